@@ -1,0 +1,35 @@
+# One library per layer, lowest first. A layer links only those above it in this file.
+
+# relan_layer(NAME [CORE] SOURCES file... [USES library...])
+# A CORE layer needs the standard library alone and is built without exceptions.
+function(relan_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "CORE" "" "SOURCES;USES")
+  list(TRANSFORM layer_SOURCES PREPEND ${name}/)
+  add_library(relan_${name} STATIC ${layer_SOURCES})
+  target_include_directories(relan_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(relan_${name} PUBLIC ${layer_USES})
+  if(layer_CORE)
+    target_compile_options(relan_${name} PRIVATE -fno-exceptions)
+  endif()
+endfunction()
+
+relan_layer(wire CORE SOURCES byte_queue.cpp text.cpp)
+relan_layer(ws CORE SOURCES decoder.cpp frame.cpp USES relan_wire)
+relan_layer(room CORE
+  SOURCES client.cpp protocol.cpp relay.cpp relay_forward.cpp relay_ports.cpp request.cpp roster.cpp
+          send_queue.cpp
+  USES relan_ws)
+relan_layer(lan CORE
+  SOURCES directory.cpp frame.cpp names.cpp station.cpp streams.cpp streams_flow.cpp
+  USES relan_room)
+
+find_package(Boost 1.81 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(Threads REQUIRED)
+
+relan_layer(os SOURCES event_loop.cpp socket.cpp USES relan_wire)
+relan_layer(link
+  SOURCES connector.cpp handshake.cpp membership.cpp native_link.cpp url.cpp
+  USES relan_room relan_os OpenSSL::Crypto Threads::Threads)
+relan_layer(service SOURCES http.cpp listener.cpp server.cpp USES relan_link Boost::headers fmt::fmt)

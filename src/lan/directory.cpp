@@ -1,0 +1,110 @@
+#include "lan/directory.h"
+
+#include <algorithm>
+
+#include "lan/names.h"
+#include "room/payloads.h"
+#include "wire/text.h"
+
+namespace relan::lan {
+
+void Directory::handle_seated(Time now) {
+  for (const room::Member& member : outlet_.client.roster().members()) add(member, true, now);
+  say_hello(room::kEveryone, now);
+}
+
+void Directory::handle_unseated() {
+  entries_.clear();
+  next_deadline_ = kNever;
+}
+
+void Directory::handle_joined(room::Member member, Time now) { add(member, false, now); }
+
+void Directory::notice(room::Index index, Time now) {
+  if (!entries_.contains(index)) add({.index = index}, true, now);
+}
+
+void Directory::handle_left(room::Index index) {
+  const auto found = entries_.find(index);
+  if (found == entries_.end()) return;
+  if (!found->second.reported) report(index, found->second);
+  outlet_.events.emplace_back(MemberChanged{MemberChanged::What::kLeft, address_of(index), found->second.name});
+  entries_.erase(found);
+}
+
+void Directory::handle_hello(room::Index from, const Frame& frame, Time now) {
+  auto name = parse_hello(frame.data);
+  const auto found = entries_.find(from);
+  if (!name || found == entries_.end()) return outlet_.drops.add(Drop::kMalformedFrame);
+  Entry& entry = found->second;
+  if (entry.hellos == kMaxHellos) return outlet_.drops.add(Drop::kHelloFlood);
+  const bool first = entry.hellos++ == 0;
+
+  // A name belongs to whoever came first. The latecomer takes the name that the others have
+  // meanwhile given it, and tells them so for the sake of those who come later still.
+  if (entry.was_here && !renamed_ && equals_ignoring_case(*name, name_)) {
+    name_ = numbered_name(name_, outlet_.client.index());
+    renamed_ = true;
+    say_hello(room::kEveryone, now);
+  } else if (first && frame.header.destination == kLimitedBroadcast) {
+    say_hello(from, now);
+  }
+  if (is_taken(*name, from)) name = numbered_name(*name, from);
+  if (*name == entry.name) return;
+  entry.name = *name;
+  report(from, entry);
+}
+
+void Directory::handle_timeout(Time now) {
+  if (now < next_deadline_) return;
+  next_deadline_ = kNever;
+  for (auto& [index, entry] : entries_) {
+    if (entry.reported) continue;
+    if (now >= entry.since + kHelloWait) {
+      report(index, entry);
+    } else {
+      next_deadline_ = std::min(next_deadline_, entry.since + kHelloWait);
+    }
+  }
+}
+
+bool Directory::said_hello(room::Index index) const {
+  const auto found = entries_.find(index);
+  return found != entries_.end() && found->second.hellos > 0;
+}
+
+bool Directory::all_said_hello() const {
+  return outlet_.client.roster().unidentified() == 0 &&
+         std::ranges::all_of(entries_, [](const auto& item) { return item.second.hellos > 0; });
+}
+
+bool Directory::awaits_hello() const {
+  return std::ranges::any_of(entries_, [](const auto& item) { return item.second.says_hello && !item.second.reported; });
+}
+
+void Directory::add(room::Member member, bool was_here, Time now) {
+  if (member.index >= kMaxMembers) return;
+  entries_[member.index] = {.was_here = was_here, .says_hello = member.tag == room::payload::kLan, .since = now};
+  next_deadline_ = std::min(next_deadline_, now + kHelloWait);
+}
+
+void Directory::say_hello(room::Index to, Time now) {
+  const Ipv4 destination = to == room::kEveryone ? kLimitedBroadcast : address_of(to);
+  outlet_.send(room::Class::kOrdered, to, encode({.destination = destination, .kind = Kind::kHello}),
+               encode_hello(name_), now);
+}
+
+void Directory::report(room::Index index, Entry& entry) {
+  using What = MemberChanged::What;
+  What what = entry.was_here ? What::kWasHere : What::kJoined;
+  if (std::exchange(entry.reported, true)) what = What::kRenamed;
+  outlet_.events.emplace_back(MemberChanged{what, address_of(index), entry.name});
+}
+
+bool Directory::is_taken(std::string_view name, room::Index asker) const {
+  return equals_ignoring_case(name, name_) || std::ranges::any_of(entries_, [&](const auto& item) {
+           return item.first != asker && equals_ignoring_case(name, item.second.name);
+         });
+}
+
+}  // namespace relan::lan

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+
+#include "lan/outlet.h"
+
+namespace relan::lan {
+
+// Who is on the LAN: it exchanges hellos, keeps names apart, and reports who comes and goes.
+class Directory {
+ public:
+  struct Entry {
+    std::string name;  // empty until hello
+    bool was_here = false;  // before us
+    bool says_hello = false;  // by its tag, so the hello is worth waiting for
+    bool reported = false;
+    uint8_t hellos = 0;
+    Time since;
+  };
+
+  // A member that says no hello within this time is reported without a name.
+  static constexpr Duration kHelloWait = std::chrono::seconds(1);
+  // One to arrive with, and a few to change a name that was taken.
+  static constexpr uint8_t kMaxHellos = 4;
+
+  Directory(Outlet& outlet, std::string name) : outlet_(outlet), name_(std::move(name)) {}
+
+  void handle_seated(Time now);
+  void handle_unseated();
+  void handle_joined(room::Member member, Time now);
+  void handle_left(room::Index index);
+  void handle_hello(room::Index from, const Frame& frame, Time now);
+  void handle_timeout(Time now);
+
+  // For a member that a stock relay did not list, when it first speaks.
+  void notice(room::Index index, Time now);
+
+  [[nodiscard]] Time next_deadline() const { return next_deadline_; }
+
+  // Ours, which changes if someone had it first.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::map<room::Index, Entry>& entries() const { return entries_; }
+
+  [[nodiscard]] bool said_hello(room::Index index) const;
+  [[nodiscard]] bool all_said_hello() const;
+  // Whether a member that is known to say hello has yet to.
+  [[nodiscard]] bool awaits_hello() const;
+
+ private:
+  void add(room::Member member, bool was_here, Time now);
+  void say_hello(room::Index to, Time now);
+  void report(room::Index index, Entry& entry);
+  [[nodiscard]] bool is_taken(std::string_view name, room::Index asker) const;
+
+  Outlet& outlet_;
+  std::string name_;
+  std::map<room::Index, Entry> entries_;
+  Time next_deadline_ = kNever;
+  bool renamed_ = false;
+};
+
+}  // namespace relan::lan

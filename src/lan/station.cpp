@@ -1,0 +1,172 @@
+#include "lan/station.h"
+
+#include <algorithm>
+
+#include "lan/names.h"
+#include "wire/reader.h"
+
+namespace relan::lan {
+
+Station::Station(room::Client& client, std::string name)
+    : outlet_{.client = client}, directory_(outlet_, std::move(name)) {
+  require(is_valid_name(directory_.name()));
+}
+
+bool Station::online() const {
+  return outlet_.client.state() == room::Client::State::kSeated && outlet_.client.index() < kMaxMembers;
+}
+
+void Station::handle_event(const room::Event& event, Time now) {
+  if (std::holds_alternative<room::Unseated>(event)) {
+    streams_.handle_left(room::kEveryone);
+    directory_.handle_unseated();
+  }
+  if (!online()) return;
+  if (const auto* data = std::get_if<room::Data>(&event)) {
+    handle_data(*data, now);
+  } else if (const auto* joined = std::get_if<room::Joined>(&event)) {
+    directory_.handle_joined(joined->member, now);
+  } else if (const auto* left = std::get_if<room::Left>(&event)) {
+    streams_.handle_left(left->index);
+    directory_.handle_left(left->index);
+  } else if (std::holds_alternative<room::Seated>(event)) {
+    directory_.handle_seated(now);
+  }
+}
+
+void Station::handle_timeout(Time now) {
+  directory_.handle_timeout(now);
+  streams_.handle_timeout(now);
+}
+
+std::optional<Event> Station::poll_event() {
+  if (next_event_ < outlet_.events.size()) return std::move(outlet_.events[next_event_++]);
+  outlet_.events.clear();
+  next_event_ = 0;
+  return std::nullopt;
+}
+
+Time Station::next_deadline() const {
+  if (next_event_ < outlet_.events.size()) return {};
+  return std::min(directory_.next_deadline(), streams_.next_deadline());
+}
+
+void Station::handle_data(const room::Data& data, Time now) {
+  const auto frame = parse_frame(data.payload);
+  if (!frame || data.peer >= kMaxMembers) return outlet_.drops.add(Drop::kMalformedFrame);
+  directory_.notice(data.peer, now);
+
+  const Ipv4 destination = frame->header.destination;
+  const Kind kind = frame->header.kind;
+  // A stock peer does not know that 10.0.0.255 is a broadcast, and sends it as any other address.
+  const bool for_all = destination == kLimitedBroadcast || (destination == kSubnetBroadcast && kind == Kind::kUdp);
+  if (!for_all && destination != address()) {
+    return outlet_.drops.add(on_subnet(destination) ? Drop::kForAnotherMember : Drop::kOtherProtocol);
+  }
+  const bool may_be_for_all = kind == Kind::kUdp || kind == Kind::kIpx || kind == Kind::kHello || kind >= Kind::kGroupUdp;
+  if (for_all && !may_be_for_all) return outlet_.drops.add(Drop::kMalformedFrame);
+  handle_frame(data.peer, *frame, now);
+}
+
+void Station::handle_frame(room::Index from, const Frame& frame, Time now) {
+  switch (frame.header.kind) {
+    case Kind::kUdp:
+    case Kind::kGroupUdp: return handle_datagram(from, frame);
+    case Kind::kSyn:
+    case Kind::kSynAck:
+    case Kind::kData:
+    case Kind::kFin:
+    case Kind::kRst:
+    case Kind::kCredit: return streams_.handle_frame(from, frame, now);
+    case Kind::kEchoRequest:
+    case Kind::kEchoReply: return handle_echo(from, frame, now);
+    case Kind::kHello: return directory_.handle_hello(from, frame, now);
+    case Kind::kIpx: return outlet_.drops.add(Drop::kOtherProtocol);
+  }
+  outlet_.drops.add(Drop::kUnknownKind);
+}
+
+void Station::handle_datagram(room::Index from, const Frame& frame) {
+  const Header& header = frame.header;
+  Reader reader(frame.data);
+  const bool to_group = header.kind == Kind::kGroupUdp;
+  const Ipv4 destination = to_group ? Ipv4{reader.u32()} : header.destination;
+  if (!reader.ok() || (to_group && !is_group(destination))) return outlet_.drops.add(Drop::kMalformedFrame);
+  if (reader.remaining() > kMaxDatagram) return outlet_.drops.add(Drop::kTooLarge);
+  outlet_.events.emplace_back(
+      Datagram{{address_of(from), header.source_port}, {destination, header.destination_port}, reader.rest()});
+}
+
+void Station::handle_echo(room::Index from, const Frame& frame, Time now) {
+  if (frame.data.size() < kEchoIdSize) return outlet_.drops.add(Drop::kMalformedFrame);
+  if (frame.data.size() > kEchoIdSize + kMaxDatagram) return outlet_.drops.add(Drop::kTooLarge);
+  if (frame.header.kind == Kind::kEchoReply) {
+    outlet_.events.emplace_back(EchoReply{address_of(from), frame.data});
+    return;
+  }
+  const Head head = encode({.destination = address_of(from), .kind = Kind::kEchoReply});
+  outlet_.send(room::Class::kDatagram, from, head, frame.data, now);
+}
+
+Station::Sent Station::send_datagram(uint16_t source_port, Endpoint to, ByteView data, Time now) {
+  if (data.size() > kMaxDatagram) {
+    outlet_.drops.add(Drop::kTooLarge);
+    return Sent::kTooLarge;
+  }
+  if (is_group(to.address) && online()) {
+    send_to_group(source_port, to, data, now);
+    return Sent::kQueued;
+  }
+  const auto peer = reach(to.address);
+  if (!peer) return Sent::kUnreachable;
+  outlet_.send(room::Class::kDatagram, *peer, encode({to.address, to.port, source_port, Kind::kUdp}), data, now);
+  return Sent::kQueued;
+}
+
+// A stock peer hears a subnet broadcast only as a limited one, and no multicast. Each member gets
+// one form or the other, never both.
+void Station::send_to_group(uint16_t source_port, Endpoint to, ByteView data, Time now) {
+  const Head stock = encode({kLimitedBroadcast, to.port, source_port, Kind::kUdp});
+  const Head ours = encode({kLimitedBroadcast, to.port, source_port, Kind::kGroupUdp}).u32(to.address.value);
+  const auto send = [&](room::Index peer, const Head& head) { outlet_.send(room::Class::kDatagram, peer, head, data, now); };
+  const bool multicast = to.address.is_multicast();
+
+  if (to.address == kLimitedBroadcast) return send(room::kEveryone, stock);
+  if (directory_.all_said_hello()) return send(room::kEveryone, ours);
+  if (!outlet_.client.extended()) return send(room::kEveryone, multicast ? ours : stock);
+  for (const auto& [peer, entry] : directory_.entries()) {
+    if (entry.hellos > 0) {
+      send(peer, ours);
+    } else if (!multicast) {
+      send(peer, stock);
+    }
+  }
+}
+
+Station::Sent Station::send_echo(Ipv4 to, ByteView data, Time now) {
+  require(data.size() >= kEchoIdSize);
+  const auto peer = reach(to);
+  if (!peer) return Sent::kUnreachable;
+  if (data.size() > (directory_.said_hello(*peer) ? kEchoIdSize + kMaxDatagram : kMaxStockEcho)) {
+    outlet_.drops.add(Drop::kTooLarge);
+    return Sent::kTooLarge;
+  }
+  outlet_.send(room::Class::kDatagram, *peer, encode({.destination = to, .kind = Kind::kEchoRequest}), data, now);
+  return Sent::kQueued;
+}
+
+std::variant<StreamId, Streams::Error> Station::connect(uint16_t source_port, Endpoint to, Time now) {
+  const auto peer = reach(to.address);
+  if (!peer) return Streams::Error::kUnreachable;
+  if (!outlet_.may_answer()) return Streams::Error::kTooMany;
+  return streams_.connect({*peer, to.port, source_port}, directory_.said_hello(*peer), now);
+}
+
+std::optional<room::Index> Station::reach(Ipv4 address) {
+  const auto peer = index_of(address);
+  if (online() && peer && outlet_.client.roster().may_contain(*peer)) return peer;
+  outlet_.drops.add(Drop::kAbsentAddress);
+  return std::nullopt;
+}
+
+}  // namespace relan::lan

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "link/url.h"
+#include "wire/bytes.h"
+#include "wire/time.h"
+
+namespace relan::link {
+
+struct Failure {
+  enum class Kind : uint8_t {
+    kUnreachable,  // no connection was made
+    kNotARelay,    // something else answered
+    kRefused,      // a relay answered, and said no
+    kRoomFull,
+    kLost,  // after it was open
+  };
+
+  Kind kind = Kind::kLost;
+  std::string detail;  // part of a sentence, safe to print
+};
+
+// A pipe of whole messages to a relay. No call blocks.
+class Link {
+ public:
+  enum class State : uint8_t { kConnecting, kOpen, kClosing, kClosed };
+
+  Link() = default;
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+  virtual ~Link() = default;
+
+  [[nodiscard]] virtual State state() const = 0;
+  // Why it is closed, unless we asked for that.
+  [[nodiscard]] virtual const std::optional<Failure>& failure() const = 0;
+
+  // The next message, valid until the next call of receive().
+  virtual std::optional<ByteView> receive() = 0;
+
+  // A link takes little at a time: what waits in its owner's queue can still be overtaken or shed.
+  [[nodiscard]] virtual bool has_room() const = 0;
+  virtual void send(ByteView message) = 0;
+  virtual void flush() = 0;
+
+  // Sends what it has taken, and says goodbye.
+  virtual void close() = 0;
+
+  virtual void handle_timeout(Time now) = 0;
+  [[nodiscard]] virtual Time next_deadline() const = 0;
+};
+
+using Dialer = std::function<std::unique_ptr<Link>(const Url&)>;
+
+}  // namespace relan::link

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <sys/epoll.h>
+
+#include <array>
+#include <functional>
+
+#include "os/fd.h"
+#include "wire/time.h"
+
+namespace relan::os {
+
+// The monotonic clock.
+Time clock_now();
+
+class Watch;
+
+// Waits for descriptors. It has no timers: each part says its next deadline, and whoever runs the
+// loop waits for the nearest. One thread uses a loop and everything that is on it.
+class EventLoop {
+ public:
+  EventLoop();
+
+  // Waits until something is ready or the deadline comes, and calls the handlers.
+  void wait(Time deadline);
+
+  // When the last wait ended.
+  [[nodiscard]] Time now() const { return now_; }
+
+ private:
+  friend class Watch;
+
+  Fd epoll_;
+  Time now_ = clock_now();
+  std::array<epoll_event, 256> ready_{};
+  size_t ready_count_ = 0;
+  size_t next_ready_ = 0;
+};
+
+// Keeps one descriptor in a loop. A handler may stop or destroy any watch, its own included, as
+// long as it then touches nothing that it captured.
+class Watch {
+ public:
+  // Gets epoll's event bits.
+  using Handler = std::function<void(uint32_t)>;
+
+  Watch(EventLoop& loop, Handler handler) : handler_(std::move(handler)), loop_(loop) {}
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+  ~Watch() { stop(); }
+
+  // Starts watching, or changes what for. The descriptor must stay open until stop().
+  void set(int fd, uint32_t events);
+  void stop();
+
+ private:
+  friend class EventLoop;
+
+  Handler handler_;
+  EventLoop& loop_;
+  int fd_ = -1;
+  uint32_t events_ = 0;
+};
+
+}  // namespace relan::os

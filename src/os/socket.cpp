@@ -1,0 +1,113 @@
+#include "os/socket.h"
+
+#include <arpa/inet.h>
+#include <linux/sockios.h>
+#include <netdb.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "wire/reader.h"
+
+namespace relan::os {
+namespace {
+
+template <typename Call>
+SocketAddress ask(Call call, int fd) {
+  sockaddr_in6 address{};
+  socklen_t size = sizeof address;
+  if (call(fd, reinterpret_cast<sockaddr*>(&address), &size) != 0) return {};
+  return {reinterpret_cast<sockaddr*>(&address), size};
+}
+
+}  // namespace
+
+SocketAddress::SocketAddress(Endpoint endpoint) {
+  const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(endpoint.port), .sin_addr = {htonl(endpoint.address.value)}};
+  std::memcpy(&storage_, &address, sizeof address);
+}
+
+SocketAddress::SocketAddress(const sockaddr* address, socklen_t size) {
+  std::memcpy(&storage_, address, std::min<size_t>(size, sizeof storage_));
+}
+
+SocketAddress SocketAddress::local_of(int fd) { return ask(getsockname, fd); }
+SocketAddress SocketAddress::peer_of(int fd) { return ask(getpeername, fd); }
+
+std::array<uint8_t, 16> SocketAddress::bytes() const {
+  std::array<uint8_t, 16> bytes{};
+  if (family() == AF_INET6) {
+    std::memcpy(bytes.data(), &storage_.sin6_addr, bytes.size());
+  } else {
+    sockaddr_in address{};
+    std::memcpy(&address, &storage_, sizeof address);
+    bytes[10] = bytes[11] = 0xFF;
+    std::memcpy(&bytes[12], &address.sin_addr, 4);
+  }
+  return bytes;
+}
+
+std::optional<Ipv4> SocketAddress::ipv4() const {
+  const auto all = bytes();
+  Reader reader(all);
+  if (reader.u64() != 0 || reader.u32() != 0xFFFF) return std::nullopt;
+  return Ipv4{reader.u32()};
+}
+
+bool SocketAddress::is_loopback() const {
+  const auto v4 = ipv4();
+  return v4 ? v4->value >> 24 == 127 : IN6_IS_ADDR_LOOPBACK(&storage_.sin6_addr);
+}
+
+bool SocketAddress::is_unspecified() const {
+  const auto v4 = ipv4();
+  return v4 ? v4->value == 0 : IN6_IS_ADDR_UNSPECIFIED(&storage_.sin6_addr);
+}
+
+std::string SocketAddress::host() const {
+  if (const auto v4 = ipv4()) return relan::to_string(*v4);
+  std::array<char, INET6_ADDRSTRLEN> text{};
+  return inet_ntop(AF_INET6, &storage_.sin6_addr, text.data(), text.size());
+}
+
+std::string SocketAddress::to_string() const {
+  return (ipv4() ? host() : "[" + host() + "]") + ":" + std::to_string(port());
+}
+
+Resolved resolve(const std::string& host, uint16_t port, bool numeric_only) {
+  const addrinfo hints{.ai_flags = numeric_only ? AI_NUMERICHOST : 0, .ai_socktype = SOCK_STREAM};
+  addrinfo* list = nullptr;
+  if (const int error = getaddrinfo(host.c_str(), nullptr, &hints, &list); error != 0) {
+    return {.error = error == EAI_SYSTEM ? describe(errno) : gai_strerror(error)};
+  }
+  Resolved resolved;
+  for (const addrinfo* item = list; item != nullptr; item = item->ai_next) {
+    resolved.addresses.emplace_back(item->ai_addr, item->ai_addrlen).set_port(port);
+  }
+  freeaddrinfo(list);
+  return resolved;
+}
+
+Fd tcp_socket(int family) { return Fd(socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)); }
+
+int take_error(int fd) {
+  int error = 0;
+  socklen_t size = sizeof error;
+  return getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &size) == 0 ? error : errno;
+}
+
+size_t unacknowledged(int fd) {
+  int bytes = 0;
+  return ioctl(fd, SIOCOUTQ, &bytes) == 0 ? static_cast<size_t>(bytes) : 0;
+}
+
+void raise_file_limit() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+}  // namespace relan::os

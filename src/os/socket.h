@@ -1,0 +1,73 @@
+// Small helpers over BSD sockets.
+#pragma once
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "os/fd.h"
+#include "wire/address.h"
+
+namespace relan::os {
+
+// An IPv4 or IPv6 address with a port.
+class SocketAddress {
+ public:
+  SocketAddress() = default;
+  explicit SocketAddress(Endpoint endpoint);
+  SocketAddress(const sockaddr* address, socklen_t size);
+
+  static SocketAddress local_of(int fd);
+  static SocketAddress peer_of(int fd);
+
+  [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage_); }
+  [[nodiscard]] socklen_t size() const { return family() == AF_INET6 ? sizeof(sockaddr_in6) : sizeof(sockaddr_in); }
+  [[nodiscard]] int family() const { return storage_.sin6_family; }
+  [[nodiscard]] uint16_t port() const { return ntohs(storage_.sin6_port); }
+  void set_port(uint16_t port) { storage_.sin6_port = htons(port); }
+
+  // An IPv4 address is given in its IPv6-mapped form.
+  [[nodiscard]] std::array<uint8_t, 16> bytes() const;
+  // Nothing for an IPv6 address, unless it maps an IPv4 one.
+  [[nodiscard]] std::optional<Ipv4> ipv4() const;
+  [[nodiscard]] bool is_loopback() const;
+  [[nodiscard]] bool is_unspecified() const;
+
+  [[nodiscard]] std::string host() const;
+  // As in a URL: "192.0.2.1:80", "[::1]:80".
+  [[nodiscard]] std::string to_string() const;
+
+ private:
+  sockaddr_in6 storage_{};  // sockaddr_in fits, and has its family and port in the same places
+};
+
+struct Resolved {
+  std::vector<SocketAddress> addresses;
+  std::string error;  // set if there are none
+};
+
+// Blocks on the resolver, unless `numeric_only`.
+Resolved resolve(const std::string& host, uint16_t port, bool numeric_only = false);
+
+// Non-blocking and close-on-exec. It is invalid, with errno set, on failure.
+Fd tcp_socket(int family);
+
+template <typename Value>
+bool set_option(int fd, int level, int name, const Value& value) {
+  return setsockopt(fd, level, name, &value, sizeof value) == 0;
+}
+
+// Reads and clears SO_ERROR.
+int take_error(int fd);
+
+// Bytes that were written and are not yet acknowledged.
+size_t unacknowledged(int fd);
+
+// Raises the soft limit on open files to the hard one.
+void raise_file_limit();
+
+}  // namespace relan::os

@@ -1,0 +1,17 @@
+// The registry of first payload bytes. All protocols in a room share them, and a receiver ignores a
+// payload whose first byte is not its own. A new protocol takes a free value here and in
+// docs/protocol.md.
+#pragma once
+
+#include <cstdint>
+
+namespace relan::room::payload {
+
+// 0x01..0x0C  sumo, DirectPlay and Activenet, as their upstream projects use them
+// 0x0A, 0xFF  LAN frames, which begin with their destination address
+// 0xD0..0xDF  reserved for encrypted payloads
+// All other values are free.
+inline constexpr uint8_t kLan = 0x0A;
+inline constexpr uint8_t kLanBroadcast = 0xFF;
+
+}  // namespace relan::room::payload

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "room/protocol.h"
+#include "wire/time.h"
+#include "ws/decoder.h"
+
+namespace relan::room {
+
+struct Seat;
+
+// One WebSocket connection, as the relay's core sees it. The I/O layer owns it, usually as a base of
+// its own connection, and moves bytes between it and a socket through Relay.
+class Port {
+ public:
+  enum class State : uint8_t {
+    kNew,      // not yet given to Relay::open
+    kOpen,     // seated in a room
+    kClosing,  // our Close is queued; the client's is awaited
+    kClosed,   // send what output is left, then close the socket
+    kDead,     // close the socket now
+  };
+
+  explicit Port(size_t max_message) : decoder_(ws::Decoder::Role::kServer, max_message) {}
+
+  [[nodiscard]] State state() const { return state_; }
+
+  // Whole frames, in their final order. The I/O layer consumes what it has sent, and may put its
+  // HTTP response here before Relay::open.
+  ByteQueue& output() { return output_; }
+
+  // While the socket takes no more, new messages wait where datagrams can overtake or be shed.
+  void set_blocked(bool blocked) { blocked_ = blocked; }
+  [[nodiscard]] bool blocked() const { return blocked_; }
+
+ private:
+  friend class Relay;
+
+  // What forwarding a message touches comes first, to share a cache line.
+  ByteQueue output_;
+  State state_ = State::kNew;
+  bool blocked_ = false;
+  bool listed_ = false;  // in the relay's list for poll_port()
+  bool pinged_ = false;
+  Seat* seat_ = nullptr;
+  Time since_;  // when it was last heard while open; when it began to close after that
+  ws::Decoder decoder_;
+};
+
+}  // namespace relan::room

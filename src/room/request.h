@@ -1,0 +1,28 @@
+// What a client asks for in the path and query of its URL.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace relan::room {
+
+struct Request {
+  std::string room;
+  bool extended = false;
+  uint8_t tag = 0;
+
+  friend bool operator==(const Request&, const Request&) = default;
+};
+
+// Every target names a room. Parameters that are unknown or malformed are ignored, as a stock relay
+// ignores the whole query.
+Request parse_request(std::string_view target);
+
+// `target` with the request's parameters added to its query.
+std::string add_parameters(std::string_view target, const Request& request);
+
+// Whether the name belongs to the server's own pages and can never be a room.
+bool is_reserved(std::string_view room);
+
+}  // namespace relan::room

@@ -1,0 +1,35 @@
+// Why the server let go of a connection before it reached a room.
+#pragma once
+
+#include <string_view>
+
+#include "wire/counters.h"
+
+namespace relan::service {
+
+enum class Drop : uint8_t {
+  kTooManyClients,
+  kOutOfFiles,
+  kHandshakeTimeout,
+  kHeaderTooLarge,
+  kBadRequest,
+  kNoSuchRoom,
+  kCount,
+};
+
+constexpr std::string_view name(Drop drop) {
+  switch (drop) {
+    case Drop::kTooManyClients: return "too_many_clients";
+    case Drop::kOutOfFiles: return "out_of_files";
+    case Drop::kHandshakeTimeout: return "handshake_timeout";
+    case Drop::kHeaderTooLarge: return "header_too_large";
+    case Drop::kBadRequest: return "bad_request";
+    case Drop::kNoSuchRoom: return "no_such_room";
+    case Drop::kCount: break;
+  }
+  return {};
+}
+
+using Drops = Counters<Drop>;
+
+}  // namespace relan::service

@@ -1,0 +1,80 @@
+#include "service/http.h"
+
+#include <fmt/core.h>
+
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/parser.hpp>
+
+#include "link/handshake.h"
+#include "wire/text.h"
+
+namespace relan::service {
+namespace {
+
+namespace http = boost::beast::http;
+using Request = http::request<http::empty_body>;
+
+constexpr Refusal kMalformed{400, "Bad Request", "this is not a well-formed WebSocket request"};
+constexpr Refusal kPlainHttp{426, "Upgrade Required", "this is a relan relay: use its address with \"relan join\""};
+constexpr Refusal kWrongVersion{426, "Upgrade Required", "only version 13 of WebSocket is spoken here"};
+
+std::string_view view(boost::beast::string_view text) { return {text.data(), text.size()}; }
+
+bool has_token(const Request& request, http::field field, std::string_view token) {
+  const auto [first, last] = request.equal_range(field);
+  return std::any_of(first, last, [&](const auto& line) { return list_contains(view(line.value()), token); });
+}
+
+// Sixteen bytes in base64.
+bool is_key(std::string_view key) {
+  const auto is_base64 = [](char c) { return is_letter(c) || is_digit(c) || c == '+' || c == '/'; };
+  return key.size() == 24 && key.ends_with("==") && std::ranges::all_of(key.substr(0, 22), is_base64);
+}
+
+}  // namespace
+
+size_t head_size(std::string_view received) {
+  // What cannot begin a method, such as a TLS hello, is complete enough to be refused.
+  if (!received.empty() && !is_letter(received.front())) return received.size();
+  const size_t end = received.find("\r\n\r\n");
+  return end == std::string_view::npos ? 0 : end + 4;
+}
+
+std::variant<UpgradeRequest, Refusal> parse_upgrade(std::string_view head) {
+  http::request_parser<http::empty_body> parser;
+  parser.header_limit(static_cast<uint32_t>(head.size() + 1));  // the caller has applied ours
+  boost::beast::error_code error;
+  try {
+    parser.put(boost::asio::const_buffer(head.data(), head.size()), error);
+  } catch (const std::length_error&) {
+    return kMalformed;  // Beast throws for a field above 64 KiB
+  }
+  if (error || !parser.is_header_done()) return kMalformed;
+
+  const Request& request = parser.get();
+  if (!has_token(request, http::field::upgrade, "websocket")) return kPlainHttp;
+  if (request[http::field::sec_websocket_version] != "13") return kWrongVersion;
+  const std::string_view key = view(request[http::field::sec_websocket_key]);
+  if (request.method() != http::verb::get || request.version() < 11 || !parser.is_done() ||
+      !has_token(request, http::field::connection, "upgrade") || !is_key(key) || !request.target().starts_with('/')) {
+    return kMalformed;
+  }
+  return UpgradeRequest{.target = std::string(view(request.target())), .key = std::string(key)};
+}
+
+std::string accept_response(const UpgradeRequest& request) {
+  return fmt::format(
+      "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+      "Sec-WebSocket-Accept: {}\r\n\r\n",
+      link::accept_for(request.key));
+}
+
+std::string refusal_response(const Refusal& refusal) {
+  return fmt::format(
+      "HTTP/1.1 {0} {1}\r\n{2}: {3}\r\n{4}Content-Type: text/plain; charset=utf-8\r\nContent-Length: {5}\r\n"
+      "Connection: close\r\n\r\n{3}\n",
+      refusal.status, refusal.reason, link::kRefusalHeader, refusal.text,
+      refusal.status == 426 ? "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n" : "", refusal.text.size() + 1);
+}
+
+}  // namespace relan::service

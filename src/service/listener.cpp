@@ -1,0 +1,82 @@
+#include "service/listener.h"
+
+#include <netinet/tcp.h>
+#include <sys/eventfd.h>
+
+namespace relan::service {
+namespace {
+
+constexpr int kBacklog = 4096;
+// So that a rush of newcomers does not hold up those who are playing.
+constexpr int kAcceptsPerWakeUp = 32;
+constexpr Duration kPause = std::chrono::milliseconds(100);
+// What the kernel has taken can no longer be overtaken or shed, so it gets little at a time.
+constexpr int kMaxUnsent = 16 * 1024;
+
+os::Fd spare_descriptor() { return os::Fd(eventfd(0, EFD_CLOEXEC)); }
+
+}  // namespace
+
+Listener::Listener(os::EventLoop& loop, const os::SocketAddress& address, Drops& drops, Handler handler)
+    : loop_(loop),
+      drops_(drops),
+      handler_(std::move(handler)),
+      socket_(os::tcp_socket(address.family())),
+      watch_(loop, [this](uint32_t) { accept_some(); }) {
+  const int fd = os::check(socket_.get(), "make a socket");
+  os::set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+  if (address.family() == AF_INET6) os::set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+  // Accepted sockets inherit these two.
+  os::set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+  os::set_option(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, kMaxUnsent);
+  const std::string action = "listen on " + address.to_string();
+  os::check(bind(fd, address.get(), address.size()), action.c_str());
+  os::check(listen(fd, kBacklog), action.c_str());
+  address_ = os::SocketAddress::local_of(fd);
+  spare_ = spare_descriptor();
+  watch_.set(fd, EPOLLIN);
+}
+
+void Listener::close() {
+  watch_.stop();
+  socket_.reset();
+  resume_at_ = kNever;
+}
+
+void Listener::handle_timeout(Time now) {
+  if (now < resume_at_) return;
+  resume_at_ = kNever;
+  if (!spare_) spare_ = spare_descriptor();
+  watch_.set(socket_.get(), EPOLLIN);
+}
+
+void Listener::accept_some() {
+  for (int i = 0; i < kAcceptsPerWakeUp; ++i) {
+    sockaddr_in6 peer{};
+    socklen_t size = sizeof peer;
+    auto* address = reinterpret_cast<sockaddr*>(&peer);
+    os::Fd socket(accept4(socket_.get(), address, &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    if (socket) {
+      handler_(std::move(socket), {address, size});
+    } else if (errno != EMFILE && errno != ENFILE && errno != ENOBUFS && errno != ENOMEM) {
+      return;
+    } else if (!refuse_one()) {
+      watch_.stop();
+      resume_at_ = loop_.now() + kPause;
+      return;
+    }
+  }
+}
+
+// Returns false if even that cannot be done for now.
+bool Listener::refuse_one() {
+  spare_.reset();
+  os::Fd refused(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+  const bool done = refused || errno == EAGAIN;
+  if (refused) drops_.add(Drop::kOutOfFiles);
+  refused.reset();
+  spare_ = spare_descriptor();
+  return done;
+}
+
+}  // namespace relan::service
