@@ -24,12 +24,30 @@ relan_layer(lan CORE
   USES relan_room)
 
 find_package(Boost 1.81 REQUIRED)
+find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(OpenSSL REQUIRED)
+find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
+# Not through pkg-config, which would ask for all of GLib's development files.
+find_library(SLIRP_LIBRARY slirp REQUIRED)
 
 relan_layer(os SOURCES event_loop.cpp socket.cpp USES relan_wire)
 relan_layer(link
   SOURCES connector.cpp handshake.cpp membership.cpp native_link.cpp url.cpp
   USES relan_room relan_os OpenSSL::Crypto Threads::Threads)
-relan_layer(service SOURCES http.cpp listener.cpp server.cpp USES relan_link Boost::headers fmt::fmt)
+relan_layer(service
+  SOURCES http.cpp listener.cpp log.cpp server.cpp
+  USES relan_link Boost::headers fmt::fmt spdlog::spdlog)
+relan_layer(launch
+  SOURCES adapter.cpp channel.cpp game.cpp hosts.cpp internet.cpp job.cpp keeper.cpp messages.cpp netlink.cpp
+          network.cpp packet.cpp private_files.cpp processes.cpp pump.cpp session.cpp tap.cpp tcp_bridge.cpp
+          user_namespace.cpp wine.cpp
+  USES relan_lan relan_link ${SLIRP_LIBRARY})
+relan_layer(cli
+  SOURCES arguments.cpp host.cpp invite.cpp join.cpp player.cpp serve.cpp
+  USES relan_launch relan_service CLI11::CLI11)
+
+add_executable(relan cli/main.cpp)
+target_compile_definitions(relan PRIVATE RELAN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(relan PRIVATE relan_cli)

@@ -1,0 +1,78 @@
+#include "cli/arguments.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "link/url.h"
+#include "wire/text.h"
+
+namespace relan::cli {
+
+Arguments::Arguments(const std::string& usage, const std::string& description)
+    : usage_("Usage: " + usage + "\n\n" + description + "\n"), app_(std::make_unique<CLI::App>()) {
+  app_->set_help_flag("-h,--help", "Show this help");
+  app_->option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  app_->allow_extras();
+}
+
+Arguments::~Arguments() = default;
+
+void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
+  app_->add_flag_callback(name, [&value] { value = true; }, help);
+}
+
+void Arguments::option(const std::string& name, const std::string& placeholder,
+                       std::optional<std::string>& value, const std::string& help) {
+  app_->add_option_function<std::string>(
+          name, [&value](const std::string& text) { value = text; }, help)
+      ->option_text(placeholder);
+}
+
+void Arguments::collect(const std::string& name, const std::string& placeholder, Words& values,
+                        const std::string& help) {
+  app_->add_option_function<std::string>(
+          name, [&values](const std::string& text) { values.push_back(text); }, help)
+      ->option_text(placeholder)
+      ->trigger_on_parse();
+}
+
+std::optional<Words> Arguments::parse(const Words& words) {
+  try {
+    app_->parse(Words(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    CLI::Formatter formatter;
+    formatter.column_width(24);
+    std::cerr << usage_ << formatter.make_groups(app_.get(), CLI::AppFormatMode::Normal);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(printable(error.what()));
+  }
+  Words rest = app_->remaining();
+  for (const std::string& word : rest) {
+    if (word.starts_with('-')) throw UsageError("unknown option '" + printable(word) + "'");
+  }
+  return rest;
+}
+
+size_t parse_count(const std::string& option, const std::string& text) {
+  const auto count = parse_decimal(text, SIZE_MAX);
+  if (!count) throw UsageError(option + " needs a number, not '" + printable(text) + "'");
+  return *count;
+}
+
+os::SocketAddress parse_listen_address(const std::string& text) {
+  const auto fail = [&](const std::string& reason) {
+    return std::runtime_error("cannot listen on '" + printable(text) + "': " + reason +
+                              ". Write an address of this machine and a port, such as 0.0.0.0:9000.");
+  };
+  const auto parsed = link::parse_host_port(text);
+  if (const auto* reason = std::get_if<std::string>(&parsed)) throw fail(*reason);
+  const auto& [host, port] = std::get<link::HostPort>(parsed);
+  if (!port) throw fail("it needs both an address and a port");
+  const os::Resolved resolved = os::resolve(host, *port);
+  if (resolved.addresses.empty()) throw fail(resolved.error);
+  return resolved.addresses.front();
+}
+
+}  // namespace relan::cli

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "os/socket.h"
+
+namespace CLI {
+class App;
+}
+
+namespace relan::cli {
+
+using Words = std::vector<std::string>;
+
+// The command line is wrong. The message says how; exit code 2.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// One command's options. It keeps CLI11, which is slow to compile, to a single file. An option that is
+// given twice has its last value, unless it collects.
+class Arguments {
+ public:
+  Arguments(const std::string& usage, const std::string& description);
+  Arguments(const Arguments&) = delete;
+  Arguments& operator=(const Arguments&) = delete;
+  ~Arguments();
+
+  void flag(const std::string& name, bool& value, const std::string& help);
+  void option(const std::string& name, const std::string& placeholder, std::optional<std::string>& value,
+              const std::string& help);
+  void collect(const std::string& name, const std::string& placeholder, Words& values,
+               const std::string& help);
+
+  // Gives the words that are not options, or nothing if help was asked for and has been printed.
+  // Throws UsageError.
+  std::optional<Words> parse(const Words& words);
+
+ private:
+  std::string usage_;
+  std::unique_ptr<CLI::App> app_;
+};
+
+// Throws UsageError, naming `option`.
+size_t parse_count(const std::string& option, const std::string& text);
+// "ADDR:PORT". Throws std::runtime_error: like gasm-relay, we take a bad one for a failure to bind.
+os::SocketAddress parse_listen_address(const std::string& text);
+
+}  // namespace relan::cli

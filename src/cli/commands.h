@@ -1,0 +1,12 @@
+// Each command takes the words after its name, and gives a wait status for the process to end with.
+#pragma once
+
+#include "cli/arguments.h"
+
+namespace relan::cli {
+
+int host(const Words& words);
+int join(const Words& words);
+int serve(const Words& words);
+
+}  // namespace relan::cli

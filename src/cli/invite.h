@@ -1,0 +1,25 @@
+// The line that a host sends to friends.
+#pragma once
+
+#include "link/url.h"
+#include "os/socket.h"
+
+namespace relan::cli {
+
+enum class Reach : uint8_t { kThisMachine, kThisLan, kAnyone };
+
+// 100 random bits, in letters and digits that survive chat programs and being read aloud.
+std::string make_room_name();
+
+// The room's URL on a relay. The relay's own path and query are kept.
+link::Url room_url(link::Url relay, std::string_view room);
+
+Reach reach_of(const os::SocketAddress& address);
+
+// The address to give out for a listener: its own, or else the machine's that reaches furthest.
+os::SocketAddress advertised_address(const os::SocketAddress& listening);
+
+// `word` as sh, bash, zsh and fish all read it back.
+std::string shell_quoted(std::string_view word);
+
+}  // namespace relan::cli

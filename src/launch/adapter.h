@@ -1,0 +1,41 @@
+#pragma once
+
+#include "launch/game.h"
+#include "launch/internet.h"
+#include "launch/tcp_bridge.h"
+
+namespace relan::launch {
+
+// The far end of the game's cable: it gives the game's packets to a station, and the station's events
+// to the game.
+class Adapter {
+ public:
+  // The station must be online. This takes the taps of the game's plumbing.
+  Adapter(os::EventLoop& loop, lan::Station& station, Game& game, Drops& drops, bool internet);
+
+  void handle_event(const lan::Event& event);
+  // Call it after each wait of the loop, once the station's events are in.
+  void run_once();
+  [[nodiscard]] Time next_deadline() const;
+
+  // For a game that has ended: takes its last datagrams, and brings the counters up to date.
+  void drain();
+  [[nodiscard]] const TcpBridge& tcp() const { return tcp_; }
+
+ private:
+  void handle_frame(ByteView frame);
+  void handle_inside(const packet::Ip& ip);
+  void handle_outside(const packet::Ip& ip, ByteView frame);
+
+  os::EventLoop& loop_;
+  lan::Station& station_;
+  Drops& drops_;
+  Ipv4 game_;
+  Tap control_;
+  Tap datagrams_;
+  Rejecter rejecter_{control_, game_};
+  TcpBridge tcp_;
+  std::optional<Internet> internet_;
+};
+
+}  // namespace relan::launch

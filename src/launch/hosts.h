@@ -1,0 +1,35 @@
+// The game's /etc/hosts.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "wire/address.h"
+
+namespace relan::launch {
+
+// `host` resolves to the member called `member`, whenever that one is in the room.
+struct Alias {
+  std::string host;
+  std::string member;
+};
+
+// "HOST=NAME". The error says what is wrong, as part of a sentence.
+std::variant<Alias, std::string> parse_alias(std::string_view text);
+
+struct Hosts {
+  std::string machine_name;
+  Ipv4 own_address;
+  std::map<Ipv4, std::string> members;  // ourselves included; every name is valid
+  std::vector<Alias> aliases;
+  std::string machine_entries;  // the machine's own file, or empty
+
+  // The text keeps its size and every line its place when `members` changes. So the file can be
+  // overwritten while the game reads it, and the names that stay never fail to resolve.
+  [[nodiscard]] std::string text() const;
+};
+
+}  // namespace relan::launch

@@ -1,0 +1,166 @@
+#include "launch/keeper.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "launch/network.h"
+#include "launch/private_files.h"
+#include "launch/processes.h"
+#include "launch/user_namespace.h"
+#include "os/signals.h"
+
+namespace relan::launch {
+namespace {
+
+using Kind = Note::Kind;
+
+class Keeper {
+ public:
+  Keeper(Channel calls, Channel news, std::vector<std::string> command, const sigset_t& mask)
+      : calls_(std::move(calls)), news_(std::move(news)), command_(std::move(command)), game_mask_(mask) {
+    prctl(PR_SET_NAME, "lan-keeper");  // so that "killall relan" spares it
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+  }
+
+  // Returns when relan has gone, or the last process on the LAN has.
+  void run() {
+    answer([](Note& note) {
+      os::check(unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET), "make the namespaces");
+      note.fds.emplace_back(os::check(open("/proc/self", O_PATH | O_CLOEXEC), "open /proc/self"));
+    });
+    const os::SignalReader children(std::array{SIGCHLD});
+    std::array<pollfd, 3> waiting{{{calls_.fd(), POLLIN}, {news_.fd(), POLLIN}, {children.fd(), POLLIN}}};
+    while (poll(waiting.data(), waiting.size(), -1) >= 0 || errno == EINTR) {
+      if (children.next() && !reap()) return news_.send({.kind = Kind::kAllGone});
+      for (const Channel* channel : {&calls_, &news_}) {
+        if (!channel->ready()) continue;
+        const auto note = channel->receive();
+        if (!note) return;
+        handle(*note);
+      }
+    }
+  }
+
+ private:
+  template <typename Action>
+  void answer(Action action) {
+    const auto fail = [&](const Error& error) {
+      calls_.send({Kind::kFailed, error.exit_code(), error.what()});
+    };
+    try {
+      Note note;
+      action(note);
+      calls_.send(note);
+    } catch (const std::system_error& failure) {
+      fail(explain_setup_failure(failure));
+    } catch (const Error& error) {
+      fail(error);
+    }
+  }
+
+  void handle(const Note& call) {
+    if (call.kind == Kind::kSignal) return pass_on(call.value);
+    answer([&](Note& note) {
+      if (call.kind == Kind::kBuild) note.fds = build();
+      if (call.kind == Kind::kSetAddress) network_.value().set_address({static_cast<uint32_t>(call.value)});
+      if (call.kind == Kind::kStart) start();
+      if (call.kind != Kind::kSocket) return;
+      if (os::Fd socket = Network::open_tcp_socket()) note.fds.push_back(std::move(socket));
+    });
+  }
+
+  // In the order of Plumbing's fields.
+  std::vector<os::Fd> build() {
+    std::vector<os::Fd> fds;
+    fds.push_back(mount_private_files());
+    const Network& network = network_.emplace();
+    fds.push_back(Network::open_control_tap());
+    fds.push_back(Network::open_datagram_tap());
+    fds.emplace_back(os::check(fcntl(network.game_namespace(), F_DUPFD_CLOEXEC, 0), "copy a descriptor"));
+    return fds;
+  }
+
+  void start() {
+    auto [ours, theirs] = Channel::make_pair();
+    game_ = os::check(fork(), "start a process");
+    if (game_ == 0) {
+      become_game();
+      theirs.send({.kind = Kind::kFailed, .value = errno});
+      _exit(Error::kNotFound);
+    }
+    // The game stays in relan's job, and so has the terminal. Killing that job must not kill us.
+    setpgid(0, 0);
+    theirs = {};
+    if (const auto failure = ours.receive()) throw cannot_run(command_.front(), failure->value);
+    let_go_of_input_and_output();
+  }
+
+  // Returns only on failure, with errno set.
+  void become_game() {
+    if (setns(network_.value().game_namespace(), CLONE_NEWNET) != 0) return;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    std::vector<char*> arguments;
+    arguments.reserve(command_.size() + 1);
+    for (std::string& argument : command_) arguments.push_back(argument.data());
+    arguments.push_back(nullptr);
+    static_cast<void>(std::signal(SIGCHLD, game_child_action_));
+    pthread_sigmask(SIG_SETMASK, &game_mask_, nullptr);
+    execvp(arguments.front(), arguments.data());
+  }
+
+  // Once a launcher has exited, what it started is the game.
+  void pass_on(int signal) const {
+    if (game_ > 0) {
+      kill(game_, signal);
+    } else {
+      for (const pid_t process : descendants()) kill(process, signal);
+    }
+  }
+
+  // Gives whether any child is left.
+  bool reap() {
+    for (;;) {
+      int status = 0;
+      const pid_t child = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL);
+      if (child <= 0) return child == 0 || !exited_;
+      if (child != game_) continue;
+      if (WIFSTOPPED(status)) {
+        news_.send({.kind = Kind::kStopped, .value = WSTOPSIG(status)});
+      } else if (WIFCONTINUED(status)) {
+        news_.send({.kind = Kind::kResumed});
+      } else {
+        news_.send({.kind = Kind::kExited, .value = status});
+        game_ = 0;
+        exited_ = true;
+      }
+    }
+  }
+
+  Channel calls_;
+  Channel news_;
+  std::vector<std::string> command_;
+  sigset_t game_mask_;
+  // If SIGCHLD were ignored, the game's exit status would be lost.
+  sighandler_t game_child_action_ = std::signal(SIGCHLD, SIG_DFL);
+  std::optional<Network> network_;
+  pid_t game_ = 0;
+  bool exited_ = false;
+};
+
+}  // namespace
+
+void run_keeper(Channel calls, Channel news, std::vector<std::string> command, const sigset_t& mask) {
+  int status = 0;
+  try {
+    Keeper(std::move(calls), std::move(news), std::move(command), mask).run();
+  } catch (const std::exception&) {
+    status = 1;  // relan sees the channels close, and says so
+  }
+  if (waitpid(-1, nullptr, WNOHANG | __WALL) >= 0) kill_descendants();
+  _exit(status);
+}
+
+}  // namespace relan::launch

@@ -1,0 +1,18 @@
+// What the player is told.
+#pragma once
+
+#include "lan/events.h"
+#include "link/link.h"
+
+namespace relan::launch {
+
+// Writes "relan: LINE" to standard error, unless that would block, which would stall the LAN. Gives
+// whether it did.
+bool tell(std::string_view line);
+
+std::string describe(const lan::MemberChanged& change);
+
+// Why `url` gave us no seat, and what to do about it. It never shows the room's name, which is a secret.
+std::string explain(const link::Failure& failure, const link::Url& url);
+
+}  // namespace relan::launch

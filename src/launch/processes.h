@@ -1,0 +1,31 @@
+// Finding programs, and the processes that they became.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "launch/error.h"
+
+namespace relan::launch {
+
+// Throws Error unless execvp() would find something to run.
+void check_program(const std::string& name);
+
+// For an errno of execvp().
+Error cannot_run(const std::string& name, int error);
+
+std::vector<pid_t> all_processes();
+
+// The caller's children, their children, and so on.
+std::vector<pid_t> descendants();
+
+// Kills the caller's descendants, but for those in `spared`, until none is left. The caller must be a
+// subreaper.
+void kill_descendants(const std::vector<pid_t>& spared = {});
+
+// So that a pipe ends when the game closes it.
+void let_go_of_input_and_output();
+
+}  // namespace relan::launch

@@ -1,0 +1,188 @@
+#include "launch/session.h"
+
+#include <sys/utsname.h>
+
+#include "lan/names.h"
+#include "launch/error.h"
+#include "launch/files.h"
+#include "launch/messages.h"
+#include "launch/wine.h"
+#include "link/native_link.h"
+#include "os/socket.h"
+#include "room/payloads.h"
+
+namespace relan::launch {
+namespace {
+
+using State = link::Membership::State;
+using std::chrono::milliseconds;
+
+std::string machine_name() {
+  utsname names{};
+  uname(&names);
+  return names.nodename;
+}
+
+// Adds " name=count" for those of `reasons` that have happened.
+template <typename Reason>
+void summarize(std::string& text, const Counters<Reason>& counters, std::initializer_list<Reason> reasons) {
+  Counters<Reason> chosen;
+  for (const Reason reason : reasons) chosen.add(reason, counters[reason]);
+  text += chosen.summary();
+}
+
+}  // namespace
+
+Session::Session(Options options)
+    : options_(std::move(options)),
+      game_(options_.command),
+      hosts_{.machine_name = machine_name(),
+             .aliases = options_.aliases,
+             .machine_entries = options_.internet ? read_file("/etc/hosts") : ""} {
+  os::raise_file_limit();
+}
+
+void Session::join(const link::Url& url) {
+  url_ = url;
+  const Time dialled = os::clock_now();
+  link::Membership& membership =
+      membership_.emplace(link::native_dialer(loop_), url, room::payload::kLan, dialled);
+  const lan::Directory& directory = station_.emplace(membership.client(), options_.name).directory();
+  const auto wait_for = [&](const std::function<bool()>& done, Time deadline) {
+    if (!run_until([&] { return done() || membership.state() == State::kEnded; }, deadline)) {
+      throw Interrupted{job_.last_interrupt()};
+    }
+    if (const auto& failure = membership.failure()) throw Error(explain(*failure, url));
+  };
+
+  wait_for([&] { return membership.state() == State::kSeated; }, kNever);
+  if (!adapter_) throw Error(explain({link::Failure::Kind::kRoomFull}, url));
+  // The game may look a member up by name as it starts. A stock relay does not say who will give one,
+  // so there we allow for a round trip to the others, judging by our own.
+  const Duration guess =
+      std::min<Duration>(3 * (loop_.now() - dialled) + milliseconds(40), lan::Directory::kHelloWait);
+  if (!membership.client().extended())
+    wait_for([&] { return directory.all_said_hello(); }, loop_.now() + guess);
+  wait_for([&] { return !directory.awaits_hello(); }, kNever);
+}
+
+int Session::play() {
+  notify("you are " + station_.value().directory().name() + " (" + to_string(hosts_.own_address) + ")");
+  if (const auto warning = wineserver_warning(options_.command)) tell(*warning);
+  game_.start();
+  job_.game_started();
+  started_ = true;
+
+  run_until([&] { return game_.status().has_value(); });
+  run_until([&] { return game_.all_gone(); }, loop_.now() + std::chrono::seconds(1));
+  if (!game_.all_gone()) notify("the LAN stays up for the programs that the game started");
+  run_until([&] { return game_.all_gone(); });
+
+  drain();
+  report_drops();
+  return game_.status().value();
+}
+
+bool Session::run_until(const std::function<bool()>& done, Time deadline) {
+  while (!done() && loop_.now() < deadline) {
+    step(deadline);
+    if (job_.take_interrupt()) return false;
+  }
+  return true;
+}
+
+void Session::notify(std::string_view line) {
+  if (!options_.quiet && !tell(line)) drops_.add(Drop::kNoticeUnwritten);
+}
+
+void Session::step(Time deadline) {
+  if (membership_) deadline = std::min(deadline, membership_->next_deadline());
+  if (adapter_) deadline = std::min({deadline, station_.value().next_deadline(), adapter_->next_deadline()});
+  loop_.wait(std::min(deadline, beside_deadline_));
+  const Time now = loop_.now();
+
+  if (membership_) {
+    while (const auto event = membership_->poll_event(now)) handle_room_event(*event);
+    if (adapter_) {
+      station_.value().handle_timeout(now);
+      take_station_events();
+      adapter_->run_once();
+    }
+    membership_->flush(now);
+  }
+  if (beside_) beside_deadline_ = beside_();
+  job_.run_once();
+}
+
+void Session::handle_room_event(const room::Event& event) {
+  lan::Station& station = station_.value();
+  station.handle_event(event, loop_.now());
+  if (std::holds_alternative<room::Seated>(event) && station.online()) {
+    hosts_.own_address = station.address();
+    game_.set_address(station.address());
+    adapter_.emplace(loop_, station, game_, drops_, options_.internet);
+    write_hosts();
+  }
+  take_station_events();
+  if (!std::holds_alternative<room::Unseated>(event)) return;
+  write_hosts();
+  if (const auto& failure = membership_.value().failure(); failure && started_) tell(explain(*failure, url_));
+}
+
+void Session::take_station_events() {
+  while (const auto event = station_.value().poll_event()) {
+    if (const auto* change = std::get_if<lan::MemberChanged>(&*event)) {
+      write_hosts();
+      notify(describe(*change));
+    } else if (adapter_) {
+      adapter_->handle_event(*event);
+    }
+  }
+}
+
+void Session::write_hosts() {
+  const lan::Directory& directory = station_.value().directory();
+  hosts_.members = {{hosts_.own_address, directory.name()}};
+  for (const auto& [index, entry] : directory.entries()) {
+    hosts_.members[lan::address_of(index)] = entry.name.empty() ? lan::stock_name(index) : entry.name;
+  }
+  const std::string text = hosts_.text();
+  os::check(pwrite(game_.plumbing().hosts_file.get(), text.data(), text.size(), 0),
+            "write the game's /etc/hosts");
+}
+
+// A game that writes and exits expects the kernel to deliver the rest, and here we are that kernel.
+void Session::drain() {
+  link::Membership& membership = membership_.value();
+  Adapter& adapter = adapter_.value();
+  adapter.drain();
+  Time progress = loop_.now();
+  bool patient = true;
+  while (const auto pumped = adapter.tcp().last_progress()) {
+    progress = std::max(progress, *pumped);
+    if (!patient || loop_.now() >= progress + kDrainPatience) break;
+    const size_t backlog = membership.client().backlog();
+    step(progress + kDrainPatience);
+    if (membership.client().backlog() < backlog) progress = loop_.now();
+    patient = !job_.take_interrupt();
+  }
+  membership.leave(loop_.now());
+  membership.flush(loop_.now());
+  if (patient) run_until([&] { return membership.state() == State::kEnded; });
+}
+
+// Only what a player could have noticed, or that points at a misbehaving member.
+void Session::report_drops() {
+  std::string text;
+  summarize(text, drops_,
+            {Drop::kAdapterOverflow, Drop::kAdapterBusy, Drop::kNoSocket, Drop::kNoticeUnwritten});
+  summarize(text, membership_.value().client().drops(),
+            {room::Drop::kDatagramOverflow, room::Drop::kDatagramStale});
+  summarize(
+      text, station_.value().drops(),
+      {lan::Drop::kMalformedFrame, lan::Drop::kUnknownKind, lan::Drop::kTooLarge, lan::Drop::kTooManyStreams,
+       lan::Drop::kStreamOverrun, lan::Drop::kLinkBacklog, lan::Drop::kHelloFlood});
+  if (!text.empty()) notify("dropped:" + text);
+}
+
+}  // namespace relan::launch

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "launch/adapter.h"
+#include "launch/hosts.h"
+#include "launch/job.h"
+#include "link/membership.h"
+
+namespace relan::launch {
+
+struct Options {
+  std::vector<std::string> command;
+  std::string name;  // valid: see lan::is_valid_name()
+  std::vector<Alias> aliases;
+  bool quiet = false;
+  bool internet = false;
+};
+
+// A signal ended the wait for a seat.
+struct Interrupted {
+  int signal = 0;
+};
+
+// One game on one room's LAN: call join(), then play(). Failures throw Error.
+class Session {
+ public:
+  // A game that has ended waits for its last TCP bytes to be taken, unless none is for this long.
+  static constexpr Duration kDrainPatience = std::chrono::seconds(10);
+
+  // Make it before any thread or socket.
+  explicit Session(Options options);
+
+  os::EventLoop& loop() { return loop_; }
+  // For something else on the loop. It is called after each wait, and gives its next deadline.
+  void run_beside(std::function<Time()> other) { beside_ = std::move(other); }
+
+  // Returns once the LAN is ready for a game that searches only once.
+  void join(const link::Url& url);
+  // Runs the game, leaves the room, and gives the game's wait status.
+  int play();
+  // Keeps the loop going until `done`, or a signal asks to end. Gives whether it was `done`.
+  bool run_until(const std::function<bool()>& done, Time deadline = kNever);
+
+  // Whether the game ended because someone wants the whole command gone, rather than just the game.
+  [[nodiscard]] bool terminated() const { return job_.terminated(); }
+  // A line for the player, unless they asked for quiet.
+  void notify(std::string_view line);
+
+ private:
+  void step(Time deadline);
+  void handle_room_event(const room::Event& event);
+  void take_station_events();
+  void write_hosts();
+  void drain();
+  void report_drops();
+
+  Options options_;
+  Drops drops_;
+  Game game_;
+  os::EventLoop loop_;
+  Job job_{loop_, game_};
+  Hosts hosts_;
+  link::Url url_;
+  std::optional<link::Membership> membership_;
+  std::optional<lan::Station> station_;
+  std::optional<Adapter> adapter_;
+  std::function<Time()> beside_;
+  Time beside_deadline_ = kNever;
+  bool started_ = false;
+};
+
+}  // namespace relan::launch

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+
+#include "room/relay.h"
+
+namespace spdlog {
+class logger;
+namespace details {
+class thread_pool;
+}
+}  // namespace spdlog
+
+namespace relan::service {
+
+// The relay's log, on standard error. A thread writes it, so a stalled reader cannot stall a room:
+// beyond kMaxLines waiting, the oldest are dropped, and the next line says how many.
+class Log {
+ public:
+  static constexpr size_t kMaxLines = 1024;
+
+  Log();
+
+  void write(std::string_view line);
+  // A room's name is its password, so the log shows a digest of it.
+  void write(const room::Relay::Change& change);
+
+ private:
+  std::shared_ptr<spdlog::details::thread_pool> writer_;
+  std::shared_ptr<spdlog::logger> logger_;
+  size_t reported_drops_ = 0;
+};
+
+}  // namespace relan::service
