@@ -28,7 +28,8 @@ void Directory::handle_left(room::Index index) {
   const auto found = entries_.find(index);
   if (found == entries_.end()) return;
   if (!found->second.reported) report(index, found->second);
-  outlet_.events.emplace_back(MemberChanged{MemberChanged::What::kLeft, address_of(index), found->second.name});
+  outlet_.events.emplace_back(
+      MemberChanged{MemberChanged::What::kLeft, address_of(index), found->second.name});
   entries_.erase(found);
 }
 
@@ -79,12 +80,14 @@ bool Directory::all_said_hello() const {
 }
 
 bool Directory::awaits_hello() const {
-  return std::ranges::any_of(entries_, [](const auto& item) { return item.second.says_hello && !item.second.reported; });
+  return std::ranges::any_of(
+      entries_, [](const auto& item) { return item.second.says_hello && !item.second.reported; });
 }
 
 void Directory::add(room::Member member, bool was_here, Time now) {
   if (member.index >= kMaxMembers) return;
-  entries_[member.index] = {.was_here = was_here, .says_hello = member.tag == room::payload::kLan, .since = now};
+  entries_[member.index] = {
+      .was_here = was_here, .says_hello = member.tag == room::payload::kLan, .since = now};
   next_deadline_ = std::min(next_deadline_, now + kHelloWait);
 }
 

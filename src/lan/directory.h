@@ -10,8 +10,8 @@ namespace relan::lan {
 class Directory {
  public:
   struct Entry {
-    std::string name;  // empty until hello
-    bool was_here = false;  // before us
+    std::string name;         // empty until hello
+    bool was_here = false;    // before us
     bool says_hello = false;  // by its tag, so the hello is worth waiting for
     bool reported = false;
     uint8_t hellos = 0;

@@ -20,8 +20,9 @@ bool is_valid_name(std::string_view name) {
   if (name.empty() || name.size() > kMaxNameLength || !is_alphanumeric(name.front())) return false;
   const std::string lower = to_lower(name);
   // Resolvers take "7" and "0x7f000001" for addresses.
-  const bool number = std::ranges::all_of(name, is_digit) ||
-                      (lower.starts_with("0x") && lower.find_first_not_of("0123456789abcdef", 2) == std::string::npos);
+  const bool number =
+      std::ranges::all_of(name, is_digit) ||
+      (lower.starts_with("0x") && lower.find_first_not_of("0123456789abcdef", 2) == std::string::npos);
   const bool local = lower == "localhost" || lower == "ip6-localhost" || lower == "ip6-loopback";
   return std::ranges::all_of(name, is_name_character) && !number && !local;
 }

@@ -59,11 +59,13 @@ void Station::handle_data(const room::Data& data, Time now) {
   const Ipv4 destination = frame->header.destination;
   const Kind kind = frame->header.kind;
   // A stock peer does not know that 10.0.0.255 is a broadcast, and sends it as any other address.
-  const bool for_all = destination == kLimitedBroadcast || (destination == kSubnetBroadcast && kind == Kind::kUdp);
+  const bool for_all =
+      destination == kLimitedBroadcast || (destination == kSubnetBroadcast && kind == Kind::kUdp);
   if (!for_all && destination != address()) {
     return outlet_.drops.add(on_subnet(destination) ? Drop::kForAnotherMember : Drop::kOtherProtocol);
   }
-  const bool may_be_for_all = kind == Kind::kUdp || kind == Kind::kIpx || kind == Kind::kHello || kind >= Kind::kGroupUdp;
+  const bool may_be_for_all =
+      kind == Kind::kUdp || kind == Kind::kIpx || kind == Kind::kHello || kind >= Kind::kGroupUdp;
   if (for_all && !may_be_for_all) return outlet_.drops.add(Drop::kMalformedFrame);
   handle_frame(data.peer, *frame, now);
 }
@@ -93,8 +95,8 @@ void Station::handle_datagram(room::Index from, const Frame& frame) {
   const Ipv4 destination = to_group ? Ipv4{reader.u32()} : header.destination;
   if (!reader.ok() || (to_group && !is_group(destination))) return outlet_.drops.add(Drop::kMalformedFrame);
   if (reader.remaining() > kMaxDatagram) return outlet_.drops.add(Drop::kTooLarge);
-  outlet_.events.emplace_back(
-      Datagram{{address_of(from), header.source_port}, {destination, header.destination_port}, reader.rest()});
+  outlet_.events.emplace_back(Datagram{
+      {address_of(from), header.source_port}, {destination, header.destination_port}, reader.rest()});
 }
 
 void Station::handle_echo(room::Index from, const Frame& frame, Time now) {
@@ -119,7 +121,8 @@ Station::Sent Station::send_datagram(uint16_t source_port, Endpoint to, ByteView
   }
   const auto peer = reach(to.address);
   if (!peer) return Sent::kUnreachable;
-  outlet_.send(room::Class::kDatagram, *peer, encode({to.address, to.port, source_port, Kind::kUdp}), data, now);
+  outlet_.send(room::Class::kDatagram, *peer, encode({to.address, to.port, source_port, Kind::kUdp}), data,
+               now);
   return Sent::kQueued;
 }
 
@@ -128,7 +131,9 @@ Station::Sent Station::send_datagram(uint16_t source_port, Endpoint to, ByteView
 void Station::send_to_group(uint16_t source_port, Endpoint to, ByteView data, Time now) {
   const Head stock = encode({kLimitedBroadcast, to.port, source_port, Kind::kUdp});
   const Head ours = encode({kLimitedBroadcast, to.port, source_port, Kind::kGroupUdp}).u32(to.address.value);
-  const auto send = [&](room::Index peer, const Head& head) { outlet_.send(room::Class::kDatagram, peer, head, data, now); };
+  const auto send = [&](room::Index peer, const Head& head) {
+    outlet_.send(room::Class::kDatagram, peer, head, data, now);
+  };
   const bool multicast = to.address.is_multicast();
 
   if (to.address == kLimitedBroadcast) return send(room::kEveryone, stock);
@@ -151,7 +156,8 @@ Station::Sent Station::send_echo(Ipv4 to, ByteView data, Time now) {
     outlet_.drops.add(Drop::kTooLarge);
     return Sent::kTooLarge;
   }
-  outlet_.send(room::Class::kDatagram, *peer, encode({.destination = to, .kind = Kind::kEchoRequest}), data, now);
+  outlet_.send(room::Class::kDatagram, *peer, encode({.destination = to, .kind = Kind::kEchoRequest}), data,
+               now);
   return Sent::kQueued;
 }
 

@@ -65,10 +65,13 @@ void Streams::handle_frame(room::Index from, const Frame& frame, Time now) {
     return;
   }
   Stream& stream = *found->second;
-  if (kind == Kind::kRst) return end(stream, stream.state == State::kConnecting ? State::kRefused : State::kReset);
+  if (kind == Kind::kRst) {
+    return end(stream, stream.state == State::kConnecting ? State::kRefused : State::kReset);
+  }
   if (stream.state == State::kConnecting) {
     // Anything else is left over from an earlier stream between these ports.
-    return kind == Kind::kSynAck ? handle_syn_ack(stream, frame.data) : outlet_.drops.add(Drop::kUnknownStream);
+    return kind == Kind::kSynAck ? handle_syn_ack(stream, frame.data)
+                                 : outlet_.drops.add(Drop::kUnknownStream);
   }
   if (kind == Kind::kData) handle_data(stream, frame.data, now);
   if (kind == Kind::kCredit) handle_credit(stream, frame.data);

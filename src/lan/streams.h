@@ -112,9 +112,9 @@ class Streams {
 
   Outlet& outlet_;
   std::map<StreamId, Stream> streams_;
-  std::map<Key, Stream*> live_;              // the streams that frames can still reach
-  std::map<StreamId, Time> opening_;         // deadlines, which rise with the ids
-  std::deque<StreamId> waiting_for_link_;    // in the order they will be woken
+  std::map<Key, Stream*> live_;            // the streams that frames can still reach
+  std::map<StreamId, Time> opening_;       // deadlines, which rise with the ids
+  std::deque<StreamId> waiting_for_link_;  // in the order they will be woken
   std::array<uint16_t, 256> count_by_peer_{};
   StreamId last_id_ = 0;
   size_t lent_ = 0;

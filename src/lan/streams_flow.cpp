@@ -25,7 +25,8 @@ void Streams::write(StreamId id, ByteView data, Time now) {
   const Key key = stream.key;
   const Head head = encode({address_of(key.peer), key.remote_port, key.local_port, Kind::kData});
   for (Reader reader(data); reader.remaining() > 0;) {
-    outlet_.send(room::Class::kBulk, key.peer, head, reader.bytes(std::min(reader.remaining(), kMaxSegment)), now);
+    outlet_.send(room::Class::kBulk, key.peer, head, reader.bytes(std::min(reader.remaining(), kMaxSegment)),
+                 now);
   }
 }
 

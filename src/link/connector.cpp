@@ -16,7 +16,8 @@ constexpr size_t kMaxAddresses = 8;
 std::vector<os::SocketAddress> interleave(std::vector<os::SocketAddress> addresses) {
   for (auto next = addresses.begin() + 1; next < addresses.end(); ++next) {
     const int family = (next - 1)->family();
-    const auto other = std::find_if(next, addresses.end(), [&](const auto& a) { return a.family() != family; });
+    const auto other =
+        std::find_if(next, addresses.end(), [&](const auto& a) { return a.family() != family; });
     if (other != addresses.end()) std::rotate(next, other, other + 1);
   }
   addresses.resize(std::min(addresses.size(), kMaxAddresses));

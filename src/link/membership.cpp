@@ -31,7 +31,9 @@ std::optional<room::Event> Membership::poll_event(Time now) {
   }
   if (link_->state() == Link::State::kClosed) {
     std::optional<Failure> failure = state_ == State::kLeaving ? std::nullopt : link_->failure();
-    if (failure && failure->kind == Kind::kLost && state_ == State::kJoining) failure->kind = Kind::kNotARelay;
+    if (failure && failure->kind == Kind::kLost && state_ == State::kJoining) {
+      failure->kind = Kind::kNotARelay;
+    }
     return end(failure);
   }
   if (now < deadline_) return std::nullopt;

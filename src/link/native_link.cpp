@@ -38,7 +38,9 @@ class NativeLink final : public Link {
       if (state_ == State::kConnecting) {
         read_response();
       } else if (const auto message = decoder_.next(input_)) {
-        if (message->opcode == ws::Opcode::kBinary || message->opcode == ws::Opcode::kText) return message->payload;
+        if (message->opcode == ws::Opcode::kBinary || message->opcode == ws::Opcode::kText) {
+          return message->payload;
+        }
         handle_control(*message);
       } else if (decoder_.error() != ws::CloseCode::kNone) {
         lose("it broke the WebSocket protocol");
@@ -74,7 +76,8 @@ class NativeLink final : public Link {
     if (connector_) poll_connector(now);
     if (now < deadline_) return;
     if (state_ == State::kConnecting) {
-      fail({socket_ ? Failure::Kind::kNotARelay : Failure::Kind::kUnreachable, "it did not answer within 10 s"});
+      fail({socket_ ? Failure::Kind::kNotARelay : Failure::Kind::kUnreachable,
+            "it did not answer within 10 s"});
       return;
     }
     // The game's last bytes may still be crossing a slow link. Wait for as long as they move.
@@ -162,7 +165,8 @@ class NativeLink final : public Link {
   void lose(const std::string& detail) {
     if (state_ == State::kClosing) return shut();
     if (state_ == State::kOpen) return fail({Failure::Kind::kLost, detail});
-    fail({Failure::Kind::kNotARelay, "it hung up without an answer, as a relay does when it has too many clients"});
+    fail({Failure::Kind::kNotARelay,
+          "it hung up without an answer, as a relay does when it has too many clients"});
   }
 
   void fail(Failure failure) {

@@ -31,7 +31,8 @@ void Watch::set(int fd, uint32_t events) {
   if (fd == fd_ && events == events_) return;
   if (fd != fd_) stop();
   epoll_event event{.events = events, .data = {.ptr = this}};
-  check(epoll_ctl(loop_.epoll_.get(), fd_ < 0 ? EPOLL_CTL_ADD : EPOLL_CTL_MOD, fd, &event), "watch a descriptor");
+  check(epoll_ctl(loop_.epoll_.get(), fd_ < 0 ? EPOLL_CTL_ADD : EPOLL_CTL_MOD, fd, &event),
+        "watch a descriptor");
   fd_ = fd;
   events_ = events;
 }

@@ -25,7 +25,8 @@ SocketAddress ask(Call call, int fd) {
 }  // namespace
 
 SocketAddress::SocketAddress(Endpoint endpoint) {
-  const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(endpoint.port), .sin_addr = {htonl(endpoint.address.value)}};
+  const sockaddr_in address{
+      .sin_family = AF_INET, .sin_port = htons(endpoint.port), .sin_addr = {htonl(endpoint.address.value)}};
   std::memcpy(&storage_, &address, sizeof address);
 }
 

@@ -25,7 +25,9 @@ class SocketAddress {
   static SocketAddress peer_of(int fd);
 
   [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage_); }
-  [[nodiscard]] socklen_t size() const { return family() == AF_INET6 ? sizeof(sockaddr_in6) : sizeof(sockaddr_in); }
+  [[nodiscard]] socklen_t size() const {
+    return family() == AF_INET6 ? sizeof(sockaddr_in6) : sizeof(sockaddr_in);
+  }
   [[nodiscard]] int family() const { return storage_.sin6_family; }
   [[nodiscard]] uint16_t port() const { return ntohs(storage_.sin6_port); }
   void set_port(uint16_t port) { storage_.sin6_port = htons(port); }

@@ -19,7 +19,8 @@ struct Queued {
 class MessageQueue {
  public:
   void push(Parts message, Class message_class, Time now) {
-    const Prefix prefix{now.time_since_epoch().count(), static_cast<uint32_t>(total_size(message)), message_class};
+    const Prefix prefix{now.time_since_epoch().count(), static_cast<uint32_t>(total_size(message)),
+                        message_class};
     std::memcpy(storage_.extend(sizeof prefix).data(), &prefix, sizeof prefix);
     storage_.append(message);
     ++count_;

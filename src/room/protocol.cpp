@@ -43,7 +43,9 @@ std::optional<Welcome::Extras> read_extras(Reader& reader) {
     if (field == Field::kEpoch) extras.epoch = value.u64();
     while (field == Field::kMembers && value.remaining() > 0) {
       extras.members.push_back(read_member(value));
-      if (extras.members.back().index == kEveryone || extras.members.size() >= kMaxMembers) return std::nullopt;
+      if (extras.members.back().index == kEveryone || extras.members.size() >= kMaxMembers) {
+        return std::nullopt;
+      }
     }
     if (!reader.ok() || !value.ok()) return std::nullopt;
   }

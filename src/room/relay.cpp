@@ -71,7 +71,9 @@ void Relay::remove(Seat& seat, std::optional<Drop> reason, Time now) {
 
 // A loop, because each LEAVE can overflow another queue.
 void Relay::remove_overflowed(Time now) {
-  while (!overflowed_.empty()) close(*overflowed_.back()->port, ws::CloseCode::kPolicy, Drop::kQueueOverflow, now);
+  while (!overflowed_.empty()) {
+    close(*overflowed_.back()->port, ws::CloseCode::kPolicy, Drop::kQueueOverflow, now);
+  }
 }
 
 std::vector<Seat*> Relay::all_seats() {

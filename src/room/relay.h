@@ -57,7 +57,9 @@ class Relay {
   // Moves waiting messages to the port's output, by class, until it holds `budget` bytes.
   void refill(Port& port, size_t budget, Time now);
 
-  [[nodiscard]] Time next_deadline() const { return rooms_.empty() && closing_.empty() ? kNever : next_sweep_; }
+  [[nodiscard]] Time next_deadline() const {
+    return rooms_.empty() && closing_.empty() ? kNever : next_sweep_;
+  }
   [[nodiscard]] size_t member_count() const { return member_count_; }
   [[nodiscard]] size_t room_count() const { return rooms_.size(); }
   [[nodiscard]] const Drops& drops() const { return drops_; }

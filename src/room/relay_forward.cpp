@@ -37,7 +37,8 @@ void Relay::forward(const Seat& from, const Data& data, Time now) {
   const Index sender = from.member.index;
   const auto& seats = from.room->seats;
   if (data.peer != kEveryone) {
-    const auto to = std::ranges::lower_bound(seats, data.peer, {}, [](const auto& seat) { return seat->member.index; });
+    const auto to =
+        std::ranges::lower_bound(seats, data.peer, {}, [](const auto& seat) { return seat->member.index; });
     if (to == seats.end() || (*to)->member.index != data.peer || data.peer == sender) {
       drops_.add(Drop::kNoSuchMember);
       return;

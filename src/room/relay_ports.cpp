@@ -28,7 +28,8 @@ void Relay::handle_input(Port& port, MutableBytes input, Time now) {
   }
   if (const ws::CloseCode error = port.decoder_.error();
       error != ws::CloseCode::kNone && port.state_ == Port::State::kOpen) {
-    close(port, error, error == ws::CloseCode::kTooLarge ? Drop::kMessageTooLarge : Drop::kProtocolError, now);
+    close(port, error, error == ws::CloseCode::kTooLarge ? Drop::kMessageTooLarge : Drop::kProtocolError,
+          now);
     port.state_ = Port::State::kClosed;  // its Close could not be told from the rest
     remove_overflowed(now);
   }
@@ -60,7 +61,9 @@ void Relay::handle_disconnect(Port& port, Time now) {
   } else if (port.state_ != Port::State::kNew) {
     std::erase(closing_, &port);
   }
-  if (port.listed_) *std::find(awake_.begin() + static_cast<ptrdiff_t>(next_awake_), awake_.end(), &port) = nullptr;
+  if (port.listed_) {
+    *std::find(awake_.begin() + static_cast<ptrdiff_t>(next_awake_), awake_.end(), &port) = nullptr;
+  }
   port.listed_ = false;
   port.state_ = Port::State::kDead;
 }

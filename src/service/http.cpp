@@ -15,7 +15,8 @@ namespace http = boost::beast::http;
 using Request = http::request<http::empty_body>;
 
 constexpr Refusal kMalformed{400, "Bad Request", "this is not a well-formed WebSocket request"};
-constexpr Refusal kPlainHttp{426, "Upgrade Required", "this is a relan relay: use its address with \"relan join\""};
+constexpr Refusal kPlainHttp{426, "Upgrade Required",
+                             "this is a relan relay: use its address with \"relan join\""};
 constexpr Refusal kWrongVersion{426, "Upgrade Required", "only version 13 of WebSocket is spoken here"};
 
 std::string_view view(boost::beast::string_view text) { return {text.data(), text.size()}; }
@@ -56,7 +57,8 @@ std::variant<UpgradeRequest, Refusal> parse_upgrade(std::string_view head) {
   if (request[http::field::sec_websocket_version] != "13") return kWrongVersion;
   const std::string_view key = view(request[http::field::sec_websocket_key]);
   if (request.method() != http::verb::get || request.version() < 11 || !parser.is_done() ||
-      !has_token(request, http::field::connection, "upgrade") || !is_key(key) || !request.target().starts_with('/')) {
+      !has_token(request, http::field::connection, "upgrade") || !is_key(key) ||
+      !request.target().starts_with('/')) {
     return kMalformed;
   }
   return UpgradeRequest{.target = std::string(view(request.target())), .key = std::string(key)};
@@ -74,7 +76,8 @@ std::string refusal_response(const Refusal& refusal) {
       "HTTP/1.1 {0} {1}\r\n{2}: {3}\r\n{4}Content-Type: text/plain; charset=utf-8\r\nContent-Length: {5}\r\n"
       "Connection: close\r\n\r\n{3}\n",
       refusal.status, refusal.reason, link::kRefusalHeader, refusal.text,
-      refusal.status == 426 ? "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n" : "", refusal.text.size() + 1);
+      refusal.status == 426 ? "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n" : "",
+      refusal.text.size() + 1);
 }
 
 }  // namespace relan::service

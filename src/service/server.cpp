@@ -10,7 +10,8 @@ constexpr size_t kWriteSize = 64 * kKiB;
 
 constexpr Refusal kTooLarge{431, "Request Header Fields Too Large", "the request is too long"};
 constexpr Refusal kReserved{404, "Not Found", "that path is reserved and cannot be a room"};
-constexpr Refusal kOtherRoom{404, "Not Found", "it has no such room, so the invite is mistyped or from an earlier game"};
+constexpr Refusal kOtherRoom{404, "Not Found",
+                             "it has no such room, so the invite is mistyped or from an earlier game"};
 
 }  // namespace
 
@@ -64,7 +65,9 @@ void Server::shut_down() {
 }
 
 void Server::admit(os::Fd socket) {
-  if (handshaking_.size() + upgraded_.size() >= options_.max_clients) return drops_.add(Drop::kTooManyClients);
+  if (handshaking_.size() + upgraded_.size() >= options_.max_clients) {
+    return drops_.add(Drop::kTooManyClients);
+  }
   Connection& connection = handshaking_.emplace_back(*this, std::move(socket));
   connection.place = std::prev(handshaking_.end());
   try {
@@ -99,17 +102,23 @@ void Server::read_request(Connection& connection, MutableBytes input) {
   connection.request.append(text_of(input.first(std::min(input.size(), options_.max_header - earlier))));
   const size_t size = head_size(connection.request);
   if (size == 0) {
-    if (connection.request.size() == options_.max_header) refuse(connection, kTooLarge, Drop::kHeaderTooLarge);
+    if (connection.request.size() == options_.max_header) {
+      refuse(connection, kTooLarge, Drop::kHeaderTooLarge);
+    }
     return;
   }
   const auto parsed = parse_upgrade(std::string_view(connection.request).substr(0, size));
   std::string().swap(connection.request);
-  if (const auto* refusal = std::get_if<Refusal>(&parsed)) return refuse(connection, *refusal, Drop::kBadRequest);
+  if (const auto* refusal = std::get_if<Refusal>(&parsed)) {
+    return refuse(connection, *refusal, Drop::kBadRequest);
+  }
 
   const auto& upgrade = std::get<UpgradeRequest>(parsed);
   const room::Request request = room::parse_request(upgrade.target);
   if (room::is_reserved(request.room)) return refuse(connection, kReserved, Drop::kNoSuchRoom);
-  if (options_.only_room && request.room != *options_.only_room) return refuse(connection, kOtherRoom, Drop::kNoSuchRoom);
+  if (options_.only_room && request.room != *options_.only_room) {
+    return refuse(connection, kOtherRoom, Drop::kNoSuchRoom);
+  }
 
   connection.upgraded = true;
   upgraded_.splice(upgraded_.end(), handshaking_, connection.place);
@@ -141,7 +150,8 @@ void Server::flush(Connection& connection) {
   }
   connection.watch.set(fd, connection.blocked() ? EPOLLIN | EPOLLOUT : EPOLLIN);
   // Closing outright with input unread would reset the connection, and could lose our last frames.
-  if (connection.state() == room::Port::State::kClosed && output.empty() && !std::exchange(connection.finished, true)) {
+  if (connection.state() == room::Port::State::kClosed && output.empty() &&
+      !std::exchange(connection.finished, true)) {
     shutdown(fd, SHUT_WR);
   }
 }

@@ -84,7 +84,9 @@ bool Decoder::accept_header(ByteView header) {
 
   const bool reserved = (first & 0x70) != 0 || (first & 0x07) > 2 || frame_size_ >> 63 != 0;
   if (reserved || masked != (role_ == Role::kServer)) return fail(CloseCode::kProtocolError);
-  if (in_control_frame()) return (final_ && frame_size_ <= kMaxControlSize) || fail(CloseCode::kProtocolError);
+  if (in_control_frame()) {
+    return (final_ && frame_size_ <= kMaxControlSize) || fail(CloseCode::kProtocolError);
+  }
 
   const bool continues = frame_opcode_ == Opcode::kContinuation;
   if (continues != (message_opcode_ != Opcode::kContinuation)) return fail(CloseCode::kProtocolError);
