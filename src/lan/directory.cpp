@@ -31,10 +31,11 @@ void Directory::handle_left(room::Index index) {
   outlet_.events.emplace_back(
       MemberChanged{MemberChanged::What::kLeft, address_of(index), found->second.name});
   entries_.erase(found);
+  grant_claims();
 }
 
 void Directory::handle_hello(room::Index from, const Frame& frame, Time now) {
-  auto name = parse_hello(frame.data);
+  const auto name = parse_hello(frame.data);
   const auto found = entries_.find(from);
   if (!name || found == entries_.end()) return outlet_.drops.add(Drop::kMalformedFrame);
   Entry& entry = found->second;
@@ -43,17 +44,19 @@ void Directory::handle_hello(room::Index from, const Frame& frame, Time now) {
 
   // A name belongs to whoever came first. The latecomer takes the name that the others have
   // meanwhile given it, and tells them so for the sake of those who come later still.
-  if (entry.was_here && !renamed_ && equals_ignoring_case(*name, name_)) {
-    name_ = numbered_name(name_, outlet_.client.index());
-    renamed_ = true;
+  if (entry.was_here && renames_ < kMaxRenames && equals_ignoring_case(*name, name_)) {
+    name_ = free_name(wanted_name_, outlet_.client.index());
+    ++renames_;
     say_hello(room::kEveryone, now);
   } else if (first && frame.header.destination == kLimitedBroadcast) {
     say_hello(from, now);
   }
-  if (is_taken(*name, from)) name = numbered_name(*name, from);
-  if (*name == entry.name) return;
-  entry.name = *name;
-  report(from, entry);
+  entry.claimed = *name;
+  if (first && is_taken(*name, from)) {
+    entry.name = free_name(*name, from);
+    report(from, entry);
+  }
+  grant_claims();
 }
 
 void Directory::handle_timeout(Time now) {
@@ -102,6 +105,30 @@ void Directory::report(room::Index index, Entry& entry) {
   What what = entry.was_here ? What::kWasHere : What::kJoined;
   if (std::exchange(entry.reported, true)) what = What::kRenamed;
   outlet_.events.emplace_back(MemberChanged{what, address_of(index), entry.name});
+}
+
+// Hellos do not arrive in the order that their senders came, so a name can be held for a moment by
+// the wrong member. Everyone ends up agreeing because each name, once free, goes to who claims it.
+void Directory::grant_claims() {
+  for (bool granted = true; std::exchange(granted, false);) {
+    for (auto& [index, entry] : entries_) {
+      if (entry.name == entry.claimed || is_taken(entry.claimed, index)) continue;
+      entry.name = entry.claimed;
+      report(index, entry);
+      granted = true;
+    }
+  }
+}
+
+// Every candidate ends in the asker's own number, so two members never make up the same one.
+std::string Directory::free_name(std::string_view wanted, room::Index asker) const {
+  constexpr size_t kLongestNumbers = std::string_view("-255-254").size();
+  std::string name = numbered_name(wanted, asker);
+  for (int attempt = 2; is_taken(name, asker); ++attempt) {
+    std::string stem(wanted.substr(0, kMaxNameLength - kLongestNumbers));
+    name = numbered_name(stem.append("-").append(std::to_string(attempt)), asker);
+  }
+  return name;
 }
 
 bool Directory::is_taken(std::string_view name, room::Index asker) const {

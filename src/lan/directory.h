@@ -11,6 +11,7 @@ class Directory {
  public:
   struct Entry {
     std::string name;         // empty until hello
+    std::string claimed;      // in its last hello; `name` differs while someone else has that
     bool was_here = false;    // before us
     bool says_hello = false;  // by its tag, so the hello is worth waiting for
     bool reported = false;
@@ -20,10 +21,12 @@ class Directory {
 
   // A member that says no hello within this time is reported without a name.
   static constexpr Duration kHelloWait = std::chrono::seconds(1);
-  // One to arrive with, and a few to change a name that was taken.
-  static constexpr uint8_t kMaxHellos = 4;
+  // The second is for when the numbered name turns out to be taken too.
+  static constexpr uint8_t kMaxRenames = 2;
+  // Besides renames, a member hears our arrival and our answer to its own.
+  static constexpr uint8_t kMaxHellos = kMaxRenames + 2;
 
-  Directory(Outlet& outlet, std::string name) : outlet_(outlet), name_(std::move(name)) {}
+  Directory(Outlet& outlet, std::string name) : outlet_(outlet), wanted_name_(name), name_(std::move(name)) {}
 
   void handle_seated(Time now);
   void handle_unseated();
@@ -50,13 +53,16 @@ class Directory {
   void add(room::Member member, bool was_here, Time now);
   void say_hello(room::Index to, Time now);
   void report(room::Index index, Entry& entry);
+  void grant_claims();
+  [[nodiscard]] std::string free_name(std::string_view wanted, room::Index asker) const;
   [[nodiscard]] bool is_taken(std::string_view name, room::Index asker) const;
 
   Outlet& outlet_;
+  std::string wanted_name_;
   std::string name_;
   std::map<room::Index, Entry> entries_;
   Time next_deadline_ = kNever;
-  bool renamed_ = false;
+  uint8_t renames_ = 0;
 };
 
 }  // namespace relan::lan
