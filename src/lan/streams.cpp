@@ -58,8 +58,9 @@ void Streams::handle_frame(room::Index from, const Frame& frame, Time now) {
   const auto found = live_.find(key);
   if (found == live_.end()) {
     // Closing frames and credit cross a close in the ordinary way. The other two show a peer that
-    // believes in a stream which we do not have; a stock peer expects no answer to its SYNACK.
-    if (kind != Kind::kData && (kind != Kind::kSynAck || frame.data.empty())) return;
+    // believes in a stream which we do not have, as after a SYN that was meant for the member who
+    // had its address before.
+    if (kind != Kind::kData && kind != Kind::kSynAck) return;
     outlet_.drops.add(Drop::kUnknownStream);
     if (outlet_.may_answer()) send(key, Kind::kRst, std::nullopt, now);
     return;

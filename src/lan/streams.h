@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <map>
 
 #include "lan/outlet.h"
@@ -56,7 +55,7 @@ class Streams {
   // Half-closes: we send no more, and still receive.
   void finish(StreamId id, Time now);
 
-  // What has arrived stays readable after a reset. The view is valid until the next frame.
+  // What has arrived stays readable after a reset. The view is valid until the next frame or consume().
   [[nodiscard]] ByteView unread(StreamId id) const { return at(id).received.view(); }
   void consume(StreamId id, size_t count, Time now);
 
@@ -84,9 +83,10 @@ class Streams {
     bool fin_sent = false;
     bool fin_received = false;
     bool waits_for_link = false;
-    uint64_t credit = 0;  // bytes that we may still send
-    size_t window = 0;    // granted + unread + consumed since the last grant
-    size_t granted = 0;   // bytes that the peer may still send
+    uint64_t last_write = 0;  // its place in the order of all writes
+    uint64_t credit = 0;      // bytes that we may still send
+    size_t window = 0;        // granted + unread + consumed since the last grant
+    size_t granted = 0;       // bytes that the peer may still send
     ByteQueue received;
   };
 
@@ -112,11 +112,12 @@ class Streams {
 
   Outlet& outlet_;
   std::map<StreamId, Stream> streams_;
-  std::map<Key, Stream*> live_;            // the streams that frames can still reach
-  std::map<StreamId, Time> opening_;       // deadlines, which rise with the ids
-  std::deque<StreamId> waiting_for_link_;  // in the order they will be woken
+  std::map<Key, Stream*> live_;       // the streams that frames can still reach
+  std::map<StreamId, Time> opening_;  // deadlines, which rise with the ids
+  std::vector<StreamId> waiting_for_link_;
   std::array<uint16_t, 256> count_by_peer_{};
   StreamId last_id_ = 0;
+  uint64_t writes_ = 0;
   size_t lent_ = 0;
   size_t unmetered_ = 0;
 };

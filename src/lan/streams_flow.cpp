@@ -10,7 +10,8 @@ size_t Streams::writable(StreamId id) {
   Stream& stream = at(id);
   if (stream.state != State::kOpen || stream.fin_sent || (stream.metered && stream.credit == 0)) return 0;
   const size_t backlog = outlet_.client.backlog();
-  if (backlog >= kMaxLinkBacklog) {
+  // Nobody passes those who wait, or one busy stream could keep the link full for good.
+  if (backlog >= kMaxLinkBacklog || !waiting_for_link_.empty()) {
     if (!std::exchange(stream.waits_for_link, true)) waiting_for_link_.push_back(id);
     return 0;
   }
@@ -22,6 +23,7 @@ void Streams::write(StreamId id, ByteView data, Time now) {
   require(data.size() <= writable(id));
   Stream& stream = at(id);
   if (stream.metered) stream.credit -= data.size();
+  if (!data.empty()) stream.last_write = ++writes_;
   const Key key = stream.key;
   const Head head = encode({address_of(key.peer), key.remote_port, key.local_port, Kind::kData});
   for (Reader reader(data); reader.remaining() > 0;) {
@@ -88,6 +90,8 @@ void Streams::give_back_buffers(const Stream& stream) {
 
 void Streams::wake_link_waiters() {
   if (waiting_for_link_.empty() || !link_has_drained()) return;
+  // The first to be woken may take all the room, so that is whoever wrote longest ago.
+  std::ranges::sort(waiting_for_link_, {}, [this](StreamId id) { return std::pair(at(id).last_write, id); });
   for (const StreamId id : waiting_for_link_) {
     Stream& stream = at(id);
     stream.waits_for_link = false;
