@@ -48,7 +48,7 @@ class Relay {
   void handle_disconnect(Port& port, Time now);
   void handle_timeout(Time now);
 
-  // Tells every client that the relay is going away.
+  // Tells every client, after what waits for it, that the relay is going away.
   void close_all(Time now);
 
   // The next port that has output or a new state, or null.

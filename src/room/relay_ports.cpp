@@ -102,7 +102,11 @@ void Relay::close_all(Time now) {
   // Everyone is told first, so that nobody hears of the others leaving.
   const std::vector<Seat*> seats = all_seats();
   for (Seat* seat : seats) seat->overflowed = true;
-  for (Seat* seat : seats) close(*seat->port, ws::CloseCode::kGoingAway, std::nullopt, now);
+  for (Seat* seat : seats) {
+    Port& port = *seat->port;
+    refill(port, SIZE_MAX, now);  // a host's last bytes may still wait for a slow guest
+    close(port, ws::CloseCode::kGoingAway, std::nullopt, now);
+  }
 }
 
 Port* Relay::poll_port() {

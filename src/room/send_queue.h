@@ -12,7 +12,7 @@ namespace relan::room {
 // relay and a client use it. It sheds datagrams by itself; the owner limits the other two classes.
 class SendQueue {
  public:
-  // Holds a burst of fifteen of the largest UDP datagrams.
+  // Holds a burst of sixteen of the largest UDP datagrams.
   static constexpr size_t kMaxDatagramBytes = 1 * kMiB;
   // A game is better served by the next datagram than by one this old.
   static constexpr Duration kMaxDatagramAge = std::chrono::milliseconds(300);
