@@ -1,0 +1,61 @@
+find_package(GTest REQUIRED)
+
+# It needs no test framework, so that fuzz targets and benchmarks can use it too.
+add_library(relan_test_support STATIC
+  support/bare_relay.cpp support/bytes.cpp support/loopback.cpp support/sim_link.cpp
+  support/sim_member.cpp support/sim_pipe.cpp support/sim_room.cpp
+  fuzz/target.cpp)
+target_include_directories(relan_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(relan_test_support PUBLIC relan_lan relan_service)
+
+add_executable(relan_unit_tests
+  unit/churn_test.cpp
+  unit/client_test.cpp
+  unit/datagram_test.cpp
+  unit/fuzz_targets_test.cpp
+  unit/http_test.cpp
+  unit/load_test.cpp
+  unit/membership_test.cpp
+  unit/names_test.cpp
+  unit/native_link_test.cpp
+  unit/os_test.cpp
+  unit/relay_extras_test.cpp
+  unit/relay_test.cpp
+  unit/server_test.cpp
+  unit/stock_peer_test.cpp
+  unit/stream_test.cpp
+  unit/url_test.cpp
+  unit/wire_test.cpp
+  unit/ws_test.cpp)
+target_link_libraries(relan_unit_tests PRIVATE relan_test_support GTest::gtest_main)
+# Optimising the assertions would take far longer than running them.
+target_compile_options(relan_unit_tests PRIVATE -O0)
+add_test(NAME unit COMMAND relan_unit_tests --gtest_brief=1)
+
+if(RELAN_FUZZ)
+  add_library(relan_libfuzzer OBJECT fuzz/libfuzzer.cpp)
+  target_link_libraries(relan_libfuzzer PUBLIC relan_test_support)
+  target_link_options(relan_libfuzzer INTERFACE -fsanitize=fuzzer)
+endif()
+
+# relan_fuzz_target(NAME [library...])
+# Adds fuzz/NAME.cpp to the unit tests and, with RELAN_FUZZ, links it as fuzz_NAME.
+function(relan_fuzz_target name)
+  add_library(relan_fuzz_${name} OBJECT fuzz/${name}.cpp)
+  target_link_libraries(relan_fuzz_${name} PUBLIC relan_test_support ${ARGN})
+  target_link_libraries(relan_unit_tests PRIVATE relan_fuzz_${name})
+  if(RELAN_FUZZ)
+    add_executable(fuzz_${name})
+    target_link_libraries(fuzz_${name} PRIVATE relan_fuzz_${name} relan_libfuzzer)
+  endif()
+endfunction()
+
+relan_fuzz_target(hello)
+relan_fuzz_target(http_request)
+relan_fuzz_target(http_response)
+relan_fuzz_target(lan_station)
+relan_fuzz_target(relay_input)
+relan_fuzz_target(request_target)
+relan_fuzz_target(room_client)
+relan_fuzz_target(url)
+relan_fuzz_target(ws_decoder)

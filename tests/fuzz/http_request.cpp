@@ -1,0 +1,45 @@
+// Any request gets an answer that our own client reads as the server meant it.
+#include "fuzz/target.h"
+#include "link/handshake.h"
+#include "service/http.h"
+
+namespace relan::fuzz {
+namespace {
+
+std::optional<link::Failure> read_as_client(const std::string& response, std::string_view key) {
+  return link::check_upgrade(std::get<link::ResponseHead>(link::parse_response(response)), key);
+}
+
+void body(ByteView input) {
+  const size_t size = service::head_size(text_of(input));
+  check(size <= input.size());
+  if (size == 0) return;
+  const auto parsed = service::parse_upgrade(text_of(input.first(size)));
+  if (const auto* refusal = std::get_if<service::Refusal>(&parsed)) {
+    const auto failure = read_as_client(service::refusal_response(*refusal), "");
+    return check(failure && failure->kind == link::Failure::Kind::kRefused &&
+                 failure->detail == refusal->text);
+  }
+  const auto& request = std::get<service::UpgradeRequest>(parsed);
+  check(request.target.starts_with('/') && request.target.find_first_of(" \r\n") == std::string::npos);
+  check(!read_as_client(service::accept_response(request), request.key));
+
+  const std::string text =
+      link::upgrade_request({.host = "h", .port = 80, .target = request.target}, request.key);
+  const auto again = std::get<service::UpgradeRequest>(service::parse_upgrade(text));
+  check(again.target == request.target && again.key == request.key);
+}
+
+Bytes sample(Random& random) {
+  const link::Url url{
+      .host = "relay.test", .port = 9000, .target = random.pick({"/", "/a/b?relan=1&tag=10"})};
+  std::string text = link::upgrade_request(url, "dGhlIHNhbXBsZSBub25jZQ==");
+  text.insert(text.size() - 2, random.pick({"", "Connection: keep-alive\r\n", "Content-Length: 3\r\n",
+                                            "Transfer-Encoding: chunked\r\n", "X: a\r\n folded\r\n"}));
+  return test::join({bytes_of(text), random.bytes(random.below(4))});
+}
+
+const Target kTarget("http_request", body, sample);
+
+}  // namespace
+}  // namespace relan::fuzz

@@ -1,0 +1,66 @@
+// A relay's messages: each that parses encodes back, and no sequence of them corrupts the roster.
+#include "fuzz/target.h"
+#include "room/client.h"
+#include "wire/reader.h"
+
+namespace relan::fuzz {
+namespace {
+
+void check_round_trips(ByteView message) {
+  if (const auto welcome = room::parse_welcome(message)) {
+    check(room::parse_welcome(encode(*welcome)) == welcome);
+  }
+  if (const auto member = room::parse_join(message)) {
+    check(room::parse_join(encode_join(*member, true)) == member);
+  }
+  if (const auto data = room::parse_data(message, room::Direction::kToClient)) {
+    check(std::ranges::equal(data->payload, message.subspan(message.front() == 0x10 ? 2 : 3)));
+  }
+}
+
+void check_event(const room::Client& client, const room::Event& event) {
+  const room::Roster& roster = client.roster();
+  if (const auto* data = std::get_if<room::Data>(&event)) check(roster.contains(data->peer));
+  if (const auto* joined = std::get_if<room::Joined>(&event)) check(roster.contains(joined->member.index));
+  if (const auto* left = std::get_if<room::Left>(&event)) check(!roster.may_contain(left->index));
+  check(!roster.may_contain(client.index()) && !roster.may_contain(room::kEveryone));
+  check(roster.unidentified() < room::kMaxMembers);
+
+  std::array<bool, 256> seen{};
+  for (const room::Member& member : roster.members()) {
+    check(roster.contains(member.index) && !std::exchange(seen[member.index], true));
+  }
+}
+
+// A script of counted messages. The whole input is also tried as one, to reach a long WELCOME.
+void body(ByteView input) {
+  check_round_trips(input);
+  room::Client client;
+  for (Reader script(input); script.remaining() > 0;) {
+    const ByteView message = script.bytes(script.u8());
+    check_round_trips(message);
+    if (const auto event = client.handle_message(message)) check_event(client, *event);
+  }
+}
+
+Bytes sample(Random& random) {
+  room::Welcome welcome{.index = random.byte(6), .count = static_cast<uint8_t>(random.between(1, 6))};
+  if (random.one_in(2)) {
+    welcome.extras = {.epoch = random.next()};
+    for (size_t i = 1; i < welcome.count; ++i) {
+      welcome.extras->members.push_back({random.byte(8), random.one_in(2), random.byte()});
+    }
+  }
+  Bytes script;
+  append_counted(script, encode(welcome));
+  for (size_t i = random.below(20); i > 0; --i) {
+    const Bytes start = {random.pick<uint8_t>({0x02, 0x03, 0x10, 0x11}), random.byte(8), random.byte(8)};
+    append_counted(script, test::join({start, random.bytes(random.below(4))}));
+  }
+  return script;
+}
+
+const Target kTarget("room_client", body, sample);
+
+}  // namespace
+}  // namespace relan::fuzz

@@ -1,0 +1,75 @@
+#include "support/bare_relay.h"
+
+#include "wire/text.h"
+
+namespace relan::test {
+
+Bytes client_frame(uint8_t first, ByteView payload) {
+  ByteQueue out;
+  ws::append_frame(out, ws::Opcode::kBinary, payload, ws::Mask{0x37, 0xFA, 0x21, 0x3D});
+  Bytes frame = copy(out.view());
+  frame.front() = first;
+  return frame;
+}
+
+std::string describe(const ws::Message& message) {
+  std::string text;
+  switch (message.opcode) {
+    case ws::Opcode::kText: text = "text "; break;
+    case ws::Opcode::kClose: text = "close "; break;
+    case ws::Opcode::kPing: text = "ping "; break;
+    case ws::Opcode::kPong: text = "pong "; break;
+    default: break;
+  }
+  return std::string(trim(text.append(spaced(message.payload))));
+}
+
+Bytes BareRelay::Client::read_bytes() {
+  set_blocked(false);
+  owner_.relay_.refill(*this, SIZE_MAX, owner_.now_);
+  Bytes bytes = copy(output().view());
+  output().clear();
+  return bytes;
+}
+
+Lines BareRelay::Client::read() {
+  Bytes bytes = read_bytes();
+  MutableBytes input = bytes;
+  ws::Decoder decoder(ws::Decoder::Role::kClient, 2 * owner_.limits_.max_message + kKiB);
+  Lines lines;
+  while (const auto message = decoder.next(input)) lines.push_back(describe(*message));
+  require(decoder.error() == ws::CloseCode::kNone);
+  return lines;
+}
+
+BareRelay::BareRelay(const room::RelayLimits& limits)
+    : limits_(limits),
+      relay_(
+          limits, [this] { return ++epochs_; },
+          [this](const room::Relay::Change& change) {
+            std::string_view what = change.joined ? "joined" : "left";
+            if (change.reason) what = name(*change.reason);
+            std::string& line = changes_.emplace_back(change.room);
+            line.append(" ").append(std::to_string(change.index)).append(" ").append(what);
+          }) {}
+
+BareRelay::Client& BareRelay::connect(std::string_view target) {
+  Client& client = clients_.emplace_back(*this);
+  relay_.open(client, room::parse_request(target), now_);
+  return client;
+}
+
+void BareRelay::read_all() {
+  for (Client& client : clients_) client.read_bytes();
+}
+
+void BareRelay::wait(Duration duration) {
+  const Time end = now_ + duration;
+  while (relay_.next_deadline() <= end) {
+    now_ = std::max(now_, relay_.next_deadline());
+    relay_.handle_timeout(now_);
+  }
+  now_ = end;
+}
+
+}  // namespace relan::test

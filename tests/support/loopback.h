@@ -1,0 +1,88 @@
+// Real sockets on the loopback interface, with ports chosen by the OS.
+#pragma once
+
+#include <list>
+
+#include "link/membership.h"
+#include "service/server.h"
+#include "support/bytes.h"
+
+namespace relan::test {
+
+// Port 0 of 127.0.0.1.
+os::SocketAddress any_loopback_port();
+
+// One end of a TCP connection, which keeps all that it receives.
+class RawSocket {
+ public:
+  RawSocket(os::EventLoop& loop, os::Fd socket);
+
+  // Little enough for the kernel to take at once.
+  void send(ByteView bytes);
+  void send(std::string_view text) { send(bytes_of(text)); }
+  void stop_reading() { watch_.stop(); }
+  void close();
+
+  [[nodiscard]] bool has_head() const { return received.find("\r\n\r\n") != std::string::npos; }
+  // What follows the HTTP head.
+  [[nodiscard]] Bytes body() const;
+
+  std::string received;
+  bool ended = false;
+
+ private:
+  os::Fd socket_;
+  os::Watch watch_;
+};
+
+// A membership on the native link, which keeps its events.
+struct NativeMember {
+  NativeMember(const link::Dialer& dialer, const link::Url& url)
+      : membership(dialer, url, 0, os::clock_now()) {}
+
+  void send(room::Class message_class, room::Index to, ByteView payload);
+
+  link::Membership membership;
+  Lines news;  // "seated", "joined 1", "left 1", "unseated"
+  std::vector<Bytes> payloads;
+};
+
+// One event loop that runs both ends of a test.
+class Loopback {
+ public:
+  // Starts the real server.
+  void serve(service::ServerOptions options = {.address = any_loopback_port()});
+  // Starts a server that only accepts. The test answers through accepted().
+  void listen();
+
+  service::Server& server() { return *server_; }
+  std::list<RawSocket>& accepted() { return accepted_; }
+  os::EventLoop& loop() { return loop_; }
+
+  // Of whichever server was started.
+  [[nodiscard]] link::Url url(std::string target = "/room") const;
+  RawSocket& connect();
+  NativeMember& dial(const link::Url& url);
+  // Dials, and runs until the member is seated or has failed.
+  NativeMember& join(std::string target = "/room");
+
+  // False only after a wait far longer than any test needs.
+  [[nodiscard]] bool run_until(const std::function<bool()>& condition);
+
+ private:
+  Time run_once();
+
+  os::EventLoop loop_;
+  os::SocketAddress address_;
+  std::unique_ptr<service::Server> server_;
+  service::Drops listener_drops_;
+  std::unique_ptr<service::Listener> listener_;
+  std::list<RawSocket> accepted_;
+  std::list<RawSocket> connected_;
+  std::list<NativeMember> members_;
+};
+
+// A valid WebSocket request, with the key of RFC 6455's example.
+std::string upgrade_text(std::string_view target = "/room");
+
+}  // namespace relan::test

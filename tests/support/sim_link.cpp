@@ -1,0 +1,102 @@
+#include "support/sim_link.h"
+
+#include "ws/decoder.h"
+
+namespace relan::test {
+namespace {
+
+class SimLink final : public link::Link {
+ public:
+  SimLink(std::shared_ptr<Wire> wire, const Time& clock) : wire_(std::move(wire)), clock_(clock) {}
+  ~SimLink() override { wire_->up.close(); }
+
+  [[nodiscard]] State state() const override { return state_; }
+  [[nodiscard]] const std::optional<link::Failure>& failure() const override { return failure_; }
+
+  std::optional<ByteView> receive() override {
+    while (state_ != State::kClosed && (!input_.empty() || read())) {
+      const auto message = decoder_.next(input_);
+      require(decoder_.error() == ws::CloseCode::kNone);
+      if (!message) continue;
+      if (message->opcode == ws::Opcode::kBinary) return message->payload;
+      if (message->opcode == ws::Opcode::kPing) send_frame(ws::Opcode::kPong, message->payload);
+      if (message->opcode == ws::Opcode::kClose) shut();
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool has_room() const override {
+    return state_ == State::kOpen && !blocked_ && output_.size() < kWriteSize;
+  }
+
+  void send(ByteView message) override { send_frame(ws::Opcode::kBinary, message); }
+
+  void flush() override {
+    wire_->up.write(output_, clock_);
+    blocked_ = !output_.empty();
+  }
+
+  void close() override {
+    if (state_ == State::kConnecting) {
+      state_ = State::kClosing;
+      shut();
+    } else if (state_ == State::kOpen) {
+      send_frame(ws::Opcode::kClose, {});
+      state_ = State::kClosing;
+    }
+  }
+
+  void handle_timeout(Time /*now*/) override {}
+
+  [[nodiscard]] Time next_deadline() const override {
+    if (state_ == State::kClosed) return kNever;
+    return !output_.empty() && wire_->up.has_room() ? Time() : wire_->down.next_deadline();
+  }
+
+ private:
+  // The native link's sizes.
+  static constexpr size_t kWriteSize = 64 * kKiB;
+  static constexpr size_t kMaxMessage = 128 * kKiB;
+
+  bool read() {
+    auto chunk = wire_->down.read(clock_);
+    if (!chunk) {
+      if (wire_->down.ended()) shut();
+      return false;
+    }
+    if (state_ == State::kConnecting) state_ = State::kOpen;
+    chunk_ = std::move(*chunk);
+    input_ = chunk_;
+    return true;
+  }
+
+  void send_frame(ws::Opcode opcode, ByteView payload) {
+    if (state_ == State::kOpen) ws::append_frame(output_, opcode, payload, ws::Mask{1, 2, 3, 4});
+  }
+
+  void shut() {
+    using Kind = link::Failure::Kind;
+    if (state_ == State::kConnecting) failure_ = {Kind::kUnreachable, "the wire was cut"};
+    if (state_ == State::kOpen) failure_ = {Kind::kLost, "it closed the connection"};
+    state_ = State::kClosed;
+    wire_->up.close();
+  }
+
+  std::shared_ptr<Wire> wire_;
+  const Time& clock_;
+  State state_ = State::kConnecting;
+  std::optional<link::Failure> failure_;
+  Bytes chunk_;
+  MutableBytes input_;  // what is left of the chunk
+  ws::Decoder decoder_{ws::Decoder::Role::kClient, kMaxMessage};
+  ByteQueue output_;
+  bool blocked_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<link::Link> make_sim_link(std::shared_ptr<Wire> wire, const Time& clock) {
+  return std::make_unique<SimLink>(std::move(wire), clock);
+}
+
+}  // namespace relan::test

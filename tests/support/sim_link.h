@@ -1,0 +1,12 @@
+#pragma once
+
+#include "link/link.h"
+#include "support/sim_pipe.h"
+
+namespace relan::test {
+
+// A client's end of a wire. It speaks WebSocket frames, without the HTTP that precedes them. `clock`
+// must outlive it.
+std::unique_ptr<link::Link> make_sim_link(std::shared_ptr<Wire> wire, const Time& clock);
+
+}  // namespace relan::test

@@ -1,0 +1,106 @@
+#include "support/sim_member.h"
+
+#include "room/payloads.h"
+
+namespace relan::test {
+namespace {
+
+std::string describe(const lan::MemberChanged& change) {
+  constexpr std::array kWords = {"was here ", "joined ", "renamed ", "left "};
+  std::string line = kWords.at(static_cast<size_t>(change.what)) + to_string(change.address);
+  if (!change.name.empty()) line.append(" ").append(change.name);
+  return line;
+}
+
+}  // namespace
+
+SimMember::SimMember(SimRoom& room, std::string name, const Shape& shape)
+    : room_(room),
+      membership_(room.dialer(shape, wire_), SimRoom::url(), room::payload::kLan, room.now()),
+      station_(membership_.client(), std::move(name)) {}
+
+SimMember::Socket& SimMember::connect(uint16_t source_port, Endpoint to) {
+  return sockets.emplace_back(
+      Socket{std::get<lan::StreamId>(station_.connect(source_port, to, room_.now()))});
+}
+
+void SimMember::write(Socket& socket, ByteView data) {
+  socket.unsent.append(data);
+  pump(socket);
+}
+
+void SimMember::finish(Socket& socket) {
+  socket.finishing = true;
+  pump(socket);
+}
+
+void SimMember::set_reading(Socket& socket, bool reading) {
+  socket.reading = reading;
+  pump(socket);
+}
+
+void SimMember::close(Socket& socket) {
+  socket.closed = true;
+  streams().close(socket.id, room_.now());
+}
+
+void SimMember::run(Time now) {
+  while (const auto event = membership_.poll_event(now)) {
+    station_.handle_event(*event, now);
+    take_events(now);
+  }
+  station_.handle_timeout(now);
+  take_events(now);
+  membership_.flush(now);
+}
+
+Time SimMember::next_deadline() const {
+  return std::min(membership_.next_deadline(), station_.next_deadline());
+}
+
+void SimMember::take_events(Time now) {
+  while (const auto event = station_.poll_event()) {
+    if (const auto* datagram = std::get_if<lan::Datagram>(&*event)) {
+      datagrams.push_back({datagram->from, datagram->to, copy(datagram->data), now});
+    } else if (const auto* reply = std::get_if<lan::EchoReply>(&*event)) {
+      echo_replies.push_back({{reply->from}, {address()}, copy(reply->data), now});
+    } else if (const auto* change = std::get_if<lan::MemberChanged>(&*event)) {
+      news_.push_back(describe(*change));
+    } else if (const auto* incoming = std::get_if<lan::StreamIncoming>(&*event)) {
+      handle_incoming(incoming->id);
+    } else {
+      const auto socket = std::ranges::find(sockets, std::get<lan::StreamChanged>(*event).id, &Socket::id);
+      if (socket != sockets.end()) pump(*socket);
+    }
+  }
+}
+
+void SimMember::handle_incoming(lan::StreamId id) {
+  if (answer == Answer::kRefuse) return streams().close(id, room_.now());
+  sockets.push_back({id});
+  if (answer == Answer::kAccept) streams().accept(id, room_.now());
+}
+
+void SimMember::pump(Socket& socket) {
+  if (socket.closed) return;
+  const Time now = room_.now();
+  if (const ByteView unread = streams().unread(socket.id); socket.reading && !unread.empty()) {
+    socket.received.insert(socket.received.end(), unread.begin(), unread.end());
+    streams().consume(socket.id, unread.size(), now);
+  }
+  while (!socket.unsent.empty()) {
+    const size_t count = std::min(socket.unsent.size(), streams().writable(socket.id));
+    if (count == 0) return;
+    streams().write(socket.id, socket.unsent.view().first(count), now);
+    socket.unsent.consume(count);
+  }
+  if (socket.finishing) streams().finish(socket.id, now);
+}
+
+SimMember& seat(SimRoom& room, std::string name, const Shape& shape) {
+  SimMember& member = room.add<SimMember>(std::move(name), shape);
+  room.settle();
+  return member;
+}
+
+}  // namespace relan::test

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <deque>
+
+#include "lan/station.h"
+#include "link/membership.h"
+#include "support/bytes.h"
+#include "support/sim_room.h"
+
+namespace relan::test {
+
+// A machine on a simulated LAN: a membership, a station, and the least front end that drives them.
+// It touches a stream only when the station or the test says so, so a missing event shows as a hang.
+class SimMember : public Node {
+ public:
+  struct Datagram {
+    Endpoint from;
+    Endpoint to;
+    Bytes data;
+    Time arrival;
+  };
+
+  struct Socket {
+    lan::StreamId id = 0;
+    ByteQueue unsent;
+    Bytes received;
+    bool reading = true;
+    bool finishing = false;  // once `unsent` has gone
+    bool closed = false;
+  };
+
+  enum class Answer : uint8_t { kAccept, kRefuse, kIgnore };
+
+  SimMember(SimRoom& room, std::string name, const Shape& shape = {});
+
+  lan::Station::Sent send(uint16_t source_port, Endpoint to, ByteView data) {
+    return station_.send_datagram(source_port, to, data, room_.now());
+  }
+
+  // For a connection that is expected to start. Failures come from station().connect().
+  Socket& connect(uint16_t source_port, Endpoint to);
+  void write(Socket& socket, ByteView data);
+  void finish(Socket& socket);
+  void set_reading(Socket& socket, bool reading);
+  void close(Socket& socket);
+  [[nodiscard]] lan::Streams::State state(const Socket& socket) { return streams().state(socket.id); }
+
+  // What has happened to members since the last call, as "joined 10.0.0.2 bob".
+  Lines take_news() { return std::exchange(news_, {}); }
+
+  lan::Station& station() { return station_; }
+  lan::Streams& streams() { return station_.streams(); }
+  link::Membership& membership() { return membership_; }
+  Wire& wire() { return *wire_; }
+  [[nodiscard]] Ipv4 address() const { return station_.address(); }
+  [[nodiscard]] uint64_t dropped(lan::Drop drop) const { return station_.drops()[drop]; }
+
+  void run(Time now) override;
+  [[nodiscard]] Time next_deadline() const override;
+
+  Answer answer = Answer::kAccept;  // to incoming streams
+  std::deque<Socket> sockets;       // in the order they were made or accepted
+  std::vector<Datagram> datagrams;
+  std::vector<Datagram> echo_replies;
+
+ private:
+  void take_events(Time now);
+  void handle_incoming(lan::StreamId id);
+  void pump(Socket& socket);
+
+  SimRoom& room_;
+  std::shared_ptr<Wire> wire_;
+  link::Membership membership_;
+  lan::Station station_;
+  Lines news_;
+};
+
+// Adds a member, and runs until it has met the others.
+SimMember& seat(SimRoom& room, std::string name, const Shape& shape = {});
+
+}  // namespace relan::test

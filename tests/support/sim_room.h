@@ -1,0 +1,79 @@
+#pragma once
+
+#include <list>
+
+#include "link/link.h"
+#include "room/relay.h"
+#include "support/sim_pipe.h"
+
+namespace relan::test {
+
+// Something that lives in a simulation, usually at the end of a link.
+class Node {
+ public:
+  Node() = default;
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  virtual ~Node() = default;
+
+  virtual void run(Time now) = 0;
+  [[nodiscard]] virtual Time next_deadline() const = 0;
+};
+
+struct SimOptions {
+  uint64_t seed = 1;
+  bool stock_relay = false;  // ignores the query, so that nobody gets the extras
+  room::RelayLimits limits;
+};
+
+// The real relay core and any number of nodes, on a fake clock and a seeded network. Each step jumps
+// to the nearest deadline, so waiting costs nothing, and the same seed gives the same run.
+class SimRoom {
+ public:
+  explicit SimRoom(const SimOptions& options = {});
+
+  // Makes a node, which gets this room as its first argument and lives as long as the room.
+  template <typename Kind, typename... Arguments>
+  Kind& add(Arguments&&... arguments) {
+    auto node = std::make_unique<Kind>(*this, std::forward<Arguments>(arguments)...);
+    Kind& added = *node;
+    nodes_.push_back(std::move(node));
+    return added;
+  }
+
+  // Seats are taken in the order of dialling. Each dial puts its new wire in `wire`.
+  link::Dialer dialer(const Shape& shape, std::shared_ptr<Wire>& wire);
+  static link::Url url() { return {.host = "relay.test", .port = 80, .target = "/room"}; }
+
+  // False if the condition did not come true within the limit.
+  [[nodiscard]] bool run_until(const std::function<bool()>& condition,
+                               Duration limit = std::chrono::seconds(60));
+  void run_for(Duration duration);
+  // Long enough for a few round trips on wires of the default shape.
+  void settle() { run_for(std::chrono::milliseconds(200)); }
+
+  [[nodiscard]] Time now() const { return now_; }
+  room::Relay& relay() { return relay_; }
+
+ private:
+  struct Connection : room::Port {
+    Connection(size_t max_message, std::shared_ptr<Wire> dialled)
+        : Port(max_message), wire(std::move(dialled)) {}
+
+    std::shared_ptr<Wire> wire;
+  };
+
+  void run_relay();
+  void flush(Connection& connection);
+  void hang_up(Connection& connection);
+  [[nodiscard]] Time next_deadline() const;
+
+  SimOptions options_;
+  Random random_;
+  Time now_ = Time(std::chrono::hours(1));
+  room::Relay relay_;
+  std::list<Connection> connections_;
+  std::vector<std::unique_ptr<Node>> nodes_;
+};
+
+}  // namespace relan::test
