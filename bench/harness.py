@@ -1,0 +1,64 @@
+"""What the benchmarks share: child processes, and medians with their spread."""
+
+import re
+import statistics
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+RELAN = str(BUILD / "relan")
+TIMEOUT = 120
+
+Process = subprocess.Popen[str]
+
+
+@contextmanager
+def started(command: Sequence[str]) -> Iterator[Process]:
+    """Runs a command for the length of a block. Its input and output are pipes."""
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def next_line(process: Process) -> str:
+    assert process.stdout is not None
+    line = process.stdout.readline()
+    if not line:
+        raise RuntimeError(f"{process.args!r} ended early")
+    return line.strip()
+
+
+def output_of(command: Sequence[str]) -> str:
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True, timeout=TIMEOUT).stdout
+
+
+@contextmanager
+def relay(*options: str) -> Iterator[tuple[str, Process]]:
+    """Gives a relay's URL and process. Only the first line of its log is kept."""
+    script = 'exec "$@" 2> >(head -n 1; cat >/dev/null)'
+    with started(["bash", "-c", script, "bash", RELAN, "serve", "127.0.0.1:0", *options]) as process:
+        url = re.search(r"wss?://[^/]+", next_line(process))
+        assert url is not None
+        yield url.group(), process
+
+
+def memory_kib(pid: int, field: str) -> int:
+    """A field of /proc/PID/status or smaps_rollup, such as VmHWM."""
+    text = Path(f"/proc/{pid}/status").read_text() + Path(f"/proc/{pid}/smaps_rollup").read_text()
+    found = re.search(rf"^{field}:\s*(\d+) kB", text, re.MULTILINE)
+    assert found is not None
+    return int(found.group(1))
+
+
+def spread(values: Sequence[float], digits: int = 2) -> str:
+    """The median, and the quartiles around it."""
+    low, median, high = statistics.quantiles(values, n=4, method="inclusive")
+    return f"{median:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+
+
+def ratios(ours: Sequence[float], yardstick: Sequence[float]) -> list[float]:
+    return [a / b for a, b in zip(ours, yardstick, strict=True)]

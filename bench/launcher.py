@@ -1,0 +1,87 @@
+#!/usr/bin/python3
+"""What "relan join" costs a game, beside two bare WebSocket clients on the same relay."""
+
+import argparse
+import itertools
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness import BUILD, RELAN, memory_kib, next_line, output_of, ratios, relay, spread, started
+
+PEER = str(BUILD / "bench_peer")
+room_numbers = itertools.count()
+
+
+def new_room(url: str) -> str:
+    return f"{url}/bench{next(room_numbers)}"
+
+
+def joining(room: str, name: str, game: Sequence[str]) -> list[str]:
+    return [RELAN, "join", room, "--quiet", "--name", name, "--", *game]
+
+
+def measure_bare(url: str, server: str, client: str) -> float:
+    room = new_room(url)
+    with started([PEER, server, room]) as process:
+        next_line(process)
+        return float(output_of([PEER, client, room]))
+
+
+def launcher_mib(pid: int) -> float:
+    """The peak resident size of relan, and what its keeper adds: the pages that the two do not share."""
+    keeper = int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+    return (memory_kib(pid, "VmHWM") + memory_kib(keeper, "Private_Dirty") + memory_kib(keeper, "Private_Clean")) / 1024
+
+
+def measure_lan(url: str, server: str, client: str, sizes: list[float]) -> float:
+    room = new_room(url)
+    # Each game stays until its launcher has been measured.
+    staying = ["sh", "-c", '"$@" && read -r _', "sh", PEER]
+    with started(joining(room, "server", [*staying, server, "lan"])) as first:
+        next_line(first)
+        with started(joining(room, "client", [*staying, client, "server"])) as second:
+            result = float(next_line(second))
+            sizes.append(max(launcher_mib(first.pid), launcher_mib(second.pid)))
+            return result
+
+
+def milliseconds_to_first_line(command: Sequence[str]) -> float:
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        next_line(process)
+        return (time.perf_counter() - start) * 1000
+
+
+def measure_start(url: str, rounds: int) -> list[float]:
+    """The room already has a member, whose name the newcomer waits for."""
+    room, game = new_room(url), ["echo", "started"]
+    with started(joining(room, "first", ["sh", "-c", "echo ready; read -r _"])) as first:
+        next_line(first)
+        return [
+            milliseconds_to_first_line(joining(room, "second", game)) - milliseconds_to_first_line(game)
+            for _ in range(rounds)
+        ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=25)
+    rounds = parser.parse_args().rounds
+    print(f"Medians of {rounds} alternating rounds, with quartiles.")
+    sizes: list[float] = []
+    with relay() as (url, _):
+        for title, server, client in [("UDP round trip, us", "echo", "ping"), ("TCP bulk, MB/s", "sink", "pour")]:
+            bare, lan = [], []
+            for _round in range(rounds):
+                bare.append(measure_bare(url, server, client))
+                lan.append(measure_lan(url, server, client, sizes))
+            print(f"{title}: games {spread(lan, 0)}, bare {spread(bare, 0)}, ratio {spread(ratios(lan, bare))}")
+        delays = measure_start(url, rounds)
+    print(f"Added to a game's start, ms: {spread(delays, 1)}, most {max(delays):.1f}")
+    print(f"Peak memory of relan join, MiB: {spread(sizes, 1)}, most {max(sizes):.1f}")
+
+
+if __name__ == "__main__":
+    main()
