@@ -1,0 +1,98 @@
+// --max-peers and --max-clients.
+import assert from 'node:assert/strict';
+
+import { DATA, KIB, assertBytes, bytes, pattern, range } from './helpers/bytes.js';
+import { NO_STATUS, expectQuiet } from './helpers/client.js';
+import { frame, upgradeRequest } from './helpers/raw.js';
+import { relayTest, relayTestWith } from './helpers/relay.js';
+import { PATIENCE_MS } from './helpers/wait.js';
+
+async function expectSeats(relay, seats) {
+  assert.match(relay.stderr, new RegExp(`\\(max ${seats} peers per room\\)`));
+  for (const index of range(seats)) {
+    assertBytes((await relay.join('/room')).welcome, bytes('01', index, index + 1));
+  }
+  for (const path of ['/room', '/room?relan=1']) {
+    const late = await relay.connect(path);
+    await late.expect('04');
+    await late.expectClose(NO_STATUS);
+  }
+  await relay.gather('/another');
+}
+
+async function expectTurnedAway(relay) {
+  const client = await relay.connectRaw();
+  client.write(upgradeRequest('/spare'));
+  assertBytes(await client.rest(), bytes());
+}
+
+// A client cannot see the moment at which the relay lets go of a closed connection, so it asks again.
+async function joinOnceAdmitted(relay, path) {
+  const deadline = performance.now() + PATIENCE_MS;
+  while (performance.now() < deadline) {
+    try {
+      return await relay.join(path);
+    } catch (error) {
+      if (error.code !== 'ECONNRESET' && error.code !== 'EPIPE') throw error;
+    }
+  }
+  assert.fail('the closed connection still counts');
+}
+
+relayTest('a room has 32 seats by default', (relay) => expectSeats(relay, 32));
+
+for (const [value, seats] of [['3', 3], ['0', 1], ['256', 255]]) {
+  relayTestWith(['--max-peers', value], `--max-peers ${value} makes rooms of ${seats}`, (relay) =>
+    expectSeats(relay, seats));
+}
+
+relayTestWith(['--max-peers', '2'], 'FULL and Close reach a client that is busy sending', async (relay) => {
+  const [a, b] = await relay.gather('/room', '/room');
+  const late = await relay.connectRaw();
+  // More than one read takes: closing a socket with input unread would reset the connection.
+  const chatter = range(16).map(() => frame(0x82, DATA, pattern(60 * KIB)));
+  late.write(bytes(Buffer.from(upgradeRequest('/room')), ...chatter, frame(0x88)));
+
+  assert.equal(await late.status(), 101);
+  assertBytes(await late.rest(), bytes('82 01 04', '88 00'));
+  assert.ifError(late.error);
+  await expectQuiet(a, b);
+});
+
+const ONE_SEAT_TWO_CLIENTS = ['--max-peers', '1', '--max-clients', '2'];
+
+relayTestWith(ONE_SEAT_TWO_CLIENTS, 'a client that never answers FULL is cut off', async (relay) => {
+  const member = await relay.join('/room');
+  const late = await relay.connectRaw();
+  await late.upgrade('/room');
+  assertBytes(await late.rest(), bytes('82 01 04', '88 00'));
+  await joinOnceAdmitted(relay, '/another');
+  await member.ping();
+});
+
+relayTestWith(['--max-clients', '3'], '--max-clients counts all rooms, until someone goes', async (relay) => {
+  const [a, b] = await relay.gather('/room', '/room');
+  const elsewhere = await relay.join('/another');
+  await expectTurnedAway(relay);
+  await expectQuiet(a, b);
+
+  await elsewhere.leave();
+  await joinOnceAdmitted(relay, '/room');
+  await a.expect('02 02');
+  await expectTurnedAway(relay);
+});
+
+relayTestWith(['--max-clients', '2'], '--max-clients counts unfinished handshakes', async (relay) => {
+  const member = await relay.join('/room');
+  const silent = await relay.connectRaw();
+  await expectTurnedAway(relay);
+
+  silent.destroy();
+  await joinOnceAdmitted(relay, '/room');
+  await member.expect('02 01');
+});
+
+relayTestWith(['--max-clients', '0'], '--max-clients 0 admits one', async (relay) => {
+  await relay.join('/room');
+  await expectTurnedAway(relay);
+});

@@ -1,0 +1,50 @@
+import assert from 'node:assert/strict';
+
+export const KIB = 1024;
+export const MIB = 1024 * KIB;
+
+export const JOIN = 0x02;
+export const LEAVE = 0x03;
+export const DATA = 0x10;
+export const EXTENDED_DATA = 0x11;
+
+export const ORDERED = 0;
+export const DATAGRAM = 1;
+export const BULK = 2;
+export const EVERYONE = 0xff;
+
+// Joins single bytes, buffers and strings of hexadecimal pairs: bytes('10 01', index, payload).
+export function bytes(...parts) {
+  return Buffer.concat(parts.map((part) => {
+    if (typeof part === 'number') return Buffer.of(part);
+    if (typeof part !== 'string') return part;
+    assert.match(part, /^([0-9a-f]{2} ?)*$/);
+    return Buffer.from(part.replaceAll(' ', ''), 'hex');
+  }));
+}
+
+export function range(length) {
+  return Array.from({ length }, (_, i) => i);
+}
+
+// The period is prime, so a misplaced chunk or a mask out of step changes the result.
+export function pattern(size) {
+  return Buffer.alloc(size, Buffer.from(range(251)));
+}
+
+// A payload that starts with its place in a sequence.
+export function numbered(number, size = 4) {
+  const payload = pattern(size);
+  payload.writeUInt32BE(number);
+  return payload;
+}
+
+export function brief(buffer) {
+  const start = buffer.toString('hex', 0, 48).replace(/(..)(?=.)/g, '$1 ');
+  return `[${start}] (${buffer.length} bytes)`;
+}
+
+// deepEqual would spend minutes on the difference between two megabytes.
+export function assertBytes(actual, expected) {
+  if (!actual.equals(expected)) assert.fail(`expected ${brief(expected)}, got ${brief(actual)}`);
+}
