@@ -1,0 +1,89 @@
+"""System tests: the relan binary named by RELAN (default: build/relan), on real sockets and processes."""
+
+import os
+import resource
+import shutil
+import socket
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("rig")
+
+from rig import sandbox  # noqa: E402
+from rig.machine import Machine  # noqa: E402
+from rig.waiting import PATIENCE  # noqa: E402
+
+HERE = Path(__file__).resolve().parent
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "games: plays a real game on a virtual display")
+    try:
+        sandbox.enter()
+    except OSError as error:
+        raise pytest.UsageError(
+            f"the system tests cannot make their namespaces ({error}). Run them as root, or allow "
+            "unprivileged user namespaces."
+        ) from error
+    socket.setdefaulttimeout(PATIENCE)
+    os.umask(0o022)
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 8192), most_files))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    machine = (getattr(item, "funcargs", None) or {}).get("machine")
+    if report.failed and machine:
+        report.sections.append(("what the programs said", machine.transcript()))
+
+
+@pytest.fixture(scope="session")
+def tools():
+    """The checkout may be closed to the player, so what the player runs is copied out of it."""
+    binary = Path(os.environ.get("RELAN", HERE.parents[1] / "build" / "relan"))
+    with tempfile.TemporaryDirectory(prefix="relan-") as name:
+        folder = Path(name).resolve()
+        folder.chmod(0o755)
+        shutil.copyfile(binary, folder / "relan")
+        (folder / "relan").chmod(0o755)
+        shutil.copyfile(HERE / "rig" / "puppet.py", folder / "puppet.py")
+        yield folder
+
+
+@pytest.fixture
+def machine(tools):
+    folder = Path(tempfile.mkdtemp(dir=tools))
+    folder.chmod(0o755)
+    with sandbox.fresh("net", "mnt", "uts"):
+        sandbox.check_isolation()
+        made = Machine(folder, tools)
+        yield made
+        made.shut_down()
+
+
+@pytest.fixture
+def room(machine):
+    return machine.serve()
+
+
+@pytest.fixture
+def alice(room):
+    """10.0.0.1"""
+    return room.join("alice")
+
+
+@pytest.fixture
+def bob(room, alice):
+    """10.0.0.2"""
+    return room.join("bob")
+
+
+@pytest.fixture
+def carol(room, bob):
+    """10.0.0.3"""
+    return room.join("carol")

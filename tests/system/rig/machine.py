@@ -1,0 +1,153 @@
+"""A test's own computer: a network with nothing but loopback, a host name, and a player's home folder."""
+
+import contextlib
+import itertools
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+from . import sandbox
+from .members import Puppet, Room
+from .processes import Process, kill_descendants
+from .waiting import PATIENCE, holds_within, wait_until
+
+HOST_NAME = "desk"
+# As Debian and Ubuntu set a machine up.
+HOSTS = f"127.0.0.1 localhost\n127.0.1.1 {HOST_NAME}\n"
+RESOLVER = "127.0.0.53"
+SANITIZER_REPORT = re.compile(r"\w+Sanitizer|runtime error:")
+CRASHES = {-signal.SIGABRT, -signal.SIGSEGV, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE}
+
+
+def sanitizer_settings():
+    names = ("ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS")
+    settings = {name: os.environ.get(name, "") for name in names}
+    # Freed memory is held back for 256 MiB by default, which would hide any bound of ours.
+    settings["ASAN_OPTIONS"] += ":quarantine_size_mb=8"
+    return settings
+
+
+class Machine:
+    """Make it inside fresh namespaces. `tools` holds the player's copies of relan and the puppet."""
+
+    def __init__(self, folder, tools):
+        self.folder = folder
+        self.tools = tools
+        self.binary = str(tools / "relan")
+        self.python = [sys.executable, "-I", "-S"]
+        self._numbers = itertools.count(1)
+        self._kept = contextlib.ExitStack()
+        self._processes = []
+        self.home = self.new_folder("home")
+        self.environment = {
+            "PATH": f"{tools}:/usr/bin:/bin:/usr/sbin:/sbin",
+            "HOME": str(self.home),
+            "USER": "player",
+            "LANG": "C.UTF-8",
+            **sanitizer_settings(),
+        }
+        sandbox.ip("link set lo up")
+        socket.sethostname(HOST_NAME)
+        self.cover("/etc/hosts", HOSTS)
+        self.cover("/etc/resolv.conf", f"nameserver {RESOLVER}\n")
+
+    def new_path(self, kind):
+        return self.folder / f"{next(self._numbers)}-{kind}"
+
+    def new_folder(self, kind):
+        folder = self.new_path(kind)
+        folder.mkdir()
+        os.chown(folder, sandbox.UID, sandbox.GID)
+        return folder
+
+    def write(self, name, text, mode=0o644):
+        """A file of the player's."""
+        path = self.home / name
+        path.write_text(text)
+        path.chmod(mode)
+        os.chown(path, sandbox.UID, sandbox.GID)
+        return path
+
+    def cover(self, target, text):
+        path = self.new_path(Path(target).name)
+        path.write_text(text)
+        sandbox.bind(path, target)
+
+    def add_adapter(self, name, address):
+        """Its cable ends at NAME-far, which has no address."""
+        sandbox.ip(
+            f"link add {name} type veth peer name {name}-far",
+            f"addr add {address} brd + dev {name}",
+            f"link set {name}-far up",
+            f"link set {name} up",
+        )
+        wait_until(lambda: "state UP" in sandbox.ip(f"link show {name}"), f"carrier on {name}")
+
+    def keep(self, thing):
+        """Closes it when the test ends."""
+        self._kept.callback(thing.close)
+        return thing
+
+    def start(self, *command, environment=None, **settings):
+        """Runs a program as the player, in a session of its own."""
+        output, errors = self.new_path("stdout"), self.new_path("stderr")
+        with output.open("ab") as stdout, errors.open("ab") as stderr:
+            defaults = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr, "cwd": self.home}
+            popen = subprocess.Popen(
+                [str(word) for word in command],
+                env=self.environment | (environment or {}),
+                **defaults | {"start_new_session": True} | sandbox.AS_PLAYER | settings,
+            )
+        for pipe in filter(None, (popen.stdin, popen.stdout, popen.stderr)):
+            self.keep(pipe)
+        self._processes.append(Process(popen, output, errors))
+        return self._processes[-1]
+
+    def relan(self, *arguments, **settings):
+        return self.start(self.binary, *arguments, **settings)
+
+    def play(self, *arguments, **settings):
+        """Runs relan with a puppet for its game."""
+        puppet = Puppet(self)
+        return puppet.attach(self.relan(*arguments, "--", *puppet.command, **settings))
+
+    def serve(self, *options, address="127.0.0.1"):
+        """A room on a relay of its own."""
+        relay = self.relan("serve", f"{address}:0", *options)
+        base = relay.says(r"listening on (ws://\S+:\d+)/")[1]
+        room = Room(self, base + "/room")
+        room.relay, room.base = relay, base
+        return room
+
+    def shut_down(self):
+        """Lets every relan end in good order, since that is when the leak check runs."""
+        try:
+            self._kept.close()
+            ours = [process for process in self._processes if process.popen.args[0] == self.binary]
+            players = [process for process in ours if "puppet" in process.popen.args[-1]]
+            holds_within(PATIENCE, lambda: not any(process.running for process in players))
+            hung = [process.popen.args for process in players if process.running]
+            for process in ours:
+                process.signal(signal.SIGTERM)
+            holds_within(5, lambda: not any(process.running for process in ours))
+        finally:
+            for process in self._processes:
+                process.popen.kill()
+                process.popen.wait(PATIENCE)
+            kill_descendants()
+        assert not hung, "relan outlived its game"
+        assert not [process.popen.args for process in ours if process.popen.returncode in CRASHES]
+        for log in [*self.folder.glob("*-stderr"), *self.folder.glob("*-screen")]:
+            text = log.read_text(errors="replace")
+            assert not SANITIZER_REPORT.search(text), text
+
+    def transcript(self):
+        parts = (
+            f"$ {' '.join(process.popen.args)[:300]}\n{process.stdout[-3000:]}{process.stderr[-3000:]}"
+            for process in self._processes
+        )
+        return "\n".join(parts)
