@@ -1,0 +1,118 @@
+"""Whatever keeps the LAN from being made gets one message with a remedy, and the game does not start."""
+
+import errno
+import socket
+
+import pytest
+from rig.servers import Canned
+from rig.stock import WebSocketServer
+
+GAME = ["--", "echo", "the game started"]
+
+
+def assert_refuses(relan, status, *phrases):
+    assert relan.wait() == status
+    assert relan.stdout == ""
+    assert relan.stderr.startswith("relan: ") and relan.stderr.count("relan: ") == 1
+    assert all(line.isprintable() for line in relan.stderr.split("\n"))
+    for phrase in phrases:
+        assert phrase in relan.stderr
+
+
+@pytest.mark.parametrize(
+    "url", ["", "ftp://a/b", "ws://", "ws://a:0/b", "ws://a:65536/b", "ws://[::1/b", "ws://a\x1b[2J/b"]
+)
+def test_a_bad_url(machine, url):
+    assert_refuses(machine.relan("join", url, *GAME), 2, "bad URL", "A URL looks like ws://")
+    assert_refuses(machine.relan("host", "--relay", url, *GAME), 2, "bad URL")
+
+
+@pytest.mark.parametrize(
+    ("words", "phrase"),
+    [
+        ("join", "URL is missing"),
+        ("join ws://a/b doom", "The game goes after two dashes"),
+        ("join ws://a/b --colour", "unknown option"),
+        ("join ws://a/b --name a.b", "Try --name"),
+        ("join ws://a/b --alias lobby", "--alias lobby.example.com=alice"),
+        ("join ws://a/b --alias 1.2.3.4=bob", "only names"),
+        ("host --listen 127.0.0.1:0 --relay ws://a", "cannot be used together"),
+        ("jion", "unknown command"),
+    ],
+)
+def test_a_mistake_on_the_command_line(machine, words, phrase):
+    assert_refuses(machine.relan(*words.split(), *GAME), 2, phrase, "--help")
+
+
+@pytest.mark.parametrize("place", ["127.0.0.1:9", "192.0.2.1:9000", "nowhere.invalid"])
+def test_an_unreachable_relay(machine, place):
+    assert_refuses(machine.relan("join", f"ws://{place}/room", *GAME), 1, "cannot reach the relay", "Check")
+
+
+@pytest.mark.parametrize(
+    "answer", [b"", b"SSH-2.0-OpenSSH\x1b[2J\r\n\r\n", b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi"]
+)
+def test_a_server_that_is_no_websocket_server(machine, answer):
+    server = machine.keep(Canned(answer))
+    assert_refuses(machine.relan("join", f"ws://127.0.0.1:{server.port}/room", *GAME), 1, "is not a relay")
+
+
+@pytest.mark.parametrize("greeting", ["hello", b"\x99hello"])
+def test_a_websocket_server_that_is_no_relay(machine, greeting):
+    async def greet(client):
+        await client.send(greeting)
+        await client.wait_closed()
+
+    server = machine.keep(WebSocketServer(greet))
+    assert_refuses(machine.relan("join", server.url, *GAME), 1, "is not a relay")
+
+
+def test_a_server_that_never_answers(machine):
+    mute = machine.keep(socket.create_server(("127.0.0.1", 0)))
+    assert_refuses(machine.relan("join", f"ws://127.0.0.1:{mute.getsockname()[1]}/room", *GAME), 1, "Check")
+
+
+def test_a_full_room(machine):
+    room = machine.serve("--max-peers", "1")
+    alice = room.join("alice")
+    assert_refuses(machine.relan("join", room.url, *GAME), 1, "the room is full", "--max-peers")
+    assert "joined" not in alice.relan.stderr
+
+
+def test_a_game_that_is_not_there_or_cannot_run(machine, room, alice):
+    assert_refuses(room.start("no-such-game"), 127, "game not found", "no-such-game")
+    assert_refuses(room.start("./no-such-game"), 127, "game not found")
+    assert_refuses(room.start(machine.write("game.exe", "MZ")), 126, "game.exe")
+    assert_refuses(machine.relan("host", "--", "no-such-game"), 127, "game not found")
+    assert "joined" not in alice.relan.stderr
+
+
+BLOCKED = ["user namespaces are blocked", "Ubuntu 24.04", "scripts/install-apparmor-profile"]
+
+
+def test_the_namespace_call_is_refused(machine, room):
+    # The kernel refuses new user namespaces to a process whose own ids have no mapping.
+    assert_refuses(machine.start("unshare", "--user", machine.binary, "join", room.url, *GAME), 1, *BLOCKED)
+
+
+def test_the_id_map_cannot_be_written(machine, room):
+    """As on Ubuntu, where the namespace is made but gives no rights."""
+    inject = ["-f", "-o", "/dev/null", "-P", "uid_map", "-e", f"inject=openat:error={errno.EACCES}"]
+    no_leak_check = {"ASAN_OPTIONS": "detect_leaks=0"}  # it cannot run under a tracer
+    command = ["strace", *inject, machine.binary, "join", room.url, *GAME]
+    assert_refuses(machine.start(*command, environment=no_leak_check), 1, *BLOCKED)
+
+
+def test_a_wineserver_of_the_games_prefix_gets_a_warning(machine, room):
+    prefix, other = str(machine.new_folder("prefix")), str(machine.new_folder("prefix"))
+    mock = machine.write("wineserver", "#!/bin/sh\necho up\nsleep 600\n", 0o755)
+    machine.start(mock, environment={"WINEPREFIX": prefix}).says("up")
+    for game, environment, warned in [
+        (["true"], {"WINEPREFIX": prefix + "/"}, True),
+        (["env", f"WINEPREFIX={prefix}", "true"], {}, True),
+        (["true"], {"WINEPREFIX": other}, False),
+        (["true"], {}, False),
+    ]:
+        relan = room.start(*game, environment=environment)
+        assert relan.wait() == 0
+        assert ("wineserver -k" in relan.stderr) == warned

@@ -1,0 +1,134 @@
+"""Unmodified games. In each, the guest is never told the host's address, so joining proves discovery."""
+
+import os
+import re
+import struct
+import subprocess
+import time
+
+import pytest
+from rig import sandbox
+from rig.members import invite_of
+from rig.waiting import PATIENCE, holds_within
+
+pytestmark = pytest.mark.games
+
+
+class Desk:
+    """One player's folder and screen."""
+
+    def __init__(self, machine):
+        self._machine = machine
+        self.folder = machine.new_folder("desk")
+        screen = machine.start("Xvfb", "-displayfd", "1", "-screen", "0", "800x600x24", "-nolisten", "tcp")
+        self._environment = {
+            "HOME": str(self.folder),
+            "PATH": machine.environment["PATH"] + ":/usr/games",
+            "DISPLAY": ":" + screen.says(r"(?m)^(\d+)\n")[1],
+            "SDL_VIDEODRIVER": "x11",
+            "SDL_AUDIODRIVER": "dummy",
+        }
+
+    def relan(self, arguments, game, **settings):
+        settings |= {"environment": self._environment, "cwd": self.folder}
+        return self._machine.relan(*arguments, "--", "stdbuf", "-oL", *game, **settings)
+
+    def host(self, *game, **settings):
+        return self.relan(["host", "--listen", "127.0.0.1:0", "--name", "alice"], game, **settings)
+
+    def join(self, host, *game):
+        return self.relan(["join", invite_of(host), "--name", "bob"], game)
+
+    def act(self, keys):
+        assert self._machine.start("xdotool", *keys.split(), environment=self._environment).wait() == 0
+
+    def act_until(self, keys, game, pattern):
+        """Nothing says when a menu is ready for input, so a step that does not take is made again."""
+        deadline = time.monotonic() + 2 * PATIENCE
+        while time.monotonic() < deadline:
+            self.act(keys)
+            if holds_within(2, lambda: re.search(pattern, game.stdout + game.stderr)):
+                return
+        raise AssertionError(f"{keys!r} never led to {pattern!r}")
+
+
+@pytest.fixture
+def desks(machine):
+    sandbox.replace_tmp(keep=[machine.tools])
+    os.mkdir("/tmp/.X11-unix")
+    os.chmod("/tmp/.X11-unix", 0o1777)
+    return Desk(machine), Desk(machine)
+
+
+def test_chocolate_doom_records_both_players_keys_on_both_machines(desks):
+    doom = "chocolate-doom -iwad /usr/share/games/doom/freedoom1.wad -nosound -nogui -nomouse -window"
+    doom += " -geometry 640x480 -nodraw -extraconfig x.cfg -record d -maxdemo 2"
+    for desk in desks:
+        (desk.folder / "x.cfg").write_text("force_software_renderer 1\n")
+        os.chown(desk.folder / "x.cfg", sandbox.UID, sandbox.GID)
+    host = desks[0].host(*doom.split(), *"-privateserver -nodes 2 -deathmatch -nomonsters -warp 1 1".split())
+    host.says("D_InitNetGame: Connected")
+    guest = desks[1].join(host, *doom.split(), "-autojoin")
+    guest.says(r"D_InitNetGame: Connected to 10\.0\.0\.1")
+    host.says(r"player 1 of 2 \(2 nodes\)")
+    guest.says(r"player 2 of 2 \(2 nodes\)")
+
+    # A key that goes down before the window is there is missed.
+    def both_recorded():
+        for desk, key in zip(desks, ("Up", "Down"), strict=True):
+            desk.act(f"keyup {key} keydown {key} sleep 0.3")
+        return all("Demo d.lmp recorded" in game.stdout + game.stderr for game in (host, guest))
+
+    assert holds_within(2 * PATIENCE, both_recorded)
+    assert (host.wait(), guest.wait()) == (255, 255), "the game's own status for a finished recording"
+    header, tics = 13, 240
+    first, second = ((desk.folder / "d.lmp").read_bytes()[header : header + 8 * tics] for desk in desks)
+    assert first == second and len(first) == 8 * tics
+    assert list(struct.iter_unpack("b3xb3x", first)).count((25, -25)) >= 30
+
+
+def test_openttd_finds_the_server_downloads_its_map_and_starts_a_company(desks):
+    server_desk, desk = desks
+    settings = "[network]\nclient_name = {}\nserver_name = lan-test\nserver_game_type = local\n"
+    (server_desk.folder / "openttd.cfg").write_text(settings.format("player1"))
+    (desk.folder / "openttd.cfg").write_text(settings.format("player2"))
+    openttd = "openttd -c ./openttd.cfg -x -d net=7".split()
+    host = server_desk.host(*openttd, "-D", "-G", "1", stdin=subprocess.PIPE)
+    host.says("Map generated, starting game")
+    guest = desk.join(host, *openttd, *"-v sdl -r 800x600 -s null -m null".split())
+    guest.says("Detected broadcast")
+
+    def click(*places):
+        return " ".join(f"mousemove {x} {y} sleep 0.2 click 1 sleep 0.5" for x, y in places)
+
+    multiplayer, search_lan, first_server, join, new_company = (
+        (478, 247), (240, 574), (110, 63), (620, 550), (201, 126),
+    )
+    desk.act_until(click(multiplayer, search_lan), guest, r"Server response from 10\.0\.0\.1:3979")
+    guest.says(r"Broadcasting to 10\.0\.0\.255")
+    host.says(r"Queried from 10\.0\.0\.2")
+    desk.act_until(click(first_server, join), host, r"\(10\.0\.0\.2\) joined as player2")
+    guest.says("Received FRAME")
+    desk.act_until(click(new_company), host, r"player2 has started a new company \(#1\)")
+    host.popen.stdin.write(b"clients\n")
+    host.popen.stdin.flush()
+    host.says(r"name: 'player2'  company: 1  IP: 10\.0\.0\.2")
+    host.popen.stdin.write(b"quit\n")
+    host.popen.stdin.flush()
+    guest.says("Closed client connection")
+    guest.popen.kill()  # SIGTERM does not end a client that is in a game
+    assert host.wait() == 0
+
+
+def test_teeworlds_finds_the_server_and_a_key_press_reaches_it(desks):
+    host = desks[0].host("teeworlds-server", "sv_name lan-test", "sv_register 0", "sv_map dm1")
+    host.says("server name is")
+    settings = (
+        "player_name player2;gfx_fullscreen 0;gfx_screen_width 640;gfx_screen_height 480;snd_enable 0;"
+        "cl_show_welcome 0;cl_skip_start_menu 1;cl_show_menu_map 0;ui_browser_page 6;bind k kill"
+    )
+    guest = desks[1].join(host, "teeworlds", *settings.split(";"))
+    guest.says(r"\[client\]: version")
+    desks[1].act_until("key Down sleep 0.5 key Return", guest, "connecting to")
+    host.says(r"player has entered the game\. ClientID=0 addr=10\.0\.0\.2:")
+    desks[1].act_until("keydown k sleep 0.2 keyup k", host, "kill killer='0:0:player2' victim='0:0:player2'")

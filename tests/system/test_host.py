@@ -1,0 +1,102 @@
+"""`relan host`: the invite, and the relay inside it."""
+
+import re
+import signal
+import socket
+
+import pytest
+from rig import sandbox
+from rig.members import Room, invite_of
+from rig.traffic import assert_lan_works
+
+
+def host_and_room(machine, *options):
+    host = machine.play("host", "--name", "alice", *options)
+    return host, Room(machine, invite_of(host.relan))
+
+
+def test_a_friend_joins_by_the_invite(machine):
+    host, room = host_and_room(machine)
+    assert re.fullmatch(r"ws://127\.0\.0\.1:9000/[0-9a-z]{20}", room.url)
+    assert_lan_works(host, room.join("bob"))
+    assert host.relan.stdout == ""
+
+
+def test_a_second_host_on_the_machine_gets_another_port_and_room(machine):
+    (_, first), (host, second) = host_and_room(machine), host_and_room(machine)
+    assert set(first.url.split("/")[2:]).isdisjoint(second.url.split("/")[2:])
+    assert_lan_works(host, second.join("bob"))
+
+
+def test_the_built_in_relay_serves_no_other_room(machine):
+    _, room = host_and_room(machine)
+    for url in (room.url[:-1], room.url + "x", room.url.rsplit("/", 1)[0]):
+        stranger = machine.relan("join", url, "--", "echo", "started")
+        assert stranger.wait() == 1
+        assert "no such room" in stranger.stderr and stranger.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("address", "reach"),
+    [(None, "this machine only"), ("192.168.1.5", "this LAN only"), ("203.0.113.5", "anyone")],
+)
+def test_it_says_whom_the_address_reaches(machine, address, reach):
+    if address:
+        machine.add_adapter("docker0", "172.17.0.1/16")
+        machine.add_adapter("wlan0", address + "/24")
+        sandbox.ip("route add default dev wlan0")
+    host, room = host_and_room(machine)
+    assert room.url.startswith(f"ws://{address or '127.0.0.1'}:9000/")
+    host.relan.says("That address reaches " + reach)
+    assert_lan_works(host, room.join("bob"))
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash", "zsh", "fish"])
+@pytest.mark.parametrize("place", ["[::1]", "a query"])
+def test_the_invite_can_be_pasted_into_a_shell(machine, room, shell, place):
+    relay = room.base + "/?a=1&b=$HOME;c='*'(x)!"
+    host, _ = host_and_room(machine, *(["--listen", "[::1]:0"] if place == "[::1]" else ["--relay", relay]))
+    line = host.relan.says(r"(?m)^ *relan join .*")[0]
+    friend = machine.start(shell, "-c", line + " --name bob -- getent hosts alice")
+    assert friend.wait() == 0
+    assert friend.stdout.split() == ["10.0.0.1", "alice"]
+
+
+def test_a_room_on_an_existing_relay_outlives_its_host(machine, room):
+    host, made = host_and_room(machine, "--relay", room.base)
+    assert made.url.startswith(room.base + "/")
+    bob, carol = made.join("bob"), made.join("carol")
+    host.leave()
+    assert_lan_works(bob, carol)
+    assert made.url.rsplit("/", 1)[1] not in room.relay.stderr, "the room's name is its key"
+
+
+def test_the_built_in_relay_stays_up_for_those_who_play_on(machine):
+    host, room = host_and_room(machine)
+    bob = room.join("bob")
+    host.end_game()
+    host.relan.says("The relay stays up")
+    carol = room.join("carol")
+    assert_lan_works(bob, carol)
+    bob.leave()
+    assert host.relan.running
+    carol.leave()
+    assert host.relan.wait() == 0
+
+
+def test_ctrl_c_closes_the_lingering_relay_and_the_others_games_go_on(machine):
+    host, room = host_and_room(machine)
+    bob = room.join("bob")
+    host.end_game()
+    host.relan.says("The relay stays up")
+    host.relan.signal(signal.SIGINT)
+    assert host.relan.wait() == 0
+    bob.relan.says("lost the relay")
+    assert bob.resolve("bob") == bob.address
+
+
+def test_a_port_that_is_taken_is_an_error(machine):
+    taken = machine.keep(socket.create_server(("127.0.0.1", 0)))
+    host = machine.relan("host", "--listen", f"127.0.0.1:{taken.getsockname()[1]}", "--", "echo", "started")
+    assert host.wait() == 1
+    assert "cannot listen" in host.stderr and host.stdout == ""

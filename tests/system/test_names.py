@@ -1,0 +1,78 @@
+"""Members' names, aliases, and the lines about who comes and goes."""
+
+import pytest
+from rig.waiting import wait_until
+
+
+def test_each_name_resolves_on_each_member_from_the_start_and_for_late_joiners(room, alice, bob):
+    assert [bob.resolve(name) for name in ("alice", "ALICE", "bob")] == ["10.0.0.1", "10.0.0.1", "10.0.0.2"]
+    assert alice.resolve("carol") is None
+    carol = room.join("carol")
+    assert (carol.resolve("alice"), carol.resolve("bob")) == (alice.address, bob.address)
+    for member in (alice, bob):
+        member.relan.says("carol .* joined")
+        assert member.resolve("carol") == carol.address
+    assert alice.call("socket.gethostbyaddr", carol.address)[0] == "carol"
+
+
+def test_a_leavers_name_goes_with_it(alice, bob):
+    bob.leave()
+    alice.relan.says("bob .* left")
+    assert alice.resolve("bob") is None
+
+
+def test_a_name_that_is_taken_gets_a_number(room, alice):
+    twin = room.join("alice")
+    alice.relan.says("alice-2 .* joined")
+    for member in (alice, twin):
+        assert (member.resolve("alice"), member.resolve("alice-2")) == (alice.address, twin.address)
+
+
+@pytest.mark.parametrize("name", ["localhost", "desk"])
+def test_a_member_cannot_take_over_a_name_of_the_machine(room, alice, name):
+    before = alice.resolve(name)
+    room.join(name)
+    alice.relan.says("joined")
+    assert alice.call("socket.gethostbyname_ex", name)[2][0] == before
+    assert "10.0.0.2" not in alice.call("socket.gethostbyname_ex", name)[2]
+
+
+def test_the_default_name_is_the_login_made_fit_for_a_host_name(machine, room):
+    member = machine.play("join", room.url, environment={"USER": "j.doe"})
+    name = member.relan.says(r"you are (\S+) \(10\.0\.0\.1\)")[1]
+    assert "doe" in name and "." not in name
+    assert member.resolve(name) == member.address
+
+
+def test_an_alias_follows_its_member(room):
+    alice = room.join("alice", "--alias", "lobby.example.com=bob", "--alias", "gone.example.net=alice")
+    assert alice.resolve("gone.example.net") == alice.address
+    assert alice.resolve("lobby.example.com") is None
+    bob = room.join("bob")
+    wait_until(lambda: alice.resolve("lobby.example.com") == bob.address, "the alias")
+    assert bob.resolve("lobby.example.com") is None
+    bob.leave()
+    room.join("carol")
+    bob = room.join("bob")
+    wait_until(lambda: alice.resolve("lobby.example.com") == bob.address, "the alias to move")
+
+
+def test_the_machines_own_hosts_file_is_untouched(machine, alice, bob):
+    with open("/etc/hosts") as file:
+        assert "bob" not in file.read()
+
+
+def test_arrivals_and_departures_are_told_on_stderr_unless_quiet(room, alice):
+    quiet = room.join("quiet", "--quiet")
+    bob = room.join("bob")
+    bob.leave()
+    alice.relan.says("bob .* left")
+    wait_until(lambda: quiet.resolve("bob") is None, "the quiet member to know")
+    assert alice.relan.stderr.splitlines() == [
+        "relan: you are alice (10.0.0.1)",
+        "relan: quiet (10.0.0.2) joined",
+        "relan: bob (10.0.0.3) joined",
+        "relan: bob (10.0.0.3) left",
+    ]
+    assert "relan: alice (10.0.0.1) is here" in bob.relan.stderr
+    assert alice.relan.stdout == quiet.relan.stderr == ""
