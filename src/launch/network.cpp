@@ -98,6 +98,11 @@ void Network::set_address(Ipv4 address) {
   // Games find their own address by connecting a UDP socket to some public one, so there is a default
   // route even when it leads nowhere.
   game_.add_route({.prefix = 0, .device = game_device_, .gateway = kGateway});
+  // Datagrams that wait for ARP can be overtaken, or dropped. And a game that sweeps the subnet would
+  // fill a quarter of the machine's one table, where permanent entries do not count.
+  for (Ipv4 other = lan::address_of(0); other != lan::kSubnetBroadcast; ++other.value) {
+    if (other != address) game_.add_neighbour(game_device_, other, kHubMac);
+  }
 
   Netlink& hub = hub_.value();
   // Eight prefixes cover the subnet but for the game's own address.

@@ -87,9 +87,8 @@ bool Pump::read_from_game(MutableBytes buffer, Time now) {
     game_finished_ = true;
   } else if (room > 0) {
     readable_ = hung_up_ || static_cast<size_t>(size) == room;
-    if (peer_gone()) {
-      wrote_in_vain_ = true;
-    } else {
+    wrote_after_end_ = wrote_after_end_ || told_end_ || peer_gone();
+    if (!peer_gone()) {
       streams_.write(id_, buffer.first(static_cast<size_t>(size)), now);
       last_progress_ = now;
     }
@@ -102,15 +101,16 @@ Pump::Result Pump::conclude(Time now) {
   if (error_ != 0 && (game_finished_ || peer_gone())) return Result::kDone;
 
   const bool peer_reset = peer_gone() && !streams_.peer_finished(id_);
+  const bool wrote_in_vain = peer_gone() && wrote_after_end_;
   const bool game_reset = error_ != 0 && error_ != EPIPE;
   if (peer_reset || game_reset) {
     if (!std::exchange(resetting_, true)) last_progress_ = now;
     if ((peer_reset && all_delivered()) || now >= last_progress_ + kResetPatience) return Result::kDone;
     deadline_ = now + kRecheck;
-  } else if (told_end_ && (game_finished_ || wrote_in_vain_)) {
+  } else if (told_end_ && (game_finished_ || wrote_in_vain)) {
     // A peer that closed in good order has all its bytes delivered, however slowly the game reads.
     if (all_delivered()) {
-      graceful_ = !wrote_in_vain_;
+      graceful_ = !wrote_in_vain;
       return Result::kDone;
     }
     deadline_ = now + kRecheck;

@@ -62,9 +62,9 @@ class Pump {
   bool writable_ = false;
   bool hung_up_ = false;
 
-  bool game_finished_ = false;  // we have read all that it wrote
-  bool told_end_ = false;       // we have passed the peer's end of stream on
-  bool wrote_in_vain_ = false;  // the game has written to a peer that is gone
+  bool game_finished_ = false;    // we have read all that it wrote
+  bool told_end_ = false;         // we have passed the peer's end of stream on
+  bool wrote_after_end_ = false;  // the game has written since the peer finished or went
   bool resetting_ = false;
   bool graceful_ = false;
 };
