@@ -183,7 +183,7 @@ def test_a_flood_into_a_slow_link_is_shed_and_costs_nobody_a_seat(machine, room,
     assert counted >= sent - len(heard)
 
 
-def test_it_runs_from_the_home_folder_of_a_read_only_system_with_no_tun(machine, room, alice):
+def test_it_runs_from_the_home_folder_of_a_read_only_system_with_no_tun(machine):
     copy = machine.home / "relan"
     copy.write_bytes((machine.tools / "relan").read_bytes())
     copy.chmod(0o755)
@@ -196,7 +196,8 @@ def test_it_runs_from_the_home_folder_of_a_read_only_system_with_no_tun(machine,
     if os.path.exists("/dev/net"):
         sandbox.mount("tmpfs", "/dev/net", "tmpfs")
     machine.binary = str(copy)
-    deck = room.join("deck")
+    room = machine.serve()
+    alice, deck = room.join("alice"), room.join("deck")
     assert deck.call("os.getuid") == sandbox.UID != 0
     assert_lan_works(deck, alice)
 

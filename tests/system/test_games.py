@@ -92,10 +92,10 @@ def test_openttd_finds_the_server_downloads_its_map_and_starts_a_company(desks):
     settings = "[network]\nclient_name = {}\nserver_name = lan-test\nserver_game_type = local\n"
     (server_desk.folder / "openttd.cfg").write_text(settings.format("player1"))
     (desk.folder / "openttd.cfg").write_text(settings.format("player2"))
-    openttd = "openttd -c ./openttd.cfg -x -d net=7".split()
-    host = server_desk.host(*openttd, "-D", "-G", "1", stdin=subprocess.PIPE)
+    openttd = "openttd -c ./openttd.cfg -x".split()
+    host = server_desk.host(*openttd, *"-D -G 1 -d net=7".split(), stdin=subprocess.PIPE)
     host.says("Map generated, starting game")
-    guest = desk.join(host, *openttd, *"-v sdl -r 800x600 -s null -m null".split())
+    guest = desk.join(host, *openttd, *"-v sdl -r 800x600 -s null -m null -d net=7".split())
     guest.says("Detected broadcast")
 
     def click(*places):
@@ -129,6 +129,6 @@ def test_teeworlds_finds_the_server_and_a_key_press_reaches_it(desks):
     )
     guest = desks[1].join(host, "teeworlds", *settings.split(";"))
     guest.says(r"\[client\]: version")
-    desks[1].act_until("key Down sleep 0.5 key Return", guest, "connecting to")
-    host.says(r"player has entered the game\. ClientID=0 addr=10\.0\.0\.2:")
+    entered = r"player has entered the game\. ClientID=0 addr=10\.0\.0\.2:"
+    desks[1].act_until("sleep 1 key Down sleep 0.5 key Return", host, entered)
     desks[1].act_until("keydown k sleep 0.2 keyup k", host, "kill killer='0:0:player2' victim='0:0:player2'")

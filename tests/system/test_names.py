@@ -1,6 +1,6 @@
 """Members' names, aliases, and the lines about who comes and goes."""
 
-import pytest
+from rig.machine import HOST_NAME
 from rig.waiting import wait_until
 
 
@@ -28,13 +28,10 @@ def test_a_name_that_is_taken_gets_a_number(room, alice):
         assert (member.resolve("alice"), member.resolve("alice-2")) == (alice.address, twin.address)
 
 
-@pytest.mark.parametrize("name", ["localhost", "desk"])
-def test_a_member_cannot_take_over_a_name_of_the_machine(room, alice, name):
-    before = alice.resolve(name)
-    room.join(name)
+def test_a_member_cannot_take_over_the_name_of_the_machine(room, alice):
+    room.join(HOST_NAME)
     alice.relan.says("joined")
-    assert alice.call("socket.gethostbyname_ex", name)[2][0] == before
-    assert "10.0.0.2" not in alice.call("socket.gethostbyname_ex", name)[2]
+    assert alice.call("socket.gethostbyname_ex", HOST_NAME)[2] == [alice.address]
 
 
 def test_the_default_name_is_the_login_made_fit_for_a_host_name(machine, room):

@@ -138,7 +138,7 @@ signal.signal(signal.SIGWINCH, lambda *_: os.write(1, b"<%d columns>" % os.get_t
 print("<ready>")
 while (line := input()) != "quit":
     print(f"<{line}>")
-exit(5)
+raise SystemExit(5)
 """
 
 
