@@ -32,7 +32,9 @@ def measure_bare(url: str, server: str, client: str) -> float:
 def launcher_mib(pid: int) -> float:
     """The peak resident size of relan, and what its keeper adds: the pages that the two do not share."""
     keeper = int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
-    return (memory_kib(pid, "VmHWM") + memory_kib(keeper, "Private_Dirty") + memory_kib(keeper, "Private_Clean")) / 1024
+    return (
+        memory_kib(pid, "VmHWM") + memory_kib(keeper, "Private_Dirty") + memory_kib(keeper, "Private_Clean")
+    ) / 1024
 
 
 def measure_lan(url: str, server: str, client: str, sizes: list[float]) -> float:
@@ -72,12 +74,17 @@ def main() -> None:
     print(f"Medians of {rounds} alternating rounds, with quartiles.")
     sizes: list[float] = []
     with relay() as (url, _):
-        for title, server, client in [("UDP round trip, us", "echo", "ping"), ("TCP bulk, MB/s", "sink", "pour")]:
+        for title, server, client in [
+            ("UDP round trip, us", "echo", "ping"),
+            ("TCP bulk, MB/s", "sink", "pour"),
+        ]:
             bare, lan = [], []
             for _round in range(rounds):
                 bare.append(measure_bare(url, server, client))
                 lan.append(measure_lan(url, server, client, sizes))
-            print(f"{title}: games {spread(lan, 0)}, bare {spread(bare, 0)}, ratio {spread(ratios(lan, bare))}")
+            print(
+                f"{title}: games {spread(lan, 0)}, bare {spread(bare, 0)}, ratio {spread(ratios(lan, bare))}"
+            )
         delays = measure_start(url, rounds)
     print(f"Added to a game's start, ms: {spread(delays, 1)}, most {max(delays):.1f}")
     print(f"Peak memory of relan join, MiB: {spread(sizes, 1)}, most {max(sizes):.1f}")

@@ -1,20 +1,32 @@
-// Runs Ruff on the given files. Debian 12 has no Ruff, so this is its makers' WebAssembly build.
-import { readFileSync } from "node:fs";
+// ruff.js [--format] FILE...: runs Ruff's checks, or formats the files first. Debian 12 has no Ruff, so
+// this is its makers' WebAssembly build.
+import { readFileSync, writeFileSync } from "node:fs";
 import process from "node:process";
 import ruff from "@astral-sh/ruff-wasm-nodejs";
 
 const settings = {
   "line-length": 110,
   "target-version": "py311",
-  lint: { select: ["B", "E", "F", "SIM", "UP", "W"] },
+  // SIM905 would have command lines written as lists of words.
+  lint: { select: ["B", "E", "F", "SIM", "UP", "W"], ignore: ["SIM905"] },
 };
 const workspace = new ruff.Workspace(settings, ruff.PositionEncoding.Utf32);
+const format = process.argv[2] === "--format";
 
-for (const file of process.argv.slice(2)) {
+/** @param {string} line */
+function complain(line) {
+  process.stderr.write(`${line}\n`);
+  process.exitCode = 1;
+}
+
+for (const file of process.argv.slice(format ? 3 : 2)) {
+  const text = readFileSync(file, "utf8");
+  const formatted = workspace.format(text);
+  if (formatted !== text && format) writeFileSync(file, formatted);
+  if (formatted !== text && !format) complain(`${file}: run "node scripts/ruff.js --format ${file}"`);
   /** @type {import("@astral-sh/ruff-wasm-nodejs").Diagnostic[]} */
-  const findings = workspace.check(readFileSync(file, "utf8"));
+  const findings = workspace.check(format ? formatted : text);
   for (const { start_location: start, code, message } of findings) {
-    process.stderr.write(`${file}:${start.row}:${start.column}: ${code} ${message}\n`);
-    process.exitCode = 1;
+    complain(`${file}:${start.row}:${start.column}: ${code} ${message}`);
   }
 }

@@ -102,7 +102,11 @@ def test_openttd_finds_the_server_downloads_its_map_and_starts_a_company(desks):
         return " ".join(f"mousemove {x} {y} sleep 0.2 click 1 sleep 0.5" for x, y in places)
 
     multiplayer, search_lan, first_server, join, new_company = (
-        (478, 247), (240, 574), (110, 63), (620, 550), (201, 126),
+        (478, 247),
+        (240, 574),
+        (110, 63),
+        (620, 550),
+        (201, 126),
     )
     desk.act_until(click(multiplayer, search_lan), guest, r"Server response from 10\.0\.0\.1:3979")
     guest.says(r"Broadcasting to 10\.0\.0\.255")

@@ -104,8 +104,16 @@ class Terminal:
         self._screen = ""
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), slave)
         environment = {"PS1": "prompt> ", "TERM": "dumb"}
-        self.shell = machine.start("setsid", "-c", "bash", "--norc", "-i", environment=environment,
-                                   start_new_session=False, **streams)
+        self.shell = machine.start(
+            "setsid",
+            "-c",
+            "bash",
+            "--norc",
+            "-i",
+            environment=environment,
+            start_new_session=False,
+            **streams,
+        )
         os.close(slave)
         self.shows("prompt> ")
 

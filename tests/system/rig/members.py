@@ -66,8 +66,11 @@ class Puppet:
         return output
 
     def adapters(self):
-        return {adapter["ifname"]: adapter for adapter in json.loads(self.run(*"ip -j addr".split()))
-                if "UP" in adapter["flags"]}
+        return {
+            adapter["ifname"]: adapter
+            for adapter in json.loads(self.run(*"ip -j addr".split()))
+            if "UP" in adapter["flags"]
+        }
 
     def udp(self, port=0, *options, address=""):
         return self.call("open_socket", socket.SOCK_DGRAM, 0, [BROADCAST, *options], (address, port))

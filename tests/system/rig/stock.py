@@ -45,9 +45,9 @@ class StockPeer:
             message = self._socket.recv()
             assert 0 < len(message) <= MAX_MESSAGE
             payload = message[2:]
-            if message[0] == DATA and len(payload) >= 9 and payload[8] <= ECHO_REPLY:
-                if socket.inet_ntoa(payload[:4]) in (self.address, EVERYONE):
-                    return payload
+            known = message[0] == DATA and len(payload) >= 9 and payload[8] <= ECHO_REPLY
+            if known and socket.inet_ntoa(payload[:4]) in (self.address, EVERYONE):
+                return payload
         raise AssertionError("no frame for the stock peer")
 
     def receive(self):
