@@ -8,6 +8,8 @@ namespace {
 // Datagrams go first, but only this far: beyond it they share the link evenly with the rest.
 // Otherwise a flood would stop every stream, and fill the receiver's queue until it lost its seat.
 constexpr size_t kMaxDatagramLead = 16 * kKiB;
+// Datagrams leave in the order they came, as on a LAN, until one has waited this long. Then lanes take turns.
+constexpr Duration kCongested = std::chrono::milliseconds(10);
 
 }  // namespace
 
@@ -22,6 +24,11 @@ MessageQueue& SendQueue::Lanes::next_in_turn() {
     turn = (turn + 1) % lanes.size();
     if (!lanes[turn].queue.empty()) return lanes[turn].queue;
   }
+}
+
+MessageQueue& SendQueue::Lanes::oldest() {
+  const auto since = [](const Lane& lane) { return lane.queue.empty() ? kNever : lane.queue.front().since; };
+  return std::ranges::min_element(lanes, {}, since)->queue;
 }
 
 MessageQueue& SendQueue::Lanes::longest() {
@@ -49,7 +56,8 @@ void SendQueue::push(Class message_class, Index lane, Parts message, Time now) {
     case Class::kOrdered: ordered_.push(message, message_class, now); break;
     case Class::kBulk: bulk_.push(lane, message, message_class, now); break;
     case Class::kDatagram:
-      datagrams_.push(lane, message, message_class, now);
+      last_datagram_ = std::max(now, last_datagram_ + Duration(1));
+      datagrams_.push(lane, message, message_class, last_datagram_);
       while (datagrams_.bytes > kMaxDatagramBytes) {
         MessageQueue& longest = datagrams_.longest();
         datagrams_.pop(longest);
@@ -107,7 +115,8 @@ void SendQueue::trim() {
 
 std::optional<Queued> SendQueue::pop_datagram(Time now) {
   while (datagrams_.count > 0) {
-    MessageQueue& queue = datagrams_.next_in_turn();
+    MessageQueue& oldest = datagrams_.oldest();
+    MessageQueue& queue = now - oldest.front().since < kCongested ? oldest : datagrams_.next_in_turn();
     while (!queue.empty()) {
       const Queued message = datagrams_.pop(queue);
       if (now - message.since <= kMaxDatagramAge) return message;

@@ -46,6 +46,7 @@ class SendQueue {
 
     MessageQueue& operator[](Index index);
     MessageQueue& next_in_turn();
+    MessageQueue& oldest();
     MessageQueue& longest();
     void push(Index index, Parts message, Class message_class, Time now);
     Queued pop(MessageQueue& queue);
@@ -63,6 +64,7 @@ class SendQueue {
   MessageQueue ordered_;
   Lanes datagrams_;
   Lanes bulk_;
+  Time last_datagram_;        // no two datagrams get the same time, so that it gives their order
   size_t until_join_ = 0;     // ordered messages up to and including the last JOIN
   size_t datagram_lead_ = 0;  // bytes by which datagrams have overtaken waiting reliable messages
 };

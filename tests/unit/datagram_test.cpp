@@ -38,6 +38,16 @@ TEST_P(Datagrams, OfEverySizeReachTheirAddressAlone) {
   EXPECT_EQ(cat.dropped(lan::Drop::kForAnotherMember), GetParam() ? sizes.size() : 0);
 }
 
+TEST_P(Datagrams, KeepTheirOrderAcrossBroadcastAndUnicast) {
+  Random random(1);
+  for (uint8_t number = 0; number < 50; ++number) {
+    ann.send(1, {random.one_in(3) ? kLimitedBroadcast : bob.address(), 1}, Bytes{number});
+  }
+  room.settle();
+  ASSERT_EQ(bob.datagrams.size(), 50U);
+  EXPECT_TRUE(std::ranges::is_sorted(bob.datagrams, {}, [](const auto& each) { return each.data.at(0); }));
+}
+
 TEST_P(Datagrams, AboveTheLimitOfUdpAreRefused) {
   EXPECT_EQ(ann.send(1, {bob.address(), 1}, Bytes(65508)), Sent::kTooLarge);
   EXPECT_EQ(ann.send(1, {kLimitedBroadcast, 1}, Bytes(65508)), Sent::kTooLarge);
