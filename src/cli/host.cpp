@@ -70,6 +70,8 @@ int host_embedded(launch::Session& session, const std::optional<std::string>& ad
     return server->next_deadline();
   });
 
+  session.set_stop_notice("the room's relay stops too, so nobody can play until you type fg");
+
   const os::SocketAddress advertised = advertised_address(server->address());
   const os::SocketAddress loopback(Endpoint{ipv4(127, 0, 0, 1), advertised.port()});
   session.join(url_of(server->address().is_unspecified() ? loopback : advertised, room));

@@ -15,17 +15,18 @@ struct Note {
     // Calls to the keeper. Each gets one answer.
     kBuild,       // the ids are mapped; answered with the descriptors of a Plumbing
     kSetAddress,  // value: the address
-    kStart,
-    kSocket,  // answered with a TCP socket of the hub
+    kStart,       // value: whether the game leads a process group; answered with its id
+    kSocket,      // answered with a TCP socket of the hub
     // Answers.
     kDone,
     kFailed,  // value: the exit code; text: the message
     // Not answered.
-    kSignal,   // to the keeper; value: the signal to pass on
-    kStopped,  // from the keeper; value: the signal that stopped the game
-    kResumed,  // from the keeper
-    kExited,   // from the keeper; value: the game's wait status
-    kAllGone,  // from the keeper: nothing that the game started is left
+    kSignal,     // to the keeper; value: the signal to pass on
+    kJobSignal,  // the same, for a signal that all of relan's process group has had
+    kStopped,    // from the keeper; value: the signal that stopped the game
+    kResumed,    // from the keeper
+    kExited,     // from the keeper; value: the game's wait status
+    kAllGone,    // from the keeper: nothing that the game started is left
   };
 
   Kind kind = Kind::kDone;

@@ -25,7 +25,7 @@ bool has_children() {
 }  // namespace
 
 Game::Game(const std::vector<std::string>& command) {
-  check_program(command.front());
+  find_program(command.front());
   if (has_children()) inherited_ = descendants();
   // Should the keeper die, its orphans become ours to kill.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -66,9 +66,15 @@ void Game::set_address(Ipv4 address) {
   call({.kind = Kind::kSetAddress, .value = static_cast<int>(address.value)});
 }
 
-void Game::start() {
-  call({.kind = Kind::kStart});
+void Game::start(bool own_group) {
+  first_ = call({.kind = Kind::kStart, .value = own_group ? 1 : 0}).value;
+  group_ = own_group ? first_ : getpgrp();
   let_go_of_input_and_output();
+}
+
+pid_t Game::group() {
+  if (const pid_t now = status_ ? -1 : getpgid(first_); now > 0) group_ = now;
+  return group_;
 }
 
 os::Fd Game::open_tcp_socket() {

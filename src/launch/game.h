@@ -28,10 +28,14 @@ class Game {
 
   Plumbing& plumbing() { return plumbing_; }
   void set_address(Ipv4 address);
-  void start();
+  void start(bool own_group);
+  // The first process's group, or the last one that it was known to have.
+  pid_t group();
 
   // A socket from Network::open_tcp_socket(). Invalid if there is none to be had.
   os::Fd open_tcp_socket();
+  // For a signal that relan's whole process group has had: it goes only to those outside that.
+  void send_job_signal(int signal) const { news_.send({.kind = Note::Kind::kJobSignal, .value = signal}); }
   void send_signal(int signal) const { news_.send({.kind = Note::Kind::kSignal, .value = signal}); }
 
   // Call read_news() when this is readable, until all_gone().
@@ -51,6 +55,8 @@ class Game {
   Channel calls_;
   Channel news_;
   pid_t keeper_ = 0;
+  pid_t first_ = 0;
+  pid_t group_ = 0;
   Plumbing plumbing_;
   std::vector<pid_t> inherited_;  // children that relan had from before its exec
   std::optional<int> stop_;

@@ -42,6 +42,7 @@ bool contains(const std::vector<std::string_view>& names, std::string_view name)
 }
 
 // With "multi on" a lookup gives every line's address, so a name that we define is defined only once.
+// It is blanked rather than cut, which would move the lines after it.
 void add_machine_entries(std::string& text, std::string entries, const std::vector<std::string_view>& taken) {
   std::ranges::replace_if(entries, [](char c) { return c == '\t' || c == '\r'; }, ' ');
   for (std::string_view rest = entries; !rest.empty();) {
@@ -51,7 +52,7 @@ void add_machine_entries(std::string& text, std::string entries, const std::vect
     std::string names;
     while (!line.empty()) {
       const std::string_view name = take_until(line, ' ');
-      if (!name.empty() && !contains(taken, name)) names.append(" ").append(name);
+      names.append(" ").append(contains(taken, name) ? std::string(name.size(), ' ') : std::string(name));
     }
     if (!names.empty()) text.append(address).append(names).append("\n");
   }
@@ -90,6 +91,7 @@ std::string Hosts::text() const {
     const bool present = member != members.end();
     add_line(text, present ? member->first : Ipv4{}, present ? alias.host : "", alias.host.size());
   }
+  for (const auto& [address, name] : members) taken.emplace_back(name);
   add_machine_entries(text, machine_entries, taken);
   return text;
 }

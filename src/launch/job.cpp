@@ -3,6 +3,8 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "launch/messages.h"
+
 namespace relan::launch {
 namespace {
 
@@ -37,7 +39,8 @@ Job::Job(os::EventLoop& loop, Game& game)
   signal_watch_.set(signals_.fd(), EPOLLIN);
 }
 
-void Job::game_started() {
+void Job::start_game() {
+  game_.start(Terminal::job_is_ours_alone());
   playing_ = true;
   news_watch_.set(game_.news_fd(), EPOLLIN);
 }
@@ -52,31 +55,65 @@ void Job::run_once() {
   }
   if (!playing_) return;
   game_.read_news();
-  // A debugger's SIGSTOP is between it and the game.
-  if (const auto stop = game_.take_stop(); stop && *stop != SIGSTOP && !continued) suffer(*stop);
+  if (const auto signal = game_.take_stop(); signal && !continued) follow_stop(*signal);
+  // What a launcher leaves running may be in any group, so from now on we pass the keys' signals on.
+  if (game_.status()) terminal_.pass(game_.group(), getpgrp());
   if (game_.all_gone()) {
     playing_ = false;
     news_watch_.stop();
   }
 }
 
+bool Job::terminated() const {
+  const auto status = game_.status();
+  const bool died_of_hangup = status && WIFSIGNALED(*status) && WTERMSIG(*status) == SIGHUP;
+  return terminated_ || terminal_.has_hung_up() || (hung_up_ && died_of_hangup);
+}
+
 void Job::handle_signal(const signalfd_siginfo& info) {
   const int signal = static_cast<int>(info.ssi_signo);
   if (signal == SIGPIPE || signal == SIGTTIN || signal == SIGTTOU) return;
-  const bool first_process_runs = playing_ && !game_.status();
   // The terminal signals the whole job, but tells only a session's leader that it has hung up.
-  const bool game_has_it =
+  const bool to_whole_job =
       info.ssi_code == SI_KERNEL && signal != SIGALRM && (signal != SIGHUP || getsid(0) != getpid());
-  if (playing_ && !(game_has_it && first_process_runs)) game_.send_signal(signal);
+  if (playing_ && signal == SIGCONT) {
+    continue_game();
+  } else if (playing_) {
+    to_whole_job ? game_.send_job_signal(signal) : game_.send_signal(signal);
+  }
 
   if (is_ignored(signal)) return;
-  if (signal == SIGTSTP && !first_process_runs) suffer(signal);
-  const bool terminates = signal == SIGTERM || signal == SIGHUP;
-  terminated_ = terminated_ || terminates;
-  if (!playing_ && (terminates || signal == SIGINT || signal == SIGQUIT)) {
+  if (signal == SIGTSTP && (!playing_ || game_.status())) stop(signal);
+  terminated_ = terminated_ || signal == SIGTERM;
+  hung_up_ = hung_up_ || signal == SIGHUP;
+  if (!playing_ && (signal == SIGTERM || signal == SIGHUP || signal == SIGINT || signal == SIGQUIT)) {
     interrupted_ = true;
     last_interrupt_ = signal;
   }
+}
+
+void Job::follow_stop(int signal) {
+  // "fg" gives the terminal to a job that is running without telling it so.
+  const bool wants_terminal = signal == SIGTTIN || signal == SIGTTOU;
+  if (wants_terminal && terminal_.pass(getpgrp(), game_.group())) return continue_game();
+  // Programs stop themselves with SIGSTOP after tidying the terminal. Any other is not the job's affair.
+  if (signal == SIGSTOP && !terminal_.belongs_to(game_.group())) return;
+  stop(signal == SIGSTOP ? SIGTSTP : signal);
+}
+
+void Job::stop(int signal) {
+  if (!stop_notice_.empty()) tell(stop_notice_);
+  suffer(signal);
+  // With no shell to continue us the kernel does not stop us, and the game must not stay stopped either.
+  sigset_t pending;
+  sigpending(&pending);
+  if (playing_ && signal == SIGTSTP && sigismember(&pending, SIGCONT) == 0) continue_game();
+}
+
+void Job::continue_game() {
+  if (!game_.status()) terminal_.pass(getpgrp(), game_.group());
+  game_.send_job_signal(SIGCONT);
+  game_.send_signal(SIGCONT);
 }
 
 void exit_as(int status) {

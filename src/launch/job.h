@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launch/game.h"
+#include "launch/terminal.h"
 #include "os/event_loop.h"
 #include "os/signals.h"
 
@@ -13,20 +14,28 @@ class Job {
   Job(os::EventLoop& loop, Game& game);
 
   // From now until the game's last process ends, signals are the game's.
-  void game_started();
+  void start_game();
+  // A line to tell the player whenever the job stops.
+  void set_stop_notice(std::string line) { stop_notice_ = std::move(line); }
   // Call it after each wait of the loop.
   void run_once();
 
   // Whether a signal that asks to end has come since the last call, with no game to go to.
   bool take_interrupt() { return std::exchange(interrupted_, false); }
   [[nodiscard]] int last_interrupt() const { return last_interrupt_; }
-  // Whether SIGTERM or SIGHUP has ever come. Ctrl-C may mean the game alone; these never do.
-  [[nodiscard]] bool terminated() const { return terminated_; }
+  // Whether SIGTERM or SIGHUP has asked for the whole command to end. Ctrl-C may mean the game
+  // alone, and so does a SIGHUP that it takes as "reload".
+  [[nodiscard]] bool terminated() const;
 
  private:
   void handle_signal(const signalfd_siginfo& info);
+  void follow_stop(int signal);
+  void stop(int signal);
+  void continue_game();
 
   Game& game_;
+  Terminal terminal_;
+  std::string stop_notice_;
   os::SignalReader signals_;
   os::Watch signal_watch_;
   os::Watch news_watch_;
@@ -34,6 +43,7 @@ class Job {
   bool playing_ = false;
   bool interrupted_ = false;
   bool terminated_ = false;
+  bool hung_up_ = false;
   int last_interrupt_ = 0;
 };
 

@@ -9,6 +9,7 @@
 #include "launch/network.h"
 #include "launch/private_files.h"
 #include "launch/processes.h"
+#include "launch/terminal.h"
 #include "launch/user_namespace.h"
 #include "os/signals.h"
 
@@ -21,7 +22,7 @@ class Keeper {
  public:
   Keeper(Channel calls, Channel news, std::vector<std::string> command, const sigset_t& mask)
       : calls_(std::move(calls)), news_(std::move(news)), command_(std::move(command)), game_mask_(mask) {
-    prctl(PR_SET_NAME, "lan-keeper");  // so that "killall relan" spares it
+    retitle("lan-keeper");  // so that "pkill -9 -f relan" spares it
     prctl(PR_SET_CHILD_SUBREAPER, 1);
   }
 
@@ -63,10 +64,11 @@ class Keeper {
 
   void handle(const Note& call) {
     if (call.kind == Kind::kSignal) return pass_on(call.value);
+    if (call.kind == Kind::kJobSignal) return pass_on_outside_job(call.value);
     answer([&](Note& note) {
       if (call.kind == Kind::kBuild) note.fds = build();
       if (call.kind == Kind::kSetAddress) network_.value().set_address({static_cast<uint32_t>(call.value)});
-      if (call.kind == Kind::kStart) start();
+      if (call.kind == Kind::kStart) note.value = start(call.value != 0);
       if (call.kind != Kind::kSocket) return;
       if (os::Fd socket = Network::open_tcp_socket()) note.fds.push_back(std::move(socket));
     });
@@ -83,32 +85,43 @@ class Keeper {
     return fds;
   }
 
-  void start() {
+  pid_t start(bool own_group) {
+    const std::string path = find_program(command_.front());
     auto [ours, theirs] = Channel::make_pair();
     game_ = os::check(fork(), "start a process");
     if (game_ == 0) {
-      become_game();
+      become_game(path, own_group);
       theirs.send({.kind = Kind::kFailed, .value = errno});
       _exit(Error::kNotFound);
     }
-    // The game stays in relan's job, and so has the terminal. Killing that job must not kill us.
-    setpgid(0, 0);
+    setpgid(0, 0);  // killing relan's job must not kill us
     theirs = {};
-    if (const auto failure = ours.receive()) throw cannot_run(command_.front(), failure->value);
+    if (const auto failure = ours.receive()) {
+      Terminal().pass(game_, job_);
+      throw cannot_run(command_.front(), failure->value);
+    }
     let_go_of_input_and_output();
+    return game_;
   }
 
   // Returns only on failure, with errno set.
-  void become_game() {
+  void become_game(const std::string& path, bool own_group) {
     if (setns(network_.value().game_namespace(), CLONE_NEWNET) != 0) return;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    std::vector<char*> arguments;
-    arguments.reserve(command_.size() + 1);
-    for (std::string& argument : command_) arguments.push_back(argument.data());
-    arguments.push_back(nullptr);
+    if (own_group && setpgid(0, 0) == 0) Terminal().pass(job_, getpid());
     static_cast<void>(std::signal(SIGCHLD, game_child_action_));
     pthread_sigmask(SIG_SETMASK, &game_mask_, nullptr);
-    execvp(arguments.front(), arguments.data());
+    run_program(path, command_);
+  }
+
+  void pass_on_outside_job(int signal) const {
+    if (game_ > 0) {
+      if (const pid_t group = getpgid(game_); group > 1 && group != job_) kill(-group, signal);
+      return;
+    }
+    for (const pid_t process : descendants()) {
+      if (getpgid(process) != job_) kill(process, signal);
+    }
   }
 
   // Once a launcher has exited, what it started is the game.
@@ -131,6 +144,8 @@ class Keeper {
         news_.send({.kind = Kind::kStopped, .value = WSTOPSIG(status)});
       } else if (WIFCONTINUED(status)) {
         news_.send({.kind = Kind::kResumed});
+        // relan stops when the game does, and whoever continued the game may not know of it.
+        if (is_stopped(getppid())) kill(getppid(), SIGCONT);
       } else {
         news_.send({.kind = Kind::kExited, .value = status});
         game_ = 0;
@@ -146,6 +161,7 @@ class Keeper {
   // If SIGCHLD were ignored, the game's exit status would be lost.
   sighandler_t game_child_action_ = std::signal(SIGCHLD, SIG_DFL);
   std::optional<Network> network_;
+  pid_t job_ = getpgrp();  // relan's process group
   pid_t game_ = 0;
   bool exited_ = false;
 };

@@ -1,5 +1,6 @@
 #include "launch/processes.h"
 
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -8,6 +9,7 @@
 #include <csignal>
 #include <filesystem>
 #include <map>
+#include <span>
 #include <thread>
 
 #include "launch/files.h"
@@ -24,12 +26,16 @@ int why_not_runnable(const std::string& path) {
   return access(path.c_str(), X_OK) == 0 ? 0 : errno;
 }
 
-// The fields of /proc/PID/stat are "pid (name) state parent ...", and the name may hold anything.
-std::optional<pid_t> parent_of(pid_t process) {
+// /proc/PID/stat is "pid (name) state parent ...", and the name may hold anything.
+std::string fields_after_name(pid_t process) {
   const std::string stat = read_file("/proc/" + std::to_string(process) + "/stat");
   const size_t name_end = stat.rfind(") ");
-  if (name_end == std::string::npos) return std::nullopt;
-  std::string_view fields = std::string_view(stat).substr(name_end + 2);
+  return name_end == std::string::npos ? "" : stat.substr(name_end + 2);
+}
+
+std::optional<pid_t> parent_of(pid_t process) {
+  const std::string text = fields_after_name(process);
+  std::string_view fields = text;
   take_until(fields, ' ');
   const auto parent = parse_decimal(take_until(fields, ' '), INT_MAX);
   return parent ? std::optional(static_cast<pid_t>(*parent)) : std::nullopt;
@@ -51,10 +57,10 @@ std::vector<pid_t> descendants_but(const std::vector<pid_t>& spared) {
 
 }  // namespace
 
-void check_program(const std::string& name) {
+std::string find_program(const std::string& name) {
   if (name.find('/') != std::string::npos) {
     if (const int error = why_not_runnable(name)) throw cannot_run(name, error);
-    return;
+    return name;
   }
   const char* variable = std::getenv("PATH");
   // The last colon keeps an empty last entry, which stands for the current folder.
@@ -62,12 +68,38 @@ void check_program(const std::string& name) {
   int worst = ENOENT;
   for (std::string_view rest = folders; !rest.empty() && !name.empty();) {
     const std::string_view folder = take_until(rest, ':');
-    const std::string path = std::string(folder.empty() ? "." : folder) + "/" + name;
+    std::string path = std::string(folder.empty() ? "." : folder) + "/" + name;
     const int error = why_not_runnable(path);
-    if (error == 0) return;
+    if (error == 0) return path;
     if (error == EACCES && access(path.c_str(), F_OK) == 0) worst = error;
   }
   throw cannot_run(name, worst);
+}
+
+void run_program(std::string path, std::vector<std::string> command) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 2);
+  for (std::string& argument : command) arguments.push_back(argument.data());
+  arguments.push_back(nullptr);
+  execv(path.c_str(), arguments.data());
+  if (errno != ENOEXEC) return;
+
+  std::array<char, 128> start{};
+  const os::Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const ssize_t size = read(file.get(), start.data(), start.size());
+  errno = ENOEXEC;
+  if (size < 0 || std::count(start.begin(), start.begin() + size, '\0') > 0) return;
+  std::string shell = "/bin/sh";
+  arguments.front() = path.data();
+  arguments.insert(arguments.begin(), shell.data());
+  execv(shell.c_str(), arguments.data());
+}
+
+void retitle(const char* title) {
+  prctl(PR_SET_NAME, title);
+  const std::span<char> line(program_invocation_name, read_file("/proc/self/cmdline").size());
+  std::ranges::fill(line, '\0');
+  if (!line.empty()) std::string_view(title).copy(line.data(), line.size() - 1);
 }
 
 Error cannot_run(const std::string& name, int error) {
@@ -90,6 +122,8 @@ Error cannot_run(const std::string& name, int error) {
   }
   return Error("game not found: '" + shown + "'. " + remedy, Error::kNotFound);
 }
+
+bool is_stopped(pid_t process) { return fields_after_name(process).starts_with('T'); }
 
 std::vector<pid_t> all_processes() {
   std::vector<pid_t> found;

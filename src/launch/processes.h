@@ -10,11 +10,19 @@
 
 namespace relan::launch {
 
-// Throws Error unless execvp() would find something to run.
-void check_program(const std::string& name);
+// The path that execvp() would run. Throws Error if there is none.
+std::string find_program(const std::string& name);
+
+// As execvp(), except that only a text file is taken for a shell script. Returns only on failure.
+void run_program(std::string path, std::vector<std::string> command);
+
+// Replaces the name and the command line that ps, killall and pkill see.
+void retitle(const char* title);
 
 // For an errno of execvp().
 Error cannot_run(const std::string& name, int error);
+
+bool is_stopped(pid_t process);
 
 std::vector<pid_t> all_processes();
 

@@ -69,8 +69,7 @@ void Session::join(const link::Url& url) {
 int Session::play() {
   notify("you are " + station_.value().directory().name() + " (" + to_string(hosts_.own_address) + ")");
   if (const auto warning = wineserver_warning(options_.command)) tell(*warning);
-  game_.start();
-  job_.game_started();
+  job_.start_game();
   started_ = true;
 
   run_until([&] { return game_.status().has_value(); });

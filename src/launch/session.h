@@ -42,6 +42,7 @@ class Session {
 
   // Whether the game ended because someone wants the whole command gone, rather than just the game.
   [[nodiscard]] bool terminated() const { return job_.terminated(); }
+  void set_stop_notice(std::string line) { job_.set_stop_notice(std::move(line)); }
   // A line for the player, unless they asked for quiet.
   void notify(std::string_view line);
 

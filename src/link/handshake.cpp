@@ -43,7 +43,7 @@ std::string_view ResponseHead::header(std::string_view name) const {
 
 std::variant<Incomplete, ResponseHead, Failure> parse_response(std::string_view text) {
   constexpr std::string_view kStart = "HTTP/1.";
-  const Failure not_http{Failure::Kind::kNotARelay, "it does not speak HTTP"};
+  Failure not_http{Failure::Kind::kNotARelay, "it does not speak HTTP"};
   if (!kStart.starts_with(text.substr(0, kStart.size()))) return not_http;
   const size_t end = text.substr(0, kMaxResponseHead).find("\r\n\r\n");
   if (end == std::string_view::npos) {

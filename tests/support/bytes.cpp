@@ -12,8 +12,8 @@ Bytes hex(std::string_view text) {
   while (!text.empty()) {
     const std::string_view word = take_until(text, ' ');
     if (word.empty()) continue;
-    const char* end = word.data() + word.size();
-    require(word.size() == 2 && std::from_chars(word.data(), end, bytes.emplace_back(), 16).ptr == end);
+    const auto* const end = std::to_address(word.end());
+    require(word.size() == 2 && std::from_chars(&word.front(), end, bytes.emplace_back(), 16).ptr == end);
   }
   return bytes;
 }

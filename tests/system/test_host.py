@@ -1,8 +1,10 @@
 """`relan host`: the invite, and the relay inside it."""
 
+import os
 import re
 import signal
 import socket
+import subprocess
 
 import pytest
 from rig import sandbox
@@ -82,6 +84,15 @@ def test_the_built_in_relay_stays_up_for_those_who_play_on(machine):
     assert host.relan.running
     carol.leave()
     assert host.relan.wait() == 0
+
+
+@pytest.mark.parametrize("ending", ["kill -HUP $relan; wait", "trap '' TERM; kill 0"])
+def test_a_signal_that_was_for_the_game_alone_leaves_the_relay_up(machine, ending):
+    script = f"trap 'exit 0' HUP; read relan; sleep 0.5 & {ending}"
+    host = machine.relan("host", "--", "sh", "-c", script, stdin=subprocess.PIPE)
+    Room(machine, invite_of(host)).join("bob")
+    os.write(host.popen.stdin.fileno(), b"%d\n" % host.pid)
+    host.says("The relay stays up")
 
 
 def test_ctrl_c_closes_the_lingering_relay_and_the_others_games_go_on(machine):

@@ -65,6 +65,13 @@ def test_the_machines_loopback_stays_out_of_reach(machine, online, address):
     assert not has_input(service)
 
 
+def test_the_machines_hosts_file_counts_but_members_come_first(machine, room, alice):
+    machine.cover("/etc/hosts", f"{FAR} nas alice\n")
+    online = room.join("online", "--internet")
+    assert online.resolve("nas") == FAR
+    assert online.call("socket.gethostbyname_ex", "alice")[2] == [alice.address]
+
+
 def test_without_the_option_there_is_no_way_out(names, alice, online):
     assert alice.resolve("master.example.com") is None
     with pytest.raises(OSError, match="unreachable"):

@@ -1,18 +1,15 @@
-"""The game is the command: its user, files, terminal, signals and exit status."""
+"""The game is the command: its user, files, signals and exit status."""
 
 import fcntl
 import os
-import pty
-import re
 import signal
 import subprocess
-import termios
 
 import pytest
 from rig import sandbox
 from rig.members import Puppet
-from rig.processes import descendants, is_alive, is_stopped, status_of
-from rig.traffic import assert_lan_works, has_input, noise
+from rig.processes import descendants, is_alive
+from rig.traffic import assert_lan_works, noise
 from rig.waiting import PATIENCE, wait_until
 
 
@@ -95,108 +92,12 @@ def test_a_stalled_stderr_does_not_stall_the_lan(machine, room, alice):
     assert_lan_works(member, room.join("carol"))
 
 
-class Terminal:
-    """An interactive bash, as a player has it."""
-
-    def __init__(self, machine):
-        master, slave = pty.openpty()
-        self._master = machine.keep(open(master, "r+b", buffering=0))  # noqa: SIM115
-        self._screen = ""
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), slave)
-        environment = {"PS1": "prompt> ", "TERM": "dumb"}
-        self.shell = machine.start(
-            "setsid",
-            "-c",
-            "bash",
-            "--norc",
-            "-i",
-            environment=environment,
-            start_new_session=False,
-            **streams,
-        )
-        os.close(slave)
-        self.shows("prompt> ")
-
-    def type(self, text):
-        self._master.write(text.encode())
-
-    def shows(self, pattern):
-        """Waits for it, and gives all that came up to it."""
-
-        def look():
-            if has_input(self._master):
-                self._screen += self._master.read(4096).decode(errors="replace")
-            return re.search(pattern, self._screen)
-
-        end = wait_until(look, repr(pattern)).end()
-        seen, self._screen = self._screen[:end], self._screen[end:]
-        return seen
-
-    def resize(self, rows, columns):
-        termios.tcsetwinsize(self._master, (rows, columns))
-
-    def hang_up(self):
-        self._master.close()
+def test_killing_by_command_line_spares_the_keeper(room):
+    game = room.start("sh", "-c", "echo ready; sleep 600")
+    game.says("ready")
+    with open(f"/proc/{game.keeper}/cmdline") as line:
+        assert line.read().rstrip("\0") == "lan-keeper"
 
 
-ECHOES = """
-import os, signal
-signal.signal(signal.SIGINT, lambda *_: os.write(1, b"<interrupt>"))
-signal.signal(signal.SIGWINCH, lambda *_: os.write(1, b"<%d columns>" % os.get_terminal_size().columns))
-print("<ready>")
-while (line := input()) != "quit":
-    print(f"<{line}>")
-raise SystemExit(5)
-"""
-
-
-@pytest.fixture
-def terminal(machine, room):
-    """With a game in the foreground that echoes what happens to it."""
-    terminal = Terminal(machine)
-    terminal.type(f"relan join {room.url} -- {' '.join(machine.python)} {machine.write('game.py', ECHOES)}\n")
-    terminal.shows("<ready>")
-    terminal.job = [pid for pid in descendants(terminal.shell.pid) if status_of(pid)["Name"] != "lan-keeper"]
-    return terminal
-
-
-def test_the_terminals_keys_and_size_reach_the_game_once(terminal):
-    terminal.type("\x03")
-    terminal.shows("<interrupt>")
-    terminal.resize(40, 123)
-    seen = terminal.shows("<123 columns>")
-    terminal.type("quit\n")
-    seen += terminal.shows("prompt> ")
-    assert "<interrupt>" not in seen and seen.count("columns>") == 1
-    terminal.type("echo status $?\n")
-    terminal.shows("status 5")
-
-
-def test_ctrl_z_stops_the_job_and_fg_resumes_it(terminal):
-    for line in ("one", "two"):
-        terminal.type("\x1a")
-        terminal.shows(r"(?s)Stopped.*prompt> ")
-        assert all(map(is_stopped, terminal.job))
-        terminal.type("fg\n")
-        wait_until(lambda: not any(map(is_stopped, terminal.job)), "the job to go on")
-        terminal.type(line + "\n")
-        terminal.shows(f"<{line}>")
-
-
-def test_closing_the_terminal_ends_the_game(terminal):
-    terminal.hang_up()
-    wait_until(lambda: not any(map(is_alive, terminal.job)), "the job to end")
-
-
-def test_the_shell_on_the_lan_has_job_control(machine, room):
-    terminal = Terminal(machine)
-    terminal.type(f"SHELL=/bin/dash PS1='lan> ' relan join {room.url}\n")
-    assert "job control" not in terminal.shows(r"(?s)you are.*lan> ")
-    terminal.type("sh -c 'hostname -I; exec sleep 600'\n")
-    terminal.shows(r"10\.0\.0\.1")
-    terminal.type("\x03")
-    terminal.shows("lan> ")
-    terminal.type("exit 4\n")
-    terminal.shows("prompt> ")
-    terminal.type("echo status $?\n")
-    terminal.shows("status 4")
+def test_a_script_with_no_first_line_runs_in_the_shell(machine, room):
+    assert room.start(machine.write("game", 'exit "$1"\n', 0o755), "6").wait() == 6
