@@ -132,7 +132,7 @@ TEST_F(Classes, SendersTakeTurns) {
     for (int i = 0; i < 50; ++i) send(one, message_class, 0xAA);
     send(two, message_class, 0xBB);
     relay.wait(std::chrono::milliseconds(10));
-  const Lines lines = starts();
+    const Lines lines = starts();
     ASSERT_EQ(lines.size(), 51U);
     EXPECT_TRUE(lines[0].ends_with("bb") || lines[1].ends_with("bb"));
   }
