@@ -73,7 +73,7 @@ def main() -> None:
     rounds = parser.parse_args().rounds
     print(f"Medians of {rounds} alternating rounds, with quartiles.")
     sizes: list[float] = []
-    with relay() as (url, _):
+    with relay("--max-rate", "0") as (url, _):
         for title, server, client in [
             ("UDP round trip, us", "echo", "ping"),
             ("TCP bulk, MB/s", "sink", "pour"),

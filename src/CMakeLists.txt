@@ -16,8 +16,8 @@ endfunction()
 relan_layer(wire CORE SOURCES byte_queue.cpp text.cpp)
 relan_layer(ws CORE SOURCES decoder.cpp frame.cpp USES relan_wire)
 relan_layer(room CORE
-  SOURCES client.cpp protocol.cpp relay.cpp relay_forward.cpp relay_ports.cpp request.cpp roster.cpp
-          send_queue.cpp
+  SOURCES bulk_window.cpp client.cpp ledger.cpp protocol.cpp relay.cpp relay_forward.cpp relay_ports.cpp
+          relay_resume.cpp relay_sweep.cpp request.cpp roster.cpp send_queue.cpp
   USES relan_ws)
 relan_layer(lan CORE
   SOURCES directory.cpp frame.cpp names.cpp station.cpp streams.cpp streams_flow.cpp
@@ -34,10 +34,11 @@ find_library(SLIRP_LIBRARY slirp REQUIRED)
 
 relan_layer(os SOURCES event_loop.cpp socket.cpp USES relan_wire)
 relan_layer(link
-  SOURCES connector.cpp handshake.cpp membership.cpp native_link.cpp url.cpp
-  USES relan_room relan_os OpenSSL::Crypto Threads::Threads)
+  SOURCES connector.cpp handshake.cpp membership.cpp native_link.cpp proxy.cpp redial.cpp room_key.cpp
+          tls.cpp url.cpp
+  USES relan_room relan_os OpenSSL::SSL Threads::Threads)
 relan_layer(service
-  SOURCES http.cpp listener.cpp log.cpp server.cpp
+  SOURCES address_book.cpp gate.cpp http.cpp listener.cpp log.cpp policy.cpp server.cpp shard.cpp worker.cpp
   USES relan_link Boost::headers fmt::fmt spdlog::spdlog)
 relan_layer(launch
   SOURCES adapter.cpp channel.cpp game.cpp hosts.cpp internet.cpp job.cpp keeper.cpp messages.cpp netlink.cpp
@@ -45,7 +46,7 @@ relan_layer(launch
           user_namespace.cpp wine.cpp
   USES relan_lan relan_link ${SLIRP_LIBRARY})
 relan_layer(cli
-  SOURCES arguments.cpp host.cpp invite.cpp join.cpp player.cpp serve.cpp
+  SOURCES arguments.cpp host.cpp invite.cpp join.cpp player.cpp serve.cpp serve_options.cpp
   USES relan_launch relan_service CLI11::CLI11)
 
 add_executable(relan cli/main.cpp)

@@ -21,6 +21,8 @@ add_executable(relan_unit_tests
   unit/os_test.cpp
   unit/relay_extras_test.cpp
   unit/relay_test.cpp
+  unit/resume_test.cpp
+  unit/schedule_test.cpp
   unit/server_test.cpp
   unit/stock_peer_test.cpp
   unit/stream_test.cpp
@@ -56,7 +58,9 @@ relan_fuzz_target(hosts_file relan_launch)
 relan_fuzz_target(http_request)
 relan_fuzz_target(http_response)
 relan_fuzz_target(lan_station)
+relan_fuzz_target(proxy_setting)
 relan_fuzz_target(relay_input)
+relan_fuzz_target(request_policy)
 relan_fuzz_target(request_target)
 relan_fuzz_target(room_client)
 relan_fuzz_target(url)

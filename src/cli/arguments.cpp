@@ -42,7 +42,7 @@ std::optional<Words> Arguments::parse(const Words& words) {
     app_->parse(Words(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {
     CLI::Formatter formatter;
-    formatter.column_width(24);
+    formatter.column_width(32);
     std::cerr << usage_ << formatter.make_groups(app_.get(), CLI::AppFormatMode::Normal);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
@@ -55,10 +55,29 @@ std::optional<Words> Arguments::parse(const Words& words) {
   return rest;
 }
 
-size_t parse_count(const std::string& option, const std::string& text) {
+size_t parse_count(const std::string& option, const std::string& text, Range range) {
   const auto count = parse_decimal(text, SIZE_MAX);
   if (!count) throw UsageError(option + " needs a number, not '" + printable(text) + "'");
+  if (*count < range.least || *count > range.most) {
+    throw UsageError(option + " takes " + std::to_string(range.least) + " to " + std::to_string(range.most) +
+                     ", not " + text);
+  }
   return *count;
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::optional<std::string> choose_token(const std::optional<std::string>& given) {
+  const char* variable = std::getenv("RELAN_TOKEN");
+  if (!given && variable == nullptr) return std::nullopt;
+  // An empty one is most likely a shell variable that was never set, and must not leave a relay open.
+  const std::string_view token = trim(given ? given->c_str() : variable);
+  if (token.empty())
+    throw UsageError(std::string(given ? "--token" : "RELAN_TOKEN") + " is empty. Give a long random word");
+  return std::string(token);
 }
 
 os::SocketAddress parse_listen_address(const std::string& text) {

@@ -46,8 +46,17 @@ class Arguments {
   std::unique_ptr<CLI::App> app_;
 };
 
+struct Range {
+  size_t least = 0;
+  size_t most = SIZE_MAX;
+};
+
 // Throws UsageError, naming `option`.
-size_t parse_count(const std::string& option, const std::string& text);
+size_t parse_count(const std::string& option, const std::string& text, Range range = {});
+// Empty if it is not set.
+std::string environment(const char* name);
+// The value of --token, or else of RELAN_TOKEN. Throws UsageError.
+std::optional<std::string> choose_token(const std::optional<std::string>& given);
 // "ADDR:PORT". Throws std::runtime_error: like gasm-relay, we take a bad one for a failure to bind.
 os::SocketAddress parse_listen_address(const std::string& text);
 

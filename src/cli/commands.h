@@ -8,5 +8,7 @@ namespace relan::cli {
 int host(const Words& words);
 int join(const Words& words);
 int serve(const Words& words);
+// What the program is when it is called by that name.
+int gasm_relay(const Words& words);
 
 }  // namespace relan::cli

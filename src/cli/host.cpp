@@ -5,6 +5,7 @@
 #include "cli/listen.h"
 #include "cli/player.h"
 #include "launch/messages.h"
+#include "link/room_key.h"
 
 namespace relan::cli {
 namespace {
@@ -37,8 +38,8 @@ void print_invite(const link::Url& url, Reach reach, bool embedded) {
                    "\n";
 }
 
-int host_on_relay(launch::Session& session, const link::Url& relay) {
-  const link::Url url = room_url(relay, make_room_name());
+int host_on_relay(launch::Session& session, const link::Url& relay, const std::optional<std::string>& token) {
+  const link::Url url = room_url(relay, token ? link::sign_room(*token, make_room_name()) : make_room_name());
   session.join(url);
   const os::Resolved resolved = os::resolve(url.host, url.port);
   Reach reach = resolved.addresses.empty() ? Reach::kAnyone : Reach::kThisMachine;
@@ -78,13 +79,12 @@ int host_embedded(launch::Session& session, const std::optional<std::string>& ad
   print_invite(url_of(advertised, room), reach_of(advertised), true);
   const int status = session.play();
 
-  const auto everyone_left = [&] { return server->relay().member_count() == 0; };
+  const auto everyone_left = [&] { return server->totals().members == 0; };
   if (!everyone_left() && !session.terminated()) {
     launch::tell("your game has ended. The relay stays up until the others have left; Ctrl-C closes it now.");
     session.run_until(everyone_left);
   }
   server->shut_down();
-  server->run_once();
   session.run_until([&] { return server->idle(); }, os::clock_now() + std::chrono::seconds(2));
   return status;
 }
@@ -100,14 +100,21 @@ int host(const Words& words) {
   arguments.option("--listen", "ADDR:PORT", address,
                    "Where the built-in relay listens (default: 0.0.0.0:9000, or a free port)");
   arguments.option("--relay", "URL", relay, "Make the room on this relay instead");
+  std::optional<std::string> token;
+  arguments.option("--token", "SECRET", token, "That relay's token, if it has one (default: RELAN_TOKEN)");
   auto player = parse_player(arguments, words);
   if (!player) return 0;
   if (!player->positional.empty()) throw stray_word(player->positional[0]);
   if (address && relay) throw UsageError("--listen and --relay cannot be used together");
   const auto relay_url = relay ? std::optional(parse_relay_url(*relay)) : std::nullopt;
+  if (token && !relay) throw UsageError("--token is for a relay that is given with --relay");
+  if (relay_url) {
+    token = choose_token(token);
+    player->options.link.proxy = proxy_for(*relay_url);
+  }
 
   launch::Session session(std::move(player->options));
-  return relay_url ? host_on_relay(session, *relay_url) : host_embedded(session, address);
+  return relay_url ? host_on_relay(session, *relay_url, token) : host_embedded(session, address);
 }
 
 }  // namespace relan::cli

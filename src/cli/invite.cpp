@@ -13,10 +13,6 @@
 namespace relan::cli {
 namespace {
 
-bool within(Ipv4 address, Ipv4 network, int prefix) {
-  return (address.value ^ network.value) >> (32 - prefix) == 0;
-}
-
 // Docker's and libvirt's bridges have private addresses too, but friends are behind this adapter.
 std::string default_route_device() {
   const std::string table = launch::read_file("/proc/net/route");  // by rising metric
@@ -47,14 +43,7 @@ link::Url room_url(link::Url relay, std::string_view room) {
 
 Reach reach_of(const os::SocketAddress& address) {
   if (address.is_loopback() || address.is_unspecified()) return Reach::kThisMachine;
-  if (const auto v4 = address.ipv4()) {
-    const bool is_private = within(*v4, ipv4(10, 0, 0, 0), 8) || within(*v4, ipv4(172, 16, 0, 0), 12) ||
-                            within(*v4, ipv4(192, 168, 0, 0), 16) || within(*v4, ipv4(169, 254, 0, 0), 16) ||
-                            within(*v4, ipv4(100, 64, 0, 0), 10);
-    return is_private ? Reach::kThisLan : Reach::kAnyone;
-  }
-  // Global unicast is 2000::/3.
-  return address.bytes()[0] >> 5 == 1 ? Reach::kAnyone : Reach::kThisLan;
+  return address.is_public() ? Reach::kAnyone : Reach::kThisLan;
 }
 
 os::SocketAddress advertised_address(const os::SocketAddress& listening) {

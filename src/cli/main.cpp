@@ -43,11 +43,12 @@ int fail(const std::string& message, int exit_code) {
   return W_EXITCODE(exit_code, 0);
 }
 
-int run(const Command& command, const Words& words) {
+// `call` is how the command is typed.
+int run(const Command& command, const std::string& call, const Words& words) {
   try {
     return command.run(words);
   } catch (const UsageError& error) {
-    return fail(error.what() + (". See 'relan " + std::string(command.name) + " --help'."), kUsageExit);
+    return fail(error.what() + (". See '" + call + " --help'."), kUsageExit);
   } catch (const launch::Interrupted& interrupted) {
     return W_EXITCODE(0, interrupted.signal);
   } catch (const launch::Error& error) {
@@ -57,10 +58,12 @@ int run(const Command& command, const Words& words) {
   }
 }
 
-int dispatch(const Words& words) {
+int dispatch(std::string_view program, const Words& words) {
+  if (program.substr(program.rfind('/') + 1) == "gasm-relay")
+    return run({{}, gasm_relay}, "gasm-relay", words);
   const std::string first = words.empty() ? "" : words.front();
   for (const Command& command : kCommands) {
-    if (first == command.name) return run(command, Words(words.begin() + 1, words.end()));
+    if (first == command.name) return run(command, "relan " + first, Words(words.begin() + 1, words.end()));
   }
   if (first == "--version") {
     std::cout << "relan " RELAN_VERSION "\n";
@@ -80,5 +83,6 @@ int dispatch(const Words& words) {
 
 int main(int argc, char** argv) {
   relan::cli::fill_standard_descriptors();
-  relan::launch::exit_as(relan::cli::dispatch({argv + std::min(argc, 1), argv + argc}));
+  relan::launch::exit_as(
+      relan::cli::dispatch(argc > 0 ? *argv : "", {argv + std::min(argc, 1), argv + argc}));
 }

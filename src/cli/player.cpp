@@ -10,11 +10,6 @@
 namespace relan::cli {
 namespace {
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 std::string login_name() {
   if (std::string name = environment("USER"); !name.empty()) return name;
   const passwd* entry = getpwuid(geteuid());
@@ -57,6 +52,11 @@ std::optional<Player> parse_player(Arguments& arguments, const Words& words) {
   arguments.collect("--alias", "HOST=NAME", aliases,
                     "Make the host name HOST lead to the member NAME; may be repeated");
   arguments.flag("--internet", player.options.internet, "Let the game reach the internet as well as the LAN");
+  std::optional<std::string> hold;
+  std::optional<std::string> ca_file;
+  arguments.option("--hold", "SECONDS", hold,
+                   "How long your seat is kept while your link is down (default: 30)");
+  arguments.option("--ca", "FILE", ca_file, "For wss://, trust this PEM certificate instead of the system's");
   arguments.flag("--quiet", player.options.quiet, "Do not say who joins and leaves");
 
   const auto separator = std::ranges::find(words, "--");
@@ -65,6 +65,9 @@ std::optional<Player> parse_player(Arguments& arguments, const Words& words) {
   player.positional = *positional;
   player.options.name = choose_name(name);
   player.options.aliases = parse_aliases(aliases);
+  if (hold)
+    player.options.hold_seconds = static_cast<uint16_t>(parse_count("--hold", *hold, {1, UINT16_MAX}));
+  if (ca_file) player.options.link.tls = link::TlsContext::for_client(ca_file);
   if (separator != words.end()) player.options.command.assign(separator + 1, words.end());
   if (player.options.command.empty()) {
     const std::string shell = environment("SHELL");
@@ -78,6 +81,18 @@ link::Url parse_relay_url(const std::string& text) {
   if (const auto* url = std::get_if<link::Url>(&parsed)) return *url;
   throw UsageError("bad URL '" + printable(text) + "': " + std::get<std::string>(parsed) +
                    ". A URL looks like ws://relay.example.com:9000/room");
+}
+
+std::optional<link::Proxy> proxy_for(const link::Url& url) {
+  const auto either = [](const char* lower, const char* upper) {
+    return environment(environment(lower).empty() ? upper : lower);
+  };
+  const std::string setting = either("https_proxy", "HTTPS_PROXY");
+  if (setting.empty() || link::bypasses_proxy(url, either("no_proxy", "NO_PROXY"))) return std::nullopt;
+  const auto parsed = link::parse_proxy(setting);
+  if (const auto* proxy = std::get_if<link::Proxy>(&parsed)) return *proxy;
+  throw std::runtime_error("bad HTTPS_PROXY: " + std::get<std::string>(parsed) +
+                           ". Write it as in http://proxy.example.com:3128, or add the relay to NO_PROXY.");
 }
 
 UsageError stray_word(const std::string& word) {

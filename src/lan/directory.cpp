@@ -15,6 +15,7 @@ void Directory::handle_seated(Time now) {
 
 void Directory::handle_unseated() {
   entries_.clear();
+  renames_ = 0;
   next_deadline_ = kNever;
 }
 
@@ -32,6 +33,16 @@ void Directory::handle_left(room::Index index) {
       MemberChanged{MemberChanged::What::kLeft, address_of(index), found->second.name});
   entries_.erase(found);
   grant_claims();
+}
+
+void Directory::handle_presence(room::Index index, bool away) {
+  using What = MemberChanged::What;
+  const auto found = entries_.find(index);
+  if (found == entries_.end()) return;
+  found->second.away = away;
+  if (!found->second.reported) return;
+  outlet_.events.emplace_back(
+      MemberChanged{away ? What::kAway : What::kBack, address_of(index), found->second.name});
 }
 
 void Directory::handle_hello(room::Index from, const Frame& frame, Time now) {
@@ -83,14 +94,17 @@ bool Directory::all_said_hello() const {
 }
 
 bool Directory::awaits_hello() const {
-  return std::ranges::any_of(
-      entries_, [](const auto& item) { return item.second.says_hello && !item.second.reported; });
+  return std::ranges::any_of(entries_, [](const auto& item) {
+    return item.second.says_hello && !item.second.reported && !item.second.away;
+  });
 }
 
 void Directory::add(room::Member member, bool was_here, Time now) {
   if (member.index >= kMaxMembers) return;
-  entries_[member.index] = {
-      .was_here = was_here, .says_hello = member.tag == room::payload::kLan, .since = now};
+  entries_[member.index] = {.was_here = was_here,
+                            .says_hello = member.tag == room::payload::kLan,
+                            .away = member.away,
+                            .since = now};
   next_deadline_ = std::min(next_deadline_, now + kHelloWait);
 }
 

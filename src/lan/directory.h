@@ -14,6 +14,7 @@ class Directory {
     std::string claimed;      // in its last hello; `name` differs while someone else has that
     bool was_here = false;    // before us
     bool says_hello = false;  // by its tag, so the hello is worth waiting for
+    bool away = false;
     bool reported = false;
     uint8_t hellos = 0;
     Time since;
@@ -32,6 +33,7 @@ class Directory {
   void handle_unseated();
   void handle_joined(room::Member member, Time now);
   void handle_left(room::Index index);
+  void handle_presence(room::Index index, bool away);
   void handle_hello(room::Index from, const Frame& frame, Time now);
   void handle_timeout(Time now);
 
@@ -46,7 +48,7 @@ class Directory {
 
   [[nodiscard]] bool said_hello(room::Index index) const;
   [[nodiscard]] bool all_said_hello() const;
-  // Whether a member that is known to say hello has yet to.
+  // Whether a member that is known to say hello, and is not away, has yet to.
   [[nodiscard]] bool awaits_hello() const;
 
  private:

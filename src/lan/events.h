@@ -36,7 +36,7 @@ struct StreamChanged {
 
 // The name is empty for a member that has not said hello.
 struct MemberChanged {
-  enum class What : uint8_t { kWasHere, kJoined, kRenamed, kLeft };
+  enum class What : uint8_t { kWasHere, kJoined, kRenamed, kLeft, kAway, kBack };
 
   What what = What::kJoined;
   Ipv4 address;

@@ -29,6 +29,8 @@ void Station::handle_event(const room::Event& event, Time now) {
   } else if (const auto* left = std::get_if<room::Left>(&event)) {
     streams_.handle_left(left->index);
     directory_.handle_left(left->index);
+  } else if (const auto* presence = std::get_if<room::Presence>(&event)) {
+    directory_.handle_presence(presence->index, presence->away);
   } else if (std::holds_alternative<room::Seated>(event)) {
     directory_.handle_seated(now);
   }

@@ -15,6 +15,13 @@ Adapter::Adapter(os::EventLoop& loop, lan::Station& station, Game& game, Drops& 
   if (internet) internet_.emplace(loop, control_, game_);
 }
 
+void Adapter::follow_address(Game& game) {
+  tcp_.remove_all();  // while the resets can still reach the game
+  game_ = station_.address();
+  game.set_address(game_);
+  if (internet_) internet_.emplace(loop_, control_, game_);
+}
+
 void Adapter::handle_event(const lan::Event& event) {
   if (const auto* datagram = std::get_if<lan::Datagram>(&event)) {
     datagrams_.send(packet::udp(game_, datagram->from, datagram->to, datagram->data).view(), datagram->data);

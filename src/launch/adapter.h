@@ -13,6 +13,9 @@ class Adapter {
   // The station must be online. This takes the taps of the game's plumbing.
   Adapter(os::EventLoop& loop, lan::Station& station, Game& game, Drops& drops, bool internet);
 
+  // For a station that has been given another address. The game gets it too.
+  void follow_address(Game& game);
+
   void handle_event(const lan::Event& event);
   // Call it after each wait of the loop, once the station's events are in.
   void run_once();

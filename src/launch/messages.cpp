@@ -22,6 +22,8 @@ std::string describe(const lan::MemberChanged& change) {
     case What::kWasHere: return who + " is here";
     case What::kJoined: return who + " joined";
     case What::kLeft: return who + " left";
+    case What::kAway: return who + " is away";
+    case What::kBack: return who + " is back";
     case What::kRenamed: break;
   }
   return address + " is now called " + change.name;
@@ -41,14 +43,19 @@ std::string explain(const link::Failure& failure, const link::Url& url) {
     case Kind::kRefused:
       return "the relay at " + where + " refused us: " + failure.detail +
              ". Check that the invite is whole, or ask the host for a new one.";
+    case Kind::kBusy:
+      return "the relay at " + where + " is busy: " + failure.detail + ". Try again in a minute.";
+    case Kind::kUntrusted:
+      return "the certificate of " + where + " is not trusted: " + failure.detail +
+             ". Check the host name and your clock. For a relay with a certificate of its own, give --ca "
+             "FILE.";
     case Kind::kRoomFull:
       return "the room is full. Wait for someone to leave, or have the relay started with a higher "
              "--max-peers "
              "(a LAN holds 254 at most).";
     case Kind::kLost: break;
   }
-  return "lost the relay at " + where + ": " + failure.detail +
-         ". The LAN is gone; start relan again to rejoin.";
+  return "lost the relay at " + where + ": " + failure.detail + ".";
 }
 
 }  // namespace relan::launch

@@ -120,7 +120,24 @@ void Netlink::add_address(int device, Ipv4 address, uint8_t prefix, Ipv4 broadca
   perform(request, "set an address");
 }
 
+void Netlink::remove_address(int device, Ipv4 address) {
+  Request request(RTM_DELADDR, 0,
+                  ifaddrmsg{.ifa_family = AF_INET, .ifa_index = static_cast<uint32_t>(device)});
+  request.add(IFA_LOCAL, address);
+  perform(request, "remove an address");
+}
+
 void Netlink::add_route(const Route& route) {
+  Request request = route_request(RTM_NEWROUTE, kCreate, route);
+  perform(request, "add a route");
+}
+
+void Netlink::remove_route(const Route& route) {
+  Request request = route_request(RTM_DELROUTE, 0, route);
+  perform(request, "remove a route");
+}
+
+Netlink::Request Netlink::route_request(uint16_t type, int flags, const Route& route) {
   rtmsg body{.rtm_family = AF_INET,
              .rtm_dst_len = route.prefix,
              .rtm_table = RT_TABLE_MAIN,
@@ -135,12 +152,12 @@ void Netlink::add_route(const Route& route) {
     body.rtm_scope = RT_SCOPE_UNIVERSE;
     body.rtm_flags = RTNH_F_ONLINK;
   }
-  Request request(RTM_NEWROUTE, kCreate, body);
+  Request request(type, flags, body);
   request.add(RTA_DST, route.destination);
   request.add(RTA_OIF, route.device);
   request.add(RTA_PRIORITY, route.metric);
   if (route.gateway != Ipv4{}) request.add(RTA_GATEWAY, route.gateway);
-  perform(request, "add a route");
+  return request;
 }
 
 void Netlink::add_neighbour(int device, Ipv4 address, const Mac& mac) {

@@ -32,7 +32,10 @@ class Netlink {
   void set_flags(int device, unsigned flags);
   void set_mac(int device, const Mac& mac);
   void add_address(int device, Ipv4 address, uint8_t prefix, Ipv4 broadcast);
+  // The routes that need it go too.
+  void remove_address(int device, Ipv4 address);
   void add_route(const Route& route);
+  void remove_route(const Route& route);
   void add_neighbour(int device, Ipv4 address, const Mac& mac);
 
   // The kernel then also splits what a program sends in one piece with UDP_SEGMENT or TCP.
@@ -43,6 +46,7 @@ class Netlink {
  private:
   class Request;
 
+  static Request route_request(uint16_t type, int flags, const Route& route);
   void perform(Request& request, const char* action);
 
   os::Fd socket_;

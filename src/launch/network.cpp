@@ -68,6 +68,19 @@ void allow_ping_and_low_ports() {
   write_setting("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0");
 }
 
+std::vector<Netlink::Route> hub_routes(Ipv4 game) {
+  std::vector<Netlink::Route> routes;
+  // Eight prefixes cover the subnet but for the game's own address.
+  for (uint8_t bit = 0; bit < 8; ++bit) {
+    const Ipv4 block{(game.value >> bit ^ 1U) << bit};
+    routes.push_back(
+        {.destination = block, .prefix = static_cast<uint8_t>(32 - bit), .device = kLoopback, .local = true});
+  }
+  routes.push_back({.destination = game, .device = kHubIndex, .gateway = kNowhere});
+  routes.push_back({.destination = game, .device = kHubIndex, .metric = 1});
+  return routes;
+}
+
 }  // namespace
 
 Network::Network()
@@ -91,6 +104,11 @@ Network::Network()
 }
 
 void Network::set_address(Ipv4 address) {
+  Netlink& hub = hub_.value();
+  if (const auto earlier = std::exchange(address_, address)) {
+    game_.remove_address(game_device_, *earlier);
+    for (const Netlink::Route& route : hub_routes(*earlier)) hub.remove_route(route);
+  }
   game_.set_mac(game_device_, mac_of(address));
   game_.add_address(game_device_, address, 24, lan::kSubnetBroadcast);
   game_.add_route({.destination = kLimitedBroadcast, .device = game_device_});
@@ -104,15 +122,7 @@ void Network::set_address(Ipv4 address) {
     if (other != address) game_.add_neighbour(game_device_, other, kHubMac);
   }
 
-  Netlink& hub = hub_.value();
-  // Eight prefixes cover the subnet but for the game's own address.
-  for (uint8_t bit = 0; bit < 8; ++bit) {
-    const Ipv4 block{(address.value >> bit ^ 1U) << bit};
-    hub.add_route(
-        {.destination = block, .prefix = static_cast<uint8_t>(32 - bit), .device = kLoopback, .local = true});
-  }
-  hub.add_route({.destination = address, .device = kHubIndex, .gateway = kNowhere});
-  hub.add_route({.destination = address, .device = kHubIndex, .metric = 1});
+  for (const Netlink::Route& route : hub_routes(address)) hub.add_route(route);
   hub.add_neighbour(kHubIndex, address, mac_of(address));
   wait_for_carrier();
 }

@@ -39,6 +39,7 @@ class Network {
   Netlink game_;
   std::optional<Netlink> hub_;
   int game_device_ = 0;
+  std::optional<Ipv4> address_;
 };
 
 }  // namespace relan::launch

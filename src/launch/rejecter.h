@@ -11,7 +11,7 @@ class Rejecter {
  public:
   static constexpr size_t kMaxRepeats = 1024;
 
-  Rejecter(Tap& tap, Ipv4 game) : tap_(tap), game_(game) {}
+  Rejecter(Tap& tap, const Ipv4& game) : tap_(tap), game_(game) {}
 
   void unreachable(packet::Unreachable code, ByteView quote) {
     tap_.send(packet::unreachable(game_, code, quote).view());
@@ -38,7 +38,7 @@ class Rejecter {
 
  private:
   Tap& tap_;
-  Ipv4 game_;
+  const Ipv4& game_;
   std::multimap<Time, packet::Head> repeats_;
 };
 

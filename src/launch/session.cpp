@@ -7,7 +7,6 @@
 #include "launch/files.h"
 #include "launch/messages.h"
 #include "launch/wine.h"
-#include "link/native_link.h"
 #include "os/socket.h"
 #include "room/payloads.h"
 
@@ -46,17 +45,22 @@ void Session::join(const link::Url& url) {
   url_ = url;
   const Time dialled = os::clock_now();
   link::Membership& membership =
-      membership_.emplace(link::native_dialer(loop_), url, room::payload::kLan, dialled);
+      membership_.emplace(link::native_dialer(loop_, options_.link), url,
+                          link::MembershipOptions{room::payload::kLan, options_.hold_seconds}, dialled);
   const lan::Directory& directory = station_.emplace(membership.client(), options_.name).directory();
   const auto wait_for = [&](const std::function<bool()>& done, Time deadline) {
     if (!run_until([&] { return done() || membership.state() == State::kEnded; }, deadline)) {
       throw Interrupted{job_.last_interrupt()};
     }
-    if (const auto& failure = membership.failure()) throw Error(explain(*failure, url));
+    if (membership.state() == State::kEnded) throw Error(explain(membership.failure().value(), url));
   };
 
   wait_for([&] { return membership.state() == State::kSeated; }, kNever);
-  if (!adapter_) throw Error(explain({link::Failure::Kind::kRoomFull}, url));
+  if (!adapter_) {
+    membership.leave(loop_.now());
+    membership.flush(loop_.now());
+    throw Error(explain({link::Failure::Kind::kRoomFull}, url));
+  }
   // The game may look a member up by name as it starts. A stock relay does not say who will give one,
   // so there we allow for a round trip to the others, judging by our own.
   const Duration guess =
@@ -102,6 +106,10 @@ void Session::step(Time deadline) {
 
   if (membership_) {
     while (const auto event = membership_->poll_event(now)) handle_room_event(*event);
+    const auto& failure = membership_->failure();
+    if (started_ && membership_->state() == State::kEnded && failure && !std::exchange(told_end_, true)) {
+      tell(explain(*failure, url_) + " The game goes on without the LAN.");
+    }
     if (adapter_) {
       station_.value().handle_timeout(now);
       take_station_events();
@@ -116,16 +124,36 @@ void Session::step(Time deadline) {
 void Session::handle_room_event(const room::Event& event) {
   lan::Station& station = station_.value();
   station.handle_event(event, loop_.now());
-  if (std::holds_alternative<room::Seated>(event) && station.online()) {
-    hosts_.own_address = station.address();
-    game_.set_address(station.address());
-    adapter_.emplace(loop_, station, game_, drops_, options_.internet);
-    write_hosts();
-  }
+  if (std::holds_alternative<room::Seated>(event) && station.online()) handle_seated();
   take_station_events();
-  if (!std::holds_alternative<room::Unseated>(event)) return;
+  if (std::holds_alternative<room::Unseated>(event)) handle_unseated();
+  const auto* presence = std::get_if<room::Presence>(&event);
+  if (presence != nullptr && presence->index == membership_.value().client().index()) {
+    notify(presence->away ? "the link to the relay is down; reconnecting" : "the link to the relay is back");
+  }
+}
+
+void Session::handle_seated() {
+  const Ipv4 address = station_.value().address();
+  const Ipv4 earlier = std::exchange(hosts_.own_address, address);
   write_hosts();
-  if (const auto& failure = membership_.value().failure(); failure && started_) tell(explain(*failure, url_));
+  if (!adapter_) {
+    game_.set_address(address);
+    adapter_.emplace(loop_, station_.value(), game_, drops_, options_.internet);
+  } else if (address == earlier) {
+    tell("rejoined the room, still as " + to_string(address));
+  } else {
+    adapter_->follow_address(game_);
+    tell("rejoined the room, but could not keep the address " + to_string(earlier) + ". You are now " +
+         to_string(address) + "; restart the game if it does not notice.");
+  }
+}
+
+void Session::handle_unseated() {
+  write_hosts();
+  const link::Membership& membership = membership_.value();
+  if (membership.state() != State::kRejoining) return;
+  tell(explain(membership.failure().value(), url_) + " The game's connections are reset. Trying to rejoin.");
 }
 
 void Session::take_station_events() {
@@ -162,7 +190,8 @@ void Session::drain() {
     if (!patient || loop_.now() >= progress + kDrainPatience) break;
     const size_t backlog = membership.client().backlog();
     step(progress + kDrainPatience);
-    if (membership.client().backlog() < backlog) progress = loop_.now();
+    // A link that is down either comes back or costs the seat, and that ends every stream.
+    if (membership.client().backlog() < backlog || membership.failure()) progress = loop_.now();
     patient = !job_.take_interrupt();
   }
   membership.leave(loop_.now());

@@ -4,6 +4,7 @@
 #include "launch/hosts.h"
 #include "launch/job.h"
 #include "link/membership.h"
+#include "link/native_link.h"
 
 namespace relan::launch {
 
@@ -11,6 +12,8 @@ struct Options {
   std::vector<std::string> command;
   std::string name;  // valid: see lan::is_valid_name()
   std::vector<Alias> aliases;
+  link::NativeOptions link;
+  uint16_t hold_seconds = link::MembershipOptions().hold_seconds;
   bool quiet = false;
   bool internet = false;
 };
@@ -49,6 +52,8 @@ class Session {
  private:
   void step(Time deadline);
   void handle_room_event(const room::Event& event);
+  void handle_seated();
+  void handle_unseated();
   void take_station_events();
   void write_hosts();
   void drain();
@@ -67,6 +72,7 @@ class Session {
   std::function<Time()> beside_;
   Time beside_deadline_ = kNever;
   bool started_ = false;
+  bool told_end_ = false;  // that the membership has ended
 };
 
 }  // namespace relan::launch

@@ -8,12 +8,7 @@ using State = lan::Streams::State;
 
 TcpBridge::TcpBridge(os::EventLoop& loop, lan::Station& station, Rejecter& rejecter, Drops& drops,
                      SocketSource sockets)
-    : loop_(loop),
-      station_(station),
-      rejecter_(rejecter),
-      drops_(drops),
-      sockets_(std::move(sockets)),
-      game_(station.address()) {}
+    : loop_(loop), station_(station), rejecter_(rejecter), drops_(drops), sockets_(std::move(sockets)) {}
 
 void TcpBridge::handle_syn(const packet::Ip& ip, const packet::Syn& syn) {
   const Time now = loop_.now();
@@ -54,6 +49,10 @@ void TcpBridge::handle_incoming(lan::StreamId id) {
 void TcpBridge::handle_changed(lan::StreamId id) {
   const auto found = connections_.find(id);
   if (found != connections_.end() && !std::exchange(found->second.awake, true)) awake_.push_back(id);
+}
+
+void TcpBridge::remove_all() {
+  while (!connections_.empty()) remove(connections_.begin()->first);
 }
 
 void TcpBridge::run_once() {
@@ -129,7 +128,7 @@ os::Fd TcpBridge::connect_to_game(Key key) {
   // To bind(), port 0 means any port.
   os::Fd socket = key.remote_port == 0 ? os::Fd() : sockets_();
   const os::SocketAddress from(Endpoint{lan::address_of(key.peer), key.remote_port});
-  const os::SocketAddress to(Endpoint{game_, key.local_port});
+  const os::SocketAddress to(Endpoint{station_.address(), key.local_port});
   const bool started = socket && bind(socket.get(), from.get(), from.size()) == 0 &&
                        (connect(socket.get(), to.get(), to.size()) == 0 || errno == EINPROGRESS);
   if (!started) socket.reset();

@@ -23,6 +23,8 @@ class TcpBridge {
   void handle_syn(const packet::Ip& ip, const packet::Syn& syn);
   void handle_incoming(lan::StreamId id);
   void handle_changed(lan::StreamId id);
+  // Resets every connection, whatever it had yet to deliver.
+  void remove_all();
 
   // Call it once the round's events are in, so that many frames make one write.
   void run_once();
@@ -59,7 +61,6 @@ class TcpBridge {
   Rejecter& rejecter_;
   Drops& drops_;
   SocketSource sockets_;
-  Ipv4 game_;
   std::map<lan::StreamId, Connection> connections_;  // no more than the station has streams
   std::map<Key, lan::StreamId> by_key_;
   std::deque<lan::StreamId> awake_;

@@ -13,6 +13,9 @@ namespace relan::link {
 class Connector {
  public:
   Connector(os::EventLoop& loop, const std::string& host, uint16_t port);
+  Connector(const Connector&) = delete;
+  Connector& operator=(const Connector&) = delete;
+  ~Connector() = default;
 
   // Valid once, when a connection has been made.
   os::Fd take_socket() { return std::move(connected_); }

@@ -7,16 +7,12 @@
 #include "wire/text.h"
 
 namespace relan::link {
-namespace {
 
-template <size_t Size>
-std::string base64(const std::array<uint8_t, Size>& bytes) {
-  std::array<uint8_t, (Size + 2) / 3 * 4 + 1> text{};
-  const int size = EVP_EncodeBlock(text.data(), bytes.data(), Size);
+std::string base64(ByteView bytes) {
+  Bytes text((bytes.size() + 2) / 3 * 4 + 1);
+  const int size = EVP_EncodeBlock(text.data(), bytes.data(), static_cast<int>(bytes.size()));
   return std::string(text_of({text.data(), static_cast<size_t>(size)}));
 }
-
-}  // namespace
 
 std::string make_key() { return base64(os::random_bytes<16>()); }
 
@@ -62,7 +58,8 @@ std::optional<Failure> check_upgrade(const ResponseHead& response, std::string_v
   using Kind = Failure::Kind;
   if (response.status != 101) {
     const std::string_view refusal = response.header(kRefusalHeader);
-    if (!refusal.empty()) return Failure{Kind::kRefused, printable(refusal)};
+    const bool busy = response.status == 429 || response.status == 503;
+    if (!refusal.empty()) return Failure{busy ? Kind::kBusy : Kind::kRefused, printable(refusal)};
     const std::string status = "HTTP " + std::to_string(response.status);
     if (response.status >= 502 && response.status <= 504) {
       return Failure{Kind::kUnreachable, "a proxy in front of it answered " + status};

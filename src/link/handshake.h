@@ -10,6 +10,8 @@ inline constexpr size_t kMaxResponseHead = 16 * kKiB;
 // Our relay says in this header why it refuses a request, in words for the player.
 inline constexpr std::string_view kRefusalHeader = "Relan-Refusal";
 
+std::string base64(ByteView bytes);
+
 std::string make_key();
 
 // What a server answers to a key.

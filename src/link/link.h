@@ -8,6 +8,7 @@
 #include "link/url.h"
 #include "wire/bytes.h"
 #include "wire/time.h"
+#include "ws/frame.h"
 
 namespace relan::link {
 
@@ -16,6 +17,8 @@ struct Failure {
     kUnreachable,  // no connection was made
     kNotARelay,    // something else answered
     kRefused,      // a relay answered, and said no
+    kBusy,         // a relay answered, and said not now
+    kUntrusted,    // its certificate
     kRoomFull,
     kLost,  // after it was open
   };
@@ -23,6 +26,16 @@ struct Failure {
   Kind kind = Kind::kLost;
   std::string detail;  // part of a sentence, safe to print
 };
+
+// Why a relay that closes with this code does so, as part of a sentence.
+inline std::string describe_close(uint16_t code) {
+  switch (static_cast<ws::CloseCode>(code)) {
+    case ws::CloseCode::kGoingAway: return "it shut down";
+    case ws::CloseCode::kPolicy: return "it dropped us for falling too far behind, or for silence";
+    case ws::CloseCode::kTooLarge: return "it dropped us for a message above its --max-message";
+    default: return "it closed the connection";
+  }
+}
 
 // A pipe of whole messages to a relay. No call blocks.
 class Link {
@@ -35,18 +48,21 @@ class Link {
   virtual ~Link() = default;
 
   [[nodiscard]] virtual State state() const = 0;
-  // Why it is closed, unless we asked for that.
+  // Why it is closed, unless we asked for that and the relay agreed.
   [[nodiscard]] virtual const std::optional<Failure>& failure() const = 0;
 
   // The next message, valid until the next call of receive().
   virtual std::optional<ByteView> receive() = 0;
+
+  // When any byte last came, if only part of a message.
+  [[nodiscard]] virtual Time last_heard() const = 0;
 
   // A link takes little at a time: what waits in its owner's queue can still be overtaken or shed.
   [[nodiscard]] virtual bool has_room() const = 0;
   virtual void send(ByteView message) = 0;
   virtual void flush() = 0;
 
-  // Sends what it has taken, and says goodbye.
+  // Sends what it has taken, and says goodbye, which gives the seat up. Destroying a link does not.
   virtual void close() = 0;
 
   virtual void handle_timeout(Time now) = 0;

@@ -1,24 +1,36 @@
 #pragma once
 
-#include "link/link.h"
+#include "link/redial.h"
 #include "room/client.h"
+#include "room/request.h"
 
 namespace relan::link {
 
-// A seat in a room, over a link. It does no I/O of its own, so it runs on any kind of link.
+struct MembershipOptions {
+  uint8_t tag = 0;  // tells the others what we speak: see room::Member
+  // How long the relay is asked to keep the seat while the link is down. Zero asks for no resume.
+  uint16_t hold_seconds = 30;
+  // Whether to ask for a new seat, for as long as it takes, when the old one is gone.
+  bool rejoin = true;
+};
+
+// A seat in a room, kept across links. It does no I/O of its own, so it runs on any kind of link.
 //
-// After each wait, take all of poll_event(), send through client(), and call flush().
+// After each wait, take all of poll_event(), send through client(), and call flush(). While the link is
+// down, which a Presence with our own index tells, what is sent waits. Unseated is followed by Seated if
+// it rejoins.
 class Membership {
  public:
-  enum class State : uint8_t { kJoining, kSeated, kLeaving, kEnded };
+  enum class State : uint8_t { kJoining, kSeated, kRejoining, kLeaving, kEnded };
 
   // From the first dial to WELCOME.
   static constexpr Duration kJoinTimeout = std::chrono::seconds(12);
-  // Leaving waits for queued messages to go, unless none has for this long.
+  // A relay that holds seats is never silent for this long. A slow link is not silent: every byte counts.
+  static constexpr Duration kSilence = std::chrono::seconds(1);
+  // Leaving waits for queued messages to go, unless none has for this long, or for the hold.
   static constexpr Duration kLeavePatience = std::chrono::seconds(5);
 
-  // `tag` tells the others what we speak: see room::Member.
-  Membership(const Dialer& dialer, const Url& url, uint8_t tag, Time now);
+  Membership(Dialer dialer, Url url, const MembershipOptions& options, Time now);
 
   std::optional<room::Event> poll_event(Time now);
   void flush(Time now);
@@ -29,17 +41,35 @@ class Membership {
 
   room::Client& client() { return client_; }
   [[nodiscard]] State state() const { return state_; }
-  // Why it ended, unless we left.
+  // Why it ended, unless we left; or why the link is down or the seat gone.
   [[nodiscard]] const std::optional<Failure>& failure() const { return failure_; }
 
  private:
+  std::optional<room::Event> read(Time now);
+  std::optional<room::Event> handle_message(ByteView message, Time now);
+  std::optional<room::Event> handle_closed_link();
+  std::optional<room::Event> search(Time now);
+  void adopt(Redial::Found found, Time now);
+  std::optional<room::Event> lose_seat(Failure failure);
   std::optional<room::Event> end(std::optional<Failure> failure);
+  void extend_leave(Time now);
 
-  std::unique_ptr<Link> link_;
+  [[nodiscard]] Url url_for_dial() const;
+  [[nodiscard]] Time silent_at() const;
+
+  Url url_;
+  MembershipOptions options_;
+  Redial redial_;
+  std::unique_ptr<Link> link_;       // null while none is open or opening
+  std::optional<ByteView> pending_;  // the link's last message, not yet handled
+  Time answer_due_;                  // on a new link, whose silence does not count until then
   room::Client client_;
   State state_ = State::kJoining;
+  bool seated_ = false;      // by the events given so far
+  Time hold_ends_ = kNever;  // set while we have said that we are away
+  Time deadline_;            // of joining or leaving
+  size_t owed_ = 0;          // while leaving: bytes that the relay has yet to get
   std::optional<Failure> failure_;
-  Time deadline_;
 };
 
 }  // namespace relan::link

@@ -4,6 +4,7 @@
 
 #include "link/connector.h"
 #include "link/handshake.h"
+#include "link/transport.h"
 #include "os/random.h"
 #include "ws/decoder.h"
 
@@ -19,15 +20,32 @@ constexpr int kMaxUnsent = 16 * kKiB;
 // Pings are not answered while this much waits for a relay that is not reading.
 constexpr size_t kMaxOutputForPong = 256 * kKiB;
 
+// What the links of one dialer share.
+struct Route {
+  // A resolver is slow to recover from an outage, so of this many dials to a place only one asks it.
+  static constexpr size_t kDialsPerLookup = 8;
+
+  std::string host_for_dial(const std::string& name) {
+    return name == last_name && ++dials % kDialsPerLookup != 0 ? last_address : name;
+  }
+
+  NativeOptions options;
+  std::string last_name;  // of the last link that opened
+  std::string last_address;
+  size_t dials = 0;
+};
+
 class NativeLink final : public Link {
  public:
-  NativeLink(os::EventLoop& loop, const Url& url, const NativeOptions& options)
+  NativeLink(os::EventLoop& loop, Url url, std::shared_ptr<Route> route)
       : loop_(loop),
-        connector_(std::in_place, loop, url.host, url.port),
+        url_(std::move(url)),
+        route_(std::move(route)),
         watch_(loop, [this](uint32_t events) { on_ready(events); }),
-        decoder_(ws::Decoder::Role::kClient, options.max_message) {
-    output_.append(bytes_of(upgrade_request(url, key_)));
-    if (url.secure) fail({Failure::Kind::kUnreachable, "this version does not speak wss://"});
+        decoder_(ws::Decoder::Role::kClient, route_->options.max_message) {
+    const auto& proxy = route_->options.proxy;
+    tunnelling_ = proxy.has_value();
+    connector_.emplace(loop, route_->host_for_dial(first_hop()), proxy ? proxy->port : url_.port);
   }
 
   [[nodiscard]] State state() const override { return state_; }
@@ -35,6 +53,7 @@ class NativeLink final : public Link {
 
   std::optional<ByteView> receive() override {
     while (state_ != State::kClosed && (!input_.empty() || read())) {
+      if (input_.empty()) continue;
       if (state_ == State::kConnecting) {
         read_response();
       } else if (const auto message = decoder_.next(input_)) {
@@ -43,11 +62,13 @@ class NativeLink final : public Link {
         }
         handle_control(*message);
       } else if (decoder_.error() != ws::CloseCode::kNone) {
-        lose("it broke the WebSocket protocol");
+        fail({Kind::kLost, "it broke the WebSocket protocol"});
       }
     }
     return std::nullopt;
   }
+
+  [[nodiscard]] Time last_heard() const override { return last_heard_; }
 
   [[nodiscard]] bool has_room() const override {
     return state_ == State::kOpen && !blocked_ && output_.size() < kWriteSize;
@@ -56,11 +77,9 @@ class NativeLink final : public Link {
   void send(ByteView message) override { send_frame(ws::Opcode::kBinary, message); }
 
   void flush() override {
-    if (!socket_ || blocked_ || output_.empty()) return;
-    const ssize_t sent = ::send(socket_.get(), output_.view().data(), output_.size(), MSG_NOSIGNAL);
-    // A failure is left for read() to find, after whatever the relay sent before it.
-    if (sent > 0) output_.consume(static_cast<size_t>(sent));
-    set_blocked(!output_.empty());
+    if (transport_ && !blocked_) set_blocked(!transport_.send(output_));
+    // TLS takes nothing new until its last records have gone.
+    if (transport_ && !blocked_ && !output_.empty()) set_blocked(!transport_.send(output_));
   }
 
   void close() override {
@@ -76,14 +95,13 @@ class NativeLink final : public Link {
     if (connector_) poll_connector(now);
     if (now < deadline_) return;
     if (state_ == State::kConnecting) {
-      fail({socket_ ? Failure::Kind::kNotARelay : Failure::Kind::kUnreachable,
-            "it did not answer within 10 s"});
-      return;
+      return fail({transport_ ? Kind::kNotARelay : Kind::kUnreachable, "it did not answer within 10 s"});
     }
     // The game's last bytes may still be crossing a slow link. Wait for as long as they move.
-    const size_t unsent = output_.size() + os::unacknowledged(socket_.get());
+    const size_t unsent = output_.size() + transport_.unsent() + os::unacknowledged(transport_.fd());
     deadline_ = now + kCloseTimeout;
-    if (unsent >= std::exchange(unsent_at_last_look_, unsent)) shut();
+    if (unsent >= std::exchange(unsent_at_last_look_, unsent))
+      fail({Kind::kLost, "it did not answer our goodbye"});
   }
 
   [[nodiscard]] Time next_deadline() const override {
@@ -92,15 +110,29 @@ class NativeLink final : public Link {
   }
 
  private:
+  using Kind = Failure::Kind;
+
+  [[nodiscard]] const std::string& first_hop() const {
+    return route_->options.proxy ? route_->options.proxy->host : url_.host;
+  }
+
   void poll_connector(Time now) {
     connector_->handle_timeout(now);
-    if (!connector_->error().empty()) return fail({Failure::Kind::kUnreachable, connector_->error()});
-    socket_ = connector_->take_socket();
-    if (!socket_) return;
+    if (!connector_->error().empty()) return fail({Kind::kUnreachable, connector_->error()});
+    transport_ = Transport(connector_->take_socket());
+    if (!transport_) return;
     connector_.reset();
-    os::set_option(socket_.get(), IPPROTO_TCP, TCP_NODELAY, 1);
-    os::set_option(socket_.get(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, kMaxUnsent);
+    os::set_option(transport_.fd(), IPPROTO_TCP, TCP_NODELAY, 1);
+    os::set_option(transport_.fd(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, kMaxUnsent);
     set_blocked(false);
+    if (!tunnelling_) return begin_upgrade();
+    output_.append(bytes_of(connect_request(route_->options.proxy.value(), url_)));
+  }
+
+  void begin_upgrade() {
+    if (url_.secure)
+      transport_.start_tls(std::make_unique<TlsSession>(route_->options.tls.value(), url_.host));
+    output_.append(bytes_of(upgrade_request(url_, key_)));
   }
 
   void on_ready(uint32_t events) {
@@ -110,19 +142,32 @@ class NativeLink final : public Link {
 
   void set_blocked(bool blocked) {
     blocked_ = blocked;
-    watch_.set(socket_.get(), blocked ? EPOLLIN | EPOLLOUT : EPOLLIN);
+    watch_.set(transport_.fd(), blocked ? EPOLLIN | EPOLLOUT : EPOLLIN);
   }
 
   // Reads once for each time that the loop found the socket readable.
   bool read() {
-    if (!std::exchange(readable_, false)) return false;
-    const ssize_t size = recv(socket_.get(), buffer_->data(), buffer_->size(), 0);
-    if (size > 0) {
-      input_ = {buffer_->data(), static_cast<size_t>(size)};
-    } else if (size == 0 || !os::try_again(errno)) {
-      lose(size == 0 ? "it closed the connection" : os::describe(errno));
+    if (ending_) handle_end();
+    if (state_ == State::kClosed || !std::exchange(readable_, false)) return false;
+    const Transport::Input input = transport_.receive(*buffer_);
+    input_ = input.bytes;
+    if (input.heard) last_heard_ = loop_.now();
+    if (input.ended) ending_ = input.error;
+    return !input_.empty() || input.ended;
+  }
+
+  void handle_end() {
+    const TlsSession* tls = transport_.tls();
+    if (tls != nullptr && tls->state() == TlsSession::State::kUntrusted)
+      return fail({Kind::kUntrusted, tls->error()});
+    if (tls != nullptr && tls->state() == TlsSession::State::kFailed) {
+      if (state_ != State::kConnecting) return fail({Kind::kLost, "TLS failed (" + tls->error() + ")"});
+      return fail({Kind::kNotARelay, "TLS failed (" + tls->error() + "), as it does with a ws:// relay"});
     }
-    return size > 0;
+    if (state_ != State::kConnecting) {
+      return fail({Kind::kLost, ending_ == 0 ? "it closed the connection" : os::describe(ending_.value())});
+    }
+    fail({Kind::kNotARelay, "it hung up without an answer, as a relay does when it has too many clients"});
   }
 
   void read_response() {
@@ -133,9 +178,22 @@ class NativeLink final : public Link {
     const auto* head = std::get_if<ResponseHead>(&parsed);
     input_ = input_.subspan(head == nullptr ? input_.size() : head->size - earlier);
     if (head == nullptr) return;
+    if (tunnelling_) return enter_tunnel(head->status);
     if (const auto failure = check_upgrade(*head, key_)) return fail(*failure);
     state_ = State::kOpen;
     deadline_ = kNever;
+    route_->last_name = first_hop();
+    route_->last_address = os::SocketAddress::peer_of(transport_.fd()).host();
+  }
+
+  void enter_tunnel(int status) {
+    if (status == 407) return fail({Kind::kUnreachable, "it wants another user name or password"});
+    if (status / 100 != 2) return fail({Kind::kUnreachable, "it answered HTTP " + std::to_string(status)});
+    // Bytes that come before TLS has begun must not pass for the relay's.
+    if (!input_.empty()) return fail({Kind::kUnreachable, "it sent more than an answer"});
+    tunnelling_ = false;
+    response_.clear();
+    begin_upgrade();
   }
 
   void handle_control(const ws::Message& message) {
@@ -143,13 +201,10 @@ class NativeLink final : public Link {
       send_frame(ws::Opcode::kPong, message.payload);
     }
     if (message.opcode != ws::Opcode::kClose) return;
-    if (state_ == State::kOpen) send_frame(ws::Opcode::kClose, {});
+    if (state_ == State::kClosing) return shut();
+    send_frame(ws::Opcode::kClose, {});
     flush();
-    switch (static_cast<ws::CloseCode>(Reader(message.payload).u16())) {
-      case ws::CloseCode::kGoingAway: return lose("it shut down");
-      case ws::CloseCode::kPolicy: return lose("it dropped us for falling too far behind");
-      default: return lose("it closed the connection");
-    }
+    fail({Kind::kLost, describe_close(Reader(message.payload).u16())});
   }
 
   void send_frame(ws::Opcode opcode, ByteView payload) {
@@ -162,14 +217,8 @@ class NativeLink final : public Link {
     ws::append_frame(output_, opcode, payload, mask);
   }
 
-  void lose(const std::string& detail) {
-    if (state_ == State::kClosing) return shut();
-    if (state_ == State::kOpen) return fail({Failure::Kind::kLost, detail});
-    fail({Failure::Kind::kNotARelay,
-          "it hung up without an answer, as a relay does when it has too many clients"});
-  }
-
   void fail(Failure failure) {
+    if (tunnelling_) failure = {Kind::kUnreachable, "the proxy of HTTPS_PROXY failed: " + failure.detail};
     failure_ = std::move(failure);
     shut();
   }
@@ -179,15 +228,18 @@ class NativeLink final : public Link {
     deadline_ = kNever;
     connector_.reset();
     watch_.stop();
-    socket_.reset();
+    transport_ = {};
   }
 
   static constexpr size_t kMaskBytes = 256;
   using Buffer = std::array<uint8_t, kReadSize>;
 
   os::EventLoop& loop_;
+  Url url_;
+  std::shared_ptr<Route> route_;
   std::optional<Connector> connector_;
-  os::Fd socket_;
+  bool tunnelling_ = false;  // the proxy has yet to answer
+  Transport transport_;
   os::Watch watch_;
   State state_ = State::kConnecting;
   std::optional<Failure> failure_;
@@ -199,6 +251,8 @@ class NativeLink final : public Link {
   MutableBytes input_;  // what is left of the last read
   ws::Decoder decoder_;
   bool readable_ = false;
+  std::optional<int> ending_;  // an errno or zero, to act on after the input
+  Time last_heard_;
 
   ByteQueue output_;
   bool blocked_ = false;
@@ -210,7 +264,10 @@ class NativeLink final : public Link {
 }  // namespace
 
 Dialer native_dialer(os::EventLoop& loop, NativeOptions options) {
-  return [&loop, options](const Url& url) { return std::make_unique<NativeLink>(loop, url, options); };
+  return [&loop, route = std::make_shared<Route>(Route{std::move(options)})](const Url& url) {
+    if (url.secure && !route->options.tls) route->options.tls = TlsContext::for_client(std::nullopt);
+    return std::make_unique<NativeLink>(loop, url, route);
+  };
 }
 
 }  // namespace relan::link

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "link/link.h"
+#include "link/proxy.h"
+#include "link/tls.h"
 #include "os/event_loop.h"
 
 namespace relan::link {
@@ -8,6 +10,9 @@ namespace relan::link {
 struct NativeOptions {
   // A longer message is delivered cut to this size.
   size_t max_message = 128 * kKiB;
+  // Whom to trust for wss://. The system's store is loaded if this is needed and empty.
+  std::optional<TlsContext> tls;
+  std::optional<Proxy> proxy;
 };
 
 // Dials WebSocket links over the machine's own sockets. After each wait of the loop, call a link's

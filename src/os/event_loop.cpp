@@ -1,5 +1,7 @@
 #include "os/event_loop.h"
 
+#include <sys/timerfd.h>
+
 #include <algorithm>
 #include <chrono>
 
@@ -9,15 +11,26 @@ Time clock_now() {
   return Time(std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now().time_since_epoch()));
 }
 
-EventLoop::EventLoop() : epoll_(check(epoll_create1(EPOLL_CLOEXEC), "make an event loop")) {}
+EventLoop::EventLoop()
+    : epoll_(check(epoll_create1(EPOLL_CLOEXEC), "make an event loop")),
+      timer_(check(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "make a timer")) {
+  epoll_event event{.events = EPOLLIN | EPOLLET};
+  check(epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, timer_.get(), &event), "watch a timer");
+}
+
+// A timeout for epoll_wait() would be set and cancelled on every wait, which costs as much as a read.
+void EventLoop::set_timer(Time deadline) {
+  if (timer_deadline_ > now_ && timer_deadline_ <= deadline) return;
+  timer_deadline_ = deadline;
+  const auto [seconds, microseconds] = std::div(deadline.time_since_epoch().count(), int64_t{1'000'000});
+  const itimerspec when{.it_value = {.tv_sec = seconds, .tv_nsec = microseconds * 1000}};
+  check(timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &when, nullptr), "set a timer");
+}
 
 void EventLoop::wait(Time deadline) {
-  int timeout = -1;
-  if (deadline != kNever) {
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - clock_now());
-    timeout = static_cast<int>(std::clamp<int64_t>(left.count(), 0, 3'600'000));
-  }
-  const int count = epoll_wait(epoll_.get(), ready_.data(), static_cast<int>(ready_.size()), timeout);
+  const bool due = deadline <= now_;
+  if (!due && deadline != kNever) set_timer(deadline);
+  const int count = epoll_wait(epoll_.get(), ready_.data(), static_cast<int>(ready_.size()), due ? 0 : -1);
   if (count < 0 && errno != EINTR) check(count, "wait for events");
   now_ = clock_now();
   ready_count_ = static_cast<size_t>(std::max(count, 0));

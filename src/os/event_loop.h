@@ -21,7 +21,7 @@ class EventLoop {
  public:
   EventLoop();
 
-  // Waits until something is ready or the deadline comes, and calls the handlers.
+  // Waits until something is ready or the deadline comes, and calls the handlers. It may return sooner.
   void wait(Time deadline);
 
   // When the last wait ended.
@@ -30,7 +30,11 @@ class EventLoop {
  private:
   friend class Watch;
 
+  void set_timer(Time deadline);
+
   Fd epoll_;
+  Fd timer_;
+  Time timer_deadline_;
   Time now_ = clock_now();
   std::array<epoll_event, 256> ready_{};
   size_t ready_count_ = 0;

@@ -34,6 +34,18 @@ SocketAddress::SocketAddress(const sockaddr* address, socklen_t size) {
   std::memcpy(&storage_, address, std::min<size_t>(size, sizeof storage_));
 }
 
+std::optional<SocketAddress> SocketAddress::parse(std::string_view text) {
+  const std::string terminated(text);
+  if (text.find('\0') != std::string_view::npos) return std::nullopt;
+  if (in_addr v4{}; inet_pton(AF_INET, terminated.c_str(), &v4) == 1) {
+    return SocketAddress(Endpoint{{ntohl(v4.s_addr)}});
+  }
+  SocketAddress address;
+  address.storage_.sin6_family = AF_INET6;
+  if (inet_pton(AF_INET6, terminated.c_str(), &address.storage_.sin6_addr) != 1) return std::nullopt;
+  return address;
+}
+
 SocketAddress SocketAddress::local_of(int fd) { return ask(getsockname, fd); }
 SocketAddress SocketAddress::peer_of(int fd) { return ask(getpeername, fd); }
 
@@ -48,6 +60,16 @@ std::array<uint8_t, 16> SocketAddress::bytes() const {
     std::memcpy(&bytes[12], &address.sin_addr, 4);
   }
   return bytes;
+}
+
+std::array<uint8_t, 16> SocketAddress::prefix(size_t bits) const {
+  auto kept = bytes();
+  for (uint8_t& byte : kept) {
+    const size_t here = std::min<size_t>(bits, 8);
+    byte &= static_cast<uint8_t>(0xFF00 >> here);
+    bits -= here;
+  }
+  return kept;
 }
 
 std::optional<Ipv4> SocketAddress::ipv4() const {
@@ -65,6 +87,16 @@ bool SocketAddress::is_loopback() const {
 bool SocketAddress::is_unspecified() const {
   const auto v4 = ipv4();
   return v4 ? v4->value == 0 : IN6_IS_ADDR_UNSPECIFIED(&storage_.sin6_addr);
+}
+
+bool SocketAddress::is_public() const {
+  const auto v4 = ipv4();
+  if (!v4) return bytes()[0] >> 5 == 1;  // 2000::/3
+  const auto within = [&](uint8_t first, uint8_t second, int bits) {
+    return (v4->value ^ relan::ipv4(first, second, 0, 0).value) >> (32 - bits) == 0;
+  };
+  return !within(0, 0, 8) && !within(10, 0, 8) && !within(100, 64, 10) && !within(127, 0, 8) &&
+         !within(169, 254, 16) && !within(172, 16, 12) && !within(192, 168, 16);
 }
 
 std::string SocketAddress::host() const {

@@ -21,6 +21,8 @@ class SocketAddress {
   explicit SocketAddress(Endpoint endpoint);
   SocketAddress(const sockaddr* address, socklen_t size);
 
+  // An address in digits, with no brackets or port.
+  static std::optional<SocketAddress> parse(std::string_view text);
   static SocketAddress local_of(int fd);
   static SocketAddress peer_of(int fd);
 
@@ -34,10 +36,14 @@ class SocketAddress {
 
   // An IPv4 address is given in its IPv6-mapped form.
   [[nodiscard]] std::array<uint8_t, 16> bytes() const;
+  // The same, with all but the first `bits` cleared.
+  [[nodiscard]] std::array<uint8_t, 16> prefix(size_t bits) const;
   // Nothing for an IPv6 address, unless it maps an IPv4 one.
   [[nodiscard]] std::optional<Ipv4> ipv4() const;
   [[nodiscard]] bool is_loopback() const;
   [[nodiscard]] bool is_unspecified() const;
+  // Whether it means the same anywhere on the internet.
+  [[nodiscard]] bool is_public() const;
 
   [[nodiscard]] std::string host() const;
   // As in a URL: "192.0.2.1:80", "[::1]:80".

@@ -5,15 +5,30 @@
 
 namespace relan::room {
 
-std::optional<Event> Client::handle_message(ByteView message) {
-  if (state_ == State::kWaiting) return handle_first(message);
+std::optional<Event> Client::handle_message(ByteView message, Time now) {
+  if (state_ == State::kWaiting) return handle_first(message, now);
   if (state_ != State::kSeated) return std::nullopt;
+  if (ledger_) {
+    if (const auto count = parse_ack(message)) {
+      if (!ledger_->handle_ack(*count, now)) state_ = State::kNotARelay;
+      if (std::exchange(resuming_, false)) ledger_->rewind(now);
+      return std::nullopt;
+    }
+    if (const auto code = parse_dismissal(message, index_)) {
+      dismissal_ = *code;
+      reset();
+      return Unseated{};
+    }
+    ledger_->note_received(message, now);
+  }
   auto event = handle_seated(message);
   if (!event) drops_.add(Drop::kUnknownMessage);
   return event;
 }
 
-std::optional<Event> Client::handle_first(ByteView message) {
+std::optional<Event> Client::handle_first(ByteView message, Time now) {
+  resuming_ = false;
+  unsent_resume_.reset();
   const auto welcome = parse_welcome(message);
   if (!welcome) {
     state_ = static_cast<Type>(Reader(message).u8()) == Type::kFull ? State::kRoomFull : State::kNotARelay;
@@ -22,21 +37,33 @@ std::optional<Event> Client::handle_first(ByteView message) {
   state_ = State::kSeated;
   index_ = welcome->index;
   extended_ = welcome->extras.has_value();
+  ticket_ = welcome->extras ? welcome->extras->ticket : std::nullopt;
+  if (ticket_) ledger_.emplace(now);
   roster_ = Roster(*welcome);
   return Seated{};
 }
 
 std::optional<Event> Client::handle_seated(ByteView message) {
-  if (const auto data = parse_data(message, Direction::kToClient)) {
-    roster_.identify(data->peer);
-    if (roster_.contains(data->peer)) return *data;
-  } else if (const auto member = parse_join(message)) {
+  const auto data = parse_data(message, Direction::kToClient);
+  if (!data) return handle_member_news(message);
+  roster_.identify(data->peer);
+  if (roster_.contains(data->peer)) return *data;
+  return std::nullopt;
+}
+
+std::optional<Event> Client::handle_member_news(ByteView message) {
+  if (const auto member = parse_join(message)) {
     const Member known = extended_ ? *member : Member{.index = member->index};
     if (roster_.add(known)) return Joined{known};
-  } else if (Reader reader(message); static_cast<Type>(reader.u8()) == Type::kLeave) {
-    const Index index = reader.u8();
-    if (reader.ok() && roster_.remove(index)) return Left{index};
   }
+  Reader reader(message);
+  const auto type = static_cast<Type>(reader.u8());
+  const Index index = reader.u8();
+  if (!reader.ok()) return std::nullopt;
+  if (type == Type::kLeave && roster_.remove(index)) return Left{index};
+  const bool away = type == Type::kAway;
+  if (extended_ && (away || type == Type::kBack) && roster_.set_away(index, away))
+    return Presence{index, away};
   return std::nullopt;
 }
 
@@ -44,6 +71,23 @@ void Client::reset() {
   queue_ = std::make_unique<SendQueue>(drops_);
   roster_ = {};
   state_ = State::kWaiting;
+  ledger_.reset();
+  unsent_resume_.reset();
+  resuming_ = false;
+}
+
+void Client::begin_resume(bool rejoin) {
+  require(ticket_.has_value());
+  resuming_ = true;
+  unsent_resume_ = {.attempt = ++attempts_,
+                    .received = ledger_ ? ledger_->received() : 0,
+                    .index = index_,
+                    .keep_seat = ledger_.has_value(),
+                    .rejoin = rejoin};
+}
+
+bool Client::replaces_seat(ByteView message) const {
+  return resuming_ && state_ == State::kSeated && !parse_ack(message) && !parse_dismissal(message, index_);
 }
 
 bool Client::send(Class message_class, Index to, ByteView head, ByteView body, Time now) {
@@ -62,8 +106,20 @@ bool Client::send(Class message_class, Index to, ByteView head, ByteView body, T
 }
 
 std::optional<ByteView> Client::poll_message(Time now) {
-  const auto message = queue_->pop(now);
+  const auto give = [this](const auto& message) { return (control_ = {}).bytes(message.view()).view(); };
+  if (const auto resume = std::exchange(unsent_resume_, std::nullopt)) return give(encode(*resume));
+  if (resuming_) return std::nullopt;
+
+  auto allowed = SendQueue::Allowed::kAll;
+  if (ledger_) {
+    if (ledger_->wants_ack(has_output(), now)) return give(ledger_->make_ack(now));
+    if (ledger_->replaying()) return ledger_->replay(now);
+    if (!ledger_->may_send_bulk(now)) allowed = SendQueue::Allowed::kAllButBulk;
+    if (ledger_->bytes() >= kMaxUnacknowledged) allowed = SendQueue::Allowed::kDatagrams;
+  }
+  const auto message = queue_->pop(now, allowed);
   if (!message) return std::nullopt;
+  if (ledger_) ledger_->note_sent({message->bytes}, message->message_class, now);
   return message->bytes;
 }
 

@@ -15,10 +15,15 @@ enum class Drop : uint8_t {
   kNoSuchMember,
   kNotConnected,
   kPingUnanswered,
+  kSenderSlowed,  // nothing is lost: it counts the pauses
   // Members and newcomers
   kRoomFull,
   kQueueOverflow,
+  kQueueTotal,
   kSilent,
+  kHoldExpired,
+  kStaleResume,
+  kResumeTimeout,
   kMessageTooLarge,
   kProtocolError,
   kCount,
@@ -34,6 +39,11 @@ constexpr std::string_view name(Drop drop) {
     case Drop::kPingUnanswered: return "ping_unanswered";
     case Drop::kRoomFull: return "room_full";
     case Drop::kQueueOverflow: return "queue_overflow";
+    case Drop::kSenderSlowed: return "sender_slowed";
+    case Drop::kQueueTotal: return "queue_total";
+    case Drop::kHoldExpired: return "hold_expired";
+    case Drop::kStaleResume: return "stale_resume";
+    case Drop::kResumeTimeout: return "resume_timeout";
     case Drop::kSilent: return "silent";
     case Drop::kMessageTooLarge: return "message_too_large";
     case Drop::kProtocolError: return "protocol_error";

@@ -1,12 +1,15 @@
 #pragma once
 
-#include "room/protocol.h"
+#include "room/request.h"
 #include "wire/time.h"
 #include "ws/decoder.h"
 
 namespace relan::room {
 
+struct Room;
 struct Seat;
+template <typename Item>
+class Registry;
 
 // One WebSocket connection, as the relay's core sees it. The I/O layer owns it, usually as a base of
 // its own connection, and moves bytes between it and a socket through Relay.
@@ -14,6 +17,7 @@ class Port {
  public:
   enum class State : uint8_t {
     kNew,      // not yet given to Relay::open
+    kStandby,  // dialled with a ticket, and has not said RESUME yet
     kOpen,     // seated in a room
     kClosing,  // our Close is queued; the client's is awaited
     kClosed,   // send what output is left, then close the socket
@@ -32,8 +36,24 @@ class Port {
   void set_blocked(bool blocked) { blocked_ = blocked; }
   [[nodiscard]] bool blocked() const { return blocked_; }
 
+  // The client is ahead of its rate, and its socket must not be read.
+  [[nodiscard]] bool paused() const { return paused_; }
+
+  [[nodiscard]] size_t bytes() const { return output_.size() + decoder_.bytes(); }
+  void trim() {
+    output_.trim();
+    decoder_.trim();
+  }
+
  private:
   friend class Relay;
+  friend class Registry<Port>;
+
+  struct Standby {
+    Request request;
+    Room* room = nullptr;
+    size_t received = 0;
+  };
 
   // What forwarding a message touches comes first, to share a cache line.
   ByteQueue output_;
@@ -41,9 +61,12 @@ class Port {
   bool blocked_ = false;
   bool listed_ = false;  // in the relay's list for poll_port()
   bool pinged_ = false;
+  bool paused_ = false;
   Seat* seat_ = nullptr;
-  Time since_;  // when it was last heard while open; when it began to close after that
+  Time since_;  // when it was last heard while open; otherwise when it got its state
   ws::Decoder decoder_;
+  std::unique_ptr<Standby> standby_;
+  size_t slot = 0;
 };
 
 }  // namespace relan::room

@@ -8,11 +8,18 @@ namespace {
 
 // WELCOME's fields are each a type, a 16-bit length and a value. kVersion comes first, and holds a
 // word of its own so that another relay's additions are not taken for ours.
-enum class Field : uint8_t { kVersion = 1, kEpoch = 2, kMembers = 3 };
+enum class Field : uint8_t { kVersion = 1, kEpoch = 2, kMembers = 3, kTicket = 4 };
 constexpr std::string_view kSignature = "relan";
 
 constexpr size_t kMemberSize = 3;
 constexpr uint8_t kExtendedFlag = 0x01;
+constexpr uint8_t kAwayFlag = 0x02;
+constexpr uint8_t kKeepSeatFlag = 0x01;
+constexpr uint8_t kRejoinFlag = 0x02;
+
+uint8_t flags(bool a, uint8_t a_flag, bool b, uint8_t b_flag) {
+  return static_cast<uint8_t>((a ? a_flag : 0) | (b ? b_flag : 0));
+}
 
 template <size_t Capacity>
 Writer<Capacity>& begin_field(Writer<Capacity>& out, Field field, size_t length) {
@@ -21,12 +28,21 @@ Writer<Capacity>& begin_field(Writer<Capacity>& out, Field field, size_t length)
 
 template <size_t Capacity>
 void write_member(Writer<Capacity>& out, Member member) {
-  out.u8(member.index).u8(member.extended ? kExtendedFlag : 0).u8(member.tag);
+  out.u8(member.index).u8(flags(member.extended, kExtendedFlag, member.away, kAwayFlag)).u8(member.tag);
 }
 
 // The flags and the tag read as zero where a stock relay leaves them out.
 Member read_member(Reader& reader) {
-  return {.index = reader.u8(), .extended = (reader.u8() & kExtendedFlag) != 0, .tag = reader.u8()};
+  const Index index = reader.u8();
+  const uint8_t bits = reader.u8();
+  return {index, (bits & kExtendedFlag) != 0, reader.u8(), (bits & kAwayFlag) != 0};
+}
+
+Ticket read_ticket(Reader& reader) {
+  Ticket ticket;
+  std::ranges::copy(reader.bytes(ticket.token.size()), ticket.token.begin());
+  ticket.hold = std::chrono::seconds(reader.u16());
+  return ticket;
 }
 
 bool read_signature(Reader& reader) {
@@ -41,6 +57,7 @@ std::optional<Welcome::Extras> read_extras(Reader& reader) {
     const auto field = static_cast<Field>(reader.u8());
     Reader value(reader.bytes(reader.u16()));
     if (field == Field::kEpoch) extras.epoch = value.u64();
+    if (field == Field::kTicket) extras.ticket = read_ticket(value);
     while (field == Field::kMembers && value.remaining() > 0) {
       extras.members.push_back(read_member(value));
       if (extras.members.back().index == kEveryone || extras.members.size() >= kMaxMembers) {
@@ -62,6 +79,10 @@ Bytes encode(const Welcome& welcome) {
     begin_field(out, Field::kEpoch, sizeof extras->epoch).u64(extras->epoch);
     begin_field(out, Field::kMembers, extras->members.size() * kMemberSize);
     for (const Member& member : extras->members) write_member(out, member);
+    if (const auto& ticket = extras->ticket) {
+      begin_field(out, Field::kTicket, sizeof(Token) + 2).bytes(ticket->token);
+      out.u16(static_cast<uint16_t>(ticket->hold / std::chrono::seconds(1)));
+    }
   }
   return {out.view().begin(), out.view().end()};
 }
@@ -110,6 +131,50 @@ std::optional<Data> parse_data(ByteView message, Direction direction) {
     return std::nullopt;
   }
   return data;
+}
+
+std::optional<Class> class_of(ByteView message) {
+  Reader reader(message);
+  const auto type = static_cast<Type>(reader.u8());
+  if (!reader.ok() || type == Type::kWelcome || type == Type::kAck || type == Type::kResume)
+    return std::nullopt;
+  return type == Type::kExtendedData ? static_cast<Class>(reader.u8()) : Class::kOrdered;
+}
+
+Ack encode_ack(uint32_t count) { return Ack().u8(static_cast<uint8_t>(Type::kAck)).u32(count); }
+
+std::optional<uint32_t> parse_ack(ByteView message) {
+  Reader reader(message);
+  if (reader.u8() != static_cast<uint8_t>(Type::kAck)) return std::nullopt;
+  const uint32_t count = reader.u32();
+  return reader.ok() ? std::optional(count) : std::nullopt;
+}
+
+Writer<11> encode(const Resume& resume) {
+  Writer<11> out;
+  out.u8(static_cast<uint8_t>(Type::kResume)).u32(resume.attempt).u32(resume.received).u8(resume.index);
+  return out.u8(flags(resume.keep_seat, kKeepSeatFlag, resume.rejoin, kRejoinFlag));
+}
+
+std::optional<Resume> parse_resume(ByteView message) {
+  Reader reader(message);
+  if (reader.u8() != static_cast<uint8_t>(Type::kResume)) return std::nullopt;
+  Resume resume{.attempt = reader.u32(), .received = reader.u32(), .index = reader.u8()};
+  const uint8_t bits = reader.u8();
+  resume.keep_seat = (bits & kKeepSeatFlag) != 0;
+  resume.rejoin = (bits & kRejoinFlag) != 0;
+  return reader.ok() ? std::optional(resume) : std::nullopt;
+}
+
+Writer<4> encode_dismissal(Index index, uint16_t code) {
+  return Writer<4>().u8(static_cast<uint8_t>(Type::kLeave)).u8(index).u16(code);
+}
+
+std::optional<uint16_t> parse_dismissal(ByteView message, Index own_index) {
+  Reader reader(message);
+  if (reader.u8() != static_cast<uint8_t>(Type::kLeave) || reader.u8() != own_index) return std::nullopt;
+  const uint16_t code = reader.u16();
+  return reader.ok() ? std::optional(code) : std::nullopt;
 }
 
 }  // namespace relan::room

@@ -4,6 +4,30 @@
 #include <algorithm>
 
 namespace relan::room {
+namespace {
+
+auto place_of(Room& room, Index index) {
+  return std::ranges::lower_bound(room.seats, index, {}, [](const auto& seat) { return seat->member.index; });
+}
+
+bool is_free(Room& room, Index index) {
+  const auto place = place_of(room, index);
+  return place == room.seats.end() || (*place)->member.index != index;
+}
+
+// The room is not full. A member whose old index is taken gets a high one, since the low ones belong to
+// others who are on their way back. The very last is left, as a LAN cannot use it.
+Index choose_index(Room& room, std::optional<Index> wanted, size_t max_peers) {
+  if (wanted && *wanted < max_peers && is_free(room, *wanted)) return *wanted;
+  for (size_t index = std::min(max_peers, kMaxMembers - 1); wanted && index-- > 0;) {
+    if (is_free(room, static_cast<Index>(index))) return static_cast<Index>(index);
+  }
+  Index index = 0;
+  while (!is_free(room, index)) ++index;
+  return index;
+}
+
+}  // namespace
 
 Relay::Relay(const RelayLimits& limits, Random random, Observer observer)
     : limits_(limits), random_(std::move(random)), observer_(std::move(observer)) {
@@ -12,9 +36,6 @@ Relay::Relay(const RelayLimits& limits, Random random, Observer observer)
 
 void Relay::open(Port& port, const Request& request, Time now) {
   require(port.state_ == Port::State::kNew);
-  port.state_ = Port::State::kOpen;
-  port.since_ = now;
-
   auto found = rooms_.find(request.room);
   if (found == rooms_.end()) {
     auto made = std::make_unique<Room>(Room{.name = request.room, .epoch = random_()});
@@ -22,30 +43,41 @@ void Relay::open(Port& port, const Request& request, Time now) {
     found = rooms_.emplace(key, std::move(made)).first;
   }
   Room& room = *found->second;
+  if (request.resume) {
+    port.standby_ = std::make_unique<Port::Standby>(Port::Standby{request, &room});
+    ++room.standing_by;
+    return let_go(port, Port::State::kStandby, now);
+  }
+  take_seat(port, room, request, std::nullopt, now);
+  remove_overflowed(now);
+}
+
+// Gives null for a full room.
+Seat* Relay::take_seat(Port& port, Room& room, const Request& request, std::optional<Index> wanted,
+                       Time now) {
   if (room.seats.size() >= limits_.max_peers) {
     const auto full = static_cast<uint8_t>(Type::kFull);
     send_control(port, ws::Opcode::kBinary, {&full, 1});
     close(port, ws::CloseCode::kNone, Drop::kRoomFull, now);
-    return;
+    return nullptr;
   }
-
-  Index index = 0;
-  while (index < room.seats.size() && room.seats[index]->member.index == index) ++index;
+  const Index index = choose_index(room, wanted, limits_.max_peers);
   const Member member{.index = index, .extended = request.extended, .tag = request.tag};
-  port.seat_ = room.seats
-                   .insert(room.seats.begin() + index,
-                           std::make_unique<Seat>(Seat{.member = member, .port = &port, .room = &room}))
-                   ->get();
-  ++member_count_;
-  if (observer_) observer_({.room = room.name, .index = index, .joined = true});
-  welcome(*port.seat_, now);
-  remove_overflowed(now);
+  Seat& seat = **room.seats.insert(place_of(room, index),
+                                   std::make_unique<Seat>(Seat{.member = member, .room = &room}));
+  seats_.add(seat);
+  attach(seat, port, now);
+  if (request.hold_seconds > 0) give_hold(seat, std::chrono::seconds(request.hold_seconds), now);
+  observe(seat, Change::What::kJoined);
+  welcome(seat, now);
+  return &seat;
 }
 
 void Relay::welcome(Seat& seat, Time now) {
   const Room& room = *seat.room;
   Welcome welcome{.index = seat.member.index, .count = static_cast<uint8_t>(room.seats.size())};
   if (seat.member.extended) welcome.extras = {.epoch = room.epoch};
+  if (welcome.extras && seat.hold) welcome.extras->ticket = seat.hold->ticket;
   for (const auto& other : room.seats) {
     if (other.get() == &seat) continue;
     if (welcome.extras) welcome.extras->members.push_back(other->member);
@@ -54,35 +86,63 @@ void Relay::welcome(Seat& seat, Time now) {
   send_control(*seat.port, ws::Opcode::kBinary, encode(welcome));
 }
 
+// A proxy can close a connection too, so a member who could resume is told that there is no point.
+void Relay::evict(Seat& seat, ws::CloseCode code, std::optional<Drop> reason, Time now) {
+  if (reason) drops_.add(*reason);
+  Port* port = seat.port;
+  if (port != nullptr && seat.hold) {
+    const auto dismissal = encode_dismissal(seat.member.index, static_cast<uint16_t>(code));
+    send_control(*port, ws::Opcode::kBinary, dismissal.view());
+  }
+  remove(seat, reason, now);
+  if (port != nullptr) close(*port, code, std::nullopt, now);
+}
+
 // The index is freed and LEAVE is queued in one step, so no JOIN that reuses it can come first.
 void Relay::remove(Seat& seat, std::optional<Drop> reason, Time now) {
   Room& room = *seat.room;
   const Index index = seat.member.index;
-  seat.port->seat_ = nullptr;
+  observe(seat, Change::What::kLeft, reason);
+  if (seat.port != nullptr) {
+    seat.port->seat_ = nullptr;
+  } else {
+    --detached_count_;
+  }
+  if (seat.hold) --hold_count_;
   std::erase(overflowed_, &seat);
-  std::erase_if(room.seats, [&](const auto& other) { return other.get() == &seat; });
-  --member_count_;
-  if (observer_) observer_({.room = room.name, .index = index, .reason = reason});
+  seats_.remove(seat);
+  room.seats.erase(place_of(room, index));
 
   const std::array leave = {static_cast<uint8_t>(Type::kLeave), index};
   for (const auto& other : room.seats) announce(*other, index, leave, now);
-  if (room.seats.empty()) rooms_.erase(rooms_.find(room.name));
+  forget_if_empty(room);
 }
 
 // A loop, because each LEAVE can overflow another queue.
 void Relay::remove_overflowed(Time now) {
-  while (!overflowed_.empty()) {
-    close(*overflowed_.back()->port, ws::CloseCode::kPolicy, Drop::kQueueOverflow, now);
-  }
+  while (!overflowed_.empty()) evict(*overflowed_.back(), ws::CloseCode::kPolicy, Drop::kQueueOverflow, now);
 }
 
-std::vector<Seat*> Relay::all_seats() {
-  std::vector<Seat*> seats;
-  seats.reserve(member_count_);
-  for (const auto& [name, room] : rooms_) {
-    for (const auto& seat : room->seats) seats.push_back(seat.get());
+void Relay::forget_if_empty(Room& room) {
+  if (room.seats.empty() && room.standing_by == 0) rooms_.erase(rooms_.find(room.name));
+}
+
+void Relay::observe(const Seat& seat, Change::What what, std::optional<Drop> reason) const {
+  if (observer_) observer_({seat.room->name, seat.member.index, what, reason});
+}
+
+void Relay::close_all(Time now) {
+  // Everyone is told first, so that nobody hears of the others leaving.
+  for (Seat* seat : seats_.items()) seat->overflowed = true;
+  while (!seats_.empty()) {
+    Seat& seat = *seats_.items().back();
+    // A host's last bytes may still wait for a slow guest.
+    if (seat.port != nullptr) drain_queue(seat, SIZE_MAX, false, now);
+    evict(seat, ws::CloseCode::kGoingAway, std::nullopt, now);
   }
-  return seats;
+  for (Port* port : std::vector(unseated_.items())) {
+    if (port->state_ == Port::State::kStandby) close(*port, ws::CloseCode::kGoingAway, std::nullopt, now);
+  }
 }
 
 }  // namespace relan::room

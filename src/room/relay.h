@@ -5,6 +5,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "room/registry.h"
 #include "room/request.h"
 #include "room/seat.h"
 
@@ -13,26 +14,36 @@ namespace relan::room {
 struct RelayLimits {
   size_t max_peers = 32;  // in one room
   size_t max_message = 1 * kMiB;
-  // Ordered and bulk messages waiting for one member, who loses the seat beyond either limit. The
-  // stream windows of a LAN member add up to 12 MiB at most.
+  // Ordered and bulk messages that wait for one member or for its ACK. It loses the seat beyond either
+  // limit. The stream windows of a LAN member add up to 12 MiB at most.
   size_t max_queue_bytes = 16 * kMiB;
   size_t max_queue_messages = 262144;
-  Duration ping_after = std::chrono::seconds(15);  // of silence
+  // All that is held for all members. Beyond it, those with the most lose their seats.
+  size_t max_queue_total = 512 * kMiB;
+  // Bytes a second from one member, who may run a second ahead. Zero is no limit.
+  size_t max_rate = 8'000'000;
+  Duration max_hold = std::chrono::seconds(300);
+  // For a member without a hold. It is pinged after a third of this silence.
   Duration dead_after = std::chrono::seconds(45);
+  Duration away_after = std::chrono::milliseconds(1500);  // of silence, for a member with a hold
+  Duration resume_wait = std::chrono::seconds(10);        // for RESUME
   Duration close_wait = std::chrono::seconds(2);
 };
 
 // The relay without its sockets: WebSocket bytes in, WebSocket bytes out.
 //
-// For each connection call open() once, handle_input() with what arrives, and handle_disconnect()
-// before its Port is destroyed. After a round of input, take each port from poll_port() and send its
-// output, calling refill() whenever that runs empty. Call handle_timeout() at next_deadline().
+// For each connection call open() or turn_away() once, handle_input() with what arrives, and
+// handle_disconnect() before its Port is destroyed. After a round of input, take each port from poll_port()
+// and send its output, calling refill() first and whenever that runs empty. Call handle_timeout() at
+// next_deadline().
 class Relay {
  public:
   struct Change {
+    enum class What : uint8_t { kJoined, kAway, kBack, kLeft };
+
     std::string_view room;
     Index index = 0;
-    bool joined = false;
+    What what = What::kJoined;
     std::optional<Drop> reason;  // for a member who did not leave by choice
   };
 
@@ -41,9 +52,20 @@ class Relay {
   // For the log. It must not call the relay.
   using Observer = std::function<void(const Change&)>;
 
+  // Three times what our client dials while its link is down.
+  static constexpr int kFreeDialsPerMinute = 600;
+
   Relay(const RelayLimits& limits, Random random, Observer observer = {});
 
+  // Whether the request is for a seat that is held, and so should count towards no limit on newcomers.
+  // Each seat gets kFreeDialsPerMinute of these.
+  bool waive_dial(const Request& request, Time now);
+  // It makes the room if need be.
   void open(Port& port, const Request& request, Time now);
+  // Sends what is in the port's output, and closes it.
+  void turn_away(Port& port, Time now);
+
+  // Empty input says that the client was heard from.
   void handle_input(Port& port, MutableBytes input, Time now);
   void handle_disconnect(Port& port, Time now);
   void handle_timeout(Time now);
@@ -58,32 +80,57 @@ class Relay {
   void refill(Port& port, size_t budget, Time now);
 
   [[nodiscard]] Time next_deadline() const {
-    return rooms_.empty() && closing_.empty() ? kNever : next_sweep_;
+    return seats_.empty() && unseated_.empty() ? kNever : std::min(next_sweep_, next_unpause_);
   }
-  [[nodiscard]] size_t member_count() const { return member_count_; }
+  [[nodiscard]] bool has_room(std::string_view name) const { return rooms_.contains(name); }
   [[nodiscard]] size_t room_count() const { return rooms_.size(); }
+  [[nodiscard]] size_t member_count() const { return seats_.size(); }
+  // Members with a hold, and those of them that have no connection.
+  [[nodiscard]] size_t hold_count() const { return hold_count_; }
+  [[nodiscard]] size_t detached_count() const { return detached_count_; }
   [[nodiscard]] const Drops& drops() const { return drops_; }
 
  private:
   // Seats: relay.cpp
+  Seat* take_seat(Port& port, Room& room, const Request& request, std::optional<Index> wanted, Time now);
   void welcome(Seat& seat, Time now);
+  void evict(Seat& seat, ws::CloseCode code, std::optional<Drop> reason, Time now);
   void remove(Seat& seat, std::optional<Drop> reason, Time now);
   void remove_overflowed(Time now);
+  void forget_if_empty(Room& room);
+  void observe(const Seat& seat, Change::What what, std::optional<Drop> reason = std::nullopt) const;
+
+  // Holding and resuming: relay_resume.cpp
+  void give_hold(Seat& seat, Duration time, Time now);
+  void handle_resume(Port& port, ByteView message, Time now);
+  void attach(Seat& seat, Port& port, Time now);
+  void end_standby(Port& port);
+  void set_away(Seat& seat, bool away, Time now);
+  void handle_ack(Seat& seat, uint32_t count, Time now);
 
   // Forwarding: relay_forward.cpp
   void handle_message(Seat& from, ByteView message, Time now);
   void forward(const Seat& from, const Data& data, Time now);
-  void deliver(Seat& to, Class message_class, Index from, Parts frame, Time now);
+  void deliver(Seat& to, Class message_class, Index from, ByteView frame, Time now);
   void announce(Seat& to, Index about, ByteView message, Time now);
-  SendQueue* queue_for(Seat& to, Class message_class, Parts frame);
-  void check_limits(Seat& seat);
+  SendQueue* queue_for(Seat& to, Class message_class, ByteView frame, Time now);
+  // Gives whether the seat is more than half way to a limit.
+  bool check_limits(Seat& seat);
+  void drain_queue(Seat& seat, size_t budget, bool paced, Time now);
 
-  // WebSocket control and keep-alive: relay_ports.cpp
+  // WebSocket control and the rate limit: relay_ports.cpp
   void handle_frame(Port& port, const ws::Message& message, Time now);
+  void charge(Seat& seat, size_t bytes, Time now);
+  void unpause_due(Time now);
   void send_control(Port& port, ws::Opcode opcode, ByteView payload);
   void close(Port& port, ws::CloseCode code, std::optional<Drop> reason, Time now);
-  void check_silence(Seat& seat, bool trim, Time now);
-  std::vector<Seat*> all_seats();
+  void let_go(Port& port, Port::State state, Time now);
+
+  // Timers: relay_sweep.cpp
+  void begin_sweep(Time now);
+  void check_seat(Seat& seat, Time now);
+  void check_silence(Seat& seat, Time now);
+  void shed_largest(Time now);
 
   void wake(Port& port) {
     if (!std::exchange(port.listed_, true)) awake_.push_back(&port);
@@ -94,11 +141,29 @@ class Relay {
   Observer observer_;
   Drops drops_;
   std::unordered_map<std::string_view, std::unique_ptr<Room>> rooms_;  // a key views its room's name
-  std::vector<Port*> awake_;                                           // null where a port has gone
+  Registry<Seat> seats_;
+  Registry<Port> unseated_;  // standing by or closing
+  size_t hold_count_ = 0;
+  size_t detached_count_ = 0;
+
+  std::vector<Port*> awake_;  // null where a port has gone
   size_t next_awake_ = 0;
-  std::vector<Port*> closing_;
   std::vector<Seat*> overflowed_;
-  size_t member_count_ = 0;
+  std::array<ByteQueue, 2> frames_;  // the message being forwarded, in its stock and extended forms
+  bool pressing_ = false;            // it has gone to a member who reads, and cannot keep up
+  size_t surcharge_ = 0;             // bytes that the present input costs beyond its size
+
+  std::vector<Port*> paused_;
+  Time next_unpause_ = kNever;
+
+  struct Sweep {
+    size_t left = 0;  // seats, from the back of the registry
+    size_t slice = 0;
+    Duration pause{};
+    size_t bytes = 0;
+    bool trims = false;
+  };
+  Sweep sweep_;
   Time next_sweep_;
   Time next_trim_;
 };

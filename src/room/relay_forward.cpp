@@ -10,24 +10,38 @@ namespace {
 // be neither overtaken nor shed.
 constexpr size_t kMaxDirectOutput = 64 * kKiB;
 
-using Header = Writer<ws::kMaxHeaderSize + 3>;
+// Towards the rate limit, so that a flood of empty messages is not nearly free.
+constexpr size_t kLeastCost = 64;
+// A member who reads but is falling behind should not lose its seat to another's flood. So what is sent
+// to it costs this many times its size, which at the default rate still leaves a game 250 kB/s.
+constexpr size_t kPressingCost = 32;
+constexpr Duration kStillReading = std::chrono::seconds(1);
 
-// The WebSocket header and the room header of a forwarded message.
-Header data_header(Index from, const Data& data, bool extended) {
-  Header header;
+ByteView make_frame(ByteQueue& frame, Index from, const Data& data, bool extended) {
+  Writer<ws::kMaxHeaderSize + 3> header;
   ws::write_header(header, ws::Opcode::kBinary, data.payload.size() + (extended ? 3 : 2));
   header.u8(static_cast<uint8_t>(extended ? Type::kExtendedData : Type::kData));
   if (extended) header.u8(static_cast<uint8_t>(data.message_class));
-  header.u8(from);
-  return header;
+  frame.clear();
+  frame.append({header.u8(from).view(), data.payload});
+  return frame.view();
 }
 
 }  // namespace
 
 void Relay::handle_message(Seat& from, ByteView message, Time now) {
+  surcharge_ += kLeastCost - std::min(kLeastCost, message.size());
+  if (from.hold) {
+    from.hold->ledger.note_received(message, now);
+    if (from.hold->ledger.wants_ack(false, now)) wake(*from.port);
+  }
   const auto data = parse_data(message, Direction::kToRelay);
   if (data && (from.member.extended || message.front() == static_cast<uint8_t>(Type::kData))) {
     forward(from, *data, now);
+    if (std::exchange(pressing_, false))
+      surcharge_ += (kPressingCost - 1) * std::max(kLeastCost, message.size());
+  } else if (const auto count = from.hold ? parse_ack(message) : std::nullopt) {
+    handle_ack(from, *count, now);
   } else {
     drops_.add(Drop::kUnknownMessage);
   }
@@ -35,58 +49,59 @@ void Relay::handle_message(Seat& from, ByteView message, Time now) {
 
 void Relay::forward(const Seat& from, const Data& data, Time now) {
   const Index sender = from.member.index;
-  const auto& seats = from.room->seats;
+  std::span<const std::unique_ptr<Seat>> seats = from.room->seats;
   if (data.peer != kEveryone) {
     const auto to =
         std::ranges::lower_bound(seats, data.peer, {}, [](const auto& seat) { return seat->member.index; });
     if (to == seats.end() || (*to)->member.index != data.peer || data.peer == sender) {
-      drops_.add(Drop::kNoSuchMember);
-      return;
+      return drops_.add(Drop::kNoSuchMember);
     }
-    const Header header = data_header(sender, data, (*to)->member.extended);
-    deliver(**to, data.message_class, sender, {header.view(), data.payload}, now);
-    return;
+    seats = {to, 1};
   }
-  const Header stock = data_header(sender, data, false);
-  const Header extended = data_header(sender, data, true);
+  std::array<ByteView, 2> frames;
   for (const auto& to : seats) {
     if (to.get() == &from) continue;
-    const Header& header = to->member.extended ? extended : stock;
-    deliver(*to, data.message_class, sender, {header.view(), data.payload}, now);
+    const size_t form = to->member.extended ? 1 : 0;
+    if (frames[form].empty()) frames[form] = make_frame(frames_[form], sender, data, to->member.extended);
+    deliver(*to, data.message_class, sender, frames[form], now);
   }
 }
 
-void Relay::deliver(Seat& to, Class message_class, Index from, Parts frame, Time now) {
-  if (SendQueue* queue = queue_for(to, message_class, frame)) {
-    queue->push(message_class, from, frame, now);
-    check_limits(to);
+inline void Relay::deliver(Seat& to, Class message_class, Index from, ByteView frame, Time now) {
+  SendQueue* queue = queue_for(to, message_class, frame, now);
+  if (queue == nullptr) return;
+  queue->push(message_class, from, {frame}, now);
+  if (message_class != Class::kDatagram && check_limits(to) && now - to.last_drained < kStillReading) {
+    pressing_ = true;
   }
 }
 
 void Relay::announce(Seat& to, Index about, ByteView message, Time now) {
-  Header header;
-  ws::write_header(header, ws::Opcode::kBinary, message.size());
-  const Parts frame = {header.view(), message};
-  SendQueue* queue = queue_for(to, Class::kOrdered, frame);
+  Writer<ws::kMaxHeaderSize + 4> frame;
+  ws::write_header(frame, ws::Opcode::kBinary, message.size());
+  SendQueue* queue = queue_for(to, Class::kOrdered, frame.bytes(message).view(), now);
   if (queue == nullptr) return;
   if (message.front() == static_cast<uint8_t>(Type::kLeave)) {
-    queue->push_leave(about, frame, now);
+    queue->push_leave(about, {frame.view()}, now);
   } else {
-    queue->push_join(frame, now);
+    queue->push_join({frame.view()}, now);
   }
   check_limits(to);
 }
 
 // Gives the queue in which the frame must wait, or null if it has been dealt with. With nothing
 // waiting, the order of arrival keeps every class's promise, so the frame goes straight to the port.
-SendQueue* Relay::queue_for(Seat& to, Class message_class, Parts frame) {
+inline SendQueue* Relay::queue_for(Seat& to, Class message_class, ByteView frame, Time now) {
   if (to.overflowed) return nullptr;
-  Port& port = *to.port;
-  if (!port.blocked_) {
+  if (!to.member.away && !to.port->blocked_) {
+    Port& port = *to.port;
     wake(port);
     if ((!to.queue || to.queue->empty()) && message_class != Class::kBulk &&
-        port.output_.size() < kMaxDirectOutput) {
+        port.output_.size() < kMaxDirectOutput && (!to.hold || !to.hold->ledger.replaying())) {
       port.output_.append(frame);
+      if (!to.hold) return nullptr;
+      to.hold->ledger.note_sent({frame}, message_class, now);
+      check_limits(to);
       return nullptr;
     }
   }
@@ -94,20 +109,49 @@ SendQueue* Relay::queue_for(Seat& to, Class message_class, Parts frame) {
   return to.queue.get();
 }
 
-void Relay::check_limits(Seat& seat) {
-  if (seat.queue->reliable_bytes() > limits_.max_queue_bytes ||
-      seat.queue->reliable_count() > limits_.max_queue_messages) {
+bool Relay::check_limits(Seat& seat) {
+  size_t bytes = seat.queue ? seat.queue->reliable_bytes() : 0;
+  size_t count = seat.queue ? seat.queue->reliable_count() : 0;
+  if (seat.hold) {
+    bytes += seat.hold->ledger.bytes();
+    count += seat.hold->ledger.count();
+  }
+  if (bytes > limits_.max_queue_bytes || count > limits_.max_queue_messages) {
     seat.overflowed = true;
     overflowed_.push_back(&seat);
   }
+  return bytes > limits_.max_queue_bytes / 2 || count > limits_.max_queue_messages / 2;
 }
 
 void Relay::refill(Port& port, size_t budget, Time now) {
-  if (port.seat_ == nullptr || !port.seat_->queue) return;
-  while (port.output_.size() < budget) {
-    const auto frame = port.seat_->queue->pop(now);
-    if (!frame) break;
-    port.output_.append(frame->bytes);
+  Seat* seat = port.seat_;
+  if (seat == nullptr || (!seat->queue && !seat->hold) || seat->member.away) return;
+  if (seat->hold && seat->hold->ledger.wants_ack(!port.output_.empty(), now)) {
+    ws::append_frame(port.output_, ws::Opcode::kBinary, seat->hold->ledger.make_ack(now).view());
+  }
+  drain_queue(*seat, budget, true, now);
+}
+
+void Relay::drain_queue(Seat& seat, size_t budget, bool paced, Time now) {
+  ByteQueue& output = seat.port->output_;
+  Ledger* ledger = seat.hold ? &seat.hold->ledger : nullptr;
+  while (output.size() < budget) {
+    if (ledger != nullptr && ledger->replaying()) {
+      output.append(ledger->replay(now));
+      continue;
+    }
+    if (!seat.queue) return;
+    const bool bulk = !paced || ledger == nullptr || ledger->may_send_bulk(now);
+    const auto frame =
+        seat.queue->pop(now, bulk ? SendQueue::Allowed::kAll : SendQueue::Allowed::kAllButBulk);
+    if (!frame) return;
+    if (ledger != nullptr) {
+      if (ledger->wants_ack(true, now))
+        ws::append_frame(output, ws::Opcode::kBinary, ledger->make_ack(now).view());
+      ledger->note_sent({frame->bytes}, frame->message_class, now);
+    }
+    output.append(frame->bytes);
+    seat.last_drained = now;
   }
 }
 

@@ -1,4 +1,4 @@
-// The life of a WebSocket connection: its control frames, keep-alive and closing.
+// The life of a WebSocket connection: its input, control frames and closing.
 #include <algorithm>
 
 #include "room/relay.h"
@@ -6,45 +6,59 @@
 namespace relan::room {
 namespace {
 
-// One pass over everyone costs less than a timer for each, which every message would have to move.
-constexpr Duration kSweepInterval = std::chrono::milliseconds(250);
-constexpr Duration kTrimInterval = std::chrono::seconds(10);
+using State = Port::State;
 
 // Pings are not answered once this much waits for a client that is not reading.
 constexpr size_t kMaxOutputForPong = 256 * kKiB;
+// A port that stands by has only RESUME to say, and no rate limit to say more under.
+constexpr size_t kMaxStandbyInput = 1 * kKiB;
+constexpr Duration kRateBurst = std::chrono::seconds(1);
+
+bool takes_input(State state) {
+  return state == State::kOpen || state == State::kStandby || state == State::kClosing;
+}
 
 }  // namespace
 
 void Relay::handle_input(Port& port, MutableBytes input, Time now) {
-  if (port.state_ == Port::State::kOpen) {
+  const size_t size = input.size();
+  surcharge_ = 0;
+  if (port.state_ == State::kOpen) {
     port.since_ = now;
     port.pinged_ = false;
+    if (port.seat_->member.away) set_away(*port.seat_, false, now);
   }
-  while (port.state_ == Port::State::kOpen || port.state_ == Port::State::kClosing) {
+  while (!input.empty() && takes_input(port.state_)) {
     const auto message = port.decoder_.next(input);
     if (!message) break;
     handle_frame(port, *message, now);
     if (!overflowed_.empty()) remove_overflowed(now);
   }
-  if (const ws::CloseCode error = port.decoder_.error();
-      error != ws::CloseCode::kNone && port.state_ == Port::State::kOpen) {
-    close(port, error, error == ws::CloseCode::kTooLarge ? Drop::kMessageTooLarge : Drop::kProtocolError,
-          now);
-    port.state_ = Port::State::kClosed;  // its Close could not be told from the rest
-    remove_overflowed(now);
+
+  ws::CloseCode error = port.decoder_.error();
+  if (port.standby_ && (port.standby_->received += size) > kMaxStandbyInput) error = ws::CloseCode::kTooLarge;
+  if (error != ws::CloseCode::kNone && (port.state_ == State::kOpen || port.state_ == State::kStandby)) {
+    const Drop reason = error == ws::CloseCode::kTooLarge ? Drop::kMessageTooLarge : Drop::kProtocolError;
+    port.seat_ != nullptr ? evict(*port.seat_, error, reason, now) : close(port, error, reason, now);
+    port.state_ = State::kClosed;  // its Close could not be told from the rest
   }
+  if (!overflowed_.empty()) remove_overflowed(now);
+  if (port.seat_ != nullptr && limits_.max_rate > 0) charge(*port.seat_, size + surcharge_, now);
 }
 
 void Relay::handle_frame(Port& port, const ws::Message& message, Time now) {
-  if (message.opcode == ws::Opcode::kClose) {
-    if (port.state_ == Port::State::kOpen) close(port, ws::CloseCode::kNone, std::nullopt, now);
-    port.state_ = Port::State::kClosed;
-    wake(port);
-    return;
+  if (message.opcode == ws::Opcode::kBinary && port.state_ == State::kOpen) {
+    return handle_message(*port.seat_, message.payload, now);
   }
-  if (port.state_ != Port::State::kOpen) return;
+  if (message.opcode == ws::Opcode::kClose) {
+    if (port.seat_ != nullptr) remove(*port.seat_, std::nullopt, now);
+    if (port.state_ != State::kClosing) close(port, ws::CloseCode::kNone, std::nullopt, now);
+    port.state_ = State::kClosed;
+    return wake(port);
+  }
+  if (port.state_ == State::kClosing) return;
   if (message.opcode == ws::Opcode::kBinary) {
-    handle_message(*port.seat_, message.payload, now);
+    handle_resume(port, message.payload, now);
   } else if (message.opcode == ws::Opcode::kPing && port.output_.size() < kMaxOutputForPong) {
     send_control(port, ws::Opcode::kPong, message.payload);
   } else if (message.opcode == ws::Opcode::kPing) {
@@ -54,59 +68,56 @@ void Relay::handle_frame(Port& port, const ws::Message& message, Time now) {
   }
 }
 
+// A sender that is ahead of its rate is not read, and TCP passes that on to it.
+void Relay::charge(Seat& seat, size_t bytes, Time now) {
+  const Duration cost(uint64_t{bytes} * 1'000'000 / limits_.max_rate);
+  seat.paid_until = std::max(seat.paid_until, now - kRateBurst) + cost;
+  if (seat.paid_until <= now) return;
+  Port& port = *seat.port;
+  port.since_ = seat.paid_until;  // the silence is of our making
+  next_unpause_ = std::min(next_unpause_, seat.paid_until);
+  if (std::exchange(port.paused_, true)) return;
+  drops_.add(Drop::kSenderSlowed);
+  paused_.push_back(&port);
+  wake(port);
+}
+
+void Relay::unpause_due(Time now) {
+  next_unpause_ = kNever;
+  std::erase_if(paused_, [&](Port* port) {
+    if (port->seat_ != nullptr && port->seat_->paid_until > now) {
+      next_unpause_ = std::min(next_unpause_, port->seat_->paid_until);
+      return false;
+    }
+    port->paused_ = false;
+    wake(*port);
+    return true;
+  });
+}
+
+void Relay::turn_away(Port& port, Time now) {
+  require(port.state_ == State::kNew);
+  let_go(port, State::kClosed, now);
+  wake(port);
+}
+
 void Relay::handle_disconnect(Port& port, Time now) {
-  if (port.seat_ != nullptr) {
-    remove(*port.seat_, std::nullopt, now);
-    remove_overflowed(now);
-  } else if (port.state_ != Port::State::kNew) {
-    std::erase(closing_, &port);
+  if (Seat* seat = port.seat_; seat != nullptr && seat->hold) {
+    seat->port = nullptr;
+    port.seat_ = nullptr;
+    ++detached_count_;
+    set_away(*seat, true, now);
+  } else if (seat != nullptr) {
+    remove(*seat, std::nullopt, now);
   }
-  if (port.listed_) {
+  remove_overflowed(now);
+  end_standby(port);
+  unseated_.remove(port);
+  if (std::exchange(port.paused_, false)) std::erase(paused_, &port);
+  if (std::exchange(port.listed_, false)) {
     *std::find(awake_.begin() + static_cast<ptrdiff_t>(next_awake_), awake_.end(), &port) = nullptr;
   }
-  port.listed_ = false;
-  port.state_ = Port::State::kDead;
-}
-
-void Relay::handle_timeout(Time now) {
-  if (now < next_sweep_) return;
-  next_sweep_ = now + kSweepInterval;
-  const bool trim = now >= next_trim_;
-  if (trim) next_trim_ = now + kTrimInterval;
-
-  for (Seat* seat : all_seats()) check_silence(*seat, trim, now);
-  remove_overflowed(now);
-  for (Port* port : closing_) {
-    if (now - port->since_ < limits_.close_wait) continue;
-    port->state_ = Port::State::kDead;
-    wake(*port);
-  }
-}
-
-void Relay::check_silence(Seat& seat, bool trim, Time now) {
-  Port& port = *seat.port;
-  if (trim) {
-    port.output_.trim();
-    port.decoder_.trim();
-    if (seat.queue) seat.queue->trim();
-  }
-  const Duration silence = now - port.since_;
-  if (silence >= limits_.dead_after) {
-    close(port, ws::CloseCode::kPolicy, Drop::kSilent, now);
-  } else if (silence >= limits_.ping_after && !std::exchange(port.pinged_, true)) {
-    send_control(port, ws::Opcode::kPing, {});
-  }
-}
-
-void Relay::close_all(Time now) {
-  // Everyone is told first, so that nobody hears of the others leaving.
-  const std::vector<Seat*> seats = all_seats();
-  for (Seat* seat : seats) seat->overflowed = true;
-  for (Seat* seat : seats) {
-    Port& port = *seat->port;
-    refill(port, SIZE_MAX, now);  // a host's last bytes may still wait for a slow guest
-    close(port, ws::CloseCode::kGoingAway, std::nullopt, now);
-  }
+  port.state_ = State::kDead;
 }
 
 Port* Relay::poll_port() {
@@ -126,13 +137,19 @@ void Relay::send_control(Port& port, ws::Opcode opcode, ByteView payload) {
   wake(port);
 }
 
+// For a port that has no seat.
 void Relay::close(Port& port, ws::CloseCode code, std::optional<Drop> reason, Time now) {
   if (reason) drops_.add(*reason);
-  if (port.seat_ != nullptr) remove(*port.seat_, reason, now);
+  end_standby(port);
   send_control(port, ws::Opcode::kClose, ws::close_payload(code).view());
-  port.state_ = Port::State::kClosing;
+  let_go(port, State::kClosing, now);
+}
+
+void Relay::let_go(Port& port, State state, Time now) {
+  unseated_.remove(port);
+  unseated_.add(port);
+  port.state_ = state;
   port.since_ = now;
-  closing_.push_back(&port);
 }
 
 }  // namespace relan::room

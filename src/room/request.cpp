@@ -3,10 +3,24 @@
 #include <algorithm>
 #include <array>
 
-#include "room/protocol.h"
 #include "wire/text.h"
 
 namespace relan::room {
+
+namespace {
+
+std::optional<Token> parse_token(std::string_view text) {
+  Token token{};
+  if (text.size() != 2 * token.size()) return std::nullopt;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const size_t digit = std::string_view("0123456789abcdef").find(text[i]);
+    if (digit == std::string_view::npos) return std::nullopt;
+    token[i / 2] = static_cast<uint8_t>(size_t{token[i / 2]} << 4 | digit);
+  }
+  return token;
+}
+
+}  // namespace
 
 Request parse_request(std::string_view target) {
   std::string_view path = take_until(target, '?');
@@ -21,7 +35,11 @@ Request parse_request(std::string_view target) {
     // A later client names its highest version, and learns ours from WELCOME.
     if (key == "relan") request.extended = number >= kVersion;
     if (key == "tag") request.tag = static_cast<uint8_t>(number);
+    if (key == "hold")
+      request.hold_seconds = static_cast<uint16_t>(parse_decimal(value, UINT16_MAX).value_or(0));
+    if (key == "resume") request.resume = parse_token(value);
   }
+  if (request.hold_seconds == 0) request.resume.reset();
   if (!request.extended) return {.room = request.room};
   return request;
 }
@@ -32,6 +50,8 @@ std::string add_parameters(std::string_view target, const Request& request) {
   result += result.find('?') == std::string::npos ? '?' : '&';
   result.append("relan=").append(std::to_string(kVersion));
   if (request.tag != 0) result.append("&tag=").append(std::to_string(request.tag));
+  if (request.hold_seconds != 0) result.append("&hold=").append(std::to_string(request.hold_seconds));
+  if (request.resume) result.append("&resume=").append(to_hex(*request.resume));
   return result;
 }
 

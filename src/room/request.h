@@ -5,12 +5,16 @@
 #include <string>
 #include <string_view>
 
+#include "room/protocol.h"
+
 namespace relan::room {
 
 struct Request {
   std::string room;
   bool extended = false;
   uint8_t tag = 0;
+  uint16_t hold_seconds = 0;    // zero asks for no hold, and so for no ACK either
+  std::optional<Token> resume;  // only with a hold
 
   friend bool operator==(const Request&, const Request&) = default;
 };

@@ -1,6 +1,7 @@
 #include "room/roster.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace relan::room {
 
@@ -37,6 +38,11 @@ bool Roster::remove(Index index) {
   places_[index] = Place::kEmpty;
   std::erase_if(members_, [&](const Member& member) { return member.index == index; });
   return true;
+}
+
+bool Roster::set_away(Index index, bool away) {
+  const auto member = std::ranges::find(members_, index, &Member::index);
+  return member != members_.end() && std::exchange(member->away, away) != away;
 }
 
 }  // namespace relan::room

@@ -17,6 +17,7 @@ class Roster {
   bool add(Member member);      // on JOIN
   bool identify(Index sender);  // on DATA
   bool remove(Index index);     // on LEAVE
+  bool set_away(Index index, bool away);
 
   [[nodiscard]] bool contains(Index index) const { return places_[index] == Place::kTaken; }
   [[nodiscard]] bool may_contain(Index index) const {

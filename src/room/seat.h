@@ -5,25 +5,41 @@
 #include <string>
 #include <vector>
 
+#include "room/ledger.h"
 #include "room/port.h"
 #include "room/send_queue.h"
 
 namespace relan::room {
 
-struct Room;
+// What a seat needs in order to outlive its connection.
+struct Hold {
+  Ledger ledger;
+  Ticket ticket;
+  // The token of the seat that this one replaced, which is all that its member has if WELCOME was lost.
+  std::optional<Token> earlier_token;
+  uint32_t attempt = 0;  // of the last RESUME
+  Time away_since;
+  Time dials_paid_until;  // see Relay::waive_dial()
+};
 
 struct Seat {
+  // What forwarding a message touches comes first, to share a cache line.
   Member member;
-  bool overflowed = false;  // takes no more messages, and goes when the current one is forwarded
-  Port* port = nullptr;
+  bool overflowed = false;           // takes no more messages, and goes when the current one is forwarded
+  Port* port = nullptr;              // null only while it is away
   std::unique_ptr<SendQueue> queue;  // made when needed: most messages go straight to the port
+  std::unique_ptr<Hold> hold;
   Room* room = nullptr;
+  Time paid_until;  // when it may send more, at the relay's rate
+  Time last_drained;
+  size_t slot = 0;
 };
 
 struct Room {
   std::string name;
   uint64_t epoch = 0;
   std::vector<std::unique_ptr<Seat>> seats;  // by rising index
+  size_t standing_by = 0;                    // ports, which keep it from being forgotten
 };
 
 }  // namespace relan::room

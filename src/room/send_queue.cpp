@@ -91,8 +91,9 @@ void SendQueue::push_leave(Index lane, Parts message, Time now) {
   ordered_.push(message, Class::kOrdered, now);
 }
 
-std::optional<Queued> SendQueue::pop(Time now) {
-  const bool reliable_waits = reliable_count() > 0;
+std::optional<Queued> SendQueue::pop(Time now, Allowed allowed) {
+  const bool reliable_waits =
+      (allowed != Allowed::kDatagrams && !ordered_.empty()) || (allowed == Allowed::kAll && bulk_.count > 0);
   if (!reliable_waits) datagram_lead_ = 0;
   if (until_join_ == 0 && datagram_lead_ < kMaxDatagramLead) {
     if (const auto datagram = pop_datagram(now)) {
@@ -110,6 +111,7 @@ void SendQueue::trim() {
   ordered_.trim();
   for (Lanes* lanes : {&datagrams_, &bulk_}) {
     std::erase_if(lanes->lanes, [](const Lanes::Lane& lane) { return lane.queue.empty(); });
+    for (Lanes::Lane& lane : lanes->lanes) lane.queue.trim();
   }
 }
 

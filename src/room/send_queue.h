@@ -17,23 +17,26 @@ class SendQueue {
   // A game is better served by the next datagram than by one this old.
   static constexpr Duration kMaxDatagramAge = std::chrono::milliseconds(300);
 
+  enum class Allowed : uint8_t { kAll, kAllButBulk, kDatagrams };
+
   explicit SendQueue(Drops& drops) : drops_(drops) {}
 
   // Datagrams and bulk wait in lanes that take turns, so that one peer's flood or download does not
   // delay another's traffic. Order is kept within a lane.
   void push(Class message_class, Index lane, Parts message, Time now);
 
-  // Nothing that is pushed later overtakes a JOIN.
+  // Nothing that is pushed later overtakes a JOIN, or an AWAY or BACK.
   void push_join(Parts message, Time now);
   // A LEAVE follows everything in the leaver's lanes.
   void push_leave(Index lane, Parts message, Time now);
 
-  std::optional<Queued> pop(Time now);
+  std::optional<Queued> pop(Time now, Allowed allowed = Allowed::kAll);
 
-  // Frees the storage of whatever is empty.
+  // Gives back storage that is not in use.
   void trim();
 
   [[nodiscard]] bool empty() const { return datagrams_.count == 0 && reliable_count() == 0; }
+  [[nodiscard]] size_t bytes() const { return datagrams_.bytes + reliable_bytes(); }
   [[nodiscard]] size_t reliable_bytes() const { return ordered_.bytes() + bulk_.bytes; }
   [[nodiscard]] size_t reliable_count() const { return ordered_.count() + bulk_.count; }
 

@@ -26,6 +26,12 @@ bool has_token(const Request& request, http::field field, std::string_view token
   return std::any_of(first, last, [&](const auto& line) { return list_contains(view(line.value()), token); });
 }
 
+std::optional<std::string> last_value(const Request& request, const char* name) {
+  const auto [first, last] = request.equal_range(name);
+  if (first == last) return std::nullopt;
+  return std::string(view(std::prev(last)->value()));
+}
+
 // Sixteen bytes in base64.
 bool is_key(std::string_view key) {
   const auto is_base64 = [](char c) { return is_letter(c) || is_digit(c) || c == '+' || c == '/'; };
@@ -34,10 +40,10 @@ bool is_key(std::string_view key) {
 
 }  // namespace
 
-size_t head_size(std::string_view received) {
+size_t head_size(std::string_view received, size_t searched) {
   // What cannot begin a method, such as a TLS hello, is complete enough to be refused.
   if (!received.empty() && !is_letter(received.front())) return received.size();
-  const size_t end = received.find("\r\n\r\n");
+  const size_t end = received.find("\r\n\r\n", searched - std::min<size_t>(searched, 3));
   return end == std::string_view::npos ? 0 : end + 4;
 }
 
@@ -61,7 +67,10 @@ std::variant<UpgradeRequest, Refusal> parse_upgrade(std::string_view head) {
       !request.target().starts_with('/')) {
     return kMalformed;
   }
-  return UpgradeRequest{.target = std::string(view(request.target())), .key = std::string(key)};
+  return UpgradeRequest{.target = std::string(view(request.target())),
+                        .key = std::string(key),
+                        .origin = last_value(request, "Origin"),
+                        .forwarded_for = last_value(request, "X-Forwarded-For").value_or("")};
 }
 
 std::string accept_response(const UpgradeRequest& request) {

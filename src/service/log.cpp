@@ -17,6 +17,7 @@ Log::Log()
 }
 
 void Log::write(std::string_view line) {
+  const std::lock_guard lock(mutex_);
   const size_t drops = writer_->overrun_counter();
   if (drops > reported_drops_ && writer_->queue_size() < kMaxLines / 2) {
     logger_->info("dropped: log_overflow={}", drops - std::exchange(reported_drops_, drops));
@@ -25,10 +26,11 @@ void Log::write(std::string_view line) {
 }
 
 void Log::write(const room::Relay::Change& change) {
+  constexpr std::array kWords = {" joined", " is away", " is back", " left"};
   std::array<uint8_t, SHA256_DIGEST_LENGTH> digest{};
   SHA256(bytes_of(change.room).data(), change.room.size(), digest.data());
   std::string line = "room " + to_hex(ByteView(digest).first(4)) + ": peer " + std::to_string(change.index) +
-                     (change.joined ? " joined" : " left");
+                     kWords.at(static_cast<size_t>(change.what));
   if (change.reason) line.append(" (").append(name(*change.reason)).append(")");
   write(line);
 }

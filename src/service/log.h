@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
 #include "room/relay.h"
 
@@ -14,7 +15,7 @@ class thread_pool;
 namespace relan::service {
 
 // The relay's log, on standard error. A thread writes it, so a stalled reader cannot stall a room:
-// beyond kMaxLines waiting, the oldest are dropped, and the next line says how many.
+// beyond kMaxLines waiting, the oldest are dropped, and the next line says how many. Any thread may call it.
 class Log {
  public:
   static constexpr size_t kMaxLines = 1024;
@@ -28,6 +29,7 @@ class Log {
  private:
   std::shared_ptr<spdlog::details::thread_pool> writer_;
   std::shared_ptr<spdlog::logger> logger_;
+  std::mutex mutex_;
   size_t reported_drops_ = 0;
 };
 

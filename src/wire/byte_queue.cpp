@@ -12,6 +12,13 @@ ByteQueue& ByteQueue::operator=(ByteQueue&& other) noexcept {
   return *this;
 }
 
+void ByteQueue::trim() {
+  if (size() > capacity_ / 8) return;
+  ByteQueue smaller;
+  smaller.append(view());
+  *this = std::move(smaller);
+}
+
 void ByteQueue::make_room(size_t count) {
   constexpr size_t kSmallest = 64;
   const size_t held = size();

@@ -54,10 +54,8 @@ class ByteQueue {
 
   void clear() { begin_ = end_ = 0; }
 
-  // Gives the storage back if the queue is empty.
-  void trim() {
-    if (empty()) *this = ByteQueue();
-  }
+  // Gives the storage back if the queue is empty, and most of it if it is nearly so.
+  void trim();
 
  private:
   void make_room(size_t count);

@@ -35,6 +35,8 @@ class Decoder {
   // Frees the reassembly buffer, unless a message is under way.
   void trim();
 
+  [[nodiscard]] size_t bytes() const { return collected_.size(); }
+
  private:
   bool read_header(MutableBytes& input);
   bool accept_header(ByteView header);

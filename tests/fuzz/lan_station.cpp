@@ -42,7 +42,7 @@ class Machine {
 
  private:
   void hear(ByteView message) {
-    if (const auto event = client_.handle_message(message)) station_.handle_event(*event, now_);
+    if (const auto event = client_.handle_message(message, now_)) station_.handle_event(*event, now_);
     take_events();
   }
 

@@ -47,7 +47,8 @@ BareRelay::BareRelay(const room::RelayLimits& limits)
       relay_(
           limits, [this] { return ++epochs_; },
           [this](const room::Relay::Change& change) {
-            std::string_view what = change.joined ? "joined" : "left";
+            std::string_view what =
+                std::array{"joined", "away", "back", "left"}.at(static_cast<size_t>(change.what));
             if (change.reason) what = name(*change.reason);
             std::string& line = changes_.emplace_back(change.room);
             line.append(" ").append(std::to_string(change.index)).append(" ").append(what);
@@ -61,6 +62,10 @@ BareRelay::Client& BareRelay::connect(std::string_view target) {
 
 void BareRelay::read_all() {
   for (Client& client : clients_) client.read_bytes();
+}
+
+void BareRelay::disconnect_all() {
+  for (Client& client : clients_) client.disconnect();
 }
 
 void BareRelay::wait(Duration duration) {

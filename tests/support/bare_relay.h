@@ -38,6 +38,7 @@ class BareRelay {
   Client& connect(std::string_view target = "/room");
   // Forgets the output of every client so far.
   void read_all();
+  void disconnect_all();
   // Lets time pass, and serves each deadline on the way.
   void wait(Duration duration);
 

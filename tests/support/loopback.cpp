@@ -16,6 +16,8 @@ void record(NativeMember& member, const room::Event& event) {
     member.news.push_back("joined " + std::to_string(joined->member.index));
   } else if (const auto* left = std::get_if<room::Left>(&event)) {
     member.news.push_back("left " + std::to_string(left->index));
+  } else if (const auto* presence = std::get_if<room::Presence>(&event)) {
+    member.news.push_back((presence->away ? "away " : "back ") + std::to_string(presence->index));
   } else {
     member.news.emplace_back(std::holds_alternative<room::Seated>(event) ? "seated" : "unseated");
   }
@@ -80,8 +82,8 @@ RawSocket& Loopback::connect() {
   return connected_.emplace_back(loop_, std::move(socket));
 }
 
-NativeMember& Loopback::dial(const link::Url& url) {
-  return members_.emplace_back(link::native_dialer(loop_), url);
+NativeMember& Loopback::dial(const link::Url& url, const link::MembershipOptions& options) {
+  return members_.emplace_back(link::native_dialer(loop_), url, options);
 }
 
 NativeMember& Loopback::join(std::string target) {

@@ -37,8 +37,8 @@ class RawSocket {
 
 // A membership on the native link, which keeps its events.
 struct NativeMember {
-  NativeMember(const link::Dialer& dialer, const link::Url& url)
-      : membership(dialer, url, 0, os::clock_now()) {}
+  NativeMember(const link::Dialer& dialer, const link::Url& url, const link::MembershipOptions& options)
+      : membership(dialer, url, options, os::clock_now()) {}
 
   void send(room::Class message_class, room::Index to, ByteView payload);
 
@@ -62,7 +62,9 @@ class Loopback {
   // Of whichever server was started.
   [[nodiscard]] link::Url url(std::string target = "/room") const;
   RawSocket& connect();
-  NativeMember& dial(const link::Url& url);
+  // Unless asked, it neither resumes nor rejoins.
+  NativeMember& dial(const link::Url& url,
+                     const link::MembershipOptions& options = {.hold_seconds = 0, .rejoin = false});
   // Dials, and runs until the member is seated or has failed.
   NativeMember& join(std::string target = "/room");
 

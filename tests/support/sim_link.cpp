@@ -20,10 +20,12 @@ class SimLink final : public link::Link {
       if (!message) continue;
       if (message->opcode == ws::Opcode::kBinary) return message->payload;
       if (message->opcode == ws::Opcode::kPing) send_frame(ws::Opcode::kPong, message->payload);
-      if (message->opcode == ws::Opcode::kClose) shut();
+      if (message->opcode == ws::Opcode::kClose) shut(state_ == State::kClosing);
     }
     return std::nullopt;
   }
+
+  [[nodiscard]] Time last_heard() const override { return last_heard_; }
 
   [[nodiscard]] bool has_room() const override {
     return state_ == State::kOpen && !blocked_ && output_.size() < kWriteSize;
@@ -38,18 +40,20 @@ class SimLink final : public link::Link {
 
   void close() override {
     if (state_ == State::kConnecting) {
-      state_ = State::kClosing;
-      shut();
+      shut(true);
     } else if (state_ == State::kOpen) {
       send_frame(ws::Opcode::kClose, {});
       state_ = State::kClosing;
     }
   }
 
-  void handle_timeout(Time /*now*/) override {}
+  void handle_timeout(Time now) override {
+    if (state_ == State::kConnecting && now >= give_up_) shut(false);
+  }
 
   [[nodiscard]] Time next_deadline() const override {
     if (state_ == State::kClosed) return kNever;
+    if (state_ == State::kConnecting) return std::min(give_up_, wire_->down.next_deadline());
     return !output_.empty() && wire_->up.has_room() ? Time() : wire_->down.next_deadline();
   }
 
@@ -61,12 +65,16 @@ class SimLink final : public link::Link {
   bool read() {
     auto chunk = wire_->down.read(clock_);
     if (!chunk) {
-      if (wire_->down.ended()) shut();
+      if (wire_->down.ended()) shut(false);
       return false;
     }
-    if (state_ == State::kConnecting) state_ = State::kOpen;
+    last_heard_ = clock_;
     chunk_ = std::move(*chunk);
     input_ = chunk_;
+    if (state_ == State::kConnecting) {
+      state_ = State::kOpen;
+      input_ = input_.subspan(1);
+    }
     return true;
   }
 
@@ -74,16 +82,18 @@ class SimLink final : public link::Link {
     if (state_ == State::kOpen) ws::append_frame(output_, opcode, payload, ws::Mask{1, 2, 3, 4});
   }
 
-  void shut() {
+  void shut(bool as_asked) {
     using Kind = link::Failure::Kind;
-    if (state_ == State::kConnecting) failure_ = {Kind::kUnreachable, "the wire was cut"};
-    if (state_ == State::kOpen) failure_ = {Kind::kLost, "it closed the connection"};
+    if (!as_asked)
+      failure_ = {state_ == State::kConnecting ? Kind::kUnreachable : Kind::kLost, "the wire was cut"};
     state_ = State::kClosed;
     wire_->up.close();
   }
 
   std::shared_ptr<Wire> wire_;
   const Time& clock_;
+  Time give_up_ = clock_ + std::chrono::seconds(10);
+  Time last_heard_;
   State state_ = State::kConnecting;
   std::optional<link::Failure> failure_;
   Bytes chunk_;

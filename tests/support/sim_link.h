@@ -5,8 +5,8 @@
 
 namespace relan::test {
 
-// A client's end of a wire. It speaks WebSocket frames, without the HTTP that precedes them. `clock`
-// must outlive it.
+// A client's end of a wire. It speaks WebSocket frames, after one byte that stands for the HTTP response.
+// `clock` must outlive it.
 std::unique_ptr<link::Link> make_sim_link(std::shared_ptr<Wire> wire, const Time& clock);
 
 }  // namespace relan::test

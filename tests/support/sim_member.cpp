@@ -6,7 +6,7 @@ namespace relan::test {
 namespace {
 
 std::string describe(const lan::MemberChanged& change) {
-  constexpr std::array kWords = {"was here ", "joined ", "renamed ", "left "};
+  constexpr std::array kWords = {"was here ", "joined ", "renamed ", "left ", "away ", "back "};
   std::string line = kWords.at(static_cast<size_t>(change.what)) + to_string(change.address);
   if (!change.name.empty()) line.append(" ").append(change.name);
   return line;
@@ -14,9 +14,10 @@ std::string describe(const lan::MemberChanged& change) {
 
 }  // namespace
 
-SimMember::SimMember(SimRoom& room, std::string name, const Shape& shape)
+SimMember::SimMember(SimRoom& room, std::string name, const Shape& shape, uint16_t hold_seconds)
     : room_(room),
-      membership_(room.dialer(shape, wire_), SimRoom::url(), room::payload::kLan, room.now()),
+      path_{shape},
+      membership_(room.dialer(path_), SimRoom::url(), {room::payload::kLan, hold_seconds}, room.now()),
       station_(membership_.client(), std::move(name)) {}
 
 SimMember::Socket& SimMember::connect(uint16_t source_port, Endpoint to) {
@@ -42,6 +43,12 @@ void SimMember::set_reading(Socket& socket, bool reading) {
 void SimMember::close(Socket& socket) {
   socket.closed = true;
   streams().close(socket.id, room_.now());
+}
+
+void SimMember::vanish() {
+  path_.go_down();
+  path_.cut();
+  room_.run_for(std::chrono::seconds(31));
 }
 
 void SimMember::run(Time now) {

@@ -31,7 +31,7 @@ class SimMember : public Node {
 
   enum class Answer : uint8_t { kAccept, kRefuse, kIgnore };
 
-  SimMember(SimRoom& room, std::string name, const Shape& shape = {});
+  SimMember(SimRoom& room, std::string name, const Shape& shape = {}, uint16_t hold_seconds = 30);
 
   lan::Station::Sent send(uint16_t source_port, Endpoint to, ByteView data) {
     return station_.send_datagram(source_port, to, data, room_.now());
@@ -51,7 +51,10 @@ class SimMember : public Node {
   lan::Station& station() { return station_; }
   lan::Streams& streams() { return station_.streams(); }
   link::Membership& membership() { return membership_; }
-  Wire& wire() { return *wire_; }
+  Wire& wire() { return *path_.wires.back(); }
+  // Cuts it off for good, and runs until its seat is no longer held.
+  void vanish();
+  Path& path() { return path_; }
   [[nodiscard]] Ipv4 address() const { return station_.address(); }
   [[nodiscard]] uint64_t dropped(lan::Drop drop) const { return station_.drops()[drop]; }
 
@@ -69,7 +72,7 @@ class SimMember : public Node {
   void pump(Socket& socket);
 
   SimRoom& room_;
-  std::shared_ptr<Wire> wire_;
+  Path path_;
   link::Membership membership_;
   lan::Station station_;
   Lines news_;

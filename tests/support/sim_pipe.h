@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <optional>
 
 #include "support/random.h"
@@ -77,6 +78,31 @@ struct Wire {
 
   Pipe up;
   Pipe down;
+};
+
+// The way from a client to the relay, with the wires that are on it.
+struct Path {
+  // Each is reset, at both ends.
+  void cut() {
+    for (const auto& wire : wires) wire->cut();
+  }
+
+  // Nothing gets through, and a dial that is made meanwhile never will.
+  void go_down() {
+    down = true;
+    for (const auto& wire : wires) wire->set_stalled(true);
+  }
+
+  // Old wires stay dead if the client has a new address, or TCP has backed off for long.
+  void come_back(bool with_old_wires) {
+    down = false;
+    for (const auto& wire : wires) wire->set_stalled(!with_old_wires);
+  }
+
+  Shape shape;
+  std::vector<std::shared_ptr<Wire>> wires;  // oldest first
+  size_t dials = 0;
+  bool down = false;
 };
 
 }  // namespace relan::test

@@ -41,8 +41,10 @@ class SimRoom {
     return added;
   }
 
-  // Seats are taken in the order of dialling. Each dial puts its new wire in `wire`.
-  link::Dialer dialer(const Shape& shape, std::shared_ptr<Wire>& wire);
+  // Seats are taken in the order of dialling. `path` must outlive the dialer.
+  link::Dialer dialer(Path& path);
+  // As after a crash: every connection is reset, and a new relay knows nothing.
+  void restart_relay();
   static link::Url url() { return {.host = "relay.test", .port = 80, .target = "/room"}; }
 
   // False if the condition did not come true within the limit.
@@ -53,7 +55,7 @@ class SimRoom {
   void settle() { run_for(std::chrono::milliseconds(200)); }
 
   [[nodiscard]] Time now() const { return now_; }
-  room::Relay& relay() { return relay_; }
+  room::Relay& relay() { return *relay_; }
 
  private:
   struct Connection : room::Port {
@@ -64,6 +66,7 @@ class SimRoom {
   };
 
   void run_relay();
+  void flush_listed();
   void flush(Connection& connection);
   void hang_up(Connection& connection);
   [[nodiscard]] Time next_deadline() const;
@@ -71,7 +74,7 @@ class SimRoom {
   SimOptions options_;
   Random random_;
   Time now_ = Time(std::chrono::hours(1));
-  room::Relay relay_;
+  std::optional<room::Relay> relay_;
   std::list<Connection> connections_;
   std::vector<std::unique_ptr<Node>> nodes_;
 };

@@ -10,7 +10,7 @@ namespace relan::test {
 class StockPeer : public Node {
  public:
   explicit StockPeer(SimRoom& room, const Shape& shape = {})
-      : link_(room.dialer(shape, wire_)(SimRoom::url())) {}
+      : path_{shape}, link_(room.dialer(path_)(SimRoom::url())) {}
 
   void send(ByteView frame) { link_->send(join({hex("10"), frame})); }
   void send(std::string_view frame) { send(hex(frame)); }
@@ -19,7 +19,7 @@ class StockPeer : public Node {
   Lines take_frames() { return std::exchange(frames_, {}); }
   Lines take_hellos() { return std::exchange(hellos_, {}); }
 
-  Wire& wire() { return *wire_; }
+  Wire& wire() { return *path_.wires.back(); }
 
   void run(Time /*now*/) override {
     constexpr size_t kKindOffset = 10;
@@ -35,7 +35,7 @@ class StockPeer : public Node {
   [[nodiscard]] Time next_deadline() const override { return link_->next_deadline(); }
 
  private:
-  std::shared_ptr<Wire> wire_;
+  Path path_;
   std::unique_ptr<link::Link> link_;
   Lines frames_;
   Lines hellos_;

@@ -10,7 +10,8 @@ using namespace std::chrono_literals;
 
 class Churn {
  public:
-  explicit Churn(uint64_t seed) : random_(seed), room_({.seed = seed, .stock_relay = seed % 4 == 0}) {}
+  explicit Churn(uint64_t seed)
+      : random_(seed), stock_(seed % 4 == 0), room_({.seed = seed, .stock_relay = stock_}) {}
 
   void step() {
     const size_t action = random_.below(20);
@@ -20,6 +21,8 @@ class Churn {
       remove();
     } else if (action == 3) {
       anyone().wire().down.set_stalled(random_.one_in(2));
+    } else if (action == 4 && !stock_) {
+      if (SimMember& member = anyone(); member.station().online()) member.path().cut();
     } else if (action < 9) {
       start_stream();
     } else {
@@ -30,7 +33,7 @@ class Churn {
 
   void finish() {
     for (SimMember* member : living_) member->wire().set_stalled(false);
-    room_.run_for(15s);
+    room_.run_for(35s);
     EXPECT_EQ(room_.relay().member_count(), living_.size());
     for (SimMember* member : all_) {
       // A client counts data from before its sender's JOIN or after its LEAVE as unknown.
@@ -67,7 +70,8 @@ class Churn {
     std::erase(living_, &member);
     member.wire().set_stalled(false);
     if (random_.one_in(2)) {
-      member.wire().cut();
+      member.path().go_down();
+      member.path().cut();
     } else {
       member.membership().leave(room_.now());
     }
@@ -114,6 +118,7 @@ class Churn {
   }
 
   Random random_;
+  bool stock_;
   SimRoom room_;
   std::vector<SimMember*> all_;
   std::vector<SimMember*> living_;

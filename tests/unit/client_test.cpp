@@ -17,7 +17,7 @@ class RoomClient : public testing::Test {
  protected:
   std::string hear(std::string_view message) {
     const Bytes bytes = hex(message);
-    const auto event = client.handle_message(bytes);
+    const auto event = client.handle_message(bytes, {});
     if (!event) return "";
     if (const auto* data = std::get_if<room::Data>(&*event)) {
       return std::to_string(data->peer).append(" says ").append(spaced(data->payload));

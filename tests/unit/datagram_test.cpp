@@ -73,7 +73,7 @@ TEST_P(Datagrams, ToAGroupReachEveryoneElseOnceWithTheirDestination) {
 }
 
 TEST_P(Datagrams, ToNobodyFailAtOnce) {
-  cat.wire().cut();
+  cat.vanish();
   room.settle();
   for (const Ipv4 to : {ann.address(), cat.address(), ipv4(10, 0, 0, 9), lan::kNetwork, ipv4(10, 0, 1, 2)}) {
     EXPECT_EQ(ann.send(1, {to, 1}, {}), Sent::kUnreachable) << to_string(to);

@@ -96,7 +96,7 @@ TEST(Load, AFloodIntoASlowUplinkIsShedAtItsSender) {
 TEST(Load, AFloodAtAFrozenMemberTakesBoundedMemory) {
   SimRoom room;
   auto& flooder = seat(room, "flooder");
-  auto& frozen = seat(room, "frozen");
+  auto& frozen = room.add<SimMember>("frozen", Shape{}, 0);  // with no hold, it keeps its one connection
   auto& player = seat(room, "player");
   frozen.wire().down.set_stalled(true);
   flood(room, flooder, frozen.address(), 200,
@@ -124,7 +124,7 @@ TEST(Load, AFrozenMemberHoldsUpNoStreamAndInTimeLosesItsSeat) {
   auto& moving = host.connect(1, {guest.address(), 1});
   host.write(stuck, Bytes(8 * kMiB));
   ASSERT_TRUE(room.run_until([&] { return stuck.unsent.size() < 6 * kMiB; }));
-  frozen.wire().set_stalled(true);
+  frozen.path().go_down();
   host.write(moving, noise(2 * kMiB));
   room.run_for(1s);
   EXPECT_TRUE(guest.sockets.at(0).received == noise(2 * kMiB));
@@ -132,7 +132,7 @@ TEST(Load, AFrozenMemberHoldsUpNoStreamAndInTimeLosesItsSeat) {
 
   room.run_for(45s);
   EXPECT_EQ(host.state(stuck), lan::Streams::State::kReset);
-  EXPECT_EQ(room.relay().drops().summary(), " silent=1");
+  EXPECT_EQ(room.relay().drops().summary(), " hold_expired=1");
 }
 
 TEST(Load, DatagramsOvertakeADownloadAtEitherEnd) {

@@ -30,14 +30,14 @@ TEST(Membership, SaysThatTheRoomIsFull) {
   EXPECT_EQ(ann.take_news(), Lines{});
 }
 
-TEST(Membership, GivesUpWithoutAWelcome) {
+TEST(Membership, GivesUpWithoutAnAnswer) {
   SimRoom room;
   auto& ann = room.add<SimMember>("ann");
   ann.wire().set_stalled(true);
   const Time start = room.now();
   ASSERT_TRUE(room.run_until([&] { return ann.membership().state() == State::kEnded; }));
-  EXPECT_EQ(room.now() - start, link::Membership::kJoinTimeout);
-  EXPECT_EQ(ann.membership().failure().value().kind, Kind::kNotARelay);
+  EXPECT_LE(room.now() - start, link::Membership::kJoinTimeout);
+  EXPECT_EQ(ann.membership().failure().value().kind, Kind::kUnreachable);
 }
 
 TEST(Membership, KeepsAQuietSeat) {
@@ -48,16 +48,15 @@ TEST(Membership, KeepsAQuietSeat) {
   EXPECT_EQ(room.relay().drops().summary(), "");
 }
 
-TEST(Membership, ACutLinkEndsItForBothSides) {
+TEST(Membership, ALinkThatStaysDownEndsItForBothSides) {
   SimRoom room;
   auto& ann = seat(room, "ann");
   auto& bob = seat(room, "bob");
-  bob.wire().cut();
-  room.settle();
+  bob.vanish();
   EXPECT_EQ(bob.membership().failure().value().kind, Kind::kLost);
   EXPECT_TRUE(bob.station().directory().entries().empty());
   EXPECT_EQ(bob.send(1, {kLimitedBroadcast, 1}, {}), lan::Station::Sent::kUnreachable);
-  EXPECT_EQ(ann.take_news(), (Lines{"joined 10.0.0.2 bob", "left 10.0.0.2 bob"}));
+  EXPECT_EQ(ann.take_news(), (Lines{"joined 10.0.0.2 bob", "away 10.0.0.2 bob", "left 10.0.0.2 bob"}));
 }
 
 TEST(Membership, LeavingSendsWhatIsQueuedOverASlowLink) {
@@ -76,15 +75,15 @@ TEST(Membership, LeavingSendsWhatIsQueuedOverASlowLink) {
   EXPECT_EQ(room.relay().member_count(), 1U);
 }
 
-TEST(Membership, LeavingDoesNotWaitLongForADeadLink) {
+TEST(Membership, LeavingWaitsForADeadLinkNoLongerThanTheHold) {
   SimRoom room;
   auto& ann = seat(room, "ann");
-  ann.wire().set_stalled(true);
+  ann.path().go_down();
   for (int i = 0; i < 100; ++i) {
     ann.membership().client().send(room::Class::kBulk, room::kEveryone, {}, Bytes(16 * kKiB), room.now());
   }
   ann.membership().leave(room.now());
-  EXPECT_TRUE(room.run_until([&] { return ann.membership().state() == State::kEnded; }, 6s));
+  EXPECT_TRUE(room.run_until([&] { return ann.membership().state() == State::kEnded; }, 31s));
   EXPECT_FALSE(ann.membership().failure());
 }
 
@@ -95,6 +94,7 @@ TEST(Membership, CanLeaveBeforeItIsSeated) {
   room.settle();
   EXPECT_EQ(ann.membership().state(), State::kEnded);
   EXPECT_FALSE(ann.membership().failure());
+  room.run_for(31s);
   EXPECT_EQ(room.relay().member_count(), 0U);
 }
 

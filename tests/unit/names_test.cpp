@@ -129,7 +129,7 @@ TEST_P(Names, PassOnWhenTheirHolderLeavesUnheard) {
   first.wire().set_stalled(true);
   auto& late = seat(room, "deck");
   EXPECT_EQ(names_at(watcher), (Lines{"deck", "watcher", "deck-3"}));
-  first.wire().cut();
+  first.vanish();
   room.settle();
   EXPECT_EQ(names_at(watcher), (Lines{"watcher", "deck"}));
   EXPECT_EQ(names_at(late), names_at(watcher));

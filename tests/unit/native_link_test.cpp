@@ -97,7 +97,7 @@ TEST_F(NativeLink, DeliversWhatCameBeforeTheEnd) {
 
 TEST_F(NativeLink, SaysWhyASeatWasLost) {
   upgrade("82 03 01 00 01  88 02 03 f0");
-  EXPECT_EQ(failure().detail, "it dropped us for falling too far behind");
+  EXPECT_EQ(failure().detail, "it dropped us for falling too far behind, or for silence");
   upgrade("82 03 01 00 01  ff 00");
   EXPECT_EQ(failure().detail, "it broke the WebSocket protocol");
 }
@@ -145,9 +145,13 @@ TEST_F(NativeLink, DoesNotSendInTheClearWhatWasMeantForTls) {
   link::Url url = net.url();
   url.secure = true;
   member = &net.dial(url);
-  EXPECT_EQ(failure().kind, Kind::kUnreachable);
-  ASSERT_TRUE(net.run_until([&] { return std::ranges::all_of(net.accepted(), &RawSocket::ended); }));
-  for (const RawSocket& server : net.accepted()) EXPECT_EQ(server.received, "");
+  ASSERT_TRUE(
+      net.run_until([&] { return !net.accepted().empty() && !net.accepted().back().received.empty(); }));
+  RawSocket& server = net.accepted().back();
+  server.send("HTTP/1.1 400 Bad Request\r\n\r\n");
+  EXPECT_EQ(failure().kind, Kind::kNotARelay);
+  ASSERT_TRUE(net.run_until([&] { return server.ended; }));
+  EXPECT_EQ(server.received.find("/room"), std::string::npos);
 }
 
 TEST_F(NativeLink, LooksUpANameAndFindsTheAddressThatListens) {

@@ -150,7 +150,7 @@ TEST(Relay, DropsOnlyTheClientThatBreaksARule) {
 // The next four are where gasm-relay falls short.
 
 TEST(Relay, DropsAFrozenReaderAtItsLimitAndNobodyElse) {
-  for (const room::RelayLimits limits :
+  for (const room::RelayLimits& limits :
        {room::RelayLimits{.max_queue_bytes = 20 * kKiB}, {.max_queue_messages = 200}}) {
     BareRelay relay(limits);
     auto& sender = relay.connect();

@@ -70,7 +70,7 @@ TEST_F(Server, ExplainsEachRefusal) {
   EXPECT_TRUE(answer_to("\x16\x03\x01").starts_with("HTTP/1.1 400 "));
   EXPECT_TRUE(answer_to(upgrade_text("/admin/x")).starts_with("HTTP/1.1 404 "));
   EXPECT_TRUE(answer_to(upgrade_text(std::string(9000, '/'))).starts_with("HTTP/1.1 431 "));
-  EXPECT_EQ(net.server().drops().summary(), " header_too_large=1 bad_request=2 no_such_room=1");
+  EXPECT_EQ(net.server().totals().drops.summary(), " header_too_large=1 bad_request=2 no_such_room=1");
 }
 
 TEST_F(Server, CanKeepToOneRoom) {
@@ -88,7 +88,7 @@ TEST_F(Server, TimesTheWholeHandshakeHoweverItTrickles) {
   start();
   RawSocket& socket = net.connect();
   EXPECT_TRUE(net.run_until([&] {
-    if (net.server().drops()[Drop::kHandshakeTimeout] == 1) return true;
+    if (net.server().totals().drops[Drop::kHandshakeTimeout] == 1) return true;
     socket.send("a");
     return false;
   }));
@@ -103,10 +103,10 @@ TEST_F(Server, CountsHandshakesTowardsItsLimitOnClients) {
   RawSocket& surplus = net.connect();
   ASSERT_TRUE(net.run_until([&] { return surplus.ended; }));
   EXPECT_EQ(surplus.received, "");
-  EXPECT_EQ(net.server().drops()[Drop::kTooManyClients], 1U);
+  EXPECT_EQ(net.server().totals().drops[Drop::kTooManyClients], 1U);
 
   silent.send(upgrade_text());
-  EXPECT_TRUE(net.run_until([&] { return net.server().relay().member_count() == 2; }));
+  EXPECT_TRUE(net.run_until([&] { return net.server().totals().members == 2; }));
 }
 
 TEST_F(Server, RefusesNewcomersWhileItIsOutOfFiles) {
@@ -120,7 +120,7 @@ TEST_F(Server, RefusesNewcomersWhileItIsOutOfFiles) {
   net.loop().wait(os::clock_now() + 30s);
   ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &usual), 0);
 
-  EXPECT_EQ(net.server().drops()[Drop::kOutOfFiles], 1U);
+  EXPECT_EQ(net.server().totals().drops[Drop::kOutOfFiles], 1U);
   EXPECT_TRUE(net.run_until([&] { return refused.ended; }));
   EXPECT_EQ(net.join().news, Lines{"seated"});
 }
@@ -153,12 +153,12 @@ TEST_F(Server, DropsAFrozenReaderWhileTheOthersCarryOn) {
   NativeMember& sender = net.join();
   seat_raw().stop_reading();
   const Bytes message = noise(60'000);
-  for (int i = 0; i < 2000 && net.server().relay().member_count() == 3; ++i) {
+  for (int i = 0; i < 2000 && net.server().totals().members == 3; ++i) {
     sender.send(Class::kOrdered, room::kEveryone, message);
     ASSERT_TRUE(net.run_until([&] { return !receiver.payloads.empty(); }));
     ASSERT_TRUE(std::exchange(receiver.payloads, {}).at(0) == message);
   }
-  ASSERT_EQ(net.server().relay().drops().summary(), " queue_overflow=1");
+  ASSERT_EQ(net.server().totals().room_drops.summary(), " queue_overflow=1");
   EXPECT_TRUE(net.run_until([&] { return receiver.news.back() == "left 2"; }));
 }
 

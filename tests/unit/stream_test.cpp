@@ -106,10 +106,11 @@ TEST_P(Stream, IsResetAtBothEndsWhenOneLosesItsSeat) {
   Socket& other = ann.connect(1000, {cat.address(), 80});
   bob.answer = SimMember::Answer::kIgnore;
   const auto [connecting, incoming] = open(1001);
-  bob.wire().cut();
+  bob.vanish();
   room.settle();
   EXPECT_EQ(ann.state(near), State::kReset);
-  EXPECT_EQ(ann.state(connecting), State::kReset);
+  // Our relay holds the seat for longer than a connection waits.
+  EXPECT_EQ(ann.state(connecting), GetParam() ? State::kReset : State::kTimedOut);
   EXPECT_EQ(bob.state(far), State::kReset);
   EXPECT_EQ(bob.state(incoming), State::kReset);
   EXPECT_EQ(ann.state(other), State::kOpen);
@@ -117,7 +118,7 @@ TEST_P(Stream, IsResetAtBothEndsWhenOneLosesItsSeat) {
 
 TEST_P(Stream, DoesNotPassToWhoeverInheritsTheAddress) {
   const auto [near, far] = open();
-  bob.wire().cut();
+  bob.vanish();
   room.settle();
   auto& heir = seat(room, "heir");
   Socket& fresh = ann.connect(1000, {heir.address(), 80});

@@ -115,10 +115,10 @@ class Machine:
         puppet = Puppet(self)
         return puppet.attach(self.relan(*arguments, "--", *puppet.command, **settings))
 
-    def serve(self, *options, address="127.0.0.1"):
+    def serve(self, *options, address="127.0.0.1", port=0):
         """A room on a relay of its own."""
-        relay = self.relan("serve", f"{address}:0", *options)
-        base = relay.says(r"listening on (ws://\S+:\d+)/")[1]
+        relay = self.relan("serve", f"{address}:{port}", "--max-rate", "0", *options)
+        base = relay.says(r"listening on (wss?://\S+:\d+)/")[1]
         room = Room(self, base + "/room")
         room.relay, room.base = relay, base
         return room

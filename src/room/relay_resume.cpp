@@ -1,0 +1,124 @@
+// Seats that outlive a connection.
+#include <algorithm>
+
+#include "room/relay.h"
+
+namespace relan::room {
+namespace {
+
+// It takes the same time wherever they differ.
+bool same(const Token& a, const Token& b) {
+  unsigned difference = 0;
+  for (size_t i = 0; i < a.size(); ++i) difference |= unsigned{a[i]} ^ b[i];
+  return difference == 0;
+}
+
+Seat* find_seat(const Room& room, const Token& token) {
+  const auto found = std::ranges::find_if(room.seats, [&](const auto& seat) {
+    const Hold* hold = seat->hold.get();
+    return hold &&
+           (same(hold->ticket.token, token) || (hold->earlier_token && same(*hold->earlier_token, token)));
+  });
+  return found == room.seats.end() ? nullptr : found->get();
+}
+
+}  // namespace
+
+bool Relay::waive_dial(const Request& request, Time now) {
+  constexpr Duration kMinute = std::chrono::minutes(1);
+  const auto room = request.resume ? rooms_.find(request.room) : rooms_.end();
+  const Seat* seat = room == rooms_.end() ? nullptr : find_seat(*room->second, *request.resume);
+  // The earlier token could be made up, and would then open a new seat each time for nothing.
+  if (seat == nullptr || !same(seat->hold->ticket.token, *request.resume)) return false;
+  Time& paid_until = seat->hold->dials_paid_until;
+  if (paid_until >= now + kMinute) return false;
+  paid_until = std::max(paid_until, now) + kMinute / kFreeDialsPerMinute;
+  return true;
+}
+
+void Relay::give_hold(Seat& seat, Duration time, Time now) {
+  Writer<sizeof(Token)> secret;
+  secret.u64(random_()).u64(random_());
+  Ticket ticket{.hold = std::min(time, limits_.max_hold)};
+  std::ranges::copy(secret.view(), ticket.token.begin());
+  seat.hold = std::make_unique<Hold>(Hold{.ledger = Ledger(now), .ticket = ticket});
+  ++hold_count_;
+}
+
+// A member dials several times while its link is down, and says RESUME on the one connection it chooses.
+void Relay::handle_resume(Port& port, ByteView message, Time now) {
+  const auto resume = parse_resume(message);
+  if (!resume) return close(port, ws::CloseCode::kProtocolError, Drop::kProtocolError, now);
+  const auto [request, room, size] = *port.standby_;
+  const Token& token = request.resume.value();
+  Seat* seat = find_seat(*room, token);
+  if (seat != nullptr && resume->attempt <= seat->hold->attempt) {
+    return close(port, ws::CloseCode::kNormal, Drop::kStaleResume, now);
+  }
+
+  if (seat != nullptr && resume->keep_seat && same(seat->hold->ticket.token, token) &&
+      seat->hold->ledger.handle_ack(resume->received, now)) {
+    if (seat->port == nullptr) --detached_count_;
+    attach(*seat, port, now);
+    seat->hold->attempt = resume->attempt;
+    seat->hold->ledger.rewind(now);
+    send_control(port, ws::Opcode::kBinary, seat->hold->ledger.make_ack(now).view());
+    set_away(*seat, false, now);
+    surcharge_ += seat->hold->ledger.bytes();  // or asking for replays would be free
+    return;
+  }
+
+  // What a member has used up stays used up in its next seat.
+  const Time dials_paid_until = seat != nullptr ? seat->hold->dials_paid_until : Time();
+  const Time paid_until = seat != nullptr ? seat->paid_until : Time();
+  if (seat != nullptr) evict(*seat, ws::CloseCode::kNormal, std::nullopt, now);
+  if (!resume->rejoin) {
+    send_control(port, ws::Opcode::kBinary, encode_dismissal(resume->index, 0).view());
+    return close(port, ws::CloseCode::kNormal, std::nullopt, now);
+  }
+  if (Seat* taken = take_seat(port, *room, request, resume->index, now)) {
+    taken->paid_until = paid_until;
+    taken->hold->dials_paid_until = dials_paid_until;
+    taken->hold->earlier_token = token;
+    taken->hold->attempt = resume->attempt;
+  }
+}
+
+void Relay::attach(Seat& seat, Port& port, Time now) {
+  if (Port* earlier = std::exchange(seat.port, &port)) {
+    earlier->seat_ = nullptr;
+    let_go(*earlier, Port::State::kDead, now);
+    wake(*earlier);
+  }
+  end_standby(port);
+  unseated_.remove(port);
+  port.seat_ = &seat;
+  port.state_ = Port::State::kOpen;
+  port.since_ = now;
+}
+
+void Relay::end_standby(Port& port) {
+  const auto standby = std::move(port.standby_);
+  if (!standby) return;
+  --standby->room->standing_by;
+  forget_if_empty(*standby->room);
+}
+
+// Nothing is sent to a member who is away. If only its own messages are lost, that is how it finds out.
+void Relay::set_away(Seat& seat, bool away, Time now) {
+  if (std::exchange(seat.member.away, away) == away) return;
+  seat.hold->away_since = now;
+  if (!away) wake(*seat.port);
+  observe(seat, away ? Change::What::kAway : Change::What::kBack);
+  const std::array message = {static_cast<uint8_t>(away ? Type::kAway : Type::kBack), seat.member.index};
+  for (const auto& other : seat.room->seats) {
+    if (other.get() != &seat && other->member.extended) announce(*other, seat.member.index, message, now);
+  }
+}
+
+void Relay::handle_ack(Seat& seat, uint32_t count, Time now) {
+  if (!seat.hold->ledger.handle_ack(count, now)) return drops_.add(Drop::kUnknownMessage);
+  if (seat.queue && !seat.queue->empty()) wake(*seat.port);  // the window may have opened
+}
+
+}  // namespace relan::room

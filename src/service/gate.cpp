@@ -1,0 +1,167 @@
+#include "service/gate.h"
+
+#include "service/policy.h"
+#include "wire/text.h"
+
+namespace relan::service {
+namespace {
+
+constexpr size_t kReadSize = 32 * kKiB;
+
+constexpr Refusal kTooLarge{431, "Request Header Fields Too Large", "the request is too long",
+                            Drop::kHeaderTooLarge};
+constexpr Refusal kNotTls{400, "Bad Request", "it speaks only TLS, so its address starts with wss://"};
+
+}  // namespace
+
+struct Gate::Caller {
+  Caller(Gate& gate, os::Fd socket, const os::SocketAddress& from)
+      : arrival{.transport = link::Transport(std::move(socket)),
+                .tally = Tally(gate.common_.connections),
+                .client = from},
+        watch(gate.loop_, [&gate, this](uint32_t) { gate.on_ready(*this); }),
+        deadline(gate.loop_.now() + gate.common_.options.handshake_timeout) {}
+
+  Arrival arrival;
+  os::Watch watch;
+  std::list<Caller>::iterator place;
+  Time deadline;
+  std::string request;
+  ByteQueue output;
+  bool refused = false;
+  bool finished = false;  // we have sent everything, and read only to let the client hear it
+};
+
+Gate::Gate(os::EventLoop& loop, Common& common, Handler handler)
+    : loop_(loop),
+      common_(common),
+      handler_(std::move(handler)),
+      tls_(common.options.tls),
+      buffer_(kReadSize),
+      listener_(loop, common.options.address, drops_,
+                [this](os::Fd socket, const os::SocketAddress& peer) { admit(std::move(socket), peer); }) {}
+
+Gate::~Gate() = default;
+
+void Gate::handle_timeout() {
+  listener_.handle_timeout(loop_.now());
+  while (!callers_.empty() && callers_.front().deadline <= loop_.now()) {
+    if (!callers_.front().refused) drops_.add(Drop::kHandshakeTimeout);
+    hang_up(callers_.front());
+  }
+}
+
+Time Gate::next_deadline() const {
+  return std::min(callers_.empty() ? kNever : callers_.front().deadline, listener_.next_deadline());
+}
+
+void Gate::close() {
+  listener_.close();
+  while (!callers_.empty()) forget(callers_.front());
+}
+
+void Gate::admit(os::Fd socket, const os::SocketAddress& peer) {
+  const ServerOptions& options = common_.options;
+  const size_t clients = common_.connections + common_.detached;
+  const bool full = clients >= options.max_clients;
+  if (full && clients - options.max_clients >= std::min(kSparePerHold * common_.holds, kMaxSpare)) {
+    return drops_.add(Drop::kTooManyClients);
+  }
+  // Behind a proxy, the client's address is not known until the request is.
+  if (const auto drop =
+          options.trust_proxy ? std::nullopt : common_.addresses.begin_handshake(peer, loop_.now())) {
+    return drops_.add(*drop);
+  }
+  Caller& caller = callers_.emplace_back(*this, std::move(socket), peer);
+  caller.place = std::prev(callers_.end());
+  caller.arrival.only_to_resume = full;
+  try {
+    caller.watch.set(caller.arrival.transport.fd(), EPOLLIN);
+  } catch (const std::system_error&) {
+    drops_.add(Drop::kOutOfFiles);
+    forget(caller);
+  }
+}
+
+void Gate::on_ready(Caller& caller) {
+  link::Transport& transport = caller.arrival.transport;
+  if (tls_ && transport.tls() == nullptr && !caller.refused && !start_tls(caller)) return;
+  const link::Transport::Input input = transport.receive(buffer_);
+  if (!caller.refused && !input.bytes.empty() && !read_request(caller, input.bytes)) return;
+  flush(caller);
+  if (!input.ended) return;
+  const link::TlsSession* tls = transport.tls();
+  if (tls != nullptr && tls->state() == link::TlsSession::State::kFailed) drops_.add(Drop::kTlsFailed);
+  hang_up(caller);
+}
+
+// Gives false while there is no first byte to go by.
+bool Gate::start_tls(Caller& caller) {
+  link::Transport& transport = caller.arrival.transport;
+  char first = 0;
+  if (recv(transport.fd(), &first, 1, MSG_PEEK) < 0 && os::try_again(errno)) return false;
+  if (is_letter(first)) {
+    refuse(caller, kNotTls);
+  } else {
+    transport.start_tls(std::make_unique<link::TlsSession>(tls_.value()));
+  }
+  return true;
+}
+
+bool Gate::read_request(Caller& caller, ByteView input) {
+  const ServerOptions& options = common_.options;
+  const size_t earlier = caller.request.size();
+  caller.request.append(text_of(input.first(std::min(input.size(), options.max_header - earlier))));
+  const size_t size = head_size(caller.request, earlier);
+  if (size == 0) {
+    if (caller.request.size() == options.max_header) refuse(caller, kTooLarge);
+    return true;
+  }
+  const auto parsed = parse_upgrade(std::string_view(caller.request).substr(0, size));
+  const auto* upgrade = std::get_if<UpgradeRequest>(&parsed);
+  auto verdict = upgrade != nullptr ? judge(*upgrade, options) : std::get<Refusal>(parsed);
+  Arrival& arrival = caller.arrival;
+  if (upgrade != nullptr && options.trust_proxy) {
+    arrival.client = forwarded_client(upgrade->forwarded_for).value_or(arrival.client);
+  }
+  if (const auto* refusal = std::get_if<Refusal>(&verdict)) {
+    if (upgrade != nullptr && options.trust_proxy) common_.addresses.count(arrival.client, loop_.now());
+    refuse(caller, *refusal);
+    return true;
+  }
+
+  arrival.request = std::get<room::Request>(std::move(verdict));
+  arrival.response = accept_response(std::get<UpgradeRequest>(parsed));
+  arrival.input.assign(input.begin() + static_cast<ptrdiff_t>(size - earlier), input.end());
+  caller.watch.stop();
+  Arrival leaving = std::move(arrival);
+  forget(caller);
+  handler_(std::move(leaving));
+  return false;
+}
+
+void Gate::refuse(Caller& caller, const Refusal& refusal) {
+  drops_.add(refusal.drop);
+  caller.output.append(bytes_of(refusal_response(refusal)));
+  caller.refused = true;
+}
+
+void Gate::flush(Caller& caller) {
+  link::Transport& transport = caller.arrival.transport;
+  const bool done = transport.send(caller.output) && caller.output.empty();
+  caller.watch.set(transport.fd(), done ? EPOLLIN : EPOLLIN | EPOLLOUT);
+  if (done && caller.refused && !std::exchange(caller.finished, true)) transport.finish();
+}
+
+// A connection that reaches a shard is counted there, where it is known whether it resumes.
+void Gate::hang_up(Caller& caller) {
+  if (!common_.options.trust_proxy) common_.addresses.count(caller.arrival.client, loop_.now());
+  forget(caller);
+}
+
+void Gate::forget(Caller& caller) {
+  if (!common_.options.trust_proxy) common_.addresses.end_handshake(caller.arrival.client);
+  callers_.erase(caller.place);
+}
+
+}  // namespace relan::service

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <list>
+
+#include "service/common.h"
+#include "service/http.h"
+#include "service/listener.h"
+
+namespace relan::service {
+
+// Takes connections through TLS and HTTP, up to the point where their room is known.
+class Gate {
+ public:
+  using Handler = std::function<void(Arrival)>;
+
+  // A full relay still hears this many connections for each held seat, in case they come to resume it.
+  static constexpr size_t kSparePerHold = 5;
+  static constexpr size_t kMaxSpare = 1024;
+
+  // Throws std::system_error if the address cannot be bound.
+  Gate(os::EventLoop& loop, Common& common, Handler handler);
+  Gate(const Gate&) = delete;
+  Gate& operator=(const Gate&) = delete;
+  ~Gate();
+
+  void handle_timeout();
+  [[nodiscard]] Time next_deadline() const;
+
+  // For new connections. The others keep the certificate that they began with.
+  void set_tls(link::TlsContext tls) { tls_ = std::move(tls); }
+  void close();
+
+  [[nodiscard]] const os::SocketAddress& address() const { return listener_.address(); }
+  [[nodiscard]] const Drops& drops() const { return drops_; }
+
+ private:
+  struct Caller;
+
+  void admit(os::Fd socket, const os::SocketAddress& peer);
+  void on_ready(Caller& caller);
+  bool start_tls(Caller& caller);
+  // Gives whether the caller is still ours.
+  bool read_request(Caller& caller, ByteView input);
+  void refuse(Caller& caller, const Refusal& refusal);
+  void flush(Caller& caller);
+  void hang_up(Caller& caller);
+  void forget(Caller& caller);
+
+  os::EventLoop& loop_;
+  Common& common_;
+  Handler handler_;
+  std::optional<link::TlsContext> tls_;
+  Drops drops_;
+  std::list<Caller> callers_;  // oldest first, so also by deadline
+  Bytes buffer_;
+  Listener listener_;
+};
+
+}  // namespace relan::service

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "link/tls.h"
+#include "os/socket.h"
+#include "room/relay.h"
+
+namespace relan::service {
+
+struct ServerOptions {
+  os::SocketAddress address;
+  std::optional<link::TlsContext> tls;
+  size_t threads = 1;
+
+  room::RelayLimits limits;
+  size_t max_clients = 16384;  // connections, those in their handshake included, and seats held without one
+  size_t max_rooms = 8192;
+  size_t max_room_name = 256;
+  size_t max_header = 8 * kKiB;
+  Duration handshake_timeout = std::chrono::seconds(10);  // for the whole of it
+  // For each address. Zero is no limit.
+  size_t max_connects = 600;  // a minute
+  size_t max_handshakes = 256;
+
+  bool trust_proxy = false;
+  std::optional<std::string> token;
+  std::optional<std::vector<std::string>> origins;  // in lower case
+  std::optional<std::string> only_room;
+  bool reserves_paths = true;
+
+  room::Relay::Observer observer;  // called on each shard's thread
+};
+
+}  // namespace relan::service

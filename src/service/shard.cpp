@@ -1,0 +1,130 @@
+#include "service/shard.h"
+
+#include "os/random.h"
+
+namespace relan::service {
+namespace {
+
+constexpr size_t kReadSize = 128 * kKiB;
+constexpr size_t kWriteSize = 64 * kKiB;
+
+constexpr Refusal kTooFast{429, "Too Many Requests",
+                           "your address has connected too often in the last minute", Drop::kTooManyConnects};
+constexpr Refusal kFull{503, "Service Unavailable", "it has too many clients", Drop::kTooManyClients};
+constexpr Refusal kNoRooms{503, "Service Unavailable", "it has too many rooms", Drop::kTooManyRooms};
+
+room::RelayLimits share_of(const ServerOptions& options) {
+  room::RelayLimits limits = options.limits;
+  limits.max_queue_total /= options.threads;
+  return limits;
+}
+
+void publish(std::atomic<size_t>& sum, size_t& share, size_t count) {
+  if (share != count) sum += count - std::exchange(share, count);
+}
+
+}  // namespace
+
+struct Shard::Connection : room::Port {
+  Connection(Shard& shard, Arrival& arrival)
+      : Port(shard.common_.options.limits.max_message),
+        transport(std::move(arrival.transport)),
+        watch(shard.loop_, [&shard, this](uint32_t events) { shard.on_ready(*this, events); }),
+        tally(std::move(arrival.tally)) {}
+
+  link::Transport transport;
+  os::Watch watch;
+  Tally tally;
+  std::list<Connection>::iterator place;
+  bool finished = false;  // we have sent everything, and read only to let the client hear it
+};
+
+Shard::Shard(os::EventLoop& loop, Common& common)
+    : loop_(loop),
+      common_(common),
+      relay_(share_of(common.options), os::random_number, common.options.observer),
+      buffer_(kReadSize) {}
+
+Shard::~Shard() = default;
+
+void Shard::adopt(Arrival arrival) {
+  Connection& connection = connections_.emplace_back(*this, arrival);
+  connection.place = std::prev(connections_.end());
+  try {
+    connection.watch.set(connection.transport.fd(), EPOLLIN);
+  } catch (const std::system_error&) {
+    drops_.add(Drop::kOutOfFiles);
+    return destroy(connection);
+  }
+  if (const auto refusal = admit(arrival)) {
+    drops_.add(refusal->drop);
+    connection.output().append(bytes_of(refusal_response(*refusal)));
+    return relay_.turn_away(connection, loop_.now());
+  }
+  connection.output().append(bytes_of(arrival.response));
+  relay_.open(connection, arrival.request, loop_.now());
+  relay_.handle_input(connection, arrival.input, loop_.now());
+  publish_counts();
+  flush(connection);
+}
+
+std::optional<Refusal> Shard::admit(const Arrival& arrival) {
+  if (relay_.waive_dial(arrival.request, loop_.now())) return std::nullopt;
+  if (!common_.addresses.count(arrival.client, loop_.now())) return kTooFast;
+  if (arrival.only_to_resume) return kFull;
+  if (relay_.has_room(arrival.request.room)) return std::nullopt;
+  // The room is claimed in the same step as the check, since other shards make rooms too.
+  publish_counts();
+  ++rooms_;
+  if (common_.rooms++ >= common_.options.max_rooms) return kNoRooms;
+  return std::nullopt;
+}
+
+void Shard::run_once() {
+  relay_.handle_timeout(loop_.now());
+  publish_counts();
+  while (room::Port* port = relay_.poll_port()) flush(static_cast<Connection&>(*port));
+}
+
+void Shard::on_ready(Connection& connection, uint32_t events) {
+  if ((events & ~uint32_t{EPOLLOUT}) != 0) {
+    const link::Transport::Input input = connection.transport.receive(buffer_);
+    if (input.heard) relay_.handle_input(connection, input.bytes, loop_.now());
+    if (input.ended) return destroy(connection);
+  }
+  if ((events & EPOLLOUT) != 0) {
+    connection.set_blocked(false);
+    flush(connection);
+  }
+}
+
+void Shard::flush(Connection& connection) {
+  if (connection.state() == room::Port::State::kDead) return destroy(connection);
+  link::Transport& transport = connection.transport;
+  ByteQueue& output = connection.output();
+  while (!connection.blocked()) {
+    relay_.refill(connection, kWriteSize, loop_.now());
+    if (output.empty() && transport.unsent() == 0) break;
+    connection.set_blocked(!transport.send(output));
+  }
+  connection.watch.set(transport.fd(),
+                       (connection.paused() ? 0U : EPOLLIN) | (connection.blocked() ? EPOLLOUT : 0U));
+  if (connection.state() == room::Port::State::kClosed && !connection.blocked() &&
+      !std::exchange(connection.finished, true)) {
+    transport.finish();
+  }
+}
+
+void Shard::destroy(Connection& connection) {
+  relay_.handle_disconnect(connection, loop_.now());
+  publish_counts();
+  connections_.erase(connection.place);
+}
+
+void Shard::publish_counts() {
+  publish(common_.rooms, rooms_, relay_.room_count());
+  publish(common_.holds, holds_, relay_.hold_count());
+  publish(common_.detached, detached_, relay_.detached_count());
+}
+
+}  // namespace relan::service

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <list>
+
+#include "os/event_loop.h"
+#include "service/common.h"
+#include "service/http.h"
+
+namespace relan::service {
+
+// Some of the rooms, and their members' sockets. It belongs to its loop's thread. Call run_once() after each
+// wait of that loop.
+class Shard {
+ public:
+  Shard(os::EventLoop& loop, Common& common);
+  Shard(const Shard&) = delete;
+  Shard& operator=(const Shard&) = delete;
+  ~Shard();
+
+  void adopt(Arrival arrival);
+
+  // Sends what the round's input produced, once for each socket, and serves the timers.
+  void run_once();
+  [[nodiscard]] Time next_deadline() const { return relay_.next_deadline(); }
+
+  void shut_down() { relay_.close_all(loop_.now()); }
+
+  [[nodiscard]] const room::Relay& relay() const { return relay_; }
+  [[nodiscard]] const Drops& drops() const { return drops_; }
+
+ private:
+  struct Connection;
+
+  std::optional<Refusal> admit(const Arrival& arrival);
+  void on_ready(Connection& connection, uint32_t events);
+  void flush(Connection& connection);
+  void destroy(Connection& connection);
+  void publish_counts();
+
+  os::EventLoop& loop_;
+  Common& common_;
+  Drops drops_;
+  room::Relay relay_;
+  std::list<Connection> connections_;
+  Bytes buffer_;  // every socket is read into this one
+
+  // Our shares of the sums in common_.
+  size_t rooms_ = 0;
+  size_t holds_ = 0;
+  size_t detached_ = 0;
+};
+
+}  // namespace relan::service
