@@ -3,7 +3,13 @@
 add_library(relan_bench_support STATIC bare_client.cpp)
 target_link_libraries(relan_bench_support PUBLIC relan_link)
 
-add_executable(bench_peer peer.cpp)
-target_link_libraries(bench_peer PRIVATE relan_bench_support)
+add_executable(bench_floor floor.cpp)
+# A yardstick pays for none of our hardening.
+target_compile_options(bench_floor PRIVATE -U_GLIBCXX_ASSERTIONS -fno-stack-protector)
+add_custom_target(benchmarks DEPENDS bench_floor)
 
-add_custom_target(benchmarks DEPENDS bench_peer)
+foreach(name match peer roomload)
+  add_executable(bench_${name} ${name}.cpp)
+  target_link_libraries(bench_${name} PRIVATE relan_bench_support)
+  add_dependencies(benchmarks bench_${name})
+endforeach()

@@ -37,10 +37,10 @@ def output_of(command: Sequence[str]) -> str:
 
 
 @contextmanager
-def relay(*options: str) -> Iterator[tuple[str, Process]]:
+def relay(*options: str, address: str = "127.0.0.1") -> Iterator[tuple[str, Process]]:
     """Gives a relay's URL and process. Only the first line of its log is kept."""
     script = 'exec "$@" 2> >(head -n 1; cat >/dev/null)'
-    with started(["bash", "-c", script, "bash", RELAN, "serve", "127.0.0.1:0", *options]) as process:
+    with started(["bash", "-c", script, "bash", RELAN, "serve", address + ":0", *options]) as process:
         url = re.search(r"wss?://[^/]+", next_line(process))
         assert url is not None
         yield url.group(), process

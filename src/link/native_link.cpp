@@ -14,9 +14,6 @@ namespace {
 constexpr Duration kOpenTimeout = std::chrono::seconds(10);
 constexpr Duration kCloseTimeout = std::chrono::seconds(1);
 constexpr size_t kReadSize = 256 * kKiB;
-constexpr size_t kWriteSize = 64 * kKiB;
-// What the kernel has taken can no longer be overtaken or shed, so it gets little at a time.
-constexpr int kMaxUnsent = 16 * kKiB;
 // Pings are not answered while this much waits for a relay that is not reading.
 constexpr size_t kMaxOutputForPong = 256 * kKiB;
 
@@ -71,12 +68,13 @@ class NativeLink final : public Link {
   [[nodiscard]] Time last_heard() const override { return last_heard_; }
 
   [[nodiscard]] bool has_room() const override {
-    return state_ == State::kOpen && !blocked_ && output_.size() < kWriteSize;
+    return state_ == State::kOpen && !blocked_ && output_.size() < write_size_;
   }
 
   void send(ByteView message) override { send_frame(ws::Opcode::kBinary, message); }
 
   void flush() override {
+    write_size_ = transport_.write_size(loop_.now());
     if (transport_ && !blocked_) set_blocked(!transport_.send(output_));
     // TLS takes nothing new until its last records have gone.
     if (transport_ && !blocked_ && !output_.empty()) set_blocked(!transport_.send(output_));
@@ -123,7 +121,7 @@ class NativeLink final : public Link {
     if (!transport_) return;
     connector_.reset();
     os::set_option(transport_.fd(), IPPROTO_TCP, TCP_NODELAY, 1);
-    os::set_option(transport_.fd(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, kMaxUnsent);
+    os::set_option(transport_.fd(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, Transport::kMaxUnsent);
     set_blocked(false);
     if (!tunnelling_) return begin_upgrade();
     output_.append(bytes_of(connect_request(route_->options.proxy.value(), url_)));
@@ -255,6 +253,7 @@ class NativeLink final : public Link {
   Time last_heard_;
 
   ByteQueue output_;
+  size_t write_size_ = transport_.write_size({});
   bool blocked_ = false;
   size_t unsent_at_last_look_ = 0;
   std::array<uint8_t, kMaskBytes> masks_{};

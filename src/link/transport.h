@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+
 #include "link/tls.h"
 #include "os/socket.h"
+#include "wire/time.h"
 
 namespace relan::link {
 
@@ -14,6 +17,10 @@ class Transport {
     bool ended = false;  // after `bytes`
     int error = 0;       // the socket's, if that is why
   };
+
+  // What the kernel has taken can no longer be overtaken or shed, so it gets little at a time. This is for
+  // TCP_NOTSENT_LOWAT, and write_size() does the rest.
+  static constexpr int kMaxUnsent = 8 * kKiB;
 
   Transport() = default;
   explicit Transport(os::Fd socket) : socket_(std::move(socket)) {}
@@ -37,9 +44,23 @@ class Transport {
     if (tls_ && tls_->output().empty()) tls_->encrypt(output);
     ByteQueue& raw = tls_ ? tls_->output() : output;
     if (raw.empty()) return true;
-    const ssize_t sent = ::send(fd(), raw.view().data(), raw.size(), MSG_NOSIGNAL);
-    if (sent > 0) raw.consume(static_cast<size_t>(sent));
+    // The kernel lets a write past its limit if it can join it to the last one, which MSG_EOR prevents.
+    const int flags = raw.size() >= kLeastWrite ? MSG_NOSIGNAL | MSG_EOR : MSG_NOSIGNAL;
+    const auto sent =
+        static_cast<size_t>(std::max<ssize_t>(::send(fd(), raw.view().data(), raw.size(), flags), 0));
+    raw.consume(sent);
+    sent_lately_ += sent;
     return raw.empty();
+  }
+
+  // How much to gather for one send(): what the socket has lately taken in 3 to 6 ms.
+  size_t write_size(Time now) {
+    constexpr Duration kHalfLife = std::chrono::milliseconds(50);
+    if (now - last_halved_ >= kHalfLife) {
+      sent_lately_ = now - last_halved_ < 4 * kHalfLife ? sent_lately_ / 2 : 0;
+      last_halved_ = now;
+    }
+    return std::clamp(sent_lately_ / 16, kLeastWrite, kMostWrite);
   }
 
   // Says that no more is coming. Closing outright with input unread would reset the connection, and could
@@ -58,8 +79,13 @@ class Transport {
   [[nodiscard]] size_t unsent() const { return tls_ ? tls_->output().size() : 0; }
 
  private:
+  static constexpr size_t kLeastWrite = 4 * kKiB;
+  static constexpr size_t kMostWrite = 64 * kKiB;
+
   os::Fd socket_;
   std::unique_ptr<TlsSession> tls_;
+  size_t sent_lately_ = 0;
+  Time last_halved_;
 };
 
 }  // namespace relan::link

@@ -3,6 +3,8 @@
 #include <netinet/tcp.h>
 #include <sys/eventfd.h>
 
+#include "link/transport.h"
+
 namespace relan::service {
 namespace {
 
@@ -10,8 +12,6 @@ constexpr int kBacklog = 4096;
 // So that a rush of newcomers does not hold up those who are playing.
 constexpr int kAcceptsPerWakeUp = 32;
 constexpr Duration kPause = std::chrono::milliseconds(100);
-// What the kernel has taken can no longer be overtaken or shed, so it gets little at a time.
-constexpr int kMaxUnsent = 16 * 1024;
 
 os::Fd spare_descriptor() { return os::Fd(eventfd(0, EFD_CLOEXEC)); }
 
@@ -28,7 +28,7 @@ Listener::Listener(os::EventLoop& loop, const os::SocketAddress& address, Drops&
   if (address.family() == AF_INET6) os::set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0);
   // Accepted sockets inherit these two.
   os::set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
-  os::set_option(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, kMaxUnsent);
+  os::set_option(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, link::Transport::kMaxUnsent);
   const std::string action = "listen on " + address.to_string();
   os::check(bind(fd, address.get(), address.size()), action.c_str());
   os::check(listen(fd, kBacklog), action.c_str());

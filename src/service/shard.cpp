@@ -6,7 +6,6 @@ namespace relan::service {
 namespace {
 
 constexpr size_t kReadSize = 128 * kKiB;
-constexpr size_t kWriteSize = 64 * kKiB;
 
 constexpr Refusal kTooFast{429, "Too Many Requests",
                            "your address has connected too often in the last minute", Drop::kTooManyConnects};
@@ -103,7 +102,7 @@ void Shard::flush(Connection& connection) {
   link::Transport& transport = connection.transport;
   ByteQueue& output = connection.output();
   while (!connection.blocked()) {
-    relay_.refill(connection, kWriteSize, loop_.now());
+    relay_.refill(connection, transport.write_size(loop_.now()), loop_.now());
     if (output.empty() && transport.unsent() == 0) break;
     connection.set_blocked(!transport.send(output));
   }

@@ -151,7 +151,8 @@ def test_an_absent_address_fails_on_the_first_try(alice, address):
         assert failure.value.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH)
 
 
-def test_a_member_who_leaves_resets_its_streams_and_becomes_absent(alice, bob, carol):
+def test_a_member_who_leaves_resets_its_streams_and_becomes_absent(room, alice):
+    bob, carol = room.join("bob", "--hold", "1"), room.join("carol")
     outgoing, _ = connected(alice, bob)
     _, incoming = connected(bob, alice)
     unrelated = connected(alice, carol)
@@ -165,7 +166,8 @@ def test_a_member_who_leaves_resets_its_streams_and_becomes_absent(alice, bob, c
     transfer(*unrelated, b"unharmed")
 
 
-def test_a_newcomer_in_a_leavers_seat_inherits_no_stream(room, alice, bob):
+def test_a_newcomer_in_a_leavers_seat_inherits_no_stream(room, alice):
+    bob = room.join("bob", "--hold", "1")
     listener = alice.listen(7000)
     bob.connect(alice.address, 7000, source_port=7001)
     old = alice.accept(listener)
