@@ -9,16 +9,19 @@ target_include_directories(relan_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
 target_link_libraries(relan_test_support PUBLIC relan_lan relan_service)
 
 add_executable(relan_unit_tests
+  unit/bulk_window_test.cpp
   unit/churn_test.cpp
   unit/client_test.cpp
   unit/datagram_test.cpp
   unit/fuzz_targets_test.cpp
   unit/http_test.cpp
+  unit/limits_test.cpp
   unit/load_test.cpp
   unit/membership_test.cpp
   unit/names_test.cpp
   unit/native_link_test.cpp
   unit/os_test.cpp
+  unit/proxy_test.cpp
   unit/relay_extras_test.cpp
   unit/relay_test.cpp
   unit/resume_test.cpp

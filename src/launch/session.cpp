@@ -16,6 +16,8 @@ namespace {
 using State = link::Membership::State;
 using std::chrono::milliseconds;
 
+constexpr std::string_view kStillDelivering = "waiting to deliver the game's last data; Ctrl-C gives up";
+
 std::string machine_name() {
   utsname names{};
   uname(&names);
@@ -130,6 +132,7 @@ void Session::handle_room_event(const room::Event& event) {
   const auto* presence = std::get_if<room::Presence>(&event);
   if (presence != nullptr && presence->index == membership_.value().client().index()) {
     notify(presence->away ? "the link to the relay is down; reconnecting" : "the link to the relay is back");
+    if (presence->away && draining_) notify(kStillDelivering);
   }
 }
 
@@ -183,6 +186,8 @@ void Session::drain() {
   link::Membership& membership = membership_.value();
   Adapter& adapter = adapter_.value();
   adapter.drain();
+  draining_ = true;
+  if (membership.state() == State::kSeated && membership.failure()) notify(kStillDelivering);
   Time progress = loop_.now();
   bool patient = true;
   while (const auto pumped = adapter.tcp().last_progress()) {

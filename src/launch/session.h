@@ -72,6 +72,7 @@ class Session {
   std::function<Time()> beside_;
   Time beside_deadline_ = kNever;
   bool started_ = false;
+  bool draining_ = false;
   bool told_end_ = false;  // that the membership has ended
 };
 

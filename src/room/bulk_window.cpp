@@ -32,7 +32,8 @@ void BulkWindow::restart(Time now) {
 void BulkWindow::adjust(Duration base, Time now) {
   const auto trip = static_cast<uint64_t>(std::max(round_least_, Duration(1)).count());
   const uint64_t fitting = size_ * static_cast<uint64_t>((base + kTargetDelay).count()) / trip;
-  if (round_least_ - base >= kTargetDelay / 2) known_good_ = size_;
+  if (round_least_ - base >= kTargetDelay / 2)
+    known_good_ = static_cast<size_t>(std::min<uint64_t>(size_, fitting));
 
   uint64_t wanted = std::min<uint64_t>(fitting, size_ + size_ / 4);
   if (size_ < known_good_) wanted = std::min(size_ + size_ / 2, known_good_);

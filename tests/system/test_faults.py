@@ -4,19 +4,9 @@ import errno
 import socket
 
 import pytest
+from rig.refusals import GAME, assert_refuses
 from rig.servers import Canned
 from rig.stock import WebSocketServer
-
-GAME = ["--", "echo", "the game started"]
-
-
-def assert_refuses(relan, status, *phrases):
-    assert relan.wait() == status
-    assert relan.stdout == ""
-    assert relan.stderr.startswith("relan: ") and relan.stderr.count("relan: ") == 1
-    assert all(line.isprintable() for line in relan.stderr.split("\n"))
-    for phrase in phrases:
-        assert phrase in relan.stderr
 
 
 @pytest.mark.parametrize(
@@ -37,6 +27,8 @@ def test_a_bad_url(machine, url):
         ("join ws://a/b --alias lobby", "--alias lobby.example.com=alice"),
         ("join ws://a/b --alias 1.2.3.4=bob", "only names"),
         ("host --listen 127.0.0.1:0 --relay ws://a", "cannot be used together"),
+        ("join ws://a/b --hold 0", "1 to 65535"),
+        ("host --token a", "--relay"),
         ("jion", "unknown command"),
     ],
 )

@@ -144,7 +144,7 @@ def test_large_datagrams_cross_a_path_that_carries_1200_bytes(machine):
 
 
 def test_a_flood_into_a_slow_link_is_shed_and_costs_nobody_a_seat(machine, room, alice, bob):
-    link = machine.keep(SlowLink(room.url))
+    link = machine.keep_up(SlowLink(room.url))
     flooder = machine.play("join", link.url, "--name", "flooder")
     link.rate = 100_000
     out, into = flooder.udp(), alice.udp(5000)

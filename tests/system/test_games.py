@@ -9,6 +9,7 @@ import time
 import pytest
 from rig import sandbox
 from rig.members import invite_of
+from rig.proxies import Proxy, resetting
 from rig.waiting import PATIENCE, holds_within
 
 pytestmark = pytest.mark.games
@@ -36,8 +37,8 @@ class Desk:
     def host(self, *game, **settings):
         return self.relan(["host", "--listen", "127.0.0.1:0", "--name", "alice"], game, **settings)
 
-    def join(self, host, *game):
-        return self.relan(["join", invite_of(host), "--name", "bob"], game)
+    def join(self, url, *game):
+        return self.relan(["join", url, "--name", "bob"], game)
 
     def act(self, keys):
         assert self._machine.start("xdotool", *keys.split(), environment=self._environment).wait() == 0
@@ -60,7 +61,8 @@ def desks(machine):
     return Desk(machine), Desk(machine)
 
 
-def test_chocolate_doom_records_both_players_keys_on_both_machines(desks):
+@pytest.mark.parametrize("link", ["good", "bad"])
+def test_chocolate_doom_records_both_players_keys_on_both_machines(machine, desks, link):
     doom = "chocolate-doom -iwad /usr/share/games/doom/freedoom1.wad -nosound -nogui -nomouse -window"
     doom += " -geometry 640x480 -nodraw -extraconfig x.cfg -record d -maxdemo 2"
     for desk in desks:
@@ -68,7 +70,8 @@ def test_chocolate_doom_records_both_players_keys_on_both_machines(desks):
         os.chown(desk.folder / "x.cfg", sandbox.UID, sandbox.GID)
     host = desks[0].host(*doom.split(), *"-privateserver -nodes 2 -deathmatch -nomonsters -warp 1 1".split())
     host.says("D_InitNetGame: Connected")
-    guest = desks[1].join(host, *doom.split(), "-autojoin")
+    proxy = machine.keep_up(Proxy(invite_of(host)))
+    guest = desks[1].join(proxy.url if link == "bad" else invite_of(host), *doom.split(), "-autojoin")
     guest.says(r"D_InitNetGame: Connected to 10\.0\.0\.1")
     host.says(r"player 1 of 2 \(2 nodes\)")
     guest.says(r"player 2 of 2 \(2 nodes\)")
@@ -79,7 +82,14 @@ def test_chocolate_doom_records_both_players_keys_on_both_machines(desks):
             desk.act(f"keyup {key} keydown {key} sleep 0.3")
         return all("Demo d.lmp recorded" in game.stdout + game.stderr for game in (host, guest))
 
-    assert holds_within(2 * PATIENCE, both_recorded)
+    if link == "bad":
+        with resetting(proxy, every=0.5):
+            assert not holds_within(2, both_recorded)
+        with proxy.blackhole():
+            time.sleep(2)
+    with resetting(proxy, every=0.5):
+        assert holds_within(2 * PATIENCE, both_recorded)
+    assert link == "good" or proxy.resets >= 5
     assert (host.wait(), guest.wait()) == (255, 255), "the game's own status for a finished recording"
     header, tics = 13, 240
     first, second = ((desk.folder / "d.lmp").read_bytes()[header : header + 8 * tics] for desk in desks)
@@ -95,7 +105,7 @@ def test_openttd_finds_the_server_downloads_its_map_and_starts_a_company(desks):
     openttd = "openttd -c ./openttd.cfg -x".split()
     host = server_desk.host(*openttd, *"-D -G 1 -d net=7".split(), stdin=subprocess.PIPE)
     host.says("Map generated, starting game")
-    guest = desk.join(host, *openttd, *"-v sdl -r 800x600 -s null -m null -d net=7".split())
+    guest = desk.join(invite_of(host), *openttd, *"-v sdl -r 800x600 -s null -m null -d net=7".split())
     guest.says("Detected broadcast")
 
     def click(*places):
@@ -131,7 +141,7 @@ def test_teeworlds_finds_the_server_and_a_key_press_reaches_it(desks):
         "player_name player2;gfx_fullscreen 0;gfx_screen_width 640;gfx_screen_height 480;snd_enable 0;"
         "cl_show_welcome 0;cl_skip_start_menu 1;cl_show_menu_map 0;ui_browser_page 6;bind k kill"
     )
-    guest = desks[1].join(host, "teeworlds", *settings.split(";"))
+    guest = desks[1].join(invite_of(host), "teeworlds", *settings.split(";"))
     guest.says(r"\[client\]: version")
     entered = r"player has entered the game\. ClientID=0 addr=10\.0\.0\.2:"
     desks[1].act_until("sleep 1 key Down sleep 0.5 key Return", host, entered)

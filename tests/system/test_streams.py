@@ -187,7 +187,7 @@ def test_a_game_that_writes_and_exits_has_everything_delivered(machine, room, al
 
 
 def test_the_last_bytes_of_a_game_that_exits_cross_a_slow_link(machine, room, alice):
-    link = machine.keep(SlowLink(room.url))
+    link = machine.keep_up(SlowLink(room.url))
     link.rate = 200_000
     listener = alice.listen(7000)
     machine.write("map", "").write_bytes(noise(400_000))

@@ -41,6 +41,7 @@ class Machine:
         self.python = [sys.executable, "-I", "-S"]
         self._numbers = itertools.count(1)
         self._kept = contextlib.ExitStack()
+        self._kept_longer = contextlib.ExitStack()
         self._processes = []
         self.home = self.new_folder("home")
         self.environment = {
@@ -92,6 +93,11 @@ class Machine:
         self._kept.callback(thing.close)
         return thing
 
+    def keep_up(self, server):
+        """Closes it once every relan has ended, since one would wait for it to come back."""
+        self._kept_longer.callback(server.close)
+        return server
+
     def start(self, *command, environment=None, **settings):
         """Runs a program as the player, in a session of its own."""
         output, errors = self.new_path("stdout"), self.new_path("stderr")
@@ -139,6 +145,7 @@ class Machine:
                 process.popen.kill()
                 process.popen.wait(PATIENCE)
             kill_descendants()
+            self._kept_longer.close()
         assert not hung, "relan outlived its game"
         assert not [process.popen.args for process in ours if process.popen.returncode in CRASHES]
         for log in [*self.folder.glob("*-stderr"), *self.folder.glob("*-screen")]:
