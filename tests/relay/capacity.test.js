@@ -18,12 +18,7 @@ async function expectSeats(relay, seats) {
     await late.expectClose(NO_STATUS);
   }
   await relay.gather('/another');
-}
-
-async function expectTurnedAway(relay) {
-  const client = await relay.connectRaw();
-  client.write(upgradeRequest('/spare'));
-  assertBytes(await client.rest(), bytes());
+  await relay.expectCounters({ room_full: 2 });
 }
 
 // A client cannot see the moment at which the relay lets go of a closed connection, so it asks again.
@@ -73,19 +68,19 @@ relayTestWith(ONE_SEAT_TWO_CLIENTS, 'a client that never answers FULL is cut off
 relayTestWith(['--max-clients', '3'], '--max-clients counts all rooms, until someone goes', async (relay) => {
   const [a, b] = await relay.gather('/room', '/room');
   const elsewhere = await relay.join('/another');
-  await expectTurnedAway(relay);
+  await relay.expectClosedAtOnce();
   await expectQuiet(a, b);
 
   await elsewhere.leave();
   await joinOnceAdmitted(relay, '/room');
   await a.expect('02 02');
-  await expectTurnedAway(relay);
+  await relay.expectClosedAtOnce();
 });
 
 relayTestWith(['--max-clients', '2'], '--max-clients counts unfinished handshakes', async (relay) => {
   const member = await relay.join('/room');
   const silent = await relay.connectRaw();
-  await expectTurnedAway(relay);
+  await relay.expectClosedAtOnce();
 
   silent.destroy();
   await joinOnceAdmitted(relay, '/room');
@@ -94,5 +89,6 @@ relayTestWith(['--max-clients', '2'], '--max-clients counts unfinished handshake
 
 relayTestWith(['--max-clients', '0'], '--max-clients 0 admits one', async (relay) => {
   await relay.join('/room');
-  await expectTurnedAway(relay);
+  await relay.expectClosedAtOnce();
+  await relay.expectCounters({ too_many_clients: 1 });
 });

@@ -17,7 +17,7 @@ relayTest('outer slashes and the query are no part of a name, and no name is the
 });
 
 relayTest('case, inner slashes, percent signs and length all tell rooms apart', async (relay) => {
-  const long = `/${'n'.repeat(4000)}`;
+  const long = `/${'n'.repeat(255)}`;
   const paths = ['/a', '/A', '/%61', '/a/b', '/a//b', '/a%2Fb', '/a%2fb', '/%', `${long}1`, `${long}2`];
   for (const path of paths) {
     const client = await relay.join(path);

@@ -5,7 +5,7 @@ import {
   BULK, DATA, DATAGRAM, EXTENDED_DATA, KIB, LEAVE, MIB, ORDERED, assertBytes, bytes, numbered, range,
 } from './helpers/bytes.js';
 import { NO_STATUS, expectQuiet } from './helpers/client.js';
-import { relayTest } from './helpers/relay.js';
+import { relayTestWith } from './helpers/relay.js';
 
 const EXTENDED = '/room?relan=1';
 const CHUNK = 64 * KIB;
@@ -15,6 +15,9 @@ const CHUNK = 64 * KIB;
 const BACKLOG = (14 * MIB) / CHUNK;
 // Far more than both together.
 const FLOOD = (64 * MIB) / CHUNK;
+
+// The rate limit would only make these take longer.
+const floodTest = (name, body) => relayTestWith(['--max-rate', '0'], name, body);
 
 async function sendChunks(sender, kind, receiver, count) {
   for (const number of range(count)) {
@@ -47,7 +50,7 @@ async function floodUntilDropped(sender, reader, stalled) {
   assert.fail('the member that does not read is still seated');
 }
 
-relayTest('a member that stops reading is dropped, and the heir to its index stays', async (relay) => {
+floodTest('a member that stops reading is dropped, and the heir to its index stays', async (relay) => {
   const [stalled, sender, reader] = await relay.gather('/room', '/room', '/room');
   stalled.socket.pause();
   await floodUntilDropped(sender, reader, stalled);
@@ -62,9 +65,10 @@ relayTest('a member that stops reading is dropped, and the heir to its index sta
   await stalled.closed();
   await heir.ping();
   await expectQuiet(sender, heir);
+  await relay.expectCounters({ queue_overflow: 1 });
 });
 
-relayTest('bulk data cannot pile up without bound either', async (relay) => {
+floodTest('bulk data cannot pile up without bound either', async (relay) => {
   const [stalled, sender] = await relay.gather(EXTENDED, EXTENDED);
   stalled.socket.pause();
   await sendChunks(sender, BULK, stalled, FLOOD);
@@ -72,7 +76,7 @@ relayTest('bulk data cannot pile up without bound either', async (relay) => {
 });
 
 for (const [name, kind] of Object.entries({ ordered: ORDERED, bulk: BULK })) {
-  relayTest(`a backlog of ${name} data arrives whole, before LEAVE and the next JOIN`, async (relay) => {
+  floodTest(`a backlog of ${name} data arrives whole, before LEAVE and the next JOIN`, async (relay) => {
     const [stalled, sender] = await relay.gather(EXTENDED, EXTENDED);
     stalled.socket.pause();
     await sendChunks(sender, kind, stalled, BACKLOG);
@@ -88,7 +92,7 @@ for (const [name, kind] of Object.entries({ ordered: ORDERED, bulk: BULK })) {
   });
 }
 
-relayTest('ordered data overtakes a backlog of bulk', async (relay) => {
+floodTest('ordered data overtakes a backlog of bulk', async (relay) => {
   const [stalled, sender] = await relay.gather(EXTENDED, EXTENDED);
   stalled.socket.pause();
   await sendChunks(sender, BULK, stalled, BACKLOG);
@@ -101,7 +105,7 @@ relayTest('ordered data overtakes a backlog of bulk', async (relay) => {
   assertChunks([...before, ...(await stalled.take(BACKLOG - before.length))], BULK, sender, BACKLOG);
 });
 
-relayTest('a datagram flood is shed, oldest first, and costs nobody a seat', async (relay) => {
+floodTest('a datagram flood is shed, oldest first, and costs nobody a seat', async (relay) => {
   const [stalled, sender] = await relay.gather(EXTENDED, EXTENDED);
   stalled.socket.pause();
   await sendChunks(sender, DATAGRAM, stalled, FLOOD);

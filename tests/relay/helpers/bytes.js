@@ -3,8 +3,13 @@ import assert from 'node:assert/strict';
 export const KIB = 1024;
 export const MIB = 1024 * KIB;
 
+export const WELCOME = 0x01;
 export const JOIN = 0x02;
 export const LEAVE = 0x03;
+export const ACK = 0x05;
+export const RESUME = 0x06;
+export const AWAY = 0x07;
+export const BACK = 0x08;
 export const DATA = 0x10;
 export const EXTENDED_DATA = 0x11;
 
@@ -21,6 +26,14 @@ export function bytes(...parts) {
     assert.match(part, /^([0-9a-f]{2} ?)*$/);
     return Buffer.from(part.replaceAll(' ', ''), 'hex');
   }));
+}
+
+export function u16(number) {
+  return bytes(number >> 8, number & 0xff);
+}
+
+export function u32(number) {
+  return bytes(u16(number >>> 16), u16(number & 0xffff));
 }
 
 export function range(length) {

@@ -12,6 +12,8 @@ export class Client {
   // The first message, and the index in it. Relay.join() sets both.
   welcome;
   index;
+  // How many the relay has sent.
+  pings = 0;
 
   #changes = new Changes();
   #inbox = [];
@@ -24,6 +26,7 @@ export class Client {
     this.socket = new WebSocket(url, options);
     this.#on('open', () => (this.#opened = true));
     this.#on('message', (data, binary) => this.#inbox.push({ data, binary }));
+    this.#on('ping', () => this.pings++);
     this.#on('pong', (data) => this.#pongs.push(data));
     this.#on('error', (error) => (this.#error = error));
     this.#on('close', (code) => (this.#closeCode = code));
@@ -84,6 +87,15 @@ export class Client {
     await this.#changes.until('a pong', () => this.#pongs.length > 0 || this.#ended);
     assert.ok(this.#pongs.length > 0, `closed with ${this.#closeCode} while a pong was expected`);
     assertBytes(this.#pongs.shift(), payload);
+  }
+
+  pinged(times) {
+    return this.#changes.until(`ping ${times}`, () => this.pings >= times);
+  }
+
+  // Takes what has come so far.
+  drain() {
+    return this.#inbox.splice(0).map(({ data }) => data);
   }
 
   // Gives the status code of the relay's Close.

@@ -1,6 +1,7 @@
-// Plain TCP, for the bytes that a WebSocket library hides or refuses to send.
+// Bare TCP or TLS, for the bytes that a WebSocket library hides or refuses to send.
 import assert from 'node:assert/strict';
 import net from 'node:net';
+import tls from 'node:tls';
 
 import { assertBytes, bytes } from './bytes.js';
 import { Changes } from './wait.js';
@@ -9,7 +10,7 @@ import { Changes } from './wait.js';
 const KEY = 'dGhlIHNhbXBsZSBub25jZQ==';
 export const ACCEPT = 's3pPLMBiTxaQ9kYGzzhZRbK+xOo=';
 
-// A header that is set to null is left out.
+// A header that is set to null is left out, and one that is set to an array is repeated.
 export function upgradeRequest(path, overrides = {}) {
   const headers = {
     Host: 'localhost',
@@ -19,7 +20,8 @@ export function upgradeRequest(path, overrides = {}) {
     'Sec-WebSocket-Version': '13',
     ...overrides,
   };
-  const lines = Object.entries(headers).filter(([, value]) => value !== null).map((pair) => pair.join(': '));
+  const lines = Object.entries(headers).flatMap(([name, values]) =>
+    [values ?? []].flat().map((value) => `${name}: ${value}`));
   return [`GET ${path} HTTP/1.1`, ...lines, '', ''].join('\r\n');
 }
 
@@ -41,10 +43,10 @@ export class RawClient {
   // Set if the connection was reset or refused.
   error;
 
-  constructor(host, port) {
+  constructor(options) {
     // Half-open, so that only the test decides when this end closes.
-    this.socket = net.connect({ host, port, allowHalfOpen: true, noDelay: true });
-    this.#on('connect', () => (this.#connected = true));
+    this.socket = (options.ca ? tls : net).connect({ allowHalfOpen: true, ...options }).setNoDelay();
+    this.#on(options.ca ? 'secureConnect' : 'connect', () => (this.#connected = true));
     this.#on('data', (data) => (this.#received = bytes(this.#received, data)));
     this.#on('error', (error) => (this.error = error));
     this.#on('end', () => (this.#ended = true));
@@ -82,7 +84,10 @@ export class RawClient {
   }
 
   async status() {
-    return Number(/^HTTP\/1\.1 (\d{3}) /.exec(await this.head())?.[1]);
+    const head = await this.head();
+    const status = Number(/^HTTP\/1\.1 (\d{3}) /.exec(head)?.[1]);
+    if (status !== 101) assert.match(head, /\r\nRelan-Refusal: \w+ \w+/);
+    return status;
   }
 
   async upgrade(path) {

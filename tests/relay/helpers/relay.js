@@ -1,32 +1,39 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import { test } from 'node:test';
+import { describe, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 
 import { JOIN, assertBytes, bytes } from './bytes.js';
 import { Client } from './client.js';
-import { RawClient } from './raw.js';
+import { RawClient, upgradeRequest } from './raw.js';
 import { Changes } from './wait.js';
 
-const BINARY = process.env.RELAN || fileURLToPath(new URL('../../../build/relan', import.meta.url));
-const READY = /listening on ws:\/\/(\S+):(\d+)\/.*\n/;
+const READY = /listening on (wss?):\/\/(\S+):(\d+)\/.*\n/;
 
+export const BINARY = process.env.RELAN || fileURLToPath(new URL('../../../build/relan', import.meta.url));
 export const ANY_PORT = '127.0.0.1:0';
 
 // One `relan serve` process and the clients connected to it.
 class Relay {
   stdout = '';
   stderr = '';
+  scheme;
   host;
   port;
+  // The certificate that its clients trust.
+  ca;
 
   #changes = new Changes();
   #clients = [];
   #child;
   #status;
 
-  constructor(args) {
-    this.#child = spawn(BINARY, ['serve', ...args], { stdio: ['ignore', 'pipe', 'pipe'] });
+  constructor(args, { command = [BINARY, 'serve'], env, ca } = {}) {
+    this.ca = ca;
+    this.#child = spawn(command[0], [...command.slice(1), ...args], {
+      stdio: ['ignore', 'pipe', 'pipe'],
+      env: { ...process.env, RELAN_TOKEN: undefined, ...env },
+    });
     for (const stream of ['stdout', 'stderr']) {
       this.#child[stream].setEncoding('utf8').on('data', (text) => {
         this[stream] += text;
@@ -41,11 +48,24 @@ class Relay {
   }
 
   async ready() {
-    await this.#changes.until('the ready line', () => READY.test(this.stderr) || this.#status !== undefined);
-    assert.match(this.stderr, READY);
-    const [, host, port] = READY.exec(this.stderr);
-    this.host = host;
-    this.port = Number(port);
+    const [, scheme, host, port] = await this.logged(READY);
+    Object.assign(this, { scheme, host, port: Number(port) });
+  }
+
+  // Gives the match, once the log has one from the offset `from` on.
+  async logged(pattern, from = 0) {
+    const match = () => pattern.exec(this.stderr.slice(from));
+    await this.#changes.until(`${pattern} in the log`, () => match() || this.#status !== undefined);
+    assert.match(this.stderr.slice(from), pattern);
+    return match();
+  }
+
+  get pid() {
+    return this.#child.pid;
+  }
+
+  url(path) {
+    return `${this.scheme}://${this.host}:${this.port}${path}`;
   }
 
   signal(name) {
@@ -66,6 +86,17 @@ class Relay {
     assert.equal(await this.exited(), 0);
   }
 
+  // Stops the relay, and gives the counters of its last line.
+  async counters() {
+    await this.stop();
+    const [, list = ''] = await this.logged(/\[relay\] stopped(?:; dropped:((?: \w+=\d+)+))?\n$/);
+    return Object.fromEntries([...list.matchAll(/(\w+)=(\d+)/g)].map(([, name, n]) => [name, Number(n)]));
+  }
+
+  async expectCounters(expected) {
+    assert.deepEqual(await this.counters(), expected);
+  }
+
   // Leaves nothing running, whatever state a failed test is in.
   destroy() {
     for (const client of this.#clients) client.destroy();
@@ -73,17 +104,35 @@ class Relay {
   }
 
   async connect(path, options) {
-    const client = new Client(`ws://${this.host}:${this.port}${path}`, options);
+    const client = new Client(this.url(path), { ca: this.ca, ...options });
     this.#clients.push(client);
     await client.opened();
     return client;
   }
 
-  async connectRaw() {
-    const client = new RawClient(this.host, this.port);
+  // With TLS if there is a `ca`.
+  async connectRaw(options) {
+    const host = this.host.replace(/^\[|\]$/g, '');
+    const client = new RawClient({ host, port: this.port, ca: this.ca, ...options });
     this.#clients.push(client);
     await client.connected();
     return client;
+  }
+
+  // Gives the HTTP status of a handshake, and hangs up.
+  async status(path, headers, options) {
+    const client = await this.connectRaw(options);
+    client.write(upgradeRequest(path, headers));
+    const status = await client.status();
+    client.destroy();
+    return status;
+  }
+
+  async expectClosedAtOnce(options) {
+    const client = await this.connectRaw(options);
+    client.write(upgradeRequest('/spare'));
+    assertBytes(await client.rest(), bytes());
+    client.destroy();
   }
 
   async join(path, options) {
@@ -110,8 +159,8 @@ class Relay {
 }
 
 // Runs `relan serve` with arguments that make it exit by itself.
-export async function runToExit(args) {
-  const relay = new Relay(args);
+export async function runToExit(args, setup) {
+  const relay = new Relay(args, setup);
   try {
     return { status: await relay.exited(), stdout: relay.stdout, stderr: relay.stderr };
   } finally {
@@ -120,8 +169,8 @@ export async function runToExit(args) {
 }
 
 // Runs `body` against a relay of its own, which must then stop on SIGTERM with exit code 0.
-export async function withRelay(t, args, body) {
-  const relay = new Relay(args);
+export async function withRelay(t, args, body, setup) {
+  const relay = new Relay(args, setup);
   try {
     await relay.ready();
     await body(relay);
@@ -138,6 +187,11 @@ export function relayTest(name, body) {
   relayTestWith([], name, body);
 }
 
-export function relayTestWith(options, name, body) {
-  test(name, (t) => withRelay(t, [ANY_PORT, ...options], body));
+export function relayTestWith(options, name, body, setup) {
+  test(name, (t) => withRelay(t, [ANY_PORT, ...options], body, setup));
+}
+
+// For tests that mostly wait for the relay's timers.
+export function sideBySide(name, declare) {
+  describe(name, { concurrency: 8 }, declare);
 }
