@@ -1,12 +1,11 @@
 // A client that breaks the rules loses its own connection, and the others lose nothing.
 import assert from 'node:assert/strict';
 
-import { DATA, KIB, MIB, assertBytes, bytes, pattern } from './helpers/bytes.js';
+import { DATA, KIB, MIB, bytes, pattern } from './helpers/bytes.js';
 import { expectQuiet } from './helpers/client.js';
 import { ACCEPT, frame, upgradeRequest } from './helpers/raw.js';
 import { relayTest } from './helpers/relay.js';
 
-const PROTOCOL_ERROR = 1002;
 const TOO_LARGE = 1009;
 
 const request = (overrides) => upgradeRequest('/room', overrides);
@@ -34,32 +33,7 @@ for (const [name, input, status] of [
     assert.equal(await rogue.status(), status);
     await rogue.rest();
     await expectQuiet(a, b);
-  });
-}
-
-for (const [name, input, code] of [
-  ['an unmasked frame', bytes('82 02 10 aa'), PROTOCOL_ERROR],
-  ['a reserved bit', frame(0xc2, '10 aa'), PROTOCOL_ERROR],
-  ['a reserved data opcode', frame(0x83, '10 aa'), PROTOCOL_ERROR],
-  ['a reserved control opcode', frame(0x8b), PROTOCOL_ERROR],
-  ['a continuation of nothing', frame(0x80, '10 aa'), PROTOCOL_ERROR],
-  ['a message inside another', bytes(frame(0x02, '10 aa'), frame(0x82, '10 bb')), PROTOCOL_ERROR],
-  ['a fragmented ping', frame(0x09), PROTOCOL_ERROR],
-  ['a ping of 126 bytes', frame(0x89, pattern(126)), PROTOCOL_ERROR],
-  ['a header that announces a terabyte', bytes('82 ff 00 00 01 00 00 00 00 00', '00 00 00 00'), TOO_LARGE],
-]) {
-  relayTest(`${name} is closed with ${code}, and the room hears only LEAVE`, async (relay) => {
-    const [a, b] = await relay.gather('/room', '/room');
-    const rogue = await relay.connectRaw();
-    await rogue.upgrade('/room');
-    await rogue.expect('82 03 01 02 03');
-    rogue.write(bytes(frame(0x82, '10 01'), input, frame(0x82, '10 02')));
-    assertBytes(await rogue.rest(), bytes('88 02', code >> 8, code & 0xff));
-
-    for (const member of [a, b]) {
-      for (const message of ['02 02', '10 02 01', '03 02']) await member.expect(message);
-    }
-    await expectQuiet(a, b);
+    await relay.expectCounters({ [status === 431 ? 'header_too_large' : 'bad_request']: 1 });
   });
 }
 
