@@ -30,13 +30,16 @@ void BulkWindow::restart(Time now) {
 }
 
 void BulkWindow::adjust(Duration base, Time now) {
+  constexpr auto kTarget = static_cast<uint64_t>(kTargetDelay.count());
   const auto trip = static_cast<uint64_t>(std::max(round_least_, Duration(1)).count());
   const uint64_t fitting = size_ * static_cast<uint64_t>((base + kTargetDelay).count()) / trip;
   if (round_least_ - base >= kTargetDelay / 2)
     known_good_ = static_cast<size_t>(std::min<uint64_t>(size_, fitting));
 
   uint64_t wanted = std::min<uint64_t>(fitting, size_ + size_ / 4);
-  if (size_ < known_good_) wanted = std::min(size_ + size_ / 2, known_good_);
+  // A step that overshoots adds up to twice the target.
+  if (size_ < known_good_)
+    wanted = std::min<uint64_t>({size_ + size_ * 2 * kTarget / trip, size_ + size_ / 2, known_good_});
   if (wanted < size_ || filled_) size_ = static_cast<size_t>(std::min<uint64_t>(wanted, kLargest));
 
   // Halving lets our own queue drain, or each period would take it for part of the path.

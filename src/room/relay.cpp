@@ -115,6 +115,7 @@ void Relay::remove(Seat& seat, std::optional<Drop> reason, Time now) {
 
   const std::array leave = {static_cast<uint8_t>(Type::kLeave), index};
   for (const auto& other : room.seats) announce(*other, index, leave, now);
+  if (room.seats.empty() && room.standing_by > 0) room.epoch = random_();  // as good as forgotten
   forget_if_empty(room);
 }
 

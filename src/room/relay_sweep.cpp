@@ -50,6 +50,7 @@ void Relay::begin_sweep(Time now) {
 }
 
 void Relay::check_seat(Seat& seat, Time now) {
+  if (seat.queue) seat.queue->shed_stale(now);
   if (sweep_.trims) {
     if (seat.port != nullptr) seat.port->trim();
     if (seat.queue) seat.queue->trim();
@@ -83,7 +84,10 @@ void Relay::shed_largest(Time now) {
   std::vector<std::pair<size_t, Seat*>> holders;
   holders.reserve(seats_.size());
   size_t total = 0;
-  for (Seat* seat : seats_.items()) total += holders.emplace_back(bytes_held_for(*seat), seat).first;
+  for (Seat* seat : seats_.items()) {
+    if (seat->queue) seat->queue->shed_datagrams();
+    total += holders.emplace_back(bytes_held_for(*seat), seat).first;
+  }
   std::ranges::stable_sort(holders, std::greater(), &std::pair<size_t, Seat*>::first);
   for (const auto& [bytes, seat] : holders) {
     if (total <= limits_.max_queue_total) break;

@@ -128,6 +128,13 @@ std::optional<Queued> SendQueue::pop_datagram(Time now) {
   return std::nullopt;
 }
 
+void SendQueue::shed_before(Time time, Drop reason) {
+  for (Lanes::Lane& lane : datagrams_.lanes) {
+    for (; !lane.queue.empty() && lane.queue.front().since < time; drops_.add(reason))
+      datagrams_.pop(lane.queue);
+  }
+}
+
 Queued SendQueue::pop_reliable() {
   if (ordered_.empty()) return bulk_.pop(bulk_.next_in_turn());
   if (until_join_ > 0) --until_join_;

@@ -32,6 +32,10 @@ class SendQueue {
 
   std::optional<Queued> pop(Time now, Allowed allowed = Allowed::kAll);
 
+  // For a queue that nobody is taking from.
+  void shed_stale(Time now) { shed_before(now - kMaxDatagramAge, Drop::kDatagramStale); }
+  void shed_datagrams() { shed_before(kNever, Drop::kDatagramOverflow); }
+
   // Gives back storage that is not in use.
   void trim();
 
@@ -62,6 +66,7 @@ class SendQueue {
 
   std::optional<Queued> pop_datagram(Time now);
   Queued pop_reliable();
+  void shed_before(Time time, Drop reason);
 
   Drops& drops_;
   MessageQueue ordered_;

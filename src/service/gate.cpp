@@ -65,7 +65,10 @@ void Gate::admit(os::Fd socket, const os::SocketAddress& peer) {
   const size_t clients = common_.connections + common_.detached;
   const bool full = clients >= options.max_clients;
   if (full && clients - options.max_clients >= std::min(kSparePerHold * common_.holds, kMaxSpare)) {
-    return drops_.add(Drop::kTooManyClients);
+    drops_.add(Drop::kTooManyClients);
+    // Idle callers must not be able to keep the spare places from members.
+    if (spares_.empty()) return;
+    hang_up(*spares_.front());
   }
   // Behind a proxy, the client's address is not known until the request is.
   if (const auto drop =
@@ -75,6 +78,7 @@ void Gate::admit(os::Fd socket, const os::SocketAddress& peer) {
   Caller& caller = callers_.emplace_back(*this, std::move(socket), peer);
   caller.place = std::prev(callers_.end());
   caller.arrival.only_to_resume = full;
+  if (full) spares_.push_back(&caller);
   try {
     caller.watch.set(caller.arrival.transport.fd(), EPOLLIN);
   } catch (const std::system_error&) {
@@ -161,6 +165,7 @@ void Gate::hang_up(Caller& caller) {
 
 void Gate::forget(Caller& caller) {
   if (!common_.options.trust_proxy) common_.addresses.end_handshake(caller.arrival.client);
+  if (caller.arrival.only_to_resume) std::erase(spares_, &caller);
   callers_.erase(caller.place);
 }
 

@@ -51,7 +51,8 @@ class Gate {
   Handler handler_;
   std::optional<link::TlsContext> tls_;
   Drops drops_;
-  std::list<Caller> callers_;  // oldest first, so also by deadline
+  std::list<Caller> callers_;    // oldest first, so also by deadline
+  std::vector<Caller*> spares_;  // those of them that came when the relay was full
   Bytes buffer_;
   Listener listener_;
 };

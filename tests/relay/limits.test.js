@@ -99,17 +99,19 @@ relayTestWith(['--max-clients', '2'], 'a full relay takes resumes and no newcome
   await relay.expectCounters({ too_many_clients: 2 });
 });
 
-relayTestWith(['--max-clients', '1'], 'a full relay lets many valid dials stand by', async (relay) => {
+relayTestWith(['--max-clients', '1'], 'a full relay lets five valid dials stand by', async (relay) => {
   const holder = await Holder.join(relay, '/room');
   const dials = [];
-  for (let i = 0; i < 20; i++) dials.push(await holder.dial());
+  for (let i = 0; i < 5; i++) dials.push(await holder.dial());
   await holder.resume(dials.pop());
   await relay.expectCounters({});
 });
 
-relayTestWith(['--max-clients', '2'], 'a valid dial takes no newcomer\'s place', async (relay) => {
-  await (await Holder.join(relay, '/room')).dial();
-  assert.equal(await relay.status('/room'), 101);
+relayTestWith(['--max-clients', '1'], 'idle callers cannot keep a full relay from resuming', async (relay) => {
+  const holder = await Holder.join(relay, '/room');
+  for (let i = 0; i < 20; i++) await relay.connectRaw();
+  await holder.resume(await holder.dial());
+  await relay.expectCounters({ too_many_clients: 16 });
 });
 
 relayTestWith(['--max-clients', '1'], 'an expired hold frees its place', async (relay) => {

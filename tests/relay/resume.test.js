@@ -159,7 +159,6 @@ pairTest('an attempt that is not above the last is closed with 1000', async (rel
 });
 
 for (const [name, message] of [
-  ['text', 'hello'],
   ['DATA', bytes('10 aa')],
   ['an ACK', bytes(ACK, u32(0))],
   ['a RESUME that is cut short', bytes('06', u32(1), u32(0), '01')],

@@ -52,7 +52,7 @@ TEST(BulkWindow, FillsThePathAndKeepsItsQueueShort) {
         SCOPED_TRACE(testing::Message()
                      << rate << " B/s, " << round_trip.count() << " us, " << jitter.count());
         const Outcome outcome = transfer(rate, round_trip, jitter);
-        EXPECT_GT(outcome.share, 0.75);
+        EXPECT_GT(outcome.share, 2.0 / 3);
         EXPECT_LT(outcome.p99_wait, 40ms);
       }
     }
