@@ -14,13 +14,14 @@ from pathlib import Path
 
 from harness import BUILD, next_line, output_of, ratios, relay, spread, started
 
+HERE = Path(__file__).resolve().parent
 PACED, BURSTS, IDLE = "25 8 30 1 72 1", "10 8 30 32 72 1", "1000 8 0 1 72 20"
 CPU, LATENCY = "cpu_ns_per_delivery", "p99_us"
 
 
 @dataclass(frozen=True)
 class Run:
-    server: str  # "floor", "relan" or "relan-tls"
+    server: str  # "floor", "node", "relan", "relan-plain" or "relan-tls"
     load: str  # as bench/roomload.cpp takes it
 
 
@@ -37,28 +38,32 @@ COMPARISONS = {
     "unicast": Comparison(Run("relan", PACED + " unicast"), Run("floor", PACED), ("cpu_ns_per_message",)),
     "resume": Comparison(Run("relan", PACED + " resume"), Run("floor", PACED)),
     "tls": Comparison(Run("relan-tls", PACED + " stock"), Run("floor", PACED)),
-    # Ten times the rooms, and the same messages a second.
-    "rooms": Comparison(Run("relan", "250 8 3 1 72 1"), Run("relan", PACED)),
-    "rooms-floor": Comparison(Run("relan", "250 8 3 1 72 1"), Run("floor", "250 8 3 1 72 1")),
+    "no-io-uring": Comparison(Run("relan-plain", PACED), Run("floor", PACED)),
+    "node": Comparison(Run("node", PACED), Run("floor", PACED)),
+    "rooms": Comparison(Run("relan", "250 8 3 1 72 1"), Run("relan", "25 8 3 1 72 1")),
+    # Ten times the rooms, sharing the same messages a second.
+    "spread": Comparison(Run("relan", "250 8 3 1 72 1"), Run("relan", PACED)),
+    "spread-floor": Comparison(Run("floor", "250 8 3 1 72 1"), Run("floor", PACED)),
 }
 # Long enough for each stock connection to be pinged.
 IDLE_RUNS = {
     "idle-floor": Run("floor", IDLE),
     "idle": Run("relan", IDLE),
     "idle-resume": Run("relan", IDLE + " resume"),
-    "idle-tls": Run("relan-tls", IDLE + " stock"),
+    "idle-tls": Run("relan-tls", "250 8 0 1 72 20 stock"),
 }
 
 
 @contextmanager
 def serving(server: str, folder: Path) -> Iterator[tuple[str, int]]:
     """Gives its port and process."""
-    if server == "floor":
-        with started([str(BUILD / "bench_floor")]) as process:
+    yardsticks = {"floor": [str(BUILD / "bench_floor")], "node": ["node", str(HERE / "ws-relay.js")]}
+    if server in yardsticks:
+        with started(yardsticks[server]) as process:
             yield next_line(process), process.pid
     else:
         tls = ["--tls-cert", str(folder / "cert.pem"), "--tls-key", str(folder / "key.pem")]
-        with relay(*(tls if server == "relan-tls" else [])) as (url, process):
+        with relay(*{"relan-tls": tls, "relan-plain": ["--no-io-uring"]}.get(server, [])) as (url, process):
             yield url.rsplit(":", 1)[1], process.pid
 
 

@@ -71,17 +71,11 @@ class Peer {
     const link::Url url{.host = "localhost", .port = 80, .target = "/load" + std::to_string(room) + query};
     output_.append(bytes_of(link::upgrade_request(url, "MDEyMzQ1Njc4OWFiY2RlZg==")));
 
-    link::Transport::Input input;
-    while (input.bytes.empty()) {
-      flush();
-      flush();
-      input = transport_.receive(buffer_);
-      if (!input.heard) throw std::runtime_error("no welcome");
-    }
-    // Each server sends its whole answer at once.
-    MutableBytes rest =
-        input.bytes.subspan(std::get<link::ResponseHead>(link::parse_response(text_of(input.bytes))).size);
-    const room::Welcome welcome = room::parse_welcome(decoder_.next(rest).value().payload).value();
+    MutableBytes input = await_input();
+    // Each server sends its whole HTTP answer at once.
+    input = input.subspan(std::get<link::ResponseHead>(link::parse_response(text_of(input))).size);
+    if (input.empty()) input = await_input();
+    const room::Welcome welcome = room::parse_welcome(decoder_.next(input).value().payload).value();
     index_ = welcome.index;
     if (load.mode == "resume") ledger_.emplace(os::clock_now());
     os::check(fcntl(fd(), F_SETFL, O_NONBLOCK), "stop blocking");
@@ -132,6 +126,16 @@ class Peer {
   [[nodiscard]] int fd() const { return transport_.fd(); }
 
  private:
+  MutableBytes await_input() {
+    for (;;) {
+      flush();
+      flush();  // TLS sends the end of its handshake first
+      const link::Transport::Input input = transport_.receive(buffer_);
+      if (!input.heard) throw std::runtime_error("no welcome");
+      if (!input.bytes.empty()) return input.bytes;
+    }
+  }
+
   void queue(ws::Opcode opcode, ByteView payload) {
     ws::append_frame(output_, opcode, payload, ws::Mask{0x11, 0x22, 0x33, 0x44});
   }

@@ -31,8 +31,9 @@ find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 # Not through pkg-config, which would ask for all of GLib's development files.
 find_library(SLIRP_LIBRARY slirp REQUIRED)
+find_library(URING_LIBRARY uring REQUIRED)
 
-relan_layer(os SOURCES event_loop.cpp socket.cpp USES relan_wire)
+relan_layer(os SOURCES event_loop.cpp send_batch.cpp socket.cpp USES relan_wire ${URING_LIBRARY})
 relan_layer(link
   SOURCES connector.cpp handshake.cpp membership.cpp native_link.cpp proxy.cpp redial.cpp room_key.cpp
           tls.cpp url.cpp

@@ -52,6 +52,7 @@ int host_on_relay(launch::Session& session, const link::Url& relay, const std::o
 std::unique_ptr<service::Server> start_relay(os::EventLoop& loop, const std::optional<std::string>& address,
                                              const std::string& room) {
   service::ServerOptions options{.address = parse_listen_address(address.value_or(kDefaultListenAddress)),
+                                 .io_uring = false,
                                  .max_clients = 256,
                                  .only_room = room};
   try {

@@ -139,6 +139,7 @@ std::optional<ServeOptions> parse_serve_options(const Words& words, Dialect dial
   std::optional<std::string> chain;
   std::optional<std::string> key;
   Words origins;
+  bool plain_sends = false;
   arguments.option("--tls-cert", "FILE", chain, "Speak wss://, with this PEM chain. SIGHUP loads it again");
   arguments.option("--tls-key", "FILE", key, "The certificate's PEM key");
   if (is_relan) {
@@ -147,6 +148,7 @@ std::optional<ServeOptions> parse_serve_options(const Words& words, Dialect dial
     arguments.collect("--origins", "LIST", origins,
                       "The only web origins that may connect, with commas between");
     arguments.flag("--trust-proxy", server.trust_proxy, "Take the client's address from X-Forwarded-For");
+    arguments.flag("--no-io-uring", plain_sends, "Make a system call for each send");
   }
   std::list<Limit> limits = limits_of(server, dialect);
   for (Limit& limit : limits) limit.declare(arguments);
@@ -158,6 +160,7 @@ std::optional<ServeOptions> parse_serve_options(const Words& words, Dialect dial
   for (const Limit& limit : limits) limit.apply();
   server.limits.max_peers = std::clamp<size_t>(server.limits.max_peers, 1, room::kMaxMembers);
   server.max_clients = std::max<size_t>(server.max_clients, 1);
+  server.io_uring = !plain_sends;
   if (is_relan) server.token = choose_token(server.token);
   if (!origins.empty()) server.origins = parse_origins(origins);
   if (chain.has_value() != key.has_value()) throw UsageError("--tls-cert and --tls-key go together");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "link/tls.h"
+#include "os/send_batch.h"
 #include "os/socket.h"
 #include "wire/time.h"
 
@@ -41,13 +42,21 @@ class Transport {
   // Takes what it can from `output`, and gives false if the socket is full. A failure is left for
   // receive() to find, after whatever the other end sent before it.
   bool send(ByteQueue& output) {
+    os::Send next = stage(output);
+    if (!next.bytes.empty()) os::send_one(next);
+    return commit(output, next.sent);
+  }
+
+  // The same in two steps, for a caller that makes the send itself and leaves `output` alone meanwhile.
+  os::Send stage(ByteQueue& output) {
     if (tls_ && tls_->output().empty()) tls_->encrypt(output);
-    ByteQueue& raw = tls_ ? tls_->output() : output;
-    if (raw.empty()) return true;
+    const ByteView raw = (tls_ ? tls_->output() : output).view();
     // The kernel lets a write past its limit if it can join it to the last one, which MSG_EOR prevents.
-    const int flags = raw.size() >= kLeastWrite ? MSG_NOSIGNAL | MSG_EOR : MSG_NOSIGNAL;
-    const auto sent =
-        static_cast<size_t>(std::max<ssize_t>(::send(fd(), raw.view().data(), raw.size(), flags), 0));
+    return {fd(), raw, raw.size() >= kLeastWrite ? MSG_EOR : 0};
+  }
+
+  bool commit(ByteQueue& output, size_t sent) {
+    ByteQueue& raw = tls_ ? tls_->output() : output;
     raw.consume(sent);
     sent_lately_ += sent;
     return raw.empty();

@@ -9,7 +9,8 @@ namespace {
 
 constexpr Duration kSweepInterval = std::chrono::milliseconds(250);
 // A large relay's pass is spread over the interval, or its heartbeats would hold up the games.
-constexpr size_t kSeatsPerSlice = 256;
+constexpr size_t kHoldsPerSlice = 256;
+constexpr size_t kSeatsPerSlice = 2048;
 constexpr Duration kTrimInterval = std::chrono::seconds(10);
 
 size_t bytes_held_for(const Seat& seat) {
@@ -33,7 +34,7 @@ void Relay::handle_timeout(Time now) {
 }
 
 void Relay::begin_sweep(Time now) {
-  const size_t slices = seats_.size() / kSeatsPerSlice + 1;
+  const size_t slices = std::max(hold_count_ / kHoldsPerSlice, seats_.size() / kSeatsPerSlice) + 1;
   sweep_ = {.left = seats_.size(),
             .slice = seats_.size() / slices + 1,
             .pause = kSweepInterval / slices,

@@ -42,6 +42,7 @@ Shard::Shard(os::EventLoop& loop, Common& common)
     : loop_(loop),
       common_(common),
       relay_(share_of(common.options), os::random_number, common.options.observer),
+      sender_(common.options.io_uring),
       buffer_(kReadSize) {}
 
 Shard::~Shard() = default;
@@ -82,7 +83,30 @@ std::optional<Refusal> Shard::admit(const Arrival& arrival) {
 void Shard::run_once() {
   relay_.handle_timeout(loop_.now());
   publish_counts();
-  while (room::Port* port = relay_.poll_port()) flush(static_cast<Connection&>(*port));
+  while (flush_batch()) {
+  }
+}
+
+// The first send of each connection, which is nearly always its only one, goes with all the others.
+bool Shard::flush_batch() {
+  batch_.clear();
+  senders_.clear();
+  sends_.clear();
+  while (room::Port* port = batch_.size() < os::SendBatch::kMaxSends ? relay_.poll_port() : nullptr) {
+    Connection& connection = *batch_.emplace_back(static_cast<Connection*>(port));
+    if (connection.blocked() || connection.state() == room::Port::State::kDead) continue;
+    relay_.refill(connection, connection.transport.write_size(loop_.now()), loop_.now());
+    const os::Send send = connection.transport.stage(connection.output());
+    if (send.bytes.empty()) continue;
+    senders_.push_back(&connection);
+    sends_.push_back(send);
+  }
+  sender_.run(sends_);
+  for (size_t i = 0; i < sends_.size(); ++i) {
+    senders_[i]->set_blocked(!senders_[i]->transport.commit(senders_[i]->output(), sends_[i].sent));
+  }
+  for (Connection* connection : batch_) flush(*connection);
+  return !batch_.empty();
 }
 
 void Shard::on_ready(Connection& connection, uint32_t events) {

@@ -33,6 +33,8 @@ class Shard {
 
   std::optional<Refusal> admit(const Arrival& arrival);
   void on_ready(Connection& connection, uint32_t events);
+  // Gives whether there was anything to do.
+  bool flush_batch();
   void flush(Connection& connection);
   void destroy(Connection& connection);
   void publish_counts();
@@ -42,6 +44,10 @@ class Shard {
   Drops drops_;
   room::Relay relay_;
   std::list<Connection> connections_;
+  os::SendBatch sender_;
+  std::vector<Connection*> batch_;
+  std::vector<Connection*> senders_;  // those of the batch that have a send, in the order of sends_
+  std::vector<os::Send> sends_;
   Bytes buffer_;  // every socket is read into this one
 
   // Our shares of the sums in common_.

@@ -4,9 +4,11 @@ import errno
 import socket
 
 import pytest
+from rig.members import Room
 from rig.refusals import GAME, assert_refuses
 from rig.servers import Canned
 from rig.stock import WebSocketServer
+from rig.traffic import assert_lan_works
 
 
 @pytest.mark.parametrize(
@@ -98,6 +100,16 @@ def test_the_id_map_cannot_be_written(machine, room):
     no_leak_check = {"ASAN_OPTIONS": "detect_leaks=0"}  # it cannot run under a tracer
     command = ["strace", *inject, machine.binary, "join", room.url, *GAME]
     assert_refuses(machine.start(*command, environment=no_leak_check), 1, *BLOCKED)
+
+
+@pytest.mark.parametrize("call", ["io_uring_setup", "io_uring_enter"])
+def test_a_relay_works_where_io_uring_is_forbidden(machine, call):
+    forbid = ["strace", "-f", "-e", f"trace={call}", "-e", f"inject={call}:error=EPERM"]
+    relay = machine.start(*forbid, machine.binary, "serve", "127.0.0.1:0")
+    room = Room(machine, relay.says(r"listening on (ws://\S+/)")[1])
+    members = [room.join(name) for name in ("alice", "bob", "carol")]
+    assert_lan_works(*members[:2])
+    assert relay.stderr.count("INJECTED") <= 1, "it is not tried again"
 
 
 def test_a_wineserver_of_the_games_prefix_gets_a_warning(machine, room):

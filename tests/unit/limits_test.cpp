@@ -109,11 +109,11 @@ TEST(QueueTotal, CostsThoseWithTheMostTheirSeats) {
 
 TEST(Sweep, ReachesEveryoneOnALargeRelay) {
   BareRelay relay;
-  for (int i = 0; i < 2000; ++i) relay.connect("/" + std::to_string(i / 8));
+  for (int i = 0; i < 5000; ++i) relay.connect("/" + std::to_string(i / 8));
   relay.wait(44s);
-  EXPECT_EQ(relay.relay().member_count(), 2000U);
+  EXPECT_EQ(relay.relay().member_count(), 5000U);
   relay.wait(2s);
-  EXPECT_EQ(relay.dropped(room::Drop::kSilent), 2000U);
+  EXPECT_EQ(relay.dropped(room::Drop::kSilent), 5000U);
 }
 
 TEST(Sweep, DoesNotTakeTheRelaysOwnPauseForSilence) {

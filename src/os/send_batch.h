@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "wire/bytes.h"
+
+struct io_uring;
+
+namespace relan::os {
+
+struct Send {
+  int fd = -1;
+  ByteView bytes;
+  int flags = 0;
+  size_t sent = 0;  // zero also for a failure
+};
+
+// Never blocks.
+void send_one(Send& send);
+
+// Makes many sends in one system call where there is io_uring (Linux 6.1, and not forbidden), and
+// otherwise in one each. Only one thread may ever use it.
+class SendBatch {
+ public:
+  static constexpr size_t kMaxSends = 256;
+
+  explicit SendBatch(bool try_io_uring);
+  SendBatch(const SendBatch&) = delete;
+  SendBatch& operator=(const SendBatch&) = delete;
+  ~SendBatch();
+
+  void run(std::span<Send> sends);
+
+ private:
+  void open_ring();
+  void close_ring();
+  // Gives how many were made, from the front.
+  size_t run_on_ring(std::span<Send> sends);
+
+  bool untried_;
+  std::unique_ptr<io_uring> ring_;
+};
+
+}  // namespace relan::os
