@@ -131,7 +131,7 @@ class Peer {
       flush();
       flush();  // TLS sends the end of its handshake first
       const link::Transport::Input input = transport_.receive(buffer_);
-      if (!input.heard) throw std::runtime_error("no welcome");
+      if (input.on_wire == 0) throw std::runtime_error("no welcome");
       if (!input.bytes.empty()) return input.bytes;
     }
   }

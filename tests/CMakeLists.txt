@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 # It needs no test framework, so that fuzz targets and benchmarks can use it too.
 add_library(relan_test_support STATIC
   support/bare_relay.cpp support/bytes.cpp support/loopback.cpp support/sim_link.cpp
-  support/sim_member.cpp support/sim_pipe.cpp support/sim_room.cpp
+  support/sim_member.cpp support/sim_pipe.cpp support/sim_room.cpp support/tls_client.cpp
   fuzz/target.cpp)
 target_include_directories(relan_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(relan_test_support PUBLIC relan_lan relan_service)
@@ -29,6 +29,7 @@ add_executable(relan_unit_tests
   unit/server_test.cpp
   unit/stock_peer_test.cpp
   unit/stream_test.cpp
+  unit/tls_test.cpp
   unit/url_test.cpp
   unit/wire_test.cpp
   unit/ws_test.cpp)
@@ -66,5 +67,6 @@ relan_fuzz_target(relay_input)
 relan_fuzz_target(request_policy)
 relan_fuzz_target(request_target)
 relan_fuzz_target(room_client)
+relan_fuzz_target(tls_records)
 relan_fuzz_target(url)
 relan_fuzz_target(ws_decoder)

@@ -38,12 +38,16 @@ void print_invite(const link::Url& url, Reach reach, bool embedded) {
                    "\n";
 }
 
-int host_on_relay(launch::Session& session, const link::Url& relay, const std::optional<std::string>& token) {
-  const link::Url url = room_url(relay, token ? link::sign_room(*token, make_room_name()) : make_room_name());
-  session.join(url);
-  const os::Resolved resolved = os::resolve(url.host, url.port);
+int host_on_relay(launch::Options options, const link::Url& relay, const std::optional<std::string>& token) {
+  options.link.proxy = proxy_for(relay);
+  // Now, since it blocks and a seat needs its heartbeats.
+  const os::Resolved resolved = os::resolve(relay.host, relay.port, options.link.proxy.has_value());
   Reach reach = resolved.addresses.empty() ? Reach::kAnyone : Reach::kThisMachine;
   for (const os::SocketAddress& address : resolved.addresses) reach = std::max(reach, reach_of(address));
+
+  const link::Url url = room_url(relay, token ? link::sign_room(*token, make_room_name()) : make_room_name());
+  launch::Session session(std::move(options));
+  session.join(url);
   print_invite(url, reach, false);
   return session.play();
 }
@@ -54,6 +58,7 @@ std::unique_ptr<service::Server> start_relay(os::EventLoop& loop, const std::opt
   service::ServerOptions options{.address = parse_listen_address(address.value_or(kDefaultListenAddress)),
                                  .io_uring = false,
                                  .max_clients = 256,
+                                 .max_handshakes = 128,
                                  .only_room = room};
   try {
     return listen(loop, options);
@@ -109,13 +114,11 @@ int host(const Words& words) {
   if (address && relay) throw UsageError("--listen and --relay cannot be used together");
   const auto relay_url = relay ? std::optional(parse_relay_url(*relay)) : std::nullopt;
   if (token && !relay) throw UsageError("--token is for a relay that is given with --relay");
-  if (relay_url) {
-    token = choose_token(token);
-    player->options.link.proxy = proxy_for(*relay_url);
-  }
-
+  if (relay_url) token = choose_token(token);
+  unsetenv("RELAN_TOKEN");  // it is no business of the game's
+  if (relay_url) return host_on_relay(std::move(player->options), *relay_url, token);
   launch::Session session(std::move(player->options));
-  return relay_url ? host_on_relay(session, *relay_url, token) : host_embedded(session, address);
+  return host_embedded(session, address);
 }
 
 }  // namespace relan::cli

@@ -14,6 +14,7 @@ int join(const Words& words) {
   if (player->positional.size() > 1) throw stray_word(player->positional[1]);
 
   player->options.link.proxy = proxy_for(url);
+  unsetenv("RELAN_TOKEN");
   launch::Session session(std::move(player->options));
   session.join(url);
   return session.play();

@@ -130,8 +130,11 @@ std::optional<ServeOptions> parse_serve_options(const Words& words, Dialect dial
   ServeOptions options;
   service::ServerOptions& server = options.server;
   if (!is_relan)
-    server = {
-        .limits = {.max_peers = 2}, .max_clients = 256, .max_room_name = SIZE_MAX, .reserves_paths = false};
+    server = {.limits = {.max_peers = 2},
+              .max_clients = 256,
+              .max_room_name = SIZE_MAX,
+              .max_handshakes = 128,
+              .reserves_paths = false};
 
   Arguments arguments(
       std::string(is_relan ? "relan serve" : "gasm-relay") + " [ADDR:PORT] [OPTIONS]",

@@ -43,6 +43,10 @@ Session::Session(Options options)
   os::raise_file_limit();
 }
 
+Session::~Session() {
+  if (membership_) membership_->abandon();
+}
+
 void Session::join(const link::Url& url) {
   url_ = url;
   const Time dialled = os::clock_now();
@@ -58,11 +62,7 @@ void Session::join(const link::Url& url) {
   };
 
   wait_for([&] { return membership.state() == State::kSeated; }, kNever);
-  if (!adapter_) {
-    membership.leave(loop_.now());
-    membership.flush(loop_.now());
-    throw Error(explain({link::Failure::Kind::kRoomFull}, url));
-  }
+  if (!adapter_) throw Error(explain({link::Failure::Kind::kRoomFull}, url));
   // The game may look a member up by name as it starts. A stock relay does not say who will give one,
   // so there we allow for a round trip to the others, judging by our own.
   const Duration guess =

@@ -31,6 +31,10 @@ class Session {
 
   // Make it before any thread or socket.
   explicit Session(Options options);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  // Gives up the seat, if an error or a signal has left one.
+  ~Session();
 
   os::EventLoop& loop() { return loop_; }
   // For something else on the loop. It is called after each wait, and gives its next deadline.

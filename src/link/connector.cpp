@@ -50,6 +50,11 @@ Connector::Connector(os::EventLoop& loop, const std::string& host, uint16_t port
   }
 }
 
+Connector::Connector(os::EventLoop& loop, std::vector<os::SocketAddress> addresses)
+    : loop_(loop), lookup_watch_(loop, {}) {
+  start({std::move(addresses)});
+}
+
 void Connector::look_up(const std::string& host, uint16_t port) {
   lookup_ = std::make_shared<Lookup>();
   lookup_watch_.set(lookup_->done.get(), EPOLLIN);
@@ -66,7 +71,7 @@ void Connector::start(os::Resolved resolved) {
     error_ = "its name does not resolve (" + resolved.error + ")";
     return;
   }
-  untried_ = interleave(std::move(resolved.addresses));
+  untried_ = addresses_ = interleave(std::move(resolved.addresses));
   try_next();
 }
 

@@ -13,12 +13,16 @@ namespace relan::link {
 class Connector {
  public:
   Connector(os::EventLoop& loop, const std::string& host, uint16_t port);
+  // With addresses that are known already. There is at least one.
+  Connector(os::EventLoop& loop, std::vector<os::SocketAddress> addresses);
   Connector(const Connector&) = delete;
   Connector& operator=(const Connector&) = delete;
   ~Connector() = default;
 
   // Valid once, when a connection has been made.
   os::Fd take_socket() { return std::move(connected_); }
+  // All that it had to choose from.
+  [[nodiscard]] const std::vector<os::SocketAddress>& addresses() const { return addresses_; }
   // Not empty once every address has failed.
   [[nodiscard]] const std::string& error() const { return error_; }
 
@@ -42,6 +46,7 @@ class Connector {
   os::EventLoop& loop_;
   std::shared_ptr<Lookup> lookup_;  // shared with the resolver's thread, which may outlive us
   os::Watch lookup_watch_;
+  std::vector<os::SocketAddress> addresses_;
   std::vector<os::SocketAddress> untried_;
   std::list<Attempt> attempts_;
   Time next_attempt_ = kNever;

@@ -135,7 +135,7 @@ void Membership::flush(Time now) {
 
 Time Membership::next_deadline() const {
   if (state_ == State::kEnded) return kNever;
-  const Time next = std::min({deadline_, hold_ends_, redial_.next_deadline()});
+  const Time next = std::min({deadline_, redial_.active() ? hold_ends_ : kNever, redial_.next_deadline()});
   if (!link_) return redial_.active() ? next : Time();
   if (pending_ || link_->state() == Link::State::kClosed) return {};
   return std::min({next, link_->next_deadline(), redial_.active() ? kNever : silent_at(),
@@ -144,10 +144,7 @@ Time Membership::next_deadline() const {
 
 void Membership::leave(Time now) {
   if (state_ == State::kEnded || state_ == State::kLeaving) return;
-  if (state_ == State::kRejoining && !link_) {
-    end(std::nullopt);
-    return;
-  }
+  if (state_ == State::kRejoining && !link_) return abandon();
   state_ = State::kLeaving;
   owed_ = SIZE_MAX;
   extend_leave(now);

@@ -38,6 +38,8 @@ class Membership {
 
   // Sends what is queued, then frees the seat.
   void leave(Time now);
+  // Ends now, and frees the seat if the link takes the goodbye at once.
+  void abandon() { end(std::nullopt); }
 
   room::Client& client() { return client_; }
   [[nodiscard]] State state() const { return state_; }

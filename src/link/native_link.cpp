@@ -22,13 +22,9 @@ struct Route {
   // A resolver is slow to recover from an outage, so of this many dials to a place only one asks it.
   static constexpr size_t kDialsPerLookup = 8;
 
-  std::string host_for_dial(const std::string& name) {
-    return name == last_name && ++dials % kDialsPerLookup != 0 ? last_address : name;
-  }
-
   NativeOptions options;
-  std::string last_name;  // of the last link that opened
-  std::string last_address;
+  std::string last_place;                         // of the last link that opened
+  std::vector<os::SocketAddress> last_addresses;  // the one that answered comes first
   size_t dials = 0;
 };
 
@@ -42,7 +38,11 @@ class NativeLink final : public Link {
         decoder_(ws::Decoder::Role::kClient, route_->options.max_message) {
     const auto& proxy = route_->options.proxy;
     tunnelling_ = proxy.has_value();
-    connector_.emplace(loop, route_->host_for_dial(first_hop()), proxy ? proxy->port : url_.port);
+    if (url_.authority() == route_->last_place && ++route_->dials % Route::kDialsPerLookup != 0) {
+      connector_.emplace(loop, route_->last_addresses);
+    } else {
+      connector_.emplace(loop, proxy ? proxy->host : url_.host, proxy ? proxy->port : url_.port);
+    }
   }
 
   [[nodiscard]] State state() const override { return state_; }
@@ -110,15 +110,14 @@ class NativeLink final : public Link {
  private:
   using Kind = Failure::Kind;
 
-  [[nodiscard]] const std::string& first_hop() const {
-    return route_->options.proxy ? route_->options.proxy->host : url_.host;
-  }
-
   void poll_connector(Time now) {
     connector_->handle_timeout(now);
     if (!connector_->error().empty()) return fail({Kind::kUnreachable, connector_->error()});
     transport_ = Transport(connector_->take_socket());
     if (!transport_) return;
+    addresses_ = connector_->addresses();
+    std::ranges::stable_partition(addresses_, [peer = os::SocketAddress::peer_of(transport_.fd()).bytes()](
+                                                  const auto& address) { return address.bytes() == peer; });
     connector_.reset();
     os::set_option(transport_.fd(), IPPROTO_TCP, TCP_NODELAY, 1);
     os::set_option(transport_.fd(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, Transport::kMaxUnsent);
@@ -149,7 +148,7 @@ class NativeLink final : public Link {
     if (state_ == State::kClosed || !std::exchange(readable_, false)) return false;
     const Transport::Input input = transport_.receive(*buffer_);
     input_ = input.bytes;
-    if (input.heard) last_heard_ = loop_.now();
+    if (input.on_wire > 0) last_heard_ = loop_.now();
     if (input.ended) ending_ = input.error;
     return !input_.empty() || input.ended;
   }
@@ -158,7 +157,7 @@ class NativeLink final : public Link {
     const TlsSession* tls = transport_.tls();
     if (tls != nullptr && tls->state() == TlsSession::State::kUntrusted)
       return fail({Kind::kUntrusted, tls->error()});
-    if (tls != nullptr && tls->state() == TlsSession::State::kFailed) {
+    if (transport_.tls_failed()) {
       if (state_ != State::kConnecting) return fail({Kind::kLost, "TLS failed (" + tls->error() + ")"});
       return fail({Kind::kNotARelay, "TLS failed (" + tls->error() + "), as it does with a ws:// relay"});
     }
@@ -180,8 +179,8 @@ class NativeLink final : public Link {
     if (const auto failure = check_upgrade(*head, key_)) return fail(*failure);
     state_ = State::kOpen;
     deadline_ = kNever;
-    route_->last_name = first_hop();
-    route_->last_address = os::SocketAddress::peer_of(transport_.fd()).host();
+    route_->last_place = url_.authority();
+    route_->last_addresses = addresses_;
   }
 
   void enter_tunnel(int status) {
@@ -236,6 +235,7 @@ class NativeLink final : public Link {
   Url url_;
   std::shared_ptr<Route> route_;
   std::optional<Connector> connector_;
+  std::vector<os::SocketAddress> addresses_;
   bool tunnelling_ = false;  // the proxy has yet to answer
   Transport transport_;
   os::Watch watch_;

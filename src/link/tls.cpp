@@ -66,8 +66,8 @@ TlsContext TlsContext::for_client(const std::optional<std::string>& ca_file) {
   return made;
 }
 
-// Lets OpenSSL read input_ and write output_.
-struct TlsSession::Bio {
+// What OpenSSL calls: it reads input_ and writes output_.
+struct TlsSession::Hooks {
   static int read(BIO* bio, char* to, size_t room, size_t* done) {
     ByteView& input = static_cast<TlsSession*>(BIO_get_data(bio))->input_;
     BIO_clear_retry_flags(bio);
@@ -82,6 +82,18 @@ struct TlsSession::Bio {
     static_cast<TlsSession*>(BIO_get_data(bio))->output_.append(bytes_of({from, size}));
     *done = size;
     return 1;
+  }
+
+  // Alerts that we send, and handshake messages that we get.
+  static void observe(int writing, int /*version*/, int type, const void* /*data*/, size_t /*size*/,
+                      SSL* /*ssl*/, void* argument) {
+    auto& session = *static_cast<TlsSession*>(argument);
+    if (session.established_ && type == (writing != 0 ? SSL3_RT_ALERT : SSL3_RT_HANDSHAKE)) ++session.chores_;
+  }
+
+  static void note_progress(const SSL* ssl, int where, int /*result*/) {
+    if (where == SSL_CB_HANDSHAKE_DONE)
+      static_cast<TlsSession*>(BIO_get_data(SSL_get_rbio(ssl)))->established_ = true;
   }
 
   static BIO* make(TlsSession& session) {
@@ -101,8 +113,11 @@ struct TlsSession::Bio {
 
 TlsSession::TlsSession(const TlsContext& context) : ssl_(SSL_new(context.context_.get())) {
   require(ssl_ != nullptr);
-  BIO* bio = Bio::make(*this);
+  BIO* bio = Hooks::make(*this);
   SSL_set_bio(ssl_, bio, bio);
+  SSL_set_info_callback(ssl_, Hooks::note_progress);
+  SSL_set_msg_callback(ssl_, Hooks::observe);
+  SSL_set_msg_callback_arg(ssl_, this);
   SSL_set_accept_state(ssl_);
 }
 
@@ -127,6 +142,7 @@ MutableBytes TlsSession::decrypt(ByteView input, MutableBytes buffer) {
   require(buffer.size() >= input.size() + kMaxSurplus);
   input_ = input;
   size_t filled = 0;
+  received_ += input.size();
   while (state_ == State::kOpen && !input_.empty()) {
     size_t size = 0;
     const int result = SSL_read_ex(ssl_, &buffer[filled], buffer.size() - filled, &size);
@@ -134,6 +150,12 @@ MutableBytes TlsSession::decrypt(ByteView input, MutableBytes buffer) {
     note_result(result);
   }
   input_ = {};
+  // Half of a later handshake message would stop our writes for good. Only a server has cause to split one.
+  const bool stuck = established_ && SSL_is_server(ssl_) != 0 && SSL_is_init_finished(ssl_) == 0;
+  if (state_ == State::kOpen && (stuck || chores_ > kFreeChores + received_ / kMiB)) {
+    state_ = State::kFailed;
+    error_ = "the other end keeps starting handshakes";
+  }
   return buffer.first(filled);
 }
 

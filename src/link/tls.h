@@ -55,7 +55,11 @@ class TlsSession {
   [[nodiscard]] const std::string& error() const { return error_; }
 
  private:
-  struct Bio;
+  struct Hooks;
+
+  // Key updates, tickets and attempts to renegotiate cost far more than their bytes. The other end gets this
+  // many, and one more for each MiB that it sends.
+  static constexpr size_t kFreeChores = 32;
 
   void note_result(int result);
 
@@ -63,6 +67,9 @@ class TlsSession {
   ByteView input_;
   ByteQueue output_;
   State state_ = State::kOpen;
+  bool established_ = false;
+  uint64_t received_ = 0;
+  uint64_t chores_ = 0;
   std::string error_;
 };
 

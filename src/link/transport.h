@@ -14,7 +14,7 @@ class Transport {
  public:
   struct Input {
     MutableBytes bytes;
-    bool heard = false;  // something came, if only part of a TLS record
+    size_t on_wire = 0;  // it may be only part of a TLS record
     bool ended = false;  // after `bytes`
     int error = 0;       // the socket's, if that is why
   };
@@ -34,9 +34,9 @@ class Transport {
     const ssize_t size = recv(fd(), raw.data(), raw.size(), 0);
     if (size <= 0) return {.ended = size == 0 || !os::try_again(errno), .error = size == 0 ? 0 : errno};
     const MutableBytes bytes = raw.first(static_cast<size_t>(size));
-    if (!tls_) return {.bytes = bytes, .heard = true};
+    if (!tls_) return {.bytes = bytes, .on_wire = bytes.size()};
     const MutableBytes plain = tls_->decrypt(bytes, buffer.first(buffer.size() - raw.size()));
-    return {.bytes = plain, .heard = true, .ended = tls_->state() != TlsSession::State::kOpen};
+    return {.bytes = plain, .on_wire = bytes.size(), .ended = tls_->state() != TlsSession::State::kOpen};
   }
 
   // Takes what it can from `output`, and gives false if the socket is full. A failure is left for
@@ -84,6 +84,7 @@ class Transport {
   [[nodiscard]] int fd() const { return socket_.get(); }
   explicit operator bool() const { return static_cast<bool>(socket_); }
   [[nodiscard]] const TlsSession* tls() const { return tls_.get(); }
+  [[nodiscard]] bool tls_failed() const { return tls_ && tls_->state() == TlsSession::State::kFailed; }
   // Bytes that send() has taken and the socket has not.
   [[nodiscard]] size_t unsent() const { return tls_ ? tls_->output().size() : 0; }
 

@@ -32,7 +32,7 @@ class Ledger {
   [[nodiscard]] bool may_send_bulk(Time now) const { return window_.is_open(now); }
   [[nodiscard]] size_t bytes() const { return unacknowledged_.bytes(); }
   [[nodiscard]] size_t count() const { return unacknowledged_.count(); }
-  void trim() { unacknowledged_.trim(); }
+  void trim(size_t spared) { unacknowledged_.trim(spared); }
 
   // Takes every message of the other end, and counts those that are numbered.
   void note_received(ByteView message, Time now);

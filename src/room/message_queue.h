@@ -49,7 +49,7 @@ class MessageQueue {
     return message;
   }
 
-  void trim() { storage_.trim(); }
+  void trim(size_t spared = 0) { storage_.trim(spared); }
 
   [[nodiscard]] bool empty() const { return count_ == 0; }
   [[nodiscard]] size_t count() const { return count_; }

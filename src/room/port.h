@@ -40,9 +40,9 @@ class Port {
   [[nodiscard]] bool paused() const { return paused_; }
 
   [[nodiscard]] size_t bytes() const { return output_.size() + decoder_.bytes(); }
-  void trim() {
-    output_.trim();
-    decoder_.trim();
+  void trim(size_t spared) {
+    output_.trim(spared);
+    decoder_.trim(spared);
   }
 
  private:
@@ -52,6 +52,9 @@ class Port {
   struct Standby {
     Request request;
     Room* room = nullptr;
+    // What the member had used up, which stays used up in any new seat.
+    Time paid_until;
+    Time dials_paid_until;
     size_t received = 0;
   };
 

@@ -43,11 +43,7 @@ void Relay::open(Port& port, const Request& request, Time now) {
     found = rooms_.emplace(key, std::move(made)).first;
   }
   Room& room = *found->second;
-  if (request.resume) {
-    port.standby_ = std::make_unique<Port::Standby>(Port::Standby{request, &room});
-    ++room.standing_by;
-    return let_go(port, Port::State::kStandby, now);
-  }
+  if (request.resume) return stand_by(port, room, request, now);
   take_seat(port, room, request, std::nullopt, now);
   remove_overflowed(now);
 }
@@ -115,7 +111,7 @@ void Relay::remove(Seat& seat, std::optional<Drop> reason, Time now) {
 
   const std::array leave = {static_cast<uint8_t>(Type::kLeave), index};
   for (const auto& other : room.seats) announce(*other, index, leave, now);
-  if (room.seats.empty() && room.standing_by > 0) room.epoch = random_();  // as good as forgotten
+  if (room.seats.empty() && !room.standing_by.empty()) room.epoch = random_();  // as good as forgotten
   forget_if_empty(room);
 }
 
@@ -125,7 +121,7 @@ void Relay::remove_overflowed(Time now) {
 }
 
 void Relay::forget_if_empty(Room& room) {
-  if (room.seats.empty() && room.standing_by == 0) rooms_.erase(rooms_.find(room.name));
+  if (room.seats.empty() && room.standing_by.empty()) rooms_.erase(rooms_.find(room.name));
 }
 
 void Relay::observe(const Seat& seat, Change::What what, std::optional<Drop> reason) const {

@@ -54,19 +54,20 @@ class Relay {
 
   // Three times what our client dials while its link is down.
   static constexpr int kFreeDialsPerMinute = 600;
+  static constexpr int kFreeDialsAtOnce = 8;
 
   Relay(const RelayLimits& limits, Random random, Observer observer = {});
 
   // Whether the request is for a seat that is held, and so should count towards no limit on newcomers.
-  // Each seat gets kFreeDialsPerMinute of these.
+  // Each seat gets kFreeDialsPerMinute of these, and kFreeDialsAtOnce standing by.
   bool waive_dial(const Request& request, Time now);
   // It makes the room if need be.
   void open(Port& port, const Request& request, Time now);
   // Sends what is in the port's output, and closes it.
   void turn_away(Port& port, Time now);
 
-  // Empty input says that the client was heard from.
-  void handle_input(Port& port, MutableBytes input, Time now);
+  // Empty input says that the client was heard from. `on_wire` is the size with TLS, if that is more.
+  void handle_input(Port& port, MutableBytes input, Time now, size_t on_wire = 0);
   void handle_disconnect(Port& port, Time now);
   void handle_timeout(Time now);
 
@@ -102,6 +103,7 @@ class Relay {
 
   // Holding and resuming: relay_resume.cpp
   void give_hold(Seat& seat, Duration time, Time now);
+  void stand_by(Port& port, Room& room, const Request& request, Time now);
   void handle_resume(Port& port, ByteView message, Time now);
   void attach(Seat& seat, Port& port, Time now);
   void end_standby(Port& port);

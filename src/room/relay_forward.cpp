@@ -15,6 +15,7 @@ constexpr size_t kLeastCost = 64;
 // A member who reads but is falling behind should not lose its seat to another's flood. So what is sent
 // to it costs this many times its size, which at the default rate still leaves a game 250 kB/s.
 constexpr size_t kPressingCost = 32;
+constexpr size_t kMostPressing = 128 * kKiB;  // of one message, or its sender would be paused for seconds
 constexpr Duration kStillReading = std::chrono::seconds(1);
 
 ByteView make_frame(ByteQueue& frame, Index from, const Data& data, bool extended) {
@@ -39,7 +40,7 @@ void Relay::handle_message(Seat& from, ByteView message, Time now) {
   if (data && (from.member.extended || message.front() == static_cast<uint8_t>(Type::kData))) {
     forward(from, *data, now);
     if (std::exchange(pressing_, false))
-      surcharge_ += (kPressingCost - 1) * std::max(kLeastCost, message.size());
+      surcharge_ += (kPressingCost - 1) * std::clamp(message.size(), kLeastCost, kMostPressing);
   } else if (const auto count = from.hold ? parse_ack(message) : std::nullopt) {
     handle_ack(from, *count, now);
   } else {

@@ -20,8 +20,8 @@ bool takes_input(State state) {
 
 }  // namespace
 
-void Relay::handle_input(Port& port, MutableBytes input, Time now) {
-  const size_t size = input.size();
+void Relay::handle_input(Port& port, MutableBytes input, Time now, size_t on_wire) {
+  const size_t size = std::max(input.size(), on_wire);
   surcharge_ = 0;
   if (port.state_ == State::kOpen) {
     port.since_ = now;

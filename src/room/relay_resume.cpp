@@ -30,6 +30,8 @@ bool Relay::waive_dial(const Request& request, Time now) {
   const Seat* seat = room == rooms_.end() ? nullptr : find_seat(*room->second, *request.resume);
   // The earlier token could be made up, and would then open a new seat each time for nothing.
   if (seat == nullptr || !same(seat->hold->ticket.token, *request.resume)) return false;
+  const auto same_seat = [&](const Port* port) { return port->standby_->request.resume == request.resume; };
+  if (std::ranges::count_if(seat->room->standing_by, same_seat) >= kFreeDialsAtOnce) return false;
   Time& paid_until = seat->hold->dials_paid_until;
   if (paid_until >= now + kMinute) return false;
   paid_until = std::max(paid_until, now) + kMinute / kFreeDialsPerMinute;
@@ -45,11 +47,21 @@ void Relay::give_hold(Seat& seat, Duration time, Time now) {
   ++hold_count_;
 }
 
+void Relay::stand_by(Port& port, Room& room, const Request& request, Time now) {
+  port.standby_ = std::make_unique<Port::Standby>(Port::Standby{request, &room});
+  if (const Seat* seat = find_seat(room, request.resume.value())) {
+    port.standby_->paid_until = seat->paid_until;
+    port.standby_->dials_paid_until = seat->hold->dials_paid_until;
+  }
+  room.standing_by.push_back(&port);
+  let_go(port, Port::State::kStandby, now);
+}
+
 // A member dials several times while its link is down, and says RESUME on the one connection it chooses.
 void Relay::handle_resume(Port& port, ByteView message, Time now) {
   const auto resume = parse_resume(message);
   if (!resume) return close(port, ws::CloseCode::kProtocolError, Drop::kProtocolError, now);
-  const auto [request, room, size] = *port.standby_;
+  const auto [request, room, paid_until, dials_paid_until, size] = *port.standby_;
   const Token& token = request.resume.value();
   Seat* seat = find_seat(*room, token);
   if (seat != nullptr && resume->attempt <= seat->hold->attempt) {
@@ -68,9 +80,6 @@ void Relay::handle_resume(Port& port, ByteView message, Time now) {
     return;
   }
 
-  // What a member has used up stays used up in its next seat.
-  const Time dials_paid_until = seat != nullptr ? seat->hold->dials_paid_until : Time();
-  const Time paid_until = seat != nullptr ? seat->paid_until : Time();
   if (seat != nullptr) evict(*seat, ws::CloseCode::kNormal, std::nullopt, now);
   if (!resume->rejoin) {
     send_control(port, ws::Opcode::kBinary, encode_dismissal(resume->index, 0).view());
@@ -100,7 +109,7 @@ void Relay::attach(Seat& seat, Port& port, Time now) {
 void Relay::end_standby(Port& port) {
   const auto standby = std::move(port.standby_);
   if (!standby) return;
-  --standby->room->standing_by;
+  std::erase(standby->room->standing_by, &port);
   forget_if_empty(*standby->room);
 }
 

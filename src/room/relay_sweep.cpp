@@ -51,11 +51,13 @@ void Relay::begin_sweep(Time now) {
 }
 
 void Relay::check_seat(Seat& seat, Time now) {
-  if (seat.queue) seat.queue->shed_stale(now);
-  if (sweep_.trims) {
-    if (seat.port != nullptr) seat.port->trim();
-    if (seat.queue) seat.queue->trim();
-    if (seat.hold) seat.hold->ledger.trim();
+  // Storage that is not in use counts towards no limit, so only a little may wait for the next full trim.
+  const size_t spared = sweep_.trims ? 0 : 32 * kKiB;
+  if (seat.port != nullptr) seat.port->trim(spared);
+  if (seat.hold) seat.hold->ledger.trim(spared);
+  if (seat.queue) {
+    seat.queue->shed_stale(now);
+    seat.queue->trim();
   }
   sweep_.bytes += bytes_held_for(seat);
   if (seat.member.away && now - seat.hold->away_since >= seat.hold->ticket.hold) {

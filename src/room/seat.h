@@ -39,7 +39,7 @@ struct Room {
   std::string name;
   uint64_t epoch = 0;
   std::vector<std::unique_ptr<Seat>> seats;  // by rising index
-  size_t standing_by = 0;                    // ports, which keep it from being forgotten
+  std::vector<Port*> standing_by;            // they keep it from being forgotten
 };
 
 }  // namespace relan::room

@@ -64,16 +64,18 @@ void Gate::admit(os::Fd socket, const os::SocketAddress& peer) {
   const ServerOptions& options = common_.options;
   const size_t clients = common_.connections + common_.detached;
   const bool full = clients >= options.max_clients;
-  if (full && clients - options.max_clients >= std::min(kSparePerHold * common_.holds, kMaxSpare)) {
-    drops_.add(Drop::kTooManyClients);
-    // Idle callers must not be able to keep the spare places from members.
-    if (spares_.empty()) return;
-    hang_up(*spares_.front());
-  }
+  const bool no_spare =
+      full && clients - options.max_clients >= std::min(kSparePerHold * common_.holds, kMaxSpare);
+  if (no_spare && spares_.empty()) return drops_.add(Drop::kTooManyClients);
   // Behind a proxy, the client's address is not known until the request is.
   if (const auto drop =
           options.trust_proxy ? std::nullopt : common_.addresses.begin_handshake(peer, loop_.now())) {
     return drops_.add(*drop);
+  }
+  // Idle callers must not be able to keep the spare places from members.
+  if (no_spare) {
+    drops_.add(Drop::kTooManyClients);
+    forget(*spares_.front());
   }
   Caller& caller = callers_.emplace_back(*this, std::move(socket), peer);
   caller.place = std::prev(callers_.end());
@@ -91,11 +93,12 @@ void Gate::on_ready(Caller& caller) {
   link::Transport& transport = caller.arrival.transport;
   if (tls_ && transport.tls() == nullptr && !caller.refused && !start_tls(caller)) return;
   const link::Transport::Input input = transport.receive(buffer_);
-  if (!caller.refused && !input.bytes.empty() && !read_request(caller, input.bytes)) return;
+  if (!caller.refused && !transport.tls_failed() && !input.bytes.empty() &&
+      !read_request(caller, input.bytes))
+    return;
   flush(caller);
   if (!input.ended) return;
-  const link::TlsSession* tls = transport.tls();
-  if (tls != nullptr && tls->state() == link::TlsSession::State::kFailed) drops_.add(Drop::kTlsFailed);
+  if (transport.tls_failed()) drops_.add(Drop::kTlsFailed);
   hang_up(caller);
 }
 

@@ -112,8 +112,11 @@ bool Shard::flush_batch() {
 void Shard::on_ready(Connection& connection, uint32_t events) {
   if ((events & ~uint32_t{EPOLLOUT}) != 0) {
     const link::Transport::Input input = connection.transport.receive(buffer_);
-    if (input.heard) relay_.handle_input(connection, input.bytes, loop_.now());
-    if (input.ended) return destroy(connection);
+    if (input.on_wire > 0) relay_.handle_input(connection, input.bytes, loop_.now(), input.on_wire);
+    if (input.ended) {
+      if (connection.transport.tls_failed()) drops_.add(Drop::kTlsFailed);
+      return destroy(connection);
+    }
   }
   if ((events & EPOLLOUT) != 0) {
     connection.set_blocked(false);

@@ -12,8 +12,8 @@ ByteQueue& ByteQueue::operator=(ByteQueue&& other) noexcept {
   return *this;
 }
 
-void ByteQueue::trim() {
-  if (size() > capacity_ / 8) return;
+void ByteQueue::trim(size_t spared) {
+  if (capacity_ <= spared || size() > capacity_ / 4) return;
   ByteQueue smaller;
   smaller.append(view());
   *this = std::move(smaller);

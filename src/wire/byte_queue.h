@@ -54,8 +54,9 @@ class ByteQueue {
 
   void clear() { begin_ = end_ = 0; }
 
-  // Gives the storage back if the queue is empty, and most of it if it is nearly so.
-  void trim();
+  // Gives the storage back if the queue is empty, and most of it if it is nearly so. Up to `spared`
+  // bytes of it are left alone.
+  void trim(size_t spared = 0);
 
  private:
   void make_room(size_t count);

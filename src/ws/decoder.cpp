@@ -49,9 +49,7 @@ std::optional<Message> Decoder::next(MutableBytes& input) {
   return std::nullopt;
 }
 
-void Decoder::trim() {
-  if (!in_payload_) collected_.trim();
-}
+void Decoder::trim(size_t spared) { collected_.trim(spared); }
 
 bool Decoder::read_header(MutableBytes& input) {
   if (const size_t length = header_length(input); header_size_ == 0 && length <= input.size()) {

@@ -32,8 +32,8 @@ class Decoder {
   // The code to close with, or kNone while all is well.
   [[nodiscard]] CloseCode error() const { return error_; }
 
-  // Frees the reassembly buffer, unless a message is under way.
-  void trim();
+  // As ByteQueue::trim(), for the reassembly buffer.
+  void trim(size_t spared = 0);
 
   [[nodiscard]] size_t bytes() const { return collected_.size(); }
 

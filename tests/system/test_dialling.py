@@ -128,7 +128,7 @@ def test_a_token_makes_a_room_and_its_invite_alone_joins_it(machine, by_variable
     given = {"environment": {"RELAN_TOKEN": "secret"}} if by_variable else {}
     host = machine.play("host", "--relay", relay, *([] if by_variable else ["--token", "secret"]), **given)
     assert_lan_works(host, Room(machine, invite_of(host.relan)).join("bob"))
-    assert "secret" not in host.relan.stderr
+    assert "secret" not in host.relan.stderr + host.run("env")
     for options in ([], ["--token", "guess"]):
         assert_refuses(machine.relan("host", "--relay", relay, *options, *GAME), 1, "--token")
 

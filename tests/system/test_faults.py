@@ -81,9 +81,11 @@ def test_a_game_that_is_not_there_or_cannot_run(machine, room, alice):
     assert "joined" not in alice.relan.stderr
 
 
-def test_a_program_for_another_system_is_not_taken_for_a_script(machine, room):
+def test_a_program_for_another_system_is_not_taken_for_a_script(machine, room, alice):
     game = room.start(machine.write("game.exe", "MZ\0\0(", 0o755), options=["--quiet"])
     assert_refuses(game, 126, "such as wine")
+    alice.relan.says("left")
+    assert "away" not in room.relay.stderr
 
 
 BLOCKED = ["user namespaces are blocked", "Ubuntu 24.04", "scripts/install-apparmor-profile"]

@@ -124,13 +124,40 @@ TEST(Sweep, DoesNotTakeTheRelaysOwnPauseForSilence) {
   EXPECT_EQ(relay.relay().member_count(), 1U);
 }
 
+room::Token token_of(BareRelay::Client& newcomer) {
+  const Bytes frame = newcomer.read_bytes();
+  return room::parse_welcome(ByteView(frame).subspan(2)).value().extras.value().ticket.value().token;
+}
+
+TEST(FreeDials, AreFewAtOnceAndStayUsedUpInANewSeat) {
+  BareRelay relay;
+  BareRelay::Client* member = &relay.connect("/room?relan=1&hold=30");
+  room::Request request{.room = "room", .extended = true, .hold_seconds = 30, .resume = token_of(*member)};
+  const auto dial = [&]() -> BareRelay::Client* {
+    return relay.relay().waive_dial(request, relay.now())
+               ? &relay.connect(room::add_parameters("/room", request))
+               : nullptr;
+  };
+  int free = 0;
+  for (BareRelay::Client* next = nullptr; free < 1000 && (next = dial()) != nullptr; ++free) {
+    std::exchange(member, next)->send_bytes(client_frame(0x88, {}));
+    member->send(encode(room::Resume{.attempt = 1, .rejoin = true}).view());
+    request.resume = token_of(*member);
+  }
+  EXPECT_EQ(free, room::Relay::kFreeDialsPerMinute);
+
+  member->send("10");
+  relay.wait(5s);
+  for (free = 0; free < 1000 && dial() != nullptr;) ++free;
+  EXPECT_EQ(free, room::Relay::kFreeDialsAtOnce);
+}
+
 TEST(FreeDials, AreForAValidTokenAndRunOut) {
   BareRelay relay;
-  Bytes bytes = relay.connect("/room?relan=1&hold=30").read_bytes();
+  const room::Token token = token_of(relay.connect("/room?relan=1&hold=30"));
   room::Request request{.room = "room", .extended = true, .hold_seconds = 30, .resume = room::Token{}};
   EXPECT_FALSE(relay.relay().waive_dial(request, relay.now()));
-  request.resume =
-      room::parse_welcome(ByteView(bytes).subspan(2)).value().extras.value().ticket.value().token;
+  request.resume = token;
   int free = 0;
   for (int i = 0; i < 1000; ++i) free += relay.relay().waive_dial(request, relay.now()) ? 1 : 0;
   EXPECT_EQ(free, room::Relay::kFreeDialsPerMinute);

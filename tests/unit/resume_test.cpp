@@ -132,6 +132,16 @@ TEST_F(Resume, ASeatIsHeldForTheTimeThatItsMemberChose) {
   EXPECT_EQ(ann.take_news(), Lines{"joined 10.0.0.3 cat"});
 }
 
+TEST_F(Resume, AHoldThatEndsWhileResumeIsUnansweredSpinsNoLoop) {
+  SimMember& cat = room.add<SimMember>("cat", Shape{.delay = 400ms}, 1);
+  room.run_for(2s);
+  cat.path().cut();
+  ASSERT_TRUE(room.run_until([&] { return cat.membership().client().resuming(); }));
+  cat.path().go_down();
+  room.run_for(5s);
+  EXPECT_EQ(cat.membership().state(), State::kRejoining);
+}
+
 TEST_F(Resume, ACleanExitFreesTheSeatAtOnce) {
   bob.membership().leave(room.now());
   room.settle();
