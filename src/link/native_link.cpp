@@ -116,8 +116,8 @@ class NativeLink final : public Link {
     transport_ = Transport(connector_->take_socket());
     if (!transport_) return;
     addresses_ = connector_->addresses();
-    std::ranges::stable_partition(addresses_, [peer = os::SocketAddress::peer_of(transport_.fd()).bytes()](
-                                                  const auto& address) { return address.bytes() == peer; });
+    std::ranges::partition(addresses_, [peer = os::SocketAddress::peer_of(transport_.fd()).bytes()](
+                                           const auto& address) { return address.bytes() == peer; });
     connector_.reset();
     os::set_option(transport_.fd(), IPPROTO_TCP, TCP_NODELAY, 1);
     os::set_option(transport_.fd(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, Transport::kMaxUnsent);

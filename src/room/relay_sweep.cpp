@@ -91,7 +91,7 @@ void Relay::shed_largest(Time now) {
     if (seat->queue) seat->queue->shed_datagrams();
     total += holders.emplace_back(bytes_held_for(*seat), seat).first;
   }
-  std::ranges::stable_sort(holders, std::greater(), &std::pair<size_t, Seat*>::first);
+  std::ranges::sort(holders, std::greater(), &std::pair<size_t, Seat*>::first);
   for (const auto& [bytes, seat] : holders) {
     if (total <= limits_.max_queue_total) break;
     total -= bytes;
