@@ -49,9 +49,13 @@ std::string add_parameters(std::string_view target, const Request& request) {
   if (!request.extended) return result;
   result += result.find('?') == std::string::npos ? '?' : '&';
   result.append("relan=").append(std::to_string(kVersion));
-  if (request.tag != 0) result.append("&tag=").append(std::to_string(request.tag));
-  if (request.hold_seconds != 0) result.append("&hold=").append(std::to_string(request.hold_seconds));
-  if (request.resume) result.append("&resume=").append(to_hex(*request.resume));
+  // The last value counts, so these also undo any that the URL came with.
+  const auto add = [&](const std::string& key, const std::string& value, bool needed) {
+    if (needed || target.find(key) != std::string_view::npos) result.append("&").append(key).append(value);
+  };
+  add("tag=", std::to_string(request.tag), request.tag != 0);
+  add("hold=", std::to_string(request.hold_seconds), request.hold_seconds != 0);
+  add("resume=", request.resume ? to_hex(*request.resume) : "", request.resume.has_value());
   return result;
 }
 

@@ -16,6 +16,8 @@ void body(ByteView input) {
 
   const room::Request asking{.room = request.room, .extended = true, .tag = 7};
   check(room::parse_request(room::add_parameters(target, asking)) == asking);
+  const room::Request holding{.room = request.room, .extended = true, .hold_seconds = 5};
+  check(room::parse_request(room::add_parameters(target, holding)) == holding);
 }
 
 Bytes sample(Random& random) {
@@ -23,7 +25,8 @@ Bytes sample(Random& random) {
   for (size_t i = random.below(4); i > 0; --i) target += random.pick({"/", "a", "admin", "%41", "Room"});
   target += random.pick({"", "?"});
   for (size_t i = random.below(4); i > 0; --i) {
-    target += random.pick({"relan=1&", "tag=10&", "x=", "relan=999&"});
+    target += random.pick(
+        {"relan=1&", "tag=10&", "x=", "relan=999&", "hold=30&", "resume=000102030405060708090a0b0c0d0e0f&"});
   }
   return test::copy(bytes_of(target));
 }

@@ -107,7 +107,7 @@ relayTestWith(['--max-clients', '1'], 'a full relay lets five valid dials stand 
   await relay.expectCounters({});
 });
 
-relayTestWith(['--max-clients', '1'], 'idle callers cannot keep a full relay from resuming', async (relay) => {
+relayTestWith(['--max-clients', '1'], 'idle callers cannot block a resume on a full relay', async (relay) => {
   const holder = await Holder.join(relay, '/room');
   for (let i = 0; i < 20; i++) await relay.connectRaw();
   await holder.resume(await holder.dial());
