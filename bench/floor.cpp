@@ -63,6 +63,12 @@ void forward(Client* client) {
   client->in.erase(0, used);
 }
 
+bool flush(Client* client) {
+  const ssize_t n = send(client->fd, client->out.data(), client->out.size(), MSG_NOSIGNAL);
+  if (n > 0) client->out.erase(0, static_cast<size_t>(n));
+  return client->out.empty();
+}
+
 }  // namespace
 
 int main() {
@@ -100,10 +106,6 @@ int main() {
         forward(client);
       }
     }
-    std::erase_if(touched, [](Client* client) {
-      const ssize_t n = send(client->fd, client->out.data(), client->out.size(), MSG_NOSIGNAL);
-      if (n > 0) client->out.erase(0, static_cast<size_t>(n));
-      return client->out.empty();
-    });
+    std::erase_if(touched, flush);
   }
 }

@@ -37,7 +37,7 @@ void pour(int fd) {
 
 // The first byte says which way. An upload is answered with a byte for each chunk.
 void serve_transfer(int listener) {
-  const os::Fd stream(accept(listener, nullptr, nullptr));
+  const os::Fd stream(os::check(accept(listener, nullptr, nullptr), "accept"));
   Bytes chunk(kChunk);
   if (recv(stream.get(), chunk.data(), 1, 0) == 1 && chunk[0] == 'd') return pour(stream.get());
   while (recv(stream.get(), chunk.data(), kChunk, MSG_WAITALL) > 0) send(stream.get(), "", 1, MSG_NOSIGNAL);
