@@ -36,7 +36,8 @@ void Relay::handle_input(Port& port, MutableBytes input, Time now, size_t on_wir
   }
 
   ws::CloseCode error = port.decoder_.error();
-  if (port.standby_ && (port.standby_->received += size) > kMaxStandbyInput) error = ws::CloseCode::kTooLarge;
+  if (port.standby_) port.standby_->received += size;
+  if (port.standby_ && port.standby_->received > kMaxStandbyInput) error = ws::CloseCode::kTooLarge;
   if (error != ws::CloseCode::kNone && (port.state_ == State::kOpen || port.state_ == State::kStandby)) {
     const Drop reason = error == ws::CloseCode::kTooLarge ? Drop::kMessageTooLarge : Drop::kProtocolError;
     port.seat_ != nullptr ? evict(*port.seat_, error, reason, now) : close(port, error, reason, now);

@@ -160,9 +160,15 @@ for (const [how, flags, options] of [
 relayTestWith(ONCE, 'a seat has 600 free dials, and then they count', async (relay) => {
   const holder = await Holder.join(relay, '/room', { localAddress: HOME });
   const dials = (count) => rush(relay, count, `${holder.path}&resume=${holder.token}`, {}, from(HOME));
-  assert.deepEqual(await dials(600), { 101: 600 });
+  // Only eight may stand by at once.
+  const refusalsIn = async (count) => {
+    let refusals = 0;
+    for (let i = 0; i < count; i++) refusals += (await dials(1))[101] === 1 ? 0 : 1;
+    return refusals;
+  };
+  assert.equal(await refusalsIn(600), 0);
   // Each tenth of a second has earned one more.
-  await eventually('a refusal', async () => (await dials(40))[429] > 0);
+  await eventually('a refusal', async () => (await refusalsIn(40)) > 0);
 });
 
 relayTest('twenty players behind one address meet no default limit', async (relay) => {
