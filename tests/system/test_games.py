@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import struct
 import subprocess
 import time
@@ -9,6 +10,7 @@ import time
 import pytest
 from rig import sandbox
 from rig.members import invite_of
+from rig.processes import descendants
 from rig.proxies import Proxy, resetting
 from rig.waiting import PATIENCE, holds_within
 
@@ -130,7 +132,7 @@ def test_openttd_finds_the_server_downloads_its_map_and_starts_a_company(desks):
     host.popen.stdin.write(b"quit\n")
     host.popen.stdin.flush()
     guest.says("Closed client connection")
-    guest.popen.kill()  # SIGTERM does not end a client that is in a game
+    os.kill(descendants(guest.keeper)[0], signal.SIGKILL)  # SIGTERM does not end a client that is in a game
     assert host.wait() == 0
 
 
