@@ -21,6 +21,10 @@ class Log {
   static constexpr size_t kMaxLines = 1024;
 
   Log();
+  Log(const Log&) = delete;
+  Log& operator=(const Log&) = delete;
+  // The thread writes what is left and ends, before anything that it uses goes.
+  ~Log() { writer_.reset(); }
 
   void write(std::string_view line);
   // A room's name is its password, so the log shows a digest of it.
