@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(relan VERSION 0.1.0 LANGUAGES C CXX)
 
+include(CMakeDependentOption)
+cmake_dependent_option(RELAN_PROGRAM "Build the relan program as well as the library" ${PROJECT_IS_TOP_LEVEL}
+                       LINUX OFF)
+option(RELAN_INSTALL "Install the library with the project" ${PROJECT_IS_TOP_LEVEL})
 option(RELAN_TESTS "Build the tests and benchmarks" OFF)
 option(RELAN_FUZZ "Link the fuzz targets with libFuzzer (Clang only)" OFF)
 option(RELAN_WERROR "Treat compiler warnings as errors" OFF)
@@ -17,6 +21,10 @@ add_subdirectory(src)
 
 if(RELAN_TESTS)
   enable_testing()
-  add_subdirectory(tests)
-  add_subdirectory(bench)
+  add_subdirectory(examples/chat)
+  add_subdirectory(tests/winsock)
+  if(RELAN_PROGRAM)
+    add_subdirectory(tests)
+    add_subdirectory(bench)
+  endif()
 endif()

@@ -16,4 +16,14 @@ export default [
       'prefer-const': 'error',
     },
   },
+  {
+    // The package runs in pages too, so it may use only what they share with Node.
+    files: ['js/*.js'],
+    languageOptions: {
+      globals: {
+        ...Object.fromEntries(Object.keys(globals.nodeBuiltin).map((name) => [name, 'off'])),
+        ...globals['shared-node-browser'],
+      },
+    },
+  },
 ];

@@ -1,7 +1,7 @@
 # The programs behind scripts/bench.
 
 add_library(relan_bench_support STATIC bare_client.cpp)
-target_link_libraries(relan_bench_support PUBLIC relan_link)
+target_link_libraries(relan_bench_support PUBLIC relan_linux relan_native_link)
 
 add_executable(bench_floor floor.cpp)
 # A yardstick pays for none of our hardening.

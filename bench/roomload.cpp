@@ -6,6 +6,8 @@
 // Each peer sends BURST messages of BYTES bytes, HZ times a second, evenly staggered. HZ 0 holds the
 // connections idle. Stock and resume peers broadcast; a unicast peer sends to the next in its room. Resume
 // peers use class 0, which the relay has to keep until it is acknowledged. CA_FILE turns TLS on.
+#include <sys/epoll.h>
+
 #include <fcntl.h>
 
 #include <deque>

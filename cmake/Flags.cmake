@@ -1,21 +1,33 @@
 # Compiler flags for every target of the project.
 
 add_compile_options(
-  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wnon-virtual-dtor
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion
+  $<$<COMPILE_LANGUAGE:CXX>:-Wnon-virtual-dtor>
   # Designated initializers leave out the fields that keep their defaults.
-  -Wno-missing-field-initializers
-  -fstack-protector-strong)
-# Bounds checks in std::span, std::array and std::vector stay on in releases: the input is hostile.
-add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  -Wno-missing-field-initializers)
 
 if(RELAN_WERROR)
   add_compile_options(-Werror)
 endif()
 
+if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions$<SEMICOLON>-fno-rtti>)
+  return()
+endif()
+
+# Every layer below the program's own goes into the shared library too.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+# A unique symbol cannot be made local, as the static library's are.
+add_compile_options(-fstack-protector-strong $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
+# Bounds checks in std::span, std::array and std::vector stay on in releases: the input is hostile.
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+
 if(RELAN_SANITIZE)
   add_compile_options(-fsanitize=${RELAN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${RELAN_SANITIZE})
-else()
+elseif(NOT APPLE)
   add_link_options(LINKER:-z,relro LINKER:-z,now LINKER:--as-needed)
 endif()
 

@@ -1,12 +1,15 @@
 # One library per layer, lowest first. A layer links only those above it in this file.
 
-# relan_layer(NAME [CORE] SOURCES file... [USES library...])
+# relan_layer(NAME [CORE] [IN folder] SOURCES file... [USES library...])
 # A CORE layer needs the standard library alone and is built without exceptions.
 function(relan_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "CORE" "" "SOURCES;USES")
-  list(TRANSFORM layer_SOURCES PREPEND ${name}/)
-  add_library(relan_${name} STATIC ${layer_SOURCES})
-  target_include_directories(relan_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  cmake_parse_arguments(PARSE_ARGV 1 layer "CORE" "IN" "SOURCES;USES")
+  if(NOT layer_IN)
+    set(layer_IN ${name})
+  endif()
+  list(TRANSFORM layer_SOURCES PREPEND ${layer_IN}/)
+  add_library(relan_${name} STATIC EXCLUDE_FROM_ALL ${layer_SOURCES})
+  target_include_directories(relan_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(relan_${name} PUBLIC ${layer_USES})
   if(layer_CORE)
     target_compile_options(relan_${name} PRIVATE -fno-exceptions)
@@ -22,30 +25,62 @@ relan_layer(room CORE
 relan_layer(lan CORE
   SOURCES directory.cpp frame.cpp names.cpp station.cpp streams.cpp streams_flow.cpp
   USES relan_room)
+relan_layer(link CORE SOURCES link.cpp membership.cpp permission.cpp redial.cpp url.cpp USES relan_room)
+relan_layer(sim CORE SOURCES link.cpp network.cpp pipe.cpp USES relan_link)
+relan_layer(winsock CORE
+  SOURCES addresses.cpp channels.cpp connection.cpp entries.cpp host.cpp icmp.cpp lansim.cpp room_network.cpp
+          room_ports.cpp sap.cpp socket.cpp socket_events.cpp socket_io.cpp socket_options.cpp switches.cpp
+  USES relan_lan relan_link)
+
+if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
+  set(platform_sources wasm/link.cpp wasm/runner.cpp wasm/threads.cpp)
+  set(platform_layers)
+else()
+  find_package(OpenSSL REQUIRED)
+  find_package(Threads REQUIRED)
+  relan_layer(os SOURCES event_loop.cpp shared_poll.cpp socket.cpp USES relan_wire)
+  relan_layer(native_link IN link
+    SOURCES connector.cpp handshake.cpp native_link.cpp proxy.cpp room_key.cpp tls.cpp
+    USES relan_link relan_os OpenSSL::SSL Threads::Threads)
+  relan_layer(real
+    SOURCES adapters.cpp channel.cpp datagram_ports.cpp descriptor.cpp network.cpp tcp_port.cpp
+    USES relan_os relan_winsock)
+  set(platform_sources native/network.cpp native/threads.cpp)
+  set(platform_layers relan_real relan_native_link relan_os)
+endif()
+
+relan_layer(api
+  SOURCES call.cpp host.cpp machine.cpp net.cpp pipes.cpp room.cpp runtime.cpp scheduler.cpp seat.cpp sim.cpp
+          sync.cpp threads.cpp wsa.cpp wsa_addresses.cpp wsa_discovery.cpp wsa_events.cpp wsa_names.cpp
+          wsa_sockets.cpp wsa_transfers.cpp ${platform_sources}
+  USES relan_sim relan_winsock ${platform_layers})
+set_source_files_properties(api/call.cpp PROPERTIES COMPILE_DEFINITIONS RELAN_VERSION="${PROJECT_VERSION}")
+
+# What librelan has below its API, highest first.
+set(library_layers ${platform_layers} relan_winsock relan_sim relan_link relan_lan relan_room relan_ws relan_wire)
+include(${PROJECT_SOURCE_DIR}/cmake/Library.cmake)
+
+if(NOT RELAN_PROGRAM)
+  return()
+endif()
 
 find_package(Boost 1.81 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(OpenSSL REQUIRED)
 find_package(spdlog REQUIRED)
-find_package(Threads REQUIRED)
 # Not through pkg-config, which would ask for all of GLib's development files.
 find_library(SLIRP_LIBRARY slirp REQUIRED)
 find_library(URING_LIBRARY uring REQUIRED)
 
-relan_layer(os SOURCES event_loop.cpp send_batch.cpp socket.cpp USES relan_wire ${URING_LIBRARY})
-relan_layer(link
-  SOURCES connector.cpp handshake.cpp membership.cpp native_link.cpp proxy.cpp redial.cpp room_key.cpp
-          tls.cpp url.cpp
-  USES relan_room relan_os OpenSSL::SSL Threads::Threads)
+relan_layer(linux IN os SOURCES epoll.cpp send_batch.cpp USES relan_os ${URING_LIBRARY})
 relan_layer(service
   SOURCES address_book.cpp gate.cpp http.cpp listener.cpp log.cpp policy.cpp server.cpp shard.cpp worker.cpp
-  USES relan_link Boost::headers fmt::fmt spdlog::spdlog)
+  USES relan_linux relan_native_link Boost::headers fmt::fmt spdlog::spdlog)
 relan_layer(launch
   SOURCES adapter.cpp channel.cpp game.cpp hosts.cpp internet.cpp job.cpp keeper.cpp messages.cpp netlink.cpp
           network.cpp packet.cpp private_files.cpp processes.cpp pump.cpp session.cpp tap.cpp tcp_bridge.cpp
           user_namespace.cpp wine.cpp
-  USES relan_lan relan_link ${SLIRP_LIBRARY})
+  USES relan_lan relan_linux relan_native_link ${SLIRP_LIBRARY})
 relan_layer(cli
   SOURCES arguments.cpp host.cpp invite.cpp join.cpp player.cpp serve.cpp serve_options.cpp
   USES relan_launch relan_service CLI11::CLI11)
@@ -53,3 +88,4 @@ relan_layer(cli
 add_executable(relan cli/main.cpp)
 target_compile_definitions(relan PRIVATE RELAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(relan PRIVATE relan_cli)
+install(TARGETS relan)

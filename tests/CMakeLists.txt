@@ -2,11 +2,11 @@ find_package(GTest REQUIRED)
 
 # It needs no test framework, so that fuzz targets and benchmarks can use it too.
 add_library(relan_test_support STATIC
-  support/bare_relay.cpp support/bytes.cpp support/loopback.cpp support/sim_link.cpp
-  support/sim_member.cpp support/sim_pipe.cpp support/sim_room.cpp support/tls_client.cpp
+  support/bare_relay.cpp support/bytes.cpp support/loopback.cpp
+  support/sim_member.cpp support/sim_room.cpp support/tls_client.cpp
   fuzz/target.cpp)
 target_include_directories(relan_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(relan_test_support PUBLIC relan_lan relan_service)
+target_link_libraries(relan_test_support PUBLIC relan_lan relan_service relan_sim)
 
 add_executable(relan_unit_tests
   unit/bulk_window_test.cpp

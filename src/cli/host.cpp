@@ -39,7 +39,7 @@ void print_invite(const link::Url& url, Reach reach, bool embedded) {
 }
 
 int host_on_relay(launch::Options options, const link::Url& relay, const std::optional<std::string>& token) {
-  options.link.proxy = proxy_for(relay);
+  options.link.proxy = link::proxy_for(relay);
   // Now, since it blocks and a seat needs its heartbeats.
   const os::Resolved resolved = os::resolve(relay.host, relay.port, options.link.proxy.has_value());
   Reach reach = resolved.addresses.empty() ? Reach::kAnyone : Reach::kThisMachine;

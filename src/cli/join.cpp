@@ -13,7 +13,7 @@ int join(const Words& words) {
   const link::Url url = parse_relay_url(player->positional[0]);
   if (player->positional.size() > 1) throw stray_word(player->positional[1]);
 
-  player->options.link.proxy = proxy_for(url);
+  player->options.link.proxy = link::proxy_for(url);
   unsetenv("RELAN_TOKEN");
   launch::Session session(std::move(player->options));
   session.join(url);

@@ -25,17 +25,17 @@ std::string choose_name(const std::optional<std::string>& given) {
 }
 
 // A later alias for the same host replaces an earlier one.
-std::vector<launch::Alias> parse_aliases(const Words& texts) {
-  std::vector<launch::Alias> aliases;
+std::vector<lan::Alias> parse_aliases(const Words& texts) {
+  std::vector<lan::Alias> aliases;
   for (const std::string& text : texts) {
-    const auto parsed = launch::parse_alias(text);
+    const auto parsed = lan::parse_alias(text);
     if (const auto* reason = std::get_if<std::string>(&parsed)) {
       throw UsageError("bad --alias '" + printable(text) + "': " + *reason +
                        ". Write it as in --alias lobby.example.com=alice");
     }
-    const auto& alias = std::get<launch::Alias>(parsed);
+    const auto& alias = std::get<lan::Alias>(parsed);
     std::erase_if(aliases,
-                  [&](const launch::Alias& other) { return equals_ignoring_case(other.host, alias.host); });
+                  [&](const lan::Alias& other) { return equals_ignoring_case(other.host, alias.host); });
     aliases.push_back(alias);
   }
   return aliases;
@@ -81,18 +81,6 @@ link::Url parse_relay_url(const std::string& text) {
   if (const auto* url = std::get_if<link::Url>(&parsed)) return *url;
   throw UsageError("bad URL '" + printable(text) + "': " + std::get<std::string>(parsed) +
                    ". A URL looks like ws://relay.example.com:9000/room");
-}
-
-std::optional<link::Proxy> proxy_for(const link::Url& url) {
-  const auto either = [](const char* lower, const char* upper) {
-    return environment(environment(lower).empty() ? upper : lower);
-  };
-  const std::string setting = either("https_proxy", "HTTPS_PROXY");
-  if (setting.empty() || link::bypasses_proxy(url, either("no_proxy", "NO_PROXY"))) return std::nullopt;
-  const auto parsed = link::parse_proxy(setting);
-  if (const auto* proxy = std::get_if<link::Proxy>(&parsed)) return *proxy;
-  throw std::runtime_error("bad HTTPS_PROXY: " + std::get<std::string>(parsed) +
-                           ". Write it as in http://proxy.example.com:3128, or add the relay to NO_PROXY.");
 }
 
 UsageError stray_word(const std::string& word) {

@@ -16,8 +16,6 @@ std::optional<Player> parse_player(Arguments& arguments, const Words& words);
 
 // Throws UsageError.
 link::Url parse_relay_url(const std::string& text);
-// By HTTPS_PROXY and NO_PROXY. Throws std::runtime_error.
-std::optional<link::Proxy> proxy_for(const link::Url& url);
 UsageError stray_word(const std::string& word);
 
 }  // namespace relan::cli

@@ -50,7 +50,7 @@ int run_relay(const Words& words, Dialect dialect) {
       }
     }
   });
-  signal_watch.set(signals.fd(), EPOLLIN);
+  signal_watch.set(signals.fd(), POLLIN);
 
   std::string drops;
   Time next_report = loop.now() + kReportInterval;

@@ -83,9 +83,9 @@ void Directory::handle_timeout(Time now) {
   }
 }
 
-bool Directory::said_hello(room::Index index) const {
+bool Directory::knows_our_kinds(room::Index index) const {
   const auto found = entries_.find(index);
-  return found != entries_.end() && found->second.hellos > 0;
+  return found != entries_.end() && (found->second.hellos > 0 || found->second.says_hello);
 }
 
 bool Directory::all_said_hello() const {

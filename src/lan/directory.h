@@ -46,7 +46,8 @@ class Directory {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::map<room::Index, Entry>& entries() const { return entries_; }
 
-  [[nodiscard]] bool said_hello(room::Index index) const;
+  // Also for a newcomer whose tag says so, and whose hello is on its way.
+  [[nodiscard]] bool knows_our_kinds(room::Index index) const;
   [[nodiscard]] bool all_said_hello() const;
   // Whether a member that is known to say hello, and is not away, has yet to.
   [[nodiscard]] bool awaits_hello() const;

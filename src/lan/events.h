@@ -19,6 +19,12 @@ struct Datagram {
   ByteView data;
 };
 
+// An IPX node is two zero bytes and an IPv4 address, and a socket is a port.
+struct IpxDatagram {
+  Datagram datagram;
+  uint8_t type = 0;
+};
+
 struct EchoReply {
   Ipv4 from;
   ByteView data;
@@ -43,6 +49,6 @@ struct MemberChanged {
   std::string name;
 };
 
-using Event = std::variant<Datagram, EchoReply, StreamIncoming, StreamChanged, MemberChanged>;
+using Event = std::variant<Datagram, IpxDatagram, EchoReply, StreamIncoming, StreamChanged, MemberChanged>;
 
 }  // namespace relan::lan

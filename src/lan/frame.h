@@ -24,6 +24,8 @@ enum class Kind : uint8_t {
   kHello = 9,      // version, name length, name
   kCredit = 10,    // a 32-bit count of further stream bytes that may be sent
   kGroupUdp = 11,  // the subnet's broadcast address or a multicast group, then the datagram
+  kTypedIpx = 12,  // the packet type, then the datagram
+  kSpx = 13,       // the kind of a stream's frame, then that frame's data
 };
 
 inline constexpr size_t kHeaderSize = 9;
@@ -48,8 +50,8 @@ struct Frame {
   ByteView data;
 };
 
-// A header, with room for the one number that some kinds put before their bytes.
-using Head = Writer<kHeaderSize + 4>;
+// A header, with room for what some kinds put before their bytes.
+using Head = Writer<kHeaderSize + 5>;
 
 Head encode(const Header& header);
 

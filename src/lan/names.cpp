@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "wire/address.h"
 #include "wire/reader.h"
 #include "wire/text.h"
 #include "wire/writer.h"
@@ -47,6 +48,26 @@ std::string numbered_name(std::string_view name, room::Index index) {
 }
 
 std::string stock_name(room::Index index) { return std::string("nfs5-").append(std::to_string(index)); }
+
+bool is_host_name(std::string_view host) {
+  constexpr size_t kMaxHostName = 253;
+  const auto allowed = [](char c) { return is_name_character(c) || c == '.'; };
+  return !host.empty() && host.size() <= kMaxHostName && std::ranges::all_of(host, allowed);
+}
+
+std::variant<Alias, std::string> parse_alias(std::string_view text, bool or_address) {
+  if (text.find('=') == std::string_view::npos) return "it has no '='";
+  const std::string_view host = trim(take_until(text, '='));
+  text = trim(text);
+  if (!is_host_name(host)) return "the part before '=' is not a host name";
+  if (std::ranges::all_of(host, [](char c) { return is_digit(c) || c == '.'; })) {
+    return "the part before '=' is an address, and only names can be redirected";
+  }
+  if (equals_ignoring_case(host, "localhost")) return "localhost cannot be redirected";
+  if (!is_valid_name(text) && !(or_address && parse_ipv4(text)))
+    return "the part after '=' is not a member's name";
+  return Alias{std::string(host), std::string(text)};
+}
 
 Bytes encode_hello(std::string_view name) {
   Writer<2 + kMaxNameLength> out;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 
 #include "room/protocol.h"
 
@@ -23,6 +24,18 @@ std::string numbered_name(std::string_view name, room::Index index);
 
 // What OpenNFSPU calls a member. It resolves for members that give no name.
 std::string stock_name(room::Index index);
+
+// A name of any number of labels.
+bool is_host_name(std::string_view host);
+
+// A host name that leads to a member, for a game whose lobby server is gone.
+struct Alias {
+  std::string host;
+  std::string member;
+};
+
+// "HOST=NAME". The error says what is wrong, as part of a sentence.
+std::variant<Alias, std::string> parse_alias(std::string_view text, bool or_address = false);
 
 // The data of a hello frame.
 Bytes encode_hello(std::string_view name);

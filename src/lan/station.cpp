@@ -6,6 +6,11 @@
 #include "wire/reader.h"
 
 namespace relan::lan {
+namespace {
+
+bool is_of_stream(Kind kind) { return (kind >= Kind::kSyn && kind <= Kind::kRst) || kind == Kind::kCredit; }
+
+}  // namespace
 
 Station::Station(room::Client& client, std::string name)
     : outlet_{.client = client}, directory_(outlet_, std::move(name)) {
@@ -67,7 +72,7 @@ void Station::handle_data(const room::Data& data, Time now) {
     return outlet_.drops.add(on_subnet(destination) ? Drop::kForAnotherMember : Drop::kOtherProtocol);
   }
   const bool may_be_for_all =
-      kind == Kind::kUdp || kind == Kind::kIpx || kind == Kind::kHello || kind >= Kind::kGroupUdp;
+      !is_of_stream(kind) && kind != Kind::kSpx && kind != Kind::kEchoRequest && kind != Kind::kEchoReply;
   if (for_all && !may_be_for_all) return outlet_.drops.add(Drop::kMalformedFrame);
   handle_frame(data.peer, *frame, now);
 }
@@ -75,17 +80,19 @@ void Station::handle_data(const room::Data& data, Time now) {
 void Station::handle_frame(room::Index from, const Frame& frame, Time now) {
   switch (frame.header.kind) {
     case Kind::kUdp:
+    case Kind::kIpx:
+    case Kind::kTypedIpx:
     case Kind::kGroupUdp: return handle_datagram(from, frame);
     case Kind::kSyn:
     case Kind::kSynAck:
     case Kind::kData:
     case Kind::kFin:
     case Kind::kRst:
-    case Kind::kCredit: return streams_.handle_frame(from, frame, now);
+    case Kind::kCredit: return streams_.handle_frame(from, frame, false, now);
     case Kind::kEchoRequest:
     case Kind::kEchoReply: return handle_echo(from, frame, now);
     case Kind::kHello: return directory_.handle_hello(from, frame, now);
-    case Kind::kIpx: return outlet_.drops.add(Drop::kOtherProtocol);
+    case Kind::kSpx: return handle_spx(from, frame, now);
   }
   outlet_.drops.add(Drop::kUnknownKind);
 }
@@ -95,10 +102,21 @@ void Station::handle_datagram(room::Index from, const Frame& frame) {
   Reader reader(frame.data);
   const bool to_group = header.kind == Kind::kGroupUdp;
   const Ipv4 destination = to_group ? Ipv4{reader.u32()} : header.destination;
+  const uint8_t type = header.kind == Kind::kTypedIpx ? reader.u8() : 0;
   if (!reader.ok() || (to_group && !is_group(destination))) return outlet_.drops.add(Drop::kMalformedFrame);
-  if (reader.remaining() > kMaxDatagram) return outlet_.drops.add(Drop::kTooLarge);
-  outlet_.events.emplace_back(Datagram{
-      {address_of(from), header.source_port}, {destination, header.destination_port}, reader.rest()});
+  const Datagram datagram{
+      {address_of(from), header.source_port}, {destination, header.destination_port}, reader.rest()};
+  if (!fits(datagram.data)) return;
+  const bool ipx = header.kind == Kind::kIpx || header.kind == Kind::kTypedIpx;
+  outlet_.events.push_back(ipx ? Event(IpxDatagram{datagram, type}) : Event(datagram));
+}
+
+void Station::handle_spx(room::Index from, Frame frame, Time now) {
+  Reader reader(frame.data);
+  frame.header.kind = static_cast<Kind>(reader.u8());
+  frame.data = reader.rest();
+  if (!is_of_stream(frame.header.kind)) return outlet_.drops.add(Drop::kMalformedFrame);
+  streams_.handle_frame(from, frame, true, now);
 }
 
 void Station::handle_echo(room::Index from, const Frame& frame, Time now) {
@@ -113,10 +131,7 @@ void Station::handle_echo(room::Index from, const Frame& frame, Time now) {
 }
 
 Station::Sent Station::send_datagram(uint16_t source_port, Endpoint to, ByteView data, Time now) {
-  if (data.size() > kMaxDatagram) {
-    outlet_.drops.add(Drop::kTooLarge);
-    return Sent::kTooLarge;
-  }
+  if (!fits(data)) return Sent::kTooLarge;
   if (is_group(to.address) && online()) {
     send_to_group(source_port, to, data, now);
     return Sent::kQueued;
@@ -128,33 +143,56 @@ Station::Sent Station::send_datagram(uint16_t source_port, Endpoint to, ByteView
   return Sent::kQueued;
 }
 
-// A stock peer hears a subnet broadcast only as a limited one, and no multicast. Each member gets
-// one form or the other, never both.
+// A stock peer hears a subnet broadcast only as a limited one, and no multicast.
 void Station::send_to_group(uint16_t source_port, Endpoint to, ByteView data, Time now) {
   const Head stock = encode({kLimitedBroadcast, to.port, source_port, Kind::kUdp});
   const Head ours = encode({kLimitedBroadcast, to.port, source_port, Kind::kGroupUdp}).u32(to.address.value);
+  if (to.address == kLimitedBroadcast)
+    return outlet_.send(room::Class::kDatagram, room::kEveryone, stock, data, now);
+  broadcast(ours, to.address.is_multicast() ? nullptr : &stock, data, now);
+}
+
+Station::Sent Station::send_ipx(uint16_t source_socket, Endpoint to, uint8_t type, ByteView data, Time now) {
+  if (!fits(data)) return Sent::kTooLarge;
+  const Head stock = encode({to.address, to.port, source_socket, Kind::kIpx});
+  const Head ours = encode({to.address, to.port, source_socket, Kind::kTypedIpx}).u8(type);
+  const auto peer = to.address == kLimitedBroadcast && online() ? room::kEveryone : reach(to.address);
+  if (!peer) return Sent::kUnreachable;
+  if (type != 0 && peer == room::kEveryone) {
+    broadcast(ours, &stock, data, now);
+  } else {
+    outlet_.send(room::Class::kDatagram, *peer, type != 0 && directory_.knows_our_kinds(*peer) ? ours : stock,
+                 data, now);
+  }
+  return Sent::kQueued;
+}
+
+// Each member gets one form or the other, never both.
+void Station::broadcast(const Head& ours, const Head* stock, ByteView data, Time now) {
   const auto send = [&](room::Index peer, const Head& head) {
     outlet_.send(room::Class::kDatagram, peer, head, data, now);
   };
-  const bool multicast = to.address.is_multicast();
-
-  if (to.address == kLimitedBroadcast) return send(room::kEveryone, stock);
   if (directory_.all_said_hello()) return send(room::kEveryone, ours);
-  if (!outlet_.client.extended()) return send(room::kEveryone, multicast ? ours : stock);
+  if (!outlet_.client.extended()) return send(room::kEveryone, stock == nullptr ? ours : *stock);
   for (const auto& [peer, entry] : directory_.entries()) {
-    if (entry.hellos > 0) {
+    if (directory_.knows_our_kinds(peer)) {
       send(peer, ours);
-    } else if (!multicast) {
-      send(peer, stock);
+    } else if (stock != nullptr) {
+      send(peer, *stock);
     }
   }
+}
+
+bool Station::fits(ByteView datagram) {
+  if (datagram.size() > kMaxDatagram) outlet_.drops.add(Drop::kTooLarge);
+  return datagram.size() <= kMaxDatagram;
 }
 
 Station::Sent Station::send_echo(Ipv4 to, ByteView data, Time now) {
   require(data.size() >= kEchoIdSize);
   const auto peer = reach(to);
   if (!peer) return Sent::kUnreachable;
-  if (data.size() > (directory_.said_hello(*peer) ? kEchoIdSize + kMaxDatagram : kMaxStockEcho)) {
+  if (data.size() > (directory_.knows_our_kinds(*peer) ? kEchoIdSize + kMaxDatagram : kMaxStockEcho)) {
     outlet_.drops.add(Drop::kTooLarge);
     return Sent::kTooLarge;
   }
@@ -163,11 +201,12 @@ Station::Sent Station::send_echo(Ipv4 to, ByteView data, Time now) {
   return Sent::kQueued;
 }
 
-std::variant<StreamId, Streams::Error> Station::connect(uint16_t source_port, Endpoint to, Time now) {
+std::variant<StreamId, Streams::Error> Station::connect(uint16_t source_port, Endpoint to, Time now,
+                                                        bool spx) {
   const auto peer = reach(to.address);
   if (!peer) return Streams::Error::kUnreachable;
   if (!outlet_.may_answer()) return Streams::Error::kTooMany;
-  return streams_.connect({*peer, to.port, source_port}, directory_.said_hello(*peer), now);
+  return streams_.connect({*peer, to.port, source_port, spx}, directory_.knows_our_kinds(*peer), now);
 }
 
 std::optional<room::Index> Station::reach(Ipv4 address) {

@@ -28,9 +28,19 @@ class Station {
 
   // To another member, a broadcast address or a multicast group. Nothing comes back to us.
   Sent send_datagram(uint16_t source_port, Endpoint to, ByteView data, Time now);
+  // To another member or to 255.255.255.255. A stock peer gets it without its type.
+  Sent send_ipx(uint16_t source_socket, Endpoint to, uint8_t type, ByteView data, Time now);
   // `data` starts with a 4-byte id. The other station answers by itself.
   Sent send_echo(Ipv4 to, ByteView data, Time now);
-  std::variant<StreamId, Streams::Error> connect(uint16_t source_port, Endpoint to, Time now);
+  std::variant<StreamId, Streams::Error> connect(uint16_t source_port, Endpoint to, Time now,
+                                                 bool spx = false);
+
+  // How long to wait for hellos that nothing has announced. A stock relay does not say who will send one, so
+  // there we allow for a round trip to the others, judging by how long our own joining took.
+  [[nodiscard]] Duration hello_allowance(Duration joining) const {
+    if (outlet_.client.extended()) return {};
+    return std::min<Duration>(3 * joining + std::chrono::milliseconds(40), Directory::kHelloWait);
+  }
 
   // Whether we hold a seat that has an address. The last index of a full room has none.
   [[nodiscard]] bool online() const;
@@ -44,7 +54,11 @@ class Station {
   void handle_frame(room::Index from, const Frame& frame, Time now);
   void handle_datagram(room::Index from, const Frame& frame);
   void handle_echo(room::Index from, const Frame& frame, Time now);
+  void handle_spx(room::Index from, Frame frame, Time now);
   void send_to_group(uint16_t source_port, Endpoint to, ByteView data, Time now);
+  void broadcast(const Head& ours, const Head* stock, ByteView data, Time now);
+  // Counts the drop if not.
+  bool fits(ByteView datagram);
   // The member at `address`. Counts the drop if there can be none.
   std::optional<room::Index> reach(Ipv4 address);
 

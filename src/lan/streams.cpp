@@ -50,8 +50,8 @@ void Streams::close(StreamId id, Time now) {
   streams_.erase(id);
 }
 
-void Streams::handle_frame(room::Index from, const Frame& frame, Time now) {
-  const Key key{from, frame.header.source_port, frame.header.destination_port};
+void Streams::handle_frame(room::Index from, const Frame& frame, bool spx, Time now) {
+  const Key key{from, frame.header.source_port, frame.header.destination_port, spx};
   const Kind kind = frame.header.kind;
   if (kind == Kind::kSyn) return handle_syn(key, frame.data, now);
 
@@ -154,8 +154,14 @@ void Streams::release_key_if_done(Stream& stream) {
   if (stream.fin_sent && stream.fin_received) live_.erase(stream.key);
 }
 
+Head Streams::head_of(Key key, Kind kind) {
+  Head head = encode({address_of(key.peer), key.remote_port, key.local_port, key.spx ? Kind::kSpx : kind});
+  if (key.spx) head.u8(static_cast<uint8_t>(kind));
+  return head;
+}
+
 void Streams::send(Key key, Kind kind, std::optional<size_t> number, Time now) {
-  Head head = encode({address_of(key.peer), key.remote_port, key.local_port, kind});
+  Head head = head_of(key, kind);
   if (number) head.u32(static_cast<uint32_t>(*number));
   // Opening and closing keep their place among the data. Credit must not wait behind it.
   outlet_.send(kind == Kind::kCredit ? room::Class::kOrdered : room::Class::kBulk, key.peer, head, {}, now);

@@ -21,6 +21,7 @@ class Streams {
     room::Index peer = 0;
     uint16_t remote_port = 0;
     uint16_t local_port = 0;
+    bool spx = false;  // which has ports of its own
 
     friend auto operator<=>(const Key&, const Key&) = default;
   };
@@ -67,7 +68,7 @@ class Streams {
   [[nodiscard]] bool peer_finished(StreamId id) const { return at(id).fin_received; }
   [[nodiscard]] size_t count() const { return streams_.size(); }
 
-  void handle_frame(room::Index from, const Frame& frame, Time now);
+  void handle_frame(room::Index from, const Frame& frame, bool spx, Time now);
   // With kEveryone, resets every stream.
   void handle_left(room::Index peer);
   // Also wakes the streams that waited for the link.
@@ -96,6 +97,7 @@ class Streams {
   void handle_syn_ack(Stream& stream, ByteView data);
   void end(Stream& stream, State state);
   void release_key_if_done(Stream& stream);
+  static Head head_of(Key key, Kind kind);
   void send(Key key, Kind kind, std::optional<size_t> number, Time now);
   void send_opening(const Stream& stream, Kind kind, Time now);
   void changed(const Stream& stream) { outlet_.events.emplace_back(StreamChanged{stream.id}); }

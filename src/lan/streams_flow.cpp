@@ -25,7 +25,7 @@ void Streams::write(StreamId id, ByteView data, Time now) {
   if (stream.metered) stream.credit -= data.size();
   if (!data.empty()) stream.last_write = ++writes_;
   const Key key = stream.key;
-  const Head head = encode({address_of(key.peer), key.remote_port, key.local_port, Kind::kData});
+  const Head head = head_of(key, Kind::kData);
   for (Reader reader(data); reader.remaining() > 0;) {
     outlet_.send(room::Class::kBulk, key.peer, head, reader.bytes(std::min(reader.remaining(), kMaxSegment)),
                  now);

@@ -31,6 +31,8 @@ void Adapter::handle_event(const lan::Event& event) {
     tcp_.handle_incoming(incoming->id);
   } else if (const auto* changed = std::get_if<lan::StreamChanged>(&event)) {
     tcp_.handle_changed(changed->id);
+  } else if (std::holds_alternative<lan::IpxDatagram>(event)) {
+    drops_.add(Drop::kNotCarried);
   }
 }
 

@@ -10,12 +10,6 @@ namespace relan::launch {
 namespace {
 
 constexpr size_t kAddressWidth = std::string_view("10.0.0.254 ").size();
-constexpr size_t kMaxHostName = 253;
-
-bool is_host_name(std::string_view host) {
-  const auto allowed = [](char c) { return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.'; };
-  return !host.empty() && host.size() <= kMaxHostName && std::ranges::all_of(host, allowed);
-}
 
 // An empty `name` gives a blank line of the same size.
 void add_line(std::string& text, Ipv4 address, std::string_view name, size_t name_width) {
@@ -31,7 +25,7 @@ std::vector<std::string_view> own_names(std::string_view machine_name) {
   const std::string_view label = take_until(machine_name, '.');
   if (label != names.front()) names.push_back(label);
   std::erase_if(names, [](std::string_view name) {
-    return !is_host_name(name) || equals_ignoring_case(name, "localhost");
+    return !lan::is_host_name(name) || equals_ignoring_case(name, "localhost");
   });
   return names;
 }
@@ -59,18 +53,6 @@ void add_machine_entries(std::string& text, std::string entries, const std::vect
 }
 
 }  // namespace
-
-std::variant<Alias, std::string> parse_alias(std::string_view text) {
-  if (text.find('=') == std::string_view::npos) return "it has no '='";
-  const std::string_view host = take_until(text, '=');
-  if (!is_host_name(host)) return "the part before '=' is not a host name";
-  if (std::ranges::all_of(host, [](char c) { return is_digit(c) || c == '.'; })) {
-    return "the part before '=' is an address, and only names can be redirected";
-  }
-  if (equals_ignoring_case(host, "localhost")) return "localhost cannot be redirected";
-  if (!lan::is_valid_name(text)) return "the part after '=' is not a member's name";
-  return Alias{std::string(host), std::string(text)};
-}
 
 std::string Hosts::text() const {
   std::string text = "127.0.0.1 localhost\n::1 localhost ip6-localhost ip6-loopback\n";

@@ -3,22 +3,14 @@
 
 #include <map>
 #include <string>
-#include <string_view>
-#include <variant>
 #include <vector>
 
+#include "lan/names.h"
 #include "wire/address.h"
 
 namespace relan::launch {
 
-// `host` resolves to the member called `member`, whenever that one is in the room.
-struct Alias {
-  std::string host;
-  std::string member;
-};
-
-// "HOST=NAME". The error says what is wrong, as part of a sentence.
-std::variant<Alias, std::string> parse_alias(std::string_view text);
+using lan::Alias;
 
 struct Hosts {
   std::string machine_name;

@@ -8,11 +8,11 @@
 namespace relan::launch {
 namespace {
 
-constexpr std::array<std::pair<int, uint32_t>, 5> kEventBits{{{SLIRP_POLL_IN, EPOLLIN},
-                                                              {SLIRP_POLL_OUT, EPOLLOUT},
-                                                              {SLIRP_POLL_PRI, EPOLLPRI},
-                                                              {SLIRP_POLL_ERR, EPOLLERR},
-                                                              {SLIRP_POLL_HUP, EPOLLHUP}}};
+constexpr std::array<std::pair<int, uint32_t>, 5> kEventBits{{{SLIRP_POLL_IN, POLLIN},
+                                                              {SLIRP_POLL_OUT, POLLOUT},
+                                                              {SLIRP_POLL_PRI, POLLPRI},
+                                                              {SLIRP_POLL_ERR, POLLERR},
+                                                              {SLIRP_POLL_HUP, POLLHUP}}};
 
 in_addr native(Ipv4 address) { return {htonl(address.value)}; }
 

@@ -36,13 +36,13 @@ Job::Job(os::EventLoop& loop, Game& game)
       signals_(kSignals),
       signal_watch_(loop, [this](uint32_t) { stirred_ = true; }),
       news_watch_(loop, [this](uint32_t) { stirred_ = true; }) {
-  signal_watch_.set(signals_.fd(), EPOLLIN);
+  signal_watch_.set(signals_.fd(), POLLIN);
 }
 
 void Job::start_game() {
   game_.start(Terminal::job_is_ours_alone());
   playing_ = true;
-  news_watch_.set(game_.news_fd(), EPOLLIN);
+  news_watch_.set(game_.news_fd(), POLLIN);
 }
 
 void Job::run_once() {

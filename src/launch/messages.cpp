@@ -3,8 +3,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "wire/text.h"
-
 namespace relan::launch {
 
 bool tell(std::string_view line) {
@@ -29,33 +27,8 @@ std::string describe(const lan::MemberChanged& change) {
   return address + " is now called " + change.name;
 }
 
-std::string explain(const link::Failure& failure, const link::Url& url) {
-  using Kind = link::Failure::Kind;
-  const std::string where = printable(url.authority());
-  switch (failure.kind) {
-    case Kind::kUnreachable:
-      return "cannot reach the relay at " + where + ": " + failure.detail +
-             ". Check the address, that the host or relay is still running, and that its port is open to "
-             "you.";
-    case Kind::kNotARelay:
-      return where + " is not a relay: " + failure.detail +
-             ". Check the address and the port against the invite.";
-    case Kind::kRefused:
-      return "the relay at " + where + " refused us: " + failure.detail +
-             ". Check that the invite is whole, or ask the host for a new one.";
-    case Kind::kBusy:
-      return "the relay at " + where + " is busy: " + failure.detail + ". Try again in a minute.";
-    case Kind::kUntrusted:
-      return "the certificate of " + where + " is not trusted: " + failure.detail +
-             ". Check the host name and your clock. For a relay with a certificate of its own, give --ca "
-             "FILE.";
-    case Kind::kRoomFull:
-      return "the room is full. Wait for someone to leave, or have the relay started with a higher "
-             "--max-peers "
-             "(a LAN holds 254 at most).";
-    case Kind::kLost: break;
-  }
-  return "lost the relay at " + where + ": " + failure.detail + ".";
+std::string explain_to_player(const link::Failure& failure, const link::Url& url) {
+  return link::explain(failure, url, "give --ca FILE");
 }
 
 }  // namespace relan::launch

@@ -13,6 +13,6 @@ bool tell(std::string_view line);
 std::string describe(const lan::MemberChanged& change);
 
 // Why `url` gave us no seat, and what to do about it. It never shows the room's name, which is a secret.
-std::string explain(const link::Failure& failure, const link::Url& url);
+std::string explain_to_player(const link::Failure& failure, const link::Url& url);
 
 }  // namespace relan::launch

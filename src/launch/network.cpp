@@ -19,7 +19,7 @@ namespace {
 
 constexpr const char* kGameDevice = "eth0";
 constexpr const char* kHubDevice = "lan0";
-constexpr int kLoopback = 1;
+constexpr int kLoopbackDevice = 1;
 // If both ends of a veth pair have the same index, the kernel takes up to a second to report carrier.
 constexpr int kHubIndex = 1000;
 // lan0 has no ARP, so a frame for this gateway gets lan0's own address, and eth0 ignores it.
@@ -73,8 +73,10 @@ std::vector<Netlink::Route> hub_routes(Ipv4 game) {
   // Eight prefixes cover the subnet but for the game's own address.
   for (uint8_t bit = 0; bit < 8; ++bit) {
     const Ipv4 block{(game.value >> bit ^ 1U) << bit};
-    routes.push_back(
-        {.destination = block, .prefix = static_cast<uint8_t>(32 - bit), .device = kLoopback, .local = true});
+    routes.push_back({.destination = block,
+                      .prefix = static_cast<uint8_t>(32 - bit),
+                      .device = kLoopbackDevice,
+                      .local = true});
   }
   routes.push_back({.destination = game, .device = kHubIndex, .gateway = kNowhere});
   routes.push_back({.destination = game, .device = kHubIndex, .metric = 1});
@@ -88,12 +90,12 @@ Network::Network()
           os::check(open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC), "open the network namespace")) {
   turn_ipv6_off();
   allow_ping_and_low_ports();
-  game_.set_flags(kLoopback, IFF_UP);
+  game_.set_flags(kLoopbackDevice, IFF_UP);
 
   os::check(unshare(CLONE_NEWNET), "make a network namespace");
   turn_ipv6_off();
   Netlink& hub = hub_.emplace();
-  hub.set_flags(kLoopback, IFF_UP);
+  hub.set_flags(kLoopbackDevice, IFF_UP);
   hub.add_veth({kHubDevice, kHubIndex}, {kGameDevice}, game_namespace(), packet::kMtu);
   hub.set_mac(kHubIndex, kHubMac);
   hub.set_flags(kHubIndex, IFF_UP | IFF_NOARP);

@@ -1,6 +1,7 @@
 #include "launch/packet.h"
 
 #include "lan/addresses.h"
+#include "wire/checksum.h"
 #include "wire/reader.h"
 
 namespace relan::launch::packet {
@@ -85,16 +86,6 @@ std::optional<ArpRequest> parse_arp(ByteView bytes) {
   return ArpRequest{sender, target};
 }
 
-// The Internet checksum. Only the last part may have an odd size.
-uint16_t checksum(Parts parts) {
-  uint64_t sum = 0;
-  for (const ByteView part : parts) {
-    for (size_t i = 0; i < part.size(); ++i) sum += i % 2 == 0 ? uint64_t{part[i]} << 8 : part[i];
-  }
-  while (sum > 0xFFFF) sum = (sum & 0xFFFF) + (sum >> 16);
-  return static_cast<uint16_t>(~sum);
-}
-
 Mac destination_mac(Ipv4 game, Ipv4 to) {
   if (!to.is_multicast()) return lan::is_group(to) ? kBroadcastMac : mac_of(game);
   const Mac low = mac_of(to);
@@ -115,7 +106,7 @@ Head ip_head(Ipv4 game, Ipv4 from, Ipv4 to, uint8_t protocol, size_t payload_siz
   after.u32(from.value).u32(to.value);
   Head head;
   head.bytes(destination_mac(game, to)).bytes(kHubMac).u16(kTypeIp);
-  return head.bytes(before.view()).u16(checksum({before.view(), after.view()})).bytes(after.view());
+  return head.bytes(before.view()).u16(internet_checksum({before.view(), after.view()})).bytes(after.view());
 }
 
 }  // namespace
@@ -156,13 +147,13 @@ Head echo_reply(Ipv4 game, Ipv4 from, ByteView data) {
   return ip_head(game, from, game, kIcmp, kIcmpSize + data.size())
       .u8(kIcmpEchoReply)
       .u8(0)
-      .u16(checksum({data}));
+      .u16(internet_checksum({data}));
 }
 
 Head unreachable(Ipv4 game, Unreachable code, ByteView quote) {
   const std::array<uint8_t, 2> kind{kIcmpUnreachable, static_cast<uint8_t>(code)};
   Head head = ip_head(game, kGateway, game, kIcmp, kIcmpSize + 4 + quote.size());
-  return head.bytes(kind).u16(checksum({kind, quote})).u32(0).bytes(quote);
+  return head.bytes(kind).u16(internet_checksum({kind, quote})).u32(0).bytes(quote);
 }
 
 Head refusal(Ipv4 game, Ipv4 from, const Syn& syn) {
@@ -172,7 +163,7 @@ Head refusal(Ipv4 game, Ipv4 from, const Syn& syn) {
   start.u16(syn.destination_port).u16(syn.source_port).u32(0).u32(syn.sequence + 1);
   start.u8(kTcpSize / 4 << 4).u8(kTcpRst | kTcpAck).u16(0);
   Head head = ip_head(game, from, game, kTcp, kTcpSize);
-  return head.bytes(start.view()).u16(checksum({pseudo_header.view(), start.view()})).u16(0);
+  return head.bytes(start.view()).u16(internet_checksum({pseudo_header.view(), start.view()})).u16(0);
 }
 
 }  // namespace relan::launch::packet

@@ -14,7 +14,6 @@ namespace relan::launch {
 namespace {
 
 using State = link::Membership::State;
-using std::chrono::milliseconds;
 
 constexpr std::string_view kStillDelivering = "waiting to deliver the game's last data; Ctrl-C gives up";
 
@@ -58,17 +57,15 @@ void Session::join(const link::Url& url) {
     if (!run_until([&] { return done() || membership.state() == State::kEnded; }, deadline)) {
       throw Interrupted{job_.last_interrupt()};
     }
-    if (membership.state() == State::kEnded) throw Error(explain(membership.failure().value(), url));
+    if (membership.state() == State::kEnded)
+      throw Error(explain_to_player(membership.failure().value(), url));
   };
 
   wait_for([&] { return membership.state() == State::kSeated; }, kNever);
-  if (!adapter_) throw Error(explain({link::Failure::Kind::kRoomFull}, url));
-  // The game may look a member up by name as it starts. A stock relay does not say who will give one,
-  // so there we allow for a round trip to the others, judging by our own.
-  const Duration guess =
-      std::min<Duration>(3 * (loop_.now() - dialled) + milliseconds(40), lan::Directory::kHelloWait);
-  if (!membership.client().extended())
-    wait_for([&] { return directory.all_said_hello(); }, loop_.now() + guess);
+  if (!adapter_) throw Error(explain_to_player({link::Failure::Kind::kRoomFull}, url));
+  // The game may look a member up by name as it starts.
+  wait_for([&] { return directory.all_said_hello(); },
+           loop_.now() + station_->hello_allowance(loop_.now() - dialled));
   wait_for([&] { return !directory.awaits_hello(); }, kNever);
 }
 
@@ -110,7 +107,7 @@ void Session::step(Time deadline) {
     while (const auto event = membership_->poll_event(now)) handle_room_event(*event);
     const auto& failure = membership_->failure();
     if (started_ && membership_->state() == State::kEnded && failure && !std::exchange(told_end_, true)) {
-      tell(explain(*failure, url_) + " The game goes on without the LAN.");
+      tell(explain_to_player(*failure, url_) + " The game goes on without the LAN.");
     }
     if (adapter_) {
       station_.value().handle_timeout(now);
@@ -156,7 +153,8 @@ void Session::handle_unseated() {
   write_hosts();
   const link::Membership& membership = membership_.value();
   if (membership.state() != State::kRejoining) return;
-  tell(explain(membership.failure().value(), url_) + " The game's connections are reset. Trying to rejoin.");
+  tell(explain_to_player(membership.failure().value(), url_) +
+       " The game's connections are reset. Trying to rejoin.");
 }
 
 void Session::take_station_events() {

@@ -10,7 +10,7 @@ Tap::Tap(os::EventLoop& loop, os::Fd socket, Drops& drops, Handler handler)
       drops_(drops),
       handler_(std::move(handler)),
       watch_(loop, [this](uint32_t) { read(); }) {
-  watch_.set(socket_.get(), EPOLLIN);
+  watch_.set(socket_.get(), POLLIN);
 }
 
 void Tap::send(ByteView head, ByteView data) {

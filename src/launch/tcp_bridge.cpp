@@ -38,8 +38,9 @@ void TcpBridge::handle_syn(const packet::Ip& ip, const packet::Syn& syn) {
 }
 
 void TcpBridge::handle_incoming(lan::StreamId id) {
-  // The station has let go of an earlier stream between these ports. It gets one last turn.
   const Key key = station_.streams().key(id);
+  if (key.spx) return station_.streams().close(id, loop_.now());
+  // The station has let go of an earlier stream between these ports. It gets one last turn.
   if (const auto earlier = by_key_.find(key); earlier != by_key_.end()) run(earlier->second);
   if (const auto earlier = by_key_.find(key); earlier != by_key_.end()) remove(earlier->second);
   add(id);

@@ -1,10 +1,10 @@
 #include "link/connector.h"
 
-#include <sys/eventfd.h>
-
 #include <algorithm>
 #include <mutex>
 #include <thread>
+
+#include "os/bell.h"
 
 namespace relan::link {
 namespace {
@@ -27,14 +27,14 @@ std::vector<os::SocketAddress> interleave(std::vector<os::SocketAddress> address
 }  // namespace
 
 struct Connector::Lookup {
-  os::Fd done{os::check(eventfd(0, EFD_CLOEXEC), "start a name lookup")};
+  os::Bell done;
   std::mutex mutex;  // guards result
   os::Resolved result;
 };
 
 Connector::Attempt::Attempt(Connector& owner, os::Fd connecting)
     : socket(std::move(connecting)), watch(owner.loop_, [&owner, this](uint32_t) { owner.finish(*this); }) {
-  watch.set(socket.get(), EPOLLOUT);
+  watch.set(socket.get(), POLLOUT);
 }
 
 Connector::Connector(os::EventLoop& loop, const std::string& host, uint16_t port)
@@ -57,12 +57,12 @@ Connector::Connector(os::EventLoop& loop, std::vector<os::SocketAddress> address
 
 void Connector::look_up(const std::string& host, uint16_t port) {
   lookup_ = std::make_shared<Lookup>();
-  lookup_watch_.set(lookup_->done.get(), EPOLLIN);
+  lookup_watch_.set(lookup_->done.fd(), POLLIN);
   std::thread([lookup = lookup_, host, port] {
     os::Resolved result = os::resolve(host, port);
     const std::lock_guard lock(lookup->mutex);
     lookup->result = std::move(result);
-    eventfd_write(lookup->done.get(), 1);
+    lookup->done.ring();
   }).detach();
 }
 

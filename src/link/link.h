@@ -8,7 +8,6 @@
 #include "link/url.h"
 #include "wire/bytes.h"
 #include "wire/time.h"
-#include "ws/frame.h"
 
 namespace relan::link {
 
@@ -20,22 +19,21 @@ struct Failure {
     kBusy,         // a relay answered, and said not now
     kUntrusted,    // its certificate
     kRoomFull,
-    kLost,  // after it was open
+    kLost,        // after it was open
+    kNotAllowed,  // by the port or the player
   };
 
   Kind kind = Kind::kLost;
   std::string detail;  // part of a sentence, safe to print
+  bool by_close_frame = false;
 };
 
+// Whole sentences for the player. `own_certificate` says how to trust a certificate that no authority signed.
+std::string explain(const Failure& failure, const Url& url,
+                    std::string_view own_certificate = "name its file in SSL_CERT_FILE");
+
 // Why a relay that closes with this code does so, as part of a sentence.
-inline std::string describe_close(uint16_t code) {
-  switch (static_cast<ws::CloseCode>(code)) {
-    case ws::CloseCode::kGoingAway: return "it shut down";
-    case ws::CloseCode::kPolicy: return "it dropped us for falling too far behind, or for silence";
-    case ws::CloseCode::kTooLarge: return "it dropped us for a message above its --max-message";
-    default: return "it closed the connection";
-  }
-}
+std::string describe_close(uint16_t code);
 
 // A pipe of whole messages to a relay. No call blocks.
 class Link {

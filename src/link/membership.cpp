@@ -115,6 +115,7 @@ void Membership::adopt(Redial::Found found, Time now) {
 void Membership::flush(Time now) {
   redial_.flush();
   if (!link_) return;
+  if (resting_ && !client_.resuming()) return link_->flush();
   for (bool more = true; more;) {
     while (more && link_->has_room()) {
       const auto message = client_.poll_message(now);
@@ -139,12 +140,19 @@ Time Membership::next_deadline() const {
   if (!link_) return redial_.active() ? next : Time();
   if (pending_ || link_->state() == Link::State::kClosed) return {};
   return std::min({next, link_->next_deadline(), redial_.active() ? kNever : silent_at(),
-                   link_->has_room() ? client_.next_deadline() : kNever});
+                   link_->has_room() && !resting_ ? client_.next_deadline() : kNever});
+}
+
+void Membership::set_resting(bool resting, Time now) {
+  resting = resting && client_.ticket() && state_ == State::kSeated;
+  // The relay has been silent because we were.
+  if (std::exchange(resting_, resting) && !resting) rested_until_ = now;
 }
 
 void Membership::leave(Time now) {
   if (state_ == State::kEnded || state_ == State::kLeaving) return;
   if (state_ == State::kRejoining && !link_) return abandon();
+  set_resting(false, now);
   state_ = State::kLeaving;
   owed_ = SIZE_MAX;
   extend_leave(now);
@@ -195,7 +203,8 @@ Url Membership::url_for_dial() const {
 
 Time Membership::silent_at() const {
   if (state_ == State::kRejoining || client_.resuming()) return answer_due_;
-  return seated_ && client_.ticket() ? link_->last_heard() + kSilence : kNever;
+  if (!seated_ || !client_.ticket() || resting_) return kNever;
+  return std::max(link_->last_heard() + kSilence, rested_until_ + kSilence);
 }
 
 }  // namespace relan::link

@@ -36,6 +36,10 @@ class Membership {
   void flush(Time now);
   [[nodiscard]] Time next_deadline() const;
 
+  // While resting it reads and answers pings, and says nothing. The others then see us as away, the relay
+  // holds what they send, and the seat is kept for as long as the link lasts.
+  void set_resting(bool resting, Time now);
+
   // Sends what is queued, then frees the seat.
   void leave(Time now);
   // Ends now, and frees the seat if the link takes the goodbye at once.
@@ -67,7 +71,9 @@ class Membership {
   Time answer_due_;                  // on a new link, whose silence does not count until then
   room::Client client_;
   State state_ = State::kJoining;
-  bool seated_ = false;      // by the events given so far
+  bool seated_ = false;  // by the events given so far
+  bool resting_ = false;
+  Time rested_until_;
   Time hold_ends_ = kNever;  // set while we have said that we are away
   Time deadline_;            // of joining or leaving
   size_t owed_ = 0;          // while leaving: bytes that the relay has yet to get

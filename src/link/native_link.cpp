@@ -133,19 +133,23 @@ class NativeLink final : public Link {
   }
 
   void on_ready(uint32_t events) {
-    if ((events & ~uint32_t{EPOLLOUT}) != 0) readable_ = true;
-    if ((events & EPOLLOUT) != 0) set_blocked(false);
+    if ((events & ~uint32_t{POLLOUT}) != 0) ignored_ = std::exchange(readable_, true);
+    set_blocked(blocked_ && (events & POLLOUT) == 0);
   }
 
+  // An owner whose queue is full does not read, and must not be woken for that again and again.
   void set_blocked(bool blocked) {
     blocked_ = blocked;
-    watch_.set(transport_.fd(), blocked ? EPOLLIN | EPOLLOUT : EPOLLIN);
+    const uint32_t events = (ignored_ ? 0U : POLLIN) | (blocked ? POLLOUT : 0U);
+    if (events == 0) return watch_.stop();
+    watch_.set(transport_.fd(), events);
   }
 
   // Reads once for each time that the loop found the socket readable.
   bool read() {
     if (ending_) handle_end();
     if (state_ == State::kClosed || !std::exchange(readable_, false)) return false;
+    if (std::exchange(ignored_, false)) set_blocked(blocked_);
     const Transport::Input input = transport_.receive(*buffer_);
     input_ = input.bytes;
     if (input.on_wire > 0) last_heard_ = loop_.now();
@@ -201,7 +205,7 @@ class NativeLink final : public Link {
     if (state_ == State::kClosing) return shut();
     send_frame(ws::Opcode::kClose, {});
     flush();
-    fail({Kind::kLost, describe_close(Reader(message.payload).u16())});
+    fail({Kind::kLost, describe_close(Reader(message.payload).u16()), true});
   }
 
   void send_frame(ws::Opcode opcode, ByteView payload) {
@@ -249,6 +253,7 @@ class NativeLink final : public Link {
   MutableBytes input_;  // what is left of the last read
   ws::Decoder decoder_;
   bool readable_ = false;
+  bool ignored_ = false;       // it has been readable for two waits
   std::optional<int> ending_;  // an errno or zero, to act on after the input
   Time last_heard_;
 

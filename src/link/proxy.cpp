@@ -1,6 +1,7 @@
 #include "link/proxy.h"
 
 #include <charconv>
+#include <stdexcept>
 
 #include "link/handshake.h"
 #include "os/socket.h"
@@ -70,9 +71,23 @@ bool bypasses_proxy(const Url& url, std::string_view no_proxy) {
   return false;
 }
 
+std::optional<Proxy> proxy_for(const Url& url) {
+  const auto either = [](const char* lower, const char* upper) -> std::string_view {
+    for (const char* value : {std::getenv(lower), std::getenv(upper)}) {
+      if (value != nullptr && !trim(value).empty()) return trim(value);
+    }
+    return {};
+  };
+  const std::string_view setting = either("https_proxy", "HTTPS_PROXY");
+  if (setting.empty() || bypasses_proxy(url, either("no_proxy", "NO_PROXY"))) return std::nullopt;
+  const auto parsed = parse_proxy(setting);
+  if (const auto* proxy = std::get_if<Proxy>(&parsed)) return *proxy;
+  throw std::runtime_error("bad HTTPS_PROXY: " + std::get<std::string>(parsed) +
+                           ". Write it as in http://proxy.example.com:3128, or add the relay to NO_PROXY.");
+}
+
 std::string connect_request(const Proxy& proxy, const Url& url) {
-  const bool is_v6 = url.host.find(':') != std::string::npos;
-  const std::string place = (is_v6 ? "[" + url.host + "]" : url.host) + ":" + std::to_string(url.port);
+  const std::string place = url.bracketed_host() + ":" + std::to_string(url.port);
   std::string request = "CONNECT " + place + " HTTP/1.1\r\nHost: " + place + "\r\n";
   if (!proxy.credentials.empty()) {
     request.append("Proxy-Authorization: Basic ").append(base64(bytes_of(proxy.credentials))).append("\r\n");

@@ -18,6 +18,10 @@ std::variant<Proxy, std::string> parse_proxy(std::string_view text);
 // which is what a host's invite looks like, and which a proxy could not reach.
 bool bypasses_proxy(const Url& url, std::string_view no_proxy);
 
+// The one that the environment names for `url`. A malformed setting throws std::runtime_error with the
+// remedy.
+std::optional<Proxy> proxy_for(const Url& url);
+
 std::string connect_request(const Proxy& proxy, const Url& url);
 
 }  // namespace relan::link

@@ -30,7 +30,10 @@ void check_file(int result, const std::string& what, const std::string& file, co
 
 }  // namespace
 
-TlsContext::TlsContext() : context_(SSL_CTX_new(TLS_method()), SSL_CTX_free) {
+TlsContext::TlsContext() {
+  // A port's links are still closing as its process ends.
+  OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
+  context_.reset(SSL_CTX_new(TLS_method()), SSL_CTX_free);
   if (!context_) throw std::runtime_error("cannot start OpenSSL: " + take_error() + ". Check openssl.cnf.");
   SSL_CTX_set_min_proto_version(context_.get(), TLS1_2_VERSION);
   SSL_CTX_set_options(context_.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);

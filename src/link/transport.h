@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "link/tls.h"
-#include "os/send_batch.h"
 #include "os/socket.h"
 #include "wire/time.h"
 
@@ -51,8 +50,8 @@ class Transport {
   os::Send stage(ByteQueue& output) {
     if (tls_ && tls_->output().empty()) tls_->encrypt(output);
     const ByteView raw = (tls_ ? tls_->output() : output).view();
-    // The kernel lets a write past its limit if it can join it to the last one, which MSG_EOR prevents.
-    return {fd(), raw, raw.size() >= kLeastWrite ? MSG_EOR : 0};
+    // The kernel lets a write past its limit if it can join it to the last one, which this prevents.
+    return {fd(), raw, raw.size() >= kLeastWrite ? os::kSendApart : 0};
   }
 
   bool commit(ByteQueue& output, size_t sent) {

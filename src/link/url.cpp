@@ -58,8 +58,12 @@ std::variant<HostPort, std::string> parse_host_port(std::string_view text) {
   return result;
 }
 
+std::string Url::bracketed_host() const {
+  return host.find(':') == std::string::npos ? host : "[" + host + "]";
+}
+
 std::string Url::authority() const {
-  std::string text = host.find(':') == std::string::npos ? host : "[" + host + "]";
+  std::string text = bracketed_host();
   if (port != default_port(secure)) text.append(":").append(std::to_string(port));
   return text;
 }

@@ -23,6 +23,7 @@ struct Url {
   std::string target;    // path and query, as sent
   std::string fragment;  // reserved for a key, and never sent
 
+  [[nodiscard]] std::string bracketed_host() const;
   // Host and port as in a Host header, which leaves a default port out.
   [[nodiscard]] std::string authority() const;
   [[nodiscard]] std::string to_string() const;

@@ -1,25 +1,25 @@
 #pragma once
 
-#include <sys/epoll.h>
+#include <poll.h>
 
-#include <array>
 #include <functional>
+#include <memory>
 
 #include "os/fd.h"
-#include "wire/time.h"
+#include "os/poller.h"
 
 namespace relan::os {
 
 // The monotonic clock.
 Time clock_now();
 
-class Watch;
-
 // Waits for descriptors. It has no timers: each part says its next deadline, and whoever runs the
-// loop waits for the nearest. One thread uses a loop and everything that is on it.
+// loop waits for the nearest. One thread at a time uses a loop and everything that is on it.
 class EventLoop {
  public:
+  // With epoll, so on Linux only.
   EventLoop();
+  explicit EventLoop(std::unique_ptr<Poller> poller) : poller_(std::move(poller)) {}
 
   // Waits until something is ready or the deadline comes, and calls the handlers. It may return sooner.
   void wait(Time deadline);
@@ -30,22 +30,16 @@ class EventLoop {
  private:
   friend class Watch;
 
-  void set_timer(Time deadline);
-
-  Fd epoll_;
-  Fd timer_;
-  Time timer_deadline_;
+  std::unique_ptr<Poller> poller_;
   Time now_ = clock_now();
-  std::array<epoll_event, 256> ready_{};
-  size_t ready_count_ = 0;
-  size_t next_ready_ = 0;
+  std::span<Poller::Ready> ready_;  // those whose handlers have yet to be called
 };
 
 // Keeps one descriptor in a loop. A handler may stop or destroy any watch, its own included, as
 // long as it then touches nothing that it captured.
 class Watch {
  public:
-  // Gets epoll's event bits.
+  // Gets poll()'s event bits.
   using Handler = std::function<void(uint32_t)>;
 
   Watch(EventLoop& loop, Handler handler) : handler_(std::move(handler)), loop_(loop) {}

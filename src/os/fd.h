@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -40,6 +41,12 @@ template <typename Result>
 Result check(Result result, const char* action) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), std::string("cannot ") + action);
   return result;
+}
+
+// For a descriptor that could not be made so at once.
+inline void make_private_and_nonblocking(int fd) {
+  fcntl(fd, F_SETFD, FD_CLOEXEC);
+  fcntl(fd, F_SETFL, O_NONBLOCK);
 }
 
 inline std::string describe(int error) { return std::generic_category().message(error); }

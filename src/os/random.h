@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+// After the types, for macOS.
 #include <sys/random.h>
 
 #include <array>

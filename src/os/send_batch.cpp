@@ -6,16 +6,6 @@
 #include <utility>
 
 namespace relan::os {
-namespace {
-
-constexpr int kAlways = MSG_NOSIGNAL | MSG_DONTWAIT;
-
-}  // namespace
-
-void send_one(Send& send) {
-  const ssize_t sent = ::send(send.fd, send.bytes.data(), send.bytes.size(), send.flags | kAlways);
-  send.sent = static_cast<size_t>(std::max<ssize_t>(sent, 0));
-}
 
 SendBatch::SendBatch(bool try_io_uring) : untried_(try_io_uring) {}
 
@@ -45,7 +35,7 @@ void SendBatch::close_ring() {
 size_t SendBatch::run_on_ring(std::span<Send> sends) {
   for (Send& send : sends) {
     io_uring_sqe* entry = io_uring_get_sqe(ring_.get());
-    io_uring_prep_send(entry, send.fd, send.bytes.data(), send.bytes.size(), send.flags | kAlways);
+    io_uring_prep_send(entry, send.fd, send.bytes.data(), send.bytes.size(), send.flags | kSendFlags);
     io_uring_sqe_set_data(entry, &send);
   }
   const auto taken = static_cast<size_t>(std::max(io_uring_submit(ring_.get()), 0));

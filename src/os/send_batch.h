@@ -3,21 +3,11 @@
 #include <memory>
 #include <span>
 
-#include "wire/bytes.h"
+#include "os/socket.h"
 
 struct io_uring;
 
 namespace relan::os {
-
-struct Send {
-  int fd = -1;
-  ByteView bytes;
-  int flags = 0;
-  size_t sent = 0;  // zero also for a failure
-};
-
-// Never blocks.
-void send_one(Send& send);
 
 // Makes many sends in one system call where there is io_uring (Linux 6.1, and not forbidden), and
 // otherwise in one each. Only one thread may ever use it.

@@ -1,7 +1,6 @@
 #include "os/socket.h"
 
 #include <arpa/inet.h>
-#include <linux/sockios.h>
 #include <netdb.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
@@ -21,6 +20,15 @@ SocketAddress ask(Call call, int fd) {
   if (call(fd, reinterpret_cast<sockaddr*>(&address), &size) != 0) return {};
   return {reinterpret_cast<sockaddr*>(&address), size};
 }
+
+#ifndef __linux__
+Fd adopt(int fd) {
+  if (fd < 0) return {};
+  make_private_and_nonblocking(fd);
+  set_option(fd, SOL_SOCKET, SO_NOSIGPIPE, 1);
+  return Fd(fd);
+}
+#endif
 
 }  // namespace
 
@@ -81,7 +89,7 @@ std::optional<Ipv4> SocketAddress::ipv4() const {
 
 bool SocketAddress::is_loopback() const {
   const auto v4 = ipv4();
-  return v4 ? v4->value >> 24 == 127 : IN6_IS_ADDR_LOOPBACK(&storage_.sin6_addr);
+  return v4 ? v4->is_loopback() : IN6_IS_ADDR_LOOPBACK(&storage_.sin6_addr);
 }
 
 bool SocketAddress::is_unspecified() const {
@@ -123,7 +131,22 @@ Resolved resolve(const std::string& host, uint16_t port, bool numeric_only) {
   return resolved;
 }
 
-Fd tcp_socket(int family) { return Fd(socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)); }
+#ifdef __linux__
+Fd make_socket(int family, int type, int protocol) {
+  return Fd(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, protocol));
+}
+
+Fd accept_from(int listener) { return Fd(accept4(listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)); }
+#else
+Fd make_socket(int family, int type, int protocol) { return adopt(socket(family, type, protocol)); }
+
+Fd accept_from(int listener) { return adopt(accept(listener, nullptr, nullptr)); }
+#endif
+
+void send_one(Send& send) {
+  const ssize_t sent = ::send(send.fd, send.bytes.data(), send.bytes.size(), send.flags | kSendFlags);
+  send.sent = static_cast<size_t>(std::max<ssize_t>(sent, 0));
+}
 
 int take_error(int fd) {
   int error = 0;
@@ -133,7 +156,13 @@ int take_error(int fd) {
 
 size_t unacknowledged(int fd) {
   int bytes = 0;
-  return ioctl(fd, SIOCOUTQ, &bytes) == 0 ? static_cast<size_t>(bytes) : 0;
+#ifdef __APPLE__
+  socklen_t size = sizeof bytes;
+  getsockopt(fd, SOL_SOCKET, SO_NWRITE, &bytes, &size);
+#else
+  ioctl(fd, TIOCOUTQ, &bytes);
+#endif
+  return static_cast<size_t>(bytes);
 }
 
 void raise_file_limit() {

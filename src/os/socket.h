@@ -11,6 +11,7 @@
 
 #include "os/fd.h"
 #include "wire/address.h"
+#include "wire/bytes.h"
 
 namespace relan::os {
 
@@ -61,8 +62,29 @@ struct Resolved {
 // Blocks on the resolver, unless `numeric_only`.
 Resolved resolve(const std::string& host, uint16_t port, bool numeric_only = false);
 
-// Non-blocking and close-on-exec. It is invalid, with errno set, on failure.
-Fd tcp_socket(int family);
+// Non-blocking and close-on-exec. Each is invalid, with errno set, on failure.
+Fd make_socket(int family, int type, int protocol = 0);
+inline Fd tcp_socket(int family) { return make_socket(family, SOCK_STREAM); }
+Fd accept_from(int listener);
+
+#ifdef __linux__
+inline constexpr int kSendFlags = MSG_DONTWAIT | MSG_NOSIGNAL;
+// Keeps the kernel from joining a later write to this one.
+inline constexpr int kSendApart = MSG_EOR;
+#else
+inline constexpr int kSendFlags = MSG_DONTWAIT;  // our sockets have SO_NOSIGPIPE
+inline constexpr int kSendApart = 0;
+#endif
+
+struct Send {
+  int fd = -1;
+  ByteView bytes;
+  int flags = 0;
+  size_t sent = 0;  // zero also for a failure
+};
+
+// Never blocks.
+void send_one(Send& send);
 
 template <typename Value>
 bool set_option(int fd, int level, int name, const Value& value) {

@@ -121,6 +121,7 @@ class Relay {
   void drain_queue(Seat& seat, size_t budget, bool paced, Time now);
 
   // WebSocket control and the rate limit: relay_ports.cpp
+  void handle_input_while_away(Seat& seat, ByteView input, Time now);
   void handle_frame(Port& port, const ws::Message& message, Time now);
   void charge(Seat& seat, size_t bytes, Time now);
   void unpause_due(Time now);

@@ -26,7 +26,7 @@ void Relay::handle_input(Port& port, MutableBytes input, Time now, size_t on_wir
   if (port.state_ == State::kOpen) {
     port.since_ = now;
     port.pinged_ = false;
-    if (port.seat_->member.away) set_away(*port.seat_, false, now);
+    if (port.seat_->member.away) handle_input_while_away(*port.seat_, input, now);
   }
   while (!input.empty() && takes_input(port.state_)) {
     const auto message = port.decoder_.next(input);
@@ -45,6 +45,17 @@ void Relay::handle_input(Port& port, MutableBytes input, Time now, size_t on_wir
   }
   if (!overflowed_.empty()) remove_overflowed(now);
   if (port.seat_ != nullptr && limits_.max_rate > 0) charge(*port.seat_, size + surcharge_, now);
+}
+
+// A browser answers pings for a page that stands still. That keeps the seat, and is no return.
+void Relay::handle_input_while_away(Seat& seat, ByteView input, Time now) {
+  constexpr uint8_t kPong = 0x80 | static_cast<uint8_t>(ws::Opcode::kPong);
+  constexpr size_t kEmptyFrame = 6;
+  if (input.size() == kEmptyFrame && input[0] == kPong) {
+    seat.hold->away_since = now;
+  } else {
+    set_away(seat, false, now);
+  }
 }
 
 void Relay::handle_frame(Port& port, const ws::Message& message, Time now) {

@@ -73,7 +73,8 @@ void Relay::check_silence(Seat& seat, Time now) {
   if (seat.hold && silence >= limits_.away_after) set_away(seat, true, now);
   if (seat.hold && !seat.member.away && seat.hold->ledger.wants_ack(false, now)) wake(port);
 
-  const Duration ping_after = limits_.dead_after / 3;
+  const Duration ping_after =
+      (seat.member.away ? std::min(limits_.dead_after, seat.hold->ticket.hold) : limits_.dead_after) / 3;
   if (silence >= ping_after && !std::exchange(port.pinged_, true)) {
     // The rest of the wait starts now, in case it was the relay that stood still.
     port.since_ = now - ping_after;

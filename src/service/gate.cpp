@@ -82,7 +82,7 @@ void Gate::admit(os::Fd socket, const os::SocketAddress& peer) {
   caller.arrival.only_to_resume = full;
   if (full) spares_.push_back(&caller);
   try {
-    caller.watch.set(caller.arrival.transport.fd(), EPOLLIN);
+    caller.watch.set(caller.arrival.transport.fd(), POLLIN);
   } catch (const std::system_error&) {
     drops_.add(Drop::kOutOfFiles);
     forget(caller);
@@ -156,7 +156,7 @@ void Gate::refuse(Caller& caller, const Refusal& refusal) {
 void Gate::flush(Caller& caller) {
   link::Transport& transport = caller.arrival.transport;
   const bool done = transport.send(caller.output) && caller.output.empty();
-  caller.watch.set(transport.fd(), done ? EPOLLIN : EPOLLIN | EPOLLOUT);
+  caller.watch.set(transport.fd(), done ? POLLIN : POLLIN | POLLOUT);
   if (done && caller.refused && !std::exchange(caller.finished, true)) transport.finish();
 }
 

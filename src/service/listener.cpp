@@ -34,7 +34,7 @@ Listener::Listener(os::EventLoop& loop, const os::SocketAddress& address, Drops&
   os::check(listen(fd, kBacklog), action.c_str());
   address_ = os::SocketAddress::local_of(fd);
   spare_ = spare_descriptor();
-  watch_.set(fd, EPOLLIN);
+  watch_.set(fd, POLLIN);
 }
 
 void Listener::close() {
@@ -47,7 +47,7 @@ void Listener::handle_timeout(Time now) {
   if (now < resume_at_) return;
   resume_at_ = kNever;
   if (!spare_) spare_ = spare_descriptor();
-  watch_.set(socket_.get(), EPOLLIN);
+  watch_.set(socket_.get(), POLLIN);
 }
 
 void Listener::accept_some() {

@@ -51,7 +51,7 @@ void Shard::adopt(Arrival arrival) {
   Connection& connection = connections_.emplace_back(*this, arrival);
   connection.place = std::prev(connections_.end());
   try {
-    connection.watch.set(connection.transport.fd(), EPOLLIN);
+    connection.watch.set(connection.transport.fd(), POLLIN);
   } catch (const std::system_error&) {
     drops_.add(Drop::kOutOfFiles);
     return destroy(connection);
@@ -110,7 +110,7 @@ bool Shard::flush_batch() {
 }
 
 void Shard::on_ready(Connection& connection, uint32_t events) {
-  if ((events & ~uint32_t{EPOLLOUT}) != 0) {
+  if ((events & ~uint32_t{POLLOUT}) != 0) {
     const link::Transport::Input input = connection.transport.receive(buffer_);
     if (input.on_wire > 0) relay_.handle_input(connection, input.bytes, loop_.now(), input.on_wire);
     if (input.ended) {
@@ -118,7 +118,7 @@ void Shard::on_ready(Connection& connection, uint32_t events) {
       return destroy(connection);
     }
   }
-  if ((events & EPOLLOUT) != 0) {
+  if ((events & POLLOUT) != 0) {
     connection.set_blocked(false);
     flush(connection);
   }
@@ -134,7 +134,7 @@ void Shard::flush(Connection& connection) {
     connection.set_blocked(!transport.send(output));
   }
   connection.watch.set(transport.fd(),
-                       (connection.paused() ? 0U : EPOLLIN) | (connection.blocked() ? EPOLLOUT : 0U));
+                       (connection.paused() ? 0U : POLLIN) | (connection.blocked() ? POLLOUT : 0U));
   if (connection.state() == room::Port::State::kClosed && !connection.blocked() &&
       !std::exchange(connection.finished, true)) {
     transport.finish();

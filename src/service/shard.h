@@ -3,6 +3,7 @@
 #include <list>
 
 #include "os/event_loop.h"
+#include "os/send_batch.h"
 #include "service/common.h"
 #include "service/http.h"
 

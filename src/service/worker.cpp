@@ -6,7 +6,7 @@ namespace relan::service {
 
 Worker::Worker(Common& common)
     : shard_(loop_, common), bell_(os::check(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "start a thread")) {
-  watch_.set(bell_.get(), EPOLLIN);
+  watch_.set(bell_.get(), POLLIN);
   thread_ = std::thread([this] {
     while (!stopping_) {
       loop_.wait(shard_.next_deadline());

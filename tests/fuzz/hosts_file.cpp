@@ -10,10 +10,10 @@ namespace {
 // The input is an alias, a NUL, the machine's name, a NUL, and a file of the machine's.
 void body(ByteView input) {
   std::string_view rest = text_of(input);
-  const auto alias = launch::parse_alias(take_until(rest, '\0'));
+  const auto alias = lan::parse_alias(take_until(rest, '\0'));
   launch::Hosts hosts{.machine_name = std::string(take_until(rest, '\0')), .own_address = ipv4(10, 0, 0, 1)};
   std::string member = "alice";
-  if (const auto* parsed = std::get_if<launch::Alias>(&alias)) {
+  if (const auto* parsed = std::get_if<lan::Alias>(&alias)) {
     hosts.aliases = {*parsed};
     member = parsed->member;
   }

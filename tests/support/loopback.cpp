@@ -39,7 +39,7 @@ RawSocket::RawSocket(os::EventLoop& loop, os::Fd socket)
         }
       }) {
   os::set_option(socket_.get(), IPPROTO_TCP, TCP_NODELAY, 1);
-  watch_.set(socket_.get(), EPOLLIN);
+  watch_.set(socket_.get(), POLLIN);
 }
 
 void RawSocket::send(ByteView bytes) {

@@ -1,12 +1,14 @@
 #pragma once
 
-#include <list>
-
-#include "link/link.h"
-#include "room/relay.h"
-#include "support/sim_pipe.h"
+#include "sim/network.h"
+#include "support/random.h"
 
 namespace relan::test {
+
+using sim::Path;
+using sim::Pipe;
+using sim::Shape;
+using sim::Wire;
 
 // Something that lives in a simulation, usually at the end of a link.
 class Node {
@@ -20,17 +22,11 @@ class Node {
   [[nodiscard]] virtual Time next_deadline() const = 0;
 };
 
-struct SimOptions {
-  uint64_t seed = 1;
-  bool stock_relay = false;  // ignores the query, so that nobody gets the extras
-  room::RelayLimits limits;
-};
-
 // The real relay core and any number of nodes, on a fake clock and a seeded network. Each step jumps
 // to the nearest deadline, so waiting costs nothing, and the same seed gives the same run.
 class SimRoom {
  public:
-  explicit SimRoom(const SimOptions& options = {});
+  explicit SimRoom(const sim::Options& options = {}) : network_(options, now_) {}
 
   // Makes a node, which gets this room as its first argument and lives as long as the room.
   template <typename Kind, typename... Arguments>
@@ -43,8 +39,7 @@ class SimRoom {
 
   // Seats are taken in the order of dialling. `path` must outlive the dialer.
   link::Dialer dialer(Path& path);
-  // As after a crash: every connection is reset, and a new relay knows nothing.
-  void restart_relay();
+  void restart_relay() { network_.restart_relay(); }
   static link::Url url() { return {.host = "relay.test", .port = 80, .target = "/room"}; }
 
   // False if the condition did not come true within the limit.
@@ -55,27 +50,13 @@ class SimRoom {
   void settle() { run_for(std::chrono::milliseconds(200)); }
 
   [[nodiscard]] Time now() const { return now_; }
-  room::Relay& relay() { return *relay_; }
+  room::Relay& relay() { return network_.relay(); }
 
  private:
-  struct Connection : room::Port {
-    Connection(size_t max_message, std::shared_ptr<Wire> dialled)
-        : Port(max_message), wire(std::move(dialled)) {}
-
-    std::shared_ptr<Wire> wire;
-  };
-
-  void run_relay();
-  void flush_listed();
-  void flush(Connection& connection);
-  void hang_up(Connection& connection);
   [[nodiscard]] Time next_deadline() const;
 
-  SimOptions options_;
-  Random random_;
   Time now_ = Time(std::chrono::hours(1));
-  std::optional<room::Relay> relay_;
-  std::list<Connection> connections_;
+  sim::Network network_;
   std::vector<std::unique_ptr<Node>> nodes_;
 };
 

@@ -27,7 +27,7 @@ TEST(EventLoop, DoesNotCallAWatchThatAnEarlierHandlerDestroyed) {
       ++calls;
       watches[1 - i].reset();
     });
-    watches[i]->set(ready[i].get(), EPOLLIN);
+    watches[i]->set(ready[i].get(), POLLIN);
   }
   loop.wait(kNever);
   EXPECT_EQ(calls, 1);

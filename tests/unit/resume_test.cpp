@@ -11,7 +11,7 @@ using State = link::Membership::State;
 
 class Resume : public testing::Test {
  protected:
-  explicit Resume(const SimOptions& options = {}) : room(options) {
+  explicit Resume(const sim::Options& options = {}) : room(options) {
     ann.take_news();
     bob.take_news();
   }

@@ -220,7 +220,7 @@ TEST_P(WeAreA, BadFramesAreCountedAndNotAnswered) {
       {hex("ff ff ff ff 00 00 00 00 07 01 00 00 00"), Drop::kMalformedFrame},
       {to_a("00", Bytes(65508)), Drop::kTooLarge},
       {to_a("07", Bytes(4 + 65508)), Drop::kTooLarge},
-      {to_a("0c"), Drop::kUnknownKind},
+      {to_a("0e"), Drop::kUnknownKind},
       {hex("ff ff ff ff 00 00 00 00 ff"), Drop::kUnknownKind},
       {hex("0a 00 00 07 24 b8 c0 00 00"), Drop::kForAnotherMember},
       {hex("02 78 00 00 00 b8 01 75 9b"), Drop::kOtherProtocol},

@@ -1,9 +1,15 @@
-#include "support/sim_link.h"
+#include "sim/link.h"
 
+#include "room/protocol.h"
+#include "wire/reader.h"
 #include "ws/decoder.h"
 
-namespace relan::test {
+namespace relan::sim {
 namespace {
+
+bool is_lost(ByteView message, Pipe& pipe) {
+  return room::class_of(message) == room::Class::kDatagram && pipe.loses_datagram();
+}
 
 class SimLink final : public link::Link {
  public:
@@ -18,9 +24,10 @@ class SimLink final : public link::Link {
       const auto message = decoder_.next(input_);
       require(decoder_.error() == ws::CloseCode::kNone);
       if (!message) continue;
-      if (message->opcode == ws::Opcode::kBinary) return message->payload;
+      if (message->opcode == ws::Opcode::kBinary && !is_lost(message->payload, wire_->down))
+        return message->payload;
       if (message->opcode == ws::Opcode::kPing) send_frame(ws::Opcode::kPong, message->payload);
-      if (message->opcode == ws::Opcode::kClose) shut(state_ == State::kClosing);
+      if (message->opcode == ws::Opcode::kClose) handle_close(message->payload);
     }
     return std::nullopt;
   }
@@ -31,7 +38,9 @@ class SimLink final : public link::Link {
     return state_ == State::kOpen && !blocked_ && output_.size() < kWriteSize;
   }
 
-  void send(ByteView message) override { send_frame(ws::Opcode::kBinary, message); }
+  void send(ByteView message) override {
+    if (!is_lost(message, wire_->up)) send_frame(ws::Opcode::kBinary, message);
+  }
 
   void flush() override {
     wire_->up.write(output_, clock_);
@@ -58,9 +67,8 @@ class SimLink final : public link::Link {
   }
 
  private:
-  // The native link's sizes.
-  static constexpr size_t kWriteSize = 64 * kKiB;
-  static constexpr size_t kMaxMessage = 128 * kKiB;
+  static constexpr size_t kWriteSize = 64 * kKiB;  // the native link's
+  static constexpr size_t kMaxMessage = 2 * kMiB;  // more than the relay passes on
 
   bool read() {
     auto chunk = wire_->down.read(clock_);
@@ -80,6 +88,12 @@ class SimLink final : public link::Link {
 
   void send_frame(ws::Opcode opcode, ByteView payload) {
     if (state_ == State::kOpen) ws::append_frame(output_, opcode, payload, ws::Mask{1, 2, 3, 4});
+  }
+
+  void handle_close(ByteView payload) {
+    if (state_ != State::kClosing)
+      failure_ = {link::Failure::Kind::kLost, link::describe_close(Reader(payload).u16()), true};
+    shut(true);
   }
 
   void shut(bool as_asked) {
@@ -105,8 +119,8 @@ class SimLink final : public link::Link {
 
 }  // namespace
 
-std::unique_ptr<link::Link> make_sim_link(std::shared_ptr<Wire> wire, const Time& clock) {
+std::unique_ptr<link::Link> make_link(std::shared_ptr<Wire> wire, const Time& clock) {
   return std::make_unique<SimLink>(std::move(wire), clock);
 }
 
-}  // namespace relan::test
+}  // namespace relan::sim

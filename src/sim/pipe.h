@@ -4,11 +4,11 @@
 #include <memory>
 #include <optional>
 
-#include "support/random.h"
+#include "sim/random.h"
 #include "wire/byte_queue.h"
 #include "wire/time.h"
 
-namespace relan::test {
+namespace relan::sim {
 
 // What a connection is like, in each direction.
 struct Shape {
@@ -16,6 +16,7 @@ struct Shape {
   Duration jitter = std::chrono::milliseconds(2);  // the most that is added to the delay
   size_t bytes_per_second = 0;                     // 0 for no limit
   size_t max_chunk = 4 * kKiB;                     // bytes arrive in pieces of any size up to this
+  size_t loss_per_mille = 0;                       // of datagrams, which the link drops whole
 };
 
 // One direction of a simulated TCP connection: reliable, in order, and of bounded capacity.
@@ -31,6 +32,9 @@ class Pipe {
   void write(ByteQueue& bytes, Time now);
   // The next piece that has arrived.
   std::optional<Bytes> read(Time now);
+
+  void set_shape(const Shape& shape) { shape_ = shape; }
+  bool loses_datagram() { return shape_.loss_per_mille > 0 && random_.below(1000) < shape_.loss_per_mille; }
 
   // While stalled, nothing arrives and nothing is lost.
   void set_stalled(bool stalled) { stalled_ = stalled; }
@@ -99,10 +103,18 @@ struct Path {
     for (const auto& wire : wires) wire->set_stalled(!with_old_wires);
   }
 
+  void reshape(const Shape& next) {
+    shape = next;
+    for (const auto& wire : wires) {
+      wire->up.set_shape(next);
+      wire->down.set_shape(next);
+    }
+  }
+
   Shape shape;
   std::vector<std::shared_ptr<Wire>> wires;  // oldest first
   size_t dials = 0;
   bool down = false;
 };
 
-}  // namespace relan::test
+}  // namespace relan::sim

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "link/link.h"
-#include "support/sim_pipe.h"
+#include "sim/pipe.h"
 
-namespace relan::test {
+namespace relan::sim {
 
 // A client's end of a wire. It speaks WebSocket frames, after one byte that stands for the HTTP response.
 // `clock` must outlive it.
-std::unique_ptr<link::Link> make_sim_link(std::shared_ptr<Wire> wire, const Time& clock);
+std::unique_ptr<link::Link> make_link(std::shared_ptr<Wire> wire, const Time& clock);
 
-}  // namespace relan::test
+}  // namespace relan::sim

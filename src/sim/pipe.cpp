@@ -1,8 +1,8 @@
-#include "support/sim_pipe.h"
+#include "sim/pipe.h"
 
-#include "support/bytes.h"
+#include <algorithm>
 
-namespace relan::test {
+namespace relan::sim {
 
 void Pipe::write(ByteQueue& bytes, Time now) {
   if (closed_) return bytes.clear();
@@ -42,12 +42,14 @@ void Pipe::transmit(Time now) {
   while (can_transmit() && busy_until_ <= now) {
     const size_t size = std::min(unsent_.size(), random_.between(1, shape_.max_chunk));
     busy_until_ = now;
-    if (shape_.bytes_per_second > 0) busy_until_ += Duration(size * 1'000'000 / shape_.bytes_per_second);
+    if (shape_.bytes_per_second > 0)
+      busy_until_ += Duration(uint64_t{size} * 1'000'000 / shape_.bytes_per_second);
     const Duration jitter(random_.between(0, static_cast<size_t>(shape_.jitter.count())));
-    unread_.push_back({busy_until_ + shape_.delay + jitter, copy(unsent_.view().first(size))});
+    const ByteView piece = unsent_.view().first(size);
+    unread_.push_back({busy_until_ + shape_.delay + jitter, Bytes(piece.begin(), piece.end())});
     unread_bytes_ += size;
     unsent_.consume(size);
   }
 }
 
-}  // namespace relan::test
+}  // namespace relan::sim

@@ -1,0 +1,11 @@
+# For find_package(relan). It gives relan::relan, relan::shared, relan::compat, relan::winsock and
+# relan_gasm_guest().
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "WASI")
+  include(CMakeFindDependencyMacro)
+  find_dependency(OpenSSL)
+  find_dependency(Threads)
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/relanTargets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/GasmGuest.cmake)

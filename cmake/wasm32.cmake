@@ -1,0 +1,16 @@
+# A toolchain file for wasm, with Debian's clang-19, lld-19, wasi-libc, libc++-19-dev-wasm32,
+# libc++abi-19-dev-wasm32, libclang-rt-19-dev-wasm32 and binaryen.
+
+set(CMAKE_SYSTEM_NAME WASI)
+set(CMAKE_SYSTEM_PROCESSOR wasm32)
+set(CMAKE_C_COMPILER clang-19)
+set(CMAKE_CXX_COMPILER clang++-19)
+set(CMAKE_C_COMPILER_TARGET wasm32-wasi)
+set(CMAKE_CXX_COMPILER_TARGET wasm32-wasi)
+set(CMAKE_CXX_FLAGS_INIT -fno-exceptions)
+
+# CMake before 3.31 does not know WASI, and says so unless it finds a file for it.
+if(CMAKE_VERSION VERSION_LESS 3.31 AND NOT CMAKE_BINARY_DIR STREQUAL CMAKE_SOURCE_DIR)
+  file(WRITE ${CMAKE_BINARY_DIR}/CMakeFiles/modules/Platform/WASI.cmake "set(WASI 1)\n")
+  list(APPEND CMAKE_MODULE_PATH ${CMAKE_BINARY_DIR}/CMakeFiles/modules)
+endif()

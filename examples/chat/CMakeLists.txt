@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(relan_chat LANGUAGES C)
+
+set(CMAKE_C_STANDARD 99)
+
+add_executable(chat chat.c lan.c packet.c peers.c sap.c)
+
+if(WIN32)
+  target_link_libraries(chat PRIVATE ws2_32)
+else()
+  if(NOT TARGET relan::winsock)
+    find_package(relan CONFIG REQUIRED)
+  endif()
+  target_link_libraries(chat PRIVATE relan::winsock)
+endif()
+
+if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
+  target_sources(chat PRIVATE console_gasm.c)
+  set_target_properties(chat PROPERTIES SUFFIX .wasm)
+  relan_gasm_guest(chat)
+else()
+  target_sources(chat PRIVATE console_native.c)
+  if(UNIX)
+    add_executable(posix_peer posix_peer.c packet.c)
+  endif()
+endif()

@@ -1,0 +1,2 @@
+/* For SIO_UDP_CONNRESET. Threads: see <relan/winsock.h>. */
+#include "winsock2.h"

@@ -1,0 +1,234 @@
+/* WinSock under its own names. A file that includes this cannot include the system's socket headers.
+ * Threads: see <relan/winsock.h>. */
+#ifndef RELAN_COMPAT_WINSOCK2_H
+#define RELAN_COMPAT_WINSOCK2_H
+
+/* These have some of the names below, and come first so that a later #include of them changes nothing. */
+#ifdef FD_SETSIZE
+#pragma push_macro("FD_SETSIZE")
+#define RELAN_OWN_FD_SETSIZE
+#undef FD_SETSIZE
+#endif
+#include <sys/select.h>
+#include <sys/time.h>
+#include <sys/types.h>
+#include <unistd.h>
+#undef FD_SETSIZE
+#undef FD_CLR
+#undef FD_ISSET
+#undef FD_SET
+#undef FD_ZERO
+#undef htonl
+#undef htons
+#undef ntohl
+#undef ntohs
+#ifdef RELAN_OWN_FD_SETSIZE
+#pragma pop_macro("FD_SETSIZE")
+#else
+#define FD_SETSIZE 64
+#endif
+
+#include <relan/winsock.h>
+
+#ifndef RELAN_OWN_WINDOWS_H
+#include "windows.h"
+#endif
+#include "relan_constants.h"
+
+#define WSAAPI
+
+/* Types. A long has 32 bits on Windows. */
+#define u_char uint8_t
+#define u_short uint16_t
+#define u_int unsigned int
+#define u_long uint32_t
+#define socklen_t int
+#define sockaddr relan_sockaddr
+#define sockaddr_in relan_sockaddr_in
+#define sockaddr_storage relan_sockaddr_storage
+#define in_addr relan_in_addr
+#define hostent relan_hostent
+#define servent relan_servent
+#define protoent relan_protoent
+#define linger relan_linger
+#define WSAData relan_WSAData
+#define fd_set relan_compat_fd_set
+#define s_addr S_un.S_addr
+#define s_net S_un.S_un_b.s_b1
+#define s_host S_un.S_un_b.s_b2
+#define s_lh S_un.S_un_b.s_b3
+#define s_impno S_un.S_un_b.s_b4
+#define h_addr h_addr_list[0]
+
+typedef relan_SOCKET SOCKET;
+typedef struct sockaddr SOCKADDR, *PSOCKADDR, *LPSOCKADDR;
+typedef struct sockaddr_in SOCKADDR_IN, *PSOCKADDR_IN, *LPSOCKADDR_IN;
+typedef struct sockaddr_storage SOCKADDR_STORAGE, *PSOCKADDR_STORAGE;
+typedef struct in_addr IN_ADDR, *PIN_ADDR, *LPIN_ADDR;
+typedef struct hostent HOSTENT, *PHOSTENT, *LPHOSTENT;
+typedef struct servent SERVENT, *PSERVENT, *LPSERVENT;
+typedef struct protoent PROTOENT, *PPROTOENT, *LPPROTOENT;
+typedef struct linger LINGER, *PLINGER, *LPLINGER;
+typedef struct timeval TIMEVAL, *PTIMEVAL, *LPTIMEVAL;
+typedef struct WSAData WSADATA, *LPWSADATA;
+typedef struct relan_WSABUF WSABUF, *LPWSABUF;
+typedef struct relan_WSANETWORKEVENTS WSANETWORKEVENTS, *LPWSANETWORKEVENTS;
+typedef relan_handle WSAEVENT, *LPWSAEVENT;
+
+typedef struct fd_set {
+  uint32_t fd_count;
+  SOCKET fd_array[FD_SETSIZE];
+} fd_set, *PFD_SET, *LPFD_SET;
+#ifndef __wasi__ /* where the C library has a function of this name */
+typedef fd_set FD_SET;
+#endif
+
+/* Numbers that are other names for numbers */
+#define PF_UNSPEC AF_UNSPEC
+#define PF_INET AF_INET
+#define PF_IPX AF_IPX
+#define AF_NS AF_IPX
+#define ADDR_ANY INADDR_ANY
+#define IPPORT_RESERVED 1024
+#define MAXGETHOSTSTRUCT 1024
+#define WSADESCRIPTION_LEN 256
+#define WSASYS_STATUS_LEN 128
+#define WSABASEERR 10000
+#define WINSOCK_VERSION 0x0202
+#define FD_MAX_EVENTS 10
+#define FD_ALL_EVENTS 0x3FF
+#define WSA_INFINITE RELAN_FOREVER
+#define WSA_INVALID_EVENT ((WSAEVENT)0)
+#define WSA_MAXIMUM_WAIT_EVENTS RELAN_MAX_WAIT
+#define WSA_FLAG_OVERLAPPED 1
+#define HOST_NOT_FOUND WSAHOST_NOT_FOUND
+#define TRY_AGAIN WSATRY_AGAIN
+#define NO_RECOVERY WSANO_RECOVERY
+#define NO_DATA WSANO_DATA
+#define h_errno WSAGetLastError()
+
+#define WSAGETSELECTEVENT(lparam) ((uint16_t)((lparam) & 0xFFFF))
+#define WSAGETSELECTERROR(lparam) ((uint16_t)((lparam) >> 16 & 0xFFFF))
+#define WSAGETASYNCBUFLEN WSAGETSELECTEVENT
+#define WSAGETASYNCERROR WSAGETSELECTERROR
+
+/* Functions whose names nothing else would have */
+#define WSAAsyncGetHostByAddr relan_WSAAsyncGetHostByAddr
+#define WSAAsyncGetHostByName relan_WSAAsyncGetHostByName
+#define WSAAsyncGetProtoByName relan_WSAAsyncGetProtoByName
+#define WSAAsyncGetProtoByNumber relan_WSAAsyncGetProtoByNumber
+#define WSAAsyncGetServByName relan_WSAAsyncGetServByName
+#define WSAAsyncGetServByPort relan_WSAAsyncGetServByPort
+#define WSAAsyncSelect relan_WSAAsyncSelect
+#define WSACancelAsyncRequest relan_WSACancelAsyncRequest
+#define WSACancelBlockingCall relan_WSACancelBlockingCall
+#define WSACleanup relan_WSACleanup
+#define WSACloseEvent relan_WSACloseEvent
+#define WSACreateEvent relan_WSACreateEvent
+#define WSAEnumNetworkEvents relan_WSAEnumNetworkEvents
+#define WSAEventSelect relan_WSAEventSelect
+#define WSAGetLastError relan_WSAGetLastError
+#define WSAIoctl relan_WSAIoctl
+#define WSAIsBlocking relan_WSAIsBlocking
+#define WSARecv relan_WSARecv
+#define WSARecvFrom relan_WSARecvFrom
+#define WSAResetEvent relan_WSAResetEvent
+#define WSASend relan_WSASend
+#define WSASendTo relan_WSASendTo
+#define WSASetBlockingHook relan_WSASetBlockingHook
+#define WSASetEvent relan_WSASetEvent
+#define WSASetLastError relan_WSASetLastError
+#define WSAStartup relan_WSAStartup
+#define WSAUnhookBlockingHook relan_WSAUnhookBlockingHook
+#define WSAWaitForMultipleEvents relan_WSAWaitForMultipleEvents
+#define closesocket relan_closesocket
+#define gethostbyaddr relan_gethostbyaddr
+#define gethostbyname relan_gethostbyname
+#define gethostname relan_gethostname
+#define getpeername relan_getpeername
+#define getprotobyname relan_getprotobyname
+#define getprotobynumber relan_getprotobynumber
+#define getservbyname relan_getservbyname
+#define getservbyport relan_getservbyport
+#define getsockname relan_getsockname
+#define getsockopt relan_getsockopt
+#define htonl relan_htonl
+#define htons relan_htons
+#define inet_addr relan_inet_addr
+#define inet_ntoa relan_inet_ntoa
+#define ntohl relan_ntohl
+#define ntohs relan_ntohs
+#define recvfrom relan_recvfrom
+#define sendto relan_sendto
+#define setsockopt relan_setsockopt
+#define WSASocket WSASocketA
+#define WSASocketA(family, type, protocol, info, group, flags) relan_socket((family), (type), (protocol))
+
+/* Ordinary words stay free for std::bind and the game's own methods. */
+static __inline__ SOCKET socket(int family, int type, int protocol) {
+  return relan_socket(family, type, protocol);
+}
+static __inline__ SOCKET accept(SOCKET s, SOCKADDR* name, int* size) { return relan_accept(s, name, size); }
+static __inline__ int bind(SOCKET s, const SOCKADDR* name, int size) { return relan_bind(s, name, size); }
+static __inline__ int listen(SOCKET s, int backlog) { return relan_listen(s, backlog); }
+static __inline__ int shutdown(SOCKET s, int how) { return relan_shutdown(s, how); }
+static __inline__ int connect(SOCKET s, const SOCKADDR* name, int size) {
+  return relan_connect(s, name, size);
+}
+static __inline__ int send(SOCKET s, const char* data, int size, int flags) {
+  return relan_send(s, data, size, flags);
+}
+static __inline__ int recv(SOCKET s, char* buffer, int capacity, int flags) {
+  return relan_recv(s, buffer, capacity, flags);
+}
+
+/* The system has a select() too. In C++ ours overloads it. */
+#ifndef __cplusplus
+#define select relan_compat_select
+#endif
+static __inline__ int select(int ignored, fd_set* readers, fd_set* writers, fd_set* failed,
+                             const struct timeval* timeout) {
+  struct relan_timeval wait = {0, 0};
+  if (timeout != NULL) {
+    wait.tv_sec = timeout->tv_sec > INT32_MAX ? INT32_MAX : (int32_t)timeout->tv_sec;
+    wait.tv_usec = (int32_t)timeout->tv_usec;
+  }
+  return relan_select(ignored, (struct relan_fd_set*)readers, (struct relan_fd_set*)writers,
+                      (struct relan_fd_set*)failed, timeout != NULL ? &wait : NULL);
+}
+
+/* Its argument is a u_long or an unsigned long, which here may differ. */
+#define ioctlsocket(s, command, argument) \
+  relan_compat_ioctlsocket((s), (uint32_t)(command), (argument), sizeof *(argument))
+static __inline__ int relan_compat_ioctlsocket(SOCKET s, uint32_t command, void* argument, size_t size) {
+  uint32_t narrow = 0;
+  int result = 0;
+  if (argument == NULL || size != sizeof(unsigned long) || size == sizeof narrow) {
+    return relan_ioctlsocket(s, command, (uint32_t*)argument);
+  }
+  if (command == FIONBIO) narrow = *(unsigned long*)argument != 0;
+  result = relan_ioctlsocket(s, command, &narrow);
+  if (result == 0 && command != FIONBIO) *(unsigned long*)argument = narrow;
+  return result;
+}
+
+#define __WSAFDIsSet(s, set) relan_WSAFDIsSet((s), (const struct relan_fd_set*)(set))
+#define FD_ISSET(s, set) __WSAFDIsSet((SOCKET)(s), set)
+#define FD_ZERO(set) ((set)->fd_count = 0)
+#define FD_SET(s, set) relan_compat_fd_add((SOCKET)(s), (set))
+#define FD_CLR(s, set) relan_compat_fd_remove((SOCKET)(s), (set))
+
+static __inline__ void relan_compat_fd_add(SOCKET s, fd_set* set) {
+  if (set->fd_count < FD_SETSIZE && !FD_ISSET(s, set)) set->fd_array[set->fd_count++] = s;
+}
+
+static __inline__ void relan_compat_fd_remove(SOCKET s, fd_set* set) {
+  uint32_t from = 0;
+  uint32_t kept = 0;
+  for (; from < set->fd_count; ++from) {
+    if (set->fd_array[from] != s) set->fd_array[kept++] = set->fd_array[from];
+  }
+  set->fd_count = kept;
+}
+
+#endif

@@ -1,0 +1,77 @@
+import { GuestMemory } from './memory.js';
+import { LINK_PARAM, createNet } from './net.js';
+import { Output, WASI, wasiCalls } from './wasi.js';
+
+const encoder = new TextEncoder();
+
+/**
+ * @param {import('./relan.js').GuestOptions['params']} params
+ * @returns {(name: string) => string | null | undefined}
+ */
+function paramReader(params) {
+  if (typeof params === 'function') return params;
+  if (params) return (name) => (Object.hasOwn(params, name) ? params[name] : undefined);
+  const query = new URLSearchParams(globalThis.location?.search);
+  return (name) => query.get(name);
+}
+
+/**
+ * @param {WebAssembly.Imports} imports
+ * @param {string} name A module, or "module.function".
+ */
+function offers(imports, name) {
+  return Object.entries(imports).some(([module, members]) =>
+    name === module || Object.keys(members).some((member) => name === `${module}.${member}`));
+}
+
+/** @type {typeof import('./relan.js').createImports} */
+export const createImports = (options) => {
+  const net = createNet(options);
+  const memory = new GuestMemory(options.memory);
+  const { log = console.log } = options;
+  const outputs = new Map([[1, new Output(log)], [2, new Output(log)]]);
+  const readParam = paramReader(options.params);
+  const start = performance.now();
+
+  /** @type {Record<string, (...values: number[]) => number | void>} */
+  const gasm = {
+    log: (text, length) => log(memory.text(text, length)),
+    has: (name, length) => Number(offers(made.imports, memory.text(name, length))),
+    time_ms: () => performance.now() - start,
+    set_frame_rate(rate) {
+      if (rate >= 1 && rate <= 1000) made.frameRate = rate;
+    },
+    param(namePointer, nameLength, buffer, capacity) {
+      const name = memory.text(namePointer, nameLength);
+      const value = LINK_PARAM.test(name) ? net.param(name) : readParam(name);
+      const space = memory.bytes(buffer, capacity);
+      if (value === undefined || value === null) return -1;
+      const bytes = encoder.encode(value);
+      if (bytes.length <= space.length) space.set(bytes);
+      return bytes.length;
+    },
+  };
+
+  /** @type {{ -readonly [K in keyof import('./relan.js').Imports]: import('./relan.js').Imports[K] }} */
+  const made = {
+    imports: {
+      gasm,
+      'gasm:net': net.imports,
+      [WASI]: wasiCalls(memory, outputs, (code) => (made.exitCode = code)),
+    },
+    frameRate: 60,
+    exitCode: undefined,
+    async close() {
+      const closed = net.close();
+      for (const output of outputs.values()) output.flush();
+      await closed;
+    },
+  };
+
+  const wholeMemory = /** @type {() => WebAssembly.Memory} */ (options.memory);
+  const extra = typeof options.imports === 'function' ? options.imports(wholeMemory) : options.imports;
+  for (const [module, members] of Object.entries(extra ?? {})) {
+    made.imports[module] = { ...made.imports[module], ...members };
+  }
+  return made;
+};

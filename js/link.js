@@ -1,0 +1,204 @@
+export const CONNECTING = 0;
+export const OPEN = 1;
+export const CLOSED = 2;
+export const FAILED = 3;
+
+const MIB = 1024 * 1024;
+const MAX_UNSENT = 4096;
+const MAX_UNSENT_BYTES = 16 * MIB;
+// A browser cannot stop reading, so a link that goes past either of these fails.
+const MAX_UNREAD = 65536;
+const MAX_UNREAD_BYTES = 64 * MIB;
+const MAX_REASON = 200;
+
+// Our own close code, for a host that the player refused.
+const NOT_ALLOWED = 1;
+// What a WebSocket reports in place of a close code.
+const CLOSE_WITHOUT_CODE = 1005;
+const NO_CLOSE_FRAME = 1006;
+
+const SYSTEM_ERRORS = new Map([
+  ['ECONNREFUSED', 'the connection was refused'],
+  ['ECONNRESET', 'the connection was reset'],
+  ['EHOSTUNREACH', 'there is no route to the host'],
+  ['ENETUNREACH', 'there is no route to the host'],
+  ['ENOTFOUND', 'the host name is unknown'],
+  ['ETIMEDOUT', 'the connection timed out'],
+]);
+
+const encoder = new TextEncoder();
+
+/**
+ * The standard class, and what npm's `ws` adds.
+ * @typedef {WebSocket & { terminate?(): void, on?(event: string, handler: Function): void }} Socket
+ */
+
+/** @param {any} error Whatever was thrown. A browser's error event has none. */
+function inWords(error) {
+  return SYSTEM_ERRORS.get(error?.code) ?? String(error?.message ?? '');
+}
+
+// First in, first out. Array.shift() gets slow at these lengths.
+/** @template T */
+class Queue {
+  /** @type {(T | undefined)[]} */
+  #items = [];
+  #head = 0;
+
+  get length() {
+    return this.#items.length - this.#head;
+  }
+
+  get first() {
+    return this.#items[this.#head];
+  }
+
+  /** @param {T} item */
+  push(item) {
+    this.#items.push(item);
+  }
+
+  dropFirst() {
+    this.#items[this.#head++] = undefined;
+    if (this.#head < this.length) return;
+    this.#items = this.#items.slice(this.#head);
+    this.#head = 0;
+  }
+}
+
+// One WebSocket, for a guest that polls.
+export class Link {
+  state = CONNECTING;
+  // The close code and any reason, once the link is closed or has failed.
+  ending = '0';
+  // Settles when the socket is gone.
+  finished = Promise.resolve();
+
+  /** @type {Socket | undefined} */
+  #socket;
+  #onActivity;
+  /** @type {Queue<Uint8Array>} */
+  #unread = new Queue();
+  #unreadBytes = 0;
+  /** @type {Queue<number>} For each message that may be unsent, what #sentBytes was after it. */
+  #unsent = new Queue();
+  #sentBytes = 0;
+
+  /** @param {() => void} onActivity */
+  constructor(onActivity) {
+    this.#onActivity = onActivity;
+  }
+
+  get buffered() {
+    return this.#socket?.bufferedAmount ?? 0;
+  }
+
+  /**
+   * @param {new (url: string) => object} SocketClass
+   * @param {string} url
+   */
+  connect(SocketClass, url) {
+    if (this.state !== CONNECTING) return;
+    try {
+      // A fragment is never sent, and a WebSocket refuses a URL that has one.
+      this.#socket = /** @type {Socket} */ (new SocketClass(url.split('#', 1)[0]));
+    } catch (error) {
+      // The message of a syntax error quotes the URL, which may hold a secret.
+      const malformed = /** @type {Error} */ (error).name === 'SyntaxError';
+      this.#end(FAILED, 0, malformed ? 'the URL is malformed' : inWords(error));
+      return;
+    }
+    this.#listen(this.#socket);
+  }
+
+  refuse() {
+    this.#end(FAILED, NOT_ALLOWED, '');
+  }
+
+  /** @param {Uint8Array} message */
+  send(message) {
+    if (this.state !== OPEN || !this.#socket || message.length === 0) return -1;
+    // A socket counts only bytes, and those tell which messages have left.
+    const buffered = this.buffered;
+    while ((this.#unsent.first ?? Infinity) <= this.#sentBytes - buffered) this.#unsent.dropFirst();
+    if (this.#unsent.length >= MAX_UNSENT || buffered + message.length > MAX_UNSENT_BYTES) return -1;
+    this.#socket.send(message.slice());
+    this.#sentBytes += message.length;
+    this.#unsent.push(this.#sentBytes);
+    return 0;
+  }
+
+  /** @param {Uint8Array} buffer */
+  receive(buffer) {
+    const message = this.#unread.first;
+    if (!message) return this.state > OPEN ? -1 : 0;
+    if (message.length <= buffer.length) {
+      buffer.set(message);
+      this.#unread.dropFirst();
+      this.#unreadBytes -= message.length;
+    }
+    return message.length;
+  }
+
+  // The socket still sends what it has.
+  close() {
+    this.#end(CLOSED, 0, '');
+    this.#unread = new Queue();
+    this.#socket?.close();
+  }
+
+  // Only Node can hang up without a Close frame.
+  abort() {
+    if (this.#socket?.terminate) this.#socket.terminate();
+    else this.#socket?.close();
+  }
+
+  /** @param {Socket} socket */
+  #listen(socket) {
+    /** @type {(type: string, handle: (event: any) => void) => void} */
+    const on = (type, handle) => socket.addEventListener(type, (event) => {
+      if (this.state > OPEN) return;
+      handle(event);
+      this.#onActivity();
+    });
+    socket.binaryType = 'arraybuffer';
+    this.finished = new Promise((resolve) => socket.addEventListener('close', () => resolve()));
+    on('open', () => (this.state = OPEN));
+    on('message', ({ data }) => {
+      this.#keep(typeof data === 'string' ? encoder.encode(data) : new Uint8Array(data));
+    });
+    on('error', ({ error }) => this.#end(FAILED, 0, inWords(error)));
+    on('close', ({ code, reason }) => {
+      if (this.state === CONNECTING || code === NO_CLOSE_FRAME) this.#end(FAILED, 0, '');
+      else this.#end(CLOSED, code === CLOSE_WITHOUT_CODE ? 0 : code, reason);
+    });
+    socket.on?.('unexpected-response', (/** @type {unknown} */ _request, /** @type {any} */ response) => {
+      const refusal = response.headers['relan-refusal'];
+      this.#end(FAILED, 0, `the server answered HTTP ${response.statusCode}${refusal ? `: ${refusal}` : ''}`);
+      this.abort();
+      this.#onActivity();
+    });
+  }
+
+  /** @param {Uint8Array} message */
+  #keep(message) {
+    if (this.#unread.length >= MAX_UNREAD || this.#unreadBytes + message.length > MAX_UNREAD_BYTES) {
+      this.#end(FAILED, 0, 'the game fell too far behind in reading');
+      this.abort();
+      return;
+    }
+    this.#unread.push(message);
+    this.#unreadBytes += message.length;
+  }
+
+  /**
+   * @param {number} state
+   * @param {number} code
+   * @param {string} reason It may be the server's, and the guest may print it.
+   */
+  #end(state, code, reason) {
+    if (this.state > OPEN) return;
+    this.state = state;
+    this.ending = `${code} ${reason.slice(0, MAX_REASON).replace(/[\p{C}\s]+/gu, ' ').trim()}`.trimEnd();
+  }
+}

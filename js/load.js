@@ -1,0 +1,49 @@
+import { trap } from './memory.js';
+import { NOT_SUPPORTED, WASI } from './wasi.js';
+
+const REQUIRED_EXPORTS = ['memory', 'gasm_abi_version', 'gasm_init', 'gasm_frame'];
+// The name is in a variable so that bundlers leave it alone.
+const NODE_FILES = 'node:fs/promises';
+
+/**
+ * @param {import('./relan.js').Source} source
+ * @returns {Promise<WebAssembly.Module>}
+ */
+export async function compile(source) {
+  if (source instanceof WebAssembly.Module) return source;
+  if (typeof source === 'string' || source instanceof URL) {
+    const url = new URL(source, globalThis.document?.baseURI ?? globalThis.location?.href);
+    if (url.protocol !== 'file:' || globalThis.location) return compile(await fetch(url));
+    const { readFile } = await import(/* webpackIgnore: true */ /* @vite-ignore */ NODE_FILES);
+    return compile(await readFile(url));
+  }
+  if (typeof source === 'object' && source !== null && 'arrayBuffer' in source) {
+    const response = /** @type {Response} */ (source);
+    if (!response.ok) throw new Error(`relan: cannot load ${response.url}: HTTP ${response.status}`);
+    // Not compileStreaming(), which fails unless the server knows wasm's media type.
+    return compile(await response.arrayBuffer());
+  }
+  return WebAssembly.compile(/** @type {BufferSource} */ (source));
+}
+
+/**
+ * As in gasm, a function that nobody supplies links, and fails when it is called.
+ * @param {WebAssembly.Module} module
+ * @param {WebAssembly.Imports} offered
+ */
+export function instantiate(module, offered) {
+  const exported = WebAssembly.Module.exports(module).map(({ name }) => name);
+  const missing = REQUIRED_EXPORTS.filter((name) => !exported.includes(name));
+  if (missing.length > 0) throw new Error(`relan: this is no gasm guest: it must export ${missing.join(', ')}`);
+
+  /** @type {WebAssembly.Imports} */
+  const imports = Object.create(null);
+  for (const { module: from, name, kind } of WebAssembly.Module.imports(module)) {
+    imports[from] ??= Object.assign(Object.create(null), Object.hasOwn(offered, from) ? offered[from] : {});
+    if (kind !== 'function') continue;
+    imports[from][name] ??= from === WASI
+      ? () => NOT_SUPPORTED
+      : () => trap(`the guest called ${from}.${name}: supply that with the option \`imports\``);
+  }
+  return WebAssembly.instantiate(module, imports);
+}

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <relan/host.h>
+#include <relan/winsock_types.h>
+
+#include "api/call.h"
+#include "winsock/host.h"
+#include "winsock/room_network.h"
+
+namespace relan::api {
+
+// What a relan_host stands for: a WinSock host with the network that its switches choose.
+class Machine final : public Active {
+ public:
+  static constexpr Kind kKind = Kind::kMachine;
+  // As in a window's queue.
+  static constexpr size_t kMaxMessages = 10000;
+
+  struct Message {
+    relan_window_message posted{};
+    uint32_t request = 0;  // the handle that ends with it
+  };
+
+  // Gives its handle, or zero with the error set.
+  static uint32_t create(const relan_host_options& options);
+  // Null if this thread's is gone, or the default has yet to be made.
+  static std::shared_ptr<Machine> of_this_thread();
+  // Makes the default if need be, joins its room, and waits for that. Null if it cannot be made.
+  static std::shared_ptr<Machine> bring_up();
+
+  explicit Machine(winsock::Switches switches);
+
+  winsock::Host& host() { return host_; }
+  void close_sockets();
+
+  void post(const Message& message);
+  std::optional<Message> take_message();
+
+  int explain(char* text, size_t capacity) const;
+  [[nodiscard]] std::string drop_summary() const;
+
+  void handle_close() override;
+  void handle_exit() override { ending_ = true; }
+  void run(Time now) override;
+  void flush(Time now) override;
+  [[nodiscard]] Time next_deadline() const override;
+  [[nodiscard]] bool is_over() const override;
+
+  size_t startups = 0;
+
+ private:
+  enum class Stage : uint8_t { kDown, kAsking, kRefused, kUp, kLeaving };
+
+  std::unique_ptr<winsock::Network> make_network(const winsock::Switches& switches);
+  void join_if_allowed(const link::Url& url, Time now);
+  [[nodiscard]] bool has_settled() const;
+
+  winsock::Drops drops_;
+  winsock::RoomNetwork* room_ = nullptr;  // unless the network is the machine's own
+  std::unique_ptr<winsock::Network> network_;
+  winsock::Host host_;
+  Stage stage_ = Stage::kDown;
+  bool ending_ = false;
+  std::deque<Message> messages_;
+};
+
+// What a SOCKET stands for.
+struct OpenSocket final : Object {
+  static constexpr Kind kKind = Kind::kSocket;
+
+  OpenSocket(std::shared_ptr<Machine> owner, std::unique_ptr<winsock::Socket> made)
+      : Object(kKind), machine(std::move(owner)), socket(std::move(made)) {}
+
+  void handle_close() override { socket.reset(); }
+
+  const std::shared_ptr<Machine> machine;
+  std::unique_ptr<winsock::Socket> socket;  // null once closed, which a call that blocks may see
+};
+
+}  // namespace relan::api

@@ -1,0 +1,172 @@
+// The platform's links, sockets, switches and log, on POSIX.
+#include <netdb.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "api/call.h"
+#include "api/native/lock.h"
+#include "link/failed_link.h"
+#include "link/native_link.h"
+#include "os/shared_poll.h"
+#include "os/socket.h"
+#include "real/network.h"
+
+namespace relan::api::platform {
+namespace {
+
+// The event loop, which exists from when the program first uses the network.
+struct Io {
+  explicit Io(std::unique_ptr<os::SharedPoll> made) : poller(*made), loop(std::move(made)) {}
+
+  os::SharedPoll& poller;
+  os::EventLoop loop;
+  pid_t process = getpid();
+  // A dialer remembers where its last link led, so the last one is kept.
+  std::string dialer_place;
+  link::Dialer dialer;
+};
+
+Io* io = nullptr;
+
+std::optional<link::TlsContext>& trusted() {
+  static auto* const context = new std::optional<link::TlsContext>;
+  return *context;
+}
+
+void* run_io(void* /*argument*/) {
+  std::unique_lock held(library_mutex());
+  while (true) {
+    Time deadline = kNever;
+    try {
+      if (!runtime().scheduler().simulating()) {
+        runtime().refresh();
+        runtime().settle();
+        deadline = runtime().next_deadline();
+      }
+    } catch (const std::exception&) {
+      deadline = now() + std::chrono::milliseconds(100);  // memory or descriptors may be back by then
+    }
+    io->poller.sleep(deadline, held);
+  }
+}
+
+// A forked child has our sockets too, and must not give our seats up.
+void leave_at_exit() {
+  if (getpid() != io->process) return;
+  call([] {
+    if (!runtime().scheduler().simulating()) runtime().say_goodbye();
+    return RELAN_OK;
+  });
+}
+
+// The game's signal handlers must not run on a thread that it does not know.
+Io& started_io() {
+  if (io != nullptr) return *io;
+  auto made = std::make_unique<Io>(std::make_unique<os::SharedPoll>());
+  sigset_t all{};
+  sigset_t before{};
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const bool started = start_detached(run_io, nullptr, 0);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (!started) throw std::runtime_error("no thread");
+  io = made.release();
+  require(std::atexit(leave_at_exit) == 0);
+  return *io;
+}
+
+void load_trust(const std::optional<std::string>& ca_file) {
+  trusted() = link::TlsContext::for_client(ca_file);
+  // OpenSSL has now asked to be cleaned up at exit, and our goodbye has to come before that.
+  static const bool registered = std::atexit([] {
+                                   if (io != nullptr) leave_at_exit();
+                                 }) == 0;
+  require(registered);
+}
+
+class BellSignal final : public Signal {
+ public:
+  [[nodiscard]] int fd() const override { return bell_.fd(); }
+
+  void set_readable(bool readable) override {
+    if (std::exchange(readable_, readable) == readable) return;
+    readable ? bell_.ring() : bell_.silence();
+  }
+
+ private:
+  os::Bell bell_;
+  bool readable_ = false;
+};
+
+}  // namespace
+
+void log(const std::string& line) { static_cast<void>(std::fputs((line + "\n").c_str(), stderr)); }
+
+winsock::Setting read_setting(std::string_view prefix, std::string_view key) {
+  winsock::Setting setting{std::string(prefix).append(key)};
+  setting.value =
+      text_or(std::getenv(setting.label.c_str()));  // NOLINT(concurrency-mt-unsafe): we never set one
+  return setting;
+}
+
+void poll() {
+  if (io != nullptr) io->loop.wait({});
+}
+
+void refresh_by(Time deadline) {
+  if (io != nullptr) io->poller.wake_by(deadline);
+}
+
+std::unique_ptr<Signal> make_signal() { return std::make_unique<BellSignal>(); }
+
+std::unique_ptr<link::Link> dial(const link::Url& url) {
+  try {
+    Io& running = started_io();
+    if (url.secure && !trusted()) load_trust(std::nullopt);
+    if (const std::string place = (url.secure ? "wss:" : "ws:") + url.authority();
+        place != running.dialer_place) {
+      running.dialer =
+          link::native_dialer(running.loop, {kMaxLinkMessage + 1, trusted(), link::proxy_for(url)});
+      running.dialer_place = place;
+    }
+    return running.dialer(url);
+  } catch (const std::runtime_error& error) {
+    return std::make_unique<link::FailedLink>(link::Failure{link::Failure::Kind::kUnreachable, error.what()});
+  }
+}
+
+std::string trust(const char* ca_file) {
+  try {
+    if (ca_file != nullptr) load_trust(ca_file);
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+  if (ca_file == nullptr) trusted().reset();
+  if (io != nullptr) io->dialer_place.clear();
+  return {};
+}
+
+std::unique_ptr<winsock::Network> own_network(winsock::Drops& drops) {
+  return std::make_unique<real::Network>(started_io().loop, drops);
+}
+
+winsock::Result<std::vector<Ipv4>> resolve(const std::string& name) {
+  std::vector<Ipv4> found;
+  for (const os::SocketAddress& address : os::resolve(name, 0).addresses) {
+    const auto ipv4 = address.ipv4();
+    if (ipv4 && std::ranges::count(found, *ipv4) == 0) found.push_back(*ipv4);
+  }
+  if (found.empty()) return winsock::Error{RELAN_WSAHOST_NOT_FOUND};
+  return found;
+}
+
+std::optional<std::string> resolve_address(Ipv4 address) {
+  const os::SocketAddress asked(Endpoint{address});
+  std::array<char, 256> name{};
+  if (getnameinfo(asked.get(), asked.size(), name.data(), name.size(), nullptr, 0, NI_NAMEREQD) != 0)
+    return std::nullopt;
+  return name.data();
+}
+
+}  // namespace relan::api::platform

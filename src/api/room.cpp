@@ -1,0 +1,161 @@
+// <relan/room.h>
+#include "api/call.h"
+#include "api/seat.h"
+
+namespace relan::api {
+namespace {
+
+// In wasm nothing runs between the port's calls, and a link cannot say when it has something.
+constexpr uint32_t kWasmPollInterval = 16;
+
+template <typename Body>
+int with_seat(relan_room* room, Body body) {
+  return call([&]() -> int {
+    runtime().refresh();
+    const auto seat = runtime().handles().find<Seat>(id_of(room));
+    return seat ? body(*seat) : fail_handle("room");
+  });
+}
+
+std::optional<link::Url> choose_url(const char* given, const relan_room_options& options) {
+  const std::string_view prefix = text_or(options.prefix, "RELAN_");
+  auto chosen = winsock::read_room_url(
+      [&](std::string_view key) {
+        if (given == nullptr) return platform::read_setting(prefix, key);
+        return winsock::Setting{"url", key == "URL" ? given : ""};
+      },
+      text_or(options.default_room, "lobby"));
+  if (const auto* problem = std::get_if<std::string>(&chosen)) {
+    fail(*problem);
+    return std::nullopt;
+  }
+  if (!*std::get_if<0>(&chosen))
+    fail(std::string("no room is named. Give its URL, or set ").append(prefix).append("URL."));
+  return std::move(*std::get_if<0>(&chosen));
+}
+
+relan_room* join(const char* text, const relan_room_options& options) {
+  if (options.tag < 0 || options.tag > UINT8_MAX) return fail("`tag` must be from 0 to 255.");
+  if (options.hold_seconds < -1 || options.hold_seconds > UINT16_MAX)
+    return fail("`hold_seconds` must be from -1 to 65535.");
+  const auto url = choose_url(text, options);
+  if (!url) return nullptr;
+  if (runtime().seek_permission(*url) == Runtime::Answer::kRefused) {
+    return fail(link::explain({link::Failure::Kind::kNotAllowed}, *url));
+  }
+  link::MembershipOptions wishes{.tag = static_cast<uint8_t>(options.tag), .rejoin = options.no_rejoin == 0};
+  if (options.hold_seconds != 0)
+    wishes.hold_seconds = static_cast<uint16_t>(std::max(options.hold_seconds, 0));
+  const auto seat = std::make_shared<Seat>(*url, wishes);
+  const uint32_t id = runtime().count(Seat::kKind) < Runtime::kMaxActive ? runtime().handles().add(seat) : 0;
+  if (id == 0) return fail("too many rooms or handles are open. Leave one first.");
+  runtime().add(seat);
+  runtime().refresh();
+  return handle_of<relan_room>(id);
+}
+
+}  // namespace
+}  // namespace relan::api
+
+using namespace relan::api;
+
+relan_room* relan_room_join(const char* url, const relan_room_options* options) {
+  return call<relan_room*>(nullptr, [&] {
+    const auto given = read_sized(options);
+    return given ? join(url, *given) : nullptr;
+  });
+}
+
+int relan_room_leave(relan_room* room) {
+  return with_seat(room, [&](Seat& /*seat*/) {
+    runtime().handles().close(id_of(room));
+    return RELAN_OK;
+  });
+}
+
+int relan_room_send(relan_room* room, int to, int message_class, const void* data, size_t size) {
+  return with_seat(room, [&](Seat& seat) {
+    if (to < 0 || to > RELAN_EVERYONE) return fail(RELAN_INVALID, "`to` must be a member or RELAN_EVERYONE.");
+    if (message_class < RELAN_ORDERED || message_class > RELAN_BULK)
+      return fail(RELAN_INVALID, "`message_class` must be a relan_class.");
+    if (data == nullptr && size > 0) return fail_null("data");
+    if (size > RELAN_ROOM_MAX_MESSAGE)
+      return fail(RELAN_TOO_LARGE, "a message has at most 65,534 bytes. Split it.");
+    const int result =
+        seat.send(static_cast<relan::room::Index>(to), static_cast<relan::room::Class>(message_class),
+                  view_of(data, size), runtime().link_time());
+    if (result == RELAN_AGAIN) runtime().scheduler().note_vain_poll();
+    return result;
+  });
+}
+
+int relan_room_poll(relan_room* room, relan_room_event* event) {
+  return with_seat(room, [&](Seat& seat) -> int {
+    if (event == nullptr) return fail_null("event");
+    if (!check_size(event, sizeof *event, false)) return RELAN_INVALID;
+    if (!seat.has_event()) {
+      runtime().scheduler().note_vain_poll();
+      return 0;
+    }
+    write_sized(seat.take_event(), *event);
+    return 1;
+  });
+}
+
+int relan_room_wait(relan_room* room, uint32_t timeout_ms) {
+  return with_seat(room, [&](Seat& seat) {
+    Scheduler& scheduler = runtime().scheduler();
+    const auto is_open = [&] { return runtime().handles().find_any(id_of(room)) != nullptr; };
+    const auto outcome = scheduler.wait([&] { return seat.has_event() || seat.has_ended() || !is_open(); },
+                                        scheduler.after(timeout_ms));
+    if (!is_open()) return fail_handle("room");
+    return seat.has_ended() ? fail(RELAN_CLOSED, "the room has ended, and has no more events.")
+                            : result_of(outcome);
+  });
+}
+
+int relan_room_wait_handle(relan_room* room) {
+  return with_seat(room, [](Seat& seat) {
+    const int fd = seat.wait_handle();
+    return fd >= 0 ? fd : fail(RELAN_INVALID, "wasm has no descriptors. Poll the room in each frame.");
+  });
+}
+
+uint32_t relan_room_timeout(relan_room* room) {
+  uint32_t timeout = 0;
+  with_seat(room, [&](Seat& seat) {
+    if (seat.has_event()) return RELAN_OK;
+    timeout = RELAN_FOREVER;
+    if (!runtime().scheduler().takes_turns() || seat.has_ended()) return RELAN_OK;
+    const relan::Time now = runtime().link_time();
+    const relan::Time due =
+        std::clamp(runtime().next_deadline(), now, now + std::chrono::milliseconds(kWasmPollInterval));
+    timeout = static_cast<uint32_t>(std::chrono::ceil<std::chrono::milliseconds>(due - now).count());
+    return RELAN_OK;
+  });
+  return timeout;
+}
+
+int relan_room_get_status(relan_room* room, relan_room_status* status) {
+  return with_seat(room, [&](Seat& seat) -> int {
+    if (status == nullptr) return fail_null("status");
+    if (!check_size(status, sizeof *status, false)) return RELAN_INVALID;
+    write_sized(seat.status(), *status);
+    runtime().scheduler().note_vain_poll();
+    return RELAN_OK;
+  });
+}
+
+int relan_room_members(relan_room* room, relan_member* members, size_t capacity) {
+  return with_seat(room, [&](Seat& seat) {
+    if (members == nullptr && capacity > 0) return fail_null("members");
+    const std::vector<relan_member> present = seat.members();
+    std::copy_n(present.begin(), std::min(capacity, present.size()), members);
+    return static_cast<int>(present.size());
+  });
+}
+
+int relan_room_failure(relan_room* room, char* text, size_t capacity) {
+  write_text({}, text, capacity);
+  return with_seat(room, [&](Seat& seat) { return report(seat.failure(), seat.url(), text, capacity); });
+}

@@ -1,0 +1,64 @@
+#include "os/shared_poll.h"
+
+#include <algorithm>
+
+#include "os/event_loop.h"
+
+namespace relan::os {
+
+void SharedPoll::set(int fd, uint32_t events, Watch& watch, bool is_new) {
+  if (is_new) {
+    fds_.push_back({.fd = fd});
+    watches_.push_back(&watch);
+  }
+  fds_[place_of(fd)].events = static_cast<short>(events);
+  wake_by({});
+}
+
+// A socket that is closed during a poll() lives until that returns, and would keep its port from a bind().
+void SharedPoll::remove(int fd) {
+  const size_t place = place_of(fd);
+  fds_[place] = fds_.back();
+  watches_[place] = watches_.back();
+  fds_.pop_back();
+  watches_.pop_back();
+  wake_by({});
+  const std::lock_guard out_of_the_kernel(polling_);
+}
+
+std::span<Poller::Ready> SharedPoll::wait(Time /*deadline*/, Time /*now*/) {
+  ready_.clear();
+  if (fds_.empty() || poll(fds_.data(), static_cast<nfds_t>(fds_.size()), 0) <= 0) return {};
+  for (size_t i = 0; i < fds_.size(); ++i) {
+    if (fds_[i].revents != 0) ready_.push_back({watches_[i], static_cast<uint16_t>(fds_[i].revents)});
+  }
+  return ready_;
+}
+
+void SharedPoll::sleep(Time deadline, std::unique_lock<std::mutex>& lock) {
+  constexpr Duration kLongest = std::chrono::hours(1);
+  const Duration left = std::clamp(deadline - clock_now(), Duration(), kLongest);
+  std::vector<pollfd> fds = fds_;
+  fds.push_back({.fd = bell_.fd(), .events = POLLIN});
+  sleeps_until_ = deadline;
+
+  std::unique_lock polling(polling_);
+  lock.unlock();
+  poll(fds.data(), static_cast<nfds_t>(fds.size()),
+       static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(left).count()));
+  polling.unlock();
+  lock.lock();
+  if (std::exchange(sleeps_until_, {}) == Time()) bell_.silence();
+}
+
+void SharedPoll::wake_by(Time deadline) {
+  if (deadline >= sleeps_until_) return;
+  sleeps_until_ = {};
+  bell_.ring();
+}
+
+size_t SharedPoll::place_of(int fd) const {
+  return static_cast<size_t>(std::ranges::find(fds_, fd, &pollfd::fd) - fds_.begin());
+}
+
+}  // namespace relan::os

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace relan::sim {
+
+// SplitMix64. Unlike the standard distributions, it gives the same numbers with every library.
+class Random {
+ public:
+  explicit Random(uint64_t seed) : state_(seed) {}
+
+  uint64_t next() {
+    uint64_t value = state_ += 0x9E3779B97F4A7C15;
+    value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9;
+    value = (value ^ value >> 27) * 0x94D049BB133111EB;
+    return value ^ value >> 31;
+  }
+
+  size_t below(size_t limit) { return static_cast<size_t>(next() % limit); }
+  // Both ends included.
+  size_t between(size_t low, size_t high) { return low + below(high - low + 1); }
+
+ private:
+  uint64_t state_;
+};
+
+}  // namespace relan::sim

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "wire/bytes.h"
+
+namespace relan {
+
+// RFC 1071. Only the last part may have an odd size.
+inline uint16_t internet_checksum(Parts parts) {
+  uint64_t sum = 0;
+  for (const ByteView part : parts) {
+    for (size_t i = 0; i < part.size(); ++i) sum += i % 2 == 0 ? uint64_t{part[i]} << 8 : part[i];
+  }
+  while (sum > 0xFFFF) sum = (sum & 0xFFFF) + (sum >> 16);
+  return static_cast<uint16_t>(~sum);
+}
+
+}  // namespace relan
