@@ -5,6 +5,7 @@ namespace relan::api {
 namespace {
 
 constexpr uint16_t kHighestVersion = 0x0202;
+constexpr uint16_t kOldMaxDatagram = 65467;  // Windows leaves room for IP options
 constexpr Duration kHookInterval = std::chrono::milliseconds(10);
 
 // The low byte is the major version.
@@ -22,7 +23,7 @@ int start_up(uint16_t version, relan_WSAData* data) {
              .szDescription = "WinSock 2.0",
              .szSystemStatus = "Running",
              .iMaxSockets = static_cast<uint16_t>(old ? winsock::Host::kMaxSockets : 0),
-             .iMaxUdpDg = static_cast<uint16_t>(old ? Socket::kMaxDatagram : 0)};
+             .iMaxUdpDg = static_cast<uint16_t>(old ? kOldMaxDatagram : 0)};
   }
   if ((version & 0xFF) == 0) return RELAN_WSAVERNOTSUPPORTED;
   if (data == nullptr) return RELAN_WSAEFAULT;

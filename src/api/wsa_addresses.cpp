@@ -85,6 +85,7 @@ uint16_t relan_ntohs(uint16_t value) { return winsock::swapped(value); }
 uint32_t relan_ntohl(uint32_t value) { return winsock::swapped(value); }
 
 uint32_t relan_inet_addr(const char* text) {
+  if (text_or(text) == " ") return 0;  // as Microsoft documents
   return winsock::to_windows(winsock::parse_classic_address(text_or(text)).value_or(kLimitedBroadcast));
 }
 

@@ -52,7 +52,8 @@ uint32_t list_adapters(const std::vector<winsock::Adapter>& adapters, relan_IP_A
 
 // Gives each waiting datagram to `take`, until that gives true.
 bool drain(Socket& socket, const std::function<bool(ByteView, Endpoint)>& take) {
-  for (Bytes packet(socket.available()); socket.readiness().read; packet.resize(socket.available())) {
+  while (socket.readiness().read) {
+    Bytes packet(socket.available());
     const Socket::Received received = socket.receive(packet, 0);
     if (received.error == 0 && take(ByteView(packet).first(received.size), received.from)) return true;
   }
@@ -90,8 +91,7 @@ Result<Ipv4> ping(Machine& machine, Ipv4 to, ByteView body, uint32_t timeout_ms)
 // Gives an IP_STATUS.
 int send_echo(relan_handle handle, Ipv4 to, ByteView data, MutableBytes reply, uint32_t timeout_ms) {
   const auto icmp = runtime().handles().find<Icmp>(id_of(handle));
-  if (!icmp) return RELAN_WSA_INVALID_HANDLE;
-  if (reply.empty() || to == kAnyAddress) return RELAN_ERROR_INVALID_PARAMETER;
+  if (!icmp || reply.empty() || to == kAnyAddress) return RELAN_ERROR_INVALID_PARAMETER;
   if (reply.size() < sizeof(relan_ICMP_ECHO_REPLY)) return RELAN_ERROR_INSUFFICIENT_BUFFER;
   const MutableBytes echoed = reply.subspan(sizeof(relan_ICMP_ECHO_REPLY));
   if (echoed.size() < data.size()) return RELAN_IP_BUF_TOO_SMALL;

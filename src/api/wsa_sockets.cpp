@@ -4,13 +4,6 @@
 namespace relan::api {
 namespace {
 
-int with_address(relan_SOCKET s, const relan_sockaddr* name, int size, int (*body)(OpenSocket&, Endpoint)) {
-  return plain_socket_call(s, [&](OpenSocket& open) {
-    const auto address = winsock::read_address(open.socket->protocol(), view_of(name, size));
-    return address.error != 0 ? address.error : body(open, address.value);
-  });
-}
-
 int get_address(relan_SOCKET s, relan_sockaddr* name, int* size, Result<Endpoint> (Socket::*getter)()) {
   return plain_socket_call(s, [&](OpenSocket& open) -> int {
     const auto address = (*open.socket.*getter)();
@@ -101,8 +94,10 @@ int relan_closesocket(relan_SOCKET s) {
 }
 
 int relan_bind(relan_SOCKET s, const relan_sockaddr* name, int size) {
-  return with_address(s, name, size,
-                      [](OpenSocket& open, relan::Endpoint local) { return open.socket->bind(local); });
+  return plain_socket_call(s, [&](OpenSocket& open) {
+    const auto local = relan::winsock::read_address(open.socket->protocol(), view_of(name, size));
+    return local.error != 0 ? local.error : open.socket->bind(local.value);
+  });
 }
 
 int relan_listen(relan_SOCKET s, int /*backlog*/) {
@@ -128,8 +123,12 @@ relan_SOCKET relan_accept(relan_SOCKET s, relan_sockaddr* name, int* size) {
 }
 
 int relan_connect(relan_SOCKET s, const relan_sockaddr* name, int size) {
-  return with_address(s, name, size, [](OpenSocket& open, relan::Endpoint to) {
-    const int error = open.socket->connect(to);
+  return plain_socket_call(s, [&](OpenSocket& open) {
+    const auto to = relan::winsock::read_address(open.socket->protocol(), view_of(name, size));
+    // A name of all zeros takes a datagram socket's peer away.
+    const bool dissolves = to.error == RELAN_WSAEAFNOSUPPORT && !is_stream(open.socket->protocol()) &&
+                           relan::winsock::load<uint64_t>(view_of(name, size)) == 0U;
+    const int error = to.error != 0 && !dissolves ? to.error : open.socket->connect(to.value);
     if (error != RELAN_WSAEWOULDBLOCK || open.socket->nonblocking) return error;
     return perform(open, relan::kNever, &Socket::connect_result);
   });

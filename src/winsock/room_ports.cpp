@@ -58,8 +58,10 @@ class RoomNetwork::RoomPort final : public Port {
   Result<std::unique_ptr<Channel>> connect(Endpoint to) override { return network_.connect(*this, to); }
 
   // As on Windows, a port on the adapter's address hears its broadcasts too.
-  [[nodiscard]] bool hears_group(Endpoint to) const {
+  // And IP_MULTICAST_LOOP is the receiver's choice.
+  [[nodiscard]] bool hears_group(Ipv4 from, Endpoint to) const {
     if (to.port != bound_.port || bound_.address.is_loopback()) return false;
+    if (to.address.is_multicast() && options.multicast_loop == 0 && network_.is_ours(from)) return false;
     return !to.address.is_multicast() ||
            std::ranges::any_of(options.groups, [&](Group group) { return group.address == to.address; });
   }
@@ -119,8 +121,7 @@ uint16_t RoomNetwork::free_port(Protocol protocol) {
 int RoomNetwork::send(const RoomPort& from, Endpoint to, ByteView data, uint8_t ipx_type) {
   const auto source = from.source_for(to.address);
   if (source.error != 0) return source.error;
-  const bool loops =
-      lan::is_group(to.address) && (!to.address.is_multicast() || from.options.multicast_loop != 0);
+  const bool loops = lan::is_group(to.address);
   if (is_ours(to.address) && from.protocol == Protocol::kEcho) {
     deliver(Protocol::kEcho, {{to.address}, source.value, data}, 0);
   } else if (from.protocol != Protocol::kEcho && (is_ours(to.address) || loops)) {
@@ -146,7 +147,9 @@ void RoomNetwork::deliver(Protocol protocol, const lan::Datagram& datagram, uint
   const RoomPort* chosen = port_for(protocol, datagram.to);
   for (RoomPort* port : ports_) {
     if (port->protocol != protocol) continue;
-    const bool hears = lan::is_group(datagram.to.address) ? port->hears_group(datagram.to) : port == chosen;
+    const bool hears = lan::is_group(datagram.to.address)
+                           ? port->hears_group(datagram.from.address, datagram.to)
+                           : port == chosen;
     if (!hears && protocol != Protocol::kEcho) continue;
     port->queue(datagram, ipx_type);
     heard = true;

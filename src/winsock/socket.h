@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <list>
 
 #include "winsock/connection.h"
 
@@ -67,6 +68,7 @@ class Socket {
   // One send takes no more of a stream than this.
   static constexpr size_t kMaxSend = 16 * kMiB;
   static constexpr size_t kMaxGroups = 64;
+  static constexpr size_t kMaxCounted = 256;
 
   // By socket()'s arguments.
   static Result<Kind> choose_kind(int family, int type, int protocol);
@@ -91,7 +93,7 @@ class Socket {
   // socket_io.cpp
   Result<size_t> send(ByteView data, std::optional<Endpoint> to, int flags);
   Received receive(MutableBytes buffer, int flags);
-  // What one receive() could give.
+  // As FIONREAD. Of datagrams it counts no more than kMaxCounted, and stops at 64 KiB.
   size_t available();
   [[nodiscard]] size_t unsent() const { return connection_ ? connection_->unsent() : 0; }
 
@@ -134,6 +136,7 @@ class Socket {
   Received receive_datagram(MutableBytes buffer, bool peek);
   Received receive_stream(MutableBytes buffer, bool peek);
   bool has_packet();
+  bool fetch_packet();
   [[nodiscard]] bool wants(const Packet& packet) const;
   [[nodiscard]] bool has_send_room() const;
 
@@ -153,7 +156,7 @@ class Socket {
   std::unique_ptr<Port> port_;
   std::optional<Connection> connection_;
   std::unique_ptr<Channel> caller_;  // the next to be accepted
-  std::optional<Packet> packet_;     // the next to be received
+  std::list<Packet> packets_;        // the next to be received
   std::optional<Endpoint> peer_;     // of datagrams
   bool receiving_ = true;
   bool sending_ = true;

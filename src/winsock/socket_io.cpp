@@ -77,9 +77,10 @@ Socket::Received Socket::receive(MutableBytes buffer, int flags) {
 Socket::Received Socket::receive_datagram(MutableBytes buffer, bool peek) {
   if (!port_) return {RELAN_WSAEINVAL};
   if (!has_packet()) return {RELAN_WSAEWOULDBLOCK};
-  const size_t size = copy_what_fits(packet_->data, buffer);
-  const Received received{size < packet_->data.size() ? RELAN_WSAEMSGSIZE : 0, size, packet_->from};
-  if (!peek) packet_.reset();
+  const Packet& packet = packets_.front();
+  const size_t size = copy_what_fits(packet.data, buffer);
+  const Received received{size < packet.data.size() ? RELAN_WSAEMSGSIZE : 0, size, packet.from};
+  if (!peek) packets_.pop_front();
   return received;
 }
 
@@ -101,24 +102,37 @@ Socket::Received Socket::receive_stream(MutableBytes buffer, bool peek) {
 size_t Socket::available() {
   follow_connect();
   if (state_ == State::kConnected) return connection_->unread().size();
-  return has_packet() ? packet_->data.size() : 0;
+  if (!has_packet()) return 0;
+  size_t total = 0;
+  for (const Packet& packet : packets_) total += packet.data.size();
+  while (total < kMaxDatagram && packets_.size() < kMaxCounted && fetch_packet())
+    total += packets_.back().data.size();
+  return total;
 }
 
+// What is wanted may have changed since they were fetched.
 bool Socket::has_packet() {
   if (!port_ || is_stream(protocol())) return false;
+  for (; !packets_.empty() && !wants(packets_.front()); packets_.pop_front())
+    host_.drops().add(Drop::kFiltered);
+  return !packets_.empty() || fetch_packet();
+}
+
+bool Socket::fetch_packet() {
   // A flood from strangers must not keep the caller here.
   for (int turns = 0; turns < 16384; ++turns) {
-    if (!packet_) {
-      packet_ = port_->receive();
-      if (!packet_) return false;
-      if (protocol() == Protocol::kEcho) {
-        const Ipv4 own = host_.network().source_for(packet_->from.address).value;
-        packet_->data = echo_reply_packet(packet_->from.address, own, packet_->data);
-      }
+    auto packet = port_->receive();
+    if (!packet) return false;
+    if (!wants(*packet)) {
+      host_.drops().add(Drop::kFiltered);
+      continue;
     }
-    if (wants(*packet_)) return true;
-    host_.drops().add(Drop::kFiltered);
-    packet_.reset();
+    if (protocol() == Protocol::kEcho) {
+      const Ipv4 own = host_.network().source_for(packet->from.address).value;
+      packet->data = echo_reply_packet(packet->from.address, own, packet->data);
+    }
+    packets_.push_back(std::move(*packet));
+    return true;
   }
   return false;
 }

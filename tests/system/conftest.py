@@ -13,6 +13,7 @@ pytest.register_assert_rewrite("rig")
 
 from rig import sandbox  # noqa: E402
 from rig.machine import Machine  # noqa: E402
+from rig.ports import copy_ports  # noqa: E402
 from rig.waiting import PATIENCE  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
@@ -53,6 +54,11 @@ def tools():
         (folder / "relan").chmod(0o755)
         shutil.copyfile(HERE / "rig" / "puppet.py", folder / "puppet.py")
         yield folder
+
+
+@pytest.fixture(scope="session")
+def ports(tools):
+    return copy_ports(tools)
 
 
 @pytest.fixture

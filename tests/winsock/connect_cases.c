@@ -87,13 +87,13 @@ static void listen_raises_a_backlog_below_1(void) {
   }
 }
 
-/* Linux lets such a connection wait, whatever is on top of it. */
+/* A provider may choose a backlog of its own. Linux lets such a connection wait. */
 static void listen_refuses_beyond_its_backlog(void) {
   const SOCKET listening = tcp_at(B, ANY);
   int waiting = 0;
   OK(listen(listening, 2));
-  while (waiting < 20 && connect_to(tcp(A), address_of(B), port_of(listening)) == 0) ++waiting;
-  EXPECT_RANGE(waiting, 2, 19);
+  while (waiting <= 200 && connect_to(tcp(A), address_of(B), port_of(listening)) == 0) ++waiting;
+  EXPECT_RANGE(waiting, 2, 200);
   EXPECT(WSAGetLastError(), WSAECONNREFUSED);
 }
 

@@ -11,7 +11,7 @@ static const struct test_case* const groups[] = {startup_cases, bind_cases,   ud
                                                  event_cases,   buffer_cases, thread_cases, name_cases,
                                                  adapter_cases, ipx_cases,    outage_cases};
 
-enum { MAX_SOCKETS = 128, MAX_EVENTS = 8, MAX_CALLS = 8, MAX_STARTUPS = 8 };
+enum { MAX_SOCKETS = 256, MAX_EVENTS = 8, MAX_CALLS = 8, MAX_STARTUPS = 8 };
 
 struct call {
   int (*run)(SOCKET s);

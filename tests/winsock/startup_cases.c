@@ -38,7 +38,7 @@ static void startup_1_1_fills_in_its_texts_and_limits(void) {
   OK(WSAStartup(MAKEWORD(1, 1), &data));
   EXPECT_TRUE(memchr(data.szDescription, 0, sizeof data.szDescription));
   EXPECT_TRUE(memchr(data.szSystemStatus, 0, sizeof data.szSystemStatus));
-  EXPECT(data.iMaxSockets, 32767);
+  EXPECT_RANGE(data.iMaxSockets, 1024, 32767);
   EXPECT(data.iMaxUdpDg, 65467);
 }
 

@@ -46,7 +46,7 @@ class Fiber final : public Stack {
     void* const root_stack = swap_stack(stack_pointer_);
     if (suspended_) relan_start_rewind(&saved_);
     run_body();
-    relan_stop_unwind();
+    if (suspended_) relan_stop_unwind();
     stack_pointer_ = swap_stack(root_stack);
     current = nullptr;
     if (*memory_ != kCanary) overflow();

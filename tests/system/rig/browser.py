@@ -1,0 +1,56 @@
+"""A page in real Chromium, driven through its DevTools protocol."""
+
+import itertools
+import json
+import os
+import urllib.request
+
+import websocket
+
+from .waiting import wait_until
+
+SLOW = 120  # seconds, for a start that takes a few
+
+
+class Page:
+    def __init__(self, machine, url):
+        profile = machine.new_folder("chromium")
+        # The tests' namespaces leave Chromium none for its own sandbox.
+        options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--no-first-run"]
+        options += ["--no-proxy-server", "--remote-debugging-port=0", f"--user-data-dir={profile}"]
+        program = os.environ.get("CHROMIUM", "chromium")
+        browser = machine.start(program, *options, "about:blank", environment={"TMPDIR": "/tmp"})
+        address = browser.says(r"DevTools listening on ws://([^/]+)/", SLOW)[1]
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+        def tab():
+            with opener.open(f"http://{address}/json", timeout=SLOW) as listing:
+                return next((one for one in json.load(listing) if one["type"] == "page"), None)
+
+        place = wait_until(tab, "a tab", SLOW)["webSocketDebuggerUrl"]
+        self._socket = websocket.create_connection(place, SLOW, suppress_origin=True, http_no_proxy=["*"])
+        self._numbers = itertools.count(1)
+        self.open(url)
+
+    def call(self, method, **params):
+        number = next(self._numbers)
+        self._socket.send(json.dumps({"id": number, "method": method, "params": params}))
+        while (answer := json.loads(self._socket.recv())).get("id") != number:
+            pass
+        return answer.get("result", {})
+
+    def open(self, url):
+        self.call("Page.navigate", url=url)
+
+    def evaluate(self, expression):
+        return self.call("Runtime.evaluate", expression=expression).get("result", {}).get("value")
+
+    def shows(self, text):
+        wait_until(lambda: text in (self.evaluate("document.body.innerText") or ""), f"{text!r} on the page", SLOW, 0.05)
+
+    def type_line(self, text):
+        self.call("Input.insertText", text=text)
+        self.call("Input.dispatchKeyEvent", type="keyDown", key="Enter", windowsVirtualKeyCode=13, text="\r")
+
+    def close(self):
+        self._socket.shutdown()
