@@ -89,8 +89,9 @@ export class Link {
     this.#onActivity = onActivity;
   }
 
+  // A browser's socket goes on counting what it can no longer send.
   get buffered() {
-    return this.#socket?.bufferedAmount ?? 0;
+    return this.state === OPEN ? (this.#socket?.bufferedAmount ?? 0) : 0;
   }
 
   /**
@@ -98,7 +99,6 @@ export class Link {
    * @param {string} url
    */
   connect(SocketClass, url) {
-    if (this.state !== CONNECTING) return;
     try {
       // A fragment is never sent, and a WebSocket refuses a URL that has one.
       this.#socket = /** @type {Socket} */ (new SocketClass(url.split('#', 1)[0]));
@@ -117,7 +117,8 @@ export class Link {
 
   /** @param {Uint8Array} message */
   send(message) {
-    if (this.state !== OPEN || !this.#socket || message.length === 0) return -1;
+    // From the server's Close frame until its hang-up, a socket has no event for us, and discards messages.
+    if (this.state !== OPEN || this.#socket?.readyState !== OPEN || message.length === 0) return -1;
     // A socket counts only bytes, and those tell which messages have left.
     const buffered = this.buffered;
     while ((this.#unsent.first ?? Infinity) <= this.#sentBytes - buffered) this.#unsent.dropFirst();

@@ -5,6 +5,15 @@ const REQUIRED_EXPORTS = ['memory', 'gasm_abi_version', 'gasm_init', 'gasm_frame
 // The name is in a variable so that bundlers leave it alone.
 const NODE_FILES = 'node:fs/promises';
 
+/** @param {string | URL} source */
+function locate(source) {
+  try {
+    return new URL(source, globalThis.document?.baseURI ?? globalThis.location?.href);
+  } catch {
+    throw new TypeError(`relan: ${source} is no URL. For a file, give new URL(path, import.meta.url)`);
+  }
+}
+
 /**
  * @param {import('./relan.js').Source} source
  * @returns {Promise<WebAssembly.Module>}
@@ -12,7 +21,7 @@ const NODE_FILES = 'node:fs/promises';
 export async function compile(source) {
   if (source instanceof WebAssembly.Module) return source;
   if (typeof source === 'string' || source instanceof URL) {
-    const url = new URL(source, globalThis.document?.baseURI ?? globalThis.location?.href);
+    const url = locate(source);
     if (url.protocol !== 'file:' || globalThis.location) return compile(await fetch(url));
     const { readFile } = await import(/* webpackIgnore: true */ /* @vite-ignore */ NODE_FILES);
     return compile(await readFile(url));
@@ -34,7 +43,9 @@ export async function compile(source) {
 export function instantiate(module, offered) {
   const exported = WebAssembly.Module.exports(module).map(({ name }) => name);
   const missing = REQUIRED_EXPORTS.filter((name) => !exported.includes(name));
-  if (missing.length > 0) throw new Error(`relan: this is no gasm guest: it must export ${missing.join(', ')}`);
+  if (missing.length > 0) {
+    throw new Error(`relan: this is no gasm guest: it must export ${missing.join(', ')}`);
+  }
 
   /** @type {WebAssembly.Imports} */
   const imports = Object.create(null);

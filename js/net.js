@@ -1,4 +1,4 @@
-import { CLOSED, Link, OPEN } from './link.js';
+import { CLOSED, CONNECTING, Link, OPEN } from './link.js';
 import { GuestMemory, trap } from './memory.js';
 import { Permission } from './permission.js';
 
@@ -42,7 +42,12 @@ class Links {
     if (allowed === true) {
       link.connect(this.#SocketClass, url);
     } else {
-      allowed.then((yes) => (yes ? link.connect(this.#SocketClass, url) : link.refuse()));
+      allowed.then((yes) => {
+        if (link.state !== CONNECTING) return;
+        if (yes) link.connect(this.#SocketClass, url);
+        else link.refuse();
+        if (link.state !== CONNECTING) this.#onActivity();
+      });
     }
     this.#held.set(++this.#lastHandle, link);
     return this.#lastHandle;

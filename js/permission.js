@@ -34,6 +34,10 @@ export class Permission {
   /** @param {import('./relan.js').NetOptions} options */
   constructor({ allow = [], consent }) {
     if (!Array.isArray(allow)) throw new TypeError('relan: the option `allow` must be an array of hosts');
+    // Otherwise `false` would pass for no `consent`, which allows every host.
+    if (consent !== undefined && typeof consent !== 'function') {
+      throw new TypeError('relan: the option `consent` must be a function');
+    }
     this.#allow = allow.map((entry) => entry.toLowerCase());
     this.#consent = consent;
   }
