@@ -11,7 +11,8 @@ if(RELAN_WERROR)
 endif()
 
 if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
-  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions$<SEMICOLON>-fno-rtti>)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions$<SEMICOLON>-fno-rtti>
+                      $<$<CONFIG:MinSizeRel>:-Oz>)
   return()
 endif()
 

@@ -4,16 +4,10 @@
 function(relan_gasm_guest target)
   cmake_parse_arguments(PARSE_ARGV 1 guest "NO_THREADS" "" "")
   find_program(RELAN_WASM_OPT wasm-opt REQUIRED)
-  # With the stack first in memory, an overrun traps. Above -O0, Clang would run wasm-opt first.
-  target_link_options(${target} PRIVATE -mexec-model=reactor -O0 LINKER:--stack-first
-                                        LINKER:-z,stack-size=1048576)
-  set(passes)
-  if(NOT guest_NO_THREADS)
-    # The layers below the API never wait, and are left as they are.
-    set(passes --asyncify --pass-arg=asyncify-ignore-imports
-               --pass-arg=asyncify-removelist@relan::room::*,relan::link::*)
-  endif()
+  # Above -O0, Clang would run wasm-opt first. With the stack first in memory, an overrun traps.
+  target_link_options(${target} PRIVATE -mexec-model=reactor -O0 LINKER:--stack-first LINKER:-z,stack-size=1048576)
   add_custom_command(TARGET ${target} POST_BUILD VERBATIM
-    COMMAND ${RELAN_WASM_OPT} ${passes} -Os $<IF:$<CONFIG:Debug,RelWithDebInfo>,-g,--strip-debug>
-            $<TARGET_FILE:${target}> -o $<TARGET_FILE:${target}>)
+    COMMAND ${CMAKE_COMMAND} -DWASM_OPT=${RELAN_WASM_OPT} -DMODULE=$<TARGET_FILE:${target}>
+            -DNO_THREADS=${guest_NO_THREADS} -DNAMES=$<IF:$<CONFIG:Debug,RelWithDebInfo>,-g,--strip-debug>
+            -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Asyncify.cmake)
 endfunction()

@@ -89,7 +89,8 @@ install(EXPORT relan NAMESPACE relan:: FILE relanTargets.cmake DESTINATION ${pac
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE FILES_MATCHING PATTERN *.h)
 write_basic_package_version_file(relanConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/relanConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/relanConfigVersion.cmake
-              ${CMAKE_CURRENT_LIST_DIR}/GasmGuest.cmake ${CMAKE_CURRENT_LIST_DIR}/wasm32.cmake
+              ${CMAKE_CURRENT_LIST_DIR}/Asyncify.cmake ${CMAKE_CURRENT_LIST_DIR}/GasmGuest.cmake
+              ${CMAKE_CURRENT_LIST_DIR}/wasm32.cmake
         DESTINATION ${package})
 
 # Its paths start from its own place, since `cmake --install` may be given another prefix.

@@ -7,7 +7,8 @@ set(CMAKE_C_COMPILER clang-19)
 set(CMAKE_CXX_COMPILER clang++-19)
 set(CMAKE_C_COMPILER_TARGET wasm32-wasi)
 set(CMAKE_CXX_COMPILER_TARGET wasm32-wasi)
-set(CMAKE_CXX_FLAGS_INIT -fno-exceptions)
+set(CMAKE_C_FLAGS_INIT -mbulk-memory)
+set(CMAKE_CXX_FLAGS_INIT "-mbulk-memory -fno-exceptions")
 
 # CMake before 3.31 does not know WASI, and says so unless it finds a file for it.
 if(CMAKE_VERSION VERSION_LESS 3.31 AND NOT CMAKE_BINARY_DIR STREQUAL CMAKE_SOURCE_DIR)

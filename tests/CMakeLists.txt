@@ -38,6 +38,13 @@ target_link_libraries(relan_unit_tests PRIVATE relan_test_support GTest::gtest_m
 target_compile_options(relan_unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND relan_unit_tests --gtest_brief=1)
 
+# A program of its own, since the library has a thread and state that outlast a test.
+add_executable(relan_api_tests
+  unit/api_host_test.cpp unit/api_net_test.cpp unit/api_room_test.cpp unit/api_thread_test.cpp)
+target_link_libraries(relan_api_tests PRIVATE relan_api relan_test_support GTest::gmock GTest::gtest_main)
+target_compile_options(relan_api_tests PRIVATE -O0)
+add_test(NAME api COMMAND relan_api_tests --gtest_brief=1)
+
 if(RELAN_FUZZ)
   add_library(relan_libfuzzer OBJECT fuzz/libfuzzer.cpp)
   target_link_libraries(relan_libfuzzer PUBLIC relan_test_support)
@@ -67,6 +74,9 @@ relan_fuzz_target(relay_input)
 relan_fuzz_target(request_policy)
 relan_fuzz_target(request_target)
 relan_fuzz_target(room_client)
+relan_fuzz_target(spx_stream relan_winsock)
+relan_fuzz_target(switches relan_winsock)
 relan_fuzz_target(tls_records)
 relan_fuzz_target(url)
+relan_fuzz_target(winsock_packets relan_winsock)
 relan_fuzz_target(ws_decoder)

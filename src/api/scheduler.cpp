@@ -93,9 +93,8 @@ void Scheduler::lead(Waiter& root) {
     } else {
       finish(root, Outcome::kStuck);
     }
-    if (!root.outcome && clock_ >= stuck_at && (!simulating_ || next_timeout() == kNever)) {
-      finish(root, Outcome::kStuck);
-    }
+    const bool others_go_on = simulating_ && (!ready_.empty() || next_timeout() != kNever);
+    if (!root.outcome && clock_ >= stuck_at && !others_go_on) finish(root, Outcome::kStuck);
   }
   ready_.pop_front();
   if (!simulating_) lead_ = std::max(lead_, clock_ - platform::now());

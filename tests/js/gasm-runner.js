@@ -4,6 +4,7 @@
 //
 // It refuses a guest that imports what the ABI does not offer, and traps where the ABI does. Each line of
 // standard input becomes the param line.N, and the end of input is the player quitting, unless it was empty.
+// SIGUSR2 stops the frames, as hiding a tab does, or starts them again.
 import { randomFillSync } from 'node:crypto';
 import { readFileSync, writeSync } from 'node:fs';
 import { createInterface } from 'node:readline';
@@ -16,7 +17,6 @@ const [BAD_DESCRIPTOR, NOT_SEEKABLE] = [8, 70];
 const [file, ...settings] = process.argv.slice(2);
 const params = new Map(settings.map((setting) => setting.split(/=(.*)/s, 2)));
 const links = [];
-let guest;
 
 class Exit extends Error {
   constructor(code) {
@@ -82,8 +82,8 @@ const offered = {
     fd_write(fd, list, count, written) {
       if (fd !== 1 && fd !== 2) return BAD_DESCRIPTOR;
       const word = (place) => view().getUint32(list + 4 * place, true);
-      const data = Buffer.concat(Array.from({ length: count }, (_, i) => bytes(word(2 * i), word(2 * i + 1))));
-      view().setUint32(written, writeSync(1, data), true);
+      const parts = Array.from({ length: count }, (_, i) => bytes(word(2 * i), word(2 * i + 1)));
+      view().setUint32(written, writeSync(1, Buffer.concat(parts)), true);
       return 0;
     },
     fd_close: () => 0,
@@ -125,7 +125,7 @@ const module = new WebAssembly.Module(readFileSync(file));
 for (const { module: from, name } of WebAssembly.Module.imports(module)) {
   if (!offered[from]?.[name]) throw new Error(`the guest imports ${from}.${name}, which is not on offer`);
 }
-guest = new WebAssembly.Instance(module, offered).exports;
+const guest = new WebAssembly.Instance(module, offered).exports;
 
 let lines = 0;
 const input = createInterface({ input: process.stdin });
@@ -134,7 +134,9 @@ input.on('close', () => lines > 0 && attempt(() => {
   guest.gasm_exit?.();
   quit(0);
 }));
-const frames = setInterval(() => attempt(guest.gasm_frame), FRAME_MS);
+let paused = false;
+process.on('SIGUSR2', () => (paused = !paused));
+const frames = setInterval(() => paused || attempt(guest.gasm_frame), FRAME_MS);
 attempt(() => {
   guest._initialize?.();
   if (guest.gasm_abi_version() !== 0) throw new Error('the guest is for another version of the ABI');

@@ -46,7 +46,12 @@ class Page:
         return self.call("Runtime.evaluate", expression=expression).get("result", {}).get("value")
 
     def shows(self, text):
-        wait_until(lambda: text in (self.evaluate("document.body.innerText") or ""), f"{text!r} on the page", SLOW, 0.05)
+        wait_until(
+            lambda: text in (self.evaluate("document.body.innerText") or ""),
+            f"{text!r} on the page",
+            SLOW,
+            0.05,
+        )
 
     def type_line(self, text):
         self.call("Input.insertText", text=text)

@@ -23,7 +23,7 @@ def copy_ports(tools):
     shutil.copy(CHECKOUT / "tests" / "js" / "gasm-runner.js", folder / "gasm-runner.mjs")
     for source in (CHECKOUT / "examples" / "chat" / "index.html", WASM_BUILD / "chat.wasm"):
         shutil.copy(source, folder / "page")
-    for name in ("chat", "posix_peer", "winsock_table"):
+    for name in ("chat", "mesh", "posix_peer", "winsock_table"):
         shutil.copy(BUILD / name, folder)
     for guest in WASM_BUILD.glob("*.wasm"):
         shutil.copy(guest, folder)
@@ -33,7 +33,14 @@ def copy_ports(tools):
 
 def run_guest(machine, ports, name, params, **settings):
     words = [f"{key}={value}" for key, value in params.items()]
-    return machine.start(shutil.which("node"), ports / "gasm-runner.mjs", ports / f"{name}.wasm", *words, **settings)
+    return machine.start(
+        shutil.which("node"), ports / "gasm-runner.mjs", ports / f"{name}.wasm", *words, **settings
+    )
+
+
+def type_line(process, line):
+    process.popen.stdin.write(line.encode() + b"\n")
+    process.popen.stdin.flush()
 
 
 def make_lan(machine):
@@ -51,7 +58,9 @@ class Site:
             pass
 
     def __init__(self, folder):
-        self._server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(self.Quiet, directory=folder))
+        self._server = http.server.ThreadingHTTPServer(
+            ("127.0.0.1", 0), functools.partial(self.Quiet, directory=folder)
+        )
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 

@@ -1,0 +1,31 @@
+# The step after linking of relan_gasm_guest(), run as a script.
+
+# Asyncify doubles each function that has an indirect call. These of ours never wait, and are left as they are.
+set(never_waiting
+  lan::* link::* room::* sim::* winsock::* ws::* api::Handles::* api::Machine::Machine*
+  api::Machine::create* api::Machine::of_this_thread* api::Machine::run* api::Machine::~* api::Runtime::notify*
+  api::Runtime::refresh* api::Runtime::settle* api::Scheduler::try_attempts* api::Seat::* api::platform::dial*
+  api::platform::read_setting*)
+list(TRANSFORM never_waiting PREPEND relan::)
+foreach(holder __shared_ptr_emplace __tree deque list optional shared_ptr unique_ptr variant vector)
+  list(APPEND never_waiting std::__2::${holder}<relan::*>::*)
+endforeach()
+# Neither does a handler for running out of memory, nor the writer beneath printf().
+list(APPEND never_waiting operator\ new* __fwritex __stdio_exit fwrite printf_core vfprintf)
+list(JOIN never_waiting , never_waiting)
+
+set(passes)
+if(NOT NO_THREADS)
+  set(passes --asyncify --pass-arg=asyncify-ignore-imports --pass-arg=asyncify-removelist@${never_waiting})
+endif()
+execute_process(COMMAND ${WASM_OPT} ${passes} -Os ${NAMES} ${MODULE} -o ${MODULE}
+                RESULT_VARIABLE status ERROR_VARIABLE said)
+
+# A guest need not use every layer.
+string(REGEX REPLACE "warning: Asyncify removelist contained a non-matching pattern[^\n]*\n" "" said "${said}")
+if(NOT status EQUAL 0)
+  file(REMOVE ${MODULE})
+  message(FATAL_ERROR "wasm-opt failed: ${status}\n${said}")
+elseif(said)
+  message("${said}")
+endif()

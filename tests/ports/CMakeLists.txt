@@ -1,0 +1,15 @@
+# Small ports in C, for tests/system.
+
+set(CMAKE_C_STANDARD 99)
+
+if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
+  foreach(name empty_guest polling_guest)
+    add_executable(${name} ${name}.c)
+    target_link_libraries(${name} PRIVATE relan::winsock)
+    set_target_properties(${name} PROPERTIES SUFFIX .wasm)
+    relan_gasm_guest(${name} NO_THREADS)
+  endforeach()
+else()
+  add_executable(mesh mesh.c)
+  target_link_libraries(mesh PRIVATE relan::winsock)
+endif()

@@ -1,0 +1,6 @@
+/* The yardstick for a guest's size. */
+#define EXPORT(name) __attribute__((export_name(name)))
+
+EXPORT("gasm_abi_version") int gasm_abi_version(void) { return 0; }
+EXPORT("gasm_init") int gasm_init(void) { return 0; }
+EXPORT("gasm_frame") void gasm_frame(void) {}

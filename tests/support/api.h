@@ -1,0 +1,62 @@
+// For tests of the C API.
+#pragma once
+
+#include <gtest/gtest.h>
+#include <relan/net.h>
+#include <relan/room.h>
+#include <relan/sim.h>
+#include <relan/winsock.h>
+
+#include <functional>
+#include <list>
+
+#include "support/bytes.h"
+
+namespace relan::test {
+
+// Keeps the library's messages, and leaves no thread, setting or simulation behind.
+class ApiTest : public testing::Test {
+ protected:
+  ApiTest() {
+    relan_set_log([](void* user, const char* line) { static_cast<Lines*>(user)->emplace_back(line); }, &log);
+  }
+
+  ~ApiTest() override {
+    join_all();
+    relan_host_use(nullptr);
+    EXPECT_EQ(relan_sim_begin(nullptr), RELAN_OK);
+    relan_sim_end();
+    relan_net_configure(nullptr);
+    relan_set_log(nullptr, nullptr);
+  }
+
+  static void simulate(relan_sim_options options = {}) {
+    options.size = sizeof options;
+    ASSERT_EQ(relan_sim_begin(&options), RELAN_OK);
+  }
+
+  relan_handle spawn(std::function<void()> body) {
+    const auto run = [](void* user) {
+      (*static_cast<std::function<void()>*>(user))();
+      return 7U;
+    };
+    return threads_.emplace_back(relan_thread_create(run, &bodies_.emplace_back(std::move(body)), 0));
+  }
+
+  void join_all() {
+    for (relan_handle thread : std::exchange(threads_, {})) {
+      EXPECT_EQ(wait(thread, RELAN_FOREVER), 0);
+      relan_close(thread);
+    }
+  }
+
+  static int wait(relan_handle handle, uint32_t timeout_ms) { return relan_wait(&handle, 1, 0, timeout_ms); }
+
+  Lines log;
+
+ private:
+  std::list<std::function<void()>> bodies_;
+  std::vector<relan_handle> threads_;
+};
+
+}  // namespace relan::test
