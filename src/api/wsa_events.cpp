@@ -69,6 +69,18 @@ int event_call(int (*function)(relan_handle), relan_handle event) {
   return 0;
 }
 
+// Windows leaves the errors of other events as they were.
+void report(const Socket::Events& taken, relan_WSANETWORKEVENTS& events) {
+  events.lNetworkEvents = taken.happened;
+  int bit = 0;
+  for (auto& error : events.iErrorCode) {
+    const int32_t event = taken.happened & 1 << bit++;
+    if (event != 0) error = 0;
+    if (event == RELAN_FD_CONNECT) error = taken.connect_error;
+    if (event == RELAN_FD_CLOSE) error = taken.close_error;
+  }
+}
+
 constexpr bool are_events(int32_t events) { return (events & ~0x3FF) == 0; }
 
 }  // namespace
@@ -118,9 +130,7 @@ int relan_WSAEnumNetworkEvents(relan_SOCKET s, relan_handle event, relan_WSANETW
     if (event != nullptr && !found) return RELAN_WSAEINVAL;
     if (found) found->set = false;
     const Socket::Events taken = open.socket->take_events();
-    *events = {.lNetworkEvents = taken.happened};
-    events->iErrorCode[RELAN_FD_CONNECT_BIT] = taken.connect_error;
-    events->iErrorCode[RELAN_FD_CLOSE_BIT] = taken.close_error;
+    report(taken, *events);
     if (taken.happened == 0) runtime().scheduler().note_vain_poll();
     return 0;
   });

@@ -185,7 +185,7 @@ int Socket::change_group(bool join, ByteView value) {
   const Group group{from_windows(request->imr_multiaddr.S_un.S_addr), adapter.value_or(kAnyAddress)};
   if (!adapter || !group.address.is_multicast()) return RELAN_WSAEADDRNOTAVAIL;
   std::vector<Group>& groups = options_.groups;
-  if (!join) return std::erase(groups, group) > 0 ? 0 : RELAN_WSAEADDRNOTAVAIL;
+  if (!join) return std::erase(groups, group) > 0 ? 0 : RELAN_WSAEINVAL;
   if (std::ranges::find(groups, group) != groups.end()) return RELAN_WSAEADDRNOTAVAIL;
   if (groups.size() == kMaxGroups) return RELAN_WSAENOBUFS;
   groups.push_back(group);

@@ -203,8 +203,9 @@ static void multicast_loop_is_the_receivers_choice(void) {
   EXPECT_TEXT(next_text(member), "marker");
 }
 
+/* From "Multicast Socket Option Behavior". */
 static void multicast_cannot_leave_what_it_never_joined(void) {
-  FAILS(membership(udp_at(A, ANY), IP_DROP_MEMBERSHIP, GROUP, address_of(A)), WSAEADDRNOTAVAIL);
+  FAILS(membership(udp_at(A, ANY), IP_DROP_MEMBERSHIP, GROUP, address_of(A)), WSAEINVAL);
 }
 
 static void multicast_refuses_a_short_request(void) {

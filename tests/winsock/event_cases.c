@@ -81,15 +81,14 @@ static void event_that_was_closed_is_invalid(void) {
 
 static void eventselect_makes_a_socket_nonblocking(void) {
   const struct watch w = watch(udp_at(A, ANY), FD_READ);
-  OK(set_option(w.s, SOL_SOCKET, SO_RCVTIMEO, PATIENCE_MS));
-  FAILS(recv(w.s, scratch, 10, 0), WSAEWOULDBLOCK);
+  FAILS(receive_at_once(w.s), WSAEWOULDBLOCK);
 }
 
 static void eventselect_forbids_blocking_until_it_is_cancelled(void) {
   const struct watch w = watch(udp_at(A, ANY), FD_READ);
   FAILS(set_nonblocking(w.s, 0), WSAEINVAL);
   OK(WSAEventSelect(w.s, NULL, 0));
-  FAILS(recv(w.s, scratch, 10, 0), WSAEWOULDBLOCK);
+  FAILS(receive_at_once(w.s), WSAEWOULDBLOCK);
   OK(set_nonblocking(w.s, 0));
 }
 
@@ -135,6 +134,15 @@ static void enumnetworkevents_without_the_event_leaves_it_set(void) {
   OK(WSAEnumNetworkEvents(w.s, NULL, &w.last));
   EXPECT(w.last.lNetworkEvents, FD_READ);
   EXPECT_TRUE(is_set(w.event));
+}
+
+static void enumnetworkevents_leaves_the_errors_of_other_events(void) {
+  struct watch w = watch(udp_at(B, ANY), FD_READ);
+  w.last.iErrorCode[FD_READ_BIT] = w.last.iErrorCode[FD_CLOSE_BIT] = 55;
+  deliver(w.s, "x");
+  EXPECT(next_events(&w), FD_READ);
+  EXPECT(w.last.iErrorCode[FD_READ_BIT], 0);
+  EXPECT(w.last.iErrorCode[FD_CLOSE_BIT], 55);
 }
 
 static void one_event_serves_two_sockets(void) {
@@ -280,6 +288,7 @@ const struct test_case event_cases[] = {
     CASE(eventselect_replaces_the_one_before),
     CASE(enumnetworkevents_clears_the_record_and_the_event),
     CASE(enumnetworkevents_without_the_event_leaves_it_set),
+    CASE(enumnetworkevents_leaves_the_errors_of_other_events),
     CASE(one_event_serves_two_sockets),
     CASE(fd_read_tells_of_data_that_came_before),
     CASE(fd_read_waits_for_a_receive),

@@ -113,6 +113,7 @@ SOCKET udp_at(enum machine machine, u_long address); /* bound, to any free port 
 SOCKET tcp_at(enum machine machine, u_long address);
 SOCKET listener(enum machine machine);
 SOCKET accepted(SOCKET listening);
+int accept_one(SOCKET s); /* and closes it. For begin_call() */
 struct pair connection(void);
 SOCKET stale_socket(void); /* one that was closed, good until the next is made */
 
@@ -145,6 +146,7 @@ int send_text(SOCKET s, const char* text); /* these two give 0 if all of it was 
 int send_text_to(SOCKET s, const char* text, u_long address, int port);
 int receive(SOCKET s, int capacity, int flags); /* into scratch, with a NUL after it */
 int receive_from(SOCKET s, SOCKADDR_IN* from);  /* likewise */
+int receive_at_once(SOCKET s);                  /* for one that must not block: it times out if it does */
 const char* next_text(SOCKET s);                /* of one recv(), or what happened, in brackets */
 const char* stream_text(SOCKET s, int size);    /* of as many as that size takes */
 int bytes_waiting(SOCKET s);                    /* FIONREAD */

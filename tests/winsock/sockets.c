@@ -44,6 +44,11 @@ SOCKET accepted(SOCKET listening) {
   return has_failed() ? INVALID_SOCKET : made(accept(listening, NULL, NULL));
 }
 
+int accept_one(SOCKET s) {
+  const SOCKET client = accept(s, NULL, NULL);
+  return client == INVALID_SOCKET ? SOCKET_ERROR : closesocket(client);
+}
+
 struct pair connection(void) {
   const SOCKET listening = listener(B);
   struct pair pair;
@@ -154,6 +159,11 @@ int receive_from(SOCKET s, SOCKADDR_IN* from) {
   memset(from, 0, sizeof *from);
   if (wait_for(s, READABLE) == 0) return GAVE_UP;
   return recvfrom(s, scratch, SCRATCH_SIZE - 1, 0, (SOCKADDR*)from, &size);
+}
+
+int receive_at_once(SOCKET s) {
+  MUST(set_option(s, SOL_SOCKET, SO_RCVTIMEO, 500));
+  return recv(s, scratch, 10, 0);
 }
 
 static const char* text_for(int result) {

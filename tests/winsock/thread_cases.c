@@ -8,11 +8,6 @@ static int receive_some(SOCKET s) {
   return recv(s, buffer, sizeof buffer, 0);
 }
 
-static int accept_one(SOCKET s) {
-  const SOCKET client = accept(s, NULL, NULL);
-  return client == INVALID_SOCKET ? SOCKET_ERROR : closesocket(client);
-}
-
 static int select_for_reading(SOCKET s) { return wait_for(s, READABLE); }
 
 static void blocked_udp_receive_wakes_for_a_datagram(void) {
