@@ -1,10 +1,11 @@
-"""The table in tests/winsock on each of librelan's networks, and on Wine as a second opinion on its values."""
+"""The table in tests/winsock on each of librelan's networks, and on Wine for a second opinion."""
 
 import re
 import subprocess
 
 import pytest
 from rig import sandbox
+from rig.machine import HOST_NAME
 from rig.ports import CHECKOUT, make_lan, run_guest
 
 TABLE = CHECKOUT / "tests" / "winsock"
@@ -18,7 +19,9 @@ def assert_agrees(table, platform=None):
     passed = re.findall(r"(?m)^ok (\w+)$", output)
     failed = dict(re.findall(r"(?m)^FAIL (\w+): (.*)$", output))
     known = set(re.findall(rf"(?m)^{platform} (\w+)$", (TABLE / "differences.txt").read_text()))
-    assert re.search(rf"(?m)^{len(passed)} passed, {len(failed)} failed, ", output), "the table did not finish"
+    counts = re.search(rf"(?m)^{len(passed)} passed, {len(failed)} failed, .*", output)
+    assert counts, "the table did not finish"
+    print(counts[0])
     assert {name: why for name, why in failed.items() if name not in known} == {}
     assert known - set(failed) == set(), "these no longer differ"
     assert len(passed) >= 150
@@ -50,7 +53,7 @@ def test_in_wasm_on_a_relay(machine, ports, room):
 def build_for_windows(program):
     sources = [TABLE / name for name in ("harness.c", "sockets.c", "on_windows.c")]
     sources += sorted(TABLE.glob("*_cases.c"))
-    options = ["-std=c99", "-Wall", "-Wextra", "-Wshadow", "-Werror", "-o", program]
+    options = ["-std=c99", "-Wall", "-Wextra", "-Wshadow", "-Werror", "-DWIN32_LEAN_AND_MEAN", "-o", program]
     command = ["x86_64-w64-mingw32-gcc-posix", *options, *sources, "-lws2_32", "-liphlpapi"]
     subprocess.run(command, check=True, timeout=SLOW)
     program.chmod(0o755)
@@ -59,6 +62,8 @@ def build_for_windows(program):
 @pytest.mark.games
 def test_on_wine(machine):
     make_lan(machine)
+    # Wine would give Debian's 127.0.1.1 for the machine's own name.
+    machine.cover("/etc/hosts", f"127.0.0.1 localhost\n192.168.77.5 {HOST_NAME}\n")
     # Wine keeps its server's socket in /tmp, and would leave the folder behind.
     sandbox.replace_tmp([machine.tools, TABLE])
     environment = {

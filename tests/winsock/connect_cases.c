@@ -97,14 +97,16 @@ static void listen_refuses_beyond_its_backlog(void) {
   EXPECT(WSAGetLastError(), WSAECONNREFUSED);
 }
 
-static void accept_needs_a_listener(void) { FAILS(accept(tcp_at(A, ANY), NULL, NULL), WSAEINVAL); }
+static int accept_at_once(SOCKET s) { return result_of(begin_call(accept_one, s, 0)); }
 
-static void accept_refuses_udp(void) { FAILS(accept(udp_at(A, ANY), NULL, NULL), WSAEOPNOTSUPP); }
+static void accept_needs_a_listener(void) { FAILS(accept_at_once(tcp_at(A, ANY)), WSAEINVAL); }
+
+static void accept_refuses_udp(void) { FAILS(accept_at_once(udp_at(A, ANY)), WSAEOPNOTSUPP); }
 
 static void accept_would_block(void) {
   const SOCKET listening = listener(A);
   OK(set_nonblocking(listening, 1));
-  FAILS(accept(listening, NULL, NULL), WSAEWOULDBLOCK);
+  FAILS(accept_at_once(listening), WSAEWOULDBLOCK);
 }
 
 static void accept_names_the_client(void) {
@@ -154,8 +156,7 @@ static void accept_passes_on_nonblocking_mode(void) {
   OK(set_nonblocking(listening, 1));
   connecting_to(listening);
   const SOCKET server = accepted(listening);
-  OK(set_option(server, SOL_SOCKET, SO_RCVTIMEO, PATIENCE_MS));
-  FAILS(recv(server, scratch, 10, 0), WSAEWOULDBLOCK);
+  FAILS(receive_at_once(server), WSAEWOULDBLOCK);
 }
 
 static void accept_passes_on_options(void) {
@@ -184,13 +185,16 @@ static void connection_outlives_its_listener(void) {
   FAILS(connect_to(tcp(A), address_of(B), port), WSAECONNREFUSED);
 }
 
-static void closing_a_listener_resets_who_waits(void) {
+/* With a reset or an end of stream: we found no word from Microsoft on which. */
+static void closing_a_listener_dismisses_who_waits(void) {
   const SOCKET listening = listener(B);
   const SOCKET client = tcp(A);
   OK(connect_to(client, address_of(B), port_of(listening)));
   EXPECT(wait_for(listening, READABLE), READABLE);
   OK(close_now(listening));
-  FAILS(receive(client, 10, 0), WSAECONNRESET);
+  const int result = receive(client, 10, 0);
+  EXPECT_RANGE(result, SOCKET_ERROR, 0);
+  if (result == SOCKET_ERROR) EXPECT(WSAGetLastError(), WSAECONNRESET);
 }
 
 /* A game that hosts a second match. Linux would hold the port for a minute. */
@@ -265,7 +269,9 @@ static void nonblocking_connect_ends_as_writable(void) {
 
 static void nonblocking_refusal_is_an_exception_alone(void) {
   const SOCKET client = connecting_to(tcp_at(B, ANY));
-  EXPECT(wait_for(client, ANY_SET), EXCEPTION);
+  /* Wine sometimes calls it readable too, for a moment. */
+  EXPECT(wait_for(client, WRITABLE | EXCEPTION), EXCEPTION);
+  EXPECT(sets_now(client), EXCEPTION);
   EXPECT(option(client, SOL_SOCKET, SO_ERROR), WSAECONNREFUSED);
 }
 
@@ -302,14 +308,14 @@ static void unconnected_tcp_carries_nothing(void) {
   SOCKADDR name;
   int size = sizeof name;
   FAILS(send_text(s, "x"), WSAENOTCONN);
-  FAILS(recv(s, scratch, 1, 0), WSAENOTCONN);
+  FAILS(receive_at_once(s), WSAENOTCONN);
   FAILS(getpeername(s, &name, &size), WSAENOTCONN);
   FAILS(shutdown(s, SD_BOTH), WSAENOTCONN);
 }
 
 static void listener_carries_nothing(void) {
   const SOCKET s = listener(A);
-  FAILS(recv(s, scratch, 1, 0), WSAENOTCONN);
+  FAILS(receive_at_once(s), WSAENOTCONN);
   FAILS(send_text(s, "x"), WSAENOTCONN);
 }
 
@@ -342,7 +348,7 @@ const struct test_case connect_cases[] = {
     CASE(accept_passes_on_nonblocking_mode),
     CASE(accept_passes_on_options),
     CASE(connection_outlives_its_listener),
-    CASE(closing_a_listener_resets_who_waits),
+    CASE(closing_a_listener_dismisses_who_waits),
     CASE(listeners_port_is_free_right_after_a_match),
     CASE(connect_is_refused_by_a_closed_port),
     CASE(connect_can_be_tried_again_after_a_refusal),

@@ -199,7 +199,7 @@ static void wsaioctl_does_what_ioctlsocket_does(void) {
   u_long value = 1;
   DWORD size = 0;
   OK(WSAIoctl(s, FIONBIO, &value, sizeof value, NULL, 0, &size, NULL, NULL));
-  FAILS(recv(s, scratch, 10, 0), WSAEWOULDBLOCK);
+  FAILS(receive_at_once(s), WSAEWOULDBLOCK);
   OK(send_text_to(s, "abc", LOOPBACK, port_of(s)));
   EXPECT(wait_for(s, READABLE), READABLE);
   OK(WSAIoctl(s, FIONREAD, NULL, 0, &value, sizeof value, &size, NULL, NULL));

@@ -190,7 +190,7 @@ static void tcp_shutdown_of_sending_refuses_sends(void) {
 static void tcp_shutdown_of_receiving_refuses_receives(void) {
   const struct pair p = connection();
   OK(shutdown(p.client, SD_RECEIVE));
-  FAILS(recv(p.client, scratch, 10, 0), WSAESHUTDOWN);
+  FAILS(receive_at_once(p.client), WSAESHUTDOWN);
   OK(send_text(p.client, "x"));
   EXPECT_TEXT(next_text(p.server), "x");
 }
@@ -199,7 +199,7 @@ static void tcp_shutdown_of_both(void) {
   const struct pair p = connection();
   OK(shutdown(p.client, SD_BOTH));
   FAILS(send_text(p.client, "x"), WSAESHUTDOWN);
-  FAILS(recv(p.client, scratch, 10, 0), WSAESHUTDOWN);
+  FAILS(receive_at_once(p.client), WSAESHUTDOWN);
   EXPECT(receive(p.server, 10, 0), 0);
 }
 
@@ -233,7 +233,7 @@ static void tcp_reset_fails_every_later_call(void) {
   OK(reset_now(p.server));
   EXPECT(wait_for(p.client, READABLE), READABLE);
   FAILS(send_text(p.client, "x"), WSAECONNRESET);
-  FAILS(recv(p.client, scratch, 10, 0), WSAECONNRESET);
+  FAILS(receive_at_once(p.client), WSAECONNRESET);
   FAILS(send_text(p.client, "x"), WSAECONNRESET);
 }
 
