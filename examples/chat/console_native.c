@@ -10,10 +10,10 @@ void console_printf(const char* format, ...) {
   char line[2 * MAX_PACKET];
   va_list values;
   va_start(values, format);
-  vsnprintf(line, sizeof line - 1, format, values);
+  vsnprintf(line, sizeof line, format, values);
   va_end(values);
   /* In one piece, so that two threads' lines do not mix. */
-  fputs(strcat(line, "\n"), stdout);
+  printf("%s\n", line);
   fflush(stdout);
 }
 

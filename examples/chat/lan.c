@@ -79,7 +79,7 @@ SOCKET lan_open_listener(const Lan* lan) {
 }
 
 SOCKET lan_wait(SOCKET first, SOCKET second, int ms) {
-  struct timeval timeout = {ms / 1000, ms % 1000 * 1000};
+  struct timeval timeout = {ms / 1000, ms % 1000 * 1000L};
   fd_set readable;
   FD_ZERO(&readable);
   FD_SET(first, &readable);

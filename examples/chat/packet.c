@@ -67,7 +67,7 @@ int packet_write(char* bytes, int type, const Sender* sender, const char* text) 
 
 int packet_read(Packet* packet, const char* bytes, int size) {
   if (size < TEXT_AT || size > MAX_PACKET || memcmp(bytes, MAGIC, TYPE_AT) != 0) return 0;
-  packet->type = bytes[TYPE_AT];
+  packet->type = (unsigned char)bytes[TYPE_AT];
   memcpy(packet->sender.id, bytes + ID_AT, ID_SIZE);
   copy_printable(packet->sender.name, bytes + NAME_AT, MAX_NAME);
   copy_printable(packet->text, bytes + TEXT_AT, (size_t)(size - TEXT_AT));

@@ -1,6 +1,6 @@
 /* The chat's UDP and TCP protocol on plain POSIX sockets, in one thread. It stands for a Linux game that
  * knows nothing of relan: `relan join INVITE -- posix_peer NAME` puts it in a room. */
-#define _POSIX_C_SOURCE 200809L
+#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 
 #include <netinet/in.h>
 #include <poll.h>

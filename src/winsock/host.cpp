@@ -84,6 +84,7 @@ int Host::find_conflict(const Socket& socket, Endpoint local) const {
     if (!taken || taken->port != local.port) continue;
     if (taken->address != local.address) {
       if (taken->address == kAnyAddress && other->options().exclusive != 0) return RELAN_WSAEACCES;
+      if (local.address == kAnyAddress && socket.options().exclusive != 0) return RELAN_WSAEADDRINUSE;
     } else if (socket.options().share == 0) {
       return RELAN_WSAEADDRINUSE;
     } else if (other->options().share == 0) {

@@ -58,7 +58,7 @@ static void meet(u_long address) {
 static DWORD WINAPI play(LPVOID unused) {
   const SOCKET discovery = open_port(DISCOVERY_PORT);
   const SOCKET game = open_port(GAME_PORT);
-  const struct timeval pause = {0, PAUSE_MS * 1000};
+  const struct timeval pause = {0, PAUSE_MS * 1000L};
   DWORD last_call = GetTickCount() - PAUSE_MS;
   (void)unused;
   for (;;) {

@@ -28,8 +28,7 @@ static SOCKET open_port(int type) {
   const SOCKADDR_IN name = {.sin_family = AF_INET, .sin_port = htons(7)};
   u_long on = 1;
   ioctlsocket(s, FIONBIO, &on);
-  bind(s, (const SOCKADDR*)&name, sizeof name);
-  return s;
+  return bind(s, (const SOCKADDR*)&name, sizeof name) == 0 ? s : INVALID_SOCKET;
 }
 
 static void poll_link(void) {

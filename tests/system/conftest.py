@@ -20,7 +20,7 @@ HERE = Path(__file__).resolve().parent
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "games: plays a real game on a virtual display")
+    config.addinivalue_line("markers", "slow: a game, a browser, Wine or a build; never sanitized")
     try:
         sandbox.enter()
     except OSError as error:

@@ -59,7 +59,7 @@ def assert_all_talk(chatters, transport="udp", words="hello"):
         one.shows(f"[{transport}] {other.name}: {words} from {other.name}")
 
 
-@pytest.mark.games
+@pytest.mark.slow
 def test_native_chromium_gasm_and_posix_talk_in_one_room(machine, ports, room, native, guest):
     sandbox.replace_tmp([machine.tools])
     site = machine.keep(Site(ports / "page"))
@@ -82,7 +82,7 @@ def test_native_chromium_gasm_and_posix_talk_in_one_room(machine, ports, room, n
         chatter.shows("* carol left")
 
 
-@pytest.mark.games
+@pytest.mark.slow
 def test_chromium_falls_back_to_spx_on_ipx(machine, ports, room, native):
     sandbox.replace_tmp([machine.tools])
     site = machine.keep(Site(ports / "page"))

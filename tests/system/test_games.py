@@ -14,7 +14,7 @@ from rig.processes import descendants
 from rig.proxies import Proxy, resetting
 from rig.waiting import PATIENCE, holds_within
 
-pytestmark = pytest.mark.games
+pytestmark = pytest.mark.slow
 
 
 class Desk:

@@ -9,7 +9,7 @@ from subprocess import PIPE
 import pytest
 from rig.ports import BUILD, CHECKOUT, WASM_BUILD, run_guest, type_line
 
-pytestmark = pytest.mark.games
+pytestmark = pytest.mark.slow
 
 SLOW = 1200  # seconds, for a build that takes a minute
 CHAT_SOURCES = ["chat.c", "console_native.c", "lan.c", "packet.c", "peers.c", "sap.c"]

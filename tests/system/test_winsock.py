@@ -45,7 +45,7 @@ def test_in_wasm_in_a_simulated_room(machine, ports):
     assert_agrees(run_guest(machine, ports, "winsock_table", {"mode": "sim"}))
 
 
-@pytest.mark.games
+@pytest.mark.slow
 def test_in_wasm_on_a_relay(machine, ports, room):
     assert_agrees(run_guest(machine, ports, "winsock_table", {"mode": "relay", "url": room.url}))
 
@@ -59,7 +59,7 @@ def build_for_windows(program):
     program.chmod(0o755)
 
 
-@pytest.mark.games
+@pytest.mark.slow
 def test_on_wine(machine):
     make_lan(machine)
     # Wine would give Debian's 127.0.1.1 for the machine's own name.

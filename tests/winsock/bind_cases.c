@@ -145,6 +145,7 @@ static void exclusive_port_is_in_use_to_a_plain_socket(void) {
 
 static void exclusive_wildcard_covers_every_address(void) {
   FAILS(second_bind(udp, SO_EXCLUSIVEADDRUSE, ANY, PLAIN, address_of(A)), WSAEACCES);
+  FAILS(second_bind(udp, PLAIN, address_of(A), SO_EXCLUSIVEADDRUSE, ANY), WSAEADDRINUSE);
 }
 
 static void exclusive_bind_refuses_a_shared_port(void) {

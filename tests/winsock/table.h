@@ -27,7 +27,7 @@ struct platform {
 };
 
 /* Runs the cases whose names contain `filter`, or all for NULL. Gives 1 if one failed or none matched. */
-int run_cases(const struct platform* platform, const char* filter);
+int run_cases(const struct platform* chosen, const char* filter);
 
 /* The same on librelan. `mode` is "sim", "real", or "relay" with a room's `url`. Gives 2 if it cannot start.
  */
