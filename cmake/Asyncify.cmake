@@ -1,8 +1,11 @@
 # The step after linking of relan_gasm_guest(), run as a script.
 
 # Asyncify doubles each function that has an indirect call. These of ours never wait, and are left as they are.
+# A template's name starts with its return type, so no pattern may match a type that a waiting one returns, such as
+# winsock::Result.
 set(never_waiting
-  lan::* link::* room::* sim::* winsock::* ws::* api::Handles::* api::Machine::Machine*
+  lan::* link::* room::* sim::* ws::* winsock::Connection::* winsock::Host::* winsock::RoomNetwork::*
+  winsock::Socket::* winsock::read_* winsock::sap::* api::Handles::* api::Machine::Machine*
   api::Machine::create* api::Machine::of_this_thread* api::Machine::run* api::Machine::~* api::Runtime::notify*
   api::Runtime::refresh* api::Runtime::settle* api::Scheduler::try_attempts* api::Seat::* api::platform::dial*
   api::platform::read_setting*)

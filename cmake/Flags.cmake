@@ -27,7 +27,9 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
 if(RELAN_SANITIZE)
   add_compile_options(-fsanitize=${RELAN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${RELAN_SANITIZE})
+  # A program in C has the library's C++ in it.
+  add_link_options(-fsanitize=${RELAN_SANITIZE}
+                   "$<$<LINK_LANG_AND_ID:C,Clang>:-fsanitize-link-c++-runtime;-lstdc++>")
 elseif(NOT APPLE)
   add_link_options(LINKER:-z,relro LINKER:-z,now LINKER:--as-needed)
 endif()

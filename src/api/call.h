@@ -29,6 +29,7 @@ Value call(Value failed, Body body) noexcept {
     const Locked locked;
     const Value value = body();
     runtime().settle();
+    runtime().scheduler().note_call();
     return value;
 #ifdef __cpp_exceptions
   } catch (const std::exception& exception) {

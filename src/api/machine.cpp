@@ -99,13 +99,15 @@ std::unique_ptr<winsock::Network> Machine::make_network(const winsock::Switches&
 // A player who is being asked has a window to answer in, which the game must be free to draw.
 bool Machine::has_settled() const { return stage_ != Stage::kUp || room_->has_settled(); }
 
-void Machine::close_sockets() {
+void Machine::clean_up() {
   Handles& handles = runtime().handles();
   for (const uint32_t id : handles.all_of(OpenSocket::kKind)) {
     if (handles.find<OpenSocket>(id)->machine.get() == this) handles.close(id);
   }
-  while (take_message()) {
+  for (const uint32_t id : handles.all_of(Request::kKind)) {
+    if (&handles.find<Request>(id)->machine == this) handles.close(id);
   }
+  messages_.clear();
 }
 
 void Machine::post(const Message& message) {
@@ -133,7 +135,7 @@ std::string Machine::drop_summary() const {
 }
 
 void Machine::handle_close() {
-  close_sockets();
+  clean_up();
   startups = 0;
   ending_ = true;
 }

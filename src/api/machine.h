@@ -31,7 +31,8 @@ class Machine final : public Active {
   explicit Machine(winsock::Switches switches);
 
   winsock::Host& host() { return host_; }
-  void close_sockets();
+  // Closes its sockets, and cancels its requests and messages.
+  void clean_up();
 
   void post(const Message& message);
   std::optional<Message> take_message();
@@ -41,6 +42,7 @@ class Machine final : public Active {
 
   void handle_close() override;
   void handle_exit() override { ending_ = true; }
+  void give_up() override { host_.reset_unsent(); }
   void run(Time now) override;
   void flush(Time now) override;
   [[nodiscard]] Time next_deadline() const override;
@@ -62,6 +64,16 @@ class Machine final : public Active {
   Stage stage_ = Stage::kDown;
   bool ending_ = false;
   std::deque<Message> messages_;
+};
+
+// A WSAAsyncGet call's, until its message has been taken.
+struct Request final : Object {
+  static constexpr Kind kKind = Kind::kRequest;
+
+  explicit Request(const Machine& owner) : Object(kKind), machine(owner) {}
+
+  const Machine& machine;
+  bool done = false;
 };
 
 // What a SOCKET stands for.

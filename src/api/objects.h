@@ -54,6 +54,8 @@ class Active : public Object {
   [[nodiscard]] virtual bool is_over() const = 0;
   // The program is ending. Its other threads still run, and should notice as little as possible.
   virtual void handle_exit() { handle_close(); }
+  // It has had its time after that.
+  virtual void give_up() {}
 };
 
 // A handle is a number, so that a stale one finds nothing. Numbers come round after a billion.

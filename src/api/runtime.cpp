@@ -62,6 +62,7 @@ void Runtime::say_goodbye() {
   scheduler_.wait([this] { return std::ranges::all_of(actives_, &Active::is_over); },
                   scheduler_.after(kPatienceMs));
   settle();
+  for (const auto& active : actives_) active->give_up();
   actives_.clear();
 }
 

@@ -9,7 +9,6 @@ namespace {
 
 using std::chrono::milliseconds;
 
-constexpr uint32_t kMaxVainPolls = 1000;
 // Threads that only wake each other would stop the clock, so after this many turns it moves by 1 ms.
 constexpr size_t kMaxTurns = 10000;
 constexpr Duration kRootPatience = std::chrono::minutes(1);
@@ -34,9 +33,11 @@ Scheduler::Outcome Scheduler::wait(const Attempt& attempt, Time deadline) {
     return Outcome::kTimeout;
   }
   Thread& thread = platform::this_thread();
-  thread.vain_polls = 0;
+  thread.calls = 0;
   Waiter waiter{thread, attempt, deadline};
   waiters_.push_back(&waiter);
+  const auto forget = [this](Waiter* gone) { std::erase(waiters_, gone); };
+  const std::unique_ptr<Waiter, decltype(forget)> if_memory_runs_out(&waiter, forget);
   const bool on_network = runtime().settle();
   if (!takes_turns()) {
     while (!waiter.outcome && platform::now() < deadline) platform::sleep(thread, deadline);
@@ -73,8 +74,8 @@ void Scheduler::finish(Waiter& waiter, Outcome outcome) {
   ready_.push_back(&waiter.thread);
 }
 
-void Scheduler::note_vain_poll() {  // NOLINT(misc-no-recursion): a wait of 1 ms is no poll
-  if (takes_turns() && ++platform::this_thread().vain_polls >= kMaxVainPolls)
+void Scheduler::spend(uint32_t calls) {
+  if (takes_turns() && (platform::this_thread().calls += calls) >= kMaxCalls)
     wait([] { return false; }, after(1));
 }
 
@@ -104,7 +105,7 @@ void Scheduler::lead(Waiter& root) {
 void Scheduler::run_frame() {
   ++frames_;
   Thread& thread = platform::this_thread();
-  thread.vain_polls = 0;
+  thread.calls = 0;
   if (!takes_turns() || thread.stack) return;
   leading_ = true;
   const Time end = simulating_ ? clock_ : std::max(clock_, platform::now() + lead_);
@@ -175,7 +176,7 @@ void Scheduler::set_simulating(bool simulating) {
   clock_ = simulating ? kSimulatedStart : Time();
   lead_ = {};
   turns_ = 0;
-  platform::this_thread().vain_polls = 0;
+  platform::this_thread().calls = 0;
 }
 
 }  // namespace relan::api

@@ -36,7 +36,8 @@ class Scheduler {
   // Gives whether any wait has ended.
   bool try_attempts();
   // The thread has asked for something that is not there, or for the time.
-  void note_vain_poll();
+  void note_vain_poll() { spend(kVainPollCost); }
+  void note_call() { spend(1); }
   void run_frame();
 
   // Gives it a handle, and leaves its body to run. Zero if there are too many.
@@ -62,6 +63,11 @@ class Scheduler {
     std::optional<Outcome> outcome;
   };
 
+  // A thread that takes turns sleeps for 1 ms when it has made this many calls without waiting.
+  static constexpr uint32_t kMaxCalls = 10000;
+  static constexpr uint32_t kVainPollCost = 9;
+
+  void spend(uint32_t calls);
   void finish(Waiter& waiter, Outcome outcome);
   void lead(Waiter& root);
   void give_turn();

@@ -189,7 +189,11 @@ int relan_lock_enter(relan_lock* lock) {
   if (lock != nullptr && try_enter(*lock, id)) return RELAN_OK;
   return call([&] {
     if (lock == nullptr) return fail_null("lock");
-    return result_of(runtime().scheduler().wait([&] { return enter_or_mark(*lock, id); }, relan::kNever));
+    const int result =
+        result_of(runtime().scheduler().wait([&] { return enter_or_mark(*lock, id); }, relan::kNever));
+    if (result != RELAN_OK)
+      runtime().notify("a critical section was never left: " + platform::this_thread().error);
+    return result;
   });
 }
 
@@ -208,7 +212,8 @@ int relan_lock_leave(relan_lock* lock) {
       return lock == nullptr ? fail_null("lock") : fail(RELAN_INVALID, "this thread does not have the lock.");
     });
   }
-  if (--lock->opaque[1] > 0 || (__atomic_exchange_n(lock->opaque, 0, __ATOMIC_RELEASE) & kWanted) == 0)
-    return RELAN_OK;
-  return call([] { return RELAN_OK; });  // which lets the waiting threads try
+  const bool wanted =
+      --lock->opaque[1] == 0 && (__atomic_exchange_n(lock->opaque, 0, __ATOMIC_RELEASE) & kWanted) != 0;
+  if (!wanted && !runtime().scheduler().takes_turns()) return RELAN_OK;
+  return call([] { return RELAN_OK; });  // which lets the other threads try, or run
 }

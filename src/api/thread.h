@@ -43,7 +43,7 @@ struct Thread final : Object {
   uint32_t host = 0;      // zero for the default
 
   std::string error;
-  uint32_t vain_polls = 0;
+  uint32_t calls = 0;  // since it last waited
   int socket_error = 0;
   int (*blocking_hook)() = nullptr;
   bool in_hook = false;

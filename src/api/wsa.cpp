@@ -37,7 +37,7 @@ int start_up(uint16_t version, relan_WSAData* data) {
 
 bool succeeds(int error) {
   if (error == 0) return true;
-  if (error == RELAN_WSAEWOULDBLOCK) runtime().scheduler().note_vain_poll();
+  runtime().scheduler().note_vain_poll();
   platform::this_thread().socket_error = error;
   return false;
 }
@@ -117,7 +117,7 @@ int relan_WSAStartup(uint16_t version, relan_WSAData* data) {
 
 int relan_WSACleanup() {
   return machine_call<int>(RELAN_SOCKET_ERROR, [](const auto& machine) {
-    if (--machine->startups == 0) machine->close_sockets();
+    if (--machine->startups == 0) machine->clean_up();
     return 0;
   });
 }

@@ -74,14 +74,6 @@ struct Delivery {
   MutableBytes buffer;
 };
 
-struct Request final : Object {
-  static constexpr Kind kKind = Kind::kRequest;
-
-  Request() : Object(kKind) {}
-
-  bool done = false;
-};
-
 void complete(Machine& machine, const Question& question, const Delivery& delivery, uint32_t id) {
   const auto layout = question(machine);
   const auto request = runtime().handles().find<Request>(id);
@@ -117,7 +109,7 @@ template <typename... Arguments>
 relan_handle ask_later(const Delivery& delivery, Question (*make)(Arguments...), Arguments... arguments) {
   return machine_call<void*>(nullptr, [&](const auto& machine) -> Result<void*> {
     if (delivery.window == nullptr) return Error{RELAN_WSAEINVAL};
-    const uint32_t id = runtime().handles().add(std::make_shared<Request>());
+    const uint32_t id = runtime().handles().add(std::make_shared<Request>(*machine));
     if (id != 0 && start(machine, make(arguments...), delivery, id)) return handle_of(id);
     runtime().handles().close(id);
     return Error{RELAN_WSAEWOULDBLOCK};

@@ -95,7 +95,7 @@ bool Directory::all_said_hello() const {
 
 bool Directory::awaits_hello() const {
   return std::ranges::any_of(entries_, [](const auto& item) {
-    return item.second.says_hello && !item.second.reported && !item.second.away;
+    return item.second.was_here && item.second.says_hello && !item.second.reported && !item.second.away;
   });
 }
 

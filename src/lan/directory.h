@@ -49,7 +49,7 @@ class Directory {
   // Also for a newcomer whose tag says so, and whose hello is on its way.
   [[nodiscard]] bool knows_our_kinds(room::Index index) const;
   [[nodiscard]] bool all_said_hello() const;
-  // Whether a member that is known to say hello, and is not away, has yet to.
+  // Whether a member that was here before us, is known to say hello, and is not away, has yet to.
   [[nodiscard]] bool awaits_hello() const;
 
  private:

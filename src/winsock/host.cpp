@@ -36,8 +36,16 @@ Time Host::next_deadline() const {
 }
 
 bool Host::has_unsent() const {
-  return std::ranges::any_of(closing_,
+  return std::ranges::any_of(sockets_, [](const Socket* socket) { return socket->unsent() > 0; }) ||
+         std::ranges::any_of(closing_,
                              [](const Closing& closing) { return closing.connection.unsent() > 0; });
+}
+
+void Host::reset_unsent() {
+  closing_.remove_if([](const Closing& closing) { return closing.connection.unsent() > 0; });
+  for (Socket* socket : sockets_) {
+    if (socket->unsent() > 0) socket->abort();
+  }
 }
 
 void Host::see_off(Connection connection) {

@@ -33,8 +33,10 @@ class Host {
   Result<std::unique_ptr<Socket>> open(Socket::Kind kind);
   void run(Time now);
   [[nodiscard]] Time next_deadline() const;
-  // Whether a closed socket's bytes have yet to reach the network.
+  // Whether any socket's bytes have yet to reach the network.
   [[nodiscard]] bool has_unsent() const;
+  // Resets those connections, so that their peers do not take a part for the whole.
+  void reset_unsent();
 
   // As the game is to see them.
   std::vector<Adapter> adapters();

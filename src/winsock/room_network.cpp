@@ -30,11 +30,12 @@ void RoomNetwork::join(link::Dialer dialer, link::Url url, Time now) {
   seat_ = std::make_unique<Seat>(dialer_, url_, name_, now);
 }
 
-bool RoomNetwork::has_settled() const {
-  if (!seat_ || end_) return true;
+bool RoomNetwork::has_settled() const { return !seat_ || end_ || settled_; }
+
+void RoomNetwork::check_settled() {
+  if (settled_ || adapters_.empty()) return;
   const lan::Directory& directory = seat_->station.directory();
-  return !adapters_.empty() && !directory.awaits_hello() &&
-         (now_ >= hellos_due_ || directory.all_said_hello());
+  settled_ = !directory.awaits_hello() && (now_ >= hellos_due_ || directory.all_said_hello());
 }
 
 void RoomNetwork::leave() {
@@ -55,6 +56,7 @@ void RoomNetwork::run(Time now) {
   if (seat_->membership.state() == State::kEnded && !std::exchange(ended_, true)) handle_end();
   seat_->station.handle_timeout(now);
   take_station_events();
+  check_settled();
 }
 
 void RoomNetwork::flush() {
@@ -85,6 +87,7 @@ void RoomNetwork::handle_seated() {
             to_string(given) + "; restart the game if it does not notice.");
   } else if (!adapters_.empty() || end_) {
     notify_("joined the room, as " + to_string(given));
+    settled_ = true;
   } else {
     hellos_due_ = now_ + seat_->station.hello_allowance(now_ - seat_->dialled);
   }

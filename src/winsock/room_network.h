@@ -63,6 +63,7 @@ class RoomNetwork final : public Network {
   void handle_room_event(const room::Event& event);
   void handle_seated();
   void handle_end();
+  void check_settled();
   void take_station_events();
   // Ours in the room. It outlasts the seat, and is loopback's until there has been one.
   [[nodiscard]] Ipv4 address() const { return adapters_.empty() ? kLoopback : adapters_.front().address; }
@@ -92,6 +93,7 @@ class RoomNetwork final : public Network {
   bool ended_ = false;
   Time retry_at_ = kNever;
   Time hellos_due_;
+  bool settled_ = false;
 
   std::vector<RoomPort*> ports_;  // in the order of binding
   uint16_t next_port_ = 0;

@@ -108,6 +108,8 @@ class Socket {
   Events take_events() { return std::exchange(events_, {}); }
   // Moves unsent bytes, and gives whether anything changed.
   bool push();
+  // Resets its connection.
+  void abort();
   void tell_watcher();
 
   [[nodiscard]] Host& host() const { return host_; }

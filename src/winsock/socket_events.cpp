@@ -27,11 +27,15 @@ bool Socket::push() {
   if (state_ != State::kConnected) return false;
   if (receiving_ || connection_->unread().empty()) return connection_->push();
   // What arrives after SD_RECEIVE could never be read, and Windows says so with a reset.
+  abort();
+  return true;
+}
+
+void Socket::abort() {
   auto ended = make_failed_channel(RELAN_WSAECONNABORTED);
   ended->local = connection_->channel().local;
   ended->remote = connection_->channel().remote;
   adopt(std::move(ended));
-  return true;
 }
 
 void Socket::tell_watcher() {

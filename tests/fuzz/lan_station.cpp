@@ -111,9 +111,9 @@ void body(ByteView input) {
 }
 
 Bytes sample_frame(Random& random) {
-  const auto kind = static_cast<lan::Kind>(random.one_in(5) ? 9 : random.byte(13));
+  const auto kind = static_cast<lan::Kind>(random.one_in(5) ? 9 : random.byte(15));
   const Ipv4 destination = random.one_in(6) ? kLimitedBroadcast : lan::address_of(1);
-  Bytes data = test::hex(random.pick({"", "00 00 00 05", "00 01 00 00", "e0 00 00 01 68 69"}));
+  Bytes data = test::hex(random.pick({"", "00 00 00 05", "00 01 00 00", "01", "03 68", "e0 00 00 01 68 69"}));
   if (kind == lan::Kind::kHello) {
     data = lan::encode_hello(random.pick({"me", "ME", "me-2", "me-3", "x", "x-4"}));
   }

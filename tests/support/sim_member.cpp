@@ -69,6 +69,8 @@ void SimMember::take_events(Time now) {
   while (const auto event = station_.poll_event()) {
     if (const auto* datagram = std::get_if<lan::Datagram>(&*event)) {
       datagrams.push_back({datagram->from, datagram->to, copy(datagram->data), now});
+    } else if (const auto* packet = std::get_if<lan::IpxDatagram>(&*event)) {
+      ipx.emplace_back(packet->type, copy(packet->datagram.data));
     } else if (const auto* reply = std::get_if<lan::EchoReply>(&*event)) {
       echo_replies.push_back({{reply->from}, {address()}, copy(reply->data), now});
     } else if (const auto* change = std::get_if<lan::MemberChanged>(&*event)) {

@@ -65,6 +65,7 @@ class SimMember : public Node {
   std::deque<Socket> sockets;       // in the order they were made or accepted
   std::vector<Datagram> datagrams;
   std::vector<Datagram> echo_replies;
+  std::vector<std::pair<uint8_t, Bytes>> ipx;  // packet types and data
 
  private:
   void take_events(Time now);

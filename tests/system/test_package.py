@@ -31,6 +31,7 @@ CPP_PROGRAM = """
 #include <functional>
 #include <thread>
 using namespace std;
+typedef int socklen_t;
 int main() { puts(relan_version()); return socket(AF_INET, SOCK_DGRAM, 0) != INVALID_SOCKET; }
 """
 
@@ -77,6 +78,11 @@ def start(machine, room, program, **environment):
     return machine.start(program, "alice", stdin=PIPE, environment={"RELAN_URL": room.url, **environment})
 
 
+def start_guest(machine, ports, room, folder):
+    shutil.copy(folder / "chat.wasm", ports / "outside.wasm")
+    return run_guest(machine, ports, "outside", {"relan_url": room.url, "name": "alice"}, stdin=PIPE)
+
+
 def test_from_find_package(machine, ports, room, chat):
     built = build(chat, f"-DCMAKE_PREFIX_PATH={install(machine, BUILD)}")
     assert_chats(ports, room, start(machine, room, built / "chat"))
@@ -85,12 +91,7 @@ def test_from_find_package(machine, ports, room, chat):
 def test_from_find_package_as_wasm(machine, ports, room, chat):
     package = next(install(machine, WASM_BUILD).glob("lib*/cmake/relan"))
     built = build(chat, f"-Drelan_DIR={package}", "--toolchain", package / "wasm32.cmake")
-    shutil.copy(built / "chat.wasm", ports / "outside.wasm")
-    assert_chats(
-        ports,
-        room,
-        run_guest(machine, ports, "outside", {"relan_url": room.url, "name": "alice"}, stdin=PIPE),
-    )
+    assert_chats(ports, room, start_guest(machine, ports, room, built))
 
 
 @pytest.mark.parametrize("static", [False, True])
@@ -141,6 +142,18 @@ def test_from_pkg_config(machine, ports, room, chat, static):
     assert run(chat / "version", env=environment).strip() == ask("--modversion")[0]
 
 
+@pytest.mark.parametrize("first", ["winsock2.h", "windows.h", "stdlib.h"])
+@pytest.mark.parametrize("own_size", [None, 4096])
+def test_an_fd_set_is_the_same_whatever_comes_first(first, own_size):
+    define = f"#define FD_SETSIZE {own_size}\n" if own_size and first != "stdlib.h" else ""
+    size = 4 + 4 * (own_size if define else 1024)
+    source = (
+        f'{define}#include <{first}>\n#include <winsock2.h>\n_Static_assert(sizeof(fd_set) == {size}, "");'
+    )
+    folders = [f"-I{CHECKOUT}/include", f"-I{CHECKOUT}/include/relan/compat"]
+    run("gcc", "-Werror", "-fsyntax-only", *folders, "-x", "c", "-", input=source)
+
+
 def test_the_libraries_export_what_the_headers_declare_and_no_more(machine):
     prefix = install(machine, BUILD)
     headers = "".join(header.read_text() for header in (prefix / "include" / "relan").glob("*.h"))
@@ -150,7 +163,9 @@ def test_the_libraries_export_what_the_headers_declare_and_no_more(machine):
         assert set(re.findall(r"(?m)^[0-9a-f]+ \w (\S+)$", listing)) == declared
 
 
-def test_from_a_git_url_without_the_servers_dependencies(machine, ports, room, chat):
+@pytest.mark.parametrize("wasm", [False, True])
+def test_from_a_git_url_without_the_servers_dependencies(machine, ports, room, chat, wasm):
+    """It names no build type, so nothing is inlined, and Asyncify meets every template."""
     repository = machine.new_path("relan.git")
     for name in ("cmake", "include", "src"):
         shutil.copytree(CHECKOUT / name, repository / name)
@@ -160,7 +175,13 @@ def test_from_a_git_url_without_the_servers_dependencies(machine, ports, room, c
         run(*git, *words)
     (chat.parent / "CMakeLists.txt").write_text(FETCHING_PROJECT.format(url=f"file://{repository}"))
 
-    built = build(chat.parent)
+    built = build(chat.parent, *["--toolchain", repository / "cmake" / "wasm32.cmake"] * wasm)
 
     assert not re.search(r"Boost|CLI11|spdlog|SLIRP|URING", (built / "CMakeCache.txt").read_text())
-    assert_chats(ports, room, start(machine, room, built / "chat" / "chat"))
+    assert_chats(
+        ports,
+        room,
+        start_guest(machine, ports, room, built / "chat")
+        if wasm
+        else start(machine, room, built / "chat" / "chat"),
+    )

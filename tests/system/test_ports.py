@@ -11,7 +11,7 @@ import websocket
 from rig import sandbox
 from rig.ports import make_lan, run_guest
 from rig.stock import WebSocketServer
-from rig.traffic import noise, read_exactly
+from rig.traffic import noise, read_exactly, read_to_end
 from rig.waiting import holds_within, wait_until
 
 
@@ -100,6 +100,33 @@ def test_a_program_that_ends_frees_its_seat(room, alice, mesh):
     assert instance.wait() == 0
     # The seat would otherwise be held for 30 s.
     assert holds_within(10, lambda: "porter" not in alice.call("read", "/etc/hosts"))
+
+
+def test_a_program_that_ends_still_sends_what_an_open_socket_had_taken(machine, ports, room, alice):
+    listener = alice.listen(7000)
+    hasty = machine.start(ports / "hasty", "10.0.0.1", 60_000, environment={"RELAN_URL": room.url})
+    stream = alice.accept(listener)
+    assert len(read_exactly(stream, 60_000)) == 60_000
+    assert hasty.wait() == 0
+
+
+def test_what_an_ending_program_could_not_send_shows_as_a_reset(machine, ports):
+    listener = machine.keep(socket.create_server(("127.0.0.1", 7000)))
+    hasty = machine.start(ports / "hasty", "127.0.0.1", 8_000_000)
+    stream = machine.keep(listener.accept()[0])
+    assert hasty.wait() == 0
+    with pytest.raises(ConnectionResetError):
+        read_to_end(stream)
+
+
+@pytest.mark.slow
+def test_a_signal_handler_may_exit_in_the_middle_of_a_call(machine, ports):
+    machine.keep(socket.create_server(("127.0.0.1", 7000)))
+    for _ in range(3):
+        hasty = machine.start(ports / "hasty", "127.0.0.1", 0)
+        hasty.says("polling")
+        hasty.signal(signal.SIGINT)
+        assert hasty.wait() == signal.SIGINT
 
 
 def test_link_room_and_lan_add_under_150_kb_of_wasm(ports):

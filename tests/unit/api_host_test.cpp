@@ -157,6 +157,51 @@ TEST_F(Hosts, MembersThatDieDoNotDisturbTheOneThatGoesOnSending) {
   EXPECT_LT(relan_time_ms() - before, 100U);
 }
 
+TEST_F(Hosts, LoopsThatNeverWaitStillGetTheirAnswers) {
+  start("alice");
+  relan_listen(bound(RELAN_SOCK_STREAM, 7), 1);
+  const relan_SOCKET datagrams = bound(RELAN_SOCK_DGRAM, 7);
+  start("bob");
+  const relan_SOCKET client = bound(RELAN_SOCK_STREAM, 0);
+  uint32_t on = 1;
+  relan_ioctlsocket(client, RELAN_FIONBIO, &on);
+  do {
+    ASSERT_EQ(relan_connect(client, Name(1, 7).get(), 16), RELAN_SOCKET_ERROR);
+  } while (relan_WSAGetLastError() != RELAN_WSAEISCONN);
+
+  const relan_sim_line near{sizeof near, 1};
+  relan_sim_set_line(nullptr, &near);
+  send(bound(RELAN_SOCK_DGRAM, 0), {1, 7});
+  for (int ready = 0; ready != 2;) {
+    relan_fd_set read{1, {datagrams}};
+    relan_fd_set write = read;
+    ready = relan_select(0, &read, &write, nullptr, nullptr);
+    ASSERT_GT(ready, 0);
+  }
+}
+
+TEST_F(Hosts, MembersWhoNeverSayHelloDelayOnlyTheStartAndNotForLong) {
+  bool over = false;
+  spawn([&] {
+    const relan_room_options silent{.size = sizeof silent, .tag = 0x0A};
+    for (relan_room* last = nullptr; !over; relan_sleep(300)) {
+      relan_room* next = relan_room_join("ws://mallory/lan", &silent);
+      relan_sleep(50);
+      relan_room_leave(std::exchange(last, next));
+    }
+  });
+  relan_sleep(1000);
+  const uint64_t before = relan_time_ms();
+  start("alice");
+  const uint64_t started = relan_time_ms();
+  uint32_t size = 0;
+  relan_GetAdaptersInfo(nullptr, &size);
+  EXPECT_LT(started - before, 5000U);
+  EXPECT_EQ(relan_time_ms(), started);
+  over = true;
+  join_all();
+}
+
 TEST_F(Hosts, AsyncSelectPostsEachEventOnceUntilItIsArmedAgain) {
   relan_host* alice = start("alice");
   const relan_SOCKET listener = bound(RELAN_SOCK_STREAM, 7);
@@ -201,7 +246,7 @@ TEST_F(Hosts, AsyncLookupsPostTheirAnswerOrTheSizeThatItNeeds) {
   EXPECT_STREQ(reinterpret_cast<relan_servent*>(buffer.data())->s_name, "http");
 }
 
-TEST_F(Hosts, OnTheMachinesOwnNetworkAnAsyncLookupHasAThread) {
+TEST_F(Hosts, OnTheMachinesOwnNetworkAnAsyncLookupHasAThreadAndEndsWithWinSock) {
   relan_sim_end();
   relan_host_use(relan_host_create(nullptr));
   relan_WSAData data{};
@@ -210,7 +255,13 @@ TEST_F(Hosts, OnTheMachinesOwnNetworkAnAsyncLookupHasAThread) {
   relan_window_message message{};
   ASSERT_EQ(relan_next_window_message(&message, RELAN_FOREVER), 1);
   EXPECT_EQ(address_in(reinterpret_cast<relan_hostent*>(buffer.data())), "127.0.0.1");
+
+  relan_WSAAsyncGetHostByName(this, kMessage, "localhost", buffer.data(), 1024);
+  relan_WSACleanup();
+  buffer.fill(0);
+  relan_sleep(10);
   while (relan_sim_begin(nullptr) == RELAN_AGAIN) relan_sleep(1);
+  EXPECT_EQ(buffer, decltype(buffer)());
 }
 
 TEST_F(Hosts, ABlockingHookCanCancelTheCall) {

@@ -236,6 +236,20 @@ TEST_F(Turns, NeitherABusyLoopNorPingPongStopsTheClock) {
   EXPECT_TRUE(over);
 }
 
+TEST_F(Turns, ALoopThatOnlyTakesALockLetsTheOthersRun) {
+  relan_lock lock{};
+  bool flag = false;
+  spawn([&] {
+    relan_sleep(2);
+    flag = true;
+  });
+  for (bool seen = false; !seen;) {
+    relan_lock_enter(&lock);
+    seen = flag;
+    ASSERT_EQ(relan_lock_leave(&lock), RELAN_OK);
+  }
+}
+
 TEST_F(Turns, AWaitThatNothingCanEndSaysSo) {
   relan_handle never = relan_event_create(1, 0, nullptr);
   EXPECT_EQ(wait(never, RELAN_FOREVER), RELAN_STUCK);

@@ -224,7 +224,10 @@ TEST_P(WeAreA, BadFramesAreCountedAndNotAnswered) {
       {hex("ff ff ff ff 00 00 00 00 ff"), Drop::kUnknownKind},
       {hex("0a 00 00 07 24 b8 c0 00 00"), Drop::kForAnotherMember},
       {hex("02 78 00 00 00 b8 01 75 9b"), Drop::kOtherProtocol},
-      {hex(kSapQuery), Drop::kOtherProtocol},
+      {to_a("0c"), Drop::kMalformedFrame},
+      {to_a("0d"), Drop::kMalformedFrame},
+      {to_a("0d 00 68"), Drop::kMalformedFrame},
+      {hex("ff ff ff ff 24 b8 c0 00 0d 01"), Drop::kMalformedFrame},
   };
   lan::Drops expected;
   for (const auto& [frame, drop] : cases) {
@@ -234,6 +237,28 @@ TEST_P(WeAreA, BadFramesAreCountedAndNotAnswered) {
     ASSERT_EQ(a.station().drops().summary(), expected.summary()) << spaced(frame).substr(0, 50);
   }
   EXPECT_TRUE(a.datagrams.empty() && a.sockets.empty());
+}
+
+TEST_P(WeAreA, IpxKeepsItsPacketTypeOnlyAmongThoseWhoKnowOfIt) {
+  auto& cat = seat(room, "cat");
+  b.send(hex(kSapQuery));
+  b.send(to_a("0c 04 68"));
+  heard();
+  using Packets = decltype(a.ipx);
+  EXPECT_EQ(a.ipx, (Packets{{0, hex("00 01 08 be")}, {4, hex("68")}}));
+
+  cat.ipx.clear();
+  a.station().send_ipx(1, {kB.address, 2}, 4, hex("68"), room.now());
+  a.station().send_ipx(1, {kLimitedBroadcast, 2}, 4, hex("69"), room.now());
+  EXPECT_EQ(heard(), (Lines{"0a 00 00 02 00 02 00 01 06 68", "ff ff ff ff 00 02 00 01 06 69"}));
+  EXPECT_EQ(cat.ipx, (Packets{{GetParam() ? 0 : 4, hex("69")}}));
+}
+
+TEST_P(WeAreA, SpxHasPortsOfItsOwnAndWrapsAStreamsFrames) {
+  accept();
+  b.send(to_a("0d 01"));
+  EXPECT_EQ(heard(), Lines{"0a 00 00 02 c0 00 24 b8 0d 02"});
+  EXPECT_EQ(a.sockets.size(), 2U);
 }
 
 TEST_P(WeAreA, AMixedRoomHearsASubnetBroadcastOnce) {

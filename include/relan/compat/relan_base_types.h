@@ -6,6 +6,9 @@
 #include <stdint.h>
 
 #define WINAPI
+#ifndef __stdcall
+#define __stdcall /* NOLINT(bugprone-reserved-identifier) */
+#endif
 #define CALLBACK
 #define APIENTRY
 #define PASCAL

@@ -4,13 +4,14 @@
 #define RELAN_COMPAT_WINDOWS_H
 
 #include <relan/winsock.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "relan_base_types.h"
+#include "relan_system.h"
 
 #define INFINITE RELAN_FOREVER
 #define WAIT_OBJECT_0 0u
+#define WAIT_ABANDONED 0x80u /* never given: such a mutex counts as released */
 #define WAIT_TIMEOUT 258u
 #define WAIT_FAILED 0xFFFFFFFFu
 #define STILL_ACTIVE 259u
@@ -58,6 +59,10 @@ static __inline__ DWORD WaitForSingleObject(HANDLE handle, DWORD ms) {
 /* It takes no flags, so a thread cannot start suspended. */
 static __inline__ HANDLE CreateThread(LPSECURITY_ATTRIBUTES security, SIZE_T stack_size,
                                       LPTHREAD_START_ROUTINE run, LPVOID user, DWORD flags, LPDWORD id) {
+#ifdef __wasm__
+  /* On Windows the size is only what is committed at first, of at least this. */
+  if (stack_size < 0x100000) stack_size = 0x100000;
+#endif
   HANDLE thread = flags == 0 ? relan_thread_create(run, user, stack_size) : NULL;
   (void)security;
   if (id != NULL) *id = (DWORD)(UINT_PTR)thread;
@@ -105,7 +110,10 @@ static __inline__ BOOL ReleaseMutex(HANDLE mutex) { return relan_mutex_release(m
 
 static __inline__ void InitializeCriticalSection(LPCRITICAL_SECTION lock) { ZeroMemory(lock, sizeof *lock); }
 static __inline__ void DeleteCriticalSection(LPCRITICAL_SECTION lock) { (void)lock; }
-static __inline__ void EnterCriticalSection(LPCRITICAL_SECTION lock) { relan_lock_enter(lock); }
+/* It cannot report RELAN_STUCK, and must not return without the lock. */
+static __inline__ void EnterCriticalSection(LPCRITICAL_SECTION lock) {
+  if (relan_lock_enter(lock) != RELAN_OK) abort();
+}
 static __inline__ void LeaveCriticalSection(LPCRITICAL_SECTION lock) { relan_lock_leave(lock); }
 static __inline__ BOOL TryEnterCriticalSection(LPCRITICAL_SECTION lock) {
   return relan_lock_try(lock) == RELAN_OK;

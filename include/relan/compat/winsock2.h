@@ -4,16 +4,11 @@
 #define RELAN_COMPAT_WINSOCK2_H
 
 /* These have some of the names below, and come first so that a later #include of them changes nothing. */
-#ifdef FD_SETSIZE
-#pragma push_macro("FD_SETSIZE")
-#define RELAN_OWN_FD_SETSIZE
-#undef FD_SETSIZE
-#endif
-#include <sys/select.h>
+#include "relan_system.h"
+/* And these */
 #include <sys/time.h>
 #include <sys/types.h>
 #include <unistd.h>
-#undef FD_SETSIZE
 #undef FD_CLR
 #undef FD_ISSET
 #undef FD_SET
@@ -22,11 +17,6 @@
 #undef htons
 #undef ntohl
 #undef ntohs
-#ifdef RELAN_OWN_FD_SETSIZE
-#pragma pop_macro("FD_SETSIZE")
-#else
-#define FD_SETSIZE 64
-#endif
 
 #include <relan/winsock.h>
 
@@ -38,11 +28,13 @@
 #define WSAAPI
 
 /* Types. A long has 32 bits on Windows. */
+typedef unsigned int relan_u_int;
+typedef int relan_socklen_t;
 #define u_char uint8_t
 #define u_short uint16_t
-#define u_int unsigned int
+#define u_int relan_u_int
 #define u_long uint32_t
-#define socklen_t int
+#define socklen_t relan_socklen_t
 #define sockaddr relan_sockaddr
 #define sockaddr_in relan_sockaddr_in
 #define sockaddr_storage relan_sockaddr_storage
@@ -75,6 +67,14 @@ typedef struct relan_WSABUF WSABUF, *LPWSABUF;
 typedef struct relan_WSANETWORKEVENTS WSANETWORKEVENTS, *LPWSANETWORKEVENTS;
 typedef relan_handle WSAEVENT, *LPWSAEVENT;
 
+/* So that code compiles which falls back when overlapped calls fail. */
+typedef struct {
+  uintptr_t Internal, InternalHigh;
+  uint32_t Offset, OffsetHigh;
+  WSAEVENT hEvent;
+} WSAOVERLAPPED, *LPWSAOVERLAPPED;
+#define WSA_IO_PENDING 997
+
 typedef struct fd_set {
   uint32_t fd_count;
   SOCKET fd_array[FD_SETSIZE];
@@ -95,6 +95,9 @@ typedef fd_set FD_SET;
 #define WSASYS_STATUS_LEN 128
 #define WSABASEERR 10000
 #define WINSOCK_VERSION 0x0202
+#define IPPROTO_RAW 255
+#define IN_MULTICAST(address) (((uint32_t)(address) & 0xF0000000u) == 0xE0000000u)
+#define FD_QOS 0x40
 #define FD_MAX_EVENTS 10
 #define FD_ALL_EVENTS 0x3FF
 #define WSA_INFINITE RELAN_FOREVER
@@ -109,6 +112,8 @@ typedef fd_set FD_SET;
 
 #define WSAGETSELECTEVENT(lparam) ((uint16_t)((lparam) & 0xFFFF))
 #define WSAGETSELECTERROR(lparam) ((uint16_t)((lparam) >> 16 & 0xFFFF))
+#define WSAMAKESELECTREPLY(event, error) ((int32_t)((uint32_t)(error) << 16 | (uint16_t)(event)))
+#define WSAMAKEASYNCREPLY WSAMAKESELECTREPLY
 #define WSAGETASYNCBUFLEN WSAGETSELECTEVENT
 #define WSAGETASYNCERROR WSAGETSELECTERROR
 
@@ -206,7 +211,7 @@ static __inline__ int relan_compat_ioctlsocket(SOCKET s, uint32_t command, void*
   if (argument == NULL || size != sizeof(unsigned long) || size == sizeof narrow) {
     return relan_ioctlsocket(s, command, (uint32_t*)argument);
   }
-  if (command == FIONBIO) narrow = *(unsigned long*)argument != 0;
+  if (command == FIONBIO) __builtin_memcpy(&narrow, argument, sizeof narrow); /* it may be a cast int */
   result = relan_ioctlsocket(s, command, &narrow);
   if (result == 0 && command != FIONBIO) *(unsigned long*)argument = narrow;
   return result;

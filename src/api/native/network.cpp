@@ -3,6 +3,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <thread>
 
 #include "api/call.h"
 #include "api/native/lock.h"
@@ -51,9 +52,18 @@ void* run_io(void* /*argument*/) {
   }
 }
 
+// Not if exit() was called by the handler of a signal that came while this thread had it.
+bool lock_comes_free() {
+  for (int tries = 0; tries < 200; ++tries) {
+    if (const std::unique_lock held(library_mutex(), std::try_to_lock); held) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return false;
+}
+
 // A forked child has our sockets too, and must not give our seats up.
 void leave_at_exit() {
-  if (getpid() != io->process) return;
+  if (getpid() != io->process || !lock_comes_free()) return;
   call([] {
     if (!runtime().scheduler().simulating()) runtime().say_goodbye();
     return RELAN_OK;

@@ -36,7 +36,7 @@ class Fiber final : public Stack {
       : thread_(thread),
         memory_(memory),
         stack_pointer_(memory + words),
-        saved_{memory + words, memory + 2 * words} {
+        saved_{memory + words, memory + words + words / 2} {
     *memory = kCanary;
   }
 
@@ -107,11 +107,11 @@ Thread& this_thread() {
 }
 
 bool start(const std::shared_ptr<Thread>& thread, size_t stack_size) {
-  constexpr size_t kAlignment = 16;
+  constexpr size_t kAlignment = 32;
   const size_t size = (std::max(stack_size == 0 ? kDefaultStack : stack_size, kLeastStack) + kAlignment - 1) /
                       kAlignment * kAlignment;
   // Not new, which would trap when there is no memory.
-  auto* memory = static_cast<uint64_t*>(std::aligned_alloc(kAlignment, 2 * size));
+  auto* memory = static_cast<uint64_t*>(std::aligned_alloc(kAlignment, size + size / 2));
   if (memory != nullptr) thread->stack = std::make_unique<Fiber>(*thread, memory, size / sizeof *memory);
   return memory != nullptr;
 }
