@@ -87,7 +87,7 @@ function absenceTests() {
     await witness.expect('08 01');
   });
 
-  relayTestWith(['--idle-timeout', '9'], 'gets only pings while away, and a pong is BACK', async (relay) => {
+  relayTestWith(['--idle-timeout', '9'], 'gets only pings while away; a pong is no BACK', async (relay) => {
     const [stock, extended, holder] = await seatTrio(relay, { autoPong: false });
     holder.fallSilent();
     await extended.expect('07 02');
@@ -97,6 +97,10 @@ function absenceTests() {
     assert.deepEqual(holder.drain(), []);
 
     holder.link.socket.pong();
+    await holder.link.pinged(2);
+    assert.deepEqual([...holder.drain(), ...extended.drain()], []);
+
+    holder.send('10 dd');
     await extended.expect('08 02');
     await holder.expect('11 00 00 cc');
   });
