@@ -75,8 +75,10 @@ void Scheduler::finish(Waiter& waiter, Outcome outcome) {
 }
 
 void Scheduler::spend(uint32_t calls) {
-  if (takes_turns() && (platform::this_thread().calls += calls) >= kMaxCalls)
-    wait([] { return false; }, after(1));
+  if (!takes_turns()) return;
+  uint32_t& spent = platform::this_thread().calls;
+  spent += calls;
+  if (spent >= kMaxCalls) wait([] { return false; }, after(1));
 }
 
 // Runs the others until it is the root's turn.

@@ -21,6 +21,7 @@ HERE = Path(__file__).resolve().parent
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: a game, a browser, Wine or a build; never sanitized")
+    config.addinivalue_line("markers", "by_hand: takes minutes, and is left to scripts/check-fetch")
     try:
         sandbox.enter()
     except OSError as error:

@@ -163,6 +163,7 @@ def test_the_libraries_export_what_the_headers_declare_and_no_more(machine):
         assert set(re.findall(r"(?m)^[0-9a-f]+ \w (\S+)$", listing)) == declared
 
 
+@pytest.mark.by_hand
 @pytest.mark.parametrize("wasm", [False, True])
 def test_from_a_git_url_without_the_servers_dependencies(machine, ports, room, chat, wasm):
     """It names no build type, so nothing is inlined, and Asyncify meets every template."""

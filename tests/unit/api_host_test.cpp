@@ -184,7 +184,8 @@ TEST_F(Hosts, MembersWhoNeverSayHelloDelayOnlyTheStartAndNotForLong) {
   bool over = false;
   spawn([&] {
     const relan_room_options silent{.size = sizeof silent, .tag = 0x0A};
-    for (relan_room* last = nullptr; !over; relan_sleep(300)) {
+    for (relan_room* last = nullptr;; relan_sleep(300)) {
+      if (over) return;
       relan_room* next = relan_room_join("ws://mallory/lan", &silent);
       relan_sleep(50);
       relan_room_leave(std::exchange(last, next));
