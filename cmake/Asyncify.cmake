@@ -4,7 +4,8 @@
 # A template's name starts with its return type, so no pattern may match a type that a waiting one returns, such as
 # winsock::Result.
 set(never_waiting
-  lan::* link::* room::* sim::* ws::* winsock::Connection::* winsock::Host::* winsock::RoomNetwork::*
+  lan::* link::* netcode::Checker::* netcode::Lockstep::* netcode::Log::* room::* session::Session::handle* sim::*
+  ws::* winsock::Connection::* winsock::Host::* winsock::RoomNetwork::*
   winsock::Socket::* winsock::read_* winsock::sap::* api::Handles::* api::Machine::Machine*
   api::Machine::create* api::Machine::of_this_thread* api::Machine::run* api::Machine::~* api::Runtime::notify*
   api::Runtime::refresh* api::Runtime::settle* api::Scheduler::try_attempts* api::Seat::* api::platform::dial*

@@ -26,6 +26,13 @@ relan_layer(lan CORE
   SOURCES directory.cpp frame.cpp names.cpp station.cpp streams.cpp streams_flow.cpp
   USES relan_room)
 relan_layer(link CORE SOURCES link.cpp membership.cpp permission.cpp redial.cpp url.cpp USES relan_room)
+relan_layer(session CORE
+  SOURCES ops.cpp session.cpp session_calls.cpp session_joining.cpp session_state.cpp
+  USES relan_room)
+relan_layer(netcode CORE
+  SOURCES car_state.cpp checker.cpp lockstep.cpp lockstep_joining.cpp log.cpp match.cpp predictor.cpp
+          replay.cpp sumo.cpp
+  USES relan_room)
 relan_layer(sim CORE SOURCES link.cpp network.cpp pipe.cpp USES relan_link)
 relan_layer(winsock CORE
   SOURCES addresses.cpp channels.cpp connection.cpp entries.cpp host.cpp icmp.cpp lansim.cpp room_network.cpp
@@ -50,14 +57,16 @@ else()
 endif()
 
 relan_layer(api
-  SOURCES call.cpp host.cpp machine.cpp net.cpp pipes.cpp room.cpp runtime.cpp scheduler.cpp seat.cpp sim.cpp
+  SOURCES activenet.cpp call.cpp directplay.cpp host.cpp lockstep.cpp machine.cpp net.cpp pipes.cpp room.cpp
+          runtime.cpp scheduler.cpp seat.cpp session_peer.cpp sim.cpp reckoning.cpp
           sync.cpp threads.cpp wsa.cpp wsa_addresses.cpp wsa_discovery.cpp wsa_events.cpp wsa_names.cpp
           wsa_sockets.cpp wsa_transfers.cpp ${platform_sources}
-  USES relan_sim relan_winsock ${platform_layers})
+  USES relan_netcode relan_session relan_sim relan_winsock ${platform_layers})
 set_source_files_properties(api/call.cpp PROPERTIES COMPILE_DEFINITIONS RELAN_VERSION="${PROJECT_VERSION}")
 
 # What librelan has below its API, highest first.
-set(library_layers ${platform_layers} relan_winsock relan_sim relan_link relan_lan relan_room relan_ws relan_wire)
+set(library_layers ${platform_layers} relan_netcode relan_session relan_winsock relan_sim
+                   relan_link relan_lan relan_room relan_ws relan_wire)
 include(${PROJECT_SOURCE_DIR}/cmake/Library.cmake)
 
 if(NOT RELAN_PROGRAM)

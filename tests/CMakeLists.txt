@@ -2,11 +2,12 @@ find_package(GTest REQUIRED)
 
 # It needs no test framework, so that fuzz targets and benchmarks can use it too.
 add_library(relan_test_support STATIC
-  support/bare_relay.cpp support/bytes.cpp support/loopback.cpp
+  support/bare_relay.cpp support/bus.cpp support/bytes.cpp support/loopback.cpp
+  support/match_peer.cpp support/session_peer.cpp
   support/sim_member.cpp support/sim_room.cpp support/tls_client.cpp
   fuzz/target.cpp)
 target_include_directories(relan_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(relan_test_support PUBLIC relan_lan relan_service relan_sim)
+target_link_libraries(relan_test_support PUBLIC relan_lan relan_netcode relan_service relan_session relan_sim)
 
 add_executable(relan_unit_tests
   unit/bulk_window_test.cpp
@@ -17,6 +18,7 @@ add_executable(relan_unit_tests
   unit/http_test.cpp
   unit/limits_test.cpp
   unit/load_test.cpp
+  unit/lockstep_test.cpp
   unit/membership_test.cpp
   unit/names_test.cpp
   unit/native_link_test.cpp
@@ -27,20 +29,22 @@ add_executable(relan_unit_tests
   unit/resume_test.cpp
   unit/schedule_test.cpp
   unit/server_test.cpp
+  unit/session_test.cpp
   unit/stock_peer_test.cpp
   unit/stream_test.cpp
   unit/tls_test.cpp
   unit/url_test.cpp
   unit/wire_test.cpp
   unit/ws_test.cpp)
-target_link_libraries(relan_unit_tests PRIVATE relan_test_support GTest::gtest_main)
+target_link_libraries(relan_unit_tests PRIVATE relan_test_support GTest::gmock GTest::gtest_main)
 # Optimising the assertions would take far longer than running them.
 target_compile_options(relan_unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND relan_unit_tests --gtest_brief=1)
 
 # A program of its own, since the library has a thread and state that outlast a test.
 add_executable(relan_api_tests
-  unit/api_host_test.cpp unit/api_net_test.cpp unit/api_room_test.cpp unit/api_thread_test.cpp)
+  unit/api_host_test.cpp unit/api_lockstep_test.cpp unit/api_net_test.cpp unit/api_room_test.cpp
+  unit/api_reckoning_test.cpp unit/api_session_test.cpp unit/api_thread_test.cpp)
 target_link_libraries(relan_api_tests PRIVATE relan_api relan_test_support GTest::gmock GTest::gtest_main)
 target_compile_options(relan_api_tests PRIVATE -O0)
 add_test(NAME api COMMAND relan_api_tests --gtest_brief=1)
@@ -64,16 +68,20 @@ function(relan_fuzz_target name)
 endfunction()
 
 relan_fuzz_target(adapter_frame relan_launch)
+relan_fuzz_target(car_state)
 relan_fuzz_target(hello)
 relan_fuzz_target(hosts_file relan_launch)
 relan_fuzz_target(http_request)
 relan_fuzz_target(http_response)
 relan_fuzz_target(lan_station)
+relan_fuzz_target(lockstep_ops)
+relan_fuzz_target(match_log)
 relan_fuzz_target(proxy_setting)
 relan_fuzz_target(relay_input)
 relan_fuzz_target(request_policy)
 relan_fuzz_target(request_target)
 relan_fuzz_target(room_client)
+relan_fuzz_target(session_ops)
 relan_fuzz_target(spx_stream relan_winsock)
 relan_fuzz_target(switches relan_winsock)
 relan_fuzz_target(tls_records)

@@ -100,7 +100,7 @@ typedef struct relan_room_status {
   int32_t state;
   int32_t index;    /* ours, or -1 */
   int32_t extended; /* whether the relay has unicast, classes and a member list */
-  int32_t unlisted; /* members that a stock relay only counted. Each joins when it first speaks */
+  int32_t unlisted; /* members that a stock relay only counted. Each joins when it first speaks, or leaves */
   uint32_t backlog; /* bytes of ordered and bulk messages that the relay has yet to get */
   uint64_t shed;    /* datagrams that were dropped at this end, in either direction */
 } relan_room_status;

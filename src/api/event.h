@@ -28,7 +28,7 @@ struct Event final : Named {
 // Null if no open one of that kind has the name, or the name is empty.
 std::shared_ptr<Named> find_named(Object::Kind kind, std::string_view name);
 
-// Null, with the error set, if there are too many.
-void* give_handle(std::shared_ptr<Object> object);
+// Null, with the error set, if there are too many. One that uses the network is then closed.
+void* give_handle(const std::shared_ptr<Object>& object);
 
 }  // namespace relan::api

@@ -14,14 +14,18 @@ struct Thread;
 
 class Object {
  public:
-  // relan_wait() takes those from kThread on.
+  // Those up to kMachine use the network. relan_wait() takes those from kThread on.
   enum class Kind : uint8_t {
     kConnection,
     kRoom,
+    kDirectPlay,
+    kActivenet,
+    kLockstep,
     kMachine,
     kSocket,
     kIcmp,
     kRequest,
+    kPredictor,
     kThread,
     kEvent,
     kSemaphore,

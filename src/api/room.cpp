@@ -1,5 +1,6 @@
 // <relan/room.h>
 #include "api/call.h"
+#include "api/event.h"
 #include "api/seat.h"
 
 namespace relan::api {
@@ -17,41 +18,10 @@ int with_seat(relan_room* room, Body body) {
   });
 }
 
-std::optional<link::Url> choose_url(const char* given, const relan_room_options& options) {
-  const std::string_view prefix = text_or(options.prefix, "RELAN_");
-  auto chosen = winsock::read_room_url(
-      [&](std::string_view key) {
-        if (given == nullptr) return platform::read_setting(prefix, key);
-        return winsock::Setting{"url", key == "URL" ? given : ""};
-      },
-      text_or(options.default_room, "lobby"));
-  if (const auto* problem = std::get_if<std::string>(&chosen)) {
-    fail(*problem);
-    return std::nullopt;
-  }
-  if (!*std::get_if<0>(&chosen))
-    fail(std::string("no room is named. Give its URL, or set ").append(prefix).append("URL."));
-  return std::move(*std::get_if<0>(&chosen));
-}
-
-relan_room* join(const char* text, const relan_room_options& options) {
-  if (options.tag < 0 || options.tag > UINT8_MAX) return fail("`tag` must be from 0 to 255.");
-  if (options.hold_seconds < -1 || options.hold_seconds > UINT16_MAX)
-    return fail("`hold_seconds` must be from -1 to 65535.");
-  const auto url = choose_url(text, options);
-  if (!url) return nullptr;
-  if (runtime().seek_permission(*url) == Runtime::Answer::kRefused) {
-    return fail(link::explain({link::Failure::Kind::kNotAllowed}, *url));
-  }
-  link::MembershipOptions wishes{.tag = static_cast<uint8_t>(options.tag), .rejoin = options.no_rejoin == 0};
-  if (options.hold_seconds != 0)
-    wishes.hold_seconds = static_cast<uint16_t>(std::max(options.hold_seconds, 0));
-  const auto seat = std::make_shared<Seat>(*url, wishes);
-  const uint32_t id = runtime().count(Seat::kKind) < Runtime::kMaxActive ? runtime().handles().add(seat) : 0;
-  if (id == 0) return fail("too many rooms or handles are open. Leave one first.");
-  runtime().add(seat);
-  runtime().refresh();
-  return handle_of<relan_room>(id);
+relan_room* join(const char* url, const relan_room_options& options) {
+  const Seat::Place place = Seat::find_place(url, options.prefix, options.default_room);
+  const auto seat = place.url ? Seat::take(*place.url, options) : nullptr;
+  return seat ? static_cast<relan_room*>(give_handle(seat)) : nullptr;
 }
 
 }  // namespace

@@ -68,8 +68,8 @@ void Runtime::say_goodbye() {
 
 void Runtime::set_simulation(std::unique_ptr<Simulation> simulation) {
   refresh();
-  for (const Object::Kind kind : {Object::Kind::kConnection, Object::Kind::kRoom, Object::Kind::kMachine}) {
-    for (const uint32_t id : handles_.all_of(kind)) handles_.close(id);
+  for (uint8_t kind = 0; kind <= static_cast<uint8_t>(Object::Kind::kMachine); ++kind) {
+    for (const uint32_t id : handles_.all_of(static_cast<Object::Kind>(kind))) handles_.close(id);
   }
   settle();
   actives_.clear();

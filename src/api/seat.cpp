@@ -1,10 +1,43 @@
 #include "api/seat.h"
 
 #include "api/call.h"
+#include "wire/reader.h"
 
 namespace relan::api {
 
 using State = link::Membership::State;
+
+Seat::Place Seat::find_place(const char* url, const char* prefix, const char* default_room) {
+  const std::string_view own_prefix = text_or(prefix, "RELAN_");
+  const auto settings = [&](std::string_view key) {
+    return url == nullptr ? platform::read_setting(own_prefix, key)
+                          : winsock::Setting{"url", key == "URL" ? url : ""};
+  };
+  auto chosen = winsock::read_room_url(settings, text_or(default_room, "lobby"));
+  if (const auto* problem = std::get_if<std::string>(&chosen)) {
+    fail(*problem);
+    return {.malformed = true};
+  }
+  if (!*std::get_if<0>(&chosen))
+    fail(std::string("no room is named. Give its URL, or set ").append(own_prefix).append("URL."));
+  return {std::move(*std::get_if<0>(&chosen))};
+}
+
+std::shared_ptr<Seat> Seat::take(const link::Url& url, const relan_room_options& options) {
+  if (options.tag < 0 || options.tag > UINT8_MAX) return fail("`tag` must be from 0 to 255.");
+  if (options.hold_seconds < -1 || options.hold_seconds > UINT16_MAX)
+    return fail("`hold_seconds` must be from -1 to 65535.");
+  if (runtime().seek_permission(url) == Runtime::Answer::kRefused)
+    return fail(link::explain({link::Failure::Kind::kNotAllowed}, url));
+  if (runtime().count(kKind) >= Runtime::kMaxActive) return fail("256 rooms are open. Leave one first.");
+  link::MembershipOptions wishes{.tag = static_cast<uint8_t>(options.tag), .rejoin = options.no_rejoin == 0};
+  if (options.hold_seconds != 0)
+    wishes.hold_seconds = static_cast<uint16_t>(std::max(options.hold_seconds, 0));
+  auto seat = std::make_shared<Seat>(url, wishes);
+  runtime().add(seat);
+  runtime().refresh();
+  return seat;
+}
 
 int Seat::send(room::Index to, room::Class message_class, ByteView data, Time now) {
   if (ended_) return fail(RELAN_CLOSED, "the room has ended. See relan_room_failure().");
@@ -47,6 +80,36 @@ relan_room_event Seat::take_event() {
           .message_class = static_cast<int32_t>(event.message_class),
           .data = last_data_.data(),
           .data_size = last_data_.size()};
+}
+
+void Seat::feed(room::Tenant& tenant) {
+  const room::Member member = events_.front().member;
+  const size_t listed = events_.front().listed;
+  room::Tenant::Arrival arrival{
+      .index = member.index, .extended = member.extended, .unlisted = events_.front().unlisted};
+  const relan_room_event event = take_event();
+  switch (event.type) {
+    case RELAN_EVENT_SEATED:
+      for (; arrival.members.size() < listed; take_event()) {
+        if (events_.front().type == RELAN_EVENT_JOINED) arrival.members.push_back(events_.front().member);
+      }
+      return tenant.handle_seated(arrival);
+    case RELAN_EVENT_JOINED: return tenant.handle_joined(member);
+    case RELAN_EVENT_MESSAGE: return tenant.handle_data(member.index, last_data_);
+    case RELAN_EVENT_LEFT: return tenant.handle_left(member.index);
+    case RELAN_EVENT_AWAY:
+    case RELAN_EVENT_BACK: return tenant.handle_presence(member.index, member.away);
+    case RELAN_EVENT_UNSEATED: return tenant.handle_unseated();
+    default: return;
+  }
+}
+
+uint64_t Seat::entropy() const {
+  auto value =
+      static_cast<uint64_t>(now_.time_since_epoch().count()) << 8 | static_cast<uint8_t>(status_.index);
+  if (!membership_ || !membership_->client().ticket()) return value;
+  // Half of the token, which leaves the seat a secret.
+  return value ^ Reader(membership_->client().ticket()->token).u64();
 }
 
 relan_room_status Seat::status() {
@@ -138,13 +201,17 @@ void Seat::handle_event(link::Membership& membership, const room::Event& event) 
   } else if (const auto* joined = std::get_if<room::Joined>(&event)) {
     introduce(joined->member);
   } else if (const auto* left = std::get_if<room::Left>(&event)) {
-    if (introduced_[left->index]) push({RELAN_EVENT_LEFT, {left->index}});
+    introduce({left->index});
+    push({RELAN_EVENT_LEFT, {left->index}});
     introduced_[left->index] = false;
   } else if (const auto* presence = std::get_if<room::Presence>(&event)) {
     push({presence->away ? RELAN_EVENT_AWAY : RELAN_EVENT_BACK,
           {.index = presence->index, .away = presence->away}});
   } else if (std::holds_alternative<room::Seated>(event)) {
-    push({RELAN_EVENT_SEATED, {client.index(), client.extended()}});
+    push({.type = RELAN_EVENT_SEATED,
+          .member = {client.index(), client.extended()},
+          .listed = client.roster().members().size(),
+          .unlisted = client.roster().unidentified()});
     for (const room::Member& member : client.roster().members()) introduce(member);
   } else {
     introduced_.reset();

@@ -7,6 +7,7 @@
 
 #include "api/platform.h"
 #include "link/membership.h"
+#include "room/tenant.h"
 
 namespace relan::api {
 
@@ -22,15 +23,29 @@ class Seat final : public Active {
   // A relay that holds no seats goes on sending. At this, the room ends.
   static constexpr size_t kMaxCost = 32 * kMiB;
 
+  // By the URL, or if that is null by the switches. Both set the error when they give nothing.
+  struct Place {
+    std::optional<link::Url> url;
+    bool malformed = false;
+  };
+  static Place find_place(const char* url, const char* prefix, const char* default_room);
+  // It is not given a handle.
+  static std::shared_ptr<Seat> take(const link::Url& url, const relan_room_options& options);
+
   Seat(link::Url url, const link::MembershipOptions& options)
       : Active(kKind), url_(std::move(url)), options_(options) {}
 
   int send(room::Index to, room::Class message_class, ByteView data, Time now);
   [[nodiscard]] bool has_event() const { return !events_.empty(); }
   relan_room_event take_event();
+  // Takes the next event for a protocol, which has no use for the last.
+  void feed(room::Tenant& tenant);
   [[nodiscard]] bool has_ended() const { return status_.state == RELAN_ROOM_ENDED; }
 
   relan_room_status status();
+  [[nodiscard]] size_t unsent() const { return membership_ ? membership_->client().backlog() : 0; }
+  // Differs from seat to seat, and is the same in each run of a simulation.
+  [[nodiscard]] uint64_t entropy() const;
   [[nodiscard]] std::vector<relan_member> members() const;
   [[nodiscard]] std::optional<link::Failure> failure() const;
   [[nodiscard]] const link::Url& url() const { return url_; }
@@ -52,6 +67,8 @@ class Seat final : public Active {
     room::Class message_class = room::Class::kOrdered;
     Bytes data;
     Time arrival;
+    size_t listed = 0;  // with a seat, the members who were there
+    size_t unlisted = 0;
   };
 
   void join_if_allowed();

@@ -36,10 +36,10 @@ struct Mutex final : Named {
   uint64_t depth = 0;
 };
 
-void* share_or_add(std::shared_ptr<Named> made, const char* name) {
+void* share_or_add(const std::shared_ptr<Named>& made, const char* name) {
   made->name = text_or(name);
-  auto existing = find_named(made->kind, made->name);
-  return give_handle(existing ? std::move(existing) : std::move(made));
+  const auto existing = find_named(made->kind, made->name);
+  return give_handle(existing ? existing : made);
 }
 
 int set_event(relan_handle handle, bool set) {
@@ -119,9 +119,11 @@ std::shared_ptr<Named> find_named(Object::Kind kind, std::string_view name) {
   return nullptr;
 }
 
-void* give_handle(std::shared_ptr<Object> object) {
-  const uint32_t id = runtime().handles().add(std::move(object));
-  return id == 0 ? fail("65,536 handles are open. Close those that are no longer needed.") : handle_of(id);
+void* give_handle(const std::shared_ptr<Object>& object) {
+  const uint32_t id = runtime().handles().add(object);
+  if (id != 0) return handle_of(id);
+  if (object->kind <= Object::Kind::kMachine) object->handle_close();
+  return fail("65,536 handles are open. Close those that are no longer needed.");
 }
 
 }  // namespace relan::api

@@ -1,0 +1,68 @@
+// A match as a file. docs/protocol.md has the format.
+#include <algorithm>
+
+#include "netcode/match.h"
+#include "wire/text.h"
+
+namespace relan::netcode {
+namespace {
+
+constexpr std::string_view kMagic = "relan replay\n";
+constexpr uint16_t kFormat = 1;
+
+// FNV-1a.
+uint32_t checksum(ByteView bytes) {
+  uint32_t hash = 0x811C9DC5;
+  for (const uint8_t byte : bytes) hash = (hash ^ byte) * 0x01000193;
+  return hash;
+}
+
+Log cut(Log log, uint32_t frames) {
+  for (Stint& stint : log.stints) {
+    stint.open = false;
+    stint.end = std::max(stint.start, std::min(stint.end, frames));
+    stint.inputs.resize(size_t{stint.end - stint.start} * log.settings.words);
+  }
+  log.close(0);
+  return log;
+}
+
+}  // namespace
+
+Bytes Match::save() const {
+  const Log played = cut(log_, static_cast<uint32_t>(checker_.own().size()));
+  Bytes replay;
+  LittleWriter writer(replay);
+  writer.bytes(bytes_of(kMagic)).u16(kFormat);
+  played.write(writer);
+  for (uint32_t frame = 0; frame < played.complete(); ++frame) writer.u32(checker_.own()[frame]);
+  writer.u32(checksum(replay));
+  return replay;
+}
+
+std::variant<std::unique_ptr<Match>, std::string> Match::load(ByteView replay, std::string_view version) {
+  const char* const damaged = "the replay is damaged or cut short. Get another copy of it.";
+  LittleReader reader(replay);
+  if (text_of(reader.bytes(kMagic.size())) != kMagic) return "that is not a replay. Check the file's name.";
+  if (const uint16_t format = reader.u16(); reader.ok() && format != kFormat) {
+    return "the replay has format " + std::to_string(format) + ". Open it with a newer build of the game.";
+  }
+  if (reader.remaining() < 4 ||
+      LittleReader(replay.last(4)).u32() != checksum(replay.first(replay.size() - 4)))
+    return damaged;
+  auto log = Log::read(reader);
+  if (!log || log->leader() != nullptr || reader.remaining() != 4 * (size_t{log->complete()} + 1))
+    return damaged;
+  if (log->settings.version != version) {
+    return "the replay is of version '" + printable(log->settings.version) + "' of the game, and this is '" +
+           printable(version) + "'. Open it with that version.";
+  }
+  auto match = std::make_unique<Match>();
+  match->log_ = std::move(*log);
+  match->has_log_ = true;
+  for (uint32_t frame = 0; reader.remaining() > 4; ++frame)
+    match->checker_.add(Checker::kRecording, frame, reader.u32());
+  return match;
+}
+
+}  // namespace relan::netcode

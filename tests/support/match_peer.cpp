@@ -1,0 +1,113 @@
+#include "support/match_peer.h"
+
+#include <algorithm>
+
+#include "room/payloads.h"
+
+namespace relan::test {
+namespace {
+
+using netcode::Match;
+
+std::string compare(const std::list<MatchPeer>& peers, MatchTally& tally) {
+  const MatchPeer* first = nullptr;
+  for (const MatchPeer& peer : peers) {
+    const Match& match = peer.match;
+    if (!match.failure().empty()) return match.failure();
+    if (match.checker().desync()) return "a desync was reported";
+    if (match.state() != Match::State::kRunning) continue;
+    if (first == nullptr) first = &peer;
+    if (match.log() != first->match.log()) return "the logs differ";
+    if (peer.state != first->state) return "the states differ";
+  }
+  if (first == nullptr) return {};
+  tally.frames += first->match.next_frame();
+  tally.late_joins += static_cast<size_t>(
+      std::ranges::count_if(first->match.log().stints, [](const auto& stint) { return stint.start > 0; }));
+  const auto is_lost = [](const MatchPeer& peer) { return peer.match.state() == Match::State::kJoining; };
+  return std::ranges::any_of(peers, is_lost) ? "one never found the match" : "";
+}
+
+std::string conclude(Bus& bus, std::list<MatchPeer>& peers, MatchTally& tally) {
+  // Nobody may be left waiting. Then all run what there is, and give no further input.
+  const auto furthest = [&] {
+    return peers.empty() ? 0 : std::ranges::max_element(peers, {}, [](const auto& peer) {
+                                 return peer.match.next_frame();
+                               })->match.next_frame();
+  };
+  for (int round = 0; round < 12; ++round) {
+    bus.now += std::chrono::seconds(1);
+    bus.settle();
+    for (MatchPeer& peer : peers) peer.tick(SIZE_MAX);
+  }
+  bus.settle();
+  for (MatchPeer& peer : peers) {
+    for (netcode::Frame frame; peer.match.ready() > 0;
+         peer.match.give_hash(peer.state = advance(peer.state, frame)))
+      peer.match.take_frame(frame);
+  }
+  const uint32_t before = furthest();
+  std::string problem = compare(peers, tally);
+  for (int round = 0; round < 2; ++round, bus.settle()) {
+    for (MatchPeer& peer : peers) peer.tick(SIZE_MAX);
+  }
+  const bool stuck = std::ranges::any_of(peers, [&](const MatchPeer& peer) {
+    return peer.match.state() == Match::State::kRunning && peer.match.next_frame() == before;
+  });
+  return problem.empty() && stuck ? "the match stands still" : problem;
+}
+
+}  // namespace
+
+MatchPeer::MatchPeer(Bus& bus, const netcode::Lockstep::Options& options)
+    : seat(bus.add(room::payload::kLockstep)), match(seat, options) {
+  bus.arrive(seat, match);
+}
+
+void MatchPeer::tick(size_t most) {
+  while (const auto frame = match.wanted_input())
+    match.give_input(std::array<uint32_t, 4>{*frame / 5 * 31 + match.own_slot().value(), 2, 3, 4});
+  for (netcode::Frame frame; most > 0 && match.ready() > 0; --most) {
+    match.take_frame(frame);
+    state = advance(state, frame) ^ (frame.number == faulty_frame ? 1 : 0);
+    match.give_hash(state);
+  }
+}
+
+uint32_t advance(uint32_t state, const netcode::Frame& frame) {
+  const auto mix = [&](uint32_t value) { state = (state ^ value) * 0x01000193; };
+  for (const uint32_t value : {frame.number, frame.present, frame.joined, frame.left}) mix(value);
+  for (const auto& words : frame.inputs) mix(words[0] + words[1]);
+  return state;
+}
+
+std::string run_match_schedule(uint64_t seed, MatchTally& tally) {
+  Bus bus(seed, seed % 4 == 0);
+  Random& random = bus.random;
+  const size_t most = random.between(2, 18);
+  const size_t death_rate = random.between(30, 300);
+  const netcode::Settings settings{.words = 2,
+                                   .max_players = static_cast<uint8_t>(random.between(2, 16)),
+                                   .start_with = 2,
+                                   .delay = random.byte(4),
+                                   .hash_interval = 5};
+  std::list<MatchPeer> peers;
+  for (size_t step = 0; step < 100 * most; ++step) {
+    bus.now += std::chrono::milliseconds(random.below(8));
+    if (peers.empty() || (peers.size() < most && random.one_in(10)))
+      peers.emplace_back(bus, netcode::Lockstep::Options{settings, "x", random.one_in(6)});
+    const auto peer = std::next(peers.begin(), static_cast<std::ptrdiff_t>(random.below(peers.size())));
+    if (random.one_in(death_rate) || peer->match.state() == Match::State::kEnded) {
+      peer->seat.push(random.below(4));
+      bus.remove(peer->seat);
+      peers.erase(peer);
+      continue;
+    }
+    if (!random.one_in(4)) peer->seat.pull(random.one_in(3) ? random.below(6) : SIZE_MAX);
+    peer->tick(random.below(8));
+    if (!random.one_in(4)) peer->seat.push(random.one_in(3) ? random.below(4) : SIZE_MAX);
+  }
+  return conclude(bus, peers, tally);
+}
+
+}  // namespace relan::test

@@ -1,0 +1,133 @@
+#include "support/session_peer.h"
+
+#include <list>
+#include <set>
+
+namespace relan::test {
+namespace {
+
+using session::Event;
+using session::Id;
+using session::Session;
+using State = Session::State;
+
+constexpr size_t kMaxPeers = 16;
+
+Id pick(Random& random, const std::vector<Id>& ids) {
+  return ids.empty() ? 0 : ids[random.below(ids.size())];
+}
+
+void play(Session& session, Random& random, size_t keys) {
+  const Id own = pick(random, session.players().ids(session.index()));
+  const Id group = pick(random, session.groups().ids());
+  const std::string name(1, static_cast<char>('a' + random.below(26)));
+  switch (random.below(own == 0 ? 2 : 12)) {
+    case 0: session.create_player(name, {}, keys == 1 ? random.bytes(1) : Bytes()); break;
+    case 1: session.describe({.flags = 0x4, .name = name}, "pw"); break;
+    case 2: session.destroy_player(own); break;
+    case 3: session.rename_player(own, name, {}); break;
+    case 4:
+    case 5: session.set_data(own, static_cast<uint16_t>(random.below(keys)), random.bytes(1)); break;
+    case 6: session.create_group(name, {}, {}); break;
+    case 7: session.destroy_group(random.one_in(3) ? group : 0); break;
+    case 8: session.set_link(group, own, !random.one_in(3)); break;
+    case 9: session.set_link(group, pick(random, session.players().ids()), !random.one_in(3)); break;
+    default:
+      session.send(own, random.pick<Id>({0, group, pick(random, session.players().ids())}), random.bytes(1));
+  }
+}
+
+void act(Session& session, Random& random, size_t keys) {
+  if (session.state() != State::kOutside) {
+    if (random.one_in(25)) return session.close();
+    return play(session, random, keys);
+  }
+  const auto& listings = session.look_around();
+  if (random.one_in(listings.empty() ? 6 : 100)) {
+    session.create({.flags = 0x4}, "pw");
+  } else if (!listings.empty()) {
+    session.join(session::Guid(listings[random.below(listings.size())].description.instance),
+                 random.one_in(8) ? "no" : "pw");
+  }
+}
+
+std::string count_events(SessionPeer& peer, SessionTally& tally) {
+  for (const Event& event : std::exchange(peer.events, {})) {
+    if (event.type == Event::Type::kLost) return "a session was lost";
+    tally.messages += event.type == Event::Type::kMessage ? 1 : 0;
+    tally.elections += event.type == Event::Type::kHostChanged && event.own ? 1 : 0;
+  }
+  return {};
+}
+
+std::string compare(const std::list<SessionPeer>& peers, SessionTally& tally) {
+  for (const SessionPeer& peer : peers) {
+    if (peer.session.state() == State::kJoining) return "a join never ended";
+    if (peer.session.state() != State::kMember) continue;
+    ++tally.members;
+    std::bitset<256> really;
+    for (const SessionPeer& other : peers) {
+      if (other.session.state() != State::kMember ||
+          other.session.description().instance != peer.session.description().instance)
+        continue;
+      really[other.seat.index] = true;
+      if (other.picture() != peer.picture()) return peer.picture() + "\nis not\n" + other.picture();
+    }
+    if (really != peer.session.members() || !really[peer.session.host()])
+      return "not everyone is there: " + peer.picture();
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string SessionPeer::picture() const {
+  std::string text =
+      "host " + std::to_string(session.host()) + " of '" + session.description().name + "', members";
+  for (size_t index = 0; index < session.members().size(); ++index) {
+    if (session.members()[index]) text.append(" ").append(std::to_string(index));
+  }
+  for (const session::Table* table : {&session.players(), &session.groups()}) {
+    const std::vector<Id> ids = table->ids();
+    for (const Id id : std::set(ids.begin(), ids.end())) {
+      const session::Entry& entry = *table->find(id);
+      text.append("; ").append(std::to_string(id)).append(" ").append(entry.name);
+      for (const auto& [key, data] : entry.data)
+        text.append(" ").append(std::to_string(key)).append("=").append(spaced(data));
+      for (const Id player : std::set(entry.players.begin(), entry.players.end()))
+        text.append(" +").append(std::to_string(player));
+    }
+  }
+  return text;
+}
+
+std::string run_session_schedule(const session::Dialect& dialect, uint64_t seed, SessionTally& tally) {
+  Bus bus(seed, seed % 4 == 0);
+  Random& random = bus.random;
+  const size_t most = random.between(2, kMaxPeers);
+  const size_t death_rate = random.between(15, 100);
+  std::list<SessionPeer> peers;
+  for (size_t step = 0; step < 40 * most; ++step) {
+    bus.now += std::chrono::milliseconds(random.below(10));
+    if (peers.empty() || (peers.size() < most && random.one_in(6))) peers.emplace_back(bus, dialect);
+    const auto peer = std::next(peers.begin(), static_cast<std::ptrdiff_t>(random.below(peers.size())));
+    if (random.one_in(peer->session.is_host() ? death_rate / 3 : death_rate)) {
+      peer->seat.push(random.below(4));
+      bus.remove(peer->seat);
+      peers.erase(peer);
+      continue;
+    }
+    if (!random.one_in(4)) peer->seat.pull(random.one_in(3) ? random.below(6) : SIZE_MAX);
+    act(peer->session, random, dialect.max_keys);
+    if (!random.one_in(4)) peer->seat.push(random.one_in(3) ? random.below(4) : SIZE_MAX);
+  }
+  bus.settle();
+  bus.now += Session::kJoinTimeout;
+  bus.settle();
+  for (SessionPeer& peer : peers) {
+    if (std::string problem = count_events(peer, tally); !problem.empty()) return problem;
+  }
+  return compare(peers, tally);
+}
+
+}  // namespace relan::test
