@@ -12,14 +12,14 @@ add_library(relan_static STATIC)
 set(libraries relan_static)
 set(system_libraries)
 
-if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
-  # A wasm module exports nothing that its author has not asked for.
+get_directory_property(options COMPILE_OPTIONS)
+
+if(CMAKE_SYSTEM_NAME STREQUAL "WASI" OR "${CMAKE_CXX_FLAGS};${options}" MATCHES "-fsanitize")
+  # A wasm module exports nothing that its author has not asked for, and ASan rejects a sealed object.
   foreach(layer relan_api ${library_layers})
     target_sources(relan_static PRIVATE $<TARGET_OBJECTS:${layer}>)
   endforeach()
 else()
-  set(system_libraries OpenSSL::SSL Threads::Threads)
-
   # An archive has no hidden symbols. So it holds one object, in which all but the API have been made local.
   set(sealed ${CMAKE_CURRENT_BINARY_DIR}/relan.o)
   list(TRANSFORM library_layers REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE archives)
@@ -33,7 +33,10 @@ else()
   endif()
   add_custom_command(OUTPUT ${sealed} ${seal} DEPENDS relan_api ${library_layers} VERBATIM)
   target_sources(relan_static PRIVATE ${sealed})
+endif()
 
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "WASI")
+  set(system_libraries OpenSSL::SSL Threads::Threads)
   add_library(relan_shared SHARED $<TARGET_OBJECTS:relan_api>)
   target_link_libraries(relan_shared PRIVATE ${library_layers})
   set_target_properties(relan_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME shared)
