@@ -19,6 +19,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(cmake/Flags.cmake)
 add_subdirectory(src)
 
+if(RELAN_TESTS OR (PROJECT_IS_TOP_LEVEL AND CMAKE_SYSTEM_NAME STREQUAL "WASI"))
+  add_subdirectory(examples/arena)
+endif()
+
 if(RELAN_TESTS)
   enable_testing()
   add_subdirectory(examples/chat)

@@ -30,8 +30,8 @@ relan_layer(session CORE
   SOURCES ops.cpp session.cpp session_calls.cpp session_joining.cpp session_state.cpp
   USES relan_room)
 relan_layer(netcode CORE
-  SOURCES car_state.cpp checker.cpp lockstep.cpp lockstep_joining.cpp log.cpp match.cpp predictor.cpp
-          replay.cpp sumo.cpp
+  SOURCES car_state.cpp checker.cpp controls.cpp exchange.cpp lockstep.cpp lockstep_joining.cpp log.cpp
+          match.cpp predictor.cpp replay.cpp sumo.cpp
   USES relan_room)
 relan_layer(sim CORE SOURCES link.cpp network.cpp pipe.cpp USES relan_link)
 relan_layer(winsock CORE
@@ -57,8 +57,8 @@ else()
 endif()
 
 relan_layer(api
-  SOURCES activenet.cpp call.cpp directplay.cpp host.cpp lockstep.cpp machine.cpp net.cpp pipes.cpp room.cpp
-          runtime.cpp scheduler.cpp seat.cpp session_peer.cpp sim.cpp reckoning.cpp
+  SOURCES activenet.cpp call.cpp directplay.cpp exchange.cpp host.cpp lockstep.cpp machine.cpp net.cpp
+          pipes.cpp reckoning.cpp room.cpp runtime.cpp scheduler.cpp seat.cpp session_peer.cpp sim.cpp
           sync.cpp threads.cpp wsa.cpp wsa_addresses.cpp wsa_discovery.cpp wsa_events.cpp wsa_names.cpp
           wsa_sockets.cpp wsa_transfers.cpp ${platform_sources}
   USES relan_netcode relan_session relan_sim relan_winsock ${platform_layers})
@@ -83,7 +83,8 @@ find_library(URING_LIBRARY uring REQUIRED)
 
 relan_layer(linux IN os SOURCES epoll.cpp send_batch.cpp USES relan_os ${URING_LIBRARY})
 relan_layer(service
-  SOURCES address_book.cpp gate.cpp http.cpp listener.cpp log.cpp policy.cpp server.cpp shard.cpp worker.cpp
+  SOURCES address_book.cpp gate.cpp http.cpp listener.cpp log.cpp pages.cpp policy.cpp server.cpp shard.cpp
+          worker.cpp
   USES relan_linux relan_native_link Boost::headers fmt::fmt spdlog::spdlog)
 relan_layer(launch
   SOURCES adapter.cpp channel.cpp game.cpp hosts.cpp internet.cpp job.cpp keeper.cpp messages.cpp netlink.cpp
@@ -93,6 +94,23 @@ relan_layer(launch
 relan_layer(cli
   SOURCES arguments.cpp host.cpp invite.cpp join.cpp player.cpp serve.cpp serve_options.cpp
   USES relan_launch relan_service CLI11::CLI11)
+
+set(RELAN_ARENA_WASM ${PROJECT_SOURCE_DIR}/build/wasm/arena.wasm CACHE FILEPATH "The game to serve at /play")
+set(play)
+if(EXISTS ${RELAN_ARENA_WASM})
+  set(page ${PROJECT_SOURCE_DIR}/examples/arena/page)
+  set(play page:/play ${page}/index.html page:/play/arena.wasm ${RELAN_ARENA_WASM})
+  file(GLOB files ${page}/*.js ${page}/*.css ${page}/*.svg ${PROJECT_SOURCE_DIR}/js/*.js)
+  foreach(file ${files})
+    string(REPLACE ${page} "" path ${file})
+    string(REPLACE ${PROJECT_SOURCE_DIR} "" path ${path})
+    list(APPEND play page:/play${path} ${file})
+  endforeach()
+else()
+  message(STATUS "`relan serve` will have no /play. For that, build the preset wasm first")
+endif()
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+relan_embed(relan_cli play_pages ${play})
 
 add_executable(relan cli/main.cpp)
 target_compile_definitions(relan PRIVATE RELAN_VERSION="${PROJECT_VERSION}")

@@ -43,8 +43,8 @@ add_test(NAME unit COMMAND relan_unit_tests --gtest_brief=1)
 
 # A program of its own, since the library has a thread and state that outlast a test.
 add_executable(relan_api_tests
-  unit/api_host_test.cpp unit/api_lockstep_test.cpp unit/api_net_test.cpp unit/api_room_test.cpp
-  unit/api_reckoning_test.cpp unit/api_session_test.cpp unit/api_thread_test.cpp)
+  unit/api_exchange_test.cpp unit/api_host_test.cpp unit/api_lockstep_test.cpp unit/api_net_test.cpp
+  unit/api_reckoning_test.cpp unit/api_room_test.cpp unit/api_session_test.cpp unit/api_thread_test.cpp)
 target_link_libraries(relan_api_tests PRIVATE relan_api relan_test_support GTest::gmock GTest::gtest_main)
 target_compile_options(relan_api_tests PRIVATE -O0)
 add_test(NAME api COMMAND relan_api_tests --gtest_brief=1)
@@ -69,6 +69,7 @@ endfunction()
 
 relan_fuzz_target(adapter_frame relan_launch)
 relan_fuzz_target(car_state)
+relan_fuzz_target(exchange_ops)
 relan_fuzz_target(hello)
 relan_fuzz_target(hosts_file relan_launch)
 relan_fuzz_target(http_request)

@@ -3,7 +3,7 @@
 
 #include <relan/lockstep.h>
 
-#include "api/lodger.h"
+#include "api/player.h"
 #include "netcode/sumo.h"
 #include "room/payloads.h"
 
@@ -12,43 +12,22 @@ namespace {
 
 using netcode::Match;
 
-class Player final : public Lodger {
- public:
+struct MatchPlayer final : Player<Match> {
   static constexpr Kind kKind = Kind::kLockstep;
   static constexpr std::string_view kName = "match";
 
-  explicit Player(std::shared_ptr<Seat> seat) : Lodger(kKind) { seat_ = std::move(seat); }
-
-  // A match that has failed gives its seat up, so that nobody waits for it.
-  void catch_up() {
-    feed(*match, [] { return true; });
-    if (!match->failure().empty() && seat_ && !seat_->failure()) handle_close();
-  }
-
-  [[nodiscard]] int32_t state() const {
-    return seat_ && seat_->has_ended() ? RELAN_LOCKSTEP_ENDED : static_cast<int32_t>(match->state());
-  }
-
-  int explain(char* text, size_t capacity) const override {
-    if (seat_ || match->failure().empty()) return Lodger::explain(text, capacity);
-    write_text(match->failure(), text, capacity);
-    return RELAN_FAILURE_REFUSED;
-  }
-
-  [[nodiscard]] std::string drop_summary() const { return match->drops().summary(); }
-
-  std::unique_ptr<Match> match;
+  explicit MatchPlayer(std::shared_ptr<Seat> seat) : Player(kKind, std::move(seat)) {}
 };
 
 template <typename Body>
 int with(relan_lockstep* match, Body body) {
-  return lodger_call<Player, int>(match, RELAN_INVALID, RELAN_NO_MEMORY, body);
+  return lodger_call<MatchPlayer, int>(match, RELAN_INVALID, RELAN_NO_MEMORY, body);
 }
 
 // For a function that fills a struct.
 template <typename Sized, typename Body>
 int fill(relan_lockstep* match, Sized* place, Body body) {
-  return with(match, [&](Player& player) -> int {
+  return with(match, [&](MatchPlayer& player) -> int {
     if (place == nullptr) return fail_null("the struct");
     return check_size(place, sizeof *place, false) ? body(player) : RELAN_INVALID;
   });
@@ -73,17 +52,13 @@ relan_lockstep* join(const char* url, const relan_lockstep_options& options) {
       (options.sumo != 0 && chosen.spectator)) {
     return fail("an option is out of its range. <relan/lockstep.h> gives each.");
   }
-  const Seat::Place place = Seat::find_place(url, options.prefix, options.default_room);
-  const relan_room_options wishes{.hold_seconds = options.hold_seconds,
-                                  .no_rejoin = 1,
-                                  .tag = options.sumo != 0 ? 0 : room::payload::kLockstep};
-  auto seat = place.url ? Seat::take(*place.url, wishes) : nullptr;
+  auto seat = take_players_seat(url, options, options.sumo != 0 ? 0 : room::payload::kLockstep);
   if (!seat) return nullptr;
-  const auto player = std::make_shared<Player>(std::move(seat));
+  const auto player = std::make_shared<MatchPlayer>(std::move(seat));
   if (options.sumo != 0) {
-    player->match = std::make_unique<netcode::SumoMatch>(*player, chosen.settings.version);
+    player->game = std::make_unique<netcode::SumoMatch>(*player, chosen.settings.version);
   } else {
-    player->match = std::make_unique<netcode::Lockstep>(*player, chosen);
+    player->game = std::make_unique<netcode::Lockstep>(*player, chosen);
   }
   return static_cast<relan_lockstep*>(give_handle(player));
 }
@@ -95,14 +70,15 @@ relan_lockstep_frame to_public(const netcode::Frame& frame, uint32_t seed) {
   return given;
 }
 
-relan_lockstep_status status_of(const Player& player) {
-  const Match& match = *player.match;
-  relan_lockstep_status status{.state = player.state(),
-                               .slot = match.own_slot() ? *match.own_slot() : -1,
-                               .next_frame = match.next_frame(),
-                               .ready = match.ready(),
-                               .delay = match.delay(),
-                               .waiting_for = match.waiting_for()};
+relan_lockstep_status status_of(const MatchPlayer& player) {
+  const Match& match = *player.game;
+  relan_lockstep_status status{
+      .state = static_cast<int32_t>(player.has_lost_its_room() ? Match::State::kEnded : match.state()),
+      .slot = match.own_slot() ? *match.own_slot() : -1,
+      .next_frame = match.next_frame(),
+      .ready = match.ready(),
+      .delay = match.delay(),
+      .waiting_for = match.waiting_for()};
   for (uint8_t slot = 0; slot < netcode::kMaxPlayers; ++slot) {
     if (match.log().find_slot(slot, match.next_frame()) != nullptr) status.players |= 1U << slot;
   }
@@ -182,21 +158,21 @@ relan_lockstep* relan_lockstep_join(const char* url, const relan_lockstep_option
 }
 
 int relan_lockstep_leave(relan_lockstep* match) {
-  return with(match, [&](Player& /*player*/) {
+  return with(match, [&](MatchPlayer& /*player*/) {
     runtime().handles().close(id_of(match));
     return RELAN_OK;
   });
 }
 
 int relan_lockstep_start(relan_lockstep* match) {
-  return with(match, [](Player& player) {
-    return player.match->start() ? RELAN_OK : fail(RELAN_AGAIN, "we are not a player yet.");
+  return with(match, [](MatchPlayer& player) {
+    return player.game->start() ? RELAN_OK : fail(RELAN_AGAIN, "we are not a player yet.");
   });
 }
 
 int relan_lockstep_wants_input(relan_lockstep* match, uint32_t* number) {
-  return with(match, [&](Player& player) {
-    const auto wanted = player.match->wanted_input();
+  return with(match, [&](MatchPlayer& player) {
+    const auto wanted = player.game->wanted_input();
     if (wanted && number != nullptr) *number = *wanted;
     return wanted ? 1 : 0;
   });
@@ -206,19 +182,19 @@ int relan_lockstep_wants_input(relan_lockstep* match, uint32_t* number) {
 int relan_lockstep_give_input(relan_lockstep* match, const uint32_t* words) {
   return call([&]() -> int {
     runtime().refresh();
-    const auto player = runtime().handles().find<Player>(id_of(match));
-    if (!player) return fail_handle(Player::kName);
+    const auto player = runtime().handles().find<MatchPlayer>(id_of(match));
+    if (!player) return fail_handle(MatchPlayer::kName);
     if (words == nullptr) return fail_null("words");
-    if (!player->match->wanted_input())
+    if (!player->game->wanted_input())
       return fail(RELAN_AGAIN, "no input is due. Ask relan_lockstep_wants_input() first.");
-    player->match->give_input({words, player->match->log().settings.words});
+    player->game->give_input({words, player->game->log().settings.words});
     return RELAN_OK;
   });
 }
 
 int relan_lockstep_next_frame(relan_lockstep* match, relan_lockstep_frame* frame) {
-  return fill(match, frame, [&](Player& player) {
-    Match& played = *player.match;
+  return fill(match, frame, [&](MatchPlayer& player) {
+    Match& played = *player.game;
     if (played.owes_hash())
       return fail(RELAN_INVALID, "the last frame has no hash. Call relan_lockstep_give_hash() after each.");
     if (played.ready() == 0) return 0;
@@ -230,23 +206,23 @@ int relan_lockstep_next_frame(relan_lockstep* match, relan_lockstep_frame* frame
 }
 
 int relan_lockstep_give_hash(relan_lockstep* match, uint32_t hash) {
-  return with(match, [&](Player& player) -> int {
-    if (!player.match->owes_hash()) return fail(RELAN_INVALID, "no hash is owed. Give one for each frame.");
-    player.match->give_hash(hash);
+  return with(match, [&](MatchPlayer& player) -> int {
+    if (!player.game->owes_hash()) return fail(RELAN_INVALID, "no hash is owed. Give one for each frame.");
+    player.game->give_hash(hash);
     return RELAN_OK;
   });
 }
 
 int relan_lockstep_get_status(relan_lockstep* match, relan_lockstep_status* status) {
-  return fill(match, status, [&](Player& player) {
+  return fill(match, status, [&](MatchPlayer& player) {
     write_sized(status_of(player), *status);
     return RELAN_OK;
   });
 }
 
 int relan_lockstep_get_player(relan_lockstep* match, int slot, relan_lockstep_player* player) {
-  return fill(match, player, [&](Player& own) -> int {
-    const Match& played = *own.match;
+  return fill(match, player, [&](MatchPlayer& own) -> int {
+    const Match& played = *own.game;
     const auto* stint =
         played.log().find_slot(static_cast<uint8_t>(std::clamp(slot, -1, UINT8_MAX)), played.next_frame());
     if (stint == nullptr) return fail(RELAN_INVALID, "nobody has that slot. See the status's `players`.");
@@ -260,16 +236,16 @@ int relan_lockstep_get_player(relan_lockstep* match, int slot, relan_lockstep_pl
 }
 
 int relan_lockstep_failure(relan_lockstep* match, char* text, size_t capacity) {
-  return explain_lodger<Player>(match, text, capacity);
+  return explain_lodger<MatchPlayer>(match, text, capacity);
 }
 int relan_lockstep_drops(relan_lockstep* match, char* text, size_t capacity) {
-  return list_drops<Player>(match, text, capacity);
+  return list_drops<MatchPlayer>(match, text, capacity);
 }
 
 int relan_lockstep_save(relan_lockstep* match, void* buffer, size_t* size) {
-  return with(match, [&](Player& player) -> int {
+  return with(match, [&](MatchPlayer& player) -> int {
     if (size == nullptr) return fail_null("size");
-    const relan::Bytes replay = player.match->save();
+    const relan::Bytes replay = player.game->save();
     const relan::MutableBytes space = space_of(buffer, std::exchange(*size, replay.size()));
     if (space.size() < replay.size())
       return fail(RELAN_TOO_SMALL, "the replay does not fit. `size` now says what it needs.");
@@ -282,8 +258,8 @@ relan_lockstep* relan_lockstep_replay(const void* data, size_t size, const char*
   return call<relan_lockstep*>(nullptr, [&]() -> relan_lockstep* {
     auto loaded = Match::load(view_of(data, size), text_or(version));
     if (const auto* problem = std::get_if<std::string>(&loaded)) return fail(*problem);
-    const auto player = std::make_shared<Player>(nullptr);
-    player->match = std::move(*std::get_if<0>(&loaded));
+    const auto player = std::make_shared<MatchPlayer>(nullptr);
+    player->game = std::move(*std::get_if<0>(&loaded));
     return static_cast<relan_lockstep*>(give_handle(player));
   });
 }

@@ -21,6 +21,7 @@ class Object {
     kDirectPlay,
     kActivenet,
     kLockstep,
+    kExchange,
     kMachine,
     kSocket,
     kIcmp,

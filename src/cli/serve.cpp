@@ -29,6 +29,7 @@ int run_relay(const Words& words, Dialect dialect) {
   if (!options) return 0;
   const auto& tls_files = options->tls_files;
   if (tls_files) options->server.tls = link::TlsContext::for_server(tls_files->chain, tls_files->key);
+  if (dialect == Dialect::kRelan) options->server.pages = service::play_pages();
   os::raise_file_limit();
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   const os::SignalReader signals(std::array{SIGINT, SIGTERM, SIGHUP});

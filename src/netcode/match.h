@@ -4,10 +4,13 @@
 #include <variant>
 
 #include "netcode/checker.h"
-#include "netcode/drops.h"
 #include "room/tenant.h"
+#include "room/tenant_drops.h"
 
 namespace relan::netcode {
+
+using Drop = room::TenantDrop;
+using Drops = Counters<Drop>;
 
 // A game's view of a match in lockstep: it gives its inputs, takes whole frames, and reports a hash after
 // each. By itself it plays a finished log. Its subclasses fill the log from a room.

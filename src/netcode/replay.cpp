@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "netcode/match.h"
+#include "wire/checksum.h"
 #include "wire/text.h"
 
 namespace relan::netcode {
@@ -9,13 +10,6 @@ namespace {
 
 constexpr std::string_view kMagic = "relan replay\n";
 constexpr uint16_t kFormat = 1;
-
-// FNV-1a.
-uint32_t checksum(ByteView bytes) {
-  uint32_t hash = 0x811C9DC5;
-  for (const uint8_t byte : bytes) hash = (hash ^ byte) * 0x01000193;
-  return hash;
-}
 
 Log cut(Log log, uint32_t frames) {
   for (Stint& stint : log.stints) {
@@ -36,7 +30,7 @@ Bytes Match::save() const {
   writer.bytes(bytes_of(kMagic)).u16(kFormat);
   played.write(writer);
   for (uint32_t frame = 0; frame < played.complete(); ++frame) writer.u32(checker_.own()[frame]);
-  writer.u32(checksum(replay));
+  writer.u32(fnv1a(replay));
   return replay;
 }
 
@@ -47,8 +41,7 @@ std::variant<std::unique_ptr<Match>, std::string> Match::load(ByteView replay, s
   if (const uint16_t format = reader.u16(); reader.ok() && format != kFormat) {
     return "the replay has format " + std::to_string(format) + ". Open it with a newer build of the game.";
   }
-  if (reader.remaining() < 4 ||
-      LittleReader(replay.last(4)).u32() != checksum(replay.first(replay.size() - 4)))
+  if (reader.remaining() < 4 || LittleReader(replay.last(4)).u32() != fnv1a(replay.first(replay.size() - 4)))
     return damaged;
   auto log = Log::read(reader);
   if (!log || log->leader() != nullptr || reader.remaining() != 4 * (size_t{log->complete()} + 1))

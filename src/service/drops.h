@@ -18,6 +18,7 @@ enum class Drop : uint8_t {
   kBadRequest,
   kTlsFailed,
   kNoSuchRoom,
+  kNoSuchPage,
   kRoomNameTooLong,
   kWrongToken,
   kWrongOrigin,
@@ -35,6 +36,7 @@ constexpr std::string_view name(Drop drop) {
     case Drop::kHeaderTooLarge: return "header_too_large";
     case Drop::kBadRequest: return "bad_request";
     case Drop::kNoSuchRoom: return "no_such_room";
+    case Drop::kNoSuchPage: return "no_such_page";
     case Drop::kTlsFailed: return "tls_failed";
     case Drop::kRoomNameTooLong: return "room_name_too_long";
     case Drop::kWrongToken: return "wrong_token";

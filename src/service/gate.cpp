@@ -28,7 +28,8 @@ struct Gate::Caller {
   Time deadline;
   std::string request;
   ByteQueue output;
-  bool refused = false;
+  ByteView body;  // follows the output, and is not copied all at once
+  bool answered = false;
   bool finished = false;  // we have sent everything, and read only to let the client hear it
 };
 
@@ -46,7 +47,7 @@ Gate::~Gate() = default;
 void Gate::handle_timeout() {
   listener_.handle_timeout(loop_.now());
   while (!callers_.empty() && callers_.front().deadline <= loop_.now()) {
-    if (!callers_.front().refused) drops_.add(Drop::kHandshakeTimeout);
+    if (!callers_.front().answered) drops_.add(Drop::kHandshakeTimeout);
     hang_up(callers_.front());
   }
 }
@@ -91,9 +92,9 @@ void Gate::admit(os::Fd socket, const os::SocketAddress& peer) {
 
 void Gate::on_ready(Caller& caller) {
   link::Transport& transport = caller.arrival.transport;
-  if (tls_ && transport.tls() == nullptr && !caller.refused && !start_tls(caller)) return;
+  if (tls_ && transport.tls() == nullptr && !caller.answered && !start_tls(caller)) return;
   const link::Transport::Input input = transport.receive(buffer_);
-  if (!caller.refused && !transport.tls_failed() && !input.bytes.empty() &&
+  if (!caller.answered && !transport.tls_failed() && !input.bytes.empty() &&
       !read_request(caller, input.bytes))
     return;
   flush(caller);
@@ -124,7 +125,11 @@ bool Gate::read_request(Caller& caller, ByteView input) {
     if (caller.request.size() == options.max_header) refuse(caller, kTooLarge);
     return true;
   }
-  const auto parsed = parse_upgrade(std::string_view(caller.request).substr(0, size));
+  const auto parsed = parse_head(std::string_view(caller.request).substr(0, size));
+  if (const auto* plain = std::get_if<PlainRequest>(&parsed)) {
+    serve(caller, *plain);
+    return true;
+  }
   const auto* upgrade = std::get_if<UpgradeRequest>(&parsed);
   auto verdict = upgrade != nullptr ? judge(*upgrade, options) : std::get<Refusal>(parsed);
   Arrival& arrival = caller.arrival;
@@ -147,17 +152,30 @@ bool Gate::read_request(Caller& caller, ByteView input) {
   return false;
 }
 
+void Gate::serve(Caller& caller, const PlainRequest& request) {
+  const auto result = answer(request, common_.options);
+  if (const auto* refusal = std::get_if<Refusal>(&result)) return refuse(caller, *refusal);
+  caller.output.append(bytes_of(std::get<Answer>(result).head));
+  caller.body = std::get<Answer>(result).body;
+  caller.answered = true;
+}
+
 void Gate::refuse(Caller& caller, const Refusal& refusal) {
   drops_.add(refusal.drop);
   caller.output.append(bytes_of(refusal_response(refusal)));
-  caller.refused = true;
+  caller.answered = true;
 }
 
 void Gate::flush(Caller& caller) {
   link::Transport& transport = caller.arrival.transport;
-  const bool done = transport.send(caller.output) && caller.output.empty();
+  if (!caller.body.empty() && caller.output.size() < kReadSize) {
+    const size_t size = std::min(caller.body.size(), kReadSize - caller.output.size());
+    caller.output.append(caller.body.first(size));
+    caller.body = caller.body.subspan(size);
+  }
+  const bool done = transport.send(caller.output) && caller.output.empty() && caller.body.empty();
   caller.watch.set(transport.fd(), done ? POLLIN : POLLIN | POLLOUT);
-  if (done && caller.refused && !std::exchange(caller.finished, true)) transport.finish();
+  if (done && caller.answered && !std::exchange(caller.finished, true)) transport.finish();
 }
 
 // A connection that reaches a shard is counted there, where it is known whether it resumes.

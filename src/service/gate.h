@@ -8,7 +8,7 @@
 
 namespace relan::service {
 
-// Takes connections through TLS and HTTP, up to the point where their room is known.
+// Takes connections through TLS and HTTP, up to the point where their room is known, and serves pages.
 class Gate {
  public:
   using Handler = std::function<void(Arrival)>;
@@ -41,6 +41,7 @@ class Gate {
   bool start_tls(Caller& caller);
   // Gives whether the caller is still ours.
   bool read_request(Caller& caller, ByteView input);
+  void serve(Caller& caller, const PlainRequest& request);
   void refuse(Caller& caller, const Refusal& refusal);
   void flush(Caller& caller);
   void hang_up(Caller& caller);

@@ -15,8 +15,6 @@ namespace http = boost::beast::http;
 using Request = http::request<http::empty_body>;
 
 constexpr Refusal kMalformed{400, "Bad Request", "this is not a well-formed WebSocket request"};
-constexpr Refusal kPlainHttp{426, "Upgrade Required",
-                             "this is a relan relay: use its address with \"relan join\""};
 constexpr Refusal kWrongVersion{426, "Upgrade Required", "only version 13 of WebSocket is spoken here"};
 
 std::string_view view(boost::beast::string_view text) { return {text.data(), text.size()}; }
@@ -32,10 +30,24 @@ std::optional<std::string> last_value(const Request& request, const char* name) 
   return std::string(view(std::prev(last)->value()));
 }
 
+PlainRequest plain(const Request& request) {
+  std::string_view target = view(request.target());
+  PlainRequest read{.path = std::string(take_until(target, '?')),
+                    .known_tags = last_value(request, "If-None-Match").value_or("")};
+  if (request.method() == http::verb::get) read.method = PlainRequest::Method::kGet;
+  if (request.method() == http::verb::head) read.method = PlainRequest::Method::kHead;
+  return read;
+}
+
 // Sixteen bytes in base64.
 bool is_key(std::string_view key) {
   const auto is_base64 = [](char c) { return is_letter(c) || is_digit(c) || c == '+' || c == '/'; };
   return key.size() == 24 && key.ends_with("==") && std::ranges::all_of(key.substr(0, 22), is_base64);
+}
+
+std::string_view further_fields(int status) {
+  if (status == 405) return "Allow: GET, HEAD\r\n";
+  return status == 426 ? "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n" : "";
 }
 
 }  // namespace
@@ -47,7 +59,7 @@ size_t head_size(std::string_view received, size_t searched) {
   return end == std::string_view::npos ? 0 : end + 4;
 }
 
-std::variant<UpgradeRequest, Refusal> parse_upgrade(std::string_view head) {
+std::variant<UpgradeRequest, PlainRequest, Refusal> parse_head(std::string_view head) {
   http::request_parser<http::empty_body> parser;
   parser.header_limit(static_cast<uint32_t>(head.size() + 1));  // the caller has applied ours
   boost::beast::error_code error;
@@ -59,7 +71,7 @@ std::variant<UpgradeRequest, Refusal> parse_upgrade(std::string_view head) {
   if (error || !parser.is_header_done()) return kMalformed;
 
   const Request& request = parser.get();
-  if (!has_token(request, http::field::upgrade, "websocket")) return kPlainHttp;
+  if (!has_token(request, http::field::upgrade, "websocket")) return plain(request);
   if (request[http::field::sec_websocket_version] != "13") return kWrongVersion;
   const std::string_view key = view(request[http::field::sec_websocket_key]);
   if (request.method() != http::verb::get || request.version() < 11 || !parser.is_done() ||
@@ -84,8 +96,7 @@ std::string refusal_response(const Refusal& refusal) {
   return fmt::format(
       "HTTP/1.1 {0} {1}\r\n{2}: {3}\r\n{4}Content-Type: text/plain; charset=utf-8\r\nContent-Length: {5}\r\n"
       "Connection: close\r\n\r\n{3}\n",
-      refusal.status, refusal.reason, link::kRefusalHeader, refusal.text,
-      refusal.status == 426 ? "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n" : "",
+      refusal.status, refusal.reason, link::kRefusalHeader, refusal.text, further_fields(refusal.status),
       refusal.text.size() + 1);
 }
 

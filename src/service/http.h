@@ -25,11 +25,20 @@ struct UpgradeRequest {
   std::string forwarded_for;  // the last such header
 };
 
+// One that asks for no upgrade.
+struct PlainRequest {
+  enum class Method : uint8_t { kGet, kHead, kOther };
+
+  Method method = Method::kOther;
+  std::string path;
+  std::string known_tags;  // If-None-Match
+};
+
 // The size of the request's head, up to and including its empty line, or 0 if more is to come. It was
 // not within the first `searched` bytes.
 size_t head_size(std::string_view received, size_t searched = 0);
 
-std::variant<UpgradeRequest, Refusal> parse_upgrade(std::string_view head);
+std::variant<UpgradeRequest, PlainRequest, Refusal> parse_head(std::string_view head);
 
 std::string accept_response(const UpgradeRequest& request);
 std::string refusal_response(const Refusal& refusal);

@@ -3,6 +3,7 @@
 #include "link/tls.h"
 #include "os/socket.h"
 #include "room/relay.h"
+#include "service/pages.h"
 
 namespace relan::service {
 
@@ -27,6 +28,7 @@ struct ServerOptions {
   std::optional<std::vector<std::string>> origins;  // in lower case
   std::optional<std::string> only_room;
   bool reserves_paths = true;
+  std::optional<std::span<const Page>> pages;
 
   room::Relay::Observer observer;  // called on each shard's thread
 };

@@ -7,9 +7,12 @@
 #include <variant>
 
 #include "room/protocol.h"
-#include "session/drops.h"
+#include "room/tenant_drops.h"
 
 namespace relan::session {
+
+using Drop = room::TenantDrop;
+using Drops = Counters<Drop>;
 
 using room::Index;
 using Guid = std::array<uint8_t, 16>;

@@ -14,4 +14,10 @@ inline uint16_t internet_checksum(Parts parts) {
   return static_cast<uint16_t>(~sum);
 }
 
+inline uint32_t fnv1a(ByteView bytes) {
+  uint32_t hash = 0x811C9DC5;
+  for (const uint8_t byte : bytes) hash = (hash ^ byte) * 0x01000193;
+  return hash;
+}
+
 }  // namespace relan

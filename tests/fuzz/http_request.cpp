@@ -1,7 +1,7 @@
 // Any request gets an answer that our own client reads as the server meant it.
 #include "fuzz/target.h"
 #include "link/handshake.h"
-#include "service/http.h"
+#include "service/options.h"
 
 namespace relan::fuzz {
 namespace {
@@ -14,11 +14,18 @@ void body(ByteView input) {
   const size_t size = service::head_size(text_of(input));
   check(size <= input.size());
   if (size == 0) return;
-  const auto parsed = service::parse_upgrade(text_of(input.first(size)));
+  const auto parsed = service::parse_head(text_of(input.first(size)));
   if (const auto* refusal = std::get_if<service::Refusal>(&parsed)) {
     const auto failure = read_as_client(service::refusal_response(*refusal), "");
     return check(failure && failure->kind == link::Failure::Kind::kRefused &&
                  failure->detail == refusal->text);
+  }
+  if (const auto* plain = std::get_if<service::PlainRequest>(&parsed)) {
+    static constexpr std::array kPages{service::Page{"/play", "tag", "body"}};
+    const auto result = service::answer(*plain, {.pages = kPages});
+    const auto* answer = std::get_if<service::Answer>(&result);
+    return check(answer == nullptr || (service::head_size(answer->head) == answer->head.size() &&
+                                       (answer->body.empty() || plain->path == "/play")));
   }
   const auto& request = std::get<service::UpgradeRequest>(parsed);
   check(request.target.starts_with('/') && request.target.find_first_of(" \r\n") == std::string::npos);
@@ -26,11 +33,15 @@ void body(ByteView input) {
 
   const std::string text =
       link::upgrade_request({.host = "h", .port = 80, .target = request.target}, request.key);
-  const auto again = std::get<service::UpgradeRequest>(service::parse_upgrade(text));
+  const auto again = std::get<service::UpgradeRequest>(service::parse_head(text));
   check(again.target == request.target && again.key == request.key);
 }
 
 Bytes sample(Random& random) {
+  if (random.below(4) == 0) {
+    return test::join({bytes_of(random.pick({"GET /play?room=a", "HEAD /play/", "PUT /play/x"})),
+                       bytes_of(" HTTP/1.1\r\nIf-None-Match: \"tar\"\r\n\r\n")});
+  }
   const link::Url url{
       .host = "relay.test", .port = 9000, .target = random.pick({"/", "/a/b?relan=1&tag=10"})};
   std::string text = link::upgrade_request(url, "dGhlIHNhbXBsZSBub25jZQ==");

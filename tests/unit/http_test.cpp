@@ -1,6 +1,8 @@
 // Both sides of the WebSocket opening handshake, as text.
 #include "service/http.h"
 
+#include "service/options.h"
+
 #include <gtest/gtest.h>
 
 #include "link/handshake.h"
@@ -22,7 +24,9 @@ std::string replaced(std::string_view text, std::string_view from, std::string_v
 }
 
 int status_with(std::string_view from, std::string_view to) {
-  const auto parsed = service::parse_upgrade(replaced(upgrade_text(), from, to));
+  const auto parsed = service::parse_head(replaced(upgrade_text(), from, to));
+  if (const auto* plain = std::get_if<service::PlainRequest>(&parsed))
+    return std::get<service::Refusal>(service::answer(*plain, {})).status;
   const auto* refusal = std::get_if<service::Refusal>(&parsed);
   return refusal == nullptr ? 101 : refusal->status;
 }
@@ -34,7 +38,7 @@ std::optional<link::Failure> judge(std::string_view response) {
 }
 
 TEST(HttpRequest, GetsTheAnswerOfTheRfc) {
-  const auto request = std::get<service::UpgradeRequest>(service::parse_upgrade(upgrade_text("/a?b")));
+  const auto request = std::get<service::UpgradeRequest>(service::parse_head(upgrade_text("/a?b")));
   EXPECT_EQ(request.target, "/a?b");
   EXPECT_EQ(service::accept_response(request), kResponse);
 }
@@ -75,7 +79,7 @@ TEST(HttpRequest, OursHasAFreshKeyAndNoFragment) {
   const std::string text = link::upgrade_request({false, "::1", 9000, "/a", "secret#"}, key);
   EXPECT_TRUE(text.starts_with("GET /a HTTP/1.1\r\nHost: [::1]:9000\r\n"));
   EXPECT_EQ(text.find("secret#"), std::string::npos);
-  EXPECT_EQ(std::get<service::UpgradeRequest>(service::parse_upgrade(text)).key, key);
+  EXPECT_EQ(std::get<service::UpgradeRequest>(service::parse_head(text)).key, key);
 }
 
 TEST(HttpResponse, IsIncompleteUntilItsEmptyLine) {

@@ -1,9 +1,12 @@
 // Matches on a bus: hashes, sumo's wire, replays, and what strangers send.
 #include <gmock/gmock.h>
 
+#include <bit>
+
 #include "netcode/sumo.h"
 #include "support/bytes.h"
 #include "support/match_peer.h"
+#include "wire/checksum.h"
 
 namespace relan::test {
 namespace {
@@ -127,7 +130,17 @@ TEST_F(Matches, ADamagedReplayGetsAClearError) {
   }
 }
 
+// Of sumo's state, which takes no input during its countdown of 120 frames.
+uint32_t sumo_hash(uint32_t frames) {
+  Bytes state;
+  LittleWriter writer(state);
+  writer.u32(frames).u32(0).u32(frames / 120).u32(frames % 120).u32(UINT32_MAX).bytes(Bytes(8));
+  for (const float x : {-4.0F, 4.0F}) writer.u32(std::bit_cast<uint32_t>(x)).bytes(Bytes(32));
+  return fnv1a(state);
+}
+
 TEST(Sumo, SpeaksItsVectors) {
+  EXPECT_EQ(sumo_hash(0), 0x791E3631U);
   Bus bus;
   Bus::Seat& seat = bus.add();
   netcode::SumoMatch match(seat, "");
@@ -146,7 +159,7 @@ TEST(Sumo, SpeaksItsVectors) {
     match.give_input(std::array{0x11U});
     match.take_frame(frame);
     ASSERT_EQ(frame.inputs[1][0], number < 4 ? 0U : 0x11U);
-    match.give_hash(0x9B7501B8);
+    match.give_hash(sumo_hash(number + 1));
   }
   bus.settle();
   EXPECT_EQ(spaced(stock.heard.front()), "01 04 00 00 00 11 00");

@@ -43,8 +43,7 @@ class NativeLink : public testing::Test {
   }
 
   static std::string response_to(const RawSocket& server) {
-    return service::accept_response(
-        std::get<service::UpgradeRequest>(service::parse_upgrade(server.received)));
+    return service::accept_response(std::get<service::UpgradeRequest>(service::parse_head(server.received)));
   }
 
   // Accepts the upgrade, with `frames` in the same segment.

@@ -45,13 +45,12 @@ class Page:
     def evaluate(self, expression):
         return self.call("Runtime.evaluate", expression=expression).get("result", {}).get("value")
 
+    @property
+    def text(self):
+        return self.evaluate("document.body.innerText") or ""
+
     def shows(self, text):
-        wait_until(
-            lambda: text in (self.evaluate("document.body.innerText") or ""),
-            f"{text!r} on the page",
-            SLOW,
-            0.05,
-        )
+        wait_until(lambda: text in self.text, f"{text!r} on the page", SLOW, 0.05)
 
     def type_line(self, text):
         self.call("Input.insertText", text=text)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import random
 import socket
 import struct
 import threading
@@ -99,6 +100,30 @@ class Proxy:
     def close(self):
         self._loop.call_soon_threadsafe(self._stop.set)
         self._thread.join(PATIENCE)
+
+
+class SlowProxy(Proxy):
+    """Holds what it reads for a time between two bounds, in seconds, and keeps the order."""
+
+    def __init__(self, url, least, most):
+        self._random = random.Random(1)
+        self._bounds = least, most
+        super().__init__(url)
+
+    async def pieces(self, reader):
+        held = asyncio.Queue()
+
+        async def hold():
+            with contextlib.suppress(OSError):
+                while piece := await reader.read(65536):
+                    held.put_nowait((self._loop.time() + self._random.uniform(*self._bounds), piece))
+            held.put_nowait(None)
+
+        holder = asyncio.create_task(hold())
+        while item := await held.get():
+            await asyncio.sleep(item[0] - self._loop.time())
+            yield item[1]
+        await holder
 
 
 class IdleProxy(Proxy):

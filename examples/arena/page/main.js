@@ -1,0 +1,123 @@
+// Puts the game in a room on the relay that served the page.
+import { Controls } from './controls.js';
+import { Painter } from './draw.js';
+import { runGuest } from './js/index.js';
+import { element, showBanner, showPanel } from './panel.js';
+
+const SETTINGS = ['bot', 'players', 'seed', 'delay', 'rate', 'frames'];
+const NAMES = ['Halley', 'Encke', 'Biela', 'Faye', 'Swift', 'Tuttle', 'Borrelly', 'Tempel', 'Holmes'];
+const FRAME_MS = 1000 / 60;
+
+const query = new URLSearchParams(location.search);
+const canvas = /** @type {HTMLCanvasElement} */ (element('arena'));
+const nameField = /** @type {HTMLInputElement} */ (element('name'));
+const linkField = /** @type {HTMLInputElement} */ (element('link'));
+const controls = new Controls(canvas, element('dash'));
+const painter = new Painter(canvas);
+
+/** @type {import('./js/relan.js').Guest | undefined} */
+let guest;
+let joining = Promise.resolve();
+let steppedAt = 0;
+
+/** @param {number} count */
+const randomBytes = (count) => [...crypto.getRandomValues(new Uint8Array(count))];
+
+// The room's name is all that keeps strangers out.
+function chooseRoom() {
+  const room = query.get('room') || randomBytes(16).map((byte) => (byte % 32).toString(32)).join('');
+  linkField.value = new URL(`?${new URLSearchParams({ room })}`, location.href).href;
+  query.set('room', room);
+  history.replaceState(null, '', `?${query}`);
+  return new URL(`./${encodeURIComponent(room)}`, location.href).href.replace(/^http/, 'ws');
+}
+
+/**
+ * A browser may forbid storage, and the game does without.
+ * @param {string} [name]
+ */
+function remember(name) {
+  try {
+    if (name) localStorage.setItem('comets.name', name);
+    return localStorage.getItem('comets.name');
+  } catch {
+    return null;
+  }
+}
+
+const roomUrl = chooseRoom();
+
+async function leave() {
+  const leaving = guest;
+  guest = undefined;
+  await leaving?.stop();
+}
+
+async function join() {
+  await leave();
+  const [name, number] = randomBytes(2);
+  nameField.value = nameField.value.trim() || `${NAMES[name % NAMES.length]} ${10 + number % 90}`;
+  const settings = Object.fromEntries(SETTINGS.map((key) => [key, query.get(key) ?? '']));
+  let said = '';
+  try {
+    guest = await runGuest(new URL('arena.wasm', import.meta.url), {
+      params: { ...settings, relan_url: roomUrl, name: nameField.value },
+      log: (line) => console.log((said = line)),
+      imports: { arena: { pad: () => controls.read(), stepped: () => void (steppedAt = performance.now()) } },
+    });
+  } catch (error) {
+    showBanner('The game did not start', said || String(error), true);
+    return;
+  }
+  guest.ended.then((ending) => {
+    if (ending.reason !== 'trap') return;
+    guest = undefined;
+    showBanner('The game has crashed', String(ending.error), true);
+  });
+}
+
+function rejoin() {
+  joining = joining.then(join);
+}
+
+/**
+ * @param {WebAssembly.Exports} exports
+ * @returns {import('./view.js').View}
+ */
+function readView(exports) {
+  const start = /** @type {() => number} */ (exports.arena_view)();
+  const bytes = new Uint8Array(/** @type {WebAssembly.Memory} */ (exports.memory).buffer, start);
+  return JSON.parse(new TextDecoder().decode(bytes.subarray(0, bytes.indexOf(0))));
+}
+
+// A hidden tab paints nothing, but its game runs on with each message from the room.
+function paint() {
+  requestAnimationFrame(paint);
+  if (!guest) return;
+  const view = readView(guest.exports);
+  painter.paint(view, Math.min(1, (performance.now() - steppedAt) / FRAME_MS));
+  showPanel(view);
+  const own = view.comets.find((comet) => comet.slot === view.slot);
+  if (own) controls.comet = painter.locate(own.place);
+}
+
+element('copy').addEventListener('click', async () => {
+  linkField.select();
+  // Only a page from https or localhost has the clipboard's own interface.
+  const copied = await navigator.clipboard?.writeText(linkField.value).then(() => true, () => false);
+  if (copied || document.execCommand('copy')) element('copy').textContent = 'Copied';
+});
+nameField.addEventListener('change', () => {
+  remember(nameField.value.trim());
+  nameField.blur();
+  rejoin();
+});
+element('again').addEventListener('click', rejoin);
+// A frozen page would hold everyone up for as long as it kept its seat.
+document.addEventListener('freeze', leave);
+document.addEventListener('resume', rejoin);
+addEventListener('pageshow', (event) => event.persisted && !('onresume' in document) && rejoin());
+
+nameField.value = (query.get('name') ?? remember() ?? '').slice(0, nameField.maxLength);
+rejoin();
+paint();

@@ -1,0 +1,52 @@
+// What view.c writes. Lengths are in the rules' units, and times in frames.
+
+export type Place = [x: number, y: number];
+
+export interface Comet {
+  slot: number;
+  name: string;
+  drone: number;
+  /** Microseconds, or 0 if it is not known. */
+  roundTrip: number;
+  away: number;
+  awaited: number;
+  score: number;
+  wins: number;
+  /** Of the dash, up to 100. */
+  charge: number;
+  dashing: number;
+  shielded: number;
+  place: Place;
+  speed: Place;
+  tail: Place[];
+}
+
+export interface Event {
+  kind: number;
+  age: number;
+  slot: number;
+  amount: number;
+  place: Place;
+}
+
+export interface View {
+  rules: { pixel: number; rim: number; head: number; gate: number; leastToBank: number };
+  hash: string;
+  /** A relan_lockstep_state. */
+  state: number;
+  slot: number;
+  frame: number;
+  ready: number;
+  delay: number;
+  stalled: number;
+  untilStart: number;
+  untilFinish: number;
+  failure: string;
+  desync: string;
+  gate: Place;
+  /** Of its stay, up to 1,000. */
+  gateLeft: number;
+  comets: Comet[];
+  sparks: [x: number, y: number, age: number][];
+  events: Event[];
+}

@@ -1,0 +1,9 @@
+#ifndef ARENA_VIEW_H
+#define ARENA_VIEW_H
+
+#include "table.h"
+
+/* All that the page shows, as JSON: see View in page/view.d.ts. It is valid until the next call. */
+const char* view_of(const Table* table);
+
+#endif

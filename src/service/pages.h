@@ -1,0 +1,30 @@
+// The files that the server gives a browser.
+#pragma once
+
+#include <span>
+
+#include "service/http.h"
+#include "wire/bytes.h"
+
+namespace relan::service {
+
+struct ServerOptions;
+
+// It is in the program's own memory.
+struct Page {
+  std::string_view path;
+  std::string_view tag;  // changes with the body
+  std::string_view body;
+};
+
+struct Answer {
+  std::string head;
+  ByteView body;
+};
+
+// The game at /play, as cmake/Embed.cmake has written it. A build without the game's wasm has none.
+std::span<const Page> play_pages();
+
+std::variant<Answer, Refusal> answer(const PlainRequest& request, const ServerOptions& options);
+
+}  // namespace relan::service

@@ -1,0 +1,174 @@
+"""The game at /play: in Chromium, and as a native bot, over a real relay."""
+
+import http.client
+import re
+import signal
+from urllib.parse import urlsplit
+
+import pytest
+from rig import sandbox
+from rig.browser import SLOW, Page
+from rig.proxies import SlowProxy
+from rig.waiting import wait_until
+
+# With a fixed input delay, what the bots press follows from the game's state alone.
+MATCH = {"players": 3, "seed": 7, "delay": 24, "rate": 600}
+
+
+@pytest.fixture
+def bot(machine, ports):
+    def start(url, name, **settings):
+        options = [word for key, value in settings.items() for word in (f"--{key}", value)]
+        process = machine.start(ports / "arena", url, "--name", name, *options)
+        process.says("playing in slot")
+        return process
+
+    return start
+
+
+@pytest.fixture
+def visit(machine, room):
+    sandbox.replace_tmp([machine.tools])
+    return lambda query="": machine.keep(Page(machine, room.base.replace("ws", "http", 1) + "/play" + query))
+
+
+def ending_of(process, code=0):
+    assert process.wait(SLOW) == code
+    return re.search(r"frame (\d+) hash (\w+) scores ([ \d]+)", process.stdout).groups()
+
+
+def text_of(page, name):
+    return page.evaluate(f"document.getElementById('{name}')?.innerText") or ""
+
+
+def frame_of(page):
+    return int(re.search(r"\d+|$", text_of(page, "state"))[0] or 0)
+
+
+def runs_on(page, frames):
+    goal = frame_of(page) + frames
+    wait_until(lambda: frame_of(page) >= goal, f"frame {goal}", SLOW, 0.05)
+
+
+def fetch(room, path, method="GET", headers=None):
+    connection = http.client.HTTPConnection(urlsplit(room.url).netloc)
+    connection.request(method, path, headers=headers or {})
+    with connection.getresponse() as response:
+        return response.status, response.headers, response.read()
+
+
+@pytest.mark.slow
+def test_two_pages_and_a_bot_end_on_one_hash_as_do_a_slow_network_and_the_replay(
+    machine, ports, room, bot, visit
+):
+    settings = MATCH | {"frames": 3600}
+    native = bot(room.url, "bot", save="match.replay", **settings)
+    pages = []
+    for name in ("ann", "ben"):
+        pages.append(visit(f"?room=room&name={name}&bot=1&frames=3600&rate=600"))
+        wait_until(lambda: re.search("Waiting for pl|Frame [1-9]", pages[-1].text), "a slot", SLOW, 0.05)
+    frames, state, scores = ending = ending_of(native)
+    assert frames == "3600"
+    assert all(int(score) > 0 for score in scores.split()) and len(scores.split()) == 3
+    for page in pages:
+        page.shows(f"Frame 3600 · hash {state}")
+        assert "Out of step" not in page.text
+
+    slow = machine.keep_up(SlowProxy(room.base + "/slow", 0.005, 0.04))
+    for other in [bot(slow.url, name, **settings) for name in "abc"]:
+        assert ending_of(other) == ending
+    assert ending_of(machine.start(ports / "arena", "--replay", "match.replay")) == ending
+
+
+def test_one_flipped_bit_is_reported_with_its_frame_and_peer_and_the_replay_shows_it(
+    machine, ports, room, bot
+):
+    settings = MATCH | {"frames": 600}
+    good = [bot(room.url, name, save=f"{name}.replay", **settings) for name in ("ann", "ben")]
+    odd = bot(room.url, "cy\x1b[2J", flip=321, save="cy.replay", **settings)
+    for process in good:
+        ending_of(process, 3)
+        assert "Out of step since frame 321: cy?[2J differs from the others." in process.stdout
+    ending_of(odd, 3)
+    assert "since frame 321: this game differs from the others" in odd.stdout
+
+    assert ending_of(machine.start(ports / "arena", "--replay", "ann.replay")) == ending_of(good[0], 3)
+    replay = machine.start(ports / "arena", "--replay", "cy.replay")
+    assert ending_of(replay, 3) == ending_of(good[0], 3)
+    assert "since frame 321: the recording differs" in replay.stdout
+
+    (machine.home / "cut.replay").write_bytes((machine.home / "ann.replay").read_bytes()[:-9])
+    damaged = machine.start(ports / "arena", "--replay", "cut.replay")
+    assert damaged.wait() == 1
+    assert "damaged" in damaged.stderr
+
+
+def test_the_rules_pass_the_self_test(machine, ports):
+    assert machine.start(ports / "arena", "--self-test").wait(SLOW) == 0
+
+
+@pytest.mark.slow
+def test_a_visitor_shares_the_link_flies_and_is_told_whom_it_waits_for(machine, room, bot, visit):
+    page = visit()
+    page.shows("Drone")
+    link = page.evaluate("document.getElementById('link').value")
+    name = re.fullmatch(r"http://127.0.0.1:\d+/play\?room=(\w{16})", link)[1]
+    friend = bot(f"{room.base}/{name}", '<img src=x>"\\')
+    wait_until(
+        lambda: re.search(r'<img src=x>"\\\s+\d+ ms', page.text), "the friend's round trip", SLOW, 0.05
+    )
+    assert "Drone" not in page.text
+
+    friend.signal(signal.SIGSTOP)
+    page.shows("Waiting for <img src=x>")
+    friend.signal(signal.SIGCONT)
+    runs_on(page, 200)
+    assert text_of(page, "notice") == ""
+
+    # Its colour is at the left of the arena, until it flies to the right.
+    find_comet = """(() => {
+      const { width, height } = arena, { data } = arena.getContext('2d').getImageData(0, 0, width, height);
+      return new Uint32Array(data.buffer).indexOf(0xffffc94c) % width / width;
+    })()"""
+    assert 0 < page.evaluate(find_comet) < 0.4
+    page.call("Input.dispatchKeyEvent", type="keyDown", code="ArrowRight", key="ArrowRight")
+    wait_until(lambda: page.evaluate(find_comet) > 0.6, "the comet to cross", SLOW, 0.05)
+
+
+@pytest.mark.slow
+def test_a_hidden_tab_plays_on_and_a_frozen_one_holds_nobody_up(room, bot, visit):
+    hidden = visit("?room=room&name=ann")
+    hidden.shows("Drone")
+    watcher = visit("?room=room&name=ben")
+    watcher.shows("ann")
+    hidden.call("Target.createTarget", url="about:blank")
+    wait_until(lambda: hidden.evaluate("document.hidden"), "the tab to be hidden")
+    # Chromium slows such a tab's timers by degrees. These stop altogether.
+    hidden.evaluate("globalThis.timer = setTimeout; setTimeout = () => 0")
+    runs_on(watcher, 180)
+    assert "ann" in text_of(watcher, "players")
+
+    hidden.evaluate("setTimeout = timer")
+    hidden.call("Page.setWebLifecycleState", state="frozen")
+    watcher.shows("Drone")
+    hidden.call("Page.setWebLifecycleState", state="active")
+    hidden.call("Page.bringToFront")
+    watcher.shows("ann")
+    runs_on(watcher, 60)
+    assert "Out of step" not in watcher.text
+
+
+def test_pages_are_whole_and_cached_and_nothing_else_is_served(machine, ports, room):
+    status, fields, body = fetch(room, "/play/arena.wasm")
+    assert (status, fields["Content-Type"], body) == (
+        200,
+        "application/wasm",
+        (ports / "arena.wasm").read_bytes(),
+    )
+    assert fetch(room, "/play/arena.wasm", headers={"If-None-Match": "W/" + fields["ETag"]})[0] == 304
+    assert "default-src 'self'" in fetch(room, "/play?room=a", "HEAD")[1]["Content-Security-Policy"]
+    assert fetch(room, "/play/")[1]["Location"] == "../play"
+    for path, expected in {"/play/../../etc/passwd": 404, "/play/js": 404, "/player": 426}.items():
+        assert fetch(room, path)[0] == expected
+    assert fetch(room, "/play", "POST")[0] == 405
+    assert fetch(machine.serve("--token", "secret"), "/play")[0] == 403
