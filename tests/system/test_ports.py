@@ -129,6 +129,15 @@ def test_a_signal_handler_may_exit_in_the_middle_of_a_call(machine, ports):
         assert hasty.wait() == signal.SIGINT
 
 
+def test_sessions_agree_through_the_c_api_natively_and_in_wasm(machine, ports):
+    for runner in (
+        machine.start(ports / "schedules", 20),
+        run_guest(machine, ports, "schedules", {"count": 20}),
+    ):
+        members, hosts = runner.says(r"(\d+) members agreed, and (\d+) hosts went", 60).groups()
+        assert int(members) > 100 and int(hosts) > 20
+
+
 def test_link_room_and_lan_add_under_150_kb_of_wasm(ports):
     added = (ports / "polling_guest.wasm").stat().st_size - (ports / "empty_guest.wasm").stat().st_size
     assert 50_000 < added < 150_000
