@@ -48,7 +48,6 @@ static void put_comet(const Table* table, int slot) {
   put_number("drone", comet->is_drone);
   put_number("roundTrip", (long)player.round_trip_us);
   put_number("away", player.away);
-  put_number("awaited", table->status.waiting_for >> slot & 1);
   put_number("score", comet->score);
   put_number("wins", comet->wins);
   put_number("charge", 100 - 100 * comet->rest / DASH_REST);
@@ -60,6 +59,21 @@ static void put_comet(const Table* table, int slot) {
   for (int i = 0; i < comet->links; i++) put_vector(comet->tail[i]);
   finish(']');
   finish('}');
+}
+
+/* One who has just been admitted has no comet yet. */
+static void put_awaited(const Table* table) {
+  put("\"awaited\":[");
+  for (int slot = 0; slot < MAX_COMETS; slot++) {
+    relan_lockstep_player player = {.size = sizeof player};
+    if (!(table->status.waiting_for >> slot & 1)) continue;
+    relan_lockstep_get_player(table->match, slot, &player);
+    put("{");
+    put_number("slot", slot);
+    put_string("name", player.name);
+    finish('}');
+  }
+  finish(']');
 }
 
 static void put_arena(const Table* table) {
@@ -106,6 +120,7 @@ const char* view_of(const Table* table) {
   relan_lockstep_failure(table->match, line, sizeof line);
   put_string("failure", line);
   put_string("desync", table->desync);
+  put_awaited(table);
   put_arena(table);
   finish('}');
   text[used - 1] = '\0';

@@ -100,7 +100,7 @@ RELAN_API relan_dp_result relan_dp_close(relan_dp* dp);
 RELAN_API relan_dp_result relan_dp_get_session_desc(relan_dp* dp, relan_session_desc* session);
 RELAN_API relan_dp_result relan_dp_set_session_desc(relan_dp* dp, const relan_session_desc* session);
 
-/* Only its owner changes or destroys a player. */
+/* Only its owner changes or destroys a player. The two setters also take a group of our own making. */
 RELAN_API relan_dp_result relan_dp_create_player(relan_dp* dp, relan_dp_id* id, const char* short_name,
                                                  const char* long_name, const void* data, size_t size);
 RELAN_API relan_dp_result relan_dp_destroy_player(relan_dp* dp, relan_dp_id id);

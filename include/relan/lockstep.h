@@ -62,7 +62,7 @@ enum relan_lockstep_state {
   RELAN_LOCKSTEP_JOINING = 0,
   RELAN_LOCKSTEP_LOBBY = 1,
   RELAN_LOCKSTEP_RUNNING = 2,
-  /* The last player has left, 64 MiB of inputs are reached, a replay is over, or see
+  /* The last player has left, the inputs have filled their 64 MiB, a replay is over, or see
      relan_lockstep_failure(). */
   RELAN_LOCKSTEP_ENDED = 3
 };
@@ -79,7 +79,7 @@ typedef struct relan_lockstep_status {
 
   /* The first desync. The match goes on, unless the game ends it. */
   int32_t desynced;
-  uint32_t desync_frame;   /* the first whose hashes differ */
+  uint32_t desync_frame;   /* the first whose hashes differ, of those that were compared */
   uint32_t desync_odd;     /* a mask: the others who are outside the majority */
   int32_t desync_ours;     /* we are outside it */
   int32_t desync_majority; /* without one, `desync_odd` are those who differ from us */

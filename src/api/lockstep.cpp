@@ -158,7 +158,8 @@ relan_lockstep* relan_lockstep_join(const char* url, const relan_lockstep_option
 }
 
 int relan_lockstep_leave(relan_lockstep* match) {
-  return with(match, [&](MatchPlayer& /*player*/) {
+  return with(match, [&](MatchPlayer& player) {
+    player.game->flush_hashes();
     runtime().handles().close(id_of(match));
     return RELAN_OK;
   });

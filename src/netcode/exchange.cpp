@@ -76,7 +76,7 @@ Exchange::Verdict Exchange::handle_sample(room::Index from, LittleReader reader)
   if (!is_host()) return {};
   if (taken > rows_) return Drop::kOutOfOrder;
   Racer& racer = racers_[number];
-  const bool vacant = !host_ && !racer.index && number > 0 && number < count_;
+  const bool vacant = !host_ && !racer.index && number > 0;
   if (vacant && std::ranges::count(racers_, std::optional(from), &Racer::index) == 0) racer.index = from;
   if (racer.index != from) {
     if (host_) announce(room::Class::kDatagram, from);
@@ -126,7 +126,8 @@ void Exchange::handle_timeout() {
   if (!is_host() || !failure_.empty()) return;
   const Time now = outlet_.now();
   if (!host_) {
-    if (std::ranges::count_if(racers_, [](const Racer& racer) { return racer.index.has_value(); }) < count_)
+    if (!racers_[0].index ||
+        std::ranges::count_if(racers_, [](const Racer& racer) { return racer.index.has_value(); }) < count_)
       return;
     host_ = index_;
     due_ = earliest_ = now;

@@ -8,7 +8,8 @@
 namespace relan::netcode {
 namespace {
 
-// One who asks to play is no further behind than this, so the others hardly wait for its first input.
+// One who asks to play is no further behind than this and the delay, so the others hardly wait for its first
+// input.
 constexpr uint32_t kCaughtUp = 30;
 
 uint32_t stamp_of(Time time) { return static_cast<uint32_t>(time.time_since_epoch().count()); }
@@ -32,7 +33,7 @@ void Lockstep::handle_left(Index index) {
   if (has_log_) return remove(index);
   note(index, {});
   // It may have given the match to one who had none.
-  if (mattered && provider_.value_or(index) == index) restart_search();
+  if (mattered && incoming_size() == 0) restart_search();
 }
 
 void Lockstep::remove(Index index) {
@@ -48,7 +49,10 @@ Lockstep::Verdict Lockstep::dispatch(Index from, ByteView payload) {
   LittleReader reader(payload);
   const auto op = static_cast<Op>(reader.u8());
   if (op < Op::kHello || op > Op::kPong) return Drop::kOtherProtocol;
-  if (!has_log_) peers_[from].in_lockstep = true;
+  Peer& peer = peers_[from];
+  if (has_tags_ && !peer.in_lockstep) return Drop::kOutOfRole;
+  peer.in_lockstep = true;
+  peer.heard = outlet_.now();
   if (!has_log_ && op >= Op::kAsk) {
     if (op <= Op::kInput) note(from, payload);
     return {};
@@ -69,7 +73,8 @@ void Lockstep::handle_timeout() {
   if (!seated_ || !failure().empty()) return;
   if (!has_log_) search();
   if (!has_log_) return;
-  if (!options_.spectator && ticket_ == 0 && ready() <= kCaughtUp && log_.leader() != nullptr) ask();
+  if (!options_.spectator && ticket_ == 0 && ready() <= kCaughtUp + delay() && log_.leader() != nullptr)
+    ask();
   admit_askers();
   feed_transfers();
   if (outlet_.now() >= next_ping_) ping();
@@ -100,16 +105,18 @@ Lockstep::Verdict Lockstep::handle_ask(Index from, LittleReader reader) {
   return {};
 }
 
-// Those for whom there is no slot wait as spectators.
+// Those for whom there is no slot wait as spectators, and so does one who is away.
 void Lockstep::admit_askers() {
   for (uint8_t slot = 0; slot < log_.settings.max_players && !askers_.empty() && is_leader(); ++slot) {
+    const auto next = std::ranges::find_if(askers_, [&](const Asker& one) { return !is_away(one.index); });
+    if (next == askers_.end()) return;
     const auto free = log_.free_from(slot);
     const uint32_t unsent = log_.leader()->end;
     const uint32_t start = std::max(free.value_or(0), unsent == 0 ? 0 : unsent + delay());
     if (!free || start > unsent + kMaxLead || start >= log_.max_frames() ||
         log_.stints.size() >= Log::kMaxStints)
       continue;
-    const Asker asker = askers_.front();
+    const Asker asker = *next;
     begin(Op::kAdmit).u8(asker.index).u32(asker.ticket).u8(slot).u32(start);
     post();
     seat(asker, slot, start);
@@ -163,10 +170,15 @@ Lockstep::Verdict Lockstep::handle_input(Index from, LittleReader reader) {
 
 // Every frame's goes, so that the first bad one is known.
 void Lockstep::send_hashes() {
-  if (!own_slot_ || next_frame() <= hashes_sent_ || next_frame() % log_.settings.hash_interval != 0) return;
+  if (next_frame() % log_.settings.hash_interval == 0) flush_hashes();
+}
+
+void Lockstep::flush_hashes() {
+  const size_t known = checker_.own().size();
+  if (!own_slot_ || known <= hashes_sent_ || !failure().empty()) return;
   LittleWriter writer = begin(Op::kHashes);
   writer.u32(hashes_sent_);
-  for (; hashes_sent_ < next_frame(); ++hashes_sent_) writer.u32(checker_.own()[hashes_sent_]);
+  for (; hashes_sent_ < known; ++hashes_sent_) writer.u32(checker_.own()[hashes_sent_]);
   post();
 }
 
@@ -186,6 +198,7 @@ Lockstep::Verdict Lockstep::handle_hashes(Index from, LittleReader reader) {
 // An input has to cross half a round trip. Each player says what its own worst needs, and all take the most.
 void Lockstep::ping() {
   next_ping_ = outlet_.now() + kPingInterval;
+  flush_hashes();  // the game may have stopped between two batches
   Duration worst{};
   uint8_t wished = 0;
   for (const Stint& stint : log_.stints) {

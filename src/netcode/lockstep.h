@@ -36,6 +36,8 @@ class Lockstep final : public Match {
   }
   [[nodiscard]] Duration round_trip(Index index) const override;
 
+  void flush_hashes() override;
+
   void handle_seated(const Arrival& arrival) override;
   void handle_joined(room::Member member) override;
   void handle_left(Index index) override;
@@ -60,6 +62,8 @@ class Lockstep final : public Match {
     bool in_lockstep = false;
     bool has_no_match = false;  // by its answer to our present search
     bool would_found = false;
+    Bytes incoming;  // its log so far. Nothing says who leads, so no sender shuts another out
+    Time heard;
     Duration round_trip{};
     uint8_t wish = 0;     // the delay that it needs
     uint32_t served = 0;  // its last search that we answered with the log
@@ -109,6 +113,7 @@ class Lockstep final : public Match {
   void restart_search();
   void search();
   [[nodiscard]] bool may_found() const;
+  [[nodiscard]] size_t incoming_size() const;
   Verdict handle_hello(Index from, LittleReader reader);
   Verdict handle_answer(Index from, Op op, LittleReader reader);
   Verdict handle_log(Index from, LittleReader reader);
@@ -128,11 +133,10 @@ class Lockstep final : public Match {
   Time next_ping_;
 
   bool seated_ = false;
+  bool has_tags_ = false;
   Time strangers_until_;
   uint32_t search_ = 0;
   Time next_hello_;
-  std::optional<Index> provider_;
-  Bytes incoming_;
   std::vector<Noted> journal_;
   size_t journal_size_ = 0;
   std::list<Transfer> transfers_;

@@ -17,6 +17,7 @@ constexpr Duration kServeInterval = std::chrono::seconds(1);
 
 void Lockstep::handle_seated(const Arrival& arrival) {
   seated_ = true;
+  has_tags_ = arrival.extended;
   index_ = arrival.index;
   for (const room::Member member : arrival.members) handle_joined(member);
   const bool strangers = !arrival.extended && arrival.members.size() + arrival.unlisted > 0;
@@ -27,11 +28,18 @@ void Lockstep::handle_seated(const Arrival& arrival) {
 void Lockstep::restart_search() {
   search_ = outlet_.random() | 1;
   next_hello_ = {};
-  provider_.reset();
-  incoming_ = {};
   journal_ = {};
   journal_size_ = 0;
-  for (auto& [index, peer] : peers_) peer.has_no_match = peer.would_found = false;
+  for (auto& [index, peer] : peers_) {
+    peer.has_no_match = peer.would_found = false;
+    peer.incoming = {};
+  }
+}
+
+size_t Lockstep::incoming_size() const {
+  size_t size = 0;
+  for (const auto& [index, peer] : peers_) size += peer.incoming.size();
+  return size;
 }
 
 void Lockstep::search() {
@@ -43,7 +51,7 @@ void Lockstep::search() {
     ask();
     return seat(Asker(askers_.back()), 0, 0);
   }
-  if (provider_ || outlet_.now() < next_hello_) return;
+  if (outlet_.now() < next_hello_) return;
   next_hello_ = outlet_.now() + kHelloInterval;
   begin(Op::kHello)
       .u32(search_)
@@ -58,10 +66,10 @@ void Lockstep::search() {
 bool Lockstep::may_found() const {
   const auto stands_back = [&](const auto& item) {
     const Peer& peer = item.second;
-    return !peer.in_lockstep || (peer.has_no_match && (!peer.would_found || item.first > index_));
+    if (!peer.in_lockstep || (!has_tags_ && outlet_.now() >= peer.heard + kStockPatience)) return true;
+    return peer.has_no_match && (!peer.would_found || item.first > index_);
   };
-  return !options_.spectator && !provider_ && outlet_.now() >= strangers_until_ &&
-         std::ranges::all_of(peers_, stands_back);
+  return !options_.spectator && outlet_.now() >= strangers_until_ && std::ranges::all_of(peers_, stands_back);
 }
 
 Lockstep::Verdict Lockstep::handle_hello(Index from, LittleReader reader) {
@@ -127,15 +135,13 @@ Lockstep::Verdict Lockstep::handle_answer(Index from, Op op, LittleReader reader
 }
 
 Lockstep::Verdict Lockstep::handle_log(Index from, LittleReader reader) {
-  if (provider_.value_or(from) != from) return Drop::kOutOfRole;
-  provider_ = from;
+  Bytes& incoming = peers_[from].incoming;
   const bool last = reader.u8() != 0;
-  const ByteView chunk = reader.rest();
-  incoming_.insert(incoming_.end(), chunk.begin(), chunk.end());
-  if (!last && incoming_.size() <= kMaxTransfer) return {};
-  if (last && adopt(std::exchange(incoming_, {}))) return {};
+  LittleWriter(incoming).bytes(reader.rest());
+  if (!last && incoming_size() <= kMaxTransfer) return {};
+  const bool adopted = last && adopt(std::exchange(incoming, {}));
   restart_search();
-  return Drop::kMalformed;
+  return adopted ? Verdict() : Drop::kMalformed;
 }
 
 bool Lockstep::adopt(ByteView bytes) {

@@ -80,7 +80,7 @@ uint32_t Log::complete() const {
   uint32_t last = 0;
   for (const Stint& stint : stints) {
     if (stint.open) slowest = std::min(slowest, stint.end);
-    last = std::max(last, stint.end);
+    if (stint.end > stint.start) last = std::max(last, stint.end);
   }
   return std::min(slowest, last);
 }

@@ -39,6 +39,8 @@ class Match : public room::Tenant {
   // When one is ready, and no hash is owed.
   void take_frame(Frame& frame);
   void give_hash(uint32_t hash);
+  // Sends those that wait for their batch.
+  virtual void flush_hashes() {}
 
   [[nodiscard]] uint32_t next_frame() const { return next_frame_; }
   [[nodiscard]] std::optional<uint8_t> own_slot() const { return own_slot_; }

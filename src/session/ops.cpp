@@ -21,7 +21,7 @@ constexpr std::array<Dialect::Layout, 7> kOurs{{
     {0x13, Kind::kDisband, "i"},
 }};
 
-constexpr std::array<Dialect::Layout, 13> kDirectPlayLayouts{{
+constexpr std::array<Dialect::Layout, 14> kDirectPlayLayouts{{
     {1, Kind::kHere, ""},
     {2, Kind::kSession, "tD"},
     {3, Kind::kJoin, "p"},
@@ -35,6 +35,7 @@ constexpr std::array<Dialect::Layout, 13> kDirectPlayLayouts{{
     {11, Kind::kLeave, ""},
     {0x14, Kind::kGroup, "tislb"},
     {0x15, Kind::kLink, "tji"},
+    {0x16, Kind::kRegroup, "islb"},
 }};
 
 constexpr std::array<Dialect::Layout, 12> kActivenetLayouts{{
@@ -133,7 +134,8 @@ const Dialect kDirectPlay{.layouts = kDirectPlayLayouts,
                           .wrong_password = 0x88770154,
                           .no_room = 0x8877014A,
                           .migrate_flag = 0x4,
-                          .closed_flag = 0x20};
+                          .closed_flag = 0x20,
+                          .tells_of_catch_up = false};
 
 const Dialect kActivenet{.layouts = kActivenetLayouts,
                          .number_size = 2,
@@ -148,7 +150,8 @@ const Dialect kActivenet{.layouts = kActivenetLayouts,
                          .wrong_password = 5,
                          .no_room = 3,
                          .migrate_flag = 0,
-                         .closed_flag = 0};
+                         .closed_flag = 0,
+                         .tells_of_catch_up = true};
 
 // A kind with two layouts has the second for one member. Activenet's PDATA cannot say whom it is for.
 Bytes encode(const Dialect& dialect, const Op& op) {

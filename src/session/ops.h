@@ -57,6 +57,7 @@ struct Op {
     kAdmit,
     kUnlink,
     kDisband,
+    kRegroup,
   };
 
   Kind kind = Kind::kHere;
@@ -109,6 +110,7 @@ struct Dialect {
   // Flags of the description. Without the first, a session always outlives its host.
   uint32_t migrate_flag;
   uint32_t closed_flag;
+  bool tells_of_catch_up;  // that of a stock host, which comes when the game has already joined
 };
 
 extern const Dialect kDirectPlay;

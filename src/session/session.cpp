@@ -94,11 +94,7 @@ void Session::handle_timeout() {
 
 void Session::dispatch(Index from, Op op) {
   switch (op.kind) {
-    case Kind::kHere:
-      peers_[from].might_be_member = false;
-      if (is_host() && outlet_.backlog() >= kMaxBacklog) return drops_.add(Drop::kLinkBacklog);
-      if (is_host()) announce(from);
-      return;
+    case Kind::kHere: return handle_question(from);
     case Kind::kAbout: peers_[from].about = std::move(op.description); return;
     case Kind::kSession: return handle_session(from, std::move(op));
     case Kind::kPassword:
@@ -122,6 +118,15 @@ void Session::dispatch(Index from, Op op) {
   }
   if (op.kind != Kind::kMessage) note(from, op);
   if (state_ == State::kMember && !apply(from, op)) drops_.add(Drop::kOutOfRole);
+}
+
+void Session::handle_question(Index from) {
+  peers_[from].might_be_member = false;
+  peers_[from].looks = true;
+  if (!is_host()) return;
+  if (outlet_.backlog() >= kMaxBacklog) return drops_.add(Drop::kLinkBacklog);
+  if (!question_rates_[from].admit(outlet_.now(), kMaxQuestions)) return drops_.add(Drop::kTooManyJoins);
+  announce(from);
 }
 
 void Session::handle_session(Index from, Op op) {
@@ -179,6 +184,13 @@ void Session::announce(Index to) {
   about.kind = Kind::kAbout;
   post(about);
   post(op);
+}
+
+// A stock onlooker asks only once.
+void Session::announce_count() {
+  for (const auto& [index, peer] : peers_) {
+    if (is_host() && peer.looks && !members_[index] && outlet_.backlog() < kMaxBacklog) announce(index);
+  }
 }
 
 // A stock peer would go on waiting for us.

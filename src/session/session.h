@@ -84,6 +84,7 @@ class Session final : public room::Tenant {
   static constexpr size_t kMaxJournal = 4096;
   // From one member, in kJoinTimeout.
   static constexpr uint8_t kMaxJoins = 10;
+  static constexpr uint8_t kMaxQuestions = 100;
 
   Session(const Dialect& dialect, room::Outlet& outlet, Listener& listener)
       : dialect_(dialect), outlet_(outlet), listener_(listener) {}
@@ -101,6 +102,7 @@ class Session final : public room::Tenant {
   // Players, groups and messages: session_calls.cpp
   std::variant<Id, Result> create_player(std::string_view name, std::string_view long_name, ByteView data);
   Result destroy_player(Id id);
+  // In DirectPlay these two also take a group that we made.
   Result rename_player(Id id, std::string_view name, std::string_view long_name);
   Result set_data(Id id, uint16_t key, ByteView data);
   std::variant<Id, Result> create_group(std::string_view name, std::string_view long_name, ByteView data);
@@ -134,12 +136,20 @@ class Session final : public room::Tenant {
     std::optional<uint32_t> asking;    // the number of its knock, or zero for a stock join
     std::optional<Description> about;  // its host's kAbout, until the kSession that follows
 
+    bool looks = false;  // it has asked who hosts, and may never ask again
+
     // Only a host keeps these.
     std::string password;
     Time reserved_until;  // a place for its first player
   };
 
-  struct JoinRate {
+  struct Rate {
+    // Gives whether this one is within the most for a kJoinTimeout.
+    bool admit(Time now, uint8_t most) {
+      if (now >= since + kJoinTimeout) *this = {now};
+      return count < most && ++count > 0;
+    }
+
     Time since;
     uint8_t count = 0;
   };
@@ -151,9 +161,11 @@ class Session final : public room::Tenant {
 
   // session.cpp
   void dispatch(Index from, Op op);
+  void handle_question(Index from);
   void handle_session(Index from, Op op);
   void elect();
   void announce(Index to);
+  void announce_count();
   void lose();
   void reset();
   void post(const Op& op);
@@ -178,6 +190,7 @@ class Session final : public room::Tenant {
   bool apply_player(Index from, const Op& op);
   bool apply_data(Entry& player, const Op& op);
   bool apply_group(Index from, const Op& op);
+  bool apply_regroup(Index from, const Op& op);
   bool apply_link(Index from, const Op& op);
   void remove_player(Id id, bool own);
   void remove_member(Index index);
@@ -187,6 +200,7 @@ class Session final : public room::Tenant {
   // session_calls.cpp
   [[nodiscard]] Result check_call(Id own_player = 0) const;
   std::variant<Id, Result> create(Op op, const Table& table, const Dialect::Ids& ids, uint32_t& counter);
+  Result regroup(Id id, std::string_view name, std::string_view long_name, ByteView data);
   Result perform(const Op& op);
 
   const Dialect& dialect_;
@@ -197,7 +211,8 @@ class Session final : public room::Tenant {
   Index index_ = 0;
   std::map<Index, Peer> peers_;
   std::bitset<256> unheard_;  // were here before us, and have not spoken since
-  std::map<Index, JoinRate> join_rates_;
+  std::map<Index, Rate> join_rates_;
+  std::map<Index, Rate> question_rates_;
   std::vector<Listing> listings_;  // one for each host
   Time asked_at_;
 
@@ -217,6 +232,7 @@ class Session final : public room::Tenant {
   Time join_deadline_;  // also the end of catching up
   std::vector<Op> picture_;
   std::vector<Noted> journal_;
+  std::bitset<256> overflowed_;  // said more than the journal holds
   bool catching_up_ = false;
   bool stock_host_ = false;  // the one that admitted us
   bool quiet_ = false;

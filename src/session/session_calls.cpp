@@ -68,6 +68,8 @@ Result Session::destroy_player(Id id) {
 }
 
 Result Session::rename_player(Id id, std::string_view name, std::string_view long_name) {
+  if (Entry* group = dialect_.max_keys == 1 ? groups_.find(id) : nullptr)
+    return regroup(id, name, long_name, group->data[0]);
   if (const Result result = id == 0 ? Result::kUnknownId : check_call(id); result != Result::kOk)
     return result;
   Op op =
@@ -78,12 +80,21 @@ Result Session::rename_player(Id id, std::string_view name, std::string_view lon
 }
 
 Result Session::set_data(Id id, uint16_t key, ByteView data) {
+  if (const Entry* group = dialect_.max_keys == 1 ? groups_.find(id) : nullptr)
+    return regroup(id, group->name, group->long_name, data);
   if (const Result result = id == 0 ? Result::kUnknownId : check_call(id); result != Result::kOk)
     return result;
   const auto& held = players_.find(id)->data;
   if (data.size() <= dialect_.max_data && held.size() >= dialect_.max_keys && !held.contains(key))
     return Result::kFull;
   return perform({.kind = Kind::kData, .id = id, .key = key, .data = Bytes(data.begin(), data.end())});
+}
+
+Result Session::regroup(Id id, std::string_view name, std::string_view long_name, ByteView data) {
+  if (const Result result = check_call(); result != Result::kOk) return result;
+  Op op = named(Kind::kRegroup, name, long_name, data);
+  op.id = id;
+  return perform(op);
 }
 
 Result Session::destroy_group(Id id) {

@@ -22,6 +22,7 @@ void Session::knock(const Listing& listing) {
   host_ = listing.host;
   picture_.clear();
   journal_.clear();
+  overflowed_.reset();
   knock_ = listing.extended ? outlet_.random() | 1 : 0;
   if (!listing.extended) return post({.kind = Kind::kJoin, .name = password_});
   post({.kind = Kind::kPassword, .to = host_, .name = password_});
@@ -47,10 +48,7 @@ void Session::handle_request(Index from, const Op& op) {
                             : op.owner == index_ && op.description.instance == description_.instance;
   if (!is_host() || !for_us) return;
 
-  JoinRate& rate = join_rates_[from];
-  if (outlet_.now() >= rate.since + kJoinTimeout) rate = {outlet_.now()};
-  if (rate.count >= kMaxJoins) return drops_.add(Drop::kTooManyJoins);
-  ++rate.count;
+  if (!join_rates_[from].admit(outlet_.now(), kMaxJoins)) return drops_.add(Drop::kTooManyJoins);
   peer.asking.reset();
   if (const auto refusal = find_refusal(from, stock ? op.name : peer.password)) {
     return post({.kind = Kind::kRefuse, .to = from, .number = *refusal});
@@ -117,7 +115,12 @@ void Session::take_answer(Index from, const Op& op) {
   if (state_ != State::kJoining || from != host_) return drops_.add(Drop::kOutOfRole);
   if (op.kind == Kind::kRefuse)
     return end_join(op.number == dialect_.wrong_password ? Result::kWrongPassword : Result::kNoRoom);
-  if (op.number == knock_ && op.description.instance == description_.instance) enter(op);
+  if (op.number != knock_ || op.description.instance != description_.instance) return;
+  // We could not tell what has become of its players. A stock host does not say who is a member.
+  const auto is_lost = [&](Index member) { return overflowed_[member]; };
+  if (op.kind == Kind::kAccept ? overflowed_.any() : std::ranges::any_of(op.data, is_lost))
+    return end_join(Result::kUnanswered);
+  enter(op);
 }
 
 // An answer counts only while its request stands: the asker may have left since, and its index be another's.
@@ -193,7 +196,7 @@ void Session::restore(const Op& op) {
                                    owner == room::kEveryone || std::ranges::any_of(journal_, is_departure)))
     return;
 
-  quiet_ = true;
+  quiet_ = !catching_up_ || !dialect_.tells_of_catch_up;
   if (op.kind == Kind::kPlayer) members_[owner] = true;
   if (op.kind == Kind::kGroup) {
     apply_group(owner, op);
@@ -220,11 +223,16 @@ void Session::note(Index from, const Op& op) {
                   [&](const Noted& noted) { return noted.op.id == op.id || noted.op.other == op.id; });
     return;
   }
+  std::erase_if(journal_, [&](const Noted& noted) {
+    return op.kind == Kind::kData && noted.from == from && noted.op.kind == op.kind && noted.op.id == op.id &&
+           noted.op.key == op.key;
+  });
   // One peer's flood must not fill it for the others.
   const auto share = static_cast<size_t>(std::ranges::count(journal_, from, &Noted::from));
   const size_t most = kMaxJournal / 16 + (op.kind == Kind::kLeave ? 1 : 0);
-  if (share >= most) return drops_.add(Drop::kTableFull);
-  journal_.push_back({from, op});
+  if (share < most) return journal_.push_back({from, op});
+  overflowed_[from] = true;
+  drops_.add(Drop::kTableFull);
 }
 
 }  // namespace relan::session

@@ -16,6 +16,7 @@ bool Session::apply(Index from, const Op& op) {
     case Kind::kPlayer: return apply_player(from, op);
     case Kind::kGroup:
     case Kind::kDisband: return apply_group(from, op);
+    case Kind::kRegroup: return apply_regroup(from, op);
     case Kind::kLink:
     case Kind::kUnlink: return apply_link(from, op);
     case Kind::kLeave:
@@ -48,6 +49,7 @@ bool Session::apply_player(Index from, const Op& op) {
   if (dialect_.max_keys == 1) player->data[0] = op.data;
   if (const auto peer = peers_.find(from); peer != peers_.end()) peer->second.reserved_until = {};
   if (is_new || renamed) raise({is_new ? Type::kPlayerAdded : Type::kPlayerName, from == index_, op.id});
+  if (is_new) announce_count();
   return true;
 }
 
@@ -83,6 +85,19 @@ bool Session::apply_group(Index from, const Op& op) {
   return true;
 }
 
+// The host may just have disbanded it.
+bool Session::apply_regroup(Index from, const Op& op) {
+  Entry* group = groups_.find(op.id);
+  if (!dialect_.groups.is_from(from, op.id)) return false;
+  if (group == nullptr) return true;
+  const bool renamed = group->name != op.name || group->long_name != op.long_name;
+  group->name = op.name;
+  group->long_name = op.long_name;
+  group->data[0] = op.data;
+  raise({renamed ? Type::kPlayerName : Type::kPlayerData, from == index_, op.id});
+  return true;
+}
+
 // The host may move another's player. The owner then says the same again, so that the last word is always
 // its.
 bool Session::apply_link(Index from, const Op& op) {
@@ -106,6 +121,7 @@ void Session::remove_player(Id id, bool own) {
   raise({Type::kPlayerRemoved, own, id});
   for (const Id group : groups_.ids()) std::erase(groups_.find(group)->players, id);
   players_.remove(id);
+  announce_count();
 }
 
 void Session::remove_member(Index index) {

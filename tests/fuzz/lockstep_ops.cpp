@@ -14,7 +14,7 @@ void body(ByteView input) {
       {.max_players = 4, .start_with = 1, .delay = 1, .hash_interval = 2}};
   test::MatchPeer player(bus, options);
   bus.settle();
-  test::Bus::Seat& stranger = bus.add();
+  test::Bus::Seat& stranger = bus.add(0x20);
   test::Bus lobby;
   lobby.add(0x20);
   test::MatchPeer seeker(lobby, options);

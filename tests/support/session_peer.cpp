@@ -25,7 +25,7 @@ void play(Session& session, Random& random, size_t keys) {
     case 0: session.create_player(name, {}, keys == 1 ? random.bytes(1) : Bytes()); break;
     case 1: session.describe({.flags = 0x4, .name = name}, "pw"); break;
     case 2: session.destroy_player(own); break;
-    case 3: session.rename_player(own, name, {}); break;
+    case 3: session.rename_player(random.one_in(2) ? own : group, name, {}); break;
     case 4:
     case 5: session.set_data(own, static_cast<uint16_t>(random.below(keys)), random.bytes(1)); break;
     case 6: session.create_group(name, {}, {}); break;

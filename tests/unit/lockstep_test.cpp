@@ -20,7 +20,7 @@ class Matches : public testing::Test {
   MatchPeer& add(bool spectator = false, const std::string& version = "1") {
     MatchPeer& peer = peers.emplace_back(
         bus, netcode::Lockstep::Options{
-                 {.version = version, .max_players = 3, .start_with = 2, .delay = 2}, "x", spectator});
+                 {.version = version, .max_players = 3, .start_with = 2, .delay = delay}, "x", spectator});
     bus.settle();
     return peer;
   }
@@ -34,6 +34,7 @@ class Matches : public testing::Test {
 
   Bus bus;
   std::list<MatchPeer> peers;
+  uint8_t delay = 2;
 };
 
 TEST_F(Matches, AFlippedBitIsReportedWithItsFrameAndItsPlayer) {
@@ -75,6 +76,65 @@ TEST_F(Matches, SaysWhomItWaitsForUntilThatOneLeaves) {
   EXPECT_EQ(frame.left, 4U);
   EXPECT_EQ(waiting.match.own_slot(), 2);
   EXPECT_GT(waiting.match.next_frame(), stalled + 5);
+}
+
+TEST_F(Matches, AFlipAfterTheLastWholeBatchIsReportedToo) {
+  MatchPeer& first = add();
+  add().faulty_frame = 35;
+  while (first.match.next_frame() < 40) run(1);
+  bus.now += netcode::Lockstep::kPingInterval;
+  bus.settle();
+  EXPECT_EQ(first.match.checker().desync(), (Desync{.frame = 35, .odd = 2}));
+}
+
+TEST_F(Matches, ALatecomerWhoStaysADelayBehindGetsASlot) {
+  delay = 100;
+  add();
+  add();
+  run(20);
+  MatchPeer& late = add();
+  for (int i = 0; i < 3; ++i, bus.settle()) late.tick(late.match.ready() - delay);
+  EXPECT_EQ(late.match.own_slot(), 2);
+}
+
+TEST_F(Matches, OneWhoIsAwayIsNotAdmittedAndOneWhoNeverPlaysAddsNoFrames) {
+  MatchPeer& leader = add();
+  leader.match.start();
+  const MatchPeer& spectator = add(true);
+  run(5);
+  MatchPeer& late = peers.emplace_back(bus, netcode::Lockstep::Options{{.version = "1"}});
+  leader.seat.pull();
+  leader.match.handle_presence(late.seat.index, true);
+  bus.settle();
+  EXPECT_FALSE(late.match.own_slot());
+  leader.match.handle_presence(late.seat.index, false);
+  bus.settle();
+  ASSERT_TRUE(late.match.own_slot());
+
+  const uint32_t last = leader.match.log().complete();
+  bus.remove(leader.seat);
+  peers.pop_front();
+  bus.settle();
+  EXPECT_EQ(spectator.match.log().complete(), last);
+}
+
+TEST_F(Matches, NoStrangerKeepsANewcomerFromFoundingOrJoining) {
+  Bus::Seat& untagged = bus.add();
+  MatchPeer& founder = peers.emplace_back(bus, netcode::Lockstep::Options{{.version = "1"}});
+  founder.match.handle_data(untagged.index, hex("28"));
+  bus.settle();
+  ASSERT_EQ(founder.match.state(), Match::State::kLobby);
+
+  Bus::Seat& tagged = bus.add(0x20);
+  MatchPeer& late = peers.emplace_back(bus, netcode::Lockstep::Options{{.version = "1"}});
+  late.seat.pull();
+  late.seat.push();
+  tagged.pull();
+  const Bytes to_and_search = join({Bytes{late.seat.index}, ByteView(tagged.heard.back()).subspan(1, 4)});
+  late.match.handle_data(untagged.index, join({hex("23"), to_and_search, hex("00 00")}));
+  late.match.handle_data(tagged.index, join({hex("22"), to_and_search, hex("00 01")}));
+  bus.settle();
+  EXPECT_EQ(late.match.own_slot(), 1);
 }
 
 TEST_F(Matches, AnotherVersionIsRefused) {

@@ -191,6 +191,7 @@ TEST_F(Sessions, WhatPassesDuringAStockHostsCatchUpIsNewerThanIt) {
   for (const char* bytes : {"06 01 02 20 01 01 00 61", "08 20 01 01 00 01 00 aa", "06 01 02 21 01 01 00 62"})
     say(stock, bytes);
   EXPECT_EQ(joiner.picture(), "host 0 of 'Crater', members 0 1 2; 288 a 1=bb");
+  EXPECT_EQ(types(joiner).at(0), Type::kPlayerAdded);
 }
 
 TEST_F(Sessions, ShortOversizedAndOutOfRoleMessagesChangeNothing) {
@@ -279,6 +280,46 @@ TEST_F(Sessions, AJoinGoesOnToTheSuccessorOrTimesOut) {
   bus.now += Session::kJoinTimeout;
   bus.settle();
   EXPECT_EQ(host.session.join_result(), Result::kUnanswered);
+}
+
+TEST_F(Sessions, AJoinerWhoMissedPartOfWhatAMemberDidDoesNotEnter) {
+  SessionPeer& host = member();
+  SessionPeer& other = member();
+  Session& busy = other.session;
+  for (const bool renames : {false, true}) {
+    SessionPeer& joiner = add();
+    joiner.session.join(host.session.description().instance, "");
+    joiner.seat.push();
+    const Id id = busy.players().ids(busy.index()).at(0);
+    for (int i = 0; i < 300; ++i) renames ? busy.rename_player(id, "x", "") : busy.set_data(id, 0, hex("01"));
+    busy.destroy_player(id);
+    busy.create_player("new", {}, {});
+    other.seat.push();
+    bus.settle();
+    EXPECT_EQ(joiner.session.join_result(), renames ? Result::kUnanswered : Result::kOk);
+    EXPECT_EQ(joiner.picture() == host.picture(), !renames);
+  }
+}
+
+TEST_F(Sessions, AStockOnlookerHearsOfTheCountAndAFloodOfQuestionsGetsFewAnswers) {
+  Session& host = member().session;
+  Bus::Seat& stock = bus.add();
+  for (int i = 0; i < 1000; ++i) say(stock, "01");
+  EXPECT_EQ(heard(stock).size(), Session::kMaxQuestions);
+  host.create_player("second", {}, {});
+  bus.settle();
+  const auto is_session = [](const Bytes& payload) { return payload[0] == 2; };
+  const auto announced = std::ranges::find_if(stock.heard, is_session);
+  ASSERT_NE(announced, stock.heard.end());
+  EXPECT_EQ(std::get<session::Op>(decode(kDirectPlay, *announced)).description.players, 2U);
+}
+
+TEST(SessionOps, CarryACarStateAsItsVectorSays) {
+  const session::Op op{
+      .kind = session::Op::Kind::kMessage, .id = 0x10001, .data = join({hex("0b 00"), Bytes(30)})};
+  const Bytes bytes = join({hex("0a 01 00 01 00 00 00 00 00 20 00 0b 00"), Bytes(30)});
+  EXPECT_EQ(encode(kDirectPlay, op), bytes);
+  EXPECT_EQ(std::get<session::Op>(decode(kDirectPlay, bytes)), op);
 }
 
 TEST_F(Sessions, GuessingPasswordsIsSlowAndTheOthersDoNotSeeThem) {

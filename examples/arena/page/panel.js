@@ -29,8 +29,8 @@ export function showBanner(headline, detail = '', mayRejoin = false) {
   write(element('detail'), detail);
 }
 
-/** @param {Comet[]} comets */
-const namesOf = (comets) => list.format(comets.map((comet) => comet.name));
+/** @param {{ name: string }[]} players */
+const namesOf = (players) => list.format(players.map((player) => player.name));
 
 /**
  * @param {View} view
@@ -52,7 +52,7 @@ function bannerFor(view) {
 
 /**
  * @param {View} view
- * @param {Comet[]} awaited
+ * @param {View['awaited']} awaited
  */
 function noticeFor(view, awaited) {
   if (awaited.length > 0) return `Waiting for ${namesOf(awaited)}`;
@@ -72,8 +72,7 @@ function linkOf(view, comet) {
 
 /** @param {View} view */
 export function showPanel(view) {
-  const waits = view.stalled > NOTICEABLE && view.state !== ENDED;
-  const awaited = view.comets.filter((comet) => waits && comet.awaited);
+  const awaited = view.stalled > NOTICEABLE && view.state !== ENDED ? view.awaited : [];
   showBanner(...bannerFor(view));
   write(element('notice'), noticeFor(view, awaited));
   write(element('state'), `Frame ${view.frame} · hash ${view.hash} · input delay ${view.delay}`);
@@ -90,6 +89,6 @@ export function showPanel(view) {
       write(row.cells[column] ?? row.insertCell(), String(text));
     });
     row.cells[0].style.color = COLOURS[comet.slot];
-    row.classList.toggle('awaited', awaited.includes(comet));
+    row.classList.toggle('awaited', awaited.some(({ slot }) => slot === comet.slot));
   });
 }

@@ -9,7 +9,6 @@ export interface Comet {
   /** Microseconds, or 0 if it is not known. */
   roundTrip: number;
   away: number;
-  awaited: number;
   score: number;
   wins: number;
   /** Of the dash, up to 100. */
@@ -43,6 +42,7 @@ export interface View {
   untilFinish: number;
   failure: string;
   desync: string;
+  awaited: { slot: number; name: string }[];
   gate: Place;
   /** Of its stay, up to 1,000. */
   gateLeft: number;
