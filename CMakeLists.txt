@@ -19,6 +19,13 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(cmake/Flags.cmake)
 add_subdirectory(src)
 
+if(WIN32)
+  if(RELAN_TESTS)
+    add_subdirectory(tests/windows)
+  endif()
+  return()
+endif()
+
 if(RELAN_TESTS OR (PROJECT_IS_TOP_LEVEL AND CMAKE_SYSTEM_NAME STREQUAL "WASI"))
   add_subdirectory(examples/arena)
 endif()

@@ -16,6 +16,13 @@ if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
   return()
 endif()
 
+if(WIN32)
+  # Windows 7 has all that we call. Nothing is needed beside the system's own DLLs.
+  add_compile_definitions(_WIN32_WINNT=0x0601 NOMINMAX WIN32_LEAN_AND_MEAN _GLIBCXX_ASSERTIONS)
+  add_link_options(-static -s LINKER:--gc-sections LINKER:--no-insert-timestamp)
+  return()
+endif()
+
 # Every layer below the program's own goes into the shared library too.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)

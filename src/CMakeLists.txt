@@ -33,21 +33,31 @@ relan_layer(netcode CORE
   SOURCES car_state.cpp checker.cpp controls.cpp exchange.cpp lockstep.cpp lockstep_joining.cpp log.cpp
           match.cpp predictor.cpp replay.cpp sumo.cpp
   USES relan_room)
+relan_layer(ipx CORE SOURCES gateway.cpp packet.cpp USES relan_lan relan_link)
+relan_layer(windows CORE SOURCES command_line.cpp image.cpp ini.cpp USES relan_wire)
 relan_layer(sim CORE SOURCES link.cpp network.cpp pipe.cpp USES relan_link)
 relan_layer(winsock CORE
   SOURCES addresses.cpp channels.cpp connection.cpp entries.cpp host.cpp icmp.cpp lansim.cpp room_network.cpp
           room_ports.cpp sap.cpp socket.cpp socket_events.cpp socket_io.cpp socket_options.cpp switches.cpp
   USES relan_lan relan_link)
 
+set(native_link_sources connector.cpp handshake.cpp native_link.cpp proxy.cpp room_key.cpp)
 if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
   set(platform_sources wasm/link.cpp wasm/runner.cpp wasm/threads.cpp)
   set(platform_layers)
+elseif(WIN32)
+  relan_layer(os SOURCES event_loop.cpp shared_poll.cpp socket.cpp windows.cpp USES relan_wire bcrypt ws2_32)
+  relan_layer(native_link IN link
+    SOURCES ${native_link_sources} windows/digest.cpp windows/tls.cpp windows/trust.cpp
+    USES relan_link relan_os crypt32 secur32)
+  set(platform_sources native/network.cpp native/threads.cpp)
+  set(platform_layers relan_native_link relan_os)
 else()
   find_package(OpenSSL REQUIRED)
   find_package(Threads REQUIRED)
-  relan_layer(os SOURCES event_loop.cpp shared_poll.cpp socket.cpp USES relan_wire)
+  relan_layer(os SOURCES event_loop.cpp posix.cpp shared_poll.cpp socket.cpp USES relan_wire)
   relan_layer(native_link IN link
-    SOURCES connector.cpp handshake.cpp native_link.cpp proxy.cpp room_key.cpp tls.cpp
+    SOURCES ${native_link_sources} digest.cpp tls.cpp
     USES relan_link relan_os OpenSSL::SSL Threads::Threads)
   relan_layer(real
     SOURCES adapters.cpp channel.cpp datagram_ports.cpp descriptor.cpp network.cpp tcp_port.cpp
@@ -63,6 +73,15 @@ relan_layer(api
           wsa_sockets.cpp wsa_transfers.cpp ${platform_sources}
   USES relan_netcode relan_session relan_sim relan_winsock ${platform_layers})
 set_source_files_properties(api/call.cpp PROPERTIES COMPILE_DEFINITIONS RELAN_VERSION="${PROJECT_VERSION}")
+
+# What the programs for Linux and for Windows share.
+set(relan_service_sources
+  address_book.cpp gate.cpp http.cpp listener.cpp pages.cpp policy.cpp server.cpp shard.cpp worker.cpp)
+set(relan_cli_sources arguments.cpp dispatch.cpp host.cpp invite.cpp ipx.cpp join.cpp player.cpp)
+if(WIN32)
+  add_subdirectory(windows)
+  return()
+endif()
 
 # What librelan has below its API, highest first.
 set(library_layers ${platform_layers} relan_netcode relan_session relan_winsock relan_sim
@@ -83,17 +102,16 @@ find_library(URING_LIBRARY uring REQUIRED)
 
 relan_layer(linux IN os SOURCES epoll.cpp send_batch.cpp USES relan_os ${URING_LIBRARY})
 relan_layer(service
-  SOURCES address_book.cpp gate.cpp http.cpp listener.cpp log.cpp pages.cpp policy.cpp server.cpp shard.cpp
-          worker.cpp
+  SOURCES ${relan_service_sources} log.cpp
   USES relan_linux relan_native_link Boost::headers fmt::fmt spdlog::spdlog)
 relan_layer(launch
   SOURCES adapter.cpp channel.cpp game.cpp hosts.cpp internet.cpp job.cpp keeper.cpp messages.cpp netlink.cpp
           network.cpp packet.cpp private_files.cpp processes.cpp pump.cpp session.cpp tap.cpp tcp_bridge.cpp
-          user_namespace.cpp wine.cpp
+          tell.cpp user_namespace.cpp wine.cpp
   USES relan_lan relan_linux relan_native_link ${SLIRP_LIBRARY})
 relan_layer(cli
-  SOURCES arguments.cpp host.cpp invite.cpp join.cpp player.cpp serve.cpp serve_options.cpp
-  USES relan_launch relan_service CLI11::CLI11)
+  SOURCES ${relan_cli_sources} machine.cpp serve.cpp serve_options.cpp
+  USES relan_ipx relan_launch relan_service CLI11::CLI11)
 
 set(RELAN_ARENA_WASM ${PROJECT_SOURCE_DIR}/build/wasm/arena.wasm CACHE FILEPATH "The game to serve at /play")
 set(play)
@@ -113,6 +131,6 @@ include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 relan_embed(relan_cli play_pages ${play})
 
 add_executable(relan cli/main.cpp)
-target_compile_definitions(relan PRIVATE RELAN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(relan_cli PRIVATE RELAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(relan PRIVATE relan_cli)
 install(TARGETS relan)

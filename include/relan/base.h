@@ -14,7 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__GNUC__) && !defined(__wasm__)
+#if defined(__GNUC__) && !defined(__wasm__) && !defined(_WIN32)
 #define RELAN_API __attribute__((visibility("default")))
 #else
 #define RELAN_API

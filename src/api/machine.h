@@ -30,6 +30,8 @@ class Machine final : public Active {
 
   explicit Machine(winsock::Switches switches);
 
+  // Null on the machine's own network.
+  winsock::RoomNetwork* room() { return room_; }
   winsock::Host& host() { return host_; }
   // Closes its sockets, and cancels its requests and messages.
   void clean_up();

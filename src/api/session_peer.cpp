@@ -1,5 +1,6 @@
 #include "api/session_peer.h"
 
+#include "room/payloads.h"
 #include "wire/little.h"
 
 namespace relan::api {
@@ -37,7 +38,7 @@ SessionPeer::Connection SessionPeer::connect() {
   }
   if (!seat_ && url_) {
     // Another thread may have done the same while the player was asked.
-    auto taken = Seat::take(*url_, {.hold_seconds = hold_seconds_});
+    auto taken = Seat::take(*url_, {.hold_seconds = hold_seconds_, .tag = room::payload::kSession});
     if (taken && (seat_ || !url_)) std::exchange(taken, nullptr)->handle_close();
     if (taken) seat_ = std::move(taken);
   }

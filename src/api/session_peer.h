@@ -31,6 +31,8 @@ class SessionPeer : public Lodger, public session::Listener {
   // Starts to join the room unless that is under way. A failure is given once, and the next call tries again.
   Connection connect();
   void catch_up();
+  // Whether a call would take anything in, or has anything to give.
+  [[nodiscard]] bool has_news() const { return !inbox_.empty() || (seat_ && seat_->has_event()); }
 
   // Whether the game has yet to have the answer to a join.
   [[nodiscard]] bool is_joining() const { return joining_; }

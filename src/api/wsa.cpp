@@ -96,7 +96,7 @@ int block(const Scheduler::Attempt& attempt, Time deadline) {
 
 int perform(OpenSocket& open, Time deadline, const std::function<int(Socket&)>& operation) {
   if (!open.socket) return RELAN_WSAEINTR;
-  if (open.socket->nonblocking) return operation(*open.socket);
+  if (open.socket->nonblocking || platform::this_thread().never_blocks) return operation(*open.socket);
   int error = 0;
   const int interruption = block(
       [&] {

@@ -11,6 +11,17 @@ struct Source {
   int* size = nullptr;
 };
 
+// With IPX_EXTENDED_ADDRESS, an address is followed by the packet's type and, when it is received, by flags.
+constexpr size_t kIpxTypeAt = sizeof(relan_sockaddr_ipx);
+
+void extend_address(Socket& socket, const Socket::Received& received, MutableBytes space, int& size) {
+  if (socket.options().ipx_extended == 0 || space.size() < kIpxTypeAt + 2) return;
+  const bool is_local = received.from.address == socket.local().value.address;
+  space[kIpxTypeAt] = received.ipx_type;
+  space[kIpxTypeAt + 1] = static_cast<uint8_t>((received.to_group ? 1 : 0) | (is_local ? 2 : 0));
+  size = kIpxTypeAt + 2;
+}
+
 Result<int> send(OpenSocket& open, ByteView data, int flags, const relan_sockaddr* name, int name_size) {
   std::optional<Endpoint> to;
   if (name != nullptr && !is_stream(open.socket->protocol())) {
@@ -18,12 +29,15 @@ Result<int> send(OpenSocket& open, ByteView data, int flags, const relan_sockadd
     if (address.error != 0) return Error{address.error};
     to = address.value;
   }
+  const ByteView whole = view_of(name, name_size);
+  const bool typed = open.socket->options().ipx_extended != 0 && whole.size() > kIpxTypeAt;
   const Time deadline = deadline_after(open.socket->options().send_timeout);
   const bool blocks = !open.socket->nonblocking;
   size_t total = 0;
   do {
     const int error = perform(open, deadline, [&](Socket& socket) {
-      const auto sent = socket.send(data.subspan(total), to, flags);
+      const auto sent = socket.send(data.subspan(total), to, flags,
+                                    typed ? std::optional(whole[kIpxTypeAt]) : std::nullopt);
       total += sent.value;
       return sent.error;
     });
@@ -55,8 +69,11 @@ Socket::Received receive(OpenSocket& open, MutableBytes buffer, int flags, Sourc
     total += last.size;
   } while (fills && last.size > 0 && total < buffer.size());
   if (last.error == RELAN_WSAEINTR && !open.socket && is_stream(protocol)) last.error = RELAN_WSAECONNABORTED;
-  if (wants_source && (last.error == 0 || last.error == RELAN_WSAEMSGSIZE))
+  if (wants_source && (last.error == 0 || last.error == RELAN_WSAEMSGSIZE)) {
+    const MutableBytes space = space_of(from.name, *from.size);
     give_address(protocol, last.from, from.name, from.size);
+    if (open.socket) extend_address(*open.socket, last, space, *from.size);
+  }
   return {fills && total > 0 ? 0 : last.error, total};
 }
 

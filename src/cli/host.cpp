@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/invite.h"
 #include "cli/listen.h"
+#include "cli/machine.h"
 #include "cli/player.h"
 #include "launch/messages.h"
 #include "link/room_key.h"
@@ -115,7 +116,7 @@ int host(const Words& words) {
   const auto relay_url = relay ? std::optional(parse_relay_url(*relay)) : std::nullopt;
   if (token && !relay) throw UsageError("--token is for a relay that is given with --relay");
   if (relay_url) token = choose_token(token);
-  unsetenv("RELAN_TOKEN");  // it is no business of the game's
+  hide_token();
   if (relay_url) return host_on_relay(std::move(player->options), *relay_url, token);
   launch::Session session(std::move(player->options));
   return host_embedded(session, address);

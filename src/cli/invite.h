@@ -16,9 +16,6 @@ link::Url room_url(link::Url relay, std::string_view room);
 
 Reach reach_of(const os::SocketAddress& address);
 
-// The address to give out for a listener: its own, or else the machine's that reaches furthest.
-os::SocketAddress advertised_address(const os::SocketAddress& listening);
-
 // `word` as sh, bash, zsh and fish all read it back.
 std::string shell_quoted(std::string_view word);
 

@@ -1,20 +1,13 @@
 #include "cli/player.h"
 
-#include <pwd.h>
-
 #include <algorithm>
 
+#include "cli/machine.h"
 #include "lan/names.h"
 #include "wire/text.h"
 
 namespace relan::cli {
 namespace {
-
-std::string login_name() {
-  if (std::string name = environment("USER"); !name.empty()) return name;
-  const passwd* entry = getpwuid(geteuid());
-  return entry == nullptr ? "" : entry->pw_name;
-}
 
 std::string choose_name(const std::optional<std::string>& given) {
   if (!given) return lan::make_valid_name(login_name());
@@ -43,37 +36,54 @@ std::vector<lan::Alias> parse_aliases(const Words& texts) {
 
 }  // namespace
 
-std::optional<Player> parse_player(Arguments& arguments, const Words& words) {
+std::optional<Player> parse_member(Arguments& arguments, const Words& words) {
   Player player;
   std::optional<std::string> name;
-  Words aliases;
+  std::optional<std::string> hold;
   arguments.option("--name", "NAME", name,
                    "Your name in the room, and your host name on its LAN (default: your login)");
-  arguments.collect("--alias", "HOST=NAME", aliases,
-                    "Make the host name HOST lead to the member NAME; may be repeated");
-  arguments.flag("--internet", player.options.internet, "Let the game reach the internet as well as the LAN");
-  std::optional<std::string> hold;
-  std::optional<std::string> ca_file;
   arguments.option("--hold", "SECONDS", hold,
                    "How long your seat is kept while your link is down (default: 30)");
-  arguments.option("--ca", "FILE", ca_file, "For wss://, trust this PEM certificate instead of the system's");
+  arguments.option("--ca", "FILE", player.options.ca_file,
+                   "For wss://, trust this PEM certificate instead of the system's");
   arguments.flag("--quiet", player.options.quiet, "Do not say who joins and leaves");
 
-  const auto separator = std::ranges::find(words, "--");
-  const auto positional = arguments.parse({words.begin(), separator});
+  const auto positional = arguments.parse(words);
   if (!positional) return std::nullopt;
   player.positional = *positional;
   player.options.name = choose_name(name);
-  player.options.aliases = parse_aliases(aliases);
   if (hold)
     player.options.hold_seconds = static_cast<uint16_t>(parse_count("--hold", *hold, {1, UINT16_MAX}));
-  if (ca_file) player.options.link.tls = link::TlsContext::for_client(ca_file);
-  if (separator != words.end()) player.options.command.assign(separator + 1, words.end());
-  if (player.options.command.empty()) {
-    const std::string shell = environment("SHELL");
-    player.options.command = {shell.empty() ? "/bin/sh" : shell};
-  }
+  if (player.options.ca_file) player.options.link.tls = link::TlsContext::for_client(player.options.ca_file);
   return player;
+}
+
+std::optional<Player> parse_player(Arguments& arguments, const Words& words) {
+  Words aliases;
+  bool internet = false;
+  arguments.collect("--alias", "HOST=NAME", aliases,
+                    "Make the host name HOST lead to the member NAME; may be repeated");
+  if (kOffersInternet)
+    arguments.flag("--internet", internet, "Let the game reach the internet as well as the LAN");
+  const auto separator = std::ranges::find(words, "--");
+  auto player = parse_member(arguments, {words.begin(), separator});
+  if (!player) return std::nullopt;
+  launch::Options& options = player->options;
+  options.aliases = parse_aliases(aliases);
+  options.internet = internet;
+  if (separator != words.end()) options.command.assign(separator + 1, words.end());
+  if (options.command.empty()) options.command = {default_shell()};
+  return player;
+}
+
+link::Url url_to_join(Player& player) {
+  if (player.positional.empty()) throw UsageError("the room's URL is missing. It is in the host's invite");
+  link::Url url = parse_relay_url(player.positional[0]);
+  if (player.positional.size() > 1 && player.options.command.empty())
+    throw UsageError("unexpected '" + printable(player.positional[1]) + "'");
+  if (player.positional.size() > 1) throw stray_word(player.positional[1]);
+  player.options.link.proxy = link::proxy_for(url);
+  return url;
 }
 
 link::Url parse_relay_url(const std::string& text) {

@@ -1,8 +1,13 @@
-// The command line that "host" and "join" share.
+// The command line that "host", "join" and "ipx" share.
 #pragma once
 
 #include "cli/arguments.h"
+
+#ifdef _WIN32
+#include "windows/broker/session.h"
+#else
 #include "launch/session.h"
+#endif
 
 namespace relan::cli {
 
@@ -11,10 +16,13 @@ struct Player {
   Words positional;  // before "--"
 };
 
-// Adds the shared options to `arguments` and parses. Gives nothing if help was printed.
+// Each adds its options to `arguments` and parses, and gives nothing if help was printed. A player is a
+// member with a game.
+std::optional<Player> parse_member(Arguments& arguments, const Words& words);
 std::optional<Player> parse_player(Arguments& arguments, const Words& words);
 
-// Throws UsageError.
+// These throw UsageError. The first takes the only positional word, and sets the proxy for it.
+link::Url url_to_join(Player& player);
 link::Url parse_relay_url(const std::string& text);
 UsageError stray_word(const std::string& word);
 

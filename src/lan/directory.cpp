@@ -15,6 +15,7 @@ void Directory::handle_seated(Time now) {
 
 void Directory::handle_unseated() {
   entries_.clear();
+  in_sessions_.reset();
   renames_ = 0;
   next_deadline_ = kNever;
 }
@@ -100,7 +101,9 @@ bool Directory::awaits_hello() const {
 }
 
 void Directory::add(room::Member member, bool was_here, Time now) {
-  if (member.index >= kMaxMembers) return;
+  // A Windows game has such a seat beside its own, and nobody needs to hear of it.
+  in_sessions_[member.index] = member.tag == room::payload::kSession;
+  if (member.index >= kMaxMembers || in_sessions_[member.index]) return;
   entries_[member.index] = {.was_here = was_here,
                             .says_hello = member.tag == room::payload::kLan,
                             .away = member.away,

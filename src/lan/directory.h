@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <map>
 
 #include "lan/outlet.h"
@@ -46,6 +47,7 @@ class Directory {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::map<room::Index, Entry>& entries() const { return entries_; }
 
+  [[nodiscard]] bool is_in_sessions(room::Index index) const { return in_sessions_[index]; }
   // Also for a newcomer whose tag says so, and whose hello is on its way.
   [[nodiscard]] bool knows_our_kinds(room::Index index) const;
   [[nodiscard]] bool all_said_hello() const;
@@ -64,6 +66,7 @@ class Directory {
   std::string wanted_name_;
   std::string name_;
   std::map<room::Index, Entry> entries_;
+  std::bitset<256> in_sessions_;
   Time next_deadline_ = kNever;
   uint8_t renames_ = 0;
 };

@@ -59,6 +59,7 @@ Time Station::next_deadline() const {
 }
 
 void Station::handle_data(const room::Data& data, Time now) {
+  if (directory_.is_in_sessions(data.peer)) return outlet_.drops.add(Drop::kOtherProtocol);
   const auto frame = parse_frame(data.payload);
   if (!frame || data.peer >= kMaxMembers) return outlet_.drops.add(Drop::kMalformedFrame);
   directory_.notice(data.peer, now);

@@ -1,15 +1,6 @@
 #include "launch/messages.h"
 
-#include <poll.h>
-#include <unistd.h>
-
 namespace relan::launch {
-
-bool tell(std::string_view line) {
-  const std::string text = "relan: " + std::string(line) + "\n";
-  pollfd output{.fd = STDERR_FILENO, .events = POLLOUT};
-  return poll(&output, 1, 0) > 0 && write(STDERR_FILENO, text.data(), text.size()) > 0;
-}
 
 std::string describe(const lan::MemberChanged& change) {
   using What = lan::MemberChanged::What;

@@ -77,7 +77,7 @@ int Session::play() {
 
   run_until([&] { return game_.status().has_value(); });
   run_until([&] { return game_.all_gone(); }, loop_.now() + std::chrono::seconds(1));
-  if (!game_.all_gone()) notify("the LAN stays up for the programs that the game started");
+  if (!game_.all_gone()) notify(kOutlived);
   run_until([&] { return game_.all_gone(); });
 
   drain();
@@ -128,7 +128,7 @@ void Session::handle_room_event(const room::Event& event) {
   if (std::holds_alternative<room::Unseated>(event)) handle_unseated();
   const auto* presence = std::get_if<room::Presence>(&event);
   if (presence != nullptr && presence->index == membership_.value().client().index()) {
-    notify(presence->away ? "the link to the relay is down; reconnecting" : "the link to the relay is back");
+    notify(describe_link(presence->away));
     if (presence->away && draining_) notify(kStillDelivering);
   }
 }

@@ -3,25 +3,9 @@
 #include "launch/adapter.h"
 #include "launch/hosts.h"
 #include "launch/job.h"
-#include "link/membership.h"
-#include "link/native_link.h"
+#include "launch/options.h"
 
 namespace relan::launch {
-
-struct Options {
-  std::vector<std::string> command;
-  std::string name;  // valid: see lan::is_valid_name()
-  std::vector<Alias> aliases;
-  link::NativeOptions link;
-  uint16_t hold_seconds = link::MembershipOptions().hold_seconds;
-  bool quiet = false;
-  bool internet = false;
-};
-
-// A signal ended the wait for a seat.
-struct Interrupted {
-  int signal = 0;
-};
 
 // One game on one room's LAN: call join(), then play(). Failures throw Error.
 class Session {

@@ -85,13 +85,13 @@ void Connector::try_next() {
     const os::SocketAddress address = untried_.front();
     untried_.erase(untried_.begin());
     os::Fd socket = os::tcp_socket(address.family());
-    if (socket && (connect(socket.get(), address.get(), address.size()) == 0 || errno == EINPROGRESS)) {
+    if (socket && (os::connect_to(socket.get(), address) == 0 || os::last_error() == os::kConnecting)) {
       attempts_.emplace_back(*this, std::move(socket));
       if (!untried_.empty()) next_attempt_ = os::clock_now() + kHeadStart;
       return;
     }
     // A refusal says more than a missing route for the other family does.
-    if (last_error_ == 0) last_error_ = errno;
+    if (last_error_ == 0) last_error_ = os::last_error();
   }
   if (attempts_.empty()) error_ = os::describe(last_error_);
 }

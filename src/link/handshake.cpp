@@ -1,26 +1,14 @@
 #include "link/handshake.h"
 
-#include <openssl/evp.h>
-#include <openssl/sha.h>
-
 #include "os/random.h"
 #include "wire/text.h"
 
 namespace relan::link {
 
-std::string base64(ByteView bytes) {
-  Bytes text((bytes.size() + 2) / 3 * 4 + 1);
-  const int size = EVP_EncodeBlock(text.data(), bytes.data(), static_cast<int>(bytes.size()));
-  return std::string(text_of({text.data(), static_cast<size_t>(size)}));
-}
-
 std::string make_key() { return base64(os::random_bytes<16>()); }
 
 std::string accept_for(std::string_view key) {
-  const std::string text = std::string(key) + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11";
-  std::array<uint8_t, SHA_DIGEST_LENGTH> digest{};
-  SHA1(bytes_of(text).data(), text.size(), digest.data());
-  return base64(digest);
+  return base64(sha1(bytes_of(std::string(key) + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11")));
 }
 
 std::string upgrade_request(const Url& url, std::string_view key) {

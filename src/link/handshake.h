@@ -1,6 +1,7 @@
 // The client's side of the WebSocket opening handshake (RFC 6455, section 4.1).
 #pragma once
 
+#include "link/digest.h"
 #include "link/link.h"
 
 namespace relan::link {
@@ -9,8 +10,6 @@ inline constexpr size_t kMaxResponseHead = 16 * kKiB;
 
 // Our relay says in this header why it refuses a request, in words for the player.
 inline constexpr std::string_view kRefusalHeader = "Relan-Refusal";
-
-std::string base64(ByteView bytes);
 
 std::string make_key();
 

@@ -1,7 +1,5 @@
 #include "link/native_link.h"
 
-#include <netinet/tcp.h>
-
 #include "link/connector.h"
 #include "link/handshake.h"
 #include "link/transport.h"
@@ -119,8 +117,7 @@ class NativeLink final : public Link {
     std::ranges::partition(addresses_, [peer = os::SocketAddress::peer_of(transport_.fd()).bytes()](
                                            const auto& address) { return address.bytes() == peer; });
     connector_.reset();
-    os::set_option(transport_.fd(), IPPROTO_TCP, TCP_NODELAY, 1);
-    os::set_option(transport_.fd(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, Transport::kMaxUnsent);
+    os::make_prompt(transport_.fd(), Transport::kMaxUnsent);
     set_blocked(false);
     if (!tunnelling_) return begin_upgrade();
     output_.append(bytes_of(connect_request(route_->options.proxy.value(), url_)));

@@ -1,10 +1,6 @@
 #include "link/room_key.h"
 
-#include <openssl/crypto.h>
-#include <openssl/hmac.h>
-
-#include <array>
-
+#include "link/digest.h"
 #include "wire/text.h"
 
 namespace relan::link {
@@ -15,10 +11,7 @@ constexpr size_t kMacSize = 10;
 }  // namespace
 
 std::string sign_room(std::string_view token, std::string_view name) {
-  std::array<uint8_t, EVP_MAX_MD_SIZE> mac{};
-  const ByteView key = bytes_of(token);
-  require(HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), bytes_of(name).data(), name.size(),
-               mac.data(), nullptr) != nullptr);
+  const auto mac = hmac_sha256(bytes_of(token), bytes_of(name));
   return std::string(name) + "-" + to_hex(ByteView(mac).first(kMacSize));
 }
 
@@ -26,8 +19,10 @@ std::optional<std::string> signed_room(std::string_view token, std::string_view 
   room.remove_prefix(room.rfind('/') + 1);
   if (room.size() <= 2 * kMacSize) return std::nullopt;
   std::string expected = sign_room(token, room.substr(0, room.size() - 2 * kMacSize - 1));
-  if (CRYPTO_memcmp(expected.data(), bytes_of(room).data(), room.size()) != 0) return std::nullopt;
-  return expected;
+  // Every byte is compared, so that the time says nothing.
+  volatile int difference = 0;
+  for (size_t i = 0; i < room.size(); ++i) difference = difference | (expected[i] ^ room[i]);
+  return difference == 0 ? std::optional(std::move(expected)) : std::nullopt;
 }
 
 }  // namespace relan::link

@@ -1,4 +1,5 @@
-// TLS through OpenSSL, on bytes rather than sockets.
+// TLS on bytes rather than sockets: through OpenSSL, or on Windows through Schannel, with only the client's
+// end.
 #pragma once
 
 #include <memory>
@@ -25,7 +26,12 @@ class TlsContext {
 
   TlsContext();
 
+#ifdef _WIN32
+  struct Schannel;
+  std::shared_ptr<Schannel> context_;
+#else
   std::shared_ptr<ssl_ctx_st> context_;
+#endif
 };
 
 class TlsSession {
@@ -55,6 +61,14 @@ class TlsSession {
   [[nodiscard]] const std::string& error() const { return error_; }
 
  private:
+#ifdef _WIN32
+  struct Schannel;
+
+  void shake_hands();
+  void fail(State state, long status);
+
+  std::unique_ptr<Schannel> schannel_;
+#else
   struct Hooks;
 
   // Key updates, tickets and attempts to renegotiate cost far more than their bytes. The other end gets this
@@ -65,11 +79,12 @@ class TlsSession {
 
   ssl_st* ssl_;
   ByteView input_;
+  uint64_t received_ = 0;
+  uint64_t chores_ = 0;
+#endif
   ByteQueue output_;
   State state_ = State::kOpen;
   bool established_ = false;
-  uint64_t received_ = 0;
-  uint64_t chores_ = 0;
   std::string error_;
 };
 

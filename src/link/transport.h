@@ -30,8 +30,9 @@ class Transport {
   // `buffer` has more than TlsSession::kMaxSurplus bytes. TLS may then have something to send.
   Input receive(MutableBytes buffer) {
     const MutableBytes raw = tls_ ? buffer.last((buffer.size() - TlsSession::kMaxSurplus) / 2) : buffer;
-    const ssize_t size = recv(fd(), raw.data(), raw.size(), 0);
-    if (size <= 0) return {.ended = size == 0 || !os::try_again(errno), .error = size == 0 ? 0 : errno};
+    const ssize_t size = os::receive(fd(), raw);
+    const int error = size < 0 ? os::last_error() : 0;
+    if (size <= 0) return {.ended = !os::try_again(error), .error = error};
     const MutableBytes bytes = raw.first(static_cast<size_t>(size));
     if (!tls_) return {.bytes = bytes, .on_wire = bytes.size()};
     const MutableBytes plain = tls_->decrypt(bytes, buffer.first(buffer.size() - raw.size()));
@@ -77,7 +78,7 @@ class Transport {
     if (tls_) tls_->close();
     ByteQueue nothing;
     send(nothing);
-    shutdown(fd(), SHUT_WR);
+    shutdown(os::native(fd()), os::kNoMoreSends);
   }
 
   [[nodiscard]] int fd() const { return socket_.get(); }

@@ -13,10 +13,12 @@ Match::State Match::state() const {
 
 bool Match::start() { return starts_ = own_slot_.has_value(); }
 
-// The first input is what starts a match.
+// The first input is what starts a match. A newcomer's is due at once, since the frames before it may be
+// nobody's.
 std::optional<uint32_t> Match::wanted_input() {
   const Stint* own = own_slot_ && failure_.empty() ? log_.find_open(index_) : nullptr;
-  if (own == nullptr || own->end > next_frame_ + delay() || own->end == log_.max_frames())
+  if (own == nullptr || (own->end > own->start && own->end > next_frame_ + delay()) ||
+      own->end == log_.max_frames())
     return std::nullopt;
   const bool enough = log_.settings.start_with != 0 && log_.stints.size() >= log_.settings.start_with;
   if (!starts_ && !enough && !log_.has_started()) return std::nullopt;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <poll.h>
-
 #include <functional>
 #include <memory>
 
@@ -17,7 +15,7 @@ Time clock_now();
 // loop waits for the nearest. One thread at a time uses a loop and everything that is on it.
 class EventLoop {
  public:
-  // With epoll, so on Linux only.
+  // With epoll on Linux and select() on Windows, and for no other system.
   EventLoop();
   explicit EventLoop(std::unique_ptr<Poller> poller) : poller_(std::move(poller)) {}
 

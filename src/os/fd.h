@@ -1,12 +1,9 @@
 #pragma once
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <string>
 #include <system_error>
 #include <utility>
+
+#include "os/system.h"
 
 namespace relan::os {
 
@@ -28,7 +25,7 @@ class Fd {
   explicit operator bool() const { return fd_ >= 0; }
 
   void reset(int fd = -1) {
-    if (fd_ >= 0) ::close(fd_);
+    if (fd_ >= 0) close_descriptor(fd_);
     fd_ = fd;
   }
 
@@ -39,19 +36,9 @@ class Fd {
 // Passes on the result of a system call, or throws std::system_error saying what could not be done.
 template <typename Result>
 Result check(Result result, const char* action) {
-  if (result < 0) throw std::system_error(errno, std::generic_category(), std::string("cannot ") + action);
+  if (result < 0)
+    throw std::system_error(last_error(), std::system_category(), std::string("cannot ") + action);
   return result;
 }
-
-// For a descriptor that could not be made so at once.
-inline void make_private_and_nonblocking(int fd) {
-  fcntl(fd, F_SETFD, FD_CLOEXEC);
-  fcntl(fd, F_SETFL, O_NONBLOCK);
-}
-
-inline std::string describe(int error) { return std::generic_category().message(error); }
-
-// Whether a call on a non-blocking descriptor failed only for now.
-inline bool try_again(int error) { return error == EAGAIN || error == EINTR; }
 
 }  // namespace relan::os

@@ -8,7 +8,7 @@ namespace relan::os {
 
 void SharedPoll::set(int fd, uint32_t events, Watch& watch, bool is_new) {
   if (is_new) {
-    fds_.push_back({.fd = fd});
+    fds_.push_back({.fd = native(fd)});
     watches_.push_back(&watch);
   }
   fds_[place_of(fd)].events = static_cast<short>(events);
@@ -22,33 +22,41 @@ void SharedPoll::remove(int fd) {
   watches_[place] = watches_.back();
   fds_.pop_back();
   watches_.pop_back();
+  ++removals_;
   wake_by({});
   const std::lock_guard out_of_the_kernel(polling_);
 }
 
-std::span<Poller::Ready> SharedPoll::wait(Time /*deadline*/, Time /*now*/) {
+std::span<Poller::Ready> SharedPoll::wait(Time deadline, Time /*now*/) {
+  if (Mutex own; manner_ == kAlone) {
+    std::unique_lock held(own);
+    sleep(deadline, held);
+  }
   ready_.clear();
-  if (fds_.empty() || poll(fds_.data(), static_cast<nfds_t>(fds_.size()), 0) <= 0) return {};
+  if (manner_ == kAsksEachTime && (fds_.empty() || poll_all(fds_, 0) <= 0)) return {};
   for (size_t i = 0; i < fds_.size(); ++i) {
-    if (fds_[i].revents != 0) ready_.push_back({watches_[i], static_cast<uint16_t>(fds_[i].revents)});
+    const auto events = static_cast<uint16_t>(std::exchange(fds_[i].revents, 0));
+    if (events != 0) ready_.push_back({watches_[i], events});
   }
   return ready_;
 }
 
-void SharedPoll::sleep(Time deadline, std::unique_lock<std::mutex>& lock) {
+void SharedPoll::sleep(Time deadline, std::unique_lock<Mutex>& lock) {
   constexpr Duration kLongest = std::chrono::hours(1);
   const Duration left = std::clamp(deadline - clock_now(), Duration(), kLongest);
   std::vector<pollfd> fds = fds_;
-  fds.push_back({.fd = bell_.fd(), .events = POLLIN});
+  fds.push_back({.fd = native(bell_.fd()), .events = POLLIN});
   sleeps_until_ = deadline;
+  const uint64_t removals = removals_;
 
   std::unique_lock polling(polling_);
   lock.unlock();
-  poll(fds.data(), static_cast<nfds_t>(fds.size()),
-       static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(left).count()));
+  poll_all(fds, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(left).count()));
   polling.unlock();
   lock.lock();
   if (std::exchange(sleeps_until_, {}) == Time()) bell_.silence();
+  // After a removal the places are others'. What is ready still will be at the next sleep.
+  for (size_t i = 0; i + 1 < fds.size() && removals == removals_; ++i) fds_[i].revents = fds[i].revents;
 }
 
 void SharedPoll::wake_by(Time deadline) {
@@ -58,7 +66,7 @@ void SharedPoll::wake_by(Time deadline) {
 }
 
 size_t SharedPoll::place_of(int fd) const {
-  return static_cast<size_t>(std::ranges::find(fds_, fd, &pollfd::fd) - fds_.begin());
+  return static_cast<size_t>(std::ranges::find(fds_, native(fd), &pollfd::fd) - fds_.begin());
 }
 
 }  // namespace relan::os

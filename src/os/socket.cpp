@@ -1,10 +1,5 @@
 #include "os/socket.h"
 
-#include <arpa/inet.h>
-#include <netdb.h>
-#include <sys/ioctl.h>
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -13,33 +8,32 @@
 namespace relan::os {
 namespace {
 
+#ifdef _WIN32
+using Size = int;
+std::string describe_lookup(int error) { return describe(error); }
+#else
+using Size = size_t;
+std::string describe_lookup(int error) { return error == EAI_SYSTEM ? describe(errno) : gai_strerror(error); }
+#endif
+
 template <typename Call>
 SocketAddress ask(Call call, int fd) {
   sockaddr_in6 address{};
   socklen_t size = sizeof address;
-  if (call(fd, reinterpret_cast<sockaddr*>(&address), &size) != 0) return {};
+  if (call(native(fd), reinterpret_cast<sockaddr*>(&address), &size) != 0) return {};
   return {reinterpret_cast<sockaddr*>(&address), size};
 }
-
-#ifndef __linux__
-Fd adopt(int fd) {
-  if (fd < 0) return {};
-  make_private_and_nonblocking(fd);
-  set_option(fd, SOL_SOCKET, SO_NOSIGPIPE, 1);
-  return Fd(fd);
-}
-#endif
 
 }  // namespace
 
 SocketAddress::SocketAddress(Endpoint endpoint) {
-  const sockaddr_in address{
-      .sin_family = AF_INET, .sin_port = htons(endpoint.port), .sin_addr = {htonl(endpoint.address.value)}};
+  sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(endpoint.port)};
+  address.sin_addr.s_addr = htonl(endpoint.address.value);
   std::memcpy(&storage_, &address, sizeof address);
 }
 
 SocketAddress::SocketAddress(const sockaddr* address, socklen_t size) {
-  std::memcpy(&storage_, address, std::min<size_t>(size, sizeof storage_));
+  std::memcpy(&storage_, address, std::min(static_cast<size_t>(size), sizeof storage_));
 }
 
 std::optional<SocketAddress> SocketAddress::parse(std::string_view text) {
@@ -89,12 +83,12 @@ std::optional<Ipv4> SocketAddress::ipv4() const {
 
 bool SocketAddress::is_loopback() const {
   const auto v4 = ipv4();
-  return v4 ? v4->is_loopback() : IN6_IS_ADDR_LOOPBACK(&storage_.sin6_addr);
+  return v4 ? v4->is_loopback() : IN6_IS_ADDR_LOOPBACK(&storage_.sin6_addr) != 0;
 }
 
 bool SocketAddress::is_unspecified() const {
   const auto v4 = ipv4();
-  return v4 ? v4->value == 0 : IN6_IS_ADDR_UNSPECIFIED(&storage_.sin6_addr);
+  return v4 ? v4->value == 0 : IN6_IS_ADDR_UNSPECIFIED(&storage_.sin6_addr) != 0;
 }
 
 bool SocketAddress::is_public() const {
@@ -121,55 +115,44 @@ Resolved resolve(const std::string& host, uint16_t port, bool numeric_only) {
   const addrinfo hints{.ai_flags = numeric_only ? AI_NUMERICHOST : 0, .ai_socktype = SOCK_STREAM};
   addrinfo* list = nullptr;
   if (const int error = getaddrinfo(host.c_str(), nullptr, &hints, &list); error != 0) {
-    return {.error = error == EAI_SYSTEM ? describe(errno) : gai_strerror(error)};
+    return {.error = describe_lookup(error)};
   }
   Resolved resolved;
   for (const addrinfo* item = list; item != nullptr; item = item->ai_next) {
-    resolved.addresses.emplace_back(item->ai_addr, item->ai_addrlen).set_port(port);
+    resolved.addresses.emplace_back(item->ai_addr, static_cast<socklen_t>(item->ai_addrlen)).set_port(port);
   }
   freeaddrinfo(list);
   return resolved;
 }
 
-#ifdef __linux__
-Fd make_socket(int family, int type, int protocol) {
-  return Fd(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, protocol));
+ssize_t receive(int fd, MutableBytes buffer, int flags, SocketAddress* from) {
+  auto* const space = reinterpret_cast<char*>(buffer.data());
+  if (from == nullptr) return recv(native(fd), space, static_cast<Size>(buffer.size()), flags);
+  sockaddr_in6 address{};
+  socklen_t size = sizeof address;
+  auto* const name = reinterpret_cast<sockaddr*>(&address);
+  const ssize_t received = recvfrom(native(fd), space, static_cast<Size>(buffer.size()), flags, name, &size);
+  *from = {name, size};
+  return received;
 }
 
-Fd accept_from(int listener) { return Fd(accept4(listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)); }
-#else
-Fd make_socket(int family, int type, int protocol) { return adopt(socket(family, type, protocol)); }
-
-Fd accept_from(int listener) { return adopt(accept(listener, nullptr, nullptr)); }
-#endif
+ssize_t send_to(int fd, ByteView bytes, const SocketAddress& to) {
+  return sendto(native(fd), text_of(bytes).data(), static_cast<Size>(bytes.size()), kSendFlags, to.get(),
+                to.size());
+}
 
 void send_one(Send& send) {
-  const ssize_t sent = ::send(send.fd, send.bytes.data(), send.bytes.size(), send.flags | kSendFlags);
+  const ssize_t sent = ::send(native(send.fd), text_of(send.bytes).data(),
+                              static_cast<Size>(send.bytes.size()), send.flags | kSendFlags);
   send.sent = static_cast<size_t>(std::max<ssize_t>(sent, 0));
 }
 
 int take_error(int fd) {
   int error = 0;
   socklen_t size = sizeof error;
-  return getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &size) == 0 ? error : errno;
-}
-
-size_t unacknowledged(int fd) {
-  int bytes = 0;
-#ifdef __APPLE__
-  socklen_t size = sizeof bytes;
-  getsockopt(fd, SOL_SOCKET, SO_NWRITE, &bytes, &size);
-#else
-  ioctl(fd, TIOCOUTQ, &bytes);
-#endif
-  return static_cast<size_t>(bytes);
-}
-
-void raise_file_limit() {
-  rlimit files{};
-  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
+  return getsockopt(native(fd), SOL_SOCKET, SO_ERROR, reinterpret_cast<char*>(&error), &size) == 0
+             ? error
+             : last_error();
 }
 
 }  // namespace relan::os

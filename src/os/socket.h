@@ -1,9 +1,6 @@
 // Small helpers over BSD sockets.
 #pragma once
 
-#include <netinet/in.h>
-#include <sys/socket.h>
-
 #include <array>
 #include <optional>
 #include <string>
@@ -62,15 +59,33 @@ struct Resolved {
 // Blocks on the resolver, unless `numeric_only`.
 Resolved resolve(const std::string& host, uint16_t port, bool numeric_only = false);
 
-// Non-blocking and close-on-exec. Each is invalid, with errno set, on failure.
+// Non-blocking and close-on-exec. Each is invalid, with last_error() set, on failure.
 Fd make_socket(int family, int type, int protocol = 0);
 inline Fd tcp_socket(int family) { return make_socket(family, SOCK_STREAM); }
-Fd accept_from(int listener);
+Fd accept_from(int listener, SocketAddress* peer = nullptr);
+
+// These give what the system's calls do.
+inline int bind_to(int fd, const SocketAddress& address) {
+  return bind(native(fd), address.get(), address.size());
+}
+inline int connect_to(int fd, const SocketAddress& address) {
+  return connect(native(fd), address.get(), address.size());
+}
+ssize_t receive(int fd, MutableBytes buffer, int flags = 0, SocketAddress* from = nullptr);
+ssize_t send_to(int fd, ByteView bytes, const SocketAddress& to);
+
+// Turns Nagle off, and where the system can, keeps no more than that unsent. Accepted sockets inherit both.
+void make_prompt(int fd, int most_unsent);
+// So that a server can start again at once, without letting another share its port.
+void allow_rebinding(int fd);
 
 #ifdef __linux__
 inline constexpr int kSendFlags = MSG_DONTWAIT | MSG_NOSIGNAL;
 // Keeps the kernel from joining a later write to this one.
 inline constexpr int kSendApart = MSG_EOR;
+#elif defined(_WIN32)
+inline constexpr int kSendFlags = 0;
+inline constexpr int kSendApart = 0;
 #else
 inline constexpr int kSendFlags = MSG_DONTWAIT;  // our sockets have SO_NOSIGPIPE
 inline constexpr int kSendApart = 0;
@@ -88,13 +103,13 @@ void send_one(Send& send);
 
 template <typename Value>
 bool set_option(int fd, int level, int name, const Value& value) {
-  return setsockopt(fd, level, name, &value, sizeof value) == 0;
+  return setsockopt(native(fd), level, name, reinterpret_cast<const char*>(&value), sizeof value) == 0;
 }
 
 // Reads and clears SO_ERROR.
 int take_error(int fd);
 
-// Bytes that were written and are not yet acknowledged.
+// Bytes that were written and are not yet acknowledged. Windows does not say.
 size_t unacknowledged(int fd);
 
 // Raises the soft limit on open files to the hard one.

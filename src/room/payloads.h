@@ -14,6 +14,7 @@ namespace relan::room::payload {
 // 0x30..0x32  the host-clocked input exchange
 // 0xD0..0xDF  reserved for encrypted payloads
 // All other values are free.
+inline constexpr uint8_t kSession = 0x01;
 inline constexpr uint8_t kLan = 0x0A;
 inline constexpr uint8_t kLockstep = 0x20;
 inline constexpr uint8_t kExchange = 0x30;

@@ -106,9 +106,9 @@ void Gate::on_ready(Caller& caller) {
 // Gives false while there is no first byte to go by.
 bool Gate::start_tls(Caller& caller) {
   link::Transport& transport = caller.arrival.transport;
-  char first = 0;
-  if (recv(transport.fd(), &first, 1, MSG_PEEK) < 0 && os::try_again(errno)) return false;
-  if (is_letter(first)) {
+  uint8_t first = 0;
+  if (os::receive(transport.fd(), {&first, 1}, MSG_PEEK) < 0 && os::try_again(os::last_error())) return false;
+  if (is_letter(static_cast<char>(first))) {
     refuse(caller, kNotTls);
   } else {
     transport.start_tls(std::make_unique<link::TlsSession>(tls_.value()));

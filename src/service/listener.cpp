@@ -1,8 +1,5 @@
 #include "service/listener.h"
 
-#include <netinet/tcp.h>
-#include <sys/eventfd.h>
-
 #include "link/transport.h"
 
 namespace relan::service {
@@ -13,7 +10,7 @@ constexpr int kBacklog = 4096;
 constexpr int kAcceptsPerWakeUp = 32;
 constexpr Duration kPause = std::chrono::milliseconds(100);
 
-os::Fd spare_descriptor() { return os::Fd(eventfd(0, EFD_CLOEXEC)); }
+os::Fd spare_descriptor() { return os::make_socket(AF_INET, SOCK_DGRAM); }
 
 }  // namespace
 
@@ -24,14 +21,12 @@ Listener::Listener(os::EventLoop& loop, const os::SocketAddress& address, Drops&
       socket_(os::tcp_socket(address.family())),
       watch_(loop, [this](uint32_t) { accept_some(); }) {
   const int fd = os::check(socket_.get(), "make a socket");
-  os::set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+  os::allow_rebinding(fd);
   if (address.family() == AF_INET6) os::set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-  // Accepted sockets inherit these two.
-  os::set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
-  os::set_option(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, link::Transport::kMaxUnsent);
+  os::make_prompt(fd, link::Transport::kMaxUnsent);
   const std::string action = "listen on " + address.to_string();
-  os::check(bind(fd, address.get(), address.size()), action.c_str());
-  os::check(listen(fd, kBacklog), action.c_str());
+  os::check(os::bind_to(fd, address), action.c_str());
+  os::check(listen(os::native(fd), kBacklog), action.c_str());
   address_ = os::SocketAddress::local_of(fd);
   spare_ = spare_descriptor();
   watch_.set(fd, POLLIN);
@@ -52,13 +47,10 @@ void Listener::handle_timeout(Time now) {
 
 void Listener::accept_some() {
   for (int i = 0; i < kAcceptsPerWakeUp; ++i) {
-    sockaddr_in6 peer{};
-    socklen_t size = sizeof peer;
-    auto* address = reinterpret_cast<sockaddr*>(&peer);
-    os::Fd socket(accept4(socket_.get(), address, &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
-    if (socket) {
-      handler_(std::move(socket), {address, size});
-    } else if (errno != EMFILE && errno != ENFILE && errno != ENOBUFS && errno != ENOMEM) {
+    os::SocketAddress peer;
+    if (os::Fd socket = os::accept_from(socket_.get(), &peer)) {
+      handler_(std::move(socket), peer);
+    } else if (!os::is_exhaustion(os::last_error())) {
       return;
     } else if (!refuse_one()) {
       watch_.stop();
@@ -71,8 +63,8 @@ void Listener::accept_some() {
 // Returns false if even that cannot be done for now.
 bool Listener::refuse_one() {
   spare_.reset();
-  os::Fd refused(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-  const bool done = refused || errno == EAGAIN;
+  os::Fd refused = os::accept_from(socket_.get());
+  const bool done = refused || os::last_error() == os::kWouldBlock;
   if (refused) drops_.add(Drop::kOutOfFiles);
   refused.reset();
   spare_ = spare_descriptor();

@@ -3,6 +3,7 @@
 #include <future>
 #include <thread>
 
+#include "os/bell.h"
 #include "service/shard.h"
 
 namespace relan::service {
@@ -24,7 +25,7 @@ class Worker {
 
   os::EventLoop loop_;
   Shard shard_;
-  os::Fd bell_;
+  os::Bell bell_;
   os::Watch watch_{loop_, [this](uint32_t) { run_tasks(); }};
   bool stopping_ = false;
   std::mutex mutex_;

@@ -50,4 +50,9 @@ bool write_address(Protocol protocol, Endpoint endpoint, MutableBytes bytes);
 // rest.
 std::optional<Ipv4> parse_classic_address(std::string_view text);
 
+// As inet_addr(), for which Microsoft documents that a space is zero.
+inline uint32_t classic_address_or_none(std::string_view text) {
+  return text == " " ? 0 : to_windows(parse_classic_address(text).value_or(kLimitedBroadcast));
+}
+
 }  // namespace relan::winsock

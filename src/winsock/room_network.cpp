@@ -12,8 +12,9 @@ using Kind = link::Failure::Kind;
 
 }  // namespace
 
-RoomNetwork::Seat::Seat(const link::Dialer& dialer, const link::Url& url, std::string name, Time now)
-    : membership(dialer, url, {.tag = room::payload::kLan}, now),
+RoomNetwork::Seat::Seat(const link::Dialer& dialer, const link::Url& url, std::string name, uint16_t hold,
+                        Time now)
+    : membership(dialer, url, {room::payload::kLan, hold}, now),
       station(membership.client(), std::move(name)),
       dialled(now) {}
 
@@ -27,7 +28,7 @@ RoomNetwork::~RoomNetwork() {
 void RoomNetwork::join(link::Dialer dialer, link::Url url, Time now) {
   dialer_ = std::move(dialer);
   url_ = std::move(url);
-  seat_ = std::make_unique<Seat>(dialer_, url_, name_, now);
+  seat_ = std::make_unique<Seat>(dialer_, url_, name_, hold_seconds, now);
 }
 
 bool RoomNetwork::has_settled() const { return !seat_ || end_ || settled_; }
@@ -49,7 +50,7 @@ void RoomNetwork::run(Time now) {
   if (now >= retry_at_) {
     retry_at_ = kNever;
     ended_ = false;
-    seat_ = std::make_unique<Seat>(dialer_, url_, name_, now);
+    seat_ = std::make_unique<Seat>(dialer_, url_, name_, hold_seconds, now);
   }
   if (!seat_) return;
   while (const auto event = seat_->membership.poll_event(now)) handle_room_event(*event);
@@ -73,6 +74,9 @@ void RoomNetwork::handle_room_event(const room::Event& event) {
   seat_->station.handle_event(event, now_);
   if (std::holds_alternative<room::Seated>(event)) handle_seated();
   take_station_events();
+  const auto* presence = std::get_if<room::Presence>(&event);
+  if (presence != nullptr && presence->index == seat_->membership.client().index() && on_link)
+    on_link(presence->away);
   if (std::holds_alternative<room::Unseated>(event) && seat_->membership.state() == State::kRejoining) {
     notify_(link::explain(seat_->membership.failure().value(), url_) +
             " The game's connections are reset. Trying to rejoin.");
@@ -120,6 +124,9 @@ void RoomNetwork::take_station_events() {
       deliver(Protocol::kEcho, {{reply->from}, {address()}, reply->data}, 0);
     } else if (const auto* incoming = std::get_if<lan::StreamIncoming>(&*event)) {
       handle_incoming(incoming->id);
+    } else if (const auto* change = std::get_if<lan::MemberChanged>(&*event);
+               change != nullptr && on_member) {
+      on_member(*change);
     }
   }
 }

@@ -23,6 +23,11 @@ class RoomNetwork final : public Network {
   RoomNetwork(std::string name, bool netdrop, Drops& drops, Notify notify);
   ~RoomNetwork() override;
 
+  // Set these before joining.
+  uint16_t hold_seconds = link::MembershipOptions().hold_seconds;
+  std::function<void(const lan::MemberChanged&)> on_member;
+  std::function<void(bool away)> on_link;
+
   void join(link::Dialer dialer, link::Url url, Time now);
   // Whether the members are known by name, or there is no point in waiting for that.
   [[nodiscard]] bool has_settled() const;
@@ -52,7 +57,7 @@ class RoomNetwork final : public Network {
   class RoomPort;
 
   struct Seat {
-    Seat(const link::Dialer& dialer, const link::Url& url, std::string name, Time now);
+    Seat(const link::Dialer& dialer, const link::Url& url, std::string name, uint16_t hold, Time now);
 
     link::Membership membership;
     lan::Station station;

@@ -31,7 +31,10 @@ class Socket {
     int32_t ipx_type = 0;
     int32_t ipx_filter = -1;
     int32_t ipx_broadcasts = 1;
+    int32_t ipx_extended = 0;
     // These are only remembered.
+    int32_t spx_type = 0;
+    int32_t spx_prompt_ack = 0;
     int32_t debug = 0;
     int32_t dont_route = 0;
     int32_t oob_inline = 0;
@@ -43,6 +46,8 @@ class Socket {
     int error = 0;  // with WSAEMSGSIZE the rest is set too
     size_t size = 0;
     Endpoint from;
+    uint8_t ipx_type = 0;
+    bool to_group = false;
   };
 
   // As select() means them.
@@ -91,7 +96,8 @@ class Socket {
   Result<Endpoint> peer();
 
   // socket_io.cpp
-  Result<size_t> send(ByteView data, std::optional<Endpoint> to, int flags);
+  Result<size_t> send(ByteView data, std::optional<Endpoint> to, int flags,
+                      std::optional<uint8_t> ipx_type = {});
   Received receive(MutableBytes buffer, int flags);
   // As FIONREAD. Of datagrams it counts no more than kMaxCounted, and stops at 64 KiB.
   size_t available();
@@ -103,6 +109,10 @@ class Socket {
 
   // socket_events.cpp
   Readiness readiness();
+  // Whether its connection, or the attempt at one, has ended with an error.
+  [[nodiscard]] bool has_failed() {
+    return connect_error_ != 0 || (connection_ && connection_->channel().status().error != 0);
+  }
   void watch(Watcher watcher);
   [[nodiscard]] bool watched() const { return watcher_.events != 0; }
   Events take_events() { return std::exchange(events_, {}); }
@@ -133,7 +143,7 @@ class Socket {
   void follow_connect();
   bool has_caller();
 
-  Result<size_t> send_datagram(ByteView data, std::optional<Endpoint> to);
+  Result<size_t> send_datagram(ByteView data, std::optional<Endpoint> to, uint8_t ipx_type);
   Result<size_t> send_stream(ByteView data);
   Received receive_datagram(MutableBytes buffer, bool peek);
   Received receive_stream(MutableBytes buffer, bool peek);

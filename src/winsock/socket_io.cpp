@@ -16,16 +16,19 @@ size_t copy_what_fits(ByteView from, MutableBytes to) {
 
 }  // namespace
 
-Result<size_t> Socket::send(ByteView data, std::optional<Endpoint> to, int flags) {
+Result<size_t> Socket::send(ByteView data, std::optional<Endpoint> to, int flags,
+                            std::optional<uint8_t> ipx_type) {
   if ((flags & RELAN_MSG_OOB) != 0) return Error{RELAN_WSAEOPNOTSUPP};
   follow_connect();
   if (!sending_) return Error{RELAN_WSAESHUTDOWN};
-  const auto sent = is_stream(protocol()) ? send_stream(data) : send_datagram(data, to);
+  const auto sent = is_stream(protocol())
+                        ? send_stream(data)
+                        : send_datagram(data, to, ipx_type.value_or(static_cast<uint8_t>(options_.ipx_type)));
   if (sent.error == RELAN_WSAEWOULDBLOCK) armed_ |= RELAN_FD_WRITE;
   return sent;
 }
 
-Result<size_t> Socket::send_datagram(ByteView data, std::optional<Endpoint> to) {
+Result<size_t> Socket::send_datagram(ByteView data, std::optional<Endpoint> to, uint8_t ipx_type) {
   if (!to) to = peer_;
   if (!to) return Error{RELAN_WSAENOTCONN};
   to->address = host_.real_address(to->address);
@@ -36,7 +39,7 @@ Result<size_t> Socket::send_datagram(ByteView data, std::optional<Endpoint> to) 
   if (error == 0) error = bind_if_need_be();
 
   const auto body = protocol() == Protocol::kEcho ? echo_request_body(data) : data;
-  if (error == 0 && body) error = port_->send(*to, *body, static_cast<uint8_t>(options_.ipx_type));
+  if (error == 0 && body) error = port_->send(*to, *body, ipx_type);
   if (!body) host_.drops().add(Drop::kNotCarried);
   // No IPX node is unreachable: it is only not there.
   if (protocol() == Protocol::kIpx && error == RELAN_WSAENETUNREACH) error = 0;
@@ -79,7 +82,8 @@ Socket::Received Socket::receive_datagram(MutableBytes buffer, bool peek) {
   if (!has_packet()) return {RELAN_WSAEWOULDBLOCK};
   const Packet& packet = packets_.front();
   const size_t size = copy_what_fits(packet.data, buffer);
-  const Received received{size < packet.data.size() ? RELAN_WSAEMSGSIZE : 0, size, packet.from};
+  const Received received{size < packet.data.size() ? RELAN_WSAEMSGSIZE : 0, size, packet.from,
+                          packet.ipx_type, packet.to_group};
   if (!peek) packets_.pop_front();
   return received;
 }

@@ -28,7 +28,7 @@ constexpr int kSocket = RELAN_SOL_SOCKET;
 constexpr int kIp = RELAN_IPPROTO_IP;
 constexpr int kIpx = RELAN_NSPROTO_IPX;
 
-constexpr std::array<PlainOption, 20> kPlainOptions{{
+constexpr std::array<PlainOption, 23> kPlainOptions{{
     {kSocket, RELAN_SO_DEBUG, &Options::debug},
     {kSocket, RELAN_SO_REUSEADDR, &Options::share},
     {kSocket, RELAN_SO_EXCLUSIVEADDRUSE, &Options::exclusive},
@@ -49,6 +49,9 @@ constexpr std::array<PlainOption, 20> kPlainOptions{{
     {kIpx, RELAN_IPX_PTYPE, &Options::ipx_type, false},
     {kIpx, RELAN_IPX_FILTERPTYPE, &Options::ipx_filter, false},
     {kIpx, RELAN_IPX_RECEIVE_BROADCAST, &Options::ipx_broadcasts},
+    {kIpx, RELAN_IPX_EXTENDED_ADDRESS, &Options::ipx_extended, true, For::kDatagrams},
+    {kIpx, RELAN_IPX_DSTYPE, &Options::spx_type, false},
+    {kIpx, RELAN_IPX_IMMEDIATESPXACK, &Options::spx_prompt_ack, true, For::kStreams},
 }};
 
 // Games pass a char or a short for some.

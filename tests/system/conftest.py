@@ -15,6 +15,7 @@ from rig import sandbox  # noqa: E402
 from rig.machine import Machine  # noqa: E402
 from rig.ports import copy_ports  # noqa: E402
 from rig.waiting import PATIENCE  # noqa: E402
+from rig.wine import Wine, copy_windows  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
 
@@ -22,6 +23,7 @@ HERE = Path(__file__).resolve().parent
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: a game, a browser, Wine or a build; never sanitized")
     config.addinivalue_line("markers", "by_hand: takes minutes, and is left to scripts/check-fetch")
+    config.addinivalue_line("markers", "conda: needs Windows' Python, which micromamba installs")
     try:
         sandbox.enter()
     except OSError as error:
@@ -60,6 +62,16 @@ def tools():
 @pytest.fixture(scope="session")
 def ports(tools):
     return copy_ports(tools)
+
+
+@pytest.fixture(scope="session")
+def windows(tools):
+    return copy_windows(tools)
+
+
+@pytest.fixture
+def wine(machine, windows):
+    return Wine(machine, windows)
 
 
 @pytest.fixture

@@ -1,10 +1,8 @@
 """The table in tests/winsock on each of librelan's networks, and on Wine for a second opinion."""
 
 import re
-import subprocess
 
 import pytest
-from rig import sandbox
 from rig.machine import HOST_NAME
 from rig.ports import CHECKOUT, make_lan, run_guest
 
@@ -50,29 +48,19 @@ def test_in_wasm_on_a_relay(machine, ports, room):
     assert_agrees(run_guest(machine, ports, "winsock_table", {"mode": "relay", "url": room.url}))
 
 
-def build_for_windows(program):
-    sources = [TABLE / name for name in ("harness.c", "sockets.c", "on_windows.c")]
-    sources += sorted(TABLE.glob("*_cases.c"))
-    options = ["-std=c99", "-Wall", "-Wextra", "-Wshadow", "-Werror", "-DWIN32_LEAN_AND_MEAN", "-o", program]
-    command = ["x86_64-w64-mingw32-gcc-posix", *options, *sources, "-lws2_32", "-liphlpapi"]
-    subprocess.run(command, check=True, timeout=SLOW)
-    program.chmod(0o755)
-
-
 @pytest.mark.slow
-def test_on_wine(machine):
+def test_on_wine(machine, request):
     make_lan(machine)
     # Wine would give Debian's 127.0.1.1 for the machine's own name.
     machine.cover("/etc/hosts", f"127.0.0.1 localhost\n192.168.77.5 {HOST_NAME}\n")
-    # Wine keeps its server's socket in /tmp, and would leave the folder behind.
-    sandbox.replace_tmp([machine.tools, TABLE])
-    environment = {
-        "WINEPREFIX": str(machine.new_folder("wine")),
-        "WINEDEBUG": "-all",
-        "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=",
-    }
-    program = machine.home / "table.exe"
-    boot = machine.start("wineboot", "--init", environment=environment)
-    build_for_windows(program)
-    assert boot.wait(SLOW) == 0
-    assert_agrees(machine.start("wine", program, environment=environment), "wine")
+    wine = request.getfixturevalue("wine")
+    assert_agrees(wine.start(wine.program("table", 64), "system"), "wine")
+
+
+@pytest.mark.slow
+def test_through_the_dll_of_each_width(wine, room):
+    for bits in (32, 64):
+        table = wine.join(f"{room.url}{bits}", "alice", wine.program("table", bits), "relan")
+        assert_agrees(table)
+        assert int(table.says(r"relan answered (\d+) calls")[1]) > 5000
+        assert table.stderr.count("the game asked for WSADuplicateSocketA, which relan does not offer") == 1

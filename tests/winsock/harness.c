@@ -4,12 +4,18 @@
 extern const struct test_case startup_cases[], bind_cases[], udp_cases[], broadcast_cases[], connect_cases[],
     stream_cases[], option_cases[], select_cases[], event_cases[], buffer_cases[], thread_cases[],
     name_cases[], adapter_cases[], ipx_cases[], outage_cases[];
+/* These are in tests/windows. */
+extern const struct test_case message_cases[], overlapped_cases[], catalogue_cases[];
 
 /* Outages come last, since a machine may return from one with another address. */
-static const struct test_case* const groups[] = {startup_cases, bind_cases,   udp_cases,    broadcast_cases,
-                                                 connect_cases, stream_cases, option_cases, select_cases,
-                                                 event_cases,   buffer_cases, thread_cases, name_cases,
-                                                 adapter_cases, ipx_cases,    outage_cases};
+static const struct test_case* const groups[] = {
+    startup_cases, bind_cases,       udp_cases,       broadcast_cases, connect_cases,
+    stream_cases,  option_cases,     select_cases,    event_cases,     buffer_cases,
+    thread_cases,  name_cases,       adapter_cases,   ipx_cases,
+#ifdef _WIN32
+    message_cases, overlapped_cases, catalogue_cases,
+#endif
+    outage_cases};
 
 enum { MAX_SOCKETS = 256, MAX_EVENTS = 8, MAX_CALLS = 8, MAX_STARTUPS = 8 };
 

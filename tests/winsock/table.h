@@ -17,7 +17,8 @@ enum {
   NEEDS_TWO_MACHINES = 1,
   NEEDS_IPX = 2,
   NEEDS_FAKE_CLOCK = 4, /* it waits for minutes */
-  NEEDS_OUTAGES = 8
+  NEEDS_OUTAGES = 8,
+  NEEDS_RELAN = 16 /* its DLL */
 };
 
 struct platform {

@@ -1,11 +1,11 @@
-// What the two halves of the POSIX platform share.
+// What the two halves of the native platform share.
 #pragma once
 
-#include <mutex>
+#include "os/sync.h"
 
 namespace relan::api::platform {
 
-std::mutex& library_mutex();
+os::Mutex& library_mutex();
 
 // A `stack_size` of zero is the system's default.
 bool start_detached(void* (*run)(void*), void* argument, size_t stack_size);

@@ -1,5 +1,6 @@
-// The platform's links, sockets, switches and log, on POSIX.
-#include <netdb.h>
+// The platform's links, sockets, switches and log, natively. On Windows only the broker uses it, and only for
+// rooms.
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
@@ -11,7 +12,10 @@
 #include "link/native_link.h"
 #include "os/shared_poll.h"
 #include "os/socket.h"
+
+#ifndef _WIN32
 #include "real/network.h"
+#endif
 
 namespace relan::api::platform {
 namespace {
@@ -70,17 +74,29 @@ void leave_at_exit() {
   });
 }
 
+#ifdef _WIN32
+constexpr auto kManner = os::SharedPoll::kTrustsTheSleeper;
+
+bool start_io_thread() { return start_detached(run_io, nullptr, 0); }
+#else
+constexpr auto kManner = os::SharedPoll::kAsksEachTime;
+
 // The game's signal handlers must not run on a thread that it does not know.
-Io& started_io() {
-  if (io != nullptr) return *io;
-  auto made = std::make_unique<Io>(std::make_unique<os::SharedPoll>());
+bool start_io_thread() {
   sigset_t all{};
   sigset_t before{};
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   const bool started = start_detached(run_io, nullptr, 0);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (!started) throw std::runtime_error("no thread");
+  return started;
+}
+#endif
+
+Io& started_io() {
+  if (io != nullptr) return *io;
+  auto made = std::make_unique<Io>(std::make_unique<os::SharedPoll>(kManner));
+  if (!start_io_thread()) throw std::runtime_error("no thread");
   io = made.release();
   require(std::atexit(leave_at_exit) == 0);
   return *io;
@@ -157,8 +173,12 @@ std::string trust(const char* ca_file) {
   return {};
 }
 
-std::unique_ptr<winsock::Network> own_network(winsock::Drops& drops) {
+std::unique_ptr<winsock::Network> own_network([[maybe_unused]] winsock::Drops& drops) {
+#ifdef _WIN32
+  return nullptr;
+#else
   return std::make_unique<real::Network>(started_io().loop, drops);
+#endif
 }
 
 winsock::Result<std::vector<Ipv4>> resolve(const std::string& name) {
@@ -174,7 +194,7 @@ winsock::Result<std::vector<Ipv4>> resolve(const std::string& name) {
 std::optional<std::string> resolve_address(Ipv4 address) {
   const os::SocketAddress asked(Endpoint{address});
   std::array<char, 256> name{};
-  if (getnameinfo(asked.get(), asked.size(), name.data(), name.size(), nullptr, 0, NI_NAMEREQD) != 0)
+  if (getnameinfo(asked.get(), asked.size(), name.data(), 256, nullptr, 0, NI_NAMEREQD) != 0)
     return std::nullopt;
   return name.data();
 }

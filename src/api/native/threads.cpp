@@ -1,8 +1,7 @@
-// The platform's lock, clock and threads, on POSIX.
+// The platform's lock, clock and threads, on POSIX or on MinGW's threads.
 #include <pthread.h>
 #include <sched.h>
 
-#include <condition_variable>
 #include <csetjmp>
 
 #include "api/call.h"
@@ -94,8 +93,8 @@ void* run_thread(void* argument) {
 
 }  // namespace
 
-std::mutex& library_mutex() {
-  static auto* const mutex = new std::mutex;
+os::Mutex& library_mutex() {
+  static auto* const mutex = new os::Mutex;
   return *mutex;
 }
 
@@ -132,7 +131,7 @@ bool start(const std::shared_ptr<Thread>& thread, size_t stack_size) {
 }
 
 void sleep(Thread& thread, Time deadline) {
-  std::condition_variable alarm;
+  os::Condition alarm;
   std::unique_lock held(library_mutex(), std::adopt_lock);
   thread.alarm = &alarm;
   alarm.wait_for(held, std::min<Duration>(deadline - now(), std::chrono::hours(1)));
@@ -141,7 +140,7 @@ void sleep(Thread& thread, Time deadline) {
 }
 
 void wake(Thread& thread) {
-  if (thread.alarm != nullptr) static_cast<std::condition_variable*>(thread.alarm)->notify_one();
+  if (thread.alarm != nullptr) static_cast<os::Condition*>(thread.alarm)->notify_one();
 }
 
 }  // namespace relan::api::platform

@@ -23,7 +23,16 @@ def copy_ports(tools):
     shutil.copy(CHECKOUT / "tests" / "js" / "gasm-runner.js", folder / "gasm-runner.mjs")
     for source in (CHECKOUT / "examples" / "chat" / "index.html", WASM_BUILD / "chat.wasm"):
         shutil.copy(source, folder / "page")
-    for name in ("arena", "chat", "hasty", "mesh", "posix_peer", "schedules", "winsock_table"):
+    for name in (
+        "arena",
+        "chat",
+        "hasty",
+        "mesh",
+        "posix_peer",
+        "schedules",
+        "session_peer",
+        "winsock_table",
+    ):
         shutil.copy(BUILD / name, folder)
     for guest in WASM_BUILD.glob("*.wasm"):
         shutil.copy(guest, folder)

@@ -1,0 +1,27 @@
+#include "cli/machine.h"
+
+#include "cli/arguments.h"
+
+namespace relan::cli {
+
+std::string login_name() { return environment("USERNAME"); }
+std::string default_shell() { return "cmd.exe"; }
+void hide_token() { SetEnvironmentVariableW(L"RELAN_TOKEN", nullptr); }
+
+// Connecting a datagram socket sends nothing, and shows which adapter has the default route.
+os::SocketAddress advertised_address(const os::SocketAddress& listening) {
+  if (!listening.is_unspecified()) return listening;
+  os::SocketAddress best(Endpoint{kLoopback});
+  const os::Fd socket = os::make_socket(AF_INET, SOCK_DGRAM);
+  if (os::connect_to(socket.get(), os::SocketAddress(Endpoint{ipv4(192, 0, 2, 1), 9})) == 0) {
+    best = os::SocketAddress::local_of(socket.get());
+  } else {
+    for (const os::SocketAddress& own : os::resolve("", 0).addresses) {
+      if (own.ipv4() && best.is_loopback()) best = own;
+    }
+  }
+  best.set_port(listening.port());
+  return best;
+}
+
+}  // namespace relan::cli

@@ -1,0 +1,21 @@
+#include <iostream>
+
+#include "cli/commands.h"
+#include "os/win32.h"
+#include "windows/broker/console.h"
+#include "windows/command_line.h"
+
+int main() {
+  using namespace relan;
+  windows::Console console;
+  std::streambuf* const own = std::cerr.rdbuf(&console);
+  cli::Words words;
+  for (const windows::Word& word : windows::split_command_line(os::narrow(GetCommandLineW())))
+    words.push_back(word.text);
+  const int status = cli::dispatch({}, {words.begin() + (words.empty() ? 0 : 1), words.end()});
+  std::cout.flush();
+  std::cerr.rdbuf(own);
+  windows::Console::drain();
+  // Threads still wait for programs that have gone, and no destructor may run beneath them.
+  TerminateProcess(GetCurrentProcess(), static_cast<UINT>(status));
+}

@@ -1,0 +1,35 @@
+// What the launchers for Linux and for Windows share with the command line.
+#pragma once
+
+#include "lan/names.h"
+#include "link/membership.h"
+#include "link/native_link.h"
+
+namespace relan::launch {
+
+struct Options {
+  std::vector<std::string> command;
+  std::string name;  // valid: see lan::is_valid_name()
+  std::vector<lan::Alias> aliases;
+  link::NativeOptions link;
+  std::optional<std::string> ca_file;  // from which the link's trust was loaded
+  uint16_t hold_seconds = link::MembershipOptions().hold_seconds;
+  bool quiet = false;
+  bool internet = false;
+};
+
+// A signal ended the wait for a seat.
+struct Interrupted {
+  int signal = 0;
+};
+
+// How the program is to end: a wait status, or on Windows its exit code.
+#ifdef _WIN32
+constexpr int status_for(int exit_code) { return exit_code; }
+constexpr int status_for(Interrupted interrupted) { return 128 + interrupted.signal; }
+#else
+constexpr int status_for(int exit_code) { return exit_code << 8; }
+constexpr int status_for(Interrupted interrupted) { return interrupted.signal; }
+#endif
+
+}  // namespace relan::launch

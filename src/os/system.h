@@ -1,0 +1,57 @@
+// The system's socket headers, and one name for what POSIX and Windows call differently.
+#pragma once
+
+#ifdef _WIN32
+#include <winsock2.h>
+#include <ws2tcpip.h>
+#else
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#endif
+
+#include <cerrno>
+#include <string>
+
+namespace relan::os {
+
+#ifdef _WIN32
+// Only sockets are descriptors there. Like every handle, they fit 32 bits.
+inline SOCKET native(int fd) { return static_cast<SOCKET>(fd); }
+inline void close_descriptor(int fd) { closesocket(native(fd)); }
+inline int last_error() { return WSAGetLastError(); }
+
+inline constexpr int kWouldBlock = WSAEWOULDBLOCK;
+inline constexpr int kConnecting = WSAEWOULDBLOCK;
+inline constexpr int kAddressInUse = WSAEADDRINUSE;
+inline constexpr int kDenied = WSAEACCES;
+inline constexpr int kPortClosed = WSAECONNRESET;
+inline constexpr int kNoMoreSends = SD_SEND;
+inline bool is_exhaustion(int error) { return error == WSAEMFILE || error == WSAENOBUFS; }
+#else
+inline int native(int fd) { return fd; }
+inline void close_descriptor(int fd) { ::close(fd); }
+inline int last_error() { return errno; }
+
+inline constexpr int kWouldBlock = EAGAIN;
+inline constexpr int kConnecting = EINPROGRESS;
+inline constexpr int kAddressInUse = EADDRINUSE;
+inline constexpr int kDenied = EACCES;
+inline constexpr int kPortClosed = ECONNREFUSED;  // of a datagram socket's peer
+inline constexpr int kNoMoreSends = SHUT_WR;
+inline bool is_exhaustion(int error) {
+  return error == EMFILE || error == ENFILE || error == ENOBUFS || error == ENOMEM;
+}
+#endif
+
+std::string describe(int error);
+
+// Whether a call on a non-blocking descriptor failed only for now.
+inline bool try_again(int error) { return error == kWouldBlock || error == EINTR; }
+
+}  // namespace relan::os

@@ -1,0 +1,190 @@
+#include "windows/broker/session.h"
+
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "launch/error.h"
+#include "launch/messages.h"
+#include "windows/broker/client.h"
+#include "windows/broker/console.h"
+#include "windows/command_line.h"
+#include "windows/image.h"
+
+namespace relan::launch {
+namespace {
+
+using windows::Client;
+
+constexpr int kElevationRequired = 740;
+constexpr uint32_t kDrainPatienceMs = 10'000;
+
+// As a shell would: here, and then on the PATH.
+std::wstring find_game(const std::string& name) {
+  std::wstring path(32768, 0);
+  DWORD size = 0;
+  for (const wchar_t* folders : {L".", static_cast<const wchar_t*>(nullptr)}) {
+    if (size == 0)
+      size = SearchPathW(folders, os::widen(name).c_str(), L".exe", static_cast<DWORD>(path.size()),
+                         path.data(), nullptr);
+  }
+  if (size == 0)
+    throw Error("cannot find '" + name + "'. Give the game's path, in quotes if it has spaces.",
+                Error::kNotFound);
+  path.resize(size);
+  std::ifstream file(std::filesystem::path(path), std::ios::binary);
+  if (!file) throw Error("cannot read '" + name + "'. Give the game's .exe.", Error::kNotExecutable);
+  std::string head(64 * kKiB, 0);
+  head.resize(static_cast<size_t>(file.read(head.data(), std::ssize(head)).gcount()));
+  const auto image = windows::parse_image(bytes_of(head));
+  if (const auto* problem = std::get_if<std::string>(&image))
+    throw Error("'" + name + "' is " + *problem + ".", Error::kNotExecutable);
+  return path;
+}
+
+std::shared_ptr<Client> start_game(const std::string& name, os::Handle& process) {
+  const std::string own_line = os::narrow(GetCommandLineW());
+  const std::string_view typed = windows::after_dashes(own_line);
+  std::wstring line = os::widen(typed.empty() ? name : typed);
+  STARTUPINFOW startup{.cb = sizeof startup};
+  PROCESS_INFORMATION made{};
+  if (CreateProcessW(find_game(name).c_str(), line.data(), nullptr, nullptr, TRUE, CREATE_SUSPENDED, nullptr,
+                     nullptr, &startup, &made) == 0) {
+    const int error = os::last_error();
+    throw Error("cannot start '" + name + "': " + os::describe(error) +
+                    (error == kElevationRequired ? ". It asks to be an administrator, so start relan as one."
+                                                 : ". See that it runs without relan."),
+                Error::kNotExecutable);
+  }
+  process.reset(made.hProcess);
+  const os::Handle thread(made.hThread);
+  try {
+    auto game = Client::adopt(made.dwProcessId, true);
+    ResumeThread(thread.get());
+    return game;
+  } catch (const std::runtime_error& error) {
+    TerminateProcess(process.get(), Error::kFailed);
+    throw Error("cannot put '" + name + "' in the room: " + error.what() + ".");
+  }
+}
+
+relan_host* create_host(const Options& options, const link::Url& url) {
+  std::string aliases;
+  for (const lan::Alias& alias : options.aliases)
+    aliases.append(alias.host).append("=").append(alias.member).append(",");
+  const std::string place = url.to_string();
+  const relan_net_options net{.size = sizeof net,
+                              .ca_file = options.ca_file ? options.ca_file->c_str() : nullptr};
+  const relan_host_options own{
+      .size = sizeof own, .url = place.c_str(), .name = options.name.c_str(), .alias = aliases.c_str()};
+  relan_host* host = relan_net_configure(&net) == RELAN_OK ? relan_host_create(&own) : nullptr;
+  if (host == nullptr) throw Error(relan_error());
+  windows::set_session_room(place, options.hold_seconds);
+  return host;
+}
+
+}  // namespace
+
+void Session::join(const link::Url& url) {
+  relan_set_log([](void* /*user*/, const char* /*line*/) {}, nullptr);  // a failure to join is ours to tell
+  relan_host_set_default(create_host(options_, url));
+  std::shared_ptr<api::Machine> machine;
+  {
+    const api::Locked locked;
+    machine = api::Machine::of_this_thread();
+    const auto say = [quiet = options_.quiet](std::string_view line) { return quiet || tell(line); };
+    machine->room()->hold_seconds = options_.hold_seconds;
+    machine->room()->on_member = [say](const lan::MemberChanged& change) { say(describe(change)); };
+    machine->room()->on_link = [say](bool away) { say(describe_link(away)); };
+  }
+  run_blocking([] {
+    relan_WSAData data{};
+    relan_WSAStartup(MAKEWORD(2, 2), &data);
+  });
+  relan_set_log([](void* /*user*/, const char* line) { windows::Console::write(std::string(line) + "\n"); },
+                nullptr);
+  const api::Locked locked;
+  const auto adapters = machine->host().adapters();
+  if (adapters.empty())
+    throw Error(explain_to_player(machine->room()->failure().value_or(link::Failure()), url));
+  greeting_ = "you are " + machine->host().name() + " (" + to_string(adapters.front().address) + ")";
+}
+
+int Session::play() {
+  notify(greeting_);
+  windows::Console::drain();
+  const std::string& name = options_.command.front();
+  os::Handle process;
+  std::shared_ptr<Client> game;
+  try {
+    game = start_game(name, process);
+  } catch (const Error&) {
+    leave();
+    throw;
+  }
+  // A game with a console has had the Ctrl-C too, and may have a use for it.
+  for (Time again_by; !run_until([&] { return os::is_signalled(process.get()); });
+       again_by = loop_.now() + std::chrono::seconds(2)) {
+    terminated_ = loop_.now() < again_by;
+    if (terminated_) TerminateProcess(process.get(), static_cast<UINT>(status_for(Interrupted{SIGINT})));
+    if (!terminated_) tell("Ctrl-C twice ends the game.");
+  }
+  const auto all_gone = [] { return Client::count() == 0; };
+  if (run_until(all_gone, loop_.now() + std::chrono::seconds(1)) && !all_gone() && !terminated_) {
+    notify(kOutlived);
+    run_until(all_gone);
+  }
+  leave();
+  DWORD code = 0;
+  GetExitCodeProcess(process.get(), &code);
+  if (game->has_taken_hold()) return static_cast<int>(code);
+  throw Error(
+      "relan's DLL did not take hold in '" + name + "', so the game was not let run (status " +
+      std::to_string(code) +
+      "). See that it runs without relan, that no virus scanner is in the way, or try the drop-in DLLs.");
+}
+
+void Session::adopt(DWORD process) { Client::adopt(process, false); }
+
+void Session::serve() {
+  notify(greeting_);
+  run_until([] { return Client::count() == 0; });
+  leave();
+}
+
+bool Session::run_until(const std::function<bool()>& done, Time deadline) {
+  while (!done() && loop_.now() < deadline) {
+    loop_.wait(std::min(deadline, beside_deadline_));
+    if (beside_) beside_deadline_ = beside_();
+    if (os::StopRequests::take()) return false;
+  }
+  return true;
+}
+
+void Session::notify(std::string_view line) const {
+  if (!options_.quiet) tell(line);
+}
+
+void Session::run_blocking(std::function<void()> job) {
+  const auto done = std::make_shared<std::atomic<bool>>(false);
+  std::thread([done, own = std::move(job)] {
+    own();
+    *done = true;
+    os::StopRequests::wake();
+  }).detach();
+  if (!run_until([&] { return done->load(); })) throw Interrupted{SIGINT};
+}
+
+// A game that writes and exits expects the system to deliver the rest.
+void Session::leave() {
+  run_blocking([] {
+    api::machine_call(0, [](const auto& machine) {
+      api::block([&] { return !machine->host().has_unsent(); },
+                 api::runtime().scheduler().after(kDrainPatienceMs));
+      api::runtime().say_goodbye();
+      return 0;
+    });
+  });
+}
+
+}  // namespace relan::launch

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "launch/options.h"
+#include "os/stop_requests.h"
+#include "os/win32.h"
+#include "windows/mailbox.h"
+
+namespace relan::launch {
+
+// As the Linux launcher's, for Windows. The seat is a host of the library's, which has a thread for it.
+class Session {
+ public:
+  explicit Session(Options options) : options_(std::move(options)) {}
+
+  os::EventLoop& loop() { return loop_; }
+  void run_beside(std::function<Time()> other) { beside_ = std::move(other); }
+
+  void join(const link::Url& url);
+  // Runs the game, leaves the room, and gives the game's exit code.
+  int play();
+  bool run_until(const std::function<bool()>& done, Time deadline = kNever);
+
+  // Instead of play(), for a game that runs already and has loaded our DLL by itself.
+  static void adopt(DWORD process);
+  void serve();
+
+  [[nodiscard]] bool terminated() const { return terminated_; }
+  void set_stop_notice(const std::string& /*line*/) {}
+  void notify(std::string_view line) const;
+
+ private:
+  // Keeps the loop going meanwhile, since our own relay may be on it. Ctrl-C throws Interrupted.
+  void run_blocking(std::function<void()> job);
+  void leave();
+
+  Options options_;
+  os::EventLoop loop_;
+  os::StopRequests requests_{loop_};
+  std::function<Time()> beside_;
+  Time beside_deadline_ = kNever;
+  std::string greeting_;
+  bool terminated_ = false;
+};
+
+}  // namespace relan::launch

@@ -1,0 +1,96 @@
+"""relan ipx, with real DOSBox."""
+
+import signal
+import socket
+import struct
+import subprocess
+
+import pytest
+from rig.ports import CHECKOUT
+from rig.waiting import wait_until
+
+REGISTRATION = bytes.fromhex("ffff 001e 00 00" + "00000000 000000000000 0002" * 2)
+
+
+@pytest.fixture
+def gateway(machine, room):
+    def start(name):
+        process = machine.relan("ipx", room.url, "--listen", "127.0.0.1:0", "--name", name)
+        process.port = int(process.says(r"ipxnet connect 127.0.0.1 (\d+)")[1])
+        return process
+
+    return start
+
+
+def dosbox(machine, gateway, folder, *commands):
+    settings = machine.write(
+        "dosbox.conf", "[ipx]\nipx=true\n[mixer]\nnosound=true\n[midi]\nmididevice=none\n"
+    )
+    commands = [f"mount c {folder}", "c:", f"ipxnet connect 127.0.0.1 {gateway.port}", *commands]
+    options = [word for command in commands for word in ("-c", command)]
+    return machine.start("dosbox", "-conf", settings, *options, environment={"SDL_VIDEODRIVER": "dummy"})
+
+
+@pytest.mark.slow
+def test_two_dosboxes_answer_each_others_ping(machine, gateway):
+    gateways, folder = [gateway("ann"), gateway("ben")], machine.new_folder("dos")
+    for number, one in enumerate(gateways):
+        # Each goes on pinging, since it cannot tell when the other has started.
+        (folder / f"PING{number}.BAT").write_text(f":again\r\nipxnet ping >> {number}.TXT\r\ngoto again\r\n")
+        dosbox(machine, one, folder, f"PING{number}")
+    for number, other in enumerate((2, 1)):
+        # DOSBox prints a node as an IP address and a port.
+        answer = f"Response from 0.0.10.0, port {other} time="
+        file = folder / f"{number}.TXT"
+        wait_until(lambda: file.exists() and answer in file.read_text(), answer)  # noqa: B023
+
+
+@pytest.mark.slow
+def test_a_windows_program_exchanges_packets_with_a_dos_one(machine, wine, room, gateway):
+    folder = machine.new_folder("dos")
+    subprocess.run(
+        ["as", "--32", "-o", folder / "echo.o", CHECKOUT / "tests" / "windows" / "ipx_echo.s"], check=True
+    )
+    linking = ["ld", "-m", "elf_i386", "-Ttext=0x100", "-e0x100", "--oformat=binary"]
+    subprocess.run([*linking, "-o", folder / "REPLY.COM", folder / "echo.o"], check=True)
+    own = gateway("dos")
+    dosbox(machine, own, folder, "REPLY")
+    own.says("is 10.0.0.1")
+    peer = wine.join(room.url, "win", wine.program("ipx_peer"))
+    assert peer.wait(120) == 0
+    assert peer.stdout == "Anyone there from node 00000a000001\nGood, only you from node 00000a000001\n"
+
+
+def register(machine, gateway):
+    client = machine.keep(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
+    client.connect(("127.0.0.1", gateway.port))
+    client.send(REGISTRATION)
+    return client, client.recv(100)[10:16]
+
+
+def test_each_client_has_a_seat_until_its_port_closes(machine, gateway):
+    own = gateway("dos")
+    (first, one), (second, other) = register(machine, own), register(machine, own)
+    assert (one.hex(), other.hex()) == ("00000a000001", "00000a000002")
+    first.send(b"junk")
+    first.send(struct.pack(">HHBBI6sHI6sH2s", 0xFFFF, 32, 0, 4, 0, other, 0x869C, 0, b"forged", 7, b"hi"))
+    assert second.recv(100) == struct.pack(
+        ">HHBBI6sHI6sH2s", 0xFFFF, 32, 0, 4, 0, other, 0x869C, 0, one, 7, b"hi"
+    )
+    first.close()
+    own.says("has gone")
+    assert register(machine, own)[1] == one
+    own.signal(signal.SIGINT)
+    assert own.wait() == 0
+    assert "dropped: malformed_packet=1" in own.stderr
+
+
+def test_says_why_it_cannot_start(machine, room, gateway):
+    taken = machine.relan("ipx", room.url, "--listen", f"127.0.0.1:{gateway('dos').port}")
+    unreachable = machine.relan("ipx", "ws://127.0.0.1:1/room", "--listen", "127.0.0.1:0")
+    for process, text in (
+        (taken, "Stop the program that has the port"),
+        (unreachable, "cannot reach the relay"),
+    ):
+        assert process.wait() == 1
+        assert text in process.stderr
