@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <string>
 
@@ -96,6 +97,8 @@ struct Mailbox {
   enum Flag : uint32_t { kNeverBlocks = 1, kHooked = 2 };
 
   uint32_t version;
+  // It says whose turn it is, since Wine may signal an event twice.
+  std::atomic<uint32_t> is_asking;
   Op op;
   uint32_t socket;  // the game's handle for it. At the door it is the broker's process id
   uint32_t flags;

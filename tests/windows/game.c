@@ -21,7 +21,7 @@ static int where(void) {
   WSADATA data;
   char name[100];
   if (WSAStartup(MAKEWORD(1, 1), &data) != 0 || gethostname(name, sizeof name) != 0)
-    return puts("no network");
+    return printf("no network: error %lu\n", GetLastError()) > 0;
   /* In WinSock 1 that option is 5, and 5 is nothing in WinSock 2. */
   const struct ip_mreq group = {{{{239, 1, 2, 3}}}};
   const int joined = setsockopt(socket(AF_INET, SOCK_DGRAM, 0), IPPROTO_IP, IP_ADD_MEMBERSHIP,

@@ -114,11 +114,13 @@ void Client::keep_door(const Slot& door, bool is_child) {
   const std::string program = name();
   const std::array<HANDLE, 2> either{door.asked.get(), process()};
   while (WaitForMultipleObjects(2, either.data(), FALSE, INFINITE) == WAIT_OBJECT_0) {
+    if (door.box->is_asking == 0) continue;
     if (door.box->op == Op::kHello) {
       injection_.undo();
       has_taken_hold_ = true;
     }
     door.box->result = door.box->op == Op::kHello || open_mailbox(*door.box) ? 0 : -1;
+    door.box->is_asking = 0;
     SetEvent(door.done.get());
   }
   if (is_child && !has_taken_hold_)
@@ -155,10 +157,13 @@ bool Client::open_mailbox(Mailbox& request) try {
 void Client::keep_mailbox(const Slot& slot, HANDLE thread) {
   DWORD woken = WAIT_TIMEOUT;
   while (woken == WAIT_OBJECT_0 || (woken == WAIT_TIMEOUT && !os::is_signalled(thread))) {
-    if (woken == WAIT_OBJECT_0) serve(*this, *slot.box);
-    woken = woken == WAIT_OBJECT_0
-                ? SignalObjectAndWait(slot.done.get(), slot.asked.get(), kLivenessMs, FALSE)
-                : WaitForSingleObject(slot.asked.get(), kLivenessMs);
+    if (slot.box->is_asking == 0) {
+      woken = WaitForSingleObject(slot.asked.get(), kLivenessMs);
+      continue;
+    }
+    serve(*this, *slot.box);
+    slot.box->is_asking = 0;
+    woken = SignalObjectAndWait(slot.done.get(), slot.asked.get(), kLivenessMs, FALSE);
   }
   --mailboxes_;
 }

@@ -40,19 +40,15 @@ std::string path_of_dll(bool wide) {
   return name;
 }
 
-// From the process's environment block: that of its 32-bit half, if it has one.
+// From the 64-bit environment block, which a 32-bit process has too.
 uintptr_t find_image(HANDLE process) {
   auto* const query = os::native_call<decltype(NtQueryInformationProcess)>("NtQueryInformationProcess");
   PROCESS_BASIC_INFORMATION basic{};
-  uintptr_t narrow_block = 0;
   query(process, ProcessBasicInformation, &basic, sizeof basic, nullptr);
-  query(process, ProcessWow64Information, &narrow_block, sizeof narrow_block, nullptr);
-  const uintptr_t place =
-      narrow_block != 0 ? narrow_block + 8 : reinterpret_cast<uintptr_t>(basic.PebBaseAddress) + 16;
-  uintptr_t base = 0;
-  check(ReadProcessMemory(process, os::handle_from(place), &base, narrow_block != 0 ? 4 : 8, nullptr) != 0,
+  std::array<uintptr_t, 3> block{};
+  check(ReadProcessMemory(process, basic.PebBaseAddress, block.data(), sizeof block, nullptr) != 0,
         "read its memory");
-  return base;
+  return block.back();
 }
 
 Bytes entry_for(uint32_t start, uint32_t size) {

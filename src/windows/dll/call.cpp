@@ -44,17 +44,20 @@ bool open_door() {
 // Gives false if the broker has gone.
 bool exchange(const Slot& slot, Thread* hooked = nullptr) {
   const DWORD interval = hooked != nullptr ? kHookIntervalMs : kLivenessMs;
+  slot.box->is_asking = 1;
   DWORD woken = SignalObjectAndWait(slot.asked.get(), slot.done.get(), interval, FALSE);
-  for (; woken == WAIT_TIMEOUT; woken = WaitForSingleObject(slot.done.get(), interval)) {
-    if (WaitForSingleObject(process().broker.get(), 0) != WAIT_TIMEOUT) break;
+  for (; slot.box->is_asking != 0; woken = WaitForSingleObject(slot.done.get(), interval)) {
+    if (woken == WAIT_FAILED || WaitForSingleObject(process().broker.get(), 0) != WAIT_TIMEOUT) {
+      process().cut_off = true;
+      return false;
+    }
     if (hooked == nullptr) continue;
     hooked->in_hook = true;
     while (slot.box->cancelled == 0 && hooked->hook != nullptr && static_cast<BOOL>(hooked->hook()) != 0) {
     }
     hooked->in_hook = false;
   }
-  if (woken != WAIT_OBJECT_0) process().cut_off = true;
-  return woken == WAIT_OBJECT_0;
+  return true;
 }
 
 bool knock(Op op) {
