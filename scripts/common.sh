@@ -25,6 +25,7 @@ listed_packages() {
 }
 
 install_packages() {
+  [[ $* != *:i386* ]] || as_root dpkg --add-architecture i386
   as_root apt-get update -qq || say "Could not update every package list; trying with what there is."
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq -y --no-install-recommends --no-remove -o DPkg::Lock::Timeout=300 "$@"
@@ -35,7 +36,7 @@ need_packages() {
   package_lists=("$@")
   is_debian_12 || return 0
   local package missing=() installed
-  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n')
+  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n${db:Status-Status} ${Package}:${Architecture}\n')
   for package in $(listed_packages "$@"); do
     grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
   done
