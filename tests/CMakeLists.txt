@@ -14,6 +14,7 @@ add_executable(relan_unit_tests
   unit/churn_test.cpp
   unit/client_test.cpp
   unit/datagram_test.cpp
+  unit/dos_and_windows_test.cpp
   unit/fuzz_targets_test.cpp
   unit/http_test.cpp
   unit/limits_test.cpp
@@ -74,6 +75,7 @@ relan_fuzz_target(hello)
 relan_fuzz_target(hosts_file relan_launch)
 relan_fuzz_target(http_request)
 relan_fuzz_target(http_response)
+relan_fuzz_target(ipx_gateway relan_ipx)
 relan_fuzz_target(lan_station)
 relan_fuzz_target(lockstep_ops)
 relan_fuzz_target(match_log)
@@ -87,5 +89,6 @@ relan_fuzz_target(spx_stream relan_winsock)
 relan_fuzz_target(switches relan_winsock)
 relan_fuzz_target(tls_records)
 relan_fuzz_target(url)
+relan_fuzz_target(windows_files relan_windows)
 relan_fuzz_target(winsock_packets relan_winsock)
 relan_fuzz_target(ws_decoder)

@@ -32,7 +32,7 @@ class Prober {
     if (now < due) return;
     due = now + kProbeInterval;
     auto earlier = std::exchange(sockets_, {});
-    for (const Endpoint client : gateway.clients()) {
+    for (const Endpoint client : gateway.quiet_clients(now)) {
       os::Fd socket = std::move(earlier[client]);
       if (std::array<uint8_t, 1> byte{};
           socket && os::receive(socket.get(), byte) < 0 && os::last_error() == os::kPortClosed) {

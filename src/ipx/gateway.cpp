@@ -83,7 +83,7 @@ void Gateway::run(Time now) {
 }
 
 void Gateway::run(Seat& seat, Time now) {
-  if (seat.client && now >= seat.heard + kMaxSilence) remove(*seat.client, now);
+  if (now >= seat.expiry()) remove(*seat.client, now);
   while (const auto event = seat.membership.poll_event(now)) {
     seat.station.handle_event(*event, now);
     take_events(seat, now);
@@ -129,16 +129,15 @@ void Gateway::take_events(Seat& seat, Time now) {
 Time Gateway::next_deadline() const {
   Time next = kNever;
   for (const Seat& seat : seats_) {
-    next = std::min({next, seat.membership.next_deadline(), seat.station.next_deadline(),
-                     seat.client ? seat.heard + kMaxSilence : kNever});
+    next = std::min({next, seat.membership.next_deadline(), seat.station.next_deadline(), seat.expiry()});
   }
   return next;
 }
 
-std::vector<Endpoint> Gateway::clients() const {
+std::vector<Endpoint> Gateway::quiet_clients(Time now) const {
   std::vector<Endpoint> all;
   for (const Seat& seat : seats_) {
-    if (seat.client) all.push_back(*seat.client);
+    if (seat.node != 0 && now >= seat.heard + kAnswerWait) all.push_back(*seat.client);
   }
   return all;
 }

@@ -43,8 +43,11 @@ class Gateway {
   };
 
   static constexpr size_t kMaxClients = 32;
-  // DOSBox neither says goodbye nor keeps talking.
+  // DOSBox neither says goodbye nor keeps talking. On this machine its port is always found closed, so this
+  // is for the others.
   static constexpr Duration kMaxSilence = std::chrono::hours(1);
+  // While it waits for its address or for the answers to a ping, DOSBox takes any packet for one.
+  static constexpr Duration kAnswerWait = std::chrono::seconds(2);
 
   Gateway(Options options, Time now);
 
@@ -55,7 +58,8 @@ class Gateway {
   void run(Time now);
   [[nodiscard]] Time next_deadline() const;
 
-  [[nodiscard]] std::vector<Endpoint> clients() const;
+  // Those that wait for nothing, and so can be probed.
+  [[nodiscard]] std::vector<Endpoint> quiet_clients(Time now) const;
   // Whether it has ever had a seat.
   [[nodiscard]] bool has_joined() const { return has_joined_; }
   // It has no seat, and asks for none.
@@ -65,6 +69,10 @@ class Gateway {
  private:
   struct Seat {
     Seat(const Options& options, Time now);
+
+    [[nodiscard]] Time expiry() const {
+      return client && !client->address.is_loopback() ? heard + kMaxSilence : kNever;
+    }
 
     link::Membership membership;
     lan::Station station;

@@ -72,6 +72,7 @@ def test_each_client_has_a_seat_until_its_port_closes(machine, gateway):
     own = gateway("dos")
     (first, one), (second, other) = register(machine, own), register(machine, own)
     assert (one.hex(), other.hex()) == ("00000a000001", "00000a000002")
+    own.says("dos-2 .* joined")
     first.send(b"junk")
     first.send(struct.pack(">HHBBI6sHI6sH2s", 0xFFFF, 32, 0, 4, 0, other, 0x869C, 0, b"forged", 7, b"hi"))
     assert second.recv(100) == struct.pack(

@@ -227,6 +227,25 @@ static void ipx_filter_can_be_stopped(void) {
   EXPECT_TEXT(next_text(to), "zero");
 }
 
+static void ipx_extended_address_carries_the_packet_type(void) {
+  const SOCKET from = ipx(A);
+  const SOCKET to = ipx(B);
+  struct {
+    SOCKADDR_IPX name;
+    unsigned char type;
+    unsigned char flags;
+  } sent = {name_of(to), 20, 0}, heard = {any_node(0), 0, 9};
+  int size = sizeof heard;
+  char letter = 0;
+  OK(set_option(from, NSPROTO_IPX, IPX_EXTENDED_ADDRESS, TRUE));
+  OK(set_option(to, NSPROTO_IPX, IPX_EXTENDED_ADDRESS, TRUE));
+  EXPECT(sendto(from, "x", 1, 0, NAME(sent)), 1);
+  EXPECT(recvfrom(to, &letter, 1, 0, (SOCKADDR*)&heard, &size), 1);
+  EXPECT(size, 16);
+  EXPECT(heard.type, 20);
+  EXPECT(heard.flags & 1, 0); /* no broadcast */
+}
+
 static void ipx_address_describes_the_one_adapter(void) {
   const SOCKET s = ipx(A);
   const SOCKADDR_IPX name = name_of(s);
@@ -369,6 +388,7 @@ const struct test_case ipx_cases[] = {
     CASE_THAT(NEEDS_IPX, ipx_filter_passes_only_its_packet_type),
     CASE_THAT(NEEDS_IPX, ipx_packet_type_can_be_changed),
     CASE_THAT(NEEDS_IPX, ipx_filter_can_be_stopped),
+    CASE_THAT(NEEDS_IPX, ipx_extended_address_carries_the_packet_type),
     CASE_THAT(NEEDS_IPX, ipx_address_describes_the_one_adapter),
     CASE_THAT(NEEDS_IPX, ipx_carries_a_datagram_of_its_maxsize),
     CASE_THAT(NEEDS_IPX, spx_ends_agree_on_their_names),

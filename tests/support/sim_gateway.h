@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+
+#include "ipx/gateway.h"
+#include "support/bytes.h"
+#include "support/sim_room.h"
+
+namespace relan::test {
+
+// The DOSBox gateway in a simulated room. A client is a port of `machine`.
+class SimGateway : public Node {
+ public:
+  explicit SimGateway(SimRoom& room)
+      : room_(room),
+        gateway_(
+            {.url = SimRoom::url(),
+             .name = "dos",
+             .dialer = room.dialer(path_),
+             .send = [this](Endpoint to, ByteView datagram) { heard[to.port].push_back(copy(datagram)); },
+             .notify = [](const std::string&) {},
+             .on_member = [](const lan::MemberChanged&) {},
+             .on_failure = [this](const link::Failure& why) { failures.push_back(why.kind); }},
+            room.now()) {}
+
+  void hear(uint16_t client, ByteView datagram) {
+    gateway_.handle_datagram({machine, client}, datagram, room_.now());
+  }
+  void enrol(uint16_t client) { hear(client, ipx::encode({.to = {.socket = ipx::kEchoSocket}})); }
+  void remove(uint16_t client) { gateway_.remove({machine, client}, room_.now()); }
+
+  [[nodiscard]] const ipx::Gateway& gateway() const { return gateway_; }
+  void run(Time now) override { gateway_.run(now); }
+  [[nodiscard]] Time next_deadline() const override { return gateway_.next_deadline(); }
+
+  Ipv4 machine = kLoopback;
+  std::map<uint16_t, std::vector<Bytes>> heard;  // by client
+  std::vector<link::Failure::Kind> failures;
+
+ private:
+  SimRoom& room_;
+  Path path_;
+  ipx::Gateway gateway_;
+};
+
+}  // namespace relan::test
