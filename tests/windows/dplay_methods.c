@@ -127,11 +127,13 @@ static void find_and_join(void) {
   wish.guidInstance = got.session.guidInstance;
   IS(GUEST(Open, &wish, DPOPEN_JOIN), DPERR_INVALIDPASSWORD);
   wish.lpszPassword = L"pw";
+  wish.lpszSessionName = (wchar_t*)2; /* a join does not read it */
   HRESULT result = GUEST(Open, &wish, DPOPEN_JOIN | DPOPEN_RETURNSTATUS);
   IS(result, DPERR_CONNECTING);
   for (; result == DPERR_CONNECTING; Sleep(5)) result = GUEST(Open, &wish, DPOPEN_JOIN | DPOPEN_RETURNSTATUS);
   IS(result, DP_OK);
   IS(GUEST(Open, &wish, DPOPEN_JOIN), DPERR_ALREADYINITIALIZED);
+  wish.lpszSessionName = NULL;
   IS(GUEST(SetSessionDesc, &wish, 0), DPERR_ACCESSDENIED);
   IS(GUEST(GetPlayerCaps, ann, &caps, 0), DP_OK);
   IS(caps.dwFlags & (DPCAPS_ISHOST | DPPLAYERCAPS_LOCAL), DPCAPS_ISHOST);
@@ -146,9 +148,9 @@ static void players(void) {
   HOLDS(strcmp(got.created.dpnName.lpszShortNameA, "B\xF6\x62") == 0 &&
         strcmp(got.created.lpData, "van") == 0);
   IS(GUEST(GetPlayerName, ann, NULL, &size), DPERR_BUFFERTOOSMALL);
-  IS(size, sizeof(DPNAME) + 8);
+  IS(size, sizeof(DPNAME) + 10);
   IS(GUEST(GetPlayerName, ann, INTO), DP_OK);
-  HOLDS(wcscmp(got.name.lpszShortName, L"Ann") == 0 && got.name.lpszLongName == NULL);
+  HOLDS(wcscmp(got.name.lpszShortName, L"Ann") == 0 && got.name.lpszLongName[0] == 0);
   IS(GUEST(GetPlayerName, 12345, INTO), DPERR_INVALIDPLAYER);
   IS(GUEST(SetPlayerData, ann, "x", 1, 0), DPERR_ACCESSDENIED);
   IS(GUEST(DestroyPlayer, ann), DPERR_ACCESSDENIED);
@@ -183,7 +185,11 @@ static void groups(void) {
   COUNTS(GUEST(EnumPlayers, NULL, count_entry, NULL, DPENUMPLAYERS_GROUP), 12);
   IS(GUEST(SetGroupData, reds, "x", 1, 0), DPERR_ACCESSDENIED);
   IS(HOST(DestroyGroup, reds), DP_OK);
-  for (int i = 0; i < 2; i++) IS(next(i ? guest : host), DPSYS_DESTROYPLAYERORGROUP);
+  for (int i = 0; i < 2; i++) {
+    IS(next(i ? guest : host), DPSYS_DELETEPLAYERFROMGROUP);
+    HOLDS(got.added.dpIdGroup == reds && got.added.dpIdPlayer == bob);
+    IS(next(i ? guest : host), DPSYS_DESTROYPLAYERORGROUP);
+  }
 }
 
 static void messages(void) {
@@ -213,22 +219,52 @@ static void messages(void) {
   IS(HOST(Receive, &from, &to, 0, INTO), DPERR_NOMESSAGES);
 }
 
+/* Nobody takes the host's place, and the others play on. */
 static void part(void) {
   DPID cy = 0;
+  DPID dan = 0;
+  IDirectPlay* first = NULL;
+  IDirectPlay4A* third = NULL;
+  DPSESSIONDESC2 wish = {sizeof wish, .guidApplication = GAME, .lpszPasswordA = "pw"};
   IS(GUEST(DestroyPlayer, bob), DP_OK);
   IS(next(host), DPSYS_DESTROYPLAYERORGROUP);
   HOLDS(strcmp(got.destroyed.lpLocalData, "note") == 0 && strcmp(got.destroyed.lpRemoteData, "bus") == 0);
-  IS(GUEST(CreatePlayer, &cy, NULL, NULL, NULL, 0, 0), DP_OK);
+  IS(GUEST(CreatePlayer, &cy, NULL, NULL, "cab", 4, 0), DP_OK);
+  IS(DirectPlayCreate((GUID*)&DPSPGUID_IPX, &first, NULL), DP_OK);
+  IS(first->lpVtbl->QueryInterface(first, &IID_IDirectPlay4A, (void**)&third), S_OK);
+  IS(IDirectPlayX_Open(third, &wish, DPOPEN_JOIN), DP_OK);
+  IS(IDirectPlayX_CreatePlayer(third, &dan, NULL, NULL, NULL, 0, 0), DP_OK);
+  IS(next(guest), DPSYS_CREATEPLAYERORGROUP);
   IS(HOST(Release), 0);
+  host = third;
   for (int i = 0; i < 2; i++) IS(next(guest), DPSYS_DESTROYPLAYERORGROUP);
+  IS(HOST(Send, dan, cy, 0, "d", 1), DP_OK);
+  IS(next(guest), 'd');
+  IS(GUEST(Close), DP_OK);
+  IS(HOST(Close), DP_OK);
+}
+
+/* What was known of a session can be read after it. */
+static void lose(void) {
+  DPSESSIONDESC2 session = {sizeof session, .guidApplication = DPSPGUID_IPX, .dwUser1 = 11};
+  IS(HOST(Open, &session, DPOPEN_CREATE), DP_OK);
+  IS(GUEST(Open, &session, DPOPEN_JOIN), DP_OK);
+  IS(GUEST(CreatePlayer, &bob, NULL, NULL, "van", 4, 0), DP_OK);
+  IS(HOST(Close), DP_OK);
   IS(next(guest), DPSYS_SESSIONLOST);
-  IS(GUEST(Send, cy, 0, 0, "x", 1), DPERR_SESSIONLOST);
+  IS(GUEST(Send, bob, 0, 0, "x", 1), DPERR_SESSIONLOST);
+  IS(GUEST(GetSessionDesc, INTO), DP_OK);
+  HOLDS(got.session.dwUser1 == 11 && (got.session.dwFlags & DPSESSION_MIGRATEHOST) == 0);
+  IS(GUEST(GetPlayerData, bob, INTO, 0), DP_OK);
+  HOLDS(strcmp(got.bytes, "van") == 0);
+  COUNTS(GUEST(EnumPlayers, NULL, count_entry, NULL, 0), 1);
+  IS(GUEST(DestroyPlayer, bob), DP_OK);
   IS(GUEST(StartSession, 0, 0), DPERR_UNSUPPORTED);
   IS(GUEST(Close), DP_OK);
 }
 
 int main(void) {
-  void (*const steps[])(void) = {connect_both, find_and_join, players, groups, messages, part};
+  void (*const steps[])(void) = {connect_both, find_and_join, players, groups, messages, part, lose};
   for (size_t i = 0; i < sizeof steps / sizeof *steps && failures == 0; i++) steps[i]();
   printf("%d checks, %d failed\n", checks, failures);
   return failures > 0;

@@ -7,6 +7,7 @@ namespace relan::windows::dll {
 namespace {
 
 HRESULT read_data(const void* data, DWORD size, relan_dp_entry& entry) {
+  if (data == nullptr && size > 0) return DPERR_INVALIDPARAMS;
   if (size > sizeof entry.data)
     return lack("more than 256 bytes of data for a player or a group", DPERR_INVALIDPARAMS);
   const ByteView bytes = bytes_in(data, size);
@@ -56,6 +57,7 @@ HRESULT Interface::CreatePlayer(DPID* id, DPNAME* name, HANDLE event, void* data
   relan_dp_entry entry{};
   if (const HRESULT result = create(entry, id, name, data, size); result != DP_OK) return result;
   peer_.players[entry.id] = {event, flags};
+  if ((flags & DPPLAYER_SPECTATOR) != 0) note_lack("telling the others of a spectator");
   if (serves) {
     relan_session_desc session = peer_.session();
     session.flags = (session.flags & kGameFlags) | entry.id << 16;
@@ -68,7 +70,8 @@ HRESULT Interface::CreatePlayer(DPID* id, DPNAME* name, HANDLE event, void* data
 
 HRESULT Interface::CreateGroup(DPID* id, DPNAME* name, void* data, DWORD size, DWORD flags) {
   const std::lock_guard held(peer_.lock);
-  if (flags != 0) return lack("a hidden group or a staging area", DPERR_INVALIDFLAGS);
+  if ((flags & ~DWORD{DPGROUP_HIDDEN | DPGROUP_STAGINGAREA}) != 0) return DPERR_INVALIDFLAGS;
+  if (flags != 0) note_lack("a group that is hidden or a staging area");
   relan_dp_entry entry{.is_group = 1};
   const HRESULT result = create(entry, id, name, data, size);
   return tell(result, DPSYS_CREATEPLAYERORGROUP, entry);
@@ -76,8 +79,10 @@ HRESULT Interface::CreateGroup(DPID* id, DPNAME* name, void* data, DWORD size, D
 
 HRESULT Interface::destroy(DPID id, bool is_group) {
   return with_entry(id, is_group, [&](const relan_dp_entry& entry) {
-    if (!is_group && entry.is_local == 0) return DPERR_ACCESSDENIED;
-    const HRESULT result = peer_.run(Op::kDpDestroy, {entry.id, is_group});
+    if (!is_group && entry.is_local == 0)
+      return lack("destroying another machine's player", DPERR_ACCESSDENIED);
+    const HRESULT result = peer_.is_lost ? DP_OK : peer_.run(Op::kDpDestroy, {entry.id, is_group});
+    if (result == DPERR_ACCESSDENIED) note_lack("destroying another machine's group");
     if (result == DP_OK && peer_.players.erase(entry.id) > 0)
       peer_.drop([&](const Peer::Message& message) { return message.to == entry.id; });
     return tell(result, DPSYS_DESTROYPLAYERORGROUP, entry);
@@ -88,9 +93,7 @@ HRESULT Interface::link(DPID group, DPID player, bool linked) {
   return with_entry(group, true, [&](const relan_dp_entry& /*group*/) {
     const auto entry = peer_.find(player, false);
     if (!entry) return DPERR_INVALIDPLAYER;
-    std::vector<relan_dp_entry> members;
-    peer_.list(Call(Op::kDpEntries, peer_.handle, {group}), members);
-    if (linked == (std::ranges::count(members, entry->id, &relan_dp_entry::id) > 0))
+    if (linked == (std::ranges::count(peer_.entries(group, false), entry->id, &relan_dp_entry::id) > 0))
       return linked ? DP_OK : DPERR_INVALIDPLAYER;
     return tell(peer_.run(Op::kDpLink, {group, entry->id, linked}),
                 linked ? DPSYS_ADDPLAYERTOGROUP : DPSYS_DELETEPLAYERFROMGROUP, *entry, group);
@@ -105,13 +108,11 @@ HRESULT Interface::enumerate(DPID group, bool groups, LPDPENUMPLAYERSCALLBACK2 c
   if (peer_.handle == 0) return DPERR_UNINITIALIZED;
   if (callback == nullptr) return DPERR_INVALIDPARAMS;
   if (!peer_.is_open && (flags & DPENUMPLAYERS_SESSION) != 0)
-    return lack("the players of a session that it has not joined", DPERR_ACCESSDENIED);
+    return lack("the players of a session that it has not joined", DP_OK);
   if (const HRESULT result = peer_.check_open(); result != DP_OK) return result;
-  std::vector<relan_dp_entry> entries;
-  if (peer_.list(Call(Op::kDpEntries, peer_.handle, {group, groups}), entries) != DP_OK)
-    return DPERR_INVALIDGROUP;
+  if (group != 0 && !peer_.find(group, true)) return DPERR_INVALIDGROUP;
   std::vector<std::pair<relan_dp_entry, DWORD>> chosen;
-  for (relan_dp_entry& entry : entries) {
+  for (relan_dp_entry& entry : peer_.entries(group, groups)) {
     const DWORD own = peer_.flags_of(entry) | (entry.is_local != 0 ? 0U : DPENUMPLAYERS_REMOTE);
     const DWORD side = flags & (DPENUMPLAYERS_LOCAL | DPENUMPLAYERS_REMOTE);
     // A server player is listed only when it is asked for.
@@ -119,7 +120,7 @@ HRESULT Interface::enumerate(DPID group, bool groups, LPDPENUMPLAYERSCALLBACK2 c
         (own & ~flags & DPENUMPLAYERS_SERVERPLAYER) != 0)
       continue;
     entry.id = peer_.to_game(entry.id);
-    chosen.emplace_back(entry, own);
+    chosen.emplace_back(entry, (own & (flags | kMustHave)) | (groups ? flags & DPENUMPLAYERS_GROUP : 0));
   }
   held.unlock();
   for (const auto& one : chosen) {
@@ -176,8 +177,9 @@ HRESULT Interface::get_name(DPID id, bool is_group, void* buffer, DWORD* size) {
   });
 }
 
-HRESULT Interface::set_name(DPID id, bool is_group, const DPNAME* name) {
+HRESULT Interface::set_name(DPID id, bool is_group, const DPNAME* name, DWORD flags) {
   return with_entry(id, is_group, [&](relan_dp_entry& entry) {
+    if ((flags & DPSET_LOCAL) != 0) return lack("a name that only this machine sees", DP_OK);
     read_name(name, wide_, entry);
     const HRESULT result = entry.is_local != 0 ? peer_.exchange(Op::kDpSetName, entry) : DPERR_ACCESSDENIED;
     return tell(result, DPSYS_SETPLAYERORGROUPNAME, entry);
@@ -194,6 +196,7 @@ HRESULT Interface::get_flags(DPID id, bool is_group, DWORD* flags) {
 // A session does not say where on the LAN the others are.
 HRESULT Interface::GetPlayerAddress(DPID id, void* buffer, DWORD* size) {
   return with_entry(id, false, [&](const relan_dp_entry& entry) {
+    if (entry.is_local == 0) note_lack("the IP address of another machine's player");
     const bool has_inet = entry.is_local != 0 && peer_.provider == DPSPGUID_TCPIP;
     return give_bytes(
         provider_address(peer_.provider, has_inet ? to_string(winsock::from_windows(own_address())) : ""),

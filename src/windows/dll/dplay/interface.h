@@ -83,11 +83,11 @@ class Interface final : public IDirectPlay4 {
   STDMETHODIMP GetGroupName(DPID id, void* buffer, DWORD* size) override {
     return get_name(id, true, buffer, size);
   }
-  STDMETHODIMP SetPlayerName(DPID id, DPNAME* name, DWORD /*flags*/) override {
-    return set_name(id, false, name);
+  STDMETHODIMP SetPlayerName(DPID id, DPNAME* name, DWORD flags) override {
+    return set_name(id, false, name, flags);
   }
-  STDMETHODIMP SetGroupName(DPID id, DPNAME* name, DWORD /*flags*/) override {
-    return set_name(id, true, name);
+  STDMETHODIMP SetGroupName(DPID id, DPNAME* name, DWORD flags) override {
+    return set_name(id, true, name, flags);
   }
   STDMETHODIMP GetPlayerFlags(DPID id, DWORD* flags) override { return get_flags(id, false, flags); }
   STDMETHODIMP GetGroupFlags(DPID id, DWORD* flags) override { return get_flags(id, true, flags); }
@@ -105,9 +105,7 @@ class Interface final : public IDirectPlay4 {
   STDMETHODIMP GetMessageCount(DPID player, DWORD* count) override;
   STDMETHODIMP GetMessageQueue(DPID from, DPID to, DWORD flags, DWORD* count, DWORD* bytes) override;
   // Each message has gone by the time that its call returns.
-  STDMETHODIMP CancelMessage(DWORD id, DWORD /*flags*/) override {
-    return id == 0 ? DP_OK : DPERR_CANCELFAILED;
-  }
+  STDMETHODIMP CancelMessage(DWORD /*id*/, DWORD /*flags*/) override { return DP_OK; }
   STDMETHODIMP CancelPriority(DWORD least, DWORD most, DWORD /*flags*/) override {
     return least <= most && most <= DPSEND_MAX_PRI ? DP_OK : DPERR_INVALIDPRIORITY;
   }
@@ -147,7 +145,7 @@ class Interface final : public IDirectPlay4 {
   HRESULT get_data(DPID id, bool is_group, void* buffer, DWORD* size, DWORD flags);
   HRESULT set_data(DPID id, bool is_group, const void* data, DWORD size, DWORD flags);
   HRESULT get_name(DPID id, bool is_group, void* buffer, DWORD* size);
-  HRESULT set_name(DPID id, bool is_group, const DPNAME* name);
+  HRESULT set_name(DPID id, bool is_group, const DPNAME* name, DWORD flags);
   HRESULT get_flags(DPID id, bool is_group, DWORD* flags);
   // After a change of our own.
   HRESULT tell(HRESULT result, DWORD type, const relan_dp_entry& entry, DPID group = 0);

@@ -143,9 +143,7 @@ class Lobby final : public IDirectPlayLobby3 {
     return lack("RegisterApplication", DPERR_GENERIC);
   }
   STDMETHODIMP UnregisterApplication(DWORD, REFGUID) override { return DPERR_UNKNOWNAPPLICATION; }
-  STDMETHODIMP WaitForConnectionSettings(DWORD) override {
-    return lack("WaitForConnectionSettings", DPERR_UNAVAILABLE);
-  }
+  STDMETHODIMP WaitForConnectionSettings(DWORD) override { return lack("WaitForConnectionSettings", DP_OK); }
   // NOLINTEND(readability-named-parameter)
 
  private:

@@ -11,7 +11,7 @@ HRESULT Interface::Send(DPID from, DPID to, DWORD flags, void* data, DWORD size)
   if (data == nullptr || size == 0 || from == to) return DPERR_INVALIDPARAMS;
   if ((flags & (DPSEND_SIGNED | DPSEND_ENCRYPTED)) != 0)
     return lack("a signed or encrypted message", DPERR_INVALIDPARAMS);
-  if (size > RELAN_SESSION_MAX_MESSAGE) return DPERR_SENDTOOBIG;
+  if (size > RELAN_SESSION_MAX_MESSAGE) return lack("a message above 65,520 bytes", DPERR_SENDTOOBIG);
   const HRESULT result =
       peer_.run(Op::kDpSend, {peer_.to_room(from), peer_.to_room(to)}, bytes_in(data, size));
   if (peer_.players.size() > 1) peer_.pull();
@@ -22,6 +22,8 @@ HRESULT Interface::SendEx(DPID from, DPID to, DWORD flags, void* data, DWORD siz
                           DWORD timeout_ms, void* context, DWORD* id) {
   const std::lock_guard held(peer_.lock);
   if (priority > DPSEND_MAX_PRI) return DPERR_INVALIDPRIORITY;
+  if ((flags & (DPSEND_ASYNC | DPSEND_NOSENDCOMPLETEMSG)) == DPSEND_NOSENDCOMPLETEMSG)
+    return DPERR_INVALIDPARAMS;
   const HRESULT result = Send(from, to, flags, data, size);
   if (result != DP_OK || (flags & DPSEND_ASYNC) == 0) return result;
   ++peer_.last_message_id;

@@ -35,6 +35,9 @@ inline ByteView bytes_in(const void* data, size_t size) {
 // The upper half of a session's flags, which DirectPlay does not use, has the lower half of its server
 // player's id.
 inline constexpr uint32_t kGameFlags = 0xFFFF;
+// Without DPSESSION_MIGRATEHOST the players go on when the host leaves, and only joining ends. The library
+// would end the session, so we ask it to migrate, and note in this unused flag that the game did not.
+inline constexpr uint32_t kMigratesUnasked = 0x10;
 // What a session with no maximum has as one, since to the library none means 16.
 inline constexpr uint32_t kNoMaximum = 0xFFFF;
 
@@ -84,14 +87,16 @@ class Packer {
     return static_cast<Value*>(add(bytes_in(&value, sizeof value)));
   }
 
-  // Games print a short name without looking.
+  // Games print a name without looking.
   DPNAME name_of(const relan_dp_entry& entry) {
-    return {sizeof(DPNAME), 0, {add(entry.short_name, true)}, {add(entry.long_name)}};
+    return {sizeof(DPNAME), 0, {add(entry.short_name, true)}, {add(entry.long_name, true)}};
   }
 
   DPSESSIONDESC2 describe(const relan_session_desc& session) {
+    const uint32_t hidden =
+        (session.flags & kMigratesUnasked) != 0 ? kMigratesUnasked | DPSESSION_MIGRATEHOST : 0;
     return {sizeof(DPSESSIONDESC2),
-            session.flags & kGameFlags,
+            session.flags & kGameFlags & ~hidden,
             std::bit_cast<GUID>(session.instance),
             std::bit_cast<GUID>(session.application),
             session.max_players == kNoMaximum ? 0 : session.max_players,

@@ -47,21 +47,33 @@ HRESULT Peer::run(Op op, std::array<int64_t, 4> numbers, ByteView data) const {
 
 HRESULT Peer::check_open() const {
   if (handle == 0) return DPERR_UNINITIALIZED;
-  if (is_lost) return DPERR_SESSIONLOST;
   return is_open ? DP_OK : DPERR_NOSESSIONS;
 }
 
 relan_session_desc Peer::session() const {
   relan_session_desc session{};
-  exchange(Op::kDpGetSession, session);
-  return session;
+  return !is_lost && exchange(Op::kDpGetSession, session) == DP_OK ? session : told_session_;
 }
 
 std::optional<relan_dp_entry> Peer::find(DPID game_id, bool is_group) const {
   relan_dp_entry entry{.id = to_room(game_id)};
-  return is_open && exchange(Op::kDpGetEntry, entry) == DP_OK && (entry.is_group != 0) == is_group
-             ? std::optional(entry)
-             : std::nullopt;
+  const auto told = told_entries_.find(entry.id);
+  if (is_lost && told != told_entries_.end()) {
+    entry = told->second;
+  } else if (!is_open || exchange(Op::kDpGetEntry, entry) != DP_OK) {
+    return std::nullopt;
+  }
+  return (entry.is_group != 0) == is_group ? std::optional(entry) : std::nullopt;
+}
+
+std::vector<relan_dp_entry> Peer::entries(DPID group, bool groups) const {
+  std::vector<relan_dp_entry> found;
+  if (!is_lost && list(Call(Op::kDpEntries, handle, {group, groups}), found) == DP_OK) return found;
+  for (const auto& [id, entry] : told_entries_) {
+    if ((entry.is_group != 0) == groups && (group == 0 || told_links_.contains({group, id})))
+      found.push_back(entry);
+  }
+  return found;
 }
 
 DWORD Peer::flags_of(const relan_dp_entry& entry) const {
@@ -73,9 +85,15 @@ DWORD Peer::flags_of(const relan_dp_entry& entry) const {
 void Peer::enter(const relan_session_desc& session) {
   is_open = true;
   follow(session);
+  for (const relan_dp_entry& player : entries(0, false)) told_entries_[player.id] = player;
+  for (const relan_dp_entry& group : entries(0, true)) {
+    told_entries_[group.id] = group;
+    for (const relan_dp_entry& player : entries(group.id, false)) told_links_.emplace(group.id, player.id);
+  }
 }
 
 void Peer::follow(const relan_session_desc& session) {
+  told_session_ = session;
   session_flags = session.flags & kGameFlags;
   if (session.flags > kGameFlags) server = kFirstPlayer + (session.flags >> 16);
 }
@@ -85,6 +103,8 @@ void Peer::leave() {
   server = session_flags = 0;
   players.clear();
   local_data.clear();
+  told_entries_.clear();
+  told_links_.clear();
   drop([](const Message& /*message*/) { return true; });
 }
 
@@ -120,7 +140,32 @@ void Peer::pull() {
   }
 }
 
+// What is destroyed first leaves its groups, or they it.
+void Peer::remember(const relan_dp_system_message& news) {
+  const DPID id = news.entry.id;
+  if (news.type == DPSYS_ADDPLAYERTOGROUP) told_links_.emplace(news.group, id);
+  if (news.type == DPSYS_DELETEPLAYERFROMGROUP) told_links_.erase({news.group, id});
+  if (news.type == DPSYS_DESTROYPLAYERORGROUP) {
+    for (const auto& [group, player] : std::set(told_links_)) {
+      if (group == id || player == id) announce({DPSYS_DELETEPLAYERFROMGROUP, group, {.id = player}});
+    }
+    told_entries_.erase(id);
+  } else if (news.type == DPSYS_CREATEPLAYERORGROUP || news.type == DPSYS_SETPLAYERORGROUPDATA ||
+             news.type == DPSYS_SETPLAYERORGROUPNAME) {
+    told_entries_[id] = news.entry;
+  }
+}
+
+void Peer::succeed_unasked() {
+  relan_session_desc closed = session();
+  closed.flags |= DPSESSION_JOINDISABLED;
+  exchange(Op::kDpSetSession, closed);
+  if (std::ranges::count(entries(0, false), 0, &relan_dp_entry::is_local) == 0) announce({DPSYS_SESSIONLOST});
+}
+
 void Peer::announce(relan_dp_system_message news) {
+  if (news.type == DPSYS_HOST && (session_flags & kMigratesUnasked) != 0) return succeed_unasked();
+  remember(news);
   if (news.type == DPSYS_SESSIONLOST) is_lost = is_open;
   if (news.type == DPSYS_HOST) is_host = true;
   if (news.type == DPSYS_SETSESSIONDESC) follow(news.session);

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "windows/dll/call.h"
 #include "windows/dll/dplay/packer.h"
@@ -51,11 +52,13 @@ class Peer final : public std::enable_shared_from_this<Peer> {
     return result;
   }
 
-  // DP_OK in a session.
+  // DP_OK in a session. One that is lost can still be read, as it last was.
   [[nodiscard]] HRESULT check_open() const;
   [[nodiscard]] relan_session_desc session() const;
   // Nothing unless it is there, and of that kind.
   [[nodiscard]] std::optional<relan_dp_entry> find(DPID game_id, bool is_group) const;
+  // The groups, or else the players of a group, or with none of the session.
+  [[nodiscard]] std::vector<relan_dp_entry> entries(DPID group, bool groups) const;
   [[nodiscard]] DWORD flags_of(const relan_dp_entry& entry) const;
   void enter(const relan_session_desc& session);
   void leave();
@@ -88,8 +91,14 @@ class Peer final : public std::enable_shared_from_this<Peer> {
 
  private:
   void follow(const relan_session_desc& session);
+  void remember(const relan_dp_system_message& news);
+  void succeed_unasked();
   void pump(uint32_t own_handle);
 
+  // As the game has been told.
+  relan_session_desc told_session_{};
+  std::map<DPID, relan_dp_entry> told_entries_;
+  std::set<std::pair<DPID, DPID>> told_links_;  // a group and its player
   size_t queued_ = 0;
 };
 

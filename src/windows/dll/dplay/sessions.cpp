@@ -104,6 +104,8 @@ HRESULT Interface::EnumSessions(DPSESSIONDESC2* wish, DWORD timeout_ms, LPDPENUM
 }
 
 HRESULT Interface::host(relan_session_desc session, bool waits) {
+  if ((session.flags & (DPSESSION_MIGRATEHOST | DPSESSION_CLIENTSERVER)) == 0)
+    session.flags |= DPSESSION_MIGRATEHOST | kMigratesUnasked;
   return while_connecting(waits, [&] {
     const std::lock_guard held(peer_.lock);
     const HRESULT result = peer_.exchange(Op::kDpHost, session);
@@ -150,7 +152,10 @@ HRESULT Interface::SecureOpen(const DPSESSIONDESC2* given, DWORD flags, const DP
   if (!is_valid(given)) return DPERR_INVALIDPARAMS;
   if ((flags & ~DWORD{DPOPEN_JOIN | DPOPEN_CREATE | DPOPEN_RETURNSTATUS}) != 0) return DPERR_INVALIDFLAGS;
   const bool waits = (flags & DPOPEN_RETURNSTATUS) == 0;
-  if ((flags & DPOPEN_CREATE) == 0) return join(read_session(*given, wide_), waits);
+  // For a join, the name may be what an enumeration has left behind.
+  DPSESSIONDESC2 nameless = *given;
+  nameless.lpszSessionName = nullptr;
+  if ((flags & DPOPEN_CREATE) == 0) return join(read_session(nameless, wide_), waits);
   if ((given->dwFlags & DPSESSION_SECURESERVER) != 0)
     return lack("DPSESSION_SECURESERVER", DPERR_CANTLOADSECURITYPACKAGE);
   return host(read_session(*given, wide_), waits);
@@ -176,8 +181,12 @@ HRESULT Interface::SetSessionDesc(DPSESSIONDESC2* given, DWORD flags) {
   if (const HRESULT result = peer_.check_open(); result != DP_OK) return result;
   if (!is_valid(given) || flags != 0) return DPERR_INVALIDPARAMS;
   relan_session_desc session = read_session(*given, wide_);
-  session.flags |= peer_.server << 16;
   peer_.pull();
+  if (peer_.is_lost) return DPERR_SESSIONLOST;
+  if (session.max_players < peer_.session().players) return DPERR_INVALIDPARAMS;
+  constexpr DWORD kChangeable =
+      DPSESSION_NEWPLAYERSDISABLED | DPSESSION_JOINDISABLED | DPSESSION_NODATAMESSAGES | DPSESSION_PRIVATE;
+  session.flags = (session.flags & kChangeable) | (peer_.session_flags & ~kChangeable) | peer_.server << 16;
   return tell(peer_.exchange(Op::kDpSetSession, session), DPSYS_SETSESSIONDESC, {});
 }
 
@@ -186,7 +195,9 @@ HRESULT Interface::GetCaps(DPCAPS* caps, DWORD /*flags*/) {
   const std::lock_guard held(peer_.lock);
   if (peer_.handle == 0) return DPERR_UNINITIALIZED;
   if (caps == nullptr || caps->dwSize != sizeof *caps) return DPERR_INVALIDPARAMS;
-  const DWORD able = DPCAPS_GUARANTEEDOPTIMIZED | DPCAPS_GUARANTEEDSUPPORTED | DPCAPS_ASYNCSUPPORTED;
+  const DWORD able = DPCAPS_GUARANTEEDOPTIMIZED | DPCAPS_GUARANTEEDSUPPORTED | DPCAPS_ASYNCSUPPORTED |
+                     DPCAPS_ASYNCCANCELSUPPORTED | DPCAPS_ASYNCCANCELALLSUPPORTED |
+                     DPCAPS_SENDPRIORITYSUPPORTED | DPCAPS_SENDTIMEOUTSUPPORTED;
   *caps = {.dwSize = sizeof *caps,
            .dwFlags = able | (peer_.is_host ? DPCAPS_ISHOST : 0U),
            .dwMaxBufferSize = RELAN_SESSION_MAX_MESSAGE,
