@@ -235,6 +235,8 @@ TEST(MatchSchedules, SurvivorsHaveOneLogAndGoOn) {
   const uint64_t count = asked == nullptr ? 200 : std::stoull(asked);
   MatchTally tally;
   for (uint64_t seed = 0; seed < count; ++seed) ASSERT_EQ(run_match_schedule(seed, tally), "") << seed;
+  // A newcomer's first input fell due while the match waited for nobody else.
+  EXPECT_EQ(run_match_schedule(1217, tally), "");
   EXPECT_GT(std::min(tally.frames / 50, tally.late_joins / 4), count);
 }
 
