@@ -46,7 +46,9 @@ if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
   set(platform_sources wasm/link.cpp wasm/runner.cpp wasm/threads.cpp)
   set(platform_layers)
 elseif(WIN32)
-  relan_layer(os SOURCES event_loop.cpp shared_poll.cpp socket.cpp windows.cpp USES relan_wire bcrypt ws2_32)
+  relan_layer(os
+    SOURCES event_loop.cpp shared_poll.cpp socket.cpp windows/read_events.cpp windows/system.cpp
+    USES relan_wire bcrypt ws2_32)
   relan_layer(native_link IN link
     SOURCES ${native_link_sources} windows/digest.cpp windows/tls.cpp windows/trust.cpp
     USES relan_link relan_os crypt32 secur32)

@@ -46,6 +46,7 @@ struct Thread final : Object {
   uint32_t calls = 0;  // since it last waited
   int socket_error = 0;
   int (*blocking_hook)() = nullptr;
+  void (*before_sleep)() = nullptr;
   bool never_blocks = false;  // whatever a socket's mode: for overlapped I/O
   bool in_hook = false;
   bool cancelled = false;  // by the hook

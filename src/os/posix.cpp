@@ -1,4 +1,4 @@
-// What this layer needs of a POSIX system. windows.cpp has the same.
+// What this layer needs of a POSIX system. windows/system.cpp has the same.
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/types.h>

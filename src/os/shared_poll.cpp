@@ -25,6 +25,9 @@ void SharedPoll::remove(int fd) {
   ++removals_;
   wake_by({});
   const std::lock_guard out_of_the_kernel(polling_);
+#ifdef _WIN32
+  read_events_.forget(native(fd));
+#endif
 }
 
 std::span<Poller::Ready> SharedPoll::wait(Time deadline, Time /*now*/) {
@@ -42,8 +45,6 @@ std::span<Poller::Ready> SharedPoll::wait(Time deadline, Time /*now*/) {
 }
 
 void SharedPoll::sleep(Time deadline, std::unique_lock<Mutex>& lock) {
-  constexpr Duration kLongest = std::chrono::hours(1);
-  const Duration left = std::clamp(deadline - clock_now(), Duration(), kLongest);
   std::vector<pollfd> fds = fds_;
   fds.push_back({.fd = native(bell_.fd()), .events = POLLIN});
   sleeps_until_ = deadline;
@@ -51,12 +52,23 @@ void SharedPoll::sleep(Time deadline, std::unique_lock<Mutex>& lock) {
 
   std::unique_lock polling(polling_);
   lock.unlock();
-  poll_all(fds, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(left).count()));
+  await(fds, deadline);
   polling.unlock();
   lock.lock();
   if (std::exchange(sleeps_until_, {}) == Time()) bell_.silence();
   // After a removal the places are others'. What is ready still will be at the next sleep.
   for (size_t i = 0; i + 1 < fds.size() && removals == removals_; ++i) fds_[i].revents = fds[i].revents;
+}
+
+void SharedPoll::await(std::span<pollfd> fds, Time deadline) {
+  const auto left = [deadline] {
+    const Duration time = std::clamp<Duration>(deadline - clock_now(), {}, std::chrono::hours(1));
+    return static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(time).count());
+  };
+#ifdef _WIN32
+  if (manner_ == kTrustsTheSleeper && read_events_.wait(fds, left()) > 0) return;
+#endif
+  poll_all(fds, left());
 }
 
 void SharedPoll::wake_by(Time deadline) {

@@ -6,6 +6,10 @@
 #include "os/poller.h"
 #include "os/sync.h"
 
+#ifdef _WIN32
+#include "os/windows/read_events.h"
+#endif
+
 namespace relan::os {
 
 // As poll().
@@ -33,6 +37,7 @@ class SharedPoll final : public Poller {
   void wake_by(Time deadline);
 
  private:
+  void await(std::span<pollfd> fds, Time deadline);
   [[nodiscard]] size_t place_of(int fd) const;
 
   Manner manner_;
@@ -44,6 +49,9 @@ class SharedPoll final : public Poller {
   Time sleeps_until_;  // zero while nobody sleeps, or the bell has rung
   Mutex polling_;      // held by the sleeper for as long as the kernel has its descriptors
   uint64_t removals_ = 0;
+#ifdef _WIN32
+  ReadEvents read_events_;  // the sleeper's
+#endif
 };
 
 }  // namespace relan::os

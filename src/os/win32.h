@@ -1,6 +1,7 @@
 // Small helpers over Windows' own calls.
 #pragma once
 
+#include <cstring>
 #include <memory>
 #include <string>
 
@@ -8,21 +9,22 @@
 
 namespace relan::os {
 
+inline constexpr int kElevationRequired = 740;  // an error that MinGW has no name for
+
 struct HandleCloser {
   void operator()(HANDLE handle) const { CloseHandle(handle); }
 };
 using Handle = std::unique_ptr<void, HandleCloser>;
 
 // Handles and windows have 32 bits that count, in programs of either width.
-inline HANDLE handle_from(uintptr_t number) {
-  return reinterpret_cast<HANDLE>(number);
-}  // NOLINT(*-no-int-to-ptr)
+inline HANDLE handle_from(uintptr_t number) { return reinterpret_cast<HANDLE>(number); }
 inline uint32_t number_of(const void* handle) {
   return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(handle));
 }
 
 inline bool is_signalled(HANDLE handle) { return WaitForSingleObject(handle, 0) == WAIT_OBJECT_0; }
 
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): each is given with its size
 inline std::wstring widen(std::string_view text, UINT code_page = CP_UTF8) {
   std::wstring wide(text.size(), 0);
   const auto size = static_cast<int>(text.size());
@@ -39,6 +41,7 @@ inline std::string narrow(std::wstring_view wide, UINT code_page = CP_UTF8) {
                                                                   text.data(), 4 * size, nullptr, nullptr)));
   return text;
 }
+// NOLINTEND(bugprone-suspicious-stringview-data-usage)
 
 // With a backslash at its end. Null is the program itself.
 inline std::wstring folder_of(HMODULE module) {

@@ -42,4 +42,4 @@ add_executable(relan
   ../cli/windows/main.cpp ../launch/messages.cpp ${relan_cli_sources} ${relan_service_sources})
 target_include_directories(relan SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/headers)
 target_compile_definitions(relan PRIVATE FMT_HEADER_ONLY RELAN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(relan PRIVATE relan_api relan_ipx relan_windows)
+target_link_libraries(relan PRIVATE relan_api relan_ipx relan_windows winmm)

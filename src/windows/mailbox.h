@@ -12,11 +12,11 @@
 namespace relan::windows {
 
 // `numbers` hold the arguments of the library's call of that name, in their order. The rest is noted.
-enum class Op : uint32_t {
+enum class Op : uint8_t {
   kHello,        // at the door: the DLL has taken hold
   kOpenMailbox,  // at the door: a thread's id. It gives handles of the memory and of both events
   kLog,          // data
-  kAdopt,        // a suspended child's id
+  kAdopt,        // a suspended child's id, and whether its parent may patch it too
   kPost,         // as PostMessage()
 
   kCleanUp,
@@ -94,11 +94,16 @@ struct Names {
 struct Mailbox {
   static constexpr uint32_t kVersion = 1;
 
-  enum Flag : uint32_t { kNeverBlocks = 1, kHooked = 2 };
+  static constexpr uint32_t kNeverBlocks = 1;  // these two are `flags`
+  static constexpr uint32_t kHooked = 2;
 
   uint32_t version;
   // It says whose turn it is, since Wine may signal an event twice.
   std::atomic<uint32_t> is_asking;
+  // An end that is not asleep needs no event.
+  std::atomic<uint32_t> game_is_awake;
+  std::atomic<uint32_t> broker_is_awake;
+  std::atomic<uint32_t> call_blocks;
   Op op;
   uint32_t socket;  // the game's handle for it. At the door it is the broker's process id
   uint32_t flags;

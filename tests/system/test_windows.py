@@ -34,9 +34,14 @@ def test_python_discovers_and_talks_with_a_linux_program(machine, wine, room, al
     sandbox.bind(BUILD / "windows-python", python)
     finder, listener = alice.udp(4000), alice.listen(4001)
     guest = wine.join(
-        room.url, "bob", windows_path(python / "python.exe"), "-u", windows_path(wine.folder / "lan.py")
+        room.url,
+        "bob",
+        windows_path(python / "python.exe"),
+        "-u",
+        windows_path(wine.folder / "lan.py"),
+        piped=True,
     )
-    guest.says("win32 bob 10.0.0.2", SLOW)
+    guest.says("(?i)win32 desk 10.0.0.2", SLOW)
     question, sender = finder.recvfrom(100)
     assert (question, sender[0]) == (b"who hosts?", "10.0.0.2")
     finder.sendto(b"a match", sender)
@@ -49,13 +54,13 @@ def test_python_discovers_and_talks_with_a_linux_program(machine, wine, room, al
     stream.sendall(b"welcome\n")
     finder.sendto(b"ping", ("10.0.0.2", 4002))
     assert finder.recv(100) == b"PING"
-    caller, data = alice.connect("bob", 4003), noise(500_000)
+    caller, data = alice.connect("10.0.0.2", 4003), noise(500_000)
     caller.sendall(data)
     caller.shutdown(socket.SHUT_WR)
     assert read_all(caller) == data[::-1]
     for line in ("a match at 10.0.0.1 alice", "refused: 1225", "asyncio: welcome"):
         assert line in output_of(guest)
-    assert "Traceback" not in guest.stderr
+    assert "Traceback" not in guest.stdout
 
 
 def test_every_way_to_a_call_leads_to_the_room_also_in_children(wine, room):
@@ -69,6 +74,7 @@ def test_every_way_to_a_call_leads_to_the_room_also_in_children(wine, room):
     launcher = wine.join(room.url, "bob", games[32], "leave", f"{games[32]} where 2500")
     assert "bob is 10.0.0.1" in output_of(launcher)
     assert "the LAN stays up" in launcher.stderr
+    assert "did not use the room" not in launcher.stderr
     assert "desk is" in output_of(wine.start(games[32], "where")).lower(), "without relan it must differ"
 
 
@@ -78,7 +84,8 @@ def test_paths_words_and_exit_codes_survive_and_what_is_no_game_is_refused(machi
     words = ["two words", 'a"b', "", "back\\", "c:\\a b\\", "--name", "--", "\u00fc\u65e5"]
     said = output_of(wine.join(room.url, "bob", windows_path(game), "words", *words))
     assert said.splitlines()[1:] == [f"word [{word}]" for word in words]
-    output_of(wine.join(room.url, "bob", "Der K\u00f6nig", "exit", 42, cwd=folder), 42)
+    brief = wine.join(room.url, "bob", "Der K\u00f6nig", "exit", 42, cwd=folder)
+    assert (output_of(brief, 42), "did not use the room" in brief.stderr) == ("", True)
 
     whole = game.read_bytes()
     files = {"a.txt": b"hello", "dos.exe": b"MZ" + bytes(99), "cut.exe": whole[:300]}

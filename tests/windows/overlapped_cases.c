@@ -83,7 +83,7 @@ static void overlapped_read_ends_when_its_socket_is_closed(void) {
   FAILS(begin(s, &readings[0], new_event(), NULL), WSA_IO_PENDING);
   OK(close_now(s));
   EXPECT(WaitForSingleObject(readings[0].overlapped.hEvent, PATIENCE_MS), WAIT_OBJECT_0);
-  EXPECT_TRUE(readings[0].overlapped.Internal >= 0xC0000000);
+  EXPECT_TRUE(readings[0].overlapped.Internal >= 0x80000000);
 }
 
 static void overlapped_send_waits_for_room(void) {

@@ -131,6 +131,7 @@ bool start(const std::shared_ptr<Thread>& thread, size_t stack_size) {
 }
 
 void sleep(Thread& thread, Time deadline) {
+  if (thread.before_sleep != nullptr) thread.before_sleep();
   os::Condition alarm;
   std::unique_lock held(library_mutex(), std::adopt_lock);
   thread.alarm = &alarm;

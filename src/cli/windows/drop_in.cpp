@@ -50,7 +50,9 @@ int drop_in(const Words& words) {
     launch::tell(error.what());
     windows::Console::drain();
     SetEvent(answered.get());
-    const std::string text = std::string("The game has no LAN: ") + error.what();
+    const std::string text = std::string("The game has no LAN, and cannot start other programs: ") +
+                             error.what() +
+                             "\n\nTo play without relan, take its DLLs out of the game's folder.";
     MessageBoxW(nullptr, os::widen(text).c_str(), L"relan", MB_ICONWARNING | MB_SETFOREGROUND);
     return launch::Error::kFailed;
   }

@@ -4,9 +4,13 @@
 #include "os/win32.h"
 #include "windows/broker/console.h"
 #include "windows/command_line.h"
+// It needs those first.
+#include <mmsystem.h>
 
 int main() {
   using namespace relan;
+  // A game's timeouts run here, and each process has a clock resolution of its own.
+  timeBeginPeriod(1);
   windows::Console console;
   std::streambuf* const own = std::cerr.rdbuf(&console);
   cli::Words words;

@@ -12,7 +12,9 @@ namespace {
 constexpr DWORD kRights = PROCESS_VM_OPERATION | PROCESS_VM_READ | PROCESS_VM_WRITE |
                           PROCESS_QUERY_INFORMATION | PROCESS_DUP_HANDLE | SYNCHRONIZE;
 
-thread_local const Mailbox* current = nullptr;
+constexpr std::chrono::microseconds kGapInARun(100);
+
+thread_local Mailbox* current = nullptr;
 
 // With a process's id, it is that one's door.
 Slot make_slot(std::optional<DWORD> door_of) {
@@ -33,9 +35,9 @@ Slot make_slot(std::optional<DWORD> door_of) {
   return slot;
 }
 
-int adopt_child(DWORD id) {
+int adopt_child(DWORD id, bool is_watched) {
   try {
-    Client::adopt(id, true);
+    Client::adopt(id, is_watched ? Client::Hold::kInject : Client::Hold::kInjectAndBar);
     return 0;
   } catch (const std::runtime_error& error) {
     launch::tell(std::string("did not let the game start a program, which would be on the real network: ") +
@@ -45,7 +47,7 @@ int adopt_child(DWORD id) {
 }
 
 int serve_own_call(const Request& request) {
-  if (request.op == Op::kAdopt) return adopt_child(request.word(0));
+  if (request.op == Op::kAdopt) return adopt_child(request.word(0), request.word(1) != 0);
   if (request.op == Op::kLog) launch::tell(printable(request.data.text()));
   if (request.op == Op::kPost)
     PostMessageW(static_cast<HWND>(os::handle_from(request.word(0))), request.word(1), request.word(2),
@@ -65,8 +67,10 @@ void serve(Client& client, Mailbox& box) {
   api::Thread& thread = api::platform::this_thread();
   thread.never_blocks = (box.flags & Mailbox::kNeverBlocks) != 0;
   thread.blocking_hook = (box.flags & Mailbox::kHooked) != 0 ? follow_hook : nullptr;
+  thread.before_sleep = [] { current->call_blocks = 1; };
   thread.socket_error = 0;
   current = &box;
+  if (request.op == Op::kStartUp || request.op == Op::kDpCreate) Client::any_used_network = true;
   if (request.op < Op::kCleanUp) {
     box.result = serve_own_call(request);
   } else if (request.op < Op::kHostName) {
@@ -86,10 +90,10 @@ Client::Client(DWORD id) : process_(OpenProcess(kRights, FALSE, id)) {
   if (!process_) throw std::runtime_error("cannot reach its process: " + os::describe(os::last_error()));
 }
 
-std::shared_ptr<Client> Client::adopt(DWORD id, bool inject) {
+std::shared_ptr<Client> Client::adopt(DWORD id, Hold hold) {
   if (count_ >= kMaxClients) throw std::runtime_error("256 programs are in the room already");
   auto client = std::make_shared<Client>(id);
-  if (inject) client->injection_ = Injection(client->process());
+  if (hold != Hold::kHasDll) client->injection_ = Injection(client->process(), hold == Hold::kInjectAndBar);
   Slot door = make_slot(id);
   const bool is_child = count_++ > 0;
   std::thread([client, is_child, own = std::move(door)] { client->keep_door(own, is_child); }).detach();
@@ -161,9 +165,12 @@ void Client::keep_mailbox(const Slot& slot, HANDLE thread) {
       woken = WaitForSingleObject(slot.asked.get(), kLivenessMs);
       continue;
     }
+    slot.box->broker_is_awake = 1;
     serve(*this, *slot.box);
     slot.box->is_asking = 0;
-    woken = SignalObjectAndWait(slot.done.get(), slot.asked.get(), kLivenessMs, FALSE);
+    if (slot.box->game_is_awake == 0) SetEvent(slot.done.get());
+    linger(kGapInARun, slot.box->broker_is_awake, [&] { return slot.box->is_asking != 0; });
+    woken = WAIT_OBJECT_0;
   }
   --mailboxes_;
 }

@@ -25,8 +25,14 @@ class Client final : public std::enable_shared_from_this<Client> {
     std::function<void(uint32_t handle, int32_t event, int error)> tell;
   };
 
-  // With `inject` the process is suspended and has yet to run. Throws std::runtime_error.
-  static std::shared_ptr<Client> adopt(DWORD id, bool inject);
+  // Unless it has our DLL already, the process is suspended and has yet to run. A bar at its entry point
+  // keeps it from running without the DLL, but mod loaders and copy protections patch the same place.
+  enum class Hold : uint8_t { kHasDll, kInject, kInjectAndBar };
+
+  static inline std::atomic<bool> any_used_network = false;
+
+  // Throws std::runtime_error.
+  static std::shared_ptr<Client> adopt(DWORD id, Hold hold);
   // Those whose process runs, or that have yet to close what it left open.
   static size_t count() { return count_; }
 
@@ -65,7 +71,11 @@ struct Request {
           size(std::min(int32_t{blob.size}, blob.kCapacity)) {}
 
     [[nodiscard]] MutableBytes space() const { return api::space_of(bytes, size); }
-    [[nodiscard]] std::string text() const { return std::string(text_of(space())); }
+    // Up to the first zero, since the answer may need more room than the question.
+    [[nodiscard]] std::string text() const {
+      const std::string_view all = text_of(space());
+      return std::string(all.substr(0, all.find('\0')));
+    }
     // It gives false if that does not fit.
     bool fill(ByteView given) {
       if (given.size() > space().size()) return false;

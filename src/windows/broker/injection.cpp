@@ -59,7 +59,7 @@ Bytes entry_for(uint32_t start, uint32_t size) {
 
 }  // namespace
 
-Injection::Injection(HANDLE process) : process_(process), base_(find_image(process)) {
+Injection::Injection(HANDLE process, bool bar_entry) : process_(process), base_(find_image(process)) {
   const auto parsed = parse_image(read(0, kPage));
   if (const auto* problem = std::get_if<std::string>(&parsed)) throw std::runtime_error("it is " + *problem);
   const auto& image = std::get<Image>(parsed);
@@ -99,7 +99,7 @@ Injection::Injection(HANDLE process) : process_(process), base_(find_image(proce
   LittleWriter(block).bytes(table);
   check(os::overwrite(process, place, block.data(), block.size()), "write to its memory");
 
-  replace(image.entry, Bytes{0xC3});
+  if (bar_entry) replace(image.entry, Bytes{0xC3});
   replace(image.imports.listed_at,
           entry_for(start + static_cast<uint32_t>(imports_at), static_cast<uint32_t>(table.size())));
   if (image.bound_imports.start != 0) replace(image.bound_imports.listed_at, entry_for(0, 0));

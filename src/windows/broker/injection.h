@@ -12,7 +12,7 @@ class Injection {
  public:
   Injection() = default;
   // Throws std::runtime_error, with what completes "cannot put it in the room: ".
-  explicit Injection(HANDLE process);
+  Injection(HANDLE process, bool bar_entry);
 
   // Leaves the image as it was, for games that check their own.
   void undo();

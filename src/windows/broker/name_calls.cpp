@@ -1,5 +1,6 @@
 // A game's questions about names and its adapter, and its pings.
 #include "windows/broker/client.h"
+#include "wire/text.h"
 
 namespace relan::windows {
 namespace {
@@ -15,10 +16,21 @@ int give(Request& request, const relan_hostent* host) {
   return host == nullptr ? RELAN_SOCKET_ERROR : give(request, host->h_name, host->h_addr_list[0]);
 }
 
+// A game may take its machine's name from GetComputerName(), and expect to find itself by that.
+std::string name_in_room(const std::string& asked) {
+  std::array<char, 256> own{};
+  for (const auto format : {ComputerNameNetBIOS, ComputerNameDnsHostname, ComputerNameDnsFullyQualified}) {
+    DWORD size = own.size();
+    if (GetComputerNameExA(format, own.data(), &size) != 0 && to_lower(asked) == to_lower(own.data()))
+      return relan_gethostname(own.data(), own.size()) == 0 ? own.data() : asked;
+  }
+  return asked;
+}
+
 int find_address_info(Request& request) {
   const relan_addrinfo hints{request.numbers[0], request.numbers[1], request.numbers[2]};
   relan_addrinfo* list = nullptr;
-  if (relan_getaddrinfo(request.numbers[3] != 0 ? request.data.text().c_str() : nullptr,
+  if (relan_getaddrinfo(request.numbers[3] != 0 ? name_in_room(request.data.text()).c_str() : nullptr,
                         request.name.bytes != nullptr ? request.name.text().c_str() : nullptr, &hints,
                         &list) != 0)
     return RELAN_SOCKET_ERROR;
@@ -52,7 +64,8 @@ int echo(Request& request) {
 int serve_name_call(Request& request) {
   switch (request.op) {
     case Op::kHostName: return relan_gethostname(request.data.bytes, request.data.size);
-    case Op::kHostByName: return give(request, relan_gethostbyname(request.data.text().c_str()));
+    case Op::kHostByName:
+      return give(request, relan_gethostbyname(name_in_room(request.data.text()).c_str()));
     case Op::kHostByAddress:
       return give(request, relan_gethostbyaddr(request.name.bytes, request.name.size, request.numbers[0]));
     case Op::kAddressInfo: return find_address_info(request);

@@ -16,7 +16,6 @@ namespace {
 
 using windows::Client;
 
-constexpr int kElevationRequired = 740;
 constexpr uint32_t kDrainPatienceMs = 10'000;
 
 // As a shell would: here, and then on the PATH.
@@ -42,24 +41,29 @@ std::wstring find_game(const std::string& name) {
   return path;
 }
 
+std::string typed_game() { return std::string(windows::after_dashes(os::narrow(GetCommandLineW()))); }
+
 std::shared_ptr<Client> start_game(const std::string& name, os::Handle& process) {
-  const std::string own_line = os::narrow(GetCommandLineW());
-  const std::string_view typed = windows::after_dashes(own_line);
+  const std::string typed = typed_game();
   std::wstring line = os::widen(typed.empty() ? name : typed);
   STARTUPINFOW startup{.cb = sizeof startup};
   PROCESS_INFORMATION made{};
+  // Many old games ask to be an administrator, and few need it.
+  if (GetEnvironmentVariableW(L"__COMPAT_LAYER", nullptr, 0) == 0)
+    SetEnvironmentVariableW(L"__COMPAT_LAYER", L"RunAsInvoker");
   if (CreateProcessW(find_game(name).c_str(), line.data(), nullptr, nullptr, TRUE, CREATE_SUSPENDED, nullptr,
                      nullptr, &startup, &made) == 0) {
     const int error = os::last_error();
-    throw Error("cannot start '" + name + "': " + os::describe(error) +
-                    (error == kElevationRequired ? ". It asks to be an administrator, so start relan as one."
-                                                 : ". See that it runs without relan."),
-                Error::kNotExecutable);
+    throw Error(
+        "cannot start '" + name + "': " + os::describe(error) +
+            (error == os::kElevationRequired ? ". It asks to be an administrator, so start relan as one."
+                                             : ". See that it runs without relan."),
+        Error::kNotExecutable);
   }
   process.reset(made.hProcess);
   const os::Handle thread(made.hThread);
   try {
-    auto game = Client::adopt(made.dwProcessId, true);
+    auto game = Client::adopt(made.dwProcessId, Client::Hold::kInjectAndBar);
     ResumeThread(thread.get());
     return game;
   } catch (const std::runtime_error& error) {
@@ -137,6 +141,10 @@ int Session::play() {
   leave();
   DWORD code = 0;
   GetExitCodeProcess(process.get(), &code);
+  if (game->has_taken_hold() && !Client::any_used_network && !typed_game().empty())
+    notify(
+        "the game did not use the room. If it had Steam or another program start it anew, use the drop-in "
+        "DLLs.");
   if (game->has_taken_hold()) return static_cast<int>(code);
   throw Error(
       "relan's DLL did not take hold in '" + name + "', so the game was not let run (status " +
@@ -144,7 +152,7 @@ int Session::play() {
       "). See that it runs without relan, that no virus scanner is in the way, or try the drop-in DLLs.");
 }
 
-void Session::adopt(DWORD process) { Client::adopt(process, false); }
+void Session::adopt(DWORD process) { Client::adopt(process, Client::Hold::kHasDll); }
 
 void Session::serve() {
   notify(greeting_);

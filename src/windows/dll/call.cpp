@@ -6,6 +6,7 @@
 namespace relan::windows::dll {
 namespace {
 
+constexpr std::chrono::microseconds kAnswerTime(500);
 constexpr DWORD kHookIntervalMs = 10;
 constexpr DWORD kJoinPatienceMs = 30'000;
 
@@ -44,20 +45,26 @@ bool open_door() {
 // Gives false if the broker has gone.
 bool exchange(const Slot& slot, Thread* hooked = nullptr) {
   const DWORD interval = hooked != nullptr ? kHookIntervalMs : kLivenessMs;
-  slot.box->is_asking = 1;
-  DWORD woken = SignalObjectAndWait(slot.asked.get(), slot.done.get(), interval, FALSE);
-  for (; slot.box->is_asking != 0; woken = WaitForSingleObject(slot.done.get(), interval)) {
+  Mailbox& box = *slot.box;
+  box.call_blocks = 0;
+  box.game_is_awake = 1;
+  box.is_asking = 1;
+  if (box.broker_is_awake == 0) SetEvent(slot.asked.get());
+  linger(kAnswerTime, box.game_is_awake, [&] { return box.is_asking == 0 || box.call_blocks != 0; });
+  if (box.is_asking == 0) return true;
+  while (true) {
+    const DWORD woken = WaitForSingleObject(slot.done.get(), interval);
+    if (box.is_asking == 0) return true;
     if (woken == WAIT_FAILED || WaitForSingleObject(process().broker.get(), 0) != WAIT_TIMEOUT) {
       process().cut_off = true;
       return false;
     }
     if (hooked == nullptr) continue;
     hooked->in_hook = true;
-    while (slot.box->cancelled == 0 && hooked->hook != nullptr && static_cast<BOOL>(hooked->hook()) != 0) {
+    while (box.cancelled == 0 && hooked->hook != nullptr && static_cast<BOOL>(hooked->hook()) != 0) {
     }
     hooked->in_hook = false;
   }
-  return true;
 }
 
 bool knock(Op op) {

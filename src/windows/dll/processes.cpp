@@ -10,9 +10,16 @@ BOOL WINAPI create(const Char* path, Char* line, SECURITY_ATTRIBUTES* process, S
                    BOOL inherit, DWORD flags, void* environment, const Char* folder, Startup* startup,
                    PROCESS_INFORMATION* made) {
   if (Create(path, line, process, thread, inherit, flags | CREATE_SUSPENDED, environment, folder, startup,
-             made) == 0)
+             made) == 0) {
+    // Otherwise the shell would try again, through a service.
+    if (last_error() == os::kElevationRequired) {
+      say("did not let the game start a program as an administrator. If it must, start relan as one.");
+      SetLastError(ERROR_NOT_SUPPORTED);
+    }
     return FALSE;
-  if (Call(Op::kAdopt, 0, {made->dwProcessId}).run() == 0) {
+  }
+  const bool is_watched = (flags & (CREATE_SUSPENDED | DEBUG_PROCESS | DEBUG_ONLY_THIS_PROCESS)) != 0;
+  if (Call(Op::kAdopt, 0, {made->dwProcessId, is_watched}).run() == 0) {
     if ((flags & CREATE_SUSPENDED) == 0) ResumeThread(made->hThread);
     return TRUE;
   }

@@ -37,8 +37,10 @@ struct Module {
 // The loader's lock guards it.
 struct State {
   uintptr_t own = 0;
-  std::set<uintptr_t> changed;
+  std::set<uintptr_t> swept;
   std::map<uintptr_t, void*> ours;  // by the address of the system's
+  // The system may use one function for two calls, so an import's name or ordinal has the last word.
+  std::map<std::string, void*> named;  // "mswsock.dll EnumProtocolsA", "wsock32.dll 1111"
 };
 
 State& state() {
@@ -122,8 +124,10 @@ bool change_exports(const Module& module, const std::vector<Exports>& lists) {
   for (DWORD i = 0; i < list.NumberOfNames; ++i) {
     const Export* ours = find_export(lists, module.at<char>(module.at<DWORD>(list.AddressOfNames)[i]));
     if (ours == nullptr) continue;
-    DWORD* const place =
-        module.at<DWORD>(list.AddressOfFunctions) + module.at<WORD>(list.AddressOfNameOrdinals)[i];
+    const WORD index = module.at<WORD>(list.AddressOfNameOrdinals)[i];
+    DWORD* const place = module.at<DWORD>(list.AddressOfFunctions) + index;
+    state().named[module.name + ' ' + ours->name] = ours->function;
+    state().named[module.name + ' ' + std::to_string(list.Base + index)] = ours->function;
     // One that only names another DLL's is noted with that DLL. ole32's own may call combase's.
     if (*place - table.VirtualAddress >= table.Size) {
       state().ours.emplace(module.base + *place, ours->function);
@@ -138,6 +142,21 @@ bool change_exports(const Module& module, const std::vector<Exports>& lists) {
   return true;
 }
 
+// Null for an import that stays. Windows' compatibility modes put their own functions in a game's imports, so
+// its name is tried before its address.
+void* replacement(const Module& module, const IMAGE_IMPORT_DESCRIPTOR& import, size_t index) {
+  if (import.OriginalFirstThunk != 0) {
+    const uintptr_t wanted = module.at<uintptr_t>(import.OriginalFirstThunk)[index];
+    const auto named = state().named.find(to_lower(module.at<char>(import.Name)) + ' ' +
+                                          (IMAGE_SNAP_BY_ORDINAL(wanted)
+                                               ? std::to_string(IMAGE_ORDINAL(wanted))
+                                               : module.at<char>(static_cast<DWORD>(wanted + sizeof(WORD)))));
+    if (named != state().named.end()) return named->second;
+  }
+  const auto found = state().ours.find(module.at<uintptr_t>(import.FirstThunk)[index]);
+  return found == state().ours.end() ? nullptr : found->second;
+}
+
 // Ours, and those below ours, must still reach the system's.
 bool change_imports(const Module& module) {
   const DWORD table = module.table(IMAGE_DIRECTORY_ENTRY_IMPORT).VirtualAddress;
@@ -146,30 +165,27 @@ bool change_imports(const Module& module) {
     return true;
   for (auto* import = module.at<IMAGE_IMPORT_DESCRIPTOR>(table); import->Name != 0 && import->FirstThunk != 0;
        ++import) {
-    for (auto* place = module.at<uintptr_t>(import->FirstThunk); *place != 0; ++place) {
-      const auto found = state().ours.find(*place);
-      if (found != state().ours.end() &&
-          !os::overwrite(GetCurrentProcess(), reinterpret_cast<uintptr_t>(place),
-                         static_cast<void*>(&found->second), sizeof *place))
+    auto* const places = module.at<uintptr_t>(import->FirstThunk);
+    for (size_t i = 0; places[i] != 0; ++i) {
+      void* const ours = replacement(module, *import, i);
+      if (ours != nullptr && !os::overwrite(GetCurrentProcess(), reinterpret_cast<uintptr_t>(places + i),
+                                            static_cast<const void*>(&ours), sizeof ours))
         return false;
     }
   }
   return true;
 }
 
-// Zero stands for all of them.
-bool sweep(uintptr_t newcomer) {
-  const std::vector<Module> modules = loaded_modules();
+// Each module is visited once, before its own code has run: a protected game may spoil its tables later.
+bool sweep() {
+  std::vector<Module> modules = loaded_modules();
+  std::erase_if(modules, [](const Module& module) { return !state().swept.insert(module.base).second; });
   bool done = true;
   for (const Module& module : modules) {
     const std::vector<Exports> lists = exports_for(module.name);
-    if (lists.empty() || !state().changed.insert(module.base).second) continue;
-    done = change_exports(module, lists) && done;
-    newcomer = 0;
+    done = (lists.empty() || change_exports(module, lists)) && done;
   }
-  for (const Module& module : modules) {
-    if (newcomer == 0 || module.base == newcomer) done = change_imports(module) && done;
-  }
+  for (const Module& module : modules) done = change_imports(module) && done;
   return done;
 }
 
@@ -183,7 +199,8 @@ struct Notification {
 // The loader calls it before the DLL's own code.
 void CALLBACK handle_module(ULONG reason, const Notification* module, void* /*context*/) {
   constexpr ULONG kLoaded = 1;
-  if (reason != kLoaded || sweep(module->base)) return;
+  if (reason != kLoaded) state().swept.erase(module->base);
+  if (reason != kLoaded || sweep()) return;
   say("could not take hold of a DLL that the game loaded, so the game is ended before it uses the real "
       "network.");
   TerminateProcess(GetCurrentProcess(), 1);
@@ -196,7 +213,7 @@ bool redirect(HMODULE own) {
   auto* const follow = os::native_call<LONG NTAPI(ULONG, decltype(&handle_module), void*, void**)>(
       "LdrRegisterDllNotification");
   void* cookie = nullptr;
-  return follow != nullptr && sweep(0) && follow(0, handle_module, nullptr, &cookie) == 0;
+  return follow != nullptr && sweep() && follow(0, handle_module, nullptr, &cookie) == 0;
 }
 
 }  // namespace relan::windows::dll

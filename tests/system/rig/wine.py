@@ -48,9 +48,11 @@ class Wine:
             assert self.start("winecfg", "-v", "win10", environment=without_downloads).wait(SLOW) == 0
         machine.keep(self)
 
-    def start(self, *command, environment=None, **settings):
+    def start(self, *command, environment=None, piped=False, **settings):
+        """Python needs `piped`: under Wine 8 it does not start with a Linux file as its output."""
+        wine = ["bash", "-o", "pipefail", "-c", 'wine "$@" 2>&1 | cat', "-"] if piped else ["wine"]
         return self.machine.start(
-            "wine", *command, environment=self.environment | (environment or {}), **settings
+            *wine, *command, environment=self.environment | (environment or {}), **settings
         )
 
     def relan(self, *arguments, **settings):

@@ -1,0 +1,62 @@
+#!/usr/bin/python3
+"""A UDP round trip between two Windows games under Wine, beside two Linux games on the same relay."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import BUILD, next_line, output_of, ratios, relay, spread, started
+from launcher import measure_lan, new_room
+
+
+def measure_windows(url: str, folder: Path, bits: int) -> tuple[float, int]:
+    """Gives the median in microseconds, and how many round trips took 30 ms or more."""
+    joining = ["wine", str(folder / "relan.exe"), "join", new_room(url), "--quiet", "--name"]
+    joining = ["env", f"WINEPREFIX={folder}", *joining]
+    game = f"Z:{BUILD}/win{bits}/bench_udp.exe"
+    with started([*joining, "server", "--", game, "echo", "lan"]) as server:
+        next_line(server)
+        median, slow = output_of([*joining, "client", "--", game, "ping", "server"]).split()
+        server.wait(60)
+    return float(median), int(slow)
+
+
+def compare(url: str, folder: Path, bits: int, rounds: int) -> None:
+    linux, windows, slow = [], [], 0
+    for _ in range(rounds):
+        linux.append(measure_lan(url, "echo", "ping", []))
+        median, count = measure_windows(url, folder, bits)
+        windows.append(median)
+        slow += count
+    print(
+        f"{bits}-bit, us: {spread(windows, 0)}, Linux {spread(linux, 0)}, "
+        f"ratio {spread(ratios(windows, linux))}, 30 ms or more: {slow}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=25)
+    rounds = parser.parse_args().rounds
+    print(f"Medians of {rounds} alternating rounds, with quartiles.")
+    with tempfile.TemporaryDirectory() as name, relay("--max-rate", "0") as (url, _):
+        folder = Path(name)
+        for file in ("win64/relan.exe", "win64/relan64.dll", "win32/relan32.dll"):
+            shutil.copy(BUILD / file, folder)
+        os.environ["WINEDEBUG"] = "-all"
+        in_prefix = ["env", f"WINEPREFIX={folder}"]
+        subprocess.run([*in_prefix, "wineserver", "-p"], check=True)
+        try:
+            without_downloads = "WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe="
+            subprocess.run([*in_prefix, without_downloads, "wineboot"], stderr=subprocess.DEVNULL, check=True)
+            for bits in (32, 64):
+                compare(url, folder, bits, rounds)
+        finally:
+            subprocess.run([*in_prefix, "wineserver", "-k"], check=True)
+
+
+if __name__ == "__main__":
+    main()
