@@ -15,7 +15,7 @@ static int compare(const void* a, const void* b) {
 static int echo(SOCKET s, SOCKADDR_IN name) {
   if (bind(s, (SOCKADDR*)&name, sizeof name) != 0) return 1;
   puts("ready");
-  fflush(stdout);
+  (void)fflush(stdout);
   for (int i = 0, size = sizeof name; i < PINGS; i++) {
     if (recvfrom(s, message, LENGTH, 0, (SOCKADDR*)&name, &size) != LENGTH) return 1;
     sendto(s, message, LENGTH, 0, (SOCKADDR*)&name, size);

@@ -147,7 +147,9 @@ class Session final : public room::Tenant {
     // Gives whether this one is within the most for a kJoinTimeout.
     bool admit(Time now, uint8_t most) {
       if (now >= since + kJoinTimeout) *this = {now};
-      return count < most && ++count > 0;
+      if (count >= most) return false;
+      ++count;
+      return true;
     }
 
     Time since;

@@ -45,7 +45,8 @@ static union {
 /* Gives a system message's type, or else the first byte. */
 static long next(IDirectPlay4* play) {
   for (int i = 0; i < 2000; i++, Sleep(5)) {
-    if (IDirectPlayX_Receive(play, &from, &to, 0, &got, (size = sizeof got, &size)) == DP_OK)
+    size = sizeof got;
+    if (IDirectPlayX_Receive(play, &from, &to, 0, &got, &size) == DP_OK)
       return from == DPID_SYSMSG ? (long)got.created.dwType : got.bytes[0];
   }
   return -1;

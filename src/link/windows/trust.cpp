@@ -23,6 +23,7 @@ size_t add_certificates(HCERTSTORE store, std::string_view pem) {
     Bytes der(text.size());
     auto size = static_cast<DWORD>(der.size());
     if (size > 0 &&
+        // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is given with its size
         CryptStringToBinaryA(text.data(), size, CRYPT_STRING_BASE64, der.data(), &size, nullptr, nullptr) !=
             0 &&
         CertAddEncodedCertificateToStore(store, X509_ASN_ENCODING, der.data(), size, CERT_STORE_ADD_ALWAYS,

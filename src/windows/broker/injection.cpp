@@ -84,7 +84,7 @@ Injection::Injection(HANDLE process, bool bar_entry) : process_(process), base_(
   const auto start = static_cast<uint32_t>(place - base_);
   for (IMAGE_IMPORT_DESCRIPTOR& import : imports) {
     // Windows has no dplayx.dll until it is installed. Ours has its functions, at their ordinals.
-    constexpr std::string_view kDirectPlay{"dplayx.dll", 11};
+    constexpr std::string_view kDirectPlay{"dplayx.dll\0", 11};
     if (import.Name == 0 ||
         !equals_ignoring_case(text_of(read(import.Name, kDirectPlay.size())), kDirectPlay))
       continue;

@@ -46,8 +46,8 @@ HANDLE event_of(const OVERLAPPED& overlapped) {
 void complete(SOCKET s, const Socket& socket, const Operation& operation, Outcome outcome, bool at_once) {
   OVERLAPPED& overlapped = *operation.overlapped;
   HANDLE event = event_of(overlapped);
-  const bool posts = socket.port != nullptr && event == overlapped.hEvent &&
-                     !(at_once && outcome.error == 0 && socket.skips_port_on_success);
+  const bool skips = at_once && outcome.error == 0 && socket.skips_port_on_success;
+  const bool posts = socket.port != nullptr && event == overlapped.hEvent && !skips;
   const ULONG status = status_for(outcome.error);
   overlapped.InternalHigh = outcome.size;
   overlapped.OffsetHigh = static_cast<DWORD>(outcome.error);

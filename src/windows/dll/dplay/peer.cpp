@@ -123,8 +123,7 @@ void Peer::pump(uint32_t own_handle) {
 }
 
 void Peer::pull() {
-  std::unique_ptr<std::array<uint8_t, RELAN_SESSION_MAX_MESSAGE>> buffer(
-      new std::array<uint8_t, RELAN_SESSION_MAX_MESSAGE>);
+  const auto buffer = std::make_unique_for_overwrite<std::array<uint8_t, RELAN_SESSION_MAX_MESSAGE>>();
   while (handle != 0 && queued_ < kMaxQueue) {
     int size = static_cast<int>(buffer->size());
     Call call(Op::kDpReceive, handle);

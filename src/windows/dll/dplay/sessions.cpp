@@ -85,6 +85,12 @@ HRESULT Interface::EnumSessions(DPSESSIONDESC2* wish, DWORD timeout_ms, LPDPENUM
   const bool tells_status = (flags & DPENUMSESSIONS_RETURNSTATUS) != 0;
   const bool has_password = !text_in(wish->lpszPassword, wide_).empty();
   if (timeout_ms == 0) timeout_ms = kDefaultTimeoutMs;
+  // Gives whether the game wants more.
+  const auto offer = [&](const relan_session_desc& session) {
+    const Bytes packed = Packer::keep(wide_, [&](Packer& packer) { return packer.describe(session); });
+    return !is_wanted(session, flags, has_password) ||
+           callback(reinterpret_cast<const DPSESSIONDESC2*>(packed.data()), &timeout_ms, 0, context) != 0;
+  };
   do {
     std::vector<relan_session_desc> sessions;
     HRESULT result = list_sessions(wish->guidApplication, waits && !tells_status, sessions);
@@ -93,12 +99,7 @@ HRESULT Interface::EnumSessions(DPSESSIONDESC2* wish, DWORD timeout_ms, LPDPENUM
       result = list_sessions(wish->guidApplication, true, sessions);
     }
     if (result != DP_OK && (result != DPERR_CONNECTING || tells_status)) return result;
-    for (const relan_session_desc& session : sessions) {
-      const Bytes packed = Packer::keep(wide_, [&](Packer& packer) { return packer.describe(session); });
-      if (is_wanted(session, flags, has_password) &&
-          callback(reinterpret_cast<const DPSESSIONDESC2*>(packed.data()), &timeout_ms, 0, context) == 0)
-        return DP_OK;
-    }
+    if (!std::ranges::all_of(sessions, offer)) return DP_OK;
   } while (callback(nullptr, &timeout_ms, DPESC_TIMEDOUT, context) != 0 && waits);
   return DP_OK;
 }
