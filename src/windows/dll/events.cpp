@@ -13,7 +13,8 @@ int WSAAPI select(int /*ignored*/, fd_set* read, fd_set* write, fd_set* except, 
   for (fd_set* set : {read, write, except}) {
     const u_int count = words.emplace_back(set == nullptr ? 0 : set->fd_count);
     if (words.size() + count > kMaxData / 4) return fail(WSAEINVAL);
-    for (u_int i = 0; i < count; ++i) words.push_back(static_cast<uint32_t>(sockets_of(set)[i]));
+    for (u_int i = 0; set != nullptr && i < count; ++i)
+      words.push_back(static_cast<uint32_t>(sockets_of(set)[i]));
   }
   int size = static_cast<int>(words.size() * 4);
   const TIMEVAL time = timeout == nullptr ? TIMEVAL() : *timeout;

@@ -50,6 +50,9 @@ class Wine:
 
     def start(self, *command, environment=None, piped=False, **settings):
         """Python needs `piped`: under Wine 8 it does not start with a Linux file as its output."""
+        if piped:
+            # The first program starts Wine's services, which would hold the pipe open.
+            assert self.start("cmd", "/c", "exit").wait(SLOW) == 0
         wine = ["bash", "-o", "pipefail", "-c", 'wine "$@" 2>&1 | cat', "-"] if piped else ["wine"]
         return self.machine.start(
             *wine, *command, environment=self.environment | (environment or {}), **settings
