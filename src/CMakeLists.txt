@@ -34,6 +34,8 @@ relan_layer(netcode CORE
           match.cpp predictor.cpp replay.cpp sumo.cpp
   USES relan_room)
 relan_layer(ipx CORE SOURCES gateway.cpp packet.cpp USES relan_lan relan_link)
+relan_layer(impairment CORE IN link SOURCES impairment.cpp USES relan_link)
+relan_layer(inspect CORE SOURCES advisor.cpp capture.cpp hex_dump.cpp monitor.cpp sighting.cpp USES relan_ipx)
 relan_layer(windows CORE SOURCES command_line.cpp image.cpp ini.cpp USES relan_wire)
 relan_layer(sim CORE SOURCES link.cpp network.cpp pipe.cpp USES relan_link)
 relan_layer(winsock CORE
@@ -79,7 +81,7 @@ set_source_files_properties(api/call.cpp PROPERTIES COMPILE_DEFINITIONS RELAN_VE
 # What the programs for Linux and for Windows share.
 set(relan_service_sources
   address_book.cpp gate.cpp http.cpp listener.cpp pages.cpp policy.cpp server.cpp shard.cpp worker.cpp)
-set(relan_cli_sources arguments.cpp dispatch.cpp host.cpp invite.cpp ipx.cpp join.cpp player.cpp)
+set(relan_cli_sources arguments.cpp dispatch.cpp doctor.cpp host.cpp invite.cpp ipx.cpp join.cpp player.cpp)
 if(WIN32)
   add_subdirectory(windows)
   return()
@@ -94,26 +96,33 @@ if(NOT RELAN_PROGRAM)
   return()
 endif()
 
-find_package(Boost 1.81 REQUIRED)
+find_package(Boost 1.81 REQUIRED COMPONENTS json)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 # Not through pkg-config, which would ask for all of GLib's development files.
 find_library(SLIRP_LIBRARY slirp REQUIRED)
 find_library(URING_LIBRARY uring REQUIRED)
+find_library(PCAP_LIBRARY pcap REQUIRED)
+find_library(TOMCRYPT_LIBRARY tomcrypt REQUIRED)
 
+relan_layer(blur CORE IN games/blur
+  SOURCES cipher.cpp conduit.cpp crypto.cpp discovery.cpp dissector.cpp doctor.cpp doctor_discovery.cpp packets.cpp
+          peer.cpp peer_race.cpp peer_roster.cpp router.cpp router_handshake.cpp
+  USES relan_wire OpenSSL::Crypto ${TOMCRYPT_LIBRARY})
 relan_layer(linux IN os SOURCES epoll.cpp send_batch.cpp USES relan_os ${URING_LIBRARY})
 relan_layer(service
   SOURCES ${relan_service_sources} log.cpp
   USES relan_linux relan_native_link Boost::headers fmt::fmt spdlog::spdlog)
 relan_layer(launch
   SOURCES adapter.cpp channel.cpp game.cpp hosts.cpp internet.cpp job.cpp keeper.cpp messages.cpp netlink.cpp
-          network.cpp packet.cpp private_files.cpp processes.cpp pump.cpp session.cpp tap.cpp tcp_bridge.cpp
-          tell.cpp user_namespace.cpp wine.cpp
-  USES relan_lan relan_linux relan_native_link ${SLIRP_LIBRARY})
+          network.cpp packet.cpp private_files.cpp processes.cpp pump.cpp recorder.cpp session.cpp
+          status_report.cpp status_socket.cpp tap.cpp tcp_bridge.cpp tell.cpp user_namespace.cpp wine.cpp
+  USES relan_impairment relan_inspect relan_linux relan_native_link Boost::json ${SLIRP_LIBRARY})
 relan_layer(cli
-  SOURCES ${relan_cli_sources} machine.cpp serve.cpp serve_options.cpp
-  USES relan_ipx relan_launch relan_service CLI11::CLI11)
+  SOURCES ${relan_cli_sources} blur/decode.cpp blur/look.cpp blur/play.cpp blur/sockets.cpp machine.cpp serve.cpp
+          serve_options.cpp status.cpp
+  USES relan_api relan_blur relan_launch relan_service CLI11::CLI11 ${PCAP_LIBRARY})
 
 set(RELAN_ARENA_WASM ${PROJECT_SOURCE_DIR}/build/wasm/arena.wasm CACHE FILEPATH "The game to serve at /play")
 set(play)

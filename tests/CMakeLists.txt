@@ -2,14 +2,16 @@ find_package(GTest REQUIRED)
 
 # It needs no test framework, so that fuzz targets and benchmarks can use it too.
 add_library(relan_test_support STATIC
-  support/bare_relay.cpp support/bus.cpp support/bytes.cpp support/loopback.cpp
+  support/bare_relay.cpp support/blur_lan.cpp support/bus.cpp support/bytes.cpp support/loopback.cpp
   support/match_peer.cpp support/session_peer.cpp
   support/sim_member.cpp support/sim_room.cpp support/tls_client.cpp
   fuzz/target.cpp)
 target_include_directories(relan_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(relan_test_support PUBLIC relan_lan relan_netcode relan_service relan_session relan_sim)
+target_link_libraries(relan_test_support PUBLIC relan_blur relan_lan relan_netcode relan_service relan_session relan_sim)
 
 add_executable(relan_unit_tests
+  unit/blur_session_test.cpp
+  unit/blur_transport_test.cpp
   unit/bulk_window_test.cpp
   unit/churn_test.cpp
   unit/client_test.cpp
@@ -17,6 +19,7 @@ add_executable(relan_unit_tests
   unit/dos_and_windows_test.cpp
   unit/fuzz_targets_test.cpp
   unit/http_test.cpp
+  unit/inspect_test.cpp
   unit/limits_test.cpp
   unit/load_test.cpp
   unit/lockstep_test.cpp
@@ -69,6 +72,9 @@ function(relan_fuzz_target name)
 endfunction()
 
 relan_fuzz_target(adapter_frame relan_launch)
+relan_fuzz_target(blur_datagram)
+relan_fuzz_target(blur_file relan_cli)
+relan_fuzz_target(blur_session)
 relan_fuzz_target(car_state)
 relan_fuzz_target(exchange_ops)
 relan_fuzz_target(hello)
@@ -85,6 +91,7 @@ relan_fuzz_target(request_policy)
 relan_fuzz_target(request_target)
 relan_fuzz_target(room_client)
 relan_fuzz_target(session_ops)
+relan_fuzz_target(sighting relan_inspect)
 relan_fuzz_target(spx_stream relan_winsock)
 relan_fuzz_target(switches relan_winsock)
 relan_fuzz_target(tls_records)

@@ -55,6 +55,12 @@ std::optional<Words> Arguments::parse(const Words& words) {
   return rest;
 }
 
+bool Arguments::parse_options(const Words& words) {
+  const auto rest = parse(words);
+  if (rest && !rest->empty()) throw UsageError("unexpected '" + printable(rest->front()) + "'");
+  return rest.has_value();
+}
+
 size_t parse_count(const std::string& option, const std::string& text, Range range) {
   const auto count = parse_decimal(text, SIZE_MAX);
   if (!count) throw UsageError(option + " needs a number, not '" + printable(text) + "'");

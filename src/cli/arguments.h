@@ -40,6 +40,8 @@ class Arguments {
   // Gives the words that are not options, or nothing if help was asked for and has been printed.
   // Throws UsageError.
   std::optional<Words> parse(const Words& words);
+  // The same, for a command that takes only options. It gives false for help.
+  bool parse_options(const Words& words);
 
  private:
   std::string usage_;

@@ -8,6 +8,8 @@ namespace relan::cli {
 int host(const Words& words);
 int join(const Words& words);
 int ipx_gateway(const Words& words);
+int doctor(const Words& words);
+int status(const Words& words);
 int serve(const Words& words);
 // What the program is when it is called by that name.
 int gasm_relay(const Words& words);

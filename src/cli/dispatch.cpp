@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "cli/blur/commands.h"
 #include "cli/commands.h"
 #include "launch/error.h"
 #include "launch/options.h"
@@ -11,21 +12,40 @@ namespace {
 constexpr int kUsageExit = 2;
 
 struct Command {
-  std::string_view name;
+  std::string_view name;  // of one word or two
   int (*run)(const Words&);
 };
 
+constexpr std::array kCommands = std::to_array<Command>({
+    {"host", host},
+    {"join", join},
+    {"ipx", ipx_gateway},
+    {"doctor", doctor},
 #ifdef _WIN32
-constexpr Command kOwnCommand{"drop-in", drop_in};
+    {"drop-in", drop_in},
+#else
+    {"serve", serve},
+    {"status", status},
+    {"blur scan", blur_scan},
+    {"blur host", blur_host},
+    {"blur join", blur_join},
+    {"blur doctor", blur_doctor},
+    {"blur decode", blur_decode},
+#endif
+});
+
+#ifdef _WIN32
 constexpr std::string_view kOwnHelp;
 #else
-constexpr Command kOwnCommand{"serve", serve};
 constexpr std::string_view kOwnHelp =
-    "  relan serve [ADDR:PORT]               Run a relay for any number of rooms\n";
+    R"(  relan status                          Show who is in your room, and how their links are
+  relan serve [ADDR:PORT]               Run a relay for any number of rooms
+  relan blur scan                       List the Blur games on the LAN
+  relan blur doctor                     Say why one cannot be found or joined
+  relan blur host | join                Race as a peer with no game
+  relan blur decode FILE                Describe Blur's packets in a capture or a hex dump
+)";
 #endif
-
-constexpr std::array<Command, 4> kCommands{
-    {{"host", host}, {"join", join}, {"ipx", ipx_gateway}, kOwnCommand}};
 
 void print_help(std::ostream& output) {
   output << R"(relan gives old games the LAN they were written for, across the internet.
@@ -34,6 +54,7 @@ Usage:
   relan host [-- GAME [ARGS...]]        Make a room, print its invite, and start a game in it
   relan join URL [-- GAME [ARGS...]]    Start a game in the room of an invite
   relan ipx URL                         Let DOSBox into the room of an invite
+  relan doctor [URL]                    Check this machine, and the way to a room
 )" << kOwnHelp
          << "\n'relan COMMAND --help' lists a command's options; 'relan --version' gives the version.\n";
 }
@@ -65,19 +86,23 @@ int dispatch([[maybe_unused]] std::string_view program, const Words& words) {
   if (program.substr(program.rfind('/') + 1) == "gasm-relay")
     return run({{}, gasm_relay}, "gasm-relay", words);
 #endif
-  const std::string first = words.empty() ? "" : words.front();
+  // "relan blur", alone or with --help, is as "relan".
+  const bool is_of_two = !words.empty() && words.front() == "blur" && !kOwnHelp.empty();
+  const Words rest(words.begin() + (is_of_two ? 1 : 0), words.end());
+  const std::string last = rest.empty() ? "" : rest.front();
+  const std::string name = is_of_two ? "blur " + last : last;
   for (const Command& command : kCommands) {
-    if (first == command.name) return run(command, "relan " + first, Words(words.begin() + 1, words.end()));
+    if (name == command.name) return run(command, "relan " + name, Words(rest.begin() + 1, rest.end()));
   }
-  if (first == "--version") {
+  if (name == "--version") {
     std::cout << "relan " RELAN_VERSION "\n";
-  } else if (first == "--help" || first == "-h" || first == "help") {
+  } else if (last == "--help" || last == "-h" || last == "help") {
     print_help(std::cout);
-  } else if (words.empty()) {
+  } else if (rest.empty()) {
     print_help(std::cerr);
     return launch::status_for(kUsageExit);
   } else {
-    return fail("unknown command '" + printable(first) + "'. See 'relan --help'.", kUsageExit);
+    return fail("unknown command '" + printable(name) + "'. See 'relan --help'.", kUsageExit);
   }
   return 0;
 }

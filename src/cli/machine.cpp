@@ -8,7 +8,10 @@
 
 #include "cli/arguments.h"
 #include "cli/invite.h"
+#include "lan/addresses.h"
+#include "launch/error.h"
 #include "launch/files.h"
+#include "launch/game.h"
 #include "wire/text.h"
 
 namespace relan::cli {
@@ -39,6 +42,13 @@ std::string default_shell() {
 }
 
 void hide_token() { unsetenv("RELAN_TOKEN"); }
+
+MachineCheck check_machine() try {
+  launch::Game({"/bin/sh"}).set_address(lan::address_of(0));
+  return {"namespaces", true, "a game can have a network of its own"};
+} catch (const launch::Error& error) {
+  return {"namespaces", false, error.what()};
+}
 
 os::SocketAddress advertised_address(const os::SocketAddress& listening) {
   if (!listening.is_unspecified()) return listening;

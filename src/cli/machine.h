@@ -16,6 +16,15 @@ std::string default_shell();
 // RELAN_TOKEN is no business of the game's.
 void hide_token();
 
+// For the doctor: whether a game could be started in a room.
+struct MachineCheck {
+  std::string_view stage;
+  bool is_sound = false;
+  std::string text;
+};
+
+MachineCheck check_machine();
+
 // The address to give out for a listener: its own, or else the machine's that reaches furthest.
 os::SocketAddress advertised_address(const os::SocketAddress& listening);
 

@@ -34,6 +34,63 @@ std::vector<lan::Alias> parse_aliases(const Words& texts) {
   return aliases;
 }
 
+// The options for finding out what goes wrong, and for making it.
+struct Inspection {
+  explicit Inspection(Arguments& arguments) {
+    arguments.collect("--trace", "[LEVEL]", traces,
+                      "Log each packet of the game's. Level 2 adds its payload");
+    arguments.option("--pcap", "FILE", pcap_file, "Write the game's packets to a capture, for Wireshark");
+    arguments.option("--delay", "MS", delay, "Hold everything to and from the relay for this long");
+    arguments.option("--jitter", "MS", jitter, "And for up to this much more");
+    arguments.option("--loss", "PERCENT", loss, "Lose this share of the datagrams, each way");
+  }
+
+  // A bare --trace takes no word but a level.
+  static Words with_levels(Words words) {
+    for (size_t i = 0; i < words.size(); ++i) {
+      if (words[i] == "--trace" && (i + 1 == words.size() || !parse_decimal(words[i + 1], SIZE_MAX)))
+        words[i] = "--trace=1";
+    }
+    return words;
+  }
+
+  static Duration milliseconds(const std::string& option, std::string text, Duration most) {
+    if (text.ends_with("ms")) text.resize(text.size() - 2);
+    return std::chrono::milliseconds(
+        parse_count(option, text, {0, static_cast<size_t>(most.count() / 1000)}));
+  }
+
+  static uint32_t per_million(const std::string& text) {
+    constexpr size_t kPlaces = 4;
+    std::string_view fraction = text;
+    fraction.remove_suffix(text.ends_with('%') ? 1 : 0);
+    const bool has_digits = std::ranges::any_of(fraction, is_digit);
+    std::string digits(take_until(fraction, '.'));
+    digits.append(fraction).append(kPlaces - std::min(kPlaces, fraction.size()), '0');
+    const auto share =
+        has_digits && fraction.size() <= kPlaces ? parse_decimal(digits, 1'000'000) : std::nullopt;
+    if (!share)
+      throw UsageError("--loss takes a percentage such as 2.5, up to 100, not '" + printable(text) + "'");
+    return static_cast<uint32_t>(*share);
+  }
+
+  void apply(launch::Options& options) const {
+    size_t level = 0;
+    for (const std::string& given : traces) level += parse_count("--trace", given, {0, 2});
+    options.trace = static_cast<uint8_t>(std::min<size_t>(level, 2));
+    options.pcap_file = pcap_file;
+    if (delay) options.impairment.delay = milliseconds("--delay", *delay, link::Impairment::kMaxDelay);
+    if (jitter) options.impairment.jitter = milliseconds("--jitter", *jitter, link::Impairment::kMaxJitter);
+    if (loss) options.impairment.loss_per_million = per_million(*loss);
+  }
+
+  Words traces;
+  std::optional<std::string> pcap_file;
+  std::optional<std::string> delay;
+  std::optional<std::string> jitter;
+  std::optional<std::string> loss;
+};
+
 }  // namespace
 
 std::optional<Player> parse_member(Arguments& arguments, const Words& words) {
@@ -46,7 +103,7 @@ std::optional<Player> parse_member(Arguments& arguments, const Words& words) {
                    "How long your seat is kept while your link is down (default: 30)");
   arguments.option("--ca", "FILE", player.options.ca_file,
                    "For wss://, trust this PEM certificate instead of the system's");
-  arguments.flag("--quiet", player.options.quiet, "Do not say who joins and leaves");
+  arguments.flag("--quiet", player.options.quiet, "Do not say who joins and leaves, and give no hints");
 
   const auto positional = arguments.parse(words);
   if (!positional) return std::nullopt;
@@ -65,12 +122,14 @@ std::optional<Player> parse_player(Arguments& arguments, const Words& words) {
                     "Make the host name HOST lead to the member NAME; may be repeated");
   if (kOffersInternet)
     arguments.flag("--internet", internet, "Let the game reach the internet as well as the LAN");
+  Inspection inspection(arguments);
   const auto separator = std::ranges::find(words, "--");
-  auto player = parse_member(arguments, {words.begin(), separator});
+  auto player = parse_member(arguments, Inspection::with_levels({words.begin(), separator}));
   if (!player) return std::nullopt;
   launch::Options& options = player->options;
   options.aliases = parse_aliases(aliases);
   options.internet = internet;
+  inspection.apply(options);
   if (separator != words.end()) options.command.assign(separator + 1, words.end());
   if (options.command.empty()) options.command = {default_shell()};
   return player;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "lan/addresses.h"
 #include "lan/drops.h"
 #include "lan/events.h"
@@ -7,6 +9,10 @@
 #include "room/client.h"
 
 namespace relan::lan {
+
+// Is shown each frame that a station sends, or takes as its own. The data of one that is sent may be in two
+// parts, of which `body` is the second.
+using Watcher = std::function<void(Ipv4 from, const Frame& frame, ByteView body, Time now)>;
 
 // Where the parts of a station put what they produce: frames for the room, events for the front
 // end, and counts of what they dropped.
@@ -17,6 +23,7 @@ struct Outlet {
 
   void send(room::Class message_class, room::Index to, const Head& head, ByteView data, Time now) {
     if (client.state() != room::Client::State::kSeated) return;
+    if (watcher) watcher(address_of(client.index()), parse_frame(head.view()).value(), data, now);
     if (!client.send(message_class, to, head.view(), data, now)) drops.add(Drop::kLinkBacklog);
   }
 
@@ -30,6 +37,7 @@ struct Outlet {
   room::Client& client;
   std::vector<Event> events;
   Drops drops;
+  Watcher watcher;
 };
 
 }  // namespace relan::lan

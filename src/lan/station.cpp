@@ -75,6 +75,7 @@ void Station::handle_data(const room::Data& data, Time now) {
   const bool may_be_for_all =
       !is_of_stream(kind) && kind != Kind::kSpx && kind != Kind::kEchoRequest && kind != Kind::kEchoReply;
   if (for_all && !may_be_for_all) return outlet_.drops.add(Drop::kMalformedFrame);
+  if (outlet_.watcher) outlet_.watcher(address_of(data.peer), *frame, {}, now);
   handle_frame(data.peer, *frame, now);
 }
 

@@ -45,6 +45,7 @@ class Station {
   // Whether we hold a seat that has an address. The last index of a full room has none.
   [[nodiscard]] bool online() const;
   [[nodiscard]] Ipv4 address() const { return address_of(outlet_.client.index()); }
+  void set_watcher(Watcher watcher) { outlet_.watcher = std::move(watcher); }
   Streams& streams() { return streams_; }
   [[nodiscard]] const Directory& directory() const { return directory_; }
   [[nodiscard]] const Drops& drops() const { return outlet_.drops; }

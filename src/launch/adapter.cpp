@@ -2,9 +2,11 @@
 
 namespace relan::launch {
 
-Adapter::Adapter(os::EventLoop& loop, lan::Station& station, Game& game, Drops& drops, bool internet)
+Adapter::Adapter(os::EventLoop& loop, lan::Station& station, inspect::Monitor& monitor, Game& game,
+                 Drops& drops, bool internet)
     : loop_(loop),
       station_(station),
+      monitor_(monitor),
       drops_(drops),
       game_(station.address()),
       control_(loop, std::move(game.plumbing().control_tap), drops,
@@ -26,6 +28,7 @@ void Adapter::handle_event(const lan::Event& event) {
   if (const auto* datagram = std::get_if<lan::Datagram>(&event)) {
     datagrams_.send(packet::udp(game_, datagram->from, datagram->to, datagram->data).view(), datagram->data);
   } else if (const auto* reply = std::get_if<lan::EchoReply>(&event)) {
+    if (inspect::Monitor::is_probe(reply->data)) return;
     datagrams_.send(packet::echo_reply(game_, reply->from, reply->data).view(), reply->data);
   } else if (const auto* incoming = std::get_if<lan::StreamIncoming>(&event)) {
     tcp_.handle_incoming(incoming->id);
@@ -87,7 +90,10 @@ void Adapter::handle_inside(const packet::Ip& ip) {
 void Adapter::handle_outside(const packet::Ip& ip, ByteView frame) {
   if (internet_ && Internet::admits(ip)) return internet_->handle_frame(frame);
   drops_.add(Drop::kOutsideLan);
-  if (std::holds_alternative<packet::Syn>(ip.body)) {
+  if (const auto* udp = std::get_if<packet::Udp>(&ip.body); udp != nullptr && !internet_)
+    monitor_.see_outside({ip.destination, udp->destination_port}, loop_.now());
+  if (const auto* syn = std::get_if<packet::Syn>(&ip.body)) {
+    if (!internet_) monitor_.see_outside({ip.destination, syn->destination_port}, loop_.now());
     rejecter_.unreachable_to_tcp(packet::Unreachable::kNetworkProhibited, ip.quote, loop_.now());
   } else if (!std::holds_alternative<std::monostate>(ip.body)) {
     rejecter_.unreachable(packet::Unreachable::kNetworkProhibited, ip.quote);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inspect/monitor.h"
 #include "launch/game.h"
 #include "launch/internet.h"
 #include "launch/tcp_bridge.h"
@@ -11,7 +12,8 @@ namespace relan::launch {
 class Adapter {
  public:
   // The station must be online. This takes the taps of the game's plumbing.
-  Adapter(os::EventLoop& loop, lan::Station& station, Game& game, Drops& drops, bool internet);
+  Adapter(os::EventLoop& loop, lan::Station& station, inspect::Monitor& monitor, Game& game, Drops& drops,
+          bool internet);
 
   // For a station that has been given another address. The game gets it too.
   void follow_address(Game& game);
@@ -32,6 +34,7 @@ class Adapter {
 
   os::EventLoop& loop_;
   lan::Station& station_;
+  inspect::Monitor& monitor_;
   Drops& drops_;
   Ipv4 game_;
   Tap control_;

@@ -14,6 +14,8 @@ enum class Drop : uint8_t {
   kOutsideLan,
   kNoSocket,
   kNoticeUnwritten,  // standard error was not being read
+  kTraceOverflow,
+  kPcapOverflow,
   kCount,
 };
 
@@ -25,6 +27,8 @@ constexpr std::string_view name(Drop drop) {
     case Drop::kOutsideLan: return "outside_lan";
     case Drop::kNoSocket: return "no_socket";
     case Drop::kNoticeUnwritten: return "notice_unwritten";
+    case Drop::kTraceOverflow: return "trace_overflow";
+    case Drop::kPcapOverflow: return "pcap_overflow";
     case Drop::kCount: break;
   }
   return {};

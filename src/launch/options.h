@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lan/names.h"
+#include "link/impairment.h"
 #include "link/membership.h"
 #include "link/native_link.h"
 
@@ -16,6 +17,9 @@ struct Options {
   uint16_t hold_seconds = link::MembershipOptions().hold_seconds;
   bool quiet = false;
   bool internet = false;
+  uint8_t trace = 0;  // its level
+  std::optional<std::string> pcap_file;
+  link::Impairment impairment;
 };
 
 // A signal ended the wait for a seat.

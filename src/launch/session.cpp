@@ -6,7 +6,9 @@
 #include "launch/error.h"
 #include "launch/files.h"
 #include "launch/messages.h"
+#include "launch/status_report.h"
 #include "launch/wine.h"
+#include "os/random.h"
 #include "os/socket.h"
 #include "room/payloads.h"
 
@@ -49,9 +51,9 @@ Session::~Session() {
 void Session::join(const link::Url& url) {
   url_ = url;
   const Time dialled = os::clock_now();
-  link::Membership& membership =
-      membership_.emplace(link::native_dialer(loop_, options_.link), url,
-                          link::MembershipOptions{room::payload::kLan, options_.hold_seconds}, dialled);
+  link::Membership& membership = membership_.emplace(
+      link::impair(link::native_dialer(loop_, options_.link), options_.impairment, os::random_number()), url,
+      link::MembershipOptions{room::payload::kLan, options_.hold_seconds}, dialled);
   const lan::Directory& directory = station_.emplace(membership.client(), options_.name).directory();
   const auto wait_for = [&](const std::function<bool()>& done, Time deadline) {
     if (!run_until([&] { return done() || membership.state() == State::kEnded; }, deadline)) {
@@ -80,7 +82,9 @@ int Session::play() {
   if (!game_.all_gone()) notify(kOutlived);
   run_until([&] { return game_.all_gone(); });
 
+  monitor_.value().finish(loop_.now());
   drain();
+  recorder_.finish();
   report_drops();
   return game_.status().value();
 }
@@ -99,7 +103,9 @@ void Session::notify(std::string_view line) {
 
 void Session::step(Time deadline) {
   if (membership_) deadline = std::min(deadline, membership_->next_deadline());
-  if (adapter_) deadline = std::min({deadline, station_.value().next_deadline(), adapter_->next_deadline()});
+  if (adapter_)
+    deadline = std::min({deadline, station_.value().next_deadline(), adapter_->next_deadline(),
+                         monitor_.value().next_deadline()});
   loop_.wait(std::min(deadline, beside_deadline_));
   const Time now = loop_.now();
 
@@ -113,6 +119,7 @@ void Session::step(Time deadline) {
       station_.value().handle_timeout(now);
       take_station_events();
       adapter_->run_once();
+      monitor_.value().run(now);
     }
     membership_->flush(now);
   }
@@ -139,7 +146,11 @@ void Session::handle_seated() {
   write_hosts();
   if (!adapter_) {
     game_.set_address(address);
-    adapter_.emplace(loop_, station_.value(), game_, drops_, options_.internet);
+    monitor_.emplace(
+        membership_.value(), station_.value(), [this](const std::string& line) { notify(line); },
+        recorder_.intake());
+    adapter_.emplace(loop_, station_.value(), *monitor_, game_, drops_, options_.internet);
+    status_.emplace(loop_, [this] { return report_status(); });
   } else if (address == earlier) {
     tell("rejoined the room, still as " + to_string(address));
   } else {
@@ -206,7 +217,8 @@ void Session::drain() {
 void Session::report_drops() {
   std::string text;
   summarize(text, drops_,
-            {Drop::kAdapterOverflow, Drop::kAdapterBusy, Drop::kNoSocket, Drop::kNoticeUnwritten});
+            {Drop::kAdapterOverflow, Drop::kAdapterBusy, Drop::kNoSocket, Drop::kNoticeUnwritten,
+             Drop::kTraceOverflow, Drop::kPcapOverflow});
   summarize(text, membership_.value().client().drops(),
             {room::Drop::kDatagramOverflow, room::Drop::kDatagramStale});
   summarize(
@@ -214,6 +226,13 @@ void Session::report_drops() {
       {lan::Drop::kMalformedFrame, lan::Drop::kUnknownKind, lan::Drop::kTooLarge, lan::Drop::kTooManyStreams,
        lan::Drop::kStreamOverrun, lan::Drop::kLinkBacklog, lan::Drop::kHelloFlood});
   if (!text.empty()) notify("dropped:" + text);
+}
+
+std::string Session::report_status() {
+  monitor_.value().probe_everyone(loop_.now());
+  return status_report(
+      url_, membership_.value(), station_.value(), *monitor_,
+      drops_.summary() + membership_->client().drops().summary() + station_->drops().summary());
 }
 
 }  // namespace relan::launch

@@ -3,7 +3,8 @@
 #include "launch/adapter.h"
 #include "launch/hosts.h"
 #include "launch/job.h"
-#include "launch/options.h"
+#include "launch/recorder.h"
+#include "launch/status_socket.h"
 
 namespace relan::launch {
 
@@ -46,17 +47,21 @@ class Session {
   void write_hosts();
   void drain();
   void report_drops();
+  std::string report_status();
 
   Options options_;
   Drops drops_;
   Game game_;
   os::EventLoop loop_;
   Job job_{loop_, game_};
+  Recorder recorder_{options_, drops_};  // after the job, so that its threads take no signals
   Hosts hosts_;
   link::Url url_;
   std::optional<link::Membership> membership_;
   std::optional<lan::Station> station_;
+  std::optional<inspect::Monitor> monitor_;  // these three begin with the first seat
   std::optional<Adapter> adapter_;
+  std::optional<StatusSocket> status_;
   std::function<Time()> beside_;
   Time beside_deadline_ = kNever;
   bool started_ = false;

@@ -60,6 +60,10 @@ class Link {
   virtual void send(ByteView message) = 0;
   virtual void flush() = 0;
 
+  // Times the way to the relay and back, on a link that can, unless it is doing so already.
+  virtual void ping() {}
+  virtual std::optional<Duration> take_round_trip() { return std::nullopt; }
+
   // Sends what it has taken, and says goodbye, which gives the seat up. Destroying a link does not.
   virtual void close() = 0;
 

@@ -40,6 +40,12 @@ class Membership {
   // holds what they send, and the seat is kept for as long as the link lasts.
   void set_resting(bool resting, Time now);
 
+  // As a Link's, while the link is up.
+  void ping() {
+    if (link_ && state_ == State::kSeated && !failure_ && !resting_) link_->ping();
+  }
+  std::optional<Duration> take_round_trip() { return link_ ? link_->take_round_trip() : std::nullopt; }
+
   // Sends what is queued, then frees the seat.
   void leave(Time now);
   // Ends now, and frees the seat if the link takes the goodbye at once.

@@ -78,6 +78,14 @@ class NativeLink final : public Link {
     if (transport_ && !blocked_ && !output_.empty()) set_blocked(!transport_.send(output_));
   }
 
+  void ping() override {
+    if (state_ != State::kOpen || pinged_) return;
+    pinged_ = os::clock_now();
+    send_frame(ws::Opcode::kPing, {});
+  }
+
+  std::optional<Duration> take_round_trip() override { return std::exchange(round_trip_, std::nullopt); }
+
   void close() override {
     if (state_ == State::kConnecting) shut();
     if (state_ != State::kOpen) return;
@@ -198,6 +206,8 @@ class NativeLink final : public Link {
     if (state_ == State::kOpen && message.opcode == ws::Opcode::kPing && output_.size() < kMaxOutputForPong) {
       send_frame(ws::Opcode::kPong, message.payload);
     }
+    if (message.opcode == ws::Opcode::kPong && pinged_)
+      round_trip_ = os::clock_now() - *std::exchange(pinged_, std::nullopt);
     if (message.opcode != ws::Opcode::kClose) return;
     if (state_ == State::kClosing) return shut();
     send_frame(ws::Opcode::kClose, {});
@@ -253,6 +263,8 @@ class NativeLink final : public Link {
   bool ignored_ = false;       // it has been readable for two waits
   std::optional<int> ending_;  // an errno or zero, to act on after the input
   Time last_heard_;
+  std::optional<Time> pinged_;
+  std::optional<Duration> round_trip_;
 
   ByteQueue output_;
   size_t write_size_ = transport_.write_size({});

@@ -39,7 +39,7 @@ list(TRANSFORM relan_cli_sources PREPEND ../cli/)
 add_executable(relan
   broker/client.cpp broker/console.cpp broker/injection.cpp broker/name_calls.cpp broker/session.cpp
   broker/session_calls.cpp broker/socket_calls.cpp ../cli/windows/drop_in.cpp ../cli/windows/machine.cpp
-  ../cli/windows/main.cpp ../launch/messages.cpp ${relan_cli_sources} ${relan_service_sources})
+  ../cli/windows/main.cpp ../launch/messages.cpp ../launch/recorder.cpp ${relan_cli_sources} ${relan_service_sources})
 target_include_directories(relan SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/headers)
 target_compile_definitions(relan PRIVATE FMT_HEADER_ONLY RELAN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(relan PRIVATE relan_api relan_ipx relan_windows winmm)
+target_link_libraries(relan PRIVATE relan_api relan_impairment relan_inspect relan_windows winmm)

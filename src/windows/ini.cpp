@@ -8,12 +8,6 @@
 namespace relan::windows {
 namespace {
 
-void append_utf8(std::string& text, uint32_t code) {
-  const int extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>(extra == 0 ? code : 0xFF80 >> extra | code >> (6 * extra));
-  for (int i = extra - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
-}
-
 std::string from_utf16(ByteView bytes, size_t high_byte) {
   std::string text;
   uint32_t lead = 0;

@@ -26,7 +26,7 @@ RoomNetwork::~RoomNetwork() {
 }
 
 void RoomNetwork::join(link::Dialer dialer, link::Url url, Time now) {
-  dialer_ = std::move(dialer);
+  dialer_ = wrap_dialer ? wrap_dialer(std::move(dialer)) : std::move(dialer);
   url_ = std::move(url);
   seat_ = std::make_unique<Seat>(dialer_, url_, name_, hold_seconds, now);
 }
@@ -58,6 +58,7 @@ void RoomNetwork::run(Time now) {
   seat_->station.handle_timeout(now);
   take_station_events();
   check_settled();
+  if (on_run && !adapters_.empty()) on_run(seat_->membership, seat_->station, now);
 }
 
 void RoomNetwork::flush() {

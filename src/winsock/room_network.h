@@ -27,6 +27,9 @@ class RoomNetwork final : public Network {
   uint16_t hold_seconds = link::MembershipOptions().hold_seconds;
   std::function<void(const lan::MemberChanged&)> on_member;
   std::function<void(bool away)> on_link;
+  std::function<link::Dialer(link::Dialer)> wrap_dialer;
+  // At the end of each run(), once there has been a seat. The first two are then the same for good.
+  std::function<void(link::Membership&, lan::Station&, Time)> on_run;
 
   void join(link::Dialer dialer, link::Url url, Time now);
   // Whether the members are known by name, or there is no point in waiting for that.

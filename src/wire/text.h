@@ -29,6 +29,7 @@ bool list_contains(std::string_view list, std::string_view token);
 std::optional<uint64_t> parse_decimal(std::string_view text, uint64_t max);
 
 std::string to_hex(ByteView bytes);
+void append_utf8(std::string& text, uint32_t code);
 bool is_utf8(ByteView bytes);
 
 // Makes outside text safe for a terminal or a log line: bytes other than printable ASCII become

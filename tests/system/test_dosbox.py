@@ -6,6 +6,7 @@ import struct
 import subprocess
 
 import pytest
+from rig.captures import assert_sound, read_capture
 from rig.ports import CHECKOUT
 from rig.waiting import wait_until
 
@@ -56,9 +57,15 @@ def test_a_windows_program_exchanges_packets_with_a_dos_one(machine, wine, room,
     own = gateway("dos")
     dosbox(machine, own, folder, "REPLY")
     own.says("is 10.0.0.1")
-    peer = wine.join(room.url, "win", wine.program("ipx_peer"))
+    options = ["--pcap", "ipx.pcap", "--trace", "--delay", "5"]
+    peer = wine.join(room.url, "win", wine.program("ipx_peer"), options=options)
     assert peer.wait(120) == 0
     assert peer.stdout == "Anyone there from node 00000a000001\nGood, only you from node 00000a000001\n"
+    assert " in  IPX 10.0.0.1:" in peer.stderr
+    assert_sound(machine, machine.home / "ipx.pcap")
+    assert ("00:00:0a:00:00:01",) in read_capture(machine, machine.home / "ipx.pcap", "ipx", "ipx.src.node")
+    doctor = wine.relan("doctor", room.url)
+    doctor.says("ok    DLLs(?s:.*)ok    relay(?s:.*)round trip", 120)
 
 
 def register(machine, gateway):

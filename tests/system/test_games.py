@@ -9,6 +9,7 @@ import time
 
 import pytest
 from rig import sandbox
+from rig.captures import assert_sound, read_capture
 from rig.members import invite_of
 from rig.processes import descendants
 from rig.proxies import Proxy, resetting
@@ -40,7 +41,7 @@ class Desk:
         return self.relan(["host", "--listen", "127.0.0.1:0", "--name", "alice"], game, **settings)
 
     def join(self, url, *game):
-        return self.relan(["join", url, "--name", "bob"], game)
+        return self.relan(["join", url, "--name", "bob", "--pcap", "match.pcap"], game)
 
     def act(self, keys):
         assert self._machine.start("xdotool", *keys.split(), environment=self._environment).wait() == 0
@@ -97,6 +98,15 @@ def test_chocolate_doom_records_both_players_keys_on_both_machines(machine, desk
     first, second = ((desk.folder / "d.lmp").read_bytes()[header : header + 8 * tics] for desk in desks)
     assert first == second and len(first) == 8 * tics
     assert list(struct.iter_unpack("b3xb3x", first)).count((25, -25)) >= 30
+    assert link == "bad" or "hint:" not in host.stderr + guest.stderr
+    assert_sound(machine, desks[1].folder / "match.pcap")
+    assert len(read_capture(machine, desks[1].folder / "match.pcap", "udp.port == 2342", "ip.src")) > 100
+
+
+def test_chocolate_doom_is_told_that_nobody_hosts(desks, room, alice):
+    doom = "chocolate-doom -iwad /usr/share/games/doom/freedoom1.wad -nosound -nogui -autojoin"
+    guest = desks[1].join(room.url, *doom.split())
+    guest.says("hint: the game searched on UDP 2342 and nobody in the room listens there")
 
 
 def test_openttd_finds_the_server_downloads_its_map_and_starts_a_company(desks):
@@ -134,6 +144,8 @@ def test_openttd_finds_the_server_downloads_its_map_and_starts_a_company(desks):
     guest.says("Closed client connection")
     os.kill(descendants(guest.keeper)[0], signal.SIGKILL)  # SIGTERM does not end a client that is in a game
     assert host.wait() == 0
+    guest.wait()
+    assert "hint:" not in host.stderr + guest.stderr
 
 
 def test_teeworlds_finds_the_server_and_a_key_press_reaches_it(desks):
@@ -148,3 +160,4 @@ def test_teeworlds_finds_the_server_and_a_key_press_reaches_it(desks):
     entered = r"player has entered the game\. ClientID=0 addr=10\.0\.0\.2:"
     desks[1].act_until("sleep 1 key Down sleep 0.5 key Return", host, entered)
     desks[1].act_until("keydown k sleep 0.2 keyup k", host, "kill killer='0:0:player2' victim='0:0:player2'")
+    assert "hint:" not in host.stderr + guest.stderr

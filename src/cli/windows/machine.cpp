@@ -1,12 +1,21 @@
 #include "cli/machine.h"
 
 #include "cli/arguments.h"
+#include "os/win32.h"
 
 namespace relan::cli {
 
 std::string login_name() { return environment("USERNAME"); }
 std::string default_shell() { return "cmd.exe"; }
 void hide_token() { SetEnvironmentVariableW(L"RELAN_TOKEN", nullptr); }
+
+MachineCheck check_machine() {
+  for (const wchar_t* name : {L"relan32.dll", L"relan64.dll"}) {
+    if (GetFileAttributesW((os::folder_of(nullptr) + name).c_str()) == INVALID_FILE_ATTRIBUTES)
+      return {"DLLs", false, os::narrow(name) + " is missing. Unpack all of relan into one folder."};
+  }
+  return {"DLLs", true, "both are beside relan.exe"};
+}
 
 // Connecting a datagram socket sends nothing, and shows which adapter has the default route.
 os::SocketAddress advertised_address(const os::SocketAddress& listening) {

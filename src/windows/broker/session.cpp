@@ -6,6 +6,7 @@
 
 #include "launch/error.h"
 #include "launch/messages.h"
+#include "os/random.h"
 #include "windows/broker/client.h"
 #include "windows/broker/console.h"
 #include "windows/command_line.h"
@@ -89,17 +90,34 @@ relan_host* create_host(const Options& options, const link::Url& url) {
 
 }  // namespace
 
+Session::~Session() {
+  const api::Locked locked;
+  if (machine_) machine_->room()->on_run = {};
+  monitor_.reset();
+}
+
+// The monitor's timers ride on the link's heartbeats and the game's traffic.
+void Session::watch(winsock::RoomNetwork& room) {
+  const auto say = [quiet = options_.quiet](std::string_view line) { return quiet || tell(line); };
+  room.hold_seconds = options_.hold_seconds;
+  room.on_member = [say](const lan::MemberChanged& change) { say(describe(change)); };
+  room.on_link = [say](bool away) { say(describe_link(away)); };
+  room.wrap_dialer = [impairment = options_.impairment](link::Dialer dialer) {
+    return link::impair(std::move(dialer), impairment, os::random_number());
+  };
+  room.on_run = [this, say](link::Membership& membership, lan::Station& station, Time now) {
+    if (!monitor_) monitor_.emplace(membership, station, say, recorder_.intake());
+    monitor_->run(now);
+  };
+}
+
 void Session::join(const link::Url& url) {
   relan_set_log([](void* /*user*/, const char* /*line*/) {}, nullptr);  // a failure to join is ours to tell
   relan_host_set_default(create_host(options_, url));
-  std::shared_ptr<api::Machine> machine;
   {
     const api::Locked locked;
-    machine = api::Machine::of_this_thread();
-    const auto say = [quiet = options_.quiet](std::string_view line) { return quiet || tell(line); };
-    machine->room()->hold_seconds = options_.hold_seconds;
-    machine->room()->on_member = [say](const lan::MemberChanged& change) { say(describe(change)); };
-    machine->room()->on_link = [say](bool away) { say(describe_link(away)); };
+    machine_ = api::Machine::of_this_thread();
+    watch(*machine_->room());
   }
   run_blocking([] {
     relan_WSAData data{};
@@ -108,10 +126,10 @@ void Session::join(const link::Url& url) {
   relan_set_log([](void* /*user*/, const char* line) { windows::Console::write(std::string(line) + "\n"); },
                 nullptr);
   const api::Locked locked;
-  const auto adapters = machine->host().adapters();
+  const auto adapters = machine_->host().adapters();
   if (adapters.empty())
-    throw Error(explain_to_player(machine->room()->failure().value_or(link::Failure()), url));
-  greeting_ = "you are " + machine->host().name() + " (" + to_string(adapters.front().address) + ")";
+    throw Error(explain_to_player(machine_->room()->failure().value_or(link::Failure()), url));
+  greeting_ = "you are " + machine_->host().name() + " (" + to_string(adapters.front().address) + ")";
 }
 
 int Session::play() {
@@ -185,6 +203,7 @@ void Session::run_blocking(std::function<void()> job) {
 
 // A game that writes and exits expects the system to deliver the rest.
 void Session::leave() {
+  if (const api::Locked locked; monitor_) monitor_->finish(os::clock_now());
   run_blocking([] {
     api::machine_call(0, [](const auto& machine) {
       api::block([&] { return !machine->host().has_unsent(); },
@@ -193,6 +212,8 @@ void Session::leave() {
       return 0;
     });
   });
+  const api::Locked locked;
+  recorder_.finish();
 }
 
 }  // namespace relan::launch

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "launch/options.h"
+#include "api/machine.h"
+#include "inspect/monitor.h"
+#include "launch/recorder.h"
 #include "os/stop_requests.h"
 #include "os/win32.h"
 #include "windows/mailbox.h"
@@ -11,6 +13,9 @@ namespace relan::launch {
 class Session {
  public:
   explicit Session(Options options) : options_(std::move(options)) {}
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
 
   os::EventLoop& loop() { return loop_; }
   void run_beside(std::function<Time()> other) { beside_ = std::move(other); }
@@ -31,9 +36,15 @@ class Session {
  private:
   // Keeps the loop going meanwhile, since our own relay may be on it. Ctrl-C throws Interrupted.
   void run_blocking(std::function<void()> job);
+  void watch(winsock::RoomNetwork& room);
   void leave();
 
   Options options_;
+  std::shared_ptr<api::Machine> machine_;
+  // The library's lock guards these three.
+  Drops drops_;
+  Recorder recorder_{options_, drops_};
+  std::optional<inspect::Monitor> monitor_;
   os::EventLoop loop_;
   os::StopRequests requests_{loop_};
   std::function<Time()> beside_;
