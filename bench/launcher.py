@@ -3,7 +3,9 @@
 
 import argparse
 import itertools
+import os
 import subprocess
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,8 +20,8 @@ def new_room(url: str) -> str:
     return f"{url}/bench{next(room_numbers)}"
 
 
-def joining(room: str, name: str, game: Sequence[str]) -> list[str]:
-    return [RELAN, "join", room, "--quiet", "--name", name, "--", *game]
+def joining(room: str, name: str, game: Sequence[str], options: Sequence[str] = ()) -> list[str]:
+    return [RELAN, "join", room, "--quiet", "--name", name, *options, "--", *game]
 
 
 def measure_bare(url: str, server: str, client: str) -> float:
@@ -37,13 +39,13 @@ def launcher_mib(pid: int) -> float:
     ) / 1024
 
 
-def measure_lan(url: str, server: str, client: str, sizes: list[float]) -> float:
+def measure_lan(url: str, server: str, client: str, sizes: list[float], options: Sequence[str] = ()) -> float:
     room = new_room(url)
     # Each game stays until its launcher has been measured.
     staying = ["sh", "-c", '"$@" && read -r _', "sh", PEER]
     with started(joining(room, "server", [*staying, server, "lan"])) as first:
         next_line(first)
-        with started(joining(room, "client", [*staying, client, "server"])) as second:
+        with started(joining(room, "client", [*staying, client, "server"], options)) as second:
             result = float(next_line(second))
             sizes.append(max(launcher_mib(first.pid), launcher_mib(second.pid)))
             return result
@@ -67,6 +69,19 @@ def measure_start(url: str, rounds: int) -> list[float]:
         ]
 
 
+def compare_captures(url: str, rounds: int) -> None:
+    """A named pipe that nobody opens is a file that has stalled."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.mkfifo(f"{folder}/stalled")
+        choices = [[], ["--pcap", f"{folder}/file"], ["--pcap", f"{folder}/stalled"]]
+        times = [
+            [measure_lan(url, "echo", "ping", [], options) for options in choices] for _ in range(rounds)
+        ]
+    plain, file, stalled = (list(column) for column in zip(*times, strict=True))
+    for title, captured in (("a file", file), ("a stalled file", stalled)):
+        print(f"UDP round trip with --pcap to {title}, to none: {spread(ratios(captured, plain))}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=25)
@@ -85,6 +100,7 @@ def main() -> None:
             print(
                 f"{title}: games {spread(lan, 0)}, bare {spread(bare, 0)}, ratio {spread(ratios(lan, bare))}"
             )
+        compare_captures(url, rounds)
         delays = measure_start(url, rounds)
     print(f"Added to a game's start, ms: {spread(delays, 1)}, most {max(delays):.1f}")
     print(f"Peak memory of relan join, MiB: {spread(sizes, 1)}, most {max(sizes):.1f}")
