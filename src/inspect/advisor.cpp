@@ -1,6 +1,7 @@
 #include "inspect/advisor.h"
 
 #include "lan/addresses.h"
+#include "wire/checksum.h"
 
 namespace relan::inspect {
 namespace {
@@ -25,11 +26,14 @@ void Advisor::see(const Sighting& seen, bool has_company, Time now) {
   if (has_met_ || seen.protocol == Protocol::kEcho) return;
   const bool to_group = lan::is_group(seen.to.address);
   if (!seen.is_ours) {
-    has_met_ = !to_group || search_ports_.contains(seen.to.port);
+    // Another's copy of our own query is no answer.
+    has_met_ = !to_group || (search_ports_.contains(seen.to.port) && fnv1a(seen.data) != query_hash_);
   } else if (to_group && !is_chatter(seen.to.port)) {
     // A game that began in an empty room is most likely a host that announces itself.
-    if (searched_.empty() && has_company) search_due_ = now + kSearchPatience;
     first_search_ = std::min(first_search_, now);
+    if (searched_.empty() ? has_company : search_due_ != kNever)
+      search_due_ = std::min(now + kSearchPatience, first_search_ + kLongSearch);
+    query_hash_ = fnv1a(seen.data);
     is_ipx_search_ = seen.protocol == Protocol::kIpx;
     remember(searched_, seen.to.port);
     remember(search_ports_, seen.from.port);
@@ -39,7 +43,8 @@ void Advisor::see(const Sighting& seen, bool has_company, Time now) {
 }
 
 void Advisor::see_stream(const Sighting& seen) {
-  has_met_ = has_met_ || seen.kind == Kind::kSynAck;
+  has_connected_ = has_connected_ || seen.kind == Kind::kSynAck;
+  has_met_ = has_met_ || has_connected_;
   if (seen.kind == Kind::kData) return;
   if (seen.is_ours && seen.kind == Kind::kSyn) {
     search_due_ = kNever;
@@ -47,18 +52,19 @@ void Advisor::see_stream(const Sighting& seen) {
   }
   const bool was_waiting = connecting_.erase(seen.is_ours ? std::pair(seen.to, seen.from.port)
                                                           : std::pair(seen.from, seen.to.port)) > 0;
-  if (!was_waiting || seen.is_ours || seen.kind != Kind::kRst) return;
+  if (!was_waiting || seen.is_ours || seen.kind != Kind::kRst || has_connected_ || refusals_ >= kMaxRefusals)
+    return;
   const std::string what = to_string(seen.from.address) + " refused " +
                            (seen.protocol == Protocol::kTcp ? "TCP " : "SPX ") +
                            std::to_string(seen.from.port);
+  refusals_ += subjects_.contains(what) ? 0U : 1U;
   hint(what,
        what + ". Nothing listens there: see that it is the host, and that its game is waiting for players.");
 }
 
-void Advisor::see_outside(Endpoint to, bool has_company, Time now) {
+void Advisor::see_outside(Endpoint to, bool is_tcp, Time now) {
   if (!outside_) outside_ = to;
-  if (has_company) outside_due_ = std::min(outside_due_, now + kOutsidePatience);
-  if (now >= outside_due_ && !has_met_) tell_of_outside();
+  if (is_tcp) outside_due_ = std::min(outside_due_, now + kOutsidePatience);
 }
 
 void Advisor::judge_relay(const RoundTrips& relay) {
@@ -72,10 +78,10 @@ void Advisor::judge_relay(const RoundTrips& relay) {
                     ". Use a cable, pause downloads, or choose a nearer relay.");
 }
 
-void Advisor::judge_member(Ipv4 address, const RoundTrips& member, const RoundTrips& relay) {
+void Advisor::judge_member(Ipv4 address, const RoundTrips& member, size_t spells, const RoundTrips& relay) {
   if (member.count() < kLeastProbes) return;
   const std::string who = to_string(address);
-  if (member.lost() >= kLeastLost) {
+  if (std::min(member.lost(), spells) >= kLeastLost) {
     hint(who + " loss", "datagrams are lost between here and " + who + ": " + std::to_string(member.lost()) +
                             " of the last " + std::to_string(member.count()) +
                             " probes. One of the two links is full, or is run with --loss.");
@@ -90,8 +96,9 @@ void Advisor::judge_member(Ipv4 address, const RoundTrips& member, const RoundTr
 
 void Advisor::handle_timeout(Time now) {
   if (now < next_deadline()) return;
-  search_due_ = kNever;
-  tell_of_search(true);
+  const bool is_of_search = now >= search_due_;
+  (is_of_search ? search_due_ : outside_due_) = kNever;
+  is_of_search ? tell_of_search(true) : tell_of_outside();
 }
 
 // A game that has ended at once gave nobody the time to answer.

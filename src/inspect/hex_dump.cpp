@@ -10,7 +10,7 @@ namespace relan::inspect {
 namespace {
 
 constexpr size_t kMaxPacket = 256 * kKiB;
-// A shorter word at the end of a log's line is more likely an id than a packet.
+// A shorter run in a log's line is more likely an id than a packet.
 constexpr size_t kLeastLoggedDigits = 30;
 
 // Only ASCII matters, so whatever else an encoding adds can go.
@@ -28,9 +28,9 @@ bool is_hex(std::string_view word) {
   return !word.empty() && word.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
-size_t number_in(std::string_view digits) {
+size_t number_in(std::string_view digits, int base = 16) {
   size_t number = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), number, 16);
+  std::from_chars(digits.data(), digits.data() + digits.size(), number, base);
   return number;
 }
 
@@ -71,27 +71,41 @@ class DumpReader {
   std::vector<HexBlock> blocks;
 
  private:
-  HexBlock& start(bool has_offsets) {
+  HexBlock& start(bool has_offsets, size_t place = 0) {
     is_open_ = true;
-    size_ = 0;
+    size_ = place;
     return blocks.emplace_back(HexBlock{.first_line = number_, .has_offsets = has_offsets});
   }
 
-  bool read_with_offset(std::string_view line) {
-    const std::vector<Word> words = split(line, " \t");
+  // Whether the line is of a dump with offsets. If so the last block is then the one that it belongs to.
+  bool place_line(const std::vector<Word>& words) {
     std::string_view offset = words.empty() ? "" : words[0].text;
     const bool has_colon = offset.ends_with(':');
     offset.remove_suffix(has_colon ? 1 : 0);
     offset.remove_prefix(offset.starts_with("0x") ? 2 : 0);
-    if (offset.size() < 4 || offset.size() > 8 || !is_hex(offset)) return false;
-    // Plain hexdump shows little-endian words.
-    const bool swaps = offset.size() == 7 && !has_colon && words.size() > 1 && words[1].text.size() == 4;
+    if (offset.size() < (has_colon ? 2 : 4) || offset.size() > 16 || !is_hex(offset)) return false;
     const size_t place = number_in(offset);
-    if (place == 0 && words.size() > 1 && (has_colon || swaps || words[1].text.size() == 2)) {
-      start(true);
-    } else if (!is_open_ || !blocks.back().has_offsets || !seek(place)) {
+    const bool has_data = words.size() > 1 && is_hex(words[1].text);
+    const bool stands_apart =
+        has_data && (has_colon || offset.size() == 7 || words[1].gap > 1 || words[1].text.size() == 2);
+    if (place > 0 && !blocks.empty() && blocks.back().has_offsets && (is_open_ || stands_apart)) {
+      // Wireshark's view of a stream counts on from one packet to the next.
+      const bool has_ended =
+          has_data && blocks.back().lines.back().size() < blocks.back().lines.front().size();
+      const bool is_octal = offset.size() == 7 && number_in(offset, 8) == size_;
+      if (!has_ended && seek(is_octal ? size_ : place)) return is_open_ = true;
+    } else if (place > 0) {
       return false;
     }
+    if (stands_apart) start(true, place);
+    return stands_apart;
+  }
+
+  bool read_with_offset(std::string_view line) {
+    const std::vector<Word> words = split(line, " \t-");
+    if (!place_line(words)) return false;
+    // Plain hexdump shows little-endian words.
+    const bool swaps = words[0].text.size() == 7 && !words[0].text.ends_with(':');
     Bytes bytes;
     for (const Word& word : std::span(words).subspan(1)) {
       // The column of text, which may look like hex, comes after a wider gap.
@@ -137,10 +151,18 @@ class DumpReader {
     return true;
   }
 
+  // It takes the longest run of hex.
   void read_log(std::string_view line) {
-    const std::vector<Word> words = split(line, " \t.=`");
-    if (words.empty() || words.back().text.size() < kLeastLoggedDigits || !is_hex(words.back().text)) return;
-    read_plain(words.back().text);
+    std::vector<std::string> runs(1);
+    for (const Word& word : split(line, " \t.,:=`\"'()")) {
+      if (is_hex(word.text) && word.text.size() % 2 == 0) {
+        runs.back() += word.text;
+      } else if (!runs.back().empty()) {
+        runs.emplace_back();
+      }
+    }
+    const std::string& longest = *std::ranges::max_element(runs, {}, &std::string::size);
+    if (longest.size() >= kLeastLoggedDigits) append(start(false).lines.emplace_back(), longest);
     is_open_ = false;
   }
 

@@ -14,7 +14,7 @@ struct HexBlock {
 };
 
 // It reads the dumps of xxd, hexdump, od, tcpdump and Wireshark, plain hex, C arrays and escapes, and lines
-// of a log that end in hex; in ASCII, UTF-8 or UTF-16. Any other line ends a block.
+// of a log with hex in them; in ASCII, UTF-8 or UTF-16. Any other line ends a block.
 std::vector<HexBlock> read_hex_dump(ByteView file);
 
 }  // namespace relan::inspect

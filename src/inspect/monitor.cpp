@@ -5,7 +5,6 @@
 namespace relan::inspect {
 namespace {
 
-constexpr std::string_view kProbeMark = "relan's own probe";
 constexpr Duration kSecond = std::chrono::seconds(1);
 
 void count(Monitor::Meter& meter, const Sighting& seen) {
@@ -36,12 +35,8 @@ Monitor::Monitor(link::Membership& membership, lan::Station& station,
   });
 }
 
-bool Monitor::is_probe(ByteView echo) {
-  return echo.size() == lan::kEchoIdSize + kProbeMark.size() && text_of(echo).ends_with(kProbeMark);
-}
-
 void Monitor::see(const Sighting& seen, Time now) {
-  if (seen.protocol == Sighting::Protocol::kEcho && is_probe(seen.data)) return handle_answer(seen, now);
+  if (seen.protocol == Sighting::Protocol::kEcho && lan::is_probe(seen.data)) return handle_answer(seen, now);
   if (record_) record_(seen, now);
   advisor_.see(seen, has_company(), now);
   count(meter_, seen);
@@ -72,7 +67,7 @@ bool Monitor::can_probe(Ipv4 address) const {
 void Monitor::probe(Ipv4 address, Time now) {
   members_[address].probed = now;
   probes_[++last_probe_] = {address, now};
-  station_.send_echo(address, Writer<32>().u32(last_probe_).bytes(bytes_of(kProbeMark)).view(), now);
+  station_.send_echo(address, Writer<32>().u32(last_probe_).bytes(bytes_of(lan::kProbeMark)).view(), now);
 }
 
 void Monitor::probe_everyone(Time now) {
@@ -95,7 +90,7 @@ void Monitor::probe_next(Time now) {
 }
 
 void Monitor::run(Time now) {
-  if (const auto sample = membership_.take_round_trip()) relay_.add(*sample);
+  if (const auto sample = membership_.take_round_trip()) relay_.add(sample);
   if (now < next_deadline()) return;
   advisor_.handle_timeout(now);
   if (now >= next_probe_) probe_next(now);
@@ -107,18 +102,26 @@ void Monitor::run(Time now) {
   if (now - last_tick_ >= kSecond) tick(now);
 }
 
+void Monitor::note_loss(const Probe& lost) {
+  Member& member = members_[lost.to];
+  member.round_trips.add(std::nullopt);
+  if (lost.sent < member.last_spell + 2 * kSecond) return;
+  member.spells = lost.sent < member.last_spell + 30 * kSecond ? member.spells + 1 : 1;
+  member.last_spell = lost.sent;
+}
+
 void Monitor::tick(Time now) {
   const Duration elapsed = now - std::exchange(last_tick_, now);
   for (; !probes_.empty() && now >= probes_.begin()->second.sent + kProbePatience;
        probes_.erase(probes_.begin()))
-    members_[probes_.begin()->second.to].round_trips.add(std::nullopt);
+    note_loss(probes_.begin()->second);
   std::erase_if(members_, [&](const auto& member) {
     return !station_.directory().entries().contains(lan::index_of(member.first).value());
   });
   roll(meter_, elapsed);
   for (auto& [address, member] : members_) {
     roll(member.meter, elapsed);
-    advisor_.judge_member(address, member.round_trips, relay_);
+    advisor_.judge_member(address, member.round_trips, member.spells, relay_);
   }
   advisor_.judge_relay(relay_);
 }

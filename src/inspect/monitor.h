@@ -36,6 +36,8 @@ class Monitor {
     RoundTrips round_trips;
     Time active_until;
     Time probed;
+    size_t spells = 0;  // of loss
+    Time last_spell;
   };
 
   // `record` is given all that the game sends and is sent. It may be empty.
@@ -45,10 +47,7 @@ class Monitor {
   Monitor& operator=(const Monitor&) = delete;
   ~Monitor() { station_.set_watcher({}); }
 
-  // Our own echoes are not for the game.
-  static bool is_probe(ByteView echo);
-
-  void see_outside(Endpoint to, Time now) { advisor_.see_outside(to, has_company(), now); }
+  void see_outside(Endpoint to, bool is_tcp, Time now) { advisor_.see_outside(to, is_tcp, now); }
   // For someone who is looking: also those that the game does not talk to.
   void probe_everyone(Time now);
   void run(Time now);
@@ -72,6 +71,7 @@ class Monitor {
   [[nodiscard]] bool can_probe(Ipv4 address) const;
   void probe(Ipv4 address, Time now);
   void probe_next(Time now);
+  void note_loss(const Probe& lost);
   void tick(Time now);
 
   link::Membership& membership_;

@@ -35,6 +35,14 @@ inline constexpr size_t kMaxDatagram = 65507;
 inline constexpr size_t kEchoIdSize = 4;
 inline constexpr size_t kMaxStockEcho = kEchoIdSize + 256;
 
+// The bytes of an echo with which a launcher times a member. Its answer is for the watcher, and not for the
+// game.
+inline constexpr std::string_view kProbeMark = "relan's own probe";
+
+inline bool is_probe(ByteView echo) {
+  return echo.size() == kEchoIdSize + kProbeMark.size() && text_of(echo).ends_with(kProbeMark);
+}
+
 // The sender's address is not here: it follows from the index that the relay reports.
 struct Header {
   Ipv4 destination;

@@ -1,6 +1,7 @@
 #include "lan/station.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "lan/names.h"
 #include "wire/reader.h"
@@ -125,7 +126,7 @@ void Station::handle_echo(room::Index from, const Frame& frame, Time now) {
   if (frame.data.size() < kEchoIdSize) return outlet_.drops.add(Drop::kMalformedFrame);
   if (frame.data.size() > kEchoIdSize + kMaxDatagram) return outlet_.drops.add(Drop::kTooLarge);
   if (frame.header.kind == Kind::kEchoReply) {
-    outlet_.events.emplace_back(EchoReply{address_of(from), frame.data});
+    if (!is_probe(frame.data)) outlet_.events.emplace_back(EchoReply{address_of(from), frame.data});
     return;
   }
   const Head head = encode({.destination = address_of(from), .kind = Kind::kEchoReply});
@@ -176,6 +177,9 @@ void Station::broadcast(const Head& ours, const Head* stock, ByteView data, Time
   };
   if (directory_.all_said_hello()) return send(room::kEveryone, ours);
   if (!outlet_.client.extended()) return send(room::kEveryone, stock == nullptr ? ours : *stock);
+  // To the watcher it is one frame.
+  Watcher watcher = std::exchange(outlet_.watcher, {});
+  if (watcher) watcher(address(), parse_frame(ours.view()).value(), data, now);
   for (const auto& [peer, entry] : directory_.entries()) {
     if (directory_.knows_our_kinds(peer)) {
       send(peer, ours);
@@ -183,6 +187,7 @@ void Station::broadcast(const Head& ours, const Head* stock, ByteView data, Time
       send(peer, *stock);
     }
   }
+  outlet_.watcher = std::move(watcher);
 }
 
 bool Station::fits(ByteView datagram) {

@@ -28,7 +28,6 @@ void Adapter::handle_event(const lan::Event& event) {
   if (const auto* datagram = std::get_if<lan::Datagram>(&event)) {
     datagrams_.send(packet::udp(game_, datagram->from, datagram->to, datagram->data).view(), datagram->data);
   } else if (const auto* reply = std::get_if<lan::EchoReply>(&event)) {
-    if (inspect::Monitor::is_probe(reply->data)) return;
     datagrams_.send(packet::echo_reply(game_, reply->from, reply->data).view(), reply->data);
   } else if (const auto* incoming = std::get_if<lan::StreamIncoming>(&event)) {
     tcp_.handle_incoming(incoming->id);
@@ -53,6 +52,10 @@ Time Adapter::next_deadline() const {
 void Adapter::drain() {
   while (datagrams_.read()) {
   }
+  count_overflow();
+}
+
+void Adapter::count_overflow() {
   control_.count_overflow();
   datagrams_.count_overflow();
 }
@@ -91,9 +94,9 @@ void Adapter::handle_outside(const packet::Ip& ip, ByteView frame) {
   if (internet_ && Internet::admits(ip)) return internet_->handle_frame(frame);
   drops_.add(Drop::kOutsideLan);
   if (const auto* udp = std::get_if<packet::Udp>(&ip.body); udp != nullptr && !internet_)
-    monitor_.see_outside({ip.destination, udp->destination_port}, loop_.now());
+    monitor_.see_outside({ip.destination, udp->destination_port}, false, loop_.now());
   if (const auto* syn = std::get_if<packet::Syn>(&ip.body)) {
-    if (!internet_) monitor_.see_outside({ip.destination, syn->destination_port}, loop_.now());
+    if (!internet_) monitor_.see_outside({ip.destination, syn->destination_port}, true, loop_.now());
     rejecter_.unreachable_to_tcp(packet::Unreachable::kNetworkProhibited, ip.quote, loop_.now());
   } else if (!std::holds_alternative<std::monostate>(ip.body)) {
     rejecter_.unreachable(packet::Unreachable::kNetworkProhibited, ip.quote);

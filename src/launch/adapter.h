@@ -25,6 +25,7 @@ class Adapter {
 
   // For a game that has ended: takes its last datagrams, and brings the counters up to date.
   void drain();
+  void count_overflow();
   [[nodiscard]] const TcpBridge& tcp() const { return tcp_; }
 
  private:

@@ -20,7 +20,9 @@ namespace {
 bool write_all(int file, ByteView bytes) {
   while (!bytes.empty()) {
     const auto size = write(file, bytes.data(), static_cast<unsigned>(bytes.size()));
-    if (size <= 0 && errno != EINTR) return false;
+    // A game may have made the terminal non-blocking.
+    if (size <= 0 && errno != EINTR && errno != EAGAIN) return false;
+    if (size <= 0) std::this_thread::sleep_for(os::Spool::kInterval);
     if (size > 0) bytes = bytes.subspan(static_cast<size_t>(size));
   }
   return true;
@@ -78,12 +80,15 @@ std::function<void(const inspect::Sighting&, Time)> Recorder::intake() {
 
 void Recorder::record(const inspect::Sighting& seen, Time now) {
   const Duration age = std::max(now - start_, Duration());
-  if (trace_ && !trace_->write(bytes_of("relan: " + seen.trace(options_.trace, age) + "\n")))
-    drops_.add(Drop::kTraceOverflow);
+  if (trace_ && !tell_in_turn(seen.trace(options_.trace, age))) drops_.add(Drop::kTraceOverflow);
   if (pcap_ && !pcap_->write(capture_.record(seen, start_since_1970_ + age))) drops_.add(Drop::kPcapOverflow);
 }
 
-void Recorder::finish() {
+bool Recorder::tell_in_turn(std::string_view line) {
+  return trace_ ? trace_->write(bytes_of("relan: " + std::string(line) + "\n")) : tell(line);
+}
+
+Recorder::~Recorder() {
   if (trace_) trace_->finish();
   if (!pcap_ || (pcap_->finish() && drops_[Drop::kPcapOverflow] == 0)) return;
   tell("the capture '" + printable(*options_.pcap_file) +

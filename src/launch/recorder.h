@@ -12,11 +12,15 @@ class Recorder {
  public:
   // It may start threads. Throws Error.
   Recorder(const Options& options, Drops& drops);
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  // It waits a little for its files, and tells the player if something is missing from the capture.
+  ~Recorder();
 
   // Empty if there is nothing to write.
   std::function<void(const inspect::Sighting&, Time)> intake();
-  // Tells the player if something is missing from the capture.
-  void finish();
+  // As tell(), but behind the trace, with which that would race for standard error.
+  bool tell_in_turn(std::string_view line);
 
  private:
   void record(const inspect::Sighting& seen, Time now);

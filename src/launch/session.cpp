@@ -84,7 +84,6 @@ int Session::play() {
 
   monitor_.value().finish(loop_.now());
   drain();
-  recorder_.finish();
   report_drops();
   return game_.status().value();
 }
@@ -98,7 +97,7 @@ bool Session::run_until(const std::function<bool()>& done, Time deadline) {
 }
 
 void Session::notify(std::string_view line) {
-  if (!options_.quiet && !tell(line)) drops_.add(Drop::kNoticeUnwritten);
+  if (!options_.quiet && !recorder_.tell_in_turn(line)) drops_.add(Drop::kNoticeUnwritten);
 }
 
 void Session::step(Time deadline) {
@@ -150,6 +149,8 @@ void Session::handle_seated() {
         membership_.value(), station_.value(), [this](const std::string& line) { notify(line); },
         recorder_.intake());
     adapter_.emplace(loop_, station_.value(), *monitor_, game_, drops_, options_.internet);
+    if (options_.impairment.loss_per_million > 0 && !membership_->client().extended())
+      tell("--loss has no effect on a stock relay. Use one of 'relan serve'.");
     status_.emplace(loop_, [this] { return report_status(); });
   } else if (address == earlier) {
     tell("rejoined the room, still as " + to_string(address));
@@ -229,6 +230,7 @@ void Session::report_drops() {
 }
 
 std::string Session::report_status() {
+  adapter_.value().count_overflow();
   monitor_.value().probe_everyone(loop_.now());
   return status_report(
       url_, membership_.value(), station_.value(), *monitor_,

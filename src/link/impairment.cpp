@@ -5,7 +5,7 @@
 #include <random>
 #include <utility>
 
-#include "room/protocol.h"
+#include "room/request.h"
 
 namespace relan::link {
 namespace {
@@ -53,11 +53,13 @@ class Lane {
 
 class ImpairedLink final : public Link {
  public:
-  ImpairedLink(std::unique_ptr<Link> real, const Impairment& impairment, uint64_t seed)
-      : real_(std::move(real)), up_(impairment, seed), down_(impairment, ~seed) {}
+  // It seems to take `opening` to connect.
+  ImpairedLink(std::unique_ptr<Link> real, const Impairment& impairment, uint64_t seed, Duration opening)
+      : real_(std::move(real)), opening_(opening), up_(impairment, seed), down_(impairment, ~seed) {}
 
   // Its end comes after what is held.
   [[nodiscard]] State state() const override {
+    if (real_->state() == State::kOpen && is_opening()) return State::kConnecting;
     return real_->state() == State::kClosed && down_.due() != kNever ? State::kClosing : real_->state();
   }
   [[nodiscard]] const std::optional<Failure>& failure() const override { return real_->failure(); }
@@ -69,7 +71,7 @@ class ImpairedLink final : public Link {
       down_.push(message, now_);
     }
     if (real_->take_round_trip()) down_.push(std::nullopt, now_);
-    while (now_ >= down_.due()) {
+    while (now_ >= down_.due() && !is_opening()) {
       current_ = down_.pop().message;
       last_given_ = now_;
       if (current_) return *current_;
@@ -79,7 +81,7 @@ class ImpairedLink final : public Link {
   }
 
   [[nodiscard]] Time last_heard() const override { return std::max(real_->last_heard(), last_given_); }
-  [[nodiscard]] bool has_room() const override { return real_->state() == State::kOpen && up_.has_room(); }
+  [[nodiscard]] bool has_room() const override { return state() == State::kOpen && up_.has_room(); }
   void send(ByteView message) override { up_.push(message, now_); }
 
   void ping() override {
@@ -104,18 +106,23 @@ class ImpairedLink final : public Link {
 
   void handle_timeout(Time now) override {
     now_ = now;
+    opens_ = std::min(opens_, now + opening_);
     real_->handle_timeout(now);
   }
 
   [[nodiscard]] Time next_deadline() const override {
     return std::min({down_.has_room() ? real_->next_deadline() : kNever,
-                     real_->has_room() ? up_.due() : kNever, down_.due()});
+                     real_->has_room() ? up_.due() : kNever,
+                     is_opening() && opens_ != kNever ? opens_ : down_.due()});
   }
 
  private:
+  [[nodiscard]] bool is_opening() const { return now_ < opens_; }
   void pass(const Lane::Entry& entry) { entry.message ? real_->send(*entry.message) : real_->ping(); }
 
   std::unique_ptr<Link> real_;
+  Duration opening_;
+  Time opens_ = kNever;
   Lane up_;
   Lane down_;
   Time now_;
@@ -130,7 +137,10 @@ class ImpairedLink final : public Link {
 Dialer impair(Dialer dialer, const Impairment& impairment, uint64_t seed) {
   if (impairment.delay + impairment.jitter == Duration() && impairment.loss_per_million == 0) return dialer;
   return [real = std::move(dialer), impairment, seed](const Url& url) mutable {
-    return std::make_unique<ImpairedLink>(real(url), impairment, ++seed);
+    // How long an answer to RESUME is waited for follows from how long the dial took.
+    const bool resumes = room::parse_request(url.target).resume.has_value();
+    return std::make_unique<ImpairedLink>(real(url), impairment, ++seed,
+                                          (resumes ? 2 : 0) * (impairment.delay + impairment.jitter));
   };
 }
 

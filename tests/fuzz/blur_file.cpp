@@ -15,7 +15,7 @@ void body(ByteView input) {
   Bytes file = test::copy(input);
   std::ostringstream output;
   try {
-    cli::decode_blur_file(fmemopen(file.data(), file.size(), "r"), output);
+    cli::decode_blur_file({fmemopen(file.data(), file.size(), "r"), std::fclose}, output);
     check(!output.view().empty());
   } catch (const launch::Error& error) {
     check(is_printable(error.what()));

@@ -10,6 +10,7 @@ import subprocess
 
 import pytest
 from rig.captures import read_capture
+from rig.members import hints_of
 from rig.ports import make_lan
 from rig.processes import status_of
 
@@ -60,7 +61,7 @@ def test_twenty_peers_race_in_a_room_with_the_games_traffic(machine, room):
     host.says("hosting")
     peers = [room.start("relan", "blur", "join", "--name", f"p{number}") for number in range(19)]
     for peer in [host, *peers]:
-        assert (peer.wait(60), "with 20 players" in peer.stderr, "hint:" in peer.stderr) == (0, True, False)
+        assert (peer.wait(60), "with 20 players" in peer.stderr, bool(hints_of(peer))) == (0, True, False)
 
     rows = read_capture(machine, capture, "ip.addr==10.0.0.2", "frame.time_relative", "ip.src", "udp.length")
     sizes = {
@@ -77,7 +78,8 @@ def test_twenty_peers_race_in_a_room_with_the_games_traffic(machine, room):
         times = [float(time) for time, other, size in rows if other == source and int(size) - 8 == 72][-40:]
         gaps = sorted(later - earlier for earlier, later in zip(times, times[1:], strict=False))
         print(source, f"{1 / gaps[len(gaps) // 2]:.2f} a second", collections.Counter(sizes[source]))
-        assert len(times) == 40
+        # A busy machine may send fewer.
+        assert len(times) == 40 and sizes[source].count(72) + sizes[source].count(80) <= 9.2 * 12
     decoded = blur(machine, 0, "decode", capture)
     assert (decoded.wait(60), "not understood" in decoded.stdout) == (0, False)
     assert "T1: message 0x10, channel 0, reliable" in decoded.stdout
@@ -122,7 +124,7 @@ def test_the_doctor_in_a_room(room):
     other = room.start("relan", "blur", "doctor")
     twin = room.start("env", "RELAN_ADAPTER_IP=172.17.0.1", "relan", "blur", "doctor")
     assert (other.wait(), twin.wait()) == (1, 1)
-    assert "FAIL  probe: the host answers at 10.0.0.1, which is not among the three addresses" in other.stdout
+    assert "FAIL  probe: the host answers at 10.0.0.1, and not at what it advertises" in other.stdout
     assert "FAIL  identity: both machines have 172.17.0.1:3074" in twin.stdout
 
 
@@ -157,9 +159,22 @@ def test_decode_reads_hex_as_tools_and_people_write_it(machine):
     def each(form):
         return "".join(form(packet) for packet in (INIT, DATA, REQUEST))
 
-    tools = ("xxd", "xxd -p", "xxd -g1", "xxd -u", "xxd -i", "hexdump -C", "hexdump", "od -A x -t x1z")
+    tools = (
+        "xxd",
+        "xxd -p",
+        "xxd -g1",
+        "xxd -u",
+        "xxd -i",
+        "hexdump -C",
+        "hexdump",
+        "od -A x -t x1z",
+        "od -t x1",
+    )
     dumps = [shown(*tool.split()) for tool in tools] + [
         each(lambda packet: packet.hex() + "\n"),
+        shown("xxd").replace("\n", "\n\n"),
+        each(lambda packet: f'"udp.payload": "{packet.hex(":")}",\n'),
+        each(lambda packet: f"Packet: {packet.hex(' ')}\n"),
         each(lambda packet: f"Here it is:\r\n```\r\n> {packet.hex(' ', -4).upper()}\r\n```\r\n").encode(
             "utf-16"
         ),
@@ -182,6 +197,7 @@ def test_decode_reads_hex_as_tools_and_people_write_it(machine):
             ],
         ), dump
     assert "wrong length" in decode(machine, REQUEST[:-1].hex())[1]
+    assert decode(machine, f"{INIT.hex()}\n{REQUEST[:-1].hex()}\n{DATA.hex()}")[1].count("line ") == 3
     for content, text in (("", "has no packets"), (b"\x1f\x8b\x08", "is compressed")):
         status, _, errors = decode(machine, content)
         assert (status, text in errors) == (1, True)

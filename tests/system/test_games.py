@@ -10,7 +10,7 @@ import time
 import pytest
 from rig import sandbox
 from rig.captures import assert_sound, read_capture
-from rig.members import invite_of
+from rig.members import hints_of, invite_of
 from rig.processes import descendants
 from rig.proxies import Proxy, resetting
 from rig.waiting import PATIENCE, holds_within
@@ -98,7 +98,7 @@ def test_chocolate_doom_records_both_players_keys_on_both_machines(machine, desk
     first, second = ((desk.folder / "d.lmp").read_bytes()[header : header + 8 * tics] for desk in desks)
     assert first == second and len(first) == 8 * tics
     assert list(struct.iter_unpack("b3xb3x", first)).count((25, -25)) >= 30
-    assert link == "bad" or "hint:" not in host.stderr + guest.stderr
+    assert link == "bad" or hints_of(host, guest) == []
     assert_sound(machine, desks[1].folder / "match.pcap")
     assert len(read_capture(machine, desks[1].folder / "match.pcap", "udp.port == 2342", "ip.src")) > 100
 
@@ -145,7 +145,7 @@ def test_openttd_finds_the_server_downloads_its_map_and_starts_a_company(desks):
     os.kill(descendants(guest.keeper)[0], signal.SIGKILL)  # SIGTERM does not end a client that is in a game
     assert host.wait() == 0
     guest.wait()
-    assert "hint:" not in host.stderr + guest.stderr
+    assert hints_of(host, guest) == []
 
 
 def test_teeworlds_finds_the_server_and_a_key_press_reaches_it(desks):
@@ -160,4 +160,4 @@ def test_teeworlds_finds_the_server_and_a_key_press_reaches_it(desks):
     entered = r"player has entered the game\. ClientID=0 addr=10\.0\.0\.2:"
     desks[1].act_until("sleep 1 key Down sleep 0.5 key Return", host, entered)
     desks[1].act_until("keydown k sleep 0.2 keyup k", host, "kill killer='0:0:player2' victim='0:0:player2'")
-    assert "hint:" not in host.stderr + guest.stderr
+    assert hints_of(host, guest) == []

@@ -177,7 +177,9 @@ def test_status_shows_a_running_room(machine, room):
             return None
         rooms = {one["name"]: one for one in json.loads(asking.pop().stdout)["rooms"]}
         assert set(rooms) == {"alice", "bob"}
-        return rooms["alice"] if rooms["alice"]["members"][0]["in"]["packets_per_second"] > 0 else None
+        first, relay = rooms["alice"]["members"][0], rooms["alice"]["relay"]
+        known = first["in"]["packets_per_second"] and first["round_trip_us"] and relay["round_trip_us"]
+        return known and rooms["alice"]
 
     seen = chat_until(alice, bob, alices_room, "a rate")
     assert [(one["name"], one["address"], one["away"]) for one in seen["members"]] == [

@@ -113,6 +113,20 @@ TEST_F(BlurSession, OfTwoWhoLoseEachOtherTheLaterGoes) {
   for (const int number : {0, 1, 3}) EXPECT_EQ(peer(number).roster().players.size(), 3U);
 }
 
+TEST_F(BlurSession, ALowSlotThatAloneLosesTheHostDeposesNobody) {
+  gather(4);
+  box(0).agent.reset();
+  lan.run_for(7s);
+  lan.join(lan.reply_of(box(1)).value());
+  lan.run_for(1s);
+  lan.filter = [&](const Datagram& datagram) {
+    return datagram.from.address != box(1).address || datagram.to.address != box(4).address;
+  };
+  lan.run_for(20s);
+  EXPECT_EQ(lan.reply_of(box(1)).value().players, 3);
+  EXPECT_TRUE(peer(4).is_done());
+}
+
 TEST_F(BlurSession, APlayerWhoRestartsJoinsAgain) {
   gather(3);
   box(1).agent = std::make_unique<Peer>(box(1).machine, "again", lan.reply_of(box(0)).value(), lan.now);
@@ -302,6 +316,14 @@ TEST_F(BlurDoctor, ProbesFail) {
               StartsWith("identity: both machines have 10.0.0.1:3074"));
 }
 
+TEST_F(BlurDoctor, TheGameOnThisMachineHasTheHostsIdentity) {
+  Box& host = lan.add();
+  host.machine.address.local[0].address = ipv4(172, 17, 0, 1);
+  host.agent = std::make_unique<Peer>(host.machine, "ann", Stage(), lan.now);
+  EXPECT_THAT(examine({}, [](Machine& own) { own.address.local[0] = {ipv4(172, 17, 0, 1), kSparePeerPort}; }),
+              StartsWith("identity: both machines have 172.17.0.1:3074"));
+}
+
 TEST_F(BlurDoctor, TheLanAddressIsThirdOrIsPushedOut) {
   for (const bool is_out : {false, true}) {
     lan.boxes.clear();
@@ -342,11 +364,25 @@ TEST_F(BlurDoctor, TheFaultIsAboveDtls) {
 
 TEST_F(BlurDoctor, TheHostTakesOtherVariantsOnly) {
   gather(1);
-  // The first questions are as good as ignored.
   lan.filter = [asked = 0](const Datagram& datagram) mutable {
     return datagram.data[0] != 6 || ++asked > 10;
   };
-  EXPECT_THAT(examine(), StartsWith("session: the host uses variants K2 M1 T2"));
+  EXPECT_EQ(examine(), "") << "questions that are lost are no sign of it";
+
+  // It stands in for the host's peer socket.
+  Router strict({box(0).machine.address, lan.reply_of(box(0)).value().key, box(0).machine.entropy,
+                 [&](Endpoint to, ByteView data) { box(0).machine.send(Socket::kPeer, to, data); },
+                 Variants::numbered(7)});
+  lan.filter = [&](const Datagram& datagram) {
+    if (datagram.to != box(0).machine.address.local[0]) return true;
+    strict.handle_datagram(datagram.from, datagram.data, lan.now);
+    while (const auto event = strict.poll_event()) {
+      if (event->kind == Router::Event::Kind::kPacket)
+        strict.send(event->peer, Conduit::unreliable(Type::kRoster, peer(0).roster().encode()));
+    }
+    return false;
+  };
+  EXPECT_THAT(examine(), StartsWith("session: the host uses variants K2 M2 T2"));
 }
 
 TEST_F(BlurDoctor, AnotherPlayerCannotBeReached) {

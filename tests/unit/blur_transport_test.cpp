@@ -332,6 +332,18 @@ TEST_F(BlurRouter, APeerThatRestartsGetsANewAssociation) {
   EXPECT_TRUE(carries(again, host) && carries(host, again));
 }
 
+TEST_F(BlurRouter, ARestartTakesNobodyElsesIdentity) {
+  shake_hands(client);
+  const Endpoint elsewhere{client.endpoint.address, 9};
+  End stranger{elsewhere, {{elsewhere, kUnset, kUnset}}, 5, 0x33};
+  shake_hands(stranger);
+  End thief{elsewhere, client.address, 77, 0x33};
+  begin(thief);
+  pass(thief, host);
+  EXPECT_EQ(host.router.drops()[Drop::kIdentityTaken], 1U);
+  EXPECT_TRUE(carries(client, host));
+}
+
 TEST_F(BlurRouter, BothOpenAtOnceInAnyOrder) {
   for (uint64_t seed = 0; seed < 200; ++seed) {
     test::Random random(seed);
@@ -344,7 +356,7 @@ TEST_F(BlurRouter, BothOpenAtOnceInAnyOrder) {
         const bool forth = other.sent.empty() || (!one.sent.empty() && random.one_in(2));
         End& from = forth ? one : other;
         const auto chosen = from.sent.begin() + static_cast<ptrdiff_t>(random.below(from.sent.size()));
-        const Bytes bytes = *chosen;
+        const Bytes bytes = test::copy(*chosen);
         if (!random.one_in(5)) from.sent.erase(chosen);
         (forth ? other : one).router.handle_datagram(from.endpoint, bytes, now);
       }

@@ -75,17 +75,22 @@ TEST_F(Hints, AHealthyMatchHasNoneWhateverTheHostDidWhileItWaited) {
   Watched& me = join();
   const auto announce = [&] {
     me.station.send_datagram(1, {kLimitedBroadcast, 4445}, {}, room.now());
-    me.monitor.see_outside({ipv4(192, 0, 2, 1), 53}, room.now());
-    room.run_for(30s);
+    me.monitor.see_outside({ipv4(192, 0, 2, 1), 53}, false, room.now());
+    room.run_for(5s);
   };
-  announce();
   SimMember& ann = seat(room, "ann");
-  announce();
+  for (int i = 0; i < 15; ++i) announce();
   play(me, ann, 400);
   const auto& seen = me.monitor.members().at(ann.address());
   EXPECT_NEAR(static_cast<double>(seen.meter.per_second[1].bytes), 2000, 100);
   EXPECT_NEAR(static_cast<double>(seen.meter.per_second[0].packets), 20, 1);
   EXPECT_NEAR(static_cast<double>(seen.round_trips.median().value().count()), 24000, 4000);
+  for (int hiccups = 0; hiccups < 2; ++hiccups) {
+    ann.path().go_down();
+    play(me, ann, 22);
+    ann.path().come_back(false);
+    play(me, ann, 100);
+  }
   ann.path().go_down();
   play(me, ann, 200);
   ann.path().come_back(false);
@@ -102,20 +107,19 @@ TEST_F(Hints, ASearchThatNobodyAnswersAndAClosedPort) {
   SimMember& ann = seat(room, "ann");
   ann.answer = SimMember::Answer::kRefuse;
   Watched& me = join();
-  me.station.send_datagram(40000, {lan::kSubnetBroadcast, 2342}, hex("be ef"), room.now());
-  ann.send(40001, {kLimitedBroadcast, 2342}, {});  // she searches too
-  room.run_for(2900ms);
+  me.station.send_datagram(2342, {lan::kSubnetBroadcast, 2342}, hex("be ef"), room.now());
+  ann.send(2342, {kLimitedBroadcast, 2342}, hex("be ef"));  // she searches too
+  room.run_for(5900ms);
   EXPECT_THAT(me.monitor.hints(), IsEmpty());
   room.run_for(200ms);
   for (uint16_t port = 1; port < 3; ++port) me.station.connect(port, {ann.address(), 3979}, room.now());
-  me.monitor.see_outside({ipv4(192, 0, 2, 1), 80}, room.now());
-  room.settle();
-  me.monitor.finish(room.now());
+  me.monitor.see_outside({ipv4(192, 0, 2, 1), 80}, true, room.now());
+  room.run_for(3s);
   EXPECT_THAT(me.monitor.hints(),
               ElementsAre(StartsWith("the game searched on UDP 2342 and nobody in the room listens there"),
                           StartsWith("10.0.0.1 refused TCP 3979"),
                           StartsWith("the game tried to reach the internet; add --internet")));
-  EXPECT_EQ(me.traced.at(0), "1.500 out UDP 10.0.0.2:40000 > 10.0.0.255:2342 2 bytes: beef");
+  EXPECT_EQ(me.traced.at(0), "1.500 out UDP 10.0.0.2:2342 > 10.0.0.255:2342 2 bytes: beef");
   EXPECT_EQ(me.traced.back(), "1.500 in  TCP 10.0.0.1:3979 > 10.0.0.2:2 RST");
 }
 
@@ -142,6 +146,10 @@ TEST_F(Hints, TheWorstDelayKeepsTheSeatAndTheOrder) {
             link::Impairment::kMaxDelay + link::Impairment::kMaxJitter + 20ms);
   EXPECT_THAT(ann.take_news(), IsEmpty());
   EXPECT_EQ(me.path.dials, 1U);
+  me.path.cut();
+  room.run_for(20s);
+  EXPECT_FALSE(me.membership.failure());
+  EXPECT_THAT(ann.take_news(), testing::Each(testing::AnyOf(StartsWith("away"), StartsWith("back"))));
 }
 
 TEST(Advisor, TellsWhoseLinkIsSlow) {
@@ -154,7 +162,7 @@ TEST(Advisor, TellsWhoseLinkIsSlow) {
       relay.add(i == 7 ? own + 400ms : own);
       member.add(whole);
       advisor.judge_relay(relay);
-      advisor.judge_member(ipv4(10, 0, 0, 2), member, relay);
+      advisor.judge_member(ipv4(10, 0, 0, 2), member, 0, relay);
     }
     return advisor.hints();
   };

@@ -42,7 +42,7 @@ struct Source {
     }
   }
 
-  std::unique_ptr<FILE, decltype(&std::fclose)> file;
+  File file;
   std::string head;
 };
 
@@ -112,15 +112,7 @@ class Decoder {
 
   void read_hex(ByteView text) {
     for (const inspect::HexBlock& block : inspect::read_hex_dump(text)) {
-      const bool is_list = !block.has_offsets && std::ranges::all_of(block.lines, [](ByteView line) {
-        return blur::is_recognised(line) || unwrap(line).has_value();
-      });
-      Bytes whole;
-      for (size_t i = 0; i < block.lines.size(); ++i) {
-        if (is_list) show_pasted(block.first_line + i, block.lines[i]);
-        LittleWriter(whole).bytes(block.lines[i]);
-      }
-      if (!is_list) show_pasted(block.first_line, whole);
+      show_block(block);
       if (block.lacks_a_digit) output_ << "  a line of it has an odd number of digits\n";
     }
     if (shown_ == 0) throw Error("the file has no packets. Give a pcap or pcapng file, or a hex dump.");
@@ -134,6 +126,29 @@ class Decoder {
       if (auto udp = inspect::find_udp(framing, bytes)) return udp;
     }
     return std::nullopt;
+  }
+
+  static bool is_whole(ByteView bytes) {
+    const auto udp = unwrap(bytes);
+    return blur::is_recognised(bytes) || (udp && udp->data.size() == udp->size);
+  }
+
+  // Unless all its lines are one packet, those that are packets by themselves part the rest.
+  void show_block(const inspect::HexBlock& block) {
+    Bytes run;
+    for (const Bytes& line : block.lines) LittleWriter(run).bytes(line);
+    const bool is_list = std::ranges::all_of(block.lines, is_whole);
+    if (block.has_offsets || (!is_list && is_whole(run))) return show_pasted(block.first_line, run);
+    run.clear();
+    for (size_t i = 0, start = 0; i <= block.lines.size(); ++i) {
+      if (i < block.lines.size() && !is_whole(block.lines[i])) {
+        LittleWriter(run).bytes(block.lines[i]);
+        continue;
+      }
+      if (start < i) show_pasted(block.first_line + start, std::exchange(run, {}));
+      if (i < block.lines.size()) show_pasted(block.first_line + i, block.lines[i]);
+      start = i + 1;
+    }
   }
 
   void show_pasted(size_t line, ByteView bytes) {
@@ -158,8 +173,8 @@ class Decoder {
 
 }  // namespace
 
-void decode_blur_file(FILE* file, std::ostream& output) {
-  Source source{{file, std::fclose}};
+void decode_blur_file(File file, std::ostream& output) {
+  Source source{std::move(file)};
   source.read_head(4);
   if (is_capture(source.head)) return Decoder(output).read_capture(source);
   if (source.head.starts_with("\x1F\x8B") || source.head.starts_with("PK\3\4"))
@@ -180,10 +195,10 @@ int blur_decode(const Words& words) {
   if (!positional) return 0;
   if (positional->size() != 1) throw UsageError("give one file");
   const std::string& path = positional->front();
-  FILE* file = path == "/dev/stdin" ? fdopen(dup(STDIN_FILENO), "r") : std::fopen(path.c_str(), "r");
-  if (file == nullptr)
+  File file(path == "/dev/stdin" ? stdin : std::fopen(path.c_str(), "r"), std::fclose);
+  if (!file)
     throw Error("cannot read '" + printable(path) + "': " + std::strerror(errno) + ". Check its path.");
-  decode_blur_file(file, std::cout);
+  decode_blur_file(std::move(file), std::cout);
   return 0;
 }
 

@@ -74,7 +74,7 @@ BlurSockets::BlurSockets(Role role, bool verbose) {
   if (relan_WSAStartup(0x0202, &data) != 0) throw launch::Error(relan_error());
   sockets_ = {open_socket(), open_socket()};
   const auto [discovery, peer] = sockets_;
-  machine_.has_discovery_port = bind_to(discovery, blur::kDiscoveryPort);
+  machine_.has_discovery_port = role != Role::kOnlooker && bind_to(discovery, blur::kDiscoveryPort);
   if (!machine_.has_discovery_port && role == Role::kHost) {
     throw launch::Error(
         "another process holds UDP 50001, so nobody would find this game. Close it, or give each "

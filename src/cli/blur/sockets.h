@@ -11,7 +11,7 @@ class BlurSockets {
  public:
   enum class Role : uint8_t { kHost, kPlayer, kOnlooker };
 
-  // Only a host needs the discovery port. An onlooker leaves the peer ports to the game.
+  // Only a host needs the discovery port. An onlooker leaves all the ports to the game.
   BlurSockets(Role role, bool verbose);
   BlurSockets(const BlurSockets&) = delete;
   BlurSockets& operator=(const BlurSockets&) = delete;

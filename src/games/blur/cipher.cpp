@@ -61,7 +61,7 @@ Bytes Cipher::seal(Tag tag, ByteView packet, std::optional<Variants> chosen) {
 }
 
 std::optional<Variants> Cipher::find_signer(const Data& data) const {
-  for (uint8_t change = 0; change < (detects_ ? 4 : 1); ++change) {
+  for (int change = 0; change < (detects_ ? 4 : 1); ++change) {
     Variants tried = heard_;
     tried.key_without_secret = tried.key_without_secret != ((change & 1) != 0);
     tried.mac_with_size = tried.mac_with_size != ((change & 2) != 0);

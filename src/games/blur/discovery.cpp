@@ -122,7 +122,7 @@ std::optional<Unlisted> Browser::handle_datagram(Endpoint from, ByteView datagra
   const auto* reply = std::get_if<Reply>(&parsed);
   if (reply == nullptr) return std::nullopt;
   if (reply->nonce != request_.nonce) return Unlisted::kNonce;
-  if (std::ranges::any_of(listings_, [&](const Listing& one) { return one.reply.key.id == reply->key.id; }))
+  if (std::ranges::any_of(listings_, [&](const Listing& one) { return one.reply.is_same_game(*reply); }))
     return std::nullopt;
   if (now >= end_) return Unlisted::kLate;
   if (listings_.size() >= kMaxListed) return Unlisted::kListFull;

@@ -30,6 +30,11 @@ struct Reply {
   // In UTF-8, with nothing in it that a terminal would act on.
   [[nodiscard]] std::string shown_name() const;
 
+  // A session that a broken network has split has one key and two hosts.
+  [[nodiscard]] bool is_same_game(const Reply& other) const {
+    return key.id == other.key.id && address == other.address;
+  }
+
   uint32_t network_version = kNetworkVersion;
   Nonce nonce{};
   Block<4> at_14{};

@@ -11,6 +11,7 @@ void Doctor::handle_datagram(Socket socket, Endpoint from, ByteView datagram, Ti
 }
 
 void Doctor::handle_timeout(Time now) {
+  if (now >= next_search_) search(now);
   if (step_ == Step::kSearching && now >= due_) {
     judge_discovery();
     visit_next(now);
@@ -21,7 +22,8 @@ void Doctor::handle_timeout(Time now) {
 
 Time Doctor::next_deadline() const {
   const bool waits_for_router = step_ == Step::kMeshing || (step_ == Step::kConnecting && !visit_->outcome);
-  return std::min(waits_for_router ? kNever : due_, visit_ ? visit_->router.next_deadline() : kNever);
+  return std::min(
+      {waits_for_router ? kNever : due_, next_search_, visit_ ? visit_->router.next_deadline() : kNever});
 }
 
 // The reply's source is probed too, since the game would not think of that.
@@ -39,7 +41,13 @@ void Doctor::visit_next(Time now) {
   const auto send = [this](Endpoint to, ByteView datagram) { machine_.send(Socket::kPeer, to, datagram); };
   visit_.emplace(Visit{game, game.reply.address.id(),
                        Router({machine_.address, game.reply.key, machine_.entropy, send})});
-  visit_->router.connect(game.reply.address, now, {game.from.address, game.reply.address.local[0].port});
+  // If the game runs here it has the usual port, and so another identity than ours.
+  CommonAddress games = machine_.address;
+  games.local[0].port = kPeerPort;
+  const bool is_here = std::ranges::count(games.local, game.from.address, &Endpoint::address) > 0;
+  if (!is_here && games.id() == visit_->host) visit_->outcome = Kind::kOwnIdentity;
+  if (!visit_->outcome)
+    visit_->router.connect(game.reply.address, now, {game.from.address, game.reply.address.local[0].port});
 }
 
 void Doctor::settle(Time now) {
@@ -91,7 +99,12 @@ bool Doctor::judge_probes() {
   }
   if (is_reachable) return true;
   const std::string source = relan::to_string(visit.game.from.address);
-  if (!visit.answered.empty()) {
+  if (!visit.answered.empty() && !is_set(reply.address.local.back())) {
+    say("probe", true,
+        "the host answers at " + source +
+            ", and not at what it advertises. It is behind a NAT, as in a virtual machine or a container. "
+            "Bridge its adapter, or play under 'relan host' and 'relan join'.");
+  } else if (!visit.answered.empty()) {
     say("probe", true,
         "the host answers at " + source +
             ", which is not among the three addresses that it advertises. On the "
@@ -114,7 +127,7 @@ void Doctor::judge_connection(Time now) {
   const std::string what(describe(outcome));
   if (outcome == Kind::kOwnIdentity) {
     say("identity", true,
-        "both machines have " + relan::to_string(machine_.address.local[0]) +
+        "both machines have " + relan::to_string(visit_->game.reply.address.local[0]) +
             " as their first address, and so one identity. The game refuses that as a loopback association. "
             "Disable that adapter on one of them, or give it another address.");
   } else if (!judge_probes()) {
@@ -140,13 +153,20 @@ void Doctor::judge_connection(Time now) {
 
 void Doctor::ask(Time now) {
   Visit& visit = *visit_;
-  if (visit.questions == 2 * Variants::kCount) {
+  if (visit.questions < 2 * Variants::kCount) {
+    const auto number = static_cast<uint8_t>(visit.questions++ / 2);
+    visit.router.send(visit.host, Conduit::unreliable(Type::kWhoHosts),
+                      Variants::numbered(visit.late_answer ? 0 : number));
+    due_ = now + kQuestionInterval;
+  } else if (visit.late_answer) {
+    say("session", true,
+        "the host uses variants " + visit.heard->name() + ", and ignores Data from a peer that sends " +
+            Variants().name() + ". Run the same build on both machines.");
+    meet(*visit.late_answer, now);
+  } else {
     judge_silence();
-    return visit_next(now);
+    visit_next(now);
   }
-  const auto number = static_cast<uint8_t>(visit.questions++ / 2);
-  visit.router.send(visit.host, Conduit::unreliable(Type::kWhoHosts), Variants::numbered(number));
-  due_ = now + kQuestionInterval;
 }
 
 void Doctor::judge_silence() {
@@ -173,15 +193,21 @@ void Doctor::handle_packet(const Fragment& fragment, Time now) {
   const bool is_roster = step_ == Step::kAsking && static_cast<Type>(fragment.type) == Type::kRoster;
   const auto roster = is_roster ? Roster::parse(fragment.payload) : std::nullopt;
   if (!roster) return;
-  if (*visit.heard == Variants()) {
+  if (*visit.heard != Variants() && !visit.late_answer) {
+    // After a pause, in which what is on its way arrives.
+    visit.late_answer = roster;
+    visit.questions = 0;
+    due_ = now + kProbeTime;
+  } else if (visit.questions > 0) {
     say("session", false, "the host answers above DTLS");
-  } else {
-    say("session", true,
-        "the host uses variants " + visit.heard->name() + ", and ignores Data from a peer that sends " +
-            Variants().name() + ". Run the same build on both machines.");
+    meet(*roster, now);
   }
+}
+
+void Doctor::meet(const Roster& roster, Time now) {
+  Visit& visit = *visit_;
   step_ = Step::kMeshing;
-  for (const Player& player : roster->players) {
+  for (const Player& player : roster.players) {
     if (player.id == visit.host) continue;
     visit.unmet.emplace(player.id, player);
     visit.router.connect(player.address, now);

@@ -12,6 +12,7 @@ namespace relan::blur {
 // player's place.
 class Doctor final : public Agent {
  public:
+  static constexpr Duration kSearchInterval = std::chrono::milliseconds(450);
   // For replies that come too late to be listed.
   static constexpr Duration kOvertime = std::chrono::seconds(1);
   // For the answers of a host's other addresses.
@@ -49,11 +50,14 @@ class Doctor final : public Agent {
     std::optional<Kind> outcome;  // of the handshake
     uint8_t questions = 0;
     std::optional<Variants> heard;
+    // That came only once we had tried other variants. The usual ones are then tried again.
+    std::optional<Roster> late_answer;
     std::map<PeerId, Player> unmet;
     bool is_mesh_whole = true;
   };
 
   // doctor_discovery.cpp
+  void search(Time now);
   void handle_reply(Endpoint from, ByteView datagram, Time now);
   void judge_discovery();
   void judge_game(const Browser::Listing& game, size_t found_by);
@@ -68,12 +72,14 @@ class Doctor final : public Agent {
   void ask(Time now);
   void judge_silence();
   void handle_packet(const Fragment& fragment, Time now);
+  void meet(const Roster& roster, Time now);
 
   const Machine& machine_;
   std::optional<Ipv4> host_;
   Report report_;
   Step step_ = Step::kSearching;
   Time due_;
+  Time next_search_;
   bool found_fault_ = false;
   std::vector<Browser> searches_;  // as the game's; for full games too; and the same of `host_` alone
   std::map<Unlisted, Endpoint> unlisted_;

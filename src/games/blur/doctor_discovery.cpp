@@ -25,10 +25,17 @@ Doctor::Doctor(const Machine& machine, std::optional<Ipv4> host, Report report, 
         "itself, close it.");
   }
   for (const SearchKind kind : {kAsTheGame, kAlsoFull, kDirect}) {
-    if (kind == kDirect && !host) break;
-    const Browser& search = searches_.emplace_back(machine.entropy, kind == kAsTheGame ? 1 : 0, now);
-    machine.send(Socket::kDiscovery, {kind == kDirect ? *host : kLimitedBroadcast, kDiscoveryPort},
-                 encode(search.request()));
+    if (kind != kDirect || host) searches_.emplace_back(machine.entropy, kind == kAsTheGame ? 1 : 0, now);
+  }
+  search(now);
+}
+
+// More than once, since one request that is not answered proves little.
+void Doctor::search(Time now) {
+  next_search_ = now + 2 * kSearchInterval <= searches_.front().end() ? now + kSearchInterval : kNever;
+  for (size_t kind = 0; kind < searches_.size(); ++kind) {
+    machine_.send(Socket::kDiscovery, {kind == kDirect ? *host_ : kLimitedBroadcast, kDiscoveryPort},
+                  encode(searches_[kind].request()));
   }
 }
 
@@ -52,16 +59,16 @@ void Doctor::judge_discovery() {
         "a reply from " + relan::to_string(from) + " would not be listed: " + std::string(describe(why)) +
             ". " + std::string(remedy(why)) + ".");
   }
-  std::set<SessionKey::Id> seen;
   for (size_t kind = 0; kind < searches_.size(); ++kind) {
     for (const Browser::Listing& game : searches_[kind].listings()) {
       const auto is_asked_for = [&](Endpoint endpoint) { return endpoint.address == host_; };
       const bool is_wanted = !host_ || kind == kDirect || is_asked_for(game.from) ||
                              std::ranges::any_of(game.reply.address.endpoints(), is_asked_for);
-      if (is_wanted && seen.insert(game.reply.key.id).second) judge_game(game, kind);
+      const auto is_it = [&](const Browser::Listing& seen) { return seen.reply.is_same_game(game.reply); };
+      if (is_wanted && std::ranges::none_of(games_, is_it)) judge_game(game, kind);
     }
   }
-  if (!seen.empty() || !unlisted_.empty()) return;
+  if (!games_.empty() || !unlisted_.empty()) return;
   say("discovery", true,
       host_
           ? relan::to_string(*host_) +

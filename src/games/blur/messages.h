@@ -15,13 +15,14 @@ enum class Type : uint8_t {
   kRoster = 0x05,     // a Roster
   kHeartbeat = 0x0A,  // Dropped
   kMigration = 0x0B,  // a Roster, from whoever takes over
-  kWhoHosts = 0x0C,   // a host answers a player with kMigration, and a stranger with kRoster
-  kProgress = 0x0D,   // a Progress, to the host
   kRaceSetup = 0x10,
   kCar = 0x17,
   kLobby = 0x1C,
   kRaceStart = 0x1E,  // a Stage
   kRaceFlow = 0x1F,   // a Stage
+  // The game has no such types, so it cannot take the doctor's question for something else.
+  kWhoHosts = 0x40,  // a host answers a player with kMigration, and a stranger with kRoster
+  kProgress = 0x41,  // a Progress, to the host
 };
 
 inline constexpr uint8_t kMessagesVersion = 1;

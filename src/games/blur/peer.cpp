@@ -129,6 +129,8 @@ void Peer::handle_established(PeerId id, Time now) {
     std::erase_if(roster_.players, [&](const Player& player) { return player.id == id; });
     contacts_.erase(id);
     tell_all(Type::kRoster, roster_.encode(), now);
+    // Nobody is left to follow, and one wants to join.
+    is_taking_over_ = is_taking_over_ && roster_.players.size() > 1;
   }
   Contact& contact = contacts_.try_emplace(id, Contact{.heard = now}).first->second;
   contact.conduit.emplace([this, id](ByteView packet) { router_.send(id, packet); }, drops());

@@ -43,8 +43,11 @@ bool Peer::handle_roster(PeerId from, ByteView body, bool is_migration, Time now
   if (!next || next->find(from) == nullptr) return false;
   const Player* claimant = roster_.find(from);
   const Player* present = host_ ? roster_.find(*host_) : nullptr;
-  const bool takes_over =
-      is_migration && claimant != nullptr && (present == nullptr || claimant->slot < present->slot);
+  // One who alone has lost a host that we still hear deposes nobody.
+  const bool is_contested = present != nullptr && (next->find(*host_) != nullptr || is_host() ||
+                                                   now >= contacts_.at(*host_).heard + kHostsPatience);
+  const bool takes_over = is_migration && claimant != nullptr &&
+                          (present == nullptr || (is_contested && claimant->slot < present->slot));
   // The claimant may have passed over our own claim, while it still had a host.
   if (is_host() && is_migration && claimant != nullptr && !takes_over)
     tell(from, Type::kMigration, roster_.encode(), now);
@@ -98,7 +101,11 @@ bool Peer::handle_progress(PeerId from, ByteView body, Time now) {
   const auto player = std::ranges::find(roster_.players, from, &Player::id);
   if (!told || !is_host() || player == roster_.players.end()) return told.has_value();
   contacts_.at(from).progress = *told;
-  if (std::exchange(is_taking_over_, false)) machine_.log(Level::kNews, "now the host");
+  if (std::exchange(is_taking_over_, false)) {
+    machine_.log(Level::kNews, "now the host");
+    if (!machine_.has_discovery_port)
+      machine_.log(Level::kFailure, "no search will find this game, since another process had UDP 50001");
+  }
   if (*told != Progress::kConnecting && !std::exchange(player->is_meshed, true)) {
     machine_.log(Level::kNews, name_of(from) + " has joined: " + std::to_string(roster_.players.size()) +
                                    "/" + std::to_string(roster_.stage.max_players));

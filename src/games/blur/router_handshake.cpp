@@ -43,19 +43,21 @@ bool Router::is_our_cookie(Endpoint from, const CookieEcho& echo, Time now) cons
 std::optional<Drop> Router::find_objection(Endpoint from, const CookieEcho& echo, Time now) {
   const PeerId id = echo.address.id();
   if (id == own_id_) return Drop::kOwnIdentity;
-  if (const Association* here = at(from)) {
+  const Association* here = at(from);
+  if (here != nullptr) {
     const bool crosses_ours = here->state != State::kEstablished && echo.cookie.responder == here->own_tag;
     const bool restarts = echo.cookie.ties == std::array{here->own_tag, here->peer_tag} &&
                           echo.cookie.responder != here->own_tag;
     if (!crosses_ours && !restarts) return Drop::kUnexpected;
-  } else if (const auto other = associations_.find(id); other != associations_.end()) {
+  }
+  if (const auto other = associations_.find(id); other != associations_.end() && &other->second != here) {
     const Association& elsewhere = other->second;
     if (elsewhere.state == State::kEstablished && now < elsewhere.due - kReceiveTimeout + kInUse)
       return Drop::kIdentityTaken;
     // Two handshakes have crossed on different ways. The lower id's goes on.
     if (elsewhere.state != State::kProbing && elsewhere.state != State::kEstablished && id > own_id_)
       return Drop::kUnexpected;
-  } else if (associations_.size() >= kMaxAssociations) {
+  } else if (here == nullptr && associations_.size() >= kMaxAssociations) {
     return Drop::kTooManyPeers;
   }
   return is_on_curve(echo.key) ? std::nullopt : std::optional(Drop::kBadKey);

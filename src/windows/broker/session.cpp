@@ -212,8 +212,6 @@ void Session::leave() {
       return 0;
     });
   });
-  const api::Locked locked;
-  recorder_.finish();
 }
 
 }  // namespace relan::launch

@@ -18,6 +18,12 @@ def invite_of(host):
     return shlex.split(host.says(r"(?m)^\s*relan join .*\n")[0])[2]
 
 
+def hints_of(*relans):
+    """But for those about slow links, which a busy machine has."""
+    lines = [line for relan in relans for line in relan.stderr.splitlines()]
+    return [line for line in lines if "relan: hint:" in line and "the slow part" not in line]
+
+
 class Puppet:
     """The test's end of rig/puppet.py. Start `command` somehow, then attach()."""
 
