@@ -73,7 +73,7 @@ def compare_captures(url: str, rounds: int) -> None:
     """A named pipe that nobody opens is a file that has stalled."""
     with tempfile.TemporaryDirectory() as folder:
         os.mkfifo(f"{folder}/stalled")
-        choices = [[], ["--pcap", f"{folder}/file"], ["--pcap", f"{folder}/stalled"]]
+        choices: list[list[str]] = [[], ["--pcap", f"{folder}/file"], ["--pcap", f"{folder}/stalled"]]
         times = [
             [measure_lan(url, "echo", "ping", [], options) for options in choices] for _ in range(rounds)
         ]

@@ -20,7 +20,10 @@ def room(request, machine):
 
 @pytest.fixture
 def peer(machine, room, alice):
-    return machine.keep(StockPeer(room.url))
+    stock_peer = machine.keep(StockPeer(room.url))
+    # Its WELCOME can come before alice has its JOIN, and until then nobody has its address.
+    alice.relan.says(rf"\({re.escape(stock_peer.address)}\) joined")
+    return stock_peer
 
 
 def test_two_members_have_the_whole_lan_and_each_others_names(alice, bob):
