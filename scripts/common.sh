@@ -25,7 +25,10 @@ listed_packages() {
 }
 
 install_packages() {
-  [[ $* != *:i386* ]] || as_root dpkg --add-architecture i386
+  local architecture
+  for architecture in arm64 i386; do
+    [[ $* != *:$architecture* ]] || as_root dpkg --add-architecture "$architecture"
+  done
   as_root apt-get update -qq || say "Could not update every package list; trying with what there is."
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq -y --no-install-recommends --no-remove -o DPkg::Lock::Timeout=300 "$@"

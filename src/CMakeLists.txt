@@ -110,19 +110,29 @@ relan_layer(blur CORE IN games/blur
   SOURCES cipher.cpp conduit.cpp crypto.cpp discovery.cpp dissector.cpp doctor.cpp doctor_discovery.cpp packets.cpp
           peer.cpp peer_race.cpp peer_roster.cpp router.cpp router_handshake.cpp
   USES relan_wire OpenSSL::Crypto ${TOMCRYPT_LIBRARY})
+relan_layer(babo CORE IN games/babo
+  SOURCES arithmetic.cpp client.cpp console.cpp console_reports.cpp damage.cpp flags.cpp flight.cpp frame.cpp input.cpp joining.cpp
+          life.cpp liveness.cpp map.cpp master.cpp match.cpp movement.cpp net.cpp projectiles.cpp robot.cpp
+          secondaries.cpp shots.cpp talk.cpp
+          teams.cpp variables.cpp votes.cpp walls.cpp
+  USES relan_wire OpenSSL::Crypto)
+# Its results must be the same to the last bit on every processor, and some of its arithmetic is in headers.
+target_compile_options(relan_babo PUBLIC -ffp-contract=off -fno-fast-math)
 relan_layer(linux IN os SOURCES epoll.cpp send_batch.cpp USES relan_os ${URING_LIBRARY})
 relan_layer(service
   SOURCES ${relan_service_sources} log.cpp
   USES relan_linux relan_native_link Boost::headers fmt::fmt spdlog::spdlog)
+relan_layer(babo_service IN service/babo SOURCES game.cpp host.cpp line.cpp reporter.cpp USES relan_babo relan_service)
 relan_layer(launch
   SOURCES adapter.cpp channel.cpp game.cpp hosts.cpp internet.cpp job.cpp keeper.cpp messages.cpp netlink.cpp
           network.cpp packet.cpp private_files.cpp processes.cpp pump.cpp recorder.cpp session.cpp
           status_report.cpp status_socket.cpp tap.cpp tcp_bridge.cpp tell.cpp user_namespace.cpp wine.cpp
   USES relan_impairment relan_inspect relan_linux relan_native_link Boost::json ${SLIRP_LIBRARY})
 relan_layer(cli
-  SOURCES ${relan_cli_sources} blur/decode.cpp blur/look.cpp blur/play.cpp blur/sockets.cpp machine.cpp serve.cpp
+  SOURCES ${relan_cli_sources} babo/bots.cpp babo/hosting.cpp babo/replay.cpp babo/shelf.cpp babo/trace.cpp
+          blur/decode.cpp blur/look.cpp blur/play.cpp blur/sockets.cpp machine.cpp serve.cpp
           serve_options.cpp status.cpp
-  USES relan_api relan_blur relan_launch relan_service CLI11::CLI11 ${PCAP_LIBRARY})
+  USES relan_api relan_babo_service relan_blur relan_launch relan_service CLI11::CLI11 ${PCAP_LIBRARY})
 
 set(RELAN_ARENA_WASM ${PROJECT_SOURCE_DIR}/build/wasm/arena.wasm CACHE FILEPATH "The game to serve at /play")
 set(play)
@@ -140,6 +150,11 @@ else()
 endif()
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 relan_embed(relan_cli play_pages ${play})
+set(maps)
+foreach(name T-Hall T-Flags T-Maze T-NoSpawn T-Old T-Pit T-Replay)
+  list(APPEND maps page:${name} ${CMAKE_CURRENT_SOURCE_DIR}/games/babo/maps/${name}.bvm)
+endforeach()
+relan_embed(relan_cli babo_maps ${maps})
 
 add_executable(relan cli/main.cpp)
 target_compile_definitions(relan_cli PRIVATE RELAN_VERSION="${PROJECT_VERSION}")

@@ -10,6 +10,7 @@ target_include_directories(relan_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
 target_link_libraries(relan_test_support PUBLIC relan_blur relan_lan relan_netcode relan_service relan_session relan_sim)
 
 add_executable(relan_unit_tests
+  unit/babo_test.cpp
   unit/blur_session_test.cpp
   unit/blur_transport_test.cpp
   unit/bulk_window_test.cpp
@@ -53,6 +54,10 @@ target_link_libraries(relan_api_tests PRIVATE relan_api relan_test_support GTest
 target_compile_options(relan_api_tests PRIVATE -O0)
 add_test(NAME api COMMAND relan_api_tests --gtest_brief=1)
 
+# For scripts/check-babo.
+add_executable(babo_reference EXCLUDE_FROM_ALL babo/reference.cpp)
+target_link_libraries(babo_reference PRIVATE relan_cli relan_test_support)
+
 if(RELAN_FUZZ)
   add_library(relan_libfuzzer OBJECT fuzz/libfuzzer.cpp)
   target_link_libraries(relan_libfuzzer PUBLIC relan_test_support)
@@ -72,6 +77,8 @@ function(relan_fuzz_target name)
 endfunction()
 
 relan_fuzz_target(adapter_frame relan_launch)
+relan_fuzz_target(babo_files relan_cli)
+relan_fuzz_target(babo_messages relan_cli)
 relan_fuzz_target(blur_datagram)
 relan_fuzz_target(blur_file relan_cli)
 relan_fuzz_target(blur_session)

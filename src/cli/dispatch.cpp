@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "cli/babo/commands.h"
 #include "cli/blur/commands.h"
 #include "cli/commands.h"
 #include "launch/error.h"
@@ -26,6 +27,9 @@ constexpr std::array kCommands = std::to_array<Command>({
 #else
     {"serve", serve},
     {"status", status},
+    {"babo serve", babo_serve},
+    {"babo bots", babo_bots},
+    {"babo replay", babo_replay},
     {"blur scan", blur_scan},
     {"blur host", blur_host},
     {"blur join", blur_join},
@@ -40,6 +44,9 @@ constexpr std::string_view kOwnHelp;
 constexpr std::string_view kOwnHelp =
     R"(  relan status                          Show who is in your room, and how their links are
   relan serve [ADDR:PORT]               Run a relay for any number of rooms
+  relan babo serve [--maps DIR]         Run a Babo Violent game and a master, beside a relay
+  relan babo bots URL [--count N]       Play in such a game with bots
+  relan babo replay                     Play a recorded trace on its rules
   relan blur scan                       List the Blur games on the LAN
   relan blur doctor                     Say why one cannot be found or joined
   relan blur host | join                Race as a peer with no game
@@ -86,11 +93,12 @@ int dispatch([[maybe_unused]] std::string_view program, const Words& words) {
   if (program.substr(program.rfind('/') + 1) == "gasm-relay")
     return run({{}, gasm_relay}, "gasm-relay", words);
 #endif
-  // "relan blur", alone or with --help, is as "relan".
-  const bool is_of_two = !words.empty() && words.front() == "blur" && !kOwnHelp.empty();
+  // A game's name, alone or with --help, is as "relan".
+  const bool is_of_two =
+      !words.empty() && (words.front() == "blur" || words.front() == "babo") && !kOwnHelp.empty();
   const Words rest(words.begin() + (is_of_two ? 1 : 0), words.end());
   const std::string last = rest.empty() ? "" : rest.front();
-  const std::string name = is_of_two ? "blur " + last : last;
+  const std::string name = is_of_two ? words.front() + " " + last : last;
   for (const Command& command : kCommands) {
     if (name == command.name) return run(command, "relan " + name, Words(rest.begin() + 1, rest.end()));
   }

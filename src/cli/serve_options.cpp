@@ -123,10 +123,20 @@ void refuse_attached_values(const Words& words) {
   }
 }
 
+std::string usage_of(Dialect dialect) {
+  constexpr std::array kCalls{"relan serve", "relan babo serve", "gasm-relay"};
+  return std::string(kCalls[static_cast<size_t>(dialect)]) + " [ADDR:PORT] [OPTIONS]";
+}
+
+std::string description_of(Dialect dialect) {
+  return std::string(dialect == Dialect::kBabo ? "Runs a Babo Violent game and a master, beside" : "Runs") +
+         " a relay for any number of rooms (default: 0.0.0.0:9000; port 0 picks a free one).";
+}
+
 }  // namespace
 
 std::optional<ServeOptions> parse_serve_options(const Words& words, Dialect dialect) {
-  const bool is_relan = dialect == Dialect::kRelan;
+  const bool is_relan = dialect != Dialect::kGasmRelay;
   ServeOptions options;
   service::ServerOptions& server = options.server;
   if (!is_relan)
@@ -136,9 +146,8 @@ std::optional<ServeOptions> parse_serve_options(const Words& words, Dialect dial
               .max_handshakes = 128,
               .reserves_paths = false};
 
-  Arguments arguments(
-      std::string(is_relan ? "relan serve" : "gasm-relay") + " [ADDR:PORT] [OPTIONS]",
-      "Runs a relay for any number of rooms (default: 0.0.0.0:9000; port 0 picks a free one).");
+  options.babo.is_asked_for = dialect == Dialect::kBabo;
+  Arguments arguments(usage_of(dialect), description_of(dialect));
   std::optional<std::string> chain;
   std::optional<std::string> key;
   Words origins;
@@ -152,6 +161,7 @@ std::optional<ServeOptions> parse_serve_options(const Words& words, Dialect dial
                       "The only web origins that may connect, with commas between");
     arguments.flag("--trust-proxy", server.trust_proxy, "Take the client's address from X-Forwarded-For");
     arguments.flag("--no-io-uring", plain_sends, "Make a system call for each send");
+    options.babo.declare(arguments);
   }
   std::list<Limit> limits = limits_of(server, dialect);
   for (Limit& limit : limits) limit.declare(arguments);
@@ -167,6 +177,8 @@ std::optional<ServeOptions> parse_serve_options(const Words& words, Dialect dial
   if (is_relan) server.token = choose_token(server.token);
   if (!origins.empty()) server.origins = parse_origins(origins);
   if (chain.has_value() != key.has_value()) throw UsageError("--tls-cert and --tls-key go together");
+  if (!options.babo.has_anything() && (options.babo.maps || !options.babo.commands.empty()))
+    throw UsageError("--maps and --command are for games. Add --babo SCRIPT, or run 'relan babo serve'");
   if (chain && key) options.tls_files = {*chain, *key};
   server.address = parse_listen_address(addresses->empty() ? kDefaultListenAddress : addresses->back());
   return options;

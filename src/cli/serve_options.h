@@ -2,11 +2,12 @@
 #pragma once
 
 #include "cli/arguments.h"
+#include "cli/babo/hosting.h"
 #include "service/options.h"
 
 namespace relan::cli {
 
-enum class Dialect : uint8_t { kRelan, kGasmRelay };
+enum class Dialect : uint8_t { kRelan, kBabo, kGasmRelay };
 
 struct ServeOptions {
   struct TlsFiles {
@@ -16,6 +17,7 @@ struct ServeOptions {
 
   service::ServerOptions server;
   std::optional<TlsFiles> tls_files;
+  BaboOptions babo;
 };
 
 // Gives nothing if help was printed.

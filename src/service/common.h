@@ -5,6 +5,7 @@
 
 #include "link/transport.h"
 #include "service/address_book.h"
+#include "service/http.h"
 #include "service/options.h"
 
 namespace relan::service {
@@ -48,5 +49,15 @@ struct Arrival {
   std::string response;  // that accepts it
   Bytes input;           // that followed the request
 };
+
+// Counts one that resumes no seat, and gives why it may not come in.
+inline std::optional<Refusal> refuse_newcomer(Common& common, const Arrival& arrival, Time now) {
+  if (!common.addresses.count(arrival.client, now)) {
+    return Refusal{429, "Too Many Requests", "your address has connected too often in the last minute",
+                   Drop::kTooManyConnects};
+  }
+  if (!arrival.only_to_resume) return std::nullopt;
+  return Refusal{503, "Service Unavailable", "it has too many clients", Drop::kTooManyClients};
+}
 
 }  // namespace relan::service

@@ -33,13 +33,15 @@ struct Gate::Caller {
   bool finished = false;  // we have sent everything, and read only to let the client hear it
 };
 
-Gate::Gate(os::EventLoop& loop, Common& common, Handler handler)
+Gate::Gate(os::EventLoop& loop, Common& common, const os::SocketAddress& address, Handler handler,
+           std::string only_path)
     : loop_(loop),
       common_(common),
       handler_(std::move(handler)),
-      tls_(common.options.tls),
+      only_path_(std::move(only_path)),
+      tls_(only_path_.empty() ? common.options.tls : std::nullopt),
       buffer_(kReadSize),
-      listener_(loop, common.options.address, drops_,
+      listener_(loop, address, drops_,
                 [this](os::Fd socket, const os::SocketAddress& peer) { admit(std::move(socket), peer); }) {}
 
 Gate::~Gate() = default;
@@ -125,12 +127,14 @@ bool Gate::read_request(Caller& caller, ByteView input) {
     if (caller.request.size() == options.max_header) refuse(caller, kTooLarge);
     return true;
   }
-  const auto parsed = parse_head(std::string_view(caller.request).substr(0, size));
+  auto parsed = parse_head(std::string_view(caller.request).substr(0, size));
   if (const auto* plain = std::get_if<PlainRequest>(&parsed)) {
     serve(caller, *plain);
     return true;
   }
-  const auto* upgrade = std::get_if<UpgradeRequest>(&parsed);
+  auto* upgrade = std::get_if<UpgradeRequest>(&parsed);
+  // No proxy stands before such a port, so the header would be the client's own.
+  if (upgrade != nullptr && !only_path_.empty()) *upgrade = {only_path_, upgrade->key, upgrade->origin};
   auto verdict = upgrade != nullptr ? judge(*upgrade, options) : std::get<Refusal>(parsed);
   Arrival& arrival = caller.arrival;
   if (upgrade != nullptr && options.trust_proxy) {

@@ -17,8 +17,10 @@ class Gate {
   static constexpr size_t kSparePerHold = 5;
   static constexpr size_t kMaxSpare = 1024;
 
-  // Throws std::system_error if the address cannot be bound.
-  Gate(os::EventLoop& loop, Common& common, Handler handler);
+  // Throws std::system_error if the address cannot be bound. With `only_path`, every WebSocket leads there,
+  // and there is no TLS.
+  Gate(os::EventLoop& loop, Common& common, const os::SocketAddress& address, Handler handler,
+       std::string only_path = {});
   Gate(const Gate&) = delete;
   Gate& operator=(const Gate&) = delete;
   ~Gate();
@@ -50,6 +52,7 @@ class Gate {
   os::EventLoop& loop_;
   Common& common_;
   Handler handler_;
+  std::string only_path_;
   std::optional<link::TlsContext> tls_;
   Drops drops_;
   std::list<Caller> callers_;    // oldest first, so also by deadline

@@ -7,6 +7,8 @@
 
 namespace relan::service {
 
+class Service;
+
 struct ServerOptions {
   os::SocketAddress address;
   std::optional<link::TlsContext> tls;
@@ -30,6 +32,7 @@ struct ServerOptions {
   bool reserves_paths = true;
   std::optional<std::span<const Page>> pages;
 
+  Service* service = nullptr;      // the server does not own it
   room::Relay::Observer observer;  // called on each shard's thread
 };
 

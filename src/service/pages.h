@@ -24,6 +24,8 @@ struct Answer {
 
 // The game at /play, as cmake/Embed.cmake has written it. A build without the game's wasm has none.
 std::span<const Page> play_pages();
+// Likewise, with a map's name for a path.
+std::span<const Page> babo_maps();
 
 std::variant<Answer, Refusal> answer(const PlainRequest& request, const ServerOptions& options);
 

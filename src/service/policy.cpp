@@ -4,6 +4,7 @@
 
 #include "link/room_key.h"
 #include "link/url.h"
+#include "service/service.h"
 #include "wire/text.h"
 
 namespace relan::service {
@@ -30,6 +31,7 @@ std::variant<room::Request, Refusal> judge(const UpgradeRequest& upgrade, const 
   }
   room::Request request = room::parse_request(upgrade.target);
   if (request.room.size() > options.max_room_name) return kLongName;
+  if (options.service != nullptr && options.service->serves(request.room)) return request;
   if (options.reserves_paths && room::is_reserved(request.room)) return kReserved;
   if (options.only_room && request.room != *options.only_room) return kOtherRoom;
   if (options.token) {

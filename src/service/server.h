@@ -28,6 +28,10 @@ class Server {
 
   void set_tls(link::TlsContext tls) { gate_.set_tls(std::move(tls)); }
 
+  // Listens on another port, which leads to that path of the options' service. It gives the port, as 0 picks
+  // one, or throws std::system_error.
+  uint16_t open_door(uint16_t port, std::string path);
+
   // Stops listening and says goodbye to everyone. Go on running until idle().
   void shut_down();
   [[nodiscard]] bool idle() const { return common_.connections == 0; }
@@ -45,6 +49,8 @@ class Server {
   std::optional<Shard> own_shard_;
   std::vector<std::unique_ptr<Worker>> workers_;
   Gate gate_;
+  std::list<Gate> doors_;
+  Drops drops_;  // of those for the service
   bool shutting_down_ = false;
 };
 

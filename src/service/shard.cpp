@@ -7,9 +7,6 @@ namespace {
 
 constexpr size_t kReadSize = 128 * kKiB;
 
-constexpr Refusal kTooFast{429, "Too Many Requests",
-                           "your address has connected too often in the last minute", Drop::kTooManyConnects};
-constexpr Refusal kFull{503, "Service Unavailable", "it has too many clients", Drop::kTooManyClients};
 constexpr Refusal kNoRooms{503, "Service Unavailable", "it has too many rooms", Drop::kTooManyRooms};
 
 room::RelayLimits share_of(const ServerOptions& options) {
@@ -70,8 +67,7 @@ void Shard::adopt(Arrival arrival) {
 
 std::optional<Refusal> Shard::admit(const Arrival& arrival) {
   if (relay_.waive_dial(arrival.request, loop_.now())) return std::nullopt;
-  if (!common_.addresses.count(arrival.client, loop_.now())) return kTooFast;
-  if (arrival.only_to_resume) return kFull;
+  if (const auto refusal = refuse_newcomer(common_, arrival, loop_.now())) return refusal;
   if (relay_.has_room(arrival.request.room)) return std::nullopt;
   // The room is claimed in the same step as the check, since other shards make rooms too.
   publish_counts();

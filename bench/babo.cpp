@@ -1,0 +1,44 @@
+// One frame of a Babo Violent game of 32 robots, with no I/O: its packets go into a buffer. The robots' own
+// time is left out. The yardstick puts the same packets into such a buffer.
+#include <cstdio>
+
+#include "cli/babo/shelf.h"
+#include "games/babo/loopback.h"
+
+namespace {
+
+using namespace relan;
+using Clock = std::chrono::steady_clock;
+
+constexpr int kWarmUp = 900;
+constexpr int kFrames = 9000;
+
+double microseconds_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
+}
+
+}  // namespace
+
+int main() {
+  babo::Loopback game({cli::own_shelf(), [] { return 1U; }});
+  babo::Loopback yardstick({});
+  run_script(game.world, "set sv_maxPlayer 32\nset sv_scoreLimit 0\ndedicate T-Hall");
+  for (int i = 0; i < babo::kSlots; ++i) game.add({"bot"});
+  double ours = 0;
+  double copying = 0;
+  for (int frame = -kWarmUp; frame < kFrames; ++frame, game.run_robots()) {
+    if (frame == 0) ours = copying = 0;
+    Clock::time_point start = Clock::now();
+    run_frame(game.world);
+    ours += microseconds_since(start);
+    yardstick.sent.clear();
+    start = Clock::now();
+    for (LittleReader reader(game.sent); reader.remaining() > 0;) {
+      const babo::Connection to = reader.u32();
+      yardstick.send(to, {static_cast<babo::Id>(reader.u16()), 0, reader.bytes(reader.u8())});
+    }
+    copying += microseconds_since(start);
+  }
+  std::printf("%f %f %zu %d\n", ours / kFrames, copying / kFrames, game.robots.size(),
+              game.world.scores[0] + game.world.scores[1]);
+}

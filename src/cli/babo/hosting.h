@@ -1,0 +1,57 @@
+// The Babo Violent side of "relan serve" and "relan babo serve".
+#pragma once
+
+#include "cli/arguments.h"
+#include "os/spool.h"
+#include "service/babo/host.h"
+#include "service/log.h"
+#include "service/server.h"
+
+namespace relan::cli {
+
+struct BaboOptions {
+  void declare(Arguments& arguments);
+  [[nodiscard]] bool has_anything() const { return is_asked_for || !scripts.empty() || takes_rows; }
+
+  bool is_asked_for = false;  // by the command's name
+  Words scripts;              // one for each game
+  Words commands;             // for all games
+  std::optional<std::string> maps;
+  std::optional<std::string> port;
+  std::optional<std::string> master_port;
+  std::optional<std::string> other_master;
+  std::optional<std::string> netlog;
+  std::optional<std::string> seed;
+  bool takes_rows = false;
+};
+
+// Failures throw. Destroy it before the server that its host is given to.
+class BaboHosting {
+ public:
+  BaboHosting(os::EventLoop& loop, const BaboOptions& options, service::Log& log);
+
+  // Starts the games, and opens their ports and the master's. A game that fails leaves the others running.
+  void start(service::Server& server);
+  // The console: each line of standard input is a command, for all games or after "@ID" for one.
+  void read_console();
+
+  std::optional<service::BaboHost> host;
+
+ private:
+  void add_game(const std::string& id, const std::string& script, std::optional<uint16_t> port,
+                service::Server& server);
+  babo::Surroundings surroundings_for(const std::string& id);
+  service::BaboGame::Tap make_tap();
+  void run_line(std::string_view line);
+
+  os::EventLoop& loop_;
+  const BaboOptions& options_;
+  service::Log& log_;
+  babo::Shelf maps_;
+  std::optional<uint32_t> seed_;
+  std::optional<os::Spool> netlog_;
+  os::Watch console_;
+  std::string typed_;
+};
+
+}  // namespace relan::cli

@@ -1,0 +1,77 @@
+// The game's arithmetic. Clients recompute from our results, so each is float32, in the original's order,
+// with no fused multiply-add: see this layer's flags.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+namespace relan::babo {
+
+inline constexpr float kDt = 1.0F / 30;
+
+struct Vec {
+  float& operator[](size_t axis) { return axis == 0 ? x : axis == 1 ? y : z; }
+  float operator[](size_t axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
+
+  friend Vec operator+(Vec a, Vec b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+  friend Vec operator-(Vec a, Vec b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
+  friend Vec operator*(Vec v, float k) { return {v.x * k, v.y * k, v.z * k}; }
+  friend Vec operator/(Vec v, float k) { return {v.x / k, v.y / k, v.z / k}; }
+  friend bool operator==(Vec, Vec) = default;
+
+  float x = 0;
+  float y = 0;
+  float z = 0;
+};
+
+inline constexpr Vec kUp{0, 0, 1};
+
+inline float dot(Vec a, Vec b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+inline Vec cross(Vec a, Vec b) {
+  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+inline float length(Vec v) { return std::sqrt(dot(v, v)); }
+inline float squared_distance(Vec a, Vec b) { return dot(a - b, a - b); }
+inline Vec at_height(Vec v, float z) { return {v.x, v.y, z}; }
+
+inline Vec unit(Vec v) {
+  const float size = length(v);
+  return size == 0 ? v : v * (1 / size);
+}
+
+inline Vec mirror(Vec v, Vec normal) { return v - normal * dot(v, normal) / length(normal) * 2; }
+
+inline Vec bezier(Vec a, Vec b, Vec c, Vec d, float t) {
+  const float u = 1 - t;
+  return a * (u * u * u) + b * 3 * t * (u * u) + c * 3 * (t * t) * u + d * (t * t * t);
+}
+
+// As x86 does it, on any processor.
+inline int32_t truncated(float value) {
+  return value > -0x1p31F && value < 0x1p31F ? static_cast<int32_t>(value) : INT32_MIN;
+}
+
+// Each gives the bits that musl's gives, which is the client's library. The first two take up to 9 pi / 4,
+// either way.
+float sine(float radians);
+float cosine(float radians);
+float arc_tangent(float value);
+
+// By up to 400 degrees. The axis is not normalised.
+Vec rotate(Vec point, float degrees, Vec axis);
+
+// Whether the segment comes within `radius` of `centre`. If so it is cut at its nearest point.
+bool touch(Vec start, Vec& end, Vec centre, float radius);
+
+// Microsoft's rand(), and the engine's ways to draw from it.
+struct Random {
+  int next() { return static_cast<int>((state = state * 214013 + 2531011) >> 16 & 0x7FFF); }
+  // The upper end is left out.
+  int whole(int one, int other);
+  float real(float one, float other);
+  Vec vector(Vec one, Vec other);
+
+  uint32_t state = 0;
+};
+
+}  // namespace relan::babo

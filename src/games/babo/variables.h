@@ -1,0 +1,119 @@
+// The server's variables, which its console sets.
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+
+namespace relan::babo {
+
+struct Variables {
+  [[nodiscard]] bool is_pro() const { return server_type == 1; }
+
+  bool friendly_fire = false;
+  bool reflected_damage = false;
+  float time_to_spawn = 5;
+  bool top_view = true;
+  int min_send_interval = 2;
+  bool force_respawn = false;
+  bool babo_stats = false;
+  float round_time_limit = 180;
+  float game_time_limit = 1800;
+  int score_limit = 50;
+  int win_limit = 7;
+  int game_type = 1;
+  int server_type = 0;
+  int spawn_type = 0;
+  int sub_game_type = 0;
+  float bomb_time = 60;
+  std::string game_name = "Babo Violent 2 - Server";
+  int port = 3333;
+  int max_player = 16;
+  int max_player_in_game = 0;
+  std::string password;
+  bool enable_smg = true;
+  bool enable_shotgun = true;
+  bool enable_sniper = true;
+  bool enable_dual_machine_gun = true;
+  bool enable_chain_gun = true;
+  bool enable_bazooka = true;
+  bool enable_photon_rifle = true;
+  bool enable_flame_thrower = true;
+  bool enable_shotgun_reload = true;
+  bool slide_on_ice = false;
+  bool show_enemy_tag = false;
+  bool enable_secondary = true;
+  bool enable_knives = true;
+  bool enable_nuclear = true;
+  bool enable_shield = true;
+  bool enable_minibot = true;
+  bool auto_balance = true;
+  int auto_balance_time = 4;
+  bool game_public = true;
+  std::string matchcode;
+  int matchmode = 0;
+  int max_ping = 1000;
+  float shotty_drop_radius = 0.4F;
+  float shotty_range = 6.75F;
+  bool enable_molotov = true;
+  float ft_max_range = 8;
+  float ft_min_range = 1;
+  float photon_damage_coefficient = 0.5F;
+  bool zooka_remote_det = true;
+  float smg_damage = 0.1F;
+  float ft_damage = 0.12F;
+  float dmg_damage = 0.14F;
+  float cg_damage = 0.16F;
+  float shotty_damage = 0.21F;
+  float sniper_damage = 0.2F;
+  float zooka_damage = 0.85F;
+  int photon_type = 1;
+  float zooka_radius = 2;
+  float nuke_radius = 6;
+  float nuke_timer = 3;
+  float nuke_reload = 12;
+  float min_tiles_per_babo = 55;
+  float max_tiles_per_babo = 80;
+  float photon_dist_mult = 0.25F;
+  float photon_vertical_shift = 0.325F;
+  float photon_horizontal_shift = 5;
+  std::string join_message = "Welcome to the server!";
+  bool send_join_message = true;
+  float ft_expiration_timer = 1.5F;
+  bool exploding_ft = false;
+  bool enable_vote = true;
+  float max_upload_rate = 8;
+  float spawn_immunity_time = 2;
+  int auto_spectate_idle_max_time = 180;
+  bool auto_spectate_when_idle = true;
+  bool be_good_server = true;
+  bool validate_weapons = true;
+  bool show_kills = false;
+  bool report = false;
+  bool cubic_motion = true;
+  std::string admin_user;
+  std::string admin_pass;
+};
+
+struct Variable {
+  // As the engine writes it. A password is always empty.
+  [[nodiscard]] std::string format(const Variables& values) const;
+  // Gives why it was refused, as part of a sentence.
+  std::optional<std::string> set(Variables& values, std::string_view text) const;
+  [[nodiscard]] bool is_for_clients() const { return name.starts_with("sv_"); }
+
+  std::string_view name;
+  std::variant<bool Variables::*, int Variables::*, float Variables::*, std::string Variables::*> member;
+  double least = 0;
+  double most = std::numeric_limits<float>::max();
+};
+
+std::span<const Variable> all_variables();
+// A newcomer is sent these, in this order.
+inline std::span<const Variable> dumped_variables() { return all_variables().first(72); }
+// In any letter case. Null if there is none.
+const Variable* find_variable(std::string_view name);
+
+}  // namespace relan::babo

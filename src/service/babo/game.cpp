@@ -1,0 +1,57 @@
+#include "service/babo/game.h"
+
+#include "games/babo/rules.h"
+#include "service/http.h"
+
+namespace relan::service {
+
+void BaboGame::adopt(std::unique_ptr<BaboLine> line) {
+  const auto ipv4 = line->client().ipv4();
+  const babo::Connection connection = world.net.open(ipv4 ? to_string(*ipv4) : line->client().host());
+  if (connection == 0) {
+    line->refuse(refusal_response({503, "Service Unavailable", "too many wait to join that game"}));
+    return refused_.push_back(std::move(line));
+  }
+  BaboLine& own = *(lines_[connection] = std::move(line));
+  own.accept([this, &own, connection](const babo::Packet& packet) {
+    if (tap_) tap_(false, packet);
+    if (!world.net.deliver(connection, packet.id, packet.payload)) own.close(ws::CloseCode::kPolicy);
+  });
+}
+
+void BaboGame::run(Time now) {
+  if (now < next_deadline()) return;
+  for (int count = 0; count < kMaxCatchUp && now >= next_deadline(); ++count, ++frames_) run_frame(world);
+  if (now >= next_deadline()) {
+    world.drops.add(babo::Drop::kTimeLost);
+    start_ = now;
+    frames_ = 1;
+  }
+  sweep();
+}
+
+// A client's last words are read before its loss is known, as the frame has run.
+void BaboGame::sweep() {
+  std::erase_if(lines_, [&](const auto& one) {
+    BaboLine& line = *one.second;
+    line.flush();
+    if (!line.is_open()) world.net.lose(one.first);
+    if (line.has_overflowed()) world.drops.add(babo::Drop::kOutputOverflow);
+    return line.is_over();
+  });
+  std::erase_if(refused_, [](const auto& line) { return line->is_over(); });
+}
+
+void BaboGame::send(babo::Connection to, const babo::Packet& packet) {
+  if (tap_) tap_(true, packet);
+  const bool to_all = to == babo::kEveryone;
+  for (auto one = lines_.lower_bound(to); one != lines_.end() && one->first <= (to_all ? last_admitted_ : to);
+       ++one)
+    one->second->send(packet);
+}
+
+void BaboGame::close(babo::Connection connection) {
+  if (const auto found = lines_.find(connection); found != lines_.end()) found->second->close();
+}
+
+}  // namespace relan::service

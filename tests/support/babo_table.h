@@ -1,0 +1,90 @@
+#pragma once
+
+#include "cli/babo/shelf.h"
+#include "games/babo/rules.h"
+#include "support/bytes.h"
+
+namespace relan::test {
+
+// A Babo Violent game on relan's own maps, whose clients are a test's messages.
+class BaboTable final : public babo::Outlet {
+ public:
+  using Id = babo::Id;
+
+  struct Sent {
+    babo::Connection to = 0;
+    Id id{};
+    Bytes payload;
+
+    [[nodiscard]] babo::Fields fields() const { return babo::Fields(payload); }
+  };
+
+  explicit BaboTable(babo::Shelf maps = cli::own_shelf())
+      : world({std::move(maps), [] { return 1U; },
+               [this](const std::string& line) { printed.push_back(line); }},
+              *this) {}
+
+  void command(std::string_view lines) { run_script(world, lines); }
+
+  // Its players answer pings.
+  void run(int frames = 1) {
+    for (; frames > 0; --frames) {
+      for (const babo::Player& player : world.players()) {
+        if (player.ping.is_awaited) say(player.slot, babo::Message(Id::kPong).byte(0, player.slot));
+      }
+      run_frame(world);
+    }
+  }
+
+  // It has been admitted, and has said nothing.
+  void connect(const std::string& address = "192.0.2.1") {
+    const babo::Connection connection = world.net.open(address);
+    for (int i = 0; i < 100 && admitted_ != connection; ++i) run();
+  }
+
+  // Alive at (x, 1.5), and with no immunity.
+  babo::Player& seat(int slot, babo::Team team, float x, babo::WeaponId weapon = babo::kSmg,
+                     babo::WeaponId secondary = babo::kKnives) {
+    connect();
+    babo::Player& player = *world.at(slot);
+    move_to_team(world, player, team);
+    spawn(world, player, {x, 1.5F, babo::kPlayerRadius}, weapon, secondary);
+    player.immunity = 0;
+    return player;
+  }
+
+  void say(int slot, const babo::Message& message) {
+    if (const babo::Player* player = world.at(slot))
+      world.net.deliver(player->connection, message.id(), message.view());
+  }
+
+  // What one frame then sends, with that id.
+  std::vector<Sent> ask(int slot, const babo::Message& message, Id answer) {
+    sent.clear();
+    say(slot, message);
+    run();
+    return all(answer);
+  }
+
+  [[nodiscard]] std::vector<Sent> all(Id id) const {
+    std::vector<Sent> found;
+    std::ranges::copy_if(sent, std::back_inserter(found), [&](const Sent& one) { return one.id == id; });
+    return found;
+  }
+
+  void admit(babo::Connection connection) override { admitted_ = connection; }
+  void send(babo::Connection to, const babo::Packet& packet) override {
+    sent.push_back({to, packet.id, copy(packet.payload)});
+  }
+  void close(babo::Connection connection) override { closed.push_back(connection); }
+
+  std::vector<Sent> sent;
+  std::vector<babo::Connection> closed;
+  Lines printed;
+  babo::World world;
+
+ private:
+  babo::Connection admitted_ = 0;
+};
+
+}  // namespace relan::test
