@@ -61,11 +61,11 @@ void move(World& world, Projectile& one) {
     one.position = one.position + one.velocity * kDt;
     one.velocity = one.velocity + one.velocity * kDt * 3;
   }
-  if (one.kind == Kind::kMolotov || (one.kind == Kind::kFlame && !one.is_pinned)) fall(one);
+  if (one.kind == Kind::kThrownMolotov || (one.kind == Kind::kFlame && !one.is_pinned)) fall(one);
   if (one.kind == Kind::kFlame) burn(world, one, before);
   if (const bool moves = speed > 0.5F || one.position.z > 0.2F; !moves) {
     one.velocity = {};
-  } else if (one.kind >= Kind::kGrenade && one.kind <= Kind::kDroppedGrenade) {
+  } else if (one.kind >= Kind::kThrownGrenade && one.kind <= Kind::kDroppedGrenade) {
     fall(one);
     if (Vec normal; cast_ray(*world.map, before, one.position, normal)) {
       one.position = one.position + normal * 0.01F;
@@ -123,7 +123,7 @@ void update(World& world, Projectile& one) {
   move(world, one);
   one.lifetime -= kDt;
   if (one.lifetime <= 0) {
-    if (std::exchange(one.is_finished, true) || one.kind != Kind::kGrenade) return;
+    if (std::exchange(one.is_finished, true) || one.kind != Kind::kThrownGrenade) return;
     send_explosion(world, one.position, kUp, 1.5F, kNobody);
     return blast(world, one.position, 3, one.owner, kGrenade);
   }
@@ -132,7 +132,7 @@ void update(World& world, Projectile& one) {
   world.vars.server_type = 1;
   if (one.is_finished) return;
   if (one.kind == Kind::kRocket) one.is_finished = strike_with_rocket(world, one, before, radius);
-  if (one.kind == Kind::kMolotov) one.is_finished = shatter(world, one, before);
+  if (one.kind == Kind::kThrownMolotov) one.is_finished = shatter(world, one, before);
   if (one.kind == Kind::kLifePack || one.kind == Kind::kDroppedGrenade)
     one.is_finished = be_picked_up(world, one);
 }

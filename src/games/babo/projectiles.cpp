@@ -22,8 +22,8 @@ const Projectile* add(World& world, const Message& message) {
   const auto kind = static_cast<Kind>(fields.byte(3));
   Vec velocity = fields.bytes(10, 10);
   if (kind == Kind::kRocket) velocity = velocity * 2.5F;
-  if (kind == Kind::kGrenade) velocity = at_height(velocity * 5, velocity.z * 5 + 5);
-  if (kind == Kind::kMolotov) velocity = at_height(velocity * 6, velocity.z * 6 + 2);
+  if (kind == Kind::kThrownGrenade) velocity = at_height(velocity * 5, velocity.z * 5 + 5);
+  if (kind == Kind::kThrownMolotov) velocity = at_height(velocity * 6, velocity.z * 6 + 2);
   return &world.projectiles.emplace_back(Projectile{
       kind, fields.byte(kind == Kind::kDroppedWeapon ? 1 : 0), ++world.last_serial, world.projectiles.size(),
       fields.words(4, 100), velocity, kLifetimes[static_cast<size_t>(kind)]});
@@ -32,7 +32,7 @@ const Projectile* add(World& world, const Message& message) {
 // Gives whether it has one to throw. The original has used up a serial by then.
 bool take_ammunition(World& world, Player& player, Kind kind) {
   if (kind == Kind::kRocket) return true;
-  int& stock = kind == Kind::kGrenade ? player.grenades : player.molotovs;
+  int& stock = kind == Kind::kThrownGrenade ? player.grenades : player.molotovs;
   if (stock == 0) {
     ++world.last_serial;
     return false;
@@ -49,11 +49,11 @@ void handle_projectile(World& world, Player& player, Fields fields) {
   const auto kind = static_cast<Kind>(fields.byte(3));
   const bool is_rocket = kind == Kind::kRocket;
   if (!player.weapon || weapon < kSmg || weapon > kMiniBot ||
-      (!is_rocket && kind != Kind::kGrenade && kind != Kind::kMolotov))
+      (!is_rocket && kind != Kind::kThrownGrenade && kind != Kind::kThrownMolotov))
     return world.drops.add(Drop::kBadWeapon);
   const bool is_thrown = weapon == kGrenade || weapon == kMolotov;
   const bool may_act = player.is_alive() || (player.has_just_died() && (is_thrown || is_rocket));
-  if (!may_act || (kind == Kind::kMolotov && !vars.enable_molotov) ||
+  if (!may_act || (kind == Kind::kThrownMolotov && !vars.enable_molotov) ||
       (is_rocket && player.weapon->id != kBazooka))
     return;
   if (is_rocket && vars.is_pro() && vars.zooka_remote_det && player.rocket_flies &&

@@ -14,7 +14,15 @@ enum class Mode : uint8_t { kDeathmatch, kTeamDeathmatch, kCaptureTheFlag, kCham
 enum class Round : int8_t { kPlaying = -1, kBlueWon, kRedWon, kDraw, kOver, kChangingMap };
 
 struct Projectile {
-  enum Kind : int8_t { kRocket = 2, kGrenade, kLifePack, kDroppedWeapon, kDroppedGrenade, kMolotov, kFlame };
+  enum Kind : int8_t {
+    kRocket = 2,
+    kThrownGrenade,
+    kLifePack,
+    kDroppedWeapon,
+    kDroppedGrenade,
+    kThrownMolotov,
+    kFlame
+  };
 
   Kind kind = kRocket;
   int owner = kNobody;  // a slot; for a dropped weapon, its id
