@@ -116,6 +116,7 @@ void Lockstep::admit_askers() {
     if (!free || start > unsent + kMaxLead || start >= log_.max_frames() ||
         log_.stints.size() >= Log::kMaxStints)
       continue;
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): seat() erases it from the list
     const Asker asker = *next;
     begin(Op::kAdmit).u8(asker.index).u32(asker.ticket).u8(slot).u32(start);
     post();

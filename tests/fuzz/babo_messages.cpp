@@ -31,6 +31,10 @@ void body(ByteView input) {
     const auto id = static_cast<Id>(kIds[script.u8() % kIds.size()]);
     const ByteView given = script.bytes(script.u8() % babo::Message::kMaxSize);
     table.say(choice % 4, babo::Message(id, given.size()).copy(0, given));
+    // No client sends that id, so it stands for coming and going.
+    if (id == Id::kNewPlayer && table.world.at(choice % 4) != nullptr)
+      table.world.net.lose(table.world.at(choice % 4)->connection);
+    if (id == Id::kNewPlayer && (choice & 4) != 0) table.world.net.open("192.0.2.2");
     table.run(choice / 16);
     for (const auto& sent : table.sent)
       check(sent.id == Id::kConsole || sent.payload.size() == size_of(sent.id));
@@ -59,10 +63,10 @@ Bytes sample(Random& random) {
       message = babo::Message(id, 81).byte(80, slot).text(
           0, 80,
           random.pick({"kickid 0", "kickid 1", "nukeall", "changemap", "restart", "quit", "moveid 2 -1",
-                       "help", "set sv_gameType 2", "set sv_gameTimeLimit 0.1", "blueTeamScore 1",
-                       "forceplayerspawn 1 900 -4 7 13"}));
+                       "help", "set sv_password x", "set sv_gameType 2", "set sv_gameTimeLimit 0.1",
+                       "blueTeamScore 1", "forceplayerspawn 1 900 -4 7 13"}));
     }
-    script.insert(script.end(), {static_cast<uint8_t>(random.byte(16) * 16 + slot), kind});
+    script.insert(script.end(), {static_cast<uint8_t>(random.byte(64) * 4 + slot), kind});
     append_counted(script, message.view());
   }
   return script;

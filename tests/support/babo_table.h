@@ -48,7 +48,7 @@ class BaboTable final : public babo::Outlet {
     connect();
     babo::Player& player = *world.at(slot);
     move_to_team(world, player, team);
-    spawn(world, player, {x, 1.5F, babo::kPlayerRadius}, weapon, secondary);
+    world.broadcast(spawn(world, player, {x, 1.5F, babo::kPlayerRadius}, weapon, secondary));
     player.immunity = 0;
     return player;
   }

@@ -249,7 +249,8 @@ TEST_F(Babo, AFlameThrowerThatIsHeldTooLongExplodes) {
 TEST_F(Babo, AForcedSpawnIsWhereItIsTold) {
   table.seat(0, kBlue, 1.5F);
   table.command("forceplayerspawn 0 2.5 3 2 12");
-  EXPECT_EQ(test::spaced(table.all(Id::kSpawn).back().fields().view(0, 10)), "00 02 0c 00 19 00 1e 00 00 00");
+  EXPECT_EQ(table.all(Id::kSpawn).back().payload,
+            test::join({test::hex("00 02 0c 00 19 00 1e 00"), Bytes(18)}));
 }
 
 TEST_F(Babo, AVoteWhoseTargetLeavesBlocksOthersUntilItTimesOut) {
@@ -272,6 +273,58 @@ TEST_F(Babo, AFloodCostsOnlyItsSender) {
   for (size_t i = 0; i <= Net::kMaxInbox; ++i) table.say(0, Message(Id::kVersionAccepted));
   table.run();
   EXPECT_TRUE(world.at(0) == nullptr && world.at(1) != nullptr && table.all(Id::kServerInfo).empty());
+}
+
+TEST_F(Babo, AFloodThatFitsTheInboxIsNotPassedOn) {
+  for (int slot = 0; slot < 8; ++slot) table.seat(slot, kBlue, 1.5F);
+  for (const Id id : {Id::kSkin, Id::kVersionAccepted, Id::kPlayerInfo, Id::kRename}) {
+    table.run(200);
+    table.sent.clear();
+    for (int frame = 0; frame < 30; ++frame) {
+      for (int i = 0; i < 250; ++i) table.say(0, Message(id));
+      table.run();
+    }
+    EXPECT_LT(table.sent.size(), 4000U) << static_cast<int>(id);
+    table.say(0, Message(Id::kChecksumReply));
+  }
+  EXPECT_GT(world.drops[Drop::kFlooding], 20'000U);
+  EXPECT_EQ(table.ask(1, Message(Id::kRename).byte(0, 1), Id::kRename).size(), 7U);
+}
+
+TEST_F(Babo, NobodyTakesAllThePlacesForProjectiles) {
+  table.seat(0, kBlue, 1.5F, kBazooka);
+  for (int i = 0; i < 200; ++i) table.say(0, rocket().byte(1, kGrenade));
+  EXPECT_EQ(table.ask(0, Message(Id::kPong), Id::kProjectile).size(), size_t{World::kMaxRocketsEach});
+}
+
+TEST_F(Babo, ALongPasswordIsCutAndASlotWithoutItIsFreed) {
+  table.command("set sv_password correct-horse-battery");
+  table.connect();
+  table.connect();
+  table.say(1, Message(Id::kVersionAccepted).byte(0, 1).text(1, 16, "correct-horse-b"));
+  table.run(310);
+  EXPECT_TRUE(world.at(0) == nullptr && world.at(1) != nullptr);
+}
+
+TEST_F(Babo, ASlotsNextOwnerHasNeitherItsBallotNorItsRocket) {
+  table.command("voteon nukeall");
+  table.seat(0, kBlue, 1.5F, kBazooka);
+  const Player& other = table.seat(1, kBlue, 3.5F);
+  table.ask(1, Message(Id::kVote).text(0, 80, "nukeall").byte(80, 1), {});
+  table.ask(0, rocket().bytes(10, {}, 10), {});
+  world.net.lose(1);
+  table.connect();
+  EXPECT_TRUE(table.ask(0, Message(Id::kBallot).byte(0, 1), Id::kVoteCount).empty());
+  world.projectiles.at(0).position = other.now.position;
+  table.run();
+  EXPECT_EQ(std::pair(table.all(Id::kExplosion).size(), other.life), std::pair(size_t{1}, 1.0F));
+}
+
+TEST_F(Babo, TheStartingMapIsInTheRotationAndARestartNeverStopsTheGame) {
+  table.command("set sv_gameType 2\nrestart");
+  EXPECT_TRUE(world.is_running());
+  table.command("quit\ndedicate T-Flags");
+  EXPECT_EQ(world.rotation.entries.front().map->name, "T-Flags");
 }
 
 TEST(BaboRobots, SixteenPlayEachModeToItsEndAndAgreeWithTheServer) {

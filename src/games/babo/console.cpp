@@ -113,7 +113,8 @@ void force_spawn(World& world, Text rest) {
     return print(world,
                  "forceplayerspawn takes the id of a player on a team, x, y, a weapon (0 to 7) and a "
                  "secondary (10 to 13)");
-  spawn(world, *player, {*x, *y, 0}, static_cast<WeaponId>(primary), static_cast<WeaponId>(secondary));
+  world.broadcast(
+      spawn(world, *player, {*x, *y, 0}, static_cast<WeaponId>(primary), static_cast<WeaponId>(secondary)));
 }
 
 template <Team Scorer>
@@ -130,6 +131,8 @@ void return_flag(World& world, Player& player) {
 
 void restart(World& world, Text /*rest*/) {
   const auto map = world.map;
+  if (map && !is_playable(*map, static_cast<Mode>(world.vars.game_type)))
+    return print(world, "this map does not suit the new mode. Change it first");
   stop_game(world);
   if (map) start_game(world, map);
 }

@@ -20,14 +20,15 @@ enum class Drop : uint8_t {
   kTimeLost,
   kRowRefused,
   kNetlogOverflow,
+  kFlooding,
   kCount,
 };
 
 constexpr std::string_view name(Drop drop) {
   constexpr std::array<std::string_view, static_cast<size_t>(Drop::kCount)> kNames{
-      "unknown_message",      "short_message",  "others_slot",      "before_password", "bad_weapon",
-      "too_many_projectiles", "input_overflow", "too_many_waiting", "output_overflow", "time_lost",
-      "row_refused",          "netlog_overflow"};
+      "unknown_message",      "short_message",   "others_slot",      "before_password", "bad_weapon",
+      "too_many_projectiles", "input_overflow",  "too_many_waiting", "output_overflow", "time_lost",
+      "row_refused",          "netlog_overflow", "flooding"};
   return kNames[static_cast<size_t>(drop)];
 }
 

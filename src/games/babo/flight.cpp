@@ -76,7 +76,7 @@ void move(World& world, Projectile& one) {
 
 // Each of these three gives whether that was its end.
 bool strike_with_rocket(World& world, const Projectile& rocket, Vec before, float radius) {
-  Player* shooter = world.at(rocket.owner);
+  Player* shooter = rocket.is_orphan ? nullptr : world.at(rocket.owner);
   const Player* victim = find_near(world, rocket.position, 0.25F);
   Vec centre = rocket.position;
   Vec normal;
@@ -90,7 +90,7 @@ bool strike_with_rocket(World& world, const Projectile& rocket, Vec before, floa
   }
   if (shooter != nullptr) shooter->rocket_flies = shooter->detonates = false;
   send_explosion(world, centre, normal, radius, rocket.owner);
-  blast(world, centre, radius, rocket.owner, kBazooka);
+  if (shooter != nullptr) blast(world, centre, radius, rocket.owner, kBazooka);
   return true;
 }
 

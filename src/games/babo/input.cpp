@@ -44,6 +44,14 @@ constexpr auto kHandlers = std::to_array<Handler>({
     {Id::kSkin, handle_skin, 0},
 });
 
+constexpr int kGuessCost = 256;
+
+// These send nothing, or have a rate of their own, or are an admin's.
+bool is_free(Id id) {
+  return id == Id::kPosition || id == Id::kPong || id == Id::kChecksumReply || id == Id::kShoot ||
+         id == Id::kConsole;
+}
+
 }  // namespace
 
 void handle_message(World& world, Connection from, const Message& message) {
@@ -59,7 +67,14 @@ void handle_message(World& world, Connection from, const Message& message) {
     return world.drops.add(Drop::kOthersSlot);
   if (handler->needs_password && !player.knows_password && !world.vars.password.empty())
     return world.drops.add(Drop::kBeforePassword);
+  if (is_free(message.id())) return handler->handle(world, player, fields);
+  if (player.allowance <= 0) return world.drops.add(Drop::kFlooding);
+  const int slot = player.slot;
+  const uint32_t before = world.net.sent_count;
   handler->handle(world, player, fields);
+  if (Player* stayed = world.at(slot))
+    stayed->allowance -=
+        static_cast<int>(world.net.sent_count - before) + (message.id() == Id::kAdminLogin ? kGuessCost : 0);
 }
 
 }  // namespace relan::babo

@@ -74,6 +74,8 @@ void remove_player(World& world, Player& player, std::string_view why) {
   const int slot = player.slot;
   world.net.close(player.connection);
   drop_flag(world, player, false);
+  for (Projectile& one : world.projectiles)
+    one.is_orphan = one.is_orphan || (one.kind == Projectile::kRocket && one.owner == slot);
   print(world, player.name + " " + std::string(why));
   world.slots[static_cast<size_t>(slot)].reset();
   world.broadcast(Message(Id::kPlayerLeft).byte(0, slot));
@@ -82,6 +84,9 @@ void remove_player(World& world, Player& player, std::string_view why) {
 // Its account, password digest and MAC address are not passed on.
 void handle_player_info(World& world, Player& player, Fields fields) {
   player.name = harmless(fields.text(17, 32));
+  player.mac = fields.text(102, 20);
+  if (world.around.is_banned_mac && world.around.is_banned_mac(player.mac))
+    return remove_player(world, player, "is banned");
   world.broadcast(
       Message(Id::kPlayerInfo).byte(0, player.slot).text(1, 16, player.address).text(17, 32, player.name));
   Message challenge(Id::kChecksumChallenge);

@@ -90,12 +90,13 @@ void handle_spawn_request(World& world, Player& player, Fields fields) {
   if (!player.is_on_a_team()) return;
   player.skin = harmless(fields.text(3, 7));
   std::ranges::copy(fields.view(10, player.decals.size()), player.decals.begin());
-  spawn(world, player, choose_spawn(world, player), static_cast<WeaponId>(primary),
-        static_cast<WeaponId>(secondary));
+  Message news = spawn(world, player, choose_spawn(world, player), static_cast<WeaponId>(primary),
+                       static_cast<WeaponId>(secondary));
+  world.broadcast(news.text(10, 7, player.skin).copy(17, player.decals));
 }
 
 // Its shield, bot and beam are left alone.
-void spawn(World& world, Player& player, Vec position, WeaponId primary, WeaponId secondary) {
+Message spawn(World& world, Player& player, Vec position, WeaponId primary, WeaponId secondary) {
   player.status = Status::kAlive;
   player.life = 1;
   player.immunity = world.vars.spawn_immunity_time;
@@ -108,9 +109,7 @@ void spawn(World& world, Player& player, Vec position, WeaponId primary, WeaponI
   player.now.velocity = {};
   player.from = player.to = {position, {}, player.now.aim};
   player.step = 0;
-  Message news(Id::kSpawn);
-  news.byte(0, player.slot).byte(1, primary).byte(2, secondary).words(4, position, 10);
-  world.broadcast(news.text(10, 7, player.skin).copy(17, player.decals));
+  return Message(Id::kSpawn).byte(0, player.slot).byte(1, primary).byte(2, secondary).words(4, position, 10);
 }
 
 void update_player(World& world, Player& player) {

@@ -6,6 +6,7 @@ namespace {
 
 constexpr int kPingInterval = 30;  // frames
 constexpr int kPingTimeout = 300;
+constexpr int kPasswordPatience = 300;
 constexpr float kChecksumPatience = 10;  // seconds
 
 void step_ping(World& world, Player& player) {
@@ -44,6 +45,12 @@ void check_player(World& world, Player& player) {
 }  // namespace
 
 void run_waits(World& world) {
+  for (Player& player : world.players()) {
+    player.allowance = std::min(player.allowance + Player::kAllowancePerFrame, Player::kMaxAllowance);
+    if (!player.knows_password && !world.vars.password.empty() &&
+        ++player.frames_without_password > kPasswordPatience)
+      remove_player(world, player, "gave no password, and is removed");
+  }
   for (Player& player : world.players()) {
     if (!player.checksum_wait) continue;
     *player.checksum_wait += kDt;

@@ -10,7 +10,7 @@ class Loopback final : public Outlet {
  public:
   explicit Loopback(Surroundings surroundings) : world(std::move(surroundings), *this) {}
 
-  Robot& add(Client::Identity identity) {
+  Robot& add(const Client::Identity& identity) {
     const Connection connection = world.net.open("127.0.0.1");
     const auto send = [this, connection](const Message& message) {
       world.net.deliver(connection, message.id(), message.view());

@@ -6,10 +6,6 @@ namespace {
 
 constexpr float kCountdown = 10;  // seconds
 
-bool is_playable(const Map& map, Mode mode) {
-  return !map.spawns.empty() && (mode != Mode::kCaptureTheFlag || map.has_pods());
-}
-
 void load(World& world, std::shared_ptr<const Map> map) {
   world.map = std::move(map);
   world.flags = {};
@@ -95,12 +91,17 @@ Round outcome_of(World& world) {
 
 }  // namespace
 
+bool is_playable(const Map& map, Mode mode) {
+  return !map.spawns.empty() && (mode != Mode::kCaptureTheFlag || map.has_pods());
+}
+
 void start_game(World& world, std::shared_ptr<const Map> map) {
   if (!is_playable(*map, static_cast<Mode>(world.vars.game_type))) {
     return print(
         world, map->name + " cannot be played in this mode. It needs a spawn point, and for CTF both flags");
   }
-  if (world.rotation.entries.empty()) world.rotation.entries.push_back({map});
+  auto& entries = world.rotation.entries;
+  if (std::ranges::count(entries, map, &Rotation::Entry::map) == 0) entries.insert(entries.begin(), {map});
   load(world, std::move(map));
   world.round = Round::kPlaying;
   world.shield_interval = world.vars.is_pro() ? 2.5F : kind_of(kShield).interval;

@@ -15,6 +15,7 @@ namespace relan::babo {
 inline constexpr uint32_t kVersion = 21100;
 
 enum class Id : uint16_t {
+  kNone = 0,
   // To the server
   kPong = 1,
   kSpawnRequest = 2,

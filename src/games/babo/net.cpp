@@ -59,6 +59,7 @@ std::optional<Net::Received> Net::receive() {
 }
 
 void Net::send(Connection to, const Message& message) {
+  ++sent_count;
   if (to == kEveryone || (is_admitted(to) && peers_.contains(to)))
     outlet_.send(to, {message.id(), channel_of(message.id()), message.view()});
 }

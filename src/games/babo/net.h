@@ -62,6 +62,8 @@ class Net {
   void close(Connection connection);
   void close_all();
 
+  uint32_t sent_count = 0;  // it wraps
+
  private:
   struct Peer {
     std::string address;

@@ -120,6 +120,10 @@ struct Stats {
 };
 
 struct Player {
+  // In the messages that its own make the server send.
+  static constexpr int kMaxAllowance = 2048;
+  static constexpr int kAllowancePerFrame = 16;
+
   [[nodiscard]] bool is_alive() const { return status == Status::kAlive; }
   [[nodiscard]] bool is_on_a_team() const { return team != kSpectator; }
   // Its last shot may have been on its way.
@@ -129,9 +133,12 @@ struct Player {
   Connection connection = 0;
   std::string address;
   std::string name = "Unnamed Babo";
+  std::string mac;  // as it says
   std::string skin = "skin10";
   std::array<uint8_t, 9> decals{};
   bool knows_password = false;
+  int frames_without_password = 0;
+  int allowance = kMaxAllowance;
   bool is_admin = false;
   std::optional<float> checksum_wait;  // seconds so far
   std::optional<float> kicked_in;      // seconds

@@ -62,6 +62,12 @@ void handle_projectile(World& world, Player& player, Fields fields) {
     return;
   }
   if (!is_thrown && player.since_shot + 0.1F <= kind_of(static_cast<WeaponId>(weapon)).interval) return;
+  // One that names a thrown weapon has had no check of its rate.
+  const auto is_own_rocket = [&](const Projectile& one) {
+    return one.kind == Kind::kRocket && one.owner == player.slot;
+  };
+  if (is_rocket && std::ranges::count_if(world.projectiles, is_own_rocket) >= World::kMaxRocketsEach)
+    return world.drops.add(Drop::kTooManyProjectiles);
   if (!take_ammunition(world, player, kind)) return;
   Message echo(Id::kProjectile);
   const Projectile* made = add(world, echo.copy(0, fields.view(0, 13)));

@@ -58,7 +58,8 @@ void send_batches(World& world);
 
 // life.cpp
 void handle_spawn_request(World& world, Player& player, Fields fields);
-void spawn(World& world, Player& player, Vec position, WeaponId primary, WeaponId secondary);
+// It gives what everyone is to be told, but for the skin.
+[[nodiscard]] Message spawn(World& world, Player& player, Vec position, WeaponId primary, WeaponId secondary);
 void update_player(World& world, Player& player);
 void swap_disabled_weapons(World& world, Player& player);
 void die(World& world, Player& player);
@@ -117,6 +118,7 @@ void set_flag(World& world, size_t flag, int state, int slot);
 void capture(World& world, Team team, Player& player);
 
 // match.cpp
+bool is_playable(const Map& map, Mode mode);
 void start_game(World& world, std::shared_ptr<const Map> map);
 void stop_game(World& world);
 void control_match(World& world);

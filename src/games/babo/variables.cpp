@@ -11,7 +11,6 @@ namespace {
 
 using V = Variables;
 
-constexpr size_t kMaxPassword = 15;
 constexpr size_t kMaxText = 200;
 
 constexpr auto kVariables = std::to_array<Variable>({
@@ -120,8 +119,9 @@ std::string Variable::format(const Variables& values) const {
 std::optional<std::string> Variable::set(Variables& values, std::string_view text) const {
   if (const auto* words = std::get_if<std::string V::*>(&member)) {
     text = unquoted(trim(text));
-    const size_t longest = *words == &V::password ? kMaxPassword : kMaxText;
-    if (text.size() > longest) return "takes up to " + std::to_string(longest) + " bytes";
+    // A client sends no more of it, and to refuse it would leave the game open.
+    if (*words == &V::password) text = text.substr(0, kMaxPassword);
+    if (text.size() > kMaxText) return "takes up to " + std::to_string(kMaxText) + " bytes";
     values.** words = text;
     return std::nullopt;
   }

@@ -9,6 +9,8 @@
 
 namespace relan::babo {
 
+inline constexpr size_t kMaxPassword = 15;
+
 struct Variables {
   [[nodiscard]] bool is_pro() const { return server_type == 1; }
 

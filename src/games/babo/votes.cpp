@@ -12,16 +12,17 @@ void handle_vote(World& world, Player& player, Fields fields) {
   if (const std::string variable = to_lower(take_word(rest)); word == "set" && variable.starts_with("sv_"))
     word = variable;
   if (world.vote || std::ranges::count(world.vote_words, word) == 0) return;
-  Vote& vote = world.vote.emplace(Vote{text});
+  Vote& vote = world.vote.emplace(Vote{text, player.name});
   for (const Player& voter : world.players()) {
-    if (voter.is_on_a_team()) vote.undecided.push_back(voter.slot);
+    if (voter.is_on_a_team()) vote.undecided.push_back(voter.connection);
   }
   vote.voters = static_cast<int>(vote.undecided.size());
   world.broadcast(Message(Id::kVote).text(0, 80, text).byte(80, player.slot));
 }
 
 void handle_ballot(World& world, Player& player, Fields fields) {
-  if (!world.vars.enable_vote || !world.vote || std::erase(world.vote->undecided, player.slot) == 0) return;
+  if (!world.vars.enable_vote || !world.vote || std::erase(world.vote->undecided, player.connection) == 0)
+    return;
   ++(fields.byte(0) != 0 ? world.vote->yes : world.vote->no);
   world.broadcast(Message(Id::kVoteCount).byte(0, world.vote->yes).byte(1, world.vote->no));
 }

@@ -34,6 +34,7 @@ struct Projectile {
   float age = 0;
   bool is_finished = false;
   bool has_lingered = false;
+  bool is_orphan = false;  // a rocket whose shooter has left
 
   // Of a flame
   bool is_pinned = false;
@@ -64,7 +65,8 @@ struct Rotation {
 
 struct Vote {
   std::string text;
-  std::vector<int> undecided;  // slots
+  std::string caller;
+  std::vector<Connection> undecided;
   int voters = 0;
   int yes = 0;
   int no = 0;
@@ -91,10 +93,13 @@ struct Surroundings {
   std::function<void(const std::string& line)> print;
   // The lines of a launch script, or nothing. The name is plain letters. It may be empty.
   std::function<std::optional<std::string>(const std::string& name)> read_script;
+  // It may be empty too.
+  std::function<bool(const std::string& mac)> is_banned_mac;
 };
 
 struct World {
   static constexpr size_t kMaxProjectiles = 2048;
+  static constexpr int kMaxRocketsEach = 32;
   static constexpr size_t kMaxBans = 4096;
   static constexpr size_t kMaxVoteWords = 128;
 
