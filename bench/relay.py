@@ -4,9 +4,11 @@
 import argparse
 import json
 import os
+import re
 import resource
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,7 +23,7 @@ CPU, LATENCY = "cpu_ns_per_delivery", "p99_us"
 
 @dataclass(frozen=True)
 class Run:
-    server: str  # "floor", "node", "relan", "relan-plain" or "relan-tls"
+    server: str  # "floor", "node", "relan", "relan-plain", "relan-tls" or "haproxy-tls"
     load: str  # as bench/roomload.cpp takes it
 
 
@@ -38,6 +40,7 @@ COMPARISONS = {
     "unicast": Comparison(Run("relan", PACED + " unicast"), Run("floor", PACED), ("cpu_ns_per_message",)),
     "resume": Comparison(Run("relan", PACED + " resume"), Run("floor", PACED)),
     "tls": Comparison(Run("relan-tls", PACED + " stock"), Run("floor", PACED)),
+    "haproxy": Comparison(Run("haproxy-tls", PACED + " stock"), Run("floor", PACED)),
     "no-io-uring": Comparison(Run("relan-plain", PACED), Run("floor", PACED)),
     "node": Comparison(Run("node", PACED), Run("floor", PACED)),
     "rooms": Comparison(Run("relan", "250 8 3 1 72 1"), Run("relan", "25 8 3 1 72 1")),
@@ -51,7 +54,21 @@ IDLE_RUNS = {
     "idle": Run("relan", IDLE),
     "idle-resume": Run("relan", IDLE + " resume"),
     "idle-tls": Run("relan-tls", "250 8 0 1 72 20 stock"),
+    "idle-haproxy": Run("haproxy-tls", "250 8 0 1 72 20 stock"),
 }
+
+
+@contextmanager
+def in_front(relay_url: str, folder: Path) -> Iterator[tuple[str, int]]:
+    """HAProxy, as we configure it."""
+    text = (HERE.parent / "packaging" / "haproxy.cfg").read_text()
+    text = re.sub(r"(?m)^ +(user|group|stats) .*\n", "", text).replace("/etc/haproxy", str(folder))
+    text = re.sub(r"( +server .*\n)+", f"    server a {relay_url.removeprefix('ws://')}\n", text)
+    (folder / "haproxy.cfg").write_text(text)
+    (folder / "relan.pem").write_text((folder / "cert.pem").read_text() + (folder / "key.pem").read_text())
+    with started(["/usr/sbin/haproxy", "-q", "-f", str(folder / "haproxy.cfg")]) as process:
+        time.sleep(0.5)
+        yield "443", process.pid
 
 
 @contextmanager
@@ -61,6 +78,9 @@ def serving(server: str, folder: Path) -> Iterator[tuple[str, int]]:
     if server in yardsticks:
         with started(yardsticks[server]) as process:
             yield next_line(process), process.pid
+    elif server == "haproxy-tls":
+        with relay("--trust-proxy") as (url, _), in_front(url, folder) as front:
+            yield front
     else:
         tls = ["--tls-cert", str(folder / "cert.pem"), "--tls-key", str(folder / "key.pem")]
         with relay(*{"relan-tls": tls, "relan-plain": ["--no-io-uring"]}.get(server, [])) as (url, process):
@@ -73,7 +93,7 @@ def measure(run: Run, folder: Path) -> dict[str, float]:
     try:
         with serving(run.server, folder) as (port, pid):
             os.sched_setaffinity(0, {max(cores)})
-            trust = [str(folder / "cert.pem")] if run.server == "relan-tls" else []
+            trust = [str(folder / "cert.pem")] if run.server.endswith("-tls") else []
             figures: dict[str, float] = json.loads(
                 output_of([str(BUILD / "bench_roomload"), port, str(pid), *run.load.split(), *trust])
             )

@@ -11,6 +11,7 @@ function(relan_layer name)
   add_library(relan_${name} STATIC EXCLUDE_FROM_ALL ${layer_SOURCES})
   target_include_directories(relan_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(relan_${name} PUBLIC ${layer_USES})
+  set_property(GLOBAL APPEND PROPERTY relan_layers relan_${name})
   if(layer_CORE)
     target_compile_options(relan_${name} PRIVATE -fno-exceptions)
   endif()
@@ -36,7 +37,8 @@ relan_layer(netcode CORE
 relan_layer(ipx CORE SOURCES gateway.cpp packet.cpp USES relan_lan relan_link)
 relan_layer(impairment CORE IN link SOURCES impairment.cpp USES relan_link)
 relan_layer(inspect CORE SOURCES advisor.cpp capture.cpp hex_dump.cpp monitor.cpp sighting.cpp USES relan_ipx)
-relan_layer(windows CORE SOURCES command_line.cpp image.cpp ini.cpp USES relan_wire)
+relan_layer(ini CORE IN wire SOURCES ini.cpp USES relan_wire)
+relan_layer(windows CORE SOURCES command_line.cpp image.cpp ini.cpp USES relan_ini)
 relan_layer(sim CORE SOURCES link.cpp network.cpp pipe.cpp USES relan_link)
 relan_layer(winsock CORE
   SOURCES addresses.cpp channels.cpp connection.cpp entries.cpp host.cpp icmp.cpp lansim.cpp room_network.cpp
@@ -80,7 +82,7 @@ set_source_files_properties(api/call.cpp PROPERTIES COMPILE_DEFINITIONS RELAN_VE
 
 # What the programs for Linux and for Windows share.
 set(relan_service_sources
-  address_book.cpp gate.cpp http.cpp listener.cpp pages.cpp policy.cpp server.cpp shard.cpp worker.cpp)
+  address_book.cpp ban_list.cpp gate.cpp http.cpp listener.cpp pages.cpp policy.cpp server.cpp shard.cpp)
 set(relan_cli_sources arguments.cpp dispatch.cpp doctor.cpp host.cpp invite.cpp ipx.cpp join.cpp player.cpp)
 if(WIN32)
   add_subdirectory(windows)
@@ -99,40 +101,49 @@ endif()
 find_package(Boost 1.81 REQUIRED COMPONENTS json)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(spdlog REQUIRED)
-# Not through pkg-config, which would ask for all of GLib's development files.
-find_library(SLIRP_LIBRARY slirp REQUIRED)
+# Of these, only the headers are needed now. spdlog is compiled in, and the other two are loaded when they are used.
+find_path(SPDLOG_INCLUDE_DIR spdlog/async.h REQUIRED)
+find_path(SLIRP_INCLUDE_DIR slirp/libslirp.h REQUIRED)
+find_path(PCAP_INCLUDE_DIR pcap/pcap.h REQUIRED)
+include_directories(SYSTEM ${SPDLOG_INCLUDE_DIR} ${SLIRP_INCLUDE_DIR} ${PCAP_INCLUDE_DIR})
 find_library(URING_LIBRARY uring REQUIRED)
-find_library(PCAP_LIBRARY pcap REQUIRED)
 find_library(TOMCRYPT_LIBRARY tomcrypt REQUIRED)
+find_library(SQLITE_LIBRARY sqlite3 REQUIRED)
+find_library(HIREDIS_LIBRARY hiredis REQUIRED)
 
 relan_layer(blur CORE IN games/blur
   SOURCES cipher.cpp conduit.cpp crypto.cpp discovery.cpp dissector.cpp doctor.cpp doctor_discovery.cpp packets.cpp
           peer.cpp peer_race.cpp peer_roster.cpp router.cpp router_handshake.cpp
   USES relan_wire OpenSSL::Crypto ${TOMCRYPT_LIBRARY})
 relan_layer(babo CORE IN games/babo
-  SOURCES arithmetic.cpp client.cpp console.cpp console_reports.cpp damage.cpp flags.cpp flight.cpp frame.cpp input.cpp joining.cpp
-          life.cpp liveness.cpp map.cpp master.cpp match.cpp movement.cpp net.cpp projectiles.cpp robot.cpp
-          secondaries.cpp shots.cpp talk.cpp
-          teams.cpp variables.cpp votes.cpp walls.cpp
+  SOURCES arithmetic.cpp client.cpp console.cpp console_reports.cpp damage.cpp flags.cpp flight.cpp frame.cpp
+          input.cpp joining.cpp life.cpp liveness.cpp map.cpp master.cpp match.cpp movement.cpp net.cpp
+          projectiles.cpp robot.cpp secondaries.cpp shots.cpp talk.cpp teams.cpp variables.cpp votes.cpp walls.cpp
   USES relan_wire OpenSSL::Crypto)
 # Its results must be the same to the last bit on every processor, and some of its arithmetic is in headers.
 target_compile_options(relan_babo PUBLIC -ffp-contract=off -fno-fast-math)
 relan_layer(linux IN os SOURCES epoll.cpp send_batch.cpp USES relan_os ${URING_LIBRARY})
 relan_layer(service
   SOURCES ${relan_service_sources} log.cpp
-  USES relan_linux relan_native_link Boost::headers fmt::fmt spdlog::spdlog)
+  USES relan_linux relan_native_link Boost::headers fmt::fmt)
+set_source_files_properties(service/log.cpp PROPERTIES COMPILE_DEFINITIONS SPDLOG_FMT_EXTERNAL=)
 relan_layer(babo_service IN service/babo SOURCES game.cpp host.cpp line.cpp reporter.cpp USES relan_babo relan_service)
+relan_layer(admin
+  SOURCES api.cpp bans.cpp cluster.cpp fetch.cpp game_routes.cpp game_settings.cpp game_views.cpp games.cpp json.cpp
+          jwt.cpp metrics.cpp office.cpp openbv_files.cpp records.cpp redis.cpp rooms.cpp sign_in.cpp site.cpp
+          sqlite.cpp store.cpp
+  USES relan_babo_service Boost::json ${HIREDIS_LIBRARY} ${SQLITE_LIBRARY})
+target_compile_definitions(relan_admin PRIVATE RELAN_VERSION="${PROJECT_VERSION}")
 relan_layer(launch
   SOURCES adapter.cpp channel.cpp game.cpp hosts.cpp internet.cpp job.cpp keeper.cpp messages.cpp netlink.cpp
           network.cpp packet.cpp private_files.cpp processes.cpp pump.cpp recorder.cpp session.cpp
           status_report.cpp status_socket.cpp tap.cpp tcp_bridge.cpp tell.cpp user_namespace.cpp wine.cpp
-  USES relan_impairment relan_inspect relan_linux relan_native_link Boost::json ${SLIRP_LIBRARY})
+  USES relan_impairment relan_inspect relan_linux relan_native_link Boost::json ${CMAKE_DL_LIBS})
 relan_layer(cli
   SOURCES ${relan_cli_sources} babo/bots.cpp babo/hosting.cpp babo/replay.cpp babo/shelf.cpp babo/trace.cpp
           blur/decode.cpp blur/look.cpp blur/play.cpp blur/sockets.cpp machine.cpp serve.cpp
-          serve_options.cpp status.cpp
-  USES relan_api relan_babo_service relan_blur relan_launch relan_service CLI11::CLI11 ${PCAP_LIBRARY})
+          serve_options.cpp serve_settings.cpp settings.cpp status.cpp
+  USES relan_admin relan_api relan_blur relan_ini relan_launch relan_service CLI11::CLI11)
 
 set(RELAN_ARENA_WASM ${PROJECT_SOURCE_DIR}/build/wasm/arena.wasm CACHE FILEPATH "The game to serve at /play")
 set(play)
@@ -155,8 +166,16 @@ foreach(name T-Hall T-Flags T-Maze T-NoSpawn T-Old T-Pit T-Replay)
   list(APPEND maps page:${name} ${CMAKE_CURRENT_SOURCE_DIR}/games/babo/maps/${name}.bvm)
 endforeach()
 relan_embed(relan_cli babo_maps ${maps})
+set(page ${CMAKE_CURRENT_SOURCE_DIR}/admin/page)
+set(admin page:/admin/ ${page}/index.html)
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${page} ${page}/*.js ${page}/*.css ${page}/*.svg ${page}/*.yaml)
+foreach(file ${files})
+  list(APPEND admin page:/admin/${file} ${page}/${file})
+endforeach()
+relan_embed(relan_admin admin_pages ${admin})
 
 add_executable(relan cli/main.cpp)
 target_compile_definitions(relan_cli PRIVATE RELAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(relan PRIVATE relan_cli)
 install(TARGETS relan)
+include(${PROJECT_SOURCE_DIR}/cmake/Packaged.cmake)

@@ -35,6 +35,7 @@ add_executable(relan_unit_tests
   unit/schedule_test.cpp
   unit/server_test.cpp
   unit/session_test.cpp
+  unit/sign_in_test.cpp
   unit/stock_peer_test.cpp
   unit/stream_test.cpp
   unit/tls_test.cpp
@@ -77,12 +78,15 @@ function(relan_fuzz_target name)
 endfunction()
 
 relan_fuzz_target(adapter_frame relan_launch)
+relan_fuzz_target(admin_records relan_admin)
+relan_fuzz_target(admin_token relan_admin)
 relan_fuzz_target(babo_files relan_cli)
 relan_fuzz_target(babo_messages relan_cli)
 relan_fuzz_target(blur_datagram)
 relan_fuzz_target(blur_file relan_cli)
 relan_fuzz_target(blur_session)
 relan_fuzz_target(car_state)
+relan_fuzz_target(config_file relan_cli)
 relan_fuzz_target(exchange_ops)
 relan_fuzz_target(hello)
 relan_fuzz_target(hosts_file relan_launch)

@@ -19,7 +19,11 @@ Arguments::Arguments(const std::string& usage, const std::string& description)
 Arguments::~Arguments() = default;
 
 void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
-  app_->add_flag_callback(name, [&value] { value = true; }, help);
+  on_flag(name, [&value] { value = true; }, help);
+}
+
+void Arguments::on_flag(const std::string& name, const std::function<void()>& take, const std::string& help) {
+  app_->add_flag_callback(name, take, help);
 }
 
 void Arguments::option(const std::string& name, const std::string& placeholder,
@@ -31,10 +35,12 @@ void Arguments::option(const std::string& name, const std::string& placeholder,
 
 void Arguments::collect(const std::string& name, const std::string& placeholder, Words& values,
                         const std::string& help) {
-  app_->add_option_function<std::string>(
-          name, [&values](const std::string& text) { values.push_back(text); }, help)
-      ->option_text(placeholder)
-      ->trigger_on_parse();
+  on_each(name, placeholder, [&values](const std::string& text) { values.push_back(text); }, help);
+}
+
+void Arguments::on_each(const std::string& name, const std::string& placeholder,
+                        const std::function<void(const std::string&)>& take, const std::string& help) {
+  app_->add_option_function<std::string>(name, take, help)->option_text(placeholder)->trigger_on_parse();
 }
 
 std::optional<Words> Arguments::parse(const Words& words) {
@@ -77,13 +83,15 @@ std::string environment(const char* name) {
 }
 
 std::optional<std::string> choose_token(const std::optional<std::string>& given) {
+  if (given) return parse_token("--token", *given);
   const char* variable = std::getenv("RELAN_TOKEN");
-  if (!given && variable == nullptr) return std::nullopt;
-  // An empty one is most likely a shell variable that was never set, and must not leave a relay open.
-  const std::string_view token = trim(given ? given->c_str() : variable);
-  if (token.empty())
-    throw UsageError(std::string(given ? "--token" : "RELAN_TOKEN") + " is empty. Give a long random word");
-  return std::string(token);
+  return variable == nullptr ? std::nullopt : std::optional(parse_token("RELAN_TOKEN", variable));
+}
+
+// An empty one is most likely a shell variable that was never set, and must not leave a relay open.
+std::string parse_token(const std::string& option, const std::string& text) {
+  if (trim(text).empty()) throw UsageError(option + " is empty. Give a long random word");
+  return std::string(trim(text));
 }
 
 os::SocketAddress parse_listen_address(const std::string& text) {

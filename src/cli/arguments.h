@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -36,6 +37,9 @@ class Arguments {
               const std::string& help);
   void collect(const std::string& name, const std::string& placeholder, Words& values,
                const std::string& help);
+  void on_flag(const std::string& name, const std::function<void()>& take, const std::string& help);
+  void on_each(const std::string& name, const std::string& placeholder,
+               const std::function<void(const std::string&)>& take, const std::string& help);
 
   // Gives the words that are not options, or nothing if help was asked for and has been printed.
   // Throws UsageError.
@@ -55,6 +59,7 @@ struct Range {
 
 // Throws UsageError, naming `option`.
 size_t parse_count(const std::string& option, const std::string& text, Range range = {});
+std::string parse_token(const std::string& option, const std::string& text);
 // Empty if it is not set.
 std::string environment(const char* name);
 // The value of --token, or else of RELAN_TOKEN. Throws UsageError.

@@ -1,103 +1,138 @@
+#include "admin/site.h"
 #include "cli/babo/commands.h"
 #include "cli/commands.h"
 #include "cli/listen.h"
 #include "cli/serve_options.h"
 #include "os/signals.h"
-#include "service/log.h"
 
 namespace relan::cli {
 namespace {
 
 constexpr Duration kReportInterval = std::chrono::minutes(1);
+// No event says that the last room has gone.
+constexpr Duration kDrainCheck = std::chrono::milliseconds(50);
 
-std::string reload(service::Server& server, const std::optional<ServeOptions::TlsFiles>& files) {
-  if (!files) return "SIGHUP: there is no certificate to load again";
-  try {
-    server.set_tls(link::TlsContext::for_server(files->chain, files->key));
-    return "loaded the certificate again";
-  } catch (const std::runtime_error& error) {
-    return std::string("kept the old certificate: ") + error.what();
-  }
-}
-
-// The relay, and the games if there are any.
+// The relay, the games and the admin's site, from their start to their end.
 class Services {
  public:
-  Services(os::EventLoop& loop, ServeOptions& options, service::Log& log) {
-    if (options.babo.has_anything())
+  Services(os::EventLoop& loop, ServeOptions& options, service::Log& log)
+      : loop_(loop), options_(options), log_(log) {
+    if (options.server.reserves_paths) options.server.site = &site_.emplace(options.admin);
+    if (options.babo.has_anything() || options.admin.has_anything())
       options.server.service = &babo_.emplace(loop, options.babo, log).host.value();
-    server = listen(loop, options.server);
+    server_ = listen(loop, options.server);
   }
   Services(const Services&) = delete;
   Services& operator=(const Services&) = delete;
   // The games' connections count in the server.
-  ~Services() { babo_.reset(); }
+  ~Services() {
+    if (site_) site_->stop();
+    babo_.reset();
+  }
 
-  void start_games() {
-    if (babo_) babo_->start(*server);
+  void start() {
+    log_.write(std::string("listening on ") + (options_.tls_chain ? "wss://" : "ws://") +
+               server_->address().to_string() + "/<room> (max " +
+               std::to_string(options_.server.limits.max_peers) + " peers per room)");
+    if (babo_) babo_->start(*server_);
+    if (site_) site_->start(loop_, *server_, babo_ ? &*babo_->host : nullptr, log_);
   }
 
   void run_once() {
-    server->run_once();
+    server_->run_once();
     if (babo_) babo_->host->run_once();
+    if (stage_ == Stage::kDraining && (loop_.now() >= grace_ends_ || !has_matches())) say_goodbye();
   }
 
-  void shut_down() {
-    server->shut_down();
-    if (babo_) babo_->host->shut_down();
+  // Each further signal skips a stage.
+  void handle_signal(uint32_t signal) {
+    if (signal == SIGHUP) return log_.write(reload());
+    if (stage_ >= Stage::kLeaving) {
+      stage_ = Stage::kStopped;
+    } else if (stage_ == Stage::kServing && signal == SIGTERM && options_.grace > Duration() &&
+               has_matches()) {
+      stage_ = Stage::kDraining;
+      grace_ends_ = loop_.now() + options_.grace;
+      server_->drain();
+      log_.write("draining: matches have " + std::to_string(options_.grace / std::chrono::seconds(1)) +
+                 " s to end. Another signal ends them now");
+    } else {
+      say_goodbye();
+    }
   }
 
   [[nodiscard]] Time next_deadline() const {
-    return std::min(server->next_deadline(), babo_ ? babo_->host->next_deadline() : kNever);
+    return std::min({server_->next_deadline(), babo_ ? babo_->host->next_deadline() : kNever,
+                     stage_ == Stage::kDraining ? loop_.now() + kDrainCheck : kNever});
   }
-  [[nodiscard]] bool idle() const { return server->idle() && (!babo_ || babo_->host->is_idle()); }
+
+  [[nodiscard]] bool has_stopped() const {
+    return stage_ == Stage::kStopped ||
+           (stage_ == Stage::kLeaving && server_->idle() && (!babo_ || babo_->host->is_idle()));
+  }
 
   [[nodiscard]] std::string summarize_drops() const {
-    const service::Server::Totals totals = server->totals();
-    return totals.drops.summary() + totals.room_drops.summary() + (babo_ ? babo_->host->drop_summary() : "");
+    const service::Totals totals = server_->totals();
+    return totals.drops.summary() + totals.room_drops.summary() +
+           (babo_ ? babo_->host->drops().summary() : "");
   }
 
-  std::unique_ptr<service::Server> server;
-
  private:
+  enum class Stage : uint8_t { kServing, kDraining, kLeaving, kStopped };
+
+  bool has_matches() { return server_->has_rooms() || (babo_ && babo_->host->player_count() > 0); }
+
+  void say_goodbye() {
+    stage_ = Stage::kLeaving;
+    server_->drain();
+    server_->shut_down();
+    if (babo_) babo_->host->shut_down();
+  }
+
+  std::string reload() {
+    if (!options_.tls_chain) return "SIGHUP: there is no certificate to load again";
+    try {
+      server_->set_tls(link::TlsContext::for_server(*options_.tls_chain, *options_.tls_key));
+      return "loaded the certificate again";
+    } catch (const std::runtime_error& error) {
+      return std::string("kept the old certificate: ") + error.what();
+    }
+  }
+
+  os::EventLoop& loop_;
+  const ServeOptions& options_;
+  service::Log& log_;
+  std::optional<admin::Site> site_;
+  std::unique_ptr<service::Server> server_;
   std::optional<BaboHosting> babo_;
+  Stage stage_ = Stage::kServing;
+  Time grace_ends_;
 };
 
 int run_relay(const Words& words, Dialect dialect) {
   auto options = parse_serve_options(words, dialect);
   if (!options) return 0;
-  const auto& tls_files = options->tls_files;
-  if (tls_files) options->server.tls = link::TlsContext::for_server(tls_files->chain, tls_files->key);
+  if (options->tls_chain)
+    options->server.tls = link::TlsContext::for_server(*options->tls_chain, *options->tls_key);
   if (dialect != Dialect::kGasmRelay) options->server.pages = service::play_pages();
   os::raise_file_limit();
-  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  // Either is then an error of the call that caused it.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
   const os::SignalReader signals(std::array{SIGINT, SIGTERM, SIGHUP});
-  service::Log log;
+  service::Log log(options->log_format);
   options->server.observer = [&log](const room::Relay::Change& change) { log.write(change); };
 
   os::EventLoop loop;
   Services services(loop, *options, log);
-  log.write(std::string("listening on ") + (tls_files ? "wss://" : "ws://") +
-            services.server->address().to_string() + "/<room> (max " +
-            std::to_string(options->server.limits.max_peers) + " peers per room)");
-  services.start_games();
-
-  int stop_requests = 0;
+  services.start();
   os::Watch signal_watch(loop, [&](uint32_t) {
-    while (const auto signal = signals.next()) {
-      if (signal->ssi_signo == SIGHUP) {
-        log.write(reload(*services.server, tls_files));
-      } else if (++stop_requests == 1) {
-        services.shut_down();
-      }
-    }
+    while (const auto signal = signals.next()) services.handle_signal(signal->ssi_signo);
   });
   signal_watch.set(signals.fd(), POLLIN);
 
   std::string drops;
   Time next_report = loop.now() + kReportInterval;
-  // A second signal does not wait for the goodbyes.
-  while (stop_requests == 0 || (stop_requests == 1 && !services.idle())) {
+  while (!services.has_stopped()) {
     loop.wait(std::min(services.next_deadline(), next_report));
     services.run_once();
     if (loop.now() < next_report) continue;

@@ -1,6 +1,7 @@
-// The command line of "relan serve", and of "gasm-relay".
+// The options of "relan serve", and of "gasm-relay".
 #pragma once
 
+#include "admin/options.h"
 #include "cli/arguments.h"
 #include "cli/babo/hosting.h"
 #include "service/options.h"
@@ -10,13 +11,14 @@ namespace relan::cli {
 enum class Dialect : uint8_t { kRelan, kBabo, kGasmRelay };
 
 struct ServeOptions {
-  struct TlsFiles {
-    std::string chain;
-    std::string key;
-  };
-
   service::ServerOptions server;
-  std::optional<TlsFiles> tls_files;
+  std::string listen;
+  std::optional<std::string> tls_chain;  // both or neither
+  std::optional<std::string> tls_key;
+  service::Log::Format log_format = service::Log::Format::kText;
+  Duration grace = std::chrono::seconds(60);
+  admin::Options admin;
+  admin::OidcOptions oidc;  // as given, whole or not
   BaboOptions babo;
 };
 

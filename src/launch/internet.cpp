@@ -4,6 +4,7 @@
 
 #include "lan/addresses.h"
 #include "launch/error.h"
+#include "os/library.h"
 
 namespace relan::launch {
 namespace {
@@ -13,6 +14,21 @@ constexpr std::array<std::pair<int, uint32_t>, 5> kEventBits{{{SLIRP_POLL_IN, PO
                                                               {SLIRP_POLL_PRI, POLLPRI},
                                                               {SLIRP_POLL_ERR, POLLERR},
                                                               {SLIRP_POLL_HUP, POLLHUP}}};
+
+struct Libslirp : os::Library {
+  using Library::Library;
+
+  RELAN_IMPORT(slirp_new);
+  RELAN_IMPORT(slirp_cleanup);
+  RELAN_IMPORT(slirp_input);
+  RELAN_IMPORT(slirp_pollfds_fill);
+  RELAN_IMPORT(slirp_pollfds_poll);
+};
+
+const Libslirp& libslirp() {
+  static const Libslirp kLibrary({"libslirp.so.0"});
+  return kLibrary;
+}
 
 in_addr native(Ipv4 address) { return {htonl(address.value)}; }
 
@@ -50,13 +66,14 @@ Internet::Internet(os::EventLoop& loop, Tap& tap, Ipv4 game) : loop_(loop), tap_
                            .vnameserver = native(kNameServer),
                            .disable_host_loopback = true,
                            .disable_dhcp = true};
-  slirp_ = slirp_new(&config, &kCallbacks, this);
+  if (libslirp().is_whole()) slirp_ = libslirp().slirp_new(&config, &kCallbacks, this);
   if (slirp_ == nullptr)
-    throw Error("--internet needs libslirp 4.7 or later. Update it, or leave the option out.");
+    throw Error(
+        "--internet needs libslirp 4.7 or later. Install it (libslirp0 on Debian), or leave the option out.");
   handle_frame(packet::arp_announcement(game).view());
 }
 
-Internet::~Internet() { slirp_cleanup(slirp_); }
+Internet::~Internet() { libslirp().slirp_cleanup(slirp_); }
 
 // libslirp would take its own network's other addresses, and these two ranges, for the machine itself.
 bool Internet::admits(const packet::Ip& ip) {
@@ -67,7 +84,7 @@ bool Internet::admits(const packet::Ip& ip) {
 }
 
 void Internet::handle_frame(ByteView frame) {
-  slirp_input(slirp_, frame.data(), static_cast<int>(frame.size()));
+  libslirp().slirp_input(slirp_, frame.data(), static_cast<int>(frame.size()));
   stirred_ = true;
 }
 
@@ -81,7 +98,7 @@ void Internet::run_once() {
     for (const auto& [theirs, ours] : kEventBits) bits |= (events & ours) != 0 ? theirs : 0;
     return bits;
   };
-  slirp_pollfds_poll(slirp_, 0, ready, this);
+  libslirp().slirp_pollfds_poll(slirp_, 0, ready, this);
   watch_sockets();
 }
 
@@ -96,7 +113,7 @@ void Internet::watch_sockets() {
     return fd;
   };
   uint32_t timeout_ms = UINT32_MAX;
-  slirp_pollfds_fill(slirp_, &timeout_ms, want, this);
+  libslirp().slirp_pollfds_fill(slirp_, &timeout_ms, want, this);
   for (auto next = sockets_.begin(); next != sockets_.end();) {
     next = std::exchange(next->second.wanted, false) ? std::next(next) : sockets_.erase(next);
   }

@@ -41,6 +41,7 @@ std::string describe_close(uint16_t code) {
     case ws::CloseCode::kGoingAway: return "it shut down";
     case ws::CloseCode::kPolicy: return "it dropped us for falling too far behind, or for silence";
     case ws::CloseCode::kTooLarge: return "it dropped us for a message above its --max-message";
+    case ws::CloseCode::kRemoved: return "its operator removed us";
     default: return "it closed the connection";
   }
 }

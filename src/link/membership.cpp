@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ws/frame.h"
+
 namespace relan::link {
 namespace {
 
@@ -61,6 +63,7 @@ std::optional<room::Event> Membership::handle_message(ByteView message, Time now
       return end(Failure{Kind::kNotARelay, "it is a WebSocket server of another kind"});
     case ClientState::kWaiting:
       link_.reset();
+      if (client_.dismissal() == static_cast<uint16_t>(ws::CloseCode::kRemoved)) options_.rejoin = false;
       return lose_seat({Kind::kLost, describe_close(client_.dismissal())});
     case ClientState::kSeated: break;
   }

@@ -3,6 +3,7 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -65,6 +66,13 @@ TlsContext TlsContext::for_client(const std::optional<std::string>& ca_file) {
     X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
   } else {
     SSL_CTX_set_default_verify_paths(context);
+    // An OpenSSL that is linked in knows only where the system that built it keeps them.
+    const bool is_at_home =
+        access(X509_get_default_cert_dir(), F_OK) == 0 || std::getenv("SSL_CERT_FILE") != nullptr;
+    for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                             "/etc/ssl/ca-bundle.pem"}) {
+      if (!is_at_home && access(file, R_OK) == 0 && SSL_CTX_load_verify_file(context, file) == 1) break;
+    }
   }
   return made;
 }

@@ -26,6 +26,7 @@ enum class Drop : uint8_t {
   kResumeTimeout,
   kMessageTooLarge,
   kProtocolError,
+  kRemoved,
   kCount,
 };
 
@@ -47,6 +48,7 @@ constexpr std::string_view name(Drop drop) {
     case Drop::kSilent: return "silent";
     case Drop::kMessageTooLarge: return "message_too_large";
     case Drop::kProtocolError: return "protocol_error";
+    case Drop::kRemoved: return "removed";
     case Drop::kCount: break;
   }
   return {};

@@ -128,6 +128,16 @@ void Relay::observe(const Seat& seat, Change::What what, std::optional<Drop> rea
   if (observer_) observer_({seat.room->name, seat.member.index, what, reason});
 }
 
+size_t Relay::dismiss(const std::function<bool(const Seat&)>& is_chosen, Time now) {
+  std::vector<Seat*> chosen;
+  std::ranges::copy_if(seats_.items(), std::back_inserter(chosen),
+                       [&](const Seat* seat) { return is_chosen(*seat); });
+  for (Seat* seat : chosen) seat->overflowed = true;
+  for (Seat* seat : chosen) evict(*seat, ws::CloseCode::kRemoved, Drop::kRemoved, now);
+  remove_overflowed(now);
+  return chosen.size();
+}
+
 void Relay::close_all(Time now) {
   // Everyone is told first, so that nobody hears of the others leaving.
   for (Seat* seat : seats_.items()) seat->overflowed = true;

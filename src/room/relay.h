@@ -8,6 +8,7 @@
 #include "room/registry.h"
 #include "room/request.h"
 #include "room/seat.h"
+#include "wire/histogram.h"
 
 namespace relan::room {
 
@@ -74,6 +75,9 @@ class Relay {
   // Tells every client, after what waits for it, that the relay is going away.
   void close_all(Time now);
 
+  // Unseats those that the operator has chosen, and tells them not to come back. It gives how many.
+  size_t dismiss(const std::function<bool(const Seat&)>& is_chosen, Time now);
+
   // The next port that has output or a new state, or null.
   Port* poll_port();
 
@@ -90,6 +94,10 @@ class Relay {
   [[nodiscard]] size_t hold_count() const { return hold_count_; }
   [[nodiscard]] size_t detached_count() const { return detached_count_; }
   [[nodiscard]] const Drops& drops() const { return drops_; }
+  [[nodiscard]] const auto& rooms() const { return rooms_; }
+  [[nodiscard]] uint64_t resume_count() const { return resume_count_; }
+  // Of the messages that had to wait for a member's link. Most do not.
+  [[nodiscard]] const Histogram& queue_delay() const { return queue_delay_; }
 
  private:
   // Seats: relay.cpp
@@ -148,6 +156,8 @@ class Relay {
   Registry<Port> unseated_;  // standing by or closing
   size_t hold_count_ = 0;
   size_t detached_count_ = 0;
+  uint64_t resume_count_ = 0;
+  Histogram queue_delay_;
 
   std::vector<Port*> awake_;  // null where a port has gone
   size_t next_awake_ = 0;

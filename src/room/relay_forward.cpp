@@ -153,6 +153,7 @@ void Relay::drain_queue(Seat& seat, size_t budget, bool paced, Time now) {
     }
     output.append(frame->bytes);
     seat.last_drained = now;
+    queue_delay_.add(now - frame->since);
   }
 }
 

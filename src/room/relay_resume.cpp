@@ -72,6 +72,7 @@ void Relay::handle_resume(Port& port, ByteView message, Time now) {
       seat->hold->ledger.handle_ack(resume->received, now)) {
     if (seat->port == nullptr) --detached_count_;
     attach(*seat, port, now);
+    ++resume_count_;
     seat->hold->attempt = resume->attempt;
     seat->hold->ledger.rewind(now);
     send_control(port, ws::Opcode::kBinary, seat->hold->ledger.make_ack(now).view());

@@ -13,11 +13,6 @@ constexpr size_t kHoldsPerSlice = 256;
 constexpr size_t kSeatsPerSlice = 2048;
 constexpr Duration kTrimInterval = std::chrono::seconds(10);
 
-size_t bytes_held_for(const Seat& seat) {
-  return (seat.queue ? seat.queue->bytes() : 0) + (seat.hold ? seat.hold->ledger.bytes() : 0) +
-         (seat.port != nullptr ? seat.port->bytes() : 0);
-}
-
 }  // namespace
 
 void Relay::handle_timeout(Time now) {
@@ -59,7 +54,7 @@ void Relay::check_seat(Seat& seat, Time now) {
     seat.queue->shed_stale(now);
     seat.queue->trim();
   }
-  sweep_.bytes += bytes_held_for(seat);
+  sweep_.bytes += seat.bytes_held();
   if (seat.member.away && now - seat.hold->away_since >= seat.hold->ticket.hold) {
     evict(seat, ws::CloseCode::kPolicy, Drop::kHoldExpired, now);
   } else if (seat.port != nullptr) {
@@ -90,7 +85,7 @@ void Relay::shed_largest(Time now) {
   size_t total = 0;
   for (Seat* seat : seats_.items()) {
     if (seat->queue) seat->queue->shed_datagrams();
-    total += holders.emplace_back(bytes_held_for(*seat), seat).first;
+    total += holders.emplace_back(seat->bytes_held(), seat).first;
   }
   std::ranges::sort(holders, std::greater(), &std::pair<size_t, Seat*>::first);
   for (const auto& [bytes, seat] : holders) {

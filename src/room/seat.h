@@ -23,6 +23,11 @@ struct Hold {
 };
 
 struct Seat {
+  [[nodiscard]] size_t bytes_held() const {
+    return (queue ? queue->bytes() : 0) + (hold ? hold->ledger.bytes() : 0) +
+           (port != nullptr ? port->bytes() : 0);
+  }
+
   // What forwarding a message touches comes first, to share a cache line.
   Member member;
   bool overflowed = false;           // takes no more messages, and goes when the current one is forwarded

@@ -5,6 +5,7 @@
 
 #include "link/transport.h"
 #include "service/address_book.h"
+#include "service/ban_list.h"
 #include "service/http.h"
 #include "service/options.h"
 
@@ -32,6 +33,8 @@ struct Common {
 
   const ServerOptions options;
   AddressBook addresses;
+  BanList bans;
+  std::atomic<bool> is_draining = false;
   std::atomic<size_t> connections = 0;
   // Sums of the relays' counts.
   std::atomic<size_t> rooms = 0;
@@ -49,6 +52,8 @@ struct Arrival {
   std::string response;  // that accepts it
   Bytes input;           // that followed the request
 };
+
+inline constexpr Refusal kBanned{403, "Forbidden", "its operator has banned your address", Drop::kBanned};
 
 // Counts one that resumes no seat, and gives why it may not come in.
 inline std::optional<Refusal> refuse_newcomer(Common& common, const Arrival& arrival, Time now) {

@@ -22,6 +22,8 @@ enum class Drop : uint8_t {
   kRoomNameTooLong,
   kWrongToken,
   kWrongOrigin,
+  kBanned,
+  kDraining,
   kCount,
 };
 
@@ -41,6 +43,8 @@ constexpr std::string_view name(Drop drop) {
     case Drop::kRoomNameTooLong: return "room_name_too_long";
     case Drop::kWrongToken: return "wrong_token";
     case Drop::kWrongOrigin: return "wrong_origin";
+    case Drop::kBanned: return "banned";
+    case Drop::kDraining: return "draining";
     case Drop::kCount: break;
   }
   return {};

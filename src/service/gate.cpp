@@ -1,6 +1,7 @@
 #include "service/gate.h"
 
 #include "service/policy.h"
+#include "service/service.h"
 #include "wire/text.h"
 
 namespace relan::service {
@@ -10,6 +11,8 @@ constexpr size_t kReadSize = 32 * kKiB;
 
 constexpr Refusal kTooLarge{431, "Request Header Fields Too Large", "the request is too long",
                             Drop::kHeaderTooLarge};
+constexpr Refusal kNoLength{411, "Length Required", "a request's body needs a Content-Length"};
+constexpr Refusal kLargeBody{413, "Content Too Large", "a request's body takes up to 64 KiB"};
 constexpr Refusal kNotTls{400, "Bad Request", "it speaks only TLS, so its address starts with wss://"};
 
 }  // namespace
@@ -28,7 +31,9 @@ struct Gate::Caller {
   Time deadline;
   std::string request;
   ByteQueue output;
-  ByteView body;  // follows the output, and is not copied all at once
+  ByteView body;                         // follows the output, and is not copied all at once
+  std::optional<PlainRequest> for_site;  // while its body comes
+  std::shared_ptr<Caller*> awaited;      // while the site has the request
   bool answered = false;
   bool finished = false;  // we have sent everything, and read only to let the client hear it
 };
@@ -67,8 +72,9 @@ void Gate::admit(os::Fd socket, const os::SocketAddress& peer) {
   const ServerOptions& options = common_.options;
   const size_t clients = common_.connections + common_.detached;
   const bool full = clients >= options.max_clients;
-  const bool no_spare =
-      full && clients - options.max_clients >= std::min(kSparePerHold * common_.holds, kMaxSpare);
+  const size_t spare =
+      std::min(kSparePerHold * common_.holds, kMaxSpare) + (options.site != nullptr ? kSpareForSite : 0);
+  const bool no_spare = full && clients - options.max_clients >= spare;
   if (no_spare && spares_.empty()) return drops_.add(Drop::kTooManyClients);
   // Behind a proxy, the client's address is not known until the request is.
   if (const auto drop =
@@ -96,9 +102,12 @@ void Gate::on_ready(Caller& caller) {
   link::Transport& transport = caller.arrival.transport;
   if (tls_ && transport.tls() == nullptr && !caller.answered && !start_tls(caller)) return;
   const link::Transport::Input input = transport.receive(buffer_);
-  if (!caller.answered && !transport.tls_failed() && !input.bytes.empty() &&
-      !read_request(caller, input.bytes))
+  if (caller.for_site) {
+    read_body(caller, input.bytes);
+  } else if (!caller.answered && !caller.awaited && !transport.tls_failed() && !input.bytes.empty() &&
+             !read_request(caller, input.bytes)) {
     return;
+  }
   flush(caller);
   if (!input.ended) return;
   if (transport.tls_failed()) drops_.add(Drop::kTlsFailed);
@@ -128,13 +137,21 @@ bool Gate::read_request(Caller& caller, ByteView input) {
     return true;
   }
   auto parsed = parse_head(std::string_view(caller.request).substr(0, size));
-  if (const auto* plain = std::get_if<PlainRequest>(&parsed)) {
-    serve(caller, *plain);
+  const ByteView rest = input.subspan(size - earlier);
+  if (auto* plain = std::get_if<PlainRequest>(&parsed)) {
+    serve(caller, std::move(*plain), rest);
     return true;
+  }
+  // Its spare place was for the site.
+  if (caller.arrival.only_to_resume && common_.holds == 0) {
+    drops_.add(Drop::kTooManyClients);
+    forget(caller);
+    return false;
   }
   auto* upgrade = std::get_if<UpgradeRequest>(&parsed);
   // No proxy stands before such a port, so the header would be the client's own.
-  if (upgrade != nullptr && !only_path_.empty()) *upgrade = {only_path_, upgrade->key, upgrade->origin};
+  if (upgrade != nullptr && !only_path_.empty())
+    *upgrade = {only_path_, upgrade->key, upgrade->origin, {}, upgrade->host};
   auto verdict = upgrade != nullptr ? judge(*upgrade, options) : std::get<Refusal>(parsed);
   Arrival& arrival = caller.arrival;
   if (upgrade != nullptr && options.trust_proxy) {
@@ -148,7 +165,7 @@ bool Gate::read_request(Caller& caller, ByteView input) {
 
   arrival.request = std::get<room::Request>(std::move(verdict));
   arrival.response = accept_response(std::get<UpgradeRequest>(parsed));
-  arrival.input.assign(input.begin() + static_cast<ptrdiff_t>(size - earlier), input.end());
+  arrival.input.assign(rest.begin(), rest.end());
   caller.watch.stop();
   Arrival leaving = std::move(arrival);
   forget(caller);
@@ -156,12 +173,37 @@ bool Gate::read_request(Caller& caller, ByteView input) {
   return false;
 }
 
-void Gate::serve(Caller& caller, const PlainRequest& request) {
+void Gate::serve(Caller& caller, PlainRequest request, ByteView rest) {
+  if (const Site* site = common_.options.site;
+      site != nullptr && only_path_.empty() && site->answers(request.path)) {
+    if (!request.body_size) return refuse(caller, kNoLength);
+    if (*request.body_size > Site::kMaxBody) return refuse(caller, kLargeBody);
+    if (request.awaits_leave) caller.output.append(bytes_of("HTTP/1.1 100 Continue\r\n\r\n"));
+    caller.for_site = std::move(request);
+    return read_body(caller, rest);
+  }
   const auto result = answer(request, common_.options);
   if (const auto* refusal = std::get_if<Refusal>(&result)) return refuse(caller, *refusal);
   caller.output.append(bytes_of(std::get<Answer>(result).head));
   caller.body = std::get<Answer>(result).body;
   caller.answered = true;
+}
+
+void Gate::read_body(Caller& caller, ByteView input) {
+  PlainRequest& request = caller.for_site.value();
+  request.body.append(text_of(input).substr(0, request.body_size.value() - request.body.size()));
+  if (request.body.size() < request.body_size) return;
+  const auto forwarded = common_.options.trust_proxy ? forwarded_client(request.forwarded_for) : std::nullopt;
+  caller.awaited = std::make_shared<Caller*>(&caller);
+  const auto reply = [this, weak = std::weak_ptr(caller.awaited)](const std::string& response) {
+    const auto waiting = weak.lock();
+    if (!waiting) return;
+    (*waiting)->output.append(bytes_of(response));
+    (*waiting)->answered = true;
+    flush(**waiting);
+  };
+  common_.options.site->handle(std::exchange(caller.for_site, std::nullopt).value(),
+                               forwarded.value_or(caller.arrival.client), reply);
 }
 
 void Gate::refuse(Caller& caller, const Refusal& refusal) {

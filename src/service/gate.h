@@ -16,6 +16,8 @@ class Gate {
   // A full relay still hears this many connections for each held seat, in case they come to resume it.
   static constexpr size_t kSparePerHold = 5;
   static constexpr size_t kMaxSpare = 1024;
+  // And this many more, or a full relay would fail its health checks.
+  static constexpr size_t kSpareForSite = 4;
 
   // Throws std::system_error if the address cannot be bound. With `only_path`, every WebSocket leads there,
   // and there is no TLS.
@@ -43,7 +45,8 @@ class Gate {
   bool start_tls(Caller& caller);
   // Gives whether the caller is still ours.
   bool read_request(Caller& caller, ByteView input);
-  void serve(Caller& caller, const PlainRequest& request);
+  void serve(Caller& caller, PlainRequest request, ByteView rest);
+  void read_body(Caller& caller, ByteView input);
   void refuse(Caller& caller, const Refusal& refusal);
   void flush(Caller& caller);
   void hang_up(Caller& caller);

@@ -30,13 +30,18 @@ std::optional<std::string> last_value(const Request& request, const char* name) 
   return std::string(view(std::prev(last)->value()));
 }
 
-PlainRequest plain(const Request& request) {
+PlainRequest plain(const http::request_parser<http::empty_body>& parser) {
+  const Request& request = parser.get();
   std::string_view target = view(request.target());
-  PlainRequest read{.path = std::string(take_until(target, '?')),
-                    .known_tags = last_value(request, "If-None-Match").value_or("")};
-  if (request.method() == http::verb::get) read.method = PlainRequest::Method::kGet;
-  if (request.method() == http::verb::head) read.method = PlainRequest::Method::kHead;
-  return read;
+  const std::string_view path = take_until(target, '?');
+  return {.method = std::string(view(request.method_string())),
+          .path = std::string(path),
+          .query = std::string(target),
+          .known_tags = last_value(request, "If-None-Match").value_or(""),
+          .authorization = last_value(request, "Authorization").value_or(""),
+          .forwarded_for = last_value(request, "X-Forwarded-For").value_or(""),
+          .body_size = parser.chunked() ? std::nullopt : std::optional(parser.content_length().value_or(0)),
+          .awaits_leave = has_token(request, http::field::expect, "100-continue")};
 }
 
 // Sixteen bytes in base64.
@@ -62,6 +67,7 @@ size_t head_size(std::string_view received, size_t searched) {
 std::variant<UpgradeRequest, PlainRequest, Refusal> parse_head(std::string_view head) {
   http::request_parser<http::empty_body> parser;
   parser.header_limit(static_cast<uint32_t>(head.size() + 1));  // the caller has applied ours
+  parser.body_limit(UINT64_MAX);
   boost::beast::error_code error;
   try {
     parser.put(boost::asio::const_buffer(head.data(), head.size()), error);
@@ -71,7 +77,7 @@ std::variant<UpgradeRequest, PlainRequest, Refusal> parse_head(std::string_view 
   if (error || !parser.is_header_done()) return kMalformed;
 
   const Request& request = parser.get();
-  if (!has_token(request, http::field::upgrade, "websocket")) return plain(request);
+  if (!has_token(request, http::field::upgrade, "websocket")) return plain(parser);
   if (request[http::field::sec_websocket_version] != "13") return kWrongVersion;
   const std::string_view key = view(request[http::field::sec_websocket_key]);
   if (request.method() != http::verb::get || request.version() < 11 || !parser.is_done() ||
@@ -82,7 +88,8 @@ std::variant<UpgradeRequest, PlainRequest, Refusal> parse_head(std::string_view 
   return UpgradeRequest{.target = std::string(view(request.target())),
                         .key = std::string(key),
                         .origin = last_value(request, "Origin"),
-                        .forwarded_for = last_value(request, "X-Forwarded-For").value_or("")};
+                        .forwarded_for = last_value(request, "X-Forwarded-For").value_or(""),
+                        .host = last_value(request, "Host").value_or("")};
 }
 
 std::string accept_response(const UpgradeRequest& request) {
@@ -98,6 +105,13 @@ std::string refusal_response(const Refusal& refusal) {
       "Connection: close\r\n\r\n{3}\n",
       refusal.status, refusal.reason, link::kRefusalHeader, refusal.text, further_fields(refusal.status),
       refusal.text.size() + 1);
+}
+
+std::string response_head(int status, std::string_view type, size_t body_size, std::string_view fields) {
+  const std::string content =
+      status == 204 ? "" : fmt::format("Content-Type: {}\r\nContent-Length: {}\r\n", type, body_size);
+  return fmt::format("HTTP/1.1 {} {}\r\n{}{}X-Content-Type-Options: nosniff\r\nConnection: close\r\n\r\n",
+                     status, view(http::obsolete_reason(static_cast<http::status>(status))), content, fields);
 }
 
 }  // namespace relan::service

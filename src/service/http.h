@@ -23,15 +23,22 @@ struct UpgradeRequest {
   std::string key;
   std::optional<std::string> origin;
   std::string forwarded_for;  // the last such header
+  std::string host;
 };
 
 // One that asks for no upgrade.
 struct PlainRequest {
-  enum class Method : uint8_t { kGet, kHead, kOther };
+  [[nodiscard]] bool only_reads() const { return method == "GET" || method == "HEAD"; }
 
-  Method method = Method::kOther;
+  std::string method;
   std::string path;
+  std::string query;
   std::string known_tags;  // If-None-Match
+  std::string authorization;
+  std::string forwarded_for;
+  std::optional<uint64_t> body_size;  // nothing if it comes in chunks
+  bool awaits_leave = false;          // to send its body
+  std::string body;                   // the gate reads it
 };
 
 // The size of the request's head, up to and including its empty line, or 0 if more is to come. It was
@@ -42,5 +49,7 @@ std::variant<UpgradeRequest, PlainRequest, Refusal> parse_head(std::string_view 
 
 std::string accept_response(const UpgradeRequest& request);
 std::string refusal_response(const Refusal& refusal);
+// The head of a response that ends its connection. Each of `fields` ends in CRLF.
+std::string response_head(int status, std::string_view type, size_t body_size, std::string_view fields = {});
 
 }  // namespace relan::service

@@ -14,23 +14,32 @@ class thread_pool;
 
 namespace relan::service {
 
+// What stands for a room's name, which is its password. The log shows the first eight of the sixteen digits.
+std::string room_id(std::string_view name);
+
 // The relay's log, on standard error. A thread writes it, so a stalled reader cannot stall a room:
 // beyond kMaxLines waiting, the oldest are dropped, and the next line says how many. Any thread may call it.
 class Log {
  public:
   static constexpr size_t kMaxLines = 1024;
 
-  Log();
+  enum class Format : uint8_t { kText, kJson };
+
+  explicit Log(Format format = Format::kText);
   Log(const Log&) = delete;
   Log& operator=(const Log&) = delete;
   // The thread writes what is left and ends, before anything that it uses goes.
   ~Log() { writer_.reset(); }
 
-  void write(std::string_view line);
-  // A room's name is its password, so the log shows a digest of it.
+  void write(std::string_view line) { write(line, {}); }
   void write(const room::Relay::Change& change);
 
  private:
+  // For JSON, `fields` are further members, each after a comma.
+  void write(std::string_view line, std::string_view fields);
+  void emit(std::string_view line, std::string_view fields);
+
+  Format format_;
   std::shared_ptr<spdlog::details::thread_pool> writer_;
   std::shared_ptr<spdlog::logger> logger_;
   std::mutex mutex_;

@@ -8,6 +8,7 @@
 namespace relan::service {
 
 class Service;
+class Site;
 
 struct ServerOptions {
   os::SocketAddress address;
@@ -28,11 +29,16 @@ struct ServerOptions {
   bool trust_proxy = false;
   std::optional<std::string> token;
   std::optional<std::vector<std::string>> origins;  // in lower case
+  // As openbv has them: hosts, in which '*' stands for anything. With any, the server's own origin is let in
+  // too.
+  std::vector<std::string> origin_patterns;
   std::optional<std::string> only_room;
   bool reserves_paths = true;
   std::optional<std::span<const Page>> pages;
 
-  Service* service = nullptr;      // the server does not own it
+  // The server owns neither.
+  Service* service = nullptr;
+  Site* site = nullptr;
   room::Relay::Observer observer;  // called on each shard's thread
 };
 

@@ -19,6 +19,7 @@ constexpr Refusal kWrongMethod{405, "Method Not Allowed", "pages can only be rea
 std::string_view media_type(std::string_view path) {
   if (path.ends_with(".js")) return "text/javascript; charset=utf-8";
   if (path.ends_with(".css")) return "text/css; charset=utf-8";
+  if (path.ends_with(".yaml")) return "application/yaml";
   if (path.ends_with(".svg")) return "image/svg+xml";
   return path.ends_with(".wasm") ? "application/wasm" : "text/html; charset=utf-8";
 }
@@ -30,23 +31,25 @@ std::variant<Answer, Refusal> answer(const PlainRequest& request, const ServerOp
   if (!options.pages || (path != "/play" && !path.starts_with("/play/"))) return kPlainHttp;
   if (options.token) return kPrivate;
   if (options.pages->empty()) return kNoGame;
-  if (request.method == PlainRequest::Method::kOther) return kWrongMethod;
-  // The page's links are relative, so that a proxy can put it below a path of its own.
-  if (path == "/play/")
-    return Answer{
-        "HTTP/1.1 302 Found\r\nLocation: ../play\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"};
+  if (!request.only_reads()) return kWrongMethod;
+  if (path == "/play/") return redirect("../play");
   const auto page = std::ranges::find(*options.pages, path, &Page::path);
   if (page == options.pages->end()) return kNoPage;
+  return show(*page, request, "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; base-uri 'none'");
+}
 
-  const bool known = request.known_tags.find(page->tag) != std::string::npos;
-  return Answer{
-      fmt::format(
-          "HTTP/1.1 {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nETag: \"{}\"\r\n"
-          "Cache-Control: no-cache\r\nX-Content-Type-Options: nosniff\r\nReferrer-Policy: no-referrer\r\n"
-          "Content-Security-Policy: default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; "
-          "base-uri 'none'\r\nConnection: close\r\n\r\n",
-          known ? "304 Not Modified" : "200 OK", media_type(path), page->body.size(), page->tag),
-      known || request.method == PlainRequest::Method::kHead ? ByteView() : bytes_of(page->body)};
+Answer redirect(std::string_view place) {
+  return {response_head(302, "text/plain", 0, fmt::format("Location: {}\r\n", place))};
+}
+
+Answer show(const Page& page, const PlainRequest& request, std::string_view policy) {
+  const bool known = request.known_tags.find(page.tag) != std::string::npos;
+  const std::string fields = fmt::format(
+      "ETag: \"{}\"\r\nCache-Control: no-cache\r\nReferrer-Policy: no-referrer\r\nContent-Security-Policy: "
+      "{}\r\n",
+      page.tag, policy);
+  return {response_head(known ? 304 : 200, media_type(page.path), page.body.size(), fields),
+          known || request.method == "HEAD" ? ByteView() : bytes_of(page.body)};
 }
 
 }  // namespace relan::service

@@ -26,6 +26,13 @@ struct Answer {
 std::span<const Page> play_pages();
 // Likewise, with a map's name for a path.
 std::span<const Page> babo_maps();
+// And those below /admin/.
+std::span<const Page> admin_pages();
+
+// Our links are relative, so that a proxy can put them below a path of its own.
+Answer redirect(std::string_view place);
+// `policy` is its Content-Security-Policy.
+Answer show(const Page& page, const PlainRequest& request, std::string_view policy);
 
 std::variant<Answer, Refusal> answer(const PlainRequest& request, const ServerOptions& options);
 

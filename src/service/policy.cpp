@@ -21,14 +21,37 @@ constexpr Refusal kUnsigned{
     403, "Forbidden", "its rooms are made by \"relan host --token\" with its token, and this one was not",
     Drop::kWrongToken};
 
+// Of a pattern in which '*' stands for anything.
+bool matches(std::string_view pattern, std::string_view text) {
+  if (pattern.find('*') == std::string_view::npos) return pattern == text;
+  const std::string_view head = take_until(pattern, '*');
+  if (!text.starts_with(head)) return false;
+  text.remove_prefix(head.size());
+  while (pattern.find('*') != std::string_view::npos) {
+    const std::string_view part = take_until(pattern, '*');
+    const size_t at = text.find(part);
+    if (at == std::string_view::npos) return false;
+    text.remove_prefix(at + part.size());
+  }
+  return text.ends_with(pattern);
+}
+
+// Only browsers send an origin, and only they could not lie about it.
+bool allows_origin(const UpgradeRequest& upgrade, const ServerOptions& options) {
+  if (!upgrade.origin || (!options.origins && options.origin_patterns.empty())) return true;
+  const std::string origin = to_lower(*upgrade.origin);
+  if (options.origins) return std::ranges::count(*options.origins, origin) > 0;
+  const std::string host = origin.substr(origin.rfind('/') + 1);
+  return equals_ignoring_case(host, upgrade.host) ||
+         std::ranges::any_of(options.origin_patterns, [&](const std::string& pattern) {
+           return matches(pattern, pattern.find("://") == std::string::npos ? host : origin);
+         });
+}
+
 }  // namespace
 
 std::variant<room::Request, Refusal> judge(const UpgradeRequest& upgrade, const ServerOptions& options) {
-  // Only browsers send an origin, and only they could not lie about it.
-  if (options.origins && upgrade.origin &&
-      std::ranges::find(*options.origins, to_lower(*upgrade.origin)) == options.origins->end()) {
-    return kWrongOrigin;
-  }
+  if (!allows_origin(upgrade, options)) return kWrongOrigin;
   room::Request request = room::parse_request(upgrade.target);
   if (request.room.size() > options.max_room_name) return kLongName;
   if (options.service != nullptr && options.service->serves(request.room)) return request;

@@ -43,6 +43,14 @@ uint16_t Server::open_door(uint16_t port, std::string path) {
   return doors_.emplace_back(loop_, common_, place, handler, std::move(path)).address().port();
 }
 
+void Server::close_door(uint16_t port) {
+  const auto door = std::ranges::find(doors_, port, [](const Gate& one) { return one.address().port(); });
+  if (door == doors_.end()) return;
+  door->close();
+  drops_ += door->drops();
+  doors_.erase(door);
+}
+
 void Server::shut_down() {
   shutting_down_ = true;
   gate_.close();
@@ -53,39 +61,42 @@ void Server::shut_down() {
   });
 }
 
-Server::Totals Server::totals() {
-  Totals totals{.drops = drops_};
+Totals Server::totals() {
+  Totals totals{.connections = common_.connections, .drops = drops_};
   totals.drops += gate_.drops();
   for (const Gate& door : doors_) totals.drops += door.drops();
-  on_each_shard([&](const Shard& shard) {
-    totals.members += shard.relay().member_count();
-    totals.drops += shard.drops();
-    totals.room_drops += shard.relay().drops();
-  });
+  on_each_shard([&](const Shard& shard) { shard.add_to(totals); });
   return totals;
+}
+
+std::vector<RoomView> Server::rooms() {
+  std::vector<RoomView> rooms;
+  on_each_shard([&](const Shard& shard) { shard.add_to(rooms); });
+  return rooms;
+}
+
+size_t Server::dismiss(const MemberTest& is_chosen) {
+  size_t count = 0;
+  on_each_shard([&](Shard& shard) { count += shard.dismiss(is_chosen); });
+  return count;
 }
 
 void Server::deal(Arrival arrival) {
   if (Service* service = common_.options.service;
       service != nullptr && service->serves(arrival.request.room)) {
-    const auto refusal = refuse_newcomer(common_, arrival, loop_.now());
+    auto refusal = refuse_newcomer(common_, arrival, loop_.now());
+    if (!refusal && common_.bans.has(arrival.client)) refusal = kBanned;
     if (refusal) drops_.add(refusal->drop);
     return service->adopt(std::move(arrival), refusal);
   }
   if (own_shard_) return own_shard_->adopt(std::move(arrival));
   Worker& worker = *workers_[std::hash<std::string>()(arrival.request.room) % workers_.size()];
-  worker.post(Worker::Task(
-      [arrival = std::move(arrival)](Shard& shard) mutable { shard.adopt(std::move(arrival)); }));
+  worker.post([arrival = std::move(arrival)](Shard& shard) mutable { shard.adopt(std::move(arrival)); });
 }
 
 void Server::on_each_shard(const std::function<void(Shard&)>& action) {
   if (own_shard_) action(*own_shard_);
-  for (const auto& worker : workers_) {
-    Worker::Task task(action);
-    std::future<void> done = task.get_future();
-    worker->post(std::move(task));
-    done.get();
-  }
+  for (const auto& worker : workers_) worker->post(action).get();
 }
 
 }  // namespace relan::service

@@ -11,12 +11,6 @@ class Worker;
 // of it runs on the caller's loop; with more, only the gate does. Call run_once() after each wait.
 class Server {
  public:
-  struct Totals {
-    size_t members = 0;
-    Drops drops;
-    room::Drops room_drops;
-  };
-
   // Throws std::system_error if the address cannot be bound.
   Server(os::EventLoop& loop, ServerOptions options);
   Server(const Server&) = delete;
@@ -31,14 +25,25 @@ class Server {
   // Listens on another port, which leads to that path of the options' service. It gives the port, as 0 picks
   // one, or throws std::system_error.
   uint16_t open_door(uint16_t port, std::string path);
+  // Those who have come through it stay.
+  void close_door(uint16_t port);
+
+  // No more rooms are made.
+  void drain() { common_.is_draining = true; }
+  [[nodiscard]] bool is_draining() const { return common_.is_draining; }
+  [[nodiscard]] bool has_rooms() const { return common_.rooms > 0; }
+  // It is for newcomers. dismiss() is for those who are here.
+  BanList& bans() { return common_.bans; }
 
   // Stops listening and says goodbye to everyone. Go on running until idle().
   void shut_down();
   [[nodiscard]] bool idle() const { return common_.connections == 0; }
 
   [[nodiscard]] const os::SocketAddress& address() const { return gate_.address(); }
-  // It waits for each thread's answer.
+  // Each of these waits for every thread's answer.
   Totals totals();
+  std::vector<RoomView> rooms();
+  size_t dismiss(const MemberTest& is_chosen);
 
  private:
   void deal(Arrival arrival);
@@ -50,7 +55,7 @@ class Server {
   std::vector<std::unique_ptr<Worker>> workers_;
   Gate gate_;
   std::list<Gate> doors_;
-  Drops drops_;  // of those for the service
+  Drops drops_;  // of those for the service, and of closed doors
   bool shutting_down_ = false;
 };
 

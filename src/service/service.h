@@ -19,4 +19,21 @@ class Service {
   virtual void adopt(Arrival arrival, std::optional<Refusal> refusal) = 0;
 };
 
+// Answers plain HTTP at reserved paths. It runs on the gate's loop.
+class Site {
+ public:
+  static constexpr size_t kMaxBody = 64 * kKiB;
+
+  // Takes the whole response. Call it once, on that loop, now or later. The client may be gone by then.
+  using Reply = std::function<void(const std::string&)>;
+
+  Site() = default;
+  Site(const Site&) = delete;
+  Site& operator=(const Site&) = delete;
+  virtual ~Site() = default;
+
+  [[nodiscard]] virtual bool answers(std::string_view path) const = 0;
+  virtual void handle(PlainRequest request, const os::SocketAddress& client, Reply reply) = 0;
+};
+
 }  // namespace relan::service

@@ -8,6 +8,8 @@ namespace {
 constexpr size_t kReadSize = 128 * kKiB;
 
 constexpr Refusal kNoRooms{503, "Service Unavailable", "it has too many rooms", Drop::kTooManyRooms};
+constexpr Refusal kDraining{503, "Service Unavailable", "it is shutting down, and makes no new rooms",
+                            Drop::kDraining};
 
 room::RelayLimits share_of(const ServerOptions& options) {
   room::RelayLimits limits = options.limits;
@@ -26,11 +28,14 @@ struct Shard::Connection : room::Port {
       : Port(shard.common_.options.limits.max_message),
         transport(std::move(arrival.transport)),
         watch(shard.loop_, [&shard, this](uint32_t events) { shard.on_ready(*this, events); }),
-        tally(std::move(arrival.tally)) {}
+        tally(std::move(arrival.tally)),
+        client(arrival.client) {}
 
   link::Transport transport;
   os::Watch watch;
   Tally tally;
+  uint64_t received = 0;
+  os::SocketAddress client;
   std::list<Connection>::iterator place;
   bool finished = false;  // we have sent everything, and read only to let the client hear it
 };
@@ -66,9 +71,16 @@ void Shard::adopt(Arrival arrival) {
 }
 
 std::optional<Refusal> Shard::admit(const Arrival& arrival) {
+  if (common_.bans.has(arrival.client))
+    return refuse_newcomer(common_, arrival, loop_.now()).value_or(kBanned);
   if (relay_.waive_dial(arrival.request, loop_.now())) return std::nullopt;
-  if (const auto refusal = refuse_newcomer(common_, arrival, loop_.now())) return refusal;
-  if (relay_.has_room(arrival.request.room)) return std::nullopt;
+  const auto refusal = refuse_newcomer(common_, arrival, loop_.now());
+  const bool has_room = relay_.has_room(arrival.request.room);
+  // A balancer takes a 503 to another node, which would split the room.
+  if (refusal && has_room && common_.options.trust_proxy)
+    return Refusal{429, "Too Many Requests", refusal->text, refusal->drop};
+  if (refusal || has_room) return refusal;
+  if (common_.is_draining) return kDraining;
   // The room is claimed in the same step as the check, since other shards make rooms too.
   publish_counts();
   ++rooms_;
@@ -79,8 +91,10 @@ std::optional<Refusal> Shard::admit(const Arrival& arrival) {
 void Shard::run_once() {
   relay_.handle_timeout(loop_.now());
   publish_counts();
+  const uint64_t sent_before = sent_;
   while (flush_batch()) {
   }
+  if (sent_ != sent_before) turn_time_.add(os::clock_now() - loop_.now());
 }
 
 // The first send of each connection, which is nearly always its only one, goes with all the others.
@@ -99,6 +113,7 @@ bool Shard::flush_batch() {
   }
   sender_.run(sends_);
   for (size_t i = 0; i < sends_.size(); ++i) {
+    sent_ += sends_[i].sent;
     senders_[i]->set_blocked(!senders_[i]->transport.commit(senders_[i]->output(), sends_[i].sent));
   }
   for (Connection* connection : batch_) flush(*connection);
@@ -108,6 +123,8 @@ bool Shard::flush_batch() {
 void Shard::on_ready(Connection& connection, uint32_t events) {
   if ((events & ~uint32_t{POLLOUT}) != 0) {
     const link::Transport::Input input = connection.transport.receive(buffer_);
+    received_ += input.on_wire;
+    connection.received += input.on_wire;
     if (input.on_wire > 0) relay_.handle_input(connection, input.bytes, loop_.now(), input.on_wire);
     if (input.ended) {
       if (connection.transport.tls_failed()) drops_.add(Drop::kTlsFailed);
@@ -127,7 +144,10 @@ void Shard::flush(Connection& connection) {
   while (!connection.blocked()) {
     relay_.refill(connection, transport.write_size(loop_.now()), loop_.now());
     if (output.empty() && transport.unsent() == 0) break;
-    connection.set_blocked(!transport.send(output));
+    os::Send send = transport.stage(output);
+    if (!send.bytes.empty()) os::send_one(send);
+    sent_ += send.sent;
+    connection.set_blocked(!transport.commit(output, send.sent));
   }
   connection.watch.set(transport.fd(),
                        (connection.paused() ? 0U : POLLIN) | (connection.blocked() ? POLLOUT : 0U));
@@ -141,6 +161,37 @@ void Shard::destroy(Connection& connection) {
   relay_.handle_disconnect(connection, loop_.now());
   publish_counts();
   connections_.erase(connection.place);
+}
+
+MemberView Shard::view_of(const room::Seat& seat) {
+  const auto* connection = static_cast<const Connection*>(seat.port);
+  if (connection == nullptr) return {.member = seat.member, .waiting = seat.bytes_held()};
+  return {seat.member, connection->client, connection->received, seat.bytes_held()};
+}
+
+size_t Shard::dismiss(const MemberTest& is_chosen) {
+  return relay_.dismiss([&](const room::Seat& seat) { return is_chosen(seat.room->name, view_of(seat)); },
+                        loop_.now());
+}
+
+void Shard::add_to(Totals& totals) const {
+  totals.rooms += relay_.room_count();
+  totals.members += relay_.member_count();
+  totals.received += received_;
+  totals.sent += sent_;
+  totals.resumes += relay_.resume_count();
+  totals.queue_delay += relay_.queue_delay();
+  totals.turn_time += turn_time_;
+  totals.drops += drops_;
+  totals.room_drops += relay_.drops();
+}
+
+void Shard::add_to(std::vector<RoomView>& rooms) const {
+  for (const auto& [name, room] : relay_.rooms()) {
+    if (room->seats.empty()) continue;
+    RoomView& view = rooms.emplace_back(RoomView{room->name});
+    for (const auto& seat : room->seats) view.members.push_back(view_of(*seat));
+  }
 }
 
 void Shard::publish_counts() {

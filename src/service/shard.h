@@ -4,6 +4,7 @@
 
 #include "os/event_loop.h"
 #include "os/send_batch.h"
+#include "service/census.h"
 #include "service/common.h"
 #include "service/http.h"
 
@@ -26,12 +27,15 @@ class Shard {
 
   void shut_down() { relay_.close_all(loop_.now()); }
 
-  [[nodiscard]] const room::Relay& relay() const { return relay_; }
-  [[nodiscard]] const Drops& drops() const { return drops_; }
+  size_t dismiss(const MemberTest& is_chosen);
+
+  void add_to(Totals& totals) const;
+  void add_to(std::vector<RoomView>& rooms) const;
 
  private:
   struct Connection;
 
+  static MemberView view_of(const room::Seat& seat);
   std::optional<Refusal> admit(const Arrival& arrival);
   void on_ready(Connection& connection, uint32_t events);
   // Gives whether there was anything to do.
@@ -43,6 +47,9 @@ class Shard {
   os::EventLoop& loop_;
   Common& common_;
   Drops drops_;
+  uint64_t received_ = 0;
+  uint64_t sent_ = 0;
+  Histogram turn_time_;
   room::Relay relay_;
   std::list<Connection> connections_;
   os::SendBatch sender_;

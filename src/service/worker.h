@@ -1,35 +1,41 @@
 #pragma once
 
-#include <future>
 #include <thread>
 
-#include "os/bell.h"
+#include "os/mailbox.h"
 #include "service/shard.h"
 
 namespace relan::service {
 
-// A shard on a thread of its own. Other threads reach it only by sending it tasks, which run in order.
+// A shard on a thread of its own. Other threads reach it only by sending it tasks, about one for each client
+// at most.
 class Worker {
  public:
-  using Task = std::packaged_task<void(Shard&)>;
-
-  explicit Worker(Common& common);
+  explicit Worker(Common& common) : shard_(loop_, common), thread_([this] { run(); }) {}
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
-  ~Worker();
+  ~Worker() {
+    mailbox_.post([this] { stopping_ = true; });
+    thread_.join();
+  }
 
-  void post(Task task);
+  template <typename Task>
+  std::future<void> post(Task task) {
+    return mailbox_.post([this, own = std::move(task)]() mutable { own(shard_); });
+  }
 
  private:
-  void run_tasks();
+  void run() {
+    while (!stopping_) {
+      loop_.wait(shard_.next_deadline());
+      shard_.run_once();
+    }
+  }
 
   os::EventLoop loop_;
   Shard shard_;
-  os::Bell bell_;
-  os::Watch watch_{loop_, [this](uint32_t) { run_tasks(); }};
+  os::Mailbox mailbox_{loop_};
   bool stopping_ = false;
-  std::mutex mutex_;
-  std::vector<Task> tasks_;  // about one for each client at most
   std::thread thread_;
 };
 

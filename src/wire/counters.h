@@ -19,13 +19,17 @@ class Counters {
     return *this;
   }
 
+  template <typename Visit>
+  void for_each(Visit visit) const {
+    for (size_t i = 0; i < counts_.size(); ++i) visit(name(static_cast<Reason>(i)), counts_[i]);
+  }
+
   // " name=count" for each counter that is not zero.
   [[nodiscard]] std::string summary() const {
     std::string text;
-    for (size_t i = 0; i < counts_.size(); ++i) {
-      if (counts_[i] == 0) continue;
-      text.append(" ").append(name(static_cast<Reason>(i))).append("=").append(std::to_string(counts_[i]));
-    }
+    for_each([&](std::string_view reason, uint64_t count) {
+      if (count > 0) text.append(" ").append(reason).append("=").append(std::to_string(count));
+    });
     return text;
   }
 

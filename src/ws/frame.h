@@ -19,6 +19,7 @@ enum class CloseCode : uint16_t {
   kBadText = 1007,
   kPolicy = 1008,
   kTooLarge = 1009,
+  kRemoved = 4000,  // ours: by the operator
 };
 
 using Mask = std::array<uint8_t, 4>;

@@ -40,7 +40,8 @@ void body(ByteView input) {
 Bytes sample(Random& random) {
   if (random.below(4) == 0) {
     return test::join({bytes_of(random.pick({"GET /play?room=a", "HEAD /play/", "PUT /play/x"})),
-                       bytes_of(" HTTP/1.1\r\nIf-None-Match: \"tar\"\r\n\r\n")});
+                       bytes_of(" HTTP/1.1\r\nIf-None-Match: \"tar\"\r\nAuthorization: Bearer a\r\n"
+                                "Content-Length: 2\r\nExpect: 100-continue\r\n\r\n")});
   }
   const link::Url url{
       .host = "relay.test", .port = 9000, .target = random.pick({"/", "/a/b?relan=1&tag=10"})};

@@ -53,8 +53,11 @@ def tools():
     with tempfile.TemporaryDirectory(prefix="relan-") as name:
         folder = Path(name).resolve()
         folder.chmod(0o755)
-        shutil.copyfile(binary, folder / "relan")
-        (folder / "relan").chmod(0o755)
+        if installed := os.environ.get("RELAN_INSTALLED"):
+            (folder / "relan").symlink_to(installed)
+        else:
+            shutil.copyfile(binary, folder / "relan")
+            (folder / "relan").chmod(0o755)
         shutil.copyfile(HERE / "rig" / "puppet.py", folder / "puppet.py")
         yield folder
 

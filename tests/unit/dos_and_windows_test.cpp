@@ -106,7 +106,7 @@ TEST(Ini, SaysWhatIsWrong) {
   EXPECT_TRUE(read_ini("url=x\r\n\r\nnick=y")[0].starts_with("line 3 of relan.ini is not understood"));
   EXPECT_TRUE(read_ini("url=x\nversion=2")[0].ends_with("Update relan."));
   EXPECT_TRUE(read_ini("url = --help")[0].starts_with("relan.ini names no room"));
-  EXPECT_TRUE(read_ini(std::string(windows::kMaxIniSize + 1, ' '))[0].starts_with("relan.ini is above"));
+  EXPECT_TRUE(read_ini(std::string(kMaxIniSize + 1, ' '))[0].starts_with("relan.ini is above"));
 }
 
 // From Microsoft's "Parsing C command-line arguments".

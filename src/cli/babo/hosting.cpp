@@ -1,5 +1,7 @@
 #include "cli/babo/hosting.h"
 
+#include <sys/stat.h>
+
 #include <csignal>
 #include <cstring>
 
@@ -16,10 +18,6 @@ namespace {
 constexpr size_t kMaxScript = 64 * kKiB;
 constexpr size_t kMaxLine = 4 * kKiB;
 
-uint16_t parse_port(const std::string& option, const std::string& text) {
-  return static_cast<uint16_t>(parse_count(option, text, {0, UINT16_MAX}));
-}
-
 // Nothing unless it is a file that can be read.
 std::optional<std::string> read_script(const std::filesystem::path& path) {
   std::error_code error;
@@ -30,65 +28,40 @@ std::optional<std::string> read_script(const std::filesystem::path& path) {
   return text.substr(text.starts_with("\uFEFF") ? 3 : 0);
 }
 
-// Every map takes its turn, and the first that suits the mode begins.
-void start_with_any_map(babo::World& world) {
-  const babo::Shelf& maps = world.around.maps;
-  auto print = std::exchange(world.around.print, {});
-  const bool has_rotation = !world.rotation.entries.empty();
-  for (size_t i = 0; !world.is_running() && i < (has_rotation ? world.rotation.entries.size() : maps.size());
-       ++i)
-    start_game(world, has_rotation ? world.rotation.entries[i].map : maps[i]);
-  for (const auto& map : maps) {
-    if (!has_rotation && !map->spawns.empty()) run_command(world, "addmap " + map->name);
-  }
-  world.around.print = std::move(print);
-}
-
 }  // namespace
-
-void BaboOptions::declare(Arguments& arguments) {
-  arguments.collect("--babo", "SCRIPT", scripts,
-                    "Run a Babo Violent game that these console commands set up; may be repeated");
-  arguments.collect("--command", "LINE", commands,
-                    "A console command for every game, before its script; may be repeated");
-  arguments.option("--maps", "DIR", maps, "The folder of .bvm files (default: relan's own maps)");
-  arguments.option("--port", "PORT", port,
-                   "The first game's port, in place of sv_port. The others follow; 0 picks free ones");
-  arguments.option("--master-port", "PORT", master_port,
-                   "The master's port (default: 10207; 0 picks a free one; or 'none')");
-  arguments.flag("--master-register", takes_rows, "Let other servers list their games on this master");
-  arguments.option("--report-to", "URL", other_master, "List the games on that master too");
-  arguments.option("--netlog", "FILE", netlog, "Write every packet of the games there");
-  arguments.option("--seed", "N", seed, "Seed each map's random numbers with this, and not the clock");
-}
 
 BaboHosting::BaboHosting(os::EventLoop& loop, const BaboOptions& options, service::Log& log)
     : loop_(loop), options_(options), log_(log), console_(loop, [this](uint32_t) { read_console(); }) {
-  if (options.scripts.size() > service::BaboHost::kMaxGames) throw UsageError("--babo takes up to 64 games");
-  maps_ = options.maps ? load_shelf(*options.maps, [&](const std::string& line) { log.write(line); })
-                       : own_shelf();
-  if (options.seed) seed_ = static_cast<uint32_t>(parse_count("--seed", *options.seed, {0, UINT32_MAX}));
+  const auto say = [&log](const std::string& line) { log.write(line); };
   if (options.netlog) {
     const auto file = std::make_shared<os::Fd>(
-        open(options.netlog->c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR));
+        open(options.netlog->c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR));
     if (!*file)
       throw std::runtime_error("cannot write '" + printable(*options.netlog) + "': " + std::strerror(errno) +
                                ". Give --netlog a file in a folder of yours.");
+    if (struct stat about{}; fstat(file->get(), &about) == 0 && S_ISREG(about.st_mode))
+      fchmod(file->get(), S_IRUSR | S_IWUSR);
     netlog_.emplace([file](ByteView bytes) {
       return write(file->get(), bytes.data(), bytes.size()) == std::ssize(bytes);
     });
   }
-  host.emplace(loop, options.takes_rows);
-  if (!options.other_master) return;
-  const link::Url url = parse_relay_url(*options.other_master);
-  host->reporter.emplace(
-      link::native_dialer(loop, {.proxy = link::proxy_for(url)}), url,
-      [&log](const std::string& line) { log.write(line); }, loop.now());
+  host.emplace(loop, service::BaboHost::Setup{
+                         .maps = options.maps ? load_shelf(*options.maps, say) : own_shelf(),
+                         .surroundings = [this](const std::string& id) { return surroundings_for(id); },
+                         .tap = make_tap(),
+                         .log = say,
+                         .max_games = options.max_games,
+                         .master_port = options.master_port,
+                         .takes_rows = options.takes_rows});
+  if (const auto& url = options.other_master)
+    host->reporter.emplace(link::native_dialer(loop, {.proxy = link::proxy_for(*url)}), *url, say,
+                           loop.now());
 }
 
 void BaboHosting::start(service::Server& server) {
-  std::optional<uint16_t> port =
-      options_.port ? std::optional(parse_port("--port", *options_.port)) : std::nullopt;
+  host->attach(server);
+  if (!options_.has_anything()) return;
+  std::optional<uint16_t> port = options_.port;
   if (options_.scripts.empty() && options_.is_asked_for) add_game("main", "", port, server);
   for (const std::filesystem::path path : options_.scripts) {
     const auto script = read_script(path);
@@ -100,17 +73,7 @@ void BaboHosting::start(service::Server& server) {
   }
   if (host->games.empty() && !options_.takes_rows)
     throw std::runtime_error("no game could be started. The lines above say why.");
-  if (options_.master_port != "none") {
-    const uint16_t wanted =
-        options_.master_port ? parse_port("--master-port", *options_.master_port) : babo::kMasterPort;
-    try {
-      log_.write("the master is at /master, and on port " +
-                 std::to_string(server.open_door(wanted, "master")));
-    } catch (const std::system_error& error) {
-      log_.write("the master is only at /master: port " + std::to_string(wanted) + ": " +
-                 error.code().message() + ". Choose another with --master-port");
-    }
-  }
+  host->open_master();
   // In the background, a read then fails, and does not stop us. A file cannot be waited for.
   static_cast<void>(std::signal(SIGTTIN, SIG_IGN));
   try {
@@ -123,24 +86,23 @@ void BaboHosting::start(service::Server& server) {
 void BaboHosting::add_game(const std::string& id, const std::string& script, std::optional<uint16_t> port,
                            service::Server& server) {
   const auto say = [&](const std::string& line) { log_.write("babo " + printable(id) + ": " + line); };
-  if (!babo::is_plain_name(id) || std::ranges::count(host->games, id, &service::BaboGame::id) > 0)
+  if (!babo::is_plain_name(id) || host->find(id) != nullptr)
     return say("not started. Give its script a name of its own, of letters, digits, '-' and '_'");
-  service::BaboGame& game = host->games.emplace_back(id, surroundings_for(id), make_tap(), loop_.now());
+  std::list<service::BaboGame> made = host->make_game(id);
+  service::BaboGame& game = made.front();
   for (const std::string& command : options_.commands) run_command(game.world, command);
   run_script(game.world, script);
-  if (!game.world.is_running()) start_with_any_map(game.world);
-  if (!game.world.is_running()) {
-    host->games.pop_back();
+  if (!game.world.is_running()) game.start();
+  if (!game.world.is_running())
     return say("not started, since no map suits its mode. A map needs a spawn point, and for CTF both flags");
-  }
   const uint16_t wanted = port.value_or(static_cast<uint16_t>(game.world.vars.port));
   try {
     game.world.vars.port = game.port = server.open_door(wanted, "bv2/" + id);
-    say("playing " + game.world.map->name + " at /bv2/" + id + ", and on port " + std::to_string(game.port));
   } catch (const std::system_error& error) {
     say("only at /bv2/" + id + ", and not listed: port " + std::to_string(wanted) + ": " +
         error.code().message() + ". Choose another with --port or sv_port");
   }
+  host->add(std::move(made));
 }
 
 // "execute NAME" runs NAME.cfg from where the original has it, or from beside the first script.
@@ -149,7 +111,8 @@ babo::Surroundings BaboHosting::surroundings_for(const std::string& id) {
   if (options_.maps) folders.push_back(std::filesystem::path(*options_.maps) / "main" / "LaunchScript");
   if (!options_.scripts.empty())
     folders.push_back(std::filesystem::path(options_.scripts.front()).parent_path());
-  return {maps_, [seed = seed_] { return seed.value_or(static_cast<uint32_t>(std::time(nullptr))); },
+  return {{},
+          [seed = options_.seed] { return seed.value_or(static_cast<uint32_t>(std::time(nullptr))); },
           [this, id](const std::string& line) {
             log_.write("babo " + id + ": " + printable(babo::without_colours(line), 600));
           },
@@ -168,7 +131,7 @@ service::BaboGame::Tap BaboHosting::make_tap() {
                              " type=" + std::to_string(static_cast<int>(packet.id)) +
                              " size=" + std::to_string(packet.payload.size()) +
                              " data=" + to_hex(packet.payload) + "\n";
-    if (!netlog_->write(bytes_of(line))) host->games.front().world.drops.add(babo::Drop::kNetlogOverflow);
+    if (!netlog_->write(bytes_of(line))) host->other_drops.add(babo::Drop::kNetlogOverflow);
   };
 }
 
@@ -184,7 +147,7 @@ void BaboHosting::read_console() {
 
 void BaboHosting::run_line(std::string_view line) {
   const std::string_view id = line.starts_with('@') ? babo::take_word(line).substr(1) : "";
-  if (!id.empty() && std::ranges::count(host->games, id, &service::BaboGame::id) == 0)
+  if (!id.empty() && host->find(id) == nullptr)
     log_.write("there is no game '" + printable(id) + "'. 'info' shows them");
   for (service::BaboGame& game : host->games) {
     if (id.empty() || id == game.id) run_command(game.world, line);

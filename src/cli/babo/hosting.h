@@ -10,18 +10,18 @@
 namespace relan::cli {
 
 struct BaboOptions {
-  void declare(Arguments& arguments);
   [[nodiscard]] bool has_anything() const { return is_asked_for || !scripts.empty() || takes_rows; }
 
   bool is_asked_for = false;  // by the command's name
   Words scripts;              // one for each game
   Words commands;             // for all games
   std::optional<std::string> maps;
-  std::optional<std::string> port;
-  std::optional<std::string> master_port;
-  std::optional<std::string> other_master;
+  std::optional<uint16_t> port;
+  size_t max_games = 64;
+  std::optional<uint16_t> master_port = babo::kMasterPort;
+  std::optional<link::Url> other_master;
   std::optional<std::string> netlog;
-  std::optional<std::string> seed;
+  std::optional<uint32_t> seed;
   bool takes_rows = false;
 };
 
@@ -30,7 +30,8 @@ class BaboHosting {
  public:
   BaboHosting(os::EventLoop& loop, const BaboOptions& options, service::Log& log);
 
-  // Starts the games, and opens their ports and the master's. A game that fails leaves the others running.
+  // Starts the scripts' games, and opens their ports and the master's. A game that fails leaves the others
+  // running.
   void start(service::Server& server);
   // The console: each line of standard input is a command, for all games or after "@ID" for one.
   void read_console();
@@ -47,8 +48,6 @@ class BaboHosting {
   os::EventLoop& loop_;
   const BaboOptions& options_;
   service::Log& log_;
-  babo::Shelf maps_;
-  std::optional<uint32_t> seed_;
   std::optional<os::Spool> netlog_;
   os::Watch console_;
   std::string typed_;

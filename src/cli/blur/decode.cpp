@@ -11,6 +11,7 @@
 #include "inspect/captured.h"
 #include "inspect/hex_dump.h"
 #include "launch/error.h"
+#include "os/library.h"
 
 namespace relan::cli {
 namespace {
@@ -70,27 +71,40 @@ Framing framing_of(int link_type) {
   }
 }
 
+struct Libpcap : os::Library {
+  using Library::Library;
+
+  RELAN_IMPORT(pcap_fopen_offline);
+  RELAN_IMPORT(pcap_close);
+  RELAN_IMPORT(pcap_datalink);
+  RELAN_IMPORT(pcap_next_ex);
+  RELAN_IMPORT(pcap_geterr);
+};
+
 class Decoder {
  public:
   explicit Decoder(std::ostream& output) : output_(output) {}
 
   void read_capture(Source& source) {
+    const Libpcap libpcap({"libpcap.so.0.8", "libpcap.so.1"});
+    if (!libpcap.is_whole())
+      throw Error("reading a capture needs libpcap. Install it (libpcap0.8 on Debian), or give a hex dump.");
     std::array<char, PCAP_ERRBUF_SIZE> error{};
     FILE* stream = fopencookie(&source, "r", {.read = Source::read});
-    const std::unique_ptr<pcap_t, decltype(&pcap_close)> capture(pcap_fopen_offline(stream, error.data()),
-                                                                 pcap_close);
+    const std::unique_ptr<pcap_t, decltype(&pcap_close)> capture(
+        libpcap.pcap_fopen_offline(stream, error.data()), libpcap.pcap_close);
     if (!capture) {
       static_cast<void>(std::fclose(stream));
       throw Error("the capture is cut short or damaged in its header: " + printable(error.data()) +
                   ". Save it again.");
     }
-    const Framing framing = framing_of(pcap_datalink(capture.get()));
+    const Framing framing = framing_of(libpcap.pcap_datalink(capture.get()));
     pcap_pkthdr* header = nullptr;
     const uint8_t* bytes = nullptr;
     std::optional<double> start;
     size_t frames = 0;
     int result = 0;
-    while ((result = pcap_next_ex(capture.get(), &header, &bytes)) == 1) {
+    while ((result = libpcap.pcap_next_ex(capture.get(), &header, &bytes)) == 1) {
       const double time =
           static_cast<double>(header->ts.tv_sec) + static_cast<double>(header->ts.tv_usec) / 1e6;
       start = start.value_or(time);
@@ -103,7 +117,7 @@ class Decoder {
     if (result != PCAP_ERROR_BREAK) {
       throw Error(
           fmt::format("the capture is cut short or damaged after frame {}: {}. All before that is shown.",
-                      frames, printable(pcap_geterr(capture.get()))));
+                      frames, printable(libpcap.pcap_geterr(capture.get()))));
     }
     if (shown_ == 0)
       throw Error(fmt::format(

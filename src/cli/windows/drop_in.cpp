@@ -17,7 +17,7 @@ Words read_settings(const std::filesystem::path& folder) {
     throw launch::Error(
         "there is no relan.ini beside the game. Make one with a line such as: url = "
         "ws://relay.example.com:9000/room");
-  std::string text(windows::kMaxIniSize + 1, 0);
+  std::string text(kMaxIniSize + 1, 0);
   text.resize(static_cast<size_t>(file.read(text.data(), std::ssize(text)).gcount()));
   const auto from_ansi = [](std::string_view ansi) { return os::narrow(os::widen(ansi, CP_ACP)); };
   auto words = windows::ini_to_words(bytes_of(text), from_ansi);

@@ -5,9 +5,35 @@
 
 namespace relan::service {
 
+BaboGame::BaboGame(std::string name, babo::Surroundings surroundings, Tap tap, Time now)
+    : id(std::move(name)), world(std::move(surroundings), *this), tap_(std::move(tap)), start_(now) {
+  world.around.print = [this, print = world.around.print](const std::string& line) {
+    log.push_back({last_line() + 1, std::chrono::system_clock::now(), line});
+    if (log.size() > kMaxLogLines) log.pop_front();
+    if (print) print(line);
+  };
+}
+
+void BaboGame::start() {
+  const babo::Shelf& maps = world.around.maps;
+  const auto& entries = world.rotation.entries;
+  auto print = std::exchange(world.around.print, {});
+  const bool has_rotation = !entries.empty();
+  for (size_t i = 0; !world.is_running() && i < (has_rotation ? entries.size() : maps.size()); ++i)
+    start_game(world, has_rotation ? entries[i].map : maps[i]);
+  for (const auto& map : maps) {
+    if (!has_rotation && !map->spawns.empty()) run_command(world, "addmap " + map->name);
+  }
+  world.around.print = std::move(print);
+}
+
+void BaboGame::stop() {
+  stop_game(world);
+  sweep();
+}
+
 void BaboGame::adopt(std::unique_ptr<BaboLine> line) {
-  const auto ipv4 = line->client().ipv4();
-  const babo::Connection connection = world.net.open(ipv4 ? to_string(*ipv4) : line->client().host());
+  const babo::Connection connection = world.net.open(line->client().host());
   if (connection == 0) {
     line->refuse(refusal_response({503, "Service Unavailable", "too many wait to join that game"}));
     return refused_.push_back(std::move(line));
@@ -19,9 +45,13 @@ void BaboGame::adopt(std::unique_ptr<BaboLine> line) {
   });
 }
 
-void BaboGame::run(Time now) {
+void BaboGame::run(Time now, Histogram& frame_time) {
   if (now < next_deadline()) return;
-  for (int count = 0; count < kMaxCatchUp && now >= next_deadline(); ++count, ++frames_) run_frame(world);
+  for (int count = 0; count < kMaxCatchUp && now >= next_deadline(); ++count, ++frames_) {
+    const Time before = os::clock_now();
+    run_frame(world);
+    frame_time.add(os::clock_now() - before);
+  }
   if (now >= next_deadline()) {
     world.drops.add(babo::Drop::kTimeLost);
     start_ = now;

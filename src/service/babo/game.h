@@ -2,6 +2,7 @@
 
 #include "games/babo/world.h"
 #include "service/babo/line.h"
+#include "wire/histogram.h"
 
 namespace relan::service {
 
@@ -14,12 +15,25 @@ class BaboGame final : public babo::Outlet {
   // It is shown each packet, and whether we send it. It may be empty.
   using Tap = std::function<void(bool is_sent, const babo::Packet&)>;
 
-  BaboGame(std::string name, babo::Surroundings surroundings, Tap tap, Time now)
-      : id(std::move(name)), world(std::move(surroundings), *this), tap_(std::move(tap)), start_(now) {}
+  static constexpr size_t kMaxLogLines = 1000;
+
+  struct LogLine {
+    uint64_t number = 0;  // from 1
+    std::chrono::system_clock::time_point at;
+    std::string text;
+  };
+
+  BaboGame(std::string name, babo::Surroundings surroundings, Tap tap, Time now);
+
+  // On the first map of the rotation that suits its mode. With no rotation, every map takes its turn.
+  void start();
+  // It says goodbye to everyone.
+  void stop();
 
   void adopt(std::unique_ptr<BaboLine> line);
   // Runs the frames that are due, and sends what they gave.
-  void run(Time now);
+  void run(Time now, Histogram& frame_time);
+  [[nodiscard]] uint64_t last_line() const { return log.empty() ? 0 : log.back().number; }
   [[nodiscard]] Time next_deadline() const { return start_ + Duration(std::chrono::seconds(frames_)) / 30; }
 
   void admit(babo::Connection connection) override { last_admitted_ = connection; }
@@ -29,6 +43,8 @@ class BaboGame final : public babo::Outlet {
   const std::string id;
   babo::World world;
   uint16_t port = 0;  // its own, if it has one
+  std::chrono::system_clock::time_point created = std::chrono::system_clock::now();
+  std::deque<LogLine> log;
 
  private:
   void sweep();

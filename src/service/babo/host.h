@@ -4,6 +4,7 @@
 
 #include "service/babo/game.h"
 #include "service/babo/reporter.h"
+#include "service/server.h"
 #include "service/service.h"
 
 namespace relan::service {
@@ -12,14 +13,38 @@ namespace relan::service {
 // run_once() after each wait.
 class BaboHost final : public Service {
  public:
-  static constexpr size_t kMaxGames = 64;
   // A client asks and goes, and another server dials for each report or talks every 20 s.
   static constexpr Duration kMasterPatience = std::chrono::seconds(60);
   // Each makes up to 140 KB.
   static constexpr size_t kMaxListRequests = 8;
 
-  BaboHost(os::EventLoop& loop, bool takes_rows)
-      : loop_(loop), master_([this] { return rows(); }, takes_rows) {}
+  struct Setup {
+    babo::Shelf maps;
+    std::function<babo::Surroundings(const std::string& id)> surroundings;  // but for the maps and the bans
+    BaboGame::Tap tap;
+    std::function<void(const std::string&)> log;
+    size_t max_games = 0;
+    std::optional<uint16_t> master_port;
+    bool takes_rows = false;
+  };
+
+  BaboHost(os::EventLoop& loop, Setup given)
+      : setup(std::move(given)), loop_(loop), master_([this] { return rows(); }, setup.takes_rows) {}
+
+  // It comes before all else.
+  void attach(Server& server) { server_ = &server; }
+  // One game, to be started and then given to add(). It is in a list, since it cannot move.
+  std::list<BaboGame> make_game(const std::string& id);
+  void add(std::list<BaboGame> made);
+  // Null if there is none.
+  BaboGame* find(std::string_view id);
+  // Its port stays open.
+  void remove(BaboGame& game);
+  // Only the first call does anything.
+  void open_master();
+  // Of those who are banned by now.
+  void remove_players();
+  [[nodiscard]] size_t player_count();
 
   [[nodiscard]] bool serves(std::string_view path) const override;
   void adopt(Arrival arrival, std::optional<Refusal> refusal) override;
@@ -29,8 +54,11 @@ class BaboHost final : public Service {
   // Go on running until is_idle(), and until the server is.
   void shut_down();
   [[nodiscard]] bool is_idle() const { return !reporter || reporter->is_idle(); }
-  [[nodiscard]] std::string drop_summary() const;
+  [[nodiscard]] babo::Drops drops() const;
 
+  const Setup setup;
+  Histogram frame_time;
+  babo::Drops other_drops;  // than those of the games that are here
   std::list<BaboGame> games;
   std::optional<BaboReporter> reporter;
 
@@ -47,6 +75,8 @@ class BaboHost final : public Service {
   void answer(Caller& caller, const babo::Packet& packet);
 
   os::EventLoop& loop_;
+  Server* server_ = nullptr;
+  bool has_master_port_ = false;
   Bytes buffer_ = Bytes(64 * kKiB);
   babo::Master master_;
   std::list<Caller> callers_;

@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
 import { describe, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 
 import { JOIN, assertBytes, bytes } from './bytes.js';
 import { Client } from './client.js';
+import { Program } from './program.js';
 import { RawClient, upgradeRequest } from './raw.js';
-import { Changes } from './wait.js';
 
 const READY = /listening on (wss?):\/\/(\S+):(\d+)\/.*\n/;
 
@@ -14,37 +13,18 @@ export const BINARY = process.env.RELAN || fileURLToPath(new URL('../../../build
 export const ANY_PORT = '127.0.0.1:0';
 
 // One `relan serve` process and the clients connected to it.
-class Relay {
-  stdout = '';
-  stderr = '';
+export class Relay extends Program {
   scheme;
   host;
   port;
   // The certificate that its clients trust.
   ca;
 
-  #changes = new Changes();
   #clients = [];
-  #child;
-  #status;
 
   constructor(args, { command = [BINARY, 'serve'], env, ca } = {}) {
+    super([...command, ...args], { RELAN_TOKEN: undefined, RELAN_GRACE: '0', ...env });
     this.ca = ca;
-    this.#child = spawn(command[0], [...command.slice(1), ...args], {
-      stdio: ['ignore', 'pipe', 'pipe'],
-      env: { ...process.env, RELAN_TOKEN: undefined, ...env },
-    });
-    for (const stream of ['stdout', 'stderr']) {
-      this.#child[stream].setEncoding('utf8').on('data', (text) => {
-        this[stream] += text;
-        this.#changes.notify();
-      });
-    }
-    this.#child.on('error', (error) => (this.stderr += `${error.message}. Build relan, or set RELAN.\n`));
-    this.#child.on('close', (code, signal) => {
-      this.#status = signal ?? code;
-      this.#changes.notify();
-    });
   }
 
   async ready() {
@@ -52,32 +32,8 @@ class Relay {
     Object.assign(this, { scheme, host, port: Number(port) });
   }
 
-  // Gives the match, once the log has one from the offset `from` on.
-  async logged(pattern, from = 0) {
-    const match = () => pattern.exec(this.stderr.slice(from));
-    await this.#changes.until(`${pattern} in the log`, () => match() || this.#status !== undefined);
-    assert.match(this.stderr.slice(from), pattern);
-    return match();
-  }
-
-  get pid() {
-    return this.#child.pid;
-  }
-
   url(path) {
     return `${this.scheme}://${this.host}:${this.port}${path}`;
-  }
-
-  signal(name) {
-    this.#child.kill(name);
-  }
-
-  // Gives the exit code, or the name of the signal that killed the process.
-  async exited() {
-    await this.#changes.until('the relay to exit', () => this.#status !== undefined);
-    // UBSan can report and carry on, which the exit code would not show.
-    assert.doesNotMatch(this.stderr, /runtime error:|Sanitizer/);
-    return this.#status;
   }
 
   async stop() {

@@ -49,6 +49,7 @@ class Machine:
             "HOME": str(self.home),
             "USER": "player",
             "LANG": "C.UTF-8",
+            "RELAN_GRACE": "0",
             "XDG_RUNTIME_DIR": str(self.new_folder("run")),
             **sanitizer_settings(),
         }

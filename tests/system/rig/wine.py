@@ -14,7 +14,7 @@ SLOW = 300  # seconds, for a step that takes about ten
 def copy_windows(tools):
     """Unpacks the zip of scripts/package, where a player might, and puts the tests' programs beside it."""
     folder = tools / "windows"
-    (package,) = BUILD.glob("relan-*-windows.zip")
+    (package,) = BUILD.glob("packages/relan-*-windows.zip")
     with zipfile.ZipFile(package) as archive:
         archive.extractall(folder)
     (folder / "relan").rename(folder / "Zo\u00eb's \u0438\u0433\u0440\u044b")

@@ -1,0 +1,22 @@
+# The program as scripts/package ships it: the same objects, with Debian 12's static libraries.
+#
+#   relan_portable  needs only glibc
+#   relan_for_deb   also takes the system's OpenSSL, and so gets its updates
+
+get_property(layers GLOBAL PROPERTY relan_layers)
+list(REMOVE_ITEM layers relan_windows)
+list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE archives)
+
+add_library(relan_packaged OBJECT EXCLUDE_FROM_ALL cli/fmt.cpp cli/main.cpp)
+target_include_directories(relan_packaged PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(relan_packaged INTERFACE -Wl,--start-group ${archives} -Wl,--end-group
+                      -l:libboost_json.a -l:libhiredis.a -l:libsqlite3.a -l:libtomcrypt.a -l:liburing.a)
+target_link_options(relan_packaged INTERFACE -s -static-libgcc -static-libstdc++)
+
+foreach(program relan_portable relan_for_deb)
+  add_executable(${program} EXCLUDE_FROM_ALL)
+  add_dependencies(${program} ${layers})
+  target_link_libraries(${program} PRIVATE relan_packaged)
+endforeach()
+target_link_libraries(relan_portable PRIVATE -l:libssl.a -l:libcrypto.a)
+target_link_libraries(relan_for_deb PRIVATE -lssl -lcrypto)

@@ -1,0 +1,115 @@
+#include "admin/office.h"
+
+#include "admin/fetch.h"
+#include "wire/text.h"
+
+namespace relan::admin {
+namespace {
+
+constexpr Duration kChoreInterval = std::chrono::seconds(1);
+constexpr std::string_view kPrefix = "/admin/api/";
+
+Response refusal(int status, std::string_view text) {
+  return {status, json::object{{"error", as_utf8(text)}}};
+}
+
+std::string to_http(const Response& response) {
+  const std::string body = response.body.is_null() ? "" : to_text(response.body) + "\n";
+  std::string fields = "Cache-Control: no-store\r\n";
+  if (response.status == 401) fields += "WWW-Authenticate: Bearer\r\n";
+  if (response.status == 429) fields += "Retry-After: 60\r\n";
+  return service::response_head(response.status, "application/json", body.size(), fields) + body;
+}
+
+}  // namespace
+
+Office::Office(const Node& node, Store& store, const Options& options)
+    : node_(node),
+      store_(store),
+      sign_in_(options.sign_in, fetch_json),
+      bans_(node_, store),
+      games_(node_, store),
+      cluster_(options.redis ? std::make_optional<Cluster>(*options.redis, options.node_name, node.log)
+                             : std::nullopt),
+      rooms_(node_, store, cluster_ ? &*cluster_ : nullptr, options.node_name) {
+  try {
+    if (options.first_game && !games_.has_stored())
+      games_.create(GameSettings::parse(Fields(parse_json(*options.first_game))), "relan");
+  } catch (const Failure& failure) {
+    throw std::runtime_error(std::string("cannot start the game of --first-game: ") + failure.what());
+  }
+  thread_ = std::thread([this] { run(); });
+}
+
+Office::~Office() {
+  is_stopping_ = true;
+  node_.mailbox.close();
+  mailbox_.close();
+  mailbox_.post([] {});
+  thread_.join();
+  attempt([&] { games_.save(); });
+}
+
+void Office::handle(service::PlainRequest request, const os::SocketAddress& client,
+                    const service::Site::Reply& reply) {
+  if (waiting_ >= kMaxWaiting) return reply(to_http(refusal(503, "too many requests wait. Try again")));
+  ++waiting_;
+  mailbox_.post([this, own = std::move(request), client, reply] {
+    if (is_stopping_) return;
+    node_.mailbox.post([this, reply, text = to_http(answer(own, client))] {
+      --waiting_;
+      reply(text);
+    });
+  });
+}
+
+void Office::run() {
+  for (Time next = loop_.now(); !is_stopping_; loop_.wait(next)) {
+    if (loop_.now() < next) continue;
+    do_chores();
+    next = os::clock_now() + kChoreInterval;
+  }
+}
+
+void Office::do_chores() {
+  attempt([&] { rooms_.take_sample(); });
+  attempt([&] { games_.save(); });
+  if (!cluster_) return;
+  attempt([&] {
+    for (const json::object& order : cluster_->exchange(bans_, rooms_.report())) rooms_.obey(order);
+  });
+}
+
+void Office::attempt(const std::function<void()>& chore) {
+  try {
+    chore();
+  } catch (const std::future_error&) {
+    return;  // the server has stopped
+  } catch (const std::exception& error) {
+    if (std::exchange(last_complaint_, error.what()) != error.what())
+      node_.log.write(printable(error.what(), 600));
+  }
+}
+
+Response Office::answer(const service::PlainRequest& request, const os::SocketAddress& client) {
+  const std::string_view path = std::string_view(request.path).substr(kPrefix.size());
+  try {
+    if (path == "config" && request.method == "GET") return {200, sign_in_.config()};
+    Call call{node_,
+              store_,
+              games_,
+              bans_,
+              rooms_,
+              request,
+              sign_in_.identify(request.authorization, client, os::clock_now())};
+    return route(path, call);
+  } catch (const Failure& failure) {
+    if (failure.status >= 500 || (failure.status == 401 && !request.authorization.empty()))
+      node_.log.write("admin, from " + client.host() + ": " + printable(failure.what(), 600));
+    return refusal(failure.status, failure.what());
+  } catch (const std::exception& error) {
+    return refusal(500, error.what());
+  }
+}
+
+}  // namespace relan::admin

@@ -1,0 +1,471 @@
+openapi: 3.0.3
+info:
+  title: relan admin API
+  version: '1'
+  description: >-
+    The routes of openbv's server, which calls a game a session, and those for rooms and nodes. A body takes up to
+    64 KiB. Times are RFC 3339. Every change is audited, and is stored before it is answered. Later versions may add
+    members.
+servers:
+  - url: api
+security:
+  - bearer: []
+paths:
+  /config:
+    get:
+      summary: How to sign in
+      security: []
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { $ref: '#/components/schemas/Config' } } }
+        default: { $ref: '#/components/responses/Error' }
+  /me:
+    get:
+      summary: Whom the token names
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { $ref: '#/components/schemas/Me' } } }
+        default: { $ref: '#/components/responses/Error' }
+  /sessions:
+    get:
+      summary: This node's games, those of scripts first and then the oldest
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { type: array, items: { $ref: '#/components/schemas/Game' } } } }
+        default: { $ref: '#/components/responses/Error' }
+    post:
+      summary: Make a game
+      requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Settings' } } } }
+      responses:
+        '201':
+          description: Done
+          content: { application/json: { schema: { $ref: '#/components/schemas/Game' } } }
+        default: { $ref: '#/components/responses/Error' }
+  /sessions/{id}:
+    parameters: [{ $ref: '#/components/parameters/id' }]
+    get:
+      summary: One game
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { $ref: '#/components/schemas/Game' } } }
+        default: { $ref: '#/components/responses/Error' }
+    put:
+      summary: Restart it with these settings. An empty password keeps the old one
+      requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Settings' } } } }
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { $ref: '#/components/schemas/Game' } } }
+        default: { $ref: '#/components/responses/Error' }
+    delete:
+      summary: Stop and forget it
+      responses:
+        '204': { description: Done }
+        default: { $ref: '#/components/responses/Error' }
+  /sessions/{id}/restart:
+    parameters: [{ $ref: '#/components/parameters/id' }]
+    post:
+      summary: Restart it
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { $ref: '#/components/schemas/Game' } } }
+        default: { $ref: '#/components/responses/Error' }
+  /sessions/{id}/command:
+    parameters: [{ $ref: '#/components/parameters/id' }]
+    post:
+      summary: Run a line at its console
+      requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Command' } } } }
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
+        default: { $ref: '#/components/responses/Error' }
+  /sessions/{id}/say:
+    parameters: [{ $ref: '#/components/parameters/id' }]
+    post:
+      summary: Chat to everyone, or to one player
+      requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Say' } } } }
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
+        default: { $ref: '#/components/responses/Error' }
+  /sessions/{id}/cvars:
+    parameters: [{ $ref: '#/components/parameters/id' }]
+    get:
+      summary: Its variables. Passwords are empty
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { type: array, items: { $ref: '#/components/schemas/Variable' } } } }
+        default: { $ref: '#/components/responses/Error' }
+    post:
+      summary: Set one
+      requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Variable' } } } }
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
+        default: { $ref: '#/components/responses/Error' }
+  /sessions/{id}/maps:
+    parameters: [{ $ref: '#/components/parameters/id' }]
+    post:
+      summary: Change its map or its rotation
+      requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/MapChange' } } } }
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
+        default: { $ref: '#/components/responses/Error' }
+  /sessions/{id}/players/{player}/kick:
+    parameters: [{ $ref: '#/components/parameters/id' }, { $ref: '#/components/parameters/player' }]
+    post:
+      summary: Remove a player
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
+        default: { $ref: '#/components/responses/Error' }
+  /sessions/{id}/players/{player}/ban:
+    parameters: [{ $ref: '#/components/parameters/id' }, { $ref: '#/components/parameters/player' }]
+    post:
+      summary: Ban a player's address and MAC from every room and game
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
+        default: { $ref: '#/components/responses/Error' }
+  /sessions/{id}/players/{player}/move:
+    parameters: [{ $ref: '#/components/parameters/id' }, { $ref: '#/components/parameters/player' }]
+    post:
+      summary: Move a player to a team
+      requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Move' } } } }
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
+        default: { $ref: '#/components/responses/Error' }
+  /sessions/{id}/log:
+    parameters: [{ $ref: '#/components/parameters/id' }]
+    get:
+      summary: The last 1,000 lines of its console
+      parameters: [{ name: since, in: query, description: Only lines with a higher seq, schema: { type: integer } }]
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { type: array, items: { $ref: '#/components/schemas/LogLine' } } } }
+        default: { $ref: '#/components/responses/Error' }
+  /maps:
+    get:
+      summary: The names of all maps
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { type: array, items: { type: string } } } }
+        default: { $ref: '#/components/responses/Error' }
+  /bans:
+    get:
+      summary: The bans
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { type: array, items: { $ref: '#/components/schemas/Ban' } } } }
+        default: { $ref: '#/components/responses/Error' }
+    post:
+      summary: Ban an ip, a mac or both, and remove those who match
+      requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Ban' } } } }
+      responses:
+        '201': { description: Done }
+        default: { $ref: '#/components/responses/Error' }
+  /bans/{ban}:
+    parameters: [{ $ref: '#/components/parameters/ban' }]
+    delete:
+      summary: Lift a ban
+      responses:
+        '204': { description: Done }
+        default: { $ref: '#/components/responses/Error' }
+  /audit:
+    get:
+      summary: This node's last 500 changes, newest last
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { type: array, items: { $ref: '#/components/schemas/AuditEntry' } } } }
+        default: { $ref: '#/components/responses/Error' }
+  /rooms:
+    get:
+      summary: The 1,000 fullest rooms of each node
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { type: array, items: { $ref: '#/components/schemas/Room' } } } }
+        default: { $ref: '#/components/responses/Error' }
+  /rooms/{id}:
+    parameters: [{ $ref: '#/components/parameters/id' }]
+    get:
+      summary: One room
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { $ref: '#/components/schemas/Room' } } }
+        default: { $ref: '#/components/responses/Error' }
+    delete:
+      summary: Remove all its members
+      responses:
+        '204': { description: Done }
+        '202': { description: Passed to the node that has the room }
+        default: { $ref: '#/components/responses/Error' }
+  /rooms/{id}/members:
+    parameters: [{ $ref: '#/components/parameters/id' }]
+    get:
+      summary: Its members
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { type: array, items: { $ref: '#/components/schemas/Member' } } } }
+        default: { $ref: '#/components/responses/Error' }
+  /rooms/{id}/members/{member}/kick:
+    parameters: [{ $ref: '#/components/parameters/id' }, { $ref: '#/components/parameters/member' }]
+    post:
+      summary: Remove a member
+      responses:
+        '204': { description: Done }
+        '202': { description: Passed to the node that has the room }
+        default: { $ref: '#/components/responses/Error' }
+  /nodes:
+    get:
+      summary: The nodes, this one first
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { type: array, items: { $ref: '#/components/schemas/Node' } } } }
+        default: { $ref: '#/components/responses/Error' }
+  /stats:
+    get:
+      summary: This node's last 300 seconds, newest last
+      responses:
+        '200':
+          description: Done
+          content: { application/json: { schema: { type: array, items: { $ref: '#/components/schemas/Sample' } } } }
+        default: { $ref: '#/components/responses/Error' }
+components:
+  securitySchemes:
+    bearer: { type: http, scheme: bearer, description: The admin token or a JWT of the provider }
+  parameters:
+    id: { name: id, in: path, required: true, schema: { type: string } }
+    ban: { name: ban, in: path, required: true, description: Its id or its index, schema: { type: string } }
+    member: { name: member, in: path, required: true, description: Its index, schema: { type: integer } }
+    player: { name: player, in: path, required: true, schema: { type: integer, minimum: 0, maximum: 31 } }
+  responses:
+    Error:
+      description: >-
+        400 bad input, 401 no valid token, 404 no such thing, 405 another method, 409 a limit or a port or a game that
+        cannot be changed, 429 too many failed sign-ins, 500 a damaged database, 503 the provider or Redis is down or
+        the server is busy or draining, 507 the disk is full
+      content: { application/json: { schema: { $ref: '#/components/schemas/Error' } } }
+  schemas:
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error: { type: string }
+    Config:
+      type: object
+      required: [auth]
+      properties:
+        auth: { type: string, enum: [token, oidc] }
+        issuer: { type: string }
+        client_id: { type: string }
+        token: { type: boolean, description: The admin token works too }
+    Me:
+      type: object
+      required: [who]
+      properties:
+        who: { type: string }
+    Settings:
+      type: object
+      required: [name]
+      properties:
+        name: { type: string, maxLength: 200 }
+        password: { type: string, maxLength: 15 }
+        gameType: { type: integer, minimum: 0, maximum: 3 }
+        maxPlayers: { type: integer, minimum: 0, maximum: 32, description: 0 is 16 }
+        maps: { type: array, items: { type: string }, description: The first that suits the mode starts. None is CTF-Daivuk or else all }
+        port: { type: integer, description: From 1024 or 0 for none }
+        cvars: { type: object, additionalProperties: { type: string }, description: Set last }
+        adminUser: { type: string }
+        adminPassword: { type: string }
+        voteOn: { type: array, items: { type: string } }
+        private: { type: boolean }
+        clearPassword: { type: boolean, writeOnly: true }
+        clearAdminPassword: { type: boolean, writeOnly: true }
+        hasPassword: { type: boolean, readOnly: true }
+        hasAdminPassword: { type: boolean, readOnly: true }
+    Game:
+      type: object
+      required: [id, created, stored, settings, players]
+      properties:
+        id: { type: string }
+        created: { type: string, format: date-time }
+        stored: { type: boolean, description: False for the game of a script }
+        settings: { $ref: '#/components/schemas/Settings' }
+        status: { $ref: '#/components/schemas/Status' }
+        players: { type: array, items: { $ref: '#/components/schemas/Player' } }
+        error: { type: string, description: Why a stored game does not run. It then has no status }
+    Status:
+      type: object
+      required: [name, map, nextMap, gameType, roundState, players, maxPlayers, port, passworded, public, blueScore,
+        redScore, blueWin, redWin, gameTimeLeft, roundTimeLeft, rotation, voteOn]
+      properties:
+        name: { type: string }
+        map: { type: string }
+        nextMap: { type: string, description: Only between maps }
+        gameType: { type: integer }
+        roundState: { type: integer, description: -1 while playing }
+        players: { type: integer }
+        maxPlayers: { type: integer }
+        port: { type: integer }
+        passworded: { type: boolean }
+        public: { type: boolean }
+        blueScore: { type: integer }
+        redScore: { type: integer }
+        blueWin: { type: integer }
+        redWin: { type: integer }
+        gameTimeLeft: { type: number }
+        roundTimeLeft: { type: number }
+        rotation: { type: array, items: { type: string } }
+        voteOn: { type: array, items: { type: string } }
+        vote: { $ref: '#/components/schemas/Vote' }
+    Vote:
+      type: object
+      required: [from, what, yes, no, voters, remaining]
+      properties:
+        from: { type: string }
+        what: { type: string }
+        'yes': { type: integer }
+        'no': { type: integer }
+        voters: { type: integer }
+        remaining: { type: number }
+    Player:
+      type: object
+      required: [id, netId, name, remote, team, score, kills, deaths, ping]
+      properties:
+        id: { type: integer }
+        netId: { type: integer }
+        name: { type: string }
+        remote: { type: string }
+        mac: { type: string }
+        team: { type: integer }
+        score: { type: integer }
+        kills: { type: integer }
+        deaths: { type: integer }
+        ping: { type: integer, description: Milliseconds }
+        admin: { type: boolean }
+    Command:
+      type: object
+      required: [line]
+      properties:
+        line: { type: string }
+    Say:
+      type: object
+      required: [text]
+      properties:
+        text: { type: string }
+        player: { type: integer }
+    Move:
+      type: object
+      required: [team]
+      properties:
+        team: { type: integer, enum: [-1, 0, 1] }
+    MapChange:
+      type: object
+      required: [action]
+      properties:
+        action: { type: string, enum: [add, remove, change, next] }
+        map: { type: string }
+    Output:
+      type: object
+      required: [output]
+      properties:
+        output: { type: array, items: { type: string } }
+    Variable:
+      type: object
+      required: [name, value]
+      properties:
+        name: { type: string }
+        value: { type: string }
+        help: { type: string, readOnly: true }
+        kind: { type: string, enum: [bool, int, float, string], readOnly: true }
+    LogLine:
+      type: object
+      required: [seq, at, level, text]
+      properties:
+        seq: { type: integer }
+        at: { type: string, format: date-time }
+        level: { type: string }
+        text: { type: string }
+    Ban:
+      type: object
+      properties:
+        name: { type: string, default: MANUAL-BAN }
+        ip: { type: string, description: An address or a CIDR network }
+        mac: { type: string }
+        id: { type: string, readOnly: true }
+        index: { type: integer, readOnly: true }
+        at: { type: string, format: date-time, readOnly: true }
+        by: { type: string, readOnly: true }
+    AuditEntry:
+      type: object
+      required: [at, who, action]
+      properties:
+        at: { type: string, format: date-time }
+        who: { type: string }
+        action: { type: string }
+        session: { type: string }
+        detail: { type: string }
+    Room:
+      type: object
+      required: [id, name, node, members]
+      properties:
+        id: { type: string, description: The log shows its first eight digits }
+        name: { type: string, description: Whoever knows it can join }
+        node: { type: string }
+        members: { type: array, items: { $ref: '#/components/schemas/Member' } }
+    Member:
+      type: object
+      required: [index, away, stock, received, waiting]
+      properties:
+        index: { type: integer }
+        remote: { type: string, description: Missing while it has no connection }
+        away: { type: boolean }
+        stock: { type: boolean, description: It has not asked for the extras }
+        received: { type: integer, description: Bytes on its connection }
+        waiting: { type: integer, description: Bytes held for it }
+    Node:
+      type: object
+      required: [name, version, draining, rooms, peers]
+      properties:
+        name: { type: string }
+        version: { type: string }
+        draining: { type: boolean }
+        rooms: { type: integer }
+        peers: { type: integer }
+        redis: { type: boolean, description: Whether this node reaches Redis }
+    Sample:
+      type: object
+      required: [at, rooms, peers, players, received, sent, turnTime, queueDelay, frameTime]
+      properties:
+        at: { type: string, format: date-time }
+        rooms: { type: integer }
+        peers: { type: integer }
+        players: { type: integer }
+        received: { type: integer, description: Bytes a second }
+        sent: { type: integer, description: Bytes a second }
+        turnTime: { type: number, description: Mean milliseconds }
+        queueDelay: { type: number, description: Mean milliseconds }
+        frameTime: { type: number, description: Mean milliseconds }

@@ -1,0 +1,113 @@
+// By the fixed token, or by OpenID Connect's code flow with PKCE. Tokens last as long as the tab.
+import { Refused, api } from './api.js';
+import { button, field, form, h } from './dom.js';
+
+/** @typedef {{ auth: string, issuer: string, client_id: string, token?: boolean }} Config */
+
+const HERE = location.origin + location.pathname;
+
+/** @param {ArrayBuffer | Uint8Array} data */
+function base64url(data) {
+  const text = btoa(String.fromCharCode(...new Uint8Array(data)));
+  return text.replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
+}
+
+const secret = () => base64url(crypto.getRandomValues(new Uint8Array(32)));
+
+/**
+ * @param {string} url
+ * @param {Record<string, string>} [values] to post
+ */
+async function askProvider(url, values) {
+  const response = await fetch(url, values && { method: 'POST', body: new URLSearchParams(values) })
+    .catch(() => {
+      throw new Error(`The provider does not answer. Check that it allows the origin ${location.origin}.`);
+    });
+  const answer = await response.json();
+  if (!response.ok) throw new Error(`The provider refused: ${answer.error_description ?? answer.error}`);
+  return answer;
+}
+
+/** @param {Config} config */
+function discover(config) {
+  return askProvider(`${config.issuer.replace(/\/$/, '')}/.well-known/openid-configuration`);
+}
+
+/** @param {Config} config */
+async function goToProvider(config) {
+  if (!crypto.subtle) throw new Error('Signing in needs https://, or this page on localhost.');
+  const [state, verifier] = [secret(), secret()];
+  sessionStorage.setItem('attempt', JSON.stringify({ state, verifier, place: location.hash }));
+  const url = new URL((await discover(config)).authorization_endpoint);
+  const values = {
+    response_type: 'code',
+    client_id: config.client_id,
+    redirect_uri: HERE,
+    scope: 'openid profile email',
+    state,
+    code_challenge: base64url(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(verifier))),
+    code_challenge_method: 'S256',
+  };
+  for (const [name, value] of Object.entries(values)) url.searchParams.set(name, value);
+  location.assign(url);
+}
+
+/** @param {string} token */
+async function use(token) {
+  sessionStorage.setItem('token', token);
+  try {
+    await api('me');
+  } catch (error) {
+    sessionStorage.removeItem('token');
+    throw error;
+  }
+}
+
+/**
+ * Some providers put the roles into the access token, and others into the ID token.
+ * @param {Record<string, string>} grant
+ */
+async function redeem(grant) {
+  const config = await api('config');
+  const place = (await discover(config)).token_endpoint;
+  const tokens = await askProvider(place, { client_id: config.client_id, ...grant });
+  if (tokens.refresh_token) sessionStorage.setItem('refresh', tokens.refresh_token);
+  if (tokens.access_token.split('.').length !== 3) return use(tokens.id_token);
+  await use(tokens.access_token).catch((error) => {
+    if (!tokens.id_token || !(error instanceof Refused) || error.status !== 401) throw error;
+    return use(tokens.id_token);
+  });
+}
+
+/** If the provider has just sent the browser back. */
+export async function finishSignIn() {
+  const query = new URLSearchParams(location.search);
+  if (!query.has('state')) return;
+  const attempt = JSON.parse(sessionStorage.getItem('attempt') ?? '{}');
+  sessionStorage.removeItem('attempt');
+  history.replaceState(null, '', HERE + (attempt.place ?? ''));
+  if (query.get('state') !== attempt.state) throw new Error('That sign-in did not start here. Try again.');
+  const code = query.get('code');
+  if (!code) throw new Error(`The provider refused: ${query.get('error_description') ?? query.get('error')}`);
+  const grant = { grant_type: 'authorization_code', code, code_verifier: attempt.verifier };
+  await redeem({ ...grant, redirect_uri: HERE });
+}
+
+/** For a token that has expired. Without success, the tab is signed out. */
+export async function renew() {
+  const token = sessionStorage.getItem('refresh');
+  sessionStorage.clear();
+  if (token) await redeem({ grant_type: 'refresh_token', refresh_token: token });
+}
+
+/** @returns {Promise<import('./api.js').Screen>} */
+export async function signInScreen() {
+  const config = await api('config');
+  const hasToken = config.auth === 'token' || config.token;
+  const byToken = form('form.stack', (data) => use(String(data.get('token')).trim()),
+    field('Admin token', 'token', { type: 'password', required: true, autocomplete: 'current-password' }),
+    h('button.primary', {}, 'Sign in'));
+  const byProvider = config.auth === 'oidc' &&
+    button(`Sign in at ${new URL(config.issuer).host}`, () => goToProvider(config));
+  return { nodes: [h('div.card.narrow.stack', {}, h('h1', {}, 'Sign in'), byProvider, hasToken && byToken)] };
+}

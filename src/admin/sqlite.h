@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+struct sqlite3;
+
+namespace relan::admin {
+
+// A connection to a database. An error throws Sqlite::Error.
+class Sqlite {
+ public:
+  using Row = std::vector<std::string>;
+
+  struct Error : std::runtime_error {
+    Error(const char* text, bool damaged) : std::runtime_error(text), is_damage(damaged) {}
+
+    bool is_damage;
+  };
+
+  explicit Sqlite(const std::string& path);
+
+  // One statement, with a value for each '?'.
+  std::vector<Row> run(const std::string& statement, std::initializer_list<std::string_view> values = {});
+  void run_script(const std::string& statements);
+  // All that `changes` does, or none of it.
+  void transaction(const std::function<void()>& changes);
+
+ private:
+  void check(int result) const;
+
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+};
+
+}  // namespace relan::admin

@@ -1,0 +1,12 @@
+// What the packaged programs have in place of libfmt, of which Debian has no static build.
+#include <fmt/format-inl.h>
+
+namespace fmt::detail {
+
+template auto thousands_sep_impl(locale_ref) -> thousands_sep_result<char>;
+template char decimal_point_impl(locale_ref);
+template auto dragonbox::to_decimal(float) noexcept -> dragonbox::decimal_fp<float>;
+template auto dragonbox::to_decimal(double) noexcept -> dragonbox::decimal_fp<double>;
+template void vformat_to(buffer<char>&, string_view, basic_format_args<format_context>, locale_ref);
+
+}  // namespace fmt::detail

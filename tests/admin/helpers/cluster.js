@@ -1,0 +1,81 @@
+// Real HAProxy with the configuration that we ship, and real Redis. They need a network of their own.
+import fs from 'node:fs';
+import net from 'node:net';
+import { text } from 'node:stream/consumers';
+
+import { makeCertificate } from '../../relay/helpers/certificates.js';
+import { Client } from '../../relay/helpers/client.js';
+import { startProgram } from '../../relay/helpers/program.js';
+import { eventually } from '../../relay/helpers/wait.js';
+import { WITH_TOKEN, newFolder, startServer } from './server.js';
+
+export const NODES = { a: '192.0.2.11', b: '192.0.2.12', c: '192.0.2.13', d: '192.0.2.14' };
+
+const SHIPPED = fs.readFileSync(new URL('../../../packaging/haproxy.cfg', import.meta.url), 'utf8');
+
+export async function startRedis(t) {
+  const flags = ['--bind', '127.0.0.1', '--save', '', '--requirepass', 'p@ss'];
+  const redis = startProgram(t, ['redis-server', ...flags]);
+  await redis.logged(/Ready to accept/, 0, 'stdout');
+  return redis;
+}
+
+export function startNode(t, name, data = newFolder()) {
+  const flags = ['--trust-proxy', '--node', name, '--data', data, '--redis', 'redis://:p%40ss@127.0.0.1/1'];
+  return startServer(t, [...WITH_TOKEN, ...flags, '--grace', '600'], { listen: [`${NODES[name]}:9000`] });
+}
+
+// To a Holder it is a relay.
+export class Front {
+  #folder = newFolder();
+  #certificate = makeCertificate('front');
+  #test;
+  #process;
+
+  constructor(t) {
+    this.#test = t;
+    fs.writeFileSync(`${this.#folder}/pem`, this.#certificate.cert + this.#certificate.key);
+  }
+
+  // Starts it, or reloads it as its service does.
+  async use(names) {
+    const servers = names.map((name) => `    server ${name} ${NODES[name]}:9000\n`).join('');
+    fs.writeFileSync(`${this.#folder}/cfg`, SHIPPED
+      .replace(/^ +(user|group) .*\n/gm, '')
+      .replace('maxconn 8000', 'maxconn 1900')
+      .replace('/run/haproxy/admin.sock', `${this.#folder}/socket`)
+      .replace('/etc/haproxy/relan.pem', `${this.#folder}/pem`)
+      .replace(/( +server .*\n)+/g, servers));
+    const worker = async () => (await this.command('show info')).match(/^Pid: (\d+)/m)?.[1];
+    const old = await worker();
+    if (old) {
+      this.#process.signal('SIGUSR2');
+    } else {
+      // In a namespace of processes, so that its workers end with it.
+      const inner = ['sh', '-c', 'exec haproxy -W -f "$0"', `${this.#folder}/cfg`];
+      const outer = startProgram(this.#test, ['unshare', '--pid', '--fork', '--kill-child', ...inner]);
+      await outer.logged(/Loading success/);
+      const master = Number(fs.readFileSync(`/proc/${outer.pid}/task/${outer.pid}/children`, 'utf8'));
+      this.#process = { signal: (name) => process.kill(master, name) };
+    }
+    await eventually('a new worker', async () => ![old, undefined].includes(await worker()));
+  }
+
+  command(line) {
+    return text(net.connect(`${this.#folder}/socket`).end(`${line}\n`)).catch(() => '');
+  }
+
+  async connect(path, options) {
+    const client = new Client(`wss://127.0.0.1${path}`, { ca: this.#certificate.cert, ...options });
+    this.#test.after(() => client.destroy());
+    await client.opened();
+    return client;
+  }
+
+  async join(path, options) {
+    const client = await this.connect(path, options);
+    client.welcome = await client.next();
+    client.index = client.welcome[1];
+    return client;
+  }
+}

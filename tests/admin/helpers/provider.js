@@ -1,0 +1,52 @@
+// A real OpenID Connect provider. Any password is right, and all but "guest" have the role.
+import { constants, generateKeyPairSync, randomUUID, sign } from 'node:crypto';
+import { once } from 'node:events';
+import http from 'node:http';
+
+import Provider from 'oidc-provider';
+
+export const CLIENT = 'relan-admin';
+export const ROLE = 'operator';
+
+export function makeKey(alg = 'RS256') {
+  const kinds = { R: ['rsa', { modulusLength: 2048 }], ES: ['ec', { namedCurve: 'P-256' }], Ed: ['ed25519'] };
+  const { privateKey } = generateKeyPairSync(...(kinds[alg.slice(0, 2)] ?? kinds.R));
+  return { alg, kid: randomUUID(), privateKey };
+}
+
+export function encode(...parts) {
+  return parts.map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
+}
+
+export function makeToken({ alg, kid, privateKey }, claims) {
+  const text = encode({ alg, kid }, claims);
+  const padding = alg === 'PS256' && { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: 32 };
+  const key = { key: privateKey, dsaEncoding: 'ieee-p1363', ...padding };
+  return `${text}.${sign(alg === 'EdDSA' ? null : 'sha256', Buffer.from(text), key).toString('base64url')}`;
+}
+
+// It answers 503 until it is given its keys, which may be given again.
+export async function startProvider(t) {
+  let handle = (_, response) => response.writeHead(503).end();
+  const server = http.createServer((...exchange) => handle(...exchange)).listen(0, '127.0.0.1');
+  t.after(() => server.close().closeAllConnections());
+  await once(server, 'listening');
+  const issuer = `http://127.0.0.1:${server.address().port}`;
+  const use = (keys, page = 'http://127.0.0.1/') => {
+    handle = new Provider(issuer, {
+      jwks: { keys: keys.map(({ kid, privateKey }) => ({ ...privateKey.export({ format: 'jwk' }), kid })) },
+      clients: [{ client_id: CLIENT, token_endpoint_auth_method: 'none', redirect_uris: [page] }],
+      clientBasedCORS: (_, origin) => page.startsWith(origin),
+      pkce: { required: () => true },
+      cookies: { keys: ['for tests'] },
+      claims: { openid: ['sub'], profile: ['preferred_username', 'roles'] },
+      conformIdTokenClaims: false,
+      findAccount: (_, sub) => ({
+        accountId: sub,
+        claims: () => ({ sub, preferred_username: sub, roles: sub === 'guest' ? [] : [ROLE] }),
+      }),
+    }).callback();
+  };
+  const flags = ['--oidc-issuer', issuer, '--oidc-client-id', CLIENT, '--oidc-role', ROLE];
+  return { issuer, use, flags };
+}

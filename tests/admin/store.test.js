@@ -1,0 +1,167 @@
+// The state under --data.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import { expectQuiet } from '../relay/helpers/client.js';
+import { enterOwnNetwork } from '../relay/helpers/namespace.js';
+import { ANY_PORT, BINARY, runToExit } from '../relay/helpers/relay.js';
+import { WITH_TOKEN, newFolder, startServer } from './helpers/server.js';
+
+enterOwnNetwork();
+
+const KILLS = process.env.RELAN_SANITIZED ? 10 : 100;
+
+const flags = (folder) => [...WITH_TOKEN, '--data', folder];
+const sql = (folder, input) => execFileSync('sqlite3', [`${folder}/relan.db`], { input, encoding: 'utf8' });
+const contents = (folder) =>
+  fs.readdirSync(folder).map((name) => [name, fs.readFileSync(`${folder}/${name}`)]);
+
+async function expectRefusal(folder, reason) {
+  const before = contents(folder);
+  const { status, stderr } = await runToExit([ANY_PORT, ...flags(folder)]);
+  assert.equal(status, 1, stderr);
+  assert.match(stderr, reason);
+  assert.deepEqual(contents(folder), before);
+}
+
+// Gives whether the server acknowledged it before it died.
+function acknowledged(request) {
+  return request.then(() => true, (error) => {
+    if (!['ECONNRESET', 'ECONNREFUSED', 'EPIPE'].includes(error.code)) throw error;
+    return false;
+  });
+}
+
+test(`${KILLS} kills during writes lose nothing that was acknowledged`, async (t) => {
+  const folder = newFolder();
+  const [bans, lifted] = [new Set(), new Set()];
+  let [game, limit, number, journals] = [undefined, 0, 0, 0];
+  for (let round = 0; round <= KILLS; round++) {
+    const server = await startServer(t, flags(folder));
+    game ??= await server.api('POST sessions', { name: 'a', cvars: { sv_scoreLimit: '0' } });
+    const stored = new Map((await server.api('GET bans')).map((ban) => [ban.name, ban.id]));
+    assert.deepEqual([...bans].filter((name) => !stored.has(name)), []);
+    assert.deepEqual([...lifted].filter((name) => stored.has(name)), []);
+    const { settings } = await server.api(`GET sessions/${game.id}`);
+    assert.ok(Number(settings.cvars.sv_scoreLimit) >= limit);
+    if (round === KILLS) break;
+
+    const ban = async () => {
+      const name = `ban ${number++}`;
+      await server.api('POST bans', { name, ip: '192.0.2.1' });
+      bans.add(name);
+    };
+    const old = [...stored];
+    const lift = async () => {
+      if (old.length < 10) return ban();
+      const [name, id] = old.pop();
+      bans.delete(name);
+      await server.api(`DELETE bans/${id}`);
+      lifted.add(name);
+    };
+    const set = async () => {
+      const value = 1000 + number++;
+      await server.api(`POST sessions/${game.id}/cvars`, { name: 'sv_scoreLimit', value: `${value}` });
+      limit = value;
+    };
+    await ban();
+    const writers = [ban, lift, set].map(async (write) => {
+      for (let i = 0; i < 10_000 && (await acknowledged(write())); i++);
+    });
+    await sleep((round * 7) % 40);
+    server.signal('SIGKILL');
+    await Promise.all([server.exited(), ...writers]);
+    if (fs.existsSync(`${folder}/relan.db-journal`)) journals++;
+  }
+  t.diagnostic(`${bans.size + lifted.size} bans were acknowledged; ${journals} kills fell inside a write`);
+  const audit = sql(folder, "SELECT detail FROM audit WHERE action = 'ban'");
+  assert.deepEqual([...bans, ...lifted].filter((name) => !audit.includes(`${name} (`)), []);
+});
+
+test('games come back at the start, and one that cannot stays stored', async (t) => {
+  const folder = `${newFolder()}/new`;
+  const first = await startServer(t, flags(folder));
+  const game = await first.api('POST sessions', { name: 'Zoë', password: 'x', maps: ['T-Pit'], port: 4000 });
+  await expectRefusal(folder, /another relan uses/);
+  await first.stop();
+  const modes = [folder, `${folder}/relan.db`].map((path) => fs.statSync(path).mode & 0o777);
+  assert.deepEqual(modes, [0o700, 0o600]);
+
+  const blocked = await startServer(t, flags(folder), { listen: ['127.0.0.1:4000'] });
+  assert.match((await blocked.api('GET sessions'))[0].error, /port 4000/);
+  await blocked.stop();
+  const [again] = await (await startServer(t, flags(folder))).api('GET sessions');
+  assert.deepEqual([again.id, again.created, again.settings], [game.id, game.created, game.settings]);
+  assert.equal(again.status.map, 'T-Pit');
+});
+
+test('a database of version 1 opens whole', async (t) => {
+  const folder = newFolder();
+  sql(folder, fs.readFileSync(new URL('state-1.sql', import.meta.url)));
+  const server = await startServer(t, flags(folder));
+  const [{ id, status, settings }] = await server.api('GET sessions');
+  assert.deepEqual([id, status.map, status.port, status.passworded], ['0a1b2c3d', 'T-Flags', 4000, true]);
+  assert.deepEqual([settings.cvars, settings.voteOn], [{ sv_scoreLimit: '30' }, ['changemap']]);
+  assert.deepEqual((await server.api('GET bans')).map((ban) => ban.ip), ['127.0.9.0/24']);
+  assert.equal(await server.status('/a', {}, { localAddress: '127.0.9.1' }), 403);
+  assert.equal((await server.api('GET audit'))[0].who, 'ann');
+});
+
+test('a damaged, foreign or newer database stops the start, and is left as it is', async (t) => {
+  const folder = newFolder();
+  const file = `${folder}/relan.db`;
+  await (await startServer(t, flags(folder))).stop();
+  const good = fs.readFileSync(file);
+  const scribbled = Buffer.from(good).fill(0xff, 8192, 12_288);
+  for (const damaged of [good.subarray(0, 5000), scribbled, Buffer.alloc(0), 'text\n'.repeat(99)]) {
+    fs.writeFileSync(file, damaged);
+    await expectRefusal(folder, /relan.db is damaged: .* Put a backup in its place/);
+  }
+  fs.writeFileSync(file, good);
+  sql(folder, 'PRAGMA user_version = 99');
+  await expectRefusal(folder, /of a newer relan: its version is 99/);
+  sql(folder, 'PRAGMA user_version = 1; PRAGMA application_id = 5');
+  await expectRefusal(folder, /not a database of relan's/);
+});
+
+test('on a full disk a change is refused and not made, and matches go on', async (t) => {
+  const folder = newFolder();
+  const mount = 'mount -t tmpfs -o size=256k none "$0" && exec "$@"';
+  const command = ['unshare', '--mount', 'sh', '-c', mount, folder, BINARY, 'serve'];
+  const server = await startServer(t, flags(folder), { command });
+  const members = await server.gather('/a', '/a');
+  await server.api('POST bans', { ip: '192.0.2.1' });
+  const filler = `/proc/${server.pid}/root${folder}/filler`;
+  assert.throws(() => fs.writeFileSync(filler, Buffer.alloc(300_000)), /ENOSPC/);
+  await server.refuses('POST bans', { ip: '127.0.0.1' }, 507, /disk is full.* See that its disk has room/);
+  await server.refuses('POST sessions', { name: 'a', port: 4000 }, 507, /disk is full/);
+  assert.deepEqual([(await server.api('GET bans')).length, await server.api('GET sessions')], [1, []]);
+  await expectQuiet(...members);
+  fs.rmSync(filler);
+  await server.api('POST sessions', { name: 'a', port: 4000 });
+  assert.deepEqual((await server.api('GET audit')).map((entry) => entry.action), ['ban', 'create']);
+});
+
+test("openbv's files are imported once, or not at all", async (t) => {
+  const folder = newFolder();
+  const at = '2026-01-02T03:04:05.123456789+01:00';
+  const write = (name, text) => fs.writeFileSync(`${folder}/${name}`, text);
+  const settings = { name: 'Old', gameType: 1, maps: ['T-Hall'], cvars: null, adminPassword: 'x' };
+  write('sessions.json', JSON.stringify([{ id: '0a1b2c3d', settings }]));
+  write('audit.log', `${JSON.stringify({ at, who: 'ann', action: 'create' })}\n{"at": "20`);
+  write('bans.json', '[{"name": "Bob", "ip": "nowhere"}]');
+  await expectRefusal(folder, /cannot import openbv's .*bans.json: entry 1: ip takes/);
+  write('bans.json', JSON.stringify([{ name: 'Bob', ip: '192.0.2.1', mac: '0A-00-00-00-00-01', at }]));
+  for (let start = 0; start < 2; start++) {
+    const server = await startServer(t, flags(folder));
+    const [{ id, status }] = await server.api('GET sessions');
+    assert.deepEqual([id, status.name, status.gameType], ['0a1b2c3d', 'Old', 1]);
+    const bans = (await server.api('GET bans')).map((ban) => [ban.name, ban.ip, ban.mac, ban.at]);
+    assert.deepEqual(bans, [['Bob', '192.0.2.1', '0a:00:00:00:00:01', at]]);
+    assert.deepEqual((await server.api('GET audit')).map((entry) => entry.action), ['create', 'import']);
+    await server.stop();
+  }
+});

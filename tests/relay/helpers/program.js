@@ -1,0 +1,67 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+
+import { Changes } from './wait.js';
+
+// A child process, and what it has printed.
+export class Program {
+  stdout = '';
+  stderr = '';
+
+  #changes = new Changes();
+  #child;
+  #status;
+
+  constructor([program, ...args], env) {
+    this.#child = spawn(program, args, {
+      stdio: ['ignore', 'pipe', 'pipe'],
+      env: { ...process.env, PATH: `${process.env.PATH}:/usr/sbin`, ...env },
+    });
+    for (const stream of ['stdout', 'stderr']) {
+      this.#child[stream].setEncoding('utf8').on('data', (text) => {
+        this[stream] += text;
+        this.#changes.notify();
+      });
+    }
+    this.#child.on('error', (error) => (this.stderr += `${error.message}. scripts/test sets it up.\n`));
+    this.#child.on('close', (code, signal) => {
+      this.#status = signal ?? code;
+      this.#changes.notify();
+    });
+  }
+
+  // Gives the match, once the log has one from the offset `from` on.
+  async logged(pattern, from = 0, stream = 'stderr') {
+    const match = () => pattern.exec(this[stream].slice(from));
+    await this.#changes.until(`${pattern} in the log`, () => match() || !this.isRunning);
+    assert.match(this[stream].slice(from), pattern);
+    return match();
+  }
+
+  get pid() {
+    return this.#child.pid;
+  }
+
+  get isRunning() {
+    return this.#status === undefined;
+  }
+
+  signal(name) {
+    this.#child.kill(name);
+  }
+
+  // Gives the exit code, or the name of the signal that killed the process.
+  async exited() {
+    await this.#changes.until('the program to exit', () => !this.isRunning);
+    // UBSan can report and carry on, which the exit code would not show.
+    assert.doesNotMatch(this.stderr, /runtime error:|Sanitizer/);
+    return this.#status;
+  }
+}
+
+// It ends with the test.
+export function startProgram(t, command, env) {
+  const program = new Program(command, env);
+  t.after(() => program.signal('SIGKILL'));
+  return program;
+}
