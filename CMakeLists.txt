@@ -17,6 +17,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/Flags.cmake)
+include(cmake/Precompiled.cmake)
 add_subdirectory(src)
 
 if(WIN32)

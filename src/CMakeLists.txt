@@ -1,9 +1,9 @@
 # One library per layer, lowest first. A layer links only those above it in this file.
 
-# relan_layer(NAME [CORE] [IN folder] SOURCES file... [USES library...])
+# relan_layer(NAME [CORE] [IN folder] SOURCES file... [PRECOMPILE header...] [USES library...])
 # A CORE layer needs the standard library alone and is built without exceptions.
 function(relan_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "CORE" "IN" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "CORE" "IN" "SOURCES;PRECOMPILE;USES")
   if(NOT layer_IN)
     set(layer_IN ${name})
   endif()
@@ -14,6 +14,11 @@ function(relan_layer name)
   set_property(GLOBAL APPEND PROPERTY relan_layers relan_${name})
   if(layer_CORE)
     target_compile_options(relan_${name} PRIVATE -fno-exceptions)
+    relan_share_precompiled(relan_${name} -fno-exceptions)
+  elseif(layer_PRECOMPILE)
+    relan_precompile(relan_${name} ${layer_PRECOMPILE})
+  else()
+    relan_share_precompiled(relan_${name})
   endif()
 endfunction()
 
@@ -132,6 +137,7 @@ relan_layer(admin
   SOURCES api.cpp bans.cpp cluster.cpp fetch.cpp game_routes.cpp game_settings.cpp game_views.cpp games.cpp json.cpp
           jwt.cpp metrics.cpp office.cpp openbv_files.cpp records.cpp redis.cpp rooms.cpp sign_in.cpp site.cpp
           sqlite.cpp store.cpp
+  PRECOMPILE <boost/json/value.hpp> <filesystem> <fmt/core.h> <thread>
   USES relan_babo_service Boost::json ${HIREDIS_LIBRARY} ${SQLITE_LIBRARY})
 target_compile_definitions(relan_admin PRIVATE RELAN_VERSION="${PROJECT_VERSION}")
 relan_layer(launch

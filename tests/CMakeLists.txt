@@ -8,6 +8,7 @@ add_library(relan_test_support STATIC
   fuzz/target.cpp)
 target_include_directories(relan_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(relan_test_support PUBLIC relan_blur relan_lan relan_netcode relan_service relan_session relan_sim)
+relan_share_precompiled(relan_test_support)
 
 add_executable(relan_unit_tests
   unit/babo_test.cpp
@@ -45,6 +46,7 @@ add_executable(relan_unit_tests
 target_link_libraries(relan_unit_tests PRIVATE relan_test_support GTest::gmock GTest::gtest_main)
 # Optimising the assertions would take far longer than running them.
 target_compile_options(relan_unit_tests PRIVATE -O0)
+relan_precompile(relan_unit_tests <gmock/gmock.h>)
 add_test(NAME unit COMMAND relan_unit_tests --gtest_brief=1)
 
 # A program of its own, since the library has a thread and state that outlast a test.
@@ -53,6 +55,7 @@ add_executable(relan_api_tests
   unit/api_reckoning_test.cpp unit/api_room_test.cpp unit/api_session_test.cpp unit/api_thread_test.cpp)
 target_link_libraries(relan_api_tests PRIVATE relan_api relan_test_support GTest::gmock GTest::gtest_main)
 target_compile_options(relan_api_tests PRIVATE -O0)
+relan_precompile(relan_api_tests <gmock/gmock.h>)
 add_test(NAME api COMMAND relan_api_tests --gtest_brief=1)
 
 # For scripts/check-babo.
@@ -70,6 +73,7 @@ endif()
 function(relan_fuzz_target name)
   add_library(relan_fuzz_${name} OBJECT fuzz/${name}.cpp)
   target_link_libraries(relan_fuzz_${name} PUBLIC relan_test_support ${ARGN})
+  relan_share_precompiled(relan_fuzz_${name})
   target_link_libraries(relan_unit_tests PRIVATE relan_fuzz_${name})
   if(RELAN_FUZZ)
     add_executable(fuzz_${name})

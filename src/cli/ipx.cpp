@@ -108,7 +108,7 @@ int ipx_gateway(const Words& words) {
                       "Lets DOSBox, or IPXWrapper, into the room at URL. Each gets a seat of its own.");
   std::optional<std::string> address;
   arguments.option("--listen", "ADDR:PORT", address,
-                   std::string("Where DOSBox connects, over UDP (default: ") + kDefaultAddress + ")");
+                   "Where DOSBox connects, over UDP (default: " + std::string(kDefaultAddress) + ")");
   auto player = parse_member(arguments, words);
   if (!player) return 0;
   const link::Url url = url_to_join(*player);

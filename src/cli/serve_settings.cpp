@@ -64,7 +64,7 @@ std::string parse_origin(std::string_view text) {
     throw UsageError("has a bad origin '" + printable(text) +
                      "'. Write it as in https://a.example,https://b.example");
   const std::string_view usual = origin.starts_with("https:") ? ":443" : ":80";
-  if (origin.ends_with(usual)) origin.resize(origin.size() - usual.size());
+  if (origin.ends_with(usual)) origin.erase(origin.rfind(':'));
   return origin;
 }
 

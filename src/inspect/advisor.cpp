@@ -109,12 +109,12 @@ void Advisor::finish(bool has_company, Time now) {
 }
 
 void Advisor::tell_of_search(bool has_company) {
-  std::string ports = std::to_string(*searched_.begin());
+  std::string ports = is_ipx_search_ ? "IPX " : "UDP ";
+  ports += std::to_string(*searched_.begin());
   if (searched_.size() > 1)
     ports += (searched_.size() == 2 ? " and " : " to ") + std::to_string(*searched_.rbegin());
   hint("search",
-       std::string("the game searched on ") + (is_ipx_search_ ? "IPX " : "UDP ") + ports +
-           " and nobody in the room listens there" +
+       "the game searched on " + ports + " and nobody in the room listens there" +
            (has_company ? ", or whoever does will not answer. Start the host's game first, in the same "
                           "version, and search again."
                         : ". Nobody else is in the room: check that you all have the same invite."));

@@ -43,3 +43,4 @@ add_executable(relan
 target_include_directories(relan SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/headers)
 target_compile_definitions(relan PRIVATE FMT_HEADER_ONLY RELAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(relan PRIVATE relan_api relan_impairment relan_inspect relan_windows winmm)
+relan_precompile(relan <filesystem> <thread>)

@@ -127,10 +127,9 @@ babo::Surroundings BaboHosting::surroundings_for(const std::string& id) {
 service::BaboGame::Tap BaboHosting::make_tap() {
   if (!netlog_) return {};
   return [this](bool is_sent, const babo::Packet& packet) {
-    const std::string line = std::string("netlog ") + (is_sent ? "send" : "recv") +
-                             " type=" + std::to_string(static_cast<int>(packet.id)) +
-                             " size=" + std::to_string(packet.payload.size()) +
-                             " data=" + to_hex(packet.payload) + "\n";
+    const std::string line =
+        (is_sent ? "netlog send type=" : "netlog recv type=") + std::to_string(static_cast<int>(packet.id)) +
+        " size=" + std::to_string(packet.payload.size()) + " data=" + to_hex(packet.payload) + "\n";
     if (!netlog_->write(bytes_of(line))) host->other_drops.add(babo::Drop::kNetlogOverflow);
   };
 }
