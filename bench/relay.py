@@ -63,7 +63,7 @@ def in_front(relay_url: str, folder: Path) -> Iterator[tuple[str, int]]:
     """HAProxy, as we configure it."""
     text = (HERE.parent / "packaging" / "haproxy.cfg").read_text()
     text = re.sub(r"(?m)^ +(user|group|stats) .*\n", "", text).replace("/etc/haproxy", str(folder))
-    text = re.sub(r"( +server .*\n)+", f"    server a {relay_url.removeprefix('ws://')}\n", text)
+    text = re.sub(r"(?m)(^ +server .*\n)+", f"    server a {relay_url.removeprefix('ws://')}\n", text)
     (folder / "haproxy.cfg").write_text(text)
     (folder / "relan.pem").write_text((folder / "cert.pem").read_text() + (folder / "key.pem").read_text())
     with started(["/usr/sbin/haproxy", "-q", "-f", str(folder / "haproxy.cfg")]) as process:

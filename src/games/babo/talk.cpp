@@ -48,6 +48,8 @@ void handle_skin(World& world, Player& player, Fields fields) {
 }
 
 void say_to_all(World& world, std::string_view text) {
+  // Not by print(), since admins in the game get the chat.
+  if (world.around.print) world.around.print("to all: " + std::string(text));
   world.broadcast(chat(kToAll, "console : \x08" + std::string(text)));
 }
 

@@ -45,7 +45,7 @@ export class Front {
       .replace('maxconn 8000', 'maxconn 1900')
       .replace('/run/haproxy/admin.sock', `${this.#folder}/socket`)
       .replace('/etc/haproxy/relan.pem', `${this.#folder}/pem`)
-      .replace(/( +server .*\n)+/g, servers));
+      .replace(/(^ +server .*\n)+/gm, servers));
     const worker = async () => (await this.command('show info')).match(/^Pid: (\d+)/m)?.[1];
     const old = await worker();
     if (old) {
