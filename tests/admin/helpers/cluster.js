@@ -11,6 +11,8 @@ import { WITH_TOKEN, newFolder, startServer } from './server.js';
 
 export const NODES = { a: '192.0.2.11', b: '192.0.2.12', c: '192.0.2.13', d: '192.0.2.14' };
 
+const RESYNCED = 0x3;
+
 const SHIPPED = fs.readFileSync(new URL('../../../packaging/haproxy.cfg', import.meta.url), 'utf8');
 
 export async function startRedis(t) {
@@ -49,6 +51,9 @@ export class Front {
     const worker = async () => (await this.command('show info')).match(/^Pid: (\d+)/m)?.[1];
     const old = await worker();
     if (old) {
+      // For ten seconds after its start it waits to be taught, and would hand over nothing.
+      const flags = async () => Number((await this.command('show peers')).match(/ flags=(0x\w+)/)[1]);
+      await eventually('a table to hand over', async () => ((await flags()) & RESYNCED) === RESYNCED);
       this.#process.signal('SIGUSR2');
     } else {
       // In a namespace of processes, so that its workers end with it.
