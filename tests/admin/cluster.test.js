@@ -64,9 +64,12 @@ test(`${ROOMS} rooms stay whole while nodes are added, drained and killed`, asyn
   await startRedis(t);
   const front = new Front(t);
   const nodes = {};
+  // They have matches to the end, and would drain. Hooks run in order, so this comes before their own.
+  t.after(() => Promise.all(Object.values(nodes).map((node) => {
+    node.signal('SIGINT');
+    return node.exited();
+  })));
   for (const name of 'abcd') nodes[name] = await startNode(t, name);
-  // They have matches to the end.
-  t.after(() => Object.values(nodes).forEach((node) => node.signal('SIGINT')));
   await front.use(['a', 'b', 'c']);
   const rooms = await makeRooms(front, 'first-', ROOMS);
   for (const name of 'abc') assert.ok((await namesOn(nodes[name], name)).length > ROOMS / 10);
