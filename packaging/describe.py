@@ -46,7 +46,9 @@ def read_command(program: str, name: str) -> Command:
 
 def read_commands(program: str) -> list[Command]:
     names: list[str] = []
-    for first, second, other in re.findall(r"(?m)^  relan ([a-z]+)( [a-z]+)?(?: \| ([a-z]+))?", help_of(program)):
+    for first, second, other in re.findall(
+        r"(?m)^  relan ([a-z]+)( [a-z]+)?(?: \| ([a-z]+))?", help_of(program)
+    ):
         names += [first + second] + ([f"{first} {other}"] if other else [])
     return [read_command(program, name) for name in names]
 
@@ -57,7 +59,9 @@ def roff(text: str) -> str:
 
 def man_page(commands: list[Command]) -> str:
     text = ".TH RELAN 1\n.SH NAME\nrelan \\- the LAN that old games were written for, across the internet\n"
-    text += ".SH SYNOPSIS\n" + "\n.br\n".join(roff(command.usage) for command in commands) + "\n.SH COMMANDS\n"
+    text += (
+        ".SH SYNOPSIS\n" + "\n.br\n".join(roff(command.usage) for command in commands) + "\n.SH COMMANDS\n"
+    )
     for command in commands:
         text += f".SS relan {command.name}\n{roff(command.about)}\n"
         for option in command.options[1:]:
@@ -78,7 +82,8 @@ def next_words(commands: list[Command]) -> dict[str, str]:
 
 def cases(commands: list[Command]) -> str:
     return "".join(
-        f"    '{name and name + ' '}'*) offered='{words}' ;;\n" for name, words in next_words(commands).items()
+        f"    '{name and name + ' '}'*) offered='{words}' ;;\n"
+        for name, words in next_words(commands).items()
     )
 
 
@@ -108,7 +113,7 @@ if [[ $offered == -* && $PREFIX != -* ]]; then _files; else compadd -- ${{=offer
 
 def for_fish(commands: list[Command]) -> str:
     def line(pattern: str, rest: str) -> str:
-        return f"complete -c relan -n 'string match -qr \"^\\S+{pattern}\" -- \"$(commandline -pc)\"' {rest}\n"
+        return f'complete -c relan -n \'string match -qr "^\\S+{pattern}" -- "$(commandline -pc)"\' {rest}\n'
 
     text = ""
     for name, words in next_words(commands).items():

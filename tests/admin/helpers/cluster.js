@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import net from 'node:net';
 import { text } from 'node:stream/consumers';
+import tls from 'node:tls';
 
 import { makeCertificate } from '../../relay/helpers/certificates.js';
 import { Client } from '../../relay/helpers/client.js';
@@ -31,6 +32,8 @@ export function startNode(t, name, data = newFolder()) {
 export class Front {
   #folder = newFolder();
   #certificate = makeCertificate('front');
+  // Making one for each connection would cost more than the handshake.
+  #secureContext = tls.createSecureContext({ ca: this.#certificate.cert });
   #test;
   #process;
 
@@ -71,7 +74,7 @@ export class Front {
   }
 
   async connect(path, options) {
-    const client = new Client(`wss://127.0.0.1${path}`, { ca: this.#certificate.cert, ...options });
+    const client = new Client(`wss://127.0.0.1${path}`, { secureContext: this.#secureContext, ...options });
     this.#test.after(() => client.destroy());
     await client.opened();
     return client;
