@@ -29,6 +29,7 @@ test('the help gives the documented defaults', async () => {
     'max-queue-total': 536870912,
     'idle-timeout': 45,
     'max-hold': 300,
+    'max-games': 64,
     threads: 1,
   });
 });
@@ -111,7 +112,8 @@ relayTestWith(['--max-clients', '1'], 'idle callers cannot block a resume on a f
   const holder = await Holder.join(relay, '/room');
   for (let i = 0; i < 20; i++) await relay.connectRaw();
   await holder.resume(await holder.dial());
-  await relay.expectCounters({ too_many_clients: 16 });
+  // Of 21 callers, five find a spare place for the held seat, and four one for health checks.
+  await relay.expectCounters({ too_many_clients: 12 });
 });
 
 relayTestWith(['--max-clients', '1'], 'an expired hold frees its place', async (relay) => {
