@@ -30,6 +30,7 @@ test('the help gives the documented defaults', async () => {
     'idle-timeout': 45,
     'max-hold': 300,
     'max-games': 64,
+    grace: 60,
     threads: 1,
   });
 });
