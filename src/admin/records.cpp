@@ -17,9 +17,7 @@ json::object without_empty(std::initializer_list<std::pair<const char*, const st
   return object;
 }
 
-std::string or_else(std::string text, const std::string& usual) {
-  return text.empty() ? usual : std::move(text);
-}
+std::string or_else(const std::string& text, const std::string& usual) { return text.empty() ? usual : text; }
 
 }  // namespace
 

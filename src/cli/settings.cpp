@@ -1,5 +1,7 @@
 #include "cli/settings.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
@@ -51,12 +53,12 @@ Source parse_config(std::span<const Setting> settings, const std::string& path, 
     const Setting* setting = find(settings, name);
     if (setting == nullptr)
       throw UsageError(place + ": there is no setting '" + printable(line.key, 40) + "'");
-    if (line.value->empty())
-      throw UsageError(place + ": " + name + " has no value. Give one, or put '#' before the line");
+    const std::string origin = fmt::format("{}: {}", place, name);
+    if (line.value->empty()) throw UsageError(origin + " has no value. Give one, or put '#' before the line");
     const bool is_path = setting->kind == Setting::Kind::kPath;
     source.push_back(
         {name, is_path ? (std::filesystem::path(path).parent_path() / *line.value).native() : *line.value,
-         place + ": " + name});
+         origin});
   }
   return source;
 }

@@ -82,7 +82,8 @@ async function readSlowly() {
 }
 
 async function sendGarbage() {
-  const client = new RawClient({ host: server.host, port: server.port });
+  // From another address than the operator's, since failed sign-ins shut theirs out.
+  const client = new RawClient({ host: server.host, port: server.port, localAddress: '127.0.0.2' });
   await client.connected();
   const post = 'POST /admin/api/bans HTTP/1.1\r\nContent-Length: 900\r\nAuthorization: Bearer x\r\n\r\n';
   client.write(['', 'GET /', upgradeRequest('/garbage'), upgradeRequest(`/bv2/${game}`), post][randomInt(5)]);

@@ -31,7 +31,7 @@ std::optional<std::string> read_script(const std::filesystem::path& path) {
 }  // namespace
 
 BaboHosting::BaboHosting(os::EventLoop& loop, const BaboOptions& options, service::Log& log)
-    : loop_(loop), options_(options), log_(log), console_(loop, [this](uint32_t) { read_console(); }) {
+    : options_(options), log_(log), console_(loop, [this](uint32_t) { read_console(); }) {
   const auto say = [&log](const std::string& line) { log.write(line); };
   if (options.netlog) {
     const auto file = std::make_shared<os::Fd>(

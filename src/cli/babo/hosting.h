@@ -45,7 +45,6 @@ class BaboHosting {
   service::BaboGame::Tap make_tap();
   void run_line(std::string_view line);
 
-  os::EventLoop& loop_;
   const BaboOptions& options_;
   service::Log& log_;
   std::optional<os::Spool> netlog_;

@@ -15,7 +15,7 @@ class Loopback final : public Outlet {
     const auto send = [this, connection](const Message& message) {
       world.net.deliver(connection, message.id(), message.view());
     };
-    return robots.try_emplace(connection, std::move(identity), send, connection).first->second;
+    return robots.try_emplace(connection, identity, send, connection).first->second;
   }
 
   // Gives the robots what the game has sent, and lets each act. Call it between the game's frames.
