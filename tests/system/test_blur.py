@@ -12,7 +12,7 @@ import pytest
 from rig.captures import read_capture
 from rig.members import hints_of
 from rig.ports import make_lan
-from rig.processes import status_of
+from rig.processes import SANITIZED, status_of
 
 REQUEST = bytes.fromhex("0f000000 0000002c 01000000 3f8f66df 936453b0 01000000")
 INIT = bytes.fromhex("01020000 00003412 e2cf6e9e c2993320")
@@ -140,7 +140,9 @@ def test_a_flood_of_inits_takes_no_memory(machine):
         return int(status_of(host.pid)["RssAnon"].split()[0])
 
     before = flood(15000)
-    assert flood(20000) - before < 1024  # in KiB. The smallest state for each would be more
+    growth = flood(20000) - before
+    # In KiB. The smallest state for each would be more. ASan's own heap varies by more than that.
+    assert SANITIZED or growth < 1024
 
 
 def decode(machine, content):
