@@ -48,7 +48,7 @@ Response update(Call& call) {
 }
 
 Response remove(Call& call) {
-  call.games.remove(call.parts[0], audit(call, "delete", call.games.settings(call.parts[0]).name));
+  call.games.remove(call.parts[0], audit(call, "delete", as_utf8(call.games.settings(call.parts[0]).name)));
   return {204};
 }
 
@@ -59,9 +59,11 @@ Response restart(Call& call) {
 
 Response command(Call& call) {
   const std::string line = one_line(Fields(call.body()), "line");
-  // Also if the name is mistyped.
-  const size_t secret = to_lower(line).starts_with("set") ? to_lower(line).find("pass") : std::string::npos;
-  const size_t end = line.find_first_of(" \t=", secret);
+  // Also if the name is mistyped, or "set" is left out.
+  const std::string lower = to_lower(line);
+  const size_t secret = lower.find("pass");
+  const bool is_set = lower.starts_with("set") || secret < line.find_first_of(" \t=");
+  const size_t end = is_set ? line.find_first_of(" \t=", secret) : std::string::npos;
   return run(call, "command", end == std::string::npos ? line : line.substr(0, end + 1).append(kMask), line);
 }
 

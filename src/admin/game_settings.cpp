@@ -31,6 +31,56 @@ json::object to_json(const GameSettings& settings) {
           {"private", settings.is_private}};
 }
 
+// NOLINTBEGIN(misc-no-recursion): the parser limits the depth.
+void change_leaves(json::value& value, void (*change)(json::value&)) {
+  change(value);
+  if (json::object* members = value.if_object()) {
+    for (auto& member : *members) change_leaves(member.value(), change);
+  } else if (json::array* items = value.if_array()) {
+    for (json::value& item : *items) change_leaves(item, change);
+  }
+}
+// NOLINTEND(misc-no-recursion)
+
+// In the store, text that is not UTF-8 is a list of its bytes.
+void pack_text(json::value& value) {
+  if (!value.is_string() || is_utf8(bytes_of(value.get_string()))) return;
+  const ByteView bytes = bytes_of(value.get_string());
+  value = json::array(bytes.begin(), bytes.end());
+}
+
+void unpack_text(json::value& value) {
+  const json::array* list = value.if_array();
+  if (list == nullptr || list->empty() || !std::ranges::all_of(*list, &json::value::is_int64)) return;
+  std::string text;
+  for (const json::value& byte : *list) text += static_cast<char>(byte.get_int64());
+  value = text;
+}
+
+void show_text(json::value& value) {
+  if (value.is_string()) value = as_utf8(value.get_string());
+}
+
+std::string bytes_in(const babo::Variable& variable, const Variables& values) {
+  return std::visit([&](auto member) { return fmt::format("{}", values.*member); }, variable.member);
+}
+
+// The console can change the mode to one that none of the rotation's maps suits.
+std::vector<std::string> maps_to_start_with(const babo::World& world) {
+  babo::Shelf maps;
+  for (const auto& entry : world.rotation.entries) maps.push_back(entry.map);
+  const auto suits = [&](const auto& map) {
+    return map && is_playable(*map, static_cast<babo::Mode>(world.vars.game_type));
+  };
+  if (std::ranges::none_of(maps, suits)) {
+    const auto any = std::ranges::find_if(world.around.maps, suits);
+    if (any != world.around.maps.end()) maps.insert(maps.begin(), suits(world.map) ? world.map : *any);
+  }
+  std::vector<std::string> names;
+  for (const auto& map : maps) names.push_back(as_utf8(map->name));
+  return names;
+}
+
 std::shared_ptr<const babo::Map> map_named(const babo::Shelf& maps, const std::string& name) {
   const auto map = std::ranges::find_if(
       maps, [&](const auto& one) { return equals_ignoring_case(as_utf8(one->name), name); });
@@ -71,7 +121,7 @@ std::string checked_value(const babo::Variable& variable, const std::string& val
 }
 
 std::string value_of(const babo::Variable& variable, const Variables& values) {
-  return as_utf8(std::visit([&](auto member) { return fmt::format("{}", values.*member); }, variable.member));
+  return as_utf8(bytes_in(variable, values));
 }
 
 GameSettings GameSettings::parse(const Fields& fields) {
@@ -99,26 +149,32 @@ GameSettings GameSettings::parse(const Fields& fields) {
   return settings;
 }
 
+GameSettings GameSettings::from_stored(std::string_view text) {
+  json::value stored = parse_json(text);
+  change_leaves(stored, unpack_text);
+  return parse(Fields(stored));
+}
+
 GameSettings GameSettings::of(const service::BaboGame& game) {
   const babo::World& world = game.world;
   const Variables& vars = world.vars;
-  GameSettings settings{.name = trim(vars.game_name).empty() ? game.id : as_utf8(vars.game_name),
-                        .password = as_utf8(vars.password),
+  GameSettings settings{.name = trim(vars.game_name).empty() ? game.id : vars.game_name,
+                        .password = vars.password,
                         .game_type = vars.game_type,
                         .max_players = vars.max_player,
+                        .maps = maps_to_start_with(world),
                         .port = game.port,
-                        .admin_user = as_utf8(vars.admin_user),
-                        .admin_password = as_utf8(vars.admin_pass),
-                        .is_private = !vars.game_public};
-  for (const auto& entry : world.rotation.entries) settings.maps.push_back(as_utf8(entry.map->name));
-  for (const std::string& word : world.vote_words) settings.vote_on.push_back(as_utf8(word));
-  for (const babo::Ban& ban : world.bans) settings.bans.push_back({as_utf8(ban.name), as_utf8(ban.address)});
+                        .admin_user = vars.admin_user,
+                        .admin_password = vars.admin_pass,
+                        .vote_on = {world.vote_words.begin(), world.vote_words.end()},
+                        .is_private = !vars.game_public,
+                        .bans = world.bans};
   const Variables usual;
   for (const babo::Variable& variable : babo::all_variables()) {
     const bool differs =
         std::visit([&](auto member) { return vars.*member != usual.*member; }, variable.member);
     if (differs && !list_contains(kNamed, variable.name))
-      settings.variables.emplace(variable.name, value_of(variable, vars));
+      settings.variables.emplace(variable.name, bytes_in(variable, vars));
   }
   return settings;
 }
@@ -154,14 +210,16 @@ void GameSettings::start(service::BaboGame& game) const {
 }
 
 std::string GameSettings::to_stored() const {
-  json::object stored = to_json(*this);
-  json::array& list = stored["bans"].emplace_array();
+  json::value stored = to_json(*this);
+  json::array& list = stored.get_object()["bans"].emplace_array();
   for (const babo::Ban& ban : bans) list.push_back(json::object{{"name", ban.name}, {"ip", ban.address}});
+  change_leaves(stored, pack_text);
   return to_text(stored);
 }
 
 json::object GameSettings::to_shown() const {
   json::object shown = to_json(*this);
+  for (auto& member : shown) change_leaves(member.value(), show_text);
   shown["password"] = shown["adminPassword"] = "";
   shown["hasPassword"] = !password.empty();
   shown["hasAdminPassword"] = !admin_password.empty();

@@ -7,9 +7,11 @@
 
 namespace relan::admin {
 
-// What a game is started from, in openbv's terms. Its failures have the status 400.
+// What a game is started from, in openbv's terms. Its text is the game's own bytes, which need not be UTF-8.
+// Its failures have the status 400.
 struct GameSettings {
   static GameSettings parse(const Fields& fields);
+  static GameSettings from_stored(std::string_view text);
   // With all that its console has changed.
   static GameSettings of(const service::BaboGame& game);
 

@@ -21,7 +21,7 @@ Games::Games(const Node& node, Store& store) : node_(node), store_(store) {
       if (node.babo.find(game.id) != nullptr)
         throw std::runtime_error("the script for --babo " + game.id +
                                  " has the id of a stored game. Rename it");
-      launch(entry, GameSettings::parse(Fields(parse_json(game.settings))), nullptr);
+      launch(entry, GameSettings::from_stored(game.settings), nullptr);
     } catch (const Failure& failure) {
       entry.error = failure.what();
       node.log.write("babo " + printable(game.id) + ": not started, and still stored: " + entry.error);
@@ -72,7 +72,7 @@ GameSettings Games::settings(const std::string& id) {
   const Entry& entry = stored(id);
   if (entry.error.empty()) return node_.call([&] { return GameSettings::of(*node_.babo.find(id)); });
   try {
-    return GameSettings::parse(Fields(parse_json(entry.settings)));
+    return GameSettings::from_stored(entry.settings);
   } catch (const Failure&) {
     return {.name = id};
   }
@@ -91,7 +91,10 @@ void Games::replace(const std::string& id, const GameSettings& settings, const A
 }
 
 void Games::restart(const std::string& id, const AuditEntry& audit) {
-  if (find(id) != nullptr) return replace(id, settings(id), audit);
+  // What cannot be read must not be replaced by the blanks that are shown for it.
+  if (const Entry* entry = find(id))
+    return replace(id, entry->error.empty() ? settings(id) : GameSettings::from_stored(entry->settings),
+                   audit);
   change(id, audit, [](BaboGame& game) {
     game.stop();
     game.start();

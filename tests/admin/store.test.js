@@ -50,8 +50,8 @@ test(`${KILLS} kills during writes lose nothing that was acknowledged`, async (t
     if (round === KILLS) break;
 
     const ban = async () => {
-      const name = `ban ${number++}`;
-      await server.api('POST bans', { name, ip: '192.0.2.1' });
+      const name = `ban ${++number}`;
+      await server.api('POST bans', { name, ip: `10.0.${number >> 8}.${number & 255}` });
       bans.add(name);
     };
     const old = [...stored];
@@ -63,7 +63,7 @@ test(`${KILLS} kills during writes lose nothing that was acknowledged`, async (t
       lifted.add(name);
     };
     const set = async () => {
-      const value = 1000 + number++;
+      const value = 1000 + ++number;
       await server.api(`POST sessions/${game.id}/cvars`, { name: 'sv_scoreLimit', value: `${value}` });
       limit = value;
     };
@@ -96,6 +96,30 @@ test('games come back at the start, and one that cannot stays stored', async (t)
   const [again] = await (await startServer(t, flags(folder))).api('GET sessions');
   assert.deepEqual([again.id, again.created, again.settings], [game.id, game.created, game.settings]);
   assert.equal(again.status.map, 'T-Pit');
+});
+
+test('whatever the console has set, a game comes back', async (t) => {
+  const folder = newFolder();
+  const first = await startServer(t, flags(folder));
+  const game = `sessions/${(await first.api('POST sessions', { name: 'a', maps: ['T-Pit'] })).id}`;
+  // The password is cut in the middle of a letter.
+  for (const line of ['set sv_password секретное', 'set sv_gameType 2']) {
+    await first.api(`POST ${game}/command`, { line });
+  }
+  const { settings } = await first.api(`GET ${game}`);
+  await first.stop();
+  const { status, ...again } = await (await startServer(t, flags(folder))).api(`GET ${game}`);
+  assert.deepEqual([again.settings, status.gameType, status.passworded], [settings, 2, true]);
+});
+
+test('a restart does not replace a game that cannot be read', async (t) => {
+  const folder = newFolder();
+  const first = await startServer(t, flags(folder));
+  const { id } = await first.api('POST sessions', { name: 'a', password: 'x' });
+  await first.stop();
+  sql(folder, "UPDATE games SET settings = json_set(settings, '$.port', 1)");
+  const second = await startServer(t, flags(folder));
+  await second.refuses(`POST sessions/${id}/restart`, undefined, 400, /port takes/);
 });
 
 test('a database of version 1 opens whole', async (t) => {

@@ -32,10 +32,13 @@ void body(ByteView input) {
     }
   }
   for (const admin::StoredGame& game : changes.games) {
-    const auto settings = GameSettings::parse(Fields(admin::parse_json(game.settings)));
+    const auto settings = GameSettings::from_stored(game.settings);
     check(settings.to_stored() == game.settings);
     check_values(settings);
   }
+  const std::string_view text = text_of(input).substr(0, std::min<size_t>(text_of(input).find('\0'), 200));
+  const GameSettings raw{.name = "a", .admin_password = std::string(text)};
+  check(GameSettings::from_stored(raw.to_stored()).admin_password == text);
   for (const admin::Ban& ban : changes.bans)
     check(admin::Ban::parse(Fields(ban.to_json())).to_json() == ban.to_json());
   for (const admin::AuditEntry& entry : changes.audit)
