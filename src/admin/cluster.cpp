@@ -44,6 +44,7 @@ std::vector<json::object> Cluster::parse_all(const Redis::Words& texts) {
 std::vector<json::object> Cluster::exchange(Bans& bans, const json::object& report) {
   Redis::Words orders;
   with_redis([&](Redis& redis) {
+    claim_name(redis);
     redis.run({"SET", key("node:" + name_), to_text(report), "EX", std::to_string(kLifeSeconds)});
     // By Redis's clock, since the nodes' may differ.
     const Redis::Words time = redis.run({"TIME"});
@@ -54,6 +55,17 @@ std::vector<json::object> Cluster::exchange(Bans& bans, const json::object& repo
     orders = redis.run({"LPOP", key("orders:" + name_), "100"});
   });
   return parse_all(orders);
+}
+
+// The first claim may find that of our own last run.
+void Cluster::claim_name(Redis& redis) {
+  const bool is_first = claim_.empty();
+  if (is_first) claim_ = to_hex(os::random_bytes<8>());
+  const Redis::Words old =
+      redis.run({"SET", key("claim:" + name_), claim_, "EX", std::to_string(kLifeSeconds), "GET"});
+  if (!is_first && !old.empty() && old.front() != claim_ && !std::exchange(has_namesake_, true))
+    log_.write("another node is also called '" + printable(name_) +
+               "', so their rooms get mixed up on the admin page. Give each its own --node");
 }
 
 // Whoever writes changes the stamp afterwards, and so a reader that saw the old one reads again.

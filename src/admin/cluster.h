@@ -29,6 +29,7 @@ class Cluster {
  private:
   // Gives false if Redis is down, or fails meanwhile.
   bool with_redis(const std::function<void(Redis&)>& action);
+  void claim_name(Redis& redis);
   void share_bans(Redis& redis, Bans& bans);
   std::vector<json::object> parse_all(const Redis::Words& texts);
 
@@ -38,6 +39,8 @@ class Cluster {
   std::optional<Redis> redis_;
   Time next_try_;
   bool has_complained_ = false;
+  std::string claim_;  // tells this process from another with its name
+  bool has_namesake_ = false;
   Redis::Words stamp_;     // of the bans in Redis, when we last read them
   uint64_t revision_ = 0;  // of ours, then
 };

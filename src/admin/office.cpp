@@ -8,6 +8,7 @@ namespace {
 
 constexpr Duration kChoreInterval = std::chrono::seconds(1);
 constexpr std::string_view kPrefix = "/admin/api/";
+constexpr std::string_view kOpenRoute = "config";
 
 Response refusal(int status, std::string_view text) {
   return {status, json::object{{"error", as_utf8(text)}}};
@@ -52,13 +53,16 @@ Office::~Office() {
 
 void Office::handle(service::PlainRequest request, const os::SocketAddress& client,
                     const service::Site::Reply& reply) {
-  if (waiting_ >= kMaxWaiting) return reply(to_http(refusal(503, "too many requests wait. Try again")));
+  if (waiting_ >= kMaxWaiting)
+    return reply(to_http(refusal(503, "too many requests wait. Try again")), false);
   ++waiting_;
   mailbox_.post([this, own = std::move(request), client, reply] {
     if (is_stopping_) return;
-    node_.mailbox.post([this, reply, text = to_http(answer(own, client))] {
+    const Response response = answer(own, client);
+    const bool is_for_admin = response.status < 300 && own.path.substr(kPrefix.size()) != kOpenRoute;
+    node_.mailbox.post([this, reply, text = to_http(response), is_for_admin] {
       --waiting_;
-      reply(text);
+      reply(text, is_for_admin);
     });
   });
 }
@@ -86,15 +90,18 @@ void Office::attempt(const std::function<void()>& chore) {
   } catch (const std::future_error&) {
     return;  // the server has stopped
   } catch (const std::exception& error) {
-    if (std::exchange(last_complaint_, error.what()) != error.what())
-      node_.log.write(printable(error.what(), 600));
+    complain(error.what());
   }
+}
+
+void Office::complain(const std::string& text) {
+  if (std::exchange(last_complaint_, text) != text) node_.log.write(printable(text, 600));
 }
 
 Response Office::answer(const service::PlainRequest& request, const os::SocketAddress& client) {
   const std::string_view path = std::string_view(request.path).substr(kPrefix.size());
   try {
-    if (path == "config" && request.method == "GET") return {200, sign_in_.config()};
+    if (path == kOpenRoute && request.method == "GET") return {200, sign_in_.config()};
     Call call{node_,
               store_,
               games_,
@@ -104,7 +111,8 @@ Response Office::answer(const service::PlainRequest& request, const os::SocketAd
               sign_in_.identify(request.authorization, client, os::clock_now())};
     return route(path, call);
   } catch (const Failure& failure) {
-    if (failure.status >= 500 || (failure.status == 401 && !request.authorization.empty()))
+    if (failure.status >= 500) complain(std::string("admin: ") + failure.what());
+    if (failure.status == 401 && !request.authorization.empty())
       node_.log.write("admin, from " + client.host() + ": " + printable(failure.what(), 600));
     return refusal(failure.status, failure.what());
   } catch (const std::exception& error) {

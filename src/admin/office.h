@@ -28,6 +28,8 @@ class Office {
   Response answer(const service::PlainRequest& request, const os::SocketAddress& client);
   // Logs a failure unless it is the same as the last.
   void attempt(const std::function<void()>& chore);
+  // Logs it, unless it is the same as the last.
+  void complain(const std::string& text);
 
   const Node node_;
   size_t waiting_ = 0;

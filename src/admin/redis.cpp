@@ -63,7 +63,9 @@ Redis::Words Redis::run(const Words& command) {
       static_cast<redisReply*>(
           redisCommandArgv(context_.get(), static_cast<int>(words.size()), words.data(), sizes.data())),
       freeReplyObject);
-  if (!reply) throw Error(context_->errstr);
+  if (!reply)
+    throw Error(context_->err == REDIS_ERR_IO && errno == EAGAIN ? "it did not answer within a second"
+                                                                 : context_->errstr);
   if (reply->type == REDIS_REPLY_ERROR) throw Error(text_of(*reply));
   if (reply->type != REDIS_REPLY_ARRAY)
     return reply->type == REDIS_REPLY_NIL ? Words() : Words{text_of(*reply)};

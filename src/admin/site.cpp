@@ -62,10 +62,11 @@ void Site::handle(PlainRequest request, const os::SocketAddress& client, Reply r
   const bool is_probe = std::ranges::count(kProbes, request.path) > 0;
   if (!is_probe && !options_.sign_in.is_on())
     return reply(
-        plain(request, 404, "the admin page is off. Start the server with --admin-token or --oidc-issuer\n"));
+        plain(request, 404, "the admin page is off. Start the server with --admin-token or --oidc-issuer\n"),
+        false);
   if (request.path.starts_with("/admin/api/")) return office_->handle(std::move(request), client, reply);
-  if (!request.only_reads()) return reply(plain(request, 405, "that can only be read\n"));
-  reply(is_probe ? answer_probe(request) : answer_page(request));
+  if (!request.only_reads()) return reply(plain(request, 405, "that can only be read\n"), false);
+  reply(is_probe ? answer_probe(request) : answer_page(request), false);
 }
 
 std::string Site::answer_probe(const PlainRequest& request) const {

@@ -11,6 +11,8 @@ namespace {
 constexpr Duration kReportInterval = std::chrono::minutes(1);
 // No event says that the last room has gone.
 constexpr Duration kDrainCheck = std::chrono::milliseconds(50);
+// A balancer must see /readyz fail before its connections are refused.
+constexpr Duration kNoticeForProxy = std::chrono::seconds(2);
 
 // The relay, the games and the admin's site, from their start to their end.
 class Services {
@@ -41,7 +43,7 @@ class Services {
   void run_once() {
     server_->run_once();
     if (babo_) babo_->host->run_once();
-    if (stage_ == Stage::kDraining && (loop_.now() >= grace_ends_ || !has_matches())) say_goodbye();
+    if (stage_ == Stage::kDraining && (loop_.now() >= grace_ends_ || !is_needed())) say_goodbye();
   }
 
   // Each further signal skips a stage.
@@ -50,9 +52,10 @@ class Services {
     if (stage_ >= Stage::kLeaving) {
       stage_ = Stage::kStopped;
     } else if (stage_ == Stage::kServing && signal == SIGTERM && options_.grace > Duration() &&
-               has_matches()) {
+               (has_matches() || options_.server.trust_proxy)) {
       stage_ = Stage::kDraining;
       grace_ends_ = loop_.now() + options_.grace;
+      if (options_.server.trust_proxy) notice_ends_ = loop_.now() + kNoticeForProxy;
       server_->drain();
       log_.write("draining: matches have " + std::to_string(options_.grace / std::chrono::seconds(1)) +
                  " s to end. Another signal ends them now");
@@ -81,6 +84,7 @@ class Services {
   enum class Stage : uint8_t { kServing, kDraining, kLeaving, kStopped };
 
   bool has_matches() { return server_->has_rooms() || (babo_ && babo_->host->player_count() > 0); }
+  bool is_needed() { return loop_.now() < notice_ends_ || has_matches(); }
 
   void say_goodbye() {
     stage_ = Stage::kLeaving;
@@ -107,6 +111,7 @@ class Services {
   std::optional<BaboHosting> babo_;
   Stage stage_ = Stage::kServing;
   Time grace_ends_;
+  Time notice_ends_;
 };
 
 int run_relay(const Words& words, Dialect dialect) {

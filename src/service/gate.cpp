@@ -35,6 +35,7 @@ struct Gate::Caller {
   std::optional<PlainRequest> for_site;  // while its body comes
   std::shared_ptr<Caller*> awaited;      // while the site has the request
   bool answered = false;
+  bool is_admin = false;
   bool finished = false;  // we have sent everything, and read only to let the client hear it
 };
 
@@ -72,8 +73,9 @@ void Gate::admit(os::Fd socket, const os::SocketAddress& peer) {
   const ServerOptions& options = common_.options;
   const size_t clients = common_.connections + common_.detached;
   const bool full = clients >= options.max_clients;
-  const size_t spare =
-      std::min(kSparePerHold * common_.holds, kMaxSpare) + (options.site != nullptr ? kSpareForSite : 0);
+  // A balancer needs an answer, to try another node.
+  const size_t heard = options.trust_proxy ? kMaxSpare : std::min(kSparePerHold * common_.holds, kMaxSpare);
+  const size_t spare = heard + (options.site != nullptr ? kSpareForSite : 0);
   const bool no_spare = full && clients - options.max_clients >= spare;
   if (no_spare && spares_.empty()) return drops_.add(Drop::kTooManyClients);
   // Behind a proxy, the client's address is not known until the request is.
@@ -143,7 +145,7 @@ bool Gate::read_request(Caller& caller, ByteView input) {
     return true;
   }
   // Its spare place was for the site.
-  if (caller.arrival.only_to_resume && common_.holds == 0) {
+  if (caller.arrival.only_to_resume && common_.holds == 0 && !options.trust_proxy) {
     drops_.add(Drop::kTooManyClients);
     forget(caller);
     return false;
@@ -195,11 +197,13 @@ void Gate::read_body(Caller& caller, ByteView input) {
   if (request.body.size() < request.body_size) return;
   const auto forwarded = common_.options.trust_proxy ? forwarded_client(request.forwarded_for) : std::nullopt;
   caller.awaited = std::make_shared<Caller*>(&caller);
-  const auto reply = [this, weak = std::weak_ptr(caller.awaited)](const std::string& response) {
+  const auto reply = [this, weak = std::weak_ptr(caller.awaited)](const std::string& response,
+                                                                  bool is_for_admin) {
     const auto waiting = weak.lock();
     if (!waiting) return;
     (*waiting)->output.append(bytes_of(response));
     (*waiting)->answered = true;
+    (*waiting)->is_admin = is_for_admin;
     flush(**waiting);
   };
   common_.options.site->handle(std::exchange(caller.for_site, std::nullopt).value(),
@@ -226,7 +230,8 @@ void Gate::flush(Caller& caller) {
 
 // A connection that reaches a shard is counted there, where it is known whether it resumes.
 void Gate::hang_up(Caller& caller) {
-  if (!common_.options.trust_proxy) common_.addresses.count(caller.arrival.client, loop_.now());
+  if (!common_.options.trust_proxy && !caller.is_admin)
+    common_.addresses.count(caller.arrival.client, loop_.now());
   forget(caller);
 }
 

@@ -25,7 +25,8 @@ class Site {
   static constexpr size_t kMaxBody = 64 * kKiB;
 
   // Takes the whole response. Call it once, on that loop, now or later. The client may be gone by then.
-  using Reply = std::function<void(const std::string&)>;
+  // What is done for an admin does not count towards the address's connections a minute.
+  using Reply = std::function<void(const std::string&, bool is_for_admin)>;
 
   Site() = default;
   Site(const Site&) = delete;

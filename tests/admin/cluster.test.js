@@ -64,11 +64,6 @@ test(`${ROOMS} rooms stay whole while nodes are added, drained and killed`, asyn
   await startRedis(t);
   const front = new Front(t);
   const nodes = {};
-  // They have matches to the end, and would drain. Hooks run in order, so this comes before their own.
-  t.after(() => Promise.all(Object.values(nodes).map((node) => {
-    node.signal('SIGINT');
-    return node.exited();
-  })));
   for (const name of 'abcd') nodes[name] = await startNode(t, name);
   await front.use(['a', 'b', 'c']);
   const rooms = await makeRooms(front, 'first-', ROOMS);
@@ -107,6 +102,17 @@ test(`${ROOMS} rooms stay whole while nodes are added, drained and killed`, asyn
   }
 });
 
+test('new rooms pass a full node by, and two nodes with one name are told', async (t) => {
+  await startRedis(t);
+  const front = new Front(t);
+  const full = await startNode(t, 'a', newFolder(), ['--max-clients', '2']);
+  const other = await startNode(t, 'b', newFolder(), ['--node', 'a']);
+  await front.use(['a', 'b']);
+  await forEach([...Array(40).keys()], (i) => front.join(`/room-${i}`));
+  assert.ok((await full.metrics())['drops_total{part="gate",reason="too_many_clients"}'] > 0);
+  await other.logged(/another node is also called 'a'/);
+});
+
 test('bans and kicks reach other nodes, and nothing is lost while Redis is down', async (t) => {
   let redis = await startRedis(t);
   const data = newFolder();
@@ -125,7 +131,7 @@ test('bans and kicks reach other nodes, and nothing is lost while Redis is down'
   await player.logged(/its operator removed us/);
 
   redis.signal('SIGSTOP');
-  await b.logged(/cannot use Redis/);
+  await b.logged(/cannot use Redis .*did not answer/);
   await expectQuiet(...members);
   redis.signal('SIGKILL');
   await redis.exited();

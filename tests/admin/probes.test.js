@@ -87,6 +87,15 @@ test('SIGTERM lets matches go on, takes no new room, and ends with the last', as
   assert.equal(await server.exited(), 0);
 });
 
+test('behind a proxy, an idle server stays for the proxy to notice', async (t) => {
+  const server = await startServer(t, ['--trust-proxy', '--grace', '600']);
+  const tookAtLeast = stopwatch();
+  server.signal('SIGTERM');
+  await server.logged(/draining/);
+  assert.equal(await server.exited(), 0);
+  tookAtLeast(2000);
+});
+
 test('the grace period ends by itself, or with another signal', async (t) => {
   for (const grace of ['1', '600']) {
     const server = await startServer(t, ['--grace', grace]);

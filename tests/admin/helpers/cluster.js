@@ -23,9 +23,17 @@ export async function startRedis(t) {
   return redis;
 }
 
-export function startNode(t, name, data = newFolder()) {
+export async function startNode(t, name, data = newFolder(), more = []) {
   const flags = ['--trust-proxy', '--node', name, '--data', data, '--redis', 'redis://:p%40ss@127.0.0.1/1'];
-  return startServer(t, [...WITH_TOKEN, ...flags, '--grace', '600'], { listen: [`${NODES[name]}:9000`] });
+  const listen = [`${NODES[name]}:9000`];
+  let node = undefined;
+  // Its own hook would drain it, and wait for any match. Hooks run in order.
+  t.after(() => {
+    node?.signal('SIGINT');
+    return node?.exited();
+  });
+  node = await startServer(t, [...WITH_TOKEN, ...flags, '--grace', '600', ...more], { listen });
+  return node;
 }
 
 // To a Holder it is a relay.
@@ -47,7 +55,6 @@ export class Front {
     const servers = names.map((name) => `    server ${name} ${NODES[name]}:9000\n`).join('');
     fs.writeFileSync(`${this.#folder}/cfg`, SHIPPED
       .replace(/^ +(user|group) .*\n/gm, '')
-      .replace('maxconn 8000', 'maxconn 1900')
       .replace('/run/haproxy/admin.sock', `${this.#folder}/socket`)
       .replace('/etc/haproxy/relan.pem', `${this.#folder}/pem`)
       .replace(/(^ +server .*\n)+/gm, servers));
