@@ -16,6 +16,9 @@ Bans::Bans(const Node& node, Store& store) : node_(node), store_(store), lifted_
 }
 
 void Bans::add(const Ban& ban, const std::string& session) {
+  // Or lifting one would leave the other.
+  if (std::ranges::any_of(bans_, [&](const Ban& old) { return old.ip == ban.ip && old.mac == ban.mac; }))
+    return;
   if (bans_.size() >= kMaxBans)
     throw Failure(409, "there are 10,000 bans. Lift some, or ban their networks instead");
   const Changes changes{.bans = {ban}, .audit = {{ban.by, "ban", session, describe(ban)}}};

@@ -34,8 +34,9 @@ std::string SignIn::identify(std::string_view authorization, const os::SocketAdd
   try {
     return check(trim(authorization), now);
   } catch (const Failure& failure) {
-    ++failures;
+    // That one is not the client's fault, and must not keep it from using --admin-token instead.
     if (failure.status == 503) throw;
+    ++failures;
     throw Failure(401, std::string("the token is refused: ") + failure.what());
   }
 }

@@ -26,7 +26,8 @@ constexpr std::array kMigrations{
                            session TEXT NOT NULL, detail TEXT NOT NULL);)",
 };
 
-constexpr std::string_view kIfDamaged = "Put a backup in its place, or move it away to start with nothing";
+constexpr std::string_view kIfDamaged =
+    "Put a backup in its place, or move it away to start anew, from any files of openbv beside it";
 constexpr std::string_view kIfUnwritable =
     "See that its disk has room, and that this user may write to it and its folder";
 

@@ -9,11 +9,12 @@
 namespace relan::cli {
 namespace {
 
-// gasm-relay takes values only as separate words, and scripts may rely on its exit code.
+// gasm-relay takes values only as separate words, and scripts may rely on its exit code. The value is not
+// shown, since it may be a secret.
 void refuse_attached_values(const Words& words) {
   for (const std::string& word : words) {
     if (!word.starts_with("--") || word.find('=') == std::string::npos) continue;
-    throw UsageError("unknown option '" + printable(word.starts_with("--token") ? "--token=" : word) +
+    throw UsageError("unknown option '" + printable(word.substr(0, word.find('=') + 1)) +
                      "'. Put a space before the value");
   }
 }
@@ -47,6 +48,8 @@ void finish(ServeOptions& options) {
   const BaboOptions& babo = options.babo;
   if (!babo.has_anything() && (!babo.commands.empty() || (babo.maps && !options.admin.has_anything())))
     throw UsageError("--maps and --command are for games. Add --babo SCRIPT, or run 'relan babo serve'");
+  if (!babo.has_anything() && babo.port)
+    throw UsageError("--port is for games. For the relay's own, use --listen :" + std::to_string(*babo.port));
   if (babo.scripts.size() > babo.max_games)
     throw UsageError("there are more scripts than --max-games allows");
   server.address = parse_listen_address(options.listen);

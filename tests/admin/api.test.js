@@ -11,7 +11,9 @@ import { eventually } from '../relay/helpers/wait.js';
 import { MAC, introduce, seatPlayer } from './helpers/player.js';
 import { DESCRIPTION, TOKEN, WITH_TOKEN, startServer, untriedRoutes } from './helpers/server.js';
 
-enterOwnNetwork();
+const HOUSE = '192.0.2.1';
+
+enterOwnNetwork([HOUSE]);
 
 const REMOVED = 4000;
 
@@ -45,6 +47,22 @@ test('ten failed sign-ins shut that address out, and no other', async (t) => {
   await server.refuses('GET me', undefined, 429, /Wait a minute/, { localAddress });
   assert.deepEqual(await server.api('GET me'), { who: 'token' });
   assert.ok(!server.stderr.includes(TOKEN));
+});
+
+test("an admin's requests leave the address's connections to its players, and others do not", async (t) => {
+  const server = await startServer(t, [...WITH_TOKEN, '--max-connects', '3']);
+  const from = { localAddress: HOUSE };
+  for (let i = 0; i < 5; i++) await server.api('GET me', undefined, from);
+  assert.equal(await server.status('/room', {}, from), 101);
+  for (let i = 0; i < 5; i++) await server.api('GET config', undefined, from);
+  assert.equal(await server.status('/room', {}, from), 429);
+});
+
+test('the same ban twice is lifted at once', async (t) => {
+  const server = await startServer(t);
+  for (const ip of ['192.0.2.0/24', '192.0.2.7/24']) await server.api('POST bans', { ip });
+  await server.api('DELETE bans/0');
+  assert.deepEqual(await server.api('GET bans'), []);
 });
 
 test('bad requests are refused with the reason, and change nothing', async (t) => {
@@ -104,6 +122,7 @@ test('a game is made, changed and deleted, and its passwords are never shown', a
   const { settings: kept } = await server.api(`POST ${game}/restart`);
   assert.deepEqual([kept.cvars, kept.maps], [{ sv_scoreLimit: '7' }, ['T-Flags', 'T-Pit']]);
   await server.api(`POST ${game}/command`, { line: 'set sv_password secret4' });
+  await server.api(`POST ${game}/command`, { line: 'sv_password secret5' });
   for (const path of [game, `${game}/cvars`, `${game}/log`, 'audit']) {
     assert.doesNotMatch(JSON.stringify(await server.api(`GET ${path}`)) + server.stderr, /secret/);
   }

@@ -142,3 +142,13 @@ test('signed in by the token, an operator edits a game, lifts a ban and signs ou
   await page.getByLabel('Admin token').waitFor();
   assert.deepEqual(page.troubles, []);
 });
+
+test('a token that ends is noticed on the form too', async (t) => {
+  const page = await openPage(t, await startServer(t));
+  await page.getByLabel('Admin token').fill(TOKEN);
+  await press(page, 'Sign in');
+  for (const link of ['Games', 'New game']) await follow(page, link);
+  await page.getByLabel('Most players').waitFor();
+  await page.evaluate("sessionStorage.setItem('token', 'ended')");
+  await page.getByLabel('Admin token').waitFor();
+});

@@ -46,6 +46,7 @@ test('a mistake names its line, shows no secret, and stops the start', async () 
     ['redis = http://:hunter2@host', /line 3 of .*redis:\/\//],
     ['version = 2', /line 3 of .*newer relan/],
     ['oidc-issuer = https://id.example', /--oidc-role go together/],
+    ['port = 8080', /--listen :8080/],
   ]) {
     const { status, stderr } = await runToExit([ANY_PORT, '--config', config(`# relan\n\n${line}\n`)]);
     assert.equal(status, 2);
@@ -53,6 +54,7 @@ test('a mistake names its line, shows no secret, and stops the start', async () 
     assert.doesNotMatch(stderr, /hunter2|listening/);
   }
   assert.match((await runToExit(['--config', newFolder()])).stderr, /cannot read the config file/);
+  assert.match((await runToExit(['--admin-token=hunter2'])).stderr, /'--admin-token='. Put a space/);
 });
 
 test('a file is taken as editors and people write it, with paths from its own folder', async (t) => {

@@ -4,7 +4,7 @@ import { createHmac, createPublicKey } from 'node:crypto';
 import { test } from 'node:test';
 
 import { CLIENT, ROLE, encode, makeKey, makeToken, startProvider } from './helpers/provider.js';
-import { startServer } from './helpers/server.js';
+import { WITH_TOKEN, startServer } from './helpers/server.js';
 
 const key = makeKey();
 let addresses = 0;
@@ -73,4 +73,12 @@ test('a new key works at once, and the old one then no more', async (t) => {
 test('a provider that is down is named', async (t) => {
   const { claims, refuses } = await start(t);
   await refuses(makeToken(key, claims), /cannot get the provider's keys: .*HTTP 503/, 503);
+});
+
+test('tokens that cannot be checked do not shut out the fixed one', async (t) => {
+  const provider = await startProvider(t);
+  const server = await startServer(t, [...provider.flags, ...WITH_TOKEN]);
+  const token = makeToken(key, {});
+  for (let i = 0; i < 12; i++) await server.refuses('GET me', undefined, 503, /keys/, { token });
+  assert.deepEqual(await server.api('GET me'), { who: 'token' });
 });

@@ -50,7 +50,7 @@ for (const args of [
   ['--tls-key', 'key.pem'],
 ]) {
   test(`${JSON.stringify(args)} exits 2 and names the option`, () =>
-    expectExit([ANY_PORT, ...args], 2, new RegExp(args[0])));
+    expectExit([ANY_PORT, ...args], 2, new RegExp(args[0].split('=')[0])));
 }
 
 for (const address of ['127.0.0.1', '127.0.0.1:65536', '127.0.0.1:port']) {

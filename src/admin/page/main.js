@@ -36,7 +36,10 @@ async function showHeader(current) {
   byId('nav').replaceChildren(...links);
   if (current === undefined) return byId('#who').replaceChildren();
   const signOut = button('Sign out', async () => sessionStorage.clear());
-  byId('#who').replaceChildren(h('div.row', {}, h('span.dim', {}, (await api('me')).who), signOut));
+  // The way out comes first, for a token that cannot be checked now.
+  const name = h('span.dim', {});
+  byId('#who').replaceChildren(h('div.row', {}, name, signOut));
+  name.textContent = (await api('me')).who;
 }
 
 async function show() {
