@@ -9,14 +9,13 @@ list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE archiv
 
 add_library(relan_packaged OBJECT EXCLUDE_FROM_ALL cli/fmt.cpp cli/main.cpp)
 target_include_directories(relan_packaged PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(relan_packaged INTERFACE -Wl,--start-group ${archives} -Wl,--end-group
-                      -l:libboost_json.a -l:libhiredis.a -l:libsqlite3.a -l:libtomcrypt.a -l:liburing.a)
 target_link_options(relan_packaged INTERFACE -s -static-libgcc -static-libstdc++)
 
 foreach(program relan_portable relan_for_deb)
   add_executable(${program} EXCLUDE_FROM_ALL)
   add_dependencies(${program} ${layers})
-  target_link_libraries(${program} PRIVATE relan_packaged)
+  target_link_libraries(${program} PRIVATE relan_packaged -Wl,--start-group ${archives} -Wl,--end-group
+                        -l:libboost_json.a -l:libhiredis.a -l:libsqlite3.a -l:libtomcrypt.a -l:liburing.a)
 endforeach()
 target_link_libraries(relan_portable PRIVATE -l:libssl.a -l:libcrypto.a)
 target_link_libraries(relan_for_deb PRIVATE -lssl -lcrypto)
