@@ -9,7 +9,7 @@ CREATE TABLE audit (place INTEGER PRIMARY KEY, at TEXT NOT NULL, who TEXT NOT NU
                     session TEXT NOT NULL, detail TEXT NOT NULL);
 INSERT INTO games VALUES (1, '0a1b2c3d', '2026-12-01T10:00:00Z',
   '{"name":"Flags","password":"x","gameType":2,"maxPlayers":8,"maps":["T-Flags"],"port":4000,
-    "cvars":{"sv_scoreLimit":"30"},"adminUser":"ann","adminPassword":"y","voteOn":["changemap"],"private":false,
+    "cvars":{"sv_scoreLimit":"30"},"adminUser":[90,111,235],"adminPassword":"y","voteOn":["changemap"],"private":false,
     "bans":[{"name":"Bob","ip":"192.0.2.1"}]}');
 INSERT INTO bans VALUES (1, '0123456789abcdef', 'A network', '127.0.9.0/24', '', '2026-12-01T10:01:00Z', 'ann');
 INSERT INTO lifted_bans VALUES ('fedcba9876543210');

@@ -129,6 +129,7 @@ test('a database of version 1 opens whole', async (t) => {
   const [{ id, status, settings }] = await server.api('GET sessions');
   assert.deepEqual([id, status.map, status.port, status.passworded], ['0a1b2c3d', 'T-Flags', 4000, true]);
   assert.deepEqual([settings.cvars, settings.voteOn], [{ sv_scoreLimit: '30' }, ['changemap']]);
+  assert.equal(settings.adminUser, 'Zoë');
   assert.deepEqual((await server.api('GET bans')).map((ban) => ban.ip), ['127.0.9.0/24']);
   assert.equal(await server.status('/a', {}, { localAddress: '127.0.9.1' }), 403);
   assert.equal((await server.api('GET audit'))[0].who, 'ann');
