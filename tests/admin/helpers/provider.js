@@ -29,7 +29,10 @@ export function makeToken({ alg, kid, privateKey }, claims) {
 export async function startProvider(t) {
   let handle = (_, response) => response.writeHead(503).end();
   const server = http.createServer((...exchange) => handle(...exchange)).listen(0, '127.0.0.1');
-  t.after(() => server.close().closeAllConnections());
+  t.after(() => {
+    server.close();
+    server.closeAllConnections();
+  });
   await once(server, 'listening');
   const issuer = `http://127.0.0.1:${server.address().port}`;
   const use = (keys, page = 'http://127.0.0.1/') => {
