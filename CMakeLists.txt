@@ -8,6 +8,7 @@ option(RELAN_INSTALL "Install the library with the project" ${PROJECT_IS_TOP_LEV
 option(RELAN_TESTS "Build the tests and benchmarks" OFF)
 option(RELAN_FUZZ "Link the fuzz targets with libFuzzer (Clang only)" OFF)
 option(RELAN_WERROR "Treat compiler warnings as errors" OFF)
+option(RELAN_UNITY "Compile each module as one file, which makes a full build several times faster" ON)
 set(RELAN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -17,7 +18,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/Flags.cmake)
-include(cmake/Precompiled.cmake)
+include(cmake/CompilerCache.cmake)
+include(cmake/Embed.cmake)
+include(cmake/Modules.cmake)
 add_subdirectory(src)
 
 if(WIN32)

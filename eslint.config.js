@@ -16,7 +16,7 @@ export default [
       'prefer-const': 'error',
     },
   },
-  { files: ['{examples/arena,src/admin}/page/*.js'], languageOptions: { globals: globals.browser } },
+  { files: ['{examples/arena,src/apps/relay/admin}/page/*.js'], languageOptions: { globals: globals.browser } },
   {
     // The package runs in pages too, so it may use only what they share with Node.
     files: ['js/*.js'],

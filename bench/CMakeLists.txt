@@ -1,7 +1,7 @@
 # The programs behind scripts/bench.
 
 add_library(relan_bench_support STATIC bare_client.cpp)
-target_link_libraries(relan_bench_support PUBLIC relan_linux relan_native_link relan_netcode)
+target_link_libraries(relan_bench_support PUBLIC relan_native_link relan_netcode)
 
 add_executable(bench_floor floor.cpp)
 # A yardstick pays for none of our hardening.
@@ -13,4 +13,4 @@ foreach(name babo lockstep match peer predictor roomload)
   target_link_libraries(bench_${name} PRIVATE relan_bench_support)
   add_dependencies(benchmarks bench_${name})
 endforeach()
-target_link_libraries(bench_babo PRIVATE relan_cli)
+target_link_libraries(bench_babo PRIVATE relan_babo_cli)

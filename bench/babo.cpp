@@ -2,8 +2,8 @@
 // time is left out. The yardstick puts the same packets into such a buffer.
 #include <cstdio>
 
-#include "cli/babo/shelf.h"
-#include "games/babo/loopback.h"
+#include "games/babo/cli/map_loader.h"
+#include "games/babo/rules/loopback.h"
 
 namespace {
 

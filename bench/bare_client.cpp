@@ -2,8 +2,8 @@
 
 #include <netinet/tcp.h>
 
-#include "link/handshake.h"
-#include "room/protocol.h"
+#include "core/room/protocol.h"
+#include "platform/link/handshake.h"
 
 namespace relan::bench {
 
@@ -31,13 +31,13 @@ BareClient::BareClient(const std::string& url) {
 }
 
 void BareClient::send(ByteView payload) {
-  constexpr ws::Mask kMask{1, 2, 3, 4};
-  Writer<ws::kMaxHeaderSize + 1> header;
-  ws::write_header(header, ws::Opcode::kBinary, 1 + payload.size(), true);
+  constexpr websocket::Mask kMask{1, 2, 3, 4};
+  Writer<websocket::kMaxHeaderSize + 1> header;
+  websocket::write_header(header, websocket::Opcode::kBinary, 1 + payload.size(), true);
   header.bytes(kMask).u8(static_cast<uint8_t>(room::Type::kData) ^ kMask[0]);
   output_.clear();
   output_.append(header.view());
-  ws::copy_masked(payload, output_.extend(payload.size()).data(), kMask, 1);
+  websocket::copy_masked(payload, output_.extend(payload.size()).data(), kMask, 1);
   send_all(socket_.get(), output_.view());
 }
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "os/socket.h"
-#include "ws/decoder.h"
+#include "core/websocket/decoder.h"
+#include "platform/os/socket.h"
 
 namespace relan::bench {
 
@@ -26,7 +26,7 @@ class BareClient {
   MutableBytes read();
 
   os::Fd socket_;
-  ws::Decoder decoder_{ws::Decoder::Role::kClient, kMiB};
+  websocket::Decoder decoder_{websocket::Decoder::Role::kClient, kMiB};
   Bytes buffer_ = Bytes(256 * kKiB);
   MutableBytes input_;
   ByteQueue output_;

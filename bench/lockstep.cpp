@@ -1,13 +1,13 @@
 // Lockstep's own work for one frame at one of eight players: its input and the seven others', the frame, its
 // hash, and the others' batches of hashes. The yardstick is the same messages going through a queue and being
 // summed.
-#include "netcode/lockstep.h"
+#include "core/netcode/lockstep.h"
 
 #include <cstdio>
 #include <list>
 
-#include "os/event_loop.h"
-#include "room/payloads.h"
+#include "core/room/payloads.h"
+#include "platform/os/event_loop.h"
 
 namespace {
 
@@ -39,14 +39,14 @@ struct Room {
   Time now{std::chrono::hours(1)};
 };
 
-struct Player final : room::Outlet {
+struct Player final : room::PeerSender {
   Player(Room& shared, room::Index own)
       : room(shared),
         index(own),
         match(*this, {{.max_players = kPlayers, .start_with = kPlayers, .delay = 3}}) {
-    room::Tenant::Arrival arrival{.index = own, .extended = true};
+    room::PeerListener::Arrival arrival{.index = own, .extended = true};
     if (own > 0) arrival.members.push_back({.tag = room::payload::kLockstep});
-    match.handle_seated(arrival);
+    match.handle_room_entered(arrival);
   }
 
   bool send(room::Class /*message_class*/, room::Index to, ByteView payload) override {

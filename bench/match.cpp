@@ -9,8 +9,8 @@
 #include <thread>
 
 #include "bare_client.h"
-#include "os/event_loop.h"
-#include "wire/reader.h"
+#include "core/bytes/reader.h"
+#include "platform/os/event_loop.h"
 
 namespace relan::bench {
 namespace {

@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "bare_client.h"
-#include "os/event_loop.h"
+#include "platform/os/event_loop.h"
 
 namespace relan::bench {
 namespace {

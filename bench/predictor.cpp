@@ -1,12 +1,12 @@
 // How far the shown car is from the true one, under loss. The yardstick shows the last report as it came.
-#include "netcode/predictor.h"
+#include "core/netcode/predictor.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstdio>
 
-#include "netcode/car_state.h"
-#include "sim/random.h"
+#include "core/netcode/car_state.h"
+#include "core/sim/random.h"
 
 namespace {
 

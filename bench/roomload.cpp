@@ -16,11 +16,11 @@
 #include <iostream>
 
 #include "bare_client.h"
-#include "link/handshake.h"
-#include "link/transport.h"
-#include "os/event_loop.h"
-#include "room/ledger.h"
-#include "wire/reader.h"
+#include "core/bytes/reader.h"
+#include "core/room/retransmit_buffer.h"
+#include "platform/link/handshake.h"
+#include "platform/os/event_loop.h"
+#include "platform/tls/stream_socket.h"
 
 namespace relan::bench {
 namespace {
@@ -93,7 +93,7 @@ class Peer {
       Writer<15> start;
       start.bytes(header.view()).u64(static_cast<uint64_t>(now_ns())).u32(sent_++);
       std::ranges::copy(start.view(), message_.begin());
-      queue(ws::Opcode::kBinary, message_);
+      queue(websocket::Opcode::kBinary, message_);
       if (ledger_) ledger_->note_sent({}, room::Class::kOrdered, os::clock_now());
     }
     flush();
@@ -102,18 +102,18 @@ class Peer {
   void flush() {
     if (const Time now = ledger_ ? os::clock_now() : Time();
         ledger_ && ledger_->wants_ack(!output_.empty(), now)) {
-      queue(ws::Opcode::kBinary, ledger_->make_ack(now).view());
+      queue(websocket::Opcode::kBinary, ledger_->make_ack(now).view());
     }
     transport_.send(output_);
   }
 
   void drain(std::vector<int64_t>& latencies) {
-    link::Transport::Input input = transport_.receive(buffer_);
+    link::StreamSocket::Input input = transport_.receive(buffer_);
     if (input.ended) throw std::runtime_error("the server closed a connection");
     const int64_t arrived = now_ns();
     while (const auto message = decoder_.next(input.bytes)) {
-      if (message->opcode == ws::Opcode::kPing) queue(ws::Opcode::kPong, message->payload);
-      if (message->opcode != ws::Opcode::kBinary) continue;
+      if (message->opcode == websocket::Opcode::kPing) queue(websocket::Opcode::kPong, message->payload);
+      if (message->opcode != websocket::Opcode::kBinary) continue;
       if (ledger_) ledger_->note_received(message->payload, {});
       const auto data = room::parse_data(message->payload, room::Direction::kToClient);
       if (!data) continue;
@@ -132,21 +132,21 @@ class Peer {
     for (;;) {
       flush();
       flush();  // TLS sends the end of its handshake first
-      const link::Transport::Input input = transport_.receive(buffer_);
+      const link::StreamSocket::Input input = transport_.receive(buffer_);
       if (input.on_wire == 0) throw std::runtime_error("no welcome");
       if (!input.bytes.empty()) return input.bytes;
     }
   }
 
-  void queue(ws::Opcode opcode, ByteView payload) {
-    ws::append_frame(output_, opcode, payload, ws::Mask{0x11, 0x22, 0x33, 0x44});
+  void queue(websocket::Opcode opcode, ByteView payload) {
+    websocket::append_frame(output_, opcode, payload, websocket::Mask{0x11, 0x22, 0x33, 0x44});
   }
 
   const Load& load_;
   MutableBytes buffer_;
-  link::Transport transport_;
-  ws::Decoder decoder_{ws::Decoder::Role::kClient, 64 * kKiB};
-  std::optional<room::Ledger> ledger_;  // for when to send ACK
+  link::StreamSocket transport_;
+  websocket::Decoder decoder_{websocket::Decoder::Role::kClient, 64 * kKiB};
+  std::optional<room::RetransmitBuffer> ledger_;  // for when to send ACK
   ByteQueue output_;
   Bytes message_;
   room::Index index_ = 0;

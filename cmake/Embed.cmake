@@ -1,5 +1,5 @@
 # relan_embed(TARGET FUNCTION [page:PATH FILE]...)
-# Gives TARGET a function of that name in relan::service, which lists each FILE as a Page at its PATH.
+# Gives TARGET a function of that name in relan::server, which lists each FILE as a Page at its PATH.
 
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   function(relan_embed target name)
@@ -29,5 +29,5 @@ while(NOT "${pairs}" STREQUAL "")
   string(APPEND pages "{\"${path}\", \"${tag}\", {\"${body}\", ${size}}},\n")
   math(EXPR count "${count} + 1")
 endwhile()
-file(WRITE ${BASE}.cpp "#include <array>\n#include \"service/pages.h\"\nnamespace relan::service {
+file(WRITE ${BASE}.cpp "#include <array>\n#include \"apps/relay/server/pages.h\"\nnamespace relan::server {
 std::span<const Page> ${NAME}() {\nstatic constexpr std::array<Page, ${count}> kPages{{${pages}}};\nreturn kPages;\n}\n}\n")

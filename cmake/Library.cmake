@@ -1,12 +1,22 @@
-# librelan, from the layers, and its installation.
+# librelan, from its modules, and its installation.
 #
 #   relan::relan    the static library
 #   relan::shared   the shared library, except in wasm
 #   relan::compat   only the folder with <winsock2.h> and its kin
 #   relan::winsock  relan::relan and relan::compat
 
+if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
+  # The linker picks whole object files, and a guest without threads must not get the exports of those with.
+  set_target_properties(relan_librelan PROPERTIES UNITY_BUILD OFF)
+endif()
+
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
+
+# The modules that librelan uses, each before the modules that it uses.
+get_property(library_modules GLOBAL PROPERTY relan_modules)
+list(REMOVE_ITEM library_modules relan_diagnostics relan_ipx relan_librelan)
+list(REVERSE library_modules)
 
 add_library(relan_static STATIC)
 set(libraries relan_static)
@@ -16,29 +26,29 @@ get_directory_property(options COMPILE_OPTIONS)
 
 if(CMAKE_SYSTEM_NAME STREQUAL "WASI" OR "${CMAKE_CXX_FLAGS};${options}" MATCHES "-fsanitize")
   # A wasm module exports nothing that its author has not asked for, and ASan rejects a sealed object.
-  foreach(layer relan_api ${library_layers})
-    target_sources(relan_static PRIVATE $<TARGET_OBJECTS:${layer}>)
+  foreach(module relan_librelan ${library_modules})
+    target_sources(relan_static PRIVATE $<TARGET_OBJECTS:${module}>)
   endforeach()
 else()
   # An archive has no hidden symbols. So it holds one object, in which all but the API have been made local.
   set(sealed ${CMAKE_CURRENT_BINARY_DIR}/relan.o)
-  list(TRANSFORM library_layers REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE archives)
+  list(TRANSFORM library_modules REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE archives)
   if(APPLE)
     set(seal COMMAND ${CMAKE_LINKER} -r -exported_symbol _relan_* -o ${sealed}
-                     -force_load $<TARGET_FILE:relan_api> ${archives})
+                     -force_load $<TARGET_FILE:relan_librelan> ${archives})
   else()
     set(seal COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${sealed}
-                     --whole-archive $<TARGET_FILE:relan_api> --no-whole-archive ${archives}
+                     --whole-archive $<TARGET_FILE:relan_librelan> --no-whole-archive ${archives}
              COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=relan_* ${sealed})
   endif()
-  add_custom_command(OUTPUT ${sealed} ${seal} DEPENDS relan_api ${library_layers} VERBATIM)
+  add_custom_command(OUTPUT ${sealed} ${seal} DEPENDS relan_librelan ${library_modules} VERBATIM)
   target_sources(relan_static PRIVATE ${sealed})
 endif()
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "WASI")
   set(system_libraries OpenSSL::SSL Threads::Threads)
-  add_library(relan_shared SHARED $<TARGET_OBJECTS:relan_api>)
-  target_link_libraries(relan_shared PRIVATE ${library_layers})
+  add_library(relan_shared SHARED $<TARGET_OBJECTS:relan_librelan>)
+  target_link_libraries(relan_shared PRIVATE ${library_modules})
   set_target_properties(relan_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME shared)
   if(APPLE)
     target_link_options(relan_shared PRIVATE LINKER:-exported_symbol,_relan_*)

@@ -3,17 +3,16 @@
 #   relan_portable  needs only glibc
 #   relan_for_deb   also takes the system's OpenSSL, and so gets its updates
 
-get_property(layers GLOBAL PROPERTY relan_layers)
-list(REMOVE_ITEM layers relan_windows)
-list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE archives)
+get_property(modules GLOBAL PROPERTY relan_modules)
+list(REMOVE_ITEM modules relan_windows_formats)
+list(TRANSFORM modules REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE archives)
 
-add_library(relan_packaged OBJECT EXCLUDE_FROM_ALL cli/fmt.cpp cli/main.cpp)
-target_include_directories(relan_packaged PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+add_library(relan_packaged OBJECT EXCLUDE_FROM_ALL packaged/fmt.cpp)
 target_link_options(relan_packaged INTERFACE -s -static-libgcc -static-libstdc++)
 
 foreach(program relan_portable relan_for_deb)
   add_executable(${program} EXCLUDE_FROM_ALL)
-  add_dependencies(${program} ${layers})
+  add_dependencies(${program} ${modules})
   target_link_libraries(${program} PRIVATE relan_packaged -Wl,--start-group ${archives} -Wl,--end-group
                         -l:libboost_json.a -l:libhiredis.a -l:libsqlite3.a -l:libtomcrypt.a -l:liburing.a)
 endforeach()

@@ -16,8 +16,8 @@ extern "C" {
 
 typedef struct relan_host relan_host;
 
-/* Each switch is text, as in the environment. docs/porting.md says what they mean. With no URL, the network
- * is the machine's own; in wasm or a simulation it is only loopback. */
+/* Each switch is text, as in the environment. docs/porters/porting.md says what they mean. With no URL, the
+ * network is the machine's own; in wasm or a simulation it is only loopback. */
 typedef struct relan_host_options {
   uint32_t size;
   /* Such as "BLUR_": the player's BLUR_URL, BLUR_OFFLINE and so on replace the fields below. They come from

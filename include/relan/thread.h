@@ -3,9 +3,10 @@
  * Threads: any thread, at any time. Natively these are real threads, and any other thread may wait too.
  *
  * In wasm they are cooperative: one runs until it waits, here or in a blocking WinSock call. The module must
- * go through Asyncify if it makes any (docs/porting.md). They run during relan_frame(), where the clock
- * catches up with the runner's from one deadline to the next, so a loop of 1 ms sleeps gets a turn for each
- * millisecond. A thread that goes on without waiting sleeps for 1 ms after 1,000 vain polls or 10,000 calls.
+ * go through Asyncify if it makes any (docs/porters/porting.md). They run during relan_frame(), where the
+ * clock catches up with the runner's from one deadline to the next, so a loop of 1 ms sleeps gets a turn for
+ * each millisecond. A thread that goes on without waiting sleeps for 1 ms after 1,000 vain polls or 10,000
+ * calls.
  *
  * Code outside those threads, such as gasm_frame() itself, cannot be suspended. When it waits, the threads
  * run and the clock jumps ahead, so timeouts fire, but nothing more arrives from the network. A wait that

@@ -1,8 +1,9 @@
 /* WinSock, on a room or on the machine's own network: see <relan/host.h>.
  *
- * Each function is Windows' own with "relan_" in front, and has its results and error codes. docs/winsock.md
- * lists the differences. This header can be used beside the system's socket headers. For code that was
- * written for Windows, put relan/compat on the include path, and keep `#include <winsock2.h>`.
+ * Each function is Windows' own with "relan_" in front, and has its results and error codes.
+ * docs/porters/winsock.md lists the differences. This header can be used beside the system's socket headers.
+ * For code that was written for Windows, put relan/compat on the include path, and keep `#include
+ * <winsock2.h>`.
  *
  * Threads: any thread, at any time. Each has its own last error, and its own results of inet_ntoa() and the
  * getXbyY calls. Closing a socket ends the calls that block on it. For wasm, see <relan/thread.h>: where that

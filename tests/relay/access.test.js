@@ -46,7 +46,7 @@ relayTestWith(GUARDED, 'the last segment alone names a room, so an invite makes 
 });
 
 relayTestWith(GUARDED, 'the manual\'s openssl line signs a name', async (relay) => {
-  const manual = fs.readFileSync(new URL('../../docs/relay.md', import.meta.url), 'utf8');
+  const manual = fs.readFileSync(new URL('../../docs/operators/relay.md', import.meta.url), 'utf8');
   const [line] = /^echo .*openssl dgst.*$/m.exec(manual);
   const env = { ...process.env, RELAN_TOKEN: TOKEN };
   const name = execFileSync('sh', ['-c', line], { env, encoding: 'utf8', timeout: PATIENCE_MS }).trim();

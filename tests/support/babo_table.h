@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/babo/shelf.h"
-#include "games/babo/rules.h"
+#include "games/babo/cli/map_loader.h"
+#include "games/babo/rules/rules.h"
 #include "support/bytes.h"
 
 namespace relan::test {

@@ -1,24 +1,24 @@
 #include "support/bare_relay.h"
 
-#include "wire/text.h"
+#include "core/bytes/text.h"
 
 namespace relan::test {
 
 Bytes client_frame(uint8_t first, ByteView payload) {
   ByteQueue out;
-  ws::append_frame(out, ws::Opcode::kBinary, payload, ws::Mask{0x37, 0xFA, 0x21, 0x3D});
+  websocket::append_frame(out, websocket::Opcode::kBinary, payload, websocket::Mask{0x37, 0xFA, 0x21, 0x3D});
   Bytes frame = copy(out.view());
   frame.front() = first;
   return frame;
 }
 
-std::string describe(const ws::Message& message) {
+std::string describe(const websocket::Message& message) {
   std::string text;
   switch (message.opcode) {
-    case ws::Opcode::kText: text = "text "; break;
-    case ws::Opcode::kClose: text = "close "; break;
-    case ws::Opcode::kPing: text = "ping "; break;
-    case ws::Opcode::kPong: text = "pong "; break;
+    case websocket::Opcode::kText: text = "text "; break;
+    case websocket::Opcode::kClose: text = "close "; break;
+    case websocket::Opcode::kPing: text = "ping "; break;
+    case websocket::Opcode::kPong: text = "pong "; break;
     default: break;
   }
   return std::string(trim(text.append(spaced(message.payload))));
@@ -35,10 +35,10 @@ Bytes BareRelay::Client::read_bytes() {
 Lines BareRelay::Client::read() {
   Bytes bytes = read_bytes();
   MutableBytes input = bytes;
-  ws::Decoder decoder(ws::Decoder::Role::kClient, 2 * owner_.limits_.max_message + kKiB);
+  websocket::Decoder decoder(websocket::Decoder::Role::kClient, 2 * owner_.limits_.max_message + kKiB);
   Lines lines;
   while (const auto message = decoder.next(input)) lines.push_back(describe(*message));
-  require(decoder.error() == ws::CloseCode::kNone);
+  require(decoder.error() == websocket::CloseCode::kNone);
   return lines;
 }
 

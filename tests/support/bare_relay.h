@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "room/relay.h"
+#include "core/room/relay.h"
 #include "support/bytes.h"
 
 namespace relan::test {
@@ -11,14 +11,14 @@ namespace relan::test {
 Bytes client_frame(uint8_t first, ByteView payload);
 
 // "10 01 68" for a binary message; "text 68", "ping", "pong 01" or "close 03 e8" for the others.
-std::string describe(const ws::Message& message);
+std::string describe(const websocket::Message& message);
 
 // The relay's core with no network and no client library, for tests of its exact bytes.
 class BareRelay {
  public:
-  class Client : public room::Port {
+  class Client : public room::RelayConnection {
    public:
-    explicit Client(BareRelay& owner) : Port(owner.limits_.max_message), owner_(owner) {}
+    explicit Client(BareRelay& owner) : RelayConnection(owner.limits_.max_message), owner_(owner) {}
 
     void send(ByteView message) { send_bytes(client_frame(0x82, message)); }
     void send(std::string_view message) { send(hex(message)); }

@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "games/blur/peer.h"
+#include "games/blur/protocol/peer.h"
 #include "support/bytes.h"
 #include "support/random.h"
 

@@ -2,8 +2,8 @@
 
 #include <charconv>
 
+#include "core/bytes/text.h"
 #include "support/random.h"
-#include "wire/text.h"
 
 namespace relan::test {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "wire/bytes.h"
+#include "core/bytes/bytes.h"
 
 namespace relan::test {
 

@@ -2,7 +2,7 @@
 
 #include <netinet/tcp.h>
 
-#include "link/native_link.h"
+#include "platform/link/native_link.h"
 
 namespace relan::test {
 namespace {
@@ -19,7 +19,7 @@ void record(NativeMember& member, const room::Event& event) {
   } else if (const auto* presence = std::get_if<room::Presence>(&event)) {
     member.news.push_back((presence->away ? "away " : "back ") + std::to_string(presence->index));
   } else {
-    member.news.emplace_back(std::holds_alternative<room::Seated>(event) ? "seated" : "unseated");
+    member.news.emplace_back(std::holds_alternative<room::RoomEntered>(event) ? "seated" : "unseated");
   }
 }
 
@@ -60,13 +60,13 @@ void NativeMember::send(room::Class message_class, room::Index to, ByteView payl
   require(membership.client().send(message_class, to, {}, payload, os::clock_now()));
 }
 
-void Loopback::serve(service::ServerOptions options) {
-  server_ = std::make_unique<service::Server>(loop_, std::move(options));
+void Loopback::serve(server::ServerOptions options) {
+  server_ = std::make_unique<server::Server>(loop_, std::move(options));
   address_ = server_->address();
 }
 
 void Loopback::listen() {
-  listener_ = std::make_unique<service::Listener>(
+  listener_ = std::make_unique<server::Listener>(
       loop_, any_loopback_port(), listener_drops_,
       [this](os::Fd socket, const os::SocketAddress&) { accepted_.emplace_back(loop_, std::move(socket)); });
   address_ = listener_->address();
@@ -82,13 +82,13 @@ RawSocket& Loopback::connect() {
   return connected_.emplace_back(loop_, std::move(socket));
 }
 
-NativeMember& Loopback::dial(const link::Url& url, const link::MembershipOptions& options) {
+NativeMember& Loopback::dial(const link::Url& url, const link::ConnectionOptions& options) {
   return members_.emplace_back(link::native_dialer(loop_), url, options);
 }
 
 NativeMember& Loopback::join(std::string target) {
   NativeMember& member = dial(url(std::move(target)));
-  require(run_until([&] { return member.membership.state() != link::Membership::State::kJoining; }));
+  require(run_until([&] { return member.membership.state() != link::RoomConnection::State::kJoining; }));
   return member;
 }
 

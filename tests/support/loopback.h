@@ -3,8 +3,8 @@
 
 #include <list>
 
-#include "link/membership.h"
-#include "service/server.h"
+#include "apps/relay/server/server.h"
+#include "core/transport/room_connection.h"
 #include "support/bytes.h"
 
 namespace relan::test {
@@ -37,12 +37,12 @@ class RawSocket {
 
 // A membership on the native link, which keeps its events.
 struct NativeMember {
-  NativeMember(const link::Dialer& dialer, const link::Url& url, const link::MembershipOptions& options)
+  NativeMember(const link::Dialer& dialer, const link::Url& url, const link::ConnectionOptions& options)
       : membership(dialer, url, options, os::clock_now()) {}
 
   void send(room::Class message_class, room::Index to, ByteView payload);
 
-  link::Membership membership;
+  link::RoomConnection membership;
   Lines news;  // "seated", "joined 1", "left 1", "unseated"
   std::vector<Bytes> payloads;
 };
@@ -51,11 +51,11 @@ struct NativeMember {
 class Loopback {
  public:
   // Starts the real server.
-  void serve(service::ServerOptions options = {.address = any_loopback_port()});
+  void serve(server::ServerOptions options = {.address = any_loopback_port()});
   // Starts a server that only accepts. The test answers through accepted().
   void listen();
 
-  service::Server& server() { return *server_; }
+  server::Server& server() { return *server_; }
   std::list<RawSocket>& accepted() { return accepted_; }
   os::EventLoop& loop() { return loop_; }
 
@@ -64,7 +64,7 @@ class Loopback {
   RawSocket& connect();
   // Unless asked, it neither resumes nor rejoins.
   NativeMember& dial(const link::Url& url,
-                     const link::MembershipOptions& options = {.hold_seconds = 0, .rejoin = false});
+                     const link::ConnectionOptions& options = {.hold_seconds = 0, .rejoin = false});
   // Dials, and runs until the member is seated or has failed.
   NativeMember& join(std::string target = "/room");
 
@@ -76,9 +76,9 @@ class Loopback {
 
   os::EventLoop loop_;
   os::SocketAddress address_;
-  std::unique_ptr<service::Server> server_;
-  service::Drops listener_drops_;
-  std::unique_ptr<service::Listener> listener_;
+  std::unique_ptr<server::Server> server_;
+  server::Drops listener_drops_;
+  std::unique_ptr<server::Listener> listener_;
   std::list<RawSocket> accepted_;
   std::list<RawSocket> connected_;
   std::list<NativeMember> members_;

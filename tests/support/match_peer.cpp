@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "room/payloads.h"
+#include "core/room/payloads.h"
 
 namespace relan::test {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "netcode/lockstep.h"
+#include "core/netcode/lockstep.h"
 #include "support/bus.h"
 
 namespace relan::test {

@@ -3,7 +3,7 @@
 
 #include <openssl/evp.h>
 
-#include "admin/jwt.h"
+#include "apps/relay/admin/jwt.h"
 
 namespace relan::test {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/random.h"
-#include "wire/bytes.h"
+#include "core/bytes/bytes.h"
+#include "core/sim/random.h"
 
 namespace relan::test {
 

@@ -6,9 +6,9 @@
 namespace relan::test {
 namespace {
 
-using session::Event;
-using session::Id;
-using session::Session;
+using sessions::Event;
+using sessions::Id;
+using sessions::Session;
 using State = Session::State;
 
 constexpr size_t kMaxPeers = 16;
@@ -46,7 +46,7 @@ void act(Session& session, Random& random, size_t keys) {
   if (random.one_in(listings.empty() ? 6 : 100)) {
     session.create({.flags = 0x4}, "pw");
   } else if (!listings.empty()) {
-    session.join(session::Guid(listings[random.below(listings.size())].description.instance),
+    session.join(sessions::Guid(listings[random.below(listings.size())].description.instance),
                  random.one_in(8) ? "no" : "pw");
   }
 }
@@ -87,10 +87,10 @@ std::string SessionPeer::picture() const {
   for (size_t index = 0; index < session.members().size(); ++index) {
     if (session.members()[index]) text.append(" ").append(std::to_string(index));
   }
-  for (const session::Table* table : {&session.players(), &session.groups()}) {
+  for (const sessions::Table* table : {&session.players(), &session.groups()}) {
     const std::vector<Id> ids = table->ids();
     for (const Id id : std::set(ids.begin(), ids.end())) {
-      const session::Entry& entry = *table->find(id);
+      const sessions::Entry& entry = *table->find(id);
       text.append("; ").append(std::to_string(id)).append(" ").append(entry.name);
       for (const auto& [key, data] : entry.data)
         text.append(" ").append(std::to_string(key)).append("=").append(spaced(data));
@@ -101,7 +101,7 @@ std::string SessionPeer::picture() const {
   return text;
 }
 
-std::string run_session_schedule(const session::Dialect& dialect, uint64_t seed, SessionTally& tally) {
+std::string run_session_schedule(const sessions::Dialect& dialect, uint64_t seed, SessionTally& tally) {
   Bus bus(seed, seed % 4 == 0);
   Random& random = bus.random;
   const size_t most = random.between(2, kMaxPeers);

@@ -1,20 +1,20 @@
 #pragma once
 
-#include "session/session.h"
+#include "core/sessions/session.h"
 #include "support/bus.h"
 #include "support/bytes.h"
 
 namespace relan::test {
 
 // A session on a bus, which keeps its events.
-struct SessionPeer final : session::Listener {
-  SessionPeer(Bus& bus, const session::Dialect& dialect) : seat(bus.add()), session(dialect, seat, *this) {
+struct SessionPeer final : sessions::Listener {
+  SessionPeer(Bus& bus, const sessions::Dialect& dialect) : seat(bus.add()), session(dialect, seat, *this) {
     bus.arrive(seat, session);
   }
 
   // A game has heard of a player, or found it when it joined, before that player's first message.
-  void handle_event(session::Event event) override {
-    require(event.type != session::Event::Type::kMessage || session.players().find(event.id) != nullptr);
+  void handle_event(sessions::Event event) override {
+    require(event.type != sessions::Event::Type::kMessage || session.players().find(event.id) != nullptr);
     events.push_back(std::move(event));
   }
 
@@ -22,8 +22,8 @@ struct SessionPeer final : session::Listener {
   [[nodiscard]] std::string picture() const;
 
   Bus::Seat& seat;
-  session::Session session;
-  std::vector<session::Event> events;
+  sessions::Session session;
+  std::vector<sessions::Event> events;
 };
 
 struct SessionTally {
@@ -34,6 +34,6 @@ struct SessionTally {
 
 // Up to 16 peers come, host, join, play, leave and die, while their messages are held up at random. Gives
 // what the survivors disagree on, or nothing.
-std::string run_session_schedule(const session::Dialect& dialect, uint64_t seed, SessionTally& tally);
+std::string run_session_schedule(const sessions::Dialect& dialect, uint64_t seed, SessionTally& tally);
 
 }  // namespace relan::test

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "ipx/gateway.h"
+#include "apps/dosbox/gateway.h"
 #include "support/bytes.h"
 #include "support/sim_room.h"
 

@@ -1,6 +1,6 @@
 #include "support/sim_member.h"
 
-#include "room/payloads.h"
+#include "core/room/payloads.h"
 
 namespace relan::test {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "lan/station.h"
-#include "link/membership.h"
+#include "core/lan/lan_stack.h"
+#include "core/transport/room_connection.h"
 #include "support/bytes.h"
 #include "support/sim_room.h"
 
@@ -33,7 +33,7 @@ class SimMember : public Node {
 
   SimMember(SimRoom& room, std::string name, const Shape& shape = {}, uint16_t hold_seconds = 30);
 
-  lan::Station::Sent send(uint16_t source_port, Endpoint to, ByteView data) {
+  lan::LanStack::Sent send(uint16_t source_port, Endpoint to, ByteView data) {
     return station_.send_datagram(source_port, to, data, room_.now());
   }
 
@@ -48,9 +48,9 @@ class SimMember : public Node {
   // What has happened to members since the last call, as "joined 10.0.0.2 bob".
   Lines take_news() { return std::exchange(news_, {}); }
 
-  lan::Station& station() { return station_; }
+  lan::LanStack& station() { return station_; }
   lan::Streams& streams() { return station_.streams(); }
-  link::Membership& membership() { return membership_; }
+  link::RoomConnection& membership() { return membership_; }
   Wire& wire() { return *path_.wires.back(); }
   // Cuts it off for good, and runs until its seat is no longer held.
   void vanish();
@@ -74,8 +74,8 @@ class SimMember : public Node {
 
   SimRoom& room_;
   Path path_;
-  link::Membership membership_;
-  lan::Station station_;
+  link::RoomConnection membership_;
+  lan::LanStack station_;
   Lines news_;
 };
 

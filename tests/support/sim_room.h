@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/network.h"
+#include "core/sim/network.h"
 #include "support/random.h"
 
 namespace relan::test {
@@ -56,7 +56,7 @@ class SimRoom {
   [[nodiscard]] Time next_deadline() const;
 
   Time now_ = Time(std::chrono::hours(1));
-  sim::Network network_;
+  sim::SimNetwork network_;
   std::vector<std::unique_ptr<Node>> nodes_;
 };
 

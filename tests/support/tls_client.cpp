@@ -3,9 +3,9 @@
 #include <openssl/hmac.h>
 #include <sys/mman.h>
 
-#include "os/fd.h"
+#include "core/bytes/writer.h"
+#include "platform/os/fd.h"
 #include "support/bytes.h"
-#include "wire/writer.h"
 
 namespace relan::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <openssl/ssl.h>
 
-#include "link/tls.h"
+#include "platform/tls/tls.h"
 
 namespace relan::test {
 

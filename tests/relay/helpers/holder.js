@@ -1,4 +1,4 @@
-// A member with a held seat, as "Resume" in docs/protocol.md describes one.
+// A member with a held seat, as "Resume" in docs/contributors/protocol.md describes one.
 import assert from 'node:assert/strict';
 
 import {

@@ -1,0 +1,17 @@
+# Embeds the example game that `relan serve` offers at /play, if arena.wasm exists at configure time.
+
+set(RELAN_ARENA_WASM ${PROJECT_SOURCE_DIR}/build/wasm/arena.wasm CACHE FILEPATH "The game to serve at /play")
+set(play)
+if(EXISTS ${RELAN_ARENA_WASM})
+  set(page ${PROJECT_SOURCE_DIR}/examples/arena/page)
+  set(play page:/play ${page}/index.html page:/play/arena.wasm ${RELAN_ARENA_WASM})
+  file(GLOB files ${page}/*.js ${page}/*.css ${page}/*.svg ${PROJECT_SOURCE_DIR}/js/*.js)
+  foreach(file ${files})
+    string(REPLACE ${page} "" path ${file})
+    string(REPLACE ${PROJECT_SOURCE_DIR} "" path ${path})
+    list(APPEND play page:/play${path} ${file})
+  endforeach()
+else()
+  message(STATUS "`relan serve` will have no /play. For that, build the preset wasm first")
+endif()
+relan_embed(relan_cli play_pages ${play})

@@ -1,0 +1,111 @@
+#include "apps/cli/arguments.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "core/bytes/text.h"
+#include "core/link/url.h"
+
+namespace relan::cli {
+
+Arguments::Arguments(const std::string& usage, const std::string& description)
+    : usage_("Usage: " + usage + "\n\n" + description + "\n"), app_(std::make_unique<CLI::App>()) {
+  app_->set_help_flag("-h,--help", "Show this help");
+  app_->option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  app_->allow_extras();
+}
+
+Arguments::~Arguments() = default;
+
+void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
+  on_flag(name, [&value] { value = true; }, help);
+}
+
+void Arguments::on_flag(const std::string& name, const std::function<void()>& take, const std::string& help) {
+  app_->add_flag_callback(name, take, help);
+}
+
+void Arguments::option(const std::string& name, const std::string& placeholder,
+                       std::optional<std::string>& value, const std::string& help) {
+  app_->add_option_function<std::string>(
+          name, [&value](const std::string& text) { value = text; }, help)
+      ->option_text(placeholder);
+}
+
+void Arguments::collect(const std::string& name, const std::string& placeholder, Words& values,
+                        const std::string& help) {
+  on_each(name, placeholder, [&values](const std::string& text) { values.push_back(text); }, help);
+}
+
+void Arguments::on_each(const std::string& name, const std::string& placeholder,
+                        const std::function<void(const std::string&)>& take, const std::string& help) {
+  app_->add_option_function<std::string>(name, take, help)->option_text(placeholder)->trigger_on_parse();
+}
+
+std::optional<Words> Arguments::parse(const Words& words) {
+  try {
+    app_->parse(Words(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    CLI::Formatter formatter;
+    formatter.column_width(32);
+    std::cerr << usage_ << formatter.make_groups(app_.get(), CLI::AppFormatMode::Normal);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(printable(error.what()));
+  }
+  Words rest = app_->remaining();
+  for (const std::string& word : rest) {
+    if (word.starts_with('-')) throw UsageError("unknown option '" + printable(word) + "'");
+  }
+  return rest;
+}
+
+bool Arguments::parse_options(const Words& words) {
+  const auto rest = parse(words);
+  if (rest && !rest->empty()) throw UsageError("unexpected '" + printable(rest->front()) + "'");
+  return rest.has_value();
+}
+
+size_t parse_count(const std::string& option, const std::string& text, Range range) {
+  const auto count = parse_decimal(text, SIZE_MAX);
+  if (!count) throw UsageError(option + " needs a number, not '" + printable(text) + "'");
+  if (*count < range.least || *count > range.most) {
+    throw UsageError(option + " takes " + std::to_string(range.least) + " to " + std::to_string(range.most) +
+                     ", not " + text);
+  }
+  return *count;
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::optional<std::string> choose_token(const std::optional<std::string>& given) {
+  if (given) return parse_token("--token", *given);
+  const char* variable = std::getenv("RELAN_TOKEN");
+  return variable == nullptr ? std::nullopt : std::optional(parse_token("RELAN_TOKEN", variable));
+}
+
+// An empty one is most likely a shell variable that was never set, and must not leave a relay open.
+std::string parse_token(const std::string& option, const std::string& text) {
+  if (trim(text).empty()) throw UsageError(option + " is empty. Give a long random word");
+  return std::string(trim(text));
+}
+
+os::SocketAddress parse_listen_address(const std::string& text) {
+  const auto fail = [&](const std::string& reason) {
+    return std::runtime_error("cannot listen on '" + printable(text) + "': " + reason +
+                              ". Write an address of this machine and a port, such as 0.0.0.0:9000.");
+  };
+  const auto parsed = link::parse_host_port(text);
+  if (const auto* reason = std::get_if<std::string>(&parsed)) throw fail(*reason);
+  const auto& [host, port] = std::get<link::HostPort>(parsed);
+  if (!port) throw fail("it needs both an address and a port");
+  const os::Resolved resolved = os::resolve(host, *port);
+  if (resolved.addresses.empty()) throw fail(resolved.error);
+  return resolved.addresses.front();
+}
+
+}  // namespace relan::cli

@@ -1,0 +1,23 @@
+// Each command takes the words after its name, and gives a wait status for the process to end with.
+#pragma once
+
+#include "apps/cli/arguments.h"
+
+namespace relan::cli {
+
+int host(const Words& words);
+int join(const Words& words);
+int ipx_gateway(const Words& words);
+int doctor(const Words& words);
+int status(const Words& words);
+int serve(const Words& words);
+// What the program is when it is called by that name.
+int gasm_relay(const Words& words);
+
+// On Windows, for a game with the drop-in DLLs, which start it.
+int drop_in(const Words& words);
+
+// Runs whichever the words name.
+int dispatch(std::string_view program, const Words& words);
+
+}  // namespace relan::cli

@@ -1,0 +1,183 @@
+#include "apps/cli/commands.h"
+#include "apps/cli/finding.h"
+#include "apps/cli/machine.h"
+#include "apps/cli/player.h"
+#include "apps/launcher/common/messages.h"
+#include "core/diagnostics/round_trips.h"
+#include "core/lan/lan_stack.h"
+#include "core/room/payloads.h"
+#include "platform/link/connector.h"
+
+namespace relan::cli {
+namespace {
+
+using State = link::RoomConnection::State;
+using Kind = link::Failure::Kind;
+
+constexpr Duration kConnectPatience = std::chrono::seconds(10);
+constexpr Duration kPingInterval = std::chrono::milliseconds(50);
+constexpr Duration kPingTime = std::chrono::seconds(5);
+
+// Each check says what it found, and gives whether the next can follow.
+class Examination {
+ public:
+  Examination(launcher::LaunchOptions options, link::Url url)
+      : options_(std::move(options)), url_(std::move(url)) {}
+
+  bool run() { return check_dns() && check_tcp() && check_upgrade() && check_round_trip(); }
+
+ private:
+  static bool say(bool is_sound, std::string_view stage, const std::string& text) {
+    print_finding(is_sound ? Verdict::kOk : Verdict::kFailed, stage, text);
+    return is_sound;
+  }
+
+  bool check_dns() {
+    const auto& proxy = options_.link.proxy;
+    const std::string& host = proxy ? proxy->host : url_.host;
+    const std::string who = printable(host) + (proxy ? ", the proxy of HTTPS_PROXY," : "");
+    os::Resolved resolved = os::resolve(host, proxy ? proxy->port : url_.port);
+    addresses_ = std::move(resolved.addresses);
+    if (addresses_.empty()) {
+      return say(
+          false, "DNS",
+          who + " has no address: " + resolved.error + ". Check its spelling, and that you are online.");
+    }
+    std::string list;
+    for (const os::SocketAddress& address : addresses_)
+      list.append(list.empty() ? "" : ", ").append(address.host());
+    return say(true, "DNS", who + " is " + list);
+  }
+
+  bool check_tcp() {
+    const Time start = os::clock_now();
+    link::Connector connector(loop_, addresses_);
+    os::Fd socket = connector.take_socket();
+    while (!socket && connector.error().empty() && loop_.now() < start + kConnectPatience) {
+      loop_.wait(std::min(connector.next_deadline(), start + kConnectPatience));
+      connector.handle_timeout(loop_.now());
+      socket = connector.take_socket();
+    }
+    if (socket) {
+      return say(true, "TCP",
+                 os::SocketAddress::peer_of(socket.get()).to_string() + " answered in " +
+                     diagnostics::to_text(os::clock_now() - start));
+    }
+    const std::string port = "port " + std::to_string(addresses_.front().port());
+    return say(false, "TCP",
+               connector.error().empty()
+                   ? port +
+                         " did not answer within 10 s. A firewall drops it, or the host's router does not "
+                         "forward it."
+                   : port + ": " + connector.error() +
+                         ". Check that the host or relay is running, and the port in the invite.");
+  }
+
+  // We come as a member with a name, so that the others are told who it was.
+  bool check_upgrade() {
+    link::RoomConnection& membership = membership_.emplace(
+        link::native_dialer(loop_, options_.link), url_,
+        link::ConnectionOptions{.tag = room::payload::kLan, .rejoin = false}, os::clock_now());
+    station_.emplace(membership.client(), "doctor");
+    while (membership.state() == State::kJoining) step(kNever);
+    const auto& failure = membership.failure();
+    const std::string why = failure ? launcher::explain_to_player(*failure, url_) : "";
+    if (failure && (failure->kind == Kind::kUntrusted || failure->detail.starts_with("TLS")))
+      return say(false, "TLS", why);
+    const bool has_answered = !failure || failure->kind == Kind::kRefused || failure->kind == Kind::kBusy ||
+                              failure->kind == Kind::kRoomFull;
+    if (!url_.secure)
+      print_finding(Verdict::kNote, "TLS", "none. Whoever is on the way can read a ws:// link");
+    if (url_.secure && has_answered) say(true, "TLS", "the certificate is trusted");
+    if (failure) return say(false, failure->kind == Kind::kRoomFull ? "room" : "upgrade", why);
+    say(true, "upgrade", "a WebSocket is open, and we have a seat");
+    if (!membership.client().extended()) {
+      print_finding(
+          Verdict::kNote, "relay",
+          "a stock one, such as gasm-relay. Games work, but a broken link loses its seat, and everyone gets "
+          "all traffic. 'relan serve' has neither fault");
+      return true;
+    }
+    const auto& ticket = membership.client().ticket();
+    const auto hold = std::chrono::floor<std::chrono::seconds>(ticket ? ticket->hold : Duration());
+    return say(true, "relay", "relan's, and it holds a seat for " + std::to_string(hold.count()) + " s");
+  }
+
+  bool check_round_trip() {
+    link::RoomConnection& membership = membership_.value();
+    diagnostics::RoundTrips trips;
+    const Time end = loop_.now() + kPingTime;
+    for (Time next; trips.count() < diagnostics::RoundTrips::kKept && loop_.now() < end &&
+                    membership.state() == State::kSeated;) {
+      if (loop_.now() >= next) {
+        next = loop_.now() + kPingInterval;
+        membership.ping();
+        membership.flush(loop_.now());
+      }
+      step(next);
+      if (const auto sample = membership.take_round_trip()) trips.add(sample);
+    }
+    membership.leave(loop_.now());
+    membership.flush(loop_.now());
+    while (membership.state() != State::kEnded) step(kNever);
+    if (trips.count() < 2) {
+      return say(false, "round trip",
+                 "the relay answered " + std::to_string(trips.count()) +
+                     " pings in 5 s. Try another network or relay.");
+    }
+    const Duration typical = trips.median().value();
+    const Duration jitter = trips.jitter().value();
+    const bool is_quick = typical < diagnostics::kSlow;
+    const bool is_even = jitter < diagnostics::kUneven;
+    say(is_quick, "round trip",
+        diagnostics::to_text(typical) +
+            (is_quick ? "" : ", which action games will feel. Choose a nearer relay."));
+    say(is_even, "jitter",
+        diagnostics::to_text(jitter) +
+            (is_even ? "" : ", which makes games stutter. Use a cable, and pause downloads."));
+    return is_quick && is_even;
+  }
+
+  void step(Time deadline) {
+    loop_.wait(std::min(deadline, membership_->next_deadline()));
+    while (const auto event = membership_->poll_event(loop_.now())) {
+      station_->handle_event(*event, loop_.now());
+      while (const auto own = station_->poll_event()) {
+        if (const auto* incoming = std::get_if<lan::StreamIncoming>(&*own))
+          station_->streams().close(incoming->id, loop_.now());
+      }
+    }
+    membership_->flush(loop_.now());
+  }
+
+  launcher::LaunchOptions options_;
+  link::Url url_;
+  os::EventLoop loop_;
+  std::vector<os::SocketAddress> addresses_;
+  std::optional<link::RoomConnection> membership_;
+  std::optional<lan::LanStack> station_;
+};
+
+}  // namespace
+
+int doctor(const Words& words) {
+  Arguments arguments(
+      "relan doctor [URL] [--ca FILE]",
+      "Checks that this machine can start a game, and each step of the way to the room at URL.");
+  PlayerOptions player;
+  arguments.option("--ca", "FILE", player.options.ca_file,
+                   "For wss://, trust this PEM certificate instead of the system's");
+  const auto positional = arguments.parse(words);
+  if (!positional) return 0;
+  player.positional = *positional;
+  const auto url = positional->empty() ? std::nullopt : std::optional(url_to_join(player));
+  if (player.options.ca_file) player.options.link.tls = link::TlsContext::for_client(player.options.ca_file);
+
+  const MachineCheck machine = check_machine();
+  print_finding(machine.is_sound ? Verdict::kOk : Verdict::kFailed, machine.stage, machine.text);
+  if (!url) print_finding(Verdict::kNote, "relay", "not checked. Give the invite's URL for that");
+  const bool is_reachable = !url || Examination(std::move(player.options), *url).run();
+  return launcher::status_for(machine.is_sound && is_reachable ? 0 : 1);
+}
+
+}  // namespace relan::cli

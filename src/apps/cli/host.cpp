@@ -1,0 +1,127 @@
+#include <iostream>
+
+#include "apps/cli/commands.h"
+#include "apps/cli/invite.h"
+#include "apps/cli/listen.h"
+#include "apps/cli/machine.h"
+#include "apps/cli/player.h"
+#include "apps/launcher/common/messages.h"
+#include "platform/link/signed_room_name.h"
+
+namespace relan::cli {
+namespace {
+
+link::Url url_of(const os::SocketAddress& address, std::string_view room) {
+  return room_url({.host = address.host(), .port = address.port()}, room);
+}
+
+std::string describe_reach(Reach reach, uint16_t port, bool embedded) {
+  const std::string use_a_relay = "use --relay with a relay that everyone can reach";
+  switch (reach) {
+    case Reach::kThisMachine:
+      return "That address reaches this machine only. For others, " + use_a_relay + ".";
+    case Reach::kThisLan:
+      return "That address reaches this LAN only. For friends elsewhere, " + use_a_relay +
+             (embedded ? ", or forward TCP port " + std::to_string(port) +
+                             " on your router and put your public address in the invite."
+                       : ".");
+    case Reach::kAnyone: break;
+  }
+  return embedded
+             ? "That address reaches anyone, if your firewall lets TCP port " + std::to_string(port) + " in."
+             : "That address reaches anyone.";
+}
+
+// --quiet does not silence it: without the invite there is no room.
+void print_invite(const link::Url& url, Reach reach, bool embedded) {
+  std::cerr << "relan: send this line to your friends, who add the game as in '-- GAME':\n\n    relan join " +
+                   shell_quoted(url.to_string()) + "\n\nrelan: " + describe_reach(reach, url.port, embedded) +
+                   "\n";
+}
+
+int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
+                  const std::optional<std::string>& token) {
+  options.link.proxy = link::proxy_for(relay);
+  // Now, since it blocks and a seat needs its heartbeats.
+  const os::Resolved resolved = os::resolve(relay.host, relay.port, options.link.proxy.has_value());
+  Reach reach = resolved.addresses.empty() ? Reach::kAnyone : Reach::kThisMachine;
+  for (const os::SocketAddress& address : resolved.addresses) reach = std::max(reach, reach_of(address));
+
+  const link::Url url = room_url(relay, token ? link::sign_room(*token, make_room_name()) : make_room_name());
+  launcher::GameSession session(std::move(options));
+  session.join(url);
+  print_invite(url, reach, false);
+  return session.play();
+}
+
+// The usual port keeps a router's forwarding rule good, but a second host on the machine should work too.
+std::unique_ptr<server::Server> start_relay(os::EventLoop& loop, const std::optional<std::string>& address,
+                                            const std::string& room) {
+  server::ServerOptions options{.address = parse_listen_address(address.value_or(kDefaultListenAddress)),
+                                .io_uring = false,
+                                .max_clients = 256,
+                                .max_handshakes = 128,
+                                .only_room = room};
+  try {
+    return listen(loop, options);
+  } catch (const std::runtime_error&) {
+    if (address) throw;
+    options.address.set_port(0);
+    return listen(loop, options);
+  }
+}
+
+int host_embedded(launcher::GameSession& session, const std::optional<std::string>& address) {
+  const std::string room = make_room_name();
+  const auto server = start_relay(session.loop(), address, room);
+  session.run_beside([&server] {
+    server->run_once();
+    return server->next_deadline();
+  });
+
+  session.set_stop_notice("the room's relay stops too, so nobody can play until you type fg");
+
+  const os::SocketAddress advertised = advertised_address(server->address());
+  const os::SocketAddress loopback(Endpoint{ipv4(127, 0, 0, 1), advertised.port()});
+  session.join(url_of(server->address().is_unspecified() ? loopback : advertised, room));
+  print_invite(url_of(advertised, room), reach_of(advertised), true);
+  const int status = session.play();
+
+  const auto everyone_left = [&] { return server->totals().members == 0; };
+  if (!everyone_left() && !session.terminated()) {
+    launcher::tell(
+        "your game has ended. The relay stays up until the others have left; Ctrl-C closes it now.");
+    session.run_until(everyone_left);
+  }
+  server->shut_down();
+  session.run_until([&] { return server->idle(); }, os::clock_now() + std::chrono::seconds(2));
+  return status;
+}
+
+}  // namespace
+
+int host(const Words& words) {
+  Arguments arguments(
+      "relan host [OPTIONS] [-- GAME [ARGS...]]",
+      "Makes a room, prints its invite, and starts GAME on its LAN. With no GAME it opens a shell there.");
+  std::optional<std::string> address;
+  std::optional<std::string> relay;
+  arguments.option("--listen", "ADDR:PORT", address,
+                   "Where the built-in relay listens (default: 0.0.0.0:9000, or a free port)");
+  arguments.option("--relay", "URL", relay, "Make the room on this relay instead");
+  std::optional<std::string> token;
+  arguments.option("--token", "SECRET", token, "That relay's token, if it has one (default: RELAN_TOKEN)");
+  auto player = parse_player(arguments, words);
+  if (!player) return 0;
+  if (!player->positional.empty()) throw stray_word(player->positional[0]);
+  if (address && relay) throw UsageError("--listen and --relay cannot be used together");
+  const auto relay_url = relay ? std::optional(parse_relay_url(*relay)) : std::nullopt;
+  if (token && !relay) throw UsageError("--token is for a relay that is given with --relay");
+  if (relay_url) token = choose_token(token);
+  hide_token();
+  if (relay_url) return host_on_relay(std::move(player->options), *relay_url, token);
+  launcher::GameSession session(std::move(player->options));
+  return host_embedded(session, address);
+}
+
+}  // namespace relan::cli

@@ -1,0 +1,43 @@
+#include "apps/cli/invite.h"
+
+#include <algorithm>
+
+#include "core/bytes/text.h"
+#include "platform/os/random.h"
+
+namespace relan::cli {
+
+std::string make_room_name() {
+  constexpr std::string_view kAlphabet = "0123456789abcdefghjkmnpqrstvwxyz";
+  std::string name;
+  for (const uint8_t byte : os::random_bytes<20>()) name += kAlphabet[byte % kAlphabet.size()];
+  return name;
+}
+
+link::Url room_url(link::Url relay, std::string_view room) {
+  const size_t query = std::min(relay.target.find('?'), relay.target.size());
+  std::string path = relay.target.substr(0, query);
+  if (!path.ends_with('/')) path += '/';
+  relay.target = path + std::string(room) + relay.target.substr(query);
+  return relay;
+}
+
+Reach reach_of(const os::SocketAddress& address) {
+  if (address.is_loopback() || address.is_unspecified()) return Reach::kThisMachine;
+  return address.is_public() ? Reach::kAnyone : Reach::kThisLan;
+}
+
+std::string shell_quoted(std::string_view word) {
+  const auto plain = [](char c) {
+    return is_letter(c) || is_digit(c) || std::string_view("-_./:").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : word) {
+    // Within quotes, fish gives a backslash a meaning that the others do not.
+    quoted += c == '\'' || c == '\\' ? std::string("'\\") + c + "'" : std::string(1, c);
+  }
+  return quoted + "'";
+}
+
+}  // namespace relan::cli

@@ -1,0 +1,120 @@
+#include <map>
+
+#include "apps/cli/commands.h"
+#include "apps/cli/listen.h"
+#include "apps/cli/player.h"
+#include "apps/dosbox/gateway.h"
+#include "apps/launcher/common/messages.h"
+#include "platform/os/stop_requests.h"
+
+namespace relan::cli {
+namespace {
+
+// DOSBox's own is 213, which only root may have on Linux.
+constexpr const char* kDefaultAddress = "127.0.0.1:9213";
+constexpr Duration kProbeInterval = std::chrono::seconds(2);
+constexpr int kReadsPerWakeUp = 256;
+
+os::Fd open_port(const os::SocketAddress& address) {
+  if (address.family() != AF_INET)
+    throw UsageError("DOSBox speaks only IPv4, so --listen takes such an address");
+  os::Fd socket = os::make_socket(AF_INET, SOCK_DGRAM);
+  if (!socket || os::bind_to(socket.get(), address) != 0) throw cannot_listen(address, os::last_error());
+  os::set_option(socket.get(), SOL_SOCKET, SO_RCVBUF, static_cast<int>(kMiB));
+  return socket;
+}
+
+// Finds the clients whose port has closed, by sending each a packet for a socket that no game has. Only a
+// connected socket hears the system's answer to that.
+class Prober {
+ public:
+  void run(ipx::Gateway& gateway, Time now) {
+    if (now < due) return;
+    due = now + kProbeInterval;
+    auto earlier = std::exchange(sockets_, {});
+    for (const Endpoint client : gateway.quiet_clients(now)) {
+      os::Fd socket = std::move(earlier[client]);
+      if (std::array<uint8_t, 1> byte{};
+          socket && os::receive(socket.get(), byte) < 0 && os::last_error() == os::kPortClosed) {
+        gateway.remove(client, now);
+        continue;
+      }
+      if (!socket) socket = os::make_socket(AF_INET, SOCK_DGRAM);
+      const Bytes probe = ipx::encode({});
+      os::Send send{socket.get(), probe};
+      if (os::connect_to(socket.get(), os::SocketAddress(client)) == 0) os::send_one(send);
+      sockets_[client] = std::move(socket);
+    }
+  }
+
+  Time due;
+
+ private:
+  std::map<Endpoint, os::Fd> sockets_;
+};
+
+int run_gateway(const launcher::LaunchOptions& player, const link::Url& url,
+                const os::SocketAddress& address) {
+  const os::Fd socket = open_port(address);
+  os::EventLoop loop;
+  const os::StopRequests requests(loop);
+  const auto notify = [&](const std::string& line) {
+    if (!player.quiet) launcher::tell(line);
+  };
+  ipx::Gateway gateway(
+      {url, player.name, player.hold_seconds, link::native_dialer(loop, player.link),
+       [&](Endpoint client, ByteView datagram) {
+         os::send_to(socket.get(), datagram, os::SocketAddress(client));
+       },
+       notify, [&](const lan::MemberChanged& change) { notify(launcher::describe(change)); },
+       [&](const link::Failure& failure) { launcher::tell(launcher::explain_to_player(failure, url)); }},
+      loop.now());
+  Bytes buffer(UINT16_MAX);
+  os::Watch watch(loop, [&](uint32_t) {
+    os::SocketAddress from;
+    for (int i = 0; i < kReadsPerWakeUp; ++i) {
+      const ssize_t size = os::receive(socket.get(), buffer, 0, &from);
+      if (size < 0) break;
+      gateway.handle_datagram({from.ipv4().value(), from.port()},
+                              ByteView(buffer).first(static_cast<size_t>(size)), loop.now());
+    }
+  });
+  Prober prober;
+  const auto run_until = [&](const auto& done) {
+    while (!done() && !os::StopRequests::take()) {
+      loop.wait(std::min(gateway.next_deadline(), prober.due));
+      prober.run(gateway, loop.now());
+      gateway.run(loop.now());
+    }
+  };
+
+  run_until([&] { return gateway.has_joined() || gateway.is_idle(); });
+  if (!gateway.has_joined()) return launcher::status_for(1);
+  const auto local = os::SocketAddress::local_of(socket.get());
+  launcher::tell("ready. In DOSBox, with ipx=true, type: ipxnet connect " +
+                 (local.is_unspecified() ? "THIS-MACHINE" : local.host()) + " " +
+                 std::to_string(local.port()));
+  watch.set(socket.get(), POLLIN);
+  run_until([] { return false; });
+  watch.stop();
+  gateway.leave(loop.now());
+  run_until([&] { return gateway.is_idle(); });
+  if (const std::string drops = gateway.drops().summary(); !drops.empty()) notify("dropped:" + drops);
+  return 0;
+}
+
+}  // namespace
+
+int ipx_gateway(const Words& words) {
+  Arguments arguments("relan ipx URL [OPTIONS]",
+                      "Lets DOSBox, or IPXWrapper, into the room at URL. Each gets a seat of its own.");
+  std::optional<std::string> address;
+  arguments.option("--listen", "ADDR:PORT", address,
+                   "Where DOSBox connects, over UDP (default: " + std::string(kDefaultAddress) + ")");
+  auto player = parse_member(arguments, words);
+  if (!player) return 0;
+  const link::Url url = url_to_join(*player);
+  return run_gateway(player->options, url, parse_listen_address(address.value_or(kDefaultAddress)));
+}
+
+}  // namespace relan::cli

@@ -1,0 +1,77 @@
+#include "apps/cli/machine.h"
+
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <pwd.h>
+
+#include <memory>
+
+#include "apps/cli/arguments.h"
+#include "apps/cli/invite.h"
+#include "apps/launcher/common/error.h"
+#include "apps/launcher/linux/files.h"
+#include "apps/launcher/linux/game.h"
+#include "core/bytes/text.h"
+#include "core/lan/addresses.h"
+
+namespace relan::cli {
+namespace {
+
+// Docker's and libvirt's bridges have private addresses too, but friends are behind this adapter.
+std::string default_route_device() {
+  const std::string table = launcher::read_file("/proc/net/route");  // by rising metric
+  for (std::string_view rest = table; !rest.empty();) {
+    std::string_view line = take_until(rest, '\n');
+    const std::string_view device = take_until(line, '\t');
+    if (take_until(line, '\t') == "00000000") return std::string(device);
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string login_name() {
+  if (std::string name = environment("USER"); !name.empty()) return name;
+  const passwd* entry = getpwuid(geteuid());
+  return entry == nullptr ? "" : entry->pw_name;
+}
+
+std::string default_shell() {
+  const std::string shell = environment("SHELL");
+  return shell.empty() ? "/bin/sh" : shell;
+}
+
+void hide_token() { unsetenv("RELAN_TOKEN"); }
+
+MachineCheck check_machine() try {
+  launcher::Game({"/bin/sh"}).set_address(lan::address_of(0));
+  return {"namespaces", true, "a game can have a network of its own"};
+} catch (const launcher::Error& error) {
+  return {"namespaces", false, error.what()};
+}
+
+os::SocketAddress advertised_address(const os::SocketAddress& listening) {
+  if (!listening.is_unspecified()) return listening;
+  ifaddrs* list = nullptr;
+  os::check(getifaddrs(&list), "list this machine's addresses");
+  const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> owner(list, freeifaddrs);
+
+  const std::string main_device = default_route_device();
+  os::SocketAddress best(Endpoint{ipv4(127, 0, 0, 1)});
+  std::tuple best_rank(Reach::kThisMachine, true, true);
+  for (const ifaddrs* entry = list; entry != nullptr; entry = entry->ifa_next) {
+    if (entry->ifa_addr == nullptr || (entry->ifa_flags & IFF_RUNNING) == 0) continue;
+    const bool is_v4 = entry->ifa_addr->sa_family == AF_INET;
+    if (!is_v4 && (entry->ifa_addr->sa_family != AF_INET6 || listening.family() != AF_INET6)) continue;
+    const os::SocketAddress address(entry->ifa_addr, is_v4 ? sizeof(sockaddr_in) : sizeof(sockaddr_in6));
+    if (!is_v4 && address.bytes()[0] == 0xFE) continue;  // link-local: useless without the friend's adapter
+    const std::tuple rank(reach_of(address), main_device == entry->ifa_name, is_v4);
+    if (rank <= best_rank) continue;
+    best = address;
+    best_rank = rank;
+  }
+  best.set_port(listening.port());
+  return best;
+}
+
+}  // namespace relan::cli

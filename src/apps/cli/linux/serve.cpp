@@ -1,0 +1,160 @@
+#include "apps/cli/commands.h"
+#include "apps/cli/linux/serve_options.h"
+#include "apps/cli/listen.h"
+#include "apps/relay/admin/site.h"
+#include "core/bytes/non_copyable.h"
+#include "games/babo/cli/commands.h"
+#include "platform/os/signals.h"
+
+namespace relan::cli {
+namespace {
+
+constexpr Duration kReportInterval = std::chrono::minutes(1);
+// No event says that the last room has gone.
+constexpr Duration kDrainCheck = std::chrono::milliseconds(50);
+// A balancer must see /readyz fail before its connections are refused.
+constexpr Duration kNoticeForProxy = std::chrono::seconds(2);
+
+// The relay, the games and the admin's site, from their start to their end.
+class Services : NonCopyable {
+ public:
+  Services(os::EventLoop& loop, ServeOptions& options, server::Log& log)
+      : loop_(loop), options_(options), log_(log) {
+    if (options.server.reserves_paths) options.server.site = &site_.emplace(options.admin);
+    if (options.babo.has_anything() || options.admin.has_anything())
+      options.server.service = &babo_.emplace(loop, options.babo, log).host.value();
+    server_ = listen(loop, options.server);
+  }
+  // The games' connections count in the server.
+  ~Services() {
+    if (site_) site_->stop();
+    babo_.reset();
+  }
+
+  void start() {
+    log_.write(std::string("listening on ") + (options_.tls_chain ? "wss://" : "ws://") +
+               server_->address().to_string() + "/<room> (max " +
+               std::to_string(options_.server.limits.max_peers) + " peers per room)");
+    if (babo_) babo_->start(*server_);
+    if (site_) site_->start(loop_, *server_, babo_ ? &*babo_->host : nullptr, log_);
+  }
+
+  void run_once() {
+    server_->run_once();
+    if (babo_) babo_->host->run_once();
+    if (stage_ == Stage::kDraining && (loop_.now() >= grace_ends_ || !is_needed())) say_goodbye();
+  }
+
+  // Each further signal skips a stage.
+  void handle_signal(uint32_t signal) {
+    if (signal == SIGHUP) return log_.write(reload());
+    if (stage_ >= Stage::kLeaving) {
+      stage_ = Stage::kStopped;
+    } else if (stage_ == Stage::kServing && signal == SIGTERM && options_.grace > Duration() &&
+               (has_matches() || options_.server.trust_proxy)) {
+      stage_ = Stage::kDraining;
+      grace_ends_ = loop_.now() + options_.grace;
+      if (options_.server.trust_proxy) notice_ends_ = loop_.now() + kNoticeForProxy;
+      server_->drain();
+      log_.write("draining: matches have " + std::to_string(options_.grace / std::chrono::seconds(1)) +
+                 " s to end. Another signal ends them now");
+    } else {
+      say_goodbye();
+    }
+  }
+
+  [[nodiscard]] Time next_deadline() const {
+    return std::min({server_->next_deadline(), babo_ ? babo_->host->next_deadline() : kNever,
+                     stage_ == Stage::kDraining ? loop_.now() + kDrainCheck : kNever});
+  }
+
+  [[nodiscard]] bool has_stopped() const {
+    return stage_ == Stage::kStopped ||
+           (stage_ == Stage::kLeaving && server_->idle() && (!babo_ || babo_->host->is_idle()));
+  }
+
+  [[nodiscard]] std::string summarize_drops() const {
+    const server::Totals totals = server_->totals();
+    return totals.drops.summary() + totals.room_drops.summary() +
+           (babo_ ? babo_->host->drops().summary() : "");
+  }
+
+ private:
+  enum class Stage : uint8_t { kServing, kDraining, kLeaving, kStopped };
+
+  bool has_matches() { return server_->has_rooms() || (babo_ && babo_->host->player_count() > 0); }
+  bool is_needed() { return loop_.now() < notice_ends_ || has_matches(); }
+
+  void say_goodbye() {
+    stage_ = Stage::kLeaving;
+    server_->drain();
+    server_->shut_down();
+    if (babo_) babo_->host->shut_down();
+  }
+
+  std::string reload() {
+    if (!options_.tls_chain) return "SIGHUP: there is no certificate to load again";
+    try {
+      server_->set_tls(link::TlsContext::for_server(*options_.tls_chain, *options_.tls_key));
+      return "loaded the certificate again";
+    } catch (const std::runtime_error& error) {
+      return std::string("kept the old certificate: ") + error.what();
+    }
+  }
+
+  os::EventLoop& loop_;
+  const ServeOptions& options_;
+  server::Log& log_;
+  std::optional<admin::Site> site_;
+  std::unique_ptr<server::Server> server_;
+  std::optional<BaboHosting> babo_;
+  Stage stage_ = Stage::kServing;
+  Time grace_ends_;
+  Time notice_ends_;
+};
+
+int run_relay(const Words& words, Dialect dialect) {
+  auto options = parse_serve_options(words, dialect);
+  if (!options) return 0;
+  if (options->tls_chain)
+    options->server.tls = link::TlsContext::for_server(*options->tls_chain, *options->tls_key);
+  if (dialect != Dialect::kGasmRelay) options->server.pages = server::play_pages();
+  os::raise_file_limit();
+  // Either is then an error of the call that caused it.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
+  const os::SignalReader signals(std::array{SIGINT, SIGTERM, SIGHUP});
+  server::Log log(options->log_format);
+  options->server.observer = [&log](const room::Relay::Change& change) { log.write(change); };
+
+  os::EventLoop loop;
+  Services services(loop, *options, log);
+  services.start();
+  os::Watch signal_watch(loop, [&](uint32_t) {
+    while (const auto signal = signals.next()) services.handle_signal(signal->ssi_signo);
+  });
+  signal_watch.set(signals.fd(), POLLIN);
+
+  std::string drops;
+  Time next_report = loop.now() + kReportInterval;
+  while (!services.has_stopped()) {
+    loop.wait(std::min(services.next_deadline(), next_report));
+    services.run_once();
+    if (loop.now() < next_report) continue;
+    next_report = loop.now() + kReportInterval;
+    const std::string earlier = std::exchange(drops, services.summarize_drops());
+    if (drops != earlier) log.write("dropped so far:" + drops);
+  }
+  drops = services.summarize_drops();
+  log.write(drops.empty() ? "stopped" : "stopped; dropped:" + drops);
+  return 0;
+}
+
+}  // namespace
+
+int serve(const Words& words) { return run_relay(words, Dialect::kRelan); }
+
+int babo_serve(const Words& words) { return run_relay(words, Dialect::kBabo); }
+
+int gasm_relay(const Words& words) { return run_relay(words, Dialect::kGasmRelay); }
+
+}  // namespace relan::cli

@@ -1,0 +1,127 @@
+#include "apps/cli/linux/settings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <set>
+
+#include "apps/launcher/linux/files.h"
+#include "core/bytes/ini.h"
+#include "core/bytes/text.h"
+
+namespace relan::cli {
+namespace {
+
+const Setting* find(std::span<const Setting> settings, std::string_view name) {
+  const auto setting = std::ranges::find(settings, name, &Setting::name);
+  return setting == settings.end() ? nullptr : &*setting;
+}
+
+// People copy a flag, or a variable.
+std::string name_in(std::string key) {
+  std::ranges::replace(key, '_', '-');
+  for (const std::string_view prefix : {"--", "relan-"}) {
+    if (key.starts_with(prefix)) key.erase(0, prefix.size());
+  }
+  return key;
+}
+
+std::string parse_switch(const std::string& text) {
+  if (text.find(',') == std::string::npos && list_contains("true,yes,on,1", text)) return "true";
+  if (text.find(',') == std::string::npos && list_contains("false,no,off,0", text)) return "false";
+  throw UsageError("takes true or false, not '" + printable(text) + "'");
+}
+
+}  // namespace
+
+Source parse_config(std::span<const Setting> settings, const std::string& path, std::string_view file) {
+  if (file.size() > kMaxIniSize)
+    throw UsageError(printable(path) + " is above 64 KiB, so it cannot be a config file");
+  Source source;
+  for (const IniLine& line :
+       ini_lines(bytes_of(file), [](std::string_view bytes) { return std::string(bytes); })) {
+    const std::string place = "line " + std::to_string(line.number) + " of " + printable(path);
+    // Such a line is not shown, since it may be a secret.
+    if (!line.value || line.text.find('\0') != std::string::npos)
+      throw UsageError(place + " is not understood. Write a setting's name, '=' and its value");
+    const std::string name = name_in(line.key);
+    if (name == "version" && *line.value != "1")
+      throw UsageError(place + " says that it is for a newer relan. Update relan");
+    if (name == "version") continue;
+    const Setting* setting = find(settings, name);
+    if (setting == nullptr)
+      throw UsageError(place + ": there is no setting '" + printable(line.key, 40) + "'");
+    const std::string origin = fmt::format("{}: {}", place, name);
+    if (line.value->empty()) throw UsageError(origin + " has no value. Give one, or put '#' before the line");
+    const bool is_path = setting->kind == Setting::Kind::kPath;
+    source.push_back(
+        {name, is_path ? (std::filesystem::path(path).parent_path() / *line.value).native() : *line.value,
+         origin});
+  }
+  return source;
+}
+
+Source read_config(std::span<const Setting> settings, const std::string& path) {
+  std::error_code ignored;
+  const bool is_folder = std::filesystem::is_directory(path, ignored);
+  if (is_folder || access(path.c_str(), R_OK) != 0)
+    throw UsageError("cannot read the config file '" + printable(path) +
+                     "': " + std::strerror(is_folder ? EISDIR : errno));
+  return parse_config(settings, path, launcher::read_file(path, kMaxIniSize + 1));
+}
+
+Source read_environment(std::span<const Setting> settings) {
+  Source source;
+  for (const Setting& setting : settings) {
+    std::string variable = "RELAN_";
+    for (const char letter : setting.name)
+      variable += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
+    const char* value = std::getenv(variable.c_str());
+    if (value == nullptr || (*value == '\0' && !variable.ends_with("TOKEN"))) continue;
+    // Kubernetes sets that for a service named relan.
+    if (variable == "RELAN_PORT" && std::string_view(value).starts_with("tcp://")) continue;
+    std::string_view rest = value;
+    do {
+      source.push_back({setting.name, std::string(take_until(rest, setting.clear ? '\n' : '\0')), variable});
+    } while (!rest.empty());
+  }
+  return source;
+}
+
+void declare(std::span<const Setting> settings, Arguments& arguments, Source& flags) {
+  for (const Setting& setting : settings) {
+    const auto note = [&flags, &setting](const std::string& value) {
+      flags.push_back({setting.name, value, "--" + setting.name});
+    };
+    if (setting.kind == Setting::Kind::kSwitch) {
+      arguments.on_flag("--" + setting.name, [note] { note("true"); }, setting.help);
+    } else {
+      arguments.on_each("--" + setting.name, setting.placeholder, note, setting.help);
+    }
+  }
+}
+
+void apply_source(std::span<const Setting> settings, const Source& source) {
+  std::set<const Setting*> seen;
+  for (const GivenValue& given : source) {
+    const Setting& setting = *find(settings, given.name);
+    if (seen.insert(&setting).second && setting.clear) setting.clear();
+    try {
+      setting.apply(setting.kind == Setting::Kind::kSwitch ? parse_switch(given.value) : given.value);
+    } catch (const UsageError& error) {
+      throw UsageError(given.origin + " " + std::string(trim(error.what())));
+    }
+  }
+}
+
+Words items_of(std::string_view list) {
+  Words items;
+  while (!list.empty()) {
+    if (const std::string_view item = trim(take_until(list, ',')); !item.empty()) items.emplace_back(item);
+  }
+  return items;
+}
+
+}  // namespace relan::cli

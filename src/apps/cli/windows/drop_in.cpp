@@ -1,0 +1,61 @@
+#include <filesystem>
+#include <fstream>
+
+#include "apps/cli/commands.h"
+#include "apps/cli/player.h"
+#include "apps/launcher/common/error.h"
+#include "apps/launcher/common/messages.h"
+#include "apps/launcher/windows/console.h"
+#include "apps/launcher/windows_formats/ini.h"
+
+namespace relan::cli {
+namespace {
+
+Words read_settings(const std::filesystem::path& folder) {
+  std::ifstream file(folder / "relan.ini", std::ios::binary);
+  if (!file)
+    throw launcher::Error(
+        "there is no relan.ini beside the game. Make one with a line such as: url = "
+        "ws://relay.example.com:9000/room");
+  std::string text(kMaxIniSize + 1, 0);
+  text.resize(static_cast<size_t>(file.read(text.data(), std::ssize(text)).gcount()));
+  const auto from_ansi = [](std::string_view ansi) { return os::narrow(os::widen(ansi, CP_ACP)); };
+  auto words = windows::ini_to_words(bytes_of(text), from_ansi);
+  if (const auto* problem = std::get_if<std::string>(&words)) throw launcher::Error(*problem);
+  return std::get<Words>(std::move(words));
+}
+
+}  // namespace
+
+// The game has no console, so what we say goes to relan.log, and a failure to a window as well.
+int drop_in(const Words& words) {
+  if (words.size() != 1) throw UsageError("this command is for the drop-in DLLs to run");
+  const auto game = static_cast<DWORD>(parse_count("drop-in", words[0], {1, UINT32_MAX}));
+  const os::Handle answered(
+      OpenEventW(EVENT_MODIFY_STATE, FALSE, windows::door_name(game, L"answered").c_str()));
+  const std::filesystem::path folder = os::folder_of(nullptr);
+  SetCurrentDirectoryW(folder.c_str());
+  windows::Console::write_to(folder / "relan.log");
+  try {
+    Arguments arguments("", "");
+    PlayerOptions player = parse_player(arguments, read_settings(folder)).value();
+    const link::Url url = url_to_join(player);
+    launcher::GameSession session(std::move(player.options));
+    session.join(url);
+    session.adopt(game);
+    SetEvent(answered.get());
+    session.serve();
+    return 0;
+  } catch (const std::runtime_error& error) {
+    launcher::tell(error.what());
+    windows::Console::drain();
+    SetEvent(answered.get());
+    const std::string text = std::string("The game has no LAN, and cannot start other programs: ") +
+                             error.what() +
+                             "\n\nTo play without relan, take its DLLs out of the game's folder.";
+    MessageBoxW(nullptr, os::widen(text).c_str(), L"relan", MB_ICONWARNING | MB_SETFOREGROUND);
+    return launcher::Error::kFailed;
+  }
+}
+
+}  // namespace relan::cli

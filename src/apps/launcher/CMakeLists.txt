@@ -1,0 +1,7 @@
+relan_module(windows_formats windows_formats NO_IO USES bytes)
+relan_module(launcher_common common USES diagnostics native_link)
+if(WIN32)
+  relan_module(launcher windows USES launcher_common librelan windows_formats windows_ipc)
+else()
+  relan_module(launcher linux USES launcher_common LINKS Boost::json ${CMAKE_DL_LIBS})
+endif()

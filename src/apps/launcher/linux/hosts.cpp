@@ -1,0 +1,81 @@
+#include "apps/launcher/linux/hosts.h"
+
+#include <algorithm>
+
+#include "core/bytes/text.h"
+#include "core/lan/addresses.h"
+#include "core/lan/names.h"
+
+namespace relan::launcher {
+namespace {
+
+constexpr size_t kAddressWidth = std::string_view("10.0.0.254 ").size();
+
+// An empty `name` gives a blank line of the same size.
+void add_line(std::string& text, Ipv4 address, std::string_view name, size_t name_width) {
+  std::string line = name.empty() ? "" : to_string(address);
+  line.resize(kAddressWidth, ' ');
+  line.append(name).resize(kAddressWidth + name_width, ' ');
+  text.append(line).append("\n");
+}
+
+// The machine's name, whole and without its domain.
+std::vector<std::string_view> own_names(std::string_view machine_name) {
+  std::vector<std::string_view> names{machine_name};
+  const std::string_view label = take_until(machine_name, '.');
+  if (label != names.front()) names.push_back(label);
+  std::erase_if(names, [](std::string_view name) {
+    return !lan::is_host_name(name) || equals_ignoring_case(name, "localhost");
+  });
+  return names;
+}
+
+bool contains(const std::vector<std::string_view>& names, std::string_view name) {
+  return std::ranges::any_of(names,
+                             [&](std::string_view other) { return equals_ignoring_case(name, other); });
+}
+
+// With "multi on" a lookup gives every line's address, so a name that we define is defined only once.
+// It is blanked rather than cut, which would move the lines after it.
+void add_machine_entries(std::string& text, std::string entries, const std::vector<std::string_view>& taken) {
+  std::ranges::replace_if(entries, [](char c) { return c == '\t' || c == '\r'; }, ' ');
+  for (std::string_view rest = entries; !rest.empty();) {
+    std::string_view line = take_until(rest, '\n');
+    line = trim(take_until(line, '#'));
+    const std::string_view address = take_until(line, ' ');
+    std::string names;
+    while (!line.empty()) {
+      const std::string_view name = take_until(line, ' ');
+      names.append(" ").append(contains(taken, name) ? std::string(name.size(), ' ') : std::string(name));
+    }
+    if (!names.empty()) text.append(address).append(names).append("\n");
+  }
+}
+
+}  // namespace
+
+std::string Hosts::text() const {
+  std::string text = "127.0.0.1 localhost\n::1 localhost ip6-localhost ip6-loopback\n";
+  std::vector<std::string_view> taken = own_names(machine_name);
+  for (const std::string_view name : taken) add_line(text, own_address, name, name.size());
+  taken.emplace_back("localhost");
+  for (const Alias& alias : aliases) taken.emplace_back(alias.host);
+
+  // Members come before aliases, since the first line with an address gives it its name.
+  for (Ipv4 address = lan::address_of(0); address != lan::kSubnetBroadcast; ++address.value) {
+    const auto member = members.find(address);
+    const bool shown = member != members.end() && !contains(taken, member->second);
+    add_line(text, address, shown ? member->second : "", lan::kMaxNameLength);
+  }
+  for (const Alias& alias : aliases) {
+    const auto member = std::ranges::find_if(
+        members, [&](const auto& entry) { return equals_ignoring_case(entry.second, alias.member); });
+    const bool present = member != members.end();
+    add_line(text, present ? member->first : Ipv4{}, present ? alias.host : "", alias.host.size());
+  }
+  for (const auto& [address, name] : members) taken.emplace_back(name);
+  add_machine_entries(text, machine_entries, taken);
+  return text;
+}
+
+}  // namespace relan::launcher

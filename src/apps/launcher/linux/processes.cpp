@@ -1,0 +1,158 @@
+#include "apps/launcher/linux/processes.h"
+
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <climits>
+#include <csignal>
+#include <filesystem>
+#include <map>
+#include <span>
+#include <thread>
+
+#include "apps/launcher/linux/files.h"
+#include "core/bytes/text.h"
+
+namespace relan::launcher {
+namespace {
+
+// The errno that running the file would give, as far as one can tell beforehand.
+int why_not_runnable(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return errno;
+  if (S_ISDIR(status.st_mode)) return EISDIR;
+  return access(path.c_str(), X_OK) == 0 ? 0 : errno;
+}
+
+// /proc/PID/stat is "pid (name) state parent ...", and the name may hold anything.
+std::string fields_after_name(pid_t process) {
+  const std::string stat = read_file("/proc/" + std::to_string(process) + "/stat");
+  const size_t name_end = stat.rfind(") ");
+  return name_end == std::string::npos ? "" : stat.substr(name_end + 2);
+}
+
+std::optional<pid_t> parent_of(pid_t process) {
+  const std::string text = fields_after_name(process);
+  std::string_view fields = text;
+  take_until(fields, ' ');
+  const auto parent = parse_decimal(take_until(fields, ' '), INT_MAX);
+  return parent ? std::optional(static_cast<pid_t>(*parent)) : std::nullopt;
+}
+
+std::vector<pid_t> descendants_but(const std::vector<pid_t>& spared) {
+  std::multimap<pid_t, pid_t> children;
+  for (const pid_t process : all_processes()) {
+    if (std::ranges::find(spared, process) != spared.end()) continue;
+    if (const auto parent = parent_of(process)) children.emplace(*parent, process);
+  }
+  std::vector<pid_t> found{getpid()};
+  for (size_t next = 0; next < found.size(); ++next) {
+    while (const auto child = children.extract(found[next])) found.push_back(child.mapped());
+  }
+  found.erase(found.begin());
+  return found;
+}
+
+}  // namespace
+
+std::string find_program(const std::string& name) {
+  if (name.find('/') != std::string::npos) {
+    if (const int error = why_not_runnable(name)) throw cannot_run(name, error);
+    return name;
+  }
+  const char* variable = std::getenv("PATH");
+  // The last colon keeps an empty last entry, which stands for the current folder.
+  const std::string folders = std::string(variable == nullptr ? "/bin:/usr/bin" : variable) + ":";
+  int worst = ENOENT;
+  for (std::string_view rest = folders; !rest.empty() && !name.empty();) {
+    const std::string_view folder = take_until(rest, ':');
+    std::string path = std::string(folder.empty() ? "." : folder) + "/" + name;
+    const int error = why_not_runnable(path);
+    if (error == 0) return path;
+    if (error == EACCES && access(path.c_str(), F_OK) == 0) worst = error;
+  }
+  throw cannot_run(name, worst);
+}
+
+void run_program(std::string path, std::vector<std::string> command) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 2);
+  for (std::string& argument : command) arguments.push_back(argument.data());
+  arguments.push_back(nullptr);
+  execv(path.c_str(), arguments.data());
+  if (errno != ENOEXEC) return;
+
+  std::array<char, 128> start{};
+  const os::Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const ssize_t size = read(file.get(), start.data(), start.size());
+  errno = ENOEXEC;
+  if (size < 0 || std::count(start.begin(), start.begin() + size, '\0') > 0) return;
+  std::string shell = "/bin/sh";
+  arguments.front() = path.data();
+  arguments.insert(arguments.begin(), shell.data());
+  execv(shell.c_str(), arguments.data());
+}
+
+void retitle(const char* title) {
+  prctl(PR_SET_NAME, title);
+  const std::span<char> line(program_invocation_name, read_file("/proc/self/cmdline").size());
+  std::ranges::fill(line, '\0');
+  if (!line.empty()) std::string_view(title).copy(line.data(), line.size() - 1);
+}
+
+Error cannot_run(const std::string& name, int error) {
+  const std::string shown = printable(name);
+  const bool is_path = name.find('/') != std::string::npos;
+  if (error == EISDIR)
+    return Error("the game '" + shown + "' is a folder. Name the program in it.", Error::kNotExecutable);
+  if (error != ENOENT && error != ENOTDIR) {
+    return Error("cannot run the game '" + shown + "': " + os::describe(error) +
+                     ". Make it executable (chmod +x), or put the program that runs it first, such as wine.",
+                 Error::kNotExecutable);
+  }
+  std::string remedy = is_path ? "Check the path." : "Install it, or give its full path.";
+  if (access(name.c_str(), F_OK) == 0) {
+    remedy = is_path ? "The file is there, but its interpreter or loader is not; a 32-bit game needs the "
+                       "32-bit C library."
+                     : "To run the one in this folder, write ./" + shown;
+  } else if (!is_path && why_not_runnable("/usr/games/" + name) == 0) {
+    remedy = "It is not on your PATH: write /usr/games/" + shown;
+  }
+  return Error("game not found: '" + shown + "'. " + remedy, Error::kNotFound);
+}
+
+bool is_stopped(pid_t process) { return fields_after_name(process).starts_with('T'); }
+
+std::vector<pid_t> all_processes() {
+  std::vector<pid_t> found;
+  std::error_code error;
+  for (std::filesystem::directory_iterator next("/proc", error), end; next != end; next.increment(error)) {
+    if (const auto id = parse_decimal(next->path().filename().string(), INT_MAX))
+      found.push_back(static_cast<pid_t>(*id));
+  }
+  return found;
+}
+
+std::vector<pid_t> descendants() { return descendants_but({}); }
+
+void kill_descendants(const std::vector<pid_t>& spared) {
+  // One that is stuck in the kernel dies when it comes out, so there is no need to wait for ever.
+  for (int round = 0; round < 500; ++round) {
+    const std::vector<pid_t> left = descendants_but(spared);
+    if (left.empty()) return;
+    for (const pid_t process : left) kill(process, SIGKILL);
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    for (const pid_t process : left) waitpid(process, nullptr, WNOHANG);
+  }
+}
+
+void let_go_of_input_and_output() {
+  const os::Fd null(open("/dev/null", O_RDWR | O_CLOEXEC));
+  if (!null) return;
+  dup2(null.get(), STDIN_FILENO);
+  dup2(null.get(), STDOUT_FILENO);
+}
+
+}  // namespace relan::launcher

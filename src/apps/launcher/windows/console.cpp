@@ -1,0 +1,83 @@
+#include "apps/launcher/windows/console.h"
+
+#include <condition_variable>
+#include <deque>
+#include <thread>
+
+#include "apps/launcher/common/messages.h"
+#include "platform/os/win32.h"
+
+namespace relan {
+namespace {
+
+struct Queue {
+  Queue() {
+    std::thread([this] { run(); }).detach();
+  }
+
+  [[noreturn]] void run() {
+    for (std::unique_lock held(mutex);; changed.notify_all()) {
+      changed.wait(held, [this] { return !pieces.empty(); });
+      const std::string text = pieces.front();
+      HANDLE to = output;
+      held.unlock();
+      const std::wstring wide = os::widen(text);
+      DWORD count = 0;
+      if (GetConsoleMode(to, &count) == 0 ||
+          WriteConsoleW(to, wide.data(), static_cast<DWORD>(wide.size()), &count, nullptr) == 0)
+        WriteFile(to, text.data(), static_cast<DWORD>(text.size()), &count, nullptr);
+      held.lock();
+      pieces.pop_front();
+    }
+  }
+
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::deque<std::string> pieces;
+  HANDLE output = GetStdHandle(STD_ERROR_HANDLE);
+};
+
+Queue& queue() {
+  static auto* const instance = new Queue;
+  return *instance;
+}
+
+}  // namespace
+
+bool launcher::tell(std::string_view line) {
+  return windows::Console::write("relan: " + std::string(line) + "\n");
+}
+
+namespace windows {
+
+bool Console::write(std::string text) {
+  const std::lock_guard held(queue().mutex);
+  if (queue().pieces.size() >= kMaxWaiting) return false;
+  queue().pieces.push_back(std::move(text));
+  queue().changed.notify_all();
+  return true;
+}
+
+void Console::write_to(const std::wstring& path) {
+  const std::lock_guard held(queue().mutex);
+  queue().output =
+      CreateFileW(path.c_str(), GENERIC_WRITE, FILE_SHARE_READ, nullptr, CREATE_ALWAYS, 0, nullptr);
+}
+
+void Console::drain() {
+  std::unique_lock held(queue().mutex);
+  queue().changed.wait_for(held, std::chrono::seconds(2), [] { return queue().pieces.empty(); });
+}
+
+std::streamsize Console::xsputn(const char* text, std::streamsize size) {
+  write({text, static_cast<size_t>(size)});
+  return size;
+}
+
+int Console::overflow(int c) {
+  if (c != traits_type::eof()) write({static_cast<char>(c)});
+  return 0;
+}
+
+}  // namespace windows
+}  // namespace relan

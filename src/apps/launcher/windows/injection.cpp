@@ -1,0 +1,128 @@
+#include "apps/launcher/windows/injection.h"
+
+#include <winternl.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "apps/launcher/windows_formats/image.h"
+#include "core/bytes/little_endian.h"
+#include "core/bytes/text.h"
+
+namespace relan::windows {
+namespace {
+
+constexpr size_t kPage = 4096;
+constexpr size_t kMaxImports = 1024;
+constexpr std::string_view kFirstCall = "relan_answers";
+
+void check(bool done, const char* action) {
+  if (!done)
+    throw std::runtime_error(std::string("cannot ") + action + ": " + os::describe(os::last_error()) +
+                             ". Try the drop-in DLLs");
+}
+
+// An import's name is in the system's code page, and under Wine in ASCII.
+std::string path_of_dll(bool wide) {
+  const std::wstring path = os::folder_of(nullptr) + (wide ? L"relan64.dll" : L"relan32.dll");
+  if (GetFileAttributesW(path.c_str()) == INVALID_FILE_ATTRIBUTES)
+    throw std::runtime_error(os::narrow(path) + " is missing. Unpack all of relan into one folder");
+  std::wstring brief(32768, 0);
+  brief.resize(
+      GetShortPathNameW(os::folder_of(nullptr).c_str(), brief.data(), static_cast<DWORD>(brief.size())));
+  const bool plain = std::ranges::all_of(path, [](wchar_t c) { return c < 0x80; });
+  const std::wstring chosen = plain || brief.empty() ? path : brief + path.substr(path.rfind(L'\\') + 1);
+  std::string name = os::narrow(chosen, CP_ACP);
+  if (os::widen(name, CP_ACP) != chosen)
+    throw std::runtime_error(
+        "relan's folder has letters that Windows cannot load a DLL from. Move it to one such as C:\\relan");
+  return name;
+}
+
+// From the 64-bit environment block, which a 32-bit process has too.
+uintptr_t find_image(HANDLE process) {
+  auto* const query = os::native_call<decltype(NtQueryInformationProcess)>("NtQueryInformationProcess");
+  PROCESS_BASIC_INFORMATION basic{};
+  query(process, ProcessBasicInformation, &basic, sizeof basic, nullptr);
+  std::array<uintptr_t, 3> block{};
+  check(ReadProcessMemory(process, basic.PebBaseAddress, block.data(), sizeof block, nullptr) != 0,
+        "read its memory");
+  return block.back();
+}
+
+Bytes entry_for(uint32_t start, uint32_t size) {
+  Bytes entry;
+  LittleWriter(entry).u32(start).u32(size);
+  return entry;
+}
+
+}  // namespace
+
+Injection::Injection(HANDLE process, bool bar_entry) : process_(process), base_(find_image(process)) {
+  const auto parsed = parse_image(read(0, kPage));
+  if (const auto* problem = std::get_if<std::string>(&parsed)) throw std::runtime_error("it is " + *problem);
+  const auto& image = std::get<Image>(parsed);
+  const std::string dll = path_of_dll(image.wide);
+
+  std::vector<IMAGE_IMPORT_DESCRIPTOR> imports(1);
+  for (uint32_t at = image.imports.start; at != 0 && imports.size() < kMaxImports; at += sizeof imports[0]) {
+    IMAGE_IMPORT_DESCRIPTOR next{};
+    std::ranges::copy(read(at, sizeof next), reinterpret_cast<uint8_t*>(&next));
+    if (next.Name == 0 || next.FirstThunk == 0) break;
+    imports.push_back(next);
+  }
+  imports.emplace_back();
+
+  // Two lists of one function each, its name, the DLL's name, and the imports.
+  constexpr uint32_t kCallAt = 32;
+  constexpr uint32_t kDllAt = 64;
+  const size_t imports_at = (kDllAt + dll.size() + 8) / 8 * 8;
+  const ByteView table(reinterpret_cast<const uint8_t*>(imports.data()), imports.size() * sizeof imports[0]);
+  const uintptr_t place = os::allocate_above(process, base_, imports_at + table.size());
+  check(place != 0, "find room in its memory");
+  const auto start = static_cast<uint32_t>(place - base_);
+  for (IMAGE_IMPORT_DESCRIPTOR& import : imports) {
+    // Windows has no dplayx.dll until it is installed. Ours has its functions, at their ordinals.
+    constexpr std::string_view kDirectPlay{"dplayx.dll\0", 11};
+    if (import.Name == 0 ||
+        !equals_ignoring_case(text_of(read(import.Name, kDirectPlay.size())), kDirectPlay))
+      continue;
+    import.Name = start + kDllAt;
+    import.TimeDateStamp = 0;
+  }
+  imports.front() = {{start}, 0, 0, start + kDllAt, start + 16};
+  Bytes block(imports_at);
+  for (const ptrdiff_t list : {0, 16}) std::ranges::copy(entry_for(start + kCallAt, 0), block.begin() + list);
+  std::ranges::copy(bytes_of(kFirstCall), block.begin() + kCallAt + 2);
+  std::ranges::copy(bytes_of(dll), block.begin() + kDllAt);
+  LittleWriter(block).bytes(table);
+  check(os::overwrite(process, place, block.data(), block.size()), "write to its memory");
+
+  if (bar_entry) replace(image.entry, Bytes{0xC3});
+  replace(image.imports.listed_at,
+          entry_for(start + static_cast<uint32_t>(imports_at), static_cast<uint32_t>(table.size())));
+  if (image.bound_imports.start != 0) replace(image.bound_imports.listed_at, entry_for(0, 0));
+  // With none listed, Windows takes the section that the imports are in, and they are in none now.
+  if (image.addresses.start == 0 && image.addresses.listed_at != 0)
+    replace(image.addresses.listed_at, entry_for(image.import_section.start, image.import_section.size));
+}
+
+void Injection::undo() {
+  for (const auto& [place, bytes] : std::exchange(originals_, {}))
+    os::overwrite(process_, base_ + place, bytes.data(), bytes.size());
+}
+
+// What cannot be read is zeros.
+Bytes Injection::read(uintptr_t place, size_t size) const {
+  Bytes bytes(size);
+  ReadProcessMemory(process_, os::handle_from(base_ + place), bytes.data(), size, nullptr);
+  return bytes;
+}
+
+void Injection::replace(uint32_t place, ByteView bytes) {
+  originals_.emplace_back(place, read(place, bytes.size()));
+  check(os::overwrite(process_, base_ + place, bytes.data(), bytes.size()), "write to its memory");
+}
+
+}  // namespace relan::windows

@@ -1,0 +1,53 @@
+#include "apps/launcher/windows_formats/image.h"
+
+#include "core/bytes/little_endian.h"
+
+namespace relan::windows {
+namespace {
+
+constexpr uint32_t kX86 = 0x14C;
+constexpr uint32_t kX64 = 0x8664;
+constexpr uint32_t kDllFlag = 0x2000;
+constexpr size_t kSectionSize = 40;
+
+}  // namespace
+
+std::variant<Image, std::string> parse_image(ByteView head) {
+  const auto number = [&](uint64_t at, size_t width) {
+    return LittleReader(head.subspan(static_cast<size_t>(std::min<uint64_t>(at, head.size())))).number(width);
+  };
+  if (!text_of(head).starts_with("MZ"))
+    return "not a Windows program. Give the game's .exe, or for a batch file: -- cmd /c FILE";
+  const uint64_t header = number(0x3C, 4);
+  if (number(header, 4) != 0x4550)
+    return "a program for DOS or 16-bit Windows. Run it in DOSBox, with 'relan ipx'";
+  const uint64_t optional = header + 24;
+  const uint64_t sections = optional + number(header + 20, 2);
+  const uint64_t end = sections + number(header + 6, 2) * kSectionSize;
+  if (end > head.size()) return "cut short. Install the game again";
+  if ((number(header + 22, 2) & kDllFlag) != 0) return "a DLL. Give the game's .exe";
+
+  Image image{.wide = number(header + 4, 2) == kX64, .entry = number(optional + 16, 4)};
+  if (!image.wide && number(header + 4, 2) != kX86)
+    return "for another processor than x86. Give the game's x86 build";
+  const uint64_t list = optional + (image.wide ? 112 : 96);
+  const auto table = [&](uint32_t index) -> Image::Table {
+    const uint64_t at = list + uint64_t{8} * index;
+    if (index >= number(list - 4, 4) || at + 8 > sections) return {};
+    return {static_cast<uint32_t>(at), number(at, 4), number(at + 4, 4)};
+  };
+  if (table(14).start != 0)
+    return "a .NET program, which relan cannot put in a room. If it is a launcher, give the game's own .exe";
+  image.imports = table(1);
+  image.bound_imports = table(11);
+  image.addresses = table(12);
+  if (image.imports.listed_at == 0) return "packed in a way that relan cannot follow. Try the drop-in DLLs";
+  for (uint64_t at = sections; at < end; at += kSectionSize) {
+    const Image::Table section{0, number(at + 12, 4), std::max(number(at + 8, 4), number(at + 16, 4))};
+    if (image.imports.start >= section.start && image.imports.start - section.start < section.size)
+      image.import_section = section;
+  }
+  return image;
+}
+
+}  // namespace relan::windows

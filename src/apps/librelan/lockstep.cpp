@@ -1,0 +1,283 @@
+// <relan/lockstep.h>
+#include "core/netcode/lockstep.h"
+
+#include <relan/lockstep.h>
+
+#include "apps/librelan/match_handle.h"
+#include "core/netcode/sumo.h"
+#include "core/room/payloads.h"
+
+namespace relan::librelan {
+namespace {
+
+using netcode::Match;
+
+struct MatchPlayer final : MatchHandle<Match> {
+  static constexpr Kind kKind = Kind::kLockstep;
+  static constexpr std::string_view kName = "match";
+
+  explicit MatchPlayer(std::shared_ptr<RoomHandle> seat) : MatchHandle(kKind, std::move(seat)) {}
+};
+
+template <typename Body>
+int with(relan_lockstep* match, Body body) {
+  return lodger_call<MatchPlayer, int>(match, RELAN_INVALID, RELAN_NO_MEMORY, body);
+}
+
+// For a function that fills a struct.
+template <typename Sized, typename Body>
+int fill(relan_lockstep* match, Sized* place, Body body) {
+  return with(match, [&](MatchPlayer& player) -> int {
+    if (place == nullptr) return fail_null("the struct");
+    return check_size(place, sizeof *place, false) ? body(player) : RELAN_INVALID;
+  });
+}
+
+// One that is out of range becomes one that is not valid.
+template <typename Small>
+Small or_default(uint32_t given, Small otherwise) {
+  return given == 0 ? otherwise
+                    : static_cast<Small>(std::min<uint32_t>(given, std::numeric_limits<Small>::max()));
+}
+
+relan_lockstep* join(const char* url, const relan_lockstep_options& options) {
+  const netcode::Lockstep::Options chosen{
+      {std::string(text_or(options.version)), or_default<uint8_t>(options.words, 1),
+       or_default<uint8_t>(options.max_players, netcode::kMaxPlayers),
+       or_default<uint8_t>(options.start_with, 0), or_default<uint8_t>(options.delay, 0),
+       or_default<uint16_t>(options.rate, 60), or_default<uint16_t>(options.hash_interval, 30), options.seed},
+      std::string(text_or(options.name)),
+      options.spectator != 0};
+  if (!chosen.settings.is_valid() || chosen.name.size() > netcode::kMaxText ||
+      (options.sumo != 0 && chosen.spectator)) {
+    return fail("an option is out of its range. <relan/lockstep.h> gives each.");
+  }
+  auto seat = take_players_seat(url, options, options.sumo != 0 ? 0 : room::payload::kLockstep);
+  if (!seat) return nullptr;
+  const auto player = std::make_shared<MatchPlayer>(std::move(seat));
+  if (options.sumo != 0) {
+    player->game = std::make_unique<netcode::SumoMatch>(*player, chosen.settings.version);
+  } else {
+    player->game = std::make_unique<netcode::Lockstep>(*player, chosen);
+  }
+  return static_cast<relan_lockstep*>(give_handle(player));
+}
+
+relan_lockstep_frame to_public(const netcode::Frame& frame, uint32_t seed) {
+  relan_lockstep_frame given{sizeof given, frame.number, seed, frame.present, frame.joined, frame.left};
+  static_assert(sizeof given.inputs == sizeof frame.inputs);
+  std::memcpy(given.inputs, frame.inputs.data(), sizeof given.inputs);
+  return given;
+}
+
+relan_lockstep_status status_of(const MatchPlayer& player) {
+  const Match& match = *player.game;
+  relan_lockstep_status status{
+      .state = static_cast<int32_t>(player.has_lost_its_room() ? Match::State::kEnded : match.state()),
+      .slot = match.own_slot() ? *match.own_slot() : -1,
+      .next_frame = match.next_frame(),
+      .ready = match.ready(),
+      .delay = match.delay(),
+      .waiting_for = match.waiting_for()};
+  for (uint8_t slot = 0; slot < netcode::kMaxPlayers; ++slot) {
+    if (match.log().find_slot(slot, match.next_frame()) != nullptr) status.players |= 1U << slot;
+  }
+  if (const auto& desync = match.checker().desync()) {
+    status.desynced = 1;
+    status.desync_frame = desync->frame;
+    status.desync_odd = desync->odd;
+    status.desync_ours = desync->we_are_odd ? 1 : 0;
+    status.desync_majority = desync->certain ? 1 : 0;
+  }
+  return status;
+}
+
+// The frames of a self-test. Keys are held for a while, and the last player comes and goes.
+class Script {
+ public:
+  explicit Script(const relan_lockstep_test& test) : test_(test), random_(test.seed) {
+    frame_.size = sizeof frame_;
+    frame_.seed = test.seed;
+  }
+
+  const relan_lockstep_frame& next(uint32_t number) {
+    const uint32_t before = frame_.present;
+    frame_.number = number;
+    if (number == 0) frame_.present = (1U << test_.players) - 1;
+    if (number > 0 && test_.players > 1 && random_.below(300) == 0)
+      frame_.present ^= 1U << (test_.players - 1);
+    frame_.joined = frame_.present & ~before;
+    frame_.left = before & ~frame_.present;
+    for (uint32_t slot = 0; slot < test_.players; ++slot) {
+      const bool present = (frame_.present >> slot & 1) != 0;
+      if (present && random_.below(10) != 0) continue;
+      for (size_t i = 0; i < netcode::kMaxWords; ++i)
+        frame_.inputs[slot][i] = present ? static_cast<uint32_t>(random_.next()) & test_.input_masks[i] : 0;
+    }
+    return frame_;
+  }
+
+ private:
+  const relan_lockstep_test& test_;
+  sim::Random random_;
+  relan_lockstep_frame frame_{};
+};
+
+// Gives the first bad frame.
+std::optional<uint32_t> self_test(const relan_lockstep_test& test) {
+  using Game = std::unique_ptr<void, void (*)(void*)>;
+  std::vector<uint32_t> hashes;
+  const Unlocked unlocked;
+  {
+    const Game alone(test.create(test.user), test.destroy);
+    for (Script script(test); hashes.size() < test.frames;)
+      hashes.push_back(test.step(alone.get(), &script.next(static_cast<uint32_t>(hashes.size()))));
+  }
+  const std::array games{Game(test.create(test.user), test.destroy),
+                         Game(test.create(test.user), test.destroy)};
+  Script script(test);
+  for (uint32_t number = 0; number < test.frames; ++number) {
+    const relan_lockstep_frame& frame = script.next(number);
+    if (std::ranges::any_of(
+            games, [&](const Game& game) { return test.step(game.get(), &frame) != hashes[number]; }))
+      return number;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+}  // namespace relan::librelan
+
+using namespace relan::librelan;
+
+relan_lockstep* relan_lockstep_join(const char* url, const relan_lockstep_options* options) {
+  return call<relan_lockstep*>(nullptr, [&] {
+    const auto given = read_sized(options);
+    return given ? join(url, *given) : nullptr;
+  });
+}
+
+int relan_lockstep_leave(relan_lockstep* match) {
+  return with(match, [&](MatchPlayer& player) {
+    player.game->flush_hashes();
+    runtime().handles().close(id_of(match));
+    return RELAN_OK;
+  });
+}
+
+int relan_lockstep_start(relan_lockstep* match) {
+  return with(match, [](MatchPlayer& player) {
+    return player.game->start() ? RELAN_OK : fail(RELAN_AGAIN, "we are not a player yet.");
+  });
+}
+
+int relan_lockstep_wants_input(relan_lockstep* match, uint32_t* number) {
+  return with(match, [&](MatchPlayer& player) {
+    const auto wanted = player.game->wanted_input();
+    if (wanted && number != nullptr) *number = *wanted;
+    return wanted ? 1 : 0;
+  });
+}
+
+// The room is not heard first, or the delay might fall and the input no longer be due.
+int relan_lockstep_give_input(relan_lockstep* match, const uint32_t* words) {
+  return call([&]() -> int {
+    runtime().refresh();
+    const auto player = runtime().handles().find<MatchPlayer>(id_of(match));
+    if (!player) return fail_handle(MatchPlayer::kName);
+    if (words == nullptr) return fail_null("words");
+    if (!player->game->wanted_input())
+      return fail(RELAN_AGAIN, "no input is due. Ask relan_lockstep_wants_input() first.");
+    player->game->give_input({words, player->game->log().settings.words});
+    return RELAN_OK;
+  });
+}
+
+int relan_lockstep_next_frame(relan_lockstep* match, relan_lockstep_frame* frame) {
+  return fill(match, frame, [&](MatchPlayer& player) {
+    Match& played = *player.game;
+    if (played.owes_hash())
+      return fail(RELAN_INVALID, "the last frame has no hash. Call relan_lockstep_give_hash() after each.");
+    if (played.ready() == 0) return 0;
+    relan::netcode::Frame taken;
+    played.take_frame(taken);
+    write_sized(to_public(taken, played.log().settings.seed), *frame);
+    return 1;
+  });
+}
+
+int relan_lockstep_give_hash(relan_lockstep* match, uint32_t hash) {
+  return with(match, [&](MatchPlayer& player) -> int {
+    if (!player.game->owes_hash()) return fail(RELAN_INVALID, "no hash is owed. Give one for each frame.");
+    player.game->give_hash(hash);
+    return RELAN_OK;
+  });
+}
+
+int relan_lockstep_get_status(relan_lockstep* match, relan_lockstep_status* status) {
+  return fill(match, status, [&](MatchPlayer& player) {
+    write_sized(status_of(player), *status);
+    return RELAN_OK;
+  });
+}
+
+int relan_lockstep_get_player(relan_lockstep* match, int slot, relan_lockstep_player* player) {
+  return fill(match, player, [&](MatchPlayer& own) -> int {
+    const Match& played = *own.game;
+    const auto* stint =
+        played.log().find_slot(static_cast<uint8_t>(std::clamp(slot, -1, UINT8_MAX)), played.next_frame());
+    if (stint == nullptr) return fail(RELAN_INVALID, "nobody has that slot. See the status's `players`.");
+    relan_lockstep_player given{
+        .round_trip_us = stint->open ? static_cast<uint32_t>(played.round_trip(stint->index).count()) : 0,
+        .away = stint->open && played.is_away(stint->index) ? 1 : 0};
+    write_text(stint->name, given.name, sizeof given.name);
+    write_sized(given, *player);
+    return RELAN_OK;
+  });
+}
+
+int relan_lockstep_failure(relan_lockstep* match, char* text, size_t capacity) {
+  return explain_lodger<MatchPlayer>(match, text, capacity);
+}
+int relan_lockstep_drops(relan_lockstep* match, char* text, size_t capacity) {
+  return list_drops<MatchPlayer>(match, text, capacity);
+}
+
+int relan_lockstep_save(relan_lockstep* match, void* buffer, size_t* size) {
+  return with(match, [&](MatchPlayer& player) -> int {
+    if (size == nullptr) return fail_null("size");
+    const relan::Bytes replay = player.game->save();
+    const relan::MutableBytes space = space_of(buffer, std::exchange(*size, replay.size()));
+    if (space.size() < replay.size())
+      return fail(RELAN_TOO_SMALL, "the replay does not fit. `size` now says what it needs.");
+    std::ranges::copy(replay, space.begin());
+    return RELAN_OK;
+  });
+}
+
+relan_lockstep* relan_lockstep_replay(const void* data, size_t size, const char* version) {
+  return call<relan_lockstep*>(nullptr, [&]() -> relan_lockstep* {
+    auto loaded = Match::load(view_of(data, size), text_or(version));
+    if (const auto* problem = std::get_if<std::string>(&loaded)) return fail(*problem);
+    const auto player = std::make_shared<MatchPlayer>(nullptr);
+    player->game = std::move(*std::get_if<0>(&loaded));
+    return static_cast<relan_lockstep*>(give_handle(player));
+  });
+}
+
+int relan_lockstep_self_test(const relan_lockstep_test* test, uint32_t* bad_frame) {
+  return call([&]() -> int {
+    auto given = read_sized(test);
+    if (!given) return RELAN_INVALID;
+    if (given->create == nullptr || given->step == nullptr || given->destroy == nullptr)
+      return fail_null("create, step and destroy");
+    if (given->players > RELAN_LOCKSTEP_MAX_PLAYERS) return fail(RELAN_INVALID, "there can be 16 players.");
+    given->players = or_default(given->players, 2U);
+    given->frames = or_default(given->frames, 3600U);
+    if (std::ranges::count(given->input_masks, 0U) == RELAN_LOCKSTEP_MAX_WORDS)
+      given->input_masks[0] = UINT16_MAX;
+    const auto bad = self_test(*given);
+    if (bad && bad_frame != nullptr) *bad_frame = *bad;
+    return bad ? 1 : 0;
+  });
+}

@@ -1,0 +1,95 @@
+// <relan/reckoning.h>
+#include <bit>
+
+#include "apps/librelan/call.h"
+#include "apps/librelan/event.h"
+#include "core/netcode/car_state.h"
+#include "core/netcode/predictor.h"
+
+namespace relan::librelan {
+namespace {
+
+struct Predictor final : Object {
+  static constexpr Kind kKind = Kind::kPredictor;
+
+  Predictor() : Object(kKind) {}
+
+  netcode::Predictor core;
+};
+
+// One value that is no number would stay in the shown pose for good.
+template <typename Action>
+int with_body(relan_predictor* handle, const relan_body* given, bool is_input, Action action) {
+  return call([&]() -> int {
+    const auto predictor = runtime().handles().find<Predictor>(id_of(handle));
+    if (!predictor) return fail_handle("predictor");
+    if (given == nullptr) return fail_null("the body");
+    using Values = std::array<float, sizeof *given / sizeof(float)>;
+    if (is_input && !std::ranges::all_of(std::bit_cast<Values>(*given),
+                                         [](float value) { return std::abs(value) < 1e15F; })) {
+      return fail(RELAN_INVALID, "a value of the body is no number, or is beyond 1e15.");
+    }
+    return action(predictor->core);
+  });
+}
+
+}  // namespace
+}  // namespace relan::librelan
+
+using namespace relan::librelan;
+using relan::netcode::Body;
+
+relan_predictor* relan_predictor_create() {
+  return call<relan_predictor*>(
+      nullptr, [] { return static_cast<relan_predictor*>(give_handle(std::make_shared<Predictor>())); });
+}
+
+int relan_predictor_destroy(relan_predictor* predictor) {
+  return call([&]() -> int {
+    if (!runtime().handles().find<Predictor>(id_of(predictor))) return fail_handle("predictor");
+    runtime().handles().close(id_of(predictor));
+    return RELAN_OK;
+  });
+}
+
+int relan_predictor_report(relan_predictor* predictor, uint16_t step, const relan_body* body, int snap) {
+  return with_body(predictor, body, true, [&](auto& core) {
+    core.report(step, std::bit_cast<Body>(*body), snap != 0);
+    return RELAN_OK;
+  });
+}
+
+int relan_predictor_step(relan_predictor* predictor, relan_body* shown) {
+  return with_body(predictor, shown, false, [&](auto& core) -> int {
+    const auto body = core.step();
+    if (!body) return fail(RELAN_AGAIN, "the predictor has had no report yet.");
+    *shown = std::bit_cast<relan_body>(*body);
+    return RELAN_OK;
+  });
+}
+
+int relan_predictor_collide(relan_predictor* predictor, const relan_body* shown) {
+  return with_body(predictor, shown, true, [&](auto& core) {
+    core.collide(std::bit_cast<Body>(*shown));
+    return RELAN_OK;
+  });
+}
+
+int relan_car_state_encode(const relan_car_state* state, void* bytes, size_t capacity) {
+  return call([&]() -> int {
+    if (state == nullptr || bytes == nullptr) return fail_null("the state and its bytes");
+    if (capacity < RELAN_CAR_STATE_SIZE) return fail(RELAN_TOO_SMALL, "a car state needs 30 bytes.");
+    std::ranges::copy(relan::netcode::encode_car_state(*state), space_of(bytes, capacity).begin());
+    return RELAN_OK;
+  });
+}
+
+int relan_car_state_decode(relan_car_state* state, const void* bytes, size_t size) {
+  return call([&]() -> int {
+    const auto decoded = relan::netcode::decode_car_state(view_of(bytes, size));
+    if (state == nullptr) return fail_null("state");
+    if (!decoded) return fail(RELAN_INVALID, "a car state has exactly 30 bytes.");
+    *state = *decoded;
+    return RELAN_OK;
+  });
+}

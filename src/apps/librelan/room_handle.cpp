@@ -1,0 +1,246 @@
+#include "apps/librelan/room_handle.h"
+
+#include "apps/librelan/call.h"
+#include "core/bytes/reader.h"
+
+namespace relan::librelan {
+
+using State = link::RoomConnection::State;
+
+RoomHandle::Place RoomHandle::find_place(const char* url, const char* prefix, const char* default_room) {
+  const std::string_view own_prefix = text_or(prefix, "RELAN_");
+  const auto settings = [&](std::string_view key) {
+    return url == nullptr ? platform::read_setting(own_prefix, key)
+                          : winsock::Setting{"url", key == "URL" ? url : ""};
+  };
+  auto chosen = winsock::read_room_url(settings, text_or(default_room, "lobby"));
+  if (const auto* problem = std::get_if<std::string>(&chosen)) {
+    fail(*problem);
+    return {.malformed = true};
+  }
+  if (!*std::get_if<0>(&chosen))
+    fail(std::string("no room is named. Give its URL, or set ").append(own_prefix).append("URL."));
+  return {std::move(*std::get_if<0>(&chosen))};
+}
+
+std::shared_ptr<RoomHandle> RoomHandle::take(const link::Url& url, const relan_room_options& options) {
+  if (options.tag < 0 || options.tag > UINT8_MAX) return fail("`tag` must be from 0 to 255.");
+  if (options.hold_seconds < -1 || options.hold_seconds > UINT16_MAX)
+    return fail("`hold_seconds` must be from -1 to 65535.");
+  if (runtime().seek_permission(url) == Runtime::Answer::kRefused)
+    return fail(link::explain({link::Failure::Kind::kNotAllowed}, url));
+  if (runtime().count(kKind) >= Runtime::kMaxActive) return fail("256 rooms are open. Leave one first.");
+  link::ConnectionOptions wishes{.tag = static_cast<uint8_t>(options.tag), .rejoin = options.no_rejoin == 0};
+  if (options.hold_seconds != 0)
+    wishes.hold_seconds = static_cast<uint16_t>(std::max(options.hold_seconds, 0));
+  auto seat = std::make_shared<RoomHandle>(url, wishes);
+  runtime().add(seat);
+  runtime().refresh();
+  return seat;
+}
+
+int RoomHandle::send(room::Index to, room::Class message_class, ByteView data, Time now) {
+  if (ended_) return fail(RELAN_CLOSED, "the room has ended. See relan_room_failure().");
+  if (!membership_ || membership_->state() != State::kSeated) {
+    return fail(RELAN_AGAIN, "we have no seat. Wait for RELAN_EVENT_SEATED.");
+  }
+  if (membership_->client().send(message_class, to, {}, data, now)) return RELAN_OK;
+  if (message_class == room::Class::kDatagram) return RELAN_OK;
+  return fail(RELAN_AGAIN, "the room's queue is full. Send again when its backlog has fallen.");
+}
+
+relan_room_event RoomHandle::take_event() {
+  Event event = std::move(events_.front());
+  events_.pop_front();
+  cost_ -= event.cost();
+  const room::Index index = event.member.index;
+  std::optional<relan_member>& member = members_[index];
+  switch (event.type) {
+    case RELAN_EVENT_SEATED:
+      status_ = {.state = RELAN_ROOM_SEATED, .index = index, .extended = event.member.extended};
+      break;
+    case RELAN_EVENT_JOINED: member = {index, event.member.tag, 0, event.member.extended}; break;
+    case RELAN_EVENT_LEFT: member.reset(); break;
+    case RELAN_EVENT_AWAY:
+    case RELAN_EVENT_BACK:
+      if (member) member->away = event.member.away ? 1 : 0;
+      if (index == status_.index) status_.state = event.member.away ? RELAN_ROOM_AWAY : RELAN_ROOM_SEATED;
+      break;
+    case RELAN_EVENT_UNSEATED:
+    case RELAN_EVENT_ENDED:
+      status_ = {.state = event.type == RELAN_EVENT_ENDED ? RELAN_ROOM_ENDED : RELAN_ROOM_JOINING,
+                 .index = -1};
+      members_ = {};
+      break;
+    case RELAN_EVENT_MESSAGE: break;
+  }
+  last_data_ = std::move(event.data);
+  return {.type = event.type,
+          .member = event.type >= RELAN_EVENT_UNSEATED ? -1 : index,
+          .message_class = static_cast<int32_t>(event.message_class),
+          .data = last_data_.data(),
+          .data_size = last_data_.size()};
+}
+
+void RoomHandle::feed(room::PeerListener& tenant) {
+  const room::Member member = events_.front().member;
+  const size_t listed = events_.front().listed;
+  room::PeerListener::Arrival arrival{
+      .index = member.index, .extended = member.extended, .unlisted = events_.front().unlisted};
+  const relan_room_event event = take_event();
+  switch (event.type) {
+    case RELAN_EVENT_SEATED:
+      for (; arrival.members.size() < listed; take_event()) {
+        if (events_.front().type == RELAN_EVENT_JOINED) arrival.members.push_back(events_.front().member);
+      }
+      return tenant.handle_room_entered(arrival);
+    case RELAN_EVENT_JOINED: return tenant.handle_joined(member);
+    case RELAN_EVENT_MESSAGE: return tenant.handle_data(member.index, last_data_);
+    case RELAN_EVENT_LEFT: return tenant.handle_left(member.index);
+    case RELAN_EVENT_AWAY:
+    case RELAN_EVENT_BACK: return tenant.handle_presence(member.index, member.away);
+    case RELAN_EVENT_UNSEATED: return tenant.handle_room_exited();
+    default: return;
+  }
+}
+
+uint64_t RoomHandle::entropy() const {
+  auto value =
+      static_cast<uint64_t>(now_.time_since_epoch().count()) << 8 | static_cast<uint8_t>(status_.index);
+  if (!membership_ || !membership_->client().ticket()) return value;
+  // Half of the token, which leaves the seat a secret.
+  return value ^ Reader(membership_->client().ticket()->token).u64();
+}
+
+relan_room_status RoomHandle::status() {
+  relan_room_status status = status_;
+  status.shed = shed_;
+  if (!membership_) return status;
+  const room::RoomClient& client = membership_->client();
+  status.unlisted = static_cast<int32_t>(client.roster().unidentified());
+  status.backlog = static_cast<uint32_t>(client.backlog() + client.unacknowledged());
+  status.shed += client.drops()[room::Drop::kDatagramOverflow] + client.drops()[room::Drop::kDatagramStale];
+  return status;
+}
+
+std::vector<relan_member> RoomHandle::members() const {
+  std::vector<relan_member> present;
+  for (const auto& member : members_) {
+    if (member) present.push_back(*member);
+  }
+  return present;
+}
+
+std::optional<link::Failure> RoomHandle::failure() const {
+  return ended_ || !membership_ ? end_ : membership_->failure();
+}
+
+int RoomHandle::wait_handle() {
+  if (!signal_) signal_ = platform::make_signal();
+  update_signal();
+  return signal_ ? signal_->fd() : -1;
+}
+
+void RoomHandle::handle_close() {
+  closed_ = true;
+  events_.clear();
+  cost_ = 0;
+  signal_.reset();
+  if (!membership_) return end(std::nullopt);
+  membership_->leave(now_);
+}
+
+void RoomHandle::run(Time now) {
+  now_ = now;
+  if (!membership_ && !ended_) join_if_allowed();
+  if (!membership_ || ended_) return;
+  membership_->set_resting(should_rest(), now);
+  while (const auto event = membership_->poll_event(now)) {
+    handle_event(*membership_, *event);
+    if (cost_ < kMaxCost) continue;
+    membership_->abandon();
+    return end(link::Failure{.detail = "the game left 32 MiB of its messages unread"});
+  }
+  if (membership_->state() == State::kEnded) end(membership_->failure());
+}
+
+void RoomHandle::flush(Time now) {
+  if (membership_) membership_->flush(now);
+  update_signal();
+}
+
+Time RoomHandle::next_deadline() const {
+  if (!membership_ || ended_) return kNever;
+  if (membership_->state() == State::kEnded) return {};
+  const Time rest_at = events_.empty() || should_rest() ? kNever : events_.front().arrival + kMaxEventAge;
+  return std::min(rest_at, membership_->next_deadline());
+}
+
+bool RoomHandle::should_rest() const {
+  return cost_ >= kRestingCost || (!events_.empty() && now_ >= events_.front().arrival + kMaxEventAge);
+}
+
+void RoomHandle::join_if_allowed() {
+  const Runtime::Answer answer = runtime().permission_for(url_);
+  if (answer == Runtime::Answer::kAllowed) {
+    membership_ = std::make_unique<link::RoomConnection>(Runtime::dialer(), url_, options_, now_);
+  } else if (answer != Runtime::Answer::kAsking) {
+    end(link::Failure{link::Failure::Kind::kNotAllowed});
+  }
+}
+
+void RoomHandle::handle_event(link::RoomConnection& membership, const room::Event& event) {
+  const room::RoomClient& client = membership.client();
+  if (const auto* data = std::get_if<room::Data>(&event)) {
+    introduce({data->peer});
+    if (data->message_class == room::Class::kDatagram && should_rest()) return static_cast<void>(++shed_);
+    push({RELAN_EVENT_MESSAGE,
+          {data->peer},
+          data->message_class,
+          Bytes(data->payload.begin(), data->payload.end())});
+  } else if (const auto* joined = std::get_if<room::Joined>(&event)) {
+    introduce(joined->member);
+  } else if (const auto* left = std::get_if<room::Left>(&event)) {
+    introduce({left->index});
+    push({RELAN_EVENT_LEFT, {left->index}});
+    introduced_[left->index] = false;
+  } else if (const auto* presence = std::get_if<room::Presence>(&event)) {
+    push({presence->away ? RELAN_EVENT_AWAY : RELAN_EVENT_BACK,
+          {.index = presence->index, .away = presence->away}});
+  } else if (std::holds_alternative<room::RoomEntered>(event)) {
+    push({.type = RELAN_EVENT_SEATED,
+          .member = {client.index(), client.extended()},
+          .listed = client.roster().members().size(),
+          .unlisted = client.roster().unidentified()});
+    for (const room::Member& member : client.roster().members()) introduce(member);
+  } else {
+    introduced_.reset();
+    push({RELAN_EVENT_UNSEATED});
+  }
+}
+
+void RoomHandle::introduce(room::Member member) {
+  if (introduced_[member.index]) return;
+  introduced_[member.index] = true;
+  push({RELAN_EVENT_JOINED, member});
+  if (member.away) push({RELAN_EVENT_AWAY, member});
+}
+
+void RoomHandle::push(Event event) {
+  if (closed_) return;
+  event.arrival = now_;
+  cost_ += event.cost();
+  events_.push_back(std::move(event));
+}
+
+void RoomHandle::end(std::optional<link::Failure> failure) {
+  ended_ = true;
+  end_ = std::move(failure);
+  push({RELAN_EVENT_ENDED});
+}
+
+void RoomHandle::update_signal() {
+  if (signal_) signal_->set_readable(!events_.empty());
+}
+
+}  // namespace relan::librelan

@@ -1,0 +1,120 @@
+#include "apps/librelan/session_peer.h"
+
+#include "core/bytes/little_endian.h"
+#include "core/room/payloads.h"
+
+namespace relan::librelan {
+namespace {
+
+// One with no terminator is too long for any session.
+template <size_t Size>
+std::string_view text_in(const char (&field)[Size]) {  // NOLINT(*-avoid-c-arrays)
+  const std::string_view whole(field, Size);
+  return whole.substr(0, whole.find('\0'));
+}
+
+relan_session_desc to_public(const sessions::Description& description) {
+  relan_session_desc given{.size = sizeof given,
+                           .flags = description.flags,
+                           .max_players = description.max_players,
+                           .players = description.players,
+                           .has_password = description.has_password ? 1 : 0};
+  std::ranges::copy(description.instance, given.instance.bytes);
+  std::ranges::copy(description.application, given.application.bytes);
+  std::ranges::copy(description.user, given.user);
+  write_text(description.name, given.name, sizeof given.name);
+  return given;
+}
+
+}  // namespace
+
+SessionPeer::Connection SessionPeer::connect() {
+  if (seat_ && seat_->has_ended()) {
+    failure_told_ = !failure_told_;
+    if (failure_told_) return Connection::kNone;
+    ProtocolHandle::handle_close();
+  }
+  if (!seat_ && url_) {
+    // Another thread may have done the same while the player was asked.
+    auto taken = RoomHandle::take(*url_, {.hold_seconds = hold_seconds_, .tag = room::payload::kSession});
+    if (taken && (seat_ || !url_)) std::exchange(taken, nullptr)->handle_close();
+    if (taken) seat_ = std::move(taken);
+  }
+  if (!seat_) return Connection::kNone;
+  return session.state() != sessions::Session::State::kUnseated ? Connection::kUp : Connection::kPending;
+}
+
+void SessionPeer::catch_up() {
+  feed(session, [this] { return inbox_.cost() < kMaxInbox; });
+}
+
+std::optional<SessionPeer::Result> SessionPeer::join(const relan_guid& instance, const char* password) {
+  if (!joining_) {
+    const Result result = session.join(std::to_array(instance.bytes), text_or(password));
+    if (result != Result::kOk) return result;
+  }
+  joining_ = session.state() == sessions::Session::State::kJoining;
+  return joining_ ? std::nullopt : std::optional(session.join_result());
+}
+
+SessionPeer::Result SessionPeer::describe(const relan_session_desc& given, bool hosting) {
+  sessions::Description description{.flags = given.flags,
+                                    .max_players = given.max_players,
+                                    .name = std::string(text_in(given.name)),
+                                    .user = std::to_array(given.user),
+                                    .application = std::to_array(given.application.bytes)};
+  if (!hosting) return session.describe(std::move(description), text_in(given.password));
+  joining_ = joining_ && session.state() != sessions::Session::State::kOutside;
+  return session.create(std::move(description), text_in(given.password));
+}
+
+relan_session_desc SessionPeer::description() const {
+  relan_session_desc given = to_public(session.description());
+  write_text(session.password(), given.password, sizeof given.password);
+  return given;
+}
+
+std::vector<relan_session_desc> SessionPeer::listings(const relan_guid* application) {
+  std::vector<relan_session_desc> found;
+  for (const sessions::Session::Listing& listing : session.look_around()) {
+    const sessions::Guid& theirs = listing.description.application;
+    if (application == nullptr || theirs == sessions::Guid() || theirs == std::to_array(application->bytes))
+      found.push_back(to_public(listing.description));
+  }
+  return found;
+}
+
+void SessionPeer::close() {
+  session.close();
+  joining_ = false;
+  inbox_ = {};
+}
+
+void SessionPeer::handle_close() {
+  close();
+  url_.reset();
+  ProtocolHandle::handle_close();
+}
+
+void SessionPeer::deliver(sessions::Id from, sessions::Id to, ByteView data) {
+  Bytes message;
+  LittleWriter(message).u32(from).u32(to).bytes(data);
+  inbox_.push(message);
+}
+
+std::optional<SessionPeer::Received> SessionPeer::receive(MutableBytes buffer) {
+  if (inbox_.empty()) return std::nullopt;
+  LittleReader reader(inbox_.front());
+  const Received received{reader.u32(), reader.u32(), reader.remaining()};
+  if (received.size > buffer.size()) return received;
+  std::ranges::copy(reader.rest(), buffer.begin());
+  inbox_.pop();
+  return received;
+}
+
+sessions::Id SessionPeer::first_player_of(room::Index owner) const {
+  const std::vector<sessions::Id> ids = session.players().ids(owner);
+  return ids.empty() ? 0 : ids.front();
+}
+
+}  // namespace relan::librelan

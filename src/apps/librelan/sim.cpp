@@ -1,0 +1,166 @@
+// <relan/sim.h>
+#include <relan/sim.h>
+
+#include "apps/librelan/call.h"
+#include "core/sim/network.h"
+
+namespace relan::librelan {
+namespace {
+
+using std::chrono::milliseconds;
+
+class World final : public Simulation {
+ public:
+  static constexpr size_t kMaxLines = 1024;
+
+  struct Line {
+    sim::Path path;
+    bool own_settings = false;
+    Duration cut_every{};
+    Time next_cut = kNever;
+    Time back_at = kNever;
+  };
+
+  World(const sim::Options& options, const Time& clock)
+      : now_(clock), random_(~options.seed), network_(options, clock) {}
+
+  std::unique_ptr<link::Link> dial(const link::Url& url) override {
+    return network_.dial(line(link::Permission::host_of(url)).path, url);
+  }
+
+  void run() override {
+    for (auto& [name, one] : lines_) {
+      if (now_ >= one.next_cut) {
+        one.path.cut();
+        plan_cut(one);
+      }
+      if (now_ >= one.back_at) {
+        one.back_at = kNever;
+        one.path.come_back(true);
+      }
+    }
+    network_.run();
+  }
+
+  [[nodiscard]] Time next_deadline() const override {
+    Time next = network_.next_deadline();
+    for (const auto& [name, one] : lines_) next = std::min({next, one.next_cut, one.back_at});
+    return next;
+  }
+
+  void set_line(const char* name, const relan_sim_line& settings) {
+    if (name != nullptr) {
+      Line& named = line(to_lower(name));
+      named.own_settings = true;
+      return apply(settings, named);
+    }
+    defaults_ = settings;
+    for (auto& [other, one] : lines_) {
+      if (!one.own_settings) apply(settings, one);
+    }
+  }
+
+  void cut(std::string_view name, Duration outage) {
+    Line& named = line(to_lower(name));
+    if (outage == Duration()) return named.path.cut();
+    named.path.go_down();
+    named.back_at = now_ + outage;
+  }
+
+  void restart_relay() { network_.restart_relay(); }
+
+ private:
+  // Names beyond the limit share one line.
+  Line& line(std::string name) {
+    if (lines_.size() >= kMaxLines && !lines_.contains(name)) name.clear();
+    const auto [place, is_new] = lines_.try_emplace(std::move(name));
+    if (is_new) apply(defaults_, place->second);
+    return place->second;
+  }
+
+  void apply(const relan_sim_line& settings, Line& one) {
+    one.path.reshape({.delay = milliseconds(settings.delay_ms),
+                      .jitter = milliseconds(settings.jitter_ms),
+                      .bytes_per_second = settings.bytes_per_second,
+                      .loss_per_mille = settings.loss_per_mille});
+    one.cut_every = milliseconds(settings.cut_every_ms);
+    plan_cut(one);
+  }
+
+  void plan_cut(Line& one) {
+    const auto longest = static_cast<uint64_t>(2 * one.cut_every.count());
+    one.next_cut = longest == 0 ? kNever : now_ + Duration(1 + random_.next() % longest);
+  }
+
+  const Time& now_;
+  sim::Random random_;
+  relan_sim_line defaults_{.delay_ms = 5, .jitter_ms = 2};
+  std::map<std::string, Line> lines_;
+  sim::SimNetwork network_;
+};
+
+int fail_busy() {
+  return fail(RELAN_AGAIN, "a thread or a timer still runs. Wait for each thread, and close each timer.");
+}
+
+template <typename Body>
+int with_world(Body body) {
+  return call([&]() -> int {
+    if (runtime().simulation() == nullptr)
+      return fail(RELAN_INVALID, "no simulation runs. Call relan_sim_begin() first.");
+    runtime().refresh();
+    return body(
+        static_cast<World&>(*runtime().simulation()));  // NOLINT(*-static-cast-downcast): the only kind
+  });
+}
+
+}  // namespace
+}  // namespace relan::librelan
+
+using namespace relan::librelan;
+
+int relan_sim_begin(const relan_sim_options* options) {
+  return call([&]() -> int {
+    const auto given = read_sized(options);
+    if (!given) return RELAN_INVALID;
+    if (given->max_peers > UINT8_MAX) return fail(RELAN_INVALID, "`max_peers` must be at most 255.");
+    if (!runtime().scheduler().is_idle()) return fail_busy();
+    relan::sim::Options chosen{.seed = given->seed, .stock_relay = given->stock_relay != 0};
+    chosen.limits.max_peers = given->max_peers == 0 ? 32 : given->max_peers;
+    runtime().set_simulation(std::make_unique<World>(chosen, runtime().scheduler().clock()));
+    return RELAN_OK;
+  });
+}
+
+int relan_sim_end() {
+  return with_world([](World& /*world*/) -> int {
+    if (!runtime().scheduler().is_idle()) return fail_busy();
+    runtime().set_simulation(nullptr);
+    return RELAN_OK;
+  });
+}
+
+int relan_sim_set_line(const char* name, const relan_sim_line* line) {
+  return with_world([&](World& world) -> int {
+    const auto given = read_sized(line);
+    if (!given) return RELAN_INVALID;
+    if (given->loss_per_mille > 1000) return fail(RELAN_INVALID, "`loss_per_mille` must be at most 1,000.");
+    world.set_line(name, *given);
+    return RELAN_OK;
+  });
+}
+
+int relan_sim_cut(const char* name, uint32_t outage_ms) {
+  return with_world([&](World& world) -> int {
+    if (name == nullptr) return fail_null("name");
+    world.cut(name, milliseconds(outage_ms));
+    return RELAN_OK;
+  });
+}
+
+int relan_sim_restart_relay() {
+  return with_world([](World& world) {
+    world.restart_relay();
+    return RELAN_OK;
+  });
+}

@@ -1,0 +1,29 @@
+// What we take from a gasm runner, or from the npm package, which supplies the same.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#define RELAN_IMPORT(module, name) extern "C" __attribute__((import_module(module), import_name(name)))
+
+RELAN_IMPORT("gasm", "log") void relan_gasm_log(const char* text, size_t size);
+RELAN_IMPORT("gasm", "time_ms") double relan_gasm_time_ms();
+RELAN_IMPORT("gasm", "param")
+int32_t relan_gasm_param(const char* name, size_t size, char* value, size_t capacity);
+
+RELAN_IMPORT("gasm:net", "open") int32_t relan_gasm_open(const char* url, size_t size);
+RELAN_IMPORT("gasm:net", "state") int32_t relan_gasm_state(int32_t connection);
+RELAN_IMPORT("gasm:net", "send")
+int32_t relan_gasm_send(int32_t connection, const uint8_t* data, size_t size);
+RELAN_IMPORT("gasm:net", "recv")
+int32_t relan_gasm_recv(int32_t connection, uint8_t* buffer, size_t capacity);
+RELAN_IMPORT("gasm:net", "close") void relan_gasm_close(int32_t connection);
+
+namespace relan::librelan::platform {
+
+// Empty if it is not set.
+std::string read_param(const std::string& name);
+
+}  // namespace relan::librelan::platform

@@ -1,0 +1,162 @@
+// The platform's links, in wasm: gasm:net, and what the npm package adds to it through gasm.param.
+#include "apps/librelan/platform.h"
+#include "apps/librelan/wasm/imports.h"
+#include "core/link/failed_link.h"
+
+namespace relan::librelan::platform {
+namespace {
+
+using Kind = link::Failure::Kind;
+
+// gasm:net closes only with a goodbye, which would free a seat that we mean to resume. So a link that is
+// dropped stays open until it ends by itself, or a later one to the same room has had its answer.
+class Parking {
+ public:
+  static constexpr size_t kMaxParked = 4;
+
+  void park(int32_t connection, std::string room) {
+    parked_.push_back({connection, std::move(room)});
+    if (parked_.size() <= kMaxParked) return;
+    relan_gasm_close(parked_.front().connection);
+    parked_.erase(parked_.begin());
+  }
+
+  // With no room, only those that have ended go.
+  void release(std::string_view room = {}, int32_t later = 0) {
+    std::erase_if(parked_, [&](const Parked& one) {
+      const bool done =
+          (one.room == room && one.connection < later) || relan_gasm_state(one.connection) != RELAN_NET_OPEN;
+      if (done) relan_gasm_close(one.connection);
+      return done;
+    });
+  }
+
+ private:
+  struct Parked {
+    int32_t connection;
+    std::string room;
+  };
+
+  std::vector<Parked> parked_;
+};
+
+Parking& parking() {
+  static auto* const instance = new Parking;
+  return *instance;
+}
+
+class GasmLink final : public link::Link {
+ public:
+  // What the runner holds unsent cannot be overtaken or shed any more.
+  static constexpr size_t kMaxBuffered = 64 * kKiB;
+
+  GasmLink(int32_t connection, std::string room) : connection_(connection), room_(std::move(room)) {}
+
+  ~GasmLink() override {
+    if (state_ == State::kOpen && heard_ != Time()) {
+      parking().park(connection_, room_);
+    } else {
+      relan_gasm_close(connection_);
+    }
+  }
+
+  [[nodiscard]] State state() const override { return state_; }
+  [[nodiscard]] const std::optional<link::Failure>& failure() const override { return failure_; }
+  [[nodiscard]] Time last_heard() const override { return heard_; }
+  [[nodiscard]] bool has_room() const override {
+    return state_ == State::kOpen && refused_.empty() && buffered_ < kMaxBuffered;
+  }
+  [[nodiscard]] Time next_deadline() const override { return kNever; }
+
+  std::optional<ByteView> receive() override {
+    while (state_ != State::kClosed) {
+      const int32_t result = relan_gasm_recv(connection_, input_.data(), input_.size());
+      if (result < 0) handle_end();
+      if (result <= 0) break;
+      const auto size = static_cast<size_t>(result);
+      if (size > kMaxLinkMessage) {
+        fail({Kind::kLost, "it sent a message of more than 16 MiB"});
+      } else if (size > input_.size()) {
+        input_.resize(size);
+      } else {
+        if (state_ == State::kConnecting) state_ = State::kOpen;
+        if (std::exchange(heard_, now()) == Time()) parking().release(room_, connection_);
+        return ByteView(input_).first(size);
+      }
+    }
+    return std::nullopt;
+  }
+
+  void send(ByteView message) override {
+    buffered_ += message.size();
+    if (relan_gasm_send(connection_, message.data(), message.size()) != 0)
+      refused_.assign(message.begin(), message.end());
+  }
+
+  void flush() override {
+    if (state_ == State::kClosed) return;
+    if (!refused_.empty() && relan_gasm_send(connection_, refused_.data(), refused_.size()) == 0)
+      refused_ = {};
+    if (buffered_ >= kMaxBuffered)
+      buffered_ = static_cast<size_t>(parse_decimal(ask("buffered"), SIZE_MAX).value_or(0));
+    if (state_ != State::kClosing || !refused_.empty()) return;
+    relan_gasm_close(connection_);
+    state_ = State::kClosed;
+  }
+
+  void close() override {
+    if (state_ != State::kClosed) state_ = State::kClosing;
+  }
+
+  // A runner may be asking the player, which takes any time. So only the runner gives up on a dial.
+  void handle_timeout(Time /*now*/) override {
+    if (state_ == State::kConnecting && relan_gasm_state(connection_) == RELAN_NET_OPEN)
+      state_ = State::kOpen;
+  }
+
+ private:
+  [[nodiscard]] std::string ask(std::string_view what) const {
+    return read_param(std::string("relan.").append(what).append(".").append(std::to_string(connection_)));
+  }
+
+  void handle_end() {
+    constexpr uint64_t kRefusedByPlayer = 1;
+    const std::string ending = ask("closed");
+    std::string_view reason = ending;
+    const uint64_t code = parse_decimal(take_until(reason, ' '), UINT16_MAX).value_or(0);
+    if (relan_gasm_state(connection_) == RELAN_NET_CLOSED)
+      return fail({Kind::kLost, link::describe_close(static_cast<uint16_t>(code)), true});
+    if (code == kRefusedByPlayer) return fail({Kind::kNotAllowed});
+    if (reason.empty())
+      reason = state_ == State::kConnecting ? "the connection failed" : "the connection broke";
+    fail({state_ == State::kConnecting ? Kind::kUnreachable : Kind::kLost, printable(reason)});
+  }
+
+  void fail(link::Failure failure) {
+    failure_ = std::move(failure);
+    state_ = State::kClosed;
+  }
+
+  int32_t connection_;
+  std::string room_;
+  State state_ = State::kConnecting;
+  std::optional<link::Failure> failure_;
+  Bytes input_ = Bytes(2 * kKiB);
+  Bytes refused_;        // a message for which the runner had no room
+  size_t buffered_ = 0;  // at most
+  Time heard_;
+};
+
+}  // namespace
+
+std::unique_ptr<link::Link> dial(const link::Url& url) {
+  parking().release();
+  link::Url bare = url;
+  bare.fragment.clear();
+  const std::string text = bare.to_string();
+  const int32_t connection = relan_gasm_open(text.data(), text.size());
+  if (connection > 0) return std::make_unique<GasmLink>(connection, text.substr(0, text.find('?')));
+  return std::make_unique<link::FailedLink>(link::Failure{Kind::kNotAllowed});
+}
+
+}  // namespace relan::librelan::platform

@@ -1,0 +1,119 @@
+// The platform's threads, in wasm. Asyncify saves a thread's calls and locals to a buffer and later replays
+// them. Its four imports become functions of the module, so the runner takes no part. A module that makes no
+// thread does not refer to them, and needs no Asyncify.
+#include "apps/librelan/runtime.h"
+#include "apps/librelan/wasm/imports.h"
+
+RELAN_IMPORT("asyncify", "start_unwind") void relan_start_unwind(void* buffer);
+RELAN_IMPORT("asyncify", "stop_unwind") void relan_stop_unwind();
+RELAN_IMPORT("asyncify", "start_rewind") void relan_start_rewind(void* buffer);
+RELAN_IMPORT("asyncify", "stop_rewind") void relan_stop_rewind();
+
+// NOLINTNEXTLINE(hicpp-no-assembler)
+asm(".globaltype __stack_pointer, i32");
+
+namespace relan::librelan::platform {
+namespace {
+
+constexpr size_t kDefaultStack = 256 * kKiB;
+constexpr size_t kLeastStack = 64 * kKiB;
+constexpr uint64_t kCanary = 0x5AFE57AC'CA9A4121;
+
+Thread* current = nullptr;  // null for the root
+
+// Asyncify leaves the C stack, which holds what has an address, to us.
+[[gnu::always_inline]] inline void* swap_stack(void* next) {
+  void* before = nullptr;
+  asm volatile("global.get __stack_pointer\n local.set %0" : "=r"(before) : : "memory");
+  asm volatile("local.get %0\n global.set __stack_pointer" : : "r"(next) : "memory");
+  return before;
+}
+
+class Fiber final : public Stack {
+ public:
+  // The stack grows down towards the canary, and the saved calls lie above its start.
+  Fiber(Thread& thread, uint64_t* memory, size_t words)
+      : thread_(thread),
+        memory_(memory),
+        stack_pointer_(memory + words),
+        saved_{memory + words, memory + words + words / 2} {
+    *memory = kCanary;
+  }
+
+  // Asyncify leaves the two functions that call it as they are, so neither may be inlined.
+  [[gnu::noinline]] void resume() override {
+    current = &thread_;
+    void* const root_stack = swap_stack(stack_pointer_);
+    if (suspended_) relan_start_rewind(&saved_);
+    run_body();
+    if (suspended_) relan_stop_unwind();
+    stack_pointer_ = swap_stack(root_stack);
+    current = nullptr;
+    if (*memory_ != kCanary) overflow();
+    if (thread_.ended) memory_.reset();
+  }
+
+  [[gnu::noinline]] void suspend() override {
+    suspended_ = !suspended_;
+    if (suspended_) {
+      relan_start_unwind(&saved_);
+    } else {
+      relan_stop_rewind();
+    }
+  }
+
+  [[noreturn]] void leave() override {
+    runtime().scheduler().handle_end(thread_);
+    suspend();
+    __builtin_trap();
+  }
+
+ private:
+  struct Free {
+    void operator()(uint64_t* memory) const { std::free(memory); }  // NOLINT(*-no-malloc)
+  };
+
+  struct SavedCalls {
+    void* next;
+    void* end;
+  };
+
+  [[gnu::noinline]] void run_body() {
+    thread_.result = thread_.body();
+    runtime().scheduler().handle_end(thread_);
+  }
+
+  [[gnu::noinline]] static void overflow() {
+    runtime().notify("a thread has overrun its stack. Create it with a larger one.");
+    __builtin_trap();
+  }
+
+  Thread& thread_;
+  std::unique_ptr<uint64_t, Free> memory_;
+  void* stack_pointer_;
+  SavedCalls saved_;
+  bool suspended_ = false;
+};
+
+}  // namespace
+
+Thread& this_thread() {
+  static Thread* const root = [] {
+    auto* made = new Thread;
+    made->id = Handles::kLastId + 1;
+    return made;
+  }();
+  return current != nullptr ? *current : *root;
+}
+
+bool start(const std::shared_ptr<Thread>& thread, size_t stack_size) {
+  constexpr size_t kAlignment = 32;
+  const size_t size = (std::max(stack_size == 0 ? kDefaultStack : stack_size, kLeastStack) + kAlignment - 1) /
+                      kAlignment * kAlignment;
+  // Not new, which would trap when there is no memory.
+  auto* memory = static_cast<uint64_t*>(std::aligned_alloc(kAlignment, size + size / 2));
+  if (memory != nullptr) thread->stack = std::make_unique<Fiber>(*thread, memory, size / sizeof *memory);
+  return memory != nullptr;
+}
+
+}  // namespace relan::librelan::platform

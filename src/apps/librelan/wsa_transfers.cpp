@@ -1,0 +1,182 @@
+// Of <relan/winsock.h>: sending and receiving.
+#include "apps/librelan/wsa.h"
+
+namespace relan::librelan {
+namespace {
+
+using Buffers = std::span<const relan_WSABUF>;
+
+struct Source {
+  relan_sockaddr* name = nullptr;
+  int* size = nullptr;
+};
+
+// With IPX_EXTENDED_ADDRESS, an address is followed by the packet's type and, when it is received, by flags.
+constexpr size_t kIpxTypeAt = sizeof(relan_sockaddr_ipx);
+
+void extend_address(Socket& socket, const Socket::Received& received, MutableBytes space, int& size) {
+  if (socket.options().ipx_extended == 0 || space.size() < kIpxTypeAt + 2) return;
+  const bool is_local = received.from.address == socket.local().value.address;
+  space[kIpxTypeAt] = received.ipx_type;
+  space[kIpxTypeAt + 1] = static_cast<uint8_t>((received.to_group ? 1 : 0) | (is_local ? 2 : 0));
+  size = kIpxTypeAt + 2;
+}
+
+Result<int> send(OpenSocket& open, ByteView data, int flags, const relan_sockaddr* name, int name_size) {
+  std::optional<Endpoint> to;
+  if (name != nullptr && !is_stream(open.socket->protocol())) {
+    const auto address = winsock::read_address(open.socket->protocol(), view_of(name, name_size));
+    if (address.error != 0) return Error{address.error};
+    to = address.value;
+  }
+  const ByteView whole = view_of(name, name_size);
+  const bool typed = open.socket->options().ipx_extended != 0 && whole.size() > kIpxTypeAt;
+  const Time deadline = deadline_after(open.socket->options().send_timeout);
+  const bool blocks = !open.socket->nonblocking;
+  size_t total = 0;
+  do {
+    const int error = perform(open, deadline, [&](Socket& socket) {
+      const auto sent = socket.send(data.subspan(total), to, flags,
+                                    typed ? std::optional(whole[kIpxTypeAt]) : std::nullopt);
+      total += sent.value;
+      return sent.error;
+    });
+    if (error != 0 && total == 0) return Error{error};
+    if (error != 0) break;
+  } while (blocks && total < data.size());
+  return static_cast<int>(total);
+}
+
+// With WSAEMSGSIZE, the buffer is full all the same.
+Socket::Received receive(OpenSocket& open, MutableBytes buffer, int flags, Source from) {
+  const winsock::Protocol protocol = open.socket->protocol();
+  const bool wants_source = from.name != nullptr && !is_stream(protocol);
+  if (wants_source && !has_address_room(protocol, from.name, from.size)) return {RELAN_WSAEFAULT};
+  const bool fills = (flags & RELAN_MSG_WAITALL) != 0;
+  if (fills &&
+      (open.socket->keeps_boundaries() || open.socket->nonblocking || (flags & RELAN_MSG_PEEK) != 0)) {
+    return {RELAN_WSAEOPNOTSUPP};
+  }
+  const Time deadline = deadline_after(open.socket->options().receive_timeout);
+  size_t total = 0;
+  Socket::Received last;
+  do {
+    last = {};
+    last.error = perform(open, deadline, [&](Socket& socket) {
+      last = socket.receive(buffer.subspan(total), flags);
+      return last.error;
+    });
+    total += last.size;
+  } while (fills && last.size > 0 && total < buffer.size());
+  if (last.error == RELAN_WSAEINTR && !open.socket && is_stream(protocol)) last.error = RELAN_WSAECONNABORTED;
+  if (wants_source && (last.error == 0 || last.error == RELAN_WSAEMSGSIZE)) {
+    const MutableBytes space = space_of(from.name, *from.size);
+    give_address(protocol, last.from, from.name, from.size);
+    if (open.socket) extend_address(*open.socket, last, space, *from.size);
+  }
+  return {fills && total > 0 ? 0 : last.error, total};
+}
+
+// Their total size, up to what one call can move.
+Result<size_t> check_buffers(const relan_WSABUF* buffers, uint32_t count, const uint32_t* moved,
+                             bool overlapped) {
+  if (overlapped) return Error{RELAN_WSAEOPNOTSUPP};
+  if (buffers == nullptr || moved == nullptr) return Error{RELAN_WSAEFAULT};
+  if (count == 0) return Error{RELAN_WSAEINVAL};
+  uint64_t total = 0;
+  for (const relan_WSABUF& buffer : Buffers(buffers, count)) {
+    if (buffer.buf == nullptr && buffer.len > 0) return Error{RELAN_WSAEFAULT};
+    total += buffer.len;
+  }
+  return static_cast<size_t>(std::min<uint64_t>(total, Socket::kMaxSend));
+}
+
+Bytes gather(Buffers buffers, size_t size) {
+  Bytes joined;
+  for (const relan_WSABUF& buffer : buffers) {
+    const ByteView part = view_of(buffer.buf, std::min<size_t>(buffer.len, size - joined.size()));
+    joined.insert(joined.end(), part.begin(), part.end());
+  }
+  return joined;
+}
+
+void scatter(ByteView joined, Buffers buffers) {
+  for (const relan_WSABUF& buffer : buffers) {
+    const size_t count = std::min<size_t>(buffer.len, joined.size());
+    std::copy_n(joined.begin(), count, buffer.buf);
+    joined = joined.subspan(count);
+  }
+}
+
+bool is_buffer(const void* data, int size) { return size == 0 || (size > 0 && data != nullptr); }
+
+}  // namespace
+}  // namespace relan::librelan
+
+using namespace relan::librelan;
+
+int relan_send(relan_SOCKET s, const char* data, int size, int flags) {
+  return relan_sendto(s, data, size, flags, nullptr, 0);
+}
+
+int relan_sendto(relan_SOCKET s, const char* data, int size, int flags, const relan_sockaddr* to,
+                 int to_size) {
+  return socket_call(s, [&](OpenSocket& open) {
+    return is_buffer(data, size) ? send(open, view_of(data, size), flags, to, to_size)
+                                 : Error{RELAN_WSAEFAULT};
+  });
+}
+
+int relan_recv(relan_SOCKET s, char* buffer, int capacity, int flags) {
+  return relan_recvfrom(s, buffer, capacity, flags, nullptr, nullptr);
+}
+
+int relan_recvfrom(relan_SOCKET s, char* buffer, int capacity, int flags, relan_sockaddr* from,
+                   int* from_size) {
+  return socket_call(s, [&](OpenSocket& open) -> Result<int> {
+    if (!is_buffer(buffer, capacity)) return Error{RELAN_WSAEFAULT};
+    const Socket::Received received = receive(open, space_of(buffer, capacity), flags, {from, from_size});
+    if (received.error != 0) return Error{received.error};
+    return static_cast<int>(received.size);
+  });
+}
+
+int relan_WSASend(relan_SOCKET s, const relan_WSABUF* buffers, uint32_t count, uint32_t* sent, uint32_t flags,
+                  void* overlapped, void* routine) {
+  return relan_WSASendTo(s, buffers, count, sent, flags, nullptr, 0, overlapped, routine);
+}
+
+int relan_WSASendTo(relan_SOCKET s, const relan_WSABUF* buffers, uint32_t count, uint32_t* sent,
+                    uint32_t flags, const relan_sockaddr* to, int to_size, void* overlapped, void* routine) {
+  return plain_socket_call(s, [&](OpenSocket& open) {
+    const auto size = check_buffers(buffers, count, sent, overlapped != nullptr || routine != nullptr);
+    if (size.error != 0) return size.error;
+    const auto result =
+        send(open, gather({buffers, count}, size.value), static_cast<int>(flags), to, to_size);
+    if (result.error == 0) *sent = static_cast<uint32_t>(result.value);
+    return result.error;
+  });
+}
+
+int relan_WSARecv(relan_SOCKET s, const relan_WSABUF* buffers, uint32_t count, uint32_t* received,
+                  uint32_t* flags, void* overlapped, void* routine) {
+  return relan_WSARecvFrom(s, buffers, count, received, flags, nullptr, nullptr, overlapped, routine);
+}
+
+int relan_WSARecvFrom(relan_SOCKET s, const relan_WSABUF* buffers, uint32_t count, uint32_t* received,
+                      uint32_t* flags, relan_sockaddr* from, int* from_size, void* overlapped,
+                      void* routine) {
+  return plain_socket_call(s, [&](OpenSocket& open) -> int {
+    const auto size = check_buffers(buffers, count, received, overlapped != nullptr || routine != nullptr);
+    if (size.error != 0) return size.error;
+    if (flags == nullptr) return RELAN_WSAEFAULT;
+    relan::Bytes joined(count == 1 ? 0 : size.value);
+    const auto result = receive(open, count == 1 ? space_of(buffers->buf, size.value) : joined,
+                                static_cast<int>(*flags), {from, from_size});
+    if (result.error != 0 && result.error != RELAN_WSAEMSGSIZE) return result.error;
+    if (count > 1) scatter(relan::ByteView(joined).first(result.size), {buffers, count});
+    *received = static_cast<uint32_t>(result.size);
+    *flags = 0;
+    return result.error;
+  });
+}

@@ -1,0 +1,98 @@
+#include "apps/relay/admin/authenticator.h"
+
+#include <openssl/crypto.h>
+
+#include "core/bytes/text.h"
+#include "platform/tls/digest.h"
+
+namespace relan::admin {
+namespace {
+
+// By their digests, so that the time says nothing even of the length.
+bool is_same_secret(std::string_view given, std::string_view secret) {
+  const auto one = link::hmac_sha256(bytes_of(secret), bytes_of(given));
+  const auto other = link::hmac_sha256(bytes_of(secret), bytes_of(secret));
+  return CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
+}
+
+}  // namespace
+
+json::object Authenticator::config() const {
+  if (!options_.oidc) return {{"auth", "token"}};
+  return {{"auth", "oidc"},
+          {"issuer", options_.oidc->issuer},
+          {"client_id", options_.oidc->client_id},
+          {"token", options_.token.has_value()}};
+}
+
+std::string Authenticator::identify(std::string_view authorization, const os::SocketAddress& client,
+                                    Time now) {
+  if (!equals_ignoring_case(take_until(authorization, ' '), "bearer") || trim(authorization).empty())
+    throw Failure(401, "sign in first: send the header 'Authorization: Bearer TOKEN'");
+  size_t& failures = failures_of(client, now).count(now);
+  if (failures >= kFailuresPerMinute)
+    throw Failure(429, "too many sign-ins from your address have failed. Wait a minute");
+  try {
+    return check(trim(authorization), now);
+  } catch (const Failure& failure) {
+    // That one is not the client's fault, and must not keep it from using --admin-token instead.
+    if (failure.status == 503) throw;
+    ++failures;
+    throw Failure(401, std::string("the token is refused: ") + failure.what());
+  }
+}
+
+Authenticator::Minute& Authenticator::failures_of(const os::SocketAddress& client, Time now) {
+  if (now >= next_purge_) {
+    next_purge_ = now + std::chrono::seconds(10);
+    std::erase_if(failures_, [&](const auto& entry) { return entry.second.ends <= now; });
+  }
+  const auto key = client.prefix(client.ipv4() ? 128 : 64);
+  return failures_.size() < kMaxAddresses || failures_.contains(key) ? failures_[key] : others_;
+}
+
+std::string Authenticator::check(std::string_view token, Time now) {
+  if (options_.token && is_same_secret(token, *options_.token)) return "token";
+  if (!options_.oidc) throw Failure(400, "it is not this server's --admin-token");
+  const Jwt jwt = Jwt::parse(token);
+  const auto is_signed = [&] {
+    return std::ranges::any_of(keys_, [&](const Jwk& key) { return jwt.is_signed_by(key); });
+  };
+  if (now - keys_from_ >= kKeyLife || !is_signed()) {
+    fetch_keys(now);
+    if (now - keys_from_ >= kLongestKeyLife) keys_.clear();
+    if (!is_signed())
+      throw fetch_error_.empty()
+          ? Failure(400, "the provider has not signed it")
+          : Failure(503, "cannot get the provider's keys: " + fetch_error_ + ". Check --oidc-issuer");
+  }
+  return judge_claims(jwt.claims, *options_.oidc, std::chrono::system_clock::now());
+}
+
+void Authenticator::fetch_keys(Time now) {
+  if (now < next_try_ || ++fetches_.count(now) > kFetchesPerMinute) return;
+  try {
+    std::string_view issuer = options_.oidc->issuer;
+    if (issuer.ends_with('/')) issuer.remove_suffix(1);
+    const json::object about = fetch_(std::string(issuer) + "/.well-known/openid-configuration");
+    if (const std::string own = Fields(about).text("issuer"); own != options_.oidc->issuer)
+      throw std::runtime_error("it calls itself '" + printable(own) + "'");
+    const std::string place = Fields(about).text("jwks_uri");
+    if (issuer.starts_with("https:") && !place.starts_with("https:"))
+      throw std::runtime_error("it gives them without TLS");
+    const json::object set = fetch_(place);
+    std::vector<Jwk> keys;
+    for (const json::value& key : Fields(set).array("keys")) {
+      if (auto usable = keys.size() < kMaxKeys ? Jwk::parse(key) : std::nullopt)
+        keys.push_back(std::move(*usable));
+    }
+    keys_ = std::move(keys);
+    keys_from_ = now;
+    fetch_error_.clear();
+  } catch (const std::runtime_error& error) {
+    fetch_error_ = error.what();
+    next_try_ = now + kRetry;
+  }
+}
+
+}  // namespace relan::admin

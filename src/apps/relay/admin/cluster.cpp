@@ -1,0 +1,128 @@
+#include "apps/relay/admin/cluster.h"
+
+#include "core/bytes/text.h"
+#include "platform/os/random.h"
+
+namespace relan::admin {
+namespace {
+
+// The number is the format's version.
+std::string key(const std::string& name) { return "relan:1:" + name; }
+
+}  // namespace
+
+bool Cluster::with_redis(const std::function<void(Redis&)>& action) {
+  if (!redis_ && os::clock_now() < next_try_) return false;
+  try {
+    if (!redis_) redis_.emplace(url_);
+    action(*redis_);
+    if (std::exchange(has_complained_, false)) log_.write("Redis is back");
+    return true;
+  } catch (const Redis::Error& error) {
+    redis_.reset();
+    revision_ = 0;
+    next_try_ = os::clock_now() + kRetry;
+    if (!std::exchange(has_complained_, true))
+      log_.write("cannot use Redis at " + printable(url_.host) + ": " + printable(error.what()) +
+                 ". Matches go on, and bans are shared when it is back");
+    return false;
+  }
+}
+
+std::vector<json::object> Cluster::parse_all(const Redis::Words& texts) {
+  std::vector<json::object> objects;
+  for (const std::string& text : texts) {
+    try {
+      if (!text.empty()) objects.push_back(parse_object(text));
+    } catch (const Failure& failure) {
+      log_.write(std::string("left out an entry in Redis: ") + failure.what());
+    }
+  }
+  return objects;
+}
+
+std::vector<json::object> Cluster::exchange(Bans& bans, const json::object& report) {
+  Redis::Words orders;
+  with_redis([&](Redis& redis) {
+    claim_name(redis);
+    redis.run({"SET", key("node:" + name_), to_text(report), "EX", std::to_string(kLifeSeconds)});
+    // By Redis's clock, since the nodes' may differ.
+    const Redis::Words time = redis.run({"TIME"});
+    const uint64_t now = time.empty() ? 0 : parse_decimal(time.front(), INT64_MAX).value_or(0);
+    redis.run({"ZADD", key("nodes"), std::to_string(now + kLifeSeconds), name_});
+    redis.run({"ZREMRANGEBYSCORE", key("nodes"), "0", std::to_string(now)});
+    share_bans(redis, bans);
+    orders = redis.run({"LPOP", key("orders:" + name_), "100"});
+  });
+  return parse_all(orders);
+}
+
+// The first claim may find that of our own last run.
+void Cluster::claim_name(Redis& redis) {
+  const bool is_first = claim_.empty();
+  if (is_first) claim_ = to_hex(os::random_bytes<8>());
+  const Redis::Words old =
+      redis.run({"SET", key("claim:" + name_), claim_, "EX", std::to_string(kLifeSeconds), "GET"});
+  if (!is_first && !old.empty() && old.front() != claim_ && !std::exchange(has_namesake_, true))
+    log_.write("another node is also called '" + printable(name_) +
+               "', so their rooms get mixed up on the admin page. Give each its own --node");
+}
+
+// Whoever writes changes the stamp afterwards, and so a reader that saw the old one reads again.
+void Cluster::share_bans(Redis& redis, Bans& bans) {
+  const Redis::Words stamp = redis.run({"GET", key("stamp")});
+  if (stamp == stamp_ && bans.revision() == revision_) return;
+  const Redis::Words lifted = redis.run({"SMEMBERS", key("lifted")});
+  std::vector<Ban> theirs;
+  std::set<std::string> known(lifted.begin(), lifted.end());
+  Redis::Words lift{"SADD", key("lifted")};
+  Redis::Words forget{"HDEL", key("bans")};
+  Redis::Words add{"HSET", key("bans")};
+  for (const std::string& id : bans.lifted()) {
+    if (known.insert(id).second) lift.push_back(id);
+  }
+  for (const json::object& entry : parse_all(redis.run({"HVALS", key("bans")}))) {
+    try {
+      if (Fields(entry).text("id").empty()) throw Failure(400, "it has no id");
+      const Ban& ban = theirs.emplace_back(Ban::parse(Fields(entry)));
+      if (!known.insert(ban.id).second) forget.push_back(ban.id);
+    } catch (const Failure& failure) {
+      log_.write(std::string("left out a ban in Redis: ") + failure.what());
+    }
+  }
+  for (const Ban& ban : bans.all()) {
+    if (!known.contains(ban.id)) add.insert(add.end(), {ban.id, to_text(ban.to_json())});
+  }
+  for (const Redis::Words* command : {&lift, &add, &forget}) {
+    if (command->size() > 2) redis.run(*command);
+  }
+  // After a failure the stamp may be behind what was written.
+  if (lift.size() > 2 || add.size() > 2 || revision_ == 0)
+    redis.run({"SET", key("stamp"), to_hex(os::random_bytes<8>())});
+  bans.merge(theirs, lifted);
+  stamp_ = stamp;
+  revision_ = bans.revision();
+}
+
+std::vector<json::object> Cluster::reports() {
+  Redis::Words texts;
+  with_redis([&](Redis& redis) {
+    Redis::Words command{"MGET"};
+    for (const std::string& name : redis.run({"ZRANGE", key("nodes"), "0", std::to_string(kMaxNodes - 1)})) {
+      if (name != name_) command.push_back(key("node:" + name));
+    }
+    std::sort(command.begin() + 1, command.end());
+    if (command.size() > 1) texts = redis.run(command);
+  });
+  return parse_all(texts);
+}
+
+void Cluster::send(const std::string& node, const json::object& order) {
+  const bool is_sent = with_redis([&](Redis& redis) {
+    redis.run({"RPUSH", key("orders:" + node), to_text(order)});
+    redis.run({"EXPIRE", key("orders:" + node), std::to_string(kLifeSeconds)});
+  });
+  if (!is_sent) throw Failure(503, "Redis is down, so that node cannot be told. Use its own admin page");
+}
+
+}  // namespace relan::admin

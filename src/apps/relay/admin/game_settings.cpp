@@ -1,0 +1,233 @@
+#include "apps/relay/admin/game_settings.h"
+
+#include <fmt/core.h>
+
+#include "games/babo/rules/rules.h"
+#include "games/babo/rules/text.h"
+
+namespace relan::admin {
+namespace {
+
+using babo::Variables;
+
+constexpr size_t kMaxText = 200;
+// Those that have a setting of their own.
+constexpr std::string_view kNamed =
+    "sv_gameName,sv_password,sv_gameType,sv_maxPlayer,sv_port,sv_gamePublic,zsv_adminUser,zsv_adminPass";
+
+json::object to_json(const GameSettings& settings) {
+  json::object variables;
+  for (const auto& [name, value] : settings.variables) variables[name] = value;
+  return {{"name", settings.name},
+          {"password", settings.password},
+          {"gameType", settings.game_type},
+          {"maxPlayers", settings.max_players},
+          {"maps", json::array(settings.maps.begin(), settings.maps.end())},
+          {"port", settings.port},
+          {"cvars", std::move(variables)},
+          {"adminUser", settings.admin_user},
+          {"adminPassword", settings.admin_password},
+          {"voteOn", json::array(settings.vote_on.begin(), settings.vote_on.end())},
+          {"private", settings.is_private}};
+}
+
+// NOLINTBEGIN(misc-no-recursion): the parser limits the depth.
+void change_leaves(json::value& value, void (*change)(json::value&)) {
+  change(value);
+  if (json::object* members = value.if_object()) {
+    for (auto& member : *members) change_leaves(member.value(), change);
+  } else if (json::array* items = value.if_array()) {
+    for (json::value& item : *items) change_leaves(item, change);
+  }
+}
+// NOLINTEND(misc-no-recursion)
+
+// In the store, text that is not UTF-8 is a list of its bytes.
+void pack_text(json::value& value) {
+  if (!value.is_string() || is_utf8(bytes_of(value.get_string()))) return;
+  const ByteView bytes = bytes_of(value.get_string());
+  value = json::array(bytes.begin(), bytes.end());
+}
+
+void unpack_text(json::value& value) {
+  const json::array* list = value.if_array();
+  if (list == nullptr || list->empty() || !std::ranges::all_of(*list, &json::value::is_int64)) return;
+  std::string text;
+  for (const json::value& byte : *list) text += static_cast<char>(byte.get_int64());
+  value = text;
+}
+
+void show_text(json::value& value) {
+  if (value.is_string()) value = as_utf8(value.get_string());
+}
+
+std::string bytes_in(const babo::Variable& variable, const Variables& values) {
+  return std::visit([&](auto member) { return fmt::format("{}", values.*member); }, variable.member);
+}
+
+// The console can change the mode to one that none of the rotation's maps suits.
+std::vector<std::string> maps_to_start_with(const babo::World& world) {
+  babo::Shelf maps;
+  for (const auto& entry : world.rotation.entries) maps.push_back(entry.map);
+  const auto suits = [&](const auto& map) {
+    return map && is_playable(*map, static_cast<babo::Mode>(world.vars.game_type));
+  };
+  if (std::ranges::none_of(maps, suits)) {
+    const auto any = std::ranges::find_if(world.around.maps, suits);
+    if (any != world.around.maps.end()) maps.insert(maps.begin(), suits(world.map) ? world.map : *any);
+  }
+  std::vector<std::string> names;
+  for (const auto& map : maps) names.push_back(as_utf8(map->name));
+  return names;
+}
+
+std::shared_ptr<const babo::Map> map_named(const babo::Shelf& maps, const std::string& name) {
+  const auto map = std::ranges::find_if(
+      maps, [&](const auto& one) { return equals_ignoring_case(as_utf8(one->name), name); });
+  if (map == maps.end())
+    throw Failure(
+        400, "there is no map '" + printable(name) + "'. Choose another, or add it to the folder of --maps");
+  return *map;
+}
+
+}  // namespace
+
+const babo::Variable& variable_named(std::string_view name) {
+  const babo::Variable* variable = babo::find_variable(name);
+  if (variable == nullptr) throw Failure(400, "there is no variable '" + printable(name) + "'");
+  return *variable;
+}
+
+bool is_secret(const babo::Variable& variable) {
+  return list_contains("sv_password,zsv_adminPass", variable.name);
+}
+
+std::string checked_value(const babo::Variable& variable, const std::string& value) {
+  std::string text = '"' + value + '"';
+  std::string_view rest = value;
+  if (std::holds_alternative<int Variables::*>(variable.member)) {
+    const auto number = babo::take_number<int>(rest);
+    text = number && rest.empty() ? std::to_string(*number) : "";
+  } else if (std::holds_alternative<float Variables::*>(variable.member)) {
+    text = babo::take_number<float>(rest) && rest.empty() ? value : "";
+  } else if (std::holds_alternative<bool Variables::*>(variable.member)) {
+    text = value.find(' ') == std::string::npos ? value : "";
+  }
+  if (variable.name == "sv_password" && value.size() > babo::kMaxPassword)
+    throw Failure(400, "sv_password takes up to 15 bytes");
+  Variables trial;
+  if (const auto why = variable.set(trial, text)) throw Failure(400, std::string(variable.name) + " " + *why);
+  return text;
+}
+
+std::string value_of(const babo::Variable& variable, const Variables& values) {
+  return as_utf8(bytes_in(variable, values));
+}
+
+GameSettings GameSettings::parse(const Fields& fields) {
+  GameSettings settings{.name = fields.text("name", kMaxText),
+                        .password = fields.text("password", babo::kMaxPassword),
+                        .game_type = static_cast<int>(fields.number("gameType", 0, 3)),
+                        .max_players = static_cast<int>(fields.number("maxPlayers", 0, babo::kSlots)),
+                        .maps = fields.texts("maps"),
+                        .port = static_cast<uint16_t>(fields.number("port", 0, UINT16_MAX)),
+                        .admin_user = fields.text("adminUser", kMaxText),
+                        .admin_password = fields.text("adminPassword", kMaxText),
+                        .vote_on = fields.texts("voteOn"),
+                        .is_private = fields.flag("private")};
+  if (trim(settings.name).empty()) throw Failure(400, "a game needs a name");
+  if (settings.port > 0 && settings.port < 1024)
+    throw Failure(400, "port takes 1024 to 65535, or 0 for none");
+  if (settings.vote_on.size() > babo::World::kMaxVoteWords)
+    throw Failure(400, "voteOn takes up to 128 words");
+  for (const auto& variable : fields.object("cvars"))
+    settings.variables[std::string(variable.key())] = Fields(fields.object("cvars")).text(variable.key());
+  for (const json::value& ban : fields.array("bans")) {
+    if (settings.bans.size() < babo::World::kMaxBans)
+      settings.bans.push_back({Fields(ban).text("name"), Fields(ban).text("ip")});
+  }
+  return settings;
+}
+
+GameSettings GameSettings::from_stored(std::string_view text) {
+  json::value stored = parse_json(text);
+  change_leaves(stored, unpack_text);
+  return parse(Fields(stored));
+}
+
+GameSettings GameSettings::of(const server::BaboGame& game) {
+  const babo::World& world = game.world;
+  const Variables& vars = world.vars;
+  GameSettings settings{.name = trim(vars.game_name).empty() ? game.id : vars.game_name,
+                        .password = vars.password,
+                        .game_type = vars.game_type,
+                        .max_players = vars.max_player,
+                        .maps = maps_to_start_with(world),
+                        .port = game.port,
+                        .admin_user = vars.admin_user,
+                        .admin_password = vars.admin_pass,
+                        .vote_on = {world.vote_words.begin(), world.vote_words.end()},
+                        .is_private = !vars.game_public,
+                        .bans = world.bans};
+  const Variables usual;
+  for (const babo::Variable& variable : babo::all_variables()) {
+    const bool differs =
+        std::visit([&](auto member) { return vars.*member != usual.*member; }, variable.member);
+    if (differs && !list_contains(kNamed, variable.name))
+      settings.variables.emplace(variable.name, bytes_in(variable, vars));
+  }
+  return settings;
+}
+
+void GameSettings::start(server::BaboGame& game) const {
+  babo::World& world = game.world;
+  Variables& vars = world.vars;
+  vars.game_name = name;
+  vars.password = password;
+  vars.game_type = game_type;
+  vars.max_player = max_players == 0 ? 16 : max_players;
+  vars.admin_user = admin_user;
+  vars.admin_pass = admin_password;
+  vars.game_public = !is_private;
+  for (const auto& [key, value] : variables) {
+    const babo::Variable& variable = variable_named(key);
+    variable.set(vars, checked_value(variable, value));
+  }
+  game.port = port;
+  if (port != 0) vars.port = port;
+  world.bans = bans;
+  for (const std::string& word : vote_on) run_command(world, "voteon " + word);
+  for (const std::string& wanted : maps) {
+    const auto map = map_named(world.around.maps, wanted);
+    if (std::ranges::count(world.rotation.entries, map, &babo::Rotation::Entry::map) == 0)
+      world.rotation.entries.push_back({map});
+  }
+  const auto usual = babo::find_map(world.around.maps, "CTF-Daivuk");
+  if (maps.empty() && usual) world.rotation.entries.push_back({usual});
+  game.start();
+  if (!world.is_running())
+    throw Failure(400, "none of its maps suits that mode. A map needs a spawn point, and for CTF both flags");
+}
+
+std::string GameSettings::to_stored() const {
+  json::value stored = to_json(*this);
+  json::array& list = stored.get_object()["bans"].emplace_array();
+  for (const babo::Ban& ban : bans) list.push_back(json::object{{"name", ban.name}, {"ip", ban.address}});
+  change_leaves(stored, pack_text);
+  return to_text(stored);
+}
+
+json::object GameSettings::to_shown() const {
+  json::object shown = to_json(*this);
+  for (auto& member : shown) change_leaves(member.value(), show_text);
+  shown["password"] = shown["adminPassword"] = "";
+  shown["hasPassword"] = !password.empty();
+  shown["hasAdminPassword"] = !admin_password.empty();
+  for (auto& variable : shown["cvars"].get_object()) {
+    const babo::Variable* known = babo::find_variable(variable.key());
+    if (known != nullptr && is_secret(*known)) variable.value() = "";
+  }
+  return shown;
+}
+
+}  // namespace relan::admin

@@ -1,0 +1,88 @@
+#include "apps/relay/admin/game_views.h"
+
+#include "apps/relay/admin/game_settings.h"
+#include "games/babo/rules/text.h"
+
+namespace relan::admin {
+namespace {
+
+json::object view_of(const babo::Player& player) {
+  json::object view{{"id", player.slot},
+                    {"netId", player.connection},
+                    {"name", shown(player.name)},
+                    {"remote", player.address},
+                    {"team", static_cast<int>(player.team)},
+                    {"score", player.stats.score},
+                    {"kills", player.stats.kills},
+                    {"deaths", player.stats.deaths},
+                    {"ping", std::max(player.ping.last, 0) * 33}};
+  if (!player.mac.empty()) view["mac"] = shown(player.mac);
+  if (player.is_admin) view["admin"] = true;
+  return view;
+}
+
+json::object status_of(const server::BaboGame& game, const json::object& settings, size_t players) {
+  const babo::World& world = game.world;
+  json::object status{
+      {"name", shown(world.vars.game_name)},
+      {"map", world.map ? shown(world.map->name) : ""},
+      {"nextMap", world.rotation.next && !world.is_playing() ? shown(world.rotation.next->name) : ""},
+      {"gameType", static_cast<int>(world.mode)},
+      {"roundState", static_cast<int>(world.round)},
+      {"players", players},
+      {"maxPlayers", world.vars.max_player},
+      {"port", game.port},
+      {"passworded", !world.vars.password.empty()},
+      {"public", world.vars.game_public},
+      {"blueScore", world.scores[babo::kBlue]},
+      {"redScore", world.scores[babo::kRed]},
+      {"blueWin", world.wins[babo::kBlue]},
+      {"redWin", world.wins[babo::kRed]},
+      {"gameTimeLeft", world.game_time},
+      {"roundTimeLeft", world.round_time},
+      {"rotation", settings.at("maps")},
+      {"voteOn", settings.at("voteOn")}};
+  if (const auto& vote = world.vote) {
+    status["vote"] = {
+        {"from", shown(vote->caller)}, {"what", shown(vote->text)},   {"yes", vote->yes}, {"no", vote->no},
+        {"voters", vote->voters},      {"remaining", vote->remaining}};
+  }
+  return status;
+}
+
+}  // namespace
+
+std::string shown(std::string_view text) { return as_utf8(babo::without_colours(text)); }
+
+json::object view_of(server::BaboGame& game) {
+  json::array players;
+  for (const babo::Player& player : game.world.players()) players.push_back(view_of(player));
+  const json::object settings = GameSettings::of(game).to_shown();
+  return {
+      {"settings", settings}, {"status", status_of(game, settings, players.size())}, {"players", players}};
+}
+
+json::array variables_of(const server::BaboGame& game) {
+  constexpr std::array kKinds{"bool", "int", "float", "string"};
+  const babo::Variables usual;
+  json::array all;
+  for (const babo::Variable& variable : babo::all_variables()) {
+    all.push_back(json::object{{"name", variable.name},
+                               {"help", "default: " + variable.format(usual)},
+                               {"kind", kKinds.at(variable.member.index())},
+                               {"value", is_secret(variable) ? "" : value_of(variable, game.world.vars)}});
+  }
+  return all;
+}
+
+json::array log_of(const server::BaboGame& game, uint64_t since) {
+  json::array lines;
+  for (const auto& line : game.log) {
+    if (line.number > since)
+      lines.push_back(json::object{
+          {"seq", line.number}, {"at", timestamp(line.at)}, {"level", "info"}, {"text", shown(line.text)}});
+  }
+  return lines;
+}
+
+}  // namespace relan::admin

@@ -1,0 +1,45 @@
+// Signed JSON Web Tokens (RFC 7519), and the keys that they are checked with (RFC 7517).
+#pragma once
+
+#include <memory>
+
+#include "apps/relay/admin/json.h"
+#include "core/bytes/bytes.h"
+
+struct evp_pkey_st;
+
+namespace relan::admin {
+
+struct Jwk {
+  // Nothing for a key that is not for signatures, of an unknown kind, or RSA below 2,048 bits.
+  static std::optional<Jwk> parse(const json::value& key);
+
+  std::string id;
+  std::string kind;       // "RSA", or its curve
+  std::string algorithm;  // if it names one
+  std::shared_ptr<evp_pkey_st> key;
+};
+
+struct Jwt {
+  // Throws Failure. It takes only algorithms with a public key, so never "none" or an HMAC.
+  static Jwt parse(std::string_view text);
+  [[nodiscard]] bool is_signed_by(const Jwk& key) const;
+
+  std::string algorithm;
+  std::string key_id;
+  json::object claims;  // not to be believed before is_signed_by()
+  std::string signed_part;
+  Bytes signature;
+};
+
+struct OidcOptions {
+  std::string issuer;
+  std::string client_id;
+  std::string role;
+  std::vector<std::string> agent_clients;
+};
+
+// Gives the name of whom they admit, or throws Failure with why not.
+std::string judge_claims(const json::object& claims, const OidcOptions& options, WallTime now);
+
+}  // namespace relan::admin

@@ -1,0 +1,90 @@
+#include "apps/relay/admin/site.h"
+
+#include "apps/relay/admin/admin_worker.h"
+#include "apps/relay/admin/fetch.h"
+#include "apps/relay/admin/metrics.h"
+
+namespace relan::admin {
+namespace {
+
+using server::PlainRequest;
+
+constexpr std::array<std::string_view, 4> kProbes{"/healthz", "/readyz", "/version", "/metrics"};
+
+std::string plain(const PlainRequest& request, int status, const std::string& text,
+                  std::string_view type = "text/plain; charset=utf-8") {
+  const std::string_view fields = status == 405 ? "Allow: GET, HEAD\r\n" : "Cache-Control: no-store\r\n";
+  return server::response_head(status, type, text.size(), fields) + (request.method == "HEAD" ? "" : text);
+}
+
+// The page talks to us, and to the provider.
+std::string policy_for(const AuthenticatorOptions& options) {
+  const auto issuer = options.oidc ? parse_web_url(options.oidc->issuer) : std::nullopt;
+  return "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; base-uri 'none'; "
+         "form-action 'none'; "
+         "frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'; connect-src "
+         "'self'" +
+         (issuer ? (issuer->secure ? " https://" : " http://") + issuer->authority() : "");
+}
+
+}  // namespace
+
+Site::Site(Options options) : options_(std::move(options)) {
+  if (options_.has_anything()) store_ = std::make_unique<Store>(options_.data);
+}
+
+Site::~Site() = default;
+
+void Site::start(os::EventLoop& loop, server::Server& server, server::BaboHost* babo, server::Log& log) {
+  server_ = &server;
+  babo_ = babo;
+  if (!store_) return;
+  if (options_.node_name.empty()) {
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    options_.node_name = as_utf8(host.data()) + ":" + std::to_string(server.address().port());
+  }
+  mailbox_ = std::make_unique<os::Mailbox>(loop);
+  office_ = std::make_unique<AdminWorker>(Node{*mailbox_, server, *babo, log}, *store_, options_);
+  if (options_.sign_in.is_on())
+    log.write(std::string("the admin page is at /admin/") +
+              (options_.data ? "" : ". Without --data, its games and bans end with this process"));
+}
+
+void Site::stop() { office_.reset(); }
+
+bool Site::answers(std::string_view path) const {
+  return std::ranges::count(kProbes, path) > 0 || path == "/admin" || path.starts_with("/admin/") ||
+         (path == "/" && options_.sign_in.is_on());
+}
+
+void Site::handle(PlainRequest request, const os::SocketAddress& client, Reply reply) {
+  const bool is_probe = std::ranges::count(kProbes, request.path) > 0;
+  if (!is_probe && !options_.sign_in.is_on())
+    return reply(
+        plain(request, 404, "the admin page is off. Start the server with --admin-token or --oidc-issuer\n"),
+        false);
+  if (request.path.starts_with("/admin/api/")) return office_->handle(std::move(request), client, reply);
+  if (!request.only_reads()) return reply(plain(request, 405, "that can only be read\n"), false);
+  reply(is_probe ? answer_probe(request) : answer_page(request), false);
+}
+
+std::string Site::answer_probe(const PlainRequest& request) const {
+  if (request.path == "/healthz") return plain(request, 200, "ok\n");
+  if (request.path == "/version") return plain(request, 200, RELAN_VERSION "\n");
+  if (request.path == "/readyz")
+    return server_->is_draining() ? plain(request, 503, "draining\n") : plain(request, 200, "ready\n");
+  return plain(request, 200, metrics(*server_, babo_), "text/plain; version=0.0.4; charset=utf-8");
+}
+
+std::string Site::answer_page(const PlainRequest& request) const {
+  if (request.path == "/" || request.path == "/admin") return server::redirect("admin/").head;
+  const auto pages = server::admin_pages();
+  const auto page = std::ranges::find(pages, request.path, &server::Page::path);
+  if (page == pages.end())
+    return plain(request, 404, "there is no such page. The admin page is at /admin/\n");
+  const server::Answer answer = show(*page, request, policy_for(options_.sign_in));
+  return answer.head + std::string(text_of(answer.body));
+}
+
+}  // namespace relan::admin

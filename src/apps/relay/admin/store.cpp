@@ -1,0 +1,188 @@
+#include "apps/relay/admin/store.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <cstring>
+
+#include "apps/relay/admin/openbv_files.h"
+#include "core/bytes/text.h"
+
+namespace relan::admin {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kApplicationId = "1919706478";  // "rlan"
+
+// The schema's version is the number of these that have been run. Add to them, and never change one.
+constexpr std::array kMigrations{
+    R"(CREATE TABLE games (place INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, created TEXT NOT NULL, settings TEXT NOT NULL);
+       CREATE TABLE bans (place INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL, ip TEXT NOT NULL,
+                          mac TEXT NOT NULL, at TEXT NOT NULL, who TEXT NOT NULL);
+       CREATE TABLE lifted_bans (id TEXT PRIMARY KEY) WITHOUT ROWID;
+       CREATE TABLE audit (place INTEGER PRIMARY KEY, at TEXT NOT NULL, who TEXT NOT NULL, action TEXT NOT NULL,
+                           session TEXT NOT NULL, detail TEXT NOT NULL);)",
+};
+
+constexpr std::string_view kIfDamaged =
+    "Put a backup in its place, or move it away to start anew, from any files of openbv beside it";
+constexpr std::string_view kIfUnwritable =
+    "See that its disk has room, and that this user may write to it and its folder";
+
+std::string explain(const std::string& path, const Sqlite::Error& error) {
+  return printable(path) + (error.is_damage ? " is damaged: " : " cannot be used: ") +
+         printable(error.what()) + ". " + std::string(error.is_damage ? kIfDamaged : kIfUnwritable);
+}
+
+// Between letters.
+std::string_view shortened(std::string_view text) {
+  size_t size = std::min(text.size(), Store::kMaxDetail);
+  while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;
+  return text.substr(0, size);
+}
+
+}  // namespace
+
+Store::Store(const std::optional<fs::path>& folder)
+    : path_(folder ? (absolute(*folder) / "relan.db").native() : ":memory:") {
+  try {
+    if (folder) {
+      open(*folder);
+    } else {
+      database_.emplace(path_);
+      migrate(0);
+    }
+  } catch (const Sqlite::Error& error) {
+    throw std::runtime_error(explain(path_, error));
+  } catch (const std::system_error& error) {
+    throw std::runtime_error("cannot keep the state in '" + printable(folder.value_or("").native()) + "': " +
+                             error.code().message() + ". Give --data a folder that this user may write to");
+  }
+}
+
+void Store::open(const fs::path& folder) {
+  if (create_directories(folder)) permissions(folder, fs::perms::owner_all);
+  lock_.reset(os::check(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open"));
+  if (flock(lock_.get(), LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+    throw std::runtime_error("another relan uses '" + printable(folder.native()) +
+                             "'. Give each its own --data");
+  if (!exists(fs::symlink_status(path_))) create(folder);
+  database_.emplace(path_);
+  // With a rollback journal, it is the journal's removal that commits.
+  database_->run("PRAGMA synchronous = EXTRA");
+  check();
+}
+
+// Under another name, so that a relan.db is never half made, and an empty one is known to be damaged.
+void Store::create(const fs::path& folder) {
+  const Changes imported = read_openbv_files(folder);
+  const std::string draft = path_ + ".new";
+  for (const std::string& left : {draft, draft + "-journal", path_ + "-journal"}) fs::remove(left);
+  os::Fd(
+      os::check(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR), "create"))
+      .reset();
+  database_.emplace(draft);
+  migrate(0);
+  write(imported);
+  database_.reset();
+  fs::rename(draft, path_);
+  os::check(fsync(lock_.get()), "sync");
+}
+
+void Store::check() {
+  const auto pragma = [&](const std::string& name) { return database_->run("PRAGMA " + name).at(0).at(0); };
+  if (pragma("application_id") != kApplicationId)
+    throw Sqlite::Error("it is not a database of relan's", true);
+  const size_t version = parse_decimal(pragma("user_version"), SIZE_MAX).value_or(0);
+  if (version > kMigrations.size()) {
+    throw std::runtime_error(printable(path_) + " is of a newer relan: its version is " +
+                             std::to_string(version) + ", and this one knows " +
+                             std::to_string(kMigrations.size()) +
+                             ". Update relan, or put an older backup in its place");
+  }
+  if (const std::string verdict = pragma("integrity_check(1)"); verdict != "ok")
+    throw Sqlite::Error(verdict.c_str(), true);
+  if (version < kMigrations.size()) migrate(version);
+}
+
+void Store::migrate(size_t from_version) {
+  database_->transaction([&] {
+    for (const char* script : std::span(kMigrations).subspan(from_version)) database_->run_script(script);
+    database_->run("PRAGMA application_id = " + std::string(kApplicationId));
+    database_->run("PRAGMA user_version = " + std::to_string(kMigrations.size()));
+  });
+}
+
+std::vector<Sqlite::Row> Store::read(const std::string& query) {
+  try {
+    return database_->run(query);
+  } catch (const Sqlite::Error& error) {
+    throw Failure(500, explain(path_, error));
+  }
+}
+
+std::vector<StoredGame> Store::games() {
+  std::vector<StoredGame> games;
+  for (const auto& row : read("SELECT id, created, settings FROM games ORDER BY place"))
+    games.push_back({row[0], row[1], row[2]});
+  return games;
+}
+
+std::vector<Ban> Store::bans() {
+  std::vector<Ban> bans;
+  for (const auto& row : read("SELECT id, name, ip, mac, at, who FROM bans ORDER BY place"))
+    bans.push_back({row[0], row[1], row[2], row[3], row[4], row[5]});
+  return bans;
+}
+
+std::set<std::string> Store::lifted_bans() {
+  std::set<std::string> ids;
+  for (const auto& row : read("SELECT id FROM lifted_bans")) ids.insert(row[0]);
+  return ids;
+}
+
+std::vector<AuditEntry> Store::last_audit(size_t count) {
+  std::vector<AuditEntry> entries;
+  for (const auto& row :
+       read("SELECT who, action, session, detail, at FROM audit ORDER BY place DESC LIMIT " +
+            std::to_string(count)))
+    entries.push_back({row[0], row[1], row[2], row[3], row[4]});
+  std::ranges::reverse(entries);
+  return entries;
+}
+
+void Store::write(const Changes& changes) {
+  Sqlite& sql = *database_;
+  const auto apply = [&] {
+    for (const StoredGame& game : changes.games) {
+      sql.run(
+          "INSERT INTO games (id, created, settings) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
+          "settings = excluded.settings",
+          {game.id, game.created, game.settings});
+    }
+    for (const std::string& id : changes.removed_games) sql.run("DELETE FROM games WHERE id = ?", {id});
+    for (const Ban& ban : changes.bans) {
+      sql.run("INSERT OR IGNORE INTO bans (id, name, ip, mac, at, who) VALUES (?, ?, ?, ?, ?, ?)",
+              {ban.id, ban.name, ban.ip, ban.mac, ban.at, ban.by});
+    }
+    for (const std::string& id : changes.lifted_bans) {
+      sql.run("DELETE FROM bans WHERE id = ?", {id});
+      sql.run("INSERT OR IGNORE INTO lifted_bans VALUES (?)", {id});
+    }
+    for (const AuditEntry& entry : changes.audit) {
+      sql.run("INSERT INTO audit (at, who, action, session, detail) VALUES (?, ?, ?, ?, ?)",
+              {entry.at, entry.who, entry.action, entry.session, shortened(entry.detail)});
+    }
+    sql.run("DELETE FROM audit WHERE place <= (SELECT max(place) FROM audit) - " +
+            std::to_string(kMaxAuditEntries));
+  };
+  try {
+    sql.transaction(apply);
+  } catch (const Sqlite::Error& error) {
+    throw Failure(error.is_damage ? 500 : 507, explain(path_, error));
+  }
+}
+
+}  // namespace relan::admin

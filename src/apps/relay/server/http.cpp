@@ -1,0 +1,117 @@
+#include "apps/relay/server/http.h"
+
+#include <fmt/core.h>
+
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/parser.hpp>
+
+#include "core/bytes/text.h"
+#include "platform/link/handshake.h"
+
+namespace relan::server {
+namespace {
+
+namespace http = boost::beast::http;
+using Request = http::request<http::empty_body>;
+
+constexpr Refusal kMalformed{400, "Bad Request", "this is not a well-formed WebSocket request"};
+constexpr Refusal kWrongVersion{426, "Upgrade Required", "only version 13 of WebSocket is spoken here"};
+
+std::string_view view(boost::beast::string_view text) { return {text.data(), text.size()}; }
+
+bool has_token(const Request& request, http::field field, std::string_view token) {
+  const auto [first, last] = request.equal_range(field);
+  return std::any_of(first, last, [&](const auto& line) { return list_contains(view(line.value()), token); });
+}
+
+std::optional<std::string> last_value(const Request& request, const char* name) {
+  const auto [first, last] = request.equal_range(name);
+  if (first == last) return std::nullopt;
+  return std::string(view(std::prev(last)->value()));
+}
+
+PlainRequest plain(const http::request_parser<http::empty_body>& parser) {
+  const Request& request = parser.get();
+  std::string_view target = view(request.target());
+  const std::string_view path = take_until(target, '?');
+  return {.method = std::string(view(request.method_string())),
+          .path = std::string(path),
+          .query = std::string(target),
+          .known_tags = last_value(request, "If-None-Match").value_or(""),
+          .authorization = last_value(request, "Authorization").value_or(""),
+          .forwarded_for = last_value(request, "X-Forwarded-For").value_or(""),
+          .body_size = parser.chunked() ? std::nullopt : std::optional(parser.content_length().value_or(0)),
+          .expects_continue = has_token(request, http::field::expect, "100-continue")};
+}
+
+// Sixteen bytes in base64.
+bool is_key(std::string_view key) {
+  const auto is_base64 = [](char c) { return is_letter(c) || is_digit(c) || c == '+' || c == '/'; };
+  return key.size() == 24 && key.ends_with("==") && std::ranges::all_of(key.substr(0, 22), is_base64);
+}
+
+std::string_view further_fields(int status) {
+  if (status == 405) return "Allow: GET, HEAD\r\n";
+  return status == 426 ? "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n" : "";
+}
+
+}  // namespace
+
+size_t head_size(std::string_view received, size_t searched) {
+  // What cannot begin a method, such as a TLS hello, is complete enough to be refused.
+  if (!received.empty() && !is_letter(received.front())) return received.size();
+  const size_t end = received.find("\r\n\r\n", searched - std::min<size_t>(searched, 3));
+  return end == std::string_view::npos ? 0 : end + 4;
+}
+
+std::variant<UpgradeRequest, PlainRequest, Refusal> parse_head(std::string_view head) {
+  http::request_parser<http::empty_body> parser;
+  parser.header_limit(static_cast<uint32_t>(head.size() + 1));  // the caller has applied ours
+  parser.body_limit(UINT64_MAX);
+  boost::beast::error_code error;
+  try {
+    parser.put(boost::asio::const_buffer(head.data(), head.size()), error);
+  } catch (const std::length_error&) {
+    return kMalformed;  // Beast throws for a field above 64 KiB
+  }
+  if (error || !parser.is_header_done()) return kMalformed;
+
+  const Request& request = parser.get();
+  if (!has_token(request, http::field::upgrade, "websocket")) return plain(parser);
+  if (request[http::field::sec_websocket_version] != "13") return kWrongVersion;
+  const std::string_view key = view(request[http::field::sec_websocket_key]);
+  if (request.method() != http::verb::get || request.version() < 11 || !parser.is_done() ||
+      !has_token(request, http::field::connection, "upgrade") || !is_key(key) ||
+      !request.target().starts_with('/')) {
+    return kMalformed;
+  }
+  return UpgradeRequest{.target = std::string(view(request.target())),
+                        .key = std::string(key),
+                        .origin = last_value(request, "Origin"),
+                        .forwarded_for = last_value(request, "X-Forwarded-For").value_or(""),
+                        .host = last_value(request, "Host").value_or("")};
+}
+
+std::string accept_response(const UpgradeRequest& request) {
+  return fmt::format(
+      "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+      "Sec-WebSocket-Accept: {}\r\n\r\n",
+      link::accept_for(request.key));
+}
+
+std::string refusal_response(const Refusal& refusal) {
+  return fmt::format(
+      "HTTP/1.1 {0} {1}\r\n{2}: {3}\r\n{4}Content-Type: text/plain; charset=utf-8\r\nContent-Length: {5}\r\n"
+      "Connection: close\r\n\r\n{3}\n",
+      refusal.status, refusal.reason, link::kRefusalHeader, refusal.text, further_fields(refusal.status),
+      refusal.text.size() + 1);
+}
+
+std::string response_head(int status, std::string_view type, size_t body_size, std::string_view fields) {
+  const std::string content =
+      status == 204 ? "" : fmt::format("Content-Type: {}\r\nContent-Length: {}\r\n", type, body_size);
+  return fmt::format("HTTP/1.1 {} {}\r\n{}{}X-Content-Type-Options: nosniff\r\nConnection: close\r\n\r\n",
+                     status, view(http::obsolete_reason(static_cast<http::status>(status))), content, fields);
+}
+
+}  // namespace relan::server

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "apps/relay/server/pages.h"
+#include "core/room/relay.h"
+#include "platform/os/socket.h"
+#include "platform/tls/tls.h"
+
+namespace relan::server {
+
+class Service;
+class Site;
+
+struct ServerOptions {
+  os::SocketAddress address;
+  std::optional<link::TlsContext> tls;
+  size_t threads = 1;
+  bool io_uring = true;  // where there is one
+
+  room::RelayLimits limits;
+  size_t max_clients = 16384;  // connections, those in their handshake included, and seats held without one
+  size_t max_rooms = 8192;
+  size_t max_room_name = 256;
+  size_t max_header = 8 * kKiB;
+  Duration handshake_timeout = std::chrono::seconds(10);  // for the whole of it
+  // For each address. Zero is no limit.
+  size_t max_connects = 600;  // a minute
+  size_t max_handshakes = 256;
+
+  bool trust_proxy = false;
+  std::optional<std::string> token;
+  std::optional<std::vector<std::string>> origins;  // in lower case
+  // As openbv has them: hosts, in which '*' stands for anything. With any, the server's own origin is let in
+  // too.
+  std::vector<std::string> origin_patterns;
+  std::optional<std::string> only_room;
+  bool reserves_paths = true;
+  std::optional<std::span<const Page>> pages;
+
+  // The server owns neither.
+  Service* service = nullptr;
+  Site* site = nullptr;
+  room::Relay::Observer observer;  // called on each shard's thread
+};
+
+}  // namespace relan::server

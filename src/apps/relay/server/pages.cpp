@@ -1,0 +1,55 @@
+#include "apps/relay/server/pages.h"
+
+#include <fmt/core.h>
+
+#include "apps/relay/server/options.h"
+
+namespace relan::server {
+namespace {
+
+constexpr Refusal kPlainHttp{426, "Upgrade Required",
+                             "this is a relan relay: use its address with \"relan join\""};
+constexpr Refusal kNoGame{404, "Not Found",
+                          "this relan was built without its game. \"scripts/run serve\" builds it",
+                          Drop::kNoSuchPage};
+constexpr Refusal kNoPage{404, "Not Found", "there is no such page. The game is at /play", Drop::kNoSuchPage};
+constexpr Refusal kPrivate{403, "Forbidden", "a relay that has a token serves no game", Drop::kWrongToken};
+constexpr Refusal kWrongMethod{405, "Method Not Allowed", "pages can only be read"};
+
+std::string_view media_type(std::string_view path) {
+  if (path.ends_with(".js")) return "text/javascript; charset=utf-8";
+  if (path.ends_with(".css")) return "text/css; charset=utf-8";
+  if (path.ends_with(".yaml")) return "application/yaml";
+  if (path.ends_with(".svg")) return "image/svg+xml";
+  return path.ends_with(".wasm") ? "application/wasm" : "text/html; charset=utf-8";
+}
+
+}  // namespace
+
+std::variant<Answer, Refusal> answer(const PlainRequest& request, const ServerOptions& options) {
+  const std::string& path = request.path;
+  if (!options.pages || (path != "/play" && !path.starts_with("/play/"))) return kPlainHttp;
+  if (options.token) return kPrivate;
+  if (options.pages->empty()) return kNoGame;
+  if (!request.only_reads()) return kWrongMethod;
+  if (path == "/play/") return redirect("../play");
+  const auto page = std::ranges::find(*options.pages, path, &Page::path);
+  if (page == options.pages->end()) return kNoPage;
+  return show(*page, request, "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; base-uri 'none'");
+}
+
+Answer redirect(std::string_view place) {
+  return {response_head(302, "text/plain", 0, fmt::format("Location: {}\r\n", place))};
+}
+
+Answer show(const Page& page, const PlainRequest& request, std::string_view policy) {
+  const bool known = request.known_tags.find(page.tag) != std::string::npos;
+  const std::string fields = fmt::format(
+      "ETag: \"{}\"\r\nCache-Control: no-cache\r\nReferrer-Policy: no-referrer\r\nContent-Security-Policy: "
+      "{}\r\n",
+      page.tag, policy);
+  return {response_head(known ? 304 : 200, media_type(page.path), page.body.size(), fields),
+          known || request.method == "HEAD" ? ByteView() : bytes_of(page.body)};
+}
+
+}  // namespace relan::server

@@ -1,0 +1,76 @@
+#include "apps/relay/server/policy.h"
+
+#include <algorithm>
+
+#include "apps/relay/server/service.h"
+#include "core/bytes/text.h"
+#include "core/link/url.h"
+#include "platform/link/signed_room_name.h"
+
+namespace relan::server {
+namespace {
+
+constexpr Refusal kWrongOrigin{403, "Forbidden", "pages from that origin may not use it", Drop::kWrongOrigin};
+constexpr Refusal kLongName{414, "URI Too Long", "the room's name is too long", Drop::kRoomNameTooLong};
+constexpr Refusal kReserved{404, "Not Found", "that path is reserved and cannot be a room",
+                            Drop::kNoSuchRoom};
+constexpr Refusal kOtherRoom{404, "Not Found",
+                             "it has no such room, so the invite is mistyped or from an earlier game",
+                             Drop::kNoSuchRoom};
+constexpr Refusal kUnsigned{
+    403, "Forbidden", "its rooms are made by \"relan host --token\" with its token, and this one was not",
+    Drop::kWrongToken};
+
+// Of a pattern in which '*' stands for anything.
+bool matches(std::string_view pattern, std::string_view text) {
+  if (pattern.find('*') == std::string_view::npos) return pattern == text;
+  const std::string_view head = take_until(pattern, '*');
+  if (!text.starts_with(head)) return false;
+  text.remove_prefix(head.size());
+  while (pattern.find('*') != std::string_view::npos) {
+    const std::string_view part = take_until(pattern, '*');
+    const size_t at = text.find(part);
+    if (at == std::string_view::npos) return false;
+    text.remove_prefix(at + part.size());
+  }
+  return text.ends_with(pattern);
+}
+
+// Only browsers send an origin, and only they could not lie about it.
+bool allows_origin(const UpgradeRequest& upgrade, const ServerOptions& options) {
+  if (!upgrade.origin || (!options.origins && options.origin_patterns.empty())) return true;
+  const std::string origin = to_lower(*upgrade.origin);
+  if (options.origins) return std::ranges::count(*options.origins, origin) > 0;
+  const std::string host = origin.substr(origin.rfind('/') + 1);
+  return equals_ignoring_case(host, upgrade.host) ||
+         std::ranges::any_of(options.origin_patterns, [&](const std::string& pattern) {
+           return matches(pattern, pattern.find("://") == std::string::npos ? host : origin);
+         });
+}
+
+}  // namespace
+
+std::variant<room::JoinRequest, Refusal> judge(const UpgradeRequest& upgrade, const ServerOptions& options) {
+  if (!allows_origin(upgrade, options)) return kWrongOrigin;
+  room::JoinRequest request = room::parse_request(upgrade.target);
+  if (request.room.size() > options.max_room_name) return kLongName;
+  if (options.service != nullptr && options.service->serves(request.room)) return request;
+  if (options.reserves_paths && room::is_reserved(request.room)) return kReserved;
+  if (options.only_room && request.room != *options.only_room) return kOtherRoom;
+  if (options.token) {
+    auto room = link::signed_room(*options.token, request.room);
+    if (!room) return kUnsigned;
+    request.room = std::move(*room);
+  }
+  return request;
+}
+
+std::optional<os::SocketAddress> forwarded_client(std::string_view forwarded_for) {
+  const std::string_view entry = trim(forwarded_for.substr(forwarded_for.rfind(',') + 1));
+  if (const auto address = os::SocketAddress::parse(entry)) return address;
+  const auto with_port = link::parse_host_port(entry);
+  const auto* place = std::get_if<link::HostPort>(&with_port);
+  return place == nullptr ? std::nullopt : os::SocketAddress::parse(place->host);
+}
+
+}  // namespace relan::server

@@ -1,0 +1,36 @@
+// A DirectPlay address: chunks, each a GUID, a size (4) and that many bytes.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "core/bytes/little_endian.h"
+
+namespace relan::windows {
+
+struct Chunk {
+  std::array<uint8_t, 16> type{};
+  ByteView data;
+};
+
+inline constexpr size_t kChunkHead = 20;
+
+inline std::optional<std::vector<Chunk>> parse_dp_address(ByteView address) {
+  std::vector<Chunk> chunks;
+  LittleReader reader(address);
+  while (reader.remaining() > 0) {
+    Chunk& chunk = chunks.emplace_back();
+    std::ranges::copy(reader.bytes(chunk.type.size()), chunk.type.begin());
+    chunk.data = reader.bytes(reader.u32());
+  }
+  return reader.ok() ? std::optional(std::move(chunks)) : std::nullopt;
+}
+
+inline Bytes encode_dp_address(std::span<const Chunk> chunks) {
+  Bytes address;
+  for (const Chunk& chunk : chunks)
+    LittleWriter(address).bytes(chunk.type).u32(static_cast<uint32_t>(chunk.data.size())).bytes(chunk.data);
+  return address;
+}
+
+}  // namespace relan::windows

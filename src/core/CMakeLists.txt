@@ -1,0 +1,13 @@
+# Protocol logic. These modules do no I/O and need only the standard library.
+relan_module(bytes bytes)
+relan_module(websocket websocket USES bytes)
+relan_module(room room USES websocket)
+relan_module(link link USES room)
+relan_module(transport transport USES link)
+relan_module(lan lan USES transport)
+relan_module(ipx ipx USES bytes)
+relan_module(winsock winsock USES lan)
+relan_module(sessions sessions USES transport)
+relan_module(netcode netcode USES transport)
+relan_module(diagnostics diagnostics USES ipx lan)
+relan_module(sim sim USES link)

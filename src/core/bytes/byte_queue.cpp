@@ -1,0 +1,39 @@
+#include "core/bytes/byte_queue.h"
+
+#include <algorithm>
+
+namespace relan {
+
+ByteQueue& ByteQueue::operator=(ByteQueue&& other) noexcept {
+  storage_ = std::move(other.storage_);
+  capacity_ = std::exchange(other.capacity_, 0);
+  begin_ = std::exchange(other.begin_, 0);
+  end_ = std::exchange(other.end_, 0);
+  return *this;
+}
+
+void ByteQueue::trim(size_t spared) {
+  if (capacity_ <= spared || size() > capacity_ / 4) return;
+  ByteQueue smaller;
+  smaller.append(view());
+  *this = std::move(smaller);
+}
+
+void ByteQueue::make_room(size_t count) {
+  constexpr size_t kSmallest = 64;
+  const size_t held = size();
+  // Half as much again is kept free, so that the bytes moved stay proportional to the bytes added.
+  const size_t wanted = held + held / 2 + count;
+  if (wanted <= capacity_) {
+    std::memmove(storage_.get(), storage_.get() + begin_, held);
+  } else {
+    capacity_ = std::max({kSmallest, wanted, capacity_ + capacity_ / 2});
+    std::unique_ptr<uint8_t[]> larger(new uint8_t[capacity_]);
+    if (held > 0) std::memcpy(larger.get(), storage_.get() + begin_, held);
+    storage_ = std::move(larger);
+  }
+  begin_ = 0;
+  end_ = held;
+}
+
+}  // namespace relan

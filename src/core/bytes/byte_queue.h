@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstring>
+#include <memory>
+#include <utility>
+
+#include "core/bytes/bytes.h"
+
+namespace relan {
+
+// A contiguous first-in, first-out buffer. It keeps its storage until trim(), so steady traffic
+// allocates nothing. It has no limit of its own: each owner states one.
+//
+// A view stays valid across consume() and clear(), until the next extend(), append() or trim().
+class ByteQueue {
+ public:
+  ByteQueue() = default;
+  ByteQueue(ByteQueue&& other) noexcept { *this = std::move(other); }
+  ByteQueue& operator=(ByteQueue&& other) noexcept;
+  ByteQueue(const ByteQueue&) = delete;
+  ByteQueue& operator=(const ByteQueue&) = delete;
+  ~ByteQueue() = default;
+
+  [[nodiscard]] ByteView view() const { return {storage_.get() + begin_, size()}; }
+  [[nodiscard]] size_t size() const { return end_ - begin_; }
+  [[nodiscard]] bool empty() const { return begin_ == end_; }
+
+  // Adds `count` bytes for the caller to fill.
+  MutableBytes extend(size_t count) {
+    if (capacity_ - end_ < count) make_room(count);
+    end_ += count;
+    return {storage_.get() + end_ - count, count};
+  }
+
+  void append(ByteView bytes) {
+    if (!bytes.empty()) std::memcpy(extend(bytes.size()).data(), bytes.data(), bytes.size());
+  }
+
+  void append(Parts parts) {
+    for (const ByteView part : parts) append(part);
+  }
+
+  void consume(size_t count) {
+    require(count <= size());
+    begin_ += count;
+    if (empty()) clear();
+  }
+
+  // Forgets all but the first `count` bytes.
+  void keep(size_t count) {
+    require(count <= size());
+    end_ = begin_ + count;
+  }
+
+  void clear() { begin_ = end_ = 0; }
+
+  // Gives the storage back if the queue is empty, and most of it if it is nearly so. Up to `spared`
+  // bytes of it are left alone.
+  void trim(size_t spared = 0);
+
+ private:
+  void make_room(size_t count);
+
+  std::unique_ptr<uint8_t[]> storage_;  // not a vector, which would zero what it grows by
+  size_t capacity_ = 0;
+  size_t begin_ = 0;
+  size_t end_ = 0;
+};
+
+}  // namespace relan

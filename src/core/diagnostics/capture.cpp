@@ -1,0 +1,139 @@
+#include "core/diagnostics/capture.h"
+
+#include "core/bytes/checksum.h"
+#include "core/bytes/little_endian.h"
+#include "core/ipx/packet.h"
+#include "core/lan/addresses.h"
+
+namespace relan::diagnostics {
+namespace {
+
+using lan::Kind;
+using Protocol = PacketInfo::Protocol;
+
+constexpr uint8_t kIcmp = 1;
+constexpr uint8_t kTcp = 6;
+constexpr uint8_t kUdp = 17;
+constexpr uint8_t kSpxType = 5;
+constexpr size_t kIpSize = 20;
+// Only a stock peer's or a hostile one's can be longer, and those are cut.
+constexpr size_t kMaxIpxData = UINT16_MAX - ipx::kHeaderSize - 12;
+
+Bytes joined(Parts parts) {
+  Bytes bytes;
+  for (const ByteView part : parts) LittleWriter(bytes).bytes(part);
+  return bytes;
+}
+
+Bytes ethernet(const PacketInfo& seen, uint16_t type, Parts payload) {
+  Writer<14> head;
+  const Ipv4 to = seen.to.address;
+  if (to.is_multicast()) {
+    head.u16(0x0100).u32(0x5E000000 | (to.value & 0x7FFFFF));
+  } else if (lan::is_group(to)) {
+    head.u16(UINT16_MAX).u32(UINT32_MAX);
+  } else {
+    head.u16(0x0200).u32(to.value);
+  }
+  return joined({head.u16(0x0200).u32(seen.from.address.value).u16(type).view(), joined(payload)});
+}
+
+// The checksum goes between `before` and `after`.
+Bytes ip_frame(const PacketInfo& seen, uint8_t protocol, ByteView before, ByteView after, ByteView data) {
+  const size_t head_size = before.size() + 2 + after.size();
+  data = data.first(std::min(data.size(), UINT16_MAX - kIpSize - head_size));
+  const auto size = static_cast<uint16_t>(head_size + data.size());
+  Writer<10> start;
+  start.u16(0x4500).u16(static_cast<uint16_t>(kIpSize + size)).u16(0).u16(0x4000).u8(64).u8(protocol);
+  Writer<8> addresses;
+  addresses.u32(seen.from.address.value).u32(seen.to.address.value);
+  Writer<12> pseudo_header;
+  if (protocol != kIcmp) pseudo_header.bytes(addresses.view()).u16(protocol).u16(size);
+  uint16_t sum = internet_checksum({pseudo_header.view(), before, after, data});
+  if (sum == 0 && protocol == kUdp) sum = UINT16_MAX;
+  Writer<64> head;
+  head.bytes(start.view()).u16(internet_checksum({start.view(), addresses.view()})).bytes(addresses.view());
+  return ethernet(seen, 0x0800, {head.bytes(before).u16(sum).bytes(after).view(), data});
+}
+
+Bytes ipx_frame(const PacketInfo& seen, uint8_t type, ByteView head) {
+  const Bytes data = joined({head, seen.data.first(std::min(seen.data.size(), kMaxIpxData))});
+  const uint64_t node = lan::is_group(seen.to.address) ? ipx::kEveryNode : seen.to.address.value;
+  return ethernet(
+      seen, 0x8137,
+      {ipx::encode({type, {0, node, seen.to.port}, {0, seen.from.address.value, seen.from.port}, data})});
+}
+
+Bytes datagram_frame(const PacketInfo& seen) {
+  if (seen.protocol == Protocol::kIpx) return ipx_frame(seen, seen.ipx_type, {});
+  Writer<6> head;
+  if (seen.protocol == Protocol::kEcho)
+    return ip_frame(seen, kIcmp, head.u8(seen.kind == Kind::kEchoRequest ? 8 : 0).u8(0).view(), {},
+                    seen.data);
+  const ByteView data = seen.data.first(std::min(seen.data.size(), lan::kMaxDatagram));
+  head.u16(seen.from.port).u16(seen.to.port).u16(static_cast<uint16_t>(8 + data.size()));
+  return ip_frame(seen, kUdp, head.view(), {}, data);
+}
+
+uint8_t tcp_flags(Kind kind) {
+  switch (kind) {
+    case Kind::kSyn: return 0x02;
+    case Kind::kSynAck: return 0x12;
+    case Kind::kFin: return 0x11;
+    case Kind::kRst: return 0x14;
+    default: return 0x18;
+  }
+}
+
+}  // namespace
+
+Bytes Capture::file_header() {
+  constexpr uint32_t kEthernet = 1;
+  Bytes header;
+  LittleWriter(header).u32(0xA1B2C3D4).u16(2).u16(4).u32(0).u32(0).u32(256 * kKiB).u32(kEthernet);
+  return header;
+}
+
+Bytes Capture::record(const PacketInfo& seen, Duration time) {
+  constexpr int64_t kMillion = 1'000'000;
+  const Bytes frame = seen.is_stream() ? stream_frame(seen) : datagram_frame(seen);
+  const auto size = static_cast<uint32_t>(frame.size());
+  Bytes bytes;
+  LittleWriter writer(bytes);
+  writer.u32(static_cast<uint32_t>(time.count() / kMillion))
+      .u32(static_cast<uint32_t>(time.count() % kMillion));
+  writer.u32(size).u32(size).bytes(frame);
+  return bytes;
+}
+
+Bytes Capture::stream_frame(const PacketInfo& seen) {
+  if (flows_.size() >= 2 * kMaxStreams) flows_.erase(flows_.begin(), std::next(flows_.begin(), 2));
+  const Key forth{seen.protocol, seen.from, seen.to};
+  const Key back{seen.protocol, seen.to, seen.from};
+  Flow& flow = flows_[forth];
+  const Flow other = flows_[back];
+  const bool is_data = seen.kind == Kind::kData;
+  Writer<20> head;
+  Bytes frame;
+  if (seen.protocol == Protocol::kTcp) {
+    head.u16(seen.from.port).u16(seen.to.port).u32(flow.next).u32(seen.kind == Kind::kSyn ? 0 : other.next);
+    head.u8(0x50).u8(tcp_flags(seen.kind)).u16(UINT16_MAX);
+    frame = ip_frame(seen, kTcp, head.view(), Writer<2>().u16(0).view(), seen.data);
+    flow.next += is_data ? static_cast<uint32_t>(seen.data.size()) : 1;
+  } else {
+    const bool ends = seen.kind == Kind::kFin || seen.kind == Kind::kRst;
+    head.u8(is_data || ends ? 0x40 : 0x80).u8(ends ? 0xFE : 0).u16(seen.from.port);
+    head.u16(seen.kind == Kind::kSyn ? UINT16_MAX : seen.to.port).u16(static_cast<uint16_t>(flow.next));
+    head.u16(static_cast<uint16_t>(other.next)).u16(static_cast<uint16_t>(other.next));
+    frame = ipx_frame(seen, kSpxType, head.view());
+    flow.next += is_data ? 1 : 0;
+  }
+  flow.has_ended = seen.kind == Kind::kFin;
+  if (seen.kind == Kind::kRst || (flow.has_ended && other.has_ended)) {
+    flows_.erase(forth);
+    flows_.erase(back);
+  }
+  return frame;
+}
+
+}  // namespace relan::diagnostics

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/bytes/time.h"
+
+namespace relan::diagnostics {
+
+// The latest probes of one path.
+class RoundTrips {
+ public:
+  static constexpr size_t kKept = 20;
+
+  // Nothing is a probe that was lost.
+  void add(std::optional<Duration> sample) {
+    samples_.push_back(sample);
+    if (samples_.size() > kKept) samples_.pop_front();
+  }
+
+  [[nodiscard]] size_t count() const { return samples_.size(); }
+  [[nodiscard]] size_t lost() const {
+    return static_cast<size_t>(std::ranges::count(samples_, std::optional<Duration>()));
+  }
+
+  [[nodiscard]] std::optional<Duration> median() const {
+    std::vector<Duration> times = answered();
+    std::ranges::sort(times);
+    return times.empty() ? std::nullopt : std::optional(times[(times.size() - 1) / 2]);
+  }
+
+  // The mean difference between one and the next.
+  [[nodiscard]] std::optional<Duration> jitter() const {
+    const std::vector<Duration> times = answered();
+    Duration sum{};
+    for (size_t i = 1; i < times.size(); ++i) sum += std::chrono::abs(times[i] - times[i - 1]);
+    return times.size() < 2 ? std::nullopt : std::optional(sum / (std::ssize(times) - 1));
+  }
+
+ private:
+  [[nodiscard]] std::vector<Duration> answered() const {
+    std::vector<Duration> times;
+    for (const auto& sample : samples_) {
+      if (sample) times.push_back(*sample);
+    }
+    return times;
+  }
+
+  std::deque<std::optional<Duration>> samples_;
+};
+
+// Most action games feel a round trip of this much, or this much jitter.
+inline constexpr Duration kSlow = std::chrono::milliseconds(150);
+inline constexpr Duration kUneven = std::chrono::milliseconds(50);
+
+// "0.3 ms", "152 ms"
+inline std::string to_text(Duration time) {
+  const auto tenths = (time.count() + 50) / 100;
+  return std::to_string(tenths / 10) + (tenths < 100 ? "." + std::to_string(tenths % 10) : "") + " ms";
+}
+
+}  // namespace relan::diagnostics

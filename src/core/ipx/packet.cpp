@@ -1,0 +1,41 @@
+#include "core/ipx/packet.h"
+
+#include "core/bytes/reader.h"
+#include "core/bytes/writer.h"
+
+namespace relan::ipx {
+namespace {
+
+// A node and its socket are eight bytes together.
+Address read_address(Reader& reader) {
+  const uint32_t network = reader.u32();
+  const uint64_t rest = reader.u64();
+  return {network, rest >> 16, static_cast<uint16_t>(rest)};
+}
+
+}  // namespace
+
+std::optional<Packet> parse(ByteView datagram) {
+  Reader reader(datagram);
+  reader.skip(2);  // a checksum, which nobody fills in
+  const size_t size = reader.u16();
+  reader.skip(1);  // routers passed
+  Packet packet{reader.u8(), read_address(reader), read_address(reader)};
+  if (size < kHeaderSize) return std::nullopt;
+  packet.data = reader.bytes(size - kHeaderSize);
+  return reader.ok() ? std::optional(packet) : std::nullopt;
+}
+
+Bytes encode(const Packet& packet) {
+  const size_t size = kHeaderSize + packet.data.size();
+  require(size <= UINT16_MAX);
+  Writer<kHeaderSize> header;
+  header.u16(0xFFFF).u16(static_cast<uint16_t>(size)).u8(0).u8(packet.type);
+  for (const Address& address : {packet.to, packet.from})
+    header.u32(address.network).u64(address.node << 16 | address.socket);
+  Bytes bytes(size);
+  std::ranges::copy(packet.data, std::ranges::copy(header.view(), bytes.begin()).out);
+  return bytes;
+}
+
+}  // namespace relan::ipx

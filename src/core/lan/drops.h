@@ -1,0 +1,45 @@
+// Why a station let go of a frame, a datagram or a stream.
+#pragma once
+
+#include <string_view>
+
+#include "core/bytes/counters.h"
+
+namespace relan::lan {
+
+enum class Drop : uint8_t {
+  kMalformedFrame,
+  kUnknownKind,
+  kOtherProtocol,
+  kForAnotherMember,
+  kAbsentAddress,
+  kTooLarge,
+  kUnknownStream,
+  kTooManyStreams,
+  kStreamOverrun,
+  kLinkBacklog,
+  kHelloFlood,
+  kCount,
+};
+
+constexpr std::string_view name(Drop drop) {
+  switch (drop) {
+    case Drop::kMalformedFrame: return "malformed_frame";
+    case Drop::kUnknownKind: return "unknown_kind";
+    case Drop::kOtherProtocol: return "other_protocol";
+    case Drop::kForAnotherMember: return "for_another_member";
+    case Drop::kAbsentAddress: return "absent_address";
+    case Drop::kTooLarge: return "too_large";
+    case Drop::kUnknownStream: return "unknown_stream";
+    case Drop::kTooManyStreams: return "too_many_streams";
+    case Drop::kStreamOverrun: return "stream_overrun";
+    case Drop::kLinkBacklog: return "link_backlog";
+    case Drop::kHelloFlood: return "hello_flood";
+    case Drop::kCount: break;
+  }
+  return {};
+}
+
+using Drops = Counters<Drop>;
+
+}  // namespace relan::lan

@@ -1,0 +1,54 @@
+// What a station tells its front end.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/bytes/address.h"
+#include "core/bytes/bytes.h"
+
+namespace relan::lan {
+
+// Never reused by a station.
+using StreamId = uint64_t;
+
+struct Datagram {
+  Endpoint from;
+  Endpoint to;  // our address, a broadcast address or a multicast group
+  ByteView data;
+};
+
+// An IPX node is two zero bytes and an IPv4 address, and a socket is a port.
+struct IpxDatagram {
+  Datagram datagram;
+  uint8_t type = 0;
+};
+
+struct EchoReply {
+  Ipv4 from;
+  ByteView data;
+};
+
+// Someone connects to us. Answer with Streams::accept() or Streams::close().
+struct StreamIncoming {
+  StreamId id = 0;
+};
+
+// The stream has a new state, bytes to read, or room to write.
+struct StreamChanged {
+  StreamId id = 0;
+};
+
+// The name is empty for a member that has not said hello.
+struct MemberChanged {
+  enum class What : uint8_t { kWasHere, kJoined, kRenamed, kLeft, kAway, kBack };
+
+  What what = What::kJoined;
+  Ipv4 address;
+  std::string name;
+};
+
+using Event = std::variant<Datagram, IpxDatagram, EchoReply, StreamIncoming, StreamChanged, MemberChanged>;
+
+}  // namespace relan::lan

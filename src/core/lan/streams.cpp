@@ -1,0 +1,186 @@
+// Opening and closing streams.
+#include "core/lan/streams.h"
+
+#include "core/bytes/reader.h"
+
+namespace relan::lan {
+namespace {
+
+std::optional<uint32_t> read_window(ByteView data) {
+  Reader reader(data);
+  const uint32_t window = reader.u32();
+  return reader.ok() ? std::optional(window) : std::nullopt;
+}
+
+}  // namespace
+
+std::variant<StreamId, Streams::Error> Streams::connect(Key key, bool metered, Time now) {
+  if (live_.contains(key)) return Error::kInUse;
+  const Stream* stream = create(key, State::kConnecting, metered);
+  if (stream == nullptr) return Error::kTooMany;
+  opening_[stream->id] = now + kConnectTimeout;
+  send_opening(*stream, Kind::kSyn, now);
+  return stream->id;
+}
+
+void Streams::accept(StreamId id, Time now) {
+  Stream& stream = at(id);
+  if (stream.state != State::kIncoming) return;
+  stream.state = State::kOpen;
+  send_opening(stream, Kind::kSynAck, now);
+}
+
+void Streams::finish(StreamId id, Time now) {
+  Stream& stream = at(id);
+  if (stream.state != State::kOpen || std::exchange(stream.fin_sent, true)) return;
+  send(stream.key, Kind::kFin, std::nullopt, now);
+  release_key_if_done(stream);
+}
+
+void Streams::close(StreamId id, Time now) {
+  const Stream& stream = at(id);
+  if (const auto found = live_.find(stream.key); found != live_.end() && found->second == &stream) {
+    send(stream.key, Kind::kRst, std::nullopt, now);
+    live_.erase(found);
+  }
+  give_back_buffers(stream);
+  if (stream.waits_for_link) std::erase(waiting_for_link_, id);
+  --count_by_peer_[stream.key.peer];
+  opening_.erase(id);
+  streams_.erase(id);
+}
+
+void Streams::handle_frame(room::Index from, const Frame& frame, bool spx, Time now) {
+  const Key key{from, frame.header.source_port, frame.header.destination_port, spx};
+  const Kind kind = frame.header.kind;
+  if (kind == Kind::kSyn) return handle_syn(key, frame.data, now);
+
+  const auto found = live_.find(key);
+  if (found == live_.end()) {
+    // Closing frames and credit cross a close in the ordinary way. The other two show a peer that
+    // believes in a stream which we do not have, as after a SYN that was meant for the member who
+    // had its address before.
+    if (kind != Kind::kData && kind != Kind::kSynAck) return;
+    outlet_.drops.add(Drop::kUnknownStream);
+    if (outlet_.may_answer()) send(key, Kind::kRst, std::nullopt, now);
+    return;
+  }
+  Stream& stream = *found->second;
+  if (kind == Kind::kRst) {
+    return end(stream, stream.state == State::kConnecting ? State::kRefused : State::kReset);
+  }
+  if (stream.state == State::kConnecting) {
+    // Anything else is left over from an earlier stream between these ports.
+    return kind == Kind::kSynAck ? handle_syn_ack(stream, frame.data)
+                                 : outlet_.drops.add(Drop::kUnknownStream);
+  }
+  if (kind == Kind::kData) handle_data(stream, frame.data, now);
+  if (kind == Kind::kCredit) handle_credit(stream, frame.data);
+  if (kind == Kind::kFin && !std::exchange(stream.fin_received, true)) {
+    changed(stream);
+    release_key_if_done(stream);
+  }
+}
+
+void Streams::handle_syn(Key key, ByteView data, Time now) {
+  if (!outlet_.may_answer()) return;
+  if (const auto found = live_.find(key); found != live_.end()) {
+    // Either both ends connect to each other at once, or this is a duplicate.
+    if (found->second->state == State::kConnecting) send_opening(*found->second, Kind::kSynAck, now);
+    // A stock peer frees its socket as it sends FIN, so after one this starts a new stream.
+    if (found->second->metered || !found->second->fin_received) return;
+    end(*found->second, State::kReset);
+  }
+  const auto window = read_window(data);
+  Stream* stream = create(key, State::kIncoming, window.has_value());
+  if (stream == nullptr) return send(key, Kind::kRst, std::nullopt, now);
+  stream->credit = window.value_or(0);
+  outlet_.events.emplace_back(StreamIncoming{stream->id});
+}
+
+void Streams::handle_syn_ack(Stream& stream, ByteView data) {
+  const auto window = read_window(data);
+  stream.metered = stream.metered && window.has_value();
+  stream.credit = window.value_or(0);
+  stream.state = State::kOpen;
+  opening_.erase(stream.id);
+  changed(stream);
+}
+
+void Streams::handle_left(room::Index peer) {
+  for (auto next = live_.begin(); next != live_.end();) {
+    Stream& stream = *(next++)->second;
+    if (peer == room::kEveryone || stream.key.peer == peer) end(stream, State::kReset);
+  }
+}
+
+void Streams::handle_timeout(Time now) {
+  while (!opening_.empty() && opening_.begin()->second <= now) {
+    Stream& stream = at(opening_.begin()->first);
+    send(stream.key, Kind::kRst, std::nullopt, now);
+    end(stream, State::kTimedOut);
+  }
+  wake_link_waiters();
+}
+
+Time Streams::next_deadline() const {
+  if (!waiting_for_link_.empty() && link_has_drained()) return {};
+  return opening_.empty() ? kNever : opening_.begin()->second;
+}
+
+Streams::Stream* Streams::create(Key key, State state, bool metered) {
+  if (streams_.size() >= kMaxStreams || count_by_peer_[key.peer] >= kMaxStreamsPerPeer) {
+    outlet_.drops.add(Drop::kTooManyStreams);
+    return nullptr;
+  }
+  ++count_by_peer_[key.peer];
+  Stream& stream = streams_[++last_id_];
+  stream = {.id = last_id_, .key = key, .state = state, .metered = metered, .window = kBaseWindow};
+  if (metered) widen(stream, kFirstWindow);
+  stream.granted = stream.window;
+  live_[key] = &stream;
+  return &stream;
+}
+
+void Streams::end(Stream& stream, State state) {
+  stream.state = state;
+  live_.erase(stream.key);
+  opening_.erase(stream.id);
+  changed(stream);
+}
+
+// Once both sides have finished, the ports can be used again while the last bytes are still unread.
+void Streams::release_key_if_done(Stream& stream) {
+  if (stream.fin_sent && stream.fin_received) live_.erase(stream.key);
+}
+
+Head Streams::head_of(Key key, Kind kind) {
+  Head head = encode({address_of(key.peer), key.remote_port, key.local_port, key.spx ? Kind::kSpx : kind});
+  if (key.spx) head.u8(static_cast<uint8_t>(kind));
+  return head;
+}
+
+void Streams::send(Key key, Kind kind, std::optional<size_t> number, Time now) {
+  Head head = head_of(key, kind);
+  if (number) head.u32(static_cast<uint32_t>(*number));
+  // Opening and closing keep their place among the data. Credit must not wait behind it.
+  outlet_.send(kind == Kind::kCredit ? room::Class::kOrdered : room::Class::kBulk, key.peer, head, {}, now);
+}
+
+void Streams::send_opening(const Stream& stream, Kind kind, Time now) {
+  send(stream.key, kind, stream.metered ? std::optional(stream.window) : std::nullopt, now);
+}
+
+Streams::Stream& Streams::at(StreamId id) {
+  const auto found = streams_.find(id);
+  require(found != streams_.end());
+  return found->second;
+}
+
+const Streams::Stream& Streams::at(StreamId id) const {
+  const auto found = streams_.find(id);
+  require(found != streams_.end());
+  return found->second;
+}
+
+}  // namespace relan::lan

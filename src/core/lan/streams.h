@@ -1,0 +1,127 @@
+#pragma once
+
+#include <map>
+
+#include "core/lan/lan_context.h"
+
+namespace relan::lan {
+
+// A station's streams. The room delivers reliably and in order, so there is no acknowledgement or
+// retransmission here, only opening, closing and flow control.
+//
+// A stream lives until the front end calls close(), whatever the peer does. Calling anything with an
+// id that was closed is a bug.
+class Streams {
+ public:
+  enum class State : uint8_t { kConnecting, kIncoming, kOpen, kRefused, kTimedOut, kReset };
+  enum class Error : uint8_t { kUnreachable, kInUse, kTooMany };
+
+  // Names a stream on the wire.
+  struct Key {
+    room::Index peer = 0;
+    uint16_t remote_port = 0;
+    uint16_t local_port = 0;
+    bool spx = false;  // which has ports of its own
+
+    friend auto operator<=>(const Key&, const Key&) = default;
+  };
+
+  static constexpr Duration kConnectTimeout = std::chrono::seconds(21);
+  static constexpr size_t kMaxStreams = 1024;
+  static constexpr size_t kMaxStreamsPerPeer = 512;
+
+  // Every stream may have kBaseWindow bytes on their way to us. A busy one grows to kMaxWindow on
+  // bytes lent from one pool, which bounds what a relay has to hold for us as well as our own memory.
+  static constexpr size_t kBaseWindow = 8 * kKiB;
+  static constexpr size_t kFirstWindow = 32 * kKiB;
+  static constexpr size_t kMaxWindow = 1 * kMiB;
+  static constexpr size_t kWindowPool = 4 * kMiB;
+  // A stock peer knows no window. Its stream is reset when all such streams hold this much unread.
+  static constexpr size_t kMaxUnmetered = 4 * kMiB;
+
+  // One frame holds up a datagram for 3 ms at 10 Mbit/s.
+  static constexpr size_t kMaxSegment = 4 * kKiB;
+  // Streams are not writable while this much waits for the link.
+  static constexpr size_t kMaxLinkBacklog = 256 * kKiB;
+
+  explicit Streams(LanContext& outlet) : outlet_(outlet) {}
+
+  // `metered` asks for flow control, which only a peer that said hello knows.
+  std::variant<StreamId, Error> connect(Key key, bool metered, Time now);
+  void accept(StreamId id, Time now);
+
+  // How much write() takes now. After a zero, StreamChanged says when to ask again.
+  size_t writable(StreamId id);
+  void write(StreamId id, ByteView data, Time now);
+  // Half-closes: we send no more, and still receive.
+  void finish(StreamId id, Time now);
+
+  // What has arrived stays readable after a reset. The view is valid until the next frame or consume().
+  [[nodiscard]] ByteView unread(StreamId id) const { return at(id).received.view(); }
+  void consume(StreamId id, size_t count, Time now);
+
+  // Forgets the stream. Unless both sides had finished, the peer sees a reset, or a refusal.
+  void close(StreamId id, Time now);
+
+  [[nodiscard]] State state(StreamId id) const { return at(id).state; }
+  [[nodiscard]] Key key(StreamId id) const { return at(id).key; }
+  [[nodiscard]] bool peer_finished(StreamId id) const { return at(id).fin_received; }
+  [[nodiscard]] size_t count() const { return streams_.size(); }
+
+  void handle_frame(room::Index from, const Frame& frame, bool spx, Time now);
+  // With kEveryone, resets every stream.
+  void handle_left(room::Index peer);
+  // Also wakes the streams that waited for the link.
+  void handle_timeout(Time now);
+  [[nodiscard]] Time next_deadline() const;
+
+ private:
+  struct Stream {
+    StreamId id = 0;
+    Key key;
+    State state = State::kConnecting;
+    bool metered = false;
+    bool fin_sent = false;
+    bool fin_received = false;
+    bool waits_for_link = false;
+    uint64_t last_write = 0;  // its place in the order of all writes
+    uint64_t credit = 0;      // bytes that we may still send
+    size_t window = 0;        // granted + unread + consumed since the last grant
+    size_t granted = 0;       // bytes that the peer may still send
+    ByteQueue received;
+  };
+
+  // Opening and closing: streams.cpp
+  Stream* create(Key key, State state, bool metered);
+  void handle_syn(Key key, ByteView data, Time now);
+  void handle_syn_ack(Stream& stream, ByteView data);
+  void end(Stream& stream, State state);
+  void release_key_if_done(Stream& stream);
+  static Head head_of(Key key, Kind kind);
+  void send(Key key, Kind kind, std::optional<size_t> number, Time now);
+  void send_opening(const Stream& stream, Kind kind, Time now);
+  void changed(const Stream& stream) { outlet_.events.emplace_back(StreamChanged{stream.id}); }
+  Stream& at(StreamId id);
+  [[nodiscard]] const Stream& at(StreamId id) const;
+
+  // Bytes and credit: streams_flow.cpp
+  void handle_data(Stream& stream, ByteView data, Time now);
+  void handle_credit(Stream& stream, ByteView data);
+  void widen(Stream& stream, size_t wanted);
+  void give_back_buffers(const Stream& stream);
+  void wake_link_waiters();
+  [[nodiscard]] bool link_has_drained() const { return outlet_.client.backlog() <= kMaxLinkBacklog / 2; }
+
+  LanContext& outlet_;
+  std::map<StreamId, Stream> streams_;
+  std::map<Key, Stream*> live_;       // the streams that frames can still reach
+  std::map<StreamId, Time> opening_;  // deadlines, which rise with the ids
+  std::vector<StreamId> waiting_for_link_;
+  std::array<uint16_t, 256> count_by_peer_{};
+  StreamId last_id_ = 0;
+  uint64_t writes_ = 0;
+  size_t lent_ = 0;
+  size_t unmetered_ = 0;
+};
+
+}  // namespace relan::lan

@@ -1,0 +1,49 @@
+#include "core/link/link.h"
+
+#include "core/bytes/text.h"
+#include "core/websocket/frame.h"
+
+namespace relan::link {
+
+std::string explain(const Failure& failure, const Url& url, std::string_view own_certificate) {
+  using Kind = Failure::Kind;
+  const std::string where = printable(url.authority());
+  switch (failure.kind) {
+    case Kind::kUnreachable:
+      return "cannot reach the relay at " + where + ": " + failure.detail +
+             ". Check the address, that the host or relay is still running, and that its port is open to "
+             "you.";
+    case Kind::kNotARelay:
+      return where + " is not a relay: " + failure.detail +
+             ". Check the address and the port against the invite.";
+    case Kind::kRefused:
+      return "the relay at " + where + " refused us: " + failure.detail +
+             ". Check that the invite is whole, or ask the host for a new one.";
+    case Kind::kBusy:
+      return "the relay at " + where + " is busy: " + failure.detail + ". Try again in a minute.";
+    case Kind::kUntrusted:
+      return "the certificate of " + where + " is not trusted: " + failure.detail +
+             ". Check the host name and your clock. For a relay with a certificate of its own, " +
+             std::string(own_certificate) + ".";
+    case Kind::kRoomFull:
+      return "the room is full. Wait for someone to leave, or have the relay started with a higher "
+             "--max-peers (a LAN holds 254 at most).";
+    case Kind::kNotAllowed:
+      return "this game is not allowed to connect to " + where +
+             ". Allow that host, or choose another relay.";
+    case Kind::kLost: break;
+  }
+  return "lost the relay at " + where + ": " + failure.detail + ".";
+}
+
+std::string describe_close(uint16_t code) {
+  switch (static_cast<websocket::CloseCode>(code)) {
+    case websocket::CloseCode::kGoingAway: return "it shut down";
+    case websocket::CloseCode::kPolicy: return "it dropped us for falling too far behind, or for silence";
+    case websocket::CloseCode::kTooLarge: return "it dropped us for a message above its --max-message";
+    case websocket::CloseCode::kRemoved: return "its operator removed us";
+    default: return "it closed the connection";
+  }
+}
+
+}  // namespace relan::link

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/bytes/little_endian.h"
+#include "core/netcode/controls.h"
+#include "core/transport/peer_listener.h"
+#include "core/transport/protocol_drops.h"
+
+namespace relan::netcode {
+
+// A race whose host closes a row of everyone's controls by its own clock. docs/contributors/protocol.md has
+// the messages.
+class Exchange final : public room::PeerListener {
+ public:
+  static constexpr size_t kMaxRacers = RELAN_EXCHANGE_MAX_RACERS;
+  static constexpr uint32_t kRingSize = 128;
+  static constexpr Duration kRowInterval = Duration(std::chrono::seconds(1)) / 16;
+  static constexpr size_t kMaxCommands = 16;
+
+  struct Tick {
+    uint32_t number = 0;
+    uint8_t racing = 0;
+    std::array<Controls, kMaxRacers> controls{};
+  };
+
+  // `racers` counts only for racer 0.
+  Exchange(room::PeerSender& outlet, uint8_t racer, uint8_t racers)
+      : outlet_(outlet), own_(racer), count_(racers) {}
+
+  // It gives false for a command that has no room.
+  bool give(const Controls& controls);
+  std::optional<Tick> take();
+
+  // Why no more rows will come.
+  [[nodiscard]] const std::string& failure() const { return failure_; }
+  [[nodiscard]] const Counters<room::ProtocolDrop>& drops() const { return drops_; }
+
+  void handle_room_entered(const Arrival& arrival) override { index_ = arrival.index; }
+  void handle_room_exited() override { fail("the seat in the room is gone."); }
+  void handle_left(room::Index index) override;
+  void handle_data(room::Index from, ByteView payload) override;
+  void handle_timeout() override;
+
+ private:
+  enum class Op : uint8_t { kSample = 0x30, kStart, kRow };
+  using Drop = room::ProtocolDrop;
+  using Verdict = std::optional<Drop>;
+
+  struct Row {
+    uint8_t racing = 0;
+    std::array<Sample, kMaxRacers> samples{};
+  };
+
+  // As the host knows it.
+  struct Racer {
+    std::optional<room::Index> index;
+    Sample latest{};
+    Bytes commands;  // oldest first
+    uint32_t taken = 0;
+  };
+
+  Verdict handle_sample(room::Index from, LittleReader reader);
+  Verdict handle_start(room::Index from, LittleReader reader);
+  Verdict handle_row(room::Index from, LittleReader reader);
+  Verdict keep(Racer& racer, const Sample& sample) const;
+  void announce(room::Class message_class, room::Index to);
+  void close_row();
+  void fail(std::string_view failure);
+  [[nodiscard]] bool is_host() const { return own_ == 0; }
+  [[nodiscard]] uint32_t rows_taken() const { return ticks_taken_ / 2; }
+
+  room::PeerSender& outlet_;
+  uint8_t own_;
+  uint8_t count_;
+  std::optional<room::Index> index_;
+  std::optional<room::Index> host_;  // once the race has started
+  std::string failure_;
+  Counters<Drop> drops_;
+
+  std::optional<Controls> first_half_;
+  Bytes commands_;
+  std::array<Row, kRingSize> ring_{};
+  uint32_t rows_ = 0;
+  uint32_t ticks_taken_ = 0;
+
+  std::array<Racer, kMaxRacers> racers_;
+  Time due_;
+  Time earliest_;
+};
+
+}  // namespace relan::netcode

@@ -1,0 +1,199 @@
+// Finding the room's match, or founding it, and handing its log to a newcomer.
+#include <algorithm>
+
+#include "core/bytes/text.h"
+#include "core/netcode/lockstep.h"
+
+namespace relan::netcode {
+namespace {
+
+constexpr uint8_t kWireVersion = 1;
+constexpr size_t kChunk = 4 * kKiB;
+// Chunks wait while this much waits for the link.
+constexpr size_t kMaxBacklog = 256 * kKiB;
+constexpr Duration kServeInterval = std::chrono::seconds(1);
+
+}  // namespace
+
+void Lockstep::handle_room_entered(const Arrival& arrival) {
+  seated_ = true;
+  has_tags_ = arrival.extended;
+  index_ = arrival.index;
+  for (const room::Member member : arrival.members) handle_joined(member);
+  const bool strangers = !arrival.extended && arrival.members.size() + arrival.unlisted > 0;
+  strangers_until_ = strangers ? outlet_.now() + kStockPatience : Time();
+  restart_search();
+}
+
+void Lockstep::restart_search() {
+  search_ = outlet_.random() | 1;
+  next_hello_ = {};
+  journal_ = {};
+  journal_size_ = 0;
+  for (auto& [index, peer] : peers_) {
+    peer.has_no_match = peer.would_found = false;
+    peer.incoming = {};
+  }
+}
+
+size_t Lockstep::incoming_size() const {
+  size_t size = 0;
+  for (const auto& [index, peer] : peers_) size += peer.incoming.size();
+  return size;
+}
+
+void Lockstep::search() {
+  if (may_found()) {
+    log_ = InputHistory(options_.settings);
+    if (log_.settings.seed == 0) log_.settings.seed = outlet_.random();
+    has_log_ = true;
+    journal_ = {};
+    ask();
+    return seat(Asker(askers_.back()), 0, 0);
+  }
+  if (outlet_.now() < next_hello_) return;
+  next_hello_ = outlet_.now() + kHelloInterval;
+  begin(Op::kHello)
+      .u32(search_)
+      .u8(kWireVersion)
+      .u8(options_.settings.words)
+      .blob(bytes_of(options_.settings.version));
+  post();
+}
+
+// Each of the others has told us, since it knew of us, that it has no match. Of those who would, the lowest
+// does.
+bool Lockstep::may_found() const {
+  const auto stands_back = [&](const auto& item) {
+    const Peer& peer = item.second;
+    if (!peer.in_lockstep || (!has_tags_ && outlet_.now() >= peer.heard + kStockPatience)) return true;
+    return peer.has_no_match && (!peer.would_found || item.first > index_);
+  };
+  return !options_.spectator && outlet_.now() >= strangers_until_ && std::ranges::all_of(peers_, stands_back);
+}
+
+Lockstep::Verdict Lockstep::handle_hello(Index from, LittleReader reader) {
+  const uint32_t search = reader.u32();
+  const bool same_wire = reader.u8() == kWireVersion;
+  if (!reader.ok()) return Drop::kMalformed;
+  const bool same_game =
+      reader.u8() == log_.settings.words && text_of(reader.blob(kMaxText)) == log_.settings.version;
+  if (same_wire && !reader.ok()) return Drop::kMalformed;
+
+  if (!has_log_ || log_.leader() == nullptr) {
+    begin(Op::kNoMatch).u8(from).u32(search).u8(!has_log_ && !options_.spectator ? 1 : 0);
+    post(room::Class::kDatagram, from);
+  } else if (is_leader() && (!same_wire || !same_game)) {
+    begin(Op::kRefuse).u8(from).u32(search).blob(bytes_of(log_.settings.version));
+    post(room::Class::kDatagram, from);
+  } else if (is_leader() && peers_[from].served != search) {
+    transfers_.remove_if([&](const Transfer& transfer) { return transfer.to == from; });
+    if (transfers_.size() >= kMaxTransfers || outlet_.now() < served_at_[from] + kServeInterval)
+      return Drop::kTooManyJoins;
+    served_at_[from] = outlet_.now();
+    peers_[from].served = search;
+    LittleWriter writer(transfers_.emplace_back(Transfer{from, search}).bytes);
+    log_.write(writer);
+    for (const Asker& asker : askers_) writer.u8(asker.index).u32(asker.ticket).blob(bytes_of(asker.name));
+  }
+  return {};
+}
+
+void Lockstep::feed_transfers() {
+  while (!transfers_.empty() && outlet_.backlog() < kMaxBacklog) {
+    Transfer& transfer = transfers_.front();
+    const ByteView chunk =
+        ByteView(transfer.bytes)
+            .subspan(transfer.sent, std::min(kChunk, transfer.bytes.size() - transfer.sent));
+    transfer.sent += chunk.size();
+    begin(Op::kLog)
+        .u8(transfer.to)
+        .u32(transfer.search)
+        .u8(transfer.sent == transfer.bytes.size() ? 1 : 0)
+        .bytes(chunk);
+    post(room::Class::kBulk, transfer.to);
+    if (transfer.sent == transfer.bytes.size()) transfers_.pop_front();
+  }
+}
+
+Lockstep::Verdict Lockstep::handle_answer(Index from, Op op, LittleReader reader) {
+  const Index to = reader.u8();
+  const uint32_t search = reader.u32();
+  if (!reader.ok() || reader.remaining() == 0) return Drop::kMalformed;
+  if (to != index_ || search != search_ || has_log_) return {};
+  if (op == Op::kLog) return handle_log(from, reader);
+  if (op == Op::kNoMatch) {
+    peers_[from].has_no_match = true;
+    peers_[from].would_found = reader.u8() != 0;
+    return {};
+  }
+  const std::string_view version = text_of(reader.blob(kMaxText));
+  if (!reader.ok()) return Drop::kMalformed;
+  fail("the match is of version '" + printable(version) + "' of the game, and this is another build, of '" +
+       printable(options_.settings.version) + "'. Everyone needs the same one.");
+  return {};
+}
+
+Lockstep::Verdict Lockstep::handle_log(Index from, LittleReader reader) {
+  Bytes& incoming = peers_[from].incoming;
+  const bool last = reader.u8() != 0;
+  LittleWriter(incoming).bytes(reader.rest());
+  if (!last && incoming_size() <= kMaxTransfer) return {};
+  const bool adopted = last && adopt(std::exchange(incoming, {}));
+  restart_search();
+  return adopted ? Verdict() : Drop::kMalformed;
+}
+
+bool Lockstep::adopt(ByteView bytes) {
+  LittleReader reader(bytes);
+  auto log = InputHistory::read(reader);
+  std::vector<Asker> askers;
+  while (log && reader.remaining() > 0 && askers.size() < room::kEveryone) {
+    askers.push_back({reader.u8(), reader.u32(), std::string(text_of(reader.blob(kMaxText)))});
+  }
+  if (!log || !reader.ok() || log->settings.version != options_.settings.version ||
+      log->settings.words != options_.settings.words)
+    return false;
+  log_ = std::move(*log);
+  askers_ = std::move(askers);
+  has_log_ = true;
+  remove(index_);
+  replay_journal();
+  return true;
+}
+
+// What the log has already is told by its frame or ticket. Only a departure is not: one from before the
+// index's present holder asked to play is another's.
+void Lockstep::replay_journal() {
+  const std::vector<Noted> journal = std::exchange(journal_, {});
+  std::array<size_t, 256> first_relevant{};
+  for (size_t place = 0; place < journal.size(); ++place) {
+    const auto& [from, payload] = journal[place];
+    LittleReader reader(payload);
+    if (static_cast<Op>(reader.u8()) != Op::kAsk) continue;
+    const auto is_it = [index = from, ticket = reader.u32()](const auto& one) {
+      return one.index == index && one.ticket == ticket;
+    };
+    if (std::ranges::any_of(log_.stints, is_it) || std::ranges::any_of(askers_, is_it))
+      first_relevant[from] = place;
+  }
+  for (size_t place = 0; place < journal.size(); ++place) {
+    const auto& [from, payload] = journal[place];
+    if (place < first_relevant[from]) continue;
+    if (payload.empty()) {
+      remove(from);
+    } else {
+      dispatch(from, payload);
+    }
+  }
+}
+
+void Lockstep::note(Index from, ByteView payload) {
+  constexpr size_t kLongest = 1 + 4 + 2 + kMaxText;
+  if (payload.size() > kLongest) return drops_.add(Drop::kMalformed);
+  journal_.push_back({from, Bytes(payload.begin(), payload.end())});
+  journal_size_ += sizeof(Noted) + payload.size();
+  if (journal_size_ > kMaxJournal) restart_search();
+}
+
+}  // namespace relan::netcode

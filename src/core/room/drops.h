@@ -1,0 +1,59 @@
+// Why either end of a room let go of a message or a member.
+#pragma once
+
+#include <string_view>
+
+#include "core/bytes/counters.h"
+
+namespace relan::room {
+
+enum class Drop : uint8_t {
+  // Messages
+  kDatagramOverflow,
+  kDatagramStale,
+  kUnknownMessage,
+  kNoSuchMember,
+  kNotConnected,
+  kPingUnanswered,
+  kSenderSlowed,  // nothing is lost: it counts the pauses
+  // Members and newcomers
+  kRoomFull,
+  kQueueOverflow,
+  kQueueTotal,
+  kSilent,
+  kHoldExpired,
+  kStaleResume,
+  kResumeTimeout,
+  kMessageTooLarge,
+  kProtocolError,
+  kRemoved,
+  kCount,
+};
+
+constexpr std::string_view name(Drop drop) {
+  switch (drop) {
+    case Drop::kDatagramOverflow: return "datagram_overflow";
+    case Drop::kDatagramStale: return "datagram_stale";
+    case Drop::kUnknownMessage: return "unknown_message";
+    case Drop::kNoSuchMember: return "no_such_member";
+    case Drop::kNotConnected: return "not_connected";
+    case Drop::kPingUnanswered: return "ping_unanswered";
+    case Drop::kRoomFull: return "room_full";
+    case Drop::kQueueOverflow: return "queue_overflow";
+    case Drop::kSenderSlowed: return "sender_slowed";
+    case Drop::kQueueTotal: return "queue_total";
+    case Drop::kHoldExpired: return "hold_expired";
+    case Drop::kStaleResume: return "stale_resume";
+    case Drop::kResumeTimeout: return "resume_timeout";
+    case Drop::kSilent: return "silent";
+    case Drop::kMessageTooLarge: return "message_too_large";
+    case Drop::kProtocolError: return "protocol_error";
+    case Drop::kRemoved: return "removed";
+    case Drop::kCount: break;
+  }
+  return {};
+}
+
+using Drops = Counters<Drop>;
+
+}  // namespace relan::room

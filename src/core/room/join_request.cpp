@@ -1,0 +1,68 @@
+#include "core/room/join_request.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/bytes/text.h"
+
+namespace relan::room {
+
+namespace {
+
+std::optional<Token> parse_token(std::string_view text) {
+  Token token{};
+  if (text.size() != 2 * token.size()) return std::nullopt;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const size_t digit = std::string_view("0123456789abcdef").find(text[i]);
+    if (digit == std::string_view::npos) return std::nullopt;
+    token[i / 2] = static_cast<uint8_t>(size_t{token[i / 2]} << 4 | digit);
+  }
+  return token;
+}
+
+}  // namespace
+
+JoinRequest parse_request(std::string_view target) {
+  std::string_view path = take_until(target, '?');
+  while (path.starts_with('/')) path.remove_prefix(1);
+  while (path.ends_with('/')) path.remove_suffix(1);
+
+  JoinRequest request{.room = std::string(path.empty() ? "lobby" : path)};
+  while (!target.empty()) {
+    std::string_view value = take_until(target, '&');
+    const std::string_view key = take_until(value, '=');
+    const uint64_t number = parse_decimal(value, UINT8_MAX).value_or(0);
+    // A later client names its highest version, and learns ours from WELCOME.
+    if (key == "relan") request.extended = number >= kVersion;
+    if (key == "tag") request.tag = static_cast<uint8_t>(number);
+    if (key == "hold")
+      request.hold_seconds = static_cast<uint16_t>(parse_decimal(value, UINT16_MAX).value_or(0));
+    if (key == "resume") request.resume = parse_token(value);
+  }
+  if (request.hold_seconds == 0) request.resume.reset();
+  if (!request.extended) return {.room = request.room};
+  return request;
+}
+
+std::string add_parameters(std::string_view target, const JoinRequest& request) {
+  std::string result(target);
+  if (!request.extended) return result;
+  result += result.find('?') == std::string::npos ? '?' : '&';
+  result.append("relan=").append(std::to_string(kVersion));
+  // The last value counts, so these also undo any that the URL came with.
+  const auto add = [&](const std::string& key, const std::string& value, bool needed) {
+    if (needed || target.find(key) != std::string_view::npos) result.append("&").append(key).append(value);
+  };
+  add("tag=", std::to_string(request.tag), request.tag != 0);
+  add("hold=", std::to_string(request.hold_seconds), request.hold_seconds != 0);
+  add("resume=", request.resume ? to_hex(*request.resume) : "", request.resume.has_value());
+  return result;
+}
+
+bool is_reserved(std::string_view room) {
+  constexpr std::array<std::string_view, 8> kReserved = {"healthz", "readyz", "version", "metrics",
+                                                         "admin",   "play",   "master",  "bv2"};
+  return std::ranges::find(kReserved, take_until(room, '/')) != kReserved.end();
+}
+
+}  // namespace relan::room

@@ -1,0 +1,48 @@
+#include "core/room/roster.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace relan::room {
+
+Roster::Roster(const Welcome& welcome) {
+  places_[welcome.index] = Place::kOurs;
+  if (welcome.extras) {
+    for (const Member& member : welcome.extras->members) add(member);
+    return;
+  }
+  // A stock relay gave us the lowest free index, so every lower one is taken.
+  const size_t others = welcome.count - size_t{1};
+  for (Index index = 0; index < std::min<size_t>(welcome.index, others); ++index) add({.index = index});
+  unidentified_ = others - members_.size();
+  std::fill(places_.begin() + welcome.index + 1, places_.begin() + kMaxMembers, Place::kUnknown);
+}
+
+bool Roster::add(Member member) {
+  Place& place = places_[member.index];
+  if (place == Place::kTaken || place == Place::kOurs) return false;
+  place = Place::kTaken;
+  members_.push_back(member);
+  return true;
+}
+
+bool Roster::identify(Index sender) {
+  if (contains(sender) || !may_contain(sender)) return false;
+  --unidentified_;
+  return add({.index = sender});
+}
+
+bool Roster::remove(Index index) {
+  identify(index);
+  if (!contains(index)) return false;
+  places_[index] = Place::kEmpty;
+  std::erase_if(members_, [&](const Member& member) { return member.index == index; });
+  return true;
+}
+
+bool Roster::set_away(Index index, bool away) {
+  const auto member = std::ranges::find(members_, index, &Member::index);
+  return member != members_.end() && std::exchange(member->away, away) != away;
+}
+
+}  // namespace relan::room

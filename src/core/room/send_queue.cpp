@@ -1,0 +1,144 @@
+#include "core/room/send_queue.h"
+
+#include <algorithm>
+
+namespace relan::room {
+namespace {
+
+// Datagrams go first, but only this far: beyond it they share the link evenly with the rest.
+// Otherwise a flood would stop every stream, and fill the receiver's queue until it lost its seat.
+constexpr size_t kMaxDatagramLead = 16 * kKiB;
+// Datagrams leave in the order they came, as on a LAN, until one has waited this long. Then lanes take turns.
+constexpr Duration kCongested = std::chrono::milliseconds(10);
+
+}  // namespace
+
+MessageQueue& SendQueue::Lanes::operator[](Index index) {
+  const auto found = std::ranges::find(lanes, index, &Lane::index);
+  return found != lanes.end() ? found->queue : lanes.emplace_back(Lane{index, {}}).queue;
+}
+
+MessageQueue& SendQueue::Lanes::next_in_turn() {
+  require(count > 0);
+  for (;;) {
+    turn = (turn + 1) % lanes.size();
+    if (!lanes[turn].queue.empty()) return lanes[turn].queue;
+  }
+}
+
+MessageQueue& SendQueue::Lanes::oldest() {
+  const auto since = [](const Lane& lane) { return lane.queue.empty() ? kNever : lane.queue.front().since; };
+  return std::ranges::min_element(lanes, {}, since)->queue;
+}
+
+MessageQueue& SendQueue::Lanes::longest() {
+  return std::ranges::max_element(lanes, {}, [](const Lane& lane) { return lane.queue.bytes(); })->queue;
+}
+
+void SendQueue::Lanes::push(Index index, Parts message, Class message_class, Time now) {
+  MessageQueue& queue = (*this)[index];
+  bytes -= queue.bytes();
+  queue.push(message, message_class, now);
+  bytes += queue.bytes();
+  ++count;
+}
+
+Queued SendQueue::Lanes::pop(MessageQueue& queue) {
+  bytes -= queue.bytes();
+  const Queued message = queue.pop();
+  bytes += queue.bytes();
+  --count;
+  return message;
+}
+
+void SendQueue::push(Class message_class, Index lane, Parts message, Time now) {
+  switch (message_class) {
+    case Class::kOrdered: ordered_.push(message, message_class, now); break;
+    case Class::kBulk: bulk_.push(lane, message, message_class, now); break;
+    case Class::kDatagram:
+      last_datagram_ = std::max(now, last_datagram_ + Duration(1));
+      datagrams_.push(lane, message, message_class, last_datagram_);
+      while (datagrams_.bytes > kMaxDatagramBytes) {
+        MessageQueue& longest = datagrams_.longest();
+        datagrams_.pop(longest);
+        longest.trim();
+        drops_.add(Drop::kDatagramOverflow);
+      }
+      break;
+  }
+}
+
+void SendQueue::push_join(Parts message, Time now) {
+  ordered_.push(message, Class::kOrdered, now);
+  until_join_ = ordered_.count();
+}
+
+void SendQueue::push_leave(Index lane, Parts message, Time now) {
+  // A farewell is worth keeping. The rest of a flood is not, since it could no longer be shed.
+  MessageQueue& datagrams = datagrams_[lane];
+  while (datagrams.count() > 1 && datagrams.bytes() > kMaxDatagramLead) {
+    datagrams_.pop(datagrams);
+    drops_.add(Drop::kDatagramOverflow);
+  }
+  for (Lanes* lanes : {&datagrams_, &bulk_}) {
+    MessageQueue& queue = (*lanes)[lane];
+    while (!queue.empty()) {
+      const Queued moved = lanes->pop(queue);
+      ordered_.push({moved.bytes}, moved.message_class, moved.since);
+    }
+    queue.trim();
+  }
+  ordered_.push(message, Class::kOrdered, now);
+}
+
+std::optional<Queued> SendQueue::pop(Time now, Allowed allowed) {
+  const bool reliable_waits =
+      (allowed != Allowed::kDatagrams && !ordered_.empty()) || (allowed == Allowed::kAll && bulk_.count > 0);
+  if (!reliable_waits) datagram_lead_ = 0;
+  if (until_join_ == 0 && datagram_lead_ < kMaxDatagramLead) {
+    if (const auto datagram = pop_datagram(now)) {
+      if (reliable_waits) datagram_lead_ += datagram->bytes.size();
+      return datagram;
+    }
+  }
+  if (!reliable_waits) return std::nullopt;
+  const Queued message = pop_reliable();
+  datagram_lead_ -= std::min(datagram_lead_, message.bytes.size());
+  return message;
+}
+
+void SendQueue::trim() {
+  ordered_.trim();
+  for (Lanes* lanes : {&datagrams_, &bulk_}) {
+    std::erase_if(lanes->lanes, [](const Lanes::Lane& lane) { return lane.queue.empty(); });
+    for (Lanes::Lane& lane : lanes->lanes) lane.queue.trim();
+  }
+}
+
+std::optional<Queued> SendQueue::pop_datagram(Time now) {
+  while (datagrams_.count > 0) {
+    MessageQueue& oldest = datagrams_.oldest();
+    MessageQueue& queue = now - oldest.front().since < kCongested ? oldest : datagrams_.next_in_turn();
+    while (!queue.empty()) {
+      const Queued message = datagrams_.pop(queue);
+      if (now - message.since <= kMaxDatagramAge) return message;
+      drops_.add(Drop::kDatagramStale);
+    }
+  }
+  return std::nullopt;
+}
+
+void SendQueue::shed_before(Time time, Drop reason) {
+  for (Lanes::Lane& lane : datagrams_.lanes) {
+    for (; !lane.queue.empty() && lane.queue.front().since < time; drops_.add(reason))
+      datagrams_.pop(lane.queue);
+  }
+}
+
+Queued SendQueue::pop_reliable() {
+  if (ordered_.empty()) return bulk_.pop(bulk_.next_in_turn());
+  if (until_join_ > 0) --until_join_;
+  return ordered_.pop();
+}
+
+}  // namespace relan::room

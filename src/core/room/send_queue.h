@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/room/drops.h"
+#include "core/room/message_queue.h"
+
+namespace relan::room {
+
+// The messages waiting for one connection, and the order that the three classes promise. Both the
+// relay and a client use it. It sheds datagrams by itself; the owner limits the other two classes.
+class SendQueue {
+ public:
+  // Holds a burst of sixteen of the largest UDP datagrams.
+  static constexpr size_t kMaxDatagramBytes = 1 * kMiB;
+  // A game is better served by the next datagram than by one this old.
+  static constexpr Duration kMaxDatagramAge = std::chrono::milliseconds(300);
+
+  enum class Allowed : uint8_t { kAll, kAllButBulk, kDatagrams };
+
+  explicit SendQueue(Drops& drops) : drops_(drops) {}
+
+  // Datagrams and bulk wait in lanes that take turns, so that one peer's flood or download does not
+  // delay another's traffic. Order is kept within a lane.
+  void push(Class message_class, Index lane, Parts message, Time now);
+
+  // Nothing that is pushed later overtakes a JOIN, or an AWAY or BACK.
+  void push_join(Parts message, Time now);
+  // A LEAVE follows everything in the leaver's lanes.
+  void push_leave(Index lane, Parts message, Time now);
+
+  std::optional<Queued> pop(Time now, Allowed allowed = Allowed::kAll);
+
+  // For a queue that nobody is taking from.
+  void shed_stale(Time now) { shed_before(now - kMaxDatagramAge, Drop::kDatagramStale); }
+  void shed_datagrams() { shed_before(kNever, Drop::kDatagramOverflow); }
+
+  // Gives back storage that is not in use.
+  void trim();
+
+  [[nodiscard]] bool empty() const { return datagrams_.count == 0 && reliable_count() == 0; }
+  [[nodiscard]] size_t bytes() const { return datagrams_.bytes + reliable_bytes(); }
+  [[nodiscard]] size_t reliable_bytes() const { return ordered_.bytes() + bulk_.bytes; }
+  [[nodiscard]] size_t reliable_count() const { return ordered_.count() + bulk_.count; }
+
+ private:
+  struct Lanes {
+    struct Lane {
+      Index index = 0;
+      MessageQueue queue;
+    };
+
+    MessageQueue& operator[](Index index);
+    MessageQueue& next_in_turn();
+    MessageQueue& oldest();
+    MessageQueue& longest();
+    void push(Index index, Parts message, Class message_class, Time now);
+    Queued pop(MessageQueue& queue);
+
+    std::vector<Lane> lanes;
+    size_t turn = 0;
+    size_t bytes = 0;
+    size_t count = 0;
+  };
+
+  std::optional<Queued> pop_datagram(Time now);
+  Queued pop_reliable();
+  void shed_before(Time time, Drop reason);
+
+  Drops& drops_;
+  MessageQueue ordered_;
+  Lanes datagrams_;
+  Lanes bulk_;
+  Time last_datagram_;        // no two datagrams get the same time, so that it gives their order
+  size_t until_join_ = 0;     // ordered messages up to and including the last JOIN
+  size_t datagram_lead_ = 0;  // bytes by which datagrams have overtaken waiting reliable messages
+};
+
+}  // namespace relan::room

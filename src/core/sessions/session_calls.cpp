@@ -1,0 +1,125 @@
+// What a member's game asks for.
+#include "core/sessions/session.h"
+
+namespace relan::sessions {
+namespace {
+
+using Result = Session::Result;
+
+Op named(Op::Kind kind, std::string_view name, std::string_view long_name, ByteView data) {
+  return {.kind = kind,
+          .name = std::string(name),
+          .long_name = std::string(long_name),
+          .data = Bytes(data.begin(), data.end())};
+}
+
+}  // namespace
+
+Result Session::check_call(Id own_player) const {
+  if (state_ != State::kMember) return Result::kNoSession;
+  const Entry* player = players_.find(own_player);
+  if (own_player != 0 && (player == nullptr || player->owner != index_)) return Result::kUnknownId;
+  return outlet_.backlog() >= kMaxBacklog ? Result::kBusy : Result::kOk;
+}
+
+Result Session::perform(const Op& op) {
+  const size_t max_data = op.kind == Op::Kind::kMessage ? kMaxMessage : dialect_.max_data;
+  if (std::max(op.name.size(), op.long_name.size()) > dialect_.max_name || op.data.size() > max_data)
+    return Result::kTooLarge;
+  if (!apply(index_, op)) return Result::kNotAllowed;
+  if (op.to != index_) post(op);
+  return Result::kOk;
+}
+
+// The counter goes on from session to session, and past ids that are in use.
+std::variant<Id, Result> Session::create(Op op, const Table& table, const Dialect::Ids& ids,
+                                         uint32_t& counter) {
+  if (const Result result = check_call(); result != Result::kOk) return result;
+  if (table.ids(index_).size() >= std::min<size_t>(Table::kMaxPerOwner, ids.stride - ids.first))
+    return Result::kFull;
+  uint32_t next = counter;
+  do {
+    op.id = ids.make(index_, ids.first + next++ % (ids.stride - ids.first));
+  } while (table.find(op.id) != nullptr);
+  op.owner = index_;
+  if (const Result result = perform(op); result != Result::kOk) return result;
+  counter = next;
+  return op.id;
+}
+
+std::variant<Id, Result> Session::create_player(std::string_view name, std::string_view long_name,
+                                                ByteView data) {
+  if (players_.count() >= (description_.max_players == 0 ? kDefaultMaxPlayers : description_.max_players))
+    return Result::kFull;
+  return create(named(Op::Kind::kPlayer, name, long_name, data), players_, dialect_.players, player_counter_);
+}
+
+std::variant<Id, Result> Session::create_group(std::string_view name, std::string_view long_name,
+                                               ByteView data) {
+  if (groups_.count() >= dialect_.max_groups) return Result::kFull;
+  return create(named(Op::Kind::kGroup, name, long_name, data), groups_, dialect_.groups, group_counter_);
+}
+
+Result Session::destroy_player(Id id) {
+  if (const Result result = id == 0 ? Result::kUnknownId : check_call(id); result != Result::kOk)
+    return result;
+  return perform({.kind = Op::Kind::kGone, .id = id});
+}
+
+Result Session::rename_player(Id id, std::string_view name, std::string_view long_name) {
+  if (Entry* group = dialect_.max_keys == 1 ? groups_.find(id) : nullptr)
+    return regroup(id, name, long_name, group->data[0]);
+  if (const Result result = id == 0 ? Result::kUnknownId : check_call(id); result != Result::kOk)
+    return result;
+  Op op = named(Op::Kind::kPlayer, name, long_name,
+                dialect_.max_keys == 1 ? players_.find(id)->data[0] : ByteView());
+  op.id = id;
+  op.owner = index_;
+  return perform(op);
+}
+
+Result Session::set_data(Id id, uint16_t key, ByteView data) {
+  if (const Entry* group = dialect_.max_keys == 1 ? groups_.find(id) : nullptr)
+    return regroup(id, group->name, group->long_name, data);
+  if (const Result result = id == 0 ? Result::kUnknownId : check_call(id); result != Result::kOk)
+    return result;
+  const auto& held = players_.find(id)->data;
+  if (data.size() <= dialect_.max_data && held.size() >= dialect_.max_keys && !held.contains(key))
+    return Result::kFull;
+  return perform({.kind = Op::Kind::kData, .id = id, .key = key, .data = Bytes(data.begin(), data.end())});
+}
+
+Result Session::regroup(Id id, std::string_view name, std::string_view long_name, ByteView data) {
+  if (const Result result = check_call(); result != Result::kOk) return result;
+  Op op = named(Op::Kind::kRegroup, name, long_name, data);
+  op.id = id;
+  return perform(op);
+}
+
+Result Session::destroy_group(Id id) {
+  if (const Result result = check_call(); result != Result::kOk) return result;
+  return groups_.find(id) == nullptr ? Result::kUnknownId : perform({.kind = Op::Kind::kDisband, .id = id});
+}
+
+Result Session::set_link(Id group, Id player, bool linked) {
+  if (const Result result = check_call(); result != Result::kOk) return result;
+  const Entry* found = groups_.find(group);
+  if (found == nullptr || players_.find(player) == nullptr) return Result::kUnknownId;
+  if (linked == (std::ranges::count(found->players, player) > 0)) return Result::kOk;
+  return perform({.kind = linked ? Op::Kind::kLink : Op::Kind::kUnlink, .id = player, .other = group});
+}
+
+Result Session::send(Id from, Id to, ByteView data) {
+  if (const Result result = from == 0 && state_ == State::kMember ? Result::kUnknownId : check_call(from);
+      result != Result::kOk)
+    return result;
+  const Entry* player = players_.find(to);
+  if (to != 0 && player == nullptr && groups_.find(to) == nullptr) return Result::kUnknownId;
+  return perform({.kind = Op::Kind::kMessage,
+                  .to = player != nullptr ? player->owner : room::kEveryone,
+                  .id = from,
+                  .other = to,
+                  .data = Bytes(data.begin(), data.end())});
+}
+
+}  // namespace relan::sessions

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+
+#include "core/sessions/ops.h"
+
+namespace relan::sessions {
+
+// A player or a group.
+struct Entry {
+  Id id = 0;  // zero in a free slot
+  Index owner = 0;
+  std::string name;
+  std::string long_name;
+  std::map<uint16_t, Bytes> data;  // DirectPlay has only key 0
+  std::vector<Id> players;         // of a group, in the order of adding
+
+  friend bool operator==(const Entry&, const Entry&) = default;
+};
+
+// Slots, of which the lowest free one is taken. Games see that order.
+class Table {
+ public:
+  // Members may create at the same moment, so one keeps more than anyone is let create.
+  static constexpr size_t kMaxPerOwner = 64;
+
+  [[nodiscard]] Entry* find(Id id) {
+    const auto found = std::ranges::find(slots_, id, &Entry::id);
+    return id == 0 || found == slots_.end() ? nullptr : &*found;
+  }
+  [[nodiscard]] const Entry* find(Id id) const {
+    return const_cast<Table*>(this)->find(id);
+  }  // NOLINT(*-const-cast)
+
+  // Null if its owner has too many. It may move the others.
+  Entry* add(Id id, Index owner) {
+    if (ids(owner).size() >= kMaxPerOwner) return nullptr;
+    const auto free = std::ranges::find(slots_, Id{0}, &Entry::id);
+    return &((free == slots_.end() ? slots_.emplace_back() : *free) = {id, owner});
+  }
+
+  void remove(Id id) {
+    if (Entry* entry = find(id)) *entry = {};
+  }
+
+  // Those of one owner, or of everyone.
+  [[nodiscard]] std::vector<Id> ids(Index owner = room::kEveryone) const {
+    std::vector<Id> found;
+    for (const Entry& entry : slots_) {
+      if (entry.id != 0 && (owner == room::kEveryone || entry.owner == owner)) found.push_back(entry.id);
+    }
+    return found;
+  }
+
+  [[nodiscard]] uint32_t count() const {
+    return static_cast<uint32_t>(
+        std::ranges::count_if(slots_, [](const Entry& entry) { return entry.id != 0; }));
+  }
+
+ private:
+  std::vector<Entry> slots_;
+};
+
+}  // namespace relan::sessions

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "core/bytes/byte_queue.h"
+#include "core/bytes/time.h"
+#include "core/sim/random.h"
+
+namespace relan::sim {
+
+// What a connection is like, in each direction.
+struct Shape {
+  Duration delay = std::chrono::milliseconds(5);
+  Duration jitter = std::chrono::milliseconds(2);  // the most that is added to the delay
+  size_t bytes_per_second = 0;                     // 0 for no limit
+  size_t max_chunk = 4 * kKiB;                     // bytes arrive in pieces of any size up to this
+  size_t loss_per_mille = 0;                       // of datagrams, which the link drops whole
+};
+
+// One direction of a simulated TCP connection: reliable, in order, and of bounded capacity.
+class Pipe {
+ public:
+  // As the kernel's limits: on what is written and unsent, and on what is sent and unread.
+  static constexpr size_t kMaxUnsent = 16 * kKiB;
+  static constexpr size_t kMaxUnread = 256 * kKiB;
+
+  Pipe(const Shape& shape, uint64_t seed) : shape_(shape), random_(seed) {}
+
+  // Takes what fits from the front of `bytes`.
+  void write(ByteQueue& bytes, Time now);
+  // The next piece that has arrived.
+  std::optional<Bytes> read(Time now);
+
+  void set_shape(const Shape& shape) { shape_ = shape; }
+  bool loses_datagram() { return shape_.loss_per_mille > 0 && random_.below(1000) < shape_.loss_per_mille; }
+
+  // While stalled, nothing arrives and nothing is lost.
+  void set_stalled(bool stalled) { stalled_ = stalled; }
+  // The reader sees the end after what was written.
+  void close() { closed_ = true; }
+  // The reader sees the end at once, and what was on its way is lost.
+  void cut();
+
+  [[nodiscard]] bool has_room() const { return closed_ || unsent_.size() < kMaxUnsent; }
+  [[nodiscard]] bool empty() const { return unsent_.empty() && unread_.empty(); }
+  [[nodiscard]] bool ended() const { return closed_ && !stalled_ && empty(); }
+  // When the reader should call read() again.
+  [[nodiscard]] Time next_deadline() const;
+
+ private:
+  struct Chunk {
+    Time arrival;
+    Bytes bytes;
+  };
+
+  void transmit(Time now);
+  [[nodiscard]] bool can_transmit() const { return !unsent_.empty() && unread_bytes_ < kMaxUnread; }
+
+  Shape shape_;
+  Random random_;
+  ByteQueue unsent_;
+  std::deque<Chunk> unread_;
+  size_t unread_bytes_ = 0;
+  Time busy_until_;
+  bool stalled_ = false;
+  bool closed_ = false;
+};
+
+// Both directions between a client and the relay.
+struct Wire {
+  void set_stalled(bool stalled) {
+    up.set_stalled(stalled);
+    down.set_stalled(stalled);
+  }
+
+  void cut() {
+    up.cut();
+    down.cut();
+  }
+
+  Pipe up;
+  Pipe down;
+};
+
+// The way from a client to the relay, with the wires that are on it.
+struct Path {
+  // Each is reset, at both ends.
+  void cut() {
+    for (const auto& wire : wires) wire->cut();
+  }
+
+  // Nothing gets through, and a dial that is made meanwhile never will.
+  void go_down() {
+    down = true;
+    for (const auto& wire : wires) wire->set_stalled(true);
+  }
+
+  // Old wires stay dead if the client has a new address, or TCP has backed off for long.
+  void come_back(bool with_old_wires) {
+    down = false;
+    for (const auto& wire : wires) wire->set_stalled(!with_old_wires);
+  }
+
+  void reshape(const Shape& next) {
+    shape = next;
+    for (const auto& wire : wires) {
+      wire->up.set_shape(next);
+      wire->down.set_shape(next);
+    }
+  }
+
+  Shape shape;
+  std::vector<std::shared_ptr<Wire>> wires;  // oldest first
+  size_t dials = 0;
+  bool down = false;
+};
+
+}  // namespace relan::sim

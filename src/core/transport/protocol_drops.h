@@ -1,0 +1,35 @@
+// Why a session, a match or an exchange let a message go.
+#pragma once
+
+#include <string_view>
+
+#include "core/bytes/counters.h"
+
+namespace relan::room {
+
+enum class ProtocolDrop : uint8_t {
+  kMalformed,  // cut short, or beyond a limit
+  kOtherProtocol,
+  kOutOfRole,   // its sender is not the host, a member or the owner
+  kOutOfOrder,  // not the sender's next frame, or too far ahead
+  kTableFull,
+  kTooManyJoins,
+  kLinkBacklog,
+  kCount,
+};
+
+constexpr std::string_view name(ProtocolDrop drop) {
+  switch (drop) {
+    case ProtocolDrop::kMalformed: return "malformed_op";
+    case ProtocolDrop::kOtherProtocol: return "other_protocol";
+    case ProtocolDrop::kOutOfRole: return "out_of_role";
+    case ProtocolDrop::kOutOfOrder: return "out_of_order";
+    case ProtocolDrop::kTableFull: return "table_full";
+    case ProtocolDrop::kTooManyJoins: return "too_many_joins";
+    case ProtocolDrop::kLinkBacklog: return "link_backlog";
+    case ProtocolDrop::kCount: break;
+  }
+  return {};
+}
+
+}  // namespace relan::room

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+
+#include "core/websocket/frame.h"
+
+namespace relan::websocket {
+
+// A whole message or control frame. The payload is valid until the decoder's next call.
+struct Message {
+  Opcode opcode;
+  ByteView payload;
+};
+
+// Turns a WebSocket byte stream into messages. A frame that arrives in one piece is unmasked where
+// it lies; only split and fragmented messages are copied, up to the size limit.
+class Decoder {
+ public:
+  enum class Role : uint8_t {
+    kServer,  // frames must be masked; a message above the limit is an error
+    // Frames must not be masked. A message above the limit is cut to it: a stock relay forwards
+    // messages of any size, and one member's excess must not cost the others their connections.
+    kClient,
+  };
+
+  Decoder(Role role, size_t max_message) : max_message_(max_message), role_(role) {}
+
+  // Takes bytes from the front of `input` until a message is complete. Nothing is returned once
+  // the input is used up, or the stream has broken a rule: see error().
+  std::optional<Message> next(MutableBytes& input);
+
+  // The code to close with, or kNone while all is well.
+  [[nodiscard]] CloseCode error() const { return error_; }
+
+  // As ByteQueue::trim(), for the reassembly buffer.
+  void trim(size_t spared = 0);
+
+  [[nodiscard]] size_t bytes() const { return collected_.size(); }
+
+ private:
+  bool read_header(MutableBytes& input);
+  bool accept_header(ByteView header);
+  void collect(MutableBytes& input);
+  std::optional<Message> finish_frame();
+  std::optional<Message> checked(Message message);
+  bool fail(CloseCode code);
+  [[nodiscard]] bool in_control_frame() const { return frame_opcode_ >= Opcode::kClose; }
+
+  ByteQueue collected_;  // the message so far, followed by a control frame that interrupts it
+  size_t max_message_;
+  size_t control_start_ = 0;
+  uint64_t frame_size_ = 0;
+  uint64_t frame_read_ = 0;
+  std::array<uint8_t, kMaxHeaderSize> header_{};
+  Mask mask_{};
+  CloseCode error_ = CloseCode::kNone;
+  uint8_t header_size_ = 0;
+  Role role_;
+  Opcode frame_opcode_ = Opcode::kContinuation;
+  Opcode message_opcode_ = Opcode::kContinuation;  // kContinuation between messages
+  bool final_ = false;
+  bool in_payload_ = false;
+  bool cut_ = false;
+};
+
+}  // namespace relan::websocket

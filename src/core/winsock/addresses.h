@@ -1,0 +1,58 @@
+// Addresses in the forms that a game passes them. Its buffers may be short, or not aligned.
+#pragma once
+
+#include <relan/winsock_types.h>
+
+#include <bit>
+#include <cstring>
+
+#include "core/winsock/network.h"
+
+namespace relan::winsock {
+
+static_assert(std::endian::native == std::endian::little, "as is every machine that Windows runs on");
+
+template <typename Value>
+std::optional<Value> load(ByteView bytes) {
+  Value value{};
+  if (bytes.size() < sizeof value) return std::nullopt;
+  std::memcpy(&value, bytes.data(), sizeof value);
+  return value;
+}
+
+template <typename Value>
+bool store(const Value& value, MutableBytes bytes) {
+  if (bytes.size() < sizeof value) return false;
+  std::memcpy(bytes.data(), &value, sizeof value);
+  return true;
+}
+
+constexpr uint16_t swapped(uint16_t value) { return static_cast<uint16_t>(value << 8 | value >> 8); }
+constexpr uint32_t swapped(uint32_t value) {
+  return uint32_t{swapped(static_cast<uint16_t>(value))} << 16 | swapped(static_cast<uint16_t>(value >> 16));
+}
+
+constexpr uint32_t to_windows(Ipv4 address) { return swapped(address.value); }
+constexpr Ipv4 from_windows(uint32_t address) { return {swapped(address)}; }
+
+relan_sockaddr_in to_inet(Endpoint endpoint);
+relan_sockaddr_ipx to_ipx(Endpoint endpoint);
+
+constexpr size_t address_size(Protocol protocol) {
+  return is_ipx(protocol) ? sizeof(relan_sockaddr_ipx) : sizeof(relan_sockaddr_in);
+}
+
+Result<Endpoint> read_address(Protocol protocol, ByteView bytes);
+// False if there is no room.
+bool write_address(Protocol protocol, Endpoint endpoint, MutableBytes bytes);
+
+// inet_addr()'s forms: one to four numbers, each decimal, octal or hexadecimal, where the last fills the
+// rest.
+std::optional<Ipv4> parse_classic_address(std::string_view text);
+
+// As inet_addr(), for which Microsoft documents that a space is zero.
+inline uint32_t classic_address_or_none(std::string_view text) {
+  return text == " " ? 0 : to_windows(parse_classic_address(text).value_or(kLimitedBroadcast));
+}
+
+}  // namespace relan::winsock

@@ -1,0 +1,100 @@
+#include "core/winsock/channels.h"
+
+#include <algorithm>
+
+namespace relan::winsock {
+namespace {
+
+class StreamChannel final : public Channel {
+ public:
+  StreamChannel(lan::Streams& streams, lan::StreamId id, Ipv4 own_address, const Time& clock)
+      : Channel({own_address, streams.key(id).local_port},
+                {lan::address_of(streams.key(id).peer), streams.key(id).remote_port}),
+        streams_(streams),
+        id_(id),
+        now_(clock) {}
+  ~StreamChannel() override { streams_.close(id_, now_); }
+
+  Status status() override {
+    using State = lan::Streams::State;
+    const State state = streams_.state(id_);
+    Status status{.connecting = state == State::kConnecting, .peer_finished = streams_.peer_finished(id_)};
+    if (state == State::kRefused) status.error = RELAN_WSAECONNREFUSED;
+    if (state == State::kTimedOut) status.error = RELAN_WSAETIMEDOUT;
+    if (state == State::kReset) status.error = RELAN_WSAECONNRESET;
+    return status;
+  }
+
+  ByteView unread() override { return streams_.unread(id_); }
+  void consume(size_t count) override { streams_.consume(id_, count, now_); }
+
+  size_t write(ByteView data) override {
+    const size_t count = std::min(data.size(), streams_.writable(id_));
+    if (count > 0) streams_.write(id_, data.first(count), now_);
+    return count;
+  }
+
+  void finish() override { streams_.finish(id_, now_); }
+
+ private:
+  lan::Streams& streams_;
+  lan::StreamId id_;
+  const Time& now_;
+};
+
+// What the two ends of a local connection share.
+struct Cable {
+  static constexpr size_t kCapacity = 256 * kKiB;  // in each direction
+
+  std::array<ByteQueue, 2> unread;
+  std::array<bool, 2> finished{};
+  int error = 0;
+};
+
+class LocalChannel final : public Channel {
+ public:
+  LocalChannel(std::shared_ptr<Cable> cable, size_t side, Endpoint local_end, Endpoint remote_end)
+      : Channel(local_end, remote_end), cable_(std::move(cable)), side_(side) {}
+
+  ~LocalChannel() override {
+    if (!cable_->finished[0] || !cable_->finished[1]) cable_->error = RELAN_WSAECONNRESET;
+  }
+
+  Status status() override { return {.peer_finished = cable_->finished[1 - side_], .error = cable_->error}; }
+  ByteView unread() override { return cable_->unread[side_].view(); }
+  void consume(size_t count) override { cable_->unread[side_].consume(count); }
+
+  size_t write(ByteView data) override {
+    ByteQueue& queue = cable_->unread[1 - side_];
+    const size_t count = std::min(data.size(), Cable::kCapacity - queue.size());
+    queue.append(data.first(count));
+    return count;
+  }
+
+  void finish() override { cable_->finished[side_] = true; }
+
+ private:
+  std::shared_ptr<Cable> cable_;
+  size_t side_;
+};
+
+}  // namespace
+
+std::unique_ptr<Channel> make_stream_channel(lan::Streams& streams, lan::StreamId id, Ipv4 own_address,
+                                             const Time& clock) {
+  return std::make_unique<StreamChannel>(streams, id, own_address, clock);
+}
+
+std::array<std::unique_ptr<Channel>, 2> make_local_channels(Endpoint caller, Endpoint listener) {
+  const auto cable = std::make_shared<Cable>();
+  return {std::make_unique<LocalChannel>(cable, 0, caller, listener),
+          std::make_unique<LocalChannel>(cable, 1, listener, caller)};
+}
+
+std::unique_ptr<Channel> make_failed_channel(int error) {
+  const auto cable = std::make_shared<Cable>();
+  cable->error = error;
+  return std::make_unique<LocalChannel>(cable, 0, Endpoint(), Endpoint());
+}
+
+}  // namespace relan::winsock

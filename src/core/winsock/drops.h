@@ -1,0 +1,39 @@
+// Why a host let go of a datagram, a connection or a message.
+#pragma once
+
+#include <string_view>
+
+#include "core/bytes/counters.h"
+
+namespace relan::winsock {
+
+enum class Drop : uint8_t {
+  kSocketOverflow,
+  kNoSuchPort,
+  kFiltered,  // by connect(), shutdown() or an IPX option
+  kNetdrop,
+  kNotCarried,
+  kBacklogFull,
+  kCloseAbandoned,
+  kMessageOverflow,
+  kCount,
+};
+
+constexpr std::string_view name(Drop drop) {
+  switch (drop) {
+    case Drop::kSocketOverflow: return "socket_overflow";
+    case Drop::kNoSuchPort: return "no_such_port";
+    case Drop::kFiltered: return "filtered";
+    case Drop::kNetdrop: return "netdrop";
+    case Drop::kNotCarried: return "not_carried";
+    case Drop::kBacklogFull: return "backlog_full";
+    case Drop::kCloseAbandoned: return "close_abandoned";
+    case Drop::kMessageOverflow: return "message_overflow";
+    case Drop::kCount: break;
+  }
+  return {};
+}
+
+using Drops = Counters<Drop>;
+
+}  // namespace relan::winsock

@@ -1,0 +1,167 @@
+#include "core/winsock/lansim.h"
+
+namespace relan::winsock {
+namespace {
+
+constexpr Ipv4 kSubnet = ipv4(10, 77, 0, 0);
+// Stands for a sender that no instance accounts for, with its port as on the wire, so that it can be
+// answered.
+constexpr Ipv4 kUnknownSender = ipv4(10, 77, 0, 254);
+constexpr uint32_t kStride = 100;
+constexpr size_t kAutomaticPortsPerInstance = 500;
+
+// Five blocks, far enough apart for no two instances' ports to meet, and below the systems' own ranges.
+uint16_t automatic_port(size_t number) {
+  return static_cast<uint16_t>(20000 + number / kStride * kStride * LanSim::kInstances + number % kStride);
+}
+
+uint32_t instance_at(Ipv4 address) {
+  const uint32_t instance = address.value - kSubnet.value;
+  return instance <= LanSim::kInstances ? instance : 0;
+}
+
+}  // namespace
+
+class LanSim::SimulatedPort final : public Port {
+ public:
+  SimulatedPort(LanSim& lan, std::unique_ptr<Port> real, Endpoint local, bool echoes)
+      : lan_(lan), real_(std::move(real)), local_(local), echoes_(echoes) {}
+
+  [[nodiscard]] Endpoint local() const override { return local_; }
+
+  void configure(const PortOptions& options) override {
+    if (real_) real_->configure(without_multicast(options));
+  }
+
+  int send(Endpoint to, ByteView data, uint8_t /*ipx_type*/) override {
+    if (echoes_) return echo(to.address, data);
+    if (to.address != kLimitedBroadcast && to.address != lan_.adapters_.front().broadcast() &&
+        !to.address.is_multicast()) {
+      const auto wire = lan_.to_wire(to);
+      return wire.error != 0 ? wire.error : real_->send(wire.value, data, 0);
+    }
+    for (uint32_t instance = 1; instance <= kInstances; ++instance) {
+      const auto wire = lan_.to_wire({{kSubnet.value + instance}, to.port});
+      if (wire.error == 0) real_->send(wire.value, data, 0);
+    }
+    return 0;
+  }
+
+  std::optional<Packet> receive() override {
+    if (echoes_) return std::exchange(reply_, std::nullopt);
+    auto packet = real_->receive();
+    if (packet) packet->from = lan_.from_wire(packet->from.port);
+    return packet;
+  }
+
+  int listen() override { return real_->listen(); }
+
+  std::unique_ptr<Channel> accept() override {
+    auto channel = real_->accept();
+    if (channel) disguise(*channel, lan_.from_wire(channel->remote.port));
+    return channel;
+  }
+
+  Result<std::unique_ptr<Channel>> connect(Endpoint to) override {
+    const auto wire = lan_.to_wire(to);
+    if (wire.error != 0) return Error{wire.error};
+    auto channel = real_->connect(wire.value);
+    if (channel.error == 0) disguise(*channel.value, to);
+    return channel;
+  }
+
+  static PortOptions without_multicast(PortOptions options) {
+    options.groups.clear();
+    options.multicast_adapter = {};
+    return options;
+  }
+
+ private:
+  // Every instance's machine is this one, so it answers whether or not the instance runs.
+  int echo(Ipv4 to, ByteView data) {
+    const int error = lan_.source_for(to).error;
+    if (error == 0) reply_ = Packet{{to}, Bytes(data.begin(), data.end())};
+    return error;
+  }
+
+  void disguise(Channel& channel, Endpoint remote) const {
+    channel.local = {lan_.source_for(remote.address).value, local_.port};
+    channel.remote = remote;
+  }
+
+  LanSim& lan_;
+  std::unique_ptr<Port> real_;
+  Endpoint local_;
+  bool echoes_;
+  std::optional<Packet> reply_;
+};
+
+LanSim::LanSim(std::unique_ptr<Network> real, uint8_t instance)
+    : real_(std::move(real)), instance_(instance), adapters_{virtual_adapter({kSubnet.value + instance})} {
+  for (const size_t blurs : {3074U, 3075U, 50001U}) known_ports_[blurs] = true;
+  for (size_t number = 0; number < kAutomaticPortsPerInstance; ++number)
+    known_ports_[automatic_port(number)] = true;
+}
+
+Result<std::unique_ptr<Port>> LanSim::bind(Protocol protocol, Endpoint local, const PortOptions& options) {
+  if (protocol == Protocol::kEcho) return {std::make_unique<SimulatedPort>(*this, nullptr, local, true)};
+  if (local.port != 0) return bind_exactly(protocol, local, options);
+  PortOptions alone = options;
+  alone.share = 0;
+  for (size_t tries = 0; tries < kAutomaticPortsPerInstance; ++tries) {
+    local.port = automatic_port(next_automatic_++ % kAutomaticPortsPerInstance);
+    auto port = bind_exactly(protocol, local, alone);
+    if (port.error != RELAN_WSAEADDRINUSE) return port;
+  }
+  return Error{RELAN_WSAENOBUFS};
+}
+
+Result<std::unique_ptr<Port>> LanSim::bind_exactly(Protocol protocol, Endpoint local,
+                                                   const PortOptions& options) {
+  const auto wire = to_wire({adapters_.front().address, local.port});
+  if (wire.error != 0) return Error{wire.error};
+  auto real = real_->bind(protocol, wire.value, SimulatedPort::without_multicast(options));
+  if (real.error != 0) return real;
+  return {std::make_unique<SimulatedPort>(*this, std::move(real.value), local, false)};
+}
+
+Result<Ipv4> LanSim::source_for(Ipv4 to) {
+  const Adapter& adapter = adapters_.front();
+  if (to.is_loopback()) return kLoopback;
+  const bool on_subnet = (to.value & adapter.netmask.value) == kSubnet.value;
+  if (on_subnet || to == kLimitedBroadcast || to.is_multicast()) return adapter.address;
+  return Error{RELAN_WSAENETUNREACH};
+}
+
+std::optional<Ipv4> LanSim::find(std::string_view name) {
+  if (!equals_ignoring_case(take_until(name, '-'), "lansim")) return std::nullopt;
+  const auto instance = static_cast<uint32_t>(parse_decimal(name, kInstances).value_or(0));
+  if (instance == 0) return std::nullopt;
+  return Ipv4{kSubnet.value + instance};
+}
+
+std::optional<std::string> LanSim::name_of(Ipv4 address) {
+  if (instance_at(address) == 0) return std::nullopt;
+  return std::string("lansim-").append(std::to_string(instance_at(address)));
+}
+
+Result<Endpoint> LanSim::to_wire(Endpoint seen) {
+  if (seen.address == kUnknownSender) return Endpoint{kLoopback, seen.port};
+  const uint32_t instance = seen.address.is_loopback() ? instance_ : instance_at(seen.address);
+  if (instance == 0)
+    return Error{source_for(seen.address).error == 0 ? RELAN_WSAEHOSTUNREACH : RELAN_WSAENETUNREACH};
+  const uint32_t port = seen.port + kStride * instance;
+  if (port > UINT16_MAX) return Error{RELAN_WSAEADDRNOTAVAIL};
+  known_ports_[seen.port] = true;
+  return Endpoint{kLoopback, static_cast<uint16_t>(port)};
+}
+
+Endpoint LanSim::from_wire(uint16_t port) const {
+  for (uint32_t instance = 1; instance <= kInstances && kStride * instance < port; ++instance) {
+    const auto seen = static_cast<uint16_t>(port - kStride * instance);
+    if (known_ports_[seen]) return {{kSubnet.value + instance}, seen};
+  }
+  return {kUnknownSender, port};
+}
+
+}  // namespace relan::winsock

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <bitset>
+
+#include "core/winsock/network.h"
+
+namespace relan::winsock {
+
+// Instance k of a LAN that is simulated on one machine's loopback. The game sees itself as 10.77.0.k, and its
+// port p is really 127.0.0.1, port p + 100k.
+class LanSim final : public Network {
+ public:
+  static constexpr uint8_t kInstances = 20;
+
+  LanSim(std::unique_ptr<Network> real, uint8_t instance);
+
+  Result<std::unique_ptr<Port>> bind(Protocol protocol, Endpoint local, const PortOptions& options) override;
+  Result<Ipv4> source_for(Ipv4 to) override;
+  const std::vector<Adapter>& adapters() override { return adapters_; }
+  std::string host_name() override { return *name_of(adapters_.front().address); }
+  std::optional<Ipv4> find(std::string_view name) override;
+  std::optional<std::string> name_of(Ipv4 address) override;
+
+ private:
+  class SimulatedPort;
+
+  Result<std::unique_ptr<Port>> bind_exactly(Protocol protocol, Endpoint local, const PortOptions& options);
+  Result<Endpoint> to_wire(Endpoint seen);
+  [[nodiscard]] Endpoint from_wire(uint16_t port) const;
+
+  std::unique_ptr<Network> real_;
+  uint8_t instance_;
+  std::vector<Adapter> adapters_;
+  // A port on the wire could be any instance's. It is taken for the one that makes it a port that we know.
+  std::bitset<65536> known_ports_;
+  size_t next_automatic_ = 0;
+};
+
+}  // namespace relan::winsock

@@ -1,0 +1,179 @@
+// A socket's life: binding, listening, connecting and closing.
+#include "core/winsock/socket.h"
+
+#include "core/winsock/host.h"
+
+namespace relan::winsock {
+namespace {
+
+Result<Socket::Kind> choose_ipx_kind(int type, int protocol) {
+  const bool ipx = protocol >= RELAN_NSPROTO_IPX && protocol < RELAN_NSPROTO_SPX;
+  const bool spx = protocol == RELAN_NSPROTO_SPX || protocol == RELAN_NSPROTO_SPXII;
+  const bool stream = type == RELAN_SOCK_STREAM || type == RELAN_SOCK_SEQPACKET;
+  if (type != RELAN_SOCK_DGRAM && !stream) return Error{RELAN_WSAESOCKTNOSUPPORT};
+  if (protocol != 0 && (stream ? !spx : !ipx)) return Error{RELAN_WSAEPROTONOSUPPORT};
+  if (stream) return Socket::Kind{Protocol::kSpx, type};
+  return Socket::Kind{Protocol::kIpx, type, static_cast<uint8_t>(ipx ? protocol - RELAN_NSPROTO_IPX : 0)};
+}
+
+}  // namespace
+
+Result<Socket::Kind> Socket::choose_kind(int family, int type, int protocol) {
+  if (family == RELAN_AF_UNSPEC && protocol == 0) return Error{RELAN_WSAEINVAL};
+  if (family == RELAN_AF_UNSPEC) family = protocol >= RELAN_NSPROTO_IPX ? RELAN_AF_IPX : RELAN_AF_INET;
+  if (family == RELAN_AF_IPX) return choose_ipx_kind(type, protocol);
+  if (family != RELAN_AF_INET) return Error{RELAN_WSAEAFNOSUPPORT};
+  if (type == 0) type = protocol == RELAN_IPPROTO_UDP ? RELAN_SOCK_DGRAM : RELAN_SOCK_STREAM;
+  if (type == RELAN_SOCK_STREAM && (protocol == 0 || protocol == RELAN_IPPROTO_TCP))
+    return Kind{Protocol::kTcp, type};
+  if (type == RELAN_SOCK_DGRAM && (protocol == 0 || protocol == RELAN_IPPROTO_UDP))
+    return Kind{Protocol::kUdp, type};
+  if (type == RELAN_SOCK_RAW && protocol == RELAN_IPPROTO_ICMP) return Kind{Protocol::kEcho, type};
+  return Error{type > 0 && type <= RELAN_SOCK_RAW ? RELAN_WSAEPROTONOSUPPORT : RELAN_WSAESOCKTNOSUPPORT};
+}
+
+Socket::Socket(Host& host, Kind kind) : host_(host), kind_(kind) {
+  options_.ipx_type = kind.ipx_type;
+  host.add(*this);
+}
+
+Socket::~Socket() {
+  host_.remove(*this);
+  const bool abrupt = options_.linger != 0 && options_.linger_seconds == 0;
+  if (state_ == State::kConnected && !abrupt && connection_->unread().empty())
+    host_.see_off(std::move(*connection_));
+}
+
+int Socket::bind(Endpoint local) {
+  if (port_ || connection_) return RELAN_WSAEINVAL;
+  auto port = host_.bind(*this, local);
+  port_ = std::move(port.value);
+  return port.error;
+}
+
+int Socket::bind_if_need_be() { return port_ ? 0 : bind({}); }
+
+int Socket::listen() {
+  if (!is_stream(protocol())) return RELAN_WSAEOPNOTSUPP;
+  follow_connect();
+  if (state_ == State::kListening) return 0;
+  if (state_ == State::kConnected) return RELAN_WSAEISCONN;
+  if (!port_ || state_ != State::kIdle) return RELAN_WSAEINVAL;
+  const int error = port_->listen();
+  if (error == 0) state_ = State::kListening;
+  return error;
+}
+
+bool Socket::has_caller() {
+  if (state_ == State::kListening && !caller_) caller_ = port_->accept();
+  return caller_ != nullptr;
+}
+
+Result<std::unique_ptr<Socket>> Socket::accept() {
+  if (!is_stream(protocol())) return Error{RELAN_WSAEOPNOTSUPP};
+  if (state_ != State::kListening) return Error{RELAN_WSAEINVAL};
+  armed_ |= RELAN_FD_ACCEPT;
+  if (!has_caller()) return Error{RELAN_WSAEWOULDBLOCK};
+  auto made = host_.open(kind_);
+  if (made.error != 0) return made;
+  Socket& accepted = *made.value;
+  accepted.options_ = options_;
+  accepted.nonblocking = nonblocking;
+  accepted.adopt(std::move(caller_));
+  accepted.state_ = State::kConnected;
+  accepted.watcher_ = watcher_;
+  accepted.armed_ = ~RELAN_FD_CONNECT;
+  return made;
+}
+
+void Socket::adopt(std::unique_ptr<Channel> channel) {
+  using Framing = Connection::Framing;
+  const Framing spx = keeps_boundaries() ? Framing::kMessages : Framing::kJoined;
+  channel->configure(options_);
+  connection_.emplace(std::move(channel), protocol() == Protocol::kSpx ? spx : Framing::kNone);
+}
+
+int Socket::connect(Endpoint to) {
+  to.address = host_.real_address(to.address);
+  if (!is_stream(protocol())) return connect_datagrams(to);
+  follow_connect();
+  if (state_ == State::kListening) return RELAN_WSAEINVAL;
+  if (state_ == State::kConnecting) return RELAN_WSAEALREADY;
+  if (state_ == State::kConnected) return RELAN_WSAEISCONN;
+  if (to.address == kAnyAddress || to.port == 0) return RELAN_WSAEADDRNOTAVAIL;
+  if (const int error = bind_if_need_be(); error != 0) return error;
+  auto channel = port_->connect(to);
+  host_.trace("connect", *this, to, channel.error);
+  if (channel.error != 0) return channel.error;
+  adopt(std::move(channel.value));
+  state_ = State::kConnecting;
+  connect_error_ = pending_error_ = 0;
+  armed_ |= RELAN_FD_CONNECT | RELAN_FD_WRITE;
+  return RELAN_WSAEWOULDBLOCK;
+}
+
+int Socket::connect_datagrams(Endpoint to) {
+  if (to.address == kAnyAddress) {
+    peer_.reset();
+    return 0;
+  }
+  if (options_.broadcast == 0 && to.address == kLimitedBroadcast) return RELAN_WSAEACCES;
+  int error = host_.network().source_for(to.address).error;
+  if (error == 0) error = bind_if_need_be();
+  host_.trace("connect", *this, to, error);
+  if (error != 0) return error;
+  peer_ = to;
+  armed_ |= RELAN_FD_CONNECT;
+  note(RELAN_FD_CONNECT, true);
+  return 0;
+}
+
+// A peer may accept, write and reset before we look, and that connection was made all the same.
+void Socket::follow_connect() {
+  if (state_ != State::kConnecting) return;
+  const Channel::Status status = connection_->channel().status();
+  if (status.connecting) return;
+  if (status.error == 0 || status.error == RELAN_WSAECONNRESET) {
+    state_ = State::kConnected;
+  } else {
+    state_ = State::kIdle;
+    connect_error_ = pending_error_ = status.error;
+    connection_.reset();
+  }
+  note(RELAN_FD_CONNECT, true, connect_error_);
+}
+
+int Socket::connect_result() {
+  follow_connect();
+  return state_ == State::kConnecting ? RELAN_WSAEWOULDBLOCK : connect_error_;
+}
+
+int Socket::shutdown(int how) {
+  if (how < RELAN_SD_RECEIVE || how > RELAN_SD_BOTH) return RELAN_WSAEINVAL;
+  follow_connect();
+  if (is_stream(protocol()) && state_ != State::kConnected) return RELAN_WSAENOTCONN;
+  receiving_ = receiving_ && how == RELAN_SD_SEND;
+  sending_ = sending_ && how == RELAN_SD_RECEIVE;
+  if (!sending_ && connection_) connection_->finish();
+  return 0;
+}
+
+Result<Endpoint> Socket::local() {
+  follow_connect();
+  if (state_ == State::kConnected) return connection_->channel().local;
+  if (!port_) return Error{RELAN_WSAEINVAL};
+  Endpoint local = port_->local();
+  if (local.address == kAnyAddress && (peer_ || is_ipx(protocol()))) {
+    local.address = host_.network().source_for(peer_ ? peer_->address : kLimitedBroadcast).value;
+  }
+  return local;
+}
+
+Result<Endpoint> Socket::peer() {
+  follow_connect();
+  if (peer_) return *peer_;
+  if (state_ == State::kConnected) return connection_->channel().remote;
+  return Error{RELAN_WSAENOTCONN};
+}
+
+}  // namespace relan::winsock

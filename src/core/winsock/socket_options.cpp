@@ -1,0 +1,198 @@
+// getsockopt() and setsockopt().
+#include <relan/winsock_types.h>
+
+#include <algorithm>
+
+#include "core/winsock/addresses.h"
+#include "core/winsock/host.h"
+#include "core/winsock/socket.h"
+
+namespace relan::winsock {
+namespace {
+
+using Options = Socket::Options;
+
+constexpr int32_t kIpxMaxSize = 1470;  // an Ethernet frame's, less IPX's header. Longer ones pass too
+
+enum class For : uint8_t { kAll, kStreams, kDatagrams };
+
+struct PlainOption {
+  int level;
+  int name;
+  int32_t Options::* field;
+  bool is_flag = true;
+  For sockets = For::kAll;
+};
+
+constexpr int kSocket = RELAN_SOL_SOCKET;
+constexpr int kIp = RELAN_IPPROTO_IP;
+constexpr int kIpx = RELAN_NSPROTO_IPX;
+
+constexpr std::array<PlainOption, 23> kPlainOptions{{
+    {kSocket, RELAN_SO_DEBUG, &Options::debug},
+    {kSocket, RELAN_SO_REUSEADDR, &Options::share},
+    {kSocket, RELAN_SO_EXCLUSIVEADDRUSE, &Options::exclusive},
+    {kSocket, RELAN_SO_DONTROUTE, &Options::dont_route},
+    {kSocket, RELAN_SO_KEEPALIVE, &Options::keep_alive, true, For::kStreams},
+    {kSocket, RELAN_SO_OOBINLINE, &Options::oob_inline, true, For::kStreams},
+    {kSocket, RELAN_SO_BROADCAST, &Options::broadcast, true, For::kDatagrams},
+    {kSocket, RELAN_SO_SNDBUF, &Options::send_buffer, false},
+    {kSocket, RELAN_SO_RCVBUF, &Options::receive_buffer, false},
+    {kSocket, RELAN_SO_SNDTIMEO, &Options::send_timeout, false},
+    {kSocket, RELAN_SO_RCVTIMEO, &Options::receive_timeout, false},
+    {RELAN_IPPROTO_TCP, RELAN_TCP_NODELAY, &Options::no_delay},
+    {kIp, RELAN_IP_TOS, &Options::tos, false},
+    {kIp, RELAN_IP_TTL, &Options::ttl, false},
+    {kIp, RELAN_IP_DONTFRAGMENT, &Options::dont_fragment},
+    {kIp, RELAN_IP_MULTICAST_TTL, &Options::multicast_ttl, false, For::kDatagrams},
+    {kIp, RELAN_IP_MULTICAST_LOOP, &Options::multicast_loop, true, For::kDatagrams},
+    {kIpx, RELAN_IPX_PTYPE, &Options::ipx_type, false},
+    {kIpx, RELAN_IPX_FILTERPTYPE, &Options::ipx_filter, false},
+    {kIpx, RELAN_IPX_RECEIVE_BROADCAST, &Options::ipx_broadcasts},
+    {kIpx, RELAN_IPX_EXTENDED_ADDRESS, &Options::ipx_extended, true, For::kDatagrams},
+    {kIpx, RELAN_IPX_DSTYPE, &Options::spx_type, false},
+    {kIpx, RELAN_IPX_IMMEDIATESPXACK, &Options::spx_prompt_ack, true, For::kStreams},
+}};
+
+// Games pass a char or a short for some.
+std::optional<int32_t> read_number(ByteView value, bool may_be_short) {
+  if (value.size() >= sizeof(int32_t)) return load<int32_t>(value);
+  if (value.empty() || !may_be_short) return std::nullopt;
+  return value.front();
+}
+
+template <typename Value>
+Result<size_t> give(const Value& value, MutableBytes buffer) {
+  if (!store(value, buffer)) return Error{RELAN_WSAEFAULT};
+  return sizeof value;
+}
+
+}  // namespace
+
+bool Socket::has_level(int level) const {
+  if (level == RELAN_IPPROTO_TCP) return protocol() == Protocol::kTcp;
+  return level == kSocket || level == (is_ipx(protocol()) ? kIpx : kIp);
+}
+
+int32_t* Socket::plain_option(int level, int name, bool& is_flag) {
+  const For others = is_stream(protocol()) ? For::kDatagrams : For::kStreams;
+  for (const PlainOption& option : kPlainOptions) {
+    if (option.level != level || option.name != name || option.sockets == others) continue;
+    is_flag = option.is_flag;
+    return &(options_.*option.field);
+  }
+  return nullptr;
+}
+
+Result<size_t> Socket::get_option(int level, int name, MutableBytes value) {
+  if (!has_level(level)) return Error{RELAN_WSAEINVAL};
+  if (level == kSocket && name == RELAN_SO_LINGER && is_stream(protocol())) {
+    return give(
+        relan_linger{static_cast<uint16_t>(options_.linger), static_cast<uint16_t>(options_.linger_seconds)},
+        value);
+  }
+  if (level == kIpx && name == RELAN_IPX_ADDRESS) return get_ipx_address(value);
+  bool is_flag = false;
+  const int32_t* plain = plain_option(level, name, is_flag);
+  if (plain != nullptr && (is_flag || level == kIp) && value.size() < sizeof *plain) {
+    return give(static_cast<uint8_t>(*plain), value);
+  }
+  const Result<int32_t> number = plain != nullptr ? *plain : computed_option(level, name);
+  if (number.error != 0) return Error{number.error};
+  const Result<size_t> given = give(number.value, value);
+  if (given.error == 0 && level == kSocket && name == RELAN_SO_ERROR) pending_error_ = 0;
+  return given;
+}
+
+Result<int32_t> Socket::computed_option(int level, int name) {
+  follow_connect();
+  const bool stream = is_stream(protocol());
+  if (level == kSocket && name == RELAN_SO_TYPE) return kind_.type;
+  if (level == kSocket && name == RELAN_SO_ERROR) return pending_error_;
+  if (level == kSocket && name == RELAN_SO_ACCEPTCONN) return state_ == State::kListening ? 1 : 0;
+  if (level == kSocket && name == RELAN_SO_DONTLINGER && stream) return options_.linger == 0 ? 1 : 0;
+  if (level == kSocket && name == RELAN_SO_MAX_MSG_SIZE) {
+    return static_cast<int32_t>(stream ? Connection::kMaxMessage : kMaxDatagram);
+  }
+  if (level == kIp && name == RELAN_IP_MULTICAST_IF && !stream) {
+    return static_cast<int32_t>(to_windows(options_.multicast_adapter));
+  }
+  if (level == kIpx && name == RELAN_IPX_MAXSIZE) return kIpxMaxSize;
+  if (level == kIpx && name == RELAN_IPX_MAX_ADAPTER_NUM) return 1;
+  return Error{RELAN_WSAENOPROTOOPT};
+}
+
+Result<size_t> Socket::get_ipx_address(MutableBytes value) {
+  auto data = load<relan_IPX_ADDRESS_DATA>(value);
+  if (!data) return Error{RELAN_WSAEFAULT};
+  if (data->adapternum != 0) return Error{RELAN_WSAEINVAL};
+  const relan_sockaddr_ipx own = to_ipx({host_.network().source_for(kLimitedBroadcast).value});
+  *data = {.status = 1, .maxpkt = kIpxMaxSize, .linkspeed = 1'000'000};  // in 100 bit/s
+  std::memcpy(data->nodenum, own.sa_nodenum, sizeof own.sa_nodenum);
+  return give(*data, value);
+}
+
+int Socket::set_option(int level, int name, ByteView value) {
+  if (!has_level(level)) return RELAN_WSAEINVAL;
+  bool is_flag = false;
+  if (int32_t* plain = plain_option(level, name, is_flag)) {
+    const auto number = read_number(value, is_flag || level != kSocket);
+    if (!number) return RELAN_WSAEFAULT;
+    const bool is_byte = level == kIp || level == kIpx;
+    if (is_byte && !is_flag && (*number < 0 || *number > 255)) return RELAN_WSAEINVAL;
+    const bool at_odds = plain == &options_.share
+                             ? options_.exclusive != 0
+                             : plain == &options_.exclusive && (options_.share != 0 || port_);
+    if (at_odds && *number != 0) return RELAN_WSAEINVAL;
+    *plain = is_flag && *number != 0 ? 1 : *number;
+  } else if (const int error = set_special_option(level, name, value); error != 0) {
+    return error;
+  }
+  if (port_) port_->configure(options_);
+  if (connection_) connection_->channel().configure(options_);
+  return 0;
+}
+
+int Socket::set_special_option(int level, int name, ByteView value) {
+  const bool stream = is_stream(protocol());
+  if (level == kSocket && name == RELAN_SO_LINGER && stream) {
+    const auto linger = load<relan_linger>(value);
+    if (!linger) return RELAN_WSAEFAULT;
+    options_.linger = linger->l_onoff != 0 ? 1 : 0;
+    options_.linger_seconds = linger->l_linger;
+  } else if (level == kSocket && name == RELAN_SO_DONTLINGER && stream) {
+    const auto number = read_number(value, true);
+    if (!number) return RELAN_WSAEFAULT;
+    options_.linger = *number == 0 ? 1 : 0;
+  } else if (level == kIp && name == RELAN_IP_MULTICAST_IF && !stream) {
+    const auto address = load<uint32_t>(value);
+    if (!address) return RELAN_WSAEFAULT;
+    const auto adapter = host_.own_address(from_windows(*address));
+    if (!adapter) return RELAN_WSAEADDRNOTAVAIL;
+    options_.multicast_adapter = *adapter;
+  } else if (level == kIp && (name == RELAN_IP_ADD_MEMBERSHIP || name == RELAN_IP_DROP_MEMBERSHIP) &&
+             !stream) {
+    return change_group(name == RELAN_IP_ADD_MEMBERSHIP, value);
+  } else if (level == kIpx && name == RELAN_IPX_STOPFILTERPTYPE) {
+    options_.ipx_filter = -1;
+  } else {
+    return RELAN_WSAENOPROTOOPT;
+  }
+  return 0;
+}
+
+int Socket::change_group(bool join, ByteView value) {
+  const auto request = load<relan_ip_mreq>(value);
+  if (!request) return RELAN_WSAEFAULT;
+  const auto adapter = host_.own_address(from_windows(request->imr_interface.S_un.S_addr));
+  const Group group{from_windows(request->imr_multiaddr.S_un.S_addr), adapter.value_or(kAnyAddress)};
+  if (!adapter || !group.address.is_multicast()) return RELAN_WSAEADDRNOTAVAIL;
+  std::vector<Group>& groups = options_.groups;
+  if (!join) return std::erase(groups, group) > 0 ? 0 : RELAN_WSAEINVAL;
+  if (std::ranges::find(groups, group) != groups.end()) return RELAN_WSAEADDRNOTAVAIL;
+  if (groups.size() == kMaxGroups) return RELAN_WSAENOBUFS;
+  groups.push_back(group);
+  return 0;
+}
+
+}  // namespace relan::winsock

@@ -1,0 +1,151 @@
+#include "core/winsock/switches.h"
+
+#include <algorithm>
+
+#include "core/winsock/lansim.h"
+
+namespace relan::winsock {
+namespace {
+
+constexpr size_t kMaxListLength = 256;
+
+// Each gives what is wrong, or nothing.
+using Parser = std::string (*)(std::string_view value, Switches& switches);
+
+// Quotes come along from a Windows shell or a settings file.
+Setting tidied(Setting setting) {
+  std::string_view value = trim(setting.value);
+  if (value.size() >= 2 && (value.front() == '"' || value.front() == '\'') && value.back() == value.front()) {
+    value = trim(value.substr(1, value.size() - 2));
+  }
+  setting.value = std::string(value);
+  return setting;
+}
+
+std::string complaint(const Setting& setting, std::string_view problem, std::string_view example) {
+  std::string text = "bad " + setting.label + " '" + printable(setting.value) + "': ";
+  return text.append(problem).append(". Write it as in ").append(setting.label).append("=").append(example);
+}
+
+std::string parse_flag(std::string_view value, bool& flag) {
+  flag = list_contains("1,on,yes,true", value);
+  return flag || list_contains("0,off,no,false", value) ? "" : "it is neither 1 nor 0";
+}
+
+std::string parse_level(std::string_view value, uint8_t most, uint8_t& level) {
+  const auto number = list_contains("off,no,false", value) ? 0 : parse_decimal(value, most);
+  level = static_cast<uint8_t>(number.value_or(0));
+  return number ? "" : "it is not a number up to " + std::to_string(most);
+}
+
+std::string parse_list(std::string_view value, Switches& switches, Parser parse_item) {
+  for (size_t count = 0; !value.empty(); ++count) {
+    if (count == kMaxListLength) return "it has more than 256 entries";
+    const std::string_view item = trim(take_until(value, ','));
+    if (std::string problem = item.empty() ? "" : parse_item(item, switches); !problem.empty())
+      return problem;
+  }
+  return {};
+}
+
+std::string parse_mapping(std::string_view item, Switches& switches) {
+  const uint64_t from = parse_decimal(trim(take_until(item, '=')), UINT16_MAX).value_or(0);
+  const uint64_t to = parse_decimal(trim(item), UINT16_MAX).value_or(0);
+  if (from == 0 || to == 0) return "an entry is not two ports from 1 to 65535 with '=' between";
+  std::erase_if(switches.portmap, [&](const auto& earlier) { return earlier.first == from; });
+  switches.portmap.emplace_back(static_cast<uint16_t>(from), static_cast<uint16_t>(to));
+  return {};
+}
+
+std::string parse_one_alias(std::string_view item, Switches& switches) {
+  const auto parsed = lan::parse_alias(item, true);
+  const auto* alias = std::get_if<lan::Alias>(&parsed);
+  if (alias == nullptr) return *std::get_if<std::string>(&parsed);
+  std::erase_if(switches.aliases,
+                [&](const auto& earlier) { return equals_ignoring_case(earlier.host, alias->host); });
+  switches.aliases.push_back(*alias);
+  return {};
+}
+
+std::string parse_name(std::string_view value, Switches& switches) {
+  switches.name = value;
+  return lan::is_valid_name(value) ? ""
+                                   : "a name has up to 32 letters, digits, '-' and '_', and is no number";
+}
+
+std::string parse_adapter_ip(std::string_view value, Switches& switches) {
+  switches.adapter_ip = parse_ipv4(value);
+  const Ipv4 address = switches.adapter_ip.value_or(kAnyAddress);
+  return address != kAnyAddress && address < ipv4(224, 0, 0, 0) ? "" : "it is not a machine's IPv4 address";
+}
+
+struct Rule {
+  std::string_view key;
+  std::string_view example;
+  Parser parse;
+};
+
+constexpr std::array<Rule, 8> kRules{{
+    {"NAME", "alice", parse_name},
+    {"OFFLINE", "1", [](std::string_view value, Switches& to) { return parse_flag(value, to.offline); }},
+    {"PORTMAP", "3074=3174,50001=50101",
+     [](std::string_view value, Switches& to) { return parse_list(value, to, parse_mapping); }},
+    {"ADAPTER_IP", "10.77.0.2", parse_adapter_ip},
+    {"LANSIM", "2",
+     [](std::string_view value, Switches& to) { return parse_level(value, LanSim::kInstances, to.lansim); }},
+    {"NETTRACE", "1", [](std::string_view value, Switches& to) { return parse_level(value, 2, to.trace); }},
+    {"NETDROP", "1", [](std::string_view value, Switches& to) { return parse_flag(value, to.netdrop); }},
+    {"ALIAS", "lobby.example.com=alice",
+     [](std::string_view value, Switches& to) { return parse_list(value, to, parse_one_alias); }},
+}};
+
+// The switch that a simulated LAN cannot be used with, if any.
+std::string_view at_odds_with_lansim(const Switches& switches) {
+  if (switches.lansim == 0 || switches.offline) return {};
+  if (switches.url) return "URL";
+  if (!switches.portmap.empty()) return "PORTMAP";
+  return switches.adapter_ip ? "ADAPTER_IP" : "";
+}
+
+}  // namespace
+
+std::variant<std::optional<link::Url>, std::string> read_room_url(const Settings& settings,
+                                                                  std::string_view default_room) {
+  Setting setting = tidied(settings("URL"));
+  std::string_view example = "wss://relay.example.com/room";
+  std::string text = setting.value;
+  if (Setting relay = tidied(settings("RELAY")); text.empty() && !relay.value.empty()) {
+    setting = std::move(relay);
+    example = "wss://relay.example.com";
+    const std::string room = tidied(settings("ROOM")).value;
+    text = setting.value + (setting.value.ends_with('/') ? "" : "/");
+    text += room.empty() ? default_room : std::string_view(room);
+  }
+  if (text.empty()) return std::nullopt;
+  // A URL with no path names only a relay.
+  if (text.find('/', text.find("//") + 2) >= text.size() - 1 &&
+      text.find_first_of("?#") == std::string::npos) {
+    text.append(text.ends_with('/') ? "" : "/").append(default_room);
+  }
+  auto parsed = link::parse_url(text);
+  if (auto* url = std::get_if<link::Url>(&parsed)) return std::move(*url);
+  return complaint(setting, *std::get_if<std::string>(&parsed), example);
+}
+
+std::variant<Switches, std::string> read_switches(const Settings& settings, std::string_view default_room) {
+  Switches switches;
+  auto url = read_room_url(settings, default_room);
+  if (const auto* message = std::get_if<std::string>(&url)) return *message;
+  switches.url = std::move(*std::get_if<0>(&url));
+  for (const Rule& rule : kRules) {
+    const Setting setting = tidied(settings(rule.key));
+    const std::string problem = setting.value.empty() ? "" : rule.parse(setting.value, switches);
+    if (!problem.empty()) return complaint(setting, problem, rule.example);
+  }
+  if (const std::string_view other = at_odds_with_lansim(switches); !other.empty()) {
+    return settings("LANSIM").label + " cannot be used with " + settings(other).label + ". Unset one of them";
+  }
+  return switches;
+}
+
+}  // namespace relan::winsock

@@ -1,0 +1,2 @@
+add_subdirectory(babo)
+add_subdirectory(blur)

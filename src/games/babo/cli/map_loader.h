@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "games/babo/rules/map.h"
+
+namespace relan::cli {
+
+// The .bvm files of a folder, or of its main/maps, by name. `refuse` is told of each that is damaged, and
+// why. It throws std::runtime_error if none is left.
+babo::Shelf load_shelf(const std::filesystem::path& folder,
+                       const std::function<void(const std::string&)>& refuse);
+
+// Those that relan ships.
+babo::Shelf own_shelf();
+
+}  // namespace relan::cli

@@ -1,0 +1,37 @@
+// Why a game let go of a client's message, or of the client.
+#pragma once
+
+#include <string_view>
+
+#include "core/bytes/counters.h"
+
+namespace relan::babo {
+
+enum class Drop : uint8_t {
+  kUnknownMessage,
+  kShortMessage,
+  kOthersSlot,
+  kBeforePassword,
+  kBadWeapon,
+  kTooManyProjectiles,
+  kInputOverflow,
+  kTooManyWaiting,
+  kOutputOverflow,
+  kTimeLost,
+  kRowRefused,
+  kNetlogOverflow,
+  kFlooding,
+  kCount,
+};
+
+constexpr std::string_view name(Drop drop) {
+  constexpr std::array<std::string_view, static_cast<size_t>(Drop::kCount)> kNames{
+      "unknown_message",      "short_message",   "others_slot",      "before_password", "bad_weapon",
+      "too_many_projectiles", "input_overflow",  "too_many_waiting", "output_overflow", "time_lost",
+      "row_refused",          "netlog_overflow", "flooding"};
+  return kNames[static_cast<size_t>(drop)];
+}
+
+using Drops = Counters<Drop>;
+
+}  // namespace relan::babo

@@ -1,0 +1,80 @@
+// Which messages a client may send, and who handles each.
+#include "games/babo/rules/rules.h"
+
+namespace relan::babo {
+namespace {
+
+struct Handler {
+  Id id;
+  void (*handle)(World&, Player&, Fields);
+  std::optional<size_t> slot_at;  // where it names its sender
+  bool needs_password = true;
+};
+
+void handle_console(World& world, Player& player, Fields fields) {
+  if (player.is_admin) run_command(world, fields.text(0, Message::kMaxSize));
+}
+
+// Any answer will do.
+void handle_checksum_reply(World& /*world*/, Player& player, Fields /*fields*/) {
+  player.checksum_wait.reset();
+}
+
+constexpr auto kHandlers = std::to_array<Handler>({
+    {Id::kPosition, handle_position, 0},
+    {Id::kShoot, handle_shoot, 0},
+    {Id::kPong, handle_pong, 0, false},
+    {Id::kPlayerInfo, handle_player_info, 0, false},
+    {Id::kChecksumReply, handle_checksum_reply, {}, false},
+    {Id::kVersionAccepted, handle_version_accepted, 0, false},
+    {Id::kSpawnRequest, handle_spawn_request, 0},
+    {Id::kPickupRequest, handle_pickup_request, 0},
+    {Id::kAdminLogin, handle_admin_login},
+    {Id::kBallot, handle_ballot, 1},
+    {Id::kMapListRequest, handle_map_list_request, 0},
+    {Id::kMapRequest, handle_map_request},
+    {Id::kSound, handle_sound},
+    {Id::kConsole, handle_console},
+    {Id::kChat, handle_chat},
+    {Id::kTeam, handle_team_request, 0},
+    {Id::kRename, handle_rename, 0},
+    {Id::kProjectile, handle_projectile, 0},
+    {Id::kSecondary, handle_secondary, 0},
+    {Id::kVote, handle_vote, 80},
+    {Id::kSkin, handle_skin, 0},
+});
+
+constexpr int kGuessCost = 256;
+
+// These send nothing, or have a rate of their own, or are an admin's.
+bool is_free(Id id) {
+  return id == Id::kPosition || id == Id::kPong || id == Id::kChecksumReply || id == Id::kShoot ||
+         id == Id::kConsole;
+}
+
+}  // namespace
+
+void handle_message(World& world, Connection from, const Message& message) {
+  const auto* handler = std::ranges::find(kHandlers, message.id(), &Handler::id);
+  if (handler == kHandlers.end()) return world.drops.add(Drop::kUnknownMessage);
+  if (message.view().size() < size_of(message.id())) return world.drops.add(Drop::kShortMessage);
+  auto players = world.players();
+  const auto sender = std::ranges::find(players, from, &Player::connection);
+  if (sender == players.end()) return;
+  Player& player = *sender;
+  const Fields fields(message.view());
+  if (handler->slot_at && fields.byte(*handler->slot_at) != player.slot)
+    return world.drops.add(Drop::kOthersSlot);
+  if (handler->needs_password && !player.knows_password && !world.vars.password.empty())
+    return world.drops.add(Drop::kBeforePassword);
+  if (is_free(message.id())) return handler->handle(world, player, fields);
+  if (player.allowance <= 0) return world.drops.add(Drop::kFlooding);
+  const int slot = player.slot;
+  const uint32_t before = world.net.sent_count;
+  handler->handle(world, player, fields);
+  if (Player* stayed = world.at(slot))
+    stayed->allowance -=
+        static_cast<int>(world.net.sent_count - before) + (message.id() == Id::kAdminLogin ? kGuessCost : 0);
+}
+
+}  // namespace relan::babo

@@ -1,0 +1,140 @@
+// Coming and going: admission, the handshake, the state dump and the map's download.
+#include <utility>
+
+#include "games/babo/rules/rules.h"
+#include "games/babo/rules/text.h"
+
+namespace relan::babo {
+namespace {
+
+constexpr size_t kChunk = 250;
+// Those of players who have left run on, as the original's do, up to this many in all.
+constexpr size_t kMaxTransfers = size_t{2} * kSlots;
+
+void admit(World& world, const Net::Event& event) {
+  int slot = 0;
+  while (world.at(slot) != nullptr) ++slot;
+  if (slot >= world.vars.max_player || std::ranges::count(world.bans, event.address, &Ban::address) > 0)
+    return world.net.close(event.connection);
+  const Player& player =
+      world.slots[static_cast<size_t>(slot)].emplace(Player{slot, event.connection, event.address});
+  world.broadcast(Message(Id::kNewPlayer).byte(0, slot).dword(4, player.connection));
+  world.send(player, Message(Id::kServerVersion).dword(0, kVersion));
+}
+
+Message state_of(const Player& player) {
+  const Stats& stats = player.stats;
+  Message state(Id::kPlayerState);
+  state.byte(0, player.slot).text(1, 32, player.name).byte(33, player.team).byte(34, player.status);
+  state.word(36, stats.kills).word(38, stats.deaths).word(40, stats.score).word(42, stats.returns);
+  state.word(44, stats.flag_attempts).real(48, player.life).real(52, stats.damage_dealt);
+  state.byte(56, player.is_alive() ? player.weapon->id : kSmg).text(57, 16, player.address);
+  state.dword(76, player.connection).text(80, 7, player.skin);
+  // The original keeps each as a share of 255.
+  for (size_t i = 0; i < player.decals.size(); ++i)
+    state.byte(87 + i, truncated(static_cast<float>(player.decals[i]) / 255 * 255));
+  return state;
+}
+
+void send_state(World& world, const Player& to) {
+  Message info(Id::kServerInfo);
+  info.text(4, 16, world.map->name)
+      .byte(20, world.mode)
+      .word(22, world.scores[kBlue])
+      .word(24, world.scores[kRed]);
+  world.send(to, info.word(26, world.wins[kBlue]).word(28, world.wins[kRed]));
+  world.send(to, Message(Id::kRoundState).byte(0, world.round));
+  for (const Variable& variable : dumped_variables()) send_variable(world, to.connection, variable);
+  world.nuke_interval = world.vars.nuke_reload;
+  for (const Player& other : world.players()) {
+    if (other.slot != to.slot) world.send(to, state_of(other));
+  }
+  for (const Projectile& projectile : world.projectiles) world.send(to, describe_for_newcomer(projectile));
+  if (world.mode != Mode::kCaptureTheFlag) return;
+  const auto& [blue, red] = world.flags;
+  world.send(to, Message(Id::kFlags)
+                     .byte(0, blue.state)
+                     .byte(1, red.state)
+                     .reals(4, blue.position)
+                     .reals(16, red.position));
+}
+
+}  // namespace
+
+void handle_event(World& world, const Net::Event& event) {
+  if (!event.is_lost) return admit(world, event);
+  for (Player& player : world.players()) {
+    if (player.connection != event.connection) continue;
+    call_off_vote_against(world, player);
+    return remove_player(world, player, "has left");
+  }
+}
+
+void remove_player(World& world, Player& player, std::string_view why) {
+  const int slot = player.slot;
+  world.net.close(player.connection);
+  drop_flag(world, player, false);
+  for (Projectile& one : world.projectiles)
+    one.is_orphan = one.is_orphan || (one.kind == Projectile::kRocket && one.owner == slot);
+  print(world, player.name + " " + std::string(why));
+  world.slots[static_cast<size_t>(slot)].reset();
+  world.broadcast(Message(Id::kPlayerLeft).byte(0, slot));
+}
+
+// Its account, password digest and MAC address are not passed on.
+void handle_player_info(World& world, Player& player, Fields fields) {
+  player.name = harmless(fields.text(17, 32));
+  player.mac = fields.text(102, 20);
+  if (world.around.is_banned_mac && world.around.is_banned_mac(player.mac))
+    return remove_player(world, player, "is banned");
+  world.broadcast(
+      Message(Id::kPlayerInfo).byte(0, player.slot).text(1, 16, player.address).text(17, 32, player.name));
+  Message challenge(Id::kChecksumChallenge);
+  for (size_t at = 0; at < 8; at += 2) challenge.word(at, world.random.next() + 10);
+  world.send(player, challenge);
+  player.checksum_wait = player.checksum_wait.value_or(0);
+}
+
+void handle_version_accepted(World& world, Player& player, Fields fields) {
+  if (!world.vars.password.empty() && !equals_ignoring_case(fields.text(1, 16), world.vars.password))
+    return remove_player(world, player, "gave a wrong password");
+  if (!std::exchange(player.knows_password, true))
+    print(world, player.name + " has joined, in slot " + std::to_string(player.slot));
+  send_state(world, player);
+}
+
+void send_variable(World& world, Connection to, const Variable& variable) {
+  const std::string line = "set " + std::string(variable.name) + " " + variable.format(world.vars);
+  world.net.send(to, Message(Id::kVariable).text(0, 80, harmless(line)));
+}
+
+void handle_map_request(World& world, Player& player, Fields fields) {
+  const bool is_crowded = world.transfers.size() >= kMaxTransfers;
+  std::erase_if(world.transfers, [&](const Transfer& transfer) {
+    return transfer.to == player.connection ||
+           (is_crowded && std::ranges::count(world.players(), transfer.to, &Player::connection) == 0);
+  });
+  world.transfers.push_back({player.connection, find_map(world.around.maps, fields.text(0, 16))});
+}
+
+void handle_map_list_request(World& world, Player& player, Fields fields) {
+  Shelf rotated;
+  for (const Rotation::Entry& entry : world.rotation.entries) rotated.push_back(entry.map);
+  for (const auto& map : fields.byte(1) != 0 ? world.around.maps : rotated)
+    world.send(player, Message(Id::kMapName).text(0, 16, map->name));
+}
+
+void send_map_chunks(World& world) {
+  const int budget = truncated(std::min(world.vars.max_upload_rate * 1024 / 30, 1e9F));
+  auto transfer = world.transfers.begin();
+  for (int counted = 0; transfer != world.transfers.end() && counted <= budget; counted += int{kChunk}) {
+    const ByteView chunk =
+        Fields(transfer->map ? ByteView(transfer->map->file) : ByteView()).view(transfer->sent, kChunk);
+    world.net.send(transfer->to,
+                   Message(Id::kMapChunk).word(0, static_cast<int>(chunk.size())).copy(2, chunk));
+    transfer->sent += chunk.size();
+    transfer = chunk.empty() ? world.transfers.erase(transfer) : std::next(transfer);
+  }
+}
+
+}  // namespace relan::babo

@@ -1,0 +1,90 @@
+// Pings, and what happens to a player who is slow, idle or silent.
+#include "games/babo/rules/rules.h"
+
+namespace relan::babo {
+namespace {
+
+constexpr int kPingInterval = 30;  // frames
+constexpr int kPingTimeout = 300;
+constexpr int kPasswordPatience = 300;
+constexpr float kChecksumPatience = 10;  // seconds
+
+void step_ping(World& world, Player& player) {
+  Ping& ping = player.ping;
+  if (!ping.is_awaited && ping.age >= kPingInterval) {
+    ping.age = 0;
+    ping.is_awaited = true;
+    return world.send(player, Message(Id::kPing).byte(0, player.slot));
+  }
+  if (ping.is_awaited) ping.last = std::max(ping.last, ping.age);
+  if (ping.is_awaited && ping.age > kPingInterval) {
+    player.now = {player.to.position, player.to.velocity, player.to.aim, player.now.frame};
+    player.frames_since_batch = 0;
+  }
+  if (ping.age++ > kPingTimeout && ping.is_awaited)
+    remove_player(world, player, "does not answer, and is removed");
+}
+
+void check_player(World& world, Player& player) {
+  const Variables& vars = world.vars;
+  Ping& ping = player.ping;
+  const bool is_high = ping.grace <= 0.0001F && vars.max_ping != 0 && ping.last * 33 > vars.max_ping;
+  ping.too_high = is_high ? ping.too_high + kDt : 0;
+  if (ping.too_high > 5) {
+    say_to(world, player, "Maximum ping exceeded, moving to spectator");
+    move_without_flag(world, player, kSpectator);
+    ping.too_high = 0;
+  }
+  if (vars.auto_spectate_when_idle && player.is_on_a_team() &&
+      player.stats.idle_time > static_cast<float>(vars.auto_spectate_idle_max_time))
+    move_without_flag(world, player, kSpectator);
+  if (vars.send_join_message && player.time_on_server > 1 && player.time_on_server < 1 + kDt)
+    say_to(world, player, vars.join_message);
+}
+
+}  // namespace
+
+void run_waits(World& world) {
+  for (Player& player : world.players()) {
+    player.allowance = std::min(player.allowance + Player::kAllowancePerFrame, Player::kMaxAllowance);
+    if (!player.knows_password && !world.vars.password.empty() &&
+        ++player.frames_without_password > kPasswordPatience)
+      remove_player(world, player, "gave no password, and is removed");
+  }
+  for (Player& player : world.players()) {
+    if (!player.checksum_wait) continue;
+    *player.checksum_wait += kDt;
+    if (*player.checksum_wait > kChecksumPatience)
+      remove_player(world, player, "sent no checksum, and is removed");
+  }
+  for (Player& player : world.players()) {
+    if (!player.kicked_in) continue;
+    *player.kicked_in -= kDt;
+    if (*player.kicked_in <= 0) remove_player(world, player, "has its camera too high, and is kicked");
+  }
+}
+
+void check_liveness(World& world) {
+  world.counted_players = 0;
+  for (Player& player : world.players()) {
+    ++world.counted_players;
+    step_ping(world, player);
+  }
+  for (Player& player : world.players()) check_player(world, player);
+}
+
+void handle_pong(World& /*world*/, Player& player, Fields /*fields*/) {
+  if (player.ping.is_awaited) player.ping.last = player.ping.age;
+  player.ping.is_awaited = false;
+}
+
+void sample_ping(Ping& ping) {
+  if (ping.grace >= 0) ping.grace -= kDt;
+  if (++ping.updates % 2 != 0) return;
+  const size_t next = ping.updates / 2 % ping.ring.size();
+  ping.ring[(next + ping.ring.size() - 1) % ping.ring.size()] = ping.last;
+  ping.sum += ping.last - ping.ring[next];
+  ping.average = std::max(1, ping.sum / static_cast<int>(ping.ring.size()));
+}
+
+}  // namespace relan::babo

@@ -1,0 +1,87 @@
+#include "games/babo/rules/master.h"
+
+#include "games/babo/rules/text.h"
+
+namespace relan::babo {
+namespace {
+
+constexpr size_t kRowSize = 134;
+constexpr int kDatabaseVersion = 8;
+
+}  // namespace
+
+Row Row::of(World& world) {
+  const Variables& vars = world.vars;
+  return {world.map->name,
+          harmless(vars.game_name),
+          !vars.password.empty(),
+          {},
+          static_cast<uint16_t>(vars.port),
+          static_cast<int>(std::ranges::distance(world.players())),
+          vars.max_player,
+          static_cast<int>(world.mode)};
+}
+
+std::optional<Row> Row::parse(ByteView payload) {
+  const Fields fields(payload);
+  if (payload.size() < kRowSize || fields.word(114) == 0) return std::nullopt;
+  return Row{harmless(fields.text(0, 17)),
+             harmless(fields.text(17, 64)),
+             !fields.text(81, 16).empty(),
+             std::string(fields.text(97, 16)),
+             static_cast<uint16_t>(fields.word(114)),
+             fields.byte(116),
+             fields.byte(117),
+             std::clamp(fields.byte(120), 0, 3)};
+}
+
+Message Row::encode() const {
+  Message row(kListRow, kRowSize);
+  row.text(0, 17, map)
+      .text(17, 64, name)
+      .text(81, 16, has_password ? "*" : "")
+      .text(97, 16, address)
+      .word(114, port);
+  return row.byte(116, players)
+      .byte(117, slots)
+      .byte(120, mode)
+      .text(124, 5, kListVersion)
+      .word(130, kDatabaseVersion);
+}
+
+std::vector<Message> Master::handle(std::optional<Ipv4> from, const Packet& packet, Time now) {
+  std::erase_if(listed_, [&](const auto& one) { return now >= one.second.expiry; });
+  const Fields fields(packet.payload);
+  if (packet.id == kListRequest) {
+    if (fields.text(0, 5) != kListVersion) return {Message(kListCount, 2).word(0, -1)};
+    std::vector<Message> answers{Message(kListCount, 2)};
+    for (const Row& row : own_()) answers.push_back(row.encode());
+    for (const auto& [key, one] : listed_) answers.push_back(one.row.encode());
+    answers.front().word(0, static_cast<int>(answers.size() - 1));
+    return answers;
+  }
+  if (packet.id != kListRow && packet.id != kWithdrawal) {
+    drops_.add(Drop::kUnknownMessage);
+  } else if (!takes_rows_ || !from) {
+    drops_.add(Drop::kRowRefused);
+  } else if (packet.id == kWithdrawal) {
+    listed_.erase(to_string(Endpoint{*from, static_cast<uint16_t>(fields.word(0))}));
+  } else {
+    enter(*from, packet.payload, now);
+  }
+  return {};
+}
+
+void Master::enter(Ipv4 from, ByteView payload, Time now) {
+  auto row = Row::parse(payload);
+  if (!row) return drops_.add(Drop::kShortMessage);
+  row->address = to_string(from);
+  const std::string key = to_string(Endpoint{from, row->port});
+  const auto senders =
+      std::distance(listed_.lower_bound(row->address + ":"), listed_.lower_bound(row->address + ";"));
+  if (!listed_.contains(key) && (listed_.size() >= kMaxRows || senders >= ptrdiff_t{kMaxRowsPerAddress}))
+    return drops_.add(Drop::kRowRefused);
+  listed_.insert_or_assign(key, Listed{std::move(*row), now + kLifetime});
+}
+
+}  // namespace relan::babo

@@ -1,0 +1,69 @@
+// The list of games that clients browse.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "core/bytes/address.h"
+#include "core/bytes/time.h"
+#include "games/babo/rules/world.h"
+
+namespace relan::babo {
+
+// On a connection to a master, where two of them mean something else than in a game.
+inline constexpr Id kListRow{997};
+inline constexpr Id kListRequest{999};
+inline constexpr Id kWithdrawal{1001};
+inline constexpr Id kListCount{1002};
+
+inline constexpr uint16_t kMasterPort = 10207;
+inline constexpr std::string_view kListVersion = "2.11";
+
+struct Row {
+  static Row of(World& world);
+  // Nothing if it is short or has no port.
+  static std::optional<Row> parse(ByteView payload);
+  [[nodiscard]] Message encode() const;
+
+  std::string map;
+  std::string name;
+  bool has_password = false;
+  std::string address;  // empty means the master's host
+  uint16_t port = 0;
+  int players = 0;
+  int slots = 0;
+  int mode = 0;
+};
+
+// Other servers' rows, and the answer to a request.
+class Master {
+ public:
+  static constexpr Duration kFirstReport = std::chrono::seconds(5);
+  static constexpr Duration kReportInterval = std::chrono::seconds(20);
+  static constexpr Duration kLifetime = std::chrono::seconds(60);
+  static constexpr size_t kMaxRows = 1024;
+  static constexpr size_t kMaxRowsPerAddress = 64;
+
+  // `own` gives the rows that come first.
+  Master(std::function<std::vector<Row>()> own, bool takes_rows)
+      : own_(std::move(own)), takes_rows_(takes_rows) {}
+
+  // Gives the answers. A row is listed at its sender's address, which must be IPv4.
+  std::vector<Message> handle(std::optional<Ipv4> from, const Packet& packet, Time now);
+  [[nodiscard]] const Drops& drops() const { return drops_; }
+
+ private:
+  struct Listed {
+    Row row;
+    Time expiry;
+  };
+
+  void enter(Ipv4 from, ByteView payload, Time now);
+
+  std::function<std::vector<Row>()> own_;
+  bool takes_rows_;
+  std::map<std::string, Listed> listed_;  // by "address:port"
+  Drops drops_;
+};
+
+}  // namespace relan::babo

@@ -1,0 +1,219 @@
+// The game's messages. Each is a structure of the original's, so its fields are at fixed places, with
+// padding.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <optional>
+
+#include "core/bytes/little_endian.h"
+#include "games/babo/rules/arithmetic.h"
+
+namespace relan::babo {
+
+inline constexpr uint32_t kVersion = 21100;
+
+enum class Id : uint16_t {
+  kNone = 0,
+  // To the server
+  kPong = 1,
+  kSpawnRequest = 2,
+  kShoot = 3,
+  kVersionAccepted = 4,
+  kPickupRequest = 5,
+  kAdminLogin = 6,
+  kBallot = 7,
+  kMapListRequest = 8,
+  kMapRequest = 209,
+  kChecksumReply = 405,
+  // Both ways
+  kSound = 115,
+  kConsole = 126,
+  kPlayerInfo = 201,
+  kChat = 202,
+  kTeam = 203,
+  kPosition = 204,
+  kRename = 205,
+  kProjectile = 206,
+  kSecondary = 207,
+  kVote = 208,
+  kSkin = 212,
+  // From the server
+  kNewPlayer = 101,
+  kServerInfo = 102,
+  kPlayerLeft = 104,
+  kPlayerState = 105,
+  kPing = 106,
+  kPlayersPing = 107,
+  kSpawn = 108,
+  kVariable = 109,
+  kShot = 110,
+  kDeleteProjectile = 111,
+  kExplosion = 113,
+  kHit = 114,
+  kServerVersion = 116,
+  kClocks = 117,
+  kFlagChange = 118,
+  kFlagDropped = 119,
+  kFlags = 120,
+  kRoundState = 121,
+  kModeReset = 122,
+  kMapChange = 123,
+  kPickedUp = 124,
+  kFlameSticks = 125,
+  kAdminAccepted = 127,
+  kBalanceWarning = 128,
+  kVoteCount = 130,
+  kVoteResult = 131,
+  kMapChunk = 210,
+  kMapName = 211,
+  kChecksumChallenge = 404,
+  kBotPlaced = 1001,
+  kBotPosition = 1002,
+};
+
+// Zero for kConsole, which has any, and for an unknown id.
+constexpr size_t size_of(Id id) {
+  constexpr std::array<std::pair<uint16_t, uint16_t>, 49> kSizes{
+      {{204, 32}, {107, 4},  {117, 12},  {1, 1},    {2, 19},   {3, 16},    {4, 17},    {5, 1},    {6, 66},
+       {7, 2},    {8, 2},    {209, 20},  {405, 8},  {115, 6},  {201, 122}, {202, 131}, {203, 2},  {205, 33},
+       {206, 20}, {207, 1},  {208, 81},  {212, 17}, {101, 8},  {102, 32},  {104, 1},   {105, 96}, {106, 1},
+       {108, 26}, {109, 80}, {110, 20},  {111, 4},  {113, 32}, {114, 12},  {116, 4},   {118, 3},  {119, 16},
+       {120, 28}, {121, 2},  {122, 1},   {123, 17}, {124, 3},  {125, 4},   {130, 2},   {131, 1},  {210, 252},
+       {211, 16}, {404, 8},  {1001, 14}, {1002, 28}}};
+  for (const auto& [number, size] : kSizes) {
+    if (number == static_cast<uint16_t>(id)) return size;
+  }
+  return 0;
+}
+
+// The original asked for these to go unreliably. Nothing heeds that.
+constexpr uint8_t channel_of(Id id) {
+  return id == Id::kPlayersPing || id == Id::kClocks || id == Id::kPosition || id == Id::kBotPosition ? 1 : 0;
+}
+
+// A message being written. Whatever is not set is zero. Numbers keep their low bits.
+class Message {
+ public:
+  static constexpr size_t kMaxSize = 252;
+
+  explicit Message(Id id) : Message(id, size_of(id)) {}
+  Message(Id id, size_t size) : id_(id), size_(size) { std::ranges::fill(space(0, size), 0); }
+
+  template <typename Number>
+  Message& byte(size_t at, Number value) {
+    return number(at, static_cast<uint32_t>(value), 1);
+  }
+  Message& word(size_t at, int value) { return number(at, static_cast<uint32_t>(value), 2); }
+  template <typename Number>
+  Message& dword(size_t at, Number value) {
+    return number(at, static_cast<uint32_t>(value), 4);
+  }
+  Message& real(size_t at, float value) { return dword(at, std::bit_cast<uint32_t>(value)); }
+
+  Message& reals(size_t at, Vec v) { return real(at, v.x).real(at + 4, v.y).real(at + 8, v.z); }
+  Message& words(size_t at, Vec v, float scale) { return scaled(at, v * scale, 2); }
+  Message& bytes(size_t at, Vec v, float scale) { return scaled(at, v * scale, 1); }
+
+  Message& copy(size_t at, ByteView given) {
+    std::ranges::copy(given, space(at, given.size()).begin());
+    return *this;
+  }
+  // It is cut so that a zero ends it.
+  Message& text(size_t at, size_t size, std::string_view given) {
+    return copy(at, bytes_of(given.substr(0, size - 1)));
+  }
+
+  [[nodiscard]] Id id() const { return id_; }
+  [[nodiscard]] ByteView view() const { return ByteView(buffer_).first(size_); }
+
+ private:
+  MutableBytes space(size_t at, size_t size) { return MutableBytes(buffer_).first(size_).subspan(at, size); }
+
+  Message& number(size_t at, uint32_t value, size_t width) {
+    for (uint8_t& one : space(at, width)) {
+      one = static_cast<uint8_t>(value);
+      value >>= 8;
+    }
+    return *this;
+  }
+
+  Message& scaled(size_t at, Vec v, size_t width) {
+    for (size_t axis = 0; axis < 3; ++axis)
+      number(at + axis * width, static_cast<uint32_t>(truncated(v[axis])), width);
+    return *this;
+  }
+
+  Id id_;
+  size_t size_;
+  std::array<uint8_t, kMaxSize>
+      buffer_;  // NOLINT(*-member-init): clearing all of it would double a frame's time
+};
+
+// A message being read. Beyond its end there are zeros.
+class Fields {
+ public:
+  explicit Fields(ByteView payload) : payload_(payload) {}
+
+  [[nodiscard]] int byte(size_t at) const { return static_cast<int8_t>(from(at).u8()); }
+  [[nodiscard]] int word(size_t at) const { return static_cast<int16_t>(from(at).u16()); }
+  [[nodiscard]] int32_t dword(size_t at) const { return static_cast<int32_t>(from(at).u32()); }
+  [[nodiscard]] float real(size_t at) const { return std::bit_cast<float>(dword(at)); }
+
+  [[nodiscard]] Vec words(size_t at, float scale) const {
+    return point(word(at), word(at + 2), word(at + 4)) / scale;
+  }
+  [[nodiscard]] Vec bytes(size_t at, float scale) const {
+    return point(byte(at), byte(at + 1), byte(at + 2)) / scale;
+  }
+
+  [[nodiscard]] ByteView view(size_t at, size_t size) const {
+    const ByteView rest = from(at).rest();
+    return rest.first(std::min(size, rest.size()));
+  }
+  // Up to its zero, and no longer than a field of that size can hold.
+  [[nodiscard]] std::string_view text(size_t at, size_t size) const {
+    const std::string_view all = text_of(view(at, size - 1));
+    return all.substr(0, all.find('\0'));
+  }
+
+ private:
+  static Vec point(int x, int y, int z) {
+    return {static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)};
+  }
+  [[nodiscard]] LittleReader from(size_t at) const {
+    return LittleReader(payload_.subspan(std::min(at, payload_.size())));
+  }
+
+  ByteView payload_;
+};
+
+// baboNet's frame: one WebSocket message.
+struct Packet {
+  static constexpr size_t kHeaderSize = 4;
+  static constexpr size_t kMaxPayload = 64 * kKiB;
+
+  static std::optional<Packet> parse(ByteView message) {
+    LittleReader reader(message);
+    const Packet packet{static_cast<Id>(reader.u16()), static_cast<uint8_t>(reader.u16()), reader.rest()};
+    return reader.ok() && packet.payload.size() <= kMaxPayload ? std::optional(packet) : std::nullopt;
+  }
+
+  [[nodiscard]] std::array<uint8_t, kHeaderSize> header() const {
+    return {static_cast<uint8_t>(id), static_cast<uint8_t>(static_cast<uint16_t>(id) >> 8), channel, 0};
+  }
+
+  Id id{};
+  uint8_t channel = 0;
+  ByteView payload;
+};
+
+// As a client sends it.
+inline Bytes framed(const Message& message) {
+  Bytes bytes;
+  LittleWriter(bytes).bytes(Packet{message.id()}.header()).bytes(message.view());
+  return bytes;
+}
+
+}  // namespace relan::babo

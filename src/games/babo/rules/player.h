@@ -1,0 +1,179 @@
+// What a game keeps of each player.
+#pragma once
+
+#include <string>
+
+#include "games/babo/rules/net.h"
+
+namespace relan::babo {
+
+inline constexpr int kSlots = 32;
+inline constexpr int kNobody = -1;
+inline constexpr float kPlayerRadius = 0.25F;
+
+enum Team : int8_t { kSpectator = -1, kBlue, kRed, kAnyTeam };
+enum class Status : uint8_t { kAlive, kDead, kLoading };
+
+enum WeaponId : int8_t {
+  kSmg,
+  kShotgun,
+  kSniper,
+  kDualMachineGun,
+  kChainGun,
+  kBazooka,
+  kPhotonRifle,
+  kFlameThrower,
+  kGrenade,
+  kMolotov,
+  kKnives,
+  kNuke,
+  kShield,
+  kMiniBot,
+};
+
+constexpr bool is_primary(int id) { return id >= kSmg && id <= kFlameThrower; }
+constexpr bool is_secondary(int id) { return id >= kKnives && id <= kMiniBot; }
+
+struct WeaponKind {
+  float interval = 0;  // seconds
+  float damage = 0;
+  float least_spread = 0;  // degrees
+  float most_spread = 0;
+};
+
+// The bazooka's damage is always a variable's.
+inline constexpr std::array<WeaponKind, kMiniBot + 1> kWeapons{{{0.1F, 0.1F, 1, 8},
+                                                                {0.85F, 0.21F, 3.5F, 3.5F},
+                                                                {2, 0.3F},
+                                                                {0.1F, 0.13F, 2, 10},
+                                                                {0.1F, 0.19F, 5, 15},
+                                                                {1.75F},
+                                                                {1.5F, 0.24F},
+                                                                {0.1F, 0.08F, 6, 6},
+                                                                {1, 1.5F},
+                                                                {1, 0.15F},
+                                                                {1, 0.6F},
+                                                                {12, 8},
+                                                                {3},
+                                                                {1, 0.05F, 10, 10}}};
+
+constexpr const WeaponKind& kind_of(WeaponId id) { return kWeapons[static_cast<size_t>(id)]; }
+
+struct Weapon {
+  WeaponId id = kSmg;
+  float spread = kind_of(id).least_spread;
+  Vec muzzle;  // of its last shot
+  int burst = 0;
+  int bullets = 1;  // of a sniper
+};
+
+struct Secondary {
+  WeaponId id = kKnives;
+  float interval = 0;
+  float cooldown = 0;
+  int fuse = 0;  // frames
+};
+
+struct Bot {
+  bool is_nuke = false;
+  Vec position;
+  Vec aim;
+  float reload = 0;
+  float life = 5;
+};
+
+struct Motion {
+  Vec position;
+  Vec velocity;
+  Vec aim;
+  int32_t frame = 0;
+};
+
+// All times are in frames.
+struct Ping {
+  int age = 0;
+  bool is_awaited = false;
+  int last = -1;
+  int average = 0;
+  int sum = 0;
+  std::array<int, 60> ring{};
+  size_t updates = 0;
+  float grace = 5;     // seconds
+  float too_high = 0;  // for this many seconds
+};
+
+struct SpeedCheck {
+  int64_t first_frame = 0;
+  int elapsed = 0;
+  int strikes = 0;
+};
+
+struct Stats {
+  int kills = 0;
+  int deaths = 0;
+  int score = 0;
+  int returns = 0;
+  int flag_attempts = 0;
+  float damage_dealt = 0;
+  float play_time = 0;
+  float idle_time = 0;
+};
+
+struct Player {
+  // In the messages that its own make the server send.
+  static constexpr int kMaxAllowance = 2048;
+  static constexpr int kAllowancePerFrame = 16;
+
+  [[nodiscard]] bool is_alive() const { return status == Status::kAlive; }
+  [[nodiscard]] bool is_on_a_team() const { return team != kSpectator; }
+  // Its last shot may have been on its way.
+  [[nodiscard]] bool has_just_died() const { return status == Status::kDead && dead_time < 0.2F; }
+
+  int slot = 0;
+  Connection connection = 0;
+  std::string address;
+  std::string name = "Unnamed Babo";
+  std::string mac;  // as it says
+  std::string skin = "skin10";
+  std::array<uint8_t, 9> decals{};
+  bool knows_password = false;
+  int frames_without_password = 0;
+  int allowance = kMaxAllowance;
+  bool is_admin = false;
+  std::optional<float> checksum_wait;  // seconds so far
+  std::optional<float> kicked_in;      // seconds
+  float time_on_server = 0;
+  Ping ping;
+  int frames_since_batch = 0;
+
+  Team team = kSpectator;
+  Status status = Status::kLoading;
+  Stats stats;
+  int spawn_slot = kNobody;  // in Champion
+  float life = 0;
+  float dead_time = 0;
+  float shield = 0;
+  float immunity = 0;
+
+  Motion now;  // its frame counts our updates, and the other two have the client's
+  Motion from;
+  Motion to;
+  int step = 0;
+  int32_t camera_height = 0;
+  SpeedCheck speed;
+
+  // These two are there from its first spawn.
+  std::optional<Weapon> weapon;
+  std::optional<Secondary> secondary;
+  std::optional<Bot> bot;
+  int grenades = 0;
+  int molotovs = 0;
+  float since_shot = 9999;
+  float fire_held = 0;
+  bool rocket_flies = false;
+  bool detonates = false;
+  std::array<Vec, 2> beam;  // of its last photon shot
+  int beam_frames = 0;
+};
+
+}  // namespace relan::babo

@@ -1,0 +1,111 @@
+// How projectiles, and the things that players drop, come to be.
+#include "games/babo/rules/rules.h"
+
+namespace relan::babo {
+namespace {
+
+using Kind = Projectile::Kind;
+
+Message describe(Kind kind, int owner, int weapon, Vec position, Vec velocity) {
+  Message message(Id::kProjectile);
+  return message.byte(0, owner).byte(1, weapon).byte(3, kind).words(4, position, 100).bytes(10, velocity, 10);
+}
+
+// Like a client, it starts from the message's rounded values. Null if there are too many.
+const Projectile* add(World& world, const Message& message) {
+  constexpr std::array<float, Kind::kFlame + 1> kLifetimes{0, 0, 10, 2, 20, 30, 25, 10, 10};
+  if (world.projectiles.size() >= World::kMaxProjectiles) {
+    world.drops.add(Drop::kTooManyProjectiles);
+    return nullptr;
+  }
+  const Fields fields(message.view());
+  const auto kind = static_cast<Kind>(fields.byte(3));
+  Vec velocity = fields.bytes(10, 10);
+  if (kind == Kind::kRocket) velocity = velocity * 2.5F;
+  if (kind == Kind::kThrownGrenade) velocity = at_height(velocity * 5, velocity.z * 5 + 5);
+  if (kind == Kind::kThrownMolotov) velocity = at_height(velocity * 6, velocity.z * 6 + 2);
+  return &world.projectiles.emplace_back(Projectile{
+      kind, fields.byte(kind == Kind::kDroppedWeapon ? 1 : 0), ++world.last_serial, world.projectiles.size(),
+      fields.words(4, 100), velocity, kLifetimes[static_cast<size_t>(kind)]});
+}
+
+// Gives whether it has one to throw. The original has used up a serial by then.
+bool take_ammunition(World& world, Player& player, Kind kind) {
+  if (kind == Kind::kRocket) return true;
+  int& stock = kind == Kind::kThrownGrenade ? player.grenades : player.molotovs;
+  if (stock == 0) {
+    ++world.last_serial;
+    return false;
+  }
+  --stock;
+  return true;
+}
+
+}  // namespace
+
+void handle_projectile(World& world, Player& player, Fields fields) {
+  const Variables& vars = world.vars;
+  const int weapon = fields.byte(1);
+  const auto kind = static_cast<Kind>(fields.byte(3));
+  const bool is_rocket = kind == Kind::kRocket;
+  if (!player.weapon || weapon < kSmg || weapon > kMiniBot ||
+      (!is_rocket && kind != Kind::kThrownGrenade && kind != Kind::kThrownMolotov))
+    return world.drops.add(Drop::kBadWeapon);
+  const bool is_thrown = weapon == kGrenade || weapon == kMolotov;
+  const bool may_act = player.is_alive() || (player.has_just_died() && (is_thrown || is_rocket));
+  if (!may_act || (kind == Kind::kThrownMolotov && !vars.enable_molotov) ||
+      (is_rocket && player.weapon->id != kBazooka))
+    return;
+  if (is_rocket && vars.is_pro() && vars.zooka_remote_det && player.rocket_flies &&
+      player.since_shot > 0.25F) {
+    player.detonates = true;
+    return;
+  }
+  if (!is_thrown && player.since_shot + 0.1F <= kind_of(static_cast<WeaponId>(weapon)).interval) return;
+  // One that names a thrown weapon has had no check of its rate.
+  const auto is_own_rocket = [&](const Projectile& one) {
+    return one.kind == Kind::kRocket && one.owner == player.slot;
+  };
+  if (is_rocket && std::ranges::count_if(world.projectiles, is_own_rocket) >= World::kMaxRocketsEach)
+    return world.drops.add(Drop::kTooManyProjectiles);
+  if (!take_ammunition(world, player, kind)) return;
+  Message echo(Id::kProjectile);
+  const Projectile* made = add(world, echo.copy(0, fields.view(0, 13)));
+  if (made == nullptr) return;
+  world.broadcast(echo.dword(16, made->serial));
+  if (is_thrown) return;
+  player.since_shot = 0;
+  player.rocket_flies = player.rocket_flies || is_rocket;
+}
+
+// A flame is announced as it has become, and so is rounded twice.
+void launch(World& world, Kind kind, int owner, int weapon, Vec position, Vec velocity) {
+  Message news = describe(kind, owner, weapon, position, velocity);
+  const Projectile* made = add(world, news);
+  if (made == nullptr) return;
+  if (kind == Kind::kFlame) news = describe(kind, owner, kMolotov, made->position, made->velocity);
+  world.broadcast(news.dword(16, made->serial));
+}
+
+Message describe_for_newcomer(const Projectile& projectile) {
+  constexpr std::array<int, Kind::kFlame + 1> kWeaponOf{0, 0, kBazooka, kGrenade, -1, -1, -1, kMolotov, -2};
+  const int weapon = kWeaponOf[static_cast<size_t>(projectile.kind)];
+  return describe(projectile.kind, projectile.owner, weapon, projectile.position, projectile.velocity)
+      .dword(16, projectile.serial);
+}
+
+void handle_pickup_request(World& world, Player& player, Fields /*fields*/) {
+  const auto found = std::ranges::find_if(world.projectiles, [&](const Projectile& one) {
+    return one.kind == Kind::kDroppedWeapon && !one.is_finished &&
+           squared_distance(at_height(one.position, 0), at_height(player.now.position, 0)) <= 0.25F;
+  });
+  if (!player.is_alive() || found == world.projectiles.end()) return;
+  found->is_finished = true;
+  const auto taken = static_cast<WeaponId>(found->owner);
+  launch(world, Kind::kDroppedWeapon, player.slot, player.weapon->id, player.now.position,
+         player.now.velocity);
+  player.weapon = {taken};
+  world.broadcast(Message(Id::kPickedUp).byte(0, player.slot).byte(1, 2).byte(2, taken));
+}
+
+}  // namespace relan::babo

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "games/babo/rules/client.h"
+
+namespace relan::babo {
+
+// A player with no person: it joins a team, walks to the nearest enemy or the flag, and shoots what it sees.
+class Robot {
+ public:
+  Robot(Client::Identity identity, Client::Send send, uint32_t seed)
+      : client(std::move(identity), std::move(send)), random_{seed} {}
+
+  // Call it 30 times a second.
+  void run_frame();
+
+  Client client;
+
+ private:
+  [[nodiscard]] const Client::Other* nearest_enemy(Vec here) const;
+  Vec choose_goal(const Client::Other& me);
+  void walk(Client::Other& me);
+  void shoot(const Client::Other& me);
+
+  Random random_;
+  int32_t frame_ = 0;
+  int32_t next_request_ = 0;
+  std::optional<Vec> waypoint_;
+};
+
+}  // namespace relan::babo

@@ -1,0 +1,88 @@
+// Knives, the shield, and the two bots.
+#include "games/babo/rules/rules.h"
+
+namespace relan::babo {
+namespace {
+
+constexpr float kBotHeight = 0.15F;
+
+void place_bot(World& world, Player& owner, const Bot& bot) {
+  owner.bot = bot;
+  world.broadcast(
+      Message(Id::kBotPlaced).byte(0, owner.slot).words(2, bot.position, 10).words(8, bot.aim, 10));
+}
+
+void place_mini_bot(World& world, Player& owner) {
+  const Vec way = unit(at_height(owner.now.aim - owner.now.position, 0));
+  const Vec place = owner.now.position + way;
+  if (is_clear(*world.map, owner.now.position, place))
+    place_bot(world, owner, {false, at_height(place, kBotHeight), at_height(place + way, 0)});
+}
+
+// Its gun is at its side.
+Vec muzzle_towards(const Bot& bot, Vec target) {
+  return bot.position + unit(rotate(unit(target - bot.position), -90, kUp)) * 0.1F;
+}
+
+}  // namespace
+
+// There is no limit to the rate.
+void handle_secondary(World& world, Player& player, Fields /*fields*/) {
+  if (!player.is_alive()) return;
+  Secondary& secondary = *player.secondary;
+  const Vec here = player.now.position;
+  if (secondary.id == kKnives) blast(world, here, 1, player.slot, kKnives);
+  if (secondary.id == kShield) player.shield = 2;
+  if (secondary.id == kMiniBot && !player.bot) place_mini_bot(world, player);
+  if (secondary.id == kNuke) {
+    if (!player.bot) place_bot(world, player, {true, at_height(here, kBotHeight), at_height(here, 0)});
+    secondary.fuse = 0;
+    secondary.cooldown = secondary.interval;
+  }
+  world.broadcast(Message(Id::kSecondary).byte(0, player.slot));
+}
+
+void run_fuse(World& world, Player& player) {
+  Secondary& secondary = *player.secondary;
+  if (secondary.cooldown <= 0) return;
+  secondary.cooldown -= kDt;
+  if (static_cast<float>(++secondary.fuse) < 30 * world.vars.nuke_timer || !player.bot) return;
+  const Vec centre = player.bot->position;
+  send_explosion(world, centre, kUp, world.vars.nuke_radius, player.slot);
+  blast(world, centre, world.vars.nuke_radius, player.slot, kNuke);
+  player.bot.reset();
+}
+
+// Its shot may kill its owner, by reflection, and then it is gone.
+void run_bot(World& world, Player& owner) {
+  Bot& bot = *owner.bot;
+  bot.reload -= kDt;
+  std::optional<Vec> target;
+  float nearest = 36;
+  Vec last_end;
+  for (const Player& other : world.players()) {
+    if (other.slot == owner.slot || !other.is_alive() || (world.has_teams() && other.team == owner.team))
+      continue;
+    const float distance = squared_distance(other.now.position, bot.position);
+    if (distance >= nearest) continue;
+    last_end = other.now.position;
+    if (Vec normal; cast_ray(*world.map, muzzle_towards(bot, last_end), last_end, normal)) continue;
+    nearest = distance;
+    target = other.now.position;
+  }
+  if (target && bot.reload <= 0) {
+    bot.reload = 0.25F;
+    bot.aim = *target;
+    const Vec start = muzzle_towards(bot, *target);
+    if (!bot.is_nuke && is_clear(*world.map, start, last_end)) {
+      const Vec reach = (bot.position + unit(*target - bot.position) * 10) - start;
+      fly(world, owner,
+          {kMiniBot, 0, start, scatter(world, reach, kind_of(kMiniBot).most_spread, unit(reach)) + start});
+    }
+  }
+  if (!owner.bot) return;
+  owner.bot->life -= kDt;
+  if (owner.bot->life <= 0 && owner.secondary->id == kMiniBot) owner.bot.reset();
+}
+
+}  // namespace relan::babo

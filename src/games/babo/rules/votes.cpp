@@ -1,0 +1,65 @@
+// How players come to run console commands: by a vote, or as admins.
+#include "games/babo/rules/digest.h"
+#include "games/babo/rules/rules.h"
+#include "games/babo/rules/text.h"
+
+namespace relan::babo {
+
+void handle_vote(World& world, Player& player, Fields fields) {
+  const std::string text = harmless(fields.text(0, 80));
+  std::string_view rest = text;
+  std::string word = to_lower(take_word(rest));
+  if (const std::string variable = to_lower(take_word(rest)); word == "set" && variable.starts_with("sv_"))
+    word = variable;
+  if (world.vote || std::ranges::count(world.vote_words, word) == 0) return;
+  Vote& vote = world.vote.emplace(Vote{text, player.name});
+  for (const Player& voter : world.players()) {
+    if (voter.is_on_a_team()) vote.undecided.push_back(voter.connection);
+  }
+  vote.voters = static_cast<int>(vote.undecided.size());
+  world.broadcast(Message(Id::kVote).text(0, 80, text).byte(80, player.slot));
+}
+
+void handle_ballot(World& world, Player& player, Fields fields) {
+  if (!world.vars.enable_vote || !world.vote || std::erase(world.vote->undecided, player.connection) == 0)
+    return;
+  ++(fields.byte(0) != 0 ? world.vote->yes : world.vote->no);
+  world.broadcast(Message(Id::kVoteCount).byte(0, world.vote->yes).byte(1, world.vote->no));
+}
+
+void run_vote(World& world) {
+  if (!world.vote) return;
+  Vote& vote = *world.vote;
+  vote.remaining -= kDt;
+  if (vote.remaining > 0 && std::max(vote.yes, vote.no) <= vote.voters / 2 && !vote.undecided.empty()) return;
+  const bool has_passed = vote.yes > vote.voters / 2;
+  const std::string text = std::move(vote.text);
+  world.vote.reset();
+  world.broadcast(Message(Id::kVoteResult).byte(0, has_passed));
+  if (has_passed) run_command(world, text);
+}
+
+// Only the clients are told. Here it runs on.
+void call_off_vote_against(World& world, const Player& player) {
+  if (!world.vote) return;
+  std::string_view rest = world.vote->text;
+  const std::string command = to_lower(take_word(rest));
+  const bool by_name = (command == "kick" || command == "ban") && is_same_name(rest, player.name);
+  const bool by_slot = (command == "kickid" || command == "banid") && take_number<int>(rest) == player.slot;
+  if (by_name || by_slot) world.broadcast(Message(Id::kVoteResult));
+}
+
+void handle_admin_login(World& world, Player& player, Fields fields) {
+  const Variables& vars = world.vars;
+  if (vars.admin_user.empty() || vars.admin_pass.empty()) return;
+  const std::string_view user = fields.text(0, 33);
+  const std::string_view password = fields.text(33, 33);
+  if (user.empty() || password.empty()) player.is_admin = false;
+  const bool knows_user = is_digest_of(user, vars.admin_user);
+  if (!is_digest_of(password, vars.admin_pass) || !knows_user) return;
+  player.is_admin = true;
+  world.send(player, Message(Id::kAdminAccepted));
+  print(world, player.name + " is an admin");
+}
+
+}  // namespace relan::babo

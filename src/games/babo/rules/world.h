@@ -1,0 +1,163 @@
+// One game's state. The rules are functions on it, in a file for each concern: see rules.h.
+#pragma once
+
+#include <functional>
+#include <ranges>
+
+#include "games/babo/rules/map.h"
+#include "games/babo/rules/player.h"
+#include "games/babo/rules/variables.h"
+
+namespace relan::babo {
+
+enum class Mode : uint8_t { kDeathmatch, kTeamDeathmatch, kCaptureTheFlag, kChampion };
+enum class Round : int8_t { kPlaying = -1, kBlueWon, kRedWon, kDraw, kOver, kChangingMap };
+
+struct Projectile {
+  enum Kind : int8_t {
+    kRocket = 2,
+    kThrownGrenade,
+    kLifePack,
+    kDroppedWeapon,
+    kDroppedGrenade,
+    kThrownMolotov,
+    kFlame
+  };
+
+  Kind kind = kRocket;
+  int owner = kNobody;  // a slot; for a dropped weapon, its id
+  uint32_t serial = 0;
+  size_t index = 0;  // in the list, as of its last update
+  Vec position;
+  Vec velocity;
+  float lifetime = 0;
+  float age = 0;
+  bool is_finished = false;
+  bool has_lingered = false;
+  bool is_orphan = false;  // a rocket whose shooter has left
+
+  // Of a flame
+  bool is_pinned = false;
+  int carrier = kNobody;
+  float hold = 0;
+  int updates = 0;
+};
+
+struct Flag {
+  static constexpr int kHome = -2;
+  static constexpr int kOnTheGround = -1;
+
+  int state = kHome;  // or its carrier's slot
+  Vec position;       // where it was last dropped
+};
+
+struct Rotation {
+  struct Entry {
+    std::shared_ptr<const Map> map;
+    int age = 1'000'000'000;
+    bool is_measured = false;
+  };
+
+  std::vector<Entry> entries;
+  std::shared_ptr<const Map> next;
+  float countdown = 0;
+};
+
+struct Vote {
+  std::string text;
+  std::string caller;
+  std::vector<Connection> undecided;
+  int voters = 0;
+  int yes = 0;
+  int no = 0;
+  float remaining = 30;
+};
+
+struct Transfer {
+  Connection to = 0;
+  std::shared_ptr<const Map> map;  // null if there is no such map
+  size_t sent = 0;
+};
+
+struct Ban {
+  std::string name;
+  std::string address;
+};
+
+// What a game is given by whatever runs it.
+struct Surroundings {
+  Shelf maps;
+  // For each map load. The original takes the clock's seconds.
+  std::function<uint32_t()> seed;
+  // The console's output, and news of the game. The text is the players'.
+  std::function<void(const std::string& line)> print;
+  // The lines of a launch script, or nothing. The name is plain letters. It may be empty.
+  std::function<std::optional<std::string>(const std::string& name)> read_script;
+  // It may be empty too.
+  std::function<bool(const std::string& mac)> is_banned_mac;
+};
+
+struct World {
+  static constexpr size_t kMaxProjectiles = 2048;
+  static constexpr int kMaxRocketsEach = 32;
+  static constexpr size_t kMaxBans = 4096;
+  static constexpr size_t kMaxVoteWords = 128;
+
+  World(Surroundings given, Outlet& outlet) : around(std::move(given)), net(outlet, drops) {}
+
+  // By slot. One may be removed meanwhile.
+  auto players() {
+    return slots | std::views::filter(&std::optional<Player>::has_value) |
+           std::views::transform([](std::optional<Player>& player) -> Player& { return *player; });
+  }
+
+  // Null for any number that is not a player's.
+  Player* at(int slot) {
+    return slot >= 0 && slot < kSlots && slots[static_cast<size_t>(slot)] ? &*slots[static_cast<size_t>(slot)]
+                                                                          : nullptr;
+  }
+
+  void send(const Player& to, const Message& message) { net.send(to.connection, message); }
+  void broadcast(const Message& message) { net.send(kEveryone, message); }
+
+  [[nodiscard]] bool is_running() const { return map != nullptr; }
+  [[nodiscard]] bool is_playing() const { return round == Round::kPlaying; }
+  [[nodiscard]] bool has_teams() const {
+    return mode == Mode::kTeamDeathmatch || mode == Mode::kCaptureTheFlag;
+  }
+
+  Surroundings around;
+  Drops drops;
+  Net net;
+  Variables vars;
+  Random random;
+  uint32_t frame = 0;
+
+  std::shared_ptr<const Map> map;  // null until "dedicate", and after "quit"
+  Mode mode = Mode::kDeathmatch;
+  Round round = Round::kPlaying;
+  bool has_ladder_spawns = false;
+  float game_time = 0;  // left
+  float round_time = 0;
+  std::array<int, 2> scores{};  // by team
+  std::array<int, 2> wins{};
+  std::array<Flag, 2> flags;
+  float balance_timer = 0;
+  Rotation rotation;
+
+  std::array<std::optional<Player>, kSlots> slots;
+  int counted_players = 0;  // earlier in the frame
+  // The original changes its table of weapons in these two places.
+  float nuke_interval = kind_of(kNuke).interval;
+  float shield_interval = kind_of(kShield).interval;
+  std::deque<Projectile> projectiles;
+  uint32_t last_serial = 0;
+
+  std::vector<Transfer> transfers;
+  std::optional<Vote> vote;
+  std::vector<std::string> vote_words;
+  std::vector<Ban> bans;
+  bool is_in_script = false;
+};
+
+}  // namespace relan::babo

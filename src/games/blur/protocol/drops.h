@@ -1,0 +1,40 @@
+// Why a peer let go of a datagram or a message.
+#pragma once
+
+#include <string_view>
+
+#include "core/bytes/counters.h"
+
+namespace relan::blur {
+
+enum class Drop : uint8_t {
+  kMalformed,
+  kOthersProbe,
+  kBadProbe,
+  kBadCookie,
+  kUnknownSession,
+  kBadKey,
+  kOwnIdentity,
+  kIdentityTaken,
+  kTooManyPeers,
+  kUnexpected,  // in the association's state, as a copy is
+  kBadMac,
+  kWrongTag,
+  kReplay,
+  kBadFragment,
+  kBadMessage,
+  kQueueFull,
+  kCount,
+};
+
+constexpr std::string_view name(Drop drop) {
+  constexpr std::array<std::string_view, static_cast<size_t>(Drop::kCount)> kNames{
+      "malformed",    "others_probe",   "bad_probe",      "bad_cookie", "unknown_session", "bad_key",
+      "own_identity", "identity_taken", "too_many_peers", "unexpected", "bad_mac",         "wrong_tag",
+      "replay",       "bad_fragment",   "bad_message",    "queue_full"};
+  return kNames[static_cast<size_t>(drop)];
+}
+
+using Drops = Counters<Drop>;
+
+}  // namespace relan::blur

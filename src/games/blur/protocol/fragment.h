@@ -1,0 +1,55 @@
+// The game's packets, each a piece of a message.
+#pragma once
+
+#include <optional>
+
+#include "core/bytes/little_endian.h"
+
+namespace relan::blur {
+
+struct Fragment {
+  static constexpr size_t kHeaderSize = 10;
+  static constexpr size_t kMaxPayload = 1024;
+  static constexpr size_t kMaxMessage = UINT16_MAX - kHeaderSize;
+
+  // The header tells the payload's size twice, and that is how the right cipher is known.
+  static std::optional<Fragment> parse(ByteView packet) {
+    LittleReader reader(packet);
+    const size_t size = reader.u16();
+    const uint8_t kind = reader.u8();
+    const uint8_t message_type = reader.u8();
+    const uint16_t place = reader.u16();
+    const size_t whole = reader.u16();
+    const Fragment fragment{(kind & 2) != 0,  static_cast<uint8_t>(kind >> 2),
+                            message_type,     (place & 1) != 0,
+                            (place & 2) != 0, whole - kHeaderSize,
+                            reader.u16(),     reader.rest()};
+    const bool fits =
+        size + 2 == packet.size() && size_t{place} >> 2 == packet.size() && whole >= packet.size();
+    if (!reader.ok() || (kind & 1) == 0 || !fits || fragment.payload.size() > kMaxPayload)
+      return std::nullopt;
+    return fragment;
+  }
+
+  [[nodiscard]] Bytes encode() const {
+    require(payload.size() <= kMaxPayload && message_size <= kMaxMessage);
+    const size_t size = kHeaderSize + payload.size();
+    Bytes packet;
+    LittleWriter writer(packet);
+    writer.u16(static_cast<uint16_t>(size - 2)).u8(static_cast<uint8_t>(channel << 2 | (reliable ? 3 : 1)));
+    writer.u8(type).u16(static_cast<uint16_t>(size << 2 | (first ? 2U : 0U) | (unsequenced ? 1U : 0U)));
+    writer.u16(static_cast<uint16_t>(kHeaderSize + message_size)).u16(sequence).bytes(payload);
+    return packet;
+  }
+
+  bool reliable = false;
+  uint8_t channel = 0;
+  uint8_t type = 0;
+  bool unsequenced = false;
+  bool first = true;
+  size_t message_size = 0;
+  uint16_t sequence = 0;
+  ByteView payload;
+};
+
+}  // namespace relan::blur

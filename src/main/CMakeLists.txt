@@ -1,0 +1,12 @@
+# The relan program: main() for each system, and the command table, which alone names the games.
+if(WIN32)
+  relan_module(main . USES cli LINKS winmm)
+else()
+  relan_module(main . USES babo_cli blur_cli cli)
+endif()
+add_executable(relan $<TARGET_OBJECTS:relan_main>)
+target_link_libraries(relan PRIVATE relan_main)
+if(NOT WIN32)
+  install(TARGETS relan)
+  include(${PROJECT_SOURCE_DIR}/cmake/Packaged.cmake)
+endif()

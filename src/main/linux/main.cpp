@@ -1,0 +1,19 @@
+#include "apps/cli/commands.h"
+#include "apps/launcher/linux/job.h"
+
+namespace {
+
+// Otherwise a socket of ours could become "standard error". The game still finds them closed.
+void fill_standard_descriptors() {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR | O_CLOEXEC);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  fill_standard_descriptors();
+  relan::launcher::exit_as(
+      relan::cli::dispatch(argc > 0 ? *argv : "", {argv + std::min(argc, 1), argv + argc}));
+}

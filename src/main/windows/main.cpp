@@ -1,0 +1,25 @@
+#include <iostream>
+
+#include "apps/cli/commands.h"
+#include "apps/launcher/windows/console.h"
+#include "apps/launcher/windows_formats/command_line.h"
+#include "platform/os/win32.h"
+// It needs those first.
+#include <mmsystem.h>
+
+int main() {
+  using namespace relan;
+  // A game's timeouts run here, and each process has a clock resolution of its own.
+  timeBeginPeriod(1);
+  windows::Console console;
+  std::streambuf* const own = std::cerr.rdbuf(&console);
+  cli::Words words;
+  for (const windows::Word& word : windows::split_command_line(os::narrow(GetCommandLineW())))
+    words.push_back(word.text);
+  const int status = cli::dispatch({}, {words.begin() + (words.empty() ? 0 : 1), words.end()});
+  std::cout.flush();
+  std::cerr.rdbuf(own);
+  windows::Console::drain();
+  // Threads still wait for programs that have gone, and no destructor may run beneath them.
+  TerminateProcess(GetCurrentProcess(), static_cast<UINT>(status));
+}

@@ -1,0 +1,37 @@
+// The client's side of the WebSocket opening handshake (RFC 6455, section 4.1).
+#pragma once
+
+#include "core/link/link.h"
+#include "platform/tls/digest.h"
+
+namespace relan::link {
+
+inline constexpr size_t kMaxResponseHead = 16 * kKiB;
+
+// Our relay says in this header why it refuses a request, in words for the player.
+inline constexpr std::string_view kRefusalHeader = "Relan-Refusal";
+
+std::string make_key();
+
+// What a server answers to a key.
+std::string accept_for(std::string_view key);
+
+std::string upgrade_request(const Url& url, std::string_view key);
+
+// The status line and headers of an HTTP response, as views of the text that was parsed.
+struct ResponseHead {
+  // The first value of a header, or an empty one.
+  [[nodiscard]] std::string_view header(std::string_view name) const;
+
+  int status = 0;
+  std::string_view headers;
+  size_t size = 0;  // up to and including the empty line
+};
+
+struct Incomplete {};
+std::variant<Incomplete, ResponseHead, Failure> parse_response(std::string_view text);
+
+// Nothing if the response accepts the upgrade.
+std::optional<Failure> check_upgrade(const ResponseHead& response, std::string_view key);
+
+}  // namespace relan::link

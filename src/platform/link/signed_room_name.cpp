@@ -1,0 +1,28 @@
+#include "platform/link/signed_room_name.h"
+
+#include "core/bytes/text.h"
+#include "platform/tls/digest.h"
+
+namespace relan::link {
+namespace {
+
+constexpr size_t kMacSize = 10;
+
+}  // namespace
+
+std::string sign_room(std::string_view token, std::string_view name) {
+  const auto mac = hmac_sha256(bytes_of(token), bytes_of(name));
+  return std::string(name) + "-" + to_hex(ByteView(mac).first(kMacSize));
+}
+
+std::optional<std::string> signed_room(std::string_view token, std::string_view room) {
+  room.remove_prefix(room.rfind('/') + 1);
+  if (room.size() <= 2 * kMacSize) return std::nullopt;
+  std::string expected = sign_room(token, room.substr(0, room.size() - 2 * kMacSize - 1));
+  // Every byte is compared, so that the time says nothing.
+  volatile int difference = 0;
+  for (size_t i = 0; i < room.size(); ++i) difference = difference | (expected[i] ^ room[i]);
+  return difference == 0 ? std::optional(std::move(expected)) : std::nullopt;
+}
+
+}  // namespace relan::link

@@ -1,0 +1,104 @@
+// What this layer needs of a POSIX system. windows/system.cpp has the same.
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+// After the types, for macOS.
+#include <sys/random.h>
+
+#include "platform/os/random.h"
+#include "platform/os/shared_poll.h"
+#include "platform/os/socket.h"
+#include "platform/os/waker.h"
+
+namespace relan::os {
+namespace {
+
+// For a descriptor that could not be made so at once.
+void make_private_and_nonblocking(int fd) {
+  fcntl(fd, F_SETFD, FD_CLOEXEC);
+  fcntl(fd, F_SETFL, O_NONBLOCK);
+}
+
+#ifndef __linux__
+Fd adopt(int fd) {
+  if (fd < 0) return {};
+  make_private_and_nonblocking(fd);
+  set_option(fd, SOL_SOCKET, SO_NOSIGPIPE, 1);
+  return Fd(fd);
+}
+#endif
+
+}  // namespace
+
+std::string describe(int error) { return std::generic_category().message(error); }
+
+void fill_random(MutableBytes bytes) { check(getentropy(bytes.data(), bytes.size()), "get random numbers"); }
+
+int poll_all(std::span<pollfd> fds, int timeout_ms) {
+  return poll(fds.data(), static_cast<nfds_t>(fds.size()), timeout_ms);
+}
+
+Waker::Waker() {
+  std::array<int, 2> ends{};
+  check(pipe(ends.data()), "make a pipe");
+  reader_.reset(ends[0]);
+  writer_.reset(ends[1]);
+  for (const int end : ends) make_private_and_nonblocking(end);
+}
+
+// A full pipe is readable too.
+void Waker::ring() const { [[maybe_unused]] const ssize_t written = write(writer_.get(), "", 1); }
+
+void Waker::silence() const {
+  std::array<char, 256> rings{};
+  while (read(reader_.get(), rings.data(), rings.size()) == std::ssize(rings)) {
+  }
+}
+
+Fd make_socket(int family, int type, int protocol) {
+#ifdef __linux__
+  return Fd(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, protocol));
+#else
+  return adopt(socket(family, type, protocol));
+#endif
+}
+
+Fd accept_from(int listener, SocketAddress* peer) {
+  sockaddr_in6 address{};
+  socklen_t size = sizeof address;
+  auto* const name = reinterpret_cast<sockaddr*>(&address);
+#ifdef __linux__
+  Fd accepted(accept4(listener, name, &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
+#else
+  Fd accepted = adopt(accept(listener, name, &size));
+#endif
+  if (peer != nullptr) *peer = {name, size};
+  return accepted;
+}
+
+void make_prompt(int fd, int most_unsent) {
+  set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+  set_option(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, most_unsent);
+}
+
+void allow_rebinding(int fd) { set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1); }
+
+size_t unacknowledged(int fd) {
+  int bytes = 0;
+#ifdef __APPLE__
+  socklen_t size = sizeof bytes;
+  getsockopt(fd, SOL_SOCKET, SO_NWRITE, &bytes, &size);
+#else
+  ioctl(fd, TIOCOUTQ, &bytes);
+#endif
+  return static_cast<size_t>(bytes);
+}
+
+void raise_file_limit() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+}  // namespace relan::os

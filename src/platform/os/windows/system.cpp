@@ -1,0 +1,124 @@
+// What this layer needs of Windows. posix.cpp has the same.
+#include <algorithm>
+
+#include "apps/relay/server/send_batch.h"
+#include "core/bytes/text.h"
+#include "platform/os/event_loop.h"
+#include "platform/os/random.h"
+#include "platform/os/shared_poll.h"
+#include "platform/os/socket.h"
+#include "platform/os/waker.h"
+#include "platform/os/win32.h"
+// It needs the others first.
+#include <bcrypt.h>
+
+struct io_uring {};
+
+namespace relan::os {
+namespace {
+
+const struct Sockets {
+  Sockets() noexcept {
+    WSADATA data;
+    WSAStartup(MAKEWORD(2, 2), &data);
+  }
+} kSockets;
+
+// A game that we start must not keep our ports open.
+Fd adopt(SOCKET made) {
+  if (made == INVALID_SOCKET) return {};
+  u_long on = 1;
+  ioctlsocket(made, static_cast<long>(FIONBIO), &on);
+  SetHandleInformation(handle_from(made), HANDLE_FLAG_INHERIT, 0);
+  return Fd(static_cast<int>(made));
+}
+
+// An fd_set of any length: the count, and then the sockets.
+struct Set {
+  fd_set* get() {
+    items.front() = items.size() - 1;
+    return reinterpret_cast<fd_set*>(items.data());
+  }
+  [[nodiscard]] bool has(SOCKET s) const {
+    return std::ranges::count(std::span(items).subspan(1, static_cast<u_int>(items.front())), s) > 0;
+  }
+
+  std::vector<SOCKET> items{0};
+};
+
+}  // namespace
+
+std::string describe(int error) {
+  std::array<wchar_t, 300> text{};
+  const DWORD flags =
+      FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS | FORMAT_MESSAGE_MAX_WIDTH_MASK;
+  FormatMessageW(flags, nullptr, static_cast<DWORD>(error), 0, text.data(), static_cast<DWORD>(text.size()),
+                 nullptr);
+  std::string message(trim(narrow(text.data())));
+  if (message.ends_with('.')) message.pop_back();
+  return message.empty() ? "error " + std::to_string(static_cast<DWORD>(error)) : message;
+}
+
+void fill_random(MutableBytes bytes) {
+  require(BCryptGenRandom(nullptr, bytes.data(), static_cast<ULONG>(bytes.size()),
+                          BCRYPT_USE_SYSTEM_PREFERRED_RNG) == 0);
+}
+
+// Not WSAPoll(), which before Windows 10 of 2020 never tells of a refused connection.
+int poll_all(std::span<pollfd> fds, int timeout_ms) {
+  Set read;
+  Set write;
+  for (const pollfd& one : fds) {
+    if ((one.events & POLLIN) != 0) read.items.push_back(one.fd);
+    if ((one.events & POLLOUT) != 0) write.items.push_back(one.fd);
+  }
+  Set failed = write;
+  timeval timeout{timeout_ms / 1000, timeout_ms % 1000 * 1000};
+  const int count = select(0, read.get(), write.get(), failed.get(), &timeout);
+  for (pollfd& one : fds) {
+    const int found = (read.has(one.fd) ? POLLIN : 0) | (write.has(one.fd) ? POLLOUT : 0) |
+                      (failed.has(one.fd) ? POLLERR : 0);
+    one.revents = static_cast<short>(count > 0 ? found : 0);
+  }
+  return count;
+}
+
+EventLoop::EventLoop() : EventLoop(std::make_unique<SharedPoll>(SharedPoll::kAlone)) {}
+
+// A datagram socket that is its own peer, and so hears nobody else.
+Waker::Waker() : reader_(make_socket(AF_INET, SOCK_DGRAM)) {
+  check(bind_to(fd(), SocketAddress(Endpoint{kLoopback})), "open a port on loopback");
+  check(connect_to(fd(), SocketAddress::local_of(fd())), "open a port on loopback");
+}
+
+void Waker::ring() const { send(native(fd()), "", 1, 0); }
+
+void Waker::silence() const {
+  for (std::array<uint8_t, 1> ring{}; receive(fd(), ring) > 0;) {
+  }
+}
+
+Fd make_socket(int family, int type, int protocol) { return adopt(socket(family, type, protocol)); }
+
+Fd accept_from(int listener, SocketAddress* peer) {
+  sockaddr_in6 address{};
+  int size = sizeof address;
+  auto* const name = reinterpret_cast<sockaddr*>(&address);
+  Fd accepted = adopt(accept(native(listener), name, &size));
+  if (accepted) make_prompt(accepted.get(), 0);  // not every version hands it on
+  if (peer != nullptr) *peer = {name, size};
+  return accepted;
+}
+
+void make_prompt(int fd, int /*most_unsent*/) { set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1); }
+void allow_rebinding(int /*fd*/) {}
+size_t unacknowledged(int /*fd*/) { return 0; }
+
+SendBatch::SendBatch(bool /*try_io_uring*/) : untried_(false) {}
+SendBatch::~SendBatch() = default;
+
+void SendBatch::run(std::span<Send> sends) {
+  for (Send& send : sends) send_one(send);
+}
+
+}  // namespace relan::os

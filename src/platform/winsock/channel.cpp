@@ -1,0 +1,99 @@
+#include "platform/winsock/channel.h"
+
+#include <netinet/tcp.h>
+
+#include "core/bytes/byte_queue.h"
+
+namespace relan::posix_winsock {
+namespace {
+
+class Channel final : public winsock::Channel {
+ public:
+  static constexpr size_t kMaxUnread = 64 * kKiB;
+
+  Channel(os::EventLoop& loop, os::Fd fd, Endpoint to, bool connecting)
+      : winsock::Channel(endpoint_of(os::SocketAddress::local_of(fd.get())), to),
+        socket_(loop, std::move(fd)) {
+    status_.connecting = connecting;
+    if (connecting) socket_.await(POLLOUT);
+  }
+
+  ~Channel() override {
+    if (!finished_ || !(handed_over_ || status_.peer_finished))
+      os::set_option(socket_.get(), SOL_SOCKET, SO_LINGER, linger{1, 0});
+  }
+
+  Status status() override {
+    // After the peer's end, a reset no longer shows in reading.
+    if (status_.error == 0 && (status_.connecting ? socket_.may(POLLOUT) : status_.peer_finished)) {
+      status_.connecting = false;
+      status_.error = to_winsock(os::take_error(socket_.get()));
+    }
+    if (!status_.connecting) fill();
+    return status_;
+  }
+
+  ByteView unread() override {
+    if (!status_.connecting) fill();
+    return unread_.view();
+  }
+
+  void consume(size_t count) override { unread_.consume(count); }
+
+  size_t write(ByteView data) override {
+    size_t total = 0;
+    while (total < data.size() && status_.error == 0 && socket_.may(POLLOUT)) {
+      const ssize_t sent = send(socket_.get(), &data[total], data.size() - total, os::kSendFlags);
+      if (sent < 0) note_failure(POLLOUT);
+      total += static_cast<size_t>(std::max<ssize_t>(sent, 0));
+    }
+    return total;
+  }
+
+  void finish() override {
+    finished_ = true;
+    shutdown(socket_.get(), SHUT_WR);
+  }
+
+  bool hand_over() override { return handed_over_ = true; }
+
+  void configure(const winsock::PortOptions& options) override {
+    os::set_option(socket_.get(), IPPROTO_TCP, TCP_NODELAY, options.no_delay);
+    os::set_option(socket_.get(), SOL_SOCKET, SO_KEEPALIVE, options.keep_alive);
+  }
+
+ private:
+  // What came before an error is still read.
+  void fill() {
+    while (!drained_ && unread_.size() < kMaxUnread && socket_.may(POLLIN)) {
+      const size_t before = unread_.size();
+      const MutableBytes space = unread_.extend(kMaxUnread - before);
+      const ssize_t count = recv(socket_.get(), space.data(), space.size(), 0);
+      if (count < 0) note_failure(POLLIN);
+      unread_.keep(before + static_cast<size_t>(std::max<ssize_t>(count, 0)));
+      drained_ = count <= 0 && (count == 0 || status_.error != 0);
+      status_.peer_finished = count == 0 && status_.error == 0;
+    }
+  }
+
+  void note_failure(uint32_t event) {
+    if (os::try_again(errno)) return socket_.await(event);
+    if (status_.error == 0) status_.error = to_winsock(errno);
+  }
+
+  Descriptor socket_;
+  Status status_;
+  ByteQueue unread_;
+  bool drained_ = false;
+  bool finished_ = false;
+  bool handed_over_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<winsock::Channel> make_channel(os::EventLoop& loop, os::Fd fd, Endpoint remote,
+                                               bool connecting) {
+  return std::make_unique<Channel>(loop, std::move(fd), remote, connecting);
+}
+
+}  // namespace relan::posix_winsock

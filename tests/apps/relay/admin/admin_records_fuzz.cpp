@@ -1,0 +1,60 @@
+// Games and bans, as the API, another node or openbv's files give them. What is taken can be stored and read
+// back.
+#include "apps/relay/admin/game_settings.h"
+#include "apps/relay/admin/openbv_files.h"
+#include "support/fuzz_target.h"
+
+namespace relan::fuzz::admin_records_fuzz {
+namespace {
+
+using admin::Fields;
+using admin::GameSettings;
+
+void check_values(const GameSettings& settings) {
+  try {
+    for (const auto& [name, value] : settings.variables) {
+      const babo::Variable& variable = admin::variable_named(name);
+      babo::Variables values;
+      check(!variable.set(values, admin::checked_value(variable, value)));
+    }
+  } catch (const admin::Failure& failure) {
+    check(failure.status == 400);
+  }
+}
+
+void body(ByteView input) {
+  admin::Changes changes;
+  for (const auto read : {admin::read_openbv_sessions, admin::read_openbv_bans, admin::read_openbv_audit}) {
+    try {
+      read(text_of(input), changes);
+    } catch (const admin::Failure& failure) {
+      check(is_printable(failure.what()));
+    }
+  }
+  for (const admin::StoredGame& game : changes.games) {
+    const auto settings = GameSettings::from_stored(game.settings);
+    check(settings.to_stored() == game.settings);
+    check_values(settings);
+  }
+  const std::string_view text = text_of(input).substr(0, std::min<size_t>(text_of(input).find('\0'), 200));
+  const GameSettings raw{.name = "a", .admin_password = std::string(text)};
+  check(GameSettings::from_stored(raw.to_stored()).admin_password == text);
+  for (const admin::Ban& ban : changes.bans)
+    check(admin::Ban::parse(Fields(ban.to_json())).to_json() == ban.to_json());
+  for (const admin::AuditEntry& entry : changes.audit)
+    check(admin::AuditEntry::parse(Fields(entry.to_json())).to_json() == entry.to_json());
+}
+
+Bytes sample(Random& random) {
+  return test::copy(bytes_of(random.pick({
+      R"([{"id":"0a1b","settings":{"name":"a\u00e9","gameType":2,"port":3333,"maps":["T-Pit"],"private":true}}])",
+      R"([{"id":"b","settings":{"name":"b","cvars":{"sv_scoreLimit":"5","sv_timeToSpawn":"1.5","sv_joinMessage":"a b"}}}])",
+      R"([{"name":"a","ip":"192.0.2.7/24","mac":"0A-00-00-00-00-01"},{"ip":"::ffff:1.2.3.4/100"},{"ip":"[fe80::1]/10"}])",
+      "{\"at\":\"2026-01-02T03:04:05Z\",\"who\":\"a\",\"action\":\"ban\"}\n{\"who\":",
+  })));
+}
+
+const Target kTarget("admin_records", body, sample);
+
+}  // namespace
+}  // namespace relan::fuzz::admin_records_fuzz

@@ -1,0 +1,49 @@
+// What an admin's browser and a provider send: a token, its claims, and a key.
+#include "apps/relay/admin/jwt.h"
+#include "support/fuzz_target.h"
+#include "support/provider.h"
+
+namespace relan::fuzz::admin_token_fuzz {
+namespace {
+
+using admin::Failure;
+
+// Whatever else it is, it is refused in good order.
+void unless_refused(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Failure& failure) {
+    check(failure.status == 400 && is_printable(failure.what()));
+  }
+}
+
+void body(ByteView input) {
+  static const test::Provider kProvider(1);
+  static const std::string kGood = kProvider.sign(test::Provider::kClaims);
+  unless_refused([&] {
+    const admin::Jwt token = admin::Jwt::parse(text_of(input));
+    if (token.is_signed_by(admin::Jwk::parse(kProvider.key()).value()))
+      check(kGood.starts_with(token.signed_part + "."));
+  });
+  unless_refused([&] {
+    const auto object = admin::parse_object(text_of(input));
+    if (const auto key = admin::Jwk::parse(object); key && admin::Jwt::parse(kGood).is_signed_by(*key))
+      check(object.at("crv") == "Ed25519");
+    check(!admin::judge_claims(object, test::Provider::options(), {}).empty() && object.contains("exp"));
+  });
+}
+
+Bytes sample(Random& random) {
+  const test::Provider provider(static_cast<uint8_t>(random.between(1, 2)));
+  const std::string rsa = R"({"kty":"RSA","e":"AQAB","n":")" + std::string(342, '_') + "\"}";
+  const std::string curve = R"({"crv":"P-256","x":"axfR8uEsQkf4vOblY6RA8ncDfYEt6zOg9KE5RdiYwpY",)"
+                            R"("y":"T-NC4v4af5uO5-tKfA-eFivOM1drMV7Oy7ZAaDe_UfU"})";
+  return test::copy(
+      bytes_of(random.pick({provider.sign(test::Provider::kClaims), admin::to_text(provider.key()),
+                            std::string(test::Provider::kClaims), rsa, curve})));
+}
+
+const Target kTarget("admin_token", body, sample);
+
+}  // namespace
+}  // namespace relan::fuzz::admin_token_fuzz

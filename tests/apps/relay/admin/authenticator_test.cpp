@@ -1,0 +1,89 @@
+// What the admin's sign-in does over time.
+#include "apps/relay/admin/authenticator.h"
+
+#include <gtest/gtest.h>
+
+#include "support/provider.h"
+
+namespace relan::test::authenticator_test {
+namespace {
+
+using admin::Authenticator;
+using namespace std::chrono_literals;
+namespace json = admin::json;
+
+class SigningIn : public testing::Test {
+ protected:
+  int status(const std::string& token, const std::string& from = "192.0.2.1") {
+    try {
+      sign_in_.identify("Bearer " + token, os::SocketAddress::parse(from).value(), now);
+      return 200;
+    } catch (const admin::Failure& failure) {
+      return failure.status;
+    }
+  }
+
+  Time now = Time() + 24h;
+  Provider provider{1};
+  const std::string first_token = provider.sign(Provider::kClaims);
+  std::string keys_url = "https://id.test/keys";
+  bool is_down = false;
+  size_t fetches = 0;
+
+ private:
+  json::object fetch(const std::string& url) {
+    if (url == keys_url) return {{"keys", json::array{1, provider.key()}}};
+    ++fetches;
+    if (is_down) throw std::runtime_error("it is down");
+    return {{"issuer", "https://id.test"}, {"jwks_uri", keys_url}};
+  }
+
+  Authenticator sign_in_{{"secret", Provider::options()},
+                         [this](const std::string& url) { return fetch(url); }};
+};
+
+TEST_F(SigningIn, ShutsOutANetworkThatGuessesForAMinute) {
+  for (int i = 0; i < 10; ++i) EXPECT_EQ(status("guess", "2001:db8::" + std::to_string(i)), 401);
+  EXPECT_EQ(status("secret", "2001:db8::99"), 429);
+  EXPECT_EQ(status("secret", "2001:db8:0:1::99"), 200);
+  now += 1min;
+  EXPECT_EQ(status("secret", "2001:db8::99"), 200);
+}
+
+TEST_F(SigningIn, ForgetsAWithdrawnKeyWithinFiveMinutes) {
+  EXPECT_EQ(status(first_token), 200);
+  provider = Provider(2);
+  now += 4min;
+  EXPECT_EQ(status(first_token), 200);
+  EXPECT_EQ(fetches, 1);
+  now += 1min;
+  EXPECT_EQ(status(first_token), 401);
+}
+
+TEST_F(SigningIn, OutlastsAnOutageOfTheProviderByAnHour) {
+  EXPECT_EQ(status(first_token), 200);
+  is_down = true;
+  now += 59min;
+  EXPECT_EQ(status(first_token), 200);
+  now += 1min;
+  EXPECT_EQ(status(first_token), 503);
+  EXPECT_EQ(status("secret"), 200);
+  is_down = false;
+  now += Authenticator::kRetry;
+  EXPECT_EQ(status(first_token), 200);
+}
+
+TEST_F(SigningIn, CannotBeMadeToFloodTheProvider) {
+  const std::string forged = Provider(2).sign(Provider::kClaims);
+  for (int i = 0; i < 100; ++i) EXPECT_EQ(status(forged, "198.51.100." + std::to_string(i)), 401);
+  EXPECT_EQ(fetches, Authenticator::kFetchesPerMinute);
+  EXPECT_EQ(status(first_token), 200);
+}
+
+TEST_F(SigningIn, TakesNoKeysInTheClearFromAProviderWithTls) {
+  keys_url = "http://id.test/keys";
+  EXPECT_EQ(status(first_token), 503);
+}
+
+}  // namespace
+}  // namespace relan::test::authenticator_test

@@ -1,0 +1,169 @@
+// The relay's limits on addresses, rates and memory, on a fake clock.
+#include <gtest/gtest.h>
+
+#include "apps/relay/server/ip_rate_limiter.h"
+#include "support/bare_relay.h"
+#include "support/sim_member.h"
+
+namespace relan::test::limits_test {
+namespace {
+
+using namespace std::chrono_literals;
+using server::IpRateLimiter;
+
+constexpr Time kStart(1h);
+
+os::SocketAddress address(std::string_view text) { return os::SocketAddress::parse(text).value(); }
+
+size_t admitted(IpRateLimiter& book, std::string_view from, size_t tries, Time now) {
+  size_t count = 0;
+  while (tries-- > 0) count += book.count(address(from), now) ? 1U : 0U;
+  return count;
+}
+
+TEST(AddressLimits, StartAgainAMinuteAfterTheFirstConnection) {
+  IpRateLimiter book(5, 0);
+  EXPECT_EQ(admitted(book, "192.0.2.1", 3, kStart), 3U);
+  EXPECT_EQ(admitted(book, "::ffff:192.0.2.1", 9, kStart + 59s), 2U);
+  EXPECT_EQ(admitted(book, "192.0.2.2", 9, kStart + 59s), 5U);
+  EXPECT_EQ(admitted(book, "192.0.2.1", 9, kStart + 60s), 5U);
+}
+
+TEST(AddressLimits, TakeIpv6By64AndSpareLoopback) {
+  IpRateLimiter book(5, 0);
+  EXPECT_EQ(admitted(book, "2001:db8::1", 9, kStart), 5U);
+  EXPECT_EQ(admitted(book, "2001:db8::8000:0:0:1", 9, kStart), 0U);
+  EXPECT_EQ(admitted(book, "2001:db8:0:1::1", 9, kStart), 5U);
+  for (const char* loopback : {"127.0.0.1", "127.9.9.9", "::1"})
+    EXPECT_EQ(admitted(book, loopback, 9, kStart), 9U);
+}
+
+TEST(AddressLimits, StopHearingAnAddressThatKeepsOn) {
+  IpRateLimiter book(5, 0);
+  admitted(book, "192.0.2.1", 4 + IpRateLimiter::kMaxRefusals, kStart);
+  EXPECT_EQ(book.begin_handshake(address("192.0.2.1"), kStart), std::nullopt);
+  admitted(book, "192.0.2.1", 1, kStart);
+  EXPECT_EQ(book.begin_handshake(address("192.0.2.1"), kStart), server::Drop::kTooManyConnects);
+  EXPECT_EQ(book.begin_handshake(address("192.0.2.1"), kStart + 60s), std::nullopt);
+}
+
+TEST(AddressLimits, RememberABoundedNumberAndMakeRoomAgain) {
+  IpRateLimiter book(1, 0);
+  for (uint32_t i = 0; i < IpRateLimiter::kMaxAddresses; ++i) {
+    book.count(os::SocketAddress(Endpoint{{ipv4(10, 0, 0, 0).value + i}}), kStart);
+  }
+  EXPECT_EQ(admitted(book, "192.0.2.1", 3, kStart), 3U);
+  EXPECT_EQ(admitted(book, "192.0.2.1", 3, kStart + 60s), 1U);
+}
+
+// Sends ordered messages as fast as its link takes them.
+void flood(SimRoom& room, SimMember& from, Duration time) {
+  room::RoomClient& client = from.membership().client();
+  const Bytes frame = join({lan::encode({kLimitedBroadcast, 1, 1}).view(), Bytes(991)});
+  for (const Time end = room.now() + time; room.now() < end; room.run_for(10ms)) {
+    while (client.backlog() < 200 * kKiB)
+      client.send(room::Class::kOrdered, room::kEveryone, {}, frame, room.now());
+  }
+}
+
+TEST(RateLimit, SlowsASenderAndDoesNotTakeItForSilent) {
+  SimRoom room({.limits = {.max_rate = 100'000}});
+  auto& ann = seat(room, "ann");
+  auto& bob = seat(room, "bob");
+  flood(room, ann, 10s);
+  EXPECT_NEAR(static_cast<double>(bob.datagrams.size()), 1100, 30);
+  EXPECT_EQ(bob.take_news(), Lines{"was here 10.0.0.1 ann"});
+  EXPECT_EQ(ann.path().dials, 1U);
+  EXPECT_GT(room.relay().drops()[room::Drop::kSenderSlowed], 0U);
+}
+
+TEST(RateLimit, KeepsAFloodFromUnseatingASlowReader) {
+  SimRoom room;
+  auto& ann = seat(room, "ann");
+  auto& slow = seat(room, "slow", {.bytes_per_second = 400'000});
+  flood(room, ann, 20s);
+  EXPECT_EQ(room.relay().drops()[room::Drop::kQueueOverflow], 0U);
+  EXPECT_GT(slow.datagrams.size(), 7000U);
+}
+
+TEST(RateLimit, LetsNoFrozenReaderSlowASender) {
+  SimRoom room;
+  auto& ann = seat(room, "ann");
+  auto& bob = seat(room, "bob");
+  seat(room, "frozen").path().go_down();
+  flood(room, ann, 4s);
+  EXPECT_EQ(room.relay().drops()[room::Drop::kQueueOverflow], 1U);
+  EXPECT_GT(bob.datagrams.size(), 30'000U);
+}
+
+TEST(QueueTotal, CostsThoseWithTheMostTheirSeats) {
+  BareRelay relay({.max_queue_total = 100 * kKiB});
+  for (const auto& [room, kib] : {std::pair<const char*, size_t>{"/a", 30}, {"/b", 60}, {"/c", 40}}) {
+    relay.connect(room).set_blocked(true);
+    relay.connect(room).send(join({hex("10"), Bytes(kib * kKiB)}));
+  }
+  relay.wait(1s);
+  EXPECT_EQ(relay.changes().back(), "b 0 queue_total");
+  EXPECT_EQ(relay.dropped(room::Drop::kQueueTotal), 1U);
+}
+
+TEST(Sweep, ReachesEveryoneOnALargeRelay) {
+  BareRelay relay;
+  for (int i = 0; i < 5000; ++i) relay.connect("/" + std::to_string(i / 8));
+  relay.wait(44s);
+  EXPECT_EQ(relay.relay().member_count(), 5000U);
+  relay.wait(2s);
+  EXPECT_EQ(relay.dropped(room::Drop::kSilent), 5000U);
+}
+
+TEST(Sweep, DoesNotTakeTheRelaysOwnPauseForSilence) {
+  BareRelay relay;
+  relay.connect();
+  relay.relay().handle_timeout(relay.now() + 10min);
+  relay.relay().handle_timeout(relay.now() + 10min + 29s);
+  EXPECT_EQ(relay.relay().member_count(), 1U);
+}
+
+room::Token token_of(BareRelay::Client& newcomer) {
+  const Bytes frame = newcomer.read_bytes();
+  return room::parse_welcome(ByteView(frame).subspan(2)).value().extras.value().ticket.value().token;
+}
+
+TEST(FreeDials, AreFewAtOnceAndStayUsedUpInANewSeat) {
+  BareRelay relay;
+  BareRelay::Client* member = &relay.connect("/room?relan=1&hold=30");
+  room::JoinRequest request{
+      .room = "room", .extended = true, .hold_seconds = 30, .resume = token_of(*member)};
+  const auto dial = [&]() -> BareRelay::Client* {
+    return relay.relay().waive_dial(request, relay.now())
+               ? &relay.connect(room::add_parameters("/room", request))
+               : nullptr;
+  };
+  int free = 0;
+  for (BareRelay::Client* next = nullptr; free < 1000 && (next = dial()) != nullptr; ++free) {
+    std::exchange(member, next)->send_bytes(client_frame(0x88, {}));
+    member->send(encode(room::Resume{.attempt = 1, .rejoin = true}).view());
+    request.resume = token_of(*member);
+  }
+  EXPECT_EQ(free, room::Relay::kFreeDialsPerMinute);
+
+  member->send("10");
+  relay.wait(5s);
+  for (free = 0; free < 1000 && dial() != nullptr;) ++free;
+  EXPECT_EQ(free, room::Relay::kFreeDialsAtOnce);
+}
+
+TEST(FreeDials, AreForAValidTokenAndRunOut) {
+  BareRelay relay;
+  const room::Token token = token_of(relay.connect("/room?relan=1&hold=30"));
+  room::JoinRequest request{.room = "room", .extended = true, .hold_seconds = 30, .resume = room::Token{}};
+  EXPECT_FALSE(relay.relay().waive_dial(request, relay.now()));
+  request.resume = token;
+  int free = 0;
+  for (int i = 0; i < 1000; ++i) free += relay.relay().waive_dial(request, relay.now()) ? 1 : 0;
+  EXPECT_EQ(free, room::Relay::kFreeDialsPerMinute);
+  EXPECT_TRUE(relay.relay().waive_dial(request, relay.now() + 1s));
+}
+
+}  // namespace
+}  // namespace relan::test::limits_test

@@ -1,0 +1,41 @@
+// What a client says of its room and address gets it no further than the options allow.
+#include "apps/relay/server/policy.h"
+#include "core/bytes/text.h"
+#include "platform/link/signed_room_name.h"
+#include "support/fuzz_target.h"
+
+namespace relan::fuzz::request_policy_fuzz {
+namespace {
+
+// The input is a target, an origin and X-Forwarded-For, with a line feed between them.
+void body(ByteView input) {
+  std::string_view rest = text_of(input);
+  const server::UpgradeRequest upgrade{.target = std::string(take_until(rest, '\n')),
+                                       .origin = std::string(take_until(rest, '\n'))};
+  const server::ServerOptions options{
+      .max_room_name = 64, .token = "secret", .origins = {{"https://a.example"}}};
+  const auto verdict = server::judge(upgrade, options);
+  if (const auto* request = std::get_if<room::JoinRequest>(&verdict)) {
+    check(equals_ignoring_case(*upgrade.origin, "https://a.example") && request->room.size() <= 64);
+    check(request->room == link::sign_room("secret", request->room.substr(0, request->room.rfind('-'))));
+    check(request->room.find('/') == std::string::npos);
+  }
+
+  if (const auto client = server::forwarded_client(rest)) {
+    check(server::forwarded_client(client->to_string()).value().bytes() == client->bytes());
+  }
+  check(server::forwarded_client(std::string(rest) + ", 192.0.2.7").value().host() == "192.0.2.7");
+}
+
+Bytes sample(Random& random) {
+  std::string text =
+      random.pick({"/", "/prefix/"}) + link::sign_room("secret", random.pick({"a", "a-b", ""}));
+  text.append(random.pick({"\n", "?relan=1\n"})).append(random.pick({"https://a.example\n", "null\n"}));
+  text += random.pick({"192.0.2.1", "x, 2001:db8::1", "[2001:db8::1]:80", "192.0.2.1:5 ", "unknown"});
+  return test::copy(bytes_of(text));
+}
+
+const Target kTarget("request_policy", body, sample);
+
+}  // namespace
+}  // namespace relan::fuzz::request_policy_fuzz

@@ -1,0 +1,177 @@
+// Hints and impaired links, on a simulated room.
+#include <gmock/gmock.h>
+
+#include "core/diagnostics/monitor.h"
+#include "core/link/impairment.h"
+#include "support/sim_member.h"
+
+namespace relan::test::diagnostics_test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::IsEmpty;
+using testing::StartsWith;
+
+// A member whose game sends datagrams, behind a link that may be impaired.
+class Watched : public Node {
+ public:
+  Watched(SimRoom& room, const link::Impairment& impairment)
+      : membership(link::impair(room.dialer(path), impairment, 1), SimRoom::url(), {.tag = 0x0A},
+                   room.now()) {}
+
+  void run(Time now) override {
+    while (const auto event = membership.poll_event(now)) {
+      station.handle_event(*event, now);
+      take_events(now);
+    }
+    station.handle_timeout(now);
+    take_events(now);
+    monitor.run(now);
+    membership.flush(now);
+  }
+
+  [[nodiscard]] Time next_deadline() const override {
+    return std::min({membership.next_deadline(), station.next_deadline(), monitor.next_deadline()});
+  }
+
+  Path path;
+  link::RoomConnection membership;
+  lan::LanStack station{membership.client(), "me"};
+  Lines traced;
+  diagnostics::Monitor monitor{
+      membership, station, [](const std::string&) {},
+      [this](const diagnostics::PacketInfo& seen, Time) { traced.push_back(seen.trace(2, 1500ms)); }};
+  std::vector<Time> arrivals;
+
+ private:
+  void take_events(Time now) {
+    while (const auto event = station.poll_event()) {
+      if (std::holds_alternative<lan::Datagram>(*event)) arrivals.push_back(now);
+    }
+  }
+};
+
+class Hints : public testing::Test {
+ protected:
+  Watched& join(const link::Impairment& impairment = {}) {
+    auto& me = room.add<Watched>(impairment);
+    room.run_for(5s);
+    return me;
+  }
+
+  void play(Watched& me, SimMember& other, int packets) {
+    for (int i = 0; i < packets; ++i) {
+      me.station.send_datagram(1, {other.address(), 2}, Bytes(100), room.now());
+      other.send(2, {me.station.address(), 1}, Bytes(50));
+      room.run_for(50ms);
+    }
+  }
+
+  SimRoom room;
+};
+
+TEST_F(Hints, AHealthyMatchHasNoneWhateverTheHostDidWhileItWaited) {
+  Watched& me = join();
+  const auto announce = [&] {
+    me.station.send_datagram(1, {kLimitedBroadcast, 4445}, {}, room.now());
+    me.monitor.see_outside({ipv4(192, 0, 2, 1), 53}, false, room.now());
+    room.run_for(5s);
+  };
+  SimMember& ann = seat(room, "ann");
+  for (int i = 0; i < 15; ++i) announce();
+  play(me, ann, 400);
+  const auto& seen = me.monitor.members().at(ann.address());
+  EXPECT_NEAR(static_cast<double>(seen.meter.per_second[1].bytes), 2000, 100);
+  EXPECT_NEAR(static_cast<double>(seen.meter.per_second[0].packets), 20, 1);
+  EXPECT_NEAR(static_cast<double>(seen.round_trips.median().value().count()), 24000, 4000);
+  for (int hiccups = 0; hiccups < 2; ++hiccups) {
+    ann.path().go_down();
+    play(me, ann, 22);
+    ann.path().come_back(false);
+    play(me, ann, 100);
+  }
+  ann.path().go_down();
+  play(me, ann, 200);
+  ann.path().come_back(false);
+  play(me, ann, 200);
+  announce();
+  me.monitor.finish(room.now());
+  EXPECT_THAT(me.monitor.hints(), IsEmpty());
+  EXPECT_EQ(std::ranges::count_if(
+                me.traced, [](const std::string& line) { return line.find("ICMP") != std::string::npos; }),
+            0);
+}
+
+TEST_F(Hints, ASearchThatNobodyAnswersAndAClosedPort) {
+  SimMember& ann = seat(room, "ann");
+  ann.answer = SimMember::Answer::kRefuse;
+  Watched& me = join();
+  me.station.send_datagram(2342, {lan::kSubnetBroadcast, 2342}, hex("be ef"), room.now());
+  ann.send(2342, {kLimitedBroadcast, 2342}, hex("be ef"));  // she searches too
+  room.run_for(5900ms);
+  EXPECT_THAT(me.monitor.hints(), IsEmpty());
+  room.run_for(200ms);
+  for (uint16_t port = 1; port < 3; ++port) me.station.connect(port, {ann.address(), 3979}, room.now());
+  me.monitor.see_outside({ipv4(192, 0, 2, 1), 80}, true, room.now());
+  room.run_for(3s);
+  EXPECT_THAT(me.monitor.hints(),
+              ElementsAre(StartsWith("the game searched on UDP 2342 and nobody in the room listens there"),
+                          StartsWith("10.0.0.1 refused TCP 3979"),
+                          StartsWith("the game tried to reach the internet; add --internet")));
+  EXPECT_EQ(me.traced.at(0), "1.500 out UDP 10.0.0.2:2342 > 10.0.0.255:2342 2 bytes: beef");
+  EXPECT_EQ(me.traced.back(), "1.500 in  TCP 10.0.0.1:3979 > 10.0.0.2:2 RST");
+}
+
+TEST_F(Hints, LossIsNamedAndIsWhatWasAskedFor) {
+  SimMember& ann = seat(room, "ann");
+  Watched& me = join({.loss_per_million = 200'000});
+  play(me, ann, 2000);
+  EXPECT_NEAR(static_cast<double>(ann.datagrams.size()), 1600, 60);
+  EXPECT_NEAR(static_cast<double>(me.arrivals.size()), 1600, 60);
+  EXPECT_THAT(me.monitor.hints(), ElementsAre(StartsWith("datagrams are lost between here and 10.0.0.1")));
+}
+
+TEST_F(Hints, TheWorstDelayKeepsTheSeatAndTheOrder) {
+  SimMember& ann = seat(room, "ann");
+  Watched& me = join({link::Impairment::kMaxDelay, link::Impairment::kMaxJitter});
+  ann.take_news();
+  const Time start = room.now();
+  for (uint8_t i = 0; i < 100; ++i) me.station.send_datagram(1, {ann.address(), 2}, Bytes{i}, start);
+  room.run_for(120s);
+  ASSERT_EQ(ann.datagrams.size(), 100U);
+  EXPECT_TRUE(std::ranges::is_sorted(ann.datagrams, {}, [](const auto& one) { return one.data.at(0); }));
+  EXPECT_GE(ann.datagrams.front().arrival - start, link::Impairment::kMaxDelay);
+  EXPECT_LE(ann.datagrams.back().arrival - start,
+            link::Impairment::kMaxDelay + link::Impairment::kMaxJitter + 20ms);
+  EXPECT_THAT(ann.take_news(), IsEmpty());
+  EXPECT_EQ(me.path.dials, 1U);
+  me.path.cut();
+  room.run_for(20s);
+  EXPECT_FALSE(me.membership.failure());
+  EXPECT_THAT(ann.take_news(), testing::Each(testing::AnyOf(StartsWith("away"), StartsWith("back"))));
+}
+
+TEST(Advisor, TellsWhoseLinkIsSlow) {
+  const auto judge = [](Duration own, Duration whole) {
+    diagnostics::Advisor advisor([](const std::string&) {});
+    diagnostics::RoundTrips relay;
+    diagnostics::RoundTrips member;
+    for (size_t i = 0; i < diagnostics::RoundTrips::kKept; ++i) {
+      // One stall is no slow link.
+      relay.add(i == 7 ? own + 400ms : own);
+      member.add(whole);
+      advisor.judge_relay(relay);
+      advisor.judge_member(ipv4(10, 0, 0, 2), member, 0, relay);
+    }
+    return advisor.hints();
+  };
+  EXPECT_THAT(judge(60ms, 160ms), IsEmpty());
+  EXPECT_THAT(judge(200ms, 230ms),
+              ElementsAre(StartsWith("the link to the relay is the slow part: a round trip takes 200 ms")));
+  EXPECT_THAT(judge(20ms, 220ms),
+              ElementsAre(StartsWith("the slow part is between the relay and 10.0.0.2, about 200 ms")));
+}
+
+}  // namespace
+}  // namespace relan::test::diagnostics_test

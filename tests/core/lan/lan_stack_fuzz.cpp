@@ -1,0 +1,136 @@
+// A station among peers that send anything, under a front end that makes any allowed call.
+#include <set>
+
+#include "core/bytes/reader.h"
+#include "core/bytes/text.h"
+#include "core/lan/lan_stack.h"
+#include "core/lan/names.h"
+#include "support/fuzz_target.h"
+
+namespace relan::fuzz::lan_stack_fuzz {
+namespace {
+
+enum class Step : uint8_t { kFrame, kJoinOrLeave, kConnect, kUse, kClose, kWait, kCount };
+
+// We are 10.0.0.2, and peers 0, 2 and 3 come and go.
+constexpr std::array<room::Index, 3> kPeers = {0, 2, 3};
+
+class Machine {
+ public:
+  Machine() { hear(test::hex("01 01 03")); }
+
+  void run(Step step, uint8_t choice, ByteView bytes) {
+    const room::Index peer = kPeers[choice % kPeers.size()];
+    switch (step) {
+      case Step::kFrame: hear_frame(peer, bytes); break;
+      case Step::kJoinOrLeave:
+        hear(Bytes{client_.roster().contains(peer) ? uint8_t{3} : uint8_t{2}, peer});
+        break;
+      case Step::kConnect: connect(peer, Reader(bytes).u8()); break;
+      case Step::kUse: use(choice, bytes); break;
+      case Step::kClose: close(choice); break;
+      default: now_ += std::chrono::milliseconds(100) * choice;
+    }
+    station_.handle_timeout(now_);
+    take_events();
+    while (const auto message = client_.poll_message(now_)) {
+      check(lan::parse_frame(message->subspan(1)).has_value());
+    }
+    check(station_.streams().count() == streams_.size() && station_.next_deadline() > now_);
+    check_names();
+  }
+
+ private:
+  void hear(ByteView message) {
+    if (const auto event = client_.handle_message(message, now_)) station_.handle_event(*event, now_);
+    take_events();
+  }
+
+  void hear_frame(room::Index peer, ByteView payload) {
+    if (const auto frame = lan::parse_frame(payload)) {
+      check(test::join({encode(frame->header).view(), frame->data}) == test::copy(payload));
+    }
+    hear(test::join({Bytes{0x10, peer}, payload}));
+  }
+
+  void take_events() {
+    while (const auto event = station_.poll_event()) {
+      if (const auto* incoming = std::get_if<lan::StreamIncoming>(&*event)) streams_.push_back(incoming->id);
+      if (const auto* datagram = std::get_if<lan::Datagram>(&*event)) {
+        check(datagram->to.address == station_.address() || lan::is_group(datagram->to.address));
+        check(datagram->from.address != station_.address() && datagram->data.size() <= lan::kMaxDatagram);
+      }
+    }
+  }
+
+  void connect(room::Index peer, uint8_t port) {
+    const auto result = station_.connect(port % 2, {lan::address_of(peer), 1}, now_);
+    if (const auto* id = std::get_if<lan::StreamId>(&result)) streams_.push_back(*id);
+  }
+
+  void use(uint8_t choice, ByteView bytes) {
+    if (streams_.empty()) return;
+    lan::Streams& streams = station_.streams();
+    const lan::StreamId id = streams_[choice % streams_.size()];
+    streams.accept(id, now_);
+    streams.write(id, bytes.first(std::min(bytes.size(), streams.writable(id))), now_);
+    streams.consume(id, std::min(bytes.size(), streams.unread(id).size()), now_);
+    if (choice >= 200) streams.finish(id, now_);
+  }
+
+  void close(uint8_t choice) {
+    if (streams_.empty()) return;
+    const lan::StreamId id = streams_[choice % streams_.size()];
+    station_.streams().close(id, now_);
+    std::erase(streams_, id);
+  }
+
+  void check_names() const {
+    std::set<std::string> names = {to_lower(station_.directory().name())};
+    for (const auto& [index, entry] : station_.directory().entries()) {
+      if (!entry.name.empty()) {
+        check(lan::is_valid_name(entry.name) && names.insert(to_lower(entry.name)).second);
+      }
+    }
+  }
+
+  Time now_ = Time(std::chrono::hours(1));
+  room::RoomClient client_;
+  lan::LanStack station_{client_, "me"};
+  std::vector<lan::StreamId> streams_;
+};
+
+// A script of steps: what to do, a choice of peer or stream, and counted bytes.
+void body(ByteView input) {
+  Machine machine;
+  for (Reader script(input); script.remaining() > 0;) {
+    const auto step = static_cast<Step>(script.u8() % static_cast<uint8_t>(Step::kCount));
+    const uint8_t choice = script.u8();
+    machine.run(step, choice, script.bytes(script.u8()));
+  }
+}
+
+Bytes sample_frame(Random& random) {
+  const auto kind = static_cast<lan::Kind>(random.one_in(5) ? 9 : random.byte(15));
+  const Ipv4 destination = random.one_in(6) ? kLimitedBroadcast : lan::address_of(1);
+  Bytes data = test::hex(random.pick({"", "00 00 00 05", "00 01 00 00", "01", "03 68", "e0 00 00 01 68 69"}));
+  if (kind == lan::Kind::kHello) {
+    data = lan::encode_hello(random.pick({"me", "ME", "me-2", "me-3", "x", "x-4"}));
+  }
+  return test::join({lan::encode({destination, random.byte(2), 1, kind}).view(), data});
+}
+
+Bytes sample(Random& random) {
+  Bytes script;
+  for (size_t i = random.between(1, 50); i > 0; --i) {
+    const uint8_t step = random.one_in(2) ? 0 : random.byte(static_cast<size_t>(Step::kCount));
+    script.insert(script.end(), {step, random.byte()});
+    append_counted(script, step == 0 ? sample_frame(random) : random.bytes(random.below(10)));
+  }
+  return script;
+}
+
+const Target kTarget("lan_stack", body, sample);
+
+}  // namespace
+}  // namespace relan::fuzz::lan_stack_fuzz

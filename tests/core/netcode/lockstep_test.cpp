@@ -1,0 +1,244 @@
+// Matches on a bus: hashes, sumo's wire, replays, and what strangers send.
+#include <gmock/gmock.h>
+
+#include <bit>
+
+#include "core/bytes/checksum.h"
+#include "core/netcode/sumo.h"
+#include "support/bytes.h"
+#include "support/match_peer.h"
+
+namespace relan::test::lockstep_test {
+namespace {
+
+using netcode::Desync;
+using netcode::Match;
+using testing::HasSubstr;
+
+class Matches : public testing::Test {
+ protected:
+  MatchPeer& add(bool spectator = false, const std::string& version = "1") {
+    MatchPeer& peer = peers.emplace_back(
+        bus, netcode::Lockstep::Options{
+                 {.version = version, .max_players = 3, .start_with = 2, .delay = delay}, "x", spectator});
+    bus.settle();
+    return peer;
+  }
+
+  void run(int ticks) {
+    for (int i = 0; i < ticks; ++i) {
+      for (MatchPeer& peer : peers) peer.tick(20);
+      bus.settle();
+    }
+  }
+
+  Bus bus;
+  std::list<MatchPeer> peers;
+  uint8_t delay = 2;
+};
+
+TEST_F(Matches, AFlippedBitIsReportedWithItsFrameAndItsPlayer) {
+  const std::array all{&add(), &add(), &add(), &add(true)};
+  all[1]->faulty_frame = 47;
+  run(60);
+  for (MatchPeer* peer : all) {
+    const Desync expected{
+        .frame = 47, .odd = peer == all[1] ? 0U : 2U, .we_are_odd = peer == all[1], .certain = true};
+    EXPECT_EQ(peer->match.checker().desync(), expected);
+  }
+}
+
+TEST_F(Matches, TwoPlayersCannotTellWhichIsRight) {
+  MatchPeer& first = add();
+  add().faulty_frame = 0;
+  run(30);
+  EXPECT_EQ(first.match.checker().desync(), (Desync{.frame = 0, .odd = 2}));
+}
+
+TEST_F(Matches, SaysWhomItWaitsForUntilThatOneLeaves) {
+  MatchPeer& first = add();
+  add();
+  MatchPeer& last = add();
+  MatchPeer& waiting = add();
+  run(10);
+  EXPECT_FALSE(waiting.match.own_slot());
+  for (int i = 0; i < 10; ++i, bus.settle()) {
+    first.tick(20);
+    std::next(peers.begin())->tick(20);
+  }
+  EXPECT_EQ(first.match.waiting_for(), 4U);
+  const uint32_t stalled = first.match.next_frame();
+  bus.remove(last.seat);
+  peers.erase(std::next(peers.begin(), 2));
+  run(10);
+  netcode::Frame frame;
+  waiting.match.log().fill(stalled, frame);
+  EXPECT_EQ(frame.left, 4U);
+  EXPECT_EQ(waiting.match.own_slot(), 2);
+  EXPECT_GT(waiting.match.next_frame(), stalled + 5);
+}
+
+TEST_F(Matches, AFlipAfterTheLastWholeBatchIsReportedToo) {
+  MatchPeer& first = add();
+  add().faulty_frame = 35;
+  while (first.match.next_frame() < 40) run(1);
+  bus.now += netcode::Lockstep::kPingInterval;
+  bus.settle();
+  EXPECT_EQ(first.match.checker().desync(), (Desync{.frame = 35, .odd = 2}));
+}
+
+TEST_F(Matches, ALatecomerWhoStaysADelayBehindGetsASlot) {
+  delay = 100;
+  add();
+  add();
+  run(20);
+  MatchPeer& late = add();
+  for (int i = 0; i < 3; ++i, bus.settle()) late.tick(late.match.ready() - delay);
+  EXPECT_EQ(late.match.own_slot(), 2);
+}
+
+TEST_F(Matches, OneWhoIsAwayIsNotAdmittedAndOneWhoNeverPlaysAddsNoFrames) {
+  MatchPeer& leader = add();
+  leader.match.start();
+  const MatchPeer& spectator = add(true);
+  run(5);
+  MatchPeer& late = peers.emplace_back(bus, netcode::Lockstep::Options{{.version = "1"}});
+  leader.seat.pull();
+  leader.match.handle_presence(late.seat.index, true);
+  bus.settle();
+  EXPECT_FALSE(late.match.own_slot());
+  leader.match.handle_presence(late.seat.index, false);
+  bus.settle();
+  ASSERT_TRUE(late.match.own_slot());
+
+  const uint32_t last = leader.match.log().complete();
+  bus.remove(leader.seat);
+  peers.pop_front();
+  bus.settle();
+  EXPECT_EQ(spectator.match.log().complete(), last);
+}
+
+TEST_F(Matches, NoStrangerKeepsANewcomerFromFoundingOrJoining) {
+  Bus::Seat& untagged = bus.add();
+  MatchPeer& founder = peers.emplace_back(bus, netcode::Lockstep::Options{{.version = "1"}});
+  founder.match.handle_data(untagged.index, hex("28"));
+  bus.settle();
+  ASSERT_EQ(founder.match.state(), Match::State::kLobby);
+
+  Bus::Seat& tagged = bus.add(0x20);
+  MatchPeer& late = peers.emplace_back(bus, netcode::Lockstep::Options{{.version = "1"}});
+  late.seat.pull();
+  late.seat.push();
+  tagged.pull();
+  const Bytes to_and_search = join({Bytes{late.seat.index}, ByteView(tagged.heard.back()).subspan(1, 4)});
+  late.match.handle_data(untagged.index, join({hex("23"), to_and_search, hex("00 00")}));
+  late.match.handle_data(tagged.index, join({hex("22"), to_and_search, hex("00 01")}));
+  bus.settle();
+  EXPECT_EQ(late.match.own_slot(), 1);
+}
+
+TEST_F(Matches, AnotherVersionIsRefused) {
+  add();
+  const Match& other = add(false, "2").match;
+  EXPECT_EQ(other.state(), Match::State::kEnded);
+  EXPECT_THAT(other.failure(), HasSubstr("version '1'"));
+}
+
+TEST_F(Matches, ShortOversizedAndOutOfRoleMessagesChangeNothing) {
+  MatchPeer& leader = add();
+  MatchPeer& player = add();
+  MatchPeer& spectator = add(true);
+  run(5);
+  const netcode::InputHistory before = leader.match.log();
+  Bytes next{0x26};
+  LittleWriter(next).u32(before.stints[1].end).u32(7);
+  const auto expect_no_change = [&](MatchPeer& sender, const Bytes& payload) {
+    sender.seat.send(room::Class::kOrdered, room::kEveryone, payload);
+    bus.settle();
+    EXPECT_EQ(leader.match.log(), before) << spaced(payload);
+  };
+  expect_no_change(spectator, next);
+  expect_no_change(spectator, hex("27 00 00 00 00 ff ff ff ff"));
+  for (size_t size = 0; size < next.size(); ++size)
+    expect_no_change(player, copy(ByteView(next).first(size)));
+  expect_no_change(player, join({next, hex("00")}));
+  for (const char* bytes :
+       {"26 00 00 00 00 07 00 00 00", "26 ff 00 00 00 07 00 00 00", "25 02 01 00 00 00 02 ff 00 00 00",
+        "24 01 00 00 00 00 00", "27 ff 00 00 00 01 00 00 00"}) {
+    expect_no_change(player, hex(bytes));
+  }
+  EXPECT_FALSE(leader.match.checker().desync());
+  EXPECT_EQ(leader.match.drops().summary(), " malformed_op=9 other_protocol=1 out_of_role=4 out_of_order=3");
+}
+
+TEST_F(Matches, ADamagedReplayGetsAClearError) {
+  add();
+  add();
+  run(5);
+  const Bytes replay = peers.front().match.save();
+  const auto error_of = [](ByteView bytes, std::string_view version = "1") {
+    const auto loaded = Match::load(bytes, version);
+    return loaded.index() == 0 ? "" : std::get<std::string>(loaded);
+  };
+  EXPECT_EQ(error_of(replay), "");
+  EXPECT_THAT(error_of(replay, "2"), HasSubstr("version '1'"));
+  for (size_t at = 0; at < replay.size(); ++at) {
+    Bytes damaged = replay;
+    damaged[at] ^= 0x10;
+    EXPECT_THAT(error_of(damaged), HasSubstr(at < 13 ? "not a replay" : at < 15 ? "newer build" : "damaged"));
+    EXPECT_THAT(error_of(ByteView(replay).first(at)), HasSubstr(at < 13 ? "not a replay" : "cut short"));
+  }
+}
+
+// Of sumo's state, which takes no input during its countdown of 120 frames.
+uint32_t sumo_hash(uint32_t frames) {
+  Bytes state;
+  LittleWriter writer(state);
+  writer.u32(frames).u32(0).u32(frames / 120).u32(frames % 120).u32(UINT32_MAX).bytes(Bytes(8));
+  for (const float x : {-4.0F, 4.0F}) writer.u32(std::bit_cast<uint32_t>(x)).bytes(Bytes(32));
+  return fnv1a(state);
+}
+
+TEST(Sumo, SpeaksItsVectors) {
+  EXPECT_EQ(sumo_hash(0), 0x791E3631U);
+  Bus bus;
+  Bus::Seat& seat = bus.add();
+  netcode::SumoMatch match(seat, "");
+  bus.arrive(seat, match);
+  EXPECT_EQ(match.state(), Match::State::kJoining);
+  Bus::Seat& stock = bus.add();
+  netcode::Frame frame;
+  for (uint32_t number = 0; number < 120; ++number) {
+    Bytes input{0x01};
+    LittleWriter(input).u32(number + 4).u16(0x11);
+    stock.send(room::Class::kOrdered, room::kEveryone, input);
+    // The stock peer drops a hash that comes early. We keep it.
+    if (number == 116) stock.send(room::Class::kOrdered, room::kEveryone, hex("02 78 00 00 00 b8 01 75 9a"));
+    bus.settle();
+    ASSERT_EQ(match.wanted_input(), number + 4);
+    match.give_input(std::array{0x11U});
+    match.take_frame(frame);
+    ASSERT_EQ(frame.inputs[1][0], number < 4 ? 0U : 0x11U);
+    match.give_hash(sumo_hash(number + 1));
+  }
+  bus.settle();
+  EXPECT_EQ(spaced(stock.heard.front()), "01 04 00 00 00 11 00");
+  EXPECT_EQ(spaced(stock.heard.back()), "02 78 00 00 00 b8 01 75 9b");
+  EXPECT_EQ(match.checker().desync(), (Desync{.frame = 119, .odd = 2}));
+  bus.remove(stock);
+  bus.settle();
+  EXPECT_EQ(match.ready(), 4U);
+}
+
+TEST(MatchSchedules, SurvivorsHaveOneLogAndGoOn) {
+  const char* asked = std::getenv("RELAN_SCHEDULES");  // NOLINT(concurrency-mt-unsafe)
+  const uint64_t count = asked == nullptr ? 200 : std::stoull(asked);
+  MatchTally tally;
+  for (uint64_t seed = 0; seed < count; ++seed) ASSERT_EQ(run_match_schedule(seed, tally), "") << seed;
+  // A newcomer's first input fell due while the match waited for nobody else.
+  EXPECT_EQ(run_match_schedule(1217, tally), "");
+  EXPECT_GT(std::min(tally.frames / 50, tally.late_joins / 4), count);
+}
+
+}  // namespace
+}  // namespace relan::test::lockstep_test

@@ -1,0 +1,67 @@
+// Whatever a member or a stranger says, the others' players stay as they are and the others agree on the
+// host. An op that parses is written back to the same.
+#include "core/bytes/reader.h"
+#include "support/fuzz_target.h"
+#include "support/session_peer.h"
+
+namespace relan::fuzz::session_ops_fuzz {
+namespace {
+
+using sessions::Op;
+
+const sessions::Dialect& dialect_of(uint8_t choice) {
+  return choice % 2 == 0 ? sessions::kDirectPlay : sessions::kActivenet;
+}
+
+void body(ByteView input) {
+  Reader script(input);
+  const sessions::Dialect& dialect = dialect_of(script.u8());
+  test::Bus bus;
+  test::SessionPeer host(bus, dialect);
+  host.session.create({.flags = 4}, "");
+  test::SessionPeer guest(bus, dialect);
+  bus.settle();
+  guest.session.join(host.session.description().instance, "");
+  bus.settle();
+  const auto id = std::get<sessions::Id>(guest.session.create_player("guest", "", {}));
+  const sessions::Entry player = *guest.session.players().find(id);
+  test::Bus::Seat& stranger = bus.add();
+
+  while (script.remaining() > 0) {
+    const ByteView payload = script.bytes(script.u8());
+    if (const auto decoded = decode(dialect, payload); const auto* op = std::get_if<Op>(&decoded)) {
+      const Bytes written = encode(dialect, *op);
+      check(encode(dialect, std::get<Op>(decode(dialect, written))) == written);
+    }
+    stranger.send(room::Class::kOrdered, room::kEveryone, payload);
+    bus.settle();
+    for (const test::SessionPeer* peer : {&host, &guest}) {
+      const sessions::Entry* found = peer->session.players().find(id);
+      check(found != nullptr && *found == player && peer->session.host() == 0);
+    }
+  }
+}
+
+Bytes sample(Random& random) {
+  Bytes script = random.bytes(1);
+  const sessions::Dialect& dialect = dialect_of(script.front());
+  append_counted(script, encode(dialect, {Op::Kind::kJoin}));
+  for (size_t i = random.below(12); i > 0; --i) {
+    const auto some_id = [&] {
+      return (random.one_in(3) ? dialect.groups : dialect.players).make(random.byte(3), 1);
+    };
+    append_counted(script, encode(dialect, {.kind = static_cast<Op::Kind>(random.below(19)),
+                                            .to = random.pick<uint8_t>({0xFF, 0xFF, 0, 1}),
+                                            .owner = random.byte(3),
+                                            .id = some_id(),
+                                            .other = some_id(),
+                                            .name = "x",
+                                            .data = random.bytes(2)}));
+  }
+  return script;
+}
+
+const Target kTarget("session_ops", body, sample);
+
+}  // namespace
+}  // namespace relan::fuzz::session_ops_fuzz

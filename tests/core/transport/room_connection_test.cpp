@@ -1,0 +1,114 @@
+// Taking, keeping and losing a seat, in a simulated room.
+#include <gtest/gtest.h>
+
+#include "support/sim_member.h"
+#include "support/stock_peer.h"
+
+namespace relan::test::room_connection_test {
+namespace {
+
+using namespace std::chrono_literals;
+using Kind = link::Failure::Kind;
+using State = link::RoomConnection::State;
+
+TEST(RoomConnection, GetsTheExtrasOnlyFromOurRelay) {
+  for (const bool stock : {false, true}) {
+    SimRoom room({.stock_relay = stock});
+    auto& ann = seat(room, "ann");
+    EXPECT_EQ(ann.membership().state(), State::kSeated);
+    EXPECT_EQ(ann.membership().client().extended(), !stock);
+    EXPECT_EQ(to_string(ann.address()), "10.0.0.1");
+  }
+}
+
+TEST(RoomConnection, SaysThatTheRoomIsFull) {
+  SimRoom room({.limits = {.max_peers = 1}});
+  auto& ann = seat(room, "ann");
+  auto& bob = seat(room, "bob");
+  EXPECT_EQ(bob.membership().state(), State::kEnded);
+  EXPECT_EQ(bob.membership().failure().value().kind, Kind::kRoomFull);
+  EXPECT_EQ(ann.take_news(), Lines{});
+}
+
+TEST(RoomConnection, GivesUpWithoutAnAnswer) {
+  SimRoom room;
+  auto& ann = room.add<SimMember>("ann");
+  ann.wire().set_stalled(true);
+  const Time start = room.now();
+  ASSERT_TRUE(room.run_until([&] { return ann.membership().state() == State::kEnded; }));
+  EXPECT_LE(room.now() - start, link::RoomConnection::kJoinTimeout);
+  EXPECT_EQ(ann.membership().failure().value().kind, Kind::kUnreachable);
+}
+
+TEST(RoomConnection, KeepsAQuietSeat) {
+  SimRoom room;
+  auto& ann = seat(room, "ann");
+  room.run_for(10min);
+  EXPECT_TRUE(ann.station().online());
+  EXPECT_EQ(room.relay().drops().summary(), "");
+}
+
+TEST(RoomConnection, ALinkThatStaysDownEndsItForBothSides) {
+  SimRoom room;
+  auto& ann = seat(room, "ann");
+  auto& bob = seat(room, "bob");
+  bob.vanish();
+  EXPECT_EQ(bob.membership().failure().value().kind, Kind::kLost);
+  EXPECT_TRUE(bob.station().directory().entries().empty());
+  EXPECT_EQ(bob.send(1, {kLimitedBroadcast, 1}, {}), lan::LanStack::Sent::kUnreachable);
+  EXPECT_EQ(ann.take_news(), (Lines{"joined 10.0.0.2 bob", "away 10.0.0.2 bob", "left 10.0.0.2 bob"}));
+}
+
+TEST(RoomConnection, LeavingSendsWhatIsQueuedOverASlowLink) {
+  SimRoom room;
+  auto& ann = seat(room, "ann");
+  auto& bob = seat(room, "bob", {.bytes_per_second = 20 * kKiB});
+  for (int i = 0; i < 100; ++i) {
+    const Bytes frame = join({lan::encode({ann.address(), 1, 1}).view(), Bytes(4 * kKiB)});
+    ASSERT_TRUE(bob.membership().client().send(room::Class::kBulk, 0, {}, frame, room.now()));
+  }
+  bob.membership().leave(room.now());
+  ASSERT_TRUE(room.run_until([&] { return bob.membership().state() == State::kEnded; }));
+  EXPECT_FALSE(bob.membership().failure());
+  room.settle();
+  EXPECT_EQ(ann.datagrams.size(), 100U);
+  EXPECT_EQ(room.relay().member_count(), 1U);
+}
+
+TEST(RoomConnection, LeavingWaitsForADeadLinkNoLongerThanTheHold) {
+  SimRoom room;
+  auto& ann = seat(room, "ann");
+  ann.path().go_down();
+  for (int i = 0; i < 100; ++i) {
+    ann.membership().client().send(room::Class::kBulk, room::kEveryone, {}, Bytes(16 * kKiB), room.now());
+  }
+  ann.membership().leave(room.now());
+  EXPECT_TRUE(room.run_until([&] { return ann.membership().state() == State::kEnded; }, 31s));
+  EXPECT_FALSE(ann.membership().failure());
+}
+
+TEST(RoomConnection, CanLeaveBeforeItIsSeated) {
+  SimRoom room;
+  auto& ann = room.add<SimMember>("ann");
+  ann.membership().leave(room.now());
+  room.settle();
+  EXPECT_EQ(ann.membership().state(), State::kEnded);
+  EXPECT_FALSE(ann.membership().failure());
+  room.run_for(31s);
+  EXPECT_EQ(room.relay().member_count(), 0U);
+}
+
+TEST(RoomConnection, TheLastSeatOfAFullRoomHasNoAddress) {
+  SimRoom room({.limits = {.max_peers = 255}});
+  for (int i = 0; i < 253; ++i) room.add<StockPeer>(Shape{.jitter = 0s});
+  auto& last = seat(room, "last");
+  auto& beyond = seat(room, "beyond");
+  EXPECT_EQ(to_string(last.address()), "10.0.0.254");
+  EXPECT_TRUE(last.station().online());
+  EXPECT_EQ(beyond.membership().state(), State::kSeated);
+  EXPECT_FALSE(beyond.station().online());
+  EXPECT_FALSE(last.station().directory().entries().contains(254));
+}
+
+}  // namespace
+}  // namespace relan::test::room_connection_test

@@ -1,0 +1,78 @@
+// A game whose three players send anything, and of whom one is an admin.
+#include "support/babo_table.h"
+#include "support/fuzz_target.h"
+
+namespace relan::fuzz::babo_messages_fuzz {
+namespace {
+
+using babo::Id;
+
+constexpr std::array<uint16_t, 22> kIds{1,   2,   3,   4,   5,   6,   7,   8,   115, 126, 201,
+                                        202, 203, 204, 205, 206, 207, 208, 209, 212, 405, 101};
+
+// The first byte sets the game up. Then come steps: a player and a count of frames, an id, and a counted
+// payload.
+void body(ByteView input) {
+  static const babo::Shelf kMaps = cli::own_shelf();
+  test::BaboTable table(kMaps);
+  Reader script(input);
+  const uint8_t setup = script.u8();
+  table.command(
+      "set sv_gameType " + std::to_string(setup % 4) +
+      "\nset sv_reflectedDamage true\nset sv_nukeTimer 0.2\nvoteon kickid\ndedicate T-Flags\naddmap T-Pit");
+  for (int slot = 0; slot < 3; ++slot) {
+    table.seat(slot, slot == 0 ? babo::kBlue : babo::kRed, 1.5F + static_cast<float>(slot),
+               static_cast<babo::WeaponId>((setup / 4 + slot) % 8),
+               static_cast<babo::WeaponId>(babo::kKnives + (setup / 32 + slot) % 4));
+  }
+  table.world.at(0)->is_admin = true;
+  while (script.remaining() > 0) {
+    const uint8_t choice = script.u8();
+    const auto id = static_cast<Id>(kIds[script.u8() % kIds.size()]);
+    const ByteView given = script.bytes(script.u8() % babo::Message::kMaxSize);
+    table.say(choice % 4, babo::Message(id, given.size()).copy(0, given));
+    // No client sends that id, so it stands for coming and going.
+    if (id == Id::kNewPlayer && table.world.at(choice % 4) != nullptr)
+      table.world.net.lose(table.world.at(choice % 4)->connection);
+    if (id == Id::kNewPlayer && (choice & 4) != 0) table.world.net.open("192.0.2.2");
+    table.run(choice / 16);
+    for (const auto& sent : table.sent)
+      check(sent.id == Id::kConsole || sent.payload.size() == size_of(sent.id));
+    table.sent.clear();
+  }
+  for (const babo::Player& player : table.world.players())
+    check(!player.is_alive() || (player.is_on_a_team() && player.weapon));
+}
+
+Bytes sample(Random& random) {
+  Bytes script{random.byte()};
+  for (size_t i = random.between(1, 40); i > 0; --i) {
+    const uint8_t slot = random.byte(3);
+    const uint8_t kind = random.byte(kIds.size());
+    const auto id = static_cast<Id>(kIds[kind]);
+    babo::Message message(id, std::max<size_t>(size_of(id), 81));
+    message.byte(0, slot)
+        .byte(1, random.below(id == Id::kSpawnRequest ? 8 : 14))
+        .byte(2, random.between(10, 13))
+        .byte(3, random.pick({2, 3, 7}));
+    message.words(4, {2, 1.5F, 0.25F}, 100)
+        .bytes(10, {random.pick({-1.0F, 1.0F, 10.0F}), 0, 0}, 10)
+        .dword(24, slot + 1)
+        .byte(80, slot);
+    if (id == Id::kConsole || id == Id::kVote) {
+      message = babo::Message(id, 81).byte(80, slot).text(
+          0, 80,
+          random.pick({"kickid 0", "kickid 1", "nukeall", "changemap", "restart", "quit", "moveid 2 -1",
+                       "help", "set sv_password x", "set sv_gameType 2", "set sv_gameTimeLimit 0.1",
+                       "blueTeamScore 1", "forceplayerspawn 1 900 -4 7 13"}));
+    }
+    script.insert(script.end(), {static_cast<uint8_t>(random.byte(64) * 4 + slot), kind});
+    append_counted(script, message.view());
+  }
+  return script;
+}
+
+const Target kTarget("babo_messages", body, sample);
+
+}  // namespace
+}  // namespace relan::fuzz::babo_messages_fuzz

@@ -1,0 +1,81 @@
+#include <gtest/gtest.h>
+#include <sys/eventfd.h>
+
+#include "apps/relay/server/send_batch.h"
+#include "platform/os/event_loop.h"
+#include "platform/os/socket.h"
+
+namespace relan::test::os_test {
+namespace {
+
+os::SocketAddress literal(const std::string& host) { return os::resolve(host, 80, true).addresses.at(0); }
+
+TEST(EventLoop, ReturnsNoEarlierThanItsDeadline) {
+  os::EventLoop loop;
+  const Time deadline = os::clock_now() + std::chrono::microseconds(1500);
+  loop.wait(deadline);
+  EXPECT_GE(loop.now(), deadline);
+}
+
+TEST(EventLoop, DoesNotCallAWatchThatAnEarlierHandlerDestroyed) {
+  os::EventLoop loop;
+  const std::array ready = {os::Fd(eventfd(1, EFD_CLOEXEC)), os::Fd(eventfd(1, EFD_CLOEXEC))};
+  std::array<std::unique_ptr<os::Watch>, 2> watches;
+  int calls = 0;
+  for (size_t i = 0; i < watches.size(); ++i) {
+    watches[i] = std::make_unique<os::Watch>(loop, [&, i](uint32_t) {
+      ++calls;
+      watches[1 - i].reset();
+    });
+    watches[i]->set(ready[i].get(), POLLIN);
+  }
+  loop.wait(kNever);
+  EXPECT_EQ(calls, 1);
+}
+
+TEST(SocketAddress, PrintsAsInAUrl) {
+  EXPECT_EQ(literal("192.0.2.1").to_string(), "192.0.2.1:80");
+  EXPECT_EQ(literal("2001:db8::1").to_string(), "[2001:db8::1]:80");
+  EXPECT_EQ(literal("::ffff:192.0.2.1").to_string(), "192.0.2.1:80");
+  EXPECT_EQ(os::SocketAddress(Endpoint{ipv4(10, 0, 0, 2), 9}).to_string(), "10.0.0.2:9");
+}
+
+TEST(SocketAddress, KnowsLoopbackAndUnspecifiedInBothFamilies) {
+  for (const char* host : {"127.0.0.1", "127.9.9.9", "::1", "::ffff:127.0.0.1"}) {
+    EXPECT_TRUE(literal(host).is_loopback() && !literal(host).is_unspecified()) << host;
+  }
+  for (const char* host : {"0.0.0.0", "::"}) {
+    EXPECT_TRUE(literal(host).is_unspecified() && !literal(host).is_loopback()) << host;
+  }
+}
+
+TEST(SocketAddress, ANameIsNotALiteral) {
+  const os::Resolved resolved = os::resolve("localhost", 80, true);
+  EXPECT_TRUE(resolved.addresses.empty());
+  EXPECT_NE(resolved.error, "");
+}
+
+TEST(SendBatch, SaysWhatEachSocketTookAndWaitsForNone) {
+  for (const bool io_uring : {false, true}) {
+    std::array<std::array<os::Fd, 2>, 3> pairs;
+    for (auto& pair : pairs) {
+      std::array<int, 2> fds{};
+      ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, fds.data()), 0);
+      pair = {os::Fd(fds[0]), os::Fd(fds[1])};
+    }
+    pairs[2][1].reset();
+    const Bytes huge(64 * kMiB);
+    std::array<os::Send, 4> sends{{{pairs[0][0].get(), huge},
+                                   {pairs[0][0].get(), huge},
+                                   {pairs[1][0].get(), bytes_of("hello")},
+                                   {pairs[2][0].get(), bytes_of("gone")}}};
+    os::SendBatch(io_uring).run(sends);
+    EXPECT_TRUE(sends[0].sent > 0 && sends[0].sent < huge.size());
+    EXPECT_EQ((std::array{sends[1].sent, sends[2].sent, sends[3].sent}), (std::array<size_t, 3>{0, 5, 0}));
+    std::array<char, 9> text{};
+    EXPECT_EQ(recv(pairs[1][1].get(), text.data(), text.size(), MSG_DONTWAIT), 5);
+  }
+}
+
+}  // namespace
+}  // namespace relan::test::os_test
