@@ -1,7 +1,7 @@
-# Programs for tests/system to run under Wine. They are written against MinGW's headers, and link nothing of ours.
+# Programs for tests/system to run under Wine. They use MinGW's headers and link no relan code.
 
 set(CMAKE_C_STANDARD 99)
-# Windows' own headers mix their signs.
+# Windows' own headers mix signed and unsigned types.
 add_compile_options(-Wno-conversion -Wno-sign-conversion -Wno-pedantic)
 
 file(GLOB cases *_cases.c ../winsock/*_cases.c)
@@ -9,7 +9,7 @@ add_executable(table ${cases} ../winsock/harness.c ../winsock/on_windows.c ../wi
 target_include_directories(table PRIVATE ../winsock)
 target_link_libraries(table PRIVATE ws2_32 mswsock iphlpapi)
 
-# As Microsoft's linker does, it imports WinSock 1 by ordinal.
+# Imports WinSock 1 by ordinal, as Microsoft's linker does.
 set(ordinals "LIBRARY wsock32.dll\nEXPORTS\nWSAStartup@8 @115 NONAME\ngethostname@8 @57 NONAME
 gethostbyname@4 @52 NONAME\ninet_ntoa@4 @11 NONAME\nsocket@12 @23 NONAME\nsetsockopt@20 @21 NONAME\n")
 if(CMAKE_SIZEOF_VOID_P EQUAL 8)

@@ -1,6 +1,6 @@
-/* Lists of protocols and adapters, addresses as text, and what relan lacks. */
+/* Protocol and adapter lists, address strings, and unsupported calls. */
 #include "harness.h"
-/* They need that first. */
+/* These need the WinSock headers above. */
 #include <iphlpapi.h>
 #include <nspapi.h>
 #include <wsipx.h>

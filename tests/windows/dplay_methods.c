@@ -1,5 +1,5 @@
-/* DirectPlay's methods, one by one, between an ANSI host and a Unicode guest in one process. It prints each
- * check that fails. */
+/* Tests each DirectPlay method between an ANSI session host and a Unicode guest in one process. Prints each
+ * failed check. */
 #define INITGUID
 #include <dplobby.h>
 #include <stdio.h>
@@ -42,7 +42,7 @@ static union {
 
 #define INTO &got, (size = sizeof got, &size)
 
-/* Gives a system message's type, or else the first byte. */
+/* Returns a system message's type, or the first byte of any other message. */
 static long next(IDirectPlay4* play) {
   for (int i = 0; i < 2000; i++, Sleep(5)) {
     size = sizeof got;
@@ -128,7 +128,7 @@ static void find_and_join(void) {
   wish.guidInstance = got.session.guidInstance;
   IS(GUEST(Open, &wish, DPOPEN_JOIN), DPERR_INVALIDPASSWORD);
   wish.lpszPassword = L"pw";
-  wish.lpszSessionName = (wchar_t*)2; /* a join does not read it */
+  wish.lpszSessionName = (wchar_t*)2; /* a join must not read the name */
   HRESULT result = GUEST(Open, &wish, DPOPEN_JOIN | DPOPEN_RETURNSTATUS);
   IS(result, DPERR_CONNECTING);
   for (; result == DPERR_CONNECTING; Sleep(5)) result = GUEST(Open, &wish, DPOPEN_JOIN | DPOPEN_RETURNSTATUS);
@@ -220,7 +220,7 @@ static void messages(void) {
   IS(HOST(Receive, &from, &to, 0, INTO), DPERR_NOMESSAGES);
 }
 
-/* Nobody takes the host's place, and the others play on. */
+/* Without host migration, the other players continue after the session host leaves. */
 static void part(void) {
   DPID cy = 0;
   DPID dan = 0;
@@ -245,7 +245,7 @@ static void part(void) {
   IS(HOST(Close), DP_OK);
 }
 
-/* What was known of a session can be read after it. */
+/* A lost session's last state stays readable. */
 static void lose(void) {
   DPSESSIONDESC2 session = {sizeof session, .guidApplication = DPSPGUID_IPX, .dwUser1 = 11};
   IS(HOST(Open, &session, DPOPEN_CREATE), DP_OK);

@@ -1,8 +1,8 @@
-/* dplay_peer host|join|com NAME [PASSWORD]: a DirectPlay player that does as its input says, and prints what
+/* dplay_peer host|join|com NAME [PASSWORD]: a DirectPlay player that runs commands from stdin and prints what
  * it receives. "com" joins too, but through CoCreateInstance() and IPX.
  *
- *   group NAME, enter     make a group; enter the first one
- *   die                   end without a word
+ *   group NAME, enter     create a group; join the first group
+ *   die                   exit without closing the session
  *   all TEXT, team TEXT   send to everyone, or to that group */
 #define INITGUID
 #include <dplay.h>

@@ -1,10 +1,10 @@
-/* Does what its words say, and prints what it finds:
+/* A fake game that runs the commands in its arguments and prints the results:
  *
- *   where            its name and address, through WinSock 1 by ordinal, and whether old options work
+ *   where            host name and address through WinSock 1 by ordinal, and whether its options work
  *   late             the same through a DLL that it loads, and through GetProcAddress()
- *   words ...        its command line, and each word
- *   start LINE       runs that, and waits. "shell LINE" does so through the C runtime
- *   leave LINE       runs that, and ends at once
+ *   words ...        prints the command line and each argument
+ *   start LINE       runs LINE and waits. "shell LINE" does the same through the C runtime
+ *   leave LINE       runs LINE and exits at once
  *   exit CODE */
 #include <stdio.h>
 #include <stdlib.h>

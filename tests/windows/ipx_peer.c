@@ -1,9 +1,8 @@
-/* Broadcasts to IPX socket 0x4545 until someone sends that back, and then has a second packet sent back too.
- */
+/* Broadcasts to IPX socket 0x4545 until a peer echoes the packet, then exchanges a second packet. */
 #include <stdio.h>
 #include <string.h>
 #include <winsock.h>
-/* It needs that first. */
+/* Needs winsock.h. */
 #include <wsipx.h>
 
 static int exchange(SOCKET s, SOCKADDR_IPX* peer, const char* text) {

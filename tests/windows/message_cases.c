@@ -13,7 +13,7 @@ static HWND window(void) {
 
 static MSG last;
 
-/* Gives its lParam. */
+/* Returns the message's lParam. */
 static LPARAM next_news(DWORD patience_ms) {
   const DWORD start = GetTickCount();
   while (!PeekMessageA(&last, NULL, NEWS, NEWS, PM_REMOVE)) {

@@ -1,6 +1,6 @@
-/* Overlapped calls, with events, completion routines and ports. */
+/* Overlapped calls, with events, completion routines and completion ports. */
 #include "harness.h"
-/* It needs that first. */
+/* Needs the WinSock headers above. */
 #include <mswsock.h>
 
 struct reading {
@@ -23,7 +23,7 @@ static int begin(SOCKET s, struct reading* reading, HANDLE event,
                      &reading->overlapped, routine);
 }
 
-/* Gives its size, or SOCKET_ERROR. */
+/* Returns the number of bytes transferred, or SOCKET_ERROR. */
 static int result(SOCKET s, OVERLAPPED* overlapped) {
   if (WaitForSingleObject(overlapped->hEvent, PATIENCE_MS) != WAIT_OBJECT_0) return GAVE_UP;
   return WSAGetOverlappedResult(s, overlapped, &size, FALSE, &flags) ? (int)size : SOCKET_ERROR;

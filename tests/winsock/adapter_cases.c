@@ -27,7 +27,7 @@ static void interface_list_describes_the_lan(void) {
   EXPECT(lan.iiFlags & (IFF_UP | IFF_BROADCAST | IFF_LOOPBACK), IFF_UP | IFF_BROADCAST);
   EXPECT(lan.iiAddress.AddressIn.sin_family, AF_INET);
   EXPECT(ntohl(lan.iiNetmask.AddressIn.sin_addr.s_addr), 0xFFFFFF00);
-  /* Windows gives the limited broadcast address here, and Wine the directed one. */
+  /* Windows returns the limited broadcast address here, and Wine the directed broadcast address. */
   EXPECT(lan.iiBroadcastAddress.AddressIn.sin_addr.s_addr & lan_broadcast(), lan_broadcast());
 }
 
@@ -84,7 +84,7 @@ static void adapters_info_describes_the_lan(void) {
 
 static void adapters_info_leaves_out_loopback(void) { EXPECT_TRUE(adapter_at(LOOPBACK) == NULL); }
 
-/* Games tell players apart by them. */
+/* Games identify players by hardware address. */
 static void two_machines_have_different_hardware_addresses(void) {
   BYTE first[6];
   const IP_ADAPTER_INFO* lan = adapter_at(address_of(A));
@@ -133,7 +133,7 @@ static void ping_is_not_answered_by_an_absent_machine(void) {
   if (status != IP_DEST_HOST_UNREACHABLE) EXPECT(status, IP_REQ_TIMED_OUT);
 }
 
-/* The manual gives three errors for this. */
+/* Microsoft documents three errors for this case. */
 static void ping_refuses_a_short_buffer(void) {
   EXPECT(ping(LOOPBACK, sizeof echo.reply - 1, PATIENCE_MS), 0);
   const DWORD error = GetLastError();

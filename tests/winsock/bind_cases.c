@@ -1,4 +1,4 @@
-/* bind() and getsockname(). Who may share a port is from "Using SO_REUSEADDR and SO_EXCLUSIVEADDRUSE", in its
+/* bind() and getsockname(). The port-sharing rules are from "Using SO_REUSEADDR and SO_EXCLUSIVEADDRUSE": the
  * table for one user on Windows Server 2003 and later. */
 #include "harness.h"
 
@@ -82,7 +82,7 @@ static void bind_keeps_two_machines_ports_apart(void) {
 }
 enum { PLAIN = 0 };
 
-/* Binds one socket, and gives the result of binding another to its port. */
+/* Binds one socket, and returns the result of binding a second socket to the same port. */
 static int second_bind(SOCKET (*make)(enum machine), int first_option, u_long first_address,
                        int second_option, u_long second_address) {
   const SOCKET first = make(A);

@@ -142,7 +142,7 @@ static void multicast_reaches_a_member_once(void) {
   heard_once(caster(), GROUP, member);
 }
 
-/* On one machine with no default route, there is no adapter to default to. */
+/* A single machine with no default route has no default adapter. */
 static void multicast_uses_the_default_adapter(void) {
   const SOCKET member = udp_at(B, ANY);
   OK(membership(member, IP_ADD_MEMBERSHIP, GROUP, ANY));
@@ -183,7 +183,7 @@ static void multicast_loops_back_by_default(void) {
   heard_once(s, GROUP, s);
 }
 
-/* Windows looks at the receiver's option and Linux at the sender's. Here they are one socket. */
+/* Windows uses the receiver's option and Linux the sender's, so one socket both sends and receives. */
 static void multicast_loop_can_be_turned_off(void) {
   const SOCKET s = caster();
   OK(join(s, GROUP, A));

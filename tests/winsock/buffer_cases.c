@@ -1,7 +1,7 @@
-/* WSASend(), WSARecv() and their kin, with several buffers. */
+/* WSASend(), WSARecv() and related calls, with several buffers. */
 #include "harness.h"
 
-/* "ab", nothing, and "cdefg". */
+/* Three buffers: "ab", an empty one, and "cdefg". */
 static WSABUF* pieces(void) {
   static char text[] = "abcdefg";
   static WSABUF buffers[3] = {{2, text}, {0, text}, {5, text + 2}};
@@ -9,7 +9,7 @@ static WSABUF* pieces(void) {
 }
 enum { GAP = 100 };
 
-/* At scratch and at scratch + GAP. */
+/* Two buffers, at scratch and at scratch + GAP. */
 static WSABUF* spaces(u_long first, u_long second) {
   static WSABUF buffers[2];
   memset(scratch, 0, 2 * GAP);

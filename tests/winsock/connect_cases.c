@@ -1,5 +1,5 @@
-/* How TCP connections are made. A port that is bound but not listening stands for a closed one, since nothing
- * else can then take it. */
+/* TCP connection setup. A port that is bound but not listening serves as a closed port, since no other
+ * process can then take it. */
 #include "harness.h"
 
 static SOCKET connecting_to(SOCKET target) {
@@ -87,7 +87,7 @@ static void listen_raises_a_backlog_below_1(void) {
   }
 }
 
-/* A provider may choose a backlog of its own. Linux lets such a connection wait. */
+/* A WinSock provider may choose its own backlog. Linux leaves an excess connection waiting. */
 static void listen_refuses_beyond_its_backlog(void) {
   const SOCKET listening = tcp_at(B, ANY);
   int waiting = 0;
@@ -185,7 +185,7 @@ static void connection_outlives_its_listener(void) {
   FAILS(connect_to(tcp(A), address_of(B), port), WSAECONNREFUSED);
 }
 
-/* With a reset or an end of stream: we found no word from Microsoft on which. */
+/* Accepts a reset or an end of stream, since we found no Microsoft documentation on which is correct. */
 static void closing_a_listener_dismisses_who_waits(void) {
   const SOCKET listening = listener(B);
   const SOCKET client = tcp(A);
@@ -197,7 +197,7 @@ static void closing_a_listener_dismisses_who_waits(void) {
   if (result == SOCKET_ERROR) EXPECT(WSAGetLastError(), WSAECONNRESET);
 }
 
-/* A game that hosts a second match. Linux would hold the port for a minute. */
+/* As when a game hosts a second match. Linux would hold the port for a minute (TIME_WAIT). */
 static void listeners_port_is_free_right_after_a_match(void) {
   const SOCKET listening = listener(B);
   const int port = port_of(listening);
@@ -253,7 +253,7 @@ static void connect_refuses_another_family(void) {
   FAILS(connect(tcp(A), NAME(name)), WSAEAFNOSUPPORT);
 }
 
-/* Windows would time out after 21 s. A room knows who is in it. */
+/* Windows would time out after 21 s. A room's member list allows an immediate failure. */
 static void connect_to_an_absent_member_is_unreachable(void) {
   FAILS(connect_to(tcp(A), absent_address(), 9), WSAEHOSTUNREACH);
 }
@@ -269,7 +269,7 @@ static void nonblocking_connect_ends_as_writable(void) {
 
 static void nonblocking_refusal_is_an_exception_alone(void) {
   const SOCKET client = connecting_to(tcp_at(B, ANY));
-  /* Wine sometimes calls it readable too, for a moment. */
+  /* Wine sometimes briefly reports the socket readable too. */
   EXPECT(wait_for(client, WRITABLE | EXCEPTION), EXCEPTION);
   EXPECT(sets_now(client), EXCEPTION);
   EXPECT(option(client, SOL_SOCKET, SO_ERROR), WSAECONNREFUSED);
@@ -285,7 +285,7 @@ static void nonblocking_connect_can_be_tried_again(void) {
   talk(client, accepted(target));
 }
 
-/* Only a clock that stands still keeps the first attempt pending. */
+/* Only a fake clock keeps the first attempt pending. */
 static void nonblocking_connect_is_already_under_way(void) {
   const SOCKET listening = listener(B);
   const SOCKET client = connecting_to(listening);
@@ -299,7 +299,7 @@ static void abandoned_connect_leaves_nothing_half_open(void) {
   OK(close_now(connecting_to(listening)));
   OK(connect_to(marker, address_of(B), port_of(listening)));
   OK(send_text(marker, "m"));
-  /* The first to be accepted is the marker, or the abandoned one, which must end. */
+  /* The first connection accepted is the marker or the abandoned attempt, which must be closed. */
   EXPECT_RANGE(receive(accepted(listening), 1, 0), SOCKET_ERROR, 1);
 }
 

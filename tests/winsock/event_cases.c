@@ -265,7 +265,7 @@ static void fd_close_comes_once_and_without_fd_read(void) {
   EXPECT(events_now(&w), 0);
 }
 
-/* The manual says WSAECONNRESET, and Windows is known to give WSAECONNABORTED. */
+/* Microsoft documents WSAECONNRESET, but Windows is known to report WSAECONNABORTED. */
 static void fd_close_carries_a_reset(void) {
   const struct pair p = connection();
   struct watch w = watch(p.client, FD_CLOSE);

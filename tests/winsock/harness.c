@@ -1,4 +1,4 @@
-/* Runs the cases, reports on them, and tidies up after each. */
+/* Runs the cases, reports the results, and cleans up after each case. */
 #include "harness.h"
 
 extern const struct test_case startup_cases[], bind_cases[], udp_cases[], broadcast_cases[], connect_cases[],
@@ -7,7 +7,7 @@ extern const struct test_case startup_cases[], bind_cases[], udp_cases[], broadc
 /* These are in tests/windows. */
 extern const struct test_case message_cases[], overlapped_cases[], catalogue_cases[];
 
-/* Outages come last, since a machine may return from one with another address. */
+/* Outage cases come last, since a machine may have another address after an outage. */
 static const struct test_case* const groups[] = {
     startup_cases, bind_cases,       udp_cases,       broadcast_cases, connect_cases,
     stream_cases,  option_cases,     select_cases,    event_cases,     buffer_cases,
@@ -163,7 +163,7 @@ int result_of(struct call* call) {
 
 static void start_up(void) {
   WSADATA data;
-  /* A joins first, and so has the room's first address. */
+  /* A joins first, and so gets the room's first address. */
   OK(WSAStartup(MAKEWORD(2, 2), &data));
   on(B);
   OK(WSAStartup(MAKEWORD(2, 2), &data));
@@ -177,7 +177,7 @@ static void clean_up(enum machine machine) {
   }
 }
 
-/* Sockets go first, since that ends the calls that block on them. */
+/* Closes sockets first, which ends the calls that are blocked on them. */
 static void tidy_up(void) {
   on(A);
   for (int i = 0; i < current.socket_count; ++i) {
@@ -221,7 +221,7 @@ int run_cases(const struct platform* chosen, const char* filter) {
     for (const struct test_case* one = groups[i]; one->name; ++one) {
       if (filter && !strstr(one->name, filter)) continue;
       ++counts[run_case(one)];
-      fflush(stdout); /* so that a hang or a crash shows where it was */
+      fflush(stdout); /* so that a hang or crash shows which case was running */
     }
   }
   printf("%d passed, %d failed, %d not applicable\n", counts[PASSED], counts[FAILED], counts[NOT_APPLICABLE]);

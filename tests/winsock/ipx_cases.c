@@ -1,5 +1,5 @@
-/* IPX and SPX. Wine has neither, so these rest on Microsoft's "Winsock IPX/SPX Annex", "NSPROTO_IPX Socket
- * Options" and the pages of the calls alone. */
+/* IPX and SPX. Wine has neither, so these cases rely only on Microsoft's "Winsock IPX/SPX Annex",
+ * "NSPROTO_IPX Socket Options" and function reference. */
 #include "harness.h"
 
 // clang-format off
@@ -243,7 +243,7 @@ static void ipx_extended_address_carries_the_packet_type(void) {
   EXPECT(recvfrom(to, &letter, 1, 0, (SOCKADDR*)&heard, &size), 1);
   EXPECT(size, 16);
   EXPECT(heard.type, 20);
-  EXPECT(heard.flags & 1, 0); /* no broadcast */
+  EXPECT(heard.flags & 1, 0); /* not a broadcast */
 }
 
 static void ipx_address_describes_the_one_adapter(void) {
@@ -302,7 +302,7 @@ static void spx_seqpacket_keeps_boundaries(void) {
   OK(send_text(p.client, "one"));
   OK(send_text(p.client, "two"));
   OK(send_text(p.client, "three"));
-  Sleep(100); /* so that they could run together */
+  Sleep(100); /* so that the messages could be coalesced */
   EXPECT_TEXT(next_text(p.server), "one");
   EXPECT_TEXT(next_text(p.server), "two");
   EXPECT_TEXT(next_text(p.server), "three");
@@ -318,8 +318,8 @@ static void spx_seqpacket_joins_a_message_of_many_packets(void) {
   EXPECT_TEXT(next_text(p.client), "next");
 }
 
-/* The manual has a reliable protocol keep the data, but is unclear on whether that includes the part given.
- */
+/* Microsoft documents that a reliable protocol keeps the data, but not whether that includes the part already
+ * returned. */
 static void spx_seqpacket_loses_nothing_to_a_short_buffer(void) {
   const struct pair p = spx_connection(SOCK_SEQPACKET, NSPROTO_SPX);
   OK(send_text(p.client, "0123456789"));
@@ -357,7 +357,8 @@ static void spx_close_is_read_as_0_after_the_data(void) {
   EXPECT(receive(p.server, 10, 0), 0);
 }
 
-/* WSARecv() tells the end from an empty message by an error. The page of recv() gives 0 for every type. */
+/* WSARecv() uses an error to distinguish a close from an empty message. recv() is documented to return 0 for
+ * every socket type. */
 static void spx_seqpacket_close_ends_the_messages(void) {
   const struct pair p = spx_connection(SOCK_SEQPACKET, NSPROTO_SPX);
   OK(send_text(p.client, "bye"));

@@ -1,4 +1,4 @@
-/* The table as a gasm guest. It takes the params mode, url and filter, and exits with the table's status. */
+/* Runs the WinSock cases as a gasm guest, with the params mode, url and filter. Exits with their status. */
 #include <relan/thread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,7 +28,7 @@ static uint32_t run(void* unused) {
 
 EXPORT("gasm_abi_version") int gasm_abi_version(void) { return 0; }
 
-/* A simulation needs no frames, and is begun by the root. */
+/* A simulation needs no frames, and must be started from the root thread. */
 EXPORT("gasm_init") int gasm_init(void) {
   read_param("mode", mode, sizeof mode);
   read_param("url", url, sizeof url);

@@ -1,4 +1,5 @@
-/* Names and numbers. Games put their own address into packets, so every way to find it must agree. */
+/* Name lookup and address conversion. Games put their own address into packets, so every way to find that
+ * address must agree. */
 #include "harness.h"
 
 #define UNKNOWN_HOST "no-such-host.invalid"

@@ -1,4 +1,4 @@
-/* The table on librelan. */
+/* Runs the WinSock cases on librelan. */
 #include <relan/host.h>
 #include <relan/sim.h>
 #include <stdio.h>
@@ -25,7 +25,7 @@ static relan_host* make_host(const char* url, const char* name) {
   return relan_host_create(&options);
 }
 
-/* With no URLs, A and B are one host on the machine's own network. */
+/* With no URLs, A and B are one WinSock host on the machine's own network. */
 static int run_on(const char* url_a, const char* url_b, unsigned offers, const char* filter) {
   const struct platform platform = {offers, use, unplug};
   hosts[A] = make_host(url_a, url_a ? "alice" : NULL);

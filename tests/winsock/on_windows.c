@@ -1,6 +1,6 @@
-/* The table on Windows' WinSock, as one machine. Usage: table.exe system|relan [FILTER]
+/* Runs the cases on Windows' WinSock, as one machine. Usage: table.exe system|relan [FILTER]
  *
- * With "relan" it has IPX too, and fails unless relan's DLL has answered. */
+ * With "relan" the IPX cases run too, and the run fails unless the calls went through relan's DLL. */
 #include <stdio.h>
 #include <string.h>
 #include <windows.h>

@@ -76,7 +76,7 @@ static void option_buffer_sizes_are_not_0_at_first(void) {
   EXPECT_RANGE(option(tcp(A), SOL_SOCKET, SO_SNDBUF), 8192, 1 << 24);
 }
 
-/* Linux would double them, and keep them within its own limits. */
+/* Linux would double the buffer sizes, and clamp them to its own limits. */
 static void option_buffer_sizes_read_back_as_set(void) {
   static const int sizes[] = {0, 1000, 65536, 4 << 20};
   for (int i = 0; i < 4; ++i) {

@@ -1,9 +1,9 @@
-/* Long waits, and a cable that is pulled out. */
+/* Long idle periods and network outages. */
 #include "harness.h"
 
 enum { LONG_OUTAGE_MS = 10 * MINUTE_MS };
 
-/* A case must leave the next one a network, so each outage ends here, whatever has failed. */
+/* Every outage ends here, even after a failure, so that the next case has a network. */
 static void during_a_long_outage(void (*run)(struct pair p)) {
   const struct pair p = connection();
   unplug(A, LONG_OUTAGE_MS);
@@ -11,7 +11,7 @@ static void during_a_long_outage(void (*run)(struct pair p)) {
   Sleep(LONG_OUTAGE_MS + 5 * MINUTE_MS);
 }
 
-/* Windows gives up on a dead link with any of these, by version and by call. */
+/* Windows reports a dead link with any of these errors, depending on the version and the call. */
 static void is_a_lost_link(int result) {
   const int error = WSAGetLastError();
   EXPECT(result, SOCKET_ERROR);

@@ -46,7 +46,7 @@ static void select_finds_a_full_connection_not_writable(void) {
   const struct pair p = connection();
   int rounds = 0;
   OK(set_nonblocking(p.client, 1));
-  /* It is writable again for as long as the receiver's buffer takes more. */
+  /* The socket becomes writable again for as long as the receiver's buffer has space. */
   while (rounds < 200 && sets_within(p.client, WRITABLE, 50) == WRITABLE) {
     fill(p.client);
     EXPECT(WSAGetLastError(), WSAEWOULDBLOCK);

@@ -1,9 +1,9 @@
-/* The steps that many cases share. */
+/* Socket helpers that many cases share. */
 #include "harness.h"
 
 char scratch[SCRATCH_SIZE];
 
-/* For a step that has a result to give, and so cannot return as a check does. */
+/* A check for helpers that return a value, and so cannot return early as EXPECT does. */
 #define MUST(call) (void)(has_failed() || check_equal(HERE(#call), (call), 0))
 
 static SOCKET made(SOCKET s) {
@@ -98,7 +98,7 @@ int set_option(SOCKET s, int level, int name, int value) {
 }
 
 int option(SOCKET s, int level, int name) {
-  int value = 0; /* Windows writes a single byte of some */
+  int value = 0; /* for some options, Windows writes a single byte */
   int size = sizeof value;
   return getsockopt(s, level, name, (char*)&value, &size) == 0 ? value : SOCKET_ERROR;
 }
@@ -135,7 +135,7 @@ int sets_within(SOCKET s, int sets, int ms) {
 int sets_now(SOCKET s) { return sets_within(s, ANY_SET, 0); }
 int wait_for(SOCKET s, int sets) { return sets_within(s, sets, PATIENCE_MS); }
 
-/* A short count is given as 1 more, so that it is never 0. */
+/* Returns 0 for a complete send, and the count plus 1 for a short send. */
 static int taken(int sent, const char* text) {
   if (sent == SOCKET_ERROR) return SOCKET_ERROR;
   return sent == (int)strlen(text) ? 0 : sent + 1;

@@ -1,4 +1,4 @@
-/* WSAStartup(), WSACleanup(), socket(), and handles that are no sockets. */
+/* WSAStartup(), WSACleanup(), socket(), and handles that are not sockets. */
 #include "harness.h"
 
 static void negotiates(WORD asked, WORD given) {

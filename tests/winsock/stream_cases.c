@@ -1,4 +1,4 @@
-/* What a TCP connection carries, and how it ends. */
+/* TCP data transfer and connection teardown. */
 #include "harness.h"
 
 enum { BULK = 4 << 20 };
@@ -209,7 +209,7 @@ static void tcp_data_after_shutdown_of_receiving_resets(void) {
   const struct pair p = connection();
   OK(shutdown(p.server, SD_RECEIVE));
   OK(send_text(p.client, "unwanted"));
-  /* Less than the usual patience, since Wine uses it all. */
+  /* Shorter than PATIENCE_MS, since this wait always times out on Wine. */
   EXPECT(sets_within(p.client, READABLE, 3000), READABLE);
   FAILS_EITHER(receive(p.client, 10, 0), WSAECONNRESET, WSAECONNABORTED);
 }

@@ -1,4 +1,4 @@
-/* Calls that block on one thread while another acts, and what each thread has to itself. */
+/* Calls that block on one thread while another thread acts, and per-thread state. */
 #include "harness.h"
 
 enum { HEAD_START_MS = 30 };
@@ -62,7 +62,7 @@ static SOCKET idle_listener(void) { return listener(A); }
 
 static SOCKET idle_connection(void) { return connection().client; }
 
-/* A thread that had not yet blocked finds no socket, and gets another try with a longer head start. */
+/* If the thread had not blocked before the close, it finds no socket. Retries with a longer head start. */
 static int closed_under(int (*run)(SOCKET s), SOCKET (*make)(void)) {
   int result = GAVE_UP;
   for (int ms = HEAD_START_MS; ms < PATIENCE_MS; ms *= 4) {
@@ -99,7 +99,7 @@ static void last_error_belongs_to_its_thread(void) {
   const SOCKET unbound = tcp(A);
   WSASetLastError(12345);
   struct call* call = begin_call(fail_to_listen, unbound, HEAD_START_MS);
-  /* Making a thread may change the last error, but only the other thread has had this one. */
+  /* Creating a thread may change the last error, but only the other thread has had WSAEINVAL. */
   EXPECT_TRUE(WSAGetLastError() != WSAEINVAL);
   FAILS(result_of(call), WSAEINVAL);
 }

@@ -1,4 +1,4 @@
-/* Unicast UDP. That a datagram did not arrive is shown by a later one that did. */
+/* Unicast UDP. A case proves that a datagram was dropped by receiving a later datagram first. */
 #include "harness.h"
 
 /* Microsoft has this in mstcpip.h, and mingw in mswsock.h. */
@@ -143,7 +143,7 @@ static void udp_nonblocking_receive_would_block(void) {
   FAILS(recv(s, scratch, 10, MSG_PEEK), WSAEWOULDBLOCK);
 }
 
-/* A game's main loop, which never waits in the library. */
+/* Like a game's main loop, which polls and never blocks in the library. */
 static void udp_arrives_while_polled(void) {
   const struct route r = new_route();
   const DWORD start = GetTickCount();
@@ -360,7 +360,7 @@ static void udp_to_an_absent_machine_vanishes(void) {
   EXPECT_TEXT(next_text(r.to), "marker");
 }
 
-/* A player who has left must not end the host's receive loop. */
+/* A player who has left must not end the hosting game's receive loop. */
 static void udp_closed_port_gives_no_reset_once_that_is_off(void) {
   const struct route r = new_route();
   const SOCKET leaver = udp_at(B, ANY);
@@ -376,7 +376,7 @@ static void udp_closed_port_gives_no_reset_once_that_is_off(void) {
   EXPECT_TEXT(next_text(r.from), "pong");
 }
 
-/* Any of it may be dropped, but a full queue is no fault of the network's. */
+/* Any datagram may be dropped, but a full queue must not be reported as a network error. */
 static void udp_flood_fails_only_by_blocking(void) {
   struct route r = new_route();
   const SOCKET witness = udp_at(B, ANY);

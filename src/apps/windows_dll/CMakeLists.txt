@@ -8,7 +8,7 @@ set_source_files_properties(dplay/guids.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 # COM's interfaces have no virtual destructor.
 target_compile_options(relan_windows_dll PRIVATE -Wno-non-virtual-dtor)
 
-# The DLL needs three files of the core. Linking their modules would put all of their code into each game.
+# Only three core files are needed. Linking their modules would load all of that code into each game.
 add_library(relan_dll SHARED exports.def $<TARGET_OBJECTS:relan_windows_dll> ../../core/bytes/text.cpp
                              ../../core/winsock/addresses.cpp ../../core/winsock/entries.cpp)
 target_include_directories(relan_dll PRIVATE ../.. ${PROJECT_SOURCE_DIR}/include)

@@ -1,7 +1,7 @@
-// getaddrinfo(), and addresses as numbers and as text.
+// Hooks for getaddrinfo(), getnameinfo() and address conversions.
 #include "core/winsock/addresses.h"
 
-#include "apps/windows_dll/exports.h"
+#include "apps/windows_dll/api_hooks.h"
 #include "apps/windows_dll/names.h"
 #include "apps/windows_dll/text.h"
 #include "core/winsock/entries.h"
@@ -9,28 +9,25 @@
 namespace relan::windows::dll {
 namespace {
 
-// One entry, with what it points at.
+// An addrinfo with the storage that its pointers refer to.
 template <typename Info, typename Char>
-struct Entry : Info {
+struct AddrInfoStorage : Info {
   relan_sockaddr_in address{};
   std::basic_string<Char> name;
 };
 
 template <typename Info, typename Char>
 int WSAAPI get_address_info(const Char* node, const Char* service, const Info* given, Info** result) {
-  if (result == nullptr) {
-    fail(WSAEINVAL);
-    return WSAEINVAL;
-  }
+  if (result == nullptr) return fail(WSAEINVAL, WSAEINVAL);
   *result = nullptr;
   const Info hints = given == nullptr ? Info() : *given;
   const std::string port = to_utf8(service);
-  const auto names = ask_names(
-      Call(Op::kAddressInfo, 0, {hints.ai_flags, hints.ai_family, hints.ai_socktype, node != nullptr})
+  const auto names = look_up_names(
+      BrokerCall(Op::kAddressInfo, 0, {hints.ai_flags, hints.ai_family, hints.ai_socktype, node != nullptr})
           .name_in(service == nullptr ? nullptr : port.c_str(), static_cast<int>(port.size())),
       to_utf8(node));
   if (!names) return last_error();
-  auto* const entry = new Entry<Info, Char>{
+  auto* const entry = new AddrInfoStorage<Info, Char>{
       {0, AF_INET, hints.ai_socktype, hints.ai_protocol, sizeof(sockaddr_in)},
       winsock::to_inet({winsock::from_windows(names->address), winsock::swapped(names->port)}),
       from_utf8<Char>(names->name.data())};
@@ -42,7 +39,7 @@ int WSAAPI get_address_info(const Char* node, const Char* service, const Info* g
 
 template <typename Info, typename Char>
 void WSAAPI free_address_info(Info* entry) {
-  delete static_cast<Entry<Info, Char>*>(entry);
+  delete static_cast<AddrInfoStorage<Info, Char>*>(entry);
 }
 
 winsock::Result<Endpoint> read_inet(const sockaddr* name, size_t size) {
@@ -55,7 +52,7 @@ int write_name_info(Endpoint endpoint, std::span<Char> host, std::span<Char> ser
   const uint32_t address = winsock::to_windows(endpoint.address);
   std::optional<Names> names;
   if (!host.empty() && (flags & NI_NUMERICHOST) == 0)
-    names = ask_names(Call(Op::kHostByAddress, 0, {AF_INET}).name_in(&address, sizeof address));
+    names = look_up_names(BrokerCall(Op::kHostByAddress, 0, {AF_INET}).name_in(&address, sizeof address));
   if (!host.empty() && !names && (flags & NI_NAMEREQD) != 0) return WSAHOST_NOT_FOUND;
   const auto known = (flags & NI_NUMERICSERV) != 0
                          ? std::nullopt
@@ -76,8 +73,7 @@ int WSAAPI get_name_info(const sockaddr* name, socklen_t size, Char* host, DWORD
                         ? endpoint.error
                         : write_name_info<Char>(endpoint.value, {host, host == nullptr ? 0 : host_size},
                                                 {service, service == nullptr ? 0 : service_size}, flags);
-  if (error != 0) fail(error);
-  return error;
+  return error == 0 ? 0 : fail(error, error);
 }
 
 template <typename Char, typename Info>
@@ -96,14 +92,13 @@ int WSAAPI string_to_address(Char* given, int family, Info* /*info*/, sockaddr* 
 }
 
 template <typename Char, typename Info>
-int WSAAPI address_to_string(sockaddr* name, DWORD size, Info* /*info*/, Char* place, DWORD* capacity) {
+int WSAAPI address_to_string(sockaddr* name, DWORD size, Info* /*info*/, Char* out, DWORD* capacity) {
   const auto endpoint = read_inet(name, size);
   if (endpoint.error != 0 || capacity == nullptr) return fail(WSAEINVAL);
   const std::string text =
       endpoint.value.port == 0 ? to_string(endpoint.value.address) : to_string(endpoint.value);
-  return write_text(text, place, std::exchange(*capacity, static_cast<DWORD>(text.size() + 1)))
-             ? 0
-             : fail(WSAEFAULT);
+  const DWORD available = std::exchange(*capacity, static_cast<DWORD>(text.size() + 1));
+  return write_text(text, out, available) ? 0 : fail(WSAEFAULT);
 }
 
 unsigned long WSAAPI inet_addr(const char* text) {
@@ -116,34 +111,33 @@ char* WSAAPI inet_ntoa(in_addr address) {
   return text.data();
 }
 
-// Theirs would ask the socket for its byte order.
-template <typename Number, typename Same>
+// WSAHtons() and its family. The system's versions would query the socket for its byte order.
+template <typename Number, typename Fixed>
 int WSAAPI swap_bytes(SOCKET /*s*/, Number value, Number* result) {
   if (result == nullptr) return fail(WSAEFAULT);
-  *result = winsock::swapped(static_cast<Same>(value));
+  *result = winsock::swapped(static_cast<Fixed>(value));
   return 0;
 }
 
 }  // namespace
 
-Exports address_exports() {
-  static const std::array kList{RELAN_AS(getaddrinfo, get_address_info),
-                                RELAN_AS(GetAddrInfoW, get_address_info),
-                                RELAN_AS(freeaddrinfo, free_address_info<addrinfo, char>),
-                                RELAN_AS(FreeAddrInfoW, free_address_info<ADDRINFOW, wchar_t>),
-                                RELAN_AS(getnameinfo, get_name_info),
-                                RELAN_AS(GetNameInfoW, get_name_info),
-                                RELAN_AS(WSAStringToAddressA, string_to_address),
-                                RELAN_AS(WSAStringToAddressW, string_to_address),
-                                RELAN_AS(WSAAddressToStringA, address_to_string),
-                                RELAN_AS(WSAAddressToStringW, address_to_string),
-                                RELAN_OURS(inet_addr),
-                                RELAN_OURS(inet_ntoa),
-                                RELAN_AS(WSAHtons, swap_bytes<u_short, uint16_t>),
-                                RELAN_AS(WSANtohs, swap_bytes<u_short, uint16_t>),
-                                RELAN_AS(WSAHtonl, swap_bytes<u_long, uint32_t>),
-                                RELAN_AS(WSANtohl, swap_bytes<u_long, uint32_t>)};
-  return kList;
+ApiHooks address_hooks() {
+  return {RELAN_HOOK_AS(getaddrinfo, get_address_info),
+          RELAN_HOOK_AS(GetAddrInfoW, get_address_info),
+          RELAN_HOOK_AS(freeaddrinfo, free_address_info<addrinfo, char>),
+          RELAN_HOOK_AS(FreeAddrInfoW, free_address_info<ADDRINFOW, wchar_t>),
+          RELAN_HOOK_AS(getnameinfo, get_name_info),
+          RELAN_HOOK_AS(GetNameInfoW, get_name_info),
+          RELAN_HOOK_AS(WSAStringToAddressA, string_to_address),
+          RELAN_HOOK_AS(WSAStringToAddressW, string_to_address),
+          RELAN_HOOK_AS(WSAAddressToStringA, address_to_string),
+          RELAN_HOOK_AS(WSAAddressToStringW, address_to_string),
+          RELAN_HOOK(inet_addr),
+          RELAN_HOOK(inet_ntoa),
+          RELAN_HOOK_AS(WSAHtons, swap_bytes<u_short, uint16_t>),
+          RELAN_HOOK_AS(WSANtohs, swap_bytes<u_short, uint16_t>),
+          RELAN_HOOK_AS(WSAHtonl, swap_bytes<u_long, uint32_t>),
+          RELAN_HOOK_AS(WSANtohl, swap_bytes<u_long, uint32_t>)};
 }
 
 }  // namespace relan::windows::dll

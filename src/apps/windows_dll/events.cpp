@@ -1,11 +1,11 @@
-// select(), events, window messages and blocking hooks.
-#include "apps/windows_dll/exports.h"
+// Hooks for select(), WSAPoll(), event and window-message notification, and blocking hooks.
+#include "apps/windows_dll/api_hooks.h"
 #include "apps/windows_dll/sockets.h"
 
 namespace relan::windows::dll {
 namespace {
 
-// A set's array has whatever length the game declared.
+// Bypasses fd_array, whose length depends on the FD_SETSIZE that the game was built with.
 SOCKET* sockets_of(fd_set* set) { return reinterpret_cast<SOCKET*>(set) + 1; }
 
 int WSAAPI select(int /*ignored*/, fd_set* read, fd_set* write, fd_set* except, TIMEVAL* timeout) {
@@ -18,7 +18,7 @@ int WSAAPI select(int /*ignored*/, fd_set* read, fd_set* write, fd_set* except, 
   }
   int size = static_cast<int>(words.size() * 4);
   const TIMEVAL time = timeout == nullptr ? TIMEVAL() : *timeout;
-  const int count = Call(Op::kSelect, 0, {time.tv_sec, time.tv_usec, timeout != nullptr})
+  const int count = BrokerCall(Op::kSelect, 0, {time.tv_sec, time.tv_usec, timeout != nullptr})
                         .data_in_out(words.data(), &size)
                         .run_started();
   auto next = words.begin();
@@ -39,7 +39,7 @@ int WSAAPI WSAPoll(WSAPOLLFD* list, ULONG count, int timeout_ms) {
   const std::array<int, 3> bits{POLLRDNORM, POLLWRNORM, POLLERR | POLLHUP};
   int found = 0;
   for (WSAPOLLFD& item : items) {
-    const std::lock_guard held(sockets().lock);
+    const std::lock_guard lock(sockets().mutex);
     item.revents = find_socket(item.fd) == nullptr ? POLLNVAL : 0;
     found += item.revents != 0 && static_cast<intptr_t>(item.fd) >= 0 ? 1 : 0;
     for (size_t i = 0; i < sets.size() && item.revents == 0; ++i) {
@@ -66,19 +66,19 @@ int WSAAPI WSAPoll(WSAPOLLFD* list, ULONG count, int timeout_ms) {
 }
 
 int WSAAPI WSAEventSelect(SOCKET s, WSAEVENT event, long events) {
-  return Call(Op::kEventSelect, s, {os::number_of(event), events}).run_started();
+  return BrokerCall(Op::kEventSelect, s, {os::number_of(event), events}).run_started();
 }
 
 int WSAAPI WSAAsyncSelect(SOCKET s, HWND window, u_int message, long events) {
-  return Call(Op::kAsyncSelect, s, {os::number_of(window), message, events}).run_started();
+  return BrokerCall(Op::kAsyncSelect, s, {os::number_of(window), message, events}).run_started();
 }
 
-// The event is reset first, so that nothing which happens meanwhile is missed.
+// Resets the event before reading, so that a network event in between is not missed.
 int WSAAPI WSAEnumNetworkEvents(SOCKET s, WSAEVENT event, WSANETWORKEVENTS* events) {
-  if (const std::lock_guard held(sockets().lock); find_socket(s) == nullptr) return SOCKET_ERROR;
+  if (const std::lock_guard lock(sockets().mutex); find_socket(s) == nullptr) return SOCKET_ERROR;
   if (events != nullptr && event != nullptr && ResetEvent(event) == 0) return fail(WSAEINVAL);
   int size = sizeof *events;
-  return Call(Op::kEnumEvents, s).data_in_out(events, &size).run();
+  return BrokerCall(Op::kEnumEvents, s).data_in_out(events, &size).run();
 }
 
 WSAEVENT WSAAPI WSACreateEvent() { return CreateEventW(nullptr, TRUE, FALSE, nullptr); }
@@ -86,9 +86,10 @@ WSAEVENT WSAAPI WSACreateEvent() { return CreateEventW(nullptr, TRUE, FALSE, nul
 INT_PTR WINAPI idle_hook() { return 0; }
 
 FARPROC WSAAPI WSASetBlockingHook(FARPROC hook) {
-  if (!is_started() || (hook == nullptr && fail(WSAEFAULT) != 0)) return nullptr;
-  // Null would mean a failure, so the hook before the first is one that does nothing.
-  const FARPROC before = std::exchange(this_thread().hook, hook == idle_hook ? nullptr : hook);
+  if (!is_started()) return nullptr;
+  if (hook == nullptr) return fail(WSAEFAULT, nullptr);
+  // Null means failure, so a no-op function stands for the default hook.
+  const FARPROC before = std::exchange(this_thread().blocking_hook, hook == idle_hook ? nullptr : hook);
   return before != nullptr ? before : idle_hook;
 }
 
@@ -105,18 +106,17 @@ int WSAAPI WSACancelBlockingCall() {
 
 }  // namespace
 
-Exports event_exports() {
-  static const std::array kList{RELAN_OURS(select),
-                                RELAN_OURS(WSAPoll),
-                                RELAN_OURS(WSAEventSelect),
-                                RELAN_OURS(WSAAsyncSelect),
-                                RELAN_OURS(WSAEnumNetworkEvents),
-                                RELAN_OURS(WSACreateEvent),
-                                RELAN_OURS(WSASetBlockingHook),
-                                RELAN_OURS(WSAUnhookBlockingHook),
-                                RELAN_OURS(WSAIsBlocking),
-                                RELAN_OURS(WSACancelBlockingCall)};
-  return kList;
+ApiHooks event_hooks() {
+  return {RELAN_HOOK(select),
+          RELAN_HOOK(WSAPoll),
+          RELAN_HOOK(WSAEventSelect),
+          RELAN_HOOK(WSAAsyncSelect),
+          RELAN_HOOK(WSAEnumNetworkEvents),
+          RELAN_HOOK(WSACreateEvent),
+          RELAN_HOOK(WSASetBlockingHook),
+          RELAN_HOOK(WSAUnhookBlockingHook),
+          RELAN_HOOK(WSAIsBlocking),
+          RELAN_HOOK(WSACancelBlockingCall)};
 }
 
 }  // namespace relan::windows::dll

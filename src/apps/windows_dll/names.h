@@ -1,14 +1,15 @@
+// Name lookups through the broker.
 #pragma once
 
 #include <optional>
 
-#include "apps/windows_dll/call.h"
+#include "apps/windows_dll/broker_call.h"
 
 namespace relan::windows::dll {
 
-// For the calls that give Names. Nothing if it fails, and then the last error says why.
-inline std::optional<Names> ask_names(Call call, std::string_view question = {}) {
-  std::string buffer(question.substr(0, 1024));
+// Runs a call that returns Names. On failure, returns nullopt and sets the last error.
+inline std::optional<Names> look_up_names(BrokerCall call, std::string_view query = {}) {
+  std::string buffer(query.substr(0, 1024));
   buffer.resize(std::max(buffer.size() + 1, sizeof(Names)));
   int size = static_cast<int>(buffer.size());
   if (call.data_in_out(buffer.data(), &size).run_started() != 0) return std::nullopt;

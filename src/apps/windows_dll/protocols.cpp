@@ -1,16 +1,16 @@
-// The list of protocols, by which games find out that there is IPX.
+// Hooks for the protocol catalogue, from which games learn that IPX is available.
 #include "apps/windows_dll/sockets.h"
-// They need that first.
+// These need the WinSock headers above.
 #include <nspapi.h>
 #include <wsipx.h>
 
-#include "apps/windows_dll/exports.h"
+#include "apps/windows_dll/api_hooks.h"
 #include "apps/windows_dll/text.h"
 
 namespace relan::windows::dll {
 namespace {
 
-struct Protocol {
+struct CatalogEntry {
   const char* name;
   int family;
   int type;
@@ -24,7 +24,7 @@ constexpr DWORD kReliable = XP1_GUARANTEED_DELIVERY | XP1_GUARANTEED_ORDER;
 constexpr DWORD kDatagrams = XP1_CONNECTIONLESS | XP1_MESSAGE_ORIENTED | XP1_SUPPORT_BROADCAST;
 constexpr DWORD kPackets = kReliable | XP1_MESSAGE_ORIENTED | XP1_PSEUDO_STREAM;
 
-constexpr std::array<Protocol, 5> kProtocols{{
+constexpr std::array<CatalogEntry, 5> kProtocols{{
     {"MSAFD Tcpip [TCP/IP]", AF_INET, SOCK_STREAM, IPPROTO_TCP, kReliable | XP1_GRACEFUL_CLOSE, 0},
     {"MSAFD Tcpip [UDP/IP]", AF_INET, SOCK_DGRAM, IPPROTO_UDP, kDatagrams | XP1_SUPPORT_MULTIPOINT, 65507},
     {"IPX", AF_IPX, SOCK_DGRAM, NSPROTO_IPX, kDatagrams, 1470},
@@ -32,14 +32,14 @@ constexpr std::array<Protocol, 5> kProtocols{{
     {"SPX II", AF_IPX, SOCK_SEQPACKET, NSPROTO_SPXII, kPackets | XP1_GRACEFUL_CLOSE, 65535},
 }};
 
-int address_size(const Protocol& protocol) {
+int address_size(const CatalogEntry& protocol) {
   return protocol.family == AF_IPX ? sizeof(sockaddr_ipx) : sizeof(sockaddr_in);
 }
 
-// The list ends with zero. Null is all.
-std::vector<Protocol> choose(const int* numbers) {
-  std::vector<Protocol> chosen;
-  for (const Protocol& protocol : kProtocols) {
+// Returns the protocols in the zero-terminated list `numbers`, or all protocols for null.
+std::vector<CatalogEntry> select_protocols(const int* numbers) {
+  std::vector<CatalogEntry> chosen;
+  for (const CatalogEntry& protocol : kProtocols) {
     const int* number = numbers;
     while (number != nullptr && *number != 0 && *number != protocol.number) ++number;
     if (number == nullptr || *number != 0) chosen.push_back(protocol);
@@ -48,7 +48,7 @@ std::vector<Protocol> choose(const int* numbers) {
 }
 
 template <typename Info>
-Info describe(const Protocol& protocol) {
+Info describe(const CatalogEntry& protocol) {
   Info info{.dwServiceFlags1 = protocol.services,
             .dwProviderFlags = PFL_MATCHES_PROTOCOL_ZERO,
             .dwCatalogEntryId = static_cast<DWORD>(1000 + protocol.number),
@@ -68,7 +68,7 @@ Info describe(const Protocol& protocol) {
 template <typename Info>
 int WSAAPI list_protocols(int* numbers, Info* list, DWORD* size) {
   if (size == nullptr) return fail(WSAEFAULT);
-  const std::vector<Protocol> chosen = choose(numbers);
+  const std::vector<CatalogEntry> chosen = select_protocols(numbers);
   const auto needed = static_cast<DWORD>(chosen.size() * sizeof *list);
   if (needed > 0 && (list == nullptr || *size < needed)) {
     *size = needed;
@@ -78,30 +78,30 @@ int WSAAPI list_protocols(int* numbers, Info* list, DWORD* size) {
   return static_cast<int>(chosen.size());
 }
 
-// The names follow the list.
+// WinSock 1's EnumProtocols(). The names are stored after the array.
 template <typename Info, typename Char>
 int WINAPI list_old_protocols(int* numbers, void* buffer, DWORD* size) {
-  constexpr size_t kNameRoom = 32;
+  constexpr size_t kNameCapacity = 32;
   if (size == nullptr) return fail(ERROR_INVALID_PARAMETER);
-  const std::vector<Protocol> chosen = choose(numbers);
-  const auto needed = static_cast<DWORD>(chosen.size() * (sizeof(Info) + kNameRoom * sizeof(Char)));
+  const std::vector<CatalogEntry> chosen = select_protocols(numbers);
+  const auto needed = static_cast<DWORD>(chosen.size() * (sizeof(Info) + kNameCapacity * sizeof(Char)));
   if (needed > 0 && (buffer == nullptr || *size < needed)) {
     *size = needed;
     return fail(ERROR_INSUFFICIENT_BUFFER);
   }
   auto* info = static_cast<Info*>(buffer);
   auto* name = reinterpret_cast<Char*>(info + chosen.size());
-  for (const Protocol& protocol : chosen) {
-    write_text(protocol.name, name, kNameRoom);
+  for (const CatalogEntry& protocol : chosen) {
+    write_text(protocol.name, name, kNameCapacity);
     *info++ = {protocol.services, protocol.family, sizeof(sockaddr),     address_size(protocol),
                protocol.type,     protocol.number, protocol.max_message, name};
-    name += kNameRoom;
+    name += kNameCapacity;
   }
   return static_cast<int>(chosen.size());
 }
 
 template <typename Info>
-int write_protocol(const Protocol& protocol, char* value, int* size) {
+int write_protocol(const CatalogEntry& protocol, char* value, int* size) {
   const Info info = describe<Info>(protocol);
   if (value == nullptr || size == nullptr ||
       std::exchange(*size, sizeof info) < static_cast<int>(sizeof info))
@@ -113,24 +113,22 @@ int write_protocol(const Protocol& protocol, char* value, int* size) {
 }  // namespace
 
 int describe_protocol(SOCKET s, bool wide, char* value, int* size) {
-  const std::lock_guard held(sockets().lock);
-  const Socket* socket = find_socket(s);
+  const std::lock_guard lock(sockets().mutex);
+  const SocketState* socket = find_socket(s);
   if (socket == nullptr) return SOCKET_ERROR;
   const bool is_ipx = socket->family == AF_IPX || socket->protocol >= NSPROTO_IPX;
   const bool has_datagrams = socket->type == SOCK_DGRAM || socket->protocol == IPPROTO_UDP;
-  Protocol protocol = kProtocols[is_ipx ? (has_datagrams ? 2 : 3) : (has_datagrams ? 1 : 0)];
+  CatalogEntry protocol = kProtocols[is_ipx ? (has_datagrams ? 2 : 3) : (has_datagrams ? 1 : 0)];
   if (socket->type != 0) protocol.type = socket->type;
   if (socket->protocol != 0) protocol.number = socket->protocol;
   return wide ? write_protocol<WSAPROTOCOL_INFOW>(protocol, value, size)
               : write_protocol<WSAPROTOCOL_INFOA>(protocol, value, size);
 }
 
-Exports protocol_exports() {
-  static const std::array kList{RELAN_AS(WSAEnumProtocolsA, list_protocols),
-                                RELAN_AS(WSAEnumProtocolsW, list_protocols),
-                                RELAN_AS(EnumProtocolsA, list_old_protocols<PROTOCOL_INFOA, char>),
-                                RELAN_AS(EnumProtocolsW, list_old_protocols<PROTOCOL_INFOW, wchar_t>)};
-  return kList;
+ApiHooks protocol_hooks() {
+  return {RELAN_HOOK_AS(WSAEnumProtocolsA, list_protocols), RELAN_HOOK_AS(WSAEnumProtocolsW, list_protocols),
+          RELAN_HOOK_AS(EnumProtocolsA, list_old_protocols<PROTOCOL_INFOA, char>),
+          RELAN_HOOK_AS(EnumProtocolsW, list_old_protocols<PROTOCOL_INFOW, wchar_t>)};
 }
 
 }  // namespace relan::windows::dll

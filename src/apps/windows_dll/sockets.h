@@ -1,69 +1,71 @@
-// What this process keeps of its sockets. The sockets themselves are the broker's.
+// Per-process socket state and overlapped I/O. The sockets themselves live in the broker.
 #pragma once
 
 #include <list>
 #include <map>
 #include <span>
 
-#include "apps/windows_dll/call.h"
+#include "apps/windows_dll/broker_call.h"
 
 namespace relan::windows::dll {
 
-struct Outcome {
+struct IoResult {
   int error = 0;
   DWORD size = 0;
 };
 
-// An overlapped call that has yet to end.
-struct Operation {
-  // It never blocks. With WSAEWOULDBLOCK it is tried again.
-  std::function<Outcome()> attempt;
+// A pending overlapped call.
+struct OverlappedOp {
+  // Never blocks. After WSAEWOULDBLOCK, the attempt is repeated when the socket is ready.
+  std::function<IoResult()> attempt;
   OVERLAPPED* overlapped = nullptr;
   LPWSAOVERLAPPED_COMPLETION_ROUTINE routine = nullptr;
   DWORD thread_id = GetCurrentThreadId();
 };
 
-// A SOCKET is the handle of an event, so that no other handle has its number.
-struct Socket {
+// A SOCKET's value is the handle of an event, so that it cannot equal any other handle of the process.
+struct SocketState {
   int family = 0;
   int type = 0;
   int protocol = 0;
   HANDLE port = nullptr;
   ULONG_PTR key = 0;
   bool skips_port_on_success = false;
-  std::list<Operation> reads;
-  std::list<Operation> writes;
+  std::list<OverlappedOp> reads;
+  std::list<OverlappedOp> writes;
 };
 
-struct Sockets {
-  Lock lock;
-  std::map<SOCKET, Socket> open;
+struct SocketTable {
+  RecursiveMutex mutex;
+  std::map<SOCKET, SocketState> open;
   int startups = 0;
-  bool has_pump = false;
+  bool has_retry_thread = false;
 };
 
-Sockets& sockets();
-// With the lock held. Null if it is none, and then the last error says so.
-Socket* find_socket(SOCKET s);
+SocketTable& sockets();
+// Call with the table's mutex held. For an unknown socket, returns null and sets the last error.
+SocketState* find_socket(SOCKET s);
 
-// Gives what WSARecv() or WSASend() would.
-int start_overlapped(SOCKET s, std::list<Operation> Socket::* queue, Operation operation, DWORD* size);
-// With the lock held. Gives how many there were.
-size_t cancel_overlapped(SOCKET s, Socket& socket, const std::function<bool(const Operation&)>& chosen);
+// Starts an overlapped call and returns as WSARecv() does. With a null `queue`, the call never waits.
+int start_overlapped(SOCKET s, std::list<OverlappedOp> SocketState::* queue, OverlappedOp operation,
+                     DWORD* size);
+// Call with the table's mutex held. Returns the number of operations cancelled.
+size_t cancel_overlapped(SOCKET s, SocketState& socket,
+                         const std::function<bool(const OverlappedOp&)>& chosen);
 
-// One try, with or without blocking.
-Outcome send_buffers(SOCKET s, std::span<const WSABUF> buffers, DWORD flags, const sockaddr* to, int to_size,
-                     bool never_block);
-Outcome receive_buffers(SOCKET s, std::span<const WSABUF> buffers, DWORD flags, sockaddr* from,
-                        int* from_size, bool never_block);
+// One scatter/gather send or receive.
+IoResult send_buffers(SOCKET s, std::span<const WSABUF> buffers, DWORD flags, const sockaddr* to, int to_size,
+                      bool never_block);
+IoResult receive_buffers(SOCKET s, std::span<const WSABUF> buffers, DWORD flags, sockaddr* from,
+                         int* from_size, bool never_block);
 
-// For SIO_GET_EXTENSION_FUNCTION_POINTER. Null if we have none.
+// Implements SIO_GET_EXTENSION_FUNCTION_POINTER. Returns null for an unsupported extension.
 void* find_extension(const GUID& id);
-// For SO_PROTOCOL_INFO.
+// Implements SO_PROTOCOL_INFO.
 int describe_protocol(SOCKET s, bool wide, char* value, int* size);
-// In network order, or zero.
+// Returns the local address in network order, or zero.
 inline uint32_t own_address() {
-  const int address = Call(Op::kAdapter).run();
+  const int address = BrokerCall(Op::kAdapter).run();
   return address == SOCKET_ERROR ? 0 : static_cast<uint32_t>(address);
 }
 

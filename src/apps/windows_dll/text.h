@@ -1,11 +1,11 @@
-// Text for the two forms of a call, ANSI and Unicode.
+// Converts between UTF-8 and the strings of the ANSI and Unicode forms of Windows calls.
 #pragma once
 
 #include "platform/os/win32.h"
 
 namespace relan::windows::dll {
 
-// Null is empty.
+// A null pointer converts to the empty string.
 inline std::string to_utf8(const wchar_t* text) { return text == nullptr ? "" : os::narrow(text); }
 inline std::string to_utf8(const char* text) {
   return text == nullptr ? "" : os::narrow(os::widen(text, CP_ACP));
@@ -20,12 +20,12 @@ std::basic_string<Char> from_utf8(std::string_view text) {
   }
 }
 
-// With its terminator, or not at all.
+// Writes the text and its terminator. If they do not fit, writes nothing and returns false.
 template <typename Char>
-bool write_text(std::string_view text, Char* place, size_t capacity) {
-  const std::basic_string<Char> own = from_utf8<Char>(text);
-  if (place == nullptr || own.size() >= capacity) return false;
-  std::copy_n(own.c_str(), own.size() + 1, place);
+bool write_text(std::string_view text, Char* out, size_t capacity) {
+  const std::basic_string<Char> converted = from_utf8<Char>(text);
+  if (out == nullptr || converted.size() >= capacity) return false;
+  std::copy_n(converted.c_str(), converted.size() + 1, out);
   return true;
 }
 

@@ -1,4 +1,4 @@
-// Addresses in the forms that a game passes them. Its buffers may be short, or not aligned.
+// Converts addresses to and from WinSock's forms. A game's buffers may be short or unaligned.
 #pragma once
 
 #include <relan/winsock_types.h>
@@ -10,7 +10,7 @@
 
 namespace relan::winsock {
 
-static_assert(std::endian::native == std::endian::little, "as is every machine that Windows runs on");
+static_assert(std::endian::native == std::endian::little, "WinSock's structs are little-endian");
 
 template <typename Value>
 std::optional<Value> load(ByteView bytes) {
@@ -43,14 +43,13 @@ constexpr size_t address_size(Protocol protocol) {
 }
 
 Result<Endpoint> read_address(Protocol protocol, ByteView bytes);
-// False if there is no room.
+// Returns false if `bytes` is too short.
 bool write_address(Protocol protocol, Endpoint endpoint, MutableBytes bytes);
 
-// inet_addr()'s forms: one to four numbers, each decimal, octal or hexadecimal, where the last fills the
-// rest.
+// Parses inet_addr()'s syntax: one to four decimal, octal or hex numbers. The last fills the remaining bytes.
 std::optional<Ipv4> parse_classic_address(std::string_view text);
 
-// As inet_addr(), for which Microsoft documents that a space is zero.
+// Implements inet_addr(). Microsoft documents that " " returns zero.
 inline uint32_t classic_address_or_none(std::string_view text) {
   return text == " " ? 0 : to_windows(parse_classic_address(text).value_or(kLimitedBroadcast));
 }

@@ -42,8 +42,8 @@ class StreamChannel final : public Channel {
   const Time& now_;
 };
 
-// What the two ends of a local connection share.
-struct Cable {
+// State shared by the two ends of a local connection.
+struct LocalPipe {
   static constexpr size_t kCapacity = 256 * kKiB;  // in each direction
 
   std::array<ByteQueue, 2> unread;
@@ -53,28 +53,28 @@ struct Cable {
 
 class LocalChannel final : public Channel {
  public:
-  LocalChannel(std::shared_ptr<Cable> cable, size_t side, Endpoint local_end, Endpoint remote_end)
-      : Channel(local_end, remote_end), cable_(std::move(cable)), side_(side) {}
+  LocalChannel(std::shared_ptr<LocalPipe> pipe, size_t side, Endpoint local_end, Endpoint remote_end)
+      : Channel(local_end, remote_end), pipe_(std::move(pipe)), side_(side) {}
 
   ~LocalChannel() override {
-    if (!cable_->finished[0] || !cable_->finished[1]) cable_->error = RELAN_WSAECONNRESET;
+    if (!pipe_->finished[0] || !pipe_->finished[1]) pipe_->error = RELAN_WSAECONNRESET;
   }
 
-  Status status() override { return {.peer_finished = cable_->finished[1 - side_], .error = cable_->error}; }
-  ByteView unread() override { return cable_->unread[side_].view(); }
-  void consume(size_t count) override { cable_->unread[side_].consume(count); }
+  Status status() override { return {.peer_finished = pipe_->finished[1 - side_], .error = pipe_->error}; }
+  ByteView unread() override { return pipe_->unread[side_].view(); }
+  void consume(size_t count) override { pipe_->unread[side_].consume(count); }
 
   size_t write(ByteView data) override {
-    ByteQueue& queue = cable_->unread[1 - side_];
-    const size_t count = std::min(data.size(), Cable::kCapacity - queue.size());
+    ByteQueue& queue = pipe_->unread[1 - side_];
+    const size_t count = std::min(data.size(), LocalPipe::kCapacity - queue.size());
     queue.append(data.first(count));
     return count;
   }
 
-  void finish() override { cable_->finished[side_] = true; }
+  void finish() override { pipe_->finished[side_] = true; }
 
  private:
-  std::shared_ptr<Cable> cable_;
+  std::shared_ptr<LocalPipe> pipe_;
   size_t side_;
 };
 
@@ -86,15 +86,15 @@ std::unique_ptr<Channel> make_stream_channel(lan::Streams& streams, lan::StreamI
 }
 
 std::array<std::unique_ptr<Channel>, 2> make_local_channels(Endpoint caller, Endpoint listener) {
-  const auto cable = std::make_shared<Cable>();
-  return {std::make_unique<LocalChannel>(cable, 0, caller, listener),
-          std::make_unique<LocalChannel>(cable, 1, listener, caller)};
+  const auto pipe = std::make_shared<LocalPipe>();
+  return {std::make_unique<LocalChannel>(pipe, 0, caller, listener),
+          std::make_unique<LocalChannel>(pipe, 1, listener, caller)};
 }
 
 std::unique_ptr<Channel> make_failed_channel(int error) {
-  const auto cable = std::make_shared<Cable>();
-  cable->error = error;
-  return std::make_unique<LocalChannel>(cable, 0, Endpoint(), Endpoint());
+  const auto pipe = std::make_shared<LocalPipe>();
+  pipe->error = error;
+  return std::make_unique<LocalChannel>(pipe, 0, Endpoint(), Endpoint());
 }
 
 }  // namespace relan::winsock

@@ -1,4 +1,4 @@
-// The connections of a room network.
+// The Channel implementations of a room network.
 #pragma once
 
 #include "core/lan/streams.h"
@@ -6,14 +6,14 @@
 
 namespace relan::winsock {
 
-// To another member. `streams` and `clock` must outlive it.
+// A connection to another member. `streams` and `clock` must outlive the channel.
 std::unique_ptr<Channel> make_stream_channel(lan::Streams& streams, lan::StreamId id, Ipv4 own_address,
                                              const Time& clock);
 
-// Both ends of one within the machine, the caller's first.
+// Returns both ends of a connection within this machine, the connecting end first.
 std::array<std::unique_ptr<Channel>, 2> make_local_channels(Endpoint caller, Endpoint listener);
 
-// One that was never made. A game that does not block expects to hear of that later, from select().
+// A connection that has already failed. A non-blocking game expects the error later, from select().
 std::unique_ptr<Channel> make_failed_channel(int error);
 
 }  // namespace relan::winsock

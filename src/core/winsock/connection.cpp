@@ -7,7 +7,7 @@
 
 namespace relan::winsock {
 
-bool Connection::push() {
+bool Connection::flush() {
   if (unsent_.empty()) return false;
   const size_t count = channel_->status().error != 0 ? unsent_.size() : channel_->write(unsent_.view());
   unsent_.consume(count);
@@ -25,7 +25,7 @@ void Connection::send(ByteView data) {
     const ByteView message = reader.bytes(std::min(reader.remaining(), kMaxMessage));
     unsent_.append({Writer<2>().u16(static_cast<uint16_t>(message.size())).view(), message});
   }
-  push();
+  flush();
 }
 
 void Connection::finish() {

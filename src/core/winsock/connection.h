@@ -1,3 +1,4 @@
+// Send buffering and SPX message framing for stream sockets.
 #pragma once
 
 #include "core/bytes/byte_queue.h"
@@ -5,10 +6,11 @@
 
 namespace relan::winsock {
 
-// A channel with Windows' buffering: a send is taken whole or not at all, which games rely on. For SPX it
-// also keeps the ends of messages, by a 16-bit length in front of each.
+// Adds Windows' send buffering to a Channel: a send is accepted whole or not at all, which games rely on. For
+// SPX, also preserves message boundaries with a 16-bit length prefix.
 class Connection {
  public:
+  // kNone is TCP. kJoined is SPX read as a byte stream, and kMessages is SPX read message by message.
   enum class Framing : uint8_t { kNone, kJoined, kMessages };
 
   static constexpr size_t kMaxMessage = UINT16_MAX;
@@ -16,16 +18,16 @@ class Connection {
   Connection(std::unique_ptr<Channel> channel, Framing framing)
       : channel_(std::move(channel)), framing_(framing) {}
 
-  // Moves what it can to the channel, and gives whether that was anything.
-  bool push();
+  // Writes buffered bytes to the channel. Returns whether any left the buffer.
+  bool flush();
   void send(ByteView data);
-  // After what is unsent.
+  // Half-closes once the buffered bytes have been written.
   void finish();
   [[nodiscard]] size_t unsent() const { return unsent_.size(); }
   [[nodiscard]] bool finishing() const { return finishing_; }
   [[nodiscard]] bool finished() const { return finishing_ && unsent_.empty(); }
 
-  // With kMessages, one whole message.
+  // With kMessages, returns one whole message or nothing.
   ByteView unread();
   void consume(size_t count);
 
@@ -40,8 +42,8 @@ class Connection {
   bool finishing_ = false;
 
   ByteQueue assembled_;
-  size_t length_bytes_ = 0;  // of the next length, that have been read
-  size_t missing_ = 0;       // of the present message
+  size_t length_bytes_ = 0;  // bytes of the length prefix read so far
+  size_t missing_ = 0;       // bytes of the current message still to read
 };
 
 }  // namespace relan::winsock

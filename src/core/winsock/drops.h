@@ -1,4 +1,4 @@
-// Why a host let go of a datagram, a connection or a message.
+// Reasons why a WinSock host dropped a datagram, a connection or a window message.
 #pragma once
 
 #include <string_view>

@@ -24,16 +24,16 @@ std::optional<typename Table::value_type> first_of(const Table& table, Test test
   return std::nullopt;
 }
 
-bool serves(const Service& service, std::string_view protocol) {
+bool uses(const Service& service, std::string_view protocol) {
   return protocol.empty() || equals_ignoring_case(service.protocol, protocol);
 }
 
-// Puts pieces one after another, behind the struct that will point at them.
+// Appends data to a buffer, after space for the struct that will point to the data.
 class Layout {
  public:
   Layout(MutableBytes buffer, size_t head) : buffer_(buffer), size_(head) {}
 
-  // Null once the buffer is full.
+  // Returns null once the buffer is full.
   char* add(ByteView bytes, size_t zeros = 0) {
     const size_t start = (size_ + alignof(char*) - 1) / alignof(char*) * alignof(char*);
     size_ = start + bytes.size() + zeros;
@@ -63,21 +63,21 @@ class Layout {
 }  // namespace
 
 std::optional<Service> find_service(std::string_view name, std::string_view protocol) {
-  return first_of(kServices, [&](const Service& one) {
-    return equals_ignoring_case(one.name, name) && serves(one, protocol);
+  return first_of(kServices, [&](const Service& row) {
+    return equals_ignoring_case(row.name, name) && uses(row, protocol);
   });
 }
 
 std::optional<Service> find_service(uint16_t port, std::string_view protocol) {
-  return first_of(kServices, [&](const Service& one) { return one.port == port && serves(one, protocol); });
+  return first_of(kServices, [&](const Service& row) { return row.port == port && uses(row, protocol); });
 }
 
 std::optional<ProtocolName> find_protocol(std::string_view name) {
-  return first_of(kProtocols, [&](const ProtocolName& one) { return equals_ignoring_case(one.name, name); });
+  return first_of(kProtocols, [&](const ProtocolName& row) { return equals_ignoring_case(row.name, name); });
 }
 
 std::optional<ProtocolName> find_protocol(int number) {
-  return first_of(kProtocols, [&](const ProtocolName& one) { return one.number == number; });
+  return first_of(kProtocols, [&](const ProtocolName& row) { return row.number == number; });
 }
 
 size_t lay_out(const Host::Names& names, MutableBytes buffer) {

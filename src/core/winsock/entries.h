@@ -1,4 +1,4 @@
-// The results of the getXbyY calls, each laid out in one buffer with all that it points at.
+// Service and protocol tables for the getXbyY calls, and the layout of those calls' results.
 #pragma once
 
 #include "core/winsock/host.h"
@@ -16,13 +16,14 @@ struct ProtocolName {
   int16_t number = 0;
 };
 
-// Those of Windows' own files that a game could ask for. An empty protocol stands for any.
+// Search the subset of Windows' services and protocol files that games use. An empty protocol matches any.
 std::optional<Service> find_service(std::string_view name, std::string_view protocol);
 std::optional<Service> find_service(uint16_t port, std::string_view protocol);
 std::optional<ProtocolName> find_protocol(std::string_view name);
 std::optional<ProtocolName> find_protocol(int number);
 
-// Each gives the size that it needs. It is of use only if that is no more than the buffer's.
+// Each writes a struct and the data that it points to into `buffer`, and returns the size needed. The
+// contents are valid only if that size fits.
 size_t lay_out(const Host::Names& names, MutableBytes buffer);
 size_t lay_out(const Service& service, MutableBytes buffer);
 size_t lay_out(const ProtocolName& protocol, MutableBytes buffer);

@@ -18,15 +18,15 @@ void Host::remove(Socket& socket) {
   advertiser_.remove(socket.id);
 }
 
-// Bytes and ends that move within the machine are news for a socket that has had its turn already.
+// Flushes repeatedly, since data or a close on a local connection can unblock a socket already visited.
 void Host::run(Time now) {
   now_ = now;
   advertiser_.run(now);
   for (bool moved = true; std::exchange(moved, false);) {
-    for (Socket* socket : sockets_) moved = socket->push() || moved;
-    moved = closing_.remove_if([this](Closing& closing) { return is_over(closing); }) > 0 || moved;
+    for (Socket* socket : sockets_) moved = socket->flush() || moved;
+    moved = closing_.remove_if([this](Closing& closing) { return advance_closing(closing); }) > 0 || moved;
   }
-  for (Socket* socket : sockets_) socket->tell_watcher();
+  for (Socket* socket : sockets_) socket->notify_watcher();
 }
 
 Time Host::next_deadline() const {
@@ -48,21 +48,21 @@ void Host::reset_unsent() {
   }
 }
 
-void Host::see_off(Connection connection) {
+void Host::close_gracefully(Connection connection) {
   connection.finish();
-  closing_.push_back({std::move(connection), now_ + kClosePatience});
+  closing_.push_back({std::move(connection), now_ + kCloseTimeout});
   if (closing_.size() <= kMaxClosing) return;
-  // One that only waits for the other end's close has nothing to lose.
+  // Prefer to evict a connection that only awaits the peer's close, since no data is lost.
   const auto idle =
-      std::ranges::find_if(closing_, [](const Closing& one) { return one.connection.finished(); });
+      std::ranges::find_if(closing_, [](const Closing& entry) { return entry.connection.finished(); });
   if (idle == closing_.end()) drops_.add(Drop::kCloseAbandoned);
   closing_.erase(idle == closing_.end() ? closing_.begin() : idle);
 }
 
-// Bytes for a closed socket are answered with a reset.
-bool Host::is_over(Closing& closing) {
+// Advances a closing connection and returns whether to destroy it. Data that arrives causes a reset.
+bool Host::advance_closing(Closing& closing) {
   Connection& connection = closing.connection;
-  if (connection.push()) closing.deadline = now_ + kClosePatience;
+  if (connection.flush()) closing.deadline = now_ + kCloseTimeout;
   const Channel::Status status = connection.channel().status();
   if (status.error != 0 || !connection.channel().unread().empty()) return true;
   if (connection.finished() && (status.peer_finished || connection.channel().hand_over())) return true;
@@ -75,7 +75,7 @@ Result<std::unique_ptr<Port>> Host::bind(const Socket& socket, Endpoint local) {
       std::ranges::find(switches_.portmap, local.port, &std::pair<uint16_t, uint16_t>::first);
   if (mapping != switches_.portmap.end()) local.port = mapping->second;
   const auto own = own_address(local.address);
-  // An IPX socket is on every adapter, whichever node it names.
+  // An IPX socket binds to every adapter, whichever node its address names.
   const Endpoint real{is_ipx(socket.protocol()) ? kAnyAddress : own.value_or(kAnyAddress), local.port};
   const int error = own ? find_conflict(socket, real) : RELAN_WSAEADDRNOTAVAIL;
   auto port = error != 0 ? Error{error} : network_.bind(socket.protocol(), real, socket.options());
@@ -84,7 +84,7 @@ Result<std::unique_ptr<Port>> Host::bind(const Socket& socket, Endpoint local) {
   return port;
 }
 
-// Microsoft's table in "Using SO_REUSEADDR and SO_EXCLUSIVEADDRUSE", for sockets of one user.
+// Follows Microsoft's table in "Using SO_REUSEADDR and SO_EXCLUSIVEADDRUSE", for sockets of one user.
 int Host::find_conflict(const Socket& socket, Endpoint local) const {
   if (local.port == 0 || socket.protocol() == Protocol::kEcho) return 0;
   for (const Socket* other : sockets_) {

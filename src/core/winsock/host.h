@@ -1,3 +1,4 @@
+// A WinSock host: the state, names and switches that one machine's sockets share.
 #pragma once
 
 #include <list>
@@ -9,9 +10,7 @@
 
 namespace relan::winsock {
 
-// One machine's WinSock: what its sockets share, its names, and its switches. It outlives its sockets.
-//
-// Call run() after the network has run, and after any call on a socket.
+// Must outlive its sockets. Call run() after the network has run, and after any call on a socket.
 class Host {
  public:
   using Log = std::function<void(const std::string&)>;
@@ -22,8 +21,8 @@ class Host {
   };
 
   static constexpr size_t kMaxSockets = 2048;
-  // A closed socket's connection is reset when it has made no progress for this long, or this many are newer.
-  static constexpr Duration kClosePatience = std::chrono::seconds(60);
+  // A closed socket's connection is reset after this long without progress, or when too many are closing.
+  static constexpr Duration kCloseTimeout = std::chrono::seconds(60);
   static constexpr size_t kMaxClosing = 256;
   static constexpr size_t kMaxTracedBytes = 2048;
 
@@ -33,29 +32,31 @@ class Host {
   Result<std::unique_ptr<Socket>> open(Socket::Kind kind);
   void run(Time now);
   [[nodiscard]] Time next_deadline() const;
-  // Whether any socket's bytes have yet to reach the network.
+  // Returns whether any connection has bytes that the network has not accepted yet.
   [[nodiscard]] bool has_unsent() const;
-  // Resets those connections, so that their peers do not take a part for the whole.
+  // Resets connections with unsent bytes, so that their peers do not mistake truncation for a clean close.
   void reset_unsent();
 
-  // As the game is to see them.
+  // Returns the adapters as the game sees them, with the ADAPTER_IP switch applied.
   std::vector<Adapter> adapters();
   std::string name() { return network_.host_name(); }
-  // With no addresses, the name is unknown or is for the system's resolver, after any alias.
+  // Resolves `name` after applying aliases. No addresses means unknown, or left to the system's resolver.
   Names look_up(std::string_view name);
   std::optional<std::string> name_of(Ipv4 address);
   void trace_lookup(std::string_view name, const Names& found);
 
+  // Advertises an IPX socket through SAP.
   int advertise(Socket& socket, uint16_t type, std::string_view name);
 
-  // For its sockets
+  // Called by Socket
   void add(Socket& socket) { sockets_.push_back(&socket); }
   void remove(Socket& socket);
   Result<std::unique_ptr<Port>> bind(const Socket& socket, Endpoint local);
-  void see_off(Connection connection);
-  // The address that the game was told is its own stands for the one that is.
+  // Takes over a closed socket's connection, to finish sending and close gracefully.
+  void close_gracefully(Connection connection);
+  // Maps the fake address of the ADAPTER_IP switch to loopback. Other addresses are unchanged.
   Ipv4 real_address(Ipv4 address);
-  // Nothing unless a socket could be bound to it.
+  // Returns the real address to bind for `address`, or nullopt if `address` is not local.
   std::optional<Ipv4> own_address(Ipv4 address);
   void trace(std::string_view call, const Socket& socket, std::optional<Endpoint> other, int error,
              std::optional<ByteView> data = std::nullopt);
@@ -71,7 +72,7 @@ class Host {
   };
 
   [[nodiscard]] int find_conflict(const Socket& socket, Endpoint local) const;
-  bool is_over(Closing& closing);
+  bool advance_closing(Closing& closing);
 
   Switches switches_;
   Network& network_;

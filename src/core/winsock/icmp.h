@@ -1,4 +1,4 @@
-// ICMP echo as a raw socket sees it. An echo's body is its id, its sequence number and its payload.
+// Parses and builds ICMP echo messages for raw sockets. A "body" is the id, sequence number and payload.
 #pragma once
 
 #include <optional>
@@ -10,13 +10,13 @@ namespace relan::winsock {
 
 inline constexpr size_t kEchoIdSize = 4;
 
-// Nothing for any other message.
+// Both return nullopt for any other message.
 std::optional<ByteView> echo_request_body(ByteView message);
-// With or without an IP header in front, as systems differ.
+// Accepts a packet with or without an IP header, since systems differ.
 std::optional<ByteView> echo_reply_body(ByteView packet);
 
 Bytes echo_request(ByteView body);
-// With an IP header.
+// Includes an IP header.
 Bytes echo_reply_packet(Ipv4 from, Ipv4 to, ByteView body);
 
 }  // namespace relan::winsock

@@ -4,14 +4,15 @@ namespace relan::winsock {
 namespace {
 
 constexpr Ipv4 kSubnet = ipv4(10, 77, 0, 0);
-// Stands for a sender that no instance accounts for, with its port as on the wire, so that it can be
-// answered.
+// Source address for a sender that maps to no instance. Its real port is kept, so that replies reach it.
 constexpr Ipv4 kUnknownSender = ipv4(10, 77, 0, 254);
 constexpr uint32_t kStride = 100;
-constexpr size_t kAutomaticPortsPerInstance = 500;
+// Pre-registered in known_ports_, because Blur uses these ports.
+constexpr std::array<uint16_t, 3> kWellKnownPorts{3074, 3075, 50001};
+constexpr size_t kEphemeralPortsPerInstance = 500;
 
-// Five blocks, far enough apart for no two instances' ports to meet, and below the systems' own ranges.
-uint16_t automatic_port(size_t number) {
+// Ephemeral ports come in five blocks, spaced so that instances never collide, below the systems' own ranges.
+uint16_t ephemeral_port(size_t number) {
   return static_cast<uint16_t>(20000 + number / kStride * kStride * LanSim::kInstances + number % kStride);
 }
 
@@ -58,7 +59,7 @@ class LanSim::SimulatedPort final : public Port {
 
   std::unique_ptr<Channel> accept() override {
     auto channel = real_->accept();
-    if (channel) disguise(*channel, lan_.from_wire(channel->remote.port));
+    if (channel) set_simulated_ends(*channel, lan_.from_wire(channel->remote.port));
     return channel;
   }
 
@@ -66,7 +67,7 @@ class LanSim::SimulatedPort final : public Port {
     const auto wire = lan_.to_wire(to);
     if (wire.error != 0) return Error{wire.error};
     auto channel = real_->connect(wire.value);
-    if (channel.error == 0) disguise(*channel.value, to);
+    if (channel.error == 0) set_simulated_ends(*channel.value, to);
     return channel;
   }
 
@@ -77,14 +78,14 @@ class LanSim::SimulatedPort final : public Port {
   }
 
  private:
-  // Every instance's machine is this one, so it answers whether or not the instance runs.
+  // Every instance is on this machine, so a ping succeeds whether or not the instance is running.
   int echo(Ipv4 to, ByteView data) {
     const int error = lan_.source_for(to).error;
     if (error == 0) reply_ = Packet{{to}, Bytes(data.begin(), data.end())};
     return error;
   }
 
-  void disguise(Channel& channel, Endpoint remote) const {
+  void set_simulated_ends(Channel& channel, Endpoint remote) const {
     channel.local = {lan_.source_for(remote.address).value, local_.port};
     channel.remote = remote;
   }
@@ -98,19 +99,19 @@ class LanSim::SimulatedPort final : public Port {
 
 LanSim::LanSim(std::unique_ptr<Network> real, uint8_t instance)
     : real_(std::move(real)), instance_(instance), adapters_{virtual_adapter({kSubnet.value + instance})} {
-  for (const size_t blurs : {3074U, 3075U, 50001U}) known_ports_[blurs] = true;
-  for (size_t number = 0; number < kAutomaticPortsPerInstance; ++number)
-    known_ports_[automatic_port(number)] = true;
+  for (const uint16_t port : kWellKnownPorts) known_ports_[port] = true;
+  for (size_t number = 0; number < kEphemeralPortsPerInstance; ++number)
+    known_ports_[ephemeral_port(number)] = true;
 }
 
 Result<std::unique_ptr<Port>> LanSim::bind(Protocol protocol, Endpoint local, const PortOptions& options) {
   if (protocol == Protocol::kEcho) return {std::make_unique<SimulatedPort>(*this, nullptr, local, true)};
   if (local.port != 0) return bind_exactly(protocol, local, options);
-  PortOptions alone = options;
-  alone.share = 0;
-  for (size_t tries = 0; tries < kAutomaticPortsPerInstance; ++tries) {
-    local.port = automatic_port(next_automatic_++ % kAutomaticPortsPerInstance);
-    auto port = bind_exactly(protocol, local, alone);
+  PortOptions unshared = options;
+  unshared.share = 0;
+  for (size_t tries = 0; tries < kEphemeralPortsPerInstance; ++tries) {
+    local.port = ephemeral_port(next_ephemeral_++ % kEphemeralPortsPerInstance);
+    auto port = bind_exactly(protocol, local, unshared);
     if (port.error != RELAN_WSAEADDRINUSE) return port;
   }
   return Error{RELAN_WSAENOBUFS};

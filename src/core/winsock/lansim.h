@@ -1,3 +1,4 @@
+// Simulates a LAN on one machine's loopback (the LANSIM switch), for several instances of a game.
 #pragma once
 
 #include <bitset>
@@ -6,8 +7,7 @@
 
 namespace relan::winsock {
 
-// Instance k of a LAN that is simulated on one machine's loopback. The game sees itself as 10.77.0.k, and its
-// port p is really 127.0.0.1, port p + 100k.
+// Instance k sees itself as 10.77.0.k, and its port p is really 127.0.0.1, port p + 100k.
 class LanSim final : public Network {
  public:
   static constexpr uint8_t kInstances = 20;
@@ -31,9 +31,9 @@ class LanSim final : public Network {
   std::unique_ptr<Network> real_;
   uint8_t instance_;
   std::vector<Adapter> adapters_;
-  // A port on the wire could be any instance's. It is taken for the one that makes it a port that we know.
+  // A real port could be any instance's. from_wire() picks the first instance that maps it into this set.
   std::bitset<65536> known_ports_;
-  size_t next_automatic_ = 0;
+  size_t next_ephemeral_ = 0;
 };
 
 }  // namespace relan::winsock

@@ -1,5 +1,5 @@
-// What a host's sockets run on: a room, or the machine's own network. All that Windows does differently from
-// other systems is above this, in Socket. No call blocks, and errors are WinSock's codes.
+// Interfaces of the network beneath WinSock sockets: a room, or the machine's own network. Socket implements
+// all Windows-specific behaviour on top. No call blocks, and errors are WinSock codes.
 #pragma once
 
 #include <relan/winsock_constants.h>
@@ -18,7 +18,7 @@
 
 namespace relan::winsock {
 
-// An IPX node is two zero bytes and an IPv4 address, and its socket is a port.
+// IPX uses Endpoint too: a node is two zero bytes and an IPv4 address, and an IPX socket number is a port.
 enum class Protocol : uint8_t { kUdp, kTcp, kIpx, kSpx, kEcho };
 
 constexpr bool is_stream(Protocol protocol) {
@@ -39,14 +39,15 @@ struct Result {
   int error = 0;
 };
 
-// For echo, `data` is an id, a sequence number and the payload.
+// A received datagram. For kEcho, `data` is the id, sequence number and payload.
 struct Packet {
   Endpoint from;
   Bytes data;
   uint8_t ipx_type = 0;
-  bool to_group = false;
+  bool to_group = false;  // sent by broadcast or multicast
 };
 
+// A multicast group, joined on one adapter.
 struct Group {
   Ipv4 address;
   Ipv4 adapter;
@@ -54,7 +55,7 @@ struct Group {
   friend bool operator==(Group, Group) = default;
 };
 
-// The options that a network may have a use for. Each is as getsockopt() gives it.
+// The socket options that a Network may need, with the values that getsockopt() returns.
 struct PortOptions {
   int32_t share = 0;
   int32_t receive_buffer = 64 * 1024;
@@ -67,12 +68,12 @@ struct PortOptions {
   std::vector<Group> groups;
 };
 
-// A connection. Destroying it resets it, unless both ends have finished or hand_over() gave true.
+// One end of a byte stream. The destructor resets it, unless both ends finished or hand_over() returned true.
 class Channel : NonCopyable {
  public:
   struct Status {
     bool connecting = false;
-    bool peer_finished = false;  // there may still be bytes to read, as there may after an error
+    bool peer_finished = false;  // half-close. Unread bytes may remain, as they may after an error
     int error = 0;
   };
 
@@ -82,10 +83,10 @@ class Channel : NonCopyable {
   virtual Status status() = 0;
   virtual ByteView unread() = 0;
   virtual void consume(size_t count) = 0;
-  // Gives how much it took.
+  // Returns the number of bytes accepted.
   virtual size_t write(ByteView data) = 0;
-  virtual void finish() = 0;
-  // After finish(): whether the system will see the close through by itself.
+  virtual void finish() = 0;  // half-closes
+  // Call after finish(). Returns true if the operating system will complete the close by itself.
   virtual bool hand_over() { return false; }
   virtual void configure(const PortOptions& /*options*/) {}
 
@@ -93,7 +94,7 @@ class Channel : NonCopyable {
   Endpoint remote;
 };
 
-// A bound address. It is used for datagrams, or to listen, or to connect.
+// A bound local endpoint, which carries datagrams, listens or connects.
 class Port : NonCopyable {
  public:
   virtual ~Port() = default;
@@ -105,7 +106,7 @@ class Port : NonCopyable {
   virtual std::optional<Packet> receive() { return std::nullopt; }
 
   virtual int listen() { return RELAN_WSAEOPNOTSUPP; }
-  // Null if none waits.
+  // Returns null if no connection is pending.
   virtual std::unique_ptr<Channel> accept() { return nullptr; }
   virtual Result<std::unique_ptr<Channel>> connect(Endpoint /*to*/) { return Error{RELAN_WSAEOPNOTSUPP}; }
 };
@@ -117,10 +118,10 @@ struct Adapter {
   Ipv4 address;
   Ipv4 netmask;
   std::array<uint8_t, 6> hardware{};
-  bool broadcasts = true;  // a VPN's usually does not
+  bool broadcasts = true;  // usually false for a VPN
 };
 
-// For a network that we make up.
+// Returns the adapter of a virtual network: a room or a LanSim.
 inline Adapter virtual_adapter(Ipv4 address) {
   return {.name = "relan",
           .address = address,
@@ -129,25 +130,25 @@ inline Adapter virtual_adapter(Ipv4 address) {
                        static_cast<uint8_t>(address.value)}};
 }
 
-// It outlives its ports and channels.
+// Must outlive the Ports and Channels that it creates.
 class Network : NonCopyable {
  public:
-  // Connections that wait for accept(), whatever listen() asked for: through a relay they come in bursts.
+  // Replaces listen()'s backlog argument, since connections arrive through a relay in bursts.
   static constexpr int kBacklog = 200;
 
   virtual ~Network() = default;
 
   [[nodiscard]] virtual bool carries(Protocol protocol) const { return !is_ipx(protocol); }
-  // The host has already found that none of its own sockets stands in the way.
+  // The caller has already checked for conflicts with the WinSock host's other sockets.
   virtual Result<std::unique_ptr<Port>> bind(Protocol protocol, Endpoint local,
                                              const PortOptions& options) = 0;
-  // Our address, as `to` would see it.
+  // Returns the local address that `to` would see as the source.
   virtual Result<Ipv4> source_for(Ipv4 to) = 0;
 
-  // Without loopback, and the LAN first.
+  // Excludes loopback. The LAN adapter comes first.
   virtual const std::vector<Adapter>& adapters() = 0;
   virtual std::string host_name() = 0;
-  // Whether names other than ours are for the system's resolver, rather than for find() and name_of().
+  // Returns whether other machines' names go to the system's resolver instead of find() and name_of().
   [[nodiscard]] virtual bool uses_resolver() const { return false; }
   virtual std::optional<Ipv4> find(std::string_view /*name*/) { return std::nullopt; }
   virtual std::optional<std::string> name_of(Ipv4 /*address*/) { return std::nullopt; }

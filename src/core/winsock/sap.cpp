@@ -12,7 +12,7 @@ constexpr uint16_t kNearestQuery = 3;
 constexpr uint16_t kNearestResponse = 4;
 constexpr size_t kEntrySize = 64;
 constexpr uint16_t kHopsWhenDown = 16;
-constexpr Endpoint kEveryone{kLimitedBroadcast, kSocket};
+constexpr Endpoint kBroadcast{kLimitedBroadcast, kSocket};
 
 }  // namespace
 
@@ -40,7 +40,7 @@ std::vector<Service> parse_response(ByteView packet) {
     Service& service = services.emplace_back(Service{.type = reader.u16()});
     std::string_view name = text_of(reader.bytes(kMaxNameLength));
     service.name = take_until(name, '\0');
-    reader.skip(1 + 4 + 2);  // the name's end, the network, and the start of the node
+    reader.skip(1 + 4 + 2);  // the name's terminator, the network number, and the node's two zero bytes
     service.address = {{reader.u32()}, reader.u16()};
     service.going_down = reader.u16() >= kHopsWhenDown;
   }
@@ -62,7 +62,7 @@ int Advertiser::add(uint32_t id, Service service) {
 void Advertiser::remove(uint32_t id) {
   for (auto& [owner, service] : services_) {
     service.going_down = owner == id;
-    if (service.going_down) announce(service, kEveryone);
+    if (service.going_down) announce(service, kBroadcast);
   }
   std::erase_if(services_, [](const auto& entry) { return entry.second.going_down; });
   if (services_.empty()) port_.reset();
@@ -72,7 +72,7 @@ void Advertiser::run(Time now) {
   if (!port_) return;
   if (now >= next_broadcast_) {
     next_broadcast_ = now + kInterval;
-    for (const auto& [owner, service] : services_) announce(service, kEveryone);
+    for (const auto& [owner, service] : services_) announce(service, kBroadcast);
   }
   while (const auto packet = port_->receive()) {
     Reader reader(packet->data);

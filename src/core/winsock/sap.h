@@ -1,4 +1,4 @@
-// The Service Advertising Protocol, by which IPX servers are found.
+// The Service Advertising Protocol (SAP), by which IPX clients find servers.
 #pragma once
 
 #include "core/winsock/network.h"
@@ -21,17 +21,17 @@ struct Service {
 
 Bytes encode_query(uint16_t type);
 Bytes encode_response(const Service& service, bool to_nearest_query = false);
-// Empty for anything but a response.
+// Returns no services if `packet` is not a response.
 std::vector<Service> parse_response(ByteView packet);
 
-// Announces a host's services, and answers queries about them.
+// Broadcasts a WinSock host's services, and answers queries for them.
 class Advertiser {
  public:
   static constexpr Duration kInterval = std::chrono::seconds(60);
 
   explicit Advertiser(Network& network) : network_(network) {}
 
-  // Each is known by the id of its socket, and has the host's address of the moment.
+  // `id` is the id of the service's socket. Each announcement carries the WinSock host's current address.
   int add(uint32_t id, Service service);
   void remove(uint32_t id);
 
@@ -42,7 +42,7 @@ class Advertiser {
   void announce(Service service, Endpoint to, bool to_nearest_query = false);
 
   Network& network_;
-  std::unique_ptr<Port> port_;  // while there are services
+  std::unique_ptr<Port> port_;  // bound while there are services
   std::vector<std::pair<uint32_t, Service>> services_;
   Time next_broadcast_;
 };

@@ -1,4 +1,4 @@
-// A socket's life: binding, listening, connecting and closing.
+// Socket's life cycle: bind, listen, connect and close.
 #include "core/winsock/socket.h"
 
 #include "core/winsock/host.h"
@@ -41,7 +41,7 @@ Socket::~Socket() {
   host_.remove(*this);
   const bool abrupt = options_.linger != 0 && options_.linger_seconds == 0;
   if (state_ == State::kConnected && !abrupt && connection_->unread().empty())
-    host_.see_off(std::move(*connection_));
+    host_.close_gracefully(std::move(*connection_));
 }
 
 int Socket::bind(Endpoint local) {
@@ -51,11 +51,11 @@ int Socket::bind(Endpoint local) {
   return port.error;
 }
 
-int Socket::bind_if_need_be() { return port_ ? 0 : bind({}); }
+int Socket::ensure_bound() { return port_ ? 0 : bind({}); }
 
 int Socket::listen() {
   if (!is_stream(protocol())) return RELAN_WSAEOPNOTSUPP;
-  follow_connect();
+  poll_connect();
   if (state_ == State::kListening) return 0;
   if (state_ == State::kConnected) return RELAN_WSAEISCONN;
   if (!port_ || state_ != State::kIdle) return RELAN_WSAEINVAL;
@@ -64,22 +64,22 @@ int Socket::listen() {
   return error;
 }
 
-bool Socket::has_caller() {
-  if (state_ == State::kListening && !caller_) caller_ = port_->accept();
-  return caller_ != nullptr;
+bool Socket::has_pending_accept() {
+  if (state_ == State::kListening && !pending_accept_) pending_accept_ = port_->accept();
+  return pending_accept_ != nullptr;
 }
 
 Result<std::unique_ptr<Socket>> Socket::accept() {
   if (!is_stream(protocol())) return Error{RELAN_WSAEOPNOTSUPP};
   if (state_ != State::kListening) return Error{RELAN_WSAEINVAL};
   armed_ |= RELAN_FD_ACCEPT;
-  if (!has_caller()) return Error{RELAN_WSAEWOULDBLOCK};
+  if (!has_pending_accept()) return Error{RELAN_WSAEWOULDBLOCK};
   auto made = host_.open(kind_);
   if (made.error != 0) return made;
   Socket& accepted = *made.value;
   accepted.options_ = options_;
   accepted.nonblocking = nonblocking;
-  accepted.adopt(std::move(caller_));
+  accepted.adopt(std::move(pending_accept_));
   accepted.state_ = State::kConnected;
   accepted.watcher_ = watcher_;
   accepted.armed_ = ~RELAN_FD_CONNECT;
@@ -96,12 +96,12 @@ void Socket::adopt(std::unique_ptr<Channel> channel) {
 int Socket::connect(Endpoint to) {
   to.address = host_.real_address(to.address);
   if (!is_stream(protocol())) return connect_datagrams(to);
-  follow_connect();
+  poll_connect();
   if (state_ == State::kListening) return RELAN_WSAEINVAL;
   if (state_ == State::kConnecting) return RELAN_WSAEALREADY;
   if (state_ == State::kConnected) return RELAN_WSAEISCONN;
   if (to.address == kAnyAddress || to.port == 0) return RELAN_WSAEADDRNOTAVAIL;
-  if (const int error = bind_if_need_be(); error != 0) return error;
+  if (const int error = ensure_bound(); error != 0) return error;
   auto channel = port_->connect(to);
   host_.trace("connect", *this, to, channel.error);
   if (channel.error != 0) return channel.error;
@@ -119,17 +119,17 @@ int Socket::connect_datagrams(Endpoint to) {
   }
   if (options_.broadcast == 0 && to.address == kLimitedBroadcast) return RELAN_WSAEACCES;
   int error = host_.network().source_for(to.address).error;
-  if (error == 0) error = bind_if_need_be();
+  if (error == 0) error = ensure_bound();
   host_.trace("connect", *this, to, error);
   if (error != 0) return error;
   peer_ = to;
   armed_ |= RELAN_FD_CONNECT;
-  note(RELAN_FD_CONNECT, true);
+  fire_event(RELAN_FD_CONNECT, true);
   return 0;
 }
 
-// A peer may accept, write and reset before we look, and that connection was made all the same.
-void Socket::follow_connect() {
+// A reset counts as a successful connect, since the peer may accept, write and reset between two polls.
+void Socket::poll_connect() {
   if (state_ != State::kConnecting) return;
   const Channel::Status status = connection_->channel().status();
   if (status.connecting) return;
@@ -140,17 +140,17 @@ void Socket::follow_connect() {
     connect_error_ = pending_error_ = status.error;
     connection_.reset();
   }
-  note(RELAN_FD_CONNECT, true, connect_error_);
+  fire_event(RELAN_FD_CONNECT, true, connect_error_);
 }
 
 int Socket::connect_result() {
-  follow_connect();
+  poll_connect();
   return state_ == State::kConnecting ? RELAN_WSAEWOULDBLOCK : connect_error_;
 }
 
 int Socket::shutdown(int how) {
   if (how < RELAN_SD_RECEIVE || how > RELAN_SD_BOTH) return RELAN_WSAEINVAL;
-  follow_connect();
+  poll_connect();
   if (is_stream(protocol()) && state_ != State::kConnected) return RELAN_WSAENOTCONN;
   receiving_ = receiving_ && how == RELAN_SD_SEND;
   sending_ = sending_ && how == RELAN_SD_RECEIVE;
@@ -159,7 +159,7 @@ int Socket::shutdown(int how) {
 }
 
 Result<Endpoint> Socket::local() {
-  follow_connect();
+  poll_connect();
   if (state_ == State::kConnected) return connection_->channel().local;
   if (!port_) return Error{RELAN_WSAEINVAL};
   Endpoint local = port_->local();
@@ -170,7 +170,7 @@ Result<Endpoint> Socket::local() {
 }
 
 Result<Endpoint> Socket::peer() {
-  follow_connect();
+  poll_connect();
   if (peer_) return *peer_;
   if (state_ == State::kConnected) return connection_->channel().remote;
   return Error{RELAN_WSAENOTCONN};

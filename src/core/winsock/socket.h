@@ -1,3 +1,4 @@
+// A socket with Windows' semantics, on any Network.
 #pragma once
 
 #include <functional>
@@ -10,8 +11,8 @@ namespace relan::winsock {
 
 class Host;
 
-// A socket as Windows has it, on any network. No call blocks: where one would, it gives WSAEWOULDBLOCK, and
-// the caller may try again after the host has run. Each int is zero or a WinSock error.
+// No call blocks: it returns WSAEWOULDBLOCK, and the caller may retry after Host::run(). Every int result is
+// zero or a WinSock error.
 class Socket : NonCopyable {
  public:
   struct Kind {
@@ -20,7 +21,7 @@ class Socket : NonCopyable {
     uint8_t ipx_type = 0;
   };
 
-  // Each is as getsockopt() gives it.
+  // Values are as getsockopt() returns them.
   struct Options : PortOptions {
     int32_t exclusive = 0;
     int32_t broadcast = 0;
@@ -33,9 +34,9 @@ class Socket : NonCopyable {
     int32_t ipx_filter = -1;
     int32_t ipx_broadcasts = 1;
     int32_t ipx_extended = 0;
-    // These are only remembered.
+    // These are stored but have no effect.
     int32_t spx_type = 0;
-    int32_t spx_prompt_ack = 0;
+    int32_t spx_immediate_ack = 0;
     int32_t debug = 0;
     int32_t dont_route = 0;
     int32_t oob_inline = 0;
@@ -44,24 +45,24 @@ class Socket : NonCopyable {
   };
 
   struct Received {
-    int error = 0;  // with WSAEMSGSIZE the rest is set too
+    int error = 0;  // with WSAEMSGSIZE, the other fields are valid too
     size_t size = 0;
     Endpoint from;
     uint8_t ipx_type = 0;
     bool to_group = false;
   };
 
-  // As select() means them.
+  // The three sets of select().
   struct Readiness {
     bool read = false;
     bool write = false;
     bool failed = false;
   };
 
-  // For WSAEventSelect() and WSAAsyncSelect(). An accepted socket inherits it.
+  // A WSAEventSelect() or WSAAsyncSelect() registration. Accepted sockets inherit the listener's.
   struct Watcher {
     int32_t events = 0;
-    std::function<void(const Socket&, int32_t event, int error)> tell;
+    std::function<void(const Socket&, int32_t event, int error)> notify;
   };
 
   struct Events {
@@ -71,12 +72,12 @@ class Socket : NonCopyable {
   };
 
   static constexpr size_t kMaxDatagram = 65507;
-  // One send takes no more of a stream than this.
+  // Most bytes that one send() on a stream accepts.
   static constexpr size_t kMaxSend = 16 * kMiB;
   static constexpr size_t kMaxGroups = 64;
   static constexpr size_t kMaxCounted = 256;
 
-  // By socket()'s arguments.
+  // Validates the arguments of socket().
   static Result<Kind> choose_kind(int family, int type, int protocol);
 
   Socket(Host& host, Kind kind);
@@ -87,7 +88,7 @@ class Socket : NonCopyable {
   int bind(Endpoint local);
   int listen();
   Result<std::unique_ptr<Socket>> accept();
-  // A stream that has started gives WSAEWOULDBLOCK, and so does connect_result() until that is over.
+  // On a stream, connect() returns WSAEWOULDBLOCK, as does connect_result() until the attempt ends.
   int connect(Endpoint to);
   int connect_result();
   int shutdown(int how);
@@ -98,7 +99,7 @@ class Socket : NonCopyable {
   Result<size_t> send(ByteView data, std::optional<Endpoint> to, int flags,
                       std::optional<uint8_t> ipx_type = {});
   Received receive(MutableBytes buffer, int flags);
-  // As FIONREAD. Of datagrams it counts no more than kMaxCounted, and stops at 64 KiB.
+  // Implements FIONREAD. Counts at most kMaxCounted datagrams, and stops at about 64 KiB.
   size_t available();
   [[nodiscard]] size_t unsent() const { return connection_ ? connection_->unsent() : 0; }
 
@@ -108,39 +109,39 @@ class Socket : NonCopyable {
 
   // socket_events.cpp
   Readiness readiness();
-  // Whether its connection, or the attempt at one, has ended with an error.
+  // Returns whether the connection or the connection attempt has failed.
   [[nodiscard]] bool has_failed() {
     return connect_error_ != 0 || (connection_ && connection_->channel().status().error != 0);
   }
   void watch(Watcher watcher);
   [[nodiscard]] bool watched() const { return watcher_.events != 0; }
   Events take_events() { return std::exchange(events_, {}); }
-  // Moves unsent bytes, and gives whether anything changed.
-  bool push();
-  // Resets its connection.
+  // Writes unsent bytes to the channel. Returns whether anything changed.
+  bool flush();
+  // Resets the connection.
   void abort();
-  void tell_watcher();
+  void notify_watcher();
 
   [[nodiscard]] Host& host() const { return host_; }
   [[nodiscard]] Protocol protocol() const { return kind_.protocol; }
   [[nodiscard]] bool keeps_boundaries() const { return kind_.type != RELAN_SOCK_STREAM; }
   [[nodiscard]] const Options& options() const { return options_; }
-  // Nothing for an accepted socket, which stands in nobody's way.
+  // Returns nullopt for an accepted socket too, which never conflicts with a bind.
   [[nodiscard]] std::optional<Endpoint> bound() const {
     return port_ ? std::optional(port_->local()) : std::nullopt;
   }
 
-  uint32_t id = 0;  // its handle
+  uint32_t id = 0;  // the SOCKET handle
   bool nonblocking = false;
 
  private:
   enum class State : uint8_t { kIdle, kListening, kConnecting, kConnected };
 
-  int bind_if_need_be();
+  int ensure_bound();
   int connect_datagrams(Endpoint to);
   void adopt(std::unique_ptr<Channel> channel);
-  void follow_connect();
-  bool has_caller();
+  void poll_connect();
+  bool has_pending_accept();
 
   Result<size_t> send_datagram(ByteView data, std::optional<Endpoint> to, uint8_t ipx_type);
   Result<size_t> send_stream(ByteView data);
@@ -148,8 +149,8 @@ class Socket : NonCopyable {
   Received receive_stream(MutableBytes buffer, bool peek);
   bool has_packet();
   bool fetch_packet();
-  [[nodiscard]] bool wants(const Packet& packet) const;
-  [[nodiscard]] bool has_send_room() const;
+  [[nodiscard]] bool passes_filter(const Packet& packet) const;
+  [[nodiscard]] bool has_send_space() const;
 
   int32_t* plain_option(int level, int name, bool& is_flag);
   [[nodiscard]] bool has_level(int level) const;
@@ -158,7 +159,7 @@ class Socket : NonCopyable {
   int set_special_option(int level, int name, ByteView value);
   int change_group(bool join, ByteView value);
 
-  void note(int32_t event, bool holds, int error = 0);
+  void fire_event(int32_t event, bool condition, int error = 0);
 
   Host& host_;
   Kind kind_;
@@ -166,16 +167,16 @@ class Socket : NonCopyable {
   State state_ = State::kIdle;
   std::unique_ptr<Port> port_;
   std::optional<Connection> connection_;
-  std::unique_ptr<Channel> caller_;  // the next to be accepted
-  std::list<Packet> packets_;        // the next to be received
-  std::optional<Endpoint> peer_;     // of datagrams
+  std::unique_ptr<Channel> pending_accept_;  // the next connection to accept
+  std::list<Packet> packets_;                // fetched datagrams, not yet read
+  std::optional<Endpoint> peer_;             // a datagram socket's connect() address
   bool receiving_ = true;
   bool sending_ = true;
   int connect_error_ = 0;  // until the next connect()
   int pending_error_ = 0;  // until SO_ERROR is read
 
   Watcher watcher_;
-  int32_t armed_ = 0;  // the events that may be told again
+  int32_t armed_ = 0;  // the FD_ events that may fire again
   Events events_;
 };
 

@@ -1,4 +1,4 @@
-// What select() sees of a socket, and what its watcher is told.
+// Socket readiness for select(), and network events for WSAEventSelect() and WSAAsyncSelect().
 #include "core/winsock/channels.h"
 #include "core/winsock/socket.h"
 
@@ -6,27 +6,27 @@ namespace relan::winsock {
 
 Socket::Readiness Socket::readiness() {
   if (!is_stream(protocol())) return {.read = has_packet(), .write = true};
-  follow_connect();
-  if (state_ != State::kConnected) return {.read = has_caller(), .failed = connect_error_ != 0};
+  poll_connect();
+  if (state_ != State::kConnected) return {.read = has_pending_accept(), .failed = connect_error_ != 0};
   const Channel::Status status = connection_->channel().status();
   return {.read = !connection_->unread().empty() || status.peer_finished || status.error != 0,
-          .write = has_send_room()};
+          .write = has_send_space()};
 }
 
 void Socket::watch(Watcher watcher) {
   watcher_ = {};
-  follow_connect();
+  poll_connect();
   watcher_ = std::move(watcher);
   events_ = {};
   armed_ = ~0;
   if (watched()) nonblocking = true;
-  note(RELAN_FD_CONNECT, state_ == State::kConnected && port_ != nullptr);
+  fire_event(RELAN_FD_CONNECT, state_ == State::kConnected && port_ != nullptr);
 }
 
-bool Socket::push() {
+bool Socket::flush() {
   if (state_ != State::kConnected) return false;
-  if (receiving_ || connection_->unread().empty()) return connection_->push();
-  // What arrives after SD_RECEIVE could never be read, and Windows says so with a reset.
+  if (receiving_ || connection_->unread().empty()) return connection_->flush();
+  // Data that arrives after SD_RECEIVE can never be read, so Windows resets the connection.
   abort();
   return true;
 }
@@ -38,30 +38,31 @@ void Socket::abort() {
   adopt(std::move(ended));
 }
 
-void Socket::tell_watcher() {
+void Socket::notify_watcher() {
   if (!watched()) return;
-  follow_connect();
+  poll_connect();
   if (!is_stream(protocol())) {
-    note(RELAN_FD_READ, has_packet());
-    note(RELAN_FD_WRITE, true);
+    fire_event(RELAN_FD_READ, has_packet());
+    fire_event(RELAN_FD_WRITE, true);
   } else if (state_ == State::kConnected) {
     const Channel::Status status = connection_->channel().status();
-    note(RELAN_FD_READ, !connection_->unread().empty());
-    note(RELAN_FD_WRITE, has_send_room() && sending_ && status.error == 0);
-    note(RELAN_FD_CLOSE, status.peer_finished || status.error != 0, status.peer_finished ? 0 : status.error);
+    fire_event(RELAN_FD_READ, !connection_->unread().empty());
+    fire_event(RELAN_FD_WRITE, has_send_space() && sending_ && status.error == 0);
+    fire_event(RELAN_FD_CLOSE, status.peer_finished || status.error != 0,
+               status.peer_finished ? 0 : status.error);
   } else {
-    note(RELAN_FD_ACCEPT, has_caller());
+    fire_event(RELAN_FD_ACCEPT, has_pending_accept());
   }
 }
 
-// An event is told once, and then not until the call that Windows names for it has armed it again.
-void Socket::note(int32_t event, bool holds, int error) {
-  if (!holds || (event & armed_ & watcher_.events) == 0) return;
+// An event fires once, then not again until its re-enabling call (recv() for FD_READ, and so on).
+void Socket::fire_event(int32_t event, bool condition, int error) {
+  if (!condition || (event & armed_ & watcher_.events) == 0) return;
   armed_ &= ~event;
   events_.happened |= event;
   if (event == RELAN_FD_CONNECT) events_.connect_error = error;
   if (event == RELAN_FD_CLOSE) events_.close_error = error;
-  watcher_.tell(*this, event, error);
+  watcher_.notify(*this, event, error);
 }
 
 }  // namespace relan::winsock

@@ -1,4 +1,4 @@
-// Sending and receiving.
+// Socket's send and receive calls.
 #include <algorithm>
 
 #include "core/winsock/host.h"
@@ -19,7 +19,7 @@ size_t copy_what_fits(ByteView from, MutableBytes to) {
 Result<size_t> Socket::send(ByteView data, std::optional<Endpoint> to, int flags,
                             std::optional<uint8_t> ipx_type) {
   if ((flags & RELAN_MSG_OOB) != 0) return Error{RELAN_WSAEOPNOTSUPP};
-  follow_connect();
+  poll_connect();
   if (!sending_) return Error{RELAN_WSAESHUTDOWN};
   const auto sent = is_stream(protocol())
                         ? send_stream(data)
@@ -36,19 +36,19 @@ Result<size_t> Socket::send_datagram(ByteView data, std::optional<Endpoint> to, 
   if (to->address == kAnyAddress) error = RELAN_WSAEADDRNOTAVAIL;
   if (options_.broadcast == 0 && to->address == kLimitedBroadcast) error = RELAN_WSAEACCES;
   if (data.size() > kMaxDatagram) error = RELAN_WSAEMSGSIZE;
-  if (error == 0) error = bind_if_need_be();
+  if (error == 0) error = ensure_bound();
 
   const auto body = protocol() == Protocol::kEcho ? echo_request_body(data) : data;
   if (error == 0 && body) error = port_->send(*to, *body, ipx_type);
   if (!body) host_.drops().add(Drop::kNotCarried);
-  // No IPX node is unreachable: it is only not there.
+  // IPX reports no unreachable destination: the datagram is silently lost.
   if (protocol() == Protocol::kIpx && error == RELAN_WSAENETUNREACH) error = 0;
   host_.trace("sendto", *this, to, error, data);
   if (error != 0) return Error{error};
   return data.size();
 }
 
-bool Socket::has_send_room() const {
+bool Socket::has_send_space() const {
   return connection_->unsent() < static_cast<size_t>(std::clamp<int32_t>(options_.send_buffer, 1, kMaxSend));
 }
 
@@ -56,7 +56,7 @@ Result<size_t> Socket::send_stream(ByteView data) {
   if (state_ != State::kConnected) return Error{RELAN_WSAENOTCONN};
   if (const int error = connection_->channel().status().error; error != 0) return Error{error};
   if (keeps_boundaries() && data.size() > Connection::kMaxMessage) return Error{RELAN_WSAEMSGSIZE};
-  if (!data.empty() && !has_send_room()) return Error{RELAN_WSAEWOULDBLOCK};
+  if (!data.empty() && !has_send_space()) return Error{RELAN_WSAEWOULDBLOCK};
   data = data.first(std::min(data.size(), kMaxSend));
   connection_->send(data);
   if (host_.switches().trace > 1) host_.trace("send", *this, connection_->channel().remote, 0, data);
@@ -65,7 +65,7 @@ Result<size_t> Socket::send_stream(ByteView data) {
 
 Socket::Received Socket::receive(MutableBytes buffer, int flags) {
   if ((flags & RELAN_MSG_OOB) != 0) return {RELAN_WSAEOPNOTSUPP};
-  follow_connect();
+  poll_connect();
   if (!receiving_) return {RELAN_WSAESHUTDOWN};
   armed_ |= RELAN_FD_READ;
   const bool peek = (flags & RELAN_MSG_PEEK) != 0;
@@ -91,20 +91,20 @@ Socket::Received Socket::receive_datagram(MutableBytes buffer, bool peek) {
 Socket::Received Socket::receive_stream(MutableBytes buffer, bool peek) {
   if (state_ != State::kConnected) return {RELAN_WSAENOTCONN};
   Channel& channel = connection_->channel();
-  // In this order, or bytes could arrive between the two and be missed before an end.
+  // Read the status first. Otherwise bytes that arrive with the close, between the two calls, would be lost.
   const Channel::Status status = channel.status();
   const ByteView unread = connection_->unread();
   if (unread.empty() && status.peer_finished) return {.from = channel.remote};
   if (unread.empty()) return {status.error != 0 ? status.error : RELAN_WSAEWOULDBLOCK};
   const size_t size = copy_what_fits(unread, buffer);
-  // A reliable protocol keeps a message that does not fit.
+  // A reliable protocol keeps a message queued if the buffer is too small.
   if (keeps_boundaries() && size < unread.size()) return {RELAN_WSAEMSGSIZE, size, channel.remote};
   if (!peek) connection_->consume(size);
   return {0, size, channel.remote};
 }
 
 size_t Socket::available() {
-  follow_connect();
+  poll_connect();
   if (state_ == State::kConnected) return connection_->unread().size();
   if (!has_packet()) return 0;
   size_t total = 0;
@@ -114,20 +114,20 @@ size_t Socket::available() {
   return total;
 }
 
-// What is wanted may have changed since they were fetched.
+// Filters the fetched datagrams again, since connect(), shutdown() or an option may have changed the filter.
 bool Socket::has_packet() {
   if (!port_ || is_stream(protocol())) return false;
-  for (; !packets_.empty() && !wants(packets_.front()); packets_.pop_front())
+  for (; !packets_.empty() && !passes_filter(packets_.front()); packets_.pop_front())
     host_.drops().add(Drop::kFiltered);
   return !packets_.empty() || fetch_packet();
 }
 
 bool Socket::fetch_packet() {
-  // A flood from strangers must not keep the caller here.
-  for (int turns = 0; turns < 16384; ++turns) {
+  // Bounded, so that a flood of filtered datagrams cannot stall the caller.
+  for (int i = 0; i < 16384; ++i) {
     auto packet = port_->receive();
     if (!packet) return false;
-    if (!wants(*packet)) {
+    if (!passes_filter(*packet)) {
       host_.drops().add(Drop::kFiltered);
       continue;
     }
@@ -141,7 +141,7 @@ bool Socket::fetch_packet() {
   return false;
 }
 
-bool Socket::wants(const Packet& packet) const {
+bool Socket::passes_filter(const Packet& packet) const {
   if (!receiving_) return false;
   if (protocol() == Protocol::kIpx) {
     if (options_.ipx_filter >= 0 && packet.ipx_type != options_.ipx_filter) return false;

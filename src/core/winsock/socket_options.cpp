@@ -1,4 +1,4 @@
-// getsockopt() and setsockopt().
+// Socket's getsockopt() and setsockopt().
 #include <relan/winsock_types.h>
 
 #include <algorithm>
@@ -12,16 +12,16 @@ namespace {
 
 using Options = Socket::Options;
 
-constexpr int32_t kIpxMaxSize = 1470;  // an Ethernet frame's, less IPX's header. Longer ones pass too
+constexpr int32_t kIpxMaxSize = 1470;  // Ethernet's MTU minus the IPX header. Not enforced
 
-enum class For : uint8_t { kAll, kStreams, kDatagrams };
+enum class AppliesTo : uint8_t { kAll, kStreams, kDatagrams };
 
 struct PlainOption {
   int level;
   int name;
   int32_t Options::* field;
   bool is_flag = true;
-  For sockets = For::kAll;
+  AppliesTo sockets = AppliesTo::kAll;
 };
 
 constexpr int kSocket = RELAN_SOL_SOCKET;
@@ -33,9 +33,9 @@ constexpr std::array<PlainOption, 23> kPlainOptions{{
     {kSocket, RELAN_SO_REUSEADDR, &Options::share},
     {kSocket, RELAN_SO_EXCLUSIVEADDRUSE, &Options::exclusive},
     {kSocket, RELAN_SO_DONTROUTE, &Options::dont_route},
-    {kSocket, RELAN_SO_KEEPALIVE, &Options::keep_alive, true, For::kStreams},
-    {kSocket, RELAN_SO_OOBINLINE, &Options::oob_inline, true, For::kStreams},
-    {kSocket, RELAN_SO_BROADCAST, &Options::broadcast, true, For::kDatagrams},
+    {kSocket, RELAN_SO_KEEPALIVE, &Options::keep_alive, true, AppliesTo::kStreams},
+    {kSocket, RELAN_SO_OOBINLINE, &Options::oob_inline, true, AppliesTo::kStreams},
+    {kSocket, RELAN_SO_BROADCAST, &Options::broadcast, true, AppliesTo::kDatagrams},
     {kSocket, RELAN_SO_SNDBUF, &Options::send_buffer, false},
     {kSocket, RELAN_SO_RCVBUF, &Options::receive_buffer, false},
     {kSocket, RELAN_SO_SNDTIMEO, &Options::send_timeout, false},
@@ -44,17 +44,17 @@ constexpr std::array<PlainOption, 23> kPlainOptions{{
     {kIp, RELAN_IP_TOS, &Options::tos, false},
     {kIp, RELAN_IP_TTL, &Options::ttl, false},
     {kIp, RELAN_IP_DONTFRAGMENT, &Options::dont_fragment},
-    {kIp, RELAN_IP_MULTICAST_TTL, &Options::multicast_ttl, false, For::kDatagrams},
-    {kIp, RELAN_IP_MULTICAST_LOOP, &Options::multicast_loop, true, For::kDatagrams},
+    {kIp, RELAN_IP_MULTICAST_TTL, &Options::multicast_ttl, false, AppliesTo::kDatagrams},
+    {kIp, RELAN_IP_MULTICAST_LOOP, &Options::multicast_loop, true, AppliesTo::kDatagrams},
     {kIpx, RELAN_IPX_PTYPE, &Options::ipx_type, false},
     {kIpx, RELAN_IPX_FILTERPTYPE, &Options::ipx_filter, false},
     {kIpx, RELAN_IPX_RECEIVE_BROADCAST, &Options::ipx_broadcasts},
-    {kIpx, RELAN_IPX_EXTENDED_ADDRESS, &Options::ipx_extended, true, For::kDatagrams},
+    {kIpx, RELAN_IPX_EXTENDED_ADDRESS, &Options::ipx_extended, true, AppliesTo::kDatagrams},
     {kIpx, RELAN_IPX_DSTYPE, &Options::spx_type, false},
-    {kIpx, RELAN_IPX_IMMEDIATESPXACK, &Options::spx_prompt_ack, true, For::kStreams},
+    {kIpx, RELAN_IPX_IMMEDIATESPXACK, &Options::spx_immediate_ack, true, AppliesTo::kStreams},
 }};
 
-// Games pass a char or a short for some.
+// Games pass a char or a short for some options.
 std::optional<int32_t> read_number(ByteView value, bool may_be_short) {
   if (value.size() >= sizeof(int32_t)) return load<int32_t>(value);
   if (value.empty() || !may_be_short) return std::nullopt;
@@ -62,7 +62,7 @@ std::optional<int32_t> read_number(ByteView value, bool may_be_short) {
 }
 
 template <typename Value>
-Result<size_t> give(const Value& value, MutableBytes buffer) {
+Result<size_t> write_option(const Value& value, MutableBytes buffer) {
   if (!store(value, buffer)) return Error{RELAN_WSAEFAULT};
   return sizeof value;
 }
@@ -75,7 +75,7 @@ bool Socket::has_level(int level) const {
 }
 
 int32_t* Socket::plain_option(int level, int name, bool& is_flag) {
-  const For others = is_stream(protocol()) ? For::kDatagrams : For::kStreams;
+  const AppliesTo others = is_stream(protocol()) ? AppliesTo::kDatagrams : AppliesTo::kStreams;
   for (const PlainOption& option : kPlainOptions) {
     if (option.level != level || option.name != name || option.sockets == others) continue;
     is_flag = option.is_flag;
@@ -87,25 +87,24 @@ int32_t* Socket::plain_option(int level, int name, bool& is_flag) {
 Result<size_t> Socket::get_option(int level, int name, MutableBytes value) {
   if (!has_level(level)) return Error{RELAN_WSAEINVAL};
   if (level == kSocket && name == RELAN_SO_LINGER && is_stream(protocol())) {
-    return give(
-        relan_linger{static_cast<uint16_t>(options_.linger), static_cast<uint16_t>(options_.linger_seconds)},
-        value);
+    const auto seconds = static_cast<uint16_t>(options_.linger_seconds);
+    return write_option(relan_linger{static_cast<uint16_t>(options_.linger), seconds}, value);
   }
   if (level == kIpx && name == RELAN_IPX_ADDRESS) return get_ipx_address(value);
   bool is_flag = false;
   const int32_t* plain = plain_option(level, name, is_flag);
   if (plain != nullptr && (is_flag || level == kIp) && value.size() < sizeof *plain) {
-    return give(static_cast<uint8_t>(*plain), value);
+    return write_option(static_cast<uint8_t>(*plain), value);
   }
   const Result<int32_t> number = plain != nullptr ? *plain : computed_option(level, name);
   if (number.error != 0) return Error{number.error};
-  const Result<size_t> given = give(number.value, value);
+  const Result<size_t> given = write_option(number.value, value);
   if (given.error == 0 && level == kSocket && name == RELAN_SO_ERROR) pending_error_ = 0;
   return given;
 }
 
 Result<int32_t> Socket::computed_option(int level, int name) {
-  follow_connect();
+  poll_connect();
   const bool stream = is_stream(protocol());
   if (level == kSocket && name == RELAN_SO_TYPE) return kind_.type;
   if (level == kSocket && name == RELAN_SO_ERROR) return pending_error_;
@@ -129,7 +128,7 @@ Result<size_t> Socket::get_ipx_address(MutableBytes value) {
   const relan_sockaddr_ipx own = to_ipx({host_.network().source_for(kLimitedBroadcast).value});
   *data = {.status = 1, .maxpkt = kIpxMaxSize, .linkspeed = 1'000'000};  // in 100 bit/s
   std::memcpy(data->nodenum, own.sa_nodenum, sizeof own.sa_nodenum);
-  return give(*data, value);
+  return write_option(*data, value);
 }
 
 int Socket::set_option(int level, int name, ByteView value) {
@@ -140,10 +139,10 @@ int Socket::set_option(int level, int name, ByteView value) {
     if (!number) return RELAN_WSAEFAULT;
     const bool is_byte = level == kIp || level == kIpx;
     if (is_byte && !is_flag && (*number < 0 || *number > 255)) return RELAN_WSAEINVAL;
-    const bool at_odds = plain == &options_.share
-                             ? options_.exclusive != 0
-                             : plain == &options_.exclusive && (options_.share != 0 || port_);
-    if (at_odds && *number != 0) return RELAN_WSAEINVAL;
+    const bool conflicts = plain == &options_.share
+                               ? options_.exclusive != 0
+                               : plain == &options_.exclusive && (options_.share != 0 || port_);
+    if (conflicts && *number != 0) return RELAN_WSAEINVAL;
     *plain = is_flag && *number != 0 ? 1 : *number;
   } else if (const int error = set_special_option(level, name, value); error != 0) {
     return error;

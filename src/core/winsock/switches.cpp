@@ -9,11 +9,11 @@ namespace {
 
 constexpr size_t kMaxListLength = 256;
 
-// Each gives what is wrong, or nothing.
+// Returns an error message, or an empty string on success.
 using Parser = std::string (*)(std::string_view value, Switches& switches);
 
-// Quotes come along from a Windows shell or a settings file.
-Setting tidied(Setting setting) {
+// Trims spaces, and the quotes that a Windows shell or a settings file leaves in a value.
+Setting unquoted(Setting setting) {
   std::string_view value = trim(setting.value);
   if (value.size() >= 2 && (value.front() == '"' || value.front() == '\'') && value.back() == value.front()) {
     value = trim(value.substr(1, value.size() - 2));
@@ -22,7 +22,7 @@ Setting tidied(Setting setting) {
   return setting;
 }
 
-std::string complaint(const Setting& setting, std::string_view problem, std::string_view example) {
+std::string error_message(const Setting& setting, std::string_view problem, std::string_view example) {
   std::string text = "bad " + setting.label + " '" + printable(setting.value) + "': ";
   return text.append(problem).append(". Write it as in ").append(setting.label).append("=").append(example);
 }
@@ -32,10 +32,10 @@ std::string parse_flag(std::string_view value, bool& flag) {
   return flag || list_contains("0,off,no,false", value) ? "" : "it is neither 1 nor 0";
 }
 
-std::string parse_level(std::string_view value, uint8_t most, uint8_t& level) {
-  const auto number = list_contains("off,no,false", value) ? 0 : parse_decimal(value, most);
+std::string parse_level(std::string_view value, uint8_t max, uint8_t& level) {
+  const auto number = list_contains("off,no,false", value) ? 0 : parse_decimal(value, max);
   level = static_cast<uint8_t>(number.value_or(0));
-  return number ? "" : "it is not a number up to " + std::to_string(most);
+  return number ? "" : "it is not a number up to " + std::to_string(max);
 }
 
 std::string parse_list(std::string_view value, Switches& switches, Parser parse_item) {
@@ -99,8 +99,8 @@ constexpr std::array<Rule, 8> kRules{{
      [](std::string_view value, Switches& to) { return parse_list(value, to, parse_one_alias); }},
 }};
 
-// The switch that a simulated LAN cannot be used with, if any.
-std::string_view at_odds_with_lansim(const Switches& switches) {
+// Returns the name of a switch that conflicts with LANSIM, or an empty string.
+std::string_view lansim_conflict(const Switches& switches) {
   if (switches.lansim == 0 || switches.offline) return {};
   if (switches.url) return "URL";
   if (!switches.portmap.empty()) return "PORTMAP";
@@ -111,13 +111,13 @@ std::string_view at_odds_with_lansim(const Switches& switches) {
 
 std::variant<std::optional<link::Url>, std::string> read_room_url(const Settings& settings,
                                                                   std::string_view default_room) {
-  Setting setting = tidied(settings("URL"));
+  Setting setting = unquoted(settings("URL"));
   std::string_view example = "wss://relay.example.com/room";
   std::string text = setting.value;
-  if (Setting relay = tidied(settings("RELAY")); text.empty() && !relay.value.empty()) {
+  if (Setting relay = unquoted(settings("RELAY")); text.empty() && !relay.value.empty()) {
     setting = std::move(relay);
     example = "wss://relay.example.com";
-    const std::string room = tidied(settings("ROOM")).value;
+    const std::string room = unquoted(settings("ROOM")).value;
     text = setting.value + (setting.value.ends_with('/') ? "" : "/");
     text += room.empty() ? default_room : std::string_view(room);
   }
@@ -129,7 +129,7 @@ std::variant<std::optional<link::Url>, std::string> read_room_url(const Settings
   }
   auto parsed = link::parse_url(text);
   if (auto* url = std::get_if<link::Url>(&parsed)) return std::move(*url);
-  return complaint(setting, *std::get_if<std::string>(&parsed), example);
+  return error_message(setting, *std::get_if<std::string>(&parsed), example);
 }
 
 std::variant<Switches, std::string> read_switches(const Settings& settings, std::string_view default_room) {
@@ -138,11 +138,11 @@ std::variant<Switches, std::string> read_switches(const Settings& settings, std:
   if (const auto* message = std::get_if<std::string>(&url)) return *message;
   switches.url = std::move(*std::get_if<0>(&url));
   for (const Rule& rule : kRules) {
-    const Setting setting = tidied(settings(rule.key));
+    const Setting setting = unquoted(settings(rule.key));
     const std::string problem = setting.value.empty() ? "" : rule.parse(setting.value, switches);
-    if (!problem.empty()) return complaint(setting, problem, rule.example);
+    if (!problem.empty()) return error_message(setting, problem, rule.example);
   }
-  if (const std::string_view other = at_odds_with_lansim(switches); !other.empty()) {
+  if (const std::string_view other = lansim_conflict(switches); !other.empty()) {
     return settings("LANSIM").label + " cannot be used with " + settings(other).label + ". Unset one of them";
   }
   return switches;

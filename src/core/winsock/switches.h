@@ -1,4 +1,4 @@
-// What a port or its player has chosen for a host. docs/porters/porting.md says what each switch means.
+// Parses a WinSock host's switches, set by the application or the player. See docs/porters/porting.md.
 #pragma once
 
 #include <functional>
@@ -22,14 +22,14 @@ struct Switches {
 };
 
 struct Setting {
-  std::string label;  // what to call it in a message, such as "BLUR_PORTMAP"
-  std::string value;  // empty if it is not set
+  std::string label;  // the name used in messages, such as "RELAN_PORTMAP"
+  std::string value;  // empty if unset
 };
 
-// Takes a switch's name without its prefix. "RELAY" and "ROOM" together stand in for "URL".
+// Looks up a switch by its name without the prefix. "RELAY" and "ROOM" together can replace "URL".
 using Settings = std::function<Setting(std::string_view key)>;
 
-// Each error is a whole message, and names the switch.
+// On error, both return a complete message that names the switch.
 std::variant<std::optional<link::Url>, std::string> read_room_url(const Settings& settings,
                                                                   std::string_view default_room);
 std::variant<Switches, std::string> read_switches(const Settings& settings, std::string_view default_room);

@@ -1,4 +1,4 @@
-// However a peer's bytes are cut up, an SPX connection finds the messages that a plain reading does.
+// An SPX connection must find the same messages as a simple parser, however the peer's bytes are split.
 #include "core/bytes/reader.h"
 #include "core/winsock/channels.h"
 #include "core/winsock/connection.h"
@@ -9,7 +9,7 @@ namespace {
 
 using winsock::Connection;
 
-// The first byte is the size of the pieces.
+// The first input byte is the size of each piece.
 void body(ByteView input) {
   Reader pieces(input);
   const size_t piece = pieces.u8() + 1U;

@@ -1,5 +1,5 @@
-// Any value of any switch is taken within its limits, or gets a printable message that names the switch. And
-// a list of allowed hosts allows only what it names.
+// Every switch value must parse within its limits, or produce a printable error that names the switch. A list
+// of allowed host names must allow only the names in it.
 #include "core/winsock/switches.h"
 
 #include "core/link/permission.h"

@@ -1,4 +1,4 @@
-// SAP, ICMP and a game's addresses: what parses is written back as it was.
+// Round-trips SAP packets, ICMP messages and socket addresses: whatever parses must encode to the same value.
 #include "core/winsock/addresses.h"
 #include "core/winsock/icmp.h"
 #include "core/winsock/room_network.h"
@@ -10,7 +10,7 @@ namespace {
 
 using namespace winsock;
 
-// A query gets an answer about our service, or none.
+// The advertiser either ignores a query or answers with the advertised service.
 void check_advertiser(ByteView query) {
   Drops drops;
   RoomNetwork network("alice", false, drops, {});

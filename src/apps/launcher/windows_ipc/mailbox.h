@@ -1,7 +1,6 @@
-// How a game's DLL calls the broker: through shared memory, and an event for each direction. Each thread has
-// a mailbox of its own, which it gets at the door, a mailbox that is named after the process.
-//
-// Both ends are of one build, and the layout is the same for 32 and 64 bits.
+// IPC between relan's DLL in a game and the broker (relan.exe). A mailbox is shared memory for one call, with
+// an event for each direction. Each game thread gets its own mailbox by calling the control mailbox, which is
+// named after the process. Both ends are the same build, and 32-bit and 64-bit layouts are identical.
 #pragma once
 
 #include <array>
@@ -11,21 +10,21 @@
 
 namespace relan::windows {
 
-// `numbers` hold the arguments of the library's call of that name, in their order. The rest is noted.
+// Unless noted, `numbers` holds the arguments of the librelan function of the same name, in order.
 enum class Op : uint8_t {
-  kHello,        // at the door: the DLL has taken hold
-  kOpenMailbox,  // at the door: a thread's id. It gives handles of the memory and of both events
-  kLog,          // data
-  kAdopt,        // a suspended child's id, and whether its parent may patch it too
-  kPost,         // as PostMessage()
+  kHello,        // control mailbox: the DLL's hooks are installed
+  kOpenMailbox,  // control mailbox: thread id. Returns handles of the memory and both events
+  kLog,          // the text is in `data`
+  kAdopt,        // process id of a suspended child, and whether its parent may also patch the child
+  kPost,         // PostMessage()
 
   kCleanUp,
-  kStartUp,  // the version. It gives a WSADATA's versions and limits
+  kStartUp,  // version. Returns the versions and limits of WSADATA
   kSocket,
   kClose,
   kBind,
   kListen,
-  kAccept,  // the handle of the new socket, which replaces any that had it
+  kAccept,  // handle for the accepted socket; replaces any socket with that handle
   kConnect,
   kConnectResult,
   kShutdown,
@@ -34,25 +33,24 @@ enum class Op : uint8_t {
   kGetOption,
   kSetOption,
   kIoctlSocket,
-  kIoctl,  // the command. The input is in `name`
-  kSend,   // flags; and for more than fits, its size and the two halves of its address
+  kIoctl,  // command. The input is in `name`
+  kSend,   // flags; for data that does not fit the mailbox, also its size and its address (low, high)
   kReceive,
-  kSelect,  // seconds, microseconds, whether those count. The data is three sets, each a count and its
-            // sockets
+  kSelect,  // seconds, microseconds, has timeout. `data` is three sets, each a count and then sockets
   kEventSelect,
   kAsyncSelect,
   kEnumEvents,
-  kWant,   // kReadable and kWritable, for one kAwait to tell of
-  kAwait,  // it gives the sockets that have what was wanted
+  kWant,   // registers one-shot interest in kReadable and kWritable
+  kAwait,  // blocks, then returns the sockets that are ready as kWant asked
 
   kHostName,
-  kHostByName,  // each of these three gives Names
+  kHostByName,  // this and the next two return Names
   kHostByAddress,
-  kAddressInfo,  // flags, family, type, whether there is a node. That is in `data` and the service in `name`
-  kAdapter,      // it gives our address in network order, or zero
-  kEcho,         // the address and the timeout. It gives in `numbers` who answered, and after how long
+  kAddressInfo,  // flags, family, type, has node. The node is in `data` and the service in `name`
+  kAdapter,      // returns the local address in network order, or zero
+  kEcho,         // address, timeout. Returns the replier's address and the RTT in `numbers`
 
-  kDpCreate,  // `socket` is the object's handle for those that follow
+  kDpCreate,  // DirectPlay. Returns the object's handle, which the calls below pass in `socket`
   kDpRelease,
   kDpConnect,
   kDpSessions,
@@ -61,13 +59,13 @@ enum class Op : uint8_t {
   kDpClose,
   kDpGetSession,
   kDpSetSession,
-  kDpCreateEntry,  // these four have a relan_dp_entry
+  kDpCreateEntry,  // this and the next three pass a relan_dp_entry
   kDpSetName,
   kDpSetData,
   kDpGetEntry,
-  kDpDestroy,  // the id, and whether it is a group
-  kDpLink,     // the group, the player, and whether to add
-  kDpEntries,  // the group, or with the second number the groups
+  kDpDestroy,  // id, is group
+  kDpLink,     // group, player, add (or else remove)
+  kDpEntries,  // group whose players to list, whether to list groups instead
   kDpSend,
   kDpReceive,
   kDpAwait,
@@ -80,42 +78,44 @@ template <size_t Capacity>
 struct Blob {
   static constexpr int32_t kCapacity = Capacity;
 
-  int32_t size;      // it may be negative, as a game's argument may
+  int32_t size;      // may be negative: the game's argument is passed unchecked
   uint32_t present;  // the game's pointer was not null
   std::array<char, Capacity> bytes;
 };
 
+// Result of a name lookup.
 struct Names {
   std::array<char, 256> name;
-  uint32_t address;  // in network order, as the port is. A member has one
+  uint32_t address;  // network order, like `port`
   uint16_t port;
 };
 
 struct Mailbox {
   static constexpr uint32_t kVersion = 1;
 
-  static constexpr uint32_t kNeverBlocks = 1;  // these two are `flags`
-  static constexpr uint32_t kHooked = 2;
+  static constexpr uint32_t kNeverBlocks = 1;  // flag: fail with WSAEWOULDBLOCK instead of blocking
+  static constexpr uint32_t kHooked = 2;       // flag: the calling thread has a blocking hook
 
   uint32_t version;
-  // It says whose turn it is, since Wine may signal an event twice.
+  // 1 from request to reply. The events alone are not enough, since Wine may signal an event twice.
   std::atomic<uint32_t> is_asking;
-  // An end that is not asleep needs no event.
+  // Nonzero while that end polls `is_asking`, so that the other end can skip SetEvent().
   std::atomic<uint32_t> game_is_awake;
   std::atomic<uint32_t> broker_is_awake;
-  std::atomic<uint32_t> call_blocks;
+  std::atomic<uint32_t> call_blocks;  // set by the broker, so that the game stops polling
   Op op;
-  uint32_t socket;  // the game's handle for it. At the door it is the broker's process id
+  uint32_t socket;  // the game's handle. In the control mailbox, the broker's process id
   uint32_t flags;
   std::array<int32_t, 4> numbers;
   int32_t result;
   int32_t error;
-  volatile uint32_t cancelled;  // by the blocking hook, while the call lasts
+  volatile uint32_t cancelled;  // set by the game's blocking hook during a call
   Blob<128> name;
   Blob<size_t{128} * 1024> data;
 };
 
-// `part` is "memory", "asked" or "done"; or "answered", which a drop-in DLL makes to wait for its broker.
+// Returns the name of a kernel object of the control mailbox. `part` is "memory", "asked" or "done"; or
+// "answered", the event on which a drop-in DLL waits for the broker to start.
 inline std::wstring door_name(uint32_t process, std::wstring_view part) {
   return (L"Local\\relan-" + std::to_wstring(process) + L"-").append(part);
 }

@@ -1,3 +1,4 @@
+// Handles and waiting for one end of a mailbox.
 #pragma once
 
 #include <chrono>
@@ -7,13 +8,12 @@
 
 namespace relan::windows {
 
-// One end's hold on a mailbox.
 struct Slot {
   struct Unmapper {
     void operator()(Mailbox* view) const { UnmapViewOfFile(view); }
   };
 
-  // Gives whether all of it is there.
+  // Maps the memory. Returns false if that fails or an event is missing.
   bool map() {
     if (memory)
       box.reset(static_cast<Mailbox*>(MapViewOfFile(memory.get(), FILE_MAP_WRITE, 0, 0, sizeof(Mailbox))));
@@ -26,9 +26,9 @@ struct Slot {
   std::unique_ptr<Mailbox, Unmapper> box;
 };
 
-// Most calls are answered at once, and most come in runs. So each end gives way to the other for a moment
-// before it sleeps: under Wine, an event costs several times what a call does. Not on Windows, where
-// giving way to a busy thread could take its whole turn.
+// Yields until `is_over()` or the timeout, then clears `is_awake`. Most calls return at once and come in
+// bursts, and under Wine an event costs several times as much as a call. Does not spin on Windows, where
+// yielding to a busy thread could lose a whole time slice.
 template <typename Condition>
 void linger(std::chrono::microseconds longest, std::atomic<uint32_t>& is_awake, const Condition& is_over) {
   static const bool kIsWine = os::native_call<void()>("wine_get_version") != nullptr;
@@ -37,7 +37,7 @@ void linger(std::chrono::microseconds longest, std::atomic<uint32_t>& is_awake, 
   is_awake = 0;
 }
 
-// Each end looks this often whether the other is still there.
+// Interval at which a waiting end checks that the other end is alive.
 inline constexpr DWORD kLivenessMs = 1000;
 
 }  // namespace relan::windows

@@ -1,4 +1,4 @@
-// A DirectPlay address: chunks, each a GUID, a size (4) and that many bytes.
+// Parses and encodes DirectPlay addresses: a series of chunks, each a GUID, a 32-bit size and the data.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// With this header first, the others define their GUIDs.
+// Defines DirectPlay's GUIDs. With initguid.h included first, a header defines its GUIDs.
 #include <initguid.h>
-// So this order stays.
+// Must follow initguid.h.
 #include <dplobby.h>

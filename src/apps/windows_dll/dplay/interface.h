@@ -1,32 +1,34 @@
+// The DirectPlay COM interface that games call, and its service providers.
 #pragma once
 
-#include "apps/windows_dll/dplay/peer.h"
+#include "apps/windows_dll/dplay/state.h"
 
 namespace relan::windows::dll {
 
-struct Provider {
+struct ServiceProvider {
   const GUID& guid;
   const char* name;
 };
 
-// Games look for these by GUID, and some by name.
-inline const std::array<Provider, 2> kProviders{
+// Games look for a service provider by GUID, and some by name.
+inline const std::array<ServiceProvider, 2> kProviders{
     {{DPSPGUID_IPX, "IPX Connection For DirectPlay"},
      {DPSPGUID_TCPIP, "Internet TCP/IP Connection For DirectPlay"}}};
 
-// Each gives an object with one reference.
+// Each returns a new object with one reference.
 IUnknown* make_directplay();
 IUnknown* make_lobby();
 
-inline HRESULT lack(const char* call, HRESULT result = DPERR_UNSUPPORTED) {
-  note_lack(call);
+inline HRESULT unsupported(const char* feature, HRESULT result = DPERR_UNSUPPORTED) {
+  log_unsupported(feature);
   return result;
 }
 
-// IDirectPlay2, 3 and 4, each of which starts with the one before, in ANSI or in Unicode.
-class Interface final : public IDirectPlay4 {
+// Implements IDirectPlay2, 3 and 4 (each extends the previous one), in ANSI or Unicode.
+class DPlayInterface final : public IDirectPlay4 {
  public:
-  Interface(IUnknown& object, Peer& peer, bool wide) : object_(object), peer_(peer), wide_(wide) {}
+  DPlayInterface(IUnknown& object, DPlayState& state, bool wide)
+      : object_(object), state_(state), wide_(wide) {}
 
   STDMETHODIMP QueryInterface(REFIID id, void** result) override {
     return object_.QueryInterface(id, result);
@@ -39,7 +41,7 @@ class Interface final : public IDirectPlay4 {
                                DWORD flags) override;
   STDMETHODIMP InitializeConnection(void* address, DWORD flags) override;
   STDMETHODIMP Initialize(GUID* /*provider*/) override { return DPERR_ALREADYINITIALIZED; }
-  STDMETHODIMP EnumSessions(DPSESSIONDESC2* wish, DWORD timeout_ms, LPDPENUMSESSIONSCALLBACK2 callback,
+  STDMETHODIMP EnumSessions(DPSESSIONDESC2* desc, DWORD timeout_ms, LPDPENUMSESSIONSCALLBACK2 callback,
                             void* context, DWORD flags) override;
   STDMETHODIMP Open(DPSESSIONDESC2* given, DWORD flags) override {
     return SecureOpen(given, flags, nullptr, nullptr);
@@ -51,7 +53,7 @@ class Interface final : public IDirectPlay4 {
   STDMETHODIMP SetSessionDesc(DPSESSIONDESC2* given, DWORD flags) override;
   STDMETHODIMP GetCaps(DPCAPS* caps, DWORD flags) override;
 
-  // entries.cpp
+  // players.cpp
   STDMETHODIMP CreatePlayer(DPID* id, DPNAME* name, HANDLE event, void* data, DWORD size,
                             DWORD flags) override;
   STDMETHODIMP CreateGroup(DPID* id, DPNAME* name, void* data, DWORD size, DWORD flags) override;
@@ -104,37 +106,39 @@ class Interface final : public IDirectPlay4 {
   STDMETHODIMP Receive(DPID* from, DPID* to, DWORD flags, void* buffer, DWORD* size) override;
   STDMETHODIMP GetMessageCount(DPID player, DWORD* count) override;
   STDMETHODIMP GetMessageQueue(DPID from, DPID to, DWORD flags, DWORD* count, DWORD* bytes) override;
-  // Each message has gone by the time that its call returns.
+  // Nothing to cancel: every message has been sent when Send() or SendEx() returns.
   STDMETHODIMP CancelMessage(DWORD /*id*/, DWORD /*flags*/) override { return DP_OK; }
   STDMETHODIMP CancelPriority(DWORD least, DWORD most, DWORD /*flags*/) override {
     return least <= most && most <= DPSEND_MAX_PRI ? DP_OK : DPERR_INVALIDPRIORITY;
   }
 
   // NOLINTBEGIN(readability-named-parameter): these are for lobby servers and secure sessions
-  STDMETHODIMP AddGroupToGroup(DPID, DPID) override { return lack("AddGroupToGroup"); }
+  STDMETHODIMP AddGroupToGroup(DPID, DPID) override { return unsupported("AddGroupToGroup"); }
   STDMETHODIMP CreateGroupInGroup(DPID, DPID*, DPNAME*, void*, DWORD, DWORD) override {
-    return lack("CreateGroupInGroup", DPERR_CANTCREATEGROUP);
+    return unsupported("CreateGroupInGroup", DPERR_CANTCREATEGROUP);
   }
   STDMETHODIMP DeleteGroupFromGroup(DPID, DPID) override {
-    return lack("DeleteGroupFromGroup", DPERR_INVALIDGROUP);
+    return unsupported("DeleteGroupFromGroup", DPERR_INVALIDGROUP);
   }
   STDMETHODIMP GetGroupConnectionSettings(DWORD, DPID, void*, DWORD*) override {
-    return lack("GetGroupConnectionSettings");
+    return unsupported("GetGroupConnectionSettings");
   }
   STDMETHODIMP SetGroupConnectionSettings(DWORD, DPID, DPLCONNECTION*) override {
-    return lack("SetGroupConnectionSettings");
+    return unsupported("SetGroupConnectionSettings");
   }
-  STDMETHODIMP StartSession(DWORD, DPID) override { return lack("StartSession"); }
-  STDMETHODIMP SendChatMessage(DPID, DPID, DWORD, DPCHAT*) override { return lack("SendChatMessage"); }
-  STDMETHODIMP GetPlayerAccount(DPID, DWORD, void*, DWORD*) override { return lack("GetPlayerAccount"); }
-  STDMETHODIMP GetGroupOwner(DPID, DPID*) override { return lack("GetGroupOwner"); }
-  STDMETHODIMP SetGroupOwner(DPID, DPID) override { return lack("SetGroupOwner"); }
+  STDMETHODIMP StartSession(DWORD, DPID) override { return unsupported("StartSession"); }
+  STDMETHODIMP SendChatMessage(DPID, DPID, DWORD, DPCHAT*) override { return unsupported("SendChatMessage"); }
+  STDMETHODIMP GetPlayerAccount(DPID, DWORD, void*, DWORD*) override {
+    return unsupported("GetPlayerAccount");
+  }
+  STDMETHODIMP GetGroupOwner(DPID, DPID*) override { return unsupported("GetGroupOwner"); }
+  STDMETHODIMP SetGroupOwner(DPID, DPID) override { return unsupported("SetGroupOwner"); }
   // NOLINTEND(readability-named-parameter)
 
  private:
   HRESULT list_sessions(const GUID& application, bool waits, std::vector<relan_session_desc>& sessions);
   HRESULT host(relan_session_desc session, bool waits);
-  HRESULT join(const relan_session_desc& wish, bool waits);
+  HRESULT join(const relan_session_desc& desc, bool waits);
 
   template <typename Action>
   HRESULT with_entry(DPID id, bool is_group, Action action);
@@ -147,11 +151,11 @@ class Interface final : public IDirectPlay4 {
   HRESULT get_name(DPID id, bool is_group, void* buffer, DWORD* size);
   HRESULT set_name(DPID id, bool is_group, const DPNAME* name, DWORD flags);
   HRESULT get_flags(DPID id, bool is_group, DWORD* flags);
-  // After a change of our own.
-  HRESULT tell(HRESULT result, DWORD type, const relan_dp_entry& entry, DPID group = 0);
+  // If `result` is DP_OK, queues the system message for a local change. Returns `result`.
+  HRESULT notify_local(HRESULT result, DWORD type, const relan_dp_entry& entry, DPID group = 0);
 
   IUnknown& object_;
-  Peer& peer_;
+  DPlayState& state_;
   bool wide_;
 };
 

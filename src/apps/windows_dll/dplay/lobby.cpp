@@ -1,5 +1,5 @@
-// IDirectPlayLobby 1 to 3, as games use it by themselves: for addresses, and to connect by settings of their
-// own. No lobby ever starts a game here.
+// Implements IDirectPlayLobby 1 to 3 as games use it without a lobby: to build addresses, and to connect with
+// settings that the game set itself. No lobby ever launches a game under relan.
 #include <atomic>
 
 #include "apps/windows_dll/dplay/dp_address.h"
@@ -8,7 +8,7 @@
 namespace relan::windows::dll {
 namespace {
 
-struct Settings {
+struct LobbySettings {
   DWORD flags = 0;
   relan_session_desc session{};
   std::optional<relan_dp_entry> player;
@@ -16,22 +16,18 @@ struct Settings {
   Bytes address;
 };
 
-// They are the process's.
-struct Shared {
-  Lock lock;
-  std::optional<Settings> settings;
-};
-
-std::optional<Settings> settings(const std::optional<Settings>& next = {}) {
-  static auto* const shared = new Shared;
-  const std::lock_guard held(shared->lock);
-  if (next) shared->settings = next;
-  return shared->settings;
+// Returns the process-wide connection settings, after replacing them with `next` if given.
+std::optional<LobbySettings> settings(const std::optional<LobbySettings>& next = {}) {
+  static auto* const mutex = new RecursiveMutex;
+  static auto* const current = new std::optional<LobbySettings>;
+  const std::lock_guard lock(*mutex);
+  if (next) *current = next;
+  return *current;
 }
 
-class Lobby final : public IDirectPlayLobby3 {
+class LobbyInterface final : public IDirectPlayLobby3 {
  public:
-  Lobby(IUnknown& object, bool wide) : object_(object), wide_(wide) {}
+  LobbyInterface(IUnknown& object, bool wide) : object_(object), wide_(wide) {}
 
   STDMETHODIMP QueryInterface(REFIID id, void** result) override {
     return object_.QueryInterface(id, result);
@@ -49,8 +45,9 @@ class Lobby final : public IDirectPlayLobby3 {
 
   STDMETHODIMP CreateCompoundAddress(const DPCOMPOUNDADDRESSELEMENT* elements, DWORD count, void* buffer,
                                      DWORD* size) override {
-    return elements == nullptr || count == 0 ? DPERR_INVALIDPARAMS
-                                             : give_bytes(compound_address({elements, count}), buffer, size);
+    return elements == nullptr || count == 0
+               ? DPERR_INVALIDPARAMS
+               : copy_to_game(compound_address({elements, count}), buffer, size);
   }
 
   STDMETHODIMP EnumAddress(LPDPENUMADDRESSCALLBACK callback, const void* address, DWORD size,
@@ -82,11 +79,11 @@ class Lobby final : public IDirectPlayLobby3 {
         given->lpSessionDesc == nullptr)
       return DPERR_INVALIDPARAMS;
     const ByteView address = bytes_in(given->lpAddress, given->dwAddressSize);
-    Settings next{given->dwFlags,
-                  read_session(*given->lpSessionDesc, wide_),
-                  {},
-                  given->guidSP,
-                  {address.begin(), address.end()}};
+    LobbySettings next{given->dwFlags,
+                       read_session(*given->lpSessionDesc, wide_),
+                       {},
+                       given->guidSP,
+                       {address.begin(), address.end()}};
     if (given->lpPlayerName != nullptr) read_name(given->lpPlayerName, wide_, next.player.emplace());
     settings(next);
     return DP_OK;
@@ -95,7 +92,7 @@ class Lobby final : public IDirectPlayLobby3 {
   STDMETHODIMP GetConnectionSettings(DWORD application, void* buffer, DWORD* size) override {
     const auto known = settings();
     if (application != 0 || !known) return DPERR_NOTLOBBIED;
-    return Packer::give(wide_, buffer, size, [&](Packer& packer) {
+    return DPlayPacker::write(wide_, buffer, size, [&](DPlayPacker& packer) {
       return DPLCONNECTION{sizeof(DPLCONNECTION),
                            known->flags,
                            packer.add_value(packer.describe(known->session)),
@@ -121,7 +118,8 @@ class Lobby final : public IDirectPlayLobby3 {
     IDirectPlay4* play = nullptr;
     object->QueryInterface(IID_IDirectPlay4, reinterpret_cast<void**>(&play));
     object->Release();
-    Bytes session = Packer::keep(true, [&](Packer& packer) { return packer.describe(known->session); });
+    Bytes session =
+        DPlayPacker::to_bytes(true, [&](DPlayPacker& packer) { return packer.describe(known->session); });
     HRESULT outcome = play->InitializeConnection(provider_address(known->provider).data(), 0);
     if (outcome == DP_OK)
       outcome = play->Open(reinterpret_cast<DPSESSIONDESC2*>(session.data()), known->flags);
@@ -134,16 +132,18 @@ class Lobby final : public IDirectPlayLobby3 {
   STDMETHODIMP ReceiveLobbyMessage(DWORD, DWORD, DWORD*, void*, DWORD*) override { return DPERR_NOMESSAGES; }
   STDMETHODIMP SetLobbyMessageEvent(DWORD, DWORD, HANDLE) override { return DP_OK; }
   STDMETHODIMP SendLobbyMessage(DWORD, DWORD, void*, DWORD) override {
-    return lack("SendLobbyMessage", DPERR_APPNOTSTARTED);
+    return unsupported("SendLobbyMessage", DPERR_APPNOTSTARTED);
   }
   STDMETHODIMP RunApplication(DWORD, DWORD*, DPLCONNECTION*, HANDLE) override {
-    return lack("RunApplication", DPERR_UNKNOWNAPPLICATION);
+    return unsupported("RunApplication", DPERR_UNKNOWNAPPLICATION);
   }
   STDMETHODIMP RegisterApplication(DWORD, DPAPPLICATIONDESC*) override {
-    return lack("RegisterApplication", DPERR_GENERIC);
+    return unsupported("RegisterApplication", DPERR_GENERIC);
   }
   STDMETHODIMP UnregisterApplication(DWORD, REFGUID) override { return DPERR_UNKNOWNAPPLICATION; }
-  STDMETHODIMP WaitForConnectionSettings(DWORD) override { return lack("WaitForConnectionSettings", DP_OK); }
+  STDMETHODIMP WaitForConnectionSettings(DWORD) override {
+    return unsupported("WaitForConnectionSettings", DP_OK);
+  }
   // NOLINTEND(readability-named-parameter)
 
  private:
@@ -176,8 +176,8 @@ class LobbyObject final : public IUnknown {
 
  private:
   std::atomic<ULONG> references_ = 1;
-  Lobby ansi_{*this, false};
-  Lobby wide_{*this, true};
+  LobbyInterface ansi_{*this, false};
+  LobbyInterface wide_{*this, true};
 };
 
 }  // namespace

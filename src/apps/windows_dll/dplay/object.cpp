@@ -1,4 +1,4 @@
-// The DirectPlay object. Its first interface, that of DirectX 1 and 2, only leads to the others.
+// The DirectPlay COM object. Its IDirectPlay (DirectX 1 and 2) is a stub that leads to the later interfaces.
 #include <atomic>
 
 #include "apps/windows_dll/dplay/interface.h"
@@ -6,7 +6,7 @@
 namespace relan::windows::dll {
 namespace {
 
-class Object final : public IDirectPlay {
+class DPlayObject final : public IDirectPlay {
  public:
   STDMETHODIMP QueryInterface(REFIID id, void** result) override {
     if (result == nullptr) return DPERR_INVALIDPARAMS;
@@ -25,8 +25,8 @@ class Object final : public IDirectPlay {
     const ULONG left = --references_;
     if (left > 0) return left;
     {
-      const std::lock_guard held(peer_->lock);
-      peer_->release();
+      const std::lock_guard lock(state_->mutex);
+      state_->release();
     }
     delete this;
     return 0;
@@ -37,40 +37,40 @@ class Object final : public IDirectPlay {
 
   // NOLINTBEGIN(readability-named-parameter)
   STDMETHODIMP Initialize(GUID*) override { return DPERR_ALREADYINITIALIZED; }
-  STDMETHODIMP AddPlayerToGroup(DPID, DPID) override { return old(); }
-  STDMETHODIMP CreatePlayer(DPID*, char*, char*, HANDLE*) override { return old(); }
-  STDMETHODIMP CreateGroup(DPID*, char*, char*) override { return old(); }
-  STDMETHODIMP DeletePlayerFromGroup(DPID, DPID) override { return old(); }
-  STDMETHODIMP DestroyPlayer(DPID) override { return old(); }
-  STDMETHODIMP DestroyGroup(DPID) override { return old(); }
-  STDMETHODIMP EnableNewPlayers(BOOL) override { return old(); }
-  STDMETHODIMP EnumGroupPlayers(DPID, LPDPENUMPLAYERSCALLBACK, void*, DWORD) override { return old(); }
-  STDMETHODIMP EnumGroups(DWORD, LPDPENUMPLAYERSCALLBACK, void*, DWORD) override { return old(); }
-  STDMETHODIMP EnumPlayers(DWORD, LPDPENUMPLAYERSCALLBACK, void*, DWORD) override { return old(); }
+  STDMETHODIMP AddPlayerToGroup(DPID, DPID) override { return stub(); }
+  STDMETHODIMP CreatePlayer(DPID*, char*, char*, HANDLE*) override { return stub(); }
+  STDMETHODIMP CreateGroup(DPID*, char*, char*) override { return stub(); }
+  STDMETHODIMP DeletePlayerFromGroup(DPID, DPID) override { return stub(); }
+  STDMETHODIMP DestroyPlayer(DPID) override { return stub(); }
+  STDMETHODIMP DestroyGroup(DPID) override { return stub(); }
+  STDMETHODIMP EnableNewPlayers(BOOL) override { return stub(); }
+  STDMETHODIMP EnumGroupPlayers(DPID, LPDPENUMPLAYERSCALLBACK, void*, DWORD) override { return stub(); }
+  STDMETHODIMP EnumGroups(DWORD, LPDPENUMPLAYERSCALLBACK, void*, DWORD) override { return stub(); }
+  STDMETHODIMP EnumPlayers(DWORD, LPDPENUMPLAYERSCALLBACK, void*, DWORD) override { return stub(); }
   STDMETHODIMP EnumSessions(DPSESSIONDESC*, DWORD, LPDPENUMSESSIONSCALLBACK, void*, DWORD) override {
-    return old();
+    return stub();
   }
-  STDMETHODIMP GetMessageCount(DPID, DWORD*) override { return old(); }
-  STDMETHODIMP GetPlayerCaps(DPID, DPCAPS*) override { return old(); }
-  STDMETHODIMP GetPlayerName(DPID, char*, DWORD*, char*, DWORD*) override { return old(); }
-  STDMETHODIMP Open(DPSESSIONDESC*) override { return old(); }
-  STDMETHODIMP Receive(DPID*, DPID*, DWORD, void*, DWORD*) override { return old(); }
-  STDMETHODIMP SaveSession(char*) override { return old(); }
-  STDMETHODIMP Send(DPID, DPID, DWORD, void*, DWORD) override { return old(); }
-  STDMETHODIMP SetPlayerName(DPID, char*, char*) override { return old(); }
+  STDMETHODIMP GetMessageCount(DPID, DWORD*) override { return stub(); }
+  STDMETHODIMP GetPlayerCaps(DPID, DPCAPS*) override { return stub(); }
+  STDMETHODIMP GetPlayerName(DPID, char*, DWORD*, char*, DWORD*) override { return stub(); }
+  STDMETHODIMP Open(DPSESSIONDESC*) override { return stub(); }
+  STDMETHODIMP Receive(DPID*, DPID*, DWORD, void*, DWORD*) override { return stub(); }
+  STDMETHODIMP SaveSession(char*) override { return stub(); }
+  STDMETHODIMP Send(DPID, DPID, DWORD, void*, DWORD) override { return stub(); }
+  STDMETHODIMP SetPlayerName(DPID, char*, char*) override { return stub(); }
   // NOLINTEND(readability-named-parameter)
 
  private:
-  static HRESULT old() { return lack("the first IDirectPlay"); }
+  static HRESULT stub() { return unsupported("the first IDirectPlay"); }
 
   std::atomic<ULONG> references_ = 1;
-  std::shared_ptr<Peer> peer_ = std::make_shared<Peer>();
-  Interface ansi_{*this, *peer_, false};
-  Interface wide_{*this, *peer_, true};
+  std::shared_ptr<DPlayState> state_ = std::make_shared<DPlayState>();
+  DPlayInterface ansi_{*this, *state_, false};
+  DPlayInterface wide_{*this, *state_, true};
 };
 
 }  // namespace
 
-IUnknown* make_directplay() { return new Object; }
+IUnknown* make_directplay() { return new DPlayObject; }
 
 }  // namespace relan::windows::dll

@@ -1,10 +1,11 @@
-// DirectPlay gives a structure and all that it points at in one buffer, whose text is ANSI or Unicode.
+// Converts between librelan's and DirectPlay's structures. DirectPlay returns a structure and everything it
+// points to in one buffer, with ANSI or Unicode text.
 #pragma once
 
 #include <relan/directplay.h>
 
 #include "apps/windows_dll/text.h"
-// They need that first.
+// These need the Windows headers above.
 #include <dplay.h>
 #include <dplobby.h>
 
@@ -20,7 +21,7 @@ inline std::string text_in(const void* text, bool wide) {
   return wide ? to_utf8(static_cast<const wchar_t*>(text)) : to_utf8(static_cast<const char*>(text));
 }
 
-// Cut to fit, between two letters.
+// Copies UTF-8 text, truncating at a character boundary.
 template <size_t Size>
 void copy_text(std::string_view text, char (&field)[Size]) {  // NOLINT(*-avoid-c-arrays)
   size_t size = std::min(text.size(), Size - 1);
@@ -32,41 +33,42 @@ inline ByteView bytes_in(const void* data, size_t size) {
   return {static_cast<const uint8_t*>(data), data == nullptr ? 0 : size};
 }
 
-// The upper half of a session's flags, which DirectPlay does not use, has the lower half of its server
-// player's id.
+// DirectPlay uses the low 16 bits of a session's flags. The rest carry the low half of the server player's
+// id.
 inline constexpr uint32_t kGameFlags = 0xFFFF;
-// Without DPSESSION_MIGRATEHOST the players go on when the host leaves, and only joining ends. The library
-// would end the session, so we ask it to migrate, and note in this unused flag that the game did not.
-inline constexpr uint32_t kMigratesUnasked = 0x10;
-// What a session with no maximum has as one, since to the library none means 16.
+// Without DPSESSION_MIGRATEHOST, play continues when the session host leaves, and only joining stops.
+// librelan would end the session, so the DLL forces migration on and records that in this unused flag.
+inline constexpr uint32_t kForcedMigration = 0x10;
+// Replaces a max_players of 0, which means unlimited to DirectPlay but 16 to librelan.
 inline constexpr uint32_t kNoMaximum = 0xFFFF;
 
-class Packer {
+// Writes a structure, followed by the data that it points to.
+class DPlayPacker {
  public:
-  // With no buffer it only counts.
-  Packer(bool wide, void* buffer) : wide_(wide), buffer_(static_cast<uint8_t*>(buffer)) {}
+  // With a null buffer, only measures.
+  DPlayPacker(bool wide, void* buffer) : wide_(wide), buffer_(static_cast<uint8_t*>(buffer)) {}
 
-  // `fill` is called to count, and then again if the buffer is large enough. It adds what the head points at,
-  // and gives the head.
+  // Packs into the game's buffer. `fill` adds the pointed-to data and returns the structure. It is called
+  // once to measure, and again to write if the buffer is large enough.
   template <typename Fill>
-  static HRESULT give(bool wide, void* buffer, DWORD* size, const Fill& fill) {
+  static HRESULT write(bool wide, void* buffer, DWORD* size, const Fill& fill) {
     if (size == nullptr) return DPERR_INVALIDPARAMS;
-    const DWORD needed = Packer(wide, nullptr).pack(fill);
+    const DWORD needed = DPlayPacker(wide, nullptr).pack(fill);
     if (std::exchange(*size, needed) < needed || (buffer == nullptr && needed > 0))
       return DPERR_BUFFERTOOSMALL;
-    Packer(wide, buffer).pack(fill);
+    DPlayPacker(wide, buffer).pack(fill);
     return DP_OK;
   }
 
-  // For a callback.
+  // Packs into a new buffer, for passing to a callback.
   template <typename Fill>
-  static Bytes keep(bool wide, const Fill& fill) {
-    Bytes bytes(Packer(wide, nullptr).pack(fill));
-    Packer(wide, bytes.data()).pack(fill);
+  static Bytes to_bytes(bool wide, const Fill& fill) {
+    Bytes bytes(DPlayPacker(wide, nullptr).pack(fill));
+    DPlayPacker(wide, bytes.data()).pack(fill);
     return bytes;
   }
 
-  // These give null for what is empty.
+  // The add() functions return null for empty input.
   void* add(ByteView bytes) {
     if (bytes.empty()) return nullptr;
     const size_t start = (size_ + alignof(void*) - 1) / alignof(void*) * alignof(void*);
@@ -87,14 +89,14 @@ class Packer {
     return static_cast<Value*>(add(bytes_in(&value, sizeof value)));
   }
 
-  // Games print a name without looking.
+  // Names are never null, since games print them unchecked.
   DPNAME name_of(const relan_dp_entry& entry) {
     return {sizeof(DPNAME), 0, {add(entry.short_name, true)}, {add(entry.long_name, true)}};
   }
 
   DPSESSIONDESC2 describe(const relan_session_desc& session) {
     const uint32_t hidden =
-        (session.flags & kMigratesUnasked) != 0 ? kMigratesUnasked | DPSESSION_MIGRATEHOST : 0;
+        (session.flags & kForcedMigration) != 0 ? kForcedMigration | DPSESSION_MIGRATEHOST : 0;
     return {sizeof(DPSESSIONDESC2),
             session.flags & kGameFlags & ~hidden,
             std::bit_cast<GUID>(session.instance),
@@ -125,7 +127,7 @@ class Packer {
   size_t size_ = 0;
 };
 
-inline HRESULT give_bytes(ByteView bytes, void* buffer, DWORD* size) {
+inline HRESULT copy_to_game(ByteView bytes, void* buffer, DWORD* size) {
   if (size == nullptr) return DPERR_INVALIDPARAMS;
   if (std::exchange(*size, static_cast<DWORD>(bytes.size())) < bytes.size() ||
       (buffer == nullptr && !bytes.empty()))

@@ -1,4 +1,4 @@
-/* All the code of the drop-in DLLs. Its import has relan32.dll loaded before the game runs. */
+/* The only code of the drop-in DLLs. Importing from relan32.dll loads that DLL before the game runs. */
 #include <stdint.h>
 #include <windows.h>
 

@@ -1,9 +1,9 @@
-// Sending and receiving.
+// Hooks for sending and receiving.
 #include "apps/windows_dll/sockets.h"
-// It needs that first.
+// Needs the WinSock headers above.
 #include <mswsock.h>
 
-#include "apps/windows_dll/exports.h"
+#include "apps/windows_dll/api_hooks.h"
 
 namespace relan::windows::dll {
 namespace {
@@ -12,13 +12,14 @@ using Buffers = std::span<const WSABUF>;
 
 constexpr size_t kMaxSend = 16 * kMiB;
 
-// What does not fit a mailbox is read from our memory.
+// The broker reads data that does not fit the mailbox directly from this process's memory.
 int send_bytes(SOCKET s, const char* data, int size, int flags, const sockaddr* to, int to_size,
                bool never_block) {
   const auto place = uint64_t{reinterpret_cast<uintptr_t>(data)};
   const bool fits = size <= kMaxData || data == nullptr;
-  return Call(Op::kSend, s,
-              {flags, fits ? 0 : size, static_cast<uint32_t>(place), static_cast<uint32_t>(place >> 32)})
+  return BrokerCall(
+             Op::kSend, s,
+             {flags, fits ? 0 : size, static_cast<uint32_t>(place), static_cast<uint32_t>(place >> 32)})
       .name_in(to, to_size)
       .data_in(data, fits ? size : 0)
       .never_block(never_block)
@@ -27,9 +28,9 @@ int send_bytes(SOCKET s, const char* data, int size, int flags, const sockaddr* 
 
 int receive_bytes(SOCKET s, char* buffer, int capacity, int flags, sockaddr* from, int* from_size,
                   bool never_block) {
-  // A stream leaves the address as it is.
+  // `from` is in-out because a stream socket leaves the address unchanged.
   const auto once = [&](char* place, int size) {
-    return Call(Op::kReceive, s, {flags})
+    return BrokerCall(Op::kReceive, s, {flags})
         .name_in_out(from, from_size)
         .data_out(place, &size)
         .never_block(never_block)
@@ -44,22 +45,20 @@ int receive_bytes(SOCKET s, char* buffer, int capacity, int flags, sockaddr* fro
   return total;
 }
 
-size_t size_of(Buffers buffers) {
+size_t total_size(Buffers buffers) {
   uint64_t total = 0;
   for (const WSABUF& buffer : buffers) total += buffer.len;
   return static_cast<size_t>(std::min<uint64_t>(total, kMaxSend));
 }
 
-int check(const WSABUF* buffers, DWORD count, bool has_result) {
+int check_buffers(const WSABUF* buffers, DWORD count, bool has_result) {
   if (buffers == nullptr || !has_result) return WSAEFAULT;
   if (count == 0) return WSAEINVAL;
-  return std::ranges::any_of(Buffers(buffers, count),
-                             [](const WSABUF& one) { return one.buf == nullptr && one.len > 0; })
-             ? WSAEFAULT
-             : 0;
+  const auto is_null = [](const WSABUF& buffer) { return buffer.buf == nullptr && buffer.len > 0; };
+  return std::ranges::any_of(Buffers(buffers, count), is_null) ? WSAEFAULT : 0;
 }
 
-int conclude(Outcome outcome, DWORD* size) {
+int report_result(IoResult outcome, DWORD* size) {
   if (outcome.error == 0 || outcome.error == WSAEMSGSIZE) *size = outcome.size;
   return outcome.error == 0 ? 0 : fail(outcome.error);
 }
@@ -85,22 +84,21 @@ int WINAPI WSARecvEx(SOCKET s, char* buffer, int capacity, int* flags) {
   return partial ? capacity : size;
 }
 
-// The list of buffers and the address may be gone when an overlapped call returns. The bytes may not.
+// An overlapped call copies the WSABUF array and the address, which the game may free on return. The game
+// must keep the data itself valid.
 int WSAAPI WSASendTo(SOCKET s, WSABUF* buffers, DWORD count, DWORD* sent, DWORD flags, const sockaddr* to,
                      int to_size, OVERLAPPED* overlapped, LPWSAOVERLAPPED_COMPLETION_ROUTINE routine) {
-  if (const int error = check(buffers, count, sent != nullptr || overlapped != nullptr); error != 0)
+  if (const int error = check_buffers(buffers, count, sent != nullptr || overlapped != nullptr); error != 0)
     return fail(error);
   if (overlapped == nullptr)
-    return conclude(send_buffers(s, {buffers, count}, flags, to, to_size, false), sent);
+    return report_result(send_buffers(s, {buffers, count}, flags, to, to_size, false), sent);
   const auto* name = reinterpret_cast<const char*>(to);
-  const auto attempt = [=, list = std::vector(buffers, buffers + count),
-                        address =
-                            std::string(name, name + (to == nullptr ? 0 : std::clamp(to_size, 0, 128)))] {
-    return send_buffers(s, list, flags,
-                        to == nullptr ? nullptr : reinterpret_cast<const sockaddr*>(address.data()), to_size,
-                        true);
+  const std::string address(name, name + (to == nullptr ? 0 : std::clamp(to_size, 0, 128)));
+  const auto attempt = [=, list = std::vector(buffers, buffers + count)] {
+    const auto* copy = to == nullptr ? nullptr : reinterpret_cast<const sockaddr*>(address.data());
+    return send_buffers(s, list, flags, copy, to_size, true);
   };
-  return start_overlapped(s, &Socket::writes, {attempt, overlapped, routine}, sent);
+  return start_overlapped(s, &SocketState::writes, {attempt, overlapped, routine}, sent);
 }
 
 int WSAAPI WSASend(SOCKET s, WSABUF* buffers, DWORD count, DWORD* sent, DWORD flags, OVERLAPPED* overlapped,
@@ -110,20 +108,18 @@ int WSAAPI WSASend(SOCKET s, WSABUF* buffers, DWORD count, DWORD* sent, DWORD fl
 
 int WSAAPI WSARecvFrom(SOCKET s, WSABUF* buffers, DWORD count, DWORD* received, DWORD* flags, sockaddr* from,
                        int* from_size, OVERLAPPED* overlapped, LPWSAOVERLAPPED_COMPLETION_ROUTINE routine) {
-  if (const int error =
-          check(buffers, count, flags != nullptr && (received != nullptr || overlapped != nullptr));
-      error != 0)
-    return fail(error);
+  const bool has_result = flags != nullptr && (received != nullptr || overlapped != nullptr);
+  if (const int error = check_buffers(buffers, count, has_result); error != 0) return fail(error);
   const DWORD given = std::exchange(*flags, 0);
   if (overlapped == nullptr)
-    return conclude(receive_buffers(s, {buffers, count}, given, from, from_size, false), received);
+    return report_result(receive_buffers(s, {buffers, count}, given, from, from_size, false), received);
   const auto attempt = [=, list = std::vector(buffers, buffers + count)] {
     return receive_buffers(s, list, given, from, from_size, true);
   };
-  if ((given & MSG_WAITALL) != 0) note_lack("MSG_WAITALL with overlapped I/O");
+  if ((given & MSG_WAITALL) != 0) log_unsupported("MSG_WAITALL with overlapped I/O");
   return (given & MSG_WAITALL) != 0
              ? fail(WSAEOPNOTSUPP)
-             : start_overlapped(s, &Socket::reads, {attempt, overlapped, routine}, received);
+             : start_overlapped(s, &SocketState::reads, {attempt, overlapped, routine}, received);
 }
 
 int WSAAPI WSARecv(SOCKET s, WSABUF* buffers, DWORD count, DWORD* received, DWORD* flags,
@@ -132,52 +128,51 @@ int WSAAPI WSARecv(SOCKET s, WSABUF* buffers, DWORD count, DWORD* received, DWOR
 }
 
 int WSAAPI WSASendDisconnect(SOCKET s, WSABUF* /*data*/) {
-  return Call(Op::kShutdown, s, {SD_SEND}).run_started();
+  return BrokerCall(Op::kShutdown, s, {SD_SEND}).run_started();
 }
 int WSAAPI WSARecvDisconnect(SOCKET s, WSABUF* /*data*/) {
-  return Call(Op::kShutdown, s, {SD_RECEIVE}).run_started();
+  return BrokerCall(Op::kShutdown, s, {SD_RECEIVE}).run_started();
 }
 
 }  // namespace
 
-Outcome send_buffers(SOCKET s, Buffers buffers, DWORD flags, const sockaddr* to, int to_size,
-                     bool never_block) {
-  const size_t size = size_of(buffers);
+IoResult send_buffers(SOCKET s, Buffers buffers, DWORD flags, const sockaddr* to, int to_size,
+                      bool never_block) {
+  const size_t size = total_size(buffers);
   std::string joined;
   for (const WSABUF& buffer : buffers.size() == 1 ? Buffers() : buffers)
     joined.append(buffer.buf, std::min<size_t>(buffer.len, size - joined.size()));
   const int sent = send_bytes(s, buffers.size() == 1 ? buffers.front().buf : joined.data(),
                               static_cast<int>(size), static_cast<int>(flags), to, to_size, never_block);
-  return sent == SOCKET_ERROR ? Outcome{last_error()} : Outcome{0, static_cast<DWORD>(sent)};
+  return sent == SOCKET_ERROR ? IoResult{last_error()} : IoResult{0, static_cast<DWORD>(sent)};
 }
 
-Outcome receive_buffers(SOCKET s, Buffers buffers, DWORD flags, sockaddr* from, int* from_size,
-                        bool never_block) {
-  const size_t capacity = size_of(buffers);
+IoResult receive_buffers(SOCKET s, Buffers buffers, DWORD flags, sockaddr* from, int* from_size,
+                         bool never_block) {
+  const size_t capacity = total_size(buffers);
   std::string joined(buffers.size() == 1 ? 0 : capacity, 0);
   const int size =
       receive_bytes(s, buffers.size() == 1 ? buffers.front().buf : joined.data(), static_cast<int>(capacity),
                     static_cast<int>(flags), from, from_size, never_block);
-  Outcome outcome{size == SOCKET_ERROR ? last_error() : 0, static_cast<DWORD>(std::max(size, 0))};
+  IoResult outcome{size == SOCKET_ERROR ? last_error() : 0, static_cast<DWORD>(std::max(size, 0))};
   if (outcome.error == WSAEMSGSIZE) outcome.size = static_cast<DWORD>(capacity);
   std::string_view rest = std::string_view(joined).substr(0, outcome.size);
   for (const WSABUF& buffer : buffers) rest.remove_prefix(rest.copy(buffer.buf, buffer.len));
   return outcome;
 }
 
-Exports transfer_exports() {
-  static const std::array kList{RELAN_OURS(send),
-                                RELAN_OURS(sendto),
-                                RELAN_OURS(recv),
-                                RELAN_OURS(recvfrom),
-                                RELAN_OURS(WSARecvEx),
-                                RELAN_OURS(WSASend),
-                                RELAN_OURS(WSASendTo),
-                                RELAN_OURS(WSARecv),
-                                RELAN_OURS(WSARecvFrom),
-                                RELAN_OURS(WSASendDisconnect),
-                                RELAN_OURS(WSARecvDisconnect)};
-  return kList;
+ApiHooks transfer_hooks() {
+  return {RELAN_HOOK(send),
+          RELAN_HOOK(sendto),
+          RELAN_HOOK(recv),
+          RELAN_HOOK(recvfrom),
+          RELAN_HOOK(WSARecvEx),
+          RELAN_HOOK(WSASend),
+          RELAN_HOOK(WSASendTo),
+          RELAN_HOOK(WSARecv),
+          RELAN_HOOK(WSARecvFrom),
+          RELAN_HOOK(WSASendDisconnect),
+          RELAN_HOOK(WSARecvDisconnect)};
 }
 
 }  // namespace relan::windows::dll

@@ -1,6 +1,6 @@
-// dplayx.dll's functions, and its two classes of COM.
+// The exports of dplayx.dll, and COM hooks that create the DirectPlay and DirectPlayLobby classes.
+#include "apps/windows_dll/api_hooks.h"
 #include "apps/windows_dll/dplay/interface.h"
-#include "apps/windows_dll/exports.h"
 
 namespace relan::windows::dll {
 namespace {
@@ -15,10 +15,10 @@ HRESULT create(IUnknown* (*make)(), IUnknown* outer, REFIID id, void** result) {
   return outcome;
 }
 
-// There is one for each class, for good.
-class Factory final : public IClassFactory {
+// One static instance per COM class, so reference counts are ignored.
+class ClassFactory final : public IClassFactory {
  public:
-  explicit Factory(IUnknown* (*make)()) noexcept : make_(make) {}
+  explicit ClassFactory(IUnknown* (*make)()) noexcept : make_(make) {}
 
   STDMETHODIMP QueryInterface(REFIID id, void** result) override {
     *result = id == IID_IUnknown || id == IID_IClassFactory ? this : nullptr;
@@ -35,9 +35,9 @@ class Factory final : public IClassFactory {
   IUnknown* (*make_)();
 };
 
-Factory* factory_for(REFCLSID which) {
-  static Factory play(make_directplay);
-  static Factory lobby(make_lobby);
+ClassFactory* factory_for(REFCLSID which) {
+  static ClassFactory play(make_directplay);
+  static ClassFactory lobby(make_lobby);
   if (which == CLSID_DirectPlay) return &play;
   return which == CLSID_DirectPlayLobby ? &lobby : nullptr;
 }
@@ -45,7 +45,7 @@ Factory* factory_for(REFCLSID which) {
 template <typename Char, typename Callback>
 HRESULT list_providers(Callback callback, void* context) {
   if (callback == nullptr) return DPERR_INVALIDPARAMS;
-  // Games keep the pointers.
+  // Never freed, since games keep the pointers.
   static auto* const kept =
       new std::array{std::pair(kProviders[0].guid, from_utf8<Char>(kProviders[0].name)),
                      std::pair(kProviders[1].guid, from_utf8<Char>(kProviders[1].name))};
@@ -55,20 +55,20 @@ HRESULT list_providers(Callback callback, void* context) {
   return DP_OK;
 }
 
-void* system_create = nullptr;
-void* system_create_many = nullptr;
-void* system_get_class = nullptr;
+void* original_create = nullptr;
+void* original_create_ex = nullptr;
+void* original_get_class = nullptr;
 
 HRESULT WINAPI CoCreateInstance(REFCLSID which, IUnknown* outer, DWORD context, REFIID id, void** result) {
-  if (Factory* factory = factory_for(which)) return factory->CreateInstance(outer, id, result);
-  return reinterpret_cast<decltype(&::CoCreateInstance)>(system_create)(which, outer, context, id, result);
+  if (ClassFactory* factory = factory_for(which)) return factory->CreateInstance(outer, id, result);
+  return reinterpret_cast<decltype(&::CoCreateInstance)>(original_create)(which, outer, context, id, result);
 }
 
 HRESULT WINAPI CoCreateInstanceEx(REFCLSID which, IUnknown* outer, DWORD context, COSERVERINFO* server,
                                   DWORD count, MULTI_QI* results) {
-  Factory* factory = factory_for(which);
+  ClassFactory* factory = factory_for(which);
   if (factory == nullptr)
-    return reinterpret_cast<decltype(&::CoCreateInstanceEx)>(system_create_many)(which, outer, context,
+    return reinterpret_cast<decltype(&::CoCreateInstanceEx)>(original_create_ex)(which, outer, context,
                                                                                  server, count, results);
   IUnknown* object = nullptr;
   if (const HRESULT outcome = factory->CreateInstance(outer, IID_IUnknown, reinterpret_cast<void**>(&object));
@@ -85,9 +85,9 @@ HRESULT WINAPI CoCreateInstanceEx(REFCLSID which, IUnknown* outer, DWORD context
 }
 
 HRESULT WINAPI CoGetClassObject(REFCLSID which, DWORD context, void* server, REFIID id, void** result) {
-  if (Factory* factory = factory_for(which)) return factory->QueryInterface(id, result);
-  return reinterpret_cast<decltype(&::CoGetClassObject)>(system_get_class)(which, context, server, id,
-                                                                           result);
+  if (ClassFactory* factory = factory_for(which)) return factory->QueryInterface(id, result);
+  return reinterpret_cast<decltype(&::CoGetClassObject)>(original_get_class)(which, context, server, id,
+                                                                             result);
 }
 
 }  // namespace
@@ -124,29 +124,26 @@ HRESULT WINAPI relan_DirectPlayLobbyCreateW(GUID* /*reserved*/, IDirectPlayLobby
 }
 
 HRESULT WINAPI relan_DllGetClassObject(REFCLSID which, REFIID id, void** result) {
-  Factory* factory = factory_for(which);
+  ClassFactory* factory = factory_for(which);
   return factory == nullptr ? CLASS_E_CLASSNOTAVAILABLE : factory->QueryInterface(id, result);
 }
 
 }  // extern "C"
 
-Exports directplay_exports() {
-  static const std::array kList{
-      RELAN_AS(DirectPlayCreate, relan_DirectPlayCreate),
-      RELAN_AS(DirectPlayEnumerateA, relan_DirectPlayEnumerateA),
-      RELAN_AS(DirectPlayEnumerateW, relan_DirectPlayEnumerateW),
-      RELAN_AS(DirectPlayLobbyCreateA, relan_DirectPlayLobbyCreateA),
-      RELAN_AS(DirectPlayLobbyCreateW, relan_DirectPlayLobbyCreateW),
-      RELAN_AS(DllGetClassObject, relan_DllGetClassObject),
-      stand_in<decltype(::DirectPlayEnumerateA)>("DirectPlayEnumerate", relan_DirectPlayEnumerateA)};
-  return kList;
+ApiHooks directplay_hooks() {
+  return {RELAN_HOOK_AS(DirectPlayCreate, relan_DirectPlayCreate),
+          RELAN_HOOK_AS(DirectPlayEnumerateA, relan_DirectPlayEnumerateA),
+          RELAN_HOOK_AS(DirectPlayEnumerateW, relan_DirectPlayEnumerateW),
+          RELAN_HOOK_AS(DirectPlayLobbyCreateA, relan_DirectPlayLobbyCreateA),
+          RELAN_HOOK_AS(DirectPlayLobbyCreateW, relan_DirectPlayLobbyCreateW),
+          RELAN_HOOK_AS(DllGetClassObject, relan_DllGetClassObject),
+          make_hook<decltype(::DirectPlayEnumerateA)>("DirectPlayEnumerate", relan_DirectPlayEnumerateA)};
 }
 
-Exports com_exports() {
-  static const std::array kList{RELAN_AS(CoCreateInstance, dll::CoCreateInstance, &system_create),
-                                RELAN_AS(CoCreateInstanceEx, dll::CoCreateInstanceEx, &system_create_many),
-                                RELAN_AS(CoGetClassObject, dll::CoGetClassObject, &system_get_class)};
-  return kList;
+ApiHooks com_hooks() {
+  return {RELAN_HOOK_AS(CoCreateInstance, dll::CoCreateInstance, &original_create),
+          RELAN_HOOK_AS(CoCreateInstanceEx, dll::CoCreateInstanceEx, &original_create_ex),
+          RELAN_HOOK_AS(CoGetClassObject, dll::CoGetClassObject, &original_get_class)};
 }
 
 }  // namespace relan::windows::dll

@@ -1,0 +1,117 @@
+// The DLL's client of the broker (relan.exe): remote calls, per-thread state and logging.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <mutex>
+
+#include "apps/launcher/windows_ipc/slot.h"
+#include "core/bytes/bytes.h"
+#include "core/bytes/non_copyable.h"
+
+namespace relan::windows::dll {
+
+// Uses a critical section, on which Windows lets no thread block while the process exits.
+class RecursiveMutex : NonCopyable {
+ public:
+  RecursiveMutex() { InitializeCriticalSection(&section_); }
+  ~RecursiveMutex() { DeleteCriticalSection(&section_); }
+
+  void lock() { EnterCriticalSection(&section_); }
+  void unlock() { LeaveCriticalSection(&section_); }
+
+ private:
+  CRITICAL_SECTION section_{};
+};
+
+struct DllThreadState {
+  Slot slot;
+  FARPROC blocking_hook = nullptr;
+  bool in_hook = false;                 // the blocking hook is running
+  std::array<char, 16> address_text{};  // inet_ntoa()'s result
+  // Result buffers of the getXbyY calls: host, service and protocol.
+  alignas(void*) std::array<std::array<uint8_t, 1024>, 3> entries{};
+};
+
+DllThreadState& this_thread();
+
+// Frees this thread's state. Called from DllMain().
+void end_thread();
+// Called from DllMain(). Returns false if a broker exists and the handshake fails, as with another build.
+bool connect_broker(HMODULE dll_module);
+// Returns the number of calls that the broker has answered.
+uint32_t answered_calls();
+
+// Builds and runs one call to the broker. The buffers must stay valid until run() returns.
+class BrokerCall {
+ public:
+  explicit BrokerCall(Op op, SOCKET s = 0, std::array<int64_t, 4> given = {}) : op_(op), socket_(s) {
+    std::ranges::transform(given, numbers.begin(),
+                           [](int64_t number) { return static_cast<int32_t>(number); });
+  }
+
+  BrokerCall& name_in(const void* bytes, int size) { return set(name_, {bytes, nullptr, size}); }
+  BrokerCall& data_in(const void* bytes, int size) { return set(data_, {bytes, nullptr, size}); }
+  BrokerCall& data_in(ByteView bytes) { return data_in(bytes.data(), static_cast<int>(bytes.size())); }
+  // `*size` is the capacity on entry and the bytes written on return. `size` may be null: games pass that.
+  BrokerCall& name_out(void* bytes, int* size) { return set(name_, output(nullptr, bytes, size)); }
+  BrokerCall& name_in_out(void* bytes, int* size) { return set(name_, output(bytes, bytes, size)); }
+  BrokerCall& data_out(void* bytes, int* size) { return set(data_, output(nullptr, bytes, size)); }
+  BrokerCall& data_in_out(void* bytes, int* size) { return set(data_, output(bytes, bytes, size)); }
+  BrokerCall& never_block(bool never = true) {
+    never_blocks_ = never;
+    return *this;
+  }
+
+  // Returns the call's result. Sets the last error only on failure.
+  int run();
+  // Like run(), but fails with WSANOTINITIALISED before WSAStartup().
+  int run_started();
+
+  std::array<int32_t, 4> numbers{};
+
+ private:
+  struct Buffer {
+    const void* in = nullptr;
+    void* out = nullptr;
+    int size = 0;
+    int* written = nullptr;
+  };
+
+  static Buffer output(void* in, void* out, int* size) {
+    return {in, out, size == nullptr ? -1 : *size, size};
+  }
+  BrokerCall& set(Buffer& which, Buffer buffer) {
+    which = buffer;
+    return *this;
+  }
+
+  Op op_;
+  SOCKET socket_;
+  Buffer name_;
+  Buffer data_;
+  bool never_blocks_ = false;
+};
+
+inline constexpr int kMaxData = decltype(Mailbox::data)::kCapacity;
+
+// Sets the last error and returns `result`.
+template <typename Result = int>
+Result fail(int error, Result result = SOCKET_ERROR) {
+  SetLastError(static_cast<DWORD>(error));
+  return result;
+}
+inline int last_error() { return static_cast<int>(GetLastError()); }
+
+// Returns whether WSAStartup() is in effect. If not, sets the last error to WSANOTINITIALISED.
+bool is_started();
+
+// Prints a line for the player, through the broker.
+void log_line(std::string_view line);
+// Logs that the game used an unsupported feature, once for each feature.
+void log_unsupported(const char* feature);
+
+// Starts a detached thread, which has no blocking hook.
+bool start_thread(std::function<void()> body);
+
+}  // namespace relan::windows::dll
