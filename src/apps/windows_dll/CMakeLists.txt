@@ -9,6 +9,8 @@ set_source_files_properties(dplay/guids.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 target_compile_options(relan_windows_dll PRIVATE -Wno-non-virtual-dtor)
 
 # Only three core files are needed. Linking their modules would load all of that code into each game.
+# Clearing LINK_LIBRARIES also keeps the 32-bit build from compiling those modules.
+set_target_properties(relan_windows_dll PROPERTIES LINK_LIBRARIES "")
 add_library(relan_dll SHARED exports.def $<TARGET_OBJECTS:relan_windows_dll> ../../core/bytes/text.cpp
                              ../../core/winsock/addresses.cpp ../../core/winsock/entries.cpp)
 target_include_directories(relan_dll PRIVATE ../.. ${PROJECT_SOURCE_DIR}/include)
