@@ -7,7 +7,7 @@
 
 namespace relan::test {
 
-// A client's WebSocket frame, masked. `first` is its first byte: 0x82 for a whole binary message.
+// Builds a masked WebSocket frame. `first` is its first byte: 0x82 for a whole binary message.
 Bytes client_frame(uint8_t first, ByteView payload);
 
 // "10 01 68" for a binary message; "text 68", "ping", "pong 01" or "close 03 e8" for the others.
@@ -25,7 +25,7 @@ class BareRelay {
     void send_bytes(Bytes bytes) { owner_.relay_.handle_input(*this, bytes, owner_.now_); }
     void disconnect() { owner_.relay_.handle_disconnect(*this, owner_.now_); }
 
-    // Each takes all that the relay holds for this client, and unblocks the port.
+    // Both unblock the connection and return all that the relay has queued for this client.
     Bytes read_bytes();
     Lines read();
 
@@ -36,22 +36,22 @@ class BareRelay {
   explicit BareRelay(const room::RelayLimits& limits = {});
 
   Client& connect(std::string_view target = "/room");
-  // Forgets the output of every client so far.
+  // Discards every client's pending output.
   void read_all();
   void disconnect_all();
-  // Lets time pass, and serves each deadline on the way.
+  // Advances the clock, running each timer that falls due.
   void wait(Duration duration);
 
   room::Relay& relay() { return relay_; }
   [[nodiscard]] Time now() const { return now_; }
   [[nodiscard]] uint64_t dropped(room::Drop drop) const { return relay_.drops()[drop]; }
-  // As "room 0 joined", "room 0 left" or "room 0 silent".
+  // The observer's log, in lines such as "room 0 joined", "room 0 left" or "room 0 silent".
   [[nodiscard]] const Lines& changes() const { return changes_; }
 
  private:
   room::RelayLimits limits_;
   Time now_ = Time(std::chrono::hours(1));
-  uint64_t epochs_ = 0;  // they count from 1, so that a test can spell them out
+  uint64_t epochs_ = 0;  // stands in for the random source; counts from 1 so that tests can predict epochs
   Lines changes_;
   room::Relay relay_;
   std::list<Client> clients_;

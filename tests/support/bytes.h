@@ -1,4 +1,4 @@
-// Bytes as tests write and compare them.
+// Helpers for writing and comparing bytes in tests.
 #pragma once
 
 #include <string>
@@ -8,17 +8,17 @@
 
 namespace relan::test {
 
-// What a test saw, one item a line. Text makes a failed comparison readable.
+// A test's observations, one per line. Text makes a failed comparison readable.
 using Lines = std::vector<std::string>;
 
-// "0a ff" to bytes, and back.
+// Convert between "0a ff" and bytes.
 Bytes hex(std::string_view text);
 std::string spaced(ByteView bytes);
 
 Bytes join(Parts parts);
 inline Bytes copy(ByteView bytes) { return {bytes.begin(), bytes.end()}; }
 
-// Bytes without a period, so that a lost, repeated or misplaced piece shows.
+// Returns pseudo-random bytes, so that a lost, repeated or misplaced piece is detected.
 Bytes noise(size_t size, uint64_t seed = 1);
 
 }  // namespace relan::test

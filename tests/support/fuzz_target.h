@@ -1,5 +1,5 @@
-// A fuzz target is one file that defines a Target, and one line in tests/CMakeLists.txt. The unit
-// tests run every target on seeded inputs, and with RELAN_FUZZ each also links as fuzz_<name>.
+// Registry of fuzz targets. A target is a NAME_fuzz.cpp file that defines a Target. The unit tests run every
+// target on seeded inputs, and RELAN_FUZZ also links the targets with libFuzzer.
 #pragma once
 
 #include <source_location>
@@ -12,11 +12,11 @@ namespace relan::fuzz {
 
 using test::Random;
 
-// Defining one at namespace scope registers it.
+// Defining a Target at namespace scope registers it.
 struct Target {
-  // Takes any bytes, and states with check() what must hold.
+  // Accepts arbitrary bytes, and asserts invariants with check().
   using Body = void (*)(ByteView);
-  // Makes a well-formed input, for mutation to start from. It stands in for a corpus of files.
+  // Generates a well-formed input as a seed for mutation, in place of a corpus of files.
   using Sample = Bytes (*)(Random&);
 
   Target(const char* target_name, Body target_body, Sample target_sample) noexcept;
@@ -31,7 +31,7 @@ const std::vector<const Target*>& targets();
 // Throws std::logic_error, which fails a unit test and stops libFuzzer.
 void check(bool condition, std::source_location place = std::source_location::current());
 
-// Whether text from a parser can go to a terminal as it is.
+// Whether the text is printable ASCII, and so safe for a terminal.
 bool is_printable(std::string_view text);
 
 // Appends a one-byte length and up to 255 bytes, for a body that reads its input as a script.

@@ -1,4 +1,4 @@
-// Every fuzz target as a quick property test: well-formed inputs, damaged ones, and noise.
+// Runs every fuzz target as a quick property test, on well-formed, damaged and random inputs.
 #include <gtest/gtest.h>
 
 #include "support/fuzz_target.h"

@@ -1,3 +1,4 @@
+// A seeded random generator with helpers for building test inputs.
 #pragma once
 
 #include <algorithm>

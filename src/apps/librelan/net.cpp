@@ -1,4 +1,4 @@
-// <relan/net.h>
+// Implements <relan/net.h>: plain WebSocket connections with gasm's API.
 #include <relan/net.h>
 
 #include "apps/librelan/call.h"
@@ -13,8 +13,8 @@ using LinkState = link::Link::State;
 class Connection final : public Pollable {
  public:
   static constexpr Kind kKind = Kind::kConnection;
-  // A closed one gives up when the server has taken no message for this long.
-  static constexpr Duration kClosePatience = std::chrono::seconds(10);
+  // After relan_net_close(), unsent messages are dropped once the link has accepted none for this long.
+  static constexpr Duration kCloseTimeout = std::chrono::seconds(10);
 
   Connection(int32_t given, link::Url url, std::optional<link::Failure> failure)
       : Pollable(kKind), number(given), url_(std::move(url)), failure_(std::move(failure)) {}
@@ -44,7 +44,7 @@ class Connection final : public Pollable {
 
   void handle_close() override {
     closed_ = true;
-    deadline_ = runtime().link_time() + kClosePatience;
+    deadline_ = runtime().link_time() + kCloseTimeout;
     unread_ = {};
     if (state() != RELAN_NET_OPEN) link_.reset();
   }
@@ -71,7 +71,7 @@ class Connection final : public Pollable {
     do {
       for (; !unsent_.empty() && link_->has_room(); unsent_.pop()) {
         link_->send(unsent_.front());
-        if (closed_) deadline_ = now + kClosePatience;
+        if (closed_) deadline_ = now + kCloseTimeout;
       }
       if (closed_ && unsent_.empty()) link_->close();
       link_->flush();
@@ -116,8 +116,8 @@ class Connection final : public Pollable {
   Time deadline_ = kNever;
 };
 
-// gasm numbers its connections from 1, so they have numbers of their own beside their handles.
-struct Numbers {
+// gasm numbers connections consecutively from 1, so each connection has a number as well as a handle.
+struct ConnectionNumbers {
   int32_t last = 0;
   std::array<uint32_t, RELAN_NET_MAX_CONNECTIONS> handles{};
 } numbers;
@@ -153,14 +153,14 @@ int32_t open(std::string_view text) {
     }
   }
   runtime().refresh();
-  const auto place = std::ranges::find_if(
+  const auto slot = std::ranges::find_if(
       numbers.handles, [](uint32_t id) { return !runtime().handles().find<Connection>(id); });
   const auto connection = std::make_shared<Connection>(numbers.last + 1, std::move(url), std::move(failure));
   const bool full =
-      place == numbers.handles.end() || runtime().count(Connection::kKind) >= Runtime::kMaxActive;
+      slot == numbers.handles.end() || runtime().count(Connection::kKind) >= Runtime::kMaxActive;
   const uint32_t id = full ? 0 : runtime().handles().add(connection);
   if (id == 0) return fail(-1, "too many connections are held. Close one, even if it has ended.");
-  *place = id;
+  *slot = id;
   runtime().add(connection);
   return ++numbers.last;
 }

@@ -1,4 +1,4 @@
-// Of <relan/thread.h>: named pipes.
+// Implements the named pipes of <relan/thread.h>.
 #include <relan/thread.h>
 
 #include "apps/librelan/call.h"
@@ -11,14 +11,14 @@ namespace {
 constexpr size_t kDefaultCapacity = 64 * kKiB;
 constexpr size_t kMaxCapacity = 16 * kMiB;
 
-// What comes to one end.
+// One direction of a pipe.
 struct Inbox {
   MessageQueue messages;
   bool reader_closed = false;
   bool writer_closed = false;
 };
 
-// The creator's end has the name until the other is opened.
+// The creator's end holds the pipe's name until the other end is opened.
 struct PipeEnd final : Named {
   static constexpr Kind kKind = Kind::kPipe;
 

@@ -1,4 +1,4 @@
-// IPv4 addresses as plain numbers, free of any system header.
+// IPv4 address and endpoint types that need no system header.
 #pragma once
 
 #include <compare>
@@ -46,7 +46,7 @@ inline std::string to_string(Endpoint endpoint) {
   return to_string(endpoint.address).append(":").append(std::to_string(endpoint.port));
 }
 
-// Four decimal numbers with dots between.
+// Parses dotted-decimal notation.
 inline std::optional<Ipv4> parse_ipv4(std::string_view text) {
   Ipv4 address;
   for (int part = 0; part < 4; ++part) {

@@ -20,14 +20,14 @@ void ByteQueue::trim(size_t spared) {
 }
 
 void ByteQueue::make_room(size_t count) {
-  constexpr size_t kSmallest = 64;
+  constexpr size_t kMinCapacity = 64;
   const size_t held = size();
-  // Half as much again is kept free, so that the bytes moved stay proportional to the bytes added.
+  // Keep 50% headroom, so that the cost of moving bytes is amortised over the bytes added.
   const size_t wanted = held + held / 2 + count;
   if (wanted <= capacity_) {
     std::memmove(storage_.get(), storage_.get() + begin_, held);
   } else {
-    capacity_ = std::max({kSmallest, wanted, capacity_ + capacity_ / 2});
+    capacity_ = std::max({kMinCapacity, wanted, capacity_ + capacity_ / 2});
     std::unique_ptr<uint8_t[]> larger(new uint8_t[capacity_]);
     if (held > 0) std::memcpy(larger.get(), storage_.get() + begin_, held);
     storage_ = std::move(larger);

@@ -8,8 +8,8 @@
 
 namespace relan {
 
-// A contiguous first-in, first-out buffer. It keeps its storage until trim(), so steady traffic
-// allocates nothing. It has no limit of its own: each owner states one.
+// A contiguous FIFO byte buffer. Storage is kept until trim(), so steady traffic allocates nothing. The queue
+// is unbounded: its owner must enforce a limit.
 //
 // A view stays valid across consume() and clear(), until the next extend(), append() or trim().
 class ByteQueue {
@@ -46,7 +46,7 @@ class ByteQueue {
     if (empty()) clear();
   }
 
-  // Forgets all but the first `count` bytes.
+  // Truncates the queue to its first `count` bytes.
   void keep(size_t count) {
     require(count <= size());
     end_ = begin_ + count;
@@ -54,14 +54,13 @@ class ByteQueue {
 
   void clear() { begin_ = end_ = 0; }
 
-  // Gives the storage back if the queue is empty, and most of it if it is nearly so. Up to `spared`
-  // bytes of it are left alone.
+  // Shrinks the storage to fit if at most a quarter is in use, unless the capacity is within `spared` bytes.
   void trim(size_t spared = 0);
 
  private:
   void make_room(size_t count);
 
-  std::unique_ptr<uint8_t[]> storage_;  // not a vector, which would zero what it grows by
+  std::unique_ptr<uint8_t[]> storage_;  // not a vector, which would zero-fill on growth
   size_t capacity_ = 0;
   size_t begin_ = 0;
   size_t end_ = 0;

@@ -15,13 +15,13 @@ using Bytes = std::vector<uint8_t>;
 using ByteView = std::span<const uint8_t>;
 using MutableBytes = std::span<uint8_t>;
 
-// One message in pieces, so that putting a header in front of a payload copies nothing.
+// A gather list: one message in pieces, so that prepending a header copies nothing.
 using Parts = std::initializer_list<ByteView>;
 
 inline constexpr size_t kKiB = 1024;
 inline constexpr size_t kMiB = 1024 * kKiB;
 
-// For our own mistakes, never for bad input. Unlike assert, it stays on in release builds.
+// Aborts on a programming error; never use it for bad input. Unlike assert, it stays on in release builds.
 inline void require(bool condition) {
   if (!condition) std::abort();
 }

@@ -1,3 +1,4 @@
+// Non-cryptographic checksums.
 #pragma once
 
 #include "core/bytes/bytes.h"

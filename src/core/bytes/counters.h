@@ -7,7 +7,7 @@
 
 namespace relan {
 
-// One counter for each value of an enum that ends in kCount and has a name() function beside it.
+// One counter per value of an enum. The enum must end in kCount and have a name() overload.
 template <typename Reason>
 class Counters {
  public:
@@ -24,7 +24,7 @@ class Counters {
     for (size_t i = 0; i < counts_.size(); ++i) visit(name(static_cast<Reason>(i)), counts_[i]);
   }
 
-  // " name=count" for each counter that is not zero.
+  // Returns " name=count" for each non-zero counter.
   [[nodiscard]] std::string summary() const {
     std::string text;
     for_each([&](std::string_view reason, uint64_t count) {

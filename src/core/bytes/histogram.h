@@ -8,9 +8,9 @@
 
 namespace relan {
 
-// How long things took.
+// A histogram of durations with fixed buckets.
 struct Histogram {
-  // The most that each bucket takes, in microseconds. One more bucket has the rest.
+  // Inclusive upper bounds of the buckets, in microseconds. A final bucket counts longer durations.
   static constexpr std::array<int64_t, 12> kBounds{50,     100,    250,    500,     1'000,   2'500,
                                                    10'000, 25'000, 50'000, 100'000, 250'000, 1'000'000};
 

@@ -50,7 +50,7 @@ std::string decode(ByteView file, const FromAnsi& from_ansi) {
 
 }  // namespace
 
-// A comment follows a blank, since a URL may have a '#' of its own.
+// A trailing comment must follow white space, because a URL may contain '#'.
 std::string_view ini_value(std::string_view text) {
   text = trim(text);
   if (text.starts_with('"') || text.starts_with('\'')) {

@@ -1,4 +1,4 @@
-// Files of "key = value" lines, as editors save them and people write them.
+// Parses files of "key = value" lines, tolerating the quirks of editors and of pasted text.
 #pragma once
 
 #include <functional>
@@ -19,12 +19,12 @@ struct IniLine {
   size_t number = 0;  // from 1
   std::string text;
   std::string key;                   // in lower case
-  std::optional<std::string> value;  // nothing if the line has no '='
+  std::optional<std::string> value;  // nullopt if the line has no '='
 };
 
-// Without empty lines, comments and [sections].
+// Skips empty lines, comments and [sections].
 std::vector<IniLine> ini_lines(ByteView file, const FromAnsi& from_ansi);
-// Without its quotes, or a comment after it.
+// Strips a value's quotes or trailing comment.
 std::string_view ini_value(std::string_view text);
 
 }  // namespace relan

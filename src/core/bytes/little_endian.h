@@ -1,4 +1,4 @@
-// Little-endian fields, which the games' own protocols have. A blob is a 16-bit length and that many bytes.
+// Reads and writes the little-endian fields of game protocols. A blob is a 16-bit length and that many bytes.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +7,7 @@
 
 namespace relan {
 
-// As Reader: read every field, then check ok() once.
+// Like Reader: read every field, then check ok() once.
 class LittleReader {
  public:
   explicit LittleReader(ByteView bytes) : reader_(bytes) {}
@@ -16,7 +16,7 @@ class LittleReader {
   uint16_t u16() { return static_cast<uint16_t>(number(2)); }
   uint32_t u32() { return number(4); }
 
-  // Of up to four bytes.
+  // `width` is at most 4 bytes.
   uint32_t number(size_t width) {
     uint32_t value = 0;
     uint32_t shift = 0;
@@ -27,10 +27,10 @@ class LittleReader {
   ByteView bytes(size_t count) { return reader_.bytes(count); }
   ByteView rest() { return reader_.rest(); }
 
-  // A longer one is an error.
-  ByteView blob(size_t most) {
+  // A blob longer than `max_size` makes ok() false.
+  ByteView blob(size_t max_size) {
     const size_t size = u16();
-    return bytes(size <= most ? size : SIZE_MAX);
+    return bytes(size <= max_size ? size : SIZE_MAX);
   }
 
   [[nodiscard]] size_t remaining() const { return reader_.remaining(); }
@@ -40,7 +40,7 @@ class LittleReader {
   Reader reader_;
 };
 
-// Appends to a buffer, which must outlive it.
+// Appends to a buffer, which must outlive the writer.
 class LittleWriter {
  public:
   explicit LittleWriter(Bytes& output) : output_(output) {}
@@ -55,7 +55,7 @@ class LittleWriter {
   }
 
   LittleWriter& bytes(ByteView value) {
-    // Not insert(), about which GCC 12 warns wrongly.
+    // insert() would trigger a false warning in GCC 12.
     output_.resize(output_.size() + value.size());
     std::ranges::copy_backward(value, output_.end());
     return *this;

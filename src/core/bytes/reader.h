@@ -4,8 +4,8 @@
 
 namespace relan {
 
-// Reads big-endian fields from outside bytes. A read past the end gives zero or an empty view and
-// makes ok() false for good, so a parser reads all its fields and then checks once.
+// Reads big-endian fields from untrusted input. A read past the end returns zero or an empty view and makes
+// ok() permanently false, so a parser reads all its fields and then checks once.
 class Reader {
  public:
   explicit Reader(ByteView bytes) : rest_(bytes) {}

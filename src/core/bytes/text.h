@@ -15,25 +15,24 @@ constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' &&
 std::string to_lower(std::string_view text);
 bool equals_ignoring_case(std::string_view a, std::string_view b);
 
-// Without ASCII white space at either end.
+// Strips leading and trailing ASCII white space.
 std::string_view trim(std::string_view text);
 
-// Removes what comes before the first `separator`, and the separator, from `text`, and returns the
-// former. With no separator it takes everything.
+// Returns `text` up to the first `separator` (or all of it), and advances `text` past the separator.
 std::string_view take_until(std::string_view& text, char separator);
 
-// Whether a comma-separated list holds `token`, in any letter case.
+// Whether a comma-separated list contains `token`, ignoring case.
 bool list_contains(std::string_view list, std::string_view token);
 
-// Digits only, and at most `max`.
+// Accepts only digits, and values up to `max`.
 std::optional<uint64_t> parse_decimal(std::string_view text, uint64_t max);
 
 std::string to_hex(ByteView bytes);
 void append_utf8(std::string& text, uint32_t code);
 bool is_utf8(ByteView bytes);
 
-// Makes outside text safe for a terminal or a log line: bytes other than printable ASCII become
-// \xNN, and text beyond `max` bytes becomes "...".
+// Escapes untrusted text for a terminal or a log line: bytes other than printable ASCII become \xNN, and text
+// beyond `max` bytes becomes "...".
 std::string printable(std::string_view text, size_t max = 200);
 
 }  // namespace relan

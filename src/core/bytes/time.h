@@ -1,4 +1,4 @@
-// Time as the core sees it: a value that the caller passes in, and that never runs backwards.
+// Monotonic time types. The core reads no clock: callers pass the current time in.
 #pragma once
 
 #include <chrono>
@@ -7,7 +7,7 @@ namespace relan {
 
 using Duration = std::chrono::microseconds;
 
-// Has no now(), so that core code cannot read it. Only differences mean anything.
+// Has no now(), so core code cannot read the time. The epoch is arbitrary.
 struct CallerClock {};
 using Time = std::chrono::time_point<CallerClock, Duration>;
 

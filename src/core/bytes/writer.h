@@ -7,8 +7,8 @@
 
 namespace relan {
 
-// Builds a header or a small message of big-endian fields, without allocating. The capacity follows
-// from the format, so running past it is a bug and aborts.
+// Builds a header or a small message of big-endian fields, without allocating. The format determines the
+// capacity, so an overflow is a bug and aborts.
 template <size_t Capacity>
 class Writer {
  public:

@@ -5,22 +5,22 @@
 
 namespace relan::room {
 
-// How much bulk may be unacknowledged while datagrams share the link.
+// Delay-based congestion window that limits unacknowledged bulk bytes while datagrams share the link.
 //
-// A datagram cannot overtake what has already left us, and TCP left to itself fills every buffer on the
-// path, those of proxies included. So bulk is held to what adds kTargetDelay to the round trip. With no
-// datagrams to protect there is no limit.
+// A datagram cannot overtake bytes already written to the socket, and TCP alone fills every buffer on the
+// path, including those of proxies. So bulk is limited to the amount that adds kTargetDelay to the RTT.
+// Without recent datagrams there is no limit.
 class BulkWindow {
  public:
   static constexpr Duration kTargetDelay = std::chrono::milliseconds(8);
-  // A receiver acknowledges this much at once, and the window is never less than twice that.
+  // A receiver sends an ACK after this many bulk bytes.
   static constexpr size_t kAckEvery = 4 * kKiB;
-  static constexpr size_t kSmallest = 2 * kAckEvery;
-  static constexpr size_t kLargest = 4 * kMiB;
+  static constexpr size_t kMinSize = 2 * kAckEvery;
+  static constexpr size_t kMaxSize = 4 * kMiB;
 
   void note_datagram(Time now) {
     if (now >= limited_until_) restart(now);
-    limited_until_ = now + kDatagramMemory;
+    limited_until_ = now + kDatagramTimeout;
   }
 
   void note_sent(size_t bytes) {
@@ -28,29 +28,29 @@ class BulkWindow {
     filled_ = filled_ || in_flight_ >= size_;
   }
 
-  // `sent` is when the last of these bytes left.
+  // `sent` is the send time of the last acknowledged byte.
   void note_acknowledged(size_t bytes, Time sent, Time now);
-  // For a new path.
+  // Discards all measurements, as needed for a new path.
   void restart(Time now);
 
   [[nodiscard]] bool is_open(Time now) const { return in_flight_ < size_ || now >= limited_until_; }
 
  private:
-  static constexpr Duration kDatagramMemory = std::chrono::seconds(2);
+  static constexpr Duration kDatagramTimeout = std::chrono::seconds(2);
 
-  void adjust(Duration base, Time now);
+  void adjust(Duration base_rtt, Time now);
   void begin_round(Time now);
 
   Time limited_until_;
   size_t in_flight_ = 0;
-  size_t size_ = kSmallest;
-  size_t known_good_ = kLargest;  // it grows quickly up to here
-  bool filled_ = false;           // in this round
+  size_t size_ = kMinSize;
+  size_t known_good_ = kMaxSize;  // the window grows quickly up to this size
+  bool filled_ = false;           // the window was full at some point in this round
 
-  // The least round trips, which jitter does not lengthen: of this round, period and the period before.
-  Duration round_least_ = Duration::max();
-  Duration period_least_ = Duration::max();
-  Duration earlier_least_ = Duration::max();
+  // Minimum RTTs, which filter out jitter: of this round, this period and the previous period.
+  Duration round_min_rtt_ = Duration::max();
+  Duration period_min_rtt_ = Duration::max();
+  Duration previous_min_rtt_ = Duration::max();
   Time round_start_;
   Time period_start_;
 };

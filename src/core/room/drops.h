@@ -1,4 +1,4 @@
-// Why either end of a room let go of a message or a member.
+// Counters of the reasons why a relay or a client dropped a message or a member.
 #pragma once
 
 #include <string_view>
@@ -15,8 +15,8 @@ enum class Drop : uint8_t {
   kNoSuchMember,
   kNotConnected,
   kPingUnanswered,
-  kSenderSlowed,  // nothing is lost: it counts the pauses
-  // Members and newcomers
+  kSenderSlowed,  // counts rate-limit pauses; nothing is lost
+  // Members and join attempts
   kRoomFull,
   kQueueOverflow,
   kQueueTotal,

@@ -6,7 +6,6 @@
 #include "core/bytes/text.h"
 
 namespace relan::room {
-
 namespace {
 
 std::optional<Token> parse_token(std::string_view text) {
@@ -32,7 +31,7 @@ JoinRequest parse_request(std::string_view target) {
     std::string_view value = take_until(target, '&');
     const std::string_view key = take_until(value, '=');
     const uint64_t number = parse_decimal(value, UINT8_MAX).value_or(0);
-    // A later client names its highest version, and learns ours from WELCOME.
+    // A newer client sends its highest version, and learns the relay's version from WELCOME.
     if (key == "relan") request.extended = number >= kVersion;
     if (key == "tag") request.tag = static_cast<uint8_t>(number);
     if (key == "hold")
@@ -49,7 +48,7 @@ std::string add_parameters(std::string_view target, const JoinRequest& request) 
   if (!request.extended) return result;
   result += result.find('?') == std::string::npos ? '?' : '&';
   result.append("relan=").append(std::to_string(kVersion));
-  // The last value counts, so these also undo any that the URL came with.
+  // The last occurrence of a key wins, so these override any parameters already in the URL.
   const auto add = [&](const std::string& key, const std::string& value, bool needed) {
     if (needed || target.find(key) != std::string_view::npos) result.append("&").append(key).append(value);
   };

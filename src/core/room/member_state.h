@@ -1,4 +1,4 @@
-// The relay's record of who is where. Only Relay changes it.
+// The relay's state for each room and member. Only Relay modifies it.
 #pragma once
 
 #include <memory>
@@ -11,12 +11,12 @@
 
 namespace relan::room {
 
-// What a seat needs in order to outlive its connection.
+// The state that lets a membership survive a reconnect.
 struct ResumeState {
-  RetransmitBuffer ledger;
+  RetransmitBuffer retransmit;
   Ticket ticket;
-  // The token of the seat that this one replaced, which is all that its member has if WELCOME was lost.
-  std::optional<Token> earlier_token;
+  // After a rejoin, the previous membership's token. The client has no other if the new WELCOME was lost.
+  std::optional<Token> previous_token;
   uint32_t attempt = 0;  // of the last RESUME
   Time away_since;
   Time dials_paid_until;  // see Relay::waive_dial()
@@ -24,27 +24,27 @@ struct ResumeState {
 
 struct MemberState {
   [[nodiscard]] size_t bytes_held() const {
-    return (queue ? queue->bytes() : 0) + (hold ? hold->ledger.bytes() : 0) +
+    return (queue ? queue->bytes() : 0) + (hold ? hold->retransmit.bytes() : 0) +
            (port != nullptr ? port->bytes() : 0);
   }
 
-  // What forwarding a message touches comes first, to share a cache line.
+  // Fields used in forwarding come first, to share a cache line.
   Member member;
-  bool overflowed = false;           // takes no more messages, and goes when the current one is forwarded
-  RelayConnection* port = nullptr;   // null only while it is away
-  std::unique_ptr<SendQueue> queue;  // made when needed: most messages go straight to the port
-  std::unique_ptr<ResumeState> hold;
+  bool overflowed = false;            // accepts no more messages; evicted after the current one is forwarded
+  RelayConnection* port = nullptr;    // null only while the member is away
+  std::unique_ptr<SendQueue> queue;   // created on demand: most messages go straight to the link
+  std::unique_ptr<ResumeState> hold;  // null unless the client asked for a hold
   Room* room = nullptr;
-  Time paid_until;  // when it may send more, at the relay's rate
+  Time paid_until;  // the rate limit pauses the member until this time
   Time last_drained;
-  size_t slot = 0;
+  size_t slot = 0;  // for Registry
 };
 
 struct Room {
   std::string name;
   uint64_t epoch = 0;
-  std::vector<std::unique_ptr<MemberState>> seats;  // by rising index
-  std::vector<RelayConnection*> standing_by;        // they keep it from being forgotten
+  std::vector<std::unique_ptr<MemberState>> seats;  // sorted by index
+  std::vector<RelayConnection*> standby_links;      // links awaiting RESUME, which keep an empty room alive
 };
 
 }  // namespace relan::room

@@ -1,6 +1,5 @@
-// The registry of first payload bytes. All protocols in a room share them, and a receiver ignores a
-// payload whose first byte is not its own. A new protocol takes a free value here and in
-// docs/contributors/protocol.md.
+// Assigns the first byte of a payload to protocols. All protocols in a room share this space, and a receiver
+// ignores the payloads of other protocols. Register a new protocol here and in docs/contributors/protocol.md.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +8,7 @@ namespace relan::room::payload {
 
 // 0x01..0x0C  sumo, DirectPlay and Activenet, as their upstream projects use them
 // 0x0A, 0xFF  LAN frames, which begin with their destination address
-// 0x0D..0x1F  our additions to DirectPlay and Activenet
+// 0x0D..0x1F  relan's additions to DirectPlay and Activenet
 // 0x20..0x2F  lockstep
 // 0x30..0x32  the host-clocked input exchange
 // 0xD0..0xDF  reserved for encrypted payloads
@@ -18,6 +17,5 @@ inline constexpr uint8_t kSession = 0x01;
 inline constexpr uint8_t kLan = 0x0A;
 inline constexpr uint8_t kLockstep = 0x20;
 inline constexpr uint8_t kExchange = 0x30;
-inline constexpr uint8_t kLanBroadcast = 0xFF;
 
 }  // namespace relan::room::payload

@@ -6,15 +6,15 @@
 namespace relan::room {
 namespace {
 
-// WELCOME's fields are each a type, a 16-bit length and a value. kVersion comes first, and holds a
-// word of its own so that another relay's additions are not taken for ours.
+// WELCOME's extension fields are TLVs with a 16-bit length. kVersion comes first and contains kSignature, so
+// that another relay's additions are not mistaken for relan's.
 enum class Field : uint8_t { kVersion = 1, kEpoch = 2, kMembers = 3, kTicket = 4 };
 constexpr std::string_view kSignature = "relan";
 
 constexpr size_t kMemberSize = 3;
 constexpr uint8_t kExtendedFlag = 0x01;
 constexpr uint8_t kAwayFlag = 0x02;
-constexpr uint8_t kKeepSeatFlag = 0x01;
+constexpr uint8_t kKeepMembershipFlag = 0x01;
 constexpr uint8_t kRejoinFlag = 0x02;
 
 uint8_t flags(bool a, uint8_t a_flag, bool b, uint8_t b_flag) {
@@ -31,7 +31,7 @@ void write_member(Writer<Capacity>& out, Member member) {
   out.u8(member.index).u8(flags(member.extended, kExtendedFlag, member.away, kAwayFlag)).u8(member.tag);
 }
 
-// The flags and the tag read as zero where a stock relay leaves them out.
+// A stock (gasm) relay omits the flags and the tag, which then read as zero.
 Member read_member(Reader& reader) {
   const Index index = reader.u8();
   const uint8_t bits = reader.u8();
@@ -51,7 +51,7 @@ bool read_signature(Reader& reader) {
   return text_of(value.bytes(kSignature.size())) == kSignature && value.u8() == kVersion;
 }
 
-std::optional<Welcome::Extras> read_extras(Reader& reader) {
+std::optional<Welcome::Extras> read_extensions(Reader& reader) {
   Welcome::Extras extras;
   while (reader.remaining() > 0) {
     const auto field = static_cast<Field>(reader.u8());
@@ -93,7 +93,7 @@ std::optional<Welcome> parse_welcome(ByteView message) {
   Welcome welcome{.index = reader.u8(), .count = reader.u8()};
   if (!reader.ok() || welcome.index == kEveryone || welcome.count == 0) return std::nullopt;
   if (read_signature(reader)) {
-    welcome.extras = read_extras(reader);
+    welcome.extras = read_extensions(reader);
     if (!welcome.extras) return std::nullopt;
   }
   return welcome;
@@ -153,7 +153,7 @@ std::optional<uint32_t> parse_ack(ByteView message) {
 Writer<11> encode(const Resume& resume) {
   Writer<11> out;
   out.u8(static_cast<uint8_t>(Type::kResume)).u32(resume.attempt).u32(resume.received).u8(resume.index);
-  return out.u8(flags(resume.keep_seat, kKeepSeatFlag, resume.rejoin, kRejoinFlag));
+  return out.u8(flags(resume.keep_seat, kKeepMembershipFlag, resume.rejoin, kRejoinFlag));
 }
 
 std::optional<Resume> parse_resume(ByteView message) {
@@ -161,7 +161,7 @@ std::optional<Resume> parse_resume(ByteView message) {
   if (reader.u8() != static_cast<uint8_t>(Type::kResume)) return std::nullopt;
   Resume resume{.attempt = reader.u32(), .received = reader.u32(), .index = reader.u8()};
   const uint8_t bits = reader.u8();
-  resume.keep_seat = (bits & kKeepSeatFlag) != 0;
+  resume.keep_seat = (bits & kKeepMembershipFlag) != 0;
   resume.rejoin = (bits & kRejoinFlag) != 0;
   return reader.ok() ? std::optional(resume) : std::nullopt;
 }

@@ -1,4 +1,4 @@
-// The messages of a room. docs/contributors/protocol.md is their specification.
+// Encodes and parses the room protocol, which docs/contributors/protocol.md specifies.
 #pragma once
 
 #include <optional>
@@ -16,7 +16,7 @@ using Index = uint8_t;
 inline constexpr Index kEveryone = 0xFF;
 inline constexpr size_t kMaxMembers = 255;
 
-// The first byte of a message, with what follows it. Brackets mark what extended clients get.
+// The first byte of a message, and the fields after it. Only extended clients receive the bracketed fields.
 enum class Type : uint8_t {
   kWelcome = 0x01,       // index, count, [fields]
   kJoin = 0x02,          // index, [flags, tag]
@@ -26,7 +26,7 @@ enum class Type : uint8_t {
   kResume = 0x06,        // attempt, count, index, flags
   kAway = 0x07,          // index
   kBack = 0x08,          // index
-  kData = 0x10,          // to the relay: payload. From it: sender, payload
+  kData = 0x10,          // to the relay: payload; to a client: sender, payload
   kExtendedData = 0x11,  // class, destination or sender, payload
 };
 
@@ -35,7 +35,7 @@ enum class Class : uint8_t { kOrdered = 0, kDatagram = 1, kBulk = 2 };
 struct Member {
   Index index = 0;
   bool extended = false;
-  uint8_t tag = 0;  // what the member says it speaks; the relay only passes it on
+  uint8_t tag = 0;  // the application protocol that the member declares; opaque to the relay
   bool away = false;
 
   friend bool operator==(const Member&, const Member&) = default;
@@ -43,26 +43,26 @@ struct Member {
 
 using Token = std::array<uint8_t, 16>;
 
-// The right to take a seat back.
+// The credential for resuming a membership.
 struct Ticket {
   Token token{};
-  Duration hold{};  // how long the seat is kept for a member who is away, in whole seconds
+  Duration hold{};  // how long the relay holds the membership of an away member, in whole seconds
 
   friend bool operator==(const Ticket&, const Ticket&) = default;
 };
 
 struct Welcome {
-  // What a relay adds for a client that asked for the extras.
+  // Sent only to a client that requested the extensions.
   struct Extras {
-    uint64_t epoch = 0;           // differs each time a room of this name is made
-    std::vector<Member> members;  // everyone else
+    uint64_t epoch = 0;           // changes each time a room of this name is created
+    std::vector<Member> members;  // all other members
     std::optional<Ticket> ticket;
 
     friend bool operator==(const Extras&, const Extras&) = default;
   };
 
   Index index = 0;
-  uint8_t count = 0;  // including the newcomer
+  uint8_t count = 0;  // of members, including the recipient
   std::optional<Extras> extras;
 
   friend bool operator==(const Welcome&, const Welcome&) = default;
@@ -70,23 +70,23 @@ struct Welcome {
 
 struct Data {
   Class message_class = Class::kOrdered;
-  Index peer = kEveryone;  // the destination on the way to the relay, the sender on the way back
+  Index peer = kEveryone;  // the destination in a message to the relay; the sender in a message to a client
   ByteView payload;
 };
 
 struct Resume {
-  uint32_t attempt = 0;  // rises with each, so that one that was delayed cannot undo a later one
-  uint32_t received = 0;
+  uint32_t attempt = 0;   // increases with each RESUME, so that a delayed RESUME cannot undo a later one
+  uint32_t received = 0;  // a cumulative ACK
   Index index = 0;
-  bool keep_seat = false;  // the member still has all that it had when the link went down
-  bool rejoin = false;     // failing that it takes a new seat, with `index` if that is free
+  bool keep_seat = false;  // the client still has its state, and asks to continue the membership
+  bool rejoin = false;     // if it cannot resume, the client accepts a new membership, with `index` if free
 
   friend bool operator==(const Resume&, const Resume&) = default;
 };
 
 enum class Direction : uint8_t { kToRelay, kToClient };
 
-// Each parser takes a whole message, type byte included, and gives nothing if it is malformed.
+// Each parser takes a whole message, type byte included, and returns nullopt if the message is malformed.
 Bytes encode(const Welcome& welcome);
 std::optional<Welcome> parse_welcome(ByteView message);
 
@@ -95,8 +95,8 @@ std::optional<Member> parse_join(ByteView message);
 
 std::optional<Data> parse_data(ByteView message, Direction direction);
 
-// Nothing for the messages that belong to one connection. Apart from those and datagrams, every message is
-// numbered, known or not.
+// Returns nullopt for WELCOME, ACK and RESUME, which apply to one link only. ACKs count every other message
+// except datagrams, even messages of unknown type.
 std::optional<Class> class_of(ByteView message);
 
 using Ack = Writer<5>;
@@ -106,7 +106,7 @@ std::optional<uint32_t> parse_ack(ByteView message);
 Writer<11> encode(const Resume& resume);
 std::optional<Resume> parse_resume(ByteView message);
 
-// A LEAVE with the receiver's own index, and a WebSocket close code.
+// A dismissal ends a membership: a LEAVE with the recipient's own index and a WebSocket close code.
 Writer<4> encode_dismissal(Index index, uint16_t code);
 std::optional<uint16_t> parse_dismissal(ByteView message, Index own_index);
 

@@ -6,8 +6,8 @@
 
 namespace relan::room {
 
-// Pointers in no order, each removed in constant time. An item keeps its own place in `slot`, so it can be
-// in one registry only. A walk from the back that removes items as it goes misses none.
+// An unordered set of pointers with O(1) removal. An item stores its position in `slot`, so it can be in only
+// one registry. Removing items while iterating from the back is safe.
 template <typename Item>
 class Registry {
  public:
@@ -16,7 +16,7 @@ class Registry {
     items_.push_back(&item);
   }
 
-  // Does nothing for an item that is not here.
+  // Does nothing if the item is not in this registry.
   void remove(Item& item) {
     if (item.slot >= items_.size() || items_[item.slot] != &item) return;
     items_[item.slot] = items_.back();

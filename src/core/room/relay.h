@@ -15,28 +15,28 @@ namespace relan::room {
 struct RelayLimits {
   size_t max_peers = 32;  // in one room
   size_t max_message = 1 * kMiB;
-  // Ordered and bulk messages that wait for one member or for its ACK. It loses the seat beyond either
-  // limit. The stream windows of a LAN member add up to 12 MiB at most.
+  // Limits on one member's unsent and unacknowledged ordered and bulk messages. Exceeding either evicts the
+  // member. The stream windows of a LAN member add up to 12 MiB at most.
   size_t max_queue_bytes = 16 * kMiB;
   size_t max_queue_messages = 262144;
-  // All that is held for all members. Beyond it, those with the most lose their seats.
+  // Limit on the bytes buffered for all members. Above it, the members with the most are evicted.
   size_t max_queue_total = 512 * kMiB;
-  // Bytes a second from one member, who may run a second ahead. Zero is no limit.
+  // Bytes per second from one member, with a burst of one second. Zero disables the limit.
   size_t max_rate = 8'000'000;
   Duration max_hold = std::chrono::seconds(300);
-  // For a member without a hold. It is pinged after a third of this silence.
+  // Idle timeout for a member without a hold. The relay sends a ping after a third of this time.
   Duration dead_after = std::chrono::seconds(45);
-  Duration away_after = std::chrono::milliseconds(1500);  // of silence, for a member with a hold
-  Duration resume_wait = std::chrono::seconds(10);        // for RESUME
-  Duration close_wait = std::chrono::seconds(2);
+  Duration away_after = std::chrono::milliseconds(1500);  // idle time, for a member with a hold
+  Duration resume_wait = std::chrono::seconds(10);        // timeout for RESUME on a standby link
+  Duration close_wait = std::chrono::seconds(2);          // timeout for the closing handshake
 };
 
-// The relay without its sockets: WebSocket bytes in, WebSocket bytes out.
+// The relay's protocol logic, with no I/O: WebSocket bytes in, WebSocket bytes out.
 //
-// For each connection call open() or turn_away() once, handle_input() with what arrives, and
-// handle_disconnect() before its RelayConnection is destroyed. After a round of input, take each port from
-// poll_port() and send its output, calling refill() first and whenever that runs empty. Call handle_timeout()
-// at next_deadline().
+// For each connection, call open() or turn_away() once, handle_input() with received bytes, and
+// handle_disconnect() before destroying the RelayConnection. After a round of input, send the output of each
+// connection that poll_port() returns, calling refill() first and whenever the output runs empty. Call
+// handle_timeout() at next_deadline().
 class Relay {
  public:
   struct Change {
@@ -45,79 +45,79 @@ class Relay {
     std::string_view room;
     Index index = 0;
     What what = What::kJoined;
-    std::optional<Drop> reason;  // for a member who did not leave by choice
+    std::optional<Drop> reason;  // set if the member was evicted
   };
 
-  // Gives unpredictable numbers.
+  // Must be cryptographically secure, because it generates resume tokens.
   using Random = std::function<uint64_t()>;
-  // For the log. It must not call the relay.
+  // Callback for logging. Must not call back into the relay.
   using Observer = std::function<void(const Change&)>;
 
-  // Three times what our client dials while its link is down.
+  // Three times the dial rate of relan's client while its link is down.
   static constexpr int kFreeDialsPerMinute = 600;
   static constexpr int kFreeDialsAtOnce = 8;
 
   Relay(const RelayLimits& limits, Random random, Observer observer = {});
 
-  // Whether the request is for a seat that is held, and so should count towards no limit on newcomers.
-  // Each seat gets kFreeDialsPerMinute of these, and kFreeDialsAtOnce standing by.
+  // Whether the request resumes a held membership, and so is exempt from the limits on new connections. Each
+  // membership gets kFreeDialsPerMinute exemptions, for at most kFreeDialsAtOnce standby links at a time.
   bool waive_dial(const JoinRequest& request, Time now);
-  // It makes the room if need be.
-  void open(RelayConnection& port, const JoinRequest& request, Time now);
-  // Sends what is in the port's output, and closes it.
-  void turn_away(RelayConnection& port, Time now);
+  // Joins the requested room, creating it if necessary. With a resume token, waits for RESUME instead.
+  void open(RelayConnection& link, const JoinRequest& request, Time now);
+  // Rejects a new connection: sends what is already in its output, then closes it.
+  void turn_away(RelayConnection& link, Time now);
 
-  // Empty input says that the client was heard from. `on_wire` is the size with TLS, if that is more.
-  void handle_input(RelayConnection& port, MutableBytes input, Time now, size_t on_wire = 0);
-  void handle_disconnect(RelayConnection& port, Time now);
+  // Empty input only resets the idle timer. The rate limit charges `on_wire`, the size with TLS, if larger.
+  void handle_input(RelayConnection& link, MutableBytes input, Time now, size_t on_wire = 0);
+  void handle_disconnect(RelayConnection& link, Time now);
   void handle_timeout(Time now);
 
-  // Tells every client, after what waits for it, that the relay is going away.
+  // Closes every link with status 1001 (going away), after the member's queued messages.
   void close_all(Time now);
 
-  // Unseats those that the operator has chosen, and tells them not to come back. It gives how many.
-  size_t dismiss(const std::function<bool(const MemberState&)>& is_chosen, Time now);
+  // Evicts the selected members with status kRemoved, so that they do not rejoin. Returns how many.
+  size_t dismiss(const std::function<bool(const MemberState&)>& is_selected, Time now);
 
-  // The next port that has output or a new state, or null.
+  // Returns the next connection that has output or a new state, or null.
   RelayConnection* poll_port();
 
-  // Moves waiting messages to the port's output, by class, until it holds `budget` bytes.
-  void refill(RelayConnection& port, size_t budget, Time now);
+  // Moves queued messages to the connection's output, in priority order, until it holds `budget` bytes.
+  void refill(RelayConnection& link, size_t budget, Time now);
 
   [[nodiscard]] Time next_deadline() const {
-    return seats_.empty() && unseated_.empty() ? kNever : std::min(next_sweep_, next_unpause_);
+    return members_.empty() && memberless_.empty() ? kNever : std::min(next_sweep_, next_unpause_);
   }
   [[nodiscard]] bool has_room(std::string_view name) const { return rooms_.contains(name); }
   [[nodiscard]] size_t room_count() const { return rooms_.size(); }
-  [[nodiscard]] size_t member_count() const { return seats_.size(); }
-  // Members with a hold, and those of them that have no connection.
+  [[nodiscard]] size_t member_count() const { return members_.size(); }
+  // The number of members with a hold, and how many of them have no link.
   [[nodiscard]] size_t hold_count() const { return hold_count_; }
   [[nodiscard]] size_t detached_count() const { return detached_count_; }
   [[nodiscard]] const Drops& drops() const { return drops_; }
   [[nodiscard]] const auto& rooms() const { return rooms_; }
   [[nodiscard]] uint64_t resume_count() const { return resume_count_; }
-  // Of the messages that had to wait for a member's link. Most do not.
+  // Covers only the messages that were queued. Most bypass the queue.
   [[nodiscard]] const Histogram& queue_delay() const { return queue_delay_; }
 
  private:
-  // Seats: relay.cpp
-  MemberState* take_seat(RelayConnection& port, Room& room, const JoinRequest& request,
-                         std::optional<Index> wanted, Time now);
-  void welcome(MemberState& seat, Time now);
-  void evict(MemberState& seat, websocket::CloseCode code, std::optional<Drop> reason, Time now);
-  void remove(MemberState& seat, std::optional<Drop> reason, Time now);
+  // Joining and leaving: relay.cpp
+  MemberState* add_member(RelayConnection& link, Room& room, const JoinRequest& request,
+                          std::optional<Index> wanted, Time now);
+  void welcome(MemberState& member, Time now);
+  void evict(MemberState& member, websocket::CloseCode code, std::optional<Drop> reason, Time now);
+  void remove(MemberState& member, std::optional<Drop> reason, Time now);
   void remove_overflowed(Time now);
-  void forget_if_empty(Room& room);
-  void observe(const MemberState& seat, Change::What what, std::optional<Drop> reason = std::nullopt) const;
+  void erase_if_empty(Room& room);
+  void observe(const MemberState& member, Change::What what, std::optional<Drop> reason = std::nullopt) const;
 
   // Holding and resuming: relay_resume.cpp
-  void give_hold(MemberState& seat, Duration time, Time now);
-  void stand_by(RelayConnection& port, Room& room, const JoinRequest& request, Time now);
-  void handle_resume(RelayConnection& port, ByteView message, Time now);
-  void attach(MemberState& seat, RelayConnection& port, Time now);
-  void end_standby(RelayConnection& port);
-  void set_away(MemberState& seat, bool away, Time now);
-  void handle_ack(MemberState& seat, uint32_t count, Time now);
+  void issue_ticket(MemberState& member, Duration time, Time now);
+  void begin_standby(RelayConnection& link, Room& room, const JoinRequest& request, Time now);
+  void handle_resume(RelayConnection& link, ByteView message, Time now);
+  void attach(MemberState& member, RelayConnection& link, Time now);
+  void end_standby(RelayConnection& link);
+  void set_away(MemberState& member, bool away, Time now);
+  void handle_ack(MemberState& member, uint32_t count, Time now);
 
   // Forwarding: relay_forward.cpp
   void handle_message(MemberState& from, ByteView message, Time now);
@@ -125,53 +125,53 @@ class Relay {
   void deliver(MemberState& to, Class message_class, Index from, ByteView frame, Time now);
   void announce(MemberState& to, Index about, ByteView message, Time now);
   SendQueue* queue_for(MemberState& to, Class message_class, ByteView frame, Time now);
-  // Gives whether the seat is more than half way to a limit.
-  bool check_limits(MemberState& seat);
-  void drain_queue(MemberState& seat, size_t budget, bool paced, Time now);
+  // Marks the member for eviction if it is over a queue limit. Returns whether it is over half of a limit.
+  bool check_limits(MemberState& member);
+  void drain_queue(MemberState& member, size_t budget, bool paced, Time now);
 
-  // WebSocket control and the rate limit: relay_ports.cpp
-  void handle_input_while_away(MemberState& seat, ByteView input, Time now);
-  void handle_frame(RelayConnection& port, const websocket::Message& message, Time now);
-  void charge(MemberState& seat, size_t bytes, Time now);
+  // WebSocket control frames and the rate limit: relay_connections.cpp
+  void handle_input_while_away(MemberState& member, ByteView input, Time now);
+  void handle_frame(RelayConnection& link, const websocket::Message& message, Time now);
+  void charge(MemberState& member, size_t bytes, Time now);
   void unpause_due(Time now);
-  void send_control(RelayConnection& port, websocket::Opcode opcode, ByteView payload);
-  void close(RelayConnection& port, websocket::CloseCode code, std::optional<Drop> reason, Time now);
-  void let_go(RelayConnection& port, RelayConnection::State state, Time now);
+  void send_control(RelayConnection& link, websocket::Opcode opcode, ByteView payload);
+  void close(RelayConnection& link, websocket::CloseCode code, std::optional<Drop> reason, Time now);
+  void set_memberless(RelayConnection& link, RelayConnection::State state, Time now);
 
   // Timers: relay_sweep.cpp
   void begin_sweep(Time now);
-  void check_seat(MemberState& seat, Time now);
-  void check_silence(MemberState& seat, Time now);
-  void shed_largest(Time now);
+  void sweep_member(MemberState& member, Time now);
+  void check_idle(MemberState& member, Time now);
+  void evict_largest(Time now);
 
-  void wake(RelayConnection& port) {
-    if (!std::exchange(port.listed_, true)) awake_.push_back(&port);
+  void mark_ready(RelayConnection& link) {
+    if (!std::exchange(link.listed_, true)) ready_.push_back(&link);
   }
 
   RelayLimits limits_;
   Random random_;
   Observer observer_;
   Drops drops_;
-  std::unordered_map<std::string_view, std::unique_ptr<Room>> rooms_;  // a key views its room's name
-  Registry<MemberState> seats_;
-  Registry<RelayConnection> unseated_;  // standing by or closing
+  std::unordered_map<std::string_view, std::unique_ptr<Room>> rooms_;  // each key points into Room::name
+  Registry<MemberState> members_;
+  Registry<RelayConnection> memberless_;  // links in standby or closing
   size_t hold_count_ = 0;
   size_t detached_count_ = 0;
   uint64_t resume_count_ = 0;
   Histogram queue_delay_;
 
-  std::vector<RelayConnection*> awake_;  // null where a port has gone
-  size_t next_awake_ = 0;
+  std::vector<RelayConnection*> ready_;  // for poll_port(); null where a link has disconnected
+  size_t next_ready_ = 0;
   std::vector<MemberState*> overflowed_;
-  std::array<ByteQueue, 2> frames_;  // the message being forwarded, in its stock and extended forms
-  bool pressing_ = false;            // it has gone to a member who reads, and cannot keep up
-  size_t surcharge_ = 0;             // bytes that the present input costs beyond its size
+  std::array<ByteQueue, 2> frames_;  // the message being forwarded, in its stock and extended encodings
+  bool hit_backlog_ = false;         // that message was queued for a member who reads too slowly
+  size_t surcharge_ = 0;             // rate-limit cost of the current input beyond its size, in bytes
 
   std::vector<RelayConnection*> paused_;
   Time next_unpause_ = kNever;
 
   struct Sweep {
-    size_t left = 0;  // seats, from the back of the registry
+    size_t left = 0;  // members still to check, from the back of the registry
     size_t slice = 0;
     Duration pause{};
     size_t bytes = 0;

@@ -11,16 +11,16 @@ struct MemberState;
 template <typename Item>
 class Registry;
 
-// One WebSocket connection, as the relay's core sees it. The I/O layer owns it, usually as a base of
-// its own connection, and moves bytes between it and a socket through Relay.
+// The relay core's state for one WebSocket connection. The I/O layer owns this object, usually as a base of
+// its own connection class, and moves bytes between it and a socket through Relay.
 class RelayConnection {
  public:
   enum class State : uint8_t {
-    kNew,      // not yet given to Relay::open
-    kStandby,  // dialled with a ticket, and has not said RESUME yet
-    kOpen,     // seated in a room
-    kClosing,  // our Close is queued; the client's is awaited
-    kClosed,   // send what output is left, then close the socket
+    kNew,      // not yet passed to Relay::open
+    kStandby,  // connected with a resume token; waiting for RESUME
+    kOpen,     // attached to a member of a room
+    kClosing,  // the relay's Close frame is queued; waiting for the client's
+    kClosed,   // send the remaining output, then close the socket
     kDead,     // close the socket now
   };
 
@@ -32,11 +32,11 @@ class RelayConnection {
   // HTTP response here before Relay::open.
   ByteQueue& output() { return output_; }
 
-  // While the socket takes no more, new messages wait where datagrams can overtake or be shed.
+  // Set while the socket is full. New messages then wait in SendQueue, which prioritises and drops datagrams.
   void set_blocked(bool blocked) { blocked_ = blocked; }
   [[nodiscard]] bool blocked() const { return blocked_; }
 
-  // The client is ahead of its rate, and its socket must not be read.
+  // Whether the client is over its rate limit. The socket must not be read while it is.
   [[nodiscard]] bool paused() const { return paused_; }
 
   [[nodiscard]] size_t bytes() const { return output_.size() + decoder_.bytes(); }
@@ -52,24 +52,24 @@ class RelayConnection {
   struct Standby {
     JoinRequest request;
     Room* room = nullptr;
-    // What the member had used up, which stays used up in any new seat.
+    // The member's rate-limit state, which carries over to a rejoin.
     Time paid_until;
     Time dials_paid_until;
     size_t received = 0;
   };
 
-  // What forwarding a message touches comes first, to share a cache line.
+  // Fields used in forwarding come first, to share a cache line.
   ByteQueue output_;
   State state_ = State::kNew;
   bool blocked_ = false;
   bool listed_ = false;  // in the relay's list for poll_port()
   bool pinged_ = false;
   bool paused_ = false;
-  MemberState* seat_ = nullptr;
-  Time since_;  // when it was last heard while open; otherwise when it got its state
+  MemberState* member_ = nullptr;
+  Time since_;  // in kOpen, the time of the last input; otherwise, when the state was entered
   websocket::Decoder decoder_;
   std::unique_ptr<Standby> standby_;
-  size_t slot = 0;
+  size_t slot = 0;  // for Registry
 };
 
 }  // namespace relan::room

@@ -1,4 +1,4 @@
-// Seats that outlive a connection.
+// The parts of Relay that hold a membership while its link is down, and resume it on a new link.
 #include <algorithm>
 
 #include "core/room/relay.h"
@@ -6,18 +6,18 @@
 namespace relan::room {
 namespace {
 
-// It takes the same time wherever they differ.
-bool same(const Token& a, const Token& b) {
+// Constant-time comparison.
+bool tokens_equal(const Token& a, const Token& b) {
   unsigned difference = 0;
   for (size_t i = 0; i < a.size(); ++i) difference |= unsigned{a[i]} ^ b[i];
   return difference == 0;
 }
 
-MemberState* find_seat(const Room& room, const Token& token) {
-  const auto found = std::ranges::find_if(room.seats, [&](const auto& seat) {
-    const ResumeState* hold = seat->hold.get();
-    return hold &&
-           (same(hold->ticket.token, token) || (hold->earlier_token && same(*hold->earlier_token, token)));
+MemberState* find_by_token(const Room& room, const Token& token) {
+  const auto found = std::ranges::find_if(room.seats, [&](const auto& member) {
+    const ResumeState* hold = member->hold.get();
+    return hold && (tokens_equal(hold->ticket.token, token) ||
+                    (hold->previous_token && tokens_equal(*hold->previous_token, token)));
   });
   return found == room.seats.end() ? nullptr : found->get();
 }
@@ -27,110 +27,111 @@ MemberState* find_seat(const Room& room, const Token& token) {
 bool Relay::waive_dial(const JoinRequest& request, Time now) {
   constexpr Duration kMinute = std::chrono::minutes(1);
   const auto room = request.resume ? rooms_.find(request.room) : rooms_.end();
-  const MemberState* seat = room == rooms_.end() ? nullptr : find_seat(*room->second, *request.resume);
-  // The earlier token could be made up, and would then open a new seat each time for nothing.
-  if (seat == nullptr || !same(seat->hold->ticket.token, *request.resume)) return false;
-  const auto same_seat = [&](const RelayConnection* port) {
-    return port->standby_->request.resume == request.resume;
+  const MemberState* member = room == rooms_.end() ? nullptr : find_by_token(*room->second, *request.resume);
+  // The client chose the previous token, so accepting it would exempt any number of new memberships.
+  if (member == nullptr || !tokens_equal(member->hold->ticket.token, *request.resume)) return false;
+  const auto has_same_token = [&](const RelayConnection* link) {
+    return link->standby_->request.resume == request.resume;
   };
-  if (std::ranges::count_if(seat->room->standing_by, same_seat) >= kFreeDialsAtOnce) return false;
-  Time& paid_until = seat->hold->dials_paid_until;
+  if (std::ranges::count_if(member->room->standby_links, has_same_token) >= kFreeDialsAtOnce) return false;
+  Time& paid_until = member->hold->dials_paid_until;
   if (paid_until >= now + kMinute) return false;
   paid_until = std::max(paid_until, now) + kMinute / kFreeDialsPerMinute;
   return true;
 }
 
-void Relay::give_hold(MemberState& seat, Duration time, Time now) {
+void Relay::issue_ticket(MemberState& member, Duration time, Time now) {
   Writer<sizeof(Token)> secret;
   secret.u64(random_()).u64(random_());
   Ticket ticket{.hold = std::min(time, limits_.max_hold)};
   std::ranges::copy(secret.view(), ticket.token.begin());
-  seat.hold = std::make_unique<ResumeState>(ResumeState{.ledger = RetransmitBuffer(now), .ticket = ticket});
+  member.hold =
+      std::make_unique<ResumeState>(ResumeState{.retransmit = RetransmitBuffer(now), .ticket = ticket});
   ++hold_count_;
 }
 
-void Relay::stand_by(RelayConnection& port, Room& room, const JoinRequest& request, Time now) {
-  port.standby_ = std::make_unique<RelayConnection::Standby>(RelayConnection::Standby{request, &room});
-  if (const MemberState* seat = find_seat(room, request.resume.value())) {
-    port.standby_->paid_until = seat->paid_until;
-    port.standby_->dials_paid_until = seat->hold->dials_paid_until;
+void Relay::begin_standby(RelayConnection& link, Room& room, const JoinRequest& request, Time now) {
+  link.standby_ = std::make_unique<RelayConnection::Standby>(RelayConnection::Standby{request, &room});
+  if (const MemberState* member = find_by_token(room, request.resume.value())) {
+    link.standby_->paid_until = member->paid_until;
+    link.standby_->dials_paid_until = member->hold->dials_paid_until;
   }
-  room.standing_by.push_back(&port);
-  let_go(port, RelayConnection::State::kStandby, now);
+  room.standby_links.push_back(&link);
+  set_memberless(link, RelayConnection::State::kStandby, now);
 }
 
-// A member dials several times while its link is down, and says RESUME on the one connection it chooses.
-void Relay::handle_resume(RelayConnection& port, ByteView message, Time now) {
+// A client makes several dial attempts while its link is down, and sends RESUME on the one link it chooses.
+void Relay::handle_resume(RelayConnection& link, ByteView message, Time now) {
   const auto resume = parse_resume(message);
-  if (!resume) return close(port, websocket::CloseCode::kProtocolError, Drop::kProtocolError, now);
-  const auto [request, room, paid_until, dials_paid_until, size] = *port.standby_;
+  if (!resume) return close(link, websocket::CloseCode::kProtocolError, Drop::kProtocolError, now);
+  const auto [request, room, paid_until, dials_paid_until, size] = *link.standby_;
   const Token& token = request.resume.value();
-  MemberState* seat = find_seat(*room, token);
-  if (seat != nullptr && resume->attempt <= seat->hold->attempt) {
-    return close(port, websocket::CloseCode::kNormal, Drop::kStaleResume, now);
+  MemberState* member = find_by_token(*room, token);
+  if (member != nullptr && resume->attempt <= member->hold->attempt) {
+    return close(link, websocket::CloseCode::kNormal, Drop::kStaleResume, now);
   }
 
-  if (seat != nullptr && resume->keep_seat && same(seat->hold->ticket.token, token) &&
-      seat->hold->ledger.handle_ack(resume->received, now)) {
-    if (seat->port == nullptr) --detached_count_;
-    attach(*seat, port, now);
+  if (member != nullptr && resume->keep_seat && tokens_equal(member->hold->ticket.token, token) &&
+      member->hold->retransmit.handle_ack(resume->received, now)) {
+    if (member->port == nullptr) --detached_count_;
+    attach(*member, link, now);
     ++resume_count_;
-    seat->hold->attempt = resume->attempt;
-    seat->hold->ledger.rewind(now);
-    send_control(port, websocket::Opcode::kBinary, seat->hold->ledger.make_ack(now).view());
-    set_away(*seat, false, now);
-    surcharge_ += seat->hold->ledger.bytes();  // or asking for replays would be free
+    member->hold->attempt = resume->attempt;
+    member->hold->retransmit.rewind(now);
+    send_control(link, websocket::Opcode::kBinary, member->hold->retransmit.make_ack(now).view());
+    set_away(*member, false, now);
+    surcharge_ += member->hold->retransmit.bytes();  // charge for the retransmission
     return;
   }
 
-  if (seat != nullptr) evict(*seat, websocket::CloseCode::kNormal, std::nullopt, now);
+  if (member != nullptr) evict(*member, websocket::CloseCode::kNormal, std::nullopt, now);
   if (!resume->rejoin) {
-    send_control(port, websocket::Opcode::kBinary, encode_dismissal(resume->index, 0).view());
-    return close(port, websocket::CloseCode::kNormal, std::nullopt, now);
+    send_control(link, websocket::Opcode::kBinary, encode_dismissal(resume->index, 0).view());
+    return close(link, websocket::CloseCode::kNormal, std::nullopt, now);
   }
-  if (MemberState* taken = take_seat(port, *room, request, resume->index, now)) {
-    taken->paid_until = paid_until;
-    taken->hold->dials_paid_until = dials_paid_until;
-    taken->hold->earlier_token = token;
-    taken->hold->attempt = resume->attempt;
+  if (MemberState* rejoined = add_member(link, *room, request, resume->index, now)) {
+    rejoined->paid_until = paid_until;
+    rejoined->hold->dials_paid_until = dials_paid_until;
+    rejoined->hold->previous_token = token;
+    rejoined->hold->attempt = resume->attempt;
   }
 }
 
-void Relay::attach(MemberState& seat, RelayConnection& port, Time now) {
-  if (RelayConnection* earlier = std::exchange(seat.port, &port)) {
-    earlier->seat_ = nullptr;
-    let_go(*earlier, RelayConnection::State::kDead, now);
-    wake(*earlier);
+void Relay::attach(MemberState& member, RelayConnection& link, Time now) {
+  if (RelayConnection* previous = std::exchange(member.port, &link)) {
+    previous->member_ = nullptr;
+    set_memberless(*previous, RelayConnection::State::kDead, now);
+    mark_ready(*previous);
   }
-  end_standby(port);
-  unseated_.remove(port);
-  port.seat_ = &seat;
-  port.state_ = RelayConnection::State::kOpen;
-  port.since_ = now;
+  end_standby(link);
+  memberless_.remove(link);
+  link.member_ = &member;
+  link.state_ = RelayConnection::State::kOpen;
+  link.since_ = now;
 }
 
-void Relay::end_standby(RelayConnection& port) {
-  const auto standby = std::move(port.standby_);
+void Relay::end_standby(RelayConnection& link) {
+  const auto standby = std::move(link.standby_);
   if (!standby) return;
-  std::erase(standby->room->standing_by, &port);
-  forget_if_empty(*standby->room);
+  std::erase(standby->room->standby_links, &link);
+  erase_if_empty(*standby->room);
 }
 
-// Nothing is sent to a member who is away. If only its own messages are lost, that is how it finds out.
-void Relay::set_away(MemberState& seat, bool away, Time now) {
-  if (std::exchange(seat.member.away, away) == away) return;
-  seat.hold->away_since = now;
-  if (!away) wake(*seat.port);
-  observe(seat, away ? Change::What::kAway : Change::What::kBack);
-  const std::array message = {static_cast<uint8_t>(away ? Type::kAway : Type::kBack), seat.member.index};
-  for (const auto& other : seat.room->seats) {
-    if (other.get() != &seat && other->member.extended) announce(*other, seat.member.index, message, now);
+// The relay sends nothing to an away member, so a client whose upstream alone has failed also times out.
+void Relay::set_away(MemberState& member, bool away, Time now) {
+  if (std::exchange(member.member.away, away) == away) return;
+  member.hold->away_since = now;
+  if (!away) mark_ready(*member.port);
+  observe(member, away ? Change::What::kAway : Change::What::kBack);
+  const std::array message = {static_cast<uint8_t>(away ? Type::kAway : Type::kBack), member.member.index};
+  for (const auto& other : member.room->seats) {
+    if (other.get() != &member && other->member.extended) announce(*other, member.member.index, message, now);
   }
 }
 
-void Relay::handle_ack(MemberState& seat, uint32_t count, Time now) {
-  if (!seat.hold->ledger.handle_ack(count, now)) return drops_.add(Drop::kUnknownMessage);
-  if (seat.queue && !seat.queue->empty()) wake(*seat.port);  // the window may have opened
+void Relay::handle_ack(MemberState& member, uint32_t count, Time now) {
+  if (!member.hold->retransmit.handle_ack(count, now)) return drops_.add(Drop::kUnknownMessage);
+  if (member.queue && !member.queue->empty()) mark_ready(*member.port);  // the bulk window may have opened
 }
 
 }  // namespace relan::room

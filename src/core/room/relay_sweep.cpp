@@ -1,5 +1,5 @@
-// The relay's timers. One pass over everyone costs less than a timer for each, which every message would
-// have to move.
+// The timers of Relay. A periodic sweep over all members is cheaper than per-member timers, which every
+// message would have to reset.
 #include <algorithm>
 
 #include "core/room/relay.h"
@@ -8,9 +8,9 @@ namespace relan::room {
 namespace {
 
 constexpr Duration kSweepInterval = std::chrono::milliseconds(250);
-// A large relay's pass is spread over the interval, or its heartbeats would hold up the games.
+// A large sweep is split into slices across the interval, so that a burst of heartbeats does not delay games.
 constexpr size_t kHoldsPerSlice = 256;
-constexpr size_t kSeatsPerSlice = 2048;
+constexpr size_t kMembersPerSlice = 2048;
 constexpr Duration kTrimInterval = std::chrono::seconds(10);
 
 }  // namespace
@@ -21,77 +21,77 @@ void Relay::handle_timeout(Time now) {
   if (sweep_.left == 0) begin_sweep(now);
   next_sweep_ = now + sweep_.pause;
 
-  sweep_.left = std::min(sweep_.left, seats_.size());
+  sweep_.left = std::min(sweep_.left, members_.size());
   for (size_t i = 0; i < sweep_.slice && sweep_.left > 0; ++i)
-    check_seat(*seats_.items()[--sweep_.left], now);
-  if (sweep_.left == 0 && sweep_.bytes > limits_.max_queue_total) shed_largest(now);
+    sweep_member(*members_.items()[--sweep_.left], now);
+  if (sweep_.left == 0 && sweep_.bytes > limits_.max_queue_total) evict_largest(now);
   remove_overflowed(now);
 }
 
 void Relay::begin_sweep(Time now) {
-  const size_t slices = std::max(hold_count_ / kHoldsPerSlice, seats_.size() / kSeatsPerSlice) + 1;
-  sweep_ = {.left = seats_.size(),
-            .slice = seats_.size() / slices + 1,
+  const size_t slices = std::max(hold_count_ / kHoldsPerSlice, members_.size() / kMembersPerSlice) + 1;
+  sweep_ = {.left = members_.size(),
+            .slice = members_.size() / slices + 1,
             .pause = kSweepInterval / slices,
             .trims = now >= next_trim_};
   if (sweep_.trims) next_trim_ = now + kTrimInterval;
 
-  for (RelayConnection* port : unseated_.items()) {
-    const bool stands_by = port->state_ == RelayConnection::State::kStandby;
-    if (now - port->since_ < (stands_by ? limits_.resume_wait : limits_.close_wait)) continue;
-    if (stands_by) drops_.add(Drop::kResumeTimeout);
-    port->state_ = RelayConnection::State::kDead;
-    wake(*port);
+  for (RelayConnection* link : memberless_.items()) {
+    const bool in_standby = link->state_ == RelayConnection::State::kStandby;
+    if (now - link->since_ < (in_standby ? limits_.resume_wait : limits_.close_wait)) continue;
+    if (in_standby) drops_.add(Drop::kResumeTimeout);
+    link->state_ = RelayConnection::State::kDead;
+    mark_ready(*link);
   }
 }
 
-void Relay::check_seat(MemberState& seat, Time now) {
-  // Storage that is not in use counts towards no limit, so only a little may wait for the next full trim.
+void Relay::sweep_member(MemberState& member, Time now) {
+  // Unused capacity counts towards no limit, so only a little is kept between full trims.
   const size_t spared = sweep_.trims ? 0 : 32 * kKiB;
-  if (seat.port != nullptr) seat.port->trim(spared);
-  if (seat.hold) seat.hold->ledger.trim(spared);
-  if (seat.queue) {
-    seat.queue->shed_stale(now);
-    seat.queue->trim();
+  if (member.port != nullptr) member.port->trim(spared);
+  if (member.hold) member.hold->retransmit.trim(spared);
+  if (member.queue) {
+    member.queue->shed_stale(now);
+    member.queue->trim();
   }
-  sweep_.bytes += seat.bytes_held();
-  if (seat.member.away && now - seat.hold->away_since >= seat.hold->ticket.hold) {
-    evict(seat, websocket::CloseCode::kPolicy, Drop::kHoldExpired, now);
-  } else if (seat.port != nullptr) {
-    check_silence(seat, now);
+  sweep_.bytes += member.bytes_held();
+  if (member.member.away && now - member.hold->away_since >= member.hold->ticket.hold) {
+    evict(member, websocket::CloseCode::kPolicy, Drop::kHoldExpired, now);
+  } else if (member.port != nullptr) {
+    check_idle(member, now);
   }
 }
 
-void Relay::check_silence(MemberState& seat, Time now) {
-  RelayConnection& port = *seat.port;
-  const Duration silence = now - port.since_;
-  if (seat.hold && silence >= limits_.away_after) set_away(seat, true, now);
-  if (seat.hold && !seat.member.away && seat.hold->ledger.wants_ack(false, now)) wake(port);
+void Relay::check_idle(MemberState& member, Time now) {
+  RelayConnection& link = *member.port;
+  const Duration idle = now - link.since_;
+  if (member.hold && idle >= limits_.away_after) set_away(member, true, now);
+  if (member.hold && !member.member.away && member.hold->retransmit.wants_ack(false, now)) mark_ready(link);
 
   const Duration ping_after =
-      (seat.member.away ? std::min(limits_.dead_after, seat.hold->ticket.hold) : limits_.dead_after) / 3;
-  if (silence >= ping_after && !std::exchange(port.pinged_, true)) {
-    // The rest of the wait starts now, in case it was the relay that stood still.
-    port.since_ = now - ping_after;
-    send_control(port, websocket::Opcode::kPing, {});
-  } else if (!seat.hold && silence >= limits_.dead_after) {
-    evict(seat, websocket::CloseCode::kPolicy, Drop::kSilent, now);
+      (member.member.away ? std::min(limits_.dead_after, member.hold->ticket.hold) : limits_.dead_after) / 3;
+  if (idle >= ping_after && !std::exchange(link.pinged_, true)) {
+    // Restart the remaining timeout, in case the relay process itself was stalled.
+    link.since_ = now - ping_after;
+    send_control(link, websocket::Opcode::kPing, {});
+  } else if (!member.hold && idle >= limits_.dead_after) {
+    evict(member, websocket::CloseCode::kPolicy, Drop::kSilent, now);
   }
 }
 
-void Relay::shed_largest(Time now) {
-  std::vector<std::pair<size_t, MemberState*>> holders;
-  holders.reserve(seats_.size());
+void Relay::evict_largest(Time now) {
+  std::vector<std::pair<size_t, MemberState*>> by_size;
+  by_size.reserve(members_.size());
   size_t total = 0;
-  for (MemberState* seat : seats_.items()) {
-    if (seat->queue) seat->queue->shed_datagrams();
-    total += holders.emplace_back(seat->bytes_held(), seat).first;
+  for (MemberState* member : members_.items()) {
+    if (member->queue) member->queue->shed_datagrams();
+    total += by_size.emplace_back(member->bytes_held(), member).first;
   }
-  std::ranges::sort(holders, std::greater(), &std::pair<size_t, MemberState*>::first);
-  for (const auto& [bytes, seat] : holders) {
+  std::ranges::sort(by_size, std::greater(), &std::pair<size_t, MemberState*>::first);
+  for (const auto& [bytes, member] : by_size) {
     if (total <= limits_.max_queue_total) break;
     total -= bytes;
-    evict(*seat, websocket::CloseCode::kPolicy, Drop::kQueueTotal, now);
+    evict(*member, websocket::CloseCode::kPolicy, Drop::kQueueTotal, now);
   }
 }
 

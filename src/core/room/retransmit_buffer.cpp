@@ -35,15 +35,17 @@ ByteView RetransmitBuffer::replay(Time now) {
 void RetransmitBuffer::note_received(ByteView message, Time now) {
   const auto message_class = class_of(message);
   if (!message_class) return;
-  // Our bulk would delay our ACKs, and so slow the other end's.
+  // Incoming datagrams enable the window too: outgoing bulk would delay the ACKs that the other end waits
+  // for.
   if (message_class == Class::kDatagram) return window_.note_datagram(now);
   ++received_;
-  urgency_ += message.size() * (message_class == Class::kBulk ? kUrgent / BulkWindow::kAckEvery : 1);
+  unacked_weight_ +=
+      message.size() * (message_class == Class::kBulk ? kAckThreshold / BulkWindow::kAckEvery : 1);
 }
 
 Ack RetransmitBuffer::make_ack(Time now) {
   last_sent_ = last_ack_ = now;
-  urgency_ = 0;
+  unacked_weight_ = 0;
   return encode_ack(received_);
 }
 

@@ -5,8 +5,8 @@
 
 namespace relan::room {
 
-// One end's account of a seat that can be resumed: it keeps what it has sent until that is acknowledged,
-// and counts what it has received. Both the relay and a client use it. The owner limits its size.
+// One end's reliability state for a resumable membership: keeps sent messages until they are acknowledged,
+// and counts received messages. Used by both the relay and the client. The owner must limit the size.
 class RetransmitBuffer {
  public:
   // An end that has sent nothing for this long sends ACK.
@@ -21,10 +21,10 @@ class RetransmitBuffer {
     unacknowledged_.push(message, message_class, now);
   }
 
-  // False, and no change, for a count of messages that we have not sent.
+  // Takes a cumulative ACK. Returns false, and changes nothing, if `count` is stale or exceeds what was sent.
   bool handle_ack(uint32_t count, Time now);
 
-  // For a new connection: all that is unacknowledged goes again, and nothing new may until it has.
+  // Starts retransmitting all unacknowledged messages on a new link. Send nothing new while replaying().
   void rewind(Time now);
   [[nodiscard]] bool replaying() const { return to_replay_ > 0; }
   ByteView replay(Time now);
@@ -34,31 +34,33 @@ class RetransmitBuffer {
   [[nodiscard]] size_t count() const { return unacknowledged_.count(); }
   void trim(size_t spared) { unacknowledged_.trim(spared); }
 
-  // Takes every message of the other end, and counts those that are numbered.
+  // Call with every received message. Counts those that ACKs cover (see class_of()).
   void note_received(ByteView message, Time now);
   [[nodiscard]] uint32_t received() const { return received_; }
 
-  // When an ACK is worth a packet of its own.
-  [[nodiscard]] Time ack_deadline() const { return urgency_ >= kUrgent ? Time() : last_sent_ + kHeartbeat; }
-  // Whether to send one, given whether something else is going anyway.
-  [[nodiscard]] bool wants_ack(bool with_others, Time now) const {
-    return now >= ack_deadline() || (with_others && urgency_ > 0 && now - last_ack_ >= kAckDelay);
+  // When an ACK is due even if there is nothing else to send.
+  [[nodiscard]] Time ack_deadline() const {
+    return unacked_weight_ >= kAckThreshold ? Time() : last_sent_ + kHeartbeat;
+  }
+  // Whether to send an ACK now. `piggyback` means that other output is about to be sent anyway.
+  [[nodiscard]] bool wants_ack(bool piggyback, Time now) const {
+    return now >= ack_deadline() || (piggyback && unacked_weight_ > 0 && now - last_ack_ >= kAckDelay);
   }
   Ack make_ack(Time now);
 
  private:
   static constexpr Duration kAckDelay = std::chrono::milliseconds(200);
-  // Bytes of ordered data. Bulk weighs more, since its sender's window waits for the ACK.
-  static constexpr size_t kUrgent = 64 * kKiB;
+  // Received bytes that force an ACK. Bulk bytes weigh more, because the sender's window waits for the ACK.
+  static constexpr size_t kAckThreshold = 64 * kKiB;
 
   Time last_sent_;
   size_t to_replay_ = 0;  // bytes at the end of the queue
   MessageQueue unacknowledged_;
   BulkWindow window_;
-  uint32_t acknowledged_ = 0;  // counts wrap
+  uint32_t acknowledged_ = 0;  // message counts wrap around
 
   uint32_t received_ = 0;
-  size_t urgency_ = 0;
+  size_t unacked_weight_ = 0;
   Time last_ack_;
 };
 

@@ -5,11 +5,11 @@
 namespace relan::room {
 namespace {
 
-// Datagrams go first, but only this far: beyond it they share the link evenly with the rest.
-// Otherwise a flood would stop every stream, and fill the receiver's queue until it lost its seat.
+// Datagrams have priority for this many bytes, and then share the link evenly with the reliable classes.
+// Otherwise a flood would starve every stream, and fill the receiver's queue until it was evicted.
 constexpr size_t kMaxDatagramLead = 16 * kKiB;
-// Datagrams leave in the order they came, as on a LAN, until one has waited this long. Then lanes take turns.
-constexpr Duration kCongested = std::chrono::milliseconds(10);
+// Datagrams are sent in arrival order, as on a LAN, until one has waited this long; then round-robin by lane.
+constexpr Duration kCongestionDelay = std::chrono::milliseconds(10);
 
 }  // namespace
 
@@ -74,7 +74,7 @@ void SendQueue::push_join(Parts message, Time now) {
 }
 
 void SendQueue::push_leave(Index lane, Parts message, Time now) {
-  // A farewell is worth keeping. The rest of a flood is not, since it could no longer be shed.
+  // Keep the leaver's last datagrams, which may be a goodbye. Drop older ones now: the ordered queue cannot.
   MessageQueue& datagrams = datagrams_[lane];
   while (datagrams.count() > 1 && datagrams.bytes() > kMaxDatagramLead) {
     datagrams_.pop(datagrams);
@@ -118,7 +118,7 @@ void SendQueue::trim() {
 std::optional<Queued> SendQueue::pop_datagram(Time now) {
   while (datagrams_.count > 0) {
     MessageQueue& oldest = datagrams_.oldest();
-    MessageQueue& queue = now - oldest.front().since < kCongested ? oldest : datagrams_.next_in_turn();
+    MessageQueue& queue = now - oldest.front().since < kCongestionDelay ? oldest : datagrams_.next_in_turn();
     while (!queue.empty()) {
       const Queued message = datagrams_.pop(queue);
       if (now - message.since <= kMaxDatagramAge) return message;

@@ -8,8 +8,9 @@
 
 namespace relan::room {
 
-// The messages waiting for one connection, and the order that the three classes promise. Both the
-// relay and a client use it. It sheds datagrams by itself; the owner limits the other two classes.
+// Priority queue of the messages waiting for one link, with the ordering guarantees of the three classes.
+// Used by both the relay and the client. The queue drops excess datagrams; the owner must limit the other
+// classes.
 class SendQueue {
  public:
   // Holds a burst of sixteen of the largest UDP datagrams.
@@ -21,22 +22,22 @@ class SendQueue {
 
   explicit SendQueue(Drops& drops) : drops_(drops) {}
 
-  // Datagrams and bulk wait in lanes that take turns, so that one peer's flood or download does not
-  // delay another's traffic. Order is kept within a lane.
+  // Datagrams and bulk wait in per-peer lanes that are served round-robin, so that one peer's flood or
+  // download does not delay another's traffic. Order is kept within a lane.
   void push(Class message_class, Index lane, Parts message, Time now);
 
-  // Nothing that is pushed later overtakes a JOIN, or an AWAY or BACK.
+  // Queues a JOIN, AWAY or BACK, which no later message may overtake.
   void push_join(Parts message, Time now);
-  // A LEAVE follows everything in the leaver's lanes.
+  // Queues a LEAVE behind all messages in the leaver's lanes.
   void push_leave(Index lane, Parts message, Time now);
 
   std::optional<Queued> pop(Time now, Allowed allowed = Allowed::kAll);
 
-  // For a queue that nobody is taking from.
+  // Drop datagrams from a queue that is not being drained.
   void shed_stale(Time now) { shed_before(now - kMaxDatagramAge, Drop::kDatagramStale); }
   void shed_datagrams() { shed_before(kNever, Drop::kDatagramOverflow); }
 
-  // Gives back storage that is not in use.
+  // Releases unused storage.
   void trim();
 
   [[nodiscard]] bool empty() const { return datagrams_.count == 0 && reliable_count() == 0; }
@@ -72,7 +73,7 @@ class SendQueue {
   MessageQueue ordered_;
   Lanes datagrams_;
   Lanes bulk_;
-  Time last_datagram_;        // no two datagrams get the same time, so that it gives their order
+  Time last_datagram_;        // datagram timestamps are made unique, so that they give the arrival order
   size_t until_join_ = 0;     // ordered messages up to and including the last JOIN
   size_t datagram_lead_ = 0;  // bytes by which datagrams have overtaken waiting reliable messages
 };

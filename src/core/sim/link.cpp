@@ -49,7 +49,7 @@ class SimLink final : public link::Link {
 
   void close() override {
     if (state_ == State::kConnecting) {
-      shut(true);
+      set_closed(true);
     } else if (state_ == State::kOpen) {
       send_frame(websocket::Opcode::kClose, {});
       state_ = State::kClosing;
@@ -57,23 +57,23 @@ class SimLink final : public link::Link {
   }
 
   void handle_timeout(Time now) override {
-    if (state_ == State::kConnecting && now >= give_up_) shut(false);
+    if (state_ == State::kConnecting && now >= connect_deadline_) set_closed(false);
   }
 
   [[nodiscard]] Time next_deadline() const override {
     if (state_ == State::kClosed) return kNever;
-    if (state_ == State::kConnecting) return std::min(give_up_, wire_->down.next_deadline());
+    if (state_ == State::kConnecting) return std::min(connect_deadline_, wire_->down.next_deadline());
     return !output_.empty() && wire_->up.has_room() ? Time() : wire_->down.next_deadline();
   }
 
  private:
-  static constexpr size_t kWriteSize = 64 * kKiB;  // the native link's
-  static constexpr size_t kMaxMessage = 2 * kMiB;  // more than the relay passes on
+  static constexpr size_t kWriteSize = 64 * kKiB;  // as in the native link
+  static constexpr size_t kMaxMessage = 2 * kMiB;  // more than the relay forwards
 
   bool read() {
     auto chunk = wire_->down.read(clock_);
     if (!chunk) {
-      if (wire_->down.ended()) shut(false);
+      if (wire_->down.ended()) set_closed(false);
       return false;
     }
     last_heard_ = clock_;
@@ -94,12 +94,12 @@ class SimLink final : public link::Link {
   void handle_close(ByteView payload) {
     if (state_ != State::kClosing)
       failure_ = {link::Failure::Kind::kLost, link::describe_close(Reader(payload).u16()), true};
-    shut(true);
+    set_closed(true);
   }
 
-  void shut(bool as_asked) {
+  void set_closed(bool clean) {
     using Kind = link::Failure::Kind;
-    if (!as_asked)
+    if (!clean)
       failure_ = {state_ == State::kConnecting ? Kind::kUnreachable : Kind::kLost, "the wire was cut"};
     state_ = State::kClosed;
     wire_->up.close();
@@ -107,12 +107,12 @@ class SimLink final : public link::Link {
 
   std::shared_ptr<Wire> wire_;
   const Time& clock_;
-  Time give_up_ = clock_ + std::chrono::seconds(10);
+  Time connect_deadline_ = clock_ + std::chrono::seconds(10);
   Time last_heard_;
   State state_ = State::kConnecting;
   std::optional<link::Failure> failure_;
   Bytes chunk_;
-  MutableBytes input_;  // what is left of the chunk
+  MutableBytes input_;  // the undecoded rest of chunk_
   websocket::Decoder decoder_{websocket::Decoder::Role::kClient, kMaxMessage};
   ByteQueue output_;
   bool blocked_ = false;

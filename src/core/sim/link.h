@@ -5,8 +5,8 @@
 
 namespace relan::sim {
 
-// A client's end of a wire. It speaks WebSocket frames, after one byte that stands for the HTTP response.
-// `clock` must outlive it.
+// Makes the client's link over a simulated wire. The wire carries one byte that stands for the HTTP response,
+// and then WebSocket frames. `clock` must outlive the link.
 std::unique_ptr<link::Link> make_link(std::shared_ptr<Wire> wire, const Time& clock);
 
 }  // namespace relan::sim

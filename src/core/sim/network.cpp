@@ -5,7 +5,7 @@
 namespace relan::sim {
 namespace {
 
-constexpr size_t kWriteSize = 64 * kKiB;  // the real server's
+constexpr size_t kWriteSize = 64 * kKiB;  // as in the real server
 
 }  // namespace
 
@@ -25,7 +25,7 @@ std::unique_ptr<link::Link> SimNetwork::dial(Path& path, const link::Url& url) {
   const std::string target = options_.stock_relay ? url.target.substr(0, url.target.find('?')) : url.target;
   relay_->open(connection, room::parse_request(target), now_);
   flush(connection);
-  flush_listed();  // a dial makes news for the others
+  flush_ready();  // the join queued messages for the other members
   return make_link(wire, now_);
 }
 
@@ -35,7 +35,7 @@ void SimNetwork::restart_relay() {
   connections_.clear();
 }
 
-// As the real server, it writes only to ports that the relay names or that were blocked. A missed
+// Like the real server, writes only to connections that poll_port() returns or that were blocked. A missed
 // wake-up therefore shows as a message that never arrives.
 void SimNetwork::run() {
   for (Connection& connection : connections_) {
@@ -43,23 +43,23 @@ void SimNetwork::run() {
       relay_->handle_input(connection, *chunk, now_);
     }
     if (connection.wire->up.ended()) {
-      hang_up(connection);
+      disconnect(connection);
     } else if (connection.blocked() && connection.wire->down.has_room()) {
       connection.set_blocked(false);
       flush(connection);
     }
   }
   relay_->handle_timeout(now_);
-  flush_listed();
+  flush_ready();
 }
 
-void SimNetwork::flush_listed() {
-  while (room::RelayConnection* port = relay_->poll_port()) flush(static_cast<Connection&>(*port));
+void SimNetwork::flush_ready() {
+  while (room::RelayConnection* ready = relay_->poll_port()) flush(static_cast<Connection&>(*ready));
   connections_.remove_if([](const Connection& connection) { return !connection.wire; });
 }
 
 void SimNetwork::flush(Connection& connection) {
-  if (connection.state() == room::RelayConnection::State::kDead) return hang_up(connection);
+  if (connection.state() == room::RelayConnection::State::kDead) return disconnect(connection);
   ByteQueue& output = connection.output();
   while (!connection.blocked()) {
     relay_->refill(connection, kWriteSize, now_);
@@ -71,7 +71,7 @@ void SimNetwork::flush(Connection& connection) {
     connection.wire->down.close();
 }
 
-void SimNetwork::hang_up(Connection& connection) {
+void SimNetwork::disconnect(Connection& connection) {
   relay_->handle_disconnect(connection, now_);
   connection.wire->down.close();
   connection.wire->up.cut();

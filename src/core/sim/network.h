@@ -11,19 +11,19 @@ namespace relan::sim {
 
 struct Options {
   uint64_t seed = 1;
-  bool stock_relay = false;  // ignores the query, so that nobody gets the extras
+  bool stock_relay = false;  // ignore the query, and so the extensions, as a stock (gasm) relay does
   room::RelayLimits limits;
 };
 
-// The real relay core at the end of simulated wires. The same seed and calls give the same run.
+// Runs the real relay core behind simulated connections. Deterministic for a given seed and call sequence.
 class SimNetwork : NonCopyable {
  public:
-  // `clock` must outlive it and its links. Call run() whenever that has moved, or a link has been flushed.
+  // `clock` must outlive the network and its links. Call run() after advancing the clock or flushing a link.
   SimNetwork(const Options& options, const Time& clock);
 
-  // Seats are taken in the order of dialling.
+  // Members join in the order of the dial() calls.
   std::unique_ptr<link::Link> dial(Path& path, const link::Url& url);
-  // As after a crash: every connection is reset, and a new relay knows nothing.
+  // Simulates a crash: resets every connection and starts a relay with no state.
   void restart_relay();
 
   void run();
@@ -33,15 +33,15 @@ class SimNetwork : NonCopyable {
 
  private:
   struct Connection : room::RelayConnection {
-    Connection(size_t max_message, std::shared_ptr<Wire> dialled)
-        : RelayConnection(max_message), wire(std::move(dialled)) {}
+    Connection(size_t max_message, std::shared_ptr<Wire> new_wire)
+        : RelayConnection(max_message), wire(std::move(new_wire)) {}
 
     std::shared_ptr<Wire> wire;
   };
 
-  void flush_listed();
+  void flush_ready();
   void flush(Connection& connection);
-  void hang_up(Connection& connection);
+  void disconnect(Connection& connection);
 
   Options options_;
   Random random_;

@@ -1,3 +1,4 @@
+// Simulated TCP connections, with delay, limited bandwidth and outages.
 #pragma once
 
 #include <deque>
@@ -10,27 +11,27 @@
 
 namespace relan::sim {
 
-// What a connection is like, in each direction.
+// Traffic shaping, applied to each direction.
 struct Shape {
   Duration delay = std::chrono::milliseconds(5);
-  Duration jitter = std::chrono::milliseconds(2);  // the most that is added to the delay
+  Duration jitter = std::chrono::milliseconds(2);  // maximum extra delay
   size_t bytes_per_second = 0;                     // 0 for no limit
   size_t max_chunk = 4 * kKiB;                     // bytes arrive in pieces of any size up to this
-  size_t loss_per_mille = 0;                       // of datagrams, which the link drops whole
+  size_t loss_per_mille = 0;                       // datagram-class messages that the link drops
 };
 
 // One direction of a simulated TCP connection: reliable, in order, and of bounded capacity.
 class Pipe {
  public:
-  // As the kernel's limits: on what is written and unsent, and on what is sent and unread.
+  // Model the kernel's send and receive buffers.
   static constexpr size_t kMaxUnsent = 16 * kKiB;
   static constexpr size_t kMaxUnread = 256 * kKiB;
 
   Pipe(const Shape& shape, uint64_t seed) : shape_(shape), random_(seed) {}
 
-  // Takes what fits from the front of `bytes`.
+  // Consumes as much of `bytes` as fits.
   void write(ByteQueue& bytes, Time now);
-  // The next piece that has arrived.
+  // Returns the next chunk that has arrived.
   std::optional<Bytes> read(Time now);
 
   void set_shape(const Shape& shape) { shape_ = shape; }
@@ -38,9 +39,9 @@ class Pipe {
 
   // While stalled, nothing arrives and nothing is lost.
   void set_stalled(bool stalled) { stalled_ = stalled; }
-  // The reader sees the end after what was written.
+  // Like FIN: the reader sees end-of-stream after the bytes already written.
   void close() { closed_ = true; }
-  // The reader sees the end at once, and what was on its way is lost.
+  // Like RST: the reader sees end-of-stream at once, and bytes in flight are lost.
   void cut();
 
   [[nodiscard]] bool has_room() const { return closed_ || unsent_.size() < kMaxUnsent; }
@@ -84,20 +85,20 @@ struct Wire {
   Pipe down;
 };
 
-// The way from a client to the relay, with the wires that are on it.
+// The network path from one client to the relay, and the connections that use it.
 struct Path {
-  // Each is reset, at both ends.
+  // Resets every connection at both ends.
   void cut() {
     for (const auto& wire : wires) wire->cut();
   }
 
-  // Nothing gets through, and a dial that is made meanwhile never will.
+  // Stalls every connection. A dial attempt made while the path is down never completes.
   void go_down() {
     down = true;
     for (const auto& wire : wires) wire->set_stalled(true);
   }
 
-  // Old wires stay dead if the client has a new address, or TCP has backed off for long.
+  // Without `with_old_wires`, old connections stay stalled, as after an address change or a long TCP backoff.
   void come_back(bool with_old_wires) {
     down = false;
     for (const auto& wire : wires) wire->set_stalled(!with_old_wires);

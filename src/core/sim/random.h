@@ -5,7 +5,7 @@
 
 namespace relan::sim {
 
-// SplitMix64. Unlike the standard distributions, it gives the same numbers with every library.
+// The SplitMix64 generator. Unlike the standard distributions, its output is the same on every platform.
 class Random {
  public:
   explicit Random(uint64_t seed) : state_(seed) {}
@@ -18,7 +18,7 @@ class Random {
   }
 
   size_t below(size_t limit) { return static_cast<size_t>(next() % limit); }
-  // Both ends included.
+  // Both bounds are inclusive.
   size_t between(size_t low, size_t high) { return low + below(high - low + 1); }
 
  private:

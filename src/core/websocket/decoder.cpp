@@ -8,7 +8,7 @@
 namespace relan::websocket {
 namespace {
 
-// How long a header is, as far as its first bytes tell.
+// Returns the header's length, or 2 if fewer than the two bytes that determine it have arrived.
 size_t header_length(ByteView start) {
   if (start.size() < 2) return 2;
   const size_t base = (start[1] & 0x80) != 0 ? 6 : 2;
@@ -19,7 +19,7 @@ size_t header_length(ByteView start) {
   }
 }
 
-bool may_be_sent(uint16_t close_code) {
+bool is_valid_close_code(uint16_t close_code) {
   return (close_code >= 1000 && close_code <= 1003) || (close_code >= 1007 && close_code <= 1014) ||
          (close_code >= 3000 && close_code <= 4999);
 }
@@ -30,8 +30,8 @@ std::optional<Message> Decoder::next(MutableBytes& input) {
   while (error_ == CloseCode::kNone) {
     if (!in_payload_) {
       if (!read_header(input)) break;
-      const bool alone = final_ && frame_opcode_ != Opcode::kContinuation;
-      if (alone && frame_size_ <= input.size() && frame_size_ <= max_message_) {
+      const bool unfragmented = final_ && frame_opcode_ != Opcode::kContinuation;
+      if (unfragmented && frame_size_ <= input.size() && frame_size_ <= max_message_) {
         const MutableBytes payload = input.first(static_cast<size_t>(frame_size_));
         input = input.subspan(payload.size());
         if (role_ == Role::kServer) copy_masked(payload, payload.data(), mask_);
@@ -48,8 +48,6 @@ std::optional<Message> Decoder::next(MutableBytes& input) {
   }
   return std::nullopt;
 }
-
-void Decoder::trim(size_t spared) { collected_.trim(spared); }
 
 bool Decoder::read_header(MutableBytes& input) {
   if (const size_t length = header_length(input); header_size_ == 0 && length <= input.size()) {
@@ -90,11 +88,11 @@ bool Decoder::accept_header(ByteView header) {
   if (continues != (message_opcode_ != Opcode::kContinuation)) return fail(CloseCode::kProtocolError);
   if (!continues) {
     message_opcode_ = frame_opcode_;
-    cut_ = false;
+    truncated_ = false;
   }
   if (frame_size_ > max_message_ - collected_.size()) {
     if (role_ == Role::kServer) return fail(CloseCode::kTooLarge);
-    cut_ = true;
+    truncated_ = true;
   }
   return true;
 }
@@ -120,10 +118,10 @@ std::optional<Message> Decoder::finish_frame() {
 }
 
 std::optional<Message> Decoder::checked(Message message) {
-  if (message.opcode == Opcode::kText && !cut_ && !is_utf8(message.payload)) fail(CloseCode::kBadText);
+  if (message.opcode == Opcode::kText && !truncated_ && !is_utf8(message.payload)) fail(CloseCode::kBadText);
   if (message.opcode == Opcode::kClose && !message.payload.empty()) {
     Reader reader(message.payload);
-    if (!may_be_sent(reader.u16())) {
+    if (!is_valid_close_code(reader.u16())) {
       fail(CloseCode::kProtocolError);
     } else if (!is_utf8(reader.rest())) {
       fail(CloseCode::kBadText);

@@ -12,28 +12,27 @@ struct Message {
   ByteView payload;
 };
 
-// Turns a WebSocket byte stream into messages. A frame that arrives in one piece is unmasked where
-// it lies; only split and fragmented messages are copied, up to the size limit.
+// Decodes a WebSocket byte stream into messages. A frame that arrives in one piece is unmasked in place; only
+// split and fragmented messages are copied, up to the size limit.
 class Decoder {
  public:
   enum class Role : uint8_t {
     kServer,  // frames must be masked; a message above the limit is an error
-    // Frames must not be masked. A message above the limit is cut to it: a stock relay forwards
-    // messages of any size, and one member's excess must not cost the others their connections.
+    // Frames must not be masked. A message above the limit is truncated: a stock (gasm) relay forwards
+    // messages of any size, and one member's oversized message must not disconnect the others.
     kClient,
   };
 
   Decoder(Role role, size_t max_message) : max_message_(max_message), role_(role) {}
 
-  // Takes bytes from the front of `input` until a message is complete. Nothing is returned once
-  // the input is used up, or the stream has broken a rule: see error().
+  // Consumes `input` until a message is complete. Returns nullopt at the end of the input or on error().
   std::optional<Message> next(MutableBytes& input);
 
-  // The code to close with, or kNone while all is well.
+  // The status to close with after a protocol violation; otherwise kNone.
   [[nodiscard]] CloseCode error() const { return error_; }
 
-  // As ByteQueue::trim(), for the reassembly buffer.
-  void trim(size_t spared = 0);
+  // Applies ByteQueue::trim() to the reassembly buffer.
+  void trim(size_t spared = 0) { collected_.trim(spared); }
 
   [[nodiscard]] size_t bytes() const { return collected_.size(); }
 
@@ -60,7 +59,7 @@ class Decoder {
   Opcode message_opcode_ = Opcode::kContinuation;  // kContinuation between messages
   bool final_ = false;
   bool in_payload_ = false;
-  bool cut_ = false;
+  bool truncated_ = false;
 };
 
 }  // namespace relan::websocket

@@ -1,4 +1,4 @@
-// Writing WebSocket frames (RFC 6455, section 5).
+// Encodes WebSocket frames (RFC 6455, section 5).
 #pragma once
 
 #include <array>
@@ -19,7 +19,7 @@ enum class CloseCode : uint16_t {
   kBadText = 1007,
   kPolicy = 1008,
   kTooLarge = 1009,
-  kRemoved = 4000,  // ours: by the operator
+  kRemoved = 4000,  // relan's own code: the operator removed the member
 };
 
 using Mask = std::array<uint8_t, 4>;
@@ -27,7 +27,7 @@ using Mask = std::array<uint8_t, 4>;
 inline constexpr size_t kMaxHeaderSize = 14;
 inline constexpr size_t kMaxControlSize = 125;
 
-// Starts an unfragmented frame. `out` has room for kMaxHeaderSize, and the caller adds any mask.
+// Writes the header of an unfragmented frame. The caller appends the masking key, if any.
 template <size_t Capacity>
 void write_header(Writer<Capacity>& out, Opcode opcode, size_t length, bool masked = false) {
   const uint8_t mask_bit = masked ? 0x80 : 0;
@@ -41,11 +41,10 @@ void write_header(Writer<Capacity>& out, Opcode opcode, size_t length, bool mask
   }
 }
 
-// Copies `from` to `to`, which may be the same place, masking or unmasking it. `offset` is the
-// position of the first byte within its frame's payload.
+// XORs `from` with the mask into `to`, which may alias it. `offset` is the position of `from` in the payload.
 void copy_masked(ByteView from, uint8_t* to, Mask mask, size_t offset = 0);
 
-// Appends one whole frame. A client gives a mask; a server does not.
+// Appends one whole frame. A client must pass a mask; a server must not.
 void append_frame(ByteQueue& out, Opcode opcode, ByteView payload, std::optional<Mask> mask = std::nullopt);
 
 Writer<2> close_payload(CloseCode code);

@@ -9,18 +9,18 @@
 
 namespace relan::os {
 
-// The monotonic clock.
+// Reads the monotonic clock.
 Time clock_now();
 
-// Waits for descriptors. It has no timers: each part says its next deadline, and whoever runs the
-// loop waits for the nearest. One thread at a time uses a loop and everything that is on it.
+// Dispatches readiness events for descriptors. There are no timers: each component reports its next deadline,
+// and the caller passes the earliest to wait(). A loop and its watches are not thread-safe.
 class EventLoop {
  public:
-  // With epoll on Linux and select() on Windows, and for no other system.
+  // Uses epoll on Linux and select() on Windows. Not defined on other systems.
   EventLoop();
   explicit EventLoop(std::unique_ptr<Poller> poller) : poller_(std::move(poller)) {}
 
-  // Waits until something is ready or the deadline comes, and calls the handlers. It may return sooner.
+  // Waits for an event or the deadline, and calls the handlers. May return early.
   void wait(Time deadline);
 
   // When the last wait ended.
@@ -31,20 +31,20 @@ class EventLoop {
 
   std::unique_ptr<Poller> poller_;
   Time now_ = clock_now();
-  std::span<Poller::Ready> ready_;  // those whose handlers have yet to be called
+  std::span<Poller::Ready> ready_;  // events not yet dispatched
 };
 
-// Keeps one descriptor in a loop. A handler may stop or destroy any watch, its own included, as
-// long as it then touches nothing that it captured.
+// Registers one descriptor with a loop. A handler may stop or destroy any watch, including its own, provided
+// that the handler does not use its captures afterwards.
 class Watch : NonCopyable {
  public:
-  // Gets poll()'s event bits.
+  // The argument is poll()'s event bits.
   using Handler = std::function<void(uint32_t)>;
 
   Watch(EventLoop& loop, Handler handler) : handler_(std::move(handler)), loop_(loop) {}
   ~Watch() { stop(); }
 
-  // Starts watching, or changes what for. The descriptor must stay open until stop().
+  // Starts watching, or changes the event mask. The descriptor must stay open until stop().
   void set(int fd, uint32_t events);
   void stop();
 

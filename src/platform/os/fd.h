@@ -33,7 +33,7 @@ class Fd {
   int fd_ = -1;
 };
 
-// Passes on the result of a system call, or throws std::system_error saying what could not be done.
+// Returns a system call's result, or throws std::system_error("cannot <action>") if the result is negative.
 template <typename Result>
 Result check(Result result, const char* action) {
   if (result < 0)

@@ -6,11 +6,11 @@
 
 namespace relan::os {
 
-// A shared library that only some commands need. Without it the program still starts, and sooner. It is never
-// unloaded.
+// Loads an optional shared library with dlopen(), so that commands that do not need the library start without
+// it, and faster. The library is never unloaded.
 class Library {
  public:
-  // The first of these that the system has.
+  // Loads the first of `names` that is installed.
   explicit Library(std::initializer_list<const char*> names) {
     for (const char* name : names) handle_ = handle_ != nullptr ? handle_ : dlopen(name, RTLD_NOW);
   }
@@ -22,7 +22,7 @@ class Library {
     return reinterpret_cast<Function*>(address);
   }
 
-  // Whether everything was found.
+  // Whether every find() so far has succeeded.
   [[nodiscard]] bool is_whole() const { return is_whole_; }
 
  private:
@@ -32,6 +32,6 @@ class Library {
 
 }  // namespace relan::os
 
-// In a class derived from Library: a member with the name and type of that function.
+// In a class derived from Library, declares a pointer member with the name and type of the function `name`.
 #define RELAN_IMPORT(name) \
   decltype(::name)* const name = find<decltype(::name)>(#name)  // NOLINT(bugprone-macro-parentheses)

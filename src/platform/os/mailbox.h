@@ -9,25 +9,26 @@
 
 namespace relan::os {
 
-// Lets other threads have work done on a loop's thread, in order. Whoever posts limits how much may wait.
+// Runs tasks from other threads on an event loop's thread, in order. The queue is unbounded: callers limit
+// it.
 class Mailbox {
  public:
   explicit Mailbox(EventLoop& loop) : watch_(loop, [this](uint32_t) { run_tasks(); }) {
-    watch_.set(bell_.fd(), POLLIN);
+    watch_.set(waker_.fd(), POLLIN);
   }
 
-  // The future has what the task gives or throws. After close(), it throws std::future_error.
+  // The future holds the task's result or exception. After close(), it throws std::future_error.
   template <typename Task>
   auto post(Task task) {
     std::packaged_task<std::invoke_result_t<Task&>()> packaged(std::move(task));
     auto result = packaged.get_future();
     const std::lock_guard lock(mutex_);
     if (!is_closed_) tasks_.emplace_back(std::move(packaged));
-    bell_.ring();
+    waker_.ring();
     return result;
   }
 
-  // Not from the loop's own thread.
+  // Blocks until the task has run, so calling this on the loop's own thread deadlocks.
   template <typename Task>
   auto call(Task task) {
     return post(std::move(task)).get();
@@ -44,13 +45,13 @@ class Mailbox {
     std::vector<std::packaged_task<void()>> tasks;
     {
       const std::lock_guard lock(mutex_);
-      bell_.silence();
+      waker_.silence();
       tasks.swap(tasks_);
     }
     for (auto& task : tasks) task();
   }
 
-  Waker bell_;
+  Waker waker_;
   Watch watch_;
   std::mutex mutex_;
   std::vector<std::packaged_task<void()>> tasks_;

@@ -10,7 +10,7 @@ namespace relan::os {
 
 class Watch;
 
-// How an event loop asks the kernel. Events are poll()'s bits, which on Linux are epoll's too.
+// Interface to the system's readiness API, for EventLoop. Events are poll()'s bits, which equal epoll's.
 class Poller : NonCopyable {
  public:
   struct Ready {

@@ -1,3 +1,4 @@
+// Cryptographically secure random numbers from the operating system.
 #pragma once
 
 #include <array>
@@ -6,7 +7,7 @@
 
 namespace relan::os {
 
-// From the kernel's generator, so fit for secrets. It takes up to 256 bytes.
+// Fills at most 256 bytes.
 void fill_random(MutableBytes bytes);
 
 template <size_t Size>

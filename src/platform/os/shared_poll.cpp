@@ -11,32 +11,32 @@ void SharedPoll::set(int fd, uint32_t events, Watch& watch, bool is_new) {
     fds_.push_back({.fd = native(fd)});
     watches_.push_back(&watch);
   }
-  fds_[place_of(fd)].events = static_cast<short>(events);
+  fds_[position_of(fd)].events = static_cast<short>(events);
   wake_by({});
 }
 
-// A socket that is closed during a poll() lives until that returns, and would keep its port from a bind().
+// Waits for the sleeping thread to leave poll(), which would keep a closed socket alive and its port bound.
 void SharedPoll::remove(int fd) {
-  const size_t place = place_of(fd);
-  fds_[place] = fds_.back();
-  watches_[place] = watches_.back();
+  const size_t position = position_of(fd);
+  fds_[position] = fds_.back();
+  watches_[position] = watches_.back();
   fds_.pop_back();
   watches_.pop_back();
   ++removals_;
   wake_by({});
-  const std::lock_guard out_of_the_kernel(polling_);
+  const std::lock_guard wait_for_poll(polling_);
 #ifdef _WIN32
   read_events_.forget(native(fd));
 #endif
 }
 
 std::span<Poller::Ready> SharedPoll::wait(Time deadline, Time /*now*/) {
-  if (Mutex own; manner_ == kAlone) {
+  if (Mutex own; mode_ == kAlone) {
     std::unique_lock held(own);
     sleep(deadline, held);
   }
   ready_.clear();
-  if (manner_ == kAsksEachTime && (fds_.empty() || poll_all(fds_, 0) <= 0)) return {};
+  if (mode_ == kAsksEachTime && (fds_.empty() || poll_all(fds_, 0) <= 0)) return {};
   for (size_t i = 0; i < fds_.size(); ++i) {
     const auto events = static_cast<uint16_t>(std::exchange(fds_[i].revents, 0));
     if (events != 0) ready_.push_back({watches_[i], events});
@@ -46,7 +46,7 @@ std::span<Poller::Ready> SharedPoll::wait(Time deadline, Time /*now*/) {
 
 void SharedPoll::sleep(Time deadline, std::unique_lock<Mutex>& lock) {
   std::vector<pollfd> fds = fds_;
-  fds.push_back({.fd = native(bell_.fd()), .events = POLLIN});
+  fds.push_back({.fd = native(waker_.fd()), .events = POLLIN});
   sleeps_until_ = deadline;
   const uint64_t removals = removals_;
 
@@ -55,8 +55,8 @@ void SharedPoll::sleep(Time deadline, std::unique_lock<Mutex>& lock) {
   await(fds, deadline);
   polling.unlock();
   lock.lock();
-  if (std::exchange(sleeps_until_, {}) == Time()) bell_.silence();
-  // After a removal the places are others'. What is ready still will be at the next sleep.
+  if (std::exchange(sleeps_until_, {}) == Time()) waker_.silence();
+  // A removal invalidates the positions. Discarding the results is safe, because poll() is level-triggered.
   for (size_t i = 0; i + 1 < fds.size() && removals == removals_; ++i) fds_[i].revents = fds[i].revents;
 }
 
@@ -66,7 +66,7 @@ void SharedPoll::await(std::span<pollfd> fds, Time deadline) {
     return static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(time).count());
   };
 #ifdef _WIN32
-  if (manner_ == kTrustsTheSleeper && read_events_.wait(fds, left()) > 0) return;
+  if (mode_ == kTrustsTheSleeper && read_events_.wait(fds, left()) > 0) return;
 #endif
   poll_all(fds, left());
 }
@@ -74,10 +74,10 @@ void SharedPoll::await(std::span<pollfd> fds, Time deadline) {
 void SharedPoll::wake_by(Time deadline) {
   if (deadline >= sleeps_until_) return;
   sleeps_until_ = {};
-  bell_.ring();
+  waker_.ring();
 }
 
-size_t SharedPoll::place_of(int fd) const {
+size_t SharedPoll::position_of(int fd) const {
   return static_cast<size_t>(std::ranges::find(fds_, native(fd), &pollfd::fd) - fds_.begin());
 }
 

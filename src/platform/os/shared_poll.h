@@ -12,45 +12,45 @@
 
 namespace relan::os {
 
-// As poll().
+// Portable poll().
 int poll_all(std::span<pollfd> fds, int timeout_ms);
 
-// A poller for any system, and for a loop that several threads use under one lock. Its wait() never blocks:
-// one of the threads calls sleep() instead, which lets go of the lock.
+// A portable Poller for a loop that several threads share under one mutex. Except with kAlone, wait() never
+// blocks: one thread calls sleep() instead, which releases the mutex while it blocks.
 class SharedPoll final : public Poller {
  public:
-  enum Manner : uint8_t {
-    kAsksEachTime,
-    kTrustsTheSleeper,  // wait() gives only what sleep() has found, where asking costs too much
-    kAlone,             // one thread uses it, and wait() does the sleeping
+  enum Mode : uint8_t {
+    kAsksEachTime,      // wait() polls with a zero timeout
+    kTrustsTheSleeper,  // wait() returns only what sleep() found, for systems where polling is costly
+    kAlone,             // for a single thread: wait() calls sleep() itself
   };
 
-  explicit SharedPoll(Manner manner = kAsksEachTime) : manner_(manner) {}
+  explicit SharedPoll(Mode mode = kAsksEachTime) : mode_(mode) {}
 
   void set(int fd, uint32_t events, Watch& watch, bool is_new) override;
   void remove(int fd) override;
   std::span<Ready> wait(Time deadline, Time now) override;
 
-  // Until something is ready, the deadline comes, or what is watched changes.
+  // Blocks until a descriptor is ready, the deadline passes, or the set of watches changes.
   void sleep(Time deadline, std::unique_lock<Mutex>& lock);
-  // Ends a sleep that would last beyond the deadline.
+  // Interrupts a sleep() that would last beyond `deadline`.
   void wake_by(Time deadline);
 
  private:
   void await(std::span<pollfd> fds, Time deadline);
-  [[nodiscard]] size_t place_of(int fd) const;
+  [[nodiscard]] size_t position_of(int fd) const;
 
-  Manner manner_;
+  Mode mode_;
   std::vector<pollfd> fds_;
-  std::vector<Watch*> watches_;  // in the same order
+  std::vector<Watch*> watches_;  // parallel to fds_
   std::vector<Ready> ready_;
 
-  Waker bell_;
-  Time sleeps_until_;  // zero while nobody sleeps, or the bell has rung
-  Mutex polling_;      // held by the sleeper for as long as the kernel has its descriptors
+  Waker waker_;
+  Time sleeps_until_;  // zero if no thread is in sleep(), or that thread has been woken
+  Mutex polling_;      // held while the sleeping thread is inside poll()
   uint64_t removals_ = 0;
 #ifdef _WIN32
-  ReadEvents read_events_;  // the sleeper's
+  ReadEvents read_events_;  // used by the sleeping thread
 #endif
 };
 

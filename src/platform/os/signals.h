@@ -10,8 +10,8 @@
 
 namespace relan::os {
 
-// Blocks the given signals for good, and lets them be read from a descriptor instead. Make it before
-// any thread, since a thread that does not block a signal would take it.
+// Blocks the given signals permanently and delivers them through a signalfd. Construct this before starting
+// any thread, because a thread that does not block a signal would receive it.
 class SignalReader {
  public:
   explicit SignalReader(std::span<const int> signals) {

@@ -17,7 +17,7 @@ std::string describe_lookup(int error) { return error == EAI_SYSTEM ? describe(e
 #endif
 
 template <typename Call>
-SocketAddress ask(Call call, int fd) {
+SocketAddress query_address(Call call, int fd) {
   sockaddr_in6 address{};
   socklen_t size = sizeof address;
   if (call(native(fd), reinterpret_cast<sockaddr*>(&address), &size) != 0) return {};
@@ -48,8 +48,8 @@ std::optional<SocketAddress> SocketAddress::parse(std::string_view text) {
   return address;
 }
 
-SocketAddress SocketAddress::local_of(int fd) { return ask(getsockname, fd); }
-SocketAddress SocketAddress::peer_of(int fd) { return ask(getpeername, fd); }
+SocketAddress SocketAddress::local_of(int fd) { return query_address(getsockname, fd); }
+SocketAddress SocketAddress::peer_of(int fd) { return query_address(getpeername, fd); }
 
 std::array<uint8_t, 16> SocketAddress::bytes() const {
   std::array<uint8_t, 16> bytes{};

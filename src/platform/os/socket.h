@@ -19,7 +19,7 @@ class SocketAddress {
   explicit SocketAddress(Endpoint endpoint);
   SocketAddress(const sockaddr* address, socklen_t size);
 
-  // An address in digits, with no brackets or port.
+  // Parses a numeric address without brackets or port.
   static std::optional<SocketAddress> parse(std::string_view text);
   static SocketAddress local_of(int fd);
   static SocketAddress peer_of(int fd);
@@ -32,15 +32,15 @@ class SocketAddress {
   [[nodiscard]] uint16_t port() const { return ntohs(storage_.sin6_port); }
   void set_port(uint16_t port) { storage_.sin6_port = htons(port); }
 
-  // An IPv4 address is given in its IPv6-mapped form.
+  // Returns an IPv4 address in its IPv4-mapped IPv6 form.
   [[nodiscard]] std::array<uint8_t, 16> bytes() const;
-  // The same, with all but the first `bits` cleared.
+  // Returns bytes() with all but the first `bits` bits cleared.
   [[nodiscard]] std::array<uint8_t, 16> prefix(size_t bits) const;
-  // Nothing for an IPv6 address, unless it maps an IPv4 one.
+  // Returns nullopt for an IPv6 address that is not IPv4-mapped.
   [[nodiscard]] std::optional<Ipv4> ipv4() const;
   [[nodiscard]] bool is_loopback() const;
   [[nodiscard]] bool is_unspecified() const;
-  // Whether it means the same anywhere on the internet.
+  // Whether the address is global: not private, link-local, loopback or carrier-grade NAT.
   [[nodiscard]] bool is_public() const;
 
   [[nodiscard]] std::string host() const;
@@ -48,23 +48,23 @@ class SocketAddress {
   [[nodiscard]] std::string to_string() const;
 
  private:
-  sockaddr_in6 storage_{};  // sockaddr_in fits, and has its family and port in the same places
+  sockaddr_in6 storage_{};  // also holds a sockaddr_in, whose family and port have the same offsets
 };
 
 struct Resolved {
   std::vector<SocketAddress> addresses;
-  std::string error;  // set if there are none
+  std::string error;  // set if `addresses` is empty
 };
 
 // Blocks on the resolver, unless `numeric_only`.
 Resolved resolve(const std::string& host, uint16_t port, bool numeric_only = false);
 
-// Non-blocking and close-on-exec. Each is invalid, with last_error() set, on failure.
+// These return non-blocking, close-on-exec sockets. On failure the Fd is invalid and last_error() is set.
 Fd make_socket(int family, int type, int protocol = 0);
 inline Fd tcp_socket(int family) { return make_socket(family, SOCK_STREAM); }
 Fd accept_from(int listener, SocketAddress* peer = nullptr);
 
-// These give what the system's calls do.
+// These return the result of the underlying system call.
 inline int bind_to(int fd, const SocketAddress& address) {
   return bind(native(fd), address.get(), address.size());
 }
@@ -74,20 +74,20 @@ inline int connect_to(int fd, const SocketAddress& address) {
 ssize_t receive(int fd, MutableBytes buffer, int flags = 0, SocketAddress* from = nullptr);
 ssize_t send_to(int fd, ByteView bytes, const SocketAddress& to);
 
-// Turns Nagle off, and where the system can, keeps no more than that unsent. Accepted sockets inherit both.
-void make_prompt(int fd, int most_unsent);
-// So that a server can start again at once, without letting another share its port.
+// Sets TCP_NODELAY and, where supported, TCP_NOTSENT_LOWAT. Accepted sockets inherit both.
+void make_prompt(int fd, int max_unsent);
+// Lets a restarted server bind its port at once, without letting another process share the port.
 void allow_rebinding(int fd);
 
 #ifdef __linux__
 inline constexpr int kSendFlags = MSG_DONTWAIT | MSG_NOSIGNAL;
-// Keeps the kernel from joining a later write to this one.
+// Stops the kernel from coalescing a later write with this one.
 inline constexpr int kSendApart = MSG_EOR;
 #elif defined(_WIN32)
 inline constexpr int kSendFlags = 0;
 inline constexpr int kSendApart = 0;
 #else
-inline constexpr int kSendFlags = MSG_DONTWAIT;  // our sockets have SO_NOSIGPIPE
+inline constexpr int kSendFlags = MSG_DONTWAIT;  // make_socket() sets SO_NOSIGPIPE
 inline constexpr int kSendApart = 0;
 #endif
 
@@ -95,7 +95,7 @@ struct Send {
   int fd = -1;
   ByteView bytes;
   int flags = 0;
-  size_t sent = 0;  // zero also for a failure
+  size_t sent = 0;  // result: bytes sent, or zero on failure
 };
 
 // Never blocks.
@@ -109,7 +109,7 @@ bool set_option(int fd, int level, int name, const Value& value) {
 // Reads and clears SO_ERROR.
 int take_error(int fd);
 
-// Bytes that were written and are not yet acknowledged. Windows does not say.
+// Returns the bytes written but not yet acknowledged by the TCP peer. Always zero on Windows.
 size_t unacknowledged(int fd);
 
 // Raises the soft limit on open files to the hard one.

@@ -13,16 +13,16 @@
 
 namespace relan::os {
 
-// Hands bytes to a thread that may block for as long as it likes. The thread looks for them by itself, since
-// waking it would cost the caller more than the rest.
+// Buffers bytes for a background thread that writes them to a sink, which may block indefinitely. The thread
+// polls the buffer, because waking it would be the largest cost of write().
 class Spool : NonCopyable {
  public:
   static constexpr size_t kMaxWaiting = 4 * kMiB;
   static constexpr std::chrono::milliseconds kInterval{50};
   // How long finish() waits for the sink.
-  static constexpr std::chrono::seconds kPatience{2};
+  static constexpr std::chrono::seconds kFinishTimeout{2};
 
-  // It gives false to take no more. It may outlive the spool.
+  // Returns false on failure, which ends the spool. The sink may outlive the Spool object.
   using Sink = std::function<bool(ByteView)>;
 
   explicit Spool(Sink sink) {
@@ -30,7 +30,7 @@ class Spool : NonCopyable {
   }
   ~Spool() { finish(); }
 
-  // All of it or, giving false, none.
+  // Buffers all of `bytes`, or returns false and buffers nothing.
   bool write(ByteView bytes) {
     const std::lock_guard held(shared_->mutex);
     if (shared_->has_ended || shared_->waiting.size() + bytes.size() > kMaxWaiting) return false;
@@ -38,12 +38,12 @@ class Spool : NonCopyable {
     return true;
   }
 
-  // Gives whether the sink has taken everything.
+  // Flushes and stops the thread. Returns whether the sink accepted every byte.
   bool finish() {
     std::unique_lock held(shared_->mutex);
     if (!std::exchange(shared_->is_finishing, true)) {
       shared_->changed.notify_all();
-      shared_->changed.wait_for(held, kPatience, [&] { return shared_->has_ended; });
+      shared_->changed.wait_for(held, kFinishTimeout, [&] { return shared_->has_ended; });
     }
     return shared_->has_ended && !shared_->has_failed;
   }

@@ -8,29 +8,29 @@
 
 namespace relan::os {
 
-// Ctrl-C and SIGTERM, which end a wait of the loop rather than the program. There is one in a program.
+// Makes SIGINT and SIGTERM interrupt the loop's wait() instead of ending the process. One instance at a time.
 class StopRequests {
  public:
-  explicit StopRequests(EventLoop& loop) : watch_(loop, [](uint32_t) { bell_->silence(); }) {
-    if (bell_ == nullptr) bell_ = new Waker;  // it is never freed, since a signal may come at any time
-    watch_.set(bell_->fd(), POLLIN);
+  explicit StopRequests(EventLoop& loop) : watch_(loop, [](uint32_t) { waker_->silence(); }) {
+    if (waker_ == nullptr) waker_ = new Waker;  // never freed, because a signal may arrive at any time
+    watch_.set(waker_->fd(), POLLIN);
     for (const int number : {SIGINT, SIGTERM}) static_cast<void>(std::signal(number, handle));
   }
 
-  static bool take() { return asked_.exchange(false); }
-  // Ends the wait from another thread, and asks for nothing.
-  static void wake() { bell_->ring(); }
+  static bool take() { return requested_.exchange(false); }
+  // Interrupts wait() from another thread without requesting a stop.
+  static void wake() { waker_->ring(); }
 
  private:
-  // Windows forgets a handler once it has run.
+  // Reinstalls itself, because Windows resets a signal's handler on delivery.
   static void handle(int number) {
     static_cast<void>(std::signal(number, handle));
-    asked_ = true;
+    requested_ = true;
     wake();  // NOLINT(bugprone-signal-handler): it writes one byte
   }
 
-  static inline const Waker* bell_ = nullptr;
-  static inline std::atomic<bool> asked_ = false;
+  static inline const Waker* waker_ = nullptr;
+  static inline std::atomic<bool> requested_ = false;
   Watch watch_;
 };
 

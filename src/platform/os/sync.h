@@ -1,4 +1,4 @@
-// A mutex and its condition. MinGW's own go to the kernel where Windows' need not.
+// Mutex and condition variable. On Windows these are the native ones, because MinGW's make more system calls.
 #pragma once
 
 #include <mutex>

@@ -1,4 +1,4 @@
-// The system's socket headers, and one name for what POSIX and Windows call differently.
+// Includes the system's socket headers, and defines common names for what differs between POSIX and Windows.
 #pragma once
 
 #ifdef _WIN32
@@ -21,7 +21,7 @@
 namespace relan::os {
 
 #ifdef _WIN32
-// Only sockets are descriptors there. Like every handle, they fit 32 bits.
+// On Windows every descriptor is a socket. Like all handles, sockets fit in 32 bits.
 inline SOCKET native(int fd) { return static_cast<SOCKET>(fd); }
 inline void close_descriptor(int fd) { closesocket(native(fd)); }
 inline int last_error() { return WSAGetLastError(); }
@@ -42,7 +42,7 @@ inline constexpr int kWouldBlock = EAGAIN;
 inline constexpr int kConnecting = EINPROGRESS;
 inline constexpr int kAddressInUse = EADDRINUSE;
 inline constexpr int kDenied = EACCES;
-inline constexpr int kPortClosed = ECONNREFUSED;  // of a datagram socket's peer
+inline constexpr int kPortClosed = ECONNREFUSED;  // ICMP port unreachable, on a datagram socket
 inline constexpr int kNoMoreSends = SHUT_WR;
 inline bool is_exhaustion(int error) {
   return error == EMFILE || error == ENFILE || error == ENOBUFS || error == ENOMEM;
@@ -51,7 +51,7 @@ inline bool is_exhaustion(int error) {
 
 std::string describe(int error);
 
-// Whether a call on a non-blocking descriptor failed only for now.
+// Whether a failed call on a non-blocking descriptor should be retried.
 inline bool try_again(int error) { return error == kWouldBlock || error == EINTR; }
 
 }  // namespace relan::os

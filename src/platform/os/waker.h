@@ -4,7 +4,7 @@
 
 namespace relan::os {
 
-// A descriptor that is readable from ring() until silence(). Any thread, or a signal's handler, may ring it.
+// Wakes an event loop: fd() is readable from ring() until silence(). ring() is thread- and signal-safe.
 class Waker {
  public:
   Waker();

@@ -1,4 +1,4 @@
-// Small helpers over Windows' own calls.
+// Small helpers over the Win32 API.
 #pragma once
 
 #include <cstring>
@@ -10,14 +10,14 @@
 
 namespace relan::os {
 
-inline constexpr int kElevationRequired = 740;  // an error that MinGW has no name for
+inline constexpr int kElevationRequired = 740;  // ERROR_ELEVATION_REQUIRED, which MinGW does not define
 
 struct HandleCloser {
   void operator()(HANDLE handle) const { CloseHandle(handle); }
 };
 using Handle = std::unique_ptr<void, HandleCloser>;
 
-// Handles and windows have 32 bits that count, in programs of either width.
+// Only the low 32 bits of a HANDLE or HWND are significant, even in a 64-bit process.
 inline HANDLE handle_from(uintptr_t number) { return reinterpret_cast<HANDLE>(number); }
 inline uint32_t number_of(const void* handle) {
   return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(handle));
@@ -25,7 +25,7 @@ inline uint32_t number_of(const void* handle) {
 
 inline bool is_signalled(HANDLE handle) { return WaitForSingleObject(handle, 0) == WAIT_OBJECT_0; }
 
-// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): each is given with its size
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): the size is passed too
 inline std::wstring widen(std::string_view text, UINT code_page = CP_UTF8) {
   std::wstring wide(text.size(), 0);
   const auto size = static_cast<int>(text.size());
@@ -44,22 +44,21 @@ inline std::string narrow(std::wstring_view wide, UINT code_page = CP_UTF8) {
 }
 // NOLINTEND(bugprone-suspicious-stringview-data-usage)
 
-// With a backslash at its end. Null is the program itself.
+// Returns the module's folder with a trailing backslash. A null module means the executable.
 inline std::wstring folder_of(HMODULE module) {
   std::wstring path(32768, 0);
   path.resize(GetModuleFileNameW(module, path.data(), static_cast<DWORD>(path.size())));
   return path.substr(0, path.rfind(L'\\') + 1);
 }
 
-// One of ntdll's, for which MinGW has no declaration.
+// Looks up an ntdll function that MinGW does not declare.
 template <typename Function>
 Function* native_call(const char* name) {
   return reinterpret_cast<Function*>(
       reinterpret_cast<void*>(GetProcAddress(GetModuleHandleW(L"ntdll.dll"), name)));
 }
 
-// Memory that a module's tables can point at, since they hold 32-bit distances from its start. Zero if there
-// is none.
+// Allocates within 2 GiB above `module`, in reach of the 32-bit RVAs in its tables. Returns zero on failure.
 inline uintptr_t allocate_above(HANDLE process, uintptr_t module, size_t size) {
   constexpr uintptr_t kStep = 0x10000;
   MEMORY_BASIC_INFORMATION region{};
@@ -74,7 +73,7 @@ inline uintptr_t allocate_above(HANDLE process, uintptr_t module, size_t size) {
   return 0;
 }
 
-// Whatever the memory's protection.
+// Writes to a process's memory regardless of its page protection.
 inline bool overwrite(HANDLE process, uintptr_t at, const void* bytes, size_t size) {
   DWORD before = 0;
   if (VirtualProtectEx(process, handle_from(at), size, PAGE_EXECUTE_READWRITE, &before) == 0 &&

@@ -16,7 +16,7 @@
 namespace relan::posix_winsock {
 namespace {
 
-// The family of a netmask is not always set.
+// Ignores sa_family, which is not always set in a netmask.
 Ipv4 address_in(const sockaddr* address) {
   sockaddr_in inet{};
   std::memcpy(&inet, address, offsetof(sockaddr_in, sin_zero));
@@ -64,16 +64,12 @@ std::vector<winsock::Adapter> read_adapters(Ipv4 default_source) {
         std::ranges::copy(hardware, adapter.hardware.begin());
     }
   }
-  put_lan_first(adapters, default_source);
-  return adapters;
-}
-
-void put_lan_first(std::vector<winsock::Adapter>& adapters, Ipv4 default_source) {
   std::ranges::sort(adapters, {}, [&](const winsock::Adapter& adapter) {
     const bool link_local = adapter.address.value >> 16 == ipv4(169, 254, 0, 0).value >> 16;
     return std::tuple(!adapter.broadcasts, is_virtual(adapter.name), link_local,
                       adapter.address != default_source, adapter.name, adapter.address);
   });
+  return adapters;
 }
 
 }  // namespace relan::posix_winsock

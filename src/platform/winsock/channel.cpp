@@ -7,25 +7,25 @@
 namespace relan::posix_winsock {
 namespace {
 
-class Channel final : public winsock::Channel {
+class TcpChannel final : public winsock::Channel {
  public:
   static constexpr size_t kMaxUnread = 64 * kKiB;
 
-  Channel(os::EventLoop& loop, os::Fd fd, Endpoint to, bool connecting)
+  TcpChannel(os::EventLoop& loop, os::Fd fd, Endpoint to, bool connecting)
       : winsock::Channel(endpoint_of(os::SocketAddress::local_of(fd.get())), to),
         socket_(loop, std::move(fd)) {
     status_.connecting = connecting;
     if (connecting) socket_.await(POLLOUT);
   }
 
-  ~Channel() override {
+  ~TcpChannel() override {
     if (!finished_ || !(handed_over_ || status_.peer_finished))
       os::set_option(socket_.get(), SOL_SOCKET, SO_LINGER, linger{1, 0});
   }
 
   Status status() override {
-    // After the peer's end, a reset no longer shows in reading.
-    if (status_.error == 0 && (status_.connecting ? socket_.may(POLLOUT) : status_.peer_finished)) {
+    // After the peer's FIN, recv() no longer reports a reset, so check SO_ERROR.
+    if (status_.error == 0 && (status_.connecting ? socket_.may_be_ready(POLLOUT) : status_.peer_finished)) {
       status_.connecting = false;
       status_.error = to_winsock(os::take_error(socket_.get()));
     }
@@ -42,7 +42,7 @@ class Channel final : public winsock::Channel {
 
   size_t write(ByteView data) override {
     size_t total = 0;
-    while (total < data.size() && status_.error == 0 && socket_.may(POLLOUT)) {
+    while (total < data.size() && status_.error == 0 && socket_.may_be_ready(POLLOUT)) {
       const ssize_t sent = send(socket_.get(), &data[total], data.size() - total, os::kSendFlags);
       if (sent < 0) note_failure(POLLOUT);
       total += static_cast<size_t>(std::max<ssize_t>(sent, 0));
@@ -63,9 +63,9 @@ class Channel final : public winsock::Channel {
   }
 
  private:
-  // What came before an error is still read.
+  // Reads ahead into unread_. Data that arrived before an error is still delivered.
   void fill() {
-    while (!drained_ && unread_.size() < kMaxUnread && socket_.may(POLLIN)) {
+    while (!drained_ && unread_.size() < kMaxUnread && socket_.may_be_ready(POLLIN)) {
       const size_t before = unread_.size();
       const MutableBytes space = unread_.extend(kMaxUnread - before);
       const ssize_t count = recv(socket_.get(), space.data(), space.size(), 0);
@@ -93,7 +93,7 @@ class Channel final : public winsock::Channel {
 
 std::unique_ptr<winsock::Channel> make_channel(os::EventLoop& loop, os::Fd fd, Endpoint remote,
                                                bool connecting) {
-  return std::make_unique<Channel>(loop, std::move(fd), remote, connecting);
+  return std::make_unique<TcpChannel>(loop, std::move(fd), remote, connecting);
 }
 
 }  // namespace relan::posix_winsock

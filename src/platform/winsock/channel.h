@@ -5,7 +5,7 @@
 
 namespace relan::posix_winsock {
 
-// For a TCP socket that is connected, or has started to connect.
+// Wraps a connected or connecting POSIX TCP socket as a winsock::Channel.
 std::unique_ptr<winsock::Channel> make_channel(os::EventLoop& loop, os::Fd fd, Endpoint remote,
                                                bool connecting);
 

@@ -1,4 +1,4 @@
-// UDP, and ICMP echo.
+// Implements winsock::Port for UDP and ICMP echo on POSIX sockets.
 #include <algorithm>
 #include <list>
 
@@ -13,22 +13,17 @@ using winsock::Group;
 using winsock::Packet;
 
 std::optional<Packet> receive_from(Descriptor& socket, Bytes& scratch) {
-  if (!socket.may(POLLIN)) return std::nullopt;
-  sockaddr_in from{};
-  socklen_t size = sizeof from;
-  const ssize_t count =
-      recvfrom(socket.get(), scratch.data(), scratch.size(), 0, reinterpret_cast<sockaddr*>(&from), &size);
-  if (count >= 0)
-    return Packet{{{ntohl(from.sin_addr.s_addr)}, ntohs(from.sin_port)},
-                  Bytes(scratch.begin(), scratch.begin() + count)};
+  if (!socket.may_be_ready(POLLIN)) return std::nullopt;
+  os::SocketAddress from;
+  const ssize_t count = os::receive(socket.get(), scratch, 0, &from);
+  if (count >= 0) return Packet{endpoint_of(from), Bytes(scratch.begin(), scratch.begin() + count)};
   socket.await(POLLIN);
   return std::nullopt;
 }
 
-// A full queue loses the datagram, as one further along would.
+// Returns a WinSock error code. A full send buffer drops the datagram silently, as a router would.
 int send_to(int fd, Endpoint to, ByteView data, winsock::Drops& drops) {
-  const os::SocketAddress address(to);
-  if (sendto(fd, data.data(), data.size(), os::kSendFlags, address.get(), address.size()) >= 0) return 0;
+  if (os::send_to(fd, data, os::SocketAddress(to)) >= 0) return 0;
   if (errno == EINVAL) return RELAN_WSAENETUNREACH;  // from loopback to another machine
   if (!os::try_again(errno) && errno != ENOBUFS) return to_winsock(errno);
   drops.add(winsock::Drop::kSocketOverflow);
@@ -39,16 +34,16 @@ void change_group(int fd, int change, Group group) {
   os::set_option(fd, IPPROTO_IP, change, ip_mreq{{htonl(group.address.value)}, {htonl(group.adapter.value)}});
 }
 
-// On Windows a socket that is bound to an adapter's address hears that adapter's broadcasts and its own
-// groups. Elsewhere each of those takes a further socket, bound to that address.
-class UdpPort final : public Port {
+// On Windows, a socket bound to an adapter's address also receives that adapter's broadcasts and the
+// multicast groups it has joined. POSIX needs an extra socket bound to each of those addresses.
+class UdpPort final : public PosixPort {
  public:
-  // Windows takes any datagram, and macOS only what fits this.
+  // Windows sends a datagram of any size; macOS only one that fits the send buffer.
   static constexpr int kSendBuffer = 256 * kKiB;
-  static constexpr int kLeastReceiveBuffer = 256 * kKiB;
+  static constexpr int kMinReceiveBuffer = 256 * kKiB;
 
   UdpPort(PosixNetwork& network, os::Fd fd)
-      : Port(network, winsock::Protocol::kUdp, endpoint_of(os::SocketAddress::local_of(fd.get()))) {
+      : PosixPort(network, winsock::Protocol::kUdp, endpoint_of(os::SocketAddress::local_of(fd.get()))) {
     os::set_option(fd.get(), SOL_SOCKET, SO_SNDBUF, kSendBuffer);
     add(local_.address, std::move(fd));
     for (const winsock::Adapter& adapter : network.adapters()) {
@@ -58,17 +53,17 @@ class UdpPort final : public Port {
     }
   }
 
-  void share() override { allow_sharing(own()); }
+  void share() override { allow_sharing(primary()); }
 
   void configure(const winsock::PortOptions& options) override {
-    os::set_option(own(), SOL_SOCKET, SO_RCVBUF, std::max(options.receive_buffer, kLeastReceiveBuffer));
-    os::set_option(own(), IPPROTO_IP, IP_TTL, options.ttl);
-    os::set_option(own(), IPPROTO_IP, IP_MULTICAST_TTL, static_cast<uint8_t>(options.multicast_ttl));
-    os::set_option(own(), IPPROTO_IP, IP_MULTICAST_LOOP, static_cast<uint8_t>(options.multicast_loop));
-    os::set_option(own(), IPPROTO_IP, IP_MULTICAST_IF,
-                   in_addr{htonl(or_lan(options.multicast_adapter).value)});
+    os::set_option(primary(), SOL_SOCKET, SO_RCVBUF, std::max(options.receive_buffer, kMinReceiveBuffer));
+    os::set_option(primary(), IPPROTO_IP, IP_TTL, options.ttl);
+    os::set_option(primary(), IPPROTO_IP, IP_MULTICAST_TTL, static_cast<uint8_t>(options.multicast_ttl));
+    os::set_option(primary(), IPPROTO_IP, IP_MULTICAST_LOOP, static_cast<uint8_t>(options.multicast_loop));
+    os::set_option(primary(), IPPROTO_IP, IP_MULTICAST_IF,
+                   in_addr{htonl(multicast_adapter(options.multicast_adapter).value)});
     std::vector<Group> groups = options.groups;
-    for (Group& group : groups) group.adapter = or_lan(group.adapter);
+    for (Group& group : groups) group.adapter = multicast_adapter(group.adapter);
     for (const Group group : groups_) {
       if (std::ranges::count(groups, group) == 0)
         change_group(socket_for(group.address), IP_DROP_MEMBERSHIP, group);
@@ -78,57 +73,57 @@ class UdpPort final : public Port {
         change_group(socket_for(group.address), IP_ADD_MEMBERSHIP, group);
     }
     groups_ = std::move(groups);
-    ears_.remove_if([&](const Ear& ear) {
-      return ear.address.is_multicast() && std::ranges::count(groups_, ear.address, &Group::address) == 0;
+    sockets_.remove_if([&](const BoundSocket& bound) {
+      return bound.address.is_multicast() && std::ranges::count(groups_, bound.address, &Group::address) == 0;
     });
   }
 
-  // Only Windows sends 255.255.255.255 out of every adapter.
+  // Emulates Windows, which sends to 255.255.255.255 on every adapter.
   int send(Endpoint to, ByteView data, uint8_t /*ipx_type*/) override {
-    if (to.address != kLimitedBroadcast) return send_to(own(), to, data, network_.drops);
+    if (to.address != kLimitedBroadcast) return send_to(primary(), to, data, network_.drops);
     bool sent = false;
     std::vector<Ipv4> subnets;
     for (const winsock::Adapter& adapter : network_.adapters()) {
-      const bool ours = local_.address == kAnyAddress || local_.address == adapter.address;
-      if (!ours || !adapter.broadcasts || std::ranges::count(subnets, adapter.broadcast()) > 0) continue;
+      const bool matches = local_.address == kAnyAddress || local_.address == adapter.address;
+      if (!matches || !adapter.broadcasts || std::ranges::count(subnets, adapter.broadcast()) > 0) continue;
       subnets.push_back(adapter.broadcast());
-      sent = send_to(own(), {adapter.broadcast(), to.port}, data, network_.drops) == 0 || sent;
+      sent = send_to(primary(), {adapter.broadcast(), to.port}, data, network_.drops) == 0 || sent;
     }
-    // With no LAN, the game still finds itself.
-    if (sent || send_to(own(), {ipv4(127, 255, 255, 255), to.port}, data, network_.drops) == 0) return 0;
-    return send_to(own(), {kLoopback, to.port}, data, network_.drops);
+    // With no LAN, fall back to loopback so that the game still discovers itself.
+    if (sent || send_to(primary(), {ipv4(127, 255, 255, 255), to.port}, data, network_.drops) == 0) return 0;
+    return send_to(primary(), {kLoopback, to.port}, data, network_.drops);
   }
 
-  // The sockets take turns at being first.
+  // Polls the sockets round-robin.
   std::optional<Packet> receive() override {
-    for (size_t left = ears_.size(); left > 0; --left) {
-      ears_.splice(ears_.end(), ears_, ears_.begin());
-      if (auto packet = receive_from(ears_.back().socket, network_.scratch)) return packet;
+    for (size_t left = sockets_.size(); left > 0; --left) {
+      sockets_.splice(sockets_.end(), sockets_, sockets_.begin());
+      if (auto packet = receive_from(sockets_.back().socket, network_.scratch)) return packet;
     }
     return std::nullopt;
   }
 
  private:
-  struct Ear {
-    Ear(Ipv4 bound, os::EventLoop& loop, os::Fd fd) : address(bound), socket(loop, std::move(fd)) {}
+  struct BoundSocket {
+    BoundSocket(Ipv4 bound, os::EventLoop& loop, os::Fd fd) : address(bound), socket(loop, std::move(fd)) {}
 
     Ipv4 address;
     Descriptor socket;
   };
 
-  // Negative if there is none.
+  // Returns the descriptor bound to `address`, or -1.
   [[nodiscard]] int find(Ipv4 address) const {
-    const auto ear = std::ranges::find(ears_, address, &Ear::address);
-    return ear == ears_.end() ? -1 : ear->socket.get();
+    const auto bound = std::ranges::find(sockets_, address, &BoundSocket::address);
+    return bound == sockets_.end() ? -1 : bound->socket.get();
   }
 
-  [[nodiscard]] int own() const { return find(local_.address); }
+  [[nodiscard]] int primary() const { return find(local_.address); }
 
   void add(Ipv4 address, os::Fd fd) {
 #ifdef IP_MULTICAST_ALL
     os::set_option(fd.get(), IPPROTO_IP, IP_MULTICAST_ALL, 0);
 #endif
-    ears_.emplace_back(address, network_.loop, std::move(fd));
+    sockets_.emplace_back(address, network_.loop, std::move(fd));
   }
 
   void listen_at(Ipv4 address) {
@@ -136,18 +131,18 @@ class UdpPort final : public Port {
   }
 
   int socket_for(Ipv4 group) {
-    if (local_.address == kAnyAddress) return own();
+    if (local_.address == kAnyAddress) return primary();
     if (find(group) < 0) listen_at(group);
     return find(group);
   }
 
-  // Left to itself the system would need a default route, which a LAN party may not have.
-  Ipv4 or_lan(Ipv4 adapter) {
+  // Picks a multicast adapter if none is set. The system would need a default route, which a LAN may lack.
+  Ipv4 multicast_adapter(Ipv4 adapter) {
     if (adapter != kAnyAddress) return adapter;
     return local_.address != kAnyAddress ? local_.address : network_.source_for(kLimitedBroadcast).value;
   }
 
-  std::list<Ear> ears_;
+  std::list<BoundSocket> sockets_;
   std::vector<Group> groups_;
 };
 
@@ -193,8 +188,7 @@ OpenedPort open_udp_port(PosixNetwork& network, Endpoint local, bool share) {
   return {std::make_unique<UdpPort>(network, std::move(fd))};
 }
 
-// A ping socket needs no privilege where the system allows it at all. Linux gives its requests an id of its
-// own.
+// Prefers an unprivileged ping socket to a raw socket. Linux replaces the echo id on a ping socket.
 OpenedPort open_echo_port(PosixNetwork& network, Endpoint local) {
   os::Fd fd = os::make_socket(AF_INET, SOCK_DGRAM, IPPROTO_ICMP);
 #ifdef __linux__

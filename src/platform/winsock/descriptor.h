@@ -5,22 +5,22 @@
 
 namespace relan::posix_winsock {
 
-// The nearest of WinSock's codes.
+// Maps an errno value to the closest WinSock error code.
 int to_winsock(int error);
 
 inline Endpoint endpoint_of(const os::SocketAddress& address) {
   return {address.ipv4().value_or(kAnyAddress), address.port()};
 }
 
-// A socket that is watched only for what it has said it cannot do, so that one which the game ignores wakes
-// nobody, and one that has nothing costs no system call.
+// A socket that is watched only for the operations that last returned EAGAIN. A socket that the game ignores
+// therefore causes no wake-ups, and polling an idle socket costs no system call.
 class Descriptor {
  public:
   Descriptor(os::EventLoop& loop, os::Fd fd)
       : fd_(std::move(fd)), watch_(loop, [this](uint32_t events) { handle(events); }) {}
 
   [[nodiscard]] int get() const { return fd_.get(); }
-  [[nodiscard]] bool may(uint32_t event) const { return (awaited_ & event) == 0; }
+  [[nodiscard]] bool may_be_ready(uint32_t event) const { return (awaited_ & event) == 0; }
 
   void await(uint32_t event) {
     awaited_ |= event;

@@ -9,12 +9,11 @@ namespace {
 using winsock::Error;
 using winsock::Result;
 
-// Connecting a UDP socket sends nothing, and makes the system choose a route.
+// Returns the source address for `to`. Connecting a UDP socket selects a route without sending anything.
 Result<Ipv4> route_to(Ipv4 to) {
   const os::Fd probe = os::make_socket(AF_INET, SOCK_DGRAM);
-  const os::SocketAddress address(Endpoint{to, 9});
   if (!probe || !os::set_option(probe.get(), SOL_SOCKET, SO_BROADCAST, 1) ||
-      connect(probe.get(), address.get(), address.size()) != 0) {
+      os::connect_to(probe.get(), os::SocketAddress(Endpoint{to, 9})) != 0) {
     return Error{to_winsock(errno)};
   }
   return endpoint_of(os::SocketAddress::local_of(probe.get())).address;
@@ -25,9 +24,9 @@ Result<Ipv4> route_to(Ipv4 to) {
 Result<std::unique_ptr<winsock::Port>> PosixNetwork::bind(winsock::Protocol protocol, Endpoint local,
                                                           const winsock::PortOptions& options) {
   if (protocol == winsock::Protocol::kEcho) return open_echo_port(*this, local);
-  // Windows lets a program have one port on two addresses, and other systems want both sockets to share it.
+  // Windows lets a process bind one port on two addresses. POSIX needs the reuse options on both sockets.
   bool share = options.share != 0;
-  for (Port* other : ports) {
+  for (PosixPort* other : ports) {
     if (other->protocol != protocol || other->local().port != local.port) continue;
     other->share();
     share = true;
@@ -44,9 +43,9 @@ Result<Ipv4> PosixNetwork::source_for(Ipv4 to) {
 }
 
 const std::vector<winsock::Adapter>& PosixNetwork::adapters() {
-  constexpr Ipv4 kFarAway = ipv4(192, 0, 2, 1);
+  constexpr Ipv4 kOffLinkAddress = ipv4(192, 0, 2, 1);
   if (loop.now() >= adapters_expire_) {
-    adapters_ = read_adapters(route_to(kFarAway).value);
+    adapters_ = read_adapters(route_to(kOffLinkAddress).value);
     adapters_expire_ = loop.now() + kAdapterLifetime;
   }
   return adapters_;

@@ -6,9 +6,9 @@
 
 namespace relan::posix_winsock {
 
-class Port;
+class PosixPort;
 
-// The machine's own network, through POSIX sockets. Let the loop wait before each use.
+// Implements winsock::Network on the machine's real network. Call EventLoop::wait() before each use.
 class PosixNetwork final : public winsock::Network {
  public:
   static constexpr Duration kAdapterLifetime = std::chrono::seconds(1);
@@ -22,10 +22,10 @@ class PosixNetwork final : public winsock::Network {
   std::string host_name() override;
   [[nodiscard]] bool uses_resolver() const override { return true; }
 
-  // For its ports
+  // Shared with the PosixPort objects.
   os::EventLoop& loop;
   winsock::Drops& drops;
-  std::vector<Port*> ports;
+  std::vector<PosixPort*> ports;
   Bytes scratch = Bytes(64 * kKiB);
 
  private:

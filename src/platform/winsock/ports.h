@@ -1,3 +1,4 @@
+// Opens the UDP, TCP and ICMP echo ports of PosixNetwork.
 #pragma once
 
 #include "platform/winsock/descriptor.h"
@@ -7,17 +8,17 @@ namespace relan::posix_winsock {
 
 using OpenedPort = winsock::Result<std::unique_ptr<winsock::Port>>;
 
-// A UDP or TCP port, which its network knows of.
-class Port : public winsock::Port {
+// Base class of the UDP and TCP ports. Registers itself in PosixNetwork::ports.
+class PosixPort : public winsock::Port {
  public:
-  Port(PosixNetwork& network, winsock::Protocol given, Endpoint local)
-      : protocol(given), network_(network), local_(local) {
+  PosixPort(PosixNetwork& network, winsock::Protocol type, Endpoint local)
+      : protocol(type), network_(network), local_(local) {
     network.ports.push_back(this);
   }
-  ~Port() override { std::erase(network_.ports, this); }
+  ~PosixPort() override { std::erase(network_.ports, this); }
 
   [[nodiscard]] Endpoint local() const override { return local_; }
-  // Lets another socket bind its number from now on.
+  // Allows other sockets to bind the same port number from now on.
   virtual void share() = 0;
 
   const winsock::Protocol protocol;
@@ -27,21 +28,20 @@ class Port : public winsock::Port {
   const Endpoint local_;
 };
 
-// BSD wants both options for what Windows does with one.
+// BSD needs both options to match Windows' SO_REUSEADDR.
 inline void allow_sharing(int fd) {
   os::set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
   os::set_option(fd, SOL_SOCKET, SO_REUSEPORT, 1);
 }
 
-// Invalid, with errno set, on failure.
+// On failure, returns an invalid Fd and sets errno.
 inline os::Fd bind_socket(int type, Endpoint local, bool share) {
   os::Fd fd = os::make_socket(AF_INET, type);
   if (!fd) return fd;
   if (share) allow_sharing(fd.get());
-  // On Windows, connections that are closing keep nobody from their port.
+  // On Windows, connections in TIME_WAIT do not block a bind().
   os::set_option(fd.get(), SOL_SOCKET, type == SOCK_STREAM ? SO_REUSEADDR : SO_BROADCAST, 1);
-  const os::SocketAddress address(local);
-  if (bind(fd.get(), address.get(), address.size()) == 0) return fd;
+  if (os::bind_to(fd.get(), os::SocketAddress(local)) == 0) return fd;
   const int error = errno;
   fd.reset();
   errno = error;

@@ -1,3 +1,4 @@
+// Implements winsock::Port for TCP on POSIX sockets.
 #include "core/winsock/channels.h"
 #include "platform/winsock/channel.h"
 #include "platform/winsock/ports.h"
@@ -7,10 +8,10 @@ namespace {
 
 using winsock::Error;
 
-class TcpPort final : public Port {
+class TcpPort final : public PosixPort {
  public:
   TcpPort(PosixNetwork& network, os::Fd fd, bool shared)
-      : Port(network, winsock::Protocol::kTcp, endpoint_of(os::SocketAddress::local_of(fd.get()))),
+      : PosixPort(network, winsock::Protocol::kTcp, endpoint_of(os::SocketAddress::local_of(fd.get()))),
         idle_(std::move(fd)),
         shared_(shared) {}
 
@@ -22,19 +23,19 @@ class TcpPort final : public Port {
   }
 
   int listen() override {
-    if (!has_socket() || ::listen(idle_.get(), PosixNetwork::kBacklog) != 0) return to_winsock(errno);
+    if (!ensure_socket() || ::listen(idle_.get(), PosixNetwork::kBacklog) != 0) return to_winsock(errno);
     listener_.emplace(network_.loop, std::move(idle_));
     return 0;
   }
 
   std::unique_ptr<winsock::Channel> accept() override {
-    while (listener_ && listener_->may(POLLIN)) {
+    while (listener_ && listener_->may_be_ready(POLLIN)) {
       os::Fd fd = os::accept_from(listener_->get());
       if (fd) {
         const Endpoint remote = endpoint_of(os::SocketAddress::peer_of(fd.get()));
         return make_channel(network_.loop, std::move(fd), remote, false);
       }
-      // With no descriptor to spare, the caller waits for our next look.
+      // If descriptors have run out, the connection stays in the backlog until the next call.
       if (errno != ECONNABORTED && !os::try_again(errno)) break;
       if (errno != ECONNABORTED) listener_->await(POLLIN);
     }
@@ -42,10 +43,9 @@ class TcpPort final : public Port {
   }
 
   winsock::Result<std::unique_ptr<winsock::Channel>> connect(Endpoint to) override {
-    if (!has_socket()) return Error{to_winsock(errno)};
+    if (!ensure_socket()) return Error{to_winsock(errno)};
     os::Fd fd = std::move(idle_);
-    const os::SocketAddress address(to);
-    if (::connect(fd.get(), address.get(), address.size()) == 0 || errno == EINPROGRESS || errno == EINTR) {
+    if (os::connect_to(fd.get(), os::SocketAddress(to)) == 0 || errno == EINPROGRESS || errno == EINTR) {
       return make_channel(network_.loop, std::move(fd), to, true);
     }
     if (errno == ECONNREFUSED) return winsock::make_failed_channel(RELAN_WSAECONNREFUSED);
@@ -53,8 +53,8 @@ class TcpPort final : public Port {
   }
 
  private:
-  // A socket that has failed to connect cannot be used again, and Windows' can.
-  bool has_socket() {
+  // Recreates the socket if needed: Windows can reuse a socket after a failed connect(), but POSIX cannot.
+  bool ensure_socket() {
     if (!idle_) idle_ = bind_socket(SOCK_STREAM, local_, shared_);
     return static_cast<bool>(idle_);
   }

@@ -1,4 +1,5 @@
-// What relan.exe and its DLLs read: relan.ini, a program's headers, a command line and a DirectPlay address.
+// Fuzzes the parsers of relan.exe and its DLLs: relan.ini, PE headers, command lines and DirectPlay
+// addresses.
 #include "apps/launcher/windows_formats/command_line.h"
 #include "apps/launcher/windows_formats/image.h"
 #include "apps/launcher/windows_formats/ini.h"
@@ -14,14 +15,14 @@ using Words = std::vector<std::string>;
 void check_ini(ByteView file) {
   const auto result = windows::ini_to_words(file, [](std::string_view ansi) { return printable(ansi); });
   if (const auto* problem = std::get_if<std::string>(&result)) return check(is_printable(*problem));
-  // No file can name a game to run, or an option but these.
+  // The file must not be able to name a program to run, or any option but these.
   const auto& words = std::get<Words>(result);
   check(!words.front().empty() && !words.front().starts_with('-'));
   for (std::string_view word : std::span(words).subspan(1))
     check(list_contains("--name,--alias,--hold,--ca", take_until(word, '=')) && !word.empty());
 }
 
-// The launcher writes at these places.
+// The launcher writes at these offsets, so they must be in bounds.
 void check_image(ByteView head) {
   const auto result = windows::parse_image(head);
   const auto* image = std::get_if<windows::Image>(&result);

@@ -1,3 +1,4 @@
+// Tests the byte readers and writers, ByteQueue and the text helpers.
 #include <gtest/gtest.h>
 
 #include "core/bytes/address.h"

@@ -1,4 +1,4 @@
-// Bulk beside datagrams, on a path whose buffer has no bottom.
+// Tests BulkWindow with bulk and datagrams sharing a path that has an unbounded buffer.
 #include "core/room/bulk_window.h"
 
 #include <gtest/gtest.h>

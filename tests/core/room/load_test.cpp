@@ -1,4 +1,4 @@
-// Floods, downloads and frozen members, and what they may cost the other players.
+// Tests that floods, downloads and frozen members have a bounded effect on the other members.
 #include <gtest/gtest.h>
 
 #include "core/bytes/reader.h"
@@ -13,20 +13,20 @@ constexpr Shape kSlow{.bytes_per_second = 250'000, .max_chunk = 1500};
 constexpr uint16_t kFloodPort = 1;
 constexpr uint16_t kGamePort = 2;
 
-// Sends a datagram that carries the time, from which the receiver knows its delay.
+// Sends a timestamped datagram, so that the receiver can measure the delay.
 void send_stamped(SimRoom& room, SimMember& from, Endpoint to, size_t size = 100) {
   Bytes data = copy(Writer<8>().u64(static_cast<uint64_t>(room.now().time_since_epoch().count())).view());
   data.resize(size);
   from.send(1, to, data);
 }
 
-struct Heard {
+struct Received {
   size_t count = 0;
   int64_t worst_ms = 0;
 };
 
-Heard heard(const SimMember& member, uint16_t port) {
-  Heard result;
+Received received(const SimMember& member, uint16_t port) {
+  Received result;
   for (const SimMember::Datagram& datagram : member.datagrams) {
     if (datagram.to.port != port) continue;
     ++result.count;
@@ -36,11 +36,11 @@ Heard heard(const SimMember& member, uint16_t port) {
   return result;
 }
 
-uint64_t shed(const room::Drops& drops) {
+uint64_t dropped_datagrams(const room::Drops& drops) {
   return drops[room::Drop::kDatagramOverflow] + drops[room::Drop::kDatagramStale];
 }
 
-// For three seconds, 20,000 datagrams a second to `victim`, and `play` 50 times a second.
+// For three seconds, sends 20,000 datagrams a second to `victim` and calls `play` 50 times a second.
 constexpr size_t kFlood = 60'000;
 constexpr size_t kMoves = 150;
 void flood(SimRoom& room, SimMember& flooder, Ipv4 victim, size_t size, const std::function<void()>& play) {
@@ -61,14 +61,14 @@ TEST(Load, AFloodIntoASlowDownlinkIsShedAtTheRelay) {
         [&] { send_stamped(room, player, {kLimitedBroadcast, kGamePort}); });
 
   EXPECT_EQ(room.relay().member_count(), 3U);
-  const Heard flooded = heard(victim, kFloodPort);
-  EXPECT_EQ(flooded.count + shed(room.relay().drops()), kFlood);
+  const Received flooded = received(victim, kFloodPort);
+  EXPECT_EQ(flooded.count + dropped_datagrams(room.relay().drops()), kFlood);
   EXPECT_GT(flooded.count, 2500U);  // the link stays busy
   EXPECT_LT(flooded.worst_ms, 700);
-  EXPECT_EQ(heard(victim, kGamePort).count, kMoves);
-  EXPECT_LT(heard(victim, kGamePort).worst_ms, 400);
-  EXPECT_EQ(heard(flooder, kGamePort).count, kMoves);
-  EXPECT_LT(heard(flooder, kGamePort).worst_ms, 20);
+  EXPECT_EQ(received(victim, kGamePort).count, kMoves);
+  EXPECT_LT(received(victim, kGamePort).worst_ms, 400);
+  EXPECT_EQ(received(flooder, kGamePort).count, kMoves);
+  EXPECT_LT(received(flooder, kGamePort).worst_ms, 20);
 }
 
 TEST(Load, AFloodIntoASlowUplinkIsShedAtItsSender) {
@@ -84,38 +84,39 @@ TEST(Load, AFloodIntoASlowUplinkIsShedAtItsSender) {
   });
 
   EXPECT_EQ(room.relay().member_count(), 3U);
-  EXPECT_EQ(heard(victim, kFloodPort).count + shed(flooder.membership().client().drops()), kFlood);
-  EXPECT_LT(heard(victim, kFloodPort).worst_ms, 700);
-  EXPECT_EQ(heard(player, kGamePort).count, kMoves);
-  EXPECT_LT(heard(player, kGamePort).worst_ms, 700);
-  EXPECT_EQ(heard(victim, kGamePort).count, kMoves);
-  EXPECT_LT(heard(victim, kGamePort).worst_ms, 20);
+  EXPECT_EQ(received(victim, kFloodPort).count + dropped_datagrams(flooder.membership().client().drops()),
+            kFlood);
+  EXPECT_LT(received(victim, kFloodPort).worst_ms, 700);
+  EXPECT_EQ(received(player, kGamePort).count, kMoves);
+  EXPECT_LT(received(player, kGamePort).worst_ms, 700);
+  EXPECT_EQ(received(victim, kGamePort).count, kMoves);
+  EXPECT_LT(received(victim, kGamePort).worst_ms, 20);
   EXPECT_TRUE(player.sockets.at(0).received == noise(200 * kKiB));
 }
 
 TEST(Load, AFloodAtAFrozenMemberTakesBoundedMemory) {
   SimRoom room;
   auto& flooder = seat(room, "flooder");
-  auto& frozen = room.add<SimMember>("frozen", Shape{}, 0);  // with no hold, it keeps its one connection
+  auto& frozen = room.add<SimMember>("frozen", Shape{}, 0);  // no hold, so it never reconnects
   auto& player = seat(room, "player");
   frozen.wire().down.set_stalled(true);
   flood(room, flooder, frozen.address(), 200,
         [&] { send_stamped(room, player, {kLimitedBroadcast, kGamePort}); });
 
-  const uint64_t held = (kFlood - shed(room.relay().drops())) * 200;
+  const uint64_t held = (kFlood - dropped_datagrams(room.relay().drops())) * 200;
   EXPECT_LT(held, room::SendQueue::kMaxDatagramBytes + 2 * Pipe::kMaxUnread);
-  EXPECT_EQ(heard(flooder, kGamePort).count, kMoves);
-  EXPECT_LT(heard(flooder, kGamePort).worst_ms, 20);
+  EXPECT_EQ(received(flooder, kGamePort).count, kMoves);
+  EXPECT_LT(received(flooder, kGamePort).worst_ms, 20);
 
   frozen.wire().down.set_stalled(false);
   room.settle();
   frozen.datagrams.clear();
   send_stamped(room, player, {frozen.address(), kGamePort});
   room.settle();
-  EXPECT_EQ(heard(frozen, kGamePort).count, 1U);
+  EXPECT_EQ(received(frozen, kGamePort).count, 1U);
 }
 
-TEST(Load, AFrozenMemberHoldsUpNoStreamAndInTimeLosesItsSeat) {
+TEST(Load, AFrozenMemberBlocksNoStreamAndIsEventuallyEvicted) {
   SimRoom room;
   auto& host = seat(room, "host");
   auto& frozen = seat(room, "frozen");
@@ -146,8 +147,8 @@ TEST(Load, DatagramsOvertakeADownloadAtEitherEnd) {
       room.run_for(25ms);
     }
     room.settle();
-    EXPECT_EQ(heard(guest, kGamePort).count, 400U);
-    EXPECT_LT(heard(guest, kGamePort).worst_ms, 400);
+    EXPECT_EQ(received(guest, kGamePort).count, 400U);
+    EXPECT_LT(received(guest, kGamePort).worst_ms, 400);
     EXPECT_TRUE(guest.sockets.at(0).received == noise(2 * kMiB));
   }
 }
@@ -162,9 +163,9 @@ TEST(Load, StreamsShareASlowUplink) {
   room.run_for(5s);
 
   host.write(second, Bytes(16 * kMiB));
-  for (size_t said = 1; said <= 5; ++said) {
+  for (size_t sent = 1; sent <= 5; ++sent) {
     host.write(chat, hex("21"));
-    ASSERT_TRUE(room.run_until([&] { return guest.sockets.at(1).received.size() == said; }, 3s)) << said;
+    ASSERT_TRUE(room.run_until([&] { return guest.sockets.at(1).received.size() == sent; }, 3s)) << sent;
   }
   room.run_for(15s);
   EXPECT_GT(guest.sockets.at(0).received.size(), 2 * kMiB);

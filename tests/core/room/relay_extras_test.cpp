@@ -1,4 +1,4 @@
-// What a client gets for relan=1: the member list, unicast and the three classes.
+// Tests the extensions that relan=1 enables: the member list, unicast and the three classes.
 #include <gtest/gtest.h>
 
 #include "support/bare_relay.h"
@@ -9,7 +9,7 @@ namespace {
 using namespace std::chrono_literals;
 using room::Drop;
 
-TEST(Extras, AreAskedForInTheQuery) {
+TEST(Extensions, AreAskedForInTheQuery) {
   using room::parse_request;
   EXPECT_EQ(parse_request("/a?x&relan=1&tag=10"), (room::JoinRequest{"a", true, 10}));
   EXPECT_EQ(parse_request("/a?relan=2&tag=256"), (room::JoinRequest{"a", true, 0}));
@@ -20,11 +20,11 @@ TEST(Extras, AreAskedForInTheQuery) {
   EXPECT_EQ(room::add_parameters("/a?x=1", {.extended = true, .tag = 10}), "/a?x=1&relan=1&tag=10");
 }
 
-TEST(Extras, WelcomeListsTheMembersAndOnlyThoseWhoAskedSeeMore) {
+TEST(Extensions, WelcomeListsTheMembersAndOnlyThoseWhoAskedSeeMore) {
   BareRelay relay;
   auto& stock = relay.connect();
   auto& gone = relay.connect();
-  auto& ours = relay.connect("/room?relan=1&tag=10");
+  auto& extended = relay.connect("/room?relan=1&tag=10");
   gone.disconnect();
   relay.read_all();
 
@@ -32,11 +32,11 @@ TEST(Extras, WelcomeListsTheMembersAndOnlyThoseWhoAskedSeeMore) {
                                                                "01 00 06 72 65 6c 61 6e 01 "
                                                                "02 00 08 00 00 00 00 00 00 00 01 "
                                                                "03 00 06 00 00 00 02 01 0a"});
-  EXPECT_EQ(ours.read(), Lines{"02 01 01 07"});
+  EXPECT_EQ(extended.read(), Lines{"02 01 01 07"});
   EXPECT_EQ(stock.read(), Lines{"02 01"});
 }
 
-TEST(Extras, TheEpochLastsAsLongAsTheRoom) {
+TEST(Extensions, TheEpochLastsAsLongAsTheRoom) {
   BareRelay relay;
   const auto epoch = [](BareRelay::Client& client) {
     return room::parse_welcome(hex(client.read().at(0))).value().extras.value().epoch;
@@ -54,14 +54,14 @@ class Classes : public testing::Test {
  protected:
   Classes() { relay.read_all(); }
 
-  // Sends to the receiver a message whose payload starts with `mark`.
+  // Sends `receiver` a message whose payload starts with `mark`.
   static void send(BareRelay::Client& from, room::Class message_class, uint8_t mark, size_t size = 1) {
     Bytes message = {0x11, static_cast<uint8_t>(message_class), 0, mark};
     message.resize(3 + size);
     from.send(message);
   }
 
-  // The receiver's messages up to their marks.
+  // Returns the messages of `receiver`, each truncated after its mark.
   Lines starts() {
     Lines lines = receiver.read();
     for (std::string& line : lines) line.resize(std::min<size_t>(line.size(), 11));

@@ -1,4 +1,4 @@
-// Whatever some clients send, and however they stall, vanish or resume, the others hear a coherent room.
+// Fuzzes Relay: however some clients send, stall, disconnect or resume, the others see a consistent room.
 #include "core/bytes/reader.h"
 #include "core/room/room_client.h"
 #include "support/bare_relay.h"
@@ -9,67 +9,67 @@ namespace {
 
 using test::BareRelay;
 
-enum class Step : uint8_t { kMessage, kBytes, kReconnect, kResume, kSpeak, kBlock, kRead, kWait, kCount };
+enum class Step : uint8_t { kMessage, kBytes, kReconnect, kResume, kFlush, kBlock, kRead, kWait, kCount };
 
 struct Peer {
-  BareRelay::Client* port = nullptr;
-  room::RoomClient listener;
-  bool honest = true;  // it has sent no ACK or RESUME but its listener's
+  BareRelay::Client* link = nullptr;
+  room::RoomClient client;
+  bool honest = true;  // has sent no ACK or RESUME except those that `client` generated
 };
 
 void reconnect(BareRelay& relay, Peer& peer, size_t kind) {
-  if (peer.port != nullptr) peer.port->disconnect();
-  peer.port = &relay.connect(std::array{"/room", "/room?relan=1", "/room?relan=1&hold=9"}.at(kind % 3));
-  peer.listener.reset();
+  if (peer.link != nullptr) peer.link->disconnect();
+  peer.link = &relay.connect(std::array{"/room", "/room?relan=1", "/room?relan=1&hold=9"}.at(kind % 3));
+  peer.client.reset();
 }
 
-// The old connection may be left open, as it is when the path has changed.
+// The old connection may be left open, as happens after a change of address.
 void resume(BareRelay& relay, Peer& peer, size_t kind) {
-  const auto& ticket = peer.listener.ticket();
+  const auto& ticket = peer.client.ticket();
   if (!ticket) return;
-  if (kind % 2 == 0) peer.port->disconnect();
+  if (kind % 2 == 0) peer.link->disconnect();
   const room::JoinRequest request{.extended = true, .hold_seconds = 9, .resume = ticket->token};
-  peer.port = &relay.connect(room::add_parameters("/room", request));
-  if (peer.listener.state() != room::RoomClient::State::kSeated) peer.listener.reset();
-  peer.listener.begin_resume(true);
-  if (kind % 5 != 0) peer.port->send(peer.listener.poll_message(relay.now()).value());
+  peer.link = &relay.connect(room::add_parameters("/room", request));
+  if (peer.client.state() != room::RoomClient::State::kSeated) peer.client.reset();
+  peer.client.begin_resume(true);
+  if (kind % 5 != 0) peer.link->send(peer.client.poll_message(relay.now()).value());
 }
 
-// A client counts data from an absent member, and news of a member that is out of turn.
-void listen(Peer& peer, Time now) {
-  Bytes bytes = peer.port->read_bytes();
+// RoomClient counts data from an absent member, and out-of-order membership events, as kUnknownMessage.
+void receive(Peer& peer, Time now) {
+  Bytes bytes = peer.link->read_bytes();
   MutableBytes input = bytes;
   websocket::Decoder decoder(websocket::Decoder::Role::kClient, kKiB);
   while (const auto message = decoder.next(input)) {
     if (message->opcode != websocket::Opcode::kBinary) continue;
-    if (peer.listener.replaces_seat(message->payload)) peer.listener.reset();
-    peer.listener.handle_message(message->payload, now);
+    if (peer.client.replaces_seat(message->payload)) peer.client.reset();
+    peer.client.handle_message(message->payload, now);
   }
   check(decoder.error() == websocket::CloseCode::kNone);
-  check(!peer.honest || peer.listener.drops()[room::Drop::kUnknownMessage] == 0);
+  check(!peer.honest || peer.client.drops()[room::Drop::kUnknownMessage] == 0);
 }
 
 void send(Peer& peer, ByteView message, Time now) {
   const auto data = room::parse_data(message, room::Direction::kToRelay);
-  if (data && peer.listener.state() == room::RoomClient::State::kSeated) {
-    peer.listener.send(data->message_class, data->peer, {}, data->payload, now);
+  if (data && peer.client.state() == room::RoomClient::State::kSeated) {
+    peer.client.send(data->message_class, data->peer, {}, data->payload, now);
   } else {
     peer.honest =
-        peer.honest && !peer.listener.ticket() && peer.listener.state() == room::RoomClient::State::kSeated;
-    peer.port->send(message);
+        peer.honest && !peer.client.ticket() && peer.client.state() == room::RoomClient::State::kSeated;
+    peer.link->send(message);
   }
 }
 
-void speak(Peer& peer, Time now) {
-  while (const auto message = peer.listener.poll_message(now)) peer.port->send(*message);
+void flush(Peer& peer, Time now) {
+  while (const auto message = peer.client.poll_message(now)) peer.link->send(*message);
 }
 
 void check_end(BareRelay& relay, std::span<Peer> peers) {
   for (Peer& peer : peers) {
-    listen(peer, relay.now());
-    if (peer.port->state() != room::RelayConnection::State::kOpen || !peer.honest || peer.listener.ticket())
+    receive(peer, relay.now());
+    if (peer.link->state() != room::RelayConnection::State::kOpen || !peer.honest || peer.client.ticket())
       continue;
-    const room::Roster& roster = peer.listener.roster();
+    const room::Roster& roster = peer.client.roster();
     check(roster.members().size() + roster.unidentified() + 1 == relay.relay().member_count());
   }
   relay.disconnect_all();
@@ -79,7 +79,7 @@ void check_end(BareRelay& relay, std::span<Peer> peers) {
   check(core.poll_port() == nullptr && core.next_deadline() == kNever);
 }
 
-// A script of steps: what to do, to whom, and counted bytes.
+// The input is a script. Each step is an action, a peer and length-prefixed bytes.
 void body(ByteView input) {
   BareRelay relay({.max_peers = 4,
                    .max_message = 200,
@@ -90,7 +90,7 @@ void body(ByteView input) {
   std::array<Peer, 5> peers;
   for (size_t i = 0; i < peers.size(); ++i) {
     reconnect(relay, peers[i], i + 2);
-    listen(peers[i], relay.now());
+    receive(peers[i], relay.now());
   }
   for (Reader script(input); script.remaining() > 0;) {
     const auto step = static_cast<Step>(script.u8() % static_cast<uint8_t>(Step::kCount));
@@ -98,15 +98,15 @@ void body(ByteView input) {
     const ByteView bytes = script.bytes(script.u8());
     switch (step) {
       case Step::kMessage: send(peer, bytes, relay.now()); [[fallthrough]];
-      case Step::kSpeak: speak(peer, relay.now()); break;
+      case Step::kFlush: flush(peer, relay.now()); break;
       case Step::kBytes:
         peer.honest = false;
-        peer.port->send_bytes(test::copy(bytes));
+        peer.link->send_bytes(test::copy(bytes));
         break;
       case Step::kReconnect: reconnect(relay, peer, bytes.size()); break;
       case Step::kResume: resume(relay, peer, bytes.size()); break;
-      case Step::kBlock: peer.port->set_blocked(true); break;
-      case Step::kRead: listen(peer, relay.now()); break;
+      case Step::kBlock: peer.link->set_blocked(true); break;
+      case Step::kRead: receive(peer, relay.now()); break;
       default: relay.wait(std::chrono::milliseconds(200) * bytes.size());
     }
     if (bytes.size() % 3 == 0) relay.relay().poll_port();

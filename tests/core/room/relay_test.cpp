@@ -1,4 +1,4 @@
-// The relay as a stock gasm-relay client sees it.
+// Tests the relay as a stock (gasm) client sees it.
 #include <gtest/gtest.h>
 
 #include "support/bare_relay.h"
@@ -111,7 +111,7 @@ TEST(Relay, IgnoresWhatItDoesNotKnowAndAnswersPings) {
   sender.send_bytes(client_frame(0x81, hex("10 68")));
   sender.send("");
   sender.send("02 05");
-  sender.send("11 00 ff 68");  // it did not ask for the extras
+  sender.send("11 00 ff 68");  // the sender did not request the extensions
   sender.send_bytes(client_frame(0x8A, {}));
   sender.send_bytes(client_frame(0x89, hex("07")));
   sender.send("10 69");
@@ -136,18 +136,18 @@ TEST(Relay, DropsOnlyTheClientThatBreaksARule) {
   BareRelay relay({.max_message = 10});
   auto& other = relay.connect();
   auto& unmasked = relay.connect();
-  auto& wordy = relay.connect();
+  auto& oversized = relay.connect();
   relay.read_all();
-  wordy.send("10 01 02 03 04 05 06 07 08 09");
-  wordy.send("10 01 02 03 04 05 06 07 08 09 0a");
+  oversized.send("10 01 02 03 04 05 06 07 08 09");
+  oversized.send("10 01 02 03 04 05 06 07 08 09 0a");
   unmasked.send_bytes(hex("82 01 10"));
-  EXPECT_EQ(wordy.read(), Lines{"close 03 f1"});
+  EXPECT_EQ(oversized.read(), Lines{"close 03 f1"});
   EXPECT_EQ(unmasked.read().back(), "close 03 ea");
   EXPECT_EQ(other.read(), (Lines{"10 02 01 02 03 04 05 06 07 08 09", "03 02", "03 01"}));
   EXPECT_EQ(relay.relay().drops().summary(), " message_too_large=1 protocol_error=1");
 }
 
-// The next four are where gasm-relay falls short.
+// The next four tests cover cases that gasm-relay handles badly.
 
 TEST(Relay, DropsAFrozenReaderAtItsLimitAndNobodyElse) {
   for (const room::RelayLimits& limits :
@@ -158,12 +158,12 @@ TEST(Relay, DropsAFrozenReaderAtItsLimitAndNobodyElse) {
     auto& reader = relay.connect();
     relay.read_all();
     frozen.set_blocked(true);
-    size_t heard = 0;
+    size_t received = 0;
     for (int i = 0; i < 1000; ++i) {
       sender.send(join({hex("10"), noise(100)}));
-      heard += reader.read().size();
+      received += reader.read().size();
     }
-    EXPECT_EQ(heard, 1001U);  // with one LEAVE
+    EXPECT_EQ(received, 1001U);  // with one LEAVE
     EXPECT_EQ(sender.read(), Lines{"03 01"});
     EXPECT_EQ(frozen.read(), Lines{"close 03 f0"});
     EXPECT_EQ(relay.changes().back(), "room 1 queue_overflow");
@@ -185,7 +185,7 @@ TEST(Relay, AnEvictedClientCannotHarmItsSuccessor) {
   EXPECT_EQ(successor.read(), Lines{"01 01 02"});
 }
 
-TEST(Relay, PingsTheQuietAndFreesTheSeatsOfTheVanished) {
+TEST(Relay, PingsIdleMembersAndEvictsUnresponsiveOnes) {
   BareRelay relay;
   auto& quiet = relay.connect();
   auto& vanished = relay.connect();
@@ -204,15 +204,15 @@ TEST(Relay, PingsTheQuietAndFreesTheSeatsOfTheVanished) {
 TEST(Relay, WaitsALittleForTheCloseOfARefusedClient) {
   BareRelay relay({.max_peers = 1});
   relay.connect();
-  auto& polite = relay.connect();
-  auto& mute = relay.connect();
+  auto& responsive = relay.connect();
+  auto& unresponsive = relay.connect();
   relay.wait(1s);
-  EXPECT_EQ(polite.state(), State::kClosing);
-  polite.send_bytes(client_frame(0x88, {}));
-  EXPECT_EQ(polite.state(), State::kClosed);
-  EXPECT_EQ(polite.read(), (Lines{"04", "close"}));
+  EXPECT_EQ(responsive.state(), State::kClosing);
+  responsive.send_bytes(client_frame(0x88, {}));
+  EXPECT_EQ(responsive.state(), State::kClosed);
+  EXPECT_EQ(responsive.read(), (Lines{"04", "close"}));
   relay.wait(2s);
-  EXPECT_EQ(mute.state(), State::kDead);
+  EXPECT_EQ(unresponsive.state(), State::kDead);
   EXPECT_EQ(relay.dropped(Drop::kRoomFull), 2U);
 }
 
@@ -236,7 +236,7 @@ TEST(Relay, PingsCannotGrowTheOutputWithoutBound) {
   EXPECT_GT(relay.dropped(Drop::kPingUnanswered), 2000U);
 }
 
-TEST(Relay, NamesEachPortWithOutputOnceAndNoneThatHasGone) {
+TEST(Relay, PollsEachConnectionWithOutputOnceAndNoDisconnectedOne) {
   BareRelay relay;
   auto& gone = relay.connect();
   auto& staying = relay.connect();

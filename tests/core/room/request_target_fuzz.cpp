@@ -1,4 +1,4 @@
-// Every target names a room, and asking for the extras never changes which.
+// Fuzzes parse_request(): every target names a room, and adding extension parameters never changes the room.
 #include "core/room/join_request.h"
 #include "support/fuzz_target.h"
 

@@ -1,3 +1,4 @@
+// Tests the WebSocket frame encoder and decoder against RFC 6455.
 #include <gtest/gtest.h>
 
 #include "core/bytes/reader.h"
@@ -93,7 +94,7 @@ TEST(WebSocket, RefusesBrokenFramesAndWhatFollows) {
            "82 7f 80 00 00 00 00 00 00 00",  // the top bit of a length
            "82 80 00 00 00 00",              // a mask from a server
            "88 01 03",                       // half a status
-           "88 02 03 e7", "88 02 03 ed", "88 02 03 ee", "88 02 0b b7", "88 02 13 88",  // barred statuses
+           "88 02 03 e7", "88 02 03 ed", "88 02 03 ee", "88 02 0b b7", "88 02 13 88",  // invalid statuses
        }) {
     EXPECT_EQ(decode(Role::kClient, join({hex(frames), hex("82 01 aa")})), Lines{"error 1002"}) << frames;
   }

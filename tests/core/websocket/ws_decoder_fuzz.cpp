@@ -1,4 +1,5 @@
-// How a stream is cut must not change what it decodes to, and what was decoded must encode back.
+// Fuzzes the WebSocket decoder: splitting the stream must not change the result, and messages must
+// round-trip.
 #include "core/bytes/reader.h"
 #include "core/websocket/decoder.h"
 #include "support/fuzz_target.h"
@@ -44,7 +45,7 @@ void body(ByteView input) {
   for (const auto& [opcode, payload] : whole.messages) {
     check(opcode != websocket::Opcode::kContinuation);
     check(payload.size() <= (opcode >= websocket::Opcode::kClose ? websocket::kMaxControlSize : kMaxMessage));
-    // Cutting text to the limit can split a character.
+    // Truncating text at the limit can split a character.
     if (opcode == websocket::Opcode::kText && payload.size() == kMaxMessage) continue;
     ByteQueue again;
     websocket::append_frame(again, opcode, payload, websocket::Mask{choice, 2, 3, 4});

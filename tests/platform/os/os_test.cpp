@@ -1,3 +1,4 @@
+// Tests the event loop and the socket helpers.
 #include <gtest/gtest.h>
 #include <sys/eventfd.h>
 

@@ -1,3 +1,4 @@
+// Splits a Windows command line into arguments.
 #pragma once
 
 #include <string>
@@ -7,15 +8,13 @@ namespace relan::windows {
 
 struct Word {
   std::string text;
-  size_t start = 0;  // in the line
+  size_t start = 0;  // offset in the command line
 };
 
-// By the rules of Microsoft's C runtime. The first word is the program's, in which a backslash is never
-// special.
+// Follows Microsoft's C runtime. In the first word, the program name, a backslash is never an escape.
 std::vector<Word> split_command_line(std::string_view line);
 
-// What follows the word "--", exactly as it was typed, since many games split their line by rules of their
-// own.
+// Returns the text after the word "--" verbatim, because many games parse their command line themselves.
 std::string_view after_dashes(std::string_view line);
 
 }  // namespace relan::windows

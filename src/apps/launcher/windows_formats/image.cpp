@@ -13,28 +13,28 @@ constexpr size_t kSectionSize = 40;
 }  // namespace
 
 std::variant<Image, std::string> parse_image(ByteView head) {
-  const auto number = [&](uint64_t at, size_t width) {
+  const auto field = [&](uint64_t at, size_t width) {
     return LittleReader(head.subspan(static_cast<size_t>(std::min<uint64_t>(at, head.size())))).number(width);
   };
   if (!text_of(head).starts_with("MZ"))
     return "not a Windows program. Give the game's .exe, or for a batch file: -- cmd /c FILE";
-  const uint64_t header = number(0x3C, 4);
-  if (number(header, 4) != 0x4550)
+  const uint64_t header = field(0x3C, 4);
+  if (field(header, 4) != 0x4550)
     return "a program for DOS or 16-bit Windows. Run it in DOSBox, with 'relan ipx'";
   const uint64_t optional = header + 24;
-  const uint64_t sections = optional + number(header + 20, 2);
-  const uint64_t end = sections + number(header + 6, 2) * kSectionSize;
+  const uint64_t sections = optional + field(header + 20, 2);
+  const uint64_t end = sections + field(header + 6, 2) * kSectionSize;
   if (end > head.size()) return "cut short. Install the game again";
-  if ((number(header + 22, 2) & kDllFlag) != 0) return "a DLL. Give the game's .exe";
+  if ((field(header + 22, 2) & kDllFlag) != 0) return "a DLL. Give the game's .exe";
 
-  Image image{.wide = number(header + 4, 2) == kX64, .entry = number(optional + 16, 4)};
-  if (!image.wide && number(header + 4, 2) != kX86)
+  Image image{.wide = field(header + 4, 2) == kX64, .entry = field(optional + 16, 4)};
+  if (!image.wide && field(header + 4, 2) != kX86)
     return "for another processor than x86. Give the game's x86 build";
-  const uint64_t list = optional + (image.wide ? 112 : 96);
+  const uint64_t directory = optional + (image.wide ? 112 : 96);
   const auto table = [&](uint32_t index) -> Image::Table {
-    const uint64_t at = list + uint64_t{8} * index;
-    if (index >= number(list - 4, 4) || at + 8 > sections) return {};
-    return {static_cast<uint32_t>(at), number(at, 4), number(at + 4, 4)};
+    const uint64_t at = directory + uint64_t{8} * index;
+    if (index >= field(directory - 4, 4) || at + 8 > sections) return {};
+    return {static_cast<uint32_t>(at), field(at, 4), field(at + 4, 4)};
   };
   if (table(14).start != 0)
     return "a .NET program, which relan cannot put in a room. If it is a launcher, give the game's own .exe";
@@ -43,7 +43,7 @@ std::variant<Image, std::string> parse_image(ByteView head) {
   image.addresses = table(12);
   if (image.imports.listed_at == 0) return "packed in a way that relan cannot follow. Try the drop-in DLLs";
   for (uint64_t at = sections; at < end; at += kSectionSize) {
-    const Image::Table section{0, number(at + 12, 4), std::max(number(at + 8, 4), number(at + 16, 4))};
+    const Image::Table section{0, field(at + 12, 4), std::max(field(at + 8, 4), field(at + 16, 4))};
     if (image.imports.start >= section.start && image.imports.start - section.start < section.size)
       image.import_section = section;
   }

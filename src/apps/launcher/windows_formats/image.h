@@ -1,4 +1,4 @@
-// The headers of a Windows program.
+// Parses the PE headers of a Windows executable.
 #pragma once
 
 #include <string>
@@ -8,11 +8,11 @@
 
 namespace relan::windows {
 
-// Each place is a distance from the start of the loaded image.
+// All addresses are relative to the start of the loaded image (RVAs).
 struct Image {
-  // One of the header's list of tables.
+  // A data directory entry, or a section.
   struct Table {
-    uint32_t listed_at = 0;  // zero if the list is too short to have it
+    uint32_t listed_at = 0;  // offset of the directory entry; zero if the directory is too short to have it
     uint32_t start = 0;
     uint32_t size = 0;
   };
@@ -21,11 +21,11 @@ struct Image {
   uint32_t entry = 0;
   Table imports;
   Table bound_imports;
-  Table addresses;       // what the loader makes writable, to fill in the imports
-  Table import_section;  // that holds `imports`
+  Table addresses;       // the import address table, which the loader makes writable
+  Table import_section;  // the section that contains `imports`
 };
 
-// The first 64 KiB are enough. The error completes "it is ...", and says what to do.
+// The file's first 64 KiB are enough. An error completes the sentence "it is ..." and suggests a remedy.
 std::variant<Image, std::string> parse_image(ByteView head);
 
 }  // namespace relan::windows

@@ -5,7 +5,7 @@
 namespace relan::windows {
 namespace {
 
-// People paste the whole invite.
+// Strips a leading "relan join", because players paste the whole invite.
 std::string_view url_in(std::string_view value) {
   for (const std::string_view word : {"relan.exe ", "relan ", "join "}) {
     if (equals_ignoring_case(value.substr(0, word.size()), word)) value = trim(value.substr(word.size()));

@@ -1,4 +1,4 @@
-// relan.ini, the settings of the drop-in DLLs.
+// Parses relan.ini, the settings file of the drop-in DLLs.
 #pragma once
 
 #include <variant>
@@ -7,7 +7,7 @@
 
 namespace relan::windows {
 
-// Gives the words of "relan join" that mean the same, in UTF-8, or a whole message about what is wrong.
+// Returns the equivalent arguments of "relan join" in UTF-8, or a complete error message.
 std::variant<std::vector<std::string>, std::string> ini_to_words(ByteView file, const FromAnsi& from_ansi);
 
 }  // namespace relan::windows

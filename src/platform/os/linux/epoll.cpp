@@ -1,3 +1,4 @@
+// The epoll implementation of Poller, which is EventLoop's default on Linux.
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 
@@ -39,7 +40,8 @@ class Epoll final : public Poller {
  private:
   static constexpr size_t kMaxReady = 256;
 
-  // A timeout for epoll_wait() would be set and cancelled on every wait, which costs as much as a read.
+  // Uses a timerfd because an epoll_wait() timeout is armed and cancelled on every wait, at the cost of a
+  // read.
   void set_timer(Time deadline, Time now) {
     if (timer_deadline_ > now && timer_deadline_ <= deadline) return;
     timer_deadline_ = deadline;

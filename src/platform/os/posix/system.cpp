@@ -1,8 +1,8 @@
-// What this layer needs of a POSIX system. windows/system.cpp has the same.
+// POSIX implementations of this module's system-specific functions. See also windows/system.cpp.
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/types.h>
-// After the types, for macOS.
+// macOS needs <sys/types.h> first.
 #include <sys/random.h>
 
 #include "platform/os/random.h"
@@ -13,8 +13,8 @@
 namespace relan::os {
 namespace {
 
-// For a descriptor that could not be made so at once.
-void make_private_and_nonblocking(int fd) {
+// For descriptors that cannot be created with these flags.
+void set_cloexec_and_nonblocking(int fd) {
   fcntl(fd, F_SETFD, FD_CLOEXEC);
   fcntl(fd, F_SETFL, O_NONBLOCK);
 }
@@ -22,7 +22,7 @@ void make_private_and_nonblocking(int fd) {
 #ifndef __linux__
 Fd adopt(int fd) {
   if (fd < 0) return {};
-  make_private_and_nonblocking(fd);
+  set_cloexec_and_nonblocking(fd);
   set_option(fd, SOL_SOCKET, SO_NOSIGPIPE, 1);
   return Fd(fd);
 }
@@ -43,15 +43,15 @@ Waker::Waker() {
   check(pipe(ends.data()), "make a pipe");
   reader_.reset(ends[0]);
   writer_.reset(ends[1]);
-  for (const int end : ends) make_private_and_nonblocking(end);
+  for (const int end : ends) set_cloexec_and_nonblocking(end);
 }
 
-// A full pipe is readable too.
+// A failed write is harmless: a full pipe is already readable.
 void Waker::ring() const { [[maybe_unused]] const ssize_t written = write(writer_.get(), "", 1); }
 
 void Waker::silence() const {
-  std::array<char, 256> rings{};
-  while (read(reader_.get(), rings.data(), rings.size()) == std::ssize(rings)) {
+  std::array<char, 256> discarded{};
+  while (read(reader_.get(), discarded.data(), discarded.size()) == std::ssize(discarded)) {
   }
 }
 
@@ -76,9 +76,9 @@ Fd accept_from(int listener, SocketAddress* peer) {
   return accepted;
 }
 
-void make_prompt(int fd, int most_unsent) {
+void make_prompt(int fd, int max_unsent) {
   set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
-  set_option(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, most_unsent);
+  set_option(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, max_unsent);
 }
 
 void allow_rebinding(int fd) { set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1); }

@@ -6,18 +6,18 @@
 namespace relan::os {
 
 int ReadEvents::wait(std::span<pollfd> fds, int timeout_ms) {
-  constexpr int kLongestMs = 20;
-  const auto place = [&](size_t index) -> pollfd& { return fds[(index + turn_) % fds.size()]; };
+  constexpr int kMaxWaitMs = 20;
+  const auto rotated = [&](size_t index) -> pollfd& { return fds[(index + turn_) % fds.size()]; };
   ++turn_;
   std::vector<HANDLE> events;
   for (size_t i = 0; i < fds.size(); ++i) {
-    events.push_back(place(i).events == POLLIN ? event_of(place(i).fd) : nullptr);
+    events.push_back(rotated(i).events == POLLIN ? event_of(rotated(i).fd) : nullptr);
     if (events.back() == nullptr) return 0;
   }
   const DWORD woken = WaitForMultipleObjects(static_cast<DWORD>(events.size()), events.data(), FALSE,
-                                             static_cast<DWORD>(std::min(timeout_ms, kLongestMs)));
+                                             static_cast<DWORD>(std::min(timeout_ms, kMaxWaitMs)));
   if (woken >= events.size() || events.size() > MAXIMUM_WAIT_OBJECTS) return 0;
-  place(woken).revents = POLLIN;
+  rotated(woken).revents = POLLIN;
   return 1;
 }
 

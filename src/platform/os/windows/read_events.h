@@ -7,21 +7,21 @@
 
 namespace relan::os {
 
-// Waits for sockets to be readable through events, which under Wine takes a fifth of the calls that select()
-// does. An event can be missed, as when data and a close come together. So it waits only briefly, and
-// select() has the last word.
+// Waits for readable sockets with WSAEventSelect(), which under Wine takes a fifth of the calls of select().
+// An event can be missed, as when data and a close arrive together. So the wait is short, and the caller
+// falls back to select().
 class ReadEvents {
  public:
-  // As poll(), but a socket that it gives may have nothing to read. Zero also if it cannot tell.
+  // Like poll(), but readiness may be spurious. Also returns zero if it cannot wait for these sockets.
   int wait(std::span<pollfd> fds, int timeout_ms);
-  // Before the socket is closed.
+  // Call before closing the socket.
   void forget(SOCKET socket) { events_.erase(socket); }
 
  private:
   HANDLE event_of(SOCKET socket);
 
   std::map<SOCKET, Handle> events_;
-  size_t turn_ = 0;  // Windows tells of the first event alone, so each socket comes first in its turn
+  size_t turn_ = 0;  // rotates the sockets, because Windows reports only the first signalled event
 };
 
 }  // namespace relan::os

@@ -1,4 +1,4 @@
-// What this layer needs of Windows. posix.cpp has the same.
+// Windows implementations of this module's system-specific functions. See also posix/system.cpp.
 #include <algorithm>
 
 #include "apps/relay/server/send_batch.h"
@@ -9,7 +9,7 @@
 #include "platform/os/socket.h"
 #include "platform/os/waker.h"
 #include "platform/os/win32.h"
-// It needs the others first.
+// Must follow the other Windows headers.
 #include <bcrypt.h>
 
 struct io_uring {};
@@ -17,14 +17,14 @@ struct io_uring {};
 namespace relan::os {
 namespace {
 
-const struct Sockets {
-  Sockets() noexcept {
+const struct WinsockStartup {
+  WinsockStartup() noexcept {
     WSADATA data;
     WSAStartup(MAKEWORD(2, 2), &data);
   }
-} kSockets;
+} kWinsockStartup;
 
-// A game that we start must not keep our ports open.
+// Makes the socket non-blocking and non-inheritable, so that a launched game does not keep its port open.
 Fd adopt(SOCKET made) {
   if (made == INVALID_SOCKET) return {};
   u_long on = 1;
@@ -34,7 +34,7 @@ Fd adopt(SOCKET made) {
 }
 
 // An fd_set of any length: the count, and then the sockets.
-struct Set {
+struct SocketSet {
   fd_set* get() {
     items.front() = items.size() - 1;
     return reinterpret_cast<fd_set*>(items.data());
@@ -64,28 +64,28 @@ void fill_random(MutableBytes bytes) {
                           BCRYPT_USE_SYSTEM_PREFERRED_RNG) == 0);
 }
 
-// Not WSAPoll(), which before Windows 10 of 2020 never tells of a refused connection.
+// Uses select(), because WSAPoll() does not report a refused connection before Windows 10 version 2004.
 int poll_all(std::span<pollfd> fds, int timeout_ms) {
-  Set read;
-  Set write;
-  for (const pollfd& one : fds) {
-    if ((one.events & POLLIN) != 0) read.items.push_back(one.fd);
-    if ((one.events & POLLOUT) != 0) write.items.push_back(one.fd);
+  SocketSet read;
+  SocketSet write;
+  for (const pollfd& entry : fds) {
+    if ((entry.events & POLLIN) != 0) read.items.push_back(entry.fd);
+    if ((entry.events & POLLOUT) != 0) write.items.push_back(entry.fd);
   }
-  Set failed = write;
+  SocketSet failed = write;
   timeval timeout{timeout_ms / 1000, timeout_ms % 1000 * 1000};
   const int count = select(0, read.get(), write.get(), failed.get(), &timeout);
-  for (pollfd& one : fds) {
-    const int found = (read.has(one.fd) ? POLLIN : 0) | (write.has(one.fd) ? POLLOUT : 0) |
-                      (failed.has(one.fd) ? POLLERR : 0);
-    one.revents = static_cast<short>(count > 0 ? found : 0);
+  for (pollfd& entry : fds) {
+    const int found = (read.has(entry.fd) ? POLLIN : 0) | (write.has(entry.fd) ? POLLOUT : 0) |
+                      (failed.has(entry.fd) ? POLLERR : 0);
+    entry.revents = static_cast<short>(count > 0 ? found : 0);
   }
   return count;
 }
 
 EventLoop::EventLoop() : EventLoop(std::make_unique<SharedPoll>(SharedPoll::kAlone)) {}
 
-// A datagram socket that is its own peer, and so hears nobody else.
+// Uses a UDP socket connected to itself, which therefore accepts no other sender's datagrams.
 Waker::Waker() : reader_(make_socket(AF_INET, SOCK_DGRAM)) {
   check(bind_to(fd(), SocketAddress(Endpoint{kLoopback})), "open a port on loopback");
   check(connect_to(fd(), SocketAddress::local_of(fd())), "open a port on loopback");
@@ -105,12 +105,12 @@ Fd accept_from(int listener, SocketAddress* peer) {
   int size = sizeof address;
   auto* const name = reinterpret_cast<sockaddr*>(&address);
   Fd accepted = adopt(accept(native(listener), name, &size));
-  if (accepted) make_prompt(accepted.get(), 0);  // not every version hands it on
+  if (accepted) make_prompt(accepted.get(), 0);  // not inherited on every Windows version
   if (peer != nullptr) *peer = {name, size};
   return accepted;
 }
 
-void make_prompt(int fd, int /*most_unsent*/) { set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1); }
+void make_prompt(int fd, int /*max_unsent*/) { set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1); }
 void allow_rebinding(int /*fd*/) {}
 size_t unacknowledged(int /*fd*/) { return 0; }
 
