@@ -2,7 +2,7 @@
 #include <relan/net.h>
 
 #include "apps/librelan/call.h"
-#include "apps/librelan/message_queue.h"
+#include "core/bytes/message_queue.h"
 
 namespace relan::librelan {
 namespace {

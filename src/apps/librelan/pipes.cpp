@@ -3,7 +3,7 @@
 
 #include "apps/librelan/call.h"
 #include "apps/librelan/event.h"
-#include "apps/librelan/message_queue.h"
+#include "core/bytes/message_queue.h"
 
 namespace relan::librelan {
 namespace {

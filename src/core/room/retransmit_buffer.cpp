@@ -9,7 +9,7 @@ bool RetransmitBuffer::handle_ack(uint32_t count, Time now) {
   size_t bulk = 0;
   Time last_bulk;
   for (; acknowledged_ != count; ++acknowledged_) {
-    const Queued message = unacknowledged_.pop();
+    const QueuedMessage message = unacknowledged_.pop();
     if (message.message_class != Class::kBulk) continue;
     bulk += message.bytes.size();
     last_bulk = message.since;

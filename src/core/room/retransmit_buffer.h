@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/room/bulk_window.h"
-#include "core/room/message_queue.h"
+#include "core/room/timed_queue.h"
 
 namespace relan::room {
 
@@ -55,7 +55,7 @@ class RetransmitBuffer {
 
   Time last_sent_;
   size_t to_replay_ = 0;  // bytes at the end of the queue
-  MessageQueue unacknowledged_;
+  TimedQueue unacknowledged_;
   BulkWindow window_;
   uint32_t acknowledged_ = 0;  // message counts wrap around
 

@@ -13,12 +13,12 @@ constexpr Duration kCongestionDelay = std::chrono::milliseconds(10);
 
 }  // namespace
 
-MessageQueue& SendQueue::Lanes::operator[](Index index) {
+TimedQueue& SendQueue::Lanes::operator[](Index index) {
   const auto found = std::ranges::find(lanes, index, &Lane::index);
   return found != lanes.end() ? found->queue : lanes.emplace_back(Lane{index, {}}).queue;
 }
 
-MessageQueue& SendQueue::Lanes::next_in_turn() {
+TimedQueue& SendQueue::Lanes::next_in_turn() {
   require(count > 0);
   for (;;) {
     turn = (turn + 1) % lanes.size();
@@ -26,26 +26,26 @@ MessageQueue& SendQueue::Lanes::next_in_turn() {
   }
 }
 
-MessageQueue& SendQueue::Lanes::oldest() {
+TimedQueue& SendQueue::Lanes::oldest() {
   const auto since = [](const Lane& lane) { return lane.queue.empty() ? kNever : lane.queue.front().since; };
   return std::ranges::min_element(lanes, {}, since)->queue;
 }
 
-MessageQueue& SendQueue::Lanes::longest() {
+TimedQueue& SendQueue::Lanes::longest() {
   return std::ranges::max_element(lanes, {}, [](const Lane& lane) { return lane.queue.bytes(); })->queue;
 }
 
 void SendQueue::Lanes::push(Index index, Parts message, Class message_class, Time now) {
-  MessageQueue& queue = (*this)[index];
+  TimedQueue& queue = (*this)[index];
   bytes -= queue.bytes();
   queue.push(message, message_class, now);
   bytes += queue.bytes();
   ++count;
 }
 
-Queued SendQueue::Lanes::pop(MessageQueue& queue) {
+QueuedMessage SendQueue::Lanes::pop(TimedQueue& queue) {
   bytes -= queue.bytes();
-  const Queued message = queue.pop();
+  const QueuedMessage message = queue.pop();
   bytes += queue.bytes();
   --count;
   return message;
@@ -59,7 +59,7 @@ void SendQueue::push(Class message_class, Index lane, Parts message, Time now) {
       last_datagram_ = std::max(now, last_datagram_ + Duration(1));
       datagrams_.push(lane, message, message_class, last_datagram_);
       while (datagrams_.bytes > kMaxDatagramBytes) {
-        MessageQueue& longest = datagrams_.longest();
+        TimedQueue& longest = datagrams_.longest();
         datagrams_.pop(longest);
         longest.trim();
         drops_.add(Drop::kDatagramOverflow);
@@ -75,15 +75,15 @@ void SendQueue::push_join(Parts message, Time now) {
 
 void SendQueue::push_leave(Index lane, Parts message, Time now) {
   // Keep the leaver's last datagrams, which may be a goodbye. Drop older ones now: the ordered queue cannot.
-  MessageQueue& datagrams = datagrams_[lane];
+  TimedQueue& datagrams = datagrams_[lane];
   while (datagrams.count() > 1 && datagrams.bytes() > kMaxDatagramLead) {
     datagrams_.pop(datagrams);
     drops_.add(Drop::kDatagramOverflow);
   }
   for (Lanes* lanes : {&datagrams_, &bulk_}) {
-    MessageQueue& queue = (*lanes)[lane];
+    TimedQueue& queue = (*lanes)[lane];
     while (!queue.empty()) {
-      const Queued moved = lanes->pop(queue);
+      const QueuedMessage moved = lanes->pop(queue);
       ordered_.push({moved.bytes}, moved.message_class, moved.since);
     }
     queue.trim();
@@ -91,7 +91,7 @@ void SendQueue::push_leave(Index lane, Parts message, Time now) {
   ordered_.push(message, Class::kOrdered, now);
 }
 
-std::optional<Queued> SendQueue::pop(Time now, Allowed allowed) {
+std::optional<QueuedMessage> SendQueue::pop(Time now, Allowed allowed) {
   const bool reliable_waits =
       (allowed != Allowed::kDatagrams && !ordered_.empty()) || (allowed == Allowed::kAll && bulk_.count > 0);
   if (!reliable_waits) datagram_lead_ = 0;
@@ -102,7 +102,7 @@ std::optional<Queued> SendQueue::pop(Time now, Allowed allowed) {
     }
   }
   if (!reliable_waits) return std::nullopt;
-  const Queued message = pop_reliable();
+  const QueuedMessage message = pop_reliable();
   datagram_lead_ -= std::min(datagram_lead_, message.bytes.size());
   return message;
 }
@@ -115,12 +115,12 @@ void SendQueue::trim() {
   }
 }
 
-std::optional<Queued> SendQueue::pop_datagram(Time now) {
+std::optional<QueuedMessage> SendQueue::pop_datagram(Time now) {
   while (datagrams_.count > 0) {
-    MessageQueue& oldest = datagrams_.oldest();
-    MessageQueue& queue = now - oldest.front().since < kCongestionDelay ? oldest : datagrams_.next_in_turn();
+    TimedQueue& oldest = datagrams_.oldest();
+    TimedQueue& queue = now - oldest.front().since < kCongestionDelay ? oldest : datagrams_.next_in_turn();
     while (!queue.empty()) {
-      const Queued message = datagrams_.pop(queue);
+      const QueuedMessage message = datagrams_.pop(queue);
       if (now - message.since <= kMaxDatagramAge) return message;
       drops_.add(Drop::kDatagramStale);
     }
@@ -135,7 +135,7 @@ void SendQueue::shed_before(Time time, Drop reason) {
   }
 }
 
-Queued SendQueue::pop_reliable() {
+QueuedMessage SendQueue::pop_reliable() {
   if (ordered_.empty()) return bulk_.pop(bulk_.next_in_turn());
   if (until_join_ > 0) --until_join_;
   return ordered_.pop();

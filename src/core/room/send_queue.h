@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/room/drops.h"
-#include "core/room/message_queue.h"
+#include "core/room/timed_queue.h"
 
 namespace relan::room {
 
@@ -31,7 +31,7 @@ class SendQueue {
   // Queues a LEAVE behind all messages in the leaver's lanes.
   void push_leave(Index lane, Parts message, Time now);
 
-  std::optional<Queued> pop(Time now, Allowed allowed = Allowed::kAll);
+  std::optional<QueuedMessage> pop(Time now, Allowed allowed = Allowed::kAll);
 
   // Drop datagrams from a queue that is not being drained.
   void shed_stale(Time now) { shed_before(now - kMaxDatagramAge, Drop::kDatagramStale); }
@@ -49,15 +49,15 @@ class SendQueue {
   struct Lanes {
     struct Lane {
       Index index = 0;
-      MessageQueue queue;
+      TimedQueue queue;
     };
 
-    MessageQueue& operator[](Index index);
-    MessageQueue& next_in_turn();
-    MessageQueue& oldest();
-    MessageQueue& longest();
+    TimedQueue& operator[](Index index);
+    TimedQueue& next_in_turn();
+    TimedQueue& oldest();
+    TimedQueue& longest();
     void push(Index index, Parts message, Class message_class, Time now);
-    Queued pop(MessageQueue& queue);
+    QueuedMessage pop(TimedQueue& queue);
 
     std::vector<Lane> lanes;
     size_t turn = 0;
@@ -65,12 +65,12 @@ class SendQueue {
     size_t count = 0;
   };
 
-  std::optional<Queued> pop_datagram(Time now);
-  Queued pop_reliable();
+  std::optional<QueuedMessage> pop_datagram(Time now);
+  QueuedMessage pop_reliable();
   void shed_before(Time time, Drop reason);
 
   Drops& drops_;
-  MessageQueue ordered_;
+  TimedQueue ordered_;
   Lanes datagrams_;
   Lanes bulk_;
   Time last_datagram_;        // datagram timestamps are made unique, so that they give the arrival order
