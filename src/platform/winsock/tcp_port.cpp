@@ -1,12 +1,96 @@
-// Implements winsock::Port for TCP on POSIX sockets.
+// Implements winsock::Port and winsock::Channel for TCP on POSIX sockets.
+#include <netinet/tcp.h>
+
+#include "core/bytes/byte_queue.h"
 #include "core/winsock/channels.h"
-#include "platform/winsock/channel.h"
 #include "platform/winsock/ports.h"
 
 namespace relan::posix_winsock {
 namespace {
 
 using winsock::Error;
+
+class TcpChannel final : public winsock::Channel {
+ public:
+  static constexpr size_t kMaxUnread = 64 * kKiB;
+
+  TcpChannel(os::EventLoop& loop, os::Fd fd, Endpoint to, bool connecting)
+      : winsock::Channel(endpoint_of(os::SocketAddress::local_of(fd.get())), to),
+        socket_(loop, std::move(fd)) {
+    status_.connecting = connecting;
+    if (connecting) socket_.await(POLLOUT);
+  }
+
+  ~TcpChannel() override {
+    if (!finished_ || !(handed_over_ || status_.peer_finished))
+      os::set_option(socket_.get(), SOL_SOCKET, SO_LINGER, linger{1, 0});
+  }
+
+  Status status() override {
+    // After the peer's FIN, recv() no longer reports a reset, so check SO_ERROR.
+    if (status_.error == 0 && (status_.connecting ? socket_.may_be_ready(POLLOUT) : status_.peer_finished)) {
+      status_.connecting = false;
+      status_.error = to_winsock(os::take_error(socket_.get()));
+    }
+    if (!status_.connecting) fill();
+    return status_;
+  }
+
+  ByteView unread() override {
+    if (!status_.connecting) fill();
+    return unread_.view();
+  }
+
+  void consume(size_t count) override { unread_.consume(count); }
+
+  size_t write(ByteView data) override {
+    size_t total = 0;
+    while (total < data.size() && status_.error == 0 && socket_.may_be_ready(POLLOUT)) {
+      const ssize_t sent = send(socket_.get(), &data[total], data.size() - total, os::kSendFlags);
+      if (sent < 0) note_failure(POLLOUT);
+      total += static_cast<size_t>(std::max<ssize_t>(sent, 0));
+    }
+    return total;
+  }
+
+  void finish() override {
+    finished_ = true;
+    shutdown(socket_.get(), SHUT_WR);
+  }
+
+  bool hand_over() override { return handed_over_ = true; }
+
+  void configure(const winsock::PortOptions& options) override {
+    os::set_option(socket_.get(), IPPROTO_TCP, TCP_NODELAY, options.no_delay);
+    os::set_option(socket_.get(), SOL_SOCKET, SO_KEEPALIVE, options.keep_alive);
+  }
+
+ private:
+  // Reads ahead into unread_. Data that arrived before an error is still delivered.
+  void fill() {
+    while (!drained_ && unread_.size() < kMaxUnread && socket_.may_be_ready(POLLIN)) {
+      const size_t before = unread_.size();
+      const MutableBytes space = unread_.extend(kMaxUnread - before);
+      const ssize_t count = recv(socket_.get(), space.data(), space.size(), 0);
+      if (count < 0) note_failure(POLLIN);
+      unread_.keep(before + static_cast<size_t>(std::max<ssize_t>(count, 0)));
+      drained_ = count <= 0 && (count == 0 || status_.error != 0);
+      status_.peer_finished = count == 0 && status_.error == 0;
+    }
+  }
+
+  void note_failure(uint32_t event) {
+    if (os::try_again(errno)) return socket_.await(event);
+    if (status_.error == 0) status_.error = to_winsock(errno);
+  }
+
+  Descriptor socket_;
+  Status status_;
+  ByteQueue unread_;
+  bool drained_ = false;
+  bool finished_ = false;
+  bool handed_over_ = false;
+};
 
 class TcpPort final : public PosixPort {
  public:
@@ -33,7 +117,7 @@ class TcpPort final : public PosixPort {
       os::Fd fd = os::accept_from(listener_->get());
       if (fd) {
         const Endpoint remote = endpoint_of(os::SocketAddress::peer_of(fd.get()));
-        return make_channel(network_.loop, std::move(fd), remote, false);
+        return std::make_unique<TcpChannel>(network_.loop, std::move(fd), remote, false);
       }
       // If descriptors have run out, the connection stays in the backlog until the next call.
       if (errno != ECONNABORTED && !os::try_again(errno)) break;
@@ -46,7 +130,7 @@ class TcpPort final : public PosixPort {
     if (!ensure_socket()) return Error{to_winsock(errno)};
     os::Fd fd = std::move(idle_);
     if (os::connect_to(fd.get(), os::SocketAddress(to)) == 0 || errno == EINPROGRESS || errno == EINTR) {
-      return make_channel(network_.loop, std::move(fd), to, true);
+      return {std::make_unique<TcpChannel>(network_.loop, std::move(fd), to, true)};
     }
     if (errno == ECONNREFUSED) return winsock::make_failed_channel(RELAN_WSAECONNREFUSED);
     return Error{to_winsock(errno)};
