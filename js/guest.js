@@ -1,15 +1,17 @@
+// Implements runGuest(), which loads a wasm guest and runs its frames.
 import { createImports } from './imports.js';
 import { compile, instantiate } from './load.js';
 
-// Late frames are made up for, as far back as this. It spans the 400 ms between a relay's heartbeats, which
-// may be all that wakes a hidden tab.
+// Missed frames are caught up, at most this far back. The limit exceeds the 400 ms between a relay's
+// heartbeats, which may be the only events that wake a hidden tab.
 const MAX_LATE_MS = 500;
-// How long to make up for them before letting events in.
+// How long to spend catching up before yielding to the event loop.
 const MAX_BUSY_MS = 10;
 
 /** @typedef {import('./relan.js').Ending} Ending */
 
-// A guest's life, from its first call to its last.
+// Runs one guest (a wasm module with gasm's ABI): initializes it, schedules its frames and reports how it
+// ended.
 class Run {
   /** @type {Promise<Ending>} */
   ended;
@@ -49,7 +51,7 @@ class Run {
 
   stop = () => {
     this.#stopping = true;
-    // One of the guest's own imports may ask for this. It then happens at the end of the frame.
+    // If stop() was called from one of the guest's imports, the guest stops at the end of the current frame.
     if (!this.#inside) {
       this.#call('gasm_exit');
       this.#end({ reason: 'stopped' });
@@ -68,7 +70,7 @@ class Run {
     } while (!this.#over && this.#due <= now && performance.now() - now < MAX_BUSY_MS);
   }
 
-  // A timer, since animation frames have the display's rate, and Node has none.
+  // Uses a timer, because animation frames run at the display's rate and do not exist in Node.
   #schedule() {
     this.#timer = setTimeout(() => {
       this.runDueFrames();
@@ -77,7 +79,7 @@ class Run {
   }
 
   /**
-   * Gives nothing if there is no such export, or the guest has ended.
+   * Calls an export of the guest. Returns undefined if there is no such export or the guest has ended.
    * @param {string} name
    * @returns {number | undefined}
    */

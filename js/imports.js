@@ -1,3 +1,4 @@
+// Implements createImports(), which builds the `gasm`, `gasm:net` and WASI imports for a guest.
 import { GuestMemory } from './memory.js';
 import { LINK_PARAM, createNet } from './net.js';
 import { Output, WASI, wasiCalls } from './wasi.js';

@@ -1,3 +1,4 @@
+// Adapts an event-driven WebSocket to the polling interface of `gasm:net`.
 export const CONNECTING = 0;
 export const OPEN = 1;
 export const CLOSED = 2;
@@ -6,14 +7,14 @@ export const FAILED = 3;
 const MIB = 1024 * 1024;
 const MAX_UNSENT = 4096;
 const MAX_UNSENT_BYTES = 16 * MIB;
-// A browser cannot stop reading, so a link that goes past either of these fails.
+// A browser's WebSocket has no receive backpressure, so a link fails when it exceeds either limit.
 const MAX_UNREAD = 65536;
 const MAX_UNREAD_BYTES = 64 * MIB;
 const MAX_REASON = 200;
 
-// Our own close code, for a host that the player refused.
+// This package's close code for a host name that the player refused.
 const NOT_ALLOWED = 1;
-// What a WebSocket reports in place of a close code.
+// Codes that a WebSocket reports when it received no close code.
 const CLOSE_WITHOUT_CODE = 1005;
 const NO_CLOSE_FRAME = 1006;
 
@@ -29,16 +30,16 @@ const SYSTEM_ERRORS = new Map([
 const encoder = new TextEncoder();
 
 /**
- * The standard class, and what npm's `ws` adds.
+ * The standard WebSocket, plus the methods that npm's `ws` adds.
  * @typedef {WebSocket & { terminate?(): void, on?(event: string, handler: Function): void }} Socket
  */
 
-/** @param {any} error Whatever was thrown. A browser's error event has none. */
+/** @param {any} error The thrown value. Undefined for a browser's error event. */
 function inWords(error) {
   return SYSTEM_ERRORS.get(error?.code) ?? String(error?.message ?? '');
 }
 
-// First in, first out. Array.shift() gets slow at these lengths.
+// A FIFO queue. Array.shift() is too slow for queues this long.
 /** @template T */
 class Queue {
   /** @type {(T | undefined)[]} */
@@ -66,12 +67,12 @@ class Queue {
   }
 }
 
-// One WebSocket, for a guest that polls.
+// One WebSocket connection, with a receive queue that the guest polls.
 export class Link {
   state = CONNECTING;
   // The close code and any reason, once the link is closed or has failed.
   ending = '0';
-  // Settles when the socket is gone.
+  // Resolves when the socket has closed.
   finished = Promise.resolve();
 
   /** @type {Socket | undefined} */
@@ -80,7 +81,7 @@ export class Link {
   /** @type {Queue<Uint8Array>} */
   #unread = new Queue();
   #unreadBytes = 0;
-  /** @type {Queue<number>} For each message that may be unsent, what #sentBytes was after it. */
+  /** @type {Queue<number>} The value of #sentBytes after each message that may still be unsent. */
   #unsent = new Queue();
   #sentBytes = 0;
 
@@ -89,7 +90,8 @@ export class Link {
     this.#onActivity = onActivity;
   }
 
-  // A browser's socket goes on counting what it can no longer send.
+  // Returns 0 unless the link is open, because a browser's bufferedAmount still counts bytes that can no
+  // longer be sent.
   get buffered() {
     return this.state === OPEN ? (this.#socket?.bufferedAmount ?? 0) : 0;
   }
@@ -100,7 +102,7 @@ export class Link {
    */
   connect(SocketClass, url) {
     try {
-      // A fragment is never sent, and a WebSocket refuses a URL that has one.
+      // Strip the fragment: it is never sent, and a WebSocket rejects a URL that has one.
       this.#socket = /** @type {Socket} */ (new SocketClass(url.split('#', 1)[0]));
     } catch (error) {
       // The message of a syntax error quotes the URL, which may hold a secret.
@@ -117,9 +119,10 @@ export class Link {
 
   /** @param {Uint8Array} message */
   send(message) {
-    // From the server's Close frame until its hang-up, a socket has no event for us, and discards messages.
+    // Between the server's Close frame and the end of the connection, the socket fires no event and discards
+    // messages, so check readyState too.
     if (this.state !== OPEN || this.#socket?.readyState !== OPEN || message.length === 0) return -1;
-    // A socket counts only bytes, and those tell which messages have left.
+    // The socket reports only unsent bytes, so work out from those which messages have been sent.
     const buffered = this.buffered;
     while ((this.#unsent.first ?? Infinity) <= this.#sentBytes - buffered) this.#unsent.dropFirst();
     if (this.#unsent.length >= MAX_UNSENT || buffered + message.length > MAX_UNSENT_BYTES) return -1;
@@ -141,14 +144,14 @@ export class Link {
     return message.length;
   }
 
-  // The socket still sends what it has.
+  // Closes gracefully: the socket still sends its buffered messages.
   close() {
     this.#end(CLOSED, 0, '');
     this.#unread = new Queue();
     this.#socket?.close();
   }
 
-  // Only Node can hang up without a Close frame.
+  // Drops the connection without a Close frame where possible, which is only in Node.
   abort() {
     if (this.#socket?.terminate) this.#socket.terminate();
     else this.#socket?.close();
@@ -195,7 +198,7 @@ export class Link {
   /**
    * @param {number} state
    * @param {number} code
-   * @param {string} reason It may be the server's, and the guest may print it.
+   * @param {string} reason Sanitized here, because it may come from the server and the guest may print it.
    */
   #end(state, code, reason) {
     if (this.state > OPEN) return;

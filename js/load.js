@@ -1,8 +1,9 @@
+// Fetches, compiles and instantiates a guest's wasm module.
 import { trap } from './memory.js';
 import { NOT_SUPPORTED, WASI } from './wasi.js';
 
 const REQUIRED_EXPORTS = ['memory', 'gasm_abi_version', 'gasm_init', 'gasm_frame'];
-// The name is in a variable so that bundlers leave it alone.
+// The module name is in a variable so that bundlers do not try to resolve it.
 const NODE_FILES = 'node:fs/promises';
 
 /** @param {string | URL} source */
@@ -29,14 +30,14 @@ export async function compile(source) {
   if (typeof source === 'object' && source !== null && 'arrayBuffer' in source) {
     const response = /** @type {Response} */ (source);
     if (!response.ok) throw new Error(`relan: cannot load ${response.url}: HTTP ${response.status}`);
-    // Not compileStreaming(), which fails unless the server knows wasm's media type.
+    // Avoid compileStreaming(), which fails unless the server sends wasm's media type.
     return compile(await response.arrayBuffer());
   }
   return WebAssembly.compile(/** @type {BufferSource} */ (source));
 }
 
 /**
- * As in gasm, a function that nobody supplies links, and fails when it is called.
+ * Instantiates the module. As in gasm, a missing function import still links, and fails when it is called.
  * @param {WebAssembly.Module} module
  * @param {WebAssembly.Imports} offered
  */

@@ -1,7 +1,8 @@
+// Bounds-checked access to a guest's linear memory.
 const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 /**
- * Ends the guest's current call, as a fault in its own code would.
+ * Aborts the guest's current call, like a trap in the guest's own code.
  * @param {string} message
  * @returns {never}
  */
@@ -9,7 +10,7 @@ export function trap(message) {
   throw new WebAssembly.RuntimeError(message);
 }
 
-// The guest's memory, with every access checked. Pointers arrive as signed numbers, and mean unsigned ones.
+// Checks every access. Wasm passes pointers as signed 32-bit numbers, so they are converted to unsigned.
 export class GuestMemory {
   #memory;
 
@@ -22,7 +23,7 @@ export class GuestMemory {
   }
 
   /**
-   * Gives a view, which is good only until the guest runs again: its memory may grow.
+   * Returns a view that is valid only until the guest runs again, because its memory may then grow.
    * @param {number} pointer
    * @param {number} length
    */
@@ -47,7 +48,7 @@ export class GuestMemory {
    * @param {number} length
    */
   text(pointer, length) {
-    // A copy, since a browser does not decode shared memory.
+    // Copy first, because browsers do not decode shared memory.
     const bytes = this.bytes(pointer, length).slice();
     try {
       return decoder.decode(bytes);

@@ -1,3 +1,4 @@
+// Implements createNet(), which builds the `gasm:net` imports: WebSocket connections addressed by handle.
 import { CLOSED, CONNECTING, Link, OPEN } from './link.js';
 import { GuestMemory, trap } from './memory.js';
 import { Permission } from './permission.js';
@@ -5,7 +6,7 @@ import { Permission } from './permission.js';
 const MAX_CONNECTIONS = 16;
 const CLOSING_MS = 1000;
 
-// The names of `gasm.param` that tell about links, and so are never the player's to set.
+// Matches the `gasm.param` names that report a link's state. The player cannot set these.
 export const LINK_PARAM = /^relan\.(closed|buffered)\.(.*)$/s;
 
 // A guest's links, by handle.
@@ -15,7 +16,7 @@ class Links {
   #onActivity;
   /** @type {Map<number, Link>} */
   #held = new Map();
-  /** @type {Set<Link>} Those that the guest has closed, and that may still be sending. */
+  /** @type {Set<Link>} Links that the guest has closed but that may still be sending. */
   #closing = new Set();
   #lastHandle = 0;
   #shut = false;
@@ -54,7 +55,7 @@ class Links {
   }
 
   /**
-   * Gives nothing for a handle that was closed.
+   * Returns undefined for a closed handle, and traps for a handle that open() never returned.
    * @param {number} handle
    */
   get(handle) {

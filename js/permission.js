@@ -1,6 +1,6 @@
 /**
- * Gives a URL's host as gasm reads it. It gives '' where a WebSocket would read another one: that takes a
- * backslash for the end of the host, and skips further slashes before it.
+ * Returns a URL's host name as gasm parses it, or '' if a WebSocket would parse a different one. A WebSocket
+ * treats a backslash as the end of the host name, and skips extra slashes before the host name.
  * @param {string} url
  */
 function hostOf(url) {
@@ -24,7 +24,8 @@ function matches(entry, host) {
   return host.endsWith(entry.slice(1)) && host.length >= entry.length;
 }
 
-// Which hosts a guest may reach: those on a list, and those that the player agrees to.
+// Decides which host names a guest may connect to: those on the allow list, and those that the player
+// accepts.
 export class Permission {
   #allow;
   #consent;
@@ -34,7 +35,7 @@ export class Permission {
   /** @param {import('./relan.js').NetOptions} options */
   constructor({ allow = [], consent }) {
     if (!Array.isArray(allow)) throw new TypeError('relan: the option `allow` must be an array of hosts');
-    // Otherwise `false` would pass for no `consent`, which allows every host.
+    // Without this check, `consent: false` would count as no `consent`, which allows every host name.
     if (consent !== undefined && typeof consent !== 'function') {
       throw new TypeError('relan: the option `consent` must be a function');
     }
@@ -43,7 +44,7 @@ export class Permission {
   }
 
   /**
-   * Gives a promise while the player has yet to answer.
+   * Returns whether the URL is allowed, or a promise of that while the player has not answered.
    * @param {string} url
    * @returns {boolean | Promise<boolean>}
    */
@@ -62,7 +63,7 @@ export class Permission {
    * @param {string} host
    */
   #ask(consent, host) {
-    // The question waits until the guest's call has returned.
+    // Defer the consent callback until the guest's call has returned.
     const question = Promise.resolve(host)
       .then(consent)
       .catch((error) => console.error(`relan: the question about ${host} failed, so it is refused:`, error))

@@ -1,29 +1,35 @@
 export interface NetOptions {
-  /** The class to connect with. The default is the global one; in Node 18 and 20, give that of npm's `ws`. */
+  /** The WebSocket class to use. Defaults to the global one. In Node 18 and 20, pass npm's `ws`. */
   WebSocket?: new (url: string) => object;
   /**
-   * Hosts that need no consent, such as `example.org`, `*.example.org` or `[::1]`. They are matched as text,
-   * with no port. With no entries and no `consent`, every host is allowed.
+   * Host names that need no consent, such as `example.org`, `*.example.org` or `[::1]`. They are matched as
+   * text, without the port. With no entries and no `consent`, every host name is allowed.
    */
   allow?: readonly string[];
-  /** Is asked once about each other host, while the link stays connecting. Anything but `true` is a no. */
+  /**
+   * Called once for each host name that is not in `allow`. The link stays in the connecting state until the
+   * answer arrives. Any answer other than `true` refuses the host name.
+   */
   consent?: (host: string) => boolean | PromiseLike<boolean>;
 }
 
 export interface GuestOptions extends NetOptions {
-  /** What `gasm.param` gives. In a page the default is the query string. */
+  /** The values that `gasm.param` returns. In a page, defaults to the query string. */
   params?: Readonly<Record<string, string | undefined>> | ((name: string) => string | null | undefined);
-  /** Takes each line of `gasm.log`, standard output and standard error. The default is `console.log`. */
+  /** Receives each line of `gasm.log`, standard output and standard error. Defaults to `console.log`. */
   log?: (line: string) => void;
-  /** Further imports, which win over ours, or a function that makes them. */
+  /** Additional imports, or a function that returns them. They override this package's imports. */
   imports?: WebAssembly.Imports | ((memory: () => WebAssembly.Memory) => WebAssembly.Imports);
 }
 
-/** What a port with a loader of its own supplies. */
+/** Options for an application that instantiates the wasm module itself. */
 export interface LoaderOptions {
-  /** Gives the guest's memory. It is first called when the guest calls an import. */
+  /** Returns the guest's memory. Not called until the guest first calls an import. */
   memory: () => { readonly buffer: ArrayBufferLike };
-  /** Is called after a link opens, gets a message or ends. Run an overdue frame here: hidden tabs need it. */
+  /**
+   * Called after a link opens, receives a message or ends. Run any overdue frame here, because timers stall
+   * in a hidden tab.
+   */
   onActivity?: () => void;
 }
 
@@ -36,18 +42,18 @@ export interface Net {
     recv(connection: number, buffer: number, capacity: number): number;
     close(connection: number): void;
   };
-  /** The values of `relan.closed.N` and `relan.buffered.N`, for a `gasm.param` of your own. */
+  /** Returns the value of `relan.closed.N` or `relan.buffered.N`, for your own `gasm.param`. */
   param(name: string): string | undefined;
-  /** Closes every link for good, and waits up to a second for what they have queued. */
+  /** Closes every link, refuses new ones, and waits up to a second for queued messages to be sent. */
   close(): Promise<void>;
 }
 
 export interface Imports {
   /** The modules `gasm`, `gasm:net` and `wasi_snapshot_preview1`, and those of the option `imports`. */
   readonly imports: WebAssembly.Imports;
-  /** Frames a second, as the guest last set it. It starts as 60. */
+  /** Frames per second, as last set by the guest. Initially 60. */
   readonly frameRate: number;
-  /** What the guest gave to `proc_exit`, which then throws. */
+  /** The code that the guest passed to `proc_exit`. That import throws after storing the code. */
   readonly exitCode: number | undefined;
   /** Logs any unfinished line, and closes the links as `Net.close()` does. */
   close(): Promise<void>;
@@ -60,9 +66,9 @@ export type Ending =
 
 export interface Guest {
   readonly exports: WebAssembly.Exports;
-  /** Tells how the guest ended, once its links are closed. It never rejects. */
+  /** Resolves with how the guest ended, after its links have closed. Never rejects. */
   readonly ended: Promise<Ending>;
-  /** Calls `gasm_exit`, closes the links and gives `ended`. Repeating it is harmless. */
+  /** Calls `gasm_exit`, closes the links and returns `ended`. Calling it again is harmless. */
   stop(): Promise<Ending>;
 }
 
@@ -70,13 +76,13 @@ export interface Guest {
 export type Source = ArrayBuffer | ArrayBufferView | Response | URL | string | WebAssembly.Module;
 
 /**
- * Starts a gasm guest and runs its frames. It rejects if the module cannot be loaded, is no guest, or its
- * `gasm_init` gives other than 0.
+ * Starts a guest (a wasm module with gasm's ABI) and runs its frames. Rejects if the module cannot be loaded
+ * or is not a guest, or if its `gasm_init` returns nonzero.
  */
 export function runGuest(source: Source | PromiseLike<Source>, options?: GuestOptions): Promise<Guest>;
 
-/** Makes the imports that `runGuest()` supplies, and runs nothing. */
+/** Creates the imports that `runGuest()` supplies, without running anything. */
 export function createImports(options: GuestOptions & LoaderOptions): Imports;
 
-/** Makes `gasm:net` alone. */
+/** Creates only the `gasm:net` imports. */
 export function createNet(options: NetOptions & LoaderOptions): Net;

@@ -1,4 +1,4 @@
-// As much of WASI as gasm has: output, clocks, random bytes and exit.
+// Implements the subset of WASI that gasm provides: output, clocks, random bytes and exit.
 import { trap } from './memory.js';
 
 export const WASI = 'wasi_snapshot_preview1';
@@ -9,9 +9,9 @@ const INVALID = 28;
 const NOT_SEEKABLE = 70;
 const CHARACTER_DEVICE = 2;
 const MAX_LINE = 65536;
-const MAX_RANDOM = 65536; // for one call of getRandomValues()
+const MAX_RANDOM = 65536; // the most bytes that one getRandomValues() call accepts
 
-// Node 18 has no global one. The name is in a variable so that bundlers leave it alone.
+// Node 18 has no global `crypto`. The module name is in a variable so that bundlers do not try to resolve it.
 const NODE_CRYPTO = 'node:crypto';
 /** @type {Crypto} */
 const random =
@@ -68,7 +68,7 @@ function descriptorCalls(memory, outputs) {
     },
     fd_fdstat_get(descriptor, status) {
       if (descriptor >>> 0 > 2) return BAD_DESCRIPTOR;
-      // With no right to seek it passes for a terminal, to which libc writes each line at once.
+      // A character device without the right to seek looks like a terminal, so libc flushes each line.
       memory.bytes(status, 24).fill(0)[0] = CHARACTER_DEVICE;
       return 0;
     },

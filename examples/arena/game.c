@@ -12,7 +12,8 @@ static int32_t random_between(Game* game, int32_t low, int32_t high) {
   return low + (int32_t)((game->random >> 8) % (uint32_t)(high - low + 1));
 }
 
-/* Two statements, since C leaves open the order in which an initializer's parts are computed. */
+/* x and y are separate statements, because C does not specify the order in which an initializer is evaluated.
+ */
 static Vector random_vector(Game* game, int32_t shortest, int32_t longest) {
   const int32_t x = random_between(game, -1000, 1000);
   const int32_t y = random_between(game, -1000, 1000);
@@ -74,7 +75,8 @@ static void finish_round(Game* game) {
   for (int slot = 0; slot < MAX_COMETS; slot++) game->comets[slot].wins += game->comets[slot].score == best;
 }
 
-/* The first friend to come replaces the drone, and gets a fresh round. Later ones fly straight in. */
+/* Adds and removes comets as players join and leave. The second player replaces the drone and starts a new
+ * round. Later players join the round in progress. */
 static void seat_players(Game* game, const relan_lockstep_frame* frame) {
   const int was_alone = game->players < 2;
   game->players = 0;
@@ -105,7 +107,7 @@ static void steer(Comet* comet, uint32_t pad) {
     comet->speed = with_length(has_wish ? wish : comet->speed, DASH_SPEED);
     comet->rest = DASH_REST;
   }
-  /* A long tail is heavy. */
+  /* A longer tail reduces the acceleration. */
   comet->speed = plus(comet->speed, scaled(wish, (int64_t)THRUST * 45, (int64_t)127 * (45 + comet->links)));
 }
 
@@ -145,7 +147,7 @@ static void gather(Game* game, Comet* comet) {
   }
 }
 
-/* Each spark is worth one more than the last. */
+/* Scores the tail of a comet at the gate. Each spark is worth one point more than the previous spark. */
 static void bank(Game* game, Comet* comet) {
   if (comet->links < LEAST_TO_BANK || !within(comet->place, game->gate, GATE)) return;
   const int32_t worth = comet->links * (comet->links + 1) / 2;
@@ -185,7 +187,7 @@ static void bounce(Comet* one, Comet* other) {
   other->speed = plus(other->speed, push);
 }
 
-/* The slots take turns at going first, so that none wins every tie. */
+/* Handles contact between comets. The slot that goes first rotates, so that no slot wins every tie. */
 static void meet(Game* game) {
   Comet* order[MAX_COMETS];
   int count = 0;

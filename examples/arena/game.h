@@ -1,5 +1,4 @@
-/* The rules of Comets. The next state follows from the last one and the frame's inputs, and from nothing
- * else. */
+/* The rules of Comets. The next state depends only on the previous state and the frame's inputs. */
 #ifndef ARENA_GAME_H
 #define ARENA_GAME_H
 
@@ -7,12 +6,12 @@
 
 #include "vector.h"
 
-/* Raise it with any change to the rules, so that old and new builds refuse each other. */
+/* Change this with any change to the rules, so that old and new builds refuse to play together. */
 #define GAME_VERSION "comets 1"
 
 enum { MAX_COMETS = 8, MAX_TAIL = 20, MAX_SPARKS = 48, MAX_EVENTS = 12, LEAST_TO_BANK = 3 };
 
-/* Lengths. The rim's centre is at 0, 0. */
+/* Lengths, in 1/256 of a pixel. The arena is a circle of radius RIM around 0, 0. */
 enum { PIXEL = 256, RIM = 420 * PIXEL, HEAD = 16 * PIXEL, GATE = 44 * PIXEL };
 
 /* Times, in frames. */
@@ -28,33 +27,33 @@ enum {
 
 typedef struct Comet {
   int32_t flies;
-  int32_t is_drone; /* company for one who is alone */
+  int32_t is_drone; /* the computer opponent of a player who is alone */
   Vector place, speed;
-  int32_t rest;   /* until it can dash again */
-  int32_t shield; /* until it can be robbed again */
+  int32_t rest;   /* frames until the comet can dash again */
+  int32_t shield; /* frames until the comet can be robbed again */
   int32_t score, wins;
   int32_t links;
   Vector tail[MAX_TAIL];
 } Comet;
 
 typedef struct Spark {
-  int32_t age; /* 0 if there is none */
+  int32_t age; /* 0 if this entry is unused */
   Vector place, speed;
 } Spark;
 
 enum { EVENT_BANK = 1, EVENT_THEFT, EVENT_CRASH };
 
-/* For the page to show. */
+/* A recent event that the page animates. */
 typedef struct Event {
   int32_t kind, frame, slot, amount;
   Vector place;
 } Event;
 
-/* All zeros at the start. It has only 32-bit fields, so that there is no padding to hash. */
+/* The whole game state, initially all zeros. Every field has 32 bits, so that the hash covers no padding. */
 typedef struct Game {
   uint32_t random;
   int32_t frame, players;
-  int32_t clock; /* of the round */
+  int32_t clock; /* frames since the round began */
   Vector gate;
   int32_t gate_left;
   Comet comets[MAX_COMETS];
@@ -63,15 +62,15 @@ typedef struct Game {
   Event events[MAX_EVENTS];
 } Game;
 
-/* An input is the direction's x and y, from -127 to 127, in a byte each, and then this bit. */
+/* An input word has the direction's x and y, from -127 to 127, in a byte each, followed by the dash bit. */
 enum { PAD_DASH = 1 << 16, PAD_BITS = 2 * PAD_DASH - 1 };
 
 static inline int is_dashing(const Comet* comet) { return comet->rest > DASH_REST - DASH_TIME; }
 
-/* Gives the new state's hash. */
+/* Runs one frame and returns the hash of the new state. */
 uint32_t game_step(Game* game, const relan_lockstep_frame* frame);
 
-/* What a bot would press. */
+/* Returns the input word that the bot chooses for the comet in `slot`. */
 uint32_t pilot(const Game* game, int slot);
 
 #endif

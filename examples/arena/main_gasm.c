@@ -1,4 +1,5 @@
-/* Comets as a gasm guest. The page gives it the player's input, and asks it what to draw. */
+/* Comets as a gasm guest (a wasm module). The page supplies the player's input and calls arena_view() for
+ * what to draw. */
 #include <relan/thread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,7 @@ IMPORT("arena", "stepped") void arena_stepped(void);
 
 static Table table;
 
-/* One that is not set, or does not fit, comes out empty. */
+/* Reads a gasm parameter. `value` is left empty if the parameter is not set or does not fit. */
 static void read_param(const char* name, char* value, size_t capacity) {
   memset(value, 0, capacity);
   gasm_param(name, strlen(name), value, capacity - 1);

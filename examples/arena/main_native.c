@@ -1,4 +1,4 @@
-/* Comets with no screen: a bot in a room, a replay, or the self-test. */
+/* Headless Comets: runs a bot in a room, plays a replay, or runs the determinism self-test. */
 #include <errno.h>
 #include <relan/thread.h>
 #include <signal.h>
@@ -26,7 +26,7 @@ static int complain(const char* subject, const char* problem) {
   return FAILED;
 }
 
-/* Others choose their names, and a terminal obeys what it is sent. */
+/* Replaces unprintable characters, because another player's name could contain terminal escape sequences. */
 static void print_line(const char* text) {
   for (; *text != '\0'; text++) putchar(*text >= ' ' && *text <= '~' ? *text : '?');
   putchar('\n');
@@ -48,7 +48,7 @@ static int report(void) {
 static int save(const char* path) {
   size_t size = 0;
   relan_lockstep_save(table.match, NULL, &size);
-  size *= 2; /* for what may be heard meanwhile */
+  size *= 2; /* the replay may grow before the second call */
   void* bytes = malloc(size);
   FILE* file =
       bytes != NULL && relan_lockstep_save(table.match, bytes, &size) == RELAN_OK ? fopen(path, "wb") : NULL;

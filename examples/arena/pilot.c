@@ -1,4 +1,4 @@
-/* The bot. It reads nothing but the state, so the rules can use it for the drone. */
+/* The bot. It reads only the game state, so it is deterministic and the rules can use it for the drone. */
 #include "game.h"
 
 static Vector nearest_spark(const Game* game, Vector from) {
@@ -29,7 +29,7 @@ uint32_t pilot(const Game* game, int slot) {
   Vector target = own->links >= enough ? game->gate : nearest_spark(game, own->place);
   if (prey != NULL) target = plus(prey->tail[1], scaled(prey->speed, 6, 1));
 
-  /* The drone takes it easy, for a beginner's sake. */
+  /* The drone uses less thrust, so that a beginner has a chance. */
   const Vector way =
       with_length(minus(target, plus(own->place, scaled(own->speed, 10, 1))), own->is_drone ? 85 : 127);
   const int dashes = prey != NULL && within(target, own->place, 120 * PIXEL);

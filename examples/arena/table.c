@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-/* A latecomer catches up by this many frames a tick, which take a few milliseconds. */
+/* The most frames that a late joiner runs per tick to catch up. They take a few milliseconds. */
 enum { MOST_FRAMES = 600 };
-/* So long do the others wait for one whose link is down. */
+/* How long the other players wait for a player whose link is down. */
 enum { HOLD_SECONDS = 10 };
 
 const char* const setting_names[SETTING_COUNT] = {"bot",  "players", "seed", "delay",

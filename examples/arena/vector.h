@@ -1,4 +1,4 @@
-/* Geometry in integers, which every machine computes alike. */
+/* Integer vector arithmetic, which produces the same results on every machine. */
 #ifndef ARENA_VECTOR_H
 #define ARENA_VECTOR_H
 
@@ -21,7 +21,7 @@ static inline int within(Vector a, Vector b, int32_t reach) {
 }
 
 int32_t length(Vector v);
-/* Nothing points to the right. */
+/* Returns `v` scaled to the length `size`. The result for a zero vector points to the right. */
 Vector with_length(Vector v, int32_t size);
 Vector at_most(Vector v, int32_t size);
 

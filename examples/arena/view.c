@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Twice what a full arena needs. */
+/* The JSON output. The buffer is twice the size that a full arena needs. */
 static char text[32768];
 static size_t used;
 
@@ -24,7 +24,7 @@ static void put_string(const char* key, const char* value) {
 
 static void put_number(const char* key, long value) { put("\"%s\":%ld,", key, value); }
 
-/* In the rules' own units. */
+/* Writes a vector in the units of game.h. */
 static void put_vector(Vector v) { put("[%d,%d],", (int)v.x, (int)v.y); }
 
 static void put_place(const char* key, Vector v) {
@@ -32,7 +32,7 @@ static void put_place(const char* key, Vector v) {
   put_vector(v);
 }
 
-/* Every value is followed by a comma, which the last in its brackets loses here. */
+/* Closes an array or object. Every value is written with a trailing comma, so the last comma is removed. */
 static void finish(char bracket) {
   if (text[used - 1] == ',') used--;
   put("%c,", bracket);
@@ -61,7 +61,8 @@ static void put_comet(const Table* table, int slot) {
   finish('}');
 }
 
-/* One who has just been admitted has no comet yet. */
+/* Lists the players whose input is missing. They are listed separately because a newly admitted player has no
+ * comet yet. */
 static void put_awaited(const Table* table) {
   put("\"awaited\":[");
   for (int slot = 0; slot < MAX_COMETS; slot++) {

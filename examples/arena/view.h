@@ -3,7 +3,8 @@
 
 #include "table.h"
 
-/* All that the page shows, as JSON: see View in page/view.d.ts. It is valid until the next call. */
+/* Returns everything that the page shows, as JSON: see View in page/view.d.ts. The string is valid until the
+ * next call. */
 const char* view_of(const Table* table);
 
 #endif

@@ -1,11 +1,11 @@
-/* The chat has three threads: one reads datagrams, one takes connections, and one keeps in touch. Lines are
- * sent on the console's thread. */
+/* The chat runs three threads: one reads datagrams, one accepts connections, and one sends the periodic
+ * hellos and probes. Lines are sent on the console's thread. */
 #include "chat.h"
 
 #include <string.h>
 #include <winsock2.h>
 
-/* It must follow winsock2.h, or it brings in WinSock 1. */
+/* windows.h must follow winsock2.h, or it includes WinSock 1. */
 #include <windows.h>
 
 #include "lan.h"
@@ -15,7 +15,7 @@
 
 enum { THREADS = 3 };
 
-/* These are set before the threads start, and stay as they are until those have ended. */
+/* These variables are set before the threads start, and do not change until the threads have ended. */
 static const Lan* lan;
 static Sender self;
 static SOCKET datagrams = INVALID_SOCKET;
@@ -25,7 +25,7 @@ static HANDLE stop;
 
 static HANDLE threads[THREADS];
 
-/* Waits that long, unless the chat stops first. */
+/* Waits for `ms` or until the chat stops. Returns nonzero if the chat is still running. */
 static int running_after(DWORD ms) { return WaitForSingleObject(stop, ms) == WAIT_TIMEOUT; }
 
 /* Sending */
@@ -92,7 +92,8 @@ static void receive(const char* bytes, int size, const Address* source, const ch
 static DWORD WINAPI read_datagrams(LPVOID unused) {
   (void)unused;
   while (running_after(0)) {
-    /* The chat's own socket goes first, so a peer's last line comes before its going down. */
+    /* Prefer the chat socket to the SAP socket, so that a peer's last line is handled before its SAP shutdown
+     * notice. */
     const SOCKET ready = lan_wait(datagrams, sap, TICK_MS);
     if (ready == datagrams) {
       char bytes[MAX_PACKET];
@@ -116,7 +117,7 @@ static DWORD WINAPI take_connections(LPVOID unused) {
     const SOCKET connection = accept(listener, &from.any, &from_size);
     if (connection == INVALID_SOCKET) continue;
 
-    char bytes[MAX_PACKET + 1]; /* one more, to tell the largest packet from one that is too large */
+    char bytes[MAX_PACKET + 1]; /* the extra byte detects an oversized packet */
     receive(bytes, lan_read_all(connection, bytes, sizeof bytes), &from, lan->stream.name);
     closesocket(connection);
   }
@@ -215,7 +216,7 @@ void chat_say(const char* text) {
   Peer peers[MAX_PEERS];
   int count = peers_copy(peers);
 
-  /* Someone who has just joined is still being probed. */
+  /* Wait for the probes of peers that have just joined. */
   for (int ticks = 0; ticks <= MAX_PROBES && any_route_unknown(peers, count); ticks++) {
     Sleep(TICK_MS);
     count = peers_copy(peers);
@@ -226,7 +227,7 @@ void chat_say(const char* text) {
 }
 
 void chat_stop(void) {
-  end_threads(); /* first, so that no hello follows the goodbye */
+  end_threads(); /* stop the threads first, so that no hello follows the goodbye */
   say_goodbye();
   clean_up();
 }

@@ -1,17 +1,18 @@
-/* A LAN chat, as its console sees it. One thread makes these three calls, and each may block. */
+/* The interface between the LAN chat and its console. Call the three chat_ functions from one thread. Each
+ * may block. */
 #ifndef CHAT_H
 #define CHAT_H
 
-/* Gives 0 if it could not start, and has then printed why. */
+/* Starts the chat. On failure, prints the reason and returns 0. */
 int chat_start(const char* name, int use_ipx);
 
-/* Sends a line to everyone who is here. */
+/* Sends a line to every known peer. */
 void chat_say(const char* text);
 
-/* Says goodbye, and ends the chat's threads. */
+/* Ends the chat's threads and broadcasts a goodbye. */
 void chat_stop(void);
 
-/* The console supplies this, and any thread may call it. It adds the line's end. */
+/* Prints a line and appends the newline. The console implements this function, and any thread may call it. */
 void console_printf(const char* format, ...);
 
 #endif

@@ -1,7 +1,8 @@
-/* The chat as a gasm guest, for a page or any other runner.
+/* The chat's console as a gasm guest (a wasm module), for a page or any other runner.
  *
- * A runner calls us once a frame, and each call must return, whereas the chat blocks. So what was main() is
- * a thread here, and relan_frame() gives the threads their turns. */
+ * The runner calls gasm_frame() once per frame, and that call must return, but the chat blocks. The former
+ * main() therefore runs as a cooperative thread, and relan_frame() runs the threads.
+ */
 #include <relan/thread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -32,7 +33,8 @@ void console_printf(const char* format, ...) {
   gasm_log(line, strlen(line));
 }
 
-/* Gives 0 if it is not set. A value that does not fit comes out empty. */
+/* Reads a gasm parameter, and returns 0 if it is not set. `value` is left empty if the parameter does not
+ * fit. */
 static int read_param(const char* name, char* value, size_t capacity) {
   const int size = gasm_param(name, strlen(name), value, capacity - 1);
   const int too_long = size >= (int)capacity;
@@ -41,7 +43,7 @@ static int read_param(const char* name, char* value, size_t capacity) {
   return size >= 0;
 }
 
-/* What the player types arrives as the params line.0, line.1 and so on. */
+/* Sends the lines that the player has typed, which arrive as the parameters line.0, line.1 and so on. */
 static void say_new_lines(void) {
   static unsigned next;
   for (;; next++) {
@@ -80,7 +82,8 @@ EXPORT("gasm_frame") void gasm_frame(void) {
   if (failed) exit(1);
 }
 
-/* No frame follows this. But while it waits, the threads run and their clock jumps ahead. */
+/* No frame follows this call, but the threads can still finish: during relan_wait() they run and their clock
+ * jumps ahead. */
 EXPORT("gasm_exit") void gasm_exit(void) {
   relan_event_set(quit);
   relan_wait(&main_thread, 1, 0, GOODBYE_MS);

@@ -1,4 +1,4 @@
-/* The chat in a terminal. */
+/* The chat's console for a terminal. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,7 +12,7 @@ void console_printf(const char* format, ...) {
   va_start(values, format);
   vsnprintf(line, sizeof line, format, values);
   va_end(values);
-  /* In one piece, so that two threads' lines do not mix. */
+  /* Print with one call, so that lines from two threads do not interleave. */
   printf("%s\n", line);
   fflush(stdout);
 }
@@ -25,7 +25,7 @@ int main(int argc, char** argv) {
   }
   if (!chat_start(argv[1], use_ipx)) return 1;
 
-  char line[MAX_TEXT + 1]; /* a longer line goes as several */
+  char line[MAX_TEXT + 1]; /* a longer line is sent as several lines */
   while (fgets(line, sizeof line, stdin) != NULL) {
     line[strcspn(line, "\r\n")] = '\0';
     if (line[0] != '\0') chat_say(line);

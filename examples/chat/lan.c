@@ -9,7 +9,7 @@
 const Lan LAN_IP = {
     AF_INET, sizeof(SOCKADDR_IN), {"udp", IPPROTO_UDP, CHAT_PORT}, {"tcp", IPPROTO_TCP, CHAT_PORT}};
 
-/* IPX and SPX draw on one set of socket numbers, so they need one each. */
+/* IPX and SPX share one space of socket numbers, so they need different numbers. */
 const Lan LAN_IPX = {
     AF_IPX, sizeof(SOCKADDR_IPX), {"ipx", NSPROTO_IPX, 0x7345}, {"spx", NSPROTO_SPX, 0x7346}};
 
@@ -86,7 +86,7 @@ SOCKET lan_wait(SOCKET first, SOCKET second, int ms) {
   if (second != INVALID_SOCKET) FD_SET(second, &readable);
 
   const int count = select(0, &readable, NULL, NULL, &timeout);
-  if (count == SOCKET_ERROR) Sleep((DWORD)ms); /* or the caller's loop would spin */
+  if (count == SOCKET_ERROR) Sleep((DWORD)ms); /* otherwise the caller's loop would spin */
   if (count <= 0) return INVALID_SOCKET;
   return FD_ISSET(first, &readable) ? first : second;
 }
@@ -112,7 +112,8 @@ int lan_deliver(const Lan* lan, const Address* to, const char* bytes, int size) 
 
   const int sent = connect(s, &address.any, lan->address_size) == 0 && send(s, bytes, size, 0) == size;
   if (sent) {
-    /* The peer hangs up once it has printed the line. Wait for that, or our goodbye could overtake it. */
+    /* The peer closes the connection after printing the line. Wait for that, or a goodbye could overtake the
+     * line. */
     shutdown(s, SD_SEND);
     lan_wait(s, INVALID_SOCKET, STREAM_MS);
   }

@@ -27,21 +27,23 @@ extern const Lan LAN_IPX;
 Address lan_everyone(const Lan* lan, u_short port);
 int lan_same_machine(const Address* a, const Address* b);
 
-/* Both give INVALID_SOCKET if they fail, and have then printed why. */
+/* Open a datagram socket and a listening socket. On failure, both print the reason and return INVALID_SOCKET.
+ */
 SOCKET lan_open_datagrams(const Lan* lan, u_short port);
 SOCKET lan_open_listener(const Lan* lan);
 
-/* Gives whichever becomes readable in time, or INVALID_SOCKET. If both are, it gives the first. The second
- * may be INVALID_SOCKET. */
+/* Waits up to `ms` for either socket to become readable, and returns that socket or INVALID_SOCKET. If both
+ * are readable, returns `first`. `second` may be INVALID_SOCKET. */
 SOCKET lan_wait(SOCKET first, SOCKET second, int ms);
 
-/* Carries one packet to a machine on a connection of its own. Gives 0 if there was no getting through. */
+/* Sends one packet over a new connection. Returns 0 on failure. */
 int lan_deliver(const Lan* lan, const Address* to, const char* bytes, int size);
 
-/* Reads a connection to its end, and gives the size. It gives -1 if that is too large or takes too long. */
+/* Reads until the end of the stream and returns the size, or -1 if the data is too large or takes too long.
+ */
 int lan_read_all(SOCKET connection, char* bytes, int capacity);
 
-/* Gives the same machine's address with another port. */
+/* Returns a copy of `address` with another port. */
 Address lan_with_port(const Address* address, u_short port);
 
 #endif

@@ -6,14 +6,15 @@
 
 enum { TYPE_AT = 4, ID_AT = TYPE_AT + 1, NAME_AT = ID_AT + ID_SIZE, TEXT_AT = NAME_AT + MAX_NAME };
 
-/* Controls could drive a terminal, and the others break a line or turn it round. */
+/* Rejects control characters, which could control a terminal, and line separators and bidirectional
+ * overrides. */
 static int is_printable(unsigned long c) {
   if (c < 0x20 || (c >= 0x7F && c <= 0x9F)) return 0;
   if ((c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069)) return 0;
   return c <= 0x10FFFF && (c < 0xD800 || c > 0xDFFF);
 }
 
-/* Gives the size of the printable UTF-8 character that `text` starts with, or 0. */
+/* Returns the size of the printable UTF-8 character that `text` starts with, or 0. */
 static size_t printable_size(const unsigned char* text, size_t available) {
   static const unsigned long least[] = {0, 0, 0x80, 0x800, 0x10000};
   if (text[0] < 0x80) return is_printable(text[0]) ? 1 : 0;

@@ -1,4 +1,5 @@
-/* The chat's packets. Each is one datagram, or all that one connection carries:
+/* Encodes and parses the chat's packets. A packet is one datagram, or the whole contents of one connection.
+ * Sizes are in bytes:
  *
  *   "CHAT", the type (1), the sender's id (4), its name (32, padded with zeros), a line's text (up to 400)
  */
@@ -18,20 +19,20 @@ enum {
   MAX_PEERS = 32,
   TICK_MS = 250,       /* between probes */
   TICKS_PER_HELLO = 4, /* so once a second */
-  MAX_PROBES = 8,      /* a peer that answers none of them gets its lines by connection */
-  SILENCE_MS = 30000,  /* a peer that says nothing for so long has gone */
-  STREAM_MS = 2000     /* for a connection to carry its packet */
+  MAX_PROBES = 8,      /* a peer that answers no probe gets its lines over TCP or SPX */
+  SILENCE_MS = 30000,  /* a peer that is silent for this long has left */
+  STREAM_MS = 2000     /* timeout for sending a packet over a connection */
 };
 
 enum {
-  PACKET_HELLO = 'H',  /* broadcast: I am here */
-  PACKET_PROBE = 'P',  /* do my datagrams reach you? */
-  PACKET_ANSWER = 'A', /* they do */
+  PACKET_HELLO = 'H',  /* broadcast: announces the sender */
+  PACKET_PROBE = 'P',  /* tests whether unicast datagrams reach a peer */
+  PACKET_ANSWER = 'A', /* the reply to a probe */
   PACKET_LINE = 'L',
   PACKET_BYE = 'B' /* broadcast */
 };
 
-/* The id is how a sender knows its own broadcasts when they come back. */
+/* A sender uses the id to recognize its own broadcasts. */
 typedef struct {
   char id[ID_SIZE];
   char name[MAX_NAME + 1];
@@ -43,16 +44,17 @@ typedef struct {
   char text[MAX_TEXT + 1];
 } Packet;
 
-/* The id is made of the name, the machine's name and any number that varies. */
+/* Initializes `sender`. The id is derived from the name, the machine's name and `salt`, which is any number
+ * that varies. */
 void sender_init(Sender* sender, const char* name, const char* machine, unsigned long salt);
 
-/* Fills `bytes`, which has room for MAX_PACKET, and gives the size. Text that is too long is cut. */
+/* Writes a packet to `bytes`, which must hold MAX_PACKET, and returns its size. Long text is truncated. */
 int packet_write(char* bytes, int type, const Sender* sender, const char* text);
 
-/* Gives 0 if the bytes are no packet. The name and the text come out safe to print. */
+/* Parses a packet, and returns 0 if it is malformed. The resulting name and text are safe to print. */
 int packet_read(Packet* packet, const char* bytes, int size);
 
-/* Copies up to `size` bytes of text, with '?' for whatever is not printable UTF-8, and adds a zero. */
+/* Copies up to `size` bytes, replaces anything that is not printable UTF-8 with '?', and appends a NUL. */
 void copy_printable(char* to, const char* from, size_t size);
 
 #endif

@@ -16,7 +16,7 @@ void peers_init(void) {
 
 void peers_free(void) { DeleteCriticalSection(&lock); }
 
-/* These three need the lock. */
+/* The caller of the next three functions must hold the lock. */
 
 static Peer* find(const Address* address) {
   for (int i = 0; i < count; i++) {
@@ -44,7 +44,7 @@ void peers_heard(const Address* address, const char* name) {
   EnterCriticalSection(&lock);
   Peer* peer = find(address);
   if (peer != NULL && strcmp(peer->name, name) != 0) {
-    forget(peer); /* someone else has its address now */
+    forget(peer); /* another peer now has this address */
     peer = NULL;
   }
   if (peer == NULL) peer = add(address, name);

@@ -1,4 +1,4 @@
-/* Who is here, and how to reach them. It prints who joins and leaves. Any thread may call it. */
+/* The list of peers and the route to each. Prints a line when a peer joins or leaves. Thread-safe. */
 #ifndef PEERS_H
 #define PEERS_H
 
@@ -8,11 +8,11 @@
 typedef enum { ROUTE_UNKNOWN, ROUTE_DATAGRAM, ROUTE_STREAM } Route;
 
 typedef struct {
-  Address address; /* of its datagram socket */
+  Address address; /* the address of the peer's datagram socket */
   char name[MAX_NAME + 1];
   Route route;
   int probes;  /* sent so far */
-  DWORD heard; /* when, by GetTickCount() */
+  DWORD heard; /* GetTickCount() when the peer's last packet arrived */
 } Peer;
 
 void peers_init(void);
@@ -22,11 +22,12 @@ void peers_heard(const Address* address, const char* name);
 void peers_answered(const Address* address);
 void peers_left(const Address* address);
 
-/* Call it every TICK_MS. It forgets the silent, gives up on probes, and counts one more for each peer whose
- * route is still unknown. */
+/* Call this every TICK_MS. It removes silent peers, switches peers that answered no probe to ROUTE_STREAM,
+ * and counts one more probe for each peer whose route is still unknown. */
 void peers_tick(void);
 
-/* Fills an array of MAX_PEERS and gives the count. With a copy, nobody holds the lock while blocking. */
+/* Copies the peers to an array of MAX_PEERS and returns their number. Working on a copy lets the caller block
+ * without holding the lock. */
 int peers_copy(Peer* copy);
 
 #endif

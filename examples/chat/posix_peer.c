@@ -1,5 +1,5 @@
-/* The chat's UDP and TCP protocol on plain POSIX sockets, in one thread. It stands for a Linux game that
- * knows nothing of relan: `relan join INVITE -- posix_peer NAME` puts it in a room. */
+/* The chat's UDP and TCP protocol on plain POSIX sockets, in one thread. This program represents an
+ * unmodified Linux game: `relan join INVITE -- posix_peer NAME` runs it in a room. */
 #define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 
 #include <netinet/in.h>
@@ -51,7 +51,7 @@ static void forget(Peer* peer) {
 static void heard(in_addr_t host, const Sender* sender) {
   Peer* peer = find(host);
   if (peer != NULL && strcmp(peer->name, sender->name) != 0) {
-    forget(peer); /* someone else has its address now */
+    forget(peer); /* another peer now has this address */
     peer = NULL;
   }
   if (peer == NULL) {
@@ -112,11 +112,12 @@ static int send_tcp(in_addr_t host, const char* text) {
   const int s = socket(AF_INET, SOCK_STREAM, 0);
   if (s < 0) return 0;
 
-  setsockopt(s, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience); /* for connect() too */
+  setsockopt(s, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience); /* also limits connect() */
   const int sent = connect(s, (const struct sockaddr*)&to, sizeof to) == 0 &&
                    send(s, bytes, (size_t)size, MSG_NOSIGNAL) == size;
   if (sent) {
-    /* The peer hangs up once it has printed the line. Wait for that, or our goodbye could overtake it. */
+    /* The peer closes the connection after printing the line. Wait for that, or a goodbye could overtake the
+     * line. */
     shutdown(s, SHUT_WR);
     becomes_readable(s, STREAM_MS);
   }
@@ -183,7 +184,8 @@ static void say(const char* text) {
   }
 }
 
-/* Gives 0 at the end of input. It reads a byte at a time, since poll() cannot see into stdio's buffer. */
+/* Returns 0 at the end of input. Reads one byte at a time, because poll() does not see data in stdio's
+ * buffer. */
 static int on_input(void) {
   static char line[MAX_TEXT + 1];
   static size_t length;
@@ -217,7 +219,7 @@ int main(int argc, char** argv) {
       on_tick();
       next_tick = now + TICK_MS;
     }
-    /* Input waits until there is a route to everyone. */
+    /* Do not read input until the route to every peer is known. */
     struct pollfd waits[] = {{.fd = udp, .events = POLLIN},
                              {.fd = listener, .events = POLLIN},
                              {.fd = anyone_is_being_probed() ? -1 : STDIN_FILENO, .events = POLLIN}};

@@ -1,19 +1,19 @@
-/* Novell's Service Advertising Protocol, by which chats find each other on IPX. */
+/* Novell's Service Advertising Protocol (SAP), which the chats use to find each other on IPX. */
 #ifndef SAP_H
 #define SAP_H
 
 #include "lan.h"
 
-/* Opens the socket on which the datagram socket `service` is advertised, and gives it, or INVALID_SOCKET.
- * The caller closes it. */
+/* Opens a SAP socket that advertises the datagram socket `service`. Returns the SAP socket, which the caller
+ * closes, or INVALID_SOCKET. */
 SOCKET sap_open(SOCKET service, const char* name);
 
-/* Each of these is a broadcast. */
+/* Broadcast a query, an announcement and a shutdown notice. */
 void sap_query(void);
 void sap_announce(void);
 void sap_going_down(void);
 
-/* Reads one packet. It answers a query, and tells the list of peers about a response. */
+/* Reads one SAP packet. Answers a query, or updates the list of peers from a response. */
 void sap_receive(void);
 
 #endif

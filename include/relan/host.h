@@ -1,9 +1,14 @@
-/* The machine beneath <relan/winsock.h>: its network, and the switches that choose it.
+/* Creates and selects WinSock hosts. A host is the virtual machine behind <relan/winsock.h>: a set of sockets
+ * and the network that they are on. Settings called switches choose that network.
  *
- * A port needs none of this. Its first WinSock call makes the default host from the RELAN_ switches. A port
- * that wants its own prefix makes the default host itself, and a test can make several.
+ * Most applications do not need this header, because the first WinSock call creates the default host from the
+ * RELAN_ switches. Create the default host yourself to use another prefix, or create several hosts to
+ * simulate several machines in a test.
  *
- * Threads: any thread, at any time. A socket stays with the host that made it, whichever thread uses it.
+ * Unless its comment states otherwise, a function returns a relan_result.
+ *
+ * Threads: any thread may call at any time. A socket belongs to the host that created it, whichever thread
+ * uses the socket.
  */
 #ifndef RELAN_HOST_H
 #define RELAN_HOST_H
@@ -16,14 +21,14 @@ extern "C" {
 
 typedef struct relan_host relan_host;
 
-/* Each switch is text, as in the environment. docs/porters/porting.md says what they mean. With no URL, the
- * network is the machine's own; in wasm or a simulation it is only loopback. */
+/* Each switch is a string, written as in the environment. docs/porters/porting.md describes them. Without a
+ * URL the host uses the machine's real network, or only loopback in wasm and in a simulation. */
 typedef struct relan_host_options {
   uint32_t size;
-  /* Such as "BLUR_": the player's BLUR_URL, BLUR_OFFLINE and so on replace the fields below. They come from
-   * the environment, or in wasm from gasm.param. With NULL, nothing is read. */
+  /* With a prefix such as "BLUR_", the player's BLUR_URL, BLUR_OFFLINE and so on override the fields below.
+   * They are read from the environment, or from gasm.param in wasm. With NULL, only the fields are used. */
   const char* prefix;
-  const char* default_room; /* for switches that name a relay and no room. NULL is "lobby" */
+  const char* default_room; /* used if the switches name a relay but no room. NULL means "lobby" */
   const char* url;          /* "wss://relay.example/room" */
   const char* name;         /* "alice": the host name in the room */
   const char* offline;      /* "1" */
@@ -35,24 +40,28 @@ typedef struct relan_host_options {
   const char* alias;        /* "lobby.example.com=alice,master.example.com=10.0.0.1" */
 } relan_host_options;
 
-/* Gives NULL if a switch is malformed, or there are 256 hosts. It joins its room at its first WSAStartup(),
- * and keeps the seat until it is destroyed or the program ends. */
+/* Creates a host, which the caller releases with relan_host_destroy(). Returns NULL if a switch is malformed
+ * or 256 hosts exist. The host joins its room at its first WSAStartup(), and stays a member until the host is
+ * destroyed or the program ends. */
 RELAN_API relan_host* relan_host_create(const relan_host_options* options);
 
-/* Closes its sockets. What they have queued is still sent, and then the seat is freed. */
+/* Destroys the host and closes its sockets. The library still sends their queued data, and then leaves the
+ * room. */
 RELAN_API int relan_host_destroy(relan_host* host);
 
-/* Makes it the host of this thread, and of threads that this one creates. NULL goes back to the default. */
+/* Selects the host for the calling thread and for threads that it creates. NULL selects the default host. */
 RELAN_API int relan_host_use(relan_host* host);
 
-/* Makes it the host of every thread that has none of its own. */
+/* Sets the default host, which every thread uses unless it has selected another. */
 RELAN_API int relan_host_set_default(relan_host* host);
 
-/* Gives a relan_failure: why the host is not in its room, or its link is down. It writes a sentence about it
- * to `text`, cut to fit. `text` may be NULL. A NULL host is this thread's. */
+/* Returns the relan_failure for which the host is not in its room or its link is down. Unless `text` is NULL,
+ * also writes an explanation there, truncated to `capacity`. A NULL `host` means the calling thread's host.
+ */
 RELAN_API int relan_host_failure(relan_host* host, char* text, size_t capacity);
 
-/* Writes what the host has dropped, as "name=count name=count", cut to fit. A NULL host is this thread's. */
+/* Writes the host's drop counters to `text` as "name=count name=count", truncated to `capacity`. A NULL
+ * `host` means the calling thread's host. */
 RELAN_API int relan_host_drops(relan_host* host, char* text, size_t capacity);
 
 #ifdef __cplusplus

@@ -1,8 +1,10 @@
-/* Dead reckoning: where to show another player's body between its reports. It needs no network, and is not
- * deterministic, so keep it out of a simulation in lockstep. Time is in the game's steps, and y is up.
+/* Dead reckoning: predicts where to draw another player's body, such as a car, between that player's reports.
+ * These functions do not use the network. They are not deterministic, so keep their results out of a lockstep
+ * simulation. Time is measured in the game's steps, and the y axis points up.
  *
- * Threads: any thread, at any time. Each function gives a relan_result, except the one that makes a
- * predictor.
+ * Every function except relan_predictor_create() returns a relan_result.
+ *
+ * Threads: any thread may call at any time.
  */
 #ifndef RELAN_RECKONING_H
 #define RELAN_RECKONING_H
@@ -13,41 +15,44 @@
 extern "C" {
 #endif
 
-/* What a body lacks stays zero. */
+/* The pose and motion of a body. Leave fields that do not apply at zero. */
 typedef struct relan_body {
   float position[3];
   float velocity[3];
-  float right[3]; /* unit vectors */
+  float right[3]; /* `right` and `forward` are unit vectors */
   float forward[3];
-  float spin[3];    /* radians a step, about the world's axes */
-  float drag_speed; /* at which drag takes 7% of it each step. 0 is no drag */
+  float spin[3];    /* radians per step, about the world's axes */
+  float drag_speed; /* the speed at which drag removes 7% of the speed per step. 0 means no drag */
   float revs;
   float revs_change;
 } relan_body;
 
 typedef struct relan_predictor relan_predictor;
 
+/* Creates a predictor for one body, or returns NULL. The caller releases it with relan_predictor_destroy().
+ */
 RELAN_API relan_predictor* relan_predictor_create(void);
 RELAN_API int relan_predictor_destroy(relan_predictor* predictor);
 
-/* A report, with the sender's count of steps, which may wrap. Only the newest counts. With `snap` the shown
- * pose jumps to it, at most once in 100 steps. So it does after a gap of 100 steps. */
+/* Passes a received report to the predictor. `step` is the sender's step counter, which may wrap. Only the
+ * newest report is used. With `snap`, the shown pose jumps to the report instead of moving gradually, at most
+ * once in 100 steps. The pose also jumps after a gap of 100 steps. */
 RELAN_API int relan_predictor_report(relan_predictor* predictor, uint16_t step, const relan_body* body,
                                      int snap);
-/* Call it once in each of our steps. The shown pose moves halfway to the prediction. It gives RELAN_AGAIN
- * until there has been a report. */
+/* Call this once per local step. It moves the shown pose halfway to the prediction and stores the pose in
+ * `shown`. Returns RELAN_AGAIN until the first report. */
 RELAN_API int relan_predictor_step(relan_predictor* predictor, relan_body* shown);
-/* After a step, if our own collisions have changed the shown body. */
+/* Replaces the shown body. Call this after a step if local collision handling has changed the body. */
 RELAN_API int relan_predictor_collide(relan_predictor* predictor, const relan_body* shown);
 
 enum { RELAN_CAR_STATE_SIZE = 30 };
 
-/* OpenCMR2's car state. Height and vertical speed are not sent. */
+/* The car state that OpenCMR2 sends. Height and vertical speed are not sent. */
 typedef struct relan_car_state {
-  /* `position` is from the centre of `cell`, up to 128 away. Speeds go up to 5, spins to 0.2, drag_speed to 1
-   * and revs to 10. */
+  /* `position` is relative to the centre of `cell`, and at most 128 away. The largest values are 5 for
+   * speeds, 0.2 for spins, 1 for drag_speed and 10 for revs. */
   relan_body body;
-  float progress; /* in the route's segment, 0 to 1 */
+  float progress; /* along the current segment of the route, 0 to 1 */
   float steering; /* -1 to 1 */
   uint16_t step;
   uint16_t cell;
@@ -56,8 +61,9 @@ typedef struct relan_car_state {
   uint8_t upright, braking, throttle, loose, snap, paused;
 } relan_car_state;
 
-/* A value beyond its range is sent as the nearest within it. */
+/* Writes the state as RELAN_CAR_STATE_SIZE bytes. Values out of range are clamped. */
 RELAN_API int relan_car_state_encode(const relan_car_state* state, void* bytes, size_t capacity);
+/* Parses exactly RELAN_CAR_STATE_SIZE bytes into `state`. */
 RELAN_API int relan_car_state_decode(relan_car_state* state, const void* bytes, size_t size);
 
 #ifdef __cplusplus

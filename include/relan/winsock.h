@@ -1,13 +1,14 @@
-/* WinSock, on a room or on the machine's own network: see <relan/host.h>.
+/* Implements WinSock, in a room or on the machine's real network. <relan/host.h> selects which.
  *
- * Each function is Windows' own with "relan_" in front, and has its results and error codes.
- * docs/porters/winsock.md lists the differences. This header can be used beside the system's socket headers.
- * For code that was written for Windows, put relan/compat on the include path, and keep `#include
- * <winsock2.h>`.
+ * Each function is the Windows function with "relan_" in front, and has the same results, error codes and
+ * ownership rules. docs/porters/winsock.md lists the differences. This header can be included together with
+ * the system's socket headers. For code that was written for Windows, put relan/compat on the include path
+ * instead and keep including <winsock2.h>.
  *
- * Threads: any thread, at any time. Each has its own last error, and its own results of inet_ntoa() and the
- * getXbyY calls. Closing a socket ends the calls that block on it. For wasm, see <relan/thread.h>: where that
- * gives RELAN_STUCK, a blocking call here fails with WSAEINTR.
+ * Threads: any thread may call at any time. Each thread has its own last error, and its own buffers for the
+ * results of inet_ntoa() and the getXbyY calls. Closing a socket ends the calls that are blocked on it. For
+ * wasm, see <relan/thread.h>: where a wait there would return RELAN_STUCK, a blocking call here fails with
+ * WSAEINTR.
  */
 #ifndef RELAN_WINSOCK_H
 #define RELAN_WINSOCK_H
@@ -21,9 +22,9 @@
 extern "C" {
 #endif
 
-/* A host's first WSAStartup() blocks until it is in its room, or has failed to get there. It succeeds either
- * way, as on a machine whose cable is out, and the host goes on trying. A malformed switch gives
- * WSASYSNOTREADY. */
+/* A WinSock host's first WSAStartup() blocks until the host has joined its room or failed to. The call
+ * succeeds in both cases, as on a machine whose cable is unplugged, and the host keeps trying to join.
+ * Returns WSASYSNOTREADY if a switch is malformed. */
 RELAN_API int relan_WSAStartup(uint16_t version, struct relan_WSAData* data);
 RELAN_API int relan_WSACleanup(void);
 RELAN_API int relan_WSAGetLastError(void);
@@ -78,15 +79,16 @@ RELAN_API int relan_WSAEnumNetworkEvents(relan_SOCKET s, relan_handle event,
 RELAN_API uint32_t relan_WSAWaitForMultipleEvents(uint32_t count, const relan_handle* events, int all,
                                                   uint32_t timeout_ms, int alertable);
 
-/* A thread's hook is called every 10 ms while that thread blocks. */
+/* Blocking hooks. A thread's hook is called every 10 ms while that thread is blocked. */
 typedef int (*relan_blocking_hook)(void);
 RELAN_API relan_blocking_hook relan_WSASetBlockingHook(relan_blocking_hook hook);
 RELAN_API int relan_WSAUnhookBlockingHook(void);
 RELAN_API int relan_WSAIsBlocking(void);
 RELAN_API int relan_WSACancelBlockingCall(void);
 
-/* Window messages. A window is any pointer but NULL. The messages of this thread's host wait for the port's
- * message loop, up to 10,000 of them: relan_next_window_message() gives 1 and the next one, or 0. */
+/* Window messages. Any pointer except NULL can serve as a window. The calling thread's WinSock host queues up
+ * to 10,000 messages, and the application's message loop fetches them with relan_next_window_message(). That
+ * function stores the next message and returns 1, or returns 0 if none arrives within `timeout_ms`. */
 RELAN_API int relan_next_window_message(struct relan_window_message* message, uint32_t timeout_ms);
 RELAN_API int relan_WSAAsyncSelect(relan_SOCKET s, void* window, uint32_t message, int32_t events);
 RELAN_API relan_handle relan_WSAAsyncGetHostByName(void* window, uint32_t message, const char* name,
@@ -103,7 +105,8 @@ RELAN_API relan_handle relan_WSAAsyncGetProtoByNumber(void* window, uint32_t mes
                                                       char* buffer, int capacity);
 RELAN_API int relan_WSACancelAsyncRequest(relan_handle request);
 
-/* Names */
+/* Name lookups. The library owns the results of the getXbyY calls. Free the result of relan_getaddrinfo()
+ * with relan_freeaddrinfo(). */
 RELAN_API int relan_gethostname(char* name, int capacity);
 RELAN_API struct relan_hostent* relan_gethostbyname(const char* name);
 RELAN_API struct relan_hostent* relan_gethostbyaddr(const char* address, int size, int family);
@@ -115,7 +118,7 @@ RELAN_API int relan_getaddrinfo(const char* node, const char* service, const str
                                 struct relan_addrinfo** result);
 RELAN_API void relan_freeaddrinfo(struct relan_addrinfo* list);
 
-/* Numbers. These need no WSAStartup(). */
+/* Byte order and address conversion. These work without WSAStartup(). */
 RELAN_API uint16_t relan_htons(uint16_t value);
 RELAN_API uint32_t relan_htonl(uint32_t value);
 RELAN_API uint16_t relan_ntohs(uint16_t value);
@@ -125,7 +128,8 @@ RELAN_API char* relan_inet_ntoa(struct relan_in_addr address);
 RELAN_API int relan_inet_pton(int family, const char* text, void* address);
 RELAN_API const char* relan_inet_ntop(int family, const void* address, char* text, size_t capacity);
 
-/* From iphlpapi. These need no WSAStartup(), and join the room as it does. */
+/* Adapters and ping, from iphlpapi. These work without WSAStartup(), and join the room as WSAStartup() does.
+ */
 RELAN_API uint32_t relan_GetAdaptersInfo(struct relan_IP_ADAPTER_INFO* adapters, uint32_t* size);
 RELAN_API relan_handle relan_IcmpCreateFile(void);
 RELAN_API int relan_IcmpCloseHandle(relan_handle icmp);
@@ -133,11 +137,15 @@ RELAN_API uint32_t relan_IcmpSendEcho(relan_handle icmp, uint32_t address, const
                                       const struct relan_IP_OPTION_INFORMATION* options, void* reply,
                                       uint32_t capacity, uint32_t timeout_ms);
 
-/* SAP, by which IPX games find each other, for a game that left it to the system. One that speaks it on IPX
- * sockets of its own needs neither function. Both fail as socket calls do.
+/* SAP (Novell's Service Advertising Protocol) is how IPX games find each other. These two functions are for a
+ * game that relied on the system for SAP. A game that implements SAP on its own IPX sockets needs neither.
+ * Both report errors as the socket calls do.
  *
- * The first announces the bound IPX or SPX socket `s` until that is closed. The second asks for a type, or
- * any with 0xFFFF. It blocks for `timeout_ms` or until the array is full, and gives the count. */
+ * relan_sap_advertise() announces the bound IPX or SPX socket `s` until the socket is closed.
+ *
+ * relan_sap_find() searches for services of `type`, or of any type with 0xFFFF. It blocks for `timeout_ms` or
+ * until `services` is full, and returns the number found.
+ */
 RELAN_API int relan_sap_advertise(relan_SOCKET s, uint16_t type, const char* name);
 RELAN_API int relan_sap_find(uint16_t type, struct relan_sap_service* services, int capacity,
                              uint32_t timeout_ms);

@@ -1,4 +1,5 @@
-/* The numbers of <relan/winsock.h>, which are Windows' own. Threads: this file has no functions. */
+/* Constants for <relan/winsock.h>, with the same values as on Windows. Threads: this file has no functions.
+ */
 #ifndef RELAN_WINSOCK_CONSTANTS_H
 #define RELAN_WINSOCK_CONSTANTS_H
 

@@ -1,5 +1,5 @@
-/* The structures of <relan/winsock.h>. Their fields are Windows', and with 32-bit pointers so is their
- * layout. Threads: this file has no functions. */
+/* Structures for <relan/winsock.h>. They have the same fields as on Windows, and the same layout where
+ * pointers have 32 bits. Threads: this file has no functions. */
 #ifndef RELAN_WINSOCK_TYPES_H
 #define RELAN_WINSOCK_TYPES_H
 
@@ -46,7 +46,7 @@ struct relan_sockaddr_storage {
   char ss_pad2[112];
 };
 
-/* The array may be declared with any other length, as FD_SETSIZE does. */
+/* Callers may declare the array with another length, as code that defines FD_SETSIZE does. */
 struct relan_fd_set {
   uint32_t fd_count;
   relan_SOCKET fd_array[64];
@@ -192,7 +192,7 @@ struct relan_ICMP_ECHO_REPLY {
   struct relan_IP_OPTION_INFORMATION Options;
 };
 
-/* What WSAAsyncSelect() and the WSAAsyncGet calls would post to a window. */
+/* A message that WSAAsyncSelect() or a WSAAsyncGet call would post to a window on Windows. */
 struct relan_window_message {
   void* window;
   uint32_t message;
@@ -201,7 +201,7 @@ struct relan_window_message {
 };
 
 struct relan_sap_service {
-  uint16_t type; /* in host order */
+  uint16_t type; /* in host byte order */
   char name[48];
   struct relan_sockaddr_ipx address;
 };

@@ -1,4 +1,4 @@
-// Keys, mouse, touch and gamepads, as the game's input word.
+// Converts keyboard, mouse, touch and gamepad input to the game's input word.
 
 /** @typedef {import('./view.js').Place} Place */
 
@@ -8,14 +8,14 @@ const DIRECTIONS = {
   KeyA: [-1, 0], KeyD: [1, 0], KeyW: [0, -1], KeyS: [0, 1],
 };
 const DASH = 1 << 16;
-// A tap lasts this many ticks, so that one between two frames is not lost.
+// A dash press is held for this many ticks, so that a press between two frames is not lost.
 const DASH_TICKS = 4;
-// Full thrust takes this many pixels: from the comet to the mouse, or from where a finger came down.
+// The distance in pixels for full thrust: from the comet to the mouse, or from where a touch began.
 const FULL_PULL = 40;
 const DEAD_ZONE = 0.2;
 
 export class Controls {
-  /** @type {Place} Where our comet is on the canvas. */
+  /** @type {Place} The position of the player's comet on the canvas. */
   comet = [0, 0];
 
   /** @type {Set<string>} */
@@ -31,7 +31,7 @@ export class Controls {
   constructor(canvas, dashButton) {
     addEventListener('keydown', (event) => this.#press(event));
     addEventListener('keyup', (event) => this.#held.delete(event.code));
-    // A page that is left hears of no release.
+    // A page without focus receives no release events.
     addEventListener('blur', () => {
       this.#held.clear();
       this.#pointer = undefined;

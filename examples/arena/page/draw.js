@@ -1,4 +1,4 @@
-// Paints a view. It keeps no state of the game's, so what it shows is right after a pause too.
+// Draws a View on the canvas. The drawing keeps no game state, so it is also correct after a pause.
 
 /** @typedef {import('./view.js').Place} Place */
 /** @typedef {import('./view.js').View} View */
@@ -14,7 +14,7 @@ const EVENT_FRAMES = 55;
 const [BANK, THEFT] = [1, 2];
 
 /**
- * The same scatter for the same number, from 0 to 1.
+ * Returns a pseudo-random number from 0 to 1 that depends only on the seed.
  * @param {number} seed
  */
 const noise = (seed) => Math.abs(Math.sin(seed * 127.1) * 43758.5453) % 1;
@@ -85,7 +85,7 @@ export class Painter {
   }
 
   /**
-   * Gives where that is on the canvas, in the page's pixels.
+   * Converts a position in the arena to a position on the canvas, in CSS pixels.
    * @param {Place} place
    * @returns {Place}
    */
@@ -97,7 +97,7 @@ export class Painter {
 
   /**
    * @param {View} view
-   * @param {number} lead How far into the next frame we are, from 0 to 1.
+   * @param {number} lead The elapsed fraction of the next frame, from 0 to 1.
    */
   paint(view, lead) {
     const pen = this.#pen;
@@ -147,7 +147,7 @@ export class Painter {
   };
 
   /**
-   * Part of one, in turns.
+   * Draws a ring or an arc. `share` (the arc's length) and `from` (its start) are in full turns.
    * @type {(at: Place, radius: number, colour: string, width: number, share?: number, from?: number) => void}
    */
   #ring = (at, radius, colour, width, share = 1, from = -0.25) => {
@@ -159,7 +159,7 @@ export class Painter {
 
   /** @type {(at: Place, text: string, size: number, colour: string) => void} */
   #label = (at, text, size, colour) => {
-    // On a phone it would be too small to read.
+    // Enforce a minimum size, so that the text is readable on a phone.
     const shown = Math.max(size, 10 * devicePixelRatio / this.#zoom);
     Object.assign(this.#pen, { font: `700 ${shown}px system-ui, sans-serif`, fillStyle: colour });
     Object.assign(this.#pen, { strokeStyle: '#0a0a20c0', lineWidth: shown / 4 });

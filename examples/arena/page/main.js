@@ -1,4 +1,4 @@
-// Puts the game in a room on the relay that served the page.
+// Starts the game in a room on the relay that served the page.
 import { Controls } from './controls.js';
 import { Painter } from './draw.js';
 import { runGuest } from './js/index.js';
@@ -23,7 +23,7 @@ let steppedAt = 0;
 /** @param {number} count */
 const randomBytes = (count) => [...crypto.getRandomValues(new Uint8Array(count))];
 
-// The room's name is all that keeps strangers out.
+// Only the secrecy of the room's name keeps strangers out.
 function chooseRoom() {
   const room = query.get('room') || randomBytes(16).map((byte) => (byte % 32).toString(32)).join('');
   linkField.value = new URL(`?${new URLSearchParams({ room })}`, location.href).href;
@@ -33,7 +33,7 @@ function chooseRoom() {
 }
 
 /**
- * A browser may forbid storage, and the game does without.
+ * Ignores storage errors, because a browser may forbid storage.
  * @param {string} [name]
  */
 function remember(name) {
@@ -90,7 +90,7 @@ function readView(exports) {
   return JSON.parse(new TextDecoder().decode(bytes.subarray(0, bytes.indexOf(0))));
 }
 
-// A hidden tab paints nothing, but its game runs on with each message from the room.
+// A hidden tab is not painted, but each message from the room still advances its game.
 function paint() {
   requestAnimationFrame(paint);
   if (!guest) return;
@@ -103,7 +103,7 @@ function paint() {
 
 element('copy').addEventListener('click', async () => {
   linkField.select();
-  // Only a page from https or localhost has the clipboard's own interface.
+  // navigator.clipboard exists only on pages from https or localhost.
   const copied = await navigator.clipboard?.writeText(linkField.value).then(() => true, () => false);
   if (copied || document.execCommand('copy')) element('copy').textContent = 'Copied';
 });
@@ -113,7 +113,7 @@ nameField.addEventListener('change', () => {
   rejoin();
 });
 element('again').addEventListener('click', rejoin);
-// A frozen page would hold everyone up for as long as it kept its seat.
+// Leave when frozen: a frozen page would stall the other players for as long as it stayed a member.
 document.addEventListener('freeze', leave);
 document.addEventListener('resume', rejoin);
 addEventListener('pageshow', (event) => event.persisted && !('onresume' in document) && rejoin());

@@ -1,4 +1,5 @@
-// The words around the arena. Names come from other players, and only ever go into textContent.
+// Updates the text around the arena. Names come from other players, so they are only ever assigned to
+// textContent.
 import { COLOURS } from './draw.js';
 
 /** @typedef {import('./view.js').View} View */
@@ -6,7 +7,7 @@ import { COLOURS } from './draw.js';
 
 const [JOINING, LOBBY, ENDED] = [0, 1, 3];
 const SECOND = 60;
-// A shorter wait is not worth a notice.
+// Stalls shorter than this many ticks show no notice.
 const NOTICEABLE = 15;
 const list = new Intl.ListFormat('en');
 
@@ -21,7 +22,7 @@ function write(target, text) {
   if (target.textContent !== text) target.textContent = text;
 }
 
-/** @param {string} headline Nothing hides the banner. */
+/** @param {string} headline An empty headline hides the banner. */
 export function showBanner(headline, detail = '', mayRejoin = false) {
   element('banner').hidden = headline === '';
   element('again').hidden = !mayRejoin;

@@ -1,4 +1,4 @@
-// What view.c writes. Lengths are in the rules' units, and times in frames.
+// The JSON that view.c writes. Lengths are in the units of game.h, and times are in frames.
 
 export type Place = [x: number, y: number];
 
@@ -6,12 +6,12 @@ export interface Comet {
   slot: number;
   name: string;
   drone: number;
-  /** Microseconds, or 0 if it is not known. */
+  /** RTT in microseconds, or 0 if unknown. */
   roundTrip: number;
   away: number;
   score: number;
   wins: number;
-  /** Of the dash, up to 100. */
+  /** How far the dash has recharged, up to 100. */
   charge: number;
   dashing: number;
   shielded: number;
@@ -44,7 +44,7 @@ export interface View {
   desync: string;
   awaited: { slot: number; name: string }[];
   gate: Place;
-  /** Of its stay, up to 1,000. */
+  /** The time left until the gate moves, in thousandths of the full time. */
   gateLeft: number;
   comets: Comet[];
   sparks: [x: number, y: number, age: number][];

@@ -1,4 +1,4 @@
-/* Threads: see <relan/winsock.h>. */
+/* Replaces Windows' <icmpapi.h>: IcmpSendEcho() and its handles. Threads: see <relan/winsock.h>. */
 #ifndef RELAN_COMPAT_ICMPAPI_H
 #define RELAN_COMPAT_ICMPAPI_H
 

@@ -1,4 +1,4 @@
-/* Threads: see <relan/winsock.h>. */
+/* Replaces Windows' <iphlpapi.h>: GetAdaptersInfo(). Threads: see <relan/winsock.h>. */
 #ifndef RELAN_COMPAT_IPHLPAPI_H
 #define RELAN_COMPAT_IPHLPAPI_H
 

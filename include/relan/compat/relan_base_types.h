@@ -1,4 +1,5 @@
-/* Windows' basic types, at Windows' sizes. A port that has its own defines RELAN_OWN_WINDOWS_H. */
+/* Defines Windows' basic types, with the sizes that they have on Windows. A ported game that defines them
+ * itself must define RELAN_OWN_WINDOWS_H. */
 #ifndef RELAN_COMPAT_BASE_TYPES_H
 #define RELAN_COMPAT_BASE_TYPES_H
 

@@ -1,4 +1,4 @@
-/* Windows' names for the numbers of <relan/winsock_constants.h>. */
+/* Defines the Windows names for the constants in <relan/winsock_constants.h>. */
 #ifndef RELAN_COMPAT_CONSTANTS_H
 #define RELAN_COMPAT_CONSTANTS_H
 

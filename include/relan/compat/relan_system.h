@@ -1,6 +1,6 @@
-/* The system's headers that define FD_SETSIZE. They come first, and leave a game's own value alone. Without
- * one it is the system's 1,024 rather than Windows' 64, so that an fd_set is the same whatever a file
- * included first. */
+/* Includes the system headers that define FD_SETSIZE before the other compat headers need it, and preserves a
+ * value that the game has defined. The default is the system's 1,024 rather than Windows' 64, so that fd_set
+ * has the same size in every file, whatever the order of includes. */
 #ifndef RELAN_COMPAT_SYSTEM_H
 #define RELAN_COMPAT_SYSTEM_H
 

@@ -1,4 +1,4 @@
-/* As much of <windows.h> as netcode needs: threads, what they wait for, and the clock.
+/* Replaces the part of <windows.h> that netcode needs: threads, synchronization objects and the clock.
  * Threads: see <relan/thread.h>. */
 #ifndef RELAN_COMPAT_WINDOWS_H
 #define RELAN_COMPAT_WINDOWS_H
@@ -11,7 +11,7 @@
 
 #define INFINITE RELAN_FOREVER
 #define WAIT_OBJECT_0 0u
-#define WAIT_ABANDONED 0x80u /* never given: such a mutex counts as released */
+#define WAIT_ABANDONED 0x80u /* never returned: an abandoned mutex counts as released */
 #define WAIT_TIMEOUT 258u
 #define WAIT_FAILED 0xFFFFFFFFu
 #define STILL_ACTIVE 259u
@@ -56,11 +56,11 @@ static __inline__ DWORD WaitForSingleObject(HANDLE handle, DWORD ms) {
   return WaitForMultipleObjects(1, &handle, FALSE, ms);
 }
 
-/* It takes no flags, so a thread cannot start suspended. */
+/* Fails unless `flags` is 0, so a thread cannot start suspended. */
 static __inline__ HANDLE CreateThread(LPSECURITY_ATTRIBUTES security, SIZE_T stack_size,
                                       LPTHREAD_START_ROUTINE run, LPVOID user, DWORD flags, LPDWORD id) {
 #ifdef __wasm__
-  /* On Windows the size is only what is committed at first, of at least this. */
+  /* On Windows, `stack_size` is only the initial commit, and the stack can grow to at least 1 MiB. */
   if (stack_size < 0x100000) stack_size = 0x100000;
 #endif
   HANDLE thread = flags == 0 ? relan_thread_create(run, user, stack_size) : NULL;
@@ -75,7 +75,7 @@ static __inline__ BOOL GetExitCodeThread(HANDLE thread, LPDWORD code) {
   return result == RELAN_OK || result == RELAN_AGAIN;
 }
 
-/* Threads have no priorities. */
+/* Has no effect, because these threads have no priorities. */
 static __inline__ BOOL SetThreadPriority(HANDLE thread, int priority) {
   (void)priority;
   return thread != NULL;
@@ -110,7 +110,7 @@ static __inline__ BOOL ReleaseMutex(HANDLE mutex) { return relan_mutex_release(m
 
 static __inline__ void InitializeCriticalSection(LPCRITICAL_SECTION lock) { ZeroMemory(lock, sizeof *lock); }
 static __inline__ void DeleteCriticalSection(LPCRITICAL_SECTION lock) { (void)lock; }
-/* It cannot report RELAN_STUCK, and must not return without the lock. */
+/* Aborts on failure, because this function cannot report RELAN_STUCK and must not return without the lock. */
 static __inline__ void EnterCriticalSection(LPCRITICAL_SECTION lock) {
   if (relan_lock_enter(lock) != RELAN_OK) abort();
 }
@@ -125,7 +125,7 @@ static __inline__ BOOL TryEnterCriticalSection(LPCRITICAL_SECTION lock) {
 
 #endif
 
-/* As on Windows, where this file brings WinSock unless it is told not to. */
+/* As on Windows, this header includes WinSock unless WIN32_LEAN_AND_MEAN is defined. */
 #ifndef WIN32_LEAN_AND_MEAN
 #include "winsock2.h"
 #endif

@@ -1,2 +1,2 @@
-/* WinSock 1.1, which is a part of 2. Threads: see <relan/winsock.h>. */
+/* Replaces Windows' <winsock.h>. WinSock 1.1 is a subset of WinSock 2. Threads: see <relan/winsock.h>. */
 #include "ws2tcpip.h"

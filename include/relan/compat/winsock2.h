@@ -1,11 +1,12 @@
-/* WinSock under its own names. A file that includes this cannot include the system's socket headers.
- * Threads: see <relan/winsock.h>. */
+/* Replaces Windows' <winsock2.h>: maps the WinSock names to <relan/winsock.h>. A file that includes this
+ * header cannot also include the system's socket headers. Threads: see <relan/winsock.h>. */
 #ifndef RELAN_COMPAT_WINSOCK2_H
 #define RELAN_COMPAT_WINSOCK2_H
 
-/* These have some of the names below, and come first so that a later #include of them changes nothing. */
+/* The system headers included here declare some of the names that are redefined below. Including them first
+ * makes a later #include of them harmless. */
 #include "relan_system.h"
-/* And these */
+/* This comment keeps clang-format from sorting these headers before relan_system.h. */
 #include <sys/time.h>
 #include <sys/types.h>
 #include <unistd.h>
@@ -67,7 +68,7 @@ typedef struct relan_WSABUF WSABUF, *LPWSABUF;
 typedef struct relan_WSANETWORKEVENTS WSANETWORKEVENTS, *LPWSANETWORKEVENTS;
 typedef relan_handle WSAEVENT, *LPWSAEVENT;
 
-/* So that code compiles which falls back when overlapped calls fail. */
+/* Overlapped calls always fail. These definitions let code that has a fallback compile. */
 typedef struct {
   uintptr_t Internal, InternalHigh;
   uint32_t Offset, OffsetHigh;
@@ -79,11 +80,11 @@ typedef struct fd_set {
   uint32_t fd_count;
   SOCKET fd_array[FD_SETSIZE];
 } fd_set, *PFD_SET, *LPFD_SET;
-#ifndef __wasi__ /* where the C library has a function of this name */
+#ifndef __wasi__ /* WASI's C library has a function named FD_SET */
 typedef fd_set FD_SET;
 #endif
 
-/* Numbers that are other names for numbers */
+/* Aliases for constants */
 #define PF_UNSPEC AF_UNSPEC
 #define PF_INET AF_INET
 #define PF_IPX AF_IPX
@@ -117,7 +118,7 @@ typedef fd_set FD_SET;
 #define WSAGETASYNCBUFLEN WSAGETSELECTEVENT
 #define WSAGETASYNCERROR WSAGETSELECTERROR
 
-/* Functions whose names nothing else would have */
+/* Functions with distinctive names, which are safe to define as macros */
 #define WSAAsyncGetHostByAddr relan_WSAAsyncGetHostByAddr
 #define WSAAsyncGetHostByName relan_WSAAsyncGetHostByName
 #define WSAAsyncGetProtoByName relan_WSAAsyncGetProtoByName
@@ -169,7 +170,7 @@ typedef fd_set FD_SET;
 #define WSASocket WSASocketA
 #define WSASocketA(family, type, protocol, info, group, flags) relan_socket((family), (type), (protocol))
 
-/* Ordinary words stay free for std::bind and the game's own methods. */
+/* These are functions, not macros, so that std::bind and the game's own methods can use the same names. */
 static __inline__ SOCKET socket(int family, int type, int protocol) {
   return relan_socket(family, type, protocol);
 }
@@ -187,7 +188,7 @@ static __inline__ int recv(SOCKET s, char* buffer, int capacity, int flags) {
   return relan_recv(s, buffer, capacity, flags);
 }
 
-/* The system has a select() too. In C++ ours overloads it. */
+/* The system also declares select(). In C++ this function overloads it, and in C a macro renames it. */
 #ifndef __cplusplus
 #define select relan_compat_select
 #endif
@@ -202,7 +203,7 @@ static __inline__ int select(int ignored, fd_set* readers, fd_set* writers, fd_s
                       (struct relan_fd_set*)failed, timeout != NULL ? &wait : NULL);
 }
 
-/* Its argument is a u_long or an unsigned long, which here may differ. */
+/* Accepts a pointer to a u_long (32 bits) or to an unsigned long, which may have 64 bits here. */
 #define ioctlsocket(s, command, argument) \
   relan_compat_ioctlsocket((s), (uint32_t)(command), (argument), sizeof *(argument))
 static __inline__ int relan_compat_ioctlsocket(SOCKET s, uint32_t command, void* argument, size_t size) {
@@ -211,7 +212,8 @@ static __inline__ int relan_compat_ioctlsocket(SOCKET s, uint32_t command, void*
   if (argument == NULL || size != sizeof(unsigned long) || size == sizeof narrow) {
     return relan_ioctlsocket(s, command, (uint32_t*)argument);
   }
-  if (command == FIONBIO) __builtin_memcpy(&narrow, argument, sizeof narrow); /* it may be a cast int */
+  /* read 32 bits: may point to an int */
+  if (command == FIONBIO) __builtin_memcpy(&narrow, argument, sizeof narrow);
   result = relan_ioctlsocket(s, command, &narrow);
   if (result == 0 && command != FIONBIO) *(unsigned long*)argument = narrow;
   return result;

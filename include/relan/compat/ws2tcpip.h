@@ -1,4 +1,4 @@
-/* Threads: see <relan/winsock.h>. */
+/* Replaces Windows' <ws2tcpip.h>: getaddrinfo() and related names. Threads: see <relan/winsock.h>. */
 #ifndef RELAN_COMPAT_WS2TCPIP_H
 #define RELAN_COMPAT_WS2TCPIP_H
 

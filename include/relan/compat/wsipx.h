@@ -1,4 +1,4 @@
-/* Threads: see <relan/winsock.h>. */
+/* Replaces Windows' <wsipx.h>: IPX addresses. Threads: see <relan/winsock.h>. */
 #ifndef RELAN_COMPAT_WSIPX_H
 #define RELAN_COMPAT_WSIPX_H
 

@@ -1,4 +1,4 @@
-/* Threads: see <relan/winsock.h>. */
+/* Replaces Windows' <wsnwlink.h>, for the IPX socket options. Threads: see <relan/winsock.h>. */
 #ifndef RELAN_COMPAT_WSNWLINK_H
 #define RELAN_COMPAT_WSNWLINK_H
 
