@@ -29,8 +29,7 @@ typedef struct relan_lockstep_options {
   uint32_t size;
   /* The number of 32-bit words in one player's input for one frame. 0 means 1. */
   uint32_t words;
-  /* Up to 63 bytes. Change it whenever the simulation changes: a match refuses players with another version.
-   */
+  /* Up to 63 bytes. Change it whenever the simulation changes: a match refuses other versions. */
   const char* version;
   const char* name; /* the player's name, up to 63 bytes */
   int32_t spectator;
@@ -129,8 +128,7 @@ RELAN_API int relan_lockstep_get_status(relan_lockstep* match, relan_lockstep_st
 /* Fills in `player`. Returns RELAN_INVALID unless `slot` is in the status's `players`. */
 RELAN_API int relan_lockstep_get_player(relan_lockstep* match, int slot, relan_lockstep_player* player);
 
-/* These work like relan_host_failure() and relan_host_drops(). A version mismatch is RELAN_FAILURE_REFUSED.
- */
+/* Like relan_host_failure() and relan_host_drops(). A version mismatch is RELAN_FAILURE_REFUSED. */
 RELAN_API int relan_lockstep_failure(relan_lockstep* match, char* text, size_t capacity);
 RELAN_API int relan_lockstep_drops(relan_lockstep* match, char* text, size_t capacity);
 

@@ -42,7 +42,8 @@ RELAN_API int relan_predictor_report(relan_predictor* predictor, uint16_t step, 
 /* Call this once per local step. It moves the shown pose halfway to the prediction and stores the pose in
  * `shown`. Returns RELAN_AGAIN until the first report. */
 RELAN_API int relan_predictor_step(relan_predictor* predictor, relan_body* shown);
-/* Replaces the shown body. Call this after a step if local collision handling has changed the body. */
+/* Passes the changed body back to the predictor. Call this after a step if local collision handling has
+ * changed the shown body. */
 RELAN_API int relan_predictor_collide(relan_predictor* predictor, const relan_body* shown);
 
 enum { RELAN_CAR_STATE_SIZE = 30 };
