@@ -4,19 +4,19 @@
 
 namespace relan::test {
 
-using blur::Socket;
+using blur::SocketKind;
 
-BlurLan::Box& BlurLan::add() {
-  Box& box = boxes.emplace_back();
-  box.address = ipv4(10, 0, 0, static_cast<uint8_t>(boxes.size()));
-  box.machine.address.local[0] = {box.address, blur::kPeerPort};
-  box.machine.entropy = [this](MutableBytes bytes) {
+BlurLan::Node& BlurLan::add() {
+  Node& node = nodes.emplace_back();
+  node.address = ipv4(10, 0, 0, static_cast<uint8_t>(nodes.size()));
+  node.context.address.local[0] = {node.address, blur::kPeerPort};
+  node.context.entropy = [this](MutableBytes bytes) {
     std::ranges::copy(random.bytes(bytes.size()), bytes.begin());
   };
-  box.machine.log = [&box](blur::Level, const std::string& line) { box.log += line + "\n"; };
-  box.machine.send = [this, &box](Socket socket, Endpoint to, ByteView data) {
-    if (overheard_ != nullptr) return void(*overheard_ = copy(data));
-    Datagram datagram{{box.address, socket == Socket::kPeer ? blur::kPeerPort : blur::kDiscoveryPort},
+  node.context.log = [&node](blur::Severity, const std::string& line) { node.log += line + "\n"; };
+  node.context.send = [this, &node](SocketKind socket, Endpoint to, ByteView data) {
+    if (captured_ != nullptr) return void(*captured_ = copy(data));
+    Datagram datagram{{node.address, socket == SocketKind::kPeer ? blur::kPeerPort : blur::kDiscoveryPort},
                       to,
                       copy(data),
                       Duration(random.between(1000, 30000))};
@@ -25,54 +25,56 @@ BlurLan::Box& BlurLan::add() {
     datagram.delay += Duration(random.below(50000));
     if (random.one_in(20)) inject(datagram);
   };
-  return box;
+  return node;
 }
 
-BlurLan::Box& BlurLan::host(const blur::Stage& stage) {
-  Box& box = add();
-  box.agent = std::make_unique<blur::Peer>(box.machine, "p" + std::to_string(boxes.size()), stage, now);
-  return box;
+BlurLan::Node& BlurLan::host(const blur::RaceState& race) {
+  Node& node = add();
+  node.task =
+      std::make_unique<blur::HeadlessPeer>(node.context, "p" + std::to_string(nodes.size()), race, now);
+  return node;
 }
 
-BlurLan::Box& BlurLan::join(const blur::Reply& game) {
-  Box& box = add();
-  box.agent = std::make_unique<blur::Peer>(box.machine, "p" + std::to_string(boxes.size()), game, now);
-  return box;
+BlurLan::Node& BlurLan::join(const blur::LanReply& game) {
+  Node& node = add();
+  node.task =
+      std::make_unique<blur::HeadlessPeer>(node.context, "p" + std::to_string(nodes.size()), game, now);
+  return node;
 }
 
-std::optional<blur::Reply> BlurLan::reply_of(Box& box) {
+std::optional<blur::LanReply> BlurLan::reply_of(Node& node) {
   std::optional<Bytes> answer;
-  overheard_ = &answer;
-  if (box.agent)
-    box.agent->handle_datagram(Socket::kDiscovery, {}, encode(blur::Request{.slots_needed = 0}), now);
-  overheard_ = nullptr;
-  return answer ? std::optional(std::get<blur::Reply>(blur::parse_discovery(*answer))) : std::nullopt;
+  captured_ = &answer;
+  if (node.task)
+    node.task->handle_datagram(SocketKind::kDiscovery, {}, encode(blur::LanRequest{.slots_needed = 0}), now);
+  captured_ = nullptr;
+  return answer ? std::optional(std::get<blur::LanReply>(blur::parse_discovery(*answer))) : std::nullopt;
 }
 
 void BlurLan::inject(Datagram datagram) {
   const Time arrival = now + datagram.delay;
-  flying_.emplace(arrival, std::move(datagram));
+  in_flight_.emplace(arrival, std::move(datagram));
 }
 
 void BlurLan::deliver(const Datagram& datagram) {
-  const Socket socket = datagram.to.port == blur::kPeerPort ? Socket::kPeer : Socket::kDiscovery;
-  for (Box& box : boxes) {
-    if (box.agent && (datagram.to.address == box.address || datagram.to.address == kLimitedBroadcast))
-      box.agent->handle_datagram(socket, datagram.from, datagram.data, now);
+  const SocketKind socket = datagram.to.port == blur::kPeerPort ? SocketKind::kPeer : SocketKind::kDiscovery;
+  for (Node& node : nodes) {
+    if (node.task && (datagram.to.address == node.address || datagram.to.address == kLimitedBroadcast))
+      node.task->handle_datagram(socket, datagram.from, datagram.data, now);
   }
 }
 
 void BlurLan::run_for(Duration duration) {
   const Time end = now + duration;
   for (size_t steps_at_once = 0; steps_at_once < 1000; ++steps_at_once) {
-    while (!flying_.empty() && flying_.begin()->first <= now)
-      deliver(flying_.extract(flying_.begin()).mapped());
+    while (!in_flight_.empty() && in_flight_.begin()->first <= now)
+      deliver(in_flight_.extract(in_flight_.begin()).mapped());
     Time next = kNever;
-    for (Box& box : boxes) {
-      if (box.agent && box.agent->next_deadline() <= now) box.agent->handle_timeout(now);
-      if (box.agent) next = std::min(next, box.agent->next_deadline());
+    for (Node& node : nodes) {
+      if (node.task && node.task->next_deadline() <= now) node.task->handle_timeout(now);
+      if (node.task) next = std::min(next, node.task->next_deadline());
     }
-    next = std::min(next, flying_.empty() ? kNever : flying_.begin()->first);
+    next = std::min(next, in_flight_.empty() ? kNever : in_flight_.begin()->first);
     if (next > now) steps_at_once = 0;
     now = std::clamp(next, now, end);
     if (next > end) return;

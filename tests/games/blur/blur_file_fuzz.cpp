@@ -1,4 +1,4 @@
-// "relan blur decode" on any file.
+// Fuzzes "relan blur decode" with arbitrary files.
 #include <sstream>
 
 #include "apps/launcher/common/error.h"
@@ -15,7 +15,7 @@ void body(ByteView input) {
   Bytes file = test::copy(input);
   std::ostringstream output;
   try {
-    cli::decode_blur_file({fmemopen(file.data(), file.size(), "r"), std::fclose}, output);
+    blur::decode_blur_file({fmemopen(file.data(), file.size(), "r"), std::fclose}, output);
     check(!output.view().empty());
   } catch (const launcher::Error& error) {
     check(is_printable(error.what()));
@@ -24,7 +24,7 @@ void body(ByteView input) {
 }
 
 Bytes sample(Random& random) {
-  const Bytes request = encode(blur::Request());
+  const Bytes request = encode(blur::LanRequest());
   if (random.one_in(2)) {
     const diagnostics::PacketInfo seen{.to = {kLimitedBroadcast, blur::kDiscoveryPort}, .data = request};
     return test::join({diagnostics::Capture::file_header(), diagnostics::Capture().record(seen, {})});

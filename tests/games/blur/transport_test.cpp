@@ -1,6 +1,6 @@
-// Blur's discovery and bdDTLS. The replies were captured from the game: the second by the BlurLink project,
-// which changed its name and addresses. The join's bytes were computed elsewhere, from the same description
-// as ours.
+// Tests Blur's discovery and bdDTLS. The replies were captured from the game: the second by the BlurLink
+// project, which changed its name and addresses. The handshake's bytes were computed by a separate
+// implementation of the same protocol description.
 #include <gtest/gtest.h>
 
 #include <set>
@@ -14,7 +14,7 @@ namespace relan::blur::blur_transport_test {
 namespace {
 
 using namespace std::chrono_literals;
-using Kind = Router::Event::Kind;
+using Kind = DtlsRouter::Event::Kind;
 
 Bytes unhex(std::string text) {
   std::erase(text, ' ');
@@ -34,10 +34,10 @@ Bytes mac_reply() {
       "010a0100 bdcd64be 0b000000 00000000");
 }
 
-Reply game() { return std::get<Reply>(parse_discovery(mac_reply())); }
+LanReply game() { return std::get<LanReply>(parse_discovery(mac_reply())); }
 
 TEST(BlurDiscovery, TheReplyFromAMac) {
-  const Reply reply = game();
+  const LanReply reply = game();
   EXPECT_EQ(encode(reply), mac_reply());
   EXPECT_EQ(to_hex(reply.nonce) + " " + to_hex(reply.at_14) + " " + to_hex(reply.player_id) + " " +
                 to_hex(reply.record_id),
@@ -45,14 +45,14 @@ TEST(BlurDiscovery, TheReplyFromAMac) {
   EXPECT_EQ(to_hex(reply.key.id) + " " + to_hex(reply.key.secret),
             "e2cf6e9ec2993320 8e29be8648c7670bac41c18ec3673dbd");
   EXPECT_EQ(to_string(reply.address), "192.168.177.2:3074, 100.126.57.19:3074, 192.168.64.19:3074");
-  EXPECT_EQ(std::tuple(reply.shown_name(), reply.max_players, reply.players, reply.event,
+  EXPECT_EQ(std::tuple(reply.display_name(), reply.max_players, reply.players, reply.event,
                        reply.playlist_version, reply.flags, reply.address.nat_type, reply.network_version),
             std::tuple("blur", 10, 1, 0xBE64CDBDU, 11, 0, 1, 0x0F000000U));
-  Reply ours;
+  LanReply ours;
   ours.set_name("blur");
   EXPECT_EQ(std::tie(ours.record_id, ours.name, ours.at_28, ours.at_50),
             std::tie(reply.record_id, reply.name, reply.at_28, reply.at_50));
-  EXPECT_EQ(encode(Request{.nonce = reply.nonce}),
+  EXPECT_EQ(encode(LanRequest{.nonce = reply.nonce}),
             unhex("0f000000 0000002c 01000000 3f8f66df 936453b0 01000000"));
 }
 
@@ -65,7 +65,7 @@ TEST(BlurDiscovery, TheReplyFromWindows) {
       "cfb116d1 397e9b89 c993e643 cf6784db a390b670 8e7ef493 c0a8000a 020c0a00 000a020c 00ff00ff 000000ff "
       "00ff0000 "
       "01140177 00000000 0b000201 a837ef2d");
-  const Reply reply = std::get<Reply>(parse_discovery(bytes));
+  const LanReply reply = std::get<LanReply>(parse_discovery(bytes));
   EXPECT_EQ(encode(reply), bytes);
   EXPECT_EQ(to_hex(reply.player_id) + " " + to_hex(reply.record_id) + " " + to_hex(reply.at_28) + " " +
                 to_hex(reply.at_9b),
@@ -73,11 +73,11 @@ TEST(BlurDiscovery, TheReplyFromWindows) {
   EXPECT_EQ(to_hex(reply.key.id) + " " + to_hex(reply.key.secret),
             "cfb116d1397e9b89 c993e643cf6784dba390b6708e7ef493");
   EXPECT_EQ(to_string(reply.address), "192.168.0.10:3074, 10.0.0.10:3074");
-  EXPECT_EQ(std::tuple(reply.shown_name(), reply.max_players, reply.players, reply.at_93, reply.event,
+  EXPECT_EQ(std::tuple(reply.display_name(), reply.max_players, reply.players, reply.at_93, reply.event,
                        reply.playlist_version, reply.flags),
-            std::tuple("Host", 20, 1, 0x77, 0U, 11, Reply::kCustomRace));
+            std::tuple("Host", 20, 1, 0x77, 0U, 11, LanReply::kCustomRace));
   const Bytes asked = unhex("0f000000 0000002c 01000000 8a656eb7 0adfd318 01000000");
-  EXPECT_EQ(std::get<Request>(parse_discovery(asked)).nonce, reply.nonce);
+  EXPECT_EQ(std::get<LanRequest>(parse_discovery(asked)).nonce, reply.nonce);
 }
 
 TEST(BlurDiscovery, Identifiers) {
@@ -85,25 +85,25 @@ TEST(BlurDiscovery, Identifiers) {
   EXPECT_EQ(game().address.id(), 0xD8F2F99EU);
   CommonAddress address{{Endpoint{ipv4(10, 77, 0, 1), 3074}, kUnset, kUnset}};
   EXPECT_EQ(address.id(), 0x3A9A7150U);
-  address.outside = {ipv4(10, 77, 0, 2), 3074};
+  address.external = {ipv4(10, 77, 0, 2), 3074};
   EXPECT_EQ(address.id(), 0x0140197BU);
 }
 
 TEST(BlurDiscovery, VersionsNamesAndPlaces) {
-  Reply reply = game();
+  LanReply reply = game();
   EXPECT_EQ(version_problem(reply), std::nullopt);
-  EXPECT_TRUE(answers(reply, {.network_version = 1, .slots_needed = 9}) &&
-              !answers(reply, {.slots_needed = 10}));
+  EXPECT_TRUE(should_answer(reply, {.network_version = 1, .slots_needed = 9}) &&
+              !should_answer(reply, {.slots_needed = 10}));
   reply.playlist_version = 12;
   EXPECT_EQ(version_problem(reply), "the host's playlist version is newer (12, not 11)");
-  // Read as little-endian, it would be newer.
+  // A little-endian comparison would report this version as newer.
   reply.network_version = 0x0E000001;
   EXPECT_EQ(version_problem(reply), "the host's network version is older (0e000001, not 0f000000)");
   reply.name = block_of<32>(test::hex("e9 00 1b 00 e5 65"));
-  EXPECT_EQ(reply.shown_name(), "\u00E9\uFFFD\u65E5");
+  EXPECT_EQ(reply.display_name(), "\u00E9\uFFFD\u65E5");
 }
 
-// The two ends of the computed join. What they send waits until a test passes it on.
+// The two ends of the precomputed handshake. Sent datagrams are queued until the test delivers them.
 class BlurRouter : public testing::Test {
  protected:
   struct End {
@@ -113,7 +113,7 @@ class BlurRouter : public testing::Test {
           address(advertised),
           router({advertised, game().key,
                   [tag, scalar, draws = 0](MutableBytes bytes) mutable {
-                    // The two secrets come first.
+                    // The router's first two draws are its probe and cookie secrets.
                     for (size_t i = 0; i < bytes.size(); ++i)
                       bytes[i] = draws < 2 ? static_cast<uint8_t>(i) : scalar;
                     if (bytes.size() == 2)
@@ -133,7 +133,7 @@ class BlurRouter : public testing::Test {
     Endpoint endpoint;
     CommonAddress address;
     std::vector<Bytes> sent;
-    Router router;
+    DtlsRouter router;
   };
 
   static End make_client(Tag tag = 0x1234, std::optional<Variants> only = {}) {
@@ -141,14 +141,14 @@ class BlurRouter : public testing::Test {
     return {own, {{own, kUnset, kUnset}}, tag, 0x11, only};
   }
 
-  // Passes on the last that `from` has sent, and forgets the rest.
+  // Delivers the last datagram that `from` sent, and discards the earlier datagrams.
   Bytes pass(End& from, End& to) {
     Bytes last = std::exchange(from.sent, {}).back();
     to.router.handle_datagram(from.endpoint, last, now);
     return last;
   }
 
-  // The CookieEcho, which the host has yet to get.
+  // Runs the handshake up to the CookieEcho, and returns that packet undelivered.
   CookieEcho begin(End& joiner) {
     joiner.router.connect(host.address, now);
     for (int i = 0; i < 2; ++i) {
@@ -158,7 +158,7 @@ class BlurRouter : public testing::Test {
     return std::get<CookieEcho>(parse_packet(joiner.sent.back()).value());
   }
 
-  void shake_hands(End& joiner) {
+  void handshake(End& joiner) {
     begin(joiner);
     pass(joiner, host);
     pass(host, joiner);
@@ -166,7 +166,7 @@ class BlurRouter : public testing::Test {
     host.events();
   }
 
-  // Whether a packet of `from` is taken.
+  // Returns whether `to` accepts a Data packet from `from`.
   bool carries(End& from, End& to) {
     to.events();
     from.router.send(to.address.id(), packet);
@@ -201,17 +201,17 @@ TEST_F(BlurRouter, TheComputedJoin) {
                   "aa1932be "
                   "7f021c2b 74a84cfe b088e82f 68e324fb 9277b7e8 1838b40f cbc2259d 69ecbb" +
                   std::string(62, '0') + "e2cf6e9ec2993320"));
-  EXPECT_EQ(ReliableChannel::unreliable(Type::kKeepAlive, unhex("aabbcc")), packet);
+  EXPECT_EQ(ReliableChannel::unreliable(MessageId::kKeepAlive, unhex("aabbcc")), packet);
   client.router.send(host.address.id(), packet);
   EXPECT_EQ(client.sent.back(), unhex("0602cdab01003a43d4b1760e49a10b00e3cd599ecf9933204874a29fc3983221"));
-  EXPECT_EQ(encode(Error{0x1234, 0, game().key.id}), unhex("05023412 000000e2 cf6e9ec2 993320"));
+  EXPECT_EQ(encode(DtlsError{0x1234, 0, game().key.id}), unhex("05023412 000000e2 cf6e9ec2 993320"));
 }
 
 TEST(BlurCipher, EachVariantIsSealedAsComputedAndIsDetected) {
   const auto pair_of = [](uint8_t byte) {
     return KeyPair::make([&](MutableBytes bytes) { std::ranges::fill(bytes, byte); });
   };
-  const Coordinate shared = pair_of(0x11).agree(pair_of(0x22).shown).value();
+  const Coordinate shared = pair_of(0x11).agree(pair_of(0x22).public_key).value();
   EXPECT_EQ(to_hex(shared), "02db02de25010f4dc1a043e224366f9610c97e36b7fbcc126eee2235");
   EXPECT_EQ(to_hex(tiger({shared, game().key.secret})), "5f1655b2ed1f435175b406ba9efaebdf6e062c26b43c3251");
   EXPECT_EQ(to_hex(tiger({shared, Block<16>()})), "143dfc64579ae2d859fef4f8f1e160e23f1b63c800b02d5e");
@@ -225,35 +225,38 @@ TEST(BlurCipher, EachVariantIsSealedAsComputedAndIsDetected) {
   std::map<std::string, std::string> ours;
   for (uint8_t number = 0; number < Variants::kCount; ++number) {
     const Variants variants = Variants::numbered(number);
-    const Bytes sealed = Cipher(shared, game().key, variants).seal(0xABCD, packet);
+    const Bytes sealed = DataCipher(shared, game().key, variants).seal(0xABCD, packet);
     if (computed.contains(variants.name())) ours[variants.name()] = to_hex(sealed);
-    Cipher detecting(shared, game().key, std::nullopt);
-    EXPECT_EQ(std::get<Bytes>(detecting.open(0xABCD, std::get<Data>(parse_packet(sealed).value()))), packet);
+    DataCipher detecting(shared, game().key, std::nullopt);
+    EXPECT_EQ(std::get<Bytes>(detecting.open(0xABCD, std::get<DataPacket>(parse_packet(sealed).value()))),
+              packet);
     EXPECT_EQ(detecting.seal(0xABCD, packet), sealed) << "it answers in kind";
   }
   EXPECT_EQ(ours, computed);
 }
 
 TEST(BlurCipher, TheWindowIs32AndFollowsTheCounterRound) {
-  Cipher sender({}, {}, Variants{.triple_des = true});
-  Cipher receiver({}, {}, std::nullopt);
+  DataCipher sender({}, {}, Variants{.triple_des = true});
+  DataCipher receiver({}, {}, std::nullopt);
   std::vector<Bytes> sealed(70001);
   for (Bytes& one : std::span(sealed).subspan(1))
-    one = sender.seal(7, ReliableChannel::unreliable(Type::kCar));
-  const auto takes = [&](size_t number) {
-    return receiver.open(7, std::get<Data>(parse_packet(sealed[number]).value())).index() == 0;
+    one = sender.seal(7, ReliableChannel::unreliable(MessageId::kCar));
+  const auto accepts = [&](size_t number) {
+    return receiver.open(7, std::get<DataPacket>(parse_packet(sealed[number]).value())).index() == 0;
   };
-  EXPECT_TRUE(takes(40) && takes(9) && !takes(8) && !takes(9) && !takes(40) && takes(39));
-  EXPECT_TRUE(takes(30000) && takes(60000) && takes(65540) && takes(65530) && !takes(65530) && takes(70000));
-  EXPECT_FALSE(takes(70000 - 65536 + 1)) << "it seems to be the next, but not to the cipher";
+  EXPECT_TRUE(accepts(40) && accepts(9) && !accepts(8) && !accepts(9) && !accepts(40) && accepts(39));
+  EXPECT_TRUE(accepts(30000) && accepts(60000) && accepts(65540) && accepts(65530) && !accepts(65530) &&
+              accepts(70000));
+  EXPECT_FALSE(accepts(70000 - 65536 + 1)) << "it seems to be the next, but not to the cipher";
 }
 
 TEST(BlurPackets, AKeyOfAnyLengthIsRead) {
   test::Random random(1);
   std::set<uint8_t> lengths;
   for (int i = 0; i < 2000 && lengths.size() < 4; ++i) {
-    const PublicKey key =
-        KeyPair::make([&](MutableBytes bytes) { std::ranges::copy(random.bytes(28), bytes.begin()); }).shown;
+    const PublicKey key = KeyPair::make([&](MutableBytes bytes) {
+                            std::ranges::copy(random.bytes(28), bytes.begin());
+                          }).public_key;
     const Bytes bytes = encode(CookieAck{1, key});
     lengths.insert(bytes[7]);
     ASSERT_EQ(std::get<CookieAck>(parse_packet(bytes).value()).key, key);
@@ -298,7 +301,7 @@ TEST_F(BlurRouter, ForgeriesAndAFloodOfInitsLeaveNothing) {
 }
 
 TEST_F(BlurRouter, NoChangedOrRepeatedDataIsTakenOrUsesItsNumberUp) {
-  shake_hands(client);
+  handshake(client);
   client.router.send(host.address.id(), packet);
   for (size_t bit = 0; bit < 8 * client.sent.back().size(); ++bit) {
     Bytes bytes = client.sent.back();
@@ -327,17 +330,17 @@ TEST_F(BlurRouter, APeerThatRestartsGetsANewAssociation) {
   const Bytes old_echo = encode(begin(client));
   pass(client, host);
   End again = make_client(0x4321);
-  shake_hands(again);
+  handshake(again);
   host.router.handle_datagram(client.endpoint, old_echo, now);
   EXPECT_TRUE(host.sent.empty());
   EXPECT_TRUE(carries(again, host) && carries(host, again));
 }
 
 TEST_F(BlurRouter, ARestartTakesNobodyElsesIdentity) {
-  shake_hands(client);
+  handshake(client);
   const Endpoint elsewhere{client.endpoint.address, 9};
   End stranger{elsewhere, {{elsewhere, kUnset, kUnset}}, 5, 0x33};
-  shake_hands(stranger);
+  handshake(stranger);
   End thief{elsewhere, client.address, 77, 0x33};
   begin(thief);
   pass(thief, host);
@@ -361,7 +364,7 @@ TEST_F(BlurRouter, BothOpenAtOnceInAnyOrder) {
         if (!random.one_in(5)) from.sent.erase(chosen);
         (forth ? other : one).router.handle_datagram(from.endpoint, bytes, now);
       }
-      now += Router::kResendInterval;
+      now += DtlsRouter::kResendInterval;
       one.router.handle_timeout(now);
       other.router.handle_timeout(now);
     }
@@ -388,24 +391,24 @@ TEST_F(BlurRouter, GivesUpAfterFourRoundsOfProbesOrSixTransmissions) {
             std::pair(size_t{6}, std::vector{Kind::kCookieUnanswered}));
 }
 
-TEST(BlurConduit, ReliableMessagesArriveOnceAndInOrder) {
+TEST(BlurReliableChannel, ReliableMessagesArriveOnceAndInOrder) {
   test::Random random(1);
   Drops drops;
-  std::array<std::vector<Bytes>, 2> flying;
+  std::array<std::vector<Bytes>, 2> in_flight;
   const auto output = [&](size_t way) {
-    return [&, way](ByteView packet) { flying[way].push_back(test::copy(packet)); };
+    return [&, way](ByteView packet) { in_flight[way].push_back(test::copy(packet)); };
   };
   std::array ends{ReliableChannel(output(0), drops), ReliableChannel(output(1), drops)};
   std::vector<Bytes> sent;
   std::vector<Bytes> received;
   Time now;
   for (const size_t size : {0U, 1024U, 1025U, 65525U, 7U})
-    ends[0].send_reliably(Type::kRoster, sent.emplace_back(test::noise(size)), now);
+    ends[0].send_reliably(MessageId::kRoster, sent.emplace_back(test::noise(size)), now);
   for (; ends[0].next_deadline() != kNever; ends[0].handle_timeout(now += 100ms)) {
     for (size_t way = 0; way < 2; ++way) {
-      const std::vector<Bytes> packets = std::exchange(flying[way], {});
+      const std::vector<Bytes> packets = std::exchange(in_flight[way], {});
       for (size_t i = 0; i < packets.size(); ++i) {
-        for (Message& message :
+        for (RaceMessage& message :
              ends[1 - way].handle(Fragment::parse(packets[random.below(packets.size())]).value(), now))
           received.push_back(std::move(message.body));
       }

@@ -13,7 +13,7 @@
 #include "games/blur/protocol/dissector.h"
 #include "platform/os/library.h"
 
-namespace relan::cli {
+namespace relan::blur {
 namespace {
 
 using diagnostics::Framing;
@@ -21,10 +21,10 @@ using launcher::Error;
 
 constexpr size_t kMaxHexDump = 16 * kMiB;
 
-// Gives back what was read to tell the file's kind, since a pipe cannot be rewound.
-struct Source {
+// A stream that replays the bytes read to detect the file type, because a pipe cannot be rewound.
+struct PeekedFile {
   static ssize_t read(void* cookie, char* buffer, size_t size) {
-    auto& source = *static_cast<Source*>(cookie);
+    auto& source = *static_cast<PeekedFile*>(cookie);
     if (source.head.empty()) return static_cast<ssize_t>(std::fread(buffer, 1, size, source.file.get()));
     const size_t count = source.head.copy(buffer, size);
     source.head.erase(0, count);
@@ -85,12 +85,12 @@ class Decoder {
  public:
   explicit Decoder(std::ostream& output) : output_(output) {}
 
-  void read_capture(Source& source) {
+  void read_capture(PeekedFile& source) {
     const Libpcap libpcap({"libpcap.so.0.8", "libpcap.so.1"});
     if (!libpcap.is_whole())
       throw Error("reading a capture needs libpcap. Install it (libpcap0.8 on Debian), or give a hex dump.");
     std::array<char, PCAP_ERRBUF_SIZE> error{};
-    FILE* stream = fopencookie(&source, "r", {.read = Source::read});
+    FILE* stream = fopencookie(&source, "r", {.read = PeekedFile::read});
     const std::unique_ptr<pcap_t, decltype(&pcap_close)> capture(
         libpcap.pcap_fopen_offline(stream, error.data()), libpcap.pcap_close);
     if (!capture) {
@@ -110,8 +110,7 @@ class Decoder {
       start = start.value_or(time);
       ++frames;
       const auto udp = diagnostics::find_udp(framing, {bytes, header->caplen});
-      if (udp && (blur::is_blurs_port(udp->from.port) || blur::is_blurs_port(udp->to.port) ||
-                  blur::is_recognised(udp->data)))
+      if (udp && (is_blur_port(udp->from.port) || is_blur_port(udp->to.port) || is_recognised(udp->data)))
         show(fmt::format("{} {:.3f}", frames, time - *start), *udp);
     }
     if (result != PCAP_ERROR_BREAK) {
@@ -133,7 +132,7 @@ class Decoder {
   }
 
  private:
-  // A dump may be of a whole frame.
+  // Finds the UDP datagram in a dump of a whole frame, by trying each link type.
   static std::optional<diagnostics::Captured> unwrap(ByteView bytes) {
     for (const Framing framing : {Framing::kEthernet, Framing::kNone, Framing::kLinuxCooked,
                                   Framing::kLinuxCooked2, Framing::kLoopback}) {
@@ -142,31 +141,32 @@ class Decoder {
     return std::nullopt;
   }
 
-  static bool is_whole(ByteView bytes) {
+  static bool is_complete(ByteView bytes) {
     const auto udp = unwrap(bytes);
-    return blur::is_recognised(bytes) || (udp && udp->data.size() == udp->size);
+    return is_recognised(bytes) || (udp && udp->data.size() == udp->size);
   }
 
-  // Unless all its lines are one packet, those that are packets by themselves part the rest.
+  // A block is one packet if it has offsets or parses as a whole. Otherwise it is split at each line that is
+  // a complete packet.
   void show_block(const diagnostics::HexBlock& block) {
     Bytes run;
     for (const Bytes& line : block.lines) LittleWriter(run).bytes(line);
-    const bool is_list = std::ranges::all_of(block.lines, is_whole);
-    if (block.has_offsets || (!is_list && is_whole(run))) return show_pasted(block.first_line, run);
+    const bool is_list = std::ranges::all_of(block.lines, is_complete);
+    if (block.has_offsets || (!is_list && is_complete(run))) return show_hex(block.first_line, run);
     run.clear();
     for (size_t i = 0, start = 0; i <= block.lines.size(); ++i) {
-      if (i < block.lines.size() && !is_whole(block.lines[i])) {
+      if (i < block.lines.size() && !is_complete(block.lines[i])) {
         LittleWriter(run).bytes(block.lines[i]);
         continue;
       }
-      if (start < i) show_pasted(block.first_line + start, std::exchange(run, {}));
-      if (i < block.lines.size()) show_pasted(block.first_line + i, block.lines[i]);
+      if (start < i) show_hex(block.first_line + start, std::exchange(run, {}));
+      if (i < block.lines.size()) show_hex(block.first_line + i, block.lines[i]);
       start = i + 1;
     }
   }
 
-  void show_pasted(size_t line, ByteView bytes) {
-    const auto udp = blur::is_recognised(bytes) ? std::nullopt : unwrap(bytes);
+  void show_hex(size_t line, ByteView bytes) {
+    const auto udp = is_recognised(bytes) ? std::nullopt : unwrap(bytes);
     show(fmt::format("line {}", line),
          udp.value_or(diagnostics::Captured{.size = bytes.size(), .data = bytes}));
   }
@@ -182,14 +182,14 @@ class Decoder {
   }
 
   std::ostream& output_;
-  blur::Dissector dissector_;
+  Dissector dissector_;
   size_t shown_ = 0;
 };
 
 }  // namespace
 
 void decode_blur_file(File file, std::ostream& output) {
-  Source source{std::move(file)};
+  PeekedFile source{std::move(file)};
   source.read_head(4);
   if (is_capture(source.head)) return Decoder(output).read_capture(source);
   if (source.head.starts_with("\x1F\x8B") || source.head.starts_with("PK\3\4"))
@@ -217,4 +217,4 @@ int blur_decode(const Words& words) {
   return 0;
 }
 
-}  // namespace relan::cli
+}  // namespace relan::blur

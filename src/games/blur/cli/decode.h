@@ -1,15 +1,16 @@
+// Reads capture files and hex dumps for "relan blur decode".
 #pragma once
 
 #include <cstdio>
 #include <memory>
 #include <ostream>
 
-namespace relan::cli {
+namespace relan::blur {
 
 using File = std::unique_ptr<FILE, int (*)(FILE*)>;
 
-// Describes Blur's datagrams in a pcap or pcapng file or a hex dump. It throws launcher::Error
-// if there is none, or after those before a cut.
+// Describes Blur's datagrams in a pcap or pcapng file or a hex dump. Throws launcher::Error if there are
+// none, or if the file is truncated; the datagrams before the truncation are written first.
 void decode_blur_file(File file, std::ostream& output);
 
-}  // namespace relan::cli
+}  // namespace relan::blur

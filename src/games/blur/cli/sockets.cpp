@@ -9,15 +9,12 @@
 #include "platform/os/event_loop.h"
 #include "platform/os/random.h"
 
-namespace relan::cli {
+namespace relan::blur {
 namespace {
-
-using blur::Level;
-using blur::Socket;
 
 constexpr int kReadsPerWakeUp = 256;
 
-const relan_sockaddr* generic(const relan_sockaddr_in& name) {
+const relan_sockaddr* as_sockaddr(const relan_sockaddr_in& name) {
   return reinterpret_cast<const relan_sockaddr*>(&name);
 }
 
@@ -40,17 +37,17 @@ relan_SOCKET open_socket() {
   return socket;
 }
 
-// Gives false if the port is in use.
+// Returns false if the port is in use.
 bool bind_to(relan_SOCKET socket, uint16_t port) {
   const relan_sockaddr_in name = winsock::to_inet({kAnyAddress, port});
-  if (relan_bind(socket, generic(name), sizeof name) == 0) return true;
+  if (relan_bind(socket, as_sockaddr(name), sizeof name) == 0) return true;
   if (port == 0 || relan_WSAGetLastError() != RELAN_WSAEADDRINUSE)
     throw failure("bind UDP " + std::to_string(port));
   return false;
 }
 
-// As the game does, it takes the first three adapters.
-blur::CommonAddress address_of(relan_SOCKET socket) {
+// Returns the addresses to advertise: like Blur, those of the first three adapters.
+CommonAddress address_of(relan_SOCKET socket) {
   relan_sockaddr_in name{};
   int name_size = sizeof name;
   relan_getsockname(socket, reinterpret_cast<relan_sockaddr*>(&name), &name_size);
@@ -59,7 +56,7 @@ blur::CommonAddress address_of(relan_SOCKET socket) {
   std::vector<relan_IP_ADAPTER_INFO> adapters(size / sizeof(relan_IP_ADAPTER_INFO) + 1);
   const relan_IP_ADAPTER_INFO* adapter =
       relan_GetAdaptersInfo(adapters.data(), &size) == 0 ? adapters.data() : nullptr;
-  blur::CommonAddress address;
+  CommonAddress address;
   address.local[0] = {kLoopback, endpoint_of(name).port};
   for (size_t slot = 0; slot < address.local.size() && adapter != nullptr; ++slot, adapter = adapter->Next)
     address.local[slot] = {parse_ipv4(adapter->IpAddressList.IpAddress.String).value_or(kAnyAddress),
@@ -69,47 +66,48 @@ blur::CommonAddress address_of(relan_SOCKET socket) {
 
 }  // namespace
 
-BlurSockets::BlurSockets(Role role, bool verbose) {
+GameSockets::GameSockets(Role role, bool verbose) {
   relan_WSAData data{};
   if (relan_WSAStartup(0x0202, &data) != 0) throw launcher::Error(relan_error());
   sockets_ = {open_socket(), open_socket()};
   const auto [discovery, peer] = sockets_;
-  machine_.has_discovery_port = role != Role::kOnlooker && bind_to(discovery, blur::kDiscoveryPort);
-  if (!machine_.has_discovery_port && role == Role::kHost) {
+  context_.has_discovery_port = role != Role::kScanner && bind_to(discovery, kDiscoveryPort);
+  if (!context_.has_discovery_port && role == Role::kHost) {
     throw launcher::Error(
         "another process holds UDP 50001, so nobody would find this game. Close it, or give each "
         "peer on this machine its own RELAN_LANSIM, from 1 to 20.");
   }
-  if (!machine_.has_discovery_port) bind_to(discovery, 0);
-  if (role == Role::kOnlooker || (!bind_to(peer, blur::kPeerPort) && !bind_to(peer, blur::kSparePeerPort)))
+  if (!context_.has_discovery_port) bind_to(discovery, 0);
+  if (role == Role::kScanner || (!bind_to(peer, kPeerPort) && !bind_to(peer, kSparePeerPort)))
     bind_to(peer, 0);
-  machine_.address = address_of(peer);
-  machine_.entropy = os::fill_random;
-  machine_.log = [verbose](Level level, const std::string& line) {
-    if (verbose || level != Level::kStep) launcher::tell(line);
+  context_.address = address_of(peer);
+  context_.entropy = os::fill_random;
+  context_.log = [verbose](Severity level, const std::string& line) {
+    if (verbose || level != Severity::kVerbose) launcher::tell(line);
   };
-  // A datagram that cannot be sent is as one that was lost, which the timers deal with.
-  machine_.send = [this](Socket socket, Endpoint to, ByteView datagram) {
+  // A failed send counts as packet loss, which retransmission handles.
+  context_.send = [this](SocketKind socket, Endpoint to, ByteView datagram) {
     const relan_sockaddr_in name = winsock::to_inet(to);
     if (relan_sendto(sockets_[static_cast<size_t>(socket)], reinterpret_cast<const char*>(datagram.data()),
-                     static_cast<int>(datagram.size()), 0, generic(name), sizeof name) < 0) {
-      machine_.log(Level::kStep, "cannot send to " + to_string(to) + ": WinSock error " +
-                                     std::to_string(relan_WSAGetLastError()));
+                     static_cast<int>(datagram.size()), 0, as_sockaddr(name), sizeof name) < 0) {
+      context_.log(Severity::kVerbose, "cannot send to " + to_string(to) + ": WinSock error " +
+                                           std::to_string(relan_WSAGetLastError()));
     }
   };
 }
 
-void BlurSockets::run(blur::Agent& agent) const {
+void GameSockets::run(ProtocolTask& task) const {
   constexpr int32_t kMillion = 1'000'000;
   Bytes buffer(UINT16_MAX);
-  while (!agent.is_done()) {
+  while (!task.is_done()) {
     const Time now = os::clock_now();
     const auto wait = static_cast<int32_t>(
-        (std::clamp(agent.next_deadline(), now, now + std::chrono::seconds(1)) - now).count());
+        (std::clamp(task.next_deadline(), now, now + std::chrono::seconds(1)) - now).count());
     const relan_timeval timeout{wait / kMillion, wait % kMillion};
     relan_fd_set readable{2, {sockets_[0], sockets_[1]}};
     if (relan_select(0, &readable, nullptr, nullptr, &timeout) < 0) throw failure("wait for the network");
     for (const relan_SOCKET ready : std::span(readable.fd_array, readable.fd_count)) {
+      const SocketKind kind = ready == sockets_[0] ? SocketKind::kDiscovery : SocketKind::kPeer;
       for (int i = 0; i < kReadsPerWakeUp; ++i) {
         relan_sockaddr_in from{};
         int from_size = sizeof from;
@@ -117,12 +115,12 @@ void BlurSockets::run(blur::Agent& agent) const {
             relan_recvfrom(ready, reinterpret_cast<char*>(buffer.data()), static_cast<int>(buffer.size()), 0,
                            reinterpret_cast<relan_sockaddr*>(&from), &from_size);
         if (size < 0) break;
-        agent.handle_datagram(ready == sockets_[0] ? Socket::kDiscovery : Socket::kPeer, endpoint_of(from),
-                              ByteView(buffer).first(static_cast<size_t>(size)), os::clock_now());
+        task.handle_datagram(kind, endpoint_of(from), {buffer.data(), static_cast<size_t>(size)},
+                             os::clock_now());
       }
     }
-    agent.handle_timeout(os::clock_now());
+    task.handle_timeout(os::clock_now());
   }
 }
 
-}  // namespace relan::cli
+}  // namespace relan::blur

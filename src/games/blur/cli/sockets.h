@@ -1,28 +1,29 @@
+// Opens Blur's two UDP sockets, and runs a ProtocolTask on them.
 #pragma once
 
 #include <relan/winsock.h>
 
 #include "core/bytes/non_copyable.h"
-#include "games/blur/protocol/machine.h"
+#include "games/blur/protocol/task.h"
 
-namespace relan::cli {
+namespace relan::blur {
 
-// Blur's two sockets, on the library's WinSock, so that its switches apply. Failures throw launcher::Error.
-class BlurSockets : NonCopyable {
+// Uses librelan's WinSock, so that the RELAN_ variables apply. Failures throw launcher::Error.
+class GameSockets : NonCopyable {
  public:
-  enum class Role : uint8_t { kHost, kPlayer, kOnlooker };
+  enum class Role : uint8_t { kHost, kPlayer, kScanner };
 
-  // Only a host needs the discovery port. An onlooker leaves all the ports to the game.
-  BlurSockets(Role role, bool verbose);
-  ~BlurSockets() { relan_WSACleanup(); }
+  // Only kHost requires the discovery port. kScanner binds ephemeral ports, and leaves Blur's ports free.
+  GameSockets(Role role, bool verbose);
+  ~GameSockets() { relan_WSACleanup(); }
 
-  [[nodiscard]] const blur::Machine& machine() const { return machine_; }
-  // Until it is done.
-  void run(blur::Agent& agent) const;
+  [[nodiscard]] const TaskContext& context() const { return context_; }
+  // Blocks until the task is done.
+  void run(ProtocolTask& task) const;
 
  private:
-  std::array<relan_SOCKET, 2> sockets_{};  // in the order of blur::Socket
-  blur::Machine machine_;
+  std::array<relan_SOCKET, 2> sockets_{};  // indexed by SocketKind
+  TaskContext context_;
 };
 
-}  // namespace relan::cli
+}  // namespace relan::blur

@@ -1,4 +1,4 @@
-// The protection of an association's Data.
+// Authenticates and encrypts the Data packets of one association, and rejects replays.
 #pragma once
 
 #include "games/blur/protocol/drops.h"
@@ -6,8 +6,7 @@
 
 namespace relan::blur {
 
-// What other titles do differs in three places, and nobody has checked which way Blur takes. The first
-// choice of each is the likelier.
+// Demonware titles differ in three choices, none of which is verified for Blur. False is the likelier value.
 struct Variants {
   static constexpr uint8_t kCount = 8;
 
@@ -15,7 +14,7 @@ struct Variants {
     return {(number & 4) != 0, (number & 2) != 0, (number & 1) != 0};
   }
 
-  // "K1 M1 T1"
+  // Such as "K1 M1 T1".
   [[nodiscard]] std::string name() const {
     return {'K', key_without_secret ? '2' : '1', ' ', 'M', mac_with_size ? '2' : '1', ' ',
             'T', triple_des ? '2' : '1'};
@@ -23,45 +22,45 @@ struct Variants {
 
   friend bool operator==(Variants, Variants) = default;
 
-  bool key_without_secret = false;
-  bool mac_with_size = false;
-  bool triple_des = false;
+  bool key_without_secret = false;  // K2: the key hashes zeros in place of the session's secret
+  bool mac_with_size = false;       // M2: the MAC covers the size field
+  bool triple_des = false;          // T2: 3DES, in place of XOR with the session ID
 };
 
-// The game's packet in `data`, if it was made with T1, for which the session's public id is enough.
-Bytes unmask(const Data& data, const SessionKey::Id& session);
+// Returns the plaintext of a T1 packet, which needs only the session's public ID.
+Bytes unmask(const DataPacket& data, const SessionKey::Id& session);
 
-class Cipher {
+class DataCipher {
  public:
   static constexpr size_t kMaxPacket = 1263;
   static constexpr uint32_t kReplayWindow = 32;
 
-  // Without `only` it takes any variants, and sends with those that it first hears.
-  Cipher(const Coordinate& shared, const SessionKey& session, std::optional<Variants> only);
+  // Without `only`, accepts any variants, and sends with the variants of the first valid packet received.
+  DataCipher(const Coordinate& shared, const SessionKey& session, std::optional<Variants> only);
 
-  // `packet` starts with the size of its protected part, as a Fragment does.
+  // `packet` starts with the 16-bit size of the part to encrypt, as a Fragment does.
   Bytes seal(Tag tag, ByteView packet, std::optional<Variants> chosen = {});
-  // What it refuses changes nothing.
-  std::variant<Bytes, Drop> open(Tag own_tag, const Data& data);
+  // Returns the plaintext, or the reason for rejection. A rejected packet changes no state.
+  std::variant<Bytes, Drop> open(Tag own_tag, const DataPacket& data);
 
-  // Of the last packet that it opened.
-  [[nodiscard]] Variants heard() const { return heard_; }
+  // The variants of the last packet that open() accepted.
+  [[nodiscard]] Variants last_variants() const { return received_; }
 
  private:
   [[nodiscard]] const Block<24>& key(Variants variants) const {
     return keys_[variants.key_without_secret ? 1 : 0];
   }
-  [[nodiscard]] std::optional<Variants> find_signer(const Data& data) const;
-  [[nodiscard]] Bytes reveal(const Data& data, Variants variants, uint32_t sequence) const;
+  [[nodiscard]] std::optional<Variants> match_mac(const DataPacket& data) const;
+  [[nodiscard]] Bytes decrypt(const DataPacket& data, Variants variants, uint32_t sequence) const;
 
   std::array<Block<24>, 2> keys_;
   SessionKey::Id session_;
   bool detects_;
   Variants sending_;
-  Variants heard_;
+  Variants received_;
   uint32_t sent_ = 0;
   uint32_t highest_ = 0;
-  uint32_t seen_ = 1;  // bit n is for highest_ - n. There is no packet 0
+  uint32_t seen_ = 1;  // replay bitmap: bit n is sequence number highest_ - n. Numbers start at 1
 };
 
 }  // namespace relan::blur

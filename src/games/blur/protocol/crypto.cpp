@@ -1,4 +1,4 @@
-// Only Tiger is libtomcrypt's. Its curve takes a global choice of arithmetic, which OpenSSL's does not.
+// libtomcrypt supplies only Tiger: its ECC needs a process-wide choice of bignum backend, unlike OpenSSL's.
 #include "games/blur/protocol/crypto.h"
 
 #include <openssl/ec.h>
@@ -27,21 +27,21 @@ Number number_of(const Coordinate& bytes) {
   return Number(BN_bin2bn(bytes.data(), static_cast<int>(bytes.size()), nullptr));
 }
 
-// As OpenSSL writes a point: 4, X and Y.
+// An uncompressed point: the byte 4, then X and Y.
 using Octets = Block<1 + 2 * sizeof(Coordinate)>;
 
-// Null unless it is on the curve.
+// Returns null if the key is not on the curve.
 Point point_of(const PublicKey& key) {
   Octets octets{POINT_CONVERSION_UNCOMPRESSED};
   std::ranges::copy(key.y, std::ranges::copy(key.x, octets.begin() + 1).out);
   Point point(EC_POINT_new(curve()));
   if (EC_POINT_oct2point(curve(), point.get(), octets.data(), octets.size(), nullptr) != 1) point.reset();
-  // A stale error would be taken for TLS's.
+  // A later TLS call would misread an error that is left in OpenSSL's queue.
   ERR_clear_error();
   return point;
 }
 
-// With no point it is the generator's multiple. Nothing for the point at infinity.
+// Multiplies `point`, or the generator if `point` is null. Returns nullopt for the point at infinity.
 std::optional<PublicKey> multiply(const Coordinate& scalar, const EC_POINT* point) {
   const Number factor = number_of(scalar);
   const Point product(EC_POINT_new(curve()));
@@ -77,7 +77,7 @@ Block<20> hmac_sha1(ByteView key, Parts parts) {
   return mac;
 }
 
-bool is_signed(ByteView given, ByteView key, Parts parts) {
+bool verify_hmac(ByteView given, ByteView key, Parts parts) {
   const Block<20> mac = hmac_sha1(key, parts);
   require(!given.empty() && given.size() <= mac.size());
   return CRYPTO_memcmp(given.data(), mac.data(), given.size()) == 0;
@@ -93,10 +93,10 @@ void triple_des(bool encrypts, const Block<24>& key, const Block<8>& iv, Mutable
 }
 
 KeyPair KeyPair::make(const Entropy& entropy) {
-  const Coordinate scalar = draw<28>(entropy);
-  const auto shown = multiply(scalar, nullptr);
-  require(shown.has_value());
-  return {scalar, *shown};
+  const Coordinate scalar = random_block<28>(entropy);
+  const auto public_key = multiply(scalar, nullptr);
+  require(public_key.has_value());
+  return {scalar, *public_key};
 }
 
 std::optional<Coordinate> KeyPair::agree(const PublicKey& theirs) const {

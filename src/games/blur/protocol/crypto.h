@@ -10,13 +10,13 @@
 
 namespace relan::blur {
 
-// Fills up to 256 bytes with what nobody can guess.
+// Fills a buffer of up to 256 bytes with cryptographically secure random data.
 using Entropy = std::function<void(MutableBytes)>;
 
 template <size_t Size>
 using Block = std::array<uint8_t, Size>;
 
-// The first bytes of `bytes`, and zeros if there are too few.
+// Copies the first `Size` bytes, and pads with zeros if there are fewer.
 template <size_t Size>
 Block<Size> block_of(ByteView bytes) {
   Block<Size> block{};
@@ -25,7 +25,7 @@ Block<Size> block_of(ByteView bytes) {
 }
 
 template <size_t Size>
-Block<Size> draw(const Entropy& entropy) {
+Block<Size> random_block(const Entropy& entropy) {
   Block<Size> block{};
   entropy(block);
   return block;
@@ -34,12 +34,12 @@ Block<Size> draw(const Entropy& entropy) {
 // The original Tiger-192, not Tiger2.
 Block<24> tiger(Parts parts);
 Block<20> hmac_sha1(ByteView key, Parts parts);
-// Whether `given` is how the HMAC starts. It takes the same time whatever the bytes.
-bool is_signed(ByteView given, ByteView key, Parts parts);
-// CBC, on whole blocks and in place.
+// Returns whether `given` is a prefix of the HMAC-SHA1. The comparison is constant-time.
+bool verify_hmac(ByteView given, ByteView key, Parts parts);
+// 3DES-CBC in place. The size must be a multiple of 8.
 void triple_des(bool encrypts, const Block<24>& key, const Block<8>& iv, MutableBytes bytes);
 
-// On NIST P-224, in big-endian.
+// A big-endian coordinate or scalar on NIST P-224.
 using Coordinate = Block<28>;
 
 struct PublicKey {
@@ -52,11 +52,11 @@ struct PublicKey {
 struct KeyPair {
   static KeyPair make(const Entropy& entropy);
 
-  // The X of the shared point. Nothing if `theirs` is not on the curve.
+  // ECDH. Returns the X of the shared point, or nullopt if `theirs` is not on the curve.
   [[nodiscard]] std::optional<Coordinate> agree(const PublicKey& theirs) const;
 
   Coordinate scalar{};
-  PublicKey shown;
+  PublicKey public_key;
 };
 
 bool is_on_curve(const PublicKey& key);

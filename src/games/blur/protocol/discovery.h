@@ -1,4 +1,4 @@
-// Finding games, on UDP 50001.
+// LAN discovery on UDP 50001: the request and reply formats, and the game's rules for listing replies.
 #pragma once
 
 #include <variant>
@@ -15,30 +15,30 @@ inline constexpr size_t kMaxNameLength = 16;
 
 using Nonce = Block<8>;
 
-struct Request {
+struct LanRequest {
   uint32_t network_version = kNetworkVersion;
   Nonce nonce{};
   uint32_t slots_needed = 1;
 };
 
-// The game leaks memory in the fields that have no name. They are kept, so that a reply encodes as it came.
-struct Reply {
+// Fields at_XX are named by hex offset. Blur leaks memory in them; they are kept so that a reply round-trips.
+struct LanReply {
   static constexpr uint8_t kCustomRace = 2;
 
-  // `text` is ASCII. This sets the record's id too.
+  // `text` must be ASCII. Also sets record_id, which is a hash of the name.
   void set_name(std::string_view text);
-  // In UTF-8, with nothing in it that a terminal would act on.
-  [[nodiscard]] std::string shown_name() const;
+  // Returns the name in UTF-8, with control characters replaced so that it is safe to print.
+  [[nodiscard]] std::string display_name() const;
 
-  // A session that a broken network has split has one key and two hosts.
-  [[nodiscard]] bool is_same_game(const Reply& other) const {
+  // Compares the addresses too: after a network partition, a session has one key and two hosts.
+  [[nodiscard]] bool is_same_game(const LanReply& other) const {
     return key.id == other.key.id && address == other.address;
   }
 
   uint32_t network_version = kNetworkVersion;
   Nonce nonce{};
   Block<4> at_14{};
-  Block<8> player_id{};  // it starts with the address's id
+  Block<8> player_id{};  // starts with address.id()
   Block<8> record_id{};
   Block<8> at_28{0x00, 0xF8, 0x50, 0x20, 5};
   Block<2 * kMaxNameLength> name{};  // UTF-16
@@ -54,47 +54,47 @@ struct Reply {
   Block<5> at_9b{};
 };
 
-// Why the game would not take a datagram, or not list a reply.
-enum class Unlisted : uint8_t { kLength, kTitle, kType, kNonce, kLate, kListFull };
+// Why Blur would reject a discovery datagram, or leave a reply out of its list.
+enum class ReplyFault : uint8_t { kLength, kTitle, kType, kNonce, kLate, kListFull };
 
-// As part of a sentence.
-std::string_view describe(Unlisted why);
+// Returns a clause for use in a message.
+std::string_view describe(ReplyFault why);
 
-std::variant<Request, Reply, Unlisted> parse_discovery(ByteView datagram);
-Bytes encode(const Request& request);
-Bytes encode(const Reply& reply);
+std::variant<LanRequest, LanReply, ReplyFault> parse_discovery(ByteView datagram);
+Bytes encode(const LanRequest& request);
+Bytes encode(const LanReply& reply);
 
-// So a full game is invisible. The version is for the asker to judge.
-inline bool answers(const Reply& hosted, const Request& request) {
+// A host replies only if it has enough free slots, so a full game is invisible. The client checks versions.
+inline bool should_answer(const LanReply& hosted, const LanRequest& request) {
   return int64_t{hosted.max_players} - hosted.players >= request.slots_needed;
 }
 
-// Why the game would show a version error, or nothing.
-std::optional<std::string> version_problem(const Reply& reply);
+// Returns why Blur would show a version error, or nullopt if the versions match.
+std::optional<std::string> version_problem(const LanReply& reply);
 
-// One search, by the game's rules.
-class Browser {
+// Collects the replies to one discovery request, with Blur's limits on time and count.
+class LanBrowser {
  public:
   static constexpr Duration kBrowseTime = std::chrono::seconds(2);
   static constexpr size_t kMaxListed = 10;
 
   struct Listing {
     Endpoint from;
-    Reply reply;
+    LanReply reply;
   };
 
-  Browser(const Entropy& entropy, uint32_t slots_needed, Time now)
-      : request_{.nonce = draw<8>(entropy), .slots_needed = slots_needed}, end_(now + kBrowseTime) {}
+  LanBrowser(const Entropy& entropy, uint32_t slots_needed, Time now)
+      : request_{.nonce = random_block<8>(entropy), .slots_needed = slots_needed}, end_(now + kBrowseTime) {}
 
-  [[nodiscard]] const Request& request() const { return request_; }
-  // A request is no fault, since everyone hears those. Nor is a copy of a listed reply.
-  std::optional<Unlisted> handle_datagram(Endpoint from, ByteView datagram, Time now);
+  [[nodiscard]] const LanRequest& request() const { return request_; }
+  // Returns why a reply was not listed. Requests, which are broadcast, and duplicate replies are not faults.
+  std::optional<ReplyFault> handle_datagram(Endpoint from, ByteView datagram, Time now);
 
   [[nodiscard]] Time end() const { return end_; }
   [[nodiscard]] const std::vector<Listing>& listings() const { return listings_; }
 
  private:
-  Request request_;
+  LanRequest request_;
   Time end_;
   std::vector<Listing> listings_;
 };

@@ -1,3 +1,4 @@
+// Describes Blur's datagrams as text, for "relan blur decode".
 #pragma once
 
 #include <deque>
@@ -7,31 +8,31 @@
 
 namespace relan::blur {
 
-// Whether it is a whole datagram of Blur's.
+// Returns whether `datagram` parses as a complete Blur datagram.
 bool is_recognised(ByteView datagram);
-// Also as RELAN_LANSIM and the usual RELAN_PORTMAP move them.
-bool is_blurs_port(uint16_t port);
+// Also true for the ports as shifted by RELAN_LANSIM or the usual RELAN_PORTMAP.
+bool is_blur_port(uint16_t port);
 
-// Puts datagrams into words. It remembers the sessions that it has seen, to read their Data.
+// Remembers the session IDs in earlier datagrams, which are needed to unmask Data packets.
 class Dissector {
  public:
   static constexpr size_t kMaxSessions = 32;
 
-  // One line, or several of which the later ones are indented.
+  // Returns one or more lines. Continuation lines are indented.
   std::string describe(ByteView datagram);
 
  private:
   static std::string describe(const Probe& probe);
-  std::string describe(const Reply& reply);
+  std::string describe(const LanReply& reply);
   std::string describe(const Init& init);
   std::string describe(const InitAck& ack);
   std::string describe(const CookieEcho& echo);
   std::string describe(const CookieAck& ack);
-  std::string describe(const Error& error);
-  [[nodiscard]] std::string describe(const Data& data) const;
-  std::string note(const SessionKey::Id& session);
+  std::string describe(const DtlsError& error);
+  [[nodiscard]] std::string describe(const DataPacket& data) const;
+  std::string remember(const SessionKey::Id& session);
 
-  std::deque<SessionKey::Id> sessions_;  // the latest first
+  std::deque<SessionKey::Id> sessions_;  // most recent first
 };
 
 }  // namespace relan::blur

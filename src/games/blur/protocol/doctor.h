@@ -1,24 +1,24 @@
+// Diagnoses why a Blur game cannot be found or joined, for "relan blur doctor".
 #pragma once
 
 #include <set>
 
-#include "games/blur/protocol/machine.h"
 #include "games/blur/protocol/reliable_channel.h"
 #include "games/blur/protocol/router.h"
+#include "games/blur/protocol/task.h"
 
 namespace relan::blur {
 
-// Takes the steps of a join, for each game that it finds, and names the one that fails and why. It takes no
-// player's place.
-class Doctor final : public Agent {
+// Runs each step of a join against every game found, and reports the step that fails. Takes no player slot.
+class JoinDoctor final : public ProtocolTask {
  public:
   static constexpr Duration kSearchInterval = std::chrono::milliseconds(450);
-  // For replies that come too late to be listed.
-  static constexpr Duration kOvertime = std::chrono::seconds(1);
-  // For the answers of a host's other addresses.
+  // Extra time after browsing ends, to detect replies that are too late to be listed.
+  static constexpr Duration kLateReplyWait = std::chrono::seconds(1);
+  // How long to wait for probe answers from a host's other addresses.
   static constexpr Duration kProbeTime = std::chrono::seconds(1);
-  // Between two questions above DTLS. Each set of variants is asked with twice.
-  static constexpr Duration kQuestionInterval = std::chrono::milliseconds(250);
+  // Time between kWhoHosts queries. Each set of cipher variants is tried twice.
+  static constexpr Duration kQueryInterval = std::chrono::milliseconds(250);
 
   struct Finding {
     std::string_view stage;
@@ -28,63 +28,64 @@ class Doctor final : public Agent {
 
   using Report = std::function<void(const Finding&)>;
 
-  // With `host` it also asks that machine directly, and looks at no other.
-  Doctor(const Machine& machine, std::optional<Ipv4> host, Report report, Time now);
+  // If `host` is given, also sends unicast requests to that address, and ignores all other games.
+  JoinDoctor(const TaskContext& context, std::optional<Ipv4> host, Report callback, Time now);
 
-  void handle_datagram(Socket socket, Endpoint from, ByteView datagram, Time now) override;
+  void handle_datagram(SocketKind socket, Endpoint from, ByteView datagram, Time now) override;
   void handle_timeout(Time now) override;
   [[nodiscard]] Time next_deadline() const override;
   [[nodiscard]] bool is_done() const override { return step_ == Step::kDone; }
   [[nodiscard]] bool found_fault() const { return found_fault_; }
 
  private:
-  enum class Step : uint8_t { kSearching, kConnecting, kAsking, kMeshing, kDone };
-  using Kind = Router::Event::Kind;
+  enum class Step : uint8_t { kSearching, kConnecting, kQuerying, kMeshing, kDone };
+  using Kind = DtlsRouter::Event::Kind;
 
-  // Of the game that is being examined.
-  struct Visit {
-    Browser::Listing game;
+  // State of the join attempt on the game being examined.
+  struct Attempt {
+    LanBrowser::Listing game;
     PeerId host = 0;
-    Router router;
+    DtlsRouter router;
     std::set<Endpoint> answered;
     std::optional<Kind> outcome;  // of the handshake
-    uint8_t questions = 0;
-    std::optional<Variants> heard;
-    // That came only once we had tried other variants. The usual ones are then tried again.
-    std::optional<Roster> late_answer;
-    std::map<PeerId, Player> unmet;
-    bool is_mesh_whole = true;
+    uint8_t queries = 0;
+    std::optional<Variants> host_variants;
+    // A roster that arrived in non-default cipher variants. The default variants are then retried.
+    std::optional<RaceRoster> late_roster;
+    std::map<PeerId, Racer> pending_players;
+    bool is_mesh_complete = true;
   };
 
   // doctor_discovery.cpp
   void search(Time now);
   void handle_reply(Endpoint from, ByteView datagram, Time now);
-  void judge_discovery();
-  void judge_game(const Browser::Listing& game, size_t found_by);
-  void say(std::string_view stage, bool is_fault, std::string text);
+  void report_discovery();
+  void report_game(const LanBrowser::Listing& game, size_t found_by);
+  void pass(std::string_view stage, std::string text) const { callback_({stage, false, std::move(text)}); }
+  void fail(std::string_view stage, std::string text);
 
   // doctor.cpp
-  void visit_next(Time now);
-  void settle(Time now);
-  void handle_event(const Router::Event& event, Time now);
-  bool judge_probes();
-  void judge_connection(Time now);
-  void ask(Time now);
-  void judge_silence();
+  void try_next_game(Time now);
+  void drain_events(Time now);
+  void handle_event(const DtlsRouter::Event& event, Time now);
+  bool report_probes();
+  void report_connection(Time now);
+  void query(Time now);
+  void report_silence();
   void handle_packet(const Fragment& fragment, Time now);
-  void meet(const Roster& roster, Time now);
+  void connect_to_players(const RaceRoster& roster, Time now);
 
-  const Machine& machine_;
+  const TaskContext& context_;
   std::optional<Ipv4> host_;
-  Report report_;
+  Report callback_;
   Step step_ = Step::kSearching;
-  Time due_;
+  Time deadline_;
   Time next_search_;
   bool found_fault_ = false;
-  std::vector<Browser> searches_;  // as the game's; for full games too; and the same of `host_` alone
-  std::map<Unlisted, Endpoint> unlisted_;
-  std::deque<Browser::Listing> games_;
-  std::optional<Visit> visit_;
+  std::vector<LanBrowser> searches_;  // indexed by SearchKind
+  std::map<ReplyFault, Endpoint> faults_;
+  std::deque<LanBrowser::Listing> games_;
+  std::optional<Attempt> attempt_;
 };
 
 }  // namespace relan::blur

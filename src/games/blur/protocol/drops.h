@@ -1,4 +1,4 @@
-// Why a peer let go of a datagram or a message.
+// Reasons for which a Blur peer drops a datagram or a message, and their counter names.
 #pragma once
 
 #include <string_view>
@@ -17,7 +17,7 @@ enum class Drop : uint8_t {
   kOwnIdentity,
   kIdentityTaken,
   kTooManyPeers,
-  kUnexpected,  // in the association's state, as a copy is
+  kUnexpected,  // not valid in the association's state, such as a duplicate
   kBadMac,
   kWrongTag,
   kReplay,

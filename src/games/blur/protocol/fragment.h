@@ -1,4 +1,4 @@
-// The game's packets, each a piece of a message.
+// Parses and encodes the plaintext of a Data packet: one fragment of a session message.
 #pragma once
 
 #include <optional>
@@ -12,20 +12,19 @@ struct Fragment {
   static constexpr size_t kMaxPayload = 1024;
   static constexpr size_t kMaxMessage = UINT16_MAX - kHeaderSize;
 
-  // The header tells the payload's size twice, and that is how the right cipher is known.
+  // The header holds the size twice. DataCipher uses this redundancy to detect a wrong decryption.
   static std::optional<Fragment> parse(ByteView packet) {
     LittleReader reader(packet);
     const size_t size = reader.u16();
     const uint8_t kind = reader.u8();
     const uint8_t message_type = reader.u8();
-    const uint16_t place = reader.u16();
-    const size_t whole = reader.u16();
-    const Fragment fragment{(kind & 2) != 0,  static_cast<uint8_t>(kind >> 2),
-                            message_type,     (place & 1) != 0,
-                            (place & 2) != 0, whole - kHeaderSize,
-                            reader.u16(),     reader.rest()};
-    const bool fits =
-        size + 2 == packet.size() && size_t{place} >> 2 == packet.size() && whole >= packet.size();
+    const uint16_t size_and_flags = reader.u16();
+    const size_t total_size = reader.u16();
+    const Fragment fragment{
+        (kind & 2) != 0,           static_cast<uint8_t>(kind >> 2), message_type, (size_and_flags & 1) != 0,
+        (size_and_flags & 2) != 0, total_size - kHeaderSize,        reader.u16(), reader.rest()};
+    const bool fits = size + 2 == packet.size() && size_t{size_and_flags} >> 2 == packet.size() &&
+                      total_size >= packet.size();
     if (!reader.ok() || (kind & 1) == 0 || !fits || fragment.payload.size() > kMaxPayload)
       return std::nullopt;
     return fragment;

@@ -1,39 +1,39 @@
-// The bodies of the session's messages. Blur's are unknown, so all of these are our own, and a real game
-// understands none of them. Only the numbers of the types, and the sizes on the wire, follow the game.
+// Session messages. Blur's message bodies are unknown, so these are relan's own and the real game cannot read
+// them. Only the type numbers and the sizes on the wire match Blur.
 #pragma once
 
 #include "games/blur/protocol/discovery.h"
 
 namespace relan::blur {
 
-// Those without a structure below have no body that is read.
-enum class Type : uint8_t {
-  kAck = 0x01,  // the next reliable fragment that is wanted (2)
+// The comments name each message's body. Other bodies are ignored.
+enum class MessageId : uint8_t {
+  kAck = 0x01,  // the next expected sequence number (2 bytes)
   kKeepAlive = 0x02,
   kJoin = 0x03,       // kMessagesVersion, then the name
-  kRefusal = 0x04,    // a Refusal
-  kRoster = 0x05,     // a Roster
-  kHeartbeat = 0x0A,  // Dropped
-  kMigration = 0x0B,  // a Roster, from whoever takes over
+  kRefusal = 0x04,    // a JoinRefusal
+  kRoster = 0x05,     // a RaceRoster
+  kHeartbeat = 0x0A,  // a DroppedList
+  kMigration = 0x0B,  // a RaceRoster, from the player that takes over as host
   kRaceSetup = 0x10,
   kCar = 0x17,
   kLobby = 0x1C,
-  kRaceStart = 0x1E,  // a Stage
-  kRaceFlow = 0x1F,   // a Stage
-  // The game has no such types, so it cannot take the doctor's question for something else.
-  kWhoHosts = 0x40,  // a host answers a player with kMigration, and a stranger with kRoster
+  kRaceStart = 0x1E,  // a RaceState
+  kRaceFlow = 0x1F,   // a RaceState
+  // Blur does not use these numbers, so it cannot mistake the doctor's query for another message.
+  kWhoHosts = 0x40,  // the host replies to a player with kMigration, and to anyone else with kRoster
   kProgress = 0x41,  // a Progress, to the host
 };
 
 inline constexpr uint8_t kMessagesVersion = 1;
 
-// These give the datagrams that were captured: 40; 1048 three times and 80; 72; and 80 bytes.
+// Body sizes that reproduce the captured datagram sizes: 40; 1048 three times and 80; 72; and 80 bytes.
 inline constexpr size_t kLobbySize = 12;
 inline constexpr size_t kRaceSetupSize = 3 * 1024 + 52;
 inline constexpr size_t kCarSize = 44;
 inline constexpr size_t kRaceHeartbeatSize = 52;
 
-enum class Refusal : uint8_t { kVersion, kFull, kStarted };
+enum class JoinRefusal : uint8_t { kVersion, kFull, kStarted };
 enum class Phase : uint8_t { kLobby, kLoading, kRacing, kOver };
 enum class Progress : uint8_t { kConnecting, kInLobby, kLoading, kLoaded, kRacing, kFinished };
 
@@ -42,19 +42,20 @@ inline bool is_valid_name(std::string_view name) {
          std::ranges::all_of(name, [](char letter) { return letter >= ' ' && letter <= '~'; });
 }
 
-// Nothing unless the first byte is one of its values.
+// Reads a one-byte enum. Returns nullopt if the byte is missing or above `last`.
 template <typename Enum>
-std::optional<Enum> read_choice(LittleReader& reader, Enum last) {
+std::optional<Enum> read_enum(LittleReader& reader, Enum last) {
   const uint8_t value = reader.u8();
   return reader.ok() && value <= static_cast<uint8_t>(last) ? std::optional(static_cast<Enum>(value))
                                                             : std::nullopt;
 }
 
-struct Stage {
-  static std::optional<Stage> read(LittleReader& reader) {
-    const auto now = read_choice(reader, Phase::kOver);
-    const Stage stage{now.value_or(Phase::kLobby), reader.u16(), reader.u16(), reader.u8(), reader.u8()};
-    return now && reader.ok() && stage.max_players <= kMaxPlayers ? std::optional(stage) : std::nullopt;
+struct RaceState {
+  static std::optional<RaceState> read(LittleReader& reader) {
+    const auto current = read_enum(reader, Phase::kOver);
+    const RaceState race{current.value_or(Phase::kLobby), reader.u16(), reader.u16(), reader.u8(),
+                         reader.u8()};
+    return current && reader.ok() && race.max_players <= kMaxPlayers ? std::optional(race) : std::nullopt;
   }
 
   [[nodiscard]] Bytes encode() const {
@@ -72,27 +73,27 @@ struct Stage {
   uint8_t start_with = 10;  // players
 };
 
-struct Player {
+struct Racer {
   uint8_t slot = 0;
-  uint32_t arrival = 0;    // it rises with each join
-  bool is_meshed = false;  // it has heard from everyone who was there before it
+  uint32_t arrival = 0;    // join counter, which increases with each join
+  bool is_meshed = false;  // has received a message from every earlier player
   CommonAddress address;
   std::string name;
   PeerId id = address.id();
 };
 
-struct Roster {
-  // No two players have one slot or identity.
-  static std::optional<Roster> parse(ByteView body) {
+struct RaceRoster {
+  // Returns nullopt if the body is malformed, or if two players share a slot or an ID.
+  static std::optional<RaceRoster> parse(ByteView body) {
     LittleReader reader(body);
     LittleReader head(reader.bytes(kLobbySize));
-    const auto read = Stage::read(head);
-    Roster roster{read.value_or(Stage())};
+    const auto read = RaceState::read(head);
+    RaceRoster roster{read.value_or(RaceState())};
     while (read && reader.remaining() > 0) {
-      Player player{reader.u8(), reader.u32(), reader.u8() != 0, CommonAddress::read(reader),
-                    std::string(text_of(reader.blob(kMaxNameLength)))};
+      Racer player{reader.u8(), reader.u32(), reader.u8() != 0, CommonAddress::read(reader),
+                   std::string(text_of(reader.blob(kMaxNameLength)))};
       if (player.slot >= kMaxPlayers || !is_valid_name(player.name) || roster.find(player.id) != nullptr ||
-          std::ranges::count(roster.players, player.slot, &Player::slot) > 0)
+          std::ranges::count(roster.players, player.slot, &Racer::slot) > 0)
         return std::nullopt;
       roster.players.push_back(std::move(player));
     }
@@ -100,28 +101,32 @@ struct Roster {
   }
 
   [[nodiscard]] Bytes encode() const {
-    Bytes body = stage.encode();
+    Bytes body = race.encode();
     LittleWriter writer(body);
-    for (const Player& player : players) {
+    for (const Racer& player : players) {
       player.address.write(writer.u8(player.slot).u32(player.arrival).u8(player.is_meshed ? 1 : 0));
       writer.blob(bytes_of(player.name));
     }
     return body;
   }
 
-  [[nodiscard]] const Player* find(PeerId id) const {
-    const auto found = std::ranges::find(players, id, &Player::id);
+  [[nodiscard]] std::string occupancy() const {
+    return std::to_string(players.size()) + "/" + std::to_string(race.max_players);
+  }
+
+  [[nodiscard]] const Racer* find(PeerId id) const {
+    const auto found = std::ranges::find(players, id, &Racer::id);
     return found == players.end() ? nullptr : &*found;
   }
 
-  Stage stage;
-  std::vector<Player> players;
+  RaceState race;
+  std::vector<Racer> players;
 };
 
-// The arrivals of the players that the sender has dropped: four bytes each, and zeros after them.
-struct Dropped {
-  static Dropped parse(ByteView body) {
-    Dropped dropped;
+// Arrival numbers of the players that the sender has dropped: four bytes each, then zero padding.
+struct DroppedList {
+  static DroppedList parse(ByteView body) {
+    DroppedList dropped;
     LittleReader reader(body);
     for (uint32_t next = reader.u32(); next != 0 && dropped.arrivals.size() < kMaxPlayers;
          next = reader.u32())
@@ -129,10 +134,10 @@ struct Dropped {
     return dropped;
   }
 
-  [[nodiscard]] Bytes encode(size_t least_size) const {
+  [[nodiscard]] Bytes encode(size_t min_size) const {
     Bytes body;
     for (const uint32_t arrival : arrivals) LittleWriter(body).u32(arrival);
-    body.resize(std::max(body.size(), least_size));
+    body.resize(std::max(body.size(), min_size));
     return body;
   }
 

@@ -17,7 +17,7 @@ enum PacketType : uint8_t {
 constexpr uint8_t kVersion = 2;
 constexpr size_t kInitAckSize = 38;
 
-// A key is in libtomcrypt's DER, and then zeros: a sequence of "public", its size in bytes, X and Y.
+// A key is libtomcrypt's DER, zero-padded: a SEQUENCE of the "public" flag, the size in bytes, X and Y.
 constexpr size_t kKeyField = 100;
 constexpr uint8_t kSequence = 0x30;
 constexpr uint8_t kInteger = 0x02;
@@ -38,9 +38,9 @@ std::optional<PublicKey> read_key(LittleReader& packet) {
   const bool is_sequence = field.u8() == kSequence;
   Reader reader(field.bytes(field.u8()));
   PublicKey key;
-  const bool whole = is_sequence && std::ranges::equal(reader.bytes(kKeyKind.size()), kKeyKind) &&
-                     read_coordinate(reader, key.x) && read_coordinate(reader, key.y);
-  return whole && reader.remaining() == 0 ? std::optional(key) : std::nullopt;
+  const bool is_valid = is_sequence && std::ranges::equal(reader.bytes(kKeyKind.size()), kKeyKind) &&
+                        read_coordinate(reader, key.x) && read_coordinate(reader, key.y);
+  return is_valid && reader.remaining() == 0 ? std::optional(key) : std::nullopt;
 }
 
 Bytes encode_key(const PublicKey& key) {
@@ -60,50 +60,50 @@ Bytes encode_key(const PublicKey& key) {
 InitAck read_init_ack(Tag tag, LittleReader& reader) {
   return {tag,
           reader.u32(),
-          take<4>(reader),
+          read_block<4>(reader),
           reader.u16(),
           reader.u16(),
           reader.u16(),
           {reader.u16(), reader.u16()},
           read_endpoint(reader),
-          take<8>(reader)};
+          read_block<8>(reader)};
 }
 
-std::optional<Packet> read_cookie_echo(Tag tag, LittleReader& reader) {
+std::optional<PeerPacket> read_cookie_echo(Tag tag, LittleReader& reader) {
   LittleReader cookie(reader.bytes(kInitAckSize));
   if (cookie.u8() != kInitAck || cookie.u8() != kVersion) return std::nullopt;
   const Tag cookie_tag = cookie.u16();
   cookie.u16();
-  CookieEcho echo{tag, read_init_ack(cookie_tag, cookie), CommonAddress::read(reader), take<8>(reader)};
+  CookieEcho echo{tag, read_init_ack(cookie_tag, cookie), CommonAddress::read(reader), read_block<8>(reader)};
   const auto key = read_key(reader);
   if (!key) return std::nullopt;
   echo.key = *key;
   return echo;
 }
 
-// A probe's version has two bytes, and bdDTLS's one.
-std::optional<Packet> read_packet(LittleReader& reader) {
+// The version field is two bytes in a probe, and one byte in a bdDTLS packet.
+std::optional<PeerPacket> read_packet(LittleReader& reader) {
   const uint8_t type = reader.u8();
   if (type == kProbe || type == kProbeAnswer) {
-    const Probe probe{type == kProbeAnswer, reader.u16(),          take<10>(reader),
+    const Probe probe{type == kProbeAnswer, reader.u16(),          read_block<10>(reader),
                       reader.u32(),         read_endpoint(reader), read_endpoint(reader)};
-    return probe.version >= kVersion ? std::optional<Packet>(probe) : std::nullopt;
+    return probe.version >= kVersion ? std::optional<PeerPacket>(probe) : std::nullopt;
   }
   if (reader.u8() != kVersion) return std::nullopt;
   const Tag tag = reader.u16();
   const uint16_t counter = reader.u16();
   switch (type) {
-    case kInit: return Init{reader.u16(), take<8>(reader)};
+    case kInit: return Init{reader.u16(), read_block<8>(reader)};
     case kInitAck: return read_init_ack(tag, reader);
     case kCookieEcho: return read_cookie_echo(tag, reader);
     case kCookieAck: {
       const auto key = read_key(reader);
-      return key ? std::optional<Packet>(CookieAck{tag, *key, take<8>(reader)}) : std::nullopt;
+      return key ? std::optional<PeerPacket>(CookieAck{tag, *key, read_block<8>(reader)}) : std::nullopt;
     }
-    case kError: return Error{tag, reader.u8(), take<8>(reader)};
+    case kError: return DtlsError{tag, reader.u8(), read_block<8>(reader)};
     case kData: {
-      const Data data{tag, counter, take<8>(reader), reader.u16(), reader.rest()};
-      return data.padded_size() <= data.body.size() ? std::optional<Packet>(data) : std::nullopt;
+      const DataPacket data{tag, counter, read_block<8>(reader), reader.u16(), reader.rest()};
+      return data.padded_size() <= data.body.size() ? std::optional<PeerPacket>(data) : std::nullopt;
     }
     default: return std::nullopt;
   }
@@ -133,8 +133,8 @@ struct Encoder {
   void operator()(const CookieAck& ack) {
     head(kCookieAck, ack.tag).bytes(encode_key(ack.key)).bytes(ack.session);
   }
-  void operator()(const Error& error) { head(kError, error.tag).u8(error.code).bytes(error.session); }
-  void operator()(const Data& data) {
+  void operator()(const DtlsError& error) { head(kError, error.tag).u8(error.code).bytes(error.session); }
+  void operator()(const DataPacket& data) {
     head(kData, data.tag, data.counter).bytes(data.mac).u16(data.size).bytes(data.body);
   }
 
@@ -157,13 +157,13 @@ Bytes InitAck::signed_part() const {
   return bytes;
 }
 
-std::optional<Packet> parse_packet(ByteView datagram) {
+std::optional<PeerPacket> parse_packet(ByteView datagram) {
   LittleReader reader(datagram);
   auto packet = read_packet(reader);
   return reader.ok() && reader.remaining() == 0 && datagram.size() <= kMaxDatagram ? packet : std::nullopt;
 }
 
-Bytes encode(const Packet& packet) {
+Bytes encode(const PeerPacket& packet) {
   Bytes bytes;
   std::visit(Encoder{LittleWriter(bytes)}, packet);
   return bytes;

@@ -1,4 +1,4 @@
-// What crosses a peer socket: address probes, and the packets of bdDTLS.
+// Packets on the peer socket: address probes, and bdDTLS, which is Demonware's SCTP-like secure transport.
 #pragma once
 
 #include <variant>
@@ -9,7 +9,7 @@ namespace relan::blur {
 
 inline constexpr size_t kMaxDatagram = 1288;
 
-// Each end of an association chooses one, and the other's packets bear it.
+// Verification tag, as in SCTP. Each end chooses a tag, and packets sent to that end must carry it.
 using Tag = uint16_t;
 
 struct Probe {
@@ -17,7 +17,7 @@ struct Probe {
 
   bool is_answer = false;
   uint16_t version = 2;
-  Block<10> mac{};  // only its maker can check it
+  Block<10> mac{};  // only the probe's sender can verify the MAC
   PeerId target = 0;
   Endpoint source;
   Endpoint destination;
@@ -28,7 +28,7 @@ struct Init {
   SessionKey::Id session{};
 };
 
-// It is also the cookie, which the initiator gives back.
+// Also serves as the cookie, which the initiator returns in CookieEcho.
 struct InitAck {
   [[nodiscard]] Bytes signed_part() const;
 
@@ -38,8 +38,8 @@ struct InitAck {
   Tag responder = 0;
   Tag responder_again = 0;
   Tag initiator = 0;
-  std::array<Tag, 2> ties{};  // the responder's earlier tag, and its peer's
-  Endpoint seen;
+  std::array<Tag, 2> ties{};  // SCTP's tie-tags: the existing association's local and peer tags
+  Endpoint seen;              // the source of the Init
   SessionKey::Id session{};
 };
 
@@ -57,7 +57,7 @@ struct CookieAck {
   SessionKey::Id session{};
 };
 
-struct Error {
+struct DtlsError {
   static constexpr uint8_t kBadSession = 0;
 
   Tag tag = 0;
@@ -65,8 +65,8 @@ struct Error {
   SessionKey::Id session{};
 };
 
-struct Data {
-  // Of the part that is transformed, which comes first in `body`.
+struct DataPacket {
+  // Size of the encrypted part, which comes first in `body`.
   [[nodiscard]] size_t padded_size() const { return (size_t{size} + 7) / 8 * 8; }
 
   Tag tag = 0;
@@ -76,10 +76,10 @@ struct Data {
   ByteView body;
 };
 
-using Packet = std::variant<Probe, Init, InitAck, CookieEcho, CookieAck, Error, Data>;
+using PeerPacket = std::variant<Probe, Init, InitAck, CookieEcho, CookieAck, DtlsError, DataPacket>;
 
-// It checks lengths and versions, and not whether a key is on the curve.
-std::optional<Packet> parse_packet(ByteView datagram);
-Bytes encode(const Packet& packet);
+// Checks lengths and versions, but not that a key is on the curve.
+std::optional<PeerPacket> parse_packet(ByteView datagram);
+Bytes encode(const PeerPacket& packet);
 
 }  // namespace relan::blur

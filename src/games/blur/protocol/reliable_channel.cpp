@@ -2,13 +2,13 @@
 
 namespace relan::blur {
 
-Bytes ReliableChannel::unreliable(Type type, ByteView body) {
+Bytes ReliableChannel::unreliable(MessageId type, ByteView body) {
   return Fragment{
       .type = static_cast<uint8_t>(type), .unsequenced = true, .message_size = body.size(), .payload = body}
       .encode();
 }
 
-void ReliableChannel::send_reliably(Type type, ByteView body, Time now) {
+void ReliableChannel::send_reliably(MessageId type, ByteView body, Time now) {
   if (queue_.size() + body.size() / Fragment::kMaxPayload >= kMaxQueued) return drops_->add(Drop::kQueueFull);
   Fragment fragment{.reliable = true, .type = static_cast<uint8_t>(type), .message_size = body.size()};
   for (; fragment.first || !body.empty(); fragment.first = false) {
@@ -31,29 +31,29 @@ void ReliableChannel::handle_timeout(Time now) {
   send_new(now);
 }
 
-void ReliableChannel::handle_ack(uint16_t wanted, Time now) {
-  const auto count = static_cast<uint16_t>(wanted - first_queued_);
-  if (count > in_flight_) return;  // it was overtaken
+void ReliableChannel::handle_ack(uint16_t expected, Time now) {
+  const auto count = static_cast<uint16_t>(expected - first_queued_);
+  if (count > in_flight_) return;  // a stale, reordered ACK
   queue_.erase(queue_.begin(), queue_.begin() + count);
-  first_queued_ = wanted;
+  first_queued_ = expected;
   in_flight_ -= count;
   send_new(now);
 }
 
-std::vector<Message> ReliableChannel::handle(const Fragment& fragment, Time now) {
-  std::vector<Message> complete;
-  const auto type = static_cast<Type>(fragment.type);
+std::vector<RaceMessage> ReliableChannel::handle(const Fragment& fragment, Time now) {
+  std::vector<RaceMessage> complete;
+  const auto type = static_cast<MessageId>(fragment.type);
   if (fragment.channel != 0 || (!fragment.reliable && fragment.payload.size() != fragment.message_size)) {
     drops_->add(Drop::kBadFragment);
   } else if (fragment.reliable) {
-    if (static_cast<uint16_t>(fragment.sequence - wanted_) < kWindow)
-      early_.try_emplace(fragment.sequence, fragment.encode());
-    for (; early_.contains(wanted_); ++wanted_)
-      assemble(Fragment::parse(early_.extract(wanted_).mapped()).value(), complete);
+    if (static_cast<uint16_t>(fragment.sequence - expected_) < kWindow)
+      out_of_order_.try_emplace(fragment.sequence, fragment.encode());
+    for (; out_of_order_.contains(expected_); ++expected_)
+      assemble(Fragment::parse(out_of_order_.extract(expected_).mapped()).value(), complete);
     Bytes ack;
-    LittleWriter(ack).u16(wanted_);
-    send(Type::kAck, ack);
-  } else if (type == Type::kAck) {
+    LittleWriter(ack).u16(expected_);
+    send(MessageId::kAck, ack);
+  } else if (type == MessageId::kAck) {
     handle_ack(LittleReader(fragment.payload).u16(), now);
   } else {
     complete.push_back({type, Bytes(fragment.payload.begin(), fragment.payload.end())});
@@ -61,8 +61,8 @@ std::vector<Message> ReliableChannel::handle(const Fragment& fragment, Time now)
   return complete;
 }
 
-void ReliableChannel::assemble(const Fragment& fragment, std::vector<Message>& complete) {
-  if (fragment.first) partial_ = Message{static_cast<Type>(fragment.type)};
+void ReliableChannel::assemble(const Fragment& fragment, std::vector<RaceMessage>& complete) {
+  if (fragment.first) partial_ = RaceMessage{static_cast<MessageId>(fragment.type)};
   if (!partial_ || partial_->body.size() + fragment.payload.size() > fragment.message_size) {
     partial_.reset();
     return drops_->add(Drop::kBadFragment);

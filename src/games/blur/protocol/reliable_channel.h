@@ -1,3 +1,4 @@
+// Fragments and reassembles the messages to and from one Blur peer.
 #pragma once
 
 #include <deque>
@@ -11,17 +12,16 @@
 
 namespace relan::blur {
 
-struct Message {
-  Type type = Type::kKeepAlive;
+struct RaceMessage {
+  MessageId type = MessageId::kKeepAlive;
   Bytes body;
 };
 
-// Messages to and from one peer, in fragments. Reliable ones arrive once and in order. The acknowledgement
-// and its timer are our own.
+// Reliable messages are delivered once and in order. The ACK format and retransmit timer are relan's own.
 class ReliableChannel {
  public:
   static constexpr Duration kResendInterval = std::chrono::milliseconds(300);
-  // Fragments that may be unacknowledged, and so also that may wait for a missing one.
+  // Limit on unacknowledged fragments, and so also the size of the reordering buffer.
   static constexpr uint16_t kWindow = 16;
   static constexpr size_t kMaxQueued = 256;  // fragments
 
@@ -29,22 +29,22 @@ class ReliableChannel {
 
   ReliableChannel(Output output, Drops& drops) : output_(std::move(output)), drops_(&drops) {}
 
-  // It fits one fragment.
-  static Bytes unreliable(Type type, ByteView body = {});
+  // Encodes an unreliable message. `body` must fit in one fragment.
+  static Bytes unreliable(MessageId type, ByteView body = {});
 
-  void send(Type type, ByteView body = {}) const { output_(unreliable(type, body)); }
-  void send_reliably(Type type, ByteView body, Time now);
-  // Gives the messages that it completes.
-  std::vector<Message> handle(const Fragment& fragment, Time now);
+  void send(MessageId type, ByteView body = {}) const { output_(unreliable(type, body)); }
+  void send_reliably(MessageId type, ByteView body, Time now);
+  // Returns the messages that `fragment` completes.
+  std::vector<RaceMessage> handle(const Fragment& fragment, Time now);
 
   void handle_timeout(Time now);
   // kNever once everything has been acknowledged.
   [[nodiscard]] Time next_deadline() const { return queue_.empty() ? kNever : resend_at_; }
 
  private:
-  void handle_ack(uint16_t wanted, Time now);
+  void handle_ack(uint16_t expected, Time now);
   void send_new(Time now);
-  void assemble(const Fragment& fragment, std::vector<Message>& complete);
+  void assemble(const Fragment& fragment, std::vector<RaceMessage>& complete);
 
   Output output_;
   Drops* drops_;
@@ -54,9 +54,9 @@ class ReliableChannel {
   size_t in_flight_ = 0;
   Time resend_at_;
 
-  uint16_t wanted_ = 0;
-  std::map<uint16_t, Bytes> early_;
-  std::optional<Message> partial_;
+  uint16_t expected_ = 0;
+  std::map<uint16_t, Bytes> out_of_order_;
+  std::optional<RaceMessage> partial_;
 };
 
 }  // namespace relan::blur

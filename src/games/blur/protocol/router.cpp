@@ -2,47 +2,47 @@
 
 namespace relan::blur {
 
-using Kind = Router::Event::Kind;
+using Kind = DtlsRouter::Event::Kind;
 
-Router::Router(Options options)
+DtlsRouter::DtlsRouter(Options options)
     : options_(std::move(options)),
       own_id_(options_.own.id()),
-      probe_secret_(draw<28>(options_.entropy)),
-      cookie_secret_(draw<16>(options_.entropy)) {}
+      probe_secret_(random_block<28>(options_.entropy)),
+      cookie_secret_(random_block<16>(options_.entropy)) {}
 
-void Router::connect(const CommonAddress& peer, Time now, Endpoint extra) {
+void DtlsRouter::connect(const CommonAddress& peer, Time now, Endpoint extra) {
   const PeerId id = peer.id();
   if (id == own_id_) return events_.push_back({Kind::kOwnIdentity, id, peer.local[0]});
-  const auto [place, is_new] = associations_.try_emplace(id, Association{id, peer, State::kProbing, extra});
-  if (is_new) transmit(place->second, now);
+  const auto [entry, is_new] = associations_.try_emplace(id, Association{id, peer, State::kProbing, extra});
+  if (is_new) transmit(entry->second, now);
 }
 
-void Router::send(PeerId peer, ByteView packet, std::optional<Variants> chosen) {
+void DtlsRouter::send(PeerId peer, ByteView packet, std::optional<Variants> chosen) {
   const auto found = associations_.find(peer);
   if (found == associations_.end() || !found->second.cipher) return;
   Association& association = found->second;
   options_.send(association.endpoint, association.cipher->seal(association.peer_tag, packet, chosen));
 }
 
-void Router::handle_datagram(Endpoint from, ByteView datagram, Time now) {
+void DtlsRouter::handle_datagram(Endpoint from, ByteView datagram, Time now) {
   const auto packet = parse_packet(datagram);
   if (!packet) return drops_.add(Drop::kMalformed);
-  std::visit([&](const auto& one) { handle(from, one, now); }, *packet);
+  std::visit([&](const auto& parsed) { handle(from, parsed, now); }, *packet);
 }
 
-// The first answer's source is the way to the peer, whichever address was tried.
-void Router::handle(Endpoint from, Probe probe, Time now) {
+// The source of the first answer becomes the peer's endpoint, whichever address was probed.
+void DtlsRouter::handle(Endpoint from, Probe probe, Time now) {
   if (!probe.is_answer) {
     if (probe.target != own_id_) return drops_.add(Drop::kOthersProbe);
     probe.is_answer = true;
     return options_.send(from, encode(probe));
   }
-  if (!is_signed(probe.mac, probe_secret_, {probe.signed_part()})) return drops_.add(Drop::kBadProbe);
+  if (!verify_hmac(probe.mac, probe_secret_, {probe.signed_part()})) return drops_.add(Drop::kBadProbe);
   const auto found = associations_.find(probe.target);
   if (found == associations_.end()) return drops_.add(Drop::kUnexpected);
   Association& association = found->second;
   if (association.state == State::kProbing) {
-    if (at(from) != nullptr) return drops_.add(Drop::kIdentityTaken);
+    if (find_by_endpoint(from) != nullptr) return drops_.add(Drop::kIdentityTaken);
     association.endpoint = from;
     association.own_tag = make_tag();
     enter(association, State::kAwaitsInitAck, Init{association.own_tag, options_.session.id}, now);
@@ -50,44 +50,45 @@ void Router::handle(Endpoint from, Probe probe, Time now) {
   events_.push_back({Kind::kProbeAnswered, association.id, probe.destination});
 }
 
-void Router::handle(Endpoint from, const Data& data, Time now) {
-  Association* association = at(from);
+void DtlsRouter::handle(Endpoint from, const DataPacket& data, Time now) {
+  Association* association = find_by_endpoint(from);
   if (association == nullptr || !association->cipher) return drops_.add(Drop::kUnexpected);
   auto opened = association->cipher->open(association->own_tag, data);
   if (const Drop* why = std::get_if<Drop>(&opened)) return drops_.add(*why);
-  association->due = now + kReceiveTimeout;
+  association->deadline = now + kReceiveTimeout;
   events_.push_back({Kind::kPacket, association->id, from, std::get<Bytes>(std::move(opened))});
 }
 
-void Router::enter(Association& association, State state, const Packet& packet, Time now) {
+void DtlsRouter::enter(Association& association, State state, const PeerPacket& packet, Time now) {
   association.state = state;
-  association.repeated = encode(packet);
+  association.last_packet = encode(packet);
   association.transmissions = 0;
   transmit(association, now);
 }
 
-void Router::transmit(Association& association, Time now) {
+void DtlsRouter::transmit(Association& association, Time now) {
   ++association.transmissions;
-  association.due = now + (association.state == State::kProbing ? kProbeInterval : kResendInterval);
-  if (association.state != State::kProbing) return options_.send(association.endpoint, association.repeated);
-  std::vector<Endpoint> tried = association.address.endpoints();
-  if (is_set(association.endpoint) && std::ranges::count(tried, association.endpoint) == 0)
-    tried.push_back(association.endpoint);
-  for (const Endpoint to : tried) {
+  association.deadline = now + (association.state == State::kProbing ? kProbeInterval : kResendInterval);
+  if (association.state != State::kProbing)
+    return options_.send(association.endpoint, association.last_packet);
+  std::vector<Endpoint> targets = association.address.endpoints();
+  if (is_set(association.endpoint) && std::ranges::count(targets, association.endpoint) == 0)
+    targets.push_back(association.endpoint);
+  for (const Endpoint to : targets) {
     Probe probe{.target = association.id, .source = options_.own.local[0], .destination = to};
     probe.mac = block_of<10>(hmac_sha1(probe_secret_, {probe.signed_part()}));
     options_.send(to, encode(probe));
   }
 }
 
-void Router::handle_timeout(Time now) {
+void DtlsRouter::handle_timeout(Time now) {
   for (auto next = associations_.begin(); next != associations_.end();) {
     Association& association = next++->second;
     const State state = association.state;
-    if (now < association.due) continue;
+    if (now < association.deadline) continue;
     if (state == State::kEstablished) {
       end(association, Kind::kReceiveTimeout);
-    } else if (association.transmissions < (state == State::kProbing ? kProbeRounds : kTransmissions)) {
+    } else if (association.transmissions < (state == State::kProbing ? kProbeRounds : kMaxTransmissions)) {
       if (state == State::kProbing)
         events_.push_back({Kind::kProbeRepeated, association.id, association.address.local[0]});
       transmit(association, now);
@@ -99,28 +100,28 @@ void Router::handle_timeout(Time now) {
   }
 }
 
-void Router::end(const Association& association, Kind why) {
+void DtlsRouter::end(const Association& association, Kind why) {
   const PeerId id = association.id;
-  events_.push_back(
-      {why, id, why == Kind::kUnreachable ? association.address.local[0] : association.endpoint});
+  const Endpoint endpoint = why == Kind::kUnreachable ? association.address.local[0] : association.endpoint;
+  events_.push_back({why, id, endpoint});
   associations_.erase(id);
 }
 
-Router::Association* Router::at(Endpoint endpoint) {
+DtlsRouter::Association* DtlsRouter::find_by_endpoint(Endpoint endpoint) {
   for (auto& [id, association] : associations_) {
     if (association.state != State::kProbing && association.endpoint == endpoint) return &association;
   }
   return nullptr;
 }
 
-Time Router::next_deadline() const {
+Time DtlsRouter::next_deadline() const {
   Time next = events_.empty() ? kNever : Time();
-  for (const auto& [id, association] : associations_) next = std::min(next, association.due);
+  for (const auto& [id, association] : associations_) next = std::min(next, association.deadline);
   return next;
 }
 
-// What was queued for a peer that has been disconnected since is of no use.
-std::optional<Router::Event> Router::poll_event() {
+// Skips the events of peers that were disconnected after the event was queued.
+std::optional<DtlsRouter::Event> DtlsRouter::poll_event() {
   while (!events_.empty()) {
     Event event = std::move(events_.front());
     events_.pop_front();

@@ -1,28 +1,26 @@
+// Demonware's transport for one session on one UDP socket: address probes, the bdDTLS handshake, and Data.
 #pragma once
 
 #include <deque>
 #include <map>
 
-#include "core/bytes/time.h"
 #include "games/blur/protocol/cipher.h"
+#include "games/blur/protocol/task.h"
 
 namespace relan::blur {
 
-// Demonware's transport on one peer socket, for one session: it finds a way to each peer by probes, shakes
-// hands, and carries the game's packets. It keeps nothing for a stranger until that has echoed a good cookie.
-//
-// Take all of poll_event() after each call.
-class Router {
+// Keeps no state for an unknown sender until it echoes a valid cookie. Drain poll_event() after each call.
+class DtlsRouter {
  public:
   static constexpr Duration kProbeInterval = std::chrono::milliseconds(900);
   static constexpr uint8_t kProbeRounds = 4;
   static constexpr Duration kResendInterval = std::chrono::milliseconds(1010);
-  static constexpr uint8_t kTransmissions = 6;
+  static constexpr uint8_t kMaxTransmissions = 6;
   static constexpr uint32_t kCookieSeconds = 60;
-  // Blur's own is unknown. Its peers are never silent for a second.
+  // Blur's value is unknown. Its peers send at least once a second.
   static constexpr Duration kReceiveTimeout = std::chrono::seconds(10);
-  // A peer that has been heard this recently is not displaced from another address.
-  static constexpr Duration kInUse = std::chrono::seconds(2);
+  // A handshake from another address cannot replace an association that received Data this recently.
+  static constexpr Duration kActiveWindow = std::chrono::seconds(2);
   static constexpr size_t kMaxAssociations = 64;
 
   struct Options {
@@ -30,16 +28,16 @@ class Router {
     SessionKey session;
     Entropy entropy;
     std::function<void(Endpoint to, ByteView datagram)> send;
-    std::optional<Variants> only;  // as for a Cipher
+    std::optional<Variants> only;  // passed to DataCipher
   };
 
   struct Event {
     enum class Kind : uint8_t {
       kProbeRepeated,
-      kProbeAnswered,  // `endpoint` is the one that was tried. It may come for each, even late
-      kEstablished,    // anew, if the peer has restarted
+      kProbeAnswered,  // `endpoint` is the probed address. Raised for every answer, even a late one
+      kEstablished,    // raised again if the peer restarts
       kPacket,
-      // Each of these is the end of the association.
+      // The remaining kinds end the association.
       kOwnIdentity,
       kUnreachable,
       kInitUnanswered,
@@ -53,16 +51,20 @@ class Router {
     Kind kind = Kind::kPacket;
     PeerId peer = 0;
     Endpoint endpoint;
-    Bytes packet;  // it parses as a Fragment
+    Bytes packet;  // for kPacket: a valid Fragment
   };
 
-  explicit Router(Options options);
+  explicit DtlsRouter(Options options);
+  // Sends on the peer socket of `context`, which must outlive the router.
+  DtlsRouter(const TaskContext& context, const SessionKey& session)
+      : DtlsRouter(Options{context.address, session, context.entropy,
+                           std::bind_front(std::cref(context.send), SocketKind::kPeer)}) {}
 
-  // It does nothing if there is an association. `extra` is tried beside the peer's own addresses.
+  // Does nothing if an association exists. `extra` is probed in addition to the advertised addresses.
   void connect(const CommonAddress& peer, Time now, Endpoint extra = kUnset);
-  // There is no packet that says so.
+  // Local only: the protocol has no disconnect packet.
   void disconnect(PeerId peer) { associations_.erase(peer); }
-  // It does nothing unless the association is established.
+  // Does nothing unless the association is established.
   void send(PeerId peer, ByteView packet, std::optional<Variants> chosen = {});
 
   void handle_datagram(Endpoint from, ByteView datagram, Time now);
@@ -70,9 +72,11 @@ class Router {
   [[nodiscard]] Time next_deadline() const;
   std::optional<Event> poll_event();
 
-  // Of a peer that has just been established, or has just sent a packet.
+  // These two need an established association, as after a kEstablished or kPacket event.
   [[nodiscard]] const CommonAddress& address_of(PeerId peer) const { return associations_.at(peer).address; }
-  [[nodiscard]] Variants variants_of(PeerId peer) const { return associations_.at(peer).cipher->heard(); }
+  [[nodiscard]] Variants variants_of(PeerId peer) const {
+    return associations_.at(peer).cipher->last_variants();
+  }
   [[nodiscard]] size_t associations() const { return associations_.size(); }
   Drops& drops() { return drops_; }
 
@@ -83,33 +87,33 @@ class Router {
     PeerId id = 0;
     CommonAddress address;
     State state = State::kProbing;
-    Endpoint endpoint;  // while probing, the extra one
+    Endpoint endpoint;  // while probing, connect()'s `extra`
     Tag own_tag = 0;
     Tag peer_tag = 0;
     std::optional<KeyPair> keys;
-    Bytes repeated;  // the last packet of the handshake that we sent
+    Bytes last_packet;  // the last handshake packet sent, kept for retransmission
     uint8_t transmissions = 0;
-    Time due;
-    std::optional<Cipher> cipher;
+    Time deadline;
+    std::optional<DataCipher> cipher;
   };
 
   // Probes, timers and Data: router.cpp
   void handle(Endpoint from, Probe probe, Time now);
-  void handle(Endpoint from, const Data& data, Time now);
-  void enter(Association& association, State state, const Packet& packet, Time now);
+  void handle(Endpoint from, const DataPacket& data, Time now);
+  void enter(Association& association, State state, const PeerPacket& packet, Time now);
   void transmit(Association& association, Time now);
   void end(const Association& association, Event::Kind why);
-  // It passes over those that still probe.
-  Association* at(Endpoint endpoint);
+  // Ignores associations that are still probing. Returns null if there is no match.
+  Association* find_by_endpoint(Endpoint endpoint);
 
   // The handshake: router_handshake.cpp
   void handle(Endpoint from, const Init& init, Time now);
   void handle(Endpoint from, const InitAck& ack, Time now);
   void handle(Endpoint from, const CookieEcho& echo, Time now);
   void handle(Endpoint from, const CookieAck& ack, Time now);
-  void handle(Endpoint from, const Error& error, Time now);
+  void handle(Endpoint from, const DtlsError& error, Time now);
   [[nodiscard]] bool is_our_cookie(Endpoint from, const CookieEcho& echo, Time now) const;
-  std::optional<Drop> find_objection(Endpoint from, const CookieEcho& echo, Time now);
+  std::optional<Drop> check_echo(Endpoint from, const CookieEcho& echo, Time now);
   void establish(Association& association, const Coordinate& shared, Time now);
   [[nodiscard]] Tag make_tag() const;
 
@@ -122,7 +126,7 @@ class Router {
   Drops drops_;
 };
 
-// As part of a sentence about the peer.
-std::string_view describe(Router::Event::Kind kind);
+// Returns a clause about the peer, for use in a message.
+std::string_view describe(DtlsRouter::Event::Kind kind);
 
 }  // namespace relan::blur

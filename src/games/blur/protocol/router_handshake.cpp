@@ -1,4 +1,4 @@
-// bdDTLS's handshake. Simultaneous opens and restarts are SCTP's: RFC 4960, section 5.2.
+// DtlsRouter's handshake. Simultaneous opens and restarts follow SCTP: RFC 4960, section 5.2.
 #include "games/blur/protocol/router.h"
 
 namespace relan::blur {
@@ -10,11 +10,13 @@ uint32_t seconds_of(Time now) {
 
 }  // namespace
 
-// Zero stands for none.
-Tag Router::make_tag() const { return std::max<Tag>(LittleReader(draw<2>(options_.entropy)).u16(), 1); }
+// Never returns zero, which means "no tag".
+Tag DtlsRouter::make_tag() const {
+  return std::max<Tag>(LittleReader(random_block<2>(options_.entropy)).u16(), 1);
+}
 
-void Router::handle(Endpoint from, const Init& init, Time now) {
-  const Association* known = at(from);
+void DtlsRouter::handle(Endpoint from, const Init& init, Time now) {
+  const Association* known = find_by_endpoint(from);
   const Tag tag = known == nullptr || known->state == State::kEstablished ? make_tag() : known->own_tag;
   InitAck ack{init.initiator, seconds_of(now), {}, tag, tag, init.initiator, {}, from, init.session};
   if (known != nullptr && known->state != State::kAwaitsInitAck) ack.ties = {known->own_tag, known->peer_tag};
@@ -22,72 +24,75 @@ void Router::handle(Endpoint from, const Init& init, Time now) {
   options_.send(from, encode(ack));
 }
 
-void Router::handle(Endpoint from, const InitAck& ack, Time now) {
-  Association* association = at(from);
+void DtlsRouter::handle(Endpoint from, const InitAck& ack, Time now) {
+  Association* association = find_by_endpoint(from);
   if (association == nullptr || association->state != State::kAwaitsInitAck)
     return drops_.add(Drop::kUnexpected);
   if (ack.tag != association->own_tag) return drops_.add(Drop::kWrongTag);
   association->peer_tag = ack.responder;
   association->keys = KeyPair::make(options_.entropy);
   enter(*association, State::kAwaitsCookieAck,
-        CookieEcho{ack.responder, ack, options_.own, options_.session.id, association->keys->shown}, now);
+        CookieEcho{ack.responder, ack, options_.own, options_.session.id, association->keys->public_key},
+        now);
 }
 
-bool Router::is_our_cookie(Endpoint from, const CookieEcho& echo, Time now) const {
+bool DtlsRouter::is_our_cookie(Endpoint from, const CookieEcho& echo, Time now) const {
   const InitAck& cookie = echo.cookie;
   return seconds_of(now) - cookie.timestamp < kCookieSeconds && cookie.seen == from &&
-         echo.tag == cookie.responder && is_signed(cookie.signature, cookie_secret_, {cookie.signed_part()});
+         echo.tag == cookie.responder &&
+         verify_hmac(cookie.signature, cookie_secret_, {cookie.signed_part()});
 }
 
-// To an association that the echo would begin or replace.
-std::optional<Drop> Router::find_objection(Endpoint from, const CookieEcho& echo, Time now) {
+// Returns why `echo` may not create or replace an association, or nullopt if it may.
+std::optional<Drop> DtlsRouter::check_echo(Endpoint from, const CookieEcho& echo, Time now) {
   const PeerId id = echo.address.id();
   if (id == own_id_) return Drop::kOwnIdentity;
-  const Association* here = at(from);
-  if (here != nullptr) {
-    const bool crosses_ours = here->state != State::kEstablished && echo.cookie.responder == here->own_tag;
-    const bool restarts = echo.cookie.ties == std::array{here->own_tag, here->peer_tag} &&
-                          echo.cookie.responder != here->own_tag;
-    if (!crosses_ours && !restarts) return Drop::kUnexpected;
+  const Association* existing = find_by_endpoint(from);
+  if (existing != nullptr) {
+    const bool is_crossed =
+        existing->state != State::kEstablished && echo.cookie.responder == existing->own_tag;
+    const bool restarts = echo.cookie.ties == std::array{existing->own_tag, existing->peer_tag} &&
+                          echo.cookie.responder != existing->own_tag;
+    if (!is_crossed && !restarts) return Drop::kUnexpected;
   }
-  if (const auto other = associations_.find(id); other != associations_.end() && &other->second != here) {
+  if (const auto other = associations_.find(id); other != associations_.end() && &other->second != existing) {
     const Association& elsewhere = other->second;
-    if (elsewhere.state == State::kEstablished && now < elsewhere.due - kReceiveTimeout + kInUse)
+    if (elsewhere.state == State::kEstablished && now < elsewhere.deadline - kReceiveTimeout + kActiveWindow)
       return Drop::kIdentityTaken;
-    // Two handshakes have crossed on different ways. The lower id's goes on.
+    // Simultaneous handshakes on different paths: the one initiated by the lower ID wins.
     if (elsewhere.state != State::kProbing && elsewhere.state != State::kEstablished && id > own_id_)
       return Drop::kUnexpected;
-  } else if (here == nullptr && associations_.size() >= kMaxAssociations) {
+  } else if (existing == nullptr && associations_.size() >= kMaxAssociations) {
     return Drop::kTooManyPeers;
   }
   return is_on_curve(echo.key) ? std::nullopt : std::optional(Drop::kBadKey);
 }
 
-void Router::handle(Endpoint from, const CookieEcho& echo, Time now) {
+void DtlsRouter::handle(Endpoint from, const CookieEcho& echo, Time now) {
   const InitAck& cookie = echo.cookie;
   if (!is_our_cookie(from, echo, now)) return drops_.add(Drop::kBadCookie);
   if (echo.session != options_.session.id) {
     drops_.add(Drop::kUnknownSession);
-    return options_.send(from, encode(Error{cookie.initiator, Error::kBadSession, echo.session}));
+    return options_.send(from, encode(DtlsError{cookie.initiator, DtlsError::kBadSession, echo.session}));
   }
-  const Association* here = at(from);
-  const bool is_same = here != nullptr && here->own_tag == cookie.responder;
-  if (is_same && here->state == State::kEstablished && here->peer_tag == cookie.initiator)
-    return options_.send(from, here->repeated);
-  if (const auto objection = find_objection(from, echo, now)) return drops_.add(*objection);
+  const Association* existing = find_by_endpoint(from);
+  const bool is_same = existing != nullptr && existing->own_tag == cookie.responder;
+  if (is_same && existing->state == State::kEstablished && existing->peer_tag == cookie.initiator)
+    return options_.send(from, existing->last_packet);
+  if (const auto why = check_echo(from, echo, now)) return drops_.add(*why);
 
-  // If our own echo is on its way, the peer may take the key that is in that.
-  const KeyPair keys = is_same && here->keys ? *here->keys : KeyPair::make(options_.entropy);
+  // If this end's CookieEcho is in flight, the peer may use the key in it, so keep the same key pair.
+  const KeyPair keys = is_same && existing->keys ? *existing->keys : KeyPair::make(options_.entropy);
   const PeerId id = echo.address.id();
-  if (here != nullptr && here->id != id) end(*here, Event::Kind::kReceiveTimeout);
+  if (existing != nullptr && existing->id != id) end(*existing, Event::Kind::kReceiveTimeout);
   Association& association = associations_[id] = {
       id, echo.address, State::kEstablished, from, cookie.responder, cookie.initiator, keys};
   establish(association, keys.agree(echo.key).value(), now);
-  options_.send(from, association.repeated);
+  options_.send(from, association.last_packet);
 }
 
-void Router::handle(Endpoint from, const CookieAck& ack, Time now) {
-  Association* association = at(from);
+void DtlsRouter::handle(Endpoint from, const CookieAck& ack, Time now) {
+  Association* association = find_by_endpoint(from);
   if (association == nullptr || association->state != State::kAwaitsCookieAck)
     return drops_.add(Drop::kUnexpected);
   if (ack.tag != association->own_tag) return drops_.add(Drop::kWrongTag);
@@ -96,19 +101,19 @@ void Router::handle(Endpoint from, const CookieAck& ack, Time now) {
   shared ? establish(*association, *shared, now) : drops_.add(Drop::kBadKey);
 }
 
-void Router::handle(Endpoint from, const Error& error, Time /*now*/) {
-  const Association* association = at(from);
-  if (association == nullptr || error.code != Error::kBadSession) return drops_.add(Drop::kUnexpected);
+void DtlsRouter::handle(Endpoint from, const DtlsError& error, Time /*now*/) {
+  const Association* association = find_by_endpoint(from);
+  if (association == nullptr || error.code != DtlsError::kBadSession) return drops_.add(Drop::kUnexpected);
   if (error.tag != association->own_tag) return drops_.add(Drop::kWrongTag);
   end(*association, Event::Kind::kStaleSession);
 }
 
-void Router::establish(Association& association, const Coordinate& shared, Time now) {
+void DtlsRouter::establish(Association& association, const Coordinate& shared, Time now) {
   association.state = State::kEstablished;
   association.cipher.emplace(shared, options_.session, options_.only);
-  association.repeated =
-      encode(CookieAck{association.peer_tag, association.keys->shown, options_.session.id});
-  association.due = now + kReceiveTimeout;
+  association.last_packet =
+      encode(CookieAck{association.peer_tag, association.keys->public_key, options_.session.id});
+  association.deadline = now + kReceiveTimeout;
   events_.push_back({Event::Kind::kEstablished, association.id, association.endpoint});
 }
 

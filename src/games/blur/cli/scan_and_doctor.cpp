@@ -1,4 +1,4 @@
-// "relan blur scan" and "relan blur doctor".
+// Implements "relan blur scan" and "relan blur doctor".
 #include <fmt/core.h>
 
 #include <boost/json/serialize.hpp>
@@ -12,13 +12,13 @@
 #include "games/blur/protocol/doctor.h"
 #include "games/blur/protocol/search.h"
 
-namespace relan::cli {
+namespace relan::blur {
 namespace {
 
 namespace json = boost::json;
-using Listings = std::vector<blur::Browser::Listing>;
+using Listings = std::vector<LanBrowser::Listing>;
 
-bool is_custom(const blur::Reply& reply) { return (reply.flags & blur::Reply::kCustomRace) != 0; }
+bool is_custom(const LanReply& reply) { return (reply.flags & LanReply::kCustomRace) != 0; }
 
 std::string as_json(const Listings& listings) {
   json::array games;
@@ -26,7 +26,7 @@ std::string as_json(const Listings& listings) {
     json::array addresses;
     for (const Endpoint endpoint : reply.address.endpoints()) addresses.emplace_back(to_string(endpoint));
     json::object game;
-    game["name"] = reply.shown_name();
+    game["name"] = reply.display_name();
     game["players"] = reply.players;
     game["max_players"] = reply.max_players;
     game["event"] = reply.event;
@@ -44,7 +44,7 @@ std::string as_table(const Listings& listings) {
   constexpr std::string_view kRow = "{:<16}  {:<7}  {:<10}  {:<10}  {:<8}  {}\n";
   std::string text = fmt::format(kRow, "HOST NAME", "PLAYERS", "EVENT", "NETWORK", "PLAYLIST", "ADDRESSES");
   for (const auto& [from, reply] : listings) {
-    text += fmt::format(kRow, reply.shown_name(), fmt::format("{}/{}", reply.players, reply.max_players),
+    text += fmt::format(kRow, reply.display_name(), fmt::format("{}/{}", reply.players, reply.max_players),
                         is_custom(reply) ? "custom" : fmt::format("{:#010x}", reply.event),
                         fmt::format("{:#010x}", reply.network_version), reply.playlist_version,
                         to_string(reply.address));
@@ -70,8 +70,8 @@ int blur_scan(const Words& words) {
   const auto positional = arguments.parse(words);
   if (!positional) return 0;
   const Ipv4 where = host_address_in(*positional).value_or(kLimitedBroadcast);
-  const BlurSockets sockets(BlurSockets::Role::kOnlooker, false);
-  blur::Search search(sockets.machine(), where, 0, os::clock_now());
+  const GameSockets sockets(GameSockets::Role::kScanner, false);
+  LanSearch search(sockets.context(), where, 0, os::clock_now());
   sockets.run(search);
   if (wants_json || !search.listings().empty())
     std::cout << (wants_json ? as_json(search.listings()) : as_table(search.listings())) << std::flush;
@@ -87,13 +87,14 @@ int blur_doctor(const Words& words) {
   const auto positional = arguments.parse(words);
   if (!positional) return 0;
   const auto host = host_address_in(*positional);
-  const BlurSockets sockets(BlurSockets::Role::kPlayer, false);
-  const auto report = [](const blur::Doctor::Finding& finding) {
-    print_finding(finding.is_fault ? Verdict::kFailed : Verdict::kOk, finding.stage, finding.text);
+  const GameSockets sockets(GameSockets::Role::kPlayer, false);
+  const auto report = [](const JoinDoctor::Finding& finding) {
+    cli::print_finding(finding.is_fault ? cli::Verdict::kFailed : cli::Verdict::kOk, finding.stage,
+                       finding.text);
   };
-  blur::Doctor doctor(sockets.machine(), host, report, os::clock_now());
+  JoinDoctor doctor(sockets.context(), host, report, os::clock_now());
   sockets.run(doctor);
   return launcher::status_for(doctor.found_fault() ? 1 : 0);
 }
 
-}  // namespace relan::cli
+}  // namespace relan::blur
