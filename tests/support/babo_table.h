@@ -1,3 +1,4 @@
+// Test fixture: a Babo Violent game on relan's own maps. The test plays the clients by injecting messages.
 #pragma once
 
 #include "games/babo/cli/map_loader.h"
@@ -6,7 +7,6 @@
 
 namespace relan::test {
 
-// A Babo Violent game on relan's own maps, whose clients are a test's messages.
 class BaboTable final : public babo::Outlet {
  public:
   using Id = babo::Id;
@@ -26,7 +26,7 @@ class BaboTable final : public babo::Outlet {
 
   void command(std::string_view lines) { run_script(world, lines); }
 
-  // Its players answer pings.
+  // Runs frames, and answers pings for every player.
   void run(int frames = 1) {
     for (; frames > 0; --frames) {
       for (const babo::Player& player : world.players()) {
@@ -36,13 +36,13 @@ class BaboTable final : public babo::Outlet {
     }
   }
 
-  // It has been admitted, and has said nothing.
+  // Opens a connection and runs until it is admitted. Sends no handshake.
   void connect(const std::string& address = "192.0.2.1") {
     const babo::Connection connection = world.net.open(address);
     for (int i = 0; i < 100 && admitted_ != connection; ++i) run();
   }
 
-  // Alive at (x, 1.5), and with no immunity.
+  // Connects a player and spawns it at (x, 1.5), without spawn immunity.
   babo::Player& seat(int slot, babo::Team team, float x, babo::WeaponId weapon = babo::kSmg,
                      babo::WeaponId secondary = babo::kKnives) {
     connect();
@@ -58,7 +58,7 @@ class BaboTable final : public babo::Outlet {
       world.net.deliver(player->connection, message.id(), message.view());
   }
 
-  // What one frame then sends, with that id.
+  // Delivers `message`, runs one frame, and returns the sent messages whose ID is `answer`.
   std::vector<Sent> ask(int slot, const babo::Message& message, Id answer) {
     sent.clear();
     say(slot, message);

@@ -1,5 +1,5 @@
-// Babo Violent: the original's bugs that we do not have, and the rules that its recorded games leave out.
-// scripts/check-babo compares the rest with the original.
+// Tests that the original game's bugs are absent, and tests the rules that the recorded games do not cover.
+// scripts/check-babo compares the other rules with the original.
 #include <gtest/gtest.h>
 
 #include "games/babo/rules/digest.h"
@@ -27,12 +27,12 @@ class Babo : public testing::Test {
     return Message(Id::kShoot).byte(1, weapon).words(4, {1.5F, 1.5F, 0.25F}, 100).words(10, {1, 0, 0}, 100);
   }
   static Message login(std::string_view password) {
-    return Message(Id::kAdminLogin).text(0, 33, digest_of("boss")).text(33, 33, digest_of(password));
+    return Message(Id::kAdminLogin).text(0, 33, md5_hex("boss")).text(33, 33, md5_hex(password));
   }
 
   [[nodiscard]] bool has_sent(std::string_view text) const {
-    return std::ranges::any_of(table.sent, [&](const auto& one) {
-      return text_of(one.payload).find(text) != std::string_view::npos;
+    return std::ranges::any_of(table.sent, [&](const auto& sent) {
+      return text_of(sent.payload).find(text) != std::string_view::npos;
     });
   }
 
@@ -80,7 +80,7 @@ TEST_F(BaboBug, OnlyKnownMapsAreSentAndOneAtATime) {
   for (int i = 0; i < 100; ++i) table.say(0, Message(Id::kMapRequest).text(0, 16, "t-pit"));
   table.sent.clear();
   table.run(20);
-  EXPECT_EQ(table.all(Id::kMapChunk).size(), 4U);  // 531 bytes, and the end
+  EXPECT_EQ(table.all(Id::kMapChunk).size(), 4U);  // 531 bytes in three chunks, then the empty final chunk
 }
 
 TEST_F(BaboBug, ThePasswordIsNeverSentAndCannotBeSkipped) {
@@ -121,7 +121,7 @@ TEST_F(BaboBug, SetChecksFirstAndSendsWhatItHasUnderstood) {
       "\nset sv_joinMessage " +
       std::string(150, 'x'));
   test::Lines lines;
-  for (const auto& one : table.all(Id::kVariable)) lines.emplace_back(one.fields().text(0, 99));
+  for (const auto& sent : table.all(Id::kVariable)) lines.emplace_back(sent.fields().text(0, 99));
   EXPECT_EQ(lines, (test::Lines{"set sv_scoreLimit 16", "set sv_winLimit 8", "set sv_nukeTimer 1.500000",
                                 "set sv_gameName \" a b\"", "set sv_joinMessage \"" + std::string(59, 'x')}));
 }
@@ -202,7 +202,7 @@ TEST_F(BaboBug, EachAdminHasOnePrefixAndNobodyElseCommands) {
   for (const auto& answer : answers) EXPECT_EQ(answer.fields().text(0, 99), ">> T-Replay");
   table.ask(0, Message(Id::kAdminLogin), {});
   EXPECT_TRUE(table.ask(0, line, Id::kConsole).empty());
-  EXPECT_EQ(digest_of("abc"), "900150983cd24fb0d6963f7d28e17f72");
+  EXPECT_EQ(md5_hex("abc"), "900150983cd24fb0d6963f7d28e17f72");
 }
 
 TEST_F(Babo, AnIdlePlayerWatches) {
@@ -270,7 +270,7 @@ TEST_F(Babo, AVoteWhoseTargetLeavesBlocksOthersUntilItTimesOut) {
 TEST_F(Babo, AFloodCostsOnlyItsSender) {
   table.seat(0, kBlue, 1.5F);
   table.seat(1, kBlue, 1.5F);
-  for (size_t i = 0; i <= Net::kMaxInbox; ++i) table.say(0, Message(Id::kVersionAccepted));
+  for (size_t i = 0; i <= BaboNet::kMaxInbox; ++i) table.say(0, Message(Id::kVersionAccepted));
   table.run();
   EXPECT_TRUE(world.at(0) == nullptr && world.at(1) != nullptr && table.all(Id::kServerInfo).empty());
 }
@@ -363,26 +363,27 @@ TEST(BaboRobots, NoticeAScoreThatDiffers) {
 TEST(BaboMaster, ListsItsOwnThenOthersUntilTheyExpireOrWithdraw) {
   Master master([] { return std::vector{Row{.name = "own", .port = 1}}; }, true);
   Time now;
-  const auto tell = [&](uint8_t machine, const Message& message) {
+  const auto send_from = [&](uint8_t machine, const Message& message) {
     return master.handle(ipv4(192, 0, 2, machine), {message.id(), 0, message.view()}, now);
   };
   const auto list = [&] {
-    const auto answers = tell(9, Message(kListRequest, 5).text(0, 5, "2.11"));
+    const auto answers = send_from(9, Message(kListRequest, 5).text(0, 5, "2.11"));
     std::string text = std::to_string(Fields(answers.at(0).view()).word(0));
     for (const Message& row : std::span(answers).subspan(1))
       text += " " + Row::parse(row.view())->address + ":" + std::to_string(Row::parse(row.view())->port);
     return text;
   };
-  tell(2, Row{.address = "203.0.113.1", .port = 3333}.encode());
+  send_from(2, Row{.address = "203.0.113.1", .port = 3333}.encode());
   now += 30s;
-  for (const int port : {4000, 3333, 0}) tell(1, Row{.port = static_cast<uint16_t>(port)}.encode());
+  for (const int port : {4000, 3333, 0}) send_from(1, Row{.port = static_cast<uint16_t>(port)}.encode());
   EXPECT_EQ(list(), "4 :1 192.0.2.1:3333 192.0.2.1:4000 192.0.2.2:3333");
-  tell(2, Message(kWithdrawal, 2).word(0, 4000));
-  tell(1, Message(kWithdrawal, 2).word(0, 3333));
+  send_from(2, Message(kWithdrawal, 2).word(0, 4000));
+  send_from(1, Message(kWithdrawal, 2).word(0, 3333));
   now += 30s;
   EXPECT_EQ(list(), "2 :1 192.0.2.1:4000");
-  EXPECT_EQ(Fields(tell(9, Message(kListRequest, 5).text(0, 5, "2.10")).at(0).view()).word(0), -1);
-  for (uint16_t port = 1; port <= Master::kMaxRowsPerAddress + 1; ++port) tell(3, Row{.port = port}.encode());
+  EXPECT_EQ(Fields(send_from(9, Message(kListRequest, 5).text(0, 5, "2.10")).at(0).view()).word(0), -1);
+  for (uint16_t port = 1; port <= Master::kMaxRowsPerAddress + 1; ++port)
+    send_from(3, Row{.port = port}.encode());
   EXPECT_EQ(master.drops()[Drop::kRowRefused], 1U);
 }
 

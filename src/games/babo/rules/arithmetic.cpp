@@ -9,8 +9,8 @@
 namespace relan::babo {
 namespace {
 
-// To agree in the last bit, the polynomials, their grouping and the limits of their ranges are those of Sun's
-// fdlibm, which musl has.
+// The polynomials, their grouping and their ranges are from Sun's fdlibm, as in musl, so that the results
+// agree to the last bit.
 float sine_near_zero(double x) {
   const double square = x * x;
   const double cube = square * x;
@@ -26,8 +26,8 @@ float cosine_near_zero(double x) {
                             (fourth * square) * (-0x16c087e80f1e27.0p-62 + square * 0x199342e0ee5069.0p-68));
 }
 
-// Of `size` and `shift` more quarter turns.
-float sine_of_size(float size, ptrdiff_t shift) {
+// Returns sin(size + shift * pi / 2), for size >= 0.
+float shifted_sine(float size, ptrdiff_t shift) {
   constexpr std::array kQuarterEnds{0x1.921fb4p-1F, 0x1.2d97c6p+1F, 0x1.f6a7a2p+1F, 0x1.5fdbbep+2F,
                                     0x1.c463aap+2F};
   require(size <= kQuarterEnds.back());
@@ -37,8 +37,8 @@ float sine_of_size(float size, ptrdiff_t shift) {
   return (quarters + shift) % 4 < 2 ? value : -value;
 }
 
-// What is taken from x to give its arc tangent.
-float arc_shortfall(float x) {
+// Returns x - atan(x), for small x.
+float arc_correction(float x) {
   const float square = x * x;
   const float fourth = square * square;
   const float odd = square * (3.3333328366e-01F + fourth * (1.4253635705e-01F + fourth * 6.1687607318e-02F));
@@ -46,26 +46,26 @@ float arc_shortfall(float x) {
   return x * (odd + even);
 }
 
-float arc_tangent_of_size(float size) {
-  // A known angle in two parts, and the tangent of what is left.
-  const auto beyond = [](float high, float low, float x) { return high - ((arc_shortfall(x) - low) - x); };
+float positive_arc_tangent(float size) {
+  // Argument reduction: returns (high + low) + atan(x), where high + low is a known angle.
+  const auto beyond = [](float high, float low, float x) { return high - ((arc_correction(x) - low) - x); };
   if (size >= 0x1p26F) return 1.5707962513e+00F;
   if (size >= 2.4375F) return beyond(1.5707962513e+00F, 7.5497894159e-08F, -1 / size);
   if (size >= 1.1875F) return beyond(9.8279368877e-01F, 3.4473217170e-08F, (size - 1.5F) / (1 + 1.5F * size));
   if (size >= 0.6875F) return beyond(7.8539812565e-01F, 3.7748947079e-08F, (size - 1) / (size + 1));
   if (size >= 0.4375F) return beyond(4.6364760399e-01F, 5.0121582440e-09F, (2 * size - 1) / (2 + size));
-  return size < 0x1p-12F ? size : size - arc_shortfall(size);
+  return size < 0x1p-12F ? size : size - arc_correction(size);
 }
 
 }  // namespace
 
 float sine(float radians) {
-  const float value = sine_of_size(std::abs(radians), 0);
+  const float value = shifted_sine(std::abs(radians), 0);
   return std::signbit(radians) ? -value : value;
 }
 
-float cosine(float radians) { return sine_of_size(std::abs(radians), 1); }
-float arc_tangent(float value) { return std::copysign(arc_tangent_of_size(std::abs(value)), value); }
+float cosine(float radians) { return shifted_sine(std::abs(radians), 1); }
+float arc_tangent(float value) { return std::copysign(positive_arc_tangent(std::abs(value)), value); }
 
 Vec rotate(Vec point, float degrees, Vec axis) {
   const float radians = degrees * 0.017453F;
@@ -78,35 +78,35 @@ Vec rotate(Vec point, float degrees, Vec axis) {
           dot({k * x * z - y * s, k * y * z + x * s, c + k * z * z}, point)};
 }
 
-bool touch(Vec start, Vec& end, Vec centre, float radius) {
+bool hits_sphere(Vec start, Vec& end, Vec centre, float radius) {
   const float size = length(end - start);
   if (size == 0) return false;
-  const Vec way = (end - start) / size;
-  const float along = dot(centre - start, way);
-  const Vec nearest = along < 0 ? start : along > size ? end : start + way * along;
+  const Vec direction = (end - start) / size;
+  const float along = dot(centre - start, direction);
+  const Vec nearest = along < 0 ? start : along > size ? end : start + direction * along;
   const bool hits = squared_distance(nearest, centre) <= radius * radius;
   if (hits) end = nearest;
   return hits;
 }
 
-int Random::whole(int one, int other) {
-  const auto [low, high] = std::minmax(one, other);
+int Random::integer(int first, int second) {
+  const auto [low, high] = std::minmax(first, second);
   return low == high ? low : low + next() % (high - low);
 }
 
-float Random::real(float one, float other) {
-  const auto [low, high] = std::minmax(one, other);
+float Random::real(float first, float second) {
+  const auto [low, high] = std::minmax(first, second);
   const float width = high - low;
   if (width == 0) return low;
   const float precision = 30000 / width;
   return low + static_cast<float>(next() % std::max(truncated(width * precision), 1)) / precision;
 }
 
-// In the order in which the original's compiler drew them.
-Vec Random::vector(Vec one, Vec other) {
-  const float z = real(one.z, other.z);
-  const float y = real(one.y, other.y);
-  return {real(one.x, other.x), y, z};
+// Draws z, then y, then x: the order in which the original game's compiler evaluated the arguments.
+Vec Random::vector(Vec first, Vec second) {
+  const float z = real(first.z, second.z);
+  const float y = real(first.y, second.y);
+  return {real(first.x, second.x), y, z};
 }
 
 }  // namespace relan::babo

@@ -1,5 +1,5 @@
-// The game's arithmetic. Clients recompute from our results, so each is float32, in the original's order,
-// with no fused multiply-add: see this layer's flags.
+// Vector math, trigonometry and random numbers, bit-identical to the original game's. Clients recompute from
+// the results, so all is float32 in the original's order, without fused multiply-add (see CMakeLists.txt).
 #pragma once
 
 #include <cmath>
@@ -39,37 +39,36 @@ inline Vec unit(Vec v) {
   return size == 0 ? v : v * (1 / size);
 }
 
-inline Vec mirror(Vec v, Vec normal) { return v - normal * dot(v, normal) / length(normal) * 2; }
+inline Vec reflect(Vec v, Vec normal) { return v - normal * dot(v, normal) / length(normal) * 2; }
 
 inline Vec bezier(Vec a, Vec b, Vec c, Vec d, float t) {
   const float u = 1 - t;
   return a * (u * u * u) + b * 3 * t * (u * u) + c * 3 * (t * t) * u + d * (t * t * t);
 }
 
-// As x86 does it, on any processor.
+// Converts to an integer as x86 does, on any processor: NaN and out-of-range values become INT32_MIN.
 inline int32_t truncated(float value) {
   return value > -0x1p31F && value < 0x1p31F ? static_cast<int32_t>(value) : INT32_MIN;
 }
 
-// Each gives the bits that musl's gives, which is the client's library. The first two take up to 9 pi / 4,
-// either way.
+// Bit-identical to musl, the client's C library. sine() and cosine() require |radians| <= 9 pi / 4.
 float sine(float radians);
 float cosine(float radians);
 float arc_tangent(float value);
 
-// By up to 400 degrees. The axis is not normalised.
+// Rotates by at most 400 degrees. `axis` is used as given, without normalising.
 Vec rotate(Vec point, float degrees, Vec axis);
 
-// Whether the segment comes within `radius` of `centre`. If so it is cut at its nearest point.
-bool touch(Vec start, Vec& end, Vec centre, float radius);
+// Returns whether the segment passes within `radius` of `centre`. If so, moves `end` to the nearest point.
+bool hits_sphere(Vec start, Vec& end, Vec centre, float radius);
 
-// Microsoft's rand(), and the engine's ways to draw from it.
+// Microsoft's rand(), and the original engine's range functions on top of it.
 struct Random {
   int next() { return static_cast<int>((state = state * 214013 + 2531011) >> 16 & 0x7FFF); }
-  // The upper end is left out.
-  int whole(int one, int other);
-  float real(float one, float other);
-  Vec vector(Vec one, Vec other);
+  // The bounds may be in either order. The upper bound is exclusive.
+  int integer(int first, int second);
+  float real(float first, float second);
+  Vec vector(Vec first, Vec second);
 
   uint32_t state = 0;
 };

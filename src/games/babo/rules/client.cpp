@@ -4,20 +4,13 @@
 #include <utility>
 
 namespace relan::babo {
-namespace {
-
-Team team_in(int number) {
-  return number == kBlue || number == kRed ? static_cast<Team>(number) : kSpectator;
-}
-
-}  // namespace
 
 void Client::handle(const Packet& packet) {
   const Fields fields(packet.payload);
-  // A dump has the variables, and then the others' states. Whatever follows it ends the check.
-  const bool is_of_dump =
+  // A state dump holds the variables, then the other players' states. Any other message ends the check.
+  const bool is_part_of_dump =
       packet.id == Id::kRoundState || packet.id == Id::kVariable || packet.id == Id::kPlayerState;
-  if (!is_of_dump && std::exchange(is_checking_, false)) ++matches_checked;
+  if (!is_part_of_dump && std::exchange(is_checking_, false)) ++matches_checked;
   handle_joining(packet.id, fields);
   if (is_in_game()) handle_play(packet.id, fields);
 }
@@ -28,7 +21,7 @@ void Client::handle_joining(Id id, Fields fields) {
     connection = static_cast<Connection>(fields.dword(4));
   } else if (id == Id::kServerVersion && static_cast<uint32_t>(fields.dword(0)) == kVersion) {
     send(own(Id::kPlayerInfo).text(17, 32, identity_.name).text(102, 20, identity_.mac));
-    ask_for_state();
+    request_state();
   } else if (id == Id::kChecksumChallenge) {
     send(Message(Id::kChecksumReply).copy(0, fields.view(0, 8)));
   } else if (id == Id::kPing) {
@@ -40,7 +33,7 @@ void Client::handle_joining(Id id, Fields fields) {
   }
 }
 
-void Client::ask_for_state() const { send(own(Id::kVersionAccepted).text(1, 16, identity_.password)); }
+void Client::request_state() const { send(own(Id::kVersionAccepted).text(1, 16, identity_.password)); }
 
 void Client::download(std::string_view name) {
   stage_ = Stage::kDownloading;
@@ -51,11 +44,11 @@ void Client::download(std::string_view name) {
 
 void Client::handle_info(Fields fields) {
   if (stage_ == Stage::kDownloading) return;
-  if (stage_ == Stage::kGreeting || fields.text(4, 16) != map_name_) return download(fields.text(4, 16));
-  const std::array told{fields.word(22), fields.word(24)};
-  is_checking_ = std::exchange(has_asked_for_check_, false) && is_in_game();
-  disagreements += is_checking_ && told != scores ? 1U : 0U;
-  scores = told;
+  if (stage_ == Stage::kHandshake || fields.text(4, 16) != map_name_) return download(fields.text(4, 16));
+  const std::array reported{fields.word(22), fields.word(24)};
+  is_checking_ = std::exchange(is_check_requested_, false) && is_in_game();
+  disagreements += is_checking_ && reported != scores ? 1U : 0U;
+  scores = reported;
   mode = static_cast<Mode>(fields.byte(20) & 3);
   if (std::exchange(stage_, Stage::kInGame) == Stage::kInGame) return;
   players = {{slot, {.team = players[slot].team}}};
@@ -71,7 +64,7 @@ void Client::handle_chunk(Fields fields) {
   if (parsed.index() != 0) return;
   map = std::get<Map>(std::move(parsed));
   stage_ = Stage::kAwaitingState;
-  ask_for_state();
+  request_state();
 }
 
 void Client::handle_play(Id id, Fields fields) {
@@ -80,7 +73,7 @@ void Client::handle_play(Id id, Fields fields) {
     case Id::kPlayerLeft: players.erase(who); break;
     case Id::kPlayerState: return handle_state(fields);
     case Id::kTeam:
-      players[who].team = team_in(fields.byte(1));
+      players[who].team = to_team(fields.byte(1));
       players[who].is_alive = false;
       break;
     case Id::kSpawn:
@@ -106,31 +99,31 @@ void Client::handle_play(Id id, Fields fields) {
     case Id::kMapChange: return download(fields.text(0, 16));
     case Id::kRoundState:
       if (std::exchange(round, static_cast<Round>(who)) != Round::kPlaying || round == Round::kPlaying) break;
-      has_asked_for_check_ = true;
-      return ask_for_state();
+      is_check_requested_ = true;
+      return request_state();
     default: break;
   }
 }
 
 void Client::handle_state(Fields fields) {
-  Other& known = players[fields.byte(0)];
-  const Other told{team_in(fields.byte(33)), fields.byte(34) == 0, known.position,
-                   fields.word(36),          fields.word(38),      fields.word(40)};
-  if (is_checking_ &&
-      std::tie(known.kills, known.deaths, known.score) != std::tie(told.kills, told.deaths, told.score))
+  PlayerView& known = players[fields.byte(0)];
+  const PlayerView reported{to_team(fields.byte(33)), fields.byte(34) == 0, known.position,
+                            fields.word(36),          fields.word(38),      fields.word(40)};
+  if (is_checking_ && std::tie(known.kills, known.deaths, known.score) !=
+                          std::tie(reported.kills, reported.deaths, reported.score))
     ++disagreements;
-  known = told;
+  known = reported;
 }
 
 void Client::handle_hit(Fields fields) {
-  Other& victim = players[fields.byte(0)];
-  Other& attacker = players[fields.byte(1)];
+  PlayerView& victim = players[fields.byte(0)];
+  PlayerView& attacker = players[fields.byte(1)];
   if (fields.real(4) > FLT_EPSILON) return;
   victim.is_alive = false;
-  if (mode == Mode::kChampion && fields.real(4) == -100) return;  // the end of a round
+  if (mode == Mode::kChampion && fields.real(4) == -100) return;  // marks the end of a round, not a kill
   const int point = mode == Mode::kCaptureTheFlag ? 0 : 1;
   int& team_score = scores[attacker.team == kRed ? 1 : 0];
-  if ((mode == Mode::kTeamDeathmatch || mode == Mode::kCaptureTheFlag) && victim.team == attacker.team) {
+  if (is_team_mode(mode) && victim.team == attacker.team) {
     ++attacker.deaths;
     attacker.score -= point;
     team_score -= point;
@@ -146,7 +139,7 @@ void Client::handle_hit(Fields fields) {
   }
 }
 
-// A carried flag that goes home has been captured.
+// A flag that goes straight from carried to home has been captured.
 void Client::handle_flag(Fields fields) {
   const size_t number = fields.byte(0) == 0 ? 0 : 1;
   const int before = std::exchange(flags[number].state, fields.byte(1));

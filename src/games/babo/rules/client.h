@@ -1,3 +1,4 @@
+// Client side of the Babo protocol: the handshake, the map download and a view of the game state.
 #pragma once
 
 #include <functional>
@@ -7,8 +8,7 @@
 
 namespace relan::babo {
 
-// A client's side of the protocol: the handshake, the map's download, and what it can know of the game. As in
-// the real client, scores are worked out from hits and flags.
+// Like the real client, derives the scores from hit and flag messages.
 class Client {
  public:
   struct Identity {
@@ -17,7 +17,7 @@ class Client {
     std::string mac;
   };
 
-  struct Other {
+  struct PlayerView {
     Team team = kSpectator;
     bool is_alive = false;
     Vec position;
@@ -31,7 +31,7 @@ class Client {
   Client(Identity identity, Send send) : identity_(std::move(identity)), send_(std::move(send)) {}
 
   void handle(const Packet& packet);
-  // With our slot in its first byte.
+  // Returns a new message with this client's slot in the first byte.
   [[nodiscard]] Message own(Id id) const { return Message(id).byte(0, slot); }
   void send(const Message& message) const { send_(message); }
   [[nodiscard]] bool is_in_game() const { return stage_ == Stage::kInGame; }
@@ -41,16 +41,16 @@ class Client {
   std::optional<Map> map;
   Mode mode = Mode::kDeathmatch;
   Round round = Round::kPlaying;
-  std::map<int, Other> players;  // with us
+  std::map<int, PlayerView> players;  // by slot, including this client
   std::array<int, 2> scores{};
   std::array<Flag, 2> flags;
 
-  // After each match it asks for the state again, and compares.
+  // After each match the client requests the server's state, and compares it with the derived scores.
   size_t matches_checked = 0;
   size_t disagreements = 0;
 
  private:
-  enum class Stage : uint8_t { kGreeting, kDownloading, kAwaitingState, kInGame };
+  enum class Stage : uint8_t { kHandshake, kDownloading, kAwaitingState, kInGame };
 
   void handle_joining(Id id, Fields fields);
   void handle_play(Id id, Fields fields);
@@ -60,15 +60,15 @@ class Client {
   void handle_hit(Fields fields);
   void handle_flag(Fields fields);
   void download(std::string_view name);
-  void ask_for_state() const;
+  void request_state() const;
 
   Identity identity_;
   Send send_;
-  Stage stage_ = Stage::kGreeting;
+  Stage stage_ = Stage::kHandshake;
   std::string map_name_;
   Bytes file_;
   bool is_checking_ = false;
-  bool has_asked_for_check_ = false;
+  bool is_check_requested_ = false;
 };
 
 }  // namespace relan::babo

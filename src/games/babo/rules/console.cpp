@@ -1,6 +1,4 @@
-// The console's commands that change something.
-#include <utility>
-
+// Console commands that change the game, and script execution.
 #include "games/babo/rules/rules.h"
 #include "games/babo/rules/text.h"
 
@@ -9,7 +7,7 @@ namespace {
 
 using Text = std::string_view;
 
-// Each of these says what is wrong, if it finds nothing.
+// These three functions print an error if they find no match.
 Player* take_player(World& world, Text& rest) {
   Player* player = world.at(take_number<int>(rest).value_or(kNobody));
   if (player == nullptr) print(world, "no player has that id. 'playerlist' shows them");
@@ -163,7 +161,7 @@ void to_all(World& world, Text /*rest*/) {
   for (Player& player : world.players()) Action(world, player);
 }
 
-void make_watch(World& world, Player& player) { move_to_team(world, player, kSpectator); }
+void make_spectator(World& world, Player& player) { move_to_team(world, player, kSpectator); }
 
 void say_by_id(World& world, Text rest) {
   if (const Player* player = take_player(world, rest)) say_to(world, *player, rest);
@@ -186,7 +184,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"sayid", say_by_id},
     {"move", move_by_name},
     {"moveid", move_by_id},
-    {"allwatch", to_all<make_watch>},
+    {"allwatch", to_all<make_spectator>},
     {"kick", by_name<kick>},
     {"kickid", by_id<kick>},
     {"ban", by_name<ban>},
@@ -223,7 +221,7 @@ void help(World& world) {
 void run_command(World& world, std::string_view line) {
   const Text word = take_word(line);
   const auto* command = std::ranges::find_if(
-      kCommands, [&](const Command& one) { return equals_ignoring_case(one.name, word); });
+      kCommands, [&](const Command& entry) { return equals_ignoring_case(entry.name, word); });
   if (command != kCommands.end()) return command->run(world, line);
   if (equals_ignoring_case(word, "help")) return help(world);
   if (!word.empty() && !report(world, to_lower(word), line))
@@ -247,7 +245,7 @@ void run_script(World& world, std::string_view lines) {
 
 void print(World& world, const std::string& line) {
   if (world.around.print) world.around.print(line);
-  const std::string shown = harmless(">> " + line).substr(0, Message::kMaxSize - 1);
+  const std::string shown = printf_safe(">> " + line).substr(0, Message::kMaxSize - 1);
   for (const Player& player : world.players()) {
     if (player.is_admin) world.send(player, Message(Id::kConsole, shown.size() + 1).copy(0, bytes_of(shown)));
   }

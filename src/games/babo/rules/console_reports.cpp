@@ -1,4 +1,4 @@
-// The console's commands that only print.
+// Read-only console commands.
 #include "games/babo/rules/rules.h"
 #include "games/babo/rules/text.h"
 

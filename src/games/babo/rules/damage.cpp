@@ -1,4 +1,4 @@
-// Hits, deaths and their score. No message carries a score, so clients work it out by the same rules.
+// Damage, deaths and scoring. Score changes are not sent, so clients derive them by the same rules.
 #include <cfloat>
 
 #include "games/babo/rules/rules.h"
@@ -10,7 +10,7 @@ float table_damage(const Variables& vars, WeaponId weapon) {
   return weapon == kBazooka ? vars.zooka_damage : kind_of(weapon).damage;
 }
 
-float usual_damage(const Variables& vars, WeaponId weapon) {
+float default_damage(const Variables& vars, WeaponId weapon) {
   const std::array pro{vars.smg_damage, vars.shotty_damage, vars.sniper_damage, vars.dmg_damage,
                        vars.cg_damage};
   return vars.is_pro() && weapon <= kChainGun ? pro[static_cast<size_t>(weapon)] : table_damage(vars, weapon);
@@ -42,7 +42,7 @@ float damage_to(const Variables& vars, const Player& victim, const Player& attac
   return is_instagib ? victim.life : amount;
 }
 
-void drop_belongings(World& world, const Player& victim) {
+void drop_items(World& world, const Player& victim) {
   const auto toss = [&](Projectile::Kind kind, int weapon) {
     const Vec tilted = rotate(kUp, world.random.real(-45, 45), {1, 0, 0});
     const Vec velocity = rotate(tilted, world.random.real(0, 360), kUp) * 3 + victim.now.velocity * 0.25F;
@@ -53,7 +53,7 @@ void drop_belongings(World& world, const Player& victim) {
   for (int i = 0; i < victim.grenades; ++i) toss(Projectile::kDroppedGrenade, 0);
 }
 
-// A team kill gives the death to the killer.
+// As in the original game, a team kill counts as a death for the killer and not for the victim.
 void score_death(World& world, Player& victim, Player& attacker, bool is_friendly) {
   const int point = world.mode == Mode::kCaptureTheFlag ? 0 : 1;
   const auto add_for_team = [&](int points) {
@@ -77,9 +77,11 @@ void score_death(World& world, Player& victim, Player& attacker, bool is_friendl
 
 }  // namespace
 
-void hurt(World& world, Player& victim, Player& attacker, WeaponId weapon, std::optional<float> amount) {
+void apply_damage(World& world, Player& victim, Player& attacker, WeaponId weapon,
+                  std::optional<float> amount) {
   const Variables& vars = world.vars;
-  const float damage = damage_to(vars, victim, attacker, weapon, amount.value_or(usual_damage(vars, weapon)));
+  const float damage =
+      damage_to(vars, victim, attacker, weapon, amount.value_or(default_damage(vars, weapon)));
   if (!victim.is_alive()) return;
   const bool is_self = victim.slot == attacker.slot;
   const bool is_friendly = world.has_teams() && victim.team == attacker.team;
@@ -90,22 +92,23 @@ void hurt(World& world, Player& victim, Player& attacker, WeaponId weapon, std::
     world.broadcast(
         hit.byte(0, victim.slot).byte(1, attacker.slot).byte(2, weapon).real(4, victim.life).byte(10, 1));
   }
-  if (is_friendly && !is_self && vars.reflected_damage) hurt(world, attacker, attacker, weapon, damage);
+  if (is_friendly && !is_self && vars.reflected_damage)
+    apply_damage(world, attacker, attacker, weapon, damage);
   if (const bool is_dead = victim.life <= FLT_EPSILON; !is_dead) return;
-  drop_belongings(world, victim);
+  drop_items(world, victim);
   die(world, victim);
   score_death(world, victim, attacker, is_friendly);
 }
 
-void blast(World& world, Vec centre, float radius, int attacker, WeaponId weapon) {
+void area_damage(World& world, Vec centre, float radius, int attacker, WeaponId weapon) {
   Player* cause = world.at(attacker);
   if (cause == nullptr) return;
   for (Player& player : world.players()) {
     const float distance = length(player.now.position - centre);
     const bool is_reached = distance < radius && is_clear(*world.map, centre, player.now.position);
     if (!is_reached || (weapon == kKnives && player.slot == attacker)) continue;
-    hurt(world, player, *cause, weapon,
-         (weapon == kKnives ? 1 : 1 - distance / radius) * table_damage(world.vars, weapon));
+    apply_damage(world, player, *cause, weapon,
+                 (weapon == kKnives ? 1 : 1 - distance / radius) * table_damage(world.vars, weapon));
   }
 }
 
@@ -117,7 +120,7 @@ void send_explosion(World& world, Vec centre, Vec normal, float radius, int atta
 void nuke_player(World& world, Player& player) {
   if (!player.is_on_a_team()) return;
   send_explosion(world, player.now.position, kUp, world.vars.nuke_radius, kNobody);
-  blast(world, player.now.position, world.vars.nuke_radius, player.slot, kNuke);
+  area_damage(world, player.now.position, world.vars.nuke_radius, player.slot, kNuke);
 }
 
 Player* find_near(World& world, Vec point, float radius, int except) {

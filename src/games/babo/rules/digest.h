@@ -1,3 +1,4 @@
+// MD5 hex digests, the form in which a client sends the admin's user name and password.
 #pragma once
 
 #include <openssl/crypto.h>
@@ -9,16 +10,16 @@
 
 namespace relan::babo {
 
-// MD5 in hex, which is how a client sends an admin's name and password. Empty if the system has turned MD5
-// off.
-inline std::string digest_of(std::string_view text) {
+// Returns an empty string if the system's OpenSSL has MD5 disabled.
+inline std::string md5_hex(std::string_view text) {
   std::array<uint8_t, 16> digest{};
   const bool is_made = EVP_Digest(text.data(), text.size(), digest.data(), nullptr, EVP_md5(), nullptr) == 1;
   return is_made ? to_hex(digest) : "";
 }
 
-inline bool is_digest_of(std::string_view given, std::string_view secret) {
-  const std::string expected = digest_of(secret);
+// Constant-time comparison, which ignores the case of `given`.
+inline bool matches_md5(std::string_view given, std::string_view secret) {
+  const std::string expected = md5_hex(secret);
   return !expected.empty() && given.size() == expected.size() &&
          CRYPTO_memcmp(to_lower(given).data(), expected.data(), expected.size()) == 0;
 }

@@ -1,4 +1,4 @@
-// Why a game let go of a client's message, or of the client.
+// Reasons for which the Babo server drops a message or a client, and their counter names.
 #pragma once
 
 #include <string_view>

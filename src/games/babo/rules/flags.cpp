@@ -1,19 +1,20 @@
-// Capture the flag. A flag has its team's number.
+// Capture-the-flag rules. Flags are indexed by the team that owns them.
 #include "games/babo/rules/rules.h"
 
 namespace relan::babo {
 namespace {
 
-// One thing at most happens to it in a frame.
+// Applies at most one pickup, return or capture per frame.
 void update_flag(World& world, Team team) {
   const auto own = static_cast<size_t>(team);
   const Flag& flag = world.flags[own];
   if (flag.state >= 0) return;
   const bool is_home = flag.state == Flag::kHome;
-  const Vec place = is_home ? world.map->pods[own] : flag.position;
+  const Vec position = is_home ? world.map->pods[own] : flag.position;
+  // As in the original game, a dropped blue flag has twice the usual pickup radius.
   const float radius = !is_home && team == kBlue ? 0.5F : 0.25F;
   for (Player& player : world.players()) {
-    const bool is_there = squared_distance(place, at_height(player.now.position, 0)) <= radius * radius;
+    const bool is_there = squared_distance(position, at_height(player.now.position, 0)) <= radius * radius;
     if (!player.is_alive() || !player.is_on_a_team() || !is_there) continue;
     if (player.team != team) {
       ++player.stats.flag_attempts;

@@ -1,3 +1,4 @@
+// Runs the steps of one server frame, in the original game's order.
 #include "games/babo/rules/rules.h"
 
 namespace relan::babo {
@@ -27,10 +28,10 @@ void simulate(World& world) {
 
 }  // namespace
 
-// Match control, an admin or a vote may stop the game, and then nobody is left.
+// control_match(), an admin command or a vote may stop the game in mid-frame, which removes every player.
 void run_frame(World& world) {
   if (!world.is_running()) return;
-  run_waits(world);
+  run_timers(world);
   poll(world);
   control_match(world);
   while (const auto received = world.net.receive()) handle_message(world, received->from, received->message);

@@ -1,4 +1,4 @@
-// Coming and going: admission, the handshake, the state dump and the map's download.
+// Joining and leaving: admission, the handshake, the state dump and map downloads.
 #include <utility>
 
 #include "games/babo/rules/rules.h"
@@ -8,10 +8,10 @@ namespace relan::babo {
 namespace {
 
 constexpr size_t kChunk = 250;
-// Those of players who have left run on, as the original's do, up to this many in all.
+// As in the original game, transfers continue after their player leaves, until there are this many in total.
 constexpr size_t kMaxTransfers = size_t{2} * kSlots;
 
-void admit(World& world, const Net::Event& event) {
+void admit(World& world, const BaboNet::Event& event) {
   int slot = 0;
   while (world.at(slot) != nullptr) ++slot;
   if (slot >= world.vars.max_player || std::ranges::count(world.bans, event.address, &Ban::address) > 0)
@@ -30,7 +30,7 @@ Message state_of(const Player& player) {
   state.word(44, stats.flag_attempts).real(48, player.life).real(52, stats.damage_dealt);
   state.byte(56, player.is_alive() ? player.weapon->id : kSmg).text(57, 16, player.address);
   state.dword(76, player.connection).text(80, 7, player.skin);
-  // The original keeps each as a share of 255.
+  // The original game stores each byte as a float fraction of 255, so the conversion is reproduced.
   for (size_t i = 0; i < player.decals.size(); ++i)
     state.byte(87 + i, truncated(static_cast<float>(player.decals[i]) / 255 * 255));
   return state;
@@ -38,10 +38,8 @@ Message state_of(const Player& player) {
 
 void send_state(World& world, const Player& to) {
   Message info(Id::kServerInfo);
-  info.text(4, 16, world.map->name)
-      .byte(20, world.mode)
-      .word(22, world.scores[kBlue])
-      .word(24, world.scores[kRed]);
+  info.text(4, 16, world.map->name).byte(20, world.mode);
+  info.word(22, world.scores[kBlue]).word(24, world.scores[kRed]);
   world.send(to, info.word(26, world.wins[kBlue]).word(28, world.wins[kRed]));
   world.send(to, Message(Id::kRoundState).byte(0, world.round));
   for (const Variable& variable : dumped_variables()) send_variable(world, to.connection, variable);
@@ -49,23 +47,21 @@ void send_state(World& world, const Player& to) {
   for (const Player& other : world.players()) {
     if (other.slot != to.slot) world.send(to, state_of(other));
   }
-  for (const Projectile& projectile : world.projectiles) world.send(to, describe_for_newcomer(projectile));
+  for (const Projectile& projectile : world.projectiles) world.send(to, snapshot_of(projectile));
   if (world.mode != Mode::kCaptureTheFlag) return;
   const auto& [blue, red] = world.flags;
-  world.send(to, Message(Id::kFlags)
-                     .byte(0, blue.state)
-                     .byte(1, red.state)
-                     .reals(4, blue.position)
-                     .reals(16, red.position));
+  Message flags(Id::kFlags);
+  world.send(to,
+             flags.byte(0, blue.state).byte(1, red.state).reals(4, blue.position).reals(16, red.position));
 }
 
 }  // namespace
 
-void handle_event(World& world, const Net::Event& event) {
+void handle_event(World& world, const BaboNet::Event& event) {
   if (!event.is_lost) return admit(world, event);
   for (Player& player : world.players()) {
     if (player.connection != event.connection) continue;
-    call_off_vote_against(world, player);
+    cancel_vote_against(world, player);
     return remove_player(world, player, "has left");
   }
 }
@@ -74,16 +70,17 @@ void remove_player(World& world, Player& player, std::string_view why) {
   const int slot = player.slot;
   world.net.close(player.connection);
   drop_flag(world, player, false);
-  for (Projectile& one : world.projectiles)
-    one.is_orphan = one.is_orphan || (one.kind == Projectile::kRocket && one.owner == slot);
+  for (Projectile& projectile : world.projectiles) {
+    if (projectile.kind == Projectile::kRocket && projectile.owner == slot) projectile.is_orphan = true;
+  }
   print(world, player.name + " " + std::string(why));
   world.slots[static_cast<size_t>(slot)].reset();
   world.broadcast(Message(Id::kPlayerLeft).byte(0, slot));
 }
 
-// Its account, password digest and MAC address are not passed on.
+// The player's account name, password digest and MAC address are not forwarded to other clients.
 void handle_player_info(World& world, Player& player, Fields fields) {
-  player.name = harmless(fields.text(17, 32));
+  player.name = printf_safe(fields.text(17, 32));
   player.mac = fields.text(102, 20);
   if (world.around.is_banned_mac && world.around.is_banned_mac(player.mac))
     return remove_player(world, player, "is banned");
@@ -105,7 +102,7 @@ void handle_version_accepted(World& world, Player& player, Fields fields) {
 
 void send_variable(World& world, Connection to, const Variable& variable) {
   const std::string line = "set " + std::string(variable.name) + " " + variable.format(world.vars);
-  world.net.send(to, Message(Id::kVariable).text(0, 80, harmless(line)));
+  world.net.send(to, Message(Id::kVariable).text(0, 80, printf_safe(line)));
 }
 
 void handle_map_request(World& world, Player& player, Fields fields) {

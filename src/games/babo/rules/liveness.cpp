@@ -1,4 +1,4 @@
-// Pings, and what happens to a player who is slow, idle or silent.
+// Pings, and the timeouts for players who are slow, idle or unresponsive.
 #include "games/babo/rules/rules.h"
 
 namespace relan::babo {
@@ -6,8 +6,8 @@ namespace {
 
 constexpr int kPingInterval = 30;  // frames
 constexpr int kPingTimeout = 300;
-constexpr int kPasswordPatience = 300;
-constexpr float kChecksumPatience = 10;  // seconds
+constexpr int kPasswordTimeout = 300;
+constexpr float kChecksumTimeout = 10;  // seconds
 
 void step_ping(World& world, Player& player) {
   Ping& ping = player.ping;
@@ -44,17 +44,17 @@ void check_player(World& world, Player& player) {
 
 }  // namespace
 
-void run_waits(World& world) {
+void run_timers(World& world) {
   for (Player& player : world.players()) {
-    player.allowance = std::min(player.allowance + Player::kAllowancePerFrame, Player::kMaxAllowance);
+    player.send_budget = std::min(player.send_budget + Player::kSendBudgetPerFrame, Player::kMaxSendBudget);
     if (!player.knows_password && !world.vars.password.empty() &&
-        ++player.frames_without_password > kPasswordPatience)
+        ++player.frames_without_password > kPasswordTimeout)
       remove_player(world, player, "gave no password, and is removed");
   }
   for (Player& player : world.players()) {
     if (!player.checksum_wait) continue;
     *player.checksum_wait += kDt;
-    if (*player.checksum_wait > kChecksumPatience)
+    if (*player.checksum_wait > kChecksumTimeout)
       remove_player(world, player, "sent no checksum, and is removed");
   }
   for (Player& player : world.players()) {

@@ -1,3 +1,4 @@
+// Runs a game and its robots in one process, without sockets.
 #pragma once
 
 #include "games/babo/rules/robot.h"
@@ -5,7 +6,6 @@
 
 namespace relan::babo {
 
-// A game and its robots in one process, with no sockets.
 class Loopback final : public Outlet {
  public:
   explicit Loopback(Surroundings surroundings) : world(std::move(surroundings), *this) {}
@@ -18,7 +18,7 @@ class Loopback final : public Outlet {
     return robots.try_emplace(connection, identity, send, connection).first->second;
   }
 
-  // Gives the robots what the game has sent, and lets each act. Call it between the game's frames.
+  // Delivers the queued packets to the robots, then runs one frame of each. Call between the game's frames.
   void run_robots() {
     for (LittleReader reader(sent); reader.remaining() > 0;) {
       const Connection to = reader.u32();
@@ -45,7 +45,7 @@ class Loopback final : public Outlet {
 
   World world;
   std::map<Connection, Robot> robots;
-  Bytes sent;  // for each packet: whom it is for (4), its id (2), its size (1) and its payload
+  Bytes sent;  // for each packet: recipient (4 bytes), ID (2), size (1) and payload
 
  private:
   static constexpr Id kAdmission{0};

@@ -12,7 +12,7 @@ constexpr uint32_t kGridOnly = 10010;
 constexpr uint32_t kFirst = 10011;
 constexpr uint32_t kThemed = 20201;
 constexpr uint32_t kWithBlocks = 20202;
-// Positions go over the wire as hundredths, in 16 bits.
+// Positions are sent as signed 16-bit hundredths of a cell.
 constexpr int kMaxSide = 327;
 
 Vec read_point(LittleReader& reader) {
@@ -26,7 +26,7 @@ std::vector<Vec> read_list(LittleReader& reader) {
   return points;
 }
 
-void read_places(LittleReader& reader, uint32_t version, Map& map) {
+void read_positions(LittleReader& reader, uint32_t version, Map& map) {
   constexpr size_t kObjectives = 24;
   if (version != kWithBlocks) {
     map.pods = {read_point(reader), read_point(reader)};
@@ -65,8 +65,8 @@ std::variant<Map, std::string> Map::parse(std::string name, Bytes file) {
     return "is " + std::to_string(map.width) + " by " + std::to_string(map.height) +
            " cells, and not 3 to 327 each way";
   for (int left = reader.ok() ? map.width * map.height : 0; left > 0; --left)
-    map.cells.push_back(static_cast<uint8_t>(reader.u16()));  // the second byte is dirt
-  if (version != kGridOnly) read_places(reader, version, map);
+    map.cells.push_back(static_cast<uint8_t>(reader.u16()));  // the high byte is the dirt level
+  if (version != kGridOnly) read_positions(reader, version, map);
   if (!reader.ok()) return "is cut short";
   const auto is_finite = [](Vec point) { return std::isfinite(dot(point, point)); };
   if (!std::ranges::all_of(map.spawns, is_finite) || !std::ranges::all_of(map.pods, is_finite))

@@ -1,4 +1,4 @@
-// A .bvm file.
+// A parsed .bvm map file, and collision tests against its walls.
 #pragma once
 
 #include <array>
@@ -15,18 +15,18 @@ struct Map {
   static constexpr size_t kMaxFile = 1 * kMiB;
   static constexpr size_t kMaxName = 15;
 
-  // The error completes "it ...".
+  // On failure, returns a phrase that completes the sentence "The map ...".
   static std::variant<Map, std::string> parse(std::string name, Bytes file);
 
   [[nodiscard]] bool contains(int x, int y) const { return x >= 0 && y >= 0 && x < width && y < height; }
-  // So is everything off the map.
+  // Cells outside the map count as walls.
   [[nodiscard]] bool is_wall(int x, int y) const { return !contains(x, y) || (cell(x, y) & 0x80) == 0; }
   [[nodiscard]] float wall_height(int x, int y) const { return static_cast<float>(cell(x, y) & 0x7F); }
   [[nodiscard]] uint8_t cell(int x, int y) const {
     return cells[static_cast<size_t>(y) * static_cast<size_t>(width) + static_cast<size_t>(x)];
   }
   [[nodiscard]] bool has_pods() const;
-  // Floor cells, without the outer ring.
+  // Counts the floor cells, excluding the border.
   [[nodiscard]] int area() const;
 
   std::string name;
@@ -34,18 +34,18 @@ struct Map {
   int width = 0;
   int height = 0;
   Bytes cells;
-  std::array<Vec, 2> pods;  // of the blue flag and the red one
+  std::array<Vec, 2> pods;  // home positions of the blue and red flags
   std::vector<Vec> spawns;
-  std::array<std::vector<Vec>, 2> team_spawns;  // which no mode uses
+  std::array<std::vector<Vec>, 2> team_spawns;  // listed by the console, but unused by every mode
 };
 
-// The maps that a server has. Games share them.
+// The maps that a server has loaded, shared by all its games.
 using Shelf = std::vector<std::shared_ptr<const Map>>;
 
-// In any letter case. Null if there is none.
+// Case-insensitive. Returns null if there is no such map.
 std::shared_ptr<const Map> find_map(const Shelf& shelf, std::string_view name);
 
-// On a hit `end` moves to it. The normal is left as it was if `start` is inside a wall.
+// Returns true on a hit, and moves `end` to the hit point. `normal` is unchanged if `start` is inside a wall.
 bool cast_ray(const Map& map, Vec start, Vec& end, Vec& normal);
 
 inline bool is_clear(const Map& map, Vec start, Vec end) {
@@ -53,7 +53,7 @@ inline bool is_clear(const Map& map, Vec start, Vec end) {
   return !cast_ray(map, start, end, normal);
 }
 
-// For a bot.
+// Returns the position of a deployed bot (a nuke or a mini bot), moved clear of the walls.
 Vec push_out_of_walls(const Map& map, Vec position);
 
 }  // namespace relan::babo

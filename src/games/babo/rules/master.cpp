@@ -13,7 +13,7 @@ constexpr int kDatabaseVersion = 8;
 Row Row::of(World& world) {
   const Variables& vars = world.vars;
   return {world.map->name,
-          harmless(vars.game_name),
+          printf_safe(vars.game_name),
           !vars.password.empty(),
           {},
           static_cast<uint16_t>(vars.port),
@@ -25,8 +25,8 @@ Row Row::of(World& world) {
 std::optional<Row> Row::parse(ByteView payload) {
   const Fields fields(payload);
   if (payload.size() < kRowSize || fields.word(114) == 0) return std::nullopt;
-  return Row{harmless(fields.text(0, 17)),
-             harmless(fields.text(17, 64)),
+  return Row{printf_safe(fields.text(0, 17)),
+             printf_safe(fields.text(17, 64)),
              !fields.text(81, 16).empty(),
              std::string(fields.text(97, 16)),
              static_cast<uint16_t>(fields.word(114)),
@@ -37,26 +37,19 @@ std::optional<Row> Row::parse(ByteView payload) {
 
 Message Row::encode() const {
   Message row(kListRow, kRowSize);
-  row.text(0, 17, map)
-      .text(17, 64, name)
-      .text(81, 16, has_password ? "*" : "")
-      .text(97, 16, address)
-      .word(114, port);
-  return row.byte(116, players)
-      .byte(117, slots)
-      .byte(120, mode)
-      .text(124, 5, kListVersion)
-      .word(130, kDatabaseVersion);
+  row.text(0, 17, map).text(17, 64, name).text(81, 16, has_password ? "*" : "").text(97, 16, address);
+  row.word(114, port).byte(116, players).byte(117, slots).byte(120, mode);
+  return row.text(124, 5, kListVersion).word(130, kDatabaseVersion);
 }
 
 std::vector<Message> Master::handle(std::optional<Ipv4> from, const Packet& packet, Time now) {
-  std::erase_if(listed_, [&](const auto& one) { return now >= one.second.expiry; });
+  std::erase_if(listed_, [&](const auto& entry) { return now >= entry.second.expiry; });
   const Fields fields(packet.payload);
   if (packet.id == kListRequest) {
     if (fields.text(0, 5) != kListVersion) return {Message(kListCount, 2).word(0, -1)};
     std::vector<Message> answers{Message(kListCount, 2)};
     for (const Row& row : own_()) answers.push_back(row.encode());
-    for (const auto& [key, one] : listed_) answers.push_back(one.row.encode());
+    for (const auto& [key, entry] : listed_) answers.push_back(entry.row.encode());
     answers.front().word(0, static_cast<int>(answers.size() - 1));
     return answers;
   }
@@ -67,19 +60,19 @@ std::vector<Message> Master::handle(std::optional<Ipv4> from, const Packet& pack
   } else if (packet.id == kWithdrawal) {
     listed_.erase(to_string(Endpoint{*from, static_cast<uint16_t>(fields.word(0))}));
   } else {
-    enter(*from, packet.payload, now);
+    register_row(*from, packet.payload, now);
   }
   return {};
 }
 
-void Master::enter(Ipv4 from, ByteView payload, Time now) {
+void Master::register_row(Ipv4 from, ByteView payload, Time now) {
   auto row = Row::parse(payload);
   if (!row) return drops_.add(Drop::kShortMessage);
   row->address = to_string(from);
   const std::string key = to_string(Endpoint{from, row->port});
-  const auto senders =
+  const auto from_sender =
       std::distance(listed_.lower_bound(row->address + ":"), listed_.lower_bound(row->address + ";"));
-  if (!listed_.contains(key) && (listed_.size() >= kMaxRows || senders >= ptrdiff_t{kMaxRowsPerAddress}))
+  if (!listed_.contains(key) && (listed_.size() >= kMaxRows || from_sender >= ptrdiff_t{kMaxRowsPerAddress}))
     return drops_.add(Drop::kRowRefused);
   listed_.insert_or_assign(key, Listed{std::move(*row), now + kLifetime});
 }

@@ -1,4 +1,4 @@
-// The list of games that clients browse.
+// The master server: the list of games that clients browse.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,7 @@
 
 namespace relan::babo {
 
-// On a connection to a master, where two of them mean something else than in a game.
+// Message IDs on a master connection. 1001 and 1002 have other meanings on a game connection.
 inline constexpr Id kListRow{997};
 inline constexpr Id kListRequest{999};
 inline constexpr Id kWithdrawal{1001};
@@ -21,21 +21,21 @@ inline constexpr std::string_view kListVersion = "2.11";
 
 struct Row {
   static Row of(World& world);
-  // Nothing if it is short or has no port.
+  // Returns nullopt if the payload is too short or the port is zero.
   static std::optional<Row> parse(ByteView payload);
   [[nodiscard]] Message encode() const;
 
   std::string map;
   std::string name;
   bool has_password = false;
-  std::string address;  // empty means the master's host
+  std::string address;  // empty means the same address as the master
   uint16_t port = 0;
   int players = 0;
   int slots = 0;
   int mode = 0;
 };
 
-// Other servers' rows, and the answer to a request.
+// Stores the rows that other servers register, and answers list requests.
 class Master {
  public:
   static constexpr Duration kFirstReport = std::chrono::seconds(5);
@@ -44,11 +44,11 @@ class Master {
   static constexpr size_t kMaxRows = 1024;
   static constexpr size_t kMaxRowsPerAddress = 64;
 
-  // `own` gives the rows that come first.
+  // `own` returns this process's games, which are listed first.
   Master(std::function<std::vector<Row>()> own, bool takes_rows)
       : own_(std::move(own)), takes_rows_(takes_rows) {}
 
-  // Gives the answers. A row is listed at its sender's address, which must be IPv4.
+  // Returns the replies to send. A row is listed under its sender's address, which must be IPv4.
   std::vector<Message> handle(std::optional<Ipv4> from, const Packet& packet, Time now);
   [[nodiscard]] const Drops& drops() const { return drops_; }
 
@@ -58,7 +58,7 @@ class Master {
     Time expiry;
   };
 
-  void enter(Ipv4 from, ByteView payload, Time now);
+  void register_row(Ipv4 from, ByteView payload, Time now);
 
   std::function<std::vector<Row>()> own_;
   bool takes_rows_;

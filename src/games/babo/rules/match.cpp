@@ -1,4 +1,4 @@
-// A match's beginning and end, and the rotation of maps.
+// Starts and ends matches, and rotates the maps.
 #include "games/babo/rules/rules.h"
 
 namespace relan::babo {
@@ -25,8 +25,8 @@ void reset_mode(World& world) {
   for (Player& player : world.players()) clear_stats(player);
 }
 
-// The oldest that suits the number of players. The original has to load each new entry to measure it, and
-// then the current map again, which reseeds and sends the flags home.
+// Picks the least recently played map that suits the player count. The original game loads each new entry to
+// measure it and then reloads the current map, which reseeds the generator and resets the flags.
 std::shared_ptr<const Map> pick_next(World& world) {
   auto& entries = world.rotation.entries;
   if (entries.empty()) return nullptr;
@@ -42,7 +42,7 @@ std::shared_ptr<const Map> pick_next(World& world) {
     if (fits && (chosen == nullptr || entry.age > chosen->age)) chosen = &entry;
   }
   if (chosen == nullptr)
-    chosen = &entries[static_cast<size_t>(world.random.whole(0, static_cast<int>(entries.size()) - 1))];
+    chosen = &entries[static_cast<size_t>(world.random.integer(0, static_cast<int>(entries.size()) - 1))];
   chosen->age = 0;
   return chosen->map;
 }
@@ -130,7 +130,7 @@ void control_match(World& world) {
   if (outcome != Round::kPlaying) end_round(world, outcome, nullptr);
 }
 
-// They die only on the clients.
+// Sends a fatal hit for each player. As in the original game, the players stay alive on the server.
 void end_champion_round(World& world) {
   world.round_time = world.vars.round_time_limit;
   for (Player& player : world.players()) {

@@ -1,5 +1,4 @@
-// The game's messages. Each is a structure of the original's, so its fields are at fixed places, with
-// padding.
+// Babo's wire messages. Each is a C struct of the original game, with fixed field offsets and padding.
 #pragma once
 
 #include <algorithm>
@@ -73,7 +72,7 @@ enum class Id : uint16_t {
   kBotPosition = 1002,
 };
 
-// Zero for kConsole, which has any, and for an unknown id.
+// Returns the payload size. Zero for kConsole, whose size varies, and for an unknown ID.
 constexpr size_t size_of(Id id) {
   constexpr std::array<std::pair<uint16_t, uint16_t>, 49> kSizes{
       {{204, 32}, {107, 4},  {117, 12},  {1, 1},    {2, 19},   {3, 16},    {4, 17},    {5, 1},    {6, 66},
@@ -88,12 +87,12 @@ constexpr size_t size_of(Id id) {
   return 0;
 }
 
-// The original asked for these to go unreliably. Nothing heeds that.
+// The original game marks these messages as unreliable (channel 1). The transport ignores the mark.
 constexpr uint8_t channel_of(Id id) {
   return id == Id::kPlayersPing || id == Id::kClocks || id == Id::kPosition || id == Id::kBotPosition ? 1 : 0;
 }
 
-// A message being written. Whatever is not set is zero. Numbers keep their low bits.
+// Builds a message by field offset. Unset bytes are zero, and integers are truncated to the field's width.
 class Message {
  public:
   static constexpr size_t kMaxSize = 252;
@@ -120,7 +119,7 @@ class Message {
     std::ranges::copy(given, space(at, given.size()).begin());
     return *this;
   }
-  // It is cut so that a zero ends it.
+  // Truncates `given` to leave room for the terminating NUL.
   Message& text(size_t at, size_t size, std::string_view given) {
     return copy(at, bytes_of(given.substr(0, size - 1)));
   }
@@ -132,8 +131,8 @@ class Message {
   MutableBytes space(size_t at, size_t size) { return MutableBytes(buffer_).first(size_).subspan(at, size); }
 
   Message& number(size_t at, uint32_t value, size_t width) {
-    for (uint8_t& one : space(at, width)) {
-      one = static_cast<uint8_t>(value);
+    for (uint8_t& out : space(at, width)) {
+      out = static_cast<uint8_t>(value);
       value >>= 8;
     }
     return *this;
@@ -147,11 +146,11 @@ class Message {
 
   Id id_;
   size_t size_;
-  std::array<uint8_t, kMaxSize>
-      buffer_;  // NOLINT(*-member-init): clearing all of it would double a frame's time
+  // NOLINTNEXTLINE(*-member-init): zeroing the whole buffer would double the time of a frame.
+  std::array<uint8_t, kMaxSize> buffer_;
 };
 
-// A message being read. Beyond its end there are zeros.
+// Reads a message's fields by offset. Reads past the end return zeros.
 class Fields {
  public:
   explicit Fields(ByteView payload) : payload_(payload) {}
@@ -172,7 +171,7 @@ class Fields {
     const ByteView rest = from(at).rest();
     return rest.first(std::min(size, rest.size()));
   }
-  // Up to its zero, and no longer than a field of that size can hold.
+  // Returns the text up to the first NUL, at most `size` - 1 bytes.
   [[nodiscard]] std::string_view text(size_t at, size_t size) const {
     const std::string_view all = text_of(view(at, size - 1));
     return all.substr(0, all.find('\0'));
@@ -189,7 +188,7 @@ class Fields {
   ByteView payload_;
 };
 
-// baboNet's frame: one WebSocket message.
+// A frame of baboNet, the original game's network library. Each frame is one WebSocket message.
 struct Packet {
   static constexpr size_t kHeaderSize = 4;
   static constexpr size_t kMaxPayload = 64 * kKiB;
@@ -209,7 +208,7 @@ struct Packet {
   ByteView payload;
 };
 
-// As a client sends it.
+// Returns the message with its frame header, as a client sends it.
 inline Bytes framed(const Message& message) {
   Bytes bytes;
   LittleWriter(bytes).bytes(Packet{message.id()}.header()).bytes(message.view());

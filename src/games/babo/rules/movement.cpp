@@ -1,10 +1,10 @@
-// Clients move themselves. The server follows their reports along a curve, and passes that on.
+// Movement is client-authoritative. The server interpolates between position reports and relays the result.
 #include "games/babo/rules/rules.h"
 
 namespace relan::babo {
 namespace {
 
-// Gives whether the player may stay.
+// Returns false after three consecutive checks that found the player too fast.
 bool check_speed(Player& player, const Motion& report) {
   SpeedCheck& check = player.speed;
   if (check.first_frame == 0) check.first_frame = report.frame;
@@ -21,7 +21,7 @@ Message position_of(Id id, const Player& player, const Motion& motion) {
   return message.bytes(14, motion.velocity, 10).words(18, motion.aim, 100).dword(24, player.connection);
 }
 
-// What everyone is told of one player.
+// The messages about one player that go into every batch.
 struct Summary {
   const Player* player;
   Message position;
@@ -33,13 +33,10 @@ std::vector<Summary> summarise(World& world) {
   std::vector<Summary> all;
   all.reserve(static_cast<size_t>(world.counted_players));
   for (const Player& player : world.players()) {
-    Summary& one =
-        all.emplace_back(Summary{&player,
-                                 position_of(Id::kPosition, player, player.now),
-                                 {},
-                                 Message(Id::kPlayersPing).byte(0, player.slot).word(2, player.ping.last)});
+    all.push_back({&player, position_of(Id::kPosition, player, player.now), std::nullopt,
+                   Message(Id::kPlayersPing).byte(0, player.slot).word(2, player.ping.last)});
     if (player.bot)
-      one.bot = position_of(Id::kBotPosition, player, {player.bot->position, {}, player.bot->aim});
+      all.back().bot = position_of(Id::kBotPosition, player, {player.bot->position, {}, player.bot->aim});
   }
   return all;
 }
@@ -92,18 +89,18 @@ void interpolate(const World& world, Player& player) {
 
 void send_batches(World& world) {
   std::vector<Summary> summaries;
-  for (Player& hearer : world.players()) {
+  for (Player& recipient : world.players()) {
     const int interval =
-        std::max(hearer.ping.average, world.vars.min_send_interval + world.counted_players / 8);
-    if (++hearer.frames_since_batch < interval) continue;
-    hearer.frames_since_batch = 0;
+        std::max(recipient.ping.average, world.vars.min_send_interval + world.counted_players / 8);
+    if (++recipient.frames_since_batch < interval) continue;
+    recipient.frames_since_batch = 0;
     if (summaries.empty()) summaries = summarise(world);
-    for (const Summary& one : summaries) {
-      if (one.player->is_alive() && one.player != &hearer) world.send(hearer, one.position);
-      if (one.player->is_alive() && one.bot) world.send(hearer, *one.bot);
-      world.send(hearer, one.ping);
+    for (const Summary& summary : summaries) {
+      if (summary.player->is_alive() && summary.player != &recipient) world.send(recipient, summary.position);
+      if (summary.player->is_alive() && summary.bot) world.send(recipient, *summary.bot);
+      world.send(recipient, summary.ping);
     }
-    world.send(hearer,
+    world.send(recipient,
                Message(Id::kClocks).dword(0, world.frame).real(4, world.game_time).real(8, world.round_time));
   }
 }

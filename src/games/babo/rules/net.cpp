@@ -2,19 +2,19 @@
 
 namespace relan::babo {
 
-Connection Net::open(std::string address) {
-  if (std::distance(peers_.upper_bound(last_admitted_), peers_.end()) >= ptrdiff_t{kMaxWaiting}) {
+Connection BaboNet::open(std::string address) {
+  if (std::distance(connections_.upper_bound(last_admitted_), connections_.end()) >= ptrdiff_t{kMaxWaiting}) {
     drops_.add(Drop::kTooManyWaiting);
     return 0;
   }
-  peers_[++last_opened_].address = std::move(address);
+  connections_[++last_opened_].address = std::move(address);
   return last_opened_;
 }
 
-// No field of any message lies beyond a Message's size.
-bool Net::deliver(Connection from, Id id, ByteView payload) {
-  const auto found = peers_.find(from);
-  if (found == peers_.end()) return true;
+// Truncating to Message::kMaxSize is safe: no message has a field beyond that size.
+bool BaboNet::deliver(Connection from, Id id, ByteView payload) {
+  const auto found = connections_.find(from);
+  if (found == connections_.end()) return true;
   if (found->second.inbox.size() >= kMaxInbox) {
     drops_.add(Drop::kInputOverflow);
     lose(from);
@@ -25,11 +25,11 @@ bool Net::deliver(Connection from, Id id, ByteView payload) {
   return true;
 }
 
-void Net::lose(Connection connection) {
-  if (peers_.erase(connection) > 0 && is_admitted(connection)) lost_.push_back(connection);
+void BaboNet::lose(Connection connection) {
+  if (connections_.erase(connection) > 0 && is_admitted(connection)) lost_.push_back(connection);
 }
 
-std::optional<Net::Event> Net::poll() {
+std::optional<BaboNet::Event> BaboNet::poll() {
   clock_ += kDt;
   if (!lost_.empty()) {
     const Connection connection = lost_.front();
@@ -38,15 +38,16 @@ std::optional<Net::Event> Net::poll() {
   }
   if (clock_ < 0.5F) return std::nullopt;
   clock_ = 0;
-  const auto oldest = peers_.upper_bound(last_admitted_);
-  if (oldest == peers_.end()) return std::nullopt;
+  const auto oldest = connections_.upper_bound(last_admitted_);
+  if (oldest == connections_.end()) return std::nullopt;
   last_admitted_ = oldest->first;
   outlet_.admit(last_admitted_);
   return Event{last_admitted_, false, oldest->second.address};
 }
 
-std::optional<Net::Received> Net::receive() {
-  for (auto next = peers_.lower_bound(draining_); next != peers_.end() && is_admitted(next->first); ++next) {
+std::optional<BaboNet::Received> BaboNet::receive() {
+  for (auto next = connections_.lower_bound(draining_);
+       next != connections_.end() && is_admitted(next->first); ++next) {
     std::deque<Message>& inbox = next->second.inbox;
     if (inbox.empty()) continue;
     draining_ = next->first;
@@ -58,18 +59,18 @@ std::optional<Net::Received> Net::receive() {
   return std::nullopt;
 }
 
-void Net::send(Connection to, const Message& message) {
+void BaboNet::send(Connection to, const Message& message) {
   ++sent_count;
-  if (to == kEveryone || (is_admitted(to) && peers_.contains(to)))
+  if (to == kEveryone || (is_admitted(to) && connections_.contains(to)))
     outlet_.send(to, {message.id(), channel_of(message.id()), message.view()});
 }
 
-void Net::close(Connection connection) {
-  if (peers_.erase(connection) > 0) outlet_.close(connection);
+void BaboNet::close(Connection connection) {
+  if (connections_.erase(connection) > 0) outlet_.close(connection);
 }
 
-void Net::close_all() {
-  while (!peers_.empty()) close(peers_.begin()->first);
+void BaboNet::close_all() {
+  while (!connections_.empty()) close(connections_.begin()->first);
 }
 
 }  // namespace relan::babo

@@ -1,3 +1,4 @@
+// Queues between the transport and the game, with the timing of baboNet, the original's network library.
 #pragma once
 
 #include <deque>
@@ -10,31 +11,31 @@
 
 namespace relan::babo {
 
-// From 1, and never used again.
+// Connection IDs start at 1 and are never reused.
 using Connection = uint32_t;
 inline constexpr Connection kEveryone = 0;
 
-// What carries a game's packets. No call may come back into the game.
+// Interface to the transport. Implementations must not call back into the game.
 class Outlet : NonCopyable {
  public:
   virtual ~Outlet() = default;
 
   virtual void admit(Connection connection) = 0;
-  // To one that has been admitted, or to all of those.
+  // `to` is an admitted connection, or kEveryone for all admitted connections.
   virtual void send(Connection to, const Packet& packet) = 0;
   virtual void close(Connection connection) = 0;
 };
 
-// baboNet's server, as the game sees it. A poll gives one event at most, and newcomers are let in by a clock.
-class Net {
+// Each poll() returns at most one event. A timer admits waiting connections one at a time.
+class BaboNet {
  public:
-  static constexpr size_t kMaxWaiting = 64;  // to be admitted
-  // Of one connection, unread. A client sends a few in a frame.
+  static constexpr size_t kMaxWaiting = 64;  // connections not yet admitted
+  // Unread messages per connection. A client normally sends a few per frame.
   static constexpr size_t kMaxInbox = 256;
 
   struct Event {
     Connection connection = 0;
-    bool is_lost = false;  // or else admitted
+    bool is_lost = false;  // false means newly admitted
     std::string address;
   };
 
@@ -43,27 +44,27 @@ class Net {
     Message message;
   };
 
-  Net(Outlet& outlet, Drops& drops) : outlet_(outlet), drops_(drops) {}
+  BaboNet(Outlet& outlet, Drops& drops) : outlet_(outlet), drops_(drops) {}
 
-  // The transport's side. Zero if too many wait.
+  // Called by the transport. open() returns 0 if too many connections are waiting.
   Connection open(std::string address);
-  // False if its inbox is full. The connection is then lost.
+  // Returns false, and treats the connection as lost, if its inbox is full.
   bool deliver(Connection from, Id id, ByteView payload);
   void lose(Connection connection);
 
-  // The game's side.
+  // Called by the game.
   std::optional<Event> poll();
   // One connection is drained before the next, in the order of admission.
   std::optional<Received> receive();
   void send(Connection to, const Message& message);
-  // No event follows, and what it had sent is gone.
+  // Discards the connection's unread messages. No event is raised.
   void close(Connection connection);
   void close_all();
 
-  uint32_t sent_count = 0;  // it wraps
+  uint32_t sent_count = 0;  // wraps around
 
  private:
-  struct Peer {
+  struct ConnectionState {
     std::string address;
     std::deque<Message> inbox;
   };
@@ -72,7 +73,7 @@ class Net {
 
   Outlet& outlet_;
   Drops& drops_;
-  std::map<Connection, Peer> peers_;
+  std::map<Connection, ConnectionState> connections_;
   std::deque<Connection> lost_;
   Connection last_opened_ = 0;
   Connection last_admitted_ = 0;

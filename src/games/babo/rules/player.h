@@ -1,4 +1,4 @@
-// What a game keeps of each player.
+// Per-player state, and the weapon table.
 #pragma once
 
 #include <string>
@@ -31,17 +31,18 @@ enum WeaponId : int8_t {
   kMiniBot,
 };
 
+constexpr Team to_team(int id) { return id == kBlue || id == kRed ? static_cast<Team>(id) : kSpectator; }
 constexpr bool is_primary(int id) { return id >= kSmg && id <= kFlameThrower; }
 constexpr bool is_secondary(int id) { return id >= kKnives && id <= kMiniBot; }
 
 struct WeaponKind {
   float interval = 0;  // seconds
   float damage = 0;
-  float least_spread = 0;  // degrees
-  float most_spread = 0;
+  float min_spread = 0;  // degrees
+  float max_spread = 0;
 };
 
-// The bazooka's damage is always a variable's.
+// Indexed by WeaponId. The bazooka's damage always comes from sv_zookaDamage.
 inline constexpr std::array<WeaponKind, kMiniBot + 1> kWeapons{{{0.1F, 0.1F, 1, 8},
                                                                 {0.85F, 0.21F, 3.5F, 3.5F},
                                                                 {2, 0.3F},
@@ -61,10 +62,10 @@ constexpr const WeaponKind& kind_of(WeaponId id) { return kWeapons[static_cast<s
 
 struct Weapon {
   WeaponId id = kSmg;
-  float spread = kind_of(id).least_spread;
-  Vec muzzle;  // of its last shot
+  float spread = kind_of(id).min_spread;
+  Vec muzzle;  // where the last shot started
   int burst = 0;
-  int bullets = 1;  // of a sniper
+  int bullets = 1;  // per sniper shot
 };
 
 struct Secondary {
@@ -74,6 +75,7 @@ struct Secondary {
   int fuse = 0;  // frames
 };
 
+// A deployed nuke or mini bot. For computer-controlled clients, see Robot.
 struct Bot {
   bool is_nuke = false;
   Vec position;
@@ -89,7 +91,7 @@ struct Motion {
   int32_t frame = 0;
 };
 
-// All times are in frames.
+// Times are in frames unless marked.
 struct Ping {
   int age = 0;
   bool is_awaited = false;
@@ -99,7 +101,7 @@ struct Ping {
   std::array<int, 60> ring{};
   size_t updates = 0;
   float grace = 5;     // seconds
-  float too_high = 0;  // for this many seconds
+  float too_high = 0;  // seconds spent above sv_maxPing
 };
 
 struct SpeedCheck {
@@ -120,25 +122,25 @@ struct Stats {
 };
 
 struct Player {
-  // In the messages that its own make the server send.
-  static constexpr int kMaxAllowance = 2048;
-  static constexpr int kAllowancePerFrame = 16;
+  // Token bucket against flooding. The unit is one message sent by the server on this player's behalf.
+  static constexpr int kMaxSendBudget = 2048;
+  static constexpr int kSendBudgetPerFrame = 16;
 
   [[nodiscard]] bool is_alive() const { return status == Status::kAlive; }
   [[nodiscard]] bool is_on_a_team() const { return team != kSpectator; }
-  // Its last shot may have been on its way.
+  // Grace period for a shot that was in transit when the player died.
   [[nodiscard]] bool has_just_died() const { return status == Status::kDead && dead_time < 0.2F; }
 
   int slot = 0;
   Connection connection = 0;
   std::string address;
   std::string name = "Unnamed Babo";
-  std::string mac;  // as it says
+  std::string mac;  // as reported by the client
   std::string skin = "skin10";
   std::array<uint8_t, 9> decals{};
   bool knows_password = false;
   int frames_without_password = 0;
-  int allowance = kMaxAllowance;
+  int send_budget = kMaxSendBudget;
   bool is_admin = false;
   std::optional<float> checksum_wait;  // seconds so far
   std::optional<float> kicked_in;      // seconds
@@ -149,20 +151,20 @@ struct Player {
   Team team = kSpectator;
   Status status = Status::kLoading;
   Stats stats;
-  int spawn_slot = kNobody;  // in Champion
+  int spawn_slot = kNobody;  // Champion mode only
   float life = 0;
   float dead_time = 0;
   float shield = 0;
   float immunity = 0;
 
-  Motion now;  // its frame counts our updates, and the other two have the client's
+  Motion now;  // now.frame counts server updates; from.frame and to.frame are the client's
   Motion from;
   Motion to;
   int step = 0;
   int32_t camera_height = 0;
   SpeedCheck speed;
 
-  // These two are there from its first spawn.
+  // `weapon` and `secondary` are set from the first spawn onwards.
   std::optional<Weapon> weapon;
   std::optional<Secondary> secondary;
   std::optional<Bot> bot;
@@ -170,9 +172,9 @@ struct Player {
   int molotovs = 0;
   float since_shot = 9999;
   float fire_held = 0;
-  bool rocket_flies = false;
+  bool has_live_rocket = false;
   bool detonates = false;
-  std::array<Vec, 2> beam;  // of its last photon shot
+  std::array<Vec, 2> beam;  // start and end of the last photon shot
   int beam_frames = 0;
 };
 

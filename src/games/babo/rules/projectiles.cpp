@@ -1,4 +1,4 @@
-// How projectiles, and the things that players drop, come to be.
+// Creates projectiles and dropped items, and handles weapon pickups.
 #include "games/babo/rules/rules.h"
 
 namespace relan::babo {
@@ -11,7 +11,7 @@ Message describe(Kind kind, int owner, int weapon, Vec position, Vec velocity) {
   return message.byte(0, owner).byte(1, weapon).byte(3, kind).words(4, position, 100).bytes(10, velocity, 10);
 }
 
-// Like a client, it starts from the message's rounded values. Null if there are too many.
+// Starts from the message's rounded values, as clients do. Returns null if the projectile limit is reached.
 const Projectile* add(World& world, const Message& message) {
   constexpr std::array<float, Kind::kFlame + 1> kLifetimes{0, 0, 10, 2, 20, 30, 25, 10, 10};
   if (world.projectiles.size() >= World::kMaxProjectiles) {
@@ -29,15 +29,15 @@ const Projectile* add(World& world, const Message& message) {
       fields.words(4, 100), velocity, kLifetimes[static_cast<size_t>(kind)]});
 }
 
-// Gives whether it has one to throw. The original has used up a serial by then.
+// Returns whether the player had ammunition. As in the original game, a failure still consumes a serial.
 bool take_ammunition(World& world, Player& player, Kind kind) {
   if (kind == Kind::kRocket) return true;
-  int& stock = kind == Kind::kThrownGrenade ? player.grenades : player.molotovs;
-  if (stock == 0) {
+  int& ammunition = kind == Kind::kThrownGrenade ? player.grenades : player.molotovs;
+  if (ammunition == 0) {
     ++world.last_serial;
     return false;
   }
-  --stock;
+  --ammunition;
   return true;
 }
 
@@ -56,38 +56,38 @@ void handle_projectile(World& world, Player& player, Fields fields) {
   if (!may_act || (kind == Kind::kThrownMolotov && !vars.enable_molotov) ||
       (is_rocket && player.weapon->id != kBazooka))
     return;
-  if (is_rocket && vars.is_pro() && vars.zooka_remote_det && player.rocket_flies &&
+  if (is_rocket && vars.is_pro() && vars.zooka_remote_det && player.has_live_rocket &&
       player.since_shot > 0.25F) {
     player.detonates = true;
     return;
   }
   if (!is_thrown && player.since_shot + 0.1F <= kind_of(static_cast<WeaponId>(weapon)).interval) return;
-  // One that names a thrown weapon has had no check of its rate.
-  const auto is_own_rocket = [&](const Projectile& one) {
-    return one.kind == Kind::kRocket && one.owner == player.slot;
+  // A rocket message that names a thrown weapon skips the rate check above, so cap the rockets per player.
+  const auto is_own_rocket = [&](const Projectile& other) {
+    return other.kind == Kind::kRocket && other.owner == player.slot;
   };
   if (is_rocket && std::ranges::count_if(world.projectiles, is_own_rocket) >= World::kMaxRocketsEach)
     return world.drops.add(Drop::kTooManyProjectiles);
   if (!take_ammunition(world, player, kind)) return;
   Message echo(Id::kProjectile);
-  const Projectile* made = add(world, echo.copy(0, fields.view(0, 13)));
-  if (made == nullptr) return;
-  world.broadcast(echo.dword(16, made->serial));
+  const Projectile* created = add(world, echo.copy(0, fields.view(0, 13)));
+  if (created == nullptr) return;
+  world.broadcast(echo.dword(16, created->serial));
   if (is_thrown) return;
   player.since_shot = 0;
-  player.rocket_flies = player.rocket_flies || is_rocket;
+  player.has_live_rocket = player.has_live_rocket || is_rocket;
 }
 
-// A flame is announced as it has become, and so is rounded twice.
+// As in the original game, a flame's message is rebuilt from the stored values, which rounds them twice.
 void launch(World& world, Kind kind, int owner, int weapon, Vec position, Vec velocity) {
-  Message news = describe(kind, owner, weapon, position, velocity);
-  const Projectile* made = add(world, news);
-  if (made == nullptr) return;
-  if (kind == Kind::kFlame) news = describe(kind, owner, kMolotov, made->position, made->velocity);
-  world.broadcast(news.dword(16, made->serial));
+  Message message = describe(kind, owner, weapon, position, velocity);
+  const Projectile* created = add(world, message);
+  if (created == nullptr) return;
+  if (kind == Kind::kFlame) message = describe(kind, owner, kMolotov, created->position, created->velocity);
+  world.broadcast(message.dword(16, created->serial));
 }
 
-Message describe_for_newcomer(const Projectile& projectile) {
+Message snapshot_of(const Projectile& projectile) {
   constexpr std::array<int, Kind::kFlame + 1> kWeaponOf{0, 0, kBazooka, kGrenade, -1, -1, -1, kMolotov, -2};
   const int weapon = kWeaponOf[static_cast<size_t>(projectile.kind)];
   return describe(projectile.kind, projectile.owner, weapon, projectile.position, projectile.velocity)
@@ -95,9 +95,9 @@ Message describe_for_newcomer(const Projectile& projectile) {
 }
 
 void handle_pickup_request(World& world, Player& player, Fields /*fields*/) {
-  const auto found = std::ranges::find_if(world.projectiles, [&](const Projectile& one) {
-    return one.kind == Kind::kDroppedWeapon && !one.is_finished &&
-           squared_distance(at_height(one.position, 0), at_height(player.now.position, 0)) <= 0.25F;
+  const auto found = std::ranges::find_if(world.projectiles, [&](const Projectile& other) {
+    return other.kind == Kind::kDroppedWeapon && !other.is_finished &&
+           squared_distance(at_height(other.position, 0), at_height(player.now.position, 0)) <= 0.25F;
   });
   if (!player.is_alive() || found == world.projectiles.end()) return;
   found->is_finished = true;

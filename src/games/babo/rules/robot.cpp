@@ -4,9 +4,10 @@ namespace relan::babo {
 namespace {
 
 constexpr float kSpeed = 3;  // cells a second
-constexpr float kSight = 7;
+constexpr float kSightRange = 7;
 
-// The middle of the next cell on a shortest way, or the goal itself once that is in our cell or out of reach.
+// Breadth-first search. Returns the centre of the next cell on a shortest path, `goal` if it is in the same
+// cell as `here`, or `here` if `goal` is unreachable.
 Vec next_waypoint(const Map& map, Vec here, Vec goal) {
   using Cell = std::array<int, 2>;
   const Cell start{truncated(here.x), truncated(here.y)};
@@ -33,7 +34,7 @@ Vec next_waypoint(const Map& map, Vec here, Vec goal) {
 void Robot::run_frame() {
   ++frame_;
   if (!client.is_in_game() || client.round != Round::kPlaying) return;
-  Client::Other& me = client.players[client.slot];
+  Client::PlayerView& me = client.players[client.slot];
   if (me.is_alive) {
     next_request_ = frame_ + 30;
     walk(me);
@@ -42,19 +43,16 @@ void Robot::run_frame() {
     next_request_ = frame_ + 30;
     waypoint_.reset();
     if (me.team == kSpectator) client.send(client.own(Id::kTeam).byte(1, kAnyTeam));
-    client.send(client.own(Id::kSpawnRequest)
-                    .byte(1, random_.whole(0, 2) == 0 ? kSmg : kChainGun)
-                    .byte(2, kKnives)
-                    .text(3, 7, "skin10"));
+    const WeaponId weapon = random_.integer(0, 2) == 0 ? kSmg : kChainGun;
+    client.send(client.own(Id::kSpawnRequest).byte(1, weapon).byte(2, kKnives).text(3, 7, "skin10"));
   }
 }
 
-const Client::Other* Robot::nearest_enemy(Vec here) const {
-  const bool has_teams = client.mode == Mode::kTeamDeathmatch || client.mode == Mode::kCaptureTheFlag;
+const Client::PlayerView* Robot::nearest_enemy(Vec here) const {
   const Team own = client.players.at(client.slot).team;
-  const Client::Other* nearest = nullptr;
+  const Client::PlayerView* nearest = nullptr;
   for (const auto& [slot, other] : client.players) {
-    if (slot == client.slot || !other.is_alive || (has_teams && other.team == own)) continue;
+    if (slot == client.slot || !other.is_alive || (is_team_mode(client.mode) && other.team == own)) continue;
     if (nearest == nullptr ||
         squared_distance(other.position, here) < squared_distance(nearest->position, here))
       nearest = &other;
@@ -62,45 +60,42 @@ const Client::Other* Robot::nearest_enemy(Vec here) const {
   return nearest;
 }
 
-Vec Robot::choose_goal(const Client::Other& me) {
-  const Client::Other* enemy = nearest_enemy(me.position);
-  // Close to one it wanders, since a crowd on one spot hits only its friends.
+Vec Robot::choose_goal(const Client::PlayerView& me) {
+  const Client::PlayerView* enemy = nearest_enemy(me.position);
+  // Near an enemy the robot wanders, because robots crowded on one spot hit only their teammates.
   const std::vector<Vec>& spawns = client.map->spawns;
   const bool chases = enemy != nullptr && length(enemy->position - me.position) > 3;
   if (spawns.empty()) return me.position;
   const Vec fight = chases ? enemy->position : spawns[static_cast<size_t>(random_.next()) % spawns.size()];
   if (client.mode != Mode::kCaptureTheFlag) return fight;
   const size_t own = me.team == kRed ? 1 : 0;
-  const Flag& theirs = client.flags[1 - own];
+  const Flag& enemy_flag = client.flags[1 - own];
   if (client.flags[own].state == Flag::kOnTheGround) return client.flags[own].position;
-  if (theirs.state == client.slot) return client.map->pods[own];
-  if (theirs.state == Flag::kHome) return client.map->pods[1 - own];
-  return theirs.state == Flag::kOnTheGround ? theirs.position : fight;
+  if (enemy_flag.state == client.slot) return client.map->pods[own];
+  if (enemy_flag.state == Flag::kHome) return client.map->pods[1 - own];
+  return enemy_flag.state == Flag::kOnTheGround ? enemy_flag.position : fight;
 }
 
-void Robot::walk(Client::Other& me) {
+void Robot::walk(Client::PlayerView& me) {
   if (!waypoint_) waypoint_ = next_waypoint(*client.map, me.position, choose_goal(me));
-  const Vec way = at_height(*waypoint_ - me.position, 0);
-  const bool arrives = length(way) <= kSpeed * kDt;
-  const Vec velocity = arrives ? Vec() : unit(way) * kSpeed;
+  const Vec direction = at_height(*waypoint_ - me.position, 0);
+  const bool arrives = length(direction) <= kSpeed * kDt;
+  const Vec velocity = arrives ? Vec() : unit(direction) * kSpeed;
   me.position = at_height(arrives ? *waypoint_ : me.position + velocity * kDt, kPlayerRadius);
   if (arrives) waypoint_.reset();
   if (frame_ % 2 != 0) return;
   Message report = client.own(Id::kPosition);
-  report.dword(4, frame_)
-      .words(8, me.position, 100)
-      .bytes(14, velocity, 10)
-      .words(18, me.position + velocity, 100);
-  client.send(report.dword(24, client.connection).dword(28, 7));
+  report.dword(4, frame_).words(8, me.position, 100).bytes(14, velocity, 10);
+  client.send(report.words(18, me.position + velocity, 100).dword(24, client.connection).dword(28, 7));
 }
 
-void Robot::shoot(const Client::Other& me) {
-  const Client::Other* enemy = nearest_enemy(me.position);
-  if (enemy == nullptr || length(enemy->position - me.position) > kSight ||
+void Robot::shoot(const Client::PlayerView& me) {
+  const Client::PlayerView* enemy = nearest_enemy(me.position);
+  if (enemy == nullptr || length(enemy->position - me.position) > kSightRange ||
       !is_clear(*client.map, me.position, enemy->position))
     return;
-  const Vec way = rotate(unit(at_height(enemy->position - me.position, 0)), random_.real(-8, 8), kUp);
-  client.send(client.own(Id::kShoot).byte(1, kSmg).words(4, me.position, 100).words(10, way, 100));
+  const Vec direction = rotate(unit(at_height(enemy->position - me.position, 0)), random_.real(-8, 8), kUp);
+  client.send(client.own(Id::kShoot).byte(1, kSmg).words(4, me.position, 100).words(10, direction, 100));
 }
 
 }  // namespace relan::babo

@@ -1,25 +1,25 @@
+// A computer-controlled client: joins a team, walks to the nearest enemy or the flag, and shoots on sight.
 #pragma once
 
 #include "games/babo/rules/client.h"
 
 namespace relan::babo {
 
-// A player with no person: it joins a team, walks to the nearest enemy or the flag, and shoots what it sees.
 class Robot {
  public:
   Robot(Client::Identity identity, Client::Send send, uint32_t seed)
       : client(std::move(identity), std::move(send)), random_{seed} {}
 
-  // Call it 30 times a second.
+  // Call 30 times a second.
   void run_frame();
 
   Client client;
 
  private:
-  [[nodiscard]] const Client::Other* nearest_enemy(Vec here) const;
-  Vec choose_goal(const Client::Other& me);
-  void walk(Client::Other& me);
-  void shoot(const Client::Other& me);
+  [[nodiscard]] const Client::PlayerView* nearest_enemy(Vec here) const;
+  Vec choose_goal(const Client::PlayerView& me);
+  void walk(Client::PlayerView& me);
+  void shoot(const Client::PlayerView& me);
 
   Random random_;
   int32_t frame_ = 0;

@@ -1,4 +1,4 @@
-// Knives, the shield, and the two bots.
+// Secondary weapons: knives, the shield, the nuke and the mini bot.
 #include "games/babo/rules/rules.h"
 
 namespace relan::babo {
@@ -13,25 +13,25 @@ void place_bot(World& world, Player& owner, const Bot& bot) {
 }
 
 void place_mini_bot(World& world, Player& owner) {
-  const Vec way = unit(at_height(owner.now.aim - owner.now.position, 0));
-  const Vec place = owner.now.position + way;
-  if (is_clear(*world.map, owner.now.position, place))
-    place_bot(world, owner, {false, at_height(place, kBotHeight), at_height(place + way, 0)});
+  const Vec direction = unit(at_height(owner.now.aim - owner.now.position, 0));
+  const Vec position = owner.now.position + direction;
+  if (is_clear(*world.map, owner.now.position, position))
+    place_bot(world, owner, {false, at_height(position, kBotHeight), at_height(position + direction, 0)});
 }
 
-// Its gun is at its side.
+// The bot's gun is offset to one side.
 Vec muzzle_towards(const Bot& bot, Vec target) {
   return bot.position + unit(rotate(unit(target - bot.position), -90, kUp)) * 0.1F;
 }
 
 }  // namespace
 
-// There is no limit to the rate.
+// As in the original game, secondaries have no rate limit.
 void handle_secondary(World& world, Player& player, Fields /*fields*/) {
   if (!player.is_alive()) return;
   Secondary& secondary = *player.secondary;
   const Vec here = player.now.position;
-  if (secondary.id == kKnives) blast(world, here, 1, player.slot, kKnives);
+  if (secondary.id == kKnives) area_damage(world, here, 1, player.slot, kKnives);
   if (secondary.id == kShield) player.shield = 2;
   if (secondary.id == kMiniBot && !player.bot) place_mini_bot(world, player);
   if (secondary.id == kNuke) {
@@ -49,11 +49,11 @@ void run_fuse(World& world, Player& player) {
   if (static_cast<float>(++secondary.fuse) < 30 * world.vars.nuke_timer || !player.bot) return;
   const Vec centre = player.bot->position;
   send_explosion(world, centre, kUp, world.vars.nuke_radius, player.slot);
-  blast(world, centre, world.vars.nuke_radius, player.slot, kNuke);
+  area_damage(world, centre, world.vars.nuke_radius, player.slot, kNuke);
   player.bot.reset();
 }
 
-// Its shot may kill its owner, by reflection, and then it is gone.
+// Reflected damage from the bot's shot can kill the owner, which destroys the bot during this call.
 void run_bot(World& world, Player& owner) {
   Bot& bot = *owner.bot;
   bot.reload -= kDt;
@@ -76,8 +76,8 @@ void run_bot(World& world, Player& owner) {
     const Vec start = muzzle_towards(bot, *target);
     if (!bot.is_nuke && is_clear(*world.map, start, last_end)) {
       const Vec reach = (bot.position + unit(*target - bot.position) * 10) - start;
-      fly(world, owner,
-          {kMiniBot, 0, start, scatter(world, reach, kind_of(kMiniBot).most_spread, unit(reach)) + start});
+      const Vec end = scatter(world, reach, kind_of(kMiniBot).max_spread, unit(reach)) + start;
+      trace_bullet(world, owner, {kMiniBot, 0, start, end});
     }
   }
   if (!owner.bot) return;

@@ -1,13 +1,13 @@
-// Bullets and beams, which arrive at once.
+// Hitscan weapons: bullets, the photon beam and the flame thrower.
 #include "games/babo/rules/rules.h"
 
 namespace relan::babo {
 namespace {
 
-// How a mini bot's shots are reported.
+// The weapon ID that kShot messages carry for a mini bot.
 constexpr int kMiniBotsGun = 100;
 
-// It goes by the weapon that the message names, which need not be the one that is held.
+// As in the original game, uses the weapon named in the message, which may differ from the held weapon.
 bool is_within_rate(const World& world, Player& player, WeaponId named) {
   const float interval = named == kNuke     ? world.nuke_interval
                          : named == kShield ? world.shield_interval
@@ -29,7 +29,7 @@ bool is_within_rate(const World& world, Player& player, WeaponId named) {
   return true;
 }
 
-float reach_of(World& world, Player& player) {
+float range_of(World& world, Player& player) {
   const Variables& vars = world.vars;
   if (player.weapon->id != kFlameThrower) return 128;
   if (vars.ft_expiration_timer == 0) return vars.ft_max_range;
@@ -38,25 +38,25 @@ float reach_of(World& world, Player& player) {
   return std::max((1 - spent) * vars.ft_max_range, vars.ft_min_range);
 }
 
-// `angle` is the pellet's from the middle one.
-float pellets_range(World& world, Vec way, Vec direction, float angle) {
+// `angle` is the pellet's offset from the centre pellet, in degrees.
+float pellet_range(World& world, Vec heading, Vec direction, float angle) {
   const Variables& vars = world.vars;
   if (vars.is_pro())
-    return vars.shotty_drop_radius / length(cross(way, unit(rotate(direction, -angle, kUp))));
+    return vars.shotty_drop_radius / length(cross(heading, unit(rotate(direction, -angle, kUp))));
   if (angle == 0) return vars.shotty_range;
   return vars.shotty_range * ((std::abs(angle) == 5 ? 0.667F : 0.333F) + world.random.real(-0.01F, 0.01F));
 }
 
 void fire(World& world, Player& player, Bullet bullet, Vec direction, float spread, float angle = 0) {
-  bullet.end = scatter(world, direction * reach_of(world, player), spread, direction) + bullet.start;
+  bullet.end = scatter(world, direction * range_of(world, player), spread, direction) + bullet.start;
   if (bullet.weapon == kShotgun) {
-    const Vec way = unit(bullet.end - bullet.start);
-    bullet.end = bullet.start + way * pellets_range(world, way, direction, angle);
+    const Vec heading = unit(bullet.end - bullet.start);
+    bullet.end = bullet.start + heading * pellet_range(world, heading, direction, angle);
   }
-  // The muzzle may be through a wall.
+  // The muzzle may poke through a wall. If so, the shot starts on the player's side.
   if (cast_ray(*world.map, player.now.position, bullet.start, bullet.normal))
     bullet.start = bullet.start + bullet.normal * 0.01F;
-  fly(world, player, bullet);
+  trace_bullet(world, player, bullet);
 }
 
 bool can_burn(const World& world, const Player& shooter, const Player& other) {
@@ -83,11 +83,11 @@ void shoot(World& world, Player& player, Fields fields) {
   weapon.muzzle = bullet.start;
   if (weapon.id == kShotgun) {
     for (const float angle : {-10.0F, -5.0F, 0.0F, 5.0F, 10.0F})
-      fire(world, player, bullet, rotate(direction, angle, kUp), kind.most_spread, angle);
+      fire(world, player, bullet, rotate(direction, angle, kUp), kind.max_spread, angle);
   } else if (weapon.id == kSniper) {
     for (int i = 0; i < weapon.bullets; ++i) fire(world, player, bullet, direction, 0);
   } else {
-    weapon.spread = std::min(weapon.spread + 3, kind.most_spread);
+    weapon.spread = std::min(weapon.spread + 3, kind.max_spread);
     const bool is_braced =
         weapon.id == kChainGun && world.vars.is_pro() && length(player.now.velocity) < 1.15F;
     fire(world, player, bullet, direction, is_braced ? weapon.spread / 2.7F : weapon.spread);
@@ -100,8 +100,8 @@ Vec scatter(World& world, Vec reach, float spread, Vec axis) {
   return at_height(reach, reach.z * 0.5F);
 }
 
-// A bullet's victim is the last, by slot, that its shrinking way touches. A beam goes through them all.
-void fly(World& world, Player& shooter, Bullet bullet) {
+// Each hit shortens a bullet's path, and the last hit in slot order is the victim. A beam hits every player.
+void trace_bullet(World& world, Player& shooter, Bullet bullet) {
   auto& [weapon, nozzle, start, end, normal] = bullet;
   cast_ray(*world.map, start, end, normal);
   const bool is_beam = weapon == kPhotonRifle || weapon == kFlameThrower;
@@ -114,17 +114,18 @@ void fly(World& world, Player& shooter, Bullet bullet) {
     Vec point = end;
     const bool counts =
         is_beam ? can_burn(world, shooter, other) : other.slot != shooter.slot && other.is_alive();
-    if (!counts || !touch(start, point, other.now.position, weapon == kFlameThrower ? 0.5F : kPlayerRadius))
+    if (!counts ||
+        !hits_sphere(start, point, other.now.position, weapon == kFlameThrower ? 0.5F : kPlayerRadius))
       continue;
     normal = unit(point - start);
     if (is_beam) {
-      hurt(world, other, shooter, weapon, kind_of(weapon).damage);
+      apply_damage(world, other, shooter, weapon, kind_of(weapon).damage);
     } else {
       end = point;
       victim = &other;
     }
   }
-  if (victim != nullptr) hurt(world, *victim, shooter, weapon);
+  if (victim != nullptr) apply_damage(world, *victim, shooter, weapon);
   Message shot(Id::kShot);
   shot.byte(0, shooter.slot).byte(1, victim == nullptr ? kNobody : victim->slot).byte(2, nozzle);
   shot.byte(3, weapon == kMiniBot ? kMiniBotsGun : weapon).words(4, start, 100).words(10, end, 100);
@@ -132,12 +133,11 @@ void fly(World& world, Player& shooter, Bullet bullet) {
 }
 
 void tick_beam(World& world, Player& player) {
-  if (player.beam_frames == 0) return;
-  if (--player.beam_frames % 3 != 0) return;
+  if (player.beam_frames == 0 || --player.beam_frames % 3 != 0) return;
   for (Player& other : world.players()) {
     Vec end = player.beam[1];
-    if (can_burn(world, player, other) && touch(player.beam[0], end, other.now.position, 0.35F))
-      hurt(world, other, player, kPhotonRifle, kind_of(kPhotonRifle).damage / 2);
+    if (can_burn(world, player, other) && hits_sphere(player.beam[0], end, other.now.position, 0.35F))
+      apply_damage(world, other, player, kPhotonRifle, kind_of(kPhotonRifle).damage / 2);
   }
 }
 

@@ -1,3 +1,4 @@
+// Team selection and automatic balancing.
 #include "games/babo/rules/rules.h"
 
 namespace relan::babo {
@@ -15,21 +16,19 @@ int size_of_team(World& world, Team team) {
   return static_cast<int>(std::ranges::count(world.players(), team, &Player::team));
 }
 
-Team choose_team(World& world, const Player& asker) {
+Team choose_team(World& world, const Player& player) {
   const auto strength = [&](Team team) {
-    return std::pair(size_of_team(world, team) - (asker.team == team ? 1 : 0),
+    return std::pair(size_of_team(world, team) - (player.team == team ? 1 : 0),
                      world.scores[static_cast<size_t>(team)]);
   };
   if (strength(kBlue) != strength(kRed)) return strength(kBlue) < strength(kRed) ? kBlue : kRed;
   return world.random.next() % 2 == 0 ? kBlue : kRed;
 }
 
-// Gives whether that is a change.
-bool assign(World& world, Player& player, int wish) {
+// Returns whether the player's team changed.
+bool assign(World& world, Player& player, int requested) {
   player.spawn_slot = kNobody;
-  const Team team = wish == kAnyTeam                ? choose_team(world, player)
-                    : wish == kBlue || wish == kRed ? static_cast<Team>(wish)
-                                                    : kSpectator;
+  const Team team = requested == kAnyTeam ? choose_team(world, player) : to_team(requested);
   if (team == player.team) return false;
   die(world, player);
   player.team = team;
@@ -40,7 +39,7 @@ void announce(World& world, const Player& player) {
   world.broadcast(Message(Id::kTeam).byte(0, player.slot).byte(1, player.team));
 }
 
-// The one who has played least, from the highest slot down, but not the flag's carrier.
+// Picks the player with the least play time, except the flag carrier. Ties go to the highest slot.
 Player& choose_to_move(const std::vector<Player*>& members, int carrier) {
   Player* chosen = members.back()->slot == carrier ? members[members.size() - 2] : members.back();
   for (size_t i = members.size(); i-- > 0;) {
@@ -59,17 +58,18 @@ void handle_team_request(World& world, Player& player, Fields fields) {
   announce(world, player);
 }
 
-void move_to_team(World& world, Player& player, int wish) {
-  assign(world, player, wish);
+void move_to_team(World& world, Player& player, int requested) {
+  assign(world, player, requested);
   announce(world, player);
 }
 
-void move_without_flag(World& world, Player& player, int wish) {
+void move_without_flag(World& world, Player& player, int requested) {
   drop_flag(world, player, true);
-  move_to_team(world, player, wish);
+  move_to_team(world, player, requested);
 }
 
-// The list of candidates is not made anew, so the same player is usually moved again and again.
+// As in the original game, the candidates are not refreshed between moves, so one player is often moved
+// repeatedly.
 void balance_teams(World& world) {
   float& timer = world.balance_timer;
   if (!world.has_teams() || !world.vars.auto_balance) {

@@ -1,4 +1,4 @@
-// The game's 8-bit text.
+// Helpers for the game's 8-bit text: console arguments, colour codes and names.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +8,7 @@
 
 namespace relan::babo {
 
-// Removes it from `text`, with the spaces around it.
+// Removes the first word and its surrounding spaces from `text`, and returns the word.
 inline std::string_view take_word(std::string_view& text) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
   const std::string_view word = take_until(text, ' ');
@@ -16,7 +16,7 @@ inline std::string_view take_word(std::string_view& text) {
   return word;
 }
 
-// Nothing unless the next word is all one number.
+// Removes the first word. Returns nullopt unless the whole word is a number.
 template <typename Number>
 std::optional<Number> take_number(std::string_view& text) {
   const std::string_view word = take_word(text);
@@ -32,19 +32,19 @@ inline std::string without_colours(std::string_view text) {
   return plain;
 }
 
-// One that is safe in a path.
+// Returns whether `name` is safe to use as a path component.
 inline bool is_plain_name(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, [](char c) {
     return is_letter(c) || is_digit(c) || c == '-' || c == '_';
   });
 }
 
-inline bool is_same_name(std::string_view one, std::string_view other) {
-  return equals_ignoring_case(without_colours(one), without_colours(other));
+inline bool is_same_name(std::string_view first, std::string_view second) {
+  return equals_ignoring_case(without_colours(first), without_colours(second));
 }
 
-// Clients use what they are sent as a format for printf().
-inline std::string harmless(std::string_view text) {
+// Replaces each '%' with a space, because clients pass received text to printf() as the format.
+inline std::string printf_safe(std::string_view text) {
   std::string safe(text);
   std::ranges::replace(safe, '%', ' ');
   return safe;

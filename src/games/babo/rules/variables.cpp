@@ -109,20 +109,20 @@ std::string_view unquoted(std::string_view text) {
 
 std::string Variable::format(const Variables& values) const {
   if (const auto* flag = std::get_if<bool V::*>(&member)) return values.**flag ? "true" : "false";
-  if (const auto* whole = std::get_if<int V::*>(&member)) return std::to_string(values.**whole);
+  if (const auto* integer = std::get_if<int V::*>(&member)) return std::to_string(values.**integer);
   if (const auto* real = std::get_if<float V::*>(&member)) return std::to_string(values.**real);
   const auto text = std::get<std::string V::*>(member);
   return '"' + (text == &V::password || text == &V::admin_pass ? "" : values.*text) + '"';
 }
 
-// As with scanf(), a number may be followed by anything, and a whole one may be octal or hexadecimal.
+// As with scanf(), text after a number is ignored, and an integer may be octal or hexadecimal.
 std::optional<std::string> Variable::set(Variables& values, std::string_view text) const {
-  if (const auto* words = std::get_if<std::string V::*>(&member)) {
+  if (const auto* field = std::get_if<std::string V::*>(&member)) {
     text = unquoted(trim(text));
-    // A client sends no more of it, and to refuse it would leave the game open.
-    if (*words == &V::password) text = text.substr(0, kMaxPassword);
+    // Truncate: a client sends no more than this, and rejecting the value would leave the game unprotected.
+    if (*field == &V::password) text = text.substr(0, kMaxPassword);
     if (text.size() > kMaxText) return "takes up to " + std::to_string(kMaxText) + " bytes";
-    values.** words = text;
+    values.** field = text;
     return std::nullopt;
   }
   const std::string word = to_lower(unquoted(take_word(text)));
@@ -131,17 +131,17 @@ std::optional<std::string> Variable::set(Variables& values, std::string_view tex
     values.** flag = word == "true";
     return std::nullopt;
   }
-  const auto* whole = std::get_if<int V::*>(&member);
-  const double highest = whole != nullptr ? std::min<double>(most, INT32_MAX) : most;
+  const auto* integer = std::get_if<int V::*>(&member);
+  const double highest = integer != nullptr ? std::min<double>(most, INT32_MAX) : most;
   char* end = nullptr;
-  const double number = whole != nullptr ? static_cast<double>(std::strtoll(word.c_str(), &end, 0))
-                                         : std::strtof(word.c_str(), &end);
+  const double number = integer != nullptr ? static_cast<double>(std::strtoll(word.c_str(), &end, 0))
+                                           : std::strtof(word.c_str(), &end);
   if (const bool fits = number >= least && number <= highest; !fits || end == word.c_str()) {
     return "takes a number from " + std::to_string(static_cast<int>(least)) +
            (highest < INT32_MAX ? " to " + std::to_string(static_cast<int>(highest)) : " up");
   }
-  if (whole != nullptr) values.** whole = static_cast<int>(number);
-  if (whole == nullptr) values.*std::get<float V::*>(member) = static_cast<float>(number);
+  if (integer != nullptr) values.** integer = static_cast<int>(number);
+  if (integer == nullptr) values.*std::get<float V::*>(member) = static_cast<float>(number);
   return std::nullopt;
 }
 
@@ -149,7 +149,7 @@ std::span<const Variable> all_variables() { return kVariables; }
 
 const Variable* find_variable(std::string_view name) {
   const auto* found = std::ranges::find_if(
-      kVariables, [&](const Variable& one) { return equals_ignoring_case(one.name, name); });
+      kVariables, [&](const Variable& variable) { return equals_ignoring_case(variable.name, name); });
   return found == kVariables.end() ? nullptr : found;
 }
 

@@ -1,4 +1,4 @@
-// The server's variables, which its console sets.
+// The console variables (sv_* and others): their values, names and ranges.
 #pragma once
 
 #include <limits>
@@ -100,9 +100,9 @@ struct Variables {
 };
 
 struct Variable {
-  // As the engine writes it. A password is always empty.
+  // Formats the value as the original game does. Passwords are always formatted as empty.
   [[nodiscard]] std::string format(const Variables& values) const;
-  // Gives why it was refused, as part of a sentence.
+  // On failure, returns a phrase that follows the variable's name, such as "takes true or false".
   std::optional<std::string> set(Variables& values, std::string_view text) const;
   [[nodiscard]] bool is_for_clients() const { return name.starts_with("sv_"); }
 
@@ -113,9 +113,9 @@ struct Variable {
 };
 
 std::span<const Variable> all_variables();
-// A newcomer is sent these, in this order.
+// The variables that a joining client receives, in order.
 inline std::span<const Variable> dumped_variables() { return all_variables().first(72); }
-// In any letter case. Null if there is none.
+// Case-insensitive. Returns null if there is no such variable.
 const Variable* find_variable(std::string_view name);
 
 }  // namespace relan::babo

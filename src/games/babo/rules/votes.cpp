@@ -1,4 +1,4 @@
-// How players come to run console commands: by a vote, or as admins.
+// Votes and admin logins, the two ways in which players can run console commands.
 #include "games/babo/rules/digest.h"
 #include "games/babo/rules/rules.h"
 #include "games/babo/rules/text.h"
@@ -6,7 +6,7 @@
 namespace relan::babo {
 
 void handle_vote(World& world, Player& player, Fields fields) {
-  const std::string text = harmless(fields.text(0, 80));
+  const std::string text = printf_safe(fields.text(0, 80));
   std::string_view rest = text;
   std::string word = to_lower(take_word(rest));
   if (const std::string variable = to_lower(take_word(rest)); word == "set" && variable.starts_with("sv_"))
@@ -39,8 +39,8 @@ void run_vote(World& world) {
   if (has_passed) run_command(world, text);
 }
 
-// Only the clients are told. Here it runs on.
-void call_off_vote_against(World& world, const Player& player) {
+// As in the original game, only the clients see a cancellation. The vote keeps running on the server.
+void cancel_vote_against(World& world, const Player& player) {
   if (!world.vote) return;
   std::string_view rest = world.vote->text;
   const std::string command = to_lower(take_word(rest));
@@ -55,8 +55,8 @@ void handle_admin_login(World& world, Player& player, Fields fields) {
   const std::string_view user = fields.text(0, 33);
   const std::string_view password = fields.text(33, 33);
   if (user.empty() || password.empty()) player.is_admin = false;
-  const bool knows_user = is_digest_of(user, vars.admin_user);
-  if (!is_digest_of(password, vars.admin_pass) || !knows_user) return;
+  const bool knows_user = matches_md5(user, vars.admin_user);
+  if (!matches_md5(password, vars.admin_pass) || !knows_user) return;
   player.is_admin = true;
   world.send(player, Message(Id::kAdminAccepted));
   print(world, player.name + " is an admin");

@@ -1,4 +1,4 @@
-// Rays and bots against a map's walls.
+// Collides rays and deployed bots with a map's walls.
 #include <algorithm>
 
 #include "games/babo/rules/map.h"
@@ -9,7 +9,7 @@ namespace {
 using Cell = std::array<int, 2>;
 
 struct Ray {
-  [[nodiscard]] Vec at(float share) const { return start + (end - start) * share; }
+  [[nodiscard]] Vec at(float fraction) const { return start + (end - start) * fraction; }
 
   bool hit(Vec point, size_t axis, float sign) {
     end = point;
@@ -51,7 +51,7 @@ struct Ray {
 constexpr float kBotRadius = 0.15F;
 constexpr float kGap = 0.05F;
 
-// Beyond the edge, on its side of `sign`.
+// Returns the coordinate at which a bot clears `edge`, on the side given by `sign`.
 float clear_of(int edge, float sign) { return static_cast<float>(edge) + sign * kBotRadius + sign * kGap; }
 
 bool is_wall_beside(const Map& map, Cell cell, size_t axis, int step) {
@@ -59,7 +59,7 @@ bool is_wall_beside(const Map& map, Cell cell, size_t axis, int step) {
   return map.is_wall(cell[0], cell[1]);
 }
 
-// For a bot that is inside a wall.
+// Moves a bot that is inside a wall to the nearest adjacent floor cell.
 Vec step_to_nearest_floor(const Map& map, Cell cell, const Vec before) {
   Vec position = before;
   float nearest = 2;
@@ -84,22 +84,22 @@ bool cast_ray(const Map& map, Vec start, Vec& end, Vec& normal) {
     end = start;
     return true;
   }
-  const Vec way = end - start;
-  const size_t main = std::abs(way.x) > std::abs(way.y) ? 0 : 1;
+  const Vec delta = end - start;
+  const size_t main = std::abs(delta.x) > std::abs(delta.y) ? 0 : 1;
   const size_t across = 1 - main;
-  const bool rises = way[main] > 0;
+  const bool rises = delta[main] > 0;
   const int last = truncated(end[main]);
   Ray ray{start, end, normal};
   while (map.contains(cell[0], cell[1]) && (rises ? cell[main] <= last : cell[main] >= last)) {
     for (const int aside : {0, -1, 1}) {
-      Cell tried = cell;
-      tried[across] += aside;
-      if (ray.hits_cell(map, tried)) return true;
+      Cell candidate = cell;
+      candidate[across] += aside;
+      if (ray.hits_cell(map, candidate)) return true;
     }
     cell[main] += rises ? 1 : -1;
-    const float gone = rises ? static_cast<float>(cell[main]) - start[main]
-                             : start[main] - static_cast<float>(cell[main] + 1);
-    cell[across] = truncated(start[across] + way[across] * (gone / std::abs(way[main])));
+    const float travelled = rises ? static_cast<float>(cell[main]) - start[main]
+                                  : start[main] - static_cast<float>(cell[main] + 1);
+    cell[across] = truncated(start[across] + delta[across] * (travelled / std::abs(delta[main])));
   }
   return false;
 }
@@ -109,13 +109,13 @@ Vec push_out_of_walls(const Map& map, Vec position) {
   const Cell cell{std::clamp(truncated(position.x), -2, size[0] + 1),
                   std::clamp(truncated(position.y), -2, size[1] + 1)};
   for (size_t axis = 0; axis < 2; ++axis) {
-    float& place = position[axis];
-    if (is_wall_beside(map, cell, axis, 1) && place + kBotRadius + kGap > static_cast<float>(cell[axis] + 1))
-      place = clear_of(cell[axis] + 1, -1);
-    if (is_wall_beside(map, cell, axis, -1) && place - kBotRadius - kGap < static_cast<float>(cell[axis]))
-      place = clear_of(cell[axis], 1);
-    if (cell[axis] <= 0) place = clear_of(1, 1);
-    if (cell[axis] >= size[axis] - 1) place = clear_of(size[axis] - 1, -1);
+    float& value = position[axis];
+    if (is_wall_beside(map, cell, axis, 1) && value + kBotRadius + kGap > static_cast<float>(cell[axis] + 1))
+      value = clear_of(cell[axis] + 1, -1);
+    if (is_wall_beside(map, cell, axis, -1) && value - kBotRadius - kGap < static_cast<float>(cell[axis]))
+      value = clear_of(cell[axis], 1);
+    if (cell[axis] <= 0) value = clear_of(1, 1);
+    if (cell[axis] >= size[axis] - 1) value = clear_of(size[axis] - 1, -1);
   }
   return map.is_wall(cell[0], cell[1]) ? step_to_nearest_floor(map, cell, position) : position;
 }

@@ -1,4 +1,4 @@
-// One game's state. The rules are functions on it, in a file for each concern: see rules.h.
+// The state of one game. The rules that operate on it are declared in rules.h.
 #pragma once
 
 #include <functional>
@@ -13,6 +13,10 @@ namespace relan::babo {
 enum class Mode : uint8_t { kDeathmatch, kTeamDeathmatch, kCaptureTheFlag, kChampion };
 enum class Round : int8_t { kPlaying = -1, kBlueWon, kRedWon, kDraw, kOver, kChangingMap };
 
+constexpr bool is_team_mode(Mode mode) {
+  return mode == Mode::kTeamDeathmatch || mode == Mode::kCaptureTheFlag;
+}
+
 struct Projectile {
   enum Kind : int8_t {
     kRocket = 2,
@@ -25,9 +29,9 @@ struct Projectile {
   };
 
   Kind kind = kRocket;
-  int owner = kNobody;  // a slot; for a dropped weapon, its id
+  int owner = kNobody;  // a slot, or the WeaponId for kDroppedWeapon
   uint32_t serial = 0;
-  size_t index = 0;  // in the list, as of its last update
+  size_t index = 0;  // position in World::projectiles at the last update
   Vec position;
   Vec velocity;
   float lifetime = 0;
@@ -36,7 +40,7 @@ struct Projectile {
   bool has_lingered = false;
   bool is_orphan = false;  // a rocket whose shooter has left
 
-  // Of a flame
+  // For kFlame only.
   bool is_pinned = false;
   int carrier = kNobody;
   float hold = 0;
@@ -47,8 +51,8 @@ struct Flag {
   static constexpr int kHome = -2;
   static constexpr int kOnTheGround = -1;
 
-  int state = kHome;  // or its carrier's slot
-  Vec position;       // where it was last dropped
+  int state = kHome;  // kHome, kOnTheGround or the carrier's slot
+  Vec position;       // where the flag was last dropped
 };
 
 struct Rotation {
@@ -84,16 +88,16 @@ struct Ban {
   std::string address;
 };
 
-// What a game is given by whatever runs it.
+// The maps and callbacks that the embedding program provides to a game.
 struct Surroundings {
   Shelf maps;
-  // For each map load. The original takes the clock's seconds.
+  // Returns the random seed for each map load. The original game uses the time in seconds.
   std::function<uint32_t()> seed;
-  // The console's output, and news of the game. The text is the players'.
+  // Receives console output and game events. Lines may contain untrusted text from players.
   std::function<void(const std::string& line)> print;
-  // The lines of a launch script, or nothing. The name is plain letters. It may be empty.
+  // Optional. Returns the text of a launch script, or nullopt. `name` has passed is_plain_name().
   std::function<std::optional<std::string>(const std::string& name)> read_script;
-  // It may be empty too.
+  // Optional.
   std::function<bool(const std::string& mac)> is_banned_mac;
 };
 
@@ -105,13 +109,13 @@ struct World {
 
   World(Surroundings given, Outlet& outlet) : around(std::move(given)), net(outlet, drops) {}
 
-  // By slot. One may be removed meanwhile.
+  // Iterates in slot order. Removing a player during the iteration is safe.
   auto players() {
     return slots | std::views::filter(&std::optional<Player>::has_value) |
            std::views::transform([](std::optional<Player>& player) -> Player& { return *player; });
   }
 
-  // Null for any number that is not a player's.
+  // Returns null if the slot is empty or out of range.
   Player* at(int slot) {
     return slot >= 0 && slot < kSlots && slots[static_cast<size_t>(slot)] ? &*slots[static_cast<size_t>(slot)]
                                                                           : nullptr;
@@ -122,13 +126,11 @@ struct World {
 
   [[nodiscard]] bool is_running() const { return map != nullptr; }
   [[nodiscard]] bool is_playing() const { return round == Round::kPlaying; }
-  [[nodiscard]] bool has_teams() const {
-    return mode == Mode::kTeamDeathmatch || mode == Mode::kCaptureTheFlag;
-  }
+  [[nodiscard]] bool has_teams() const { return is_team_mode(mode); }
 
   Surroundings around;
   Drops drops;
-  Net net;
+  BaboNet net;
   Variables vars;
   Random random;
   uint32_t frame = 0;
@@ -137,7 +139,7 @@ struct World {
   Mode mode = Mode::kDeathmatch;
   Round round = Round::kPlaying;
   bool has_ladder_spawns = false;
-  float game_time = 0;  // left
+  float game_time = 0;  // seconds left
   float round_time = 0;
   std::array<int, 2> scores{};  // by team
   std::array<int, 2> wins{};
@@ -146,8 +148,8 @@ struct World {
   Rotation rotation;
 
   std::array<std::optional<Player>, kSlots> slots;
-  int counted_players = 0;  // earlier in the frame
-  // The original changes its table of weapons in these two places.
+  int counted_players = 0;  // as counted by check_liveness() in this frame
+  // The original game overwrites these two entries of its weapon table at run time.
   float nuke_interval = kind_of(kNuke).interval;
   float shield_interval = kind_of(kShield).interval;
   std::deque<Projectile> projectiles;

@@ -1,4 +1,4 @@
-"""compare_traces.py FOLDER COMMAND...: each trace in FOLDER must come out of COMMAND as it was recorded."""
+"""compare_traces.py FOLDER COMMAND...: checks that COMMAND reproduces each recorded trace in FOLDER."""
 
 import gzip
 import json
@@ -10,7 +10,7 @@ traces = sorted(Path(sys.argv[1]).glob("*.jsonl.gz"))
 matching = 0
 for trace in traces:
     header, *frames = (json.loads(line) for line in gzip.decompress(trace.read_bytes()).splitlines())
-    # It is given none of the answers.
+    # The command receives only the inputs, never the recorded outputs.
     given = [header, *({"f": frame["f"], "in": frame["in"]} for frame in frames)]
     output = subprocess.check_output(
         sys.argv[2:], input="\n".join(map(json.dumps, given)), text=True, timeout=600

@@ -1,5 +1,5 @@
-/* Hashes what the C library gives for every float in the ranges that the game uses, every other one negated.
- * It is built with musl-gcc, and "babo_reference trigonometry" must print the same. */
+/* Hashes sinf, cosf and atanf over every float in the ranges that the game uses, with alternating signs.
+ * Built with musl-gcc. "babo_reference trigonometry" must print the same hashes. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>

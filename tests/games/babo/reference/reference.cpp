@@ -1,8 +1,8 @@
 // Compares the rules with data from the original server, for scripts/check-babo:
 //
-//     babo_reference DATA          the function cases and the packet log
-//     babo_reference DATA replay   as "relan babo replay", so that this one program can be cross-built
-//     babo_reference trigonometry  hashes, for those of musl_trigonometry.c
+//     babo_reference DATA          checks the recorded function results and the packet log
+//     babo_reference DATA replay   same as "relan babo replay", so that only this program is cross-built
+//     babo_reference trigonometry  prints hashes to compare with those of musl_trigonometry.c
 #include <boost/json/parse.hpp>
 #include <fstream>
 #include <iostream>
@@ -38,80 +38,83 @@ Bytes unhex(std::string_view digits) {
 }
 
 struct Checker {
-  [[nodiscard]] const Map& map(const Case& one) const { return *find_map(maps, one.at("map").as_string()); }
-
-  static bool random(const Case& one) {
-    Random source{state(one.at("rng"))};
-    const auto& [low, high, out] = std::tie(one.at("lo"), one.at("hi"), one.at("out"));
-    const bool agrees = one.at("kind") == "int"     ? source.whole(whole(low), whole(high)) == whole(out)
-                        : one.at("kind") == "float" ? same(source.real(real(low), real(high)), real(out))
-                                                    : same(source.vector(vec(low), vec(high)), out);
-    return agrees && source.state == state(one.at("rng_after"));
+  [[nodiscard]] const Map& map(const Case& sample) const {
+    return *find_map(maps, sample.at("map").as_string());
   }
 
-  [[nodiscard]] bool shot(const Case& one) const {
+  static bool random(const Case& sample) {
+    Random source{state(sample.at("rng"))};
+    const auto& [low, high, out] = std::tie(sample.at("lo"), sample.at("hi"), sample.at("out"));
+    const bool agrees = sample.at("kind") == "int"     ? source.integer(whole(low), whole(high)) == whole(out)
+                        : sample.at("kind") == "float" ? same(source.real(real(low), real(high)), real(out))
+                                                       : same(source.vector(vec(low), vec(high)), out);
+    return agrees && source.state == state(sample.at("rng_after"));
+  }
+
+  [[nodiscard]] bool shot(const Case& sample) const {
     test::BaboTable table(maps);
-    table.command("set sv_gameType 0\ndedicate " + map(one).name);
-    table.world.vars.server_type = whole(one.at("server_type"));
-    Player& player = table.seat(0, kBlue, 0, static_cast<WeaponId>(whole(one.at("weapon"))));
-    player.now = {vec(one.at("pos")), vec(one.at("vel"))};
-    player.weapon->spread = real(one.at("spread"));
-    player.weapon->bullets = whole(one.at("bullets"));
-    player.fire_held = real(one.at("seconds_fired"));
-    table.world.random.state = state(one.at("rng"));
-    shoot(table.world, player, Fields(unhex(one.at("request").as_string())));
+    table.command("set sv_gameType 0\ndedicate " + map(sample).name);
+    table.world.vars.server_type = whole(sample.at("server_type"));
+    Player& player = table.seat(0, kBlue, 0, static_cast<WeaponId>(whole(sample.at("weapon"))));
+    player.now = {vec(sample.at("pos")), vec(sample.at("vel"))};
+    player.weapon->spread = real(sample.at("spread"));
+    player.weapon->bullets = whole(sample.at("bullets"));
+    player.fire_held = real(sample.at("seconds_fired"));
+    table.world.random.state = state(sample.at("rng"));
+    shoot(table.world, player, Fields(unhex(sample.at("request").as_string())));
     boost::json::array replies;
     for (const auto& sent : table.all(Id::kShot)) replies.emplace_back(to_hex(sent.payload));
-    return replies == one.at("replies").as_array() &&
-           same(player.weapon->spread, real(one.at("spread_after"))) &&
-           table.world.random.state == state(one.at("rng_after"));
+    return replies == sample.at("replies").as_array() &&
+           same(player.weapon->spread, real(sample.at("spread_after"))) &&
+           table.world.random.state == state(sample.at("rng_after"));
   }
 
-  [[nodiscard]] bool damage(const Case& one) const {
+  [[nodiscard]] bool damage(const Case& sample) const {
     test::BaboTable table(maps);
     table.command("set sv_gameType 0\ndedicate T-Hall");
     Player& attacker = table.seat(0, kBlue, 0);
     Player& victim = table.seat(1, kRed, 0);
-    table.world.vars.server_type = whole(one.at("server_type"));
-    table.world.vars.photon_type = whole(one.at("photon_type"));
-    table.world.vars.sub_game_type = whole(one.at("sub_game_type"));
-    attacker.weapon->muzzle = vec(one.at("shot_from"));
-    victim.life = real(one.at("life"));
-    victim.shield = real(one.at("shield"));
-    victim.immunity = real(one.at("immune"));
-    victim.now.position = vec(one.at("pos"));
-    const float amount = real(one.at("amount"));
-    hurt(table.world, victim, attacker, static_cast<WeaponId>(whole(one.at("weapon"))),
-         amount == -1 ? std::nullopt : std::optional(amount));
-    return same(victim.life, real(one.at("life_after"))) && victim.is_alive() == (whole(one.at("dead")) == 0);
+    table.world.vars.server_type = whole(sample.at("server_type"));
+    table.world.vars.photon_type = whole(sample.at("photon_type"));
+    table.world.vars.sub_game_type = whole(sample.at("sub_game_type"));
+    attacker.weapon->muzzle = vec(sample.at("shot_from"));
+    victim.life = real(sample.at("life"));
+    victim.shield = real(sample.at("shield"));
+    victim.immunity = real(sample.at("immune"));
+    victim.now.position = vec(sample.at("pos"));
+    const float amount = real(sample.at("amount"));
+    apply_damage(table.world, victim, attacker, static_cast<WeaponId>(whole(sample.at("weapon"))),
+                 amount == -1 ? std::nullopt : std::optional(amount));
+    return same(victim.life, real(sample.at("life_after"))) &&
+           victim.is_alive() == (whole(sample.at("dead")) == 0);
   }
 
-  [[nodiscard]] bool check(std::string_view kind, const Case& one) const {
-    const auto at = [&](const char* key) { return vec(one.at(key)); };
-    if (kind == "rotate") return same(rotate(at("p"), real(one.at("deg")), at("axis")), one.at("out"));
-    if (kind == "clip") return same(push_out_of_walls(map(one), at("p")), one.at("out"));
+  [[nodiscard]] bool check(std::string_view kind, const Case& sample) const {
+    const auto at = [&](const char* key) { return vec(sample.at(key)); };
+    if (kind == "rotate") return same(rotate(at("p"), real(sample.at("deg")), at("axis")), sample.at("out"));
+    if (kind == "clip") return same(push_out_of_walls(map(sample), at("p")), sample.at("out"));
     if (kind == "bounce")
-      return same(mirror(at("v"), at("n")), one.at("reflected")) &&
-             same(mirror(at("v"), at("n")) * 0.65F, one.at("bounced"));
+      return same(reflect(at("v"), at("n")), sample.at("reflected")) &&
+             same(reflect(at("v"), at("n")) * 0.65F, sample.at("bounced"));
     if (kind == "spline") {
-      const Case& x = one.at("x");
-      return same(bezier(vec(x.at(0)), vec(x.at(1)), vec(x.at(2)), vec(x.at(3)), real(one.at("t"))),
-                  one.at("out"));
+      const Case& x = sample.at("x");
+      return same(bezier(vec(x.at(0)), vec(x.at(1)), vec(x.at(2)), vec(x.at(3)), real(sample.at("t"))),
+                  sample.at("out"));
     }
-    if (kind == "random") return random(one);
-    if (kind == "shot") return shot(one);
-    if (kind == "damage") return damage(one);
+    if (kind == "random") return random(sample);
+    if (kind == "shot") return shot(sample);
+    if (kind == "damage") return damage(sample);
     Vec end = at("b");
     Vec normal;
-    const bool hits = kind == "ray" ? cast_ray(map(one), at("a"), end, normal)
-                                    : touch(at("a"), end, at("c"), real(one.at("r")));
-    return hits == (whole(one.at("hit")) != 0) && same(end, one.at("end")) &&
-           (kind != "ray" || same(normal, one.at("normal")));
+    const bool hits = kind == "ray" ? cast_ray(map(sample), at("a"), end, normal)
+                                    : hits_sphere(at("a"), end, at("c"), real(sample.at("r")));
+    return hits == (whole(sample.at("hit")) != 0) && same(end, sample.at("end")) &&
+           (kind != "ray" || same(normal, sample.at("normal")));
   }
 
-  // The generator's state was not recorded, so some first draw must give the reply.
-  [[nodiscard]] bool can_give(ByteView request, ByteView reply) const {
-    constexpr uint32_t kInverse = 0xB9B33155;  // of the generator's factor
+  // The generator's state was not recorded, so search for a first draw that reproduces the reply.
+  [[nodiscard]] bool can_reproduce(ByteView request, ByteView reply) const {
+    constexpr uint32_t kInverse = 0xB9B33155;  // modular inverse of the generator's multiplier
     test::BaboTable table(maps);
     table.command("set sv_gameType 0\ndedicate T-Replay");
     Player& player = table.seat(0, kBlue, 0, kSniper);
@@ -143,7 +146,7 @@ bool check_log(const Checker& checker, const std::string& path) {
     const Vec origin = Fields(request).words(4, 100);
     if (line.starts_with("netlog recv") &&
         !find_map(checker.maps, "T-Replay")->is_wall(truncated(origin.x), truncated(origin.y)))
-      results.push_back(checker.can_give(request, data));
+      results.push_back(checker.can_reproduce(request, data));
   }
   return report("the packet log's bullets", static_cast<size_t>(std::ranges::count(results, true)),
                 results.size());

@@ -1,4 +1,4 @@
-// Which messages a client may send, and who handles each.
+// Validates each client message, charges the sender's send budget, and calls the message's handler.
 #include "games/babo/rules/rules.h"
 
 namespace relan::babo {
@@ -7,7 +7,7 @@ namespace {
 struct Handler {
   Id id;
   void (*handle)(World&, Player&, Fields);
-  std::optional<size_t> slot_at;  // where it names its sender
+  std::optional<size_t> slot_offset;  // offset of the sender's slot number, if the message has one
   bool needs_password = true;
 };
 
@@ -15,7 +15,7 @@ void handle_console(World& world, Player& player, Fields fields) {
   if (player.is_admin) run_command(world, fields.text(0, Message::kMaxSize));
 }
 
-// Any answer will do.
+// The reply's content is not checked.
 void handle_checksum_reply(World& /*world*/, Player& player, Fields /*fields*/) {
   player.checksum_wait.reset();
 }
@@ -44,10 +44,10 @@ constexpr auto kHandlers = std::to_array<Handler>({
     {Id::kSkin, handle_skin, 0},
 });
 
-constexpr int kGuessCost = 256;
+constexpr int kLoginCost = 256;
 
-// These send nothing, or have a rate of their own, or are an admin's.
-bool is_free(Id id) {
+// Exempt from the send budget: these cause no sends, have their own rate limit, or are for admins only.
+bool is_unmetered(Id id) {
   return id == Id::kPosition || id == Id::kPong || id == Id::kChecksumReply || id == Id::kShoot ||
          id == Id::kConsole;
 }
@@ -63,18 +63,18 @@ void handle_message(World& world, Connection from, const Message& message) {
   if (sender == players.end()) return;
   Player& player = *sender;
   const Fields fields(message.view());
-  if (handler->slot_at && fields.byte(*handler->slot_at) != player.slot)
+  if (handler->slot_offset && fields.byte(*handler->slot_offset) != player.slot)
     return world.drops.add(Drop::kOthersSlot);
   if (handler->needs_password && !player.knows_password && !world.vars.password.empty())
     return world.drops.add(Drop::kBeforePassword);
-  if (is_free(message.id())) return handler->handle(world, player, fields);
-  if (player.allowance <= 0) return world.drops.add(Drop::kFlooding);
+  if (is_unmetered(message.id())) return handler->handle(world, player, fields);
+  if (player.send_budget <= 0) return world.drops.add(Drop::kFlooding);
   const int slot = player.slot;
   const uint32_t before = world.net.sent_count;
   handler->handle(world, player, fields);
-  if (Player* stayed = world.at(slot))
-    stayed->allowance -=
-        static_cast<int>(world.net.sent_count - before) + (message.id() == Id::kAdminLogin ? kGuessCost : 0);
+  if (Player* remaining = world.at(slot))
+    remaining->send_budget -=
+        static_cast<int>(world.net.sent_count - before) + (message.id() == Id::kAdminLogin ? kLoginCost : 0);
 }
 
 }  // namespace relan::babo

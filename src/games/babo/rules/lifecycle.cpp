@@ -1,4 +1,4 @@
-// A player from spawning to dying.
+// Spawning, the per-frame update of a player, and death.
 #include "games/babo/rules/rules.h"
 #include "games/babo/rules/text.h"
 
@@ -6,21 +6,13 @@ namespace relan::babo {
 namespace {
 
 bool is_enabled(const Variables& vars, int weapon) {
-  const std::array<bool, kMiniBot + 1> enabled{vars.enable_smg,
-                                               vars.enable_shotgun,
-                                               vars.enable_sniper,
-                                               vars.enable_dual_machine_gun,
-                                               vars.enable_chain_gun,
-                                               vars.enable_bazooka,
-                                               vars.enable_photon_rifle,
-                                               vars.enable_flame_thrower,
-                                               true,
-                                               true,
-                                               vars.enable_knives,
-                                               vars.enable_nuclear,
-                                               vars.enable_shield,
-                                               vars.enable_minibot};
-  return enabled[static_cast<size_t>(weapon)];
+  const std::array primary{
+      vars.enable_smg,       vars.enable_shotgun, vars.enable_sniper,       vars.enable_dual_machine_gun,
+      vars.enable_chain_gun, vars.enable_bazooka, vars.enable_photon_rifle, vars.enable_flame_thrower};
+  const std::array secondary{vars.enable_knives, vars.enable_nuclear, vars.enable_shield,
+                             vars.enable_minibot};
+  if (is_primary(weapon)) return primary[static_cast<size_t>(weapon)];
+  return !is_secondary(weapon) || secondary[static_cast<size_t>(weapon - kKnives)];
 }
 
 WeaponId first_enabled(const Variables& vars, WeaponId first, WeaponId last) {
@@ -39,11 +31,11 @@ size_t champion_spawn(World& world, Player& player) {
   if (player.spawn_slot == kNobody) {
     for (player.spawn_slot = 0; is_held(player.spawn_slot);) ++player.spawn_slot;
   }
-  const int index = player.spawn_slot * 5 + world.random.whole(0, 5);
+  const int index = player.spawn_slot * 5 + world.random.integer(0, 5);
   return std::min(static_cast<size_t>(index), world.map->spawns.size() - 1);
 }
 
-// The one that is farthest from any enemy.
+// Returns the index of the spawn point farthest from its nearest enemy, or a random index with no enemies.
 size_t safest_spawn(World& world, const Player& player) {
   const std::vector<Vec>& spawns = world.map->spawns;
   size_t best = 0;
@@ -74,7 +66,7 @@ Vec choose_spawn(World& world, Player& player) {
 
 }  // namespace
 
-// Neither being dead nor the delay is checked.
+// As in the original game, neither the respawn delay nor whether the player is dead is checked.
 void handle_spawn_request(World& world, Player& player, Fields fields) {
   if (!world.is_playing()) return;
   const int primary = fields.byte(1);
@@ -88,14 +80,14 @@ void handle_spawn_request(World& world, Player& player, Fields fields) {
   }
   if (secondary == kMiniBot && !world.vars.enable_minibot) secondary = kKnives;
   if (!player.is_on_a_team()) return;
-  player.skin = harmless(fields.text(3, 7));
+  player.skin = printf_safe(fields.text(3, 7));
   std::ranges::copy(fields.view(10, player.decals.size()), player.decals.begin());
-  Message news = spawn(world, player, choose_spawn(world, player), static_cast<WeaponId>(primary),
-                       static_cast<WeaponId>(secondary));
-  world.broadcast(news.text(10, 7, player.skin).copy(17, player.decals));
+  Message message = spawn(world, player, choose_spawn(world, player), static_cast<WeaponId>(primary),
+                          static_cast<WeaponId>(secondary));
+  world.broadcast(message.text(10, 7, player.skin).copy(17, player.decals));
 }
 
-// Its shield, bot and beam are left alone.
+// The player's shield, bot and beam are not reset.
 Message spawn(World& world, Player& player, Vec position, WeaponId primary, WeaponId secondary) {
   player.status = Status::kAlive;
   player.life = 1;
@@ -121,8 +113,7 @@ void update_player(World& world, Player& player) {
   ++player.speed.elapsed;
   ++player.now.frame;
   if (player.is_alive()) {
-    player.weapon->spread =
-        std::max(player.weapon->spread - kDt * 10, kind_of(player.weapon->id).least_spread);
+    player.weapon->spread = std::max(player.weapon->spread - kDt * 10, kind_of(player.weapon->id).min_spread);
     run_fuse(world, player);
   }
   if (player.status == Status::kDead) player.dead_time += kDt;
@@ -148,7 +139,7 @@ void die(World& world, Player& player) {
   player.now.position = {-999, -999, 0};
 }
 
-// The ring of pings is kept, though its sum is not.
+// As in the original game, the ping samples are kept although their sum is reset.
 void clear_stats(Player& player) {
   player.stats = {};
   player.ping.last = player.ping.sum = player.ping.average = 0;

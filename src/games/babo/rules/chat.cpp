@@ -1,4 +1,4 @@
-// What players tell each other through the server, and what it tells them.
+// Relays chat, sounds, renames and skins between players, and sends the server's own chat lines.
 #include "games/babo/rules/rules.h"
 #include "games/babo/rules/text.h"
 
@@ -9,7 +9,7 @@ constexpr int kToAll = -2;
 constexpr int kPrivately = -3;
 
 Message chat(int audience, std::string_view text) {
-  return Message(Id::kChat).byte(0, audience).text(1, 130, harmless(text));
+  return Message(Id::kChat).byte(0, audience).text(1, 130, printf_safe(text));
 }
 
 void send_to_others(World& world, const Player& sender, const Message& message) {
@@ -24,8 +24,8 @@ void handle_chat(World& world, Player& /*player*/, Fields fields) {
   const int audience = fields.byte(0);
   const Message line = chat(audience, fields.text(1, 130));
   if (audience == kToAll) world.broadcast(line);
-  for (const Player& hearer : world.players()) {
-    if (hearer.team == audience) world.send(hearer, line);
+  for (const Player& recipient : world.players()) {
+    if (recipient.team == audience) world.send(recipient, line);
   }
 }
 
@@ -34,21 +34,20 @@ void handle_sound(World& world, Player& player, Fields fields) {
 }
 
 void handle_rename(World& world, Player& player, Fields fields) {
-  player.name = harmless(fields.text(1, 32));
+  player.name = printf_safe(fields.text(1, 32));
   send_to_others(world, player, Message(Id::kRename).byte(0, player.slot).text(1, 32, player.name));
 }
 
-// The original sends it to everyone once for each player, and keeps nothing.
+// As in the original game, broadcasts the message once per player and does not store the skin.
 void handle_skin(World& world, Player& player, Fields fields) {
   Message skin(Id::kSkin);
-  skin.byte(0, player.slot)
-      .text(1, 7, harmless(fields.text(1, 7)))
-      .copy(8, fields.view(8, player.decals.size()));
+  skin.byte(0, player.slot).text(1, 7, printf_safe(fields.text(1, 7)));
+  skin.copy(8, fields.view(8, player.decals.size()));
   for (auto left = std::ranges::distance(world.players()); left > 0; --left) world.broadcast(skin);
 }
 
 void say_to_all(World& world, std::string_view text) {
-  // Not by print(), since admins in the game get the chat.
+  // Bypasses print(), because admins in the game already receive the chat line.
   if (world.around.print) world.around.print("to all: " + std::string(text));
   world.broadcast(chat(kToAll, "console : \x08" + std::string(text)));
 }
