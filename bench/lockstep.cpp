@@ -39,14 +39,14 @@ struct Room {
   Time now{std::chrono::hours(1)};
 };
 
-struct Player final : room::PeerSender {
+struct Player final : transport::PeerSender {
   Player(Room& shared, room::Index own)
       : room(shared),
         index(own),
         match(*this, {{.max_players = kPlayers, .start_with = kPlayers, .delay = 3}}) {
-    room::PeerListener::Arrival arrival{.index = own, .extended = true};
-    if (own > 0) arrival.members.push_back({.tag = room::payload::kLockstep});
-    match.handle_room_entered(arrival);
+    transport::RoomEntered entered{.index = own, .extended = true};
+    if (own > 0) entered.peers.push_back({1, {.tag = room::payload::kLockstep}});
+    match.handle_room_entered(entered);
   }
 
   bool send(room::Class /*message_class*/, room::Index to, ByteView payload) override {

@@ -49,14 +49,14 @@ Bus::Seat& Bus::add(uint8_t tag) {
   return *(seats_[index] = std::make_unique<Seat>(*this, index));
 }
 
-void Bus::arrive(Seat& seat, room::PeerListener& tenant) {
-  room::PeerListener::Arrival arrival{.index = seat.index, .extended = !stock_};
+void Bus::arrive(Seat& seat, transport::PeerListener& tenant) {
+  transport::RoomEntered entered{.index = seat.index, .extended = !stock_};
   for (const auto& other : seats_) {
     if (other && other.get() != &seat)
-      arrival.members.push_back({other->index, !stock_, tags_[other->index]});
+      entered.peers.push_back({entered.peers.size() + 1, {other->index, !stock_, tags_[other->index]}});
   }
   seat.tenant = &tenant;
-  tenant.handle_room_entered(arrival);
+  tenant.handle_room_entered(entered);
 }
 
 void Bus::remove(Seat& seat) {

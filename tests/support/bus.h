@@ -20,7 +20,7 @@ class Bus {
   };
 
  public:
-  class Seat final : public room::PeerSender {
+  class Seat final : public transport::PeerSender {
    public:
     Seat(Bus& bus, room::Index given) : index(given), bus_(bus) {}
 
@@ -34,7 +34,7 @@ class Bus {
     bool pull(size_t count = SIZE_MAX);
 
     const room::Index index;
-    room::PeerListener* tenant = nullptr;
+    transport::PeerListener* tenant = nullptr;
     std::vector<Bytes> heard;  // if it has no tenant
     size_t claimed_backlog = 0;
 
@@ -51,7 +51,7 @@ class Bus {
 
   // It takes the lowest free index. Then call arrive().
   Seat& add(uint8_t tag = 0);
-  void arrive(Seat& seat, room::PeerListener& tenant);
+  void arrive(Seat& seat, transport::PeerListener& tenant);
   // What it has not pushed is lost.
   void remove(Seat& seat);
   // Until nothing moves.

@@ -14,11 +14,9 @@ class SimGateway : public Node {
   explicit SimGateway(SimRoom& room)
       : room_(room),
         gateway_(
-            {.url = SimRoom::url(),
-             .name = "dos",
-             .dialer = room.dialer(path_),
+            {.node = {room.dialer(path_), SimRoom::url(), "dos"},
              .send = [this](Endpoint to, ByteView datagram) { heard[to.port].push_back(copy(datagram)); },
-             .notify = [](const std::string&) {},
+             .on_client = [](const dosbox::ClientChanged&) {},
              .on_member = [](const lan::MemberChanged&) {},
              .on_failure = [this](const link::Failure& why) { failures.push_back(why.kind); }},
             room.now()) {}
@@ -29,7 +27,7 @@ class SimGateway : public Node {
   void enrol(uint16_t client) { hear(client, ipx::encode({.to = {.socket = ipx::kEchoSocket}})); }
   void remove(uint16_t client) { gateway_.remove({machine, client}, room_.now()); }
 
-  [[nodiscard]] const ipx::Gateway& gateway() const { return gateway_; }
+  [[nodiscard]] const dosbox::Gateway& gateway() const { return gateway_; }
   void run(Time now) override { gateway_.run(now); }
   [[nodiscard]] Time next_deadline() const override { return gateway_.next_deadline(); }
 
@@ -40,7 +38,7 @@ class SimGateway : public Node {
  private:
   SimRoom& room_;
   Path path_;
-  ipx::Gateway gateway_;
+  dosbox::Gateway gateway_;
 };
 
 }  // namespace relan::test

@@ -1,7 +1,5 @@
 #include "support/sim_member.h"
 
-#include "core/room/payloads.h"
-
 namespace relan::test {
 namespace {
 
@@ -17,12 +15,10 @@ std::string describe(const lan::MemberChanged& change) {
 SimMember::SimMember(SimRoom& room, std::string name, const Shape& shape, uint16_t hold_seconds)
     : room_(room),
       path_{shape},
-      membership_(room.dialer(path_), SimRoom::url(), {room::payload::kLan, hold_seconds}, room.now()),
-      station_(membership_.client(), std::move(name)) {}
+      node_({room.dialer(path_), SimRoom::url(), std::move(name), hold_seconds}, room.now()) {}
 
 SimMember::Socket& SimMember::connect(uint16_t source_port, Endpoint to) {
-  return sockets.emplace_back(
-      Socket{std::get<lan::StreamId>(station_.connect(source_port, to, room_.now()))});
+  return sockets.emplace_back(Socket{std::get<lan::StreamId>(stack().connect(source_port, to, room_.now()))});
 }
 
 void SimMember::write(Socket& socket, ByteView data) {
@@ -51,22 +47,10 @@ void SimMember::vanish() {
   room_.run_for(std::chrono::seconds(31));
 }
 
+Time SimMember::next_deadline() const { return node_.next_deadline(); }
+
 void SimMember::run(Time now) {
-  while (const auto event = membership_.poll_event(now)) {
-    station_.handle_event(*event, now);
-    take_events(now);
-  }
-  station_.handle_timeout(now);
-  take_events(now);
-  membership_.flush(now);
-}
-
-Time SimMember::next_deadline() const {
-  return std::min(membership_.next_deadline(), station_.next_deadline());
-}
-
-void SimMember::take_events(Time now) {
-  while (const auto event = station_.poll_event()) {
+  while (const auto event = node_.poll_event(now)) {
     if (const auto* datagram = std::get_if<lan::Datagram>(&*event)) {
       datagrams.push_back({datagram->from, datagram->to, copy(datagram->data), now});
     } else if (const auto* packet = std::get_if<lan::IpxDatagram>(&*event)) {
@@ -77,11 +61,14 @@ void SimMember::take_events(Time now) {
       news_.push_back(describe(*change));
     } else if (const auto* incoming = std::get_if<lan::StreamIncoming>(&*event)) {
       handle_incoming(incoming->id);
-    } else {
-      const auto socket = std::ranges::find(sockets, std::get<lan::StreamChanged>(*event).id, &Socket::id);
+    } else if (const auto* changed = std::get_if<lan::StreamChanged>(&*event)) {
+      const auto socket = std::ranges::find(sockets, changed->id, &Socket::id);
       if (socket != sockets.end()) pump(*socket);
+    } else {
+      membership_changes.push_back(std::get<lan::MembershipChanged>(*event));
     }
   }
+  node_.flush(now);
 }
 
 void SimMember::handle_incoming(lan::StreamId id) {

@@ -2,14 +2,13 @@
 
 #include <deque>
 
-#include "core/lan/lan_stack.h"
-#include "core/transport/room_connection.h"
+#include "core/lan/lan_node.h"
 #include "support/bytes.h"
 #include "support/sim_room.h"
 
 namespace relan::test {
 
-// A machine on a simulated LAN: a membership, a station, and the least front end that drives them.
+// A machine on a simulated LAN: a LanNode and a minimal front end.
 // It touches a stream only when the station or the test says so, so a missing event shows as a hang.
 class SimMember : public Node {
  public:
@@ -34,10 +33,10 @@ class SimMember : public Node {
   SimMember(SimRoom& room, std::string name, const Shape& shape = {}, uint16_t hold_seconds = 30);
 
   lan::LanStack::Sent send(uint16_t source_port, Endpoint to, ByteView data) {
-    return station_.send_datagram(source_port, to, data, room_.now());
+    return node_.stack().send_datagram(source_port, to, data, room_.now());
   }
 
-  // For a connection that is expected to start. Failures come from station().connect().
+  // For a connection that is expected to start. Failures come from stack().connect().
   Socket& connect(uint16_t source_port, Endpoint to);
   void write(Socket& socket, ByteView data);
   void finish(Socket& socket);
@@ -48,34 +47,34 @@ class SimMember : public Node {
   // What has happened to members since the last call, as "joined 10.0.0.2 bob".
   Lines take_news() { return std::exchange(news_, {}); }
 
-  lan::LanStack& station() { return station_; }
-  lan::Streams& streams() { return station_.streams(); }
-  link::RoomConnection& membership() { return membership_; }
+  lan::LanStack& stack() { return node_.stack(); }
+  lan::Streams& streams() { return node_.stack().streams(); }
+  transport::PeerTransport& transport() { return node_.transport(); }
+  lan::LanNode& node() { return node_; }
   Wire& wire() { return *path_.wires.back(); }
   // Cuts it off for good, and runs until its seat is no longer held.
   void vanish();
   Path& path() { return path_; }
-  [[nodiscard]] Ipv4 address() const { return station_.address(); }
-  [[nodiscard]] uint64_t dropped(lan::Drop drop) const { return station_.drops()[drop]; }
+  [[nodiscard]] Ipv4 address() { return node_.stack().address(); }
+  [[nodiscard]] uint64_t dropped(lan::Drop drop) { return node_.stack().drops()[drop]; }
 
   void run(Time now) override;
   [[nodiscard]] Time next_deadline() const override;
 
   Answer answer = Answer::kAccept;  // to incoming streams
   std::deque<Socket> sockets;       // in the order they were made or accepted
+  std::vector<lan::MembershipChanged> membership_changes;
   std::vector<Datagram> datagrams;
   std::vector<Datagram> echo_replies;
   std::vector<std::pair<uint8_t, Bytes>> ipx;  // packet types and data
 
  private:
-  void take_events(Time now);
   void handle_incoming(lan::StreamId id);
   void pump(Socket& socket);
 
   SimRoom& room_;
   Path path_;
-  link::RoomConnection membership_;
-  lan::LanStack station_;
+  lan::LanNode node_;
   Lines news_;
 };
 

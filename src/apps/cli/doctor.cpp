@@ -4,14 +4,13 @@
 #include "apps/cli/player.h"
 #include "apps/launcher/common/messages.h"
 #include "core/diagnostics/round_trips.h"
-#include "core/lan/lan_stack.h"
-#include "core/room/payloads.h"
+#include "core/lan/lan_node.h"
 #include "platform/link/connector.h"
 
 namespace relan::cli {
 namespace {
 
-using State = link::RoomConnection::State;
+using State = transport::PeerTransport::State;
 using Kind = link::Failure::Kind;
 
 constexpr Duration kConnectPatience = std::chrono::seconds(10);
@@ -75,12 +74,15 @@ class Examination {
 
   // We come as a member with a name, so that the others are told who it was.
   bool check_upgrade() {
-    link::RoomConnection& membership = membership_.emplace(
-        link::native_dialer(loop_, options_.link), url_,
-        link::ConnectionOptions{.tag = room::payload::kLan, .rejoin = false}, os::clock_now());
-    station_.emplace(membership.client(), "doctor");
-    while (membership.state() == State::kJoining) step(kNever);
-    const auto& failure = membership.failure();
+    lan::LanNode& node =
+        node_.emplace(lan::LanNode::Options{.dialer = link::native_dialer(loop_, options_.link),
+                                            .url = url_,
+                                            .name = "doctor",
+                                            .rejoin = false},
+                      os::clock_now());
+    const transport::PeerTransport& transport = node.transport();
+    while (transport.state() == State::kJoining) step(kNever);
+    const auto failure = node.failure();
     const std::string why = failure ? launcher::explain_to_player(*failure, url_) : "";
     if (failure && (failure->kind == Kind::kUntrusted || failure->detail.starts_with("TLS")))
       return say(false, "TLS", why);
@@ -91,35 +93,35 @@ class Examination {
     if (url_.secure && has_answered) say(true, "TLS", "the certificate is trusted");
     if (failure) return say(false, failure->kind == Kind::kRoomFull ? "room" : "upgrade", why);
     say(true, "upgrade", "a WebSocket is open, and we have a seat");
-    if (!membership.client().extended()) {
+    if (!transport.extended()) {
       print_finding(
           Verdict::kNote, "relay",
           "a stock one, such as gasm-relay. Games work, but a broken link loses its seat, and everyone gets "
           "all traffic. 'relan serve' has neither fault");
       return true;
     }
-    const auto& ticket = membership.client().ticket();
+    const auto& ticket = transport.ticket();
     const auto hold = std::chrono::floor<std::chrono::seconds>(ticket ? ticket->hold : Duration());
     return say(true, "relay", "relan's, and it holds a seat for " + std::to_string(hold.count()) + " s");
   }
 
   bool check_round_trip() {
-    link::RoomConnection& membership = membership_.value();
+    transport::PeerTransport& transport = node_.value().transport();
     diagnostics::RoundTrips trips;
     const Time end = loop_.now() + kPingTime;
     for (Time next; trips.count() < diagnostics::RoundTrips::kKept && loop_.now() < end &&
-                    membership.state() == State::kSeated;) {
+                    transport.state() == State::kSeated;) {
       if (loop_.now() >= next) {
         next = loop_.now() + kPingInterval;
-        membership.ping();
-        membership.flush(loop_.now());
+        transport.ping_relay();
+        transport.flush(loop_.now());
       }
       step(next);
-      if (const auto sample = membership.take_round_trip()) trips.add(sample);
+      if (const auto sample = transport.take_relay_rtt()) trips.add(sample);
     }
-    membership.leave(loop_.now());
-    membership.flush(loop_.now());
-    while (membership.state() != State::kEnded) step(kNever);
+    transport.leave(loop_.now());
+    transport.flush(loop_.now());
+    while (transport.state() != State::kEnded) step(kNever);
     if (trips.count() < 2) {
       return say(false, "round trip",
                  "the relay answered " + std::to_string(trips.count()) +
@@ -139,23 +141,20 @@ class Examination {
   }
 
   void step(Time deadline) {
-    loop_.wait(std::min(deadline, membership_->next_deadline()));
-    while (const auto event = membership_->poll_event(loop_.now())) {
-      station_->handle_event(*event, loop_.now());
-      while (const auto own = station_->poll_event()) {
-        if (const auto* incoming = std::get_if<lan::StreamIncoming>(&*own))
-          station_->streams().close(incoming->id, loop_.now());
-      }
+    lan::LanNode& node = node_.value();
+    loop_.wait(std::min(deadline, node.next_deadline()));
+    while (const auto event = node.poll_event(loop_.now())) {
+      if (const auto* incoming = std::get_if<lan::StreamIncoming>(&*event))
+        node.stack().streams().close(incoming->id, loop_.now());
     }
-    membership_->flush(loop_.now());
+    node.flush(loop_.now());
   }
 
   launcher::LaunchOptions options_;
   link::Url url_;
   os::EventLoop loop_;
   std::vector<os::SocketAddress> addresses_;
-  std::optional<link::RoomConnection> membership_;
-  std::optional<lan::LanStack> station_;
+  std::optional<lan::LanNode> node_;
 };
 
 }  // namespace

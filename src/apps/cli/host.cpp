@@ -48,10 +48,10 @@ int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
   for (const os::SocketAddress& address : resolved.addresses) reach = std::max(reach, reach_of(address));
 
   const link::Url url = room_url(relay, token ? link::sign_room(*token, make_room_name()) : make_room_name());
-  launcher::GameSession session(std::move(options));
-  session.join(url);
+  const auto session = launcher::GameSession::create(std::move(options));
+  session->join(url);
   print_invite(url, reach, false);
-  return session.play();
+  return session->play();
 }
 
 // The usual port keeps a router's forwarding rule good, but a second host on the machine should work too.
@@ -120,8 +120,7 @@ int host(const Words& words) {
   if (relay_url) token = choose_token(token);
   hide_token();
   if (relay_url) return host_on_relay(std::move(player->options), *relay_url, token);
-  launcher::GameSession session(std::move(player->options));
-  return host_embedded(session, address);
+  return host_embedded(*launcher::GameSession::create(std::move(player->options)), address);
 }
 
 }  // namespace relan::cli

@@ -28,7 +28,7 @@ os::Fd open_port(const os::SocketAddress& address) {
 // connected socket hears the system's answer to that.
 class Prober {
  public:
-  void run(ipx::Gateway& gateway, Time now) {
+  void run(dosbox::Gateway& gateway, Time now) {
     if (now < due) return;
     due = now + kProbeInterval;
     auto earlier = std::exchange(sockets_, {});
@@ -53,6 +53,14 @@ class Prober {
   std::map<Endpoint, os::Fd> sockets_;
 };
 
+std::string describe(const dosbox::ClientChanged& change) {
+  using What = dosbox::ClientChanged::What;
+  const std::string game = "the game at " + to_string(change.client);
+  if (change.what == What::kRegistered) return game + " is " + to_string(change.address);
+  if (change.what == What::kGone) return game + " has gone";
+  return "rejoined the room with another address. Connect " + game + " again.";
+}
+
 int run_gateway(const launcher::LaunchOptions& player, const link::Url& url,
                 const os::SocketAddress& address) {
   const os::Fd socket = open_port(address);
@@ -61,12 +69,13 @@ int run_gateway(const launcher::LaunchOptions& player, const link::Url& url,
   const auto notify = [&](const std::string& line) {
     if (!player.quiet) launcher::tell(line);
   };
-  ipx::Gateway gateway(
-      {url, player.name, player.hold_seconds, link::native_dialer(loop, player.link),
+  dosbox::Gateway gateway(
+      {{link::native_dialer(loop, player.link), url, player.name, player.hold_seconds},
        [&](Endpoint client, ByteView datagram) {
          os::send_to(socket.get(), datagram, os::SocketAddress(client));
        },
-       notify, [&](const lan::MemberChanged& change) { notify(launcher::describe(change)); },
+       [&](const dosbox::ClientChanged& change) { notify(describe(change)); },
+       [&](const lan::MemberChanged& change) { notify(messages::describe(change)); },
        [&](const link::Failure& failure) { launcher::tell(launcher::explain_to_player(failure, url)); }},
       loop.now());
   Bytes buffer(UINT16_MAX);

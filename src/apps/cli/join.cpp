@@ -12,9 +12,9 @@ int join(const Words& words) {
   if (!player) return 0;
   const link::Url url = url_to_join(*player);
   hide_token();
-  launcher::GameSession session(std::move(player->options));
-  session.join(url);
-  return session.play();
+  const auto session = launcher::GameSession::create(std::move(player->options));
+  session->join(url);
+  return session->play();
 }
 
 }  // namespace relan::cli

@@ -2,12 +2,7 @@
 #pragma once
 
 #include "apps/cli/arguments.h"
-
-#ifdef _WIN32
-#include "apps/launcher/windows/session.h"
-#else
-#include "apps/launcher/linux/session.h"
-#endif
+#include "apps/launcher/common/game_session.h"
 
 namespace relan::cli {
 

@@ -2,21 +2,13 @@
 
 #include <algorithm>
 
-#include "core/room/payloads.h"
-
-namespace relan::ipx {
+namespace relan::dosbox {
 namespace {
 
-using State = link::RoomConnection::State;
-
 // What fits a UDP datagram.
-constexpr size_t kMaxData = 65507 - kHeaderSize;
+constexpr size_t kMaxData = 65507 - ipx::kHeaderSize;
 
 }  // namespace
-
-Gateway::Seat::Seat(const Options& options, Time now)
-    : membership(options.dialer, options.url, {room::payload::kLan, options.hold_seconds}, now),
-      station(membership.client(), options.name) {}
 
 Gateway::Gateway(Options options, Time now) : options_(std::move(options)) {
   seats_.emplace_back(options_, now);
@@ -30,15 +22,16 @@ Gateway::Seat* Gateway::find(std::optional<Endpoint> client) {
 
 // The source in its header is not believed.
 void Gateway::handle_datagram(Endpoint client, ByteView datagram, Time now) {
-  const auto packet = parse(datagram);
+  const auto packet = ipx::parse(datagram);
   if (!packet) return drops_.add(Drop::kMalformed);
   if (packet->is_registration()) return enrol(client, now);
   Seat* seat = find(client);
-  if (seat == nullptr || seat->node == 0) return drops_.add(Drop::kUnregistered);
+  if (seat == nullptr || seat->ipx_node == 0) return drops_.add(Drop::kUnregistered);
   seat->heard = now;
-  if (packet->to.node != kEveryNode && packet->to.node > UINT32_MAX) return drops_.add(Drop::kNoSuchNode);
+  if (packet->to.node != ipx::kEveryNode && packet->to.node > UINT32_MAX)
+    return drops_.add(Drop::kNoSuchNode);
   const Endpoint to{{static_cast<uint32_t>(packet->to.node)}, packet->to.socket};
-  const auto sent = seat->station.send_ipx(packet->from.socket, to, packet->type, packet->data, now);
+  const auto sent = seat->node.stack().send_ipx(packet->from.socket, to, packet->type, packet->data, now);
   if (sent != lan::LanStack::Sent::kQueued)
     drops_.add(sent == lan::LanStack::Sent::kTooLarge ? Drop::kTooLarge : Drop::kNoSuchNode);
 }
@@ -54,82 +47,75 @@ void Gateway::enrol(Endpoint client, Time now) {
 }
 
 void Gateway::answer(Seat& seat) {
-  if (!seat.client || !seat.station.online()) return;
-  const Ipv4 address = seat.station.address();
-  if (std::exchange(seat.node, address.value) != address.value)
-    options_.notify("the game at " + to_string(*seat.client) + " is " + to_string(address));
-  options_.send(*seat.client, encode({.to = {0, seat.node, kEchoSocket}, .from = {1, 1, kEchoSocket}}));
+  if (!seat.client || !seat.node.stack().online()) return;
+  const Ipv4 address = seat.node.stack().address();
+  if (std::exchange(seat.ipx_node, address.value) != address.value)
+    options_.on_client({ClientChanged::What::kRegistered, *seat.client, address});
+  options_.send(*seat.client,
+                ipx::encode({.to = {0, seat.ipx_node, ipx::kEchoSocket}, .from = {1, 1, ipx::kEchoSocket}}));
 }
 
 void Gateway::remove(Endpoint client, Time now) {
   Seat* seat = find(client);
   if (seat == nullptr) return;
-  options_.notify("the game at " + to_string(client) + " has gone");
+  options_.on_client({ClientChanged::What::kGone, client});
   seat->leaving = find(std::nullopt) != nullptr;
   seat->client.reset();
-  seat->node = 0;
-  if (seat->leaving) seat->membership.leave(now);
+  seat->ipx_node = 0;
+  if (seat->leaving) seat->node.leave(now);
 }
 
 void Gateway::leave(Time now) {
   for (Seat& seat : seats_) {
-    if (!std::exchange(seat.leaving, true)) seat.membership.leave(now);
+    if (!std::exchange(seat.leaving, true)) seat.node.leave(now);
   }
 }
 
 void Gateway::run(Time now) {
   for (Seat& seat : seats_) run(seat, now);
-  seats_.remove_if([](const Seat& seat) { return seat.membership.state() == State::kEnded; });
+  seats_.remove_if([](const Seat& seat) { return seat.node.has_ended(); });
 }
 
 void Gateway::run(Seat& seat, Time now) {
   if (now >= seat.expiry()) remove(*seat.client, now);
-  while (const auto event = seat.membership.poll_event(now)) {
-    seat.station.handle_event(*event, now);
-    take_events(seat, now);
-    if (!std::holds_alternative<room::RoomEntered>(*event)) continue;
-    if (!seat.station.online()) seat.membership.abandon();
-    has_joined_ = has_joined_ || seat.station.online();
-    if (seat.node == 0) {
-      answer(seat);
-    } else if (seat.node != seat.station.address().value) {
-      options_.notify("rejoined the room with another address. Connect the game at " +
-                      to_string(*seat.client) + " again.");
+  while (const auto event = seat.node.poll_event(now)) {
+    if (const auto* packet = std::get_if<lan::IpxDatagram>(&*event)) {
+      forward_to_client(seat, *packet);
+    } else if (const auto* incoming = std::get_if<lan::StreamIncoming>(&*event)) {
+      seat.node.stack().streams().close(incoming->id, now);
+    } else if (const auto* change = std::get_if<lan::MembershipChanged>(&*event)) {
+      handle_membership(seat, *change);
+    } else if (const auto* member = std::get_if<lan::MemberChanged>(&*event);
+               member != nullptr && &seat == &seats_.front()) {
+      options_.on_member(*member);
     }
   }
-  seat.station.handle_timeout(now);
-  take_events(seat, now);
-  seat.membership.flush(now);
-  // We end it ourselves only for a seat that has no address.
-  if (seat.membership.state() == State::kEnded && !seat.leaving)
-    options_.on_failure(seat.membership.failure().value_or(link::Failure{link::Failure::Kind::kRoomFull}));
+  seat.node.flush(now);
 }
 
-void Gateway::take_events(Seat& seat, Time now) {
-  while (const auto event = seat.station.poll_event()) {
-    if (const auto* incoming = std::get_if<lan::StreamIncoming>(&*event)) {
-      seat.station.streams().close(incoming->id, now);
-    } else if (const auto* change = std::get_if<lan::MemberChanged>(&*event);
-               change != nullptr && &seat == &seats_.front()) {
-      options_.on_member(*change);
-    }
-    const auto* ipx = std::get_if<lan::IpxDatagram>(&*event);
-    if (ipx == nullptr) continue;
-    const auto& [from, to, data] = ipx->datagram;
-    if (seat.node == 0 || data.size() > kMaxData) {
-      drops_.add(seat.node == 0 ? Drop::kNoClient : Drop::kTooLarge);
-      continue;
-    }
-    const uint64_t node = lan::is_group(to.address) ? kEveryNode : seat.node;
-    options_.send(*seat.client,
-                  encode({ipx->type, {0, node, to.port}, {0, from.address.value, from.port}, data}));
-  }
+void Gateway::handle_membership(Seat& seat, const lan::MembershipChanged& change) {
+  using What = lan::MembershipChanged::What;
+  if (change.what == What::kFailed) return options_.on_failure(change.failure.value());
+  if (change.what != What::kJoined && change.what != What::kRejoined) return;
+  has_joined_ = true;
+  if (seat.ipx_node == 0) return answer(seat);
+  if (seat.ipx_node != change.address.value)
+    options_.on_client({ClientChanged::What::kAddressLost, *seat.client});
+}
+
+void Gateway::forward_to_client(const Seat& seat, const lan::IpxDatagram& packet) {
+  const auto& [from, to, data] = packet.datagram;
+  if (seat.ipx_node == 0) return drops_.add(Drop::kNoClient);
+  if (data.size() > kMaxData) return drops_.add(Drop::kTooLarge);
+  const uint64_t node = lan::is_group(to.address) ? ipx::kEveryNode : seat.ipx_node;
+  options_.send(*seat.client,
+                ipx::encode({packet.type, {0, node, to.port}, {0, from.address.value, from.port}, data}));
 }
 
 Time Gateway::next_deadline() const {
   Time next = kNever;
   for (const Seat& seat : seats_) {
-    next = std::min({next, seat.membership.next_deadline(), seat.station.next_deadline(), seat.expiry()});
+    next = std::min({next, seat.node.next_deadline(), seat.expiry()});
   }
   return next;
 }
@@ -137,9 +123,9 @@ Time Gateway::next_deadline() const {
 std::vector<Endpoint> Gateway::quiet_clients(Time now) const {
   std::vector<Endpoint> all;
   for (const Seat& seat : seats_) {
-    if (seat.node != 0 && now >= seat.heard + kAnswerWait) all.push_back(*seat.client);
+    if (seat.ipx_node != 0 && now >= seat.heard + kAnswerWait) all.push_back(*seat.client);
   }
   return all;
 }
 
-}  // namespace relan::ipx
+}  // namespace relan::dosbox

@@ -4,10 +4,9 @@
 #include <list>
 
 #include "core/ipx/packet.h"
-#include "core/lan/lan_stack.h"
-#include "core/transport/room_connection.h"
+#include "core/lan/lan_node.h"
 
-namespace relan::ipx {
+namespace relan::dosbox {
 
 enum class Drop : uint8_t {
   kMalformed,
@@ -25,19 +24,25 @@ constexpr std::string_view name(Drop drop) {
   return kNames[static_cast<size_t>(drop)];
 }
 
-// DOSBox's IPX server, whose clients each have a seat in a room. It keeps one seat from the start, since
-// DOSBox waits only 1.5 s for its address.
+// A change in one DOSBox client.
+struct ClientChanged {
+  enum class What : uint8_t { kRegistered, kGone, kAddressLost };
+
+  What what = What::kRegistered;
+  Endpoint client;  // DOSBox's UDP endpoint
+  Ipv4 address;     // on the LAN; set for kRegistered
+};
+
+// Acts as DOSBox's IPX-over-UDP server, and gives each client a LanNode of its own. One node joins the room
+// before any client registers, because DOSBox waits only 1.5 s for its address.
 //
-// Call run() after each wait, and after anything else.
+// Call run() after each wait, and after any other call.
 class Gateway {
  public:
   struct Options {
-    link::Url url;
-    std::string name;  // valid: see lan::is_valid_name()
-    uint16_t hold_seconds = link::ConnectionOptions().hold_seconds;
-    link::Dialer dialer;
+    lan::LanNode::Options node;
     std::function<void(Endpoint client, ByteView datagram)> send;
-    std::function<void(const std::string& line)> notify;
+    std::function<void(const ClientChanged&)> on_client;
     std::function<void(const lan::MemberChanged&)> on_member;
     std::function<void(const link::Failure&)> on_failure;
   };
@@ -68,16 +73,15 @@ class Gateway {
 
  private:
   struct Seat {
-    Seat(const Options& options, Time now);
+    Seat(const Options& options, Time now) : node(options.node, now) {}
 
     [[nodiscard]] Time expiry() const {
       return client && !client->address.is_loopback() ? heard + kMaxSilence : kNever;
     }
 
-    link::RoomConnection membership;
-    lan::LanStack station;
+    lan::LanNode node;
     std::optional<Endpoint> client;
-    uint64_t node = 0;  // that the client was told, or zero while it waits
+    uint64_t ipx_node = 0;  // that the client was told, or zero while it waits
     Time heard;
     bool leaving = false;
   };
@@ -86,7 +90,8 @@ class Gateway {
   void enrol(Endpoint client, Time now);
   void answer(Seat& seat);
   void run(Seat& seat, Time now);
-  void take_events(Seat& seat, Time now);
+  void handle_membership(Seat& seat, const lan::MembershipChanged& change);
+  void forward_to_client(const Seat& seat, const lan::IpxDatagram& packet);
 
   Options options_;
   std::list<Seat> seats_;
@@ -94,4 +99,4 @@ class Gateway {
   Counters<Drop> drops_;
 };
 
-}  // namespace relan::ipx
+}  // namespace relan::dosbox

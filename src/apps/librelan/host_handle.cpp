@@ -1,5 +1,6 @@
 #include "apps/librelan/host_handle.h"
 
+#include "apps/messages/lan_messages.h"
 #include "core/winsock/lansim.h"
 
 namespace relan::librelan {
@@ -91,9 +92,19 @@ std::unique_ptr<winsock::Network> HostHandle::make_network(const winsock::Switch
   }
   if (switches.lansim != 0 && !switches.offline)
     notify("the LANSIM switch is ignored: it needs the machine's own sockets.");
-  auto room = std::make_unique<winsock::RoomNetwork>(switches.name, switches.netdrop, drops_, notify);
+  auto room = std::make_unique<winsock::RoomNetwork>(
+      switches.name, switches.netdrop, drops_, [this](const lan::Notice& notice) { log_notice(notice); });
   room_ = room.get();
   return room;
+}
+
+// The log has the changes that the game can notice, and the first join only after a failure.
+void HostHandle::log_notice(const lan::Notice& notice) const {
+  using What = lan::MembershipChanged::What;
+  const auto* change = std::get_if<lan::MembershipChanged>(&notice);
+  if (change == nullptr || change->what == What::kLinkDown || change->what == What::kLinkUp) return;
+  if (change->what == What::kJoined && !room_->has_failed_before()) return;
+  notify(messages::describe(*change, host_.switches().url.value_or(link::Url())));
 }
 
 // A player who is being asked has a window to answer in, which the game must be free to draw.

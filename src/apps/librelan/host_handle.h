@@ -56,6 +56,7 @@ class HostHandle final : public Pollable {
   enum class Stage : uint8_t { kDown, kAsking, kRefused, kUp, kLeaving };
 
   std::unique_ptr<winsock::Network> make_network(const winsock::Switches& switches);
+  void log_notice(const lan::Notice& notice) const;
   void join_if_allowed(const link::Url& url, Time now);
   [[nodiscard]] bool has_settled() const;
 

@@ -9,7 +9,7 @@ namespace relan::librelan {
 
 // A handle's protocol, on a seat of its own. The seat keeps the link alive, and the protocol hears of the
 // room during the port's calls.
-class ProtocolHandle : public Object, public room::PeerSender {
+class ProtocolHandle : public Object, public transport::PeerSender {
  public:
   using Object::Object;
 
@@ -33,7 +33,7 @@ class ProtocolHandle : public Object, public room::PeerSender {
 
  protected:
   template <typename Test>
-  void feed(room::PeerListener& tenant, Test has_room) {
+  void feed(transport::PeerListener& tenant, Test has_room) {
     while (seat_ && seat_->has_event() && has_room()) seat_->feed(tenant);
     tenant.handle_timeout();
   }

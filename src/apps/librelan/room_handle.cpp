@@ -5,8 +5,6 @@
 
 namespace relan::librelan {
 
-using State = link::RoomConnection::State;
-
 RoomHandle::Place RoomHandle::find_place(const char* url, const char* prefix, const char* default_room) {
   const std::string_view own_prefix = text_or(prefix, "RELAN_");
   const auto settings = [&](std::string_view key) {
@@ -41,10 +39,10 @@ std::shared_ptr<RoomHandle> RoomHandle::take(const link::Url& url, const relan_r
 
 int RoomHandle::send(room::Index to, room::Class message_class, ByteView data, Time now) {
   if (ended_) return fail(RELAN_CLOSED, "the room has ended. See relan_room_failure().");
-  if (!membership_ || membership_->state() != State::kSeated) {
+  if (!transport_ || transport_->state() != transport::PeerTransport::State::kSeated) {
     return fail(RELAN_AGAIN, "we have no seat. Wait for RELAN_EVENT_SEATED.");
   }
-  if (membership_->client().send(message_class, to, {}, data, now)) return RELAN_OK;
+  if (transport_->send(message_class, to, {}, data, now)) return RELAN_OK;
   if (message_class == room::Class::kDatagram) return RELAN_OK;
   return fail(RELAN_AGAIN, "the room's queue is full. Send again when its backlog has fallen.");
 }
@@ -82,18 +80,18 @@ relan_room_event RoomHandle::take_event() {
           .data_size = last_data_.size()};
 }
 
-void RoomHandle::feed(room::PeerListener& tenant) {
+void RoomHandle::feed(transport::PeerListener& tenant) {
   const room::Member member = events_.front().member;
-  const size_t listed = events_.front().listed;
-  room::PeerListener::Arrival arrival{
-      .index = member.index, .extended = member.extended, .unlisted = events_.front().unlisted};
+  const auto entered = std::move(events_.front().entered);
   const relan_room_event event = take_event();
   switch (event.type) {
     case RELAN_EVENT_SEATED:
-      for (; arrival.members.size() < listed; take_event()) {
-        if (events_.front().type == RELAN_EVENT_JOINED) arrival.members.push_back(events_.front().member);
+      // The listener gets the peers with `entered`, so skip the events that announce them to the C API.
+      for (const transport::Peer& peer : entered->peers) {
+        take_event();
+        if (peer.member.away) take_event();
       }
-      return tenant.handle_room_entered(arrival);
+      return tenant.handle_room_entered(*entered);
     case RELAN_EVENT_JOINED: return tenant.handle_joined(member);
     case RELAN_EVENT_MESSAGE: return tenant.handle_data(member.index, last_data_);
     case RELAN_EVENT_LEFT: return tenant.handle_left(member.index);
@@ -107,19 +105,19 @@ void RoomHandle::feed(room::PeerListener& tenant) {
 uint64_t RoomHandle::entropy() const {
   auto value =
       static_cast<uint64_t>(now_.time_since_epoch().count()) << 8 | static_cast<uint8_t>(status_.index);
-  if (!membership_ || !membership_->client().ticket()) return value;
+  if (!transport_ || !transport_->ticket()) return value;
   // Half of the token, which leaves the seat a secret.
-  return value ^ Reader(membership_->client().ticket()->token).u64();
+  return value ^ Reader(transport_->ticket()->token).u64();
 }
 
 relan_room_status RoomHandle::status() {
   relan_room_status status = status_;
   status.shed = shed_;
-  if (!membership_) return status;
-  const room::RoomClient& client = membership_->client();
-  status.unlisted = static_cast<int32_t>(client.roster().unidentified());
-  status.backlog = static_cast<uint32_t>(client.backlog() + client.unacknowledged());
-  status.shed += client.drops()[room::Drop::kDatagramOverflow] + client.drops()[room::Drop::kDatagramStale];
+  if (!transport_) return status;
+  status.unlisted = static_cast<int32_t>(transport_->roster().unidentified());
+  status.backlog = static_cast<uint32_t>(transport_->backlog() + transport_->unacknowledged());
+  status.shed +=
+      transport_->drops()[room::Drop::kDatagramOverflow] + transport_->drops()[room::Drop::kDatagramStale];
   return status;
 }
 
@@ -132,7 +130,7 @@ std::vector<relan_member> RoomHandle::members() const {
 }
 
 std::optional<link::Failure> RoomHandle::failure() const {
-  return ended_ || !membership_ ? end_ : membership_->failure();
+  return ended_ || !transport_ ? end_ : transport_->failure();
 }
 
 int RoomHandle::wait_handle() {
@@ -146,34 +144,32 @@ void RoomHandle::handle_close() {
   events_.clear();
   cost_ = 0;
   signal_.reset();
-  if (!membership_) return end(std::nullopt);
-  membership_->leave(now_);
+  if (!transport_) return end(std::nullopt);
+  transport_->leave(now_);
 }
 
 void RoomHandle::run(Time now) {
   now_ = now;
-  if (!membership_ && !ended_) join_if_allowed();
-  if (!membership_ || ended_) return;
-  membership_->set_resting(should_rest(), now);
-  while (const auto event = membership_->poll_event(now)) {
-    handle_event(*membership_, *event);
-    if (cost_ < kMaxCost) continue;
-    membership_->abandon();
+  if (!transport_ && !ended_) join_if_allowed();
+  if (!transport_ || ended_) return;
+  transport_->set_paused(should_rest(), now);
+  while (const auto event = transport_->poll_event(now)) {
+    handle_event(*event);
+    if (cost_ < kMaxCost || ended_) continue;
+    transport_->abandon();
     return end(link::Failure{.detail = "the game left 32 MiB of its messages unread"});
   }
-  if (membership_->state() == State::kEnded) end(membership_->failure());
 }
 
 void RoomHandle::flush(Time now) {
-  if (membership_) membership_->flush(now);
+  if (transport_) transport_->flush(now);
   update_signal();
 }
 
 Time RoomHandle::next_deadline() const {
-  if (!membership_ || ended_) return kNever;
-  if (membership_->state() == State::kEnded) return {};
+  if (!transport_ || ended_) return kNever;
   const Time rest_at = events_.empty() || should_rest() ? kNever : events_.front().arrival + kMaxEventAge;
-  return std::min(rest_at, membership_->next_deadline());
+  return std::min(rest_at, transport_->next_deadline());
 }
 
 bool RoomHandle::should_rest() const {
@@ -183,45 +179,41 @@ bool RoomHandle::should_rest() const {
 void RoomHandle::join_if_allowed() {
   const Runtime::Answer answer = runtime().permission_for(url_);
   if (answer == Runtime::Answer::kAllowed) {
-    membership_ = std::make_unique<link::RoomConnection>(Runtime::dialer(), url_, options_, now_);
+    transport_ = std::make_unique<transport::PeerTransport>(Runtime::dialer(), url_, options_, now_);
   } else if (answer != Runtime::Answer::kAsking) {
     end(link::Failure{link::Failure::Kind::kNotAllowed});
   }
 }
 
-void RoomHandle::handle_event(link::RoomConnection& membership, const room::Event& event) {
-  const room::RoomClient& client = membership.client();
-  if (const auto* data = std::get_if<room::Data>(&event)) {
-    introduce({data->peer});
-    if (data->message_class == room::Class::kDatagram && should_rest()) return static_cast<void>(++shed_);
-    push({RELAN_EVENT_MESSAGE,
-          {data->peer},
-          data->message_class,
-          Bytes(data->payload.begin(), data->payload.end())});
-  } else if (const auto* joined = std::get_if<room::Joined>(&event)) {
-    introduce(joined->member);
-  } else if (const auto* left = std::get_if<room::Left>(&event)) {
-    introduce({left->index});
-    push({RELAN_EVENT_LEFT, {left->index}});
-    introduced_[left->index] = false;
-  } else if (const auto* presence = std::get_if<room::Presence>(&event)) {
-    push({presence->away ? RELAN_EVENT_AWAY : RELAN_EVENT_BACK,
-          {.index = presence->index, .away = presence->away}});
-  } else if (std::holds_alternative<room::RoomEntered>(event)) {
+void RoomHandle::handle_event(const transport::Event& event) {
+  const auto push_presence = [&](room::Member member) {
+    push({member.away ? RELAN_EVENT_AWAY : RELAN_EVENT_BACK, member});
+  };
+  if (const auto* message = std::get_if<transport::Message>(&event)) {
+    if (message->message_class == room::Class::kDatagram && should_rest()) return static_cast<void>(++shed_);
+    push({RELAN_EVENT_MESSAGE, message->from.member, message->message_class,
+          Bytes(message->payload.begin(), message->payload.end())});
+  } else if (const auto* joined = std::get_if<transport::PeerJoined>(&event)) {
+    push_joined(joined->peer.member);
+  } else if (const auto* left = std::get_if<transport::PeerLeft>(&event)) {
+    push({RELAN_EVENT_LEFT, left->peer.member});
+  } else if (const auto* presence = std::get_if<transport::PeerPresence>(&event)) {
+    push_presence(presence->peer.member);
+  } else if (const auto* link = std::get_if<transport::LinkChanged>(&event)) {
+    push_presence({.index = transport_->index(), .away = link->down});
+  } else if (const auto* entered = std::get_if<transport::RoomEntered>(&event)) {
     push({.type = RELAN_EVENT_SEATED,
-          .member = {client.index(), client.extended()},
-          .listed = client.roster().members().size(),
-          .unlisted = client.roster().unidentified()});
-    for (const room::Member& member : client.roster().members()) introduce(member);
+          .member = {entered->index, entered->extended},
+          .entered = std::make_unique<transport::RoomEntered>(*entered)});
+    for (const transport::Peer& peer : entered->peers) push_joined(peer.member);
+  } else if (const auto* ended = std::get_if<transport::Ended>(&event)) {
+    end(ended->failure);
   } else {
-    introduced_.reset();
     push({RELAN_EVENT_UNSEATED});
   }
 }
 
-void RoomHandle::introduce(room::Member member) {
-  if (introduced_[member.index]) return;
-  introduced_[member.index] = true;
+void RoomHandle::push_joined(room::Member member) {
   push({RELAN_EVENT_JOINED, member});
   if (member.away) push({RELAN_EVENT_AWAY, member});
 }

@@ -2,12 +2,11 @@
 
 #include <relan/room.h>
 
-#include <bitset>
 #include <deque>
 
 #include "apps/librelan/platform.h"
 #include "core/transport/peer_listener.h"
-#include "core/transport/room_connection.h"
+#include "core/transport/peer_transport.h"
 
 namespace relan::librelan {
 
@@ -17,7 +16,7 @@ class RoomHandle final : public Pollable {
  public:
   static constexpr Kind kKind = Kind::kRoom;
 
-  // Beyond either, we rest: see RoomConnection::set_resting().
+  // Beyond either, we rest: see PeerTransport::set_paused().
   static constexpr Duration kMaxEventAge = std::chrono::seconds(2);
   static constexpr size_t kRestingCost = 8 * kMiB;
   // A relay that holds no seats goes on sending. At this, the room ends.
@@ -39,11 +38,11 @@ class RoomHandle final : public Pollable {
   [[nodiscard]] bool has_event() const { return !events_.empty(); }
   relan_room_event take_event();
   // Takes the next event for a protocol, which has no use for the last.
-  void feed(room::PeerListener& tenant);
+  void feed(transport::PeerListener& tenant);
   [[nodiscard]] bool has_ended() const { return status_.state == RELAN_ROOM_ENDED; }
 
   relan_room_status status();
-  [[nodiscard]] size_t unsent() const { return membership_ ? membership_->client().backlog() : 0; }
+  [[nodiscard]] size_t unsent() const { return transport_ ? transport_->backlog() : 0; }
   // Differs from seat to seat, and is the same in each run of a simulation.
   [[nodiscard]] uint64_t entropy() const;
   [[nodiscard]] std::vector<relan_member> members() const;
@@ -67,13 +66,12 @@ class RoomHandle final : public Pollable {
     room::Class message_class = room::Class::kOrdered;
     Bytes data;
     Time arrival;
-    size_t listed = 0;  // with a seat, the members who were there
-    size_t unlisted = 0;
+    std::unique_ptr<transport::RoomEntered> entered;  // for RELAN_EVENT_SEATED
   };
 
   void join_if_allowed();
-  void handle_event(link::RoomConnection& membership, const room::Event& event);
-  void introduce(room::Member member);
+  void handle_event(const transport::Event& event);
+  void push_joined(room::Member member);
   void push(Event event);
   void end(std::optional<link::Failure> failure);
   void update_signal();
@@ -81,7 +79,7 @@ class RoomHandle final : public Pollable {
 
   link::Url url_;
   link::ConnectionOptions options_;
-  std::unique_ptr<link::RoomConnection> membership_;  // null until the host is allowed
+  std::unique_ptr<transport::PeerTransport> transport_;  // null until the host is allowed
   Time now_;
   bool closed_ = false;
   bool ended_ = false;
@@ -89,7 +87,6 @@ class RoomHandle final : public Pollable {
 
   std::deque<Event> events_;
   size_t cost_ = 0;
-  std::bitset<256> introduced_;  // by the events in the queue
   uint64_t shed_ = 0;
   std::unique_ptr<platform::Signal> signal_;
 

@@ -2,8 +2,8 @@
 
 #include <relan/session.h>
 
-#include "apps/librelan/message_queue.h"
 #include "apps/librelan/protocol_handle.h"
+#include "core/bytes/message_queue.h"
 #include "core/sessions/session.h"
 
 namespace relan::librelan {

@@ -1,5 +1,7 @@
 #include "core/diagnostics/advisor.h"
 
+#include <algorithm>
+
 #include "core/bytes/checksum.h"
 #include "core/lan/addresses.h"
 
@@ -54,12 +56,7 @@ void Advisor::see_stream(const PacketInfo& seen) {
                                                           : std::pair(seen.from, seen.to.port)) > 0;
   if (!was_waiting || seen.is_ours || seen.kind != Kind::kRst || has_connected_ || refusals_ >= kMaxRefusals)
     return;
-  const std::string what = to_string(seen.from.address) + " refused " +
-                           (seen.protocol == Protocol::kTcp ? "TCP " : "SPX ") +
-                           std::to_string(seen.from.port);
-  refusals_ += subjects_.contains(what) ? 0U : 1U;
-  hint(what,
-       what + ". Nothing listens there: see that it is the host, and that its game is waiting for players.");
+  if (add({Hint::Kind::kConnectionRefused, seen.from, seen.protocol != Protocol::kTcp})) ++refusals_;
 }
 
 void Advisor::see_outside(Endpoint to, bool is_tcp, Time now) {
@@ -73,64 +70,54 @@ void Advisor::judge_relay(const RoundTrips& relay) {
   const Duration jitter = relay.jitter().value_or(Duration());
   if (typical < kSlow && (jitter < kUneven || relay.count() < RoundTrips::kKept || typical < kUneven / 2))
     return;
-  hint("relay", "the link to the relay is the slow part: a round trip takes " + to_text(typical) +
-                    ", give or take " + to_text(jitter) +
-                    ". Use a cable, pause downloads, or choose a nearer relay.");
+  add({.kind = Hint::Kind::kSlowRelayLink, .rtt = typical, .jitter = jitter});
 }
 
 void Advisor::judge_member(Ipv4 address, const RoundTrips& member, size_t spells, const RoundTrips& relay) {
   if (member.count() < kLeastProbes) return;
-  const std::string who = to_string(address);
-  if (std::min(member.lost(), spells) >= kLeastLost) {
-    hint(who + " loss", "datagrams are lost between here and " + who + ": " + std::to_string(member.lost()) +
-                            " of the last " + std::to_string(member.count()) +
-                            " probes. One of the two links is full, or is run with --loss.");
-  }
+  if (std::min(member.lost(), spells) >= kLeastLost)
+    add({.kind = Hint::Kind::kPeerLoss,
+         .endpoint = {address},
+         .lost = member.lost(),
+         .probes = member.count()});
   if (relay.count() < kLeastProbes || !member.median() || !relay.median()) return;
   const Duration theirs = *member.median() - *relay.median();
   // An uneven link of our own would pass for theirs.
   if (theirs < kSlow + 2 * relay.jitter().value_or(Duration())) return;
-  hint(who + " delay", "the slow part is between the relay and " + who + ", about " + to_text(theirs) +
-                           " there and back. That player can use a cable, or pause downloads.");
+  add({.kind = Hint::Kind::kSlowPeerLink, .endpoint = {address}, .rtt = theirs});
 }
 
 void Advisor::handle_timeout(Time now) {
   if (now < next_deadline()) return;
   const bool is_of_search = now >= search_due_;
   (is_of_search ? search_due_ : outside_due_) = kNever;
-  is_of_search ? tell_of_search(true) : tell_of_outside();
+  if (is_of_search) return add_search_hint(true);
+  add({Hint::Kind::kInternetAttempt, outside_.value()});
 }
 
 // A game that has ended at once gave nobody the time to answer.
 void Advisor::finish(bool has_company, Time now) {
   if (has_met_) return;
-  if (!searched_.empty() && now - first_search_ >= std::chrono::seconds(1)) tell_of_search(has_company);
-  if (outside_) tell_of_outside();
+  if (!searched_.empty() && now - first_search_ >= std::chrono::seconds(1)) add_search_hint(has_company);
+  if (outside_) add({Hint::Kind::kInternetAttempt, *outside_});
 }
 
-void Advisor::tell_of_search(bool has_company) {
-  std::string ports = is_ipx_search_ ? "IPX " : "UDP ";
-  ports += std::to_string(*searched_.begin());
-  if (searched_.size() > 1)
-    ports += (searched_.size() == 2 ? " and " : " to ") + std::to_string(*searched_.rbegin());
-  hint("search",
-       "the game searched on " + ports + " and nobody in the room listens there" +
-           (has_company ? ", or whoever does will not answer. Start the host's game first, in the same "
-                          "version, and search again."
-                        : ". Nobody else is in the room: check that you all have the same invite."));
+void Advisor::add_search_hint(bool has_company) {
+  add({.kind = Hint::Kind::kSearchUnanswered,
+       .ipx = is_ipx_search_,
+       .room_is_empty = !has_company,
+       .ports = searched_});
 }
 
-void Advisor::tell_of_outside() {
-  constexpr uint16_t kDns = 53;
-  hint("outside",
-       "the game tried to reach the internet; add --internet if it needs that. It first " +
-           (outside_->port == kDns ? "looked up a name." : "called " + to_string(*outside_) + "."));
-}
-
-void Advisor::hint(const std::string& subject, const std::string& text) {
-  if (hints_.size() >= kMaxHints || !subjects_.insert(subject).second) return;
-  hints_.push_back(text);
-  say_("hint: " + text);
+bool Advisor::add(const Hint& hint) {
+  const auto is_repeat = [&](const Hint& earlier) {
+    return earlier.kind == hint.kind && earlier.endpoint == hint.endpoint &&
+           (earlier.ipx == hint.ipx || hint.kind == Hint::Kind::kSearchUnanswered);
+  };
+  if (hints_.size() >= kMaxHints || std::ranges::any_of(hints_, is_repeat)) return false;
+  hints_.push_back(hint);
+  on_hint_(hint);
+  return true;
 }
 
 }  // namespace relan::diagnostics

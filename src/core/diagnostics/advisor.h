@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "core/diagnostics/hint.h"
 #include "core/diagnostics/packet_info.h"
 #include "core/diagnostics/round_trips.h"
 
@@ -26,7 +27,7 @@ class Advisor {
   // Of ports that are searched, and of connections that wait for their answer.
   static constexpr size_t kMaxRemembered = 64;
 
-  explicit Advisor(std::function<void(const std::string&)> say) : say_(std::move(say)) {}
+  explicit Advisor(std::function<void(const Hint&)> on_hint) : on_hint_(std::move(on_hint)) {}
 
   // `has_company` is whether anyone else is in the room.
   void see(const PacketInfo& seen, bool has_company, Time now);
@@ -40,18 +41,16 @@ class Advisor {
   [[nodiscard]] Time next_deadline() const { return has_met_ ? kNever : std::min(search_due_, outside_due_); }
   void finish(bool has_company, Time now);
 
-  [[nodiscard]] const std::vector<std::string>& hints() const { return hints_; }
+  [[nodiscard]] const std::vector<Hint>& hints() const { return hints_; }
 
  private:
   void see_stream(const PacketInfo& seen);
-  void tell_of_search(bool has_company);
-  void tell_of_outside();
-  // Once for each subject.
-  void hint(const std::string& subject, const std::string& text);
+  void add_search_hint(bool has_company);
+  // Returns false if there has been a hint of this kind about this endpoint, or there are kMaxHints.
+  bool add(const Hint& hint);
 
-  std::function<void(const std::string&)> say_;
-  std::set<std::string> subjects_;
-  std::vector<std::string> hints_;
+  std::function<void(const Hint&)> on_hint_;
+  std::vector<Hint> hints_;
   bool has_met_ = false;  // the game and another have answered each other
 
   std::set<uint16_t> searched_;      // the ports of our broadcasts

@@ -26,12 +26,14 @@ void roll(Monitor::Meter& meter, Duration elapsed) {
 
 }  // namespace
 
-Monitor::Monitor(link::RoomConnection& membership, lan::LanStack& station,
-                 std::function<void(const std::string&)> say,
+Monitor::Monitor(lan::LanNode& node, std::function<void(const Hint&)> on_hint,
                  std::function<void(const PacketInfo&, Time)> record)
-    : membership_(membership), station_(station), record_(std::move(record)), advisor_(std::move(say)) {
-  station.set_watcher([this](Ipv4 from, const lan::Frame& frame, ByteView body, Time now) {
-    if (const auto seen = PacketInfo::of(from, from == station_.address(), frame, body)) see(*seen, now);
+    : transport_(node.transport()),
+      stack_(node.stack()),
+      record_(std::move(record)),
+      advisor_(std::move(on_hint)) {
+  stack_.set_watcher([this](Ipv4 from, const lan::Frame& frame, ByteView body, Time now) {
+    if (const auto seen = PacketInfo::of(from, from == stack_.address(), frame, body)) see(*seen, now);
   });
 }
 
@@ -59,20 +61,20 @@ void Monitor::handle_answer(const PacketInfo& seen, Time now) {
 
 // A stock peer answers only while its game runs its loop.
 bool Monitor::can_probe(Ipv4 address) const {
-  const auto& entries = station_.directory().entries();
+  const auto& entries = stack_.directory().entries();
   const auto found = entries.find(lan::index_of(address).value());
   return found != entries.end() && !found->second.name.empty() && !found->second.away &&
-         !membership_.failure();
+         !transport_.failure();
 }
 
 void Monitor::probe(Ipv4 address, Time now) {
   members_[address].probed = now;
   probes_[++last_probe_] = {address, now};
-  station_.send_echo(address, Writer<32>().u32(last_probe_).bytes(bytes_of(lan::kProbeMark)).view(), now);
+  stack_.send_echo(address, Writer<32>().u32(last_probe_).bytes(bytes_of(lan::kProbeMark)).view(), now);
 }
 
 void Monitor::probe_everyone(Time now) {
-  for (const auto& [index, entry] : station_.directory().entries()) {
+  for (const auto& [index, entry] : stack_.directory().entries()) {
     const Ipv4 address = lan::address_of(index);
     if (index < lan::kMaxMembers && can_probe(address) && now >= members_[address].probed + kSecond / 2)
       probe(address, now);
@@ -91,13 +93,13 @@ void Monitor::probe_next(Time now) {
 }
 
 void Monitor::run(Time now) {
-  if (const auto sample = membership_.take_round_trip()) relay_.add(sample);
+  if (const auto sample = transport_.take_relay_rtt()) relay_.add(sample);
   if (now < next_deadline()) return;
   advisor_.handle_timeout(now);
   if (now >= next_probe_) probe_next(now);
   if (now < next_ping_) return;
   next_ping_ = now + kPingInterval;
-  membership_.ping();
+  transport_.ping_relay();
   // An outage has a line of its own, and is no loss.
   std::erase_if(probes_, [&](const auto& probe) { return !can_probe(probe.second.to); });
   if (now - last_tick_ >= kSecond) tick(now);
@@ -117,7 +119,7 @@ void Monitor::tick(Time now) {
        probes_.erase(probes_.begin()))
     note_loss(probes_.begin()->second);
   std::erase_if(members_, [&](const auto& member) {
-    return !station_.directory().entries().contains(lan::index_of(member.first).value());
+    return !stack_.directory().entries().contains(lan::index_of(member.first).value());
   });
   roll(meter_, elapsed);
   for (auto& [address, member] : members_) {

@@ -2,8 +2,7 @@
 
 #include "core/bytes/non_copyable.h"
 #include "core/diagnostics/advisor.h"
-#include "core/lan/lan_stack.h"
-#include "core/transport/room_connection.h"
+#include "core/lan/lan_node.h"
 
 namespace relan::diagnostics {
 
@@ -42,9 +41,9 @@ class Monitor : NonCopyable {
   };
 
   // `record` is given all that the game sends and is sent. It may be empty.
-  Monitor(link::RoomConnection& membership, lan::LanStack& station,
-          std::function<void(const std::string&)> say, std::function<void(const PacketInfo&, Time)> record);
-  ~Monitor() { station_.set_watcher({}); }
+  Monitor(lan::LanNode& node, std::function<void(const Hint&)> on_hint,
+          std::function<void(const PacketInfo&, Time)> record);
+  ~Monitor() { stack_.set_watcher({}); }
 
   void see_outside(Endpoint to, bool is_tcp, Time now) { advisor_.see_outside(to, is_tcp, now); }
   // For someone who is looking: also those that the game does not talk to.
@@ -56,7 +55,7 @@ class Monitor : NonCopyable {
   [[nodiscard]] const Meter& meter() const { return meter_; }
   [[nodiscard]] const RoundTrips& relay() const { return relay_; }
   [[nodiscard]] const std::map<Ipv4, Member>& members() const { return members_; }
-  [[nodiscard]] const std::vector<std::string>& hints() const { return advisor_.hints(); }
+  [[nodiscard]] const std::vector<Hint>& hints() const { return advisor_.hints(); }
 
  private:
   struct Probe {
@@ -66,15 +65,15 @@ class Monitor : NonCopyable {
 
   void see(const PacketInfo& seen, Time now);
   void handle_answer(const PacketInfo& seen, Time now);
-  [[nodiscard]] bool has_company() const { return !station_.directory().entries().empty(); }
+  [[nodiscard]] bool has_company() const { return !stack_.directory().entries().empty(); }
   [[nodiscard]] bool can_probe(Ipv4 address) const;
   void probe(Ipv4 address, Time now);
   void probe_next(Time now);
   void note_loss(const Probe& lost);
   void tick(Time now);
 
-  link::RoomConnection& membership_;
-  lan::LanStack& station_;
+  transport::PeerTransport& transport_;
+  lan::LanStack& stack_;
   std::function<void(const PacketInfo&, Time)> record_;
   Advisor advisor_;
   Meter meter_;

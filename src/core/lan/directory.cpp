@@ -9,7 +9,7 @@
 namespace relan::lan {
 
 void Directory::handle_room_entered(Time now) {
-  for (const room::Member& member : outlet_.client.roster().members()) add(member, true, now);
+  for (const room::Member& member : context_.transport.roster().members()) add(member, true, now);
   say_hello(room::kEveryone, now);
 }
 
@@ -30,7 +30,7 @@ void Directory::handle_left(room::Index index) {
   const auto found = entries_.find(index);
   if (found == entries_.end()) return;
   if (!found->second.reported) report(index, found->second);
-  outlet_.events.emplace_back(
+  context_.events.emplace_back(
       MemberChanged{MemberChanged::What::kLeft, address_of(index), found->second.name});
   entries_.erase(found);
   grant_claims();
@@ -42,22 +42,22 @@ void Directory::handle_presence(room::Index index, bool away) {
   if (found == entries_.end()) return;
   found->second.away = away;
   if (!found->second.reported) return;
-  outlet_.events.emplace_back(
+  context_.events.emplace_back(
       MemberChanged{away ? What::kAway : What::kBack, address_of(index), found->second.name});
 }
 
 void Directory::handle_hello(room::Index from, const Frame& frame, Time now) {
   const auto name = parse_hello(frame.data);
   const auto found = entries_.find(from);
-  if (!name || found == entries_.end()) return outlet_.drops.add(Drop::kMalformedFrame);
+  if (!name || found == entries_.end()) return context_.drops.add(Drop::kMalformedFrame);
   Entry& entry = found->second;
-  if (entry.hellos == kMaxHellos) return outlet_.drops.add(Drop::kHelloFlood);
+  if (entry.hellos == kMaxHellos) return context_.drops.add(Drop::kHelloFlood);
   const bool first = entry.hellos++ == 0;
 
   // A name belongs to whoever came first. The latecomer takes the name that the others have
   // meanwhile given it, and tells them so for the sake of those who come later still.
   if (entry.was_here && renames_ < kMaxRenames && equals_ignoring_case(*name, name_)) {
-    name_ = free_name(wanted_name_, outlet_.client.index());
+    name_ = free_name(wanted_name_, context_.transport.index());
     ++renames_;
     say_hello(room::kEveryone, now);
   } else if (first && frame.header.destination == kLimitedBroadcast) {
@@ -90,7 +90,7 @@ bool Directory::knows_our_kinds(room::Index index) const {
 }
 
 bool Directory::all_said_hello() const {
-  return outlet_.client.roster().unidentified() == 0 &&
+  return context_.transport.roster().unidentified() == 0 &&
          std::ranges::all_of(entries_, [](const auto& item) { return item.second.hellos > 0; });
 }
 
@@ -113,15 +113,15 @@ void Directory::add(room::Member member, bool was_here, Time now) {
 
 void Directory::say_hello(room::Index to, Time now) {
   const Ipv4 destination = to == room::kEveryone ? kLimitedBroadcast : address_of(to);
-  outlet_.send(room::Class::kOrdered, to, encode({.destination = destination, .kind = Kind::kHello}),
-               encode_hello(name_), now);
+  context_.send(room::Class::kOrdered, to, encode({.destination = destination, .kind = Kind::kHello}),
+                encode_hello(name_), now);
 }
 
 void Directory::report(room::Index index, Entry& entry) {
   using What = MemberChanged::What;
   What what = entry.was_here ? What::kWasHere : What::kJoined;
   if (std::exchange(entry.reported, true)) what = What::kRenamed;
-  outlet_.events.emplace_back(MemberChanged{what, address_of(index), entry.name});
+  context_.events.emplace_back(MemberChanged{what, address_of(index), entry.name});
 }
 
 // Hellos do not arrive in the order that their senders came, so a name can be held for a moment by

@@ -28,8 +28,8 @@ class Directory {
   // Besides renames, a member hears our arrival and our answer to its own.
   static constexpr uint8_t kMaxHellos = kMaxRenames + 2;
 
-  Directory(LanContext& outlet, std::string name)
-      : outlet_(outlet), wanted_name_(name), name_(std::move(name)) {}
+  Directory(LanContext& context, std::string name)
+      : context_(context), wanted_name_(name), name_(std::move(name)) {}
 
   void handle_room_entered(Time now);
   void handle_room_exited();
@@ -63,7 +63,7 @@ class Directory {
   [[nodiscard]] std::string free_name(std::string_view wanted, room::Index asker) const;
   [[nodiscard]] bool is_taken(std::string_view name, room::Index asker) const;
 
-  LanContext& outlet_;
+  LanContext& context_;
   std::string wanted_name_;
   std::string name_;
   std::map<room::Index, Entry> entries_;

@@ -1,4 +1,4 @@
-// What a station tells its front end.
+// The events that a LanNode passes to its front end.
 #pragma once
 
 #include <string>
@@ -7,6 +7,7 @@
 
 #include "core/bytes/address.h"
 #include "core/bytes/bytes.h"
+#include "core/link/link.h"
 
 namespace relan::lan {
 
@@ -49,6 +50,28 @@ struct MemberChanged {
   std::string name;
 };
 
-using Event = std::variant<Datagram, IpxDatagram, EchoReply, StreamIncoming, StreamChanged, MemberChanged>;
+// A change in our own membership of the room.
+struct MembershipChanged {
+  enum class What : uint8_t {
+    kJoined,    // for the first time; sets `address`
+    kLinkDown,  // the relay holds the membership while we reconnect
+    kLinkUp,
+    kLost,      // all streams are reset, and we try to rejoin; sets `failure`
+    kRejoined,  // sets `address` and `previous_address`
+    kFailed,    // the node has ended; sets `failure`
+    kRetrying,  // replaces kFailed where the front end will try a new node
+  };
+
+  What what = What::kJoined;
+  Ipv4 address;
+  Ipv4 previous_address;
+  std::optional<link::Failure> failure;
+};
+
+// The events that are of interest to the player.
+using Notice = std::variant<MemberChanged, MembershipChanged>;
+
+using Event = std::variant<Datagram, IpxDatagram, EchoReply, StreamIncoming, StreamChanged, MemberChanged,
+                           MembershipChanged>;
 
 }  // namespace relan::lan

@@ -6,7 +6,7 @@
 #include "core/lan/drops.h"
 #include "core/lan/events.h"
 #include "core/lan/frame.h"
-#include "core/room/room_client.h"
+#include "core/transport/peer_transport.h"
 
 namespace relan::lan {
 
@@ -22,19 +22,19 @@ struct LanContext {
   static constexpr size_t kMaxBacklogForAnswers = room::RoomClient::kMaxBacklog / 4;
 
   void send(room::Class message_class, room::Index to, const Head& head, ByteView data, Time now) {
-    if (client.state() != room::RoomClient::State::kSeated) return;
-    if (watcher) watcher(address_of(client.index()), parse_frame(head.view()).value(), data, now);
-    if (!client.send(message_class, to, head.view(), data, now)) drops.add(Drop::kLinkBacklog);
+    if (!transport.in_room()) return;
+    if (watcher) watcher(address_of(transport.index()), parse_frame(head.view()).value(), data, now);
+    if (!transport.send(message_class, to, head.view(), data, now)) drops.add(Drop::kLinkBacklog);
   }
 
   // Counts the drop if the answer is no.
   bool may_answer() {
-    if (client.backlog() < kMaxBacklogForAnswers) return true;
+    if (transport.backlog() < kMaxBacklogForAnswers) return true;
     drops.add(Drop::kLinkBacklog);
     return false;
   }
 
-  room::RoomClient& client;
+  transport::PeerTransport& transport;
   std::vector<Event> events;
   Drops drops;
   Watcher watcher;

@@ -13,31 +13,32 @@ bool is_of_stream(Kind kind) { return (kind >= Kind::kSyn && kind <= Kind::kRst)
 
 }  // namespace
 
-LanStack::LanStack(room::RoomClient& client, std::string name)
-    : outlet_{.client = client}, directory_(outlet_, std::move(name)) {
+LanStack::LanStack(transport::PeerTransport& transport, std::string name)
+    : context_{.transport = transport}, directory_(context_, std::move(name)) {
   require(is_valid_name(directory_.name()));
 }
 
 bool LanStack::online() const {
-  return outlet_.client.state() == room::RoomClient::State::kSeated && outlet_.client.index() < kMaxMembers;
+  return context_.transport.in_room() && context_.transport.index() < kMaxMembers;
 }
 
-void LanStack::handle_event(const room::Event& event, Time now) {
-  if (std::holds_alternative<room::RoomExited>(event)) {
+void LanStack::handle_event(const transport::Event& event, Time now) {
+  if (std::holds_alternative<transport::RoomExited>(event)) {
     streams_.handle_left(room::kEveryone);
     directory_.handle_room_exited();
   }
   if (!online()) return;
-  if (const auto* data = std::get_if<room::Data>(&event)) {
-    handle_data(*data, now);
-  } else if (const auto* joined = std::get_if<room::Joined>(&event)) {
-    directory_.handle_joined(joined->member, now);
-  } else if (const auto* left = std::get_if<room::Left>(&event)) {
-    streams_.handle_left(left->index);
-    directory_.handle_left(left->index);
-  } else if (const auto* presence = std::get_if<room::Presence>(&event)) {
-    directory_.handle_presence(presence->index, presence->away);
-  } else if (std::holds_alternative<room::RoomEntered>(event)) {
+  if (const auto* message = std::get_if<transport::Message>(&event)) {
+    handle_data(*message, now);
+  } else if (const auto* joined = std::get_if<transport::PeerJoined>(&event)) {
+    // An unlisted peer may speak another protocol, so it enters the directory with its first LAN frame.
+    if (!joined->was_unlisted) directory_.handle_joined(joined->peer.member, now);
+  } else if (const auto* left = std::get_if<transport::PeerLeft>(&event)) {
+    streams_.handle_left(left->peer.member.index);
+    directory_.handle_left(left->peer.member.index);
+  } else if (const auto* presence = std::get_if<transport::PeerPresence>(&event)) {
+    directory_.handle_presence(presence->peer.member.index, presence->peer.member.away);
+  } else if (std::holds_alternative<transport::RoomEntered>(event)) {
     directory_.handle_room_entered(now);
   }
 }
@@ -48,22 +49,23 @@ void LanStack::handle_timeout(Time now) {
 }
 
 std::optional<Event> LanStack::poll_event() {
-  if (next_event_ < outlet_.events.size()) return std::move(outlet_.events[next_event_++]);
-  outlet_.events.clear();
+  if (next_event_ < context_.events.size()) return std::move(context_.events[next_event_++]);
+  context_.events.clear();
   next_event_ = 0;
   return std::nullopt;
 }
 
 Time LanStack::next_deadline() const {
-  if (next_event_ < outlet_.events.size()) return {};
+  if (next_event_ < context_.events.size()) return {};
   return std::min(directory_.next_deadline(), streams_.next_deadline());
 }
 
-void LanStack::handle_data(const room::Data& data, Time now) {
-  if (directory_.is_in_sessions(data.peer)) return outlet_.drops.add(Drop::kOtherProtocol);
-  const auto frame = parse_frame(data.payload);
-  if (!frame || data.peer >= kMaxMembers) return outlet_.drops.add(Drop::kMalformedFrame);
-  directory_.notice(data.peer, now);
+void LanStack::handle_data(const transport::Message& message, Time now) {
+  const room::Index from = message.from.member.index;
+  if (directory_.is_in_sessions(from)) return context_.drops.add(Drop::kOtherProtocol);
+  const auto frame = parse_frame(message.payload);
+  if (!frame || from >= kMaxMembers) return context_.drops.add(Drop::kMalformedFrame);
+  directory_.notice(from, now);
 
   const Ipv4 destination = frame->header.destination;
   const Kind kind = frame->header.kind;
@@ -71,13 +73,13 @@ void LanStack::handle_data(const room::Data& data, Time now) {
   const bool for_all =
       destination == kLimitedBroadcast || (destination == kSubnetBroadcast && kind == Kind::kUdp);
   if (!for_all && destination != address()) {
-    return outlet_.drops.add(on_subnet(destination) ? Drop::kForAnotherMember : Drop::kOtherProtocol);
+    return context_.drops.add(on_subnet(destination) ? Drop::kForAnotherMember : Drop::kOtherProtocol);
   }
   const bool may_be_for_all =
       !is_of_stream(kind) && kind != Kind::kSpx && kind != Kind::kEchoRequest && kind != Kind::kEchoReply;
-  if (for_all && !may_be_for_all) return outlet_.drops.add(Drop::kMalformedFrame);
-  if (outlet_.watcher) outlet_.watcher(address_of(data.peer), *frame, {}, now);
-  handle_frame(data.peer, *frame, now);
+  if (for_all && !may_be_for_all) return context_.drops.add(Drop::kMalformedFrame);
+  if (context_.watcher) context_.watcher(address_of(from), *frame, {}, now);
+  handle_frame(from, *frame, now);
 }
 
 void LanStack::handle_frame(room::Index from, const Frame& frame, Time now) {
@@ -97,7 +99,7 @@ void LanStack::handle_frame(room::Index from, const Frame& frame, Time now) {
     case Kind::kHello: return directory_.handle_hello(from, frame, now);
     case Kind::kSpx: return handle_spx(from, frame, now);
   }
-  outlet_.drops.add(Drop::kUnknownKind);
+  context_.drops.add(Drop::kUnknownKind);
 }
 
 void LanStack::handle_datagram(room::Index from, const Frame& frame) {
@@ -106,31 +108,31 @@ void LanStack::handle_datagram(room::Index from, const Frame& frame) {
   const bool to_group = header.kind == Kind::kGroupUdp;
   const Ipv4 destination = to_group ? Ipv4{reader.u32()} : header.destination;
   const uint8_t type = header.kind == Kind::kTypedIpx ? reader.u8() : 0;
-  if (!reader.ok() || (to_group && !is_group(destination))) return outlet_.drops.add(Drop::kMalformedFrame);
+  if (!reader.ok() || (to_group && !is_group(destination))) return context_.drops.add(Drop::kMalformedFrame);
   const Datagram datagram{
       {address_of(from), header.source_port}, {destination, header.destination_port}, reader.rest()};
   if (!fits(datagram.data)) return;
   const bool ipx = header.kind == Kind::kIpx || header.kind == Kind::kTypedIpx;
-  outlet_.events.push_back(ipx ? Event(IpxDatagram{datagram, type}) : Event(datagram));
+  context_.events.push_back(ipx ? Event(IpxDatagram{datagram, type}) : Event(datagram));
 }
 
 void LanStack::handle_spx(room::Index from, Frame frame, Time now) {
   Reader reader(frame.data);
   frame.header.kind = static_cast<Kind>(reader.u8());
   frame.data = reader.rest();
-  if (!is_of_stream(frame.header.kind)) return outlet_.drops.add(Drop::kMalformedFrame);
+  if (!is_of_stream(frame.header.kind)) return context_.drops.add(Drop::kMalformedFrame);
   streams_.handle_frame(from, frame, true, now);
 }
 
 void LanStack::handle_echo(room::Index from, const Frame& frame, Time now) {
-  if (frame.data.size() < kEchoIdSize) return outlet_.drops.add(Drop::kMalformedFrame);
-  if (frame.data.size() > kEchoIdSize + kMaxDatagram) return outlet_.drops.add(Drop::kTooLarge);
+  if (frame.data.size() < kEchoIdSize) return context_.drops.add(Drop::kMalformedFrame);
+  if (frame.data.size() > kEchoIdSize + kMaxDatagram) return context_.drops.add(Drop::kTooLarge);
   if (frame.header.kind == Kind::kEchoReply) {
-    if (!is_probe(frame.data)) outlet_.events.emplace_back(EchoReply{address_of(from), frame.data});
+    if (!is_probe(frame.data)) context_.events.emplace_back(EchoReply{address_of(from), frame.data});
     return;
   }
   const Head head = encode({.destination = address_of(from), .kind = Kind::kEchoReply});
-  outlet_.send(room::Class::kDatagram, from, head, frame.data, now);
+  context_.send(room::Class::kDatagram, from, head, frame.data, now);
 }
 
 LanStack::Sent LanStack::send_datagram(uint16_t source_port, Endpoint to, ByteView data, Time now) {
@@ -141,8 +143,8 @@ LanStack::Sent LanStack::send_datagram(uint16_t source_port, Endpoint to, ByteVi
   }
   const auto peer = reach(to.address);
   if (!peer) return Sent::kUnreachable;
-  outlet_.send(room::Class::kDatagram, *peer, encode({to.address, to.port, source_port, Kind::kUdp}), data,
-               now);
+  context_.send(room::Class::kDatagram, *peer, encode({to.address, to.port, source_port, Kind::kUdp}), data,
+                now);
   return Sent::kQueued;
 }
 
@@ -151,7 +153,7 @@ void LanStack::send_to_group(uint16_t source_port, Endpoint to, ByteView data, T
   const Head stock = encode({kLimitedBroadcast, to.port, source_port, Kind::kUdp});
   const Head ours = encode({kLimitedBroadcast, to.port, source_port, Kind::kGroupUdp}).u32(to.address.value);
   if (to.address == kLimitedBroadcast)
-    return outlet_.send(room::Class::kDatagram, room::kEveryone, stock, data, now);
+    return context_.send(room::Class::kDatagram, room::kEveryone, stock, data, now);
   broadcast(ours, to.address.is_multicast() ? nullptr : &stock, data, now);
 }
 
@@ -165,8 +167,8 @@ LanStack::Sent LanStack::send_ipx(uint16_t source_socket, Endpoint to, uint8_t t
   if (type != 0 && peer == room::kEveryone) {
     broadcast(ours, &stock, data, now);
   } else {
-    outlet_.send(room::Class::kDatagram, *peer, type != 0 && directory_.knows_our_kinds(*peer) ? ours : stock,
-                 data, now);
+    context_.send(room::Class::kDatagram, *peer,
+                  type != 0 && directory_.knows_our_kinds(*peer) ? ours : stock, data, now);
   }
   return Sent::kQueued;
 }
@@ -174,12 +176,12 @@ LanStack::Sent LanStack::send_ipx(uint16_t source_socket, Endpoint to, uint8_t t
 // Each member gets one form or the other, never both.
 void LanStack::broadcast(const Head& ours, const Head* stock, ByteView data, Time now) {
   const auto send = [&](room::Index peer, const Head& head) {
-    outlet_.send(room::Class::kDatagram, peer, head, data, now);
+    context_.send(room::Class::kDatagram, peer, head, data, now);
   };
   if (directory_.all_said_hello()) return send(room::kEveryone, ours);
-  if (!outlet_.client.extended()) return send(room::kEveryone, stock == nullptr ? ours : *stock);
+  if (!context_.transport.extended()) return send(room::kEveryone, stock == nullptr ? ours : *stock);
   // To the watcher it is one frame.
-  Watcher watcher = std::exchange(outlet_.watcher, {});
+  Watcher watcher = std::exchange(context_.watcher, {});
   if (watcher) watcher(address(), parse_frame(ours.view()).value(), data, now);
   for (const auto& [peer, entry] : directory_.entries()) {
     if (directory_.knows_our_kinds(peer)) {
@@ -188,11 +190,11 @@ void LanStack::broadcast(const Head& ours, const Head* stock, ByteView data, Tim
       send(peer, *stock);
     }
   }
-  outlet_.watcher = std::move(watcher);
+  context_.watcher = std::move(watcher);
 }
 
 bool LanStack::fits(ByteView datagram) {
-  if (datagram.size() > kMaxDatagram) outlet_.drops.add(Drop::kTooLarge);
+  if (datagram.size() > kMaxDatagram) context_.drops.add(Drop::kTooLarge);
   return datagram.size() <= kMaxDatagram;
 }
 
@@ -201,11 +203,11 @@ LanStack::Sent LanStack::send_echo(Ipv4 to, ByteView data, Time now) {
   const auto peer = reach(to);
   if (!peer) return Sent::kUnreachable;
   if (data.size() > (directory_.knows_our_kinds(*peer) ? kEchoIdSize + kMaxDatagram : kMaxStockEcho)) {
-    outlet_.drops.add(Drop::kTooLarge);
+    context_.drops.add(Drop::kTooLarge);
     return Sent::kTooLarge;
   }
-  outlet_.send(room::Class::kDatagram, *peer, encode({.destination = to, .kind = Kind::kEchoRequest}), data,
-               now);
+  context_.send(room::Class::kDatagram, *peer, encode({.destination = to, .kind = Kind::kEchoRequest}), data,
+                now);
   return Sent::kQueued;
 }
 
@@ -213,14 +215,14 @@ std::variant<StreamId, Streams::Error> LanStack::connect(uint16_t source_port, E
                                                          bool spx) {
   const auto peer = reach(to.address);
   if (!peer) return Streams::Error::kUnreachable;
-  if (!outlet_.may_answer()) return Streams::Error::kTooMany;
+  if (!context_.may_answer()) return Streams::Error::kTooMany;
   return streams_.connect({*peer, to.port, source_port, spx}, directory_.knows_our_kinds(*peer), now);
 }
 
 std::optional<room::Index> LanStack::reach(Ipv4 address) {
   const auto peer = index_of(address);
-  if (online() && peer && outlet_.client.roster().may_contain(*peer)) return peer;
-  outlet_.drops.add(Drop::kAbsentAddress);
+  if (online() && peer && context_.transport.roster().may_contain(*peer)) return peer;
+  context_.drops.add(Drop::kAbsentAddress);
   return std::nullopt;
 }
 

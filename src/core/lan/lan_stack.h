@@ -10,16 +10,16 @@ namespace relan::lan {
 // members, and the reverse. It keeps no table of ports: that is for the front end, be it a kernel or
 // an emulated socket layer.
 //
-// Give it each event of its room::RoomClient, and take all of poll_event() before the next, since events
+// Give it each event of its transport, and take all of poll_event() before the next, since events
 // view the message that caused them. Call handle_timeout() at next_deadline().
 class LanStack : NonCopyable {
  public:
   enum class Sent : uint8_t { kQueued, kUnreachable, kTooLarge };
 
   // `name` must be valid: see is_valid_name().
-  LanStack(room::RoomClient& client, std::string name);
+  LanStack(transport::PeerTransport& transport, std::string name);
 
-  void handle_event(const room::Event& event, Time now);
+  void handle_event(const transport::Event& event, Time now);
   void handle_timeout(Time now);
   std::optional<Event> poll_event();
   [[nodiscard]] Time next_deadline() const;
@@ -33,23 +33,16 @@ class LanStack : NonCopyable {
   std::variant<StreamId, Streams::Error> connect(uint16_t source_port, Endpoint to, Time now,
                                                  bool spx = false);
 
-  // How long to wait for hellos that nothing has announced. A stock relay does not say who will send one, so
-  // there we allow for a round trip to the others, judging by how long our own joining took.
-  [[nodiscard]] Duration hello_allowance(Duration joining) const {
-    if (outlet_.client.extended()) return {};
-    return std::min<Duration>(3 * joining + std::chrono::milliseconds(40), Directory::kHelloWait);
-  }
-
   // Whether we hold a seat that has an address. The last index of a full room has none.
   [[nodiscard]] bool online() const;
-  [[nodiscard]] Ipv4 address() const { return address_of(outlet_.client.index()); }
-  void set_watcher(Watcher watcher) { outlet_.watcher = std::move(watcher); }
+  [[nodiscard]] Ipv4 address() const { return address_of(context_.transport.index()); }
+  void set_watcher(Watcher watcher) { context_.watcher = std::move(watcher); }
   Streams& streams() { return streams_; }
   [[nodiscard]] const Directory& directory() const { return directory_; }
-  [[nodiscard]] const Drops& drops() const { return outlet_.drops; }
+  [[nodiscard]] const Drops& drops() const { return context_.drops; }
 
  private:
-  void handle_data(const room::Data& data, Time now);
+  void handle_data(const transport::Message& message, Time now);
   void handle_frame(room::Index from, const Frame& frame, Time now);
   void handle_datagram(room::Index from, const Frame& frame);
   void handle_echo(room::Index from, const Frame& frame, Time now);
@@ -61,9 +54,9 @@ class LanStack : NonCopyable {
   // The member at `address`. Counts the drop if there can be none.
   std::optional<room::Index> reach(Ipv4 address);
 
-  LanContext outlet_;
+  LanContext context_;
   Directory directory_;
-  Streams streams_{outlet_};
+  Streams streams_{context_};
   size_t next_event_ = 0;
 };
 

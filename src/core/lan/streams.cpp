@@ -61,8 +61,8 @@ void Streams::handle_frame(room::Index from, const Frame& frame, bool spx, Time 
     // believes in a stream which we do not have, as after a SYN that was meant for the member who
     // had its address before.
     if (kind != Kind::kData && kind != Kind::kSynAck) return;
-    outlet_.drops.add(Drop::kUnknownStream);
-    if (outlet_.may_answer()) send(key, Kind::kRst, std::nullopt, now);
+    context_.drops.add(Drop::kUnknownStream);
+    if (context_.may_answer()) send(key, Kind::kRst, std::nullopt, now);
     return;
   }
   Stream& stream = *found->second;
@@ -72,7 +72,7 @@ void Streams::handle_frame(room::Index from, const Frame& frame, bool spx, Time 
   if (stream.state == State::kConnecting) {
     // Anything else is left over from an earlier stream between these ports.
     return kind == Kind::kSynAck ? handle_syn_ack(stream, frame.data)
-                                 : outlet_.drops.add(Drop::kUnknownStream);
+                                 : context_.drops.add(Drop::kUnknownStream);
   }
   if (kind == Kind::kData) handle_data(stream, frame.data, now);
   if (kind == Kind::kCredit) handle_credit(stream, frame.data);
@@ -83,7 +83,7 @@ void Streams::handle_frame(room::Index from, const Frame& frame, bool spx, Time 
 }
 
 void Streams::handle_syn(Key key, ByteView data, Time now) {
-  if (!outlet_.may_answer()) return;
+  if (!context_.may_answer()) return;
   if (const auto found = live_.find(key); found != live_.end()) {
     // Either both ends connect to each other at once, or this is a duplicate.
     if (found->second->state == State::kConnecting) send_opening(*found->second, Kind::kSynAck, now);
@@ -95,7 +95,7 @@ void Streams::handle_syn(Key key, ByteView data, Time now) {
   Stream* stream = create(key, State::kIncoming, window.has_value());
   if (stream == nullptr) return send(key, Kind::kRst, std::nullopt, now);
   stream->credit = window.value_or(0);
-  outlet_.events.emplace_back(StreamIncoming{stream->id});
+  context_.events.emplace_back(StreamIncoming{stream->id});
 }
 
 void Streams::handle_syn_ack(Stream& stream, ByteView data) {
@@ -130,7 +130,7 @@ Time Streams::next_deadline() const {
 
 Streams::Stream* Streams::create(Key key, State state, bool metered) {
   if (streams_.size() >= kMaxStreams || count_by_peer_[key.peer] >= kMaxStreamsPerPeer) {
-    outlet_.drops.add(Drop::kTooManyStreams);
+    context_.drops.add(Drop::kTooManyStreams);
     return nullptr;
   }
   ++count_by_peer_[key.peer];
@@ -164,7 +164,7 @@ void Streams::send(Key key, Kind kind, std::optional<size_t> number, Time now) {
   Head head = head_of(key, kind);
   if (number) head.u32(static_cast<uint32_t>(*number));
   // Opening and closing keep their place among the data. Credit must not wait behind it.
-  outlet_.send(kind == Kind::kCredit ? room::Class::kOrdered : room::Class::kBulk, key.peer, head, {}, now);
+  context_.send(kind == Kind::kCredit ? room::Class::kOrdered : room::Class::kBulk, key.peer, head, {}, now);
 }
 
 void Streams::send_opening(const Stream& stream, Kind kind, Time now) {

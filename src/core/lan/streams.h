@@ -44,7 +44,7 @@ class Streams {
   // Streams are not writable while this much waits for the link.
   static constexpr size_t kMaxLinkBacklog = 256 * kKiB;
 
-  explicit Streams(LanContext& outlet) : outlet_(outlet) {}
+  explicit Streams(LanContext& context) : context_(context) {}
 
   // `metered` asks for flow control, which only a peer that said hello knows.
   std::variant<StreamId, Error> connect(Key key, bool metered, Time now);
@@ -100,7 +100,7 @@ class Streams {
   static Head head_of(Key key, Kind kind);
   void send(Key key, Kind kind, std::optional<size_t> number, Time now);
   void send_opening(const Stream& stream, Kind kind, Time now);
-  void changed(const Stream& stream) { outlet_.events.emplace_back(StreamChanged{stream.id}); }
+  void changed(const Stream& stream) { context_.events.emplace_back(StreamChanged{stream.id}); }
   Stream& at(StreamId id);
   [[nodiscard]] const Stream& at(StreamId id) const;
 
@@ -110,9 +110,9 @@ class Streams {
   void widen(Stream& stream, size_t wanted);
   void give_back_buffers(const Stream& stream);
   void wake_link_waiters();
-  [[nodiscard]] bool link_has_drained() const { return outlet_.client.backlog() <= kMaxLinkBacklog / 2; }
+  [[nodiscard]] bool link_has_drained() const { return context_.transport.backlog() <= kMaxLinkBacklog / 2; }
 
-  LanContext& outlet_;
+  LanContext& context_;
   std::map<StreamId, Stream> streams_;
   std::map<Key, Stream*> live_;       // the streams that frames can still reach
   std::map<StreamId, Time> opening_;  // deadlines, which rise with the ids

@@ -9,7 +9,7 @@ namespace relan::lan {
 size_t Streams::writable(StreamId id) {
   Stream& stream = at(id);
   if (stream.state != State::kOpen || stream.fin_sent || (stream.metered && stream.credit == 0)) return 0;
-  const size_t backlog = outlet_.client.backlog();
+  const size_t backlog = context_.transport.backlog();
   // Nobody passes those who wait, or one busy stream could keep the link full for good.
   if (backlog >= kMaxLinkBacklog || !waiting_for_link_.empty()) {
     if (!std::exchange(stream.waits_for_link, true)) waiting_for_link_.push_back(id);
@@ -27,8 +27,8 @@ void Streams::write(StreamId id, ByteView data, Time now) {
   const Key key = stream.key;
   const Head head = head_of(key, Kind::kData);
   for (Reader reader(data); reader.remaining() > 0;) {
-    outlet_.send(room::Class::kBulk, key.peer, head, reader.bytes(std::min(reader.remaining(), kMaxSegment)),
-                 now);
+    context_.send(room::Class::kBulk, key.peer, head, reader.bytes(std::min(reader.remaining(), kMaxSegment)),
+                  now);
   }
 }
 
@@ -51,9 +51,9 @@ void Streams::consume(StreamId id, size_t count, Time now) {
 
 void Streams::handle_data(Stream& stream, ByteView data, Time now) {
   if (data.empty()) return;
-  if (stream.fin_received) return outlet_.drops.add(Drop::kMalformedFrame);
+  if (stream.fin_received) return context_.drops.add(Drop::kMalformedFrame);
   if (data.size() > (stream.metered ? stream.granted : kMaxUnmetered - unmetered_)) {
-    outlet_.drops.add(Drop::kStreamOverrun);
+    context_.drops.add(Drop::kStreamOverrun);
     send(stream.key, Kind::kRst, std::nullopt, now);
     return end(stream, State::kReset);
   }
@@ -69,7 +69,7 @@ void Streams::handle_data(Stream& stream, ByteView data, Time now) {
 void Streams::handle_credit(Stream& stream, ByteView data) {
   Reader reader(data);
   const uint32_t grant = reader.u32();
-  if (!reader.ok() || !stream.metered) return outlet_.drops.add(Drop::kMalformedFrame);
+  if (!reader.ok() || !stream.metered) return context_.drops.add(Drop::kMalformedFrame);
   if (stream.credit == 0) changed(stream);
   stream.credit = std::min<uint64_t>(stream.credit + grant, UINT32_MAX);
 }

@@ -5,7 +5,7 @@
 
 namespace relan::link {
 
-std::string explain(const Failure& failure, const Url& url, std::string_view own_certificate) {
+std::string explain(const Failure& failure, const Url& url, std::string_view trust_advice) {
   using Kind = Failure::Kind;
   const std::string where = printable(url.authority());
   switch (failure.kind) {
@@ -24,7 +24,7 @@ std::string explain(const Failure& failure, const Url& url, std::string_view own
     case Kind::kUntrusted:
       return "the certificate of " + where + " is not trusted: " + failure.detail +
              ". Check the host name and your clock. For a relay with a certificate of its own, " +
-             std::string(own_certificate) + ".";
+             std::string(trust_advice) + ".";
     case Kind::kRoomFull:
       return "the room is full. Wait for someone to leave, or have the relay started with a higher "
              "--max-peers (a LAN holds 254 at most).";

@@ -29,9 +29,12 @@ struct Failure {
   bool by_close_frame = false;
 };
 
-// Whole sentences for the player. `own_certificate` says how to trust a certificate that no authority signed.
-std::string explain(const Failure& failure, const Url& url,
-                    std::string_view own_certificate = "name its file in SSL_CERT_FILE");
+// How to trust a self-signed certificate where there is no command line.
+inline constexpr std::string_view kTrustByVariable = "name its file in SSL_CERT_FILE";
+
+// Says what went wrong and what to do, in whole sentences for the player. `trust_advice` completes the
+// sentence on how to trust a self-signed certificate.
+std::string explain(const Failure& failure, const Url& url, std::string_view trust_advice = kTrustByVariable);
 
 // Why a relay that closes with this code does so, as part of a sentence.
 std::string describe_close(uint16_t code);

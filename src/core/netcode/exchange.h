@@ -12,7 +12,7 @@ namespace relan::netcode {
 
 // A race whose host closes a row of everyone's controls by its own clock. docs/contributors/protocol.md has
 // the messages.
-class Exchange final : public room::PeerListener {
+class Exchange final : public transport::PeerListener {
  public:
   static constexpr size_t kMaxRacers = RELAN_EXCHANGE_MAX_RACERS;
   static constexpr uint32_t kRingSize = 128;
@@ -26,7 +26,7 @@ class Exchange final : public room::PeerListener {
   };
 
   // `racers` counts only for racer 0.
-  Exchange(room::PeerSender& outlet, uint8_t racer, uint8_t racers)
+  Exchange(transport::PeerSender& outlet, uint8_t racer, uint8_t racers)
       : outlet_(outlet), own_(racer), count_(racers) {}
 
   // It gives false for a command that has no room.
@@ -35,9 +35,9 @@ class Exchange final : public room::PeerListener {
 
   // Why no more rows will come.
   [[nodiscard]] const std::string& failure() const { return failure_; }
-  [[nodiscard]] const Counters<room::ProtocolDrop>& drops() const { return drops_; }
+  [[nodiscard]] const Counters<transport::ProtocolDrop>& drops() const { return drops_; }
 
-  void handle_room_entered(const Arrival& arrival) override { index_ = arrival.index; }
+  void handle_room_entered(const transport::RoomEntered& entered) override { index_ = entered.index; }
   void handle_room_exited() override { fail("the seat in the room is gone."); }
   void handle_left(room::Index index) override;
   void handle_data(room::Index from, ByteView payload) override;
@@ -45,7 +45,7 @@ class Exchange final : public room::PeerListener {
 
  private:
   enum class Op : uint8_t { kSample = 0x30, kStart, kRow };
-  using Drop = room::ProtocolDrop;
+  using Drop = transport::ProtocolDrop;
   using Verdict = std::optional<Drop>;
 
   struct Row {
@@ -71,7 +71,7 @@ class Exchange final : public room::PeerListener {
   [[nodiscard]] bool is_host() const { return own_ == 0; }
   [[nodiscard]] uint32_t rows_taken() const { return ticks_taken_ / 2; }
 
-  room::PeerSender& outlet_;
+  transport::PeerSender& outlet_;
   uint8_t own_;
   uint8_t count_;
   std::optional<room::Index> index_;

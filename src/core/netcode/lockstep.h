@@ -29,7 +29,7 @@ class Lockstep final : public Match {
   static constexpr size_t kMaxTransfer = 128 * kMiB;
   static constexpr size_t kMaxJournal = 8 * kMiB;
 
-  Lockstep(room::PeerSender& outlet, Options options) : outlet_(outlet), options_(std::move(options)) {}
+  Lockstep(transport::PeerSender& outlet, Options options) : outlet_(outlet), options_(std::move(options)) {}
 
   [[nodiscard]] uint8_t delay() const override {
     return log_.settings.delay != 0 ? log_.settings.delay : agreed_delay_;
@@ -38,7 +38,7 @@ class Lockstep final : public Match {
 
   void flush_hashes() override;
 
-  void handle_room_entered(const Arrival& arrival) override;
+  void handle_room_entered(const transport::RoomEntered& entered) override;
   void handle_joined(room::Member member) override;
   void handle_left(Index index) override;
   void handle_data(Index from, ByteView payload) override;
@@ -122,7 +122,7 @@ class Lockstep final : public Match {
   void note(Index from, ByteView payload);
   void feed_transfers();
 
-  room::PeerSender& outlet_;
+  transport::PeerSender& outlet_;
   Options options_;
   Bytes output_;
   std::map<Index, Peer> peers_;

@@ -15,12 +15,12 @@ constexpr Duration kServeInterval = std::chrono::seconds(1);
 
 }  // namespace
 
-void Lockstep::handle_room_entered(const Arrival& arrival) {
+void Lockstep::handle_room_entered(const transport::RoomEntered& entered) {
   seated_ = true;
-  has_tags_ = arrival.extended;
-  index_ = arrival.index;
-  for (const room::Member member : arrival.members) handle_joined(member);
-  const bool strangers = !arrival.extended && arrival.members.size() + arrival.unlisted > 0;
+  has_tags_ = entered.extended;
+  index_ = entered.index;
+  for (const transport::Peer& peer : entered.peers) handle_joined(peer.member);
+  const bool strangers = !entered.extended && entered.peers.size() + entered.unlisted > 0;
   strangers_until_ = strangers ? outlet_.now() + kStockPatience : Time();
   restart_search();
 }

@@ -9,12 +9,12 @@
 
 namespace relan::netcode {
 
-using Drop = room::ProtocolDrop;
+using Drop = transport::ProtocolDrop;
 using Drops = Counters<Drop>;
 
 // A game's view of a match in lockstep: it gives its inputs, takes whole frames, and reports a hash after
 // each. By itself it plays a finished log. Its subclasses fill the log from a room.
-class Match : public room::PeerListener {
+class Match : public transport::PeerListener {
  public:
   enum class State : uint8_t { kJoining, kLobby, kRunning, kEnded };
 
@@ -58,7 +58,7 @@ class Match : public room::PeerListener {
   // The error is a whole sentence.
   static std::variant<std::unique_ptr<Match>, std::string> load(ByteView replay, std::string_view version);
 
-  void handle_room_entered(const Arrival& /*arrival*/) override {}
+  void handle_room_entered(const transport::RoomEntered& /*entered*/) override {}
   void handle_room_exited() override { fail("the seat in the room is gone."); }
   void handle_left(Index /*index*/) override {}
   void handle_presence(Index index, bool away) override { away_[index] = away; }

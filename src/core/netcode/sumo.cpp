@@ -8,11 +8,11 @@ constexpr uint8_t kHash = 0x02;
 
 }  // namespace
 
-void SumoMatch::handle_room_entered(const Arrival& arrival) {
-  index_ = arrival.index;
-  const size_t others = arrival.members.size() + arrival.unlisted;
+void SumoMatch::handle_room_entered(const transport::RoomEntered& entered) {
+  index_ = entered.index;
+  const size_t others = entered.peers.size() + entered.unlisted;
   if (others > 1) return fail("two are playing in that room already. Choose another.");
-  if (others == 1) begin(arrival.members.empty() ? room::kEveryone : arrival.members.front().index);
+  if (others == 1) begin(entered.peers.empty() ? room::kEveryone : entered.peers.front().member.index);
 }
 
 void SumoMatch::handle_joined(room::Member member) {

@@ -8,11 +8,11 @@ namespace relan::netcode {
 // starts when two are in the room, and ends when one leaves. A third is not heard, and gets no match.
 class SumoMatch final : public Match {
  public:
-  SumoMatch(room::PeerSender& outlet, std::string version) : outlet_(outlet) {
+  SumoMatch(transport::PeerSender& outlet, std::string version) : outlet_(outlet) {
     log_.settings = {.version = std::move(version), .delay = 4, .hash_interval = 120};
   }
 
-  void handle_room_entered(const Arrival& arrival) override;
+  void handle_room_entered(const transport::RoomEntered& entered) override;
   void handle_joined(room::Member member) override;
   void handle_left(Index index) override;
   void handle_data(Index from, ByteView payload) override;
@@ -22,7 +22,7 @@ class SumoMatch final : public Match {
   void send_hashes() override;
   void begin(Index opponent);
 
-  room::PeerSender& outlet_;
+  transport::PeerSender& outlet_;
 };
 
 }  // namespace relan::netcode

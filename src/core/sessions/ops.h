@@ -11,7 +11,7 @@
 
 namespace relan::sessions {
 
-using Drop = room::ProtocolDrop;
+using Drop = transport::ProtocolDrop;
 using Drops = Counters<Drop>;
 
 using room::Index;

@@ -54,12 +54,13 @@ Description Session::description() const {
   return description;
 }
 
-void Session::handle_room_entered(const Arrival& arrival) {
+void Session::handle_room_entered(const transport::RoomEntered& entered) {
   state_ = State::kOutside;
-  index_ = arrival.index;
+  index_ = entered.index;
   for (size_t other = 0; other < room::kEveryone; ++other) {
-    const bool listed = std::ranges::count(arrival.members, other, &room::Member::index) > 0;
-    unheard_[other] = other != index_ && (listed || arrival.unlisted > 0);
+    const bool listed =
+        std::ranges::any_of(entered.peers, [&](const auto& peer) { return peer.member.index == other; });
+    unheard_[other] = other != index_ && (listed || entered.unlisted > 0);
     if (unheard_[other]) peers_[static_cast<Index>(other)].might_be_member = true;
   }
   asked_at_ = outlet_.now();

@@ -47,7 +47,7 @@ class Listener : NonCopyable {
 // The relay gives everyone the same order, and each fact has one writer: a player is its owner's, and the
 // description and admissions are the host's. So members agree, and on the host's departure each elects the
 // same successor without a word. docs/contributors/protocol.md has the rules.
-class Session final : public room::PeerListener {
+class Session final : public transport::PeerListener {
  public:
   enum class State : uint8_t { kUnseated, kOutside, kJoining, kMember };
 
@@ -84,7 +84,7 @@ class Session final : public room::PeerListener {
   static constexpr uint8_t kMaxJoins = 10;
   static constexpr uint8_t kMaxQuestions = 100;
 
-  Session(const Dialect& dialect, room::PeerSender& outlet, Listener& listener)
+  Session(const Dialect& dialect, transport::PeerSender& outlet, Listener& listener)
       : dialect_(dialect), outlet_(outlet), listener_(listener) {}
 
   // Finding and joining: session.cpp
@@ -119,7 +119,7 @@ class Session final : public room::PeerListener {
   [[nodiscard]] const Table& groups() const { return groups_; }
   [[nodiscard]] const Drops& drops() const { return drops_; }
 
-  void handle_room_entered(const Arrival& arrival) override;
+  void handle_room_entered(const transport::RoomEntered& entered) override;
   void handle_room_exited() override;
   void handle_left(Index index) override;
   void handle_data(Index from, ByteView payload) override;
@@ -204,7 +204,7 @@ class Session final : public room::PeerListener {
   Result perform(const Op& op);
 
   const Dialect& dialect_;
-  room::PeerSender& outlet_;
+  transport::PeerSender& outlet_;
   Listener& listener_;
   Drops drops_;
   State state_ = State::kUnseated;

@@ -5,7 +5,7 @@
 
 #include "core/bytes/counters.h"
 
-namespace relan::room {
+namespace relan::transport {
 
 enum class ProtocolDrop : uint8_t {
   kMalformed,  // cut short, or beyond a limit
@@ -32,4 +32,4 @@ constexpr std::string_view name(ProtocolDrop drop) {
   return {};
 }
 
-}  // namespace relan::room
+}  // namespace relan::transport

@@ -52,6 +52,7 @@ class RoomConnection {
   void abandon() { end(std::nullopt); }
 
   room::RoomClient& client() { return client_; }
+  [[nodiscard]] const room::RoomClient& client() const { return client_; }
   [[nodiscard]] State state() const { return state_; }
   // Why it ended, unless we left; or why the link is down or the seat gone.
   [[nodiscard]] const std::optional<Failure>& failure() const { return failure_; }

@@ -1,144 +1,88 @@
-// A room network's seat, address and names.
+// The part of RoomNetwork that runs the LanNode, and knows addresses and names.
 #include "core/winsock/room_network.h"
 
 #include "core/lan/names.h"
-#include "core/room/payloads.h"
 
 namespace relan::winsock {
-namespace {
-
-using State = link::RoomConnection::State;
-using Kind = link::Failure::Kind;
-
-}  // namespace
-
-RoomNetwork::Seat::Seat(const link::Dialer& dialer, const link::Url& url, std::string name, uint16_t hold,
-                        Time now)
-    : membership(dialer, url, {room::payload::kLan, hold}, now),
-      station(membership.client(), std::move(name)),
-      dialled(now) {}
-
-RoomNetwork::RoomNetwork(std::string name, bool netdrop, Drops& drops, Notify notify)
-    : name_(std::move(name)), netdrop_(netdrop), drops_(drops), notify_(std::move(notify)) {}
 
 RoomNetwork::~RoomNetwork() {
-  if (seat_) seat_->membership.abandon();
+  if (node_) node_->transport().abandon();
 }
 
 void RoomNetwork::join(link::Dialer dialer, link::Url url, Time now) {
-  dialer_ = wrap_dialer ? wrap_dialer(std::move(dialer)) : std::move(dialer);
-  url_ = std::move(url);
-  seat_ = std::make_unique<Seat>(dialer_, url_, name_, hold_seconds, now);
-}
-
-bool RoomNetwork::has_settled() const { return !seat_ || end_ || settled_; }
-
-void RoomNetwork::check_settled() {
-  if (settled_ || adapters_.empty()) return;
-  const lan::Directory& directory = seat_->station.directory();
-  settled_ = !directory.awaits_hello() && (now_ >= hellos_due_ || directory.all_said_hello());
+  node_options_ = {wrap_dialer ? wrap_dialer(std::move(dialer)) : std::move(dialer), std::move(url), name_,
+                   hold_seconds};
+  node_ = std::make_unique<lan::LanNode>(node_options_, now);
 }
 
 void RoomNetwork::leave() {
   retry_at_ = kNever;
-  ended_ = true;
-  if (seat_) seat_->membership.leave(now_);
+  if (node_) node_->leave(now_);
 }
 
 void RoomNetwork::run(Time now) {
   now_ = now;
   if (now >= retry_at_) {
     retry_at_ = kNever;
-    ended_ = false;
-    seat_ = std::make_unique<Seat>(dialer_, url_, name_, hold_seconds, now);
+    node_ = std::make_unique<lan::LanNode>(node_options_, now);
   }
-  if (!seat_) return;
-  while (const auto event = seat_->membership.poll_event(now)) handle_room_event(*event);
-  if (seat_->membership.state() == State::kEnded && !std::exchange(ended_, true)) handle_end();
-  seat_->station.handle_timeout(now);
-  take_station_events();
-  check_settled();
-  if (on_run && !adapters_.empty()) on_run(seat_->membership, seat_->station, now);
+  if (!node_) return;
+  while (const auto event = node_->poll_event(now)) handle_event(*event);
+  if (on_run && !adapters_.empty()) on_run(*node_, now);
 }
 
 void RoomNetwork::flush() {
-  if (seat_) seat_->membership.flush(now_);
+  if (node_) node_->flush(now_);
 }
 
 Time RoomNetwork::next_deadline() const {
-  if (!seat_) return kNever;
-  return std::min({retry_at_, hellos_due_ > now_ ? hellos_due_ : kNever, seat_->membership.next_deadline(),
-                   seat_->station.next_deadline()});
+  return node_ ? std::min(retry_at_, node_->next_deadline()) : kNever;
 }
 
-void RoomNetwork::handle_room_event(const room::Event& event) {
-  seat_->station.handle_event(event, now_);
-  if (std::holds_alternative<room::RoomEntered>(event)) handle_room_entered();
-  take_station_events();
-  const auto* presence = std::get_if<room::Presence>(&event);
-  if (presence != nullptr && presence->index == seat_->membership.client().index() && on_link)
-    on_link(presence->away);
-  if (std::holds_alternative<room::RoomExited>(event) && seat_->membership.state() == State::kRejoining) {
-    notify_(link::explain(seat_->membership.failure().value(), url_) +
-            " The game's connections are reset. Trying to rejoin.");
+void RoomNetwork::handle_event(const lan::Event& event) {
+  const auto* ipx = std::get_if<lan::IpxDatagram>(&event);
+  const auto* datagram = ipx != nullptr ? &ipx->datagram : std::get_if<lan::Datagram>(&event);
+  if (datagram != nullptr && netdrop_ && !lan::is_group(datagram->to.address)) {
+    drops_.add(Drop::kNetdrop);
+  } else if (datagram != nullptr) {
+    deliver(ipx != nullptr ? Protocol::kIpx : Protocol::kUdp, *datagram, ipx != nullptr ? ipx->type : 0);
+  } else if (const auto* reply = std::get_if<lan::EchoReply>(&event)) {
+    deliver(Protocol::kEcho, {{reply->from}, {address()}, reply->data}, 0);
+  } else if (const auto* incoming = std::get_if<lan::StreamIncoming>(&event)) {
+    handle_incoming(incoming->id);
+  } else if (const auto* change = std::get_if<lan::MembershipChanged>(&event)) {
+    handle_membership(*change);
+  } else if (const auto* member = std::get_if<lan::MemberChanged>(&event); member != nullptr && on_notice) {
+    on_notice(*member);
   }
 }
 
-void RoomNetwork::handle_room_entered() {
-  if (!seat_->station.online()) return seat_->membership.abandon();
-  const Ipv4 given = seat_->station.address();
-  if (!adapters_.empty() && given != address()) {
-    notify_("rejoined the room, but could not keep the address " + to_string(address()) + ". You are now " +
-            to_string(given) + "; restart the game if it does not notice.");
-  } else if (!adapters_.empty() || end_) {
-    notify_("joined the room, as " + to_string(given));
-    settled_ = true;
-  } else {
-    hellos_due_ = now_ + seat_->station.hello_allowance(now_ - seat_->dialled);
-  }
-  adapters_ = {virtual_adapter(given)};
-  end_.reset();
-}
-
-void RoomNetwork::handle_end() {
-  // We end it ourselves only for a seat that has no address.
-  const link::Failure failure = seat_->membership.failure().value_or(link::Failure{Kind::kRoomFull});
-  const bool may_pass = failure.kind != Kind::kRefused && failure.kind != Kind::kUntrusted &&
-                        failure.kind != Kind::kNotAllowed && adapters_.empty();
-  if (may_pass) retry_at_ = now_ + kRetryInterval;
-  if (!end_ || end_->kind != failure.kind) {
-    notify_(link::explain(failure, url_) +
-            (may_pass ? " Trying again." : " The game goes on without the LAN."));
-  }
-  end_ = failure;
-}
-
-void RoomNetwork::take_station_events() {
-  while (const auto event = seat_->station.poll_event()) {
-    const auto* ipx = std::get_if<lan::IpxDatagram>(&*event);
-    const auto* datagram = ipx != nullptr ? &ipx->datagram : std::get_if<lan::Datagram>(&*event);
-    if (datagram != nullptr && netdrop_ && !lan::is_group(datagram->to.address)) {
-      drops_.add(Drop::kNetdrop);
-    } else if (datagram != nullptr) {
-      deliver(ipx != nullptr ? Protocol::kIpx : Protocol::kUdp, *datagram, ipx != nullptr ? ipx->type : 0);
-    } else if (const auto* reply = std::get_if<lan::EchoReply>(&*event)) {
-      deliver(Protocol::kEcho, {{reply->from}, {address()}, reply->data}, 0);
-    } else if (const auto* incoming = std::get_if<lan::StreamIncoming>(&*event)) {
-      handle_incoming(incoming->id);
-    } else if (const auto* change = std::get_if<lan::MemberChanged>(&*event);
-               change != nullptr && on_member) {
-      on_member(*change);
+void RoomNetwork::handle_membership(lan::MembershipChanged change) {
+  using What = lan::MembershipChanged::What;
+  using Kind = link::Failure::Kind;
+  if (change.what == What::kJoined || change.what == What::kRejoined) {
+    adapters_ = {virtual_adapter(change.address)};
+    last_failure_.reset();
+  } else if (change.what == What::kFailed) {
+    has_failed_before_ = true;
+    const Kind kind = change.failure.value().kind;
+    if (adapters_.empty() && kind != Kind::kRefused && kind != Kind::kUntrusted &&
+        kind != Kind::kNotAllowed) {
+      change.what = What::kRetrying;
+      retry_at_ = now_ + kRetryInterval;
     }
+    // Report a failure once, and not after every retry.
+    const auto previous = std::exchange(last_failure_, change.failure);
+    if (previous && previous->kind == kind) return;
   }
+  if (on_notice) on_notice(change);
 }
 
 std::optional<link::Failure> RoomNetwork::failure() const {
-  return end_ || !seat_ ? end_ : seat_->membership.failure();
+  return last_failure_ || !node_ ? last_failure_ : node_->failure();
 }
 
-std::string RoomNetwork::drop_summary() const {
-  return seat_ ? seat_->station.drops().summary() + seat_->membership.client().drops().summary() : "";
-}
+std::string RoomNetwork::drop_summary() const { return node_ ? node_->drop_summary() : ""; }
 
 Result<Ipv4> RoomNetwork::source_for(Ipv4 to) {
   if (to.is_loopback()) return kLoopback;
@@ -148,7 +92,7 @@ Result<Ipv4> RoomNetwork::source_for(Ipv4 to) {
 
 std::optional<Ipv4> RoomNetwork::find(std::string_view name) {
   if (adapters_.empty()) return std::nullopt;
-  for (const auto& [index, entry] : seat_->station.directory().entries()) {
+  for (const auto& [index, entry] : node_->stack().directory().entries()) {
     if (equals_ignoring_case(entry.name, name)) return lan::address_of(index);
   }
   const auto index = parse_decimal(name.substr(name.rfind('-') + 1), lan::kMaxMembers - 1);
@@ -159,8 +103,8 @@ std::optional<Ipv4> RoomNetwork::find(std::string_view name) {
 
 std::optional<std::string> RoomNetwork::name_of(Ipv4 address) {
   const auto index = lan::index_of(address);
-  if (!seat_ || !index) return std::nullopt;
-  const auto& entries = seat_->station.directory().entries();
+  if (!node_ || !index) return std::nullopt;
+  const auto& entries = node_->stack().directory().entries();
   const auto found = entries.find(*index);
   if (found == entries.end()) return std::nullopt;
   return found->second.name.empty() ? lan::stock_name(*index) : found->second.name;

@@ -130,14 +130,14 @@ int RoomNetwork::send(const RoomPort& from, Endpoint to, ByteView data, uint8_t 
   if (is_ours(to.address) || adapters_.empty()) return 0;
 
   // On a LAN, what is sent to nobody is lost without a word.
-  lan::LanStack& station = seat_->station;
+  lan::LanStack& stack = node_->stack();
   auto sent = lan::LanStack::Sent::kQueued;
   if (from.protocol == Protocol::kEcho) {
-    sent = station.send_echo(to.address, data, now_);
+    sent = stack.send_echo(to.address, data, now_);
   } else if (from.protocol == Protocol::kIpx) {
-    sent = station.send_ipx(source.value.port, to, ipx_type, data, now_);
+    sent = stack.send_ipx(source.value.port, to, ipx_type, data, now_);
   } else if (!to.address.is_multicast() || from.options.multicast_ttl > 0) {
-    sent = station.send_datagram(source.value.port, to, data, now_);
+    sent = stack.send_datagram(source.value.port, to, data, now_);
   }
   return sent == lan::LanStack::Sent::kTooLarge ? RELAN_WSAEMSGSIZE : 0;
 }
@@ -186,10 +186,10 @@ Result<std::unique_ptr<Channel>> RoomNetwork::connect(const RoomPort& from, Endp
     listener->waiting.push_back(std::move(ends[1]));
     return std::move(ends[0]);
   }
-  lan::LanStack& station = seat_->station;
-  const auto stream = station.connect(source.value.port, to, now_, from.protocol == Protocol::kSpx);
+  lan::LanStack& stack = node_->stack();
+  const auto stream = stack.connect(source.value.port, to, now_, from.protocol == Protocol::kSpx);
   if (const auto* id = std::get_if<lan::StreamId>(&stream)) {
-    return make_stream_channel(station.streams(), *id, address(), now_);
+    return make_stream_channel(stack.streams(), *id, address(), now_);
   }
   const auto error = *std::get_if<lan::Streams::Error>(&stream);
   if (error == lan::Streams::Error::kUnreachable) return make_failed_channel(RELAN_WSAEHOSTUNREACH);
@@ -197,7 +197,7 @@ Result<std::unique_ptr<Channel>> RoomNetwork::connect(const RoomPort& from, Endp
 }
 
 void RoomNetwork::handle_incoming(lan::StreamId id) {
-  lan::Streams& streams = seat_->station.streams();
+  lan::Streams& streams = node_->stack().streams();
   const lan::Streams::Key key = streams.key(id);
   RoomPort* listener = listener_for(key.spx ? Protocol::kSpx : Protocol::kTcp, {address(), key.local_port});
   if (listener == nullptr) return streams.close(id, now_);

@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "apps/cli/commands.h"
-#include "apps/launcher/windows/console.h"
+#include "apps/launcher/common/windows/console.h"
 #include "apps/launcher/windows_formats/command_line.h"
 #include "platform/os/win32.h"
 // It needs those first.

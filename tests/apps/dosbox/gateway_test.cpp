@@ -18,7 +18,7 @@ class Gateway : public testing::Test {
     return answers.size() == 1 ? ipx::parse(answers[0]).value().to.node : 0;
   }
 
-  [[nodiscard]] uint64_t dropped(ipx::Drop drop) const { return dos.gateway().drops()[drop]; }
+  [[nodiscard]] uint64_t dropped(dosbox::Drop drop) const { return dos.gateway().drops()[drop]; }
 
   SimRoom room;
   SimGateway& dos = room.add<SimGateway>();
@@ -45,11 +45,11 @@ TEST_F(Gateway, NamesWhatItDrops) {
   enrol(1);
   for (const uint64_t node : {0x0A000009UL, 0x01000A000001UL}) dos.hear(1, to(node));
   dos.hear(1, ByteView(to(1)).first(ipx::kHeaderSize - 1));
-  EXPECT_EQ(dropped(ipx::Drop::kUnregistered), 1U);
-  EXPECT_EQ(dropped(ipx::Drop::kNoSuchNode), 2U);
-  EXPECT_EQ(dropped(ipx::Drop::kMalformed), 1U);
-  for (uint16_t client = 2; client <= ipx::Gateway::kMaxClients + 1; ++client) dos.enrol(client);
-  EXPECT_EQ(dropped(ipx::Drop::kTooManyClients), 1U);
+  EXPECT_EQ(dropped(dosbox::Drop::kUnregistered), 1U);
+  EXPECT_EQ(dropped(dosbox::Drop::kNoSuchNode), 2U);
+  EXPECT_EQ(dropped(dosbox::Drop::kMalformed), 1U);
+  for (uint16_t client = 2; client <= dosbox::Gateway::kMaxClients + 1; ++client) dos.enrol(client);
+  EXPECT_EQ(dropped(dosbox::Drop::kTooManyClients), 1U);
 }
 
 TEST_F(Gateway, OnlyASilentClientOnAnotherMachineLosesItsSeat) {
@@ -57,9 +57,9 @@ TEST_F(Gateway, OnlyASilentClientOnAnotherMachineLosesItsSeat) {
   dos.machine = ipv4(192, 0, 2, 1);
   enrol(2);
   enrol(3);
-  room.run_for(ipx::Gateway::kMaxSilence / 2);
+  room.run_for(dosbox::Gateway::kMaxSilence / 2);
   dos.hear(3, ipx::encode({.to = {0, ipx::kEveryNode, 9}}));
-  room.run_for(ipx::Gateway::kMaxSilence / 2);
+  room.run_for(dosbox::Gateway::kMaxSilence / 2);
   EXPECT_EQ(dos.gateway().quiet_clients(room.now()),
             (std::vector<Endpoint>{{kLoopback, 1}, {dos.machine, 3}}));
   EXPECT_EQ(enrol(4), 0x0A000002U);
@@ -68,7 +68,7 @@ TEST_F(Gateway, OnlyASilentClientOnAnotherMachineLosesItsSeat) {
 TEST_F(Gateway, AClientThatWaitsForAnAnswerIsNotProbed) {
   dos.enrol(1);
   EXPECT_TRUE(dos.gateway().quiet_clients(kNever).empty());
-  room.run_for(ipx::Gateway::kAnswerWait);
+  room.run_for(dosbox::Gateway::kAnswerWait);
   EXPECT_EQ(dos.gateway().quiet_clients(room.now()).size(), 1U);
   dos.hear(1, ipx::encode({.to = {0, ipx::kEveryNode, ipx::kEchoSocket}}));
   EXPECT_TRUE(dos.gateway().quiet_clients(room.now()).empty());

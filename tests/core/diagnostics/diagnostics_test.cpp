@@ -1,6 +1,7 @@
 // Hints and impaired links, on a simulated room.
 #include <gmock/gmock.h>
 
+#include "apps/launcher/common/messages.h"
 #include "core/diagnostics/monitor.h"
 #include "core/link/impairment.h"
 #include "support/sim_member.h"
@@ -13,43 +14,38 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::StartsWith;
 
+Lines in_english(const std::vector<diagnostics::Hint>& hints) {
+  Lines lines;
+  std::ranges::transform(hints, std::back_inserter(lines),
+                         [](const auto& hint) { return launcher::describe(hint); });
+  return lines;
+}
+
 // A member whose game sends datagrams, behind a link that may be impaired.
 class Watched : public Node {
  public:
   Watched(SimRoom& room, const link::Impairment& impairment)
-      : membership(link::impair(room.dialer(path), impairment, 1), SimRoom::url(), {.tag = 0x0A},
-                   room.now()) {}
+      : node({link::impair(room.dialer(path), impairment, 1), SimRoom::url(), "me"}, room.now()) {}
 
   void run(Time now) override {
-    while (const auto event = membership.poll_event(now)) {
-      station.handle_event(*event, now);
-      take_events(now);
+    while (const auto event = node.poll_event(now)) {
+      if (std::holds_alternative<lan::Datagram>(*event)) arrivals.push_back(now);
     }
-    station.handle_timeout(now);
-    take_events(now);
     monitor.run(now);
-    membership.flush(now);
+    node.flush(now);
   }
 
   [[nodiscard]] Time next_deadline() const override {
-    return std::min({membership.next_deadline(), station.next_deadline(), monitor.next_deadline()});
+    return std::min(node.next_deadline(), monitor.next_deadline());
   }
 
   Path path;
-  link::RoomConnection membership;
-  lan::LanStack station{membership.client(), "me"};
+  lan::LanNode node;
   Lines traced;
   diagnostics::Monitor monitor{
-      membership, station, [](const std::string&) {},
+      node, [](const diagnostics::Hint&) {},
       [this](const diagnostics::PacketInfo& seen, Time) { traced.push_back(seen.trace(2, 1500ms)); }};
   std::vector<Time> arrivals;
-
- private:
-  void take_events(Time now) {
-    while (const auto event = station.poll_event()) {
-      if (std::holds_alternative<lan::Datagram>(*event)) arrivals.push_back(now);
-    }
-  }
 };
 
 class Hints : public testing::Test {
@@ -62,8 +58,8 @@ class Hints : public testing::Test {
 
   void play(Watched& me, SimMember& other, int packets) {
     for (int i = 0; i < packets; ++i) {
-      me.station.send_datagram(1, {other.address(), 2}, Bytes(100), room.now());
-      other.send(2, {me.station.address(), 1}, Bytes(50));
+      me.node.stack().send_datagram(1, {other.address(), 2}, Bytes(100), room.now());
+      other.send(2, {me.node.stack().address(), 1}, Bytes(50));
       room.run_for(50ms);
     }
   }
@@ -74,7 +70,7 @@ class Hints : public testing::Test {
 TEST_F(Hints, AHealthyMatchHasNoneWhateverTheHostDidWhileItWaited) {
   Watched& me = join();
   const auto announce = [&] {
-    me.station.send_datagram(1, {kLimitedBroadcast, 4445}, {}, room.now());
+    me.node.stack().send_datagram(1, {kLimitedBroadcast, 4445}, {}, room.now());
     me.monitor.see_outside({ipv4(192, 0, 2, 1), 53}, false, room.now());
     room.run_for(5s);
   };
@@ -97,7 +93,7 @@ TEST_F(Hints, AHealthyMatchHasNoneWhateverTheHostDidWhileItWaited) {
   play(me, ann, 200);
   announce();
   me.monitor.finish(room.now());
-  EXPECT_THAT(me.monitor.hints(), IsEmpty());
+  EXPECT_THAT(in_english(me.monitor.hints()), IsEmpty());
   EXPECT_EQ(std::ranges::count_if(
                 me.traced, [](const std::string& line) { return line.find("ICMP") != std::string::npos; }),
             0);
@@ -107,15 +103,15 @@ TEST_F(Hints, ASearchThatNobodyAnswersAndAClosedPort) {
   SimMember& ann = seat(room, "ann");
   ann.answer = SimMember::Answer::kRefuse;
   Watched& me = join();
-  me.station.send_datagram(2342, {lan::kSubnetBroadcast, 2342}, hex("be ef"), room.now());
+  me.node.stack().send_datagram(2342, {lan::kSubnetBroadcast, 2342}, hex("be ef"), room.now());
   ann.send(2342, {kLimitedBroadcast, 2342}, hex("be ef"));  // she searches too
   room.run_for(5900ms);
-  EXPECT_THAT(me.monitor.hints(), IsEmpty());
+  EXPECT_THAT(in_english(me.monitor.hints()), IsEmpty());
   room.run_for(200ms);
-  for (uint16_t port = 1; port < 3; ++port) me.station.connect(port, {ann.address(), 3979}, room.now());
+  for (uint16_t port = 1; port < 3; ++port) me.node.stack().connect(port, {ann.address(), 3979}, room.now());
   me.monitor.see_outside({ipv4(192, 0, 2, 1), 80}, true, room.now());
   room.run_for(3s);
-  EXPECT_THAT(me.monitor.hints(),
+  EXPECT_THAT(in_english(me.monitor.hints()),
               ElementsAre(StartsWith("the game searched on UDP 2342 and nobody in the room listens there"),
                           StartsWith("10.0.0.1 refused TCP 3979"),
                           StartsWith("the game tried to reach the internet; add --internet")));
@@ -129,7 +125,8 @@ TEST_F(Hints, LossIsNamedAndIsWhatWasAskedFor) {
   play(me, ann, 2000);
   EXPECT_NEAR(static_cast<double>(ann.datagrams.size()), 1600, 60);
   EXPECT_NEAR(static_cast<double>(me.arrivals.size()), 1600, 60);
-  EXPECT_THAT(me.monitor.hints(), ElementsAre(StartsWith("datagrams are lost between here and 10.0.0.1")));
+  EXPECT_THAT(in_english(me.monitor.hints()),
+              ElementsAre(StartsWith("datagrams are lost between here and 10.0.0.1")));
 }
 
 TEST_F(Hints, TheWorstDelayKeepsTheSeatAndTheOrder) {
@@ -137,7 +134,7 @@ TEST_F(Hints, TheWorstDelayKeepsTheSeatAndTheOrder) {
   Watched& me = join({link::Impairment::kMaxDelay, link::Impairment::kMaxJitter});
   ann.take_news();
   const Time start = room.now();
-  for (uint8_t i = 0; i < 100; ++i) me.station.send_datagram(1, {ann.address(), 2}, Bytes{i}, start);
+  for (uint8_t i = 0; i < 100; ++i) me.node.stack().send_datagram(1, {ann.address(), 2}, Bytes{i}, start);
   room.run_for(120s);
   ASSERT_EQ(ann.datagrams.size(), 100U);
   EXPECT_TRUE(std::ranges::is_sorted(ann.datagrams, {}, [](const auto& one) { return one.data.at(0); }));
@@ -148,13 +145,13 @@ TEST_F(Hints, TheWorstDelayKeepsTheSeatAndTheOrder) {
   EXPECT_EQ(me.path.dials, 1U);
   me.path.cut();
   room.run_for(20s);
-  EXPECT_FALSE(me.membership.failure());
+  EXPECT_FALSE(me.node.failure());
   EXPECT_THAT(ann.take_news(), testing::Each(testing::AnyOf(StartsWith("away"), StartsWith("back"))));
 }
 
 TEST(Advisor, TellsWhoseLinkIsSlow) {
   const auto judge = [](Duration own, Duration whole) {
-    diagnostics::Advisor advisor([](const std::string&) {});
+    diagnostics::Advisor advisor([](const diagnostics::Hint&) {});
     diagnostics::RoundTrips relay;
     diagnostics::RoundTrips member;
     for (size_t i = 0; i < diagnostics::RoundTrips::kKept; ++i) {
@@ -164,7 +161,7 @@ TEST(Advisor, TellsWhoseLinkIsSlow) {
       advisor.judge_relay(relay);
       advisor.judge_member(ipv4(10, 0, 0, 2), member, 0, relay);
     }
-    return advisor.hints();
+    return in_english(advisor.hints());
   };
   EXPECT_THAT(judge(60ms, 160ms), IsEmpty());
   EXPECT_THAT(judge(200ms, 230ms),

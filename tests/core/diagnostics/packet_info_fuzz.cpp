@@ -1,4 +1,5 @@
 // Any frames make whole records of a capture, a safe trace, and few hints.
+#include "apps/launcher/common/messages.h"
 #include "core/bytes/little_endian.h"
 #include "core/diagnostics/advisor.h"
 #include "core/diagnostics/capture.h"
@@ -11,7 +12,8 @@ namespace {
 // A script of steps: who sends, and a counted frame.
 void body(ByteView input) {
   diagnostics::Capture capture;
-  diagnostics::Advisor advisor([](const std::string& line) { check(is_printable(line)); });
+  diagnostics::Advisor advisor(
+      [](const diagnostics::Hint& hint) { check(is_printable(launcher::describe(hint))); });
   Time now;
   for (Reader script(input); script.remaining() > 0; advisor.handle_timeout(now += std::chrono::seconds(1))) {
     const uint8_t sender = script.u8() % 2;

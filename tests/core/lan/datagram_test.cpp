@@ -77,27 +77,27 @@ TEST_P(Datagrams, ToNobodyFailAtOnce) {
   room.settle();
   for (const Ipv4 to : {ann.address(), cat.address(), ipv4(10, 0, 0, 9), lan::kNetwork, ipv4(10, 0, 1, 2)}) {
     EXPECT_EQ(ann.send(1, {to, 1}, {}), Sent::kUnreachable) << to_string(to);
-    EXPECT_EQ(ann.station().send_echo(to, Bytes(4), room.now()), Sent::kUnreachable) << to_string(to);
+    EXPECT_EQ(ann.stack().send_echo(to, Bytes(4), room.now()), Sent::kUnreachable) << to_string(to);
   }
   EXPECT_EQ(ann.dropped(lan::Drop::kAbsentAddress), 10U);
 }
 
 TEST_P(Datagrams, AnEchoComesBackUnchanged) {
   for (const size_t size : {lan::kEchoIdSize, lan::kEchoIdSize + 65507}) {
-    EXPECT_EQ(ann.station().send_echo(cat.address(), noise(size), room.now()), Sent::kQueued);
+    EXPECT_EQ(ann.stack().send_echo(cat.address(), noise(size), room.now()), Sent::kQueued);
     room.settle();
     const auto replies = std::exchange(ann.echo_replies, {});
     ASSERT_EQ(replies.size(), 1U);
     EXPECT_EQ(replies[0].from.address, cat.address());
     EXPECT_TRUE(replies[0].data == noise(size));
   }
-  EXPECT_EQ(ann.station().send_echo(cat.address(), Bytes(lan::kEchoIdSize + 65508), room.now()),
+  EXPECT_EQ(ann.stack().send_echo(cat.address(), Bytes(lan::kEchoIdSize + 65508), room.now()),
             Sent::kTooLarge);
 }
 
 TEST_P(Datagrams, SentJustBeforeLeavingStillArrive) {
   bob.send(1, {ann.address(), 1}, hex("62"));
-  bob.membership().leave(room.now());
+  bob.transport().leave(room.now());
   room.settle();
   EXPECT_EQ(ann.datagrams.size(), 1U);
   EXPECT_EQ(ann.take_news().back(), "left 10.0.0.2 bob");

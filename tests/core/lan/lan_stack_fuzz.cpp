@@ -6,6 +6,7 @@
 #include "core/lan/lan_stack.h"
 #include "core/lan/names.h"
 #include "support/fuzz_target.h"
+#include "support/scripted_relay.h"
 
 namespace relan::fuzz::lan_stack_fuzz {
 namespace {
@@ -24,26 +25,30 @@ class Machine {
     switch (step) {
       case Step::kFrame: hear_frame(peer, bytes); break;
       case Step::kJoinOrLeave:
-        hear(Bytes{client_.roster().contains(peer) ? uint8_t{3} : uint8_t{2}, peer});
+        hear(Bytes{transport_.roster().contains(peer) ? uint8_t{3} : uint8_t{2}, peer});
         break;
       case Step::kConnect: connect(peer, Reader(bytes).u8()); break;
       case Step::kUse: use(choice, bytes); break;
       case Step::kClose: close(choice); break;
       default: now_ += std::chrono::milliseconds(100) * choice;
     }
-    station_.handle_timeout(now_);
+    stack_.handle_timeout(now_);
     take_events();
-    while (const auto message = client_.poll_message(now_)) {
-      check(lan::parse_frame(message->subspan(1)).has_value());
+    transport_.flush(now_);
+    for (const Bytes& message : std::exchange(relay_.sent, {})) {
+      check(lan::parse_frame(ByteView(message).subspan(1)).has_value());
     }
-    check(station_.streams().count() == streams_.size() && station_.next_deadline() > now_);
+    check(stack_.streams().count() == streams_.size() && stack_.next_deadline() > now_);
     check_names();
   }
 
  private:
   void hear(ByteView message) {
-    if (const auto event = client_.handle_message(message, now_)) station_.handle_event(*event, now_);
-    take_events();
+    relay_.deliver(message);
+    while (const auto event = transport_.poll_event(now_)) {
+      stack_.handle_event(*event, now_);
+      take_events();
+    }
   }
 
   void hear_frame(room::Index peer, ByteView payload) {
@@ -54,23 +59,23 @@ class Machine {
   }
 
   void take_events() {
-    while (const auto event = station_.poll_event()) {
+    while (const auto event = stack_.poll_event()) {
       if (const auto* incoming = std::get_if<lan::StreamIncoming>(&*event)) streams_.push_back(incoming->id);
       if (const auto* datagram = std::get_if<lan::Datagram>(&*event)) {
-        check(datagram->to.address == station_.address() || lan::is_group(datagram->to.address));
-        check(datagram->from.address != station_.address() && datagram->data.size() <= lan::kMaxDatagram);
+        check(datagram->to.address == stack_.address() || lan::is_group(datagram->to.address));
+        check(datagram->from.address != stack_.address() && datagram->data.size() <= lan::kMaxDatagram);
       }
     }
   }
 
   void connect(room::Index peer, uint8_t port) {
-    const auto result = station_.connect(port % 2, {lan::address_of(peer), 1}, now_);
+    const auto result = stack_.connect(port % 2, {lan::address_of(peer), 1}, now_);
     if (const auto* id = std::get_if<lan::StreamId>(&result)) streams_.push_back(*id);
   }
 
   void use(uint8_t choice, ByteView bytes) {
     if (streams_.empty()) return;
-    lan::Streams& streams = station_.streams();
+    lan::Streams& streams = stack_.streams();
     const lan::StreamId id = streams_[choice % streams_.size()];
     streams.accept(id, now_);
     streams.write(id, bytes.first(std::min(bytes.size(), streams.writable(id))), now_);
@@ -81,13 +86,13 @@ class Machine {
   void close(uint8_t choice) {
     if (streams_.empty()) return;
     const lan::StreamId id = streams_[choice % streams_.size()];
-    station_.streams().close(id, now_);
+    stack_.streams().close(id, now_);
     std::erase(streams_, id);
   }
 
   void check_names() const {
-    std::set<std::string> names = {to_lower(station_.directory().name())};
-    for (const auto& [index, entry] : station_.directory().entries()) {
+    std::set<std::string> names = {to_lower(stack_.directory().name())};
+    for (const auto& [index, entry] : stack_.directory().entries()) {
       if (!entry.name.empty()) {
         check(lan::is_valid_name(entry.name) && names.insert(to_lower(entry.name)).second);
       }
@@ -95,8 +100,9 @@ class Machine {
   }
 
   Time now_ = Time(std::chrono::hours(1));
-  room::RoomClient client_;
-  lan::LanStack station_{client_, "me"};
+  test::ScriptedRelay relay_;
+  transport::PeerTransport transport_{relay_.dialer(), {.target = "/room"}, {}, now_};
+  lan::LanStack stack_{transport_, "me"};
   std::vector<lan::StreamId> streams_;
 };
 

@@ -48,7 +48,7 @@ TEST(Name, TravelsInAHelloThatMayGrow) {
 
 // Everyone's name as one member knows it, by address.
 Lines names_at(SimMember& member) {
-  const lan::Directory& directory = member.station().directory();
+  const lan::Directory& directory = member.stack().directory();
   std::map<Ipv4, std::string> names = {{member.address(), directory.name()}};
   for (const auto& [index, entry] : directory.entries()) names[lan::address_of(index)] = entry.name;
   Lines lines;
@@ -68,7 +68,7 @@ TEST_P(Names, ComeWithTheNewsOfAMember) {
   auto& ann = seat(room, "ann");
   auto& bob = seat(room, "bob");
   EXPECT_EQ(bob.take_news(), Lines{"was here 10.0.0.1 ann"});
-  ann.membership().leave(room.now());
+  ann.transport().leave(room.now());
   room.settle();
   // Bob's index is above the newcomer's, which a stock relay's WELCOME cannot tell.
   auto& cat = seat(room, "cat");
@@ -82,7 +82,7 @@ TEST_P(Names, AStockPeerIsReportedWithoutOne) {
   auto& stock = room.add<StockPeer>();
   room.settle();
   EXPECT_EQ(ann.take_news(), Lines{});
-  EXPECT_FALSE(ann.station().directory().awaits_hello());
+  EXPECT_FALSE(ann.stack().directory().awaits_hello());
   room.run_for(lan::Directory::kHelloWait);
   EXPECT_EQ(ann.take_news(), Lines{"joined 10.0.0.2"});
   EXPECT_EQ(stock.take_hellos(), Lines{});
@@ -169,10 +169,10 @@ TEST(Hello, IsAwaitedFromMembersWhoseTagPromisesIt) {
   SimRoom room;
   seat(room, "ann");
   auto& bob = room.add<SimMember>("bob");
-  ASSERT_TRUE(room.run_until([&] { return bob.station().online(); }));
-  EXPECT_TRUE(bob.station().directory().awaits_hello());
+  ASSERT_TRUE(room.run_until([&] { return bob.stack().online(); }));
+  EXPECT_TRUE(bob.stack().directory().awaits_hello());
   room.settle();
-  EXPECT_FALSE(bob.station().directory().awaits_hello());
+  EXPECT_FALSE(bob.stack().directory().awaits_hello());
 }
 
 }  // namespace

@@ -83,7 +83,7 @@ INSTANTIATE_TEST_SUITE_P(On, WeAreA, testing::Bool(), relay_name);
 TEST_P(WeAreA, DatagramsAndEcho) {
   a.send(0x5000, {kLimitedBroadcast, 0x5000}, hex("6e 66 73 35 2d 30 00"));
   EXPECT_EQ(heard(), Lines{kBroadcast});
-  a.station().send_echo(kB.address, hex("01 00 00 00 61 62"), room.now());
+  a.stack().send_echo(kB.address, hex("01 00 00 00 61 62"), room.now());
   EXPECT_EQ(heard(), Lines{kPing});
   b.send(kUdp);
   b.send(kPingReply);
@@ -92,7 +92,7 @@ TEST_P(WeAreA, DatagramsAndEcho) {
   EXPECT_EQ(a.datagrams.at(0).to, kA);
   EXPECT_EQ(text_of(a.datagrams.at(0).data), "hi");
   EXPECT_EQ(spaced(a.echo_replies.at(0).data), "01 00 00 00 61 62");
-  EXPECT_EQ(a.station().send_echo(kB.address, Bytes(4 + 257), room.now()), lan::LanStack::Sent::kTooLarge);
+  EXPECT_EQ(a.stack().send_echo(kB.address, Bytes(4 + 257), room.now()), lan::LanStack::Sent::kTooLarge);
 }
 
 TEST_P(WeAreA, AcceptingAStream) {
@@ -201,9 +201,10 @@ TEST_P(WeAreA, ProvokedAnswersCannotFillOurQueue) {
   a.wire().up.set_stalled(true);
   const Bytes frame = hex(kData);
   for (int i = 0; i < 60000; ++i) {
-    a.station().handle_event(room::Data{.peer = 1, .payload = frame}, room.now());
+    a.stack().handle_event(transport::Message{.from = {.member = {.index = 1}}, .payload = frame},
+                           room.now());
   }
-  EXPECT_LT(a.membership().client().backlog(), lan::LanContext::kMaxBacklogForAnswers + 100);
+  EXPECT_LT(a.transport().backlog(), lan::LanContext::kMaxBacklogForAnswers + 100);
   EXPECT_GT(a.dropped(Drop::kLinkBacklog), 0U);
 }
 
@@ -234,7 +235,7 @@ TEST_P(WeAreA, BadFramesAreCountedAndNotAnswered) {
     b.send(frame);
     expected.add(drop);
     EXPECT_EQ(heard(), Lines{});
-    ASSERT_EQ(a.station().drops().summary(), expected.summary()) << spaced(frame).substr(0, 50);
+    ASSERT_EQ(a.stack().drops().summary(), expected.summary()) << spaced(frame).substr(0, 50);
   }
   EXPECT_TRUE(a.datagrams.empty() && a.sockets.empty());
 }
@@ -248,8 +249,8 @@ TEST_P(WeAreA, IpxKeepsItsPacketTypeOnlyAmongThoseWhoKnowOfIt) {
   EXPECT_EQ(a.ipx, (Packets{{0, hex("00 01 08 be")}, {4, hex("68")}}));
 
   cat.ipx.clear();
-  a.station().send_ipx(1, {kB.address, 2}, 4, hex("68"), room.now());
-  a.station().send_ipx(1, {kLimitedBroadcast, 2}, 4, hex("69"), room.now());
+  a.stack().send_ipx(1, {kB.address, 2}, 4, hex("68"), room.now());
+  a.stack().send_ipx(1, {kLimitedBroadcast, 2}, 4, hex("69"), room.now());
   EXPECT_EQ(heard(), (Lines{"0a 00 00 02 00 02 00 01 06 68", "ff ff ff ff 00 02 00 01 06 69"}));
   EXPECT_EQ(cat.ipx, (Packets{{GetParam() ? 0 : 4, hex("69")}}));
 }

@@ -21,7 +21,7 @@ class Stream : public testing::TestWithParam<bool> {
   }
 
   Streams::Error connect_error(uint16_t source_port, Ipv4 to) {
-    return std::get<Streams::Error>(ann.station().connect(source_port, {to, 80}, room.now()));
+    return std::get<Streams::Error>(ann.stack().connect(source_port, {to, 80}, room.now()));
   }
 
   SimRoom room{{.stock_relay = GetParam()}};
@@ -40,7 +40,7 @@ TEST_P(Stream, CarriesBytesBothWaysAtOnce) {
   room.run_for(2s);
   EXPECT_TRUE(far.received == noise(3 * kMiB, 1));
   EXPECT_TRUE(near.received == noise(2 * kMiB, 2));
-  EXPECT_EQ(ann.station().drops().summary() + bob.station().drops().summary(), "");
+  EXPECT_EQ(ann.stack().drops().summary() + bob.stack().drops().summary(), "");
 }
 
 TEST_P(Stream, IsRefusedByAClose) {

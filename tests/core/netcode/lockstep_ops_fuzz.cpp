@@ -19,7 +19,7 @@ void body(ByteView input) {
   lobby.add(0x20);
   test::MatchPeer seeker(lobby, options);
   netcode::SumoMatch sumo(lobby.add(), "");
-  sumo.handle_room_entered({.index = 1, .members = {{0}}});
+  sumo.handle_room_entered({.index = 1, .peers = {{1, {0}}}});
   lobby.settle();
 
   for (Reader script(input); script.remaining() > 0;) {

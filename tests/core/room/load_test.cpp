@@ -84,8 +84,7 @@ TEST(Load, AFloodIntoASlowUplinkIsShedAtItsSender) {
   });
 
   EXPECT_EQ(room.relay().member_count(), 3U);
-  EXPECT_EQ(received(victim, kFloodPort).count + dropped_datagrams(flooder.membership().client().drops()),
-            kFlood);
+  EXPECT_EQ(received(victim, kFloodPort).count + dropped_datagrams(flooder.transport().drops()), kFlood);
   EXPECT_LT(received(victim, kFloodPort).worst_ms, 700);
   EXPECT_EQ(received(player, kGamePort).count, kMoves);
   EXPECT_LT(received(player, kGamePort).worst_ms, 700);

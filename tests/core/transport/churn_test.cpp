@@ -22,7 +22,7 @@ class Churn {
     } else if (action == 3) {
       anyone().wire().down.set_stalled(random_.one_in(2));
     } else if (action == 4 && !stock_) {
-      if (SimMember& member = anyone(); member.station().online()) member.path().cut();
+      if (SimMember& member = anyone(); member.stack().online()) member.path().cut();
     } else if (action < 9) {
       start_stream();
     } else {
@@ -37,14 +37,14 @@ class Churn {
     EXPECT_EQ(room_.relay().member_count(), living_.size());
     for (SimMember* member : all_) {
       // A client counts data from before its sender's JOIN or after its LEAVE as unknown.
-      EXPECT_EQ(member->membership().client().drops()[room::Drop::kUnknownMessage], 0U);
+      EXPECT_EQ(member->transport().drops()[room::Drop::kUnknownMessage], 0U);
       EXPECT_EQ(member->dropped(lan::Drop::kMalformedFrame) + member->dropped(lan::Drop::kStreamOverrun), 0U);
       check_datagrams(*member);
       for (const SimMember::Socket& socket : member->sockets) check_stream(*member, socket);
     }
     for (SimMember* member : living_) {
-      EXPECT_EQ(member->station().directory().entries().size(), living_.size() - 1);
-      EXPECT_TRUE(member->station().directory().all_said_hello());
+      EXPECT_EQ(member->stack().directory().entries().size(), living_.size() - 1);
+      EXPECT_TRUE(member->stack().directory().all_said_hello());
     }
   }
 
@@ -73,13 +73,13 @@ class Churn {
       member.path().go_down();
       member.path().cut();
     } else {
-      member.membership().leave(room_.now());
+      member.transport().leave(room_.now());
     }
   }
 
   void start_stream() {
     SimMember& from = anyone();
-    const auto result = from.station().connect(++last_port_, {anyone().address(), 0}, room_.now());
+    const auto result = from.stack().connect(++last_port_, {anyone().address(), 0}, room_.now());
     if (!std::holds_alternative<lan::StreamId>(result)) return;
     SimMember::Socket& socket = from.sockets.emplace_back(SimMember::Socket{std::get<lan::StreamId>(result)});
     from.write(socket, contents(last_port_));

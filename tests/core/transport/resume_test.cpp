@@ -122,7 +122,7 @@ TEST_F(Resume, ASeatIsHeldForTheTimeThatItsMemberChose) {
   EXPECT_EQ(seat(room, "dan").address(), ipv4(10, 0, 0, 4));
   room.run_for(300ms);
   EXPECT_EQ(ann.take_news().back(), "left 10.0.0.3 cat");
-  EXPECT_EQ(cat.membership().state(), State::kRejoining);
+  EXPECT_EQ(cat.transport().state(), State::kRejoining);
   EXPECT_EQ(room.relay().drops().summary(), " hold_expired=1");
 
   room.run_for(10min);
@@ -136,14 +136,14 @@ TEST_F(Resume, AHoldThatEndsWhileResumeIsUnansweredSpinsNoLoop) {
   SimMember& cat = room.add<SimMember>("cat", Shape{.delay = 400ms}, 1);
   room.run_for(2s);
   cat.path().cut();
-  ASSERT_TRUE(room.run_until([&] { return cat.membership().client().resuming(); }));
+  ASSERT_TRUE(room.run_until([&] { return cat.transport().resuming(); }));
   cat.path().go_down();
   room.run_for(5s);
-  EXPECT_EQ(cat.membership().state(), State::kRejoining);
+  EXPECT_EQ(cat.transport().state(), State::kRejoining);
 }
 
 TEST_F(Resume, ACleanExitFreesTheSeatAtOnce) {
-  bob.membership().leave(room.now());
+  bob.transport().leave(room.now());
   room.settle();
   EXPECT_EQ(ann.take_news(), Lines{"left 10.0.0.2 bob"});
 }
@@ -153,13 +153,13 @@ TEST_F(Resume, WhatWasWrittenBeforeAnExitCrossesAnOutage) {
   room.settle();
   bob.path().go_down();
   bob.write(out, noise(20'000, 1));
-  bob.membership().leave(room.now());
+  bob.transport().leave(room.now());
   room.run_for(8s);
   bob.path().come_back(false);
   room.run_for(1s);
   EXPECT_TRUE(ann.sockets.at(0).received == noise(20'000, 1));
   EXPECT_EQ(ann.take_news().back(), "left 10.0.0.2 bob");
-  EXPECT_EQ(bob.membership().state(), State::kEnded);
+  EXPECT_EQ(bob.transport().state(), State::kEnded);
 }
 
 TEST_F(Resume, AfterARestartMembersKeepTheirAddressesAndStreamsReset) {
@@ -194,7 +194,7 @@ struct ResumeWithSmallQueues : Resume {
 TEST_F(ResumeWithSmallQueues, OverflowingAHeldQueueFreesTheSeatAtOnce) {
   bob.path().go_down();
   bob.path().cut();
-  ann.membership().client().send(room::Class::kOrdered, 1, {}, Bytes(101 * kKiB), room.now());
+  ann.transport().send(room::Class::kOrdered, 1, {}, Bytes(101 * kKiB), room.now());
   room.settle();
   EXPECT_EQ(ann.take_news(), (Lines{"away 10.0.0.2 bob", "left 10.0.0.2 bob"}));
   EXPECT_EQ(room.relay().drops().summary(), " queue_overflow=1");

@@ -15,8 +15,8 @@ TEST(RoomConnection, GetsTheExtrasOnlyFromOurRelay) {
   for (const bool stock : {false, true}) {
     SimRoom room({.stock_relay = stock});
     auto& ann = seat(room, "ann");
-    EXPECT_EQ(ann.membership().state(), State::kSeated);
-    EXPECT_EQ(ann.membership().client().extended(), !stock);
+    EXPECT_EQ(ann.transport().state(), State::kSeated);
+    EXPECT_EQ(ann.transport().extended(), !stock);
     EXPECT_EQ(to_string(ann.address()), "10.0.0.1");
   }
 }
@@ -25,8 +25,8 @@ TEST(RoomConnection, SaysThatTheRoomIsFull) {
   SimRoom room({.limits = {.max_peers = 1}});
   auto& ann = seat(room, "ann");
   auto& bob = seat(room, "bob");
-  EXPECT_EQ(bob.membership().state(), State::kEnded);
-  EXPECT_EQ(bob.membership().failure().value().kind, Kind::kRoomFull);
+  EXPECT_EQ(bob.transport().state(), State::kEnded);
+  EXPECT_EQ(bob.transport().failure().value().kind, Kind::kRoomFull);
   EXPECT_EQ(ann.take_news(), Lines{});
 }
 
@@ -35,16 +35,16 @@ TEST(RoomConnection, GivesUpWithoutAnAnswer) {
   auto& ann = room.add<SimMember>("ann");
   ann.wire().set_stalled(true);
   const Time start = room.now();
-  ASSERT_TRUE(room.run_until([&] { return ann.membership().state() == State::kEnded; }));
+  ASSERT_TRUE(room.run_until([&] { return ann.transport().state() == State::kEnded; }));
   EXPECT_LE(room.now() - start, link::RoomConnection::kJoinTimeout);
-  EXPECT_EQ(ann.membership().failure().value().kind, Kind::kUnreachable);
+  EXPECT_EQ(ann.transport().failure().value().kind, Kind::kUnreachable);
 }
 
 TEST(RoomConnection, KeepsAQuietSeat) {
   SimRoom room;
   auto& ann = seat(room, "ann");
   room.run_for(10min);
-  EXPECT_TRUE(ann.station().online());
+  EXPECT_TRUE(ann.stack().online());
   EXPECT_EQ(room.relay().drops().summary(), "");
 }
 
@@ -53,8 +53,8 @@ TEST(RoomConnection, ALinkThatStaysDownEndsItForBothSides) {
   auto& ann = seat(room, "ann");
   auto& bob = seat(room, "bob");
   bob.vanish();
-  EXPECT_EQ(bob.membership().failure().value().kind, Kind::kLost);
-  EXPECT_TRUE(bob.station().directory().entries().empty());
+  EXPECT_EQ(bob.transport().failure().value().kind, Kind::kLost);
+  EXPECT_TRUE(bob.stack().directory().entries().empty());
   EXPECT_EQ(bob.send(1, {kLimitedBroadcast, 1}, {}), lan::LanStack::Sent::kUnreachable);
   EXPECT_EQ(ann.take_news(), (Lines{"joined 10.0.0.2 bob", "away 10.0.0.2 bob", "left 10.0.0.2 bob"}));
 }
@@ -65,11 +65,11 @@ TEST(RoomConnection, LeavingSendsWhatIsQueuedOverASlowLink) {
   auto& bob = seat(room, "bob", {.bytes_per_second = 20 * kKiB});
   for (int i = 0; i < 100; ++i) {
     const Bytes frame = join({lan::encode({ann.address(), 1, 1}).view(), Bytes(4 * kKiB)});
-    ASSERT_TRUE(bob.membership().client().send(room::Class::kBulk, 0, {}, frame, room.now()));
+    ASSERT_TRUE(bob.transport().send(room::Class::kBulk, 0, {}, frame, room.now()));
   }
-  bob.membership().leave(room.now());
-  ASSERT_TRUE(room.run_until([&] { return bob.membership().state() == State::kEnded; }));
-  EXPECT_FALSE(bob.membership().failure());
+  bob.transport().leave(room.now());
+  ASSERT_TRUE(room.run_until([&] { return bob.transport().state() == State::kEnded; }));
+  EXPECT_FALSE(bob.transport().failure());
   room.settle();
   EXPECT_EQ(ann.datagrams.size(), 100U);
   EXPECT_EQ(room.relay().member_count(), 1U);
@@ -80,20 +80,20 @@ TEST(RoomConnection, LeavingWaitsForADeadLinkNoLongerThanTheHold) {
   auto& ann = seat(room, "ann");
   ann.path().go_down();
   for (int i = 0; i < 100; ++i) {
-    ann.membership().client().send(room::Class::kBulk, room::kEveryone, {}, Bytes(16 * kKiB), room.now());
+    ann.transport().send(room::Class::kBulk, room::kEveryone, {}, Bytes(16 * kKiB), room.now());
   }
-  ann.membership().leave(room.now());
-  EXPECT_TRUE(room.run_until([&] { return ann.membership().state() == State::kEnded; }, 31s));
-  EXPECT_FALSE(ann.membership().failure());
+  ann.transport().leave(room.now());
+  EXPECT_TRUE(room.run_until([&] { return ann.transport().state() == State::kEnded; }, 31s));
+  EXPECT_FALSE(ann.transport().failure());
 }
 
 TEST(RoomConnection, CanLeaveBeforeItIsSeated) {
   SimRoom room;
   auto& ann = room.add<SimMember>("ann");
-  ann.membership().leave(room.now());
+  ann.transport().leave(room.now());
   room.settle();
-  EXPECT_EQ(ann.membership().state(), State::kEnded);
-  EXPECT_FALSE(ann.membership().failure());
+  EXPECT_EQ(ann.transport().state(), State::kEnded);
+  EXPECT_FALSE(ann.transport().failure());
   room.run_for(31s);
   EXPECT_EQ(room.relay().member_count(), 0U);
 }
@@ -104,10 +104,11 @@ TEST(RoomConnection, TheLastSeatOfAFullRoomHasNoAddress) {
   auto& last = seat(room, "last");
   auto& beyond = seat(room, "beyond");
   EXPECT_EQ(to_string(last.address()), "10.0.0.254");
-  EXPECT_TRUE(last.station().online());
-  EXPECT_EQ(beyond.membership().state(), State::kSeated);
-  EXPECT_FALSE(beyond.station().online());
-  EXPECT_FALSE(last.station().directory().entries().contains(254));
+  EXPECT_TRUE(last.stack().online());
+  EXPECT_TRUE(beyond.node().has_ended());
+  EXPECT_EQ(beyond.membership_changes.at(0).failure.value().kind, link::Failure::Kind::kRoomFull);
+  EXPECT_FALSE(beyond.stack().online());
+  EXPECT_FALSE(last.stack().directory().entries().contains(254));
 }
 
 }  // namespace

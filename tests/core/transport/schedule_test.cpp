@@ -74,7 +74,7 @@ class Member : public Node {
   std::deque<Life>& lives_;
 };
 
-struct ScopedCounter {
+struct Tally {
   size_t delivered = 0;
   size_t resumes = 0;
   size_t seats_lost = 0;
@@ -98,7 +98,7 @@ class Schedule {
     if (!harsh_ && room_.now() - last_mended_ > 4s) mend(2s);
   }
 
-  void finish(ScopedCounter& tally) {
+  void finish(Tally& tally) {
     mend(15s);
     check_rosters();
     for (const Life& life : lives_) {
@@ -225,8 +225,8 @@ class Schedule {
   std::vector<Sent> sent_;
 };
 
-ScopedCounter run_schedules(uint64_t count, bool harsh) {
-  ScopedCounter tally;
+Tally run_schedules(uint64_t count, bool harsh) {
+  Tally tally;
   for (uint64_t seed = 0; seed < count && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     Schedule schedule(seed, harsh);
@@ -237,14 +237,14 @@ ScopedCounter run_schedules(uint64_t count, bool harsh) {
 }
 
 TEST(Schedules, WithOutagesShorterThanTheHoldLoseNothing) {
-  const ScopedCounter tally = run_schedules(2000, false);
+  const Tally tally = run_schedules(2000, false);
   EXPECT_EQ(tally.seats_lost, 0U);
   EXPECT_GT(tally.resumes, 5000U);
   EXPECT_GT(tally.delivered, 50'000U);
 }
 
 TEST(Schedules, WithRestartsAndLongOutagesLoseOnlyWhatEndedWithASeat) {
-  const ScopedCounter tally = run_schedules(1000, true);
+  const Tally tally = run_schedules(1000, true);
   EXPECT_GT(tally.seats_lost, 1000U);
   EXPECT_GT(tally.delivered, 20'000U);
 }

@@ -5,7 +5,8 @@
 #include "apps/cli/player.h"
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/common/messages.h"
-#include "apps/launcher/windows/console.h"
+#include "apps/launcher/common/windows/console.h"
+#include "apps/launcher/windows/windows_session.h"
 #include "apps/launcher/windows_formats/ini.h"
 
 namespace relan::cli {
@@ -40,11 +41,11 @@ int drop_in(const Words& words) {
     Arguments arguments("", "");
     PlayerOptions player = parse_player(arguments, read_settings(folder)).value();
     const link::Url url = url_to_join(player);
-    launcher::GameSession session(std::move(player.options));
+    launcher::WindowsSession session(std::move(player.options));
     session.join(url);
-    session.adopt(game);
+    windows::Client::adopt(game, windows::Client::Hold::kHasDll);
     SetEvent(answered.get());
-    session.serve();
+    session.serve_drop_in();
     return 0;
   } catch (const std::runtime_error& error) {
     launcher::tell(error.what());

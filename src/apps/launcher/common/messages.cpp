@@ -1,25 +1,49 @@
 #include "apps/launcher/common/messages.h"
 
-namespace relan::launcher {
+#include "core/diagnostics/round_trips.h"
 
-std::string describe(const lan::MemberChanged& change) {
-  using What = lan::MemberChanged::What;
-  const std::string address = to_string(change.address);
-  const std::string who =
-      (change.name.empty() ? "a member with no name" : change.name) + " (" + address + ")";
-  switch (change.what) {
-    case What::kWasHere: return who + " is here";
-    case What::kJoined: return who + " joined";
-    case What::kLeft: return who + " left";
-    case What::kAway: return who + " is away";
-    case What::kBack: return who + " is back";
-    case What::kRenamed: break;
-  }
-  return address + " is now called " + change.name;
+namespace relan::launcher {
+namespace {
+
+std::string describe_search(const diagnostics::Hint& hint) {
+  std::string ports = (hint.ipx ? "IPX " : "UDP ") + std::to_string(*hint.ports.begin());
+  if (hint.ports.size() > 1)
+    ports += (hint.ports.size() == 2 ? " and " : " to ") + std::to_string(*hint.ports.rbegin());
+  return "the game searched on " + ports + " and nobody in the room listens there" +
+         (hint.room_is_empty ? ". Nobody else is in the room: check that you all have the same invite."
+                             : ", or whoever does will not answer. Start the host's game first, in the same "
+                               "version, and search again.");
 }
 
-std::string explain_to_player(const link::Failure& failure, const link::Url& url) {
-  return link::explain(failure, url, "give --ca FILE");
+}  // namespace
+
+std::string describe(const diagnostics::Hint& hint) {
+  using Kind = diagnostics::Hint::Kind;
+  using diagnostics::to_text;
+  constexpr uint16_t kDnsPort = 53;
+  const std::string peer = to_string(hint.endpoint.address);
+  switch (hint.kind) {
+    case Kind::kConnectionRefused:
+      return peer + " refused " + (hint.ipx ? "SPX " : "TCP ") + std::to_string(hint.endpoint.port) +
+             ". Nothing listens there: see that it is the host, and that its game is waiting for players.";
+    case Kind::kInternetAttempt:
+      return "the game tried to reach the internet; add --internet if it needs that. It first " +
+             (hint.endpoint.port == kDnsPort ? "looked up a name."
+                                             : "called " + to_string(hint.endpoint) + ".");
+    case Kind::kSlowRelayLink:
+      return "the link to the relay is the slow part: a round trip takes " + to_text(hint.rtt) +
+             ", give or take " + to_text(hint.jitter) +
+             ". Use a cable, pause downloads, or choose a nearer relay.";
+    case Kind::kSlowPeerLink:
+      return "the slow part is between the relay and " + peer + ", about " + to_text(hint.rtt) +
+             " there and back. That player can use a cable, or pause downloads.";
+    case Kind::kPeerLoss:
+      return "datagrams are lost between here and " + peer + ": " + std::to_string(hint.lost) +
+             " of the last " + std::to_string(hint.probes) +
+             " probes. One of the two links is full, or is run with --loss.";
+    case Kind::kSearchUnanswered: break;
+  }
+  return describe_search(hint);
 }
 
 }  // namespace relan::launcher

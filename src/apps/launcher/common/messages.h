@@ -1,24 +1,22 @@
-// What the player is told.
+// The launcher's messages to the player.
 #pragma once
 
-#include "core/lan/events.h"
-#include "core/link/link.h"
+#include "apps/messages/lan_messages.h"
+#include "core/diagnostics/hint.h"
 
 namespace relan::launcher {
 
-// Writes "relan: LINE" to standard error, unless that would block, which would stall the LAN. Gives
-// whether it did.
+// How to trust a self-signed certificate on the command line: see link::explain().
+inline constexpr std::string_view kTrustByFlag = "give --ca FILE";
+
+// Writes "relan: LINE" to standard error. Returns false instead of blocking, which would stall the LAN.
 bool tell(std::string_view line);
 
-std::string describe(const lan::MemberChanged& change);
+std::string describe(const diagnostics::Hint& hint);
 
-inline std::string_view describe_link(bool away) {
-  return away ? "the link to the relay is down; reconnecting" : "the link to the relay is back";
+// Says why joining `url` failed, and what to do. The text omits the room's name, which is a secret.
+inline std::string explain_to_player(const link::Failure& failure, const link::Url& url) {
+  return link::explain(failure, url, kTrustByFlag);
 }
-
-inline constexpr std::string_view kOutlived = "the LAN stays up for the programs that the game started";
-
-// Why `url` gave us no seat, and what to do about it. It never shows the room's name, which is a secret.
-std::string explain_to_player(const link::Failure& failure, const link::Url& url);
 
 }  // namespace relan::launcher

@@ -1,6 +1,7 @@
 #include "apps/launcher/linux/netlink.h"
 
 #include <arpa/inet.h>
+#include <libmnl/libmnl.h>
 #include <linux/ethtool.h>
 #include <linux/rtnetlink.h>
 #include <linux/sockios.h>
@@ -8,63 +9,30 @@
 #include <net/if.h>
 #include <sys/ioctl.h>
 
-#include <cstring>
-
-#include "core/bytes/bytes.h"
+#include <array>
 
 namespace relan::launcher {
 
-// Netlink is in the machine's byte order, with every part aligned to four bytes.
+// A netlink request with its buffer. The largest, for a veth pair, takes under 200 bytes.
 class Netlink::Request {
  public:
   template <typename Body>
   Request(uint16_t type, int flags, const Body& body) {
-    append(nlmsghdr{.nlmsg_type = type,
-                    .nlmsg_flags = static_cast<uint16_t>(NLM_F_REQUEST | NLM_F_ACK | flags)});
-    append(body);
+    header->nlmsg_type = type;
+    header->nlmsg_flags = static_cast<uint16_t>(NLM_F_REQUEST | NLM_F_ACK | flags);
+    put_body(body);
   }
 
-  template <typename Value>
-  void append(const Value& value) {
-    append_bytes(&value, sizeof value);
+  template <typename Body>
+  void put_body(const Body& body) {
+    *static_cast<Body*>(mnl_nlmsg_put_extra_header(header, sizeof body)) = body;
+  }
+  void put_address(uint16_t type, Ipv4 address) const {
+    mnl_attr_put_u32(header, type, htonl(address.value));
   }
 
-  template <typename Value>
-  void add(uint16_t type, const Value& value) {
-    append(rtattr{.rta_len = RTA_LENGTH(sizeof value), .rta_type = type});
-    append(value);
-  }
-
-  void add(uint16_t type, Ipv4 address) { add(type, htonl(address.value)); }
-
-  void add(uint16_t type, const std::string& text) {
-    append(rtattr{.rta_len = static_cast<uint16_t>(RTA_LENGTH(text.size() + 1)), .rta_type = type});
-    append_bytes(text.c_str(), text.size() + 1);
-  }
-
-  template <typename Fill>
-  void nest(uint16_t type, Fill fill) {
-    const size_t start = bytes_.size();
-    append(rtattr{.rta_type = type});
-    fill();
-    const auto size = static_cast<uint16_t>(bytes_.size() - start);
-    std::memcpy(&bytes_[start], &size, sizeof size);
-  }
-
-  ByteView finish() {
-    const auto size = static_cast<uint32_t>(bytes_.size());
-    std::memcpy(bytes_.data(), &size, sizeof size);
-    return bytes_;
-  }
-
- private:
-  void append_bytes(const void* data, size_t size) {
-    const size_t start = bytes_.size();
-    bytes_.resize(start + NLMSG_ALIGN(size));
-    std::memcpy(&bytes_[start], data, size);
-  }
-
-  Bytes bytes_;
+  alignas(nlmsghdr) std::array<char, 512> buffer{};
+  nlmsghdr* const header = mnl_nlmsg_put_header(buffer.data());
 };
 
 namespace {
@@ -84,19 +52,17 @@ Netlink::Netlink()
 
 void Netlink::add_veth(const VethEnd& ours, const VethEnd& peer, int peer_namespace, uint32_t mtu) {
   Request request(RTM_NEWLINK, kCreate, ifinfomsg{.ifi_index = ours.index});
-  request.add(IFLA_IFNAME, ours.name);
-  request.add(IFLA_MTU, mtu);
-  request.nest(IFLA_LINKINFO, [&] {
-    request.add(IFLA_INFO_KIND, std::string("veth"));
-    request.nest(IFLA_INFO_DATA, [&] {
-      request.nest(VETH_INFO_PEER, [&] {
-        request.append(ifinfomsg{.ifi_index = peer.index});
-        request.add(IFLA_IFNAME, peer.name);
-        request.add(IFLA_MTU, mtu);
-        request.add(IFLA_NET_NS_FD, peer_namespace);
-      });
-    });
-  });
+  mnl_attr_put_strz(request.header, IFLA_IFNAME, ours.name.c_str());
+  mnl_attr_put_u32(request.header, IFLA_MTU, mtu);
+  nlattr* link_info = mnl_attr_nest_start(request.header, IFLA_LINKINFO);
+  mnl_attr_put_strz(request.header, IFLA_INFO_KIND, "veth");
+  nlattr* data = mnl_attr_nest_start(request.header, IFLA_INFO_DATA);
+  nlattr* peer_info = mnl_attr_nest_start(request.header, VETH_INFO_PEER);
+  request.put_body(ifinfomsg{.ifi_index = peer.index});
+  mnl_attr_put_strz(request.header, IFLA_IFNAME, peer.name.c_str());
+  mnl_attr_put_u32(request.header, IFLA_MTU, mtu);
+  mnl_attr_put_u32(request.header, IFLA_NET_NS_FD, static_cast<uint32_t>(peer_namespace));
+  for (nlattr* nest : {peer_info, data, link_info}) mnl_attr_nest_end(request.header, nest);
   perform(request, "make a veth pair");
 }
 
@@ -107,7 +73,7 @@ void Netlink::set_flags(int device, unsigned flags) {
 
 void Netlink::set_mac(int device, const Mac& mac) {
   Request request(RTM_NEWLINK, 0, ifinfomsg{.ifi_index = device});
-  request.add(IFLA_ADDRESS, mac);
+  mnl_attr_put(request.header, IFLA_ADDRESS, mac.size(), mac.data());
   perform(request, "set a hardware address");
 }
 
@@ -115,29 +81,23 @@ void Netlink::add_address(int device, Ipv4 address, uint8_t prefix, Ipv4 broadca
   Request request(
       RTM_NEWADDR, kCreate,
       ifaddrmsg{.ifa_family = AF_INET, .ifa_prefixlen = prefix, .ifa_index = static_cast<uint32_t>(device)});
-  request.add(IFA_LOCAL, address);
-  request.add(IFA_BROADCAST, broadcast);
+  request.put_address(IFA_LOCAL, address);
+  request.put_address(IFA_BROADCAST, broadcast);
   perform(request, "set an address");
 }
 
 void Netlink::remove_address(int device, Ipv4 address) {
   Request request(RTM_DELADDR, 0,
                   ifaddrmsg{.ifa_family = AF_INET, .ifa_index = static_cast<uint32_t>(device)});
-  request.add(IFA_LOCAL, address);
+  request.put_address(IFA_LOCAL, address);
   perform(request, "remove an address");
 }
 
-void Netlink::add_route(const Route& route) {
-  Request request = route_request(RTM_NEWROUTE, kCreate, route);
-  perform(request, "add a route");
-}
+void Netlink::add_route(const Route& route) { change_route(RTM_NEWROUTE, kCreate, route, "add a route"); }
 
-void Netlink::remove_route(const Route& route) {
-  Request request = route_request(RTM_DELROUTE, 0, route);
-  perform(request, "remove a route");
-}
+void Netlink::remove_route(const Route& route) { change_route(RTM_DELROUTE, 0, route, "remove a route"); }
 
-Netlink::Request Netlink::route_request(uint16_t type, int flags, const Route& route) {
+void Netlink::change_route(uint16_t type, int flags, const Route& route, const char* action) {
   rtmsg body{.rtm_family = AF_INET,
              .rtm_dst_len = route.prefix,
              .rtm_table = RT_TABLE_MAIN,
@@ -153,18 +113,18 @@ Netlink::Request Netlink::route_request(uint16_t type, int flags, const Route& r
     body.rtm_flags = RTNH_F_ONLINK;
   }
   Request request(type, flags, body);
-  request.add(RTA_DST, route.destination);
-  request.add(RTA_OIF, route.device);
-  request.add(RTA_PRIORITY, route.metric);
-  if (route.gateway != Ipv4{}) request.add(RTA_GATEWAY, route.gateway);
-  return request;
+  request.put_address(RTA_DST, route.destination);
+  mnl_attr_put_u32(request.header, RTA_OIF, static_cast<uint32_t>(route.device));
+  mnl_attr_put_u32(request.header, RTA_PRIORITY, route.metric);
+  if (route.gateway != Ipv4{}) request.put_address(RTA_GATEWAY, route.gateway);
+  perform(request, action);
 }
 
 void Netlink::add_neighbour(int device, Ipv4 address, const Mac& mac) {
   Request request(RTM_NEWNEIGH, NLM_F_CREATE | NLM_F_REPLACE,
                   ndmsg{.ndm_family = AF_INET, .ndm_ifindex = device, .ndm_state = NUD_PERMANENT});
-  request.add(NDA_DST, address);
-  request.add(NDA_LLADDR, mac);
+  request.put_address(NDA_DST, address);
+  mnl_attr_put(request.header, NDA_LLADDR, mac.size(), mac.data());
   perform(request, "add a neighbour");
 }
 
@@ -188,15 +148,11 @@ bool Netlink::is_running(const std::string& name) const {
 }
 
 void Netlink::perform(Request& request, const char* action) {
-  const ByteView bytes = request.finish();
-  os::check(send(socket_.get(), bytes.data(), bytes.size(), 0), action);
-  struct {
-    nlmsghdr header;
-    nlmsgerr result;
-  } answer{};
-  os::check(recv(socket_.get(), &answer, sizeof answer, 0), action);
-  errno = -answer.result.error;
-  os::check(answer.result.error, action);
+  os::check(send(socket_.get(), request.header, request.header->nlmsg_len, 0), action);
+  // An error reply repeats the request, so the buffer must be larger than a request's.
+  alignas(nlmsghdr) std::array<char, 1024> reply{};
+  const ssize_t size = os::check(recv(socket_.get(), reply.data(), reply.size(), 0), action);
+  os::check(mnl_cb_run(reply.data(), static_cast<size_t>(size), 0, 0, nullptr, nullptr), action);
 }
 
 }  // namespace relan::launcher

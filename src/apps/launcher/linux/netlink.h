@@ -46,7 +46,7 @@ class Netlink {
  private:
   class Request;
 
-  static Request route_request(uint16_t type, int flags, const Route& route);
+  void change_route(uint16_t type, int flags, const Route& route, const char* action);
   void perform(Request& request, const char* action);
 
   os::Fd socket_;

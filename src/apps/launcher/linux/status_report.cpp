@@ -5,6 +5,8 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
+#include "apps/launcher/common/messages.h"
+
 namespace relan::launcher {
 namespace {
 
@@ -31,24 +33,24 @@ void add(json::object& object, const diagnostics::RoundTrips& trips,
 
 }  // namespace
 
-std::string status_report(const link::Url& url, link::RoomConnection& membership,
-                          const lan::LanStack& station, const diagnostics::Monitor& monitor,
+std::string status_report(const link::Url& url, lan::LanNode& node, const diagnostics::Monitor& monitor,
                           std::string_view drops) {
+  const lan::LanStack& stack = node.stack();
   json::object room;
   room["pid"] = getpid();
-  room["name"] = station.directory().name();
-  room["address"] = station.online() ? json::value(to_string(station.address())) : json::value();
+  room["name"] = stack.directory().name();
+  room["address"] = stack.online() ? json::value(to_string(stack.address())) : json::value();
 
   json::object relay;
   relay["address"] = printable(url.authority());
-  relay["kind"] = membership.client().extended() ? "relan" : "stock";
-  relay["up"] = station.online() && !membership.failure();
+  relay["kind"] = node.transport().extended() ? "relan" : "stock";
+  relay["up"] = stack.online() && !node.failure();
   add(relay, monitor.relay(), monitor.meter());
   room["relay"] = std::move(relay);
 
   json::array members;
   const diagnostics::Monitor::Member unmeasured;
-  for (const auto& [index, entry] : station.directory().entries()) {
+  for (const auto& [index, entry] : stack.directory().entries()) {
     const auto found = monitor.members().find(lan::address_of(index));
     const auto& measured = found == monitor.members().end() ? unmeasured : found->second;
     json::object member;
@@ -67,7 +69,8 @@ std::string status_report(const link::Url& url, link::RoomConnection& membership
     counts[name] = parse_decimal(count, UINT64_MAX).value_or(0);
   }
   room["drops"] = std::move(counts);
-  room["hints"] = json::array(monitor.hints().begin(), monitor.hints().end());
+  json::array& hints = room["hints"].emplace_array();
+  for (const diagnostics::Hint& hint : monitor.hints()) hints.emplace_back(describe(hint));
   return json::serialize(room);
 }
 

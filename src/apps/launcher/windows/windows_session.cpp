@@ -1,4 +1,4 @@
-#include "apps/launcher/windows/session.h"
+#include "apps/launcher/windows/windows_session.h"
 
 #include <filesystem>
 #include <fstream>
@@ -6,8 +6,7 @@
 
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/common/messages.h"
-#include "apps/launcher/windows/client.h"
-#include "apps/launcher/windows/console.h"
+#include "apps/launcher/common/windows/console.h"
 #include "apps/launcher/windows_formats/command_line.h"
 #include "apps/launcher/windows_formats/image.h"
 #include "platform/os/random.h"
@@ -16,8 +15,6 @@ namespace relan::launcher {
 namespace {
 
 using windows::Client;
-
-constexpr uint32_t kDrainPatienceMs = 10'000;
 
 // As a shell would: here, and then on the PATH.
 std::wstring find_game(const std::string& name) {
@@ -90,108 +87,92 @@ relan_host* create_host(const LaunchOptions& options, const link::Url& url) {
 
 }  // namespace
 
-GameSession::~GameSession() {
-  const librelan::Locked locked;
-  if (machine_) machine_->room()->on_run = {};
-  monitor_.reset();
+std::unique_ptr<GameSession> GameSession::create(LaunchOptions options) {
+  return std::make_unique<WindowsSession>(std::move(options));
 }
 
-// The monitor's timers ride on the link's heartbeats and the game's traffic.
-void GameSession::watch(winsock::RoomNetwork& room) {
-  const auto say = [quiet = options_.quiet](std::string_view line) { return quiet || tell(line); };
-  room.hold_seconds = options_.hold_seconds;
-  room.on_member = [say](const lan::MemberChanged& change) { say(describe(change)); };
-  room.on_link = [say](bool away) { say(describe_link(away)); };
-  room.wrap_dialer = [impairment = options_.impairment](link::Dialer dialer) {
-    return link::impair(std::move(dialer), impairment, os::random_number());
-  };
-  room.on_run = [this, say](link::RoomConnection& membership, lan::LanStack& station, Time now) {
-    if (!monitor_) monitor_.emplace(membership, station, say, recorder_.intake());
-    monitor_->run(now);
-  };
+WindowsSession::~WindowsSession() {
+  if (const librelan::Locked locked; host_) {
+    host_->room()->on_notice = {};
+    host_->room()->on_run = {};
+    monitor_.reset();
+  }
+  recorder_.reset();
 }
 
-void GameSession::join(const link::Url& url) {
-  relan_set_log([](void* /*user*/, const char* /*line*/) {}, nullptr);  // a failure to join is ours to tell
-  relan_host_set_default(create_host(options_, url));
+void WindowsSession::connect() {
+  relan_set_log([](void* /*user*/, const char* line) { windows::Console::write(std::string(line) + "\n"); },
+                nullptr);
+  relan_host_set_default(create_host(options_, url_));
   {
     const librelan::Locked locked;
-    machine_ = librelan::HostHandle::of_this_thread();
-    watch(*machine_->room());
+    host_ = librelan::HostHandle::of_this_thread();
+    winsock::RoomNetwork& room = *host_->room();
+    room.hold_seconds = options_.hold_seconds;
+    room.wrap_dialer = [impairment = options_.impairment](link::Dialer dialer) {
+      return link::impair(std::move(dialer), impairment, os::random_number());
+    };
+    room.on_notice = [this](const lan::Notice& notice) { report(notice); };
+    // The monitor sets no deadline here: the link's heartbeats and the game's traffic run it often enough.
+    room.on_run = [this](lan::LanNode& node, Time now) {
+      if (!monitor_) start_monitor(node);
+      monitor_.value().run(now);
+    };
   }
   run_blocking([] {
     relan_WSAData data{};
     relan_WSAStartup(MAKEWORD(2, 2), &data);
   });
-  relan_set_log([](void* /*user*/, const char* line) { windows::Console::write(std::string(line) + "\n"); },
-                nullptr);
-  const librelan::Locked locked;
-  const auto adapters = machine_->host().adapters();
-  if (adapters.empty())
-    throw Error(explain_to_player(machine_->room()->failure().value_or(link::Failure()), url));
-  greeting_ = "you are " + machine_->host().name() + " (" + to_string(adapters.front().address) + ")";
 }
 
-int GameSession::play() {
-  notify(greeting_);
+void WindowsSession::with_node(const std::function<void(lan::LanNode&)>& use) {
+  const librelan::Locked locked;
+  lan::LanNode* node = host_->room()->node();
+  if (node == nullptr) throw Error("cannot start WinSock. Close other programs, and try again.");
+  use(*node);
+}
+
+void WindowsSession::run_game() {
   windows::Console::drain();
-  const std::string& name = options_.command.front();
-  os::Handle process;
-  std::shared_ptr<Client> game;
   try {
-    game = start_game(name, process);
+    game_ = start_game(options_.command.front(), process_);
   } catch (const Error&) {
     leave();
     throw;
   }
-  // A game with a console has had the Ctrl-C too, and may have a use for it.
-  for (Time again_by; !run_until([&] { return os::is_signalled(process.get()); });
+  // A console game receives Ctrl-C too and may handle it, so only a second Ctrl-C within 2 s ends the game.
+  for (Time again_by; !run_until([&] { return os::is_signalled(process_.get()); });
        again_by = loop_.now() + std::chrono::seconds(2)) {
     terminated_ = loop_.now() < again_by;
-    if (terminated_) TerminateProcess(process.get(), static_cast<UINT>(status_for(Interrupted{SIGINT})));
+    if (terminated_) TerminateProcess(process_.get(), static_cast<UINT>(status_for(Interrupted{SIGINT})));
     if (!terminated_) tell("Ctrl-C twice ends the game.");
   }
-  const auto all_gone = [] { return Client::count() == 0; };
-  if (run_until(all_gone, loop_.now() + std::chrono::seconds(1)) && !all_gone() && !terminated_) {
-    notify(kOutlived);
-    run_until(all_gone);
-  }
-  leave();
+  if (terminated_) run_until([] { return Client::count() == 0; }, loop_.now() + std::chrono::seconds(1));
+}
+
+int WindowsSession::exit_status() {
   DWORD code = 0;
-  GetExitCodeProcess(process.get(), &code);
-  if (game->has_taken_hold() && !Client::any_used_network && !typed_game().empty())
+  GetExitCodeProcess(process_.get(), &code);
+  if (!game_->has_taken_hold()) {
+    throw Error(
+        "relan's DLL did not take hold in '" + options_.command.front() +
+        "', so the game was not let run (status " + std::to_string(code) +
+        "). See that it runs without relan, that no virus scanner is in the way, or try the drop-in DLLs.");
+  }
+  if (const librelan::Locked locked; !Client::any_used_network && !typed_game().empty())
     notify(
         "the game did not use the room. If it had Steam or another program start it anew, use the drop-in "
         "DLLs.");
-  if (game->has_taken_hold()) return static_cast<int>(code);
-  throw Error(
-      "relan's DLL did not take hold in '" + name + "', so the game was not let run (status " +
-      std::to_string(code) +
-      "). See that it runs without relan, that no virus scanner is in the way, or try the drop-in DLLs.");
+  return static_cast<int>(code);
 }
 
-void GameSession::adopt(DWORD process) { Client::adopt(process, Client::Hold::kHasDll); }
-
-void GameSession::serve() {
-  notify(greeting_);
+void WindowsSession::serve_drop_in() {
+  greet();
   run_until([] { return Client::count() == 0; });
   leave();
 }
 
-bool GameSession::run_until(const std::function<bool()>& done, Time deadline) {
-  while (!done() && loop_.now() < deadline) {
-    loop_.wait(std::min(deadline, beside_deadline_));
-    if (beside_) beside_deadline_ = beside_();
-    if (os::StopRequests::take()) return false;
-  }
-  return true;
-}
-
-void GameSession::notify(std::string_view line) const {
-  if (!options_.quiet) tell(line);
-}
-
-void GameSession::run_blocking(std::function<void()> job) {
+void WindowsSession::run_blocking(std::function<void()> job) {
   const auto done = std::make_shared<std::atomic<bool>>(false);
   std::thread([done, own = std::move(job)] {
     own();
@@ -201,13 +182,12 @@ void GameSession::run_blocking(std::function<void()> job) {
   if (!run_until([&] { return done->load(); })) throw Interrupted{SIGINT};
 }
 
-// A game that writes and exits expects the system to deliver the rest.
-void GameSession::leave() {
-  if (const librelan::Locked locked; monitor_) monitor_->finish(os::clock_now());
+// A game that writes to a TCP socket and exits expects the system to deliver the rest, so we must.
+void WindowsSession::disconnect() {
   run_blocking([] {
     librelan::machine_call(0, [](const auto& machine) {
       librelan::block([&] { return !machine->host().has_unsent(); },
-                      librelan::runtime().scheduler().after(kDrainPatienceMs));
+                      librelan::runtime().scheduler().after(kDrainTimeout / std::chrono::milliseconds(1)));
       librelan::runtime().say_goodbye();
       return 0;
     });

@@ -1,4 +1,4 @@
-#include "apps/launcher/windows/console.h"
+#include "apps/launcher/common/windows/console.h"
 
 #include <condition_variable>
 #include <deque>

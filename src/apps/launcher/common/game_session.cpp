@@ -1,0 +1,85 @@
+#include "apps/launcher/common/game_session.h"
+
+#include "apps/launcher/common/error.h"
+#include "apps/launcher/common/messages.h"
+
+namespace relan::launcher {
+
+void GameSession::join(const link::Url& url) {
+  url_ = url;
+  // The recorder starts threads, which must inherit the signal mask that the subclass has set.
+  recorder_.emplace(options_, drops_);
+  connect();
+  with_node([&](lan::LanNode& /*node*/) {
+    if (join_failure_) throw Error(explain_to_player(*join_failure_, url_));
+    joined_ = true;
+  });
+}
+
+int GameSession::play() {
+  greet();
+  run_game();
+  const auto all_ended = [&] { return all_processes_ended(); };
+  if (run_until(all_ended, loop().now() + std::chrono::seconds(1)) && !all_ended()) {
+    with_node(
+        [&](lan::LanNode& /*node*/) { notify("the LAN stays up for the programs that the game started"); });
+    run_until(all_ended);
+  }
+  leave();
+  return exit_status();
+}
+
+bool GameSession::run_until(const std::function<bool()>& done, Time deadline) {
+  while (!done() && loop().now() < deadline) {
+    step(deadline);
+    if (take_interrupt()) return false;
+  }
+  return true;
+}
+
+void GameSession::step(Time deadline) {
+  poll(std::min(deadline, task_deadline_));
+  if (task_) task_deadline_ = task_();
+}
+
+void GameSession::greet() {
+  with_node([&](lan::LanNode& node) {
+    notify("you are " + node.stack().directory().name() + " (" + to_string(address_.value()) + ")");
+  });
+}
+
+void GameSession::leave() {
+  with_node([&](lan::LanNode& /*node*/) { monitor_.value().finish(os::clock_now()); });
+  disconnect();
+}
+
+void GameSession::start_monitor(lan::LanNode& node) {
+  monitor_.emplace(
+      node, [this](const diagnostics::Hint& hint) { notify("hint: " + describe(hint)); },
+      recorder_.value().intake());
+  if (options_.impairment.loss_per_million > 0 && !node.transport().extended())
+    tell("--loss has no effect on a stock relay. Use one of 'relan serve'.");
+}
+
+void GameSession::report(const lan::Notice& notice) {
+  if (const auto* member = std::get_if<lan::MemberChanged>(&notice))
+    return notify(messages::describe(*member));
+  using What = lan::MembershipChanged::What;
+  const auto& change = std::get<lan::MembershipChanged>(notice);
+  if (change.what == What::kJoined || change.what == What::kRejoined) address_ = change.address;
+  if (change.what == What::kJoined) return;
+  if (!joined_ && (change.what == What::kFailed || change.what == What::kRetrying)) {
+    join_failure_ = change.failure;
+    return;
+  }
+  const std::string line = messages::describe(change, url_, kTrustByFlag);
+  // --quiet hides an outage that resume repairs, but no change that the game can notice.
+  if (change.what == What::kLinkDown || change.what == What::kLinkUp) return notify(line);
+  tell(line);
+}
+
+void GameSession::notify(std::string_view line) {
+  if (!options_.quiet && !recorder_.value().tell_in_turn(line)) drops_.add(Drop::kNoticeUnwritten);
+}
+
+}  // namespace relan::launcher

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "apps/launcher/common/recorder.h"
+#include "core/diagnostics/monitor.h"
+
+namespace relan::launcher {
+
+// Runs one game on one room's LAN: call join(), then play(). This class has the steps that are the same on
+// every system: their order, the player's messages, hints, traces and captures. LinuxSession and
+// WindowsSession start the game and connect its sockets to the LanNode. Failures throw Error.
+class GameSession : NonCopyable {
+ public:
+  // After the game has ended, its last TCP data is delivered until nothing has moved for this long.
+  static constexpr Duration kDrainTimeout = std::chrono::seconds(10);
+
+  // Makes the session for this system. Call this function before starting a thread or opening a socket.
+  static std::unique_ptr<GameSession> create(LaunchOptions options);
+  virtual ~GameSession() = default;
+
+  // Returns once the LanNode is ready. Throws Interrupted if a signal comes first.
+  void join(const link::Url& url);
+  // Runs the game, leaves the room, and returns the game's status in the form of status_for().
+  int play();
+
+  virtual os::EventLoop& loop() = 0;
+  // Adds other work to the loop, such as the built-in relay. `task` runs after each wait, and returns its
+  // next deadline.
+  void run_beside(std::function<Time()> task) { task_ = std::move(task); }
+  // Runs the loop until `done` or the deadline. Returns false if a signal interrupted the wait.
+  bool run_until(const std::function<bool()>& done, Time deadline = kNever);
+
+  // Whether the user has asked for the whole command to end, and not only the game.
+  [[nodiscard]] virtual bool terminated() const = 0;
+  // Sets a line to print whenever job control stops the command.
+  virtual void set_stop_notice(const std::string& /*line*/) {}
+
+ protected:
+  explicit GameSession(LaunchOptions options) : options_(std::move(options)) {}
+
+  // Joins url_, and returns when the node is ready or has failed.
+  virtual void connect() = 0;
+  // Calls `use` with the node, from a thread that may use the node and the members of this class.
+  virtual void with_node(const std::function<void(lan::LanNode&)>& use) = 0;
+  // Waits for I/O until the deadline at most, and handles what has arrived.
+  virtual void poll(Time deadline) = 0;
+  // Returns true once for each Ctrl-C or signal that was not passed on to the game.
+  virtual bool take_interrupt() = 0;
+  // Starts the game, and returns when its first process has ended.
+  virtual void run_game() = 0;
+  [[nodiscard]] virtual bool all_processes_ended() = 0;
+  // Delivers the game's last data, and leaves the room.
+  virtual void disconnect() = 0;
+  virtual int exit_status() = 0;
+
+  // One iteration of the loop.
+  void step(Time deadline);
+  // Prints our name and address.
+  void greet();
+  // Prints the hints that wait for the game's end, and disconnects.
+  void leave();
+
+  // Call these three only where with_node() would be safe: on Windows, under librelan's lock.
+  void start_monitor(lan::LanNode& node);
+  void report(const lan::Notice& notice);
+  // Prints a line, except under --quiet.
+  void notify(std::string_view line);
+
+  LaunchOptions options_;
+  link::Url url_;
+  Drops drops_;
+  // A subclass resets both in its destructor: the monitor points at the subclass's node.
+  std::optional<Recorder> recorder_;
+  std::optional<diagnostics::Monitor> monitor_;
+
+ private:
+  std::function<Time()> task_;
+  Time task_deadline_ = kNever;
+  std::optional<link::Failure> join_failure_;
+  std::optional<Ipv4> address_;  // set by the first join
+  bool joined_ = false;          // join() has returned
+};
+
+}  // namespace relan::launcher

@@ -1,0 +1,194 @@
+// The Linux half of a GameSession. The game runs in its own network namespace, and an Adapter moves packets
+// between that namespace and the LanNode. Everything runs on one thread.
+#include <sys/utsname.h>
+
+#include "apps/launcher/common/game_session.h"
+#include "apps/launcher/common/messages.h"
+#include "apps/launcher/linux/adapter.h"
+#include "apps/launcher/linux/files.h"
+#include "apps/launcher/linux/hosts.h"
+#include "apps/launcher/linux/job.h"
+#include "apps/launcher/linux/status_report.h"
+#include "apps/launcher/linux/status_socket.h"
+#include "apps/launcher/linux/wine.h"
+#include "core/lan/names.h"
+#include "platform/os/random.h"
+#include "platform/os/socket.h"
+
+namespace relan::launcher {
+namespace {
+
+constexpr std::string_view kStillDelivering = "waiting to deliver the game's last data; Ctrl-C gives up";
+
+std::string machine_name() {
+  utsname names{};
+  uname(&names);
+  return names.nodename;
+}
+
+// Returns " name=count" for each of `reasons` whose counter is not zero.
+template <typename Reason>
+std::string summarize(const Counters<Reason>& counters, std::initializer_list<Reason> reasons) {
+  Counters<Reason> chosen;
+  for (const Reason reason : reasons) chosen.add(reason, counters[reason]);
+  return chosen.summary();
+}
+
+class LinuxSession final : public GameSession {
+ public:
+  explicit LinuxSession(LaunchOptions options)
+      : GameSession(std::move(options)),
+        game_(options_.command),
+        hosts_{.machine_name = machine_name(),
+               .aliases = options_.aliases,
+               .machine_entries = options_.internet ? read_file("/etc/hosts") : ""} {
+    os::raise_file_limit();
+  }
+
+  ~LinuxSession() override {
+    // After an error or a signal we may still be in the room.
+    if (node_) node_->transport().abandon();
+    monitor_.reset();
+    recorder_.reset();
+  }
+
+  os::EventLoop& loop() override { return loop_; }
+  [[nodiscard]] bool terminated() const override { return job_.terminated(); }
+  void set_stop_notice(const std::string& line) override { job_.set_stop_notice(line); }
+
+ private:
+  void connect() override {
+    const link::Dialer dialer =
+        link::impair(link::native_dialer(loop_, options_.link), options_.impairment, os::random_number());
+    node_.emplace(lan::LanNode::Options{dialer, url_, options_.name, options_.hold_seconds}, os::clock_now());
+    if (!run_until([&] { return node_->is_ready() || node_->has_ended(); }))
+      throw Interrupted{job_.last_interrupt()};
+  }
+
+  void with_node(const std::function<void(lan::LanNode&)>& use) override { use(node_.value()); }
+  bool take_interrupt() override { return job_.take_interrupt(); }
+  bool all_processes_ended() override { return game_.all_gone(); }
+  int exit_status() override { return game_.status().value(); }
+
+  void run_game() override {
+    if (const auto warning = wineserver_warning(options_.command)) tell(*warning);
+    job_.start_game();
+    run_until([&] { return game_.status().has_value(); });
+  }
+
+  void poll(Time deadline) override {
+    lan::LanNode& node = node_.value();
+    if (adapter_)
+      deadline = std::min({deadline, adapter_->next_deadline(), monitor_.value().next_deadline()});
+    loop_.wait(std::min(deadline, node.next_deadline()));
+    const Time now = loop_.now();
+    while (const auto event = node.poll_event(now)) {
+      if (const auto* member = std::get_if<lan::MemberChanged>(&*event)) {
+        write_hosts();
+        report(*member);
+      } else if (const auto* change = std::get_if<lan::MembershipChanged>(&*event)) {
+        handle_membership(*change);
+      } else if (adapter_) {
+        adapter_->handle_event(*event);
+      }
+    }
+    if (adapter_) {
+      adapter_->run_once();
+      monitor_.value().run(now);
+    }
+    node.flush(now);
+    job_.run_once();
+  }
+
+  void handle_membership(const lan::MembershipChanged& change) {
+    using What = lan::MembershipChanged::What;
+    if (change.what == What::kJoined || change.what == What::kRejoined) hosts_.own_address = change.address;
+    if (adapter_ || change.what == What::kJoined) write_hosts();
+    if (change.what == What::kJoined) {
+      game_.set_address(change.address);
+      start_monitor(node_.value());
+      adapter_.emplace(loop_, node_->stack(), monitor_.value(), game_, drops_, options_.internet);
+      status_.emplace(loop_, [this] { return status_json(); });
+    } else if (change.what == What::kRejoined && change.address != change.previous_address) {
+      adapter_.value().follow_address(game_);
+    }
+    report(change);
+    if (change.what == What::kLinkDown && draining_) notify(kStillDelivering);
+  }
+
+  void write_hosts() {
+    const lan::Directory& directory = node_.value().stack().directory();
+    hosts_.members = {{hosts_.own_address, directory.name()}};
+    for (const auto& [index, entry] : directory.entries()) {
+      hosts_.members[lan::address_of(index)] = entry.name.empty() ? lan::stock_name(index) : entry.name;
+    }
+    const std::string text = hosts_.text();
+    os::check(pwrite(game_.plumbing().hosts_file.get(), text.data(), text.size(), 0),
+              "write the game's /etc/hosts");
+  }
+
+  // A game that writes to a TCP socket and exits expects the kernel to deliver the rest, so we must.
+  void disconnect() override {
+    lan::LanNode& node = node_.value();
+    const transport::PeerTransport& transport = node.transport();
+    Adapter& adapter = adapter_.value();
+    adapter.drain();
+    draining_ = true;
+    if (transport.in_room() && transport.failure()) notify(kStillDelivering);
+    Time progress = loop_.now();
+    bool interrupted = false;
+    while (const auto pumped = adapter.tcp().last_progress()) {
+      progress = std::max(progress, *pumped);
+      if (interrupted || loop_.now() >= progress + kDrainTimeout) break;
+      const size_t backlog = transport.backlog();
+      step(progress + kDrainTimeout);
+      // The timeout does not run during an outage: either the link resumes, or every stream is reset.
+      if (transport.backlog() < backlog || transport.failure()) progress = loop_.now();
+      interrupted = take_interrupt();
+    }
+    node.leave(loop_.now());
+    node.flush(loop_.now());
+    if (!interrupted) run_until([&] { return node.has_ended(); });
+    report_drops();
+  }
+
+  // Prints the drops that a player could have noticed, or that point at a misbehaving member.
+  void report_drops() {
+    const std::string text =
+        summarize(drops_, {Drop::kAdapterOverflow, Drop::kAdapterBusy, Drop::kNoSocket,
+                           Drop::kNoticeUnwritten, Drop::kTraceOverflow, Drop::kPcapOverflow}) +
+        summarize(node_.value().transport().drops(),
+                  {room::Drop::kDatagramOverflow, room::Drop::kDatagramStale}) +
+        summarize(node_->stack().drops(),
+                  {lan::Drop::kMalformedFrame, lan::Drop::kUnknownKind, lan::Drop::kTooLarge,
+                   lan::Drop::kTooManyStreams, lan::Drop::kStreamOverrun, lan::Drop::kLinkBacklog,
+                   lan::Drop::kHelloFlood});
+    if (!text.empty()) notify("dropped:" + text);
+  }
+
+  std::string status_json() {
+    lan::LanNode& node = node_.value();
+    adapter_.value().count_overflow();
+    monitor_.value().probe_everyone(loop_.now());
+    return status_report(
+        url_, node, *monitor_,
+        drops_.summary() + node.transport().drops().summary() + node.stack().drops().summary());
+  }
+
+  Game game_;  // first, because its constructor forks
+  os::EventLoop loop_;
+  Job job_{loop_, game_};
+  Hosts hosts_;
+  std::optional<lan::LanNode> node_;
+  std::optional<Adapter> adapter_;  // created, like status_, by the first join
+  std::optional<StatusSocket> status_;
+  bool draining_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<GameSession> GameSession::create(LaunchOptions options) {
+  return std::make_unique<LinuxSession>(std::move(options));
+}
+
+}  // namespace relan::launcher

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "apps/launcher/common/game_session.h"
+#include "apps/launcher/windows/client.h"
+#include "apps/librelan/host_handle.h"
+#include "platform/os/stop_requests.h"
+
+namespace relan::launcher {
+
+// The Windows half of a GameSession. Our DLL forwards the game's WinSock calls to this process, where a
+// librelan host serves them. That host owns the LanNode, and runs it on librelan's thread.
+class WindowsSession final : public GameSession {
+ public:
+  explicit WindowsSession(LaunchOptions options) : GameSession(std::move(options)) {}
+  ~WindowsSession() override;
+
+  // Instead of play(), for a running game that has loaded the drop-in DLLs. Returns when the game has ended.
+  void serve_drop_in();
+
+  os::EventLoop& loop() override { return loop_; }
+  [[nodiscard]] bool terminated() const override { return terminated_; }
+
+ private:
+  void connect() override;
+  void with_node(const std::function<void(lan::LanNode&)>& use) override;
+  void poll(Time deadline) override { loop_.wait(deadline); }
+  bool take_interrupt() override { return os::StopRequests::take(); }
+  void run_game() override;
+  bool all_processes_ended() override { return terminated_ || windows::Client::count() == 0; }
+  void disconnect() override;
+  int exit_status() override;
+
+  // Runs `job` on another thread, because the built-in relay may need the loop. Ctrl-C throws Interrupted.
+  void run_blocking(std::function<void()> job);
+
+  os::EventLoop loop_;
+  os::StopRequests requests_{loop_};
+  std::shared_ptr<librelan::HostHandle> host_;
+  os::Handle process_;
+  std::shared_ptr<windows::Client> game_;
+  bool terminated_ = false;
+};
+
+}  // namespace relan::launcher

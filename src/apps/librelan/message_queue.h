@@ -1,4 +1,0 @@
-// Forwards to core/bytes/message_queue.h, for session_peer.h.
-#pragma once
-
-#include "core/bytes/message_queue.h"

@@ -1,0 +1,14 @@
+// English text for the events of a LanNode. The commands and librelan's log share these sentences.
+#pragma once
+
+#include "core/lan/events.h"
+
+namespace relan::messages {
+
+std::string describe(const lan::MemberChanged& change);
+
+// `trust_advice` completes the sentence on how to trust a self-signed certificate, as in link::explain().
+std::string describe(const lan::MembershipChanged& change, const link::Url& url,
+                     std::string_view trust_advice = link::kTrustByVariable);
+
+}  // namespace relan::messages

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/lan/lan_stack.h"
+
+namespace relan::lan {
+
+// One machine on a room's LAN: a PeerTransport, the LanStack on top of it, and the loop that drives both. The
+// launcher, WinSock, the DOSBox gateway and `relan doctor` are front ends of this class.
+//
+// After each wait, call poll_event() until it returns nothing, send through stack(), and call flush().
+class LanNode : NonCopyable {
+ public:
+  struct Options {
+    link::Dialer dialer;
+    link::Url url;
+    std::string name;  // must pass is_valid_name()
+    uint16_t hold_seconds = link::ConnectionOptions().hold_seconds;
+    bool rejoin = true;  // whether to ask for a new membership after losing one
+  };
+
+  // Starts joining the room.
+  LanNode(const Options& options, Time now);
+
+  // The data of an event is valid until the next call.
+  std::optional<Event> poll_event(Time now);
+  void flush(Time now) { transport_.flush(now); }
+  [[nodiscard]] Time next_deadline() const;
+
+  // Delivers the queued frames, then leaves the room. has_ended() becomes true when that is done.
+  void leave(Time now);
+
+  // True once we have joined, and know the names of the members or have waited long enough for them. Start a
+  // game only then, because some games search the LAN or look up a name only once.
+  [[nodiscard]] bool is_ready() const { return ready_; }
+  [[nodiscard]] bool has_ended() const {
+    return transport_.state() == transport::PeerTransport::State::kEnded;
+  }
+  // Why the link is down, the membership was lost, or the node ended.
+  [[nodiscard]] std::optional<link::Failure> failure() const;
+  // " name=count" for each drop counter that is not zero.
+  [[nodiscard]] std::string drop_summary() const {
+    return stack_.drops().summary() + transport_.drops().summary();
+  }
+
+  LanStack& stack() { return stack_; }
+  transport::PeerTransport& transport() { return transport_; }
+
+ private:
+  std::optional<MembershipChanged> handle(const transport::Event& event, Time now);
+  std::optional<MembershipChanged> handle_room_entered(Time now);
+
+  transport::PeerTransport transport_;
+  LanStack stack_;
+  Time started_;
+  Time hellos_due_ = kNever;        // until then, wait for names that the relay has not announced
+  std::optional<Ipv4> address_;     // from the most recent membership
+  bool transport_drained_ = false;  // in the current series of poll_event() calls
+  bool ready_ = false;
+  bool leaving_ = false;
+  bool lan_full_ = false;
+};
+
+}  // namespace relan::lan

@@ -1,0 +1,67 @@
+// The events of a PeerTransport.
+#pragma once
+
+#include <utility>
+#include <variant>
+
+#include "core/link/link.h"
+#include "core/room/protocol.h"
+
+namespace relan::transport {
+
+// Identifies one peer for as long as it stays in the room. A transport never reuses an id, whereas the relay
+// reassigns the index of a member that has left. Zero is not a valid id.
+using PeerId = uint64_t;
+
+struct Peer {
+  PeerId id = 0;
+  room::Member member;  // includes the index, which is the peer's address in send()
+};
+
+// We have joined the room, for the first time or after RoomExited.
+struct RoomEntered {
+  room::Index index = 0;
+  bool extended = false;    // the relay supports relan's extensions: tags, unicast and resume
+  std::vector<Peer> peers;  // the members that the relay listed
+  size_t unlisted = 0;      // the members that a stock (gasm) relay only counted
+};
+
+// We have lost our membership, and with it all peers and all queued messages.
+struct RoomExited {
+  bool rejoining = false;  // if false, Ended follows
+};
+
+// The link to the relay went down or came back. The relay holds our membership in between.
+struct LinkChanged {
+  bool down = false;
+};
+
+struct PeerJoined {
+  Peer peer;
+  bool was_unlisted = false;  // the peer was there before us, and has now sent a message or left
+};
+
+struct PeerLeft {
+  Peer peer;
+};
+
+// The peer's link to the relay went down or came back: see `peer.member.away`.
+struct PeerPresence {
+  Peer peer;
+};
+
+struct Message {
+  Peer from;
+  room::Class message_class = room::Class::kOrdered;
+  ByteView payload;  // valid until the next poll_event()
+};
+
+// The last event of a transport.
+struct Ended {
+  std::optional<link::Failure> failure;  // empty after a successful leave() or abandon()
+};
+
+using Event =
+    std::variant<RoomEntered, RoomExited, LinkChanged, PeerJoined, PeerLeft, PeerPresence, Message, Ended>;
+
+}  // namespace relan::transport

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/bytes/non_copyable.h"
+#include "core/transport/events.h"
+#include "core/transport/room_connection.h"
+
+namespace relan::transport {
+
+// Carries messages between us and the other members of a room. Every protocol and front end reaches a room
+// through this class, which alone opens a connection to the relay and decides how a message travels.
+//
+// The transport does no I/O. After each wait, call poll_event() until it returns nothing, then send(), then
+// flush(). A peer always appears in RoomEntered or PeerJoined before any other event names that peer.
+class PeerTransport : NonCopyable {
+ public:
+  using State = link::RoomConnection::State;
+
+  // Starts connecting to the room at `url`.
+  PeerTransport(link::Dialer dialer, link::Url url, const link::ConnectionOptions& options, Time now)
+      : relay_(std::move(dialer), std::move(url), options, now) {}
+
+  std::optional<Event> poll_event(Time now);
+  // Queues `head` followed by `body` as one message, for a peer or for room::kEveryone. Returns false outside
+  // a room, or when the queue of reliable messages is full. A stock relay delivers every message to everyone.
+  bool send(room::Class message_class, room::Index to, ByteView head, ByteView body, Time now) {
+    return relay_.client().send(message_class, to, head, body, now);
+  }
+  void flush(Time now) { relay_.flush(now); }
+  [[nodiscard]] Time next_deadline() const;
+
+  // Delivers the queued messages, then leaves the room.
+  void leave(Time now) { relay_.leave(now); }
+  // Leaves the room at once, discarding the queued messages.
+  void abandon() { relay_.abandon(); }
+  // While paused, the relay holds messages for us and the peers see us as away.
+  void set_paused(bool paused, Time now) { relay_.set_resting(paused, now); }
+
+  // Starts measuring the round-trip time to the relay. take_relay_rtt() returns the result once.
+  void ping_relay() { relay_.ping(); }
+  std::optional<Duration> take_relay_rtt() { return relay_.take_round_trip(); }
+
+  [[nodiscard]] State state() const { return relay_.state(); }
+  // Why the link is down, the membership was lost, or the transport ended.
+  [[nodiscard]] const std::optional<link::Failure>& failure() const { return relay_.failure(); }
+  // Whether we hold a membership. Unlike state(), this stays true while leaving.
+  [[nodiscard]] bool in_room() const { return client().state() == room::RoomClient::State::kSeated; }
+  // Whether a new link has asked for the membership, and the relay has not yet answered.
+  [[nodiscard]] bool resuming() const { return client().resuming(); }
+  [[nodiscard]] room::Index index() const { return client().index(); }
+  [[nodiscard]] bool extended() const { return client().extended(); }
+  [[nodiscard]] const room::Roster& roster() const { return client().roster(); }
+  // The resume token and hold time, if the relay holds memberships.
+  [[nodiscard]] const std::optional<room::Ticket>& ticket() const { return client().ticket(); }
+  // Bytes of reliable messages that are not yet sent, and that are sent but not yet acknowledged.
+  [[nodiscard]] size_t backlog() const { return client().backlog(); }
+  [[nodiscard]] size_t unacknowledged() const { return client().unacknowledged(); }
+  [[nodiscard]] const room::Drops& drops() const { return client().drops(); }
+
+ private:
+  [[nodiscard]] const room::RoomClient& client() const { return relay_.client(); }
+  Event translate(const room::Event& event);
+  Peer add_peer(room::Member member);
+
+  link::RoomConnection relay_;
+  std::array<Peer, 256> peers_;  // by index; the id is zero where no peer has been announced
+  PeerId last_id_ = 0;
+  std::optional<room::Event> deferred_;  // waits for one poll, behind the PeerJoined of its unlisted peer
+  bool end_reported_ = false;
+};
+
+}  // namespace relan::transport
