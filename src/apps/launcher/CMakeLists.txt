@@ -1,4 +1,4 @@
-relan_module(windows_formats windows_formats NO_IO USES bytes)
+relan_module(windows_formats windows_formats NO_IO USES os)
 relan_module(launcher_common common USES diagnostics messages native_link)
 if(WIN32)
   relan_module(launcher windows USES launcher_common librelan windows_formats windows_ipc)

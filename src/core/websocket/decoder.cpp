@@ -100,7 +100,8 @@ bool Decoder::accept_header(ByteView header) {
 void Decoder::collect(MutableBytes& input) {
   const auto count = static_cast<size_t>(std::min<uint64_t>(input.size(), frame_size_ - frame_read_));
   const size_t kept = in_control_frame() ? count : std::min(count, max_message_ - collected_.size());
-  copy_masked(input.first(kept), collected_.extend(kept).data(), mask_, frame_read_ % mask_.size());
+  copy_masked(input.first(kept), collected_.extend(kept).data(), mask_,
+              static_cast<size_t>(frame_read_ % mask_.size()));
   input = input.subspan(count);
   frame_read_ += count;
 }

@@ -1,10 +1,12 @@
-// Tests the event loop and the socket helpers.
+// Tests the event loop, text decoding and the socket helpers.
 #include <gtest/gtest.h>
 #include <sys/eventfd.h>
 
 #include "apps/relay/server/send_batch.h"
 #include "platform/os/event_loop.h"
 #include "platform/os/socket.h"
+#include "platform/os/text_file.h"
+#include "support/bytes.h"
 
 namespace relan::test::os_test {
 namespace {
@@ -32,6 +34,14 @@ TEST(EventLoop, DoesNotCallAWatchThatAnEarlierHandlerDestroyed) {
   }
   loop.wait(kNever);
   EXPECT_EQ(calls, 1);
+}
+
+TEST(DecodeText, SkipsUnpairedSurrogatesAndAnOddLastByte) {
+  EXPECT_EQ(os::decode_text(hex("61 00 3c d8 62 00 ae df 3c d8 3c d8 ae df 3c d8 63")), "ab\U0001F3AE");
+}
+
+TEST(DecodeText, LeavesOtherEncodingsUnchangedByDefault) {
+  EXPECT_EQ(os::decode_text(hex("61 e9")), "a\xE9");
 }
 
 TEST(SocketAddress, PrintsAsInAUrl) {

@@ -10,6 +10,7 @@
 #include "apps/launcher/linux/files.h"
 #include "core/bytes/ini.h"
 #include "core/bytes/text.h"
+#include "platform/os/text_file.h"
 
 namespace relan::cli {
 namespace {
@@ -40,8 +41,7 @@ Source parse_config(std::span<const Setting> settings, const std::string& path, 
   if (file.size() > kMaxIniSize)
     throw UsageError(printable(path) + " is above 64 KiB, so it cannot be a config file");
   Source source;
-  for (const IniLine& line :
-       ini_lines(bytes_of(file), [](std::string_view bytes) { return std::string(bytes); })) {
+  for (const IniLine& line : ini_lines(os::decode_text(bytes_of(file)))) {
     const std::string place = "line " + std::to_string(line.number) + " of " + printable(path);
     // Such a line is not shown, since it may be a secret.
     if (!line.value || line.text.find('\0') != std::string::npos)

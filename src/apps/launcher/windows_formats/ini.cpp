@@ -15,11 +15,12 @@ std::string_view url_in(std::string_view value) {
 
 }  // namespace
 
-std::variant<std::vector<std::string>, std::string> ini_to_words(ByteView file, const FromAnsi& from_ansi) {
+std::variant<std::vector<std::string>, std::string> ini_to_words(ByteView file,
+                                                                 const os::FromAnsi& from_ansi) {
   if (file.size() > kMaxIniSize)
     return "relan.ini is above 64 KiB. It needs only a line with the room's url.";
   std::vector<std::string> words{{}};
-  for (const auto& [number, line, key, given] : ini_lines(file, from_ansi)) {
+  for (const auto& [number, line, key, given] : ini_lines(os::decode_text(file, from_ansi))) {
     const std::string place = "line " + std::to_string(number) + " of relan.ini";
     if (!given || !list_contains("url,name,alias,hold,ca,version", key) || key.empty())
       return place + " is not understood: '" + printable(line, 40) +
