@@ -5,9 +5,6 @@
 #   STAMP    the file to write on success
 cmake_minimum_required(VERSION 3.25)
 
-if(STAMP MATCHES "/(admin|cli).includes-checked")
-  list(APPEND VISIBLE games/babo)
-endif()
 list(JOIN VISIBLE "|" visible)
 set(io_headers "(sys|net|netinet|arpa|linux|boost)/.*|(unistd|fcntl|poll|netdb|pthread|windows|winsock2)\\.h"
                "thread|mutex|condition_variable|future|filesystem|fstream|iostream|ctime")

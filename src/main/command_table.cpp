@@ -28,11 +28,11 @@ constexpr std::array kCommands = std::to_array<Command>({
 #ifdef _WIN32
     {"drop-in", drop_in},
 #else
-    {"serve", serve},
+    {"serve", [](const Words& words) { return serve(words, {babo::make_module}); }},
     {"status", status},
-    {"babo serve", babo_serve},
-    {"babo bots", babo_bots},
-    {"babo replay", babo_replay},
+    {"babo serve", babo::serve_command},
+    {"babo bots", babo::bots_command},
+    {"babo replay", babo::replay_command},
     {"blur scan", blur_scan},
     {"blur host", blur_host},
     {"blur join", blur_join},

@@ -66,7 +66,7 @@ void Loopback::serve(server::ServerOptions options) {
 }
 
 void Loopback::listen() {
-  listener_ = std::make_unique<server::Listener>(
+  listener_ = std::make_unique<server::TcpListener>(
       loop_, any_loopback_port(), listener_drops_,
       [this](os::Fd socket, const os::SocketAddress&) { accepted_.emplace_back(loop_, std::move(socket)); });
   address_ = listener_->address();

@@ -78,7 +78,7 @@ class Loopback {
   os::SocketAddress address_;
   std::unique_ptr<server::Server> server_;
   server::Drops listener_drops_;
-  std::unique_ptr<server::Listener> listener_;
+  std::unique_ptr<server::TcpListener> listener_;
   std::list<RawSocket> accepted_;
   std::list<RawSocket> connected_;
   std::list<NativeMember> members_;

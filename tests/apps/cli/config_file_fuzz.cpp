@@ -1,5 +1,6 @@
 // The config file of "relan serve", and through it the value of every setting.
-#include "apps/cli/linux/serve_settings.h"
+#include "apps/cli/linux/serve_options.h"
+#include "games/babo/cli/commands.h"
 #include "support/fuzz_target.h"
 
 namespace relan::fuzz::config_file_fuzz {
@@ -7,7 +8,8 @@ namespace {
 
 void body(ByteView input) {
   cli::ServeOptions options;
-  const auto settings = cli::settings_of(options, cli::Dialect::kRelan);
+  options.games.push_back(babo::make_module());
+  const auto settings = cli::settings_of(options);
   try {
     cli::apply_source(settings, cli::parse_config(settings, "etc/file", text_of(input)));
   } catch (const cli::UsageError& error) {

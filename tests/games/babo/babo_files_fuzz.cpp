@@ -11,7 +11,7 @@ namespace relan::fuzz::babo_files_fuzz {
 namespace {
 
 const babo::Shelf& maps() {
-  static const babo::Shelf kMaps = cli::own_shelf();
+  static const babo::Shelf kMaps = babo::own_shelf();
   return kMaps;
 }
 
@@ -41,7 +41,7 @@ void body(ByteView input) {
   std::istringstream trace{std::string(text_of(input))};
   std::ostringstream output;
   try {
-    cli::replay_trace(maps(), trace, output);
+    babo::replay_trace(maps(), trace, output);
   } catch (const std::runtime_error& error) {
     check(is_printable(error.what()));
   }

@@ -13,7 +13,7 @@ constexpr std::array<uint16_t, 22> kIds{1,   2,   3,   4,   5,   6,   7,   8,   
 // The first byte sets the game up. Then come steps: a player and a count of frames, an id, and a counted
 // payload.
 void body(ByteView input) {
-  static const babo::Shelf kMaps = cli::own_shelf();
+  static const babo::Shelf kMaps = babo::own_shelf();
   test::BaboTable table(kMaps);
   Reader script(input);
   const uint8_t setup = script.u8();

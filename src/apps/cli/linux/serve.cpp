@@ -1,9 +1,7 @@
-#include "apps/cli/commands.h"
+// The commands that run the server: "relan serve" and "gasm-relay".
 #include "apps/cli/linux/serve_options.h"
 #include "apps/cli/listen.h"
 #include "apps/relay/admin/site.h"
-#include "core/bytes/non_copyable.h"
-#include "games/babo/cli/commands.h"
 #include "platform/os/signals.h"
 
 namespace relan::cli {
@@ -19,29 +17,28 @@ constexpr Duration kNoticeForProxy = std::chrono::seconds(2);
 class Services : NonCopyable {
  public:
   Services(os::EventLoop& loop, ServeOptions& options, server::Log& log)
-      : loop_(loop), options_(options), log_(log) {
-    if (options.server.reserves_paths) options.server.site = &site_.emplace(options.admin);
-    if (options.babo.has_anything() || options.admin.has_anything())
-      options.server.service = &babo_.emplace(loop, options.babo, log).host.value();
+      : loop_(loop), options_(options), log_(log), games_(std::move(options.games)) {
+    if (options.server.reserves_paths) options.server.site = &site_.emplace(options.admin, games_);
+    for (const auto& game : games_) {
+      if (auto* service = game->open(loop, log, options.admin.has_store()))
+        options.server.services.push_back(service);
+    }
     server_ = listen(loop, options.server);
   }
-  // The games' connections count in the server.
   ~Services() {
     if (site_) site_->stop();
-    babo_.reset();
   }
 
   void start() {
     log_.write(std::string("listening on ") + (options_.tls_chain ? "wss://" : "ws://") +
                server_->address().to_string() + "/<room> (max " +
                std::to_string(options_.server.limits.max_peers) + " peers per room)");
-    if (babo_) babo_->start(*server_);
-    if (site_) site_->start(loop_, *server_, babo_ ? &*babo_->host : nullptr, log_);
+    for (const auto& game : games_) game->start(*server_);
+    if (site_) site_->start(loop_, *server_, log_);
   }
 
   void run_once() {
     server_->run_once();
-    if (babo_) babo_->host->run_once();
     if (stage_ == Stage::kDraining && (loop_.now() >= grace_ends_ || !is_needed())) say_goodbye();
   }
 
@@ -64,32 +61,33 @@ class Services : NonCopyable {
   }
 
   [[nodiscard]] Time next_deadline() const {
-    return std::min({server_->next_deadline(), babo_ ? babo_->host->next_deadline() : kNever,
-                     stage_ == Stage::kDraining ? loop_.now() + kDrainCheck : kNever});
+    return std::min(server_->next_deadline(),
+                    stage_ == Stage::kDraining ? loop_.now() + kDrainCheck : kNever);
   }
 
   [[nodiscard]] bool has_stopped() const {
-    return stage_ == Stage::kStopped ||
-           (stage_ == Stage::kLeaving && server_->idle() && (!babo_ || babo_->host->is_idle()));
+    return stage_ == Stage::kStopped || (stage_ == Stage::kLeaving && server_->idle());
   }
 
   [[nodiscard]] std::string summarize_drops() const {
     const server::Totals totals = server_->totals();
-    return totals.drops.summary() + totals.room_drops.summary() +
-           (babo_ ? babo_->host->drops().summary() : "");
+    std::string text = totals.drops.summary() + totals.room_drops.summary();
+    for (const auto& drop : totals_of(games_).drops) {
+      if (drop.count > 0) text.append(" ").append(drop.reason).append("=").append(std::to_string(drop.count));
+    }
+    return text;
   }
 
  private:
   enum class Stage : uint8_t { kServing, kDraining, kLeaving, kStopped };
 
-  bool has_matches() { return server_->has_rooms() || (babo_ && babo_->host->player_count() > 0); }
+  bool has_matches() { return server_->has_rooms() || totals_of(games_).players > 0; }
   bool is_needed() { return loop_.now() < notice_ends_ || has_matches(); }
 
   void say_goodbye() {
     stage_ = Stage::kLeaving;
     server_->drain();
     server_->shut_down();
-    if (babo_) babo_->host->shut_down();
   }
 
   std::string reload() {
@@ -105,29 +103,28 @@ class Services : NonCopyable {
   os::EventLoop& loop_;
   const ServeOptions& options_;
   server::Log& log_;
-  std::optional<admin::Site> site_;
+  std::optional<admin::AdminSite> site_;
   std::unique_ptr<server::Server> server_;
-  std::optional<BaboHosting> babo_;
+  admin::GameModules games_;  // destroyed first, since their connections refer to the server's counters
   Stage stage_ = Stage::kServing;
   Time grace_ends_;
   Time notice_ends_;
 };
 
-int run_relay(const Words& words, Dialect dialect) {
-  auto options = parse_serve_options(words, dialect);
-  if (!options) return 0;
-  if (options->tls_chain)
-    options->server.tls = link::TlsContext::for_server(*options->tls_chain, *options->tls_key);
-  if (dialect != Dialect::kGasmRelay) options->server.pages = server::play_pages();
+int run_relay(const Words& words, const ServeCommand& command, ServeOptions options) {
+  if (!parse_serve_options(words, command, options)) return 0;
+  if (options.tls_chain)
+    options.server.tls = link::TlsContext::for_server(*options.tls_chain, *options.tls_key);
+  if (!options.is_gasm_relay) options.server.pages = server::play_pages();
   os::raise_file_limit();
   // Either is then an error of the call that caused it.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
   const os::SignalReader signals(std::array{SIGINT, SIGTERM, SIGHUP});
-  server::Log log(options->log_format);
-  options->server.observer = [&log](const room::Relay::Change& change) { log.write(change); };
+  server::Log log(options.log_format);
+  options.server.observer = [&log](const room::Relay::Change& change) { log.write(change); };
 
   os::EventLoop loop;
-  Services services(loop, *options, log);
+  Services services(loop, options, log);
   services.start();
   os::Watch signal_watch(loop, [&](uint32_t) {
     while (const auto signal = signals.next()) services.handle_signal(signal->ssi_signo);
@@ -151,10 +148,12 @@ int run_relay(const Words& words, Dialect dialect) {
 
 }  // namespace
 
-int serve(const Words& words) { return run_relay(words, Dialect::kRelan); }
+int serve(const Words& words, const std::vector<GameFactory>& games, const ServeCommand& command) {
+  ServeOptions options;
+  for (const GameFactory make_game : games) options.games.push_back(make_game());
+  return run_relay(words, command, std::move(options));
+}
 
-int babo_serve(const Words& words) { return run_relay(words, Dialect::kBabo); }
-
-int gasm_relay(const Words& words) { return run_relay(words, Dialect::kGasmRelay); }
+int gasm_relay(const Words& words) { return run_relay(words, {"gasm-relay"}, {.is_gasm_relay = true}); }
 
 }  // namespace relan::cli

@@ -1,28 +1,29 @@
 // The options of "relan serve", and of "gasm-relay".
 #pragma once
 
-#include "apps/cli/arguments.h"
-#include "apps/relay/admin/options.h"
-#include "apps/relay/server/options.h"
-#include "games/babo/cli/hosting.h"
+#include "apps/cli/commands.h"
+#include "apps/cli/linux/settings.h"
+#include "apps/relay/admin/game_module.h"
 
 namespace relan::cli {
 
-enum class Dialect : uint8_t { kRelan, kBabo, kGasmRelay };
-
 struct ServeOptions {
+  bool is_gasm_relay = false;  // use the settings and defaults of the stock (gasm) relay
   server::ServerOptions server;
   std::string listen;
   std::optional<std::string> tls_chain;  // both or neither
   std::optional<std::string> tls_key;
   server::Log::Format log_format = server::Log::Format::kText;
   Duration grace = std::chrono::seconds(60);
-  admin::Options admin;
+  admin::AdminOptions admin;
   admin::OidcOptions oidc;  // as given, whole or not
-  BaboOptions babo;
+  admin::GameModules games;
 };
 
-// Gives nothing if help was printed.
-std::optional<ServeOptions> parse_serve_options(const Words& words, Dialect dialect);
+// Returns every setting, in the order of --help. The settings write to `options`.
+std::vector<Setting> settings_of(ServeOptions& options);
+
+// Fills `options` from the config file, the environment and the flags. Returns false if help was printed.
+bool parse_serve_options(const Words& words, const ServeCommand& command, ServeOptions& options);
 
 }  // namespace relan::cli

@@ -37,6 +37,23 @@ std::string parse_switch(const std::string& text) {
 
 }  // namespace
 
+Setting count_setting(Text name, size_t& value, Range range, Text help) {
+  return {name, "N", help + " (default: " + std::to_string(value) + ")",
+          [&value, range](Text text) { value = parse_count("", text, range); }};
+}
+
+Setting switch_setting(Text name, bool& value, Text help) {
+  return {name, "", help, [&value](Text text) { value = text == "true"; }, Setting::Kind::kSwitch};
+}
+
+Setting path_setting(Text name, Text placeholder, std::optional<std::string>& value, Text help) {
+  const auto take = [&value](Text text) {
+    if (text.empty()) throw UsageError("is empty. Give a path");
+    value = text;
+  };
+  return {name, placeholder, help, take, Setting::Kind::kPath};
+}
+
 Source parse_config(std::span<const Setting> settings, const std::string& path, std::string_view file) {
   if (file.size() > kMaxIniSize)
     throw UsageError(printable(path) + " is above 64 KiB, so it cannot be a config file");
@@ -105,7 +122,7 @@ void declare(std::span<const Setting> settings, Arguments& arguments, Source& fl
 
 void apply_source(std::span<const Setting> settings, const Source& source) {
   std::set<const Setting*> seen;
-  for (const GivenValue& given : source) {
+  for (const auto& given : source) {
     const Setting& setting = *find(settings, given.name);
     if (seen.insert(&setting).second && setting.clear) setting.clear();
     try {

@@ -1,37 +1,22 @@
 // Settings that a flag, a variable or a line of a file can give, in that order of precedence.
 #pragma once
 
-#include <functional>
 #include <span>
 
 #include "apps/cli/arguments.h"
+#include "apps/relay/server/setting.h"
 
 namespace relan::cli {
 
-struct Setting {
-  enum class Kind : uint8_t {
-    kText,
-    kPath,    // in a file, it is from the file's folder
-    kSwitch,  // `apply` gets "true" or "false"
-  };
+using server::Setting;
+using server::Source;
 
-  std::string name;  // "max-peers" is --max-peers and RELAN_MAX_PEERS
-  std::string placeholder;
-  std::string help;
-  // It throws UsageError with what would follow the name in a sentence.
-  std::function<void(const std::string& value)> apply;
-  Kind kind = Kind::kText;
-  // For one that may be repeated. It is called before a source of higher precedence gives its values.
-  std::function<void()> clear;
-};
+using Text = const std::string&;
 
-struct GivenValue {
-  std::string name;
-  std::string value;
-  std::string origin;  // as an error is to call it
-};
-
-using Source = std::vector<GivenValue>;
+// Each returns a setting that writes to `value`. The help of a count shows `value` as the default.
+Setting count_setting(Text name, size_t& value, Range range, Text help);
+Setting switch_setting(Text name, bool& value, Text help);
+Setting path_setting(Text name, Text placeholder, std::optional<std::string>& value, Text help);
 
 // All of these throw UsageError.
 // `file` is the bytes of the one at `path`.

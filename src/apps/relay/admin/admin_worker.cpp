@@ -10,11 +10,11 @@ constexpr Duration kChoreInterval = std::chrono::seconds(1);
 constexpr std::string_view kPrefix = "/admin/api/";
 constexpr std::string_view kOpenRoute = "config";
 
-Response refusal(int status, std::string_view text) {
+ApiResponse refusal(int status, std::string_view text) {
   return {status, json::object{{"error", as_utf8(text)}}};
 }
 
-std::string to_http(const Response& response) {
+std::string to_http(const ApiResponse& response) {
   const std::string body = response.body.is_null() ? "" : to_text(response.body) + "\n";
   std::string fields = "Cache-Control: no-store\r\n";
   if (response.status == 401) fields += "WWW-Authenticate: Bearer\r\n";
@@ -24,21 +24,16 @@ std::string to_http(const Response& response) {
 
 }  // namespace
 
-AdminWorker::AdminWorker(const Node& node, Store& store, const Options& options)
+AdminWorker::AdminWorker(const Node& node, Store& store, const AdminOptions& options)
     : node_(node),
       store_(store),
       sign_in_(options.sign_in, fetch_json),
       bans_(node_, store),
-      games_(node_, store),
       cluster_(options.redis ? std::make_optional<Cluster>(*options.redis, options.node_name, node.log)
                              : std::nullopt),
       rooms_(node_, store, cluster_ ? &*cluster_ : nullptr, options.node_name) {
-  try {
-    if (options.first_game && !games_.has_stored())
-      games_.create(GameSettings::parse(Fields(parse_json(*options.first_game))), "relan");
-  } catch (const Failure& failure) {
-    throw std::runtime_error(std::string("cannot start the game of --first-game: ") + failure.what());
-  }
+  for (const auto& game : node_.games)
+    std::ranges::move(game->start_admin(node_, store), std::back_inserter(routes_));
   thread_ = std::thread([this] { run(); });
 }
 
@@ -48,17 +43,17 @@ AdminWorker::~AdminWorker() {
   mailbox_.close();
   mailbox_.post([] {});
   thread_.join();
-  attempt([&] { games_.save(); });
+  for (const auto& game : node_.games) attempt([&] { game->save(); });
 }
 
 void AdminWorker::handle(server::PlainRequest request, const os::SocketAddress& client,
-                         const server::Site::Reply& reply) {
+                         const server::HttpHandler::Reply& reply) {
   if (waiting_ >= kMaxWaiting)
     return reply(to_http(refusal(503, "too many requests wait. Try again")), false);
   ++waiting_;
   mailbox_.post([this, own = std::move(request), client, reply] {
     if (is_stopping_) return;
-    const Response response = answer(own, client);
+    const ApiResponse response = answer(own, client);
     const bool is_for_admin = response.status < 300 && own.path.substr(kPrefix.size()) != kOpenRoute;
     node_.mailbox.post([this, reply, text = to_http(response), is_for_admin] {
       --waiting_;
@@ -77,7 +72,7 @@ void AdminWorker::run() {
 
 void AdminWorker::run_maintenance() {
   attempt([&] { rooms_.take_sample(); });
-  attempt([&] { games_.save(); });
+  for (const auto& game : node_.games) attempt([&] { game->save(); });
   if (!cluster_) return;
   attempt([&] {
     for (const json::object& order : cluster_->exchange(bans_, rooms_.report())) rooms_.obey(order);
@@ -98,19 +93,14 @@ void AdminWorker::complain(const std::string& text) {
   if (std::exchange(last_complaint_, text) != text) node_.log.write(printable(text, 600));
 }
 
-Response AdminWorker::answer(const server::PlainRequest& request, const os::SocketAddress& client) {
+ApiResponse AdminWorker::answer(const server::PlainRequest& request, const os::SocketAddress& client) {
   const std::string_view path = std::string_view(request.path).substr(kPrefix.size());
   try {
     if (path == kOpenRoute && request.method == "GET") return {200, sign_in_.config()};
-    Call call{node_,
-              store_,
-              games_,
-              bans_,
-              rooms_,
-              request,
-              sign_in_.identify(request.authorization, client, os::clock_now())};
-    return route(path, call);
-  } catch (const Failure& failure) {
+    ApiCall call{node_,  store_,  bans_,
+                 rooms_, request, sign_in_.identify(request.authorization, client, os::clock_now())};
+    return route(routes_, path, call);
+  } catch (const ApiError& failure) {
     if (failure.status >= 500) complain(std::string("admin: ") + failure.what());
     if (failure.status == 401 && !request.authorization.empty())
       node_.log.write("admin, from " + client.host() + ": " + printable(failure.what(), 600));

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "apps/relay/admin/api.h"
-#include "apps/relay/admin/options.h"
-#include "core/bytes/non_copyable.h"
+#include "apps/relay/admin/authenticator.h"
+#include "apps/relay/server/service.h"
 
 namespace relan::admin {
 
@@ -13,18 +13,18 @@ class AdminWorker : NonCopyable {
   static constexpr size_t kMaxWaiting = 64;  // requests
 
   // It puts the stored bans into force and starts the stored games, or throws std::runtime_error.
-  AdminWorker(const Node& node, Store& store, const Options& options);
+  AdminWorker(const Node& node, Store& store, const AdminOptions& options);
   // It closes the node's mailbox.
   ~AdminWorker();
 
   // For one below /admin/api/.
   void handle(server::PlainRequest request, const os::SocketAddress& client,
-              const server::Site::Reply& reply);
+              const server::HttpHandler::Reply& reply);
 
  private:
   void run();
   void run_maintenance();
-  Response answer(const server::PlainRequest& request, const os::SocketAddress& client);
+  ApiResponse answer(const server::PlainRequest& request, const os::SocketAddress& client);
   // Logs a failure unless it is the same as the last.
   void attempt(const std::function<void()>& chore);
   // Logs it, unless it is the same as the last.
@@ -37,9 +37,9 @@ class AdminWorker : NonCopyable {
   Store& store_;
   Authenticator sign_in_;
   Bans bans_;
-  Games games_;
   std::optional<Cluster> cluster_;
   Rooms rooms_;
+  std::vector<ApiRoute> routes_ = relay_routes();
   std::string last_complaint_;
   os::EventLoop loop_;
   os::Mailbox mailbox_{loop_};

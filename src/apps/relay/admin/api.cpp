@@ -7,9 +7,9 @@ namespace {
 
 constexpr size_t kAuditShown = 500;
 
-Response list_bans(Call& call) {
+ApiResponse list_bans(ApiCall& call) {
   json::array bans;
-  for (const Ban& ban : call.bans.all()) {
+  for (const BanRecord& ban : call.bans.all()) {
     json::object shown = ban.to_json();
     shown["index"] = bans.size();
     bans.push_back(std::move(shown));
@@ -17,50 +17,34 @@ Response list_bans(Call& call) {
   return {200, std::move(bans)};
 }
 
-Response add_ban(Call& call) {
+ApiResponse add_ban(ApiCall& call) {
   json::object body = call.body();
   body["id"] = body["at"] = nullptr;
   body["by"] = call.who;
-  call.bans.add(Ban::parse(Fields(body)));
+  call.bans.add(BanRecord::parse(JsonFields(body)));
   return {201};
 }
 
-Response lift_ban(Call& call) {
+ApiResponse lift_ban(ApiCall& call) {
   call.bans.lift(call.parts[0], call.who);
   return {204};
 }
 
-Response list_audit(Call& call) {
+ApiResponse list_audit(ApiCall& call) {
   json::array entries;
   for (const AuditEntry& entry : call.store.last_audit(kAuditShown)) entries.push_back(entry.to_json());
   return {200, std::move(entries)};
 }
 
-Response close_room(Call& call) {
+ApiResponse close_room(ApiCall& call) {
   return {call.rooms.dismiss(call.parts[0], std::nullopt, call.who) ? 204 : 202};
 }
 
-Response kick_member(Call& call) {
+ApiResponse kick_member(ApiCall& call) {
   const auto index = parse_decimal(call.parts[1], UINT8_MAX);
-  if (!index) throw Failure(404, "that room has no such member");
+  if (!index) throw ApiError(404, "that room has no such member");
   return {call.rooms.dismiss(call.parts[0], static_cast<room::Index>(*index), call.who) ? 204 : 202};
 }
-
-constexpr auto kRoutes = std::to_array<Route>({
-    {"GET", "me", [](Call& call) { return Response{200, json::object{{"who", call.who}}}; }},
-    {"GET", "bans", list_bans},
-    {"POST", "bans", add_ban},
-    {"DELETE", "bans/*", lift_ban},
-    {"GET", "audit", list_audit},
-    {"GET", "nodes", [](Call& call) { return Response{200, call.rooms.nodes()}; }},
-    {"GET", "stats", [](Call& call) { return Response{200, call.rooms.samples()}; }},
-    {"GET", "rooms", [](Call& call) { return Response{200, call.rooms.list()}; }},
-    {"GET", "rooms/*", [](Call& call) { return Response{200, call.rooms.view(call.parts[0])}; }},
-    {"DELETE", "rooms/*", close_room},
-    {"GET", "rooms/*/members",
-     [](Call& call) { return Response{200, call.rooms.view(call.parts[0])["members"]}; }},
-    {"POST", "rooms/*/members/*/kick", kick_member},
-});
 
 bool match(std::string_view pattern, std::string_view path, std::vector<std::string>& parts) {
   parts.clear();
@@ -75,17 +59,33 @@ bool match(std::string_view pattern, std::string_view path, std::vector<std::str
 
 }  // namespace
 
-Response route(std::string_view path, Call& call) {
+std::vector<ApiRoute> relay_routes() {
+  return {
+      {"GET", "me", [](ApiCall& call) { return ApiResponse{200, json::object{{"who", call.who}}}; }},
+      {"GET", "bans", list_bans},
+      {"POST", "bans", add_ban},
+      {"DELETE", "bans/*", lift_ban},
+      {"GET", "audit", list_audit},
+      {"GET", "nodes", [](ApiCall& call) { return ApiResponse{200, call.rooms.nodes()}; }},
+      {"GET", "stats", [](ApiCall& call) { return ApiResponse{200, call.rooms.samples()}; }},
+      {"GET", "rooms", [](ApiCall& call) { return ApiResponse{200, call.rooms.list()}; }},
+      {"GET", "rooms/*", [](ApiCall& call) { return ApiResponse{200, call.rooms.view(call.parts[0])}; }},
+      {"DELETE", "rooms/*", close_room},
+      {"GET", "rooms/*/members",
+       [](ApiCall& call) { return ApiResponse{200, call.rooms.view(call.parts[0])["members"]}; }},
+      {"POST", "rooms/*/members/*/kick", kick_member},
+  };
+}
+
+ApiResponse route(std::span<const ApiRoute> routes, std::string_view path, ApiCall& call) {
   std::string methods;
-  for (const std::span<const Route> routes : {std::span<const Route>(kRoutes), game_routes()}) {
-    for (const Route& one : routes) {
-      if (!match(one.path, path, call.parts)) continue;
-      if (one.method == call.request.method) return one.handle(call);
-      methods.append(methods.empty() ? "" : " or ").append(one.method);
-    }
+  for (const ApiRoute& one : routes) {
+    if (!match(one.path, path, call.parts)) continue;
+    if (one.method == call.request.method) return one.handle(call);
+    methods.append(methods.empty() ? "" : " or ").append(one.method);
   }
-  throw methods.empty() ? Failure(404, "there is no such route. /admin/openapi.yaml lists them")
-                        : Failure(405, "that route takes " + methods);
+  throw methods.empty() ? ApiError(404, "there is no such route. /admin/openapi.yaml lists them")
+                        : ApiError(405, "that route takes " + methods);
 }
 
 }  // namespace relan::admin

@@ -1,18 +1,17 @@
 // The routes below /admin/api/. page/openapi.yaml describes them.
 #pragma once
 
-#include "apps/relay/admin/games.h"
 #include "apps/relay/admin/rooms.h"
 
 namespace relan::admin {
 
-struct Response {
+struct ApiResponse {
   int status = 200;
   json::value body;  // null for none
 };
 
 // One request of someone who has signed in.
-struct Call {
+struct ApiCall {
   // Its body. An empty one has no members.
   [[nodiscard]] json::object body() const {
     return request.body.empty() ? json::object() : parse_object(request.body);
@@ -20,7 +19,6 @@ struct Call {
 
   const Node& node;
   Store& store;
-  Games& games;
   Bans& bans;
   Rooms& rooms;
   const server::PlainRequest& request;
@@ -28,16 +26,16 @@ struct Call {
   std::vector<std::string> parts;  // of the path, where the route has '*'
 };
 
-struct Route {
+struct ApiRoute {
   std::string_view method;
   std::string_view path;
-  Response (*handle)(Call&);
+  std::function<ApiResponse(ApiCall&)> handle;
 };
 
-// `path` is what follows /admin/api/. Failures throw Failure.
-Response route(std::string_view path, Call& call);
+// Returns the routes for bans, rooms, nodes and the audit log. Each GameModule adds its own.
+std::vector<ApiRoute> relay_routes();
 
-// game_routes.cpp
-std::span<const Route> game_routes();
+// Runs the route that matches `path`, which is the part after /admin/api/. Throws ApiError.
+ApiResponse route(std::span<const ApiRoute> routes, std::string_view path, ApiCall& call);
 
 }  // namespace relan::admin

@@ -28,17 +28,17 @@ json::object Authenticator::config() const {
 std::string Authenticator::identify(std::string_view authorization, const os::SocketAddress& client,
                                     Time now) {
   if (!equals_ignoring_case(take_until(authorization, ' '), "bearer") || trim(authorization).empty())
-    throw Failure(401, "sign in first: send the header 'Authorization: Bearer TOKEN'");
+    throw ApiError(401, "sign in first: send the header 'Authorization: Bearer TOKEN'");
   size_t& failures = failures_of(client, now).count(now);
   if (failures >= kFailuresPerMinute)
-    throw Failure(429, "too many sign-ins from your address have failed. Wait a minute");
+    throw ApiError(429, "too many sign-ins from your address have failed. Wait a minute");
   try {
     return check(trim(authorization), now);
-  } catch (const Failure& failure) {
+  } catch (const ApiError& failure) {
     // That one is not the client's fault, and must not keep it from using --admin-token instead.
     if (failure.status == 503) throw;
     ++failures;
-    throw Failure(401, std::string("the token is refused: ") + failure.what());
+    throw ApiError(401, std::string("the token is refused: ") + failure.what());
   }
 }
 
@@ -53,7 +53,7 @@ Authenticator::Minute& Authenticator::failures_of(const os::SocketAddress& clien
 
 std::string Authenticator::check(std::string_view token, Time now) {
   if (options_.token && is_same_secret(token, *options_.token)) return "token";
-  if (!options_.oidc) throw Failure(400, "it is not this server's --admin-token");
+  if (!options_.oidc) throw ApiError(400, "it is not this server's --admin-token");
   const Jwt jwt = Jwt::parse(token);
   const auto is_signed = [&] {
     return std::ranges::any_of(keys_, [&](const Jwk& key) { return jwt.is_signed_by(key); });
@@ -63,8 +63,8 @@ std::string Authenticator::check(std::string_view token, Time now) {
     if (now - keys_from_ >= kLongestKeyLife) keys_.clear();
     if (!is_signed())
       throw fetch_error_.empty()
-          ? Failure(400, "the provider has not signed it")
-          : Failure(503, "cannot get the provider's keys: " + fetch_error_ + ". Check --oidc-issuer");
+          ? ApiError(400, "the provider has not signed it")
+          : ApiError(503, "cannot get the provider's keys: " + fetch_error_ + ". Check --oidc-issuer");
   }
   return judge_claims(jwt.claims, *options_.oidc, std::chrono::system_clock::now());
 }
@@ -75,14 +75,14 @@ void Authenticator::fetch_keys(Time now) {
     std::string_view issuer = options_.oidc->issuer;
     if (issuer.ends_with('/')) issuer.remove_suffix(1);
     const json::object about = fetch_(std::string(issuer) + "/.well-known/openid-configuration");
-    if (const std::string own = Fields(about).text("issuer"); own != options_.oidc->issuer)
+    if (const std::string own = JsonFields(about).text("issuer"); own != options_.oidc->issuer)
       throw std::runtime_error("it calls itself '" + printable(own) + "'");
-    const std::string place = Fields(about).text("jwks_uri");
+    const std::string place = JsonFields(about).text("jwks_uri");
     if (issuer.starts_with("https:") && !place.starts_with("https:"))
       throw std::runtime_error("it gives them without TLS");
     const json::object set = fetch_(place);
     std::vector<Jwk> keys;
-    for (const json::value& key : Fields(set).array("keys")) {
+    for (const json::value& key : JsonFields(set).array("keys")) {
       if (auto usable = keys.size() < kMaxKeys ? Jwk::parse(key) : std::nullopt)
         keys.push_back(std::move(*usable));
     }

@@ -38,7 +38,7 @@ class Authenticator {
   Authenticator(AuthenticatorOptions options, Fetch fetch)
       : options_(std::move(options)), fetch_(std::move(fetch)) {}
 
-  // `authorization` is that header. It throws Failure with 401, 429 or 503.
+  // `authorization` is that header. It throws ApiError with 401, 429 or 503.
   std::string identify(std::string_view authorization, const os::SocketAddress& client, Time now);
   // How the page is to sign in.
   [[nodiscard]] json::object config() const;

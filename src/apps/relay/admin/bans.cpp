@@ -5,7 +5,7 @@
 namespace relan::admin {
 namespace {
 
-std::string describe(const Ban& ban) {
+std::string describe(const BanRecord& ban) {
   return ban.name + " (" + ban.ip + (ban.ip.empty() || ban.mac.empty() ? "" : ", ") + ban.mac + ")";
 }
 
@@ -15,41 +15,42 @@ Bans::Bans(const Node& node, Store& store) : node_(node), store_(store), lifted_
   apply({.bans = store.bans()});
 }
 
-void Bans::add(const Ban& ban, const std::string& session) {
+void Bans::add(const BanRecord& ban, const std::string& session) {
   // Or lifting one would leave the other.
-  if (std::ranges::any_of(bans_, [&](const Ban& old) { return old.ip == ban.ip && old.mac == ban.mac; }))
+  if (std::ranges::any_of(bans_,
+                          [&](const BanRecord& old) { return old.ip == ban.ip && old.mac == ban.mac; }))
     return;
   if (bans_.size() >= kMaxBans)
-    throw Failure(409, "there are 10,000 bans. Lift some, or ban their networks instead");
+    throw ApiError(409, "there are 10,000 bans. Lift some, or ban their networks instead");
   const Changes changes{.bans = {ban}, .audit = {{ban.by, "ban", session, describe(ban)}}};
   store_.write(changes);
   apply(changes);
 }
 
 void Bans::lift(const std::string& which, const std::string& who) {
-  auto ban = std::ranges::find(bans_, which, &Ban::id);
+  auto ban = std::ranges::find(bans_, which, &BanRecord::id);
   const auto place = which.size() < 16 ? parse_decimal(which, bans_.size()) : std::nullopt;
   if (place) ban = bans_.begin() + static_cast<ptrdiff_t>(*place);
-  if (ban == bans_.end()) throw Failure(404, "there is no such ban");
+  if (ban == bans_.end()) throw ApiError(404, "there is no such ban");
   const Changes changes{.lifted_bans = {ban->id}, .audit = {{who, "unban", {}, describe(*ban)}}};
   store_.write(changes);
   apply(changes);
 }
 
-void Bans::merge(const std::vector<Ban>& bans, const std::vector<std::string>& lifted) {
+void Bans::merge(const std::vector<BanRecord>& bans, const std::vector<std::string>& lifted) {
   Changes changes;
   std::set<std::string_view> known(lifted_.begin(), lifted_.end());
   for (const std::string& id : lifted) {
     if (known.insert(id).second) changes.lifted_bans.push_back(id);
   }
-  for (const Ban& ban : bans_) known.insert(ban.id);
+  for (const BanRecord& ban : bans_) known.insert(ban.id);
   // Nodes that were apart may each have made the most.
-  for (const Ban& ban : bans) {
+  for (const BanRecord& ban : bans) {
     if (bans_.size() + changes.bans.size() < 2 * kMaxBans && known.insert(ban.id).second)
       changes.bans.push_back(ban);
   }
   if (changes.bans.empty() && changes.lifted_bans.empty()) return;
-  std::ranges::sort(changes.bans, {}, &Ban::at);
+  std::ranges::sort(changes.bans, {}, &BanRecord::at);
   apply(changes);
   store_.write(changes);
 }
@@ -58,9 +59,9 @@ void Bans::apply(const Changes& changes) {
   ++revision_;
   bans_.insert(bans_.end(), changes.bans.begin(), changes.bans.end());
   lifted_.insert(changes.lifted_bans.begin(), changes.lifted_bans.end());
-  std::erase_if(bans_, [&](const Ban& ban) { return lifted_.contains(ban.id); });
+  std::erase_if(bans_, [&](const BanRecord& ban) { return lifted_.contains(ban.id); });
   server::BanList::Entries entries;
-  for (const Ban& ban : bans_) {
+  for (const BanRecord& ban : bans_) {
     if (const auto range = server::AddressRange::parse(ban.ip)) entries.add(*range);
     if (!ban.mac.empty()) entries.macs.insert(ban.mac);
   }
@@ -71,7 +72,7 @@ void Bans::apply(const Changes& changes) {
     node_.server.dismiss([&](std::string_view, const server::MemberView& one) {
       return one.address && list.has(*one.address);
     });
-    node_.babo.remove_players();
+    for (const auto& game : node_.games) game->enforce_bans();
   });
 }
 

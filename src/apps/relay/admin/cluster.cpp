@@ -34,7 +34,7 @@ std::vector<json::object> Cluster::parse_all(const Redis::Words& texts) {
   for (const std::string& text : texts) {
     try {
       if (!text.empty()) objects.push_back(parse_object(text));
-    } catch (const Failure& failure) {
+    } catch (const ApiError& failure) {
       log_.write(std::string("left out an entry in Redis: ") + failure.what());
     }
   }
@@ -73,7 +73,7 @@ void Cluster::share_bans(Redis& redis, Bans& bans) {
   const Redis::Words stamp = redis.run({"GET", key("stamp")});
   if (stamp == stamp_ && bans.revision() == revision_) return;
   const Redis::Words lifted = redis.run({"SMEMBERS", key("lifted")});
-  std::vector<Ban> theirs;
+  std::vector<BanRecord> theirs;
   std::set<std::string> known(lifted.begin(), lifted.end());
   Redis::Words lift{"SADD", key("lifted")};
   Redis::Words forget{"HDEL", key("bans")};
@@ -83,14 +83,14 @@ void Cluster::share_bans(Redis& redis, Bans& bans) {
   }
   for (const json::object& entry : parse_all(redis.run({"HVALS", key("bans")}))) {
     try {
-      if (Fields(entry).text("id").empty()) throw Failure(400, "it has no id");
-      const Ban& ban = theirs.emplace_back(Ban::parse(Fields(entry)));
+      if (JsonFields(entry).text("id").empty()) throw ApiError(400, "it has no id");
+      const BanRecord& ban = theirs.emplace_back(BanRecord::parse(JsonFields(entry)));
       if (!known.insert(ban.id).second) forget.push_back(ban.id);
-    } catch (const Failure& failure) {
+    } catch (const ApiError& failure) {
       log_.write(std::string("left out a ban in Redis: ") + failure.what());
     }
   }
-  for (const Ban& ban : bans.all()) {
+  for (const BanRecord& ban : bans.all()) {
     if (!known.contains(ban.id)) add.insert(add.end(), {ban.id, to_text(ban.to_json())});
   }
   for (const Redis::Words* command : {&lift, &add, &forget}) {
@@ -122,7 +122,7 @@ void Cluster::send(const std::string& node, const json::object& order) {
     redis.run({"RPUSH", key("orders:" + node), to_text(order)});
     redis.run({"EXPIRE", key("orders:" + node), std::to_string(kLifeSeconds)});
   });
-  if (!is_sent) throw Failure(503, "Redis is down, so that node cannot be told. Use its own admin page");
+  if (!is_sent) throw ApiError(503, "Redis is down, so that node cannot be told. Use its own admin page");
 }
 
 }  // namespace relan::admin

@@ -21,7 +21,7 @@ class Cluster {
   std::vector<json::object> exchange(Bans& bans, const json::object& report);
   // The other nodes'. None while Redis is down.
   std::vector<json::object> reports();
-  // Throws Failure.
+  // Throws ApiError.
   void send(const std::string& node, const json::object& order);
 
   [[nodiscard]] bool is_up() const { return redis_.has_value(); }

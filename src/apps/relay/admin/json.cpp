@@ -9,12 +9,12 @@
 namespace relan::admin {
 namespace {
 
-Failure wrong(std::string_view name, const std::string& wanted) {
+ApiError wrong(std::string_view name, const std::string& wanted) {
   return {400, printable(name) + " takes " + wanted};
 }
 
 const json::object& as_object(const json::value& value) {
-  if (!value.is_object()) throw Failure(400, "a JSON object is needed, as in {\"name\": \"value\"}");
+  if (!value.is_object()) throw ApiError(400, "a JSON object is needed, as in {\"name\": \"value\"}");
   return value.get_object();
 }
 
@@ -23,20 +23,20 @@ const json::object& as_object(const json::value& value) {
 json::value parse_json(std::string_view text) {
   json::error_code error;
   json::value value = json::parse(text, error);
-  if (error) throw Failure(400, "this is not JSON: " + error.message());
+  if (error) throw ApiError(400, "this is not JSON: " + error.message());
   return value;
 }
 
 json::object parse_object(std::string_view text) { return as_object(parse_json(text)); }
 
-Fields::Fields(const json::value& value) : object_(as_object(value)) {}
+JsonFields::JsonFields(const json::value& value) : object_(as_object(value)) {}
 
-const json::value* Fields::find(std::string_view name) const {
+const json::value* JsonFields::find(std::string_view name) const {
   const json::value* value = object_.if_contains(name);
   return value == nullptr || value->is_null() ? nullptr : value;
 }
 
-std::string Fields::text(std::string_view name, size_t longest) const {
+std::string JsonFields::text(std::string_view name, size_t longest) const {
   const json::value* value = find(name);
   if (value == nullptr) return {};
   const json::string* text = value->if_string();
@@ -45,7 +45,7 @@ std::string Fields::text(std::string_view name, size_t longest) const {
   return std::string(*text);
 }
 
-int64_t Fields::number(std::string_view name, int64_t least, int64_t most) const {
+int64_t JsonFields::number(std::string_view name, int64_t least, int64_t most) const {
   const json::value* value = find(name);
   if (value == nullptr) return 0;
   json::error_code error;
@@ -55,27 +55,27 @@ int64_t Fields::number(std::string_view name, int64_t least, int64_t most) const
   return number;
 }
 
-bool Fields::flag(std::string_view name) const {
+bool JsonFields::flag(std::string_view name) const {
   const json::value* value = find(name);
   if (value != nullptr && !value->is_bool()) throw wrong(name, "true or false");
   return value != nullptr && value->get_bool();
 }
 
-const json::array& Fields::array(std::string_view name) const {
+const json::array& JsonFields::array(std::string_view name) const {
   static const json::array kNone;
   const json::value* value = find(name);
   if (value != nullptr && !value->is_array()) throw wrong(name, "a list");
   return value == nullptr ? kNone : value->get_array();
 }
 
-const json::object& Fields::object(std::string_view name) const {
+const json::object& JsonFields::object(std::string_view name) const {
   static const json::object kNone;
   const json::value* value = find(name);
   if (value != nullptr && !value->is_object()) throw wrong(name, "an object");
   return value == nullptr ? kNone : value->get_object();
 }
 
-std::vector<std::string> Fields::texts(std::string_view name) const {
+std::vector<std::string> JsonFields::texts(std::string_view name) const {
   std::vector<std::string> texts;
   for (const json::value& item : array(name)) {
     if (!item.is_string()) throw wrong(name, "a list of texts");

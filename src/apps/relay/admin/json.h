@@ -14,24 +14,24 @@ namespace relan::admin {
 namespace json = boost::json;
 
 // Why something was not done: an HTTP status, and a text for the operator.
-class Failure : public std::runtime_error {
+class ApiError : public std::runtime_error {
  public:
-  Failure(int code, const std::string& text) : std::runtime_error(text), status(code) {}
+  ApiError(int code, const std::string& text) : std::runtime_error(text), status(code) {}
 
   int status;
 };
 
-// These throw Failure with 400.
+// These throw ApiError with 400.
 json::value parse_json(std::string_view text);
 json::object parse_object(std::string_view text);
 
 // An object's members. One that is missing or null is empty, zero or false. One of another type throws
-// Failure with 400.
-class Fields {
+// ApiError with 400.
+class JsonFields {
  public:
   // It outlives this.
-  explicit Fields(const json::object& object) : object_(object) {}
-  explicit Fields(const json::value& value);
+  explicit JsonFields(const json::object& object) : object_(object) {}
+  explicit JsonFields(const json::value& value);
 
   [[nodiscard]] bool has(std::string_view name) const { return find(name) != nullptr; }
   [[nodiscard]] std::string text(std::string_view name, size_t longest = 4096) const;

@@ -43,7 +43,7 @@ auto own(Object* object, void (*release)(Object*)) {
 Bytes from_base64url(std::string_view text) {
   const auto is_allowed = [](char c) { return is_letter(c) || is_digit(c) || c == '-' || c == '_'; };
   if (text.size() % 4 == 1 || !std::ranges::all_of(text, is_allowed))
-    throw Failure(400, "it is not in base64url");
+    throw ApiError(400, "it is not in base64url");
   Bytes plain(text.begin(), text.end());
   std::ranges::replace(plain, '-', '+');
   std::ranges::replace(plain, '_', '/');
@@ -57,7 +57,7 @@ Bytes from_base64url(std::string_view text) {
 BIGNUM* to_number(ByteView bytes) { return BN_bin2bn(bytes.data(), static_cast<int>(bytes.size()), nullptr); }
 
 // Null if the numbers make no key.
-EVP_PKEY* make_key(const Fields& fields, const std::string& kind) {
+EVP_PKEY* make_key(const JsonFields& fields, const std::string& kind) {
   const auto part = [&](const char* name) { return from_base64url(fields.text(name)); };
   const Bytes x = part("x");
   if (kind == "Ed25519") return EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, x.data(), x.size());
@@ -115,7 +115,7 @@ std::optional<double> seconds_in(const json::object& claims, const char* name) {
 
 std::optional<Jwk> Jwk::parse(const json::value& key) {
   try {
-    const Fields fields(key);
+    const JsonFields fields(key);
     Jwk jwk{fields.text("kid"), fields.text("kty") == "RSA" ? "RSA" : fields.text("crv"), fields.text("alg")};
     if ((fields.has("use") && fields.text("use") != "sig") ||
         std::ranges::count(kAlgorithms, jwk.kind, &Algorithm::key_kind) == 0)
@@ -123,19 +123,19 @@ std::optional<Jwk> Jwk::parse(const json::value& key) {
     jwk.key.reset(make_key(fields, jwk.kind), EVP_PKEY_free);
     ERR_clear_error();
     return jwk.key ? std::optional(jwk) : std::nullopt;
-  } catch (const Failure&) {
+  } catch (const ApiError&) {
     return std::nullopt;
   }
 }
 
 Jwt Jwt::parse(std::string_view text) {
-  if (std::ranges::count(text, '.') != 2) throw Failure(400, "it is not a JWT");
+  if (std::ranges::count(text, '.') != 2) throw ApiError(400, "it is not a JWT");
   Jwt token{.signed_part = std::string(text.substr(0, text.rfind('.')))};
   const json::object header = parse_object(text_of(from_base64url(take_until(text, '.'))));
-  token.algorithm = Fields(header).text("alg");
-  token.key_id = Fields(header).text("kid");
+  token.algorithm = JsonFields(header).text("alg");
+  token.key_id = JsonFields(header).text("kid");
   if (std::ranges::count(kAlgorithms, token.algorithm, &Algorithm::name) == 0 || header.contains("crit"))
-    throw Failure(400, "it is not signed in a way that is accepted");
+    throw ApiError(400, "it is not signed in a way that is accepted");
   token.claims = parse_object(text_of(from_base64url(take_until(text, '.'))));
   token.signature = from_base64url(text);
   return token;
@@ -160,25 +160,25 @@ bool Jwt::is_signed_by(const Jwk& key) const {
 }
 
 std::string judge_claims(const json::object& claims, const OidcOptions& options, WallTime now) {
-  const Fields fields(claims);
+  const JsonFields fields(claims);
   const double seconds = std::chrono::duration<double>(now.time_since_epoch()).count();
-  if (fields.text("iss") != options.issuer) throw Failure(400, "it is from another issuer");
-  if (seconds_in(claims, "exp").value_or(0) <= seconds) throw Failure(400, "it has expired");
+  if (fields.text("iss") != options.issuer) throw ApiError(400, "it is from another issuer");
+  if (seconds_in(claims, "exp").value_or(0) <= seconds) throw ApiError(400, "it has expired");
   if (seconds_in(claims, "nbf").value_or(0) > seconds + kLeewaySeconds)
-    throw Failure(400, "it is not valid yet");
+    throw ApiError(400, "it is not valid yet");
   const std::string party = fields.text("azp");
   const bool is_agent = std::ranges::count(options.agent_clients, party) > 0;
   if (!is_agent && party != options.client_id && !has(claims, {"aud"}, options.client_id))
-    throw Failure(400, "it is for another client");
+    throw ApiError(400, "it is for another client");
   const std::string& role = options.role;
   if (!has(claims, {"roles"}, role) && !has(claims, {"realm_access", "roles"}, role) &&
       !has(claims, {"resource_access", options.client_id, "roles"}, role) &&
       !(is_agent && has(claims, {"resource_access", party, "roles"}, role)))
-    throw Failure(400, "it lacks the role '" + printable(role) + "'");
+    throw ApiError(400, "it lacks the role '" + printable(role) + "'");
   for (const char* claim : {"preferred_username", "email", "name", "sub"}) {
     if (std::string name = fields.text(claim, 256); !name.empty()) return name;
   }
-  throw Failure(400, "it names nobody");
+  throw ApiError(400, "it names nobody");
 }
 
 }  // namespace relan::admin

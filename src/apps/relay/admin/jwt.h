@@ -21,7 +21,7 @@ struct Jwk {
 };
 
 struct Jwt {
-  // Throws Failure. It takes only algorithms with a public key, so never "none" or an HMAC.
+  // Throws ApiError. It takes only algorithms with a public key, so never "none" or an HMAC.
   static Jwt parse(std::string_view text);
   [[nodiscard]] bool is_signed_by(const Jwk& key) const;
 
@@ -39,7 +39,7 @@ struct OidcOptions {
   std::vector<std::string> agent_clients;
 };
 
-// Gives the name of whom they admit, or throws Failure with why not.
+// Gives the name of whom they admit, or throws ApiError with why not.
 std::string judge_claims(const json::object& claims, const OidcOptions& options, WallTime now);
 
 }  // namespace relan::admin

@@ -1,6 +1,7 @@
-#include "apps/relay/admin/metrics.h"
-
+// Formats /metrics.
 #include <fmt/core.h>
+
+#include "apps/relay/admin/site.h"
 
 namespace relan::admin {
 namespace {
@@ -33,11 +34,8 @@ class Exposition {
     add("_count", times.count);
   }
 
-  template <typename Reason>
-  void drops(std::string_view part, const Counters<Reason>& counters) {
-    counters.for_each([&](std::string_view reason, uint64_t count) {
-      add(fmt::format(R"({{part="{}",reason="{}"}})", part, reason), count);
-    });
+  void drop(std::string_view part, std::string_view reason, uint64_t count) {
+    add(fmt::format(R"({{part="{}",reason="{}"}})", part, reason), count);
   }
 
   std::string text;
@@ -48,12 +46,13 @@ class Exposition {
 
 }  // namespace
 
-std::string metrics(server::Server& server, server::BaboHost* babo) {
-  const server::Totals totals = server.totals();
+std::string AdminSite::metrics() const {
+  const server::Totals totals = server_->totals();
+  const GameTotals games = totals_of(games_);
   Exposition out;
   out.begin("build_info", "gauge", "The version");
   out.add(R"({version=")" RELAN_VERSION R"("})", 1);
-  out.single("draining", "1 after SIGTERM", server.is_draining() ? 1 : 0);
+  out.single("draining", "1 after SIGTERM", server_->is_draining() ? 1 : 0);
   out.single("connections", "Open connections of every kind", totals.connections);
   out.single("rooms", "Rooms", totals.rooms);
   out.single("peers", "Members of rooms, those who are away included", totals.members);
@@ -64,14 +63,14 @@ std::string metrics(server::Server& server, server::BaboHost* babo) {
                 totals.turn_time);
   out.histogram("queue_delay_seconds", "The wait of messages that could not be sent at once",
                 totals.queue_delay);
-  out.single("games", "Babo Violent games", babo != nullptr ? babo->games.size() : 0);
-  out.single("players", "Their players", babo != nullptr ? babo->player_count() : 0);
-  out.histogram("frame_seconds", "The work of one game's frame",
-                babo != nullptr ? babo->frame_time : Histogram());
+  out.single("games", games.titles + "games", games.games);
+  out.single("players", "Their players", games.players);
+  out.histogram("frame_seconds", "The work of one game's frame", games.frame_time);
   out.begin("drops_total", "counter", "Connections, members and messages that were refused or let go");
-  out.drops("gate", totals.drops);
-  out.drops("room", totals.room_drops);
-  out.drops("babo", babo != nullptr ? babo->drops() : babo::Drops());
+  totals.drops.for_each([&](std::string_view reason, uint64_t count) { out.drop("gate", reason, count); });
+  totals.room_drops.for_each(
+      [&](std::string_view reason, uint64_t count) { out.drop("room", reason, count); });
+  for (const auto& [part, reason, count] : games.drops) out.drop(part, reason, count);
   return std::move(out.text);
 }
 

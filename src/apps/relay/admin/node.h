@@ -2,8 +2,7 @@
 
 #include <thread>
 
-#include "apps/relay/server/log.h"
-#include "games/babo/server/host.h"
+#include "apps/relay/admin/game_module.h"
 #include "platform/os/mailbox.h"
 
 namespace relan::admin {
@@ -19,7 +18,7 @@ struct Node {
 
   os::Mailbox& mailbox;
   server::Server& server;
-  server::BaboHost& babo;
+  const GameModules& games;
   server::Log& log;
   std::thread::id thread = std::this_thread::get_id();
 };

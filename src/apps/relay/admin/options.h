@@ -5,14 +5,14 @@
 
 namespace relan::admin {
 
-struct Options {
-  [[nodiscard]] bool has_anything() const { return sign_in.is_on() || data || redis || first_game; }
+struct AdminOptions {
+  [[nodiscard]] bool has_store() const { return sign_in.is_on() || data || redis || needs_store; }
 
   AuthenticatorOptions sign_in;
   std::optional<std::string> data;  // a folder
   std::optional<RedisUrl> redis;
   std::string node_name;
-  std::optional<std::string> first_game;  // its settings, in JSON
+  bool needs_store = false;  // set by a GameModule
 };
 
 }  // namespace relan::admin

@@ -21,31 +21,31 @@ std::string or_else(const std::string& text, const std::string& usual) { return 
 
 }  // namespace
 
-Ban Ban::parse(const Fields& fields) {
-  Ban ban{.id = or_else(fields.text("id", 16), to_hex(os::random_bytes<8>())),
-          .name = or_else(fields.text("name", kMaxName), "MANUAL-BAN"),
-          .at = or_else(fields.text("at", 40), timestamp()),
-          .by = fields.text("by", kMaxName)};
+BanRecord BanRecord::parse(const JsonFields& fields) {
+  BanRecord ban{.id = or_else(fields.text("id", 16), to_hex(os::random_bytes<8>())),
+                .name = or_else(fields.text("name", kMaxName), "MANUAL-BAN"),
+                .at = or_else(fields.text("at", 40), timestamp()),
+                .by = fields.text("by", kMaxName)};
   if (const std::string ip = fields.text("ip", 64); !trim(ip).empty()) {
     const auto range = server::AddressRange::parse(ip);
     if (!range)
-      throw Failure(400,
-                    "ip takes an address or a network, such as 192.0.2.7, 192.0.2.0/24 or 2001:db8::/64");
+      throw ApiError(400,
+                     "ip takes an address or a network, such as 192.0.2.7, 192.0.2.0/24 or 2001:db8::/64");
     ban.ip = range->to_string();
   }
   if (const std::string mac = fields.text("mac", 64); !trim(mac).empty()) {
     ban.mac = server::normal_mac(mac).value_or("");
-    if (ban.mac.empty()) throw Failure(400, "mac takes twelve hex digits, such as 02:00:5e:10:00:01");
+    if (ban.mac.empty()) throw ApiError(400, "mac takes twelve hex digits, such as 02:00:5e:10:00:01");
   }
-  if (ban.ip.empty() && ban.mac.empty()) throw Failure(400, "a ban needs an ip or a mac");
+  if (ban.ip.empty() && ban.mac.empty()) throw ApiError(400, "a ban needs an ip or a mac");
   return ban;
 }
 
-json::object Ban::to_json() const {
+json::object BanRecord::to_json() const {
   return without_empty({{"id", id}, {"name", name}, {"ip", ip}, {"mac", mac}, {"at", at}, {"by", by}});
 }
 
-AuditEntry AuditEntry::parse(const Fields& fields) {
+AuditEntry AuditEntry::parse(const JsonFields& fields) {
   return {fields.text("who"), fields.text("action"), fields.text("session"),
           fields.text("detail", 128 * kKiB), or_else(fields.text("at"), timestamp())};
 }

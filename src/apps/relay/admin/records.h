@@ -11,9 +11,9 @@ struct StoredGame {
   std::string settings;  // JSON
 };
 
-struct Ban {
-  // As the API, openbv's file or another node has it. It fills in what is missing, and throws Failure.
-  static Ban parse(const Fields& fields);
+struct BanRecord {
+  // As the API, openbv's file or another node has it. It fills in what is missing, and throws ApiError.
+  static BanRecord parse(const JsonFields& fields);
   [[nodiscard]] json::object to_json() const;
 
   std::string id;  // the same on every node
@@ -25,7 +25,7 @@ struct Ban {
 };
 
 struct AuditEntry {
-  static AuditEntry parse(const Fields& fields);
+  static AuditEntry parse(const JsonFields& fields);
   [[nodiscard]] json::object to_json() const;
 
   std::string who;

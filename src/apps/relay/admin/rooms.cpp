@@ -15,9 +15,8 @@ double mean_since(const Histogram& now, const Histogram& before) {
 }  // namespace
 
 void Rooms::take_sample() {
-  const Reading now = node_.call([&] {
-    return Reading{os::clock_now(), node_.server.totals(), node_.babo.frame_time, node_.babo.player_count()};
-  });
+  const Reading now =
+      node_.call([&] { return Reading{os::clock_now(), node_.server.totals(), totals_of(node_.games)}; });
   const auto before = std::exchange(last_, now);
   if (!before) return;
   const auto rate = [&](uint64_t server::Totals::* count) {
@@ -28,12 +27,12 @@ void Rooms::take_sample() {
       json::object{{"at", timestamp()},
                    {"rooms", now.totals.rooms},
                    {"peers", now.totals.members},
-                   {"players", now.players},
+                   {"players", now.games.players},
                    {"received", rate(&server::Totals::received)},
                    {"sent", rate(&server::Totals::sent)},
                    {"turnTime", mean_since(now.totals.turn_time, before->totals.turn_time)},
                    {"queueDelay", mean_since(now.totals.queue_delay, before->totals.queue_delay)},
-                   {"frameTime", mean_since(now.frame_time, before->frame_time)}});
+                   {"frameTime", mean_since(now.games.frame_time, before->games.frame_time)}});
   if (samples_.size() > kMaxSamples) samples_.erase(samples_.begin());
 }
 
@@ -105,31 +104,31 @@ json::object Rooms::view(const std::string& id) {
     if (server::room_id(room.name) == id) return view_of(room);
   }
   for (const json::value& room : cluster_ != nullptr ? list() : json::array()) {
-    if (Fields(room).text("id") == id) return room.get_object();
+    if (JsonFields(room).text("id") == id) return room.get_object();
   }
-  throw Failure(404, "there is no such room. It goes with its last member");
+  throw ApiError(404, "there is no such room. It goes with its last member");
 }
 
 bool Rooms::dismiss(const std::string& id, std::optional<room::Index> member, const std::string& who) {
   const json::object room = view(id);
   const auto is_chosen = [&](const json::value& one) {
-    return !member || Fields(one).number("index", 0, UINT8_MAX) == *member;
+    return !member || JsonFields(one).number("index", 0, UINT8_MAX) == *member;
   };
-  if (std::ranges::none_of(Fields(room).array("members"), is_chosen))
-    throw Failure(404, "that room has no such member");
+  if (std::ranges::none_of(JsonFields(room).array("members"), is_chosen))
+    throw ApiError(404, "that room has no such member");
   store_.write({.audit = {{who,
                            member ? "kick member" : "close room",
                            {},
                            id + (member ? " " + std::to_string(*member) : "")}}});
   json::object order{{"room", id}};
   if (member) order["member"] = *member;
-  const std::string owner = Fields(room).text("node");
+  const std::string owner = JsonFields(room).text("node");
   owner == name_ ? obey(order) : cluster_->send(owner, order);
   return owner == name_;
 }
 
 void Rooms::obey(const json::object& order) {
-  const Fields fields(order);
+  const JsonFields fields(order);
   const int64_t member = fields.has("member") ? fields.number("member", 0, UINT8_MAX) : -1;
   for (const RoomView& room : own_rooms()) {
     if (server::room_id(room.name) != fields.text("room")) continue;

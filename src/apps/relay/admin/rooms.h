@@ -4,7 +4,7 @@
 
 namespace relan::admin {
 
-// The rooms of this node and of the others, and how this one has fared. Failures throw Failure.
+// The rooms of this node and of the others, and how this one has fared. Failures throw ApiError.
 class Rooms {
  public:
   // Of each node, the fullest are listed.
@@ -35,8 +35,7 @@ class Rooms {
   struct Reading {
     Time at;
     server::Totals totals;
-    Histogram frame_time;
-    size_t players = 0;
+    GameTotals games;
   };
 
   std::vector<server::RoomView> own_rooms();

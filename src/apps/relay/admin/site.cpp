@@ -2,7 +2,6 @@
 
 #include "apps/relay/admin/admin_worker.h"
 #include "apps/relay/admin/fetch.h"
-#include "apps/relay/admin/metrics.h"
 
 namespace relan::admin {
 namespace {
@@ -29,15 +28,15 @@ std::string policy_for(const AuthenticatorOptions& options) {
 
 }  // namespace
 
-Site::Site(Options options) : options_(std::move(options)) {
-  if (options_.has_anything()) store_ = std::make_unique<Store>(options_.data);
+AdminSite::AdminSite(AdminOptions options, const GameModules& games)
+    : options_(std::move(options)), games_(games) {
+  if (options_.has_store()) store_ = std::make_unique<Store>(options_.data, games);
 }
 
-Site::~Site() = default;
+AdminSite::~AdminSite() = default;
 
-void Site::start(os::EventLoop& loop, server::Server& server, server::BaboHost* babo, server::Log& log) {
+void AdminSite::start(os::EventLoop& loop, server::Server& server, server::Log& log) {
   server_ = &server;
-  babo_ = babo;
   if (!store_) return;
   if (options_.node_name.empty()) {
     std::array<char, 256> host{};
@@ -45,20 +44,20 @@ void Site::start(os::EventLoop& loop, server::Server& server, server::BaboHost* 
     options_.node_name = as_utf8(host.data()) + ":" + std::to_string(server.address().port());
   }
   mailbox_ = std::make_unique<os::Mailbox>(loop);
-  office_ = std::make_unique<AdminWorker>(Node{*mailbox_, server, *babo, log}, *store_, options_);
+  office_ = std::make_unique<AdminWorker>(Node{*mailbox_, server, games_, log}, *store_, options_);
   if (options_.sign_in.is_on())
     log.write(std::string("the admin page is at /admin/") +
               (options_.data ? "" : ". Without --data, its games and bans end with this process"));
 }
 
-void Site::stop() { office_.reset(); }
+void AdminSite::stop() { office_.reset(); }
 
-bool Site::answers(std::string_view path) const {
+bool AdminSite::answers(std::string_view path) const {
   return std::ranges::count(kProbes, path) > 0 || path == "/admin" || path.starts_with("/admin/") ||
          (path == "/" && options_.sign_in.is_on());
 }
 
-void Site::handle(PlainRequest request, const os::SocketAddress& client, Reply reply) {
+void AdminSite::handle(PlainRequest request, const os::SocketAddress& client, Reply reply) {
   const bool is_probe = std::ranges::count(kProbes, request.path) > 0;
   if (!is_probe && !options_.sign_in.is_on())
     return reply(
@@ -69,17 +68,19 @@ void Site::handle(PlainRequest request, const os::SocketAddress& client, Reply r
   reply(is_probe ? answer_probe(request) : answer_page(request), false);
 }
 
-std::string Site::answer_probe(const PlainRequest& request) const {
+std::string AdminSite::answer_probe(const PlainRequest& request) const {
   if (request.path == "/healthz") return plain(request, 200, "ok\n");
   if (request.path == "/version") return plain(request, 200, RELAN_VERSION "\n");
   if (request.path == "/readyz")
     return server_->is_draining() ? plain(request, 503, "draining\n") : plain(request, 200, "ready\n");
-  return plain(request, 200, metrics(*server_, babo_), "text/plain; version=0.0.4; charset=utf-8");
+  return plain(request, 200, metrics(), "text/plain; version=0.0.4; charset=utf-8");
 }
 
-std::string Site::answer_page(const PlainRequest& request) const {
+std::string AdminSite::answer_page(const PlainRequest& request) const {
   if (request.path == "/" || request.path == "/admin") return server::redirect("admin/").head;
-  const auto pages = server::admin_pages();
+  std::vector<server::Page> pages;
+  std::ranges::copy(server::admin_pages(), std::back_inserter(pages));
+  for (const auto& game : games_) std::ranges::copy(game->pages(), std::back_inserter(pages));
   const auto page = std::ranges::find(pages, request.path, &server::Page::path);
   if (page == pages.end())
     return plain(request, 404, "there is no such page. The admin page is at /admin/\n");

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "apps/relay/admin/options.h"
-#include "apps/relay/server/log.h"
-#include "games/babo/server/host.h"
+#include "apps/relay/admin/game_module.h"
+#include "apps/relay/server/service.h"
 
 namespace relan::os {
 class Mailbox;
@@ -11,17 +10,16 @@ class Mailbox;
 namespace relan::admin {
 
 class AdminWorker;
-class Store;
 
 // What an operator reaches by plain HTTP: the probes, /metrics, and /admin.
-class Site final : public server::Site {
+class AdminSite final : public server::HttpHandler {
  public:
   // It opens the store, or throws std::runtime_error.
-  explicit Site(Options options);
-  ~Site() override;
+  AdminSite(AdminOptions options, const GameModules& games);
+  ~AdminSite() override;
 
-  // Before any request. `babo` may be null unless the options have anything. It throws std::runtime_error.
-  void start(os::EventLoop& loop, server::Server& server, server::BaboHost* babo, server::Log& log);
+  // Before any request. It throws std::runtime_error.
+  void start(os::EventLoop& loop, server::Server& server, server::Log& log);
   // While those are still there.
   void stop();
 
@@ -29,12 +27,14 @@ class Site final : public server::Site {
   void handle(server::PlainRequest request, const os::SocketAddress& client, Reply reply) override;
 
  private:
+  // Returns /metrics in Prometheus's text format. No label contains text from a client.
+  [[nodiscard]] std::string metrics() const;
   [[nodiscard]] std::string answer_probe(const server::PlainRequest& request) const;
   [[nodiscard]] std::string answer_page(const server::PlainRequest& request) const;
 
-  Options options_;
+  AdminOptions options_;
+  const GameModules& games_;
   server::Server* server_ = nullptr;
-  server::BaboHost* babo_ = nullptr;
   std::unique_ptr<Store> store_;
   std::unique_ptr<os::Mailbox> mailbox_;
   std::unique_ptr<AdminWorker> office_;

@@ -6,7 +6,6 @@
 
 #include <cstring>
 
-#include "apps/relay/admin/openbv_files.h"
 #include "core/bytes/text.h"
 
 namespace relan::admin {
@@ -45,11 +44,11 @@ std::string_view shortened(std::string_view text) {
 
 }  // namespace
 
-Store::Store(const std::optional<fs::path>& folder)
+Store::Store(const std::optional<fs::path>& folder, const GameModules& modules)
     : path_(folder ? (absolute(*folder) / "relan.db").native() : ":memory:") {
   try {
     if (folder) {
-      open(*folder);
+      open(*folder, modules);
     } else {
       database_.emplace(path_);
       migrate(0);
@@ -62,13 +61,13 @@ Store::Store(const std::optional<fs::path>& folder)
   }
 }
 
-void Store::open(const fs::path& folder) {
+void Store::open(const fs::path& folder, const GameModules& modules) {
   if (create_directories(folder)) permissions(folder, fs::perms::owner_all);
   lock_.reset(os::check(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open"));
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
     throw std::runtime_error("another relan uses '" + printable(folder.native()) +
                              "'. Give each its own --data");
-  if (!exists(fs::symlink_status(path_))) create(folder);
+  if (!exists(fs::symlink_status(path_))) create(folder, modules);
   database_.emplace(path_);
   // With a rollback journal, it is the journal's removal that commits.
   database_->run("PRAGMA synchronous = EXTRA");
@@ -76,8 +75,9 @@ void Store::open(const fs::path& folder) {
 }
 
 // Under another name, so that a relan.db is never half made, and an empty one is known to be damaged.
-void Store::create(const fs::path& folder) {
-  const Changes imported = read_openbv_files(folder);
+void Store::create(const fs::path& folder, const GameModules& modules) {
+  Changes imported;
+  for (const auto& game : modules) game->import_state(folder, imported);
   const std::string draft = path_ + ".new";
   for (const std::string& left : {draft, draft + "-journal", path_ + "-journal"}) fs::remove(left);
   os::Fd(
@@ -119,7 +119,7 @@ std::vector<Sqlite::Row> Store::read(const std::string& query) {
   try {
     return database_->run(query);
   } catch (const Sqlite::Error& error) {
-    throw Failure(500, explain(path_, error));
+    throw ApiError(500, explain(path_, error));
   }
 }
 
@@ -130,8 +130,8 @@ std::vector<StoredGame> Store::games() {
   return games;
 }
 
-std::vector<Ban> Store::bans() {
-  std::vector<Ban> bans;
+std::vector<BanRecord> Store::bans() {
+  std::vector<BanRecord> bans;
   for (const auto& row : read("SELECT id, name, ip, mac, at, who FROM bans ORDER BY place"))
     bans.push_back({row[0], row[1], row[2], row[3], row[4], row[5]});
   return bans;
@@ -163,7 +163,7 @@ void Store::write(const Changes& changes) {
           {game.id, game.created, game.settings});
     }
     for (const std::string& id : changes.removed_games) sql.run("DELETE FROM games WHERE id = ?", {id});
-    for (const Ban& ban : changes.bans) {
+    for (const BanRecord& ban : changes.bans) {
       sql.run("INSERT OR IGNORE INTO bans (id, name, ip, mac, at, who) VALUES (?, ?, ?, ?, ?, ?)",
               {ban.id, ban.name, ban.ip, ban.mac, ban.at, ban.by});
     }
@@ -181,7 +181,7 @@ void Store::write(const Changes& changes) {
   try {
     sql.transaction(apply);
   } catch (const Sqlite::Error& error) {
-    throw Failure(error.is_damage ? 500 : 507, explain(path_, error));
+    throw ApiError(error.is_damage ? 500 : 507, explain(path_, error));
   }
 }
 

@@ -176,10 +176,10 @@ bool HttpAcceptor::read_request(Caller& caller, ByteView input) {
 }
 
 void HttpAcceptor::serve(Caller& caller, PlainRequest request, ByteView rest) {
-  if (const Site* site = common_.options.site;
+  if (const HttpHandler* site = common_.options.site;
       site != nullptr && only_path_.empty() && site->answers(request.path)) {
     if (!request.body_size) return refuse(caller, kNoLength);
-    if (*request.body_size > Site::kMaxBody) return refuse(caller, kLargeBody);
+    if (*request.body_size > HttpHandler::kMaxBody) return refuse(caller, kLargeBody);
     if (request.expects_continue) caller.output.append(bytes_of("HTTP/1.1 100 Continue\r\n\r\n"));
     caller.for_site = std::move(request);
     return read_body(caller, rest);

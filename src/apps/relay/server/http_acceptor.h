@@ -60,7 +60,7 @@ class HttpAcceptor : NonCopyable {
   std::list<Caller> callers_;    // oldest first, so also by deadline
   std::vector<Caller*> spares_;  // those of them that came when the relay was full
   Bytes buffer_;
-  Listener listener_;
+  TcpListener listener_;
 };
 
 }  // namespace relan::server

@@ -14,7 +14,7 @@ os::Fd spare_descriptor() { return os::make_socket(AF_INET, SOCK_DGRAM); }
 
 }  // namespace
 
-Listener::Listener(os::EventLoop& loop, const os::SocketAddress& address, Drops& drops, Handler handler)
+TcpListener::TcpListener(os::EventLoop& loop, const os::SocketAddress& address, Drops& drops, Handler handler)
     : loop_(loop),
       drops_(drops),
       handler_(std::move(handler)),
@@ -32,20 +32,20 @@ Listener::Listener(os::EventLoop& loop, const os::SocketAddress& address, Drops&
   watch_.set(fd, POLLIN);
 }
 
-void Listener::close() {
+void TcpListener::close() {
   watch_.stop();
   socket_.reset();
   resume_at_ = kNever;
 }
 
-void Listener::handle_timeout(Time now) {
+void TcpListener::handle_timeout(Time now) {
   if (now < resume_at_) return;
   resume_at_ = kNever;
   if (!spare_) spare_ = spare_descriptor();
   watch_.set(socket_.get(), POLLIN);
 }
 
-void Listener::accept_some() {
+void TcpListener::accept_some() {
   for (int i = 0; i < kAcceptsPerWakeUp; ++i) {
     os::SocketAddress peer;
     if (os::Fd socket = os::accept_from(socket_.get(), &peer)) {
@@ -61,7 +61,7 @@ void Listener::accept_some() {
 }
 
 // Returns false if even that cannot be done for now.
-bool Listener::refuse_one() {
+bool TcpListener::refuse_one() {
   spare_.reset();
   os::Fd refused = os::accept_from(socket_.get());
   const bool done = refused || os::last_error() == os::kWouldBlock;

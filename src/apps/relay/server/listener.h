@@ -7,12 +7,12 @@
 namespace relan::server {
 
 // A listening TCP socket that does not spin when the process runs out of descriptors.
-class Listener {
+class TcpListener {
  public:
   using Handler = std::function<void(os::Fd, const os::SocketAddress& peer)>;
 
   // Throws std::system_error if the address cannot be bound.
-  Listener(os::EventLoop& loop, const os::SocketAddress& address, Drops& drops, Handler handler);
+  TcpListener(os::EventLoop& loop, const os::SocketAddress& address, Drops& drops, Handler handler);
 
   // With the real port, where 0 was asked for.
   [[nodiscard]] const os::SocketAddress& address() const { return address_; }

@@ -7,8 +7,8 @@
 
 namespace relan::server {
 
-class Service;
-class Site;
+class PathService;
+class HttpHandler;
 
 struct ServerOptions {
   os::SocketAddress address;
@@ -36,9 +36,9 @@ struct ServerOptions {
   bool reserves_paths = true;
   std::optional<std::span<const Page>> pages;
 
-  // The server owns neither.
-  Service* service = nullptr;
-  Site* site = nullptr;
+  // The Server owns neither the services nor the site.
+  std::vector<PathService*> services;
+  HttpHandler* site = nullptr;
   room::Relay::Observer observer;  // called on each shard's thread
 };
 

@@ -24,9 +24,7 @@ struct Answer {
 
 // The game at /play, as cmake/Embed.cmake has written it. A build without the game's wasm has none.
 std::span<const Page> play_pages();
-// Likewise, with a map's name for a path.
-std::span<const Page> babo_maps();
-// And those below /admin/.
+// The admin page's files, below /admin/.
 std::span<const Page> admin_pages();
 
 // Our links are relative, so that a proxy can put them below a path of its own.

@@ -54,7 +54,7 @@ std::variant<room::JoinRequest, Refusal> judge(const UpgradeRequest& upgrade, co
   if (!allows_origin(upgrade, options)) return kWrongOrigin;
   room::JoinRequest request = room::parse_request(upgrade.target);
   if (request.room.size() > options.max_room_name) return kLongName;
-  if (options.service != nullptr && options.service->serves(request.room)) return request;
+  if (find_service(options, request.room) != nullptr) return request;
   if (options.reserves_paths && room::is_reserved(request.room)) return kReserved;
   if (options.only_room && request.room != *options.only_room) return kOtherRoom;
   if (options.token) {

@@ -27,13 +27,15 @@ void Server::run_once() {
   if (own_shard_) own_shard_->run_once();
   gate_.handle_timeout();
   for (HttpAcceptor& door : doors_) door.handle_timeout();
+  for (PathService* service : common_.options.services) service->run_once();
 }
 
 Time Server::next_deadline() const {
   Time next = gate_.next_deadline();
   for (const HttpAcceptor& door : doors_) next = std::min(next, door.next_deadline());
+  for (const PathService* service : common_.options.services) next = std::min(next, service->next_deadline());
   if (own_shard_) return std::min(next, own_shard_->next_deadline());
-  return shutting_down_ ? loop_.now() + kIdleCheck : next;
+  return shutting_down_ ? std::min(next, loop_.now() + kIdleCheck) : next;
 }
 
 uint16_t Server::open_door(uint16_t port, std::string path) {
@@ -60,6 +62,11 @@ void Server::shut_down() {
     shard.shut_down();
     shard.run_once();
   });
+  for (PathService* service : common_.options.services) service->shut_down();
+}
+
+bool Server::idle() const {
+  return common_.connections == 0 && std::ranges::all_of(common_.options.services, &PathService::idle);
 }
 
 Totals Server::totals() {
@@ -83,8 +90,7 @@ size_t Server::dismiss(const MemberTest& is_chosen) {
 }
 
 void Server::deal(Arrival arrival) {
-  if (Service* service = common_.options.service;
-      service != nullptr && service->serves(arrival.request.room)) {
+  if (PathService* service = find_service(common_.options, arrival.request.room)) {
     auto refusal = refuse_newcomer(common_, arrival, loop_.now());
     if (!refusal && common_.bans.has(arrival.client)) refusal = kBanned;
     if (refusal) drops_.add(refusal->drop);

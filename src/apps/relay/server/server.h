@@ -21,7 +21,7 @@ class Server : NonCopyable {
 
   void set_tls(link::TlsContext tls) { gate_.set_tls(std::move(tls)); }
 
-  // Listens on another port, which leads to that path of the options' service. It gives the port, as 0 picks
+  // Listens on another port, which leads to that path of one of the services. It gives the port, as 0 picks
   // one, or throws std::system_error.
   uint16_t open_door(uint16_t port, std::string path);
   // Those who have come through it stay.
@@ -36,7 +36,7 @@ class Server : NonCopyable {
 
   // Stops listening and says goodbye to everyone. Go on running until idle().
   void shut_down();
-  [[nodiscard]] bool idle() const { return common_.connections == 0; }
+  [[nodiscard]] bool idle() const;
 
   [[nodiscard]] const os::SocketAddress& address() const { return gate_.address(); }
   // Each of these waits for every thread's answer.

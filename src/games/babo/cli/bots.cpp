@@ -11,7 +11,7 @@
 #include "platform/os/random.h"
 #include "platform/os/stop_requests.h"
 
-namespace relan::cli {
+namespace relan::babo {
 namespace {
 
 using State = link::Link::State;
@@ -21,9 +21,9 @@ constexpr Duration kListPatience = std::chrono::seconds(10);
 
 // Five bytes that stay the same for a user, since servers ban by them. A bot's number is the sixth.
 std::string lasting_mac_prefix() {
-  const std::string state = environment("XDG_STATE_HOME");
+  const std::string state = cli::environment("XDG_STATE_HOME");
   const std::filesystem::path folder =
-      std::filesystem::path(state.empty() ? environment("HOME") + "/.local/state" : state) / "relan";
+      std::filesystem::path(state.empty() ? cli::environment("HOME") + "/.local/state" : state) / "relan";
   std::string version;
   std::string prefix;
   std::ifstream(folder / "babo-mac") >> version >> prefix;
@@ -54,9 +54,9 @@ link::Url ask_master(os::EventLoop& loop, const link::Dialer& dialer, const link
     loop.wait(std::min(link->next_deadline(), end));
     link->handle_timeout(loop.now());
     while (const auto message = link->receive()) {
-      const babo::Packet packet = babo::Packet::parse(*message).value_or(babo::Packet());
-      if (packet.id == babo::kListCount) rows_left = babo::Fields(packet.payload).word(0);
-      const auto row = packet.id == babo::kListRow ? babo::Row::parse(packet.payload) : std::nullopt;
+      const Packet packet = Packet::parse(*message).value_or(Packet());
+      if (packet.id == kListCount) rows_left = Fields(packet.payload).word(0);
+      const auto row = packet.id == kListRow ? Row::parse(packet.payload) : std::nullopt;
       if (row) rows_left = rows_left.value_or(1) - 1;
       if (!row || row->players >= row->slots) continue;
       std::cout << "the master lists " << printable(row->name) << " on " << printable(row->map) << ", port "
@@ -65,59 +65,59 @@ link::Url ask_master(os::EventLoop& loop, const link::Dialer& dialer, const link
     }
     if (link->state() == State::kClosed) throw Error(explain(*link, url));
     if (link->state() == State::kOpen && !std::exchange(has_asked, true))
-      link->send(framed(babo::Message(babo::kListRequest, 5).text(0, 5, babo::kListVersion)));
+      link->send(framed(Message(kListRequest, 5).text(0, 5, kListVersion)));
     link->flush();
   }
   throw Error("the master lists no game with a free place. Start one, or give a game's own URL.");
 }
 
-struct Bot {
-  Bot(std::unique_ptr<link::Link> dialled, babo::Client::Identity identity, uint32_t seed)
+struct RemoteBot {
+  RemoteBot(std::unique_ptr<link::Link> dialled, Client::Identity identity, uint32_t seed)
       : link(std::move(dialled)),
-        robot(std::move(identity), [this](const babo::Message& message) { send(message); }, seed) {}
+        robot(std::move(identity), [this](const Message& message) { send(message); }, seed) {}
 
   // A server that does not read gets no more.
-  void send(const babo::Message& message) const {
+  void send(const Message& message) const {
     if (link->has_room()) link->send(framed(message));
   }
 
   void run(bool is_frame, Time now) {
     link->handle_timeout(now);
     while (const auto message = link->receive()) {
-      if (const auto packet = babo::Packet::parse(*message)) robot.client.handle(*packet);
+      if (const auto packet = Packet::parse(*message)) robot.client.handle(*packet);
     }
     if (is_frame) robot.run_frame();
     link->flush();
   }
 
   std::unique_ptr<link::Link> link;
-  babo::Robot robot;
+  Robot robot;
 };
 
 // Gives whether every bot agreed with the server after every match.
-bool play(os::EventLoop& loop, std::list<Bot>& bots, const link::Url& url, size_t matches) {
+bool play(os::EventLoop& loop, std::list<RemoteBot>& bots, const link::Url& url, size_t matches) {
   const os::StopRequests requests(loop);
-  const auto checked = [](const Bot& bot) { return bot.robot.client.matches_checked; };
-  const auto disagrees = [](const Bot& bot) { return bot.robot.client.disagreements > 0; };
+  const auto checked = [](const RemoteBot& bot) { return bot.robot.client.matches_checked; };
+  const auto disagrees = [](const RemoteBot& bot) { return bot.robot.client.disagreements > 0; };
   size_t ended = 0;
   bool all_play = false;
   for (Time next_frame = os::clock_now(); ended < matches && !os::StopRequests::take();) {
     loop.wait(next_frame);
     const bool is_frame = loop.now() >= next_frame;
     if (is_frame) next_frame = std::max(next_frame + Duration(33334), loop.now());
-    for (Bot& bot : bots) {
+    for (RemoteBot& bot : bots) {
       bot.run(is_frame, loop.now());
       if (bot.link->state() == State::kClosed) throw Error(explain(*bot.link, url));
     }
     if (!all_play &&
-        std::ranges::all_of(bots, [](const Bot& bot) { return bot.robot.client.is_in_game(); })) {
+        std::ranges::all_of(bots, [](const RemoteBot& bot) { return bot.robot.client.is_in_game(); })) {
       all_play = true;
       std::cout << bots.size() << " bots have the map " << printable(bots.front().robot.client.map->name)
                 << "\n"
                 << std::flush;
     }
     if (checked(*std::ranges::min_element(bots, {}, checked)) <= ended) continue;
-    const babo::Client& first = bots.front().robot.client;
+    const Client& first = bots.front().robot.client;
     std::cout << "match " << ++ended << " has ended, in mode " << static_cast<int>(first.mode) << ": blue "
               << first.scores[0] << ", red " << first.scores[1] << ". "
               << std::ranges::count(bots, false, disagrees) << " of " << bots.size()
@@ -129,8 +129,8 @@ bool play(os::EventLoop& loop, std::list<Bot>& bots, const link::Url& url, size_
 
 }  // namespace
 
-int babo_bots(const Words& words) {
-  Arguments arguments(
+int bots_command(const cli::Words& words) {
+  cli::Arguments arguments(
       "relan babo bots URL [OPTIONS]",
       "Plays in the Babo Violent game at URL, and after each match checks the scores against the server's.");
   std::optional<std::string> count;
@@ -146,26 +146,25 @@ int babo_bots(const Words& words) {
                  "URL is a master, as port 10207 and /master always are. Join the first game that it lists");
   const auto positional = arguments.parse(words);
   if (!positional) return 0;
-  if (positional->size() != 1) throw UsageError("give one URL, such as ws://127.0.0.1:3333");
-  link::Url url = parse_relay_url(positional->front());
-  const size_t bot_count = count ? parse_count("--count", *count, {1, babo::kSlots}) : 1;
-  const size_t match_count = matches ? parse_count("--matches", *matches, {1, SIZE_MAX}) : SIZE_MAX;
+  if (positional->size() != 1) throw cli::UsageError("give one URL, such as ws://127.0.0.1:3333");
+  link::Url url = cli::parse_relay_url(positional->front());
+  const size_t bot_count = count ? cli::parse_count("--count", *count, {1, kSlots}) : 1;
+  const size_t match_count = matches ? cli::parse_count("--matches", *matches, {1, SIZE_MAX}) : SIZE_MAX;
 
   os::EventLoop loop;
   link::NativeOptions options{.proxy = link::proxy_for(url)};
   if (ca_file) options.tls = link::TlsContext::for_client(ca_file);
   const link::Dialer dialer = link::native_dialer(loop, options);
-  if (is_master || url.port == babo::kMasterPort || url.target == "/master")
-    url = ask_master(loop, dialer, url);
+  if (is_master || url.port == kMasterPort || url.target == "/master") url = ask_master(loop, dialer, url);
   const std::string mac = lasting_mac_prefix();
-  std::list<Bot> bots;
+  std::list<RemoteBot> bots;
   for (uint8_t number = 1; bots.size() < bot_count; ++number) {
     bots.emplace_back(dialer(url),
-                      babo::Client::Identity{"bot" + std::to_string(number), password.value_or(""),
-                                             mac + "-" + to_hex({&number, 1})},
+                      Client::Identity{"bot" + std::to_string(number), password.value_or(""),
+                                       mac + "-" + to_hex({&number, 1})},
                       number);
   }
   return launcher::status_for(play(loop, bots, url, match_count) ? 0 : 1);
 }
 
-}  // namespace relan::cli
+}  // namespace relan::babo

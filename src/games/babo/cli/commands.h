@@ -1,12 +1,14 @@
-// The commands of "relan babo".
+// Babo Violent's entries in the command table: the "relan babo" commands, and the module for "relan serve".
 #pragma once
 
-#include "apps/cli/arguments.h"
+#include "apps/cli/commands.h"
 
-namespace relan::cli {
+namespace relan::babo {
 
-int babo_serve(const Words& words);
-int babo_bots(const Words& words);
-int babo_replay(const Words& words);
+int serve_command(const cli::Words& words);
+int bots_command(const cli::Words& words);
+int replay_command(const cli::Words& words);
 
-}  // namespace relan::cli
+std::unique_ptr<admin::GameModule> make_module();
+
+}  // namespace relan::babo

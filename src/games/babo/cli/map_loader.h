@@ -5,14 +5,19 @@
 
 #include "games/babo/rules/map.h"
 
-namespace relan::cli {
+namespace relan::babo {
 
 // The .bvm files of a folder, or of its main/maps, by name. `refuse` is told of each that is damaged, and
 // why. It throws std::runtime_error if none is left.
-babo::Shelf load_shelf(const std::filesystem::path& folder,
-                       const std::function<void(const std::string&)>& refuse);
+Shelf load_shelf(const std::filesystem::path& folder, const std::function<void(const std::string&)>& refuse);
 
 // Those that relan ships.
-babo::Shelf own_shelf();
+Shelf own_shelf();
 
+}  // namespace relan::babo
+
+// For tests and benchmarks that still use the old namespace.
+namespace relan::cli {
+using babo::load_shelf;
+using babo::own_shelf;
 }  // namespace relan::cli

@@ -4,11 +4,11 @@
 #include "games/babo/cli/map_loader.h"
 #include "games/babo/cli/trace.h"
 
-namespace relan::cli {
+namespace relan::babo {
 
-int babo_replay(const Words& words) {
-  Arguments arguments("relan babo replay [--maps DIR] < TRACE",
-                      "Plays a trace's inputs on a Babo Violent game, and prints each frame's outputs.");
+int replay_command(const cli::Words& words) {
+  cli::Arguments arguments("relan babo replay [--maps DIR] < TRACE",
+                           "Plays a trace's inputs on a Babo Violent game, and prints each frame's outputs.");
   std::optional<std::string> maps;
   arguments.option("--maps", "DIR", maps, "The folder of .bvm files (default: relan's own maps)");
   if (!arguments.parse_options(words)) return 0;
@@ -18,4 +18,4 @@ int babo_replay(const Words& words) {
   return 0;
 }
 
-}  // namespace relan::cli
+}  // namespace relan::babo

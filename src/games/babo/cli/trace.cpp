@@ -9,21 +9,20 @@
 #include "core/bytes/text.h"
 #include "games/babo/rules/rules.h"
 
-namespace relan::cli {
+namespace relan::babo {
 namespace {
 
 namespace json = boost::json;
-using babo::Connection;
 
 constexpr size_t kMaxTraceLine = 16 * kMiB;
 
 // A trace leaves the console's text out.
-class TraceOutlet final : public babo::Outlet {
+class TraceOutlet final : public Outlet {
  public:
   void admit(Connection connection) override { add("admit", connection).append("]"); }
   void close(Connection connection) override { add("close", connection).append("]"); }
-  void send(Connection to, const babo::Packet& packet) override {
-    if (packet.id == babo::Id::kConsole) return;
+  void send(Connection to, const Packet& packet) override {
+    if (packet.id == Id::kConsole) return;
     add("msg", to).append(",").append(std::to_string(static_cast<int>(packet.id))).append(",");
     items_.append(std::to_string(packet.channel)).append(",\"").append(to_hex(packet.payload)).append("\"]");
   }
@@ -51,13 +50,12 @@ Bytes from_hex(std::string_view digits) {
   return bytes;
 }
 
-void apply(babo::World& world, const json::array& input) {
+void apply(World& world, const json::array& input) {
   const std::string_view kind = input.at(0).as_string();
   if (kind == "open") {
     world.net.open(std::string(input.at(1).as_string()));
   } else if (kind == "msg") {
-    world.net.deliver(input.at(1).to_number<Connection>(),
-                      static_cast<babo::Id>(input.at(2).to_number<uint16_t>()),
+    world.net.deliver(input.at(1).to_number<Connection>(), static_cast<Id>(input.at(2).to_number<uint16_t>()),
                       from_hex(input.at(3).as_string()));
   } else if (kind == "lose") {
     world.net.lose(input.at(1).to_number<Connection>());
@@ -85,16 +83,16 @@ std::optional<json::value> read_line(std::istream& input, size_t& number) {
 
 }  // namespace
 
-void replay_trace(const babo::Shelf& maps, std::istream& input, std::ostream& output) {
+void replay_trace(const Shelf& maps, std::istream& input, std::ostream& output) {
   size_t number = 0;
   try {
     const auto header = read_line(input, number);
     if (!header) throw std::invalid_argument("it is missing");
     TraceOutlet outlet;
     std::string last_said = "it has no 'dedicate MAP'";
-    const auto world = std::make_unique<babo::World>(
-        babo::Surroundings{maps, [seed = header->at("seed").to_number<uint32_t>()] { return seed; },
-                           [&](const std::string& line) { last_said = line; }},
+    const auto world = std::make_unique<World>(
+        Surroundings{maps, [seed = header->at("seed").to_number<uint32_t>()] { return seed; },
+                     [&](const std::string& line) { last_said = line; }},
         outlet);
     for (const json::value& command : header->at("setup").as_array())
       run_command(*world, command.as_string());
@@ -115,4 +113,4 @@ void replay_trace(const babo::Shelf& maps, std::istream& input, std::ostream& ou
   }
 }
 
-}  // namespace relan::cli
+}  // namespace relan::babo

@@ -3,9 +3,9 @@
 #include "apps/relay/server/http.h"
 #include "games/babo/rules/rules.h"
 
-namespace relan::server {
+namespace relan::babo {
 
-BaboGame::BaboGame(std::string name, babo::Surroundings surroundings, Tap tap, Time now)
+HostedGame::HostedGame(std::string name, Surroundings surroundings, Tap tap, Time now)
     : id(std::move(name)), world(std::move(surroundings), *this), tap_(std::move(tap)), start_(now) {
   world.around.print = [this, print = world.around.print](const std::string& line) {
     log.push_back({last_line() + 1, std::chrono::system_clock::now(), line});
@@ -14,8 +14,8 @@ BaboGame::BaboGame(std::string name, babo::Surroundings surroundings, Tap tap, T
   };
 }
 
-void BaboGame::start() {
-  const babo::Shelf& maps = world.around.maps;
+void HostedGame::start() {
+  const Shelf& maps = world.around.maps;
   const auto& entries = world.rotation.entries;
   auto print = std::exchange(world.around.print, {});
   const bool has_rotation = !entries.empty();
@@ -27,25 +27,25 @@ void BaboGame::start() {
   world.around.print = std::move(print);
 }
 
-void BaboGame::stop() {
+void HostedGame::stop() {
   stop_game(world);
   sweep();
 }
 
-void BaboGame::adopt(std::unique_ptr<BaboLine> line) {
-  const babo::Connection connection = world.net.open(line->client().host());
+void HostedGame::adopt(std::unique_ptr<ClientSocket> line) {
+  const Connection connection = world.net.open(line->client().host());
   if (connection == 0) {
-    line->refuse(refusal_response({503, "Service Unavailable", "too many wait to join that game"}));
+    line->refuse(server::refusal_response({503, "Service Unavailable", "too many wait to join that game"}));
     return refused_.push_back(std::move(line));
   }
-  BaboLine& own = *(lines_[connection] = std::move(line));
-  own.accept([this, &own, connection](const babo::Packet& packet) {
+  ClientSocket& own = *(lines_[connection] = std::move(line));
+  own.accept([this, &own, connection](const Packet& packet) {
     if (tap_) tap_(false, packet);
     if (!world.net.deliver(connection, packet.id, packet.payload)) own.close(websocket::CloseCode::kPolicy);
   });
 }
 
-void BaboGame::run(Time now, Histogram& frame_time) {
+void HostedGame::run(Time now, Histogram& frame_time) {
   if (now < next_deadline()) return;
   for (int count = 0; count < kMaxCatchUp && now >= next_deadline(); ++count, ++frames_) {
     const Time before = os::clock_now();
@@ -53,7 +53,7 @@ void BaboGame::run(Time now, Histogram& frame_time) {
     frame_time.add(os::clock_now() - before);
   }
   if (now >= next_deadline()) {
-    world.drops.add(babo::Drop::kTimeLost);
+    world.drops.add(Drop::kTimeLost);
     start_ = now;
     frames_ = 1;
   }
@@ -61,27 +61,27 @@ void BaboGame::run(Time now, Histogram& frame_time) {
 }
 
 // A client's last words are read before its loss is known, as the frame has run.
-void BaboGame::sweep() {
+void HostedGame::sweep() {
   std::erase_if(lines_, [&](const auto& one) {
-    BaboLine& line = *one.second;
+    ClientSocket& line = *one.second;
     line.flush();
     if (!line.is_open()) world.net.lose(one.first);
-    if (line.has_overflowed()) world.drops.add(babo::Drop::kOutputOverflow);
+    if (line.has_overflowed()) world.drops.add(Drop::kOutputOverflow);
     return line.is_over();
   });
   std::erase_if(refused_, [](const auto& line) { return line->is_over(); });
 }
 
-void BaboGame::send(babo::Connection to, const babo::Packet& packet) {
+void HostedGame::send(Connection to, const Packet& packet) {
   if (tap_) tap_(true, packet);
-  const bool to_all = to == babo::kEveryone;
+  const bool to_all = to == kEveryone;
   for (auto one = lines_.lower_bound(to); one != lines_.end() && one->first <= (to_all ? last_admitted_ : to);
        ++one)
     one->second->send(packet);
 }
 
-void BaboGame::close(babo::Connection connection) {
+void HostedGame::close(Connection connection) {
   if (const auto found = lines_.find(connection); found != lines_.end()) found->second->close();
 }
 
-}  // namespace relan::server
+}  // namespace relan::babo

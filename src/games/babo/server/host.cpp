@@ -2,42 +2,42 @@
 
 #include "games/babo/rules/rules.h"
 
-namespace relan::server {
+namespace relan::babo {
 namespace {
 
 constexpr Duration kSweepInterval = std::chrono::milliseconds(100);
 
 }  // namespace
 
-std::list<BaboGame> BaboHost::make_game(const std::string& id) {
-  babo::Surroundings around = setup.surroundings(id);
+std::list<HostedGame> GameHost::make_game(const std::string& id) {
+  Surroundings around = setup.surroundings(id);
   around.maps = setup.maps;
   around.is_banned_mac = [this](const std::string& mac) { return server_->bans().has_mac(mac); };
-  std::list<BaboGame> one;
+  std::list<HostedGame> one;
   one.emplace_back(id, std::move(around), setup.tap, loop_.now());
   return one;
 }
 
-void BaboHost::add(std::list<BaboGame> made) {
-  const BaboGame& game = made.front();
+void GameHost::add(std::list<HostedGame> made) {
+  const HostedGame& game = made.front();
   setup.log("babo " + game.id + ": playing " + printable(game.world.map->name) + " at /bv2/" + game.id +
             (game.port == 0 ? "" : ", and on port " + std::to_string(game.port)));
   games.splice(games.end(), made);
   open_master();
 }
 
-BaboGame* BaboHost::find(std::string_view id) {
-  const auto game = std::ranges::find(games, id, &BaboGame::id);
+HostedGame* GameHost::find(std::string_view id) {
+  const auto game = std::ranges::find(games, id, &HostedGame::id);
   return game == games.end() ? nullptr : &*game;
 }
 
-void BaboHost::remove(BaboGame& game) {
+void GameHost::remove(HostedGame& game) {
   game.stop();
   other_drops += game.world.drops;
-  games.remove_if([&](const BaboGame& one) { return &one == &game; });
+  games.remove_if([&](const HostedGame& one) { return &one == &game; });
 }
 
-void BaboHost::open_master() {
+void GameHost::open_master() {
   if (!setup.master_port || std::exchange(has_master_port_, true)) return;
   try {
     setup.log("the master is at /master, and on port " +
@@ -48,9 +48,9 @@ void BaboHost::open_master() {
   }
 }
 
-void BaboHost::remove_players() {
-  for (BaboGame& game : games) {
-    for (babo::Player& player : game.world.players()) {
+void GameHost::remove_players() {
+  for (HostedGame& game : games) {
+    for (Player& player : game.world.players()) {
       const auto address = os::SocketAddress::parse(player.address);
       if (server_->bans().has_mac(player.mac) || (address && server_->bans().has(*address)))
         remove_player(game.world, player, "is banned");
@@ -58,54 +58,54 @@ void BaboHost::remove_players() {
   }
 }
 
-size_t BaboHost::player_count() {
+size_t GameHost::player_count() {
   size_t count = 0;
-  for (BaboGame& game : games) count += static_cast<size_t>(std::ranges::distance(game.world.players()));
+  for (HostedGame& game : games) count += static_cast<size_t>(std::ranges::distance(game.world.players()));
   return count;
 }
 
-bool BaboHost::is_at(const BaboGame& game, std::string_view path) {
+bool GameHost::is_at(const HostedGame& game, std::string_view path) {
   return game.world.is_running() &&
          (path == "bv2/" + game.id || (game.port != 0 && path == "bv2/port/" + std::to_string(game.port)));
 }
 
-bool BaboHost::serves(std::string_view path) const {
+bool GameHost::serves(std::string_view path) const {
   return path == "master" ||
-         std::ranges::any_of(games, [&](const BaboGame& game) { return is_at(game, path); });
+         std::ranges::any_of(games, [&](const HostedGame& game) { return is_at(game, path); });
 }
 
-void BaboHost::adopt(Arrival arrival, std::optional<Refusal> refusal) {
+void GameHost::adopt(server::Arrival arrival, std::optional<server::Refusal> refusal) {
   const auto game =
-      std::ranges::find_if(games, [&](const BaboGame& one) { return is_at(one, arrival.request.room); });
-  auto line = std::make_unique<BaboLine>(loop_, std::move(arrival), buffer_);
+      std::ranges::find_if(games, [&](const HostedGame& one) { return is_at(one, arrival.request.room); });
+  auto line = std::make_unique<ClientSocket>(loop_, std::move(arrival), buffer_);
   if (!refusal && game != games.end()) return game->adopt(std::move(line));
   Caller& caller = callers_.emplace_back(Caller{std::move(line), loop_.now() + kMasterPatience});
-  if (refusal) return caller.line->refuse(refusal_response(*refusal));
-  caller.line->accept([this, &caller](const babo::Packet& packet) { answer(caller, packet); });
+  if (refusal) return caller.line->refuse(server::refusal_response(*refusal));
+  caller.line->accept([this, &caller](const Packet& packet) { answer(caller, packet); });
 }
 
-void BaboHost::answer(Caller& caller, const babo::Packet& packet) {
-  if (packet.id == babo::kListRequest && ++caller.requests > kMaxListRequests)
+void GameHost::answer(Caller& caller, const Packet& packet) {
+  if (packet.id == kListRequest && ++caller.requests > kMaxListRequests)
     return caller.line->close(websocket::CloseCode::kPolicy);
-  if (packet.id == babo::kListRow && setup.takes_rows) caller.deadline = loop_.now() + kMasterPatience;
-  for (const babo::Message& message : master_.handle(caller.line->client().ipv4(), packet, loop_.now()))
+  if (packet.id == kListRow && setup.takes_rows) caller.deadline = loop_.now() + kMasterPatience;
+  for (const Message& message : master_.handle(caller.line->client().ipv4(), packet, loop_.now()))
     caller.line->send({message.id(), 0, message.view()});
   caller.line->flush();
 }
 
 // A client can join only at a port.
-std::vector<babo::Row> BaboHost::rows() {
-  std::vector<babo::Row> all;
-  for (BaboGame& game : games) {
+std::vector<Row> GameHost::rows() {
+  std::vector<Row> all;
+  for (HostedGame& game : games) {
     if (!game.world.is_running() || !game.world.vars.game_public || game.port == 0) continue;
-    all.emplace_back(babo::Row::of(game.world)).port = game.port;
+    all.emplace_back(Row::of(game.world)).port = game.port;
   }
   return all;
 }
 
-void BaboHost::run_once() {
+void GameHost::run_once() {
   const Time now = loop_.now();
-  for (BaboGame& game : games) game.run(now, frame_time);
+  for (HostedGame& game : games) game.run(now, frame_time);
   if (reporter) reporter->run([this] { return rows(); }, now);
   if (now < next_sweep_) return;
   next_sweep_ = now + kSweepInterval;
@@ -116,24 +116,24 @@ void BaboHost::run_once() {
   });
 }
 
-Time BaboHost::next_deadline() const {
+Time GameHost::next_deadline() const {
   Time next =
       std::min(callers_.empty() ? kNever : next_sweep_, reporter ? reporter->next_deadline() : kNever);
-  for (const BaboGame& game : games) next = std::min(next, game.next_deadline());
+  for (const HostedGame& game : games) next = std::min(next, game.next_deadline());
   return next;
 }
 
-void BaboHost::shut_down() {
-  for (BaboGame& game : games) stop_game(game.world);
+void GameHost::shut_down() {
+  for (HostedGame& game : games) stop_game(game.world);
   for (const Caller& caller : callers_) caller.line->close(websocket::CloseCode::kGoingAway);
   if (reporter) reporter->finish();
 }
 
-babo::Drops BaboHost::drops() const {
-  babo::Drops all = other_drops;
+Drops GameHost::drops() const {
+  Drops all = other_drops;
   all += master_.drops();
-  for (const BaboGame& game : games) all += game.world.drops;
+  for (const HostedGame& game : games) all += game.world.drops;
   return all;
 }
 
-}  // namespace relan::server
+}  // namespace relan::babo

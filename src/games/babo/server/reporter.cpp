@@ -2,16 +2,16 @@
 
 #include <utility>
 
-namespace relan::server {
+namespace relan::babo {
 
-void BaboReporter::run(const std::function<std::vector<babo::Row>()>& rows, Time now) {
+void MasterReporter::run(const std::function<std::vector<Row>()>& rows, Time now) {
   using State = link::Link::State;
   if (link_) {
     link_->handle_timeout(now);
     while (link_->receive()) {
     }
     if (link_->state() == State::kOpen) {
-      for (const babo::Message& message : unsent_) link_->send(babo::framed(message));
+      for (const Message& message : unsent_) link_->send(framed(message));
       link_->close();
     }
     link_->flush();
@@ -24,14 +24,14 @@ void BaboReporter::run(const std::function<std::vector<babo::Row>()>& rows, Time
     link_.reset();
   }
   if (now < due_) return;
-  due_ = is_finishing_ ? kNever : now + babo::Master::kReportInterval;
+  due_ = is_finishing_ ? kNever : now + Master::kReportInterval;
   unsent_.clear();
-  for (const babo::Row& old : std::exchange(reported_, rows())) {
-    if (std::ranges::count(reported_, old.port, &babo::Row::port) == 0)
-      unsent_.push_back(babo::Message(babo::kWithdrawal, 2).word(0, old.port));
+  for (const Row& old : std::exchange(reported_, rows())) {
+    if (std::ranges::count(reported_, old.port, &Row::port) == 0)
+      unsent_.push_back(Message(kWithdrawal, 2).word(0, old.port));
   }
-  for (const babo::Row& row : reported_) unsent_.push_back(row.encode());
+  for (const Row& row : reported_) unsent_.push_back(row.encode());
   if (!unsent_.empty()) link_ = dialer_(master_);
 }
 
-}  // namespace relan::server
+}  // namespace relan::babo

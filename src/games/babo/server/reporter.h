@@ -3,19 +3,19 @@
 #include "core/link/link.h"
 #include "games/babo/rules/master.h"
 
-namespace relan::server {
+namespace relan::babo {
 
 // Tells another master of our games, on a new connection each time.
-class BaboReporter {
+class MasterReporter {
  public:
-  BaboReporter(link::Dialer dialer, link::Url master, std::function<void(const std::string&)> log, Time now)
+  MasterReporter(link::Dialer dialer, link::Url master, std::function<void(const std::string&)> log, Time now)
       : dialer_(std::move(dialer)),
         master_(std::move(master)),
         log_(std::move(log)),
-        due_(now + babo::Master::kFirstReport) {}
+        due_(now + Master::kFirstReport) {}
 
   // `rows` is called when a report is due. A game that is no longer among them is withdrawn.
-  void run(const std::function<std::vector<babo::Row>()>& rows, Time now);
+  void run(const std::function<std::vector<Row>()>& rows, Time now);
   // The next report is the last, and is due at once.
   void finish() {
     is_finishing_ = true;
@@ -32,8 +32,8 @@ class BaboReporter {
   bool is_finishing_ = false;
   bool has_failed_ = false;
   std::unique_ptr<link::Link> link_;
-  std::vector<babo::Message> unsent_;
-  std::vector<babo::Row> reported_;
+  std::vector<Message> unsent_;
+  std::vector<Row> reported_;
 };
 
-}  // namespace relan::server
+}  // namespace relan::babo

@@ -6,13 +6,13 @@
 namespace relan::fuzz::admin_token_fuzz {
 namespace {
 
-using admin::Failure;
+using admin::ApiError;
 
 // Whatever else it is, it is refused in good order.
 void unless_refused(const std::function<void()>& action) {
   try {
     action();
-  } catch (const Failure& failure) {
+  } catch (const ApiError& failure) {
     check(failure.status == 400 && is_printable(failure.what()));
   }
 }

@@ -18,7 +18,7 @@ class SigningIn : public testing::Test {
     try {
       sign_in_.identify("Bearer " + token, os::SocketAddress::parse(from).value(), now);
       return 200;
-    } catch (const admin::Failure& failure) {
+    } catch (const admin::ApiError& failure) {
       return failure.status;
     }
   }

@@ -1,12 +1,11 @@
-#include "apps/relay/admin/game_views.h"
-
-#include "apps/relay/admin/game_settings.h"
+// Describes a running game in the admin API's JSON.
+#include "games/babo/admin/game_registry.h"
 #include "games/babo/rules/text.h"
 
-namespace relan::admin {
+namespace relan::babo {
 namespace {
 
-json::object view_of(const babo::Player& player) {
+json::object view_of(const Player& player) {
   json::object view{{"id", player.slot},
                     {"netId", player.connection},
                     {"name", shown(player.name)},
@@ -21,8 +20,8 @@ json::object view_of(const babo::Player& player) {
   return view;
 }
 
-json::object status_of(const server::BaboGame& game, const json::object& settings, size_t players) {
-  const babo::World& world = game.world;
+json::object status_of(const HostedGame& game, const json::object& settings, size_t players) {
+  const World& world = game.world;
   json::object status{
       {"name", shown(world.vars.game_name)},
       {"map", world.map ? shown(world.map->name) : ""},
@@ -34,10 +33,10 @@ json::object status_of(const server::BaboGame& game, const json::object& setting
       {"port", game.port},
       {"passworded", !world.vars.password.empty()},
       {"public", world.vars.game_public},
-      {"blueScore", world.scores[babo::kBlue]},
-      {"redScore", world.scores[babo::kRed]},
-      {"blueWin", world.wins[babo::kBlue]},
-      {"redWin", world.wins[babo::kRed]},
+      {"blueScore", world.scores[kBlue]},
+      {"redScore", world.scores[kRed]},
+      {"blueWin", world.wins[kBlue]},
+      {"redWin", world.wins[kRed]},
       {"gameTimeLeft", world.game_time},
       {"roundTimeLeft", world.round_time},
       {"rotation", settings.at("maps")},
@@ -52,21 +51,21 @@ json::object status_of(const server::BaboGame& game, const json::object& setting
 
 }  // namespace
 
-std::string shown(std::string_view text) { return as_utf8(babo::without_colours(text)); }
+std::string shown(std::string_view text) { return as_utf8(without_colours(text)); }
 
-json::object view_of(server::BaboGame& game) {
+json::object view_of(HostedGame& game) {
   json::array players;
-  for (const babo::Player& player : game.world.players()) players.push_back(view_of(player));
+  for (const Player& player : game.world.players()) players.push_back(view_of(player));
   const json::object settings = GameSettings::of(game).to_shown();
   return {
       {"settings", settings}, {"status", status_of(game, settings, players.size())}, {"players", players}};
 }
 
-json::array variables_of(const server::BaboGame& game) {
+json::array variables_of(const HostedGame& game) {
   constexpr std::array kKinds{"bool", "int", "float", "string"};
-  const babo::Variables usual;
+  const Variables usual;
   json::array all;
-  for (const babo::Variable& variable : babo::all_variables()) {
+  for (const Variable& variable : all_variables()) {
     all.push_back(json::object{{"name", variable.name},
                                {"help", "default: " + variable.format(usual)},
                                {"kind", kKinds.at(variable.member.index())},
@@ -75,14 +74,16 @@ json::array variables_of(const server::BaboGame& game) {
   return all;
 }
 
-json::array log_of(const server::BaboGame& game, uint64_t since) {
+json::array log_of(const HostedGame& game, uint64_t since) {
   json::array lines;
   for (const auto& line : game.log) {
     if (line.number > since)
-      lines.push_back(json::object{
-          {"seq", line.number}, {"at", timestamp(line.at)}, {"level", "info"}, {"text", shown(line.text)}});
+      lines.push_back(json::object{{"seq", line.number},
+                                   {"at", admin::timestamp(line.at)},
+                                   {"level", "info"},
+                                   {"text", shown(line.text)}});
   }
   return lines;
 }
 
-}  // namespace relan::admin
+}  // namespace relan::babo

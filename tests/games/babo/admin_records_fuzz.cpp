@@ -1,33 +1,33 @@
 // Games and bans, as the API, another node or openbv's files give them. What is taken can be stored and read
 // back.
-#include "apps/relay/admin/game_settings.h"
-#include "apps/relay/admin/openbv_files.h"
+#include "games/babo/admin/game_settings.h"
+#include "games/babo/admin/openbv_files.h"
 #include "support/fuzz_target.h"
 
 namespace relan::fuzz::admin_records_fuzz {
 namespace {
 
-using admin::Fields;
-using admin::GameSettings;
+using admin::JsonFields;
+using babo::GameSettings;
 
 void check_values(const GameSettings& settings) {
   try {
     for (const auto& [name, value] : settings.variables) {
-      const babo::Variable& variable = admin::variable_named(name);
+      const babo::Variable& variable = babo::variable_named(name);
       babo::Variables values;
-      check(!variable.set(values, admin::checked_value(variable, value)));
+      check(!variable.set(values, babo::checked_value(variable, value)));
     }
-  } catch (const admin::Failure& failure) {
+  } catch (const admin::ApiError& failure) {
     check(failure.status == 400);
   }
 }
 
 void body(ByteView input) {
   admin::Changes changes;
-  for (const auto read : {admin::read_openbv_sessions, admin::read_openbv_bans, admin::read_openbv_audit}) {
+  for (const auto read : {babo::read_openbv_sessions, babo::read_openbv_bans, babo::read_openbv_audit}) {
     try {
       read(text_of(input), changes);
-    } catch (const admin::Failure& failure) {
+    } catch (const admin::ApiError& failure) {
       check(is_printable(failure.what()));
     }
   }
@@ -39,10 +39,10 @@ void body(ByteView input) {
   const std::string_view text = text_of(input).substr(0, std::min<size_t>(text_of(input).find('\0'), 200));
   const GameSettings raw{.name = "a", .admin_password = std::string(text)};
   check(GameSettings::from_stored(raw.to_stored()).admin_password == text);
-  for (const admin::Ban& ban : changes.bans)
-    check(admin::Ban::parse(Fields(ban.to_json())).to_json() == ban.to_json());
+  for (const admin::BanRecord& ban : changes.bans)
+    check(admin::BanRecord::parse(JsonFields(ban.to_json())).to_json() == ban.to_json());
   for (const admin::AuditEntry& entry : changes.audit)
-    check(admin::AuditEntry::parse(Fields(entry.to_json())).to_json() == entry.to_json());
+    check(admin::AuditEntry::parse(JsonFields(entry.to_json())).to_json() == entry.to_json());
 }
 
 Bytes sample(Random& random) {

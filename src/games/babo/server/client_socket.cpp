@@ -1,8 +1,8 @@
-#include "games/babo/server/line.h"
+#include "games/babo/server/client_socket.h"
 
-namespace relan::server {
+namespace relan::babo {
 
-BaboLine::BaboLine(os::EventLoop& loop, Arrival arrival, MutableBytes buffer)
+ClientSocket::ClientSocket(os::EventLoop& loop, server::Arrival arrival, MutableBytes buffer)
     : loop_(loop),
       arrival_(std::move(arrival)),
       buffer_(buffer),
@@ -14,7 +14,7 @@ BaboLine::BaboLine(os::EventLoop& loop, Arrival arrival, MutableBytes buffer)
   }
 }
 
-void BaboLine::accept(Handler handler) {
+void ClientSocket::accept(Handler handler) {
   handler_ = std::move(handler);
   output_.append(bytes_of(arrival_.response));
   take(arrival_.input);
@@ -22,31 +22,30 @@ void BaboLine::accept(Handler handler) {
   flush();
 }
 
-void BaboLine::refuse(const std::string& response) {
+void ClientSocket::refuse(const std::string& response) {
   output_.append(bytes_of(response));
   closed_by_ = std::min(closed_by_, loop_.now() + kClosePatience);
   flush();
 }
 
-void BaboLine::send(const babo::Packet& packet) {
+void ClientSocket::send(const Packet& packet) {
   if (!is_open()) return;
   if (output_.size() > kMaxOutput) {
     has_overflowed_ = true;
     return end();
   }
-  Writer<websocket::kMaxHeaderSize + babo::Packet::kHeaderSize> head;
-  websocket::write_header(head, websocket::Opcode::kBinary,
-                          babo::Packet::kHeaderSize + packet.payload.size());
+  Writer<websocket::kMaxHeaderSize + Packet::kHeaderSize> head;
+  websocket::write_header(head, websocket::Opcode::kBinary, Packet::kHeaderSize + packet.payload.size());
   output_.append({head.bytes(packet.header()).view(), packet.payload});
 }
 
-void BaboLine::close(websocket::CloseCode code) {
+void ClientSocket::close(websocket::CloseCode code) {
   if (!is_open()) return;
   websocket::append_frame(output_, websocket::Opcode::kClose, websocket::close_payload(code).view());
   closed_by_ = loop_.now() + kClosePatience;
 }
 
-void BaboLine::flush() {
+void ClientSocket::flush() {
   link::StreamSocket& transport = arrival_.transport;
   if (is_over() || is_blocked_) return;
   while (!is_blocked_ && (!output_.empty() || transport.unsent() > 0)) is_blocked_ = !transport.send(output_);
@@ -54,7 +53,7 @@ void BaboLine::flush() {
   if (!is_open() && !is_blocked_ && !std::exchange(has_finished_, true)) transport.finish();
 }
 
-void BaboLine::on_ready(uint32_t events) {
+void ClientSocket::on_ready(uint32_t events) {
   if ((events & POLLOUT) != 0) {
     is_blocked_ = false;
     flush();
@@ -66,7 +65,7 @@ void BaboLine::on_ready(uint32_t events) {
 }
 
 // Text is ignored.
-void BaboLine::take(MutableBytes input) {
+void ClientSocket::take(MutableBytes input) {
   while (is_open() && !input.empty()) {
     const auto message = decoder_.next(input);
     if (decoder_.error() != websocket::CloseCode::kNone) close(decoder_.error());
@@ -75,14 +74,14 @@ void BaboLine::take(MutableBytes input) {
     if (message->opcode == websocket::Opcode::kPing && output_.size() < kMaxOutput)
       websocket::append_frame(output_, websocket::Opcode::kPong, message->payload);
     if (message->opcode != websocket::Opcode::kBinary) continue;
-    const auto packet = babo::Packet::parse(message->payload);
+    const auto packet = Packet::parse(message->payload);
     packet ? handler_(*packet) : close(websocket::CloseCode::kProtocolError);
   }
 }
 
-void BaboLine::end() {
+void ClientSocket::end() {
   closed_by_ = Time();
   watch_.stop();
 }
 
-}  // namespace relan::server
+}  // namespace relan::babo

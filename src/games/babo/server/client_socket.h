@@ -5,26 +5,26 @@
 #include "games/babo/rules/messages.h"
 #include "platform/os/event_loop.h"
 
-namespace relan::server {
+namespace relan::babo {
 
 // One client's WebSocket, which carries baboNet's packets. Call flush() when there may be something to send,
 // and destroy it once is_over().
-class BaboLine {
+class ClientSocket {
  public:
   // A client that is this far behind is dropped.
   static constexpr size_t kMaxOutput = 512 * kKiB;
   static constexpr Duration kClosePatience = std::chrono::seconds(2);
 
-  using Handler = std::function<void(const babo::Packet&)>;
+  using Handler = std::function<void(const Packet&)>;
 
   // `buffer` is shared by all lines, and outlives them.
-  BaboLine(os::EventLoop& loop, Arrival arrival, MutableBytes buffer);
+  ClientSocket(os::EventLoop& loop, server::Arrival arrival, MutableBytes buffer);
 
   // Either of these comes first.
   void accept(Handler handler);
   void refuse(const std::string& response);
 
-  void send(const babo::Packet& packet);
+  void send(const Packet& packet);
   void close(websocket::CloseCode code = websocket::CloseCode::kNormal);
   void flush();
 
@@ -39,12 +39,11 @@ class BaboLine {
   void end();
 
   os::EventLoop& loop_;
-  Arrival arrival_;
+  server::Arrival arrival_;
   MutableBytes buffer_;
   Handler handler_;
   os::Watch watch_;
-  websocket::Decoder decoder_{websocket::Decoder::Role::kServer,
-                              babo::Packet::kHeaderSize + babo::Packet::kMaxPayload};
+  websocket::Decoder decoder_{websocket::Decoder::Role::kServer, Packet::kHeaderSize + Packet::kMaxPayload};
   ByteQueue output_;
   Time closed_by_ = kNever;
   bool is_blocked_ = false;
@@ -52,4 +51,4 @@ class BaboLine {
   bool has_overflowed_ = false;
 };
 
-}  // namespace relan::server
+}  // namespace relan::babo

@@ -1,21 +1,25 @@
 #pragma once
 
-#include "apps/relay/admin/game_settings.h"
-#include "apps/relay/admin/node.h"
-#include "apps/relay/admin/store.h"
+#include "apps/relay/admin/api.h"
+#include "games/babo/admin/game_settings.h"
+#include "games/babo/server/host.h"
 
-namespace relan::admin {
+namespace relan::babo {
+
+using admin::AuditEntry;
 
 // The games that the operator runs: those of the store, and those that scripts set up. A change is stored
-// before it is reported done. Failures throw Failure.
-class Games {
+// before it is reported done. Failures throw ApiError.
+class GameRegistry {
  public:
-  using Action = std::function<void(server::BaboGame&)>;
+  using Action = std::function<void(HostedGame&)>;
 
   // Starts those of the store. One that fails stays stored, and is listed with the reason.
-  Games(const Node& node, Store& store);
+  GameRegistry(const admin::Node& node, admin::Store& store, GameHost& host);
 
   [[nodiscard]] bool has_stored() const { return !stored_.empty(); }
+  // The maps never change, so any thread may read them.
+  [[nodiscard]] const Shelf& maps() const { return host_.setup.maps; }
   json::array list();
   json::object view(const std::string& id);
 
@@ -36,7 +40,7 @@ class Games {
   void save();
 
  private:
-  struct Entry : StoredGame {
+  struct Entry : admin::StoredGame {
     std::string error;  // why it does not run
   };
 
@@ -45,11 +49,22 @@ class Games {
   // With no `audit`, it stores nothing.
   void launch(Entry& entry, const GameSettings& settings, const AuditEntry* audit);
   // Gives whether it opened a port.
-  bool prepare(server::BaboGame& game, const GameSettings& settings);
+  bool prepare(HostedGame& game, const GameSettings& settings);
 
-  const Node& node_;
-  Store& store_;
+  const admin::Node& node_;
+  admin::Store& store_;
+  GameHost& host_;
   std::vector<Entry> stored_;
 };
 
-}  // namespace relan::admin
+// Returns the API routes for games (game_routes.cpp).
+std::vector<admin::ApiRoute> game_routes(GameRegistry& games);
+
+// JSON views of a running game (game_views.cpp). Call these on the server's thread.
+json::object view_of(HostedGame& game);  // has the members `settings`, `status` and `players`
+json::array variables_of(const HostedGame& game);
+json::array log_of(const HostedGame& game, uint64_t since);
+// Returns a player's text as UTF-8, without colour codes.
+std::string shown(std::string_view text);
+
+}  // namespace relan::babo

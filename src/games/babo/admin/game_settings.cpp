@@ -1,14 +1,12 @@
-#include "apps/relay/admin/game_settings.h"
+#include "games/babo/admin/game_settings.h"
 
 #include <fmt/core.h>
 
 #include "games/babo/rules/rules.h"
 #include "games/babo/rules/text.h"
 
-namespace relan::admin {
+namespace relan::babo {
 namespace {
-
-using babo::Variables;
 
 constexpr size_t kMaxText = 200;
 // Those that have a setting of their own.
@@ -61,16 +59,16 @@ void show_text(json::value& value) {
   if (value.is_string()) value = as_utf8(value.get_string());
 }
 
-std::string bytes_in(const babo::Variable& variable, const Variables& values) {
+std::string bytes_in(const Variable& variable, const Variables& values) {
   return std::visit([&](auto member) { return fmt::format("{}", values.*member); }, variable.member);
 }
 
 // The console can change the mode to one that none of the rotation's maps suits.
-std::vector<std::string> maps_to_start_with(const babo::World& world) {
-  babo::Shelf maps;
+std::vector<std::string> maps_to_start_with(const World& world) {
+  Shelf maps;
   for (const auto& entry : world.rotation.entries) maps.push_back(entry.map);
   const auto suits = [&](const auto& map) {
-    return map && is_playable(*map, static_cast<babo::Mode>(world.vars.game_type));
+    return map && is_playable(*map, static_cast<Mode>(world.vars.game_type));
   };
   if (std::ranges::none_of(maps, suits)) {
     const auto any = std::ranges::find_if(world.around.maps, suits);
@@ -81,82 +79,80 @@ std::vector<std::string> maps_to_start_with(const babo::World& world) {
   return names;
 }
 
-std::shared_ptr<const babo::Map> map_named(const babo::Shelf& maps, const std::string& name) {
+std::shared_ptr<const Map> map_named(const Shelf& maps, const std::string& name) {
   const auto map = std::ranges::find_if(
       maps, [&](const auto& one) { return equals_ignoring_case(as_utf8(one->name), name); });
   if (map == maps.end())
-    throw Failure(
+    throw ApiError(
         400, "there is no map '" + printable(name) + "'. Choose another, or add it to the folder of --maps");
   return *map;
 }
 
 }  // namespace
 
-const babo::Variable& variable_named(std::string_view name) {
-  const babo::Variable* variable = babo::find_variable(name);
-  if (variable == nullptr) throw Failure(400, "there is no variable '" + printable(name) + "'");
+const Variable& variable_named(std::string_view name) {
+  const Variable* variable = find_variable(name);
+  if (variable == nullptr) throw ApiError(400, "there is no variable '" + printable(name) + "'");
   return *variable;
 }
 
-bool is_secret(const babo::Variable& variable) {
-  return list_contains("sv_password,zsv_adminPass", variable.name);
-}
+bool is_secret(const Variable& variable) { return list_contains("sv_password,zsv_adminPass", variable.name); }
 
-std::string checked_value(const babo::Variable& variable, const std::string& value) {
+std::string checked_value(const Variable& variable, const std::string& value) {
   std::string text = '"' + value + '"';
   std::string_view rest = value;
   if (std::holds_alternative<int Variables::*>(variable.member)) {
-    const auto number = babo::take_number<int>(rest);
+    const auto number = take_number<int>(rest);
     text = number && rest.empty() ? std::to_string(*number) : "";
   } else if (std::holds_alternative<float Variables::*>(variable.member)) {
-    text = babo::take_number<float>(rest) && rest.empty() ? value : "";
+    text = take_number<float>(rest) && rest.empty() ? value : "";
   } else if (std::holds_alternative<bool Variables::*>(variable.member)) {
     text = value.find(' ') == std::string::npos ? value : "";
   }
-  if (variable.name == "sv_password" && value.size() > babo::kMaxPassword)
-    throw Failure(400, "sv_password takes up to 15 bytes");
+  if (variable.name == "sv_password" && value.size() > kMaxPassword)
+    throw ApiError(400, "sv_password takes up to 15 bytes");
   Variables trial;
-  if (const auto why = variable.set(trial, text)) throw Failure(400, std::string(variable.name) + " " + *why);
+  if (const auto why = variable.set(trial, text))
+    throw ApiError(400, std::string(variable.name) + " " + *why);
   return text;
 }
 
-std::string value_of(const babo::Variable& variable, const Variables& values) {
+std::string value_of(const Variable& variable, const Variables& values) {
   return as_utf8(bytes_in(variable, values));
 }
 
-GameSettings GameSettings::parse(const Fields& fields) {
+GameSettings GameSettings::parse(const JsonFields& fields) {
   GameSettings settings{.name = fields.text("name", kMaxText),
-                        .password = fields.text("password", babo::kMaxPassword),
+                        .password = fields.text("password", kMaxPassword),
                         .game_type = static_cast<int>(fields.number("gameType", 0, 3)),
-                        .max_players = static_cast<int>(fields.number("maxPlayers", 0, babo::kSlots)),
+                        .max_players = static_cast<int>(fields.number("maxPlayers", 0, kSlots)),
                         .maps = fields.texts("maps"),
                         .port = static_cast<uint16_t>(fields.number("port", 0, UINT16_MAX)),
                         .admin_user = fields.text("adminUser", kMaxText),
                         .admin_password = fields.text("adminPassword", kMaxText),
                         .vote_on = fields.texts("voteOn"),
                         .is_private = fields.flag("private")};
-  if (trim(settings.name).empty()) throw Failure(400, "a game needs a name");
+  if (trim(settings.name).empty()) throw ApiError(400, "a game needs a name");
   if (settings.port > 0 && settings.port < 1024)
-    throw Failure(400, "port takes 1024 to 65535, or 0 for none");
-  if (settings.vote_on.size() > babo::World::kMaxVoteWords)
-    throw Failure(400, "voteOn takes up to 128 words");
+    throw ApiError(400, "port takes 1024 to 65535, or 0 for none");
+  if (settings.vote_on.size() > World::kMaxVoteWords) throw ApiError(400, "voteOn takes up to 128 words");
   for (const auto& variable : fields.object("cvars"))
-    settings.variables[std::string(variable.key())] = Fields(fields.object("cvars")).text(variable.key());
+    settings.variables[std::string(variable.key())] = JsonFields(fields.object("cvars")).text(variable.key());
   for (const json::value& ban : fields.array("bans")) {
-    if (settings.bans.size() < babo::World::kMaxBans)
-      settings.bans.push_back({Fields(ban).text("name"), Fields(ban).text("ip")});
+    if (settings.bans.size() < World::kMaxBans)
+      settings.bans.push_back({JsonFields(ban).text("name"), JsonFields(ban).text("ip")});
   }
   return settings;
 }
 
 GameSettings GameSettings::from_stored(std::string_view text) {
-  json::value stored = parse_json(text);
+  json::value stored = admin::parse_json(text);
   change_leaves(stored, unpack_text);
-  return parse(Fields(stored));
+  return parse(JsonFields(stored));
 }
 
-GameSettings GameSettings::of(const server::BaboGame& game) {
-  const babo::World& world = game.world;
+GameSettings GameSettings::of(const HostedGame& game) {
+  const World& world = game.world;
   const Variables& vars = world.vars;
   GameSettings settings{.name = trim(vars.game_name).empty() ? game.id : vars.game_name,
                         .password = vars.password,
@@ -170,7 +166,7 @@ GameSettings GameSettings::of(const server::BaboGame& game) {
                         .is_private = !vars.game_public,
                         .bans = world.bans};
   const Variables usual;
-  for (const babo::Variable& variable : babo::all_variables()) {
+  for (const Variable& variable : all_variables()) {
     const bool differs =
         std::visit([&](auto member) { return vars.*member != usual.*member; }, variable.member);
     if (differs && !list_contains(kNamed, variable.name))
@@ -179,8 +175,8 @@ GameSettings GameSettings::of(const server::BaboGame& game) {
   return settings;
 }
 
-void GameSettings::start(server::BaboGame& game) const {
-  babo::World& world = game.world;
+void GameSettings::start(HostedGame& game) const {
+  World& world = game.world;
   Variables& vars = world.vars;
   vars.game_name = name;
   vars.password = password;
@@ -190,7 +186,7 @@ void GameSettings::start(server::BaboGame& game) const {
   vars.admin_pass = admin_password;
   vars.game_public = !is_private;
   for (const auto& [key, value] : variables) {
-    const babo::Variable& variable = variable_named(key);
+    const Variable& variable = variable_named(key);
     variable.set(vars, checked_value(variable, value));
   }
   game.port = port;
@@ -199,22 +195,23 @@ void GameSettings::start(server::BaboGame& game) const {
   for (const std::string& word : vote_on) run_command(world, "voteon " + word);
   for (const std::string& wanted : maps) {
     const auto map = map_named(world.around.maps, wanted);
-    if (std::ranges::count(world.rotation.entries, map, &babo::Rotation::Entry::map) == 0)
+    if (std::ranges::count(world.rotation.entries, map, &Rotation::Entry::map) == 0)
       world.rotation.entries.push_back({map});
   }
-  const auto usual = babo::find_map(world.around.maps, "CTF-Daivuk");
+  const auto usual = find_map(world.around.maps, "CTF-Daivuk");
   if (maps.empty() && usual) world.rotation.entries.push_back({usual});
   game.start();
   if (!world.is_running())
-    throw Failure(400, "none of its maps suits that mode. A map needs a spawn point, and for CTF both flags");
+    throw ApiError(400,
+                   "none of its maps suits that mode. A map needs a spawn point, and for CTF both flags");
 }
 
 std::string GameSettings::to_stored() const {
   json::value stored = to_json(*this);
   json::array& list = stored.get_object()["bans"].emplace_array();
-  for (const babo::Ban& ban : bans) list.push_back(json::object{{"name", ban.name}, {"ip", ban.address}});
+  for (const Ban& ban : bans) list.push_back(json::object{{"name", ban.name}, {"ip", ban.address}});
   change_leaves(stored, pack_text);
-  return to_text(stored);
+  return admin::to_text(stored);
 }
 
 json::object GameSettings::to_shown() const {
@@ -224,10 +221,10 @@ json::object GameSettings::to_shown() const {
   shown["hasPassword"] = !password.empty();
   shown["hasAdminPassword"] = !admin_password.empty();
   for (auto& variable : shown["cvars"].get_object()) {
-    const babo::Variable* known = babo::find_variable(variable.key());
+    const Variable* known = find_variable(variable.key());
     if (known != nullptr && is_secret(*known)) variable.value() = "";
   }
   return shown;
 }
 
-}  // namespace relan::admin
+}  // namespace relan::babo

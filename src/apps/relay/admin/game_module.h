@@ -1,0 +1,72 @@
+// The interface through which a game registers with "relan serve". src/main lists the games.
+#pragma once
+
+#include <filesystem>
+
+#include "apps/relay/admin/options.h"
+#include "apps/relay/server/log.h"
+#include "apps/relay/server/server.h"
+#include "apps/relay/server/setting.h"
+
+namespace relan::admin {
+
+struct ApiRoute;
+struct Changes;
+struct Node;
+class Store;
+
+// Figures of all hosted games, for /metrics, the admin page's overview and the log.
+struct GameTotals {
+  struct DropCount {
+    std::string_view part;  // the game's label in /metrics
+    std::string_view reason;
+    uint64_t count = 0;
+  };
+
+  std::string titles;  // each module's title, followed by a space
+  size_t games = 0;
+  size_t players = 0;
+  Histogram frame_time;
+  std::vector<DropCount> drops;
+};
+
+// Methods run on the server's thread, unless noted. The module is destroyed before the Server and the loop.
+class GameModule : NonCopyable {
+ public:
+  virtual ~GameModule() = default;
+
+  // Start-up calls these once each, in this order. Failures throw.
+
+  // Returns the game's settings, which --help lists after the relay's.
+  virtual std::vector<server::Setting> settings() = 0;
+  // Reads the variables of the game's original server. RELAN_ variables and flags override them.
+  virtual server::Source read_legacy_environment(server::ServerOptions& options) = 0;
+  // Checks the settings against each other, and sets `options.needs_store` if they need the Store.
+  virtual void finish_settings(AdminOptions& options) = 0;
+  // Adds the original server's state files in `folder` to `changes`. Called only when relan.db is created.
+  virtual void import_state(const std::filesystem::path& folder, Changes& changes) = 0;
+  // Returns the service for the game's paths, which the module owns, or null if the game is unused.
+  virtual server::PathService* open(os::EventLoop& loop, server::Log& log, bool has_store) = 0;
+  // Starts the games that the settings describe. The server is listening.
+  virtual void start(server::Server& server) = 0;
+  // Starts the stored games and returns the game's API routes. Called only if there is a Store.
+  virtual std::vector<ApiRoute> start_admin(const Node& node, Store& store) = 0;
+
+  // Writes changed state to the Store. Called each second on the admin thread, and at exit.
+  virtual void save() = 0;
+  // Disconnects the players that the server's ban list matches. Called only if there is a Store.
+  virtual void enforce_bans() = 0;
+  virtual void add_to(GameTotals& totals) = 0;
+  // Returns the game's scripts for the admin page.
+  [[nodiscard]] virtual std::span<const server::Page> pages() const = 0;
+};
+
+using GameModules = std::vector<std::unique_ptr<GameModule>>;
+
+inline GameTotals totals_of(const GameModules& games) {
+  GameTotals totals;
+  for (const auto& game : games) game->add_to(totals);
+  return totals;
+}
+
+}  // namespace relan::admin

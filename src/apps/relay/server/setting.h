@@ -1,0 +1,36 @@
+// A setting of "relan serve", which a flag, an environment variable or a config file can set.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace relan::server {
+
+struct Setting {
+  enum class Kind : uint8_t {
+    kText,
+    kPath,    // in a config file, relative to that file's folder
+    kSwitch,  // `apply` gets "true" or "false"
+  };
+
+  std::string name;  // "max-peers" is --max-peers and RELAN_MAX_PEERS
+  std::string placeholder;
+  std::string help;
+  // Throws cli::UsageError, whose message continues a sentence that starts with the setting's name.
+  std::function<void(const std::string& value)> apply;
+  Kind kind = Kind::kText;
+  // Set only for a repeatable setting. Called before the values of a higher-precedence source apply.
+  std::function<void()> clear;
+};
+
+struct GivenValue {
+  std::string name;
+  std::string value;
+  std::string origin;  // the flag, variable or line, for error messages
+};
+
+using Source = std::vector<GivenValue>;
+
+}  // namespace relan::server

@@ -1,0 +1,64 @@
+// Registers Babo Violent with "relan serve".
+#pragma once
+
+#include "apps/cli/arguments.h"
+#include "games/babo/admin/game_registry.h"
+#include "platform/os/spool.h"
+
+namespace relan::babo {
+
+struct BaboOptions {
+  [[nodiscard]] bool wants_host() const { return is_asked_for || !scripts.empty() || takes_rows; }
+
+  bool is_asked_for = false;  // by the command's name
+  cli::Words scripts;         // one for each game
+  cli::Words commands;        // for all games
+  std::optional<std::string> maps;
+  std::optional<uint16_t> port;
+  size_t max_games = 64;
+  std::optional<uint16_t> master_port = kMasterPort;
+  std::optional<link::Url> other_master;
+  std::optional<std::string> netlog;
+  std::optional<uint32_t> seed;
+  bool takes_rows = false;
+  std::optional<std::string> first_game;  // GameSettings, as JSON
+};
+
+// Creates the GameHost only if the options ask for a game or a master, or if a Store may supply games.
+class BaboModule final : public admin::GameModule {
+ public:
+  explicit BaboModule(BaboOptions options = {}) : options_(std::move(options)) {}
+
+  std::vector<server::Setting> settings() override;
+  server::Source read_legacy_environment(server::ServerOptions& options) override;
+  void finish_settings(admin::AdminOptions& options) override;
+  void import_state(const std::filesystem::path& folder, admin::Changes& changes) override;
+  server::PathService* open(os::EventLoop& loop, server::Log& log, bool has_store) override;
+  // Starts the scripts' games, and opens their ports and the master's. A game that fails is skipped.
+  void start(server::Server& server) override;
+  std::vector<admin::ApiRoute> start_admin(const admin::Node& node, admin::Store& store) override;
+  void save() override { registry_->save(); }
+  void enforce_bans() override { host_->remove_players(); }
+  void add_to(admin::GameTotals& totals) override;
+  [[nodiscard]] std::span<const server::Page> pages() const override;
+
+ private:
+  void open_netlog(const std::string& path);
+  void add_game(const std::string& id, const std::string& script, std::optional<uint16_t> port,
+                server::Server& server);
+  Surroundings surroundings_for(const std::string& id);
+  HostedGame::Tap make_tap();
+  // Runs each line of standard input as a console command, in all games or, after "@ID", in one.
+  void read_console();
+  void run_line(std::string_view line);
+
+  BaboOptions options_;
+  server::Log* log_ = nullptr;
+  std::optional<os::Spool> netlog_;
+  std::unique_ptr<GameHost> host_;
+  std::unique_ptr<GameRegistry> registry_;
+  std::unique_ptr<os::Watch> console_;
+  std::string typed_;
+};
+
+}  // namespace relan::babo
