@@ -39,26 +39,17 @@ class StreamSocket {
     return {.bytes = plain, .on_wire = bytes.size(), .ended = tls_->state() != TlsSession::State::kOpen};
   }
 
-  // Takes what it can from `output`, and gives false if the socket is full. A failure is left for
-  // receive() to find, after whatever the other end sent before it.
-  bool send(ByteQueue& output) {
-    os::Send next = stage(output);
-    if (!next.bytes.empty()) os::send_one(next);
-    return commit(output, next.sent);
-  }
-
-  // The same in two steps, for a caller that makes the send itself and leaves `output` alone meanwhile.
-  os::Send stage(ByteQueue& output) {
+  // Sends what the socket accepts from `output`, and adds the wire bytes to `total`, if given. Returns false
+  // if the socket is full. An error is left for receive(), which first returns any earlier input.
+  bool send(ByteQueue& output, uint64_t* total = nullptr) {
     if (tls_ && tls_->output().empty()) tls_->encrypt(output);
-    const ByteView raw = (tls_ ? tls_->output() : output).view();
-    // The kernel lets a write past its limit if it can join it to the last one, which this prevents.
-    return {fd(), raw, raw.size() >= kLeastWrite ? os::kSendApart : 0};
-  }
-
-  bool commit(ByteQueue& output, size_t sent) {
     ByteQueue& raw = tls_ ? tls_->output() : output;
-    raw.consume(sent);
-    sent_lately_ += sent;
+    // The kernel exceeds kMaxUnsent if it can merge a write with the previous one, which kSendApart prevents.
+    os::Send next{fd(), raw.view(), raw.size() >= kLeastWrite ? os::kSendApart : 0};
+    if (!raw.empty()) os::send_one(next);
+    raw.consume(next.sent);
+    sent_lately_ += next.sent;
+    if (total != nullptr) *total += next.sent;
     return raw.empty();
   }
 

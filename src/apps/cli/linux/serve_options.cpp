@@ -60,8 +60,8 @@ Settings access_settings(ServeOptions& options) {
       {"origins", "LIST", "The only web origins that may connect, with commas between", origins,
        Setting::Kind::kText, [&server] { server.origins.emplace(); }},
       switch_setting("trust-proxy", server.trust_proxy, "Take the client's address from X-Forwarded-For"),
-      {"no-io-uring", "", "Make a system call for each send",
-       [&server](Text text) { server.io_uring = text == "false"; }, Setting::Kind::kSwitch},
+      {"no-io-uring", "", "Has no effect; accepted for old configurations", [](Text) {},
+       Setting::Kind::kSwitch},
       {"log-format", "FORMAT", "text, or json for an object on each line (default: text)", format},
       seconds_setting("grace", options.grace, {0, 86400}, "How long matches may go on after SIGTERM"),
   };

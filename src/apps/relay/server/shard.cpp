@@ -44,7 +44,6 @@ Shard::Shard(os::EventLoop& loop, SharedState& common)
     : loop_(loop),
       common_(common),
       relay_(share_of(common.options), os::random_number, common.options.observer),
-      sender_(common.options.io_uring),
       buffer_(kReadSize) {}
 
 Shard::~Shard() = default;
@@ -92,33 +91,8 @@ void Shard::run_once() {
   relay_.handle_timeout(loop_.now());
   publish_counts();
   const uint64_t sent_before = sent_;
-  while (flush_batch()) {
-  }
+  while (room::RelayConnection* ready = relay_.poll_port()) flush(static_cast<Connection&>(*ready));
   if (sent_ != sent_before) turn_time_.add(os::clock_now() - loop_.now());
-}
-
-// The first send of each connection, which is nearly always its only one, goes with all the others.
-bool Shard::flush_batch() {
-  batch_.clear();
-  senders_.clear();
-  sends_.clear();
-  while (room::RelayConnection* port =
-             batch_.size() < os::SendBatch::kMaxSends ? relay_.poll_port() : nullptr) {
-    Connection& connection = *batch_.emplace_back(static_cast<Connection*>(port));
-    if (connection.blocked() || connection.state() == room::RelayConnection::State::kDead) continue;
-    relay_.refill(connection, connection.transport.write_size(loop_.now()), loop_.now());
-    const os::Send send = connection.transport.stage(connection.output());
-    if (send.bytes.empty()) continue;
-    senders_.push_back(&connection);
-    sends_.push_back(send);
-  }
-  sender_.run(sends_);
-  for (size_t i = 0; i < sends_.size(); ++i) {
-    sent_ += sends_[i].sent;
-    senders_[i]->set_blocked(!senders_[i]->transport.commit(senders_[i]->output(), sends_[i].sent));
-  }
-  for (Connection* connection : batch_) flush(*connection);
-  return !batch_.empty();
 }
 
 void Shard::on_ready(Connection& connection, uint32_t events) {
@@ -145,10 +119,7 @@ void Shard::flush(Connection& connection) {
   while (!connection.blocked()) {
     relay_.refill(connection, transport.write_size(loop_.now()), loop_.now());
     if (output.empty() && transport.unsent() == 0) break;
-    os::Send send = transport.stage(output);
-    if (!send.bytes.empty()) os::send_one(send);
-    sent_ += send.sent;
-    connection.set_blocked(!transport.commit(output, send.sent));
+    connection.set_blocked(!transport.send(output, &sent_));
   }
   connection.watch.set(transport.fd(),
                        (connection.paused() ? 0U : POLLIN) | (connection.blocked() ? POLLOUT : 0U));

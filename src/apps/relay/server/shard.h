@@ -4,7 +4,6 @@
 
 #include "apps/relay/server/common.h"
 #include "apps/relay/server/http.h"
-#include "apps/relay/server/send_batch.h"
 #include "apps/relay/server/stats.h"
 #include "core/bytes/non_copyable.h"
 #include "platform/os/event_loop.h"
@@ -37,8 +36,6 @@ class Shard : NonCopyable {
   static MemberView view_of(const room::MemberState& seat);
   std::optional<Refusal> admit(const Arrival& arrival);
   void on_ready(Connection& connection, uint32_t events);
-  // Gives whether there was anything to do.
-  bool flush_batch();
   void flush(Connection& connection);
   void destroy(Connection& connection);
   void publish_counts();
@@ -51,10 +48,6 @@ class Shard : NonCopyable {
   Histogram turn_time_;
   room::Relay relay_;
   std::list<Connection> connections_;
-  os::SendBatch sender_;
-  std::vector<Connection*> batch_;
-  std::vector<Connection*> senders_;  // those of the batch that have a send, in the order of sends_
-  std::vector<os::Send> sends_;
   Bytes buffer_;  // every socket is read into this one
 
   // Our shares of the sums in common_.
