@@ -4,8 +4,8 @@
 #include <stdexcept>
 
 #include "core/bytes/text.h"
-#include "platform/link/handshake.h"
-#include "platform/os/socket.h"
+#include "platform/link/address_range.h"
+#include "platform/tls/digest.h"
 
 namespace relan::link {
 namespace {
@@ -22,17 +22,9 @@ std::string percent_decoded(std::string_view text) {
   return decoded;
 }
 
-// "ADDRESS" or "ADDRESS/BITS".
-bool in_network(const os::SocketAddress& address, std::string_view entry) {
-  const auto network = os::SocketAddress::parse(take_until(entry, '/'));
-  if (!network) return false;
-  const size_t skipped = network->ipv4() ? 96 : 0;
-  const auto bits = entry.empty() ? 128 - skipped : parse_decimal(entry, 128 - skipped);
-  return bits && address.prefix(skipped + *bits) == network->prefix(skipped + *bits);
-}
-
 bool matches(const Url& url, const std::optional<os::SocketAddress>& address, std::string_view entry) {
-  if (entry == "*" || (address && in_network(*address, entry))) return true;
+  const auto range = AddressRange::parse(entry.substr(0, entry.find_last_not_of('/') + 1));
+  if (entry == "*" || (address && range && address->prefix(range->bits) == range->first)) return true;
   while (entry.starts_with('*') || entry.starts_with('.')) entry.remove_prefix(1);
   const auto parsed = parse_host_port(entry);
   const auto* place = std::get_if<HostPort>(&parsed);

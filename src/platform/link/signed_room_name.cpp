@@ -19,10 +19,7 @@ std::optional<std::string> signed_room(std::string_view token, std::string_view 
   room.remove_prefix(room.rfind('/') + 1);
   if (room.size() <= 2 * kMacSize) return std::nullopt;
   std::string expected = sign_room(token, room.substr(0, room.size() - 2 * kMacSize - 1));
-  // Every byte is compared, so that the time says nothing.
-  volatile int difference = 0;
-  for (size_t i = 0; i < room.size(); ++i) difference = difference | (expected[i] ^ room[i]);
-  return difference == 0 ? std::optional(std::move(expected)) : std::nullopt;
+  return is_same_secret(room, expected) ? std::optional(std::move(expected)) : std::nullopt;
 }
 
 }  // namespace relan::link

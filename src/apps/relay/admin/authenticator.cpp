@@ -1,21 +1,9 @@
 #include "apps/relay/admin/authenticator.h"
 
-#include <openssl/crypto.h>
-
 #include "core/bytes/text.h"
 #include "platform/tls/digest.h"
 
 namespace relan::admin {
-namespace {
-
-// By their digests, so that the time says nothing even of the length.
-bool is_same_secret(std::string_view given, std::string_view secret) {
-  const auto one = link::hmac_sha256(bytes_of(secret), bytes_of(given));
-  const auto other = link::hmac_sha256(bytes_of(secret), bytes_of(secret));
-  return CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
-}
-
-}  // namespace
 
 json::object Authenticator::config() const {
   if (!options_.oidc) return {{"auth", "token"}};
@@ -52,7 +40,7 @@ Authenticator::Minute& Authenticator::failures_of(const os::SocketAddress& clien
 }
 
 std::string Authenticator::check(std::string_view token, Time now) {
-  if (options_.token && is_same_secret(token, *options_.token)) return "token";
+  if (options_.token && link::is_same_secret(token, *options_.token)) return "token";
   if (!options_.oidc) throw ApiError(400, "it is not this server's --admin-token");
   const Jwt jwt = Jwt::parse(token);
   const auto is_signed = [&] {

@@ -62,7 +62,7 @@ void Bans::apply(const Changes& changes) {
   std::erase_if(bans_, [&](const BanRecord& ban) { return lifted_.contains(ban.id); });
   server::BanList::Entries entries;
   for (const BanRecord& ban : bans_) {
-    if (const auto range = server::AddressRange::parse(ban.ip)) entries.add(*range);
+    if (const auto range = link::AddressRange::parse(ban.ip)) entries.add(*range);
     if (!ban.mac.empty()) entries.macs.insert(ban.mac);
   }
   server::BanList& list = node_.server.bans();

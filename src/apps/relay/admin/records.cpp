@@ -27,7 +27,7 @@ BanRecord BanRecord::parse(const JsonFields& fields) {
                 .at = or_else(fields.text("at", 40), timestamp()),
                 .by = fields.text("by", kMaxName)};
   if (const std::string ip = fields.text("ip", 64); !trim(ip).empty()) {
-    const auto range = server::AddressRange::parse(ip);
+    const auto range = link::AddressRange::parse(ip);
     if (!range)
       throw ApiError(400,
                      "ip takes an address or a network, such as 192.0.2.7, 192.0.2.0/24 or 2001:db8::/64");

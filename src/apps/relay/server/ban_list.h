@@ -5,18 +5,9 @@
 #include <mutex>
 #include <set>
 
-#include "platform/os/socket.h"
+#include "platform/link/address_range.h"
 
 namespace relan::server {
-
-// An address, or a network in CIDR form.
-struct AddressRange {
-  static std::optional<AddressRange> parse(std::string_view text);
-  [[nodiscard]] std::string to_string() const;
-
-  std::array<uint8_t, 16> first{};  // IPv4 in its mapped form
-  size_t bits = 128;
-};
 
 // Twelve hex digits with any of ':', '-' and '.' among them, as "0a:1b:...". Nothing for other text.
 std::optional<std::string> normal_mac(std::string_view text);
@@ -25,7 +16,7 @@ std::optional<std::string> normal_mac(std::string_view text);
 class BanList {
  public:
   struct Entries {
-    void add(const AddressRange& range) { ranges[range.bits].insert(range.first); }
+    void add(const link::AddressRange& range) { ranges[range.bits].insert(range.first); }
 
     std::map<size_t, std::set<std::array<uint8_t, 16>>> ranges;  // by their bits
     std::set<std::string> macs;                                  // normal ones

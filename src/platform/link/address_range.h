@@ -1,0 +1,40 @@
+// An IP address or a CIDR network, as written in a ban or in NO_PROXY.
+#pragma once
+
+#include <cstring>
+
+#include "core/bytes/text.h"
+#include "platform/os/socket.h"
+
+namespace relan::link {
+
+struct AddressRange {
+  static constexpr size_t kMappedBits = 96;  // the prefix of an IPv4-mapped IPv6 address
+
+  static std::optional<AddressRange> parse(std::string_view text) {
+    text = trim(text);
+    const bool has_bits = text.find('/') != std::string_view::npos;
+    std::string_view host = take_until(text, '/');
+    if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+    const auto address = os::SocketAddress::parse(host);
+    if (!address) return std::nullopt;
+    const size_t hidden = host.find(':') == std::string_view::npos ? kMappedBits : 0;
+    const auto bits = has_bits ? parse_decimal(text, 128 - hidden) : 128 - hidden;
+    if (!bits) return std::nullopt;
+    return AddressRange{address->prefix(*bits + hidden), *bits + hidden};
+  }
+
+  [[nodiscard]] std::string to_string() const {
+    sockaddr_in6 raw{};
+    raw.sin6_family = AF_INET6;
+    std::memcpy(&raw.sin6_addr, first.data(), first.size());
+    const os::SocketAddress address(reinterpret_cast<const sockaddr*>(&raw), sizeof raw);
+    if (bits == 128) return address.host();
+    return address.host() + "/" + std::to_string(bits - (address.ipv4() ? kMappedBits : 0));
+  }
+
+  std::array<uint8_t, 16> first{};  // IPv4 is stored in its mapped form
+  size_t bits = 128;
+};
+
+}  // namespace relan::link
