@@ -35,6 +35,9 @@ class TlsContext {
 #endif
 };
 
+// Makes an OpenSSL context trust the system's certificates, or SSL_CERT_FILE. Not available on Windows.
+void trust_system_store(ssl_ctx_st* context);
+
 class TlsSession : NonCopyable {
  public:
   enum class State : uint8_t { kOpen, kEnded, kFailed, kUntrusted };

@@ -1,70 +1,84 @@
 #include "apps/relay/admin/fetch.h"
 
-#include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/string_body.hpp>
+#include <curl/curl.h>
 
 #include "core/bytes/text.h"
-#include "platform/link/connector.h"
-#include "platform/tls/stream_socket.h"
+#include "platform/os/library.h"
+#include "platform/tls/tls.h"
 
 namespace relan::admin {
 namespace {
 
-namespace http = boost::beast::http;
+constexpr long kFetchTimeoutMs = 3000;
 
-constexpr Duration kPatience = std::chrono::seconds(3);
-constexpr size_t kMaxResponse = 1 * kMiB;
+// Loaded on first use, because libcurl's thirty dependencies would slow every command's start. The portable
+// program links libcurl statically and exports these functions; a null name opens the program itself.
+struct Curl : os::Library {
+  Curl() : Library({dlsym(RTLD_DEFAULT, "curl_easy_init") != nullptr ? nullptr : "libcurl.so.4"}) {}
 
-void wait(os::EventLoop& loop, Time wake, Time deadline) {
-  loop.wait(std::min(wake, deadline));
-  if (loop.now() >= deadline) throw std::runtime_error("it did not answer in 3 s");
-}
+  RELAN_IMPORT(curl_easy_init);
+  RELAN_IMPORT(curl_easy_setopt);
+  RELAN_IMPORT(curl_easy_perform);
+  RELAN_IMPORT(curl_easy_getinfo);
+  RELAN_IMPORT(curl_easy_cleanup);
+};
 
-os::Fd connect(os::EventLoop& loop, const link::Url& url, Time deadline) {
-  link::Connector connector(loop, url.host, url.port);
-  for (;; wait(loop, connector.next_deadline(), deadline)) {
-    connector.handle_timeout(loop.now());
-    if (os::Fd socket = connector.take_socket()) return socket;
-    if (!connector.error().empty()) throw std::runtime_error(connector.error());
+// Collects a response's head or body, and aborts the transfer beyond `limit` bytes.
+struct Download {
+  static size_t append(const char* data, size_t /*one*/, size_t size, Download* to) {
+    return to->text.append(data, size).size() <= to->limit ? size : 0;
   }
+
+  size_t limit = 0;
+  std::string text;
+};
+
+CURLcode set_up_trust(CURL* /*handle*/, void* context, void* /*user*/) {
+  link::trust_system_store(static_cast<ssl_ctx_st*>(context));
+  return CURLE_OK;
 }
 
 std::string get(const link::Url& url) {
-  os::EventLoop loop;
-  const Time deadline = loop.now() + kPatience;
-  link::StreamSocket transport(connect(loop, url, deadline));
-  if (url.secure)
-    transport.start_tls(std::make_unique<link::TlsSession>(link::TlsContext::for_client({}), url.host));
-  os::Watch watch(loop, [](uint32_t) {});
-  ByteQueue output;
-  output.append(bytes_of("GET " + url.target + " HTTP/1.1\r\nHost: " + url.authority() +
-                         "\r\nUser-Agent: relan\r\nAccept: application/json\r\nConnection: close\r\n\r\n"));
-  http::response_parser<http::string_body> parser;
-  parser.eager(true);
-  parser.header_limit(32 * kKiB);
-  parser.body_limit(kMaxResponse);
-  Bytes buffer(64 * kKiB);
-  ByteQueue received;
-  while (!parser.is_done()) {
-    watch.set(transport.fd(), transport.send(output) ? POLLIN : POLLIN | POLLOUT);
-    wait(loop, kNever, deadline);
-    const link::StreamSocket::Input input = transport.receive(buffer);
-    received.append(input.bytes);
-    boost::beast::error_code error;
-    while (!error && !received.empty() && !parser.is_done())
-      received.consume(parser.put(boost::asio::const_buffer(received.view().data(), received.size()), error));
-    if (error == http::error::need_more && received.size() < kMaxResponse) error = {};
-    if (!error && input.ended && !parser.is_done()) {
-      if (transport.tls() != nullptr && !transport.tls()->error().empty())
-        throw std::runtime_error(transport.tls()->error());
-      if (!parser.got_some()) throw std::runtime_error("it closed the connection");
-      parser.put_eof(error);
-    }
-    if (error) throw std::runtime_error(error.message());
-  }
-  if (parser.get().result_int() != 200)
-    throw std::runtime_error("it answered HTTP " + std::to_string(parser.get().result_int()));
-  return parser.release().body();
+  static const Curl kCurl;
+  if (!kCurl.is_whole()) throw std::runtime_error("libcurl is missing. Install libcurl4");
+  Download head{32 * kKiB};
+  Download body{1 * kMiB};
+  std::array<char, CURL_ERROR_SIZE> error{};
+  const std::unique_ptr<CURL, void (*)(CURL*)> handle(kCurl.curl_easy_init(), kCurl.curl_easy_cleanup);
+  if (!handle) throw std::runtime_error("libcurl cannot start");
+  const auto set = [&](CURLoption option, auto value) {
+    kCurl.curl_easy_setopt(handle.get(), option, value);
+  };
+  std::string accept = "Accept: application/json";
+  curl_slist fields{accept.data(), nullptr};
+  set(CURLOPT_URL, ((url.secure ? "https://" : "http://") + url.authority() + url.target).c_str());
+  set(CURLOPT_PATH_AS_IS, 1L);
+  set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+  set(CURLOPT_USERAGENT, "relan");
+  set(CURLOPT_HTTPHEADER, &fields);
+  set(CURLOPT_PROXY, "");  // ignore the proxy variables
+  set(CURLOPT_TIMEOUT_MS, kFetchTimeoutMs);
+  set(CURLOPT_QUICK_EXIT, 1L);  // do not wait for a DNS lookup after the timeout
+  set(CURLOPT_NOSIGNAL, 1L);
+  // Trust what relan's other TLS clients trust, instead of libcurl's built-in paths.
+  set(CURLOPT_CAINFO, nullptr);
+  set(CURLOPT_CAPATH, nullptr);
+  set(CURLOPT_SSL_CTX_FUNCTION, set_up_trust);
+  set(CURLOPT_SSL_OPTIONS, long{CURLSSLOPT_NO_PARTIALCHAIN});
+  set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
+  set(CURLOPT_HEADERFUNCTION, Download::append);
+  set(CURLOPT_HEADERDATA, &head);
+  set(CURLOPT_WRITEFUNCTION, Download::append);
+  set(CURLOPT_WRITEDATA, &body);
+  set(CURLOPT_ERRORBUFFER, error.data());
+  const CURLcode result = kCurl.curl_easy_perform(handle.get());
+  if (result == CURLE_OPERATION_TIMEDOUT) throw std::runtime_error("it did not answer in 3 s");
+  if (result == CURLE_WRITE_ERROR) throw std::runtime_error("its answer is too long");
+  if (result != CURLE_OK) throw std::runtime_error(error.data());
+  long status = 0;
+  kCurl.curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &status);
+  if (status != 200) throw std::runtime_error("it answered HTTP " + std::to_string(status));
+  return std::move(body.text);
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+// The HTTP client for an OpenID Connect provider, on libcurl.
 #pragma once
 
 #include "apps/relay/admin/json.h"

@@ -56,6 +56,17 @@ TlsContext TlsContext::for_server(const std::string& chain_file, const std::stri
   return made;
 }
 
+void trust_system_store(SSL_CTX* context) {
+  SSL_CTX_set_default_verify_paths(context);
+  // A statically linked OpenSSL knows only the build system's certificate directory.
+  const bool is_at_home =
+      access(X509_get_default_cert_dir(), F_OK) == 0 || std::getenv("SSL_CERT_FILE") != nullptr;
+  for (const char* file :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
+    if (!is_at_home && access(file, R_OK) == 0 && SSL_CTX_load_verify_file(context, file) == 1) break;
+  }
+}
+
 TlsContext TlsContext::for_client(const std::optional<std::string>& ca_file) {
   TlsContext made;
   SSL_CTX* context = made.context_.get();
@@ -65,14 +76,7 @@ TlsContext TlsContext::for_client(const std::optional<std::string>& ca_file) {
                "Give a readable PEM file with the relay's certificate, or that of its authority.");
     X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
   } else {
-    SSL_CTX_set_default_verify_paths(context);
-    // An OpenSSL that is linked in knows only where the system that built it keeps them.
-    const bool is_at_home =
-        access(X509_get_default_cert_dir(), F_OK) == 0 || std::getenv("SSL_CERT_FILE") != nullptr;
-    for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                             "/etc/ssl/ca-bundle.pem"}) {
-      if (!is_at_home && access(file, R_OK) == 0 && SSL_CTX_load_verify_file(context, file) == 1) break;
-    }
+    trust_system_store(context);
   }
   return made;
 }
