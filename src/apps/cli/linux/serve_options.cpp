@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "apps/cli/listen.h"
-#include "apps/relay/admin/fetch.h"
 #include "core/bytes/text.h"
 
 namespace relan::cli {
@@ -116,7 +115,7 @@ Settings admin_settings(admin::AdminOptions& options, admin::OidcOptions& oidc) 
        [&oidc](Text text) { oidc.agent_clients = items_of(text); }},
       {"redis", "URL", "Share bans and the list of rooms with other nodes", redis},
       {"node", "NAME", "This node's name among them (default: the machine's, and the port)",
-       [&options](Text text) { options.node_name = admin::as_utf8(text); }},
+       [&options](Text text) { options.node_name = text; }},
   };
 }
 

@@ -9,13 +9,6 @@
 
 namespace relan::admin {
 
-struct AuthenticatorOptions {
-  [[nodiscard]] bool is_on() const { return token || oidc; }
-
-  std::optional<std::string> token;
-  std::optional<OidcOptions> oidc;
-};
-
 // Says who a request is from.
 class Authenticator {
  public:

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "apps/relay/admin/json.h"
+#include "apps/relay/admin/options.h"
 #include "core/bytes/bytes.h"
 
 struct evp_pkey_st;
@@ -30,13 +31,6 @@ struct Jwt {
   json::object claims;  // not to be believed before is_signed_by()
   std::string signed_part;
   Bytes signature;
-};
-
-struct OidcOptions {
-  std::string issuer;
-  std::string client_id;
-  std::string role;
-  std::vector<std::string> agent_clients;
 };
 
 // Gives the name of whom they admit, or throws ApiError with why not.

@@ -1,9 +1,27 @@
+// Options of the admin site. This header avoids Boost.JSON, so that the CLI compiles without it.
 #pragma once
 
-#include "apps/relay/admin/authenticator.h"
 #include "apps/relay/admin/redis.h"
+#include "core/link/url.h"
 
 namespace relan::admin {
+
+// Parses an http:// or https:// URL into the ws:// or wss:// URL that has the same parts.
+std::optional<link::Url> parse_web_url(std::string_view text);
+
+struct OidcOptions {
+  std::string issuer;
+  std::string client_id;
+  std::string role;
+  std::vector<std::string> agent_clients;
+};
+
+struct AuthenticatorOptions {
+  [[nodiscard]] bool is_on() const { return token || oidc; }
+
+  std::optional<std::string> token;
+  std::optional<OidcOptions> oidc;
+};
 
 struct AdminOptions {
   [[nodiscard]] bool has_store() const { return sign_in.is_on() || data || redis || needs_store; }

@@ -1,7 +1,6 @@
 #include "apps/relay/admin/site.h"
 
 #include "apps/relay/admin/admin_worker.h"
-#include "apps/relay/admin/fetch.h"
 
 namespace relan::admin {
 namespace {
@@ -41,8 +40,9 @@ void AdminSite::start(os::EventLoop& loop, server::Server& server, server::Log& 
   if (options_.node_name.empty()) {
     std::array<char, 256> host{};
     gethostname(host.data(), host.size() - 1);
-    options_.node_name = as_utf8(host.data()) + ":" + std::to_string(server.address().port());
+    options_.node_name = host.data() + (":" + std::to_string(server.address().port()));
   }
+  options_.node_name = as_utf8(options_.node_name);
   mailbox_ = std::make_unique<os::Mailbox>(loop);
   office_ = std::make_unique<AdminWorker>(Node{*mailbox_, server, games_, log}, *store_, options_);
   if (options_.sign_in.is_on())
