@@ -1,5 +1,8 @@
-// One frame of a Babo Violent game of 32 robots, with no I/O: its packets go into a buffer. The robots' own
-// time is left out. The yardstick puts the same packets into such a buffer.
+// Measures the time of one frame of a Babo Violent game with 32 bots. There is no I/O: the server's packets
+// go into a buffer. The bots' own time is not counted. The yardstick only copies the same packets into
+// another buffer. bench/babo.py runs this program.
+//
+// Prints: microseconds per frame, the yardstick's microseconds, the number of bots, and the total kills.
 #include <cstdio>
 
 #include "games/babo/cli/map_loader.h"

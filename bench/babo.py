@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""A frame of 32 players with no I/O, and 16 games of 16 bots on one core."""
+"""Measures the Babo Violent server: one frame of 32 bots with no I/O, then 16 games on one core."""
 
 import argparse
 import contextlib
@@ -15,13 +15,14 @@ GAMES = 16
 
 
 def cpu_seconds(pid: int) -> float:
+    """Returns the CPU time that all threads of the process have used."""
     return (
         sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
     )
 
 
 def measure_games(folder: Path, seconds: int) -> None:
-    """The server has the first core and the bots the second. A game's own clock shows its rate."""
+    """Runs the server on core 0 and the bots on core 1. Frame rates come from each game's frame counter."""
     scripts = [folder / f"g{number}.cfg" for number in range(GAMES)]
     for script in scripts:
         script.write_text("set sv_scoreLimit 0")

@@ -24,7 +24,7 @@ BareClient::BareClient(const std::string& url) {
   const auto parsed = std::get<link::Url>(link::parse_url(url));
   socket_ = connect_to(os::resolve(parsed.host, parsed.port).addresses.at(0), SOCK_STREAM);
   send_all(socket_.get(), bytes_of(link::upgrade_request(parsed, link::make_key())));
-  // The relay sends its whole answer at once.
+  // The relay writes its whole HTTP response at once, so one read is enough.
   input_ = read();
   input_ = input_.subspan(std::get<link::ResponseHead>(link::parse_response(text_of(input_))).size);
   if (!room::parse_welcome(next_message())) throw std::runtime_error("the relay offered no seat");

@@ -1,3 +1,4 @@
+// A minimal blocking client of the room protocol, and socket helpers for the benchmarks.
 #pragma once
 
 #include <string>
@@ -7,18 +8,18 @@
 
 namespace relan::bench {
 
-// A blocking socket with TCP_NODELAY, or a connected UDP one. Throws std::system_error.
+// Returns a connected, blocking socket. A TCP socket has TCP_NODELAY set. Throws std::system_error.
 os::Fd connect_to(const os::SocketAddress& address, int type);
 void send_all(int fd, ByteView bytes);
 
-// The least that a member of a room can be: one blocking socket, and one system call for each message.
+// The cheapest possible room member, used as a yardstick: one blocking socket, one system call per message.
 class BareClient {
  public:
-  // Returns once it has a seat.
+  // Connects, and returns when the relay's WELCOME has arrived.
   explicit BareClient(const std::string& url);
 
   void send(ByteView payload);
-  // The payload of the next DATA, valid until the next call.
+  // Blocks until the next DATA message and returns its payload, which is valid until the next call.
   ByteView receive();
 
  private:

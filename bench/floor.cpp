@@ -1,5 +1,7 @@
-// The least work a room relay can do on epoll: one read per ready socket, one send per touched socket per
-// wake-up, no checks, no limits, no leaving. A yardstick, not a server. It prints its port on loopback.
+// The yardstick ("floor") of the relay benchmarks: the least work that a room relay can do on epoll. Per
+// wake-up, it does one recv for each readable socket and one send for each socket with output. It validates
+// nothing, has no limits, and exits when any client disconnects, so it is useless as a real server. It
+// listens on loopback and prints its port.
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
@@ -44,7 +46,7 @@ void forward(Client* client) {
     uint8_t* body = frame + header;
     const uint8_t mask[4] = {body[-4], body[-3], body[-2], body[-1]};
     for (size_t k = 0; k < length; ++k) body[k] ^= mask[k & 3];
-    uint8_t* start = body - (length + 1 < 126 ? 3 : 5);  // reframe in place
+    uint8_t* start = body - (length + 1 < 126 ? 3 : 5);  // write the outgoing header in place
     start[0] = 0x82;
     start[1] = static_cast<uint8_t>(length + 1 < 126 ? length + 1 : 126);
     if (start[1] == 126) {
@@ -98,7 +100,7 @@ int main() {
         continue;
       }
       const ssize_t n = recv(client->fd, chunk, sizeof chunk, 0);
-      if (n <= 0) return 0;  // the run is over
+      if (n <= 0) return 0;  // the first disconnect ends the run
       if (client->room == nullptr) {
         welcome(client, {chunk, static_cast<size_t>(n)});
       } else {

@@ -1,4 +1,4 @@
-"""What the benchmarks share: child processes, and medians with their spread."""
+"""Helpers shared by the benchmarks: child processes, memory readings, and medians with quartiles."""
 
 import re
 import statistics
@@ -16,7 +16,7 @@ Process = subprocess.Popen[str]
 
 @contextmanager
 def started(command: Sequence[str]) -> Iterator[Process]:
-    """Runs a command for the length of a block. Its input and output are pipes."""
+    """Runs a command with piped stdin and stdout, and kills it when the `with` block ends."""
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process
@@ -38,7 +38,7 @@ def output_of(command: Sequence[str]) -> str:
 
 @contextmanager
 def relay(*options: str, address: str = "127.0.0.1") -> Iterator[tuple[str, Process]]:
-    """Gives a relay's URL and process. Only the first line of its log is kept."""
+    """Starts `relan serve` and yields its URL and process. Its log is discarded after the first line."""
     script = 'exec "$@" 2> >(head -n 1; cat >/dev/null)'
     with started(["bash", "-c", script, "bash", RELAN, "serve", address + ":0", *options]) as process:
         url = re.search(r"wss?://[^/]+", next_line(process))
@@ -47,7 +47,7 @@ def relay(*options: str, address: str = "127.0.0.1") -> Iterator[tuple[str, Proc
 
 
 def memory_kib(pid: int, field: str) -> int:
-    """A field of /proc/PID/status or smaps_rollup, such as VmHWM."""
+    """Returns a field of /proc/PID/status or /proc/PID/smaps_rollup, such as VmHWM."""
     text = Path(f"/proc/{pid}/status").read_text() + Path(f"/proc/{pid}/smaps_rollup").read_text()
     found = re.search(rf"^{field}:\s*(\d+) kB", text, re.MULTILINE)
     assert found is not None
@@ -55,7 +55,7 @@ def memory_kib(pid: int, field: str) -> int:
 
 
 def spread(values: Sequence[float], digits: int = 2) -> str:
-    """The median, and the quartiles around it."""
+    """Formats the values as "median (lower quartile to upper quartile)"."""
     low, median, high = statistics.quantiles(values, n=4, method="inclusive")
     return f"{median:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
 

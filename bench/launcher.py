@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""What "relan join" costs a game, beside two bare WebSocket clients on the same relay."""
+"""Measures what "relan join" costs a game, against two bare WebSocket clients on the same relay."""
 
 import argparse
 import itertools
@@ -25,6 +25,7 @@ def joining(room: str, name: str, game: Sequence[str], options: Sequence[str] = 
 
 
 def measure_bare(url: str, server: str, client: str) -> float:
+    """Runs bench_peer's `server` and `client` roles as bare clients, and returns the client's result."""
     room = new_room(url)
     with started([PEER, server, room]) as process:
         next_line(process)
@@ -32,7 +33,7 @@ def measure_bare(url: str, server: str, client: str) -> float:
 
 
 def launcher_mib(pid: int) -> float:
-    """The peak resident size of relan, and what its keeper adds: the pages that the two do not share."""
+    """Returns relan's peak resident size plus the private pages of its supervisor process."""
     keeper = int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
     return (
         memory_kib(pid, "VmHWM") + memory_kib(keeper, "Private_Dirty") + memory_kib(keeper, "Private_Clean")
@@ -40,8 +41,9 @@ def launcher_mib(pid: int) -> float:
 
 
 def measure_lan(url: str, server: str, client: str, sizes: list[float], options: Sequence[str] = ()) -> float:
+    """Like measure_bare(), but under "relan join". Appends the larger launcher's MiB to `sizes`."""
     room = new_room(url)
-    # Each game stays until its launcher has been measured.
+    # The shell keeps each launcher alive after bench_peer exits, so that its memory can be read.
     staying = ["sh", "-c", '"$@" && read -r _', "sh", PEER]
     with started(joining(room, "server", [*staying, server, "lan"])) as first:
         next_line(first)
@@ -59,7 +61,7 @@ def milliseconds_to_first_line(command: Sequence[str]) -> float:
 
 
 def measure_start(url: str, rounds: int) -> list[float]:
-    """The room already has a member, whose name the newcomer waits for."""
+    """Returns the start-up delays in ms. The room has one member, whose name each joiner must wait for."""
     room, game = new_room(url), ["echo", "started"]
     with started(joining(room, "first", ["sh", "-c", "echo ready; read -r _"])) as first:
         next_line(first)
@@ -70,7 +72,7 @@ def measure_start(url: str, rounds: int) -> list[float]:
 
 
 def compare_captures(url: str, rounds: int) -> None:
-    """A named pipe that nobody opens is a file that has stalled."""
+    """Measures the cost of --pcap. A named pipe with no reader stands in for a stalled file."""
     with tempfile.TemporaryDirectory() as folder:
         os.mkfifo(f"{folder}/stalled")
         choices: list[list[str]] = [[], ["--pcap", f"{folder}/file"], ["--pcap", f"{folder}/stalled"]]

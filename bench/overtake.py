@@ -1,9 +1,10 @@
 #!/usr/bin/python3
-"""What a TCP transfer adds to a game's UDP round trip, over a link of 10 Mbit/s with a 20 ms queue.
+"""Measures how much a TCP transfer delays a game's UDP round trip on a 10 Mbit/s link with a 20 ms queue.
 
     "far" member --- shaping bridge --- relay and "near" member
 
-The bridge has a namespace of its own, since a sender's kernel holds back from a queue that it can see.
+The bridge has its own network namespace. If the queue were on the sender's own interface, the sender's kernel
+would throttle TCP before the queue filled.
 """
 
 import argparse
@@ -17,13 +18,14 @@ from harness import BUILD, RELAN, next_line, relay, spread, started
 
 MATCH = str(BUILD / "bench_match")
 RELAY_ADDRESS, FAR_ADDRESS = "192.0.2.1", "192.0.2.2"
-# 20 ms at that rate.
+# The limit of 25,000 bytes is 20 ms at 10 Mbit/s.
 SHAPE = "root tbf rate 10mbit burst 3000 limit 25000"
 room_numbers = itertools.count()
 
 
 @contextmanager
 def namespace() -> Iterator[int]:
+    """Creates a network namespace, and yields the PID of the process that keeps it alive."""
     with started(["unshare", "--net", "sh", "-c", "echo ready; read -r _"]) as holder:
         next_line(holder)
         yield holder.pid
@@ -38,6 +40,7 @@ def run_inside(pid: int, script: str) -> None:
 
 
 def wire_up(bridge: int, far: int, control: str) -> None:
+    """Connects this namespace and `far` to the bridge. `control` names the TCP congestion control."""
     run_inside(bridge, "ip link add name br0 up type bridge")
     for number, (pid, address) in enumerate([(os.getpid(), RELAY_ADDRESS), (far, FAR_ADDRESS)]):
         run_inside(
@@ -45,7 +48,7 @@ def wire_up(bridge: int, far: int, control: str) -> None:
             f"""ip link add name p{number} up master br0 type veth peer name eth0 netns {pid}
             tc qdisc add dev p{number} {SHAPE}""",
         )
-        # The route's setting is the one that needs no privilege outside the namespace.
+        # Congestion control is set on the route, because that needs no privilege outside the namespace.
         run_inside(
             pid,
             f"""ip address add {address}/24 dev eth0 noprefixroute
@@ -55,7 +58,7 @@ def wire_up(bridge: int, far: int, control: str) -> None:
 
 
 def measure(url: str, far: int, direction: str) -> list[float]:
-    """Gives the round trip's 99th percentile and worst in ms, and the transfer's Mbit/s."""
+    """Returns the round trip's 99th percentile and maximum in ms, and the transfer rate in Mbit/s."""
     joining = [RELAN, "join", f"{url}/bench{next(room_numbers)}", "--quiet", "--name"]
     with started([*joining, "near", "--", MATCH, "serve"]) as near:
         next_line(near)

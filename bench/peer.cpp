@@ -1,4 +1,5 @@
-// One end of a round-trip or throughput measurement, as a game on a LAN or as a bare member of a room.
+// One end of a round-trip or throughput measurement, for bench/launcher.py. With "lan" or a HOST it uses
+// ordinary sockets, like a game under "relan join". With a URL it is a bare room member, the yardstick.
 //
 //     bench_peer echo|sink  lan|URL    prints "ready", then serves one measurement
 //     bench_peer ping|pour  HOST|URL   prints the median round trip in microseconds, or megabytes a second
@@ -18,13 +19,13 @@ constexpr size_t kPingSize = 72;
 constexpr size_t kPings = 4000;
 constexpr size_t kChunk = 64 * kKiB;
 constexpr size_t kBulkSize = 256 * kMiB;
-// A bare member has no flow control of its own, and would overflow the relay's queue without this.
+// Application-level flow control. A bare member has no other, and would overflow the relay's queue.
 constexpr size_t kAckEvery = 1 * kMiB;
 constexpr size_t kWindow = 4 * kMiB;
 
 struct Channel {
   std::function<void(ByteView)> send;
-  std::function<size_t()> receive;  // gives the size
+  std::function<size_t()> receive;  // blocks, and returns the number of bytes received
 };
 
 Channel over_room(const std::string& url) {

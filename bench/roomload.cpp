@@ -1,11 +1,13 @@
-// A load for any server on 127.0.0.1 that speaks the room protocol. It checks every delivery for loss and
-// order, and prints one line of JSON.
+// Load generator for any server on 127.0.0.1 that implements the room protocol. It checks every delivery for
+// loss and reordering, and prints latency and the server's CPU and memory use as one line of JSON.
 //
 //     bench_roomload PORT SERVER_PID ROOMS PEERS HZ BURST BYTES SECONDS [stock|unicast|resume [CA_FILE]]
 //
-// Each peer sends BURST messages of BYTES bytes, HZ times a second, evenly staggered. HZ 0 holds the
-// connections idle. Stock and resume peers broadcast; a unicast peer sends to the next in its room. Resume
-// peers use class 0, which the relay has to keep until it is acknowledged. CA_FILE turns TLS on.
+// Each of the PEERS members of each room sends BURST messages of BYTES bytes, HZ times a second. The members'
+// sends are evenly staggered. With HZ 0 the connections stay idle. CA_FILE turns TLS on. The modes are:
+//   stock    broadcast without relan's protocol extensions, like a stock (gasm) client
+//   unicast  send to the next member of the room
+//   resume   broadcast in class 0 with resume on, so the relay must buffer each message until its ACK
 #include <sys/epoll.h>
 
 #include <fcntl.h>
@@ -50,7 +52,7 @@ int64_t cpu_ns(const std::string& pid) {
   return total;
 }
 
-// statm is only good to some hundreds of KiB.
+// Reads smaps_rollup, because /proc/PID/statm can be off by hundreds of KiB.
 int64_t resident_kib(const std::string& pid) {
   std::ifstream file("/proc/" + pid + "/smaps_rollup");
   int64_t kib = 0;
@@ -74,7 +76,7 @@ class Peer {
     output_.append(bytes_of(link::upgrade_request(url, "MDEyMzQ1Njc4OWFiY2RlZg==")));
 
     MutableBytes input = await_input();
-    // Each server sends its whole HTTP answer at once.
+    // Every server under test writes its whole HTTP response at once, so one read is enough.
     input = input.subspan(std::get<link::ResponseHead>(link::parse_response(text_of(input))).size);
     if (input.empty()) input = await_input();
     const room::Welcome welcome = room::parse_welcome(decoder_.next(input).value().payload).value();
@@ -131,7 +133,7 @@ class Peer {
   MutableBytes await_input() {
     for (;;) {
       flush();
-      flush();  // TLS sends the end of its handshake first
+      flush();  // under TLS, the first flush may only send the end of the handshake
       const link::StreamSocket::Input input = transport_.receive(buffer_);
       if (input.on_wire == 0) throw std::runtime_error("no welcome");
       if (!input.bytes.empty()) return input.bytes;
@@ -146,7 +148,7 @@ class Peer {
   MutableBytes buffer_;
   link::StreamSocket transport_;
   websocket::Decoder decoder_{websocket::Decoder::Role::kClient, 64 * kKiB};
-  std::optional<room::RetransmitBuffer> ledger_;  // for when to send ACK
+  std::optional<room::RetransmitBuffer> ledger_;  // only decides when to send an ACK
   ByteQueue output_;
   Bytes message_;
   room::Index index_ = 0;
@@ -154,7 +156,8 @@ class Peer {
   std::vector<uint32_t> expected_;
 };
 
-// Gives each delivery's latency, in nanoseconds.
+// Runs the load and returns each delivery's latency in nanoseconds. `due` is the number of deliveries
+// expected. Late ones are awaited for up to 10 s.
 std::vector<int64_t> drive(const Load& load, std::deque<Peer>& peers, int poller, size_t due) {
   constexpr int64_t kSecond = 1'000'000'000;
   const size_t turns = peers.size() * load.hz * load.seconds;

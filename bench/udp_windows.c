@@ -1,4 +1,5 @@
-/* As bench_peer's "echo lan" and "ping HOST", for Windows. A ping also prints how many took 30 ms or more. */
+/* Windows version of bench_peer's "echo lan" and "ping HOST", for bench/windows.py. "ping" prints the median
+ * round trip in microseconds, then the number of round trips that took 30 ms or more. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

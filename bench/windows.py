@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""A UDP round trip between two Windows games under Wine, beside two Linux games on the same relay."""
+"""Measures the UDP round trip of two Windows games under Wine, against two Linux games on the same relay."""
 
 import argparse
 import os
@@ -13,7 +13,7 @@ from launcher import measure_lan, new_room
 
 
 def measure_windows(url: str, folder: Path, bits: int) -> tuple[float, int]:
-    """Gives the median in microseconds, and how many round trips took 30 ms or more."""
+    """Returns the median round trip in microseconds, and how many round trips took 30 ms or more."""
     joining = ["wine", str(folder / "relan.exe"), "join", new_room(url), "--quiet", "--name"]
     joining = ["env", f"WINEPREFIX={folder}", *joining]
     game = f"Z:{BUILD}/win{bits}/bench_udp.exe"

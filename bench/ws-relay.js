@@ -1,4 +1,5 @@
-// A room relay as one would write it on Node's `ws`. A yardstick. It prints its port on loopback.
+// A straightforward room relay on Node's `ws`, which bench/relay.py uses as a second yardstick. It listens on
+// loopback and prints its port.
 import { Buffer } from "node:buffer";
 import process from "node:process";
 import { WebSocketServer } from "ws";

@@ -1,3 +1,5 @@
+// Tests how links of the npm package (js/) close or fail, and how the guest learns the reason.
+
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
@@ -22,7 +24,7 @@ test('close sends what is queued, drops what is unread, and can be repeated', as
 
 test('a link can be closed while it connects', async (t) => {
   let held;
-  // With a second parameter, ws waits for an answer.
+  // When verifyClient has a second parameter, ws delays the handshake until that callback is called.
   const verifyClient = ({ req }, answer) => (held = { socket: req.socket, answer });
   const { url } = await serve(t, { verifyClient });
   const host = new Host(t);

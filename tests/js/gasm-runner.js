@@ -1,10 +1,11 @@
-// A small, strict runner of gasm's ABI, version 0, which shares no code with the npm package.
+// A small, strict runner for wasm guests that implements version 0 of gasm's ABI. It shares no code with the
+// npm package, so the system tests can use it as an independent implementation.
 //
 //   node gasm-runner.js GUEST.wasm [NAME=VALUE...]
 //
-// It refuses a guest that imports what the ABI does not offer, and traps where the ABI does. Each line of
-// standard input becomes the param line.N, and the end of input is the player quitting, unless it was empty.
-// SIGUSR2 stops the frames, as hiding a tab does, or starts them again.
+// It rejects a guest that imports anything outside the ABI, and traps wherever the ABI specifies a trap. Each
+// line of standard input becomes the param line.N. End of input means that the player quits, unless there
+// were no lines at all. SIGUSR2 pauses or resumes the frames, to imitate a hidden browser tab.
 import { randomFillSync } from 'node:crypto';
 import { readFileSync, writeSync } from 'node:fs';
 import { createInterface } from 'node:readline';
@@ -25,7 +26,7 @@ class Exit extends Error {
   }
 }
 
-// These throw for a range outside the memory, and for text that is not UTF-8.
+// bytes() throws for a range outside the guest's memory. text() also throws for invalid UTF-8.
 const bytes = (pointer, size) => new Uint8Array(guest.memory.buffer, pointer >>> 0, size >>> 0);
 const text = (pointer, size) => new TextDecoder('utf-8', { fatal: true }).decode(bytes(pointer, size));
 const view = () => new DataView(guest.memory.buffer);
@@ -89,7 +90,7 @@ const offered = {
     fd_close: () => 0,
     fd_seek: () => NOT_SEEKABLE,
     fd_fdstat_get(fd, pointer) {
-      bytes(pointer, 24).fill(0)[0] = 2; // a character device
+      bytes(pointer, 24).fill(0)[0] = 2; // file type 2: character device
       return 0;
     },
     random_get(pointer, size) {
@@ -102,7 +103,7 @@ const offered = {
   },
 };
 
-// As the ABI says, links get a second to close.
+// Ends the run. As the ABI requires, open links get one second to close.
 function quit(code) {
   process.exitCode = code;
   clearInterval(frames);

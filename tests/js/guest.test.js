@@ -1,3 +1,5 @@
+// Tests runGuest() of the npm package (js/): loading a guest, its frame loop, and the ways in which it ends.
+
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -15,7 +17,8 @@ import { guestBytes } from './helpers/wasm.js';
 
 const START = ['_initialize', 'gasm_abi_version', 'gasm_init'];
 
-// Runs a guest whose exports do as `script` says. Those after START are given the guest's exports.
+// Runs a guest whose exports call the functions of the same name in `script`, and records the calls.
+// Functions called after the START sequence receive the guest's exports as their argument.
 async function run(t, script = {}, { source = guestBytes(), imports, ...options } = {}) {
   const calls = [];
   const started = {};
@@ -33,7 +36,8 @@ function open(exports, url) {
   return exports.open(0, Buffer.from(exports.memory.buffer).write(url));
 }
 
-// A guest whose clock moves only when it is told to. No timer gets a turn, as in a hidden tab.
+// Runs a guest on a mock clock. No timer fires, as in a hidden tab, so only messages trigger frames.
+// framesAt(now) sets the clock, delivers one message, and returns the number of frames that ran.
 async function runHidden(t, script) {
   const clock = { now: 0 };
   t.mock.method(performance, 'now', () => clock.now);

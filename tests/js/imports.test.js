@@ -1,9 +1,11 @@
+// Tests the `gasm` and WASI imports that createImports() of the npm package (js/) supplies.
+
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { Host, INPUT, OUTPUT, PAGE } from './helpers/host.js';
 
-// Gives the error and the count, with one vector for each part.
+// Calls fd_write with one iovec for each part. Returns [error number, bytes written].
 function write(host, descriptor, ...parts) {
   let [at] = host.put(Buffer.concat(parts.map((part) => Buffer.from(part))));
   const fields = host.view(OUTPUT, 64).fill(0);

@@ -1,3 +1,5 @@
+// Tests the `gasm:net` imports of the npm package (js/): opening links, messages, queue limits and traps.
+
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 

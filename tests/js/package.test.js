@@ -1,4 +1,4 @@
-// The package as a project outside the checkout gets it.
+// Packs js/ with npm, installs it in a project outside the checkout, and tests it there.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';

@@ -1,3 +1,5 @@
+// Tests the npm package's `allow` list and `consent` callback, which decide the hosts a guest may connect to.
+
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setImmediate as settled } from 'node:timers/promises';

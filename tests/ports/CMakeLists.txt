@@ -1,4 +1,4 @@
-# Small ports in C, for tests/system.
+# Small C programs that link librelan as a ported game would. tests/system runs them.
 
 set(CMAKE_C_STANDARD 99)
 

@@ -1,4 +1,4 @@
-/* The yardstick for a guest's size. */
+/* A gasm guest that does nothing. Its size is the baseline for measuring what librelan adds to a module. */
 #define EXPORT(name) __attribute__((export_name(name)))
 
 EXPORT("gasm_abi_version") int gasm_abi_version(void) { return 0; }

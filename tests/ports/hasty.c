@@ -1,5 +1,7 @@
-/* hasty ADDRESS SIZE: sends that much to TCP port 7000, and ends without closing anything.
- * hasty ADDRESS 0: polls that connection instead, until SIGINT's handler calls exit(), as old games' do. */
+/* Exits without cleaning up, to test what librelan does at exit. Connects to TCP port 7000 of ADDRESS.
+ *
+ * hasty ADDRESS SIZE  sends SIZE bytes, half-closes, and exits without closesocket() or WSACleanup().
+ * hasty ADDRESS 0     polls the connection until a SIGINT handler calls exit(), as old games do. */
 #include <signal.h>
 #include <stdio.h>
 #include <winsock2.h>

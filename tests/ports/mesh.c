@@ -1,7 +1,9 @@
-/* mesh COUNT: finds COUNT - 1 others as Blur does, and prints who they are. It ends with its input.
+/* mesh COUNT: discovers COUNT - 1 other instances the way the game Blur does, and prints their addresses.
+ * Runs until the end of standard input.
  *
- * It broadcasts on port 50001, and greets each address that it hears there on port 3074. An address inside a
- * packet has to be the one that the packet came from. Its switches start with BLUR_. */
+ * Each instance broadcasts on UDP port 50001, and answers every broadcast with a packet to the sender's port
+ * 3074. Each packet carries the sender's own address, which must match the packet's source address.
+ * librelan's switches (environment variables) have the prefix BLUR_ here. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <winsock2.h>

@@ -1,8 +1,8 @@
-/* A gasm guest with no threads, which uses a link, a room and the LAN by polling. It is also the measure of
- * what those add to a module, so it formats no text.
+/* A gasm guest without threads, which polls a link, a room and the LAN. It is also used to measure how much
+ * those three add to a module's size, so it must not pull in printf or other text formatting.
  *
- * It sends back what comes on the link that the param `link` names, in the room of the ROOM_ switches, and on
- * UDP and TCP port 7 of the LAN of the RELAN_ switches. */
+ * It echoes whatever arrives on the link whose URL is the param `link`, in the room that the ROOM_ switches
+ * configure, and on UDP and TCP port 7 of the LAN that the RELAN_ switches configure. */
 #include <relan/net.h>
 #include <relan/room.h>
 #include <string.h>

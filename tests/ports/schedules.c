@@ -1,7 +1,9 @@
-/* schedules COUNT: seeded schedules of both session APIs on the simulated relay, natively or as a gasm guest
- * with the param `count`. Up to 16 peers come, host, join, leave and die on lines with delay, jitter and
- * resets. Then each session must have one host, and each member's roster must be the players of its
- * survivors. */
+/* schedules COUNT: randomized test of both session APIs (DirectPlay and Activenet) on the simulated relay,
+ * with seeds 1 to COUNT. Runs natively, or as a gasm guest with the param `count`.
+ *
+ * Up to 16 peers connect, host, join, leave and crash, over simulated lines with delay, jitter and resets.
+ * After the network has settled, each session must have exactly one host, and each member's roster must list
+ * exactly the players of the session's remaining members. */
 #include <relan/activenet.h>
 #include <relan/directplay.h>
 #include <relan/sim.h>
@@ -33,7 +35,7 @@ static uint32_t below(uint32_t bound) {
 
 static int exists(const Peer* peer) { return peer->dp != NULL || peer->anet != NULL; }
 
-/* It also lets the peer hear the room. */
+/* Returns whether the peer is in a session. As a side effect, the peer processes its pending room events. */
 static int is_member(Peer* peer) {
   relan_session_desc session = {.size = sizeof session};
   if (!exists(peer) || (peer->dp ? relan_dp_get_session_desc(peer->dp, &session) != 0
@@ -115,7 +117,7 @@ static void pass(uint32_t ms) {
   }
 }
 
-/* A roster is summed up so that its order does not count. */
+/* Rosters are compared by the sum of these values, so that the order of players does not matter. */
 static uint64_t mark_of(uint32_t id) { return (uint64_t)id * id * id; }
 
 static int add_entry(void* sum, const relan_dp_entry* entry) {
@@ -163,7 +165,7 @@ static const char* run(unsigned seed, int directplay) {
     }
   }
   for (const Peer* peer = peers; peer < peers + most; peer++) relan_sim_set_line(peer->line, NULL);
-  /* A stock relay takes this long to miss a silent member. */
+  /* Let the sessions settle. A stock (gasm) relay needs the longer wait, 90 s, to drop a silent member. */
   for (int i = 0; i < (options.stock_relay ? 180 : 30); i++) pass(500);
   const char* problem = NULL;
   for (Peer* peer = peers; peer < peers + most && problem == NULL; peer++) {

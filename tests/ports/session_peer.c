@@ -1,4 +1,5 @@
-/* session_peer NAME PASSWORD: joins the room's DirectPlay session on the C API, and answers each message. */
+/* session_peer NAME PASSWORD: joins the room's DirectPlay session through librelan's C API, and replies
+ * "heard TEXT" to each player's message. Exits after about a minute. */
 #include <relan/directplay.h>
 #include <relan/thread.h>
 #include <stdio.h>

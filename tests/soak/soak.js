@@ -1,4 +1,6 @@
-// Healthy members must lose nothing, and the server's memory and descriptors must stay flat.
+// soak.js MINUTES: soak test of `relan serve`, run by scripts/soak. Well-behaved rooms exchange numbered
+// messages while other clients join and leave, read slowly, send garbage, play Babo and call the admin API.
+// No message may be lost, and the server's memory and descriptor count must not grow.
 import assert from 'node:assert/strict';
 import { randomBytes, randomInt } from 'node:crypto';
 import fs from 'node:fs';
@@ -23,7 +25,8 @@ process.on('exit', () => server.destroy());
 const game = (await server.api('POST sessions', { name: 'soak' })).id;
 const done = {};
 
-// Unlike the server's own, these connections are not remembered.
+// Like the connect() and join() of `server`, which keep every client for cleanup. These keep none, so that a
+// long run does not accumulate them.
 const relay = {
   async connect(path) {
     const client = new Client(server.url(path));
@@ -43,7 +46,7 @@ async function repeat(name, pause, action) {
   }
 }
 
-// Two members count to each other. One has its link cut every five seconds or so.
+// Two members send each other sequence numbers. The first member's link is cut and resumed about every 5 s.
 async function healthyRoom(name) {
   const members = [await Holder.join(relay, name), await relay.join(name)];
   const heard = [0, 0];
@@ -82,13 +85,13 @@ async function readSlowly() {
 }
 
 async function sendGarbage() {
-  // From another address than the operator's, since failed sign-ins shut theirs out.
+  // Uses a different source address from operate(), because failed sign-ins lock an address out.
   const client = new RawClient({ host: server.host, port: server.port, localAddress: '127.0.0.2' });
   await client.connected();
   const post = 'POST /admin/api/bans HTTP/1.1\r\nContent-Length: 900\r\nAuthorization: Bearer x\r\n\r\n';
   client.write(['', 'GET /', upgradeRequest('/garbage'), upgradeRequest(`/bv2/${game}`), post][randomInt(5)]);
   client.write(randomBytes(randomInt(10_000)));
-  // Some outstay the handshake's time.
+  // One connection in 20 stays open past the handshake timeout.
   setTimeout(() => client.destroy(), randomInt(20) ? 100 : 11_000);
 }
 

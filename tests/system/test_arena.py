@@ -1,4 +1,4 @@
-"""The game at /play: in Chromium, and as a native bot, over a real relay."""
+"""Tests the arena game that the relay serves at /play, in Chromium and as a native bot, on a real relay."""
 
 import http.client
 import re
@@ -11,7 +11,7 @@ from rig.browser import SLOW, Page
 from rig.proxies import SlowProxy
 from rig.waiting import wait_until
 
-# With a fixed input delay, what the bots press follows from the game's state alone.
+# With a fixed input delay, the bots' inputs depend only on the game state, so every run is identical.
 MATCH = {"players": 3, "seed": 7, "delay": 24, "rate": 600}
 
 
@@ -33,6 +33,7 @@ def visit(machine, room):
 
 
 def ending_of(process, code=0):
+    """Waits for an arena process to exit, and returns its final frame number, state hash and scores."""
     assert process.wait(SLOW) == code
     return re.search(r"frame (\d+) hash (\w+) scores ([ \d]+)", process.stdout).groups()
 
@@ -125,7 +126,7 @@ def test_a_visitor_shares_the_link_flies_and_is_told_whom_it_waits_for(machine, 
     runs_on(page, 200)
     assert text_of(page, "notice") == ""
 
-    # Its colour is at the left of the arena, until it flies to the right.
+    # Finds the player's comet by its colour, and evaluates to its x position from 0 (left) to 1 (right).
     find_comet = """(() => {
       const { width, height } = arena, { data } = arena.getContext('2d').getImageData(0, 0, width, height);
       return new Uint32Array(data.buffer).indexOf(0xffffc94c) % width / width;
@@ -143,7 +144,7 @@ def test_a_hidden_tab_plays_on_and_a_frozen_one_holds_nobody_up(room, bot, visit
     watcher.shows("ann")
     hidden.call("Target.createTarget", url="about:blank")
     wait_until(lambda: hidden.evaluate("document.hidden"), "the tab to be hidden")
-    # Chromium slows such a tab's timers by degrees. These stop altogether.
+    # Chromium only gradually throttles a hidden tab's timers. Disable them completely, as the worst case.
     hidden.evaluate("globalThis.timer = setTimeout; setTimeout = () => 0")
     runs_on(watcher, 180)
     assert "ann" in text_of(watcher, "players")

@@ -1,4 +1,4 @@
-"""relan babo, on real WebSockets."""
+"""Tests `relan babo` (the Babo Violent server, master and bots) over real WebSockets."""
 
 import json
 import re
@@ -28,7 +28,7 @@ def port_of(server, game="main"):
 
 
 class Client:
-    """It shares no code with relan."""
+    """A minimal Babo client that shares no code with relan."""
 
     def __init__(self, machine, url):
         self.socket = websocket.create_connection(url, timeout=PATIENCE, suppress_origin=True)
@@ -44,6 +44,7 @@ class Client:
         return message[4:]
 
     def rows(self):
+        """Asks the master for its game list, and returns the decoded rows."""
         self.send(999, b"2.11\0")
         rows = [self.expect(997) for _ in range(*struct.unpack("<h", self.expect(1002)))]
         fields = [struct.unpack("<17s64s16s16sxHbb6x5sxH2x", row) for row in rows]

@@ -1,4 +1,4 @@
-"""relan blur, on real sockets. tests/unit stages every fault that the doctor knows."""
+"""Tests `relan blur` on real sockets. tests/games/blur covers every fault that its doctor can report."""
 
 import collections
 import json
@@ -33,7 +33,7 @@ def test_five_peers_under_lansim_race_on_without_their_host(machine):
     host = blur(machine, 1, "host", "--name", "ann", "--start-with", 5, "--load", 1, "--race", 14)
     host.says("hosting")
     scan, table = blur(machine, 19, "scan", "--json"), blur(machine, 20, "scan")
-    # Instance 5 is first, so that the lowest slot is not the lowest address.
+    # Instance 5 joins first, so that the peer with the lowest slot does not have the lowest address.
     first = blur(machine, 5, "join", "--name", "eve", "--verbose")
     first.says(r"joined as eve \(slot 1\)")
     assert (scan.wait(), table.wait()) == (0, 0)
@@ -78,7 +78,7 @@ def test_twenty_peers_race_in_a_room_with_the_games_traffic(machine, room):
         times = [float(time) for time, other, size in rows if other == source and int(size) - 8 == 72][-40:]
         gaps = sorted(later - earlier for earlier, later in zip(times, times[1:], strict=False))
         print(source, f"{1 / gaps[len(gaps) // 2]:.2f} a second", collections.Counter(sizes[source]))
-        # A busy machine may send fewer.
+        # The rate has only an upper bound, because a busy machine may send fewer packets.
         assert len(times) == 40 and sizes[source].count(72) + sizes[source].count(80) <= 9.2 * 12
     decoded = blur(machine, 0, "decode", capture)
     assert (decoded.wait(60), "not understood" in decoded.stdout) == (0, False)
@@ -91,7 +91,7 @@ def test_the_doctor_on_real_sockets(machine):
     assert result(lonely)[0] == 1
     assert lonely.stdout.startswith("FAIL  discovery: no game answered")
 
-    # On this machine's own network, where the host holds both ports.
+    # Instance 0 uses the machine's real network, where this host occupies both UDP ports.
     real = blur(machine, 0, "host", "--name", "real", "--max-players", 1, "--race", 600)
     simulated = blur(machine, 1, "host", "--name", "ann")
     real.says("hosting")
@@ -141,7 +141,7 @@ def test_a_flood_of_inits_takes_no_memory(machine):
 
     before = flood(15000)
     growth = flood(20000) - before
-    # In KiB. The smallest state for each would be more. ASan's own heap varies by more than that.
+    # In KiB. Even minimal state per Init would exceed this. Skipped under ASan, whose heap varies by more.
     assert SANITIZED or growth < 1024
 
 

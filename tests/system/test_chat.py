@@ -1,4 +1,4 @@
-"""examples/chat: natively, as a gasm guest and in Chromium, with a POSIX program under relan join."""
+"""Tests examples/chat natively, as a gasm guest and in Chromium, with a POSIX peer under `relan join`."""
 
 import re
 from subprocess import PIPE
@@ -12,7 +12,7 @@ from rig.proxies import Proxy
 
 
 class Chatter:
-    """A program that takes lines on its input, and prints what the others say."""
+    """Wraps a chat process, which sends the lines on its stdin and prints the lines that it receives."""
 
     def __init__(self, name, process):
         self.name = name

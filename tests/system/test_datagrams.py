@@ -1,4 +1,4 @@
-"""The game's adapter, and UDP and ping across it."""
+"""Tests the network adapter that a game sees under `relan join`, and UDP and ping through it."""
 
 import errno
 import socket
@@ -91,7 +91,7 @@ def test_a_broadcast_reaches_every_member_once_the_sender_included(alice, bob, c
     sender.sendto(b"anyone?", (destination, 5000))
     for member in (alice, carol):
         assert heard_before_marker(receivers[member], sender, member.address) == [b"anyone?"]
-    # An echo from the room would come before a marker that has been through it.
+    # If the room echoed bob's broadcast back to him, the copy would arrive before alice's marker.
     assert heard_before_marker(receivers[bob], alice.udp(), bob.address) == [b"anyone?"]
 
 

@@ -1,4 +1,4 @@
-"""How a member gets to its relay: TLS, IPv6, proxies and tokens."""
+"""Tests how a member connects to its relay: TLS, IPv6, proxies and tokens."""
 
 import base64
 

@@ -1,4 +1,4 @@
-"""relan ipx, with real DOSBox."""
+"""Tests `relan ipx`, the gateway for DOSBox's IPX tunnel, with real DOSBox and with mock clients."""
 
 import signal
 import socket
@@ -36,11 +36,11 @@ def dosbox(machine, gateway, folder, *commands):
 def test_two_dosboxes_answer_each_others_ping(machine, gateway):
     gateways, folder = [gateway("ann"), gateway("ben")], machine.new_folder("dos")
     for number, one in enumerate(gateways):
-        # Each goes on pinging, since it cannot tell when the other has started.
+        # Each DOSBox pings in a loop, because it cannot know when the other has started.
         (folder / f"PING{number}.BAT").write_text(f":again\r\nipxnet ping >> {number}.TXT\r\ngoto again\r\n")
         dosbox(machine, one, folder, f"PING{number}")
     for number, other in enumerate((2, 1)):
-        # DOSBox prints a node as an IP address and a port.
+        # DOSBox prints an IPX node address as if it were an IP address and a port.
         answer = f"Response from 0.0.10.0, port {other} time="
         file = folder / f"{number}.TXT"
         wait_until(lambda: file.exists() and answer in file.read_text(), answer)  # noqa: B023

@@ -1,4 +1,4 @@
-"""Whatever keeps the LAN from being made gets one message with a remedy, and the game does not start."""
+"""Tests start-up failures: relan must print one message with a remedy, and must not start the game."""
 
 import errno
 import socket
@@ -92,14 +92,14 @@ BLOCKED = ["user namespaces are blocked", "Ubuntu 24.04", "scripts/install-appar
 
 
 def test_the_namespace_call_is_refused(machine, room):
-    # The kernel refuses new user namespaces to a process whose own ids have no mapping.
+    # The kernel refuses to create a user namespace for a process whose own IDs are unmapped.
     assert_refuses(machine.start("unshare", "--user", machine.binary, "join", room.url, *GAME), 1, *BLOCKED)
 
 
 def test_the_id_map_cannot_be_written(machine, room):
-    """As on Ubuntu, where the namespace is made but gives no rights."""
+    """Imitates Ubuntu, where the user namespace is created but grants no capabilities."""
     inject = ["-f", "-o", "/dev/null", "-P", "uid_map", "-e", f"inject=openat:error={errno.EACCES}"]
-    no_leak_check = {"ASAN_OPTIONS": "detect_leaks=0"}  # it cannot run under a tracer
+    no_leak_check = {"ASAN_OPTIONS": "detect_leaks=0"}  # LeakSanitizer cannot run under strace
     command = ["strace", *inject, machine.binary, "join", room.url, *GAME]
     assert_refuses(machine.start(*command, environment=no_leak_check), 1, *BLOCKED)
 

@@ -1,4 +1,4 @@
-"""What goes wrong for people who use other tools, each tried on relan."""
+"""Tests relan against the problems that people run into with other virtual LAN tools."""
 
 import errno
 import fcntl
@@ -58,7 +58,7 @@ print(*s.recvfrom(99))
 
 
 def test_a_game_that_speaks_once_as_it_starts_is_heard_and_answered(machine, room, alice):
-    """The same first packet is a client's search or a host's announcement."""
+    """The single packet represents both a client's search and a game server's announcement."""
     ear = alice.udp(5000)
     for _ in range(10):
         game = room.start(*machine.python, "-c", ASKS_ONCE)
@@ -83,7 +83,7 @@ def test_multicast_reaches_those_in_the_group_until_they_leave_it(alice, bob, ca
 
 
 def own_addresses(member, neighbour):
-    """What each way of asking "who am I?" gives."""
+    """Returns the member's own addresses, as reported by each of the ways that games look them up."""
     name = member.call("socket.gethostname")
     probe = member.udp()
     probe.connect((neighbour, 9))
@@ -157,7 +157,7 @@ def test_a_flood_into_a_slow_link_is_shed_and_costs_nobody_a_seat(machine, room,
     listener = threading.Thread(target=listen, daemon=True)
     listener.start()
     started = time.monotonic()
-    for number in range(sent):  # 20,000 a second, which is 100 times what the link carries
+    for number in range(sent):  # 20,000 a second: 100 times the link's capacity
         out.sendto(struct.pack("I496x", number), (alice.address, 5000))
         if number % 100 == 0:
             time.sleep(max(0, started + number / 20_000 - time.monotonic()))

@@ -1,4 +1,4 @@
-"""Unmodified games. In each, the guest is never told the host's address, so joining proves discovery."""
+"""Tests unmodified games. The joining game never gets the host's address, so a join proves discovery."""
 
 import os
 import re
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 
 class Desk:
-    """One player's folder and screen."""
+    """One player's home folder and X display (Xvfb)."""
 
     def __init__(self, machine):
         self._machine = machine
@@ -44,10 +44,11 @@ class Desk:
         return self.relan(["join", url, "--name", "bob", "--pcap", "match.pcap"], game)
 
     def act(self, keys):
+        """Sends keyboard and mouse input. `keys` is an xdotool command line."""
         assert self._machine.start("xdotool", *keys.split(), environment=self._environment).wait() == 0
 
     def act_until(self, keys, game, pattern):
-        """Nothing says when a menu is ready for input, so a step that does not take is made again."""
+        """Repeats the input until the output matches, because a game does not show when a menu is ready."""
         deadline = time.monotonic() + 2 * PATIENCE
         while time.monotonic() < deadline:
             self.act(keys)
@@ -79,7 +80,7 @@ def test_chocolate_doom_records_both_players_keys_on_both_machines(machine, desk
     host.says(r"player 1 of 2 \(2 nodes\)")
     guest.says(r"player 2 of 2 \(2 nodes\)")
 
-    # A key that goes down before the window is there is missed.
+    # The game misses a key that is pressed before its window exists, so each poll presses the keys again.
     def both_recorded():
         for desk, key in zip(desks, ("Up", "Down"), strict=True):
             desk.act(f"keyup {key} keydown {key} sleep 0.3")
@@ -142,7 +143,7 @@ def test_openttd_finds_the_server_downloads_its_map_and_starts_a_company(desks):
     host.popen.stdin.write(b"quit\n")
     host.popen.stdin.flush()
     guest.says("Closed client connection")
-    os.kill(descendants(guest.keeper)[0], signal.SIGKILL)  # SIGTERM does not end a client that is in a game
+    os.kill(descendants(guest.keeper)[0], signal.SIGKILL)  # SIGTERM does not stop a client during a game
     assert host.wait() == 0
     guest.wait()
     assert hints_of(host, guest) == []

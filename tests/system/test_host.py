@@ -1,4 +1,4 @@
-"""`relan host`: the invite, and the relay inside it."""
+"""Tests `relan host`: the invitation that it prints, and its built-in relay."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""--trace, --pcap, impaired links, hints, relan status and relan doctor."""
+"""Tests the diagnostics: --trace, --pcap, --delay, --loss, hints, `relan status` and `relan doctor`."""
 
 import json
 import os
@@ -18,7 +18,7 @@ from rig.waiting import wait_until
 
 
 def chat_until(one, other, condition, what):
-    """Keeps datagrams going between two members."""
+    """Sends datagrams both ways between two members until `condition` is true, and returns its value."""
     ends = one.udp(7000), other.udp(7000)
 
     def step():
@@ -213,7 +213,7 @@ def test_status_shows_a_running_room(machine, room):
 
 
 def doctor(machine, *words):
-    """Its status, and each line's verdict and stage."""
+    """Runs `relan doctor`. Returns its exit status, and the verdict and stage of each line ("ok DNS")."""
     process = machine.relan("doctor", *words)
     return process.wait(), [" ".join(line.split(":")[0].split()) for line in process.stdout.splitlines()]
 

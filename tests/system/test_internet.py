@@ -1,4 +1,4 @@
-"""--internet. The "internet" is a server of the test's, in the namespace around relan."""
+"""Tests --internet. The "internet" is the test's own servers, in the network namespace where relan starts."""
 
 import errno
 import socket

@@ -1,4 +1,4 @@
-"""Members' names, aliases, and the lines about who comes and goes."""
+"""Tests the resolution of member names and aliases, and the messages printed when members join and leave."""
 
 from rig.machine import HOST_NAME
 from rig.waiting import wait_until

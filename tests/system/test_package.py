@@ -1,4 +1,4 @@
-"""A project outside the checkout builds the example: from the installed package, and from a git URL."""
+"""Tests that a project outside the checkout can build examples/chat, from an installed librelan or git."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from rig.ports import BUILD, CHECKOUT, WASM_BUILD, run_guest, type_line
 
 pytestmark = pytest.mark.slow
 
-SLOW = 1200  # seconds, for a build that takes a minute
+SLOW = 1200  # timeout in seconds, for builds that normally take a minute
 CHAT_SOURCES = ["chat.c", "console_native.c", "lan.c", "packet.c", "peers.c", "sap.c"]
 FETCHING_PROJECT = """
 cmake_minimum_required(VERSION 3.25)
@@ -56,7 +56,7 @@ def build(project, *options):
 
 
 def install(machine, build_folder):
-    """Moved afterwards, as a package is."""
+    """Installs librelan, then moves the prefix to prove that it is relocatable. Returns the new prefix."""
     run("cmake", "--install", build_folder, "--prefix", machine.folder / "staging")
     return (machine.folder / "staging").rename(machine.new_path("prefix"))
 
@@ -166,7 +166,7 @@ def test_the_libraries_export_what_the_headers_declare_and_no_more(machine):
 @pytest.mark.by_hand
 @pytest.mark.parametrize("wasm", [False, True])
 def test_from_a_git_url_without_the_servers_dependencies(machine, ports, room, chat, wasm):
-    """It names no build type, so nothing is inlined, and Asyncify meets every template."""
+    """The project sets no build type, so nothing is inlined and Asyncify has to process every template."""
     repository = machine.new_path("relan.git")
     for name in ("cmake", "include", "src"):
         shutil.copytree(CHECKOUT / name, repository / name)

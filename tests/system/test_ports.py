@@ -1,4 +1,4 @@
-"""librelan from outside: its switches, the simulated LAN, and a wasm guest that only polls."""
+"""Tests librelan through the programs in tests/ports: switches, simulated LAN, exit, sessions and wasm."""
 
 import re
 import signal
@@ -98,7 +98,7 @@ def test_a_program_that_ends_frees_its_seat(room, alice, mesh):
     wait_until(lambda: "porter" in alice.call("read", "/etc/hosts"), "the port's name")
     instance.popen.stdin.close()
     assert instance.wait() == 0
-    # The seat would otherwise be held for 30 s.
+    # Without a clean leave, the relay would hold the membership for 30 s.
     assert holds_within(10, lambda: "porter" not in alice.call("read", "/etc/hosts"))
 
 
@@ -180,7 +180,7 @@ def test_a_guest_whose_frames_stop_keeps_its_seat_beyond_the_hold(machine, ports
     assert other.recv() == b"\x02\x01"
 
     guest.signal(signal.SIGUSR2)
-    time.sleep(5)  # its hold is 2 s
+    time.sleep(5)  # longer than the guest's hold time of 2 s
     other.send_binary(b"\x10still there?")
     guest.signal(signal.SIGUSR2)
 

@@ -1,4 +1,4 @@
-"""The game is the command: its user, files, signals and exit status."""
+"""Tests that a game under relan keeps its user, files, signals and exit status, as if run directly."""
 
 import fcntl
 import os

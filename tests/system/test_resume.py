@@ -1,4 +1,4 @@
-"""A member's link is reset or goes silent, or its relay restarts."""
+"""Tests resuming and rejoining after a member's link is reset or goes silent, or its relay restarts."""
 
 import hashlib
 import signal

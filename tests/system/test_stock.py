@@ -1,4 +1,4 @@
-"""Beside OpenNFSPU and on gasm-relay, as mocks that know nothing of relan's extras."""
+"""Tests interoperation with mocks of OpenNFSPU and gasm-relay, which lack relan's protocol extensions."""
 
 import random
 import re
@@ -21,7 +21,7 @@ def room(request, machine):
 @pytest.fixture
 def peer(machine, room, alice):
     stock_peer = machine.keep(StockPeer(room.url))
-    # Its WELCOME can come before alice has its JOIN, and until then nobody has its address.
+    # The peer can get WELCOME before alice gets the JOIN. Until then, alice treats its address as absent.
     alice.relan.says(rf"\({re.escape(stock_peer.address)}\) joined")
     return stock_peer
 

@@ -1,4 +1,4 @@
-"""TCP between two games."""
+"""Tests TCP between two games under `relan join`."""
 
 import errno
 import select
@@ -30,7 +30,7 @@ TCP_CLOSE = 7
 
 @pytest.fixture(params=["client", "server"])
 def ends(request, alice, bob):
-    """A stream's two ends, the first of them alice's, with her in each role in turn."""
+    """Returns both sockets of a connection, alice's first. Runs with alice as client, then as server."""
     return connected(alice, bob) if request.param == "client" else connected(bob, alice)[::-1]
 
 
@@ -135,7 +135,7 @@ def test_a_connection_is_not_made_until_the_other_game_has_taken_it(alice, bob):
     bob.relan.signal(signal.SIGSTOP)
     client.setblocking(False)
     assert client.connect_ex((bob.address, 7000)) == errno.EINPROGRESS
-    # Long enough for the game's kernel to repeat its SYN, which must not open a second stream.
+    # Long enough for the game's kernel to retransmit its SYN, which must not open a second stream.
     assert select.select([], [client], [], 1.3)[1] == []
     bob.relan.signal(signal.SIGCONT)
     client.settimeout(PATIENCE)
@@ -145,7 +145,7 @@ def test_a_connection_is_not_made_until_the_other_game_has_taken_it(alice, bob):
 @pytest.mark.parametrize("address", ["10.0.0.77", "10.0.0.254", "198.51.100.7"])
 def test_an_absent_address_fails_on_the_first_try(alice, address):
     for _ in range(20):
-        # With one retry allowed, a SYN that nobody answered would end in ETIMEDOUT.
+        # With TCP_SYNCNT at 1, an unanswered SYN would fail with ETIMEDOUT instead.
         with pytest.raises(OSError) as failure:
             alice.connect(address, 7000, (socket.IPPROTO_TCP, socket.TCP_SYNCNT, 1))
         assert failure.value.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH)
@@ -197,7 +197,7 @@ def test_the_last_bytes_of_a_game_that_exits_cross_a_slow_link(machine, room, al
 
 
 def test_a_reader_that_starts_after_the_sender_has_left_gets_everything(alice, bob):
-    # More than the reader's kernel takes, so the rest waits in relan.
+    # The data exceeds the reader's receive buffer, so relan has to buffer the rest.
     sender, reader = connected(bob, alice, 7000, SMALL_RECEIVE_BUFFER)
     sender.sendall(noise(100_000))
     sender.close()
@@ -242,7 +242,7 @@ def test_the_same_two_ports_can_be_used_again_at_once(alice, bob, ending):
             assert second.recv(1) == b""
             second.shutdown(socket.SHUT_WR)
             assert first.recv(1) == b""
-        # The game's own kernel would refuse the ports until then.
+        # The game's own kernel refuses to reuse the ports until the old socket reaches CLOSED.
         if client.fileno() >= 0:
             wait_until_closed(client)
         client.close()

@@ -1,4 +1,4 @@
-"""The terminal and job control are the game's."""
+"""Tests that the terminal and job control work for a game under relan as if it were run directly."""
 
 import os
 import pty
@@ -12,7 +12,7 @@ from rig.waiting import wait_until
 
 
 class Terminal:
-    """Runs an interactive bash, as a player has it, or else `command`."""
+    """A pseudo-terminal that runs `command`, or by default an interactive bash."""
 
     def __init__(self, machine, *command):
         master, slave = pty.openpty()
@@ -36,7 +36,7 @@ class Terminal:
         self._master.write(text.encode())
 
     def shows(self, pattern):
-        """Waits for it, and gives all that came up to it."""
+        """Waits for output that matches `pattern`. Consumes and returns the output up to the match's end."""
 
         def look():
             if has_input(self._master):
@@ -79,7 +79,7 @@ GAMES = {
 
 @pytest.fixture(params=GAMES)
 def terminal(request, machine, room):
-    """With a game in the foreground that echoes what happens to it."""
+    """A terminal whose foreground job is a game that prints each line and signal that it receives."""
     terminal = Terminal(machine)
     game = machine.write("game.py", GAMES[request.param])
     terminal.type(f"relan join {room.url} -- {' '.join(machine.python)} {game}\n")

@@ -1,4 +1,4 @@
-"""relan.exe and its DLLs, under Wine."""
+"""Tests relan.exe and its DLLs under Wine."""
 
 import hashlib
 import shutil
@@ -227,7 +227,7 @@ def test_drop_in_dlls_start_their_own_broker(machine, wine, room):
         if not (folder / file.name).exists():
             shutil.copy(file, folder)
     subprocess.run(["chown", "-R", str(sandbox.UID), folder], check=True)
-    # Wine, unlike Windows, prefers its own DLLs to those beside a game.
+    # Unlike Windows, Wine prefers its built-in DLLs to those in the game's folder.
     settings = {"environment": {"WINEDLLOVERRIDES": "wsock32,dplayx=n,b"}}
 
     assert "no network" in wine.start(folder / "game.exe", "where", **settings).says(".+", SLOW)[0]

@@ -1,4 +1,4 @@
-"""The table in tests/winsock on each of librelan's networks, and on Wine for a second opinion."""
+"""Runs the WinSock conformance table (tests/winsock) on each librelan network, and on Wine as a reference."""
 
 import re
 
@@ -7,11 +7,11 @@ from rig.machine import HOST_NAME
 from rig.ports import CHECKOUT, make_lan, run_guest
 
 TABLE = CHECKOUT / "tests" / "winsock"
-SLOW = 300  # seconds, for a step that takes about ten
+SLOW = 300  # timeout in seconds, for steps that normally take about ten
 
 
 def assert_agrees(table, platform=None):
-    """Exactly those cases fail that differences.txt lists for the platform."""
+    """Asserts that the failing cases are exactly those that differences.txt lists for `platform`."""
     status = table.wait(SLOW)
     output = table.stdout
     passed = re.findall(r"(?m)^ok (\w+)$", output)
@@ -51,7 +51,7 @@ def test_in_wasm_on_a_relay(machine, ports, room):
 @pytest.mark.slow
 def test_on_wine(machine, request):
     make_lan(machine)
-    # Wine would give Debian's 127.0.1.1 for the machine's own name.
+    # With Debian's hosts file, Wine would resolve the machine's own name to 127.0.1.1.
     machine.cover("/etc/hosts", f"127.0.0.1 localhost\n192.168.77.5 {HOST_NAME}\n")
     wine = request.getfixturevalue("wine")
     assert_agrees(wine.start(wine.program("table", 64), "system"), "wine")

@@ -1,3 +1,5 @@
+// Helpers for testing the npm package's imports without a wasm guest, over real or fake WebSockets.
+
 import { once } from 'node:events';
 import WebSocket, { WebSocketServer } from 'ws';
 
@@ -6,11 +8,11 @@ import { eventually } from '../../relay/helpers/wait.js';
 
 export const [CONNECTING, OPEN, CLOSED, FAILED] = [0, 1, 2, 3];
 export const PAGE = 65536;
-// Where the helpers put what a call reads, and where they let it write.
+// Offsets in the guest's memory of the buffers for a call's input and output.
 export const INPUT = 1024;
 export const OUTPUT = 64;
 
-// Plays the guest: it has a memory, and calls the imports.
+// Stands in for a guest: owns a wasm memory and calls the imports directly.
 export class Host {
   memory = new WebAssembly.Memory({ initial: 32 });
   lines = [];
@@ -32,7 +34,7 @@ export class Host {
     return Buffer.from(this.memory.buffer, at, length);
   }
 
-  // Gives the pointer and the length.
+  // Copies `data` to INPUT, and returns [pointer, length].
   put(data) {
     return [INPUT, Buffer.from(data).copy(this.view(INPUT))];
   }
@@ -45,7 +47,7 @@ export class Host {
     return this.net.send(handle, ...this.put(data));
   }
 
-  // Gives the message as text, or else the result.
+  // Returns the next message as text. If there is none, returns the import's result (0 or -1).
   recv(handle) {
     const length = this.net.recv(handle, OUTPUT, INPUT - OUTPUT);
     return length > 0 ? this.view(OUTPUT, length).toString() : length;
@@ -61,7 +63,8 @@ export class Host {
   }
 }
 
-// A WebSocket server on loopback. Each of its peers has `got`, and `closeCode` once it is closed.
+// Starts a WebSocket server on loopback. Each entry of `peers` is an accepted socket, with its received
+// messages in `got` and, once closed, its `closeCode`.
 export async function serve(t, options) {
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0, ...options });
   const peers = [];
@@ -78,7 +81,7 @@ export async function serve(t, options) {
   return { url: `ws://127.0.0.1:${server.address().port}`, peers };
 }
 
-// One open link, and the server's end of it.
+// Opens one link to a real server. `peer` is the server's end of the link.
 export async function linked(t, path = '/') {
   const { url, peers } = await serve(t);
   const host = new Host(t);
@@ -87,7 +90,8 @@ export async function linked(t, path = '/') {
   return { host, handle, peer: peers[0] };
 }
 
-// A class like a browser's, which connects to nothing. The test makes its events.
+// Returns a fake of the browser's WebSocket class, and the list of its instances. The fake connects to
+// nothing: the test fires its events with emit().
 export function fakeSockets() {
   const sockets = [];
   class FakeSocket extends EventTarget {

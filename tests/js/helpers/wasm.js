@@ -1,8 +1,9 @@
-// Guests with no logic of their own. Each exports what it imports, so that a test can script it.
+// Assembles wasm guests that contain no logic. A guest re-exports each of its imports, so a test can both
+// implement the guest's entry points in JavaScript and call the host's imports as the guest.
 const [I32, F64] = [0x7f, 0x7c];
 const [FUNCTION, MEMORY] = [0, 2];
 
-// The module, the name, the parameters and the results. The export has the same name.
+// Each entry is [module, name, parameter types, result types], and is exported under the same name.
 const IMPORTS = [
   ['script', '_initialize', [], []],
   ['script', 'gasm_abi_version', [], [I32]],
@@ -24,7 +25,8 @@ const vector = (items) => [...leb(items.length), ...items.flat()];
 const text = (string) => vector([...Buffer.from(string)]);
 const section = (id, items) => [id, ...vector(vector(items))];
 
-// It also exports `memory`, and `fault`, which runs the instruction `unreachable`.
+// Returns the bytes of a module that exports IMPORTS, `memory`, and `fault`, which executes `unreachable`.
+// The exports named in `without` are left out.
 export function guestBytes({ without = [] } = {}) {
   const exports = [
     ...IMPORTS.map(([, name], i) => [name, FUNCTION, i]),

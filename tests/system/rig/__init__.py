@@ -1,1 +1,1 @@
-"""What the system tests stand on: a machine of their own, relan processes, and mock peers and servers."""
+"""Support code for the system tests: an isolated machine per test, processes, and mock peers and servers."""

@@ -1,4 +1,4 @@
-"""A page in real Chromium, driven through its DevTools protocol."""
+"""Drives a page in headless Chromium through the DevTools protocol."""
 
 import itertools
 import json
@@ -9,13 +9,13 @@ import websocket
 
 from .waiting import wait_until
 
-SLOW = 120  # seconds, for a start that takes a few
+SLOW = 120  # timeout in seconds; starting normally takes a few
 
 
 class Page:
     def __init__(self, machine, url):
         profile = machine.new_folder("chromium")
-        # The tests' namespaces leave Chromium none for its own sandbox.
+        # Chromium cannot create its own sandbox inside the tests' namespaces.
         options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--no-first-run"]
         options += ["--no-proxy-server", "--remote-debugging-port=0", f"--user-data-dir={profile}"]
         program = os.environ.get("CHROMIUM", "chromium")
@@ -50,6 +50,7 @@ class Page:
         return self.evaluate("document.body.innerText") or ""
 
     def shows(self, text):
+        """Waits until the page contains `text`."""
         wait_until(lambda: text in self.text, f"{text!r} on the page", SLOW, 0.05)
 
     def type_line(self, text):

@@ -1,4 +1,4 @@
-"""What Wireshark makes of our captures."""
+"""Reads and validates relan's --pcap files with tshark."""
 
 CHECKS = [word for name in ("ip", "udp", "tcp") for word in ("-o", f"{name}.check_checksum:TRUE")]
 FAULTS = "_ws.malformed || _ws.expert.severity >= error || " + " || ".join(
@@ -7,7 +7,7 @@ FAULTS = "_ws.malformed || _ws.expert.severity >= error || " + " || ".join(
 
 
 def read_capture(machine, path, wanted, *fields):
-    """The fields of each frame that the filter `wanted` passes."""
+    """Returns a tuple of `fields` for each frame that matches the display filter `wanted`."""
     options = [word for field in fields for word in ("-e", field)]
     tshark = machine.start("tshark", "-n", "-r", path, *CHECKS, "-Y", wanted, "-T", "fields", *options)
     assert tshark.wait(120) == 0
@@ -15,4 +15,5 @@ def read_capture(machine, path, wanted, *fields):
 
 
 def assert_sound(machine, path):
+    """Asserts that tshark finds no malformed frame, error or bad checksum."""
     assert read_capture(machine, path, FAULTS, "frame.number", "_ws.expert.message") == []

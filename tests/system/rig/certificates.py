@@ -1,8 +1,8 @@
-"""Certificates, and relays that have them."""
+"""Creates TLS certificates, and starts relays that use them."""
 
 
 def certify(machine, name, extension, issuer=None, days=1):
-    """Makes NAME.pem and NAME.key in the player's home."""
+    """Creates NAME.pem and NAME.key in the player's home folder. Self-signed if there is no `issuer`."""
     key = f"-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout {name}.key"
     signer = f"-CA {issuer}.pem -CAkey {issuer}.key" if issuer else f"-key {name}.key"
     request = f"openssl req -new {key} -subj /CN={name} -addext {extension} -out {name}.csr"

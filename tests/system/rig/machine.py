@@ -1,4 +1,7 @@
-"""A test's own computer: a network with nothing but loopback, a host name, and a player's home folder."""
+"""The isolated computer of one test: a loopback-only network, a host name, and a home folder.
+
+Programs run as "the player", an unprivileged user (see sandbox.UID).
+"""
 
 import contextlib
 import itertools
@@ -16,7 +19,7 @@ from .processes import Process, kill_descendants
 from .waiting import PATIENCE, holds_within, wait_until
 
 HOST_NAME = "desk"
-# As Debian and Ubuntu set a machine up.
+# Debian and Ubuntu map the machine's own name to 127.0.1.1.
 HOSTS = f"127.0.0.1 localhost\n127.0.1.1 {HOST_NAME}\n"
 RESOLVER = "127.0.0.53"
 SANITIZER_REPORT = re.compile(r"\w+Sanitizer|runtime error:")
@@ -26,13 +29,17 @@ CRASHES = {-signal.SIGABRT, -signal.SIGSEGV, -signal.SIGBUS, -signal.SIGILL, -si
 def sanitizer_settings():
     names = ("ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS")
     settings = {name: os.environ.get(name, "") for name in names}
-    # Freed memory is held back for 256 MiB by default, which would hide any bound of ours.
+    # ASan quarantines 256 MiB of freed memory by default, which would defeat the tests of memory limits.
     settings["ASAN_OPTIONS"] += ":quarantine_size_mb=8"
     return settings
 
 
 class Machine:
-    """Make it inside fresh namespaces. `tools` holds the player's copies of relan and the puppet."""
+    """Starts a test's programs and cleans up after them.
+
+    Construct it inside fresh namespaces. The folder `tools` holds copies of relan and puppet.py that the
+    player can run.
+    """
 
     def __init__(self, folder, tools):
         self.folder = folder
@@ -68,7 +75,7 @@ class Machine:
         return folder
 
     def write(self, name, text, mode=0o644):
-        """A file of the player's."""
+        """Writes a file in the player's home folder, owned by the player."""
         path = self.home / name
         path.write_text(text)
         path.chmod(mode)
@@ -76,12 +83,13 @@ class Machine:
         return path
 
     def cover(self, target, text):
+        """Bind-mounts a file with `text` over `target`, in this test's mount namespace only."""
         path = self.new_path(Path(target).name)
         path.write_text(text)
         sandbox.bind(path, target)
 
     def add_adapter(self, name, address):
-        """Its cable ends at NAME-far, which has no address."""
+        """Adds a veth adapter. Its other end is NAME-far, which has no address."""
         sandbox.ip(
             f"link add {name} type veth peer name {name}-far",
             f"addr add {address} brd + dev {name}",
@@ -91,17 +99,17 @@ class Machine:
         wait_until(lambda: "state UP" in sandbox.ip(f"link show {name}"), f"carrier on {name}")
 
     def keep(self, thing):
-        """Closes it when the test ends."""
+        """Returns `thing`, and calls its close() when the test ends."""
         self._kept.callback(thing.close)
         return thing
 
     def keep_up(self, server):
-        """Closes it once every relan has ended, since one would wait for it to come back."""
+        """Like keep(), but closes only after every relan has exited: relan would wait to reconnect."""
         self._kept_longer.callback(server.close)
         return server
 
     def start(self, *command, environment=None, **settings):
-        """Runs a program as the player, in a session of its own."""
+        """Starts a program as the player, in a new process session (setsid), and returns its Process."""
         output, errors = self.new_path("stdout"), self.new_path("stderr")
         with output.open("ab") as stdout, errors.open("ab") as stderr:
             defaults = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr, "cwd": self.home}
@@ -119,12 +127,12 @@ class Machine:
         return self.start(self.binary, *arguments, **settings)
 
     def play(self, *arguments, **settings):
-        """Runs relan with a puppet for its game."""
+        """Starts relan with rig/puppet.py as its game, and returns the attached Puppet."""
         puppet = Puppet(self)
         return puppet.attach(self.relan(*arguments, "--", *puppet.command, **settings))
 
     def serve(self, *options, address="127.0.0.1", port=0):
-        """A room on a relay of its own."""
+        """Starts a new relay and returns a Room on it. `.relay` is the Process and `.base` its URL."""
         relay = self.relan("serve", f"{address}:{port}", "--max-rate", "0", *options)
         base = relay.says(r"listening on (wss?://\S+:\d+)/")[1]
         room = Room(self, base + "/room")
@@ -132,7 +140,10 @@ class Machine:
         return room
 
     def shut_down(self):
-        """Lets every relan end in good order, since that is when the leak check runs."""
+        """Stops all processes, and fails on a hang, a crash or a sanitizer report.
+
+        Each relan first gets time to exit normally, because the leak check runs only then.
+        """
         try:
             self._kept.close()
             ours = [process for process in self._processes if process.popen.args[0] == self.binary]
@@ -155,6 +166,7 @@ class Machine:
             assert not SANITIZER_REPORT.search(text), text
 
     def transcript(self):
+        """Returns each program's command line and last output, for the report of a failed test."""
         parts = (
             f"$ {' '.join(process.popen.args)[:300]}\n{process.stdout[-3000:]}{process.stderr[-3000:]}"
             for process in self._processes

@@ -1,4 +1,4 @@
-"""Rooms, and members whose game is a puppet."""
+"""Rooms and their members. A member's game is usually a puppet, which the test controls remotely."""
 
 import json
 import pickle
@@ -14,18 +14,22 @@ REUSE_ADDRESS = (socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
 
 
 def invite_of(host):
-    """The URL in the line that `relan host` prints for friends."""
+    """Returns the room URL from the invitation that `relan host` prints."""
     return shlex.split(host.says(r"(?m)^\s*relan join .*\n")[0])[2]
 
 
 def hints_of(*relans):
-    """But for those about slow links, which a busy machine has."""
+    """Returns the hints that the processes printed, except slow-link hints, which a busy machine causes."""
     lines = [line for relan in relans for line in relan.stderr.splitlines()]
     return [line for line in lines if "relan: hint:" in line and "the slow part" not in line]
 
 
 class Puppet:
-    """The test's end of rig/puppet.py. Start `command` somehow, then attach()."""
+    """Controls rig/puppet.py, which runs as the game of one room member.
+
+    Start `command` under relan, then call attach(). Sockets from udp(), tcp() and so on are on the member's
+    LAN, but the test uses them directly.
+    """
 
     def __init__(self, machine):
         self._machine = machine
@@ -38,6 +42,8 @@ class Puppet:
         self.relan = self._control = self.address = None
 
     def attach(self, relan):
+        """Waits for the puppet to connect. `relan` is the Process that runs it."""
+
         def knocked():
             assert relan.running, "relan ended before its game was heard from"
             return select.select([self._door], [], [], 0.05)[0]
@@ -49,11 +55,11 @@ class Puppet:
         return self
 
     def call(self, function, *arguments):
-        """Runs a function of puppet.py, or "module.function", inside the game."""
+        """Calls a function of puppet.py, or "module.function", in the puppet, and returns the result."""
         self._control.send(pickle.dumps((function, arguments)))
         answer, descriptors, _, _ = socket.recv_fds(self._control, MAX_MESSAGE, 1)
         if descriptors:
-            self._control.recv(MAX_MESSAGE)  # by now the puppet has closed its copy
+            self._control.recv(MAX_MESSAGE)  # second reply: the puppet has closed its copy
             return self._machine.keep(socket.socket(fileno=descriptors[0]))
         result = pickle.loads(answer)
         if isinstance(result, OSError):
@@ -105,6 +111,7 @@ class Puppet:
         self._control.close()
 
     def leave(self, patience=PATIENCE):
+        """Ends the game, and waits for relan to exit with status 0."""
         self.end_game()
         assert self.relan.wait(patience) == 0
 
@@ -115,8 +122,9 @@ class Room:
         self.url = url
 
     def join(self, name, *options):
+        """Joins with a puppet as the game, and returns the Puppet."""
         return self._machine.play("join", self.url, "--name", name, *options)
 
     def start(self, *game, options=(), **settings):
-        """Joins with some other game than a puppet."""
+        """Joins with the command `game` instead of a puppet, and returns relan's Process."""
         return self._machine.relan("join", self.url, *options, "--", *game, **settings)

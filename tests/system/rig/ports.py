@@ -1,4 +1,4 @@
-"""Programs that link librelan, natively and as wasm guests, and a browser to run those in."""
+"""Helpers for running programs that link librelan: natively, as wasm guests, or from a web page."""
 
 import functools
 import http.server
@@ -16,7 +16,7 @@ WASM_BUILD = CHECKOUT / "build" / "wasm"
 
 
 def copy_ports(tools):
-    """Puts them where the player can read them. `page` is the chat's site."""
+    """Copies the programs to a folder that the player can read. Its `page` is the chat example's site."""
     folder = tools / "ports"
     shutil.copytree(CHECKOUT / "js", folder / "page" / "relan")
     shutil.copytree(CHECKOUT / "node_modules" / "ws", folder / "node_modules" / "ws")
@@ -41,6 +41,7 @@ def copy_ports(tools):
 
 
 def run_guest(machine, ports, name, params, **settings):
+    """Starts NAME.wasm in tests/js/gasm-runner.js."""
     words = [f"{key}={value}" for key, value in params.items()]
     return machine.start(
         shutil.which("node"), ports / "gasm-runner.mjs", ports / f"{name}.wasm", *words, **settings
@@ -53,14 +54,14 @@ def type_line(process, line):
 
 
 def make_lan(machine):
-    """One adapter and ping sockets. With no DNS to ask, an unknown name is unknown at once."""
+    """Adds a LAN adapter and allows ping sockets. Turns DNS off, so that unknown names fail at once."""
     machine.add_adapter("lan", "192.168.77.5/24")
     machine.cover("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n")
     Path("/proc/sys/net/ipv4/ping_group_range").write_text(f"{sandbox.GID} {sandbox.GID}")
 
 
 class Site:
-    """Serves a folder on loopback."""
+    """Serves a folder over HTTP on loopback."""
 
     class Quiet(http.server.SimpleHTTPRequestHandler):
         def log_message(self, *_):

@@ -1,4 +1,4 @@
-"""Programs that a test runs, and what /proc says of them."""
+"""Wraps the processes that a test starts, and reads their state from /proc."""
 
 import contextlib
 import os
@@ -13,7 +13,7 @@ MIB = 1 << 20
 
 
 def status_of(pid):
-    """The fields of /proc/PID/status. Empty once the process has been reaped."""
+    """Returns the fields of /proc/PID/status, or {} if the process has been reaped."""
     try:
         lines = Path(f"/proc/{pid}/status").read_text(errors="replace").splitlines()
     except (FileNotFoundError, ProcessLookupError, PermissionError):
@@ -30,7 +30,7 @@ def is_stopped(pid):
 
 
 def descendants(ancestor):
-    """Parents come before their children."""
+    """Returns the PIDs of all descendants, parents before their children."""
     pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
     parents = {pid: int(status_of(pid).get("PPid", 0)) for pid in pids}
     found = [ancestor]
@@ -40,7 +40,7 @@ def descendants(ancestor):
 
 
 def kill_descendants():
-    """We are a subreaper, so nothing that we started can get out from under us."""
+    """Kills and reaps all descendants. The test process is a subreaper, so this includes orphans."""
 
     def none_left():
         try:
@@ -57,7 +57,7 @@ def kill_descendants():
 
 
 class Process:
-    """A running program. Its standard output and error go to files, unless the test took them."""
+    """A started program. Its stdout and stderr go to files, unless the test redirected them."""
 
     def __init__(self, popen, output, errors):
         self.popen = popen
@@ -78,7 +78,7 @@ class Process:
         return self.popen.poll() is None
 
     def wait(self, patience=PATIENCE):
-        """Gives the exit code, or minus the fatal signal."""
+        """Waits for the exit. Returns the exit code, or the negated number of the fatal signal."""
         wait_until(lambda: not self.running, f"{self.popen.args} to end", patience)
         return self.popen.returncode
 
@@ -86,7 +86,7 @@ class Process:
         self.popen.send_signal(number)
 
     def says(self, pattern, patience=PATIENCE):
-        """Waits for a match in either output, and gives it."""
+        """Waits until the regular expression matches stderr or stdout, and returns the match."""
 
         def look():
             running = self.running
@@ -98,6 +98,7 @@ class Process:
 
     @property
     def keeper(self):
+        """The PID of the supervisor, the process between relan and the game."""
         (pid,) = (pid for pid in descendants(self.pid) if status_of(pid).get("Name") == "lan-keeper")
         return pid
 
@@ -106,6 +107,6 @@ class Process:
         return len(os.listdir(f"/proc/{self.pid}/fd"))
 
     def assert_small(self):
-        """At its peak so far. The tests that ask have offered it several times the limit."""
+        """Asserts a bound on peak resident memory. Callers first send several times that much data."""
         peak = int(status_of(self.pid)["VmHWM"].split()[0]) * 1024
         assert peak < (96 if SANITIZED else 20) * MIB

@@ -1,4 +1,4 @@
-"""What can stand between a member and its relay."""
+"""Proxies that sit between a member and its relay, to inject faults and delay or to act as HTTP proxies."""
 
 import asyncio
 import contextlib
@@ -12,7 +12,7 @@ from .waiting import PATIENCE
 
 
 class Proxy:
-    """Forwards TCP to the relay of `url`, and misbehaves when told to. Use the `url` that it has."""
+    """Forwards TCP to the relay at `url`, and injects faults on request. Members connect to `self.url`."""
 
     def __init__(self, url):
         self._relay = urlsplit(url)
@@ -61,9 +61,11 @@ class Proxy:
                 writer.close()
 
     async def destination(self, reader, writer):
+        """Returns the (host, port) to forward a new connection to, or None to forward nothing."""
         return self._relay.hostname, self._relay.port
 
     async def pieces(self, reader):
+        """Yields the bytes to forward in one direction. Subclasses override it to delay or filter."""
         while piece := await reader.read(65536):
             yield piece
 
@@ -83,11 +85,12 @@ class Proxy:
         asyncio.run_coroutine_threadsafe(call(), self._loop).result(PATIENCE)
 
     def reset(self):
+        """Aborts every open connection with a TCP RST."""
         self._call(self._reset)
 
     @contextlib.contextmanager
     def blackhole(self):
-        """No connection from before or during the block carries anything again, not even its end."""
+        """Silences, permanently, each connection opened before or during the block. No FIN passes either."""
 
         def go_dark():
             self._dark = True
@@ -103,7 +106,7 @@ class Proxy:
 
 
 class SlowProxy(Proxy):
-    """Holds what it reads for a time between two bounds, in seconds, and keeps the order."""
+    """Delays each read by a random time between `least` and `most` seconds, without reordering."""
 
     def __init__(self, url, least, most):
         self._random = random.Random(1)
@@ -127,7 +130,7 @@ class SlowProxy(Proxy):
 
 
 class IdleProxy(Proxy):
-    """Swallows pings and pongs, and closes a connection that has had no message either way for 3 s."""
+    """Drops WebSocket control frames, and closes a connection when either direction is silent for 3 s."""
 
     async def pieces(self, reader):
         yield await reader.readuntil(b"\r\n\r\n")
@@ -142,7 +145,7 @@ class IdleProxy(Proxy):
 
 
 class ConnectProxy(Proxy):
-    """An HTTP proxy. Whatever it is asked for, it leads to its one relay."""
+    """An HTTP CONNECT proxy. Records each request, and connects to the relay whatever the target is."""
 
     def __init__(self, url, status=200):
         self.requests = []
@@ -157,7 +160,7 @@ class ConnectProxy(Proxy):
 
 @contextlib.contextmanager
 def resetting(proxy, every):
-    """Resets its connections again and again for the length of a block."""
+    """Resets the proxy's connections every `every` seconds until the `with` block ends."""
     done = threading.Event()
 
     def keep_resetting():

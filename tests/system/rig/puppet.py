@@ -1,6 +1,7 @@
-"""A game that does as it is told over the Unix socket named by its argument.
+"""A stand-in game that executes calls from a test (see Puppet in members.py).
 
-The sockets that it opens belong to its LAN for good, so it hands them to the test to use.
+Calls arrive on the Unix socket named by the first argument. A socket stays in the network namespace where it
+was created, so the puppet passes its sockets to the test, which then uses them on the game's LAN.
 """
 
 import importlib
@@ -13,7 +14,7 @@ MAX_MESSAGE = 1 << 17
 
 
 def open_socket(kind, protocol, options, address):
-    """Binding happens here because it is the caller's privileges that count."""
+    """Creates a socket. It is bound here, not in the test, so that bind() runs with the game's privileges."""
     made = socket.socket(socket.AF_INET, kind, protocol)
     for option in options:
         made.setsockopt(*option)

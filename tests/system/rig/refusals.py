@@ -1,9 +1,10 @@
-"""How relan must behave when it cannot start a game."""
+"""Checks how relan reports that it cannot start a game."""
 
 GAME = ["--", "echo", "the game started"]
 
 
 def assert_refuses(relan, status, *phrases):
+    """Asserts the exit status, that the game did not run, and one printable message with all `phrases`."""
     assert relan.wait() == status
     assert relan.stdout == ""
     assert relan.stderr.startswith("relan: ") and relan.stderr.count("relan: ") == 1

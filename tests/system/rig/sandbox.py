@@ -1,4 +1,4 @@
-"""The namespaces that keep the tests, and the games that they run, away from the real machine."""
+"""Linux namespaces that isolate the tests, and the games that they run, from the real machine."""
 
 import contextlib
 import ctypes
@@ -20,7 +20,7 @@ AMBIENT_RAISE, AMBIENT_CLEAR = 2, 4
 CAP_NET_ADMIN = 12
 
 STARTED_AS_ROOT = os.geteuid() == 0
-# Not "nobody": an id that a namespace fails to map reads as 65534 too.
+# The player's IDs. Not those of "nobody", because an ID that a namespace does not map also reads as 65534.
 UID, GID = (54321, 54322) if STARTED_AS_ROOT else (os.geteuid(), os.getegid())
 AS_PLAYER = {"user": UID, "group": GID, "extra_groups": []} if STARTED_AS_ROOT else {}
 
@@ -35,9 +35,9 @@ def _call(name, *arguments):
 
 
 def enter():
-    """Leaves the real network for good. The process must still have a single thread."""
+    """Moves this process into isolated namespaces permanently. Call it before starting any thread."""
     if not STARTED_AS_ROOT:
-        # We hold every capability in here, and what we start holds none.
+        # This process has every capability in the new user namespace. Its children have none.
         _call("unshare", CLONE_NEWUSER)
         Path("/proc/self/setgroups").write_text("deny")
         Path("/proc/self/uid_map").write_text(f"{UID} {UID} 1")
@@ -47,7 +47,7 @@ def enter():
     mount("none", "/", flags=MS_REC | MS_PRIVATE)
     check_isolation()
     _call("prctl", PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    # nohup and background jobs ignore signals, which children would inherit. A handler they do not.
+    # nohup and background jobs ignore signals. Children inherit SIG_IGN, but not a handler.
     for name in ("HUP", "INT", "QUIT", "TSTP", "TTIN", "TTOU"):
         number = signal.Signals["SIG" + name]
         if signal.getsignal(number) == signal.SIG_IGN:
@@ -56,7 +56,7 @@ def enter():
 
 def _let_net_admin_be_inherited():
     header = ctypes.create_string_buffer(struct.pack("Ii", 0x20080522, 0))
-    sets = (ctypes.c_uint32 * 6)()  # effective, permitted and inheritable; low words, then high
+    sets = (ctypes.c_uint32 * 6)()  # effective, permitted, inheritable: the low words, then the high
     _call("capget", header, sets)
     sets[2] |= 1 << CAP_NET_ADMIN
     _call("capset", header, sets)
@@ -70,12 +70,13 @@ def check_isolation():
 
 @contextlib.contextmanager
 def _returning(kinds):
+    """Restores this thread's namespaces and working folder when the `with` block ends."""
     homes = [os.open(f"/proc/thread-self/ns/{kind}", os.O_RDONLY) for kind in kinds]
     folder = os.getcwd()
     try:
         yield
     finally:
-        _call("unshare", CLONE_FS)  # a thread that shares its root with others cannot change its mounts
+        _call("unshare", CLONE_FS)  # setns() on a mount namespace fails while threads share a root
         for home in homes:
             _call("setns", home, 0)
             os.close(home)
@@ -84,7 +85,7 @@ def _returning(kinds):
 
 @contextlib.contextmanager
 def fresh(*kinds):
-    """Moves this thread, and so what it starts, into new namespaces for a while."""
+    """Moves this thread, and the processes that it starts, into new namespaces for the `with` block."""
     with _returning(kinds):
         _call("unshare", sum(NAMESPACES[kind] for kind in kinds))
         yield
@@ -92,13 +93,14 @@ def fresh(*kinds):
 
 @contextlib.contextmanager
 def network_of(pid):
-    """Visits the network namespace of a process that we started."""
+    """Enters the network namespace of one of the test's processes for the `with` block."""
     with _returning(["net"]), open(f"/proc/{pid}/ns/net") as namespace:
         _call("setns", namespace.fileno(), 0)
         yield
 
 
 def ip(*commands):
+    """Runs `ip` with CAP_NET_ADMIN once for each command, and returns the combined output."""
     if not STARTED_AS_ROOT:
         _call("prctl", PR_CAP_AMBIENT, AMBIENT_RAISE, CAP_NET_ADMIN, 0, 0)
     try:
@@ -117,7 +119,7 @@ def bind(source, target):
 
 
 def set_read_only(path, read_only=True, recursive=False):
-    """Changes our own view of a mount, not the file system."""
+    """Changes the flag of a mount in this mount namespace only. The file system itself is unaffected."""
     mount_setattr, at_fdcwd, at_recursive = 442, -100, 0x8000
     change = struct.pack("4Q", read_only, not read_only, 0, 0)
     flags = at_recursive if recursive else 0
@@ -125,7 +127,7 @@ def set_read_only(path, read_only=True, recursive=False):
 
 
 def replace_tmp(keep):
-    """An empty /tmp but for the folders in `keep`. An X server of ours must not touch the desktop's."""
+    """Mounts an empty /tmp, except for `keep`, so that a test's X server cannot touch the desktop's."""
     kept = {folder: os.open(folder, os.O_PATH) for folder in keep if folder.is_relative_to("/tmp")}
     mount("tmpfs", "/tmp", "tmpfs")
     for folder, handle in kept.items():

@@ -1,4 +1,4 @@
-"""Small servers for relan to talk to. Each runs on a thread until it is closed."""
+"""Small mock servers for relan to connect to. Each runs on its own thread until it is closed."""
 
 import contextlib
 import select
@@ -12,7 +12,7 @@ from .waiting import PATIENCE
 
 
 class Server:
-    """Calls serve() whenever one of `sockets` is readable."""
+    """Base class: calls the subclass's serve() with each of `sockets` that becomes readable."""
 
     def __init__(self, first):
         self.port = first.getsockname()[1]
@@ -35,7 +35,7 @@ class Server:
 
 
 class Canned(Server):
-    """Gives every caller the same answer, and hangs up."""
+    """Sends the same fixed response to every TCP client, then closes the connection."""
 
     def __init__(self, answer):
         self._answer = answer
@@ -48,7 +48,7 @@ class Canned(Server):
 
 
 class NameServer(Server):
-    """Knows the IPv4 addresses in `records`, and nothing else."""
+    """A DNS server with only the IPv4 addresses in `records`. `asked` lists the names queried."""
 
     def __init__(self, address, records):
         self._records = records
@@ -73,7 +73,7 @@ class NameServer(Server):
 
 
 class SlowLink(Server):
-    """Stands between one member and a relay. `rate` limits what the member sends, in bytes a second."""
+    """A TCP proxy between one member and a relay. `rate` limits the member's upload, in bytes a second."""
 
     def __init__(self, url):
         relay = urlsplit(url)

@@ -1,4 +1,7 @@
-"""The other programs on the wire: OpenNFSPU and gasm-relay, on WebSocket libraries that are not relan's."""
+"""Mocks of the stock programs, which lack relan's extensions: the OpenNFSPU client and gasm-relay.
+
+They use Python's WebSocket libraries, so they share no code with relan.
+"""
 
 import asyncio
 import contextlib
@@ -15,17 +18,17 @@ from .waiting import PATIENCE
 WELCOME, JOIN, LEAVE, DATA = 0x01, 0x02, 0x03, 0x10
 UDP, SYN, SYNACK, STREAM, FIN, RST, IPX, ECHO, ECHO_REPLY = range(9)
 EVERYONE = "255.255.255.255"
-# A longer message blocks OpenNFSPU's reception for good.
+# OpenNFSPU stops receiving permanently after a longer message.
 MAX_MESSAGE = 65536
 
 Frame = namedtuple("Frame", "destination port source_port kind data", defaults=[b""])
 
 
 class StockPeer:
-    """A member that knows the nine stock kinds of frame, and skips the rest as OpenNFSPU does."""
+    """A member that understands the nine stock frame kinds, and skips any other kind as OpenNFSPU does."""
 
     def __init__(self, url):
-        # Given a socket, the library does not look for a proxy in the environment.
+        # Passing a connected socket stops the library from using a proxy named in the environment.
         host, port = url.split("/")[2].split(":")
         link = socket.create_connection((host, int(port)))
         link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -59,7 +62,7 @@ class StockPeer:
 
 
 class WebSocketServer:
-    """Runs the coroutine `handle` for each client."""
+    """A WebSocket server on loopback that runs the coroutine `handle` for each client."""
 
     def __init__(self, handle):
         listener = socket.create_server(("127.0.0.1", 0))
@@ -82,7 +85,7 @@ class WebSocketServer:
 
 
 class StockRelay(WebSocketServer):
-    """One room with no member list and no unicast, whatever the URL asks for."""
+    """Imitates gasm-relay: no member list and no unicast. Every URL leads to the same room."""
 
     def __init__(self):
         self._peers = {}

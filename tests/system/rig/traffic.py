@@ -1,4 +1,4 @@
-"""Things that the tests do with the sockets of two games."""
+"""Helpers that send and check traffic between the sockets of two games."""
 
 import fcntl
 import random
@@ -16,6 +16,7 @@ SMALL_RECEIVE_BUFFER = (socket.SOL_SOCKET, socket.SO_RCVBUF, 2048)
 
 
 def noise(size, seed=0):
+    """Returns random bytes that depend only on the arguments."""
     return random.Random(seed).randbytes(size)
 
 
@@ -24,9 +25,9 @@ def port_of(bound):
 
 
 def heard_before_marker(receiver, sender, address):
-    """Everything that `sender` has got through to `receiver`, which is at `address`.
+    """Returns the datagrams that `receiver`, at `address`, got before a marker that `sender` sends now.
 
-    One member's datagrams keep their order, so the marker proves that no more are on their way.
+    One member's datagrams arrive in order, so the marker proves that none of its earlier ones is in flight.
     """
     sender.sendto(MARKER, (address, port_of(receiver)))
     heard = []
@@ -45,12 +46,12 @@ def has_input(receiver):
 
 
 def membership(group):
-    """For IP_ADD_MEMBERSHIP, with the choice of adapter left to the system."""
+    """Returns the ip_mreq for IP_ADD_MEMBERSHIP of a multicast group. The kernel chooses the adapter."""
     return socket.inet_aton(group) + socket.inet_aton("0.0.0.0")
 
 
 def connected(client, server, port=7000, *options):
-    """The client's and the server's end of a new stream."""
+    """Opens a TCP connection between two members, and returns the client's and the server's socket."""
     with server.listen(port, *options) as listener:
         return client.connect(server.address, port, *options), server.accept(listener)
 
@@ -73,7 +74,7 @@ def read_to_end(stream, limit=256 * MIB):
 
 
 def assert_same(received, sent):
-    """Spares pytest a diff of megabytes."""
+    """Compares bytes without letting pytest compute a diff of megabytes."""
     assert len(received) == len(sent)
     same = received == sent
     assert same, "the bytes differ"
@@ -87,7 +88,7 @@ def transfer(source, sink, data):
 
 
 def write_until_stalled(stream, data):
-    """Gives how much the stream took. A slow machine only makes that less."""
+    """Writes until blocked for 300 ms. Returns the byte count, which a slow machine only lowers."""
     poller = select.poll()
     poller.register(stream, select.POLLOUT)
     taken = 0
@@ -109,7 +110,7 @@ def reset(stream):
 
 
 def assert_lan_works(one, other):
-    """Unicast, broadcast and a stream, in each direction."""
+    """Checks UDP unicast, UDP broadcast and TCP between two members, in both directions."""
     for sender, receiver in ((one, other), (other, one)):
         with sender.udp() as out, receiver.udp() as into:
             for address in (receiver.address, "10.0.0.255", "255.255.255.255"):

@@ -1,4 +1,4 @@
-"""Every wait is for a condition, with a bound that only a hang reaches."""
+"""Polling waits. Tests wait for a condition, with a timeout so long that only a hang reaches it."""
 
 import time
 
@@ -6,7 +6,7 @@ PATIENCE = 30.0
 
 
 def wait_until(condition, what, patience=PATIENCE, pause=0.005):
-    """Gives the condition's first true value."""
+    """Polls `condition` and returns its first true value. Fails the test after `patience` seconds."""
     deadline = time.monotonic() + patience
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
@@ -15,7 +15,7 @@ def wait_until(condition, what, patience=PATIENCE, pause=0.005):
 
 
 def holds_within(seconds, condition):
-    """For a step that is tried again if it did not take."""
+    """Returns whether `condition` becomes true in time. Unlike wait_until(), a timeout is no failure."""
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() >= deadline:

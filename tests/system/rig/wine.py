@@ -1,4 +1,4 @@
-"""Windows programs under Wine, with no override of a DLL."""
+"""Runs Windows programs under Wine, without overriding any of Wine's DLLs."""
 
 import shutil
 import subprocess
@@ -8,11 +8,11 @@ from . import sandbox
 from .ports import CHECKOUT
 
 BUILD = CHECKOUT / "build"
-SLOW = 300  # seconds, for a step that takes about ten
+SLOW = 300  # timeout in seconds, for steps that normally take about ten
 
 
 def copy_windows(tools):
-    """Unpacks the zip of scripts/package, where a player might, and puts the tests' programs beside it."""
+    """Unpacks the zip of scripts/package into a non-ASCII path, and copies the test programs beside it."""
     folder = tools / "windows"
     (package,) = BUILD.glob("packages/relan-*-windows.zip")
     with zipfile.ZipFile(package) as archive:
@@ -33,13 +33,13 @@ def windows_path(path):
 
 
 class Wine:
-    """Its server is where its sockets are, so each test's network has one of its own."""
+    """Wine for one test. Each test needs its own wineserver, because wineserver creates the sockets."""
 
     def __init__(self, machine, folder):
         self.machine = machine
         self.folder = folder
         (self.unpacked,) = folder.glob("Zo*")
-        # Wine keeps its server's socket in /tmp, and would leave the folder behind.
+        # wineserver puts its socket in a folder in /tmp, and would leave that folder behind.
         sandbox.replace_tmp([machine.tools])
         self.environment = {"WINEPREFIX": str(folder / "prefix"), "WINEDEBUG": "-all"}
         assert machine.start("wineserver", "-p", environment=self.environment).wait() == 0
@@ -49,9 +49,9 @@ class Wine:
         machine.keep(self)
 
     def start(self, *command, environment=None, piped=False, **settings):
-        """Python needs `piped`: under Wine 8 it does not start with a Linux file as its output."""
+        """Starts a program. Python needs `piped`: under Wine 8 it fails if its output is a Linux file."""
         if piped:
-            # The first program starts Wine's services, which would hold the pipe open.
+            # Start Wine's services first. Otherwise they would inherit the pipe and keep it open.
             assert self.start("cmd", "/c", "exit").wait(SLOW) == 0
         wine = ["bash", "-o", "pipefail", "-c", 'wine "$@" 2>&1 | cat', "-"] if piped else ["wine"]
         return self.machine.start(
@@ -68,5 +68,5 @@ class Wine:
         return self.relan("join", url, "--name", name, *options, "--", *game, **settings)
 
     def close(self):
-        """That writes the registry."""
+        """Stops wineserver, which saves the registry."""
         self.machine.start("wineserver", "-k", environment=self.environment).wait()
