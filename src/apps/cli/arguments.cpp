@@ -4,7 +4,6 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "core/bytes/text.h"
 #include "core/link/url.h"
 
 namespace relan::cli {
@@ -17,6 +16,10 @@ Arguments::Arguments(const std::string& usage, const std::string& description)
 }
 
 Arguments::~Arguments() = default;
+
+void Arguments::example(const std::string& command, const std::string& explanation) {
+  examples_ += (examples_.empty() ? "\nExamples:\n  " : "  ") + command + "\n      " + explanation + "\n";
+}
 
 void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
   on_flag(name, [&value] { value = true; }, help);
@@ -33,11 +36,6 @@ void Arguments::option(const std::string& name, const std::string& placeholder,
       ->option_text(placeholder);
 }
 
-void Arguments::collect(const std::string& name, const std::string& placeholder, Words& values,
-                        const std::string& help) {
-  on_each(name, placeholder, [&values](const std::string& text) { values.push_back(text); }, help);
-}
-
 void Arguments::on_each(const std::string& name, const std::string& placeholder,
                         const std::function<void(const std::string&)>& take, const std::string& help) {
   app_->add_option_function<std::string>(name, take, help)->option_text(placeholder)->trigger_on_parse();
@@ -49,7 +47,7 @@ std::optional<Words> Arguments::parse(const Words& words) {
   } catch (const CLI::CallForHelp&) {
     CLI::Formatter formatter;
     formatter.column_width(32);
-    std::cerr << usage_ << formatter.make_groups(app_.get(), CLI::AppFormatMode::Normal);
+    std::cerr << usage_ << examples_ << formatter.make_groups(app_.get(), CLI::AppFormatMode::Normal);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     throw UsageError(printable(error.what()));
@@ -88,7 +86,7 @@ std::optional<std::string> choose_token(const std::optional<std::string>& given)
   return variable == nullptr ? std::nullopt : std::optional(parse_token("RELAN_TOKEN", variable));
 }
 
-// An empty one is most likely a shell variable that was never set, and must not leave a relay open.
+// An empty token is probably an unset shell variable, and must not leave a relay open to everyone.
 std::string parse_token(const std::string& option, const std::string& text) {
   if (trim(text).empty()) throw UsageError(option + " is empty. Give a long random word");
   return std::string(trim(text));

@@ -1,3 +1,4 @@
+// "relan doctor": checks this machine, and each step of joining a room.
 #include "apps/cli/commands.h"
 #include "apps/cli/finding.h"
 #include "apps/cli/machine.h"
@@ -13,22 +14,22 @@ namespace {
 using State = transport::PeerTransport::State;
 using Kind = link::Failure::Kind;
 
-constexpr Duration kConnectPatience = std::chrono::seconds(10);
+constexpr Duration kConnectTimeout = std::chrono::seconds(10);
 constexpr Duration kPingInterval = std::chrono::milliseconds(50);
-constexpr Duration kPingTime = std::chrono::seconds(5);
+constexpr Duration kPingTimeout = std::chrono::seconds(5);
 
-// Each check says what it found, and gives whether the next can follow.
-class Examination {
+// Each check prints its result, and returns whether the next check can run.
+class RelayCheck {
  public:
-  Examination(launcher::LaunchOptions options, link::Url url)
+  RelayCheck(launcher::LaunchOptions options, link::Url url)
       : options_(std::move(options)), url_(std::move(url)) {}
 
   bool run() { return check_dns() && check_tcp() && check_upgrade() && check_round_trip(); }
 
  private:
-  static bool say(bool is_sound, std::string_view stage, const std::string& text) {
-    print_finding(is_sound ? Verdict::kOk : Verdict::kFailed, stage, text);
-    return is_sound;
+  static bool report(bool passed, std::string_view stage, const std::string& text) {
+    print_finding(passed ? Verdict::kOk : Verdict::kFailed, stage, text);
+    return passed;
   }
 
   bool check_dns() {
@@ -38,41 +39,41 @@ class Examination {
     os::Resolved resolved = os::resolve(host, proxy ? proxy->port : url_.port);
     addresses_ = std::move(resolved.addresses);
     if (addresses_.empty()) {
-      return say(
+      return report(
           false, "DNS",
           who + " has no address: " + resolved.error + ". Check its spelling, and that you are online.");
     }
     std::string list;
     for (const os::SocketAddress& address : addresses_)
       list.append(list.empty() ? "" : ", ").append(address.host());
-    return say(true, "DNS", who + " is " + list);
+    return report(true, "DNS", who + " is " + list);
   }
 
   bool check_tcp() {
     const Time start = os::clock_now();
     link::Connector connector(loop_, addresses_);
     os::Fd socket = connector.take_socket();
-    while (!socket && connector.error().empty() && loop_.now() < start + kConnectPatience) {
-      loop_.wait(std::min(connector.next_deadline(), start + kConnectPatience));
+    while (!socket && connector.error().empty() && loop_.now() < start + kConnectTimeout) {
+      loop_.wait(std::min(connector.next_deadline(), start + kConnectTimeout));
       connector.handle_timeout(loop_.now());
       socket = connector.take_socket();
     }
     if (socket) {
-      return say(true, "TCP",
-                 os::SocketAddress::peer_of(socket.get()).to_string() + " answered in " +
-                     diagnostics::to_text(os::clock_now() - start));
+      return report(true, "TCP",
+                    os::SocketAddress::peer_of(socket.get()).to_string() + " answered in " +
+                        diagnostics::to_text(os::clock_now() - start));
     }
     const std::string port = "port " + std::to_string(addresses_.front().port());
-    return say(false, "TCP",
-               connector.error().empty()
-                   ? port +
-                         " did not answer within 10 s. A firewall drops it, or the host's router does not "
-                         "forward it."
-                   : port + ": " + connector.error() +
-                         ". Check that the host or relay is running, and the port in the invite.");
+    return report(false, "TCP",
+                  connector.error().empty()
+                      ? port +
+                            " did not answer within 10 s. A firewall drops it, or the host's router does not "
+                            "forward it."
+                      : port + ": " + connector.error() +
+                            ". Check that the host or relay is running, and the port in the invite.");
   }
 
-  // We come as a member with a name, so that the others are told who it was.
+  // Joins under a name, so that the other members can see who joined.
   bool check_upgrade() {
     lan::LanNode& node =
         node_.emplace(lan::LanNode::Options{.dialer = link::native_dialer(loop_, options_.link),
@@ -85,30 +86,31 @@ class Examination {
     const auto failure = node.failure();
     const std::string why = failure ? launcher::explain_to_player(*failure, url_) : "";
     if (failure && (failure->kind == Kind::kUntrusted || failure->detail.starts_with("TLS")))
-      return say(false, "TLS", why);
+      return report(false, "TLS", why);
     const bool has_answered = !failure || failure->kind == Kind::kRefused || failure->kind == Kind::kBusy ||
                               failure->kind == Kind::kRoomFull;
     if (!url_.secure)
-      print_finding(Verdict::kNote, "TLS", "none. Whoever is on the way can read a ws:// link");
-    if (url_.secure && has_answered) say(true, "TLS", "the certificate is trusted");
-    if (failure) return say(false, failure->kind == Kind::kRoomFull ? "room" : "upgrade", why);
-    say(true, "upgrade", "a WebSocket is open, and we have a seat");
+      print_finding(Verdict::kNote, "TLS", "not used. Anyone on the network path can read ws:// traffic");
+    if (url_.secure && has_answered) report(true, "TLS", "the certificate is trusted");
+    if (failure) return report(false, failure->kind == Kind::kRoomFull ? "room" : "upgrade", why);
+    report(true, "upgrade", "opened a WebSocket and joined the room");
     if (!transport.extended()) {
-      print_finding(
-          Verdict::kNote, "relay",
-          "a stock one, such as gasm-relay. Games work, but a broken link loses its seat, and everyone gets "
-          "all traffic. 'relan serve' has neither fault");
+      print_finding(Verdict::kNote, "relay",
+                    "a stock relay, such as gasm-relay. Games work, but a broken connection drops you from "
+                    "the room, and every player receives all traffic. 'relan serve' has neither problem");
       return true;
     }
     const auto& ticket = transport.ticket();
     const auto hold = std::chrono::floor<std::chrono::seconds>(ticket ? ticket->hold : Duration());
-    return say(true, "relay", "relan's, and it holds a seat for " + std::to_string(hold.count()) + " s");
+    return report(true, "relay",
+                  "a relan relay. It keeps your place in the room for " + std::to_string(hold.count()) +
+                      " s if your connection breaks");
   }
 
   bool check_round_trip() {
     transport::PeerTransport& transport = node_.value().transport();
     diagnostics::RoundTrips trips;
-    const Time end = loop_.now() + kPingTime;
+    const Time end = loop_.now() + kPingTimeout;
     for (Time next; trips.count() < diagnostics::RoundTrips::kKept && loop_.now() < end &&
                     transport.state() == State::kSeated;) {
       if (loop_.now() >= next) {
@@ -123,21 +125,21 @@ class Examination {
     transport.flush(loop_.now());
     while (transport.state() != State::kEnded) step(kNever);
     if (trips.count() < 2) {
-      return say(false, "round trip",
-                 "the relay answered " + std::to_string(trips.count()) +
-                     " pings in 5 s. Try another network or relay.");
+      return report(false, "round trip",
+                    "the relay answered " + std::to_string(trips.count()) +
+                        " pings in 5 s. Try another network or relay.");
     }
     const Duration typical = trips.median().value();
     const Duration jitter = trips.jitter().value();
-    const bool is_quick = typical < diagnostics::kSlow;
-    const bool is_even = jitter < diagnostics::kUneven;
-    say(is_quick, "round trip",
-        diagnostics::to_text(typical) +
-            (is_quick ? "" : ", which action games will feel. Choose a nearer relay."));
-    say(is_even, "jitter",
-        diagnostics::to_text(jitter) +
-            (is_even ? "" : ", which makes games stutter. Use a cable, and pause downloads."));
-    return is_quick && is_even;
+    const bool is_fast = typical < diagnostics::kSlow;
+    const bool is_steady = jitter < diagnostics::kUneven;
+    report(is_fast, "round trip",
+           diagnostics::to_text(typical) +
+               (is_fast ? "" : ", which action games will feel. Choose a nearer relay."));
+    report(is_steady, "jitter",
+           diagnostics::to_text(jitter) +
+               (is_steady ? "" : ", which makes games stutter. Use a network cable, and pause downloads."));
+    return is_fast && is_steady;
   }
 
   void step(Time deadline) {
@@ -162,10 +164,11 @@ class Examination {
 int doctor(const Words& words) {
   Arguments arguments(
       "relan doctor [URL] [--ca FILE]",
-      "Checks that this machine can start a game, and each step of the way to the room at URL.");
+      R"(Finds out why you cannot play. It checks that this computer can start a game. Given an invite's URL,
+it also tests each step of joining that room, and measures the lag. Each failure says what to do.)");
+  arguments.example("relan doctor ws://192.168.1.20:9000/ROOM", "Check this computer and a friend's room.");
   PlayerOptions player;
-  arguments.option("--ca", "FILE", player.options.ca_file,
-                   "For wss://, trust this PEM certificate instead of the system's");
+  add_ca_option(arguments, player.options);
   const auto positional = arguments.parse(words);
   if (!positional) return 0;
   player.positional = *positional;
@@ -173,10 +176,10 @@ int doctor(const Words& words) {
   if (player.options.ca_file) player.options.link.tls = link::TlsContext::for_client(player.options.ca_file);
 
   const MachineCheck machine = check_machine();
-  print_finding(machine.is_sound ? Verdict::kOk : Verdict::kFailed, machine.stage, machine.text);
-  if (!url) print_finding(Verdict::kNote, "relay", "not checked. Give the invite's URL for that");
-  const bool is_reachable = !url || Examination(std::move(player.options), *url).run();
-  return launcher::status_for(machine.is_sound && is_reachable ? 0 : 1);
+  print_finding(machine.passed ? Verdict::kOk : Verdict::kFailed, machine.stage, machine.text);
+  if (!url) print_finding(Verdict::kNote, "relay", "not checked. Add the invite's URL to check it");
+  const bool is_reachable = !url || RelayCheck(std::move(player.options), *url).run();
+  return launcher::status_for(machine.passed && is_reachable ? 0 : 1);
 }
 
 }  // namespace relan::cli

@@ -1,4 +1,4 @@
-// A line of a doctor's report.
+// Prints one line of the report of "relan doctor" or "relan blur doctor".
 #pragma once
 
 #include <iostream>

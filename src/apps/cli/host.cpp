@@ -1,3 +1,4 @@
+// "relan host": creates a room, on a built-in or an external relay, and starts a game in it.
 #include <iostream>
 
 #include "apps/cli/commands.h"
@@ -32,7 +33,7 @@ std::string describe_reach(Reach reach, uint16_t port, bool embedded) {
              : "That address reaches anyone.";
 }
 
-// --quiet does not silence it: without the invite there is no room.
+// Prints even under --quiet, because nobody can join without the invite.
 void print_invite(const link::Url& url, Reach reach, bool embedded) {
   std::cerr << "relan: send this line to your friends, who add the game as in '-- GAME':\n\n    relan join " +
                    shell_quoted(url.to_string()) + "\n\nrelan: " + describe_reach(reach, url.port, embedded) +
@@ -42,7 +43,7 @@ void print_invite(const link::Url& url, Reach reach, bool embedded) {
 int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
                   const std::optional<std::string>& token) {
   options.link.proxy = link::proxy_for(relay);
-  // Now, since it blocks and a seat needs its heartbeats.
+  // Resolve before joining: the lookup blocks, and would delay the link's heartbeats.
   const os::Resolved resolved = os::resolve(relay.host, relay.port, options.link.proxy.has_value());
   Reach reach = resolved.addresses.empty() ? Reach::kAnyone : Reach::kThisMachine;
   for (const os::SocketAddress& address : resolved.addresses) reach = std::max(reach, reach_of(address));
@@ -54,7 +55,7 @@ int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
   return session->play();
 }
 
-// The usual port keeps a router's forwarding rule good, but a second host on the machine should work too.
+// Prefers the default port, which a router may forward. Falls back to any free port if that one is taken.
 std::unique_ptr<server::Server> start_relay(os::EventLoop& loop, const std::optional<std::string>& address,
                                             const std::string& room) {
   server::ServerOptions options{.address = parse_listen_address(address.value_or(kDefaultListenAddress)),
@@ -82,7 +83,7 @@ int host_embedded(launcher::GameSession& session, const std::optional<std::strin
   session.set_stop_notice("the room's relay stops too, so nobody can play until you type fg");
 
   const os::SocketAddress advertised = advertised_address(server->address());
-  const os::SocketAddress loopback(Endpoint{ipv4(127, 0, 0, 1), advertised.port()});
+  const os::SocketAddress loopback(Endpoint{kLoopback, advertised.port()});
   session.join(url_of(server->address().is_unspecified() ? loopback : advertised, room));
   print_invite(url_of(advertised, room), reach_of(advertised), true);
   const int status = session.play();
@@ -103,14 +104,19 @@ int host_embedded(launcher::GameSession& session, const std::optional<std::strin
 int host(const Words& words) {
   Arguments arguments(
       "relan host [OPTIONS] [-- GAME [ARGS...]]",
-      "Makes a room, prints its invite, and starts GAME on its LAN. With no GAME it opens a shell there.");
+      R"(Creates a room, which is a private LAN for you and your friends, and starts GAME in it. It prints an
+invite to send to the others. Without GAME it opens a shell, from which you can start games.
+The players' traffic goes through a server called a relay, which this command runs for you.)");
+  arguments.example("relan host -- openttd", "Play OpenTTD with friends who can reach this computer.");
+  arguments.example("relan host --relay wss://example.com -- openttd",
+                    "Play through a relay on the internet.");
   std::optional<std::string> address;
   std::optional<std::string> relay;
-  arguments.option("--listen", "ADDR:PORT", address,
-                   "Where the built-in relay listens (default: 0.0.0.0:9000, or a free port)");
-  arguments.option("--relay", "URL", relay, "Make the room on this relay instead");
   std::optional<std::string> token;
-  arguments.option("--token", "SECRET", token, "That relay's token, if it has one (default: RELAN_TOKEN)");
+  arguments.option("--listen", "ADDR:PORT", address,
+                   "Where friends connect to your relay (default: 0.0.0.0:9000, or a free port)");
+  arguments.option("--relay", "URL", relay, "Use the relay at URL instead of running your own");
+  arguments.option("--token", "SECRET", token, "The password for --relay, if any (default: RELAN_TOKEN)");
   auto player = parse_player(arguments, words);
   if (!player) return 0;
   if (!player->positional.empty()) throw stray_word(player->positional[0]);

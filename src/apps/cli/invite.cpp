@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/bytes/text.h"
 #include "platform/os/random.h"
 
 namespace relan::cli {
@@ -34,7 +33,7 @@ std::string shell_quoted(std::string_view word) {
   if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
   std::string quoted = "'";
   for (const char c : word) {
-    // Within quotes, fish gives a backslash a meaning that the others do not.
+    // A backslash goes outside the quotes, because fish treats it as an escape even inside them.
     quoted += c == '\'' || c == '\\' ? std::string("'\\") + c + "'" : std::string(1, c);
   }
   return quoted + "'";

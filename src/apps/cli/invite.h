@@ -1,4 +1,4 @@
-// The line that a host sends to friends.
+// Builds the invite: the "relan join URL" line that a host sends to friends.
 #pragma once
 
 #include "core/link/url.h"
@@ -6,17 +6,18 @@
 
 namespace relan::cli {
 
+// Who can connect to an address.
 enum class Reach : uint8_t { kThisMachine, kThisLan, kAnyone };
 
-// 100 random bits, in letters and digits that survive chat programs and being read aloud.
+// Returns 100 random bits, as letters and digits that survive chat programs and being read aloud.
 std::string make_room_name();
 
-// The room's URL on a relay. The relay's own path and query are kept.
+// Appends `room` to the path of the relay's URL, and keeps the query.
 link::Url room_url(link::Url relay, std::string_view room);
 
 Reach reach_of(const os::SocketAddress& address);
 
-// `word` as sh, bash, zsh and fish all read it back.
+// Quotes `word` for sh, bash, zsh and fish.
 std::string shell_quoted(std::string_view word);
 
 }  // namespace relan::cli

@@ -1,3 +1,4 @@
+// "relan ipx": runs a dosbox::Gateway on a UDP socket.
 #include <map>
 
 #include "apps/cli/commands.h"
@@ -10,12 +11,12 @@
 namespace relan::cli {
 namespace {
 
-// DOSBox's own is 213, which only root may have on Linux.
+// DOSBox's default port is 213, which needs root on Linux.
 constexpr const char* kDefaultAddress = "127.0.0.1:9213";
 constexpr Duration kProbeInterval = std::chrono::seconds(2);
 constexpr int kReadsPerWakeUp = 256;
 
-os::Fd open_port(const os::SocketAddress& address) {
+os::Fd open_udp_socket(const os::SocketAddress& address) {
   if (address.family() != AF_INET)
     throw UsageError("DOSBox speaks only IPv4, so --listen takes such an address");
   os::Fd socket = os::make_socket(AF_INET, SOCK_DGRAM);
@@ -24,9 +25,9 @@ os::Fd open_port(const os::SocketAddress& address) {
   return socket;
 }
 
-// Finds the clients whose port has closed, by sending each a packet for a socket that no game has. Only a
-// connected socket hears the system's answer to that.
-class Prober {
+// Detects clients whose UDP port has closed, by sending each a packet for an unused IPX socket. Each probe
+// has its own socket, because only a connected socket reports the ICMP "port unreachable".
+class ClosedPortProber {
  public:
   void run(dosbox::Gateway& gateway, Time now) {
     if (now < due) return;
@@ -57,13 +58,13 @@ std::string describe(const dosbox::ClientChanged& change) {
   using What = dosbox::ClientChanged::What;
   const std::string game = "the game at " + to_string(change.client);
   if (change.what == What::kRegistered) return game + " is " + to_string(change.address);
-  if (change.what == What::kGone) return game + " has gone";
+  if (change.what == What::kRemoved) return game + " has gone";
   return "rejoined the room with another address. Connect " + game + " again.";
 }
 
 int run_gateway(const launcher::LaunchOptions& player, const link::Url& url,
                 const os::SocketAddress& address) {
-  const os::Fd socket = open_port(address);
+  const os::Fd socket = open_udp_socket(address);
   os::EventLoop loop;
   const os::StopRequests requests(loop);
   const auto notify = [&](const std::string& line) {
@@ -88,7 +89,7 @@ int run_gateway(const launcher::LaunchOptions& player, const link::Url& url,
                               ByteView(buffer).first(static_cast<size_t>(size)), loop.now());
     }
   });
-  Prober prober;
+  ClosedPortProber prober;
   const auto run_until = [&](const auto& done) {
     while (!done() && !os::StopRequests::take()) {
       loop.wait(std::min(gateway.next_deadline(), prober.due));
@@ -115,11 +116,16 @@ int run_gateway(const launcher::LaunchOptions& player, const link::Url& url,
 }  // namespace
 
 int ipx_gateway(const Words& words) {
-  Arguments arguments("relan ipx URL [OPTIONS]",
-                      "Lets DOSBox, or IPXWrapper, into the room at URL. Each gets a seat of its own.");
+  Arguments arguments(
+      "relan ipx URL [OPTIONS]",
+      R"(Connects DOS games in DOSBox, and Windows games that use IPXWrapper, to a room. URL is in the invite
+from 'relan host'. Leave this command running while you play. Each DOSBox joins as a separate player.)");
+  arguments.example("relan ipx ws://192.168.1.20:9000/ROOM",
+                    "Then, in DOSBox with ipx=true, type: ipxnet connect 127.0.0.1 9213");
   std::optional<std::string> address;
-  arguments.option("--listen", "ADDR:PORT", address,
-                   "Where DOSBox connects, over UDP (default: " + std::string(kDefaultAddress) + ")");
+  arguments.option(
+      "--listen", "ADDR:PORT", address,
+      "The UDP address for DOSBox to connect to (default: " + std::string(kDefaultAddress) + ")");
   auto player = parse_member(arguments, words);
   if (!player) return 0;
   const link::Url url = url_to_join(*player);

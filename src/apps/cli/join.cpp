@@ -1,3 +1,4 @@
+// "relan join": starts a game in an existing room.
 #include "apps/cli/commands.h"
 #include "apps/cli/machine.h"
 #include "apps/cli/player.h"
@@ -7,7 +8,9 @@ namespace relan::cli {
 int join(const Words& words) {
   Arguments arguments(
       "relan join URL [OPTIONS] [-- GAME [ARGS...]]",
-      "Joins the room at URL, then starts GAME on its LAN. With no GAME it opens a shell there.");
+      R"(Joins a friend's room, which is a private LAN, and starts GAME in it. URL is in the invite that your
+friend got from 'relan host'. Without GAME it opens a shell, from which you can start games.)");
+  arguments.example("relan join ws://192.168.1.20:9000/ROOM --name bob -- openttd", "Play OpenTTD as bob.");
   auto player = parse_player(arguments, words);
   if (!player) return 0;
   const link::Url url = url_to_join(*player);

@@ -1,3 +1,4 @@
+// Starts a relay server, and explains a failure to bind.
 #pragma once
 
 #include "apps/relay/server/server.h"

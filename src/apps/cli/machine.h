@@ -1,4 +1,4 @@
-// What the commands ask of the machine, which Linux and Windows answer differently.
+// Queries about the local machine. linux/machine.cpp and windows/machine.cpp implement them.
 #pragma once
 
 #include "platform/os/socket.h"
@@ -13,19 +13,19 @@ inline constexpr bool kOffersInternet = true;
 
 std::string login_name();
 std::string default_shell();
-// RELAN_TOKEN is no business of the game's.
+// Removes RELAN_TOKEN from the environment, so that the game does not inherit the secret.
 void hide_token();
 
-// For the doctor: whether a game could be started in a room.
+// The first check of "relan doctor": whether this machine can start a game in a room.
 struct MachineCheck {
   std::string_view stage;
-  bool is_sound = false;
+  bool passed = false;
   std::string text;
 };
 
 MachineCheck check_machine();
 
-// The address to give out for a listener: its own, or else the machine's that reaches furthest.
+// Returns the address for an invite: the listener's own or, for a wildcard, the most widely reachable one.
 os::SocketAddress advertised_address(const os::SocketAddress& listening);
 
 }  // namespace relan::cli

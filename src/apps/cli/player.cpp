@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "apps/cli/machine.h"
-#include "core/bytes/text.h"
-#include "core/lan/names.h"
 
 namespace relan::cli {
 namespace {
@@ -34,76 +32,49 @@ std::vector<lan::Alias> parse_aliases(const Words& texts) {
   return aliases;
 }
 
-// The options for finding out what goes wrong, and for making it.
-struct Inspection {
-  explicit Inspection(Arguments& arguments) {
-    arguments.collect("--trace", "[LEVEL]", traces,
-                      "Log each packet of the game's. Level 2 adds its payload");
-    arguments.option("--pcap", "FILE", pcap_file, "Write the game's packets to a capture, for Wireshark");
-    arguments.option("--delay", "MS", delay, "Hold everything to and from the relay for this long");
-    arguments.option("--jitter", "MS", jitter, "And for up to this much more");
-    arguments.option("--loss", "PERCENT", loss, "Lose this share of the datagrams, each way");
+// Rewrites a bare --trace as --trace=1, so that the next word is taken only if it is a number.
+Words with_trace_levels(Words words) {
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (words[i] == "--trace" && (i + 1 == words.size() || !parse_decimal(words[i + 1], SIZE_MAX)))
+      words[i] = "--trace=1";
   }
+  return words;
+}
 
-  // A bare --trace takes no word but a level.
-  static Words with_levels(Words words) {
-    for (size_t i = 0; i < words.size(); ++i) {
-      if (words[i] == "--trace" && (i + 1 == words.size() || !parse_decimal(words[i + 1], SIZE_MAX)))
-        words[i] = "--trace=1";
-    }
-    return words;
-  }
+Duration parse_milliseconds(const std::string& option, std::string text, Duration most) {
+  if (text.ends_with("ms")) text.resize(text.size() - 2);
+  return std::chrono::milliseconds(parse_count(option, text, {0, static_cast<size_t>(most.count() / 1000)}));
+}
 
-  static Duration milliseconds(const std::string& option, std::string text, Duration most) {
-    if (text.ends_with("ms")) text.resize(text.size() - 2);
-    return std::chrono::milliseconds(
-        parse_count(option, text, {0, static_cast<size_t>(most.count() / 1000)}));
-  }
-
-  static uint32_t per_million(const std::string& text) {
-    constexpr size_t kPlaces = 4;
-    std::string_view fraction = text;
-    fraction.remove_suffix(text.ends_with('%') ? 1 : 0);
-    const bool has_digits = std::ranges::any_of(fraction, is_digit);
-    std::string digits(take_until(fraction, '.'));
-    digits.append(fraction).append(kPlaces - std::min(kPlaces, fraction.size()), '0');
-    const auto share =
-        has_digits && fraction.size() <= kPlaces ? parse_decimal(digits, 1'000'000) : std::nullopt;
-    if (!share)
-      throw UsageError("--loss takes a percentage such as 2.5, up to 100, not '" + printable(text) + "'");
-    return static_cast<uint32_t>(*share);
-  }
-
-  void apply(launcher::LaunchOptions& options) const {
-    size_t level = 0;
-    for (const std::string& given : traces) level += parse_count("--trace", given, {0, 2});
-    options.trace = static_cast<uint8_t>(std::min<size_t>(level, 2));
-    options.pcap_file = pcap_file;
-    if (delay) options.impairment.delay = milliseconds("--delay", *delay, link::Impairment::kMaxDelay);
-    if (jitter) options.impairment.jitter = milliseconds("--jitter", *jitter, link::Impairment::kMaxJitter);
-    if (loss) options.impairment.loss_per_million = per_million(*loss);
-  }
-
-  Words traces;
-  std::optional<std::string> pcap_file;
-  std::optional<std::string> delay;
-  std::optional<std::string> jitter;
-  std::optional<std::string> loss;
-};
+// Converts a percentage to parts per million.
+uint32_t parse_loss(const std::string& text) {
+  constexpr size_t kPlaces = 4;
+  std::string_view fraction = text;
+  fraction.remove_suffix(text.ends_with('%') ? 1 : 0);
+  const bool has_digits = std::ranges::any_of(fraction, is_digit);
+  std::string digits(take_until(fraction, '.'));
+  digits.append(fraction).append(kPlaces - std::min(kPlaces, fraction.size()), '0');
+  const auto share =
+      has_digits && fraction.size() <= kPlaces ? parse_decimal(digits, 1'000'000) : std::nullopt;
+  if (share) return static_cast<uint32_t>(*share);
+  throw UsageError("--loss takes a percentage such as 2.5, up to 100, not '" + printable(text) + "'");
+}
 
 }  // namespace
+
+void add_ca_option(Arguments& arguments, launcher::LaunchOptions& options) {
+  arguments.option("--ca", "FILE", options.ca_file,
+                   "For wss://, trust only the certificates in this PEM file");
+}
 
 std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& words) {
   PlayerOptions player;
   std::optional<std::string> name;
   std::optional<std::string> hold;
-  arguments.option("--name", "NAME", name,
-                   "Your name in the room, and your host name on its LAN (default: your login)");
-  arguments.option("--hold", "SECONDS", hold,
-                   "How long your seat is kept while your link is down (default: 30)");
-  arguments.option("--ca", "FILE", player.options.ca_file,
-                   "For wss://, trust this PEM certificate instead of the system's");
-  arguments.flag("--quiet", player.options.quiet, "Do not say who joins and leaves, and give no hints");
+  arguments.option("--name", "NAME", name, "The name that players and games see (default: your login name)");
+  arguments.option("--hold", "SECONDS", hold, "How long you stay in the room while offline (default: 30)");
+  add_ca_option(arguments, player.options);
+  arguments.flag("--quiet", player.options.quiet, "Do not print hints, or who joins and leaves");
 
   const auto positional = arguments.parse(words);
   if (!positional) return std::nullopt;
@@ -117,19 +88,39 @@ std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& wor
 
 std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& words) {
   Words aliases;
+  Words traces;
   bool internet = false;
-  arguments.collect("--alias", "HOST=NAME", aliases,
-                    "Make the host name HOST lead to the member NAME; may be repeated");
-  if (kOffersInternet)
-    arguments.flag("--internet", internet, "Let the game reach the internet as well as the LAN");
-  Inspection inspection(arguments);
+  std::optional<std::string> pcap_file;
+  std::optional<std::string> delay;
+  std::optional<std::string> jitter;
+  std::optional<std::string> loss;
+  const auto append_to = [](Words& list) {
+    return [&list](const std::string& text) { list.push_back(text); };
+  };
+  arguments.on_each("--alias", "HOST=NAME", append_to(aliases),
+                    "When the game looks up HOST, send it to the player NAME (repeatable)");
+  if (kOffersInternet) arguments.flag("--internet", internet, "Let the game use the internet too");
+  arguments.on_each("--trace", "[LEVEL]", append_to(traces),
+                    "Print a line for each of the game's packets; level 2 adds the contents");
+  arguments.option("--pcap", "FILE", pcap_file, "Save the game's packets to FILE, for Wireshark");
+  arguments.option("--delay", "MS", delay, "For testing: add MS milliseconds of lag in each direction");
+  arguments.option("--jitter", "MS", jitter, "For testing: add a random lag of up to MS milliseconds");
+  arguments.option("--loss", "PERCENT", loss, "For testing: drop this share of UDP and IPX packets each way");
+
   const auto separator = std::ranges::find(words, "--");
-  auto player = parse_member(arguments, Inspection::with_levels({words.begin(), separator}));
+  auto player = parse_member(arguments, with_trace_levels({words.begin(), separator}));
   if (!player) return std::nullopt;
   launcher::LaunchOptions& options = player->options;
   options.aliases = parse_aliases(aliases);
   options.internet = internet;
-  inspection.apply(options);
+  size_t level = 0;
+  for (const std::string& given : traces) level += parse_count("--trace", given, {0, 2});
+  options.trace = static_cast<uint8_t>(std::min<size_t>(level, 2));
+  options.pcap_file = pcap_file;
+  if (delay) options.impairment.delay = parse_milliseconds("--delay", *delay, link::Impairment::kMaxDelay);
+  if (jitter)
+    options.impairment.jitter = parse_milliseconds("--jitter", *jitter, link::Impairment::kMaxJitter);
+  if (loss) options.impairment.loss_per_million = parse_loss(*loss);
   if (separator != words.end()) options.command.assign(separator + 1, words.end());
   if (options.command.empty()) options.command = {default_shell()};
   return player;

@@ -1,4 +1,4 @@
-// The command line that "host", "join" and "ipx" share.
+// Parses the options that "host", "join" and "ipx" share.
 #pragma once
 
 #include "apps/cli/arguments.h"
@@ -11,12 +11,13 @@ struct PlayerOptions {
   Words positional;  // before "--"
 };
 
-// Each adds its options to `arguments` and parses, and gives nothing if help was printed. A player is a
-// member with a game.
+// Each adds its options to `arguments` and parses, and returns nullopt after printing the help.
+// parse_member() has the options for joining a room. parse_player() also has those for running a game.
 std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& words);
 std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& words);
+void add_ca_option(Arguments& arguments, launcher::LaunchOptions& options);
 
-// These throw UsageError. The first takes the only positional word, and sets the proxy for it.
+// These throw UsageError. url_to_join() parses the only positional word, and selects the proxy for that URL.
 link::Url url_to_join(PlayerOptions& player);
 link::Url parse_relay_url(const std::string& text);
 UsageError stray_word(const std::string& word);

@@ -3,127 +3,120 @@
 #include <algorithm>
 
 namespace relan::dosbox {
-namespace {
-
-// What fits a UDP datagram.
-constexpr size_t kMaxData = 65507 - ipx::kHeaderSize;
-
-}  // namespace
 
 Gateway::Gateway(Options options, Time now) : options_(std::move(options)) {
-  seats_.emplace_back(options_, now);
+  slots_.emplace_back(options_, now);
 }
 
-Gateway::Seat* Gateway::find(std::optional<Endpoint> client) {
-  const auto found =
-      std::ranges::find_if(seats_, [&](const Seat& seat) { return !seat.leaving && seat.client == client; });
-  return found == seats_.end() ? nullptr : &*found;
+Gateway::ClientSlot* Gateway::find(std::optional<Endpoint> client) {
+  const auto found = std::ranges::find_if(
+      slots_, [&](const ClientSlot& slot) { return !slot.leaving && slot.client == client; });
+  return found == slots_.end() ? nullptr : &*found;
 }
 
-// The source in its header is not believed.
+// The source node in the IPX header is ignored: the UDP endpoint identifies the client.
 void Gateway::handle_datagram(Endpoint client, ByteView datagram, Time now) {
   const auto packet = ipx::parse(datagram);
   if (!packet) return drops_.add(Drop::kMalformed);
-  if (packet->is_registration()) return enrol(client, now);
-  Seat* seat = find(client);
-  if (seat == nullptr || seat->ipx_node == 0) return drops_.add(Drop::kUnregistered);
-  seat->heard = now;
+  if (packet->is_registration()) return register_client(client, now);
+  ClientSlot* slot = find(client);
+  if (slot == nullptr || slot->ipx_node == 0) return drops_.add(Drop::kUnregistered);
+  slot->last_received = now;
   if (packet->to.node != ipx::kEveryNode && packet->to.node > UINT32_MAX)
     return drops_.add(Drop::kNoSuchNode);
   const Endpoint to{{static_cast<uint32_t>(packet->to.node)}, packet->to.socket};
-  const auto sent = seat->node.stack().send_ipx(packet->from.socket, to, packet->type, packet->data, now);
+  const auto sent = slot->node.stack().send_ipx(packet->from.socket, to, packet->type, packet->data, now);
   if (sent != lan::LanStack::Sent::kQueued)
     drops_.add(sent == lan::LanStack::Sent::kTooLarge ? Drop::kTooLarge : Drop::kNoSuchNode);
 }
 
-void Gateway::enrol(Endpoint client, Time now) {
-  Seat* seat = find(client);
-  if (seat == nullptr) seat = find(std::nullopt);
-  if (seat == nullptr && seats_.size() >= kMaxClients) return drops_.add(Drop::kTooManyClients);
-  if (seat == nullptr) seat = &seats_.emplace_back(options_, now);
-  seat->client = client;
-  seat->heard = now;
-  answer(*seat);
+void Gateway::register_client(Endpoint client, Time now) {
+  ClientSlot* slot = find(client);
+  if (slot == nullptr) slot = find(std::nullopt);
+  if (slot == nullptr && slots_.size() >= kMaxClients) return drops_.add(Drop::kTooManyClients);
+  if (slot == nullptr) slot = &slots_.emplace_back(options_, now);
+  slot->client = client;
+  slot->last_received = now;
+  send_address(*slot);
 }
 
-void Gateway::answer(Seat& seat) {
-  if (!seat.client || !seat.node.stack().online()) return;
-  const Ipv4 address = seat.node.stack().address();
-  if (std::exchange(seat.ipx_node, address.value) != address.value)
-    options_.on_client({ClientChanged::What::kRegistered, *seat.client, address});
-  options_.send(*seat.client,
-                ipx::encode({.to = {0, seat.ipx_node, ipx::kEchoSocket}, .from = {1, 1, ipx::kEchoSocket}}));
+void Gateway::send_address(ClientSlot& slot) {
+  if (!slot.client || !slot.node.stack().online()) return;
+  const Ipv4 address = slot.node.stack().address();
+  if (std::exchange(slot.ipx_node, address.value) != address.value)
+    options_.on_client({ClientChanged::What::kRegistered, *slot.client, address});
+  options_.send(*slot.client,
+                ipx::encode({.to = {0, slot.ipx_node, ipx::kEchoSocket}, .from = {1, 1, ipx::kEchoSocket}}));
 }
 
 void Gateway::remove(Endpoint client, Time now) {
-  Seat* seat = find(client);
-  if (seat == nullptr) return;
-  options_.on_client({ClientChanged::What::kGone, client});
-  seat->leaving = find(std::nullopt) != nullptr;
-  seat->client.reset();
-  seat->ipx_node = 0;
-  if (seat->leaving) seat->node.leave(now);
+  ClientSlot* slot = find(client);
+  if (slot == nullptr) return;
+  options_.on_client({ClientChanged::What::kRemoved, client});
+  slot->leaving = find(std::nullopt) != nullptr;
+  slot->client.reset();
+  slot->ipx_node = 0;
+  if (slot->leaving) slot->node.leave(now);
 }
 
 void Gateway::leave(Time now) {
-  for (Seat& seat : seats_) {
-    if (!std::exchange(seat.leaving, true)) seat.node.leave(now);
+  for (ClientSlot& slot : slots_) {
+    if (!std::exchange(slot.leaving, true)) slot.node.leave(now);
   }
 }
 
 void Gateway::run(Time now) {
-  for (Seat& seat : seats_) run(seat, now);
-  seats_.remove_if([](const Seat& seat) { return seat.node.has_ended(); });
+  for (ClientSlot& slot : slots_) run(slot, now);
+  slots_.remove_if([](const ClientSlot& slot) { return slot.node.has_ended(); });
 }
 
-void Gateway::run(Seat& seat, Time now) {
-  if (now >= seat.expiry()) remove(*seat.client, now);
-  while (const auto event = seat.node.poll_event(now)) {
+void Gateway::run(ClientSlot& slot, Time now) {
+  if (now >= slot.expiry()) remove(*slot.client, now);
+  while (const auto event = slot.node.poll_event(now)) {
     if (const auto* packet = std::get_if<lan::IpxDatagram>(&*event)) {
-      forward_to_client(seat, *packet);
+      forward_to_client(slot, *packet);
     } else if (const auto* incoming = std::get_if<lan::StreamIncoming>(&*event)) {
-      seat.node.stack().streams().close(incoming->id, now);
+      slot.node.stack().streams().close(incoming->id, now);
     } else if (const auto* change = std::get_if<lan::MembershipChanged>(&*event)) {
-      handle_membership(seat, *change);
+      handle_membership(slot, *change);
     } else if (const auto* member = std::get_if<lan::MemberChanged>(&*event);
-               member != nullptr && &seat == &seats_.front()) {
+               member != nullptr && &slot == &slots_.front()) {
       options_.on_member(*member);
     }
   }
-  seat.node.flush(now);
+  slot.node.flush(now);
 }
 
-void Gateway::handle_membership(Seat& seat, const lan::MembershipChanged& change) {
+void Gateway::handle_membership(ClientSlot& slot, const lan::MembershipChanged& change) {
   using What = lan::MembershipChanged::What;
   if (change.what == What::kFailed) return options_.on_failure(change.failure.value());
   if (change.what != What::kJoined && change.what != What::kRejoined) return;
   has_joined_ = true;
-  if (seat.ipx_node == 0) return answer(seat);
-  if (seat.ipx_node != change.address.value)
-    options_.on_client({ClientChanged::What::kAddressLost, *seat.client});
+  if (slot.ipx_node == 0) return send_address(slot);
+  if (slot.ipx_node != change.address.value)
+    options_.on_client({ClientChanged::What::kAddressLost, *slot.client});
 }
 
-void Gateway::forward_to_client(const Seat& seat, const lan::IpxDatagram& packet) {
+void Gateway::forward_to_client(const ClientSlot& slot, const lan::IpxDatagram& packet) {
+  constexpr size_t kMaxData = 65507 - ipx::kHeaderSize;  // the most that fits in a UDP datagram
   const auto& [from, to, data] = packet.datagram;
-  if (seat.ipx_node == 0) return drops_.add(Drop::kNoClient);
+  if (slot.ipx_node == 0) return drops_.add(Drop::kNoClient);
   if (data.size() > kMaxData) return drops_.add(Drop::kTooLarge);
-  const uint64_t node = lan::is_group(to.address) ? ipx::kEveryNode : seat.ipx_node;
-  options_.send(*seat.client,
+  const uint64_t node = lan::is_group(to.address) ? ipx::kEveryNode : slot.ipx_node;
+  options_.send(*slot.client,
                 ipx::encode({packet.type, {0, node, to.port}, {0, from.address.value, from.port}, data}));
 }
 
 Time Gateway::next_deadline() const {
   Time next = kNever;
-  for (const Seat& seat : seats_) {
-    next = std::min({next, seat.node.next_deadline(), seat.expiry()});
-  }
+  for (const ClientSlot& slot : slots_) next = std::min({next, slot.node.next_deadline(), slot.expiry()});
   return next;
 }
 
 std::vector<Endpoint> Gateway::quiet_clients(Time now) const {
   std::vector<Endpoint> all;
-  for (const Seat& seat : seats_) {
-    if (seat.ipx_node != 0 && now >= seat.heard + kAnswerWait) all.push_back(*seat.client);
+  for (const ClientSlot& slot : slots_) {
+    if (slot.ipx_node != 0 && now >= slot.last_received + kReplyWindow) all.push_back(*slot.client);
   }
   return all;
 }

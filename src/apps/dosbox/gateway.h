@@ -26,7 +26,7 @@ constexpr std::string_view name(Drop drop) {
 
 // A change in one DOSBox client.
 struct ClientChanged {
-  enum class What : uint8_t { kRegistered, kGone, kAddressLost };
+  enum class What : uint8_t { kRegistered, kRemoved, kAddressLost };
 
   What what = What::kRegistered;
   Endpoint client;  // DOSBox's UDP endpoint
@@ -48,53 +48,54 @@ class Gateway {
   };
 
   static constexpr size_t kMaxClients = 32;
-  // DOSBox neither says goodbye nor keeps talking. On this machine its port is always found closed, so this
-  // is for the others.
-  static constexpr Duration kMaxSilence = std::chrono::hours(1);
-  // While it waits for its address or for the answers to a ping, DOSBox takes any packet for one.
-  static constexpr Duration kAnswerWait = std::chrono::seconds(2);
+  // DOSBox sends neither a goodbye nor keepalives. This timeout is only for clients on other machines: a
+  // probe always detects a closed port on loopback.
+  static constexpr Duration kIdleTimeout = std::chrono::hours(1);
+  // For this long after sending, DOSBox may take any packet for the reply to a registration or a ping.
+  static constexpr Duration kReplyWindow = std::chrono::seconds(2);
 
   Gateway(Options options, Time now);
 
   void handle_datagram(Endpoint client, ByteView datagram, Time now);
-  // Its port has been found closed.
+  // Removes a client, for example because its port has closed.
   void remove(Endpoint client, Time now);
   void leave(Time now);
   void run(Time now);
   [[nodiscard]] Time next_deadline() const;
 
-  // Those that wait for nothing, and so can be probed.
+  // Returns the clients that expect no reply, and so can be probed safely.
   [[nodiscard]] std::vector<Endpoint> quiet_clients(Time now) const;
-  // Whether it has ever had a seat.
+  // Whether any node has ever joined the room.
   [[nodiscard]] bool has_joined() const { return has_joined_; }
-  // It has no seat, and asks for none.
-  [[nodiscard]] bool is_idle() const { return seats_.empty(); }
+  // Whether every node has ended.
+  [[nodiscard]] bool is_idle() const { return slots_.empty(); }
   [[nodiscard]] const Counters<Drop>& drops() const { return drops_; }
 
  private:
-  struct Seat {
-    Seat(const Options& options, Time now) : node(options.node, now) {}
+  // One membership of the room, and the client that uses it. A slot without a client is the spare.
+  struct ClientSlot {
+    ClientSlot(const Options& options, Time now) : node(options.node, now) {}
 
     [[nodiscard]] Time expiry() const {
-      return client && !client->address.is_loopback() ? heard + kMaxSilence : kNever;
+      return client && !client->address.is_loopback() ? last_received + kIdleTimeout : kNever;
     }
 
     lan::LanNode node;
     std::optional<Endpoint> client;
-    uint64_t ipx_node = 0;  // that the client was told, or zero while it waits
-    Time heard;
+    uint64_t ipx_node = 0;  // the address sent to the client, or zero until then
+    Time last_received;
     bool leaving = false;
   };
 
-  Seat* find(std::optional<Endpoint> client);
-  void enrol(Endpoint client, Time now);
-  void answer(Seat& seat);
-  void run(Seat& seat, Time now);
-  void handle_membership(Seat& seat, const lan::MembershipChanged& change);
-  void forward_to_client(const Seat& seat, const lan::IpxDatagram& packet);
+  ClientSlot* find(std::optional<Endpoint> client);
+  void register_client(Endpoint client, Time now);
+  void send_address(ClientSlot& slot);
+  void run(ClientSlot& slot, Time now);
+  void handle_membership(ClientSlot& slot, const lan::MembershipChanged& change);
+  void forward_to_client(const ClientSlot& slot, const lan::IpxDatagram& packet);
 
   Options options_;
-  std::list<Seat> seats_;
+  std::list<ClientSlot> slots_;
   bool has_joined_ = false;
   Counters<Drop> drops_;
 };

@@ -1,4 +1,4 @@
-// What is parsed from a frame of the game's lies within it, and every answer to it is a sound frame.
+// Checks that parsed views stay inside the game's frame, and that every reply is a valid frame.
 #include "apps/launcher/linux/packet.h"
 #include "support/fuzz_target.h"
 
@@ -57,7 +57,7 @@ void body(ByteView input) {
     check(lies_within(echo->data, input));
     check_icmp(test::join({packet::echo_reply(kGame, kPeer, echo->data).view(), echo->data}));
   } else if (const auto* syn = std::get_if<packet::Syn>(&ip->body)) {
-    check(parse_answer(packet::refusal(kGame, kPeer, *syn).view()).body.index() == 0);
+    check(parse_answer(packet::tcp_reset(kGame, kPeer, *syn).view()).body.index() == 0);
   }
 }
 
@@ -73,7 +73,7 @@ Bytes sample(Random& random) {
       frame[kPayload] = 8;  // a request
       return frame;
     default:
-      frame = test::copy(packet::refusal(kGame, kPeer, {}).view());
+      frame = test::copy(packet::tcp_reset(kGame, kPeer, {}).view());
       frame[kPayload + 13] = 0x02;  // SYN
       return frame;
   }

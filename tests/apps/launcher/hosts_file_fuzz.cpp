@@ -1,5 +1,5 @@
-// No alias, machine name or file of the machine's can break a line of the game's name files.
-#include "apps/launcher/linux/hosts.h"
+// Checks that no alias, machine name or system file can corrupt the game's hosts or nsswitch.conf.
+#include "apps/launcher/linux/hosts_file.h"
 #include "apps/launcher/linux/private_files.h"
 #include "core/bytes/text.h"
 #include "support/fuzz_target.h"
@@ -7,12 +7,12 @@
 namespace relan::fuzz::hosts_file_fuzz {
 namespace {
 
-// The input is an alias, a NUL, the machine's name, a NUL, and a file of the machine's.
+// The input has three NUL-separated parts: an alias, the machine's name, and the contents of a system file.
 void body(ByteView input) {
   std::string_view rest = text_of(input);
   const auto alias = lan::parse_alias(take_until(rest, '\0'));
-  launcher::Hosts hosts{.machine_name = std::string(take_until(rest, '\0')),
-                        .own_address = ipv4(10, 0, 0, 1)};
+  launcher::HostsFile hosts{.machine_name = std::string(take_until(rest, '\0')),
+                            .own_address = ipv4(10, 0, 0, 1)};
   std::string member = "alice";
   if (const auto* parsed = std::get_if<lan::Alias>(&alias)) {
     hosts.aliases = {*parsed};

@@ -4,20 +4,17 @@
 #include <net/if.h>
 #include <pwd.h>
 
-#include <memory>
-
 #include "apps/cli/arguments.h"
 #include "apps/cli/invite.h"
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/linux/files.h"
-#include "apps/launcher/linux/game.h"
-#include "core/bytes/text.h"
+#include "apps/launcher/linux/game_process.h"
 #include "core/lan/addresses.h"
 
 namespace relan::cli {
 namespace {
 
-// Docker's and libvirt's bridges have private addresses too, but friends are behind this adapter.
+// Used to prefer the real adapter over Docker's and libvirt's bridges, which also have private addresses.
 std::string default_route_device() {
   const std::string table = launcher::read_file("/proc/net/route");  // by rising metric
   for (std::string_view rest = table; !rest.empty();) {
@@ -44,7 +41,7 @@ std::string default_shell() {
 void hide_token() { unsetenv("RELAN_TOKEN"); }
 
 MachineCheck check_machine() try {
-  launcher::Game({"/bin/sh"}).set_address(lan::address_of(0));
+  launcher::GameProcess({"/bin/sh"}).set_address(lan::address_of(0));
   return {"namespaces", true, "a game can have a network of its own"};
 } catch (const launcher::Error& error) {
   return {"namespaces", false, error.what()};
@@ -57,14 +54,14 @@ os::SocketAddress advertised_address(const os::SocketAddress& listening) {
   const std::unique_ptr<ifaddrs, decltype(&freeifaddrs)> owner(list, freeifaddrs);
 
   const std::string main_device = default_route_device();
-  os::SocketAddress best(Endpoint{ipv4(127, 0, 0, 1)});
+  os::SocketAddress best(Endpoint{kLoopback});
   std::tuple best_rank(Reach::kThisMachine, true, true);
   for (const ifaddrs* entry = list; entry != nullptr; entry = entry->ifa_next) {
     if (entry->ifa_addr == nullptr || (entry->ifa_flags & IFF_RUNNING) == 0) continue;
     const bool is_v4 = entry->ifa_addr->sa_family == AF_INET;
     if (!is_v4 && (entry->ifa_addr->sa_family != AF_INET6 || listening.family() != AF_INET6)) continue;
     const os::SocketAddress address(entry->ifa_addr, is_v4 ? sizeof(sockaddr_in) : sizeof(sockaddr_in6));
-    if (!is_v4 && address.bytes()[0] == 0xFE) continue;  // link-local: useless without the friend's adapter
+    if (!is_v4 && address.bytes()[0] == 0xFE) continue;  // link-local: needs a zone that we cannot know
     const std::tuple rank(reach_of(address), main_device == entry->ifa_name, is_v4);
     if (rank <= best_rank) continue;
     best = address;

@@ -1,3 +1,4 @@
+// "relan status": prints the reports of the user's running sessions, as a table or as JSON.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -8,7 +9,6 @@
 #include "apps/cli/commands.h"
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/linux/status_socket.h"
-#include "core/bytes/text.h"
 #include "core/diagnostics/round_trips.h"
 
 namespace relan::cli {
@@ -27,15 +27,15 @@ std::string time_in(const json::value& value) {
 }
 
 std::string row(const std::string& name, const std::string& address, std::string_view state,
-                const json::value& way) {
+                const json::value& link) {
   const auto kilobits = [&](const char* direction) {
-    return fmt::format("{:.1f}", way.at(direction).at("bytes_per_second").to_number<double>() / 125);
+    return fmt::format("{:.1f}", link.at(direction).at("bytes_per_second").to_number<double>() / 125);
   };
-  return fmt::format(kRow, name, address, state, time_in(way.at("round_trip_us")),
-                     time_in(way.at("jitter_us")),
-                     fmt::format("{}/{}", way.at("probes_lost").as_int64(), way.at("probes").as_int64()),
-                     way.at("in").at("packets_per_second").as_int64(), kilobits("in"),
-                     way.at("out").at("packets_per_second").as_int64(), kilobits("out"));
+  return fmt::format(kRow, name, address, state, time_in(link.at("round_trip_us")),
+                     time_in(link.at("jitter_us")),
+                     fmt::format("{}/{}", link.at("probes_lost").as_int64(), link.at("probes").as_int64()),
+                     link.at("in").at("packets_per_second").as_int64(), kilobits("in"),
+                     link.at("out").at("packets_per_second").as_int64(), kilobits("out"));
 }
 
 std::string table_of(const json::value& room) {
@@ -77,13 +77,14 @@ std::string show(const std::vector<launcher::StatusAnswer>& answers, bool as_jso
 int status(const Words& words) {
   Arguments arguments(
       "relan status [--json]",
-      "Shows the rooms of your running 'relan host' and 'relan join'. On a terminal the table is "
-      "live, until Ctrl-C.");
+      R"(Shows who is in your room, with each player's lag, packet loss and traffic. Run it in a second
+terminal while 'relan host' or 'relan join' is running. The table updates until you press Ctrl-C.)");
+  arguments.example("relan status > report.txt", "Save the table once, for example for a bug report.");
   bool as_json = false;
-  arguments.flag("--json", as_json, "Print one JSON object instead");
+  arguments.flag("--json", as_json, "Print the figures once, as JSON, instead of the table");
   if (!arguments.parse_options(words)) return 0;
   const bool is_live = !as_json && isatty(STDOUT_FILENO) != 0;
-  // Asking makes a room probe its members, so the first answer is not shown.
+  // A query makes the session probe its peers, so the first answer lacks measurements and is discarded.
   auto answers = launcher::ask_running_rooms();
   while (!answers.empty()) {
     std::this_thread::sleep_for(std::chrono::seconds(1));

@@ -1,18 +1,16 @@
-// Why the launcher let go of a packet between the game and the room.
+// Reasons why the launcher drops a packet or a line of output.
 #pragma once
-
-#include <string_view>
 
 #include "core/bytes/counters.h"
 
 namespace relan::launcher {
 
 enum class Drop : uint8_t {
-  kAdapterOverflow,  // the game sent faster than we read
-  kAdapterBusy,      // the game's adapter did not take a packet
+  kAdapterOverflow,  // a packet socket's receive buffer was full
+  kAdapterBusy,      // a send to the game's network adapter failed
   kNotCarried,       // IPv6, IGMP, fragments and the like
   kOutsideLan,
-  kNoSocket,
+  kNoSocket,         // no TCP socket could be connected to the game
   kNoticeUnwritten,  // standard error was not being read
   kTraceOverflow,
   kPcapOverflow,
@@ -20,18 +18,10 @@ enum class Drop : uint8_t {
 };
 
 constexpr std::string_view name(Drop drop) {
-  switch (drop) {
-    case Drop::kAdapterOverflow: return "adapter_overflow";
-    case Drop::kAdapterBusy: return "adapter_busy";
-    case Drop::kNotCarried: return "not_carried";
-    case Drop::kOutsideLan: return "outside_lan";
-    case Drop::kNoSocket: return "no_socket";
-    case Drop::kNoticeUnwritten: return "notice_unwritten";
-    case Drop::kTraceOverflow: return "trace_overflow";
-    case Drop::kPcapOverflow: return "pcap_overflow";
-    case Drop::kCount: break;
-  }
-  return {};
+  constexpr std::array<std::string_view, static_cast<size_t>(Drop::kCount)> kNames{
+      "adapter_overflow", "adapter_busy",     "not_carried",    "outside_lan",
+      "no_socket",        "notice_unwritten", "trace_overflow", "pcap_overflow"};
+  return kNames[static_cast<size_t>(drop)];
 }
 
 using Drops = Counters<Drop>;

@@ -5,10 +5,10 @@
 
 namespace relan::launcher {
 
-// Why a game cannot start, in words for the player: what happened, and what to do next.
+// A failure that ends the command. The message is for the player: what happened, and what to do next.
 class Error : public std::runtime_error {
  public:
-  // The last two are the shell's.
+  // Exit codes. 126 and 127 follow the shell's convention.
   static constexpr int kFailed = 1;
   static constexpr int kNotExecutable = 126;
   static constexpr int kNotFound = 127;

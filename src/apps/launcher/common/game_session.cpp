@@ -56,9 +56,9 @@ void GameSession::leave() {
 void GameSession::start_monitor(lan::LanNode& node) {
   monitor_.emplace(
       node, [this](const diagnostics::Hint& hint) { notify("hint: " + describe(hint)); },
-      recorder_.value().intake());
+      recorder_.value().packet_callback());
   if (options_.impairment.loss_per_million > 0 && !node.transport().extended())
-    tell("--loss has no effect on a stock relay. Use one of 'relan serve'.");
+    tell("--loss has no effect on a stock relay. Use a relay that runs 'relan serve'.");
 }
 
 void GameSession::report(const lan::Notice& notice) {
@@ -79,7 +79,7 @@ void GameSession::report(const lan::Notice& notice) {
 }
 
 void GameSession::notify(std::string_view line) {
-  if (!options_.quiet && !recorder_.value().tell_in_turn(line)) drops_.add(Drop::kNoticeUnwritten);
+  if (!options_.quiet && !recorder_.value().tell_in_order(line)) drops_.add(Drop::kNoticeUnwritten);
 }
 
 }  // namespace relan::launcher

@@ -29,7 +29,7 @@ std::string describe(const diagnostics::Hint& hint) {
     case Kind::kInternetAttempt:
       return "the game tried to reach the internet; add --internet if it needs that. It first " +
              (hint.endpoint.port == kDnsPort ? "looked up a name."
-                                             : "called " + to_string(hint.endpoint) + ".");
+                                             : "contacted " + to_string(hint.endpoint) + ".");
     case Kind::kSlowRelayLink:
       return "the link to the relay is the slow part: a round trip takes " + to_text(hint.rtt) +
              ", give or take " + to_text(hint.jitter) +

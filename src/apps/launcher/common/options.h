@@ -1,4 +1,4 @@
-// What the launchers for Linux and for Windows share with the command line.
+// The options that the command line passes to a GameSession, and the exit status that comes back.
 #pragma once
 
 #include "core/lan/names.h"
@@ -10,24 +10,24 @@ namespace relan::launcher {
 
 struct LaunchOptions {
   std::vector<std::string> command;
-  std::string name;  // valid: see lan::is_valid_name()
+  std::string name;  // must pass lan::is_valid_name()
   std::vector<lan::Alias> aliases;
   link::NativeOptions link;
-  std::optional<std::string> ca_file;  // from which the link's trust was loaded
+  std::optional<std::string> ca_file;  // the file from which link.tls was loaded
   uint16_t hold_seconds = link::ConnectionOptions().hold_seconds;
   bool quiet = false;
   bool internet = false;
-  uint8_t trace = 0;  // its level
+  uint8_t trace = 0;  // 0 is off, 1 logs each packet, 2 adds the payload
   std::optional<std::string> pcap_file;
   link::Impairment impairment;
 };
 
-// A signal ended the wait for a seat.
+// Thrown when a signal interrupts the join.
 struct Interrupted {
   int signal = 0;
 };
 
-// How the program is to end: a wait status, or on Windows its exit code.
+// Returns the status that a command ends with: a waitpid() status, or on Windows an exit code.
 #ifdef _WIN32
 constexpr int status_for(int exit_code) { return exit_code; }
 constexpr int status_for(Interrupted interrupted) { return 128 + interrupted.signal; }

@@ -28,8 +28,8 @@ bool write_all(int file, ByteView bytes) {
   return true;
 }
 
-// A capture has all that the players say to each other, so it is for its owner alone.
-int create(const std::string& path) {
+// Only the owner may read the file, because a capture holds all of the players' traffic.
+int create_private(const std::string& path) {
 #ifdef _WIN32
   return _wopen(os::widen(path).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_BINARY | O_NOINHERIT,
                 S_IREAD | S_IWRITE);
@@ -38,22 +38,22 @@ int create(const std::string& path) {
 #endif
 }
 
-// Opening a named pipe waits for its reader, so that is left to the thread. The file is open until we exit.
+// Opening a FIFO blocks until it has a reader, so the spool's thread does that. The file is never closed.
 os::Spool::Sink sink_for(const std::string& path) {
   struct stat status{};
   const bool is_pipe = stat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode);
-  const int opened = is_pipe ? -1 : create(path);
+  const int opened = is_pipe ? -1 : create_private(path);
   if (opened < 0 && !is_pipe) {
     throw Error("cannot write the capture '" + printable(path) + "': " + std::strerror(errno) +
-                ". Give --pcap a file in a folder of yours.");
+                ". Give --pcap a file in a folder that you can write to.");
   }
   return [path, file = std::make_shared<int>(opened)](ByteView bytes) {
-    if (*file < 0) *file = create(path);
+    if (*file < 0) *file = create_private(path);
     return write_all(*file, bytes);
   };
 }
 
-// In whole lines, so that the game's own output comes between them.
+// Writes one line at a time, so that the game's own output does not land inside a line.
 bool write_lines(ByteView bytes) {
   for (std::string_view rest = text_of(bytes); !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n') + 1);
@@ -74,18 +74,19 @@ Recorder::Recorder(const LaunchOptions& options, Drops& drops)
   if (options.trace > 0) trace_.emplace(write_lines);
 }
 
-std::function<void(const diagnostics::PacketInfo&, Time)> Recorder::intake() {
+std::function<void(const diagnostics::PacketInfo&, Time)> Recorder::packet_callback() {
   if (!trace_ && !pcap_) return {};
-  return [this](const diagnostics::PacketInfo& seen, Time now) { record(seen, now); };
+  return [this](const diagnostics::PacketInfo& packet, Time now) { record(packet, now); };
 }
 
-void Recorder::record(const diagnostics::PacketInfo& seen, Time now) {
+void Recorder::record(const diagnostics::PacketInfo& packet, Time now) {
   const Duration age = std::max(now - start_, Duration());
-  if (trace_ && !tell_in_turn(seen.trace(options_.trace, age))) drops_.add(Drop::kTraceOverflow);
-  if (pcap_ && !pcap_->write(capture_.record(seen, start_since_1970_ + age))) drops_.add(Drop::kPcapOverflow);
+  if (trace_ && !tell_in_order(packet.trace(options_.trace, age))) drops_.add(Drop::kTraceOverflow);
+  if (pcap_ && !pcap_->write(capture_.record(packet, start_since_1970_ + age)))
+    drops_.add(Drop::kPcapOverflow);
 }
 
-bool Recorder::tell_in_turn(std::string_view line) {
+bool Recorder::tell_in_order(std::string_view line) {
   return trace_ ? trace_->write(bytes_of("relan: " + std::string(line) + "\n")) : tell(line);
 }
 

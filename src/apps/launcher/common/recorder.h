@@ -8,21 +8,21 @@
 
 namespace relan::launcher {
 
-// Writes --trace and --pcap. What a stalled file cannot take is dropped, a whole packet at a time.
+// Writes the output of --trace and --pcap on background threads. If a file stalls, whole packets are dropped.
 class Recorder : NonCopyable {
  public:
-  // It may start threads. Throws Error.
+  // Starts a thread for each output. Throws Error.
   Recorder(const LaunchOptions& options, Drops& drops);
-  // It waits a little for its files, and tells the player if something is missing from the capture.
+  // Waits briefly for pending writes, and warns if the capture is incomplete.
   ~Recorder();
 
-  // Empty if there is nothing to write.
-  std::function<void(const diagnostics::PacketInfo&, Time)> intake();
-  // As tell(), but behind the trace, with which that would race for standard error.
-  bool tell_in_turn(std::string_view line);
+  // Returns the Monitor's per-packet callback, which is empty if neither option is set.
+  std::function<void(const diagnostics::PacketInfo&, Time)> packet_callback();
+  // Like tell(), but queues the line behind the trace, which also writes to standard error.
+  bool tell_in_order(std::string_view line);
 
  private:
-  void record(const diagnostics::PacketInfo& seen, Time now);
+  void record(const diagnostics::PacketInfo& packet, Time now);
 
   const LaunchOptions& options_;
   Drops& drops_;

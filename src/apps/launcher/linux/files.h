@@ -1,18 +1,16 @@
-// Whole small files, such as those of /proc and /etc.
+// Reads and writes small files in one piece, such as those in /proc and /etc.
 #pragma once
 
 #include <fcntl.h>
 
 #include <array>
-#include <string>
-#include <string_view>
 
-#include "core/bytes/bytes.h"
+#include "core/bytes/text.h"
 #include "platform/os/fd.h"
 
 namespace relan::launcher {
 
-// Empty if it cannot be read. Only the first `limit` bytes or so are read.
+// Returns an empty string on failure. Stops reading within 4 KiB after `limit`.
 inline std::string read_file(const std::string& path, size_t limit = 1 * kMiB) {
   const os::Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string text;
@@ -25,7 +23,7 @@ inline std::string read_file(const std::string& path, size_t limit = 1 * kMiB) {
   return text;
 }
 
-// Writes to a file that exists, in one call, as /proc wants it. Gives -1 with errno set on failure.
+// Writes an existing file with a single write(), as /proc requires. Returns -1 and sets errno on failure.
 inline ssize_t write_setting(const char* path, std::string_view text, int directory = AT_FDCWD) {
   const os::Fd file(openat(directory, path, O_WRONLY | O_CLOEXEC));
   return file ? write(file.get(), text.data(), text.size()) : -1;

@@ -8,7 +8,7 @@
 namespace relan::launcher {
 namespace {
 
-// The last three are only kept from stopping or killing relan: the game gets its own.
+// The last three are not forwarded. They are blocked only so that they cannot stop or kill relan.
 constexpr std::array kSignals{SIGHUP,   SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
                               SIGWINCH, SIGTSTP, SIGCONT, SIGTTIN, SIGTTOU, SIGPIPE};
 
@@ -17,8 +17,7 @@ bool is_ignored(int signal) {
   return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-// Takes the signal's default action.
-void suffer(int signal) {
+void raise_with_default_action(int signal) {
   const sighandler_t before = std::signal(signal, SIG_DFL);
   sigset_t one;
   sigemptyset(&one);
@@ -31,49 +30,49 @@ void suffer(int signal) {
 
 }  // namespace
 
-Job::Job(os::EventLoop& loop, Game& game)
+JobControl::JobControl(os::EventLoop& loop, GameProcess& game)
     : game_(game),
       signals_(kSignals),
-      signal_watch_(loop, [this](uint32_t) { stirred_ = true; }),
-      news_watch_(loop, [this](uint32_t) { stirred_ = true; }) {
+      signal_watch_(loop, [this](uint32_t) { has_work_ = true; }),
+      event_watch_(loop, [this](uint32_t) { has_work_ = true; }) {
   signal_watch_.set(signals_.fd(), POLLIN);
 }
 
-void Job::start_game() {
-  game_.start(Terminal::job_is_ours_alone());
+void JobControl::start_game() {
+  game_.start(Terminal::is_sole_job_leader());
   playing_ = true;
-  news_watch_.set(game_.news_fd(), POLLIN);
+  event_watch_.set(game_.event_fd(), POLLIN);
 }
 
-void Job::run_once() {
-  if (!std::exchange(stirred_, false)) return;
+void JobControl::run_once() {
+  if (!std::exchange(has_work_, false)) return;
   bool continued = false;
-  // Signals come first, so that the Ctrl-C that ended the game is not taken for one of our own.
+  // Handle signals first, so that the Ctrl-C that ended the game does not count as an interrupt of relan.
   while (const auto info = signals_.next()) {
     continued = continued || info->ssi_signo == SIGCONT;
     handle_signal(*info);
   }
   if (!playing_) return;
-  game_.read_news();
+  game_.read_events();
   if (const auto signal = game_.take_stop(); signal && !continued) follow_stop(*signal);
-  // What a launcher leaves running may be in any group, so from now on we pass the keys' signals on.
-  if (game_.status()) terminal_.pass(game_.group(), getpgrp());
-  if (game_.all_gone()) {
+  // The remaining processes may be in any group, so take the terminal back and forward its signals.
+  if (game_.status()) terminal_.hand_over(game_.group(), getpgrp());
+  if (game_.all_ended()) {
     playing_ = false;
-    news_watch_.stop();
+    event_watch_.stop();
   }
 }
 
-bool Job::terminated() const {
+bool JobControl::terminated() const {
   const auto status = game_.status();
   const bool died_of_hangup = status && WIFSIGNALED(*status) && WTERMSIG(*status) == SIGHUP;
   return terminated_ || terminal_.has_hung_up() || (hung_up_ && died_of_hangup);
 }
 
-void Job::handle_signal(const signalfd_siginfo& info) {
+void JobControl::handle_signal(const signalfd_siginfo& info) {
   const int signal = static_cast<int>(info.ssi_signo);
   if (signal == SIGPIPE || signal == SIGTTIN || signal == SIGTTOU) return;
-  // The terminal signals the whole job, but tells only a session's leader that it has hung up.
+  // The terminal signals the whole foreground group, except that a hangup goes to the session leader alone.
   const bool to_whole_job =
       info.ssi_code == SI_KERNEL && signal != SIGALRM && (signal != SIGHUP || getsid(0) != getpid());
   if (playing_ && signal == SIGCONT) {
@@ -92,26 +91,26 @@ void Job::handle_signal(const signalfd_siginfo& info) {
   }
 }
 
-void Job::follow_stop(int signal) {
-  // "fg" gives the terminal to a job that is running without telling it so.
+void JobControl::follow_stop(int signal) {
+  // "fg" on a running job hands over the terminal with no SIGCONT, so relan may be in the foreground by now.
   const bool wants_terminal = signal == SIGTTIN || signal == SIGTTOU;
-  if (wants_terminal && terminal_.pass(getpgrp(), game_.group())) return continue_game();
-  // Programs stop themselves with SIGSTOP after tidying the terminal. Any other is not the job's affair.
+  if (wants_terminal && terminal_.hand_over(getpgrp(), game_.group())) return continue_game();
+  // A foreground program may suspend itself with SIGSTOP. Any other SIGSTOP is not job control.
   if (signal == SIGSTOP && !terminal_.belongs_to(game_.group())) return;
   stop(signal == SIGSTOP ? SIGTSTP : signal);
 }
 
-void Job::stop(int signal) {
+void JobControl::stop(int signal) {
   if (!stop_notice_.empty()) tell(stop_notice_);
-  suffer(signal);
-  // With no shell to continue us the kernel does not stop us, and the game must not stay stopped either.
+  raise_with_default_action(signal);
+  // The kernel discards SIGTSTP for an orphaned process group. The game must then not stay stopped either.
   sigset_t pending;
   sigpending(&pending);
   if (playing_ && signal == SIGTSTP && sigismember(&pending, SIGCONT) == 0) continue_game();
 }
 
-void Job::continue_game() {
-  if (!game_.status()) terminal_.pass(getpgrp(), game_.group());
+void JobControl::continue_game() {
+  if (!game_.status()) terminal_.hand_over(getpgrp(), game_.group());
   game_.send_job_signal(SIGCONT);
   game_.send_signal(SIGCONT);
 }
@@ -119,7 +118,7 @@ void Job::continue_game() {
 void exit_as(int status) {
   if (WIFSIGNALED(status)) {
     prctl(PR_SET_DUMPABLE, 0);  // a core dump of relan would replace the game's
-    suffer(WTERMSIG(status));
+    raise_with_default_action(WTERMSIG(status));
   }
   std::exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
 }

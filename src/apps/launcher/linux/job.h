@@ -1,30 +1,31 @@
-// relan as the shell sees it: a stand-in for the game, which stops, dies and exits as the game does.
 #pragma once
 
-#include "apps/launcher/linux/game.h"
+#include "apps/launcher/linux/game_process.h"
 #include "apps/launcher/linux/terminal.h"
 #include "platform/os/event_loop.h"
 #include "platform/os/signals.h"
 
 namespace relan::launcher {
 
-class Job {
+// Makes relan transparent to the shell's job control: forwards signals to the game, hands it the terminal,
+// and stops when the game stops.
+class JobControl {
  public:
-  // Make it after `game` and before any thread.
-  Job(os::EventLoop& loop, Game& game);
+  // Construct after `game` and before any thread.
+  JobControl(os::EventLoop& loop, GameProcess& game);
 
-  // From now until the game's last process ends, signals are the game's.
+  // Starts the game. Signals are forwarded until its last process ends.
   void start_game();
-  // A line to tell the player whenever the job stops.
+  // Sets a line to print whenever the job stops.
   void set_stop_notice(std::string line) { stop_notice_ = std::move(line); }
-  // Call it after each wait of the loop.
+  // Call after each wait of the loop.
   void run_once();
 
-  // Whether a signal that asks to end has come since the last call, with no game to go to.
+  // Whether SIGINT, SIGQUIT, SIGTERM or SIGHUP has arrived since the last call while no game was running.
   bool take_interrupt() { return std::exchange(interrupted_, false); }
   [[nodiscard]] int last_interrupt() const { return last_interrupt_; }
-  // Whether SIGTERM or SIGHUP has asked for the whole command to end. Ctrl-C may mean the game
-  // alone, and so does a SIGHUP that it takes as "reload".
+  // Whether SIGTERM or a hangup should end the whole command. Ctrl-C may be meant for the game alone, and so
+  // is a SIGHUP that the game survives (servers reload on it).
   [[nodiscard]] bool terminated() const;
 
  private:
@@ -33,13 +34,13 @@ class Job {
   void stop(int signal);
   void continue_game();
 
-  Game& game_;
+  GameProcess& game_;
   Terminal terminal_;
   std::string stop_notice_;
   os::SignalReader signals_;
   os::Watch signal_watch_;
-  os::Watch news_watch_;
-  bool stirred_ = false;
+  os::Watch event_watch_;
+  bool has_work_ = false;
   bool playing_ = false;
   bool interrupted_ = false;
   bool terminated_ = false;
@@ -47,7 +48,7 @@ class Job {
   int last_interrupt_ = 0;
 };
 
-// Ends this process in the way that a wait status describes.
+// Exits with the code, or dies of the signal, in a waitpid() status.
 [[noreturn]] void exit_as(int status);
 
 }  // namespace relan::launcher

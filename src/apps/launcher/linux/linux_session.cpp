@@ -1,17 +1,16 @@
-// The Linux half of a GameSession. The game runs in its own network namespace, and an Adapter moves packets
-// between that namespace and the LanNode. Everything runs on one thread.
+// The Linux half of a GameSession. The game runs in its own network namespace, and a PacketBridge moves
+// packets between that namespace and the LanNode. Everything runs on one thread.
 #include <sys/utsname.h>
 
 #include "apps/launcher/common/game_session.h"
 #include "apps/launcher/common/messages.h"
-#include "apps/launcher/linux/adapter.h"
 #include "apps/launcher/linux/files.h"
-#include "apps/launcher/linux/hosts.h"
+#include "apps/launcher/linux/hosts_file.h"
 #include "apps/launcher/linux/job.h"
+#include "apps/launcher/linux/packet_bridge.h"
 #include "apps/launcher/linux/status_report.h"
 #include "apps/launcher/linux/status_socket.h"
 #include "apps/launcher/linux/wine.h"
-#include "core/lan/names.h"
 #include "platform/os/random.h"
 #include "platform/os/socket.h"
 
@@ -67,7 +66,7 @@ class LinuxSession final : public GameSession {
 
   void with_node(const std::function<void(lan::LanNode&)>& use) override { use(node_.value()); }
   bool take_interrupt() override { return job_.take_interrupt(); }
-  bool all_processes_ended() override { return game_.all_gone(); }
+  bool all_processes_ended() override { return game_.all_ended(); }
   int exit_status() override { return game_.status().value(); }
 
   void run_game() override {
@@ -78,8 +77,7 @@ class LinuxSession final : public GameSession {
 
   void poll(Time deadline) override {
     lan::LanNode& node = node_.value();
-    if (adapter_)
-      deadline = std::min({deadline, adapter_->next_deadline(), monitor_.value().next_deadline()});
+    if (bridge_) deadline = std::min({deadline, bridge_->next_deadline(), monitor_.value().next_deadline()});
     loop_.wait(std::min(deadline, node.next_deadline()));
     const Time now = loop_.now();
     while (const auto event = node.poll_event(now)) {
@@ -88,12 +86,12 @@ class LinuxSession final : public GameSession {
         report(*member);
       } else if (const auto* change = std::get_if<lan::MembershipChanged>(&*event)) {
         handle_membership(*change);
-      } else if (adapter_) {
-        adapter_->handle_event(*event);
+      } else if (bridge_) {
+        bridge_->handle_event(*event);
       }
     }
-    if (adapter_) {
-      adapter_->run_once();
+    if (bridge_) {
+      bridge_->run_once();
       monitor_.value().run(now);
     }
     node.flush(now);
@@ -103,14 +101,14 @@ class LinuxSession final : public GameSession {
   void handle_membership(const lan::MembershipChanged& change) {
     using What = lan::MembershipChanged::What;
     if (change.what == What::kJoined || change.what == What::kRejoined) hosts_.own_address = change.address;
-    if (adapter_ || change.what == What::kJoined) write_hosts();
+    if (bridge_ || change.what == What::kJoined) write_hosts();
     if (change.what == What::kJoined) {
       game_.set_address(change.address);
       start_monitor(node_.value());
-      adapter_.emplace(loop_, node_->stack(), monitor_.value(), game_, drops_, options_.internet);
+      bridge_.emplace(loop_, node_->stack(), monitor_.value(), game_, drops_, options_.internet);
       status_.emplace(loop_, [this] { return status_json(); });
     } else if (change.what == What::kRejoined && change.address != change.previous_address) {
-      adapter_.value().follow_address(game_);
+      bridge_.value().follow_address(game_);
     }
     report(change);
     if (change.what == What::kLinkDown && draining_) notify(kStillDelivering);
@@ -119,11 +117,10 @@ class LinuxSession final : public GameSession {
   void write_hosts() {
     const lan::Directory& directory = node_.value().stack().directory();
     hosts_.members = {{hosts_.own_address, directory.name()}};
-    for (const auto& [index, entry] : directory.entries()) {
+    for (const auto& [index, entry] : directory.entries())
       hosts_.members[lan::address_of(index)] = entry.name.empty() ? lan::stock_name(index) : entry.name;
-    }
     const std::string text = hosts_.text();
-    os::check(pwrite(game_.plumbing().hosts_file.get(), text.data(), text.size(), 0),
+    os::check(pwrite(game_.fds().hosts_file.get(), text.data(), text.size(), 0),
               "write the game's /etc/hosts");
   }
 
@@ -131,14 +128,14 @@ class LinuxSession final : public GameSession {
   void disconnect() override {
     lan::LanNode& node = node_.value();
     const transport::PeerTransport& transport = node.transport();
-    Adapter& adapter = adapter_.value();
-    adapter.drain();
+    PacketBridge& bridge = bridge_.value();
+    bridge.drain();
     draining_ = true;
     if (transport.in_room() && transport.failure()) notify(kStillDelivering);
     Time progress = loop_.now();
     bool interrupted = false;
-    while (const auto pumped = adapter.tcp().last_progress()) {
-      progress = std::max(progress, *pumped);
+    while (const auto latest = bridge.tcp().last_progress()) {
+      progress = std::max(progress, *latest);
       if (interrupted || loop_.now() >= progress + kDrainTimeout) break;
       const size_t backlog = transport.backlog();
       step(progress + kDrainTimeout);
@@ -168,19 +165,19 @@ class LinuxSession final : public GameSession {
 
   std::string status_json() {
     lan::LanNode& node = node_.value();
-    adapter_.value().count_overflow();
+    bridge_.value().count_overflow();
     monitor_.value().probe_everyone(loop_.now());
     return status_report(
         url_, node, *monitor_,
         drops_.summary() + node.transport().drops().summary() + node.stack().drops().summary());
   }
 
-  Game game_;  // first, because its constructor forks
+  GameProcess game_;  // first, because its constructor forks
   os::EventLoop loop_;
-  Job job_{loop_, game_};
-  Hosts hosts_;
+  JobControl job_{loop_, game_};
+  HostsFile hosts_;
   std::optional<lan::LanNode> node_;
-  std::optional<Adapter> adapter_;  // created, like status_, by the first join
+  std::optional<PacketBridge> bridge_;  // created, like status_, by the first join
   std::optional<StatusSocket> status_;
   bool draining_ = false;
 };

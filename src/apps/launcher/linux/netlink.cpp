@@ -9,8 +9,6 @@
 #include <net/if.h>
 #include <sys/ioctl.h>
 
-#include <array>
-
 namespace relan::launcher {
 
 // A netlink request with its buffer. The largest, for a veth pair, takes under 200 bytes.
@@ -39,7 +37,7 @@ namespace {
 
 constexpr int kCreate = NLM_F_CREATE | NLM_F_EXCL;
 
-ifreq about(const std::string& name) {
+ifreq interface_request(const std::string& name) {
   ifreq request{};
   name.copy(request.ifr_name, IFNAMSIZ - 1);
   return request;
@@ -128,21 +126,21 @@ void Netlink::add_neighbour(int device, Ipv4 address, const Mac& mac) {
   perform(request, "add a neighbour");
 }
 
-void Netlink::compute_checksums(const std::string& name) {
+void Netlink::disable_checksum_offload(const std::string& name) {
   ethtool_value offload{.cmd = ETHTOOL_STXCSUM, .data = 0};
-  ifreq request = about(name);
+  ifreq request = interface_request(name);
   request.ifr_data = reinterpret_cast<char*>(&offload);
   os::check(ioctl(socket_.get(), SIOCETHTOOL, &request), "turn checksum offload off");
 }
 
 int Netlink::index_of(const std::string& name) const {
-  ifreq request = about(name);
+  ifreq request = interface_request(name);
   os::check(ioctl(socket_.get(), SIOCGIFINDEX, &request), "find an adapter");
   return request.ifr_ifindex;
 }
 
 bool Netlink::is_running(const std::string& name) const {
-  ifreq request = about(name);
+  ifreq request = interface_request(name);
   os::check(ioctl(socket_.get(), SIOCGIFFLAGS, &request), "read an adapter's state");
   return (request.ifr_flags & IFF_RUNNING) != 0;
 }

@@ -1,21 +1,20 @@
 #pragma once
 
-#include <string>
-
 #include "apps/launcher/linux/addresses.h"
 #include "platform/os/fd.h"
 
 namespace relan::launcher {
 
-// Configures the network namespace that it was made in. Every failure throws std::system_error.
+// Configures interfaces and routes in the network namespace where the object was constructed. Every failure
+// throws std::system_error.
 class Netlink {
  public:
   struct Route {
     Ipv4 destination;
     uint8_t prefix = 32;
     int device = 0;
-    Ipv4 gateway;        // if set, it is taken to be on the device's link
-    bool local = false;  // the addresses are this namespace's own
+    Ipv4 gateway;        // optional; treated as on-link
+    bool local = false;  // a local route: sockets can bind to these addresses
     uint32_t metric = 0;
   };
 
@@ -26,20 +25,20 @@ class Netlink {
 
   Netlink();
 
-  // `peer` goes to the other namespace.
+  // Creates a veth pair, with `peer` in the namespace that the descriptor `peer_namespace` refers to.
   void add_veth(const VethEnd& ours, const VethEnd& peer, int peer_namespace, uint32_t mtu);
   // `flags` are IFF_* bits to turn on.
   void set_flags(int device, unsigned flags);
   void set_mac(int device, const Mac& mac);
   void add_address(int device, Ipv4 address, uint8_t prefix, Ipv4 broadcast);
-  // The routes that need it go too.
+  // The kernel also removes the routes that depend on the address.
   void remove_address(int device, Ipv4 address);
   void add_route(const Route& route);
   void remove_route(const Route& route);
   void add_neighbour(int device, Ipv4 address, const Mac& mac);
 
-  // The kernel then also splits what a program sends in one piece with UDP_SEGMENT or TCP.
-  void compute_checksums(const std::string& name);
+  // Also turns off segmentation offload, so that TCP and UDP_SEGMENT writes are split into separate packets.
+  void disable_checksum_offload(const std::string& name);
   [[nodiscard]] int index_of(const std::string& name) const;
   [[nodiscard]] bool is_running(const std::string& name) const;
 

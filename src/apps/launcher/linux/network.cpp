@@ -18,23 +18,23 @@ namespace relan::launcher {
 namespace {
 
 constexpr const char* kGameDevice = "eth0";
-constexpr const char* kHubDevice = "lan0";
+constexpr const char* kProxyDevice = "lan0";
 constexpr int kLoopbackDevice = 1;
 // If both ends of a veth pair have the same index, the kernel takes up to a second to report carrier.
-constexpr int kHubIndex = 1000;
+constexpr int kProxyIndex = 1000;
 // lan0 has no ARP, so a frame for this gateway gets lan0's own address, and eth0 ignores it.
-constexpr Ipv4 kNowhere = ipv4(192, 0, 2, 1);
+constexpr Ipv4 kBlackHoleGateway = ipv4(192, 0, 2, 1);
 
 // The kernel caps these at net.core.rmem_max and wmem_max, and doubles them.
-constexpr int kTapBuffer = 2 * kMiB;
+constexpr int kPacketBuffer = 2 * kMiB;
 constexpr int kStreamBuffer = 128 * kKiB;
 // A jumbo frame's worth. Segments of the MTU's size would stall a game with a small receive buffer.
 constexpr int kMaxSegment = 8960;
 
 constexpr sock_filter statement(uint16_t code, uint32_t value) { return {code, 0, 0, value}; }
 
-// Jumps count the instructions to skip.
-constexpr sock_filter if_equal(uint32_t value, uint8_t then, uint8_t otherwise) {
+// A classic BPF jump. `then` and `otherwise` are the numbers of instructions to skip.
+constexpr sock_filter jump_if_equal(uint32_t value, uint8_t then, uint8_t otherwise) {
   return {BPF_JMP | BPF_JEQ | BPF_K, then, otherwise, value};
 }
 
@@ -43,23 +43,21 @@ constexpr sock_filter kLoadProtocol = statement(BPF_LD | BPF_B | BPF_ABS, ETH_HL
 constexpr sock_filter kAccept = statement(BPF_RET | BPF_K, packet::kMaxFrame);
 constexpr sock_filter kReject = statement(BPF_RET | BPF_K, 0);
 
-os::Fd open_tap(std::vector<sock_filter> filter) {
-  os::Fd tap(
-      os::check(socket(AF_PACKET, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "open a packet socket"));
+os::Fd open_packet_socket(std::vector<sock_filter> filter) {
+  os::Fd fd(os::check(socket(AF_PACKET, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "open a packet socket"));
   const sock_fprog program{static_cast<uint16_t>(filter.size()), filter.data()};
-  const bool set = os::set_option(tap.get(), SOL_SOCKET, SO_ATTACH_FILTER, program) &&
-                   os::set_option(tap.get(), SOL_PACKET, PACKET_IGNORE_OUTGOING, 1) &&
-                   os::set_option(tap.get(), SOL_SOCKET, SO_RCVBUF, kTapBuffer);
+  const bool set = os::set_option(fd.get(), SOL_SOCKET, SO_ATTACH_FILTER, program) &&
+                   os::set_option(fd.get(), SOL_PACKET, PACKET_IGNORE_OUTGOING, 1) &&
+                   os::set_option(fd.get(), SOL_SOCKET, SO_RCVBUF, kPacketBuffer);
   os::check(set ? 0 : -1, "set up a packet socket");
   const sockaddr_ll address{
-      .sll_family = AF_PACKET, .sll_protocol = htons(ETH_P_ALL), .sll_ifindex = kHubIndex};
-  os::check(bind(tap.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
+      .sll_family = AF_PACKET, .sll_protocol = htons(ETH_P_ALL), .sll_ifindex = kProxyIndex};
+  os::check(bind(fd.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
             "bind a packet socket");
-  return tap;
+  return fd;
 }
 
-// The settings below are comforts. Where /proc/sys is read-only, as in a container, the LAN works
-// without them.
+// These settings are optional, so errors are ignored: /proc/sys is read-only in a container.
 void turn_ipv6_off() { write_setting("/proc/sys/net/ipv6/conf/default/disable_ipv6", "1"); }
 
 void allow_ping_and_low_ports() {
@@ -68,9 +66,9 @@ void allow_ping_and_low_ports() {
   write_setting("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0");
 }
 
-std::vector<Netlink::Route> hub_routes(Ipv4 game) {
+std::vector<Netlink::Route> proxy_routes(Ipv4 game) {
   std::vector<Netlink::Route> routes;
-  // Eight prefixes cover the subnet but for the game's own address.
+  // Eight prefixes cover the subnet except for the game's own address.
   for (uint8_t bit = 0; bit < 8; ++bit) {
     const Ipv4 block{(game.value >> bit ^ 1U) << bit};
     routes.push_back({.destination = block,
@@ -78,8 +76,8 @@ std::vector<Netlink::Route> hub_routes(Ipv4 game) {
                       .device = kLoopbackDevice,
                       .local = true});
   }
-  routes.push_back({.destination = game, .device = kHubIndex, .gateway = kNowhere});
-  routes.push_back({.destination = game, .device = kHubIndex, .metric = 1});
+  routes.push_back({.destination = game, .device = kProxyIndex, .gateway = kBlackHoleGateway});
+  routes.push_back({.destination = game, .device = kProxyIndex, .metric = 1});
   return routes;
 }
 
@@ -94,88 +92,86 @@ NamespaceNetwork::NamespaceNetwork()
 
   os::check(unshare(CLONE_NEWNET), "make a network namespace");
   turn_ipv6_off();
-  Netlink& hub = hub_.emplace();
-  hub.set_flags(kLoopbackDevice, IFF_UP);
-  hub.add_veth({kHubDevice, kHubIndex}, {kGameDevice}, game_namespace(), packet::kMtu);
-  hub.set_mac(kHubIndex, kHubMac);
-  hub.set_flags(kHubIndex, IFF_UP | IFF_NOARP);
+  Netlink& proxy = proxy_.emplace();
+  proxy.set_flags(kLoopbackDevice, IFF_UP);
+  proxy.add_veth({kProxyDevice, kProxyIndex}, {kGameDevice}, game_namespace(), packet::kMtu);
+  proxy.set_mac(kProxyIndex, kProxyMac);
+  proxy.set_flags(kProxyIndex, IFF_UP | IFF_NOARP);
 
   game_device_ = game_.index_of(kGameDevice);
-  game_.compute_checksums(kGameDevice);
+  game_.disable_checksum_offload(kGameDevice);
   game_.set_flags(game_device_, IFF_UP);
 }
 
 void NamespaceNetwork::set_address(Ipv4 address) {
-  Netlink& hub = hub_.value();
+  Netlink& proxy = proxy_.value();
   if (const auto earlier = std::exchange(address_, address)) {
     game_.remove_address(game_device_, *earlier);
-    for (const Netlink::Route& route : hub_routes(*earlier)) hub.remove_route(route);
+    for (const Netlink::Route& route : proxy_routes(*earlier)) proxy.remove_route(route);
   }
   game_.set_mac(game_device_, mac_of(address));
   game_.add_address(game_device_, address, 24, lan::kSubnetBroadcast);
   game_.add_route({.destination = kLimitedBroadcast, .device = game_device_});
   game_.add_route({.destination = ipv4(224, 0, 0, 0), .prefix = 4, .device = game_device_});
-  // Games find their own address by connecting a UDP socket to some public one, so there is a default
-  // route even when it leads nowhere.
+  // Games find their own address by connecting a UDP socket to a public address, so there is a default route
+  // even without --internet.
   game_.add_route({.prefix = 0, .device = game_device_, .gateway = kGateway});
-  // Datagrams that wait for ARP can be overtaken, or dropped. And a game that sweeps the subnet would
-  // fill a quarter of the machine's one table, where permanent entries do not count.
+  // Static ARP entries. Datagrams that wait for ARP can be reordered or dropped, and a game that scans the
+  // subnet would fill a quarter of the machine-wide neighbour table, whose limit ignores permanent entries.
   for (Ipv4 other = lan::address_of(0); other != lan::kSubnetBroadcast; ++other.value) {
-    if (other != address) game_.add_neighbour(game_device_, other, kHubMac);
+    if (other != address) game_.add_neighbour(game_device_, other, kProxyMac);
   }
 
-  for (const Netlink::Route& route : hub_routes(address)) hub.add_route(route);
-  hub.add_neighbour(kHubIndex, address, mac_of(address));
+  for (const Netlink::Route& route : proxy_routes(address)) proxy.add_route(route);
+  proxy.add_neighbour(kProxyIndex, address, mac_of(address));
   wait_for_carrier();
 }
 
-// Until the kernel has noted the carrier it discards what is sent, and some games search only once.
+// The kernel discards packets until it has registered the carrier, and some games search only once.
 void NamespaceNetwork::wait_for_carrier() const {
-  constexpr std::chrono::microseconds kPause(200);
   for (int tries = 0; tries < 25000; ++tries) {
-    if (game_.is_running(kGameDevice) && hub_.value().is_running(kHubDevice)) return;
-    std::this_thread::sleep_for(kPause);
+    if (game_.is_running(kGameDevice) && proxy_.value().is_running(kProxyDevice)) return;
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
   throw std::system_error(ETIMEDOUT, std::generic_category(), "cannot get carrier on the game's adapter");
 }
 
-// Of TCP within the LAN it takes only a SYN without ACK.
-os::Fd NamespaceNetwork::open_control_tap() {
-  return open_tap({
+// Accepts ARP and TCP. Of TCP within the LAN, accepts only a SYN without ACK.
+os::Fd NamespaceNetwork::open_control_socket() {
+  return open_packet_socket({
       kLoadType,
-      if_equal(ETH_P_ARP, 10, 0),
-      if_equal(ETH_P_IP, 0, 10),
+      jump_if_equal(ETH_P_ARP, 10, 0),
+      jump_if_equal(ETH_P_IP, 0, 10),
       kLoadProtocol,
-      if_equal(IPPROTO_TCP, 0, 8),
+      jump_if_equal(IPPROTO_TCP, 0, 8),
       statement(BPF_LD | BPF_W | BPF_ABS, ETH_HLEN + 16),  // the destination
       statement(BPF_ALU | BPF_AND | BPF_K, lan::kNetmask.value),
-      if_equal(lan::kNetwork.value, 0, 4),
+      jump_if_equal(lan::kNetwork.value, 0, 4),
       statement(BPF_LDX | BPF_B | BPF_MSH, ETH_HLEN),      // the size of the IP header
       statement(BPF_LD | BPF_B | BPF_IND, ETH_HLEN + 13),  // the TCP flags
       statement(BPF_ALU | BPF_AND | BPF_K, TH_SYN | TH_ACK),
-      if_equal(TH_SYN, 0, 1),
+      jump_if_equal(TH_SYN, 0, 1),
       kAccept,
       kReject,
   });
 }
 
-os::Fd NamespaceNetwork::open_datagram_tap() {
-  return open_tap(
-      {kLoadType, if_equal(ETH_P_IP, 0, 3), kLoadProtocol, if_equal(IPPROTO_TCP, 1, 0), kAccept, kReject});
+os::Fd NamespaceNetwork::open_datagram_socket() {
+  return open_packet_socket({kLoadType, jump_if_equal(ETH_P_IP, 0, 3), kLoadProtocol,
+                             jump_if_equal(IPPROTO_TCP, 1, 0), kAccept, kReject});
 }
 
 os::Fd NamespaceNetwork::open_tcp_socket() {
   os::Fd socket = os::tcp_socket(AF_INET);
   const int fd = socket.get();
-  // SO_DONTROUTE passes over the route that leads nowhere.
+  // SO_DONTROUTE skips the black-hole route, because that route has a gateway.
   const bool set = socket && os::set_option(fd, SOL_SOCKET, SO_DONTROUTE, 1) &&
                    os::set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) &&
                    os::set_option(fd, SOL_SOCKET, SO_SNDBUF, kStreamBuffer) &&
                    os::set_option(fd, SOL_SOCKET, SO_RCVBUF, kStreamBuffer) &&
                    os::set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1) &&
                    os::set_option(fd, IPPROTO_TCP, TCP_MAXSEG, kMaxSegment);
-  if (!set) socket.reset();
-  return socket;
+  return set ? std::move(socket) : os::Fd();
 }
 
 }  // namespace relan::launcher

@@ -1,7 +1,6 @@
-// The Ethernet frames that cross the game's adapter.
+// Parses and builds the Ethernet frames that cross the game's network adapter.
 #pragma once
 
-#include <optional>
 #include <variant>
 
 #include "apps/launcher/linux/addresses.h"
@@ -38,27 +37,28 @@ struct EchoRequest {
 struct Ip {
   Ipv4 source;
   Ipv4 destination;
-  ByteView quote;  // what an ICMP error about this packet has to carry
+  ByteView quote;  // the IP header and 8 bytes of payload, as an ICMP error quotes them
   std::variant<std::monostate, Udp, Syn, EchoRequest> body;
 };
 
-// Gives monostate for whatever is malformed or of another kind. Checksums are not checked: the frame
-// has crossed nothing but memory.
-std::variant<std::monostate, ArpRequest, Ip> parse(ByteView frame);
+using Frame = std::variant<std::monostate, ArpRequest, Ip>;
 
-// A whole frame, or its headers if the function takes `data`, which then follows them.
+// Returns monostate for a malformed or unsupported frame. Checksums are ignored: a veth corrupts nothing.
+Frame parse(ByteView frame);
+
+// A whole frame. For a builder that takes `data`, only the headers: the caller sends `data` after them.
 using Head = Writer<128>;
 
 enum class Unreachable : uint8_t { kHost = 1, kNetworkProhibited = 9 };
 
-// Each of these is for the adapter of the member at `game`.
+// Each of these builds a frame for the game's adapter, whose address is `game`.
 Head arp_reply(Ipv4 game, const ArpRequest& request);
 Head udp(Ipv4 game, Endpoint from, Endpoint to, ByteView data);
 Head echo_reply(Ipv4 game, Ipv4 from, ByteView data);
 Head unreachable(Ipv4 game, Unreachable code, ByteView quote);
-Head refusal(Ipv4 game, Ipv4 from, const Syn& syn);
+Head tcp_reset(Ipv4 game, Ipv4 from, const Syn& syn);
 
-// What the game's adapter would send to make its address known.
+// A gratuitous ARP request, as if from the game.
 Head arp_announcement(Ipv4 game);
 
 }  // namespace relan::launcher::packet

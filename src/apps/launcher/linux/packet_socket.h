@@ -1,14 +1,12 @@
 #pragma once
 
-#include <memory>
-
 #include "apps/launcher/common/drops.h"
 #include "apps/launcher/linux/packet.h"
 #include "platform/os/event_loop.h"
 
 namespace relan::launcher {
 
-// Reads and writes frames on a packet socket at the hub's end of the game's cable.
+// Reads and writes Ethernet frames on an AF_PACKET socket in the proxy namespace (see network.h).
 class PacketSocket {
  public:
   using Handler = std::function<void(ByteView frame)>;
@@ -16,16 +14,15 @@ class PacketSocket {
   PacketSocket(os::EventLoop& loop, os::Fd socket, Drops& drops, Handler handler);
 
   void send(ByteView head, ByteView data = {});
-  // Handles what is waiting, up to a limit that gives the rest of the loop its turn. Gives whether
-  // there may be more.
+  // Passes a limited number of queued frames to the handler. Returns whether more may be queued.
   bool read();
-  // Adds what the kernel has dropped for lack of room since the last call.
+  // Counts the frames that the kernel has dropped since the last call because the buffer was full.
   void count_overflow();
 
  private:
   static constexpr size_t kBatch = 16;
   static constexpr size_t kMaxBatches = 4;
-  // Only the pages that frames reach are ever touched.
+  // Left uninitialised, so that only the pages that frames reach use memory.
   using Buffers = std::array<std::array<uint8_t, packet::kMaxFrame>, kBatch>;
 
   os::Fd socket_;

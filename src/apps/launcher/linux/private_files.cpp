@@ -6,12 +6,11 @@
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/linux/addresses.h"
 #include "apps/launcher/linux/files.h"
-#include "core/bytes/text.h"
 
 namespace relan::launcher {
 namespace {
 
-// A tmpfs covers this for a moment. It lives on in what is bound from it.
+// A tmpfs is mounted here during setup, so nothing is written to disk. The bind mounts keep the tmpfs alive.
 constexpr const char* kStage = "/tmp";
 
 std::string staged(std::string_view name) { return std::string(kStage) + "/" + std::string(name); }
@@ -20,8 +19,8 @@ int bind_over(const std::string& source, const char* target) {
   return mount(source.c_str(), target, nullptr, MS_BIND, nullptr);
 }
 
-// A file that the machine does not have is left out: the C library's defaults then suit the LAN.
-os::Fd cover(const char* target, std::string_view name, std::string_view text) {
+// Skips a file that the machine does not have: the C library's defaults suit the LAN.
+os::Fd override_file(const char* target, std::string_view name, std::string_view text) {
   if (access(target, F_OK) != 0) return {};
   const std::string path = staged(name);
   os::Fd file(os::check(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644), "make a private file"));
@@ -31,9 +30,9 @@ os::Fd cover(const char* target, std::string_view name, std::string_view text) {
   return file;
 }
 
-// /sys shows the adapters of whoever mounted it. The kernel refuses a new one where parts of the old
-// one are hidden, as in a container, and the game then runs with the old.
-void cover_adapter_list() {
+// A sysfs lists the adapters of the network namespace that mounted it. The kernel refuses a new mount if
+// parts of /sys are hidden, as in a container. The game then sees the machine's list.
+void override_adapter_list() {
   const std::string sys = staged("sys");
   if (mkdir(sys.c_str(), 0755) != 0) return;
   if (mount("sysfs", sys.c_str(), "sysfs", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr) != 0)
@@ -45,21 +44,22 @@ void cover_adapter_list() {
 }  // namespace
 
 os::Fd mount_private_files() {
-  // Drives plugged in later still appear, and nothing of ours leaks out.
+  // MS_SLAVE: drives that are mounted later still appear, and our mounts do not propagate out.
   os::check(mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr), "make the mounts private");
   os::check(mount("relan", kStage, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0755"), "mount a tmpfs on /tmp");
 
-  os::Fd hosts = cover("/etc/hosts", "hosts", "");
+  os::Fd hosts = override_file("/etc/hosts", "hosts", "");
   if (!hosts) {
     throw Error(
         "this machine has no /etc/hosts, which relan needs for the members' names. An empty file will do: "
         "sudo touch /etc/hosts");
   }
-  cover("/etc/nsswitch.conf", "nsswitch.conf", with_local_host_lookups(read_file("/etc/nsswitch.conf")));
-  cover("/etc/resolv.conf", "resolv.conf", "nameserver " + to_string(kNameServer) + "\n");
-  // The C library asks nscd before it reads any of these.
-  cover("/var/run/nscd/socket", "nscd", "");
-  cover_adapter_list();
+  override_file("/etc/nsswitch.conf", "nsswitch.conf",
+                with_local_host_lookups(read_file("/etc/nsswitch.conf")));
+  override_file("/etc/resolv.conf", "resolv.conf", "nameserver " + to_string(kNameServer) + "\n");
+  // Hide nscd, which the C library would query before reading these files.
+  override_file("/var/run/nscd/socket", "nscd", "");
+  override_adapter_list();
 
   os::check(umount2(kStage, MNT_DETACH), "uncover /tmp");
   return hosts;

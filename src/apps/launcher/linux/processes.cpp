@@ -9,16 +9,14 @@
 #include <csignal>
 #include <filesystem>
 #include <map>
-#include <span>
 #include <thread>
 
 #include "apps/launcher/linux/files.h"
-#include "core/bytes/text.h"
 
 namespace relan::launcher {
 namespace {
 
-// The errno that running the file would give, as far as one can tell beforehand.
+// Predicts the errno of executing the file. Returns 0 if the file looks runnable.
 int why_not_runnable(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return errno;
@@ -31,28 +29,6 @@ std::string fields_after_name(pid_t process) {
   const std::string stat = read_file("/proc/" + std::to_string(process) + "/stat");
   const size_t name_end = stat.rfind(") ");
   return name_end == std::string::npos ? "" : stat.substr(name_end + 2);
-}
-
-std::optional<pid_t> parent_of(pid_t process) {
-  const std::string text = fields_after_name(process);
-  std::string_view fields = text;
-  take_until(fields, ' ');
-  const auto parent = parse_decimal(take_until(fields, ' '), INT_MAX);
-  return parent ? std::optional(static_cast<pid_t>(*parent)) : std::nullopt;
-}
-
-std::vector<pid_t> descendants_but(const std::vector<pid_t>& spared) {
-  std::multimap<pid_t, pid_t> children;
-  for (const pid_t process : all_processes()) {
-    if (std::ranges::find(spared, process) != spared.end()) continue;
-    if (const auto parent = parent_of(process)) children.emplace(*parent, process);
-  }
-  std::vector<pid_t> found{getpid()};
-  for (size_t next = 0; next < found.size(); ++next) {
-    while (const auto child = children.extract(found[next])) found.push_back(child.mapped());
-  }
-  found.erase(found.begin());
-  return found;
 }
 
 }  // namespace
@@ -95,7 +71,7 @@ void run_program(std::string path, std::vector<std::string> command) {
   execv(shell.c_str(), arguments.data());
 }
 
-void retitle(const char* title) {
+void set_process_title(const char* title) {
   prctl(PR_SET_NAME, title);
   const std::span<char> line(program_invocation_name, read_file("/proc/self/cmdline").size());
   std::ranges::fill(line, '\0');
@@ -135,12 +111,28 @@ std::vector<pid_t> all_processes() {
   return found;
 }
 
-std::vector<pid_t> descendants() { return descendants_but({}); }
+std::vector<pid_t> descendants(const std::vector<pid_t>& spared) {
+  std::multimap<pid_t, pid_t> children;
+  for (const pid_t process : all_processes()) {
+    if (std::ranges::find(spared, process) != spared.end()) continue;
+    const std::string text = fields_after_name(process);
+    std::string_view fields = text;
+    take_until(fields, ' ');  // the state
+    if (const auto parent = parse_decimal(take_until(fields, ' '), INT_MAX))
+      children.emplace(static_cast<pid_t>(*parent), process);
+  }
+  std::vector<pid_t> found{getpid()};
+  for (size_t next = 0; next < found.size(); ++next) {
+    while (const auto child = children.extract(found[next])) found.push_back(child.mapped());
+  }
+  found.erase(found.begin());
+  return found;
+}
 
 void kill_descendants(const std::vector<pid_t>& spared) {
-  // One that is stuck in the kernel dies when it comes out, so there is no need to wait for ever.
+  // The wait is bounded: a process in uninterruptible sleep dies as soon as it wakes.
   for (int round = 0; round < 500; ++round) {
-    const std::vector<pid_t> left = descendants_but(spared);
+    const std::vector<pid_t> left = descendants(spared);
     if (left.empty()) return;
     for (const pid_t process : left) kill(process, SIGKILL);
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
@@ -148,7 +140,7 @@ void kill_descendants(const std::vector<pid_t>& spared) {
   }
 }
 
-void let_go_of_input_and_output() {
+void detach_stdin_and_stdout() {
   const os::Fd null(open("/dev/null", O_RDWR | O_CLOEXEC));
   if (!null) return;
   dup2(null.get(), STDIN_FILENO);

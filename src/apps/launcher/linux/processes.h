@@ -1,39 +1,37 @@
-// Finding programs, and the processes that they became.
+// Helpers for running a program, and for listing and killing processes through /proc.
 #pragma once
 
 #include <sys/types.h>
 
-#include <string>
 #include <vector>
 
 #include "apps/launcher/common/error.h"
 
 namespace relan::launcher {
 
-// The path that execvp() would run. Throws Error if there is none.
+// Returns the path that execvp() would run. Throws Error if there is none.
 std::string find_program(const std::string& name);
 
-// As execvp(), except that only a text file is taken for a shell script. Returns only on failure.
+// Like execvp(), but only a text file falls back to /bin/sh. Returns only on failure.
 void run_program(std::string path, std::vector<std::string> command);
 
 // Replaces the name and the command line that ps, killall and pkill see.
-void retitle(const char* title);
+void set_process_title(const char* title);
 
-// For an errno of execvp().
+// Explains an errno of execvp() to the player.
 Error cannot_run(const std::string& name, int error);
 
 bool is_stopped(pid_t process);
 
 std::vector<pid_t> all_processes();
 
-// The caller's children, their children, and so on.
-std::vector<pid_t> descendants();
+// Returns the caller's descendants, without the processes in `spared` and their descendants.
+std::vector<pid_t> descendants(const std::vector<pid_t>& spared = {});
 
-// Kills the caller's descendants, but for those in `spared`, until none is left. The caller must be a
-// subreaper.
+// Kills descendants(spared) until none is left. The caller must be a subreaper.
 void kill_descendants(const std::vector<pid_t>& spared = {});
 
-// So that a pipe ends when the game closes it.
-void let_go_of_input_and_output();
+// Redirects standard input and output to /dev/null, so that a pipe closes when the game closes its end.
+void detach_stdin_and_stdout();
 
 }  // namespace relan::launcher

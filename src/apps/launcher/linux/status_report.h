@@ -4,8 +4,8 @@
 
 namespace relan::launcher {
 
-// One room of "relan status --json". `drops` is as Counters::summary() gives them. It leaves out the room's
-// name, which is a secret.
+// Returns the JSON for one room of "relan status --json". `drops` is in the format of Counters::summary().
+// The room's name is a secret, and is left out.
 std::string status_report(const link::Url& url, lan::LanNode& node, const diagnostics::Monitor& monitor,
                           std::string_view drops);
 

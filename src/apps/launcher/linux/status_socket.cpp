@@ -10,12 +10,12 @@
 namespace relan::launcher {
 namespace {
 
-// A full room's report has about 80 KiB, and a message goes whole or not at all.
+// A full room's report has about 80 KiB, and must fit in one message.
 constexpr size_t kMaxReport = 200 * kKiB;
-constexpr int kAnswerPatienceMs = 2000;
+constexpr int kAnswerTimeoutMs = 2000;
 
-// Empty unless it is ours alone.
-std::filesystem::path own_folder() {
+// Returns a folder that only this user can access, or an empty path.
+std::filesystem::path private_folder() {
   const char* runtime = std::getenv("XDG_RUNTIME_DIR");
   for (const char* parent : {runtime == nullptr || *runtime != '/' ? "/tmp" : runtime, "/tmp"}) {
     std::filesystem::path folder = std::filesystem::path(parent) / ("relan-" + std::to_string(geteuid()));
@@ -28,7 +28,7 @@ std::filesystem::path own_folder() {
   return {};
 }
 
-// `call` is bind or connect. Invalid, with errno set, on failure.
+// `call` is bind or connect. On failure, returns an invalid Fd and sets errno.
 os::Fd open_at(const std::filesystem::path& path, int (*call)(int, const sockaddr*, socklen_t)) {
   sockaddr_un address{.sun_family = AF_UNIX};
   errno = ENAMETOOLONG;
@@ -41,17 +41,17 @@ os::Fd open_at(const std::filesystem::path& path, int (*call)(int, const sockadd
 }  // namespace
 
 StatusSocket::StatusSocket(os::EventLoop& loop, std::function<std::string()> report)
-    : report_(std::move(report)), path_(own_folder()), watch_(loop, [this](uint32_t) {
-        const os::Fd asker = os::accept_from(listener_.get());
-        // Out of descriptors, it would be called again and again.
-        if (!asker && (errno == EMFILE || errno == ENFILE)) watch_.stop();
-        if (!asker) return;
+    : report_(std::move(report)), path_(private_folder()), watch_(loop, [this](uint32_t) {
+        const os::Fd client = os::accept_from(listener_.get());
+        // With no free descriptor the listener stays readable, and the loop would spin.
+        if (!client && (errno == EMFILE || errno == ENFILE)) watch_.stop();
+        if (!client) return;
         const std::string text = report_();
-        send(asker.get(), text.data(), text.size(), os::kSendFlags);
+        send(client.get(), text.data(), text.size(), os::kSendFlags);
       }) {
   if (path_.empty()) return;
   path_ /= std::to_string(getpid());
-  // It takes its name only once it listens, so that nobody takes it for a dead one.
+  // Rename after listen(), because ask_running_rooms() removes a socket that refuses connections.
   const std::filesystem::path unready = path_.native() + ".new";
   unlink(unready.c_str());
   listener_ = open_at(unready, bind);
@@ -66,7 +66,7 @@ StatusSocket::~StatusSocket() {
 std::vector<StatusAnswer> ask_running_rooms() {
   std::vector<StatusAnswer> answers;
   std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(own_folder(), ignored)) {
+  for (const auto& entry : std::filesystem::directory_iterator(private_folder(), ignored)) {
     const std::string process = entry.path().filename();
     if (!parse_decimal(process, INT32_MAX)) continue;
     const os::Fd socket = open_at(entry.path(), connect);
@@ -74,7 +74,7 @@ std::vector<StatusAnswer> ask_running_rooms() {
     if (!socket && errno != EAGAIN) continue;
     std::string text(kMaxReport, 0);
     pollfd waiting{.fd = socket.get(), .events = POLLIN};
-    const bool is_ready = socket && poll(&waiting, 1, kAnswerPatienceMs) > 0;
+    const bool is_ready = socket && poll(&waiting, 1, kAnswerTimeoutMs) > 0;
     text.resize(static_cast<size_t>(
         is_ready ? std::max<ssize_t>(recv(socket.get(), text.data(), text.size(), 0), 0) : 0));
     if (!is_ready || !text.empty()) answers.push_back({process, text});

@@ -1,15 +1,14 @@
-// How "relan status" finds and asks the user's running rooms: each listens on a socket in a folder of the
-// user's, and answers a connection with one JSON object.
+// The IPC behind "relan status". Each running "relan host" or "relan join" listens on a Unix socket, named
+// after its pid, in a private folder of the user's, and answers each connection with one JSON object.
 #pragma once
 
 #include <filesystem>
 
-#include "core/bytes/non_copyable.h"
 #include "platform/os/event_loop.h"
 
 namespace relan::launcher {
 
-// Without a folder that is the user's alone, it does nothing.
+// The listening side. Does nothing if there is no private folder.
 class StatusSocket : NonCopyable {
  public:
   StatusSocket(os::EventLoop& loop, std::function<std::string()> report);
@@ -23,11 +22,11 @@ class StatusSocket : NonCopyable {
 };
 
 struct StatusAnswer {
-  std::string process;  // its id
-  std::string json;     // empty if it is stopped
+  std::string process;  // the pid
+  std::string json;     // empty if the process did not answer, as when it is stopped
 };
 
-// It removes the sockets of those that were killed.
+// Queries every socket in the folder, and removes the sockets that killed processes left behind.
 std::vector<StatusAnswer> ask_running_rooms();
 
 }  // namespace relan::launcher

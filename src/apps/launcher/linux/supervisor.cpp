@@ -16,45 +16,51 @@
 namespace relan::launcher {
 namespace {
 
-using Kind = Note::Kind;
+using Kind = SupervisorMessage::Kind;
 
-class Keeper {
+class Supervisor {
  public:
-  Keeper(Channel calls, Channel news, std::vector<std::string> command, const sigset_t& mask)
-      : calls_(std::move(calls)), news_(std::move(news)), command_(std::move(command)), game_mask_(mask) {
-    retitle("lan-keeper");  // so that "pkill -9 -f relan" spares it
+  Supervisor(SupervisorChannel requests, SupervisorChannel events, std::vector<std::string> command,
+             const sigset_t& mask)
+      : requests_(std::move(requests)),
+        events_(std::move(events)),
+        command_(std::move(command)),
+        game_mask_(mask) {
+    set_process_title("lan-keeper");  // so that "pkill -9 -f relan" spares the supervisor
     prctl(PR_SET_CHILD_SUBREAPER, 1);
   }
 
-  // Returns when relan has gone, or the last process on the LAN has.
+  // Returns when relan has exited, or the game's last process has.
   void run() {
-    answer([](Note& note) {
+    reply_with([](SupervisorMessage& reply) {
       os::check(unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET), "make the namespaces");
-      note.fds.emplace_back(os::check(open("/proc/self", O_PATH | O_CLOEXEC), "open /proc/self"));
+      reply.fds.emplace_back(os::check(open("/proc/self", O_PATH | O_CLOEXEC), "open /proc/self"));
     });
     const os::SignalReader children(std::array{SIGCHLD});
-    std::array<pollfd, 3> waiting{{{calls_.fd(), POLLIN}, {news_.fd(), POLLIN}, {children.fd(), POLLIN}}};
+    std::array<pollfd, 3> waiting{
+        {{requests_.fd(), POLLIN}, {events_.fd(), POLLIN}, {children.fd(), POLLIN}}};
     while (poll(waiting.data(), waiting.size(), -1) >= 0 || errno == EINTR) {
-      if (children.next() && !reap()) return news_.send({.kind = Kind::kAllGone});
-      for (const Channel* channel : {&calls_, &news_}) {
+      if (children.next() && !reap()) return events_.send({.kind = Kind::kAllEnded});
+      for (const SupervisorChannel* channel : {&requests_, &events_}) {
         if (!channel->ready()) continue;
-        const auto note = channel->receive();
-        if (!note) return;
-        handle(*note);
+        const auto message = channel->receive();
+        if (!message) return;
+        handle(*message);
       }
     }
   }
 
  private:
+  // Runs `action`, which fills in the reply, and sends that reply or the error.
   template <typename Action>
-  void answer(Action action) {
+  void reply_with(Action action) {
     const auto fail = [&](const Error& error) {
-      calls_.send({Kind::kFailed, error.exit_code(), error.what()});
+      requests_.send({Kind::kFailed, error.exit_code(), error.what()});
     };
     try {
-      Note note;
-      action(note);
-      calls_.send(note);
+      SupervisorMessage reply;
+      action(reply);
+      requests_.send(reply);
     } catch (const std::system_error& failure) {
       fail(explain_setup_failure(failure));
     } catch (const Error& error) {
@@ -62,15 +68,16 @@ class Keeper {
     }
   }
 
-  void handle(const Note& call) {
-    if (call.kind == Kind::kSignal) return pass_on(call.value);
-    if (call.kind == Kind::kJobSignal) return pass_on_outside_job(call.value);
-    answer([&](Note& note) {
-      if (call.kind == Kind::kBuild) note.fds = build();
-      if (call.kind == Kind::kSetAddress) network_.value().set_address({static_cast<uint32_t>(call.value)});
-      if (call.kind == Kind::kStart) note.value = start(call.value != 0);
-      if (call.kind != Kind::kSocket) return;
-      if (os::Fd socket = NamespaceNetwork::open_tcp_socket()) note.fds.push_back(std::move(socket));
+  void handle(const SupervisorMessage& request) {
+    if (request.kind == Kind::kSignal) return forward_signal(request.value);
+    if (request.kind == Kind::kJobSignal) return forward_job_signal(request.value);
+    reply_with([&](SupervisorMessage& reply) {
+      if (request.kind == Kind::kBuild) reply.fds = build();
+      if (request.kind == Kind::kSetAddress)
+        network_.value().set_address({static_cast<uint32_t>(request.value)});
+      if (request.kind == Kind::kStart) reply.value = start(request.value != 0);
+      if (request.kind != Kind::kSocket) return;
+      if (os::Fd socket = NamespaceNetwork::open_tcp_socket()) reply.fds.push_back(std::move(socket));
     });
   }
 
@@ -79,28 +86,28 @@ class Keeper {
     std::vector<os::Fd> fds;
     fds.push_back(mount_private_files());
     const NamespaceNetwork& network = network_.emplace();
-    fds.push_back(NamespaceNetwork::open_control_tap());
-    fds.push_back(NamespaceNetwork::open_datagram_tap());
+    fds.push_back(NamespaceNetwork::open_control_socket());
+    fds.push_back(NamespaceNetwork::open_datagram_socket());
     fds.emplace_back(os::check(fcntl(network.game_namespace(), F_DUPFD_CLOEXEC, 0), "copy a descriptor"));
     return fds;
   }
 
   pid_t start(bool own_group) {
     const std::string path = find_program(command_.front());
-    auto [ours, theirs] = Channel::make_pair();
+    auto [parent_end, child_end] = SupervisorChannel::make_pair();
     game_ = os::check(fork(), "start a process");
     if (game_ == 0) {
       become_game(path, own_group);
-      theirs.send({.kind = Kind::kFailed, .value = errno});
+      child_end.send({.kind = Kind::kFailed, .value = errno});
       _exit(Error::kNotFound);
     }
-    setpgid(0, 0);  // killing relan's job must not kill us
-    theirs = {};
-    if (const auto failure = ours.receive()) {
-      Terminal().pass(game_, job_);
+    setpgid(0, 0);  // killing relan's job must not kill the supervisor
+    child_end = {};
+    if (const auto failure = parent_end.receive()) {
+      Terminal().hand_over(game_, job_);
       throw cannot_run(command_.front(), failure->value);
     }
-    let_go_of_input_and_output();
+    detach_stdin_and_stdout();
     return game_;
   }
 
@@ -108,13 +115,13 @@ class Keeper {
   void become_game(const std::string& path, bool own_group) {
     if (setns(network_.value().game_namespace(), CLONE_NEWNET) != 0) return;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (own_group && setpgid(0, 0) == 0) Terminal().pass(job_, getpid());
+    if (own_group && setpgid(0, 0) == 0) Terminal().hand_over(job_, getpid());
     static_cast<void>(std::signal(SIGCHLD, game_child_action_));
     pthread_sigmask(SIG_SETMASK, &game_mask_, nullptr);
     run_program(path, command_);
   }
 
-  void pass_on_outside_job(int signal) const {
+  void forward_job_signal(int signal) const {
     if (game_ > 0) {
       if (const pid_t group = getpgid(game_); group > 1 && group != job_) kill(-group, signal);
       return;
@@ -124,16 +131,12 @@ class Keeper {
     }
   }
 
-  // Once a launcher has exited, what it started is the game.
-  void pass_on(int signal) const {
-    if (game_ > 0) {
-      kill(game_, signal);
-    } else {
-      for (const pid_t process : descendants()) kill(process, signal);
-    }
+  // After the first process has exited, as a launcher script does, the signal goes to all descendants.
+  void forward_signal(int signal) const {
+    for (const pid_t process : game_ > 0 ? std::vector{game_} : descendants()) kill(process, signal);
   }
 
-  // Gives whether any child is left.
+  // Returns whether any child is left.
   bool reap() {
     for (;;) {
       int status = 0;
@@ -141,21 +144,21 @@ class Keeper {
       if (child <= 0) return child == 0 || !exited_;
       if (child != game_) continue;
       if (WIFSTOPPED(status)) {
-        news_.send({.kind = Kind::kStopped, .value = WSTOPSIG(status)});
+        events_.send({.kind = Kind::kStopped, .value = WSTOPSIG(status)});
       } else if (WIFCONTINUED(status)) {
-        news_.send({.kind = Kind::kResumed});
-        // relan stops when the game does, and whoever continued the game may not know of it.
+        events_.send({.kind = Kind::kResumed});
+        // relan stopped along with the game, and the sender of SIGCONT may have continued only the game.
         if (is_stopped(getppid())) kill(getppid(), SIGCONT);
       } else {
-        news_.send({.kind = Kind::kExited, .value = status});
+        events_.send({.kind = Kind::kExited, .value = status});
         game_ = 0;
         exited_ = true;
       }
     }
   }
 
-  Channel calls_;
-  Channel news_;
+  SupervisorChannel requests_;
+  SupervisorChannel events_;
   std::vector<std::string> command_;
   sigset_t game_mask_;
   // If SIGCHLD were ignored, the game's exit status would be lost.
@@ -168,12 +171,13 @@ class Keeper {
 
 }  // namespace
 
-void run_keeper(Channel calls, Channel news, std::vector<std::string> command, const sigset_t& mask) {
+void run_supervisor(SupervisorChannel requests, SupervisorChannel events, std::vector<std::string> command,
+                    const sigset_t& mask) {
   int status = 0;
   try {
-    Keeper(std::move(calls), std::move(news), std::move(command), mask).run();
+    Supervisor(std::move(requests), std::move(events), std::move(command), mask).run();
   } catch (const std::exception&) {
-    status = 1;  // relan sees the channels close, and says so
+    status = 1;  // relan sees the channels close, and reports the failure
   }
   if (waitpid(-1, nullptr, WNOHANG | __WALL) >= 0) kill_descendants();
   _exit(status);

@@ -1,20 +1,18 @@
 #pragma once
 
 #include <csignal>
-#include <string>
-#include <vector>
 
-#include "apps/launcher/linux/channel.h"
+#include "apps/launcher/linux/supervisor_channel.h"
 
 namespace relan::launcher {
 
-// The keeper is the process between relan and the game. It lives in the namespaces that relan itself
-// must stay out of to reach the relay, and it adopts whatever the game leaves running. When relan
-// dies, however it dies, the keeper kills them all.
+// Runs the supervisor, the process between relan and the game ("lan-keeper" in ps). It runs inside the
+// namespaces, which relan must stay out of to reach the relay, and adopts the game's orphans. When relan
+// exits for any reason, the supervisor kills all of the game's processes.
 //
-// Call this in a child forked from a single thread with every signal blocked. `mask` is the signal mask
-// for the game. The first note on `calls` is the keeper's: it brings its /proc folder, for map_ids().
-[[noreturn]] void run_keeper(Channel calls, Channel news, std::vector<std::string> command,
-                             const sigset_t& mask);
+// Call in a child that was forked from a single thread with every signal blocked. `mask` is the game's signal
+// mask. The supervisor first sends a descriptor of its /proc/self on `requests`, for map_ids().
+[[noreturn]] void run_supervisor(SupervisorChannel requests, SupervisorChannel events,
+                                 std::vector<std::string> command, const sigset_t& mask);
 
 }  // namespace relan::launcher

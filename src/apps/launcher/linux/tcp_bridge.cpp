@@ -6,41 +6,37 @@ namespace relan::launcher {
 
 using StreamState = lan::Streams::State;
 
-TcpBridge::TcpBridge(os::EventLoop& loop, lan::LanStack& station, Rejecter& rejecter, Drops& drops,
-                     SocketSource sockets)
-    : loop_(loop), station_(station), rejecter_(rejecter), drops_(drops), sockets_(std::move(sockets)) {}
-
 void TcpBridge::handle_syn(const packet::Ip& ip, const packet::Syn& syn) {
-  const Time now = loop_.now();
-  const Attempt attempt{syn, Bytes(ip.quote.begin(), ip.quote.end())};
+  const PendingSyn pending{syn, Bytes(ip.quote.begin(), ip.quote.end())};
   if (const auto peer = lan::index_of(ip.destination)) {
     const auto known = by_key_.find({*peer, syn.destination_port, syn.source_port});
     if (known != by_key_.end()) {
       Connection& connection = connections_.at(known->second);
-      if (!connection.pump) {
-        connection.attempt = attempt;
+      if (!connection.forwarder) {
+        connection.pending = pending;
         return;
       }
-      // The game repeats itself, or both ends connect at once, and the kernel sees to that. Or else
-      // the game has ended a connection between these ports, and wants another.
-      if (!connection.pump->game_has_ended()) return;
+      // The kernel handles a retransmitted SYN or a simultaneous open. But if the game has closed its end,
+      // the SYN starts a new connection between the same ports.
+      if (!connection.forwarder->game_has_ended()) return;
       remove(known->second);
     }
   }
-  const auto stream = station_.connect(syn.source_port, {ip.destination, syn.destination_port}, now);
+  const auto stream = stack_.connect(syn.source_port, {ip.destination, syn.destination_port}, loop_.now());
   if (const auto* id = std::get_if<lan::StreamId>(&stream)) {
-    add(*id).attempt = attempt;
+    add(*id).pending = pending;
   } else if (std::get<lan::Streams::Error>(stream) == lan::Streams::Error::kUnreachable) {
-    rejecter_.unreachable_to_tcp(packet::Unreachable::kHost, ip.quote, now);
+    send_unreachable(packet::Unreachable::kHost, ip.quote);
   } else {
-    rejecter_.refuse(ip.destination, syn);
+    output_.send(packet::tcp_reset(address_, ip.destination, syn).view());
   }
 }
 
 void TcpBridge::handle_incoming(lan::StreamId id) {
-  const Key key = station_.streams().key(id);
-  if (key.spx) return station_.streams().close(id, loop_.now());
-  // The station has let go of an earlier stream between these ports. It gets one last turn.
+  const Key key = stack_.streams().key(id);
+  if (key.spx) return stack_.streams().close(id, loop_.now());
+  // The stack has replaced an earlier stream between these ports. Run that connection once more, then remove
+  // it.
   if (const auto earlier = by_key_.find(key); earlier != by_key_.end()) run(earlier->second);
   if (const auto earlier = by_key_.find(key); earlier != by_key_.end()) remove(earlier->second);
   add(id);
@@ -49,97 +45,115 @@ void TcpBridge::handle_incoming(lan::StreamId id) {
 
 void TcpBridge::handle_changed(lan::StreamId id) {
   const auto found = connections_.find(id);
-  if (found != connections_.end() && !std::exchange(found->second.awake, true)) awake_.push_back(id);
+  if (found != connections_.end() && !std::exchange(found->second.scheduled, true)) run_queue_.push_back(id);
 }
 
 void TcpBridge::remove_all() {
   while (!connections_.empty()) remove(connections_.begin()->first);
 }
 
+// TCP ignores an ICMP error that arrives while connect() still holds the socket's lock, and the first copy
+// can arrive that early. So the error is sent three more times.
+void TcpBridge::send_unreachable(packet::Unreachable code, ByteView quote) {
+  constexpr size_t kMaxRetransmits = 1024;
+  const packet::Head frame = packet::unreachable(address_, code, quote);
+  output_.send(frame.view());
+  for (const int milliseconds : {2, 20, 200}) {
+    if (retransmits_.size() < kMaxRetransmits)
+      retransmits_.emplace(loop_.now() + std::chrono::milliseconds(milliseconds), frame);
+  }
+}
+
+Time TcpBridge::next_deadline() const {
+  if (!run_queue_.empty()) return {};
+  return std::min(deadline_, retransmits_.empty() ? kNever : retransmits_.begin()->first);
+}
+
 void TcpBridge::run_once() {
   if (loop_.now() >= deadline_) {
     deadline_ = kNever;
     for (const auto& [id, connection] : connections_) {
-      if (connection.pump && connection.pump->next_deadline() != kNever) handle_changed(id);
+      if (connection.forwarder && connection.forwarder->next_deadline() != kNever) handle_changed(id);
     }
   }
-  // Those with more to do queue up again, for the next round.
-  for (size_t turns = awake_.size(); turns > 0; --turns) {
-    const lan::StreamId id = awake_.front();
-    awake_.pop_front();
+  // Connections with more to do are queued again, and run in the next iteration.
+  for (size_t turns = run_queue_.size(); turns > 0; --turns) {
+    const lan::StreamId id = run_queue_.front();
+    run_queue_.pop_front();
     if (const auto found = connections_.find(id); found != connections_.end()) {
-      found->second.awake = false;
+      found->second.scheduled = false;
       run(id);
     }
   }
+  while (!retransmits_.empty() && retransmits_.begin()->first <= loop_.now())
+    output_.send(retransmits_.extract(retransmits_.begin()).mapped().view());
 }
 
 std::optional<Time> TcpBridge::last_progress() const {
   std::optional<Time> latest;
   for (const auto& [id, connection] : connections_) {
-    if (connection.pump && connection.pump->awaits_game()) {
-      latest = std::max(latest.value_or(Time()), connection.pump->last_progress());
-    }
+    if (connection.forwarder && connection.forwarder->may_hold_game_data())
+      latest = std::max(latest.value_or(Time()), connection.forwarder->last_progress());
   }
   return latest;
 }
 
 TcpBridge::Connection& TcpBridge::add(lan::StreamId id) {
-  const Key key = station_.streams().key(id);
+  const Key key = stack_.streams().key(id);
   by_key_[key] = id;
   return connections_[id] = {.key = key};
 }
 
 void TcpBridge::run(lan::StreamId id) {
   Connection& connection = connections_.at(id);
-  if (!connection.pump) {
+  if (!connection.forwarder) {
     if (!open(id, connection)) remove(id);
     return;
   }
-  const Pump::Result result = connection.pump->run(buffer_, loop_.now());
-  deadline_ = std::min(deadline_, connection.pump->next_deadline());
-  if (result == Pump::Result::kMoreToDo) handle_changed(id);
-  if (result == Pump::Result::kDone) remove(id);
+  const StreamForwarder::Result result = connection.forwarder->run(buffer_, loop_.now());
+  deadline_ = std::min(deadline_, connection.forwarder->next_deadline());
+  if (result == StreamForwarder::Result::kMoreToDo) handle_changed(id);
+  if (result == StreamForwarder::Result::kDone) remove(id);
 }
 
 bool TcpBridge::open(lan::StreamId id, Connection& connection) {
-  lan::Streams& streams = station_.streams();
+  lan::Streams& streams = stack_.streams();
   const StreamState state = streams.state(id);
   if (state == StreamState::kConnecting) return true;
-  // The peer may have accepted, written and gone within one round.
-  const bool has_said_something = !streams.unread(id).empty() || streams.peer_finished(id);
-  if (state == StreamState::kIncoming || state == StreamState::kOpen || has_said_something) {
+  // The peer may have accepted, written and closed within one loop iteration.
+  const bool has_input = !streams.unread(id).empty() || streams.peer_finished(id);
+  if (state == StreamState::kIncoming || state == StreamState::kOpen || has_input) {
     if (os::Fd socket = connect_to_game(connection.key)) {
-      connection.pump =
-          std::make_unique<Pump>(loop_, streams, id, std::move(socket), [this, id] { handle_changed(id); });
-      connection.attempt.reset();
+      connection.forwarder = std::make_unique<StreamForwarder>(loop_, streams, id, std::move(socket),
+                                                               [this, id] { handle_changed(id); });
+      connection.pending.reset();
       return true;
     }
     drops_.add(Drop::kNoSocket);
   }
-  if (connection.attempt && state == StreamState::kTimedOut) {
-    rejecter_.unreachable_to_tcp(packet::Unreachable::kHost, connection.attempt->quote, loop_.now());
-  } else if (connection.attempt) {
-    rejecter_.refuse(lan::address_of(connection.key.peer), connection.attempt->syn);
+  if (connection.pending && state == StreamState::kTimedOut) {
+    send_unreachable(packet::Unreachable::kHost, connection.pending->quote);
+  } else if (connection.pending) {
+    output_.send(
+        packet::tcp_reset(address_, lan::address_of(connection.key.peer), connection.pending->syn).view());
   }
   return false;
 }
 
 os::Fd TcpBridge::connect_to_game(Key key) {
   // To bind(), port 0 means any port.
-  os::Fd socket = key.remote_port == 0 ? os::Fd() : sockets_();
+  os::Fd socket = key.remote_port == 0 ? os::Fd() : game_.open_tcp_socket();
   const os::SocketAddress from(Endpoint{lan::address_of(key.peer), key.remote_port});
-  const os::SocketAddress to(Endpoint{station_.address(), key.local_port});
-  const bool started = socket && bind(socket.get(), from.get(), from.size()) == 0 &&
-                       (connect(socket.get(), to.get(), to.size()) == 0 || errno == EINPROGRESS);
-  if (!started) socket.reset();
-  return socket;
+  const os::SocketAddress to(Endpoint{stack_.address(), key.local_port});
+  const bool started = socket && os::bind_to(socket.get(), from) == 0 &&
+                       (os::connect_to(socket.get(), to) == 0 || errno == EINPROGRESS);
+  return started ? std::move(socket) : os::Fd();
 }
 
 void TcpBridge::remove(lan::StreamId id) {
   by_key_.erase(connections_.at(id).key);
   connections_.erase(id);
-  station_.streams().close(id, loop_.now());
+  stack_.streams().close(id, loop_.now());
 }
 
 }  // namespace relan::launcher

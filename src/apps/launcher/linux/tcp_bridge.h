@@ -1,69 +1,74 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
-#include "apps/launcher/linux/pump.h"
-#include "apps/launcher/linux/rejecter.h"
+#include "apps/launcher/linux/game_process.h"
+#include "apps/launcher/linux/packet_socket.h"
+#include "apps/launcher/linux/stream_forwarder.h"
 #include "core/lan/lan_stack.h"
 
 namespace relan::launcher {
 
-// Joins the game's TCP connections to the room's streams.
+// Bridges the game's TCP connections to the room's streams.
 //
-// In either direction, a socket of the hub takes the other member's address and port and connects to
-// the game's. When the game is the one connecting, its SYN goes unanswered until the room has spoken,
-// so a refusal is a real one; ours then crosses it, which TCP calls a simultaneous open.
+// Whichever side connects, a socket in the proxy namespace (see network.h) binds to the peer's address and
+// port and connects to the game. A SYN from the game gets no answer until the peer has accepted or refused.
+// On acceptance our socket sends its own SYN, and the connection completes as a simultaneous open.
 class TcpBridge {
  public:
-  using SocketSource = std::function<os::Fd()>;
-
-  TcpBridge(os::EventLoop& loop, lan::LanStack& station, Rejecter& rejecter, Drops& drops,
-            SocketSource sockets);
+  // `address` is the game's current address. RSTs and ICMP errors are sent on `output`.
+  TcpBridge(os::EventLoop& loop, lan::LanStack& stack, GameProcess& game, PacketSocket& output,
+            const Ipv4& address, Drops& drops)
+      : loop_(loop), stack_(stack), game_(game), output_(output), address_(address), drops_(drops) {}
 
   void handle_syn(const packet::Ip& ip, const packet::Syn& syn);
   void handle_incoming(lan::StreamId id);
   void handle_changed(lan::StreamId id);
-  // Resets every connection, whatever it had yet to deliver.
+  // Resets every connection, and discards undelivered data.
   void remove_all();
+  // Fails the game's connect() with an ICMP error. `quote` is from the SYN.
+  void send_unreachable(packet::Unreachable code, ByteView quote);
 
-  // Call it once the round's events are in, so that many frames make one write.
+  // Call after all of a loop iteration's events, so that many frames become one write.
   void run_once();
-  [[nodiscard]] Time next_deadline() const { return awake_.empty() ? deadline_ : Time(); }
+  [[nodiscard]] Time next_deadline() const;
 
-  // When a connection last moved a byte, among those that may hold something that the game wrote.
-  // Nothing if there is no such connection.
+  // The latest progress of any connection that may still hold data from the game; nullopt if there is none.
   [[nodiscard]] std::optional<Time> last_progress() const;
 
  private:
   using Key = lan::Streams::Key;
 
-  struct Attempt {
+  struct PendingSyn {
     packet::Syn syn;
     Bytes quote;
   };
 
   struct Connection {
     Key key;
-    std::optional<Attempt> attempt;  // the game's SYN, until it is answered
-    std::unique_ptr<Pump> pump;
-    bool awake = false;
+    std::optional<PendingSyn> pending;  // the game's SYN, until it is answered
+    std::unique_ptr<StreamForwarder> forwarder;
+    bool scheduled = false;
   };
 
   Connection& add(lan::StreamId id);
   void run(lan::StreamId id);
-  // Gives whether the connection lives on.
+  // Starts forwarding once the stream is established. Returns false if the connection has failed.
   bool open(lan::StreamId id, Connection& connection);
   os::Fd connect_to_game(Key key);
   void remove(lan::StreamId id);
 
   os::EventLoop& loop_;
-  lan::LanStack& station_;
-  Rejecter& rejecter_;
+  lan::LanStack& stack_;
+  GameProcess& game_;
+  PacketSocket& output_;
+  const Ipv4& address_;
   Drops& drops_;
-  SocketSource sockets_;
-  std::map<lan::StreamId, Connection> connections_;  // no more than the station has streams
+  std::map<lan::StreamId, Connection> connections_;  // bounded by the stack's limit on streams
   std::map<Key, lan::StreamId> by_key_;
-  std::deque<lan::StreamId> awake_;
+  std::deque<lan::StreamId> run_queue_;
+  std::multimap<Time, packet::Head> retransmits_;  // of ICMP errors
   Time deadline_ = kNever;
   Bytes buffer_ = Bytes(64 * kKiB);
 };

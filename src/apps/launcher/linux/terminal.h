@@ -7,18 +7,17 @@
 
 namespace relan::launcher {
 
-// The controlling terminal, if there is one. The caller must have SIGTTOU blocked.
+// Moves the controlling terminal, if any, between process groups. The caller must have SIGTTOU blocked.
 class Terminal {
  public:
-  // Whether a shell would have made the game the leader of a job, with nothing else in it that needs the
-  // terminal. A pipe may lead to a pager.
-  static bool job_is_ours_alone() { return getpgrp() == getpid() && !is_pipe(1) && !is_pipe(2); }
+  // Whether relan leads its job, and no other process of the job (a pager behind a pipe) needs the terminal.
+  static bool is_sole_job_leader() { return getpgrp() == getpid() && !is_pipe(1) && !is_pipe(2); }
 
   [[nodiscard]] bool belongs_to(pid_t group) const { return tty_ && tcgetpgrp(tty_.get()) == group; }
   [[nodiscard]] bool has_hung_up() const { return tty_ && tcgetpgrp(tty_.get()) < 0; }
 
-  // Gives whether `from` had it and `to` now has.
-  bool pass(pid_t from, pid_t to) const {
+  // If `from` is the foreground group, makes `to` the foreground group. Returns whether that happened.
+  bool hand_over(pid_t from, pid_t to) const {
     return from != to && belongs_to(from) && tcsetpgrp(tty_.get(), to) == 0;
   }
 

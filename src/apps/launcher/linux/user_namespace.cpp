@@ -11,9 +11,8 @@ namespace {
 std::string identity_map(const std::string& file) {
   std::istringstream ranges(read_file("/proc/self/" + file));
   std::ostringstream map;
-  for (std::string first, outside, count; ranges >> first >> outside >> count;) {
+  for (std::string first, outside, count; ranges >> first >> outside >> count;)
     map << first << ' ' << first << ' ' << count << '\n';
-  }
   return map.str();
 }
 

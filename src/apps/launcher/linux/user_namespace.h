@@ -1,4 +1,4 @@
-// The user namespace that lets an ordinary user build a network.
+// Sets up the user namespace in which an unprivileged user can build a network.
 #pragma once
 
 #include <system_error>
@@ -7,10 +7,11 @@
 
 namespace relan::launcher {
 
-// Gives the process whose /proc folder this is the ids that we have. Throws std::system_error.
+// Maps our uid and gid into another process's user namespace. `proc_folder` is a descriptor of that process's
+// /proc/PID. Throws std::system_error.
 void map_ids(int proc_folder);
 
-// Says what to do about a failure while the namespaces were being made or filled.
+// Turns a failure to create or configure the namespaces into advice for the player.
 Error explain_setup_failure(const std::system_error& failure);
 
 }  // namespace relan::launcher

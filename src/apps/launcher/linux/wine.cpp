@@ -5,41 +5,39 @@
 
 #include "apps/launcher/linux/files.h"
 #include "apps/launcher/linux/processes.h"
-#include "core/bytes/text.h"
 
 namespace relan::launcher {
 namespace {
 
-using Settings = std::vector<std::string>;  // "NAME=value"; the last one wins
+using Environment = std::vector<std::string>;  // "NAME=value"; the last one wins
 
-std::optional<std::string> value_of(const Settings& settings, const std::string& name) {
-  const auto found = std::find_if(settings.rbegin(), settings.rend(), [&](const std::string& setting) {
-    return setting.starts_with(name + "=");
-  });
-  if (found == settings.rend() || found->size() == name.size() + 1) return std::nullopt;
+std::optional<std::string> value_of(const Environment& environment, const std::string& name) {
+  const auto found = std::find_if(environment.rbegin(), environment.rend(),
+                                  [&](const std::string& entry) { return entry.starts_with(name + "="); });
+  if (found == environment.rend() || found->size() == name.size() + 1) return std::nullopt;
   return found->substr(name.size() + 1);
 }
 
-Settings environment_of(const std::string& process) {
+Environment environment_of(const std::string& process) {
   const std::string text = read_file("/proc/" + process + "/environ");
-  Settings settings;
-  for (std::string_view rest = text; !rest.empty();) settings.emplace_back(take_until(rest, '\0'));
-  return settings;
+  Environment environment;
+  for (std::string_view rest = text; !rest.empty();) environment.emplace_back(take_until(rest, '\0'));
+  return environment;
 }
 
-std::string prefix_of(const Settings& settings) {
-  if (const auto prefix = value_of(settings, "WINEPREFIX")) return *prefix;
-  if (const auto proton = value_of(settings, "STEAM_COMPAT_DATA_PATH")) return *proton + "/pfx";
-  return value_of(settings, "HOME").value_or("") + "/.wine";
+std::string prefix_of(const Environment& environment) {
+  if (const auto prefix = value_of(environment, "WINEPREFIX")) return *prefix;
+  if (const auto proton = value_of(environment, "STEAM_COMPAT_DATA_PATH")) return *proton + "/pfx";
+  return value_of(environment, "HOME").value_or("") + "/.wine";
 }
 
 }  // namespace
 
-// Any script may end up running Wine, so the command's name decides nothing.
+// Checks regardless of the command's name, because any script may run Wine.
 std::optional<std::string> wineserver_warning(const std::vector<std::string>& command) {
-  Settings ours = environment_of("self");
-  ours.insert(ours.end(), command.begin(), command.end());  // as in "env WINEPREFIX=... wine"
-  const std::string prefix = prefix_of(ours);
+  Environment environment = environment_of("self");
+  environment.insert(environment.end(), command.begin(), command.end());  // as in "env WINEPREFIX=... wine"
+  const std::string prefix = prefix_of(environment);
   std::error_code error;
   if (!std::filesystem::exists(prefix, error)) return std::nullopt;
 

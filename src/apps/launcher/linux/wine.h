@@ -6,8 +6,8 @@
 
 namespace relan::launcher {
 
-// Wine makes its sockets in the prefix's wineserver. One that is already running is outside the room,
-// and would put the game on the real network. Gives a warning if that is about to happen.
+// Returns a warning if the game's Wine prefix already has a wineserver. Wine creates sockets in the
+// wineserver, and one that runs outside the game's namespace would put the game on the real network.
 std::optional<std::string> wineserver_warning(const std::vector<std::string>& command);
 
 }  // namespace relan::launcher

@@ -7,26 +7,28 @@
 #include "apps/launcher/common/messages.h"
 #include "platform/os/win32.h"
 
-namespace relan {
+namespace relan::windows {
 namespace {
 
-struct Queue {
-  Queue() {
+struct OutputQueue {
+  static constexpr size_t kMaxPieces = 256;
+
+  OutputQueue() {
     std::thread([this] { run(); }).detach();
   }
 
   [[noreturn]] void run() {
-    for (std::unique_lock held(mutex);; changed.notify_all()) {
-      changed.wait(held, [this] { return !pieces.empty(); });
+    for (std::unique_lock lock(mutex);; changed.notify_all()) {
+      changed.wait(lock, [this] { return !pieces.empty(); });
       const std::string text = pieces.front();
       HANDLE to = output;
-      held.unlock();
+      lock.unlock();
       const std::wstring wide = os::widen(text);
       DWORD count = 0;
       if (GetConsoleMode(to, &count) == 0 ||
           WriteConsoleW(to, wide.data(), static_cast<DWORD>(wide.size()), &count, nullptr) == 0)
         WriteFile(to, text.data(), static_cast<DWORD>(text.size()), &count, nullptr);
-      held.lock();
+      lock.lock();
       pieces.pop_front();
     }
   }
@@ -37,36 +39,30 @@ struct Queue {
   HANDLE output = GetStdHandle(STD_ERROR_HANDLE);
 };
 
-Queue& queue() {
-  static auto* const instance = new Queue;
+OutputQueue& queue() {
+  static auto* const instance = new OutputQueue;
   return *instance;
 }
 
 }  // namespace
 
-bool launcher::tell(std::string_view line) {
-  return windows::Console::write("relan: " + std::string(line) + "\n");
-}
-
-namespace windows {
-
 bool Console::write(std::string text) {
-  const std::lock_guard held(queue().mutex);
-  if (queue().pieces.size() >= kMaxWaiting) return false;
+  const std::lock_guard lock(queue().mutex);
+  if (queue().pieces.size() >= OutputQueue::kMaxPieces) return false;
   queue().pieces.push_back(std::move(text));
   queue().changed.notify_all();
   return true;
 }
 
 void Console::write_to(const std::wstring& path) {
-  const std::lock_guard held(queue().mutex);
+  const std::lock_guard lock(queue().mutex);
   queue().output =
       CreateFileW(path.c_str(), GENERIC_WRITE, FILE_SHARE_READ, nullptr, CREATE_ALWAYS, 0, nullptr);
 }
 
 void Console::drain() {
-  std::unique_lock held(queue().mutex);
-  queue().changed.wait_for(held, std::chrono::seconds(2), [] { return queue().pieces.empty(); });
+  std::unique_lock lock(queue().mutex);
+  queue().changed.wait_for(lock, std::chrono::seconds(2), [] { return queue().pieces.empty(); });
 }
 
 std::streamsize Console::xsputn(const char* text, std::streamsize size) {
@@ -79,5 +75,8 @@ int Console::overflow(int c) {
   return 0;
 }
 
-}  // namespace windows
-}  // namespace relan
+}  // namespace relan::windows
+
+bool relan::launcher::tell(std::string_view line) {
+  return windows::Console::write("relan: " + std::string(line) + "\n");
+}

@@ -4,15 +4,14 @@
 
 namespace relan::windows {
 
-// Standard error, in UTF-8. A thread writes it, since a console stands still while text in it is selected,
-// and the LAN must not. Beyond kMaxWaiting, further pieces are dropped.
+// Writes UTF-8 to standard error from a background thread, because a console blocks writers while text is
+// selected, which would stall the LAN.
 class Console final : public std::streambuf {
  public:
-  static constexpr size_t kMaxWaiting = 256;
-
+  // Queues `text`. Returns false, and drops the text, if the queue is full.
   static bool write(std::string text);
   static void write_to(const std::wstring& path);
-  // Waits for what is queued, but not for long.
+  // Waits up to 2 s for the queue to empty.
   static void drain();
 
  protected:

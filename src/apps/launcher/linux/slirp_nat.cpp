@@ -1,4 +1,4 @@
-#include "apps/launcher/linux/internet.h"
+#include "apps/launcher/linux/slirp_nat.h"
 
 #include <slirp/libslirp.h>
 
@@ -32,22 +32,22 @@ const Libslirp& libslirp() {
 
 in_addr native(Ipv4 address) { return {htonl(address.value)}; }
 
-Internet& self(void* opaque) { return *static_cast<Internet*>(opaque); }
+SlirpNat& self(void* opaque) { return *static_cast<SlirpNat*>(opaque); }
 
 }  // namespace
 
-Internet::Socket::Socket(os::EventLoop& loop, Internet& owner)
+SlirpNat::Socket::Socket(os::EventLoop& loop, SlirpNat& owner)
     : watch(loop, [this, &owner](uint32_t events) {
         ready = events;
-        owner.stirred_ = true;
+        owner.has_work_ = true;
       }) {}
 
-Internet::Internet(os::EventLoop& loop, PacketSocket& tap, Ipv4 game) : loop_(loop), tap_(tap) {
-  // Timers are for IPv6 alone.
+SlirpNat::SlirpNat(os::EventLoop& loop, PacketSocket& output, Ipv4 game) : loop_(loop), output_(output) {
+  // The timer callbacks are left out, because libslirp uses timers only for IPv6.
   static const SlirpCb kCallbacks{
       .send_packet =
           [](const void* frame, size_t size, void* opaque) {
-            self(opaque).tap_.send({static_cast<const uint8_t*>(frame), size});
+            self(opaque).output_.send({static_cast<const uint8_t*>(frame), size});
             return static_cast<ssize_t>(size);
           },
       .guest_error = [](const char*, void*) {},
@@ -73,50 +73,49 @@ Internet::Internet(os::EventLoop& loop, PacketSocket& tap, Ipv4 game) : loop_(lo
   handle_frame(packet::arp_announcement(game).view());
 }
 
-Internet::~Internet() { libslirp().slirp_cleanup(slirp_); }
+SlirpNat::~SlirpNat() { libslirp().slirp_cleanup(slirp_); }
 
-// libslirp would take its own network's other addresses, and these two ranges, for the machine itself.
-bool Internet::admits(const packet::Ip& ip) {
+// libslirp would deliver 0.0.0.0/8, 127.0.0.0/8 and the rest of its own subnet to this machine.
+bool SlirpNat::may_forward(const packet::Ip& ip) {
   const uint32_t first_octet = ip.destination.value >> 24;
   if (first_octet == 0 || first_octet == 127) return false;
   return ip.destination == kNameServer ||
          (ip.destination.value & lan::kNetmask.value) != kOutsideNetwork.value;
 }
 
-void Internet::handle_frame(ByteView frame) {
+void SlirpNat::handle_frame(ByteView frame) {
   libslirp().slirp_input(slirp_, frame.data(), static_cast<int>(frame.size()));
-  stirred_ = true;
+  has_work_ = true;
 }
 
-void Internet::run_once() {
-  if (!std::exchange(stirred_, false) && loop_.now() < deadline_) return;
-  // What libslirp calls a socket's index is its descriptor here.
+void SlirpNat::run_once() {
+  if (!std::exchange(has_work_, false) && loop_.now() < deadline_) return;
+  // libslirp identifies a socket by an index of our choice. We use the descriptor.
   const auto ready = [](int fd, void* opaque) {
     const auto found = self(opaque).sockets_.find(fd);
     const uint32_t events = found == self(opaque).sockets_.end() ? 0 : std::exchange(found->second.ready, 0);
     int bits = 0;
-    for (const auto& [theirs, ours] : kEventBits) bits |= (events & ours) != 0 ? theirs : 0;
+    for (const auto& [slirp_bit, poll_bit] : kEventBits) bits |= (events & poll_bit) != 0 ? slirp_bit : 0;
     return bits;
   };
   libslirp().slirp_pollfds_poll(slirp_, 0, ready, this);
   watch_sockets();
 }
 
-void Internet::watch_sockets() {
+void SlirpNat::watch_sockets() {
   const auto want = [](int fd, int bits, void* opaque) {
-    Internet& internet = self(opaque);
+    SlirpNat& nat = self(opaque);
     uint32_t events = 0;
-    for (const auto& [theirs, ours] : kEventBits) events |= (bits & theirs) != 0 ? ours : 0;
-    Socket& socket = internet.sockets_.try_emplace(fd, internet.loop_, internet).first->second;
+    for (const auto& [slirp_bit, poll_bit] : kEventBits) events |= (bits & slirp_bit) != 0 ? poll_bit : 0;
+    Socket& socket = nat.sockets_.try_emplace(fd, nat.loop_, nat).first->second;
     socket.wanted = true;
     socket.watch.set(fd, events);
     return fd;
   };
+  for (auto& [fd, socket] : sockets_) socket.wanted = false;
   uint32_t timeout_ms = UINT32_MAX;
   libslirp().slirp_pollfds_fill(slirp_, &timeout_ms, want, this);
-  for (auto next = sockets_.begin(); next != sockets_.end();) {
-    next = std::exchange(next->second.wanted, false) ? std::next(next) : sockets_.erase(next);
-  }
+  std::erase_if(sockets_, [](const auto& entry) { return !entry.second.wanted; });
   deadline_ = loop_.now() + std::chrono::milliseconds(timeout_ms);
 }
 

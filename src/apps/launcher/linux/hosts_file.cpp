@@ -1,17 +1,15 @@
-#include "apps/launcher/linux/hosts.h"
+#include "apps/launcher/linux/hosts_file.h"
 
 #include <algorithm>
 
-#include "core/bytes/text.h"
 #include "core/lan/addresses.h"
-#include "core/lan/names.h"
 
 namespace relan::launcher {
 namespace {
 
 constexpr size_t kAddressWidth = std::string_view("10.0.0.254 ").size();
 
-// An empty `name` gives a blank line of the same size.
+// An empty `name` produces a blank line of the same size.
 void add_line(std::string& text, Ipv4 address, std::string_view name, size_t name_width) {
   std::string line = name.empty() ? "" : to_string(address);
   line.resize(kAddressWidth, ' ');
@@ -19,7 +17,7 @@ void add_line(std::string& text, Ipv4 address, std::string_view name, size_t nam
   text.append(line).append("\n");
 }
 
-// The machine's name, whole and without its domain.
+// Returns the machine's name, with and without its domain.
 std::vector<std::string_view> own_names(std::string_view machine_name) {
   std::vector<std::string_view> names{machine_name};
   const std::string_view label = take_until(machine_name, '.');
@@ -35,8 +33,8 @@ bool contains(const std::vector<std::string_view>& names, std::string_view name)
                              [&](std::string_view other) { return equals_ignoring_case(name, other); });
 }
 
-// With "multi on" a lookup gives every line's address, so a name that we define is defined only once.
-// It is blanked rather than cut, which would move the lines after it.
+// With "multi on" in host.conf, a lookup returns the address of every matching line, so the names in `taken`
+// are removed. They are replaced by spaces, to keep the offsets of later lines.
 void add_machine_entries(std::string& text, std::string entries, const std::vector<std::string_view>& taken) {
   std::ranges::replace_if(entries, [](char c) { return c == '\t' || c == '\r'; }, ' ');
   for (std::string_view rest = entries; !rest.empty();) {
@@ -54,20 +52,20 @@ void add_machine_entries(std::string& text, std::string entries, const std::vect
 
 }  // namespace
 
-std::string Hosts::text() const {
+std::string HostsFile::text() const {
   std::string text = "127.0.0.1 localhost\n::1 localhost ip6-localhost ip6-loopback\n";
   std::vector<std::string_view> taken = own_names(machine_name);
   for (const std::string_view name : taken) add_line(text, own_address, name, name.size());
   taken.emplace_back("localhost");
-  for (const Alias& alias : aliases) taken.emplace_back(alias.host);
+  for (const lan::Alias& alias : aliases) taken.emplace_back(alias.host);
 
-  // Members come before aliases, since the first line with an address gives it its name.
+  // Members come before aliases, because a reverse lookup uses the first line that matches.
   for (Ipv4 address = lan::address_of(0); address != lan::kSubnetBroadcast; ++address.value) {
     const auto member = members.find(address);
     const bool shown = member != members.end() && !contains(taken, member->second);
     add_line(text, address, shown ? member->second : "", lan::kMaxNameLength);
   }
-  for (const Alias& alias : aliases) {
+  for (const lan::Alias& alias : aliases) {
     const auto member = std::ranges::find_if(
         members, [&](const auto& entry) { return equals_ignoring_case(entry.second, alias.member); });
     const bool present = member != members.end();

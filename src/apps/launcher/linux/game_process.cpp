@@ -1,0 +1,112 @@
+#include "apps/launcher/linux/game_process.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <tuple>
+
+#include "apps/launcher/linux/processes.h"
+#include "apps/launcher/linux/supervisor.h"
+#include "apps/launcher/linux/user_namespace.h"
+
+namespace relan::launcher {
+namespace {
+
+using Kind = SupervisorMessage::Kind;
+
+// Far longer than any request takes, even to start a game from a sleeping disk.
+constexpr int kReplyTimeoutMs = 60000;
+
+bool has_children() {
+  siginfo_t info{};
+  return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+}  // namespace
+
+GameProcess::GameProcess(const std::vector<std::string>& command) {
+  find_program(command.front());
+  if (has_children()) inherited_ = descendants();
+  // If the supervisor dies, relan adopts the orphans so that it can kill them.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+  SupervisorChannel supervisor_requests;
+  SupervisorChannel supervisor_events;
+  std::tie(requests_, supervisor_requests) = SupervisorChannel::make_pair();
+  std::tie(events_, supervisor_events) = SupervisorChannel::make_pair();
+  sigset_t all;
+  sigset_t mask;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &mask);
+  supervisor_ = fork();
+  if (supervisor_ == 0) {
+    requests_ = {};
+    events_ = {};
+    run_supervisor(std::move(supervisor_requests), std::move(supervisor_events), command, mask);
+  }
+  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+  os::check(supervisor_, "start a process");
+  supervisor_requests = {};
+  supervisor_events = {};
+
+  try {
+    map_ids(await_reply().fds.at(0).get());
+  } catch (const std::system_error& failure) {
+    throw explain_setup_failure(failure);
+  }
+  std::vector<os::Fd> fds = call({.kind = Kind::kBuild}).fds;
+  fds_ = {std::move(fds.at(0)), std::move(fds.at(1)), std::move(fds.at(2)), std::move(fds.at(3))};
+}
+
+GameProcess::~GameProcess() {
+  if (!all_ended_) kill_descendants(inherited_);
+}
+
+void GameProcess::set_address(Ipv4 address) {
+  call({.kind = Kind::kSetAddress, .value = static_cast<int>(address.value)});
+}
+
+void GameProcess::start(bool own_group) {
+  first_pid_ = call({.kind = Kind::kStart, .value = own_group ? 1 : 0}).value;
+  group_ = own_group ? first_pid_ : getpgrp();
+  detach_stdin_and_stdout();
+}
+
+pid_t GameProcess::group() {
+  if (const pid_t now = status_ ? -1 : getpgid(first_pid_); now > 0) group_ = now;
+  return group_;
+}
+
+os::Fd GameProcess::open_tcp_socket() {
+  requests_.send({.kind = Kind::kSocket});
+  auto reply = requests_.receive();
+  return reply && !reply->fds.empty() ? std::move(reply->fds.front()) : os::Fd();
+}
+
+void GameProcess::read_events() {
+  while (!all_ended_ && events_.ready()) {
+    const auto event = events_.receive();
+    if (!event)
+      throw Error("relan's lan-keeper process was killed, so the game was ended too. Start it again.");
+    stop_ = event->kind == Kind::kStopped ? std::optional(event->value) : std::nullopt;
+    if (event->kind == Kind::kExited) status_ = event->value;
+    all_ended_ = event->kind == Kind::kAllEnded;
+  }
+  // The supervisor exits right after kAllEnded.
+  if (all_ended_ && supervisor_ > 0) waitpid(std::exchange(supervisor_, 0), nullptr, 0);
+}
+
+SupervisorMessage GameProcess::call(const SupervisorMessage& request) {
+  requests_.send(request);
+  return await_reply();
+}
+
+SupervisorMessage GameProcess::await_reply() {
+  auto reply = requests_.ready(kReplyTimeoutMs) ? requests_.receive() : std::nullopt;
+  if (!reply)
+    throw Error("relan's lan-keeper process did not answer, so the game was not started. Try again.");
+  if (reply->kind == Kind::kFailed) throw Error(reply->text, reply->value);
+  return std::move(*reply);
+}
+
+}  // namespace relan::launcher

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "apps/launcher/linux/supervisor_channel.h"
+#include "core/bytes/address.h"
+#include "core/bytes/non_copyable.h"
+
+namespace relan::launcher {
+
+// The descriptors through which relan reaches into the game's namespaces.
+struct NamespaceFds {
+  os::Fd hosts_file;
+  os::Fd control_socket;
+  os::Fd datagram_socket;
+  os::Fd game_namespace;  // keeps the namespace alive, so that TCP data is delivered after the game exits
+};
+
+// relan's handle to the game and its descendants, which it controls through the supervisor (supervisor.h).
+// The destructor kills the processes that remain. Failures throw Error.
+class GameProcess : NonCopyable {
+ public:
+  // Forks the supervisor, which builds the namespaces. Construct before creating any thread or socket, and
+  // before blocking any signal.
+  explicit GameProcess(const std::vector<std::string>& command);
+  ~GameProcess();
+
+  NamespaceFds& fds() { return fds_; }
+  void set_address(Ipv4 address);
+  void start(bool own_group);
+  // Returns the process group of the game's first process, or its last known group.
+  pid_t group();
+
+  // Returns a socket from NamespaceNetwork::open_tcp_socket(), or an invalid Fd on failure.
+  os::Fd open_tcp_socket();
+  // Forwards a signal that relan's process group has received, to the game's processes outside that group.
+  void send_job_signal(int signal) const { events_.send({SupervisorMessage::Kind::kJobSignal, signal}); }
+  void send_signal(int signal) const { events_.send({SupervisorMessage::Kind::kSignal, signal}); }
+
+  // Call read_events() when this is readable, until all_ended().
+  [[nodiscard]] int event_fd() const { return events_.fd(); }
+  void read_events();
+
+  // Returns the signal that stopped the first process, once for each stop.
+  std::optional<int> take_stop() { return std::exchange(stop_, std::nullopt); }
+  // The wait status of the first process.
+  [[nodiscard]] std::optional<int> status() const { return status_; }
+  [[nodiscard]] bool all_ended() const { return all_ended_; }
+
+ private:
+  SupervisorMessage call(const SupervisorMessage& request);
+  SupervisorMessage await_reply();
+
+  SupervisorChannel requests_;
+  SupervisorChannel events_;
+  pid_t supervisor_ = 0;
+  pid_t first_pid_ = 0;
+  pid_t group_ = 0;
+  NamespaceFds fds_;
+  std::vector<pid_t> inherited_;  // children that relan had from before its exec
+  std::optional<int> stop_;
+  std::optional<int> status_;
+  bool all_ended_ = false;
+};
+
+}  // namespace relan::launcher

@@ -1,0 +1,106 @@
+#include "apps/launcher/linux/packet_bridge.h"
+
+namespace relan::launcher {
+
+PacketBridge::PacketBridge(os::EventLoop& loop, lan::LanStack& stack, diagnostics::Monitor& monitor,
+                           GameProcess& game, Drops& drops, bool internet)
+    : loop_(loop),
+      stack_(stack),
+      monitor_(monitor),
+      drops_(drops),
+      address_(stack.address()),
+      control_(loop, std::move(game.fds().control_socket), drops,
+               [this](ByteView frame) { handle_frame(frame); }),
+      datagrams_(loop, std::move(game.fds().datagram_socket), drops,
+                 [this](ByteView frame) { handle_frame(frame); }),
+      tcp_(loop, stack, game, control_, address_, drops) {
+  if (internet) internet_.emplace(loop, control_, address_);
+}
+
+void PacketBridge::follow_address(GameProcess& game) {
+  tcp_.remove_all();  // while the resets can still reach the game
+  address_ = stack_.address();
+  game.set_address(address_);
+  if (internet_) internet_.emplace(loop_, control_, address_);
+}
+
+void PacketBridge::handle_event(const lan::Event& event) {
+  if (const auto* datagram = std::get_if<lan::Datagram>(&event)) {
+    datagrams_.send(packet::udp(address_, datagram->from, datagram->to, datagram->data).view(),
+                    datagram->data);
+  } else if (const auto* reply = std::get_if<lan::EchoReply>(&event)) {
+    datagrams_.send(packet::echo_reply(address_, reply->from, reply->data).view(), reply->data);
+  } else if (const auto* incoming = std::get_if<lan::StreamIncoming>(&event)) {
+    tcp_.handle_incoming(incoming->id);
+  } else if (const auto* changed = std::get_if<lan::StreamChanged>(&event)) {
+    tcp_.handle_changed(changed->id);
+  } else if (std::holds_alternative<lan::IpxDatagram>(event)) {
+    drops_.add(Drop::kNotCarried);
+  }
+}
+
+void PacketBridge::run_once() {
+  tcp_.run_once();
+  if (internet_) internet_->run_once();
+}
+
+Time PacketBridge::next_deadline() const {
+  return std::min(tcp_.next_deadline(), internet_ ? internet_->next_deadline() : kNever);
+}
+
+void PacketBridge::drain() {
+  while (datagrams_.read()) {
+  }
+  count_overflow();
+}
+
+void PacketBridge::count_overflow() {
+  control_.count_overflow();
+  datagrams_.count_overflow();
+}
+
+void PacketBridge::handle_frame(ByteView frame) {
+  const auto parsed = packet::parse(frame);
+  if (const auto* ip = std::get_if<packet::Ip>(&parsed)) {
+    const bool inside = lan::on_subnet(ip->destination) || lan::is_group(ip->destination);
+    return inside ? handle_inside(*ip) : handle_outside(*ip, frame);
+  }
+  // Answer for unused addresses too: our ICMP error is immediate, while an ARP timeout takes 3 s.
+  const auto* request = std::get_if<packet::ArpRequest>(&parsed);
+  if (request == nullptr || request->target == address_) return drops_.add(Drop::kNotCarried);
+  control_.send(packet::arp_reply(address_, *request).view());
+}
+
+void PacketBridge::handle_inside(const packet::Ip& ip) {
+  using Sent = lan::LanStack::Sent;
+  const bool to_group = lan::is_group(ip.destination);
+  Sent sent = Sent::kQueued;
+  if (const auto* udp = std::get_if<packet::Udp>(&ip.body)) {
+    sent = stack_.send_datagram(udp->source_port, {ip.destination, udp->destination_port}, udp->data,
+                                loop_.now());
+  } else if (const auto* syn = std::get_if<packet::Syn>(&ip.body)) {
+    tcp_.handle_syn(ip, *syn);
+  } else if (const auto* echo = std::get_if<packet::EchoRequest>(&ip.body); echo != nullptr && !to_group) {
+    sent = stack_.send_echo(ip.destination, echo->data, loop_.now());
+  } else {
+    drops_.add(Drop::kNotCarried);
+  }
+  if (sent == Sent::kUnreachable && !to_group)
+    control_.send(packet::unreachable(address_, packet::Unreachable::kHost, ip.quote).view());
+}
+
+// Sends an ICMP error for what cannot be forwarded, or games would wait for master servers and DNS.
+void PacketBridge::handle_outside(const packet::Ip& ip, ByteView frame) {
+  if (internet_ && SlirpNat::may_forward(ip)) return internet_->handle_frame(frame);
+  drops_.add(Drop::kOutsideLan);
+  if (const auto* udp = std::get_if<packet::Udp>(&ip.body); udp != nullptr && !internet_)
+    monitor_.see_outside({ip.destination, udp->destination_port}, false, loop_.now());
+  if (const auto* syn = std::get_if<packet::Syn>(&ip.body)) {
+    if (!internet_) monitor_.see_outside({ip.destination, syn->destination_port}, true, loop_.now());
+    tcp_.send_unreachable(packet::Unreachable::kNetworkProhibited, ip.quote);
+  } else if (!std::holds_alternative<std::monostate>(ip.body)) {
+    control_.send(packet::unreachable(address_, packet::Unreachable::kNetworkProhibited, ip.quote).view());
+  }
+}
+
+}  // namespace relan::launcher

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "apps/launcher/linux/game_process.h"
+#include "apps/launcher/linux/slirp_nat.h"
+#include "apps/launcher/linux/tcp_bridge.h"
+#include "core/diagnostics/monitor.h"
+
+namespace relan::launcher {
+
+// Connects the game's network adapter to a LanStack. Parses the game's Ethernet frames and sends their
+// contents to the room, and builds frames from the stack's events.
+class PacketBridge {
+ public:
+  // The stack must be online. Takes ownership of the packet sockets in game.fds().
+  PacketBridge(os::EventLoop& loop, lan::LanStack& stack, diagnostics::Monitor& monitor, GameProcess& game,
+               Drops& drops, bool internet);
+
+  // Moves the game to the stack's new address after a rejoin.
+  void follow_address(GameProcess& game);
+
+  void handle_event(const lan::Event& event);
+  // Call after each wait of the loop, once the stack's events have been handled.
+  void run_once();
+  [[nodiscard]] Time next_deadline() const;
+
+  // Forwards the last datagrams of a game that has ended, and updates the overflow counter.
+  void drain();
+  void count_overflow();
+  [[nodiscard]] const TcpBridge& tcp() const { return tcp_; }
+
+ private:
+  void handle_frame(ByteView frame);
+  void handle_inside(const packet::Ip& ip);
+  void handle_outside(const packet::Ip& ip, ByteView frame);
+
+  os::EventLoop& loop_;
+  lan::LanStack& stack_;
+  diagnostics::Monitor& monitor_;
+  Drops& drops_;
+  Ipv4 address_;          // the game's
+  PacketSocket control_;  // ARP, TCP SYNs, and all TCP to the internet
+  PacketSocket datagrams_;
+  TcpBridge tcp_;
+  std::optional<SlirpNat> internet_;
+};
+
+}  // namespace relan::launcher

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/bytes/text.h"
+#include "platform/os/fd.h"
+
+namespace relan::launcher {
+
+// A message between relan and its supervisor process (see supervisor.h).
+struct SupervisorMessage {
+  enum class Kind : uint8_t {
+    // Requests to the supervisor. Each gets one reply.
+    kBuild,       // sent once the ids are mapped; the reply has the descriptors of a NamespaceFds
+    kSetAddress,  // value: the address
+    kStart,       // value: whether the game leads a process group; the reply has the game's pid
+    kSocket,      // the reply has a TCP socket of the proxy namespace
+    // Replies.
+    kDone,
+    kFailed,  // value: the exit code; text: the message
+    // Events, which get no reply. The supervisor receives the first two, and sends the rest.
+    kSignal,     // value: the signal to forward
+    kJobSignal,  // the same, for a signal that relan's whole process group has received
+    kStopped,    // value: the signal that stopped the game
+    kResumed,
+    kExited,    // value: the game's wait status
+    kAllEnded,  // no process of the game is left
+  };
+
+  Kind kind = Kind::kDone;
+  int value = 0;
+  std::string text;
+  std::vector<os::Fd> fds;
+};
+
+// One end of a Unix socket pair that carries SupervisorMessages, with their descriptors.
+class SupervisorChannel {
+ public:
+  SupervisorChannel() = default;
+  static std::pair<SupervisorChannel, SupervisorChannel> make_pair();
+
+  // Never blocks. Errors are ignored: receive() detects that the other process has exited.
+  void send(const SupervisorMessage& message) const;
+  // Blocks. Returns nullopt once the other end has closed.
+  [[nodiscard]] std::optional<SupervisorMessage> receive() const;
+  // Waits up to `timeout_ms`, and returns whether receive() would not block.
+  [[nodiscard]] bool ready(int timeout_ms = 0) const;
+
+  [[nodiscard]] int fd() const { return socket_.get(); }
+
+ private:
+  explicit SupervisorChannel(int fd) : socket_(fd) {}
+
+  os::Fd socket_;
+};
+
+}  // namespace relan::launcher
