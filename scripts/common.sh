@@ -1,7 +1,11 @@
 # shellcheck shell=bash
-# What the scripts share: the project's folder, and installing Debian packages.
+# Shared by the scripts: installing Debian packages, building, and running tests in parallel.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# The reference results of the original Babo Violent server, which are not part of the project.
+# shellcheck disable=SC2034
+babo_data=$(realpath -m "${RELAN_REFERENCE_DATA:-$root/../shared/data}")/babo
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -16,7 +20,7 @@ as_root() {
 is_debian_12() { grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release; }
 
 # Prints the packages that the given lists name. A line is "PACKAGE" or "PACKAGE COMMAND"; the second
-# form is left out if that command is there, wherever it came from.
+# form is skipped if COMMAND is already on the PATH.
 listed_packages() {
   local package command
   sed 's/#.*//' "$@" | while read -r package command; do
@@ -34,7 +38,7 @@ install_packages() {
     apt-get install -qq -y --no-install-recommends --no-remove -o DPkg::Lock::Timeout=300 "$@"
 }
 
-# need_packages LIST...: installs what is missing on Debian 12. Elsewhere it leaves that to explain_packages.
+# need_packages LIST...: installs what is missing on Debian 12. On other systems, see explain_packages.
 need_packages() {
   package_lists=("$@")
   is_debian_12 || return 0
@@ -57,7 +61,7 @@ explain_packages() {
   say "  $(listed_packages "${package_lists[@]}" | tr '\n' ' ')"
 }
 
-# build PRESET [TARGET...]: quiet unless it has work to do, and never on standard output.
+# build PRESET [TARGET...]: configures and builds. Prints only when there is work to do, and only on standard error.
 build() {
   local preset=$1 log
   shift
@@ -74,4 +78,32 @@ build() {
 need_node_packages() {
   [[ $root/node_modules/.package-lock.json -nt $root/package-lock.json ]] ||
     (cd "$root" && npm ci --no-audit --no-fund >&2)
+}
+
+# in_parallel FUNCTION FILE...: calls the function once for each test file. Prints the last line of its output if it
+# succeeds, and all of its output otherwise. These tests mostly wait, so each core runs two files at a time.
+in_parallel() {
+  export -f "${1?}"
+  # shellcheck disable=SC2016
+  printf '%s\n' "${@:2}" | xargs -d '\n' -n 1 -P "$((2 * $(nproc)))" bash -c '
+    log=$("$0" "$1" 2>&1 </dev/null) || { echo "$1 FAILED: $log" && exit 1; }
+    echo "$1 ($SECONDS s): $(tail -n 1 <<<"$log")"' "$1"
+}
+
+run_node_file() {
+  local log
+  log=$(node --test "$1") || { echo "$log" && return 1; }
+  grep -E '^(#|ℹ) pass ' <<<"$log"
+}
+
+# Exit code 5 means that the markers select no test of this file.
+run_pytest_file() { /usr/bin/python3 -m pytest -q -p no:cacheprovider -m "$MARKERS" "$1" || [[ $? -eq 5 ]]; }
+
+run_node_tests() { in_parallel run_node_file "$@"; }
+
+# run_system_tests MARKERS. The order is reversed so that the Wine tests, which take longest, start first.
+run_system_tests() {
+  local files
+  mapfile -t files < <(printf '%s\n' tests/system/test_*.py | sort -r)
+  MARKERS=$1 in_parallel run_pytest_file "${files[@]}"
 }

@@ -34,7 +34,11 @@ foreach(folder core platform apps games)
   relan_test_group(relan_${folder}_tests ${folder} *_test.cpp)
   target_link_libraries(relan_unit_tests PRIVATE relan_${folder}_tests)
 endforeach()
-add_test(NAME unit COMMAND relan_unit_tests --gtest_brief=1)
+# GoogleTest runs a share of its tests in each shard, so that ctest can run the shards in parallel.
+foreach(shard RANGE 7)
+  add_test(NAME unit-${shard} COMMAND relan_unit_tests --gtest_brief=1)
+  set_tests_properties(unit-${shard} PROPERTIES ENVIRONMENT "GTEST_TOTAL_SHARDS=8;GTEST_SHARD_INDEX=${shard}")
+endforeach()
 
 # A program of its own, since the library has a thread and state that outlast a test.
 relan_test_group(relan_librelan_tests apps/librelan *_test.cpp)

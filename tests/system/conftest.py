@@ -22,7 +22,8 @@ HERE = Path(__file__).resolve().parent
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: a game, a browser, Wine or a build; never sanitized")
-    config.addinivalue_line("markers", "by_hand: takes minutes, and is left to scripts/check-fetch")
+    config.addinivalue_line("markers", "by_hand: takes minutes, and is left to scripts/check-all")
+    config.addinivalue_line("markers", "compat: needs the last release, which scripts/check-compat builds")
     config.addinivalue_line("markers", "conda: needs Windows' Python, which micromamba installs")
     try:
         sandbox.enter()
@@ -48,7 +49,7 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(scope="session")
 def tools():
-    """The checkout may be closed to the player, so what the player runs is copied out of it."""
+    """A folder with copies of the programs, since the player's account may be unable to read the checkout."""
     binary = Path(os.environ.get("RELAN", HERE.parents[1] / "build" / "relan"))
     with tempfile.TemporaryDirectory(prefix="relan-") as name:
         folder = Path(name).resolve()

@@ -1,0 +1,204 @@
+"""Today's build against the last release, which scripts/check-compat builds in RELAN_RELEASE."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import urllib.request
+from pathlib import Path
+from subprocess import PIPE
+
+import pytest
+from rig import sandbox
+from rig.members import Room, invite_of
+from rig.ports import BUILD, type_line
+from rig.proxies import Proxy
+from rig.wine import SLOW
+
+pytestmark = pytest.mark.compat
+
+TOKEN = "the-admin-token"
+
+
+@pytest.fixture(scope="session")
+def release(tools):
+    """A copy that the player's account can read."""
+    folder = shutil.copytree(Path(os.environ["RELAN_RELEASE"]), tools / "release", symlinks=True)
+    subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
+    return folder
+
+
+@pytest.fixture
+def version(machine, release):
+    """Within `with version("old")`, the machine starts the release's relan instead of today's."""
+
+    @contextlib.contextmanager
+    def use(age):
+        current = machine.binary
+        machine.binary = str(release / "prefix/bin/relan") if age == "old" else current
+        yield
+        machine.binary = current
+
+    return use
+
+
+def assert_share_a_lan(ann, ben):
+    assert (ann.resolve("ben"), ben.resolve("ann")) == (ben.address, ann.address)
+    listening = ben.udp(4000)
+    ann.udp(4001).sendto(b"anyone?", ("255.255.255.255", 4000))
+    assert listening.recvfrom(100) == (b"anyone?", (ann.address, 4001))
+    listener = ann.listen(5000)
+    calling = ben.connect(ann.address, 5000)
+    calling.sendall(b"over TCP")
+    assert ann.accept(listener).recv(100) == b"over TCP"
+
+
+def request(room, path, body=None):
+    call = urllib.request.Request(
+        room.base.replace("ws", "http", 1) + path,
+        body and json.dumps(body).encode(),
+        {"Authorization": f"Bearer {TOKEN}"},
+    )
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(call) as response:
+        return response.read().decode()
+
+
+@pytest.mark.parametrize("relay, client", [("old", "new"), ("new", "old")])
+def test_a_client_plays_and_resumes_on_a_relay_of_the_other_version(machine, version, relay, client):
+    with version(relay):
+        room = machine.serve()
+        ann = room.join("ann")
+    proxy = machine.keep_up(Proxy(room.url))
+    with version(client):
+        ben = Room(machine, proxy.url).join("ben")
+    ann.relan.says(r"ben \(10.0.0.2\) joined")
+    proxy.reset()
+    ben.relan.says("the link to the relay is back")
+    assert_share_a_lan(ann, ben)
+
+
+@pytest.mark.parametrize("host, guest", [("old", "new"), ("new", "old")])
+def test_a_guest_joins_a_host_of_the_other_version(machine, version, host, guest):
+    with version(host):
+        ann = machine.play("host", "--name", "ann", "--listen", "127.0.0.1:0")
+    with version(guest):
+        ben = Room(machine, invite_of(ann.relan)).join("ben")
+    ann.relan.says(r"ben \(10.0.0.2\) joined")
+    assert_share_a_lan(ann, ben)
+
+
+@pytest.mark.parametrize("library", ["old", "new"])
+def test_a_port_linked_with_the_old_library_chats_with_a_new_one(machine, release, ports, room, library):
+    """It is linked with the old librelan.so, and runs with that or with today's."""
+    prefix, program = release / "prefix", machine.folder / "old-chat"
+    sources = [f"{name}.c" for name in ("chat", "console_native", "lan", "packet", "peers", "sap")]
+    flags = [f"-I{prefix}/include", f"-I{prefix}/include/relan/compat", f"-L{prefix}/lib", "-lrelan"]
+    subprocess.run(["gcc", *sources, *flags, "-o", program], cwd=release / "source/examples/chat", check=True)
+    folder = machine.new_folder("lib")
+    shutil.copy((prefix / "lib" if library == "old" else BUILD) / "librelan.so.0", folder)
+
+    environment = {"RELAN_URL": room.url, "LD_LIBRARY_PATH": str(folder)}
+    old = machine.start(program, "old", stdin=PIPE, environment=environment)
+    new = machine.start(ports / "chat", "new", stdin=PIPE, environment={"RELAN_URL": room.url})
+    old.says("new joined")
+    new.says("old joined")
+    type_line(old, "from the release")
+    type_line(new, "from today")
+    new.says("old: from the release")
+    old.says("new: from today")
+
+
+def test_the_library_still_exports_every_function(release):
+    def exports(library):
+        table = subprocess.check_output(["nm", "--dynamic", "--defined-only", library], text=True)
+        return set(re.findall(r"\brelan_\w+", table))
+
+    old = exports(release / "prefix/lib/librelan.so")
+    assert "relan_room_join" in old
+    assert old - exports(BUILD / "librelan.so") == set()
+
+
+def test_old_and_new_play_one_match_and_read_each_others_replays(machine, release, ports, room):
+    def result_of(process):
+        assert process.wait(SLOW) == 0
+        return re.search(r"frame 600 hash \w+ scores [ \d]+", process.stdout)[0]
+
+    programs = {"old": release / "arena/arena", "new": ports / "arena"}
+    match = ["--players", 2, "--seed", 7, "--delay", 24, "--rate", 600, "--frames", 600]
+    players = []
+    for age, program in programs.items():
+        players.append(machine.start(program, room.url, "--name", age, "--save", f"{age}.replay", *match))
+        players[-1].says("playing in slot")
+    expected = result_of(players[0])
+    assert result_of(players[1]) == expected
+    assert result_of(machine.start(programs["new"], "--replay", "old.replay")) == expected
+    assert result_of(machine.start(programs["old"], "--replay", "new.replay")) == expected
+
+
+def test_the_old_database_opens_with_its_games_bans_and_audit_log(machine, version):
+    def stored(room):
+        (game,) = json.loads(request(room, "/admin/api/sessions"))
+        details = json.loads(request(room, f"/admin/api/sessions/{game['id']}"))
+        bans, audit = (json.loads(request(room, f"/admin/api/{name}")) for name in ("bans", "audit"))
+        return game["id"], game["name"], sorted(details), details["settings"], bans, audit
+
+    def metric_names(room):
+        return set(re.findall(r"(?m)^# TYPE (.*)", request(room, "/metrics")))
+
+    options = ["--admin-token", TOKEN, "--data", machine.new_folder("data")]
+    with version("old"):
+        old = machine.serve(*options)
+    request(old, "/admin/api/sessions", {"name": "Flags", "maps": ["T-Flags"], "cvars": {"sv_scoreLimit": "30"}})
+    request(old, "/admin/api/bans", {"name": "A network", "ip": "192.0.2.0/24"})
+    before, metrics = stored(old), metric_names(old)
+    assert "192.0.2.0/24" in str(before) and "sv_scoreLimit" in str(before) and metrics
+    old.relay.signal(signal.SIGTERM)
+    assert old.relay.wait() == 0
+
+    new = machine.serve(*options)
+    assert stored(new) == before
+    assert metrics - metric_names(new) == set()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_old_config_file_opens(machine, release, encoding):
+    data = machine.new_folder("data")
+    text = (release / "source/packaging/relan.conf").read_text()
+    text = text.replace("0.0.0.0:9000", "127.0.0.1:4321").replace("/var/lib/relan", str(data))
+    config = machine.write("relan.conf", "")
+    config.write_text(f"{text}admin-token = {TOKEN}\nno-io-uring = yes\n", encoding)
+    room = Room(machine, None)
+    room.base = machine.relan("serve", "--config", config).says(r"listening on (ws://127.0.0.1:4321)/")[1]
+    assert request(room, "/admin/api/bans") == "[]"
+    assert (data / "relan.db").exists()
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["host", "join", "ipx", "doctor", "status", "serve", "babo serve", "babo bots", "babo replay"]
+    + [f"blur {name}" for name in ("scan", "host", "join", "doctor", "decode")],
+)
+def test_every_old_option_is_still_listed(machine, version, command):
+    def options():
+        process = machine.relan(*command.split(), "--help")
+        assert process.wait() == 0
+        return set(re.findall(r"(?m)^ +(?:-\w, ?)?(--[a-z][\w-]*)", process.stdout))
+
+    with version("old"):
+        old = options()
+    assert old
+    assert old - options() == set()
+
+
+def test_the_old_relan_ini_opens(machine, release, wine, room):
+    folder = machine.new_folder("game")
+    for file in [*(wine.unpacked / "drop-in").iterdir(), wine.folder / "32" / "game.exe"]:
+        shutil.copy(file, folder)
+    text = (release / "source/src/windows/drop_in/relan.ini").read_text()
+    (folder / "relan.ini").write_text(text.replace("url =", f"url = {room.url}").replace("name =", "name = Zoe"))
+    subprocess.run(["chown", "-R", str(sandbox.UID), folder], check=True)
+    game = wine.start(folder / "game.exe", "where", environment={"WINEDLLOVERRIDES": "wsock32=n,b"})
+    game.says("Zoe is 10.0.0.1", SLOW)
