@@ -23,7 +23,7 @@ double microseconds_since(Clock::time_point start) {
 }  // namespace
 
 int main() {
-  babo::Loopback game({cli::own_shelf(), [] { return 1U; }});
+  babo::Loopback game({babo::own_shelf(), [] { return 1U; }});
   babo::Loopback yardstick({});
   run_script(game.world, "set sv_maxPlayer 32\nset sv_scoreLimit 0\ndedicate T-Hall");
   for (int i = 0; i < babo::kSlots; ++i) game.add({"bot"});

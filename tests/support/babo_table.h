@@ -19,7 +19,7 @@ class BaboTable final : public babo::Outlet {
     [[nodiscard]] babo::Fields fields() const { return babo::Fields(payload); }
   };
 
-  explicit BaboTable(babo::Shelf maps = cli::own_shelf())
+  explicit BaboTable(babo::Shelf maps = babo::own_shelf())
       : world({std::move(maps), [] { return 1U; },
                [this](const std::string& line) { printed.push_back(line); }},
               *this) {}

@@ -329,7 +329,7 @@ TEST_F(Babo, TheStartingMapIsInTheRotationAndARestartNeverStopsTheGame) {
 
 TEST(BaboRobots, SixteenPlayEachModeToItsEndAndAgreeWithTheServer) {
   for (int mode = 0; mode < 4; ++mode) {
-    Loopback game({cli::own_shelf(), [] { return 7U; }});
+    Loopback game({babo::own_shelf(), [] { return 7U; }});
     run_script(game.world,
                "set sv_scoreLimit 10\nset sv_winLimit 2\nset sv_roundTimeLimit 9\nset sv_gameTimeLimit "
                "40\nset sv_gameType " +
@@ -350,7 +350,7 @@ TEST(BaboRobots, SixteenPlayEachModeToItsEndAndAgreeWithTheServer) {
 }
 
 TEST(BaboRobots, NoticeAScoreThatDiffers) {
-  Loopback game({cli::own_shelf(), [] { return 7U; }});
+  Loopback game({babo::own_shelf(), [] { return 7U; }});
   run_script(game.world, "set sv_gameTimeLimit 3\ndedicate T-Hall");
   const Client& client = game.add({"bot"}).client;
   for (int frame = 0; frame < 100; ++frame, game.run_robots()) {

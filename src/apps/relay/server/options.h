@@ -14,7 +14,6 @@ struct ServerOptions {
   os::SocketAddress address;
   std::optional<link::TlsContext> tls;
   size_t threads = 1;
-  bool io_uring = false;  // unused
 
   room::RelayLimits limits;
   size_t max_clients = 16384;  // connections, those in their handshake included, and seats held without one

@@ -15,9 +15,3 @@ Shelf load_shelf(const std::filesystem::path& folder, const std::function<void(c
 Shelf own_shelf();
 
 }  // namespace relan::babo
-
-// For tests and benchmarks that still use the old namespace.
-namespace relan::cli {
-using babo::load_shelf;
-using babo::own_shelf;
-}  // namespace relan::cli

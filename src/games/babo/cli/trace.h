@@ -11,8 +11,3 @@ namespace relan::babo {
 void replay_trace(const Shelf& maps, std::istream& input, std::ostream& output);
 
 }  // namespace relan::babo
-
-// For tests and benchmarks that still use the old namespace.
-namespace relan::cli {
-using babo::replay_trace;
-}  // namespace relan::cli

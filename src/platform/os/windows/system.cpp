@@ -1,7 +1,6 @@
 // Windows implementations of this module's system-specific functions. See also posix/system.cpp.
 #include <algorithm>
 
-#include "apps/relay/server/send_batch.h"
 #include "core/bytes/text.h"
 #include "platform/os/event_loop.h"
 #include "platform/os/random.h"
@@ -11,8 +10,6 @@
 #include "platform/os/win32.h"
 // Must follow the other Windows headers.
 #include <bcrypt.h>
-
-struct io_uring {};
 
 namespace relan::os {
 namespace {
@@ -113,12 +110,5 @@ Fd accept_from(int listener, SocketAddress* peer) {
 void make_prompt(int fd, int /*max_unsent*/) { set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1); }
 void allow_rebinding(int /*fd*/) {}
 size_t unacknowledged(int /*fd*/) { return 0; }
-
-SendBatch::SendBatch(bool /*try_io_uring*/) : untried_(false) {}
-SendBatch::~SendBatch() = default;
-
-void SendBatch::run(std::span<Send> sends) {
-  for (Send& send : sends) send_one(send);
-}
 
 }  // namespace relan::os

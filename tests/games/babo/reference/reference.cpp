@@ -165,8 +165,8 @@ void hash_trigonometry() {
 int run(const std::vector<std::string>& words) {
   if (words.at(1) == "trigonometry") return hash_trigonometry(), 0;
   const Checker checker{
-      cli::load_shelf(words[1] + "/maps", [](const std::string& line) { std::cerr << line << "\n"; })};
-  if (words.size() > 2) return cli::replay_trace(checker.maps, std::cin, std::cout), 0;
+      babo::load_shelf(words[1] + "/maps", [](const std::string& line) { std::cerr << line << "\n"; })};
+  if (words.size() > 2) return babo::replay_trace(checker.maps, std::cin, std::cout), 0;
   bool all_match = check_log(checker, words[1] + "/listen-sniper-walls.netlog");
   for (const char* kind :
        {"rotate", "sphere", "ray", "clip", "bounce", "spline", "random", "shot", "damage"}) {
