@@ -14,7 +14,8 @@ foreach(program relan_portable relan_for_deb)
   add_executable(${program} EXCLUDE_FROM_ALL)
   add_dependencies(${program} ${modules})
   target_link_libraries(${program} PRIVATE relan_packaged -Wl,--start-group ${archives} -Wl,--end-group
-                        -l:libboost_json.a -l:libhiredis.a -l:libsqlite3.a -l:libtomcrypt.a ${MNL_LIBRARY})
+                        -l:libboost_json.a -l:libhiredis.a -l:libsqlite3.a -l:libtomcrypt.a
+                        ${CJOSE_LIBRARY} ${JANSSON_LIBRARY} ${MNL_LIBRARY})
 endforeach()
 # scripts/package builds this minimal libcurl. admin/fetch.cpp finds its functions with dlsym().
 target_link_libraries(relan_portable PRIVATE -L${PROJECT_BINARY_DIR}/static-curl/lib -l:libcurl.a

@@ -25,7 +25,7 @@ async function start(t, keys) {
 }
 
 test('each kind of key, and each place for the role, is accepted', async (t) => {
-  const keys = [key, ...['PS256', 'ES256', 'EdDSA'].map((alg) => makeKey(alg))];
+  const keys = [key, ...['RS384', 'RS512', 'PS256', 'PS384', 'PS512', 'ES256', 'ES384', 'ES512', 'EdDSA'].map((alg) => makeKey(alg))];
   const { claims, who } = await start(t, keys);
   for (const one of keys) assert.equal(await who(makeToken(one, claims)), 'ann');
   const roles = { roles: [ROLE] };
@@ -59,6 +59,18 @@ test('expired, foreign, unsigned, forged and role-less tokens are refused', asyn
   const text = encode({ ...head, alg: 'HS256' }, claims);
   const publicKey = createPublicKey(key.privateKey).export({ type: 'spki', format: 'pem' });
   await refuses(`${text}.${createHmac('sha256', publicKey).update(text).digest('base64url')}`, /not signed/);
+});
+
+test('a signature of the wrong size is refused, with each kind of key', async (t) => {
+  const keys = ['RS256', 'PS256', 'ES256', 'EdDSA'].map((alg) => makeKey(alg));
+  const { claims, refuses } = await start(t, keys);
+  for (const one of keys) {
+    const [head, body, signature] = makeToken(one, claims).split('.');
+    const bytes = Buffer.from(signature, 'base64url');
+    for (const wrong of [bytes.subarray(0, 1), bytes.subarray(1), Buffer.concat([Buffer.of(0), bytes])]) {
+      await refuses(`${head}.${body}.${wrong.toString('base64url')}`, /has not signed/);
+    }
+  }
 });
 
 test('a new key works at once, and the old one then no more', async (t) => {

@@ -4,7 +4,7 @@ if(WIN32)
 endif()
 relan_module(server server USES native_link LINKS Boost::headers fmt::fmt)
 target_compile_definitions(relan_server PRIVATE SPDLOG_FMT_EXTERNAL=)
-relan_module(admin admin USES server LINKS Boost::json ${HIREDIS_LIBRARY} ${SQLITE_LIBRARY})
+relan_module(admin admin USES server LINKS Boost::json ${CJOSE_LIBRARY} ${JANSSON_LIBRARY} ${HIREDIS_LIBRARY} ${SQLITE_LIBRARY})
 
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/admin/page)
 set(pages page:/admin/ ${page}/index.html)

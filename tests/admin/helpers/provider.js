@@ -9,7 +9,8 @@ export const CLIENT = 'relan-admin';
 export const ROLE = 'operator';
 
 export function makeKey(alg = 'RS256') {
-  const kinds = { R: ['rsa', { modulusLength: 2048 }], ES: ['ec', { namedCurve: 'P-256' }], Ed: ['ed25519'] };
+  const namedCurve = alg === 'ES512' ? 'P-521' : `P-${alg.slice(2)}`;
+  const kinds = { R: ['rsa', { modulusLength: 2048 }], ES: ['ec', { namedCurve }], Ed: ['ed25519'] };
   const { privateKey } = generateKeyPairSync(...(kinds[alg.slice(0, 2)] ?? kinds.R));
   return { alg, kid: randomUUID(), privateKey };
 }
@@ -20,9 +21,10 @@ export function encode(...parts) {
 
 export function makeToken({ alg, kid, privateKey }, claims) {
   const text = encode({ alg, kid }, claims);
-  const padding = alg === 'PS256' && { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: 32 };
+  const bits = Number(alg.slice(2));
+  const padding = alg.startsWith('PS') && { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: bits / 8 };
   const key = { key: privateKey, dsaEncoding: 'ieee-p1363', ...padding };
-  return `${text}.${sign(alg === 'EdDSA' ? null : 'sha256', Buffer.from(text), key).toString('base64url')}`;
+  return `${text}.${sign(alg === 'EdDSA' ? null : `sha${bits}`, Buffer.from(text), key).toString('base64url')}`;
 }
 
 // It answers 503 until it is given its keys, which may be given again.

@@ -1,99 +1,50 @@
 #include "apps/relay/admin/jwt.h"
 
-#include <openssl/core_names.h>
-#include <openssl/ec.h>
+#include <cjose/cjose.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
-#include <openssl/param_build.h>
-#include <openssl/rsa.h>
 
 #include "core/bytes/text.h"
 
 namespace relan::admin {
 namespace {
 
-struct Algorithm {
-  std::string_view name;
-  std::string_view key_kind;
-  const char* digest;
-};
-
-constexpr auto kAlgorithms = std::to_array<Algorithm>({
-    {"RS256", "RSA", "SHA256"},
-    {"RS384", "RSA", "SHA384"},
-    {"RS512", "RSA", "SHA512"},
-    {"PS256", "RSA", "SHA256"},
-    {"PS384", "RSA", "SHA384"},
-    {"PS512", "RSA", "SHA512"},
-    {"ES256", "P-256", "SHA256"},
-    {"ES384", "P-384", "SHA384"},
-    {"ES512", "P-521", "SHA512"},
-    {"EdDSA", "Ed25519", nullptr},
-});
-
-// The provider's clock may be this far ahead.
+// The provider's clock may be this far ahead of ours.
 constexpr double kLeewaySeconds = 60;
 
-template <typename Object>
-auto own(Object* object, void (*release)(Object*)) {
-  if (object == nullptr) throw std::bad_alloc();
-  return std::unique_ptr<Object, void (*)(Object*)>(object, release);
+// The kind of key that a signature algorithm needs, or an empty string if the algorithm is not accepted.
+std::string_view key_kind_for(std::string_view algorithm) {
+  for (const std::string_view rsa : {"RS256", "RS384", "RS512", "PS256", "PS384", "PS512"}) {
+    if (algorithm == rsa) return "RSA";
+  }
+  if (algorithm == "ES256") return "P-256";
+  if (algorithm == "ES384") return "P-384";
+  if (algorithm == "ES512") return "P-521";
+  return algorithm == "EdDSA" ? "Ed25519" : "";
 }
 
 Bytes from_base64url(std::string_view text) {
-  const auto is_allowed = [](char c) { return is_letter(c) || is_digit(c) || c == '-' || c == '_'; };
-  if (text.size() % 4 == 1 || !std::ranges::all_of(text, is_allowed))
+  uint8_t* bytes = nullptr;
+  size_t size = 0;
+  if (text.empty()) return {};
+  if (text.find('=') != std::string_view::npos ||
+      !cjose_base64url_decode(text.data(), text.size(), &bytes, &size, nullptr))
     throw ApiError(400, "it is not in base64url");
-  Bytes plain(text.begin(), text.end());
-  std::ranges::replace(plain, '-', '+');
-  std::ranges::replace(plain, '_', '/');
-  plain.resize((text.size() + 3) / 4 * 4, 'A');
-  Bytes bytes(plain.size());
-  if (!plain.empty()) EVP_DecodeBlock(bytes.data(), plain.data(), static_cast<int>(plain.size()));
-  bytes.resize(text.size() * 3 / 4);
-  return bytes;
+  const std::unique_ptr<uint8_t, cjose_dealloc_fn_t> owner(bytes, cjose_get_dealloc());
+  return {bytes, bytes + size};
 }
 
-BIGNUM* to_number(ByteView bytes) { return BN_bin2bn(bytes.data(), static_cast<int>(bytes.size()), nullptr); }
-
-// Null if the numbers make no key.
-EVP_PKEY* make_key(const JsonFields& fields, const std::string& kind) {
-  const auto part = [&](const char* name) { return from_base64url(fields.text(name)); };
-  const Bytes x = part("x");
-  if (kind == "Ed25519") return EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, x.data(), x.size());
-  const auto builder = own(OSSL_PARAM_BLD_new(), OSSL_PARAM_BLD_free);
-  const auto modulus = own(to_number(part("n")), BN_free);
-  const auto exponent = own(to_number(part("e")), BN_free);
-  const std::string point = "\x04" + std::string(text_of(x)) + std::string(text_of(part("y")));
-  if (kind == "RSA") {
-    if (BN_num_bits(modulus.get()) < 2048) return nullptr;
-    OSSL_PARAM_BLD_push_BN(builder.get(), OSSL_PKEY_PARAM_RSA_N, modulus.get());
-    OSSL_PARAM_BLD_push_BN(builder.get(), OSSL_PKEY_PARAM_RSA_E, exponent.get());
-  } else {
-    OSSL_PARAM_BLD_push_utf8_string(builder.get(), OSSL_PKEY_PARAM_GROUP_NAME, kind.c_str(), 0);
-    OSSL_PARAM_BLD_push_octet_string(builder.get(), OSSL_PKEY_PARAM_PUB_KEY, point.data(), point.size());
-  }
-  const auto parameters = own(OSSL_PARAM_BLD_to_param(builder.get()), OSSL_PARAM_free);
-  const auto context =
-      own(EVP_PKEY_CTX_new_from_name(nullptr, kind == "RSA" ? "RSA" : "EC", nullptr), EVP_PKEY_CTX_free);
-  EVP_PKEY* key = nullptr;
-  if (EVP_PKEY_fromdata_init(context.get()) > 0)
-    EVP_PKEY_fromdata(context.get(), &key, EVP_PKEY_PUBLIC_KEY, parameters.get());
-  return key;
+bool verify_ed25519(ByteView public_key, ByteView signature, ByteView message) {
+  const std::shared_ptr<EVP_PKEY> key(
+      EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, public_key.data(), public_key.size()),
+      EVP_PKEY_free);
+  const std::shared_ptr<EVP_MD_CTX> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  return key && context && EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, key.get()) == 1 &&
+         EVP_DigestVerify(context.get(), signature.data(), signature.size(), message.data(),
+                          message.size()) == 1;
 }
 
-// A token has the two numbers side by side.
-Bytes to_der(ByteView signature) {
-  const auto pair = own(ECDSA_SIG_new(), ECDSA_SIG_free);
-  ECDSA_SIG_set0(pair.get(), to_number(signature.first(signature.size() / 2)),
-                 to_number(signature.subspan(signature.size() / 2)));
-  Bytes der(static_cast<size_t>(std::max(i2d_ECDSA_SIG(pair.get(), nullptr), 0)));
-  uint8_t* end = der.data();
-  i2d_ECDSA_SIG(pair.get(), &end);
-  return der;
-}
-
-// A claim that is the word, or a list that has it.
+// Whether the claim at `path` equals `word`, or is an array that contains `word`.
 bool has(const json::object& claims, std::initializer_list<std::string_view> path, const std::string& word) {
   const json::object* object = &claims;
   const json::value* value = nullptr;
@@ -117,12 +68,18 @@ std::optional<Jwk> Jwk::parse(const json::value& key) {
   try {
     const JsonFields fields(key);
     Jwk jwk{fields.text("kid"), fields.text("kty") == "RSA" ? "RSA" : fields.text("crv"), fields.text("alg")};
-    if ((fields.has("use") && fields.text("use") != "sig") ||
-        std::ranges::count(kAlgorithms, jwk.kind, &Algorithm::key_kind) == 0)
-      return std::nullopt;
-    jwk.key.reset(make_key(fields, jwk.kind), EVP_PKEY_free);
+    if (fields.has("use") && fields.text("use") != "sig") return std::nullopt;
+    if (jwk.kind == "Ed25519") {
+      jwk.ed25519_key = from_base64url(fields.text("x"));
+      return jwk.ed25519_key.size() == 32 ? std::optional(jwk) : std::nullopt;
+    }
+    if (jwk.kind != "RSA" && fields.text("kty") != "EC") return std::nullopt;
+    const std::string text = to_text(key);
+    jwk.key.reset(cjose_jwk_import(text.data(), text.size(), nullptr), cjose_jwk_release);
     ERR_clear_error();
-    return jwk.key ? std::optional(jwk) : std::nullopt;
+    if (!jwk.key || (jwk.kind == "RSA" && cjose_jwk_get_keysize(jwk.key.get(), nullptr) < 2048))
+      return std::nullopt;
+    return jwk;
   } catch (const ApiError&) {
     return std::nullopt;
   }
@@ -134,27 +91,30 @@ Jwt Jwt::parse(std::string_view text) {
   const json::object header = parse_object(text_of(from_base64url(take_until(text, '.'))));
   token.algorithm = JsonFields(header).text("alg");
   token.key_id = JsonFields(header).text("kid");
-  if (std::ranges::count(kAlgorithms, token.algorithm, &Algorithm::name) == 0 || header.contains("crit"))
+  if (key_kind_for(token.algorithm).empty() || header.contains("crit"))
     throw ApiError(400, "it is not signed in a way that is accepted");
   token.claims = parse_object(text_of(from_base64url(take_until(text, '.'))));
-  token.signature = from_base64url(text);
+  token.signature = text;
+  from_base64url(text);  // A malformed signature must not make the caller fetch new keys.
   return token;
 }
 
 bool Jwt::is_signed_by(const Jwk& key) const {
-  const Algorithm& way = *std::ranges::find(kAlgorithms, algorithm, &Algorithm::name);
-  if (way.key_kind != key.kind || (!key.algorithm.empty() && key.algorithm != algorithm) ||
-      (!key_id.empty() && key_id != key.id) || signature.empty())
+  if (key_kind_for(algorithm) != key.kind || (!key.algorithm.empty() && key.algorithm != algorithm) ||
+      (!key_id.empty() && key_id != key.id))
     return false;
-  const Bytes mark = algorithm.starts_with("ES") ? to_der(signature) : signature;
-  const auto context = own(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  EVP_PKEY_CTX* manner = nullptr;
-  const bool is_valid =
-      EVP_DigestVerifyInit_ex(context.get(), &manner, way.digest, nullptr, nullptr, key.key.get(), nullptr) ==
-          1 &&
-      (!algorithm.starts_with("PS") || EVP_PKEY_CTX_set_rsa_padding(manner, RSA_PKCS1_PSS_PADDING) == 1) &&
-      EVP_DigestVerify(context.get(), mark.data(), mark.size(), bytes_of(signed_part).data(),
-                       signed_part.size()) == 1;
+  bool is_valid = false;
+  if (key.key) {
+    // RFC 7518 fixes a signature's size. cjose is given only that size, since it sizes buffers by its input.
+    const size_t key_bytes = (cjose_jwk_get_keysize(key.key.get(), nullptr) + 7) / 8;
+    if (from_base64url(signature).size() != (key.kind == "RSA" ? key_bytes : 2 * key_bytes)) return false;
+    const std::string text = signed_part + "." + signature;
+    const std::unique_ptr<cjose_jws_t, void (*)(cjose_jws_t*)> token(
+        cjose_jws_import(text.data(), text.size(), nullptr), cjose_jws_release);
+    is_valid = token && cjose_jws_verify(token.get(), key.key.get(), nullptr);
+  } else {
+    is_valid = verify_ed25519(key.ed25519_key, from_base64url(signature), bytes_of(signed_part));
+  }
   ERR_clear_error();
   return is_valid;
 }

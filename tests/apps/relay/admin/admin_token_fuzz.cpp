@@ -36,7 +36,7 @@ void body(ByteView input) {
 Bytes sample(Random& random) {
   const test::Provider provider(static_cast<uint8_t>(random.between(1, 2)));
   const std::string rsa = R"({"kty":"RSA","e":"AQAB","n":")" + std::string(342, '_') + "\"}";
-  const std::string curve = R"({"crv":"P-256","x":"axfR8uEsQkf4vOblY6RA8ncDfYEt6zOg9KE5RdiYwpY",)"
+  const std::string curve = R"({"kty":"EC","crv":"P-256","x":"axfR8uEsQkf4vOblY6RA8ncDfYEt6zOg9KE5RdiYwpY",)"
                             R"("y":"T-NC4v4af5uO5-tKfA-eFivOM1drMV7Oy7ZAaDe_UfU"})";
   return test::copy(
       bytes_of(random.pick({provider.sign(test::Provider::kClaims), admin::to_text(provider.key()),
