@@ -1,6 +1,5 @@
-// Lockstep's own work for one frame at one of eight players: its input and the seven others', the frame, its
-// hash, and the others' batches of hashes. The yardstick is the same messages going through a queue and being
-// summed.
+// Measures the CPU cost of one Lockstep frame at one of eight players: all inputs, the frame, its hash, and
+// the hash batches. The baseline passes the same messages through a queue and sums them.
 #include "core/netcode/lockstep.h"
 
 #include <cstdio>
@@ -16,7 +15,7 @@ using namespace relan;
 constexpr uint8_t kPlayers = 8;
 constexpr uint32_t kFrames = 100'000;
 
-// Every message that has been sent, in order. Each player reads on from its own place.
+// All messages sent so far, in order. Each player has its own read position.
 struct Room {
   struct Message {
     room::Index from;

@@ -1,8 +1,7 @@
 // A game that exchanges 100 datagrams a second, with or without a TCP transfer beside them.
 //
 //     bench_match serve                    prints "ready", and serves until it is killed
-//     bench_match play HOST none|up|down   prints the round trip's 99th percentile and worst in ms, then
-//     Mbit/s
+//     bench_match play HOST none|up|down   prints the 99th percentile and worst RTT in ms, then Mbit/s
 #include <algorithm>
 #include <atomic>
 #include <iostream>
@@ -35,7 +34,7 @@ void pour(int fd) {
   }
 }
 
-// The first byte says which way. An upload is answered with a byte for each chunk.
+// The first byte selects the direction. Each chunk of an upload is acknowledged with one byte.
 void serve_transfer(int listener) {
   const os::Fd stream(os::check(accept(listener, nullptr, nullptr), "accept"));
   Bytes chunk(kChunk);
@@ -95,7 +94,7 @@ void play(const std::string& host, const std::string& direction) {
       moved += static_cast<size_t>(size) * (direction == "up" ? kChunk : 1);
     }
   });
-  std::this_thread::sleep_for(1s);  // the first datagrams meet a transfer that nothing has held back
+  std::this_thread::sleep_for(1s);  // let the transfer reach full speed before the first datagram
   std::vector<Duration> trips = time_pings(connect_to(server, SOCK_DGRAM).get());
   std::ranges::sort(trips);
   std::cout << static_cast<double>(trips[kPings * 99 / 100].count()) / 1000 << ' '

@@ -1,4 +1,4 @@
-// How far the shown car is from the true one, under loss. The yardstick shows the last report as it came.
+// Measures the error of the predicted position under loss. The baseline shows the last report unchanged.
 #include "core/netcode/predictor.h"
 
 #include <algorithm>

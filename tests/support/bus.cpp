@@ -4,78 +4,79 @@
 
 namespace relan::test {
 
-bool Bus::Seat::send(room::Class /*message_class*/, room::Index to, ByteView payload) {
+bool Bus::Member::send(room::Class /*message_class*/, room::Index to, ByteView payload) {
   up_.push_back(
-      {News::Kind::kData, bus_.stock_ ? room::kEveryone : to, Bytes(payload.begin(), payload.end())});
+      {Delivery::Kind::kData, bus_.stock_ ? room::kEveryone : to, Bytes(payload.begin(), payload.end())});
   return true;
 }
 
-bool Bus::Seat::push(size_t count) {
+bool Bus::Member::push(size_t count) {
   const bool any = !up_.empty();
   for (; count > 0 && !up_.empty(); --count, up_.pop_front()) {
     const room::Index to = std::exchange(up_.front().peer, index);
-    bus_.spread(to, up_.front());
+    bus_.route(to, up_.front());
   }
   return any;
 }
 
-bool Bus::Seat::pull(size_t count) {
+bool Bus::Member::pull(size_t count) {
   const bool any = !down_.empty();
   for (; count > 0 && !down_.empty(); --count, down_.pop_front()) {
-    const News& news = down_.front();
-    if (tenant == nullptr) {
-      if (news.kind == News::Kind::kData) heard.push_back(news.payload);
-    } else if (news.kind == News::Kind::kData) {
-      tenant->handle_data(news.peer, news.payload);
-    } else if (news.kind == News::Kind::kJoined) {
-      tenant->handle_joined({.index = news.peer, .extended = !bus_.stock_, .tag = news.payload.front()});
+    const Delivery& delivery = down_.front();
+    if (listener == nullptr) {
+      if (delivery.kind == Delivery::Kind::kData) received.push_back(delivery.payload);
+    } else if (delivery.kind == Delivery::Kind::kData) {
+      listener->handle_data(delivery.peer, delivery.payload);
+    } else if (delivery.kind == Delivery::Kind::kJoined) {
+      listener->handle_joined(
+          {.index = delivery.peer, .extended = !bus_.stock_, .tag = delivery.payload.front()});
     } else {
-      tenant->handle_left(news.peer);
+      listener->handle_left(delivery.peer);
     }
   }
-  if (tenant != nullptr) tenant->handle_timeout();
+  if (listener != nullptr) listener->handle_timeout();
   return any;
 }
 
-Bus::Seat& Bus::add(uint8_t tag) {
+Bus::Member& Bus::add(uint8_t tag) {
   const auto index = static_cast<room::Index>(
-      std::ranges::find_if(seats_, [](const auto& seat) { return !seat; }) - seats_.begin());
-  if (index == seats_.size()) {
-    seats_.emplace_back();
+      std::ranges::find_if(members_, [](const auto& member) { return !member; }) - members_.begin());
+  if (index == members_.size()) {
+    members_.emplace_back();
     tags_.emplace_back();
   }
   tags_[index] = stock_ ? 0 : tag;
-  spread(room::kEveryone, {News::Kind::kJoined, index, Bytes{tags_[index]}});
-  return *(seats_[index] = std::make_unique<Seat>(*this, index));
+  route(room::kEveryone, {Delivery::Kind::kJoined, index, Bytes{tags_[index]}});
+  return *(members_[index] = std::make_unique<Member>(*this, index));
 }
 
-void Bus::arrive(Seat& seat, transport::PeerListener& tenant) {
-  transport::RoomEntered entered{.index = seat.index, .extended = !stock_};
-  for (const auto& other : seats_) {
-    if (other && other.get() != &seat)
+void Bus::attach(Member& member, transport::PeerListener& listener) {
+  transport::RoomEntered entered{.index = member.index, .extended = !stock_};
+  for (const auto& other : members_) {
+    if (other && other.get() != &member)
       entered.peers.push_back({entered.peers.size() + 1, {other->index, !stock_, tags_[other->index]}});
   }
-  seat.tenant = &tenant;
-  tenant.handle_room_entered(entered);
+  member.listener = &listener;
+  listener.handle_room_entered(entered);
 }
 
-void Bus::remove(Seat& seat) {
-  const room::Index index = seat.index;
-  seats_[index].reset();
-  spread(room::kEveryone, {News::Kind::kLeft, index});
+void Bus::remove(Member& member) {
+  const room::Index index = member.index;
+  members_[index].reset();
+  route(room::kEveryone, {Delivery::Kind::kLeft, index});
 }
 
 void Bus::settle() {
   for (bool moved = true; std::exchange(moved, false);) {
-    for (const auto& seat : seats_) moved = (seat && seat->pull()) || moved;
-    for (const auto& seat : seats_) moved = (seat && seat->push()) || moved;
+    for (const auto& member : members_) moved = (member && member->pull()) || moved;
+    for (const auto& member : members_) moved = (member && member->push()) || moved;
   }
 }
 
-void Bus::spread(room::Index to, const News& news) {
-  for (const auto& seat : seats_) {
-    if (seat && seat->index != news.peer && (to == room::kEveryone || to == seat->index))
-      seat->down_.push_back(news);
+void Bus::route(room::Index to, const Delivery& delivery) {
+  for (const auto& member : members_) {
+    if (member && member->index != delivery.peer && (to == room::kEveryone || to == member->index))
+      member->down_.push_back(delivery);
   }
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 using netcode::Match;
 
-std::string compare(const std::list<MatchPeer>& peers, MatchTally& tally) {
+std::string compare(const std::list<MatchPeer>& peers, MatchStats& stats) {
   const MatchPeer* first = nullptr;
   for (const MatchPeer& peer : peers) {
     const Match& match = peer.match;
@@ -21,15 +21,15 @@ std::string compare(const std::list<MatchPeer>& peers, MatchTally& tally) {
     if (peer.state != first->state) return "the states differ";
   }
   if (first == nullptr) return {};
-  tally.frames += first->match.next_frame();
-  tally.late_joins += static_cast<size_t>(
-      std::ranges::count_if(first->match.log().stints, [](const auto& stint) { return stint.start > 0; }));
+  stats.frames += first->match.next_frame();
+  stats.late_joins += static_cast<size_t>(
+      std::ranges::count_if(first->match.log().spans, [](const auto& span) { return span.start > 0; }));
   const auto is_lost = [](const MatchPeer& peer) { return peer.match.state() == Match::State::kJoining; };
   return std::ranges::any_of(peers, is_lost) ? "one never found the match" : "";
 }
 
-std::string conclude(Bus& bus, std::list<MatchPeer>& peers, MatchTally& tally) {
-  // Nobody may be left waiting. Then all run what there is, and give no further input.
+std::string conclude(Bus& bus, std::list<MatchPeer>& peers, MatchStats& stats) {
+  // Let pending joins finish. Then every peer runs its remaining frames without giving further input.
   const auto furthest = [&] {
     return peers.empty() ? 0 : std::ranges::max_element(peers, {}, [](const auto& peer) {
                                  return peer.match.next_frame();
@@ -47,7 +47,7 @@ std::string conclude(Bus& bus, std::list<MatchPeer>& peers, MatchTally& tally) {
       peer.match.take_frame(frame);
   }
   const uint32_t before = furthest();
-  std::string problem = compare(peers, tally);
+  std::string problem = compare(peers, stats);
   for (int round = 0; round < 2; ++round, bus.settle()) {
     for (MatchPeer& peer : peers) peer.tick(SIZE_MAX);
   }
@@ -60,8 +60,8 @@ std::string conclude(Bus& bus, std::list<MatchPeer>& peers, MatchTally& tally) {
 }  // namespace
 
 MatchPeer::MatchPeer(Bus& bus, const netcode::Lockstep::Options& options)
-    : seat(bus.add(room::payload::kLockstep)), match(seat, options) {
-  bus.arrive(seat, match);
+    : member(bus.add(room::payload::kLockstep)), match(member, options) {
+  bus.attach(member, match);
 }
 
 void MatchPeer::tick(size_t most) {
@@ -81,7 +81,7 @@ uint32_t advance(uint32_t state, const netcode::Frame& frame) {
   return state;
 }
 
-std::string run_match_schedule(uint64_t seed, MatchTally& tally) {
+std::string run_match_schedule(uint64_t seed, MatchStats& stats) {
   Bus bus(seed, seed % 4 == 0);
   Random& random = bus.random;
   const size_t most = random.between(2, 18);
@@ -98,16 +98,16 @@ std::string run_match_schedule(uint64_t seed, MatchTally& tally) {
       peers.emplace_back(bus, netcode::Lockstep::Options{settings, "x", random.one_in(6)});
     const auto peer = std::next(peers.begin(), static_cast<std::ptrdiff_t>(random.below(peers.size())));
     if (random.one_in(death_rate) || peer->match.state() == Match::State::kEnded) {
-      peer->seat.push(random.below(4));
-      bus.remove(peer->seat);
+      peer->member.push(random.below(4));
+      bus.remove(peer->member);
       peers.erase(peer);
       continue;
     }
-    if (!random.one_in(4)) peer->seat.pull(random.one_in(3) ? random.below(6) : SIZE_MAX);
+    if (!random.one_in(4)) peer->member.pull(random.one_in(3) ? random.below(6) : SIZE_MAX);
     peer->tick(random.below(8));
-    if (!random.one_in(4)) peer->seat.push(random.one_in(3) ? random.below(4) : SIZE_MAX);
+    if (!random.one_in(4)) peer->member.push(random.one_in(3) ? random.below(4) : SIZE_MAX);
   }
-  return conclude(bus, peers, tally);
+  return conclude(bus, peers, stats);
 }
 
 }  // namespace relan::test

@@ -5,29 +5,28 @@
 
 namespace relan::test {
 
-// A game on a bus, whose state is a hash of every frame so far.
+// A lockstep game on a Bus, whose state is a hash of all frames so far.
 struct MatchPeer {
   MatchPeer(Bus& bus, const netcode::Lockstep::Options& options);
 
   // Gives the inputs that are due, and runs up to `most` frames.
   void tick(size_t most = 1);
 
-  Bus::Seat& seat;
+  Bus::Member& member;
   netcode::Lockstep match;
   uint32_t state = 0;
-  std::optional<uint32_t> faulty_frame;  // in which it flips a bit
+  std::optional<uint32_t> faulty_frame;  // the frame in which the game flips a bit of its state
 };
 
-// What a game's next state is.
+// Returns the game's state after `frame`.
 uint32_t advance(uint32_t state, const netcode::Frame& frame);
 
-struct MatchTally {
+struct MatchStats {
   size_t frames = 0;
   size_t late_joins = 0;
 };
 
-// Players and spectators come and die while their messages are held up at random. Gives what went wrong, or
-// nothing.
-std::string run_match_schedule(uint64_t seed, MatchTally& tally);
+// Players and spectators join and crash, with random message delays. Returns the failure, or "" on success.
+std::string run_match_schedule(uint64_t seed, MatchStats& stats);
 
 }  // namespace relan::test

@@ -51,37 +51,37 @@ void act(Session& session, Random& random, size_t keys) {
   }
 }
 
-std::string count_events(SessionPeer& peer, SessionTally& tally) {
+std::string count_events(SessionPeer& peer, SessionStats& stats) {
   for (const Event& event : std::exchange(peer.events, {})) {
     if (event.type == Event::Type::kLost) return "a session was lost";
-    tally.messages += event.type == Event::Type::kMessage ? 1 : 0;
-    tally.elections += event.type == Event::Type::kHostChanged && event.own ? 1 : 0;
+    stats.messages += event.type == Event::Type::kMessage ? 1 : 0;
+    stats.elections += event.type == Event::Type::kHostChanged && event.own ? 1 : 0;
   }
   return {};
 }
 
-std::string compare(const std::list<SessionPeer>& peers, SessionTally& tally) {
+std::string compare(const std::list<SessionPeer>& peers, SessionStats& stats) {
   for (const SessionPeer& peer : peers) {
     if (peer.session.state() == State::kJoining) return "a join never ended";
     if (peer.session.state() != State::kMember) continue;
-    ++tally.members;
+    ++stats.members;
     std::bitset<256> really;
     for (const SessionPeer& other : peers) {
       if (other.session.state() != State::kMember ||
           other.session.description().instance != peer.session.description().instance)
         continue;
-      really[other.seat.index] = true;
-      if (other.picture() != peer.picture()) return peer.picture() + "\nis not\n" + other.picture();
+      really[other.member.index] = true;
+      if (other.snapshot() != peer.snapshot()) return peer.snapshot() + "\nis not\n" + other.snapshot();
     }
     if (really != peer.session.members() || !really[peer.session.host()])
-      return "not everyone is there: " + peer.picture();
+      return "not everyone is there: " + peer.snapshot();
   }
   return {};
 }
 
 }  // namespace
 
-std::string SessionPeer::picture() const {
+std::string SessionPeer::snapshot() const {
   std::string text =
       "host " + std::to_string(session.host()) + " of '" + session.description().name + "', members";
   for (size_t index = 0; index < session.members().size(); ++index) {
@@ -101,7 +101,7 @@ std::string SessionPeer::picture() const {
   return text;
 }
 
-std::string run_session_schedule(const sessions::Dialect& dialect, uint64_t seed, SessionTally& tally) {
+std::string run_session_schedule(const sessions::Dialect& dialect, uint64_t seed, SessionStats& stats) {
   Bus bus(seed, seed % 4 == 0);
   Random& random = bus.random;
   const size_t most = random.between(2, kMaxPeers);
@@ -112,22 +112,22 @@ std::string run_session_schedule(const sessions::Dialect& dialect, uint64_t seed
     if (peers.empty() || (peers.size() < most && random.one_in(6))) peers.emplace_back(bus, dialect);
     const auto peer = std::next(peers.begin(), static_cast<std::ptrdiff_t>(random.below(peers.size())));
     if (random.one_in(peer->session.is_host() ? death_rate / 3 : death_rate)) {
-      peer->seat.push(random.below(4));
-      bus.remove(peer->seat);
+      peer->member.push(random.below(4));
+      bus.remove(peer->member);
       peers.erase(peer);
       continue;
     }
-    if (!random.one_in(4)) peer->seat.pull(random.one_in(3) ? random.below(6) : SIZE_MAX);
+    if (!random.one_in(4)) peer->member.pull(random.one_in(3) ? random.below(6) : SIZE_MAX);
     act(peer->session, random, dialect.max_keys);
-    if (!random.one_in(4)) peer->seat.push(random.one_in(3) ? random.below(4) : SIZE_MAX);
+    if (!random.one_in(4)) peer->member.push(random.one_in(3) ? random.below(4) : SIZE_MAX);
   }
   bus.settle();
   bus.now += Session::kJoinTimeout;
   bus.settle();
   for (SessionPeer& peer : peers) {
-    if (std::string problem = count_events(peer, tally); !problem.empty()) return problem;
+    if (std::string problem = count_events(peer, stats); !problem.empty()) return problem;
   }
-  return compare(peers, tally);
+  return compare(peers, stats);
 }
 
 }  // namespace relan::test

@@ -8,8 +8,8 @@
 
 namespace relan::test {
 
-// A machine on a simulated LAN: a LanNode and a minimal front end.
-// It touches a stream only when the station or the test says so, so a missing event shows as a hang.
+// A machine on a simulated LAN: a LanNode and a minimal front end. Streams are serviced only on an event or a
+// call from the test, so a missing event shows as a hang.
 class SimMember : public Node {
  public:
   struct Datagram {
@@ -24,7 +24,7 @@ class SimMember : public Node {
     ByteQueue unsent;
     Bytes received;
     bool reading = true;
-    bool finishing = false;  // once `unsent` has gone
+    bool finishing = false;  // half-close once `unsent` is empty
     bool closed = false;
   };
 
@@ -36,7 +36,7 @@ class SimMember : public Node {
     return node_.stack().send_datagram(source_port, to, data, room_.now());
   }
 
-  // For a connection that is expected to start. Failures come from stack().connect().
+  // Requires the connection attempt to start. Use stack().connect() to test failures.
   Socket& connect(uint16_t source_port, Endpoint to);
   void write(Socket& socket, ByteView data);
   void finish(Socket& socket);
@@ -44,7 +44,7 @@ class SimMember : public Node {
   void close(Socket& socket);
   [[nodiscard]] lan::Streams::State state(const Socket& socket) { return streams().state(socket.id); }
 
-  // What has happened to members since the last call, as "joined 10.0.0.2 bob".
+  // Returns the member changes since the last call, such as "joined 10.0.0.2 bob".
   Lines take_news() { return std::exchange(news_, {}); }
 
   lan::LanStack& stack() { return node_.stack(); }
@@ -52,7 +52,7 @@ class SimMember : public Node {
   transport::PeerTransport& transport() { return node_.transport(); }
   lan::LanNode& node() { return node_; }
   Wire& wire() { return *path_.wires.back(); }
-  // Cuts it off for good, and runs until its seat is no longer held.
+  // Cuts the link permanently, and runs until the relay's hold expires.
   void vanish();
   Path& path() { return path_; }
   [[nodiscard]] Ipv4 address() { return node_.stack().address(); }
@@ -78,7 +78,7 @@ class SimMember : public Node {
   Lines news_;
 };
 
-// Adds a member, and runs until it has met the others.
+// Adds a member, and runs until the hellos have been exchanged.
 SimMember& seat(SimRoom& room, std::string name, const Shape& shape = {});
 
 }  // namespace relan::test

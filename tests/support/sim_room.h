@@ -10,7 +10,7 @@ using sim::Pipe;
 using sim::Shape;
 using sim::Wire;
 
-// Something that lives in a simulation, usually at the end of a link.
+// A participant in a simulation, usually the client end of a link.
 class Node {
  public:
   Node() = default;
@@ -28,7 +28,7 @@ class SimRoom {
  public:
   explicit SimRoom(const sim::Options& options = {}) : network_(options, now_) {}
 
-  // Makes a node, which gets this room as its first argument and lives as long as the room.
+  // Constructs a node with this room as its first argument. The room owns the node.
   template <typename Kind, typename... Arguments>
   Kind& add(Arguments&&... arguments) {
     auto node = std::make_unique<Kind>(*this, std::forward<Arguments>(arguments)...);
@@ -37,12 +37,12 @@ class SimRoom {
     return added;
   }
 
-  // Seats are taken in the order of dialling. `path` must outlive the dialer.
+  // Members join in the order in which they dial. `path` must outlive the dialer.
   link::Dialer dialer(Path& path);
   void restart_relay() { network_.restart_relay(); }
   static link::Url url() { return {.host = "relay.test", .port = 80, .target = "/room"}; }
 
-  // False if the condition did not come true within the limit.
+  // Returns false if the condition did not become true within the limit.
   [[nodiscard]] bool run_until(const std::function<bool()>& condition,
                                Duration limit = std::chrono::seconds(60));
   void run_for(Duration duration);

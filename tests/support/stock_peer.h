@@ -5,8 +5,8 @@
 
 namespace relan::test {
 
-// A client that asks for no extras and says no hello, as OpenNFSPU. The test writes its LAN frames
-// and reads what it hears, so it can also play a peer that breaks the rules.
+// A stock client like OpenNFSPU, which requests no extensions and sends no hello. The test writes and reads
+// raw LAN frames, so this class can also play a peer that breaks the rules.
 class StockPeer : public Node {
  public:
   explicit StockPeer(SimRoom& room, const Shape& shape = {})
@@ -15,7 +15,7 @@ class StockPeer : public Node {
   void send(ByteView frame) { link_->send(join({hex("10"), frame})); }
   void send(std::string_view frame) { send(hex(frame)); }
 
-  // The payloads heard since the last call, without the hellos that a stock peer would ignore.
+  // Returns the payloads received since the last call, except hellos, which a stock peer ignores.
   Lines take_frames() { return std::exchange(frames_, {}); }
   Lines take_hellos() { return std::exchange(hellos_, {}); }
 

@@ -11,8 +11,8 @@ namespace {
 using lan::Kind;
 using Protocol = PacketInfo::Protocol;
 
-// NetBIOS, UPnP, mDNS and LLMNR, which libraries speak by themselves.
-bool is_chatter(uint16_t port) {
+// NetBIOS, UPnP, mDNS and LLMNR, which system libraries send without the game's involvement.
+bool is_system_discovery(uint16_t port) {
   return port == 137 || port == 138 || port == 1900 || port == 5353 || port == 5355;
 }
 
@@ -23,49 +23,50 @@ void remember(std::set<Value>& values, const Value& value) {
 
 }  // namespace
 
-void Advisor::see(const PacketInfo& seen, bool has_company, Time now) {
-  if (seen.is_stream()) return see_stream(seen);
-  if (has_met_ || seen.protocol == Protocol::kEcho) return;
-  const bool to_group = lan::is_group(seen.to.address);
-  if (!seen.is_ours) {
-    // Another's copy of our own query is no answer.
-    has_met_ = !to_group || (search_ports_.contains(seen.to.port) && fnv1a(seen.data) != query_hash_);
-  } else if (to_group && !is_chatter(seen.to.port)) {
-    // A game that began in an empty room is most likely a host that announces itself.
+void Advisor::observe(const PacketInfo& packet, bool has_peers, Time now) {
+  if (packet.is_stream()) return observe_stream(packet);
+  if (found_peer_ || packet.protocol == Protocol::kEcho) return;
+  const bool to_group = lan::is_group(packet.to.address);
+  if (!packet.is_ours) {
+    // A peer that broadcasts the same query as we do is also searching, not answering.
+    found_peer_ = !to_group || (source_ports_.contains(packet.to.port) && fnv1a(packet.data) != query_hash_);
+  } else if (to_group && !is_system_discovery(packet.to.port)) {
+    // A game that started broadcasting in an empty room is probably a server announcing itself.
     first_search_ = std::min(first_search_, now);
-    if (searched_.empty() ? has_company : search_due_ != kNever)
-      search_due_ = std::min(now + kSearchPatience, first_search_ + kLongSearch);
-    query_hash_ = fnv1a(seen.data);
-    is_ipx_search_ = seen.protocol == Protocol::kIpx;
-    remember(searched_, seen.to.port);
-    remember(search_ports_, seen.from.port);
+    if (destination_ports_.empty() ? has_peers : search_due_ != kNever)
+      search_due_ = std::min(now + kSearchTimeout, first_search_ + kMaxSearchTime);
+    query_hash_ = fnv1a(packet.data);
+    is_ipx_search_ = packet.protocol == Protocol::kIpx;
+    remember(destination_ports_, packet.to.port);
+    remember(source_ports_, packet.from.port);
   } else if (!to_group) {
-    search_due_ = kNever;  // it has learnt of someone
+    search_due_ = kNever;  // a unicast means that the game has found a peer
   }
 }
 
-void Advisor::see_stream(const PacketInfo& seen) {
-  has_connected_ = has_connected_ || seen.kind == Kind::kSynAck;
-  has_met_ = has_met_ || has_connected_;
-  if (seen.kind == Kind::kData) return;
-  if (seen.is_ours && seen.kind == Kind::kSyn) {
+void Advisor::observe_stream(const PacketInfo& packet) {
+  has_connected_ = has_connected_ || packet.kind == Kind::kSynAck;
+  found_peer_ = found_peer_ || has_connected_;
+  if (packet.kind == Kind::kData) return;
+  if (packet.is_ours && packet.kind == Kind::kSyn) {
     search_due_ = kNever;
-    return remember(connecting_, {seen.to, seen.from.port});
+    return remember(connecting_, {packet.to, packet.from.port});
   }
-  const bool was_waiting = connecting_.erase(seen.is_ours ? std::pair(seen.to, seen.from.port)
-                                                          : std::pair(seen.from, seen.to.port)) > 0;
-  if (!was_waiting || seen.is_ours || seen.kind != Kind::kRst || has_connected_ || refusals_ >= kMaxRefusals)
+  const bool was_waiting = connecting_.erase(packet.is_ours ? std::pair(packet.to, packet.from.port)
+                                                            : std::pair(packet.from, packet.to.port)) > 0;
+  if (!was_waiting || packet.is_ours || packet.kind != Kind::kRst || has_connected_ ||
+      refusals_ >= kMaxRefusals)
     return;
-  if (add({Hint::Kind::kConnectionRefused, seen.from, seen.protocol != Protocol::kTcp})) ++refusals_;
+  if (add({Hint::Kind::kConnectionRefused, packet.from, packet.protocol != Protocol::kTcp})) ++refusals_;
 }
 
 void Advisor::see_outside(Endpoint to, bool is_tcp, Time now) {
   if (!outside_) outside_ = to;
-  if (is_tcp) outside_due_ = std::min(outside_due_, now + kOutsidePatience);
+  if (is_tcp) outside_due_ = std::min(outside_due_, now + kOutsideTimeout);
 }
 
-void Advisor::judge_relay(const RoundTrips& relay) {
-  if (relay.count() < kLeastProbes) return;
+void Advisor::check_relay(const RoundTrips& relay) {
+  if (relay.count() < kMinProbes) return;
   const Duration typical = relay.median().value_or(Duration());
   const Duration jitter = relay.jitter().value_or(Duration());
   if (typical < kSlow && (jitter < kUneven || relay.count() < RoundTrips::kKept || typical < kUneven / 2))
@@ -73,46 +74,48 @@ void Advisor::judge_relay(const RoundTrips& relay) {
   add({.kind = Hint::Kind::kSlowRelayLink, .rtt = typical, .jitter = jitter});
 }
 
-void Advisor::judge_member(Ipv4 address, const RoundTrips& member, size_t spells, const RoundTrips& relay) {
-  if (member.count() < kLeastProbes) return;
-  if (std::min(member.lost(), spells) >= kLeastLost)
+void Advisor::check_peer(Ipv4 address, const RoundTrips& member, size_t loss_bursts,
+                         const RoundTrips& relay) {
+  if (member.count() < kMinProbes) return;
+  if (std::min(member.lost(), loss_bursts) >= kMinLost)
     add({.kind = Hint::Kind::kPeerLoss,
          .endpoint = {address},
          .lost = member.lost(),
          .probes = member.count()});
-  if (relay.count() < kLeastProbes || !member.median() || !relay.median()) return;
-  const Duration theirs = *member.median() - *relay.median();
-  // An uneven link of our own would pass for theirs.
-  if (theirs < kSlow + 2 * relay.jitter().value_or(Duration())) return;
-  add({.kind = Hint::Kind::kSlowPeerLink, .endpoint = {address}, .rtt = theirs});
+  if (relay.count() < kMinProbes || !member.median() || !relay.median()) return;
+  const Duration peer_rtt = *member.median() - *relay.median();
+  // Allow for the jitter of our own link, which would otherwise be blamed on the peer.
+  if (peer_rtt < kSlow + 2 * relay.jitter().value_or(Duration())) return;
+  add({.kind = Hint::Kind::kSlowPeerLink, .endpoint = {address}, .rtt = peer_rtt});
 }
 
 void Advisor::handle_timeout(Time now) {
   if (now < next_deadline()) return;
-  const bool is_of_search = now >= search_due_;
-  (is_of_search ? search_due_ : outside_due_) = kNever;
-  if (is_of_search) return add_search_hint(true);
+  const bool search_expired = now >= search_due_;
+  (search_expired ? search_due_ : outside_due_) = kNever;
+  if (search_expired) return add_search_hint(true);
   add({Hint::Kind::kInternetAttempt, outside_.value()});
 }
 
-// A game that has ended at once gave nobody the time to answer.
-void Advisor::finish(bool has_company, Time now) {
-  if (has_met_) return;
-  if (!searched_.empty() && now - first_search_ >= std::chrono::seconds(1)) add_search_hint(has_company);
+// Skips the search hint if the game exited too quickly for any peer to answer.
+void Advisor::finish(bool has_peers, Time now) {
+  if (found_peer_) return;
+  if (!destination_ports_.empty() && now - first_search_ >= std::chrono::seconds(1))
+    add_search_hint(has_peers);
   if (outside_) add({Hint::Kind::kInternetAttempt, *outside_});
 }
 
-void Advisor::add_search_hint(bool has_company) {
+void Advisor::add_search_hint(bool has_peers) {
   add({.kind = Hint::Kind::kSearchUnanswered,
        .ipx = is_ipx_search_,
-       .room_is_empty = !has_company,
-       .ports = searched_});
+       .room_is_empty = !has_peers,
+       .ports = destination_ports_});
 }
 
 bool Advisor::add(const Hint& hint) {
-  const auto is_repeat = [&](const Hint& earlier) {
-    return earlier.kind == hint.kind && earlier.endpoint == hint.endpoint &&
-           (earlier.ipx == hint.ipx || hint.kind == Hint::Kind::kSearchUnanswered);
+  const auto is_repeat = [&](const Hint& previous) {
+    return previous.kind == hint.kind && previous.endpoint == hint.endpoint &&
+           (previous.ipx == hint.ipx || hint.kind == Hint::Kind::kSearchUnanswered);
   };
   if (hints_.size() >= kMaxHints || std::ranges::any_of(hints_, is_repeat)) return false;
   hints_.push_back(hint);

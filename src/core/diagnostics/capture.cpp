@@ -16,18 +16,18 @@ constexpr uint8_t kTcp = 6;
 constexpr uint8_t kUdp = 17;
 constexpr uint8_t kSpxType = 5;
 constexpr size_t kIpSize = 20;
-// Only a stock peer's or a hostile one's can be longer, and those are cut.
+// Longer data is truncated. Only a stock (gasm) or hostile peer can send that much.
 constexpr size_t kMaxIpxData = UINT16_MAX - ipx::kHeaderSize - 12;
 
-Bytes joined(Parts parts) {
+Bytes concatenate(Parts parts) {
   Bytes bytes;
   for (const ByteView part : parts) LittleWriter(bytes).bytes(part);
   return bytes;
 }
 
-Bytes ethernet(const PacketInfo& seen, uint16_t type, Parts payload) {
+Bytes ethernet(const PacketInfo& packet, uint16_t type, Parts payload) {
   Writer<14> head;
-  const Ipv4 to = seen.to.address;
+  const Ipv4 to = packet.to.address;
   if (to.is_multicast()) {
     head.u16(0x0100).u32(0x5E000000 | (to.value & 0x7FFFFF));
   } else if (lan::is_group(to)) {
@@ -35,44 +35,46 @@ Bytes ethernet(const PacketInfo& seen, uint16_t type, Parts payload) {
   } else {
     head.u16(0x0200).u32(to.value);
   }
-  return joined({head.u16(0x0200).u32(seen.from.address.value).u16(type).view(), joined(payload)});
+  return concatenate(
+      {head.u16(0x0200).u32(packet.from.address.value).u16(type).view(), concatenate(payload)});
 }
 
-// The checksum goes between `before` and `after`.
-Bytes ip_frame(const PacketInfo& seen, uint8_t protocol, ByteView before, ByteView after, ByteView data) {
+// Builds an IPv4 frame whose transport header is `before`, the checksum, and `after`.
+Bytes ip_frame(const PacketInfo& packet, uint8_t protocol, ByteView before, ByteView after, ByteView data) {
   const size_t head_size = before.size() + 2 + after.size();
   data = data.first(std::min(data.size(), UINT16_MAX - kIpSize - head_size));
   const auto size = static_cast<uint16_t>(head_size + data.size());
   Writer<10> start;
   start.u16(0x4500).u16(static_cast<uint16_t>(kIpSize + size)).u16(0).u16(0x4000).u8(64).u8(protocol);
   Writer<8> addresses;
-  addresses.u32(seen.from.address.value).u32(seen.to.address.value);
+  addresses.u32(packet.from.address.value).u32(packet.to.address.value);
   Writer<12> pseudo_header;
   if (protocol != kIcmp) pseudo_header.bytes(addresses.view()).u16(protocol).u16(size);
   uint16_t sum = internet_checksum({pseudo_header.view(), before, after, data});
   if (sum == 0 && protocol == kUdp) sum = UINT16_MAX;
   Writer<64> head;
   head.bytes(start.view()).u16(internet_checksum({start.view(), addresses.view()})).bytes(addresses.view());
-  return ethernet(seen, 0x0800, {head.bytes(before).u16(sum).bytes(after).view(), data});
+  return ethernet(packet, 0x0800, {head.bytes(before).u16(sum).bytes(after).view(), data});
 }
 
-Bytes ipx_frame(const PacketInfo& seen, uint8_t type, ByteView head) {
-  const Bytes data = joined({head, seen.data.first(std::min(seen.data.size(), kMaxIpxData))});
-  const uint64_t node = lan::is_group(seen.to.address) ? ipx::kEveryNode : seen.to.address.value;
+Bytes ipx_frame(const PacketInfo& packet, uint8_t type, ByteView head) {
+  const Bytes data = concatenate({head, packet.data.first(std::min(packet.data.size(), kMaxIpxData))});
+  const uint64_t node = lan::is_group(packet.to.address) ? ipx::kEveryNode : packet.to.address.value;
   return ethernet(
-      seen, 0x8137,
-      {ipx::encode({type, {0, node, seen.to.port}, {0, seen.from.address.value, seen.from.port}, data})});
+      packet, 0x8137,
+      {ipx::encode(
+          {type, {0, node, packet.to.port}, {0, packet.from.address.value, packet.from.port}, data})});
 }
 
-Bytes datagram_frame(const PacketInfo& seen) {
-  if (seen.protocol == Protocol::kIpx) return ipx_frame(seen, seen.ipx_type, {});
+Bytes datagram_frame(const PacketInfo& packet) {
+  if (packet.protocol == Protocol::kIpx) return ipx_frame(packet, packet.ipx_type, {});
   Writer<6> head;
-  if (seen.protocol == Protocol::kEcho)
-    return ip_frame(seen, kIcmp, head.u8(seen.kind == Kind::kEchoRequest ? 8 : 0).u8(0).view(), {},
-                    seen.data);
-  const ByteView data = seen.data.first(std::min(seen.data.size(), lan::kMaxDatagram));
-  head.u16(seen.from.port).u16(seen.to.port).u16(static_cast<uint16_t>(8 + data.size()));
-  return ip_frame(seen, kUdp, head.view(), {}, data);
+  if (packet.protocol == Protocol::kEcho)
+    return ip_frame(packet, kIcmp, head.u8(packet.kind == Kind::kEchoRequest ? 8 : 0).u8(0).view(), {},
+                    packet.data);
+  const ByteView data = packet.data.first(std::min(packet.data.size(), lan::kMaxDatagram));
+  head.u16(packet.from.port).u16(packet.to.port).u16(static_cast<uint16_t>(8 + data.size()));
+  return ip_frame(packet, kUdp, head.view(), {}, data);
 }
 
 uint8_t tcp_flags(Kind kind) {
@@ -94,9 +96,9 @@ Bytes Capture::file_header() {
   return header;
 }
 
-Bytes Capture::record(const PacketInfo& seen, Duration time) {
+Bytes Capture::record(const PacketInfo& packet, Duration time) {
   constexpr int64_t kMillion = 1'000'000;
-  const Bytes frame = seen.is_stream() ? stream_frame(seen) : datagram_frame(seen);
+  const Bytes frame = packet.is_stream() ? stream_frame(packet) : datagram_frame(packet);
   const auto size = static_cast<uint32_t>(frame.size());
   Bytes bytes;
   LittleWriter writer(bytes);
@@ -106,32 +108,35 @@ Bytes Capture::record(const PacketInfo& seen, Duration time) {
   return bytes;
 }
 
-Bytes Capture::stream_frame(const PacketInfo& seen) {
+Bytes Capture::stream_frame(const PacketInfo& packet) {
   if (flows_.size() >= 2 * kMaxStreams) flows_.erase(flows_.begin(), std::next(flows_.begin(), 2));
-  const Key forth{seen.protocol, seen.from, seen.to};
-  const Key back{seen.protocol, seen.to, seen.from};
-  Flow& flow = flows_[forth];
-  const Flow other = flows_[back];
-  const bool is_data = seen.kind == Kind::kData;
+  const Key forward{packet.protocol, packet.from, packet.to};
+  const Key reverse{packet.protocol, packet.to, packet.from};
+  Flow& flow = flows_[forward];
+  const Flow other = flows_[reverse];
+  const bool is_data = packet.kind == Kind::kData;
   Writer<20> head;
   Bytes frame;
-  if (seen.protocol == Protocol::kTcp) {
-    head.u16(seen.from.port).u16(seen.to.port).u32(flow.next).u32(seen.kind == Kind::kSyn ? 0 : other.next);
-    head.u8(0x50).u8(tcp_flags(seen.kind)).u16(UINT16_MAX);
-    frame = ip_frame(seen, kTcp, head.view(), Writer<2>().u16(0).view(), seen.data);
-    flow.next += is_data ? static_cast<uint32_t>(seen.data.size()) : 1;
+  if (packet.protocol == Protocol::kTcp) {
+    head.u16(packet.from.port)
+        .u16(packet.to.port)
+        .u32(flow.next)
+        .u32(packet.kind == Kind::kSyn ? 0 : other.next);
+    head.u8(0x50).u8(tcp_flags(packet.kind)).u16(UINT16_MAX);
+    frame = ip_frame(packet, kTcp, head.view(), Writer<2>().u16(0).view(), packet.data);
+    flow.next += is_data ? static_cast<uint32_t>(packet.data.size()) : 1;
   } else {
-    const bool ends = seen.kind == Kind::kFin || seen.kind == Kind::kRst;
-    head.u8(is_data || ends ? 0x40 : 0x80).u8(ends ? 0xFE : 0).u16(seen.from.port);
-    head.u16(seen.kind == Kind::kSyn ? UINT16_MAX : seen.to.port).u16(static_cast<uint16_t>(flow.next));
+    const bool ends = packet.kind == Kind::kFin || packet.kind == Kind::kRst;
+    head.u8(is_data || ends ? 0x40 : 0x80).u8(ends ? 0xFE : 0).u16(packet.from.port);
+    head.u16(packet.kind == Kind::kSyn ? UINT16_MAX : packet.to.port).u16(static_cast<uint16_t>(flow.next));
     head.u16(static_cast<uint16_t>(other.next)).u16(static_cast<uint16_t>(other.next));
-    frame = ipx_frame(seen, kSpxType, head.view());
+    frame = ipx_frame(packet, kSpxType, head.view());
     flow.next += is_data ? 1 : 0;
   }
-  flow.has_ended = seen.kind == Kind::kFin;
-  if (seen.kind == Kind::kRst || (flow.has_ended && other.has_ended)) {
-    flows_.erase(forth);
-    flows_.erase(back);
+  flow.has_ended = packet.kind == Kind::kFin;
+  if (packet.kind == Kind::kRst || (flow.has_ended && other.has_ended)) {
+    flows_.erase(forward);
+    flows_.erase(reverse);
   }
   return frame;
 }

@@ -6,27 +6,26 @@
 
 namespace relan::diagnostics {
 
-// Makes the records of a pcap file, as an Ethernet adapter would have seen the LAN. The room carries no
-// headers, so they are made up: a stream's numbers start at zero, and its bytes are acknowledged as they
-// pass.
+// Encodes LAN traffic as pcap records of Ethernet frames. The room carries no headers, so they are
+// synthesized: sequence numbers start at zero, and every byte is acknowledged at once.
 class Capture {
  public:
   static constexpr size_t kMaxStreams = 4096;
 
   static Bytes file_header();
 
-  // `time` is since 1970.
-  Bytes record(const PacketInfo& seen, Duration time);
+  // `time` counts from the Unix epoch.
+  Bytes record(const PacketInfo& packet, Duration time);
 
  private:
-  // Of a stream, in one direction.
+  // One direction of a stream.
   struct Flow {
-    uint32_t next = 0;
+    uint32_t next = 0;  // sequence number
     bool has_ended = false;
   };
   using Key = std::tuple<PacketInfo::Protocol, Endpoint, Endpoint>;
 
-  Bytes stream_frame(const PacketInfo& seen);
+  Bytes stream_frame(const PacketInfo& packet);
 
   std::map<Key, Flow> flows_;
 };

@@ -1,4 +1,4 @@
-// The UDP datagrams in captured frames.
+// Extracts UDP datagrams from the frames of a packet capture.
 #pragma once
 
 #include <algorithm>
@@ -10,17 +10,17 @@
 
 namespace relan::diagnostics {
 
-// What comes before IP in a frame.
+// The link-layer header that precedes IP.
 enum class Framing : uint8_t { kNone, kLoopback, kEthernet, kLinuxCooked, kLinuxCooked2 };
 
 struct Captured {
   Endpoint from;
   Endpoint to;
-  size_t size = 0;  // `data` is shorter if the capture kept only the start, or IP has split it
+  size_t size = 0;  // from the UDP header. `data` is shorter if the frame was truncated or fragmented
   ByteView data;
 };
 
-// Nothing unless it is UDP over IPv4. Checksums are not checked, since adapters fill them in late.
+// Returns nullopt unless the frame is UDP over IPv4. Ignores checksums, which may have been offloaded.
 inline std::optional<Captured> find_udp(Framing framing, ByteView frame) {
   constexpr uint16_t kIp = 0x0800;
   Reader link(frame);

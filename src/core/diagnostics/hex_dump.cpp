@@ -10,14 +10,14 @@ namespace relan::diagnostics {
 namespace {
 
 constexpr size_t kMaxPacket = 256 * kKiB;
-// A shorter run in a log's line is more likely an id than a packet.
-constexpr size_t kLeastLoggedDigits = 30;
+// In a log line, a shorter run of hex digits is more likely an id than a packet.
+constexpr size_t kMinLoggedDigits = 30;
 
-// Only ASCII matters, so whatever else an encoding adds can go.
+// Reduces UTF-8 or UTF-16 to lower-case ASCII by dropping all other bytes.
 std::string plain_text(ByteView file) {
   std::string text;
   for (const uint8_t byte : file) {
-    if (byte == 0xA0) text += ' ';  // the end of a no-break space
+    if (byte == 0xA0) text += ' ';  // last byte of a no-break space
     if (byte != 0 && byte != 0x1A && byte < 0x80) text += static_cast<char>(byte);
   }
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
@@ -41,7 +41,7 @@ void append(Bytes& bytes, std::string_view digits) {
 
 struct Word {
   std::string_view text;
-  size_t gap = 0;  // the separators before it
+  size_t gap = 0;  // number of separators before the word
 };
 
 std::vector<Word> split(std::string_view line, std::string_view separators) {
@@ -71,44 +71,44 @@ class DumpReader {
   std::vector<HexBlock> blocks;
 
  private:
-  HexBlock& start(bool has_offsets, size_t place = 0) {
+  HexBlock& start(bool has_offsets, size_t position = 0) {
     is_open_ = true;
-    size_ = place;
+    size_ = position;
     return blocks.emplace_back(HexBlock{.first_line = number_, .has_offsets = has_offsets});
   }
 
-  // Whether the line is of a dump with offsets. If so the last block is then the one that it belongs to.
-  bool place_line(const std::vector<Word>& words) {
+  // Returns whether the line starts with a dump offset. If so, the line belongs to blocks.back() afterwards.
+  bool locate_line(const std::vector<Word>& words) {
     std::string_view offset = words.empty() ? "" : words[0].text;
     const bool has_colon = offset.ends_with(':');
     offset.remove_suffix(has_colon ? 1 : 0);
     offset.remove_prefix(offset.starts_with("0x") ? 2 : 0);
     if (offset.size() < (has_colon ? 2 : 4) || offset.size() > 16 || !is_hex(offset)) return false;
-    const size_t place = number_in(offset);
+    const size_t position = number_in(offset);
     const bool has_data = words.size() > 1 && is_hex(words[1].text);
-    const bool stands_apart =
+    const bool looks_like_offset =
         has_data && (has_colon || offset.size() == 7 || words[1].gap > 1 || words[1].text.size() == 2);
-    if (place > 0 && !blocks.empty() && blocks.back().has_offsets && (is_open_ || stands_apart)) {
-      // Wireshark's view of a stream counts on from one packet to the next.
+    if (position > 0 && !blocks.empty() && blocks.back().has_offsets && (is_open_ || looks_like_offset)) {
+      // In Wireshark's stream view, offsets continue across packets, so a short line ends the packet.
       const bool has_ended =
           has_data && blocks.back().lines.back().size() < blocks.back().lines.front().size();
       const bool is_octal = offset.size() == 7 && number_in(offset, 8) == size_;
-      if (!has_ended && seek(is_octal ? size_ : place)) return is_open_ = true;
-    } else if (place > 0) {
+      if (!has_ended && seek(is_octal ? size_ : position)) return is_open_ = true;
+    } else if (position > 0) {
       return false;
     }
-    if (stands_apart) start(true, place);
-    return stands_apart;
+    if (looks_like_offset) start(true, position);
+    return looks_like_offset;
   }
 
   bool read_with_offset(std::string_view line) {
     const std::vector<Word> words = split(line, " \t-");
-    if (!place_line(words)) return false;
+    if (!locate_line(words)) return false;
     // Plain hexdump shows little-endian words.
     const bool swaps = words[0].text.size() == 7 && !words[0].text.ends_with(':');
     Bytes bytes;
     for (const Word& word : std::span(words).subspan(1)) {
-      // The column of text, which may look like hex, comes after a wider gap.
+      // The ASCII column may look like hex, but follows a wider gap.
       const size_t usual_gap = bytes.size() == 8 && words[1].text.size() == 2 ? 2 : 1;
       if (!is_hex(word.text) || word.text.size() % 2 != 0 || (!bytes.empty() && word.gap > usual_gap)) break;
       append(bytes, word.text);
@@ -119,24 +119,25 @@ class DumpReader {
     return true;
   }
 
-  // An offset says how long the lines before it really were.
-  bool seek(size_t place) {
+  // Resizes the previous line to end at `position`: trims misread text, or expands a "*" repeat.
+  bool seek(size_t position) {
     Bytes& last = blocks.back().lines.back();
     const size_t width = last.size();
-    const bool grows = std::exchange(repeats_, false) && width > 0 && place <= kMaxPacket;
-    if (place < size_ - width || (place > size_ && !grows) || (place > size_ && place - size_ > budget_))
+    const bool grows = std::exchange(repeats_, false) && width > 0 && position <= kMaxPacket;
+    if (position < size_ - width || (position > size_ && !grows) ||
+        (position > size_ && position - size_ > budget_))
       return false;
-    budget_ -= place > size_ ? place - size_ : 0;
-    last.resize(place - (size_ - width));
+    budget_ -= position > size_ ? position - size_ : 0;
+    last.resize(position - (size_ - width));
     for (size_t i = width; i < last.size(); ++i) last[i] = last[i - width];
-    size_ = place;
+    size_ = position;
     return true;
   }
 
   bool read_plain(std::string_view line) {
     line = line.substr(0, std::min({line.find('#'), line.find("//"), line.find("/*")}));
     if (line.starts_with("b'") || line.starts_with("b\"")) line.remove_prefix(1);
-    // What stands before a brace declares an array.
+    // Skip the declaration of a C array.
     if (const size_t brace = line.find('{'); brace != std::string_view::npos) line.remove_prefix(brace);
     std::string digits;
     for (const Word& word : split(line, " \t,:;-\\\"'`{}[]()")) {
@@ -151,7 +152,7 @@ class DumpReader {
     return true;
   }
 
-  // It takes the longest run of hex.
+  // Takes the longest run of hex in a log line as a packet.
   void read_log(std::string_view line) {
     std::vector<std::string> runs(1);
     for (const Word& word : split(line, " \t.,:=`\"'()")) {
@@ -162,13 +163,13 @@ class DumpReader {
       }
     }
     const std::string& longest = *std::ranges::max_element(runs, {}, &std::string::size);
-    if (longest.size() >= kLeastLoggedDigits) append(start(false).lines.emplace_back(), longest);
+    if (longest.size() >= kMinLoggedDigits) append(start(false).lines.emplace_back(), longest);
     is_open_ = false;
   }
 
   size_t number_ = 0;
-  size_t size_ = 0;            // of the open block, if it has offsets
-  size_t budget_ = 16 * kMiB;  // of what lines of "*" may add
+  size_t size_ = 0;            // bytes in the open block, if the block has offsets
+  size_t budget_ = 16 * kMiB;  // bytes that "*" lines may still expand to
   bool is_open_ = false;
   bool repeats_ = false;
 };

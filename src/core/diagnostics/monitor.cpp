@@ -7,21 +7,21 @@ namespace {
 
 constexpr Duration kSecond = std::chrono::seconds(1);
 
-void count(Monitor::Meter& meter, const PacketInfo& seen) {
-  Monitor::Traffic& total = meter.total[seen.is_ours ? 1 : 0];
+void count(Monitor::Meter& meter, const PacketInfo& packet) {
+  Monitor::Traffic& total = meter.total[packet.is_ours ? 1 : 0];
   ++total.packets;
-  total.bytes += seen.data.size();
+  total.bytes += packet.data.size();
 }
 
-void roll(Monitor::Meter& meter, Duration elapsed) {
+void update_rates(Monitor::Meter& meter, Duration elapsed) {
   const auto rate = [&](uint64_t added) {
     return static_cast<uint64_t>((static_cast<int64_t>(added) * kSecond + elapsed / 2) / elapsed);
   };
-  for (size_t way = 0; way < meter.total.size(); ++way) {
-    meter.per_second[way] = {rate(meter.total[way].packets - meter.earlier[way].packets),
-                             rate(meter.total[way].bytes - meter.earlier[way].bytes)};
+  for (size_t direction = 0; direction < meter.total.size(); ++direction) {
+    meter.per_second[direction] = {rate(meter.total[direction].packets - meter.previous[direction].packets),
+                                   rate(meter.total[direction].bytes - meter.previous[direction].bytes)};
   }
-  meter.earlier = meter.total;
+  meter.previous = meter.total;
 }
 
 }  // namespace
@@ -33,33 +33,35 @@ Monitor::Monitor(lan::LanNode& node, std::function<void(const Hint&)> on_hint,
       record_(std::move(record)),
       advisor_(std::move(on_hint)) {
   stack_.set_watcher([this](Ipv4 from, const lan::Frame& frame, ByteView body, Time now) {
-    if (const auto seen = PacketInfo::of(from, from == stack_.address(), frame, body)) see(*seen, now);
+    if (const auto packet = PacketInfo::of(from, from == stack_.address(), frame, body))
+      observe(*packet, now);
   });
 }
 
-void Monitor::see(const PacketInfo& seen, Time now) {
-  if (seen.protocol == PacketInfo::Protocol::kEcho && lan::is_probe(seen.data))
-    return handle_answer(seen, now);
-  if (record_) record_(seen, now);
-  advisor_.see(seen, has_company(), now);
-  count(meter_, seen);
-  const Ipv4 other = seen.is_ours ? seen.to.address : seen.from.address;
+void Monitor::observe(const PacketInfo& packet, Time now) {
+  if (packet.protocol == PacketInfo::Protocol::kEcho && lan::is_probe(packet.data))
+    return handle_probe_reply(packet, now);
+  if (record_) record_(packet, now);
+  advisor_.observe(packet, has_peers(), now);
+  count(meter_, packet);
+  const Ipv4 other = packet.is_ours ? packet.to.address : packet.from.address;
   if (!lan::index_of(other)) return;
   Member& member = members_[other];
-  count(member.meter, seen);
+  count(member.meter, packet);
   member.active_until = now + kIdleAfter;
   next_probe_ = std::min(next_probe_, now + kProbeInterval);
 }
 
-void Monitor::handle_answer(const PacketInfo& seen, Time now) {
-  const auto found = probes_.find(Reader(seen.data).u32());
-  if (seen.kind != lan::Kind::kEchoReply || found == probes_.end() || found->second.to != seen.from.address)
+void Monitor::handle_probe_reply(const PacketInfo& packet, Time now) {
+  const auto found = probes_.find(Reader(packet.data).u32());
+  if (packet.kind != lan::Kind::kEchoReply || found == probes_.end() ||
+      found->second.to != packet.from.address)
     return;
-  members_[seen.from.address].round_trips.add(now - found->second.sent);
+  members_[packet.from.address].round_trips.add(now - found->second.sent);
   probes_.erase(found);
 }
 
-// A stock peer answers only while its game runs its loop.
+// Only peers that sent a hello are probed: a stock (gasm) peer answers only while its game polls.
 bool Monitor::can_probe(Ipv4 address) const {
   const auto& entries = stack_.directory().entries();
   const auto found = entries.find(lan::index_of(address).value());
@@ -100,35 +102,33 @@ void Monitor::run(Time now) {
   if (now < next_ping_) return;
   next_ping_ = now + kPingInterval;
   transport_.ping_relay();
-  // An outage has a line of its own, and is no loss.
+  // An outage is reported separately, and must not count as loss.
   std::erase_if(probes_, [&](const auto& probe) { return !can_probe(probe.second.to); });
   if (now - last_tick_ >= kSecond) tick(now);
 }
 
-void Monitor::note_loss(const Probe& lost) {
+void Monitor::record_loss(const Probe& lost) {
   Member& member = members_[lost.to];
   member.round_trips.add(std::nullopt);
-  if (lost.sent < member.last_spell + 2 * kSecond) return;
-  member.spells = lost.sent < member.last_spell + 30 * kSecond ? member.spells + 1 : 1;
-  member.last_spell = lost.sent;
+  if (lost.sent < member.last_burst + 2 * kSecond) return;
+  member.loss_bursts = lost.sent < member.last_burst + 30 * kSecond ? member.loss_bursts + 1 : 1;
+  member.last_burst = lost.sent;
 }
 
 void Monitor::tick(Time now) {
   const Duration elapsed = now - std::exchange(last_tick_, now);
-  for (; !probes_.empty() && now >= probes_.begin()->second.sent + kProbePatience;
+  for (; !probes_.empty() && now >= probes_.begin()->second.sent + kProbeTimeout;
        probes_.erase(probes_.begin()))
-    note_loss(probes_.begin()->second);
+    record_loss(probes_.begin()->second);
   std::erase_if(members_, [&](const auto& member) {
     return !stack_.directory().entries().contains(lan::index_of(member.first).value());
   });
-  roll(meter_, elapsed);
+  update_rates(meter_, elapsed);
   for (auto& [address, member] : members_) {
-    roll(member.meter, elapsed);
-    advisor_.judge_member(address, member.round_trips, member.spells, relay_);
+    update_rates(member.meter, elapsed);
+    advisor_.check_peer(address, member.round_trips, member.loss_bursts, relay_);
   }
-  advisor_.judge_relay(relay_);
+  advisor_.check_relay(relay_);
 }
-
-Time Monitor::next_deadline() const { return std::min({next_ping_, next_probe_, advisor_.next_deadline()}); }
 
 }  // namespace relan::diagnostics

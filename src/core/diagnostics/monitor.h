@@ -1,22 +1,21 @@
 #pragma once
 
+#include <map>
+
 #include "core/bytes/non_copyable.h"
 #include "core/diagnostics/advisor.h"
 #include "core/lan/lan_node.h"
 
 namespace relan::diagnostics {
 
-// Watches a game's seat: it counts what passes, times the way to the relay and to the members, and gives
-// hints.
-//
-// Call run() after each wait, before the membership is flushed.
+// Counts a LanNode's traffic, measures the RTT to the relay and to the peers, and produces Hints. Call run()
+// after each wait, before LanNode::flush().
 class Monitor : NonCopyable {
  public:
   static constexpr Duration kPingInterval = std::chrono::milliseconds(500);
-  // For all members together, so that a large room costs no more. Only those that the game talks to are
-  // probed.
+  // One probe per interval, whatever the room's size. Peers without traffic for kIdleAfter are skipped.
   static constexpr Duration kProbeInterval = std::chrono::milliseconds(200);
-  static constexpr Duration kProbePatience = std::chrono::seconds(5);
+  static constexpr Duration kProbeTimeout = std::chrono::seconds(5);
   static constexpr Duration kIdleAfter = std::chrono::seconds(5);
 
   struct Traffic {
@@ -24,11 +23,11 @@ class Monitor : NonCopyable {
     uint64_t bytes = 0;  // of payloads
   };
 
-  // Both directions, in all and in the last whole second.
+  // Traffic counters. Each array holds the inbound and then the outbound direction.
   struct Meter {
-    std::array<Traffic, 2> total;  // in, out
+    std::array<Traffic, 2> total;
     std::array<Traffic, 2> per_second;
-    std::array<Traffic, 2> earlier;
+    std::array<Traffic, 2> previous;  // `total` when `per_second` was last computed
   };
 
   struct Member {
@@ -36,21 +35,23 @@ class Monitor : NonCopyable {
     RoundTrips round_trips;
     Time active_until;
     Time probed;
-    size_t spells = 0;  // of loss
-    Time last_spell;
+    size_t loss_bursts = 0;  // recent separate episodes of probe loss
+    Time last_burst;
   };
 
-  // `record` is given all that the game sends and is sent. It may be empty.
+  // `record`, which may be empty, receives every packet that the game sends or receives.
   Monitor(lan::LanNode& node, std::function<void(const Hint&)> on_hint,
           std::function<void(const PacketInfo&, Time)> record);
   ~Monitor() { stack_.set_watcher({}); }
 
   void see_outside(Endpoint to, bool is_tcp, Time now) { advisor_.see_outside(to, is_tcp, now); }
-  // For someone who is looking: also those that the game does not talk to.
+  // Probes idle peers too, for a status request.
   void probe_everyone(Time now);
   void run(Time now);
-  [[nodiscard]] Time next_deadline() const;
-  void finish(Time now) { advisor_.finish(has_company(), now); }
+  [[nodiscard]] Time next_deadline() const {
+    return std::min({next_ping_, next_probe_, advisor_.next_deadline()});
+  }
+  void finish(Time now) { advisor_.finish(has_peers(), now); }
 
   [[nodiscard]] const Meter& meter() const { return meter_; }
   [[nodiscard]] const RoundTrips& relay() const { return relay_; }
@@ -63,13 +64,13 @@ class Monitor : NonCopyable {
     Time sent;
   };
 
-  void see(const PacketInfo& seen, Time now);
-  void handle_answer(const PacketInfo& seen, Time now);
-  [[nodiscard]] bool has_company() const { return !stack_.directory().entries().empty(); }
+  void observe(const PacketInfo& packet, Time now);
+  void handle_probe_reply(const PacketInfo& packet, Time now);
+  [[nodiscard]] bool has_peers() const { return !stack_.directory().entries().empty(); }
   [[nodiscard]] bool can_probe(Ipv4 address) const;
   void probe(Ipv4 address, Time now);
   void probe_next(Time now);
-  void note_loss(const Probe& lost);
+  void record_loss(const Probe& lost);
   void tick(Time now);
 
   transport::PeerTransport& transport_;
@@ -79,7 +80,7 @@ class Monitor : NonCopyable {
   Meter meter_;
   RoundTrips relay_;
   std::map<Ipv4, Member> members_;
-  std::map<uint32_t, Probe> probes_;  // by their numbers, which rise
+  std::map<uint32_t, Probe> probes_;  // unanswered probes, by sequence number
   uint32_t last_probe_ = 0;
   Time next_ping_;
   Time next_probe_ = kNever;

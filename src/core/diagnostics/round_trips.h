@@ -10,12 +10,12 @@
 
 namespace relan::diagnostics {
 
-// The latest probes of one path.
+// RTT, jitter and loss statistics over the most recent probes of one path.
 class RoundTrips {
  public:
   static constexpr size_t kKept = 20;
 
-  // Nothing is a probe that was lost.
+  // Pass nullopt for a lost probe.
   void add(std::optional<Duration> sample) {
     samples_.push_back(sample);
     if (samples_.size() > kKept) samples_.pop_front();
@@ -32,7 +32,7 @@ class RoundTrips {
     return times.empty() ? std::nullopt : std::optional(times[(times.size() - 1) / 2]);
   }
 
-  // The mean difference between one and the next.
+  // The mean absolute difference between consecutive RTTs.
   [[nodiscard]] std::optional<Duration> jitter() const {
     const std::vector<Duration> times = answered();
     Duration sum{};
@@ -52,11 +52,11 @@ class RoundTrips {
   std::deque<std::optional<Duration>> samples_;
 };
 
-// Most action games feel a round trip of this much, or this much jitter.
+// The RTT and the jitter at which most action games suffer noticeably.
 inline constexpr Duration kSlow = std::chrono::milliseconds(150);
 inline constexpr Duration kUneven = std::chrono::milliseconds(50);
 
-// "0.3 ms", "152 ms"
+// Formats as "0.3 ms" or "152 ms".
 inline std::string to_text(Duration time) {
   const auto tenths = (time.count() + 50) / 100;
   return std::to_string(tenths / 10) + (tenths < 100 ? "." + std::to_string(tenths % 10) : "") + " ms";

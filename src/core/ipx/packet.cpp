@@ -6,7 +6,7 @@
 namespace relan::ipx {
 namespace {
 
-// A node and its socket are eight bytes together.
+// The 6-byte node and the 2-byte socket are read as one integer.
 Address read_address(Reader& reader) {
   const uint32_t network = reader.u32();
   const uint64_t rest = reader.u64();
@@ -17,9 +17,9 @@ Address read_address(Reader& reader) {
 
 std::optional<Packet> parse(ByteView datagram) {
   Reader reader(datagram);
-  reader.skip(2);  // a checksum, which nobody fills in
+  reader.skip(2);  // checksum, always unused
   const size_t size = reader.u16();
-  reader.skip(1);  // routers passed
+  reader.skip(1);  // hop count
   Packet packet{reader.u8(), read_address(reader), read_address(reader)};
   if (size < kHeaderSize) return std::nullopt;
   packet.data = reader.bytes(size - kHeaderSize);

@@ -1,4 +1,4 @@
-// An IPX packet with its header, as DOSBox puts it in a UDP datagram.
+// Parses and encodes IPX packets, as DOSBox tunnels them in UDP datagrams.
 #pragma once
 
 #include <optional>
@@ -9,8 +9,7 @@
 namespace relan::ipx {
 
 inline constexpr size_t kHeaderSize = 30;
-// Of registrations and of DOSBox's pings.
-inline constexpr uint16_t kEchoSocket = 2;
+inline constexpr uint16_t kEchoSocket = 2;  // used for registrations and DOSBox's pings
 inline constexpr uint64_t kEveryNode = 0xFFFF'FFFF'FFFF;
 
 struct Address {
@@ -31,7 +30,7 @@ struct Packet {
 };
 
 std::optional<Packet> parse(ByteView datagram);
-// Its data is no more than 65,505 bytes.
+// `packet.data` must not exceed 65,505 bytes.
 Bytes encode(const Packet& packet);
 
 }  // namespace relan::ipx

@@ -12,7 +12,7 @@ inline constexpr Ipv4 kNetwork = ipv4(10, 0, 0, 0);
 inline constexpr Ipv4 kNetmask = ipv4(255, 255, 255, 0);
 inline constexpr Ipv4 kSubnetBroadcast = ipv4(10, 0, 0, 255);
 
-// One fewer than a room holds: the last index would be the subnet's broadcast address.
+// One fewer than a room holds, because the last index would map to the subnet's broadcast address.
 inline constexpr size_t kMaxMembers = 254;
 
 constexpr Ipv4 address_of(room::Index index) { return {kNetwork.value + index + 1}; }
@@ -24,7 +24,7 @@ constexpr std::optional<room::Index> index_of(Ipv4 address) {
   return static_cast<room::Index>(address.value - kNetwork.value - 1);
 }
 
-// Whether a datagram to this address is for more than one member.
+// Whether the address is a broadcast or multicast address.
 constexpr bool is_group(Ipv4 address) {
   return address == kLimitedBroadcast || address == kSubnetBroadcast || address.is_multicast();
 }

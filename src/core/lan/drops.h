@@ -1,4 +1,4 @@
-// Why a station let go of a frame, a datagram or a stream.
+// The reasons for which a LanStack drops a frame, a datagram or a stream.
 #pragma once
 
 #include <string_view>

@@ -11,7 +11,7 @@
 
 namespace relan::lan {
 
-// Never reused by a station.
+// A LanStack never reuses an id.
 using StreamId = uint64_t;
 
 struct Datagram {
@@ -20,7 +20,7 @@ struct Datagram {
   ByteView data;
 };
 
-// An IPX node is two zero bytes and an IPv4 address, and a socket is a port.
+// An IPX node maps to two zero bytes plus an IPv4 address, and an IPX socket maps to a port.
 struct IpxDatagram {
   Datagram datagram;
   uint8_t type = 0;
@@ -31,17 +31,17 @@ struct EchoReply {
   ByteView data;
 };
 
-// Someone connects to us. Answer with Streams::accept() or Streams::close().
+// A peer is connecting to us. Answer with Streams::accept() or Streams::close().
 struct StreamIncoming {
   StreamId id = 0;
 };
 
-// The stream has a new state, bytes to read, or room to write.
+// The stream changed state, or became readable or writable.
 struct StreamChanged {
   StreamId id = 0;
 };
 
-// The name is empty for a member that has not said hello.
+// A peer's membership or name changed. The name is empty if the peer has sent no hello.
 struct MemberChanged {
   enum class What : uint8_t { kWasHere, kJoined, kRenamed, kLeft, kAway, kBack };
 

@@ -1,19 +1,19 @@
-// The frames of a LAN, each the payload of one room message. docs/contributors/protocol.md is their
-// specification.
+// Encodes and parses LAN frames, each the payload of one room message. See docs/contributors/protocol.md.
 #pragma once
 
 #include <optional>
 
 #include "core/bytes/address.h"
+#include "core/bytes/reader.h"
 #include "core/bytes/writer.h"
 
 namespace relan::lan {
 
-// With the data that each carries.
+// The comment on each kind describes the frame's data.
 enum class Kind : uint8_t {
-  // OpenNFSPU's, which every peer knows
+  // Stock kinds, defined by OpenNFSPU and understood by every peer
   kUdp = 0,          // the datagram
-  kSyn = 1,          // nothing, or a 32-bit window for a peer that said hello
+  kSyn = 1,          // nothing, or a 32-bit window if the peer supports extensions
   kSynAck = 2,       // a window if SYN had one
   kData = 3,         // stream bytes
   kFin = 4,          // nothing
@@ -21,30 +21,29 @@ enum class Kind : uint8_t {
   kIpx = 6,          // the datagram
   kEchoRequest = 7,  // a 4-byte id and any bytes
   kEchoReply = 8,    // the request's data
-  // Ours, which a stock peer ignores
+  // relan's extensions, which a stock peer ignores
   kHello = 9,      // version, name length, name
   kCredit = 10,    // a 32-bit count of further stream bytes that may be sent
   kGroupUdp = 11,  // the subnet's broadcast address or a multicast group, then the datagram
   kTypedIpx = 12,  // the packet type, then the datagram
-  kSpx = 13,       // the kind of a stream's frame, then that frame's data
+  kSpx = 13,       // a stream frame's kind, then that frame's data
 };
 
 inline constexpr size_t kHeaderSize = 9;
-// Anything longer, whoever it is for, blocks a stock peer's reception for good.
+// A longer frame permanently blocks a stock peer's reception, even if addressed to another member.
 inline constexpr size_t kMaxFrameData = 65525;
 inline constexpr size_t kMaxDatagram = 65507;
 inline constexpr size_t kEchoIdSize = 4;
 inline constexpr size_t kMaxStockEcho = kEchoIdSize + 256;
 
-// The bytes of an echo with which a launcher times a member. Its answer is for the watcher, and not for the
-// game.
+// The payload of the launcher's RTT probes. Replies with this payload go to the Watcher, not to the game.
 inline constexpr std::string_view kProbeMark = "relan's own probe";
 
 inline bool is_probe(ByteView echo) {
   return echo.size() == kEchoIdSize + kProbeMark.size() && text_of(echo).ends_with(kProbeMark);
 }
 
-// The sender's address is not here: it follows from the index that the relay reports.
+// The source address is implied by the sender's index, which the relay reports.
 struct Header {
   Ipv4 destination;
   uint16_t destination_port = 0;
@@ -59,12 +58,25 @@ struct Frame {
   ByteView data;
 };
 
-// A header, with room for what some kinds put before their bytes.
+// An encoded header, with spare capacity for the prefix that some kinds put before their payload.
 using Head = Writer<kHeaderSize + 5>;
 
-Head encode(const Header& header);
+inline Head encode(const Header& header) {
+  Head head;
+  head.u32(header.destination.value).u16(header.destination_port).u16(header.source_port);
+  return head.u8(static_cast<uint8_t>(header.kind));
+}
 
-// Checks the frame's size only. Unknown kinds parse, so that they can be told from damage.
-std::optional<Frame> parse_frame(ByteView payload);
+// Checks only the size. Unknown kinds parse, so that the caller can tell them from malformed frames.
+inline std::optional<Frame> parse_frame(ByteView payload) {
+  Reader reader(payload);
+  const Frame frame{.header = {.destination = {reader.u32()},
+                               .destination_port = reader.u16(),
+                               .source_port = reader.u16(),
+                               .kind = static_cast<Kind>(reader.u8())},
+                    .data = reader.rest()};
+  if (!reader.ok() || frame.data.size() > kMaxFrameData) return std::nullopt;
+  return frame;
+}
 
 }  // namespace relan::lan

@@ -10,16 +10,14 @@
 
 namespace relan::lan {
 
-// Is shown each frame that a station sends, or takes as its own. The data of one that is sent may be in two
-// parts, of which `body` is the second.
+// Callback for each frame that a LanStack sends or accepts. In a sent frame, `body` follows `frame.data`.
 using Watcher = std::function<void(Ipv4 from, const Frame& frame, ByteView body, Time now)>;
 
-// Where the parts of a station put what they produce: frames for the room, events for the front
-// end, and counts of what they dropped.
+// The outputs shared by the parts of a LanStack: the transport, the event queue and the drop counters.
 struct LanContext {
-  // Frames that a peer can provoke are not sent while this much waits for the link, so that a flood
-  // of them cannot take the room that our own streams need to close.
-  static constexpr size_t kMaxBacklogForAnswers = room::RoomClient::kMaxBacklog / 4;
+  // Replies that a peer can trigger are dropped above this backlog, so that a flood of them cannot use up the
+  // queue space that our own streams need for closing.
+  static constexpr size_t kMaxBacklogForReplies = room::RoomClient::kMaxBacklog / 4;
 
   void send(room::Class message_class, room::Index to, const Head& head, ByteView data, Time now) {
     if (!transport.in_room()) return;
@@ -27,9 +25,9 @@ struct LanContext {
     if (!transport.send(message_class, to, head.view(), data, now)) drops.add(Drop::kLinkBacklog);
   }
 
-  // Counts the drop if the answer is no.
-  bool may_answer() {
-    if (transport.backlog() < kMaxBacklogForAnswers) return true;
+  // Returns false, and counts a drop, if the backlog is too large for a reply.
+  bool may_reply() {
+    if (transport.backlog() < kMaxBacklogForReplies) return true;
     drops.add(Drop::kLinkBacklog);
     return false;
   }

@@ -4,6 +4,8 @@
 
 namespace relan::lan {
 
+using What = MembershipChanged::What;
+
 LanNode::LanNode(const Options& options, Time now)
     : transport_(options.dialer, options.url, {room::payload::kLan, options.hold_seconds, options.rejoin},
                  now),
@@ -24,7 +26,7 @@ std::optional<Event> LanNode::poll_event(Time now) {
   }
   if (!ready_ && address_) {
     const Directory& directory = stack_.directory();
-    if (now >= hellos_due_ || directory.all_said_hello()) hellos_due_ = kNever;
+    if (now >= hellos_due_ || directory.all_sent_hello()) hellos_due_ = kNever;
     ready_ = hellos_due_ == kNever && !directory.awaits_hello();
   }
   return std::nullopt;
@@ -44,7 +46,6 @@ std::optional<link::Failure> LanNode::failure() const {
 }
 
 std::optional<MembershipChanged> LanNode::handle(const transport::Event& event, Time now) {
-  using What = MembershipChanged::What;
   stack_.handle_event(event, now);
   if (std::holds_alternative<transport::RoomEntered>(event)) return handle_room_entered(now);
   if (const auto* link = std::get_if<transport::LinkChanged>(&event))
@@ -57,7 +58,6 @@ std::optional<MembershipChanged> LanNode::handle(const transport::Event& event, 
 }
 
 std::optional<MembershipChanged> LanNode::handle_room_entered(Time now) {
-  using What = MembershipChanged::What;
   // A room has one more index than the subnet has addresses.
   lan_full_ = !stack_.online();
   if (lan_full_) {
@@ -69,7 +69,7 @@ std::optional<MembershipChanged> LanNode::handle_room_entered(Time now) {
   // A stock (gasm) relay does not report which members will send a hello. There we allow for a round trip to
   // them, estimated from the time that our own join took.
   const Duration round_trip = 3 * (now - started_) + std::chrono::milliseconds(40);
-  hellos_due_ = now + (transport_.extended() ? Duration() : std::min(round_trip, Directory::kHelloWait));
+  hellos_due_ = now + (transport_.extended() ? Duration() : std::min(round_trip, Directory::kHelloTimeout));
   return MembershipChanged{What::kJoined, *address_};
 }
 

@@ -9,17 +9,13 @@
 namespace relan::lan {
 namespace {
 
-bool is_of_stream(Kind kind) { return (kind >= Kind::kSyn && kind <= Kind::kRst) || kind == Kind::kCredit; }
+bool is_stream_kind(Kind kind) { return (kind >= Kind::kSyn && kind <= Kind::kRst) || kind == Kind::kCredit; }
 
 }  // namespace
 
 LanStack::LanStack(transport::PeerTransport& transport, std::string name)
     : context_{.transport = transport}, directory_(context_, std::move(name)) {
   require(is_valid_name(directory_.name()));
-}
-
-bool LanStack::online() const {
-  return context_.transport.in_room() && context_.transport.index() < kMaxMembers;
 }
 
 void LanStack::handle_event(const transport::Event& event, Time now) {
@@ -65,41 +61,35 @@ void LanStack::handle_data(const transport::Message& message, Time now) {
   if (directory_.is_in_sessions(from)) return context_.drops.add(Drop::kOtherProtocol);
   const auto frame = parse_frame(message.payload);
   if (!frame || from >= kMaxMembers) return context_.drops.add(Drop::kMalformedFrame);
-  directory_.notice(from, now);
+  directory_.add_unlisted(from, now);
 
   const Ipv4 destination = frame->header.destination;
   const Kind kind = frame->header.kind;
-  // A stock peer does not know that 10.0.0.255 is a broadcast, and sends it as any other address.
+  // A stock peer does not recognize 10.0.0.255 as a broadcast, and sends to it like any other address.
   const bool for_all =
       destination == kLimitedBroadcast || (destination == kSubnetBroadcast && kind == Kind::kUdp);
-  if (!for_all && destination != address()) {
+  if (!for_all && destination != address())
     return context_.drops.add(on_subnet(destination) ? Drop::kForAnotherMember : Drop::kOtherProtocol);
-  }
-  const bool may_be_for_all =
-      !is_of_stream(kind) && kind != Kind::kSpx && kind != Kind::kEchoRequest && kind != Kind::kEchoReply;
-  if (for_all && !may_be_for_all) return context_.drops.add(Drop::kMalformedFrame);
+  const bool unicast_only =
+      is_stream_kind(kind) || kind == Kind::kSpx || kind == Kind::kEchoRequest || kind == Kind::kEchoReply;
+  if (for_all && unicast_only) return context_.drops.add(Drop::kMalformedFrame);
   if (context_.watcher) context_.watcher(address_of(from), *frame, {}, now);
   handle_frame(from, *frame, now);
 }
 
 void LanStack::handle_frame(room::Index from, const Frame& frame, Time now) {
+  if (is_stream_kind(frame.header.kind)) return streams_.handle_frame(from, frame, false, now);
   switch (frame.header.kind) {
     case Kind::kUdp:
     case Kind::kIpx:
     case Kind::kTypedIpx:
     case Kind::kGroupUdp: return handle_datagram(from, frame);
-    case Kind::kSyn:
-    case Kind::kSynAck:
-    case Kind::kData:
-    case Kind::kFin:
-    case Kind::kRst:
-    case Kind::kCredit: return streams_.handle_frame(from, frame, false, now);
     case Kind::kEchoRequest:
     case Kind::kEchoReply: return handle_echo(from, frame, now);
     case Kind::kHello: return directory_.handle_hello(from, frame, now);
     case Kind::kSpx: return handle_spx(from, frame, now);
+    default: return context_.drops.add(Drop::kUnknownKind);
   }
-  context_.drops.add(Drop::kUnknownKind);
 }
 
 void LanStack::handle_datagram(room::Index from, const Frame& frame) {
@@ -120,106 +110,87 @@ void LanStack::handle_spx(room::Index from, Frame frame, Time now) {
   Reader reader(frame.data);
   frame.header.kind = static_cast<Kind>(reader.u8());
   frame.data = reader.rest();
-  if (!is_of_stream(frame.header.kind)) return context_.drops.add(Drop::kMalformedFrame);
+  if (!is_stream_kind(frame.header.kind)) return context_.drops.add(Drop::kMalformedFrame);
   streams_.handle_frame(from, frame, true, now);
 }
 
 void LanStack::handle_echo(room::Index from, const Frame& frame, Time now) {
   if (frame.data.size() < kEchoIdSize) return context_.drops.add(Drop::kMalformedFrame);
-  if (frame.data.size() > kEchoIdSize + kMaxDatagram) return context_.drops.add(Drop::kTooLarge);
-  if (frame.header.kind == Kind::kEchoReply) {
-    if (!is_probe(frame.data)) context_.events.emplace_back(EchoReply{address_of(from), frame.data});
-    return;
+  if (!fits(frame.data, kEchoIdSize + kMaxDatagram)) return;
+  if (frame.header.kind == Kind::kEchoRequest) {
+    send(from, encode({.destination = address_of(from), .kind = Kind::kEchoReply}), frame.data, now);
+  } else if (!is_probe(frame.data)) {
+    context_.events.emplace_back(EchoReply{address_of(from), frame.data});
   }
-  const Head head = encode({.destination = address_of(from), .kind = Kind::kEchoReply});
-  context_.send(room::Class::kDatagram, from, head, frame.data, now);
 }
 
 LanStack::Sent LanStack::send_datagram(uint16_t source_port, Endpoint to, ByteView data, Time now) {
   if (!fits(data)) return Sent::kTooLarge;
-  if (is_group(to.address) && online()) {
-    send_to_group(source_port, to, data, now);
-    return Sent::kQueued;
-  }
-  const auto peer = reach(to.address);
+  const auto peer = is_group(to.address) && online() ? room::kEveryone : find_peer(to.address);
   if (!peer) return Sent::kUnreachable;
-  context_.send(room::Class::kDatagram, *peer, encode({to.address, to.port, source_port, Kind::kUdp}), data,
-                now);
-  return Sent::kQueued;
-}
-
-// A stock peer hears a subnet broadcast only as a limited one, and no multicast.
-void LanStack::send_to_group(uint16_t source_port, Endpoint to, ByteView data, Time now) {
+  if (peer != room::kEveryone || to.address == kLimitedBroadcast)
+    return send(*peer, encode({to.address, to.port, source_port, Kind::kUdp}), data, now);
+  // A stock peer receives a subnet broadcast as a limited broadcast, and receives no multicast.
   const Head stock = encode({kLimitedBroadcast, to.port, source_port, Kind::kUdp});
-  const Head ours = encode({kLimitedBroadcast, to.port, source_port, Kind::kGroupUdp}).u32(to.address.value);
-  if (to.address == kLimitedBroadcast)
-    return context_.send(room::Class::kDatagram, room::kEveryone, stock, data, now);
-  broadcast(ours, to.address.is_multicast() ? nullptr : &stock, data, now);
+  Head extended = encode({kLimitedBroadcast, to.port, source_port, Kind::kGroupUdp});
+  return broadcast(extended.u32(to.address.value), to.address.is_multicast() ? nullptr : &stock, data, now);
 }
 
 LanStack::Sent LanStack::send_ipx(uint16_t source_socket, Endpoint to, uint8_t type, ByteView data,
                                   Time now) {
   if (!fits(data)) return Sent::kTooLarge;
   const Head stock = encode({to.address, to.port, source_socket, Kind::kIpx});
-  const Head ours = encode({to.address, to.port, source_socket, Kind::kTypedIpx}).u8(type);
-  const auto peer = to.address == kLimitedBroadcast && online() ? room::kEveryone : reach(to.address);
+  const Head extended = encode({to.address, to.port, source_socket, Kind::kTypedIpx}).u8(type);
+  const auto peer = to.address == kLimitedBroadcast && online() ? room::kEveryone : find_peer(to.address);
   if (!peer) return Sent::kUnreachable;
-  if (type != 0 && peer == room::kEveryone) {
-    broadcast(ours, &stock, data, now);
-  } else {
-    context_.send(room::Class::kDatagram, *peer,
-                  type != 0 && directory_.knows_our_kinds(*peer) ? ours : stock, data, now);
-  }
-  return Sent::kQueued;
-}
-
-// Each member gets one form or the other, never both.
-void LanStack::broadcast(const Head& ours, const Head* stock, ByteView data, Time now) {
-  const auto send = [&](room::Index peer, const Head& head) {
-    context_.send(room::Class::kDatagram, peer, head, data, now);
-  };
-  if (directory_.all_said_hello()) return send(room::kEveryone, ours);
-  if (!context_.transport.extended()) return send(room::kEveryone, stock == nullptr ? ours : *stock);
-  // To the watcher it is one frame.
-  Watcher watcher = std::exchange(context_.watcher, {});
-  if (watcher) watcher(address(), parse_frame(ours.view()).value(), data, now);
-  for (const auto& [peer, entry] : directory_.entries()) {
-    if (directory_.knows_our_kinds(peer)) {
-      send(peer, ours);
-    } else if (stock != nullptr) {
-      send(peer, *stock);
-    }
-  }
-  context_.watcher = std::move(watcher);
-}
-
-bool LanStack::fits(ByteView datagram) {
-  if (datagram.size() > kMaxDatagram) context_.drops.add(Drop::kTooLarge);
-  return datagram.size() <= kMaxDatagram;
+  if (type != 0 && peer == room::kEveryone) return broadcast(extended, &stock, data, now);
+  return send(*peer, type != 0 && directory_.supports_extensions(*peer) ? extended : stock, data, now);
 }
 
 LanStack::Sent LanStack::send_echo(Ipv4 to, ByteView data, Time now) {
   require(data.size() >= kEchoIdSize);
-  const auto peer = reach(to);
+  const auto peer = find_peer(to);
   if (!peer) return Sent::kUnreachable;
-  if (data.size() > (directory_.knows_our_kinds(*peer) ? kEchoIdSize + kMaxDatagram : kMaxStockEcho)) {
-    context_.drops.add(Drop::kTooLarge);
-    return Sent::kTooLarge;
-  }
-  context_.send(room::Class::kDatagram, *peer, encode({.destination = to, .kind = Kind::kEchoRequest}), data,
-                now);
+  const size_t limit = directory_.supports_extensions(*peer) ? kEchoIdSize + kMaxDatagram : kMaxStockEcho;
+  if (!fits(data, limit)) return Sent::kTooLarge;
+  return send(*peer, encode({.destination = to, .kind = Kind::kEchoRequest}), data, now);
+}
+
+LanStack::Sent LanStack::send(room::Index to, const Head& head, ByteView data, Time now) {
+  context_.send(room::Class::kDatagram, to, head, data, now);
   return Sent::kQueued;
+}
+
+// Sends each peer the extended or the stock form, never both. `stock` is null if there is no stock form.
+LanStack::Sent LanStack::broadcast(const Head& extended, const Head* stock, ByteView data, Time now) {
+  if (directory_.all_sent_hello()) return send(room::kEveryone, extended, data, now);
+  if (!context_.transport.extended())
+    return send(room::kEveryone, stock == nullptr ? extended : *stock, data, now);
+  // Show the watcher one frame, not one per peer.
+  Watcher watcher = std::exchange(context_.watcher, {});
+  if (watcher) watcher(address(), parse_frame(extended.view()).value(), data, now);
+  for (const auto& [peer, entry] : directory_.entries()) {
+    if (const Head* head = directory_.supports_extensions(peer) ? &extended : stock)
+      send(peer, *head, data, now);
+  }
+  context_.watcher = std::move(watcher);
+  return Sent::kQueued;
+}
+
+bool LanStack::fits(ByteView data, size_t limit) {
+  if (data.size() > limit) context_.drops.add(Drop::kTooLarge);
+  return data.size() <= limit;
 }
 
 std::variant<StreamId, Streams::Error> LanStack::connect(uint16_t source_port, Endpoint to, Time now,
                                                          bool spx) {
-  const auto peer = reach(to.address);
+  const auto peer = find_peer(to.address);
   if (!peer) return Streams::Error::kUnreachable;
-  if (!context_.may_answer()) return Streams::Error::kTooMany;
-  return streams_.connect({*peer, to.port, source_port, spx}, directory_.knows_our_kinds(*peer), now);
+  if (!context_.may_reply()) return Streams::Error::kTooMany;
+  return streams_.connect({*peer, to.port, source_port, spx}, directory_.supports_extensions(*peer), now);
 }
 
-std::optional<room::Index> LanStack::reach(Ipv4 address) {
+std::optional<room::Index> LanStack::find_peer(Ipv4 address) {
   const auto peer = index_of(address);
   if (online() && peer && context_.transport.roster().may_contain(*peer)) return peer;
   context_.drops.add(Drop::kAbsentAddress);

@@ -6,17 +6,15 @@
 
 namespace relan::lan {
 
-// One machine on a room's LAN. It turns the room's events into datagrams, streams and news of
-// members, and the reverse. It keeps no table of ports: that is for the front end, be it a kernel or
-// an emulated socket layer.
+// Translates between a transport's events and the LAN's datagrams, streams and member changes. Binding ports
+// is left to the front end: a kernel, or an emulated socket layer.
 //
-// Give it each event of its transport, and take all of poll_event() before the next, since events
-// view the message that caused them. Call handle_timeout() at next_deadline().
+// Drain poll_event() after each handle_event(), because events point into the message that caused them.
 class LanStack : NonCopyable {
  public:
   enum class Sent : uint8_t { kQueued, kUnreachable, kTooLarge };
 
-  // `name` must be valid: see is_valid_name().
+  // `name` must pass is_valid_name().
   LanStack(transport::PeerTransport& transport, std::string name);
 
   void handle_event(const transport::Event& event, Time now);
@@ -24,17 +22,19 @@ class LanStack : NonCopyable {
   std::optional<Event> poll_event();
   [[nodiscard]] Time next_deadline() const;
 
-  // To another member, a broadcast address or a multicast group. Nothing comes back to us.
+  // `to` is a peer, a broadcast address or a multicast group. Nothing is looped back to us.
   Sent send_datagram(uint16_t source_port, Endpoint to, ByteView data, Time now);
-  // To another member or to 255.255.255.255. A stock peer gets it without its type.
+  // `to` is a peer or 255.255.255.255. A stock peer receives the packet without its type.
   Sent send_ipx(uint16_t source_socket, Endpoint to, uint8_t type, ByteView data, Time now);
-  // `data` starts with a 4-byte id. The other station answers by itself.
+  // `data` starts with a 4-byte id. The peer's stack replies without involving its front end.
   Sent send_echo(Ipv4 to, ByteView data, Time now);
   std::variant<StreamId, Streams::Error> connect(uint16_t source_port, Endpoint to, Time now,
                                                  bool spx = false);
 
-  // Whether we hold a seat that has an address. The last index of a full room has none.
-  [[nodiscard]] bool online() const;
+  // Whether we are in the room and have an address. The last index of a full room has no address.
+  [[nodiscard]] bool online() const {
+    return context_.transport.in_room() && context_.transport.index() < kMaxMembers;
+  }
   [[nodiscard]] Ipv4 address() const { return address_of(context_.transport.index()); }
   void set_watcher(Watcher watcher) { context_.watcher = std::move(watcher); }
   Streams& streams() { return streams_; }
@@ -47,12 +47,12 @@ class LanStack : NonCopyable {
   void handle_datagram(room::Index from, const Frame& frame);
   void handle_echo(room::Index from, const Frame& frame, Time now);
   void handle_spx(room::Index from, Frame frame, Time now);
-  void send_to_group(uint16_t source_port, Endpoint to, ByteView data, Time now);
-  void broadcast(const Head& ours, const Head* stock, ByteView data, Time now);
-  // Counts the drop if not.
-  bool fits(ByteView datagram);
-  // The member at `address`. Counts the drop if there can be none.
-  std::optional<room::Index> reach(Ipv4 address);
+  Sent send(room::Index to, const Head& head, ByteView data, Time now);
+  Sent broadcast(const Head& extended, const Head* stock, ByteView data, Time now);
+  // Returns false, and counts a drop, if `data` exceeds the limit.
+  bool fits(ByteView data, size_t limit = kMaxDatagram);
+  // Returns the index of the peer at `address`. Counts a drop if no peer can be there.
+  std::optional<room::Index> find_peer(Ipv4 address);
 
   LanContext context_;
   Directory directory_;

@@ -20,7 +20,7 @@ bool is_name_character(char c) { return is_alphanumeric(c) || c == '-' || c == '
 bool is_valid_name(std::string_view name) {
   if (name.empty() || name.size() > kMaxNameLength || !is_alphanumeric(name.front())) return false;
   const std::string lower = to_lower(name);
-  // Resolvers take "7" and "0x7f000001" for addresses.
+  // Resolvers treat "7" and "0x7f000001" as addresses.
   const bool number =
       std::ranges::all_of(name, is_digit) ||
       (lower.starts_with("0x") && lower.find_first_not_of("0123456789abcdef", 2) == std::string::npos);
@@ -60,9 +60,8 @@ std::variant<Alias, std::string> parse_alias(std::string_view text, bool or_addr
   const std::string_view host = trim(take_until(text, '='));
   text = trim(text);
   if (!is_host_name(host)) return "the part before '=' is not a host name";
-  if (std::ranges::all_of(host, [](char c) { return is_digit(c) || c == '.'; })) {
+  if (std::ranges::all_of(host, [](char c) { return is_digit(c) || c == '.'; }))
     return "the part before '=' is an address, and only names can be redirected";
-  }
   if (equals_ignoring_case(host, "localhost")) return "localhost cannot be redirected";
   if (!is_valid_name(text) && !(or_address && parse_ipv4(text)))
     return "the part after '=' is not a member's name";
@@ -76,7 +75,7 @@ Bytes encode_hello(std::string_view name) {
 }
 
 std::optional<std::string> parse_hello(ByteView data) {
-  // Later versions keep these fields and add theirs behind.
+  // Later versions keep these fields and may append more.
   Reader reader(data);
   const uint8_t version = reader.u8();
   const std::string_view name = text_of(reader.bytes(reader.u8()));

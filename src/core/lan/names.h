@@ -1,5 +1,5 @@
-// Members' names. They become host names on every other member, so they are kept to one harmless
-// label: no name can pose as an address, a domain or the local machine.
+// Validates and generates members' names. A name becomes a host name on every peer, so it is restricted to
+// one DNS label that cannot be mistaken for an address, a domain or the local machine.
 #pragma once
 
 #include <optional>
@@ -13,28 +13,28 @@ namespace relan::lan {
 
 inline constexpr size_t kMaxNameLength = 32;
 
-// Letters, digits, '-' and '_'; it starts with a letter or a digit, and does not read as a number.
+// A name has letters, digits, '-' and '_', starts with a letter or a digit, and does not parse as a number.
 bool is_valid_name(std::string_view name);
 
-// The nearest valid name to any text, such as a login name.
+// Converts any text, such as a login name, to a similar valid name.
 std::string make_valid_name(std::string_view text);
 
-// What a member is called when someone else already has its name: "deck" at 10.0.0.3 is "deck-3".
+// Returns the fallback for a name that is taken: "deck" at 10.0.0.3 becomes "deck-3".
 std::string numbered_name(std::string_view name, room::Index index);
 
-// What OpenNFSPU calls a member. It resolves for members that give no name.
+// Returns OpenNFSPU's name for a member, which also resolves for members that sent no hello.
 std::string stock_name(room::Index index);
 
-// A name of any number of labels.
+// Accepts a host name with any number of labels.
 bool is_host_name(std::string_view host);
 
-// A host name that leads to a member, for a game whose lobby server is gone.
+// Redirects a host name to a member, for a game whose lobby server no longer exists.
 struct Alias {
   std::string host;
   std::string member;
 };
 
-// "HOST=NAME". The error says what is wrong, as part of a sentence.
+// Parses "HOST=NAME", or also "HOST=ADDRESS" if `or_address` is set. The error is a sentence fragment.
 std::variant<Alias, std::string> parse_alias(std::string_view text, bool or_address = false);
 
 // The data of a hello frame.

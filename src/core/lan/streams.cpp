@@ -1,18 +1,9 @@
-// Opening and closing streams.
+// Streams: opening and closing.
 #include "core/lan/streams.h"
 
 #include "core/bytes/reader.h"
 
 namespace relan::lan {
-namespace {
-
-std::optional<uint32_t> read_window(ByteView data) {
-  Reader reader(data);
-  const uint32_t window = reader.u32();
-  return reader.ok() ? std::optional(window) : std::nullopt;
-}
-
-}  // namespace
 
 std::variant<StreamId, Streams::Error> Streams::connect(Key key, bool metered, Time now) {
   if (live_.contains(key)) return Error::kInUse;
@@ -33,17 +24,18 @@ void Streams::accept(StreamId id, Time now) {
 void Streams::finish(StreamId id, Time now) {
   Stream& stream = at(id);
   if (stream.state != State::kOpen || std::exchange(stream.fin_sent, true)) return;
-  send(stream.key, Kind::kFin, std::nullopt, now);
+  send(stream.key, Kind::kFin, now);
   release_key_if_done(stream);
 }
 
 void Streams::close(StreamId id, Time now) {
   const Stream& stream = at(id);
   if (const auto found = live_.find(stream.key); found != live_.end() && found->second == &stream) {
-    send(stream.key, Kind::kRst, std::nullopt, now);
+    send(stream.key, Kind::kRst, now);
     live_.erase(found);
   }
-  give_back_buffers(stream);
+  pool_used_ -= stream.window - kBaseWindow;
+  if (!stream.metered) unmetered_ -= stream.received.size();
   if (stream.waits_for_link) std::erase(waiting_for_link_, id);
   --count_by_peer_[stream.key.peer];
   opening_.erase(id);
@@ -57,20 +49,18 @@ void Streams::handle_frame(room::Index from, const Frame& frame, bool spx, Time 
 
   const auto found = live_.find(key);
   if (found == live_.end()) {
-    // Closing frames and credit cross a close in the ordinary way. The other two show a peer that
-    // believes in a stream which we do not have, as after a SYN that was meant for the member who
-    // had its address before.
+    // FIN, RST and CREDIT can normally cross our close. DATA and SYNACK mean that the peer has a stream that
+    // we lack, for example after a SYN that was meant for the previous holder of its address.
     if (kind != Kind::kData && kind != Kind::kSynAck) return;
     context_.drops.add(Drop::kUnknownStream);
-    if (context_.may_answer()) send(key, Kind::kRst, std::nullopt, now);
+    if (context_.may_reply()) send(key, Kind::kRst, now);
     return;
   }
   Stream& stream = *found->second;
-  if (kind == Kind::kRst) {
+  if (kind == Kind::kRst)
     return end(stream, stream.state == State::kConnecting ? State::kRefused : State::kReset);
-  }
   if (stream.state == State::kConnecting) {
-    // Anything else is left over from an earlier stream between these ports.
+    // Any other kind is left over from an earlier stream between these ports.
     return kind == Kind::kSynAck ? handle_syn_ack(stream, frame.data)
                                  : context_.drops.add(Drop::kUnknownStream);
   }
@@ -83,23 +73,23 @@ void Streams::handle_frame(room::Index from, const Frame& frame, bool spx, Time 
 }
 
 void Streams::handle_syn(Key key, ByteView data, Time now) {
-  if (!context_.may_answer()) return;
+  if (!context_.may_reply()) return;
   if (const auto found = live_.find(key); found != live_.end()) {
-    // Either both ends connect to each other at once, or this is a duplicate.
+    // A simultaneous open, or a duplicate SYN.
     if (found->second->state == State::kConnecting) send_opening(*found->second, Kind::kSynAck, now);
-    // A stock peer frees its socket as it sends FIN, so after one this starts a new stream.
+    // A stock peer frees its socket when it sends FIN, so a SYN after a FIN starts a new stream.
     if (found->second->metered || !found->second->fin_received) return;
     end(*found->second, State::kReset);
   }
-  const auto window = read_window(data);
+  const auto window = parse_count(data);
   Stream* stream = create(key, State::kIncoming, window.has_value());
-  if (stream == nullptr) return send(key, Kind::kRst, std::nullopt, now);
+  if (stream == nullptr) return send(key, Kind::kRst, now);
   stream->credit = window.value_or(0);
   context_.events.emplace_back(StreamIncoming{stream->id});
 }
 
 void Streams::handle_syn_ack(Stream& stream, ByteView data) {
-  const auto window = read_window(data);
+  const auto window = parse_count(data);
   stream.metered = stream.metered && window.has_value();
   stream.credit = window.value_or(0);
   stream.state = State::kOpen;
@@ -117,7 +107,7 @@ void Streams::handle_left(room::Index peer) {
 void Streams::handle_timeout(Time now) {
   while (!opening_.empty() && opening_.begin()->second <= now) {
     Stream& stream = at(opening_.begin()->first);
-    send(stream.key, Kind::kRst, std::nullopt, now);
+    send(stream.key, Kind::kRst, now);
     end(stream, State::kTimedOut);
   }
   wake_link_waiters();
@@ -136,7 +126,7 @@ Streams::Stream* Streams::create(Key key, State state, bool metered) {
   ++count_by_peer_[key.peer];
   Stream& stream = streams_[++last_id_];
   stream = {.id = last_id_, .key = key, .state = state, .metered = metered, .window = kBaseWindow};
-  if (metered) widen(stream, kFirstWindow);
+  if (metered) grow_window(stream, kFirstWindow);
   stream.granted = stream.window;
   live_[key] = &stream;
   return &stream;
@@ -149,7 +139,7 @@ void Streams::end(Stream& stream, State state) {
   changed(stream);
 }
 
-// Once both sides have finished, the ports can be used again while the last bytes are still unread.
+// After both FINs the ports can be reused, even while received bytes are still unread.
 void Streams::release_key_if_done(Stream& stream) {
   if (stream.fin_sent && stream.fin_received) live_.erase(stream.key);
 }
@@ -160,21 +150,20 @@ Head Streams::head_of(Key key, Kind kind) {
   return head;
 }
 
-void Streams::send(Key key, Kind kind, std::optional<size_t> number, Time now) {
+void Streams::send(Key key, Kind kind, Time now, std::optional<size_t> count) {
   Head head = head_of(key, kind);
-  if (number) head.u32(static_cast<uint32_t>(*number));
-  // Opening and closing keep their place among the data. Credit must not wait behind it.
+  if (count) head.u32(static_cast<uint32_t>(*count));
+  // SYN, FIN and RST must stay in order with the data. Credit must not queue behind the data.
   context_.send(kind == Kind::kCredit ? room::Class::kOrdered : room::Class::kBulk, key.peer, head, {}, now);
 }
 
 void Streams::send_opening(const Stream& stream, Kind kind, Time now) {
-  send(stream.key, kind, stream.metered ? std::optional(stream.window) : std::nullopt, now);
+  send(stream.key, kind, now, stream.metered ? std::optional(stream.window) : std::nullopt);
 }
 
-Streams::Stream& Streams::at(StreamId id) {
-  const auto found = streams_.find(id);
-  require(found != streams_.end());
-  return found->second;
+std::optional<uint32_t> Streams::parse_count(ByteView data) {
+  if (data.size() < sizeof(uint32_t)) return std::nullopt;
+  return Reader(data).u32();
 }
 
 const Streams::Stream& Streams::at(StreamId id) const {

@@ -1,27 +1,27 @@
 #pragma once
 
 #include <map>
+#include <utility>
 
 #include "core/lan/lan_context.h"
 
 namespace relan::lan {
 
-// A station's streams. The room delivers reliably and in order, so there is no acknowledgement or
-// retransmission here, only opening, closing and flow control.
+// The TCP and SPX streams of a LanStack. The room delivers reliably and in order, so this class handles only
+// opening, closing and flow control, with no ACKs or retransmission.
 //
-// A stream lives until the front end calls close(), whatever the peer does. Calling anything with an
-// id that was closed is a bug.
+// A stream exists until the front end calls close(), whatever the peer does. Using a closed id aborts.
 class Streams {
  public:
   enum class State : uint8_t { kConnecting, kIncoming, kOpen, kRefused, kTimedOut, kReset };
   enum class Error : uint8_t { kUnreachable, kInUse, kTooMany };
 
-  // Names a stream on the wire.
+  // Identifies a stream on the wire.
   struct Key {
     room::Index peer = 0;
     uint16_t remote_port = 0;
     uint16_t local_port = 0;
-    bool spx = false;  // which has ports of its own
+    bool spx = false;  // SPX has its own port space
 
     friend auto operator<=>(const Key&, const Key&) = default;
   };
@@ -30,37 +30,37 @@ class Streams {
   static constexpr size_t kMaxStreams = 1024;
   static constexpr size_t kMaxStreamsPerPeer = 512;
 
-  // Every stream may have kBaseWindow bytes on their way to us. A busy one grows to kMaxWindow on
-  // bytes lent from one pool, which bounds what a relay has to hold for us as well as our own memory.
+  // Every stream has a receive window of at least kBaseWindow. A busy stream grows to kMaxWindow by borrowing
+  // from a shared pool, which bounds both our memory and what the relay must buffer for us.
   static constexpr size_t kBaseWindow = 8 * kKiB;
   static constexpr size_t kFirstWindow = 32 * kKiB;
   static constexpr size_t kMaxWindow = 1 * kMiB;
   static constexpr size_t kWindowPool = 4 * kMiB;
-  // A stock peer knows no window. Its stream is reset when all such streams hold this much unread.
+  // Stock peers have no flow control. A stream is reset when all unmetered streams hold this much unread.
   static constexpr size_t kMaxUnmetered = 4 * kMiB;
 
-  // One frame holds up a datagram for 3 ms at 10 Mbit/s.
+  // A segment of this size delays a datagram by 3 ms at 10 Mbit/s.
   static constexpr size_t kMaxSegment = 4 * kKiB;
-  // Streams are not writable while this much waits for the link.
+  // Streams are not writable while the transport's backlog is this large.
   static constexpr size_t kMaxLinkBacklog = 256 * kKiB;
 
   explicit Streams(LanContext& context) : context_(context) {}
 
-  // `metered` asks for flow control, which only a peer that said hello knows.
+  // `metered` requests flow control, which requires a peer with relan's extensions.
   std::variant<StreamId, Error> connect(Key key, bool metered, Time now);
   void accept(StreamId id, Time now);
 
-  // How much write() takes now. After a zero, StreamChanged says when to ask again.
+  // Returns how many bytes write() accepts now. After a zero, wait for StreamChanged.
   size_t writable(StreamId id);
   void write(StreamId id, ByteView data, Time now);
-  // Half-closes: we send no more, and still receive.
+  // Half-closes the stream: sends FIN, and keeps receiving.
   void finish(StreamId id, Time now);
 
-  // What has arrived stays readable after a reset. The view is valid until the next frame or consume().
+  // Received bytes stay readable after a reset. The view is valid until the next frame or consume().
   [[nodiscard]] ByteView unread(StreamId id) const { return at(id).received.view(); }
   void consume(StreamId id, size_t count, Time now);
 
-  // Forgets the stream. Unless both sides had finished, the peer sees a reset, or a refusal.
+  // Destroys the stream. Unless both sides had finished, the peer sees a reset or a refusal.
   void close(StreamId id, Time now);
 
   [[nodiscard]] State state(StreamId id) const { return at(id).state; }
@@ -71,7 +71,7 @@ class Streams {
   void handle_frame(room::Index from, const Frame& frame, bool spx, Time now);
   // With kEveryone, resets every stream.
   void handle_left(room::Index peer);
-  // Also wakes the streams that waited for the link.
+  // Times out connection attempts, and wakes the streams that were blocked on the backlog.
   void handle_timeout(Time now);
   [[nodiscard]] Time next_deadline() const;
 
@@ -84,7 +84,7 @@ class Streams {
     bool fin_sent = false;
     bool fin_received = false;
     bool waits_for_link = false;
-    uint64_t last_write = 0;  // its place in the order of all writes
+    uint64_t last_write = 0;  // sequence number among the writes of all streams
     uint64_t credit = 0;      // bytes that we may still send
     size_t window = 0;        // granted + unread + consumed since the last grant
     size_t granted = 0;       // bytes that the peer may still send
@@ -98,29 +98,30 @@ class Streams {
   void end(Stream& stream, State state);
   void release_key_if_done(Stream& stream);
   static Head head_of(Key key, Kind kind);
-  void send(Key key, Kind kind, std::optional<size_t> number, Time now);
+  void send(Key key, Kind kind, Time now, std::optional<size_t> count = {});
+  static std::optional<uint32_t> parse_count(ByteView data);  // a window or a credit
   void send_opening(const Stream& stream, Kind kind, Time now);
   void changed(const Stream& stream) { context_.events.emplace_back(StreamChanged{stream.id}); }
-  Stream& at(StreamId id);
+  // NOLINTNEXTLINE(*-const-cast)
+  Stream& at(StreamId id) { return const_cast<Stream&>(std::as_const(*this).at(id)); }
   [[nodiscard]] const Stream& at(StreamId id) const;
 
   // Bytes and credit: streams_flow.cpp
   void handle_data(Stream& stream, ByteView data, Time now);
   void handle_credit(Stream& stream, ByteView data);
-  void widen(Stream& stream, size_t wanted);
-  void give_back_buffers(const Stream& stream);
+  void grow_window(Stream& stream, size_t wanted);
   void wake_link_waiters();
   [[nodiscard]] bool link_has_drained() const { return context_.transport.backlog() <= kMaxLinkBacklog / 2; }
 
   LanContext& context_;
   std::map<StreamId, Stream> streams_;
   std::map<Key, Stream*> live_;       // the streams that frames can still reach
-  std::map<StreamId, Time> opening_;  // deadlines, which rise with the ids
+  std::map<StreamId, Time> opening_;  // connect deadlines, which increase with the id
   std::vector<StreamId> waiting_for_link_;
   std::array<uint16_t, 256> count_by_peer_{};
   StreamId last_id_ = 0;
   uint64_t writes_ = 0;
-  size_t lent_ = 0;
+  size_t pool_used_ = 0;
   size_t unmetered_ = 0;
 };
 

@@ -1,4 +1,4 @@
-// Stream bytes and the credit that meters them.
+// Streams: data transfer and credit-based flow control.
 #include <algorithm>
 
 #include "core/bytes/reader.h"
@@ -10,7 +10,7 @@ size_t Streams::writable(StreamId id) {
   Stream& stream = at(id);
   if (stream.state != State::kOpen || stream.fin_sent || (stream.metered && stream.credit == 0)) return 0;
   const size_t backlog = context_.transport.backlog();
-  // Nobody passes those who wait, or one busy stream could keep the link full for good.
+  // Queue behind the blocked streams, or one busy stream could starve the others.
   if (backlog >= kMaxLinkBacklog || !waiting_for_link_.empty()) {
     if (!std::exchange(stream.waits_for_link, true)) waiting_for_link_.push_back(id);
     return 0;
@@ -24,11 +24,10 @@ void Streams::write(StreamId id, ByteView data, Time now) {
   Stream& stream = at(id);
   if (stream.metered) stream.credit -= data.size();
   if (!data.empty()) stream.last_write = ++writes_;
-  const Key key = stream.key;
-  const Head head = head_of(key, Kind::kData);
+  const Head head = head_of(stream.key, Kind::kData);
   for (Reader reader(data); reader.remaining() > 0;) {
-    context_.send(room::Class::kBulk, key.peer, head, reader.bytes(std::min(reader.remaining(), kMaxSegment)),
-                  now);
+    const ByteView segment = reader.bytes(std::min(reader.remaining(), kMaxSegment));
+    context_.send(room::Class::kBulk, stream.key.peer, head, segment, now);
   }
 }
 
@@ -37,16 +36,16 @@ void Streams::consume(StreamId id, size_t count, Time now) {
   stream.received.consume(count);
   if (!stream.metered) {
     unmetered_ -= count;
-    stream.received.trim();  // it has no window to bound what it keeps
+    stream.received.trim();  // no window bounds this buffer's capacity
     return;
   }
-  // Granting in quarters keeps the sender busy without a frame for every read.
+  // Granting a quarter of the window at a time keeps the sender busy without a frame per read.
   const size_t consumed = stream.window - stream.granted - stream.received.size();
   if (stream.state != State::kOpen || stream.fin_received || consumed < stream.window / 4) return;
-  if (stream.received.empty()) widen(stream, stream.window + consumed);
+  if (stream.received.empty()) grow_window(stream, stream.window + consumed);
   const size_t grant = stream.window - stream.granted - stream.received.size();
   stream.granted += grant;
-  send(stream.key, Kind::kCredit, grant, now);
+  send(stream.key, Kind::kCredit, now, grant);
 }
 
 void Streams::handle_data(Stream& stream, ByteView data, Time now) {
@@ -54,7 +53,7 @@ void Streams::handle_data(Stream& stream, ByteView data, Time now) {
   if (stream.fin_received) return context_.drops.add(Drop::kMalformedFrame);
   if (data.size() > (stream.metered ? stream.granted : kMaxUnmetered - unmetered_)) {
     context_.drops.add(Drop::kStreamOverrun);
-    send(stream.key, Kind::kRst, std::nullopt, now);
+    send(stream.key, Kind::kRst, now);
     return end(stream, State::kReset);
   }
   if (stream.metered) {
@@ -67,30 +66,24 @@ void Streams::handle_data(Stream& stream, ByteView data, Time now) {
 }
 
 void Streams::handle_credit(Stream& stream, ByteView data) {
-  Reader reader(data);
-  const uint32_t grant = reader.u32();
-  if (!reader.ok() || !stream.metered) return context_.drops.add(Drop::kMalformedFrame);
+  const auto grant = parse_count(data);
+  if (!grant || !stream.metered) return context_.drops.add(Drop::kMalformedFrame);
   if (stream.credit == 0) changed(stream);
-  stream.credit = std::min<uint64_t>(stream.credit + grant, UINT32_MAX);
+  stream.credit = std::min<uint64_t>(stream.credit + *grant, UINT32_MAX);
 }
 
-// Takes at most a quarter of what the pool has left, so that later streams still find some.
-void Streams::widen(Stream& stream, size_t wanted) {
+// Borrows at most a quarter of the remaining pool, to leave some for later streams.
+void Streams::grow_window(Stream& stream, size_t wanted) {
   const size_t borrowed = stream.window - kBaseWindow;
-  const size_t share = (kWindowPool - lent_ + borrowed) / 4;
+  const size_t share = (kWindowPool - pool_used_ + borrowed) / 4;
   const size_t window = std::max(stream.window, std::min({wanted, kMaxWindow, kBaseWindow + share}));
-  lent_ += window - stream.window;
+  pool_used_ += window - stream.window;
   stream.window = window;
-}
-
-void Streams::give_back_buffers(const Stream& stream) {
-  lent_ -= stream.window - kBaseWindow;
-  if (!stream.metered) unmetered_ -= stream.received.size();
 }
 
 void Streams::wake_link_waiters() {
   if (waiting_for_link_.empty() || !link_has_drained()) return;
-  // The first to be woken may take all the room, so that is whoever wrote longest ago.
+  // The first stream to wake may fill the backlog again, so start with the least recent writer.
   std::ranges::sort(waiting_for_link_, {}, [this](StreamId id) { return std::pair(at(id).last_write, id); });
   for (const StreamId id : waiting_for_link_) {
     Stream& stream = at(id);

@@ -4,7 +4,7 @@
 
 namespace relan::link {
 
-// For a dial that failed before there was anything to wait for.
+// A link that is closed from the start, for a dial attempt that failed synchronously.
 class FailedLink final : public Link {
  public:
   explicit FailedLink(Failure failure) : failure_(std::move(failure)) {}

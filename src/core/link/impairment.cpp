@@ -10,15 +10,15 @@
 namespace relan::link {
 namespace {
 
-// One direction. An empty entry stands for a ping, or its answer.
-class Lane {
+// The delay queue for one direction. An entry without a message represents a ping or a pong.
+class DelayQueue {
  public:
   struct Entry {
     Time due;
     std::optional<Bytes> message;
   };
 
-  Lane(const Impairment& impairment, uint64_t seed) : impairment_(impairment), random_(seed) {}
+  DelayQueue(const Impairment& impairment, uint64_t seed) : impairment_(impairment), random_(seed) {}
 
   void push(std::optional<ByteView> message, Time now) {
     if (message && room::class_of(*message) == room::Class::kDatagram &&
@@ -53,82 +53,88 @@ class Lane {
 
 class ImpairedLink final : public Link {
  public:
-  // It seems to take `opening` to connect.
-  ImpairedLink(std::unique_ptr<Link> real, const Impairment& impairment, uint64_t seed, Duration opening)
-      : real_(std::move(real)), opening_(opening), up_(impairment, seed), down_(impairment, ~seed) {}
+  // The link appears to take `connect_delay` to connect.
+  ImpairedLink(std::unique_ptr<Link> inner, const Impairment& impairment, uint64_t seed,
+               Duration connect_delay)
+      : inner_(std::move(inner)),
+        connect_delay_(connect_delay),
+        up_(impairment, seed),
+        down_(impairment, ~seed) {}
 
-  // Its end comes after what is held.
+  // The link reports kClosed only after the delayed messages have been received.
   [[nodiscard]] State state() const override {
-    if (real_->state() == State::kOpen && is_opening()) return State::kConnecting;
-    return real_->state() == State::kClosed && down_.due() != kNever ? State::kClosing : real_->state();
+    if (inner_->state() == State::kOpen && is_opening()) return State::kConnecting;
+    return inner_->state() == State::kClosed && down_.due() != kNever ? State::kClosing : inner_->state();
   }
-  [[nodiscard]] const std::optional<Failure>& failure() const override { return real_->failure(); }
+  [[nodiscard]] const std::optional<Failure>& failure() const override { return inner_->failure(); }
 
   std::optional<ByteView> receive() override {
     while (down_.has_room()) {
-      const auto message = real_->receive();
+      const auto message = inner_->receive();
       if (!message) break;
       down_.push(message, now_);
     }
-    if (real_->take_round_trip()) down_.push(std::nullopt, now_);
+    if (inner_->take_round_trip()) down_.push(std::nullopt, now_);
     while (now_ >= down_.due() && !is_opening()) {
       current_ = down_.pop().message;
-      last_given_ = now_;
+      last_delivery_ = now_;
       if (current_) return *current_;
-      round_trip_ = now_ - std::exchange(pinged_, std::nullopt).value_or(now_);
+      round_trip_ = now_ - std::exchange(ping_sent_at_, std::nullopt).value_or(now_);
     }
     return std::nullopt;
   }
 
-  [[nodiscard]] Time last_heard() const override { return std::max(real_->last_heard(), last_given_); }
+  [[nodiscard]] Time last_heard() const override { return std::max(inner_->last_heard(), last_delivery_); }
   [[nodiscard]] bool has_room() const override { return state() == State::kOpen && up_.has_room(); }
   void send(ByteView message) override { up_.push(message, now_); }
 
   void ping() override {
-    if (pinged_) return;
-    pinged_ = now_;
+    if (ping_sent_at_) return;
+    ping_sent_at_ = now_;
     up_.push(std::nullopt, now_);
   }
   std::optional<Duration> take_round_trip() override { return std::exchange(round_trip_, std::nullopt); }
 
   void flush() override {
     do {
-      while (now_ >= up_.due() && real_->has_room()) pass(up_.pop());
-      real_->flush();
-    } while (now_ >= up_.due() && real_->has_room());
+      while (now_ >= up_.due() && inner_->has_room()) forward(up_.pop());
+      inner_->flush();
+    } while (now_ >= up_.due() && inner_->has_room());
   }
 
-  // Its owner may destroy it next.
+  // Skips the delay of the queued messages, because the owner may destroy the link right after this call.
   void close() override {
-    while (up_.due() != kNever && real_->state() == State::kOpen) pass(up_.pop());
-    real_->close();
+    while (up_.due() != kNever && inner_->state() == State::kOpen) forward(up_.pop());
+    inner_->close();
   }
 
   void handle_timeout(Time now) override {
     now_ = now;
-    opens_ = std::min(opens_, now + opening_);
-    real_->handle_timeout(now);
+    opens_at_ = std::min(opens_at_, now + connect_delay_);
+    inner_->handle_timeout(now);
   }
 
   [[nodiscard]] Time next_deadline() const override {
-    return std::min({down_.has_room() ? real_->next_deadline() : kNever,
-                     real_->has_room() ? up_.due() : kNever,
-                     is_opening() && opens_ != kNever ? opens_ : down_.due()});
+    return std::min({down_.has_room() ? inner_->next_deadline() : kNever,
+                     inner_->has_room() ? up_.due() : kNever,
+                     is_opening() && opens_at_ != kNever ? opens_at_ : down_.due()});
   }
 
  private:
-  [[nodiscard]] bool is_opening() const { return now_ < opens_; }
-  void pass(const Lane::Entry& entry) { entry.message ? real_->send(*entry.message) : real_->ping(); }
+  [[nodiscard]] bool is_opening() const { return now_ < opens_at_; }
+  void forward(const DelayQueue::Entry& entry) {
+    entry.message ? inner_->send(*entry.message) : inner_->ping();
+  }
 
-  std::unique_ptr<Link> real_;
-  Duration opening_;
-  Time opens_ = kNever;
-  Lane up_;
-  Lane down_;
+  std::unique_ptr<Link> inner_;
+  Duration connect_delay_;
+  Time opens_at_ = kNever;
+  DelayQueue up_;
+  DelayQueue down_;
   Time now_;
-  Time last_given_;
+  Time last_delivery_;
   std::optional<Bytes> current_;
-  std::optional<Time> pinged_;
+  std::optional<Time> ping_sent_at_;
   std::optional<Duration> round_trip_;
 };
 
@@ -136,10 +142,10 @@ class ImpairedLink final : public Link {
 
 Dialer impair(Dialer dialer, const Impairment& impairment, uint64_t seed) {
   if (impairment.delay + impairment.jitter == Duration() && impairment.loss_per_million == 0) return dialer;
-  return [real = std::move(dialer), impairment, seed](const Url& url) mutable {
-    // How long an answer to RESUME is waited for follows from how long the dial took.
+  return [inner = std::move(dialer), impairment, seed](const Url& url) mutable {
+    // The timeout for an answer to RESUME derives from the connect time, so delay the connect too.
     const bool resumes = room::parse_request(url.target).resume.has_value();
-    return std::make_unique<ImpairedLink>(real(url), impairment, ++seed,
+    return std::make_unique<ImpairedLink>(inner(url), impairment, ++seed,
                                           (resumes ? 2 : 0) * (impairment.delay + impairment.jitter));
   };
 }

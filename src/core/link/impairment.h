@@ -1,24 +1,24 @@
-// A link that is made worse on purpose.
+// Adds artificial delay, jitter and loss to links, for testing a game under bad conditions.
 #pragma once
 
 #include "core/link/link.h"
 
 namespace relan::link {
 
-// Each applies in both directions.
+// The settings apply to each direction separately.
 struct Impairment {
-  // Beyond these, the relay's answers would be taken for silence.
+  // With larger values, the relay's answers would arrive after the silence timeout.
   static constexpr Duration kMaxDelay = std::chrono::milliseconds(1000);
   static constexpr Duration kMaxJitter = std::chrono::milliseconds(500);
-  // While this much is held in one direction, the link takes no more.
+  // Bytes delayed in one direction before the link applies backpressure.
   static constexpr size_t kMaxHeld = 1 * kMiB;
 
   Duration delay{};
-  Duration jitter{};  // the most that is added. Messages keep their order, as on any TCP connection
-  uint32_t loss_per_million = 0;  // of datagrams, which a stock relay does not tell from the rest
+  Duration jitter{};              // maximum extra delay. Messages stay in order, as on TCP
+  uint32_t loss_per_million = 0;  // applies only to datagrams, which a stock (gasm) relay lacks
 };
 
-// Gives `dialer` itself if there is nothing to do.
+// Wraps `dialer` so that its links are impaired. Returns `dialer` itself if all settings are zero.
 Dialer impair(Dialer dialer, const Impairment& impairment, uint64_t seed);
 
 }  // namespace relan::link

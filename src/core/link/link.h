@@ -15,31 +15,31 @@ namespace relan::link {
 struct Failure {
   enum class Kind : uint8_t {
     kUnreachable,  // no connection was made
-    kNotARelay,    // something else answered
-    kRefused,      // a relay answered, and said no
-    kBusy,         // a relay answered, and said not now
-    kUntrusted,    // its certificate
+    kNotARelay,    // something other than a relay answered
+    kRefused,      // the relay refused, and a retry would not help
+    kBusy,         // the relay refused for now
+    kUntrusted,    // certificate verification failed
     kRoomFull,
-    kLost,        // after it was open
-    kNotAllowed,  // by the port or the player
+    kLost,        // the link had been open
+    kNotAllowed,  // forbidden by the application or the player: see Permission
   };
 
   Kind kind = Kind::kLost;
-  std::string detail;  // part of a sentence, safe to print
+  std::string detail;  // a sentence fragment, safe to print
   bool by_close_frame = false;
 };
 
 // How to trust a self-signed certificate where there is no command line.
 inline constexpr std::string_view kTrustByVariable = "name its file in SSL_CERT_FILE";
 
-// Says what went wrong and what to do, in whole sentences for the player. `trust_advice` completes the
-// sentence on how to trust a self-signed certificate.
+// Returns whole sentences that describe the failure and its remedy to the player. `trust_advice` completes
+// the sentence on how to trust a self-signed certificate.
 std::string explain(const Failure& failure, const Url& url, std::string_view trust_advice = kTrustByVariable);
 
-// Why a relay that closes with this code does so, as part of a sentence.
+// Returns a sentence fragment that explains a relay's WebSocket close code.
 std::string describe_close(uint16_t code);
 
-// A pipe of whole messages to a relay. No call blocks.
+// One WebSocket connection to a relay, carrying whole messages. No call blocks.
 class Link : NonCopyable {
  public:
   enum class State : uint8_t { kConnecting, kOpen, kClosing, kClosed };
@@ -47,25 +47,25 @@ class Link : NonCopyable {
   virtual ~Link() = default;
 
   [[nodiscard]] virtual State state() const = 0;
-  // Why it is closed, unless we asked for that and the relay agreed.
+  // Why the link closed. Empty after a clean close that we started.
   [[nodiscard]] virtual const std::optional<Failure>& failure() const = 0;
 
-  // The next message, valid until the next call of receive().
+  // Returns the next message, which is valid until the next receive().
   virtual std::optional<ByteView> receive() = 0;
 
-  // When any byte last came, if only part of a message.
+  // When the last byte arrived, even if its message is still incomplete.
   [[nodiscard]] virtual Time last_heard() const = 0;
 
-  // A link takes little at a time: what waits in its owner's queue can still be overtaken or shed.
+  // Whether send() may be called. Links buffer little, so that the caller can still reorder or drop messages.
   [[nodiscard]] virtual bool has_room() const = 0;
   virtual void send(ByteView message) = 0;
   virtual void flush() = 0;
 
-  // Times the way to the relay and back, on a link that can, unless it is doing so already.
+  // Starts an RTT measurement, if the link supports pings and none is outstanding.
   virtual void ping() {}
   virtual std::optional<Duration> take_round_trip() { return std::nullopt; }
 
-  // Sends what it has taken, and says goodbye, which gives the seat up. Destroying a link does not.
+  // Sends the buffered messages and a close frame, which ends the membership. Destroying a link does not.
   virtual void close() = 0;
 
   virtual void handle_timeout(Time now) = 0;

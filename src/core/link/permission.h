@@ -7,18 +7,19 @@
 
 namespace relan::link {
 
-// Which hosts a port may connect to, by gasm's rules: a list, and the player's answers about the others.
+// Decides which relay host names a ported game may connect to, by gasm's rules: an allowlist, plus the
+// player's answers for other hosts.
 class Permission {
  public:
   enum class Answer : uint8_t { kAllowed, kRefused, kUnasked, kAsking };
 
-  // Beyond this many hosts, the rest are refused.
+  // Once this many answers are stored, other hosts are refused.
   static constexpr size_t kMaxAnswers = 256;
 
-  // The form in which hosts are listed and asked about.
+  // Returns the URL's host in the normalized form that check() expects.
   static std::string host_of(const Url& url) { return normalize(url.bracketed_host()); }
 
-  // With no list, and nobody to ask, it allows every host.
+  // Allows every host, as does an empty list with `can_ask` false.
   Permission() = default;
   Permission(std::string_view list, bool can_ask);
 

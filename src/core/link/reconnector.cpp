@@ -5,17 +5,16 @@
 
 namespace relan::link {
 
-std::variant<std::monostate, Reconnector::Found, Failure> Reconnector::poll(const Url& url, Manner manner,
-                                                                            Time now) {
-  if (!std::exchange(active_, true) || manner.urgent) last_urgent_ = now;
-  parallel_ = manner.parallel;
+Reconnector::Outcome Reconnector::poll(const Url& url, Policy policy, Time now) {
+  if (!std::exchange(active_, true) || policy.urgent) last_urgent_ = now;
+  parallel_ = policy.parallel;
   for (Attempt& attempt : attempts_) {
     attempt.link->handle_timeout(now);
     const auto message = attempt.link->receive();
     if (message || attempt.link->state() == Link::State::kOpen) {
-      Found found{std::move(attempt.link), message, now - attempt.started};
+      Opened opened{std::move(attempt.link), message, now - attempt.started};
       stop();
-      return found;
+      return opened;
     }
     const auto& failure = attempt.link->failure();
     if (failure && failure->kind == Failure::Kind::kRefused) return *failure;
@@ -43,10 +42,8 @@ void Reconnector::stop() {
 
 Time Reconnector::next_deadline() const {
   Time next = active_ && (parallel_ || attempts_.empty()) ? next_attempt_ : kNever;
-  for (const Attempt& attempt : attempts_) {
-    next = std::min(next,
-                    attempt.link->state() == Link::State::kClosed ? Time() : attempt.link->next_deadline());
-  }
+  for (const auto& [link, started] : attempts_)
+    next = std::min(next, link->state() == Link::State::kClosed ? Time() : link->next_deadline());
   return next;
 }
 

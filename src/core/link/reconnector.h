@@ -7,37 +7,38 @@
 
 namespace relan::link {
 
-// Dials until a link opens. One attempt would wait out TCP's pauses of 1, 2 and 4 s, long after the path
-// had come back, so a fresh one starts every kInterval beside those that are under way.
+// Dials until a link opens. A single attempt would sit in TCP's SYN backoff (1, 2, 4 s) long after the path
+// had recovered, so a new attempt starts every kInterval, in parallel with the earlier attempts.
 class Reconnector {
  public:
   static constexpr Duration kInterval = std::chrono::milliseconds(300);
-  // Once no seat has depended on it for kSlowAfter, and after a relay has said that it is busy.
+  // The interval after kSlowAfter without an urgent poll, and after the relay reports that it is busy.
   static constexpr Duration kSlowInterval = std::chrono::seconds(2);
   static constexpr Duration kSlowAfter = std::chrono::seconds(10);
-  // The oldest is never the one to give way, so a slow path gets all the time it needs.
+  // At this limit the second oldest attempt is cancelled, so that the oldest can finish on a slow path.
   static constexpr size_t kMaxAttempts = 5;
 
-  struct Manner {
-    bool urgent = false;
-    bool parallel = false;  // not where each link that opens is given a seat
+  struct Policy {
+    bool urgent = false;    // a membership is waiting to be resumed
+    bool parallel = false;  // must be false if the relay creates a membership for every link
   };
 
-  struct Found {
+  struct Opened {
     std::unique_ptr<Link> link;
-    std::optional<ByteView> message;  // that came with the opening
-    Duration took{};
+    std::optional<ByteView> message;  // received together with the handshake
+    Duration connect_time{};
   };
+  using Outcome = std::variant<std::monostate, Opened, Failure>;
 
   explicit Reconnector(Dialer dialer) : dialer_(std::move(dialer)) {}
 
   [[nodiscard]] std::unique_ptr<Link> dial(const Url& url) const { return dialer_(url); }
 
-  // Starts or goes on. It stops with a link, or with a refusal that asking again would not change.
-  std::variant<std::monostate, Found, Failure> poll(const Url& url, Manner manner, Time now);
+  // Starts or continues dialing. Returns an open link, a permanent refusal, or monostate while in progress.
+  Outcome poll(const Url& url, Policy policy, Time now);
   void flush();
   void stop();
-  // The last link was good, so the next need not wait a whole interval.
+  // Call after a successful resume, to shorten the wait before the next attempt.
   void note_success(Time now) { next_attempt_ = std::min(next_attempt_, now + kInterval / 3); }
 
   [[nodiscard]] bool active() const { return active_; }

@@ -39,17 +39,15 @@ std::variant<HostPort, std::string> parse_host_port(std::string_view text) {
     result.host = to_lower(text.substr(1, end - 1));
     text.remove_prefix(end + 1);
     if (result.host.find(':') == std::string::npos ||
-        result.host.find_first_not_of("0123456789abcdef:.") != std::string::npos) {
+        result.host.find_first_not_of("0123456789abcdef:.") != std::string::npos)
       return "what is between [ and ] is not an IPv6 address";
-    }
   } else {
     if (std::ranges::count(text, ':') > 1) return "an IPv6 address needs brackets, as in [::1]:9000";
     result.host = to_lower(text.substr(0, text.find(':')));
     text.remove_prefix(result.host.size());
     if (result.host.empty()) return "it names no host";
-    if (!std::ranges::all_of(result.host, is_host_character)) {
+    if (!std::ranges::all_of(result.host, is_host_character))
       return "a host name has only ASCII letters, digits, dots and hyphens";
-    }
   }
   if (text.empty()) return result;
   const auto port = text.starts_with(':') ? parse_decimal(text.substr(1), UINT16_MAX) : std::nullopt;
@@ -76,14 +74,12 @@ std::string Url::to_string() const {
 
 std::variant<Url, std::string> parse_url(std::string_view text) {
   text = trim(text);
-  if (std::ranges::any_of(bytes_of(text), [](uint8_t byte) { return byte < ' ' || byte == 0x7F; })) {
+  if (std::ranges::any_of(bytes_of(text), [](uint8_t byte) { return byte < ' ' || byte == 0x7F; }))
     return "it holds a control character";
-  }
   const size_t scheme_end = text.find("://");
   const std::string scheme = to_lower(text.substr(0, scheme_end));
-  if (scheme_end == std::string_view::npos || (scheme != "ws" && scheme != "wss")) {
+  if (scheme_end == std::string_view::npos || (scheme != "ws" && scheme != "wss"))
     return "it does not start with ws:// or wss://";
-  }
   text.remove_prefix(scheme_end + 3);
   std::string_view rest = take_until(text, '#');
   const std::string_view authority = rest.substr(0, rest.find_first_of("/?"));
@@ -91,12 +87,12 @@ std::variant<Url, std::string> parse_url(std::string_view text) {
   if (authority.find('@') != std::string_view::npos) return "a relay takes no user name or password";
 
   const auto parsed = parse_host_port(authority);
-  const auto* place = std::get_if<HostPort>(&parsed);
-  if (place == nullptr) return *std::get_if<std::string>(&parsed);
-  if (place->port == 0) return "its port is 0";
+  const auto* host_port = std::get_if<HostPort>(&parsed);
+  if (host_port == nullptr) return *std::get_if<std::string>(&parsed);
+  if (host_port->port == 0) return "its port is 0";
   Url url{.secure = scheme == "wss",
-          .host = place->host,
-          .port = place->port.value_or(default_port(scheme == "wss")),
+          .host = host_port->host,
+          .port = host_port->port.value_or(default_port(scheme == "wss")),
           .target = encode_target(rest),
           .fragment = std::string(text)};
   if (url.to_string().size() > kMaxUrlLength) return "it is longer than 2,048 characters";

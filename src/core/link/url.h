@@ -1,3 +1,4 @@
+// Parses and formats ws:// and wss:// URLs. Errors are sentence fragments that describe the fault.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +14,7 @@ struct HostPort {
   std::optional<uint16_t> port;
 };
 
-// "host", "host:port" or "[v6]:port". The error says what is wrong, as part of a sentence.
+// Accepts "host", "host:port" and "[v6]:port".
 std::variant<HostPort, std::string> parse_host_port(std::string_view text);
 
 struct Url {
@@ -24,15 +25,14 @@ struct Url {
   std::string fragment;  // reserved for a key, and never sent
 
   [[nodiscard]] std::string bracketed_host() const;
-  // Host and port as in a Host header, which leaves a default port out.
+  // Returns host and port as in a Host header, omitting a default port.
   [[nodiscard]] std::string authority() const;
   [[nodiscard]] std::string to_string() const;
 
   friend bool operator==(const Url&, const Url&) = default;
 };
 
-// Takes ws:// and wss://. Spaces and non-ASCII bytes in the target are percent-encoded as a browser
-// does, so that both reach the same room. The error says what is wrong, as part of a sentence.
+// Percent-encodes spaces and non-ASCII bytes in the target as browsers do, so that both reach the same room.
 std::variant<Url, std::string> parse_url(std::string_view text);
 
 }  // namespace relan::link

@@ -10,9 +10,9 @@ namespace {
 
 constexpr float kPi = std::numbers::pi_v<float>;
 
-// A field's code for a value of 1, and the range of its codes.
+// Fixed-point encoding of one field: the code for the value 1, and the range of codes.
 struct Scale {
-  // What is no number is sent as the lowest.
+  // NaN encodes as the lowest code.
   [[nodiscard]] uint32_t code(float value) const {
     return static_cast<uint32_t>(std::lround(std::fmin(std::fmax(value * factor, least), most)));
   }
@@ -57,19 +57,16 @@ Bytes encode_car_state(const relan_car_state& state) {
   const relan_body& body = state.body;
   Bytes bytes;
   LittleWriter writer(bytes);
-  writer.u16(state.step)
-      .number(kVelocity.code(body.velocity[0]), 2)
-      .number(kVelocity.code(body.velocity[2]), 2);
-  writer.number(kDragSpeed.code(body.drag_speed), 2)
-      .number(kOffset.code(body.position[0]), 2)
-      .number(kOffset.code(body.position[2]), 2);
+  writer.u16(state.step);
+  for (const size_t axis : {0U, 2U}) writer.number(kVelocity.code(body.velocity[axis]), 2);
+  writer.number(kDragSpeed.code(body.drag_speed), 2);
+  for (const size_t axis : {0U, 2U}) writer.number(kOffset.code(body.position[axis]), 2);
   writer.u16(state.cell).number(kRevs.code(body.revs), 1).number(kRevsChange.code(body.revs_change), 1);
   write_direction(body.right, writer);
   write_direction(body.forward, writer);
   for (const float spin : body.spin) writer.number(kSpin.code(spin), 1);
-  writer.number(
-      bit(state.upright != 0, 0) | bit(state.braking != 0, 1) | rounded_down(state.progress * 64, 63) << 2,
-      1);
+  const uint32_t flags = bit(state.upright != 0, 0) | bit(state.braking != 0, 1);
+  writer.number(flags | rounded_down(state.progress * 64, 63) << 2, 1);
   writer.u16(std::min<uint16_t>(state.route_point, 1023));
   const uint32_t switches = bit(state.throttle != 0, 7) | bit(state.loose != 0, 8) | bit(state.snap != 0, 9) |
                             bit(state.paused != 0, 10);

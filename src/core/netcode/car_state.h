@@ -1,4 +1,4 @@
-// OpenCMR2's 30 bytes for a car.
+// Encodes and decodes OpenCMR2's 30-byte car state.
 #pragma once
 
 #include <relan/reckoning.h>
@@ -10,7 +10,7 @@
 namespace relan::netcode {
 
 Bytes encode_car_state(const relan_car_state& state);
-// Nothing unless it has exactly that size.
+// Returns nullopt unless the size is exactly RELAN_CAR_STATE_SIZE.
 std::optional<relan_car_state> decode_car_state(ByteView bytes);
 
 }  // namespace relan::netcode

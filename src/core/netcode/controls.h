@@ -1,4 +1,4 @@
-// A racer's controls, and the three bytes that they travel in.
+// Packs a racer's controls into the 3-byte sample that an Exchange sends.
 #pragma once
 
 #include <relan/exchange.h>
@@ -10,12 +10,12 @@ namespace relan::netcode {
 using Controls = relan_controls;
 using Sample = std::array<uint8_t, RELAN_CONTROLS_SIZE>;
 
-// Of one who is out of the race.
+// The sample of a racer who is not in the race.
 inline constexpr Sample kAbsent{0x08, 0x00, 0x1F};
 
 Sample encode_controls(const Controls& controls);
 Controls decode_controls(const Sample& sample);
-// Their mean, with what either has pressed, and no command.
+// Averages the analog controls, ORs the buttons, takes the second toggle, and clears the command.
 Controls blend(const Controls& first, const Controls& second);
 
 constexpr uint8_t command_of(const Sample& sample) { return sample[0] >> 3; }

@@ -23,16 +23,16 @@ bool Exchange::give(const Controls& controls) {
   }
   const auto first = std::exchange(first_half_, first_half_ ? std::nullopt : std::optional(controls));
   if (!first || !index_ || !failure_.empty()) return true;
-  // A sample from before the start may be for nobody, so its command waits.
+  // Before the start, the host may not be listening, so commands stay queued.
   const Sample sample =
       with_command(encode_controls(blend(*first, controls)), host_ ? take_command(commands_) : 0);
   if (is_host()) {
     racers_[0].index = index_;
-    if (const Verdict verdict = keep(racers_[0], sample)) drops_.add(*verdict);
+    if (const DropReason drop = store_sample(racers_[0], sample)) drops_.add(*drop);
   } else {
     Bytes payload{static_cast<uint8_t>(Op::kSample), own_};
     LittleWriter(payload).u32(rows_taken()).bytes(sample);
-    outlet_.send(room::Class::kDatagram, host_.value_or(room::kEveryone), payload);
+    sender_.send(room::Class::kDatagram, host_.value_or(room::kEveryone), payload);
   }
   return true;
 }
@@ -58,16 +58,16 @@ void Exchange::handle_left(room::Index index) {
 void Exchange::handle_data(room::Index from, ByteView payload) {
   if (!failure_.empty()) return;
   LittleReader reader(payload);
-  Verdict verdict = Drop::kOtherProtocol;
+  DropReason drop = Drop::kOtherProtocol;
   switch (static_cast<Op>(reader.u8())) {
-    case Op::kSample: verdict = handle_sample(from, reader); break;
-    case Op::kStart: verdict = handle_start(from, reader); break;
-    case Op::kRow: verdict = handle_row(from, reader); break;
+    case Op::kSample: drop = handle_sample(from, reader); break;
+    case Op::kStart: drop = handle_start(from, reader); break;
+    case Op::kRow: drop = handle_row(from, reader); break;
   }
-  if (verdict) drops_.add(*verdict);
+  if (drop) drops_.add(*drop);
 }
 
-Exchange::Verdict Exchange::handle_sample(room::Index from, LittleReader reader) {
+Exchange::DropReason Exchange::handle_sample(room::Index from, LittleReader reader) {
   const uint8_t number = reader.u8();
   const uint32_t taken = reader.u32();
   const Sample sample = read_sample(reader);
@@ -83,11 +83,11 @@ Exchange::Verdict Exchange::handle_sample(room::Index from, LittleReader reader)
     return Drop::kOutOfRole;
   }
   racer.taken = std::max(racer.taken, taken);
-  return keep(racer, sample);
+  return store_sample(racer, sample);
 }
 
-// Two samples may come within one row. The second's command then waits for the next.
-Exchange::Verdict Exchange::keep(Racer& racer, const Sample& sample) const {
+// Only the latest sample is kept, but commands are queued, one for each row.
+Exchange::DropReason Exchange::store_sample(Racer& racer, const Sample& sample) const {
   racer.latest = sample;
   if (command_of(sample) == 0 || !host_) return {};
   if (racer.commands.size() == kMaxCommands) return Drop::kTableFull;
@@ -95,7 +95,7 @@ Exchange::Verdict Exchange::keep(Racer& racer, const Sample& sample) const {
   return {};
 }
 
-Exchange::Verdict Exchange::handle_start(room::Index from, LittleReader reader) {
+Exchange::DropReason Exchange::handle_start(room::Index from, LittleReader reader) {
   const ByteView indexes = reader.bytes(kMaxRacers);
   if (!reader.ok() || reader.remaining() > 0) return Drop::kMalformed;
   if (is_host() || indexes[0] != from || host_.value_or(from) != from) return Drop::kOutOfRole;
@@ -105,7 +105,7 @@ Exchange::Verdict Exchange::handle_start(room::Index from, LittleReader reader) 
   return {};
 }
 
-Exchange::Verdict Exchange::handle_row(room::Index from, LittleReader reader) {
+Exchange::DropReason Exchange::handle_row(room::Index from, LittleReader reader) {
   const uint32_t number = reader.u32();
   Row row{reader.u8()};
   for (Sample& sample : row.samples) sample = read_sample(reader);
@@ -121,14 +121,14 @@ Exchange::Verdict Exchange::handle_row(room::Index from, LittleReader reader) {
   return {};
 }
 
-// A host that has stood still makes up for it at twice the rate, and for no more than a ring.
+// After a stall, the host catches up at twice the row rate, and by at most kRingSize rows.
 void Exchange::handle_timeout() {
   if (!is_host() || !failure_.empty()) return;
-  const Time now = outlet_.now();
+  const Time now = sender_.now();
   if (!host_) {
-    if (!racers_[0].index ||
-        std::ranges::count_if(racers_, [](const Racer& racer) { return racer.index.has_value(); }) < count_)
-      return;
+    const auto joined =
+        std::ranges::count_if(racers_, [](const Racer& one) { return one.index.has_value(); });
+    if (!racers_[0].index || joined < count_) return;
     host_ = index_;
     due_ = earliest_ = now;
     announce(room::Class::kOrdered, room::kEveryone);
@@ -144,7 +144,7 @@ void Exchange::handle_timeout() {
 void Exchange::announce(room::Class message_class, room::Index to) {
   Bytes payload{static_cast<uint8_t>(Op::kStart)};
   for (const Racer& racer : racers_) payload.push_back(racer.index.value_or(room::kEveryone));
-  outlet_.send(message_class, to, payload);
+  sender_.send(message_class, to, payload);
 }
 
 void Exchange::close_row() {
@@ -160,7 +160,7 @@ void Exchange::close_row() {
   LittleWriter writer(payload);
   writer.u32(rows_++).u8(row.racing);
   for (const Sample& sample : row.samples) writer.bytes(sample);
-  if (!outlet_.send(room::Class::kOrdered, room::kEveryone, payload))
+  if (!sender_.send(room::Class::kOrdered, room::kEveryone, payload))
     fail("the link has fallen too far behind.");
 }
 

@@ -10,8 +10,8 @@
 
 namespace relan::netcode {
 
-// A race whose host closes a row of everyone's controls by its own clock. docs/contributors/protocol.md has
-// the messages.
+// Host-clocked input exchange for a race. Racers send control samples to the host (racer 0), which broadcasts
+// a row of the latest samples at a fixed rate. docs/contributors/protocol.md has the messages.
 class Exchange final : public transport::PeerListener {
  public:
   static constexpr size_t kMaxRacers = RELAN_EXCHANGE_MAX_RACERS;
@@ -25,15 +25,15 @@ class Exchange final : public transport::PeerListener {
     std::array<Controls, kMaxRacers> controls{};
   };
 
-  // `racers` counts only for racer 0.
-  Exchange(transport::PeerSender& outlet, uint8_t racer, uint8_t racers)
-      : outlet_(outlet), own_(racer), count_(racers) {}
+  // `racers`, the number of racers to wait for, matters only to the host.
+  Exchange(transport::PeerSender& sender, uint8_t racer, uint8_t racers)
+      : sender_(sender), own_(racer), count_(racers) {}
 
-  // It gives false for a command that has no room.
+  // Takes one tick's controls; two ticks make a sample. Returns false if the command queue is full.
   bool give(const Controls& controls);
   std::optional<Tick> take();
 
-  // Why no more rows will come.
+  // Why the race ended, or empty while it runs.
   [[nodiscard]] const std::string& failure() const { return failure_; }
   [[nodiscard]] const Counters<transport::ProtocolDrop>& drops() const { return drops_; }
 
@@ -46,36 +46,36 @@ class Exchange final : public transport::PeerListener {
  private:
   enum class Op : uint8_t { kSample = 0x30, kStart, kRow };
   using Drop = transport::ProtocolDrop;
-  using Verdict = std::optional<Drop>;
+  using DropReason = std::optional<Drop>;  // why a handler dropped its message, if it did
 
   struct Row {
     uint8_t racing = 0;
     std::array<Sample, kMaxRacers> samples{};
   };
 
-  // As the host knows it.
+  // The host's state for one racer.
   struct Racer {
     std::optional<room::Index> index;
     Sample latest{};
-    Bytes commands;  // oldest first
-    uint32_t taken = 0;
+    Bytes commands;      // oldest first
+    uint32_t taken = 0;  // rows that the racer has consumed
   };
 
-  Verdict handle_sample(room::Index from, LittleReader reader);
-  Verdict handle_start(room::Index from, LittleReader reader);
-  Verdict handle_row(room::Index from, LittleReader reader);
-  Verdict keep(Racer& racer, const Sample& sample) const;
+  DropReason handle_sample(room::Index from, LittleReader reader);
+  DropReason handle_start(room::Index from, LittleReader reader);
+  DropReason handle_row(room::Index from, LittleReader reader);
+  DropReason store_sample(Racer& racer, const Sample& sample) const;
   void announce(room::Class message_class, room::Index to);
   void close_row();
   void fail(std::string_view failure);
   [[nodiscard]] bool is_host() const { return own_ == 0; }
   [[nodiscard]] uint32_t rows_taken() const { return ticks_taken_ / 2; }
 
-  transport::PeerSender& outlet_;
+  transport::PeerSender& sender_;
   uint8_t own_;
   uint8_t count_;
   std::optional<room::Index> index_;
-  std::optional<room::Index> host_;  // once the race has started
+  std::optional<room::Index> host_;  // set once the race has started
   std::string failure_;
   Counters<Drop> drops_;
 
@@ -86,8 +86,8 @@ class Exchange final : public transport::PeerListener {
   uint32_t ticks_taken_ = 0;
 
   std::array<Racer, kMaxRacers> racers_;
-  Time due_;
-  Time earliest_;
+  Time due_;       // when the host should close the next row
+  Time earliest_;  // limits the row rate while catching up
 };
 
 }  // namespace relan::netcode

@@ -5,9 +5,9 @@
 namespace relan::netcode {
 namespace {
 
-// A player holds the same keys for many frames, so inputs are written as runs.
-void write_inputs(const Stint& stint, size_t words, LittleWriter& writer) {
-  for (std::span<const uint32_t> rest = stint.inputs; !rest.empty();) {
+// Run-length encodes the inputs, because a player holds the same keys for many frames.
+void write_inputs(const PlayerSpan& span, size_t words, LittleWriter& writer) {
+  for (std::span<const uint32_t> rest = span.inputs; !rest.empty();) {
     const auto input = rest.first(words);
     uint8_t run = 0;
     for (; run < UINT8_MAX && !rest.empty() && std::ranges::equal(rest.first(words), input); ++run)
@@ -17,13 +17,13 @@ void write_inputs(const Stint& stint, size_t words, LittleWriter& writer) {
   }
 }
 
-bool read_inputs(const InputHistory& log, uint32_t frames, LittleReader& reader, Stint& stint) {
+bool read_inputs(const InputHistory& log, uint32_t frames, LittleReader& reader, PlayerSpan& span) {
   while (frames > 0) {
     const uint8_t run = reader.u8();
     std::array<uint32_t, kMaxWords> input{};
     for (size_t i = 0; i < log.settings.words; ++i) input[i] = reader.u32();
     if (run == 0 || run > frames || !reader.ok()) return false;
-    for (size_t i = 0; i < run; ++i) log.append(stint, input);
+    for (size_t i = 0; i < run; ++i) log.append(span, input);
     frames -= run;
   }
   return true;
@@ -38,19 +38,13 @@ bool Settings::is_valid() const {
 }
 
 void InputHistory::write(LittleWriter& writer) const {
-  writer.blob(bytes_of(settings.version))
-      .u8(settings.words)
-      .u8(settings.max_players)
-      .u8(settings.start_with)
-      .u8(settings.delay);
-  writer.u16(settings.rate)
-      .u16(settings.hash_interval)
-      .u32(settings.seed)
-      .u16(static_cast<uint16_t>(stints.size()));
-  for (const Stint& stint : stints) {
-    writer.u8(stint.slot).u8(stint.index).u32(stint.ticket).blob(bytes_of(stint.name));
-    writer.u32(stint.start).u32(stint.end).u8(stint.open ? 1 : 0);
-    write_inputs(stint, settings.words, writer);
+  writer.blob(bytes_of(settings.version)).u8(settings.words).u8(settings.max_players).u8(settings.start_with);
+  writer.u8(settings.delay).u16(settings.rate).u16(settings.hash_interval).u32(settings.seed);
+  writer.u16(static_cast<uint16_t>(spans.size()));
+  for (const PlayerSpan& span : spans) {
+    writer.u8(span.slot).u8(span.index).u32(span.ticket).blob(bytes_of(span.name));
+    writer.u32(span.start).u32(span.end).u8(span.open ? 1 : 0);
+    write_inputs(span, settings.words, writer);
   }
 }
 
@@ -58,19 +52,19 @@ std::optional<InputHistory> InputHistory::read(LittleReader& reader) {
   InputHistory log({std::string(text_of(reader.blob(kMaxText))), reader.u8(), reader.u8(), reader.u8(),
                     reader.u8(), reader.u16(), reader.u16(), reader.u32()});
   const size_t count = reader.u16();
-  if (!reader.ok() || !log.settings.is_valid() || count > kMaxStints) return std::nullopt;
-  while (log.stints.size() < count) {
-    Stint stint{reader.u8(), reader.u8(), reader.u32(), std::string(text_of(reader.blob(kMaxText))),
-                reader.u32()};
+  if (!reader.ok() || !log.settings.is_valid() || count > kMaxSpans) return std::nullopt;
+  while (log.spans.size() < count) {
+    PlayerSpan span{reader.u8(), reader.u8(), reader.u32(), std::string(text_of(reader.blob(kMaxText))),
+                    reader.u32()};
     const uint32_t end = reader.u32();
-    stint.end = stint.start;
-    stint.open = reader.u8() != 0;
-    const auto free = log.free_from(stint.slot);
-    const bool twice = stint.open && log.find_open(stint.index) != nullptr;
-    if (!reader.ok() || !free || stint.start < *free || end < stint.start || end > log.max_frames() || twice)
+    span.end = span.start;
+    span.open = reader.u8() != 0;
+    const auto free = log.free_from(span.slot);
+    const bool twice = span.open && log.find_open(span.index) != nullptr;
+    if (!reader.ok() || !free || span.start < *free || end < span.start || end > log.max_frames() || twice)
       return std::nullopt;
-    if (!read_inputs(log, end - stint.start, reader, stint)) return std::nullopt;
-    log.stints.push_back(std::move(stint));
+    if (!read_inputs(log, end - span.start, reader, span)) return std::nullopt;
+    log.spans.push_back(std::move(span));
   }
   return log;
 }
@@ -78,66 +72,73 @@ std::optional<InputHistory> InputHistory::read(LittleReader& reader) {
 uint32_t InputHistory::complete() const {
   uint32_t slowest = UINT32_MAX;
   uint32_t last = 0;
-  for (const Stint& stint : stints) {
-    if (stint.open) slowest = std::min(slowest, stint.end);
-    if (stint.end > stint.start) last = std::max(last, stint.end);
+  for (const PlayerSpan& span : spans) {
+    if (span.open) slowest = std::min(slowest, span.end);
+    if (span.end > span.start) last = std::max(last, span.end);
   }
   return std::min(slowest, last);
 }
 
 bool InputHistory::has_started() const {
-  return std::ranges::any_of(stints, [](const Stint& stint) { return stint.end > 0; });
+  return std::ranges::any_of(spans, [](const PlayerSpan& span) { return span.end > 0; });
 }
 
 void InputHistory::fill(uint32_t number, Frame& frame) const {
   frame = {number};
-  for (const Stint& stint : stints) {
-    const Slots bit = Slots{1} << stint.slot;
-    if (number == stint.end) frame.left |= bit;
-    if (number < stint.start || number >= stint.end) continue;
+  for (const PlayerSpan& span : spans) {
+    const Slots bit = Slots{1} << span.slot;
+    if (number == span.end) frame.left |= bit;
+    if (number < span.start || number >= span.end) continue;
     frame.present |= bit;
-    if (number == stint.start) frame.joined |= bit;
-    std::copy_n(&stint.inputs[size_t{number - stint.start} * settings.words], settings.words,
-                frame.inputs[stint.slot].begin());
+    if (number == span.start) frame.joined |= bit;
+    std::copy_n(&span.inputs[size_t{number - span.start} * settings.words], settings.words,
+                frame.inputs[span.slot].begin());
   }
 }
 
 std::optional<uint32_t> InputHistory::free_from(uint8_t slot) const {
   uint32_t from = 0;
-  for (const Stint& stint : stints) {
-    if (stint.slot == slot && stint.open) return std::nullopt;
-    if (stint.slot == slot) from = stint.end;
+  for (const PlayerSpan& span : spans) {
+    if (span.slot == slot && span.open) return std::nullopt;
+    if (span.slot == slot) from = span.end;
   }
   return slot < settings.max_players ? std::optional(from) : std::nullopt;
 }
 
-Stint* InputHistory::find_open(Index index) {
+PlayerSpan* InputHistory::find_open(Index index) {
   const auto found =
-      std::ranges::find_if(stints, [&](const Stint& stint) { return stint.open && stint.index == index; });
-  return found == stints.end() ? nullptr : &*found;
+      std::ranges::find_if(spans, [&](const PlayerSpan& span) { return span.open && span.index == index; });
+  return found == spans.end() ? nullptr : &*found;
 }
 
-const Stint* InputHistory::leader() const {
-  const auto found = std::ranges::find_if(stints, &Stint::open);
-  return found == stints.end() ? nullptr : &*found;
+const PlayerSpan* InputHistory::leader() const {
+  const auto found = std::ranges::find_if(spans, &PlayerSpan::open);
+  return found == spans.end() ? nullptr : &*found;
 }
 
-const Stint* InputHistory::find_slot(uint8_t slot, uint32_t frame) const {
+const PlayerSpan* InputHistory::find_slot(uint8_t slot, uint32_t frame) const {
   const auto found = std::ranges::find_if(
-      stints, [&](const Stint& stint) { return stint.slot == slot && (stint.open || frame < stint.end); });
-  return found == stints.end() ? nullptr : &*found;
+      spans, [&](const PlayerSpan& span) { return span.slot == slot && (span.open || frame < span.end); });
+  return found == spans.end() ? nullptr : &*found;
 }
 
-void InputHistory::append(Stint& stint, std::span<const uint32_t> words) const {
-  for (const uint32_t word : words.first(settings.words)) stint.inputs.push_back(word);
-  ++stint.end;
+void InputHistory::append(PlayerSpan& span, std::span<const uint32_t> words) const {
+  for (const uint32_t word : words.first(settings.words)) span.inputs.push_back(word);
+  ++span.end;
 }
 
-// One with no inputs was never there. Its admission may have crossed its departure, which not everyone saw
-// so.
+// A span without inputs is erased: its ADMIT may have crossed the departure, so not every member has it.
 void InputHistory::close(Index index) {
-  if (Stint* stint = find_open(index)) stint->open = false;
-  std::erase_if(stints, [](const Stint& stint) { return !stint.open && stint.start == stint.end; });
+  if (PlayerSpan* span = find_open(index)) span->open = false;
+  std::erase_if(spans, [](const PlayerSpan& span) { return !span.open && span.start == span.end; });
+}
+
+void InputHistory::truncate(uint32_t frames) {
+  for (PlayerSpan& span : spans) {
+    span.open = false;
+    span.end = std::max(span.start, std::min(span.end, frames));
+    span.inputs.resize(size_t{span.end - span.start} * settings.words);
+  }
 }
 
 }  // namespace relan::netcode

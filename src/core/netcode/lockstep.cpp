@@ -1,4 +1,4 @@
-// A match that we are in.
+// Lockstep: admissions, inputs, hashes and pings in a match that we have joined.
 #include "core/netcode/lockstep.h"
 
 #include <algorithm>
@@ -8,8 +8,7 @@
 namespace relan::netcode {
 namespace {
 
-// One who asks to play is no further behind than this and the delay, so the others hardly wait for its first
-// input.
+// Ask for a slot only within this many frames (plus the delay) of the others, so that they barely stall.
 constexpr uint32_t kCaughtUp = 30;
 
 uint32_t stamp_of(Time time) { return static_cast<uint32_t>(time.time_since_epoch().count()); }
@@ -31,30 +30,30 @@ void Lockstep::handle_left(Index index) {
   peers_.erase(index);
   transfers_.remove_if([&](const Transfer& transfer) { return transfer.to == index; });
   if (has_log_) return remove(index);
-  note(index, {});
-  // It may have given the match to one who had none.
+  add_to_journal(index, {});
+  // The departed peer may have sent the match to a peer that had answered NO MATCH, so search again.
   if (mattered && incoming_size() == 0) restart_search();
 }
 
 void Lockstep::remove(Index index) {
   log_.close(index);
-  std::erase_if(askers_, [&](const Asker& asker) { return asker.index == index; });
+  std::erase_if(candidates_, [&](const Candidate& candidate) { return candidate.index == index; });
 }
 
 void Lockstep::handle_data(Index from, ByteView payload) {
-  if (const Verdict verdict = failure().empty() ? dispatch(from, payload) : Verdict()) drops_.add(*verdict);
+  if (const DropReason drop = failure().empty() ? dispatch(from, payload) : DropReason()) drops_.add(*drop);
 }
 
-Lockstep::Verdict Lockstep::dispatch(Index from, ByteView payload) {
+Lockstep::DropReason Lockstep::dispatch(Index from, ByteView payload) {
   LittleReader reader(payload);
   const auto op = static_cast<Op>(reader.u8());
   if (op < Op::kHello || op > Op::kPong) return Drop::kOtherProtocol;
   Peer& peer = peers_[from];
   if (has_tags_ && !peer.in_lockstep) return Drop::kOutOfRole;
   peer.in_lockstep = true;
-  peer.heard = outlet_.now();
+  peer.last_received = sender_.now();
   if (!has_log_ && op >= Op::kAsk) {
-    if (op <= Op::kInput) note(from, payload);
+    if (op <= Op::kInput) add_to_journal(from, payload);
     return {};
   }
   switch (op) {
@@ -70,14 +69,14 @@ Lockstep::Verdict Lockstep::dispatch(Index from, ByteView payload) {
 }
 
 void Lockstep::handle_timeout() {
-  if (!seated_ || !failure().empty()) return;
+  if (!in_room_ || !failure().empty()) return;
   if (!has_log_) search();
   if (!has_log_) return;
   if (!options_.spectator && ticket_ == 0 && ready() <= kCaughtUp + delay() && log_.leader() != nullptr)
     ask();
-  admit_askers();
+  admit_candidates();
   feed_transfers();
-  if (outlet_.now() >= next_ping_) ping();
+  if (sender_.now() >= next_ping_) ping();
   Match::handle_timeout();
 }
 
@@ -85,70 +84,72 @@ bool Lockstep::is_leader() const {
   return own_slot_ && log_.leader() != nullptr && log_.leader()->index == index_;
 }
 
-// A founder does so too, since that tells those who are catching up from when its index is its own.
+// The match's creator sends ASK too, which marks in newcomers' journals where its use of the index begins.
 void Lockstep::ask() {
-  ticket_ = outlet_.random() | 1;
-  askers_.push_back({index_, ticket_, options_.name});
+  ticket_ = sender_.random() | 1;
+  candidates_.push_back({index_, ticket_, options_.name});
   begin(Op::kAsk).u32(ticket_).blob(bytes_of(options_.name));
   post();
 }
 
-Lockstep::Verdict Lockstep::handle_ask(Index from, LittleReader reader) {
-  const Asker asker{from, reader.u32(), std::string(text_of(reader.blob(kMaxText)))};
+Lockstep::DropReason Lockstep::handle_ask(Index from, LittleReader reader) {
+  const Candidate candidate{from, reader.u32(), std::string(text_of(reader.blob(kMaxText)))};
   if (!reader.ok() || reader.remaining() > 0) return Drop::kMalformed;
-  const auto is_known = [&](const Stint& stint) {
-    return stint.index == from && (stint.open || stint.ticket == asker.ticket);
+  const auto is_known = [&](const PlayerSpan& span) {
+    return span.index == from && (span.open || span.ticket == candidate.ticket);
   };
-  if (std::ranges::any_of(log_.stints, is_known) || std::ranges::count(askers_, from, &Asker::index) > 0)
+  if (std::ranges::any_of(log_.spans, is_known) ||
+      std::ranges::count(candidates_, from, &Candidate::index) > 0)
     return Drop::kOutOfRole;
-  askers_.push_back(asker);
+  candidates_.push_back(candidate);
   return {};
 }
 
-// Those for whom there is no slot wait as spectators, and so does one who is away.
-void Lockstep::admit_askers() {
-  for (uint8_t slot = 0; slot < log_.settings.max_players && !askers_.empty() && is_leader(); ++slot) {
-    const auto next = std::ranges::find_if(askers_, [&](const Asker& one) { return !is_away(one.index); });
-    if (next == askers_.end()) return;
+// Candidates remain spectators while no slot is free, or while they are away.
+void Lockstep::admit_candidates() {
+  for (uint8_t slot = 0; slot < log_.settings.max_players && !candidates_.empty() && is_leader(); ++slot) {
+    const auto next =
+        std::ranges::find_if(candidates_, [&](const Candidate& one) { return !is_away(one.index); });
+    if (next == candidates_.end()) return;
     const auto free = log_.free_from(slot);
     const uint32_t unsent = log_.leader()->end;
     const uint32_t start = std::max(free.value_or(0), unsent == 0 ? 0 : unsent + delay());
-    if (!free || start > unsent + kMaxLead || start >= log_.max_frames() ||
-        log_.stints.size() >= InputHistory::kMaxStints)
-      continue;
-    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): seat() erases it from the list
-    const Asker asker = *next;
-    begin(Op::kAdmit).u8(asker.index).u32(asker.ticket).u8(slot).u32(start);
+    if (!free || !can_admit_at(start)) continue;
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): assign_slot() erases the original
+    const Candidate candidate = *next;
+    begin(Op::kAdmit).u8(candidate.index).u32(candidate.ticket).u8(slot).u32(start);
     post();
-    seat(asker, slot, start);
+    assign_slot(candidate, slot, start);
   }
 }
 
-Lockstep::Verdict Lockstep::handle_admit(Index from, LittleReader reader) {
+Lockstep::DropReason Lockstep::handle_admit(Index from, LittleReader reader) {
   const Index index = reader.u8();
   const uint32_t ticket = reader.u32();
   const uint8_t slot = reader.u8();
   const uint32_t start = reader.u32();
   if (!reader.ok() || reader.remaining() > 0) return Drop::kMalformed;
-  const Stint* leader = log_.leader();
+  const PlayerSpan* leader = log_.leader();
   if (leader == nullptr || leader->index != from) return Drop::kOutOfRole;
-  // It may have left since it asked.
-  const auto asker = std::ranges::find_if(
-      askers_, [&](const Asker& one) { return one.index == index && one.ticket == ticket; });
-  if (asker == askers_.end()) return {};
-  if (start < std::max(leader->end, log_.free_from(slot).value_or(UINT32_MAX)) ||
-      start > leader->end + kMaxLead || start >= log_.max_frames() ||
-      log_.stints.size() >= InputHistory::kMaxStints) {
-    return Drop::kOutOfOrder;
-  }
-  seat(Asker(*asker), slot, start);
+  // The candidate may have left since its ASK.
+  const auto candidate = std::ranges::find_if(
+      candidates_, [&](const Candidate& one) { return one.index == index && one.ticket == ticket; });
+  if (candidate == candidates_.end()) return {};
+  const bool too_early = start < std::max(leader->end, log_.free_from(slot).value_or(UINT32_MAX));
+  if (too_early || !can_admit_at(start)) return Drop::kOutOfOrder;
+  assign_slot(Candidate(*candidate), slot, start);
   return {};
 }
 
-void Lockstep::seat(const Asker& asker, uint8_t slot, uint32_t start) {
-  log_.stints.push_back({slot, asker.index, asker.ticket, asker.name, start, start});
-  std::erase_if(askers_, [&](const Asker& one) { return one.index == asker.index; });
-  if (asker.index != index_) return;
+bool Lockstep::can_admit_at(uint32_t start) const {
+  return start <= log_.leader()->end + kMaxLead && start < log_.max_frames() &&
+         log_.spans.size() < InputHistory::kMaxSpans;
+}
+
+void Lockstep::assign_slot(const Candidate& candidate, uint8_t slot, uint32_t start) {
+  log_.spans.push_back({slot, candidate.index, candidate.ticket, candidate.name, start, start});
+  std::erase_if(candidates_, [&](const Candidate& one) { return one.index == candidate.index; });
+  if (candidate.index != index_) return;
   own_slot_ = slot;
   hashes_sent_ = start;
 }
@@ -160,74 +161,74 @@ void Lockstep::send_input(uint32_t frame, std::span<const uint32_t> words) {
   post();
 }
 
-Lockstep::Verdict Lockstep::handle_input(Index from, LittleReader reader) {
+Lockstep::DropReason Lockstep::handle_input(Index from, LittleReader reader) {
   const uint32_t frame = reader.u32();
   std::array<uint32_t, kMaxWords> words{};
   for (size_t i = 0; i < log_.settings.words; ++i) words[i] = reader.u32();
   if (!reader.ok() || reader.remaining() > 0) return Drop::kMalformed;
-  Stint* stint = log_.find_open(from);
-  if (stint == nullptr) return Drop::kOutOfRole;
-  return accept_input(*stint, frame, words) ? Verdict() : Drop::kOutOfOrder;
+  PlayerSpan* span = log_.find_open(from);
+  if (span == nullptr) return Drop::kOutOfRole;
+  return accept_input(*span, frame, words) ? DropReason() : Drop::kOutOfOrder;
 }
 
-// Every frame's goes, so that the first bad one is known.
+// A batch has the hash of every frame, so that the first mismatch can be pinpointed.
 void Lockstep::send_hashes() {
   if (next_frame() % log_.settings.hash_interval == 0) flush_hashes();
 }
 
 void Lockstep::flush_hashes() {
-  const size_t known = checker_.own().size();
+  const size_t known = detector_.own().size();
   if (!own_slot_ || known <= hashes_sent_ || !failure().empty()) return;
   LittleWriter writer = begin(Op::kHashes);
   writer.u32(hashes_sent_);
-  for (; hashes_sent_ < known; ++hashes_sent_) writer.u32(checker_.own()[hashes_sent_]);
+  for (; hashes_sent_ < known; ++hashes_sent_) writer.u32(detector_.own()[hashes_sent_]);
   post();
 }
 
-Lockstep::Verdict Lockstep::handle_hashes(Index from, LittleReader reader) {
+Lockstep::DropReason Lockstep::handle_hashes(Index from, LittleReader reader) {
   uint32_t frame = reader.u32();
   const size_t count = reader.remaining() / 4;
   if (!reader.ok() || reader.remaining() % 4 != 0 || count > kMaxHashInterval) return Drop::kMalformed;
-  const Stint* stint = log_.find_open(from);
-  if (stint == nullptr) return Drop::kOutOfRole;
-  if (frame < stint->start || frame > stint->end || count > stint->end - frame) return Drop::kOutOfOrder;
+  const PlayerSpan* span = log_.find_open(from);
+  if (span == nullptr) return Drop::kOutOfRole;
+  if (frame < span->start || frame > span->end || count > span->end - frame) return Drop::kOutOfOrder;
   while (reader.remaining() > 0) {
-    if (!checker_.add(stint->slot, frame++, reader.u32())) return Drop::kOutOfOrder;
+    if (!detector_.add(span->slot, frame++, reader.u32())) return Drop::kOutOfOrder;
   }
   return {};
 }
 
-// An input has to cross half a round trip. Each player says what its own worst needs, and all take the most.
+// An input needs half an RTT to arrive. Each player announces the delay for its worst RTT; the largest wins.
 void Lockstep::ping() {
-  next_ping_ = outlet_.now() + kPingInterval;
+  next_ping_ = sender_.now() + kPingInterval;
   flush_hashes();  // the game may have stopped between two batches
   Duration worst{};
-  uint8_t wished = 0;
-  for (const Stint& stint : log_.stints) {
-    const auto peer = stint.open ? peers_.find(stint.index) : peers_.end();
+  uint8_t peers_delay = 0;
+  for (const PlayerSpan& span : log_.spans) {
+    const auto peer = span.open ? peers_.find(span.index) : peers_.end();
     if (peer == peers_.end()) continue;
     worst = std::max(worst, peer->second.round_trip);
-    wished = std::max(wished, peer->second.wish);
+    peers_delay = std::max(peers_delay, peer->second.wanted_delay);
   }
-  const auto wish = static_cast<uint8_t>(
+  const auto wanted_delay = static_cast<uint8_t>(
       std::min<int64_t>(worst * log_.settings.rate / std::chrono::seconds(2) + 2, kMaxDelay));
-  agreed_delay_ = std::max(wish, wished);
-  begin(Op::kPing).u32(stamp_of(outlet_.now())).u8(wish);
+  agreed_delay_ = std::max(wanted_delay, peers_delay);
+  begin(Op::kPing).u32(stamp_of(sender_.now())).u8(wanted_delay);
   post(room::Class::kDatagram);
 }
 
-Lockstep::Verdict Lockstep::handle_ping(Index from, Op op, LittleReader reader) {
+Lockstep::DropReason Lockstep::handle_ping(Index from, Op op, LittleReader reader) {
   constexpr Duration kLongest = std::chrono::seconds(2);
   const uint32_t stamp = reader.u32();
-  const uint8_t last = reader.u8();  // a wish, or whom a pong is for
+  const uint8_t last = reader.u8();  // PING: the wanted delay. PONG: the recipient
   if (!reader.ok() || reader.remaining() > 0 || (op == Op::kPing && last > kMaxDelay))
     return Drop::kMalformed;
   if (op == Op::kPing) {
-    peers_[from].wish = last;
+    peers_[from].wanted_delay = last;
     if (!own_slot_) return {};
     begin(Op::kPong).u32(stamp).u8(from);
     post(room::Class::kDatagram, from);
-  } else if (const Duration taken(stamp_of(outlet_.now()) - stamp); last == index_ && taken < kLongest) {
+  } else if (const Duration taken(stamp_of(sender_.now()) - stamp); last == index_ && taken < kLongest) {
     Duration& smoothed = peers_[from].round_trip;
     smoothed = smoothed == Duration() ? taken : (3 * smoothed + taken) / 4;
   }
@@ -239,9 +240,9 @@ LittleWriter Lockstep::begin(Op op) {
   return LittleWriter(output_);
 }
 
-// A match cannot go on with a message missing.
+// Losing a reliable message ends the match.
 void Lockstep::post(room::Class message_class, Index to) {
-  if (!outlet_.send(message_class, to, output_) && message_class != room::Class::kDatagram)
+  if (!sender_.send(message_class, to, output_) && message_class != room::Class::kDatagram)
     fail("the link has fallen too far behind.");
 }
 

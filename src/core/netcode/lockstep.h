@@ -7,29 +7,28 @@
 
 namespace relan::netcode {
 
-// A match of up to 16 players, and any spectators, in a room. docs/contributors/protocol.md has the messages.
+// A lockstep match of up to 16 players, plus spectators. docs/contributors/protocol.md has the messages.
 //
-// Everyone has the same inputs of a player when it leaves, since the relay gives one order, so that is where
-// it is out. The leader admits a player at a frame for which it has yet to send its own input, which nobody
-// can therefore have run. A newcomer gets the log from the leader, and plays over it what it has heard
-// meanwhile.
+// The relay delivers in one order, so all members agree on a departing player's last input. The leader admits
+// a player at a frame for which the leader has sent no input yet, so nobody can have run that frame. A
+// newcomer downloads the log from the leader, then replays the ops that it journaled in the meantime.
 class Lockstep final : public Match {
  public:
   struct Options {
-    Settings settings;  // if we found the match. Otherwise only the version and the words must agree
+    Settings settings;  // used if we create the match. Otherwise only the version and words must agree
     std::string name;
     bool spectator = false;
   };
 
   static constexpr Duration kHelloInterval = std::chrono::milliseconds(250);
   static constexpr Duration kPingInterval = std::chrono::seconds(1);
-  // A stock relay does not say who is in lockstep. Those who are have spoken by this time.
-  static constexpr Duration kStockPatience = std::chrono::seconds(3);
+  // A stock (gasm) relay has no tags. A peer that sends no lockstep op for this long is ignored in a search.
+  static constexpr Duration kStockTimeout = std::chrono::seconds(3);
   static constexpr size_t kMaxTransfers = 4;
   static constexpr size_t kMaxTransfer = 128 * kMiB;
   static constexpr size_t kMaxJournal = 8 * kMiB;
 
-  Lockstep(transport::PeerSender& outlet, Options options) : outlet_(outlet), options_(std::move(options)) {}
+  Lockstep(transport::PeerSender& sender, Options options) : sender_(sender), options_(std::move(options)) {}
 
   [[nodiscard]] uint8_t delay() const override {
     return log_.settings.delay != 0 ? log_.settings.delay : agreed_delay_;
@@ -60,16 +59,16 @@ class Lockstep final : public Match {
 
   struct Peer {
     bool in_lockstep = false;
-    bool has_no_match = false;  // by its answer to our present search
-    bool would_found = false;
-    Bytes incoming;  // its log so far. Nothing says who leads, so no sender shuts another out
-    Time heard;
+    bool has_no_match = false;  // from its answer to our current search
+    bool would_create = false;
+    Bytes incoming;  // the partial log from this peer. Kept per peer, because the leader is not yet known
+    Time last_received;
     Duration round_trip{};
-    uint8_t wish = 0;     // the delay that it needs
-    uint32_t served = 0;  // its last search that we answered with the log
+    uint8_t wanted_delay = 0;  // the input delay that the peer needs
+    uint32_t served = 0;       // the peer's last search that we answered with the log
   };
 
-  struct Asker {
+  struct Candidate {
     Index index = 0;
     uint32_t ticket = 0;
     std::string name;
@@ -82,26 +81,25 @@ class Lockstep final : public Match {
     size_t sent = 0;
   };
 
-  // An empty payload is a departure.
-  struct Noted {
+  struct JournalEntry {
     Index from = 0;
-    Bytes payload;
+    Bytes payload;  // empty for a departure
   };
 
-  // Each handler gives why it dropped the message, if it did.
-  using Verdict = std::optional<Drop>;
+  using DropReason = std::optional<Drop>;  // why a handler dropped its message, if it did
 
   // lockstep.cpp
-  Verdict dispatch(Index from, ByteView payload);
-  Verdict handle_ask(Index from, LittleReader reader);
-  Verdict handle_admit(Index from, LittleReader reader);
-  Verdict handle_input(Index from, LittleReader reader);
-  Verdict handle_hashes(Index from, LittleReader reader);
-  Verdict handle_ping(Index from, Op op, LittleReader reader);
+  DropReason dispatch(Index from, ByteView payload);
+  DropReason handle_ask(Index from, LittleReader reader);
+  DropReason handle_admit(Index from, LittleReader reader);
+  DropReason handle_input(Index from, LittleReader reader);
+  DropReason handle_hashes(Index from, LittleReader reader);
+  DropReason handle_ping(Index from, Op op, LittleReader reader);
   void remove(Index index);
   void ask();
-  void admit_askers();
-  void seat(const Asker& asker, uint8_t slot, uint32_t start);
+  void admit_candidates();
+  [[nodiscard]] bool can_admit_at(uint32_t start) const;
+  void assign_slot(const Candidate& candidate, uint8_t slot, uint32_t start);
   void ping();
   [[nodiscard]] bool is_leader() const;
   void send_input(uint32_t frame, std::span<const uint32_t> words) override;
@@ -112,32 +110,32 @@ class Lockstep final : public Match {
   // lockstep_joining.cpp
   void restart_search();
   void search();
-  [[nodiscard]] bool may_found() const;
+  [[nodiscard]] bool may_create() const;
   [[nodiscard]] size_t incoming_size() const;
-  Verdict handle_hello(Index from, LittleReader reader);
-  Verdict handle_answer(Index from, Op op, LittleReader reader);
-  Verdict handle_log(Index from, LittleReader reader);
+  DropReason handle_hello(Index from, LittleReader reader);
+  DropReason handle_answer(Index from, Op op, LittleReader reader);
+  DropReason handle_log(Index from, LittleReader reader);
   bool adopt(ByteView bytes);
   void replay_journal();
-  void note(Index from, ByteView payload);
+  void add_to_journal(Index from, ByteView payload);
   void feed_transfers();
 
-  transport::PeerSender& outlet_;
+  transport::PeerSender& sender_;
   Options options_;
   Bytes output_;
   std::map<Index, Peer> peers_;
-  std::vector<Asker> askers_;  // oldest first
-  uint32_t ticket_ = 0;        // once we have asked to play
+  std::vector<Candidate> candidates_;  // oldest first
+  uint32_t ticket_ = 0;                // non-zero once we have asked for a slot
   uint32_t hashes_sent_ = 0;
   uint8_t agreed_delay_ = 3;
   Time next_ping_;
 
-  bool seated_ = false;
+  bool in_room_ = false;
   bool has_tags_ = false;
-  Time strangers_until_;
+  Time untagged_until_;  // until then, an untagged peer may still turn out to have a match
   uint32_t search_ = 0;
   Time next_hello_;
-  std::vector<Noted> journal_;
+  std::vector<JournalEntry> journal_;
   size_t journal_size_ = 0;
   std::list<Transfer> transfers_;
   std::map<Index, Time> served_at_;

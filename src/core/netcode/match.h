@@ -3,7 +3,7 @@
 #include <memory>
 #include <variant>
 
-#include "core/netcode/checker.h"
+#include "core/netcode/desync_detector.h"
 #include "core/transport/peer_listener.h"
 #include "core/transport/protocol_drops.h"
 
@@ -12,48 +12,46 @@ namespace relan::netcode {
 using Drop = transport::ProtocolDrop;
 using Drops = Counters<Drop>;
 
-// A game's view of a match in lockstep: it gives its inputs, takes whole frames, and reports a hash after
-// each. By itself it plays a finished log. Its subclasses fill the log from a room.
+// The game's interface to a lockstep match: give inputs, take complete frames, and report a state hash after
+// each frame. This base class plays back a finished log. Subclasses fill the log from a room.
 class Match : public transport::PeerListener {
  public:
   enum class State : uint8_t { kJoining, kLobby, kRunning, kEnded };
 
-  // No player's inputs get further than this ahead of the slowest's.
+  // The most frames by which a player's inputs may lead those of the slowest player.
   static constexpr uint32_t kMaxLead = 1024;
 
-  Match() = default;
-
   [[nodiscard]] State state() const;
-  // Why it has ended, if not because every player has left.
+  // Why the match failed. Empty if it is running or ended normally.
   [[nodiscard]] const std::string& failure() const { return failure_; }
 
-  // Gives false unless we are a player.
-  bool start();
-  // The frame for which our input is due now, if any.
+  // Starts the match without waiting for more players. Returns false unless we are a player.
+  bool start() { return starts_ = own_slot_.has_value(); }
+  // Returns the frame for which our input is due now, if any.
   std::optional<uint32_t> wanted_input();
   void give_input(std::span<const uint32_t> words);
 
-  // Frames that could be taken now.
-  [[nodiscard]] uint32_t ready() const;
-  [[nodiscard]] bool owes_hash() const { return checker_.own().size() < next_frame_; }
-  // When one is ready, and no hash is owed.
-  void take_frame(Frame& frame);
+  // The number of frames that can be taken now.
+  [[nodiscard]] uint32_t ready() const { return failure_.empty() ? log_.complete() - next_frame_ : 0; }
+  [[nodiscard]] bool owes_hash() const { return detector_.own().size() < next_frame_; }
+  // Requires a ready frame, and the hash of the previous frame.
+  void take_frame(Frame& frame) { log_.fill(next_frame_++, frame); }
   void give_hash(uint32_t hash);
-  // Sends those that wait for their batch.
+  // Sends the hashes of an incomplete batch.
   virtual void flush_hashes() {}
 
   [[nodiscard]] uint32_t next_frame() const { return next_frame_; }
   [[nodiscard]] std::optional<uint8_t> own_slot() const { return own_slot_; }
   [[nodiscard]] Slots waiting_for() const;
   [[nodiscard]] virtual uint8_t delay() const { return log_.settings.delay; }
-  // Zero if it is not known.
+  // Returns zero if the RTT is unknown.
   [[nodiscard]] virtual Duration round_trip(Index /*index*/) const { return {}; }
   [[nodiscard]] bool is_away(Index index) const { return away_[index]; }
   [[nodiscard]] const InputHistory& log() const { return log_; }
-  [[nodiscard]] const Checker& checker() const { return checker_; }
+  [[nodiscard]] const DesyncDetector& checker() const { return detector_; }
   [[nodiscard]] const Drops& drops() const { return drops_; }
 
-  // The frames that we have run, with our hashes.
+  // Serializes the frames that we have run, and our hashes, as a replay.
   [[nodiscard]] Bytes save() const;
   // The error is a whole sentence.
   static std::variant<std::unique_ptr<Match>, std::string> load(ByteView replay, std::string_view version);
@@ -63,20 +61,20 @@ class Match : public transport::PeerListener {
   void handle_left(Index /*index*/) override {}
   void handle_presence(Index index, bool away) override { away_[index] = away; }
   void handle_data(Index /*from*/, ByteView /*payload*/) override {}
-  void handle_timeout() override { checker_.judge(log_, own_slot_); }
+  void handle_timeout() override { detector_.evaluate(log_, own_slot_); }
 
  protected:
   virtual void send_input(uint32_t /*frame*/, std::span<const uint32_t> /*words*/) {}
-  // After each frame.
+  // Called after each frame.
   virtual void send_hashes() {}
 
-  // It gives false if that is not the stint's next frame.
-  bool accept_input(Stint& stint, uint32_t frame, std::span<const uint32_t> words);
+  // Returns false unless `frame` is the span's next frame and within the limits.
+  bool accept_input(PlayerSpan& span, uint32_t frame, std::span<const uint32_t> words);
   void fail(std::string failure);
 
   InputHistory log_;
   bool has_log_ = false;
-  Checker checker_;
+  DesyncDetector detector_;
   Drops drops_;
   Index index_ = 0;
   std::optional<uint8_t> own_slot_;

@@ -13,14 +13,14 @@ int steps_between(int64_t from, uint16_t to) {
   return static_cast<int16_t>(to - static_cast<uint16_t>(from));
 }
 
-// About `turn`, by its length.
-Vector turned(Vector row, Vector turn) {
+// Rotates `row` around the axis `turn`, by an angle equal to the length of `turn`.
+Vector rotated(Vector row, Vector turn) {
   const Vector axis = turn.unit();
   const float cosine = std::cos(turn.length());
   return row * cosine + axis.cross(row) * std::sin(turn.length()) + axis * (axis.dot(row) * (1 - cosine));
 }
 
-// Opposite directions have nothing between them.
+// Opposite directions have no defined midpoint.
 Vector halfway(Vector from, Vector to) { return from.dot(to) < -0.999F ? to : (from + to).unit(); }
 
 }  // namespace
@@ -56,16 +56,16 @@ std::optional<Body> Predictor::step() {
 
 bool Predictor::accept(const Report& report) {
   const int gap = steps_between(reported_, report.step);
-  const bool afresh = !std::exchange(started_, true) || gap <= 0 || gap >= kLongGap;
+  const bool restart = !std::exchange(started_, true) || gap <= 0 || gap >= kLongGap;
   predicted_ = reported_ += gap;
   const int64_t error = reported_ - estimate_;
-  // Half of it, rounded down.
-  estimate_ = afresh || std::abs(error) > kMaxClockError ? reported_ : estimate_ + (error >> 1);
+  // Correct half of the error, rounded down.
+  estimate_ = restart || std::abs(error) > kMaxClockError ? reported_ : estimate_ + (error >> 1);
   silence_ = 0;
   body_ = report.body;
   update_drag();
 
-  // It must not be sent on through what it has just hit here.
+  // Do not extrapolate the body through an obstacle that it has just hit locally.
   if (const auto steps = static_cast<float>(estimate_ - predicted_); obstacle_ && steps != 0) {
     const float towards = body_.velocity.dot(*obstacle_);
     const float most = ((shown_.position - body_.position).dot(*obstacle_) + 1) / steps;
@@ -73,22 +73,22 @@ bool Predictor::accept(const Report& report) {
   }
   const bool asked = report.snap && cooldown_ == 0;
   if (asked) cooldown_ = kSnapCooldown;
-  return asked || afresh;
+  return asked || restart;
 }
 
 // `steps` may be negative.
 void Predictor::advance(float steps) {
   body_.position = body_.position + body_.velocity * steps + drag_ * (steps * (std::abs(steps) + 1) / 2);
   body_.velocity = body_.velocity + drag_ * steps;
-  body_.right = turned(body_.right, body_.spin * steps);
-  body_.forward = turned(body_.forward, body_.spin * steps);
-  // They would fall for ever while no report comes.
+  body_.right = rotated(body_.right, body_.spin * steps);
+  body_.forward = rotated(body_.forward, body_.spin * steps);
+  // Clamp, because the revs would otherwise fall without limit while no report arrives.
   body_.revs = std::max(body_.revs + body_.revs_change * steps - kRevsDecay * steps * steps, 0.0F);
   body_.revs_change -= 2 * kRevsDecay * steps;
   update_drag();
 }
 
-// Along the way that it points, or if it lies on its side, the way that it moves.
+// Drag acts along the body's heading, or along its velocity if the body lies on its side.
 void Predictor::update_drag() {
   const Vector way =
       (body_.forward.cross(body_.right).y < 0.1F ? body_.velocity : body_.forward).level().unit();

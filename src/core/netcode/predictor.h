@@ -1,24 +1,53 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 
-#include "core/netcode/body.h"
-
 namespace relan::netcode {
 
-// OpenCMR2's predictor for one remote body. Unlike that, it recovers from a long gap and from the step's
-// wrap.
+struct Vector {
+  [[nodiscard]] float dot(Vector other) const { return x * other.x + y * other.y + z * other.z; }
+  [[nodiscard]] Vector cross(Vector other) const {
+    return {y * other.z - z * other.y, z * other.x - x * other.z, x * other.y - y * other.x};
+  }
+  [[nodiscard]] Vector level() const { return {x, 0, z}; }
+  [[nodiscard]] float length() const { return std::sqrt(dot(*this)); }
+  // The zero vector stays zero.
+  [[nodiscard]] Vector unit() const { return length() > 1e-9F ? *this * (1 / length()) : Vector(); }
+
+  Vector operator+(Vector other) const { return {x + other.x, y + other.y, z + other.z}; }
+  Vector operator-(Vector other) const { return *this + other * -1; }
+  Vector operator*(float factor) const { return {x * factor, y * factor, z * factor}; }
+
+  float x = 0;
+  float y = 0;
+  float z = 0;
+};
+
+// A rigid body's state. Mirrors relan_body, field for field.
+struct Body {
+  Vector position;
+  Vector velocity;
+  Vector right;
+  Vector forward;
+  Vector spin;
+  float drag_speed = 0;
+  float revs = 0;
+  float revs_change = 0;
+};
+
+// Dead reckoning for one remote body, as in OpenCMR2, but recovering from long gaps and step wraparound.
 class Predictor {
  public:
-  // After this many steps without a report that it could use, it takes any, and starts afresh from it.
+  // After this many steps without a usable report, the predictor restarts from any report.
   static constexpr int kLongGap = 100;
   static constexpr int kSnapCooldown = 100;
-  // An estimate of the sender's step that is further off than this is replaced rather than averaged.
+  // A larger error in the estimate of the sender's step resets the estimate instead of smoothing it.
   static constexpr int kMaxClockError = 50;
 
   void report(uint16_t step, const Body& body, bool snap);
-  // Nothing until there has been a report.
+  // Advances one step, and returns the pose to show. Returns nullopt before the first report.
   std::optional<Body> step();
   void collide(const Body& shown);
 
@@ -29,7 +58,7 @@ class Predictor {
     bool snap = false;
   };
 
-  // Gives whether the shown pose is to snap.
+  // Returns whether the shown pose should snap instead of blending.
   bool accept(const Report& report);
   void advance(float steps);
   void update_drag();
@@ -39,13 +68,13 @@ class Predictor {
   Vector drag_;
   Body shown_;
   bool started_ = false;
-  // In the sender's steps, which here do not wrap.
+  // The sender's step numbers, unwrapped.
   int64_t reported_ = 0;
   int64_t predicted_ = 0;
   int64_t estimate_ = 0;
   int silence_ = kLongGap;
   int cooldown_ = 0;
-  std::optional<Vector> obstacle_;  // the way in which the body hit something in the last step
+  std::optional<Vector> obstacle_;  // direction of a collision in the last step
 };
 
 }  // namespace relan::netcode

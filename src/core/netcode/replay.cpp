@@ -1,6 +1,4 @@
-// A match as a file. docs/contributors/protocol.md has the format.
-#include <algorithm>
-
+// Saves and loads a Match as a replay file. docs/contributors/protocol.md has the format.
 #include "core/bytes/checksum.h"
 #include "core/bytes/text.h"
 #include "core/netcode/match.h"
@@ -11,25 +9,17 @@ namespace {
 constexpr std::string_view kMagic = "relan replay\n";
 constexpr uint16_t kFormat = 1;
 
-InputHistory cut(InputHistory log, uint32_t frames) {
-  for (Stint& stint : log.stints) {
-    stint.open = false;
-    stint.end = std::max(stint.start, std::min(stint.end, frames));
-    stint.inputs.resize(size_t{stint.end - stint.start} * log.settings.words);
-  }
-  log.close(0);
-  return log;
-}
-
 }  // namespace
 
 Bytes Match::save() const {
-  const InputHistory played = cut(log_, static_cast<uint32_t>(checker_.own().size()));
+  InputHistory played = log_;
+  played.truncate(static_cast<uint32_t>(detector_.own().size()));
+  played.close(0);  // erases the spans that have no inputs left
   Bytes replay;
   LittleWriter writer(replay);
   writer.bytes(bytes_of(kMagic)).u16(kFormat);
   played.write(writer);
-  for (uint32_t frame = 0; frame < played.complete(); ++frame) writer.u32(checker_.own()[frame]);
+  for (uint32_t frame = 0; frame < played.complete(); ++frame) writer.u32(detector_.own()[frame]);
   writer.u32(fnv1a(replay));
   return replay;
 }
@@ -38,9 +28,8 @@ std::variant<std::unique_ptr<Match>, std::string> Match::load(ByteView replay, s
   const char* const damaged = "the replay is damaged or cut short. Get another copy of it.";
   LittleReader reader(replay);
   if (text_of(reader.bytes(kMagic.size())) != kMagic) return "that is not a replay. Check the file's name.";
-  if (const uint16_t format = reader.u16(); reader.ok() && format != kFormat) {
+  if (const uint16_t format = reader.u16(); reader.ok() && format != kFormat)
     return "the replay has format " + std::to_string(format) + ". Open it with a newer build of the game.";
-  }
   if (reader.remaining() < 4 || LittleReader(replay.last(4)).u32() != fnv1a(replay.first(replay.size() - 4)))
     return damaged;
   auto log = InputHistory::read(reader);
@@ -54,7 +43,7 @@ std::variant<std::unique_ptr<Match>, std::string> Match::load(ByteView replay, s
   match->log_ = std::move(*log);
   match->has_log_ = true;
   for (uint32_t frame = 0; reader.remaining() > 4; ++frame)
-    match->checker_.add(Checker::kRecording, frame, reader.u32());
+    match->detector_.add(DesyncDetector::kRecording, frame, reader.u32());
   return match;
 }
 

@@ -4,11 +4,11 @@
 
 namespace relan::netcode {
 
-// The two-player wire of gasm's sumo: 16 buttons, a delay of 4, and a hash of every 120th frame. A match
-// starts when two are in the room, and ends when one leaves. A third is not heard, and gets no match.
+// The two-player protocol of gasm's sumo game: 16 buttons, a delay of 4, and a hash every 120 frames. A match
+// starts when two members are in the room, and ends when one leaves. A third member is ignored, and fails.
 class SumoMatch final : public Match {
  public:
-  SumoMatch(transport::PeerSender& outlet, std::string version) : outlet_(outlet) {
+  SumoMatch(transport::PeerSender& sender, std::string version) : sender_(sender) {
     log_.settings = {.version = std::move(version), .delay = 4, .hash_interval = 120};
   }
 
@@ -22,7 +22,7 @@ class SumoMatch final : public Match {
   void send_hashes() override;
   void begin(Index opponent);
 
-  transport::PeerSender& outlet_;
+  transport::PeerSender& sender_;
 };
 
 }  // namespace relan::netcode

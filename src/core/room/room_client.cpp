@@ -6,27 +6,27 @@
 namespace relan::room {
 
 std::optional<Event> RoomClient::handle_message(ByteView message, Time now) {
-  if (state_ == State::kWaiting) return handle_first(message, now);
+  if (state_ == State::kWaiting) return handle_welcome(message, now);
   if (state_ != State::kSeated) return std::nullopt;
-  if (ledger_) {
+  if (retransmit_) {
     if (const auto count = parse_ack(message)) {
-      if (!ledger_->handle_ack(*count, now)) state_ = State::kNotARelay;
-      if (std::exchange(resuming_, false)) ledger_->rewind(now);
+      if (!retransmit_->handle_ack(*count, now)) state_ = State::kNotARelay;
+      if (std::exchange(resuming_, false)) retransmit_->rewind(now);
       return std::nullopt;
     }
     if (const auto code = parse_dismissal(message, index_)) {
-      dismissal_ = *code;
+      close_code_ = *code;
       reset();
       return RoomExited{};
     }
-    ledger_->note_received(message, now);
+    retransmit_->note_received(message, now);
   }
   auto event = handle_member_message(message);
   if (!event) drops_.add(Drop::kUnknownMessage);
   return event;
 }
 
-std::optional<Event> RoomClient::handle_first(ByteView message, Time now) {
+std::optional<Event> RoomClient::handle_welcome(ByteView message, Time now) {
   resuming_ = false;
   unsent_resume_.reset();
   const auto welcome = parse_welcome(message);
@@ -38,20 +38,16 @@ std::optional<Event> RoomClient::handle_first(ByteView message, Time now) {
   index_ = welcome->index;
   extended_ = welcome->extras.has_value();
   ticket_ = welcome->extras ? welcome->extras->ticket : std::nullopt;
-  if (ticket_) ledger_.emplace(now);
+  if (ticket_) retransmit_.emplace(now);
   roster_ = Roster(*welcome);
   return RoomEntered{};
 }
 
 std::optional<Event> RoomClient::handle_member_message(ByteView message) {
-  const auto data = parse_data(message, Direction::kToClient);
-  if (!data) return handle_member_news(message);
-  roster_.identify(data->peer);
-  if (roster_.contains(data->peer)) return *data;
-  return std::nullopt;
-}
-
-std::optional<Event> RoomClient::handle_member_news(ByteView message) {
+  if (const auto data = parse_data(message, Direction::kToClient)) {
+    roster_.identify(data->peer);
+    return roster_.contains(data->peer) ? std::optional<Event>(*data) : std::nullopt;
+  }
   if (const auto member = parse_join(message)) {
     const Member known = extended_ ? *member : Member{.index = member->index};
     if (roster_.add(known)) return Joined{known};
@@ -71,7 +67,7 @@ void RoomClient::reset() {
   queue_ = std::make_unique<SendQueue>(drops_);
   roster_ = {};
   state_ = State::kWaiting;
-  ledger_.reset();
+  retransmit_.reset();
   unsent_resume_.reset();
   resuming_ = false;
 }
@@ -80,9 +76,9 @@ void RoomClient::begin_resume(bool rejoin) {
   require(ticket_.has_value());
   resuming_ = true;
   unsent_resume_ = {.attempt = ++attempts_,
-                    .received = ledger_ ? ledger_->received() : 0,
+                    .received = retransmit_ ? retransmit_->received() : 0,
                     .index = index_,
-                    .keep_seat = ledger_.has_value(),
+                    .keep_seat = retransmit_.has_value(),
                     .rejoin = rejoin};
 }
 
@@ -99,27 +95,27 @@ bool RoomClient::send(Class message_class, Index to, ByteView head, ByteView bod
   Writer<3> header;
   header.u8(static_cast<uint8_t>(extended_ ? Type::kExtendedData : Type::kData));
   if (extended_) header.u8(static_cast<uint8_t>(message_class)).u8(to);
-  // Bulk keeps its order across destinations, since one of them can be "everyone".
+  // Bulk messages share one lane, because a broadcast must stay in order with the unicasts around it.
   const Index lane = message_class == Class::kDatagram ? to : kEveryone;
   queue_->push(message_class, lane, {header.view(), head, body}, now);
   return true;
 }
 
 std::optional<ByteView> RoomClient::poll_message(Time now) {
-  const auto give = [this](const auto& message) { return (control_ = {}).bytes(message.view()).view(); };
-  if (const auto resume = std::exchange(unsent_resume_, std::nullopt)) return give(encode(*resume));
+  const auto store = [this](const auto& message) { return (control_ = {}).bytes(message.view()).view(); };
+  if (const auto resume = std::exchange(unsent_resume_, std::nullopt)) return store(encode(*resume));
   if (resuming_) return std::nullopt;
 
   auto allowed = SendQueue::Allowed::kAll;
-  if (ledger_) {
-    if (ledger_->wants_ack(has_output(), now)) return give(ledger_->make_ack(now));
-    if (ledger_->replaying()) return ledger_->replay(now);
-    if (!ledger_->may_send_bulk(now)) allowed = SendQueue::Allowed::kAllButBulk;
-    if (ledger_->bytes() >= kMaxUnacknowledged) allowed = SendQueue::Allowed::kDatagrams;
+  if (retransmit_) {
+    if (retransmit_->wants_ack(has_output(), now)) return store(retransmit_->make_ack(now));
+    if (retransmit_->replaying()) return retransmit_->replay(now);
+    if (!retransmit_->may_send_bulk(now)) allowed = SendQueue::Allowed::kAllButBulk;
+    if (retransmit_->bytes() >= kMaxUnacknowledged) allowed = SendQueue::Allowed::kDatagrams;
   }
   const auto message = queue_->pop(now, allowed);
   if (!message) return std::nullopt;
-  if (ledger_) ledger_->note_sent({message->bytes}, message->message_class, now);
+  if (retransmit_) retransmit_->note_sent({message->bytes}, message->message_class, now);
   return message->bytes;
 }
 

@@ -9,9 +9,9 @@
 
 namespace relan::room {
 
-// We have a seat: see RoomClient::index() and RoomClient::roster().
+// We have joined: see RoomClient::index() and RoomClient::roster().
 struct RoomEntered {};
-// The seat is gone, and with it everyone else and whatever was queued.
+// We have lost the membership, and with it the roster and all queued messages.
 struct RoomExited {};
 struct Joined {
   Member member;
@@ -19,66 +19,67 @@ struct Joined {
 struct Left {
   Index index = 0;
 };
-// A member's link is down and its seat is held, or it is back. The member may be us.
+// A member's link went down or came back. The index may be our own.
 struct Presence {
   Index index = 0;
   bool away = false;
 };
 
-// The payload of Data views the message that was handed to the client.
+// The payload of Data points into the message passed to handle_message().
 using Event = std::variant<RoomEntered, RoomExited, Joined, Left, Presence, Data>;
 
-// A member's end of a room, on our relay or a stock one: messages in, events and messages out.
+// The client's state machine for the room protocol, on a relan relay or a stock (gasm) relay. Does no I/O.
 class RoomClient : NonCopyable {
  public:
   enum class State : uint8_t { kWaiting, kSeated, kRoomFull, kNotARelay };
 
-  // send() refuses ordered and bulk messages while this much of them waits.
+  // send() refuses reliable (ordered and bulk) messages while this many bytes of them are queued.
   static constexpr size_t kMaxBacklog = 4 * kMiB;
-  // And they wait while this much is unacknowledged.
+  // Reliable messages stay queued while this many bytes are unacknowledged.
   static constexpr size_t kMaxUnacknowledged = 2 * kMiB;
 
   std::optional<Event> handle_message(ByteView message, Time now);
 
-  // Gives up the seat and everything queued, and waits for a WELCOME again. It keeps its ticket and index.
+  // Discards the membership and all queued messages, and waits for a new WELCOME. Keeps the ticket and index.
   void reset();
 
-  // For a new connection, dialled with the ticket: asks for the seat, or failing that for a new one if
-  // `rejoin`. Nothing else is sent until the relay answers.
+  // Call on a new link that was dialed with the ticket. Queues a RESUME, which accepts a new membership
+  // instead if `rejoin` is set. Nothing else is sent until the relay answers.
   void begin_resume(bool rejoin);
   [[nodiscard]] bool resuming() const { return resuming_; }
-  // Whether this answer means that the seat is gone. If so, reset() before handling it.
+  // Whether this answer to RESUME means that the membership is lost. If so, reset() before handling it.
   [[nodiscard]] bool replaces_seat(ByteView message) const;
 
-  // Queues `head` and `body` as one payload. A stock relay has no unicast, so there every message
-  // goes to everyone, and the payload has to say whom it is for.
+  // Queues `head` and `body` as one payload. A stock relay has no unicast and delivers every message to
+  // everyone, so the payload must identify its recipient.
   bool send(Class message_class, Index to, ByteView head, ByteView body, Time now);
 
-  // The next message for the relay, valid until the next call of any kind.
+  // Returns the next message for the relay, which is valid until the next call of any method.
   std::optional<ByteView> poll_message(Time now);
-  // When it will have a heartbeat to give.
+  // When poll_message() will return the next ACK or heartbeat.
   [[nodiscard]] Time next_deadline() const {
-    return ledger_ && !resuming_ ? ledger_->ack_deadline() : kNever;
+    return retransmit_ && !resuming_ ? retransmit_->ack_deadline() : kNever;
   }
 
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] Index index() const { return index_; }
-  // Whether the relay confirmed the extras.
+  // Whether the relay confirmed relan's extensions.
   [[nodiscard]] bool extended() const { return extended_; }
-  // From the last WELCOME, if the relay holds seats.
+  // From the last WELCOME, if the relay supports resume.
   [[nodiscard]] const std::optional<Ticket>& ticket() const { return ticket_; }
-  // The close code with which the relay last took the seat away.
-  [[nodiscard]] uint16_t dismissal() const { return dismissal_; }
+  // The close code with which the relay last ended our membership.
+  [[nodiscard]] uint16_t close_code() const { return close_code_; }
   [[nodiscard]] const Roster& roster() const { return roster_; }
   [[nodiscard]] size_t backlog() const { return queue_->reliable_bytes(); }
-  [[nodiscard]] size_t unacknowledged() const { return ledger_ ? ledger_->bytes() : 0; }
-  [[nodiscard]] bool has_output() const { return !queue_->empty() || (ledger_ && ledger_->replaying()); }
+  [[nodiscard]] size_t unacknowledged() const { return retransmit_ ? retransmit_->bytes() : 0; }
+  [[nodiscard]] bool has_output() const {
+    return !queue_->empty() || (retransmit_ && retransmit_->replaying());
+  }
   [[nodiscard]] const Drops& drops() const { return drops_; }
 
  private:
-  std::optional<Event> handle_first(ByteView message, Time now);
+  std::optional<Event> handle_welcome(ByteView message, Time now);
   std::optional<Event> handle_member_message(ByteView message);
-  std::optional<Event> handle_member_news(ByteView message);
 
   Drops drops_;
   std::unique_ptr<SendQueue> queue_ = std::make_unique<SendQueue>(drops_);
@@ -88,12 +89,12 @@ class RoomClient : NonCopyable {
   bool extended_ = false;
 
   std::optional<Ticket> ticket_;
-  std::optional<RetransmitBuffer> ledger_;  // while seated with a ticket
+  std::optional<RetransmitBuffer> retransmit_;  // exists while we are joined with a ticket
   std::optional<Resume> unsent_resume_;
   uint32_t attempts_ = 0;
   bool resuming_ = false;
-  uint16_t dismissal_ = 0;
-  Writer<16> control_;  // the last ACK or RESUME that was given out
+  uint16_t close_code_ = 0;
+  Writer<16> control_;  // backs the last ACK or RESUME that poll_message() returned
 };
 
 }  // namespace relan::room

@@ -6,22 +6,22 @@
 namespace relan::room {
 
 Roster::Roster(const Welcome& welcome) {
-  places_[welcome.index] = Place::kOurs;
+  slots_[welcome.index] = Slot::kSelf;
   if (welcome.extras) {
     for (const Member& member : welcome.extras->members) add(member);
     return;
   }
-  // A stock relay gave us the lowest free index, so every lower one is taken.
+  // A stock relay assigns the lowest free index, so all indexes below our own are taken.
   const size_t others = welcome.count - size_t{1};
   for (Index index = 0; index < std::min<size_t>(welcome.index, others); ++index) add({.index = index});
   unidentified_ = others - members_.size();
-  std::fill(places_.begin() + welcome.index + 1, places_.begin() + kMaxMembers, Place::kUnknown);
+  std::fill(slots_.begin() + welcome.index + 1, slots_.begin() + kMaxMembers, Slot::kUnknown);
 }
 
 bool Roster::add(Member member) {
-  Place& place = places_[member.index];
-  if (place == Place::kTaken || place == Place::kOurs) return false;
-  place = Place::kTaken;
+  Slot& slot = slots_[member.index];
+  if (slot == Slot::kTaken || slot == Slot::kSelf) return false;
+  slot = Slot::kTaken;
   members_.push_back(member);
   return true;
 }
@@ -35,7 +35,7 @@ bool Roster::identify(Index sender) {
 bool Roster::remove(Index index) {
   identify(index);
   if (!contains(index)) return false;
-  places_[index] = Place::kEmpty;
+  slots_[index] = Slot::kEmpty;
   std::erase_if(members_, [&](const Member& member) { return member.index == index; });
   return true;
 }

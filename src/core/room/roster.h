@@ -6,30 +6,30 @@
 
 namespace relan::room {
 
-// Who else is in the room. Our relay lists them. A stock relay only counts them, so some members stay
-// unidentified until they speak or leave.
+// Tracks the other members of the room. A relan relay lists them in WELCOME. A stock (gasm) relay only counts
+// them, so some members stay unidentified until they send a message or leave.
 class Roster {
  public:
   Roster() = default;
   explicit Roster(const Welcome& welcome);
 
-  // Each returns whether this was news.
+  // Each returns whether the roster changed.
   bool add(Member member);      // on JOIN
   bool identify(Index sender);  // on DATA
   bool remove(Index index);     // on LEAVE
   bool set_away(Index index, bool away);
 
-  [[nodiscard]] bool contains(Index index) const { return places_[index] == Place::kTaken; }
+  [[nodiscard]] bool contains(Index index) const { return slots_[index] == Slot::kTaken; }
   [[nodiscard]] bool may_contain(Index index) const {
-    return contains(index) || (places_[index] == Place::kUnknown && unidentified_ > 0);
+    return contains(index) || (slots_[index] == Slot::kUnknown && unidentified_ > 0);
   }
   [[nodiscard]] const std::vector<Member>& members() const { return members_; }
   [[nodiscard]] size_t unidentified() const { return unidentified_; }
 
  private:
-  enum class Place : uint8_t { kEmpty, kTaken, kUnknown, kOurs };
+  enum class Slot : uint8_t { kEmpty, kTaken, kUnknown, kSelf };
 
-  std::array<Place, 256> places_{};
+  std::array<Slot, 256> slots_{};
   std::vector<Member> members_;
   size_t unidentified_ = 0;
 };

@@ -7,63 +7,47 @@
 namespace relan::sessions {
 namespace {
 
-// t to, o owner, i id, j other, k key, n number, s name, l long name, p password, b a player's data,
-// B any data, D the description, g its instance, a its application.
-constexpr std::array<Dialect::Layout, 7> kOurs{{
-    {0x0D, Op::Kind::kAbout, "ga"},
-    {0x0E, Op::Kind::kPassword, "tp"},
-    {0x0F, Op::Kind::kKnock, "ogn"},
-    {0x10, Op::Kind::kCatchUp, "tnB"},
-    {0x11, Op::Kind::kAdmit, "tnDaB"},
-    {0x12, Op::Kind::kUnlink, "ji"},
-    {0x13, Op::Kind::kDisband, "i"},
-}};
+// The wire format of one op. `fields` has a letter for each field: t to, o owner, i id, j other, k key,
+// n number, s name, l long name, p password, b player data, B any data, D description, g instance GUID,
+// a application GUID.
+struct Layout {
+  std::array<uint8_t, 2> codes;  // in DirectPlay and in Activenet
+  Op::Kind kind;
+  std::string_view fields;
+};
 
-constexpr std::array<Dialect::Layout, 14> kDirectPlayLayouts{{
-    {1, Op::Kind::kHere, ""},
-    {2, Op::Kind::kSession, "tD"},
-    {3, Op::Kind::kJoin, "p"},
-    {4, Op::Kind::kAccept, "tD"},
-    {5, Op::Kind::kRefuse, "tn"},
-    {6, Op::Kind::kPlayer, "islb"},
-    {7, Op::Kind::kPlayer, "toislb"},
-    {8, Op::Kind::kGone, "i"},
-    {9, Op::Kind::kData, "ib"},
-    {10, Op::Kind::kMessage, "ijB"},
-    {11, Op::Kind::kLeave, ""},
-    {0x14, Op::Kind::kGroup, "tislb"},
-    {0x15, Op::Kind::kLink, "tji"},
-    {0x16, Op::Kind::kRegroup, "islb"},
-}};
-
-constexpr std::array<Dialect::Layout, 12> kActivenetLayouts{{
-    {1, Op::Kind::kHere, ""},
-    {2, Op::Kind::kSession, "tD"},
-    {3, Op::Kind::kJoin, "p"},
-    {4, Op::Kind::kAccept, "tD"},
-    {5, Op::Kind::kRefuse, "tn"},
-    {6, Op::Kind::kPlayer, "tois"},
-    {7, Op::Kind::kGone, "i"},
-    {8, Op::Kind::kData, "ikb"},
-    {9, Op::Kind::kGroup, "tis"},
-    {10, Op::Kind::kLink, "tji"},
-    {11, Op::Kind::kMessage, "ijB"},
-    {12, Op::Kind::kLeave, ""},
-}};
-
-template <typename Test>
-const Dialect::Layout* find_layout(const Dialect& dialect, Test test) {
-  for (const std::span<const Dialect::Layout> layouts :
-       {dialect.layouts, std::span<const Dialect::Layout>(kOurs)}) {
-    if (const auto found = std::ranges::find_if(layouts, test); found != layouts.end()) return &*found;
-  }
-  return nullptr;
-}
+constexpr uint8_t kNoCode = 0;  // the dialect lacks this layout
+constexpr auto kLayouts = std::to_array<Layout>({
+    {{1, 1}, Op::Kind::kHere, ""},
+    {{2, 2}, Op::Kind::kSession, "tD"},
+    {{3, 3}, Op::Kind::kJoin, "p"},
+    {{4, 4}, Op::Kind::kAccept, "tD"},
+    {{5, 5}, Op::Kind::kRefuse, "tn"},
+    {{6, kNoCode}, Op::Kind::kPlayer, "islb"},
+    {{7, kNoCode}, Op::Kind::kPlayer, "toislb"},
+    {{kNoCode, 6}, Op::Kind::kPlayer, "tois"},
+    {{8, 7}, Op::Kind::kGone, "i"},
+    {{9, kNoCode}, Op::Kind::kData, "ib"},
+    {{kNoCode, 8}, Op::Kind::kData, "ikb"},
+    {{10, 11}, Op::Kind::kMessage, "ijB"},
+    {{11, 12}, Op::Kind::kLeave, ""},
+    {{0x14, kNoCode}, Op::Kind::kGroup, "tislb"},
+    {{kNoCode, 9}, Op::Kind::kGroup, "tis"},
+    {{0x15, 10}, Op::Kind::kLink, "tji"},
+    {{0x0D, 0x0D}, Op::Kind::kAbout, "ga"},
+    {{0x0E, 0x0E}, Op::Kind::kPassword, "tp"},
+    {{0x0F, 0x0F}, Op::Kind::kKnock, "ogn"},
+    {{0x10, 0x10}, Op::Kind::kCatchUp, "tnB"},
+    {{0x11, 0x11}, Op::Kind::kAdmit, "tnDaB"},
+    {{0x12, 0x12}, Op::Kind::kUnlink, "ji"},
+    {{0x13, 0x13}, Op::Kind::kDisband, "i"},
+    {{0x16, kNoCode}, Op::Kind::kRegroup, "islb"},
+});
 
 void write_description(const Dialect& dialect, const Description& description, LittleWriter& writer) {
   writer.u32(description.flags).blob(description.instance);
-  writer.number(description.max_players, dialect.number_size)
-      .number(description.players, dialect.number_size);
+  writer.number(description.max_players, dialect.number_size);
+  writer.number(description.players, dialect.number_size);
   writer.blob(bytes_of(description.name)).u8(description.has_password ? 1 : 0);
   for (const uint32_t word : description.user) writer.u32(word);
 }
@@ -118,8 +102,8 @@ void read_field(const Dialect& dialect, char field, LittleReader& reader, Op& op
 
 }  // namespace
 
-// No counter is 0, since that player's messages would be LAN frames.
-const Dialect kDirectPlay{.layouts = kDirectPlayLayouts,
+// Counters start at 1, because a message from a player with counter 0 would parse as a LAN frame.
+const Dialect kDirectPlay{.column = 0,
                           .number_size = 4,
                           .players = {0x10000, 0x100, 1},
                           .groups = {0x20000, 0x100, 1},
@@ -130,12 +114,12 @@ const Dialect kDirectPlay{.layouts = kDirectPlayLayouts,
                           .max_keys = 1,
                           .max_groups = 64,
                           .wrong_password = 0x88770154,
-                          .no_room = 0x8877014A,
+                          .session_full = 0x8877014A,
                           .migrate_flag = 0x4,
                           .closed_flag = 0x20,
-                          .tells_of_catch_up = false};
+                          .reports_stock_roster = false};
 
-const Dialect kActivenet{.layouts = kActivenetLayouts,
+const Dialect kActivenet{.column = 1,
                          .number_size = 2,
                          .players = {0x0100, 16, 0},
                          .groups = {0x8000, 16, 0},
@@ -146,36 +130,37 @@ const Dialect kActivenet{.layouts = kActivenetLayouts,
                          .max_keys = 8,
                          .max_groups = 8,
                          .wrong_password = 5,
-                         .no_room = 3,
+                         .session_full = 3,
                          .migrate_flag = 0,
                          .closed_flag = 0,
-                         .tells_of_catch_up = true};
+                         .reports_stock_roster = true};
 
-// A kind with two layouts has the second for one member. Activenet's PDATA cannot say whom it is for.
+// Where a kind has two layouts, the second has a `to` field and is used for a single recipient.
 Bytes encode(const Dialect& dialect, const Op& op) {
-  const auto is_kind = [&](const Dialect::Layout& one) { return one.kind == op.kind; };
-  const auto is_directed = [&](const Dialect::Layout& one) {
-    return is_kind(one) && one.fields.starts_with('t');
-  };
-  const Dialect::Layout* layout = op.to == room::kEveryone ? nullptr : find_layout(dialect, is_directed);
-  if (layout == nullptr) layout = find_layout(dialect, is_kind);
+  const Layout* layout = nullptr;
+  for (const Layout& candidate : kLayouts) {
+    if (candidate.kind != op.kind || candidate.codes[dialect.column] == kNoCode) continue;
+    if (layout == nullptr || op.to != room::kEveryone) layout = &candidate;
+  }
   require(layout != nullptr);
   Bytes payload;
   LittleWriter writer(payload);
-  writer.u8(layout->code);
+  writer.u8(layout->codes[dialect.column]);
   for (const char field : layout->fields) write_field(dialect, field, op, writer);
   return payload;
 }
 
 std::variant<Op, Drop> decode(const Dialect& dialect, ByteView payload) {
   LittleReader reader(payload);
-  const Dialect::Layout* layout =
-      find_layout(dialect, [code = reader.u8()](const auto& one) { return one.code == code; });
-  if (layout == nullptr) return Drop::kOtherProtocol;
-  Op op{.kind = layout->kind};
-  for (const char field : layout->fields) read_field(dialect, field, reader, op);
-  if (!reader.ok()) return Drop::kMalformed;
-  return op;
+  const uint8_t code = reader.u8();
+  for (const Layout& layout : kLayouts) {
+    if (code == kNoCode || layout.codes[dialect.column] != code) continue;
+    Op op{.kind = layout.kind};
+    for (const char field : layout.fields) read_field(dialect, field, reader, op);
+    if (!reader.ok()) return Drop::kMalformed;
+    return op;
+  }
+  return Drop::kOtherProtocol;
 }
 
 }  // namespace relan::sessions

@@ -1,4 +1,4 @@
-// The operations of a session, and the two ways of writing them. docs/contributors/protocol.md has the bytes.
+// Encodes and decodes the session ops of DirectPlay and Activenet. See docs/contributors/protocol.md.
 #pragma once
 
 #include <array>
@@ -16,7 +16,7 @@ using Drops = Counters<Drop>;
 
 using room::Index;
 using Guid = std::array<uint8_t, 16>;
-// Of a player or a group. Zero is the system as a sender, and all players as a destination.
+// Identifies a player or a group. Zero means the system as a sender, and all players as a destination.
 using Id = uint32_t;
 
 inline constexpr size_t kMaxMessage = 65520;
@@ -29,12 +29,12 @@ struct Description {
   std::string name;
   bool has_password = false;
   std::array<uint32_t, 4> user{};
-  Guid application{};  // zeros from a stock host
+  Guid application{};  // all zeros if the session host is a stock peer
 
   friend bool operator==(const Description&, const Description&) = default;
 };
 
-// Each kind uses the fields that its layout names.
+// One protocol message. The layout table in ops.cpp lists the fields that each kind uses.
 struct Op {
   enum class Kind : uint8_t {
     kHere,
@@ -49,7 +49,7 @@ struct Op {
     kLeave,
     kGroup,
     kLink,
-    // A stock peer ignores these.
+    // relan's extensions, which a stock peer ignores.
     kAbout,
     kPassword,
     kKnock,
@@ -62,32 +62,27 @@ struct Op {
 
   Kind kind = Kind::kHere;
   Index to = room::kEveryone;
-  Index owner = room::kEveryone;  // of a player, or the host that a knock is for
+  Index owner = room::kEveryone;  // a player's owner, or the session host that a KNOCK addresses
   Id id = 0;
   Id other = 0;  // a message's destination, or a link's group
   uint16_t key = 0;
-  uint32_t number = 0;  // a result, or what tells one attempt to join from another
+  uint32_t number = 0;  // a REFUSE's result, or the number that identifies a join attempt
   std::string name;     // or a password
   std::string long_name;
   Bytes data;
   Description description;
 
+  [[nodiscard]] bool refers_to(Id subject) const { return id == subject || other == subject; }
   friend bool operator==(const Op&, const Op&) = default;
 };
 
-// All that differs between DirectPlay and Activenet below their APIs.
+// The differences between DirectPlay and Activenet on the wire and in their limits.
 struct Dialect {
-  struct Layout {
-    uint8_t code;
-    Op::Kind kind;
-    std::string_view fields;  // a letter for each: see ops.cpp
-  };
-
-  // An id is `base`, plus the maker's index times `stride`, plus a counter from `first` up to the stride.
+  // An id is base + (the creator's index * stride) + counter, where first <= counter < stride.
   struct Ids {
-    [[nodiscard]] Id make(Index maker, uint32_t counter) const { return base + maker * stride + counter; }
-    [[nodiscard]] bool is_from(Index maker, Id id) const {
-      return id >= make(maker, first) && id < make(maker, stride);
+    [[nodiscard]] Id make(Index creator, uint32_t counter) const { return base + creator * stride + counter; }
+    [[nodiscard]] bool is_from(Index creator, Id id) const {
+      return id >= make(creator, first) && id < make(creator, stride);
     }
 
     Id base;
@@ -95,8 +90,8 @@ struct Dialect {
     uint32_t first;
   };
 
-  std::span<const Layout> layouts;
-  size_t number_size;  // of ids and player counts
+  size_t column;       // selects this dialect's op codes in the layout table
+  size_t number_size;  // bytes in an id or a player count
   Ids players;
   Ids groups;
   size_t max_session_name;
@@ -105,12 +100,12 @@ struct Dialect {
   size_t max_data;
   size_t max_keys;
   size_t max_groups;
-  uint32_t wrong_password;  // REFUSE's results
-  uint32_t no_room;
-  // Flags of the description. Without the first, a session always outlives its host.
+  uint32_t wrong_password;  // this and the next are results in REFUSE
+  uint32_t session_full;
+  // Bits of Description::flags. If migrate_flag is zero, a session always outlives its host.
   uint32_t migrate_flag;
   uint32_t closed_flag;
-  bool tells_of_catch_up;  // that of a stock host, which comes when the game has already joined
+  bool reports_stock_roster;  // emit events for a stock host's roster, which arrives after the join
 };
 
 extern const Dialect kDirectPlay;

@@ -9,7 +9,7 @@
 
 namespace relan::sessions {
 
-// What the game is told, in one order with the players' messages.
+// A change in the session, or a player's message. The game receives both in one order.
 struct Event {
   enum class Type : uint8_t {
     kMessage,
@@ -27,14 +27,14 @@ struct Event {
   };
 
   Type type = Type::kMessage;
-  bool own = false;  // by a call of ours, or with kHostChanged, we are the host
-  Id id = 0;         // the sender, or whom it is about
+  bool own = false;  // caused by our own call; for kHostChanged, we are the new host
+  Id id = 0;         // the sender, or the player or group concerned
   Id other = 0;      // a message's local destination, or a link's group
   Bytes data;
 };
 
-// Turns events into what one API's games receive. The session is as the event has left it, except that what
-// is being removed is still there.
+// Converts events to the messages of one API. During the callback the session already reflects the event,
+// except that a removed player or group is still present.
 class Listener : NonCopyable {
  public:
   virtual ~Listener() = default;
@@ -42,11 +42,11 @@ class Listener : NonCopyable {
   virtual void handle_event(Event event) = 0;
 };
 
-// One peer's part in the sessions of a room, under DirectPlay or Activenet.
+// One member's state machine for DirectPlay or Activenet sessions. "Host" here means the session host, and a
+// stock peer is a client without relan's extensions. docs/contributors/protocol.md has the rules.
 //
-// The relay gives everyone the same order, and each fact has one writer: a player is its owner's, and the
-// description and admissions are the host's. So members agree, and on the host's departure each elects the
-// same successor without a word. docs/contributors/protocol.md has the rules.
+// The relay delivers ops to everyone in one order, and each fact has one writer: the owner for a player, the
+// host for the description and admissions. So members agree, and elect the same new host without messages.
 class Session final : public transport::PeerListener {
  public:
   enum class State : uint8_t { kUnseated, kOutside, kJoining, kMember };
@@ -54,7 +54,7 @@ class Session final : public transport::PeerListener {
   enum class Result : uint8_t {
     kOk,
     kNoSeat,
-    kInSession,  // or a stock host's session is in the way of a second one
+    kInSession,  // also returned by create() if the room has a stock host
     kNoSession,
     kNoSuchSession,
     kWrongPassword,
@@ -64,43 +64,41 @@ class Session final : public transport::PeerListener {
     kUnknownId,
     kTooLarge,
     kFull,
-    kBusy,  // the link is behind
+    kBusy,  // the transport's backlog is too large
   };
 
   struct Listing {
     Index host = 0;
     Description description;
-    bool extended = false;  // its host knows our ops
+    bool extended = false;  // the host supports relan's extensions
   };
 
   static constexpr Duration kJoinTimeout = std::chrono::seconds(10);
-  static constexpr Duration kAskInterval = std::chrono::seconds(1);
-  // In a session with no maximum. A stock peer keeps no more than this in any.
+  static constexpr Duration kHereInterval = std::chrono::seconds(1);
+  // Applies if the session sets no maximum. A stock peer never tracks more players than this.
   static constexpr uint32_t kDefaultMaxPlayers = 16;
-  // What a game sends leaves room in the link's queue for what the protocol must.
+  // The game's calls fail above this backlog, which reserves queue space for the protocol's own ops.
   static constexpr size_t kMaxBacklog = 2 * kMiB;
   static constexpr size_t kMaxJournal = 4096;
-  // From one member, in kJoinTimeout.
+  // Rate limits for join requests and HERE ops, per member and per kJoinTimeout.
   static constexpr uint8_t kMaxJoins = 10;
-  static constexpr uint8_t kMaxQuestions = 100;
+  static constexpr uint8_t kMaxHereOps = 100;
 
-  Session(const Dialect& dialect, transport::PeerSender& outlet, Listener& listener)
-      : dialect_(dialect), outlet_(outlet), listener_(listener) {}
+  Session(const Dialect& dialect, transport::PeerSender& sender, Listener& listener)
+      : dialect_(dialect), sender_(sender), listener_(listener) {}
 
-  // Finding and joining: session.cpp
-  // Asks again, unless it has just done so.
+  // Returns the known sessions, and sends HERE at most once per kHereInterval.
   const std::vector<Listing>& look_around();
   Result create(Description description, std::string_view password);
-  // kOk means that it has started. When the state is no longer kJoining, join_result() says how it went.
+  // kOk means that the join has started. Read join_result() once the state is no longer kJoining.
   Result join(const Guid& instance, std::string_view password);
   [[nodiscard]] Result join_result() const { return join_result_; }
   void close();
   Result describe(Description description, std::string_view password);
 
-  // Players, groups and messages: session_calls.cpp
   std::variant<Id, Result> create_player(std::string_view name, std::string_view long_name, ByteView data);
   Result destroy_player(Id id);
-  // In DirectPlay these two also take a group that we made.
+  // In DirectPlay, these two also accept a group that we created.
   Result rename_player(Id id, std::string_view name, std::string_view long_name);
   Result set_data(Id id, uint16_t key, ByteView data);
   std::variant<Id, Result> create_group(std::string_view name, std::string_view long_name, ByteView data);
@@ -126,26 +124,23 @@ class Session final : public transport::PeerListener {
   void handle_timeout() override;
 
  private:
-  // What everyone in the room knows of a peer, member or not.
+  // State for each peer in the room, whether or not the peer is in our session.
   struct Peer {
-    // A stock host does not list members without players, so one who came before us might be one.
+    // A stock host does not list members without players, so any peer that preceded us may be a member.
     bool might_be_member = false;
     std::optional<Guid> accepted_to;
-    std::optional<uint32_t> asking;    // the number of its knock, or zero for a stock join
-    std::optional<Description> about;  // its host's kAbout, until the kSession that follows
-
-    bool looks = false;  // it has asked who hosts, and may never ask again
-
-    // Only a host keeps these.
-    std::string password;
-    Time reserved_until;  // a place for its first player
+    std::optional<uint32_t> pending_join;  // the number of its pending KNOCK, or zero for a JOIN
+    std::optional<Description> about;      // from its ABOUT, until the SESSION that follows
+    bool is_browsing = false;              // has sent HERE
+    std::string password;                  // from its PASSWORD, if we are the host
+    Time reserved_until;                   // until then, we as the host reserve a place for its first player
   };
 
-  struct Rate {
-    // Gives whether this one is within the most for a kJoinTimeout.
-    bool admit(Time now, uint8_t most) {
+  struct RateLimit {
+    // Counts a request, and returns false if the current window already has `limit` requests.
+    bool admit(Time now, uint8_t limit) {
       if (now >= since + kJoinTimeout) *this = {now};
-      if (count >= most) return false;
+      if (count >= limit) return false;
       ++count;
       return true;
     }
@@ -154,69 +149,69 @@ class Session final : public transport::PeerListener {
     uint8_t count = 0;
   };
 
-  struct Noted {
+  struct JournalEntry {
     Index from = 0;
     Op op;
   };
 
   // session.cpp
   void dispatch(Index from, Op op);
-  void handle_question(Index from);
+  void handle_here(Index from);
   void handle_session(Index from, Op op);
-  void elect();
+  void elect_host();
   void announce(Index to);
   void announce_count();
-  void lose();
   void reset();
   void post(const Op& op);
   [[nodiscard]] const Listing* find_listing(const Guid& instance) const;
 
   // session_joining.cpp
-  void knock(const Listing& listing);
-  void end_join(Result result);
+  void request_join(const Listing& listing);
+  void fail_join(Result result);
   void handle_request(Index from, const Op& op);
   [[nodiscard]] std::optional<uint32_t> find_refusal(Index from, std::string_view password) const;
-  [[nodiscard]] std::vector<Op> catch_up_for(Index to) const;
-  void take_answer(Index from, const Op& op);
+  [[nodiscard]] std::vector<Op> roster_for(Index to) const;
+  void handle_own_answer(Index from, const Op& op);
   void handle_answer(Index from, const Op& op);
   void forget_until_request(const Op& answer);
   void handle_catch_up(Index from, const Op& op);
   void enter(const Op& answer);
   void restore(const Op& op);
-  void note(Index from, const Op& op);
+  void add_to_journal(Index from, const Op& op);
 
-  // session_state.cpp. Each gives whether the sender had the right.
+  // session_state.cpp. A false result means that the sender had no right to send the op.
   bool apply(Index from, const Op& op);
   bool apply_player(Index from, const Op& op);
-  bool apply_data(Entry& player, const Op& op);
+  void apply_data(Entry& player, const Op& op);
   bool apply_group(Index from, const Op& op);
   bool apply_regroup(Index from, const Op& op);
   bool apply_link(Index from, const Op& op);
   void remove_player(Id id, bool own);
   void remove_member(Index index);
   void deliver(const Op& message);
-  void raise(Event event);
+  void emit(Event event);
 
   // session_calls.cpp
   [[nodiscard]] Result check_call(Id own_player = 0) const;
+  [[nodiscard]] Result check_player(Id id) const { return id == 0 ? Result::kUnknownId : check_call(id); }
   std::variant<Id, Result> create(Op op, const Table& table, const Dialect::Ids& ids, uint32_t& counter);
   Result regroup(Id id, std::string_view name, std::string_view long_name, ByteView data);
   Result perform(const Op& op);
 
   const Dialect& dialect_;
-  transport::PeerSender& outlet_;
+  transport::PeerSender& sender_;
   Listener& listener_;
   Drops drops_;
   State state_ = State::kUnseated;
   Index index_ = 0;
   std::map<Index, Peer> peers_;
-  std::bitset<256> unheard_;  // were here before us, and have not spoken since
-  std::map<Index, Rate> join_rates_;
-  std::map<Index, Rate> question_rates_;
+  std::bitset<256> silent_peers_;  // peers that joined before us and have sent nothing since
+  std::map<Index, RateLimit> join_rates_;
+  std::map<Index, RateLimit> here_rates_;
   std::vector<Listing> listings_;  // one for each host
-  Time asked_at_;
+  Time here_sent_at_;
 
-  Description description_;  // while joining, only its instance
+  Description description_;  // while joining, only the instance is set
   std::string password_;
   Index host_ = room::kEveryone;
   std::bitset<256> members_;
@@ -225,17 +220,17 @@ class Session final : public transport::PeerListener {
   uint32_t player_counter_ = 0;
   uint32_t group_counter_ = 0;
 
-  // The host's picture of the session is a little old when it arrives, and what has been said since our
-  // request is played over it. A stock host's comes after its answer, with no end mark.
-  uint32_t knock_ = 0;
+  // The host's roster is stale on arrival, so we journal the ops received since our request and replay them
+  // on top. A stock host sends its roster after ACCEPT, with no end marker.
+  uint32_t join_number_ = 0;
   Result join_result_ = Result::kOk;
-  Time join_deadline_;  // also the end of catching up
-  std::vector<Op> picture_;
-  std::vector<Noted> journal_;
-  std::bitset<256> overflowed_;  // said more than the journal holds
+  Time join_deadline_;  // also ends catching_up_
+  std::vector<Op> roster_;
+  std::vector<JournalEntry> journal_;
+  std::bitset<256> overflowed_;  // peers that exceeded their share of the journal
   bool catching_up_ = false;
-  bool stock_host_ = false;  // the one that admitted us
-  bool quiet_ = false;
+  bool stock_host_ = false;  // we were admitted by a stock host
+  bool muted_ = false;       // suppresses events during a replay
 };
 
 }  // namespace relan::sessions

@@ -1,4 +1,4 @@
-// What a member's game asks for.
+// Session: the game's calls on players, groups and messages.
 #include "core/sessions/session.h"
 
 namespace relan::sessions {
@@ -6,8 +6,9 @@ namespace {
 
 using Result = Session::Result;
 
-Op named(Op::Kind kind, std::string_view name, std::string_view long_name, ByteView data) {
+Op named(Op::Kind kind, Id id, std::string_view name, std::string_view long_name, ByteView data) {
   return {.kind = kind,
+          .id = id,
           .name = std::string(name),
           .long_name = std::string(long_name),
           .data = Bytes(data.begin(), data.end())};
@@ -19,9 +20,10 @@ Result Session::check_call(Id own_player) const {
   if (state_ != State::kMember) return Result::kNoSession;
   const Entry* player = players_.find(own_player);
   if (own_player != 0 && (player == nullptr || player->owner != index_)) return Result::kUnknownId;
-  return outlet_.backlog() >= kMaxBacklog ? Result::kBusy : Result::kOk;
+  return sender_.backlog() >= kMaxBacklog ? Result::kBusy : Result::kOk;
 }
 
+// Applies an op of our own locally, then sends it.
 Result Session::perform(const Op& op) {
   const size_t max_data = op.kind == Op::Kind::kMessage ? kMaxMessage : dialect_.max_data;
   if (std::max(op.name.size(), op.long_name.size()) > dialect_.max_name || op.data.size() > max_data)
@@ -31,7 +33,7 @@ Result Session::perform(const Op& op) {
   return Result::kOk;
 }
 
-// The counter goes on from session to session, and past ids that are in use.
+// The counter persists across sessions, and skips ids that are in use.
 std::variant<Id, Result> Session::create(Op op, const Table& table, const Dialect::Ids& ids,
                                          uint32_t& counter) {
   if (const Result result = check_call(); result != Result::kOk) return result;
@@ -51,29 +53,27 @@ std::variant<Id, Result> Session::create_player(std::string_view name, std::stri
                                                 ByteView data) {
   if (players_.count() >= (description_.max_players == 0 ? kDefaultMaxPlayers : description_.max_players))
     return Result::kFull;
-  return create(named(Op::Kind::kPlayer, name, long_name, data), players_, dialect_.players, player_counter_);
+  const Op op = named(Op::Kind::kPlayer, 0, name, long_name, data);
+  return create(op, players_, dialect_.players, player_counter_);
 }
 
 std::variant<Id, Result> Session::create_group(std::string_view name, std::string_view long_name,
                                                ByteView data) {
   if (groups_.count() >= dialect_.max_groups) return Result::kFull;
-  return create(named(Op::Kind::kGroup, name, long_name, data), groups_, dialect_.groups, group_counter_);
+  return create(named(Op::Kind::kGroup, 0, name, long_name, data), groups_, dialect_.groups, group_counter_);
 }
 
 Result Session::destroy_player(Id id) {
-  if (const Result result = id == 0 ? Result::kUnknownId : check_call(id); result != Result::kOk)
-    return result;
+  if (const Result result = check_player(id); result != Result::kOk) return result;
   return perform({.kind = Op::Kind::kGone, .id = id});
 }
 
 Result Session::rename_player(Id id, std::string_view name, std::string_view long_name) {
   if (Entry* group = dialect_.max_keys == 1 ? groups_.find(id) : nullptr)
     return regroup(id, name, long_name, group->data[0]);
-  if (const Result result = id == 0 ? Result::kUnknownId : check_call(id); result != Result::kOk)
-    return result;
-  Op op = named(Op::Kind::kPlayer, name, long_name,
-                dialect_.max_keys == 1 ? players_.find(id)->data[0] : ByteView());
-  op.id = id;
+  if (const Result result = check_player(id); result != Result::kOk) return result;
+  const ByteView data = dialect_.max_keys == 1 ? players_.find(id)->data[0] : ByteView();
+  Op op = named(Op::Kind::kPlayer, id, name, long_name, data);
   op.owner = index_;
   return perform(op);
 }
@@ -81,8 +81,7 @@ Result Session::rename_player(Id id, std::string_view name, std::string_view lon
 Result Session::set_data(Id id, uint16_t key, ByteView data) {
   if (const Entry* group = dialect_.max_keys == 1 ? groups_.find(id) : nullptr)
     return regroup(id, group->name, group->long_name, data);
-  if (const Result result = id == 0 ? Result::kUnknownId : check_call(id); result != Result::kOk)
-    return result;
+  if (const Result result = check_player(id); result != Result::kOk) return result;
   const auto& held = players_.find(id)->data;
   if (data.size() <= dialect_.max_data && held.size() >= dialect_.max_keys && !held.contains(key))
     return Result::kFull;
@@ -91,9 +90,7 @@ Result Session::set_data(Id id, uint16_t key, ByteView data) {
 
 Result Session::regroup(Id id, std::string_view name, std::string_view long_name, ByteView data) {
   if (const Result result = check_call(); result != Result::kOk) return result;
-  Op op = named(Op::Kind::kRegroup, name, long_name, data);
-  op.id = id;
-  return perform(op);
+  return perform(named(Op::Kind::kRegroup, id, name, long_name, data));
 }
 
 Result Session::destroy_group(Id id) {
@@ -110,9 +107,8 @@ Result Session::set_link(Id group, Id player, bool linked) {
 }
 
 Result Session::send(Id from, Id to, ByteView data) {
-  if (const Result result = from == 0 && state_ == State::kMember ? Result::kUnknownId : check_call(from);
-      result != Result::kOk)
-    return result;
+  if (from == 0 && state_ == State::kMember) return Result::kUnknownId;
+  if (const Result result = check_call(from); result != Result::kOk) return result;
   const Entry* player = players_.find(to);
   if (to != 0 && player == nullptr && groups_.find(to) == nullptr) return Result::kUnknownId;
   return perform({.kind = Op::Kind::kMessage,

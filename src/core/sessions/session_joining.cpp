@@ -1,4 +1,4 @@
-// Joining, at the joiner, at the host, and at those who look on.
+// Session: the join handshake, as seen by the joiner, the host and the other peers.
 #include "core/sessions/session.h"
 
 namespace relan::sessions {
@@ -11,48 +11,47 @@ Session::Result Session::join(const Guid& instance, std::string_view password) {
   state_ = State::kJoining;
   description_.instance = instance;
   password_ = password;
-  join_deadline_ = outlet_.now() + kJoinTimeout;
-  knock(*listing);
+  join_deadline_ = sender_.now() + kJoinTimeout;
+  request_join(*listing);
   return Result::kOk;
 }
 
-void Session::knock(const Listing& listing) {
+void Session::request_join(const Listing& listing) {
   host_ = listing.host;
-  picture_.clear();
+  roster_.clear();
   journal_.clear();
   overflowed_.reset();
-  knock_ = listing.extended ? outlet_.random() | 1 : 0;
+  join_number_ = listing.extended ? sender_.random() | 1 : 0;
   if (!listing.extended) return post({.kind = Op::Kind::kJoin, .name = password_});
   post({.kind = Op::Kind::kPassword, .to = host_, .name = password_});
-  post({.kind = Op::Kind::kKnock, .owner = host_, .number = knock_, .description = description_});
+  post({.kind = Op::Kind::kKnock, .owner = host_, .number = join_number_, .description = description_});
 }
 
-// An admission may be on its way all the same, and our LEAVE undoes it.
-void Session::end_join(Result result) {
+// Fails the join. An admission may still be in flight, so close() sends LEAVE to undo it.
+void Session::fail_join(Result result) {
   join_result_ = result;
   close();
 }
 
 void Session::handle_request(Index from, const Op& op) {
   if (members_[from]) return drops_.add(Drop::kOutOfRole);
-  note(from, op);
+  add_to_journal(from, op);
   Peer& peer = peers_[from];
-  peer.asking = op.number;
+  peer.pending_join = op.number;
   peer.might_be_member = false;
-  // A stock JOIN names no session. Of our hosts, the lowest answers it.
+  // A stock JOIN names no session. A stock host answers it, or else the relan host with the lowest index.
   const bool stock = op.kind == Op::Kind::kJoin;
   const auto goes_first = [&](const Listing& other) { return !other.extended || other.host < index_; };
   const bool for_us = stock ? std::ranges::none_of(listings_, goes_first)
                             : op.owner == index_ && op.description.instance == description_.instance;
   if (!is_host() || !for_us) return;
 
-  if (!join_rates_[from].admit(outlet_.now(), kMaxJoins)) return drops_.add(Drop::kTooManyJoins);
-  peer.asking.reset();
-  if (const auto refusal = find_refusal(from, stock ? op.name : peer.password)) {
+  if (!join_rates_[from].admit(sender_.now(), kMaxJoins)) return drops_.add(Drop::kTooManyJoins);
+  peer.pending_join.reset();
+  if (const auto refusal = find_refusal(from, stock ? op.name : peer.password))
     return post({.kind = Op::Kind::kRefuse, .to = from, .number = *refusal});
-  }
   members_[from] = true;
-  peer.reserved_until = outlet_.now() + kJoinTimeout;
+  peer.reserved_until = sender_.now() + kJoinTimeout;
   Op answer{.kind = stock ? Op::Kind::kAccept : Op::Kind::kAdmit,
             .to = from,
             .number = op.number,
@@ -61,12 +60,10 @@ void Session::handle_request(Index from, const Op& op) {
     if (members_[member]) answer.data.push_back(static_cast<Index>(member));
   }
   if (stock) post(answer);
-  for (const Op& part : catch_up_for(from)) {
-    post(stock ? part
-               : Op{.kind = Op::Kind::kCatchUp,
-                    .to = from,
-                    .number = op.number,
-                    .data = encode(dialect_, part)});
+  for (const Op& part : roster_for(from)) {
+    const Op wrapped{
+        .kind = Op::Kind::kCatchUp, .to = from, .number = op.number, .data = encode(dialect_, part)};
+    post(stock ? part : wrapped);
   }
   if (!stock) post(answer);
 }
@@ -75,15 +72,15 @@ std::optional<uint32_t> Session::find_refusal(Index from, std::string_view passw
   if (description_.has_password && password != password_) return dialect_.wrong_password;
   size_t taken = players_.count();
   for (const auto& [index, peer] : peers_) {
-    if (index != from && outlet_.now() < peer.reserved_until) ++taken;
+    if (index != from && sender_.now() < peer.reserved_until) ++taken;
   }
   const bool full = description_.max_players != 0 && taken >= description_.max_players;
-  if (full || (description_.flags & dialect_.closed_flag) != 0 || outlet_.backlog() >= kMaxBacklog)
-    return dialect_.no_room;
+  if (full || (description_.flags & dialect_.closed_flag) != 0 || sender_.backlog() >= kMaxBacklog)
+    return dialect_.session_full;
   return std::nullopt;
 }
 
-std::vector<Op> Session::catch_up_for(Index to) const {
+std::vector<Op> Session::roster_for(Index to) const {
   const bool keyed = dialect_.max_keys > 1;
   const auto introduce = [&](Op::Kind kind, const Entry& entry) {
     Op op{.kind = kind,
@@ -112,54 +109,56 @@ std::vector<Op> Session::catch_up_for(Index to) const {
   return ops;
 }
 
-void Session::take_answer(Index from, const Op& op) {
+void Session::handle_own_answer(Index from, const Op& op) {
   if (state_ != State::kJoining || from != host_) return drops_.add(Drop::kOutOfRole);
   if (op.kind == Op::Kind::kRefuse)
-    return end_join(op.number == dialect_.wrong_password ? Result::kWrongPassword : Result::kNoRoom);
-  if (op.number != knock_ || op.description.instance != description_.instance) return;
-  // We could not tell what has become of its players. A stock host does not say who is a member.
+    return fail_join(op.number == dialect_.wrong_password ? Result::kWrongPassword : Result::kNoRoom);
+  if (op.number != join_number_ || op.description.instance != description_.instance) return;
+  // Fail if the journal lost ops of a member. ACCEPT lists no members, so there any loss counts.
   const auto is_lost = [&](Index member) { return overflowed_[member]; };
   if (op.kind == Op::Kind::kAccept ? overflowed_.any() : std::ranges::any_of(op.data, is_lost))
-    return end_join(Result::kUnanswered);
+    return fail_join(Result::kUnanswered);
   enter(op);
 }
 
-// An answer counts only while its request stands: the asker may have left since, and its index be another's.
+// An answer counts only while its request is pending: the joiner may have left, and its index been reused.
 void Session::handle_answer(Index from, const Op& op) {
-  if (op.to == index_) return take_answer(from, op);
+  if (op.to == index_) return handle_own_answer(from, op);
   const bool refused = op.kind == Op::Kind::kRefuse;
   const bool by_our_host = state_ != State::kOutside && from == host_;
   const Listing* listing = find_listing(op.description.instance);
   if (!by_our_host && (refused || listing == nullptr || listing->host != from)) return;
   if (op.to == from || op.to == room::kEveryone) return drops_.add(Drop::kOutOfRole);
   if (by_our_host) forget_until_request(op);
-  // A stock peer that asks twice may take the first answer for the second's.
+  // A stock peer that sends JOIN twice may take the first answer for the second, so a REFUSE removes it.
   if (refused) return members_[op.to] ? handle_left(op.to) : void();
-  const auto asker = peers_.find(op.to);
-  if (asker == peers_.end() || asker->second.asking != op.number) return;
-  asker->second.asking.reset();
-  asker->second.accepted_to = op.description.instance;
+  const auto joiner = peers_.find(op.to);
+  if (joiner == peers_.end() || joiner->second.pending_join != op.number) return;
+  joiner->second.pending_join.reset();
+  joiner->second.accepted_to = op.description.instance;
   if (by_our_host && state_ == State::kMember) members_[op.to] = true;
 }
 
-// The host had heard all that came from that index before the request, which may be another session's.
+// Drops the joiner's entries up to its request: the host has seen those ops, which may be another session's.
 void Session::forget_until_request(const Op& answer) {
-  const auto is_askers = [&](const Noted& noted) { return noted.from == answer.to; };
-  const auto request = std::ranges::find_if(journal_, [&](const Noted& noted) {
-    const bool asks = noted.op.kind == Op::Kind::kJoin || noted.op.kind == Op::Kind::kKnock;
-    return is_askers(noted) && asks && (answer.kind == Op::Kind::kRefuse || noted.op.number == answer.number);
+  const auto is_joiners = [&](const JournalEntry& entry) { return entry.from == answer.to; };
+  const auto request = std::ranges::find_if(journal_, [&](const JournalEntry& entry) {
+    const bool asks = entry.op.kind == Op::Kind::kJoin || entry.op.kind == Op::Kind::kKnock;
+    return is_joiners(entry) && asks &&
+           (answer.kind == Op::Kind::kRefuse || entry.op.number == answer.number);
   });
   if (request != journal_.end())
-    journal_.erase(std::remove_if(journal_.begin(), request + 1, is_askers), request + 1);
+    journal_.erase(std::remove_if(journal_.begin(), request + 1, is_joiners), request + 1);
 }
 
 void Session::handle_catch_up(Index from, const Op& op) {
   if (op.to != index_) return;
-  if (state_ != State::kJoining || from != host_ || op.number != knock_) return drops_.add(Drop::kOutOfRole);
+  if (state_ != State::kJoining || from != host_ || op.number != join_number_)
+    return drops_.add(Drop::kOutOfRole);
   auto part = decode(dialect_, op.data);
   if (std::holds_alternative<Drop>(part)) return drops_.add(Drop::kMalformed);
-  if (picture_.size() >= kMaxJournal) return end_join(Result::kNoRoom);
-  picture_.push_back(std::move(*std::get_if<Op>(&part)));
+  if (roster_.size() >= kMaxJournal) return fail_join(Result::kNoRoom);
+  roster_.push_back(std::move(*std::get_if<Op>(&part)));
 }
 
 void Session::enter(const Op& answer) {
@@ -172,68 +171,65 @@ void Session::enter(const Op& answer) {
   for (const auto& [index, peer] : peers_) {
     if (stock_host_ && peer.accepted_to == description_.instance) members_[index] = true;
   }
-  const std::vector<Noted> journal = std::exchange(journal_, {});
-  for (const Op& part : std::exchange(picture_, {})) restore(part);
-  quiet_ = true;
-  for (const Noted& noted : journal) apply(noted.from, noted.op);
-  quiet_ = false;
+  const std::vector<JournalEntry> journal = std::exchange(journal_, {});
+  for (const Op& part : std::exchange(roster_, {})) restore(part);
+  muted_ = true;
+  for (const JournalEntry& entry : journal) apply(entry.from, entry.op);
+  muted_ = false;
   catching_up_ = stock_host_;
   if (stock_host_) journal_ = journal;
 }
 
-// Takes a part of the host's picture as if its owner had said it, and then what is newer about the same id.
+// Applies one roster entry as if its owner had sent it, then replays the journaled ops about the same id.
 void Session::restore(const Op& op) {
   Index owner = host_;
   if (op.kind == Op::Kind::kPlayer) owner = op.owner;
-  for (size_t maker = 0; op.kind == Op::Kind::kGroup && maker < room::kEveryone; ++maker) {
-    if (dialect_.groups.is_from(static_cast<Index>(maker), op.id)) owner = static_cast<Index>(maker);
+  for (size_t creator = 0; op.kind == Op::Kind::kGroup && creator < room::kEveryone; ++creator) {
+    if (dialect_.groups.is_from(static_cast<Index>(creator), op.id)) owner = static_cast<Index>(creator);
   }
   if (const Entry* player = op.kind == Op::Kind::kData ? players_.find(op.id) : nullptr)
     owner = player->owner;
-  const auto is_departure = [&](const Noted& noted) {
-    return noted.from == owner && noted.op.kind == Op::Kind::kLeave;
+  const auto is_departure = [&](const JournalEntry& entry) {
+    return entry.from == owner && entry.op.kind == Op::Kind::kLeave;
   };
-  // Whatever the host has under our index is from before we came.
+  // Players that the roster lists under our own index belong to a previous holder of the index.
   if (op.kind == Op::Kind::kPlayer &&
       (owner == index_ || !dialect_.players.is_from(owner, op.id) || owner == room::kEveryone ||
        std::ranges::any_of(journal_, is_departure)))
     return;
 
-  quiet_ = !catching_up_ || !dialect_.tells_of_catch_up;
+  muted_ = !catching_up_ || !dialect_.reports_stock_roster;
   if (op.kind == Op::Kind::kPlayer) members_[owner] = true;
   if (op.kind == Op::Kind::kGroup) {
     apply_group(owner, op);
-    // The host may disband an earlier holder's group just as we do, and its word must not hit a new one of
-    // ours.
-    if (owner == index_)
-      group_counter_ =
-          std::max(group_counter_, op.id - dialect_.groups.make(index_, dialect_.groups.first) + 1);
+    // The host may be disbanding a group of our index's previous holder, so do not reuse that group's id.
+    const uint32_t counter = op.id - dialect_.groups.make(index_, dialect_.groups.first);
+    if (owner == index_) group_counter_ = std::max(group_counter_, counter + 1);
   } else if (op.kind == Op::Kind::kPlayer || op.kind == Op::Kind::kLink ||
              (op.kind == Op::Kind::kData && owner != index_)) {
     apply(owner, op);
   }
-  for (const Noted& noted : journal_) {
-    if (noted.op.id == op.id || noted.op.other == op.id) apply(noted.from, noted.op);
+  for (const JournalEntry& entry : journal_) {
+    if (entry.op.refers_to(op.id)) apply(entry.from, entry.op);
   }
-  quiet_ = false;
+  muted_ = false;
 }
 
-void Session::note(Index from, const Op& op) {
+void Session::add_to_journal(Index from, const Op& op) {
   if (state_ != State::kJoining && !catching_up_) return;
-  // The picture to come has no such group, unless one of that id has been made since.
+  // The roster will not contain this group, unless a new group with the same id is created first.
   if (op.kind == Op::Kind::kDisband && from == host_ && state_ == State::kJoining) {
-    std::erase_if(journal_,
-                  [&](const Noted& noted) { return noted.op.id == op.id || noted.op.other == op.id; });
+    std::erase_if(journal_, [&](const JournalEntry& entry) { return entry.op.refers_to(op.id); });
     return;
   }
-  std::erase_if(journal_, [&](const Noted& noted) {
-    return op.kind == Op::Kind::kData && noted.from == from && noted.op.kind == op.kind &&
-           noted.op.id == op.id && noted.op.key == op.key;
+  std::erase_if(journal_, [&](const JournalEntry& entry) {
+    return op.kind == Op::Kind::kData && entry.from == from && entry.op.kind == op.kind &&
+           entry.op.id == op.id && entry.op.key == op.key;
   });
-  // One peer's flood must not fill it for the others.
-  const auto share = static_cast<size_t>(std::ranges::count(journal_, from, &Noted::from));
-  const size_t most = kMaxJournal / 16 + (op.kind == Op::Kind::kLeave ? 1 : 0);
-  if (share < most) return journal_.push_back({from, op});
+  // Limit each peer's share, so that one flood cannot fill the journal.
+  const auto share = static_cast<size_t>(std::ranges::count(journal_, from, &JournalEntry::from));
+  const size_t limit = kMaxJournal / 16 + (op.kind == Op::Kind::kLeave ? 1 : 0);
+  if (share < limit) return journal_.push_back({from, op});
   overflowed_[from] = true;
   drops_.add(Drop::kTableFull);
 }

@@ -1,4 +1,4 @@
-// What the members' operations do to the players and groups. Ours take the same way.
+// Session: applies ops, from peers and from our own calls alike, to the players and groups.
 #include "core/sessions/session.h"
 
 namespace relan::sessions {
@@ -25,13 +25,13 @@ bool Session::apply(Index from, const Op& op) {
   }
   Entry* player = players_.find(op.id);
   if (player == nullptr || player->owner != from) return false;
-  if (op.kind == Op::Kind::kData) return apply_data(*player, op);
+  if (op.kind == Op::Kind::kData) apply_data(*player, op);
   if (op.kind == Op::Kind::kGone) remove_player(op.id, from == index_);
   if (op.kind == Op::Kind::kMessage) deliver(op);
   return true;
 }
 
-// For one that we know, it is a new name.
+// Creates the player, or renames a known player.
 bool Session::apply_player(Index from, const Op& op) {
   if (!dialect_.players.is_from(from, op.id) || (op.owner != from && op.owner != room::kEveryone))
     return false;
@@ -47,31 +47,28 @@ bool Session::apply_player(Index from, const Op& op) {
   player->long_name = op.long_name;
   if (dialect_.max_keys == 1) player->data[0] = op.data;
   if (const auto peer = peers_.find(from); peer != peers_.end()) peer->second.reserved_until = {};
-  if (is_new || renamed) raise({is_new ? Type::kPlayerAdded : Type::kPlayerName, from == index_, op.id});
+  if (is_new || renamed) emit({is_new ? Type::kPlayerAdded : Type::kPlayerName, from == index_, op.id});
   if (is_new) announce_count();
   return true;
 }
 
-bool Session::apply_data(Entry& player, const Op& op) {
-  if (player.data.size() >= dialect_.max_keys && !player.data.contains(op.key)) {
-    drops_.add(Drop::kTableFull);
-    return true;
-  }
+void Session::apply_data(Entry& player, const Op& op) {
+  if (player.data.size() >= dialect_.max_keys && !player.data.contains(op.key))
+    return drops_.add(Drop::kTableFull);
   player.data[op.key] = op.data;
-  raise({Type::kPlayerData, player.owner == index_, op.id});
-  return true;
+  emit({Type::kPlayerData, player.owner == index_, op.id});
 }
 
-// A group outlives its maker.
+// A group outlives its creator's membership.
 bool Session::apply_group(Index from, const Op& op) {
-  const bool is_maker = dialect_.groups.is_from(from, op.id);
+  const bool is_creator = dialect_.groups.is_from(from, op.id);
   if (op.kind == Op::Kind::kDisband) {
-    if (!is_maker && from != host_) return false;
-    if (groups_.find(op.id) != nullptr) raise({Type::kGroupRemoved, from == index_, op.id});
+    if (!is_creator && from != host_) return false;
+    if (groups_.find(op.id) != nullptr) emit({Type::kGroupRemoved, from == index_, op.id});
     groups_.remove(op.id);
     return true;
   }
-  if (!is_maker || groups_.find(op.id) != nullptr) return is_maker;
+  if (!is_creator || groups_.find(op.id) != nullptr) return is_creator;
   Entry* group = groups_.add(op.id, from);
   if (group == nullptr) {
     drops_.add(Drop::kTableFull);
@@ -80,11 +77,11 @@ bool Session::apply_group(Index from, const Op& op) {
   group->name = op.name;
   group->long_name = op.long_name;
   if (dialect_.max_keys == 1) group->data[0] = op.data;
-  raise({Type::kGroupAdded, from == index_, op.id});
+  emit({Type::kGroupAdded, from == index_, op.id});
   return true;
 }
 
-// The host may just have disbanded it.
+// An unknown group is not an error, because the host may just have disbanded it.
 bool Session::apply_regroup(Index from, const Op& op) {
   Entry* group = groups_.find(op.id);
   if (!dialect_.groups.is_from(from, op.id)) return false;
@@ -93,12 +90,11 @@ bool Session::apply_regroup(Index from, const Op& op) {
   group->name = op.name;
   group->long_name = op.long_name;
   group->data[0] = op.data;
-  raise({renamed ? Type::kPlayerName : Type::kPlayerData, from == index_, op.id});
+  emit({renamed ? Type::kPlayerName : Type::kPlayerData, from == index_, op.id});
   return true;
 }
 
-// The host may move another's player. The owner then says the same again, so that the last word is always
-// its.
+// The host may link another member's player. The owner repeats the op, so the owner's op is always last.
 bool Session::apply_link(Index from, const Op& op) {
   Entry* group = groups_.find(op.other);
   const Entry* player = players_.find(op.id);
@@ -112,12 +108,12 @@ bool Session::apply_link(Index from, const Op& op) {
   } else {
     std::erase(group->players, op.id);
   }
-  raise({linked ? Type::kLinked : Type::kUnlinked, from == index_, op.id, op.other});
+  emit({linked ? Type::kLinked : Type::kUnlinked, from == index_, op.id, op.other});
   return true;
 }
 
 void Session::remove_player(Id id, bool own) {
-  raise({Type::kPlayerRemoved, own, id});
+  emit({Type::kPlayerRemoved, own, id});
   for (const Id group : groups_.ids()) std::erase(groups_.find(group)->players, id);
   players_.remove(id);
   announce_count();
@@ -128,18 +124,18 @@ void Session::remove_member(Index index) {
   for (const Id id : players_.ids(index)) remove_player(id, false);
 }
 
-// DirectPlay lets a player write to itself, and Activenet's API does not ask for that.
+// A player may address itself, which DirectPlay allows. Activenet's API layer never sends such a message.
 void Session::deliver(const Op& message) {
   const Entry* group = groups_.find(message.other);
   for (const Id id : players_.ids(index_)) {
     const bool among = message.other == 0 || (group != nullptr && std::ranges::count(group->players, id) > 0);
     if (id == message.other || (among && id != message.id))
-      raise({Type::kMessage, false, message.id, id, message.data});
+      emit({Type::kMessage, false, message.id, id, message.data});
   }
 }
 
-void Session::raise(Event event) {
-  if (!quiet_) listener_.handle_event(std::move(event));
+void Session::emit(Event event) {
+  if (!muted_) listener_.handle_event(std::move(event));
 }
 
 }  // namespace relan::sessions

@@ -14,26 +14,25 @@ struct Entry {
   std::string name;
   std::string long_name;
   std::map<uint16_t, Bytes> data;  // DirectPlay has only key 0
-  std::vector<Id> players;         // of a group, in the order of adding
+  std::vector<Id> players;         // a group's players, in the order of linking
 
   friend bool operator==(const Entry&, const Entry&) = default;
 };
 
-// Slots, of which the lowest free one is taken. Games see that order.
+// The players or the groups of a session. A new entry takes the lowest free slot; games see that order.
 class Table {
  public:
-  // Members may create at the same moment, so one keeps more than anyone is let create.
+  // Members can create entries concurrently, so a table may hold more than the session's own limit.
   static constexpr size_t kMaxPerOwner = 64;
 
   [[nodiscard]] Entry* find(Id id) {
     const auto found = std::ranges::find(slots_, id, &Entry::id);
     return id == 0 || found == slots_.end() ? nullptr : &*found;
   }
-  [[nodiscard]] const Entry* find(Id id) const {
-    return const_cast<Table*>(this)->find(id);
-  }  // NOLINT(*-const-cast)
+  // NOLINTNEXTLINE(*-const-cast)
+  [[nodiscard]] const Entry* find(Id id) const { return const_cast<Table*>(this)->find(id); }
 
-  // Null if its owner has too many. It may move the others.
+  // Returns null if the owner has too many entries. Invalidates pointers to other entries.
   Entry* add(Id id, Index owner) {
     if (ids(owner).size() >= kMaxPerOwner) return nullptr;
     const auto free = std::ranges::find(slots_, Id{0}, &Entry::id);
@@ -44,7 +43,6 @@ class Table {
     if (Entry* entry = find(id)) *entry = {};
   }
 
-  // Those of one owner, or of everyone.
   [[nodiscard]] std::vector<Id> ids(Index owner = room::kEveryone) const {
     std::vector<Id> found;
     for (const Entry& entry : slots_) {
@@ -54,8 +52,7 @@ class Table {
   }
 
   [[nodiscard]] uint32_t count() const {
-    return static_cast<uint32_t>(
-        std::ranges::count_if(slots_, [](const Entry& entry) { return entry.id != 0; }));
+    return static_cast<uint32_t>(std::ssize(slots_) - std::ranges::count(slots_, Id{0}, &Entry::id));
   }
 
  private:

@@ -33,7 +33,7 @@ class PeerTransport : NonCopyable {
   // Leaves the room at once, discarding the queued messages.
   void abandon() { relay_.abandon(); }
   // While paused, the relay holds messages for us and the peers see us as away.
-  void set_paused(bool paused, Time now) { relay_.set_resting(paused, now); }
+  void set_paused(bool paused, Time now) { relay_.set_paused(paused, now); }
 
   // Starts measuring the round-trip time to the relay. take_relay_rtt() returns the result once.
   void ping_relay() { relay_.ping(); }

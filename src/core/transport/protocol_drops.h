@@ -1,4 +1,4 @@
-// Why a session, a match or an exchange let a message go.
+// The reasons for which a session, a lockstep match or an exchange drops a message.
 #pragma once
 
 #include <string_view>
@@ -8,9 +8,9 @@
 namespace relan::transport {
 
 enum class ProtocolDrop : uint8_t {
-  kMalformed,  // cut short, or beyond a limit
+  kMalformed,  // truncated, or a field exceeds its limit
   kOtherProtocol,
-  kOutOfRole,   // its sender is not the host, a member or the owner
+  kOutOfRole,   // the sender is not the session host, a session member or the owner
   kOutOfOrder,  // not the sender's next frame, or too far ahead
   kTableFull,
   kTooManyJoins,

@@ -9,14 +9,17 @@ namespace {
 
 using Kind = Failure::Kind;
 
-// With nothing left to deliver, leaving only spares the others the wait for our seat.
-constexpr Duration kGoodbyePatience = std::chrono::seconds(2);
+// Leave timeout when nothing is left to deliver. Closing only saves the peers from waiting out the hold.
+constexpr Duration kCloseTimeout = std::chrono::seconds(2);
 
 }  // namespace
 
 RoomConnection::RoomConnection(Dialer dialer, Url url, const ConnectionOptions& options, Time now)
-    : url_(std::move(url)), options_(options), redial_(std::move(dialer)), deadline_(now + kJoinTimeout) {
-  link_ = redial_.dial(url_for_dial());
+    : url_(std::move(url)),
+      options_(options),
+      reconnector_(std::move(dialer)),
+      deadline_(now + kJoinTimeout) {
+  link_ = reconnector_.dial(url_for_dial());
 }
 
 std::optional<room::Event> RoomConnection::poll_event(Time now) {
@@ -26,15 +29,15 @@ std::optional<room::Event> RoomConnection::poll_event(Time now) {
     if (now >= deadline_ && state_ == State::kLeaving) return end(std::nullopt);
     if (now >= deadline_) return end(Failure{Kind::kNotARelay, "it opened a WebSocket and offered no seat"});
 
-    if (link_ && now < silent_at()) {
-      redial_.stop();
-      if (hold_ends_ == kNever || client_.resuming()) break;
-      hold_ends_ = kNever;
+    if (link_ && now < silence_deadline()) {
+      reconnector_.stop();
+      if (hold_deadline_ == kNever || client_.resuming()) break;
+      hold_deadline_ = kNever;
       failure_.reset();
       return room::Presence{client_.index(), false};
     }
-    if (auto event = search(now)) return event;
-    if (!pending_) break;
+    if (auto event = reconnect(now)) return event;
+    if (!unhandled_message_) break;
   }
   return std::nullopt;
 }
@@ -42,7 +45,8 @@ std::optional<room::Event> RoomConnection::poll_event(Time now) {
 std::optional<room::Event> RoomConnection::read(Time now) {
   if (link_) link_->handle_timeout(now);
   while (link_) {
-    const auto message = pending_ ? std::exchange(pending_, std::nullopt) : link_->receive();
+    const auto message =
+        unhandled_message_ ? std::exchange(unhandled_message_, std::nullopt) : link_->receive();
     if (!message) return link_->state() == Link::State::kClosed ? handle_closed_link() : std::nullopt;
     if (auto event = handle_message(*message, now)) return event;
   }
@@ -52,8 +56,8 @@ std::optional<room::Event> RoomConnection::read(Time now) {
 std::optional<room::Event> RoomConnection::handle_message(ByteView message, Time now) {
   using ClientState = room::RoomClient::State;
   if (client_.replaces_seat(message)) {
-    pending_ = message;
-    return lose_seat({Kind::kLost, "it has restarted, or no longer holds our seat"});
+    unhandled_message_ = message;
+    return lose_membership({Kind::kLost, "it has restarted, or no longer holds our seat"});
   }
   const bool was_resuming = client_.resuming();
   auto event = client_.handle_message(message, now);
@@ -63,13 +67,13 @@ std::optional<room::Event> RoomConnection::handle_message(ByteView message, Time
       return end(Failure{Kind::kNotARelay, "it is a WebSocket server of another kind"});
     case ClientState::kWaiting:
       link_.reset();
-      if (client_.dismissal() == static_cast<uint16_t>(websocket::CloseCode::kRemoved))
+      if (client_.close_code() == static_cast<uint16_t>(websocket::CloseCode::kRemoved))
         options_.rejoin = false;
-      return lose_seat({Kind::kLost, describe_close(client_.dismissal())});
+      return lose_membership({Kind::kLost, describe_close(client_.close_code())});
     case ClientState::kSeated: break;
   }
-  if (was_resuming && seated_) redial_.note_success(now);
-  if (!std::exchange(seated_, true) && state_ != State::kLeaving) {
+  if (was_resuming && joined_) reconnector_.note_success(now);
+  if (!std::exchange(joined_, true) && state_ != State::kLeaving) {
     state_ = State::kSeated;
     deadline_ = kNever;
     failure_.reset();
@@ -80,46 +84,46 @@ std::optional<room::Event> RoomConnection::handle_message(ByteView message, Time
 std::optional<room::Event> RoomConnection::handle_closed_link() {
   std::optional<Failure> failure = link_->failure();
   link_.reset();
-  if (!failure || (state_ == State::kLeaving && !seated_)) return end(std::nullopt);
+  if (!failure || (state_ == State::kLeaving && !joined_)) return end(std::nullopt);
   if (state_ == State::kJoining) {
     if (failure->kind == Kind::kLost) failure->kind = Kind::kNotARelay;
     return end(failure);
   }
-  if (seated_ && !client_.ticket()) return lose_seat(*failure);
-  if (seated_) failure_ = failure;
+  if (joined_ && !client_.ticket()) return lose_membership(*failure);
+  if (joined_) failure_ = failure;
   return std::nullopt;
 }
 
-// A link that is only silent is kept meanwhile, since it may speak first.
-std::optional<room::Event> RoomConnection::search(Time now) {
-  if (seated_ && hold_ends_ == kNever) {
-    hold_ends_ = now + client_.ticket().value().hold;
+// Runs while the link is down or silent. A silent link stays open, because it may recover first.
+std::optional<room::Event> RoomConnection::reconnect(Time now) {
+  if (joined_ && hold_deadline_ == kNever) {
+    hold_deadline_ = now + client_.ticket().value().hold;
     if (link_) failure_ = {Kind::kLost, "it has gone silent"};
     return room::Presence{client_.index(), true};
   }
-  if (now >= hold_ends_) {
+  if (now >= hold_deadline_) {
     link_.reset();
-    return lose_seat({Kind::kLost, "it has been out of reach for as long as it holds a seat"});
+    return lose_membership({Kind::kLost, "it has been out of reach for as long as it holds a seat"});
   }
-  auto outcome =
-      redial_.poll(url_for_dial(), {.urgent = seated_, .parallel = client_.ticket().has_value()}, now);
+  const Reconnector::Policy policy{.urgent = joined_, .parallel = client_.ticket().has_value()};
+  auto outcome = reconnector_.poll(url_for_dial(), policy, now);
   if (auto* refusal = std::get_if<Failure>(&outcome)) return end(*refusal);
-  if (auto* found = std::get_if<Reconnector::Found>(&outcome)) adopt(std::move(*found), now);
+  if (auto* opened = std::get_if<Reconnector::Opened>(&outcome)) {
+    link_ = std::move(opened->link);
+    unhandled_message_ = opened->message;
+    // A path that was slow to connect will also be slow to answer RESUME.
+    const Duration resume_timeout =
+        std::clamp(2 * opened->connect_time, kSilenceTimeout, 5 * kSilenceTimeout);
+    answer_deadline_ = now + (client_.ticket() ? resume_timeout : kJoinTimeout);
+    if (client_.ticket()) client_.begin_resume(options_.rejoin && state_ != State::kLeaving);
+  }
   return std::nullopt;
 }
 
-void RoomConnection::adopt(Reconnector::Found found, Time now) {
-  link_ = std::move(found.link);
-  pending_ = found.message;
-  // On a slow path the answer is slow too.
-  answer_due_ = now + (client_.ticket() ? std::clamp(2 * found.took, kSilence, 5 * kSilence) : kJoinTimeout);
-  if (client_.ticket()) client_.begin_resume(options_.rejoin && state_ != State::kLeaving);
-}
-
 void RoomConnection::flush(Time now) {
-  redial_.flush();
+  reconnector_.flush();
   if (!link_) return;
-  if (resting_ && !client_.resuming()) return link_->flush();
+  if (paused_ && !client_.resuming()) return link_->flush();
   for (bool more = true; more;) {
     while (more && link_->has_room()) {
       const auto message = client_.poll_message(now);
@@ -130,54 +134,54 @@ void RoomConnection::flush(Time now) {
     more = more && link_->has_room();
   }
   if (state_ != State::kLeaving) return;
-  extend_leave(now);
+  extend_leave_deadline(now);
   if (client_.has_output() || client_.resuming() || link_->state() == Link::State::kClosing) return;
   link_->close();
   link_->flush();
-  // With no ACK to go by, the link knows best whether its last bytes are moving.
+  // Without ACKs we cannot see progress, so rely on the link's own close timeout.
   if (!client_.ticket()) deadline_ = kNever;
 }
 
 Time RoomConnection::next_deadline() const {
   if (state_ == State::kEnded) return kNever;
-  const Time next = std::min({deadline_, redial_.active() ? hold_ends_ : kNever, redial_.next_deadline()});
-  if (!link_) return redial_.active() ? next : Time();
-  if (pending_ || link_->state() == Link::State::kClosed) return {};
-  return std::min({next, link_->next_deadline(), redial_.active() ? kNever : silent_at(),
-                   link_->has_room() && !resting_ ? client_.next_deadline() : kNever});
+  const Time next =
+      std::min({deadline_, reconnector_.active() ? hold_deadline_ : kNever, reconnector_.next_deadline()});
+  if (!link_) return reconnector_.active() ? next : Time();
+  if (unhandled_message_ || link_->state() == Link::State::kClosed) return {};
+  return std::min({next, link_->next_deadline(), reconnector_.active() ? kNever : silence_deadline(),
+                   link_->has_room() && !paused_ ? client_.next_deadline() : kNever});
 }
 
-void RoomConnection::set_resting(bool resting, Time now) {
-  resting = resting && client_.ticket() && state_ == State::kSeated;
-  // The relay has been silent because we were.
-  if (std::exchange(resting_, resting) && !resting) rested_until_ = now;
+void RoomConnection::set_paused(bool paused, Time now) {
+  paused = paused && client_.ticket() && state_ == State::kSeated;
+  // The relay sends no heartbeats while we are paused, so restart the silence timer.
+  if (std::exchange(paused_, paused) && !paused) unpaused_at_ = now;
 }
 
 void RoomConnection::leave(Time now) {
   if (state_ == State::kEnded || state_ == State::kLeaving) return;
   if (state_ == State::kRejoining && !link_) return abandon();
-  set_resting(false, now);
+  set_paused(false, now);
   state_ = State::kLeaving;
-  owed_ = SIZE_MAX;
-  extend_leave(now);
+  undelivered_ = SIZE_MAX;
+  extend_leave_deadline(now);
 }
 
-void RoomConnection::extend_leave(Time now) {
-  const size_t owed = client_.backlog() + client_.unacknowledged();
-  if (owed >= std::exchange(owed_, owed)) return;
-  deadline_ = now + kLeavePatience;
-  if (const auto& ticket = client_.ticket()) {
-    deadline_ = owed > 0 ? std::max(deadline_, now + ticket->hold) : now + kGoodbyePatience;
-  }
+void RoomConnection::extend_leave_deadline(Time now) {
+  const size_t undelivered = client_.backlog() + client_.unacknowledged();
+  if (undelivered >= std::exchange(undelivered_, undelivered)) return;
+  deadline_ = now + kLeaveTimeout;
+  if (const auto& ticket = client_.ticket())
+    deadline_ = undelivered > 0 ? std::max(deadline_, now + ticket->hold) : now + kCloseTimeout;
 }
 
-std::optional<room::Event> RoomConnection::lose_seat(Failure failure) {
+std::optional<room::Event> RoomConnection::lose_membership(Failure failure) {
   if (state_ == State::kLeaving) return end(std::nullopt);
   if (!options_.rejoin) return end(std::move(failure));
   state_ = State::kRejoining;
   failure_ = std::move(failure);
-  hold_ends_ = kNever;
-  seated_ = false;
+  hold_deadline_ = kNever;
+  joined_ = false;
   client_.reset();
   return room::RoomExited{};
 }
@@ -190,10 +194,10 @@ std::optional<room::Event> RoomConnection::end(std::optional<Failure> failure) {
     link_->flush();
   }
   link_.reset();
-  pending_.reset();
-  redial_.stop();
+  unhandled_message_.reset();
+  reconnector_.stop();
   client_.reset();
-  if (std::exchange(seated_, false)) return room::RoomExited{};
+  if (std::exchange(joined_, false)) return room::RoomExited{};
   return std::nullopt;
 }
 
@@ -205,10 +209,10 @@ Url RoomConnection::url_for_dial() const {
   return url;
 }
 
-Time RoomConnection::silent_at() const {
-  if (state_ == State::kRejoining || client_.resuming()) return answer_due_;
-  if (!seated_ || !client_.ticket() || resting_) return kNever;
-  return std::max(link_->last_heard() + kSilence, rested_until_ + kSilence);
+Time RoomConnection::silence_deadline() const {
+  if (state_ == State::kRejoining || client_.resuming()) return answer_deadline_;
+  if (!joined_ || !client_.ticket() || paused_) return kNever;
+  return std::max(link_->last_heard() + kSilenceTimeout, unpaused_at_ + kSilenceTimeout);
 }
 
 }  // namespace relan::link

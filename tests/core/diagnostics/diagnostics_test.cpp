@@ -155,11 +155,11 @@ TEST(Advisor, TellsWhoseLinkIsSlow) {
     diagnostics::RoundTrips relay;
     diagnostics::RoundTrips member;
     for (size_t i = 0; i < diagnostics::RoundTrips::kKept; ++i) {
-      // One stall is no slow link.
+      // A single stall must not be reported as a slow link.
       relay.add(i == 7 ? own + 400ms : own);
       member.add(whole);
-      advisor.judge_relay(relay);
-      advisor.judge_member(ipv4(10, 0, 0, 2), member, 0, relay);
+      advisor.check_relay(relay);
+      advisor.check_peer(ipv4(10, 0, 0, 2), member, 0, relay);
     }
     return in_english(advisor.hints());
   };

@@ -1,4 +1,4 @@
-// Any frames make whole records of a capture, a safe trace, and few hints.
+// Arbitrary frames must produce complete pcap records, a printable trace, and a bounded number of hints.
 #include "apps/launcher/common/messages.h"
 #include "core/bytes/little_endian.h"
 #include "core/diagnostics/advisor.h"
@@ -9,7 +9,7 @@
 namespace relan::fuzz::packet_info_fuzz {
 namespace {
 
-// A script of steps: who sends, and a counted frame.
+// The input is a list of steps, each a sender and a length-prefixed frame.
 void body(ByteView input) {
   diagnostics::Capture capture;
   diagnostics::Advisor advisor(
@@ -21,7 +21,7 @@ void body(ByteView input) {
     const auto seen =
         frame ? diagnostics::PacketInfo::of(ipv4(10, 0, 0, sender), sender == 1, *frame, {}) : std::nullopt;
     if (!seen) continue;
-    advisor.see(*seen, true, now);
+    advisor.observe(*seen, true, now);
     check(is_printable(seen->trace(2, {})));
     const Bytes record = capture.record(*seen, {});
     const ByteView ethernet = ByteView(record).subspan(16);

@@ -1,4 +1,4 @@
-// Datagrams, broadcasts and echo between our own stations.
+// Datagrams, broadcasts and echo between relan members.
 #include <gtest/gtest.h>
 
 #include "support/sim_member.h"
@@ -20,7 +20,7 @@ INSTANTIATE_TEST_SUITE_P(On, Datagrams, testing::Bool(),
                          [](const auto& test) { return test.param ? "StockRelay" : "OurRelay"; });
 
 TEST_P(Datagrams, OfEverySizeReachTheirAddressAlone) {
-  // Around the sizes at which a WebSocket length changes its form, in either direction.
+  // Sizes around the boundaries of the WebSocket length encodings, in either direction.
   std::vector<size_t> sizes = {1472, 1473, 32768, 65506, 65507};
   for (size_t size = 0; size < 130; ++size) sizes.push_back(size);
   for (const size_t size : sizes) {
@@ -63,11 +63,11 @@ TEST_P(Datagrams, ToAGroupReachEveryoneElseOnceWithTheirDestination) {
     room.settle();
     EXPECT_TRUE(bob.datagrams.empty());
     for (SimMember* member : {&ann, &cat}) {
-      const auto heard = std::exchange(member->datagrams, {});
-      ASSERT_EQ(heard.size(), 1U);
-      EXPECT_EQ(heard[0].from, (Endpoint{bob.address(), 5}));
-      EXPECT_EQ(heard[0].to, (Endpoint{group, 6}));
-      EXPECT_TRUE(heard[0].data == noise(65507));
+      const auto received = std::exchange(member->datagrams, {});
+      ASSERT_EQ(received.size(), 1U);
+      EXPECT_EQ(received[0].from, (Endpoint{bob.address(), 5}));
+      EXPECT_EQ(received[0].to, (Endpoint{group, 6}));
+      EXPECT_TRUE(received[0].data == noise(65507));
     }
   }
 }

@@ -1,4 +1,4 @@
-// No hello and no text gives a name that is unsafe as a host name.
+// No hello and no text may produce a name that is unsafe as a host name.
 #include "core/lan/names.h"
 #include "support/fuzz_target.h"
 

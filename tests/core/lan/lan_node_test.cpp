@@ -61,7 +61,7 @@ TEST(LanNode, IsReadyOnlyWhenTheNamesOfEarlierMembersAreKnown) {
   EXPECT_FALSE(bob.node().is_ready());
   ASSERT_TRUE(room.run_until([&] { return bob.node().is_ready(); }));
   EXPECT_EQ(bob.stack().directory().entries().at(0).name, "ann");
-  EXPECT_LT(room.now() - start, lan::Directory::kHelloWait);
+  EXPECT_LT(room.now() - start, lan::Directory::kHelloTimeout);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// A station among peers that send anything, under a front end that makes any allowed call.
+// Runs a LanStack with peers that send arbitrary frames, and a front end that makes arbitrary valid calls.
 #include <set>
 
 #include "core/bytes/reader.h"
@@ -18,14 +18,14 @@ constexpr std::array<room::Index, 3> kPeers = {0, 2, 3};
 
 class Machine {
  public:
-  Machine() { hear(test::hex("01 01 03")); }
+  Machine() { receive(test::hex("01 01 03")); }
 
   void run(Step step, uint8_t choice, ByteView bytes) {
     const room::Index peer = kPeers[choice % kPeers.size()];
     switch (step) {
-      case Step::kFrame: hear_frame(peer, bytes); break;
+      case Step::kFrame: receive_frame(peer, bytes); break;
       case Step::kJoinOrLeave:
-        hear(Bytes{transport_.roster().contains(peer) ? uint8_t{3} : uint8_t{2}, peer});
+        receive(Bytes{transport_.roster().contains(peer) ? uint8_t{3} : uint8_t{2}, peer});
         break;
       case Step::kConnect: connect(peer, Reader(bytes).u8()); break;
       case Step::kUse: use(choice, bytes); break;
@@ -43,7 +43,7 @@ class Machine {
   }
 
  private:
-  void hear(ByteView message) {
+  void receive(ByteView message) {
     relay_.deliver(message);
     while (const auto event = transport_.poll_event(now_)) {
       stack_.handle_event(*event, now_);
@@ -51,11 +51,11 @@ class Machine {
     }
   }
 
-  void hear_frame(room::Index peer, ByteView payload) {
+  void receive_frame(room::Index peer, ByteView payload) {
     if (const auto frame = lan::parse_frame(payload)) {
       check(test::join({encode(frame->header).view(), frame->data}) == test::copy(payload));
     }
-    hear(test::join({Bytes{0x10, peer}, payload}));
+    receive(test::join({Bytes{0x10, peer}, payload}));
   }
 
   void take_events() {
@@ -106,7 +106,7 @@ class Machine {
   std::vector<lan::StreamId> streams_;
 };
 
-// A script of steps: what to do, a choice of peer or stream, and counted bytes.
+// The input is a list of steps, each an action, a choice of peer or stream, and length-prefixed bytes.
 void body(ByteView input) {
   Machine machine;
   for (Reader script(input); script.remaining() > 0;) {

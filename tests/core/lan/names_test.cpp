@@ -1,4 +1,4 @@
-// Members' names, and the news of who comes and goes.
+// Members' names, and the MemberChanged events.
 #include "core/lan/names.h"
 
 #include <gtest/gtest.h>
@@ -70,7 +70,7 @@ TEST_P(Names, ComeWithTheNewsOfAMember) {
   EXPECT_EQ(bob.take_news(), Lines{"was here 10.0.0.1 ann"});
   ann.transport().leave(room.now());
   room.settle();
-  // Bob's index is above the newcomer's, which a stock relay's WELCOME cannot tell.
+  // Bob's index is above the newcomer's, so a stock (gasm) relay's WELCOME does not reveal that index.
   auto& cat = seat(room, "cat");
   room.run_for(2s);
   EXPECT_EQ(cat.take_news(), Lines{"was here 10.0.0.2 bob"});
@@ -83,7 +83,7 @@ TEST_P(Names, AStockPeerIsReportedWithoutOne) {
   room.settle();
   EXPECT_EQ(ann.take_news(), Lines{});
   EXPECT_FALSE(ann.stack().directory().awaits_hello());
-  room.run_for(lan::Directory::kHelloWait);
+  room.run_for(lan::Directory::kHelloTimeout);
   EXPECT_EQ(ann.take_news(), Lines{"joined 10.0.0.2"});
   EXPECT_EQ(stock.take_hellos(), Lines{});
 

@@ -1,4 +1,4 @@
-// LAN frames byte for byte, against peers that write their own: OpenNFSPU, and ones that misbehave.
+// The exact bytes of LAN frames, tested against scripted peers: OpenNFSPU, and peers that misbehave.
 #include "support/stock_peer.h"
 
 #include <gtest/gtest.h>
@@ -61,15 +61,15 @@ class WeAreA : public testing::TestWithParam<bool> {
  protected:
   WeAreA() { room.settle(); }
 
-  // What B hears once the room is quiet.
-  Lines heard() {
+  // Returns the frames that B has received once the room is idle.
+  Lines received() {
     room.settle();
     return b.take_frames();
   }
 
   SimMember::Socket& accept(std::string_view window = "") {
     b.send(join({hex(kSyn), hex(window)}));
-    heard();
+    received();
     return a.sockets.at(a.sockets.size() - 1);
   }
 
@@ -82,9 +82,9 @@ INSTANTIATE_TEST_SUITE_P(On, WeAreA, testing::Bool(), relay_name);
 
 TEST_P(WeAreA, DatagramsAndEcho) {
   a.send(0x5000, {kLimitedBroadcast, 0x5000}, hex("6e 66 73 35 2d 30 00"));
-  EXPECT_EQ(heard(), Lines{kBroadcast});
+  EXPECT_EQ(received(), Lines{kBroadcast});
   a.stack().send_echo(kB.address, hex("01 00 00 00 61 62"), room.now());
-  EXPECT_EQ(heard(), Lines{kPing});
+  EXPECT_EQ(received(), Lines{kPing});
   b.send(kUdp);
   b.send(kPingReply);
   room.settle();
@@ -97,26 +97,26 @@ TEST_P(WeAreA, DatagramsAndEcho) {
 
 TEST_P(WeAreA, AcceptingAStream) {
   for (const char* frame : {kSyn, kSyn, kData, kFin, kFin}) b.send(frame);
-  EXPECT_EQ(heard(), Lines{kSynAck});
+  EXPECT_EQ(received(), Lines{kSynAck});
   ASSERT_EQ(a.sockets.size(), 1U);
   EXPECT_EQ(spaced(a.sockets[0].received), "00 02 68 69");
   EXPECT_TRUE(a.streams().peer_finished(a.sockets[0].id));
   a.finish(a.sockets[0]);
   a.close(a.sockets[0]);
-  EXPECT_EQ(heard(), Lines{"0a 00 00 02 c0 00 24 b8 04"});
+  EXPECT_EQ(received(), Lines{"0a 00 00 02 c0 00 24 b8 04"});
 }
 
 TEST_P(WeAreA, RefusingAStream) {
   a.answer = SimMember::Answer::kRefuse;
   b.send(kSyn);
-  EXPECT_EQ(heard(), Lines{kRefusal});
+  EXPECT_EQ(received(), Lines{kRefusal});
 }
 
 TEST_P(WeAreA, APeerThatBelievesInAnUnknownStreamIsReset) {
   for (const char* rest : {"04", "05", "0a 00 00 10 00"}) b.send(to_a(rest));
-  EXPECT_EQ(heard(), Lines{});
+  EXPECT_EQ(received(), Lines{});
   for (const char* rest : {"02", "02 00 00 10 00", "03 68"}) b.send(to_a(rest));
-  EXPECT_EQ(heard(), Lines(3, kRefusal));
+  EXPECT_EQ(received(), Lines(3, kRefusal));
   EXPECT_EQ(a.dropped(Drop::kUnknownStream), 3U);
 }
 
@@ -127,7 +127,7 @@ TEST_P(WeAreA, PortsCanBeUsedAgainAfterAStockClose) {
   EXPECT_EQ(a.state(first), State::kReset);
   a.close(first);
   b.send(kData);
-  EXPECT_EQ(heard(), Lines{});
+  EXPECT_EQ(received(), Lines{});
   EXPECT_EQ(second.received.size(), 4U);
 }
 
@@ -135,12 +135,12 @@ TEST_P(WeAreA, AStockStreamHasNoWindowAndGetsNoCredit) {
   auto& socket = accept();
   for (int i = 0; i < 80; ++i) b.send(to_a("03", Bytes(65525)));
   room.run_for(1s);
-  EXPECT_EQ(heard(), Lines{});
+  EXPECT_EQ(received(), Lines{});
   EXPECT_EQ(socket.received.size(), 80U * 65525);
 
   a.write(socket, Bytes(100 * kKiB));
   size_t total = 0;
-  for (const std::string& frame : heard()) total += lan::parse_frame(hex(frame)).value().data.size();
+  for (const std::string& frame : received()) total += lan::parse_frame(hex(frame)).value().data.size();
   EXPECT_EQ(total, 100 * kKiB);
 }
 
@@ -149,7 +149,7 @@ TEST_P(WeAreA, AStockStreamThatIsNotReadIsResetAtALimit) {
   a.set_reading(socket, false);
   for (int i = 0; i < 65; ++i) b.send(to_a("03", Bytes(65525)));
   room.run_for(1s);
-  EXPECT_EQ(heard(), Lines{kRefusal});
+  EXPECT_EQ(received(), Lines{kRefusal});
   EXPECT_EQ(a.state(socket), State::kReset);
   EXPECT_EQ(a.streams().unread(socket.id).size(), 64U * 65525);
   EXPECT_EQ(a.dropped(Drop::kStreamOverrun), 1U);
@@ -157,30 +157,30 @@ TEST_P(WeAreA, AStockStreamThatIsNotReadIsResetAtALimit) {
   a.close(socket);
   auto& next = accept();
   b.send(to_a("03", Bytes(65525)));
-  EXPECT_EQ(heard(), Lines{});
+  EXPECT_EQ(received(), Lines{});
   EXPECT_EQ(next.received.size(), 65525U);
 }
 
 TEST_P(WeAreA, WindowAndCreditOnTheWire) {
   b.send(to_a("01 00 00 00 02"));
-  EXPECT_EQ(heard(), Lines{"0a 00 00 02 c0 00 24 b8 02 00 00 80 00"});
+  EXPECT_EQ(received(), Lines{"0a 00 00 02 c0 00 24 b8 02 00 00 80 00"});
   a.write(a.sockets.at(0), hex("01 02 03 04 05"));
-  EXPECT_EQ(heard(), Lines{"0a 00 00 02 c0 00 24 b8 03 01 02"});
+  EXPECT_EQ(received(), Lines{"0a 00 00 02 c0 00 24 b8 03 01 02"});
   b.send(to_a("0a 00 00 00 01"));
-  EXPECT_EQ(heard(), Lines{"0a 00 00 02 c0 00 24 b8 03 03"});
+  EXPECT_EQ(received(), Lines{"0a 00 00 02 c0 00 24 b8 03 03"});
 
-  // A quarter of the window comes back, and as much again because the reader keeps up.
+  // The credit is the consumed quarter of the window, doubled because the reader keeps up.
   b.send(to_a("03", Bytes(8 * kKiB)));
-  EXPECT_EQ(heard(), Lines{"0a 00 00 02 c0 00 24 b8 0a 00 00 40 00"});
+  EXPECT_EQ(received(), Lines{"0a 00 00 02 c0 00 24 b8 0a 00 00 40 00"});
 }
 
 TEST_P(WeAreA, APeerThatOverrunsItsWindowIsReset) {
   auto& socket = accept("00 00 10 00");
   a.set_reading(socket, false);
   b.send(to_a("03", Bytes(lan::Streams::kFirstWindow)));
-  EXPECT_EQ(heard(), Lines{});
+  EXPECT_EQ(received(), Lines{});
   b.send(to_a("03 00"));
-  EXPECT_EQ(heard(), Lines{kRefusal});
+  EXPECT_EQ(received(), Lines{kRefusal});
   EXPECT_EQ(a.dropped(Drop::kStreamOverrun), 1U);
 }
 
@@ -204,7 +204,7 @@ TEST_P(WeAreA, ProvokedAnswersCannotFillOurQueue) {
     a.stack().handle_event(transport::Message{.from = {.member = {.index = 1}}, .payload = frame},
                            room.now());
   }
-  EXPECT_LT(a.transport().backlog(), lan::LanContext::kMaxBacklogForAnswers + 100);
+  EXPECT_LT(a.transport().backlog(), lan::LanContext::kMaxBacklogForReplies + 100);
   EXPECT_GT(a.dropped(Drop::kLinkBacklog), 0U);
 }
 
@@ -234,7 +234,7 @@ TEST_P(WeAreA, BadFramesAreCountedAndNotAnswered) {
   for (const auto& [frame, drop] : cases) {
     b.send(frame);
     expected.add(drop);
-    EXPECT_EQ(heard(), Lines{});
+    EXPECT_EQ(received(), Lines{});
     ASSERT_EQ(a.stack().drops().summary(), expected.summary()) << spaced(frame).substr(0, 50);
   }
   EXPECT_TRUE(a.datagrams.empty() && a.sockets.empty());
@@ -244,28 +244,28 @@ TEST_P(WeAreA, IpxKeepsItsPacketTypeOnlyAmongThoseWhoKnowOfIt) {
   auto& cat = seat(room, "cat");
   b.send(hex(kSapQuery));
   b.send(to_a("0c 04 68"));
-  heard();
+  received();
   using Packets = decltype(a.ipx);
   EXPECT_EQ(a.ipx, (Packets{{0, hex("00 01 08 be")}, {4, hex("68")}}));
 
   cat.ipx.clear();
   a.stack().send_ipx(1, {kB.address, 2}, 4, hex("68"), room.now());
   a.stack().send_ipx(1, {kLimitedBroadcast, 2}, 4, hex("69"), room.now());
-  EXPECT_EQ(heard(), (Lines{"0a 00 00 02 00 02 00 01 06 68", "ff ff ff ff 00 02 00 01 06 69"}));
+  EXPECT_EQ(received(), (Lines{"0a 00 00 02 00 02 00 01 06 68", "ff ff ff ff 00 02 00 01 06 69"}));
   EXPECT_EQ(cat.ipx, (Packets{{GetParam() ? 0 : 4, hex("69")}}));
 }
 
 TEST_P(WeAreA, SpxHasPortsOfItsOwnAndWrapsAStreamsFrames) {
   accept();
   b.send(to_a("0d 01"));
-  EXPECT_EQ(heard(), Lines{"0a 00 00 02 c0 00 24 b8 0d 02"});
+  EXPECT_EQ(received(), Lines{"0a 00 00 02 c0 00 24 b8 0d 02"});
   EXPECT_EQ(a.sockets.size(), 2U);
 }
 
 TEST_P(WeAreA, AMixedRoomHearsASubnetBroadcastOnce) {
   auto& cat = seat(room, "cat");
   a.send(1, {lan::kSubnetBroadcast, 2}, hex("68"));
-  EXPECT_EQ(heard(), Lines{"ff ff ff ff 00 02 00 01 00 68"});
+  EXPECT_EQ(received(), Lines{"ff ff ff ff 00 02 00 01 00 68"});
   ASSERT_EQ(cat.datagrams.size(), 1U);
   // Without unicast, everyone has to get the form that the stock peer knows.
   EXPECT_EQ(cat.datagrams[0].to.address, GetParam() ? kLimitedBroadcast : lan::kSubnetBroadcast);
@@ -279,13 +279,13 @@ TEST_P(WeAreA, AMixedRoomHearsASubnetBroadcastOnce) {
 TEST_P(WeAreA, AMixedRoomKeepsMulticastFromAStockPeer) {
   auto& cat = seat(room, "cat");
   a.send(1, {ipv4(224, 0, 0, 251), 2}, hex("68"));
-  EXPECT_EQ(heard(), GetParam() ? Lines{"ff ff ff ff 00 02 00 01 0b e0 00 00 fb 68"} : Lines{});
+  EXPECT_EQ(received(), GetParam() ? Lines{"ff ff ff ff 00 02 00 01 0b e0 00 00 fb 68"} : Lines{});
   EXPECT_EQ(cat.datagrams.size(), 1U);
 }
 
 class WeAreB : public testing::TestWithParam<bool> {
  protected:
-  Lines heard() {
+  Lines received() {
     room.settle();
     return a.take_frames();
   }
@@ -302,7 +302,7 @@ TEST_P(WeAreB, DatagramsAndEcho) {
   b.send(kB.port, kA, bytes_of("hi"));
   a.send(kBroadcast);
   a.send(kPing);
-  EXPECT_EQ(heard(), (Lines{kUdp, kPingReply}));
+  EXPECT_EQ(received(), (Lines{kUdp, kPingReply}));
   EXPECT_EQ(b.datagrams.at(0).from, (Endpoint{kA.address, 0x5000}));
   EXPECT_EQ(b.datagrams.at(0).to, (Endpoint{kLimitedBroadcast, 0x5000}));
   EXPECT_EQ(spaced(b.datagrams.at(0).data), "6e 66 73 35 2d 30 00");
@@ -312,19 +312,19 @@ TEST_P(WeAreB, OpeningAStream) {
   auto& socket = b.connect(kB.port, kA);
   b.write(socket, hex("00 02 68 69"));
   b.finish(socket);
-  EXPECT_EQ(heard(), Lines{kSyn});
+  EXPECT_EQ(received(), Lines{kSyn});
   a.send(kSynAck);
-  EXPECT_EQ(heard(), (Lines{kData, kFin}));
+  EXPECT_EQ(received(), (Lines{kData, kFin}));
 }
 
 TEST_P(WeAreB, BeingRefused) {
   auto& socket = b.connect(kB.port, kA);
-  EXPECT_EQ(heard(), Lines{kSyn});
+  EXPECT_EQ(received(), Lines{kSyn});
   a.send(kRefusal);
   room.settle();
   EXPECT_EQ(b.state(socket), State::kRefused);
   b.close(socket);
-  EXPECT_EQ(heard(), Lines{});
+  EXPECT_EQ(received(), Lines{});
 }
 
 TEST_P(WeAreB, LeftoversOfAnEarlierStreamDoNotReachANewOne) {

@@ -1,4 +1,4 @@
-// Streams between our own stations.
+// Streams between relan members.
 #include <gtest/gtest.h>
 
 #include "support/sim_member.h"
@@ -109,7 +109,7 @@ TEST_P(Stream, IsResetAtBothEndsWhenOneLosesItsSeat) {
   bob.vanish();
   room.settle();
   EXPECT_EQ(ann.state(near), State::kReset);
-  // Our relay holds the seat for longer than a connection waits.
+  // A relan relay holds the membership for longer than the connect timeout.
   EXPECT_EQ(ann.state(connecting), GetParam() ? State::kReset : State::kTimedOut);
   EXPECT_EQ(bob.state(far), State::kReset);
   EXPECT_EQ(bob.state(incoming), State::kReset);

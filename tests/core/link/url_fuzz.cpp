@@ -1,4 +1,4 @@
-// A URL that parses prints back to itself, and cannot break out of the request that it goes into.
+// A parsed URL must survive a round trip through text, and must not inject anything into an HTTP request.
 #include "core/link/url.h"
 
 #include "platform/link/handshake.h"

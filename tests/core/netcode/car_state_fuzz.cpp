@@ -1,4 +1,4 @@
-// Any 30 bytes are a state that the predictor can take, and that reads the same once it has been written.
+// Any 30 bytes must decode to a state that the predictor accepts, and that survives re-encoding.
 #include "core/netcode/car_state.h"
 
 #include <bit>

@@ -1,5 +1,5 @@
-// Whatever a stranger says to a race, its racers take the rows that they would have taken without it. The
-// same bytes go to a host and a guest who have yet to start.
+// Messages from a non-racer must not change the rows that the racers take. The same bytes also go to a host
+// and a guest whose race has not started.
 #include "core/bytes/reader.h"
 #include "core/netcode/exchange.h"
 #include "support/bus.h"
@@ -11,15 +11,15 @@ namespace {
 using netcode::Exchange;
 
 struct Racer {
-  Racer(test::Bus& bus, uint8_t number, uint8_t count) : seat(bus.add()), race(seat, number, count) {
-    bus.arrive(seat, race);
+  Racer(test::Bus& bus, uint8_t number, uint8_t count) : member(bus.add()), race(member, number, count) {
+    bus.attach(member, race);
   }
 
   void drive() {
     for (int half = 0; half < 2; ++half) race.give({.throttle = 40});
   }
 
-  test::Bus::Seat& seat;
+  test::Bus::Member& member;
   Exchange race;
 };
 
@@ -29,7 +29,7 @@ void body(ByteView input) {
   Racer guest(bus, 1, 2);
   for (Racer* racer : {&host, &guest}) racer->drive();
   bus.settle();
-  test::Bus::Seat& stranger = bus.add();
+  test::Bus::Member& stranger = bus.add();
   test::Bus lobby;
   Racer waiting_host(lobby, 0, 2);
   Racer waiting_guest(lobby, 1, 2);

@@ -1,5 +1,5 @@
-// Whatever another member says, a player's own inputs stay as it gave them. The same bytes also go to one who
-// is still looking for the match, and to sumo's wire.
+// Messages from another member must not change a player's own inputs. The same bytes also go to a member that
+// is still searching for the match, and to a SumoMatch.
 #include "core/bytes/reader.h"
 #include "core/netcode/sumo.h"
 #include "support/fuzz_target.h"
@@ -14,7 +14,7 @@ void body(ByteView input) {
       {.max_players = 4, .start_with = 1, .delay = 1, .hash_interval = 2}};
   test::MatchPeer player(bus, options);
   bus.settle();
-  test::Bus::Seat& stranger = bus.add(0x20);
+  test::Bus::Member& stranger = bus.add(0x20);
   test::Bus lobby;
   lobby.add(0x20);
   test::MatchPeer seeker(lobby, options);
@@ -24,10 +24,10 @@ void body(ByteView input) {
 
   for (Reader script(input); script.remaining() > 0;) {
     const ByteView payload = script.bytes(script.u8());
-    const netcode::Stint before = player.match.log().stints.front();
+    const netcode::PlayerSpan before = player.match.log().spans.front();
     stranger.send(room::Class::kOrdered, room::kEveryone, payload);
     bus.settle();
-    check(player.match.log().stints.front() == before && player.match.failure().empty());
+    check(player.match.log().spans.front() == before && player.match.failure().empty());
     seeker.match.handle_data(0, payload);
     sumo.handle_data(0, payload);
     for (test::MatchPeer* peer : {&player, &seeker}) peer->tick();

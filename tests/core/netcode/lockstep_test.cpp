@@ -1,4 +1,4 @@
-// Matches on a bus: hashes, sumo's wire, replays, and what strangers send.
+// Lockstep matches on a Bus: hashes, sumo's protocol, replays, and messages from non-players.
 #include <gmock/gmock.h>
 
 #include <bit>
@@ -68,7 +68,7 @@ TEST_F(Matches, SaysWhomItWaitsForUntilThatOneLeaves) {
   }
   EXPECT_EQ(first.match.waiting_for(), 4U);
   const uint32_t stalled = first.match.next_frame();
-  bus.remove(last.seat);
+  bus.remove(last.member);
   peers.erase(std::next(peers.begin(), 2));
   run(10);
   netcode::Frame frame;
@@ -103,34 +103,35 @@ TEST_F(Matches, OneWhoIsAwayIsNotAdmittedAndOneWhoNeverPlaysAddsNoFrames) {
   const MatchPeer& spectator = add(true);
   run(5);
   MatchPeer& late = peers.emplace_back(bus, netcode::Lockstep::Options{{.version = "1"}});
-  leader.seat.pull();
-  leader.match.handle_presence(late.seat.index, true);
+  leader.member.pull();
+  leader.match.handle_presence(late.member.index, true);
   bus.settle();
   EXPECT_FALSE(late.match.own_slot());
-  leader.match.handle_presence(late.seat.index, false);
+  leader.match.handle_presence(late.member.index, false);
   bus.settle();
   ASSERT_TRUE(late.match.own_slot());
 
   const uint32_t last = leader.match.log().complete();
-  bus.remove(leader.seat);
+  bus.remove(leader.member);
   peers.pop_front();
   bus.settle();
   EXPECT_EQ(spectator.match.log().complete(), last);
 }
 
 TEST_F(Matches, NoStrangerKeepsANewcomerFromFoundingOrJoining) {
-  Bus::Seat& untagged = bus.add();
+  Bus::Member& untagged = bus.add();
   MatchPeer& founder = peers.emplace_back(bus, netcode::Lockstep::Options{{.version = "1"}});
   founder.match.handle_data(untagged.index, hex("28"));
   bus.settle();
   ASSERT_EQ(founder.match.state(), Match::State::kLobby);
 
-  Bus::Seat& tagged = bus.add(0x20);
+  Bus::Member& tagged = bus.add(0x20);
   MatchPeer& late = peers.emplace_back(bus, netcode::Lockstep::Options{{.version = "1"}});
-  late.seat.pull();
-  late.seat.push();
+  late.member.pull();
+  late.member.push();
   tagged.pull();
-  const Bytes to_and_search = join({Bytes{late.seat.index}, ByteView(tagged.heard.back()).subspan(1, 4)});
+  const Bytes to_and_search =
+      join({Bytes{late.member.index}, ByteView(tagged.received.back()).subspan(1, 4)});
   late.match.handle_data(untagged.index, join({hex("23"), to_and_search, hex("00 00")}));
   late.match.handle_data(tagged.index, join({hex("22"), to_and_search, hex("00 01")}));
   bus.settle();
@@ -151,9 +152,9 @@ TEST_F(Matches, ShortOversizedAndOutOfRoleMessagesChangeNothing) {
   run(5);
   const netcode::InputHistory before = leader.match.log();
   Bytes next{0x26};
-  LittleWriter(next).u32(before.stints[1].end).u32(7);
+  LittleWriter(next).u32(before.spans[1].end).u32(7);
   const auto expect_no_change = [&](MatchPeer& sender, const Bytes& payload) {
-    sender.seat.send(room::Class::kOrdered, room::kEveryone, payload);
+    sender.member.send(room::Class::kOrdered, room::kEveryone, payload);
     bus.settle();
     EXPECT_EQ(leader.match.log(), before) << spaced(payload);
   };
@@ -190,7 +191,7 @@ TEST_F(Matches, ADamagedReplayGetsAClearError) {
   }
 }
 
-// Of sumo's state, which takes no input during its countdown of 120 frames.
+// The hash of sumo's state, which ignores input during the countdown of 120 frames.
 uint32_t sumo_hash(uint32_t frames) {
   Bytes state;
   LittleWriter writer(state);
@@ -202,17 +203,17 @@ uint32_t sumo_hash(uint32_t frames) {
 TEST(Sumo, SpeaksItsVectors) {
   EXPECT_EQ(sumo_hash(0), 0x791E3631U);
   Bus bus;
-  Bus::Seat& seat = bus.add();
-  netcode::SumoMatch match(seat, "");
-  bus.arrive(seat, match);
+  Bus::Member& member = bus.add();
+  netcode::SumoMatch match(member, "");
+  bus.attach(member, match);
   EXPECT_EQ(match.state(), Match::State::kJoining);
-  Bus::Seat& stock = bus.add();
+  Bus::Member& stock = bus.add();
   netcode::Frame frame;
   for (uint32_t number = 0; number < 120; ++number) {
     Bytes input{0x01};
     LittleWriter(input).u32(number + 4).u16(0x11);
     stock.send(room::Class::kOrdered, room::kEveryone, input);
-    // The stock peer drops a hash that comes early. We keep it.
+    // The stock peer drops a hash that arrives early, whereas SumoMatch keeps the hash.
     if (number == 116) stock.send(room::Class::kOrdered, room::kEveryone, hex("02 78 00 00 00 b8 01 75 9a"));
     bus.settle();
     ASSERT_EQ(match.wanted_input(), number + 4);
@@ -222,8 +223,8 @@ TEST(Sumo, SpeaksItsVectors) {
     match.give_hash(sumo_hash(number + 1));
   }
   bus.settle();
-  EXPECT_EQ(spaced(stock.heard.front()), "01 04 00 00 00 11 00");
-  EXPECT_EQ(spaced(stock.heard.back()), "02 78 00 00 00 b8 01 75 9b");
+  EXPECT_EQ(spaced(stock.received.front()), "01 04 00 00 00 11 00");
+  EXPECT_EQ(spaced(stock.received.back()), "02 78 00 00 00 b8 01 75 9b");
   EXPECT_EQ(match.checker().desync(), (Desync{.frame = 119, .odd = 2}));
   bus.remove(stock);
   bus.settle();
@@ -233,11 +234,11 @@ TEST(Sumo, SpeaksItsVectors) {
 TEST(MatchSchedules, SurvivorsHaveOneLogAndGoOn) {
   const char* asked = std::getenv("RELAN_SCHEDULES");  // NOLINT(concurrency-mt-unsafe)
   const uint64_t count = asked == nullptr ? 200 : std::stoull(asked);
-  MatchTally tally;
-  for (uint64_t seed = 0; seed < count; ++seed) ASSERT_EQ(run_match_schedule(seed, tally), "") << seed;
+  MatchStats stats;
+  for (uint64_t seed = 0; seed < count; ++seed) ASSERT_EQ(run_match_schedule(seed, stats), "") << seed;
   // A newcomer's first input fell due while the match waited for nobody else.
-  EXPECT_EQ(run_match_schedule(1217, tally), "");
-  EXPECT_GT(std::min(tally.frames / 50, tally.late_joins / 4), count);
+  EXPECT_EQ(run_match_schedule(1217, stats), "");
+  EXPECT_GT(std::min(stats.frames / 50, stats.late_joins / 4), count);
 }
 
 }  // namespace

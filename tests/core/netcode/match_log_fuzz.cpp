@@ -1,4 +1,4 @@
-// A log, as in a replay or for a latecomer, reads back as it was written, and has every frame that it says.
+// A parsed InputHistory must survive re-encoding, and must contain every frame that it reports as complete.
 #include "core/netcode/match.h"
 #include "support/fuzz_target.h"
 
@@ -30,9 +30,9 @@ Bytes sample(Random& random) {
   InputHistory log({.words = static_cast<uint8_t>(random.between(1, 4)), .max_players = 4});
   for (uint8_t slot = 0; slot < 3; ++slot) {
     const uint32_t start = random.byte(9);
-    netcode::Stint& stint =
-        log.stints.emplace_back(netcode::Stint{slot, slot, 1, "x", start, start, random.one_in(2)});
-    for (size_t i = random.below(20); i > 0; --i) log.append(stint, std::array<uint32_t, 4>{random.byte(2)});
+    netcode::PlayerSpan& span =
+        log.spans.emplace_back(netcode::PlayerSpan{slot, slot, 1, "x", start, start, random.one_in(2)});
+    for (size_t i = random.below(20); i > 0; --i) log.append(span, std::array<uint32_t, 4>{random.byte(2)});
   }
   Bytes bytes;
   LittleWriter writer(bytes);

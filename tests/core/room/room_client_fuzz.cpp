@@ -1,4 +1,4 @@
-// A relay's messages: each that parses encodes back, and no sequence of them corrupts the roster.
+// Relay messages that parse must survive re-encoding, and no sequence of messages may corrupt the roster.
 #include "core/bytes/reader.h"
 #include "core/room/room_client.h"
 #include "support/fuzz_target.h"
@@ -34,7 +34,7 @@ void check_event(const room::RoomClient& client, const room::Event& event) {
   }
 }
 
-// A script of counted messages. The whole input is also tried as one, to reach a long WELCOME.
+// The input is a list of length-prefixed messages. It is also tried as one message, to reach a long WELCOME.
 void body(ByteView input) {
   check_round_trips(input);
   room::RoomClient client;

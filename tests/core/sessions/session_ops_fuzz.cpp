@@ -1,5 +1,5 @@
-// Whatever a member or a stranger says, the others' players stay as they are and the others agree on the
-// host. An op that parses is written back to the same.
+// No op may change another member's players, or make the other members disagree on the session host. An op
+// that parses must survive re-encoding.
 #include "core/bytes/reader.h"
 #include "support/fuzz_target.h"
 #include "support/session_peer.h"
@@ -25,7 +25,7 @@ void body(ByteView input) {
   bus.settle();
   const auto id = std::get<sessions::Id>(guest.session.create_player("guest", "", {}));
   const sessions::Entry player = *guest.session.players().find(id);
-  test::Bus::Seat& stranger = bus.add();
+  test::Bus::Member& stranger = bus.add();
 
   while (script.remaining() > 0) {
     const ByteView payload = script.bytes(script.u8());

@@ -1,4 +1,4 @@
-// Sessions byte for byte against peers that write their own, and their rules among our own.
+// The exact bytes of session ops against scripted peers, and the session rules among relan peers.
 #include <gtest/gtest.h>
 
 #include <list>
@@ -40,16 +40,16 @@ constexpr const char* kJoeReports = "0b 10 01 00 00 02 00 52 45";
 
 class Sessions : public testing::Test {
  protected:
-  void say(Bus::Seat& stock, const std::string& bytes) {
+  void say(Bus::Member& stock, const std::string& bytes) {
     stock.send(room::Class::kOrdered, room::kEveryone, hex(bytes));
     bus.settle();
   }
 
-  // What a stock peer would act on, with the instance of the vectors.
-  Lines heard(Bus::Seat& stock) {
+  // Returns the ops that a stock peer would act on, with the instance GUID of the test vectors.
+  Lines received(Bus::Member& stock) {
     bus.settle();
     Lines lines;
-    for (Bytes& payload : std::exchange(stock.heard, {})) {
+    for (Bytes& payload : std::exchange(stock.received, {})) {
       if (payload[0] == 2 || payload[0] == 4) std::ranges::copy(hex(kInstance), payload.begin() + 8);
       if (payload[0] <= 12) lines.push_back(spaced(payload));
     }
@@ -70,10 +70,10 @@ class Sessions : public testing::Test {
     return peer.session.join_result();
   }
 
-  // With a player.
+  // The peer also creates a player.
   SessionPeer& member(const sessions::Dialect& dialect = kDirectPlay) {
     SessionPeer& peer = add(dialect);
-    EXPECT_EQ(peer.seat.index == 0 ? peer.session.create({.flags = 4}, "") : enter(peer), Result::kOk);
+    EXPECT_EQ(peer.member.index == 0 ? peer.session.create({.flags = 4}, "") : enter(peer), Result::kOk);
     peer.session.create_player("p", "", {});
     bus.settle();
     return peer;
@@ -95,32 +95,32 @@ class Sessions : public testing::Test {
 
 TEST_F(Sessions, HostsAStockDirectPlayJoiner) {
   SessionPeer& host = add();
-  Bus::Seat& stock = bus.add();
+  Bus::Member& stock = bus.add();
   ASSERT_EQ(
       host.session.create({.flags = 0x2044, .max_players = 4, .name = "Rally", .user = {0x1234}}, "colin"),
       Result::kOk);
-  EXPECT_EQ(heard(stock), Lines{std::string("02 ff ") + kRally});
+  EXPECT_EQ(received(stock), Lines{std::string("02 ff ") + kRally});
   say(stock, "03 00 00");
-  EXPECT_EQ(heard(stock), Lines{"05 01 54 01 77 88"});
+  EXPECT_EQ(received(stock), Lines{"05 01 54 01 77 88"});
   host.session.create_player("Ana", "Ana A", bytes_of("car7"));
-  heard(stock);
+  received(stock);
   say(stock, kJoinColin);
-  EXPECT_EQ(heard(stock).at(1), kAnaInRoster);
+  EXPECT_EQ(received(stock).at(1), kAnaInRoster);
   say(stock, kBo);
   say(stock, kBosData);
-  EXPECT_EQ(host.picture(),
+  EXPECT_EQ(host.snapshot(),
             "host 0 of 'Rally', members 0 1; 65537 Ana 0=63 61 72 37; 65793 Bo 0=63 61 72 33");
   EXPECT_EQ(types(host), (std::vector{Type::kPlayerAdded, Type::kPlayerData}));
   host.session.send(0x10001, 0x10101, bytes_of("\x05hello"));
   host.session.close();
-  EXPECT_EQ(heard(stock), (Lines{kHello, "08 01 00 01 00", "0b"}));
+  EXPECT_EQ(received(stock), (Lines{kHello, "08 01 00 01 00", "0b"}));
 }
 
 TEST_F(Sessions, JoinsAStockDirectPlayHostAndSucceedsIt) {
-  Bus::Seat& stock = bus.add();
+  Bus::Member& stock = bus.add();
   SessionPeer& joiner = add();
   for (int i = 0; i < 2; ++i) {
-    EXPECT_EQ(heard(stock), Lines{"01"});
+    EXPECT_EQ(received(stock), Lines{"01"});
     say(stock, std::string("02 ff ") + kRally);
   }
   EXPECT_EQ(joiner.session.create({}, ""), Result::kInSession);
@@ -128,47 +128,47 @@ TEST_F(Sessions, JoinsAStockDirectPlayHostAndSucceedsIt) {
   say(stock, "05 01 54 01 77 88");
   EXPECT_EQ(joiner.session.join_result(), Result::kWrongPassword);
   joiner.session.join(sessions::Guid{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}, "colin");
-  EXPECT_EQ(heard(stock).back(), kJoinColin);
+  EXPECT_EQ(received(stock).back(), kJoinColin);
   say(stock, std::string("04 01 ") + kRally);
   say(stock, kAnaInRoster);
   joiner.session.create_player("Bo", "Bo B", {});
   joiner.session.set_data(0x10101, 0, bytes_of("car3"));
-  EXPECT_EQ(heard(stock), (Lines{kBo, kBosData}));
+  EXPECT_EQ(received(stock), (Lines{kBo, kBosData}));
   EXPECT_EQ(joiner.session.description().user[0], 0x1234U);
   for (const char* bytes : {kHello, "08 01 00 01 00", "0b"}) say(stock, bytes);
   EXPECT_EQ(text_of(joiner.events.at(2).data), "\x05hello");
   EXPECT_EQ(types(joiner), (std::vector{Type::kMessage, Type::kPlayerRemoved, Type::kHostChanged}));
-  EXPECT_EQ(heard(stock).at(0).substr(0, 5), "02 ff");
+  EXPECT_EQ(received(stock).at(0).substr(0, 5), "02 ff");
 }
 
 TEST_F(Sessions, HostsAStockActivenetJoiner) {
   SessionPeer& host = add(kActivenet);
-  Bus::Seat& stock = bus.add();
+  Bus::Member& stock = bus.add();
   host.session.create({.max_players = 4, .name = "Crater"}, "");
-  EXPECT_EQ(heard(stock), Lines{std::string("02 ff ") + kCrater});
+  EXPECT_EQ(received(stock), Lines{std::string("02 ff ") + kCrater});
   say(stock, "03 00 00");
   host.session.create_group("Crater", "", {});
-  EXPECT_EQ(heard(stock), (Lines{std::string("04 01 ") + kCrater, kCraterGroup}));
+  EXPECT_EQ(received(stock), (Lines{std::string("04 01 ") + kCrater, kCraterGroup}));
   host.session.create_player("Al", "", {});
   for (const char* bytes : {kJoe, kJoesData, kJoeEnters, kJoeReports}) say(stock, bytes);
-  EXPECT_EQ(host.picture(), "host 0 of 'Crater', members 0 1; 256 Al; 272 Joe 1=aa bb; 32768 Crater +272");
+  EXPECT_EQ(host.snapshot(), "host 0 of 'Crater', members 0 1; 256 Al; 272 Joe 1=aa bb; 32768 Crater +272");
   for (const char* bytes : {"07 10 01", "0c"}) say(stock, bytes);
   EXPECT_EQ(types(host), (std::vector{Type::kPlayerAdded, Type::kPlayerData, Type::kLinked, Type::kMessage,
                                       Type::kPlayerRemoved}));
   host.session.describe({.max_players = 1}, "");
   say(stock, "03 00 00");
-  EXPECT_EQ(heard(stock).back(), "05 01 03 00 00 00");
+  EXPECT_EQ(received(stock).back(), "05 01 03 00 00 00");
 }
 
 TEST_F(Sessions, JoinsAStockActivenetHost) {
-  Bus::Seat& stock = bus.add();
+  Bus::Member& stock = bus.add();
   SessionPeer& joiner = add(kActivenet);
   for (int i = 0; i < 2; ++i) say(stock, std::string("02 ff ") + kCrater);
   enter(joiner);
   say(stock, "05 01 03 00 00 00");
   EXPECT_EQ(joiner.session.join_result(), Result::kNoRoom);
   enter(joiner);
-  EXPECT_EQ(heard(stock).back(), "03 00 00");
+  EXPECT_EQ(received(stock).back(), "03 00 00");
   say(stock, std::string("04 01 ") + kCrater);
   say(stock, kCraterGroup);
   joiner.session.create_player("Joe", "", {});
@@ -176,13 +176,13 @@ TEST_F(Sessions, JoinsAStockActivenetHost) {
   joiner.session.set_link(0x8000, 0x110, true);
   joiner.session.send(0x110, 0, bytes_of("RE"));
   joiner.session.close();
-  EXPECT_EQ(heard(stock), (Lines{kJoe, kJoesData, kJoeEnters, kJoeReports, "07 10 01", "0c"}));
+  EXPECT_EQ(received(stock), (Lines{kJoe, kJoesData, kJoeEnters, kJoeReports, "07 10 01", "0c"}));
 }
 
 TEST_F(Sessions, WhatPassesDuringAStockHostsCatchUpIsNewerThanIt) {
-  Bus::Seat& stock = bus.add();
+  Bus::Member& stock = bus.add();
   SessionPeer& joiner = add(kActivenet);
-  Bus::Seat& third = bus.add();
+  Bus::Member& third = bus.add();
   for (int i = 0; i < 2; ++i) say(stock, std::string("02 ff ") + kCrater);
   enter(joiner);
   say(third, "08 20 01 01 00 01 00 bb");
@@ -190,22 +190,22 @@ TEST_F(Sessions, WhatPassesDuringAStockHostsCatchUpIsNewerThanIt) {
   say(third, "07 21 01");
   for (const char* bytes : {"06 01 02 20 01 01 00 61", "08 20 01 01 00 01 00 aa", "06 01 02 21 01 01 00 62"})
     say(stock, bytes);
-  EXPECT_EQ(joiner.picture(), "host 0 of 'Crater', members 0 1 2; 288 a 1=bb");
+  EXPECT_EQ(joiner.snapshot(), "host 0 of 'Crater', members 0 1 2; 288 a 1=bb");
   EXPECT_EQ(types(joiner).at(0), Type::kPlayerAdded);
 }
 
 TEST_F(Sessions, ShortOversizedAndOutOfRoleMessagesChangeNothing) {
   SessionPeer& host = member();
   SessionPeer& guest = member();
-  Bus::Seat& insider = bus.add();
-  Bus::Seat& outsider = bus.add();
+  Bus::Member& insider = bus.add();
+  Bus::Member& outsider = bus.add();
   say(insider, "03 00 00");
   say(insider, "06 01 02 01 00 00 00 00 00 00 00");
   const Id group = std::get<Id>(host.session.create_group("g", "", {}));
   bus.settle();
   types(host);
   types(guest);
-  const std::string before = guest.picture();
+  const std::string before = guest.snapshot();
   const auto op = [](const sessions::Op& one) { return spaced(encode(kDirectPlay, one)); };
   using Kind = sessions::Op::Kind;
   sessions::Description stolen = host.session.description();
@@ -230,11 +230,11 @@ TEST_F(Sessions, ShortOversizedAndOutOfRoleMessagesChangeNothing) {
   for (const std::string& bytes : forgeries) {
     say(insider, bytes);
     say(outsider, bytes);
-    ASSERT_EQ(guest.picture(), before) << bytes;
-    ASSERT_EQ(host.picture(), before) << bytes;
+    ASSERT_EQ(guest.snapshot(), before) << bytes;
+    ASSERT_EQ(host.snapshot(), before) << bytes;
   }
   say(outsider, "06 01 03 01 00 00 00 00 00 00 00");
-  EXPECT_EQ(guest.picture(), before);
+  EXPECT_EQ(guest.snapshot(), before);
   EXPECT_TRUE(guest.events.empty() && host.events.empty());
   EXPECT_GT(guest.session.drops()[Drop::kOutOfRole], 10U);
   EXPECT_GT(guest.session.drops()[Drop::kMalformed], 10U);
@@ -271,9 +271,9 @@ TEST_F(Sessions, AJoinGoesOnToTheSuccessorOrTimesOut) {
   joiner.session.join(instance, "");
   host.session.close();
   bus.settle();
-  EXPECT_EQ(joiner.picture(), successor.picture());
+  EXPECT_EQ(joiner.snapshot(), successor.snapshot());
 
-  successor.seat.tenant = nullptr;
+  successor.member.listener = nullptr;
   host.session.join(instance, "");
   bus.settle();
   EXPECT_EQ(host.session.state(), State::kJoining);
@@ -289,28 +289,28 @@ TEST_F(Sessions, AJoinerWhoMissedPartOfWhatAMemberDidDoesNotEnter) {
   for (const bool renames : {false, true}) {
     SessionPeer& joiner = add();
     joiner.session.join(host.session.description().instance, "");
-    joiner.seat.push();
+    joiner.member.push();
     const Id id = busy.players().ids(busy.index()).at(0);
     for (int i = 0; i < 300; ++i) renames ? busy.rename_player(id, "x", "") : busy.set_data(id, 0, hex("01"));
     busy.destroy_player(id);
     busy.create_player("new", {}, {});
-    other.seat.push();
+    other.member.push();
     bus.settle();
     EXPECT_EQ(joiner.session.join_result(), renames ? Result::kUnanswered : Result::kOk);
-    EXPECT_EQ(joiner.picture() == host.picture(), !renames);
+    EXPECT_EQ(joiner.snapshot() == host.snapshot(), !renames);
   }
 }
 
 TEST_F(Sessions, AStockOnlookerHearsOfTheCountAndAFloodOfQuestionsGetsFewAnswers) {
   Session& host = member().session;
-  Bus::Seat& stock = bus.add();
+  Bus::Member& stock = bus.add();
   for (int i = 0; i < 1000; ++i) say(stock, "01");
-  EXPECT_EQ(heard(stock).size(), Session::kMaxQuestions);
+  EXPECT_EQ(received(stock).size(), Session::kMaxHereOps);
   host.create_player("second", {}, {});
   bus.settle();
   const auto is_session = [](const Bytes& payload) { return payload[0] == 2; };
-  const auto announced = std::ranges::find_if(stock.heard, is_session);
-  ASSERT_NE(announced, stock.heard.end());
+  const auto announced = std::ranges::find_if(stock.received, is_session);
+  ASSERT_NE(announced, stock.received.end());
   EXPECT_EQ(std::get<sessions::Op>(decode(kDirectPlay, *announced)).description.players, 2U);
 }
 
@@ -324,11 +324,11 @@ TEST(SessionOps, CarryACarStateAsItsVectorSays) {
 
 TEST_F(Sessions, GuessingPasswordsIsSlowAndTheOthersDoNotSeeThem) {
   add().session.create({}, "secret");
-  Bus::Seat& guesser = bus.add();
+  Bus::Member& guesser = bus.add();
   for (int i = 0; i < 100; ++i) say(guesser, kJoinColin);
-  EXPECT_EQ(heard(guesser).size(), 1U + Session::kMaxJoins);
+  EXPECT_EQ(received(guesser).size(), 1U + Session::kMaxJoins);
   EXPECT_EQ(enter(add(), "secret"), Result::kOk);
-  for (const Bytes& payload : guesser.heard)
+  for (const Bytes& payload : guesser.received)
     EXPECT_EQ(text_of(payload).find("secret"), std::string_view::npos);
 }
 
@@ -339,7 +339,7 @@ TEST_F(Sessions, IdsSkipZeroAndThoseInUseAndABackloggedLinkRefuses) {
     ASSERT_TRUE(id > 0x10001 && id <= 0x100FF);
     host.session.destroy_player(id);
   }
-  host.seat.claimed_backlog = Session::kMaxBacklog;
+  host.member.claimed_backlog = Session::kMaxBacklog;
   EXPECT_EQ(host.session.send(0x10001, 0, {}), Result::kBusy);
 }
 
@@ -347,10 +347,10 @@ TEST(SessionSchedules, SurvivorsAgreeOnOneHostAndOneRoster) {
   const char* asked = std::getenv("RELAN_SCHEDULES");  // NOLINT(concurrency-mt-unsafe)
   const uint64_t count = asked == nullptr ? 400 : std::stoull(asked);
   for (const sessions::Dialect* dialect : {&kDirectPlay, &kActivenet}) {
-    SessionTally tally;
+    SessionStats stats;
     for (uint64_t seed = 0; seed < count; ++seed)
-      ASSERT_EQ(run_session_schedule(*dialect, seed, tally), "") << seed;
-    EXPECT_GT(std::min({tally.members / 4, tally.elections, tally.messages / 10}), count);
+      ASSERT_EQ(run_session_schedule(*dialect, seed, stats), "") << seed;
+    EXPECT_GT(std::min({stats.members / 4, stats.elections, stats.messages / 10}), count);
   }
 }
 

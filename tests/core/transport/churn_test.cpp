@@ -1,4 +1,4 @@
-// Members join, talk, stall and vanish at random. The promises hold whatever the seed.
+// Members join, send, stall and vanish at random. The delivery guarantees must hold for every seed.
 #include <gtest/gtest.h>
 
 #include "support/sim_member.h"
@@ -44,14 +44,14 @@ class Churn {
     }
     for (SimMember* member : living_) {
       EXPECT_EQ(member->stack().directory().entries().size(), living_.size() - 1);
-      EXPECT_TRUE(member->stack().directory().all_said_hello());
+      EXPECT_TRUE(member->stack().directory().all_sent_hello());
     }
   }
 
   [[nodiscard]] size_t completed() const { return completed_; }
 
  private:
-  // A stream's source port gives its contents, so that its receiver can check them.
+  // A stream's contents derive from its source port, so that the receiver can check them.
   static Bytes contents(uint16_t port) { return noise(port * size_t{7919} % 70'000, port); }
 
   SimMember& anyone() { return *living_[random_.below(living_.size())]; }
@@ -100,7 +100,7 @@ class Churn {
     }
   }
 
-  // A stream ends whole, or is cut short by a reset. It never hangs.
+  // A stream either completes or is reset, and never hangs.
   void check_stream(SimMember& member, const SimMember::Socket& socket) {
     const lan::Streams::Key key = member.streams().key(socket.id);
     const bool open = member.state(socket) == lan::Streams::State::kOpen;

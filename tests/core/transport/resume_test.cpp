@@ -16,7 +16,7 @@ class Resume : public testing::Test {
     bob.take_news();
   }
 
-  // Each sends the other a datagram every 20 ms. Gives how long it took for one to cross each way.
+  // Both members send a datagram every 20 ms. Returns the time until one has arrived in each direction.
   Duration time_to_traffic() {
     const Time start = room.now();
     ann.datagrams.clear();

@@ -1,4 +1,4 @@
-// Taking, keeping and losing a seat, in a simulated room.
+// Joining, keeping and losing a membership, in a simulated room.
 #include <gtest/gtest.h>
 
 #include "support/sim_member.h"

@@ -17,20 +17,20 @@ namespace {
 using namespace std::chrono_literals;
 using room::Class;
 
-// A message's payload starts with its place in the schedule's list.
+// A message's payload starts with its position in the schedule's list.
 struct Sent {
   struct Life* from = nullptr;
   Class message_class = Class::kOrdered;
   room::Index to = room::kEveryone;
   size_t size = 0;
-  std::vector<const Life*> due;  // those that the sender knew to be there, and addressed
+  std::vector<const Life*> due;  // the recipients that were in the sender's roster
 };
 
-// One seat, from RoomEntered to RoomExited.
+// One membership, from RoomEntered to RoomExited.
 struct Life {
   uint8_t member = 0;
   room::Index index = 0;
-  bool lost = false;  // rather than kept or given up
+  bool lost = false;  // the membership ended involuntarily
   bool over = false;
   std::vector<uint32_t> heard;
 };
@@ -82,7 +82,7 @@ struct Tally {
 
 class Schedule {
  public:
-  // A harsh one also has restarts of the relay, and outages longer than the hold.
+  // A harsh schedule also has relay restarts, and outages longer than the hold.
   Schedule(uint64_t seed, bool harsh) : random_(seed), room_({.seed = seed}), harsh_(harsh) {}
 
   void step() {
@@ -149,7 +149,7 @@ class Schedule {
               .size = random_.below(random_.one_in(8) ? 5000 : 50)};
     if (!others.empty() && random_.one_in(2)) sent.to = others[random_.below(others.size())].index;
     for (const room::Member& other : others) {
-      // In a harsh schedule, the sender's idea of a member may be of an earlier life.
+      // In a harsh schedule, the sender's roster may refer to an earlier membership.
       const Life* life = members_[other.tag]->life;
       if (life != nullptr && !harsh_ && (sent.to == room::kEveryone || sent.to == other.index))
         sent.due.push_back(life);
