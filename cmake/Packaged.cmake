@@ -1,7 +1,7 @@
 # The program as scripts/package ships it: the same objects, with Debian 12's static libraries.
 #
-#   relan_portable  needs only glibc, and libmnl.so.0 in its own folder (Debian has no static libmnl)
-#   relan_for_deb   uses the system's OpenSSL, libcurl and libmnl, and so gets their updates
+#   relan_portable  needs only glibc
+#   relan_for_deb   uses the system's OpenSSL and libcurl, and so gets their updates
 
 get_property(modules GLOBAL PROPERTY relan_modules)
 list(REMOVE_ITEM modules relan_windows_formats)
@@ -15,13 +15,11 @@ foreach(program relan_portable relan_for_deb)
   add_dependencies(${program} ${modules})
   target_link_libraries(${program} PRIVATE relan_packaged -Wl,--start-group ${archives} -Wl,--end-group
                         -l:libboost_json.a -l:libhiredis.a -l:libsqlite3.a -l:libtomcrypt.a
-                        ${CJOSE_LIBRARY} ${JANSSON_LIBRARY} ${MNL_LIBRARY})
+                        ${CJOSE_LIBRARY} ${JANSSON_LIBRARY} ${NL_LIBRARY})
 endforeach()
 # scripts/package builds this minimal libcurl. admin/fetch.cpp finds its functions with dlsym().
 target_link_libraries(relan_portable PRIVATE -L${PROJECT_BINARY_DIR}/static-curl/lib -l:libcurl.a
                       -l:libssl.a -l:libcrypto.a)
 target_link_options(relan_portable PRIVATE LINKER:--undefined=curl_easy_init
                     LINKER:--export-dynamic-symbol=curl_easy_*)
-# A raw flag, because the arm64 build turns off CMake's run paths and link options mangle the '$'.
-set_target_properties(relan_portable PROPERTIES LINK_FLAGS "-Wl,-rpath,'$ORIGIN'")
 target_link_libraries(relan_for_deb PRIVATE -lssl -lcrypto)

@@ -1,36 +1,34 @@
 #include "apps/launcher/linux/netlink.h"
 
 #include <arpa/inet.h>
-#include <libmnl/libmnl.h>
 #include <linux/ethtool.h>
 #include <linux/rtnetlink.h>
 #include <linux/sockios.h>
 #include <linux/veth.h>
 #include <net/if.h>
+#include <netlink/attr.h>
+#include <netlink/msg.h>
 #include <sys/ioctl.h>
+
+#include <memory>
 
 namespace relan::launcher {
 
-// A netlink request with its buffer. The largest, for a veth pair, takes under 200 bytes.
+// A netlink request. libnl gives it a page, and the largest request takes under 200 bytes, so adding to the
+// message cannot fail.
 class Netlink::Request {
  public:
   template <typename Body>
-  Request(uint16_t type, int flags, const Body& body) {
-    header->nlmsg_type = type;
-    header->nlmsg_flags = static_cast<uint16_t>(NLM_F_REQUEST | NLM_F_ACK | flags);
-    put_body(body);
+  Request(int type, int flags, Body body)
+      : message(nlmsg_alloc_simple(type, NLM_F_REQUEST | NLM_F_ACK | flags), nlmsg_free) {
+    if (!message) throw std::bad_alloc();
+    nlmsg_append(get(), &body, sizeof body, NLMSG_ALIGNTO);
   }
 
-  template <typename Body>
-  void put_body(const Body& body) {
-    *static_cast<Body*>(mnl_nlmsg_put_extra_header(header, sizeof body)) = body;
-  }
-  void put_address(uint16_t type, Ipv4 address) const {
-    mnl_attr_put_u32(header, type, htonl(address.value));
-  }
+  [[nodiscard]] nl_msg* get() const { return message.get(); }
+  void put_address(int type, Ipv4 address) const { nla_put_u32(get(), type, htonl(address.value)); }
 
-  alignas(nlmsghdr) std::array<char, 512> buffer{};
-  nlmsghdr* const header = mnl_nlmsg_put_header(buffer.data());
+  const std::unique_ptr<nl_msg, void (*)(nl_msg*)> message;
 };
 
 namespace {
@@ -50,17 +48,18 @@ Netlink::Netlink()
 
 void Netlink::add_veth(const VethEnd& ours, const VethEnd& peer, int peer_namespace, uint32_t mtu) {
   Request request(RTM_NEWLINK, kCreate, ifinfomsg{.ifi_index = ours.index});
-  mnl_attr_put_strz(request.header, IFLA_IFNAME, ours.name.c_str());
-  mnl_attr_put_u32(request.header, IFLA_MTU, mtu);
-  nlattr* link_info = mnl_attr_nest_start(request.header, IFLA_LINKINFO);
-  mnl_attr_put_strz(request.header, IFLA_INFO_KIND, "veth");
-  nlattr* data = mnl_attr_nest_start(request.header, IFLA_INFO_DATA);
-  nlattr* peer_info = mnl_attr_nest_start(request.header, VETH_INFO_PEER);
-  request.put_body(ifinfomsg{.ifi_index = peer.index});
-  mnl_attr_put_strz(request.header, IFLA_IFNAME, peer.name.c_str());
-  mnl_attr_put_u32(request.header, IFLA_MTU, mtu);
-  mnl_attr_put_u32(request.header, IFLA_NET_NS_FD, static_cast<uint32_t>(peer_namespace));
-  for (nlattr* nest : {peer_info, data, link_info}) mnl_attr_nest_end(request.header, nest);
+  nla_put_string(request.get(), IFLA_IFNAME, ours.name.c_str());
+  nla_put_u32(request.get(), IFLA_MTU, mtu);
+  nlattr* link_info = nla_nest_start(request.get(), IFLA_LINKINFO);
+  nla_put_string(request.get(), IFLA_INFO_KIND, "veth");
+  nlattr* data = nla_nest_start(request.get(), IFLA_INFO_DATA);
+  nlattr* peer_info = nla_nest_start(request.get(), VETH_INFO_PEER);
+  ifinfomsg peer_body{.ifi_index = peer.index};
+  nlmsg_append(request.get(), &peer_body, sizeof peer_body, NLMSG_ALIGNTO);
+  nla_put_string(request.get(), IFLA_IFNAME, peer.name.c_str());
+  nla_put_u32(request.get(), IFLA_MTU, mtu);
+  nla_put_s32(request.get(), IFLA_NET_NS_FD, peer_namespace);
+  for (nlattr* nest : {peer_info, data, link_info}) nla_nest_end(request.get(), nest);
   perform(request, "make a veth pair");
 }
 
@@ -71,7 +70,7 @@ void Netlink::set_flags(int device, unsigned flags) {
 
 void Netlink::set_mac(int device, const Mac& mac) {
   Request request(RTM_NEWLINK, 0, ifinfomsg{.ifi_index = device});
-  mnl_attr_put(request.header, IFLA_ADDRESS, mac.size(), mac.data());
+  nla_put(request.get(), IFLA_ADDRESS, static_cast<int>(mac.size()), mac.data());
   perform(request, "set a hardware address");
 }
 
@@ -112,8 +111,8 @@ void Netlink::change_route(uint16_t type, int flags, const Route& route, const c
   }
   Request request(type, flags, body);
   request.put_address(RTA_DST, route.destination);
-  mnl_attr_put_u32(request.header, RTA_OIF, static_cast<uint32_t>(route.device));
-  mnl_attr_put_u32(request.header, RTA_PRIORITY, route.metric);
+  nla_put_s32(request.get(), RTA_OIF, route.device);
+  nla_put_u32(request.get(), RTA_PRIORITY, route.metric);
   if (route.gateway != Ipv4{}) request.put_address(RTA_GATEWAY, route.gateway);
   perform(request, action);
 }
@@ -122,7 +121,7 @@ void Netlink::add_neighbour(int device, Ipv4 address, const Mac& mac) {
   Request request(RTM_NEWNEIGH, NLM_F_CREATE | NLM_F_REPLACE,
                   ndmsg{.ndm_family = AF_INET, .ndm_ifindex = device, .ndm_state = NUD_PERMANENT});
   request.put_address(NDA_DST, address);
-  mnl_attr_put(request.header, NDA_LLADDR, mac.size(), mac.data());
+  nla_put(request.get(), NDA_LLADDR, static_cast<int>(mac.size()), mac.data());
   perform(request, "add a neighbour");
 }
 
@@ -146,11 +145,17 @@ bool Netlink::is_running(const std::string& name) const {
 }
 
 void Netlink::perform(Request& request, const char* action) {
-  os::check(send(socket_.get(), request.header, request.header->nlmsg_len, 0), action);
-  // An error reply repeats the request, so the buffer must be larger than a request's.
-  alignas(nlmsghdr) std::array<char, 1024> reply{};
-  const ssize_t size = os::check(recv(socket_.get(), reply.data(), reply.size(), 0), action);
-  os::check(mnl_cb_run(reply.data(), static_cast<size_t>(size), 0, 0, nullptr, nullptr), action);
+  const nlmsghdr* header = nlmsg_hdr(request.get());
+  os::check(send(socket_.get(), header, header->nlmsg_len, 0), action);
+  // libnl's own receive functions replace errno with their own codes, and the player's message depends on
+  // errno.
+  struct {
+    nlmsghdr header;
+    nlmsgerr result;
+  } reply{};
+  os::check(recv(socket_.get(), &reply, sizeof reply, 0), action);
+  errno = -reply.result.error;
+  os::check(reply.result.error, action);
 }
 
 }  // namespace relan::launcher
