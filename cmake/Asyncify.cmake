@@ -4,12 +4,14 @@
 # A template's name starts with its return type, so no pattern may match a type that a waiting one returns, such as
 # winsock::Result.
 set(never_waiting
-  lan::* link::* netcode::Checker::* netcode::Lockstep::* netcode::Log::* room::* session::Session::handle* sim::*
-  ws::* winsock::Connection::* winsock::Host::* winsock::RoomNetwork::*
-  winsock::Socket::* winsock::read_* winsock::sap::* api::Handles::* api::Machine::Machine*
-  api::Machine::create* api::Machine::of_this_thread* api::Machine::run* api::Machine::~* api::Runtime::notify*
-  api::Runtime::refresh* api::Runtime::settle* api::Scheduler::try_attempts* api::Seat::* api::platform::dial*
-  api::platform::read_setting*)
+  gasm::* lan::* link::* netcode::Checker::* netcode::InputHistory::* netcode::Lockstep::* room::*
+  sessions::Session::handle* sim::* transport::* ws::*
+  winsock::BufferedStream::* winsock::RoomNetwork::* winsock::WinsockHost::* winsock::WinsockSocket::*
+  winsock::read_* winsock::sap::*
+  librelan::HandleTable::* librelan::HostHandle::HostHandle* librelan::HostHandle::create*
+  librelan::HostHandle::of_this_thread* librelan::HostHandle::run* librelan::HostHandle::~* librelan::RoomHandle::*
+  librelan::Runtime::notify* librelan::Runtime::refresh* librelan::Runtime::settle*
+  librelan::Scheduler::try_attempts* librelan::sys::dial* librelan::sys::read_setting*)
 list(TRANSFORM never_waiting PREPEND relan::)
 foreach(holder __shared_ptr_emplace __tree deque list optional shared_ptr unique_ptr variant vector)
   list(APPEND never_waiting std::__2::${holder}<relan::*>::*)

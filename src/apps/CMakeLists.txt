@@ -1,7 +1,7 @@
 # The things that ship: librelan, the Windows DLLs, and the parts of the relan program.
 
 if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
-  set(platform_modules)
+  set(platform_modules gasm)
 elseif(WIN32)
   set(platform_modules native_link)
 else()

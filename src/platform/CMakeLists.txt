@@ -1,5 +1,6 @@
 # What the core needs from an operating system.
 if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
+  relan_module(gasm wasm USES link)
   return()
 elseif(WIN32)
   relan_module(os os USES bytes LINKS bcrypt ws2_32)

@@ -1,4 +1,4 @@
-// For tests of the C API.
+// Fixture for tests of the C API.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -14,7 +14,7 @@
 
 namespace relan::test {
 
-// Keeps the library's messages, and leaves no thread, setting or simulation behind.
+// Captures librelan's log, and cleans up threads, settings and the simulation after each test.
 class ApiTest : public testing::Test {
  protected:
   ApiTest() {

@@ -1,16 +1,16 @@
-// <relan/base.h>, and the helpers of call.h.
+// Implements <relan/base.h> and the helpers of call.h.
 #include "apps/librelan/call.h"
 
 namespace relan::librelan {
 
-void note_exhaustion(const char* what) noexcept {
-  Thread& thread = platform::this_thread();
+void report_exhaustion(const char* what) noexcept {
+  ThreadObject& thread = sys::this_thread();
   thread.socket_error = RELAN_WSAENOBUFS;
   thread.error.assign(what, std::min(std::strlen(what), thread.error.capacity()));
 }
 
 int fail(int result, std::string_view text) {
-  platform::this_thread().error = text;
+  sys::this_thread().error = text;
   return result;
 }
 
@@ -32,7 +32,7 @@ int result_of(Scheduler::Outcome outcome) {
               "relan_frame() in each frame.");
 }
 
-// A newer program's fields are fine as long as it leaves them at their defaults.
+// A newer caller's extra input fields are accepted as long as they are zero.
 bool check_size(const void* sized, size_t known_size, bool is_input) {
   constexpr size_t kLargest = 4096;
   uint32_t size = 0;
@@ -63,11 +63,8 @@ using namespace relan::librelan;
 
 const char* relan_version() { return RELAN_VERSION; }
 
-const char* relan_error() { return platform::this_thread().error.c_str(); }
+const char* relan_error() { return sys::this_thread().error.c_str(); }
 
 void relan_set_log(void (*log)(void* user, const char* line), void* user) {
-  call([&] {
-    runtime().log = {log, user};
-    return RELAN_OK;
-  });
+  call([&] { runtime().log = {log, user}; });
 }

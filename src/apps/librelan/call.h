@@ -1,65 +1,83 @@
-// What every function of the C API does around its work, and with its arguments.
+// Wrappers for the functions of the C API: locking, handle lookup, argument checks and error reporting.
 #pragma once
 
-#include <relan/base.h>
-
-#include <cstring>
-
 #include "apps/librelan/runtime.h"
-#include "core/bytes/non_copyable.h"
+#include "core/winsock/addresses.h"
 
 namespace relan::librelan {
 
-class Locked : NonCopyable {
+using winsock::space_of;
+using winsock::text_or;
+using winsock::view_of;
+
+class LibraryLock : NonCopyable {
  public:
-  Locked() { platform::lock(); }
-  ~Locked() { platform::unlock(); }
+  LibraryLock() { sys::lock(); }
+  ~LibraryLock() { sys::unlock(); }
 };
 
-// Says that the system had no memory or descriptor for us, in both of a thread's errors.
-void note_exhaustion(const char* what) noexcept;
+// Reports a lack of memory or descriptors in both relan_error() and the thread's WinSock error.
+void report_exhaustion(const char* what) noexcept;
 
-// Runs `body` under the lock. If that throws, as it can only for want of some resource, gives `failed`.
+// Calls `body`. A body that returns void yields zero, which means success in every API of librelan.
+template <typename Value, typename Body, typename... Arguments>
+Value invoke_body(Body& body, Arguments&... arguments) {
+  if constexpr (std::is_void_v<decltype(body(arguments...))>) {
+    body(arguments...);
+    return Value(0);
+  } else {
+    return body(arguments...);
+  }
+}
+
+// Runs `body` under the library lock. Returns `failed` on an exception, which means resource exhaustion.
 template <typename Value, typename Body>
 Value call(Value failed, Body body) noexcept {
 #ifdef __cpp_exceptions
   try {
 #endif
-    const Locked locked;
-    const Value value = body();
+    const LibraryLock locked;
+    const Value value = invoke_body<Value>(body);
     runtime().settle();
-    runtime().scheduler().note_call();
+    scheduler().note_call();
     return value;
 #ifdef __cpp_exceptions
   } catch (const std::exception& exception) {
-    note_exhaustion(exception.what());
+    report_exhaustion(exception.what());
   }
 #endif
   return failed;
 }
 
-// For a function that gives a relan_result.
+// For a function that returns a relan_result.
 template <typename Body>
 int call(Body body) noexcept {
   return call<int>(RELAN_NO_MEMORY, body);
 }
 
-// Sets what relan_error() gives, and passes `result` on.
+// Sets the text of relan_error(), and returns `result`.
 int fail(int result, std::string_view text);
 inline std::nullptr_t fail(std::string_view text) {
   fail(0, text);
   return nullptr;
 }
-// For a handle that is stale, or of another kind.
+// These two set the error text and return RELAN_INVALID.
 int fail_handle(std::string_view expected);
 int fail_null(std::string_view argument);
-// RELAN_OK, RELAN_TIMEOUT or RELAN_STUCK.
+// Returns RELAN_OK, RELAN_TIMEOUT or RELAN_STUCK.
 int result_of(Scheduler::Outcome outcome);
 
-// Whether the `size` that a struct starts with is one that some release could have given it.
+// Validates the `size` field at the start of a versioned struct. Sets the error text on failure.
 bool check_size(const void* sized, size_t known_size, bool is_input);
 
-// A struct from an older program lacks the later fields, which are then zero.
+// Checks a struct that the call will fill. Sets the error text if the result is false.
+template <typename Sized>
+bool check_output(const Sized* output, std::string_view argument) {
+  if (output == nullptr) fail_null(argument);
+  return output != nullptr && check_size(output, sizeof *output, false);
+}
+
+// Copies a versioned struct. Fields that an older caller lacks are zero. Null yields all zeros.
 template <typename Sized>
 std::optional<Sized> read_sized(const Sized* given) {
   Sized copy{};
@@ -69,29 +87,57 @@ std::optional<Sized> read_sized(const Sized* given) {
   return copy;
 }
 
-// After check_size().
+// Writes as many fields as the caller's struct has. Call check_size() first.
 template <typename Sized>
 void write_sized(Sized value, Sized& place) {
   value.size = place.size;
   std::memcpy(&place, &value, std::min<size_t>(place.size, sizeof value));
 }
 
-inline std::string_view text_or(const char* text, std::string_view otherwise = {}) {
-  return text == nullptr ? otherwise : text;
+// Returns a new handle. If the table is full, sets the error text, closes a network object and returns null.
+void* add_handle(const std::shared_ptr<HandleObject>& object);
+// Returns the open object of that kind and name, or null. An empty name matches nothing.
+std::shared_ptr<NamedObject> find_named(HandleKind kind, std::string_view name);
+
+template <typename Type>
+std::shared_ptr<Type> find_handle(const void* handle) {
+  return handles().find<Type>(id_of(handle));
 }
 
-inline ByteView view_of(const void* data, size_t size) {
-  return {static_cast<const uint8_t*>(data), data == nullptr ? 0 : size};
+// Runs `body` on the object behind `handle`. A network object first processes its pending input.
+template <typename Type, typename Codes = Type, typename Body>
+auto handle_call(const void* handle, Body body) {
+  using Code = std::remove_const_t<decltype(Codes::kInvalid)>;
+  return call(Codes::kNoMemory, [&]() -> Code {
+    if (Type::kKind <= HandleKind::kHost) runtime().refresh();
+    const auto object = find_handle<Type>(handle);
+    if (!object) {
+      fail_handle(Type::kName);
+      return Codes::kInvalid;
+    }
+    if constexpr (requires { object->process_events(); }) object->process_events();
+    return invoke_body<Code>(body, *object);
+  });
 }
 
-inline MutableBytes space_of(void* data, size_t size) {
-  return {static_cast<uint8_t*>(data), data == nullptr ? 0 : size};
+template <typename Type>
+auto close_handle(const void* handle) {
+  return handle_call<Type>(handle, [&](Type& /*object*/) { handles().close(id_of(handle)); });
 }
 
-// Cut to fit, and terminated. `place` may be null.
+// Runs `body`, which returns a new handle or null, on a validated copy of `options`.
+template <typename Handle, typename Options, typename Body>
+Handle* create_call(const Options* options, Body body) {
+  return call<Handle*>(nullptr, [&] {
+    const auto given = read_sized(options);
+    return given ? static_cast<Handle*>(body(*given)) : nullptr;
+  });
+}
+
+// Copies `text`, truncated to fit and null-terminated. `place` may be null.
 void write_text(std::string_view text, char* place, size_t capacity);
 
-// Gives the relan_failure, and writes its sentence.
+// Returns the relan_failure code, and writes the explanation to `text`.
 int report(const std::optional<link::Failure>& failure, const link::Url& url, char* text, size_t capacity);
 
 }  // namespace relan::librelan

@@ -1,7 +1,7 @@
-// <relan/directplay.h>
+// Implements <relan/directplay.h>.
 #include <relan/directplay.h>
 
-#include "apps/librelan/session_peer.h"
+#include "apps/librelan/session_handle.h"
 
 namespace relan::librelan {
 namespace {
@@ -9,50 +9,50 @@ namespace {
 using sessions::Id;
 using Type = sessions::Event::Type;
 
-relan_dp_result to_dp(SessionPeer::Result result) {
-  switch (result) {
-    case SessionPeer::Result::kOk: return RELAN_DP_OK;
-    case SessionPeer::Result::kNoSeat:
-    case SessionPeer::Result::kNoSuchSession:
-    case SessionPeer::Result::kUnanswered: return RELAN_DPERR_NOCONNECTION;
-    case SessionPeer::Result::kInSession: return RELAN_DPERR_ALREADYINITIALIZED;
-    case SessionPeer::Result::kNoSession: return RELAN_DPERR_NOSESSIONS;
-    case SessionPeer::Result::kWrongPassword: return RELAN_DPERR_INVALIDPASSWORD;
-    case SessionPeer::Result::kNoRoom: return RELAN_DPERR_NONEWPLAYERS;
-    case SessionPeer::Result::kNotAllowed: return RELAN_DPERR_ACCESSDENIED;
-    case SessionPeer::Result::kUnknownId: return RELAN_DPERR_INVALIDPLAYER;
-    case SessionPeer::Result::kTooLarge: return RELAN_DPERR_INVALIDPARAMS;
-    case SessionPeer::Result::kBusy: return RELAN_DPERR_BUSY;
-    case SessionPeer::Result::kFull: break;
-  }
-  return RELAN_DPERR_GENERIC;
-}
-
-relan_session_desc flagged(relan_session_desc description) {
+relan_session_desc with_password_flag(relan_session_desc description) {
   description.flags &= ~uint32_t{RELAN_DPSESSION_PASSWORDREQUIRED};
   if (description.has_password != 0) description.flags |= RELAN_DPSESSION_PASSWORDREQUIRED;
   return description;
 }
 
-class DirectPlay final : public SessionPeer {
+class DirectPlayHandle final : public OfKind<HandleKind::kDirectPlay, SessionHandle> {
  public:
-  static constexpr Kind kKind = Kind::kDirectPlay;
   static constexpr std::string_view kName = "DirectPlay";
+  static constexpr relan_dp_result kInvalid = RELAN_DPERR_INVALIDPARAMS;
+  static constexpr relan_dp_result kNoMemory = RELAN_DPERR_OUTOFMEMORY;
+  static constexpr relan_dp_result kPending = RELAN_DPERR_CONNECTING;
+  static constexpr relan_dp_result kNoMessage = RELAN_DPERR_NOMESSAGES;
+  static constexpr relan_dp_result kTooSmall = RELAN_DPERR_BUFFERTOOSMALL;
 
-  DirectPlay(std::optional<link::Url> url, int32_t hold_seconds)
-      : SessionPeer(kKind, sessions::kDirectPlay, std::move(url), hold_seconds) {}
+  using OfKind::OfKind;
 
-  // Zero once we are in the room.
-  relan_dp_result check_connection() {
-    if (!initialized) return RELAN_DPERR_UNINITIALIZED;
-    const Connection connection = connect();
-    if (connection == Connection::kUp) return RELAN_DP_OK;
-    return connection == Connection::kPending ? RELAN_DPERR_CONNECTING : RELAN_DPERR_NOCONNECTION;
+  static relan_dp_result to_code(Result result) {
+    switch (result) {
+      case Result::kOk: return RELAN_DP_OK;
+      case Result::kNoSeat:
+      case Result::kNoSuchSession:
+      case Result::kUnanswered: return RELAN_DPERR_NOCONNECTION;
+      case Result::kInSession: return RELAN_DPERR_ALREADYINITIALIZED;
+      case Result::kNoSession: return RELAN_DPERR_NOSESSIONS;
+      case Result::kWrongPassword: return RELAN_DPERR_INVALIDPASSWORD;
+      case Result::kNoRoom: return RELAN_DPERR_NONEWPLAYERS;
+      case Result::kNotAllowed: return RELAN_DPERR_ACCESSDENIED;
+      case Result::kUnknownId: return RELAN_DPERR_INVALIDPLAYER;
+      case Result::kTooLarge: return RELAN_DPERR_INVALIDPARAMS;
+      case Result::kBusy: return RELAN_DPERR_BUSY;
+      case Result::kFull: break;
+    }
+    return RELAN_DPERR_GENERIC;
   }
 
-  [[nodiscard]] bool is_member() const { return session.state() == sessions::Session::State::kMember; }
+  // Returns zero once the room is joined, and otherwise an error.
+  relan_dp_result check_connection() {
+    if (!initialized) return RELAN_DPERR_UNINITIALIZED;
+    if (!connect()) return RELAN_DPERR_NOCONNECTION;
+    return is_in_room() ? RELAN_DP_OK : kPending;
+  }
 
-  // Its id is zero if there is none.
+  // Returns the player or group, or an entry whose id is zero if there is none.
   [[nodiscard]] relan_dp_entry entry(Id id) const {
     relan_dp_entry given{.size = sizeof given};
     const sessions::Entry* group = session.groups().find(id);
@@ -84,12 +84,12 @@ class DirectPlay final : public SessionPeer {
 
   void handle_event(sessions::Event event) override {
     if (event.type == Type::kMessage) return deliver(event.id, event.other, event.data);
-    const bool silenced =
+    const bool suppressed =
         event.type == Type::kPlayerData && (description().flags & RELAN_DPSESSION_NODATAMESSAGES) != 0;
-    if (event.own != (event.type == Type::kHostChanged) || silenced) return;
+    if (event.own != (event.type == Type::kHostChanged) || suppressed) return;
     const Id subject = event.type == Type::kHostChanged ? first_player_of(session.index()) : event.id;
     const relan_dp_system_message message{system_type(event.type), event.other, entry(subject),
-                                          flagged(description())};
+                                          with_password_flag(description())};
     deliver(0, 0, view_of(&message, sizeof message));
   }
 
@@ -113,39 +113,31 @@ class DirectPlay final : public SessionPeer {
   }
 };
 
+// Like session_call(), for a call that takes a buffer.
 template <typename Body>
-relan_dp_result with(relan_dp* dp, Body body) {
-  return lodger_call<DirectPlay, relan_dp_result>(dp, RELAN_DPERR_INVALIDPARAMS, RELAN_DPERR_OUTOFMEMORY,
-                                                  body);
-}
-
-// `body` gives a SessionPeer::Result.
-template <typename Body>
-relan_dp_result with_session(relan_dp* dp, const void* data, size_t size, Body body) {
-  return with(dp, [&](DirectPlay& peer) {
-    return data == nullptr && size > 0 ? RELAN_DPERR_INVALIDPARAMS : to_dp(body(peer.session));
+relan_dp_result data_call(relan_dp* dp, const void* data, size_t size, Body body) {
+  return handle_call<DirectPlayHandle>(dp, [&](DirectPlayHandle& self) {
+    return data == nullptr && size > 0 ? RELAN_DPERR_INVALIDPARAMS
+                                       : DirectPlayHandle::to_code(body(self.session));
   });
 }
 
-using Maker = std::variant<Id, SessionPeer::Result> (sessions::Session::*)(std::string_view, std::string_view,
-                                                                           ByteView);
-
-relan_dp_result create(relan_dp* dp, Maker make, relan_dp_id* id, const char* short_name,
+relan_dp_result create(relan_dp* dp, SessionHandle::CreateEntry make, relan_dp_id* id, const char* short_name,
                        const char* long_name, const void* data, size_t size) {
-  return with_session(dp, data, size, [&](sessions::Session& session) {
-    if (id == nullptr) return SessionPeer::Result::kTooLarge;
+  return data_call(dp, data, size, [&](sessions::Session& session) {
+    if (id == nullptr) return SessionHandle::Result::kTooLarge;
     const auto made = (session.*make)(text_or(short_name), text_or(long_name), view_of(data, size));
     *id = made.index() == 0 ? *std::get_if<Id>(&made) : 0;
-    return made.index() == 0 ? SessionPeer::Result::kOk : *std::get_if<SessionPeer::Result>(&made);
+    return made.index() == 0 ? SessionHandle::Result::kOk : *std::get_if<SessionHandle::Result>(&made);
   });
 }
 
 relan_dp_result describe(relan_dp* dp, const relan_session_desc* session, bool hosting) {
-  return with(dp, [&](DirectPlay& peer) {
+  return handle_call<DirectPlayHandle>(dp, [&](DirectPlayHandle& self) {
     const auto given = read_sized(session);
     if (!given) return RELAN_DPERR_INVALIDPARAMS;
-    const relan_dp_result connection = hosting ? peer.check_connection() : RELAN_DP_OK;
-    return connection != RELAN_DP_OK ? connection : to_dp(peer.describe(*given, hosting));
+    const relan_dp_result connection = hosting ? self.check_connection() : RELAN_DP_OK;
+    return connection != RELAN_DP_OK ? connection : DirectPlayHandle::to_code(self.describe(*given, hosting));
   });
 }
 
@@ -155,43 +147,36 @@ relan_dp_result describe(relan_dp* dp, const relan_session_desc* session, bool h
 using namespace relan::librelan;
 
 relan_dp* relan_dp_create(const relan_session_options* options) {
-  return call<relan_dp*>(nullptr, [&]() -> relan_dp* {
-    const auto given = read_sized(options);
-    if (!given) return nullptr;
-    const RoomHandle::Place place = RoomHandle::find_place(given->url, given->prefix, given->default_room);
-    return place.malformed ? nullptr
-                           : static_cast<relan_dp*>(
-                                 give_handle(std::make_shared<DirectPlay>(place.url, given->hold_seconds)));
+  return create_call<relan_dp>(options, [](const auto& given) -> void* {
+    const RoomHandle::Location location = RoomHandle::locate(given.url, given.prefix, given.default_room);
+    if (location.malformed) return nullptr;
+    return add_handle(
+        std::make_shared<DirectPlayHandle>(relan::sessions::kDirectPlay, location.url, given.hold_seconds));
   });
 }
 
-relan_dp_result relan_dp_release(relan_dp* dp) {
-  return with(dp, [&](DirectPlay& /*peer*/) {
-    runtime().handles().close(id_of(dp));
-    return RELAN_DP_OK;
-  });
-}
+relan_dp_result relan_dp_release(relan_dp* dp) { return close_handle<DirectPlayHandle>(dp); }
 
 const char* relan_dp_connection(relan_dp* dp) {
-  return lodger_call<DirectPlay, const char*>(
-      dp, nullptr, nullptr, [](DirectPlay& peer) { return peer.has_url() ? "Internet (relay)" : nullptr; });
+  const auto check = [](DirectPlayHandle& self) { return self.has_url() ? 0 : RELAN_DPERR_NOCONNECTION; };
+  return handle_call<DirectPlayHandle>(dp, check) == RELAN_DP_OK ? "Internet (relay)" : nullptr;
 }
 
 relan_dp_result relan_dp_initialize_connection(relan_dp* dp) {
-  return with(dp, [](DirectPlay& peer) {
-    if (peer.initialized) return RELAN_DPERR_ALREADYINITIALIZED;
-    peer.initialized = peer.connect() != SessionPeer::Connection::kNone;
-    return peer.initialized ? RELAN_DP_OK : RELAN_DPERR_NOCONNECTION;
+  return handle_call<DirectPlayHandle>(dp, [](DirectPlayHandle& self) {
+    if (self.initialized) return RELAN_DPERR_ALREADYINITIALIZED;
+    self.initialized = self.connect();
+    return self.initialized ? RELAN_DP_OK : RELAN_DPERR_NOCONNECTION;
   });
 }
 
 relan_dp_result relan_dp_enum_sessions(relan_dp* dp, const relan_guid* application,
                                        relan_session_callback callback, void* user) {
-  return with(dp, [&](DirectPlay& peer) {
-    const relan_dp_result result = callback == nullptr ? RELAN_DPERR_INVALIDPARAMS : peer.check_connection();
-    if (result != RELAN_DP_OK) return result;
-    enumerate(peer.listings(application), [&](const relan_session_desc& listed) {
-      const relan_session_desc session = flagged(listed);
+  return handle_call<DirectPlayHandle>(dp, [&](DirectPlayHandle& self) {
+    if (callback == nullptr) return RELAN_DPERR_INVALIDPARAMS;
+    if (const relan_dp_result error = self.check_connection()) return error;
+    enumerate(self.listings(application), [&](const relan_session_desc& listed) {
+      const relan_session_desc session = with_password_flag(listed);
       return callback(user, &session) != 0;
     });
     return RELAN_DP_OK;
@@ -206,27 +191,18 @@ relan_dp_result relan_dp_set_session_desc(relan_dp* dp, const relan_session_desc
 }
 
 relan_dp_result relan_dp_join(relan_dp* dp, const relan_guid* instance, const char* password) {
-  return with(dp, [&](DirectPlay& peer) {
-    if (instance == nullptr) return RELAN_DPERR_INVALIDPARAMS;
-    const relan_dp_result connection = peer.is_joining() ? RELAN_DP_OK : peer.check_connection();
-    if (connection != RELAN_DP_OK) return connection;
-    const auto answer = peer.join(*instance, password);
-    return answer ? to_dp(*answer) : RELAN_DPERR_CONNECTING;
-  });
+  return join_session<DirectPlayHandle>(dp, instance, password);
 }
 
 relan_dp_result relan_dp_close(relan_dp* dp) {
-  return with(dp, [](DirectPlay& peer) {
-    peer.close();
-    return RELAN_DP_OK;
-  });
+  return handle_call<DirectPlayHandle>(dp, [](DirectPlayHandle& self) { self.close(); });
 }
 
 relan_dp_result relan_dp_get_session_desc(relan_dp* dp, relan_session_desc* session) {
-  return with(dp, [&](DirectPlay& peer) {
+  return handle_call<DirectPlayHandle>(dp, [&](DirectPlayHandle& self) {
     if (session == nullptr || !check_size(session, sizeof *session, false)) return RELAN_DPERR_INVALIDPARAMS;
-    if (!peer.is_member()) return RELAN_DPERR_NOSESSIONS;
-    write_sized(flagged(peer.description()), *session);
+    if (!self.is_member()) return RELAN_DPERR_NOSESSIONS;
+    write_sized(with_password_flag(self.description()), *session);
     return RELAN_DP_OK;
   });
 }
@@ -242,79 +218,71 @@ relan_dp_result relan_dp_create_group(relan_dp* dp, relan_dp_id* id, const char*
 }
 
 relan_dp_result relan_dp_destroy_player(relan_dp* dp, relan_dp_id id) {
-  return with_session(dp, nullptr, 0, [&](auto& session) { return session.destroy_player(id); });
+  return session_call<DirectPlayHandle>(dp, [&](auto& session) { return session.destroy_player(id); });
 }
 
 relan_dp_result relan_dp_set_player_name(relan_dp* dp, relan_dp_id id, const char* short_name,
                                          const char* long_name) {
-  return with_session(dp, nullptr, 0, [&](auto& session) {
-    return session.rename_player(id, text_or(short_name), text_or(long_name));
-  });
+  return session_call<DirectPlayHandle>(
+      dp, [&](auto& session) { return session.rename_player(id, text_or(short_name), text_or(long_name)); });
 }
 
 relan_dp_result relan_dp_set_player_data(relan_dp* dp, relan_dp_id id, const void* data, size_t size) {
-  return with_session(dp, data, size,
-                      [&](auto& session) { return session.set_data(id, 0, view_of(data, size)); });
+  return data_call(dp, data, size,
+                   [&](auto& session) { return session.set_data(id, 0, view_of(data, size)); });
 }
 
 relan_dp_result relan_dp_destroy_group(relan_dp* dp, relan_dp_id id) {
-  return with_session(dp, nullptr, 0, [&](auto& session) { return session.destroy_group(id); });
+  return session_call<DirectPlayHandle>(dp, [&](auto& session) { return session.destroy_group(id); });
 }
 
 relan_dp_result relan_dp_add_player_to_group(relan_dp* dp, relan_dp_id group, relan_dp_id player) {
-  return with_session(dp, nullptr, 0, [&](auto& session) { return session.set_link(group, player, true); });
+  return session_call<DirectPlayHandle>(dp,
+                                        [&](auto& session) { return session.set_link(group, player, true); });
 }
 
 relan_dp_result relan_dp_delete_player_from_group(relan_dp* dp, relan_dp_id group, relan_dp_id player) {
-  return with_session(dp, nullptr, 0, [&](auto& session) { return session.set_link(group, player, false); });
+  return session_call<DirectPlayHandle>(
+      dp, [&](auto& session) { return session.set_link(group, player, false); });
 }
 
 relan_dp_result relan_dp_get_entry(relan_dp* dp, relan_dp_id id, relan_dp_entry* entry) {
-  return with(dp, [&](DirectPlay& peer) {
+  return handle_call<DirectPlayHandle>(dp, [&](DirectPlayHandle& self) {
     if (entry == nullptr || !check_size(entry, sizeof *entry, false)) return RELAN_DPERR_INVALIDPARAMS;
-    write_sized(peer.entry(id), *entry);
+    write_sized(self.entry(id), *entry);
     return entry->id != 0 ? RELAN_DP_OK : RELAN_DPERR_INVALIDPLAYER;
   });
 }
 
 relan_dp_result relan_dp_enum_players(relan_dp* dp, relan_dp_id group, relan_dp_callback callback,
                                       void* user) {
-  return with(dp, [&](DirectPlay& peer) {
-    const relan::sessions::Entry* found = peer.session.groups().find(group);
+  return handle_call<DirectPlayHandle>(dp, [&](DirectPlayHandle& self) {
+    const relan::sessions::Entry* found = self.session.groups().find(group);
     if (group != 0 && found == nullptr) return RELAN_DPERR_INVALIDPLAYER;
-    return peer.enumerate_entries(found != nullptr ? found->players : peer.session.players().ids(), callback,
+    return self.enumerate_entries(found != nullptr ? found->players : self.session.players().ids(), callback,
                                   user);
   });
 }
 
 relan_dp_result relan_dp_enum_groups(relan_dp* dp, relan_dp_callback callback, void* user) {
-  return with(dp, [&](DirectPlay& peer) {
-    return peer.enumerate_entries(peer.session.groups().ids(), callback, user);
+  return handle_call<DirectPlayHandle>(dp, [&](DirectPlayHandle& self) {
+    return self.enumerate_entries(self.session.groups().ids(), callback, user);
   });
 }
 
 relan_dp_result relan_dp_send(relan_dp* dp, relan_dp_id from, relan_dp_id to, const void* data, size_t size) {
-  return with_session(dp, data, size,
-                      [&](auto& session) { return session.send(from, to, view_of(data, size)); });
+  return data_call(dp, data, size,
+                   [&](auto& session) { return session.send(from, to, view_of(data, size)); });
 }
 
 relan_dp_result relan_dp_receive(relan_dp* dp, relan_dp_id* from, relan_dp_id* to, void* buffer,
                                  uint32_t* size) {
-  return with(dp, [&](DirectPlay& peer) {
-    if (size == nullptr) return RELAN_DPERR_INVALIDPARAMS;
-    const relan::MutableBytes space = space_of(buffer, *size);
-    const auto received = peer.receive(space);
-    if (!received) return RELAN_DPERR_NOMESSAGES;
-    if (from != nullptr) *from = received->from;
-    if (to != nullptr) *to = received->to;
-    *size = static_cast<uint32_t>(received->size);
-    return received->size <= space.size() ? RELAN_DP_OK : RELAN_DPERR_BUFFERTOOSMALL;
-  });
+  return receive_message<DirectPlayHandle>(dp, from, to, buffer, size);
 }
 
 int relan_dp_failure(relan_dp* dp, char* text, size_t capacity) {
-  return explain_lodger<DirectPlay>(dp, text, capacity);
+  return explain_failure<DirectPlayHandle>(dp, text, capacity);
 }
 int relan_dp_drops(relan_dp* dp, char* text, size_t capacity) {
-  return list_drops<DirectPlay>(dp, text, capacity);
+  return list_drops<DirectPlayHandle>(dp, text, capacity);
 }

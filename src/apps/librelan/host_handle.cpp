@@ -10,22 +10,23 @@ using Answer = Runtime::Answer;
 
 void notify(const std::string& text) { runtime().notify(text); }
 
-// The player's switch, or failing that the port's own choice.
-winsock::Setting look_up(const relan_host_options& options, std::string_view key) {
-  winsock::Setting setting;
-  if (options.prefix != nullptr) setting = platform::read_setting(options.prefix, key);
+// Returns the player's value of a switch or, if unset, the application's default from `options`.
+winsock::SwitchValue find_switch(const relan_host_options& options, std::string_view key) {
+  winsock::SwitchValue setting;
+  if (options.prefix != nullptr) setting = sys::read_setting(options.prefix, key);
   const bool names_relay = key == "URL" && options.prefix != nullptr &&
-                           !trim(platform::read_setting(options.prefix, "RELAY").value).empty();
+                           !trim(sys::read_setting(options.prefix, "RELAY").value).empty();
   if (!trim(setting.value).empty() || names_relay) return setting;
-  const std::array<std::pair<std::string_view, const char*>, 9> fields{{{"URL", options.url},
-                                                                        {"NAME", options.name},
-                                                                        {"OFFLINE", options.offline},
-                                                                        {"PORTMAP", options.portmap},
-                                                                        {"ADAPTER_IP", options.adapter_ip},
-                                                                        {"LANSIM", options.lansim},
-                                                                        {"NETTRACE", options.nettrace},
-                                                                        {"NETDROP", options.netdrop},
-                                                                        {"ALIAS", options.alias}}};
+  using Field = std::pair<std::string_view, const char*>;
+  const std::array fields{Field{"URL", options.url},
+                          Field{"NAME", options.name},
+                          Field{"OFFLINE", options.offline},
+                          Field{"PORTMAP", options.portmap},
+                          Field{"ADAPTER_IP", options.adapter_ip},
+                          Field{"LANSIM", options.lansim},
+                          Field{"NETTRACE", options.nettrace},
+                          Field{"NETDROP", options.netdrop},
+                          Field{"ALIAS", options.alias}};
   for (const auto& [name, value] : fields) {
     if (name == key && value != nullptr) return {to_lower(key), value};
   }
@@ -35,60 +36,55 @@ winsock::Setting look_up(const relan_host_options& options, std::string_view key
 }  // namespace
 
 uint32_t HostHandle::create(const relan_host_options& options) {
-  auto read = winsock::read_switches([&](std::string_view key) { return look_up(options, key); },
+  auto read = winsock::read_switches([&](std::string_view key) { return find_switch(options, key); },
                                      text_or(options.default_room, "lobby"));
   if (const auto* problem = std::get_if<std::string>(&read)) return static_cast<uint32_t>(fail(0, *problem));
-  const auto machine = std::make_shared<HostHandle>(std::move(*std::get_if<winsock::Switches>(&read)));
-  const uint32_t id = runtime().count(kKind) < Runtime::kMaxActive ? runtime().handles().add(machine) : 0;
+  const auto host = std::make_shared<HostHandle>(std::move(*std::get_if<winsock::Switches>(&read)));
+  const uint32_t id = runtime().is_full(kKind) ? 0 : handles().add(host);
   if (id == 0)
     return static_cast<uint32_t>(fail(0, "too many hosts or handles are open. Destroy one first."));
-  runtime().add(machine);
+  runtime().add(host);
   runtime().refresh();
   return id;
 }
 
 std::shared_ptr<HostHandle> HostHandle::of_this_thread() {
-  const uint32_t own = platform::this_thread().host;
-  return runtime().handles().find<HostHandle>(own != 0 ? own : runtime().default_host);
+  const uint32_t own = sys::this_thread().host;
+  return handles().find<HostHandle>(own != 0 ? own : runtime().default_host);
 }
 
-std::shared_ptr<HostHandle> HostHandle::bring_up() {
+std::shared_ptr<HostHandle> HostHandle::ensure_started() {
   runtime().refresh();
   if (!of_this_thread()) {
-    platform::this_thread().host = 0;
+    sys::this_thread().host = 0;
     if (!of_this_thread()) runtime().default_host = create({.prefix = "RELAN_"});
   }
-  auto machine = of_this_thread();
-  if (!machine) {
-    notify(platform::this_thread().error);
+  auto host = of_this_thread();
+  if (!host) {
+    notify(sys::this_thread().error);
     return nullptr;
   }
-  const winsock::Switches& switches = machine->host_.switches();
-  if (machine->stage_ == Stage::kDown && switches.url && !switches.offline) {
+  const winsock::Switches& switches = host->host_.switches();
+  if (host->stage_ == Stage::kDown && switches.url && !switches.offline) {
     runtime().seek_permission(*switches.url);
-    if (machine->stage_ == Stage::kDown) machine->stage_ = Stage::kAsking;
+    if (host->stage_ == Stage::kDown) host->stage_ = Stage::kAsking;
     runtime().refresh();
   }
-  // Nothing arrives while the root of a wasm module waits.
-  Scheduler& scheduler = runtime().scheduler();
-  if (platform::kHasThreads || scheduler.simulating() || platform::this_thread().stack) {
-    scheduler.wait([&] { return machine->has_settled(); }, kNever);
-  }
-  return machine;
+  // In wasm no data arrives while the root thread blocks, so the root thread must not wait.
+  if (sys::kHasThreads || scheduler().simulating() || sys::this_thread().context)
+    scheduler().wait([&] { return host->has_settled(); }, kNever);
+  return host;
 }
 
 HostHandle::HostHandle(winsock::Switches switches)
-    : Pollable(kKind),
-      network_(make_network(switches)),
-      host_(std::move(switches), *network_, drops_, notify) {}
+    : network_(make_network(switches)), host_(std::move(switches), *network_, drops_, notify) {}
 
-std::unique_ptr<winsock::Network> HostHandle::make_network(const winsock::Switches& switches) {
-  const bool wants_own = !switches.url && !switches.offline && !runtime().scheduler().simulating();
-  if (auto own = wants_own ? platform::own_network(drops_) : nullptr) {
+std::unique_ptr<winsock::SocketBackend> HostHandle::make_network(const winsock::Switches& switches) {
+  const bool wants_real = !switches.url && !switches.offline && !scheduler().simulating();
+  if (auto own = wants_real ? sys::real_network(drops_) : nullptr) {
     if (switches.netdrop) notify("the NETDROP switch is ignored: it is for a room, and no URL is set.");
     if (switches.lansim == 0) return own;
-    if constexpr (platform::kHasThreads)
-      return std::make_unique<winsock::LanSim>(std::move(own), switches.lansim);
+    if constexpr (sys::kHasThreads) return std::make_unique<winsock::LanSim>(std::move(own), switches.lansim);
   }
   if (switches.lansim != 0 && !switches.offline)
     notify("the LANSIM switch is ignored: it needs the machine's own sockets.");
@@ -98,7 +94,7 @@ std::unique_ptr<winsock::Network> HostHandle::make_network(const winsock::Switch
   return room;
 }
 
-// The log has the changes that the game can notice, and the first join only after a failure.
+// Logs only the changes that the game can notice, and the first join only after a failure.
 void HostHandle::log_notice(const lan::Notice& notice) const {
   using What = lan::MembershipChanged::What;
   const auto* change = std::get_if<lan::MembershipChanged>(&notice);
@@ -107,16 +103,15 @@ void HostHandle::log_notice(const lan::Notice& notice) const {
   notify(messages::describe(*change, host_.switches().url.value_or(link::Url())));
 }
 
-// A player who is being asked has a window to answer in, which the game must be free to draw.
+// Does not wait for consent: the game must keep running to draw the prompt.
 bool HostHandle::has_settled() const { return stage_ != Stage::kUp || room_->has_settled(); }
 
 void HostHandle::clean_up() {
-  Handles& handles = runtime().handles();
-  for (const uint32_t id : handles.all_of(OpenSocket::kKind)) {
-    if (handles.find<OpenSocket>(id)->machine.get() == this) handles.close(id);
+  for (const uint32_t id : handles().all_of(SocketHandle::kKind)) {
+    if (handles().find<SocketHandle>(id)->host.get() == this) handles().close(id);
   }
-  for (const uint32_t id : handles.all_of(Request::kKind)) {
-    if (&handles.find<Request>(id)->machine == this) handles.close(id);
+  for (const uint32_t id : handles().all_of(AsyncLookup::kKind)) {
+    if (&handles().find<AsyncLookup>(id)->host == this) handles().close(id);
   }
   messages_.clear();
 }
@@ -124,14 +119,14 @@ void HostHandle::clean_up() {
 void HostHandle::post(const Message& message) {
   if (messages_.size() < kMaxMessages) return messages_.push_back(message);
   drops_.add(winsock::Drop::kMessageOverflow);
-  runtime().handles().close(message.request);
+  handles().close(message.request);
 }
 
 std::optional<HostHandle::Message> HostHandle::take_message() {
   if (messages_.empty()) return std::nullopt;
   const Message message = messages_.front();
   messages_.pop_front();
-  runtime().handles().close(message.request);
+  handles().close(message.request);
   return message;
 }
 

@@ -1,3 +1,4 @@
+// The objects behind relan_host, SOCKET and WSAAsyncGet handles.
 #pragma once
 
 #include <relan/host.h>
@@ -9,31 +10,30 @@
 
 namespace relan::librelan {
 
-// What a relan_host stands for: a WinSock host with the network that its switches choose.
-class HostHandle final : public Pollable {
+// A WinSock host, on the network that its switches select: a room or the machine's real network.
+class HostHandle final : public OfKind<HandleKind::kHost, Pollable> {
  public:
-  static constexpr Kind kKind = Kind::kMachine;
-  // As in a window's queue.
+  static constexpr std::string_view kName = "host";
+  // The same limit as a Windows message queue.
   static constexpr size_t kMaxMessages = 10000;
 
   struct Message {
     relan_window_message posted{};
-    uint32_t request = 0;  // the handle that ends with it
+    uint32_t request = 0;  // AsyncLookup handle to close when the message is taken
   };
 
-  // Gives its handle, or zero with the error set.
+  // Returns the new handle, or zero with the error text set.
   static uint32_t create(const relan_host_options& options);
-  // Null if this thread's is gone, or the default has yet to be made.
+  // Returns null if the thread's host was destroyed, or if there is no default host yet.
   static std::shared_ptr<HostHandle> of_this_thread();
-  // Makes the default if need be, joins its room, and waits for that. Null if it cannot be made.
-  static std::shared_ptr<HostHandle> bring_up();
+  // Returns the thread's host, creating the default if needed, after waiting for its join. Null on failure.
+  static std::shared_ptr<HostHandle> ensure_started();
 
   explicit HostHandle(winsock::Switches switches);
 
-  // Null on the machine's own network.
-  winsock::RoomNetwork* room() { return room_; }
-  winsock::Host& host() { return host_; }
-  // Closes its sockets, and cancels its requests and messages.
+  winsock::RoomNetwork* room() { return room_; }  // null on the real network
+  winsock::WinsockHost& winsock_host() { return host_; }
+  // Closes the host's sockets, and cancels its lookups and window messages.
   void clean_up();
 
   void post(const Message& message);
@@ -44,7 +44,7 @@ class HostHandle final : public Pollable {
 
   void handle_close() override;
   void handle_exit() override { ending_ = true; }
-  void give_up() override { host_.reset_unsent(); }
+  void abort() override { host_.reset_unsent(); }
   void run(Time now) override;
   void flush(Time now) override;
   [[nodiscard]] Time next_deadline() const override;
@@ -55,41 +55,36 @@ class HostHandle final : public Pollable {
  private:
   enum class Stage : uint8_t { kDown, kAsking, kRefused, kUp, kLeaving };
 
-  std::unique_ptr<winsock::Network> make_network(const winsock::Switches& switches);
+  std::unique_ptr<winsock::SocketBackend> make_network(const winsock::Switches& switches);
   void log_notice(const lan::Notice& notice) const;
   void join_if_allowed(const link::Url& url, Time now);
   [[nodiscard]] bool has_settled() const;
 
   winsock::Drops drops_;
-  winsock::RoomNetwork* room_ = nullptr;  // unless the network is the machine's own
-  std::unique_ptr<winsock::Network> network_;
-  winsock::Host host_;
+  winsock::RoomNetwork* room_ = nullptr;  // points to network_, if that is a room
+  std::unique_ptr<winsock::SocketBackend> network_;
+  winsock::WinsockHost host_;
   Stage stage_ = Stage::kDown;
   bool ending_ = false;
   std::deque<Message> messages_;
 };
 
-// A WSAAsyncGet call's, until its message has been taken.
-struct Request final : Object {
-  static constexpr Kind kKind = Kind::kRequest;
+// A WSAAsyncGet request. Its handle is open until the application takes the completion message.
+struct AsyncLookup final : OfKind<HandleKind::kAsyncLookup> {
+  explicit AsyncLookup(const HostHandle& owner) : host(owner) {}
 
-  explicit Request(const HostHandle& owner) : Object(kKind), machine(owner) {}
-
-  const HostHandle& machine;
+  const HostHandle& host;
   bool done = false;
 };
 
-// What a SOCKET stands for.
-struct OpenSocket final : Object {
-  static constexpr Kind kKind = Kind::kSocket;
-
-  OpenSocket(std::shared_ptr<HostHandle> owner, std::unique_ptr<winsock::Socket> made)
-      : Object(kKind), machine(std::move(owner)), socket(std::move(made)) {}
+struct SocketHandle final : OfKind<HandleKind::kSocket> {
+  SocketHandle(std::shared_ptr<HostHandle> owner, std::unique_ptr<winsock::WinsockSocket> made)
+      : host(std::move(owner)), socket(std::move(made)) {}
 
   void handle_close() override { socket.reset(); }
 
-  const std::shared_ptr<HostHandle> machine;
-  std::unique_ptr<winsock::Socket> socket;  // null once closed, which a call that blocks may see
+  const std::shared_ptr<HostHandle> host;
+  std::unique_ptr<winsock::WinsockSocket> socket;  // null once closed, which a blocked call must check
 };
 
 }  // namespace relan::librelan

@@ -1,9 +1,9 @@
-// <relan/lockstep.h>
+// Implements <relan/lockstep.h>.
 #include "core/netcode/lockstep.h"
 
 #include <relan/lockstep.h>
 
-#include "apps/librelan/match_handle.h"
+#include "apps/librelan/protocol_handle.h"
 #include "core/netcode/sumo.h"
 #include "core/room/payloads.h"
 
@@ -12,35 +12,18 @@ namespace {
 
 using netcode::Match;
 
-struct MatchPlayer final : MatchHandle<Match> {
-  static constexpr Kind kKind = Kind::kLockstep;
+struct LockstepHandle final : OfKind<HandleKind::kLockstep, MatchHandle<Match>> {
   static constexpr std::string_view kName = "match";
-
-  explicit MatchPlayer(std::shared_ptr<RoomHandle> seat) : MatchHandle(kKind, std::move(seat)) {}
 };
 
-template <typename Body>
-int with(relan_lockstep* match, Body body) {
-  return lodger_call<MatchPlayer, int>(match, RELAN_INVALID, RELAN_NO_MEMORY, body);
-}
-
-// For a function that fills a struct.
-template <typename Sized, typename Body>
-int fill(relan_lockstep* match, Sized* place, Body body) {
-  return with(match, [&](MatchPlayer& player) -> int {
-    if (place == nullptr) return fail_null("the struct");
-    return check_size(place, sizeof *place, false) ? body(player) : RELAN_INVALID;
-  });
-}
-
-// One that is out of range becomes one that is not valid.
+// Returns `otherwise` for zero. A value that is too large saturates instead of wrapping.
 template <typename Small>
 Small or_default(uint32_t given, Small otherwise) {
   return given == 0 ? otherwise
                     : static_cast<Small>(std::min<uint32_t>(given, std::numeric_limits<Small>::max()));
 }
 
-relan_lockstep* join(const char* url, const relan_lockstep_options& options) {
+void* join(const char* url, const relan_lockstep_options& options) {
   const netcode::Lockstep::Options chosen{
       {std::string(text_or(options.version)), or_default<uint8_t>(options.words, 1),
        or_default<uint8_t>(options.max_players, netcode::kMaxPlayers),
@@ -52,15 +35,14 @@ relan_lockstep* join(const char* url, const relan_lockstep_options& options) {
       (options.sumo != 0 && chosen.spectator)) {
     return fail("an option is out of its range. <relan/lockstep.h> gives each.");
   }
-  auto seat = take_players_seat(url, options, options.sumo != 0 ? 0 : room::payload::kLockstep);
-  if (!seat) return nullptr;
-  const auto player = std::make_shared<MatchPlayer>(std::move(seat));
+  const auto handle = std::make_shared<LockstepHandle>();
+  if (!handle->join(url, options, options.sumo != 0 ? 0 : room::payload::kLockstep)) return nullptr;
   if (options.sumo != 0) {
-    player->game = std::make_unique<netcode::SumoMatch>(*player, chosen.settings.version);
+    handle->game = std::make_unique<netcode::SumoMatch>(*handle, chosen.settings.version);
   } else {
-    player->game = std::make_unique<netcode::Lockstep>(*player, chosen);
+    handle->game = std::make_unique<netcode::Lockstep>(*handle, chosen);
   }
-  return static_cast<relan_lockstep*>(give_handle(player));
+  return add_handle(handle);
 }
 
 relan_lockstep_frame to_public(const netcode::Frame& frame, uint32_t seed) {
@@ -70,10 +52,10 @@ relan_lockstep_frame to_public(const netcode::Frame& frame, uint32_t seed) {
   return given;
 }
 
-relan_lockstep_status status_of(const MatchPlayer& player) {
-  const Match& match = *player.game;
+relan_lockstep_status status_of(const LockstepHandle& handle) {
+  const Match& match = *handle.game;
   relan_lockstep_status status{
-      .state = static_cast<int32_t>(player.has_lost_its_room() ? Match::State::kEnded : match.state()),
+      .state = static_cast<int32_t>(handle.has_lost_room() ? Match::State::kEnded : match.state()),
       .slot = match.own_slot() ? *match.own_slot() : -1,
       .next_frame = match.next_frame(),
       .ready = match.ready(),
@@ -92,13 +74,10 @@ relan_lockstep_status status_of(const MatchPlayer& player) {
   return status;
 }
 
-// The frames of a self-test. Keys are held for a while, and the last player comes and goes.
-class Script {
+// Generates the frames of a self-test. Inputs are held for a while, and the last player joins and leaves.
+class FrameGenerator {
  public:
-  explicit Script(const relan_lockstep_test& test) : test_(test), random_(test.seed) {
-    frame_.size = sizeof frame_;
-    frame_.seed = test.seed;
-  }
+  explicit FrameGenerator(const relan_lockstep_test& test) : test_(test), random_(test.seed) {}
 
   const relan_lockstep_frame& next(uint32_t number) {
     const uint32_t before = frame_.present;
@@ -120,24 +99,24 @@ class Script {
  private:
   const relan_lockstep_test& test_;
   sim::Random random_;
-  relan_lockstep_frame frame_{};
+  relan_lockstep_frame frame_{.size = sizeof frame_, .seed = test_.seed};
 };
 
-// Gives the first bad frame.
+// Returns the first frame at which two interleaved runs of the game differ from a single run.
 std::optional<uint32_t> self_test(const relan_lockstep_test& test) {
   using Game = std::unique_ptr<void, void (*)(void*)>;
   std::vector<uint32_t> hashes;
-  const Unlocked unlocked;
+  const LibraryUnlock unlocked;
   {
     const Game alone(test.create(test.user), test.destroy);
-    for (Script script(test); hashes.size() < test.frames;)
-      hashes.push_back(test.step(alone.get(), &script.next(static_cast<uint32_t>(hashes.size()))));
+    for (FrameGenerator frames(test); hashes.size() < test.frames;)
+      hashes.push_back(test.step(alone.get(), &frames.next(static_cast<uint32_t>(hashes.size()))));
   }
   const std::array games{Game(test.create(test.user), test.destroy),
                          Game(test.create(test.user), test.destroy)};
-  Script script(test);
+  FrameGenerator frames(test);
   for (uint32_t number = 0; number < test.frames; ++number) {
-    const relan_lockstep_frame& frame = script.next(number);
+    const relan_lockstep_frame& frame = frames.next(number);
     if (std::ranges::any_of(
             games, [&](const Game& game) { return test.step(game.get(), &frame) != hashes[number]; }))
       return number;
@@ -151,51 +130,48 @@ std::optional<uint32_t> self_test(const relan_lockstep_test& test) {
 using namespace relan::librelan;
 
 relan_lockstep* relan_lockstep_join(const char* url, const relan_lockstep_options* options) {
-  return call<relan_lockstep*>(nullptr, [&] {
-    const auto given = read_sized(options);
-    return given ? join(url, *given) : nullptr;
-  });
+  return create_call<relan_lockstep>(options, [&](const auto& given) { return join(url, given); });
 }
 
 int relan_lockstep_leave(relan_lockstep* match) {
-  return with(match, [&](MatchPlayer& player) {
-    player.game->flush_hashes();
-    runtime().handles().close(id_of(match));
-    return RELAN_OK;
+  return handle_call<LockstepHandle>(match, [&](LockstepHandle& handle) {
+    handle.game->flush_hashes();
+    handles().close(id_of(match));
   });
 }
 
 int relan_lockstep_start(relan_lockstep* match) {
-  return with(match, [](MatchPlayer& player) {
-    return player.game->start() ? RELAN_OK : fail(RELAN_AGAIN, "we are not a player yet.");
+  return handle_call<LockstepHandle>(match, [](LockstepHandle& handle) {
+    return handle.game->start() ? RELAN_OK : fail(RELAN_AGAIN, "we are not a player yet.");
   });
 }
 
 int relan_lockstep_wants_input(relan_lockstep* match, uint32_t* number) {
-  return with(match, [&](MatchPlayer& player) {
-    const auto wanted = player.game->wanted_input();
+  return handle_call<LockstepHandle>(match, [&](LockstepHandle& handle) {
+    const auto wanted = handle.game->wanted_input();
     if (wanted && number != nullptr) *number = *wanted;
     return wanted ? 1 : 0;
   });
 }
 
-// The room is not heard first, or the delay might fall and the input no longer be due.
+// Avoids handle_call(): processing room events could lower the delay, and the input would no longer be due.
 int relan_lockstep_give_input(relan_lockstep* match, const uint32_t* words) {
   return call([&]() -> int {
     runtime().refresh();
-    const auto player = runtime().handles().find<MatchPlayer>(id_of(match));
-    if (!player) return fail_handle(MatchPlayer::kName);
+    const auto handle = find_handle<LockstepHandle>(match);
+    if (!handle) return fail_handle(LockstepHandle::kName);
     if (words == nullptr) return fail_null("words");
-    if (!player->game->wanted_input())
+    if (!handle->game->wanted_input())
       return fail(RELAN_AGAIN, "no input is due. Ask relan_lockstep_wants_input() first.");
-    player->game->give_input({words, player->game->log().settings.words});
+    handle->game->give_input({words, handle->game->log().settings.words});
     return RELAN_OK;
   });
 }
 
 int relan_lockstep_next_frame(relan_lockstep* match, relan_lockstep_frame* frame) {
-  return fill(match, frame, [&](MatchPlayer& player) {
-    Match& played = *player.game;
+  return handle_call<LockstepHandle>(match, [&](LockstepHandle& handle) -> int {
+    if (!check_output(frame, "the struct")) return RELAN_INVALID;
+    Match& played = *handle.game;
     if (played.owes_hash())
       return fail(RELAN_INVALID, "the last frame has no hash. Call relan_lockstep_give_hash() after each.");
     if (played.ready() == 0) return 0;
@@ -207,23 +183,25 @@ int relan_lockstep_next_frame(relan_lockstep* match, relan_lockstep_frame* frame
 }
 
 int relan_lockstep_give_hash(relan_lockstep* match, uint32_t hash) {
-  return with(match, [&](MatchPlayer& player) -> int {
-    if (!player.game->owes_hash()) return fail(RELAN_INVALID, "no hash is owed. Give one for each frame.");
-    player.game->give_hash(hash);
+  return handle_call<LockstepHandle>(match, [&](LockstepHandle& handle) -> int {
+    if (!handle.game->owes_hash()) return fail(RELAN_INVALID, "no hash is owed. Give one for each frame.");
+    handle.game->give_hash(hash);
     return RELAN_OK;
   });
 }
 
 int relan_lockstep_get_status(relan_lockstep* match, relan_lockstep_status* status) {
-  return fill(match, status, [&](MatchPlayer& player) {
-    write_sized(status_of(player), *status);
+  return handle_call<LockstepHandle>(match, [&](LockstepHandle& handle) -> int {
+    if (!check_output(status, "the struct")) return RELAN_INVALID;
+    write_sized(status_of(handle), *status);
     return RELAN_OK;
   });
 }
 
 int relan_lockstep_get_player(relan_lockstep* match, int slot, relan_lockstep_player* player) {
-  return fill(match, player, [&](MatchPlayer& own) -> int {
-    const Match& played = *own.game;
+  return handle_call<LockstepHandle>(match, [&](LockstepHandle& handle) -> int {
+    if (!check_output(player, "the struct")) return RELAN_INVALID;
+    const Match& played = *handle.game;
     const auto* stint =
         played.log().find_slot(static_cast<uint8_t>(std::clamp(slot, -1, UINT8_MAX)), played.next_frame());
     if (stint == nullptr) return fail(RELAN_INVALID, "nobody has that slot. See the status's `players`.");
@@ -237,16 +215,16 @@ int relan_lockstep_get_player(relan_lockstep* match, int slot, relan_lockstep_pl
 }
 
 int relan_lockstep_failure(relan_lockstep* match, char* text, size_t capacity) {
-  return explain_lodger<MatchPlayer>(match, text, capacity);
+  return explain_failure<LockstepHandle>(match, text, capacity);
 }
 int relan_lockstep_drops(relan_lockstep* match, char* text, size_t capacity) {
-  return list_drops<MatchPlayer>(match, text, capacity);
+  return list_drops<LockstepHandle>(match, text, capacity);
 }
 
 int relan_lockstep_save(relan_lockstep* match, void* buffer, size_t* size) {
-  return with(match, [&](MatchPlayer& player) -> int {
+  return handle_call<LockstepHandle>(match, [&](LockstepHandle& handle) -> int {
     if (size == nullptr) return fail_null("size");
-    const relan::Bytes replay = player.game->save();
+    const relan::Bytes replay = handle.game->save();
     const relan::MutableBytes space = space_of(buffer, std::exchange(*size, replay.size()));
     if (space.size() < replay.size())
       return fail(RELAN_TOO_SMALL, "the replay does not fit. `size` now says what it needs.");
@@ -259,9 +237,9 @@ relan_lockstep* relan_lockstep_replay(const void* data, size_t size, const char*
   return call<relan_lockstep*>(nullptr, [&]() -> relan_lockstep* {
     auto loaded = Match::load(view_of(data, size), text_or(version));
     if (const auto* problem = std::get_if<std::string>(&loaded)) return fail(*problem);
-    const auto player = std::make_shared<MatchPlayer>(nullptr);
-    player->game = std::move(*std::get_if<0>(&loaded));
-    return static_cast<relan_lockstep*>(give_handle(player));
+    const auto handle = std::make_shared<LockstepHandle>();
+    handle->game = std::move(*std::get_if<0>(&loaded));
+    return static_cast<relan_lockstep*>(add_handle(handle));
   });
 }
 

@@ -10,14 +10,13 @@ namespace {
 using Answer = Runtime::Answer;
 using LinkState = link::Link::State;
 
-class Connection final : public Pollable {
+class NetConnection final : public OfKind<HandleKind::kConnection, Pollable> {
  public:
-  static constexpr Kind kKind = Kind::kConnection;
   // After relan_net_close(), unsent messages are dropped once the link has accepted none for this long.
   static constexpr Duration kCloseTimeout = std::chrono::seconds(10);
 
-  Connection(int32_t given, link::Url url, std::optional<link::Failure> failure)
-      : Pollable(kKind), number(given), url_(std::move(url)), failure_(std::move(failure)) {}
+  NetConnection(int32_t given, link::Url url, std::optional<link::Failure> failure)
+      : number(given), url_(std::move(url)), failure_(std::move(failure)) {}
 
   [[nodiscard]] int32_t state() const {
     if (failure_) return failure_->by_close_frame ? RELAN_NET_CLOSED : RELAN_NET_ERROR;
@@ -50,10 +49,10 @@ class Connection final : public Pollable {
   }
 
   void run(Time now) override {
-    if (!link_ && !failure_ && !closed_) dial_if_allowed();
+    if (!link_ && !failure_ && !closed_) connect_if_allowed();
     if (!link_) return;
     link_->handle_timeout(now);
-    while (has_room()) {
+    while (can_queue()) {
       const auto message = link_->receive();
       if (!message) {
         if (link_->state() == LinkState::kClosed) end(link_->failure().value_or(link::Failure()));
@@ -79,7 +78,7 @@ class Connection final : public Pollable {
   }
 
   [[nodiscard]] Time next_deadline() const override {
-    if (!link_ || !has_room()) return kNever;
+    if (!link_ || !can_queue()) return kNever;
     return link_->state() == LinkState::kClosed ? Time() : std::min(deadline_, link_->next_deadline());
   }
 
@@ -88,11 +87,11 @@ class Connection final : public Pollable {
   const int32_t number;
 
  private:
-  [[nodiscard]] bool has_room() const {
+  [[nodiscard]] bool can_queue() const {
     return unread_.count() < RELAN_NET_MAX_QUEUED && unread_.payload() < RELAN_NET_MAX_MESSAGE;
   }
 
-  void dial_if_allowed() {
+  void connect_if_allowed() {
     const Answer answer = runtime().permission_for(url_);
     if (answer == Answer::kAllowed) {
       link_ = Runtime::dialer()(url_);
@@ -125,14 +124,14 @@ struct ConnectionNumbers {
 uint32_t handle_for(int32_t number) {
   runtime().refresh();
   for (const uint32_t id : numbers.handles) {
-    const auto connection = runtime().handles().find<Connection>(id);
+    const auto connection = handles().find<NetConnection>(id);
     if (connection && connection->number == number) return id;
   }
   return 0;
 }
 
-std::shared_ptr<Connection> find(int32_t number) {
-  auto connection = runtime().handles().find<Connection>(handle_for(number));
+std::shared_ptr<NetConnection> find(int32_t number) {
+  auto connection = handles().find<NetConnection>(handle_for(number));
   if (!connection) fail_handle("connection");
   return connection;
 }
@@ -148,17 +147,16 @@ int32_t open(std::string_view text) {
     failure = {link::Failure::Kind::kUnreachable, *problem};
   } else {
     url = std::move(*std::get_if<link::Url>(&parsed));
-    if (runtime().seek_permission(url) == Answer::kRefused) {
+    if (runtime().seek_permission(url) == Answer::kRefused)
       return fail(-1, link::explain({link::Failure::Kind::kNotAllowed}, url));
-    }
   }
   runtime().refresh();
-  const auto slot = std::ranges::find_if(
-      numbers.handles, [](uint32_t id) { return !runtime().handles().find<Connection>(id); });
-  const auto connection = std::make_shared<Connection>(numbers.last + 1, std::move(url), std::move(failure));
-  const bool full =
-      slot == numbers.handles.end() || runtime().count(Connection::kKind) >= Runtime::kMaxActive;
-  const uint32_t id = full ? 0 : runtime().handles().add(connection);
+  const auto slot =
+      std::ranges::find_if(numbers.handles, [](uint32_t id) { return !handles().find<NetConnection>(id); });
+  const auto connection =
+      std::make_shared<NetConnection>(numbers.last + 1, std::move(url), std::move(failure));
+  const bool full = slot == numbers.handles.end() || runtime().is_full(NetConnection::kKind);
+  const uint32_t id = full ? 0 : handles().add(connection);
   if (id == 0) return fail(-1, "too many connections are held. Close one, even if it has ended.");
   *slot = id;
   runtime().add(connection);
@@ -176,7 +174,7 @@ int32_t relan_net_open(const char* url) {
 
 int32_t relan_net_state(int32_t connection) {
   return call<int32_t>(RELAN_NET_ERROR, [&]() -> int32_t {
-    runtime().scheduler().note_vain_poll();
+    scheduler().note_empty_poll();
     if (const auto found = find(connection)) return found->state();
     return connection > 0 && connection <= numbers.last ? RELAN_NET_CLOSED : RELAN_NET_ERROR;
   });
@@ -186,7 +184,7 @@ int32_t relan_net_send(int32_t connection, const void* data, size_t size) {
   return call(-1, [&] {
     const auto found = find(connection);
     const int32_t result = found ? found->send(view_of(data, size)) : -1;
-    if (result != 0) runtime().scheduler().note_vain_poll();
+    if (result != 0) scheduler().note_empty_poll();
     return result;
   });
 }
@@ -195,16 +193,13 @@ int32_t relan_net_recv(int32_t connection, void* buffer, size_t capacity) {
   return call(-1, [&] {
     const auto found = find(connection);
     const int32_t size = found ? found->receive(space_of(buffer, capacity)) : -1;
-    if (size == 0) runtime().scheduler().note_vain_poll();
+    if (size == 0) scheduler().note_empty_poll();
     return size;
   });
 }
 
 void relan_net_close(int32_t connection) {
-  call([&] {
-    runtime().handles().close(handle_for(connection));
-    return RELAN_OK;
-  });
+  call([&] { handles().close(handle_for(connection)); });
 }
 
 int relan_net_failure(int32_t connection, char* text, size_t capacity) {
@@ -219,7 +214,7 @@ int relan_net_configure(const relan_net_options* options) {
   return call([&]() -> int {
     const auto given = read_sized(options);
     if (!given) return RELAN_INVALID;
-    if (const std::string problem = platform::trust(given->ca_file); !problem.empty())
+    if (const std::string problem = sys::set_ca_file(given->ca_file); !problem.empty())
       return fail(RELAN_INVALID, problem);
     runtime().permission = relan::link::Permission(text_or(given->allow), given->consent != nullptr);
     runtime().consent = {given->consent, given->user};

@@ -2,7 +2,6 @@
 #include <relan/thread.h>
 
 #include "apps/librelan/call.h"
-#include "apps/librelan/event.h"
 #include "core/bytes/message_queue.h"
 
 namespace relan::librelan {
@@ -19,16 +18,16 @@ struct Inbox {
 };
 
 // The creator's end holds the pipe's name until the other end is opened.
-struct PipeEnd final : Named {
-  static constexpr Kind kKind = Kind::kPipe;
+struct PipeEnd final : OfKind<HandleKind::kPipe, NamedObject> {
+  static constexpr std::string_view kName = "pipe";
 
   PipeEnd(std::shared_ptr<Inbox> own, std::shared_ptr<Inbox> other, size_t bytes)
-      : Named(kKind), in(std::move(own)), out(std::move(other)), capacity(bytes) {}
+      : in(std::move(own)), out(std::move(other)), capacity(bytes) {}
 
   [[nodiscard]] bool can_read() const {
     return !in->messages.empty() || in->writer_closed || in->reader_closed;
   }
-  [[nodiscard]] bool is_signalled(const Thread& /*waiter*/) const override { return can_read(); }
+  [[nodiscard]] bool is_signalled(const ThreadObject& /*waiter*/) const override { return can_read(); }
 
   void handle_close() override {
     in->messages = {};
@@ -44,9 +43,8 @@ int fail_closed() { return fail(RELAN_CLOSED, "an end of the pipe is closed."); 
 
 int write(const PipeEnd& end, ByteView message, uint32_t timeout_ms) {
   if (message.empty()) return fail(RELAN_INVALID, "a message cannot be empty.");
-  if (message.size() > end.capacity || message.size() + MessageQueue::kOverhead > end.capacity) {
+  if (message.size() > end.capacity || message.size() + MessageQueue::kOverhead > end.capacity)
     return fail(RELAN_TOO_LARGE, "the message is larger than the pipe. Create it with a greater capacity.");
-  }
   Inbox& inbox = *end.out;
   bool closed = false;
   const auto attempt = [&] {
@@ -55,7 +53,7 @@ int write(const PipeEnd& end, ByteView message, uint32_t timeout_ms) {
     if (fits && !closed) inbox.messages.push(message);
     return fits || closed;
   };
-  const auto outcome = runtime().scheduler().wait(attempt, runtime().scheduler().after(timeout_ms));
+  const auto outcome = scheduler().wait_ms(attempt, timeout_ms);
   return closed ? fail_closed() : result_of(outcome);
 }
 
@@ -66,7 +64,7 @@ int read(const PipeEnd& end, MutableBytes buffer, uint32_t timeout_ms) {
     if (!end.in->messages.empty()) size = end.in->messages.pop_into(buffer);
     return true;
   };
-  const int result = result_of(runtime().scheduler().wait(attempt, runtime().scheduler().after(timeout_ms)));
+  const int result = result_of(scheduler().wait_ms(attempt, timeout_ms));
   if (result != RELAN_OK) return result;
   if (size > buffer.size())
     return fail(RELAN_TOO_SMALL,
@@ -88,7 +86,7 @@ relan_handle relan_pipe_create(const char* name, size_t capacity) {
     const auto end = std::make_shared<PipeEnd>(std::make_shared<Inbox>(), std::make_shared<Inbox>(),
                                                capacity == 0 ? kDefaultCapacity : capacity);
     end->name = name;
-    return give_handle(end);
+    return add_handle(end);
   });
 }
 
@@ -96,25 +94,21 @@ relan_handle relan_pipe_open(const char* name) {
   return call<void*>(nullptr, [&]() -> void* {
     const auto creator = std::static_pointer_cast<PipeEnd>(find_named(PipeEnd::kKind, text_or(name)));
     if (!creator) {
-      runtime().scheduler().note_vain_poll();
+      scheduler().note_empty_poll();
       return fail("no pipe of that name waits to be opened. Create it first.");
     }
-    void* const handle = give_handle(std::make_shared<PipeEnd>(creator->out, creator->in, creator->capacity));
+    void* const handle = add_handle(std::make_shared<PipeEnd>(creator->out, creator->in, creator->capacity));
     if (handle != nullptr) creator->name.clear();
     return handle;
   });
 }
 
 int relan_pipe_write(relan_handle pipe, const void* data, size_t size, uint32_t timeout_ms) {
-  return call([&] {
-    const auto end = runtime().handles().find<PipeEnd>(id_of(pipe));
-    return end ? write(*end, view_of(data, size), timeout_ms) : fail_handle("pipe");
-  });
+  return handle_call<PipeEnd>(pipe,
+                              [&](PipeEnd& end) { return write(end, view_of(data, size), timeout_ms); });
 }
 
 int32_t relan_pipe_read(relan_handle pipe, void* buffer, size_t capacity, uint32_t timeout_ms) {
-  return call([&] {
-    const auto end = runtime().handles().find<PipeEnd>(id_of(pipe));
-    return end ? read(*end, space_of(buffer, capacity), timeout_ms) : fail_handle("pipe");
-  });
+  return handle_call<PipeEnd>(
+      pipe, [&](PipeEnd& end) { return read(end, space_of(buffer, capacity), timeout_ms); });
 }

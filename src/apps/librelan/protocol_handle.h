@@ -1,78 +1,95 @@
+// Base classes of the handles that run a protocol in a room: sessions and matches.
 #pragma once
 
 #include "apps/librelan/call.h"
-#include "apps/librelan/event.h"
 #include "apps/librelan/room_handle.h"
 #include "core/sim/random.h"
 
 namespace relan::librelan {
 
-// A handle's protocol, on a seat of its own. The seat keeps the link alive, and the protocol hears of the
-// room during the port's calls.
-class ProtocolHandle : public Object, public transport::PeerSender {
+// The RoomHandle keeps the link alive and queues events. The protocol runs only during API calls.
+class ProtocolHandle : public HandleObject, public transport::PeerSender {
  public:
-  using Object::Object;
+  using HandleObject::HandleObject;
 
   bool send(room::Class message_class, room::Index to, ByteView payload) override {
-    return seat_ && seat_->send(to, message_class, payload, now()) == RELAN_OK;
+    return room_ && room_->send(to, message_class, payload, now()) == RELAN_OK;
   }
-  [[nodiscard]] size_t backlog() const override { return seat_ ? seat_->unsent() : 0; }
+  [[nodiscard]] size_t backlog() const override { return room_ ? room_->unsent() : 0; }
   [[nodiscard]] Time now() const override { return runtime().link_time(); }
   uint32_t random() override {
-    return static_cast<uint32_t>(sim::Random(seat_->entropy() + (++draws_ << 48)).next() >> 32);
+    return static_cast<uint32_t>(sim::Random(room_->entropy() + (++draws_ << 48)).next() >> 32);
   }
 
   void handle_close() override {
-    if (seat_) std::exchange(seat_, nullptr)->handle_close();
+    if (room_) std::exchange(room_, nullptr)->handle_close();
   }
 
   virtual int explain(char* text, size_t capacity) const {
-    return seat_ ? report(seat_->failure(), seat_->url(), text, capacity)
+    return room_ ? report(room_->failure(), room_->url(), text, capacity)
                  : report(std::nullopt, {}, text, capacity);
   }
 
  protected:
+  // Passes queued room events to `listener` while `has_room()`, then runs the listener's timers.
   template <typename Test>
-  void feed(transport::PeerListener& tenant, Test has_room) {
-    while (seat_ && seat_->has_event() && has_room()) seat_->feed(tenant);
-    tenant.handle_timeout();
+  void feed(transport::PeerListener& listener, Test has_room) {
+    while (room_ && room_->has_event() && has_room()) room_->feed(listener);
+    listener.handle_timeout();
   }
 
-  std::shared_ptr<RoomHandle> seat_;
+  std::shared_ptr<RoomHandle> room_;
 
  private:
   uint64_t draws_ = 0;
 };
 
-// Runs `body` on what the handle stands for, once that has caught up with its room.
-template <typename Type, typename Value, typename Body>
-Value lodger_call(const void* handle, Value stale, Value exhausted, Body body) {
-  return call(exhausted, [&]() -> Value {
-    runtime().refresh();
-    const auto lodger = runtime().handles().find<Type>(id_of(handle));
-    if (!lodger) {
-      fail_handle(Type::kName);
-      return stale;
-    }
-    lodger->catch_up();
-    return body(*lodger);
-  });
-}
+// Handle of a match. Leaves the room when the protocol fails, so that the other players do not wait.
+template <typename Game>
+class MatchHandle : public ProtocolHandle {
+ public:
+  using ProtocolHandle::ProtocolHandle;
 
+  // Sets the error text on failure. Never rejoins, since a match needs one membership throughout.
+  template <typename Options>
+  bool join(const char* url, const Options& options, int32_t tag) {
+    const RoomHandle::Location location = RoomHandle::locate(url, options.prefix, options.default_room);
+    const relan_room_options chosen{.hold_seconds = options.hold_seconds, .no_rejoin = 1, .tag = tag};
+    if (location.url) room_ = RoomHandle::join(*location.url, chosen);
+    return room_ != nullptr;
+  }
+
+  void process_events() {
+    feed(*game, [] { return true; });
+    if (!game->failure().empty() && room_ && !room_->failure()) handle_close();
+  }
+
+  [[nodiscard]] bool has_lost_room() const { return room_ && room_->has_ended(); }
+
+  int explain(char* text, size_t capacity) const override {
+    if (room_ || game->failure().empty()) return ProtocolHandle::explain(text, capacity);
+    write_text(game->failure(), text, capacity);
+    return RELAN_FAILURE_REFUSED;
+  }
+
+  [[nodiscard]] std::string drop_summary() const { return game->drops().summary(); }
+
+  std::unique_ptr<Game> game;
+};
+
+// These two return a relan_result on error, whatever codes the rest of Type's API uses.
 template <typename Type>
-int explain_lodger(const void* handle, char* text, size_t capacity) {
+int explain_failure(const void* handle, char* text, size_t capacity) {
   write_text({}, text, capacity);
-  return lodger_call<Type, int>(handle, RELAN_INVALID, RELAN_NO_MEMORY,
-                                [&](Type& lodger) { return lodger.explain(text, capacity); });
+  return handle_call<Type, HandleObject>(handle,
+                                         [&](Type& object) { return object.explain(text, capacity); });
 }
 
 template <typename Type>
 int list_drops(const void* handle, char* text, size_t capacity) {
   write_text({}, text, capacity);
-  return lodger_call<Type, int>(handle, RELAN_INVALID, RELAN_NO_MEMORY, [&](Type& lodger) {
-    write_text(trim(lodger.drop_summary()), text, capacity);
-    return RELAN_OK;
-  });
+  return handle_call<Type, HandleObject>(
+      handle, [&](Type& object) { write_text(trim(object.drop_summary()), text, capacity); });
 }
 
 }  // namespace relan::librelan

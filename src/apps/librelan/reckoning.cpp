@@ -1,35 +1,30 @@
-// <relan/reckoning.h>
+// Implements <relan/reckoning.h>.
 #include <bit>
 
 #include "apps/librelan/call.h"
-#include "apps/librelan/event.h"
 #include "core/netcode/car_state.h"
 #include "core/netcode/predictor.h"
 
 namespace relan::librelan {
 namespace {
 
-struct Predictor final : Object {
-  static constexpr Kind kKind = Kind::kPredictor;
-
-  Predictor() : Object(kKind) {}
+struct PredictorHandle final : OfKind<HandleKind::kPredictor> {
+  static constexpr std::string_view kName = "predictor";
 
   netcode::Predictor core;
 };
 
-// One value that is no number would stay in the shown pose for good.
+// Rejects NaN and huge values in an input body, since a single NaN would corrupt the shown pose permanently.
 template <typename Action>
 int with_body(relan_predictor* handle, const relan_body* given, bool is_input, Action action) {
-  return call([&]() -> int {
-    const auto predictor = runtime().handles().find<Predictor>(id_of(handle));
-    if (!predictor) return fail_handle("predictor");
+  return handle_call<PredictorHandle>(handle, [&](PredictorHandle& predictor) -> int {
     if (given == nullptr) return fail_null("the body");
     using Values = std::array<float, sizeof *given / sizeof(float)>;
     if (is_input && !std::ranges::all_of(std::bit_cast<Values>(*given),
                                          [](float value) { return std::abs(value) < 1e15F; })) {
       return fail(RELAN_INVALID, "a value of the body is no number, or is beyond 1e15.");
     }
-    return action(predictor->core);
+    return invoke_body<int>(action, predictor.core);
   });
 }
 
@@ -41,22 +36,14 @@ using relan::netcode::Body;
 
 relan_predictor* relan_predictor_create() {
   return call<relan_predictor*>(
-      nullptr, [] { return static_cast<relan_predictor*>(give_handle(std::make_shared<Predictor>())); });
+      nullptr, [] { return static_cast<relan_predictor*>(add_handle(std::make_shared<PredictorHandle>())); });
 }
 
-int relan_predictor_destroy(relan_predictor* predictor) {
-  return call([&]() -> int {
-    if (!runtime().handles().find<Predictor>(id_of(predictor))) return fail_handle("predictor");
-    runtime().handles().close(id_of(predictor));
-    return RELAN_OK;
-  });
-}
+int relan_predictor_destroy(relan_predictor* predictor) { return close_handle<PredictorHandle>(predictor); }
 
 int relan_predictor_report(relan_predictor* predictor, uint16_t step, const relan_body* body, int snap) {
-  return with_body(predictor, body, true, [&](auto& core) {
-    core.report(step, std::bit_cast<Body>(*body), snap != 0);
-    return RELAN_OK;
-  });
+  return with_body(predictor, body, true,
+                   [&](auto& core) { core.report(step, std::bit_cast<Body>(*body), snap != 0); });
 }
 
 int relan_predictor_step(relan_predictor* predictor, relan_body* shown) {
@@ -69,10 +56,7 @@ int relan_predictor_step(relan_predictor* predictor, relan_body* shown) {
 }
 
 int relan_predictor_collide(relan_predictor* predictor, const relan_body* shown) {
-  return with_body(predictor, shown, true, [&](auto& core) {
-    core.collide(std::bit_cast<Body>(*shown));
-    return RELAN_OK;
-  });
+  return with_body(predictor, shown, true, [&](auto& core) { core.collide(std::bit_cast<Body>(*shown)); });
 }
 
 int relan_car_state_encode(const relan_car_state* state, void* bytes, size_t capacity) {

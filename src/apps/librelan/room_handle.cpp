@@ -5,11 +5,11 @@
 
 namespace relan::librelan {
 
-RoomHandle::Place RoomHandle::find_place(const char* url, const char* prefix, const char* default_room) {
+RoomHandle::Location RoomHandle::locate(const char* url, const char* prefix, const char* default_room) {
   const std::string_view own_prefix = text_or(prefix, "RELAN_");
   const auto settings = [&](std::string_view key) {
-    return url == nullptr ? platform::read_setting(own_prefix, key)
-                          : winsock::Setting{"url", key == "URL" ? url : ""};
+    return url == nullptr ? sys::read_setting(own_prefix, key)
+                          : winsock::SwitchValue{"url", key == "URL" ? url : ""};
   };
   auto chosen = winsock::read_room_url(settings, text_or(default_room, "lobby"));
   if (const auto* problem = std::get_if<std::string>(&chosen)) {
@@ -21,34 +21,34 @@ RoomHandle::Place RoomHandle::find_place(const char* url, const char* prefix, co
   return {std::move(*std::get_if<0>(&chosen))};
 }
 
-std::shared_ptr<RoomHandle> RoomHandle::take(const link::Url& url, const relan_room_options& options) {
+std::shared_ptr<RoomHandle> RoomHandle::join(const link::Url& url, const relan_room_options& options) {
   if (options.tag < 0 || options.tag > UINT8_MAX) return fail("`tag` must be from 0 to 255.");
   if (options.hold_seconds < -1 || options.hold_seconds > UINT16_MAX)
     return fail("`hold_seconds` must be from -1 to 65535.");
   if (runtime().seek_permission(url) == Runtime::Answer::kRefused)
     return fail(link::explain({link::Failure::Kind::kNotAllowed}, url));
-  if (runtime().count(kKind) >= Runtime::kMaxActive) return fail("256 rooms are open. Leave one first.");
-  link::ConnectionOptions wishes{.tag = static_cast<uint8_t>(options.tag), .rejoin = options.no_rejoin == 0};
+  if (runtime().is_full(kKind)) return fail("256 rooms are open. Leave one first.");
+  link::ConnectionOptions connection{.tag = static_cast<uint8_t>(options.tag),
+                                     .rejoin = options.no_rejoin == 0};
   if (options.hold_seconds != 0)
-    wishes.hold_seconds = static_cast<uint16_t>(std::max(options.hold_seconds, 0));
-  auto seat = std::make_shared<RoomHandle>(url, wishes);
-  runtime().add(seat);
+    connection.hold_seconds = static_cast<uint16_t>(std::max(options.hold_seconds, 0));
+  auto room = std::make_shared<RoomHandle>(url, connection);
+  runtime().add(room);
   runtime().refresh();
-  return seat;
+  return room;
 }
 
 int RoomHandle::send(room::Index to, room::Class message_class, ByteView data, Time now) {
   if (ended_) return fail(RELAN_CLOSED, "the room has ended. See relan_room_failure().");
-  if (!transport_ || transport_->state() != transport::PeerTransport::State::kSeated) {
+  if (!transport_ || transport_->state() != transport::PeerTransport::State::kSeated)
     return fail(RELAN_AGAIN, "we have no seat. Wait for RELAN_EVENT_SEATED.");
-  }
   if (transport_->send(message_class, to, {}, data, now)) return RELAN_OK;
   if (message_class == room::Class::kDatagram) return RELAN_OK;
   return fail(RELAN_AGAIN, "the room's queue is full. Send again when its backlog has fallen.");
 }
 
 relan_room_event RoomHandle::take_event() {
-  Event event = std::move(events_.front());
+  QueuedEvent event = std::move(events_.front());
   events_.pop_front();
   cost_ -= event.cost();
   const room::Index index = event.member.index;
@@ -80,7 +80,7 @@ relan_room_event RoomHandle::take_event() {
           .data_size = last_data_.size()};
 }
 
-void RoomHandle::feed(transport::PeerListener& tenant) {
+void RoomHandle::feed(transport::PeerListener& listener) {
   const room::Member member = events_.front().member;
   const auto entered = std::move(events_.front().entered);
   const relan_room_event event = take_event();
@@ -91,13 +91,13 @@ void RoomHandle::feed(transport::PeerListener& tenant) {
         take_event();
         if (peer.member.away) take_event();
       }
-      return tenant.handle_room_entered(*entered);
-    case RELAN_EVENT_JOINED: return tenant.handle_joined(member);
-    case RELAN_EVENT_MESSAGE: return tenant.handle_data(member.index, last_data_);
-    case RELAN_EVENT_LEFT: return tenant.handle_left(member.index);
+      return listener.handle_room_entered(*entered);
+    case RELAN_EVENT_JOINED: return listener.handle_joined(member);
+    case RELAN_EVENT_MESSAGE: return listener.handle_data(member.index, last_data_);
+    case RELAN_EVENT_LEFT: return listener.handle_left(member.index);
     case RELAN_EVENT_AWAY:
-    case RELAN_EVENT_BACK: return tenant.handle_presence(member.index, member.away);
-    case RELAN_EVENT_UNSEATED: return tenant.handle_room_exited();
+    case RELAN_EVENT_BACK: return listener.handle_presence(member.index, member.away);
+    case RELAN_EVENT_UNSEATED: return listener.handle_room_exited();
     default: return;
   }
 }
@@ -106,7 +106,7 @@ uint64_t RoomHandle::entropy() const {
   auto value =
       static_cast<uint64_t>(now_.time_since_epoch().count()) << 8 | static_cast<uint8_t>(status_.index);
   if (!transport_ || !transport_->ticket()) return value;
-  // Half of the token, which leaves the seat a secret.
+  // Uses only half of the resume token, so that the token stays secret.
   return value ^ Reader(transport_->ticket()->token).u64();
 }
 
@@ -134,16 +134,17 @@ std::optional<link::Failure> RoomHandle::failure() const {
 }
 
 int RoomHandle::wait_handle() {
-  if (!signal_) signal_ = platform::make_signal();
-  update_signal();
-  return signal_ ? signal_->fd() : -1;
+  if (!readiness_fd_) readiness_fd_ = sys::make_readiness_fd();
+  if (!readiness_fd_) return -1;
+  readiness_fd_->set_readable(has_event());
+  return readiness_fd_->fd();
 }
 
 void RoomHandle::handle_close() {
   closed_ = true;
   events_.clear();
   cost_ = 0;
-  signal_.reset();
+  readiness_fd_.reset();
   if (!transport_) return end(std::nullopt);
   transport_->leave(now_);
 }
@@ -152,7 +153,7 @@ void RoomHandle::run(Time now) {
   now_ = now;
   if (!transport_ && !ended_) join_if_allowed();
   if (!transport_ || ended_) return;
-  transport_->set_paused(should_rest(), now);
+  transport_->set_paused(should_pause(), now);
   while (const auto event = transport_->poll_event(now)) {
     handle_event(*event);
     if (cost_ < kMaxCost || ended_) continue;
@@ -163,17 +164,17 @@ void RoomHandle::run(Time now) {
 
 void RoomHandle::flush(Time now) {
   if (transport_) transport_->flush(now);
-  update_signal();
+  if (readiness_fd_) readiness_fd_->set_readable(has_event());
 }
 
 Time RoomHandle::next_deadline() const {
   if (!transport_ || ended_) return kNever;
-  const Time rest_at = events_.empty() || should_rest() ? kNever : events_.front().arrival + kMaxEventAge;
-  return std::min(rest_at, transport_->next_deadline());
+  const Time pause_at = events_.empty() || should_pause() ? kNever : events_.front().arrival + kMaxEventAge;
+  return std::min(pause_at, transport_->next_deadline());
 }
 
-bool RoomHandle::should_rest() const {
-  return cost_ >= kRestingCost || (!events_.empty() && now_ >= events_.front().arrival + kMaxEventAge);
+bool RoomHandle::should_pause() const {
+  return cost_ >= kPauseCost || (!events_.empty() && now_ >= events_.front().arrival + kMaxEventAge);
 }
 
 void RoomHandle::join_if_allowed() {
@@ -190,7 +191,7 @@ void RoomHandle::handle_event(const transport::Event& event) {
     push({member.away ? RELAN_EVENT_AWAY : RELAN_EVENT_BACK, member});
   };
   if (const auto* message = std::get_if<transport::Message>(&event)) {
-    if (message->message_class == room::Class::kDatagram && should_rest()) return static_cast<void>(++shed_);
+    if (message->message_class == room::Class::kDatagram && should_pause()) return static_cast<void>(++shed_);
     push({RELAN_EVENT_MESSAGE, message->from.member, message->message_class,
           Bytes(message->payload.begin(), message->payload.end())});
   } else if (const auto* joined = std::get_if<transport::PeerJoined>(&event)) {
@@ -218,7 +219,7 @@ void RoomHandle::push_joined(room::Member member) {
   if (member.away) push({RELAN_EVENT_AWAY, member});
 }
 
-void RoomHandle::push(Event event) {
+void RoomHandle::push(QueuedEvent event) {
   if (closed_) return;
   event.arrival = now_;
   cost_ += event.cost();
@@ -229,10 +230,6 @@ void RoomHandle::end(std::optional<link::Failure> failure) {
   ended_ = true;
   end_ = std::move(failure);
   push({RELAN_EVENT_ENDED});
-}
-
-void RoomHandle::update_signal() {
-  if (signal_) signal_->set_readable(!events_.empty());
 }
 
 }  // namespace relan::librelan

@@ -1,7 +1,5 @@
 #include "apps/librelan/runtime.h"
 
-#include <relan/net.h>
-
 namespace relan::librelan {
 
 Runtime& runtime() {
@@ -9,78 +7,73 @@ Runtime& runtime() {
   return *instance;
 }
 
-size_t Runtime::count(Object::Kind kind) const {
-  return static_cast<size_t>(
-      std::ranges::count_if(actives_, [&](const auto& one) { return one->kind == kind; }));
-}
-
-Time Runtime::link_time() { return simulation_ ? scheduler_.now() : platform::now(); }
+Time Runtime::link_time() { return simulation_ ? scheduler.now() : sys::now(); }
 
 void Runtime::refresh() {
   refreshed_ = true;
   if (simulation_) {
     simulation_->run();
   } else {
-    platform::poll();
+    sys::poll();
   }
   const Time now = link_time();
-  for (const auto& active : actives_) active->run(now);
+  for (const auto& pollable : pollables_) pollable->run(now);
 }
 
 bool Runtime::settle() {
   if (!std::exchange(refreshed_, false)) {
-    while (scheduler_.try_attempts()) {
+    while (scheduler.try_attempts()) {
     }
     return false;
   }
   const Time now = link_time();
   do {
-    for (const auto& active : actives_) {
-      active->run(now);
-      active->flush(now);
+    for (const auto& pollable : pollables_) {
+      pollable->run(now);
+      pollable->flush(now);
     }
-  } while (scheduler_.try_attempts());
-  std::erase_if(actives_, [](const auto& active) { return active->is_over(); });
+  } while (scheduler.try_attempts());
+  std::erase_if(pollables_, [](const auto& pollable) { return pollable->is_over(); });
   if (simulation_) {
     simulation_->run();
   } else {
-    platform::refresh_by(next_deadline());
+    sys::refresh_by(next_deadline());
   }
   return true;
 }
 
 Time Runtime::next_deadline() const {
   Time next = simulation_ ? simulation_->next_deadline() : kNever;
-  for (const auto& active : actives_) next = std::min(next, active->next_deadline());
+  for (const auto& pollable : pollables_) next = std::min(next, pollable->next_deadline());
   return next;
 }
 
-void Runtime::say_goodbye() {
-  constexpr uint32_t kPatienceMs = 2000;
+void Runtime::shut_down() {
+  constexpr uint32_t kShutdownTimeoutMs = 2000;
   refresh();
-  for (const auto& active : actives_) active->handle_exit();
-  scheduler_.wait([this] { return std::ranges::all_of(actives_, &Pollable::is_over); },
-                  scheduler_.after(kPatienceMs));
+  for (const auto& pollable : pollables_) pollable->handle_exit();
+  scheduler.wait([this] { return std::ranges::all_of(pollables_, &Pollable::is_over); },
+                 scheduler.after(kShutdownTimeoutMs));
   settle();
-  for (const auto& active : actives_) active->give_up();
-  actives_.clear();
+  for (const auto& pollable : pollables_) pollable->abort();
+  pollables_.clear();
 }
 
 void Runtime::set_simulation(std::unique_ptr<Simulation> simulation) {
   refresh();
-  for (uint8_t kind = 0; kind <= static_cast<uint8_t>(Object::Kind::kMachine); ++kind) {
-    for (const uint32_t id : handles_.all_of(static_cast<Object::Kind>(kind))) handles_.close(id);
+  for (uint8_t kind = 0; kind <= static_cast<uint8_t>(HandleKind::kHost); ++kind) {
+    for (const uint32_t id : handles.all_of(static_cast<HandleKind>(kind))) handles.close(id);
   }
   settle();
-  actives_.clear();
-  scheduler_.set_simulating(simulation != nullptr);
+  pollables_.clear();
+  scheduler.set_simulating(simulation != nullptr);
   simulation_ = std::move(simulation);
 }
 
 link::Dialer Runtime::dialer() {
   return [](const link::Url& url) {
     Simulation* simulation = runtime().simulation();
-    return simulation != nullptr ? simulation->dial(url) : platform::dial(url);
+    return simulation != nullptr ? simulation->dial(url) : sys::dial(url);
   };
 }
 
@@ -88,9 +81,9 @@ Runtime::Answer Runtime::seek_permission(const link::Url& url) {
   const std::string host = link::Permission::host_of(url);
   if (const Answer known = permission.check(host); known != Answer::kUnasked) return known;
   permission.record(host, Answer::kAsking);
-  const int given = [&, asked = consent] {
-    const Unlocked unlocked;
-    return asked.ask(asked.user, host.c_str());
+  const int given = [&, callback = consent] {
+    const LibraryUnlock unlocked;
+    return callback.function(callback.user, host.c_str());
   }();
   if (given != RELAN_ASKING)
     permission.record(host, given == RELAN_ALLOW ? Answer::kAllowed : Answer::kRefused);
@@ -99,8 +92,8 @@ Runtime::Answer Runtime::seek_permission(const link::Url& url) {
 
 void Runtime::notify(const std::string& text) const {
   const std::string line = "relan: " + text;
-  if (log.write == nullptr) return platform::log(line);
-  log.write(log.user, line.c_str());
+  if (log.function == nullptr) return sys::log(line);
+  log.function(log.user, line.c_str());
 }
 
 }  // namespace relan::librelan

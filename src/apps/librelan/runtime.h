@@ -1,12 +1,12 @@
+// The global state of librelan, and the loop that drives its network objects.
 #pragma once
 
 #include "apps/librelan/scheduler.h"
-#include "core/bytes/non_copyable.h"
 #include "core/link/permission.h"
 
 namespace relan::librelan {
 
-// Where links lead during a simulation.
+// The network that replaces the real one between relan_sim_begin() and relan_sim_end().
 class Simulation : NonCopyable {
  public:
   virtual ~Simulation() = default;
@@ -16,77 +16,75 @@ class Simulation : NonCopyable {
   [[nodiscard]] virtual Time next_deadline() const = 0;
 };
 
-// All that the library holds. One lock guards it: see platform.h.
+// Guarded by the library lock (LibraryLock).
 class Runtime {
  public:
   using Answer = link::Permission::Answer;
 
-  struct Consent {
-    int (*ask)(void* user, const char* host) = nullptr;
+  template <typename Function>
+  struct Callback {
+    Function* function = nullptr;
     void* user = nullptr;
   };
 
-  struct Log {
-    void (*write)(void* user, const char* line) = nullptr;
-    void* user = nullptr;
-  };
+  // Limit for each HandleKind, including objects that are still closing.
+  static constexpr ptrdiff_t kMaxPollables = 256;
 
-  // Of each kind, with those that are still saying goodbye.
-  static constexpr size_t kMaxActive = 256;
+  void add(std::shared_ptr<Pollable> pollable) { pollables_.push_back(std::move(pollable)); }
+  [[nodiscard]] bool is_full(HandleKind kind) const {
+    return std::ranges::count(pollables_, kind, &Pollable::kind) >= kMaxPollables;
+  }
 
-  Handles& handles() { return handles_; }
-  Scheduler& scheduler() { return scheduler_; }
-
-  void add(std::shared_ptr<Pollable> active) { actives_.push_back(std::move(active)); }
-  [[nodiscard]] size_t count(Object::Kind kind) const;
-
-  // The links' clock. In wasm the game's runs ahead of it, or behind.
+  // Returns the clock that links use. In wasm, Scheduler::now() may be ahead of this clock or behind.
   Time link_time();
-  // Brings in what has come. A call that uses the network starts with this.
+  // Processes network input. Every API call that uses the network starts with this.
   void refresh();
-  // Ends the waits that can end, and if there has been a refresh(), sends and gives true. Every call ends so.
+  // Ends the waits that can succeed. After a refresh(), also flushes output and returns true. Every API call
+  // ends with this.
   bool settle();
   [[nodiscard]] Time next_deadline() const;
 
-  // Waits for what is queued to be sent and for the seats to be freed, but not for long.
-  void say_goodbye();
-  // Closes every connection, room and host, and waits for nothing.
+  // Sends queued data and leaves all rooms, waiting for at most 2 s.
+  void shut_down();
+  // Closes every connection, room and host without waiting, then switches networks.
   void set_simulation(std::unique_ptr<Simulation> simulation);
   Simulation* simulation() { return simulation_.get(); }
 
   static link::Dialer dialer();
-  // Asks the player if need be, and lets go of the lock meanwhile.
+  // Returns whether `url` may be used. May run the consent callback, with the lock released.
   Answer seek_permission(const link::Url& url);
-  // For one that waits: allowed, asking, or anything else for no.
+  // Polls the answer after seek_permission(). Anything but kAllowed and kAsking is a refusal.
   [[nodiscard]] Answer permission_for(const link::Url& url) const {
     return permission.check(link::Permission::host_of(url));
   }
 
-  // A sentence for the player.
+  // Logs a message for the player.
   void notify(const std::string& text) const;
 
+  HandleTable handles;
+  Scheduler scheduler;
   link::Permission permission;
-  Consent consent;
-  Log log;
+  Callback<int(void* user, const char* host)> consent;
+  Callback<void(void* user, const char* line)> log;
   uint32_t default_host = 0;
 
  private:
-  Handles handles_;
-  Scheduler scheduler_;
   std::unique_ptr<Simulation> simulation_;
-  std::vector<std::shared_ptr<Pollable>> actives_;
+  std::vector<std::shared_ptr<Pollable>> pollables_;
   bool refreshed_ = false;
 };
 
-// It is never destroyed, since a game's own destructors may call us.
+// The instance is never destroyed, since the application's static destructors may call librelan.
 Runtime& runtime();
+inline HandleTable& handles() { return runtime().handles; }
+inline Scheduler& scheduler() { return runtime().scheduler; }
 
-// Lets go of the lock, to call the game or the system's resolver.
-class Unlocked : NonCopyable {
+// Releases the library lock until destroyed, to call the application or the system's resolver.
+class LibraryUnlock : NonCopyable {
  public:
-  Unlocked() : on_network_(runtime().settle()) { platform::unlock(); }
-  ~Unlocked() {
-    platform::lock();
+  LibraryUnlock() : on_network_(runtime().settle()) { sys::unlock(); }
+  ~LibraryUnlock() {
+    sys::lock();
     if (on_network_) runtime().refresh();
   }
 

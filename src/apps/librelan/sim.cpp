@@ -1,4 +1,4 @@
-// <relan/sim.h>
+// Implements <relan/sim.h>.
 #include <relan/sim.h>
 
 #include "apps/librelan/call.h"
@@ -9,7 +9,7 @@ namespace {
 
 using std::chrono::milliseconds;
 
-class World final : public Simulation {
+class SimulatedInternet final : public Simulation {
  public:
   static constexpr size_t kMaxLines = 1024;
 
@@ -21,7 +21,7 @@ class World final : public Simulation {
     Time back_at = kNever;
   };
 
-  World(const sim::Options& options, const Time& clock)
+  SimulatedInternet(const sim::Options& options, const Time& clock)
       : now_(clock), random_(~options.seed), network_(options, clock) {}
 
   std::unique_ptr<link::Link> dial(const link::Url& url) override {
@@ -29,14 +29,14 @@ class World final : public Simulation {
   }
 
   void run() override {
-    for (auto& [name, one] : lines_) {
-      if (now_ >= one.next_cut) {
-        one.path.cut();
-        plan_cut(one);
+    for (auto& [name, entry] : lines_) {
+      if (now_ >= entry.next_cut) {
+        entry.path.cut();
+        schedule_cut(entry);
       }
-      if (now_ >= one.back_at) {
-        one.back_at = kNever;
-        one.path.come_back(true);
+      if (now_ >= entry.back_at) {
+        entry.back_at = kNever;
+        entry.path.come_back(true);
       }
     }
     network_.run();
@@ -44,7 +44,7 @@ class World final : public Simulation {
 
   [[nodiscard]] Time next_deadline() const override {
     Time next = network_.next_deadline();
-    for (const auto& [name, one] : lines_) next = std::min({next, one.next_cut, one.back_at});
+    for (const auto& [name, entry] : lines_) next = std::min({next, entry.next_cut, entry.back_at});
     return next;
   }
 
@@ -55,8 +55,8 @@ class World final : public Simulation {
       return apply(settings, named);
     }
     defaults_ = settings;
-    for (auto& [other, one] : lines_) {
-      if (!one.own_settings) apply(settings, one);
+    for (auto& [other, entry] : lines_) {
+      if (!entry.own_settings) apply(settings, entry);
     }
   }
 
@@ -70,7 +70,7 @@ class World final : public Simulation {
   void restart_relay() { network_.restart_relay(); }
 
  private:
-  // Names beyond the limit share one line.
+  // Returns the simulated line for a host name. Names beyond kMaxLines share one line.
   Line& line(std::string name) {
     if (lines_.size() >= kMaxLines && !lines_.contains(name)) name.clear();
     const auto [place, is_new] = lines_.try_emplace(std::move(name));
@@ -78,18 +78,18 @@ class World final : public Simulation {
     return place->second;
   }
 
-  void apply(const relan_sim_line& settings, Line& one) {
-    one.path.reshape({.delay = milliseconds(settings.delay_ms),
-                      .jitter = milliseconds(settings.jitter_ms),
-                      .bytes_per_second = settings.bytes_per_second,
-                      .loss_per_mille = settings.loss_per_mille});
-    one.cut_every = milliseconds(settings.cut_every_ms);
-    plan_cut(one);
+  void apply(const relan_sim_line& settings, Line& entry) {
+    entry.path.reshape({.delay = milliseconds(settings.delay_ms),
+                        .jitter = milliseconds(settings.jitter_ms),
+                        .bytes_per_second = settings.bytes_per_second,
+                        .loss_per_mille = settings.loss_per_mille});
+    entry.cut_every = milliseconds(settings.cut_every_ms);
+    schedule_cut(entry);
   }
 
-  void plan_cut(Line& one) {
-    const auto longest = static_cast<uint64_t>(2 * one.cut_every.count());
-    one.next_cut = longest == 0 ? kNever : now_ + Duration(1 + random_.next() % longest);
+  void schedule_cut(Line& entry) {
+    const auto longest = static_cast<uint64_t>(2 * entry.cut_every.count());
+    entry.next_cut = longest == 0 ? kNever : now_ + Duration(1 + random_.next() % longest);
   }
 
   const Time& now_;
@@ -104,13 +104,13 @@ int fail_busy() {
 }
 
 template <typename Body>
-int with_world(Body body) {
+int simulation_call(Body body) {
   return call([&]() -> int {
     if (runtime().simulation() == nullptr)
       return fail(RELAN_INVALID, "no simulation runs. Call relan_sim_begin() first.");
     runtime().refresh();
-    return body(
-        static_cast<World&>(*runtime().simulation()));  // NOLINT(*-static-cast-downcast): the only kind
+    // NOLINTNEXTLINE(*-static-cast-downcast): the only subclass
+    return invoke_body<int>(body, static_cast<SimulatedInternet&>(*runtime().simulation()));
   });
 }
 
@@ -124,43 +124,40 @@ int relan_sim_begin(const relan_sim_options* options) {
     const auto given = read_sized(options);
     if (!given) return RELAN_INVALID;
     if (given->max_peers > UINT8_MAX) return fail(RELAN_INVALID, "`max_peers` must be at most 255.");
-    if (!runtime().scheduler().is_idle()) return fail_busy();
+    if (!scheduler().is_idle()) return fail_busy();
     relan::sim::Options chosen{.seed = given->seed, .stock_relay = given->stock_relay != 0};
     chosen.limits.max_peers = given->max_peers == 0 ? 32 : given->max_peers;
-    runtime().set_simulation(std::make_unique<World>(chosen, runtime().scheduler().clock()));
+    runtime().set_simulation(std::make_unique<SimulatedInternet>(chosen, scheduler().clock()));
     return RELAN_OK;
   });
 }
 
 int relan_sim_end() {
-  return with_world([](World& /*world*/) -> int {
-    if (!runtime().scheduler().is_idle()) return fail_busy();
+  return simulation_call([](SimulatedInternet& /*internet*/) -> int {
+    if (!scheduler().is_idle()) return fail_busy();
     runtime().set_simulation(nullptr);
     return RELAN_OK;
   });
 }
 
 int relan_sim_set_line(const char* name, const relan_sim_line* line) {
-  return with_world([&](World& world) -> int {
+  return simulation_call([&](SimulatedInternet& internet) -> int {
     const auto given = read_sized(line);
     if (!given) return RELAN_INVALID;
     if (given->loss_per_mille > 1000) return fail(RELAN_INVALID, "`loss_per_mille` must be at most 1,000.");
-    world.set_line(name, *given);
+    internet.set_line(name, *given);
     return RELAN_OK;
   });
 }
 
 int relan_sim_cut(const char* name, uint32_t outage_ms) {
-  return with_world([&](World& world) -> int {
+  return simulation_call([&](SimulatedInternet& internet) -> int {
     if (name == nullptr) return fail_null("name");
-    world.cut(name, milliseconds(outage_ms));
+    internet.cut(name, milliseconds(outage_ms));
     return RELAN_OK;
   });
 }
 
 int relan_sim_restart_relay() {
-  return with_world([](World& world) {
-    world.restart_relay();
-    return RELAN_OK;
-  });
+  return simulation_call([](SimulatedInternet& internet) { internet.restart_relay(); });
 }

@@ -1,75 +1,68 @@
-// What the WinSock functions do around their work. Each int is zero or a WinSock error, unless it is said to
-// be a call's result.
+// Helpers for the functions of <relan/winsock.h>. An int is zero or a WinSock error, unless noted.
 #pragma once
 
 #include <relan/winsock.h>
 
 #include "apps/librelan/host_handle.h"
-#include "core/winsock/addresses.h"
 
 namespace relan::librelan {
 
-using winsock::Error;
+using winsock::HostEntry;
 using winsock::Result;
-using winsock::Socket;
+using winsock::WinsockSocket;
+using winsock::WsaError;
 
-// Sets the thread's last error, unless this is zero, and gives whether it was.
+// Returns whether `error` is zero. Otherwise stores `error` as the thread's last error.
 bool succeeds(int error);
 
-// Null unless this thread's host has had its WSAStartup().
-std::shared_ptr<HostHandle> started_machine();
-Result<std::shared_ptr<OpenSocket>> find_socket(relan_SOCKET s);
-Result<relan_SOCKET> add_socket(const std::shared_ptr<HostHandle>& machine,
-                                Result<std::unique_ptr<Socket>> made);
+// Returns the thread's host, or null before WSAStartup().
+std::shared_ptr<HostHandle> started_host();
+Result<relan_SOCKET> add_socket(const std::shared_ptr<HostHandle>& host,
+                                Result<std::unique_ptr<WinsockSocket>> made);
+// Resolves a host name. Releases the lock while the system's resolver runs.
+Result<HostEntry> look_up(HostHandle& host, std::string_view name);
 
-// Runs `body`, which gives a Result<Value>, and turns that into a call's result and last error.
+// Runs `body`, which returns a Result<Value>. On an error, sets the last error and returns `failed`.
 template <typename Value, typename Body>
 Value wsa_call(Value failed, Body body) {
   return call(failed, [&]() -> Value {
     runtime().refresh();
-    const Result<Value> result = body();
+    const Result<Value> result = invoke_body<Result<Value>>(body);
     return succeeds(result.error) ? result.value : failed;
   });
 }
 
 template <typename Value, typename Body>
-Value machine_call(Value failed, Body body) {
+Value host_call(Value failed, Body body) {
   return wsa_call(failed, [&]() -> Result<Value> {
-    const auto machine = started_machine();
-    if (!machine) return Error{RELAN_WSANOTINITIALISED};
-    return body(machine);
+    const auto host = started_host();
+    if (!host) return WsaError{RELAN_WSANOTINITIALISED};
+    return invoke_body<Result<Value>>(body, host);
   });
 }
 
-// `body` gives a call's result, or an Error.
-int socket_call(relan_SOCKET s, const std::function<Result<int>(OpenSocket&)>& body);
-// For a call whose result is zero. `body` gives the error.
-int plain_socket_call(relan_SOCKET s, const std::function<int(OpenSocket&)>& body);
+// Returns the value from `body`, or SOCKET_ERROR.
+int socket_call(relan_SOCKET s, const std::function<Result<int>(SocketHandle&)>& body);
+// For a call that returns zero or SOCKET_ERROR. `body` returns the error code.
+int plain_socket_call(relan_SOCKET s, const std::function<int(SocketHandle&)>& body);
 
-// Blocks as WinSock does, with the thread's hook. It fails with WSAETIMEDOUT, WSAEINTR or WSAEINPROGRESS.
+// Waits while running the thread's blocking hook. May return WSAETIMEDOUT, WSAEINTR or WSAEINPROGRESS.
 int block(const Scheduler::Attempt& attempt, Time deadline);
 
-// Repeats `operation` while it gives WSAEWOULDBLOCK, if the socket is one that blocks.
-int perform(OpenSocket& open, Time deadline, const std::function<int(Socket&)>& operation);
-// By SO_RCVTIMEO or SO_SNDTIMEO.
+// Runs `operation`. On a blocking socket, retries while the result is WSAEWOULDBLOCK.
+int perform(SocketHandle& open, Time deadline, const std::function<int(WinsockSocket&)>& operation);
+// Converts a value of SO_RCVTIMEO or SO_SNDTIMEO to a deadline.
 inline Time deadline_after(int32_t option) {
-  return option == 0 ? kNever : runtime().scheduler().after(static_cast<uint32_t>(option));
+  return option == 0 ? kNever : scheduler().after(static_cast<uint32_t>(option));
 }
 
-inline ByteView view_of(const void* data, int size) {
-  return view_of(data, static_cast<size_t>(std::max(size, 0)));
-}
-inline MutableBytes space_of(void* data, int size) {
-  return space_of(data, static_cast<size_t>(std::max(size, 0)));
-}
-
-// Whether an address of the protocol fits what a call was given for it.
+// Returns whether the caller's buffer can hold an address of the protocol.
 inline bool has_address_room(winsock::Protocol protocol, const relan_sockaddr* name, const int* size) {
   return name != nullptr && size != nullptr && *size >= static_cast<int>(winsock::address_size(protocol));
 }
 
-// After has_address_room().
-inline void give_address(winsock::Protocol protocol, Endpoint endpoint, relan_sockaddr* name, int* size) {
+// Call has_address_room() first.
+inline void store_address(winsock::Protocol protocol, Endpoint endpoint, relan_sockaddr* name, int* size) {
   winsock::write_address(protocol, endpoint, space_of(name, *size));
   *size = static_cast<int>(winsock::address_size(protocol));
 }

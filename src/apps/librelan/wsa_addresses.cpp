@@ -1,13 +1,11 @@
-// Of <relan/winsock.h>: getaddrinfo(), and addresses as numbers and as text.
-#include "apps/librelan/wsa_names.h"
+// Implements getaddrinfo(), byte order and address conversion of <relan/winsock.h>.
+#include "apps/librelan/wsa.h"
 #include "core/winsock/entries.h"
 
 namespace relan::librelan {
 namespace {
 
-using Names = winsock::Host::Names;
-
-// One entry of a list, with what it points at.
+// A list entry together with the storage that its pointers refer to.
 struct AddressInfo : relan_addrinfo {
   relan_sockaddr_in address{};
   std::string name;
@@ -16,30 +14,30 @@ struct AddressInfo : relan_addrinfo {
 Result<uint16_t> find_port(std::string_view service, const relan_addrinfo& hints) {
   if (const auto number = service.empty() ? 0 : parse_decimal(service, UINT16_MAX))
     return static_cast<uint16_t>(*number);
-  if ((hints.ai_flags & RELAN_AI_NUMERICSERV) != 0) return Error{RELAN_WSAHOST_NOT_FOUND};
+  if ((hints.ai_flags & RELAN_AI_NUMERICSERV) != 0) return WsaError{RELAN_WSAHOST_NOT_FOUND};
   const std::string_view protocol = hints.ai_socktype == RELAN_SOCK_DGRAM ? "udp" : "tcp";
   if (const auto known = winsock::find_service(service, hints.ai_socktype == 0 ? "" : protocol))
     return known->port;
-  return Error{RELAN_WSATYPE_NOT_FOUND};
+  return WsaError{RELAN_WSATYPE_NOT_FOUND};
 }
 
-Result<Names> find_node(HostHandle& machine, const char* node, int flags) {
-  if (node == nullptr) return Names{{}, {(flags & RELAN_AI_PASSIVE) != 0 ? kAnyAddress : kLoopback}};
-  if ((flags & RELAN_AI_NUMERICHOST) != 0 && !parse_ipv4(node)) return Error{RELAN_WSAHOST_NOT_FOUND};
-  return look_up(machine, node);
+Result<HostEntry> find_node(HostHandle& host, const char* node, int flags) {
+  if (node == nullptr) return HostEntry{{}, {(flags & RELAN_AI_PASSIVE) != 0 ? kAnyAddress : kLoopback}};
+  if ((flags & RELAN_AI_NUMERICHOST) != 0 && !parse_ipv4(node)) return WsaError{RELAN_WSAHOST_NOT_FOUND};
+  return look_up(host, node);
 }
 
 int get_address_info(const char* node, const char* service, const relan_addrinfo& hints,
                      relan_addrinfo*& list) {
-  const auto machine = started_machine();
-  if (!machine) return RELAN_WSANOTINITIALISED;
+  const auto host = started_host();
+  if (!host) return RELAN_WSANOTINITIALISED;
   if (node == nullptr && service == nullptr) return RELAN_WSAHOST_NOT_FOUND;
   if (node == nullptr && (hints.ai_flags & RELAN_AI_CANONNAME) != 0) return RELAN_WSAEINVAL;
   if (hints.ai_family != RELAN_AF_UNSPEC && hints.ai_family != RELAN_AF_INET) return RELAN_WSAEAFNOSUPPORT;
   if (hints.ai_socktype < 0 || hints.ai_socktype > RELAN_SOCK_RAW) return RELAN_WSAESOCKTNOSUPPORT;
   const auto port = find_port(text_or(service), hints);
   if (port.error != 0) return port.error;
-  const auto names = find_node(*machine, node, hints.ai_flags);
+  const auto names = find_node(*host, node, hints.ai_flags);
   relan_addrinfo** end = &list;
   for (const Ipv4 address : names.value.addresses) {
     auto* info = new AddressInfo{{.ai_family = RELAN_AF_INET,
@@ -88,7 +86,7 @@ uint32_t relan_inet_addr(const char* text) { return winsock::classic_address_or_
 
 char* relan_inet_ntoa(relan_in_addr address) {
   return call<char*>(nullptr, [&] {
-    std::array<char, 16>& text = platform::this_thread().address_text;
+    std::array<char, 16>& text = sys::this_thread().address_text;
     write_text(to_string(winsock::from_windows(address.S_un.S_addr)), text.data(), text.size());
     return text.data();
   });
@@ -96,8 +94,8 @@ char* relan_inet_ntoa(relan_in_addr address) {
 
 int relan_inet_pton(int family, const char* text, void* address) {
   return wsa_call(-1, [&]() -> Result<int> {
-    if (text == nullptr || address == nullptr) return Error{RELAN_WSAEFAULT};
-    if (family != RELAN_AF_INET) return Error{RELAN_WSAEAFNOSUPPORT};
+    if (text == nullptr || address == nullptr) return WsaError{RELAN_WSAEFAULT};
+    if (family != RELAN_AF_INET) return WsaError{RELAN_WSAEAFNOSUPPORT};
     const auto parsed = parse_ipv4(text);
     if (parsed) winsock::store(winsock::to_windows(*parsed), space_of(address, sizeof(uint32_t)));
     return parsed ? 1 : 0;
@@ -106,10 +104,11 @@ int relan_inet_pton(int family, const char* text, void* address) {
 
 const char* relan_inet_ntop(int family, const void* address, char* text, size_t capacity) {
   return wsa_call<const char*>(nullptr, [&]() -> Result<const char*> {
-    if (family != RELAN_AF_INET) return Error{RELAN_WSAEAFNOSUPPORT};
+    if (family != RELAN_AF_INET) return WsaError{RELAN_WSAEAFNOSUPPORT};
     const auto number = winsock::load<uint32_t>(view_of(address, sizeof(uint32_t)));
     const std::string written = to_string(winsock::from_windows(number.value_or(0)));
-    if (!number || text == nullptr || capacity <= written.size()) return Error{RELAN_ERROR_INVALID_PARAMETER};
+    if (!number || text == nullptr || capacity <= written.size())
+      return WsaError{RELAN_ERROR_INVALID_PARAMETER};
     write_text(written, text, capacity);
     return text;
   });

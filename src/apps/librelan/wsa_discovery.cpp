@@ -1,5 +1,4 @@
-// Of <relan/winsock.h>: adapters, ping and SAP.
-#include "apps/librelan/event.h"
+// Implements the adapter list, ping and SAP of <relan/winsock.h>.
 #include "apps/librelan/wsa.h"
 #include "core/winsock/icmp.h"
 
@@ -10,11 +9,7 @@ namespace sap = winsock::sap;
 
 constexpr Duration kSapQueryInterval = std::chrono::milliseconds(500);
 
-struct Icmp final : Object {
-  static constexpr Kind kKind = Kind::kIcmp;
-
-  Icmp() : Object(kKind) {}
-
+struct IcmpHandle final : OfKind<HandleKind::kIcmp> {
   uint16_t sequence = 0;
 };
 
@@ -22,7 +17,7 @@ void write_address(Ipv4 address, relan_IP_ADDRESS_STRING& place) {
   write_text(to_string(address), place.String, sizeof place.String);
 }
 
-uint32_t list_adapters(const std::vector<winsock::Adapter>& adapters, relan_IP_ADAPTER_INFO* list,
+uint32_t list_adapters(const std::vector<winsock::AdapterInfo>& adapters, relan_IP_ADAPTER_INFO* list,
                        uint32_t& size) {
   if (adapters.empty()) return RELAN_ERROR_NO_DATA;
   const auto needed = static_cast<uint32_t>(adapters.size() * sizeof *list);
@@ -31,10 +26,10 @@ uint32_t list_adapters(const std::vector<winsock::Adapter>& adapters, relan_IP_A
     return RELAN_ERROR_BUFFER_OVERFLOW;
   }
   for (uint32_t i = 0; i < adapters.size(); ++i) {
-    const winsock::Adapter& adapter = adapters[i];
+    const winsock::AdapterInfo& adapter = adapters[i];
     relan_IP_ADAPTER_INFO info{
         .Next = i + 1 < adapters.size() ? &list[i + 1] : nullptr,
-        .ComboIndex = i + 2,  // the first is loopback
+        .ComboIndex = i + 2,  // index 1 is loopback
         .AddressLength = static_cast<uint32_t>(adapter.hardware.size()),
         .Index = i + 2,
         .Type = adapter.broadcasts ? uint32_t{RELAN_MIB_IF_TYPE_ETHERNET} : uint32_t{RELAN_MIB_IF_TYPE_PPP}};
@@ -45,16 +40,16 @@ uint32_t list_adapters(const std::vector<winsock::Adapter>& adapters, relan_IP_A
     write_address(adapter.netmask, info.IpAddressList.IpMask);
     write_address(kAnyAddress, info.GatewayList.IpAddress);
     write_address(kLimitedBroadcast, info.GatewayList.IpMask);
-    winsock::store(info, space_of(list, size_t{size}).subspan(i * sizeof info));
+    winsock::store(info, space_of(list, size).subspan(i * sizeof info));
   }
   return 0;
 }
 
-// Gives each waiting datagram to `take`, until that gives true.
-bool drain(Socket& socket, const std::function<bool(ByteView, Endpoint)>& take) {
+// Passes each queued datagram to `take`. Stops and returns true as soon as `take` returns true.
+bool drain(WinsockSocket& socket, const std::function<bool(ByteView, Endpoint)>& take) {
   while (socket.readiness().read) {
     Bytes packet(socket.available());
-    const Socket::Received received = socket.receive(packet, 0);
+    const WinsockSocket::Received received = socket.receive(packet, 0);
     if (received.error == 0 && take(ByteView(packet).first(received.size), received.from)) return true;
   }
   return false;
@@ -72,10 +67,10 @@ int status_of(int error) {
   }
 }
 
-// Gives who answered.
-Result<Ipv4> ping(HostHandle& machine, Ipv4 to, ByteView body, uint32_t timeout_ms) {
-  const auto socket = machine.host().open({winsock::Protocol::kEcho, RELAN_SOCK_RAW});
-  if (socket.error != 0) return Error{socket.error};
+// Returns the address that replied.
+Result<Ipv4> ping(HostHandle& host, Ipv4 to, ByteView body, uint32_t timeout_ms) {
+  const auto socket = host.winsock_host().open({winsock::Protocol::kEcho, RELAN_SOCK_RAW});
+  if (socket.error != 0) return WsaError{socket.error};
   int error = socket.value->send(winsock::echo_request(body), Endpoint{to}, 0).error;
   const auto is_reply = [&](ByteView packet, Endpoint from) {
     const auto echoed = winsock::echo_reply_body(packet);
@@ -83,27 +78,27 @@ Result<Ipv4> ping(HostHandle& machine, Ipv4 to, ByteView body, uint32_t timeout_
     return echoed && std::ranges::equal(*echoed, body);
   };
   if (error == 0)
-    error = block([&] { return drain(*socket.value, is_reply); }, runtime().scheduler().after(timeout_ms));
-  if (error != 0) return Error{error};
+    error = block([&] { return drain(*socket.value, is_reply); }, scheduler().after(timeout_ms));
+  if (error != 0) return WsaError{error};
   return to;
 }
 
-// Gives an IP_STATUS.
+// Returns an IP_STATUS.
 int send_echo(relan_handle handle, Ipv4 to, ByteView data, MutableBytes reply, uint32_t timeout_ms) {
-  const auto icmp = runtime().handles().find<Icmp>(id_of(handle));
+  const auto icmp = find_handle<IcmpHandle>(handle);
   if (!icmp || reply.empty() || to == kAnyAddress) return RELAN_ERROR_INVALID_PARAMETER;
   if (reply.size() < sizeof(relan_ICMP_ECHO_REPLY)) return RELAN_ERROR_INSUFFICIENT_BUFFER;
   const MutableBytes echoed = reply.subspan(sizeof(relan_ICMP_ECHO_REPLY));
   if (echoed.size() < data.size()) return RELAN_IP_BUF_TOO_SMALL;
-  const auto machine = HostHandle::bring_up();
-  if (!machine) return RELAN_IP_GENERAL_FAILURE;
+  const auto host = HostHandle::ensure_started();
+  if (!host) return RELAN_IP_GENERAL_FAILURE;
 
   Bytes body(winsock::kEchoIdSize);
   winsock::store(std::array{static_cast<uint16_t>(id_of(handle)), ++icmp->sequence}, body);
   body.insert(body.end(), data.begin(), data.end());
-  const Time start = runtime().scheduler().now();
-  const auto from = ping(*machine, to, body, timeout_ms);
-  const auto took = std::chrono::floor<std::chrono::milliseconds>(runtime().scheduler().now() - start);
+  const Time start = scheduler().now();
+  const auto from = ping(*host, to, body, timeout_ms);
+  const auto took = std::chrono::floor<std::chrono::milliseconds>(scheduler().now() - start);
   relan_ICMP_ECHO_REPLY head{.Address = winsock::to_windows(from.value),
                              .Status = static_cast<uint32_t>(status_of(from.error))};
   if (from.error == 0) {
@@ -117,28 +112,28 @@ int send_echo(relan_handle handle, Ipv4 to, ByteView data, MutableBytes reply, u
   return status_of(from.error);
 }
 
-// Asks again and again, since a question or its answer may be shed.
-Result<std::vector<sap::Service>> find_services(HostHandle& machine, uint16_t type, size_t most,
-                                                Time deadline) {
-  const auto socket = machine.host().open({winsock::Protocol::kIpx, RELAN_SOCK_DGRAM, sap::kPacketType});
-  if (socket.error != 0) return Error{socket.error};
+// Repeats the query until the deadline, since a query or a response may be dropped.
+Result<std::vector<sap::Advertisement>> find_services(HostHandle& host, uint16_t type, size_t limit,
+                                                      Time deadline) {
+  const auto socket = host.winsock_host().open({winsock::Protocol::kIpx, RELAN_SOCK_DGRAM, sap::kPacketType});
+  if (socket.error != 0) return WsaError{socket.error};
   const int32_t on = 1;
   socket.value->set_option(RELAN_SOL_SOCKET, RELAN_SO_BROADCAST, view_of(&on, sizeof on));
-  std::vector<sap::Service> found;
+  std::vector<sap::Advertisement> found;
   const auto note = [&](ByteView packet, Endpoint /*from*/) {
-    for (const sap::Service& service : sap::parse_response(packet)) {
+    for (const sap::Advertisement& service : sap::parse_response(packet)) {
       const bool wanted = (type == sap::kAnyType || service.type == type) && !service.going_down;
-      if (wanted && found.size() < most && std::ranges::count(found, service) == 0) found.push_back(service);
+      if (wanted && found.size() < limit && std::ranges::count(found, service) == 0) found.push_back(service);
     }
-    return found.size() == most;
+    return found.size() == limit;
   };
   int error = 0;
   do {
     error = socket.value->send(sap::encode_query(type), Endpoint{kLimitedBroadcast, sap::kSocket}, 0).error;
-    const Time until = std::min(deadline, runtime().scheduler().now() + kSapQueryInterval);
+    const Time until = std::min(deadline, scheduler().now() + kSapQueryInterval);
     if (error == 0) error = block([&] { return drain(*socket.value, note); }, until);
-  } while (error == RELAN_WSAETIMEDOUT && runtime().scheduler().now() < deadline);
-  if (error != 0 && error != RELAN_WSAETIMEDOUT) return Error{error};
+  } while (error == RELAN_WSAETIMEDOUT && scheduler().now() < deadline);
+  if (error != 0 && error != RELAN_WSAETIMEDOUT) return WsaError{error};
   return found;
 }
 
@@ -151,25 +146,25 @@ using namespace relan::librelan;
 uint32_t relan_GetAdaptersInfo(relan_IP_ADAPTER_INFO* adapters, uint32_t* size) {
   return call<uint32_t>(RELAN_WSA_NOT_ENOUGH_MEMORY, [&]() -> uint32_t {
     if (size == nullptr) return RELAN_ERROR_INVALID_PARAMETER;
-    const auto machine = HostHandle::bring_up();
-    if (!machine) return RELAN_ERROR_NO_DATA;
-    return list_adapters(machine->host().adapters(), adapters, *size);
+    const auto host = HostHandle::ensure_started();
+    if (!host) return RELAN_ERROR_NO_DATA;
+    return list_adapters(host->winsock_host().adapters(), adapters, *size);
   });
 }
 
 relan_handle relan_IcmpCreateFile() {
-  void* const invalid =
-      reinterpret_cast<void*>(intptr_t{-1});  // NOLINT(performance-no-int-to-ptr): as Windows
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): INVALID_HANDLE_VALUE
+  void* const invalid = reinterpret_cast<void*>(intptr_t{-1});
   return wsa_call(invalid, []() -> Result<void*> {
-    if (void* handle = give_handle(std::make_shared<Icmp>())) return handle;
-    return Error{RELAN_WSA_NOT_ENOUGH_MEMORY};
+    if (void* handle = add_handle(std::make_shared<IcmpHandle>())) return handle;
+    return WsaError{RELAN_WSA_NOT_ENOUGH_MEMORY};
   });
 }
 
 int relan_IcmpCloseHandle(relan_handle icmp) {
   return wsa_call(0, [&]() -> Result<int> {
-    if (!runtime().handles().find<Icmp>(id_of(icmp))) return Error{RELAN_WSA_INVALID_HANDLE};
-    runtime().handles().close(id_of(icmp));
+    if (!find_handle<IcmpHandle>(icmp)) return WsaError{RELAN_WSA_INVALID_HANDLE};
+    handles().close(id_of(icmp));
     return 1;
   });
 }
@@ -179,25 +174,25 @@ uint32_t relan_IcmpSendEcho(relan_handle icmp, uint32_t address, const void* dat
                             uint32_t timeout_ms) {
   return wsa_call(0U, [&]() -> Result<uint32_t> {
     const int status = send_echo(icmp, winsock::from_windows(address), view_of(data, size),
-                                 space_of(reply, size_t{capacity}), timeout_ms);
-    if (status != 0) return Error{status};
+                                 space_of(reply, capacity), timeout_ms);
+    if (status != 0) return WsaError{status};
     return 1;
   });
 }
 
 int relan_sap_advertise(relan_SOCKET s, uint16_t type, const char* name) {
-  return plain_socket_call(s, [&](OpenSocket& open) {
-    return name == nullptr ? RELAN_WSAEFAULT : open.machine->host().advertise(*open.socket, type, name);
+  return plain_socket_call(s, [&](SocketHandle& open) {
+    return name == nullptr ? RELAN_WSAEFAULT : open.host->winsock_host().advertise(*open.socket, type, name);
   });
 }
 
 int relan_sap_find(uint16_t type, relan_sap_service* services, int capacity, uint32_t timeout_ms) {
-  return machine_call<int>(RELAN_SOCKET_ERROR, [&](const auto& machine) -> Result<int> {
-    if (services == nullptr || capacity <= 0) return Error{RELAN_WSAEFAULT};
+  return host_call<int>(RELAN_SOCKET_ERROR, [&](const auto& host) -> Result<int> {
+    if (services == nullptr || capacity <= 0) return WsaError{RELAN_WSAEFAULT};
     const auto found =
-        find_services(*machine, type, static_cast<size_t>(capacity), runtime().scheduler().after(timeout_ms));
-    if (found.error != 0) return Error{found.error};
-    for (const sap::Service& service : found.value) {
+        find_services(*host, type, static_cast<size_t>(capacity), scheduler().after(timeout_ms));
+    if (found.error != 0) return WsaError{found.error};
+    for (const sap::Advertisement& service : found.value) {
       *services = {.type = service.type, .address = winsock::to_ipx(service.address)};
       write_text(service.name, services->name, sizeof services->name);
       ++services;

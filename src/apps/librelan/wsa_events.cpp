@@ -1,11 +1,10 @@
-// Of <relan/winsock.h>: select(), events and window messages.
-#include "apps/librelan/event.h"
+// Implements select(), event objects and window messages of <relan/winsock.h>.
 #include "apps/librelan/wsa.h"
 
 namespace relan::librelan {
 namespace {
 
-// A set's array has whatever length the game declared.
+// The array may be longer than declared here, since the game chooses FD_SETSIZE.
 std::span<relan_SOCKET> sockets_of(const relan_fd_set* set) {
   if (set == nullptr) return {};
   return {&const_cast<relan_fd_set*>(set)->fd_count + 1, set->fd_count};  // NOLINT(*-const-cast): read only
@@ -13,14 +12,14 @@ std::span<relan_SOCKET> sockets_of(const relan_fd_set* set) {
 
 struct Selection {
   relan_fd_set* set = nullptr;
-  bool Socket::Readiness::* condition = nullptr;
+  bool WinsockSocket::Readiness::* condition = nullptr;
   std::vector<relan_SOCKET> ready;
 };
 
 int find_ready(Selection& selection) {
   selection.ready.clear();
   for (const relan_SOCKET s : sockets_of(selection.set)) {
-    const auto open = runtime().handles().find<OpenSocket>(s);
+    const auto open = handles().find<SocketHandle>(s);
     if (!open) return RELAN_WSAENOTSOCK;
     if (open->socket->readiness().*selection.condition && std::ranges::count(selection.ready, s) == 0)
       selection.ready.push_back(s);
@@ -29,17 +28,16 @@ int find_ready(Selection& selection) {
 }
 
 Result<int> select(std::array<Selection, 3> selections, const relan_timeval* timeout) {
-  size_t asked = 0;
+  size_t total = 0;
   for (const Selection& selection : selections) {
-    if (sockets_of(selection.set).size() > Handles::kMaxHandles) return Error{RELAN_WSAEINVAL};
-    asked += sockets_of(selection.set).size();
+    if (sockets_of(selection.set).size() > HandleTable::kMaxHandles) return WsaError{RELAN_WSAEINVAL};
+    total += sockets_of(selection.set).size();
   }
-  if (asked == 0 || (timeout != nullptr && (timeout->tv_sec < 0 || timeout->tv_usec < 0)))
-    return Error{RELAN_WSAEINVAL};
+  if (total == 0 || (timeout != nullptr && (timeout->tv_sec < 0 || timeout->tv_usec < 0)))
+    return WsaError{RELAN_WSAEINVAL};
   Time deadline = kNever;
   if (timeout != nullptr)
-    deadline =
-        runtime().scheduler().now() + std::chrono::seconds(timeout->tv_sec) + Duration(timeout->tv_usec);
+    deadline = scheduler().now() + std::chrono::seconds(timeout->tv_sec) + Duration(timeout->tv_usec);
 
   int error = 0;
   size_t count = 0;
@@ -52,7 +50,7 @@ Result<int> select(std::array<Selection, 3> selections, const relan_timeval* tim
   };
   const int interruption = block(attempt, deadline);
   if (interruption != 0 && interruption != RELAN_WSAETIMEDOUT) error = interruption;
-  if (error != 0) return Error{error};
+  if (error != 0) return WsaError{error};
   for (const Selection& selection : selections) {
     if (selection.set == nullptr) continue;
     selection.set->fd_count = static_cast<uint32_t>(selection.ready.size());
@@ -61,20 +59,20 @@ Result<int> select(std::array<Selection, 3> selections, const relan_timeval* tim
   return static_cast<int>(count);
 }
 
-// Gives TRUE or FALSE.
+// Returns TRUE or FALSE.
 int event_call(int (*function)(relan_handle), relan_handle event) {
-  const bool is_event = call(false, [&] { return runtime().handles().find<Event>(id_of(event)) != nullptr; });
+  const bool is_event = call(false, [&] { return find_handle<EventObject>(event) != nullptr; });
   if (is_event && function(event) == RELAN_OK) return 1;
   relan_WSASetLastError(RELAN_WSA_INVALID_HANDLE);
   return 0;
 }
 
-// Windows leaves the errors of other events as they were.
-void report(const Socket::Events& taken, relan_WSANETWORKEVENTS& events) {
-  events.lNetworkEvents = taken.happened;
+// Like Windows, leaves the error codes of events that did not fire unchanged.
+void report(const WinsockSocket::Events& taken, relan_WSANETWORKEVENTS& events) {
+  events.lNetworkEvents = taken.fired;
   int bit = 0;
   for (auto& error : events.iErrorCode) {
-    const int32_t event = taken.happened & 1 << bit++;
+    const int32_t event = taken.fired & 1 << bit++;
     if (event != 0) error = 0;
     if (event == RELAN_FD_CONNECT) error = taken.connect_error;
     if (event == RELAN_FD_CLOSE) error = taken.close_error;
@@ -91,10 +89,10 @@ using namespace relan::librelan;
 int relan_select(int /*ignored*/, relan_fd_set* read, relan_fd_set* write, relan_fd_set* except,
                  const relan_timeval* timeout) {
   return wsa_call<int>(RELAN_SOCKET_ERROR, [&] {
-    using Readiness = Socket::Readiness;
+    using Readiness = WinsockSocket::Readiness;
     auto result = select(
         {{{read, &Readiness::read}, {write, &Readiness::write}, {except, &Readiness::failed}}}, timeout);
-    if (result.error != 0 && !started_machine()) result.error = RELAN_WSANOTINITIALISED;
+    if (result.error != 0 && !started_host()) result.error = RELAN_WSANOTINITIALISED;
     return result;
   });
 }
@@ -114,31 +112,32 @@ int relan_WSASetEvent(relan_handle event) { return event_call(relan_event_set, e
 int relan_WSAResetEvent(relan_handle event) { return event_call(relan_event_reset, event); }
 
 int relan_WSAEventSelect(relan_SOCKET s, relan_handle event, int32_t events) {
-  return plain_socket_call(s, [&](OpenSocket& open) -> int {
-    const auto found = runtime().handles().find<Event>(id_of(event));
+  return plain_socket_call(s, [&](SocketHandle& open) -> int {
+    const auto found = find_handle<EventObject>(event);
     if (!are_events(events) || (events != 0 && !found)) return RELAN_WSAEINVAL;
-    open.socket->watch(
-        {events, [found](const Socket& /*socket*/, int32_t /*event*/, int /*error*/) { found->set = true; }});
+    open.socket->watch({events, [found](const WinsockSocket& /*socket*/, int32_t /*event*/, int /*error*/) {
+                          found->set = true;
+                        }});
     return 0;
   });
 }
 
 int relan_WSAEnumNetworkEvents(relan_SOCKET s, relan_handle event, relan_WSANETWORKEVENTS* events) {
-  return plain_socket_call(s, [&](OpenSocket& open) -> int {
-    const auto found = runtime().handles().find<Event>(id_of(event));
+  return plain_socket_call(s, [&](SocketHandle& open) -> int {
+    const auto found = find_handle<EventObject>(event);
     if (events == nullptr) return RELAN_WSAEFAULT;
     if (event != nullptr && !found) return RELAN_WSAEINVAL;
     if (found) found->set = false;
-    const Socket::Events taken = open.socket->take_events();
+    const WinsockSocket::Events taken = open.socket->take_events();
     report(taken, *events);
-    if (taken.happened == 0) runtime().scheduler().note_vain_poll();
+    if (taken.fired == 0) scheduler().note_empty_poll();
     return 0;
   });
 }
 
 uint32_t relan_WSAWaitForMultipleEvents(uint32_t count, const relan_handle* events, int all,
                                         uint32_t timeout_ms, int /*alertable*/) {
-  wsa_call(0, [] { return 0; });  // takes in what has come, so that a wait of 0 ms sees it
+  wsa_call(0, [] {});  // processes network input, which a wait of 0 ms would miss
   const int result = relan_wait(events, count, all, timeout_ms);
   if (result >= 0) return static_cast<uint32_t>(result);
   if (result == RELAN_TIMEOUT) return RELAN_WSA_WAIT_TIMEOUT;
@@ -149,25 +148,24 @@ uint32_t relan_WSAWaitForMultipleEvents(uint32_t count, const relan_handle* even
 }
 
 int relan_WSAAsyncSelect(relan_SOCKET s, void* window, uint32_t message, int32_t events) {
-  return plain_socket_call(s, [&](OpenSocket& open) -> int {
+  return plain_socket_call(s, [&](SocketHandle& open) -> int {
     if (!are_events(events) || (events != 0 && window == nullptr)) return RELAN_WSAEINVAL;
     open.socket->watch(
-        {events, [=, &machine = *open.machine](const Socket& socket, int32_t event, int error) {
-           machine.post({{window, message, socket.id, error << 16 | event}});
+        {events, [=, &host = *open.host](const WinsockSocket& socket, int32_t event, int error) {
+           host.post({{window, message, socket.id, error << 16 | event}});
          }});
     return 0;
   });
 }
 
 int relan_next_window_message(relan_window_message* message, uint32_t timeout_ms) {
-  return machine_call<int>(0, [&](const auto& machine) -> Result<int> {
-    if (message == nullptr) return Error{RELAN_WSAEFAULT};
+  return host_call<int>(0, [&](const auto& host) -> Result<int> {
+    if (message == nullptr) return WsaError{RELAN_WSAEFAULT};
     const auto attempt = [&] {
-      const auto next = machine->take_message();
+      const auto next = host->take_message();
       if (next) *message = next->posted;
       return next.has_value();
     };
-    Scheduler& scheduler = runtime().scheduler();
-    return scheduler.wait(attempt, scheduler.after(timeout_ms)) == Scheduler::Outcome::kDone ? 1 : 0;
+    return scheduler().wait_ms(attempt, timeout_ms) == Scheduler::Outcome::kDone ? 1 : 0;
   });
 }

@@ -1,4 +1,4 @@
-// Of <relan/winsock.h>: sending and receiving.
+// Implements the send and receive calls of <relan/winsock.h>.
 #include "apps/librelan/wsa.h"
 
 namespace relan::librelan {
@@ -6,27 +6,24 @@ namespace {
 
 using Buffers = std::span<const relan_WSABUF>;
 
-struct Source {
-  relan_sockaddr* name = nullptr;
-  int* size = nullptr;
-};
-
 // With IPX_EXTENDED_ADDRESS, an address is followed by the packet's type and, when it is received, by flags.
 constexpr size_t kIpxTypeAt = sizeof(relan_sockaddr_ipx);
 
-void extend_address(Socket& socket, const Socket::Received& received, MutableBytes space, int& size) {
+void extend_address(WinsockSocket& socket, const WinsockSocket::Received& received, MutableBytes space,
+                    int& size) {
   if (socket.options().ipx_extended == 0 || space.size() < kIpxTypeAt + 2) return;
   const bool is_local = received.from.address == socket.local().value.address;
   space[kIpxTypeAt] = received.ipx_type;
-  space[kIpxTypeAt + 1] = static_cast<uint8_t>((received.to_group ? 1 : 0) | (is_local ? 2 : 0));
+  space[kIpxTypeAt + 1] =
+      static_cast<uint8_t>((received.is_broadcast_or_multicast ? 1 : 0) | (is_local ? 2 : 0));
   size = kIpxTypeAt + 2;
 }
 
-Result<int> send(OpenSocket& open, ByteView data, int flags, const relan_sockaddr* name, int name_size) {
+Result<int> send(SocketHandle& open, ByteView data, int flags, const relan_sockaddr* name, int name_size) {
   std::optional<Endpoint> to;
   if (name != nullptr && !is_stream(open.socket->protocol())) {
     const auto address = winsock::read_address(open.socket->protocol(), view_of(name, name_size));
-    if (address.error != 0) return Error{address.error};
+    if (address.error != 0) return WsaError{address.error};
     to = address.value;
   }
   const ByteView whole = view_of(name, name_size);
@@ -35,77 +32,72 @@ Result<int> send(OpenSocket& open, ByteView data, int flags, const relan_sockadd
   const bool blocks = !open.socket->nonblocking;
   size_t total = 0;
   do {
-    const int error = perform(open, deadline, [&](Socket& socket) {
+    const int error = perform(open, deadline, [&](WinsockSocket& socket) {
       const auto sent = socket.send(data.subspan(total), to, flags,
                                     typed ? std::optional(whole[kIpxTypeAt]) : std::nullopt);
       total += sent.value;
       return sent.error;
     });
-    if (error != 0 && total == 0) return Error{error};
+    if (error != 0 && total == 0) return WsaError{error};
     if (error != 0) break;
   } while (blocks && total < data.size());
   return static_cast<int>(total);
 }
 
-// With WSAEMSGSIZE, the buffer is full all the same.
-Socket::Received receive(OpenSocket& open, MutableBytes buffer, int flags, Source from) {
+// On WSAEMSGSIZE, the buffer holds the truncated datagram.
+WinsockSocket::Received receive(SocketHandle& open, MutableBytes buffer, int flags, relan_sockaddr* from,
+                                int* from_size) {
   const winsock::Protocol protocol = open.socket->protocol();
-  const bool wants_source = from.name != nullptr && !is_stream(protocol);
-  if (wants_source && !has_address_room(protocol, from.name, from.size)) return {RELAN_WSAEFAULT};
-  const bool fills = (flags & RELAN_MSG_WAITALL) != 0;
-  if (fills &&
+  const bool wants_source = from != nullptr && !is_stream(protocol);
+  if (wants_source && !has_address_room(protocol, from, from_size)) return {RELAN_WSAEFAULT};
+  const bool wait_all = (flags & RELAN_MSG_WAITALL) != 0;
+  if (wait_all &&
       (open.socket->keeps_boundaries() || open.socket->nonblocking || (flags & RELAN_MSG_PEEK) != 0)) {
     return {RELAN_WSAEOPNOTSUPP};
   }
   const Time deadline = deadline_after(open.socket->options().receive_timeout);
   size_t total = 0;
-  Socket::Received last;
+  WinsockSocket::Received last;
   do {
     last = {};
-    last.error = perform(open, deadline, [&](Socket& socket) {
+    last.error = perform(open, deadline, [&](WinsockSocket& socket) {
       last = socket.receive(buffer.subspan(total), flags);
       return last.error;
     });
     total += last.size;
-  } while (fills && last.size > 0 && total < buffer.size());
+  } while (wait_all && last.size > 0 && total < buffer.size());
   if (last.error == RELAN_WSAEINTR && !open.socket && is_stream(protocol)) last.error = RELAN_WSAECONNABORTED;
   if (wants_source && (last.error == 0 || last.error == RELAN_WSAEMSGSIZE)) {
-    const MutableBytes space = space_of(from.name, *from.size);
-    give_address(protocol, last.from, from.name, from.size);
-    if (open.socket) extend_address(*open.socket, last, space, *from.size);
+    const MutableBytes space = space_of(from, *from_size);
+    store_address(protocol, last.from, from, from_size);
+    if (open.socket) extend_address(*open.socket, last, space, *from_size);
   }
-  return {fills && total > 0 ? 0 : last.error, total};
+  return {wait_all && total > 0 ? 0 : last.error, total};
 }
 
-// Their total size, up to what one call can move.
-Result<size_t> check_buffers(const relan_WSABUF* buffers, uint32_t count, const uint32_t* moved,
+// Returns the total size of the buffers, capped at kMaxSend.
+Result<size_t> check_buffers(const relan_WSABUF* buffers, uint32_t count, const uint32_t* transferred,
                              bool overlapped) {
-  if (overlapped) return Error{RELAN_WSAEOPNOTSUPP};
-  if (buffers == nullptr || moved == nullptr) return Error{RELAN_WSAEFAULT};
-  if (count == 0) return Error{RELAN_WSAEINVAL};
+  if (overlapped) return WsaError{RELAN_WSAEOPNOTSUPP};
+  if (buffers == nullptr || transferred == nullptr) return WsaError{RELAN_WSAEFAULT};
+  if (count == 0) return WsaError{RELAN_WSAEINVAL};
   uint64_t total = 0;
   for (const relan_WSABUF& buffer : Buffers(buffers, count)) {
-    if (buffer.buf == nullptr && buffer.len > 0) return Error{RELAN_WSAEFAULT};
+    if (buffer.buf == nullptr && buffer.len > 0) return WsaError{RELAN_WSAEFAULT};
     total += buffer.len;
   }
-  return static_cast<size_t>(std::min<uint64_t>(total, Socket::kMaxSend));
+  return static_cast<size_t>(std::min<uint64_t>(total, WinsockSocket::kMaxSend));
 }
 
-Bytes gather(Buffers buffers, size_t size) {
-  Bytes joined;
-  for (const relan_WSABUF& buffer : buffers) {
-    const ByteView part = view_of(buffer.buf, std::min<size_t>(buffer.len, size - joined.size()));
-    joined.insert(joined.end(), part.begin(), part.end());
-  }
+std::string gather(Buffers buffers, size_t size) {
+  std::string joined;
+  for (const relan_WSABUF& buffer : buffers)
+    joined.append(buffer.buf, std::min<size_t>(buffer.len, size - joined.size()));
   return joined;
 }
 
-void scatter(ByteView joined, Buffers buffers) {
-  for (const relan_WSABUF& buffer : buffers) {
-    const size_t count = std::min<size_t>(buffer.len, joined.size());
-    std::copy_n(joined.begin(), count, buffer.buf);
-    joined = joined.subspan(count);
-  }
+void scatter(std::string_view joined, Buffers buffers) {
+  for (const relan_WSABUF& buffer : buffers) joined.remove_prefix(joined.copy(buffer.buf, buffer.len));
 }
 
 bool is_buffer(const void* data, int size) { return size == 0 || (size > 0 && data != nullptr); }
@@ -121,9 +113,9 @@ int relan_send(relan_SOCKET s, const char* data, int size, int flags) {
 
 int relan_sendto(relan_SOCKET s, const char* data, int size, int flags, const relan_sockaddr* to,
                  int to_size) {
-  return socket_call(s, [&](OpenSocket& open) {
+  return socket_call(s, [&](SocketHandle& open) {
     return is_buffer(data, size) ? send(open, view_of(data, size), flags, to, to_size)
-                                 : Error{RELAN_WSAEFAULT};
+                                 : WsaError{RELAN_WSAEFAULT};
   });
 }
 
@@ -133,10 +125,11 @@ int relan_recv(relan_SOCKET s, char* buffer, int capacity, int flags) {
 
 int relan_recvfrom(relan_SOCKET s, char* buffer, int capacity, int flags, relan_sockaddr* from,
                    int* from_size) {
-  return socket_call(s, [&](OpenSocket& open) -> Result<int> {
-    if (!is_buffer(buffer, capacity)) return Error{RELAN_WSAEFAULT};
-    const Socket::Received received = receive(open, space_of(buffer, capacity), flags, {from, from_size});
-    if (received.error != 0) return Error{received.error};
+  return socket_call(s, [&](SocketHandle& open) -> Result<int> {
+    if (!is_buffer(buffer, capacity)) return WsaError{RELAN_WSAEFAULT};
+    const WinsockSocket::Received received =
+        receive(open, space_of(buffer, capacity), flags, from, from_size);
+    if (received.error != 0) return WsaError{received.error};
     return static_cast<int>(received.size);
   });
 }
@@ -148,11 +141,11 @@ int relan_WSASend(relan_SOCKET s, const relan_WSABUF* buffers, uint32_t count, u
 
 int relan_WSASendTo(relan_SOCKET s, const relan_WSABUF* buffers, uint32_t count, uint32_t* sent,
                     uint32_t flags, const relan_sockaddr* to, int to_size, void* overlapped, void* routine) {
-  return plain_socket_call(s, [&](OpenSocket& open) {
+  return plain_socket_call(s, [&](SocketHandle& open) {
     const auto size = check_buffers(buffers, count, sent, overlapped != nullptr || routine != nullptr);
     if (size.error != 0) return size.error;
-    const auto result =
-        send(open, gather({buffers, count}, size.value), static_cast<int>(flags), to, to_size);
+    const auto result = send(open, relan::bytes_of(gather({buffers, count}, size.value)),
+                             static_cast<int>(flags), to, to_size);
     if (result.error == 0) *sent = static_cast<uint32_t>(result.value);
     return result.error;
   });
@@ -166,15 +159,15 @@ int relan_WSARecv(relan_SOCKET s, const relan_WSABUF* buffers, uint32_t count, u
 int relan_WSARecvFrom(relan_SOCKET s, const relan_WSABUF* buffers, uint32_t count, uint32_t* received,
                       uint32_t* flags, relan_sockaddr* from, int* from_size, void* overlapped,
                       void* routine) {
-  return plain_socket_call(s, [&](OpenSocket& open) -> int {
+  return plain_socket_call(s, [&](SocketHandle& open) -> int {
     const auto size = check_buffers(buffers, count, received, overlapped != nullptr || routine != nullptr);
     if (size.error != 0) return size.error;
     if (flags == nullptr) return RELAN_WSAEFAULT;
     relan::Bytes joined(count == 1 ? 0 : size.value);
     const auto result = receive(open, count == 1 ? space_of(buffers->buf, size.value) : joined,
-                                static_cast<int>(*flags), {from, from_size});
+                                static_cast<int>(*flags), from, from_size);
     if (result.error != 0 && result.error != RELAN_WSAEMSGSIZE) return result.error;
-    if (count > 1) scatter(relan::ByteView(joined).first(result.size), {buffers, count});
+    if (count > 1) scatter(relan::text_of(joined).substr(0, result.size), {buffers, count});
     *received = static_cast<uint32_t>(result.size);
     *flags = 0;
     return result.error;

@@ -16,7 +16,7 @@ constexpr DWORD kLoopbackIndex = 1;
 constexpr DWORD kIndex = 2;
 constexpr DWORD kMtu = 1500;
 
-winsock::Adapter adapter() { return winsock::virtual_adapter(winsock::from_windows(own_address())); }
+winsock::AdapterInfo adapter() { return winsock::virtual_adapter(winsock::from_windows(own_address())); }
 
 // Checks that the game's buffer can hold an `Output`, and zeroes that much. Returns zero or a Windows error.
 template <typename Output>
@@ -40,7 +40,7 @@ void write_address(Ipv4 address, Ipv4 mask, IP_ADDR_STRING& out) {
 ULONG WINAPI GetAdaptersInfo(IP_ADAPTER_INFO* info, ULONG* size) {
   if (const DWORD error = prepare_buffer<IP_ADAPTER_INFO>(info, size, ERROR_BUFFER_OVERFLOW); error != 0)
     return error;
-  const winsock::Adapter lan = adapter();
+  const winsock::AdapterInfo lan = adapter();
   info->ComboIndex = info->Index = kIndex;
   info->Type = MIB_IF_TYPE_ETHERNET;
   info->AddressLength = lan.hardware.size();
@@ -63,7 +63,7 @@ ULONG WINAPI GetAdaptersAddresses(ULONG family, ULONG /*flags*/, void* /*reserve
   };
   if (family == AF_INET6) return ERROR_NO_DATA;
   if (const DWORD error = prepare_buffer<Output>(list, size, ERROR_BUFFER_OVERFLOW); error != 0) return error;
-  const winsock::Adapter lan = adapter();
+  const winsock::AdapterInfo lan = adapter();
   auto& [head, unicast, address, name, wide_name] = *reinterpret_cast<Output*>(list);
   write_text(lan.name, name.data(), name.size());
   write_text(lan.name, wide_name.data(), wide_name.size());
@@ -99,7 +99,7 @@ DWORD WINAPI GetIpAddrTable(MIB_IPADDRTABLE* table, ULONG* size, BOOL /*sorted*/
     return MIB_IPADDRROW{
         winsock::to_windows(address), index, winsock::to_windows(mask), 1, UINT16_MAX, 0, MIB_IPADDR_PRIMARY};
   };
-  const winsock::Adapter lan = adapter();
+  const winsock::AdapterInfo lan = adapter();
   *reinterpret_cast<Output*>(table) = {
       2, {row(lan.address, lan.netmask, kIndex), row(kLoopback, ipv4(255, 0, 0, 0), kLoopbackIndex)}};
   return 0;
@@ -108,7 +108,7 @@ DWORD WINAPI GetIpAddrTable(MIB_IPADDRTABLE* table, ULONG* size, BOOL /*sorted*/
 DWORD WINAPI GetIfTable(MIB_IFTABLE* table, ULONG* size, BOOL /*sorted*/) {
   if (const DWORD error = prepare_buffer<MIB_IFTABLE>(table, size, ERROR_INSUFFICIENT_BUFFER); error != 0)
     return error;
-  const winsock::Adapter lan = adapter();
+  const winsock::AdapterInfo lan = adapter();
   MIB_IFROW& row = table->table[table->dwNumEntries++];
   row.dwIndex = kIndex;
   row.dwType = MIB_IF_TYPE_ETHERNET;
@@ -144,7 +144,7 @@ DWORD WINAPI IcmpSendEcho(HANDLE icmp, IPAddr to, void* data, WORD size, IP_OPTI
     error = capacity < sizeof(ICMP_ECHO_REPLY) ? ERROR_INSUFFICIENT_BUFFER : IP_BUF_TOO_SMALL;
   if (icmp != &icmp_handle || out == nullptr || capacity == 0) error = ERROR_INVALID_PARAMETER;
   if (error != 0) return fail<DWORD>(error, 0);
-  BrokerCall call(Op::kEcho, 0, {to, timeout_ms});
+  BrokerCall call(BrokerOp::kEcho, 0, {to, timeout_ms});
   const bool answered = call.data_in(data, size).run() == 0;
   auto* const reply = static_cast<ICMP_ECHO_REPLY*>(out);
   *reply = {.Status = answered ? 0 : GetLastError()};

@@ -22,10 +22,11 @@ int WSAAPI get_address_info(const Char* node, const Char* service, const Info* g
   *result = nullptr;
   const Info hints = given == nullptr ? Info() : *given;
   const std::string port = to_utf8(service);
-  const auto names = look_up_names(
-      BrokerCall(Op::kAddressInfo, 0, {hints.ai_flags, hints.ai_family, hints.ai_socktype, node != nullptr})
-          .name_in(service == nullptr ? nullptr : port.c_str(), static_cast<int>(port.size())),
-      to_utf8(node));
+  const auto names =
+      look_up_names(BrokerCall(BrokerOp::kAddressInfo, 0,
+                               {hints.ai_flags, hints.ai_family, hints.ai_socktype, node != nullptr})
+                        .name_in(service == nullptr ? nullptr : port.c_str(), static_cast<int>(port.size())),
+                    to_utf8(node));
   if (!names) return last_error();
   auto* const entry = new AddrInfoStorage<Info, Char>{
       {0, AF_INET, hints.ai_socktype, hints.ai_protocol, sizeof(sockaddr_in)},
@@ -42,17 +43,13 @@ void WSAAPI free_address_info(Info* entry) {
   delete static_cast<AddrInfoStorage<Info, Char>*>(entry);
 }
 
-winsock::Result<Endpoint> read_inet(const sockaddr* name, size_t size) {
-  return winsock::read_address(winsock::Protocol::kUdp,
-                               {reinterpret_cast<const uint8_t*>(name), name == nullptr ? 0 : size});
-}
-
 template <typename Char>
 int write_name_info(Endpoint endpoint, std::span<Char> host, std::span<Char> service, int flags) {
   const uint32_t address = winsock::to_windows(endpoint.address);
-  std::optional<Names> names;
+  std::optional<LookupResult> names;
   if (!host.empty() && (flags & NI_NUMERICHOST) == 0)
-    names = look_up_names(BrokerCall(Op::kHostByAddress, 0, {AF_INET}).name_in(&address, sizeof address));
+    names =
+        look_up_names(BrokerCall(BrokerOp::kHostByAddress, 0, {AF_INET}).name_in(&address, sizeof address));
   if (!host.empty() && !names && (flags & NI_NAMEREQD) != 0) return WSAHOST_NOT_FOUND;
   const auto known = (flags & NI_NUMERICSERV) != 0
                          ? std::nullopt
@@ -68,7 +65,7 @@ int write_name_info(Endpoint endpoint, std::span<Char> host, std::span<Char> ser
 template <typename Char>
 int WSAAPI get_name_info(const sockaddr* name, socklen_t size, Char* host, DWORD host_size, Char* service,
                          DWORD service_size, int flags) {
-  const auto endpoint = read_inet(name, static_cast<size_t>(std::max(size, 0)));
+  const auto endpoint = winsock::read_address(winsock::Protocol::kUdp, winsock::view_of(name, size));
   const int error = endpoint.error != 0
                         ? endpoint.error
                         : write_name_info<Char>(endpoint.value, {host, host == nullptr ? 0 : host_size},
@@ -87,13 +84,13 @@ int WSAAPI string_to_address(Char* given, int family, Info* /*info*/, sockaddr* 
       std::exchange(*size, sizeof(sockaddr_in)) < static_cast<int>(sizeof(sockaddr_in)))
     return fail(WSAEFAULT);
   winsock::store(winsock::to_inet({*address, static_cast<uint16_t>(*port)}),
-                 {reinterpret_cast<uint8_t*>(name), sizeof *name});
+                 winsock::space_of(name, sizeof *name));
   return 0;
 }
 
 template <typename Char, typename Info>
 int WSAAPI address_to_string(sockaddr* name, DWORD size, Info* /*info*/, Char* out, DWORD* capacity) {
-  const auto endpoint = read_inet(name, size);
+  const auto endpoint = winsock::read_address(winsock::Protocol::kUdp, winsock::view_of(name, size));
   if (endpoint.error != 0 || capacity == nullptr) return fail(WSAEINVAL);
   const std::string text =
       endpoint.value.port == 0 ? to_string(endpoint.value.address) : to_string(endpoint.value);
@@ -102,7 +99,7 @@ int WSAAPI address_to_string(sockaddr* name, DWORD size, Info* /*info*/, Char* o
 }
 
 unsigned long WSAAPI inet_addr(const char* text) {
-  return winsock::classic_address_or_none(text == nullptr ? "" : text);
+  return winsock::classic_address_or_none(winsock::text_or(text));
 }
 
 char* WSAAPI inet_ntoa(in_addr address) {

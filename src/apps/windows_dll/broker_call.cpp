@@ -18,7 +18,7 @@ struct ProcessState {
   std::atomic<bool> broker_lost = false;  // the broker has exited or could not start
 
   RecursiveMutex mutex;
-  Slot control;
+  MailboxHandles control;
   os::Handle broker;
   std::set<std::string> logged_features;
 };
@@ -29,13 +29,12 @@ ProcessState& process() {
 }
 
 bool open_control_mailbox() {
-  const auto event = [](std::wstring_view part) {
-    return os::Handle(
-        OpenEventW(EVENT_MODIFY_STATE | SYNCHRONIZE, FALSE, door_name(GetCurrentProcessId(), part).c_str()));
+  const auto name = [](std::wstring_view part) { return control_mailbox_name(GetCurrentProcessId(), part); };
+  const auto event = [&](std::wstring_view part) {
+    return os::Handle(OpenEventW(EVENT_MODIFY_STATE | SYNCHRONIZE, FALSE, name(part).c_str()));
   };
-  Slot control{os::Handle(OpenFileMappingW(FILE_MAP_WRITE, FALSE,
-                                           door_name(GetCurrentProcessId(), L"memory").c_str())),
-               event(L"asked"), event(L"done")};
+  os::Handle memory(OpenFileMappingW(FILE_MAP_WRITE, FALSE, name(L"memory").c_str()));
+  MailboxHandles control{std::move(memory), event(L"asked"), event(L"done")};
   if (!control.map()) return false;
   process().broker.reset(OpenProcess(SYNCHRONIZE, FALSE, control.box->socket));
   process().control = std::move(control);
@@ -43,18 +42,18 @@ bool open_control_mailbox() {
 }
 
 // Sends the request and waits, running the blocking hook of `hooked`. Returns false if the broker has exited.
-bool exchange(const Slot& slot, DllThreadState* hooked = nullptr) {
+bool exchange(const MailboxHandles& mailbox, DllThreadState* hooked = nullptr) {
   const DWORD interval = hooked != nullptr ? kHookIntervalMs : kLivenessMs;
-  Mailbox& box = *slot.box;
+  BrokerMailbox& box = *mailbox.box;
   box.call_blocks = 0;
   box.game_is_awake = 1;
-  box.is_asking = 1;
-  if (box.broker_is_awake == 0) SetEvent(slot.asked.get());
-  linger(kSpinTime, box.game_is_awake, [&] { return box.is_asking == 0 || box.call_blocks != 0; });
-  if (box.is_asking == 0) return true;
+  box.request_pending = 1;
+  if (box.broker_is_awake == 0) SetEvent(mailbox.request_event.get());
+  spin_wait(kSpinTime, box.game_is_awake, [&] { return box.request_pending == 0 || box.call_blocks != 0; });
+  if (box.request_pending == 0) return true;
   while (true) {
-    const DWORD woken = WaitForSingleObject(slot.done.get(), interval);
-    if (box.is_asking == 0) return true;
+    const DWORD woken = WaitForSingleObject(mailbox.reply_event.get(), interval);
+    if (box.request_pending == 0) return true;
     if (woken == WAIT_FAILED || WaitForSingleObject(process().broker.get(), 0) != WAIT_TIMEOUT) {
       process().broker_lost = true;
       return false;
@@ -68,9 +67,9 @@ bool exchange(const Slot& slot, DllThreadState* hooked = nullptr) {
   }
 }
 
-bool call_control(Op op) {
-  Mailbox& box = *process().control.box;
-  if (box.version != Mailbox::kVersion) return false;
+bool call_control(BrokerOp op) {
+  BrokerMailbox& box = *process().control.box;
+  if (box.version != BrokerMailbox::kVersion) return false;
   box.op = op;
   box.numbers = {static_cast<int32_t>(GetCurrentThreadId())};
   return exchange(process().control) && box.result == 0;
@@ -79,7 +78,7 @@ bool call_control(Op op) {
 // A drop-in DLL has no broker, so it starts the relan.exe in its own folder.
 bool start_broker() {
   const os::Handle answered(
-      CreateEventW(nullptr, TRUE, FALSE, door_name(GetCurrentProcessId(), L"answered").c_str()));
+      CreateEventW(nullptr, TRUE, FALSE, control_mailbox_name(GetCurrentProcessId(), L"answered").c_str()));
   const std::wstring path = os::folder_of(process().module) + L"relan.exe";
   std::wstring line = L"relan drop-in " + std::to_wstring(GetCurrentProcessId());
   STARTUPINFOW startup{.cb = sizeof startup};
@@ -98,18 +97,18 @@ bool start_broker() {
   CloseHandle(info.hThread);
   const std::array<HANDLE, 2> handles{answered.get(), broker.get()};
   WaitForMultipleObjects(2, handles.data(), FALSE, kBrokerStartTimeoutMs);
-  return open_control_mailbox() && call_control(Op::kHello);
+  return open_control_mailbox() && call_control(BrokerOp::kHello);
 }
 
-bool open_mailbox(Slot& slot) {
+bool open_mailbox(MailboxHandles& mailbox) {
   const std::lock_guard lock(process().mutex);
   if (!process().control.box && !process().broker_lost && !start_broker()) process().broker_lost = true;
-  if (process().broker_lost || !call_control(Op::kOpenMailbox)) return false;
+  if (process().broker_lost || !call_control(BrokerOp::kOpenMailbox)) return false;
   const auto handle = [](size_t index) {
     return os::Handle(os::handle_from(static_cast<uint32_t>(process().control.box->numbers[index])));
   };
-  slot = {handle(0), handle(1), handle(2)};
-  return slot.map();
+  mailbox = {handle(0), handle(1), handle(2)};
+  return mailbox.map();
 }
 
 }  // namespace
@@ -132,7 +131,7 @@ void end_thread() {
 
 bool connect_broker(HMODULE dll_module) {
   process().module = dll_module;
-  return !open_control_mailbox() || call_control(Op::kHello);
+  return !open_control_mailbox() || call_control(BrokerOp::kHello);
 }
 
 uint32_t answered_calls() { return process().answered_calls; }
@@ -141,8 +140,9 @@ int BrokerCall::run() {
   const DWORD saved_error = GetLastError();
   DllThreadState& thread = this_thread();
   if (thread.in_hook) return fail(WSAEINPROGRESS);
-  if (process().broker_lost || (!thread.slot.box && !open_mailbox(thread.slot))) return fail(WSAENETDOWN);
-  Mailbox& box = *thread.slot.box;
+  if (process().broker_lost || (!thread.mailbox.box && !open_mailbox(thread.mailbox)))
+    return fail(WSAENETDOWN);
+  BrokerMailbox& box = *thread.mailbox.box;
   const auto copy_in = [](const Buffer& buffer, auto& blob) {
     blob.size = std::min(buffer.size, blob.kCapacity);
     blob.present = buffer.in != nullptr || buffer.out != nullptr ? 1 : 0;
@@ -151,13 +151,14 @@ int BrokerCall::run() {
   };
   box.op = op_;
   box.socket = socket_ <= UINT32_MAX ? static_cast<uint32_t>(socket_) : 0;
-  box.flags = (never_blocks_ ? Mailbox::kNeverBlocks : 0U) |
-              (thread.blocking_hook != nullptr ? Mailbox::kHooked : 0U);
+  box.flags = (never_blocks_ ? BrokerMailbox::kNeverBlocks : 0U) |
+              (thread.blocking_hook != nullptr ? BrokerMailbox::kHooked : 0U);
   box.numbers = numbers;
   box.cancelled = 0;
   copy_in(name_, box.name);
   copy_in(data_, box.data);
-  if (!exchange(thread.slot, thread.blocking_hook != nullptr ? &thread : nullptr)) return fail(WSAENETDOWN);
+  if (!exchange(thread.mailbox, thread.blocking_hook != nullptr ? &thread : nullptr))
+    return fail(WSAENETDOWN);
 
   ++process().answered_calls;
   numbers = box.numbers;
@@ -175,7 +176,7 @@ int BrokerCall::run() {
 
 int BrokerCall::run_started() { return is_started() ? run() : SOCKET_ERROR; }
 
-void log_line(std::string_view line) { BrokerCall(Op::kLog).data_in(bytes_of(line)).run(); }
+void log_line(std::string_view line) { BrokerCall(BrokerOp::kLog).data_in(bytes_of(line)).run(); }
 
 void log_unsupported(const char* feature) {
   if (const std::lock_guard lock(process().mutex); !process().logged_features.insert(feature).second) return;

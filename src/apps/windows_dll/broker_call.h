@@ -5,7 +5,7 @@
 #include <functional>
 #include <mutex>
 
-#include "apps/launcher/windows_ipc/slot.h"
+#include "apps/launcher/windows_ipc/mailbox_handles.h"
 #include "core/bytes/bytes.h"
 #include "core/bytes/non_copyable.h"
 
@@ -25,7 +25,7 @@ class RecursiveMutex : NonCopyable {
 };
 
 struct DllThreadState {
-  Slot slot;
+  MailboxHandles mailbox;
   FARPROC blocking_hook = nullptr;
   bool in_hook = false;                 // the blocking hook is running
   std::array<char, 16> address_text{};  // inet_ntoa()'s result
@@ -45,7 +45,7 @@ uint32_t answered_calls();
 // Builds and runs one call to the broker. The buffers must stay valid until run() returns.
 class BrokerCall {
  public:
-  explicit BrokerCall(Op op, SOCKET s = 0, std::array<int64_t, 4> given = {}) : op_(op), socket_(s) {
+  explicit BrokerCall(BrokerOp op, SOCKET s = 0, std::array<int64_t, 4> given = {}) : op_(op), socket_(s) {
     std::ranges::transform(given, numbers.begin(),
                            [](int64_t number) { return static_cast<int32_t>(number); });
   }
@@ -86,14 +86,14 @@ class BrokerCall {
     return *this;
   }
 
-  Op op_;
+  BrokerOp op_;
   SOCKET socket_;
   Buffer name_;
   Buffer data_;
   bool never_blocks_ = false;
 };
 
-inline constexpr int kMaxData = decltype(Mailbox::data)::kCapacity;
+inline constexpr int kMaxData = decltype(BrokerMailbox::data)::kCapacity;
 
 // Sets the last error and returns `result`.
 template <typename Result = int>

@@ -10,21 +10,23 @@
 namespace relan::windows::dll {
 namespace {
 
+using winsock::text_or;
+
 // These functions write an entry to `buffer` and return the size that the entry needs, or zero on error.
-size_t write_host(const std::optional<Names>& names, MutableBytes buffer) {
+size_t write_host(const std::optional<LookupResult>& names, MutableBytes buffer) {
   if (!names) return 0;
-  const winsock::Host::Names host{names->name.data(), {winsock::from_windows(names->address)}};
-  return winsock::lay_out(host, buffer);
+  const winsock::HostEntry host{names->name.data(), {winsock::from_windows(names->address)}};
+  return winsock::pack_entry(host, buffer);
 }
 
 template <typename Entry>
 size_t write_entry(const std::optional<Entry>& entry, MutableBytes buffer) {
   if (!is_started()) return 0;
   if (!entry) return fail<size_t>(WSANO_DATA, 0);
-  const size_t size = winsock::lay_out(*entry, buffer);
+  const size_t size = winsock::pack_entry(*entry, buffer);
   // 64-bit Windows swaps the order of s_port and s_proto.
   if (const auto portable = winsock::load<relan_servent>(buffer);
-      portable && std::is_same_v<Entry, winsock::Service>) {
+      portable && std::is_same_v<Entry, winsock::ServiceEntry>) {
     servent native{portable->s_name, portable->s_aliases};
     native.s_port = portable->s_port;
     native.s_proto = portable->s_proto;
@@ -33,28 +35,26 @@ size_t write_entry(const std::optional<Entry>& entry, MutableBytes buffer) {
   return size;
 }
 
-std::string_view or_empty(const char* text) { return text == nullptr ? "" : text; }
-
 size_t host_by_name(MutableBytes buffer, const char* name) {
-  return write_host(look_up_names(BrokerCall(Op::kHostByName), or_empty(name)), buffer);
+  return write_host(look_up_names(BrokerCall(BrokerOp::kHostByName), text_or(name)), buffer);
 }
 
 size_t host_by_address(MutableBytes buffer, const char* address, int size, int family) {
-  return write_host(look_up_names(BrokerCall(Op::kHostByAddress, 0, {family}).name_in(address, size)),
+  return write_host(look_up_names(BrokerCall(BrokerOp::kHostByAddress, 0, {family}).name_in(address, size)),
                     buffer);
 }
 
 size_t service_by_name(MutableBytes buffer, const char* name, const char* protocol) {
-  return write_entry(winsock::find_service(or_empty(name), or_empty(protocol)), buffer);
+  return write_entry(winsock::find_service(text_or(name), text_or(protocol)), buffer);
 }
 
 size_t service_by_port(MutableBytes buffer, int port, const char* protocol) {
-  return write_entry(winsock::find_service(winsock::swapped(static_cast<uint16_t>(port)), or_empty(protocol)),
+  return write_entry(winsock::find_service(winsock::swapped(static_cast<uint16_t>(port)), text_or(protocol)),
                      buffer);
 }
 
 size_t protocol_by_name(MutableBytes buffer, const char* name) {
-  return write_entry(winsock::find_protocol(or_empty(name)), buffer);
+  return write_entry(winsock::find_protocol(text_or(name)), buffer);
 }
 size_t protocol_by_number(MutableBytes buffer, int number) {
   return write_entry(winsock::find_protocol(number), buffer);
@@ -73,12 +73,11 @@ struct Lookup {
   // All names in a room are known locally, so the completion message is posted at once.
   static HANDLE WSAAPI async(HWND window, u_int message, Arguments... arguments, char* buffer, int capacity) {
     if (!is_started()) return nullptr;
-    const MutableBytes space(reinterpret_cast<uint8_t*>(buffer),
-                             buffer == nullptr ? 0 : static_cast<size_t>(std::max(capacity, 0)));
+    const MutableBytes space = winsock::space_of(buffer, capacity);
     const size_t size = Resolve(space, arguments...);
     const int error = size == 0 ? last_error() : size > space.size() ? WSAENOBUFS : 0;
     const uint32_t request = ++last_request;
-    BrokerCall(Op::kPost, 0,
+    BrokerCall(BrokerOp::kPost, 0,
                {os::number_of(window), message, request, error << 16 | static_cast<uint16_t>(size)})
         .run();
     return os::handle_from(request);
@@ -93,7 +92,9 @@ int WSAAPI WSACancelAsyncRequest(HANDLE request) {
 int WSAAPI gethostname(char* name, int capacity) {
   std::array<char, 256> buffer{};
   int size = std::min<int>(capacity, buffer.size());
-  if (BrokerCall(Op::kHostName).data_out(name == nullptr ? nullptr : buffer.data(), &size).run_started() != 0)
+  if (BrokerCall(BrokerOp::kHostName)
+          .data_out(name == nullptr ? nullptr : buffer.data(), &size)
+          .run_started() != 0)
     return SOCKET_ERROR;
   std::copy_n(buffer.data(), std::strlen(buffer.data()) + 1, name);
   return 0;

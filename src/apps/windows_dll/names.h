@@ -4,18 +4,17 @@
 #include <optional>
 
 #include "apps/windows_dll/broker_call.h"
+#include "core/winsock/addresses.h"
 
 namespace relan::windows::dll {
 
-// Runs a call that returns Names. On failure, returns nullopt and sets the last error.
-inline std::optional<Names> look_up_names(BrokerCall call, std::string_view query = {}) {
+// Runs a call that returns a LookupResult. On failure, returns nullopt and sets the last error.
+inline std::optional<LookupResult> look_up_names(BrokerCall call, std::string_view query = {}) {
   std::string buffer(query.substr(0, 1024));
-  buffer.resize(std::max(buffer.size() + 1, sizeof(Names)));
+  buffer.resize(std::max(buffer.size() + 1, sizeof(LookupResult)));
   int size = static_cast<int>(buffer.size());
   if (call.data_in_out(buffer.data(), &size).run_started() != 0) return std::nullopt;
-  Names names{};
-  std::memcpy(&names, buffer.data(), sizeof names);
-  return names;
+  return winsock::load<LookupResult>(bytes_of(buffer));
 }
 
 }  // namespace relan::windows::dll

@@ -19,7 +19,7 @@ BOOL WINAPI create_process(const Char* path, Char* line, SECURITY_ATTRIBUTES* pr
     return FALSE;
   }
   const bool parent_may_patch = (flags & (CREATE_SUSPENDED | DEBUG_PROCESS | DEBUG_ONLY_THIS_PROCESS)) != 0;
-  if (BrokerCall(Op::kAdopt, 0, {info->dwProcessId, parent_may_patch}).run() == 0) {
+  if (BrokerCall(BrokerOp::kAdopt, 0, {info->dwProcessId, parent_may_patch}).run() == 0) {
     if ((flags & CREATE_SUSPENDED) == 0) ResumeThread(info->hThread);
     return TRUE;
   }

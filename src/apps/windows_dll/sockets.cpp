@@ -50,7 +50,7 @@ SOCKET add_socket(const SocketState& kind, const std::function<int(SOCKET)>& mak
 }
 
 int WSAAPI WSAStartup(WORD version, WSADATA* data) {
-  BrokerCall call(Op::kStartUp, 0, {version});
+  BrokerCall call(BrokerOp::kStartUp, 0, {version});
   const int error = call.run();
   if (error == SOCKET_ERROR) return WSASYSNOTREADY;
   if (data == nullptr) return error != 0 ? error : WSAEFAULT;
@@ -69,14 +69,14 @@ int WSAAPI WSACleanup() {
   const std::lock_guard lock(sockets().mutex);
   if (!is_started()) return SOCKET_ERROR;
   if (--sockets().startups > 0) return 0;
-  BrokerCall(Op::kCleanUp).run();
+  BrokerCall(BrokerOp::kCleanUp).run();
   while (!sockets().open.empty()) remove_socket(sockets().open.begin()->first);
   return 0;
 }
 
 SOCKET WSAAPI socket(int family, int type, int protocol) {
   return add_socket({family, type, protocol}, [&](SOCKET s) {
-    return BrokerCall(Op::kSocket, s, {family, type, protocol}).run_started();
+    return BrokerCall(BrokerOp::kSocket, s, {family, type, protocol}).run_started();
   });
 }
 
@@ -91,24 +91,24 @@ SOCKET WSAAPI wsa_socket(int family, int type, int protocol, Info* info, GROUP /
 }
 
 int WSAAPI closesocket(SOCKET s) {
-  const int result = BrokerCall(Op::kClose, s).run_started();
+  const int result = BrokerCall(BrokerOp::kClose, s).run_started();
   if (result == 0 || last_error() == WSAENETDOWN) remove_socket(s);
   return result;
 }
 
 int WSAAPI bind(SOCKET s, const sockaddr* name, int size) {
-  return BrokerCall(Op::kBind, s).name_in(name, size).run_started();
+  return BrokerCall(BrokerOp::kBind, s).name_in(name, size).run_started();
 }
-int WSAAPI listen(SOCKET s, int backlog) { return BrokerCall(Op::kListen, s, {backlog}).run_started(); }
-int WSAAPI shutdown(SOCKET s, int how) { return BrokerCall(Op::kShutdown, s, {how}).run_started(); }
+int WSAAPI listen(SOCKET s, int backlog) { return BrokerCall(BrokerOp::kListen, s, {backlog}).run_started(); }
+int WSAAPI shutdown(SOCKET s, int how) { return BrokerCall(BrokerOp::kShutdown, s, {how}).run_started(); }
 int WSAAPI connect(SOCKET s, const sockaddr* name, int size) {
-  return BrokerCall(Op::kConnect, s).name_in(name, size).run_started();
+  return BrokerCall(BrokerOp::kConnect, s).name_in(name, size).run_started();
 }
 int WSAAPI getsockname(SOCKET s, sockaddr* name, int* size) {
-  return BrokerCall(Op::kLocalName, s).name_out(name, size).run_started();
+  return BrokerCall(BrokerOp::kLocalName, s).name_out(name, size).run_started();
 }
 int WSAAPI getpeername(SOCKET s, sockaddr* name, int* size) {
-  return BrokerCall(Op::kPeerName, s).name_out(name, size).run_started();
+  return BrokerCall(BrokerOp::kPeerName, s).name_out(name, size).run_started();
 }
 
 int WSAAPI WSAConnect(SOCKET s, const sockaddr* name, int size, WSABUF* /*caller*/, WSABUF* /*callee*/,
@@ -121,7 +121,7 @@ SOCKET WSAAPI accept(SOCKET s, sockaddr* name, int* size) {
   if (const std::lock_guard lock(sockets().mutex); const SocketState* listener = find_socket(s))
     kind = {listener->family, listener->type, listener->protocol};
   return add_socket(kind, [&](SOCKET next) {
-    return BrokerCall(Op::kAccept, s, {static_cast<int64_t>(next)}).name_out(name, size).run_started();
+    return BrokerCall(BrokerOp::kAccept, s, {static_cast<int64_t>(next)}).name_out(name, size).run_started();
   });
 }
 
@@ -147,7 +147,7 @@ SOCKET WSAAPI WSAAccept(SOCKET s, sockaddr* name, int* size, LPCONDITIONPROC con
 int WSAAPI getsockopt(SOCKET s, int level, int name, char* value, int* size) {
   if (level == SOL_SOCKET && (name == SO_PROTOCOL_INFOA || name == SO_PROTOCOL_INFOW))
     return describe_protocol(s, name == SO_PROTOCOL_INFOW, value, size);
-  return BrokerCall(Op::kGetOption, s, {level, name}).data_in_out(value, size).run_started();
+  return BrokerCall(BrokerOp::kGetOption, s, {level, name}).data_in_out(value, size).run_started();
 }
 
 int WSAAPI setsockopt(SOCKET s, int level, int name, const char* value, int size) {
@@ -156,7 +156,7 @@ int WSAAPI setsockopt(SOCKET s, int level, int name, const char* value, int size
     const std::lock_guard lock(sockets().mutex);
     return find_socket(s) == nullptr ? SOCKET_ERROR : 0;
   }
-  return BrokerCall(Op::kSetOption, s, {level, name}).data_in(value, size).run_started();
+  return BrokerCall(BrokerOp::kSetOption, s, {level, name}).data_in(value, size).run_started();
 }
 
 // Maps WinSock 1's IP option numbers (1 to 9) to WinSock 2's.
@@ -170,7 +170,7 @@ int winsock2_option(int level, int name) {
 
 int WSAAPI ioctlsocket(SOCKET s, long command, u_long* argument) {
   int size = sizeof *argument;
-  BrokerCall call(Op::kIoctlSocket, s, {command});
+  BrokerCall call(BrokerOp::kIoctlSocket, s, {command});
   return (command == static_cast<long>(FIONBIO) ? call.data_in(argument, size)
                                                 : call.data_out(argument, &size))
       .run_started();
@@ -197,7 +197,7 @@ IoResult run_ioctl(SOCKET s, DWORD command, ByteView input, MutableBytes output)
         List{{1, {{place, sizeof(sockaddr)}}}, winsock::to_inet({winsock::from_windows(own_address())})});
   }
   int size = static_cast<int>(std::min<size_t>(output.size(), kMaxData));
-  if (BrokerCall(Op::kIoctl, s, {command})
+  if (BrokerCall(BrokerOp::kIoctl, s, {command})
           .name_in(input.data(), static_cast<int>(input.size()))
           .data_out(output.data(), &size)
           .run() == 0)
@@ -211,8 +211,7 @@ int WSAAPI WSAIoctl(SOCKET s, DWORD command, void* input, DWORD input_size, void
                     DWORD* returned, OVERLAPPED* overlapped, LPWSAOVERLAPPED_COMPLETION_ROUTINE routine) {
   if (returned == nullptr && overlapped == nullptr) return fail(WSAEFAULT);
   const IoResult outcome =
-      run_ioctl(s, command, {static_cast<uint8_t*>(input), input == nullptr ? 0 : input_size},
-                {static_cast<uint8_t*>(output), output == nullptr ? 0 : capacity});
+      run_ioctl(s, command, winsock::view_of(input, input_size), winsock::space_of(output, capacity));
   if (returned != nullptr) *returned = outcome.size;
   if (outcome.error != 0) return fail(outcome.error);
   return overlapped == nullptr

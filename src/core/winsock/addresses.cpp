@@ -38,11 +38,10 @@ relan_sockaddr_ipx to_ipx(Endpoint endpoint) {
 
 Result<Endpoint> read_address(Protocol protocol, ByteView bytes) {
   const auto family = load<uint16_t>(bytes);
-  if (!family || bytes.size() < address_size(protocol)) return Error{RELAN_WSAEFAULT};
-  if (*family != (is_ipx(protocol) ? RELAN_AF_IPX : RELAN_AF_INET)) return Error{RELAN_WSAEAFNOSUPPORT};
-  if (const auto inet = load<relan_sockaddr_in>(bytes); !is_ipx(protocol)) {
+  if (!family || bytes.size() < address_size(protocol)) return WsaError{RELAN_WSAEFAULT};
+  if (*family != (is_ipx(protocol) ? RELAN_AF_IPX : RELAN_AF_INET)) return WsaError{RELAN_WSAEAFNOSUPPORT};
+  if (const auto inet = load<relan_sockaddr_in>(bytes); !is_ipx(protocol))
     return Endpoint{from_windows(inet->sin_addr.S_un.S_addr), swapped(inet->sin_port)};
-  }
   const relan_sockaddr_ipx ipx = *load<relan_sockaddr_ipx>(bytes);
   uint32_t node = 0;
   std::memcpy(&node, &ipx.sa_nodenum[kNodePadding], sizeof node);

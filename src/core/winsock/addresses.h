@@ -6,11 +6,23 @@
 #include <bit>
 #include <cstring>
 
-#include "core/winsock/network.h"
+#include "core/winsock/backend.h"
 
 namespace relan::winsock {
 
 static_assert(std::endian::native == std::endian::little, "WinSock's structs are little-endian");
+
+// Views of a C caller's buffer. A null pointer or a negative size makes an empty view.
+ByteView view_of(const void* data, std::integral auto size) {
+  return {static_cast<const uint8_t*>(data), data == nullptr || size <= 0 ? 0 : static_cast<size_t>(size)};
+}
+MutableBytes space_of(void* data, std::integral auto size) {
+  return {static_cast<uint8_t*>(data), view_of(data, size).size()};
+}
+
+inline std::string_view text_or(const char* text, std::string_view otherwise = {}) {
+  return text == nullptr ? otherwise : text;
+}
 
 template <typename Value>
 std::optional<Value> load(ByteView bytes) {

@@ -5,7 +5,7 @@
 namespace relan::winsock {
 namespace {
 
-constexpr std::array<Service, 22> kServices{{
+constexpr std::array<ServiceEntry, 22> kServices{{
     {"echo", 7, "tcp"},     {"echo", 7, "udp"},     {"discard", 9, "tcp"}, {"discard", 9, "udp"},
     {"daytime", 13, "tcp"}, {"daytime", 13, "udp"}, {"ftp", 21, "tcp"},    {"ssh", 22, "tcp"},
     {"telnet", 23, "tcp"},  {"smtp", 25, "tcp"},    {"time", 37, "tcp"},   {"time", 37, "udp"},
@@ -24,7 +24,7 @@ std::optional<typename Table::value_type> first_of(const Table& table, Test test
   return std::nullopt;
 }
 
-bool uses(const Service& service, std::string_view protocol) {
+bool uses(const ServiceEntry& service, std::string_view protocol) {
   return protocol.empty() || equals_ignoring_case(service.protocol, protocol);
 }
 
@@ -62,14 +62,15 @@ class Layout {
 
 }  // namespace
 
-std::optional<Service> find_service(std::string_view name, std::string_view protocol) {
-  return first_of(kServices, [&](const Service& row) {
+std::optional<ServiceEntry> find_service(std::string_view name, std::string_view protocol) {
+  return first_of(kServices, [&](const ServiceEntry& row) {
     return equals_ignoring_case(row.name, name) && uses(row, protocol);
   });
 }
 
-std::optional<Service> find_service(uint16_t port, std::string_view protocol) {
-  return first_of(kServices, [&](const Service& row) { return row.port == port && uses(row, protocol); });
+std::optional<ServiceEntry> find_service(uint16_t port, std::string_view protocol) {
+  return first_of(kServices,
+                  [&](const ServiceEntry& row) { return row.port == port && uses(row, protocol); });
 }
 
 std::optional<ProtocolName> find_protocol(std::string_view name) {
@@ -80,7 +81,7 @@ std::optional<ProtocolName> find_protocol(int number) {
   return first_of(kProtocols, [&](const ProtocolName& row) { return row.number == number; });
 }
 
-size_t lay_out(const Host::Names& names, MutableBytes buffer) {
+size_t pack_entry(const HostEntry& names, MutableBytes buffer) {
   Layout layout(buffer, sizeof(relan_hostent));
   std::vector<char*> addresses;
   addresses.reserve(names.addresses.size());
@@ -90,14 +91,14 @@ size_t lay_out(const Host::Names& names, MutableBytes buffer) {
                                      layout.add_list(addresses)});
 }
 
-size_t lay_out(const Service& service, MutableBytes buffer) {
+size_t pack_entry(const ServiceEntry& service, MutableBytes buffer) {
   Layout layout(buffer, sizeof(relan_servent));
   return layout.finish(relan_servent{layout.add_text(service.name), layout.add_list(),
                                      static_cast<int16_t>(swapped(service.port)),
                                      layout.add_text(service.protocol)});
 }
 
-size_t lay_out(const ProtocolName& protocol, MutableBytes buffer) {
+size_t pack_entry(const ProtocolName& protocol, MutableBytes buffer) {
   Layout layout(buffer, sizeof(relan_protoent));
   return layout.finish(relan_protoent{layout.add_text(protocol.name), layout.add_list(), protocol.number});
 }

@@ -5,7 +5,7 @@
 
 namespace relan::winsock {
 
-struct Service {
+struct ServiceEntry {
   std::string_view name;
   uint16_t port = 0;
   std::string_view protocol;
@@ -17,15 +17,15 @@ struct ProtocolName {
 };
 
 // Search the subset of Windows' services and protocol files that games use. An empty protocol matches any.
-std::optional<Service> find_service(std::string_view name, std::string_view protocol);
-std::optional<Service> find_service(uint16_t port, std::string_view protocol);
+std::optional<ServiceEntry> find_service(std::string_view name, std::string_view protocol);
+std::optional<ServiceEntry> find_service(uint16_t port, std::string_view protocol);
 std::optional<ProtocolName> find_protocol(std::string_view name);
 std::optional<ProtocolName> find_protocol(int number);
 
 // Each writes a struct and the data that it points to into `buffer`, and returns the size needed. The
 // contents are valid only if that size fits.
-size_t lay_out(const Host::Names& names, MutableBytes buffer);
-size_t lay_out(const Service& service, MutableBytes buffer);
-size_t lay_out(const ProtocolName& protocol, MutableBytes buffer);
+size_t pack_entry(const HostEntry& names, MutableBytes buffer);
+size_t pack_entry(const ServiceEntry& service, MutableBytes buffer);
+size_t pack_entry(const ProtocolName& protocol, MutableBytes buffer);
 
 }  // namespace relan::winsock

@@ -6,49 +6,49 @@
 
 namespace relan::winsock {
 
-Result<std::unique_ptr<Socket>> Host::open(Socket::Kind kind) {
-  if (switches_.offline) return Error{RELAN_WSAENETDOWN};
-  if (!network_.carries(kind.protocol)) return Error{RELAN_WSAEAFNOSUPPORT};
-  if (sockets_.size() >= kMaxSockets) return Error{RELAN_WSAEMFILE};
-  return std::make_unique<Socket>(*this, kind);
+Result<std::unique_ptr<WinsockSocket>> WinsockHost::open(WinsockSocket::Kind kind) {
+  if (switches_.offline) return WsaError{RELAN_WSAENETDOWN};
+  if (!network_.carries(kind.protocol)) return WsaError{RELAN_WSAEAFNOSUPPORT};
+  if (sockets_.size() >= kMaxSockets) return WsaError{RELAN_WSAEMFILE};
+  return std::make_unique<WinsockSocket>(*this, kind);
 }
 
-void Host::remove(Socket& socket) {
+void WinsockHost::remove(WinsockSocket& socket) {
   std::erase(sockets_, &socket);
   advertiser_.remove(socket.id);
 }
 
 // Flushes repeatedly, since data or a close on a local connection can unblock a socket already visited.
-void Host::run(Time now) {
+void WinsockHost::run(Time now) {
   now_ = now;
   advertiser_.run(now);
   for (bool moved = true; std::exchange(moved, false);) {
-    for (Socket* socket : sockets_) moved = socket->flush() || moved;
+    for (WinsockSocket* socket : sockets_) moved = socket->flush() || moved;
     moved = closing_.remove_if([this](Closing& closing) { return advance_closing(closing); }) > 0 || moved;
   }
-  for (Socket* socket : sockets_) socket->notify_watcher();
+  for (WinsockSocket* socket : sockets_) socket->notify_watcher();
 }
 
-Time Host::next_deadline() const {
+Time WinsockHost::next_deadline() const {
   Time next = advertiser_.next_deadline();
   for (const Closing& closing : closing_) next = std::min(next, closing.deadline);
   return next;
 }
 
-bool Host::has_unsent() const {
-  return std::ranges::any_of(sockets_, [](const Socket* socket) { return socket->unsent() > 0; }) ||
+bool WinsockHost::has_unsent() const {
+  return std::ranges::any_of(sockets_, [](const WinsockSocket* socket) { return socket->unsent() > 0; }) ||
          std::ranges::any_of(closing_,
                              [](const Closing& closing) { return closing.connection.unsent() > 0; });
 }
 
-void Host::reset_unsent() {
+void WinsockHost::reset_unsent() {
   closing_.remove_if([](const Closing& closing) { return closing.connection.unsent() > 0; });
-  for (Socket* socket : sockets_) {
+  for (WinsockSocket* socket : sockets_) {
     if (socket->unsent() > 0) socket->abort();
   }
 }
 
-void Host::close_gracefully(Connection connection) {
+void WinsockHost::close_gracefully(BufferedStream connection) {
   connection.finish();
   closing_.push_back({std::move(connection), now_ + kCloseTimeout});
   if (closing_.size() <= kMaxClosing) return;
@@ -60,17 +60,17 @@ void Host::close_gracefully(Connection connection) {
 }
 
 // Advances a closing connection and returns whether to destroy it. Data that arrives causes a reset.
-bool Host::advance_closing(Closing& closing) {
-  Connection& connection = closing.connection;
+bool WinsockHost::advance_closing(Closing& closing) {
+  BufferedStream& connection = closing.connection;
   if (connection.flush()) closing.deadline = now_ + kCloseTimeout;
-  const Channel::Status status = connection.channel().status();
-  if (status.error != 0 || !connection.channel().unread().empty()) return true;
-  if (connection.finished() && (status.peer_finished || connection.channel().hand_over())) return true;
+  const ByteStream::Status status = connection.stream().status();
+  if (status.error != 0 || !connection.stream().unread().empty()) return true;
+  if (connection.finished() && (status.peer_finished || connection.stream().detach())) return true;
   if (now_ >= closing.deadline && !connection.finished()) drops_.add(Drop::kCloseAbandoned);
   return now_ >= closing.deadline;
 }
 
-Result<std::unique_ptr<Port>> Host::bind(const Socket& socket, Endpoint local) {
+Result<std::unique_ptr<BoundEndpoint>> WinsockHost::bind(const WinsockSocket& socket, Endpoint local) {
   const auto mapping =
       std::ranges::find(switches_.portmap, local.port, &std::pair<uint16_t, uint16_t>::first);
   if (mapping != switches_.portmap.end()) local.port = mapping->second;
@@ -78,16 +78,16 @@ Result<std::unique_ptr<Port>> Host::bind(const Socket& socket, Endpoint local) {
   // An IPX socket binds to every adapter, whichever node its address names.
   const Endpoint real{is_ipx(socket.protocol()) ? kAnyAddress : own.value_or(kAnyAddress), local.port};
   const int error = own ? find_conflict(socket, real) : RELAN_WSAEADDRNOTAVAIL;
-  auto port = error != 0 ? Error{error} : network_.bind(socket.protocol(), real, socket.options());
+  auto port = error != 0 ? WsaError{error} : network_.bind(socket.protocol(), real, socket.options());
   if (port.error == 0) local.port = port.value->local().port;
   trace("bind", socket, local, port.error);
   return port;
 }
 
 // Follows Microsoft's table in "Using SO_REUSEADDR and SO_EXCLUSIVEADDRUSE", for sockets of one user.
-int Host::find_conflict(const Socket& socket, Endpoint local) const {
+int WinsockHost::find_conflict(const WinsockSocket& socket, Endpoint local) const {
   if (local.port == 0 || socket.protocol() == Protocol::kEcho) return 0;
-  for (const Socket* other : sockets_) {
+  for (const WinsockSocket* other : sockets_) {
     const auto taken = other->protocol() == socket.protocol() ? other->bound() : std::nullopt;
     if (!taken || taken->port != local.port) continue;
     if (taken->address != local.address) {
@@ -102,33 +102,33 @@ int Host::find_conflict(const Socket& socket, Endpoint local) const {
   return 0;
 }
 
-Ipv4 Host::real_address(Ipv4 address) { return address == switches_.adapter_ip ? kLoopback : address; }
+Ipv4 WinsockHost::real_address(Ipv4 address) { return address == switches_.adapter_ip ? kLoopback : address; }
 
-std::optional<Ipv4> Host::own_address(Ipv4 address) {
+std::optional<Ipv4> WinsockHost::own_address(Ipv4 address) {
   if (address == switches_.adapter_ip) return kAnyAddress;
   if (address == kAnyAddress || address.is_loopback()) return address;
-  const std::vector<Adapter>& real = network_.adapters();
-  if (std::ranges::find(real, address, &Adapter::address) == real.end()) return std::nullopt;
+  const std::vector<AdapterInfo>& real = network_.adapters();
+  if (std::ranges::find(real, address, &AdapterInfo::address) == real.end()) return std::nullopt;
   return address;
 }
 
-std::vector<Adapter> Host::adapters() {
-  std::vector<Adapter> adapters = network_.adapters();
-  for (Adapter& adapter : adapters) adapter.address = switches_.adapter_ip.value_or(adapter.address);
+std::vector<AdapterInfo> WinsockHost::adapters() {
+  std::vector<AdapterInfo> adapters = network_.adapters();
+  for (AdapterInfo& adapter : adapters) adapter.address = switches_.adapter_ip.value_or(adapter.address);
   return adapters;
 }
 
-Host::Names Host::look_up(std::string_view name) {
+HostEntry WinsockHost::look_up(std::string_view name) {
   if (name.size() > 1 && name.ends_with('.')) name.remove_suffix(1);
   for (const lan::Alias& alias : switches_.aliases) {
     if (!equals_ignoring_case(alias.host, name)) continue;
     name = alias.member;
     break;
   }
-  Names found{std::string(name)};
+  HostEntry found{std::string(name)};
   if (name.empty() || equals_ignoring_case(name, this->name())) {
     found.name = this->name();
-    for (const Adapter& adapter : adapters()) found.addresses.push_back(adapter.address);
+    for (const AdapterInfo& adapter : adapters()) found.addresses.push_back(adapter.address);
     if (found.addresses.empty()) found.addresses = {kLoopback};
   } else if (equals_ignoring_case(name, "localhost")) {
     found.addresses = {kLoopback};
@@ -141,21 +141,21 @@ Host::Names Host::look_up(std::string_view name) {
   return found;
 }
 
-std::optional<std::string> Host::name_of(Ipv4 address) {
+std::optional<std::string> WinsockHost::name_of(Ipv4 address) {
   if (address == kLoopback) return "localhost";
   if (address != kAnyAddress && own_address(address)) return name();
   return network_.name_of(address);
 }
 
-int Host::advertise(Socket& socket, uint16_t type, std::string_view name) {
+int WinsockHost::advertise(WinsockSocket& socket, uint16_t type, std::string_view name) {
   if (!is_ipx(socket.protocol())) return RELAN_WSAEAFNOSUPPORT;
   const auto bound = socket.bound();
   if (!bound || name.empty() || name.size() > sap::kMaxNameLength) return RELAN_WSAEINVAL;
   return advertiser_.add(socket.id, {type, std::string(name), *bound});
 }
 
-void Host::trace(std::string_view call, const Socket& socket, std::optional<Endpoint> other, int error,
-                 std::optional<ByteView> data) {
+void WinsockHost::trace(std::string_view call, const WinsockSocket& socket, std::optional<Endpoint> other,
+                        int error, std::optional<ByteView> data) {
   if (switches_.trace == 0) return;
   constexpr std::array<std::string_view, 5> kTraceLabels = {" udp ", " tcp ", " ipx ", " spx ", " icmp "};
   std::string line = "trace: ";
@@ -164,13 +164,12 @@ void Host::trace(std::string_view call, const Socket& socket, std::optional<Endp
   if (other) line.append(" ").append(to_string(*other));
   if (data) line.append(", ").append(std::to_string(data->size())).append(" bytes");
   if (error != 0) line.append(", error ").append(std::to_string(error));
-  if (data && !data->empty() && switches_.trace > 1) {
+  if (data && !data->empty() && switches_.trace > 1)
     line.append(": ").append(to_hex(data->first(std::min(data->size(), kMaxTracedBytes))));
-  }
   log_(line);
 }
 
-void Host::trace_lookup(std::string_view name, const Names& found) {
+void WinsockHost::trace_lookup(std::string_view name, const HostEntry& found) {
   if (switches_.trace == 0) return;
   std::string line = "trace: resolve " + printable(name) + ":";
   for (const Ipv4 address : found.addresses) line.append(" ").append(to_string(address));

@@ -23,14 +23,14 @@ uint32_t instance_at(Ipv4 address) {
 
 }  // namespace
 
-class LanSim::SimulatedPort final : public Port {
+class LanSim::SimulatedEndpoint final : public BoundEndpoint {
  public:
-  SimulatedPort(LanSim& lan, std::unique_ptr<Port> real, Endpoint local, bool echoes)
+  SimulatedEndpoint(LanSim& lan, std::unique_ptr<BoundEndpoint> real, Endpoint local, bool echoes)
       : lan_(lan), real_(std::move(real)), local_(local), echoes_(echoes) {}
 
   [[nodiscard]] Endpoint local() const override { return local_; }
 
-  void configure(const PortOptions& options) override {
+  void configure(const EndpointOptions& options) override {
     if (real_) real_->configure(without_multicast(options));
   }
 
@@ -48,7 +48,7 @@ class LanSim::SimulatedPort final : public Port {
     return 0;
   }
 
-  std::optional<Packet> receive() override {
+  std::optional<ReceivedDatagram> receive() override {
     if (echoes_) return std::exchange(reply_, std::nullopt);
     auto packet = real_->receive();
     if (packet) packet->from = lan_.from_wire(packet->from.port);
@@ -57,21 +57,21 @@ class LanSim::SimulatedPort final : public Port {
 
   int listen() override { return real_->listen(); }
 
-  std::unique_ptr<Channel> accept() override {
-    auto channel = real_->accept();
-    if (channel) set_simulated_ends(*channel, lan_.from_wire(channel->remote.port));
-    return channel;
+  std::unique_ptr<ByteStream> accept() override {
+    auto stream = real_->accept();
+    if (stream) set_simulated_ends(*stream, lan_.from_wire(stream->remote.port));
+    return stream;
   }
 
-  Result<std::unique_ptr<Channel>> connect(Endpoint to) override {
+  Result<std::unique_ptr<ByteStream>> connect(Endpoint to) override {
     const auto wire = lan_.to_wire(to);
-    if (wire.error != 0) return Error{wire.error};
-    auto channel = real_->connect(wire.value);
-    if (channel.error == 0) set_simulated_ends(*channel.value, to);
-    return channel;
+    if (wire.error != 0) return WsaError{wire.error};
+    auto stream = real_->connect(wire.value);
+    if (stream.error == 0) set_simulated_ends(*stream.value, to);
+    return stream;
   }
 
-  static PortOptions without_multicast(PortOptions options) {
+  static EndpointOptions without_multicast(EndpointOptions options) {
     options.groups.clear();
     options.multicast_adapter = {};
     return options;
@@ -81,57 +81,58 @@ class LanSim::SimulatedPort final : public Port {
   // Every instance is on this machine, so a ping succeeds whether or not the instance is running.
   int echo(Ipv4 to, ByteView data) {
     const int error = lan_.source_for(to).error;
-    if (error == 0) reply_ = Packet{{to}, Bytes(data.begin(), data.end())};
+    if (error == 0) reply_ = ReceivedDatagram{{to}, Bytes(data.begin(), data.end())};
     return error;
   }
 
-  void set_simulated_ends(Channel& channel, Endpoint remote) const {
-    channel.local = {lan_.source_for(remote.address).value, local_.port};
-    channel.remote = remote;
+  void set_simulated_ends(ByteStream& stream, Endpoint remote) const {
+    stream.local = {lan_.source_for(remote.address).value, local_.port};
+    stream.remote = remote;
   }
 
   LanSim& lan_;
-  std::unique_ptr<Port> real_;
+  std::unique_ptr<BoundEndpoint> real_;
   Endpoint local_;
   bool echoes_;
-  std::optional<Packet> reply_;
+  std::optional<ReceivedDatagram> reply_;
 };
 
-LanSim::LanSim(std::unique_ptr<Network> real, uint8_t instance)
+LanSim::LanSim(std::unique_ptr<SocketBackend> real, uint8_t instance)
     : real_(std::move(real)), instance_(instance), adapters_{virtual_adapter({kSubnet.value + instance})} {
   for (const uint16_t port : kWellKnownPorts) known_ports_[port] = true;
   for (size_t number = 0; number < kEphemeralPortsPerInstance; ++number)
     known_ports_[ephemeral_port(number)] = true;
 }
 
-Result<std::unique_ptr<Port>> LanSim::bind(Protocol protocol, Endpoint local, const PortOptions& options) {
-  if (protocol == Protocol::kEcho) return {std::make_unique<SimulatedPort>(*this, nullptr, local, true)};
+Result<std::unique_ptr<BoundEndpoint>> LanSim::bind(Protocol protocol, Endpoint local,
+                                                    const EndpointOptions& options) {
+  if (protocol == Protocol::kEcho) return {std::make_unique<SimulatedEndpoint>(*this, nullptr, local, true)};
   if (local.port != 0) return bind_exactly(protocol, local, options);
-  PortOptions unshared = options;
+  EndpointOptions unshared = options;
   unshared.share = 0;
   for (size_t tries = 0; tries < kEphemeralPortsPerInstance; ++tries) {
     local.port = ephemeral_port(next_ephemeral_++ % kEphemeralPortsPerInstance);
     auto port = bind_exactly(protocol, local, unshared);
     if (port.error != RELAN_WSAEADDRINUSE) return port;
   }
-  return Error{RELAN_WSAENOBUFS};
+  return WsaError{RELAN_WSAENOBUFS};
 }
 
-Result<std::unique_ptr<Port>> LanSim::bind_exactly(Protocol protocol, Endpoint local,
-                                                   const PortOptions& options) {
+Result<std::unique_ptr<BoundEndpoint>> LanSim::bind_exactly(Protocol protocol, Endpoint local,
+                                                            const EndpointOptions& options) {
   const auto wire = to_wire({adapters_.front().address, local.port});
-  if (wire.error != 0) return Error{wire.error};
-  auto real = real_->bind(protocol, wire.value, SimulatedPort::without_multicast(options));
+  if (wire.error != 0) return WsaError{wire.error};
+  auto real = real_->bind(protocol, wire.value, SimulatedEndpoint::without_multicast(options));
   if (real.error != 0) return real;
-  return {std::make_unique<SimulatedPort>(*this, std::move(real.value), local, false)};
+  return {std::make_unique<SimulatedEndpoint>(*this, std::move(real.value), local, false)};
 }
 
 Result<Ipv4> LanSim::source_for(Ipv4 to) {
-  const Adapter& adapter = adapters_.front();
+  const AdapterInfo& adapter = adapters_.front();
   if (to.is_loopback()) return kLoopback;
   const bool on_subnet = (to.value & adapter.netmask.value) == kSubnet.value;
   if (on_subnet || to == kLimitedBroadcast || to.is_multicast()) return adapter.address;
-  return Error{RELAN_WSAENETUNREACH};
+  return WsaError{RELAN_WSAENETUNREACH};
 }
 
 std::optional<Ipv4> LanSim::find(std::string_view name) {
@@ -150,9 +151,9 @@ Result<Endpoint> LanSim::to_wire(Endpoint seen) {
   if (seen.address == kUnknownSender) return Endpoint{kLoopback, seen.port};
   const uint32_t instance = seen.address.is_loopback() ? instance_ : instance_at(seen.address);
   if (instance == 0)
-    return Error{source_for(seen.address).error == 0 ? RELAN_WSAEHOSTUNREACH : RELAN_WSAENETUNREACH};
+    return WsaError{source_for(seen.address).error == 0 ? RELAN_WSAEHOSTUNREACH : RELAN_WSAENETUNREACH};
   const uint32_t port = seen.port + kStride * instance;
-  if (port > UINT16_MAX) return Error{RELAN_WSAEADDRNOTAVAIL};
+  if (port > UINT16_MAX) return WsaError{RELAN_WSAEADDRNOTAVAIL};
   known_ports_[seen.port] = true;
   return Endpoint{kLoopback, static_cast<uint16_t>(port)};
 }

@@ -3,34 +3,36 @@
 
 #include <bitset>
 
-#include "core/winsock/network.h"
+#include "core/winsock/backend.h"
 
 namespace relan::winsock {
 
 // Instance k sees itself as 10.77.0.k, and its port p is really 127.0.0.1, port p + 100k.
-class LanSim final : public Network {
+class LanSim final : public SocketBackend {
  public:
   static constexpr uint8_t kInstances = 20;
 
-  LanSim(std::unique_ptr<Network> real, uint8_t instance);
+  LanSim(std::unique_ptr<SocketBackend> real, uint8_t instance);
 
-  Result<std::unique_ptr<Port>> bind(Protocol protocol, Endpoint local, const PortOptions& options) override;
+  Result<std::unique_ptr<BoundEndpoint>> bind(Protocol protocol, Endpoint local,
+                                              const EndpointOptions& options) override;
   Result<Ipv4> source_for(Ipv4 to) override;
-  const std::vector<Adapter>& adapters() override { return adapters_; }
+  const std::vector<AdapterInfo>& adapters() override { return adapters_; }
   std::string host_name() override { return *name_of(adapters_.front().address); }
   std::optional<Ipv4> find(std::string_view name) override;
   std::optional<std::string> name_of(Ipv4 address) override;
 
  private:
-  class SimulatedPort;
+  class SimulatedEndpoint;
 
-  Result<std::unique_ptr<Port>> bind_exactly(Protocol protocol, Endpoint local, const PortOptions& options);
+  Result<std::unique_ptr<BoundEndpoint>> bind_exactly(Protocol protocol, Endpoint local,
+                                                      const EndpointOptions& options);
   Result<Endpoint> to_wire(Endpoint seen);
   [[nodiscard]] Endpoint from_wire(uint16_t port) const;
 
-  std::unique_ptr<Network> real_;
+  std::unique_ptr<SocketBackend> real_;
   uint8_t instance_;
-  std::vector<Adapter> adapters_;
+  std::vector<AdapterInfo> adapters_;
   // A real port could be any instance's. from_wire() picks the first instance that maps it into this set.
   std::bitset<65536> known_ports_;
   size_t next_ephemeral_ = 0;

@@ -1,4 +1,4 @@
-// The part of RoomNetwork that runs the LanNode, and knows addresses and names.
+// RoomNetwork's LanNode, addresses and names. The rest of the class is in room_endpoints.cpp.
 #include "core/winsock/room_network.h"
 
 #include "core/lan/names.h"
@@ -87,7 +87,7 @@ std::string RoomNetwork::drop_summary() const { return node_ ? node_->drop_summa
 Result<Ipv4> RoomNetwork::source_for(Ipv4 to) {
   if (to.is_loopback()) return kLoopback;
   if (lan::is_group(to) || (!adapters_.empty() && lan::on_subnet(to))) return address();
-  return Error{RELAN_WSAENETUNREACH};
+  return WsaError{RELAN_WSAENETUNREACH};
 }
 
 std::optional<Ipv4> RoomNetwork::find(std::string_view name) {

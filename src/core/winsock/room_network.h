@@ -1,21 +1,21 @@
 #pragma once
 
 #include "core/lan/lan_node.h"
+#include "core/winsock/backend.h"
 #include "core/winsock/drops.h"
-#include "core/winsock/network.h"
 
 namespace relan::winsock {
 
 // A WinSock network whose only adapter is a LanNode. Loopback works whether or not the node is in a room.
 //
-// Call run() before using the network or its ports, to set the time, and flush() afterwards to send.
-class RoomNetwork final : public Network {
+// Call run() before using the network or its endpoints, to set the time, and flush() afterwards to send.
+class RoomNetwork final : public SocketBackend {
  public:
   using NoticeHandler = std::function<void(const lan::Notice&)>;
 
-  // A socket holds this much of datagrams unread, or SO_RCVBUF up to eight times as much.
-  static constexpr size_t kLeastReceiveBuffer = 1 * kMiB;
-  // After the first join has failed, for a reason that may pass.
+  // A socket queues this many bytes of datagrams. SO_RCVBUF can raise the limit up to eight times.
+  static constexpr size_t kMinReceiveBuffer = 1 * kMiB;
+  // Delay before retrying a first join that failed for a transient reason.
   static constexpr Duration kRetryInterval = std::chrono::seconds(5);
 
   RoomNetwork(std::string name, bool netdrop, Drops& drops, NoticeHandler notice_handler)
@@ -30,7 +30,7 @@ class RoomNetwork final : public Network {
   std::function<void(lan::LanNode&, Time)> on_run;
 
   void join(link::Dialer dialer, link::Url url, Time now);
-  // Whether the game can start: the node is ready, or there is no point in waiting for that.
+  // Returns whether the game can start: the node is ready, absent, or has failed once.
   [[nodiscard]] bool has_settled() const { return !node_ || has_failed_before_ || node_->is_ready(); }
   // Delivers what is queued, then leaves the room.
   void leave();
@@ -43,36 +43,37 @@ class RoomNetwork final : public Network {
   void flush();
   [[nodiscard]] Time next_deadline() const;
 
-  // Why we are not in the room, or the link is down.
+  // Returns why the node is not in the room, or why the link is down.
   [[nodiscard]] std::optional<link::Failure> failure() const;
   [[nodiscard]] std::string drop_summary() const;
 
   [[nodiscard]] bool carries(Protocol /*protocol*/) const override { return true; }
-  Result<std::unique_ptr<Port>> bind(Protocol protocol, Endpoint local, const PortOptions& options) override;
+  Result<std::unique_ptr<BoundEndpoint>> bind(Protocol protocol, Endpoint local,
+                                              const EndpointOptions& options) override;
   Result<Ipv4> source_for(Ipv4 to) override;
-  const std::vector<Adapter>& adapters() override { return adapters_; }
+  const std::vector<AdapterInfo>& adapters() override { return adapters_; }
   std::string host_name() override { return node_ ? node_->stack().directory().name() : name_; }
   std::optional<Ipv4> find(std::string_view name) override;
   std::optional<std::string> name_of(Ipv4 address) override;
 
  private:
-  class RoomPort;
+  class RoomEndpoint;
 
   // The node: room_network.cpp
   void handle_event(const lan::Event& event);
   void handle_membership(lan::MembershipChanged change);
-  // Ours in the room. It outlasts the seat, and is loopback's until there has been one.
+  // Returns the local address: loopback before the first join, and the last address after losing membership.
   [[nodiscard]] Ipv4 address() const { return adapters_.empty() ? kLoopback : adapters_.front().address; }
-  [[nodiscard]] bool is_ours(Ipv4 to) const { return to.is_loopback() || to == address(); }
+  [[nodiscard]] bool is_local(Ipv4 to) const { return to.is_loopback() || to == address(); }
 
-  // Ports: room_ports.cpp
-  int send(const RoomPort& from, Endpoint to, ByteView data, uint8_t ipx_type);
+  // Endpoints: room_endpoints.cpp
+  int send(const RoomEndpoint& from, Endpoint to, ByteView data, uint8_t ipx_type);
   void deliver(Protocol protocol, const lan::Datagram& datagram, uint8_t ipx_type);
-  Result<std::unique_ptr<Channel>> connect(const RoomPort& from, Endpoint to);
+  Result<std::unique_ptr<ByteStream>> connect(const RoomEndpoint& from, Endpoint to);
   void handle_incoming(lan::StreamId id);
-  [[nodiscard]] RoomPort* port_for(Protocol protocol, Endpoint to) const;
-  // Null, and a drop counted, unless one listens and has room.
-  RoomPort* listener_for(Protocol protocol, Endpoint to);
+  [[nodiscard]] RoomEndpoint* endpoint_for(Protocol protocol, Endpoint to) const;
+  // Returns null and counts a drop if there is no listener or its backlog is full.
+  RoomEndpoint* listener_for(Protocol protocol, Endpoint to);
   [[nodiscard]] uint16_t free_port(Protocol protocol);
 
   std::string name_;
@@ -81,13 +82,13 @@ class RoomNetwork final : public Network {
   Time now_;
 
   lan::LanNode::Options node_options_;
-  std::unique_ptr<lan::LanNode> node_;  // replaced only before its first join, when no channel uses the node
-  std::vector<Adapter> adapters_;       // empty until the first join
+  std::unique_ptr<lan::LanNode> node_;  // replaced only before its first join, when no stream uses the node
+  std::vector<AdapterInfo> adapters_;   // empty until the first join
   std::optional<link::Failure> last_failure_;  // of an earlier node; cleared by a successful join
   bool has_failed_before_ = false;
   Time retry_at_ = kNever;
 
-  std::vector<RoomPort*> ports_;  // in the order of binding
+  std::vector<RoomEndpoint*> endpoints_;  // in the order of binding
   uint16_t next_port_ = 0;
 };
 

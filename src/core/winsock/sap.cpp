@@ -22,7 +22,7 @@ Bytes encode_query(uint16_t type) {
   return {out.view().begin(), out.view().end()};
 }
 
-Bytes encode_response(const Service& service, bool to_nearest_query) {
+Bytes encode_response(const Advertisement& service, bool to_nearest_query) {
   std::string name = service.name.substr(0, kMaxNameLength);
   name.resize(kMaxNameLength + 1);
   Writer<2 + kEntrySize> out;
@@ -32,12 +32,12 @@ Bytes encode_response(const Service& service, bool to_nearest_query) {
   return {out.view().begin(), out.view().end()};
 }
 
-std::vector<Service> parse_response(ByteView packet) {
+std::vector<Advertisement> parse_response(ByteView packet) {
   Reader reader(packet);
   const uint16_t operation = reader.u16();
-  std::vector<Service> services;
+  std::vector<Advertisement> services;
   while ((operation == kResponse || operation == kNearestResponse) && reader.remaining() >= kEntrySize) {
-    Service& service = services.emplace_back(Service{.type = reader.u16()});
+    Advertisement& service = services.emplace_back(Advertisement{.type = reader.u16()});
     std::string_view name = text_of(reader.bytes(kMaxNameLength));
     service.name = take_until(name, '\0');
     reader.skip(1 + 4 + 2);  // the name's terminator, the network number, and the node's two zero bytes
@@ -47,7 +47,7 @@ std::vector<Service> parse_response(ByteView packet) {
   return services;
 }
 
-int Advertiser::add(uint32_t id, Service service) {
+int Advertiser::add(uint32_t id, Advertisement service) {
   remove(id);
   if (!port_) {
     auto port = network_.bind(Protocol::kIpx, {kAnyAddress, kSocket}, {.share = 1});
@@ -86,7 +86,7 @@ void Advertiser::run(Time now) {
   }
 }
 
-void Advertiser::announce(Service service, Endpoint to, bool to_nearest_query) {
+void Advertiser::announce(Advertisement service, Endpoint to, bool to_nearest_query) {
   service.address.address = network_.source_for(kLimitedBroadcast).value;
   port_->send(to, encode_response(service, to_nearest_query), kPacketType);
 }

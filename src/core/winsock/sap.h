@@ -1,7 +1,7 @@
 // The Service Advertising Protocol (SAP), by which IPX clients find servers.
 #pragma once
 
-#include "core/winsock/network.h"
+#include "core/winsock/backend.h"
 
 namespace relan::winsock::sap {
 
@@ -10,40 +10,40 @@ inline constexpr uint8_t kPacketType = 4;
 inline constexpr uint16_t kAnyType = 0xFFFF;
 inline constexpr size_t kMaxNameLength = 47;
 
-struct Service {
+struct Advertisement {
   uint16_t type = 0;
   std::string name;
   Endpoint address;
   bool going_down = false;
 
-  friend bool operator==(const Service&, const Service&) = default;
+  friend bool operator==(const Advertisement&, const Advertisement&) = default;
 };
 
 Bytes encode_query(uint16_t type);
-Bytes encode_response(const Service& service, bool to_nearest_query = false);
+Bytes encode_response(const Advertisement& service, bool to_nearest_query = false);
 // Returns no services if `packet` is not a response.
-std::vector<Service> parse_response(ByteView packet);
+std::vector<Advertisement> parse_response(ByteView packet);
 
 // Broadcasts a WinSock host's services, and answers queries for them.
 class Advertiser {
  public:
   static constexpr Duration kInterval = std::chrono::seconds(60);
 
-  explicit Advertiser(Network& network) : network_(network) {}
+  explicit Advertiser(SocketBackend& network) : network_(network) {}
 
   // `id` is the id of the service's socket. Each announcement carries the WinSock host's current address.
-  int add(uint32_t id, Service service);
+  int add(uint32_t id, Advertisement service);
   void remove(uint32_t id);
 
   void run(Time now);
   [[nodiscard]] Time next_deadline() const { return port_ ? next_broadcast_ : kNever; }
 
  private:
-  void announce(Service service, Endpoint to, bool to_nearest_query = false);
+  void announce(Advertisement service, Endpoint to, bool to_nearest_query = false);
 
-  Network& network_;
-  std::unique_ptr<Port> port_;  // bound while there are services
-  std::vector<std::pair<uint32_t, Service>> services_;
+  SocketBackend& network_;
+  std::unique_ptr<BoundEndpoint> port_;  // bound while there are services
+  std::vector<std::pair<uint32_t, Advertisement>> services_;
   Time next_broadcast_;
 };
 

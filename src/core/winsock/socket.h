@@ -1,19 +1,18 @@
-// A socket with Windows' semantics, on any Network.
+// A socket with Windows' semantics, on any SocketBackend.
 #pragma once
 
 #include <functional>
 #include <list>
 
-#include "core/bytes/non_copyable.h"
-#include "core/winsock/connection.h"
+#include "core/winsock/buffered_stream.h"
 
 namespace relan::winsock {
 
-class Host;
+class WinsockHost;
 
-// No call blocks: it returns WSAEWOULDBLOCK, and the caller may retry after Host::run(). Every int result is
-// zero or a WinSock error.
-class Socket : NonCopyable {
+// No call blocks: it returns WSAEWOULDBLOCK, and the caller may retry after WinsockHost::run(). Every int
+// result is zero or a WinSock error.
+class WinsockSocket : NonCopyable {
  public:
   struct Kind {
     Protocol protocol = Protocol::kUdp;
@@ -22,7 +21,7 @@ class Socket : NonCopyable {
   };
 
   // Values are as getsockopt() returns them.
-  struct Options : PortOptions {
+  struct Options : EndpointOptions {
     int32_t exclusive = 0;
     int32_t broadcast = 0;
     int32_t send_buffer = 64 * 1024;
@@ -49,7 +48,7 @@ class Socket : NonCopyable {
     size_t size = 0;
     Endpoint from;
     uint8_t ipx_type = 0;
-    bool to_group = false;
+    bool is_broadcast_or_multicast = false;
   };
 
   // The three sets of select().
@@ -62,11 +61,11 @@ class Socket : NonCopyable {
   // A WSAEventSelect() or WSAAsyncSelect() registration. Accepted sockets inherit the listener's.
   struct Watcher {
     int32_t events = 0;
-    std::function<void(const Socket&, int32_t event, int error)> notify;
+    std::function<void(const WinsockSocket&, int32_t event, int error)> notify;
   };
 
   struct Events {
-    int32_t happened = 0;
+    int32_t fired = 0;
     int connect_error = 0;
     int close_error = 0;
   };
@@ -80,14 +79,14 @@ class Socket : NonCopyable {
   // Validates the arguments of socket().
   static Result<Kind> choose_kind(int family, int type, int protocol);
 
-  Socket(Host& host, Kind kind);
+  WinsockSocket(WinsockHost& host, Kind kind);
   // Closes as SO_LINGER says, without waiting.
-  ~Socket();
+  ~WinsockSocket();
 
   // socket.cpp
   int bind(Endpoint local);
   int listen();
-  Result<std::unique_ptr<Socket>> accept();
+  Result<std::unique_ptr<WinsockSocket>> accept();
   // On a stream, connect() returns WSAEWOULDBLOCK, as does connect_result() until the attempt ends.
   int connect(Endpoint to);
   int connect_result();
@@ -111,24 +110,24 @@ class Socket : NonCopyable {
   Readiness readiness();
   // Returns whether the connection or the connection attempt has failed.
   [[nodiscard]] bool has_failed() {
-    return connect_error_ != 0 || (connection_ && connection_->channel().status().error != 0);
+    return connect_error_ != 0 || (connection_ && connection_->stream().status().error != 0);
   }
   void watch(Watcher watcher);
   [[nodiscard]] bool watched() const { return watcher_.events != 0; }
   Events take_events() { return std::exchange(events_, {}); }
-  // Writes unsent bytes to the channel. Returns whether anything changed.
+  // Writes unsent bytes to the stream. Returns whether anything changed.
   bool flush();
   // Resets the connection.
   void abort();
   void notify_watcher();
 
-  [[nodiscard]] Host& host() const { return host_; }
+  [[nodiscard]] WinsockHost& host() const { return host_; }
   [[nodiscard]] Protocol protocol() const { return kind_.protocol; }
   [[nodiscard]] bool keeps_boundaries() const { return kind_.type != RELAN_SOCK_STREAM; }
   [[nodiscard]] const Options& options() const { return options_; }
   // Returns nullopt for an accepted socket too, which never conflicts with a bind.
   [[nodiscard]] std::optional<Endpoint> bound() const {
-    return port_ ? std::optional(port_->local()) : std::nullopt;
+    return endpoint_ ? std::optional(endpoint_->local()) : std::nullopt;
   }
 
   uint32_t id = 0;  // the SOCKET handle
@@ -139,7 +138,7 @@ class Socket : NonCopyable {
 
   int ensure_bound();
   int connect_datagrams(Endpoint to);
-  void adopt(std::unique_ptr<Channel> channel);
+  void adopt(std::unique_ptr<ByteStream> stream);
   void poll_connect();
   bool has_pending_accept();
 
@@ -149,10 +148,9 @@ class Socket : NonCopyable {
   Received receive_stream(MutableBytes buffer, bool peek);
   bool has_packet();
   bool fetch_packet();
-  [[nodiscard]] bool passes_filter(const Packet& packet) const;
+  [[nodiscard]] bool passes_filter(const ReceivedDatagram& packet) const;
   [[nodiscard]] bool has_send_space() const;
 
-  int32_t* plain_option(int level, int name, bool& is_flag);
   [[nodiscard]] bool has_level(int level) const;
   Result<int32_t> computed_option(int level, int name);
   Result<size_t> get_ipx_address(MutableBytes value);
@@ -161,15 +159,15 @@ class Socket : NonCopyable {
 
   void fire_event(int32_t event, bool condition, int error = 0);
 
-  Host& host_;
+  WinsockHost& host_;
   Kind kind_;
   Options options_;
   State state_ = State::kIdle;
-  std::unique_ptr<Port> port_;
-  std::optional<Connection> connection_;
-  std::unique_ptr<Channel> pending_accept_;  // the next connection to accept
-  std::list<Packet> packets_;                // fetched datagrams, not yet read
-  std::optional<Endpoint> peer_;             // a datagram socket's connect() address
+  std::unique_ptr<BoundEndpoint> endpoint_;
+  std::optional<BufferedStream> connection_;
+  std::unique_ptr<ByteStream> pending_accept_;  // the next connection to accept
+  std::list<ReceivedDatagram> packets_;         // fetched datagrams, not yet read
+  std::optional<Endpoint> peer_;                // a datagram socket's connect() address
   bool receiving_ = true;
   bool sending_ = true;
   int connect_error_ = 0;  // until the next connect()

@@ -1,4 +1,4 @@
-// Socket's send and receive calls.
+// WinsockSocket's send and receive calls.
 #include <algorithm>
 
 #include "core/winsock/host.h"
@@ -16,11 +16,11 @@ size_t copy_what_fits(ByteView from, MutableBytes to) {
 
 }  // namespace
 
-Result<size_t> Socket::send(ByteView data, std::optional<Endpoint> to, int flags,
-                            std::optional<uint8_t> ipx_type) {
-  if ((flags & RELAN_MSG_OOB) != 0) return Error{RELAN_WSAEOPNOTSUPP};
+Result<size_t> WinsockSocket::send(ByteView data, std::optional<Endpoint> to, int flags,
+                                   std::optional<uint8_t> ipx_type) {
+  if ((flags & RELAN_MSG_OOB) != 0) return WsaError{RELAN_WSAEOPNOTSUPP};
   poll_connect();
-  if (!sending_) return Error{RELAN_WSAESHUTDOWN};
+  if (!sending_) return WsaError{RELAN_WSAESHUTDOWN};
   const auto sent = is_stream(protocol())
                         ? send_stream(data)
                         : send_datagram(data, to, ipx_type.value_or(static_cast<uint8_t>(options_.ipx_type)));
@@ -28,9 +28,9 @@ Result<size_t> Socket::send(ByteView data, std::optional<Endpoint> to, int flags
   return sent;
 }
 
-Result<size_t> Socket::send_datagram(ByteView data, std::optional<Endpoint> to, uint8_t ipx_type) {
+Result<size_t> WinsockSocket::send_datagram(ByteView data, std::optional<Endpoint> to, uint8_t ipx_type) {
   if (!to) to = peer_;
-  if (!to) return Error{RELAN_WSAENOTCONN};
+  if (!to) return WsaError{RELAN_WSAENOTCONN};
   to->address = host_.real_address(to->address);
   int error = 0;
   if (to->address == kAnyAddress) error = RELAN_WSAEADDRNOTAVAIL;
@@ -39,31 +39,31 @@ Result<size_t> Socket::send_datagram(ByteView data, std::optional<Endpoint> to, 
   if (error == 0) error = ensure_bound();
 
   const auto body = protocol() == Protocol::kEcho ? echo_request_body(data) : data;
-  if (error == 0 && body) error = port_->send(*to, *body, ipx_type);
+  if (error == 0 && body) error = endpoint_->send(*to, *body, ipx_type);
   if (!body) host_.drops().add(Drop::kNotCarried);
   // IPX reports no unreachable destination: the datagram is silently lost.
   if (protocol() == Protocol::kIpx && error == RELAN_WSAENETUNREACH) error = 0;
   host_.trace("sendto", *this, to, error, data);
-  if (error != 0) return Error{error};
+  if (error != 0) return WsaError{error};
   return data.size();
 }
 
-bool Socket::has_send_space() const {
+bool WinsockSocket::has_send_space() const {
   return connection_->unsent() < static_cast<size_t>(std::clamp<int32_t>(options_.send_buffer, 1, kMaxSend));
 }
 
-Result<size_t> Socket::send_stream(ByteView data) {
-  if (state_ != State::kConnected) return Error{RELAN_WSAENOTCONN};
-  if (const int error = connection_->channel().status().error; error != 0) return Error{error};
-  if (keeps_boundaries() && data.size() > Connection::kMaxMessage) return Error{RELAN_WSAEMSGSIZE};
-  if (!data.empty() && !has_send_space()) return Error{RELAN_WSAEWOULDBLOCK};
+Result<size_t> WinsockSocket::send_stream(ByteView data) {
+  if (state_ != State::kConnected) return WsaError{RELAN_WSAENOTCONN};
+  if (const int error = connection_->stream().status().error; error != 0) return WsaError{error};
+  if (keeps_boundaries() && data.size() > BufferedStream::kMaxMessage) return WsaError{RELAN_WSAEMSGSIZE};
+  if (!data.empty() && !has_send_space()) return WsaError{RELAN_WSAEWOULDBLOCK};
   data = data.first(std::min(data.size(), kMaxSend));
   connection_->send(data);
-  if (host_.switches().trace > 1) host_.trace("send", *this, connection_->channel().remote, 0, data);
+  if (host_.switches().trace > 1) host_.trace("send", *this, connection_->stream().remote, 0, data);
   return data.size();
 }
 
-Socket::Received Socket::receive(MutableBytes buffer, int flags) {
+WinsockSocket::Received WinsockSocket::receive(MutableBytes buffer, int flags) {
   if ((flags & RELAN_MSG_OOB) != 0) return {RELAN_WSAEOPNOTSUPP};
   poll_connect();
   if (!receiving_) return {RELAN_WSAESHUTDOWN};
@@ -71,61 +71,60 @@ Socket::Received Socket::receive(MutableBytes buffer, int flags) {
   const bool peek = (flags & RELAN_MSG_PEEK) != 0;
   const Received received =
       is_stream(protocol()) ? receive_stream(buffer, peek) : receive_datagram(buffer, peek);
-  if (host_.switches().trace > 1 && !peek && (received.error == 0 || received.size > 0)) {
+  if (host_.switches().trace > 1 && !peek && (received.error == 0 || received.size > 0))
     host_.trace("recv", *this, received.from, received.error, buffer.first(received.size));
-  }
   return received;
 }
 
-Socket::Received Socket::receive_datagram(MutableBytes buffer, bool peek) {
-  if (!port_) return {RELAN_WSAEINVAL};
+WinsockSocket::Received WinsockSocket::receive_datagram(MutableBytes buffer, bool peek) {
+  if (!endpoint_) return {RELAN_WSAEINVAL};
   if (!has_packet()) return {RELAN_WSAEWOULDBLOCK};
-  const Packet& packet = packets_.front();
+  const ReceivedDatagram& packet = packets_.front();
   const size_t size = copy_what_fits(packet.data, buffer);
   const Received received{size < packet.data.size() ? RELAN_WSAEMSGSIZE : 0, size, packet.from,
-                          packet.ipx_type, packet.to_group};
+                          packet.ipx_type, packet.is_broadcast_or_multicast};
   if (!peek) packets_.pop_front();
   return received;
 }
 
-Socket::Received Socket::receive_stream(MutableBytes buffer, bool peek) {
+WinsockSocket::Received WinsockSocket::receive_stream(MutableBytes buffer, bool peek) {
   if (state_ != State::kConnected) return {RELAN_WSAENOTCONN};
-  Channel& channel = connection_->channel();
+  ByteStream& stream = connection_->stream();
   // Read the status first. Otherwise bytes that arrive with the close, between the two calls, would be lost.
-  const Channel::Status status = channel.status();
+  const ByteStream::Status status = stream.status();
   const ByteView unread = connection_->unread();
-  if (unread.empty() && status.peer_finished) return {.from = channel.remote};
+  if (unread.empty() && status.peer_finished) return {.from = stream.remote};
   if (unread.empty()) return {status.error != 0 ? status.error : RELAN_WSAEWOULDBLOCK};
   const size_t size = copy_what_fits(unread, buffer);
   // A reliable protocol keeps a message queued if the buffer is too small.
-  if (keeps_boundaries() && size < unread.size()) return {RELAN_WSAEMSGSIZE, size, channel.remote};
+  if (keeps_boundaries() && size < unread.size()) return {RELAN_WSAEMSGSIZE, size, stream.remote};
   if (!peek) connection_->consume(size);
-  return {0, size, channel.remote};
+  return {0, size, stream.remote};
 }
 
-size_t Socket::available() {
+size_t WinsockSocket::available() {
   poll_connect();
   if (state_ == State::kConnected) return connection_->unread().size();
   if (!has_packet()) return 0;
   size_t total = 0;
-  for (const Packet& packet : packets_) total += packet.data.size();
+  for (const ReceivedDatagram& packet : packets_) total += packet.data.size();
   while (total < kMaxDatagram && packets_.size() < kMaxCounted && fetch_packet())
     total += packets_.back().data.size();
   return total;
 }
 
 // Filters the fetched datagrams again, since connect(), shutdown() or an option may have changed the filter.
-bool Socket::has_packet() {
-  if (!port_ || is_stream(protocol())) return false;
+bool WinsockSocket::has_packet() {
+  if (!endpoint_ || is_stream(protocol())) return false;
   for (; !packets_.empty() && !passes_filter(packets_.front()); packets_.pop_front())
     host_.drops().add(Drop::kFiltered);
   return !packets_.empty() || fetch_packet();
 }
 
-bool Socket::fetch_packet() {
+bool WinsockSocket::fetch_packet() {
   // Bounded, so that a flood of filtered datagrams cannot stall the caller.
   for (int i = 0; i < 16384; ++i) {
-    auto packet = port_->receive();
+    auto packet = endpoint_->receive();
     if (!packet) return false;
     if (!passes_filter(*packet)) {
       host_.drops().add(Drop::kFiltered);
@@ -141,11 +140,11 @@ bool Socket::fetch_packet() {
   return false;
 }
 
-bool Socket::passes_filter(const Packet& packet) const {
+bool WinsockSocket::passes_filter(const ReceivedDatagram& packet) const {
   if (!receiving_) return false;
   if (protocol() == Protocol::kIpx) {
     if (options_.ipx_filter >= 0 && packet.ipx_type != options_.ipx_filter) return false;
-    if (options_.ipx_broadcasts == 0 && packet.to_group) return false;
+    if (options_.ipx_broadcasts == 0 && packet.is_broadcast_or_multicast) return false;
   }
   if (!peer_) return true;
   return packet.from.address == peer_->address &&

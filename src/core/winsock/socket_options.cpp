@@ -1,6 +1,4 @@
-// Socket's getsockopt() and setsockopt().
-#include <relan/winsock_types.h>
-
+// WinsockSocket's getsockopt() and setsockopt().
 #include <algorithm>
 
 #include "core/winsock/addresses.h"
@@ -10,7 +8,7 @@
 namespace relan::winsock {
 namespace {
 
-using Options = Socket::Options;
+using Options = WinsockSocket::Options;
 
 constexpr int32_t kIpxMaxSize = 1470;  // Ethernet's MTU minus the IPX header. Not enforced
 
@@ -54,6 +52,14 @@ constexpr std::array<PlainOption, 23> kPlainOptions{{
     {kIpx, RELAN_IPX_IMMEDIATESPXACK, &Options::spx_immediate_ack, true, AppliesTo::kStreams},
 }};
 
+const PlainOption* find_plain_option(Protocol protocol, int level, int name) {
+  const AppliesTo others = is_stream(protocol) ? AppliesTo::kDatagrams : AppliesTo::kStreams;
+  for (const PlainOption& option : kPlainOptions) {
+    if (option.level == level && option.name == name && option.sockets != others) return &option;
+  }
+  return nullptr;
+}
+
 // Games pass a char or a short for some options.
 std::optional<int32_t> read_number(ByteView value, bool may_be_short) {
   if (value.size() >= sizeof(int32_t)) return load<int32_t>(value);
@@ -63,96 +69,82 @@ std::optional<int32_t> read_number(ByteView value, bool may_be_short) {
 
 template <typename Value>
 Result<size_t> write_option(const Value& value, MutableBytes buffer) {
-  if (!store(value, buffer)) return Error{RELAN_WSAEFAULT};
+  if (!store(value, buffer)) return WsaError{RELAN_WSAEFAULT};
   return sizeof value;
 }
 
 }  // namespace
 
-bool Socket::has_level(int level) const {
+bool WinsockSocket::has_level(int level) const {
   if (level == RELAN_IPPROTO_TCP) return protocol() == Protocol::kTcp;
   return level == kSocket || level == (is_ipx(protocol()) ? kIpx : kIp);
 }
 
-int32_t* Socket::plain_option(int level, int name, bool& is_flag) {
-  const AppliesTo others = is_stream(protocol()) ? AppliesTo::kDatagrams : AppliesTo::kStreams;
-  for (const PlainOption& option : kPlainOptions) {
-    if (option.level != level || option.name != name || option.sockets == others) continue;
-    is_flag = option.is_flag;
-    return &(options_.*option.field);
-  }
-  return nullptr;
-}
-
-Result<size_t> Socket::get_option(int level, int name, MutableBytes value) {
-  if (!has_level(level)) return Error{RELAN_WSAEINVAL};
+Result<size_t> WinsockSocket::get_option(int level, int name, MutableBytes value) {
+  if (!has_level(level)) return WsaError{RELAN_WSAEINVAL};
   if (level == kSocket && name == RELAN_SO_LINGER && is_stream(protocol())) {
     const auto seconds = static_cast<uint16_t>(options_.linger_seconds);
     return write_option(relan_linger{static_cast<uint16_t>(options_.linger), seconds}, value);
   }
   if (level == kIpx && name == RELAN_IPX_ADDRESS) return get_ipx_address(value);
-  bool is_flag = false;
-  const int32_t* plain = plain_option(level, name, is_flag);
-  if (plain != nullptr && (is_flag || level == kIp) && value.size() < sizeof *plain) {
-    return write_option(static_cast<uint8_t>(*plain), value);
-  }
-  const Result<int32_t> number = plain != nullptr ? *plain : computed_option(level, name);
-  if (number.error != 0) return Error{number.error};
+  const PlainOption* plain = find_plain_option(protocol(), level, name);
+  if (plain != nullptr && (plain->is_flag || level == kIp) && value.size() < sizeof(int32_t))
+    return write_option(static_cast<uint8_t>(options_.*plain->field), value);
+  const Result<int32_t> number = plain != nullptr ? options_.*plain->field : computed_option(level, name);
+  if (number.error != 0) return WsaError{number.error};
   const Result<size_t> given = write_option(number.value, value);
   if (given.error == 0 && level == kSocket && name == RELAN_SO_ERROR) pending_error_ = 0;
   return given;
 }
 
-Result<int32_t> Socket::computed_option(int level, int name) {
+Result<int32_t> WinsockSocket::computed_option(int level, int name) {
   poll_connect();
   const bool stream = is_stream(protocol());
   if (level == kSocket && name == RELAN_SO_TYPE) return kind_.type;
   if (level == kSocket && name == RELAN_SO_ERROR) return pending_error_;
   if (level == kSocket && name == RELAN_SO_ACCEPTCONN) return state_ == State::kListening ? 1 : 0;
   if (level == kSocket && name == RELAN_SO_DONTLINGER && stream) return options_.linger == 0 ? 1 : 0;
-  if (level == kSocket && name == RELAN_SO_MAX_MSG_SIZE) {
-    return static_cast<int32_t>(stream ? Connection::kMaxMessage : kMaxDatagram);
-  }
-  if (level == kIp && name == RELAN_IP_MULTICAST_IF && !stream) {
+  if (level == kSocket && name == RELAN_SO_MAX_MSG_SIZE)
+    return static_cast<int32_t>(stream ? BufferedStream::kMaxMessage : kMaxDatagram);
+  if (level == kIp && name == RELAN_IP_MULTICAST_IF && !stream)
     return static_cast<int32_t>(to_windows(options_.multicast_adapter));
-  }
   if (level == kIpx && name == RELAN_IPX_MAXSIZE) return kIpxMaxSize;
   if (level == kIpx && name == RELAN_IPX_MAX_ADAPTER_NUM) return 1;
-  return Error{RELAN_WSAENOPROTOOPT};
+  return WsaError{RELAN_WSAENOPROTOOPT};
 }
 
-Result<size_t> Socket::get_ipx_address(MutableBytes value) {
+Result<size_t> WinsockSocket::get_ipx_address(MutableBytes value) {
   auto data = load<relan_IPX_ADDRESS_DATA>(value);
-  if (!data) return Error{RELAN_WSAEFAULT};
-  if (data->adapternum != 0) return Error{RELAN_WSAEINVAL};
+  if (!data) return WsaError{RELAN_WSAEFAULT};
+  if (data->adapternum != 0) return WsaError{RELAN_WSAEINVAL};
   const relan_sockaddr_ipx own = to_ipx({host_.network().source_for(kLimitedBroadcast).value});
   *data = {.status = 1, .maxpkt = kIpxMaxSize, .linkspeed = 1'000'000};  // in 100 bit/s
   std::memcpy(data->nodenum, own.sa_nodenum, sizeof own.sa_nodenum);
   return write_option(*data, value);
 }
 
-int Socket::set_option(int level, int name, ByteView value) {
+int WinsockSocket::set_option(int level, int name, ByteView value) {
   if (!has_level(level)) return RELAN_WSAEINVAL;
-  bool is_flag = false;
-  if (int32_t* plain = plain_option(level, name, is_flag)) {
-    const auto number = read_number(value, is_flag || level != kSocket);
+  if (const PlainOption* option = find_plain_option(protocol(), level, name)) {
+    int32_t* const plain = &(options_.*option->field);
+    const auto number = read_number(value, option->is_flag || level != kSocket);
     if (!number) return RELAN_WSAEFAULT;
     const bool is_byte = level == kIp || level == kIpx;
-    if (is_byte && !is_flag && (*number < 0 || *number > 255)) return RELAN_WSAEINVAL;
+    if (is_byte && !option->is_flag && (*number < 0 || *number > 255)) return RELAN_WSAEINVAL;
     const bool conflicts = plain == &options_.share
                                ? options_.exclusive != 0
-                               : plain == &options_.exclusive && (options_.share != 0 || port_);
+                               : plain == &options_.exclusive && (options_.share != 0 || endpoint_);
     if (conflicts && *number != 0) return RELAN_WSAEINVAL;
-    *plain = is_flag && *number != 0 ? 1 : *number;
+    *plain = option->is_flag && *number != 0 ? 1 : *number;
   } else if (const int error = set_special_option(level, name, value); error != 0) {
     return error;
   }
-  if (port_) port_->configure(options_);
-  if (connection_) connection_->channel().configure(options_);
+  if (endpoint_) endpoint_->configure(options_);
+  if (connection_) connection_->stream().configure(options_);
   return 0;
 }
 
-int Socket::set_special_option(int level, int name, ByteView value) {
+int WinsockSocket::set_special_option(int level, int name, ByteView value) {
   const bool stream = is_stream(protocol());
   if (level == kSocket && name == RELAN_SO_LINGER && stream) {
     const auto linger = load<relan_linger>(value);
@@ -180,13 +172,13 @@ int Socket::set_special_option(int level, int name, ByteView value) {
   return 0;
 }
 
-int Socket::change_group(bool join, ByteView value) {
+int WinsockSocket::change_group(bool join, ByteView value) {
   const auto request = load<relan_ip_mreq>(value);
   if (!request) return RELAN_WSAEFAULT;
   const auto adapter = host_.own_address(from_windows(request->imr_interface.S_un.S_addr));
-  const Group group{from_windows(request->imr_multiaddr.S_un.S_addr), adapter.value_or(kAnyAddress)};
+  const MulticastGroup group{from_windows(request->imr_multiaddr.S_un.S_addr), adapter.value_or(kAnyAddress)};
   if (!adapter || !group.address.is_multicast()) return RELAN_WSAEADDRNOTAVAIL;
-  std::vector<Group>& groups = options_.groups;
+  std::vector<MulticastGroup>& groups = options_.groups;
   if (!join) return std::erase(groups, group) > 0 ? 0 : RELAN_WSAEINVAL;
   if (std::ranges::find(groups, group) != groups.end()) return RELAN_WSAEADDRNOTAVAIL;
   if (groups.size() == kMaxGroups) return RELAN_WSAENOBUFS;

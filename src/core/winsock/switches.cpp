@@ -13,16 +13,15 @@ constexpr size_t kMaxListLength = 256;
 using Parser = std::string (*)(std::string_view value, Switches& switches);
 
 // Trims spaces, and the quotes that a Windows shell or a settings file leaves in a value.
-Setting unquoted(Setting setting) {
+SwitchValue unquoted(SwitchValue setting) {
   std::string_view value = trim(setting.value);
-  if (value.size() >= 2 && (value.front() == '"' || value.front() == '\'') && value.back() == value.front()) {
+  if (value.size() >= 2 && (value.front() == '"' || value.front() == '\'') && value.back() == value.front())
     value = trim(value.substr(1, value.size() - 2));
-  }
   setting.value = std::string(value);
   return setting;
 }
 
-std::string error_message(const Setting& setting, std::string_view problem, std::string_view example) {
+std::string error_message(const SwitchValue& setting, std::string_view problem, std::string_view example) {
   std::string text = "bad " + setting.label + " '" + printable(setting.value) + "': ";
   return text.append(problem).append(". Write it as in ").append(setting.label).append("=").append(example);
 }
@@ -109,12 +108,12 @@ std::string_view lansim_conflict(const Switches& switches) {
 
 }  // namespace
 
-std::variant<std::optional<link::Url>, std::string> read_room_url(const Settings& settings,
+std::variant<std::optional<link::Url>, std::string> read_room_url(const SwitchLookup& settings,
                                                                   std::string_view default_room) {
-  Setting setting = unquoted(settings("URL"));
+  SwitchValue setting = unquoted(settings("URL"));
   std::string_view example = "wss://relay.example.com/room";
   std::string text = setting.value;
-  if (Setting relay = unquoted(settings("RELAY")); text.empty() && !relay.value.empty()) {
+  if (SwitchValue relay = unquoted(settings("RELAY")); text.empty() && !relay.value.empty()) {
     setting = std::move(relay);
     example = "wss://relay.example.com";
     const std::string room = unquoted(settings("ROOM")).value;
@@ -132,19 +131,19 @@ std::variant<std::optional<link::Url>, std::string> read_room_url(const Settings
   return error_message(setting, *std::get_if<std::string>(&parsed), example);
 }
 
-std::variant<Switches, std::string> read_switches(const Settings& settings, std::string_view default_room) {
+std::variant<Switches, std::string> read_switches(const SwitchLookup& settings,
+                                                  std::string_view default_room) {
   Switches switches;
   auto url = read_room_url(settings, default_room);
   if (const auto* message = std::get_if<std::string>(&url)) return *message;
   switches.url = std::move(*std::get_if<0>(&url));
   for (const Rule& rule : kRules) {
-    const Setting setting = unquoted(settings(rule.key));
+    const SwitchValue setting = unquoted(settings(rule.key));
     const std::string problem = setting.value.empty() ? "" : rule.parse(setting.value, switches);
     if (!problem.empty()) return error_message(setting, problem, rule.example);
   }
-  if (const std::string_view other = lansim_conflict(switches); !other.empty()) {
+  if (const std::string_view other = lansim_conflict(switches); !other.empty())
     return settings("LANSIM").label + " cannot be used with " + settings(other).label + ". Unset one of them";
-  }
   return switches;
 }
 

@@ -21,17 +21,18 @@ struct Switches {
   std::vector<lan::Alias> aliases;
 };
 
-struct Setting {
+struct SwitchValue {
   std::string label;  // the name used in messages, such as "RELAN_PORTMAP"
   std::string value;  // empty if unset
 };
 
 // Looks up a switch by its name without the prefix. "RELAY" and "ROOM" together can replace "URL".
-using Settings = std::function<Setting(std::string_view key)>;
+using SwitchLookup = std::function<SwitchValue(std::string_view key)>;
 
 // On error, both return a complete message that names the switch.
-std::variant<std::optional<link::Url>, std::string> read_room_url(const Settings& settings,
+std::variant<std::optional<link::Url>, std::string> read_room_url(const SwitchLookup& settings,
                                                                   std::string_view default_room);
-std::variant<Switches, std::string> read_switches(const Settings& settings, std::string_view default_room);
+std::variant<Switches, std::string> read_switches(const SwitchLookup& settings,
+                                                  std::string_view default_room);
 
 }  // namespace relan::winsock

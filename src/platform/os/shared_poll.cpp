@@ -31,12 +31,12 @@ void SharedPoll::remove(int fd) {
 }
 
 std::span<Poller::Ready> SharedPoll::wait(Time deadline, Time /*now*/) {
-  if (Mutex own; mode_ == kAlone) {
+  if (Mutex own; mode_ == kSingleThread) {
     std::unique_lock held(own);
     sleep(deadline, held);
   }
   ready_.clear();
-  if (mode_ == kAsksEachTime && (fds_.empty() || poll_all(fds_, 0) <= 0)) return {};
+  if (mode_ == kPollOnWait && (fds_.empty() || poll_all(fds_, 0) <= 0)) return {};
   for (size_t i = 0; i < fds_.size(); ++i) {
     const auto events = static_cast<uint16_t>(std::exchange(fds_[i].revents, 0));
     if (events != 0) ready_.push_back({watches_[i], events});
@@ -66,7 +66,7 @@ void SharedPoll::await(std::span<pollfd> fds, Time deadline) {
     return static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(time).count());
   };
 #ifdef _WIN32
-  if (mode_ == kTrustsTheSleeper && read_events_.wait(fds, left()) > 0) return;
+  if (mode_ == kUseSleepResults && read_events_.wait(fds, left()) > 0) return;
 #endif
   poll_all(fds, left());
 }

@@ -15,17 +15,17 @@ namespace relan::os {
 // Portable poll().
 int poll_all(std::span<pollfd> fds, int timeout_ms);
 
-// A portable Poller for a loop that several threads share under one mutex. Except with kAlone, wait() never
-// blocks: one thread calls sleep() instead, which releases the mutex while it blocks.
+// A portable Poller for a loop that several threads share under one mutex. Except with kSingleThread, wait()
+// never blocks: one thread calls sleep() instead, which releases the mutex while it blocks.
 class SharedPoll final : public Poller {
  public:
   enum Mode : uint8_t {
-    kAsksEachTime,      // wait() polls with a zero timeout
-    kTrustsTheSleeper,  // wait() returns only what sleep() found, for systems where polling is costly
-    kAlone,             // for a single thread: wait() calls sleep() itself
+    kPollOnWait,       // wait() polls with a zero timeout
+    kUseSleepResults,  // wait() returns only what sleep() found, for systems where polling is costly
+    kSingleThread,     // for a single thread: wait() calls sleep() itself
   };
 
-  explicit SharedPoll(Mode mode = kAsksEachTime) : mode_(mode) {}
+  explicit SharedPoll(Mode mode = kPollOnWait) : mode_(mode) {}
 
   void set(int fd, uint32_t events, Watch& watch, bool is_new) override;
   void remove(int fd) override;

@@ -43,11 +43,11 @@ bool is_virtual(std::string_view name) {
 
 }  // namespace
 
-std::vector<winsock::Adapter> read_adapters(Ipv4 default_source) {
+std::vector<winsock::AdapterInfo> read_adapters(Ipv4 default_source) {
   ifaddrs* list = nullptr;
   if (getifaddrs(&list) != 0) return {};
   const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(list, freeifaddrs);
-  std::vector<winsock::Adapter> adapters;
+  std::vector<winsock::AdapterInfo> adapters;
   for (const ifaddrs* entry = list; entry != nullptr; entry = entry->ifa_next) {
     if (entry->ifa_addr == nullptr || entry->ifa_netmask == nullptr || entry->ifa_addr->sa_family != AF_INET)
       continue;
@@ -59,12 +59,12 @@ std::vector<winsock::Adapter> read_adapters(Ipv4 default_source) {
   }
   for (const ifaddrs* entry = list; entry != nullptr; entry = entry->ifa_next) {
     const ByteView hardware = entry->ifa_addr == nullptr ? ByteView() : hardware_in(entry->ifa_addr);
-    for (winsock::Adapter& adapter : adapters) {
+    for (winsock::AdapterInfo& adapter : adapters) {
       if (adapter.name == entry->ifa_name && hardware.size() == adapter.hardware.size())
         std::ranges::copy(hardware, adapter.hardware.begin());
     }
   }
-  std::ranges::sort(adapters, {}, [&](const winsock::Adapter& adapter) {
+  std::ranges::sort(adapters, {}, [&](const winsock::AdapterInfo& adapter) {
     const bool link_local = adapter.address.value >> 16 == ipv4(169, 254, 0, 0).value >> 16;
     return std::tuple(!adapter.broadcasts, is_virtual(adapter.name), link_local,
                       adapter.address != default_source, adapter.name, adapter.address);

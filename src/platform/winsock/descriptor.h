@@ -5,9 +5,6 @@
 
 namespace relan::posix_winsock {
 
-// Maps an errno value to the closest WinSock error code.
-int to_winsock(int error);
-
 inline Endpoint endpoint_of(const os::SocketAddress& address) {
   return {address.ipv4().value_or(kAnyAddress), address.port()};
 }

@@ -27,9 +27,9 @@ void check_image(ByteView head) {
   const auto result = windows::parse_image(head);
   const auto* image = std::get_if<windows::Image>(&result);
   if (image == nullptr) return;
-  check(image->imports.listed_at != 0);
+  check(image->imports.entry_offset != 0);
   for (const auto& table : {image->imports, image->bound_imports, image->addresses})
-    check(size_t{table.listed_at} + 8 <= head.size());
+    check(size_t{table.entry_offset} + 8 <= head.size());
   const auto& section = image->import_section;
   check(section.size == 0 || image->imports.start - section.start < section.size);
 }
@@ -62,12 +62,12 @@ void body(ByteView input) {
 }
 
 Bytes sample_image(Random& random) {
-  const bool wide = random.one_in(2);
+  const bool is_64_bit = random.one_in(2);
   Bytes image = test::hex("4d 5a");
   image.resize(0x3C);
   LittleWriter writer(image);
-  writer.u32(0x40).u32(0x4550).u16(wide ? 0x8664 : 0x14C).u16(1).bytes(Bytes(12));
-  writer.u16(wide ? 240 : 224).u16(2).bytes(Bytes(wide ? 108 : 92)).u32(16);
+  writer.u32(0x40).u32(0x4550).u16(is_64_bit ? 0x8664 : 0x14C).u16(1).bytes(Bytes(12));
+  writer.u16(is_64_bit ? 240 : 224).u16(2).bytes(Bytes(is_64_bit ? 108 : 92)).u32(16);
   writer.bytes(Bytes(8)).u32(0x1100).u32(40).bytes(Bytes(112 + 8)).u32(0x200).u32(0x1000).bytes(Bytes(24));
   return image;
 }
@@ -75,7 +75,8 @@ Bytes sample_image(Random& random) {
 Bytes sample(Random& random) {
   if (random.one_in(3)) return sample_image(random);
   const Bytes data = random.bytes(random.below(20));
-  if (random.one_in(4)) return windows::encode_dp_address(std::vector<windows::Chunk>{{{1}, data}, {}});
+  if (random.one_in(4))
+    return windows::encode_dp_address(std::vector<windows::DpAddressChunk>{{{1}, data}, {}});
   std::string text = random.pick({"", "\uFEFF", "\xFF\xFE", "[relan]\r\n"});
   for (size_t i = random.below(6); i > 0; --i) {
     text += random.pick({"url = ws://a/b#c\n", "Name='a b' ; c\r", "URL=\u201Crelan join a\u201D\n",

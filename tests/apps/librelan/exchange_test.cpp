@@ -1,4 +1,4 @@
-// <relan/exchange.h>, on the simulated relay.
+// Tests <relan/exchange.h>, on the simulated relay.
 #include <gmock/gmock.h>
 #include <relan/exchange.h>
 

@@ -1,5 +1,5 @@
-// <relan/host.h>, and those parts of <relan/winsock.h> that Windows lacks or that need a window there. The
-// rest is in tests/winsock.
+// Tests <relan/host.h>, and the parts of <relan/winsock.h> that Windows lacks or that need a window there.
+// tests/winsock covers the rest.
 #include <gmock/gmock.h>
 
 #include "core/winsock/addresses.h"
@@ -15,7 +15,7 @@ class Hosts : public ApiTest {
  protected:
   Hosts() { simulate(); }
 
-  // It becomes this thread's.
+  // Creates a host and selects it for this thread.
   static relan_host* start(const char* name, relan_host_options options = {}) {
     const std::string url = std::string("ws://") + name + "/lan";
     options.size = sizeof options;
@@ -45,7 +45,7 @@ class Hosts : public ApiTest {
 
   static int send(relan_SOCKET s, const Name& to) { return relan_sendto(s, "x", 1, 0, to.get(), 16); }
 
-  // The size, or minus the error.
+  // Returns the size, or the negated error.
   int receive(relan_SOCKET s) {
     const int size = relan_recv(s, buffer.data(), static_cast<int>(buffer.size()), 0);
     return size >= 0 ? size : -relan_WSAGetLastError();
@@ -56,7 +56,7 @@ class Hosts : public ApiTest {
     return relan_inet_ntoa(*reinterpret_cast<const relan_in_addr*>(entry->h_addr_list[0]));
   }
 
-  // Each as its socket or request, and its lparam.
+  // Returns each window message as its socket or request, and its lparam.
   std::vector<std::pair<uint32_t, int32_t>> messages() {
     std::vector<std::pair<uint32_t, int32_t>> all;
     for (relan_window_message message{}; relan_next_window_message(&message, 100) == 1;) {

@@ -1,4 +1,4 @@
-// <relan/lockstep.h>, on the simulated relay.
+// Tests <relan/lockstep.h>, on the simulated relay.
 #include <gmock/gmock.h>
 #include <relan/lockstep.h>
 
@@ -52,7 +52,7 @@ class Lockstep : public ApiTest {
         Bot{relan_lockstep_join((std::string("ws://") + name + "/room").c_str(), &options)});
   }
 
-  // Gives how many ticks it took.
+  // Returns the number of ticks that passed.
   int play_until(uint32_t frame) {
     int ticks = 0;
     for (; ticks < 10'000 && std::ranges::any_of(

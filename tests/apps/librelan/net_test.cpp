@@ -1,4 +1,4 @@
-// <relan/net.h>, and what all of the C API shares.
+// Tests <relan/net.h>, and what all of the C API shares.
 #include <gmock/gmock.h>
 
 #include "platform/os/waker.h"
@@ -14,7 +14,7 @@ class Net : public ApiTest {
  protected:
   Net() { simulate(); }
 
-  // Past the WELCOME.
+  // Opens a connection and consumes the WELCOME.
   static int32_t open(const char* url) {
     const int32_t connection = relan_net_open(url);
     relan_sleep(100);
@@ -37,7 +37,7 @@ class Net : public ApiTest {
     answer_ = answer;
     const auto consent = [](void* user, const char* host) {
       static_cast<Net*>(user)->asked.emplace_back(host);
-      EXPECT_GT(relan_time_ms(), 0U);  // it may call the library
+      EXPECT_GT(relan_time_ms(), 0U);  // the callback may call librelan
       return static_cast<Net*>(user)->answer_;
     };
     const relan_net_options options{sizeof options, allow, consent, this};

@@ -1,4 +1,4 @@
-// <relan/reckoning.h>
+// Tests <relan/reckoning.h>
 #include <relan/reckoning.h>
 
 #include <cmath>
@@ -55,7 +55,7 @@ class Predictor : public testing::Test {
  protected:
   ~Predictor() override { relan_predictor_destroy(predictor); }
 
-  // It moves by one along x in each step.
+  // The body moves by one along x in each step.
   void report(int step, float x, int snap = 0) {
     const relan_body body{.position = {x}, .velocity = {1}};
     ASSERT_EQ(relan_predictor_report(predictor, static_cast<uint16_t>(step), &body, snap), RELAN_OK);

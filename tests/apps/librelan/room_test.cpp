@@ -1,4 +1,4 @@
-// <relan/room.h> and <relan/sim.h>
+// Tests <relan/room.h> and <relan/sim.h>
 #include <gmock/gmock.h>
 
 #include "support/api.h"
@@ -20,8 +20,8 @@ class Room : public ApiTest {
     return room;
   }
 
-  // After a pause for what is on its way.
-  static Lines news(relan_room* room, uint32_t pause_ms = 100) {
+  // Waits for messages in flight, then returns the room's events as text.
+  static Lines events_of(relan_room* room, uint32_t pause_ms = 100) {
     static constexpr std::array kNames = {"",     "seated", "joined",   "message", "left",
                                           "away", "back",   "unseated", "ended"};
     relan_sleep(pause_ms);
@@ -47,7 +47,7 @@ class Room : public ApiTest {
     return given;
   }
 
-  // What bob hears of 200 of alice's messages of each class, and when, on a bad line.
+  // Returns what bob receives, and when, of 200 messages of each class from alice on a bad line.
   static Lines run_on_a_bad_line(uint64_t seed) {
     simulate({.seed = seed});
     relan_room* alice = join("a");
@@ -59,8 +59,8 @@ class Room : public ApiTest {
       if (i < 200) {
         EXPECT_EQ(send(alice, "o" + std::to_string(i)) + send(alice, "d", 1, RELAN_DATAGRAM), RELAN_OK);
       }
-      news(alice, 0);
-      for (const std::string& line : news(bob, 20)) heard.push_back(line + " at " + std::to_string(i));
+      events_of(alice, 0);
+      for (const std::string& line : events_of(bob, 20)) heard.push_back(line + " at " + std::to_string(i));
     }
     return heard;
   }
@@ -71,7 +71,7 @@ TEST_F(Room, TellsWhoIsThereAndCarriesToOneOrAll) {
   relan_room* bob = join("b");
   relan_room* carol = join("c");
   EXPECT_EQ(relan_room_members(carol, nullptr, 0), 0);
-  EXPECT_EQ(news(carol), (Lines{"seated 2", "joined 0", "joined 1"}));
+  EXPECT_EQ(events_of(carol), (Lines{"seated 2", "joined 0", "joined 1"}));
   std::array<relan_member, 1> members{};
   EXPECT_EQ(relan_room_members(carol, members.data(), members.size()), 2);
   EXPECT_EQ(members[0].tag, 9);
@@ -81,8 +81,8 @@ TEST_F(Room, TellsWhoIsThereAndCarriesToOneOrAll) {
   ASSERT_EQ(send(alice, "all"), RELAN_OK);
   ASSERT_EQ(send(alice, "bob", 1, RELAN_BULK), RELAN_OK);
   ASSERT_EQ(relan_room_leave(alice), RELAN_OK);
-  EXPECT_EQ(news(carol), (Lines{"message 0 all", "left 0"}));
-  EXPECT_THAT(news(bob), Contains("message 0 bob"));
+  EXPECT_EQ(events_of(carol), (Lines{"message 0 all", "left 0"}));
+  EXPECT_THAT(events_of(bob), Contains("message 0 bob"));
   EXPECT_EQ(relan_room_members(carol, nullptr, 0), 1);
 }
 
@@ -93,39 +93,39 @@ TEST_F(Room, OnAStockRelayAMemberJoinsWhenItFirstSpeaks) {
   relan_room_leave(first);
   relan_sleep(100);
   relan_room* bob = join("b");
-  EXPECT_EQ(news(bob), Lines{"seated 0"});
+  EXPECT_EQ(events_of(bob), Lines{"seated 0"});
   EXPECT_EQ(status(bob).unlisted, 1);
   EXPECT_EQ(status(bob).extended, 0);
   send(alice, "hello");
-  EXPECT_EQ(news(bob), (Lines{"joined 1", "message 1 hello"}));
+  EXPECT_EQ(events_of(bob), (Lines{"joined 1", "message 1 hello"}));
   EXPECT_EQ(status(bob).unlisted, 0);
 }
 
 TEST_F(Room, ResumesAfterAnOutageWithItsBacklog) {
   relan_room* alice = join("a");
   relan_room* bob = join("b");
-  news(alice);
-  news(bob);
+  events_of(alice);
+  events_of(bob);
   relan_sim_cut("a", 2500);
   send(alice, "kept");
-  EXPECT_EQ(news(alice, 1500), Lines{"away 0"});
+  EXPECT_EQ(events_of(alice, 1500), Lines{"away 0"});
   EXPECT_EQ(status(alice).state, RELAN_ROOM_AWAY);
   EXPECT_GT(status(alice).backlog, 0U);
   EXPECT_EQ(relan_room_failure(alice, nullptr, 0), RELAN_FAILURE_LOST);
-  EXPECT_EQ(news(bob, 500), Lines{"away 0"});
-  EXPECT_EQ(news(alice, 1500), Lines{"back 0"});
-  EXPECT_THAT(news(bob), Contains("message 0 kept"));
+  EXPECT_EQ(events_of(bob, 500), Lines{"away 0"});
+  EXPECT_EQ(events_of(alice, 1500), Lines{"back 0"});
+  EXPECT_THAT(events_of(bob), Contains("message 0 kept"));
   EXPECT_EQ(status(alice).backlog, 0U);
 }
 
 TEST_F(Room, AfterARestartItRejoinsOrEnds) {
   relan_room* alice = join("a");
   relan_room* bob = join("b", {.no_rejoin = 1});
-  news(alice);
-  news(bob);
+  events_of(alice);
+  events_of(bob);
   relan_sim_restart_relay();
-  EXPECT_EQ(news(alice, 1000), (Lines{"away 0", "unseated", "seated 0"}));
-  EXPECT_EQ(news(bob), (Lines{"away 1", "unseated", "ended"}));
+  EXPECT_EQ(events_of(alice, 1000), (Lines{"away 0", "unseated", "seated 0"}));
+  EXPECT_EQ(events_of(bob), (Lines{"away 1", "unseated", "ended"}));
   EXPECT_EQ(send(bob, "x"), RELAN_CLOSED);
   EXPECT_EQ(relan_room_wait(bob, RELAN_FOREVER), RELAN_CLOSED);
 }
@@ -134,25 +134,25 @@ TEST_F(Room, SaysThatItIsFull) {
   simulate({.max_peers = 1});
   join("a");
   relan_room* bob = join("b");
-  EXPECT_EQ(news(bob), Lines{"ended"});
+  EXPECT_EQ(events_of(bob), Lines{"ended"});
   EXPECT_EQ(relan_room_failure(bob, nullptr, 0), RELAN_FAILURE_ROOM_FULL);
 }
 
-TEST_F(Room, AGameThatStandsStillForAMinuteKeepsItsSeatAndIsSeenAsAway) {
+TEST_F(Room, AGameThatStandsStillForAMinuteKeepsItsMembershipAndIsSeenAsAway) {
   relan_room* alice = join("a");
   relan_room* bob = join("b");
-  news(bob);
+  events_of(bob);
   Lines seen;
   for (int second = 0; second < 60; ++second) {
     ASSERT_EQ(send(bob, "o") + send(bob, "d", 0, RELAN_DATAGRAM), RELAN_OK);
-    for (const std::string& line : news(bob, 1000)) seen.push_back(line);
+    for (const std::string& line : events_of(bob, 1000)) seen.push_back(line);
   }
   EXPECT_EQ(seen, Lines{"away 0"});
-  Lines heard = news(alice);
-  for (const std::string& line : news(alice, 1000)) heard.push_back(line);
+  Lines heard = events_of(alice);
+  for (const std::string& line : events_of(alice, 1000)) heard.push_back(line);
   EXPECT_EQ(std::ranges::count(heard, "message 1 o"), 60);
   EXPECT_LT(std::ranges::count(heard, "message 1 d"), 5);
-  EXPECT_EQ(news(bob), Lines{"back 0"});
+  EXPECT_EQ(events_of(bob), Lines{"back 0"});
 }
 
 TEST_F(Room, EndsWhenAStockRelayHasSentMoreThanItWillHoldUnread) {
@@ -164,14 +164,14 @@ TEST_F(Room, EndsWhenAStockRelayHasSentMoreThanItWillHoldUnread) {
     ASSERT_EQ(send(bob, large), RELAN_OK);
     relan_sleep(10);
   }
-  EXPECT_EQ(news(alice, 1000).back(), "ended");
-  EXPECT_THAT(news(bob), Contains("left 0"));
+  EXPECT_EQ(events_of(alice, 1000).back(), "ended");
+  EXPECT_THAT(events_of(bob), Contains("left 0"));
 }
 
 TEST_F(Room, RefusesWhatItCannotQueue) {
   relan_room* room = relan_room_join("ws://a/room", nullptr);
   EXPECT_EQ(send(room, "early"), RELAN_AGAIN);
-  news(room);
+  events_of(room);
   EXPECT_EQ(send(room, std::string(RELAN_ROOM_MAX_MESSAGE + 1, 'x')), RELAN_TOO_LARGE);
   const std::string large(RELAN_ROOM_MAX_MESSAGE, 'x');
   int result = RELAN_OK;
@@ -191,7 +191,7 @@ TEST_F(Room, BadArgumentsAndStaleHandlesAreErrors) {
   EXPECT_EQ(send(room, "x", 0, 3), RELAN_INVALID);
   EXPECT_EQ(relan_room_send(room, 0, 0, nullptr, 1), RELAN_INVALID);
   EXPECT_EQ(relan_close(room), RELAN_INVALID);
-  news(room);
+  events_of(room);
   spawn([room] { EXPECT_EQ(relan_room_wait(room, RELAN_FOREVER), RELAN_INVALID); });
   relan_sleep(1);
   ASSERT_EQ(relan_room_leave(room), RELAN_OK);

@@ -1,4 +1,4 @@
-// <relan/directplay.h> and <relan/activenet.h>, on the simulated relay.
+// Tests <relan/directplay.h> and <relan/activenet.h>, on the simulated relay.
 #include <gmock/gmock.h>
 #include <relan/activenet.h>
 #include <relan/directplay.h>
@@ -29,7 +29,7 @@ class DirectPlay : public ApiTest {
     return dp;
   }
 
-  // Everyone keeps calling.
+  // Polls every handle, since a session advances only during calls.
   void pause() {
     for (int i = 0; i < 10; ++i) {
       relan_sleep(10);
@@ -138,7 +138,7 @@ TEST_F(DirectPlay, SessionsOfTwoApplicationsAndALanShareARoom) {
   EXPECT_EQ(news(hosts[0]), Lines{});
   EXPECT_EQ(news(hosts[1]), Lines{"3 Bo 1"});
 
-  // One that was taken for a datagram would have been for no port.
+  // A session message mistaken for a LAN datagram would have been counted as a drop.
   std::array<char, 100> drops{};
   relan_host_drops(nullptr, drops.data(), drops.size());
   EXPECT_THAT(drops.data(), testing::MatchesRegex("((malformed_frame|other_protocol)=[0-9]+ ?)+"));
@@ -148,7 +148,7 @@ TEST_F(DirectPlay, SessionsOfTwoApplicationsAndALanShareARoom) {
   EXPECT_EQ(news(hosts[1]), Lines{});
 }
 
-TEST_F(DirectPlay, ALostSeatIsALostSessionAndNoUrlIsNoProvider) {
+TEST_F(DirectPlay, ALostMembershipIsALostSessionAndNoUrlIsNoProvider) {
   relan_dp* dp = connect("ws://a/room");
   relan_dp_host(dp, nullptr);
   relan_sim_restart_relay();

@@ -1,4 +1,4 @@
-// <relan/thread.h>, with real threads and with threads that take turns.
+// Tests <relan/thread.h>, with real threads and with threads that take turns.
 #include <atomic>
 #include <thread>
 

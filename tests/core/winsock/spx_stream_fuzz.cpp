@@ -1,13 +1,13 @@
 // An SPX connection must find the same messages as a simple parser, however the peer's bytes are split.
 #include "core/bytes/reader.h"
-#include "core/winsock/channels.h"
-#include "core/winsock/connection.h"
+#include "core/winsock/buffered_stream.h"
+#include "core/winsock/room_streams.h"
 #include "support/fuzz_target.h"
 
 namespace relan::fuzz::spx_stream_fuzz {
 namespace {
 
-using winsock::Connection;
+using winsock::BufferedStream;
 
 // The first input byte is the size of each piece.
 void body(ByteView input) {
@@ -21,8 +21,8 @@ void body(ByteView input) {
     if (!message.empty()) expected.push_back(test::copy(message));
   }
 
-  auto [peer, own] = winsock::make_local_channels({}, {});
-  Connection connection(std::move(own), Connection::Framing::kMessages);
+  auto [peer, own] = winsock::make_local_streams({}, {});
+  BufferedStream connection(std::move(own), BufferedStream::Framing::kMessages);
   std::vector<Bytes> found;
   while (pieces.remaining() > 0) {
     const ByteView bytes = pieces.bytes(std::min(piece, pieces.remaining()));

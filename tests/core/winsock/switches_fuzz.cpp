@@ -23,7 +23,7 @@ void body(ByteView input) {
   check(!allowed || to_lower(list).find(".test") != std::string::npos);
 
   const auto settings = [&](std::string_view key) {
-    return winsock::Setting{"GAME_" + std::string(key), value_of(text_of(input), key)};
+    return winsock::SwitchValue{"GAME_" + std::string(key), value_of(text_of(input), key)};
   };
   const auto read = winsock::read_switches(settings, "lobby");
   if (const auto* message = std::get_if<std::string>(&read))

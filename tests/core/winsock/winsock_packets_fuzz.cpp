@@ -25,7 +25,7 @@ void check_advertiser(ByteView query) {
 
 void body(ByteView input) {
   check_advertiser(input);
-  for (const sap::Service& service : sap::parse_response(input)) {
+  for (const sap::Advertisement& service : sap::parse_response(input)) {
     check(service.name.size() <= sap::kMaxNameLength);
     check(sap::parse_response(sap::encode_response(service)) == std::vector{service});
   }

@@ -1,3 +1,4 @@
+// The `drop-in` command: the broker that the drop-in DLLs start for a game that is already running.
 #include <filesystem>
 #include <fstream>
 
@@ -28,12 +29,12 @@ Words read_settings(const std::filesystem::path& folder) {
 
 }  // namespace
 
-// The game has no console, so what we say goes to relan.log, and a failure to a window as well.
+// There is no console, so messages go to relan.log. A failure also opens a message box.
 int drop_in(const Words& words) {
   if (words.size() != 1) throw UsageError("this command is for the drop-in DLLs to run");
   const auto game = static_cast<DWORD>(parse_count("drop-in", words[0], {1, UINT32_MAX}));
   const os::Handle answered(
-      OpenEventW(EVENT_MODIFY_STATE, FALSE, windows::door_name(game, L"answered").c_str()));
+      OpenEventW(EVENT_MODIFY_STATE, FALSE, windows::control_mailbox_name(game, L"answered").c_str()));
   const std::filesystem::path folder = os::folder_of(nullptr);
   SetCurrentDirectoryW(folder.c_str());
   windows::Console::write_to(folder / "relan.log");
@@ -43,7 +44,7 @@ int drop_in(const Words& words) {
     const link::Url url = url_to_join(player);
     launcher::WindowsSession session(std::move(player.options));
     session.join(url);
-    windows::Client::adopt(game, windows::Client::Hold::kHasDll);
+    windows::GameProcess::adopt(game, windows::DllLoading::kAlreadyLoaded);
     SetEvent(answered.get());
     session.serve_drop_in();
     return 0;

@@ -23,16 +23,17 @@ void check(bool done, const char* action) {
                              ". Try the drop-in DLLs");
 }
 
-// An import's name is in the system's code page, and under Wine in ASCII.
-std::string path_of_dll(bool wide) {
-  const std::wstring path = os::folder_of(nullptr) + (wide ? L"relan64.dll" : L"relan32.dll");
+// An import name must be in the ANSI code page, or ASCII under Wine, so other paths use the 8.3 folder name.
+std::string path_of_dll(bool is_64_bit) {
+  const std::wstring path = os::folder_of(nullptr) + (is_64_bit ? L"relan64.dll" : L"relan32.dll");
   if (GetFileAttributesW(path.c_str()) == INVALID_FILE_ATTRIBUTES)
     throw std::runtime_error(os::narrow(path) + " is missing. Unpack all of relan into one folder");
-  std::wstring brief(32768, 0);
-  brief.resize(
-      GetShortPathNameW(os::folder_of(nullptr).c_str(), brief.data(), static_cast<DWORD>(brief.size())));
-  const bool plain = std::ranges::all_of(path, [](wchar_t c) { return c < 0x80; });
-  const std::wstring chosen = plain || brief.empty() ? path : brief + path.substr(path.rfind(L'\\') + 1);
+  std::wstring short_folder(32768, 0);
+  short_folder.resize(GetShortPathNameW(os::folder_of(nullptr).c_str(), short_folder.data(),
+                                        static_cast<DWORD>(short_folder.size())));
+  const bool is_ascii = std::ranges::all_of(path, [](wchar_t c) { return c < 0x80; });
+  const std::wstring chosen =
+      is_ascii || short_folder.empty() ? path : short_folder + path.substr(path.rfind(L'\\') + 1);
   std::string name = os::narrow(chosen, CP_ACP);
   if (os::widen(name, CP_ACP) != chosen)
     throw std::runtime_error(
@@ -40,7 +41,7 @@ std::string path_of_dll(bool wide) {
   return name;
 }
 
-// From the 64-bit environment block, which a 32-bit process has too.
+// Reads the image base from the 64-bit PEB, which a 32-bit process has too.
 uintptr_t find_image(HANDLE process) {
   auto* const query = os::native_call<decltype(NtQueryInformationProcess)>("NtQueryInformationProcess");
   PROCESS_BASIC_INFORMATION basic{};
@@ -59,11 +60,11 @@ Bytes entry_for(uint32_t start, uint32_t size) {
 
 }  // namespace
 
-Injection::Injection(HANDLE process, bool bar_entry) : process_(process), base_(find_image(process)) {
+DllInjection::DllInjection(HANDLE process, bool guard_entry) : process_(process), base_(find_image(process)) {
   const auto parsed = parse_image(read(0, kPage));
   if (const auto* problem = std::get_if<std::string>(&parsed)) throw std::runtime_error("it is " + *problem);
   const auto& image = std::get<Image>(parsed);
-  const std::string dll = path_of_dll(image.wide);
+  const std::string dll = path_of_dll(image.is_64_bit);
 
   std::vector<IMAGE_IMPORT_DESCRIPTOR> imports(1);
   for (uint32_t at = image.imports.start; at != 0 && imports.size() < kMaxImports; at += sizeof imports[0]) {
@@ -74,7 +75,7 @@ Injection::Injection(HANDLE process, bool bar_entry) : process_(process), base_(
   }
   imports.emplace_back();
 
-  // Two lists of one function each, its name, the DLL's name, and the imports.
+  // Layout: the lookup and address tables (one function each), function name, DLL name, new import table.
   constexpr uint32_t kCallAt = 32;
   constexpr uint32_t kDllAt = 64;
   const size_t imports_at = (kDllAt + dll.size() + 8) / 8 * 8;
@@ -83,7 +84,7 @@ Injection::Injection(HANDLE process, bool bar_entry) : process_(process), base_(
   check(place != 0, "find room in its memory");
   const auto start = static_cast<uint32_t>(place - base_);
   for (IMAGE_IMPORT_DESCRIPTOR& import : imports) {
-    // Windows has no dplayx.dll until it is installed. Ours has its functions, at their ordinals.
+    // dplayx.dll is an optional Windows feature. relan's DLL exports the same functions at the same ordinals.
     constexpr std::string_view kDirectPlay{"dplayx.dll\0", 11};
     if (import.Name == 0 ||
         !equals_ignoring_case(text_of(read(import.Name, kDirectPlay.size())), kDirectPlay))
@@ -99,28 +100,28 @@ Injection::Injection(HANDLE process, bool bar_entry) : process_(process), base_(
   LittleWriter(block).bytes(table);
   check(os::overwrite(process, place, block.data(), block.size()), "write to its memory");
 
-  if (bar_entry) replace(image.entry, Bytes{0xC3});
-  replace(image.imports.listed_at,
+  if (guard_entry) replace(image.entry, Bytes{0xC3});
+  replace(image.imports.entry_offset,
           entry_for(start + static_cast<uint32_t>(imports_at), static_cast<uint32_t>(table.size())));
-  if (image.bound_imports.start != 0) replace(image.bound_imports.listed_at, entry_for(0, 0));
-  // With none listed, Windows takes the section that the imports are in, and they are in none now.
-  if (image.addresses.start == 0 && image.addresses.listed_at != 0)
-    replace(image.addresses.listed_at, entry_for(image.import_section.start, image.import_section.size));
+  if (image.bound_imports.start != 0) replace(image.bound_imports.entry_offset, entry_for(0, 0));
+  // Without an IAT entry, Windows uses the section of the import table, and the new table is in no section.
+  if (image.addresses.start == 0 && image.addresses.entry_offset != 0)
+    replace(image.addresses.entry_offset, entry_for(image.import_section.start, image.import_section.size));
 }
 
-void Injection::undo() {
+void DllInjection::undo() {
   for (const auto& [place, bytes] : std::exchange(originals_, {}))
     os::overwrite(process_, base_ + place, bytes.data(), bytes.size());
 }
 
-// What cannot be read is zeros.
-Bytes Injection::read(uintptr_t place, size_t size) const {
+// Returns zeros for unreadable memory.
+Bytes DllInjection::read(uintptr_t place, size_t size) const {
   Bytes bytes(size);
   ReadProcessMemory(process_, os::handle_from(base_ + place), bytes.data(), size, nullptr);
   return bytes;
 }
 
-void Injection::replace(uint32_t place, ByteView bytes) {
+void DllInjection::replace(uint32_t place, ByteView bytes) {
   originals_.emplace_back(place, read(place, bytes.size()));
   check(os::overwrite(process_, base_ + place, bytes.data(), bytes.size()), "write to its memory");
 }

@@ -5,16 +5,16 @@
 
 namespace relan::windows {
 
-// Makes our DLL the first import of a process that has yet to run, so that it is loaded before any of the
-// game's own code runs. Until undo(), the program's entry point only returns: a game that the DLL has not
-// taken hold of never starts.
-class Injection {
+// Injects relan's DLL as the first import of a suspended new process, so that the DLL loads before any game
+// code runs. With `guard_entry`, the entry point just returns until undo(), so the game cannot start
+// unhooked.
+class DllInjection {
  public:
-  Injection() = default;
-  // Throws std::runtime_error, with what completes "cannot put it in the room: ".
-  Injection(HANDLE process, bool bar_entry);
+  DllInjection() = default;
+  // Throws std::runtime_error, whose text follows "cannot put it in the room: ".
+  DllInjection(HANDLE process, bool guard_entry);
 
-  // Leaves the image as it was, for games that check their own.
+  // Restores the patched image, for games that check their own integrity.
   void undo();
 
  private:

@@ -1,22 +1,22 @@
-// A game's questions about names and its adapter, and its pings.
-#include "apps/launcher/windows/client.h"
+// Serves a game's name lookups, adapter query and pings.
+#include "apps/launcher/windows/game_process.h"
 #include "core/bytes/text.h"
 
 namespace relan::windows {
 namespace {
 
-int give(Request& request, const char* name, const void* address, uint16_t port = 0) {
-  Names names{.port = port};
+int reply_with(BrokerRequest& request, const char* name, const void* address, uint16_t port = 0) {
+  LookupResult names{.port = port};
   librelan::write_text(librelan::text_or(name), names.name.data(), names.name.size());
   std::memcpy(&names.address, address, sizeof names.address);
   return request.data.fill(librelan::view_of(&names, sizeof names)) ? 0 : failure(RELAN_WSAEFAULT);
 }
 
-int give(Request& request, const relan_hostent* host) {
-  return host == nullptr ? RELAN_SOCKET_ERROR : give(request, host->h_name, host->h_addr_list[0]);
+int reply_with(BrokerRequest& request, const relan_hostent* host) {
+  return host == nullptr ? RELAN_SOCKET_ERROR : reply_with(request, host->h_name, host->h_addr_list[0]);
 }
 
-// A game may take its machine's name from GetComputerName(), and expect to find itself by that.
+// Maps the computer's own name to its name in the room, since a game may look up GetComputerName()'s result.
 std::string name_in_room(const std::string& asked) {
   std::array<char, 256> own{};
   for (const auto format : {ComputerNameNetBIOS, ComputerNameDnsHostname, ComputerNameDnsFullyQualified}) {
@@ -27,7 +27,7 @@ std::string name_in_room(const std::string& asked) {
   return asked;
 }
 
-int find_address_info(Request& request) {
+int find_address_info(BrokerRequest& request) {
   const relan_addrinfo hints{request.numbers[0], request.numbers[1], request.numbers[2]};
   relan_addrinfo* list = nullptr;
   if (relan_getaddrinfo(request.numbers[3] != 0 ? name_in_room(request.data.text()).c_str() : nullptr,
@@ -35,19 +35,19 @@ int find_address_info(Request& request) {
                         &list) != 0)
     return RELAN_SOCKET_ERROR;
   const auto& address = reinterpret_cast<const relan_sockaddr_in&>(*list->ai_addr);
-  const int result = give(request, list->ai_canonname, &address.sin_addr, address.sin_port);
+  const int result = reply_with(request, list->ai_canonname, &address.sin_addr, address.sin_port);
   relan_freeaddrinfo(list);
   return result;
 }
 
 int own_address() {
-  return librelan::machine_call(0, [](const auto& machine) {
-    const auto adapters = machine->host().adapters();
+  return librelan::host_call(0, [](const auto& host) {
+    const auto adapters = host->winsock_host().adapters();
     return static_cast<int>(adapters.empty() ? 0 : winsock::to_windows(adapters.front().address));
   });
 }
 
-int echo(Request& request) {
+int echo(BrokerRequest& request) {
   static void* const icmp = relan_IcmpCreateFile();
   const ByteView data = request.data.space();
   std::vector<relan_ICMP_ECHO_REPLY> reply(2 + data.size() / sizeof(relan_ICMP_ECHO_REPLY));
@@ -61,15 +61,16 @@ int echo(Request& request) {
 
 }  // namespace
 
-int serve_name_call(Request& request) {
+int serve_name_call(BrokerRequest& request) {
   switch (request.op) {
-    case Op::kHostName: return relan_gethostname(request.data.bytes, request.data.size);
-    case Op::kHostByName:
-      return give(request, relan_gethostbyname(name_in_room(request.data.text()).c_str()));
-    case Op::kHostByAddress:
-      return give(request, relan_gethostbyaddr(request.name.bytes, request.name.size, request.numbers[0]));
-    case Op::kAddressInfo: return find_address_info(request);
-    case Op::kAdapter: return own_address();
+    case BrokerOp::kHostName: return relan_gethostname(request.data.bytes, request.data.size);
+    case BrokerOp::kHostByName:
+      return reply_with(request, relan_gethostbyname(name_in_room(request.data.text()).c_str()));
+    case BrokerOp::kHostByAddress:
+      return reply_with(request,
+                        relan_gethostbyaddr(request.name.bytes, request.name.size, request.numbers[0]));
+    case BrokerOp::kAddressInfo: return find_address_info(request);
+    case BrokerOp::kAdapter: return own_address();
     default: return echo(request);
   }
 }

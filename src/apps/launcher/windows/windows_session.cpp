@@ -14,9 +14,9 @@
 namespace relan::launcher {
 namespace {
 
-using windows::Client;
+using windows::GameProcess;
 
-// As a shell would: here, and then on the PATH.
+// Searches the current folder and then the PATH, as a shell does.
 std::wstring find_game(const std::string& name) {
   std::wstring path(32768, 0);
   DWORD size = 0;
@@ -39,14 +39,14 @@ std::wstring find_game(const std::string& name) {
   return path;
 }
 
-std::string typed_game() { return std::string(windows::after_dashes(os::narrow(GetCommandLineW()))); }
+std::string game_command_line() { return std::string(windows::after_dashes(os::narrow(GetCommandLineW()))); }
 
-std::shared_ptr<Client> start_game(const std::string& name, os::Handle& process) {
-  const std::string typed = typed_game();
-  std::wstring line = os::widen(typed.empty() ? name : typed);
+std::shared_ptr<GameProcess> start_game(const std::string& name, os::Handle& process) {
+  const std::string original = game_command_line();
+  std::wstring line = os::widen(original.empty() ? name : original);
   STARTUPINFOW startup{.cb = sizeof startup};
   PROCESS_INFORMATION made{};
-  // Many old games ask to be an administrator, and few need it.
+  // Many old games request elevation, and few need it.
   if (GetEnvironmentVariableW(L"__COMPAT_LAYER", nullptr, 0) == 0)
     SetEnvironmentVariableW(L"__COMPAT_LAYER", L"RunAsInvoker");
   if (CreateProcessW(find_game(name).c_str(), line.data(), nullptr, nullptr, TRUE, CREATE_SUSPENDED, nullptr,
@@ -61,7 +61,7 @@ std::shared_ptr<Client> start_game(const std::string& name, os::Handle& process)
   process.reset(made.hProcess);
   const os::Handle thread(made.hThread);
   try {
-    auto game = Client::adopt(made.dwProcessId, Client::Hold::kInjectAndBar);
+    auto game = GameProcess::adopt(made.dwProcessId, windows::DllLoading::kInjectAndGuard);
     ResumeThread(thread.get());
     return game;
   } catch (const std::runtime_error& error) {
@@ -92,7 +92,7 @@ std::unique_ptr<GameSession> GameSession::create(LaunchOptions options) {
 }
 
 WindowsSession::~WindowsSession() {
-  if (const librelan::Locked locked; host_) {
+  if (const librelan::LibraryLock locked; host_) {
     host_->room()->on_notice = {};
     host_->room()->on_run = {};
     monitor_.reset();
@@ -105,7 +105,7 @@ void WindowsSession::connect() {
                 nullptr);
   relan_host_set_default(create_host(options_, url_));
   {
-    const librelan::Locked locked;
+    const librelan::LibraryLock locked;
     host_ = librelan::HostHandle::of_this_thread();
     winsock::RoomNetwork& room = *host_->room();
     room.hold_seconds = options_.hold_seconds;
@@ -126,7 +126,7 @@ void WindowsSession::connect() {
 }
 
 void WindowsSession::with_node(const std::function<void(lan::LanNode&)>& use) {
-  const librelan::Locked locked;
+  const librelan::LibraryLock locked;
   lan::LanNode* node = host_->room()->node();
   if (node == nullptr) throw Error("cannot start WinSock. Close other programs, and try again.");
   use(*node);
@@ -147,19 +147,19 @@ void WindowsSession::run_game() {
     if (terminated_) TerminateProcess(process_.get(), static_cast<UINT>(status_for(Interrupted{SIGINT})));
     if (!terminated_) tell("Ctrl-C twice ends the game.");
   }
-  if (terminated_) run_until([] { return Client::count() == 0; }, loop_.now() + std::chrono::seconds(1));
+  if (terminated_) run_until([] { return GameProcess::count() == 0; }, loop_.now() + std::chrono::seconds(1));
 }
 
 int WindowsSession::exit_status() {
   DWORD code = 0;
   GetExitCodeProcess(process_.get(), &code);
-  if (!game_->has_taken_hold()) {
+  if (!game_->is_hooked()) {
     throw Error(
         "relan's DLL did not take hold in '" + options_.command.front() +
         "', so the game was not let run (status " + std::to_string(code) +
         "). See that it runs without relan, that no virus scanner is in the way, or try the drop-in DLLs.");
   }
-  if (const librelan::Locked locked; !Client::any_used_network && !typed_game().empty())
+  if (const librelan::LibraryLock locked; !GameProcess::any_used_network && !game_command_line().empty())
     notify(
         "the game did not use the room. If it had Steam or another program start it anew, use the drop-in "
         "DLLs.");
@@ -168,7 +168,7 @@ int WindowsSession::exit_status() {
 
 void WindowsSession::serve_drop_in() {
   greet();
-  run_until([] { return Client::count() == 0; });
+  run_until([] { return GameProcess::count() == 0; });
   leave();
 }
 
@@ -182,14 +182,13 @@ void WindowsSession::run_blocking(std::function<void()> job) {
   if (!run_until([&] { return done->load(); })) throw Interrupted{SIGINT};
 }
 
-// A game that writes to a TCP socket and exits expects the system to deliver the rest, so we must.
+// A game that writes to a TCP socket and exits expects the rest to be delivered, so drain before leaving.
 void WindowsSession::disconnect() {
   run_blocking([] {
-    librelan::machine_call(0, [](const auto& machine) {
-      librelan::block([&] { return !machine->host().has_unsent(); },
-                      librelan::runtime().scheduler().after(kDrainTimeout / std::chrono::milliseconds(1)));
-      librelan::runtime().say_goodbye();
-      return 0;
+    librelan::host_call(0, [](const auto& host) {
+      librelan::block([&] { return !host->winsock_host().has_unsent(); },
+                      librelan::scheduler().after(kDrainTimeout / std::chrono::milliseconds(1)));
+      librelan::runtime().shut_down();
     });
   });
 }

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "apps/launcher/common/game_session.h"
-#include "apps/launcher/windows/client.h"
+#include "apps/launcher/windows/game_process.h"
 #include "apps/librelan/host_handle.h"
 #include "platform/os/stop_requests.h"
 
 namespace relan::launcher {
 
-// The Windows half of a GameSession. Our DLL forwards the game's WinSock calls to this process, where a
+// The Windows half of a GameSession. relan's DLL forwards the game's WinSock calls to this process, where a
 // librelan host serves them. That host owns the LanNode, and runs it on librelan's thread.
 class WindowsSession final : public GameSession {
  public:
@@ -26,7 +26,7 @@ class WindowsSession final : public GameSession {
   void poll(Time deadline) override { loop_.wait(deadline); }
   bool take_interrupt() override { return os::StopRequests::take(); }
   void run_game() override;
-  bool all_processes_ended() override { return terminated_ || windows::Client::count() == 0; }
+  bool all_processes_ended() override { return terminated_ || windows::GameProcess::count() == 0; }
   void disconnect() override;
   int exit_status() override;
 
@@ -37,7 +37,7 @@ class WindowsSession final : public GameSession {
   os::StopRequests requests_{loop_};
   std::shared_ptr<librelan::HostHandle> host_;
   os::Handle process_;
-  std::shared_ptr<windows::Client> game_;
+  std::shared_ptr<windows::GameProcess> game_;
   bool terminated_ = false;
 };
 

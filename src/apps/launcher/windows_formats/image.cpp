@@ -27,10 +27,10 @@ std::variant<Image, std::string> parse_image(ByteView head) {
   if (end > head.size()) return "cut short. Install the game again";
   if ((field(header + 22, 2) & kDllFlag) != 0) return "a DLL. Give the game's .exe";
 
-  Image image{.wide = field(header + 4, 2) == kX64, .entry = field(optional + 16, 4)};
-  if (!image.wide && field(header + 4, 2) != kX86)
+  Image image{.is_64_bit = field(header + 4, 2) == kX64, .entry = field(optional + 16, 4)};
+  if (!image.is_64_bit && field(header + 4, 2) != kX86)
     return "for another processor than x86. Give the game's x86 build";
-  const uint64_t directory = optional + (image.wide ? 112 : 96);
+  const uint64_t directory = optional + (image.is_64_bit ? 112 : 96);
   const auto table = [&](uint32_t index) -> Image::Table {
     const uint64_t at = directory + uint64_t{8} * index;
     if (index >= field(directory - 4, 4) || at + 8 > sections) return {};
@@ -41,7 +41,8 @@ std::variant<Image, std::string> parse_image(ByteView head) {
   image.imports = table(1);
   image.bound_imports = table(11);
   image.addresses = table(12);
-  if (image.imports.listed_at == 0) return "packed in a way that relan cannot follow. Try the drop-in DLLs";
+  if (image.imports.entry_offset == 0)
+    return "packed in a way that relan cannot follow. Try the drop-in DLLs";
   for (uint64_t at = sections; at < end; at += kSectionSize) {
     const Image::Table section{0, field(at + 12, 4), std::max(field(at + 8, 4), field(at + 16, 4))};
     if (image.imports.start >= section.start && image.imports.start - section.start < section.size)

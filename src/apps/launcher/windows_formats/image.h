@@ -12,12 +12,13 @@ namespace relan::windows {
 struct Image {
   // A data directory entry, or a section.
   struct Table {
-    uint32_t listed_at = 0;  // offset of the directory entry; zero if the directory is too short to have it
+    uint32_t entry_offset =
+        0;  // offset of the directory entry; zero if the directory is too short to have it
     uint32_t start = 0;
     uint32_t size = 0;
   };
 
-  bool wide = false;  // 64-bit
+  bool is_64_bit = false;
   uint32_t entry = 0;
   Table imports;
   Table bound_imports;

@@ -11,7 +11,7 @@
 namespace relan::windows {
 
 // Unless noted, `numbers` holds the arguments of the librelan function of the same name, in order.
-enum class Op : uint8_t {
+enum class BrokerOp : uint8_t {
   kHello,        // control mailbox: the DLL's hooks are installed
   kOpenMailbox,  // control mailbox: thread id. Returns handles of the memory and both events
   kLog,          // the text is in `data`
@@ -40,11 +40,11 @@ enum class Op : uint8_t {
   kEventSelect,
   kAsyncSelect,
   kEnumEvents,
-  kWant,   // registers one-shot interest in kReadable and kWritable
-  kAwait,  // blocks, then returns the sockets that are ready as kWant asked
+  kWatch,      // registers one-shot interest in kReadable and kWritable
+  kWaitReady,  // blocks, then returns the sockets that are ready as kWatch asked
 
   kHostName,
-  kHostByName,  // this and the next two return Names
+  kHostByName,  // this and the next two return a LookupResult
   kHostByAddress,
   kAddressInfo,  // flags, family, type, has node. The node is in `data` and the service in `name`
   kAdapter,      // returns the local address in network order, or zero
@@ -68,7 +68,7 @@ enum class Op : uint8_t {
   kDpEntries,  // group whose players to list, whether to list groups instead
   kDpSend,
   kDpReceive,
-  kDpAwait,
+  kDpWaitReady,
 };
 
 inline constexpr int32_t kReadable = 1;
@@ -84,13 +84,13 @@ struct Blob {
 };
 
 // Result of a name lookup.
-struct Names {
+struct LookupResult {
   std::array<char, 256> name;
   uint32_t address;  // network order, like `port`
   uint16_t port;
 };
 
-struct Mailbox {
+struct BrokerMailbox {
   static constexpr uint32_t kVersion = 1;
 
   static constexpr uint32_t kNeverBlocks = 1;  // flag: fail with WSAEWOULDBLOCK instead of blocking
@@ -98,12 +98,12 @@ struct Mailbox {
 
   uint32_t version;
   // 1 from request to reply. The events alone are not enough, since Wine may signal an event twice.
-  std::atomic<uint32_t> is_asking;
-  // Nonzero while that end polls `is_asking`, so that the other end can skip SetEvent().
+  std::atomic<uint32_t> request_pending;
+  // Nonzero while that end polls `request_pending`, so that the other end can skip SetEvent().
   std::atomic<uint32_t> game_is_awake;
   std::atomic<uint32_t> broker_is_awake;
   std::atomic<uint32_t> call_blocks;  // set by the broker, so that the game stops polling
-  Op op;
+  BrokerOp op;
   uint32_t socket;  // the game's handle. In the control mailbox, the broker's process id
   uint32_t flags;
   std::array<int32_t, 4> numbers;
@@ -116,7 +116,7 @@ struct Mailbox {
 
 // Returns the name of a kernel object of the control mailbox. `part` is "memory", "asked" or "done"; or
 // "answered", the event on which a drop-in DLL waits for the broker to start.
-inline std::wstring door_name(uint32_t process, std::wstring_view part) {
+inline std::wstring control_mailbox_name(uint32_t process, std::wstring_view part) {
   return (L"Local\\relan-" + std::to_wstring(process) + L"-").append(part);
 }
 

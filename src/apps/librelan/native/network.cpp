@@ -1,5 +1,5 @@
-// The platform's links, sockets, switches and log, natively. On Windows only the broker uses it, and only for
-// rooms.
+// Implements the links, sockets, switches and log of sys.h natively. On Windows only the broker uses this
+// file, and only for rooms.
 #include <unistd.h>
 
 #include <csignal>
@@ -17,24 +17,24 @@
 #include "platform/winsock/network.h"
 #endif
 
-namespace relan::librelan::platform {
+namespace relan::librelan::sys {
 namespace {
 
-// The event loop, which exists from when the program first uses the network.
-struct Io {
-  explicit Io(std::unique_ptr<os::SharedPoll> made) : poller(*made), loop(std::move(made)) {}
+// The event loop, created on the first use of the network.
+struct IoLoop {
+  explicit IoLoop(std::unique_ptr<os::SharedPoll> made) : poller(*made), loop(std::move(made)) {}
 
   os::SharedPoll& poller;
   os::EventLoop loop;
   pid_t process = getpid();
-  // A dialer remembers where its last link led, so the last one is kept.
-  std::string dialer_place;
+  // A dialer caches the address of its last link, so the dialer for the last origin is reused.
+  std::string dialer_origin;
   link::Dialer dialer;
 };
 
-Io* io = nullptr;
+IoLoop* io = nullptr;
 
-std::optional<link::TlsContext>& trusted() {
+std::optional<link::TlsContext>& tls_context() {
   static auto* const context = new std::optional<link::TlsContext>;
   return *context;
 }
@@ -44,20 +44,20 @@ void* run_io(void* /*argument*/) {
   while (true) {
     Time deadline = kNever;
     try {
-      if (!runtime().scheduler().simulating()) {
+      if (!scheduler().simulating()) {
         runtime().refresh();
         runtime().settle();
         deadline = runtime().next_deadline();
       }
     } catch (const std::exception&) {
-      deadline = now() + std::chrono::milliseconds(100);  // memory or descriptors may be back by then
+      deadline = now() + std::chrono::milliseconds(100);  // retry: the shortage may be temporary
     }
     io->poller.sleep(deadline, held);
   }
 }
 
-// Not if exit() was called by the handler of a signal that came while this thread had it.
-bool lock_comes_free() {
+// Returns false after 200 ms: a signal handler may have called exit() while this thread held the lock.
+bool can_take_lock() {
   for (int tries = 0; tries < 200; ++tries) {
     if (const std::unique_lock held(library_mutex(), std::try_to_lock); held) return true;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -65,23 +65,22 @@ bool lock_comes_free() {
   return false;
 }
 
-// A forked child has our sockets too, and must not give our seats up.
+// Skipped in a forked child, which shares the parent's sockets and must not leave the parent's rooms.
 void leave_at_exit() {
-  if (getpid() != io->process || !lock_comes_free()) return;
+  if (io == nullptr || getpid() != io->process || !can_take_lock()) return;
   call([] {
-    if (!runtime().scheduler().simulating()) runtime().say_goodbye();
-    return RELAN_OK;
+    if (!scheduler().simulating()) runtime().shut_down();
   });
 }
 
 #ifdef _WIN32
-constexpr auto kManner = os::SharedPoll::kTrustsTheSleeper;
+constexpr auto kPollMode = os::SharedPoll::kUseSleepResults;
 
 bool start_io_thread() { return start_detached(run_io, nullptr, 0); }
 #else
-constexpr auto kManner = os::SharedPoll::kAsksEachTime;
+constexpr auto kPollMode = os::SharedPoll::kPollOnWait;
 
-// The game's signal handlers must not run on a thread that it does not know.
+// Blocks all signals in the I/O thread, so that the application's handlers never run there.
 bool start_io_thread() {
   sigset_t all{};
   sigset_t before{};
@@ -93,35 +92,33 @@ bool start_io_thread() {
 }
 #endif
 
-Io& started_io() {
+IoLoop& started_io() {
   if (io != nullptr) return *io;
-  auto made = std::make_unique<Io>(std::make_unique<os::SharedPoll>(kManner));
+  auto made = std::make_unique<IoLoop>(std::make_unique<os::SharedPoll>(kPollMode));
   if (!start_io_thread()) throw std::runtime_error("no thread");
   io = made.release();
   require(std::atexit(leave_at_exit) == 0);
   return *io;
 }
 
-void load_trust(const std::optional<std::string>& ca_file) {
-  trusted() = link::TlsContext::for_client(ca_file);
-  // OpenSSL has now asked to be cleaned up at exit, and our goodbye has to come before that.
-  static const bool registered = std::atexit([] {
-                                   if (io != nullptr) leave_at_exit();
-                                 }) == 0;
+void load_tls_context(const std::optional<std::string>& ca_file) {
+  tls_context() = link::TlsContext::for_client(ca_file);
+  // OpenSSL has just registered its own atexit handler. Register again, so that leaving the rooms runs first.
+  static const bool registered = std::atexit(leave_at_exit) == 0;
   require(registered);
 }
 
-class BellSignal final : public Signal {
+class WakerFd final : public ReadinessFd {
  public:
-  [[nodiscard]] int fd() const override { return bell_.fd(); }
+  [[nodiscard]] int fd() const override { return waker_.fd(); }
 
   void set_readable(bool readable) override {
     if (std::exchange(readable_, readable) == readable) return;
-    readable ? bell_.ring() : bell_.silence();
+    readable ? waker_.ring() : waker_.silence();
   }
 
  private:
-  os::Waker bell_;
+  os::Waker waker_;
   bool readable_ = false;
 };
 
@@ -129,10 +126,10 @@ class BellSignal final : public Signal {
 
 void log(const std::string& line) { static_cast<void>(std::fputs((line + "\n").c_str(), stderr)); }
 
-winsock::Setting read_setting(std::string_view prefix, std::string_view key) {
-  winsock::Setting setting{std::string(prefix).append(key)};
+winsock::SwitchValue read_setting(std::string_view prefix, std::string_view key) {
+  winsock::SwitchValue setting{std::string(prefix).append(key)};
   setting.value =
-      text_or(std::getenv(setting.label.c_str()));  // NOLINT(concurrency-mt-unsafe): we never set one
+      text_or(std::getenv(setting.label.c_str()));  // NOLINT(concurrency-mt-unsafe): no setenv() here
   return setting;
 }
 
@@ -144,17 +141,17 @@ void refresh_by(Time deadline) {
   if (io != nullptr) io->poller.wake_by(deadline);
 }
 
-std::unique_ptr<Signal> make_signal() { return std::make_unique<BellSignal>(); }
+std::unique_ptr<ReadinessFd> make_readiness_fd() { return std::make_unique<WakerFd>(); }
 
 std::unique_ptr<link::Link> dial(const link::Url& url) {
   try {
-    Io& running = started_io();
-    if (url.secure && !trusted()) load_trust(std::nullopt);
-    if (const std::string place = (url.secure ? "wss:" : "ws:") + url.authority();
-        place != running.dialer_place) {
+    IoLoop& running = started_io();
+    if (url.secure && !tls_context()) load_tls_context(std::nullopt);
+    if (const std::string origin = (url.secure ? "wss:" : "ws:") + url.authority();
+        origin != running.dialer_origin) {
       running.dialer =
-          link::native_dialer(running.loop, {kMaxLinkMessage + 1, trusted(), link::proxy_for(url)});
-      running.dialer_place = place;
+          link::native_dialer(running.loop, {kMaxLinkMessage + 1, tls_context(), link::proxy_for(url)});
+      running.dialer_origin = origin;
     }
     return running.dialer(url);
   } catch (const std::runtime_error& error) {
@@ -162,18 +159,18 @@ std::unique_ptr<link::Link> dial(const link::Url& url) {
   }
 }
 
-std::string trust(const char* ca_file) {
+std::string set_ca_file(const char* ca_file) {
   try {
-    if (ca_file != nullptr) load_trust(ca_file);
+    if (ca_file != nullptr) load_tls_context(ca_file);
   } catch (const std::runtime_error& error) {
     return error.what();
   }
-  if (ca_file == nullptr) trusted().reset();
-  if (io != nullptr) io->dialer_place.clear();
+  if (ca_file == nullptr) tls_context().reset();
+  if (io != nullptr) io->dialer_origin.clear();
   return {};
 }
 
-std::unique_ptr<winsock::Network> own_network([[maybe_unused]] winsock::Drops& drops) {
+std::unique_ptr<winsock::SocketBackend> real_network([[maybe_unused]] winsock::Drops& drops) {
 #ifdef _WIN32
   return nullptr;
 #else
@@ -181,13 +178,12 @@ std::unique_ptr<winsock::Network> own_network([[maybe_unused]] winsock::Drops& d
 #endif
 }
 
-winsock::Result<std::vector<Ipv4>> resolve(const std::string& name) {
+std::vector<Ipv4> resolve(const std::string& name) {
   std::vector<Ipv4> found;
   for (const os::SocketAddress& address : os::resolve(name, 0).addresses) {
     const auto ipv4 = address.ipv4();
     if (ipv4 && std::ranges::count(found, *ipv4) == 0) found.push_back(*ipv4);
   }
-  if (found.empty()) return winsock::Error{RELAN_WSAHOST_NOT_FOUND};
   return found;
 }
 
@@ -199,4 +195,4 @@ std::optional<std::string> resolve_address(Ipv4 address) {
   return name.data();
 }
 
-}  // namespace relan::librelan::platform
+}  // namespace relan::librelan::sys

@@ -1,8 +1,8 @@
-// The platform's threads, in wasm. Asyncify saves a thread's calls and locals to a buffer and later replays
-// them. Its four imports become functions of the module, so the runner takes no part. A module that makes no
-// thread does not refer to them, and needs no Asyncify.
+// Implements the threads of sys.h as wasm fibers. Asyncify saves a thread's call stack to a buffer and later
+// rewinds it. The four asyncify imports become functions of the module, so the runner is not involved. A
+// module that creates no thread does not refer to them, and needs no Asyncify.
 #include "apps/librelan/runtime.h"
-#include "apps/librelan/wasm/imports.h"
+#include "platform/wasm/gasm.h"
 
 RELAN_IMPORT("asyncify", "start_unwind") void relan_start_unwind(void* buffer);
 RELAN_IMPORT("asyncify", "stop_unwind") void relan_stop_unwind();
@@ -12,16 +12,16 @@ RELAN_IMPORT("asyncify", "stop_rewind") void relan_stop_rewind();
 // NOLINTNEXTLINE(hicpp-no-assembler)
 asm(".globaltype __stack_pointer, i32");
 
-namespace relan::librelan::platform {
+namespace relan::librelan::sys {
 namespace {
 
 constexpr size_t kDefaultStack = 256 * kKiB;
-constexpr size_t kLeastStack = 64 * kKiB;
+constexpr size_t kMinStack = 64 * kKiB;
 constexpr uint64_t kCanary = 0x5AFE57AC'CA9A4121;
 
-Thread* current = nullptr;  // null for the root
+ThreadObject* current = nullptr;  // null for the root thread
 
-// Asyncify leaves the C stack, which holds what has an address, to us.
+// Switches the C stack in linear memory, which Asyncify does not save.
 [[gnu::always_inline]] inline void* swap_stack(void* next) {
   void* before = nullptr;
   asm volatile("global.get __stack_pointer\n local.set %0" : "=r"(before) : : "memory");
@@ -29,10 +29,10 @@ Thread* current = nullptr;  // null for the root
   return before;
 }
 
-class Fiber final : public Stack {
+class Fiber final : public ThreadContext {
  public:
   // The stack grows down towards the canary, and the saved calls lie above its start.
-  Fiber(Thread& thread, uint64_t* memory, size_t words)
+  Fiber(ThreadObject& thread, uint64_t* memory, size_t words)
       : thread_(thread),
         memory_(memory),
         stack_pointer_(memory + words),
@@ -40,7 +40,7 @@ class Fiber final : public Stack {
     *memory = kCanary;
   }
 
-  // Asyncify leaves the two functions that call it as they are, so neither may be inlined.
+  // Asyncify does not instrument resume() and suspend(), which call its imports, so neither may be inlined.
   [[gnu::noinline]] void resume() override {
     current = &thread_;
     void* const root_stack = swap_stack(stack_pointer_);
@@ -63,7 +63,7 @@ class Fiber final : public Stack {
   }
 
   [[noreturn]] void leave() override {
-    runtime().scheduler().handle_end(thread_);
+    scheduler().handle_end(thread_);
     suspend();
     __builtin_trap();
   }
@@ -80,7 +80,7 @@ class Fiber final : public Stack {
 
   [[gnu::noinline]] void run_body() {
     thread_.result = thread_.body();
-    runtime().scheduler().handle_end(thread_);
+    scheduler().handle_end(thread_);
   }
 
   [[gnu::noinline]] static void overflow() {
@@ -88,7 +88,7 @@ class Fiber final : public Stack {
     __builtin_trap();
   }
 
-  Thread& thread_;
+  ThreadObject& thread_;
   std::unique_ptr<uint64_t, Free> memory_;
   void* stack_pointer_;
   SavedCalls saved_;
@@ -97,23 +97,23 @@ class Fiber final : public Stack {
 
 }  // namespace
 
-Thread& this_thread() {
-  static Thread* const root = [] {
-    auto* made = new Thread;
-    made->id = Handles::kLastId + 1;
+ThreadObject& this_thread() {
+  static ThreadObject* const root = [] {
+    auto* made = new ThreadObject;
+    made->id = HandleTable::kLastId + 1;
     return made;
   }();
   return current != nullptr ? *current : *root;
 }
 
-bool start(const std::shared_ptr<Thread>& thread, size_t stack_size) {
+bool start(const std::shared_ptr<ThreadObject>& thread, size_t stack_size) {
   constexpr size_t kAlignment = 32;
-  const size_t size = (std::max(stack_size == 0 ? kDefaultStack : stack_size, kLeastStack) + kAlignment - 1) /
+  const size_t size = (std::max(stack_size == 0 ? kDefaultStack : stack_size, kMinStack) + kAlignment - 1) /
                       kAlignment * kAlignment;
   // Not new, which would trap when there is no memory.
   auto* memory = static_cast<uint64_t*>(std::aligned_alloc(kAlignment, size + size / 2));
-  if (memory != nullptr) thread->stack = std::make_unique<Fiber>(*thread, memory, size / sizeof *memory);
+  if (memory != nullptr) thread->context = std::make_unique<Fiber>(*thread, memory, size / sizeof *memory);
   return memory != nullptr;
 }
 
-}  // namespace relan::librelan::platform
+}  // namespace relan::librelan::sys

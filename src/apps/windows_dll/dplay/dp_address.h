@@ -8,27 +8,27 @@
 
 namespace relan::windows {
 
-struct Chunk {
+struct DpAddressChunk {
   std::array<uint8_t, 16> type{};
   ByteView data;
 };
 
 inline constexpr size_t kChunkHead = 20;
 
-inline std::optional<std::vector<Chunk>> parse_dp_address(ByteView address) {
-  std::vector<Chunk> chunks;
+inline std::optional<std::vector<DpAddressChunk>> parse_dp_address(ByteView address) {
+  std::vector<DpAddressChunk> chunks;
   LittleReader reader(address);
   while (reader.remaining() > 0) {
-    Chunk& chunk = chunks.emplace_back();
+    DpAddressChunk& chunk = chunks.emplace_back();
     std::ranges::copy(reader.bytes(chunk.type.size()), chunk.type.begin());
     chunk.data = reader.bytes(reader.u32());
   }
   return reader.ok() ? std::optional(std::move(chunks)) : std::nullopt;
 }
 
-inline Bytes encode_dp_address(std::span<const Chunk> chunks) {
+inline Bytes encode_dp_address(std::span<const DpAddressChunk> chunks) {
   Bytes address;
-  for (const Chunk& chunk : chunks)
+  for (const DpAddressChunk& chunk : chunks)
     LittleWriter(address).bytes(chunk.type).u32(static_cast<uint32_t>(chunk.data.size())).bytes(chunk.data);
   return address;
 }

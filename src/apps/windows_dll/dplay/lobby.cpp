@@ -54,7 +54,7 @@ class LobbyInterface final : public IDirectPlayLobby3 {
                            void* context) override {
     const auto chunks = parse_dp_address(bytes_in(address, size));
     if (callback == nullptr || !chunks || chunks->empty()) return DPERR_INVALIDPARAMS;
-    for (const Chunk& chunk : *chunks) {
+    for (const DpAddressChunk& chunk : *chunks) {
       if (callback(std::bit_cast<GUID>(chunk.type), static_cast<DWORD>(chunk.data.size()), chunk.data.data(),
                    context) == 0)
         break;

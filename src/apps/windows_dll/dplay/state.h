@@ -37,9 +37,9 @@ class DPlayState final : public std::enable_shared_from_this<DPlayState> {
   void release();
   // Broker calls. Each returns DPERR_CONNECTIONLOST if the broker is unreachable.
   static HRESULT run(BrokerCall& call);
-  HRESULT run(Op op, std::array<int64_t, 4> numbers = {}, ByteView data = {}) const;
+  HRESULT run(BrokerOp op, std::array<int64_t, 4> numbers = {}, ByteView data = {}) const;
   template <typename Value>
-  HRESULT exchange(Op op, Value& value) const {
+  HRESULT exchange(BrokerOp op, Value& value) const {
     int size = sizeof value;
     return run(BrokerCall(op, handle).data_in_out(&value, &size));
   }

@@ -80,7 +80,7 @@ int poll_all(std::span<pollfd> fds, int timeout_ms) {
   return count;
 }
 
-EventLoop::EventLoop() : EventLoop(std::make_unique<SharedPoll>(SharedPoll::kAlone)) {}
+EventLoop::EventLoop() : EventLoop(std::make_unique<SharedPoll>(SharedPoll::kSingleThread)) {}
 
 // Uses a UDP socket connected to itself, which therefore accepts no other sender's datagrams.
 Waker::Waker() : reader_(make_socket(AF_INET, SOCK_DGRAM)) {

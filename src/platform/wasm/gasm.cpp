@@ -1,16 +1,18 @@
-// The platform's links, in wasm: gasm:net, and what the npm package adds to it through gasm.param.
-#include "apps/librelan/platform.h"
-#include "apps/librelan/wasm/imports.h"
+#include "platform/wasm/gasm.h"
+
+#include <relan/net.h>
+
+#include "core/bytes/text.h"
 #include "core/link/failed_link.h"
 
-namespace relan::librelan::platform {
+namespace relan::gasm {
 namespace {
 
 using Kind = link::Failure::Kind;
 
-// gasm:net closes only with a goodbye, which would free a seat that we mean to resume. So a link that is
-// dropped stays open until it ends by itself, or a later one to the same room has had its answer.
-class Parking {
+// gasm:net can only close with a close frame, which would end a membership that is to be resumed. So an
+// abandoned link stays open until it ends by itself, or until a later link to the same room receives data.
+class ParkedLinks {
  public:
   static constexpr size_t kMaxParked = 4;
 
@@ -21,7 +23,7 @@ class Parking {
     parked_.erase(parked_.begin());
   }
 
-  // With no room, only those that have ended go.
+  // Closes the links that have ended, and the links to `room` that are older than `later`.
   void release(std::string_view room = {}, int32_t later = 0) {
     std::erase_if(parked_, [&](const Parked& one) {
       const bool done =
@@ -40,21 +42,21 @@ class Parking {
   std::vector<Parked> parked_;
 };
 
-Parking& parking() {
-  static auto* const instance = new Parking;
+ParkedLinks& parked_links() {
+  static auto* const instance = new ParkedLinks;
   return *instance;
 }
 
 class GasmLink final : public link::Link {
  public:
-  // What the runner holds unsent cannot be overtaken or shed any more.
+  // Kept small, since data in the runner's send buffer can no longer be overtaken or dropped.
   static constexpr size_t kMaxBuffered = 64 * kKiB;
 
   GasmLink(int32_t connection, std::string room) : connection_(connection), room_(std::move(room)) {}
 
   ~GasmLink() override {
-    if (state_ == State::kOpen && heard_ != Time()) {
-      parking().park(connection_, room_);
+    if (state_ == State::kOpen && last_received_ != Time()) {
+      parked_links().park(connection_, room_);
     } else {
       relan_gasm_close(connection_);
     }
@@ -62,7 +64,7 @@ class GasmLink final : public link::Link {
 
   [[nodiscard]] State state() const override { return state_; }
   [[nodiscard]] const std::optional<link::Failure>& failure() const override { return failure_; }
-  [[nodiscard]] Time last_heard() const override { return heard_; }
+  [[nodiscard]] Time last_heard() const override { return last_received_; }
   [[nodiscard]] bool has_room() const override {
     return state_ == State::kOpen && refused_.empty() && buffered_ < kMaxBuffered;
   }
@@ -74,13 +76,13 @@ class GasmLink final : public link::Link {
       if (result < 0) handle_end();
       if (result <= 0) break;
       const auto size = static_cast<size_t>(result);
-      if (size > kMaxLinkMessage) {
+      if (size > RELAN_NET_MAX_MESSAGE) {
         fail({Kind::kLost, "it sent a message of more than 16 MiB"});
       } else if (size > input_.size()) {
         input_.resize(size);
       } else {
         if (state_ == State::kConnecting) state_ = State::kOpen;
-        if (std::exchange(heard_, now()) == Time()) parking().release(room_, connection_);
+        if (std::exchange(last_received_, now()) == Time()) parked_links().release(room_, connection_);
         return ByteView(input_).first(size);
       }
     }
@@ -98,7 +100,7 @@ class GasmLink final : public link::Link {
     if (!refused_.empty() && relan_gasm_send(connection_, refused_.data(), refused_.size()) == 0)
       refused_ = {};
     if (buffered_ >= kMaxBuffered)
-      buffered_ = static_cast<size_t>(parse_decimal(ask("buffered"), SIZE_MAX).value_or(0));
+      buffered_ = static_cast<size_t>(parse_decimal(query("buffered"), SIZE_MAX).value_or(0));
     if (state_ != State::kClosing || !refused_.empty()) return;
     relan_gasm_close(connection_);
     state_ = State::kClosed;
@@ -108,20 +110,21 @@ class GasmLink final : public link::Link {
     if (state_ != State::kClosed) state_ = State::kClosing;
   }
 
-  // A runner may be asking the player, which takes any time. So only the runner gives up on a dial.
+  // There is no connect timeout here, since the runner may be waiting for the player's consent.
   void handle_timeout(Time /*now*/) override {
     if (state_ == State::kConnecting && relan_gasm_state(connection_) == RELAN_NET_OPEN)
       state_ = State::kOpen;
   }
 
  private:
-  [[nodiscard]] std::string ask(std::string_view what) const {
+  // Reads a per-connection parameter that only the npm package supplies.
+  [[nodiscard]] std::string query(std::string_view what) const {
     return read_param(std::string("relan.").append(what).append(".").append(std::to_string(connection_)));
   }
 
   void handle_end() {
     constexpr uint64_t kRefusedByPlayer = 1;
-    const std::string ending = ask("closed");
+    const std::string ending = query("closed");
     std::string_view reason = ending;
     const uint64_t code = parse_decimal(take_until(reason, ' '), UINT16_MAX).value_or(0);
     if (relan_gasm_state(connection_) == RELAN_NET_CLOSED)
@@ -142,15 +145,27 @@ class GasmLink final : public link::Link {
   State state_ = State::kConnecting;
   std::optional<link::Failure> failure_;
   Bytes input_ = Bytes(2 * kKiB);
-  Bytes refused_;        // a message for which the runner had no room
-  size_t buffered_ = 0;  // at most
-  Time heard_;
+  Bytes refused_;        // a message that the runner's send buffer rejected
+  size_t buffered_ = 0;  // upper bound on the runner's unsent bytes
+  Time last_received_;
 };
 
 }  // namespace
 
+// Adds an hour, since a runner's clock may start at zero and a zero deadline means "immediately".
+Time now() {
+  return Time(std::chrono::hours(1) + Duration(static_cast<int64_t>(relan_gasm_time_ms() * 1000)));
+}
+
+std::string read_param(const std::string& name) {
+  std::string value;
+  value.resize(static_cast<size_t>(std::max(relan_gasm_param(name.data(), name.size(), value.data(), 0), 0)));
+  if (!value.empty()) relan_gasm_param(name.data(), name.size(), value.data(), value.size());
+  return value;
+}
+
 std::unique_ptr<link::Link> dial(const link::Url& url) {
-  parking().release();
+  parked_links().release();
   link::Url bare = url;
   bare.fragment.clear();
   const std::string text = bare.to_string();
@@ -159,4 +174,4 @@ std::unique_ptr<link::Link> dial(const link::Url& url) {
   return std::make_unique<link::FailedLink>(link::Failure{Kind::kNotAllowed});
 }
 
-}  // namespace relan::librelan::platform
+}  // namespace relan::gasm

@@ -1,4 +1,4 @@
-#include "core/winsock/connection.h"
+#include "core/winsock/buffered_stream.h"
 
 #include <algorithm>
 
@@ -7,18 +7,18 @@
 
 namespace relan::winsock {
 
-bool Connection::flush() {
+bool BufferedStream::flush() {
   if (unsent_.empty()) return false;
-  const size_t count = channel_->status().error != 0 ? unsent_.size() : channel_->write(unsent_.view());
+  const size_t count = stream_->status().error != 0 ? unsent_.size() : stream_->write(unsent_.view());
   unsent_.consume(count);
   if (unsent_.empty()) unsent_.trim(64 * kKiB);
-  if (finished()) channel_->finish();
+  if (finished()) stream_->finish();
   return count > 0;
 }
 
-void Connection::send(ByteView data) {
+void BufferedStream::send(ByteView data) {
   if (framing_ == Framing::kNone) {
-    if (unsent_.empty() && !data.empty()) data = data.subspan(channel_->write(data));
+    if (unsent_.empty() && !data.empty()) data = data.subspan(stream_->write(data));
     return unsent_.append(data);
   }
   for (Reader reader(data); reader.remaining() > 0;) {
@@ -28,25 +28,25 @@ void Connection::send(ByteView data) {
   flush();
 }
 
-void Connection::finish() {
-  if (!std::exchange(finishing_, true) && unsent_.empty()) channel_->finish();
+void BufferedStream::finish() {
+  if (!std::exchange(finishing_, true) && unsent_.empty()) stream_->finish();
 }
 
-ByteView Connection::unread() {
-  if (framing_ == Framing::kNone) return channel_->unread();
+ByteView BufferedStream::unread() {
+  if (framing_ == Framing::kNone) return stream_->unread();
   assemble();
   return framing_ == Framing::kMessages && length_bytes_ > 0 ? ByteView() : assembled_.view();
 }
 
-void Connection::consume(size_t count) {
-  if (framing_ == Framing::kNone) return channel_->consume(count);
+void BufferedStream::consume(size_t count) {
+  if (framing_ == Framing::kNone) return stream_->consume(count);
   assembled_.consume(count);
 }
 
-void Connection::assemble() {
+void BufferedStream::assemble() {
   const size_t enough = framing_ == Framing::kMessages ? 1 : kMaxMessage;
   while (length_bytes_ > 0 || assembled_.size() < enough) {
-    const ByteView input = channel_->unread();
+    const ByteView input = stream_->unread();
     if (input.empty()) return;
     size_t count = 1;
     if (length_bytes_ < 2) {
@@ -57,7 +57,7 @@ void Connection::assemble() {
       assembled_.append(input.first(count));
       missing_ -= count;
     }
-    channel_->consume(count);
+    stream_->consume(count);
     if (length_bytes_ == 2 && missing_ == 0) length_bytes_ = 0;
   }
 }

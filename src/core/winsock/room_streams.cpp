@@ -1,19 +1,19 @@
-#include "core/winsock/channels.h"
+#include "core/winsock/room_streams.h"
 
 #include <algorithm>
 
 namespace relan::winsock {
 namespace {
 
-class StreamChannel final : public Channel {
+class RoomStream final : public ByteStream {
  public:
-  StreamChannel(lan::Streams& streams, lan::StreamId id, Ipv4 own_address, const Time& clock)
-      : Channel({own_address, streams.key(id).local_port},
-                {lan::address_of(streams.key(id).peer), streams.key(id).remote_port}),
+  RoomStream(lan::Streams& streams, lan::StreamId id, Ipv4 own_address, const Time& clock)
+      : ByteStream({own_address, streams.key(id).local_port},
+                   {lan::address_of(streams.key(id).peer), streams.key(id).remote_port}),
         streams_(streams),
         id_(id),
         now_(clock) {}
-  ~StreamChannel() override { streams_.close(id_, now_); }
+  ~RoomStream() override { streams_.close(id_, now_); }
 
   Status status() override {
     using State = lan::Streams::State;
@@ -51,12 +51,12 @@ struct LocalPipe {
   int error = 0;
 };
 
-class LocalChannel final : public Channel {
+class LocalStream final : public ByteStream {
  public:
-  LocalChannel(std::shared_ptr<LocalPipe> pipe, size_t side, Endpoint local_end, Endpoint remote_end)
-      : Channel(local_end, remote_end), pipe_(std::move(pipe)), side_(side) {}
+  LocalStream(std::shared_ptr<LocalPipe> pipe, size_t side, Endpoint local_end, Endpoint remote_end)
+      : ByteStream(local_end, remote_end), pipe_(std::move(pipe)), side_(side) {}
 
-  ~LocalChannel() override {
+  ~LocalStream() override {
     if (!pipe_->finished[0] || !pipe_->finished[1]) pipe_->error = RELAN_WSAECONNRESET;
   }
 
@@ -80,21 +80,21 @@ class LocalChannel final : public Channel {
 
 }  // namespace
 
-std::unique_ptr<Channel> make_stream_channel(lan::Streams& streams, lan::StreamId id, Ipv4 own_address,
+std::unique_ptr<ByteStream> make_room_stream(lan::Streams& streams, lan::StreamId id, Ipv4 own_address,
                                              const Time& clock) {
-  return std::make_unique<StreamChannel>(streams, id, own_address, clock);
+  return std::make_unique<RoomStream>(streams, id, own_address, clock);
 }
 
-std::array<std::unique_ptr<Channel>, 2> make_local_channels(Endpoint caller, Endpoint listener) {
+std::array<std::unique_ptr<ByteStream>, 2> make_local_streams(Endpoint caller, Endpoint listener) {
   const auto pipe = std::make_shared<LocalPipe>();
-  return {std::make_unique<LocalChannel>(pipe, 0, caller, listener),
-          std::make_unique<LocalChannel>(pipe, 1, listener, caller)};
+  return {std::make_unique<LocalStream>(pipe, 0, caller, listener),
+          std::make_unique<LocalStream>(pipe, 1, listener, caller)};
 }
 
-std::unique_ptr<Channel> make_failed_channel(int error) {
+std::unique_ptr<ByteStream> make_failed_stream(int error) {
   const auto pipe = std::make_shared<LocalPipe>();
   pipe->error = error;
-  return std::make_unique<LocalChannel>(pipe, 0, Endpoint(), Endpoint());
+  return std::make_unique<LocalStream>(pipe, 0, Endpoint(), Endpoint());
 }
 
 }  // namespace relan::winsock

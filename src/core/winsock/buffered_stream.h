@@ -2,41 +2,40 @@
 #pragma once
 
 #include "core/bytes/byte_queue.h"
-#include "core/winsock/network.h"
+#include "core/winsock/backend.h"
 
 namespace relan::winsock {
 
-// Adds Windows' send buffering to a Channel: a send is accepted whole or not at all, which games rely on. For
-// SPX, also preserves message boundaries with a 16-bit length prefix.
-class Connection {
+// Adds Windows' send buffering to a ByteStream: a send is accepted whole or not at all, which games rely on.
+// For SPX, also preserves message boundaries with a 16-bit length prefix.
+class BufferedStream {
  public:
   // kNone is TCP. kJoined is SPX read as a byte stream, and kMessages is SPX read message by message.
   enum class Framing : uint8_t { kNone, kJoined, kMessages };
 
   static constexpr size_t kMaxMessage = UINT16_MAX;
 
-  Connection(std::unique_ptr<Channel> channel, Framing framing)
-      : channel_(std::move(channel)), framing_(framing) {}
+  BufferedStream(std::unique_ptr<ByteStream> stream, Framing framing)
+      : stream_(std::move(stream)), framing_(framing) {}
 
-  // Writes buffered bytes to the channel. Returns whether any left the buffer.
+  // Writes buffered bytes to the stream. Returns whether any left the buffer.
   bool flush();
   void send(ByteView data);
   // Half-closes once the buffered bytes have been written.
   void finish();
   [[nodiscard]] size_t unsent() const { return unsent_.size(); }
-  [[nodiscard]] bool finishing() const { return finishing_; }
   [[nodiscard]] bool finished() const { return finishing_ && unsent_.empty(); }
 
   // With kMessages, returns one whole message or nothing.
   ByteView unread();
   void consume(size_t count);
 
-  Channel& channel() { return *channel_; }
+  ByteStream& stream() { return *stream_; }
 
  private:
   void assemble();
 
-  std::unique_ptr<Channel> channel_;
+  std::unique_ptr<ByteStream> stream_;
   Framing framing_;
   ByteQueue unsent_;
   bool finishing_ = false;

@@ -1,4 +1,4 @@
-// Opens the UDP, TCP and ICMP echo ports of PosixNetwork.
+// Opens the UDP, TCP and ICMP echo endpoints of PosixNetwork.
 #pragma once
 
 #include "platform/winsock/descriptor.h"
@@ -6,16 +6,16 @@
 
 namespace relan::posix_winsock {
 
-using OpenedPort = winsock::Result<std::unique_ptr<winsock::Port>>;
+using EndpointPtr = std::unique_ptr<winsock::BoundEndpoint>;
 
-// Base class of the UDP and TCP ports. Registers itself in PosixNetwork::ports.
-class PosixPort : public winsock::Port {
+// Base class of the UDP and TCP endpoints. Registers itself in PosixNetwork::endpoints.
+class PosixEndpoint : public winsock::BoundEndpoint {
  public:
-  PosixPort(PosixNetwork& network, winsock::Protocol type, Endpoint local)
+  PosixEndpoint(PosixNetwork& network, winsock::Protocol type, Endpoint local)
       : protocol(type), network_(network), local_(local) {
-    network.ports.push_back(this);
+    network.endpoints.push_back(this);
   }
-  ~PosixPort() override { std::erase(network_.ports, this); }
+  ~PosixEndpoint() override { std::erase(network_.endpoints, this); }
 
   [[nodiscard]] Endpoint local() const override { return local_; }
   // Allows other sockets to bind the same port number from now on.
@@ -48,8 +48,8 @@ inline os::Fd bind_socket(int type, Endpoint local, bool share) {
   return fd;
 }
 
-OpenedPort open_udp_port(PosixNetwork& network, Endpoint local, bool share);
-OpenedPort open_tcp_port(PosixNetwork& network, Endpoint local, bool share);
-OpenedPort open_echo_port(PosixNetwork& network, Endpoint local);
+EndpointPtr make_udp_endpoint(PosixNetwork& network, os::Fd fd);
+EndpointPtr make_tcp_endpoint(PosixNetwork& network, os::Fd fd, bool share);
+winsock::Result<EndpointPtr> open_echo_endpoint(PosixNetwork& network, Endpoint local);
 
 }  // namespace relan::posix_winsock

@@ -1,22 +1,22 @@
-// Implements winsock::Port for UDP and ICMP echo on POSIX sockets.
+// Implements winsock::BoundEndpoint for UDP and ICMP echo on POSIX sockets.
 #include <algorithm>
 #include <list>
 
 #include "core/winsock/icmp.h"
-#include "platform/winsock/ports.h"
+#include "platform/winsock/endpoints.h"
 
 namespace relan::posix_winsock {
 namespace {
 
-using winsock::Error;
-using winsock::Group;
-using winsock::Packet;
+using winsock::MulticastGroup;
+using winsock::ReceivedDatagram;
+using winsock::WsaError;
 
-std::optional<Packet> receive_from(Descriptor& socket, Bytes& scratch) {
+std::optional<ReceivedDatagram> receive_from(Descriptor& socket, Bytes& scratch) {
   if (!socket.may_be_ready(POLLIN)) return std::nullopt;
   os::SocketAddress from;
   const ssize_t count = os::receive(socket.get(), scratch, 0, &from);
-  if (count >= 0) return Packet{endpoint_of(from), Bytes(scratch.begin(), scratch.begin() + count)};
+  if (count >= 0) return ReceivedDatagram{endpoint_of(from), Bytes(scratch.begin(), scratch.begin() + count)};
   socket.await(POLLIN);
   return std::nullopt;
 }
@@ -30,23 +30,23 @@ int send_to(int fd, Endpoint to, ByteView data, winsock::Drops& drops) {
   return 0;
 }
 
-void change_group(int fd, int change, Group group) {
+void change_group(int fd, int change, MulticastGroup group) {
   os::set_option(fd, IPPROTO_IP, change, ip_mreq{{htonl(group.address.value)}, {htonl(group.adapter.value)}});
 }
 
 // On Windows, a socket bound to an adapter's address also receives that adapter's broadcasts and the
 // multicast groups it has joined. POSIX needs an extra socket bound to each of those addresses.
-class UdpPort final : public PosixPort {
+class UdpEndpoint final : public PosixEndpoint {
  public:
   // Windows sends a datagram of any size; macOS only one that fits the send buffer.
   static constexpr int kSendBuffer = 256 * kKiB;
   static constexpr int kMinReceiveBuffer = 256 * kKiB;
 
-  UdpPort(PosixNetwork& network, os::Fd fd)
-      : PosixPort(network, winsock::Protocol::kUdp, endpoint_of(os::SocketAddress::local_of(fd.get()))) {
+  UdpEndpoint(PosixNetwork& network, os::Fd fd)
+      : PosixEndpoint(network, winsock::Protocol::kUdp, endpoint_of(os::SocketAddress::local_of(fd.get()))) {
     os::set_option(fd.get(), SOL_SOCKET, SO_SNDBUF, kSendBuffer);
     add(local_.address, std::move(fd));
-    for (const winsock::Adapter& adapter : network.adapters()) {
+    for (const winsock::AdapterInfo& adapter : network.adapters()) {
       if (adapter.address != local_.address || !adapter.broadcasts) continue;
       if (adapter.broadcast() != adapter.address) listen_at(adapter.broadcast());
       listen_at(kLimitedBroadcast);
@@ -55,26 +55,27 @@ class UdpPort final : public PosixPort {
 
   void share() override { allow_sharing(primary()); }
 
-  void configure(const winsock::PortOptions& options) override {
+  void configure(const winsock::EndpointOptions& options) override {
     os::set_option(primary(), SOL_SOCKET, SO_RCVBUF, std::max(options.receive_buffer, kMinReceiveBuffer));
     os::set_option(primary(), IPPROTO_IP, IP_TTL, options.ttl);
     os::set_option(primary(), IPPROTO_IP, IP_MULTICAST_TTL, static_cast<uint8_t>(options.multicast_ttl));
     os::set_option(primary(), IPPROTO_IP, IP_MULTICAST_LOOP, static_cast<uint8_t>(options.multicast_loop));
     os::set_option(primary(), IPPROTO_IP, IP_MULTICAST_IF,
                    in_addr{htonl(multicast_adapter(options.multicast_adapter).value)});
-    std::vector<Group> groups = options.groups;
-    for (Group& group : groups) group.adapter = multicast_adapter(group.adapter);
-    for (const Group group : groups_) {
+    std::vector<MulticastGroup> groups = options.groups;
+    for (MulticastGroup& group : groups) group.adapter = multicast_adapter(group.adapter);
+    for (const MulticastGroup group : groups_) {
       if (std::ranges::count(groups, group) == 0)
         change_group(socket_for(group.address), IP_DROP_MEMBERSHIP, group);
     }
-    for (const Group group : groups) {
+    for (const MulticastGroup group : groups) {
       if (std::ranges::count(groups_, group) == 0)
         change_group(socket_for(group.address), IP_ADD_MEMBERSHIP, group);
     }
     groups_ = std::move(groups);
     sockets_.remove_if([&](const BoundSocket& bound) {
-      return bound.address.is_multicast() && std::ranges::count(groups_, bound.address, &Group::address) == 0;
+      return bound.address.is_multicast() &&
+             std::ranges::count(groups_, bound.address, &MulticastGroup::address) == 0;
     });
   }
 
@@ -83,7 +84,7 @@ class UdpPort final : public PosixPort {
     if (to.address != kLimitedBroadcast) return send_to(primary(), to, data, network_.drops);
     bool sent = false;
     std::vector<Ipv4> subnets;
-    for (const winsock::Adapter& adapter : network_.adapters()) {
+    for (const winsock::AdapterInfo& adapter : network_.adapters()) {
       const bool matches = local_.address == kAnyAddress || local_.address == adapter.address;
       if (!matches || !adapter.broadcasts || std::ranges::count(subnets, adapter.broadcast()) > 0) continue;
       subnets.push_back(adapter.broadcast());
@@ -95,7 +96,7 @@ class UdpPort final : public PosixPort {
   }
 
   // Polls the sockets round-robin.
-  std::optional<Packet> receive() override {
+  std::optional<ReceivedDatagram> receive() override {
     for (size_t left = sockets_.size(); left > 0; --left) {
       sockets_.splice(sockets_.end(), sockets_, sockets_.begin());
       if (auto packet = receive_from(sockets_.back().socket, network_.scratch)) return packet;
@@ -143,16 +144,16 @@ class UdpPort final : public PosixPort {
   }
 
   std::list<BoundSocket> sockets_;
-  std::vector<Group> groups_;
+  std::vector<MulticastGroup> groups_;
 };
 
-class EchoPort final : public winsock::Port {
+class EchoEndpoint final : public winsock::BoundEndpoint {
  public:
-  EchoPort(PosixNetwork& network, os::Fd fd, Endpoint local, bool rewrites_id)
+  EchoEndpoint(PosixNetwork& network, os::Fd fd, Endpoint local, bool rewrites_id)
       : network_(network), socket_(network.loop, std::move(fd)), local_(local), rewrites_id_(rewrites_id) {}
 
   [[nodiscard]] Endpoint local() const override { return local_; }
-  void configure(const winsock::PortOptions& options) override {
+  void configure(const winsock::EndpointOptions& options) override {
     os::set_option(socket_.get(), IPPROTO_IP, IP_TTL, options.ttl);
   }
 
@@ -161,11 +162,11 @@ class EchoPort final : public winsock::Port {
     return send_to(socket_.get(), {to.address}, winsock::echo_request(data), network_.drops);
   }
 
-  std::optional<Packet> receive() override {
+  std::optional<ReceivedDatagram> receive() override {
     while (const auto packet = receive_from(socket_, network_.scratch)) {
       const auto body = winsock::echo_reply_body(packet->data);
       if (!body) continue;
-      Packet reply{{packet->from.address}, Bytes(body->begin(), body->end())};
+      ReceivedDatagram reply{{packet->from.address}, Bytes(body->begin(), body->end())};
       if (rewrites_id_) std::ranges::copy(id_, reply.data.begin());
       return reply;
     }
@@ -182,14 +183,12 @@ class EchoPort final : public winsock::Port {
 
 }  // namespace
 
-OpenedPort open_udp_port(PosixNetwork& network, Endpoint local, bool share) {
-  os::Fd fd = bind_socket(SOCK_DGRAM, local, share);
-  if (!fd) return Error{to_winsock(errno)};
-  return {std::make_unique<UdpPort>(network, std::move(fd))};
+EndpointPtr make_udp_endpoint(PosixNetwork& network, os::Fd fd) {
+  return std::make_unique<UdpEndpoint>(network, std::move(fd));
 }
 
 // Prefers an unprivileged ping socket to a raw socket. Linux replaces the echo id on a ping socket.
-OpenedPort open_echo_port(PosixNetwork& network, Endpoint local) {
+winsock::Result<EndpointPtr> open_echo_endpoint(PosixNetwork& network, Endpoint local) {
   os::Fd fd = os::make_socket(AF_INET, SOCK_DGRAM, IPPROTO_ICMP);
 #ifdef __linux__
   const bool rewrites_id = static_cast<bool>(fd);
@@ -197,8 +196,8 @@ OpenedPort open_echo_port(PosixNetwork& network, Endpoint local) {
   const bool rewrites_id = false;
 #endif
   if (!fd) fd = os::make_socket(AF_INET, SOCK_RAW, IPPROTO_ICMP);
-  if (!fd) return Error{to_winsock(errno)};
-  return {std::make_unique<EchoPort>(network, std::move(fd), local, rewrites_id)};
+  if (!fd) return WsaError{to_winsock(errno)};
+  return {std::make_unique<EchoEndpoint>(network, std::move(fd), local, rewrites_id)};
 }
 
 }  // namespace relan::posix_winsock

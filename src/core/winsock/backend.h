@@ -1,5 +1,5 @@
-// Interfaces of the network beneath WinSock sockets: a room, or the machine's own network. Socket implements
-// all Windows-specific behaviour on top. No call blocks, and errors are WinSock codes.
+// Interfaces of the network beneath WinSock sockets: a room, or the machine's own network. WinsockSocket
+// implements all Windows-specific behaviour on top. No call blocks, and errors are WinSock codes.
 #pragma once
 
 #include <relan/winsock_constants.h>
@@ -26,37 +26,37 @@ constexpr bool is_stream(Protocol protocol) {
 }
 constexpr bool is_ipx(Protocol protocol) { return protocol == Protocol::kIpx || protocol == Protocol::kSpx; }
 
-struct Error {
+struct WsaError {
   int code = 0;
 };
 
 template <typename Value>
 struct Result {
   Result(Value given) : value(std::move(given)) {}
-  Result(Error failure) : error(failure.code) {}
+  Result(WsaError failure) : error(failure.code) {}
 
   Value value{};
   int error = 0;
 };
 
 // A received datagram. For kEcho, `data` is the id, sequence number and payload.
-struct Packet {
+struct ReceivedDatagram {
   Endpoint from;
   Bytes data;
   uint8_t ipx_type = 0;
-  bool to_group = false;  // sent by broadcast or multicast
+  bool is_broadcast_or_multicast = false;  // sent by broadcast or multicast
 };
 
 // A multicast group, joined on one adapter.
-struct Group {
+struct MulticastGroup {
   Ipv4 address;
   Ipv4 adapter;
 
-  friend bool operator==(Group, Group) = default;
+  friend bool operator==(MulticastGroup, MulticastGroup) = default;
 };
 
-// The socket options that a Network may need, with the values that getsockopt() returns.
-struct PortOptions {
+// The socket options that a SocketBackend may need, with the values that getsockopt() returns.
+struct EndpointOptions {
   int32_t share = 0;
   int32_t receive_buffer = 64 * 1024;
   int32_t no_delay = 0;
@@ -65,11 +65,11 @@ struct PortOptions {
   int32_t multicast_ttl = 1;
   int32_t multicast_loop = 1;
   Ipv4 multicast_adapter;
-  std::vector<Group> groups;
+  std::vector<MulticastGroup> groups;
 };
 
-// One end of a byte stream. The destructor resets it, unless both ends finished or hand_over() returned true.
-class Channel : NonCopyable {
+// One end of a byte stream. The destructor resets it, unless both ends finished or detach() returned true.
+class ByteStream : NonCopyable {
  public:
   struct Status {
     bool connecting = false;
@@ -77,8 +77,8 @@ class Channel : NonCopyable {
     int error = 0;
   };
 
-  Channel(Endpoint local_end, Endpoint remote_end) : local(local_end), remote(remote_end) {}
-  virtual ~Channel() = default;
+  ByteStream(Endpoint local_end, Endpoint remote_end) : local(local_end), remote(remote_end) {}
+  virtual ~ByteStream() = default;
 
   virtual Status status() = 0;
   virtual ByteView unread() = 0;
@@ -87,31 +87,33 @@ class Channel : NonCopyable {
   virtual size_t write(ByteView data) = 0;
   virtual void finish() = 0;  // half-closes
   // Call after finish(). Returns true if the operating system will complete the close by itself.
-  virtual bool hand_over() { return false; }
-  virtual void configure(const PortOptions& /*options*/) {}
+  virtual bool detach() { return false; }
+  virtual void configure(const EndpointOptions& /*options*/) {}
 
   Endpoint local;
   Endpoint remote;
 };
 
 // A bound local endpoint, which carries datagrams, listens or connects.
-class Port : NonCopyable {
+class BoundEndpoint : NonCopyable {
  public:
-  virtual ~Port() = default;
+  virtual ~BoundEndpoint() = default;
 
   [[nodiscard]] virtual Endpoint local() const = 0;
-  virtual void configure(const PortOptions& options) = 0;
+  virtual void configure(const EndpointOptions& options) = 0;
 
   virtual int send(Endpoint /*to*/, ByteView /*data*/, uint8_t /*ipx_type*/) { return RELAN_WSAEOPNOTSUPP; }
-  virtual std::optional<Packet> receive() { return std::nullopt; }
+  virtual std::optional<ReceivedDatagram> receive() { return std::nullopt; }
 
   virtual int listen() { return RELAN_WSAEOPNOTSUPP; }
   // Returns null if no connection is pending.
-  virtual std::unique_ptr<Channel> accept() { return nullptr; }
-  virtual Result<std::unique_ptr<Channel>> connect(Endpoint /*to*/) { return Error{RELAN_WSAEOPNOTSUPP}; }
+  virtual std::unique_ptr<ByteStream> accept() { return nullptr; }
+  virtual Result<std::unique_ptr<ByteStream>> connect(Endpoint /*to*/) {
+    return WsaError{RELAN_WSAEOPNOTSUPP};
+  }
 };
 
-struct Adapter {
+struct AdapterInfo {
   [[nodiscard]] Ipv4 broadcast() const { return {address.value | ~netmask.value}; }
 
   std::string name;
@@ -122,7 +124,7 @@ struct Adapter {
 };
 
 // Returns the adapter of a virtual network: a room or a LanSim.
-inline Adapter virtual_adapter(Ipv4 address) {
+inline AdapterInfo virtual_adapter(Ipv4 address) {
   return {.name = "relan",
           .address = address,
           .netmask = ipv4(255, 255, 255, 0),
@@ -130,23 +132,23 @@ inline Adapter virtual_adapter(Ipv4 address) {
                        static_cast<uint8_t>(address.value)}};
 }
 
-// Must outlive the Ports and Channels that it creates.
-class Network : NonCopyable {
+// Must outlive the BoundEndpoints and ByteStreams that it creates.
+class SocketBackend : NonCopyable {
  public:
   // Replaces listen()'s backlog argument, since connections arrive through a relay in bursts.
   static constexpr int kBacklog = 200;
 
-  virtual ~Network() = default;
+  virtual ~SocketBackend() = default;
 
   [[nodiscard]] virtual bool carries(Protocol protocol) const { return !is_ipx(protocol); }
   // The caller has already checked for conflicts with the WinSock host's other sockets.
-  virtual Result<std::unique_ptr<Port>> bind(Protocol protocol, Endpoint local,
-                                             const PortOptions& options) = 0;
+  virtual Result<std::unique_ptr<BoundEndpoint>> bind(Protocol protocol, Endpoint local,
+                                                      const EndpointOptions& options) = 0;
   // Returns the local address that `to` would see as the source.
   virtual Result<Ipv4> source_for(Ipv4 to) = 0;
 
   // Excludes loopback. The LAN adapter comes first.
-  virtual const std::vector<Adapter>& adapters() = 0;
+  virtual const std::vector<AdapterInfo>& adapters() = 0;
   virtual std::string host_name() = 0;
   // Returns whether other machines' names go to the system's resolver instead of find() and name_of().
   [[nodiscard]] virtual bool uses_resolver() const { return false; }

@@ -8,29 +8,30 @@
 
 namespace relan::windows {
 
-struct Slot {
+struct MailboxHandles {
   struct Unmapper {
-    void operator()(Mailbox* view) const { UnmapViewOfFile(view); }
+    void operator()(BrokerMailbox* view) const { UnmapViewOfFile(view); }
   };
 
   // Maps the memory. Returns false if that fails or an event is missing.
   bool map() {
     if (memory)
-      box.reset(static_cast<Mailbox*>(MapViewOfFile(memory.get(), FILE_MAP_WRITE, 0, 0, sizeof(Mailbox))));
-    return box && asked && done;
+      box.reset(static_cast<BrokerMailbox*>(
+          MapViewOfFile(memory.get(), FILE_MAP_WRITE, 0, 0, sizeof(BrokerMailbox))));
+    return box && request_event && reply_event;
   }
 
   os::Handle memory;
-  os::Handle asked;
-  os::Handle done;
-  std::unique_ptr<Mailbox, Unmapper> box;
+  os::Handle request_event;
+  os::Handle reply_event;
+  std::unique_ptr<BrokerMailbox, Unmapper> box;
 };
 
 // Yields until `is_over()` or the timeout, then clears `is_awake`. Most calls return at once and come in
 // bursts, and under Wine an event costs several times as much as a call. Does not spin on Windows, where
 // yielding to a busy thread could lose a whole time slice.
 template <typename Condition>
-void linger(std::chrono::microseconds longest, std::atomic<uint32_t>& is_awake, const Condition& is_over) {
+void spin_wait(std::chrono::microseconds longest, std::atomic<uint32_t>& is_awake, const Condition& is_over) {
   static const bool kIsWine = os::native_call<void()>("wine_get_version") != nullptr;
   const auto end = std::chrono::steady_clock::now() + longest;
   while (kIsWine && !is_over() && std::chrono::steady_clock::now() < end) SwitchToThread();

@@ -1,28 +1,28 @@
-// Implements winsock::Port and winsock::Channel for TCP on POSIX sockets.
+// Implements winsock::BoundEndpoint and winsock::ByteStream for TCP on POSIX sockets.
 #include <netinet/tcp.h>
 
 #include "core/bytes/byte_queue.h"
-#include "core/winsock/channels.h"
-#include "platform/winsock/ports.h"
+#include "core/winsock/room_streams.h"
+#include "platform/winsock/endpoints.h"
 
 namespace relan::posix_winsock {
 namespace {
 
-using winsock::Error;
+using winsock::WsaError;
 
-class TcpChannel final : public winsock::Channel {
+class TcpStream final : public winsock::ByteStream {
  public:
   static constexpr size_t kMaxUnread = 64 * kKiB;
 
-  TcpChannel(os::EventLoop& loop, os::Fd fd, Endpoint to, bool connecting)
-      : winsock::Channel(endpoint_of(os::SocketAddress::local_of(fd.get())), to),
+  TcpStream(os::EventLoop& loop, os::Fd fd, Endpoint to, bool connecting)
+      : winsock::ByteStream(endpoint_of(os::SocketAddress::local_of(fd.get())), to),
         socket_(loop, std::move(fd)) {
     status_.connecting = connecting;
     if (connecting) socket_.await(POLLOUT);
   }
 
-  ~TcpChannel() override {
-    if (!finished_ || !(handed_over_ || status_.peer_finished))
+  ~TcpStream() override {
+    if (!finished_ || !(detached_ || status_.peer_finished))
       os::set_option(socket_.get(), SOL_SOCKET, SO_LINGER, linger{1, 0});
   }
 
@@ -58,9 +58,9 @@ class TcpChannel final : public winsock::Channel {
     shutdown(socket_.get(), SHUT_WR);
   }
 
-  bool hand_over() override { return handed_over_ = true; }
+  bool detach() override { return detached_ = true; }
 
-  void configure(const winsock::PortOptions& options) override {
+  void configure(const winsock::EndpointOptions& options) override {
     os::set_option(socket_.get(), IPPROTO_TCP, TCP_NODELAY, options.no_delay);
     os::set_option(socket_.get(), SOL_SOCKET, SO_KEEPALIVE, options.keep_alive);
   }
@@ -89,17 +89,17 @@ class TcpChannel final : public winsock::Channel {
   ByteQueue unread_;
   bool drained_ = false;
   bool finished_ = false;
-  bool handed_over_ = false;
+  bool detached_ = false;
 };
 
-class TcpPort final : public PosixPort {
+class TcpEndpoint final : public PosixEndpoint {
  public:
-  TcpPort(PosixNetwork& network, os::Fd fd, bool shared)
-      : PosixPort(network, winsock::Protocol::kTcp, endpoint_of(os::SocketAddress::local_of(fd.get()))),
+  TcpEndpoint(PosixNetwork& network, os::Fd fd, bool shared)
+      : PosixEndpoint(network, winsock::Protocol::kTcp, endpoint_of(os::SocketAddress::local_of(fd.get()))),
         idle_(std::move(fd)),
         shared_(shared) {}
 
-  void configure(const winsock::PortOptions& /*options*/) override {}
+  void configure(const winsock::EndpointOptions& /*options*/) override {}
 
   void share() override {
     shared_ = true;
@@ -112,12 +112,12 @@ class TcpPort final : public PosixPort {
     return 0;
   }
 
-  std::unique_ptr<winsock::Channel> accept() override {
+  std::unique_ptr<winsock::ByteStream> accept() override {
     while (listener_ && listener_->may_be_ready(POLLIN)) {
       os::Fd fd = os::accept_from(listener_->get());
       if (fd) {
         const Endpoint remote = endpoint_of(os::SocketAddress::peer_of(fd.get()));
-        return std::make_unique<TcpChannel>(network_.loop, std::move(fd), remote, false);
+        return std::make_unique<TcpStream>(network_.loop, std::move(fd), remote, false);
       }
       // If descriptors have run out, the connection stays in the backlog until the next call.
       if (errno != ECONNABORTED && !os::try_again(errno)) break;
@@ -126,14 +126,13 @@ class TcpPort final : public PosixPort {
     return nullptr;
   }
 
-  winsock::Result<std::unique_ptr<winsock::Channel>> connect(Endpoint to) override {
-    if (!ensure_socket()) return Error{to_winsock(errno)};
+  winsock::Result<std::unique_ptr<winsock::ByteStream>> connect(Endpoint to) override {
+    if (!ensure_socket()) return WsaError{to_winsock(errno)};
     os::Fd fd = std::move(idle_);
-    if (os::connect_to(fd.get(), os::SocketAddress(to)) == 0 || errno == EINPROGRESS || errno == EINTR) {
-      return {std::make_unique<TcpChannel>(network_.loop, std::move(fd), to, true)};
-    }
-    if (errno == ECONNREFUSED) return winsock::make_failed_channel(RELAN_WSAECONNREFUSED);
-    return Error{to_winsock(errno)};
+    if (os::connect_to(fd.get(), os::SocketAddress(to)) == 0 || errno == EINPROGRESS || errno == EINTR)
+      return {std::make_unique<TcpStream>(network_.loop, std::move(fd), to, true)};
+    if (errno == ECONNREFUSED) return winsock::make_failed_stream(RELAN_WSAECONNREFUSED);
+    return WsaError{to_winsock(errno)};
   }
 
  private:
@@ -150,10 +149,8 @@ class TcpPort final : public PosixPort {
 
 }  // namespace
 
-OpenedPort open_tcp_port(PosixNetwork& network, Endpoint local, bool share) {
-  os::Fd fd = bind_socket(SOCK_STREAM, local, share);
-  if (!fd) return Error{to_winsock(errno)};
-  return {std::make_unique<TcpPort>(network, std::move(fd), share)};
+EndpointPtr make_tcp_endpoint(PosixNetwork& network, os::Fd fd, bool share) {
+  return std::make_unique<TcpEndpoint>(network, std::move(fd), share);
 }
 
 }  // namespace relan::posix_winsock

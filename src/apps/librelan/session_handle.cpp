@@ -1,4 +1,4 @@
-#include "apps/librelan/session_peer.h"
+#include "apps/librelan/session_handle.h"
 
 #include "core/bytes/little_endian.h"
 #include "core/room/payloads.h"
@@ -6,7 +6,7 @@
 namespace relan::librelan {
 namespace {
 
-// One with no terminator is too long for any session.
+// An unterminated field is returned whole, which Session rejects as too long.
 template <size_t Size>
 std::string_view text_in(const char (&field)[Size]) {  // NOLINT(*-avoid-c-arrays)
   const std::string_view whole(field, Size);
@@ -28,27 +28,26 @@ relan_session_desc to_public(const sessions::Description& description) {
 
 }  // namespace
 
-SessionPeer::Connection SessionPeer::connect() {
-  if (seat_ && seat_->has_ended()) {
-    failure_told_ = !failure_told_;
-    if (failure_told_) return Connection::kNone;
+bool SessionHandle::connect() {
+  if (room_ && room_->has_ended()) {
+    failure_reported_ = !failure_reported_;
+    if (failure_reported_) return false;
     ProtocolHandle::handle_close();
   }
-  if (!seat_ && url_) {
-    // Another thread may have done the same while the player was asked.
-    auto taken = RoomHandle::take(*url_, {.hold_seconds = hold_seconds_, .tag = room::payload::kSession});
-    if (taken && (seat_ || !url_)) std::exchange(taken, nullptr)->handle_close();
-    if (taken) seat_ = std::move(taken);
+  if (!room_ && url_) {
+    // The consent callback runs unlocked, so another thread may have joined or closed the handle meanwhile.
+    auto taken = RoomHandle::join(*url_, {.hold_seconds = hold_seconds_, .tag = room::payload::kSession});
+    if (taken && (room_ || !url_)) std::exchange(taken, nullptr)->handle_close();
+    if (taken) room_ = std::move(taken);
   }
-  if (!seat_) return Connection::kNone;
-  return session.state() != sessions::Session::State::kUnseated ? Connection::kUp : Connection::kPending;
+  return room_ != nullptr;
 }
 
-void SessionPeer::catch_up() {
+void SessionHandle::process_events() {
   feed(session, [this] { return inbox_.cost() < kMaxInbox; });
 }
 
-std::optional<SessionPeer::Result> SessionPeer::join(const relan_guid& instance, const char* password) {
+std::optional<SessionHandle::Result> SessionHandle::join(const relan_guid& instance, const char* password) {
   if (!joining_) {
     const Result result = session.join(std::to_array(instance.bytes), text_or(password));
     if (result != Result::kOk) return result;
@@ -57,7 +56,7 @@ std::optional<SessionPeer::Result> SessionPeer::join(const relan_guid& instance,
   return joining_ ? std::nullopt : std::optional(session.join_result());
 }
 
-SessionPeer::Result SessionPeer::describe(const relan_session_desc& given, bool hosting) {
+SessionHandle::Result SessionHandle::describe(const relan_session_desc& given, bool hosting) {
   sessions::Description description{.flags = given.flags,
                                     .max_players = given.max_players,
                                     .name = std::string(text_in(given.name)),
@@ -68,13 +67,13 @@ SessionPeer::Result SessionPeer::describe(const relan_session_desc& given, bool 
   return session.create(std::move(description), text_in(given.password));
 }
 
-relan_session_desc SessionPeer::description() const {
+relan_session_desc SessionHandle::description() const {
   relan_session_desc given = to_public(session.description());
   write_text(session.password(), given.password, sizeof given.password);
   return given;
 }
 
-std::vector<relan_session_desc> SessionPeer::listings(const relan_guid* application) {
+std::vector<relan_session_desc> SessionHandle::listings(const relan_guid* application) {
   std::vector<relan_session_desc> found;
   for (const sessions::Session::Listing& listing : session.look_around()) {
     const sessions::Guid& theirs = listing.description.application;
@@ -84,25 +83,25 @@ std::vector<relan_session_desc> SessionPeer::listings(const relan_guid* applicat
   return found;
 }
 
-void SessionPeer::close() {
+void SessionHandle::close() {
   session.close();
   joining_ = false;
   inbox_ = {};
 }
 
-void SessionPeer::handle_close() {
+void SessionHandle::handle_close() {
   close();
   url_.reset();
   ProtocolHandle::handle_close();
 }
 
-void SessionPeer::deliver(sessions::Id from, sessions::Id to, ByteView data) {
+void SessionHandle::deliver(sessions::Id from, sessions::Id to, ByteView data) {
   Bytes message;
   LittleWriter(message).u32(from).u32(to).bytes(data);
   inbox_.push(message);
 }
 
-std::optional<SessionPeer::Received> SessionPeer::receive(MutableBytes buffer) {
+std::optional<SessionHandle::Received> SessionHandle::receive(MutableBytes buffer) {
   if (inbox_.empty()) return std::nullopt;
   LittleReader reader(inbox_.front());
   const Received received{reader.u32(), reader.u32(), reader.remaining()};
@@ -112,7 +111,7 @@ std::optional<SessionPeer::Received> SessionPeer::receive(MutableBytes buffer) {
   return received;
 }
 
-sessions::Id SessionPeer::first_player_of(room::Index owner) const {
+sessions::Id SessionHandle::first_player_of(room::Index owner) const {
   const std::vector<sessions::Id> ids = session.players().ids(owner);
   return ids.empty() ? 0 : ids.front();
 }

@@ -1,10 +1,7 @@
-// What we take from a gasm runner, or from the npm package, which supplies the same.
+// The imports of a gasm runner, which the npm package also supplies, and C++ wrappers for them.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
+#include "core/link/link.h"
 
 #define RELAN_IMPORT(module, name) extern "C" __attribute__((import_module(module), import_name(name)))
 
@@ -21,9 +18,12 @@ RELAN_IMPORT("gasm:net", "recv")
 int32_t relan_gasm_recv(int32_t connection, uint8_t* buffer, size_t capacity);
 RELAN_IMPORT("gasm:net", "close") void relan_gasm_close(int32_t connection);
 
-namespace relan::librelan::platform {
+namespace relan::gasm {
 
-// Empty if it is not set.
+Time now();
+// Returns an empty string if the parameter is not set.
 std::string read_param(const std::string& name);
+// Opens a link over gasm:net. Never returns null: errors are reported through Link::failure().
+std::unique_ptr<link::Link> dial(const link::Url& url);
 
-}  // namespace relan::librelan::platform
+}  // namespace relan::gasm

@@ -1,0 +1,121 @@
+// The broker: the part of relan.exe that serves the calls which relan's DLL forwards from a game.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <set>
+
+#include "apps/launcher/windows/injection.h"
+#include "apps/launcher/windows_ipc/mailbox_handles.h"
+#include "apps/librelan/wsa.h"
+
+namespace relan::windows {
+
+// To be injected, a process must be suspended and not have run yet. Guarding its entry point stops it from
+// running without the DLL, but mod loaders and copy protections patch the same bytes.
+enum class DllLoading : uint8_t { kAlreadyLoaded, kInject, kInjectAndGuard };
+
+// One process of the game, and its open sockets and sessions. Each of its mailboxes has a broker thread,
+// which makes the librelan calls and may block in them.
+class GameProcess final : public std::enable_shared_from_this<GameProcess> {
+ public:
+  static constexpr size_t kMaxProcesses = 256;
+  static constexpr size_t kMaxMailboxes = 1024;  // per process
+
+  using Notify = std::function<void(uint32_t handle, int32_t event, int error)>;
+
+  struct ProxiedSocket {
+    relan_SOCKET id = 0;
+    int32_t wanted = 0;  // kReadable and kWritable, from BrokerOp::kWatch
+    // For WSAEventSelect() or WSAAsyncSelect(). The callback receives the game's handle of the socket.
+    int32_t events = 0;
+    Notify on_event;
+  };
+
+  static inline std::atomic<bool> any_used_network = false;
+
+  // Throws std::runtime_error.
+  static std::shared_ptr<GameProcess> adopt(DWORD id, DllLoading loading);
+  // Returns the number of processes that are running or still being cleaned up.
+  static size_t count() { return count_; }
+
+  explicit GameProcess(DWORD id);
+
+  [[nodiscard]] HANDLE process() const { return process_.get(); }
+  [[nodiscard]] bool is_hooked() const { return is_hooked_; }
+  // Duplicates one of the process's handles. Returns null if the handle is invalid.
+  [[nodiscard]] os::Handle duplicate_handle(uint32_t handle) const;
+
+  // Guarded by the library lock.
+  std::map<uint32_t, ProxiedSocket> sockets;  // by the game's handles
+  std::set<uint32_t> sessions;                // DirectPlay handles
+  bool exited = false;
+
+ private:
+  void serve_control_mailbox(const MailboxHandles& control, bool is_child);
+  bool open_mailbox(BrokerMailbox& request);
+  void serve_mailbox(const MailboxHandles& mailbox, HANDLE thread);
+  [[nodiscard]] std::string name() const;
+
+  static inline std::atomic<size_t> count_ = 0;
+
+  os::Handle process_;
+  DllInjection injection_;
+  std::atomic<bool> is_hooked_ = false;
+  std::atomic<size_t> mailboxes_ = 0;
+};
+
+// One call. The game can write to its mailbox at any time, so sizes are copied and clamped to the capacity.
+struct BrokerRequest {
+  struct Buffer {
+    template <size_t Capacity>
+    explicit Buffer(Blob<Capacity>& blob)
+        : bytes(blob.present != 0 ? blob.bytes.data() : nullptr),
+          size(std::min(int32_t{blob.size}, blob.kCapacity)) {}
+
+    [[nodiscard]] MutableBytes space() const { return librelan::space_of(bytes, size); }
+    // Stops at the first null, since `size` may include space for the reply.
+    [[nodiscard]] std::string text() const {
+      const std::string_view all = text_of(space());
+      return std::string(all.substr(0, all.find('\0')));
+    }
+    // Stores the reply. Returns false if the reply does not fit.
+    bool fill(ByteView given) {
+      if (given.size() > space().size()) return false;
+      size = static_cast<int>(given.size());
+      std::ranges::copy(given, bytes);
+      return true;
+    }
+
+    char* bytes;
+    int size;
+  };
+
+  BrokerRequest(GameProcess& caller, BrokerMailbox& box)
+      : game(caller), op(box.op), handle(box.socket), numbers(box.numbers), name(box.name), data(box.data) {}
+
+  [[nodiscard]] uint32_t word(size_t place) const { return static_cast<uint32_t>(numbers[place]); }
+
+  GameProcess& game;
+  BrokerOp op;
+  uint32_t handle;
+  std::array<int32_t, 4> numbers;
+  Buffer name;
+  Buffer data;
+};
+
+// Each returns the call's result, and reports errors through relan_WSASetLastError().
+int serve_socket_call(BrokerRequest& request);
+int serve_name_call(BrokerRequest& request);
+int serve_session_call(BrokerRequest& request);
+void close_sockets(GameProcess& game);
+void close_sessions(GameProcess& game);
+// Sets the room that DirectPlay objects join.
+void set_session_room(std::string url, int32_t hold_seconds);
+
+inline int failure(int error) {
+  relan_WSASetLastError(error);
+  return RELAN_SOCKET_ERROR;
+}
+
+}  // namespace relan::windows
