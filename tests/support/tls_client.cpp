@@ -36,7 +36,7 @@ const link::TlsContext& server_context() {
   return kContext;
 }
 
-void keep_secret(const SSL* ssl, const char* text) {
+void capture_traffic_secret(const SSL* ssl, const char* text) {
   const std::string line = text;
   if (!line.starts_with("CLIENT_TRAFFIC_SECRET_0")) return;
   auto& secret = *static_cast<Bytes*>(SSL_get_ex_data(ssl, 0));
@@ -61,7 +61,7 @@ TlsClient::TlsClient(int version) : server(server_context()), ssl_(nullptr, SSL_
   const auto context = owned(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
   SSL_CTX_set_max_proto_version(context.get(), version);
   SSL_CTX_set_ciphersuites(context.get(), "TLS_AES_128_GCM_SHA256");
-  SSL_CTX_set_keylog_callback(context.get(), keep_secret);
+  SSL_CTX_set_keylog_callback(context.get(), capture_traffic_secret);
   ssl_.reset(SSL_new(context.get()));
   SSL_set_ex_data(ssl_.get(), 0, &secret_);
   SSL_set_bio(ssl_.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));

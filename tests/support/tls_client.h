@@ -1,3 +1,4 @@
+// An OpenSSL client that can forge records, connected in memory to a server TlsSession after the handshake.
 #pragma once
 
 #include <openssl/ssl.h>
@@ -6,16 +7,15 @@
 
 namespace relan::test {
 
-// OpenSSL's own client, joined in memory to our server's end, with the handshake done. It can misbehave.
 class TlsClient {
  public:
   explicit TlsClient(int version);
 
   void write(ByteView plain);
   void update_key();
-  // TLS 1.3 only: encrypts any content as any type of record. The client's own state does not follow.
+  // TLS 1.3 only: encrypts any content as any type of record. Bypasses OpenSSL's client state.
   void forge(uint8_t type, ByteView content);
-  // Gives the server what was written, in pieces of this size, and returns what it decrypted.
+  // Feeds the client's output to the server `piece` bytes at a time, and returns the decrypted data.
   Bytes deliver(size_t piece = 4 * kKiB);
 
   link::TlsSession server;

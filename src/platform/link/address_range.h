@@ -1,4 +1,4 @@
-// An IP address or a CIDR network, as written in a ban or in NO_PROXY.
+// Parses and formats an IP address or a CIDR network, as written in a ban or in NO_PROXY.
 #pragma once
 
 #include <cstring>
@@ -9,7 +9,7 @@
 namespace relan::link {
 
 struct AddressRange {
-  static constexpr size_t kMappedBits = 96;  // the prefix of an IPv4-mapped IPv6 address
+  static constexpr size_t kMappedBits = 96;  // prefix length of an IPv4-mapped IPv6 address
 
   static std::optional<AddressRange> parse(std::string_view text) {
     text = trim(text);
@@ -18,23 +18,22 @@ struct AddressRange {
     if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
     const auto address = os::SocketAddress::parse(host);
     if (!address) return std::nullopt;
-    const size_t hidden = host.find(':') == std::string_view::npos ? kMappedBits : 0;
-    const auto bits = has_bits ? parse_decimal(text, 128 - hidden) : 128 - hidden;
+    const size_t implied_bits = host.find(':') == std::string_view::npos ? kMappedBits : 0;
+    const auto bits = has_bits ? parse_decimal(text, 128 - implied_bits) : 128 - implied_bits;
     if (!bits) return std::nullopt;
-    return AddressRange{address->prefix(*bits + hidden), *bits + hidden};
+    return AddressRange{address->prefix(*bits + implied_bits), *bits + implied_bits};
   }
 
   [[nodiscard]] std::string to_string() const {
-    sockaddr_in6 raw{};
-    raw.sin6_family = AF_INET6;
+    sockaddr_in6 raw{.sin6_family = AF_INET6};
     std::memcpy(&raw.sin6_addr, first.data(), first.size());
     const os::SocketAddress address(reinterpret_cast<const sockaddr*>(&raw), sizeof raw);
     if (bits == 128) return address.host();
     return address.host() + "/" + std::to_string(bits - (address.ipv4() ? kMappedBits : 0));
   }
 
-  std::array<uint8_t, 16> first{};  // IPv4 is stored in its mapped form
-  size_t bits = 128;
+  std::array<uint8_t, 16> first{};  // the lowest address, with IPv4 in its mapped form
+  size_t bits = 128;                // prefix length, including kMappedBits for IPv4
 };
 
 }  // namespace relan::link

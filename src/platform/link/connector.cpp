@@ -9,10 +9,10 @@
 namespace relan::link {
 namespace {
 
-constexpr Duration kHeadStart = std::chrono::milliseconds(250);
+constexpr Duration kAttemptDelay = std::chrono::milliseconds(250);
 constexpr size_t kMaxAddresses = 8;
 
-// Alternates the two families, keeping the resolver's order within each.
+// Alternates IPv4 and IPv6, keeping the resolver's order within each.
 std::vector<os::SocketAddress> interleave(std::vector<os::SocketAddress> addresses) {
   for (auto next = addresses.begin() + 1; next < addresses.end(); ++next) {
     const int family = (next - 1)->family();
@@ -45,17 +45,8 @@ Connector::Connector(os::EventLoop& loop, const std::string& host, uint16_t port
       }) {
   if (os::Resolved literal = os::resolve(host, port, true); !literal.addresses.empty()) {
     start(std::move(literal));
-  } else {
-    look_up(host, port);
+    return;
   }
-}
-
-Connector::Connector(os::EventLoop& loop, std::vector<os::SocketAddress> addresses)
-    : loop_(loop), lookup_watch_(loop, {}) {
-  start({std::move(addresses)});
-}
-
-void Connector::look_up(const std::string& host, uint16_t port) {
   lookup_ = std::make_shared<Lookup>();
   lookup_watch_.set(lookup_->done.fd(), POLLIN);
   std::thread([lookup = lookup_, host, port] {
@@ -66,12 +57,17 @@ void Connector::look_up(const std::string& host, uint16_t port) {
   }).detach();
 }
 
+Connector::Connector(os::EventLoop& loop, std::vector<os::SocketAddress> addresses)
+    : loop_(loop), lookup_watch_(loop, {}) {
+  start({std::move(addresses)});
+}
+
 void Connector::start(os::Resolved resolved) {
   if (resolved.addresses.empty()) {
     error_ = "its name does not resolve (" + resolved.error + ")";
     return;
   }
-  untried_ = addresses_ = interleave(std::move(resolved.addresses));
+  addresses_ = interleave(std::move(resolved.addresses));
   try_next();
 }
 
@@ -81,16 +77,15 @@ void Connector::handle_timeout(Time now) {
 
 void Connector::try_next() {
   next_attempt_ = kNever;
-  while (!untried_.empty()) {
-    const os::SocketAddress address = untried_.front();
-    untried_.erase(untried_.begin());
+  while (next_address_ < addresses_.size()) {
+    const os::SocketAddress& address = addresses_[next_address_++];
     os::Fd socket = os::tcp_socket(address.family());
     if (socket && (os::connect_to(socket.get(), address) == 0 || os::last_error() == os::kConnecting)) {
       attempts_.emplace_back(*this, std::move(socket));
-      if (!untried_.empty()) next_attempt_ = os::clock_now() + kHeadStart;
+      if (next_address_ < addresses_.size()) next_attempt_ = os::clock_now() + kAttemptDelay;
       return;
     }
-    // A refusal says more than a missing route for the other family does.
+    // Keep an earlier error: "refused" is more useful than "no route" for the other address family.
     if (last_error_ == 0) last_error_ = os::last_error();
   }
   if (attempts_.empty()) error_ = os::describe(last_error_);
@@ -101,8 +96,7 @@ void Connector::finish(Attempt& attempt) {
   if (const int error = os::take_error(attempt.socket.get()); error != 0) {
     last_error_ = error;
     attempts_.remove_if([&](const Attempt& other) { return &other == &attempt; });
-    try_next();
-    return;
+    return try_next();
   }
   connected_ = std::move(attempt.socket);
   next_attempt_ = kNever;

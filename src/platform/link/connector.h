@@ -1,3 +1,5 @@
+// Opens a TCP connection to a host name without blocking. Attempts on the host's addresses start 250 ms apart
+// and then race (Happy Eyeballs, RFC 8305), so that a dead IPv6 route costs little time.
 #pragma once
 
 #include <list>
@@ -9,19 +11,17 @@
 
 namespace relan::link {
 
-// Makes one TCP connection to a host name without blocking. Its addresses are tried in turn, with
-// a head start each and side by side after that (RFC 8305), so that a dead IPv6 route costs little.
 class Connector : NonCopyable {
  public:
   Connector(os::EventLoop& loop, const std::string& host, uint16_t port);
-  // With addresses that are known already. There is at least one.
+  // Skips the DNS lookup. `addresses` must not be empty.
   Connector(os::EventLoop& loop, std::vector<os::SocketAddress> addresses);
 
-  // Valid once, when a connection has been made.
+  // Returns the connected socket once, and an invalid Fd before and after.
   os::Fd take_socket() { return std::move(connected_); }
-  // All that it had to choose from.
+  // Every candidate address, tried or not.
   [[nodiscard]] const std::vector<os::SocketAddress>& addresses() const { return addresses_; }
-  // Not empty once every address has failed.
+  // Empty until the lookup or every address has failed.
   [[nodiscard]] const std::string& error() const { return error_; }
 
   void handle_timeout(Time now);
@@ -36,16 +36,15 @@ class Connector : NonCopyable {
     os::Watch watch;
   };
 
-  void look_up(const std::string& host, uint16_t port);
   void start(os::Resolved resolved);
   void try_next();
   void finish(Attempt& attempt);
 
   os::EventLoop& loop_;
-  std::shared_ptr<Lookup> lookup_;  // shared with the resolver's thread, which may outlive us
+  std::shared_ptr<Lookup> lookup_;  // shared with the resolver thread, which may outlive this object
   os::Watch lookup_watch_;
   std::vector<os::SocketAddress> addresses_;
-  std::vector<os::SocketAddress> untried_;
+  size_t next_address_ = 0;  // index of the first untried address
   std::list<Attempt> attempts_;
   Time next_attempt_ = kNever;
   int last_error_ = 0;

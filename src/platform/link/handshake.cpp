@@ -30,10 +30,8 @@ std::variant<Incomplete, ResponseHead, Failure> parse_response(std::string_view 
   Failure not_http{Failure::Kind::kNotARelay, "it does not speak HTTP"};
   if (!kStart.starts_with(text.substr(0, kStart.size()))) return not_http;
   const size_t end = text.substr(0, kMaxResponseHead).find("\r\n\r\n");
-  if (end == std::string_view::npos) {
-    if (text.size() < kMaxResponseHead) return Incomplete{};
-    return Failure{Failure::Kind::kNotARelay, "its answer is too long"};
-  }
+  if (end == std::string_view::npos && text.size() < kMaxResponseHead) return Incomplete{};
+  if (end == std::string_view::npos) return Failure{Failure::Kind::kNotARelay, "its answer is too long"};
   std::string_view headers = text.substr(0, end);
   std::string_view status_line = trim(take_until(headers, '\n'));
   take_until(status_line, ' ');

@@ -8,19 +8,18 @@ namespace relan::link {
 
 inline constexpr size_t kMaxResponseHead = 16 * kKiB;
 
-// Our relay says in this header why it refuses a request, in words for the player.
+// Response header in which relan's relay explains a refused request to the player.
 inline constexpr std::string_view kRefusalHeader = "Relan-Refusal";
 
+// Return a random Sec-WebSocket-Key, and the Sec-WebSocket-Accept that matches a key.
 std::string make_key();
-
-// What a server answers to a key.
 std::string accept_for(std::string_view key);
 
 std::string upgrade_request(const Url& url, std::string_view key);
 
 // The status line and headers of an HTTP response, as views of the text that was parsed.
 struct ResponseHead {
-  // The first value of a header, or an empty one.
+  // Returns the first value of a header, or an empty view if the header is absent.
   [[nodiscard]] std::string_view header(std::string_view name) const;
 
   int status = 0;
@@ -31,7 +30,7 @@ struct ResponseHead {
 struct Incomplete {};
 std::variant<Incomplete, ResponseHead, Failure> parse_response(std::string_view text);
 
-// Nothing if the response accepts the upgrade.
+// Returns nullopt if the response accepts the upgrade.
 std::optional<Failure> check_upgrade(const ResponseHead& response, std::string_view key);
 
 }  // namespace relan::link

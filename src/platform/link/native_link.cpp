@@ -11,33 +11,33 @@ namespace {
 
 constexpr Duration kOpenTimeout = std::chrono::seconds(10);
 constexpr Duration kCloseTimeout = std::chrono::seconds(1);
-constexpr size_t kReadSize = 256 * kKiB;
-// Pings are not answered while this much waits for a relay that is not reading.
+constexpr size_t kMaskBytes = 256;
+// Pings get no pong while this much output is queued, so a relay that never reads cannot grow the queue.
 constexpr size_t kMaxOutputForPong = 256 * kKiB;
 
-// What the links of one dialer share.
-struct Route {
-  // A resolver is slow to recover from an outage, so of this many dials to a place only one asks it.
-  static constexpr size_t kDialsPerLookup = 8;
+// Options and DNS cache shared by the links of one Dialer.
+struct DialerState {
+  // Resolvers recover slowly from an outage, so only one in this many reconnects repeats the DNS lookup.
+  static constexpr size_t kReconnectsPerLookup = 8;
 
   NativeOptions options;
-  std::string last_place;                         // of the last link that opened
-  std::vector<os::SocketAddress> last_addresses;  // the one that answered comes first
-  size_t dials = 0;
+  std::string last_authority;                     // host and port of the last link that opened
+  std::vector<os::SocketAddress> last_addresses;  // the address that connected comes first
+  size_t reconnects = 0;
 };
 
 class NativeLink final : public Link {
  public:
-  NativeLink(os::EventLoop& loop, Url url, std::shared_ptr<Route> route)
+  NativeLink(os::EventLoop& loop, Url url, std::shared_ptr<DialerState> dialer)
       : loop_(loop),
         url_(std::move(url)),
-        route_(std::move(route)),
+        dialer_(std::move(dialer)),
         watch_(loop, [this](uint32_t events) { on_ready(events); }),
-        decoder_(websocket::Decoder::Role::kClient, route_->options.max_message) {
-    const auto& proxy = route_->options.proxy;
-    tunnelling_ = proxy.has_value();
-    if (url_.authority() == route_->last_place && ++route_->dials % Route::kDialsPerLookup != 0) {
-      connector_.emplace(loop, route_->last_addresses);
+        decoder_(websocket::Decoder::Role::kClient, dialer_->options.max_message) {
+    const auto& proxy = dialer_->options.proxy;
+    if (url_.authority() == dialer_->last_authority &&
+        ++dialer_->reconnects % DialerState::kReconnectsPerLookup != 0) {
+      connector_.emplace(loop, dialer_->last_addresses);
     } else {
       connector_.emplace(loop, proxy ? proxy->host : url_.host, proxy ? proxy->port : url_.port);
     }
@@ -52,9 +52,7 @@ class NativeLink final : public Link {
       if (state_ == State::kConnecting) {
         read_response();
       } else if (const auto message = decoder_.next(input_)) {
-        if (message->opcode == websocket::Opcode::kBinary || message->opcode == websocket::Opcode::kText) {
-          return message->payload;
-        }
+        if (message->opcode == Opcode::kBinary || message->opcode == Opcode::kText) return message->payload;
         handle_control(*message);
       } else if (decoder_.error() != websocket::CloseCode::kNone) {
         fail({Kind::kLost, "it broke the WebSocket protocol"});
@@ -69,29 +67,29 @@ class NativeLink final : public Link {
     return state_ == State::kOpen && !blocked_ && output_.size() < write_size_;
   }
 
-  void send(ByteView message) override { send_frame(websocket::Opcode::kBinary, message); }
+  void send(ByteView message) override { send_frame(Opcode::kBinary, message); }
 
   void flush() override {
-    write_size_ = transport_.write_size(loop_.now());
-    if (transport_ && !blocked_) set_blocked(!transport_.send(output_));
-    // TLS takes nothing new until its last records have gone.
-    if (transport_ && !blocked_ && !output_.empty()) set_blocked(!transport_.send(output_));
+    write_size_ = socket_.write_size(loop_.now());
+    if (socket_ && !blocked_) set_blocked(!socket_.send(output_));
+    // TLS encrypts new output only once its earlier records are sent, which can take a second call.
+    if (socket_ && !blocked_ && !output_.empty()) set_blocked(!socket_.send(output_));
   }
 
   void ping() override {
-    if (state_ != State::kOpen || pinged_) return;
-    pinged_ = os::clock_now();
-    send_frame(websocket::Opcode::kPing, {});
+    if (state_ != State::kOpen || ping_sent_at_) return;
+    ping_sent_at_ = os::clock_now();
+    send_frame(Opcode::kPing, {});
   }
 
   std::optional<Duration> take_round_trip() override { return std::exchange(round_trip_, std::nullopt); }
 
   void close() override {
-    if (state_ == State::kConnecting) shut();
+    if (state_ == State::kConnecting) disconnect();
     if (state_ != State::kOpen) return;
-    send_frame(websocket::Opcode::kClose, websocket::close_payload(websocket::CloseCode::kNormal).view());
+    send_frame(Opcode::kClose, websocket::close_payload(websocket::CloseCode::kNormal).view());
     state_ = State::kClosing;
-    unsent_at_last_look_ = SIZE_MAX;
+    previous_unsent_ = SIZE_MAX;
     deadline_ = loop_.now() + kCloseTimeout;
   }
 
@@ -99,12 +97,12 @@ class NativeLink final : public Link {
     if (connector_) poll_connector(now);
     if (now < deadline_) return;
     if (state_ == State::kConnecting) {
-      return fail({transport_ ? Kind::kNotARelay : Kind::kUnreachable, "it did not answer within 10 s"});
+      return fail({socket_ ? Kind::kNotARelay : Kind::kUnreachable, "it did not answer within 10 s"});
     }
-    // The game's last bytes may still be crossing a slow link. Wait for as long as they move.
-    const size_t unsent = output_.size() + transport_.unsent() + os::unacknowledged(transport_.fd());
+    // The game's last bytes may still be crossing a slow network, so extend the timeout while they drain.
+    const size_t unsent = output_.size() + socket_.unsent() + os::unacknowledged(socket_.fd());
     deadline_ = now + kCloseTimeout;
-    if (unsent >= std::exchange(unsent_at_last_look_, unsent))
+    if (unsent >= std::exchange(previous_unsent_, unsent))
       fail({Kind::kLost, "it did not answer our goodbye"});
   }
 
@@ -115,64 +113,65 @@ class NativeLink final : public Link {
 
  private:
   using Kind = Failure::Kind;
+  using Opcode = websocket::Opcode;
+  using ReadBuffer = std::array<uint8_t, 256 * kKiB>;
 
   void poll_connector(Time now) {
     connector_->handle_timeout(now);
     if (!connector_->error().empty()) return fail({Kind::kUnreachable, connector_->error()});
-    transport_ = StreamSocket(connector_->take_socket());
-    if (!transport_) return;
+    socket_ = StreamSocket(connector_->take_socket());
+    if (!socket_) return;
     addresses_ = connector_->addresses();
-    std::ranges::partition(addresses_, [peer = os::SocketAddress::peer_of(transport_.fd()).bytes()](
+    std::ranges::partition(addresses_, [peer = os::SocketAddress::peer_of(socket_.fd()).bytes()](
                                            const auto& address) { return address.bytes() == peer; });
     connector_.reset();
-    os::make_prompt(transport_.fd(), StreamSocket::kMaxUnsent);
+    os::make_prompt(socket_.fd(), StreamSocket::kMaxUnsent);
     set_blocked(false);
-    if (!tunnelling_) return begin_upgrade();
-    output_.append(bytes_of(connect_request(route_->options.proxy.value(), url_)));
+    if (!awaiting_proxy_) return begin_upgrade();
+    output_.append(bytes_of(connect_request(dialer_->options.proxy.value(), url_)));
   }
 
   void begin_upgrade() {
-    if (url_.secure)
-      transport_.start_tls(std::make_unique<TlsSession>(route_->options.tls.value(), url_.host));
+    if (url_.secure) socket_.start_tls(std::make_unique<TlsSession>(dialer_->options.tls.value(), url_.host));
     output_.append(bytes_of(upgrade_request(url_, key_)));
   }
 
   void on_ready(uint32_t events) {
-    if ((events & ~uint32_t{POLLOUT}) != 0) ignored_ = std::exchange(readable_, true);
+    if ((events & ~uint32_t{POLLOUT}) != 0) input_paused_ = std::exchange(readable_, true);
     set_blocked(blocked_ && (events & POLLOUT) == 0);
   }
 
-  // An owner whose queue is full does not read, and must not be woken for that again and again.
+  // Also stops polling for input while the caller is not reading (backpressure), or the loop would spin.
   void set_blocked(bool blocked) {
     blocked_ = blocked;
-    const uint32_t events = (ignored_ ? 0U : POLLIN) | (blocked ? POLLOUT : 0U);
+    const uint32_t events = (input_paused_ ? 0U : POLLIN) | (blocked ? POLLOUT : 0U);
     if (events == 0) return watch_.stop();
-    watch_.set(transport_.fd(), events);
+    watch_.set(socket_.fd(), events);
   }
 
-  // Reads once for each time that the loop found the socket readable.
+  // Reads at most once per readiness event. Returns whether there is new input or an end of stream to handle.
   bool read() {
-    if (ending_) handle_end();
+    if (end_error_) handle_end();
     if (state_ == State::kClosed || !std::exchange(readable_, false)) return false;
-    if (std::exchange(ignored_, false)) set_blocked(blocked_);
-    const StreamSocket::Input input = transport_.receive(*buffer_);
+    if (std::exchange(input_paused_, false)) set_blocked(blocked_);
+    const StreamSocket::Input input = socket_.receive(*buffer_);
     input_ = input.bytes;
     if (input.on_wire > 0) last_heard_ = loop_.now();
-    if (input.ended) ending_ = input.error;
+    if (input.ended) end_error_ = input.error;
     return !input_.empty() || input.ended;
   }
 
   void handle_end() {
-    const TlsSession* tls = transport_.tls();
+    const TlsSession* tls = socket_.tls();
     if (tls != nullptr && tls->state() == TlsSession::State::kUntrusted)
       return fail({Kind::kUntrusted, tls->error()});
-    if (transport_.tls_failed()) {
-      if (state_ != State::kConnecting) return fail({Kind::kLost, "TLS failed (" + tls->error() + ")"});
+    const bool was_open = state_ != State::kConnecting;
+    if (socket_.tls_failed()) {
+      if (was_open) return fail({Kind::kLost, "TLS failed (" + tls->error() + ")"});
       return fail({Kind::kNotARelay, "TLS failed (" + tls->error() + "), as it does with a ws:// relay"});
     }
-    if (state_ != State::kConnecting) {
-      return fail({Kind::kLost, ending_ == 0 ? "it closed the connection" : os::describe(ending_.value())});
-    }
+    if (was_open && end_error_ == 0) return fail({Kind::kLost, "it closed the connection"});
+    if (was_open) return fail({Kind::kLost, os::describe(end_error_.value())});
     fail({Kind::kNotARelay, "it hung up without an answer, as a relay does when it has too many clients"});
   }
 
@@ -184,72 +183,64 @@ class NativeLink final : public Link {
     const auto* head = std::get_if<ResponseHead>(&parsed);
     input_ = input_.subspan(head == nullptr ? input_.size() : head->size - earlier);
     if (head == nullptr) return;
-    if (tunnelling_) return enter_tunnel(head->status);
+    if (awaiting_proxy_) return enter_tunnel(head->status);
     if (const auto failure = check_upgrade(*head, key_)) return fail(*failure);
     state_ = State::kOpen;
     deadline_ = kNever;
-    route_->last_place = url_.authority();
-    route_->last_addresses = addresses_;
+    dialer_->last_authority = url_.authority();
+    dialer_->last_addresses = addresses_;
   }
 
   void enter_tunnel(int status) {
     if (status == 407) return fail({Kind::kUnreachable, "it wants another user name or password"});
     if (status / 100 != 2) return fail({Kind::kUnreachable, "it answered HTTP " + std::to_string(status)});
-    // Bytes that come before TLS has begun must not pass for the relay's.
+    // Plaintext that precedes the TLS handshake must not be mistaken for the relay's data.
     if (!input_.empty()) return fail({Kind::kUnreachable, "it sent more than an answer"});
-    tunnelling_ = false;
+    awaiting_proxy_ = false;
     response_.clear();
     begin_upgrade();
   }
 
   void handle_control(const websocket::Message& message) {
-    if (state_ == State::kOpen && message.opcode == websocket::Opcode::kPing &&
-        output_.size() < kMaxOutputForPong) {
-      send_frame(websocket::Opcode::kPong, message.payload);
-    }
-    if (message.opcode == websocket::Opcode::kPong && pinged_)
-      round_trip_ = os::clock_now() - *std::exchange(pinged_, std::nullopt);
-    if (message.opcode != websocket::Opcode::kClose) return;
-    if (state_ == State::kClosing) return shut();
-    send_frame(websocket::Opcode::kClose, {});
+    if (state_ == State::kOpen && message.opcode == Opcode::kPing && output_.size() < kMaxOutputForPong)
+      send_frame(Opcode::kPong, message.payload);
+    if (message.opcode == Opcode::kPong && ping_sent_at_)
+      round_trip_ = os::clock_now() - *std::exchange(ping_sent_at_, std::nullopt);
+    if (message.opcode != Opcode::kClose) return;
+    if (state_ == State::kClosing) return disconnect();
+    send_frame(Opcode::kClose, {});
     flush();
     fail({Kind::kLost, describe_close(Reader(message.payload).u16()), true});
   }
 
-  void send_frame(websocket::Opcode opcode, ByteView payload) {
-    if (masks_used_ == masks_.size()) {
-      masks_ = os::random_bytes<kMaskBytes>();
-      masks_used_ = 0;
-    }
+  void send_frame(Opcode opcode, ByteView payload) {
+    if (masks_used_ % kMaskBytes == 0) masks_ = os::random_bytes<kMaskBytes>();
     websocket::Mask mask{};
-    for (uint8_t& byte : mask) byte = masks_[masks_used_++];
+    for (uint8_t& byte : mask) byte = masks_[masks_used_++ % kMaskBytes];
     websocket::append_frame(output_, opcode, payload, mask);
   }
 
   void fail(Failure failure) {
-    if (tunnelling_) failure = {Kind::kUnreachable, "the proxy of HTTPS_PROXY failed: " + failure.detail};
+    if (awaiting_proxy_) failure = {Kind::kUnreachable, "the proxy of HTTPS_PROXY failed: " + failure.detail};
     failure_ = std::move(failure);
-    shut();
+    disconnect();
   }
 
-  void shut() {
+  void disconnect() {
     state_ = State::kClosed;
     deadline_ = kNever;
     connector_.reset();
     watch_.stop();
-    transport_ = {};
+    socket_ = {};
   }
-
-  static constexpr size_t kMaskBytes = 256;
-  using Buffer = std::array<uint8_t, kReadSize>;
 
   os::EventLoop& loop_;
   Url url_;
-  std::shared_ptr<Route> route_;
+  std::shared_ptr<DialerState> dialer_;
   std::optional<Connector> connector_;
   std::vector<os::SocketAddress> addresses_;
-  bool tunnelling_ = false;  // the proxy has yet to answer
-  StreamSocket transport_;
+  bool awaiting_proxy_ = dialer_->options.proxy.has_value();  // until the response to CONNECT
+  StreamSocket socket_;
   os::Watch watch_;
   State state_ = State::kConnecting;
   std::optional<Failure> failure_;
@@ -257,30 +248,30 @@ class NativeLink final : public Link {
   std::string key_ = make_key();
   std::string response_;
 
-  std::unique_ptr<Buffer> buffer_ = std::make_unique_for_overwrite<Buffer>();
-  MutableBytes input_;  // what is left of the last read
+  std::unique_ptr<ReadBuffer> buffer_ = std::make_unique_for_overwrite<ReadBuffer>();
+  MutableBytes input_;  // unparsed rest of the last read
   websocket::Decoder decoder_;
   bool readable_ = false;
-  bool ignored_ = false;       // it has been readable for two waits
-  std::optional<int> ending_;  // an errno or zero, to act on after the input
+  bool input_paused_ = false;     // the socket stayed unread across two waits
+  std::optional<int> end_error_;  // errno, or zero for end of stream; handled after input_
   Time last_heard_;
-  std::optional<Time> pinged_;
+  std::optional<Time> ping_sent_at_;
   std::optional<Duration> round_trip_;
 
   ByteQueue output_;
-  size_t write_size_ = transport_.write_size({});
-  bool blocked_ = false;
-  size_t unsent_at_last_look_ = 0;
-  std::array<uint8_t, kMaskBytes> masks_{};
-  size_t masks_used_ = kMaskBytes;
+  size_t write_size_ = socket_.write_size({});
+  bool blocked_ = false;  // the socket's send buffer is full
+  size_t previous_unsent_ = 0;
+  std::array<uint8_t, kMaskBytes> masks_{};  // random bytes for frame masks, fetched in batches
+  size_t masks_used_ = 0;
 };
 
 }  // namespace
 
 Dialer native_dialer(os::EventLoop& loop, NativeOptions options) {
-  return [&loop, route = std::make_shared<Route>(Route{std::move(options)})](const Url& url) {
-    if (url.secure && !route->options.tls) route->options.tls = TlsContext::for_client(std::nullopt);
-    return std::make_unique<NativeLink>(loop, url, route);
+  return [&loop, dialer = std::make_shared<DialerState>(DialerState{std::move(options)})](const Url& url) {
+    if (url.secure && !dialer->options.tls) dialer->options.tls = TlsContext::for_client(std::nullopt);
+    return std::make_unique<NativeLink>(loop, url, dialer);
   };
 }
 

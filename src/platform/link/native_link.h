@@ -1,3 +1,4 @@
+// The WebSocket client for native builds: implements Link over TCP, with optional TLS and HTTP proxy.
 #pragma once
 
 #include "core/link/link.h"
@@ -8,15 +9,12 @@
 namespace relan::link {
 
 struct NativeOptions {
-  // A longer message is delivered cut to this size.
-  size_t max_message = 128 * kKiB;
-  // Whom to trust for wss://. The system's store is loaded if this is needed and empty.
-  std::optional<TlsContext> tls;
+  size_t max_message = 128 * kKiB;  // longer messages are delivered truncated
+  std::optional<TlsContext> tls;    // if empty, the first wss:// link loads the system trust store
   std::optional<Proxy> proxy;
 };
 
-// Dials WebSocket links over the machine's own sockets. After each wait of the loop, call a link's
-// handle_timeout(), receive() until it gives nothing, and flush().
+// After each wait of `loop`, call each link's handle_timeout(), receive() until nullopt, and flush().
 Dialer native_dialer(os::EventLoop& loop, NativeOptions options = {});
 
 }  // namespace relan::link

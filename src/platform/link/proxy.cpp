@@ -22,14 +22,15 @@ std::string percent_decoded(std::string_view text) {
   return decoded;
 }
 
-bool matches(const Url& url, const std::optional<os::SocketAddress>& address, std::string_view entry) {
+bool matches_no_proxy(const Url& url, const std::optional<os::SocketAddress>& address,
+                      std::string_view entry) {
   const auto range = AddressRange::parse(entry.substr(0, entry.find_last_not_of('/') + 1));
   if (entry == "*" || (address && range && address->prefix(range->bits) == range->first)) return true;
   while (entry.starts_with('*') || entry.starts_with('.')) entry.remove_prefix(1);
   const auto parsed = parse_host_port(entry);
-  const auto* place = std::get_if<HostPort>(&parsed);
-  return place != nullptr && place->port.value_or(url.port) == url.port &&
-         (url.host == place->host || (!address && url.host.ends_with("." + place->host)));
+  const auto* server = std::get_if<HostPort>(&parsed);
+  return server != nullptr && server->port.value_or(url.port) == url.port &&
+         (url.host == server->host || (!address && url.host.ends_with("." + server->host)));
 }
 
 }  // namespace
@@ -40,38 +41,36 @@ std::variant<Proxy, std::string> parse_proxy(std::string_view text) {
     if (!equals_ignoring_case(text.substr(0, end), "http")) return "only an http:// proxy can be used";
     text.remove_prefix(end + 3);
   }
-  Proxy proxy;
+  std::string credentials;
   if (const size_t at = text.rfind('@'); at != std::string_view::npos) {
-    proxy.credentials = percent_decoded(text.substr(0, at));
-    if (proxy.credentials.find(':') == std::string::npos) proxy.credentials += ':';
+    credentials = percent_decoded(text.substr(0, at));
+    if (credentials.find(':') == std::string::npos) credentials += ':';
     text.remove_prefix(at + 1);
   }
   const auto parsed = parse_host_port(take_until(text, '/'));
-  const auto* place = std::get_if<HostPort>(&parsed);
-  if (place == nullptr) return *std::get_if<std::string>(&parsed);
-  proxy.host = place->host;
-  proxy.port = place->port.value_or(80);
-  return proxy;
+  const auto* server = std::get_if<HostPort>(&parsed);
+  if (server == nullptr) return *std::get_if<std::string>(&parsed);
+  return Proxy{server->host, server->port.value_or(80), std::move(credentials)};
 }
 
 bool bypasses_proxy(const Url& url, std::string_view no_proxy) {
   const auto address = os::SocketAddress::parse(url.host);
   if (!url.secure && (address ? !address->is_public() : url.host == "localhost")) return true;
   while (!no_proxy.empty()) {
-    if (matches(url, address, trim(take_until(no_proxy, ',')))) return true;
+    if (matches_no_proxy(url, address, trim(take_until(no_proxy, ',')))) return true;
   }
   return false;
 }
 
 std::optional<Proxy> proxy_for(const Url& url) {
-  const auto either = [](const char* lower, const char* upper) -> std::string_view {
+  const auto read_variable = [](const char* lower, const char* upper) -> std::string_view {
     for (const char* value : {std::getenv(lower), std::getenv(upper)}) {
       if (value != nullptr && !trim(value).empty()) return trim(value);
     }
     return {};
   };
-  const std::string_view setting = either("https_proxy", "HTTPS_PROXY");
-  if (setting.empty() || bypasses_proxy(url, either("no_proxy", "NO_PROXY"))) return std::nullopt;
+  const std::string_view setting = read_variable("https_proxy", "HTTPS_PROXY");
+  if (setting.empty() || bypasses_proxy(url, read_variable("no_proxy", "NO_PROXY"))) return std::nullopt;
   const auto parsed = parse_proxy(setting);
   if (const auto* proxy = std::get_if<Proxy>(&parsed)) return *proxy;
   throw std::runtime_error("bad HTTPS_PROXY: " + std::get<std::string>(parsed) +
@@ -79,12 +78,10 @@ std::optional<Proxy> proxy_for(const Url& url) {
 }
 
 std::string connect_request(const Proxy& proxy, const Url& url) {
-  const std::string place = url.bracketed_host() + ":" + std::to_string(url.port);
-  std::string request = "CONNECT " + place + " HTTP/1.1\r\nHost: " + place + "\r\n";
-  if (!proxy.credentials.empty()) {
-    request.append("Proxy-Authorization: Basic ").append(base64(bytes_of(proxy.credentials))).append("\r\n");
-  }
-  return request + "\r\n";
+  const std::string target = url.bracketed_host() + ":" + std::to_string(url.port);
+  std::string request = "CONNECT " + target + " HTTP/1.1\r\nHost: " + target + "\r\n";
+  if (proxy.credentials.empty()) return request + "\r\n";
+  return request + "Proxy-Authorization: Basic " + base64(bytes_of(proxy.credentials)) + "\r\n\r\n";
 }
 
 }  // namespace relan::link

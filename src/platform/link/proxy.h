@@ -1,4 +1,4 @@
-// Reaching a relay through an HTTP proxy, by CONNECT.
+// Reads HTTPS_PROXY and NO_PROXY, and builds the CONNECT request that tunnels a link through an HTTP proxy.
 #pragma once
 
 #include "core/link/url.h"
@@ -11,15 +11,14 @@ struct Proxy {
   std::string credentials;  // "user:password", or empty
 };
 
-// A value of HTTPS_PROXY. The error says what is wrong, as part of a sentence, and repeats none of it.
+// Parses a value of HTTPS_PROXY. The error is a sentence fragment that never quotes the value.
 std::variant<Proxy, std::string> parse_proxy(std::string_view text);
 
-// Whether `url` is dialled directly, given the value of NO_PROXY. So is ws:// to this machine or its LAN,
-// which is what a host's invite looks like, and which a proxy could not reach.
+// Whether to connect to `url` directly, given the value of NO_PROXY. Always true for ws:// to this machine or
+// its LAN, as in an invite from "relan host", which a proxy could not reach.
 bool bypasses_proxy(const Url& url, std::string_view no_proxy);
 
-// The one that the environment names for `url`. A malformed setting throws std::runtime_error with the
-// remedy.
+// Returns the environment's proxy for `url`. Throws std::runtime_error with advice if the value is malformed.
 std::optional<Proxy> proxy_for(const Url& url);
 
 std::string connect_request(const Proxy& proxy, const Url& url);

@@ -4,11 +4,8 @@
 #include "platform/tls/digest.h"
 
 namespace relan::link {
-namespace {
 
-constexpr size_t kMacSize = 10;
-
-}  // namespace
+constexpr size_t kMacSize = 10;  // bytes of the HMAC that a name carries
 
 std::string sign_room(std::string_view token, std::string_view name) {
   const auto mac = hmac_sha256(bytes_of(token), bytes_of(name));

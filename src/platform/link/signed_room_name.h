@@ -1,5 +1,5 @@
-// Room names that prove their maker knew a relay's --token: "NAME-MAC". The relay keeps no record of them,
-// so an invite is good on every relay that has the token, for as long as it has it.
+// Signs and verifies room names of the form NAME-MAC, which prove that their creator knew a relay's --token.
+// The relay stores nothing, so an invite is valid on every relay with that token until the token changes.
 #pragma once
 
 #include <optional>
@@ -10,8 +10,8 @@ namespace relan::link {
 
 std::string sign_room(std::string_view token, std::string_view name);
 
-// The last part of the room's path, if that is signed. What precedes it cannot count: a proxy may remove it,
-// and a guest could vary it to make rooms of their own.
+// Returns the last segment of the path `room` if its signature is valid. Earlier segments are ignored: a
+// proxy may strip them, and a guest could vary them to create more rooms.
 std::optional<std::string> signed_room(std::string_view token, std::string_view room);
 
 }  // namespace relan::link

@@ -1,4 +1,4 @@
-// From OpenSSL, or on Windows from the system.
+// Base64, SHA-1 and HMAC-SHA-256, implemented by OpenSSL or, on Windows, by the system.
 #pragma once
 
 #include <array>
@@ -12,12 +12,12 @@ std::string base64(ByteView bytes);
 std::array<uint8_t, 20> sha1(ByteView bytes);
 std::array<uint8_t, 32> hmac_sha256(ByteView key, ByteView bytes);
 
-// Constant-time comparison. It compares HMACs, so the time does not reveal the secret's length either.
+// Constant-time comparison. Comparing HMACs also hides the secret's length.
 inline bool is_same_secret(std::string_view given, std::string_view secret) {
-  const auto one = hmac_sha256(bytes_of(secret), bytes_of(given));
-  const auto other = hmac_sha256(bytes_of(secret), bytes_of(secret));
+  const auto actual = hmac_sha256(bytes_of(secret), bytes_of(given));
+  const auto expected = hmac_sha256(bytes_of(secret), bytes_of(secret));
   volatile int difference = 0;
-  for (size_t i = 0; i < one.size(); ++i) difference = difference | (one[i] ^ other[i]);
+  for (size_t i = 0; i < actual.size(); ++i) difference = difference | (actual[i] ^ expected[i]);
   return difference == 0;
 }
 

@@ -1,3 +1,4 @@
+// A connected, non-blocking TCP socket with optional TLS. Each receive() or send() is one system call.
 #pragma once
 
 #include <algorithm>
@@ -8,18 +9,17 @@
 
 namespace relan::link {
 
-// A connected, non-blocking socket, with or without TLS. Each call makes one system call.
 class StreamSocket {
  public:
   struct Input {
     MutableBytes bytes;
-    size_t on_wire = 0;  // it may be only part of a TLS record
-    bool ended = false;  // after `bytes`
-    int error = 0;       // the socket's, if that is why
+    size_t on_wire = 0;  // bytes read from the socket, possibly a partial TLS record
+    bool ended = false;  // the stream ends after `bytes`
+    int error = 0;       // the socket error that ended the stream, if any
   };
 
-  // What the kernel has taken can no longer be overtaken or shed, so it gets little at a time. This is for
-  // TCP_NOTSENT_LOWAT, and write_size() does the rest.
+  // The value for TCP_NOTSENT_LOWAT. Data in the kernel can no longer be reordered or dropped, so this limit
+  // and write_size() keep the kernel's queue short.
   static constexpr int kMaxUnsent = 8 * kKiB;
 
   StreamSocket() = default;
@@ -27,7 +27,7 @@ class StreamSocket {
 
   void start_tls(std::unique_ptr<TlsSession> session) { tls_ = std::move(session); }
 
-  // `buffer` has more than TlsSession::kMaxSurplus bytes. TLS may then have something to send.
+  // `buffer` must be larger than TlsSession::kMaxSurplus. Reading can produce TLS output for send().
   Input receive(MutableBytes buffer) {
     const MutableBytes raw = tls_ ? buffer.last((buffer.size() - TlsSession::kMaxSurplus) / 2) : buffer;
     const ssize_t size = os::receive(fd(), raw);
@@ -45,26 +45,25 @@ class StreamSocket {
     if (tls_ && tls_->output().empty()) tls_->encrypt(output);
     ByteQueue& raw = tls_ ? tls_->output() : output;
     // The kernel exceeds kMaxUnsent if it can merge a write with the previous one, which kSendApart prevents.
-    os::Send next{fd(), raw.view(), raw.size() >= kLeastWrite ? os::kSendApart : 0};
+    os::Send next{fd(), raw.view(), raw.size() >= kMinWrite ? os::kSendApart : 0};
     if (!raw.empty()) os::send_one(next);
     raw.consume(next.sent);
-    sent_lately_ += next.sent;
+    recently_sent_ += next.sent;
     if (total != nullptr) *total += next.sent;
     return raw.empty();
   }
 
-  // How much to gather for one send(): what the socket has lately taken in 3 to 6 ms.
+  // Returns how many bytes to batch for one send(): 3 to 6 ms of the socket's recent throughput.
   size_t write_size(Time now) {
     constexpr Duration kHalfLife = std::chrono::milliseconds(50);
     if (now - last_halved_ >= kHalfLife) {
-      sent_lately_ = now - last_halved_ < 4 * kHalfLife ? sent_lately_ / 2 : 0;
+      recently_sent_ = now - last_halved_ < 4 * kHalfLife ? recently_sent_ / 2 : 0;
       last_halved_ = now;
     }
-    return std::clamp(sent_lately_ / 16, kLeastWrite, kMostWrite);
+    return std::clamp(recently_sent_ / 16, kMinWrite, kMaxWrite);
   }
 
-  // Says that no more is coming. Closing outright with input unread would reset the connection, and could
-  // lose what was last sent.
+  // Half-closes. A full close with unread input would reset the connection and could lose the last output.
   void finish() {
     if (tls_) tls_->close();
     ByteQueue nothing;
@@ -76,16 +75,16 @@ class StreamSocket {
   explicit operator bool() const { return static_cast<bool>(socket_); }
   [[nodiscard]] const TlsSession* tls() const { return tls_.get(); }
   [[nodiscard]] bool tls_failed() const { return tls_ && tls_->state() == TlsSession::State::kFailed; }
-  // Bytes that send() has taken and the socket has not.
+  // Encrypted bytes not yet written to the socket.
   [[nodiscard]] size_t unsent() const { return tls_ ? tls_->output().size() : 0; }
 
  private:
-  static constexpr size_t kLeastWrite = 4 * kKiB;
-  static constexpr size_t kMostWrite = 64 * kKiB;
+  static constexpr size_t kMinWrite = 4 * kKiB;
+  static constexpr size_t kMaxWrite = 64 * kKiB;
 
   os::Fd socket_;
   std::unique_ptr<TlsSession> tls_;
-  size_t sent_lately_ = 0;
+  size_t recently_sent_ = 0;  // bytes, halved every 50 ms
   Time last_halved_;
 };
 

@@ -1,5 +1,4 @@
-// TLS on bytes rather than sockets: through OpenSSL, or on Windows through Schannel, with only the client's
-// end.
+// TLS on byte buffers, with no I/O. Uses OpenSSL or, on Windows, Schannel (client side only).
 #pragma once
 
 #include <memory>
@@ -14,12 +13,12 @@ struct ssl_st;
 
 namespace relan::link {
 
-// Copies share one set of certificates, and so does every session made from them, on any thread.
+// Certificates and settings. Copies of a context and their TLS sessions share that state, on any thread.
 class TlsContext {
  public:
-  // Each takes PEM files, and throws std::runtime_error with the remedy.
+  // Both factories take PEM files, and throw std::runtime_error with advice for the user.
   static TlsContext for_server(const std::string& chain_file, const std::string& key_file);
-  // With no file it trusts the system's store, or SSL_CERT_FILE.
+  // Without `ca_file`, trusts the system store or SSL_CERT_FILE.
   static TlsContext for_client(const std::optional<std::string>& ca_file);
 
  private:
@@ -42,47 +41,47 @@ class TlsSession : NonCopyable {
  public:
   enum class State : uint8_t { kOpen, kEnded, kFailed, kUntrusted };
 
-  // A record that began in earlier input can make this much more plain text than there is input.
+  // decrypt() can return this much more than its input, by completing a record that began earlier.
   static constexpr size_t kMaxSurplus = 17 * kKiB;
 
-  // The server's end.
+  // Server side.
   explicit TlsSession(const TlsContext& context);
-  // The client's end, which accepts only a certificate for `host`.
+  // Client side. Accepts only a certificate for `host`.
   TlsSession(const TlsContext& context, const std::string& host);
   ~TlsSession();
 
-  // Takes all of `input`, and gives the part of `buffer` that it filled.
+  // Consumes all of `input`, and returns the part of `buffer` that holds the plaintext.
   MutableBytes decrypt(ByteView input, MutableBytes buffer);
-  // Moves `plain` to output(), once the handshake allows.
+  // Encrypts `plain` into output() and clears `plain`. Does nothing during the handshake.
   void encrypt(ByteQueue& plain);
   void close();
 
   ByteQueue& output() { return output_; }
   [[nodiscard]] State state() const { return state_; }
-  // Why it failed, as part of a sentence.
+  // Why the TLS session failed, as a sentence fragment.
   [[nodiscard]] const std::string& error() const { return error_; }
 
  private:
+  void fail(State state, std::string error) {
+    state_ = state;
+    error_ = std::move(error);
+  }
+
 #ifdef _WIN32
   struct Schannel;
 
-  void shake_hands();
-  void fail(State state, long status);
+  void continue_handshake();
 
   std::unique_ptr<Schannel> schannel_;
 #else
-  struct Hooks;
+  struct Callbacks;
 
-  // Key updates, tickets and attempts to renegotiate cost far more than their bytes. The other end gets this
-  // many, and one more for each MiB that it sends.
-  static constexpr size_t kFreeChores = 32;
-
-  void note_result(int result);
+  void check_result(int result);
 
   ssl_st* ssl_;
   ByteView input_;
   uint64_t received_ = 0;
-  uint64_t chores_ = 0;
+  uint64_t control_messages_ = 0;  // once established: handshake messages received plus alerts sent
 #endif
   ByteQueue output_;
   State state_ = State::kOpen;

@@ -1,4 +1,4 @@
-// A response's head ends at one place however it arrives, and nothing of it reaches a terminal raw.
+// Fuzzes the HTTP response parser: the head's end is unambiguous, and error text is safe to print.
 #include "platform/link/handshake.h"
 #include "support/fuzz_target.h"
 

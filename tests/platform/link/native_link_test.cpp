@@ -1,4 +1,4 @@
-// The native link on real loopback sockets, against a server that the test scripts.
+// Tests the native WebSocket client on loopback sockets against a scripted server.
 #include "platform/link/native_link.h"
 
 #include <gtest/gtest.h>
@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 using Kind = link::Failure::Kind;
 
-// What a client sent after its request.
+// Describes the frames that the client sent after its upgrade request.
 Lines frames_of(const RawSocket& socket) {
   Bytes bytes = socket.body();
   MutableBytes input = bytes;
@@ -22,8 +22,8 @@ Lines frames_of(const RawSocket& socket) {
   return lines;
 }
 
-// Holds a port without listening on it, so that connections to it are refused. Invalid on failure.
-os::Fd hold(const os::SocketAddress& address) {
+// Binds a port without listening, so that connections are refused. Returns an invalid Fd on failure.
+os::Fd reserve_port(const os::SocketAddress& address) {
   os::Fd socket = os::tcp_socket(address.family());
   if (socket && bind(socket.get(), address.get(), address.size()) != 0) return {};
   return socket;
@@ -33,7 +33,7 @@ class NativeLink : public testing::Test {
  protected:
   NativeLink() { net.listen(); }
 
-  // Dials, and gives the server's end once the request is there.
+  // Connects, and returns the server's socket once the request has arrived.
   RawSocket& dial(const link::Url& url) {
     const size_t earlier = net.accepted().size();
     member = &net.dial(url);
@@ -63,7 +63,7 @@ class NativeLink : public testing::Test {
   NativeMember* member = nullptr;
 };
 
-TEST_F(NativeLink, AsksForTheExtrasAndDoesWithoutThem) {
+TEST_F(NativeLink, RequestsExtensionsAndWorksWithoutThem) {
   RawSocket& server = upgrade("82 03 01 01 02  02 02 10 00  89 01 07  80 01 68");
   EXPECT_TRUE(server.received.starts_with("GET /room?relan=1 HTTP/1.1\r\n"));
   ASSERT_TRUE(net.run_until([&] { return !member->payloads.empty(); }));
@@ -78,7 +78,7 @@ TEST_F(NativeLink, AsksForTheExtrasAndDoesWithoutThem) {
   EXPECT_FALSE(member->membership.failure());
 }
 
-TEST_F(NativeLink, TakesAResponseInPieces) {
+TEST_F(NativeLink, ParsesAFragmentedResponse) {
   RawSocket& server = dial(net.url());
   for (const uint8_t& byte : join({bytes_of(response_to(server)), hex("82 03 01 00 01")})) {
     server.send(ByteView(&byte, 1));
@@ -95,7 +95,7 @@ TEST_F(NativeLink, DeliversWhatCameBeforeTheEnd) {
   EXPECT_EQ(member->news, (Lines{"seated", "unseated"}));
 }
 
-TEST_F(NativeLink, SaysWhyASeatWasLost) {
+TEST_F(NativeLink, ReportsWhyAMembershipWasLost) {
   upgrade("82 03 01 00 01  88 02 03 f0");
   EXPECT_EQ(failure().detail, "it dropped us for falling too far behind, or for silence");
   upgrade("82 03 01 00 01  ff 00");
@@ -134,7 +134,7 @@ TEST_F(NativeLink, StopsWaitingForACloseThatNeverComes) {
 }
 
 TEST_F(NativeLink, ReportsARefusedConnection) {
-  const os::Fd held = hold(any_loopback_port());
+  const os::Fd held = reserve_port(any_loopback_port());
   member =
       &net.dial({.host = "127.0.0.1", .port = os::SocketAddress::local_of(held.get()).port(), .target = "/"});
   EXPECT_EQ(failure().kind, Kind::kUnreachable);
@@ -155,9 +155,10 @@ TEST_F(NativeLink, DoesNotSendInTheClearWhatWasMeantForTls) {
 }
 
 TEST_F(NativeLink, LooksUpANameAndFindsTheAddressThatListens) {
-  // The name may also give ::1, where the same port must not be another program's.
+  // localhost may also resolve to ::1, so reserve the same port there to keep other programs out.
   os::Fd held;
-  while (!(held = hold(os::resolve("::1", net.url().port, true).addresses.at(0))) && errno == EADDRINUSE) {
+  while (!(held = reserve_port(os::resolve("::1", net.url().port, true).addresses.at(0))) &&
+         errno == EADDRINUSE) {
     net.listen();
   }
   link::Url url = net.url();

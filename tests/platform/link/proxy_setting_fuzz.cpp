@@ -1,4 +1,4 @@
-// No value of HTTPS_PROXY can break out of the CONNECT request, and NO_PROXY only ever adds exceptions.
+// Fuzzes the proxy settings: HTTPS_PROXY cannot inject headers, and no NO_PROXY entry cancels a later entry.
 #include "core/bytes/text.h"
 #include "platform/link/proxy.h"
 #include "support/fuzz_target.h"

@@ -1,3 +1,4 @@
+// Tests the parsing of HTTPS_PROXY and the matching of NO_PROXY.
 #include "platform/link/proxy.h"
 
 #include <gtest/gtest.h>
@@ -9,7 +10,7 @@ bool direct(std::string_view url, std::string_view no_proxy) {
   return bypasses_proxy(std::get<Url>(parse_url(url)), no_proxy);
 }
 
-TEST(Proxy, IsReadAsPeopleWriteIt) {
+TEST(Proxy, ParsesCommonSpellings) {
   for (const char* text : {"http://proxy.test:3128", "proxy.test:3128", " HTTP://Proxy.test:3128/ "}) {
     const auto proxy = std::get<Proxy>(parse_proxy(text));
     EXPECT_EQ(proxy.host + " " + std::to_string(proxy.port) + proxy.credentials, "proxy.test 3128");
@@ -20,7 +21,7 @@ TEST(Proxy, IsReadAsPeopleWriteIt) {
   }
 }
 
-TEST(Proxy, IsPassedByForWhatNoProxyNames) {
+TEST(Proxy, IsBypassedForHostsInNoProxy) {
   for (const char* list : {"*", "example.com", ".example.com", "*.EXAMPLE.com", "a, relay.example.com:443"}) {
     EXPECT_TRUE(direct("wss://relay.example.com", list)) << list;
   }
@@ -32,7 +33,7 @@ TEST(Proxy, IsPassedByForWhatNoProxyNames) {
   EXPECT_TRUE(direct("wss://[2001:db8::1]", "2001:db8::/32"));
 }
 
-TEST(Proxy, IsPassedByForAnInviteToThisLan) {
+TEST(Proxy, IsBypassedForAnInviteToThisLan) {
   for (const char* url : {"ws://192.168.1.20:9000", "ws://localhost", "ws://[::1]"})
     EXPECT_TRUE(direct(url, ""));
   for (const char* url : {"ws://203.0.113.5", "ws://relay.test", "wss://localhost"})

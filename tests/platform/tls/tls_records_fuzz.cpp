@@ -1,4 +1,4 @@
-// Whatever records a client with valid keys sends, the server's end either fails or can still write.
+// Fuzzes the TLS server with correctly encrypted records: the TLS session must fail or remain writable.
 #include "core/bytes/reader.h"
 #include "support/fuzz_target.h"
 #include "support/tls_client.h"
@@ -6,7 +6,7 @@
 namespace relan::fuzz::tls_records_fuzz {
 namespace {
 
-// A script of records: a type, and counted content.
+// The input is a sequence of records, each a type byte and length-prefixed content.
 void body(ByteView input) {
   test::TlsClient client(TLS1_3_VERSION);
   for (Reader script(input); script.remaining() > 0;) {

@@ -1,4 +1,4 @@
-// The server's end of TLS, against a client that is odd or hostile.
+// Tests the server side of TlsSession against an unusual or hostile client.
 #include <gtest/gtest.h>
 
 #include "support/bytes.h"

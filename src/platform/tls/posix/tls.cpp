@@ -14,8 +14,12 @@
 namespace relan::link {
 namespace {
 
-// The first error is the cause.
-std::string take_error() {
+// Key updates, tickets and renegotiation attempts cost far more CPU than their size suggests. The other end
+// may send this many, plus one per MiB of input.
+constexpr size_t kControlAllowance = 32;
+
+// Clears OpenSSL's error queue and describes its first entry, which is the root cause.
+std::string pop_error() {
   const unsigned long error = ERR_get_error();
   ERR_clear_error();
   if (ERR_SYSTEM_ERROR(error)) return os::describe(ERR_GET_REASON(error));
@@ -25,17 +29,17 @@ std::string take_error() {
 
 void check_file(int result, const std::string& what, const std::string& file, const std::string& remedy) {
   if (result == 1) return;
-  throw std::runtime_error("cannot use the " + what + " '" + printable(file) + "': " + take_error() + ". " +
+  throw std::runtime_error("cannot use the " + what + " '" + printable(file) + "': " + pop_error() + ". " +
                            remedy);
 }
 
 }  // namespace
 
 TlsContext::TlsContext() {
-  // A port's links are still closing as its process ends.
+  // No cleanup at exit, when a ported game's links may still be closing.
   OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
   context_.reset(SSL_CTX_new(TLS_method()), SSL_CTX_free);
-  if (!context_) throw std::runtime_error("cannot start OpenSSL: " + take_error() + ". Check openssl.cnf.");
+  if (!context_) throw std::runtime_error("cannot start OpenSSL: " + pop_error() + ". Check openssl.cnf.");
   SSL_CTX_set_min_proto_version(context_.get(), TLS1_2_VERSION);
   SSL_CTX_set_options(context_.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
   SSL_CTX_set_session_cache_mode(context_.get(), SSL_SESS_CACHE_OFF);
@@ -43,9 +47,9 @@ TlsContext::TlsContext() {
 }
 
 TlsContext TlsContext::for_server(const std::string& chain_file, const std::string& key_file) {
-  TlsContext made;
-  SSL_CTX* context = made.context_.get();
-  // Or OpenSSL would stop the relay to ask on the terminal.
+  TlsContext result;
+  SSL_CTX* context = result.context_.get();
+  // Without this callback, OpenSSL would block the relay to prompt for a passphrase.
   SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void*) { return -1; });
   check_file(SSL_CTX_use_certificate_chain_file(context, chain_file.c_str()), "certificate", chain_file,
              "Give a readable PEM file with the whole chain, such as fullchain.pem.");
@@ -53,23 +57,23 @@ TlsContext TlsContext::for_server(const std::string& chain_file, const std::stri
   check_file(SSL_CTX_use_PrivateKey_file(context, key_file.c_str(), SSL_FILETYPE_PEM), "key", key_file,
              remedy);
   check_file(SSL_CTX_check_private_key(context), "key", key_file, remedy);
-  return made;
+  return result;
 }
 
 void trust_system_store(SSL_CTX* context) {
   SSL_CTX_set_default_verify_paths(context);
   // A statically linked OpenSSL knows only the build system's certificate directory.
-  const bool is_at_home =
+  const bool has_default =
       access(X509_get_default_cert_dir(), F_OK) == 0 || std::getenv("SSL_CERT_FILE") != nullptr;
   for (const char* file :
        {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
-    if (!is_at_home && access(file, R_OK) == 0 && SSL_CTX_load_verify_file(context, file) == 1) break;
+    if (!has_default && access(file, R_OK) == 0 && SSL_CTX_load_verify_file(context, file) == 1) break;
   }
 }
 
 TlsContext TlsContext::for_client(const std::optional<std::string>& ca_file) {
-  TlsContext made;
-  SSL_CTX* context = made.context_.get();
+  TlsContext result;
+  SSL_CTX* context = result.context_.get();
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
   if (ca_file) {
     check_file(SSL_CTX_load_verify_file(context, ca_file->c_str()), "CA file", *ca_file,
@@ -78,16 +82,16 @@ TlsContext TlsContext::for_client(const std::optional<std::string>& ca_file) {
   } else {
     trust_system_store(context);
   }
-  return made;
+  return result;
 }
 
-// What OpenSSL calls: it reads input_ and writes output_.
-struct TlsSession::Hooks {
-  static int read(BIO* bio, char* to, size_t room, size_t* done) {
+// OpenSSL callbacks, including a BIO that reads input_ and writes output_.
+struct TlsSession::Callbacks {
+  static int read(BIO* bio, char* to, size_t capacity, size_t* done) {
     ByteView& input = static_cast<TlsSession*>(BIO_get_data(bio))->input_;
     BIO_clear_retry_flags(bio);
     if (input.empty()) BIO_set_retry_read(bio);
-    *done = std::min(room, input.size());
+    *done = std::min(capacity, input.size());
     std::copy_n(input.begin(), *done, reinterpret_cast<uint8_t*>(to));
     input = input.subspan(*done);
     return *done > 0 ? 1 : 0;
@@ -99,39 +103,36 @@ struct TlsSession::Hooks {
     return 1;
   }
 
-  // Alerts that we send, and handshake messages that we get.
-  static void observe(int writing, int /*version*/, int type, const void* /*data*/, size_t /*size*/,
-                      SSL* /*ssl*/, void* argument) {
+  // Counts alerts sent and handshake messages received after the handshake.
+  static void on_message(int writing, int /*version*/, int type, const void* /*data*/, size_t /*size*/,
+                         SSL* /*ssl*/, void* argument) {
     auto& session = *static_cast<TlsSession*>(argument);
-    if (session.established_ && type == (writing != 0 ? SSL3_RT_ALERT : SSL3_RT_HANDSHAKE)) ++session.chores_;
+    if (session.established_ && type == (writing != 0 ? SSL3_RT_ALERT : SSL3_RT_HANDSHAKE))
+      ++session.control_messages_;
   }
 
-  static void note_progress(const SSL* ssl, int where, int /*result*/) {
+  static void on_state_change(const SSL* ssl, int where, int /*result*/) {
     if (where == SSL_CB_HANDSHAKE_DONE)
       static_cast<TlsSession*>(BIO_get_data(SSL_get_rbio(ssl)))->established_ = true;
   }
 
-  static BIO* make(TlsSession& session) {
-    static const BIO_METHOD* const kMethod = [] {
-      BIO_METHOD* method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "relan");
-      BIO_meth_set_read_ex(method, read);
-      BIO_meth_set_write_ex(method, write);
-      BIO_meth_set_ctrl(method, [](BIO*, int call, long, void*) { return call == BIO_CTRL_FLUSH ? 1L : 0L; });
-      return method;
-    }();
-    BIO* bio = BIO_new(kMethod);
-    require(bio != nullptr);
-    BIO_set_data(bio, &session);
-    return bio;
+  static const BIO_METHOD* make_bio_method() {
+    BIO_METHOD* method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "relan");
+    BIO_meth_set_read_ex(method, read);
+    BIO_meth_set_write_ex(method, write);
+    BIO_meth_set_ctrl(method, [](BIO*, int call, long, void*) { return call == BIO_CTRL_FLUSH ? 1L : 0L; });
+    return method;
   }
 };
 
 TlsSession::TlsSession(const TlsContext& context) : ssl_(SSL_new(context.context_.get())) {
-  require(ssl_ != nullptr);
-  BIO* bio = Hooks::make(*this);
+  static const BIO_METHOD* const kMethod = Callbacks::make_bio_method();
+  BIO* bio = BIO_new(kMethod);
+  require(ssl_ != nullptr && bio != nullptr);
+  BIO_set_data(bio, this);
   SSL_set_bio(ssl_, bio, bio);
-  SSL_set_info_callback(ssl_, Hooks::note_progress);
-  SSL_set_msg_callback(ssl_, Hooks::observe);
+  SSL_set_info_callback(ssl_, Callbacks::on_state_change);
+  SSL_set_msg_callback(ssl_, Callbacks::on_message);
   SSL_set_msg_callback_arg(ssl_, this);
   SSL_set_accept_state(ssl_);
 }
@@ -141,14 +142,14 @@ TlsSession::TlsSession(const TlsContext& context, const std::string& host) : Tls
   X509_VERIFY_PARAM* check = SSL_get0_param(ssl_);
   X509_VERIFY_PARAM_set_hostflags(check, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
   if (X509_VERIFY_PARAM_set1_ip_asc(check, host.c_str()) != 1) {
-    // To OpenSSL, a name that is empty matches anything and one that starts with a dot any subdomain.
+    // In OpenSSL an empty name matches any host, and a leading dot matches any subdomain.
     std::string name = host.substr(0, host.find_last_not_of('.') + 1);
     if (name.empty() || name.front() == '.') name = "invalid";
     require(X509_VERIFY_PARAM_set1_host(check, name.data(), name.size()) == 1);
     SSL_ctrl(ssl_, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, name.data());
   }
   ERR_clear_error();
-  note_result(SSL_do_handshake(ssl_));
+  check_result(SSL_do_handshake(ssl_));
 }
 
 TlsSession::~TlsSession() { SSL_free(ssl_); }
@@ -162,24 +163,21 @@ MutableBytes TlsSession::decrypt(ByteView input, MutableBytes buffer) {
     size_t size = 0;
     const int result = SSL_read_ex(ssl_, &buffer[filled], buffer.size() - filled, &size);
     filled += size;
-    note_result(result);
+    check_result(result);
   }
   input_ = {};
-  // Half of a later handshake message would stop our writes for good. Only a server has cause to split one.
+  // A partial post-handshake message would block writes forever. Only servers need to split such messages.
   const bool stuck = established_ && SSL_is_server(ssl_) != 0 && SSL_is_init_finished(ssl_) == 0;
-  if (state_ == State::kOpen && (stuck || chores_ > kFreeChores + received_ / kMiB)) {
-    state_ = State::kFailed;
-    error_ = "the other end keeps starting handshakes";
-  }
+  if (state_ == State::kOpen && (stuck || control_messages_ > kControlAllowance + received_ / kMiB))
+    fail(State::kFailed, "the other end keeps starting handshakes");
   return buffer.first(filled);
 }
 
 void TlsSession::encrypt(ByteQueue& plain) {
   if (state_ == State::kOpen && SSL_is_init_finished(ssl_) == 0) return;
   size_t size = 0;
-  if (state_ <= State::kEnded && !plain.empty()) {
-    note_result(SSL_write_ex(ssl_, plain.view().data(), plain.size(), &size));
-  }
+  if (state_ <= State::kEnded && !plain.empty())
+    check_result(SSL_write_ex(ssl_, plain.view().data(), plain.size(), &size));
   plain.clear();
 }
 
@@ -188,16 +186,13 @@ void TlsSession::close() {
   ERR_clear_error();
 }
 
-void TlsSession::note_result(int result) {
+void TlsSession::check_result(int result) {
   if (result == 1) return;
   const int error = SSL_get_error(ssl_, result);
   if (error == SSL_ERROR_WANT_READ) return;
-  state_ = error == SSL_ERROR_ZERO_RETURN ? State::kEnded : State::kFailed;
-  error_ = take_error();
-  if (const long verdict = SSL_get_verify_result(ssl_); verdict != X509_V_OK) {
-    state_ = State::kUntrusted;
-    error_ = X509_verify_cert_error_string(verdict);
-  }
+  fail(error == SSL_ERROR_ZERO_RETURN ? State::kEnded : State::kFailed, pop_error());
+  const long verdict = SSL_get_verify_result(ssl_);
+  if (verdict != X509_V_OK) fail(State::kUntrusted, X509_verify_cert_error_string(verdict));
 }
 
 }  // namespace relan::link

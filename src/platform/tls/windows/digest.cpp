@@ -1,7 +1,7 @@
 #include "platform/tls/digest.h"
 
 #include "platform/os/system.h"
-// They need that first.
+// These need the Windows headers above.
 #include <bcrypt.h>
 #include <wincrypt.h>
 

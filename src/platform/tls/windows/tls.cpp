@@ -4,8 +4,8 @@
 #include <stdexcept>
 
 #include "platform/os/win32.h"
-#include "platform/tls/windows/trust.h"
-// They need those first.
+#include "platform/tls/windows/certificate_verifier.h"
+// These need the Windows headers above.
 #define SECURITY_WIN32
 #include <schannel.h>
 #include <security.h>
@@ -13,9 +13,10 @@
 namespace relan::link {
 namespace {
 
-constexpr ULONG kWishes = ISC_REQ_SEQUENCE_DETECT | ISC_REQ_REPLAY_DETECT | ISC_REQ_CONFIDENTIALITY |
-                          ISC_REQ_ALLOCATE_MEMORY | ISC_REQ_STREAM | ISC_REQ_USE_SUPPLIED_CREDS;
+constexpr ULONG kContextFlags = ISC_REQ_SEQUENCE_DETECT | ISC_REQ_REPLAY_DETECT | ISC_REQ_CONFIDENTIALITY |
+                                ISC_REQ_ALLOCATE_MEMORY | ISC_REQ_STREAM | ISC_REQ_USE_SUPPLIED_CREDS;
 
+// An array of SecBuffers with the descriptor that SSPI calls take.
 template <size_t Count>
 struct Buffers {
   SecBufferDesc* get() {
@@ -25,8 +26,8 @@ struct Buffers {
 
   [[nodiscard]] ByteView find(ULONG type) const {
     const auto found = std::ranges::find(items, type, &SecBuffer::BufferType);
-    return found == items.end() ? ByteView()
-                                : ByteView(static_cast<uint8_t*>(found->pvBuffer), found->cbBuffer);
+    if (found == items.end()) return {};
+    return {static_cast<uint8_t*>(found->pvBuffer), found->cbBuffer};
   }
 
   std::array<SecBuffer, Count> items{};
@@ -45,20 +46,20 @@ void keep_last(Bytes& bytes, size_t count) {
 
 struct TlsContext::Schannel {
   // Only TLS 1.2, which every Windows since 7 has.
-  explicit Schannel(const std::optional<std::string>& ca_file) : trust(ca_file) {
-    SCHANNEL_CRED wishes{
+  explicit Schannel(const std::optional<std::string>& ca_file) : verifier(ca_file) {
+    SCHANNEL_CRED settings{
         .dwVersion = SCHANNEL_CRED_VERSION,
         .grbitEnabledProtocols = SP_PROT_TLS1_2_CLIENT,
         .dwFlags = SCH_CRED_MANUAL_CRED_VALIDATION | SCH_CRED_NO_DEFAULT_CREDS | SCH_USE_STRONG_CRYPTO};
     std::wstring package = UNISP_NAME_W;
     const long status = AcquireCredentialsHandleW(nullptr, package.data(), SECPKG_CRED_OUTBOUND, nullptr,
-                                                  &wishes, nullptr, nullptr, &credentials, nullptr);
+                                                  &settings, nullptr, nullptr, &credentials, nullptr);
     if (status != SEC_E_OK)
       throw std::runtime_error("cannot start TLS: " + os::describe(status) + ". Try a ws:// relay.");
   }
   ~Schannel() { FreeCredentialsHandle(&credentials); }
 
-  Trust trust;
+  CertificateVerifier verifier;
   CredHandle credentials{};
 };
 
@@ -67,54 +68,56 @@ struct TlsSession::Schannel {
   std::string host;
   std::optional<CtxtHandle> handle;
   SecPkgContext_StreamSizes sizes{};
-  Bytes input;  // less than a record, between calls
+  Bytes input;  // holds a partial record between calls
 };
 
 TlsContext::TlsContext() = default;
 
 TlsContext TlsContext::for_client(const std::optional<std::string>& ca_file) {
-  TlsContext made;
-  made.context_ = std::make_shared<Schannel>(ca_file);
-  return made;
+  TlsContext result;
+  result.context_ = std::make_shared<Schannel>(ca_file);
+  return result;
 }
 
-TlsSession::TlsSession(const TlsContext& /*context*/) { fail(State::kFailed, SEC_E_UNSUPPORTED_FUNCTION); }
+TlsSession::TlsSession(const TlsContext& /*context*/)
+    : state_(State::kFailed), error_(os::describe(SEC_E_UNSUPPORTED_FUNCTION)) {}
 
 TlsSession::TlsSession(const TlsContext& context, const std::string& host)
     : schannel_(std::make_unique<Schannel>(Schannel{context, host})) {
-  shake_hands();
+  continue_handshake();
 }
 
 TlsSession::~TlsSession() {
   if (schannel_ && schannel_->handle) DeleteSecurityContext(&*schannel_->handle);
 }
 
-void TlsSession::shake_hands() {
-  Schannel& own = *schannel_;
+void TlsSession::continue_handshake() {
+  Schannel& tls = *schannel_;
   long status = SEC_I_CONTINUE_NEEDED;
-  while (status == SEC_I_CONTINUE_NEEDED && (!own.handle || !own.input.empty())) {
-    Buffers<2> in{{buffer_of(own.input, SECBUFFER_TOKEN)}};
+  while (status == SEC_I_CONTINUE_NEEDED && (!tls.handle || !tls.input.empty())) {
+    Buffers<2> in{{buffer_of(tls.input, SECBUFFER_TOKEN)}};
     Buffers<1> out{{buffer_of({}, SECBUFFER_TOKEN)}};
-    CtxtHandle next = own.handle.value_or(CtxtHandle());
+    CtxtHandle next = tls.handle.value_or(CtxtHandle());
     ULONG granted = 0;
     status = InitializeSecurityContextW(
-        &own.context.context_->credentials, own.handle ? &*own.handle : nullptr, os::widen(own.host).data(),
-        kWishes, 0, 0, own.handle ? in.get() : nullptr, 0, &next, out.get(), &granted, nullptr);
+        &tls.context.context_->credentials, tls.handle ? &*tls.handle : nullptr, os::widen(tls.host).data(),
+        kContextFlags, 0, 0, tls.handle ? in.get() : nullptr, 0, &next, out.get(), &granted, nullptr);
     if (status == SEC_E_INCOMPLETE_MESSAGE) return;
-    if (status != SEC_E_OK && status != SEC_I_CONTINUE_NEEDED) return fail(State::kFailed, status);
-    own.handle = next;
+    if (status != SEC_E_OK && status != SEC_I_CONTINUE_NEEDED)
+      return fail(State::kFailed, os::describe(status));
+    tls.handle = next;
     output_.append(out.find(SECBUFFER_TOKEN));
     if (out.items[0].pvBuffer != nullptr) FreeContextBuffer(out.items[0].pvBuffer);
-    keep_last(own.input, in.items[1].BufferType == SECBUFFER_EXTRA ? in.items[1].cbBuffer : 0);
+    keep_last(tls.input, in.items[1].BufferType == SECBUFFER_EXTRA ? in.items[1].cbBuffer : 0);
   }
   if (status != SEC_E_OK) return;
   const CERT_CONTEXT* certificate = nullptr;
-  status = QueryContextAttributesW(&*own.handle, SECPKG_ATTR_REMOTE_CERT_CONTEXT,
+  status = QueryContextAttributesW(&*tls.handle, SECPKG_ATTR_REMOTE_CERT_CONTEXT,
                                    static_cast<void*>(&certificate));
-  if (status == SEC_E_OK) status = own.context.context_->trust.judge(*certificate, own.host);
+  if (status == SEC_E_OK) status = tls.context.context_->verifier.verify(*certificate, tls.host);
   CertFreeCertificateContext(certificate);
-  if (status != SEC_E_OK) return fail(State::kUntrusted, status);
-  QueryContextAttributesW(&*own.handle, SECPKG_ATTR_STREAM_SIZES, &own.sizes);
+  if (status != SEC_E_OK) return fail(State::kUntrusted, os::describe(status));
+  QueryContextAttributesW(&*tls.handle, SECPKG_ATTR_STREAM_SIZES, &tls.sizes);
   established_ = true;
 }
 
@@ -122,7 +125,7 @@ MutableBytes TlsSession::decrypt(ByteView input, MutableBytes buffer) {
   if (state_ != State::kOpen) return {};
   Bytes& unread = schannel_->input;
   unread.insert(unread.end(), input.begin(), input.end());
-  if (!established_) shake_hands();
+  if (!established_) continue_handshake();
   size_t filled = 0;
   size_t left = unread.size();
   while (established_ && state_ == State::kOpen && left > 0) {
@@ -131,7 +134,7 @@ MutableBytes TlsSession::decrypt(ByteView input, MutableBytes buffer) {
     if (status == SEC_E_INCOMPLETE_MESSAGE) break;
     const ByteView plain = record.find(SECBUFFER_DATA);
     if (status != SEC_E_OK || plain.size() > buffer.size() - filled) {
-      fail(status == SEC_I_CONTEXT_EXPIRED ? State::kEnded : State::kFailed, status);
+      fail(status == SEC_I_CONTEXT_EXPIRED ? State::kEnded : State::kFailed, os::describe(status));
       break;
     }
     std::ranges::copy(plain, buffer.subspan(filled).begin());
@@ -139,7 +142,7 @@ MutableBytes TlsSession::decrypt(ByteView input, MutableBytes buffer) {
     left = record.find(SECBUFFER_EXTRA).size();
   }
   keep_last(unread, left);
-  if (state_ == State::kOpen && left > 128 * kKiB) fail(State::kFailed, SEC_E_ILLEGAL_MESSAGE);
+  if (state_ == State::kOpen && left > 128 * kKiB) fail(State::kFailed, os::describe(SEC_E_ILLEGAL_MESSAGE));
   return buffer.first(filled);
 }
 
@@ -155,22 +158,18 @@ void TlsSession::encrypt(ByteQueue& plain) {
                        buffer_of(space.subspan(sizes.cbHeader, part.size()), SECBUFFER_DATA),
                        buffer_of(space.last(sizes.cbTrailer), SECBUFFER_STREAM_TRAILER)}};
     plain.consume(part.size());
-    if (const long status = EncryptMessage(&*schannel_->handle, 0, record.get(), 0); status != SEC_E_OK) {
-      fail(State::kFailed, status);
-    } else {
-      output_.append(
-          space.first(record.items[0].cbBuffer + record.items[1].cbBuffer + record.items[2].cbBuffer));
+    const long status = EncryptMessage(&*schannel_->handle, 0, record.get(), 0);
+    if (status != SEC_E_OK) {
+      fail(State::kFailed, os::describe(status));
+      break;
     }
+    const size_t size = record.items[0].cbBuffer + record.items[1].cbBuffer + record.items[2].cbBuffer;
+    output_.append(space.first(size));
   }
   plain.clear();
 }
 
-// Only a server says that it is done. A client has WebSocket's own goodbye.
+// Sends no close_notify: this side is always a client, and the WebSocket close handshake marks the end.
 void TlsSession::close() {}
-
-void TlsSession::fail(State state, long status) {
-  state_ = state;
-  error_ = os::describe(status);
-}
 
 }  // namespace relan::link

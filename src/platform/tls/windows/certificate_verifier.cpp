@@ -1,4 +1,4 @@
-#include "platform/tls/windows/trust.h"
+#include "platform/tls/windows/certificate_verifier.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -13,28 +13,26 @@ namespace {
 
 constexpr DWORD kIgnoreName = 0x1000;  // SECURITY_FLAG_IGNORE_CERT_CN_INVALID
 
-// Gives how many there were.
-size_t add_certificates(HCERTSTORE store, std::string_view pem) {
+// Returns whether any certificate was added.
+bool add_certificates(HCERTSTORE store, std::string_view pem) {
   constexpr std::string_view kBegin = "-----BEGIN CERTIFICATE-----";
-  size_t count = 0;
+  bool added = false;
   for (size_t at = pem.find(kBegin); at != std::string_view::npos; at = pem.find(kBegin)) {
     pem.remove_prefix(at + kBegin.size());
     const std::string_view text = pem.substr(0, pem.find('-'));
     Bytes der(text.size());
     auto size = static_cast<DWORD>(der.size());
-    if (size > 0 &&
-        // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is given with its size
-        CryptStringToBinaryA(text.data(), size, CRYPT_STRING_BASE64, der.data(), &size, nullptr, nullptr) !=
-            0 &&
-        CertAddEncodedCertificateToStore(store, X509_ASN_ENCODING, der.data(), size, CERT_STORE_ADD_ALWAYS,
-                                         nullptr) != 0)
-      ++count;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is passed too
+    if (size == 0 || !CryptStringToBinaryA(text.data(), size, CRYPT_STRING_BASE64, der.data(), &size, {}, {}))
+      continue;
+    added |= CertAddEncodedCertificateToStore(store, X509_ASN_ENCODING, der.data(), size,
+                                              CERT_STORE_ADD_ALWAYS, nullptr) != 0;
   }
-  return count;
+  return added;
 }
 
-// Windows' own check knows only names.
-bool names_address(const CERT_CONTEXT& certificate, const os::SocketAddress& address) {
+// Whether `address` is a subjectAltName of the certificate. Windows itself checks only DNS names.
+bool lists_address(const CERT_CONTEXT& certificate, const os::SocketAddress& address) {
   const CERT_INFO& info = *certificate.pCertInfo;
   const CERT_EXTENSION* extension =
       CertFindExtension(szOID_SUBJECT_ALT_NAME2, info.cExtension, info.rgExtension);
@@ -56,11 +54,11 @@ bool names_address(const CERT_CONTEXT& certificate, const os::SocketAddress& add
   return found;
 }
 
-bool holds(HCERTSTORE store, const CERT_CONTEXT& wanted) {
+bool store_contains(HCERTSTORE store, const CERT_CONTEXT& wanted) {
   bool found = false;
-  for (const CERT_CONTEXT* one = CertEnumCertificatesInStore(store, nullptr); one != nullptr;
-       one = CertEnumCertificatesInStore(store, one)) {
-    found = found || std::ranges::equal(ByteView(one->pbCertEncoded, one->cbCertEncoded),
+  for (const CERT_CONTEXT* entry = CertEnumCertificatesInStore(store, nullptr); entry != nullptr;
+       entry = CertEnumCertificatesInStore(store, entry)) {
+    found = found || std::ranges::equal(ByteView(entry->pbCertEncoded, entry->cbCertEncoded),
                                         ByteView(wanted.pbCertEncoded, wanted.cbCertEncoded));
   }
   return found;
@@ -68,7 +66,7 @@ bool holds(HCERTSTORE store, const CERT_CONTEXT& wanted) {
 
 }  // namespace
 
-Trust::Trust(const std::optional<std::string>& ca_file) {
+CertificateVerifier::CertificateVerifier(const std::optional<std::string>& ca_file) {
   if (!ca_file) return;
   std::string pem(4 * kMiB, 0);
   std::ifstream file(std::filesystem::path(os::widen(*ca_file)), std::ios::binary);
@@ -76,46 +74,44 @@ Trust::Trust(const std::optional<std::string>& ca_file) {
   store_ = CertOpenStore(CERT_STORE_PROV_MEMORY, 0, 0, 0, nullptr);  // NOLINT(*-no-int-to-ptr)
   CERT_CHAIN_ENGINE_CONFIG config{.cbSize = sizeof config};
   config.hExclusiveRoot = store_;
-  if (add_certificates(store_, pem) > 0 && CertCreateCertificateChainEngine(&config, &engine_) != 0) return;
+  if (add_certificates(store_, pem) && CertCreateCertificateChainEngine(&config, &engine_) != 0) return;
   CertCloseStore(store_, 0);
   throw std::runtime_error(
       "cannot use the CA file '" + printable(*ca_file) +
       "'. Give a readable PEM file with the relay's certificate, or that of its authority.");
 }
 
-Trust::~Trust() {
+CertificateVerifier::~CertificateVerifier() {
   if (store_ == nullptr) return;
   CertFreeCertificateChainEngine(engine_);
   CertCloseStore(store_, 0);
 }
 
-long Trust::judge(const CERT_CONTEXT& certificate, const std::string& host) const {
+long CertificateVerifier::verify(const CERT_CONTEXT& certificate, const std::string& host) const {
   const auto address = os::SocketAddress::parse(host);
-  if (address && !names_address(certificate, *address)) return CERT_E_CN_NO_MATCH;
+  if (address && !lists_address(certificate, *address)) return CERT_E_CN_NO_MATCH;
   std::string purpose = szOID_PKIX_KP_SERVER_AUTH;
   char* purposes = purpose.data();
-  CERT_CHAIN_PARA wishes{.cbSize = sizeof wishes, .RequestedUsage = {USAGE_MATCH_TYPE_AND, {1, &purposes}}};
+  CERT_CHAIN_PARA parameters{.cbSize = sizeof parameters,
+                             .RequestedUsage = {USAGE_MATCH_TYPE_AND, {1, &purposes}}};
   const CERT_CHAIN_CONTEXT* chain = nullptr;
-  if (CertGetCertificateChain(engine_, &certificate, nullptr, certificate.hCertStore, &wishes, 0, nullptr,
+  if (CertGetCertificateChain(engine_, &certificate, nullptr, certificate.hCertStore, &parameters, 0, nullptr,
                               &chain) == 0)
     return CERT_E_CHAINING;
 
   std::wstring name = os::widen(host.substr(0, host.find_last_not_of('.') + 1));
-  SSL_EXTRA_CERT_CHAIN_POLICY_PARA server{};
-  server.cbSize = sizeof server;
-  server.dwAuthType = AUTHTYPE_SERVER;
-  server.fdwChecks = address ? kIgnoreName : 0;
-  server.pwszServerName = name.data();
-  const bool pinned = store_ != nullptr && holds(store_, certificate);
+  SSL_EXTRA_CERT_CHAIN_POLICY_PARA server{
+      {sizeof server}, AUTHTYPE_SERVER, address ? kIgnoreName : 0, name.data()};
+  const bool pinned = store_ != nullptr && store_contains(store_, certificate);
   CERT_CHAIN_POLICY_PARA policy{sizeof policy, pinned ? DWORD{CERT_CHAIN_POLICY_ALLOW_UNKNOWN_CA_FLAG} : 0,
                                 &server};
   CERT_CHAIN_POLICY_STATUS status{sizeof status};
-  const bool judged = CertVerifyCertificateChainPolicy(CERT_CHAIN_POLICY_SSL, chain, &policy, &status) !=
-                      0;  // NOLINT(*-no-int-to-ptr)
-  // Wine's policy lets a chain pass that leads to no root at all.
+  // NOLINTNEXTLINE(*-no-int-to-ptr)
+  const bool checked = CertVerifyCertificateChainPolicy(CERT_CHAIN_POLICY_SSL, chain, &policy, &status) != 0;
+  // Wine's policy check accepts a chain that ends in no root, so test for a partial chain here.
   const bool rooted = pinned || (chain->TrustStatus.dwErrorStatus & CERT_TRUST_IS_PARTIAL_CHAIN) == 0;
   CertFreeCertificateChain(chain);
-  return judged && rooted ? static_cast<long>(status.dwError) : CERT_E_CHAINING;
+  return checked && rooted ? static_cast<long>(status.dwError) : CERT_E_CHAINING;
 }
 
 }  // namespace relan::link
