@@ -18,7 +18,7 @@ export default [
   },
   { files: ['{examples/arena,src/apps/relay/admin}/page/*.js'], languageOptions: { globals: globals.browser } },
   {
-    // The package runs in pages too, so it may use only what they share with Node.
+    // The package also runs in browsers, so only globals common to browsers and Node are allowed.
     files: ['js/*.js'],
     languageOptions: {
       globals: {

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""The relay's CPU, latency and memory, beside bench/floor.cpp. Server and load get a core each."""
+"""Measures the relay's CPU, latency and memory against bench/floor.cpp. Server and load get a core each."""
 
 import argparse
 import json
@@ -24,7 +24,7 @@ CPU, LATENCY = "cpu_ns_per_delivery", "p99_us"
 @dataclass(frozen=True)
 class Run:
     server: str  # "floor", "node", "relan", "relan-tls" or "haproxy-tls"
-    load: str  # as bench/roomload.cpp takes it
+    load: str  # arguments of bench/roomload.cpp
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ COMPARISONS = {
     "haproxy": Comparison(Run("haproxy-tls", PACED + " stock"), Run("floor", PACED)),
     "node": Comparison(Run("node", PACED), Run("floor", PACED)),
     "rooms": Comparison(Run("relan", "250 8 3 1 72 1"), Run("relan", "25 8 3 1 72 1")),
-    # Ten times the rooms, sharing the same messages a second.
+    # Ten times as many rooms, with the same total message rate.
     "spread": Comparison(Run("relan", "250 8 3 1 72 1"), Run("relan", PACED)),
     "spread-floor": Comparison(Run("floor", "250 8 3 1 72 1"), Run("floor", PACED)),
 }
-# Long enough for each stock connection to be pinged.
+# These runs last long enough for the relay to ping each stock (gasm) connection.
 IDLE_RUNS = {
     "idle-floor": Run("floor", IDLE),
     "idle": Run("relan", IDLE),
@@ -59,7 +59,7 @@ IDLE_RUNS = {
 
 @contextmanager
 def in_front(relay_url: str, folder: Path) -> Iterator[tuple[str, int]]:
-    """HAProxy, as we configure it."""
+    """Runs HAProxy with the shipped configuration."""
     text = (HERE.parent / "packaging" / "haproxy.cfg").read_text()
     text = re.sub(r"(?m)^ +(user|group|stats) .*\n", "", text).replace("/etc/haproxy", str(folder))
     text = re.sub(r"(?m)(^ +server .*\n)+", f"    server a {relay_url.removeprefix('ws://')}\n", text)
@@ -72,7 +72,7 @@ def in_front(relay_url: str, folder: Path) -> Iterator[tuple[str, int]]:
 
 @contextmanager
 def serving(server: str, folder: Path) -> Iterator[tuple[str, int]]:
-    """Gives its port and process."""
+    """Starts a server, and yields its port and process id."""
     yardsticks = {"floor": [str(BUILD / "bench_floor")], "node": ["node", str(HERE / "ws-relay.js")]}
     if server in yardsticks:
         with started(yardsticks[server]) as process:

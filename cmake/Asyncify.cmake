@@ -1,7 +1,7 @@
-# The step after linking of relan_gasm_guest(), run as a script.
+# Post-link script of relan_gasm_guest(): runs wasm-opt on the module.
 
-# Asyncify doubles each function that has an indirect call. These of ours never wait, and are left as they are.
-# A template's name starts with its return type, so no pattern may match a type that a waiting one returns, such as
+# Asyncify doubles the size of each function with an indirect call. These functions never suspend, so they are excluded.
+# A template's name starts with its return type, so no pattern may match a suspending function's return type, such as
 # winsock::Result.
 set(never_waiting
   gasm::* lan::* link::* netcode::Checker::* netcode::InputHistory::* netcode::Lockstep::* room::*
@@ -16,7 +16,7 @@ list(TRANSFORM never_waiting PREPEND relan::)
 foreach(holder __shared_ptr_emplace __tree deque list optional shared_ptr unique_ptr variant vector)
   list(APPEND never_waiting std::__2::${holder}<relan::*>::*)
 endforeach()
-# Neither does a handler for running out of memory, nor the writer beneath printf().
+# The out-of-memory handler and printf()'s output functions never suspend either.
 list(APPEND never_waiting operator\ new* __fwritex __stdio_exit fwrite printf_core vfprintf)
 list(JOIN never_waiting , never_waiting)
 
@@ -27,7 +27,7 @@ endif()
 execute_process(COMMAND ${WASM_OPT} ${passes} -Os ${NAMES} ${MODULE} -o ${MODULE}
                 RESULT_VARIABLE status ERROR_VARIABLE said)
 
-# A guest need not use every layer.
+# A guest need not link every module, so unmatched patterns are expected.
 string(REGEX REPLACE "warning: Asyncify removelist contained a non-matching pattern[^\n]*\n" "" said "${said}")
 if(NOT status EQUAL 0)
   file(REMOVE ${MODULE})

@@ -1,11 +1,11 @@
 # relan_embed(TARGET FUNCTION [page:PATH FILE]...)
-# Gives TARGET a function of that name in relan::server, which lists each FILE as a Page at its PATH.
+# Embeds files in TARGET. Generates relan::server::FUNCTION(), which returns each FILE as a Page at its PATH.
 
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   function(relan_embed target name)
     set(files ${ARGN})
     list(FILTER files EXCLUDE REGEX "^page:")
-    # It changes only with the list, which the command then reads.
+    # The command reads the list from this file, which is rewritten only when the list changes.
     file(CONFIGURE OUTPUT ${name}.txt CONTENT "${ARGN}")
     set(base ${CMAKE_CURRENT_BINARY_DIR}/${name})
     add_custom_command(OUTPUT ${base}.cpp VERBATIM

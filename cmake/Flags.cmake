@@ -17,24 +17,24 @@ if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
 endif()
 
 if(WIN32)
-  # Windows 7 has all that we call. Nothing is needed beside the system's own DLLs.
+  # Target Windows 7, and link statically so that only system DLLs are needed.
   add_compile_definitions(_WIN32_WINNT=0x0601 NOMINMAX WIN32_LEAN_AND_MEAN _GLIBCXX_ASSERTIONS)
   add_link_options(-static -s LINKER:--gc-sections LINKER:--no-insert-timestamp)
   return()
 endif()
 
-# Every layer below the program's own goes into the shared library too.
+# Modules are also linked into the shared library.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-# A unique symbol cannot be made local, as the static library's are.
+# GNU unique symbols cannot be made local, which the static library requires.
 add_compile_options(-fstack-protector-strong $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
 # Bounds checks in std::span, std::array and std::vector stay on in releases: the input is hostile.
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
 if(RELAN_SANITIZE)
   add_compile_options(-fsanitize=${RELAN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  # A program in C has the library's C++ in it.
+  # C programs that link librelan need the C++ runtimes too.
   add_link_options(-fsanitize=${RELAN_SANITIZE}
                    "$<$<LINK_LANG_AND_ID:C,Clang>:-fsanitize-link-c++-runtime;-lstdc++>")
 elseif(NOT APPLE)

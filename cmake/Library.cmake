@@ -1,19 +1,19 @@
-# librelan, from its modules, and its installation.
+# Builds librelan from its modules, and installs it.
 #
 #   relan::relan    the static library
 #   relan::shared   the shared library, except in wasm
-#   relan::compat   only the folder with <winsock2.h> and its kin
+#   relan::compat   only the include folder with <winsock2.h> and related headers
 #   relan::winsock  relan::relan and relan::compat
 
 if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
-  # The linker picks whole object files, and a guest without threads must not get the exports of those with.
+  # The linker takes whole object files, and a guest without threads must not get the thread exports.
   set_target_properties(relan_librelan PROPERTIES UNITY_BUILD OFF)
 endif()
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-# The modules that librelan uses, each before the modules that it uses.
+# The modules that librelan uses, in link order: each precedes its dependencies.
 get_property(library_modules GLOBAL PROPERTY relan_modules)
 list(REMOVE_ITEM library_modules relan_diagnostics relan_ipx relan_librelan)
 list(REVERSE library_modules)
@@ -25,12 +25,12 @@ set(system_libraries)
 get_directory_property(options COMPILE_OPTIONS)
 
 if(CMAKE_SYSTEM_NAME STREQUAL "WASI" OR "${CMAKE_CXX_FLAGS};${options}" MATCHES "-fsanitize")
-  # A wasm module exports nothing that its author has not asked for, and ASan rejects a sealed object.
+  # A wasm module exports only what its author requests, and ASan rejects the prelinked object below.
   foreach(module relan_librelan ${library_modules})
     target_sources(relan_static PRIVATE $<TARGET_OBJECTS:${module}>)
   endforeach()
 else()
-  # An archive has no hidden symbols. So it holds one object, in which all but the API have been made local.
+  # An archive cannot hide symbols, so prelink one object and make every symbol outside the API local.
   set(sealed ${CMAKE_CURRENT_BINARY_DIR}/relan.o)
   list(TRANSFORM library_modules REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE archives)
   if(APPLE)
@@ -53,7 +53,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "WASI")
   if(APPLE)
     target_link_options(relan_shared PRIVATE LINKER:-exported_symbol,_relan_*)
   else()
-    # It is never unloaded, since its thread never ends.
+    # The library's thread never exits, so nodelete prevents unloading.
     file(CONFIGURE OUTPUT exports.map CONTENT "{ global: relan_*; local: *; };\n")
     target_link_options(relan_shared PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map
                                              LINKER:-z,nodelete)
@@ -62,7 +62,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "WASI")
   list(APPEND libraries relan_shared)
 endif()
 
-# A port in C has not enabled C++, so its runtime is named.
+# A ported game written in C does not enable C++ in CMake, so list the C++ runtime explicitly.
 set(runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
 list(FILTER runtime INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+|c\\+\\+abi|m)$")
 list(REMOVE_DUPLICATES runtime)
@@ -106,7 +106,7 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/relanConfig.cmake ${CMAKE_CURRENT_BINARY
               ${CMAKE_CURRENT_LIST_DIR}/wasm32.cmake
         DESTINATION ${package})
 
-# Its paths start from its own place, since `cmake --install` may be given another prefix.
+# relan.pc uses paths relative to itself, because `cmake --install` may be given another prefix.
 file(RELATIVE_PATH pc_includes ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 list(TRANSFORM runtime PREPEND -l OUTPUT_VARIABLE pc_libraries)
 if(system_libraries)

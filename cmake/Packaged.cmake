@@ -1,4 +1,4 @@
-# The program as scripts/package ships it: the same objects, with Debian 12's static libraries.
+# Links the programs that scripts/package ships, from the usual objects and Debian 12's static libraries.
 #
 #   relan_portable  needs only glibc
 #   relan_for_deb   uses the system's OpenSSL and libcurl, and so gets their updates

@@ -1,4 +1,4 @@
-# Linux on arm64, with Debian's cross compiler. scripts/package unpacks the libraries into build/arm64-root.
+# A toolchain file for Linux on arm64. scripts/package unpacks the target's libraries into build/arm64-root.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)

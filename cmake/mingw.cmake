@@ -1,5 +1,5 @@
 # A toolchain file for Windows, with Debian's g++-mingw-w64-x86-64-posix and g++-mingw-w64-i686-posix.
-# RELAN_MINGW chooses between them.
+# RELAN_MINGW (x86_64 or i686) selects the compiler.
 
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR ${RELAN_MINGW})

@@ -1,4 +1,4 @@
-# For find_package(relan). It gives relan::relan, relan::shared, relan::compat, relan::winsock and
+# Package file for find_package(relan). Defines relan::relan, relan::shared, relan::compat, relan::winsock and
 # relan_gasm_guest().
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "WASI")

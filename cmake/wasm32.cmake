@@ -10,7 +10,7 @@ set(CMAKE_CXX_COMPILER_TARGET wasm32-wasi)
 set(CMAKE_C_FLAGS_INIT -mbulk-memory)
 set(CMAKE_CXX_FLAGS_INIT "-mbulk-memory -fno-exceptions")
 
-# CMake before 3.31 does not know WASI, and says so unless it finds a file for it.
+# CMake before 3.31 warns that WASI is an unknown system unless a platform file exists.
 if(CMAKE_VERSION VERSION_LESS 3.31 AND NOT CMAKE_BINARY_DIR STREQUAL CMAKE_SOURCE_DIR)
   file(WRITE ${CMAKE_BINARY_DIR}/CMakeFiles/modules/Platform/WASI.cmake "set(WASI 1)\n")
   list(APPEND CMAKE_MODULE_PATH ${CMAKE_BINARY_DIR}/CMakeFiles/modules)

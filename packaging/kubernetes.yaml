@@ -1,7 +1,7 @@
-# One node. Build the image from the Dockerfile, put its name below, and then:
+# Runs one relan node. Build the image from the Dockerfile, put its name below, and then run:
 #   kubectl create secret generic relan --from-literal=RELAN_ADMIN_TOKEN=$(openssl rand -hex 16)
 #   kubectl apply -f kubernetes.yaml
-# A Service would deal one room's members to several replicas. For more than one, give haproxy.cfg the pods' names:
+# A Service would spread one room's members over several replicas. For more replicas, list the pods in haproxy.cfg:
 # relan-0.relan, relan-1.relan and so on.
 apiVersion: apps/v1
 kind: StatefulSet
@@ -72,7 +72,7 @@ metadata:
   name: relan
 spec:
   clusterIP: None
-  # A draining pod must stay in reach of its members, who may have to resume.
+  # A draining pod must stay reachable, because its members may need to resume.
   publishNotReadyAddresses: true
   selector: { app: relan }
   ports:

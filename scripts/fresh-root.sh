@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Makes a new Debian 12 root in $fresh, which goes when the script ends. It needs root.
+# Creates a Debian 12 root in $fresh, which is deleted when the calling script exits. Needs root.
 
 command -v debootstrap >/dev/null || install_packages debootstrap
 fresh=$(mktemp -d)
@@ -7,13 +7,13 @@ trap 'rm -rf --one-file-system "$fresh"' EXIT
 chmod 755 "$fresh"
 debootstrap --variant=minbase --include=sudo,ca-certificates bookworm "$fresh" >/dev/null
 cp /etc/hosts "$fresh/etc/hosts"
-# npm may be behind a proxy that only this machine's certificates vouch for.
+# npm may be behind a proxy whose CA is only in this machine's trust store.
 cp /etc/ssl/certs/ca-certificates.crt "$fresh/outer-certificates.crt"
 printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$fresh/usr/sbin/policy-rc.d"
 echo 'player ALL=(ALL) NOPASSWD: ALL' >"$fresh/etc/sudoers.d/player"
 chroot "$fresh" useradd --create-home player
 
-# Runs the script on standard input there, with these arguments. The kernel refuses user namespaces under chroot, so this pivots.
+# Runs standard input as a script in $fresh, with these arguments. Uses pivot_root: chroot forbids user namespaces.
 in_fresh_root() {
   { echo 'set -euxo pipefail; umount -l /mnt' && cat; } >"$fresh/check"
   # shellcheck disable=SC2016

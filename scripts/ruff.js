@@ -1,5 +1,5 @@
 // ruff.js [--format] FILE...: runs Ruff's checks, or formats the files first. Debian 12 has no Ruff, so
-// this is its makers' WebAssembly build.
+// this script uses Ruff's official WebAssembly build.
 import { readFileSync, writeFileSync } from "node:fs";
 import process from "node:process";
 import ruff from "@astral-sh/ruff-wasm-nodejs";
@@ -7,7 +7,7 @@ import ruff from "@astral-sh/ruff-wasm-nodejs";
 const settings = {
   "line-length": 110,
   "target-version": "py311",
-  // SIM905 would have command lines written as lists of words.
+  // SIM905 would require command lines to be written as lists instead of split strings.
   lint: { select: ["B", "E", "F", "SIM", "UP", "W"], ignore: ["SIM905"] },
 };
 const workspace = new ruff.Workspace(settings, ruff.PositionEncoding.Utf32);

@@ -1,4 +1,4 @@
-// Every route of the admin API, by the fixed token.
+// Tests every route of the admin API, authenticated with the static token.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';

@@ -1,4 +1,4 @@
-// Several nodes, behind HAProxy and with Redis.
+// Tests several nodes behind HAProxy, with Redis.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -17,7 +17,7 @@ enterOwnNetwork(Object.values(NODES));
 
 const ROOMS = 300;
 
-// A few at a time, so that none waits for long behind the others' handshakes.
+// Limits concurrency, so that no connection waits long behind other handshakes.
 async function forEach(items, action) {
   for (let at = 0; at < items.length; at += 20) await Promise.all(items.slice(at, at + 20).map(action));
 }
@@ -33,7 +33,7 @@ async function makeRooms(front, prefix, count) {
   return rooms;
 }
 
-// A late joiner, who spells its name another way, is heard by a member who has resumed.
+// Checks that a resumed member receives data from a late joiner that spells the room's path differently.
 function expectReachable(front, rooms) {
   return forEach(rooms, async ({ name, holder }) => {
     holder.cut();
@@ -51,7 +51,7 @@ async function namesOn(node, name) {
   return (await node.api('GET rooms')).filter((room) => room.node === name).map((room) => room.name);
 }
 
-// As a client does. Gives the count of members that it found.
+// Retries the join as a client does. Returns the member count in WELCOME.
 async function rejoin(front, name) {
   for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline; await sleep(250)) {
     const member = await front.join(`/${name}`).catch(() => undefined);

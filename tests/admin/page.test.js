@@ -1,4 +1,4 @@
-// The admin page in real Chromium. RELAN_SCREENSHOTS names a folder for pictures of each screen.
+// Tests the admin page in Chromium. RELAN_SCREENSHOTS names a folder for a screenshot of each screen.
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { test } from 'node:test';
@@ -40,7 +40,7 @@ const press = (within, name) => within.getByRole('button', { name }).click();
 const follow = (page, name) => page.getByRole('link', { name, exact: true }).click();
 const rowOf = (page, hasText) => page.locator('tbody tr', { hasText });
 
-// No screen has a player's picture, or is wider than a phone.
+// Checks that the screen has no <img>, which only injected markup could add, and fits a phone's width.
 async function inspect(page, name) {
   assert.equal(await page.locator('main img').count(), 0);
   for (const size of [PHONE, DESK]) {

@@ -1,4 +1,4 @@
-// Probes, metrics, the log, and draining.
+// Tests health probes, metrics, the log and draining.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';

@@ -1,4 +1,4 @@
-// Flags, variables and the config file.
+// Tests settings from flags, environment variables and the config file.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
@@ -84,7 +84,7 @@ test("openbv's variables work, and count after ours", async (t) => {
     OPENBV_ORIGINS: '*.example.com',
     OPENBV_SESSION: '{"name": "first"}',
   };
-  // The second start finds the game stored.
+  // The second start loads the game from the database.
   for (let start = 0; start < 2; start++) {
     const server = await startServer(t, [], { env, listen: [] });
     assert.equal(server.port, 8080);

@@ -1,4 +1,4 @@
-// The state under --data.
+// Tests the persistent state under --data.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -27,7 +27,7 @@ async function expectRefusal(folder, reason) {
   assert.deepEqual(contents(folder), before);
 }
 
-// Gives whether the server acknowledged it before it died.
+// Returns whether the server acknowledged the request before being killed.
 function acknowledged(request) {
   return request.then(() => true, (error) => {
     if (!['ECONNRESET', 'ECONNREFUSED', 'EPIPE'].includes(error.code)) throw error;
@@ -102,7 +102,7 @@ test('whatever the console has set, a game comes back', async (t) => {
   const folder = newFolder();
   const first = await startServer(t, flags(folder));
   const game = `sessions/${(await first.api('POST sessions', { name: 'a', maps: ['T-Pit'] })).id}`;
-  // The password is cut in the middle of a letter.
+  // The password is truncated in the middle of a UTF-8 sequence.
   for (const line of ['set sv_password секретное', 'set sv_gameType 2']) {
     await first.api(`POST ${game}/command`, { line });
   }

@@ -1,4 +1,4 @@
-// Tokens of an OpenID Connect provider.
+// Tests the validation of tokens from an OpenID Connect provider.
 import assert from 'node:assert/strict';
 import { createHmac, createPublicKey } from 'node:crypto';
 import { test } from 'node:test';
@@ -16,7 +16,7 @@ async function start(t, keys) {
   const server = await startServer(t, flags);
   const exp = Math.floor(Date.now() / 1000) + 3600;
   const claims = { iss: provider.issuer, aud: CLIENT, sub: 'ann', exp, roles: [ROLE] };
-  // Each from an address of its own, since failures are limited.
+  // Each request uses a new source address, because failures are rate-limited per IP.
   const from = (token) => ({ token, localAddress: `127.0.1.${++addresses}` });
   const who = async (token) => (await server.api('GET me', undefined, from(token))).who;
   const refuses = (token, reason, status = 401) =>

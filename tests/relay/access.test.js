@@ -1,4 +1,4 @@
-// --token and --origins.
+// Tests access control with --token and --origins.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { createHmac } from 'node:crypto';

@@ -1,4 +1,4 @@
-// The limits on each address, directly and behind a proxy.
+// Tests the per-IP limits, for direct clients and behind a proxy.
 import assert from 'node:assert/strict';
 
 import { DATA, KIB, numbered, range } from './helpers/bytes.js';
@@ -34,7 +34,7 @@ async function expectForwarded(relay, steps) {
   }
 }
 
-// Gives how many handshakes ended with each status.
+// Returns the number of handshakes that ended with each HTTP status.
 async function rush(relay, count, path, headers, options) {
   const statuses = {};
   for (let done = 0; done < count; done += 20) {
@@ -73,7 +73,7 @@ relayTestWith(['--max-connects', '0', '--max-handshakes', '0'], '0 is no limit',
 
 relayTestWith(ONCE, 'a connection that reaches no room counts too', async (relay) => {
   assert.equal(await relay.status('/admin', {}, from(HOME)), 404);
-  // The relay counts it when it sees the hang-up, which this round trip waits for.
+  // The relay counts the connection when it closes. This round trip waits for that.
   await (await relay.join('/elsewhere')).ping();
   await expectDirect(relay, [[HOME, 429]]);
 });
@@ -85,7 +85,7 @@ for (const [flags, limit] of [[[], 256], [['--max-handshakes', '2'], 2]]) {
     await relay.expectClosedAtOnce(from(HOME));
     await expectDirect(relay, [[NEIGHBOUR, 101]]);
 
-    // A connection that stays open no longer counts.
+    // An upgraded connection no longer counts as a handshake.
     await waiting.pop().upgrade('/room');
     await expectDirect(relay, [[HOME, 101]]);
     await relay.expectCounters({ too_many_handshakes: 1 });
@@ -160,14 +160,14 @@ for (const [how, flags, options] of [
 relayTestWith(ONCE, 'a seat has 600 free dials, and then they count', async (relay) => {
   const holder = await Holder.join(relay, '/room', { localAddress: HOME });
   const dials = (count) => rush(relay, count, `${holder.path}&resume=${holder.token}`, {}, from(HOME));
-  // Only eight may stand by at once.
+  // Connects sequentially, because at most eight standby links may exist at once.
   const refusalsIn = async (count) => {
     let refusals = 0;
     for (let i = 0; i < count; i++) refusals += (await dials(1))[101] === 1 ? 0 : 1;
     return refusals;
   };
   assert.equal(await refusalsIn(600), 0);
-  // Each tenth of a second has earned one more.
+  // The allowance refills by one every 100 ms.
   await eventually('a refusal', async () => (await refusalsIn(40)) > 0);
 });
 

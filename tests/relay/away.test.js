@@ -1,4 +1,4 @@
-// What time does to a held seat: heartbeats, AWAY and BACK, and expiry.
+// Tests the timers of a held membership: heartbeats, AWAY and BACK, and expiry.
 import assert from 'node:assert/strict';
 
 import { assertBytes, bytes } from './helpers/bytes.js';
@@ -9,7 +9,7 @@ import { stopwatch } from './helpers/wait.js';
 
 const EXTENDED = '/room?relan=1';
 
-// A stock member 0, an extended member 1 and a holder 2.
+// Joins a stock (gasm) member 0, a member 1 with extensions, and a Holder 2.
 async function seatTrio(relay, options) {
   const [stock, extended] = await relay.gather('/room', EXTENDED);
   const holder = await Holder.join(relay, '/room', options);
@@ -39,7 +39,7 @@ function presenceTests() {
     for (let i = 0; i < 8; i++) assert.equal(await holder.nextAck(), 0);
     took(8 * 400);
     await expectInTouch(holder, stock);
-    // Those without a hold get no ACK.
+    // Members that requested no hold get no ACK.
     assertBytes(await nextNews(extended), bytes('11 00 02 aa'));
   });
 
@@ -122,7 +122,7 @@ function expiryTests() {
     assert.equal(holder.seconds, 2);
     const took = stopwatch();
     holder.cut();
-    // Standing by changes no seat, so it does not renew one.
+    // A standby link does not extend the hold.
     const dial = await holder.dial();
     await stock.expect('03 02');
     took(2000);

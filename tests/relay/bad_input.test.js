@@ -1,4 +1,4 @@
-// A client that breaks the rules loses its own connection, and the others lose nothing.
+// Tests that a protocol violation closes only the offender's connection.
 import assert from 'node:assert/strict';
 
 import { DATA, KIB, MIB, bytes, pattern } from './helpers/bytes.js';
@@ -58,7 +58,7 @@ relayTest('a client that sends byte by byte is served, and holds nobody up', asy
   const drip = async (input) => {
     for (const byte of input) {
       slow.write(bytes(byte));
-      // The round trip also keeps the bytes from being read together.
+      // The round trip also stops the relay from reading the bytes in one call.
       await expectQuiet(a, b);
     }
   };

@@ -1,4 +1,4 @@
-// Real Chromium as a client. Set CHROMIUM if it is not on the PATH under that name.
+// Tests the relay with Chromium as the client. Set CHROMIUM if `chromium` is not on the PATH.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { X509Certificate, createHash } from 'node:crypto';
@@ -13,13 +13,13 @@ import { ANY_PORT, withRelay } from './helpers/relay.js';
 import { scratchFolder } from './helpers/scratch.js';
 import { Changes } from './helpers/wait.js';
 
-// Chromium calls out whatever its flags say.
+// Chromium contacts the internet regardless of its flags.
 enterOwnNetwork();
 
 const certificate = makeCertificate('relay');
 const publicKey = new X509Certificate(certificate.cert).publicKey.export({ type: 'spki', format: 'der' });
 
-// It echoes DATA, leaves on an empty one, and then reports what it saw and goes on to the next page.
+// The page echoes DATA and leaves on an empty DATA. It then posts a report and loads the next page.
 const PAGE = `<!doctype html><script>
   const query = new URLSearchParams(location.search);
   const socket = new WebSocket(query.get('relay'));
@@ -40,7 +40,7 @@ const PAGE = `<!doctype html><script>
   };
 </script>`;
 
-// A web server with an origin of its own.
+// Starts a web server, which has a distinct origin.
 async function openSite(t) {
   const changes = new Changes();
   let report;
@@ -72,7 +72,7 @@ async function withChromium(t, url, body) {
     '--disable-component-update', '--disable-sync', '--disable-dev-shm-usage', '--no-proxy-server',
     `--user-data-dir=${home}/profile`,
     `--ignore-certificate-errors-spki-list=${createHash('sha256').update(publicKey).digest('base64')}`,
-    // In the namespace everyone is root, for whom Chromium has no sandbox.
+    // The namespace maps the user to root, and Chromium's sandbox refuses to run as root.
     '--no-sandbox',
     url,
   ], {
@@ -106,7 +106,7 @@ test('Chromium talks to a Node client over wss, from an allowed origin only', as
       assert.deepEqual(await other.report(), refused);
 
       await node.expect('02 01');
-      // Chromium sends the largest in fragments.
+      // Chromium fragments the largest message.
       for (const size of [1, 200, 70_000, MIB - 1]) {
         node.send(DATA, pattern(size));
         await node.expect('10 01', pattern(size));

@@ -1,4 +1,4 @@
-// --max-peers and --max-clients.
+// Tests --max-peers and --max-clients.
 import assert from 'node:assert/strict';
 
 import { DATA, KIB, assertBytes, bytes, pattern, range } from './helpers/bytes.js';
@@ -21,7 +21,7 @@ async function expectSeats(relay, seats) {
   await relay.expectCounters({ room_full: 2 });
 }
 
-// A client cannot see the moment at which the relay lets go of a closed connection, so it asks again.
+// Retries, because a client cannot observe when the relay frees a closed connection's slot.
 async function joinOnceAdmitted(relay, path) {
   const deadline = performance.now() + PATIENCE_MS;
   while (performance.now() < deadline) {
@@ -44,7 +44,7 @@ for (const [value, seats] of [['3', 3], ['0', 1], ['256', 255]]) {
 relayTestWith(['--max-peers', '2'], 'FULL and Close reach a client that is busy sending', async (relay) => {
   const [a, b] = await relay.gather('/room', '/room');
   const late = await relay.connectRaw();
-  // More than one read takes: closing a socket with input unread would reset the connection.
+  // Larger than one read, because closing a socket with unread input would reset the connection.
   const chatter = range(16).map(() => frame(0x82, DATA, pattern(60 * KIB)));
   late.write(bytes(Buffer.from(upgradeRequest('/room')), ...chatter, frame(0x88)));
 

@@ -1,5 +1,5 @@
-// Arguments, exit codes and the ready line. Each case names a loopback address, so that not even a relay
-// that wrongly starts is open to the network.
+// Tests arguments, exit codes and the ready line. Each case uses a loopback address, so that even a relay
+// that starts by mistake is unreachable from the network.
 import assert from 'node:assert/strict';
 import net from 'node:net';
 import { test } from 'node:test';
@@ -70,7 +70,7 @@ test('the last address wins, wherever the options stand', (t) =>
     await relay.gather('/room');
   }));
 
-// Containers often lack IPv6. What the relay must do is just as definite there.
+// Containers often lack IPv6, so the test checks the behaviour in both cases.
 test('[::1] is served where the system has it, and exits 1 elsewhere', async (t) => {
   if (!(await canListenOn('::1'))) return expectExit(['[::1]:0'], 1, /cannot listen on/);
   await withRelay(t, ['[::1]:0'], async (relay) => {

@@ -1,4 +1,4 @@
-// What a client gets by putting relan=1 in its URL.
+// Tests the protocol extensions that a client requests with relan=1 in its URL.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
@@ -14,7 +14,7 @@ const VERSION_FIELD = bytes('01 00 06', Buffer.from('relan'), '01');
 const EPOCH = 2;
 const MEMBERS = 3;
 
-// After its three stock bytes, WELCOME has fields of a type, a big-endian 16-bit length and a value.
+// After its three stock (gasm) bytes, WELCOME has TLV fields with a big-endian 16-bit length.
 function field({ welcome }, type) {
   for (let at = 3; at < welcome.length; at += 3 + welcome.readUInt16BE(at + 1)) {
     if (welcome[at] === type) return welcome.subarray(at + 3, at + 3 + welcome.readUInt16BE(at + 1));
@@ -133,7 +133,7 @@ relayTest('extended data that is cut short, of no known class or for nobody is i
 
   for (const message of ['11', '11 00', '11 03 ff aa', '11 ff 02 aa', '12 00 ff aa']) sender.send(message);
   for (const nobody of [sender.index, leaver.index, 3, 254]) sender.send('11 00', nobody, 'aa');
-  // Bulk goes last, so as a marker it overtakes nothing.
+  // Bulk has the lowest priority, so this marker cannot overtake other messages.
   sender.send('11 02 ff ee');
   await receiver.expect('11 02 00 ee');
   receiver.send('11 02 ff ee');

@@ -1,4 +1,4 @@
-// The limits on a member's rate and on its queue.
+// Tests the limits on a member's send rate and queue size.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -22,7 +22,7 @@ async function send(sender, count, size) {
   }
 }
 
-// Seats a stock sender, and a member who is away and so takes nothing from its queue.
+// Joins a stock (gasm) sender, and a member that is away, whose queue therefore never drains.
 async function seatWithAbsentee(relay, room) {
   const sender = await relay.join(room);
   const absentee = await Holder.join(relay, room);
@@ -39,7 +39,7 @@ function rateTests() {
     const took = stopwatch();
     for (const number of range(320)) sender.send(DATA, numbered(number, 10_000));
     for (const number of range(320)) await reader.expect('10 00', numbered(number, 10_000));
-    // One second's worth is free, and the last read is paid for afterwards.
+    // The burst allowance is one second of data, and the last read is charged only afterwards.
     took(2000);
     await expectOnlySlowed(relay);
   });
@@ -103,7 +103,7 @@ function readerTests() {
     const total = (40 * MIB) / CHUNK;
     let sent = 0;
     for (const number of range(total)) {
-      // The sender offers eight times what the reader takes, for as long as the relay reads it.
+      // The sender offers eight times the reader's rate, unless the relay applies backpressure.
       for (let i = 0; i < 8 && sent < total && sender.socket.bufferedAmount < MIB; i++) {
         sender.send(DATA, numbered(sent++, CHUNK));
       }
@@ -117,14 +117,14 @@ function readerTests() {
     await expectOnlySlowed(relay);
   });
 
-  // A second's worth covers the whole flood, so only a surcharge could slow it.
+  // The burst allowance covers the whole flood, so only a slow-reader surcharge could throttle the sender.
   const ROOMY = ['--max-rate', '20000000', '--max-queue-bytes', `${12 * MIB}`];
 
   relayTestWith(ROOMY, 'spares the sender when a member has stopped reading', async (relay) => {
     const [stalled, sender] = await relay.gather('/room', '/room');
     stalled.socket.pause();
     await send(sender, (5 * MIB) / CHUNK, CHUNK);
-    // The relay gives a reader one second before it takes it to have stopped.
+    // The relay treats a reader as stalled after one second.
     await sleep(2000);
     await send(sender, (13 * MIB) / CHUNK, CHUNK);
     await sender.expect('03 00');
@@ -206,7 +206,7 @@ relayTestWith(SMALL_TOTAL, '--max-queue-total lets no datagrams cost a seat', as
   const sender = await relay.join('/room?relan=1');
   for (const number of range(800)) sender.send('11 01 01', numbered(number, 1000));
   await sender.ping();
-  // The relay looks at the total four times a second, and an expiry shows that it has done so since.
+  // The relay checks the total four times a second. An expired hold proves that a check has run.
   (await Holder.join(relay, '/clock', { hold: 1 })).cut();
   await relay.logged(/hold_expired/);
   assert.doesNotMatch(relay.stderr, /queue_total/);

@@ -1,4 +1,4 @@
-// The binary under the name gasm-relay.
+// Tests the program when invoked under the name gasm-relay.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -11,7 +11,7 @@ import { enterOwnNetwork } from './helpers/namespace.js';
 import { ANY_PORT, BINARY, relayTestWith, runToExit, withRelay } from './helpers/relay.js';
 import { scratchFolder } from './helpers/scratch.js';
 
-// Here the default address is free, and open to nobody else.
+// In a private network namespace, the default address is free and unreachable from outside.
 enterOwnNetwork();
 
 const link = path.join(scratchFolder(), 'gasm-relay');

@@ -1,4 +1,4 @@
-// The limits on the relay as a whole and on a request, each with its reaction and its counter.
+// Tests the relay-wide and per-request limits, checking the response and drop counter of each.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { test } from 'node:test';
@@ -95,7 +95,7 @@ relayTestWith(['--max-clients', '2'], 'a full relay takes resumes and no newcome
   assert.equal(await relay.status('/room'), 503);
   assert.equal(await relay.status(`${holder.path}&resume=${'0'.repeat(32)}`), 503);
   await holder.resume();
-  // This time the old connection is still there.
+  // This time the old connection is still open.
   await holder.resume();
   await expectInTouch(holder, stock);
   await relay.expectCounters({ too_many_clients: 2 });
@@ -113,7 +113,7 @@ relayTestWith(['--max-clients', '1'], 'idle callers cannot block a resume on a f
   const holder = await Holder.join(relay, '/room');
   for (let i = 0; i < 20; i++) await relay.connectRaw();
   await holder.resume(await holder.dial());
-  // Of 21 callers, five find a spare place for the held seat, and four one for health checks.
+  // Of 21 connections, five get slots reserved for the held membership and four get health-check slots.
   await relay.expectCounters({ too_many_clients: 12 });
 });
 

@@ -1,4 +1,4 @@
-// The bytes that a client written for gasm-relay sends and receives.
+// Tests the bytes that a client written for the stock (gasm) relay sends and receives.
 import assert from 'node:assert/strict';
 
 import { DATA, MIB, assertBytes, bytes, pattern, range } from './helpers/bytes.js';
@@ -62,7 +62,7 @@ relayTest('text, empty messages and unknown types are ignored', async (relay) =>
   sender.send();
   for (const type of range(256).filter((byte) => byte !== DATA)) {
     sender.send(type);
-    // For type 0x11 this is well-formed extended data, which the sender has not asked to use.
+    // For type 0x11 this is valid extended data, but the sender did not request extensions.
     sender.send(type, '00 ff aa');
   }
   await expectQuiet(sender, receiver);

@@ -1,4 +1,4 @@
-// The order in which members hear of data, arrivals and departures.
+// Tests the order in which members receive data, JOIN and LEAVE.
 import assert from 'node:assert/strict';
 
 import { DATA, JOIN, LEAVE, assertBytes, bytes, numbered, range } from './helpers/bytes.js';
@@ -14,7 +14,7 @@ relayTest('concurrent senders are heard by all in one order', async (relay) => {
   await Promise.all(senders.map(async (sender) => {
     for (const number of range(count)) {
       sender.send(DATA, numbered(number));
-      // Without a pause now and then, each sender's messages would arrive in one piece.
+      // Without occasional pauses, the senders' messages would not interleave.
       if (number % 10 === sender.index) await sender.ping();
     }
   }));

@@ -1,4 +1,4 @@
-// Seats that outlive their connection: tickets, counting and coming back.
+// Tests memberships that outlive their link: tickets, message counts and resuming.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -10,7 +10,7 @@ import { Holder, KEEP_SEAT, NEW_SEAT, expectInTouch, nextNews, welcomeFields } f
 import { frame, upgradeRequest } from './helpers/raw.js';
 import { ANY_PORT, relayTest, relayTestWith, withRelay } from './helpers/relay.js';
 
-// A stock member 0 and a holder 1. Neither can get AWAY or BACK, so each message is foreseeable.
+// Uses a stock (gasm) member 0 and a Holder 1. Neither can get AWAY or BACK, so messages are deterministic.
 function pairTest(name, body, flags = []) {
   relayTestWith(flags, name, async (relay) => {
     const stock = await relay.join('/room');
@@ -20,7 +20,7 @@ function pairTest(name, body, flags = []) {
   });
 }
 
-// The first pong may overtake an ACK that is due, and the second cannot.
+// Pings twice: the first pong may overtake a pending ACK, but the second cannot.
 async function settle(holder) {
   await holder.link.ping();
   await holder.link.ping();
@@ -89,7 +89,7 @@ for (const [kind, size] of [[2, 4 * KIB], [0, 64 * KIB]]) {
 pairTest('an ACK goes along with other messages after 200 ms', async (_, holder, stock) => {
   holder.send('10 aa');
   await holder.link.ping();
-  // Each message also puts the heartbeat off.
+  // Each message also postpones the heartbeat.
   for (let i = 0; i < 5; i++) {
     await sleep(50);
     stock.send('10 bb');
@@ -166,7 +166,7 @@ for (const [name, message] of [
   pairTest(`standing by with ${name} is closed with 1002`, async (relay, holder, stock) => {
     const dial = await holder.dial();
     dial.socket.send(message);
-    // Otherwise a relay that ignores it would keep the test waiting.
+    // Otherwise a relay that ignored the message would keep the test waiting.
     dial.socket.close();
     await dial.expectClose(1002);
     await expectInTouch(holder, stock);
@@ -293,7 +293,7 @@ test('after a restart members get their old index, or the highest that is free',
   });
 });
 
-// Each sends a numbered sequence of one class and cuts its link now and then, with messages under way.
+// Sends a numbered sequence in one class, and periodically cuts the link with messages in flight.
 async function exchangeThroughCuts(holder, peer, kind, period) {
   const message = (number) => bytes('11', kind, peer.index, numbered(number, 4 + ((number * 997) % 8192)));
   const expect = async (number) => assertBytes(await nextNews(holder), message(number));

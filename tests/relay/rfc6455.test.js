@@ -1,4 +1,4 @@
-// WebSocket framing, over both ws:// and wss://.
+// Tests WebSocket framing over both ws:// and wss://.
 import assert from 'node:assert/strict';
 
 import { DATA, MIB, assertBytes, bytes, pattern, range, u16, u32 } from './helpers/bytes.js';
@@ -26,10 +26,10 @@ const BAD_UTF8 = {
   'a character that is cut short': 'e2 82',
   'a character that is interrupted': 'e2 41 ac',
 };
-// The ends of each range that is allowed.
+// The first and last code point of each valid UTF-8 range.
 const GOOD_UTF8 = Buffer.from('\0\x7f\x80\u07ff\u0800\ud7ff\ue000\uffff\u{10000}\u{10ffff}');
 
-// One frame for each byte.
+// Splits a message into one frame per byte.
 function fragments(opcode, payload) {
   const first = (i) => (i === 0 ? opcode : 0) | (i === payload.length - 1 ? 0x80 : 0);
   return [...payload].map((byte, i) => frame(first(i), byte));
@@ -85,7 +85,7 @@ const BREACHES = [
     Object.entries(BAD_UTF8).map(([name, text]) => [name, wrap(bytes(GOOD_UTF8, text))]))]),
 ];
 
-// Takes the third seat of the room.
+// Joins a raw client as the room's third member.
 async function seatRaw(relay, members) {
   const client = await relay.connectRaw();
   await client.upgrade('/room');
@@ -167,7 +167,7 @@ for (const [scheme, flags, setup] of bothSchemes()) {
     const drip = async (...parts) => {
       for (const byte of bytes(...parts)) {
         slow.write(bytes(byte));
-        // The round trip keeps the bytes from being read together.
+        // The round trip stops the relay from reading the bytes in one call.
         await b.ping();
       }
     };

@@ -1,4 +1,4 @@
-// Which URL leads to which room.
+// Tests how URLs map to rooms.
 import assert from 'node:assert/strict';
 
 import { assertBytes, bytes } from './helpers/bytes.js';
@@ -54,7 +54,7 @@ relayTest('names that only resemble a reserved path are rooms', async (relay) =>
   for (const path of ['/players', '/Admin', '/room/admin', '/bv', '/room?admin']) await relay.gather(path);
 });
 
-// Whoever knows a room's name can enter it.
+// A room's name is a secret: anyone who knows the name can join.
 relayTest('the log tells of members without naming their room', async (relay) => {
   const [stayer, leaver, rogue] = await relay.gather('/hush-1', '/hush-1?relan=1', '/hush-1?key=hush-2');
   await leaver.leave();

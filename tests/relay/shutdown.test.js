@@ -1,4 +1,4 @@
-// Stopping the relay while it has clients.
+// Tests stopping the relay while clients are connected.
 import assert from 'node:assert/strict';
 
 import { assertBytes, bytes } from './helpers/bytes.js';

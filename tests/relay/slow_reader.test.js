@@ -1,4 +1,4 @@
-// What happens to a member that stops reading, and to the messages that wait for it.
+// Tests what happens to a member that stops reading, and to its queued messages.
 import assert from 'node:assert/strict';
 
 import {
@@ -10,13 +10,13 @@ import { relayTestWith } from './helpers/relay.js';
 const EXTENDED = '/room?relan=1';
 const CHUNK = 64 * KIB;
 
-// More than the kernel holds for a stalled reader (a little over 4 MiB by default), and less than the
-// 16 MiB at which the relay gives up on one.
+// More than the kernel buffers for a stalled reader (a little over 4 MiB by default), and less than the
+// 16 MiB at which the relay drops the member.
 const BACKLOG = (14 * MIB) / CHUNK;
-// Far more than both together.
+// Far more than the kernel's buffers and the relay's queue together.
 const FLOOD = (64 * MIB) / CHUNK;
 
-// The rate limit would only make these take longer.
+// The rate limit would only slow these tests down.
 const floodTest = (name, body) => relayTestWith(['--max-rate', '0'], name, body);
 
 async function sendChunks(sender, kind, receiver, count) {
@@ -59,7 +59,7 @@ floodTest('a member that stops reading is dropped, and the heir to its index sta
   assertBytes(heir.welcome, bytes('01 00 03'));
   await sender.expect('02 00');
 
-  // Neither the last words of the old connection nor its end may be put down to the heir.
+  // The old connection's last data and its close must not be attributed to the index's new owner.
   stalled.send('10 de ad');
   stalled.socket.resume();
   await stalled.closed();
@@ -81,7 +81,7 @@ for (const [name, kind] of Object.entries({ ordered: ORDERED, bulk: BULK })) {
     stalled.socket.pause();
     await sendChunks(sender, kind, stalled, BACKLOG);
     await sender.leave();
-    // A datagram would go first, were it not for its sender's JOIN. Leaving keeps it from expiring.
+    // A datagram has priority, but must follow its sender's JOIN. The LEAVE stops the datagram expiring.
     const heir = await relay.join(EXTENDED);
     heir.send('11 01 00 aa');
     await heir.leave();

@@ -1,4 +1,4 @@
-// With --threads, rooms behave as before and the limits hold for the relay as a whole.
+// Tests that rooms behave the same with --threads, and that limits apply across all threads.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 
@@ -12,10 +12,10 @@ import { eventually } from './helpers/wait.js';
 
 const threadTest = (flags, ...rest) => relayTestWith(['--threads', '4', ...flags], ...rest);
 
-// Enough that every thread has some.
+// Enough rooms to reach every thread.
 const ROOMS = range(32).map((i) => `/room-${i}`);
 
-// Asks for all the rooms at once, and gives those who got in and the others' errors.
+// Joins all the rooms concurrently, and returns the admitted clients and the errors of the rest.
 async function rush(relay, options) {
   const results = await Promise.allSettled(ROOMS.map((room) => relay.join(room, options)));
   const [members, errors] = ['value', 'reason'].map((key) => results.flatMap((result) => result[key] ?? []));

@@ -1,4 +1,4 @@
-// wss://, and the life of a certificate.
+// Tests wss://, and the loading and reloading of certificates.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import net from 'node:net';
@@ -13,7 +13,7 @@ import { frame, upgradeRequest } from './helpers/raw.js';
 import { ANY_PORT, relayTest, relayTestWith, runToExit, sideBySide, withRelay } from './helpers/relay.js';
 import { Changes, stopwatch } from './helpers/wait.js';
 
-// Here [::] is open to nobody else, and IPv6 is on even where a container has turned it off.
+// In a private network namespace, [::] is unreachable from outside and IPv6 is always enabled.
 enterOwnNetwork();
 
 const first = makeCertificate('first');
@@ -36,7 +36,7 @@ async function hangUp(relay, answer) {
   await relay.logged(answer, from);
 }
 
-// Catches the first flight of a real client.
+// Captures the ClientHello of a real client.
 async function clientHello() {
   const changes = new Changes();
   let hello;
@@ -158,7 +158,7 @@ test('[::] serves IPv6 and IPv4 in one room', (t) =>
 
 const locked = openssl('pkey', '-in', first.keyFile, '-aes128', '-passout', 'pass:secret');
 
-// A file's text, or null where there is no file.
+// In these cases, a file is given as its text, or as null if missing.
 const UNUSABLE = [
   ['a missing certificate', null, first.key, 'certificate'],
   ['an empty certificate', '', first.key, 'certificate'],

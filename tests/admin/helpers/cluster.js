@@ -1,4 +1,4 @@
-// Real HAProxy with the configuration that we ship, and real Redis. They need a network of their own.
+// Runs HAProxy with the shipped configuration, and Redis. Both need a private network namespace.
 import fs from 'node:fs';
 import net from 'node:net';
 import { text } from 'node:stream/consumers';
@@ -27,7 +27,7 @@ export async function startNode(t, name, data = newFolder(), more = []) {
   const flags = ['--trust-proxy', '--node', name, '--data', data, '--redis', 'redis://:p%40ss@127.0.0.1/1'];
   const listen = [`${NODES[name]}:9000`];
   let node = undefined;
-  // Its own hook would drain it, and wait for any match. Hooks run in order.
+  // startServer()'s hook would drain the node and wait for matches. Hooks run in order, so this runs first.
   t.after(() => {
     node?.signal('SIGINT');
     return node?.exited();
@@ -36,11 +36,11 @@ export async function startNode(t, name, data = newFolder(), more = []) {
   return node;
 }
 
-// To a Holder it is a relay.
+// The HAProxy process. A Holder can use a Front in place of a Relay.
 export class Front {
   #folder = newFolder();
   #certificate = makeCertificate('front');
-  // Making one for each connection would cost more than the handshake.
+  // Shared, because creating a context per connection costs more than the handshake.
   #secureContext = tls.createSecureContext({ ca: this.#certificate.cert });
   #test;
   #process;
@@ -50,7 +50,7 @@ export class Front {
     fs.writeFileSync(`${this.#folder}/pem`, this.#certificate.cert + this.#certificate.key);
   }
 
-  // Starts it, or reloads it as its service does.
+  // Starts HAProxy, or reloads it as its systemd service does.
   async use(names) {
     const servers = names.map((name) => `    server ${name} ${NODES[name]}:9000\n`).join('');
     fs.writeFileSync(`${this.#folder}/cfg`, SHIPPED
@@ -61,12 +61,12 @@ export class Front {
     const worker = async () => (await this.command('show info')).match(/^Pid: (\d+)/m)?.[1];
     const old = await worker();
     if (old) {
-      // For ten seconds after its start it waits to be taught, and would hand over nothing.
+      // For ten seconds after starting, HAProxy waits for a peer resync and would not hand over its table.
       const flags = async () => Number((await this.command('show peers')).match(/ flags=(0x\w+)/)[1]);
       await eventually('a table to hand over', async () => ((await flags()) & RESYNCED) === RESYNCED);
       this.#process.signal('SIGUSR2');
     } else {
-      // In a namespace of processes, so that its workers end with it.
+      // A PID namespace ensures that the workers exit with the master process.
       const inner = ['sh', '-c', 'exec haproxy -W -f "$0"', `${this.#folder}/cfg`];
       const outer = startProgram(this.#test, ['unshare', '--pid', '--fork', '--kill-child', ...inner]);
       await outer.logged(/Loading success/);

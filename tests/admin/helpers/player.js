@@ -1,4 +1,4 @@
-// As much of a Babo Violent client as it takes to be listed.
+// A minimal Babo Violent client: just enough to appear in the player list.
 import { bytes } from '../../relay/helpers/bytes.js';
 import { eventually } from '../../relay/helpers/wait.js';
 
@@ -13,7 +13,7 @@ export async function introduce(server, game, name, { mac = MAC, ...options } = 
   const slot = (await client.next())[4];
   client.send('c9 00 00 00', slot, padded('', 16), padded(name, 85), padded(mac, 20));
   client.send('04 00 00 00', slot, padded('', 16));
-  // The pong, without which it would be dropped.
+  // Answers pings, or the server would drop the player.
   client.socket.on('message', (data) => data[0] === 106 && client.send(bytes('01 00 00 00', slot)));
   return Object.assign(client, { slot });
 }

@@ -1,4 +1,4 @@
-// A real OpenID Connect provider. Any password is right, and all but "guest" have the role.
+// Runs a real OpenID Connect provider. Any password is accepted, and all users but "guest" have the role.
 import { constants, generateKeyPairSync, randomUUID, sign } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
@@ -27,7 +27,7 @@ export function makeToken({ alg, kid, privateKey }, claims) {
   return `${text}.${sign(alg === 'EdDSA' ? null : `sha${bits}`, Buffer.from(text), key).toString('base64url')}`;
 }
 
-// It answers 503 until it is given its keys, which may be given again.
+// The provider returns 503 until use() sets its keys. Call use() again to rotate the keys.
 export async function startProvider(t) {
   let handle = (_, response) => response.writeHead(503).end();
   const server = http.createServer((...exchange) => handle(...exchange)).listen(0, '127.0.0.1');

@@ -1,4 +1,4 @@
-// A server with its admin API on. Every answer is checked against the OpenAPI file.
+// Runs a server with the admin API enabled, and validates every response against the OpenAPI file.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import http from 'node:http';
@@ -20,7 +20,7 @@ const { paths } = await SwaggerParser.validate(DESCRIPTION);
 const ajv = addFormats(new Ajv({ strict: false }));
 const scratch = scratchFolder();
 
-// Those that have not yet been seen to succeed, as "GET /bans".
+// Routes that have not yet returned a success, in the form "GET /bans".
 export const untriedRoutes = new Set(Object.entries(paths).flatMap(([path, methods]) =>
   Object.keys(methods).filter((key) => key !== 'parameters').map((key) => `${key.toUpperCase()} ${path}`)));
 
@@ -28,7 +28,7 @@ export function newFolder() {
   return fs.mkdtempSync(`${scratch}/`);
 }
 
-// So that a member which the file does not name is a failure too.
+// Makes a schema reject JSON members that the OpenAPI file does not list.
 function closed(schema) {
   return JSON.parse(JSON.stringify(schema), (_, part) =>
     part?.properties ? { additionalProperties: false, ...part } : part);
@@ -49,7 +49,7 @@ function checkAgainstDescription(method, path, { status, body }) {
 }
 
 export class Server extends Relay {
-  // `options` are those of http.request().
+  // `options` are passed to http.request().
   send(path, { body, ...options } = {}) {
     const signal = AbortSignal.timeout(PATIENCE_MS);
     return new Promise((resolve, reject) => {
@@ -80,7 +80,7 @@ export class Server extends Relay {
     return answer;
   }
 
-  // Gives the body of a success.
+  // Expects success, and returns the response body.
   async api(call, body, options) {
     const answer = await this.ask(call, body, options);
     assert.ok(answer.status < 300, `${call}: ${answer.status} ${answer.body?.error}`);
@@ -93,7 +93,7 @@ export class Server extends Relay {
     assert.match(answer.body.error, reason);
   }
 
-  // By their names, with any labels.
+  // Returns the metrics, keyed by name including any labels.
   async metrics() {
     const lines = (await this.page('/metrics')).text.matchAll(/^relan_(\S+) (\S+)$/gm);
     return Object.fromEntries([...lines].map(([, name, value]) => [name, Number(value)]));
@@ -102,7 +102,7 @@ export class Server extends Relay {
 
 export const WITH_TOKEN = ['--admin-token', TOKEN, '--master-port', 'none'];
 
-// It ends with the test, unless `t` is null.
+// Starts a server that is stopped when test `t` ends, unless `t` is null.
 export async function startServer(t, args = WITH_TOKEN, { listen = [ANY_PORT], ...setup } = {}) {
   const server = new Server([...listen, ...args], setup);
   t?.after(async () => {

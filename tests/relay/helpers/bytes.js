@@ -1,3 +1,4 @@
+// Builds and compares the bytes of relay messages.
 import assert from 'node:assert/strict';
 
 export const KIB = 1024;
@@ -18,7 +19,7 @@ export const DATAGRAM = 1;
 export const BULK = 2;
 export const EVERYONE = 0xff;
 
-// Joins single bytes, buffers and strings of hexadecimal pairs: bytes('10 01', index, payload).
+// Concatenates bytes, buffers and hex strings: bytes('10 01', index, payload).
 export function bytes(...parts) {
   return Buffer.concat(parts.map((part) => {
     if (typeof part === 'number') return Buffer.of(part);
@@ -40,12 +41,12 @@ export function range(length) {
   return Array.from({ length }, (_, i) => i);
 }
 
-// The period is prime, so a misplaced chunk or a mask out of step changes the result.
+// The period is prime, so a misplaced chunk or a misaligned mask changes the result.
 export function pattern(size) {
   return Buffer.alloc(size, Buffer.from(range(251)));
 }
 
-// A payload that starts with its place in a sequence.
+// Returns a payload that starts with its sequence number.
 export function numbered(number, size = 4) {
   const payload = pattern(size);
   payload.writeUInt32BE(number);
@@ -57,7 +58,7 @@ export function brief(buffer) {
   return `[${start}] (${buffer.length} bytes)`;
 }
 
-// deepEqual would spend minutes on the difference between two megabytes.
+// Replaces deepEqual, which takes minutes to diff megabyte buffers.
 export function assertBytes(actual, expected) {
   if (!actual.equals(expected)) assert.fail(`expected ${brief(expected)}, got ${brief(actual)}`);
 }

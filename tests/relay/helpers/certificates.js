@@ -1,4 +1,4 @@
-// Certificates are made afresh, so that none can expire and no key lies in the repository.
+// Generates certificates on each run, so that none expires and the repository holds no private key.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -23,7 +23,7 @@ export function tlsFlags(certFile, keyFile) {
   return ['--tls-cert', certFile, '--tls-key', keyFile];
 }
 
-// For loopback, and self-signed unless it has an issuer.
+// Creates a certificate for loopback, self-signed unless `issuer` is given.
 export function makeCertificate(name, { issuer, rsa = false } = {}) {
   const [certFile, keyFile] = [fileWith(), fileWith()];
   openssl(
@@ -36,7 +36,7 @@ export function makeCertificate(name, { issuer, rsa = false } = {}) {
   return { cert, key, certFile, keyFile, flags: tlsFlags(certFile, keyFile) };
 }
 
-// Each scheme, with the relay's flags and the setup that its clients need.
+// Returns ws and wss, each with the relay flags and client setup that the scheme needs.
 export function bothSchemes() {
   const { flags, cert } = makeCertificate('relay');
   return [['ws', [], {}], ['wss', flags, { ca: cert }]];

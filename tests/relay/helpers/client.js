@@ -4,15 +4,15 @@ import WebSocket from 'ws';
 import { DATA, assertBytes, brief, bytes } from './bytes.js';
 import { Changes } from './wait.js';
 
-// What ws reports for a Close frame without a status code.
+// The code that the ws package reports for a Close frame without a status code.
 export const NO_STATUS = 1005;
 
-// A WebSocket client whose messages are taken one by one, so that none can go unnoticed.
+// A WebSocket client that queues messages for the test to take in order, so that none goes unnoticed.
 export class Client {
-  // The first message, and the index in it. Relay.join() sets both.
+  // The WELCOME message and the member's index, both set by Relay.join().
   welcome;
   index;
-  // How many the relay has sent.
+  // Pings received from the relay.
   pings = 0;
 
   #changes = new Changes();
@@ -70,7 +70,7 @@ export class Client {
     return messages;
   }
 
-  // Gives the messages that come before `last`.
+  // Returns the messages that precede `last`.
   async takeUntil(last, limit) {
     const messages = [];
     for (let i = 0; i <= limit; i++) {
@@ -81,7 +81,7 @@ export class Client {
     assert.fail(`no ${brief(last)} after ${limit} other messages`);
   }
 
-  // The pong also shows that the relay has dealt with all that this client sent before.
+  // The pong also proves that the relay has processed everything that this client sent earlier.
   async ping(payload = Buffer.alloc(0)) {
     this.socket.ping(payload);
     await this.#changes.until('a pong', () => this.#pongs.length > 0 || this.#ended);
@@ -93,12 +93,12 @@ export class Client {
     return this.#changes.until(`ping ${times}`, () => this.pings >= times);
   }
 
-  // Takes what has come so far.
+  // Removes and returns the messages received so far.
   drain() {
     return this.#inbox.splice(0).map(({ data }) => data);
   }
 
-  // Gives the status code of the relay's Close.
+  // Returns the status code of the relay's Close frame.
   async closed() {
     await this.#changes.until('the connection to close', () => this.#ended);
     return this.#closeCode;
@@ -119,8 +119,8 @@ export class Client {
   }
 }
 
-// Passes a marker each way between two stock members. That proves that both have their seats, and that
-// nothing else had been sent to either.
+// Exchanges a marker between two stock (gasm) members, which proves that both are still in the room and
+// that neither has received anything else.
 export async function expectQuiet(first, second) {
   const marker = Buffer.from('marker');
   first.send(DATA, marker);

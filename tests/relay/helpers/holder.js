@@ -1,4 +1,4 @@
-// A member with a held seat, as "Resume" in docs/contributors/protocol.md describes one.
+// A test client with a resumable membership. See "Resume" in docs/contributors/protocol.md.
 import assert from 'node:assert/strict';
 
 import {
@@ -16,7 +16,7 @@ function isNumbered(message) {
   return message[0] !== EXTENDED_DATA || message[1] !== DATAGRAM;
 }
 
-// Gives the values by type.
+// Returns the values of WELCOME's fields, keyed by type.
 export function welcomeFields(welcome) {
   assert.equal(welcome[0], WELCOME, `expected WELCOME, got ${brief(welcome)}`);
   const fields = {};
@@ -26,7 +26,7 @@ export function welcomeFields(welcome) {
   return fields;
 }
 
-// The next message of a client or a holder, AWAY and BACK aside: a busy machine can cause those at any time.
+// Returns a Client's or Holder's next message, skipping AWAY and BACK, which a busy machine can cause.
 export async function nextNews(member) {
   for (let i = 0; i < 1000; i++) {
     const message = await member.next();
@@ -35,8 +35,8 @@ export async function nextNews(member) {
   assert.fail('nothing comes but AWAY and BACK');
 }
 
-// A message counts as received only when the test takes it. So what it has not taken when the link is cut
-// is as good as lost on the way.
+// A message counts as received only when the test takes it. Messages not yet taken when the link is cut
+// therefore behave as if lost in transit.
 export class Holder {
   link;
   attempt = 0;
@@ -47,7 +47,7 @@ export class Holder {
   token;
   seconds;
 
-  // The numbered messages of this seat.
+  // The numbered messages of this membership.
   sent;
   received;
   // The count in the relay's latest ACK.
@@ -55,7 +55,7 @@ export class Holder {
 
   #heartbeat;
 
-  // `options` are those of its connections.
+  // `options` apply to each of the Holder's connections.
   static async join(relay, room, { hold = 60, ...options } = {}) {
     const holder = Object.assign(new Holder(), { relay, path: `${room}?relan=1&hold=${hold}`, options });
     const link = await relay.join(holder.path, options);
@@ -101,7 +101,7 @@ export class Holder {
     this.link.send(message);
   }
 
-  // Gives whether the message is an ACK.
+  // Returns whether the message is an ACK.
   #note(message) {
     if (isNumbered(message)) this.received++;
     if (message[0] !== ACK) return false;
@@ -112,7 +112,7 @@ export class Holder {
     return true;
   }
 
-  // The next message that is not an ACK.
+  // Returns the next message that is not an ACK.
   async next() {
     const deadline = performance.now() + PATIENCE_MS;
     while (performance.now() < deadline) {
@@ -126,14 +126,14 @@ export class Holder {
     assertBytes(await this.next(), bytes(...parts));
   }
 
-  // Gives the count.
+  // Returns the count in the next ACK.
   async nextAck() {
     const message = await this.link.next();
     assert.ok(this.#note(message), `expected ACK, got ${brief(message)}`);
     return this.acknowledged;
   }
 
-  // Takes what has come so far, and gives all but the ACKs.
+  // Removes the messages received so far, and returns all except ACKs.
   drain() {
     return this.link.drain().filter((message) => !this.#note(message));
   }
@@ -146,7 +146,7 @@ export class Holder {
     link.send(RESUME, u32(attempt), u32(count), this.index, flags);
   }
 
-  // Keeps the seat, and sends again what the relay lacks.
+  // Resumes the membership, and retransmits the messages that the relay has not received.
   async resume(link, fields) {
     link ??= await this.dial();
     this.fallSilent();
@@ -155,7 +155,7 @@ export class Holder {
     for (const message of this.sent.slice(await this.nextAck())) link.send(message);
   }
 
-  // Expects a new seat, and gives its WELCOME.
+  // Expects a new membership, and returns its WELCOME.
   async rejoin(fields) {
     const link = await this.dial();
     this.fallSilent();
@@ -167,7 +167,7 @@ export class Holder {
   }
 }
 
-// Passes a marker each way between a holder and a stock member, which shows that nothing else was sent.
+// Exchanges a marker between a Holder and a stock (gasm) member, which proves that nothing else was sent.
 export async function expectInTouch(holder, stock) {
   holder.send('10 aa');
   await stock.expect('10', holder.index, 'aa');

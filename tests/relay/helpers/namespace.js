@@ -1,3 +1,4 @@
+// Isolates a test file in its own network namespace.
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -12,8 +13,8 @@ function ip(...args) {
   execFileSync('ip', args, { env: { PATH }, timeout: PATIENCE_MS });
 }
 
-// Runs the calling file again in a new network namespace, and returns only there. Its one interface is
-// loopback, which also gets `addresses`. Call it before declaring any test.
+// Re-runs the calling file in a new network namespace, and returns only in that process. The only interface
+// is loopback, with `addresses` added. Call this before declaring any test.
 export function enterOwnNetwork(addresses = []) {
   const network = fs.readlinkSync('/proc/self/ns/net');
   const outer = process.env.RELAN_TEST_OUTER_NETWORK;

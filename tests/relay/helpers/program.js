@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 
 import { Changes } from './wait.js';
 
-// A child process, and what it has printed.
+// A child process with its captured output.
 export class Program {
   stdout = '';
   stderr = '';
@@ -30,7 +30,7 @@ export class Program {
     });
   }
 
-  // Gives the match, once the log has one from the offset `from` on.
+  // Waits for `pattern` in the output at or after offset `from`, and returns the match.
   async logged(pattern, from = 0, stream = 'stderr') {
     const match = () => pattern.exec(this[stream].slice(from));
     await this.#changes.until(`${pattern} in the log`, () => match() || !this.isRunning);
@@ -50,16 +50,16 @@ export class Program {
     this.#child.kill(name);
   }
 
-  // Gives the exit code, or the name of the signal that killed the process.
+  // Returns the exit code, or the name of the signal that killed the process.
   async exited() {
     await this.#changes.until('the program to exit', () => !this.isRunning);
-    // UBSan can report and carry on, which the exit code would not show.
+    // UBSan can report an error and continue, which the exit code would not show.
     assert.doesNotMatch(this.stderr, /runtime error:|Sanitizer/);
     return this.#status;
   }
 }
 
-// It ends with the test.
+// Starts a process that is stopped when test `t` ends.
 export function startProgram(t, command, env) {
   const program = new Program(command, env);
   t.after(() => program.signal('SIGKILL'));

@@ -1,4 +1,4 @@
-// Bare TCP or TLS, for the bytes that a WebSocket library hides or refuses to send.
+// A raw TCP or TLS client, for bytes that a WebSocket library hides or refuses to send.
 import assert from 'node:assert/strict';
 import net from 'node:net';
 import tls from 'node:tls';
@@ -6,11 +6,11 @@ import tls from 'node:tls';
 import { assertBytes, bytes } from './bytes.js';
 import { Changes } from './wait.js';
 
-// The example key of RFC 6455, section 1.3, and its answer.
+// The example key of RFC 6455, section 1.3, and its Sec-WebSocket-Accept.
 const KEY = 'dGhlIHNhbXBsZSBub25jZQ==';
 export const ACCEPT = 's3pPLMBiTxaQ9kYGzzhZRbK+xOo=';
 
-// A header that is set to null is left out, and one that is set to an array is repeated.
+// In `overrides`, null omits a header and an array repeats the header.
 export function upgradeRequest(path, overrides = {}) {
   const headers = {
     Host: 'localhost',
@@ -75,7 +75,7 @@ export class RawClient {
     this.socket.write(data);
   }
 
-  // Gives the status line and the headers.
+  // Returns the status line and the headers.
   async head() {
     const end = () => this.#received.indexOf('\r\n\r\n');
     await this.#changes.until('an HTTP response', () => end() >= 0 || this.#ended);
@@ -101,7 +101,7 @@ export class RawClient {
     assertBytes(this.#take(expected.length), expected);
   }
 
-  // Gives whatever else arrives before the relay ends the stream.
+  // Returns the remaining bytes once the relay ends the stream.
   async rest() {
     await this.#changes.until('the end of the stream', () => this.#ended);
     return this.#take(this.#received.length);

@@ -17,7 +17,7 @@ export class Relay extends Program {
   scheme;
   host;
   port;
-  // The certificate that its clients trust.
+  // The certificate that clients of this relay trust.
   ca;
 
   #clients = [];
@@ -42,7 +42,7 @@ export class Relay extends Program {
     assert.equal(await this.exited(), 0);
   }
 
-  // Stops the relay, and gives the counters of its last line.
+  // Stops the relay, and returns the counters in its last log line.
   async counters() {
     await this.stop();
     const [, list = ''] = await this.logged(/\[relay\] stopped(?:; dropped:((?: \w+=\d+)+))?\n$/);
@@ -66,7 +66,7 @@ export class Relay extends Program {
     return client;
   }
 
-  // With TLS if there is a `ca`.
+  // Uses TLS if `ca` is set.
   async connectRaw(options) {
     const host = this.host.replace(/^\[|\]$/g, '');
     const client = new RawClient({ host, port: this.port, ca: this.ca, ...options });
@@ -75,7 +75,7 @@ export class Relay extends Program {
     return client;
   }
 
-  // Gives the HTTP status of a handshake, and hangs up.
+  // Returns the HTTP status of a handshake, and disconnects.
   async status(path, headers, options) {
     const client = await this.connectRaw(options);
     client.write(upgradeRequest(path, headers));
@@ -99,7 +99,7 @@ export class Relay extends Program {
     return client;
   }
 
-  // Seats one member for each path of an empty room, and takes the JOINs that they get.
+  // Joins one member per path to the same empty room, and consumes the resulting JOINs.
   async gather(...paths) {
     const members = [];
     for (const path of paths) {
@@ -124,7 +124,7 @@ export async function runToExit(args, setup) {
   }
 }
 
-// Runs `body` against a relay of its own, which must then stop on SIGTERM with exit code 0.
+// Runs `body` against a new relay, which must then exit with code 0 on SIGTERM.
 export async function withRelay(t, args, body, setup) {
   const relay = new Relay(args, setup);
   try {
@@ -147,7 +147,7 @@ export function relayTestWith(options, name, body, setup) {
   test(name, (t) => withRelay(t, [ANY_PORT, ...options], body, setup));
 }
 
-// For tests that mostly wait for the relay's timers.
+// Runs tests concurrently. Meant for tests that mostly wait for the relay's timers.
 export function sideBySide(name, declare) {
   describe(name, { concurrency: 8 }, declare);
 }

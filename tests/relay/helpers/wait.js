@@ -1,10 +1,11 @@
+// Waits for conditions with a timeout, and measures elapsed time.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-// Only a failing test waits this long, so it can allow for a sanitizer on a busy machine.
+// Only a failing test reaches this timeout, so it is long enough for a sanitizer on a busy machine.
 export const PATIENCE_MS = 30_000;
 
-// For a change that the relay does not announce, such as letting go of a closed connection.
+// Polls for a change that the relay does not announce, such as freeing a closed connection.
 export async function eventually(what, condition) {
   const deadline = performance.now() + PATIENCE_MS;
   while (!(await condition())) {
@@ -13,8 +14,8 @@ export async function eventually(what, condition) {
   }
 }
 
-// Gives a check that so much time has passed. The margin is for the relay's clock, which it reads once
-// for each wake-up.
+// Returns a function that asserts a minimum elapsed time. The 10% margin allows for the relay reading its
+// clock only once per wake-up.
 export function stopwatch() {
   const start = performance.now();
   return (least) => {
@@ -23,7 +24,7 @@ export function stopwatch() {
   };
 }
 
-// Lets a test wait for a condition that event handlers bring about.
+// Lets a test wait for a condition that event handlers make true.
 export class Changes {
   #checks = new Set();
 
@@ -32,7 +33,7 @@ export class Changes {
   }
 
   until(what, condition) {
-    // Made here so that its stack names the line of the test that waited.
+    // Created here so that the stack trace includes the waiting test's line.
     const timeout = new Error(`timed out waiting for ${what}`);
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => reject(timeout), PATIENCE_MS);
