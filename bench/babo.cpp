@@ -6,7 +6,7 @@
 #include <cstdio>
 
 #include "games/babo/cli/map_loader.h"
-#include "games/babo/rules/loopback.h"
+#include "games/babo/rules/loopback_game.h"
 
 namespace {
 
@@ -23,13 +23,13 @@ double microseconds_since(Clock::time_point start) {
 }  // namespace
 
 int main() {
-  babo::Loopback game({babo::own_shelf(), [] { return 1U; }});
-  babo::Loopback yardstick({});
+  babo::LoopbackGame game({babo::builtin_maps(), [] { return 1U; }});
+  babo::LoopbackGame yardstick({});
   run_script(game.world, "set sv_maxPlayer 32\nset sv_scoreLimit 0\ndedicate T-Hall");
   for (int i = 0; i < babo::kSlots; ++i) game.add({"bot"});
   double ours = 0;
   double copying = 0;
-  for (int frame = -kWarmUp; frame < kFrames; ++frame, game.run_robots()) {
+  for (int frame = -kWarmUp; frame < kFrames; ++frame, game.run_bots()) {
     if (frame == 0) ours = copying = 0;
     Clock::time_point start = Clock::now();
     run_frame(game.world);
@@ -37,11 +37,11 @@ int main() {
     yardstick.sent.clear();
     start = Clock::now();
     for (LittleReader reader(game.sent); reader.remaining() > 0;) {
-      const babo::Connection to = reader.u32();
+      const babo::ConnectionId to = reader.u32();
       yardstick.send(to, {static_cast<babo::Id>(reader.u16()), 0, reader.bytes(reader.u8())});
     }
     copying += microseconds_since(start);
   }
-  std::printf("%f %f %zu %d\n", ours / kFrames, copying / kFrames, game.robots.size(),
+  std::printf("%f %f %zu %d\n", ours / kFrames, copying / kFrames, game.bots.size(),
               game.world.scores[0] + game.world.scores[1]);
 }

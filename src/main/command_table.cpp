@@ -1,3 +1,4 @@
+// The table of relan's commands, the top-level help, and the mapping of errors to exit codes.
 #include <iostream>
 
 #include "apps/cli/commands.h"
@@ -16,7 +17,7 @@ namespace {
 constexpr int kUsageExit = 2;
 
 struct Command {
-  std::string_view name;  // of one word or two
+  std::string_view name;  // one or two words
   int (*run)(const Words&);
 };
 
@@ -42,31 +43,43 @@ constexpr std::array kCommands = std::to_array<Command>({
 });
 
 #ifdef _WIN32
-constexpr std::string_view kOwnHelp;
+constexpr std::string_view kStatusHelp;
+constexpr std::string_view kLinuxHelp;
 #else
-constexpr std::string_view kOwnHelp =
-    R"(  relan status                          Show who is in your room, and how their links are
-  relan serve [ADDR:PORT]               Run a relay for any number of rooms
-  relan babo serve [--maps DIR]         Run a Babo Violent game and a master, beside a relay
-  relan babo bots URL [--count N]       Play in such a game with bots
-  relan babo replay                     Play a recorded trace on its rules
+constexpr std::string_view kStatusHelp =
+    "  relan status                          Show who is in your room, and how good their connections are\n";
+constexpr std::string_view kLinuxHelp = R"(
+For operators:
+  relan serve [ADDR:PORT]               Run a relay, the server that carries traffic, for many rooms
+
+For the games Babo Violent 2 and Blur:
+  relan babo serve [--maps DIR]         Run a Babo Violent game server
+  relan babo bots URL [--count N]       Add computer-controlled players to a Babo Violent game
+  relan babo replay                     Replay a recorded Babo Violent game, to test the rules
   relan blur scan                       List the Blur games on the LAN
-  relan blur doctor                     Say why one cannot be found or joined
-  relan blur host | join                Race as a peer with no game
-  relan blur decode FILE                Describe Blur's packets in a capture or a hex dump
+  relan blur doctor                     Explain why a Blur game cannot be found or joined
+  relan blur host | join                Host or join a Blur race without the game, for testing
+  relan blur decode FILE                Describe the Blur packets in a capture or a hex dump
 )";
 #endif
 
+// packaging/describe.py takes each line that starts with "  relan" for a command.
 void print_help(std::ostream& output) {
-  output << R"(relan gives old games the LAN they were written for, across the internet.
+  output << R"(relan lets you play LAN games with friends across the internet.
 
-Usage:
-  relan host [-- GAME [ARGS...]]        Make a room, print its invite, and start a game in it
-  relan join URL [-- GAME [ARGS...]]    Start a game in the room of an invite
-  relan ipx URL                         Let DOSBox into the room of an invite
-  relan doctor [URL]                    Check this machine, and the way to a room
-)" << kOwnHelp
-         << "\n'relan COMMAND --help' lists a command's options; 'relan --version' gives the version.\n";
+To play:
+  relan host [-- GAME [ARGS...]]        Create a room (a private LAN), print its invite, and start a game
+  relan join URL [-- GAME [ARGS...]]    Join the room of an invite, and start a game
+  relan ipx URL                         Connect DOSBox's IPX network to the room of an invite
+)" << kStatusHelp
+         << R"(  relan doctor [URL]                    Check this computer and its connection to a room
+
+Example: Ann and Bob play OpenTTD.
+  1. Ann runs 'relan host -- openttd', and sends Bob the invite that it prints.
+  2. Bob runs 'relan join INVITE -- openttd'.
+  3. Ann starts a LAN game in OpenTTD, and Bob finds it by searching the LAN.
+)" << kLinuxHelp
+         << "\nRun 'relan COMMAND --help' for a command's options, or 'relan --version' for the version.\n";
 }
 
 int fail(const std::string& message, int exit_code) {
@@ -74,7 +87,7 @@ int fail(const std::string& message, int exit_code) {
   return launcher::status_for(exit_code);
 }
 
-// `call` is how the command is typed.
+// `call` is the command as the user types it, for the error message.
 int run(const Command& command, const std::string& call, const Words& words) {
   try {
     return command.run(words);
@@ -96,12 +109,11 @@ int dispatch([[maybe_unused]] std::string_view program, const Words& words) {
   if (program.substr(program.rfind('/') + 1) == "gasm-relay")
     return run({{}, gasm_relay}, "gasm-relay", words);
 #endif
-  // A game's name, alone or with --help, is as "relan".
-  const bool is_of_two =
-      !words.empty() && (words.front() == "blur" || words.front() == "babo") && !kOwnHelp.empty();
-  const Words rest(words.begin() + (is_of_two ? 1 : 0), words.end());
+  // "relan babo" and "relan blur" are prefixes. Alone or with --help, they print the top-level help.
+  const bool has_prefix = !kLinuxHelp.empty() && !words.empty() && (words[0] == "blur" || words[0] == "babo");
+  const Words rest(words.begin() + (has_prefix ? 1 : 0), words.end());
   const std::string last = rest.empty() ? "" : rest.front();
-  const std::string name = is_of_two ? words.front() + " " + last : last;
+  const std::string name = has_prefix ? words.front() + " " + last : last;
   for (const Command& command : kCommands) {
     if (name == command.name) return run(command, "relan " + name, Words(rest.begin() + 1, rest.end()));
   }

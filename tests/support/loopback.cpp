@@ -7,7 +7,7 @@
 namespace relan::test {
 namespace {
 
-constexpr Duration kPatience = std::chrono::seconds(30);
+constexpr Duration kRunTimeout = std::chrono::seconds(30);
 
 void record(NativeMember& member, const room::Event& event) {
   if (const auto* data = std::get_if<room::Data>(&event)) {
@@ -93,7 +93,7 @@ NativeMember& Loopback::join(std::string target) {
 }
 
 bool Loopback::run_until(const std::function<bool()>& condition) {
-  const Time end = os::clock_now() + kPatience;
+  const Time end = os::clock_now() + kRunTimeout;
   for (loop_.wait({}); loop_.now() < end;) {
     const Time next = run_once();
     if (condition()) return true;

@@ -1,4 +1,4 @@
-// Real sockets on the loopback interface, with ports chosen by the OS.
+// Test helpers for real sockets on the loopback interface, with ports chosen by the OS.
 #pragma once
 
 #include <list>
@@ -9,22 +9,22 @@
 
 namespace relan::test {
 
-// Port 0 of 127.0.0.1.
+// Returns 127.0.0.1:0.
 os::SocketAddress any_loopback_port();
 
-// One end of a TCP connection, which keeps all that it receives.
+// One end of a TCP connection. Records everything received.
 class RawSocket {
  public:
   RawSocket(os::EventLoop& loop, os::Fd socket);
 
-  // Little enough for the kernel to take at once.
+  // `bytes` must fit the socket's send buffer.
   void send(ByteView bytes);
   void send(std::string_view text) { send(bytes_of(text)); }
   void stop_reading() { watch_.stop(); }
   void close();
 
   [[nodiscard]] bool has_head() const { return received.find("\r\n\r\n") != std::string::npos; }
-  // What follows the HTTP head.
+  // Returns the bytes after the HTTP head.
   [[nodiscard]] Bytes body() const;
 
   std::string received;
@@ -35,7 +35,7 @@ class RawSocket {
   os::Watch watch_;
 };
 
-// A membership on the native link, which keeps its events.
+// A room member on a real WebSocket. Records its events.
 struct NativeMember {
   NativeMember(const link::Dialer& dialer, const link::Url& url, const link::ConnectionOptions& options)
       : membership(dialer, url, options, os::clock_now()) {}
@@ -59,16 +59,16 @@ class Loopback {
   std::list<RawSocket>& accepted() { return accepted_; }
   os::EventLoop& loop() { return loop_; }
 
-  // Of whichever server was started.
+  // These address the server that serve() or listen() started.
   [[nodiscard]] link::Url url(std::string target = "/room") const;
   RawSocket& connect();
-  // Unless asked, it neither resumes nor rejoins.
+  // By default, the member neither resumes nor rejoins.
   NativeMember& dial(const link::Url& url,
                      const link::ConnectionOptions& options = {.hold_seconds = 0, .rejoin = false});
-  // Dials, and runs until the member is seated or has failed.
+  // Connects, and runs until the member has joined or failed.
   NativeMember& join(std::string target = "/room");
 
-  // False only after a wait far longer than any test needs.
+  // Returns false after 30 s, which is far longer than any test needs.
   [[nodiscard]] bool run_until(const std::function<bool()>& condition);
 
  private:

@@ -1,4 +1,4 @@
-// The keys and tokens of an OpenID Connect provider.
+// A fake OpenID Connect provider: makes an Ed25519 key from a seed, and signs tokens with it.
 #pragma once
 
 #include <openssl/evp.h>

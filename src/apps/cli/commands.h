@@ -1,4 +1,4 @@
-// Each command takes the words after its name, and gives a wait status for the process to end with.
+// The commands' entry points. Each takes the words after its name, and returns the process's wait status.
 #pragma once
 
 #include "apps/cli/arguments.h"
@@ -14,7 +14,9 @@ using GameFactory = std::unique_ptr<admin::GameModule> (*)();
 // How --help presents a command that runs the server.
 struct ServeCommand {
   std::string name = "relan serve";
-  std::string summary = "Runs";  // continued by " a relay for any number of rooms"
+  std::string summary = "Runs a relay, the server that carries players' traffic, for any number of rooms.";
+  std::string example_options = "--tls-cert cert.pem --tls-key key.pem --token SECRET";
+  std::string example_text = "Serve wss://, only for hosts who know the token.";
 };
 
 int host(const Words& words);
@@ -23,13 +25,13 @@ int ipx_gateway(const Words& words);
 int doctor(const Words& words);
 int status(const Words& words);
 int serve(const Words& words, const std::vector<GameFactory>& games, const ServeCommand& command = {});
-// What the program is when it is called by that name.
+// Runs when the program is started under the name gasm-relay.
 int gasm_relay(const Words& words);
 
-// On Windows, for a game with the drop-in DLLs, which start it.
+// Windows only. The drop-in DLLs in a game start relan.exe with this command.
 int drop_in(const Words& words);
 
-// Runs whichever the words name.
+// Runs the command that `words` names.
 int dispatch(std::string_view program, const Words& words);
 
 }  // namespace relan::cli

@@ -19,21 +19,21 @@ struct ResumeState {
   std::optional<Token> previous_token;
   uint32_t attempt = 0;  // of the last RESUME
   Time away_since;
-  Time dials_paid_until;  // see Relay::waive_dial()
+  Time dials_paid_until;  // see Relay::exempt_resume()
 };
 
 struct MemberState {
   [[nodiscard]] size_t bytes_held() const {
     return (queue ? queue->bytes() : 0) + (hold ? hold->retransmit.bytes() : 0) +
-           (port != nullptr ? port->bytes() : 0);
+           (connection != nullptr ? connection->bytes() : 0);
   }
 
   // Fields used in forwarding come first, to share a cache line.
-  Member member;
-  bool overflowed = false;            // accepts no more messages; evicted after the current one is forwarded
-  RelayConnection* port = nullptr;    // null only while the member is away
-  std::unique_ptr<SendQueue> queue;   // created on demand: most messages go straight to the link
-  std::unique_ptr<ResumeState> hold;  // null unless the client asked for a hold
+  Member info;
+  bool overflowed = false;  // accepts no more messages; evicted after the current one is forwarded
+  RelayConnection* connection = nullptr;  // null only while the member is away
+  std::unique_ptr<SendQueue> queue;       // created on demand: most messages go straight to the link
+  std::unique_ptr<ResumeState> hold;      // null unless the client asked for a hold
   Room* room = nullptr;
   Time paid_until;  // the rate limit pauses the member until this time
   Time last_drained;
@@ -43,8 +43,8 @@ struct MemberState {
 struct Room {
   std::string name;
   uint64_t epoch = 0;
-  std::vector<std::unique_ptr<MemberState>> seats;  // sorted by index
-  std::vector<RelayConnection*> standby_links;      // links awaiting RESUME, which keep an empty room alive
+  std::vector<std::unique_ptr<MemberState>> members;  // sorted by index
+  std::vector<RelayConnection*> standby_links;        // links awaiting RESUME, which keep an empty room alive
 };
 
 }  // namespace relan::room

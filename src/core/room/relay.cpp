@@ -7,13 +7,13 @@ namespace relan::room {
 namespace {
 
 auto position_of(Room& room, Index index) {
-  return std::ranges::lower_bound(room.seats, index, {},
-                                  [](const auto& member) { return member->member.index; });
+  return std::ranges::lower_bound(room.members, index, {},
+                                  [](const auto& member) { return member->info.index; });
 }
 
 bool is_free(Room& room, Index index) {
   const auto position = position_of(room, index);
-  return position == room.seats.end() || (*position)->member.index != index;
+  return position == room.members.end() || (*position)->info.index != index;
 }
 
 // The room must not be full. A rejoining member whose old index is taken gets a high index, because other
@@ -52,7 +52,7 @@ void Relay::open(RelayConnection& link, const JoinRequest& request, Time now) {
 // Returns null if the room is full.
 MemberState* Relay::add_member(RelayConnection& link, Room& room, const JoinRequest& request,
                                std::optional<Index> wanted, Time now) {
-  if (room.seats.size() >= limits_.max_peers) {
+  if (room.members.size() >= limits_.max_peers) {
     const auto full = static_cast<uint8_t>(Type::kFull);
     send_control(link, websocket::Opcode::kBinary, {&full, 1});
     close(link, websocket::CloseCode::kNone, Drop::kRoomFull, now);
@@ -60,8 +60,8 @@ MemberState* Relay::add_member(RelayConnection& link, Room& room, const JoinRequ
   }
   const Index index = choose_index(room, wanted, limits_.max_peers);
   const Member info{.index = index, .extended = request.extended, .tag = request.tag};
-  MemberState& member = **room.seats.insert(
-      position_of(room, index), std::make_unique<MemberState>(MemberState{.member = info, .room = &room}));
+  MemberState& member = **room.members.insert(
+      position_of(room, index), std::make_unique<MemberState>(MemberState{.info = info, .room = &room}));
   members_.add(member);
   attach(member, link, now);
   if (request.hold_seconds > 0) issue_ticket(member, std::chrono::seconds(request.hold_seconds), now);
@@ -72,23 +72,23 @@ MemberState* Relay::add_member(RelayConnection& link, Room& room, const JoinRequ
 
 void Relay::welcome(MemberState& member, Time now) {
   const Room& room = *member.room;
-  Welcome welcome{.index = member.member.index, .count = static_cast<uint8_t>(room.seats.size())};
-  if (member.member.extended) welcome.extras = {.epoch = room.epoch};
+  Welcome welcome{.index = member.info.index, .count = static_cast<uint8_t>(room.members.size())};
+  if (member.info.extended) welcome.extras = {.epoch = room.epoch};
   if (welcome.extras && member.hold) welcome.extras->ticket = member.hold->ticket;
-  for (const auto& other : room.seats) {
+  for (const auto& other : room.members) {
     if (other.get() == &member) continue;
-    if (welcome.extras) welcome.extras->members.push_back(other->member);
-    announce(*other, member.member.index, encode_join(member.member, other->member.extended), now);
+    if (welcome.extras) welcome.extras->members.push_back(other->info);
+    announce(*other, member.info.index, encode_join(member.info, other->info.extended), now);
   }
-  send_control(*member.port, websocket::Opcode::kBinary, encode(welcome));
+  send_control(*member.connection, websocket::Opcode::kBinary, encode(welcome));
 }
 
 // A Close frame could also come from a proxy, so a resumable member first gets an explicit dismissal.
 void Relay::evict(MemberState& member, websocket::CloseCode code, std::optional<Drop> reason, Time now) {
   if (reason) drops_.add(*reason);
-  RelayConnection* link = member.port;
+  RelayConnection* link = member.connection;
   if (link != nullptr && member.hold) {
-    const auto dismissal = encode_dismissal(member.member.index, static_cast<uint16_t>(code));
+    const auto dismissal = encode_dismissal(member.info.index, static_cast<uint16_t>(code));
     send_control(*link, websocket::Opcode::kBinary, dismissal.view());
   }
   remove(member, reason, now);
@@ -98,21 +98,21 @@ void Relay::evict(MemberState& member, websocket::CloseCode code, std::optional<
 // Frees the index and queues LEAVE in one step, so that no JOIN that reuses the index can precede the LEAVE.
 void Relay::remove(MemberState& member, std::optional<Drop> reason, Time now) {
   Room& room = *member.room;
-  const Index index = member.member.index;
+  const Index index = member.info.index;
   observe(member, Change::What::kLeft, reason);
-  if (member.port != nullptr) {
-    member.port->member_ = nullptr;
+  if (member.connection != nullptr) {
+    member.connection->member_ = nullptr;
   } else {
     --detached_count_;
   }
   if (member.hold) --hold_count_;
   std::erase(overflowed_, &member);
   members_.remove(member);
-  room.seats.erase(position_of(room, index));
+  room.members.erase(position_of(room, index));
 
   const std::array leave = {static_cast<uint8_t>(Type::kLeave), index};
-  for (const auto& other : room.seats) announce(*other, index, leave, now);
-  if (room.seats.empty() && !room.standby_links.empty()) room.epoch = random_();  // as if recreated
+  for (const auto& other : room.members) announce(*other, index, leave, now);
+  if (room.members.empty() && !room.standby_links.empty()) room.epoch = random_();  // as if recreated
   erase_if_empty(room);
 }
 
@@ -123,11 +123,11 @@ void Relay::remove_overflowed(Time now) {
 }
 
 void Relay::erase_if_empty(Room& room) {
-  if (room.seats.empty() && room.standby_links.empty()) rooms_.erase(rooms_.find(room.name));
+  if (room.members.empty() && room.standby_links.empty()) rooms_.erase(rooms_.find(room.name));
 }
 
 void Relay::observe(const MemberState& member, Change::What what, std::optional<Drop> reason) const {
-  if (observer_) observer_({member.room->name, member.member.index, what, reason});
+  if (observer_) observer_({member.room->name, member.info.index, what, reason});
 }
 
 size_t Relay::dismiss(const std::function<bool(const MemberState&)>& is_selected, Time now) {
@@ -146,7 +146,7 @@ void Relay::close_all(Time now) {
   while (!members_.empty()) {
     MemberState& member = *members_.items().back();
     // Deliver the backlog, such as a host's final messages to a slow guest.
-    if (member.port != nullptr) drain_queue(member, SIZE_MAX, false, now);
+    if (member.connection != nullptr) drain_queue(member, SIZE_MAX, false, now);
     evict(member, websocket::CloseCode::kGoingAway, std::nullopt, now);
   }
   for (RelayConnection* link : std::vector(memberless_.items())) {

@@ -27,15 +27,15 @@ struct RelayLimits {
   // Idle timeout for a member without a hold. The relay sends a ping after a third of this time.
   Duration dead_after = std::chrono::seconds(45);
   Duration away_after = std::chrono::milliseconds(1500);  // idle time, for a member with a hold
-  Duration resume_wait = std::chrono::seconds(10);        // timeout for RESUME on a standby link
-  Duration close_wait = std::chrono::seconds(2);          // timeout for the closing handshake
+  Duration resume_timeout = std::chrono::seconds(10);     // timeout for RESUME on a standby link
+  Duration close_timeout = std::chrono::seconds(2);       // timeout for the closing handshake
 };
 
 // The relay's protocol logic, with no I/O: WebSocket bytes in, WebSocket bytes out.
 //
-// For each connection, call open() or turn_away() once, handle_input() with received bytes, and
+// For each connection, call open() or reject() once, handle_input() with received bytes, and
 // handle_disconnect() before destroying the RelayConnection. After a round of input, send the output of each
-// connection that poll_port() returns, calling refill() first and whenever the output runs empty. Call
+// connection that poll_ready() returns, calling refill() first and whenever the output runs empty. Call
 // handle_timeout() at next_deadline().
 class Relay {
  public:
@@ -61,11 +61,11 @@ class Relay {
 
   // Whether the request resumes a held membership, and so is exempt from the limits on new connections. Each
   // membership gets kFreeDialsPerMinute exemptions, for at most kFreeDialsAtOnce standby links at a time.
-  bool waive_dial(const JoinRequest& request, Time now);
+  bool exempt_resume(const JoinRequest& request, Time now);
   // Joins the requested room, creating it if necessary. With a resume token, waits for RESUME instead.
   void open(RelayConnection& link, const JoinRequest& request, Time now);
   // Rejects a new connection: sends what is already in its output, then closes it.
-  void turn_away(RelayConnection& link, Time now);
+  void reject(RelayConnection& link, Time now);
 
   // Empty input only resets the idle timer. The rate limit charges `on_wire`, the size with TLS, if larger.
   void handle_input(RelayConnection& link, MutableBytes input, Time now, size_t on_wire = 0);
@@ -79,7 +79,7 @@ class Relay {
   size_t dismiss(const std::function<bool(const MemberState&)>& is_selected, Time now);
 
   // Returns the next connection that has output or a new state, or null.
-  RelayConnection* poll_port();
+  RelayConnection* poll_ready();
 
   // Moves queued messages to the connection's output, in priority order, until it holds `budget` bytes.
   void refill(RelayConnection& link, size_t budget, Time now);
@@ -160,7 +160,7 @@ class Relay {
   uint64_t resume_count_ = 0;
   Histogram queue_delay_;
 
-  std::vector<RelayConnection*> ready_;  // for poll_port(); null where a link has disconnected
+  std::vector<RelayConnection*> ready_;  // for poll_ready(); null where a link has disconnected
   size_t next_ready_ = 0;
   std::vector<MemberState*> overflowed_;
   std::array<ByteQueue, 2> frames_;  // the message being forwarded, in its stock and extended encodings

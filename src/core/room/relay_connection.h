@@ -62,7 +62,7 @@ class RelayConnection {
   ByteQueue output_;
   State state_ = State::kNew;
   bool blocked_ = false;
-  bool listed_ = false;  // in the relay's list for poll_port()
+  bool listed_ = false;  // in the relay's list for poll_ready()
   bool pinged_ = false;
   bool paused_ = false;
   MemberState* member_ = nullptr;

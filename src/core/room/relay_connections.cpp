@@ -26,7 +26,7 @@ void Relay::handle_input(RelayConnection& link, MutableBytes input, Time now, si
   if (link.state_ == State::kOpen) {
     link.since_ = now;
     link.pinged_ = false;
-    if (link.member_->member.away) handle_input_while_away(*link.member_, input, now);
+    if (link.member_->info.away) handle_input_while_away(*link.member_, input, now);
   }
   while (!input.empty() && takes_input(link.state_)) {
     const auto message = link.decoder_.next(input);
@@ -88,7 +88,7 @@ void Relay::charge(MemberState& member, size_t bytes, Time now) {
   const Duration cost(uint64_t{bytes} * 1'000'000 / limits_.max_rate);
   member.paid_until = std::max(member.paid_until, now - kRateBurst) + cost;
   if (member.paid_until <= now) return;
-  RelayConnection& link = *member.port;
+  RelayConnection& link = *member.connection;
   link.since_ = member.paid_until;  // a pause does not count as idle time
   next_unpause_ = std::min(next_unpause_, member.paid_until);
   if (std::exchange(link.paused_, true)) return;
@@ -110,7 +110,7 @@ void Relay::unpause_due(Time now) {
   });
 }
 
-void Relay::turn_away(RelayConnection& link, Time now) {
+void Relay::reject(RelayConnection& link, Time now) {
   require(link.state_ == State::kNew);
   set_memberless(link, State::kClosed, now);
   mark_ready(link);
@@ -118,7 +118,7 @@ void Relay::turn_away(RelayConnection& link, Time now) {
 
 void Relay::handle_disconnect(RelayConnection& link, Time now) {
   if (MemberState* member = link.member_; member != nullptr && member->hold) {
-    member->port = nullptr;
+    member->connection = nullptr;
     link.member_ = nullptr;
     ++detached_count_;
     set_away(*member, true, now);
@@ -135,7 +135,7 @@ void Relay::handle_disconnect(RelayConnection& link, Time now) {
   link.state_ = State::kDead;
 }
 
-RelayConnection* Relay::poll_port() {
+RelayConnection* Relay::poll_ready() {
   while (next_ready_ < ready_.size()) {
     RelayConnection* link = ready_[next_ready_++];
     if (link == nullptr) continue;

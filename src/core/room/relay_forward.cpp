@@ -34,10 +34,10 @@ void Relay::handle_message(MemberState& from, ByteView message, Time now) {
   surcharge_ += kMinMessageCost - std::min(kMinMessageCost, message.size());
   if (from.hold) {
     from.hold->retransmit.note_received(message, now);
-    if (from.hold->retransmit.wants_ack(false, now)) mark_ready(*from.port);
+    if (from.hold->retransmit.wants_ack(false, now)) mark_ready(*from.connection);
   }
   const auto data = parse_data(message, Direction::kToRelay);
-  if (data && (from.member.extended || message.front() == static_cast<uint8_t>(Type::kData))) {
+  if (data && (from.info.extended || message.front() == static_cast<uint8_t>(Type::kData))) {
     forward(from, *data, now);
     if (std::exchange(hit_backlog_, false))
       surcharge_ += (kBacklogCostFactor - 1) * std::clamp(message.size(), kMinMessageCost, kMaxBacklogCharge);
@@ -49,12 +49,12 @@ void Relay::handle_message(MemberState& from, ByteView message, Time now) {
 }
 
 void Relay::forward(const MemberState& from, const Data& data, Time now) {
-  const Index sender = from.member.index;
-  std::span<const std::unique_ptr<MemberState>> recipients = from.room->seats;
+  const Index sender = from.info.index;
+  std::span<const std::unique_ptr<MemberState>> recipients = from.room->members;
   if (data.peer != kEveryone) {
     const auto to = std::ranges::lower_bound(recipients, data.peer, {},
-                                             [](const auto& member) { return member->member.index; });
-    if (to == recipients.end() || (*to)->member.index != data.peer || data.peer == sender) {
+                                             [](const auto& member) { return member->info.index; });
+    if (to == recipients.end() || (*to)->info.index != data.peer || data.peer == sender) {
       return drops_.add(Drop::kNoSuchMember);
     }
     recipients = {to, 1};
@@ -62,8 +62,8 @@ void Relay::forward(const MemberState& from, const Data& data, Time now) {
   std::array<ByteView, 2> frames;
   for (const auto& to : recipients) {
     if (to.get() == &from) continue;
-    const size_t form = to->member.extended ? 1 : 0;
-    if (frames[form].empty()) frames[form] = make_frame(frames_[form], sender, data, to->member.extended);
+    const size_t form = to->info.extended ? 1 : 0;
+    if (frames[form].empty()) frames[form] = make_frame(frames_[form], sender, data, to->info.extended);
     deliver(*to, data.message_class, sender, frames[form], now);
   }
 }
@@ -94,8 +94,8 @@ void Relay::announce(MemberState& to, Index about, ByteView message, Time now) {
 // is queued, arrival order satisfies every class's guarantees, so the frame goes straight to the output.
 inline SendQueue* Relay::queue_for(MemberState& to, Class message_class, ByteView frame, Time now) {
   if (to.overflowed) return nullptr;
-  if (!to.member.away && !to.port->blocked_) {
-    RelayConnection& link = *to.port;
+  if (!to.info.away && !to.connection->blocked_) {
+    RelayConnection& link = *to.connection;
     mark_ready(link);
     if ((!to.queue || to.queue->empty()) && message_class != Class::kBulk &&
         link.output_.size() < kMaxDirectOutput && (!to.hold || !to.hold->retransmit.replaying())) {
@@ -126,7 +126,7 @@ bool Relay::check_limits(MemberState& member) {
 
 void Relay::refill(RelayConnection& link, size_t budget, Time now) {
   MemberState* member = link.member_;
-  if (member == nullptr || (!member->queue && !member->hold) || member->member.away) return;
+  if (member == nullptr || (!member->queue && !member->hold) || member->info.away) return;
   if (member->hold && member->hold->retransmit.wants_ack(!link.output_.empty(), now)) {
     websocket::append_frame(link.output_, websocket::Opcode::kBinary,
                             member->hold->retransmit.make_ack(now).view());
@@ -135,7 +135,7 @@ void Relay::refill(RelayConnection& link, size_t budget, Time now) {
 }
 
 void Relay::drain_queue(MemberState& member, size_t budget, bool paced, Time now) {
-  ByteQueue& output = member.port->output_;
+  ByteQueue& output = member.connection->output_;
   RetransmitBuffer* retransmit = member.hold ? &member.hold->retransmit : nullptr;
   while (output.size() < budget) {
     if (retransmit != nullptr && retransmit->replaying()) {

@@ -14,17 +14,17 @@ bool tokens_equal(const Token& a, const Token& b) {
 }
 
 MemberState* find_by_token(const Room& room, const Token& token) {
-  const auto found = std::ranges::find_if(room.seats, [&](const auto& member) {
+  const auto found = std::ranges::find_if(room.members, [&](const auto& member) {
     const ResumeState* hold = member->hold.get();
     return hold && (tokens_equal(hold->ticket.token, token) ||
                     (hold->previous_token && tokens_equal(*hold->previous_token, token)));
   });
-  return found == room.seats.end() ? nullptr : found->get();
+  return found == room.members.end() ? nullptr : found->get();
 }
 
 }  // namespace
 
-bool Relay::waive_dial(const JoinRequest& request, Time now) {
+bool Relay::exempt_resume(const JoinRequest& request, Time now) {
   constexpr Duration kMinute = std::chrono::minutes(1);
   const auto room = request.resume ? rooms_.find(request.room) : rooms_.end();
   const MemberState* member = room == rooms_.end() ? nullptr : find_by_token(*room->second, *request.resume);
@@ -73,7 +73,7 @@ void Relay::handle_resume(RelayConnection& link, ByteView message, Time now) {
 
   if (member != nullptr && resume->keep_seat && tokens_equal(member->hold->ticket.token, token) &&
       member->hold->retransmit.handle_ack(resume->received, now)) {
-    if (member->port == nullptr) --detached_count_;
+    if (member->connection == nullptr) --detached_count_;
     attach(*member, link, now);
     ++resume_count_;
     member->hold->attempt = resume->attempt;
@@ -98,7 +98,7 @@ void Relay::handle_resume(RelayConnection& link, ByteView message, Time now) {
 }
 
 void Relay::attach(MemberState& member, RelayConnection& link, Time now) {
-  if (RelayConnection* previous = std::exchange(member.port, &link)) {
+  if (RelayConnection* previous = std::exchange(member.connection, &link)) {
     previous->member_ = nullptr;
     set_memberless(*previous, RelayConnection::State::kDead, now);
     mark_ready(*previous);
@@ -119,19 +119,20 @@ void Relay::end_standby(RelayConnection& link) {
 
 // The relay sends nothing to an away member, so a client whose upstream alone has failed also times out.
 void Relay::set_away(MemberState& member, bool away, Time now) {
-  if (std::exchange(member.member.away, away) == away) return;
+  if (std::exchange(member.info.away, away) == away) return;
   member.hold->away_since = now;
-  if (!away) mark_ready(*member.port);
+  if (!away) mark_ready(*member.connection);
   observe(member, away ? Change::What::kAway : Change::What::kBack);
-  const std::array message = {static_cast<uint8_t>(away ? Type::kAway : Type::kBack), member.member.index};
-  for (const auto& other : member.room->seats) {
-    if (other.get() != &member && other->member.extended) announce(*other, member.member.index, message, now);
+  const std::array message = {static_cast<uint8_t>(away ? Type::kAway : Type::kBack), member.info.index};
+  for (const auto& other : member.room->members) {
+    if (other.get() != &member && other->info.extended) announce(*other, member.info.index, message, now);
   }
 }
 
 void Relay::handle_ack(MemberState& member, uint32_t count, Time now) {
   if (!member.hold->retransmit.handle_ack(count, now)) return drops_.add(Drop::kUnknownMessage);
-  if (member.queue && !member.queue->empty()) mark_ready(*member.port);  // the bulk window may have opened
+  if (member.queue && !member.queue->empty())
+    mark_ready(*member.connection);  // the bulk window may have opened
 }
 
 }  // namespace relan::room

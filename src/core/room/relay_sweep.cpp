@@ -38,7 +38,7 @@ void Relay::begin_sweep(Time now) {
 
   for (RelayConnection* link : memberless_.items()) {
     const bool in_standby = link->state_ == RelayConnection::State::kStandby;
-    if (now - link->since_ < (in_standby ? limits_.resume_wait : limits_.close_wait)) continue;
+    if (now - link->since_ < (in_standby ? limits_.resume_timeout : limits_.close_timeout)) continue;
     if (in_standby) drops_.add(Drop::kResumeTimeout);
     link->state_ = RelayConnection::State::kDead;
     mark_ready(*link);
@@ -48,28 +48,28 @@ void Relay::begin_sweep(Time now) {
 void Relay::sweep_member(MemberState& member, Time now) {
   // Unused capacity counts towards no limit, so only a little is kept between full trims.
   const size_t spared = sweep_.trims ? 0 : 32 * kKiB;
-  if (member.port != nullptr) member.port->trim(spared);
+  if (member.connection != nullptr) member.connection->trim(spared);
   if (member.hold) member.hold->retransmit.trim(spared);
   if (member.queue) {
     member.queue->shed_stale(now);
     member.queue->trim();
   }
   sweep_.bytes += member.bytes_held();
-  if (member.member.away && now - member.hold->away_since >= member.hold->ticket.hold) {
+  if (member.info.away && now - member.hold->away_since >= member.hold->ticket.hold) {
     evict(member, websocket::CloseCode::kPolicy, Drop::kHoldExpired, now);
-  } else if (member.port != nullptr) {
+  } else if (member.connection != nullptr) {
     check_idle(member, now);
   }
 }
 
 void Relay::check_idle(MemberState& member, Time now) {
-  RelayConnection& link = *member.port;
+  RelayConnection& link = *member.connection;
   const Duration idle = now - link.since_;
   if (member.hold && idle >= limits_.away_after) set_away(member, true, now);
-  if (member.hold && !member.member.away && member.hold->retransmit.wants_ack(false, now)) mark_ready(link);
+  if (member.hold && !member.info.away && member.hold->retransmit.wants_ack(false, now)) mark_ready(link);
 
   const Duration ping_after =
-      (member.member.away ? std::min(limits_.dead_after, member.hold->ticket.hold) : limits_.dead_after) / 3;
+      (member.info.away ? std::min(limits_.dead_after, member.hold->ticket.hold) : limits_.dead_after) / 3;
   if (idle >= ping_after && !std::exchange(link.pinged_, true)) {
     // Restart the remaining timeout, in case the relay process itself was stalled.
     link.since_ = now - ping_after;

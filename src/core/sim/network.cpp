@@ -35,7 +35,7 @@ void SimNetwork::restart_relay() {
   connections_.clear();
 }
 
-// Like the real server, writes only to connections that poll_port() returns or that were blocked. A missed
+// Like the real server, writes only to connections that poll_ready() returns or that were blocked. A missed
 // wake-up therefore shows as a message that never arrives.
 void SimNetwork::run() {
   for (Connection& connection : connections_) {
@@ -54,7 +54,7 @@ void SimNetwork::run() {
 }
 
 void SimNetwork::flush_ready() {
-  while (room::RelayConnection* ready = relay_->poll_port()) flush(static_cast<Connection&>(*ready));
+  while (room::RelayConnection* ready = relay_->poll_ready()) flush(static_cast<Connection&>(*ready));
   connections_.remove_if([](const Connection& connection) { return !connection.wire; });
 }
 

@@ -1,9 +1,10 @@
+// The entry point on Linux.
 #include "apps/cli/commands.h"
 #include "apps/launcher/linux/job.h"
 
 namespace {
 
-// Otherwise a socket of ours could become "standard error". The game still finds them closed.
+// Keeps a socket from becoming descriptor 0, 1 or 2. With O_CLOEXEC, the game still finds them closed.
 void fill_standard_descriptors() {
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR | O_CLOEXEC);

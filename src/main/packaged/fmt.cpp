@@ -1,4 +1,4 @@
-// What the packaged programs have in place of libfmt, of which Debian has no static build.
+// Replaces libfmt in the packaged programs, because Debian has no static build of it.
 #include <fmt/format-inl.h>
 
 namespace fmt::detail {

@@ -1,15 +1,16 @@
+// The entry point on Windows.
 #include <iostream>
 
 #include "apps/cli/commands.h"
 #include "apps/launcher/common/windows/console.h"
 #include "apps/launcher/windows_formats/command_line.h"
 #include "platform/os/win32.h"
-// It needs those first.
+// Must follow the Windows headers.
 #include <mmsystem.h>
 
 int main() {
   using namespace relan;
-  // A game's timeouts run here, and each process has a clock resolution of its own.
+  // A game's timeouts run in this process, and the timer resolution is per process.
   timeBeginPeriod(1);
   windows::Console console;
   std::streambuf* const own = std::cerr.rdbuf(&console);
@@ -20,6 +21,6 @@ int main() {
   std::cout.flush();
   std::cerr.rdbuf(own);
   windows::Console::drain();
-  // Threads still wait for programs that have gone, and no destructor may run beneath them.
+  // Other threads are still blocked, waiting on exited programs, so static destructors must not run.
   TerminateProcess(GetCurrentProcess(), static_cast<UINT>(status));
 }

@@ -1,4 +1,4 @@
-// The config file of "relan serve", and through it the value of every setting.
+// Fuzzes the config file of "relan serve", and through it the parser of every setting.
 #include "apps/cli/linux/serve_options.h"
 #include "games/babo/cli/commands.h"
 #include "support/fuzz_target.h"

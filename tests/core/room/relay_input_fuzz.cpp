@@ -76,7 +76,7 @@ void check_end(BareRelay& relay, std::span<Peer> peers) {
   relay.wait(std::chrono::seconds(10));
   room::Relay& core = relay.relay();
   check(core.member_count() + core.room_count() + core.hold_count() + core.detached_count() == 0);
-  check(core.poll_port() == nullptr && core.next_deadline() == kNever);
+  check(core.poll_ready() == nullptr && core.next_deadline() == kNever);
 }
 
 // The input is a script. Each step is an action, a peer and length-prefixed bytes.
@@ -109,7 +109,7 @@ void body(ByteView input) {
       case Step::kRead: receive(peer, relay.now()); break;
       default: relay.wait(std::chrono::milliseconds(200) * bytes.size());
     }
-    if (bytes.size() % 3 == 0) relay.relay().poll_port();
+    if (bytes.size() % 3 == 0) relay.relay().poll_ready();
   }
   check_end(relay, peers);
 }

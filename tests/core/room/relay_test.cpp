@@ -242,8 +242,8 @@ TEST(Relay, PollsEachConnectionWithOutputOnceAndNoDisconnectedOne) {
   auto& staying = relay.connect();
   gone.send("10 01");
   gone.disconnect();
-  EXPECT_EQ(relay.relay().poll_port(), &staying);
-  EXPECT_EQ(relay.relay().poll_port(), nullptr);
+  EXPECT_EQ(relay.relay().poll_ready(), &staying);
+  EXPECT_EQ(relay.relay().poll_ready(), nullptr);
 }
 
 TEST(Relay, GoingAwayDeliversWhatWaitsAndAnnouncesNoLeaves) {

@@ -1,5 +1,4 @@
-// Games and bans, as the API, another node or openbv's files give them. What is taken can be stored and read
-// back.
+// Fuzzes the parsers of games, bans and audit entries. Whatever they accept must survive a round trip.
 #include "games/babo/admin/game_settings.h"
 #include "games/babo/admin/openbv_files.h"
 #include "support/fuzz_target.h"
@@ -23,7 +22,7 @@ void check_values(const GameSettings& settings) {
 }
 
 void body(ByteView input) {
-  admin::Changes changes;
+  admin::StoreChanges changes;
   for (const auto read : {babo::read_openbv_sessions, babo::read_openbv_bans, babo::read_openbv_audit}) {
     try {
       read(text_of(input), changes);

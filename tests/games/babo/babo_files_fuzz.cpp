@@ -1,27 +1,27 @@
-// Anything as a map, as a trace, as a packet for the master, and as what a server sends a robot.
+// Fuzzes one input as a map, a trace, a frame for the master, and a server's messages to a bot.
 #include <sstream>
 
 #include "games/babo/cli/trace.h"
-#include "games/babo/rules/loopback.h"
+#include "games/babo/rules/loopback_game.h"
 #include "games/babo/rules/master.h"
-#include "support/babo_table.h"
+#include "support/babo_fixture.h"
 #include "support/fuzz_target.h"
 
 namespace relan::fuzz::babo_files_fuzz {
 namespace {
 
-const babo::Shelf& maps() {
-  static const babo::Shelf kMaps = babo::own_shelf();
+const babo::MapList& maps() {
+  static const babo::MapList kMaps = babo::builtin_maps();
   return kMaps;
 }
 
-void play_on(babo::Shelf shelf, ByteView from_server) {
-  babo::Loopback game({std::move(shelf), [] { return 1U; }});
-  run_command(game.world, "dedicate " + game.world.around.maps.front()->name);
+void play_on(babo::MapList map_list, ByteView from_server) {
+  babo::LoopbackGame game({std::move(map_list), [] { return 1U; }});
+  run_command(game.world, "dedicate " + game.world.environment.maps.front()->name);
   game.add({"bot"});
-  for (int frame = 0; frame < 30; ++frame, game.run_robots()) run_frame(game.world);
-  for (Reader script(from_server); script.remaining() > 0; game.run_robots()) {
-    if (const auto packet = babo::Packet::parse(script.bytes(script.u8())))
+  for (int frame = 0; frame < 30; ++frame, game.run_bots()) run_frame(game.world);
+  for (Reader script(from_server); script.remaining() > 0; game.run_bots()) {
+    if (const auto packet = babo::NetFrame::parse(script.bytes(script.u8())))
       game.send(babo::kEveryone, *packet);
   }
 }
@@ -33,10 +33,10 @@ void body(ByteView input) {
   check(is_printable(std::get<std::string>(parsed)));
   play_on(maps(), input);
 
-  babo::Master master([] { return std::vector<babo::Row>(); }, true);
-  master.handle(kLoopback, babo::Packet::parse(input).value_or(babo::Packet()), {});
+  babo::Master master([] { return std::vector<babo::ServerRow>(); }, true);
+  master.handle(kLoopback, babo::NetFrame::parse(input).value_or(babo::NetFrame()), {});
   for (const auto& answer : master.handle({}, {babo::kListRequest, 0, bytes_of("2.11")}, {}))
-    check(answer.id() == babo::kListCount || babo::Row::parse(answer.view())->address == "127.0.0.1");
+    check(answer.id() == babo::kListCount || babo::ServerRow::parse(answer.view())->address == "127.0.0.1");
 
   std::istringstream trace{std::string(text_of(input))};
   std::ostringstream output;
@@ -49,7 +49,7 @@ void body(ByteView input) {
 
 Bytes sample(Random& random) {
   if (random.one_in(4)) return maps()[random.below(maps().size())]->file;
-  if (random.one_in(4)) return framed(babo::Row{.name = "a", .port = 3333}.encode());
+  if (random.one_in(4)) return framed(babo::ServerRow{.name = "a", .port = 3333}.encode());
   if (random.one_in(4)) {
     return test::copy(bytes_of(R"({"seed":1,"setup":["dedicate T-Pit"]})"
                                "\n"
@@ -59,10 +59,9 @@ Bytes sample(Random& random) {
   for (size_t i = random.between(1, 12); i > 0; --i) {
     const babo::Id id{
         random.pick<uint16_t>({102, 104, 105, 108, 114, 118, 119, 120, 121, 122, 123, 203, 204, 210})};
-    append_counted(
-        script,
-        framed(
-            babo::Message(id, 32).copy(0, Bytes(2, random.byte(3))).copy(2, random.bytes(random.below(30)))));
+    append_counted(script, framed(babo::GameMessage(id, 32)
+                                      .copy(0, Bytes(2, random.byte(3)))
+                                      .copy(2, random.bytes(random.below(30)))));
   }
   return script;
 }

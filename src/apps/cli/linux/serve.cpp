@@ -8,15 +8,15 @@ namespace relan::cli {
 namespace {
 
 constexpr Duration kReportInterval = std::chrono::minutes(1);
-// No event says that the last room has gone.
+// Polling interval while draining, because no event signals that the last room has closed.
 constexpr Duration kDrainCheck = std::chrono::milliseconds(50);
-// A balancer must see /readyz fail before its connections are refused.
+// A load balancer must see /readyz fail before its connections are refused.
 constexpr Duration kNoticeForProxy = std::chrono::seconds(2);
 
-// The relay, the games and the admin's site, from their start to their end.
-class Services : NonCopyable {
+// Starts, runs and shuts down the relay, the games and the admin site.
+class ServerProcess : NonCopyable {
  public:
-  Services(os::EventLoop& loop, ServeOptions& options, server::Log& log)
+  ServerProcess(os::EventLoop& loop, ServeOptions& options, server::ServerLog& log)
       : loop_(loop), options_(options), log_(log), games_(std::move(options.games)) {
     if (options.server.reserves_paths) options.server.site = &site_.emplace(options.admin, games_);
     for (const auto& game : games_) {
@@ -24,9 +24,6 @@ class Services : NonCopyable {
         options.server.services.push_back(service);
     }
     server_ = listen(loop, options.server);
-  }
-  ~Services() {
-    if (site_) site_->stop();
   }
 
   void start() {
@@ -39,10 +36,10 @@ class Services : NonCopyable {
 
   void run_once() {
     server_->run_once();
-    if (stage_ == Stage::kDraining && (loop_.now() >= grace_ends_ || !is_needed())) say_goodbye();
+    if (stage_ == Stage::kDraining && (loop_.now() >= grace_ends_ || !is_needed())) shut_down();
   }
 
-  // Each further signal skips a stage.
+  // SIGTERM starts draining. Each further signal skips to the next stage.
   void handle_signal(uint32_t signal) {
     if (signal == SIGHUP) return log_.write(reload());
     if (stage_ >= Stage::kLeaving) {
@@ -56,7 +53,7 @@ class Services : NonCopyable {
       log_.write("draining: matches have " + std::to_string(options_.grace / std::chrono::seconds(1)) +
                  " s to end. Another signal ends them now");
     } else {
-      say_goodbye();
+      shut_down();
     }
   }
 
@@ -70,7 +67,7 @@ class Services : NonCopyable {
   }
 
   [[nodiscard]] std::string summarize_drops() const {
-    const server::Totals totals = server_->totals();
+    const server::RelayTotals totals = server_->totals();
     std::string text = totals.drops.summary() + totals.room_drops.summary();
     for (const auto& drop : totals_of(games_).drops) {
       if (drop.count > 0) text.append(" ").append(drop.reason).append("=").append(std::to_string(drop.count));
@@ -84,7 +81,7 @@ class Services : NonCopyable {
   bool has_matches() { return server_->has_rooms() || totals_of(games_).players > 0; }
   bool is_needed() { return loop_.now() < notice_ends_ || has_matches(); }
 
-  void say_goodbye() {
+  void shut_down() {
     stage_ = Stage::kLeaving;
     server_->drain();
     server_->shut_down();
@@ -102,10 +99,10 @@ class Services : NonCopyable {
 
   os::EventLoop& loop_;
   const ServeOptions& options_;
-  server::Log& log_;
-  std::optional<admin::AdminSite> site_;
+  server::ServerLog& log_;
   std::unique_ptr<server::Server> server_;
-  admin::GameModules games_;  // destroyed first, since their connections refer to the server's counters
+  admin::GameModules games_;  // destroyed before the server, whose counters their connections refer to
+  std::optional<admin::AdminSite> site_;  // destroyed first: its thread uses the games and the server
   Stage stage_ = Stage::kServing;
   Time grace_ends_;
   Time notice_ends_;
@@ -117,14 +114,14 @@ int run_relay(const Words& words, const ServeCommand& command, ServeOptions opti
     options.server.tls = link::TlsContext::for_server(*options.tls_chain, *options.tls_key);
   if (!options.is_gasm_relay) options.server.pages = server::play_pages();
   os::raise_file_limit();
-  // Either is then an error of the call that caused it.
+  // Ignored, so that the write that would raise either signal fails with an error instead.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
   const os::SignalReader signals(std::array{SIGINT, SIGTERM, SIGHUP});
-  server::Log log(options.log_format);
+  server::ServerLog log(options.log_format);
   options.server.observer = [&log](const room::Relay::Change& change) { log.write(change); };
 
   os::EventLoop loop;
-  Services services(loop, options, log);
+  ServerProcess services(loop, options, log);
   services.start();
   os::Watch signal_watch(loop, [&](uint32_t) {
     while (const auto signal = signals.next()) services.handle_signal(signal->ssi_signo);

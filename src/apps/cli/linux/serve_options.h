@@ -13,15 +13,15 @@ struct ServeOptions {
   std::string listen;
   std::optional<std::string> tls_chain;  // both or neither
   std::optional<std::string> tls_key;
-  server::Log::Format log_format = server::Log::Format::kText;
+  server::ServerLog::Format log_format = server::ServerLog::Format::kText;
   Duration grace = std::chrono::seconds(60);
   admin::AdminOptions admin;
-  admin::OidcOptions oidc;  // as given, whole or not
+  admin::OidcOptions oidc;  // as given; possibly incomplete
   admin::GameModules games;
 };
 
 // Returns every setting, in the order of --help. The settings write to `options`.
-std::vector<Setting> settings_of(ServeOptions& options);
+std::vector<ServeSetting> settings_of(ServeOptions& options);
 
 // Fills `options` from the config file, the environment and the flags. Returns false if help was printed.
 bool parse_serve_options(const Words& words, const ServeCommand& command, ServeOptions& options);

@@ -15,12 +15,12 @@
 namespace relan::cli {
 namespace {
 
-const Setting* find(std::span<const Setting> settings, std::string_view name) {
-  const auto setting = std::ranges::find(settings, name, &Setting::name);
+const ServeSetting* find(std::span<const ServeSetting> settings, std::string_view name) {
+  const auto setting = std::ranges::find(settings, name, &ServeSetting::name);
   return setting == settings.end() ? nullptr : &*setting;
 }
 
-// People copy a flag, or a variable.
+// Returns the setting's name for a config key. Also accepts the spelling of a flag or of a variable.
 std::string name_in(std::string key) {
   std::ranges::replace(key, '_', '-');
   for (const std::string_view prefix : {"--", "relan-"}) {
@@ -37,42 +37,43 @@ std::string parse_switch(const std::string& text) {
 
 }  // namespace
 
-Setting count_setting(Text name, size_t& value, Range range, Text help) {
+ServeSetting count_setting(Text name, size_t& value, Range range, Text help) {
   return {name, "N", help + " (default: " + std::to_string(value) + ")",
           [&value, range](Text text) { value = parse_count("", text, range); }};
 }
 
-Setting switch_setting(Text name, bool& value, Text help) {
-  return {name, "", help, [&value](Text text) { value = text == "true"; }, Setting::Kind::kSwitch};
+ServeSetting switch_setting(Text name, bool& value, Text help) {
+  return {name, "", help, [&value](Text text) { value = text == "true"; }, ServeSetting::Kind::kSwitch};
 }
 
-Setting path_setting(Text name, Text placeholder, std::optional<std::string>& value, Text help) {
+ServeSetting path_setting(Text name, Text placeholder, std::optional<std::string>& value, Text help) {
   const auto take = [&value](Text text) {
     if (text.empty()) throw UsageError("is empty. Give a path");
     value = text;
   };
-  return {name, placeholder, help, take, Setting::Kind::kPath};
+  return {name, placeholder, help, take, ServeSetting::Kind::kPath};
 }
 
-Source parse_config(std::span<const Setting> settings, const std::string& path, std::string_view file) {
+SettingValues parse_config(std::span<const ServeSetting> settings, const std::string& path,
+                           std::string_view file) {
   if (file.size() > kMaxIniSize)
     throw UsageError(printable(path) + " is above 64 KiB, so it cannot be a config file");
-  Source source;
+  SettingValues source;
   for (const IniLine& line : ini_lines(os::decode_text(bytes_of(file)))) {
     const std::string place = "line " + std::to_string(line.number) + " of " + printable(path);
-    // Such a line is not shown, since it may be a secret.
+    // The message omits the line, which may contain a secret.
     if (!line.value || line.text.find('\0') != std::string::npos)
       throw UsageError(place + " is not understood. Write a setting's name, '=' and its value");
     const std::string name = name_in(line.key);
     if (name == "version" && *line.value != "1")
       throw UsageError(place + " says that it is for a newer relan. Update relan");
     if (name == "version") continue;
-    const Setting* setting = find(settings, name);
+    const ServeSetting* setting = find(settings, name);
     if (setting == nullptr)
       throw UsageError(place + ": there is no setting '" + printable(line.key, 40) + "'");
     const std::string origin = fmt::format("{}: {}", place, name);
     if (line.value->empty()) throw UsageError(origin + " has no value. Give one, or put '#' before the line");
-    const bool is_path = setting->kind == Setting::Kind::kPath;
+    const bool is_path = setting->kind == ServeSetting::Kind::kPath;
     source.push_back(
         {name, is_path ? (std::filesystem::path(path).parent_path() / *line.value).native() : *line.value,
          origin});
@@ -80,7 +81,7 @@ Source parse_config(std::span<const Setting> settings, const std::string& path, 
   return source;
 }
 
-Source read_config(std::span<const Setting> settings, const std::string& path) {
+SettingValues read_config(std::span<const ServeSetting> settings, const std::string& path) {
   std::error_code ignored;
   const bool is_folder = std::filesystem::is_directory(path, ignored);
   if (is_folder || access(path.c_str(), R_OK) != 0)
@@ -89,15 +90,15 @@ Source read_config(std::span<const Setting> settings, const std::string& path) {
   return parse_config(settings, path, launcher::read_file(path, kMaxIniSize + 1));
 }
 
-Source read_environment(std::span<const Setting> settings) {
-  Source source;
-  for (const Setting& setting : settings) {
+SettingValues read_environment(std::span<const ServeSetting> settings) {
+  SettingValues source;
+  for (const ServeSetting& setting : settings) {
     std::string variable = "RELAN_";
     for (const char letter : setting.name)
       variable += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
     const char* value = std::getenv(variable.c_str());
     if (value == nullptr || (*value == '\0' && !variable.ends_with("TOKEN"))) continue;
-    // Kubernetes sets that for a service named relan.
+    // Kubernetes sets RELAN_PORT=tcp://... for a service named relan.
     if (variable == "RELAN_PORT" && std::string_view(value).starts_with("tcp://")) continue;
     std::string_view rest = value;
     do {
@@ -107,12 +108,12 @@ Source read_environment(std::span<const Setting> settings) {
   return source;
 }
 
-void declare(std::span<const Setting> settings, Arguments& arguments, Source& flags) {
-  for (const Setting& setting : settings) {
+void declare(std::span<const ServeSetting> settings, Arguments& arguments, SettingValues& flags) {
+  for (const ServeSetting& setting : settings) {
     const auto note = [&flags, &setting](const std::string& value) {
       flags.push_back({setting.name, value, "--" + setting.name});
     };
-    if (setting.kind == Setting::Kind::kSwitch) {
+    if (setting.kind == ServeSetting::Kind::kSwitch) {
       arguments.on_flag("--" + setting.name, [note] { note("true"); }, setting.help);
     } else {
       arguments.on_each("--" + setting.name, setting.placeholder, note, setting.help);
@@ -120,13 +121,13 @@ void declare(std::span<const Setting> settings, Arguments& arguments, Source& fl
   }
 }
 
-void apply_source(std::span<const Setting> settings, const Source& source) {
-  std::set<const Setting*> seen;
+void apply_source(std::span<const ServeSetting> settings, const SettingValues& source) {
+  std::set<const ServeSetting*> seen;
   for (const auto& given : source) {
-    const Setting& setting = *find(settings, given.name);
+    const ServeSetting& setting = *find(settings, given.name);
     if (seen.insert(&setting).second && setting.clear) setting.clear();
     try {
-      setting.apply(setting.kind == Setting::Kind::kSwitch ? parse_switch(given.value) : given.value);
+      setting.apply(setting.kind == ServeSetting::Kind::kSwitch ? parse_switch(given.value) : given.value);
     } catch (const UsageError& error) {
       throw UsageError(given.origin + " " + std::string(trim(error.what())));
     }

@@ -1,4 +1,4 @@
-// Settings that a flag, a variable or a line of a file can give, in that order of precedence.
+// Reads settings from flags, environment variables and a config file, in decreasing precedence.
 #pragma once
 
 #include <span>
@@ -8,28 +8,28 @@
 
 namespace relan::cli {
 
-using server::Setting;
-using server::Source;
+using server::ServeSetting;
+using server::SettingValues;
 
 using Text = const std::string&;
 
 // Each returns a setting that writes to `value`. The help of a count shows `value` as the default.
-Setting count_setting(Text name, size_t& value, Range range, Text help);
-Setting switch_setting(Text name, bool& value, Text help);
-Setting path_setting(Text name, Text placeholder, std::optional<std::string>& value, Text help);
+ServeSetting count_setting(Text name, size_t& value, Range range, Text help);
+ServeSetting switch_setting(Text name, bool& value, Text help);
+ServeSetting path_setting(Text name, Text placeholder, std::optional<std::string>& value, Text help);
 
-// All of these throw UsageError.
-// `file` is the bytes of the one at `path`.
-Source parse_config(std::span<const Setting> settings, const std::string& path, std::string_view file);
-Source read_config(std::span<const Setting> settings, const std::string& path);
+// The functions below throw UsageError. `file` is the contents of the config file at `path`.
+SettingValues parse_config(std::span<const ServeSetting> settings, const std::string& path,
+                           std::string_view file);
+SettingValues read_config(std::span<const ServeSetting> settings, const std::string& path);
 // An empty variable counts as not set, unless its name ends in TOKEN.
-Source read_environment(std::span<const Setting> settings);
-// Declares them as options. What `arguments` then parses is added to `flags`.
-void declare(std::span<const Setting> settings, Arguments& arguments, Source& flags);
-// Call it for each source, from the lowest precedence up.
-void apply_source(std::span<const Setting> settings, const Source& source);
+SettingValues read_environment(std::span<const ServeSetting> settings);
+// Declares the settings as options. Parsing `arguments` then appends the given values to `flags`.
+void declare(std::span<const ServeSetting> settings, Arguments& arguments, SettingValues& flags);
+// Call for each source, from the lowest precedence to the highest.
+void apply_source(std::span<const ServeSetting> settings, const SettingValues& source);
 
-// Of a list with commas, without empty ones.
+// Splits a comma-separated list, and drops empty items.
 Words items_of(std::string_view list);
 
 }  // namespace relan::cli

@@ -1,12 +1,11 @@
 #include "apps/relay/admin/admin_worker.h"
 
-#include "apps/relay/admin/fetch.h"
 #include "core/bytes/text.h"
 
 namespace relan::admin {
 namespace {
 
-constexpr Duration kChoreInterval = std::chrono::seconds(1);
+constexpr Duration kMaintenanceInterval = std::chrono::seconds(1);
 constexpr std::string_view kPrefix = "/admin/api/";
 constexpr std::string_view kOpenRoute = "config";
 
@@ -24,26 +23,26 @@ std::string to_http(const ApiResponse& response) {
 
 }  // namespace
 
-AdminWorker::AdminWorker(const Node& node, Store& store, const AdminOptions& options)
-    : node_(node),
+AdminWorker::AdminWorker(const ServerContext& context, AdminStore& store, const AdminOptions& options)
+    : context_(context),
       store_(store),
-      sign_in_(options.sign_in, fetch_json),
-      bans_(node_, store),
-      cluster_(options.redis ? std::make_optional<Cluster>(*options.redis, options.node_name, node.log)
+      authenticator_(options.auth, fetch_json),
+      bans_(context_, store),
+      cluster_(options.redis ? std::make_optional<Cluster>(*options.redis, options.node_name, context.log)
                              : std::nullopt),
-      rooms_(node_, store, cluster_ ? &*cluster_ : nullptr, options.node_name) {
-  for (const auto& game : node_.games)
-    std::ranges::move(game->start_admin(node_, store), std::back_inserter(routes_));
+      rooms_(context_, store, cluster_ ? &*cluster_ : nullptr, options.node_name) {
+  for (const auto& game : context_.games)
+    std::ranges::move(game->start_admin(context_, store), std::back_inserter(routes_));
   thread_ = std::thread([this] { run(); });
 }
 
 AdminWorker::~AdminWorker() {
   is_stopping_ = true;
-  node_.mailbox.close();
-  mailbox_.close();
-  mailbox_.post([] {});
+  context_.tasks.close();
+  tasks_.close();
+  tasks_.post([] {});
   thread_.join();
-  for (const auto& game : node_.games) attempt([&] { game->save(); });
+  for (const auto& game : context_.games) attempt([&] { game->save(); });
 }
 
 void AdminWorker::handle(server::PlainRequest request, const os::SocketAddress& client,
@@ -51,11 +50,11 @@ void AdminWorker::handle(server::PlainRequest request, const os::SocketAddress& 
   if (waiting_ >= kMaxWaiting)
     return reply(to_http(refusal(503, "too many requests wait. Try again")), false);
   ++waiting_;
-  mailbox_.post([this, own = std::move(request), client, reply] {
+  tasks_.post([this, own = std::move(request), client, reply] {
     if (is_stopping_) return;
     const ApiResponse response = answer(own, client);
     const bool is_for_admin = response.status < 300 && own.path.substr(kPrefix.size()) != kOpenRoute;
-    node_.mailbox.post([this, reply, text = to_http(response), is_for_admin] {
+    context_.tasks.post([this, reply, text = to_http(response), is_for_admin] {
       --waiting_;
       reply(text, is_for_admin);
     });
@@ -66,44 +65,44 @@ void AdminWorker::run() {
   for (Time next = loop_.now(); !is_stopping_; loop_.wait(next)) {
     if (loop_.now() < next) continue;
     run_maintenance();
-    next = os::clock_now() + kChoreInterval;
+    next = os::clock_now() + kMaintenanceInterval;
   }
 }
 
 void AdminWorker::run_maintenance() {
   attempt([&] { rooms_.take_sample(); });
-  for (const auto& game : node_.games) attempt([&] { game->save(); });
+  for (const auto& game : context_.games) attempt([&] { game->save(); });
   if (!cluster_) return;
   attempt([&] {
-    for (const json::object& order : cluster_->exchange(bans_, rooms_.report())) rooms_.obey(order);
+    for (const json::object& order : cluster_->exchange(bans_, rooms_.report())) rooms_.execute(order);
   });
 }
 
-void AdminWorker::attempt(const std::function<void()>& chore) {
+void AdminWorker::attempt(const std::function<void()>& task) {
   try {
-    chore();
+    task();
   } catch (const std::future_error&) {
     return;  // the server has stopped
   } catch (const std::exception& error) {
-    complain(error.what());
+    log_once(error.what());
   }
 }
 
-void AdminWorker::complain(const std::string& text) {
-  if (std::exchange(last_complaint_, text) != text) node_.log.write(printable(text, 600));
+void AdminWorker::log_once(const std::string& text) {
+  if (std::exchange(last_error_, text) != text) context_.log.write(printable(text, 600));
 }
 
 ApiResponse AdminWorker::answer(const server::PlainRequest& request, const os::SocketAddress& client) {
   const std::string_view path = std::string_view(request.path).substr(kPrefix.size());
   try {
-    if (path == kOpenRoute && request.method == "GET") return {200, sign_in_.config()};
-    ApiCall call{node_,  store_,  bans_,
-                 rooms_, request, sign_in_.identify(request.authorization, client, os::clock_now())};
+    if (path == kOpenRoute && request.method == "GET") return {200, authenticator_.config()};
+    const std::string who = authenticator_.identify(request.authorization, client, os::clock_now());
+    ApiCall call{context_, store_, bans_, rooms_, request, who};
     return route(routes_, path, call);
   } catch (const ApiError& failure) {
-    if (failure.status >= 500) complain(std::string("admin: ") + failure.what());
+    if (failure.status >= 500) log_once(std::string("admin: ") + failure.what());
     if (failure.status == 401 && !request.authorization.empty())
-      node_.log.write("admin, from " + client.host() + ": " + printable(failure.what(), 600));
+      context_.log.write("admin, from " + client.host() + ": " + printable(failure.what(), 600));
     return refusal(failure.status, failure.what());
   } catch (const std::exception& error) {
     return refusal(500, error.what());

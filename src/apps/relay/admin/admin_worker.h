@@ -6,18 +6,18 @@
 
 namespace relan::admin {
 
-// All of an operator's business that may have to wait: for the disk, for Redis, or for a provider's keys. It
-// has a thread of its own, so that no match waits with it. Call it on the server's thread.
+// Runs the admin work that can block (on the disk, Redis or the OIDC provider) on its own thread, so that no
+// match is delayed. Call the public methods on the server's thread.
 class AdminWorker : NonCopyable {
  public:
   static constexpr size_t kMaxWaiting = 64;  // requests
 
-  // It puts the stored bans into force and starts the stored games, or throws std::runtime_error.
-  AdminWorker(const Node& node, Store& store, const AdminOptions& options);
-  // It closes the node's mailbox.
+  // Enforces the stored bans and starts the stored games. Throws std::runtime_error.
+  AdminWorker(const ServerContext& context, AdminStore& store, const AdminOptions& options);
+  // Closes the context's task queue.
   ~AdminWorker();
 
-  // For one below /admin/api/.
+  // Handles a request below /admin/api/.
   void handle(server::PlainRequest request, const os::SocketAddress& client,
               const server::HttpHandler::Reply& reply);
 
@@ -25,24 +25,24 @@ class AdminWorker : NonCopyable {
   void run();
   void run_maintenance();
   ApiResponse answer(const server::PlainRequest& request, const os::SocketAddress& client);
-  // Logs a failure unless it is the same as the last.
-  void attempt(const std::function<void()>& chore);
-  // Logs it, unless it is the same as the last.
-  void complain(const std::string& text);
+  // Runs `task`, and logs any exception.
+  void attempt(const std::function<void()>& task);
+  // Logs `text` unless it repeats the previous error.
+  void log_once(const std::string& text);
 
-  const Node node_;
+  const ServerContext context_;
   size_t waiting_ = 0;
 
-  // The thread's.
-  Store& store_;
-  Authenticator sign_in_;
-  Bans bans_;
+  // Used on the admin thread.
+  AdminStore& store_;
+  Authenticator authenticator_;
+  BanManager bans_;
   std::optional<Cluster> cluster_;
-  Rooms rooms_;
+  RoomDirectory rooms_;
   std::vector<ApiRoute> routes_ = relay_routes();
-  std::string last_complaint_;
+  std::string last_error_;
   os::EventLoop loop_;
-  os::Mailbox mailbox_{loop_};
+  os::TaskQueue tasks_{loop_};
   std::atomic<bool> is_stopping_ = false;
   std::thread thread_;
 };

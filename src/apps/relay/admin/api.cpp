@@ -9,11 +9,8 @@ constexpr size_t kAuditShown = 500;
 
 ApiResponse list_bans(ApiCall& call) {
   json::array bans;
-  for (const BanRecord& ban : call.bans.all()) {
-    json::object shown = ban.to_json();
-    shown["index"] = bans.size();
-    bans.push_back(std::move(shown));
-  }
+  for (const BanRecord& ban : call.bans.all()) bans.emplace_back(ban.to_json());
+  for (size_t i = 0; i < bans.size(); ++i) bans[i].get_object()["index"] = i;
   return {200, std::move(bans)};
 }
 

@@ -1,7 +1,7 @@
 // The routes below /admin/api/. page/openapi.yaml describes them.
 #pragma once
 
-#include "apps/relay/admin/rooms.h"
+#include "apps/relay/admin/room_directory.h"
 
 namespace relan::admin {
 
@@ -10,20 +10,20 @@ struct ApiResponse {
   json::value body;  // null for none
 };
 
-// One request of someone who has signed in.
+// An authenticated request, and the state that a route may use.
 struct ApiCall {
-  // Its body. An empty one has no members.
+  // Parses the body. An empty body is an empty object.
   [[nodiscard]] json::object body() const {
     return request.body.empty() ? json::object() : parse_object(request.body);
   }
 
-  const Node& node;
-  Store& store;
-  Bans& bans;
-  Rooms& rooms;
+  const ServerContext& context;
+  AdminStore& store;
+  BanManager& bans;
+  RoomDirectory& rooms;
   const server::PlainRequest& request;
   std::string who;
-  std::vector<std::string> parts;  // of the path, where the route has '*'
+  std::vector<std::string> parts;  // the path segments that matched the route's '*'s
 };
 
 struct ApiRoute {

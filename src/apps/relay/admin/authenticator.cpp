@@ -23,14 +23,14 @@ std::string Authenticator::identify(std::string_view authorization, const os::So
   try {
     return check(trim(authorization), now);
   } catch (const ApiError& failure) {
-    // That one is not the client's fault, and must not keep it from using --admin-token instead.
+    // A provider outage is not the client's failure, and must not lock the client out of --admin-token.
     if (failure.status == 503) throw;
     ++failures;
     throw ApiError(401, std::string("the token is refused: ") + failure.what());
   }
 }
 
-Authenticator::Minute& Authenticator::failures_of(const os::SocketAddress& client, Time now) {
+Authenticator::MinuteCounter& Authenticator::failures_of(const os::SocketAddress& client, Time now) {
   if (now >= next_purge_) {
     next_purge_ = now + std::chrono::seconds(10);
     std::erase_if(failures_, [&](const auto& entry) { return entry.second.ends <= now; });
@@ -54,7 +54,7 @@ std::string Authenticator::check(std::string_view token, Time now) {
           ? ApiError(400, "the provider has not signed it")
           : ApiError(503, "cannot get the provider's keys: " + fetch_error_ + ". Check --oidc-issuer");
   }
-  return judge_claims(jwt.claims, *options_.oidc, std::chrono::system_clock::now());
+  return check_claims(jwt.claims, *options_.oidc, std::chrono::system_clock::now());
 }
 
 void Authenticator::fetch_keys(Time now) {

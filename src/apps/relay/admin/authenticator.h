@@ -9,35 +9,37 @@
 
 namespace relan::admin {
 
-// Says who a request is from.
+// GETs a JSON object with libcurl (fetch.cpp). Blocks for up to 3 s, accepts up to 1 MiB, and follows no
+// redirect. Throws std::runtime_error.
+json::object fetch_json(const std::string& url);
+
+// Authenticates admin requests by their bearer token: --admin-token, or a JWT of the OIDC provider.
 class Authenticator {
  public:
-  // From one address, with IPv6 taken by /64. Beyond them even the right token is refused, or guessing would
-  // go on.
+  // Per IPv4 address or IPv6 /64. Above this even a correct token is refused, or guessing could continue.
   static constexpr size_t kFailuresPerMinute = 10;
-  // Further ones share one allowance.
+  // Further addresses share one counter.
   static constexpr size_t kMaxAddresses = 65536;
-  // The provider's keys are fetched again when they are this old, and for a token that none of them signed.
+  // The provider's keys are refetched at this age, or when no cached key verifies a token.
   static constexpr Duration kKeyLife = std::chrono::minutes(5);
   static constexpr size_t kFetchesPerMinute = 10;
-  // While the provider is down, its last keys hold for this long.
+  // While the provider is down, cached keys stay valid up to this age.
   static constexpr Duration kLongestKeyLife = std::chrono::hours(1);
   static constexpr Duration kRetry = std::chrono::seconds(5);
   static constexpr size_t kMaxKeys = 64;
 
-  // It throws std::runtime_error.
-  using Fetch = std::function<json::object(const std::string& url)>;
+  using Fetch = std::function<json::object(const std::string& url)>;  // fetch_json(), except in tests
 
   Authenticator(AuthenticatorOptions options, Fetch fetch)
       : options_(std::move(options)), fetch_(std::move(fetch)) {}
 
-  // `authorization` is that header. It throws ApiError with 401, 429 or 503.
+  // Returns the user's name for an Authorization header. Throws ApiError with 401, 429 or 503.
   std::string identify(std::string_view authorization, const os::SocketAddress& client, Time now);
-  // How the page is to sign in.
+  // Returns the sign-in configuration for the admin page.
   [[nodiscard]] json::object config() const;
 
  private:
-  struct Minute {
+  struct MinuteCounter {
     size_t& count(Time now) {
       if (now >= ends) *this = {now + std::chrono::minutes(1)};
       return so_far;
@@ -47,21 +49,21 @@ class Authenticator {
     size_t so_far = 0;
   };
 
-  Minute& failures_of(const os::SocketAddress& client, Time now);
+  MinuteCounter& failures_of(const os::SocketAddress& client, Time now);
   std::string check(std::string_view token, Time now);
   void fetch_keys(Time now);
 
   AuthenticatorOptions options_;
   Fetch fetch_;
-  std::map<std::array<uint8_t, 16>, Minute> failures_;
-  Minute others_;
+  std::map<std::array<uint8_t, 16>, MinuteCounter> failures_;
+  MinuteCounter others_;
   Time next_purge_;
 
   std::vector<Jwk> keys_;
   Time keys_from_;
-  Minute fetches_;
+  MinuteCounter fetches_;
   Time next_try_;
-  std::string fetch_error_;  // of the last
+  std::string fetch_error_;  // empty if the last fetch succeeded
 };
 
 }  // namespace relan::admin

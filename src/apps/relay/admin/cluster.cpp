@@ -6,7 +6,7 @@
 namespace relan::admin {
 namespace {
 
-// The number is the format's version.
+// "1" is the version of the key layout.
 std::string key(const std::string& name) { return "relan:1:" + name; }
 
 }  // namespace
@@ -16,13 +16,13 @@ bool Cluster::with_redis(const std::function<void(Redis&)>& action) {
   try {
     if (!redis_) redis_.emplace(url_);
     action(*redis_);
-    if (std::exchange(has_complained_, false)) log_.write("Redis is back");
+    if (std::exchange(has_logged_failure_, false)) log_.write("Redis is back");
     return true;
   } catch (const Redis::Error& error) {
     redis_.reset();
     revision_ = 0;
     next_try_ = os::clock_now() + kRetry;
-    if (!std::exchange(has_complained_, true))
+    if (!std::exchange(has_logged_failure_, true))
       log_.write("cannot use Redis at " + printable(url_.host) + ": " + printable(error.what()) +
                  ". Matches go on, and bans are shared when it is back");
     return false;
@@ -41,12 +41,12 @@ std::vector<json::object> Cluster::parse_all(const Redis::Words& texts) {
   return objects;
 }
 
-std::vector<json::object> Cluster::exchange(Bans& bans, const json::object& report) {
+std::vector<json::object> Cluster::exchange(BanManager& bans, const json::object& report) {
   Redis::Words orders;
   with_redis([&](Redis& redis) {
     claim_name(redis);
     redis.run({"SET", key("node:" + name_), to_text(report), "EX", std::to_string(kLifeSeconds)});
-    // By Redis's clock, since the nodes' may differ.
+    // Use Redis's clock, because the nodes' clocks may differ.
     const Redis::Words time = redis.run({"TIME"});
     const uint64_t now = time.empty() ? 0 : parse_decimal(time.front(), INT64_MAX).value_or(0);
     redis.run({"ZADD", key("nodes"), std::to_string(now + kLifeSeconds), name_});
@@ -57,19 +57,19 @@ std::vector<json::object> Cluster::exchange(Bans& bans, const json::object& repo
   return parse_all(orders);
 }
 
-// The first claim may find that of our own last run.
+// Warns if another process has this node's name. The first claim may find a previous run's, so is ignored.
 void Cluster::claim_name(Redis& redis) {
   const bool is_first = claim_.empty();
   if (is_first) claim_ = to_hex(os::random_bytes<8>());
   const Redis::Words old =
       redis.run({"SET", key("claim:" + name_), claim_, "EX", std::to_string(kLifeSeconds), "GET"});
-  if (!is_first && !old.empty() && old.front() != claim_ && !std::exchange(has_namesake_, true))
+  if (!is_first && !old.empty() && old.front() != claim_ && !std::exchange(has_name_clash_, true))
     log_.write("another node is also called '" + printable(name_) +
                "', so their rooms get mixed up on the admin page. Give each its own --node");
 }
 
-// Whoever writes changes the stamp afterwards, and so a reader that saw the old one reads again.
-void Cluster::share_bans(Redis& redis, Bans& bans) {
+// A writer changes the stamp after the bans, so a reader that saw the old stamp reads again.
+void Cluster::share_bans(Redis& redis, BanManager& bans) {
   const Redis::Words stamp = redis.run({"GET", key("stamp")});
   if (stamp == stamp_ && bans.revision() == revision_) return;
   const Redis::Words lifted = redis.run({"SMEMBERS", key("lifted")});
@@ -96,7 +96,7 @@ void Cluster::share_bans(Redis& redis, Bans& bans) {
   for (const Redis::Words* command : {&lift, &add, &forget}) {
     if (command->size() > 2) redis.run(*command);
   }
-  // After a failure the stamp may be behind what was written.
+  // After a failure (revision_ is 0), bans may have been written without a new stamp.
   if (lift.size() > 2 || add.size() > 2 || revision_ == 0)
     redis.run({"SET", key("stamp"), to_hex(os::random_bytes<8>())});
   bans.merge(theirs, lifted);

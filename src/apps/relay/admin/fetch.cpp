@@ -1,7 +1,7 @@
-#include "apps/relay/admin/fetch.h"
-
+// Fetches JSON from an OpenID Connect provider with libcurl.
 #include <curl/curl.h>
 
+#include "apps/relay/admin/authenticator.h"
 #include "core/bytes/text.h"
 #include "platform/os/library.h"
 #include "platform/tls/tls.h"

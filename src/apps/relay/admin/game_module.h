@@ -2,18 +2,36 @@
 #pragma once
 
 #include <filesystem>
+#include <thread>
 
 #include "apps/relay/admin/options.h"
 #include "apps/relay/server/log.h"
 #include "apps/relay/server/server.h"
 #include "apps/relay/server/setting.h"
+#include "platform/os/task_queue.h"
 
 namespace relan::admin {
 
 struct ApiRoute;
-struct Changes;
-struct Node;
-class Store;
+struct StoreChanges;
+class AdminStore;
+class GameModule;
+using GameModules = std::vector<std::unique_ptr<GameModule>>;
+
+// The admin thread's access to the running server. Outside call(), only the log and the ban list are safe.
+struct ServerContext {
+  // Runs `task` on the server's thread, waits, and returns its result or rethrows its exception.
+  template <typename Task>
+  auto call(Task task) const {
+    return std::this_thread::get_id() == thread ? task() : tasks.call(std::move(task));
+  }
+
+  os::TaskQueue& tasks;
+  server::Server& server;
+  const GameModules& games;
+  server::ServerLog& log;
+  std::thread::id thread = std::this_thread::get_id();
+};
 
 // Figures of all hosted games, for /metrics, the admin page's overview and the log.
 struct GameTotals {
@@ -38,30 +56,28 @@ class GameModule : NonCopyable {
   // Start-up calls these once each, in this order. Failures throw.
 
   // Returns the game's settings, which --help lists after the relay's.
-  virtual std::vector<server::Setting> settings() = 0;
+  virtual std::vector<server::ServeSetting> settings() = 0;
   // Reads the variables of the game's original server. RELAN_ variables and flags override them.
-  virtual server::Source read_legacy_environment(server::ServerOptions& options) = 0;
-  // Checks the settings against each other, and sets `options.needs_store` if they need the Store.
+  virtual server::SettingValues read_legacy_environment(server::ServerOptions& options) = 0;
+  // Checks the settings against each other, and sets `options.needs_store` if they need the store.
   virtual void finish_settings(AdminOptions& options) = 0;
   // Adds the original server's state files in `folder` to `changes`. Called only when relan.db is created.
-  virtual void import_state(const std::filesystem::path& folder, Changes& changes) = 0;
+  virtual void import_state(const std::filesystem::path& folder, StoreChanges& changes) = 0;
   // Returns the service for the game's paths, which the module owns, or null if the game is unused.
-  virtual server::PathService* open(os::EventLoop& loop, server::Log& log, bool has_store) = 0;
+  virtual server::PathService* open(os::EventLoop& loop, server::ServerLog& log, bool has_store) = 0;
   // Starts the games that the settings describe. The server is listening.
   virtual void start(server::Server& server) = 0;
-  // Starts the stored games and returns the game's API routes. Called only if there is a Store.
-  virtual std::vector<ApiRoute> start_admin(const Node& node, Store& store) = 0;
+  // Starts the stored games and returns the game's API routes. Called only if there is a store.
+  virtual std::vector<ApiRoute> start_admin(const ServerContext& context, AdminStore& store) = 0;
 
-  // Writes changed state to the Store. Called each second on the admin thread, and at exit.
+  // Writes changed state to the store. Called each second on the admin thread, and at exit.
   virtual void save() = 0;
-  // Disconnects the players that the server's ban list matches. Called only if there is a Store.
+  // Disconnects the players that the server's ban list matches. Called only if there is a store.
   virtual void enforce_bans() = 0;
   virtual void add_to(GameTotals& totals) = 0;
   // Returns the game's scripts for the admin page.
   [[nodiscard]] virtual std::span<const server::Page> pages() const = 0;
 };
-
-using GameModules = std::vector<std::unique_ptr<GameModule>>;
 
 inline GameTotals totals_of(const GameModules& games) {
   GameTotals totals;

@@ -1,4 +1,4 @@
-// JSON from outside, and what goes into ours.
+// Validates untrusted JSON, and formats text and times for the admin API's JSON.
 #pragma once
 
 #include <boost/json/array.hpp>
@@ -13,9 +13,8 @@ namespace relan::admin {
 
 namespace json = boost::json;
 
-// Why something was not done: an HTTP status, and a text for the operator.
-class ApiError : public std::runtime_error {
- public:
+// A failed admin operation: an HTTP status, and a message for the operator.
+struct ApiError : std::runtime_error {
   ApiError(int code, const std::string& text) : std::runtime_error(text), status(code) {}
 
   int status;
@@ -25,11 +24,10 @@ class ApiError : public std::runtime_error {
 json::value parse_json(std::string_view text);
 json::object parse_object(std::string_view text);
 
-// An object's members. One that is missing or null is empty, zero or false. One of another type throws
-// ApiError with 400.
+// Typed access to an object's members. A missing or null member reads as empty, zero or false. A member of
+// the wrong type throws ApiError with 400. The object must outlive the JsonFields.
 class JsonFields {
  public:
-  // It outlives this.
   explicit JsonFields(const json::object& object) : object_(object) {}
   explicit JsonFields(const json::value& value);
 
@@ -42,13 +40,14 @@ class JsonFields {
   [[nodiscard]] std::vector<std::string> texts(std::string_view name) const;
 
  private:
+  // Returns null for a missing or null member.
   [[nodiscard]] const json::value* find(std::string_view name) const;
 
   const json::object& object_;
 };
 
 std::string to_text(const json::value& value);
-// Text that is not UTF-8 is taken for Latin-1.
+// Returns valid UTF-8 unchanged, and converts anything else from Latin-1.
 std::string as_utf8(std::string_view text);
 
 using WallTime = std::chrono::system_clock::time_point;

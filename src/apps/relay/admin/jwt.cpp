@@ -9,7 +9,7 @@
 namespace relan::admin {
 namespace {
 
-// The provider's clock may be this far ahead of ours.
+// Allowed clock skew for "nbf".
 constexpr double kLeewaySeconds = 60;
 
 // The kind of key that a signature algorithm needs, or an empty string if the algorithm is not accepted.
@@ -119,7 +119,7 @@ bool Jwt::is_signed_by(const Jwk& key) const {
   return is_valid;
 }
 
-std::string judge_claims(const json::object& claims, const OidcOptions& options, WallTime now) {
+std::string check_claims(const json::object& claims, const OidcOptions& options, WallTime now) {
   const JsonFields fields(claims);
   const double seconds = std::chrono::duration<double>(now.time_since_epoch()).count();
   if (fields.text("iss") != options.issuer) throw ApiError(400, "it is from another issuer");

@@ -35,6 +35,6 @@ struct Jwt {
 };
 
 // Checks issuer, lifetime, audience and role. Returns the user's name, or throws ApiError with the reason.
-std::string judge_claims(const json::object& claims, const OidcOptions& options, WallTime now);
+std::string check_claims(const json::object& claims, const OidcOptions& options, WallTime now);
 
 }  // namespace relan::admin

@@ -24,9 +24,9 @@ struct AuthenticatorOptions {
 };
 
 struct AdminOptions {
-  [[nodiscard]] bool has_store() const { return sign_in.is_on() || data || redis || needs_store; }
+  [[nodiscard]] bool has_store() const { return auth.is_on() || data || redis || needs_store; }
 
-  AuthenticatorOptions sign_in;
+  AuthenticatorOptions auth;
   std::optional<std::string> data;  // a folder
   std::optional<RedisUrl> redis;
   std::string node_name;

@@ -27,7 +27,7 @@ std::variant<RedisUrl, std::string> RedisUrl::parse(std::string_view text) {
   const std::string_view secret = text.substr(0, text.rfind('@') + 1);
   text.remove_prefix(secret.size());
   const auto place = link::parse_host_port(take_until(text, '/'));
-  // A proxy's URL has them in the same form.
+  // Reuse the proxy URL parser for the credentials, which have the same syntax.
   const auto named = link::parse_proxy("http://" + std::string(secret) + "host:1");
   if (std::holds_alternative<std::string>(place) || std::holds_alternative<std::string>(named))
     return "it is malformed";
@@ -35,10 +35,10 @@ std::variant<RedisUrl, std::string> RedisUrl::parse(std::string_view text) {
   RedisUrl url{.host = std::get<link::HostPort>(place).host, .database = std::string(text)};
   url.port = std::get<link::HostPort>(place).port.value_or(url.port);
   std::string_view credentials = std::get<link::Proxy>(named).credentials;
-  if (secret.find(':') != std::string_view::npos) url.user = take_until(credentials, ':');
-  url.password = secret.find(':') == std::string_view::npos && credentials.ends_with(':')
-                     ? credentials.substr(0, credentials.size() - 1)
-                     : credentials;
+  const bool has_colon = secret.find(':') != std::string_view::npos;
+  if (has_colon) url.user = take_until(credentials, ':');
+  url.password =
+      credentials.substr(0, credentials.size() - (!has_colon && credentials.ends_with(':') ? 1 : 0));
   return url;
 }
 

@@ -11,8 +11,7 @@ struct redisContext;
 namespace relan::admin {
 
 struct RedisUrl {
-  // redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]. The error is part of a sentence, and repeats none of
-  // it.
+  // Parses redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]. An error never quotes the URL, which is secret.
   static std::variant<RedisUrl, std::string> parse(std::string_view text);
 
   std::string host;
@@ -22,7 +21,7 @@ struct RedisUrl {
   std::string database;
 };
 
-// A connection that blocks, for a second at most each time. After an Error it is of no more use.
+// A blocking Redis connection with a one-second timeout. Unusable after it has thrown Error.
 class Redis {
  public:
   using Words = std::vector<std::string>;
@@ -33,7 +32,7 @@ class Redis {
 
   explicit Redis(const RedisUrl& url);
 
-  // The answer's texts and numbers. A nil is none, or in a list an empty text.
+  // Returns the reply's strings and integers. Nil is an empty result, or an empty string inside an array.
   Words run(const Words& command);
 
  private:

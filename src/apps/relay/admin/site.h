@@ -3,27 +3,21 @@
 #include "apps/relay/admin/game_module.h"
 #include "apps/relay/server/service.h"
 
-namespace relan::os {
-class Mailbox;
-}
-
 namespace relan::admin {
 
 class AdminWorker;
 
-// What an operator reaches by plain HTTP: the probes, /metrics, and /admin.
+// Serves the operator's HTTP endpoints: the health probes, /metrics and /admin.
 class AdminSite final : public server::HttpHandler {
  public:
-  // It opens the store, or throws std::runtime_error.
+  // Opens the store, or throws std::runtime_error.
   AdminSite(AdminOptions options, const GameModules& games);
   ~AdminSite() override;
 
-  // Before any request. It throws std::runtime_error.
-  void start(os::EventLoop& loop, server::Server& server, server::Log& log);
-  // While those are still there.
-  void stop();
+  // Call before the first request. The arguments must outlive the site. Throws std::runtime_error.
+  void start(os::EventLoop& loop, server::Server& server, server::ServerLog& log);
 
-  [[nodiscard]] bool answers(std::string_view path) const override;
+  [[nodiscard]] bool handles(std::string_view path) const override;
   void handle(server::PlainRequest request, const os::SocketAddress& client, Reply reply) override;
 
  private:
@@ -35,9 +29,9 @@ class AdminSite final : public server::HttpHandler {
   AdminOptions options_;
   const GameModules& games_;
   server::Server* server_ = nullptr;
-  std::unique_ptr<Store> store_;
-  std::unique_ptr<os::Mailbox> mailbox_;
-  std::unique_ptr<AdminWorker> office_;
+  std::unique_ptr<AdminStore> store_;
+  std::unique_ptr<os::TaskQueue> tasks_;
+  std::unique_ptr<AdminWorker> worker_;
 };
 
 }  // namespace relan::admin

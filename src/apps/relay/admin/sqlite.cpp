@@ -9,7 +9,7 @@ Sqlite::Sqlite(const std::string& path) : database_(nullptr, sqlite3_close) {
   const int result = sqlite3_open_v2(path.c_str(), &opened, SQLITE_OPEN_READWRITE, nullptr);
   database_.reset(opened);
   check(result);
-  // A backup may be reading it.
+  // A backup tool may hold a read lock.
   sqlite3_busy_timeout(opened, 3000);
 }
 

@@ -10,7 +10,7 @@ struct sqlite3;
 
 namespace relan::admin {
 
-// A connection to a database. An error throws Sqlite::Error.
+// A connection to an SQLite database. Errors throw Sqlite::Error.
 class Sqlite {
  public:
   using Row = std::vector<std::string>;
@@ -23,10 +23,10 @@ class Sqlite {
 
   explicit Sqlite(const std::string& path);
 
-  // One statement, with a value for each '?'.
+  // Runs one statement, binding a value to each '?'.
   std::vector<Row> run(const std::string& statement, std::initializer_list<std::string_view> values = {});
   void run_script(const std::string& statements);
-  // All that `changes` does, or none of it.
+  // Commits what `changes` does, or rolls back if `changes` throws.
   void transaction(const std::function<void()>& changes);
 
  private:

@@ -6,7 +6,9 @@
 
 #include <cstring>
 
+#include "apps/relay/server/ban_list.h"
 #include "core/bytes/text.h"
+#include "platform/os/random.h"
 
 namespace relan::admin {
 namespace {
@@ -15,7 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kApplicationId = "1919706478";  // "rlan"
 
-// The schema's version is the number of these that have been run. Add to them, and never change one.
+// The schema version is the number of migrations that have run. Append only: never change a migration.
 constexpr std::array kMigrations{
     R"(CREATE TABLE games (place INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, created TEXT NOT NULL, settings TEXT NOT NULL);
        CREATE TABLE bans (place INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL, ip TEXT NOT NULL,
@@ -35,16 +37,62 @@ std::string explain(const std::string& path, const Sqlite::Error& error) {
          printable(error.what()) + ". " + std::string(error.is_damage ? kIfDamaged : kIfUnwritable);
 }
 
-// Between letters.
+// Truncates to kMaxDetail bytes at a UTF-8 character boundary.
 std::string_view shortened(std::string_view text) {
-  size_t size = std::min(text.size(), Store::kMaxDetail);
+  size_t size = std::min(text.size(), AdminStore::kMaxDetail);
   while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;
   return text.substr(0, size);
 }
 
+constexpr size_t kMaxName = 256;
+
+json::object without_empty(std::initializer_list<std::pair<const char*, const std::string&>> members) {
+  json::object object;
+  for (const auto& [name, text] : members) {
+    if (!text.empty()) object[name] = text;
+  }
+  return object;
+}
+
+std::string or_else(const std::string& text, const std::string& other) { return text.empty() ? other : text; }
+
 }  // namespace
 
-Store::Store(const std::optional<fs::path>& folder, const GameModules& modules)
+BanRecord BanRecord::parse(const JsonFields& fields) {
+  BanRecord ban{.id = or_else(fields.text("id", 16), to_hex(os::random_bytes<8>())),
+                .name = or_else(fields.text("name", kMaxName), "MANUAL-BAN"),
+                .at = or_else(fields.text("at", 40), timestamp()),
+                .by = fields.text("by", kMaxName)};
+  if (const std::string ip = fields.text("ip", 64); !trim(ip).empty()) {
+    const auto range = link::AddressRange::parse(ip);
+    if (!range)
+      throw ApiError(400,
+                     "ip takes an address or a network, such as 192.0.2.7, 192.0.2.0/24 or 2001:db8::/64");
+    ban.ip = range->to_string();
+  }
+  if (const std::string mac = fields.text("mac", 64); !trim(mac).empty()) {
+    ban.mac = server::normal_mac(mac).value_or("");
+    if (ban.mac.empty()) throw ApiError(400, "mac takes twelve hex digits, such as 02:00:5e:10:00:01");
+  }
+  if (ban.ip.empty() && ban.mac.empty()) throw ApiError(400, "a ban needs an ip or a mac");
+  return ban;
+}
+
+json::object BanRecord::to_json() const {
+  return without_empty({{"id", id}, {"name", name}, {"ip", ip}, {"mac", mac}, {"at", at}, {"by", by}});
+}
+
+AuditEntry AuditEntry::parse(const JsonFields& fields) {
+  return {fields.text("who"), fields.text("action"), fields.text("session"),
+          fields.text("detail", 128 * kKiB), or_else(fields.text("at"), timestamp())};
+}
+
+json::object AuditEntry::to_json() const {
+  return without_empty(
+      {{"at", at}, {"who", who}, {"action", action}, {"session", session}, {"detail", detail}});
+}
+
+AdminStore::AdminStore(const std::optional<fs::path>& folder, const GameModules& modules)
     : path_(folder ? (absolute(*folder) / "relan.db").native() : ":memory:") {
   try {
     if (folder) {
@@ -61,7 +109,7 @@ Store::Store(const std::optional<fs::path>& folder, const GameModules& modules)
   }
 }
 
-void Store::open(const fs::path& folder, const GameModules& modules) {
+void AdminStore::open(const fs::path& folder, const GameModules& modules) {
   if (create_directories(folder)) permissions(folder, fs::perms::owner_all);
   lock_.reset(os::check(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open"));
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
@@ -69,20 +117,19 @@ void Store::open(const fs::path& folder, const GameModules& modules) {
                              "'. Give each its own --data");
   if (!exists(fs::symlink_status(path_))) create(folder, modules);
   database_.emplace(path_);
-  // With a rollback journal, it is the journal's removal that commits.
+  // In rollback-journal mode, deleting the journal is the commit, and only EXTRA syncs the deletion.
   database_->run("PRAGMA synchronous = EXTRA");
   check();
 }
 
-// Under another name, so that a relan.db is never half made, and an empty one is known to be damaged.
-void Store::create(const fs::path& folder, const GameModules& modules) {
-  Changes imported;
+// Builds the database under a temporary name, so relan.db is never partial and an empty one means damage.
+void AdminStore::create(const fs::path& folder, const GameModules& modules) {
+  StoreChanges imported;
   for (const auto& game : modules) game->import_state(folder, imported);
   const std::string draft = path_ + ".new";
   for (const std::string& left : {draft, draft + "-journal", path_ + "-journal"}) fs::remove(left);
-  os::Fd(
-      os::check(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR), "create"))
-      .reset();
+  const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+  ::close(os::check(::open(draft.c_str(), flags, S_IRUSR | S_IWUSR), "create"));
   database_.emplace(draft);
   migrate(0);
   write(imported);
@@ -91,7 +138,7 @@ void Store::create(const fs::path& folder, const GameModules& modules) {
   os::check(fsync(lock_.get()), "sync");
 }
 
-void Store::check() {
+void AdminStore::check() {
   const auto pragma = [&](const std::string& name) { return database_->run("PRAGMA " + name).at(0).at(0); };
   if (pragma("application_id") != kApplicationId)
     throw Sqlite::Error("it is not a database of relan's", true);
@@ -102,12 +149,12 @@ void Store::check() {
                              std::to_string(kMigrations.size()) +
                              ". Update relan, or put an older backup in its place");
   }
-  if (const std::string verdict = pragma("integrity_check(1)"); verdict != "ok")
-    throw Sqlite::Error(verdict.c_str(), true);
+  if (const std::string result = pragma("integrity_check(1)"); result != "ok")
+    throw Sqlite::Error(result.c_str(), true);
   if (version < kMigrations.size()) migrate(version);
 }
 
-void Store::migrate(size_t from_version) {
+void AdminStore::migrate(size_t from_version) {
   database_->transaction([&] {
     for (const char* script : std::span(kMigrations).subspan(from_version)) database_->run_script(script);
     database_->run("PRAGMA application_id = " + std::string(kApplicationId));
@@ -115,7 +162,7 @@ void Store::migrate(size_t from_version) {
   });
 }
 
-std::vector<Sqlite::Row> Store::read(const std::string& query) {
+std::vector<Sqlite::Row> AdminStore::read(const std::string& query) {
   try {
     return database_->run(query);
   } catch (const Sqlite::Error& error) {
@@ -123,37 +170,36 @@ std::vector<Sqlite::Row> Store::read(const std::string& query) {
   }
 }
 
-std::vector<StoredGame> Store::games() {
+std::vector<StoredGame> AdminStore::games() {
   std::vector<StoredGame> games;
   for (const auto& row : read("SELECT id, created, settings FROM games ORDER BY place"))
     games.push_back({row[0], row[1], row[2]});
   return games;
 }
 
-std::vector<BanRecord> Store::bans() {
+std::vector<BanRecord> AdminStore::bans() {
   std::vector<BanRecord> bans;
   for (const auto& row : read("SELECT id, name, ip, mac, at, who FROM bans ORDER BY place"))
     bans.push_back({row[0], row[1], row[2], row[3], row[4], row[5]});
   return bans;
 }
 
-std::set<std::string> Store::lifted_bans() {
+std::set<std::string> AdminStore::lifted_bans() {
   std::set<std::string> ids;
   for (const auto& row : read("SELECT id FROM lifted_bans")) ids.insert(row[0]);
   return ids;
 }
 
-std::vector<AuditEntry> Store::last_audit(size_t count) {
+std::vector<AuditEntry> AdminStore::last_audit(size_t count) {
   std::vector<AuditEntry> entries;
-  for (const auto& row :
-       read("SELECT who, action, session, detail, at FROM audit ORDER BY place DESC LIMIT " +
-            std::to_string(count)))
+  const std::string query = "SELECT who, action, session, detail, at FROM audit ORDER BY place DESC LIMIT ";
+  for (const auto& row : read(query + std::to_string(count)))
     entries.push_back({row[0], row[1], row[2], row[3], row[4]});
   std::ranges::reverse(entries);
   return entries;
 }
 
-void Store::write(const Changes& changes) {
+void AdminStore::write(const StoreChanges& changes) {
   Sqlite& sql = *database_;
   const auto apply = [&] {
     for (const StoredGame& game : changes.games) {

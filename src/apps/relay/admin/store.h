@@ -1,16 +1,46 @@
+// The admin site's persistent state: its records, and the SQLite database that holds them.
 #pragma once
 
 #include <set>
 
 #include "apps/relay/admin/game_module.h"
-#include "apps/relay/admin/records.h"
+#include "apps/relay/admin/json.h"
 #include "apps/relay/admin/sqlite.h"
 #include "platform/os/fd.h"
 
 namespace relan::admin {
 
-// What one write() does.
-struct Changes {
+struct StoredGame {
+  std::string id;
+  std::string created;
+  std::string settings;  // JSON
+};
+
+struct BanRecord {
+  // Parses a ban from the API, openbv's file or another node, and fills in defaults. Throws ApiError.
+  static BanRecord parse(const JsonFields& fields);
+  [[nodiscard]] json::object to_json() const;
+
+  std::string id;  // the same on every node
+  std::string name;
+  std::string ip;  // an address or a CIDR network
+  std::string mac;
+  std::string at;
+  std::string by;
+};
+
+struct AuditEntry {
+  static AuditEntry parse(const JsonFields& fields);
+  [[nodiscard]] json::object to_json() const;
+
+  std::string who;
+  std::string action;
+  std::string session;
+  std::string detail;
+  std::string at = timestamp();
+};
+
+struct StoreChanges {
   std::vector<StoredGame> games;  // new or changed
   std::vector<std::string> removed_games;
   std::vector<BanRecord> bans;
@@ -18,25 +48,25 @@ struct Changes {
   std::vector<AuditEntry> audit;
 };
 
-// The state that outlives the process: FOLDER/relan.db. Its calls wait for the disk.
-class Store {
+// Reads and writes FOLDER/relan.db. Every call blocks on the disk.
+class AdminStore {
  public:
   static constexpr size_t kMaxAuditEntries = 100'000;
-  static constexpr size_t kMaxDetail = 1024;  // bytes of an entry's
+  static constexpr size_t kMaxDetail = 1024;  // bytes of AuditEntry::detail that are stored
 
-  // With no folder it is in memory. A new database imports the modules' state files from the folder. It
-  // throws std::runtime_error with the remedy, and has then changed nothing.
-  Store(const std::optional<std::filesystem::path>& folder, const GameModules& modules);
+  // Without a folder, the database is in memory. A new database imports the modules' state files from the
+  // folder. On failure, changes nothing and throws std::runtime_error with the remedy.
+  AdminStore(const std::optional<std::filesystem::path>& folder, const GameModules& modules);
 
-  // Oldest first. These and write() throw ApiError.
+  // These return the oldest first. They and write() throw ApiError.
   std::vector<StoredGame> games();
   std::vector<BanRecord> bans();
-  // They are kept so that another node's copy cannot bring a ban back.
+  // The ids of lifted bans are kept so that another node's copy cannot restore a ban.
   std::set<std::string> lifted_bans();
   std::vector<AuditEntry> last_audit(size_t count);
 
-  // All of it is on the disk afterwards, or none.
-  void write(const Changes& changes);
+  // Commits all of `changes` durably, or none.
+  void write(const StoreChanges& changes);
 
  private:
   void open(const std::filesystem::path& folder, const GameModules& modules);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <mutex>
 #include <set>
 
@@ -9,17 +8,17 @@
 
 namespace relan::server {
 
-// Twelve hex digits with any of ':', '-' and '.' among them, as "0a:1b:...". Nothing for other text.
+// Normalises a MAC address to "0a:1b:...". Accepts twelve hex digits with any of ':', '-' and '.' between.
 std::optional<std::string> normal_mac(std::string_view text);
 
-// Who may not come in. Any thread may call it.
+// The banned networks and MAC addresses. Thread-safe.
 class BanList {
  public:
   struct Entries {
     void add(const link::AddressRange& range) { ranges[range.bits].insert(range.first); }
 
-    std::map<size_t, std::set<std::array<uint8_t, 16>>> ranges;  // by their bits
-    std::set<std::string> macs;                                  // normal ones
+    std::map<size_t, std::set<std::array<uint8_t, 16>>> ranges;  // by prefix length
+    std::set<std::string> macs;                                  // as normal_mac() returns them
   };
 
   void replace(Entries entries);

@@ -1,4 +1,4 @@
-// Why the server let go of a connection before it reached a room.
+// Reasons why the server closes a connection before the connection reaches a room.
 #pragma once
 
 #include <string_view>
@@ -28,26 +28,12 @@ enum class Drop : uint8_t {
 };
 
 constexpr std::string_view name(Drop drop) {
-  switch (drop) {
-    case Drop::kTooManyClients: return "too_many_clients";
-    case Drop::kTooManyRooms: return "too_many_rooms";
-    case Drop::kTooManyConnects: return "too_many_connects";
-    case Drop::kTooManyHandshakes: return "too_many_handshakes";
-    case Drop::kOutOfFiles: return "out_of_files";
-    case Drop::kHandshakeTimeout: return "handshake_timeout";
-    case Drop::kHeaderTooLarge: return "header_too_large";
-    case Drop::kBadRequest: return "bad_request";
-    case Drop::kNoSuchRoom: return "no_such_room";
-    case Drop::kNoSuchPage: return "no_such_page";
-    case Drop::kTlsFailed: return "tls_failed";
-    case Drop::kRoomNameTooLong: return "room_name_too_long";
-    case Drop::kWrongToken: return "wrong_token";
-    case Drop::kWrongOrigin: return "wrong_origin";
-    case Drop::kBanned: return "banned";
-    case Drop::kDraining: return "draining";
-    case Drop::kCount: break;
-  }
-  return {};
+  constexpr std::array<std::string_view, static_cast<size_t>(Drop::kCount)> kNames{
+      "too_many_clients",  "too_many_rooms",     "too_many_connects", "too_many_handshakes", "out_of_files",
+      "handshake_timeout", "header_too_large",   "bad_request",       "tls_failed",          "no_such_room",
+      "no_such_page",      "room_name_too_long", "wrong_token",       "wrong_origin",        "banned",
+      "draining"};
+  return kNames[static_cast<size_t>(drop)];
 }
 
 using Drops = Counters<Drop>;

@@ -14,8 +14,8 @@ namespace {
 namespace http = boost::beast::http;
 using Request = http::request<http::empty_body>;
 
-constexpr Refusal kMalformed{400, "Bad Request", "this is not a well-formed WebSocket request"};
-constexpr Refusal kWrongVersion{426, "Upgrade Required", "only version 13 of WebSocket is spoken here"};
+constexpr HttpRefusal kMalformed{400, "this is not a well-formed WebSocket request"};
+constexpr HttpRefusal kWrongVersion{426, "only version 13 of WebSocket is spoken here"};
 
 std::string_view view(boost::beast::string_view text) { return {text.data(), text.size()}; }
 
@@ -37,20 +37,25 @@ PlainRequest plain(const http::request_parser<http::empty_body>& parser) {
   return {.method = std::string(view(request.method_string())),
           .path = std::string(path),
           .query = std::string(target),
-          .known_tags = last_value(request, "If-None-Match").value_or(""),
+          .if_none_match = last_value(request, "If-None-Match").value_or(""),
           .authorization = last_value(request, "Authorization").value_or(""),
           .forwarded_for = last_value(request, "X-Forwarded-For").value_or(""),
           .body_size = parser.chunked() ? std::nullopt : std::optional(parser.content_length().value_or(0)),
           .expects_continue = has_token(request, http::field::expect, "100-continue")};
 }
 
-// Sixteen bytes in base64.
+// A Sec-WebSocket-Key is sixteen bytes in base64.
 bool is_key(std::string_view key) {
   const auto is_base64 = [](char c) { return is_letter(c) || is_digit(c) || c == '+' || c == '/'; };
   return key.size() == 24 && key.ends_with("==") && std::ranges::all_of(key.substr(0, 22), is_base64);
 }
 
-std::string_view further_fields(int status) {
+// Beast has the phrase of RFC 7231 for 413, which RFC 9110 replaced.
+std::string_view reason_phrase(int status) {
+  return status == 413 ? "Content Too Large" : view(http::obsolete_reason(static_cast<http::status>(status)));
+}
+
+std::string_view extra_fields(int status) {
   if (status == 405) return "Allow: GET, HEAD\r\n";
   return status == 426 ? "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n" : "";
 }
@@ -58,15 +63,15 @@ std::string_view further_fields(int status) {
 }  // namespace
 
 size_t head_size(std::string_view received, size_t searched) {
-  // What cannot begin a method, such as a TLS hello, is complete enough to be refused.
+  // Input that cannot start a method, such as a TLS ClientHello, counts as complete so that it is refused.
   if (!received.empty() && !is_letter(received.front())) return received.size();
   const size_t end = received.find("\r\n\r\n", searched - std::min<size_t>(searched, 3));
   return end == std::string_view::npos ? 0 : end + 4;
 }
 
-std::variant<UpgradeRequest, PlainRequest, Refusal> parse_head(std::string_view head) {
+std::variant<UpgradeRequest, PlainRequest, HttpRefusal> parse_head(std::string_view head) {
   http::request_parser<http::empty_body> parser;
-  parser.header_limit(static_cast<uint32_t>(head.size() + 1));  // the caller has applied ours
+  parser.header_limit(static_cast<uint32_t>(head.size() + 1));  // the caller enforces --max-header
   parser.body_limit(UINT64_MAX);
   boost::beast::error_code error;
   try {
@@ -99,19 +104,19 @@ std::string accept_response(const UpgradeRequest& request) {
       link::accept_for(request.key));
 }
 
-std::string refusal_response(const Refusal& refusal) {
+std::string refusal_response(const HttpRefusal& refusal) {
   return fmt::format(
       "HTTP/1.1 {0} {1}\r\n{2}: {3}\r\n{4}Content-Type: text/plain; charset=utf-8\r\nContent-Length: {5}\r\n"
       "Connection: close\r\n\r\n{3}\n",
-      refusal.status, refusal.reason, link::kRefusalHeader, refusal.text, further_fields(refusal.status),
-      refusal.text.size() + 1);
+      refusal.status, reason_phrase(refusal.status), link::kRefusalHeader, refusal.text,
+      extra_fields(refusal.status), refusal.text.size() + 1);
 }
 
 std::string response_head(int status, std::string_view type, size_t body_size, std::string_view fields) {
   const std::string content =
       status == 204 ? "" : fmt::format("Content-Type: {}\r\nContent-Length: {}\r\n", type, body_size);
   return fmt::format("HTTP/1.1 {} {}\r\n{}{}X-Content-Type-Options: nosniff\r\nConnection: close\r\n\r\n",
-                     status, view(http::obsolete_reason(static_cast<http::status>(status))), content, fields);
+                     status, reason_phrase(status), content, fields);
 }
 
 }  // namespace relan::server

@@ -1,4 +1,4 @@
-// The HTTP request that opens a connection to the server, and the answers to it.
+// Parses the HTTP request that opens a connection to the server, and formats the responses.
 #pragma once
 
 #include <optional>
@@ -10,11 +10,10 @@
 
 namespace relan::server {
 
-// Why a request is turned away. The text is ours, never the client's.
-struct Refusal {
+// An error response. `text` is never taken from the client's input.
+struct HttpRefusal {
   int status = 400;
-  std::string_view reason;  // the status line's
-  std::string_view text;    // for a person, as part of a sentence
+  std::string_view text;  // clients print this as part of a sentence
   Drop drop = Drop::kBadRequest;
 };
 
@@ -26,30 +25,30 @@ struct UpgradeRequest {
   std::string host;
 };
 
-// One that asks for no upgrade.
+// A request without a WebSocket upgrade.
 struct PlainRequest {
   [[nodiscard]] bool only_reads() const { return method == "GET" || method == "HEAD"; }
 
   std::string method;
   std::string path;
   std::string query;
-  std::string known_tags;  // If-None-Match
+  std::string if_none_match;  // If-None-Match
   std::string authorization;
   std::string forwarded_for;
-  std::optional<uint64_t> body_size;  // nothing if it comes in chunks
-  bool expects_continue = false;      // to send its body
-  std::string body;                   // the gate reads it
+  std::optional<uint64_t> body_size;  // nullopt for a chunked body
+  bool expects_continue = false;      // the client waits for "100 Continue" before sending its body
+  std::string body;                   // filled in by HttpAcceptor
 };
 
-// The size of the request's head, up to and including its empty line, or 0 if more is to come. It was
-// not within the first `searched` bytes.
+// Returns the size of the request's head, including the empty line, or 0 if the head is incomplete. The
+// first `searched` bytes are known not to contain its end.
 size_t head_size(std::string_view received, size_t searched = 0);
 
-std::variant<UpgradeRequest, PlainRequest, Refusal> parse_head(std::string_view head);
+std::variant<UpgradeRequest, PlainRequest, HttpRefusal> parse_head(std::string_view head);
 
 std::string accept_response(const UpgradeRequest& request);
-std::string refusal_response(const Refusal& refusal);
-// The head of a response that ends its connection. Each of `fields` ends in CRLF.
+std::string refusal_response(const HttpRefusal& refusal);
+// Returns the head of a "Connection: close" response. Each line of `fields` ends in CRLF.
 std::string response_head(int status, std::string_view type, size_t body_size, std::string_view fields = {});
 
 }  // namespace relan::server

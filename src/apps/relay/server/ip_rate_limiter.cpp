@@ -12,10 +12,8 @@ std::optional<Drop> IpRateLimiter::begin_handshake(const os::SocketAddress& addr
   Entry* entry = find_or_add(address, now);
   if (entry == nullptr) return std::nullopt;
   if (max_handshakes_ > 0 && entry->handshakes >= max_handshakes_) return Drop::kTooManyHandshakes;
-  if (max_connects_ > 0 && entry->connects > max_connects_ &&
-      entry->connects - max_connects_ >= kMaxRefusals) {
+  if (max_connects_ > 0 && entry->connects > max_connects_ && entry->connects - max_connects_ >= kMaxRefusals)
     return Drop::kTooManyConnects;
-  }
   ++entry->handshakes;
   return std::nullopt;
 }

@@ -9,24 +9,25 @@
 
 namespace relan::server {
 
-// The limits on each client address, with IPv6 taken by /64 and loopback exempt. Any thread may call it.
+// Limits connections per minute and concurrent handshakes for each IPv4 address or IPv6 /64. Loopback is
+// exempt. Thread-safe.
 class IpRateLimiter {
  public:
-  // Beyond this, further addresses go unlimited rather than unserved.
+  // When the table is full, new addresses are served without a limit.
   static constexpr size_t kMaxAddresses = 65536;
-  // An address over its limit is still heard, since it may be resuming. But each hearing can cost a TLS
-  // handshake, so after this many more in the minute it is not.
+  // An address over its limit may be resuming, so its requests are still read. Each can cost a TLS handshake,
+  // so after this many more in the minute, its connections are closed at once.
   static constexpr size_t kMaxRefusals = 3000;
 
-  // Zero is no limit.
+  // Zero disables a limit.
   IpRateLimiter(size_t max_connects, size_t max_handshakes)
       : max_connects_(max_connects), max_handshakes_(max_handshakes) {}
 
-  // Gives why not, or else must be followed by end_handshake().
+  // Returns the reason to drop the connection. If there is none, call end_handshake() later.
   std::optional<Drop> begin_handshake(const os::SocketAddress& address, Time now);
   void end_handshake(const os::SocketAddress& address);
 
-  // Counts a connection, and gives whether it is within the limit for the minute since the first.
+  // Counts a connection, and returns whether it is within the limit. A minute starts at its first connection.
   bool count(const os::SocketAddress& address, Time now);
 
  private:
@@ -43,7 +44,7 @@ class IpRateLimiter {
   size_t max_connects_;
   size_t max_handshakes_;
   std::mutex mutex_;
-  std::map<Key, Entry> entries_;  // not hashed, since clients choose the keys
+  std::map<Key, Entry> entries_;  // not a hash table, because clients choose the keys
   Time next_purge_;
 };
 

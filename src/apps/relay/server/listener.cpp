@@ -6,7 +6,7 @@ namespace relan::server {
 namespace {
 
 constexpr int kBacklog = 4096;
-// So that a rush of newcomers does not hold up those who are playing.
+// Bounded so that a burst of new connections does not delay forwarding.
 constexpr int kAcceptsPerWakeUp = 32;
 constexpr Duration kPause = std::chrono::milliseconds(100);
 
@@ -60,7 +60,7 @@ void TcpListener::accept_some() {
   }
 }
 
-// Returns false if even that cannot be done for now.
+// Frees the spare descriptor to accept and close one connection. Returns false if even that fails.
 bool TcpListener::refuse_one() {
   spare_.reset();
   os::Fd refused = os::accept_from(socket_.get());

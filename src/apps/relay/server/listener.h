@@ -14,7 +14,7 @@ class TcpListener {
   // Throws std::system_error if the address cannot be bound.
   TcpListener(os::EventLoop& loop, const os::SocketAddress& address, Drops& drops, Handler handler);
 
-  // With the real port, where 0 was asked for.
+  // Has the real port if port 0 was requested.
   [[nodiscard]] const os::SocketAddress& address() const { return address_; }
 
   void close();
@@ -29,7 +29,7 @@ class TcpListener {
   Drops& drops_;
   Handler handler_;
   os::Fd socket_;
-  os::Fd spare_;  // given up for a moment, to have a descriptor to refuse a newcomer with
+  os::Fd spare_;  // reserve descriptor for refuse_one()
   os::Watch watch_;
   os::SocketAddress address_;
   Time resume_at_ = kNever;

@@ -15,27 +15,26 @@ class thread_pool;
 
 namespace relan::server {
 
-// What stands for a room's name, which is its password. The log shows the first eight of the sixteen digits.
+// Returns a 16-digit hash of a room's name, because the name is a secret. The log shows the first eight.
 std::string room_id(std::string_view name);
 
-// The relay's log, on standard error. A thread writes it, so a stalled reader cannot stall a room:
-// beyond kMaxLines waiting, the oldest are dropped, and the next line says how many. Any thread may call it.
-class Log : NonCopyable {
+// The server's log, on standard error. A background thread writes it, so a stalled reader cannot stall a
+// room. Above kMaxLines queued lines, the oldest are dropped and their count is logged. Thread-safe.
+class ServerLog : NonCopyable {
  public:
   static constexpr size_t kMaxLines = 1024;
 
   enum class Format : uint8_t { kText, kJson };
 
-  explicit Log(Format format = Format::kText);
-  // The thread writes what is left and ends, before anything that it uses goes.
-  ~Log() { writer_.reset(); }
+  explicit ServerLog(Format format = Format::kText);
+  // Drains the queue and joins the thread before the logger is destroyed.
+  ~ServerLog() { writer_.reset(); }
 
-  void write(std::string_view line) { write(line, {}); }
+  // `fields` are further members for the JSON format, each preceded by a comma.
+  void write(std::string_view line, std::string_view fields = {});
   void write(const room::Relay::Change& change);
 
  private:
-  // For JSON, `fields` are further members, each after a comma.
-  void write(std::string_view line, std::string_view fields);
   void emit(std::string_view line, std::string_view fields);
 
   Format format_;

@@ -1,3 +1,4 @@
+// The configuration of a Server.
 #pragma once
 
 #include "apps/relay/server/pages.h"
@@ -16,20 +17,19 @@ struct ServerOptions {
   size_t threads = 1;
 
   room::RelayLimits limits;
-  size_t max_clients = 16384;  // connections, those in their handshake included, and seats held without one
+  size_t max_clients = 16384;  // connections, including handshakes, plus held memberships without a link
   size_t max_rooms = 8192;
   size_t max_room_name = 256;
   size_t max_header = 8 * kKiB;
-  Duration handshake_timeout = std::chrono::seconds(10);  // for the whole of it
-  // For each address. Zero is no limit.
-  size_t max_connects = 600;  // a minute
+  Duration handshake_timeout = std::chrono::seconds(10);  // for TLS and HTTP together
+  // Limits for each client address. Zero disables a limit.
+  size_t max_connects = 600;  // per minute
   size_t max_handshakes = 256;
 
   bool trust_proxy = false;
   std::optional<std::string> token;
   std::optional<std::vector<std::string>> origins;  // in lower case
-  // As openbv has them: hosts, in which '*' stands for anything. With any, the server's own origin is let in
-  // too.
+  // openbv's format: host patterns with '*' wildcards. If there are any, the server's own origin is allowed.
   std::vector<std::string> origin_patterns;
   std::optional<std::string> only_room;
   bool reserves_paths = true;

@@ -7,14 +7,12 @@
 namespace relan::server {
 namespace {
 
-constexpr Refusal kPlainHttp{426, "Upgrade Required",
-                             "this is a relan relay: use its address with \"relan join\""};
-constexpr Refusal kNoGame{404, "Not Found",
-                          "this relan was built without its game. \"scripts/run serve\" builds it",
-                          Drop::kNoSuchPage};
-constexpr Refusal kNoPage{404, "Not Found", "there is no such page. The game is at /play", Drop::kNoSuchPage};
-constexpr Refusal kPrivate{403, "Forbidden", "a relay that has a token serves no game", Drop::kWrongToken};
-constexpr Refusal kWrongMethod{405, "Method Not Allowed", "pages can only be read"};
+constexpr HttpRefusal kPlainHttp{426, "this is a relan relay: use its address with \"relan join\""};
+constexpr HttpRefusal kNoGame{404, "this relan was built without its game. \"scripts/run serve\" builds it",
+                              Drop::kNoSuchPage};
+constexpr HttpRefusal kNoPage{404, "there is no such page. The game is at /play", Drop::kNoSuchPage};
+constexpr HttpRefusal kPrivate{403, "a relay that has a token serves no game", Drop::kWrongToken};
+constexpr HttpRefusal kWrongMethod{405, "pages can only be read"};
 
 std::string_view media_type(std::string_view path) {
   if (path.ends_with(".js")) return "text/javascript; charset=utf-8";
@@ -26,7 +24,8 @@ std::string_view media_type(std::string_view path) {
 
 }  // namespace
 
-std::variant<Answer, Refusal> answer(const PlainRequest& request, const ServerOptions& options) {
+std::variant<PageResponse, HttpRefusal> serve_play(const PlainRequest& request,
+                                                   const ServerOptions& options) {
   const std::string& path = request.path;
   if (!options.pages || (path != "/play" && !path.starts_with("/play/"))) return kPlainHttp;
   if (options.token) return kPrivate;
@@ -35,15 +34,16 @@ std::variant<Answer, Refusal> answer(const PlainRequest& request, const ServerOp
   if (path == "/play/") return redirect("../play");
   const auto page = std::ranges::find(*options.pages, path, &Page::path);
   if (page == options.pages->end()) return kNoPage;
-  return show(*page, request, "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; base-uri 'none'");
+  return file_response(*page, request,
+                       "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; base-uri 'none'");
 }
 
-Answer redirect(std::string_view place) {
+PageResponse redirect(std::string_view place) {
   return {response_head(302, "text/plain", 0, fmt::format("Location: {}\r\n", place))};
 }
 
-Answer show(const Page& page, const PlainRequest& request, std::string_view policy) {
-  const bool known = request.known_tags.find(page.tag) != std::string::npos;
+PageResponse file_response(const Page& page, const PlainRequest& request, std::string_view policy) {
+  const bool known = request.if_none_match.find(page.tag) != std::string::npos;
   const std::string fields = fmt::format(
       "ETag: \"{}\"\r\nCache-Control: no-cache\r\nReferrer-Policy: no-referrer\r\nContent-Security-Policy: "
       "{}\r\n",

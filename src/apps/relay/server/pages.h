@@ -1,4 +1,4 @@
-// The files that the server gives a browser.
+// Serves the static files that are embedded in the program.
 #pragma once
 
 #include <span>
@@ -10,28 +10,28 @@ namespace relan::server {
 
 struct ServerOptions;
 
-// It is in the program's own memory.
 struct Page {
   std::string_view path;
-  std::string_view tag;  // changes with the body
+  std::string_view tag;  // the ETag
   std::string_view body;
 };
 
-struct Answer {
+struct PageResponse {
   std::string head;
   ByteView body;
 };
 
-// The game at /play, as cmake/Embed.cmake has written it. A build without the game's wasm has none.
+// The files of the game at /play (cmake/Embed.cmake). Empty unless arena.wasm existed at configure time.
 std::span<const Page> play_pages();
 // The admin page's files, below /admin/.
 std::span<const Page> admin_pages();
 
-// Our links are relative, so that a proxy can put them below a path of its own.
-Answer redirect(std::string_view place);
-// `policy` is its Content-Security-Policy.
-Answer show(const Page& page, const PlainRequest& request, std::string_view policy);
+// Pass a relative `place`, so that the server works below a proxy's path prefix.
+PageResponse redirect(std::string_view place);
+// `policy` is the response's Content-Security-Policy.
+PageResponse file_response(const Page& page, const PlainRequest& request, std::string_view policy);
 
-std::variant<Answer, Refusal> answer(const PlainRequest& request, const ServerOptions& options);
+// Answers a plain request that is not for the admin site. Only /play and its files exist.
+std::variant<PageResponse, HttpRefusal> serve_play(const PlainRequest& request, const ServerOptions& options);
 
 }  // namespace relan::server

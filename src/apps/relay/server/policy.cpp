@@ -10,18 +10,16 @@
 namespace relan::server {
 namespace {
 
-constexpr Refusal kWrongOrigin{403, "Forbidden", "pages from that origin may not use it", Drop::kWrongOrigin};
-constexpr Refusal kLongName{414, "URI Too Long", "the room's name is too long", Drop::kRoomNameTooLong};
-constexpr Refusal kReserved{404, "Not Found", "that path is reserved and cannot be a room",
-                            Drop::kNoSuchRoom};
-constexpr Refusal kOtherRoom{404, "Not Found",
-                             "it has no such room, so the invite is mistyped or from an earlier game",
-                             Drop::kNoSuchRoom};
-constexpr Refusal kUnsigned{
-    403, "Forbidden", "its rooms are made by \"relan host --token\" with its token, and this one was not",
+constexpr HttpRefusal kWrongOrigin{403, "pages from that origin may not use it", Drop::kWrongOrigin};
+constexpr HttpRefusal kLongName{414, "the room's name is too long", Drop::kRoomNameTooLong};
+constexpr HttpRefusal kReserved{404, "that path is reserved and cannot be a room", Drop::kNoSuchRoom};
+constexpr HttpRefusal kOtherRoom{
+    404, "it has no such room, so the invite is mistyped or from an earlier game", Drop::kNoSuchRoom};
+constexpr HttpRefusal kUnsigned{
+    403, "its rooms are made by \"relan host --token\" with its token, and this one was not",
     Drop::kWrongToken};
 
-// Of a pattern in which '*' stands for anything.
+// Glob match, with '*' as the only wildcard.
 bool matches(std::string_view pattern, std::string_view text) {
   if (pattern.find('*') == std::string_view::npos) return pattern == text;
   const std::string_view head = take_until(pattern, '*');
@@ -36,7 +34,7 @@ bool matches(std::string_view pattern, std::string_view text) {
   return text.ends_with(pattern);
 }
 
-// Only browsers send an origin, and only they could not lie about it.
+// A request without an Origin is allowed: only browsers send the header, and other clients could forge it.
 bool allows_origin(const UpgradeRequest& upgrade, const ServerOptions& options) {
   if (!upgrade.origin || (!options.origins && options.origin_patterns.empty())) return true;
   const std::string origin = to_lower(*upgrade.origin);
@@ -50,7 +48,8 @@ bool allows_origin(const UpgradeRequest& upgrade, const ServerOptions& options) 
 
 }  // namespace
 
-std::variant<room::JoinRequest, Refusal> judge(const UpgradeRequest& upgrade, const ServerOptions& options) {
+std::variant<room::JoinRequest, HttpRefusal> check_policy(const UpgradeRequest& upgrade,
+                                                          const ServerOptions& options) {
   if (!allows_origin(upgrade, options)) return kWrongOrigin;
   room::JoinRequest request = room::parse_request(upgrade.target);
   if (request.room.size() > options.max_room_name) return kLongName;

@@ -1,4 +1,4 @@
-// What the options say of a well-formed request.
+// Checks a well-formed WebSocket request against the server's options.
 #pragma once
 
 #include "apps/relay/server/http.h"
@@ -6,11 +6,11 @@
 
 namespace relan::server {
 
-// The room that it may enter, or why none.
-std::variant<room::JoinRequest, Refusal> judge(const UpgradeRequest& upgrade, const ServerOptions& options);
+// Checks the origin, the room's name and its signature. Returns the parsed request, or the refusal.
+std::variant<room::JoinRequest, HttpRefusal> check_policy(const UpgradeRequest& upgrade,
+                                                          const ServerOptions& options);
 
-// The last entry of X-Forwarded-For, which is the one that the nearest proxy added. The client can write
-// all the others.
+// Returns the last entry of X-Forwarded-For, which the nearest proxy added. A client can forge the others.
 std::optional<os::SocketAddress> forwarded_client(std::string_view forwarded_for);
 
 }  // namespace relan::server

@@ -1,78 +1,107 @@
 #include "apps/relay/server/server.h"
 
+#include <thread>
+
 #include "apps/relay/server/service.h"
-#include "apps/relay/server/worker.h"
+#include "platform/os/task_queue.h"
 
 namespace relan::server {
 namespace {
 
-// No event tells this thread that another has closed its last connection.
+// Polling interval during shutdown, because no event signals that a shard has closed its last connection.
 constexpr Duration kIdleCheck = std::chrono::milliseconds(10);
 
 }  // namespace
 
-Server::Server(os::EventLoop& loop, ServerOptions options)
-    : loop_(loop),
-      common_(std::move(options)),
-      gate_(loop, common_, common_.options.address, [this](Arrival arrival) { deal(std::move(arrival)); }) {
-  if (common_.options.threads == 1) own_shard_.emplace(loop, common_);
-  while (!own_shard_ && workers_.size() < common_.options.threads) {
-    workers_.push_back(std::make_unique<Worker>(common_));
+// Runs a shard on its own thread. Other threads only post tasks to it, at most about one per client.
+class Server::ShardThread : NonCopyable {
+ public:
+  explicit ShardThread(SharedState& shared) : shard_(loop_, shared), thread_([this] { run(); }) {}
+  ~ShardThread() {
+    tasks_.post([this] { stopping_ = true; });
+    thread_.join();
   }
+
+  template <typename Task>
+  std::future<void> post(Task task) {
+    return tasks_.post([this, own = std::move(task)]() mutable { own(shard_); });
+  }
+
+ private:
+  void run() {
+    while (!stopping_) {
+      loop_.wait(shard_.next_deadline());
+      shard_.run_once();
+    }
+  }
+
+  os::EventLoop loop_;
+  Shard shard_;
+  os::TaskQueue tasks_{loop_};
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+Server::Server(os::EventLoop& loop, ServerOptions options) : loop_(loop), shared_(std::move(options)) {
+  add_acceptor(shared_.options.address, {});
+  if (shared_.options.threads == 1) own_shard_.emplace(loop, shared_);
+  while (!own_shard_ && workers_.size() < shared_.options.threads)
+    workers_.push_back(std::make_unique<ShardThread>(shared_));
 }
 
 Server::~Server() = default;
 
 void Server::run_once() {
   if (own_shard_) own_shard_->run_once();
-  gate_.handle_timeout();
-  for (HttpAcceptor& door : doors_) door.handle_timeout();
-  for (PathService* service : common_.options.services) service->run_once();
+  for (HttpAcceptor& acceptor : acceptors_) acceptor.handle_timeout();
+  for (PathService* service : shared_.options.services) service->run_once();
 }
 
 Time Server::next_deadline() const {
-  Time next = gate_.next_deadline();
-  for (const HttpAcceptor& door : doors_) next = std::min(next, door.next_deadline());
-  for (const PathService* service : common_.options.services) next = std::min(next, service->next_deadline());
+  Time next = kNever;
+  for (const HttpAcceptor& acceptor : acceptors_) next = std::min(next, acceptor.next_deadline());
+  for (const PathService* service : shared_.options.services) next = std::min(next, service->next_deadline());
   if (own_shard_) return std::min(next, own_shard_->next_deadline());
   return shutting_down_ ? std::min(next, loop_.now() + kIdleCheck) : next;
 }
 
-uint16_t Server::open_door(uint16_t port, std::string path) {
-  os::SocketAddress place = address();
-  place.set_port(port);
-  const auto handler = [this](Arrival arrival) { deal(std::move(arrival)); };
-  return doors_.emplace_back(loop_, common_, place, handler, std::move(path)).address().port();
+HttpAcceptor& Server::add_acceptor(const os::SocketAddress& place, std::string only_path) {
+  const auto handler = [this](PendingUpgrade pending) { dispatch(std::move(pending)); };
+  return acceptors_.emplace_back(loop_, shared_, place, handler, std::move(only_path));
 }
 
-void Server::close_door(uint16_t port) {
-  const auto door =
-      std::ranges::find(doors_, port, [](const HttpAcceptor& one) { return one.address().port(); });
-  if (door == doors_.end()) return;
-  door->close();
-  drops_ += door->drops();
-  doors_.erase(door);
+uint16_t Server::open_port(uint16_t port, std::string path) {
+  os::SocketAddress place = address();
+  place.set_port(port);
+  return add_acceptor(place, std::move(path)).address().port();
+}
+
+void Server::close_port(uint16_t port) {
+  const auto acceptor = std::find_if(std::next(acceptors_.begin()), acceptors_.end(),
+                                     [&](const auto& one) { return one.address().port() == port; });
+  if (acceptor == acceptors_.end()) return;
+  acceptor->close();
+  drops_ += acceptor->drops();
+  acceptors_.erase(acceptor);
 }
 
 void Server::shut_down() {
   shutting_down_ = true;
-  gate_.close();
-  for (HttpAcceptor& door : doors_) door.close();
+  for (HttpAcceptor& acceptor : acceptors_) acceptor.close();
   on_each_shard([](Shard& shard) {
     shard.shut_down();
     shard.run_once();
   });
-  for (PathService* service : common_.options.services) service->shut_down();
+  for (PathService* service : shared_.options.services) service->shut_down();
 }
 
 bool Server::idle() const {
-  return common_.connections == 0 && std::ranges::all_of(common_.options.services, &PathService::idle);
+  return shared_.connections == 0 && std::ranges::all_of(shared_.options.services, &PathService::idle);
 }
 
-Totals Server::totals() {
-  Totals totals{.connections = common_.connections, .drops = drops_};
-  totals.drops += gate_.drops();
-  for (const HttpAcceptor& door : doors_) totals.drops += door.drops();
+RelayTotals Server::totals() {
+  RelayTotals totals{.connections = shared_.connections, .drops = drops_};
+  for (const HttpAcceptor& acceptor : acceptors_) totals.drops += acceptor.drops();
   on_each_shard([&](const Shard& shard) { shard.add_to(totals); });
   return totals;
 }
@@ -83,22 +112,22 @@ std::vector<RoomView> Server::rooms() {
   return rooms;
 }
 
-size_t Server::dismiss(const MemberTest& is_chosen) {
+size_t Server::dismiss(const MemberFilter& is_chosen) {
   size_t count = 0;
   on_each_shard([&](Shard& shard) { count += shard.dismiss(is_chosen); });
   return count;
 }
 
-void Server::deal(Arrival arrival) {
-  if (PathService* service = find_service(common_.options, arrival.request.room)) {
-    auto refusal = refuse_newcomer(common_, arrival, loop_.now());
-    if (!refusal && common_.bans.has(arrival.client)) refusal = kBanned;
+void Server::dispatch(PendingUpgrade pending) {
+  if (PathService* service = find_service(shared_.options, pending.request.room)) {
+    auto refusal = check_new_client(shared_, pending, loop_.now());
+    if (!refusal && shared_.bans.has(pending.address)) refusal = kBanned;
     if (refusal) drops_.add(refusal->drop);
-    return service->adopt(std::move(arrival), refusal);
+    return service->adopt(std::move(pending), refusal);
   }
-  if (own_shard_) return own_shard_->adopt(std::move(arrival));
-  Worker& worker = *workers_[std::hash<std::string>()(arrival.request.room) % workers_.size()];
-  worker.post([arrival = std::move(arrival)](Shard& shard) mutable { shard.adopt(std::move(arrival)); });
+  if (own_shard_) return own_shard_->adopt(std::move(pending));
+  ShardThread& worker = *workers_[std::hash<std::string>()(pending.request.room) % workers_.size()];
+  worker.post([pending = std::move(pending)](Shard& shard) mutable { shard.adopt(std::move(pending)); });
 }
 
 void Server::on_each_shard(const std::function<void(Shard&)>& action) {

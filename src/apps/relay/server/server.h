@@ -6,10 +6,9 @@
 
 namespace relan::server {
 
-class Worker;
-
-// A relay on real sockets: a gate, and the shards that its rooms are dealt to by name. With one thread all
-// of it runs on the caller's loop; with more, only the gate does. Call run_once() after each wait.
+// The relay on real sockets: HTTP acceptors, and shards that divide the rooms by a hash of the name. With one
+// thread, everything runs on the caller's loop; with more, only the acceptors and services do. Call
+// run_once() after each wait of the loop.
 class Server : NonCopyable {
  public:
   // Throws std::system_error if the address cannot be bound.
@@ -19,42 +18,43 @@ class Server : NonCopyable {
   void run_once();
   [[nodiscard]] Time next_deadline() const;
 
-  void set_tls(link::TlsContext tls) { gate_.set_tls(std::move(tls)); }
+  void set_tls(link::TlsContext tls) { acceptors_.front().set_tls(std::move(tls)); }
 
-  // Listens on another port, which leads to that path of one of the services. It gives the port, as 0 picks
-  // one, or throws std::system_error.
-  uint16_t open_door(uint16_t port, std::string path);
-  // Those who have come through it stay.
-  void close_door(uint16_t port);
+  // Listens on another port, for one path of a service. Returns the bound port, or throws std::system_error.
+  uint16_t open_port(uint16_t port, std::string path);
+  // Connections that have completed their handshake stay open.
+  void close_port(uint16_t port);
 
-  // No more rooms are made.
-  void drain() { common_.is_draining = true; }
-  [[nodiscard]] bool is_draining() const { return common_.is_draining; }
-  [[nodiscard]] bool has_rooms() const { return common_.rooms > 0; }
-  // It is for newcomers. dismiss() is for those who are here.
-  BanList& bans() { return common_.bans; }
+  // Refuses to create rooms from now on.
+  void drain() { shared_.is_draining = true; }
+  [[nodiscard]] bool is_draining() const { return shared_.is_draining; }
+  [[nodiscard]] bool has_rooms() const { return shared_.rooms > 0; }
+  // Checked only for new connections. Use dismiss() to remove current members.
+  BanList& bans() { return shared_.bans; }
 
-  // Stops listening and says goodbye to everyone. Go on running until idle().
+  // Stops listening and closes every connection gracefully. Keep calling run_once() until idle().
   void shut_down();
   [[nodiscard]] bool idle() const;
 
-  [[nodiscard]] const os::SocketAddress& address() const { return gate_.address(); }
-  // Each of these waits for every thread's answer.
-  Totals totals();
+  [[nodiscard]] const os::SocketAddress& address() const { return acceptors_.front().address(); }
+  // Each of these blocks until every shard's thread has run it.
+  RelayTotals totals();
   std::vector<RoomView> rooms();
-  size_t dismiss(const MemberTest& is_chosen);
+  size_t dismiss(const MemberFilter& is_chosen);
 
  private:
-  void deal(Arrival arrival);
+  class ShardThread;
+
+  HttpAcceptor& add_acceptor(const os::SocketAddress& place, std::string only_path);
+  void dispatch(PendingUpgrade pending);
   void on_each_shard(const std::function<void(Shard&)>& action);
 
   os::EventLoop& loop_;
-  SharedState common_;
+  SharedState shared_;
   std::optional<Shard> own_shard_;
-  std::vector<std::unique_ptr<Worker>> workers_;
-  HttpAcceptor gate_;
-  std::list<HttpAcceptor> doors_;
-  Drops drops_;  // of those for the service, and of closed doors
+  std::vector<std::unique_ptr<ShardThread>> workers_;
+  std::list<HttpAcceptor> acceptors_;  // the first has the main port; the others are from open_port()
+  Drops drops_;                        // refused connections to services, plus the counts of closed acceptors
   bool shutting_down_ = false;
 };
 

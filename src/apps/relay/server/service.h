@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "apps/relay/server/common.h"
+#include "apps/relay/server/shared_state.h"
 #include "core/bytes/non_copyable.h"
 
 namespace relan::server {
@@ -16,7 +16,7 @@ class PathService : NonCopyable {
   // `path` has no slash at either end.
   [[nodiscard]] virtual bool serves(std::string_view path) const = 0;
   // Takes over the connection. If `refusal` is set, the service only sends that refusal.
-  virtual void adopt(Arrival arrival, std::optional<Refusal> refusal) = 0;
+  virtual void adopt(PendingUpgrade pending, std::optional<HttpRefusal> refusal) = 0;
 
   // The Server's methods of the same names forward to these.
   virtual void run_once() = 0;
@@ -31,18 +31,18 @@ inline PathService* find_service(const ServerOptions& options, std::string_view 
   return found == options.services.end() ? nullptr : *found;
 }
 
-// Answers plain HTTP at reserved paths. It runs on the gate's loop.
+// Serves plain HTTP at reserved paths. The Server calls every method on the acceptor's thread.
 class HttpHandler : NonCopyable {
  public:
   static constexpr size_t kMaxBody = 64 * kKiB;
 
-  // Takes the whole response. Call it once, on that loop, now or later. The client may be gone by then.
-  // What is done for an admin does not count towards the address's connections a minute.
+  // Sends the whole response. Call once, on the same thread, now or later; the client may have disconnected.
+  // An admin's request does not count against the address's limit on connections.
   using Reply = std::function<void(const std::string&, bool is_for_admin)>;
 
   virtual ~HttpHandler() = default;
 
-  [[nodiscard]] virtual bool answers(std::string_view path) const = 0;
+  [[nodiscard]] virtual bool handles(std::string_view path) const = 0;
   virtual void handle(PlainRequest request, const os::SocketAddress& client, Reply reply) = 0;
 };
 

@@ -8,7 +8,7 @@
 
 namespace relan::server {
 
-struct Setting {
+struct ServeSetting {
   enum class Kind : uint8_t {
     kText,
     kPath,    // in a config file, relative to that file's folder
@@ -31,6 +31,6 @@ struct GivenValue {
   std::string origin;  // the flag, variable or line, for error messages
 };
 
-using Source = std::vector<GivenValue>;
+using SettingValues = std::vector<GivenValue>;
 
 }  // namespace relan::server

@@ -7,9 +7,8 @@ namespace {
 
 constexpr size_t kReadSize = 128 * kKiB;
 
-constexpr Refusal kNoRooms{503, "Service Unavailable", "it has too many rooms", Drop::kTooManyRooms};
-constexpr Refusal kDraining{503, "Service Unavailable", "it is shutting down, and makes no new rooms",
-                            Drop::kDraining};
+constexpr HttpRefusal kNoRooms{503, "it has too many rooms", Drop::kTooManyRooms};
+constexpr HttpRefusal kDraining{503, "it is shutting down, and makes no new rooms", Drop::kDraining};
 
 room::RelayLimits share_of(const ServerOptions& options) {
   room::RelayLimits limits = options.limits;
@@ -24,32 +23,32 @@ void publish(std::atomic<size_t>& sum, size_t& share, size_t count) {
 }  // namespace
 
 struct Shard::Connection : room::RelayConnection {
-  Connection(Shard& shard, Arrival& arrival)
-      : RelayConnection(shard.common_.options.limits.max_message),
-        transport(std::move(arrival.transport)),
+  Connection(Shard& shard, PendingUpgrade& pending)
+      : RelayConnection(shard.shared_.options.limits.max_message),
+        transport(std::move(pending.transport)),
         watch(shard.loop_, [&shard, this](uint32_t events) { shard.on_ready(*this, events); }),
-        tally(std::move(arrival.tally)),
-        client(arrival.client) {}
+        counter(std::move(pending.counter)),
+        address(pending.address) {}
 
   link::StreamSocket transport;
   os::Watch watch;
-  ScopedCounter tally;
+  ScopedCounter counter;
   uint64_t received = 0;
-  os::SocketAddress client;
+  os::SocketAddress address;
   std::list<Connection>::iterator place;
-  bool finished = false;  // we have sent everything, and read only to let the client hear it
+  bool finished = false;  // half-closed; still read so that a reset cannot discard the output
 };
 
-Shard::Shard(os::EventLoop& loop, SharedState& common)
+Shard::Shard(os::EventLoop& loop, SharedState& shared)
     : loop_(loop),
-      common_(common),
-      relay_(share_of(common.options), os::random_number, common.options.observer),
+      shared_(shared),
+      relay_(share_of(shared.options), os::random_number, shared.options.observer),
       buffer_(kReadSize) {}
 
 Shard::~Shard() = default;
 
-void Shard::adopt(Arrival arrival) {
-  Connection& connection = connections_.emplace_back(*this, arrival);
+void Shard::adopt(PendingUpgrade pending) {
+  Connection& connection = connections_.emplace_back(*this, pending);
   connection.place = std::prev(connections_.end());
   try {
     connection.watch.set(connection.transport.fd(), POLLIN);
@@ -57,33 +56,33 @@ void Shard::adopt(Arrival arrival) {
     drops_.add(Drop::kOutOfFiles);
     return destroy(connection);
   }
-  if (const auto refusal = admit(arrival)) {
+  if (const auto refusal = admit(pending)) {
     drops_.add(refusal->drop);
     connection.output().append(bytes_of(refusal_response(*refusal)));
-    return relay_.turn_away(connection, loop_.now());
+    return relay_.reject(connection, loop_.now());
   }
-  connection.output().append(bytes_of(arrival.response));
-  relay_.open(connection, arrival.request, loop_.now());
-  relay_.handle_input(connection, arrival.input, loop_.now());
+  connection.output().append(bytes_of(pending.response));
+  relay_.open(connection, pending.request, loop_.now());
+  relay_.handle_input(connection, pending.input, loop_.now());
   publish_counts();
   flush(connection);
 }
 
-std::optional<Refusal> Shard::admit(const Arrival& arrival) {
-  if (common_.bans.has(arrival.client))
-    return refuse_newcomer(common_, arrival, loop_.now()).value_or(kBanned);
-  if (relay_.waive_dial(arrival.request, loop_.now())) return std::nullopt;
-  const auto refusal = refuse_newcomer(common_, arrival, loop_.now());
-  const bool has_room = relay_.has_room(arrival.request.room);
-  // A balancer takes a 503 to another node, which would split the room.
-  if (refusal && has_room && common_.options.trust_proxy)
-    return Refusal{429, "Too Many Requests", refusal->text, refusal->drop};
+std::optional<HttpRefusal> Shard::admit(const PendingUpgrade& pending) {
+  if (shared_.bans.has(pending.address))
+    return check_new_client(shared_, pending, loop_.now()).value_or(kBanned);
+  if (relay_.exempt_resume(pending.request, loop_.now())) return std::nullopt;
+  const auto refusal = check_new_client(shared_, pending, loop_.now());
+  const bool has_room = relay_.has_room(pending.request.room);
+  // On a 503 a load balancer would try another node, which would split the room.
+  if (refusal && has_room && shared_.options.trust_proxy)
+    return HttpRefusal{429, refusal->text, refusal->drop};
   if (refusal || has_room) return refusal;
-  if (common_.is_draining) return kDraining;
-  // The room is claimed in the same step as the check, since other shards make rooms too.
+  if (shared_.is_draining) return kDraining;
+  // Reserve the room atomically with the check, because other shards create rooms too.
   publish_counts();
   ++rooms_;
-  if (common_.rooms++ >= common_.options.max_rooms) return kNoRooms;
+  if (shared_.rooms++ >= shared_.options.max_rooms) return kNoRooms;
   return std::nullopt;
 }
 
@@ -91,7 +90,7 @@ void Shard::run_once() {
   relay_.handle_timeout(loop_.now());
   publish_counts();
   const uint64_t sent_before = sent_;
-  while (room::RelayConnection* ready = relay_.poll_port()) flush(static_cast<Connection&>(*ready));
+  while (room::RelayConnection* ready = relay_.poll_ready()) flush(static_cast<Connection&>(*ready));
   if (sent_ != sent_before) turn_time_.add(os::clock_now() - loop_.now());
 }
 
@@ -135,18 +134,19 @@ void Shard::destroy(Connection& connection) {
   connections_.erase(connection.place);
 }
 
-MemberView Shard::view_of(const room::MemberState& seat) {
-  const auto* connection = static_cast<const Connection*>(seat.port);
-  if (connection == nullptr) return {.member = seat.member, .waiting = seat.bytes_held()};
-  return {seat.member, connection->client, connection->received, seat.bytes_held()};
+MemberView Shard::view_of(const room::MemberState& member) {
+  const auto* connection = static_cast<const Connection*>(member.connection);
+  if (connection == nullptr) return {.member = member.info, .waiting = member.bytes_held()};
+  return {member.info, connection->address, connection->received, member.bytes_held()};
 }
 
-size_t Shard::dismiss(const MemberTest& is_chosen) {
+size_t Shard::dismiss(const MemberFilter& is_chosen) {
   return relay_.dismiss(
-      [&](const room::MemberState& seat) { return is_chosen(seat.room->name, view_of(seat)); }, loop_.now());
+      [&](const room::MemberState& member) { return is_chosen(member.room->name, view_of(member)); },
+      loop_.now());
 }
 
-void Shard::add_to(Totals& totals) const {
+void Shard::add_to(RelayTotals& totals) const {
   totals.rooms += relay_.room_count();
   totals.members += relay_.member_count();
   totals.received += received_;
@@ -160,16 +160,16 @@ void Shard::add_to(Totals& totals) const {
 
 void Shard::add_to(std::vector<RoomView>& rooms) const {
   for (const auto& [name, room] : relay_.rooms()) {
-    if (room->seats.empty()) continue;
+    if (room->members.empty()) continue;
     RoomView& view = rooms.emplace_back(RoomView{room->name});
-    for (const auto& seat : room->seats) view.members.push_back(view_of(*seat));
+    for (const auto& member : room->members) view.members.push_back(view_of(*member));
   }
 }
 
 void Shard::publish_counts() {
-  publish(common_.rooms, rooms_, relay_.room_count());
-  publish(common_.holds, holds_, relay_.hold_count());
-  publish(common_.detached, detached_, relay_.detached_count());
+  publish(shared_.rooms, rooms_, relay_.room_count());
+  publish(shared_.holds, holds_, relay_.hold_count());
+  publish(shared_.detached, detached_, relay_.detached_count());
 }
 
 }  // namespace relan::server

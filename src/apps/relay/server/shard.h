@@ -2,55 +2,54 @@
 
 #include <list>
 
-#include "apps/relay/server/common.h"
-#include "apps/relay/server/http.h"
+#include "apps/relay/server/shared_state.h"
 #include "apps/relay/server/stats.h"
 #include "core/bytes/non_copyable.h"
 #include "platform/os/event_loop.h"
 
 namespace relan::server {
 
-// Some of the rooms, and their members' sockets. It belongs to its loop's thread. Call run_once() after each
-// wait of that loop.
+// Connects a room::Relay to the sockets of its members, for a subset of the rooms. Use a shard only on its
+// loop's thread, and call run_once() after each wait of the loop.
 class Shard : NonCopyable {
  public:
-  Shard(os::EventLoop& loop, SharedState& common);
+  Shard(os::EventLoop& loop, SharedState& shared);
   ~Shard();
 
-  void adopt(Arrival arrival);
+  void adopt(PendingUpgrade pending);
 
-  // Sends what the round's input produced, once for each socket, and serves the timers.
+  // Runs the timers, then flushes each socket that has output once.
   void run_once();
   [[nodiscard]] Time next_deadline() const { return relay_.next_deadline(); }
 
   void shut_down() { relay_.close_all(loop_.now()); }
 
-  size_t dismiss(const MemberTest& is_chosen);
+  size_t dismiss(const MemberFilter& is_chosen);
 
-  void add_to(Totals& totals) const;
+  void add_to(RelayTotals& totals) const;
   void add_to(std::vector<RoomView>& rooms) const;
 
  private:
   struct Connection;
 
-  static MemberView view_of(const room::MemberState& seat);
-  std::optional<Refusal> admit(const Arrival& arrival);
+  static MemberView view_of(const room::MemberState& member);
+  std::optional<HttpRefusal> admit(const PendingUpgrade& pending);
   void on_ready(Connection& connection, uint32_t events);
   void flush(Connection& connection);
   void destroy(Connection& connection);
   void publish_counts();
 
   os::EventLoop& loop_;
-  SharedState& common_;
+  SharedState& shared_;
   Drops drops_;
   uint64_t received_ = 0;
   uint64_t sent_ = 0;
   Histogram turn_time_;
   room::Relay relay_;
   std::list<Connection> connections_;
-  Bytes buffer_;  // every socket is read into this one
+  Bytes buffer_;  // the read buffer of all sockets
 
-  // Our shares of the sums in common_.
+  // This shard's contributions to the sums in shared_.
   size_t rooms_ = 0;
   size_t holds_ = 0;
   size_t detached_ = 0;

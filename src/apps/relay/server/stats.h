@@ -1,4 +1,4 @@
-// What an operator is shown of the relay.
+// Snapshots of the relay's counters and rooms, for /metrics, the admin API and the log.
 #pragma once
 
 #include <functional>
@@ -11,25 +11,25 @@
 
 namespace relan::server {
 
-struct Totals {
+struct RelayTotals {
   size_t connections = 0;
   size_t rooms = 0;
   size_t members = 0;
-  // Since the start. Bytes are those of rooms, on the wire.
+  // Cumulative since start-up. The byte counts are wire bytes of room members only.
   uint64_t received = 0;
   uint64_t sent = 0;
   uint64_t resumes = 0;
   Histogram queue_delay;
-  Histogram turn_time;  // from a wake-up until all that it gave is sent
+  Histogram turn_time;  // from a wake-up of the loop until the resulting output is sent
   Drops drops;
   room::Drops room_drops;
 };
 
 struct MemberView {
   room::Member member;
-  std::optional<os::SocketAddress> address;  // nothing while it has no connection
-  uint64_t received = 0;                     // on that connection
-  size_t waiting = 0;                        // bytes
+  std::optional<os::SocketAddress> address;  // nullopt while the member has no link
+  uint64_t received = 0;                     // bytes, on the current link
+  size_t waiting = 0;                        // bytes buffered for the member
 };
 
 struct RoomView {
@@ -37,6 +37,6 @@ struct RoomView {
   std::vector<MemberView> members;
 };
 
-using MemberTest = std::function<bool(std::string_view room, const MemberView&)>;
+using MemberFilter = std::function<bool(std::string_view room, const MemberView&)>;
 
 }  // namespace relan::server

@@ -1,13 +1,12 @@
 #include "games/babo/admin/game_registry.h"
 
 #include "core/bytes/text.h"
-#include "games/babo/rules/rules.h"
 #include "platform/os/random.h"
 
 namespace relan::babo {
 
-GameRegistry::GameRegistry(const admin::Node& node, admin::Store& store, GameHost& host)
-    : node_(node), store_(store), host_(host) {
+GameRegistry::GameRegistry(const admin::ServerContext& context, admin::AdminStore& store, GameHost& host)
+    : context_(context), store_(store), host_(host) {
   for (const admin::StoredGame& game : store.games()) {
     Entry& entry = stored_.emplace_back(Entry{game});
     try {
@@ -17,7 +16,7 @@ GameRegistry::GameRegistry(const admin::Node& node, admin::Store& store, GameHos
       launch(entry, GameSettings::from_stored(game.settings), nullptr);
     } catch (const ApiError& failure) {
       entry.error = failure.what();
-      node.log.write("babo " + printable(game.id) + ": not started, and still stored: " + entry.error);
+      context.log.write("babo " + printable(game.id) + ": not started, and still stored: " + entry.error);
     }
   }
 }
@@ -29,17 +28,16 @@ GameRegistry::Entry* GameRegistry::find(const std::string& id) {
 
 GameRegistry::Entry& GameRegistry::stored(const std::string& id) {
   if (Entry* entry = find(id)) return *entry;
-  look(id, [](const HostedGame&) {});
+  inspect(id, [](const HostedGame&) {});
   throw ApiError(409, "that game is set up by a script or the command line. Change it there");
 }
 
 json::array GameRegistry::list() {
-  const auto ids = node_.call([&] {
-    std::vector<std::string> scripted;
+  std::vector<std::string> ids;
+  context_.call([&] {
     for (const HostedGame& game : host_.games) {
-      if (find(game.id) == nullptr) scripted.push_back(game.id);
+      if (find(game.id) == nullptr) ids.push_back(game.id);
     }
-    return scripted;
   });
   json::array views;
   for (const std::string& id : ids) views.push_back(view(id));
@@ -53,7 +51,8 @@ json::object GameRegistry::view(const std::string& id) {
   if (entry != nullptr && !entry->error.empty()) {
     view = {{"settings", settings(id).to_shown()}, {"players", json::array()}, {"error", entry->error}};
   } else {
-    look(id, [&](HostedGame& game) { (view = view_of(game))["created"] = admin::timestamp(game.created); });
+    inspect(id,
+            [&](HostedGame& game) { (view = view_of(game))["created"] = admin::timestamp(game.created); });
   }
   view["id"] = id;
   view["stored"] = entry != nullptr;
@@ -63,7 +62,7 @@ json::object GameRegistry::view(const std::string& id) {
 
 GameSettings GameRegistry::settings(const std::string& id) {
   const Entry& entry = stored(id);
-  if (entry.error.empty()) return node_.call([&] { return GameSettings::of(*host_.find(id)); });
+  if (entry.error.empty()) return context_.call([&] { return GameSettings::of(*host_.find(id)); });
   try {
     return GameSettings::from_stored(entry.settings);
   } catch (const ApiError&) {
@@ -79,12 +78,8 @@ std::string GameRegistry::create(const GameSettings& settings, const std::string
   return stored_.emplace_back(entry).id;
 }
 
-void GameRegistry::replace(const std::string& id, const GameSettings& settings, const AuditEntry& audit) {
-  launch(stored(id), settings, &audit);
-}
-
 void GameRegistry::restart(const std::string& id, const AuditEntry& audit) {
-  // What cannot be read must not be replaced by the blanks that are shown for it.
+  // For unreadable stored settings, settings() returns blanks. Throw instead of overwriting with those.
   if (const Entry* entry = find(id))
     return replace(id, entry->error.empty() ? settings(id) : GameSettings::from_stored(entry->settings),
                    audit);
@@ -94,42 +89,39 @@ void GameRegistry::restart(const std::string& id, const AuditEntry& audit) {
   });
 }
 
-// The game that it replaces runs on until the new one is sure.
+// The old game keeps running until the new one has started and been stored.
 void GameRegistry::launch(Entry& entry, const GameSettings& settings, const AuditEntry* audit) {
   std::list<HostedGame> made;
   admin::StoredGame record = entry;
-  const bool has_new_port = node_.call([&] {
+  bool has_new_port = false;
+  context_.call([&] {
     made = host_.make_game(entry.id);
-    const bool opened = prepare(made.front(), settings);
+    has_new_port = prepare(made.front(), settings);
     record.settings = GameSettings::of(made.front()).to_stored();
-    return opened;
   });
   try {
     if (audit != nullptr) store_.write({.games = {record}, .audit = {*audit}});
   } catch (const ApiError&) {
-    if (has_new_port) node_.call([&] { node_.server.close_door(settings.port); });
+    if (has_new_port) context_.call([&] { context_.server.close_port(settings.port); });
     throw;
   }
   entry = {record};
-  node_.call([&] {
-    if (HostedGame* old = host_.find(entry.id)) {
-      if (old->port != settings.port) node_.server.close_door(old->port);
-      host_.remove(*old);
-    }
+  context_.call([&] {
+    stop(entry.id, settings.port);
     host_.add(std::move(made));
   });
 }
 
 bool GameRegistry::prepare(HostedGame& game, const GameSettings& settings) {
   const HostedGame* old = host_.find(game.id);
-  if (node_.server.is_draining())
+  if (context_.server.is_draining())
     throw ApiError(503, "the server is shutting down. Try again when it is back");
   if (old == nullptr && host_.games.size() >= host_.setup.max_games)
     throw ApiError(409, "there are too many games. Delete one, or raise --max-games");
   settings.start(game);
   if (settings.port == 0 || (old != nullptr && old->port == settings.port)) return false;
   try {
-    node_.server.open_door(settings.port, "bv2/" + game.id);
+    context_.server.open_port(settings.port, "bv2/" + game.id);
   } catch (const std::system_error& error) {
     throw ApiError(
         409, "port " + std::to_string(settings.port) + ": " + error.code().message() + ". Choose another");
@@ -140,44 +132,45 @@ bool GameRegistry::prepare(HostedGame& game, const GameSettings& settings) {
 void GameRegistry::remove(const std::string& id, const AuditEntry& audit) {
   store_.write({.removed_games = {stored(id).id}, .audit = {audit}});
   std::erase_if(stored_, [&](const Entry& entry) { return entry.id == id; });
-  node_.call([&] {
-    if (HostedGame* game = host_.find(id)) {
-      node_.server.close_door(game->port);
-      host_.remove(*game);
-    }
-  });
+  context_.call([&] { stop(id); });
 }
 
-void GameRegistry::look(const std::string& id, const Action& action) {
+void GameRegistry::stop(const std::string& id, uint16_t kept_port) {
+  HostedGame* game = host_.find(id);
+  if (game == nullptr) return;
+  if (game->port != kept_port) context_.server.close_port(game->port);
+  host_.remove(*game);
+}
+
+void GameRegistry::inspect(const std::string& id, const Action& action) {
   if (const Entry* entry = find(id); entry != nullptr && !entry->error.empty())
     throw ApiError(409, "that game does not run: " + entry->error);
-  node_.call([&] {
+  context_.call([&] {
     HostedGame* game = host_.find(id);
     if (game == nullptr) throw ApiError(404, "there is no such game");
     action(*game);
   });
 }
 
-json::array GameRegistry::change(const std::string& id, const AuditEntry& audit, const Action& action) {
-  look(id, [](const HostedGame&) {});
+json::object GameRegistry::change(const std::string& id, const AuditEntry& audit, const Action& action) {
+  inspect(id, [](const HostedGame&) {});
   store_.write({.audit = {audit}});
   json::array output;
-  look(id, [&](HostedGame& game) {
+  inspect(id, [&](HostedGame& game) {
     const uint64_t before = game.last_line();
     action(game);
     for (const json::value& line : log_of(game, before)) output.push_back(line.at("text"));
   });
   save();
-  return output;
+  return {{"output", std::move(output)}};
 }
 
 void GameRegistry::save() {
-  const auto current = node_.call([&] {
-    std::vector<std::pair<Entry*, GameSettings>> all;
+  std::vector<std::pair<Entry*, GameSettings>> current;
+  context_.call([&] {
     for (const HostedGame& game : host_.games) {
-      if (Entry* entry = find(game.id)) all.emplace_back(entry, GameSettings::of(game));
+      if (Entry* entry = find(game.id)) current.emplace_back(entry, GameSettings::of(game));
     }
-    return all;
   });
   for (const auto& [entry, settings] : current) {
     const admin::StoredGame record{entry->id, entry->created, settings.to_stored()};

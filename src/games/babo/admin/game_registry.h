@@ -8,51 +8,55 @@ namespace relan::babo {
 
 using admin::AuditEntry;
 
-// The games that the operator runs: those of the store, and those that scripts set up. A change is stored
-// before it is reported done. Failures throw ApiError.
+// Manages the games for the admin API: stored games, and those that scripts started. A change is stored
+// before the call returns. Failures throw ApiError.
 class GameRegistry {
  public:
   using Action = std::function<void(HostedGame&)>;
 
-  // Starts those of the store. One that fails stays stored, and is listed with the reason.
-  GameRegistry(const admin::Node& node, admin::Store& store, GameHost& host);
+  // Starts the stored games. A game that fails to start stays stored, and is listed with the error.
+  GameRegistry(const admin::ServerContext& context, admin::AdminStore& store, GameHost& host);
 
   [[nodiscard]] bool has_stored() const { return !stored_.empty(); }
   // The maps never change, so any thread may read them.
-  [[nodiscard]] const Shelf& maps() const { return host_.setup.maps; }
+  [[nodiscard]] const MapList& maps() const { return host_.setup.maps; }
   json::array list();
   json::object view(const std::string& id);
 
-  // Gives its id.
+  // Returns the new game's id.
   std::string create(const GameSettings& settings, const std::string& who);
   GameSettings settings(const std::string& id);
-  // It starts again with these.
-  void replace(const std::string& id, const GameSettings& settings, const AuditEntry& audit);
+  // Restarts the game with new settings.
+  void replace(const std::string& id, const GameSettings& settings, const AuditEntry& audit) {
+    launch(stored(id), settings, &audit);
+  }
   void restart(const std::string& id, const AuditEntry& audit);
   void remove(const std::string& id, const AuditEntry& audit);
 
-  // Each runs `action` on the game's thread.
-  void look(const std::string& id, const Action& action);
-  // It gives what the game printed.
-  json::array change(const std::string& id, const AuditEntry& audit, const Action& action);
+  // These two run `action` on the server's thread.
+  void inspect(const std::string& id, const Action& action);
+  // Also writes `audit` and saves the game. Returns {"output": the lines that the game printed}.
+  json::object change(const std::string& id, const AuditEntry& audit, const Action& action);
 
-  // Stores what consoles and votes have changed.
+  // Stores the settings that console commands and votes have changed.
   void save();
 
  private:
   struct Entry : admin::StoredGame {
-    std::string error;  // why it does not run
+    std::string error;  // why the game is not running; empty if it is
   };
 
   Entry* find(const std::string& id);
   Entry& stored(const std::string& id);
-  // With no `audit`, it stores nothing.
+  // Stores nothing if `audit` is null.
   void launch(Entry& entry, const GameSettings& settings, const AuditEntry* audit);
-  // Gives whether it opened a port.
+  // Starts the game. Returns whether a port was opened.
   bool prepare(HostedGame& game, const GameSettings& settings);
+  // Stops the game if it is running, and closes its port unless that is `kept_port`.
+  void stop(const std::string& id, uint16_t kept_port = 0);
 
-  const admin::Node& node_;
-  admin::Store& store_;
+  const admin::ServerContext& context_;
+  admin::AdminStore& store_;
   GameHost& host_;
   std::vector<Entry> stored_;
 };

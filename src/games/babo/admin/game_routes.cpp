@@ -1,4 +1,4 @@
-// The routes for games, which openbv calls sessions.
+// The admin API's routes for games, which the API calls sessions, as openbv does.
 #include "games/babo/admin/game_registry.h"
 #include "games/babo/rules/rules.h"
 #include "games/babo/rules/text.h"
@@ -23,8 +23,7 @@ ApiResponse show(GameCall& call) { return {200, call.games.view(call.parts[0])};
 ApiResponse run(GameCall& call, const std::string& action, const std::string& detail,
                 const std::string& line) {
   const auto command = [&](HostedGame& game) { run_command(game.world, line); };
-  return {200,
-          json::object{{"output", call.games.change(call.parts[0], audit(call, action, detail), command)}}};
+  return {200, call.games.change(call.parts[0], audit(call, action, detail), command)};
 }
 
 std::string one_line(const JsonFields& fields, const char* name) {
@@ -63,7 +62,7 @@ ApiResponse restart(GameCall& call) {
 
 ApiResponse command(GameCall& call) {
   const std::string line = one_line(JsonFields(call.body()), "line");
-  // Also if the name is mistyped, or "set" is left out.
+  // Mask passwords in the audit log, even if the variable's name is mistyped or "set" is missing.
   const std::string lower = to_lower(line);
   const size_t secret = lower.find("pass");
   const bool is_set = lower.starts_with("set") || secret < line.find_first_of(" \t=");
@@ -82,7 +81,7 @@ ApiResponse say(GameCall& call) {
 
 ApiResponse list_variables(GameCall& call) {
   ApiResponse response;
-  call.games.look(call.parts[0], [&](const HostedGame& game) { response.body = variables_of(game); });
+  call.games.inspect(call.parts[0], [&](const HostedGame& game) { response.body = variables_of(game); });
   return response;
 }
 
@@ -116,9 +115,9 @@ ApiResponse act_on_player(GameCall& call) {
   if (action == "move" && !JsonFields(body).has("team")) throw ApiError(400, "move takes a team: -1, 0 or 1");
   const std::string team =
       action == "move" ? std::to_string(JsonFields(body).number("team", -1, 1)) + " " : "";
-  Connection connection = 0;
+  ConnectionId connection = 0;
   json::object about{{"by", call.who}};
-  call.games.look(call.parts[0], [&](HostedGame& game) {
+  call.games.inspect(call.parts[0], [&](HostedGame& game) {
     const Player* player = game.world.at(static_cast<int>(*slot));
     if (player == nullptr) throw ApiError(404, "no player has that id");
     connection = player->connection;
@@ -131,14 +130,13 @@ ApiResponse act_on_player(GameCall& call) {
     call.bans.add(admin::BanRecord::parse(JsonFields(about)), call.parts[0]);
     return {200, json::object{{"output", json::array{name + " is banned"}}}};
   }
-  // The slot may have gone to another while the audit was written.
+  // Another player may have taken the slot while the audit entry was being written.
   const auto act = [&](HostedGame& game) {
     const Player* player = game.world.at(static_cast<int>(*slot));
     if (player != nullptr && player->connection == connection)
       run_command(game.world, action + "id " + team + std::to_string(*slot));
   };
-  return {200,
-          json::object{{"output", call.games.change(call.parts[0], audit(call, action, team + name), act)}}};
+  return {200, call.games.change(call.parts[0], audit(call, action, team + name), act)};
 }
 
 ApiResponse read_log(GameCall& call) {
@@ -149,7 +147,7 @@ ApiResponse read_log(GameCall& call) {
   }
   if (!since) throw ApiError(400, "since takes a line's seq");
   ApiResponse response;
-  call.games.look(call.parts[0], [&](const HostedGame& game) { response.body = log_of(game, *since); });
+  call.games.inspect(call.parts[0], [&](const HostedGame& game) { response.body = log_of(game, *since); });
   return response;
 }
 

@@ -9,8 +9,8 @@ namespace relan::babo {
 namespace {
 
 constexpr size_t kMaxText = 200;
-// Those that have a setting of their own.
-constexpr std::string_view kNamed =
+// The variables that have their own member in GameSettings.
+constexpr std::string_view kOwnMembers =
     "sv_gameName,sv_password,sv_gameType,sv_maxPlayer,sv_port,sv_gamePublic,zsv_adminUser,zsv_adminPass";
 
 json::object to_json(const GameSettings& settings) {
@@ -40,7 +40,7 @@ void change_leaves(json::value& value, void (*change)(json::value&)) {
 }
 // NOLINTEND(misc-no-recursion)
 
-// In the store, text that is not UTF-8 is a list of its bytes.
+// JSON strings must be UTF-8, so the store holds other text as an array of bytes.
 void pack_text(json::value& value) {
   if (!value.is_string() || is_utf8(bytes_of(value.get_string()))) return;
   const ByteView bytes = bytes_of(value.get_string());
@@ -59,27 +59,23 @@ void show_text(json::value& value) {
   if (value.is_string()) value = as_utf8(value.get_string());
 }
 
-std::string bytes_in(const Variable& variable, const Variables& values) {
-  return std::visit([&](auto member) { return fmt::format("{}", values.*member); }, variable.member);
-}
-
-// The console can change the mode to one that none of the rotation's maps suits.
+// Returns the rotation. If the console has set a mode that none of its maps suits, prepends a suitable map.
 std::vector<std::string> maps_to_start_with(const World& world) {
-  Shelf maps;
+  MapList maps;
   for (const auto& entry : world.rotation.entries) maps.push_back(entry.map);
   const auto suits = [&](const auto& map) {
     return map && is_playable(*map, static_cast<Mode>(world.vars.game_type));
   };
   if (std::ranges::none_of(maps, suits)) {
-    const auto any = std::ranges::find_if(world.around.maps, suits);
-    if (any != world.around.maps.end()) maps.insert(maps.begin(), suits(world.map) ? world.map : *any);
+    const auto any = std::ranges::find_if(world.environment.maps, suits);
+    if (any != world.environment.maps.end()) maps.insert(maps.begin(), suits(world.map) ? world.map : *any);
   }
   std::vector<std::string> names;
   for (const auto& map : maps) names.push_back(as_utf8(map->name));
   return names;
 }
 
-std::shared_ptr<const Map> map_named(const Shelf& maps, const std::string& name) {
+std::shared_ptr<const Map> map_named(const MapList& maps, const std::string& name) {
   const auto map = std::ranges::find_if(
       maps, [&](const auto& one) { return equals_ignoring_case(as_utf8(one->name), name); });
   if (map == maps.end())
@@ -118,7 +114,7 @@ std::string checked_value(const Variable& variable, const std::string& value) {
 }
 
 std::string value_of(const Variable& variable, const Variables& values) {
-  return as_utf8(bytes_in(variable, values));
+  return std::visit([&](auto member) { return fmt::format("{}", values.*member); }, variable.member);
 }
 
 GameSettings GameSettings::parse(const JsonFields& fields) {
@@ -165,12 +161,12 @@ GameSettings GameSettings::of(const HostedGame& game) {
                         .vote_on = {world.vote_words.begin(), world.vote_words.end()},
                         .is_private = !vars.game_public,
                         .bans = world.bans};
-  const Variables usual;
+  const Variables defaults;
   for (const Variable& variable : all_variables()) {
     const bool differs =
-        std::visit([&](auto member) { return vars.*member != usual.*member; }, variable.member);
-    if (differs && !list_contains(kNamed, variable.name))
-      settings.variables.emplace(variable.name, bytes_in(variable, vars));
+        std::visit([&](auto member) { return vars.*member != defaults.*member; }, variable.member);
+    if (differs && !list_contains(kOwnMembers, variable.name))
+      settings.variables.emplace(variable.name, value_of(variable, vars));
   }
   return settings;
 }
@@ -194,12 +190,12 @@ void GameSettings::start(HostedGame& game) const {
   world.bans = bans;
   for (const std::string& word : vote_on) run_command(world, "voteon " + word);
   for (const std::string& wanted : maps) {
-    const auto map = map_named(world.around.maps, wanted);
+    const auto map = map_named(world.environment.maps, wanted);
     if (std::ranges::count(world.rotation.entries, map, &Rotation::Entry::map) == 0)
       world.rotation.entries.push_back({map});
   }
-  const auto usual = find_map(world.around.maps, "CTF-Daivuk");
-  if (maps.empty() && usual) world.rotation.entries.push_back({usual});
+  const auto default_map = find_map(world.environment.maps, "CTF-Daivuk");
+  if (maps.empty() && default_map) world.rotation.entries.push_back({default_map});
   game.start();
   if (!world.is_running())
     throw ApiError(400,
@@ -209,7 +205,7 @@ void GameSettings::start(HostedGame& game) const {
 std::string GameSettings::to_stored() const {
   json::value stored = to_json(*this);
   json::array& list = stored.get_object()["bans"].emplace_array();
-  for (const Ban& ban : bans) list.push_back(json::object{{"name", ban.name}, {"ip", ban.address}});
+  for (const AddressBan& ban : bans) list.push_back(json::object{{"name", ban.name}, {"ip", ban.address}});
   change_leaves(stored, pack_text);
   return admin::to_text(stored);
 }

@@ -12,19 +12,19 @@ using admin::ApiError;
 using admin::as_utf8;
 using admin::JsonFields;
 
-// What a game is started from, in openbv's terms. Its text is the game's own bytes, which need not be UTF-8.
-// Its failures have the status 400.
+// A game's settings, as openbv's API defines them. Strings hold the game's raw bytes, which need not be
+// UTF-8. Failures throw ApiError with 400.
 struct GameSettings {
   static GameSettings parse(const JsonFields& fields);
   static GameSettings from_stored(std::string_view text);
-  // With all that its console has changed.
+  // Includes the changes made at the game's console.
   static GameSettings of(const HostedGame& game);
 
-  // Starts a new game. Its port is for the caller to open.
+  // Applies the settings to a new game, and starts it. The caller opens the port.
   void start(HostedGame& game) const;
 
   [[nodiscard]] std::string to_stored() const;
-  // Without its passwords.
+  // Returns the settings for the API, with the passwords blanked.
   [[nodiscard]] json::object to_shown() const;
 
   std::string name;
@@ -33,18 +33,18 @@ struct GameSettings {
   int max_players = 0;
   std::vector<std::string> maps;
   uint16_t port = 0;
-  std::map<std::string, std::string> variables;  // they are set last
+  std::map<std::string, std::string> variables;  // applied last, so they override the other members
   std::string admin_user;
   std::string admin_password;
   std::vector<std::string> vote_on;
   bool is_private = false;
-  std::vector<Ban> bans;  // made at its console, and for it alone
+  std::vector<AddressBan> bans;  // made at the game's console; they apply only to this game
 };
 
-// Unlike the console, it takes nothing after a number, and text as it is. It gives what "set" is to be given.
+// Validates `value` and returns the argument for "set". Unlike the console, rejects text after a number.
 std::string checked_value(const Variable& variable, const std::string& value);
 const Variable& variable_named(std::string_view name);
-// As checked_value() takes it. A password is not hidden.
+// Returns the raw value in the form that checked_value() accepts. Does not hide passwords.
 std::string value_of(const Variable& variable, const Variables& values);
 bool is_secret(const Variable& variable);
 

@@ -51,7 +51,7 @@ json::object status_of(const HostedGame& game, const json::object& settings, siz
 
 }  // namespace
 
-std::string shown(std::string_view text) { return as_utf8(without_colours(text)); }
+std::string shown(std::string_view text) { return as_utf8(strip_colours(text)); }
 
 json::object view_of(HostedGame& game) {
   json::array players;
@@ -63,25 +63,23 @@ json::object view_of(HostedGame& game) {
 
 json::array variables_of(const HostedGame& game) {
   constexpr std::array kKinds{"bool", "int", "float", "string"};
-  const Variables usual;
+  const Variables defaults;
   json::array all;
   for (const Variable& variable : all_variables()) {
+    const std::string value = is_secret(variable) ? "" : as_utf8(value_of(variable, game.world.vars));
     all.push_back(json::object{{"name", variable.name},
-                               {"help", "default: " + variable.format(usual)},
+                               {"help", "default: " + variable.format(defaults)},
                                {"kind", kKinds.at(variable.member.index())},
-                               {"value", is_secret(variable) ? "" : value_of(variable, game.world.vars)}});
+                               {"value", value}});
   }
   return all;
 }
 
 json::array log_of(const HostedGame& game, uint64_t since) {
   json::array lines;
-  for (const auto& line : game.log) {
-    if (line.number > since)
-      lines.push_back(json::object{{"seq", line.number},
-                                   {"at", admin::timestamp(line.at)},
-                                   {"level", "info"},
-                                   {"text", shown(line.text)}});
+  for (const auto& [seq, at, text] : game.log) {
+    if (seq <= since) continue;
+    lines.push_back({{"seq", seq}, {"at", admin::timestamp(at)}, {"level", "info"}, {"text", shown(text)}});
   }
   return lines;
 }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kMaxFile = 256 * kMiB;
 
-// Go writes an empty list as null.
+// Accepts null, because openbv's Go code writes an empty list as null.
 void for_each_entry(std::string_view text, const std::function<void(const JsonFields&)>& read) {
   const json::value all = admin::parse_json(text);
   if (all.is_null()) return;
@@ -27,7 +27,7 @@ void for_each_entry(std::string_view text, const std::function<void(const JsonFi
 
 }  // namespace
 
-void read_openbv_sessions(std::string_view text, admin::Changes& changes) {
+void read_openbv_sessions(std::string_view text, admin::StoreChanges& changes) {
   for_each_entry(text, [&](const JsonFields& fields) {
     const std::string id = fields.text("id", 64);
     if (!is_plain_name(id) || std::ranges::count(changes.games, id, &admin::StoredGame::id) > 0)
@@ -37,13 +37,13 @@ void read_openbv_sessions(std::string_view text, admin::Changes& changes) {
   });
 }
 
-void read_openbv_bans(std::string_view text, admin::Changes& changes) {
+void read_openbv_bans(std::string_view text, admin::StoreChanges& changes) {
   for_each_entry(text,
                  [&](const JsonFields& fields) { changes.bans.push_back(admin::BanRecord::parse(fields)); });
 }
 
-// A last line with no end was cut by a crash.
-void read_openbv_audit(std::string_view text, admin::Changes& changes) {
+// Ignores a malformed last line without a newline, which a crash truncated.
+void read_openbv_audit(std::string_view text, admin::StoreChanges& changes) {
   for (size_t number = 1; !text.empty(); ++number) {
     const bool is_whole = text.find('\n') != std::string_view::npos;
     const std::string_view line = trim(take_until(text, '\n'));
@@ -56,7 +56,7 @@ void read_openbv_audit(std::string_view text, admin::Changes& changes) {
   }
 }
 
-void read_openbv_files(const std::filesystem::path& folder, admin::Changes& changes) {
+void read_openbv_files(const std::filesystem::path& folder, admin::StoreChanges& changes) {
   std::string names;
   for (const auto& [name, read] : {std::make_pair("sessions.json", &read_openbv_sessions),
                                    {"bans.json", read_openbv_bans},

@@ -1,3 +1,4 @@
+// "relan babo bots": connects computer-controlled players to a Babo Violent server.
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -6,8 +7,8 @@
 #include "apps/cli/player.h"
 #include "apps/launcher/common/error.h"
 #include "games/babo/cli/commands.h"
+#include "games/babo/rules/bot_client.h"
 #include "games/babo/rules/master.h"
-#include "games/babo/rules/robot.h"
 #include "platform/os/random.h"
 #include "platform/os/stop_requests.h"
 
@@ -17,10 +18,10 @@ namespace {
 using State = link::Link::State;
 using launcher::Error;
 
-constexpr Duration kListPatience = std::chrono::seconds(10);
+constexpr Duration kListTimeout = std::chrono::seconds(10);
 
-// Five bytes that stay the same for a user, since servers ban by them. A bot's number is the sixth.
-std::string lasting_mac_prefix() {
+// Returns the first five bytes of the bots' MAC address. They persist per user, because servers ban by MAC.
+std::string persistent_mac_prefix() {
   const std::string state = cli::environment("XDG_STATE_HOME");
   const std::filesystem::path folder =
       std::filesystem::path(state.empty() ? cli::environment("HOME") + "/.local/state" : state) / "relan";
@@ -45,18 +46,18 @@ std::string explain(const link::Link& link, const link::Url& url) {
          " has closed the connection. The game is full or has stopped, or the password is wrong.";
 }
 
-// The first game with a free place.
-link::Url ask_master(os::EventLoop& loop, const link::Dialer& dialer, const link::Url& url) {
+// Returns the URL of the first game with a free slot on the master's list.
+link::Url query_master(os::EventLoop& loop, const link::Dialer& dialer, const link::Url& url) {
   const auto link = dialer(url);
   std::optional<int> rows_left;
   bool has_asked = false;
-  for (const Time end = os::clock_now() + kListPatience; rows_left.value_or(1) > 0 && loop.now() < end;) {
+  for (const Time end = os::clock_now() + kListTimeout; rows_left.value_or(1) > 0 && loop.now() < end;) {
     loop.wait(std::min(link->next_deadline(), end));
     link->handle_timeout(loop.now());
     while (const auto message = link->receive()) {
-      const Packet packet = Packet::parse(*message).value_or(Packet());
-      if (packet.id == kListCount) rows_left = Fields(packet.payload).word(0);
-      const auto row = packet.id == kListRow ? Row::parse(packet.payload) : std::nullopt;
+      const NetFrame packet = NetFrame::parse(*message).value_or(NetFrame());
+      if (packet.id == kListCount) rows_left = FieldReader(packet.payload).word(0);
+      const auto row = packet.id == kListRow ? ServerRow::parse(packet.payload) : std::nullopt;
       if (row) rows_left = rows_left.value_or(1) - 1;
       if (!row || row->players >= row->slots) continue;
       std::cout << "the master lists " << printable(row->name) << " on " << printable(row->map) << ", port "
@@ -65,40 +66,42 @@ link::Url ask_master(os::EventLoop& loop, const link::Dialer& dialer, const link
     }
     if (link->state() == State::kClosed) throw Error(explain(*link, url));
     if (link->state() == State::kOpen && !std::exchange(has_asked, true))
-      link->send(framed(Message(kListRequest, 5).text(0, 5, kListVersion)));
+      link->send(framed(GameMessage(kListRequest, 5).text(0, 5, kListVersion)));
     link->flush();
   }
   throw Error("the master lists no game with a free place. Start one, or give a game's own URL.");
 }
 
 struct RemoteBot {
-  RemoteBot(std::unique_ptr<link::Link> dialled, Client::Identity identity, uint32_t seed)
+  RemoteBot(std::unique_ptr<link::Link> dialled, GameClient::Identity identity, uint32_t seed)
       : link(std::move(dialled)),
-        robot(std::move(identity), [this](const Message& message) { send(message); }, seed) {}
+        player(std::move(identity), [this](const GameMessage& message) { send(message); }, seed) {}
 
-  // A server that does not read gets no more.
-  void send(const Message& message) const {
+  // Drops the message if the server is not reading.
+  void send(const GameMessage& message) const {
     if (link->has_room()) link->send(framed(message));
   }
 
   void run(bool is_frame, Time now) {
     link->handle_timeout(now);
     while (const auto message = link->receive()) {
-      if (const auto packet = Packet::parse(*message)) robot.client.handle(*packet);
+      if (const auto packet = NetFrame::parse(*message)) player.client.handle(*packet);
     }
-    if (is_frame) robot.run_frame();
+    if (is_frame) player.run_frame();
     link->flush();
   }
 
   std::unique_ptr<link::Link> link;
-  Robot robot;
+  BotClient player;
 };
 
-// Gives whether every bot agreed with the server after every match.
+// Returns whether every bot's scores matched the server's after every match.
 bool play(os::EventLoop& loop, std::list<RemoteBot>& bots, const link::Url& url, size_t matches) {
   const os::StopRequests requests(loop);
-  const auto checked = [](const RemoteBot& bot) { return bot.robot.client.matches_checked; };
-  const auto disagrees = [](const RemoteBot& bot) { return bot.robot.client.disagreements > 0; };
+  const auto checked = [](const RemoteBot& bot) { return bot.player.client.matches_checked; };
+  const auto is_in_game = [](const RemoteBot& bot) { return bot.player.client.is_in_game(); };
+  const GameClient& first = bots.front().player.client;
+  const auto disagrees = [](const RemoteBot& bot) { return bot.player.client.disagreements > 0; };
   size_t ended = 0;
   bool all_play = false;
   for (Time next_frame = os::clock_now(); ended < matches && !os::StopRequests::take();) {
@@ -109,19 +112,15 @@ bool play(os::EventLoop& loop, std::list<RemoteBot>& bots, const link::Url& url,
       bot.run(is_frame, loop.now());
       if (bot.link->state() == State::kClosed) throw Error(explain(*bot.link, url));
     }
-    if (!all_play &&
-        std::ranges::all_of(bots, [](const RemoteBot& bot) { return bot.robot.client.is_in_game(); })) {
+    if (!all_play && std::ranges::all_of(bots, is_in_game)) {
       all_play = true;
-      std::cout << bots.size() << " bots have the map " << printable(bots.front().robot.client.map->name)
-                << "\n"
-                << std::flush;
+      std::cout << bots.size() << " bots have the map " << printable(first.map->name) << "\n" << std::flush;
     }
     if (checked(*std::ranges::min_element(bots, {}, checked)) <= ended) continue;
-    const Client& first = bots.front().robot.client;
     std::cout << "match " << ++ended << " has ended, in mode " << static_cast<int>(first.mode) << ": blue "
               << first.scores[0] << ", red " << first.scores[1] << ". "
               << std::ranges::count(bots, false, disagrees) << " of " << bots.size()
-              << " bots agree with the server's scores" << "\n"
+              << " bots agree with the server's scores\n"
               << std::flush;
   }
   return std::ranges::none_of(bots, disagrees);
@@ -132,18 +131,21 @@ bool play(os::EventLoop& loop, std::list<RemoteBot>& bots, const link::Url& url,
 int bots_command(const cli::Words& words) {
   cli::Arguments arguments(
       "relan babo bots URL [OPTIONS]",
-      "Plays in the Babo Violent game at URL, and after each match checks the scores against the server's.");
+      "Connects computer-controlled players to the Babo Violent game at URL. After each match, it checks "
+      "the\n"
+      "scores that the bots counted against the server's, and it exits with 1 if any differed.");
+  arguments.example("relan babo bots ws://127.0.0.1:3333 --count 4", "Add four bots to a local game.");
   std::optional<std::string> count;
   std::optional<std::string> matches;
   std::optional<std::string> password;
   std::optional<std::string> ca_file;
   bool is_master = false;
-  arguments.option("--count", "N", count, "How many bots, up to 32 (default: 1)");
-  arguments.option("--matches", "N", matches, "Leave after this many (default: at Ctrl-C)");
-  arguments.option("--password", "WORD", password, "The game's");
+  arguments.option("--count", "N", count, "Number of bots, up to 32 (default: 1)");
+  arguments.option("--matches", "N", matches, "Leave after N matches (default: play until Ctrl-C)");
+  arguments.option("--password", "WORD", password, "The game's password");
   arguments.option("--ca", "FILE", ca_file, "For wss://, trust this PEM certificate instead of the system's");
   arguments.flag("--master", is_master,
-                 "URL is a master, as port 10207 and /master always are. Join the first game that it lists");
+                 "URL is a game list: join its first open game (implied by port 10207 or /master)");
   const auto positional = arguments.parse(words);
   if (!positional) return 0;
   if (positional->size() != 1) throw cli::UsageError("give one URL, such as ws://127.0.0.1:3333");
@@ -155,13 +157,13 @@ int bots_command(const cli::Words& words) {
   link::NativeOptions options{.proxy = link::proxy_for(url)};
   if (ca_file) options.tls = link::TlsContext::for_client(ca_file);
   const link::Dialer dialer = link::native_dialer(loop, options);
-  if (is_master || url.port == kMasterPort || url.target == "/master") url = ask_master(loop, dialer, url);
-  const std::string mac = lasting_mac_prefix();
+  if (is_master || url.port == kMasterPort || url.target == "/master") url = query_master(loop, dialer, url);
+  const std::string mac = persistent_mac_prefix();
   std::list<RemoteBot> bots;
   for (uint8_t number = 1; bots.size() < bot_count; ++number) {
     bots.emplace_back(dialer(url),
-                      Client::Identity{"bot" + std::to_string(number), password.value_or(""),
-                                       mac + "-" + to_hex({&number, 1})},
+                      GameClient::Identity{"bot" + std::to_string(number), password.value_or(""),
+                                           mac + "-" + to_hex({&number, 1})},
                       number);
   }
   return launcher::status_for(play(loop, bots, url, match_count) ? 0 : 1);

@@ -1,3 +1,4 @@
+// Loads Babo Violent's maps.
 #pragma once
 
 #include <filesystem>
@@ -7,11 +8,11 @@
 
 namespace relan::babo {
 
-// The .bvm files of a folder, or of its main/maps, by name. `refuse` is told of each that is damaged, and
-// why. It throws std::runtime_error if none is left.
-Shelf load_shelf(const std::filesystem::path& folder, const std::function<void(const std::string&)>& refuse);
+// Loads the .bvm files of `folder`, or of its main/maps, sorted by name. Calls `warn` with the reason for
+// each file that is skipped. Throws std::runtime_error if no map is usable.
+MapList load_maps(const std::filesystem::path& folder, const std::function<void(const std::string&)>& warn);
 
-// Those that relan ships.
-Shelf own_shelf();
+// Returns the maps that are embedded in relan.
+MapList builtin_maps();
 
 }  // namespace relan::babo

@@ -23,7 +23,7 @@ namespace {
 constexpr size_t kMaxScript = 64 * kKiB;
 constexpr size_t kMaxLine = 4 * kKiB;
 
-// Nothing unless it is a file that can be read.
+// Returns nullopt unless `path` is a readable text file of at most kMaxScript bytes.
 std::optional<std::string> read_script(const std::filesystem::path& path) {
   std::error_code error;
   if (!is_regular_file(path, error) || file_size(path, error) > kMaxScript || access(path.c_str(), R_OK) != 0)
@@ -39,16 +39,19 @@ std::unique_ptr<admin::GameModule> make_module() { return std::make_unique<BaboM
 
 int serve_command(const cli::Words& words) {
   const auto make = []() -> std::unique_ptr<admin::GameModule> {
-    return std::make_unique<BaboModule>(BaboOptions{.is_asked_for = true});
+    return std::make_unique<BaboModule>(BaboOptions{.is_babo_serve = true});
   };
-  return cli::serve(words, {make}, {"relan babo serve", "Runs a Babo Violent game and a master, beside"});
+  return cli::serve(
+      words, {make},
+      {"relan babo serve", "Runs a Babo Violent 2 game, a master server that lists it, and a relay.",
+       "--maps ~/bv2 --port 3333", "Host a game on port 3333 with the maps in ~/bv2."});
 }
 
-void BaboModule::import_state(const std::filesystem::path& folder, admin::Changes& changes) {
+void BaboModule::import_state(const std::filesystem::path& folder, admin::StoreChanges& changes) {
   read_openbv_files(folder, changes);
 }
 
-void BaboModule::open_netlog(const std::string& path) {
+HostedGame::PacketObserver BaboModule::open_netlog(const std::string& path) {
   const auto file = std::make_shared<os::Fd>(
       ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR));
   if (!*file)
@@ -58,24 +61,30 @@ void BaboModule::open_netlog(const std::string& path) {
     fchmod(file->get(), S_IRUSR | S_IWUSR);
   netlog_.emplace(
       [file](ByteView bytes) { return write(file->get(), bytes.data(), bytes.size()) == std::ssize(bytes); });
+  return [this](bool is_sent, const NetFrame& packet) {
+    const std::string line =
+        (is_sent ? "netlog send type=" : "netlog recv type=") + std::to_string(static_cast<int>(packet.id)) +
+        " size=" + std::to_string(packet.payload.size()) + " data=" + to_hex(packet.payload) + "\n";
+    if (!netlog_->write(bytes_of(line))) host_->other_drops.add(Drop::kNetlogOverflow);
+  };
 }
 
-server::PathService* BaboModule::open(os::EventLoop& loop, server::Log& log, bool has_store) {
+server::PathService* BaboModule::open(os::EventLoop& loop, server::ServerLog& log, bool has_store) {
   if (!options_.wants_host() && !has_store) return nullptr;
   log_ = &log;
   console_ = std::make_unique<os::Watch>(loop, [this](uint32_t) { read_console(); });
-  if (options_.netlog) open_netlog(*options_.netlog);
-  const auto say = [&log](const std::string& line) { log.write(line); };
+  const auto observer = options_.netlog ? open_netlog(*options_.netlog) : nullptr;
+  const auto log_line = [&log](const std::string& line) { log.write(line); };
   host_ = std::make_unique<GameHost>(
-      loop, GameHost::Setup{.maps = options_.maps ? load_shelf(*options_.maps, say) : own_shelf(),
-                            .surroundings = [this](const std::string& id) { return surroundings_for(id); },
-                            .tap = make_tap(),
-                            .log = say,
+      loop, GameHost::Setup{.maps = options_.maps ? load_maps(*options_.maps, log_line) : builtin_maps(),
+                            .environment = [this](const std::string& id) { return environment_for(id); },
+                            .observer = observer,
+                            .log = log_line,
                             .max_games = options_.max_games,
                             .master_port = options_.master_port,
-                            .takes_rows = options_.takes_rows});
+                            .accepts_rows = options_.accepts_rows});
   if (const auto& url = options_.other_master)
-    host_->reporter.emplace(link::native_dialer(loop, {.proxy = link::proxy_for(*url)}), *url, say,
+    host_->reporter.emplace(link::native_dialer(loop, {.proxy = link::proxy_for(*url)}), *url, log_line,
                             loop.now());
   return host_.get();
 }
@@ -84,7 +93,7 @@ void BaboModule::start(server::Server& server) {
   if (host_) host_->attach(server);
   if (!options_.wants_host()) return;
   std::optional<uint16_t> port = options_.port;
-  if (options_.scripts.empty() && options_.is_asked_for) add_game("main", "", port, server);
+  if (options_.scripts.empty() && options_.is_babo_serve) add_game("main", "", port, server);
   for (const std::filesystem::path path : options_.scripts) {
     const auto script = read_script(path);
     if (script) add_game(path.stem(), *script, port, server);
@@ -93,10 +102,10 @@ void BaboModule::start(server::Server& server) {
                   "'. Give a text file of up to 64 KiB, not in UTF-16");
     if (port.value_or(0) != 0) ++*port;
   }
-  if (host_->games.empty() && !options_.takes_rows)
+  if (host_->games.empty() && !options_.accepts_rows)
     throw std::runtime_error("no game could be started. The lines above say why.");
   host_->open_master();
-  // In the background, a read then fails, and does not stop us. A file cannot be waited for.
+  // With SIGTTIN ignored, a background read fails instead of suspending the process. epoll rejects a file.
   static_cast<void>(std::signal(SIGTTIN, SIG_IGN));
   try {
     console_->set(STDIN_FILENO, POLLIN);
@@ -105,11 +114,11 @@ void BaboModule::start(server::Server& server) {
   }
 }
 
-std::vector<admin::ApiRoute> BaboModule::start_admin(const admin::Node& node, admin::Store& store) {
-  registry_ = std::make_unique<GameRegistry>(node, store, *host_);
+std::vector<admin::ApiRoute> BaboModule::start_admin(const admin::ServerContext& context,
+                                                     admin::AdminStore& store) {
+  registry_ = std::make_unique<GameRegistry>(context, store, *host_);
   try {
-    if (options_.first_game && !registry_->has_stored())
-      registry_->create(GameSettings::parse(JsonFields(admin::parse_json(*options_.first_game))), "relan");
+    if (options_.first_game && !registry_->has_stored()) registry_->create(*options_.first_game, "relan");
   } catch (const ApiError& failure) {
     throw std::runtime_error(std::string("cannot start the game of --first-game: ") + failure.what());
   }
@@ -132,28 +141,29 @@ std::span<const server::Page> BaboModule::pages() const { return server::babo_ad
 
 void BaboModule::add_game(const std::string& id, const std::string& script, std::optional<uint16_t> port,
                           server::Server& server) {
-  const auto say = [&](const std::string& line) { log_->write("babo " + printable(id) + ": " + line); };
+  const auto log_line = [&](const std::string& line) { log_->write("babo " + printable(id) + ": " + line); };
   if (!is_plain_name(id) || host_->find(id) != nullptr)
-    return say("not started. Give its script a name of its own, of letters, digits, '-' and '_'");
+    return log_line("not started. Give its script a name of its own, of letters, digits, '-' and '_'");
   std::list<HostedGame> made = host_->make_game(id);
   HostedGame& game = made.front();
   for (const std::string& command : options_.commands) run_command(game.world, command);
   run_script(game.world, script);
   if (!game.world.is_running()) game.start();
   if (!game.world.is_running())
-    return say("not started, since no map suits its mode. A map needs a spawn point, and for CTF both flags");
+    return log_line(
+        "not started, since no map suits its mode. A map needs a spawn point, and for CTF both flags");
   const uint16_t wanted = port.value_or(static_cast<uint16_t>(game.world.vars.port));
   try {
-    game.world.vars.port = game.port = server.open_door(wanted, "bv2/" + id);
+    game.world.vars.port = game.port = server.open_port(wanted, "bv2/" + id);
   } catch (const std::system_error& error) {
-    say("only at /bv2/" + id + ", and not listed: port " + std::to_string(wanted) + ": " +
-        error.code().message() + ". Choose another with --port or sv_port");
+    log_line("only at /bv2/" + id + ", and not listed: port " + std::to_string(wanted) + ": " +
+             error.code().message() + ". Choose another with --port or sv_port");
   }
   host_->add(std::move(made));
 }
 
-// "execute NAME" runs NAME.cfg from where the original has it, or from beside the first script.
-Surroundings BaboModule::surroundings_for(const std::string& id) {
+// "execute NAME" runs NAME.cfg from the original's main/LaunchScript, or from the first script's folder.
+GameEnvironment BaboModule::environment_for(const std::string& id) {
   std::vector<std::filesystem::path> folders;
   if (options_.maps) folders.push_back(std::filesystem::path(*options_.maps) / "main" / "LaunchScript");
   if (!options_.scripts.empty())
@@ -161,7 +171,7 @@ Surroundings BaboModule::surroundings_for(const std::string& id) {
   return {{},
           [seed = options_.seed] { return seed.value_or(static_cast<uint32_t>(std::time(nullptr))); },
           [this, id](const std::string& line) {
-            log_->write("babo " + id + ": " + printable(without_colours(line), 600));
+            log_->write("babo " + id + ": " + printable(strip_colours(line), 600));
           },
           [folders](const std::string& name) {
             std::optional<std::string> script;
@@ -169,16 +179,6 @@ Surroundings BaboModule::surroundings_for(const std::string& id) {
               script = script ? script : read_script(folder / (name + ".cfg"));
             return script;
           }};
-}
-
-HostedGame::Tap BaboModule::make_tap() {
-  if (!netlog_) return {};
-  return [this](bool is_sent, const Packet& packet) {
-    const std::string line =
-        (is_sent ? "netlog send type=" : "netlog recv type=") + std::to_string(static_cast<int>(packet.id)) +
-        " size=" + std::to_string(packet.payload.size()) + " data=" + to_hex(packet.payload) + "\n";
-    if (!netlog_->write(bytes_of(line))) host_->other_drops.add(Drop::kNetlogOverflow);
-  };
 }
 
 void BaboModule::read_console() {

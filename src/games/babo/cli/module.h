@@ -8,11 +8,11 @@
 namespace relan::babo {
 
 struct BaboOptions {
-  [[nodiscard]] bool wants_host() const { return is_asked_for || !scripts.empty() || takes_rows; }
+  [[nodiscard]] bool wants_host() const { return is_babo_serve || !scripts.empty() || accepts_rows; }
 
-  bool is_asked_for = false;  // by the command's name
-  cli::Words scripts;         // one for each game
-  cli::Words commands;        // for all games
+  bool is_babo_serve = false;  // the command is "relan babo serve"
+  cli::Words scripts;          // one for each game
+  cli::Words commands;         // for all games
   std::optional<std::string> maps;
   std::optional<uint16_t> port;
   size_t max_games = 64;
@@ -20,40 +20,40 @@ struct BaboOptions {
   std::optional<link::Url> other_master;
   std::optional<std::string> netlog;
   std::optional<uint32_t> seed;
-  bool takes_rows = false;
-  std::optional<std::string> first_game;  // GameSettings, as JSON
+  bool accepts_rows = false;
+  std::optional<GameSettings> first_game;
 };
 
-// Creates the GameHost only if the options ask for a game or a master, or if a Store may supply games.
+// Creates the GameHost only if the options ask for a game or a master, or if the store may supply games.
 class BaboModule final : public admin::GameModule {
  public:
   explicit BaboModule(BaboOptions options = {}) : options_(std::move(options)) {}
 
-  std::vector<server::Setting> settings() override;
-  server::Source read_legacy_environment(server::ServerOptions& options) override;
+  std::vector<server::ServeSetting> settings() override;
+  server::SettingValues read_legacy_environment(server::ServerOptions& options) override;
   void finish_settings(admin::AdminOptions& options) override;
-  void import_state(const std::filesystem::path& folder, admin::Changes& changes) override;
-  server::PathService* open(os::EventLoop& loop, server::Log& log, bool has_store) override;
+  void import_state(const std::filesystem::path& folder, admin::StoreChanges& changes) override;
+  server::PathService* open(os::EventLoop& loop, server::ServerLog& log, bool has_store) override;
   // Starts the scripts' games, and opens their ports and the master's. A game that fails is skipped.
   void start(server::Server& server) override;
-  std::vector<admin::ApiRoute> start_admin(const admin::Node& node, admin::Store& store) override;
+  std::vector<admin::ApiRoute> start_admin(const admin::ServerContext& context,
+                                           admin::AdminStore& store) override;
   void save() override { registry_->save(); }
-  void enforce_bans() override { host_->remove_players(); }
+  void enforce_bans() override { host_->kick_banned(); }
   void add_to(admin::GameTotals& totals) override;
   [[nodiscard]] std::span<const server::Page> pages() const override;
 
  private:
-  void open_netlog(const std::string& path);
+  HostedGame::PacketObserver open_netlog(const std::string& path);
   void add_game(const std::string& id, const std::string& script, std::optional<uint16_t> port,
                 server::Server& server);
-  Surroundings surroundings_for(const std::string& id);
-  HostedGame::Tap make_tap();
+  GameEnvironment environment_for(const std::string& id);
   // Runs each line of standard input as a console command, in all games or, after "@ID", in one.
   void read_console();
   void run_line(std::string_view line);
 
   BaboOptions options_;
-  server::Log* log_ = nullptr;
+  server::ServerLog* log_ = nullptr;
   std::optional<os::Spool> netlog_;
   std::unique_ptr<GameHost> host_;
   std::unique_ptr<GameRegistry> registry_;

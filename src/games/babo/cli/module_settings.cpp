@@ -8,10 +8,10 @@ namespace relan::babo {
 namespace {
 
 using cli::UsageError;
-using server::Setting;
+using server::ServeSetting;
 
-Setting repeated(cli::Text name, cli::Text placeholder, cli::Words& values, Setting::Kind kind,
-                 cli::Text help) {
+ServeSetting repeated(cli::Text name, cli::Text placeholder, cli::Words& values, ServeSetting::Kind kind,
+                      cli::Text help) {
   return {name,
           placeholder,
           help + "; may be repeated",
@@ -26,14 +26,13 @@ uint16_t parse_port(cli::Text text) {
 
 }  // namespace
 
-std::vector<Setting> BaboModule::settings() {
+std::vector<ServeSetting> BaboModule::settings() {
   const auto first_game = [this](cli::Text text) {
     try {
-      GameSettings::parse(JsonFields(admin::parse_json(text)));
+      options_.first_game = GameSettings::parse(JsonFields(admin::parse_json(text)));
     } catch (const ApiError& failure) {
       throw UsageError(std::string("is refused: ") + failure.what());
     }
-    options_.first_game = text;
   };
   const auto master_port = [this](cli::Text text) {
     options_.master_port = text == "none" ? std::nullopt : std::optional(parse_port(text));
@@ -49,27 +48,25 @@ std::vector<Setting> BaboModule::settings() {
     }
   };
   return {
-      {"first-game", "JSON", "Make a Babo Violent game with these settings, if none is stored", first_game},
-      repeated("babo", "SCRIPT", options_.scripts, Setting::Kind::kPath,
-               "Run a Babo Violent game that these console commands set up"),
-      repeated("command", "LINE", options_.commands, Setting::Kind::kText,
-               "A console command for each of those, before its script"),
-      cli::path_setting("maps", "DIR", options_.maps, "The folder of .bvm files (default: relan's own maps)"),
-      {"port", "PORT", "The first script's port, in place of sv_port. The others follow; 0 picks free ones",
+      {"first-game", "JSON", "Create a Babo Violent game with these settings if none is stored", first_game},
+      repeated("babo", "SCRIPT", options_.scripts, ServeSetting::Kind::kPath,
+               "Start a Babo Violent game from this file of console commands"),
+      repeated("command", "LINE", options_.commands, ServeSetting::Kind::kText,
+               "Console command to run before each game's script"),
+      cli::path_setting("maps", "DIR", options_.maps, "Folder of .bvm maps (default: the built-in maps)"),
+      {"port", "PORT", "First game's port, overriding sv_port; later games count up; 0 picks free ports",
        [this](cli::Text text) { options_.port = parse_port(text); }},
-      cli::count_setting("max-games", options_.max_games, {0, 1024}, "Games in all"),
-      {"master-port", "PORT", "The master's port (default: 10207; 0 picks a free one; or 'none')",
-       master_port},
-      cli::switch_setting("master-register", options_.takes_rows,
-                          "Let other servers list their games on this master"),
-      {"report-to", "URL", "List the games on that master too", report_to},
-      cli::path_setting("netlog", "FILE", options_.netlog, "Write every packet of the games there"),
-      {"seed", "N", "Seed each map's random numbers with this, and not the clock", seed},
+      cli::count_setting("max-games", options_.max_games, {0, 1024}, "Maximum number of games"),
+      {"master-port", "PORT", "Port of the game list (default: 10207; 0 picks one; or 'none')", master_port},
+      cli::switch_setting("master-register", options_.accepts_rows, "Let other servers add to the game list"),
+      {"report-to", "URL", "Also list the games on the master server at URL", report_to},
+      cli::path_setting("netlog", "FILE", options_.netlog, "Append every game packet to FILE"),
+      {"seed", "N", "Random seed for each map (default: the clock)", seed},
   };
 }
 
 // Maps the variables of openbv's server to settings.
-server::Source BaboModule::read_legacy_environment(server::ServerOptions& options) {
+server::SettingValues BaboModule::read_legacy_environment(server::ServerOptions& options) {
   options.origin_patterns = cli::items_of(to_lower(cli::environment("OPENBV_ORIGINS")));
   if (!options.origin_patterns.empty()) options.origins.reset();
   constexpr auto kNames = std::to_array<std::pair<const char*, const char*>>({
@@ -88,7 +85,7 @@ server::Source BaboModule::read_legacy_environment(server::ServerOptions& option
       {"OIDC_ROLE", "oidc-role"},
       {"OIDC_AGENT_CLIENTS", "oidc-agent-clients"},
   });
-  server::Source source;
+  server::SettingValues source;
   for (const auto& [variable, name] : kNames) {
     const std::string value = cli::environment(variable);
     if (!value.empty())

@@ -1,3 +1,4 @@
+// "relan babo replay": replays a recorded trace on the game's rules.
 #include <iostream>
 
 #include "games/babo/cli/commands.h"
@@ -7,14 +8,17 @@
 namespace relan::babo {
 
 int replay_command(const cli::Words& words) {
-  cli::Arguments arguments("relan babo replay [--maps DIR] < TRACE",
-                           "Plays a trace's inputs on a Babo Violent game, and prints each frame's outputs.");
+  cli::Arguments arguments(
+      "relan babo replay [--maps DIR] < TRACE",
+      "Replays a recorded Babo Violent game, to test the rules. Reads each frame's inputs from\n"
+      "standard input, and prints the messages that the server sends in that frame.");
+  arguments.example("zcat trace.jsonl.gz | relan babo replay", "Replay a compressed trace.");
   std::optional<std::string> maps;
-  arguments.option("--maps", "DIR", maps, "The folder of .bvm files (default: relan's own maps)");
+  arguments.option("--maps", "DIR", maps, "Folder of .bvm maps (default: the built-in maps)");
   if (!arguments.parse_options(words)) return 0;
-  const auto refuse = [](const std::string& line) { std::cerr << "relan: " + line + "\n"; };
+  const auto warn = [](const std::string& line) { std::cerr << "relan: " + line + "\n"; };
   std::ios::sync_with_stdio(false);
-  replay_trace(maps ? load_shelf(*maps, refuse) : own_shelf(), std::cin, std::cout);
+  replay_trace(maps ? load_maps(*maps, warn) : builtin_maps(), std::cin, std::cout);
   return 0;
 }
 

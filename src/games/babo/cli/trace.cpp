@@ -16,12 +16,12 @@ namespace json = boost::json;
 
 constexpr size_t kMaxTraceLine = 16 * kMiB;
 
-// A trace leaves the console's text out.
-class TraceOutlet final : public Outlet {
+// Formats a game's output as trace items. Traces omit console text.
+class TraceTransport final : public GameTransport {
  public:
-  void admit(Connection connection) override { add("admit", connection).append("]"); }
-  void close(Connection connection) override { add("close", connection).append("]"); }
-  void send(Connection to, const Packet& packet) override {
+  void admit(ConnectionId connection) override { add("admit", connection).append("]"); }
+  void close(ConnectionId connection) override { add("close", connection).append("]"); }
+  void send(ConnectionId to, const NetFrame& packet) override {
     if (packet.id == Id::kConsole) return;
     add("msg", to).append(",").append(std::to_string(static_cast<int>(packet.id))).append(",");
     items_.append(std::to_string(packet.channel)).append(",\"").append(to_hex(packet.payload)).append("\"]");
@@ -30,11 +30,9 @@ class TraceOutlet final : public Outlet {
   std::string take() { return std::exchange(items_, {}); }
 
  private:
-  std::string& add(std::string_view kind, Connection connection) {
-    return items_.append(items_.empty() ? "[\"" : ",[\"")
-        .append(kind)
-        .append("\",")
-        .append(std::to_string(connection));
+  std::string& add(std::string_view kind, ConnectionId connection) {
+    items_ += items_.empty() ? "[\"" : ",[\"";
+    return items_.append(kind).append("\",").append(std::to_string(connection));
   }
 
   std::string items_;
@@ -55,10 +53,10 @@ void apply(World& world, const json::array& input) {
   if (kind == "open") {
     world.net.open(std::string(input.at(1).as_string()));
   } else if (kind == "msg") {
-    world.net.deliver(input.at(1).to_number<Connection>(), static_cast<Id>(input.at(2).to_number<uint16_t>()),
-                      from_hex(input.at(3).as_string()));
+    world.net.deliver(input.at(1).to_number<ConnectionId>(),
+                      static_cast<Id>(input.at(2).to_number<uint16_t>()), from_hex(input.at(3).as_string()));
   } else if (kind == "lose") {
-    world.net.lose(input.at(1).to_number<Connection>());
+    world.net.lose(input.at(1).to_number<ConnectionId>());
   } else if (kind == "con") {
     run_command(world, input.at(1).as_string());
   } else {
@@ -66,7 +64,7 @@ void apply(World& world, const json::array& input) {
   }
 }
 
-// Nothing at the end of the input.
+// Parses the next non-blank line. Returns nullopt at the end of the input.
 std::optional<json::value> read_line(std::istream& input, size_t& number) {
   std::string line;
   while (trim(line).empty()) {
@@ -83,26 +81,26 @@ std::optional<json::value> read_line(std::istream& input, size_t& number) {
 
 }  // namespace
 
-void replay_trace(const Shelf& maps, std::istream& input, std::ostream& output) {
+void replay_trace(const MapList& maps, std::istream& input, std::ostream& output) {
   size_t number = 0;
   try {
     const auto header = read_line(input, number);
     if (!header) throw std::invalid_argument("it is missing");
-    TraceOutlet outlet;
-    std::string last_said = "it has no 'dedicate MAP'";
+    TraceTransport transport;
+    std::string last_printed = "it has no 'dedicate MAP'";
     const auto world = std::make_unique<World>(
-        Surroundings{maps, [seed = header->at("seed").to_number<uint32_t>()] { return seed; },
-                     [&](const std::string& line) { last_said = line; }},
-        outlet);
+        GameEnvironment{maps, [seed = header->at("seed").to_number<uint32_t>()] { return seed; },
+                        [&](const std::string& line) { last_printed = line; }},
+        transport);
     for (const json::value& command : header->at("setup").as_array())
       run_command(*world, command.as_string());
-    if (!world->is_running()) throw std::invalid_argument("its setup starts no game: " + last_said);
-    outlet.take();
+    if (!world->is_running()) throw std::invalid_argument("its setup starts no game: " + last_printed);
+    transport.take();
     while (const auto frame = read_line(input, number)) {
       const auto count = frame->at("f").to_number<uint64_t>();
       for (const json::value& item : frame->at("in").as_array()) apply(*world, item.as_array());
       run_frame(*world);
-      output << "{\"f\":" << count << ",\"out\":[" << outlet.take() << "],\"rng\":" << world->random.state
+      output << "{\"f\":" << count << ",\"out\":[" << transport.take() << "],\"rng\":" << world->random.state
              << "}\n";
     }
   } catch (const std::exception& error) {

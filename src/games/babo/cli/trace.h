@@ -6,8 +6,8 @@
 
 namespace relan::babo {
 
-// Plays a trace's inputs on a game, and writes a line of its outputs for each frame. docs/operators/babo.md
-// has the format. It throws std::runtime_error at a line that is not of that format.
-void replay_trace(const Shelf& maps, std::istream& input, std::ostream& output);
+// Replays a trace's inputs on a new game, and writes one line of outputs per frame. Throws
+// std::runtime_error at a malformed line. docs/operators/babo.md describes the format.
+void replay_trace(const MapList& maps, std::istream& input, std::ostream& output);
 
 }  // namespace relan::babo

@@ -89,12 +89,12 @@ bool hits_sphere(Vec start, Vec& end, Vec centre, float radius) {
   return hits;
 }
 
-int Random::integer(int first, int second) {
+int MsvcRandom::integer(int first, int second) {
   const auto [low, high] = std::minmax(first, second);
   return low == high ? low : low + next() % (high - low);
 }
 
-float Random::real(float first, float second) {
+float MsvcRandom::real(float first, float second) {
   const auto [low, high] = std::minmax(first, second);
   const float width = high - low;
   if (width == 0) return low;
@@ -103,7 +103,7 @@ float Random::real(float first, float second) {
 }
 
 // Draws z, then y, then x: the order in which the original game's compiler evaluated the arguments.
-Vec Random::vector(Vec first, Vec second) {
+Vec MsvcRandom::vector(Vec first, Vec second) {
   const float z = real(first.z, second.z);
   const float y = real(first.y, second.y);
   return {real(first.x, second.x), y, z};

@@ -63,7 +63,7 @@ Vec rotate(Vec point, float degrees, Vec axis);
 bool hits_sphere(Vec start, Vec& end, Vec centre, float radius);
 
 // Microsoft's rand(), and the original engine's range functions on top of it.
-struct Random {
+struct MsvcRandom {
   int next() { return static_cast<int>((state = state * 214013 + 2531011) >> 16 & 0x7FFF); }
   // The bounds may be in either order. The upper bound is exclusive.
   int integer(int first, int second);

@@ -8,11 +8,11 @@ namespace {
 constexpr int kToAll = -2;
 constexpr int kPrivately = -3;
 
-Message chat(int audience, std::string_view text) {
-  return Message(Id::kChat).byte(0, audience).text(1, 130, printf_safe(text));
+GameMessage chat(int audience, std::string_view text) {
+  return GameMessage(Id::kChat).byte(0, audience).text(1, 130, printf_safe(text));
 }
 
-void send_to_others(World& world, const Player& sender, const Message& message) {
+void send_to_others(World& world, const Player& sender, const GameMessage& message) {
   for (const Player& other : world.players()) {
     if (other.slot != sender.slot) world.send(other, message);
   }
@@ -20,27 +20,27 @@ void send_to_others(World& world, const Player& sender, const Message& message) 
 
 }  // namespace
 
-void handle_chat(World& world, Player& /*player*/, Fields fields) {
+void handle_chat(World& world, Player& /*player*/, FieldReader fields) {
   const int audience = fields.byte(0);
-  const Message line = chat(audience, fields.text(1, 130));
+  const GameMessage line = chat(audience, fields.text(1, 130));
   if (audience == kToAll) world.broadcast(line);
   for (const Player& recipient : world.players()) {
     if (recipient.team == audience) world.send(recipient, line);
   }
 }
 
-void handle_sound(World& world, Player& player, Fields fields) {
-  send_to_others(world, player, Message(Id::kSound).copy(0, fields.view(0, size_of(Id::kSound))));
+void handle_sound(World& world, Player& player, FieldReader fields) {
+  send_to_others(world, player, GameMessage(Id::kSound).copy(0, fields.view(0, size_of(Id::kSound))));
 }
 
-void handle_rename(World& world, Player& player, Fields fields) {
+void handle_rename(World& world, Player& player, FieldReader fields) {
   player.name = printf_safe(fields.text(1, 32));
-  send_to_others(world, player, Message(Id::kRename).byte(0, player.slot).text(1, 32, player.name));
+  send_to_others(world, player, GameMessage(Id::kRename).byte(0, player.slot).text(1, 32, player.name));
 }
 
 // As in the original game, broadcasts the message once per player and does not store the skin.
-void handle_skin(World& world, Player& player, Fields fields) {
-  Message skin(Id::kSkin);
+void handle_skin(World& world, Player& player, FieldReader fields) {
+  GameMessage skin(Id::kSkin);
   skin.byte(0, player.slot).text(1, 7, printf_safe(fields.text(1, 7)));
   skin.copy(8, fields.view(8, player.decals.size()));
   for (auto left = std::ranges::distance(world.players()); left > 0; --left) world.broadcast(skin);
@@ -48,7 +48,7 @@ void handle_skin(World& world, Player& player, Fields fields) {
 
 void say_to_all(World& world, std::string_view text) {
   // Bypasses print(), because admins in the game already receive the chat line.
-  if (world.around.print) world.around.print("to all: " + std::string(text));
+  if (world.environment.print) world.environment.print("to all: " + std::string(text));
   world.broadcast(chat(kToAll, "console : \x08" + std::string(text)));
 }
 

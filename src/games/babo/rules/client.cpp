@@ -5,8 +5,8 @@
 
 namespace relan::babo {
 
-void Client::handle(const Packet& packet) {
-  const Fields fields(packet.payload);
+void GameClient::handle(const NetFrame& packet) {
+  const FieldReader fields(packet.payload);
   // A state dump holds the variables, then the other players' states. Any other message ends the check.
   const bool is_part_of_dump =
       packet.id == Id::kRoundState || packet.id == Id::kVariable || packet.id == Id::kPlayerState;
@@ -15,15 +15,15 @@ void Client::handle(const Packet& packet) {
   if (is_in_game()) handle_play(packet.id, fields);
 }
 
-void Client::handle_joining(Id id, Fields fields) {
+void GameClient::handle_joining(Id id, FieldReader fields) {
   if (id == Id::kNewPlayer && slot == kNobody) {
     slot = fields.byte(0);
-    connection = static_cast<Connection>(fields.dword(4));
+    connection = static_cast<ConnectionId>(fields.dword(4));
   } else if (id == Id::kServerVersion && static_cast<uint32_t>(fields.dword(0)) == kVersion) {
     send(own(Id::kPlayerInfo).text(17, 32, identity_.name).text(102, 20, identity_.mac));
     request_state();
   } else if (id == Id::kChecksumChallenge) {
-    send(Message(Id::kChecksumReply).copy(0, fields.view(0, 8)));
+    send(GameMessage(Id::kChecksumReply).copy(0, fields.view(0, 8)));
   } else if (id == Id::kPing) {
     send(own(Id::kPong));
   } else if (id == Id::kServerInfo) {
@@ -33,16 +33,16 @@ void Client::handle_joining(Id id, Fields fields) {
   }
 }
 
-void Client::request_state() const { send(own(Id::kVersionAccepted).text(1, 16, identity_.password)); }
+void GameClient::request_state() const { send(own(Id::kVersionAccepted).text(1, 16, identity_.password)); }
 
-void Client::download(std::string_view name) {
+void GameClient::download(std::string_view name) {
   stage_ = Stage::kDownloading;
   map_name_ = name;
   file_.clear();
-  send(Message(Id::kMapRequest).text(0, 16, name).dword(16, connection));
+  send(GameMessage(Id::kMapRequest).text(0, 16, name).dword(16, connection));
 }
 
-void Client::handle_info(Fields fields) {
+void GameClient::handle_info(FieldReader fields) {
   if (stage_ == Stage::kDownloading) return;
   if (stage_ == Stage::kHandshake || fields.text(4, 16) != map_name_) return download(fields.text(4, 16));
   const std::array reported{fields.word(22), fields.word(24)};
@@ -55,7 +55,7 @@ void Client::handle_info(Fields fields) {
   flags = {};
 }
 
-void Client::handle_chunk(Fields fields) {
+void GameClient::handle_chunk(FieldReader fields) {
   const ByteView chunk = fields.view(2, std::min<size_t>(static_cast<uint16_t>(fields.word(0)), 250));
   if (file_.size() <= Map::kMaxFile) LittleWriter(file_).bytes(chunk);
   if (!chunk.empty()) return;
@@ -67,7 +67,7 @@ void Client::handle_chunk(Fields fields) {
   request_state();
 }
 
-void Client::handle_play(Id id, Fields fields) {
+void GameClient::handle_play(Id id, FieldReader fields) {
   const int who = fields.byte(0);
   switch (id) {
     case Id::kPlayerLeft: players.erase(who); break;
@@ -105,7 +105,7 @@ void Client::handle_play(Id id, Fields fields) {
   }
 }
 
-void Client::handle_state(Fields fields) {
+void GameClient::handle_state(FieldReader fields) {
   PlayerView& known = players[fields.byte(0)];
   const PlayerView reported{to_team(fields.byte(33)), fields.byte(34) == 0, known.position,
                             fields.word(36),          fields.word(38),      fields.word(40)};
@@ -115,7 +115,7 @@ void Client::handle_state(Fields fields) {
   known = reported;
 }
 
-void Client::handle_hit(Fields fields) {
+void GameClient::handle_hit(FieldReader fields) {
   PlayerView& victim = players[fields.byte(0)];
   PlayerView& attacker = players[fields.byte(1)];
   if (fields.real(4) > FLT_EPSILON) return;
@@ -140,7 +140,7 @@ void Client::handle_hit(Fields fields) {
 }
 
 // A flag that goes straight from carried to home has been captured.
-void Client::handle_flag(Fields fields) {
+void GameClient::handle_flag(FieldReader fields) {
   const size_t number = fields.byte(0) == 0 ? 0 : 1;
   const int before = std::exchange(flags[number].state, fields.byte(1));
   if (flags[number].state != Flag::kHome || before == Flag::kOnTheGround || before == Flag::kHome) return;

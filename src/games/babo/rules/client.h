@@ -9,7 +9,7 @@
 namespace relan::babo {
 
 // Like the real client, derives the scores from hit and flag messages.
-class Client {
+class GameClient {
  public:
   struct Identity {
     std::string name;
@@ -26,18 +26,18 @@ class Client {
     int score = 0;
   };
 
-  using Send = std::function<void(const Message&)>;
+  using Send = std::function<void(const GameMessage&)>;
 
-  Client(Identity identity, Send send) : identity_(std::move(identity)), send_(std::move(send)) {}
+  GameClient(Identity identity, Send send) : identity_(std::move(identity)), send_(std::move(send)) {}
 
-  void handle(const Packet& packet);
+  void handle(const NetFrame& packet);
   // Returns a new message with this client's slot in the first byte.
-  [[nodiscard]] Message own(Id id) const { return Message(id).byte(0, slot); }
-  void send(const Message& message) const { send_(message); }
+  [[nodiscard]] GameMessage own(Id id) const { return GameMessage(id).byte(0, slot); }
+  void send(const GameMessage& message) const { send_(message); }
   [[nodiscard]] bool is_in_game() const { return stage_ == Stage::kInGame; }
 
   int slot = kNobody;
-  Connection connection = 0;
+  ConnectionId connection = 0;
   std::optional<Map> map;
   Mode mode = Mode::kDeathmatch;
   Round round = Round::kPlaying;
@@ -52,13 +52,13 @@ class Client {
  private:
   enum class Stage : uint8_t { kHandshake, kDownloading, kAwaitingState, kInGame };
 
-  void handle_joining(Id id, Fields fields);
-  void handle_play(Id id, Fields fields);
-  void handle_info(Fields fields);
-  void handle_chunk(Fields fields);
-  void handle_state(Fields fields);
-  void handle_hit(Fields fields);
-  void handle_flag(Fields fields);
+  void handle_joining(Id id, FieldReader fields);
+  void handle_play(Id id, FieldReader fields);
+  void handle_info(FieldReader fields);
+  void handle_chunk(FieldReader fields);
+  void handle_state(FieldReader fields);
+  void handle_hit(FieldReader fields);
+  void handle_flag(FieldReader fields);
   void download(std::string_view name);
   void request_state() const;
 

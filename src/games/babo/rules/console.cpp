@@ -15,7 +15,7 @@ Player* take_player(World& world, Text& rest) {
 }
 
 std::shared_ptr<const Map> take_map(World& world, Text rest) {
-  auto map = find_map(world.around.maps, take_word(rest));
+  auto map = find_map(world.environment.maps, take_word(rest));
   if (!map) print(world, "there is no such map. 'maplistall' shows them");
   return map;
 }
@@ -80,7 +80,7 @@ void move_by_id(World& world, Text rest) {
   }
 }
 
-void ban_address(World& world, const Ban& ban) {
+void ban_address(World& world, const AddressBan& ban) {
   if (ban.address.empty() || world.bans.size() >= World::kMaxBans)
     return print(world, "a ban takes an address, up to 4,096 in all");
   world.bans.push_back(ban);
@@ -138,8 +138,9 @@ void restart(World& world, Text /*rest*/) {
 void execute(World& world, Text rest) {
   const std::string name(take_word(rest));
   if (world.is_in_script) return print(world, "an executed script cannot execute another");
-  const auto script =
-      world.around.read_script && is_plain_name(name) ? world.around.read_script(name) : std::nullopt;
+  const auto script = world.environment.read_script && is_plain_name(name)
+                          ? world.environment.read_script(name)
+                          : std::nullopt;
   if (!script) return print(world, "there is no such script");
   world.is_in_script = true;
   run_script(world, *script);
@@ -244,10 +245,11 @@ void run_script(World& world, std::string_view lines) {
 }
 
 void print(World& world, const std::string& line) {
-  if (world.around.print) world.around.print(line);
-  const std::string shown = printf_safe(">> " + line).substr(0, Message::kMaxSize - 1);
+  if (world.environment.print) world.environment.print(line);
+  const std::string shown = printf_safe(">> " + line).substr(0, GameMessage::kMaxSize - 1);
   for (const Player& player : world.players()) {
-    if (player.is_admin) world.send(player, Message(Id::kConsole, shown.size() + 1).copy(0, bytes_of(shown)));
+    if (player.is_admin)
+      world.send(player, GameMessage(Id::kConsole, shown.size() + 1).copy(0, bytes_of(shown)));
   }
 }
 

@@ -40,7 +40,7 @@ bool report_maps(World& world, std::string_view command) {
     for (const auto& entry : world.rotation.entries)
       print(world, command == "maplist" ? entry.map->name : describe(*entry.map));
   } else if (command == "maplistall") {
-    for (const auto& map : world.around.maps) print(world, map->name);
+    for (const auto& map : world.environment.maps) print(world, map->name);
   } else if (command != "listbluespawns" && command != "listredspawns") {
     return false;
   } else if (world.is_running()) {

@@ -88,7 +88,7 @@ void apply_damage(World& world, Player& victim, Player& attacker, WeaponId weapo
   if (!is_friendly || is_self || vars.friendly_fire) {
     if (!is_self) attacker.stats.damage_dealt += std::min(damage, victim.life);
     victim.life -= damage;
-    Message hit(Id::kHit);
+    GameMessage hit(Id::kHit);
     world.broadcast(
         hit.byte(0, victim.slot).byte(1, attacker.slot).byte(2, weapon).real(4, victim.life).byte(10, 1));
   }
@@ -114,7 +114,7 @@ void area_damage(World& world, Vec centre, float radius, int attacker, WeaponId 
 
 void send_explosion(World& world, Vec centre, Vec normal, float radius, int attacker) {
   world.broadcast(
-      Message(Id::kExplosion).reals(0, centre).reals(12, normal).real(24, radius).byte(28, attacker));
+      GameMessage(Id::kExplosion).reals(0, centre).reals(12, normal).real(24, radius).byte(28, attacker));
 }
 
 void nuke_player(World& world, Player& player) {

@@ -6,17 +6,17 @@ namespace {
 
 struct Handler {
   Id id;
-  void (*handle)(World&, Player&, Fields);
+  void (*handle)(World&, Player&, FieldReader);
   std::optional<size_t> slot_offset;  // offset of the sender's slot number, if the message has one
   bool needs_password = true;
 };
 
-void handle_console(World& world, Player& player, Fields fields) {
-  if (player.is_admin) run_command(world, fields.text(0, Message::kMaxSize));
+void handle_console(World& world, Player& player, FieldReader fields) {
+  if (player.is_admin) run_command(world, fields.text(0, GameMessage::kMaxSize));
 }
 
 // The reply's content is not checked.
-void handle_checksum_reply(World& /*world*/, Player& player, Fields /*fields*/) {
+void handle_checksum_reply(World& /*world*/, Player& player, FieldReader /*fields*/) {
   player.checksum_wait.reset();
 }
 
@@ -54,7 +54,7 @@ bool is_unmetered(Id id) {
 
 }  // namespace
 
-void handle_message(World& world, Connection from, const Message& message) {
+void handle_message(World& world, ConnectionId from, const GameMessage& message) {
   const auto* handler = std::ranges::find(kHandlers, message.id(), &Handler::id);
   if (handler == kHandlers.end()) return world.drops.add(Drop::kUnknownMessage);
   if (message.view().size() < size_of(message.id())) return world.drops.add(Drop::kShortMessage);
@@ -62,7 +62,7 @@ void handle_message(World& world, Connection from, const Message& message) {
   const auto sender = std::ranges::find(players, from, &Player::connection);
   if (sender == players.end()) return;
   Player& player = *sender;
-  const Fields fields(message.view());
+  const FieldReader fields(message.view());
   if (handler->slot_offset && fields.byte(*handler->slot_offset) != player.slot)
     return world.drops.add(Drop::kOthersSlot);
   if (handler->needs_password && !player.knows_password && !world.vars.password.empty())

@@ -37,7 +37,7 @@ void update_flags(World& world) {
 
 void set_flag(World& world, size_t flag, int state, int slot) {
   world.flags[flag].state = state;
-  world.broadcast(Message(Id::kFlagChange).byte(0, flag).byte(1, state).byte(2, slot));
+  world.broadcast(GameMessage(Id::kFlagChange).byte(0, flag).byte(1, state).byte(2, slot));
 }
 
 void capture(World& world, Team team, Player& player) {
@@ -52,7 +52,7 @@ void drop_flag(World& world, const Player& player, bool silently) {
     Flag& flag = world.flags[number];
     if (flag.state != player.slot) continue;
     flag = {Flag::kOnTheGround, at_height(player.now.position, 0)};
-    if (!silently) world.broadcast(Message(Id::kFlagDropped).byte(0, number).reals(4, flag.position));
+    if (!silently) world.broadcast(GameMessage(Id::kFlagDropped).byte(0, number).reals(4, flag.position));
   }
 }
 

@@ -14,17 +14,18 @@ constexpr size_t kMaxTransfers = size_t{2} * kSlots;
 void admit(World& world, const BaboNet::Event& event) {
   int slot = 0;
   while (world.at(slot) != nullptr) ++slot;
-  if (slot >= world.vars.max_player || std::ranges::count(world.bans, event.address, &Ban::address) > 0)
+  if (slot >= world.vars.max_player ||
+      std::ranges::count(world.bans, event.address, &AddressBan::address) > 0)
     return world.net.close(event.connection);
   const Player& player =
       world.slots[static_cast<size_t>(slot)].emplace(Player{slot, event.connection, event.address});
-  world.broadcast(Message(Id::kNewPlayer).byte(0, slot).dword(4, player.connection));
-  world.send(player, Message(Id::kServerVersion).dword(0, kVersion));
+  world.broadcast(GameMessage(Id::kNewPlayer).byte(0, slot).dword(4, player.connection));
+  world.send(player, GameMessage(Id::kServerVersion).dword(0, kVersion));
 }
 
-Message state_of(const Player& player) {
+GameMessage state_of(const Player& player) {
   const Stats& stats = player.stats;
-  Message state(Id::kPlayerState);
+  GameMessage state(Id::kPlayerState);
   state.byte(0, player.slot).text(1, 32, player.name).byte(33, player.team).byte(34, player.status);
   state.word(36, stats.kills).word(38, stats.deaths).word(40, stats.score).word(42, stats.returns);
   state.word(44, stats.flag_attempts).real(48, player.life).real(52, stats.damage_dealt);
@@ -37,11 +38,11 @@ Message state_of(const Player& player) {
 }
 
 void send_state(World& world, const Player& to) {
-  Message info(Id::kServerInfo);
+  GameMessage info(Id::kServerInfo);
   info.text(4, 16, world.map->name).byte(20, world.mode);
   info.word(22, world.scores[kBlue]).word(24, world.scores[kRed]);
   world.send(to, info.word(26, world.wins[kBlue]).word(28, world.wins[kRed]));
-  world.send(to, Message(Id::kRoundState).byte(0, world.round));
+  world.send(to, GameMessage(Id::kRoundState).byte(0, world.round));
   for (const Variable& variable : dumped_variables()) send_variable(world, to.connection, variable);
   world.nuke_interval = world.vars.nuke_reload;
   for (const Player& other : world.players()) {
@@ -50,7 +51,7 @@ void send_state(World& world, const Player& to) {
   for (const Projectile& projectile : world.projectiles) world.send(to, snapshot_of(projectile));
   if (world.mode != Mode::kCaptureTheFlag) return;
   const auto& [blue, red] = world.flags;
-  Message flags(Id::kFlags);
+  GameMessage flags(Id::kFlags);
   world.send(to,
              flags.byte(0, blue.state).byte(1, red.state).reals(4, blue.position).reals(16, red.position));
 }
@@ -75,24 +76,26 @@ void remove_player(World& world, Player& player, std::string_view why) {
   }
   print(world, player.name + " " + std::string(why));
   world.slots[static_cast<size_t>(slot)].reset();
-  world.broadcast(Message(Id::kPlayerLeft).byte(0, slot));
+  world.broadcast(GameMessage(Id::kPlayerLeft).byte(0, slot));
 }
 
 // The player's account name, password digest and MAC address are not forwarded to other clients.
-void handle_player_info(World& world, Player& player, Fields fields) {
+void handle_player_info(World& world, Player& player, FieldReader fields) {
   player.name = printf_safe(fields.text(17, 32));
   player.mac = fields.text(102, 20);
-  if (world.around.is_banned_mac && world.around.is_banned_mac(player.mac))
+  if (world.environment.is_banned_mac && world.environment.is_banned_mac(player.mac))
     return remove_player(world, player, "is banned");
-  world.broadcast(
-      Message(Id::kPlayerInfo).byte(0, player.slot).text(1, 16, player.address).text(17, 32, player.name));
-  Message challenge(Id::kChecksumChallenge);
+  world.broadcast(GameMessage(Id::kPlayerInfo)
+                      .byte(0, player.slot)
+                      .text(1, 16, player.address)
+                      .text(17, 32, player.name));
+  GameMessage challenge(Id::kChecksumChallenge);
   for (size_t at = 0; at < 8; at += 2) challenge.word(at, world.random.next() + 10);
   world.send(player, challenge);
   player.checksum_wait = player.checksum_wait.value_or(0);
 }
 
-void handle_version_accepted(World& world, Player& player, Fields fields) {
+void handle_version_accepted(World& world, Player& player, FieldReader fields) {
   if (!world.vars.password.empty() && !equals_ignoring_case(fields.text(1, 16), world.vars.password))
     return remove_player(world, player, "gave a wrong password");
   if (!std::exchange(player.knows_password, true))
@@ -100,25 +103,25 @@ void handle_version_accepted(World& world, Player& player, Fields fields) {
   send_state(world, player);
 }
 
-void send_variable(World& world, Connection to, const Variable& variable) {
+void send_variable(World& world, ConnectionId to, const Variable& variable) {
   const std::string line = "set " + std::string(variable.name) + " " + variable.format(world.vars);
-  world.net.send(to, Message(Id::kVariable).text(0, 80, printf_safe(line)));
+  world.net.send(to, GameMessage(Id::kVariable).text(0, 80, printf_safe(line)));
 }
 
-void handle_map_request(World& world, Player& player, Fields fields) {
+void handle_map_request(World& world, Player& player, FieldReader fields) {
   const bool is_crowded = world.transfers.size() >= kMaxTransfers;
   std::erase_if(world.transfers, [&](const Transfer& transfer) {
     return transfer.to == player.connection ||
            (is_crowded && std::ranges::count(world.players(), transfer.to, &Player::connection) == 0);
   });
-  world.transfers.push_back({player.connection, find_map(world.around.maps, fields.text(0, 16))});
+  world.transfers.push_back({player.connection, find_map(world.environment.maps, fields.text(0, 16))});
 }
 
-void handle_map_list_request(World& world, Player& player, Fields fields) {
-  Shelf rotated;
+void handle_map_list_request(World& world, Player& player, FieldReader fields) {
+  MapList rotated;
   for (const Rotation::Entry& entry : world.rotation.entries) rotated.push_back(entry.map);
-  for (const auto& map : fields.byte(1) != 0 ? world.around.maps : rotated)
-    world.send(player, Message(Id::kMapName).text(0, 16, map->name));
+  for (const auto& map : fields.byte(1) != 0 ? world.environment.maps : rotated)
+    world.send(player, GameMessage(Id::kMapName).text(0, 16, map->name));
 }
 
 void send_map_chunks(World& world) {
@@ -126,9 +129,9 @@ void send_map_chunks(World& world) {
   auto transfer = world.transfers.begin();
   for (int counted = 0; transfer != world.transfers.end() && counted <= budget; counted += int{kChunk}) {
     const ByteView chunk =
-        Fields(transfer->map ? ByteView(transfer->map->file) : ByteView()).view(transfer->sent, kChunk);
+        FieldReader(transfer->map ? ByteView(transfer->map->file) : ByteView()).view(transfer->sent, kChunk);
     world.net.send(transfer->to,
-                   Message(Id::kMapChunk).word(0, static_cast<int>(chunk.size())).copy(2, chunk));
+                   GameMessage(Id::kMapChunk).word(0, static_cast<int>(chunk.size())).copy(2, chunk));
     transfer->sent += chunk.size();
     transfer = chunk.empty() ? world.transfers.erase(transfer) : std::next(transfer);
   }

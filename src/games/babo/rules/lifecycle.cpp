@@ -67,7 +67,7 @@ Vec choose_spawn(World& world, Player& player) {
 }  // namespace
 
 // As in the original game, neither the respawn delay nor whether the player is dead is checked.
-void handle_spawn_request(World& world, Player& player, Fields fields) {
+void handle_spawn_request(World& world, Player& player, FieldReader fields) {
   if (!world.is_playing()) return;
   const int primary = fields.byte(1);
   int secondary = fields.byte(2);
@@ -82,13 +82,13 @@ void handle_spawn_request(World& world, Player& player, Fields fields) {
   if (!player.is_on_a_team()) return;
   player.skin = printf_safe(fields.text(3, 7));
   std::ranges::copy(fields.view(10, player.decals.size()), player.decals.begin());
-  Message message = spawn(world, player, choose_spawn(world, player), static_cast<WeaponId>(primary),
-                          static_cast<WeaponId>(secondary));
+  GameMessage message = spawn(world, player, choose_spawn(world, player), static_cast<WeaponId>(primary),
+                              static_cast<WeaponId>(secondary));
   world.broadcast(message.text(10, 7, player.skin).copy(17, player.decals));
 }
 
 // The player's shield, bot and beam are not reset.
-Message spawn(World& world, Player& player, Vec position, WeaponId primary, WeaponId secondary) {
+GameMessage spawn(World& world, Player& player, Vec position, WeaponId primary, WeaponId secondary) {
   player.status = Status::kAlive;
   player.life = 1;
   player.immunity = world.vars.spawn_immunity_time;
@@ -101,7 +101,11 @@ Message spawn(World& world, Player& player, Vec position, WeaponId primary, Weap
   player.now.velocity = {};
   player.from = player.to = {position, {}, player.now.aim};
   player.step = 0;
-  return Message(Id::kSpawn).byte(0, player.slot).byte(1, primary).byte(2, secondary).words(4, position, 10);
+  return GameMessage(Id::kSpawn)
+      .byte(0, player.slot)
+      .byte(1, primary)
+      .byte(2, secondary)
+      .words(4, position, 10);
 }
 
 void update_player(World& world, Player& player) {

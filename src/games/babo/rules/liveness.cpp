@@ -14,7 +14,7 @@ void step_ping(World& world, Player& player) {
   if (!ping.is_awaited && ping.age >= kPingInterval) {
     ping.age = 0;
     ping.is_awaited = true;
-    return world.send(player, Message(Id::kPing).byte(0, player.slot));
+    return world.send(player, GameMessage(Id::kPing).byte(0, player.slot));
   }
   if (ping.is_awaited) ping.last = std::max(ping.last, ping.age);
   if (ping.is_awaited && ping.age > kPingInterval) {
@@ -73,7 +73,7 @@ void check_liveness(World& world) {
   for (Player& player : world.players()) check_player(world, player);
 }
 
-void handle_pong(World& /*world*/, Player& player, Fields /*fields*/) {
+void handle_pong(World& /*world*/, Player& player, FieldReader /*fields*/) {
   if (player.ping.is_awaited) player.ping.last = player.ping.age;
   player.ping.is_awaited = false;
 }

@@ -87,10 +87,10 @@ int Map::area() const {
   return floor;
 }
 
-std::shared_ptr<const Map> find_map(const Shelf& shelf, std::string_view name) {
+std::shared_ptr<const Map> find_map(const MapList& maps, std::string_view name) {
   const auto found =
-      std::ranges::find_if(shelf, [&](const auto& map) { return equals_ignoring_case(map->name, name); });
-  return found == shelf.end() ? nullptr : *found;
+      std::ranges::find_if(maps, [&](const auto& map) { return equals_ignoring_case(map->name, name); });
+  return found == maps.end() ? nullptr : *found;
 }
 
 }  // namespace relan::babo

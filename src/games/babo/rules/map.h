@@ -40,10 +40,10 @@ struct Map {
 };
 
 // The maps that a server has loaded, shared by all its games.
-using Shelf = std::vector<std::shared_ptr<const Map>>;
+using MapList = std::vector<std::shared_ptr<const Map>>;
 
 // Case-insensitive. Returns null if there is no such map.
-std::shared_ptr<const Map> find_map(const Shelf& shelf, std::string_view name);
+std::shared_ptr<const Map> find_map(const MapList& maps, std::string_view name);
 
 // Returns true on a hit, and moves `end` to the hit point. `normal` is unchanged if `start` is inside a wall.
 bool cast_ray(const Map& map, Vec start, Vec& end, Vec& normal);

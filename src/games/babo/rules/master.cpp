@@ -10,7 +10,7 @@ constexpr int kDatabaseVersion = 8;
 
 }  // namespace
 
-Row Row::of(World& world) {
+ServerRow ServerRow::of(World& world) {
   const Variables& vars = world.vars;
   return {world.map->name,
           printf_safe(vars.game_name),
@@ -22,33 +22,33 @@ Row Row::of(World& world) {
           static_cast<int>(world.mode)};
 }
 
-std::optional<Row> Row::parse(ByteView payload) {
-  const Fields fields(payload);
+std::optional<ServerRow> ServerRow::parse(ByteView payload) {
+  const FieldReader fields(payload);
   if (payload.size() < kRowSize || fields.word(114) == 0) return std::nullopt;
-  return Row{printf_safe(fields.text(0, 17)),
-             printf_safe(fields.text(17, 64)),
-             !fields.text(81, 16).empty(),
-             std::string(fields.text(97, 16)),
-             static_cast<uint16_t>(fields.word(114)),
-             fields.byte(116),
-             fields.byte(117),
-             std::clamp(fields.byte(120), 0, 3)};
+  return ServerRow{printf_safe(fields.text(0, 17)),
+                   printf_safe(fields.text(17, 64)),
+                   !fields.text(81, 16).empty(),
+                   std::string(fields.text(97, 16)),
+                   static_cast<uint16_t>(fields.word(114)),
+                   fields.byte(116),
+                   fields.byte(117),
+                   std::clamp(fields.byte(120), 0, 3)};
 }
 
-Message Row::encode() const {
-  Message row(kListRow, kRowSize);
+GameMessage ServerRow::encode() const {
+  GameMessage row(kListRow, kRowSize);
   row.text(0, 17, map).text(17, 64, name).text(81, 16, has_password ? "*" : "").text(97, 16, address);
   row.word(114, port).byte(116, players).byte(117, slots).byte(120, mode);
   return row.text(124, 5, kListVersion).word(130, kDatabaseVersion);
 }
 
-std::vector<Message> Master::handle(std::optional<Ipv4> from, const Packet& packet, Time now) {
+std::vector<GameMessage> Master::handle(std::optional<Ipv4> from, const NetFrame& packet, Time now) {
   std::erase_if(listed_, [&](const auto& entry) { return now >= entry.second.expiry; });
-  const Fields fields(packet.payload);
+  const FieldReader fields(packet.payload);
   if (packet.id == kListRequest) {
-    if (fields.text(0, 5) != kListVersion) return {Message(kListCount, 2).word(0, -1)};
-    std::vector<Message> answers{Message(kListCount, 2)};
-    for (const Row& row : own_()) answers.push_back(row.encode());
+    if (fields.text(0, 5) != kListVersion) return {GameMessage(kListCount, 2).word(0, -1)};
+    std::vector<GameMessage> answers{GameMessage(kListCount, 2)};
+    for (const ServerRow& row : own_()) answers.push_back(row.encode());
     for (const auto& [key, entry] : listed_) answers.push_back(entry.row.encode());
     answers.front().word(0, static_cast<int>(answers.size() - 1));
     return answers;
@@ -66,7 +66,7 @@ std::vector<Message> Master::handle(std::optional<Ipv4> from, const Packet& pack
 }
 
 void Master::register_row(Ipv4 from, ByteView payload, Time now) {
-  auto row = Row::parse(payload);
+  auto row = ServerRow::parse(payload);
   if (!row) return drops_.add(Drop::kShortMessage);
   row->address = to_string(from);
   const std::string key = to_string(Endpoint{from, row->port});

@@ -19,11 +19,11 @@ inline constexpr Id kListCount{1002};
 inline constexpr uint16_t kMasterPort = 10207;
 inline constexpr std::string_view kListVersion = "2.11";
 
-struct Row {
-  static Row of(World& world);
+struct ServerRow {
+  static ServerRow of(World& world);
   // Returns nullopt if the payload is too short or the port is zero.
-  static std::optional<Row> parse(ByteView payload);
-  [[nodiscard]] Message encode() const;
+  static std::optional<ServerRow> parse(ByteView payload);
+  [[nodiscard]] GameMessage encode() const;
 
   std::string map;
   std::string name;
@@ -45,22 +45,22 @@ class Master {
   static constexpr size_t kMaxRowsPerAddress = 64;
 
   // `own` returns this process's games, which are listed first.
-  Master(std::function<std::vector<Row>()> own, bool takes_rows)
+  Master(std::function<std::vector<ServerRow>()> own, bool takes_rows)
       : own_(std::move(own)), takes_rows_(takes_rows) {}
 
   // Returns the replies to send. A row is listed under its sender's address, which must be IPv4.
-  std::vector<Message> handle(std::optional<Ipv4> from, const Packet& packet, Time now);
+  std::vector<GameMessage> handle(std::optional<Ipv4> from, const NetFrame& packet, Time now);
   [[nodiscard]] const Drops& drops() const { return drops_; }
 
  private:
   struct Listed {
-    Row row;
+    ServerRow row;
     Time expiry;
   };
 
   void register_row(Ipv4 from, ByteView payload, Time now);
 
-  std::function<std::vector<Row>()> own_;
+  std::function<std::vector<ServerRow>()> own_;
   bool takes_rows_;
   std::map<std::string, Listed> listed_;  // by "address:port"
   Drops drops_;

@@ -9,7 +9,7 @@ constexpr float kCountdown = 10;  // seconds
 void load(World& world, std::shared_ptr<const Map> map) {
   world.map = std::move(map);
   world.flags = {};
-  world.random.state = world.around.seed();
+  world.random.state = world.environment.seed();
 }
 
 void reset_mode(World& world) {
@@ -21,7 +21,7 @@ void reset_mode(World& world) {
   for (Flag& flag : world.flags) flag.state = Flag::kHome;
   world.projectiles.clear();
   for (Player& player : world.players()) die(world, player);
-  world.broadcast(Message(Id::kModeReset).byte(0, world.mode));
+  world.broadcast(GameMessage(Id::kModeReset).byte(0, world.mode));
   for (Player& player : world.players()) clear_stats(player);
 }
 
@@ -51,7 +51,7 @@ void end_round(World& world, Round outcome, std::shared_ptr<const Map> next) {
   world.rotation.next = next ? std::move(next) : pick_next(world);
   world.rotation.countdown = kCountdown;
   world.round = outcome;
-  world.broadcast(Message(Id::kRoundState).byte(0, outcome));
+  world.broadcast(GameMessage(Id::kRoundState).byte(0, outcome));
 }
 
 void begin_next_map(World& world) {
@@ -60,8 +60,8 @@ void begin_next_map(World& world) {
     load(world, next);
     if (is_playable(*next, world.mode)) {
       world.round = Round::kPlaying;
-      world.broadcast(Message(Id::kMapChange).text(0, 16, next->name).byte(16, world.mode));
-      world.broadcast(Message(Id::kRoundState).byte(0, world.round).byte(1, 1));
+      world.broadcast(GameMessage(Id::kMapChange).text(0, 16, next->name).byte(16, world.mode));
+      world.broadcast(GameMessage(Id::kRoundState).byte(0, world.round).byte(1, 1));
       return print(world, "the map is now " + next->name);
     }
     print(world, next->name + " cannot be played in this mode, and leaves the rotation");
@@ -136,7 +136,8 @@ void end_champion_round(World& world) {
   for (Player& player : world.players()) {
     player.spawn_slot = kNobody;
     if (player.is_on_a_team())
-      world.broadcast(Message(Id::kHit).byte(0, player.slot).byte(1, player.slot).real(4, -100).byte(10, 1));
+      world.broadcast(
+          GameMessage(Id::kHit).byte(0, player.slot).byte(1, player.slot).real(4, -100).byte(10, 1));
   }
 }
 

@@ -93,34 +93,34 @@ constexpr uint8_t channel_of(Id id) {
 }
 
 // Builds a message by field offset. Unset bytes are zero, and integers are truncated to the field's width.
-class Message {
+class GameMessage {
  public:
   static constexpr size_t kMaxSize = 252;
 
-  explicit Message(Id id) : Message(id, size_of(id)) {}
-  Message(Id id, size_t size) : id_(id), size_(size) { std::ranges::fill(space(0, size), 0); }
+  explicit GameMessage(Id id) : GameMessage(id, size_of(id)) {}
+  GameMessage(Id id, size_t size) : id_(id), size_(size) { std::ranges::fill(space(0, size), 0); }
 
   template <typename Number>
-  Message& byte(size_t at, Number value) {
+  GameMessage& byte(size_t at, Number value) {
     return number(at, static_cast<uint32_t>(value), 1);
   }
-  Message& word(size_t at, int value) { return number(at, static_cast<uint32_t>(value), 2); }
+  GameMessage& word(size_t at, int value) { return number(at, static_cast<uint32_t>(value), 2); }
   template <typename Number>
-  Message& dword(size_t at, Number value) {
+  GameMessage& dword(size_t at, Number value) {
     return number(at, static_cast<uint32_t>(value), 4);
   }
-  Message& real(size_t at, float value) { return dword(at, std::bit_cast<uint32_t>(value)); }
+  GameMessage& real(size_t at, float value) { return dword(at, std::bit_cast<uint32_t>(value)); }
 
-  Message& reals(size_t at, Vec v) { return real(at, v.x).real(at + 4, v.y).real(at + 8, v.z); }
-  Message& words(size_t at, Vec v, float scale) { return scaled(at, v * scale, 2); }
-  Message& bytes(size_t at, Vec v, float scale) { return scaled(at, v * scale, 1); }
+  GameMessage& reals(size_t at, Vec v) { return real(at, v.x).real(at + 4, v.y).real(at + 8, v.z); }
+  GameMessage& words(size_t at, Vec v, float scale) { return scaled(at, v * scale, 2); }
+  GameMessage& bytes(size_t at, Vec v, float scale) { return scaled(at, v * scale, 1); }
 
-  Message& copy(size_t at, ByteView given) {
+  GameMessage& copy(size_t at, ByteView given) {
     std::ranges::copy(given, space(at, given.size()).begin());
     return *this;
   }
   // Truncates `given` to leave room for the terminating NUL.
-  Message& text(size_t at, size_t size, std::string_view given) {
+  GameMessage& text(size_t at, size_t size, std::string_view given) {
     return copy(at, bytes_of(given.substr(0, size - 1)));
   }
 
@@ -130,7 +130,7 @@ class Message {
  private:
   MutableBytes space(size_t at, size_t size) { return MutableBytes(buffer_).first(size_).subspan(at, size); }
 
-  Message& number(size_t at, uint32_t value, size_t width) {
+  GameMessage& number(size_t at, uint32_t value, size_t width) {
     for (uint8_t& out : space(at, width)) {
       out = static_cast<uint8_t>(value);
       value >>= 8;
@@ -138,7 +138,7 @@ class Message {
     return *this;
   }
 
-  Message& scaled(size_t at, Vec v, size_t width) {
+  GameMessage& scaled(size_t at, Vec v, size_t width) {
     for (size_t axis = 0; axis < 3; ++axis)
       number(at + axis * width, static_cast<uint32_t>(truncated(v[axis])), width);
     return *this;
@@ -151,9 +151,9 @@ class Message {
 };
 
 // Reads a message's fields by offset. Reads past the end return zeros.
-class Fields {
+class FieldReader {
  public:
-  explicit Fields(ByteView payload) : payload_(payload) {}
+  explicit FieldReader(ByteView payload) : payload_(payload) {}
 
   [[nodiscard]] int byte(size_t at) const { return static_cast<int8_t>(from(at).u8()); }
   [[nodiscard]] int word(size_t at) const { return static_cast<int16_t>(from(at).u16()); }
@@ -189,13 +189,13 @@ class Fields {
 };
 
 // A frame of baboNet, the original game's network library. Each frame is one WebSocket message.
-struct Packet {
+struct NetFrame {
   static constexpr size_t kHeaderSize = 4;
   static constexpr size_t kMaxPayload = 64 * kKiB;
 
-  static std::optional<Packet> parse(ByteView message) {
+  static std::optional<NetFrame> parse(ByteView message) {
     LittleReader reader(message);
-    const Packet packet{static_cast<Id>(reader.u16()), static_cast<uint8_t>(reader.u16()), reader.rest()};
+    const NetFrame packet{static_cast<Id>(reader.u16()), static_cast<uint8_t>(reader.u16()), reader.rest()};
     return reader.ok() && packet.payload.size() <= kMaxPayload ? std::optional(packet) : std::nullopt;
   }
 
@@ -209,9 +209,9 @@ struct Packet {
 };
 
 // Returns the message with its frame header, as a client sends it.
-inline Bytes framed(const Message& message) {
+inline Bytes framed(const GameMessage& message) {
   Bytes bytes;
-  LittleWriter(bytes).bytes(Packet{message.id()}.header()).bytes(message.view());
+  LittleWriter(bytes).bytes(NetFrame{message.id()}.header()).bytes(message.view());
   return bytes;
 }
 

@@ -15,8 +15,8 @@ bool check_speed(Player& player, const Motion& report) {
   return check.strikes < 3;
 }
 
-Message position_of(Id id, const Player& player, const Motion& motion) {
-  Message message(id);
+GameMessage position_of(Id id, const Player& player, const Motion& motion) {
+  GameMessage message(id);
   message.byte(0, player.slot).dword(4, player.now.frame).words(8, motion.position, 100);
   return message.bytes(14, motion.velocity, 10).words(18, motion.aim, 100).dword(24, player.connection);
 }
@@ -24,9 +24,9 @@ Message position_of(Id id, const Player& player, const Motion& motion) {
 // The messages about one player that go into every batch.
 struct Summary {
   const Player* player;
-  Message position;
-  std::optional<Message> bot;
-  Message ping;
+  GameMessage position;
+  std::optional<GameMessage> bot;
+  GameMessage ping;
 };
 
 std::vector<Summary> summarise(World& world) {
@@ -34,7 +34,7 @@ std::vector<Summary> summarise(World& world) {
   all.reserve(static_cast<size_t>(world.counted_players));
   for (const Player& player : world.players()) {
     all.push_back({&player, position_of(Id::kPosition, player, player.now), std::nullopt,
-                   Message(Id::kPlayersPing).byte(0, player.slot).word(2, player.ping.last)});
+                   GameMessage(Id::kPlayersPing).byte(0, player.slot).word(2, player.ping.last)});
     if (player.bot)
       all.back().bot = position_of(Id::kBotPosition, player, {player.bot->position, {}, player.bot->aim});
   }
@@ -43,7 +43,7 @@ std::vector<Summary> summarise(World& world) {
 
 }  // namespace
 
-void handle_position(World& world, Player& player, Fields fields) {
+void handle_position(World& world, Player& player, FieldReader fields) {
   const Motion report{fields.words(8, 100), fields.bytes(14, 10), fields.words(18, 100), fields.dword(4)};
   const int32_t camera_height = fields.dword(28);
   const bool holds_sniper = player.weapon && player.weapon->id == kSniper;
@@ -53,7 +53,7 @@ void handle_position(World& world, Player& player, Fields fields) {
     player.speed = {};
     return;
   }
-  if (static_cast<Connection>(fields.dword(24)) != player.connection) return;
+  if (static_cast<ConnectionId>(fields.dword(24)) != player.connection) return;
   player.stats.idle_time = 0;
   if (!check_speed(player, report)) return remove_player(world, player, "moves too fast, and is removed");
   if (report.frame < player.to.frame) return;
@@ -100,8 +100,9 @@ void send_batches(World& world) {
       if (summary.player->is_alive() && summary.bot) world.send(recipient, *summary.bot);
       world.send(recipient, summary.ping);
     }
-    world.send(recipient,
-               Message(Id::kClocks).dword(0, world.frame).real(4, world.game_time).real(8, world.round_time));
+    world.send(
+        recipient,
+        GameMessage(Id::kClocks).dword(0, world.frame).real(4, world.game_time).real(8, world.round_time));
   }
 }
 

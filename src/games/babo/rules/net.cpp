@@ -2,7 +2,7 @@
 
 namespace relan::babo {
 
-Connection BaboNet::open(std::string address) {
+ConnectionId BaboNet::open(std::string address) {
   if (std::distance(connections_.upper_bound(last_admitted_), connections_.end()) >= ptrdiff_t{kMaxWaiting}) {
     drops_.add(Drop::kTooManyWaiting);
     return 0;
@@ -11,8 +11,8 @@ Connection BaboNet::open(std::string address) {
   return last_opened_;
 }
 
-// Truncating to Message::kMaxSize is safe: no message has a field beyond that size.
-bool BaboNet::deliver(Connection from, Id id, ByteView payload) {
+// Truncating to GameMessage::kMaxSize is safe: no message has a field beyond that size.
+bool BaboNet::deliver(ConnectionId from, Id id, ByteView payload) {
   const auto found = connections_.find(from);
   if (found == connections_.end()) return true;
   if (found->second.inbox.size() >= kMaxInbox) {
@@ -20,19 +20,19 @@ bool BaboNet::deliver(Connection from, Id id, ByteView payload) {
     lose(from);
     return false;
   }
-  payload = payload.first(std::min(payload.size(), Message::kMaxSize));
+  payload = payload.first(std::min(payload.size(), GameMessage::kMaxSize));
   found->second.inbox.emplace_back(id, payload.size()).copy(0, payload);
   return true;
 }
 
-void BaboNet::lose(Connection connection) {
+void BaboNet::lose(ConnectionId connection) {
   if (connections_.erase(connection) > 0 && is_admitted(connection)) lost_.push_back(connection);
 }
 
 std::optional<BaboNet::Event> BaboNet::poll() {
   clock_ += kDt;
   if (!lost_.empty()) {
-    const Connection connection = lost_.front();
+    const ConnectionId connection = lost_.front();
     lost_.pop_front();
     return Event{connection, true};
   }
@@ -41,14 +41,14 @@ std::optional<BaboNet::Event> BaboNet::poll() {
   const auto oldest = connections_.upper_bound(last_admitted_);
   if (oldest == connections_.end()) return std::nullopt;
   last_admitted_ = oldest->first;
-  outlet_.admit(last_admitted_);
+  transport_.admit(last_admitted_);
   return Event{last_admitted_, false, oldest->second.address};
 }
 
 std::optional<BaboNet::Received> BaboNet::receive() {
   for (auto next = connections_.lower_bound(draining_);
        next != connections_.end() && is_admitted(next->first); ++next) {
-    std::deque<Message>& inbox = next->second.inbox;
+    std::deque<GameMessage>& inbox = next->second.inbox;
     if (inbox.empty()) continue;
     draining_ = next->first;
     const Received received{draining_, inbox.front()};
@@ -59,14 +59,14 @@ std::optional<BaboNet::Received> BaboNet::receive() {
   return std::nullopt;
 }
 
-void BaboNet::send(Connection to, const Message& message) {
+void BaboNet::send(ConnectionId to, const GameMessage& message) {
   ++sent_count;
   if (to == kEveryone || (is_admitted(to) && connections_.contains(to)))
-    outlet_.send(to, {message.id(), channel_of(message.id()), message.view()});
+    transport_.send(to, {message.id(), channel_of(message.id()), message.view()});
 }
 
-void BaboNet::close(Connection connection) {
-  if (connections_.erase(connection) > 0) outlet_.close(connection);
+void BaboNet::close(ConnectionId connection) {
+  if (connections_.erase(connection) > 0) transport_.close(connection);
 }
 
 void BaboNet::close_all() {

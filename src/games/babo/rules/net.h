@@ -12,18 +12,18 @@
 namespace relan::babo {
 
 // Connection IDs start at 1 and are never reused.
-using Connection = uint32_t;
-inline constexpr Connection kEveryone = 0;
+using ConnectionId = uint32_t;
+inline constexpr ConnectionId kEveryone = 0;
 
 // Interface to the transport. Implementations must not call back into the game.
-class Outlet : NonCopyable {
+class GameTransport : NonCopyable {
  public:
-  virtual ~Outlet() = default;
+  virtual ~GameTransport() = default;
 
-  virtual void admit(Connection connection) = 0;
+  virtual void admit(ConnectionId connection) = 0;
   // `to` is an admitted connection, or kEveryone for all admitted connections.
-  virtual void send(Connection to, const Packet& packet) = 0;
-  virtual void close(Connection connection) = 0;
+  virtual void send(ConnectionId to, const NetFrame& packet) = 0;
+  virtual void close(ConnectionId connection) = 0;
 };
 
 // Each poll() returns at most one event. A timer admits waiting connections one at a time.
@@ -34,31 +34,31 @@ class BaboNet {
   static constexpr size_t kMaxInbox = 256;
 
   struct Event {
-    Connection connection = 0;
+    ConnectionId connection = 0;
     bool is_lost = false;  // false means newly admitted
     std::string address;
   };
 
   struct Received {
-    Connection from = 0;
-    Message message;
+    ConnectionId from = 0;
+    GameMessage message;
   };
 
-  BaboNet(Outlet& outlet, Drops& drops) : outlet_(outlet), drops_(drops) {}
+  BaboNet(GameTransport& transport, Drops& drops) : transport_(transport), drops_(drops) {}
 
   // Called by the transport. open() returns 0 if too many connections are waiting.
-  Connection open(std::string address);
+  ConnectionId open(std::string address);
   // Returns false, and treats the connection as lost, if its inbox is full.
-  bool deliver(Connection from, Id id, ByteView payload);
-  void lose(Connection connection);
+  bool deliver(ConnectionId from, Id id, ByteView payload);
+  void lose(ConnectionId connection);
 
   // Called by the game.
   std::optional<Event> poll();
   // One connection is drained before the next, in the order of admission.
   std::optional<Received> receive();
-  void send(Connection to, const Message& message);
+  void send(ConnectionId to, const GameMessage& message);
   // Discards the connection's unread messages. No event is raised.
-  void close(Connection connection);
+  void close(ConnectionId connection);
   void close_all();
 
   uint32_t sent_count = 0;  // wraps around
@@ -66,18 +66,18 @@ class BaboNet {
  private:
   struct ConnectionState {
     std::string address;
-    std::deque<Message> inbox;
+    std::deque<GameMessage> inbox;
   };
 
-  [[nodiscard]] bool is_admitted(Connection connection) const { return connection <= last_admitted_; }
+  [[nodiscard]] bool is_admitted(ConnectionId connection) const { return connection <= last_admitted_; }
 
-  Outlet& outlet_;
+  GameTransport& transport_;
   Drops& drops_;
-  std::map<Connection, ConnectionState> connections_;
-  std::deque<Connection> lost_;
-  Connection last_opened_ = 0;
-  Connection last_admitted_ = 0;
-  Connection draining_ = 0;
+  std::map<ConnectionId, ConnectionState> connections_;
+  std::deque<ConnectionId> lost_;
+  ConnectionId last_opened_ = 0;
+  ConnectionId last_admitted_ = 0;
+  ConnectionId draining_ = 0;
   float clock_ = 0;
 };
 

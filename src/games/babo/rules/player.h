@@ -75,7 +75,7 @@ struct Secondary {
   int fuse = 0;  // frames
 };
 
-// A deployed nuke or mini bot. For computer-controlled clients, see Robot.
+// A deployed nuke or mini bot. For computer-controlled clients, see BotClient.
 struct Bot {
   bool is_nuke = false;
   Vec position;
@@ -132,7 +132,7 @@ struct Player {
   [[nodiscard]] bool has_just_died() const { return status == Status::kDead && dead_time < 0.2F; }
 
   int slot = 0;
-  Connection connection = 0;
+  ConnectionId connection = 0;
   std::string address;
   std::string name = "Unnamed Babo";
   std::string mac;  // as reported by the client

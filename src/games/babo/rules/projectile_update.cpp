@@ -14,7 +14,8 @@ void fall(Projectile& projectile) {
 }
 
 void broadcast_carrier(World& world, const Projectile& flame) {
-  world.broadcast(Message(Id::kFlameSticks).word(0, static_cast<int>(flame.index)).byte(2, flame.carrier));
+  world.broadcast(
+      GameMessage(Id::kFlameSticks).word(0, static_cast<int>(flame.index)).byte(2, flame.carrier));
 }
 
 void follow_carrier(World& world, Projectile& flame) {
@@ -100,7 +101,7 @@ bool try_shatter(World& world, const Projectile& molotov, Vec before) {
   Vec normal;
   const bool hits_player = find_near(world, position, 0.25F, molotov.owner) != nullptr;
   if (!hits_player && !cast_ray(*world.map, before, position, normal)) return false;
-  world.broadcast(Message(Id::kSound).byte(0, 2).byte(1, 250).byte(2, 5).bytes(3, position, 1));
+  world.broadcast(GameMessage(Id::kSound).byte(0, 2).byte(1, 250).byte(2, 5).bytes(3, position, 1));
   position = position + normal * 0.1F;
   const Vec splash = world.random.vector({-1, -1, 0}, {1, 1, 1});
   launch(world, Kind::kFlame, molotov.owner, 0, position, {});
@@ -115,7 +116,7 @@ bool try_pickup(World& world, const Projectile& item) {
   const bool heals = item.kind == Kind::kLifePack;
   if (heals) finder->life = std::min(finder->life + 0.5F, 1.0F);
   if (!heals) finder->grenades = std::min(finder->grenades + 1, 3);
-  world.broadcast(Message(Id::kPickedUp).byte(0, finder->slot).byte(1, heals ? 1 : 3));
+  world.broadcast(GameMessage(Id::kPickedUp).byte(0, finder->slot).byte(1, heals ? 1 : 3));
   return true;
 }
 
@@ -148,7 +149,7 @@ void update_projectiles(World& world) {
     update(world, projectile);
     projectile.index = index;
     if (projectile.is_finished && std::exchange(projectile.has_lingered, true)) {
-      world.broadcast(Message(Id::kDeleteProjectile).dword(0, projectile.serial));
+      world.broadcast(GameMessage(Id::kDeleteProjectile).dword(0, projectile.serial));
       world.projectiles.erase(world.projectiles.begin() + static_cast<ptrdiff_t>(index));
     } else {
       ++index;

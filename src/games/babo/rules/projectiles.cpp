@@ -6,19 +6,19 @@ namespace {
 
 using Kind = Projectile::Kind;
 
-Message describe(Kind kind, int owner, int weapon, Vec position, Vec velocity) {
-  Message message(Id::kProjectile);
+GameMessage describe(Kind kind, int owner, int weapon, Vec position, Vec velocity) {
+  GameMessage message(Id::kProjectile);
   return message.byte(0, owner).byte(1, weapon).byte(3, kind).words(4, position, 100).bytes(10, velocity, 10);
 }
 
 // Starts from the message's rounded values, as clients do. Returns null if the projectile limit is reached.
-const Projectile* add(World& world, const Message& message) {
+const Projectile* add(World& world, const GameMessage& message) {
   constexpr std::array<float, Kind::kFlame + 1> kLifetimes{0, 0, 10, 2, 20, 30, 25, 10, 10};
   if (world.projectiles.size() >= World::kMaxProjectiles) {
     world.drops.add(Drop::kTooManyProjectiles);
     return nullptr;
   }
-  const Fields fields(message.view());
+  const FieldReader fields(message.view());
   const auto kind = static_cast<Kind>(fields.byte(3));
   Vec velocity = fields.bytes(10, 10);
   if (kind == Kind::kRocket) velocity = velocity * 2.5F;
@@ -43,7 +43,7 @@ bool take_ammunition(World& world, Player& player, Kind kind) {
 
 }  // namespace
 
-void handle_projectile(World& world, Player& player, Fields fields) {
+void handle_projectile(World& world, Player& player, FieldReader fields) {
   const Variables& vars = world.vars;
   const int weapon = fields.byte(1);
   const auto kind = static_cast<Kind>(fields.byte(3));
@@ -69,7 +69,7 @@ void handle_projectile(World& world, Player& player, Fields fields) {
   if (is_rocket && std::ranges::count_if(world.projectiles, is_own_rocket) >= World::kMaxRocketsEach)
     return world.drops.add(Drop::kTooManyProjectiles);
   if (!take_ammunition(world, player, kind)) return;
-  Message echo(Id::kProjectile);
+  GameMessage echo(Id::kProjectile);
   const Projectile* created = add(world, echo.copy(0, fields.view(0, 13)));
   if (created == nullptr) return;
   world.broadcast(echo.dword(16, created->serial));
@@ -80,21 +80,21 @@ void handle_projectile(World& world, Player& player, Fields fields) {
 
 // As in the original game, a flame's message is rebuilt from the stored values, which rounds them twice.
 void launch(World& world, Kind kind, int owner, int weapon, Vec position, Vec velocity) {
-  Message message = describe(kind, owner, weapon, position, velocity);
+  GameMessage message = describe(kind, owner, weapon, position, velocity);
   const Projectile* created = add(world, message);
   if (created == nullptr) return;
   if (kind == Kind::kFlame) message = describe(kind, owner, kMolotov, created->position, created->velocity);
   world.broadcast(message.dword(16, created->serial));
 }
 
-Message snapshot_of(const Projectile& projectile) {
+GameMessage snapshot_of(const Projectile& projectile) {
   constexpr std::array<int, Kind::kFlame + 1> kWeaponOf{0, 0, kBazooka, kGrenade, -1, -1, -1, kMolotov, -2};
   const int weapon = kWeaponOf[static_cast<size_t>(projectile.kind)];
   return describe(projectile.kind, projectile.owner, weapon, projectile.position, projectile.velocity)
       .dword(16, projectile.serial);
 }
 
-void handle_pickup_request(World& world, Player& player, Fields /*fields*/) {
+void handle_pickup_request(World& world, Player& player, FieldReader /*fields*/) {
   const auto found = std::ranges::find_if(world.projectiles, [&](const Projectile& other) {
     return other.kind == Kind::kDroppedWeapon && !other.is_finished &&
            squared_distance(at_height(other.position, 0), at_height(player.now.position, 0)) <= 0.25F;
@@ -105,7 +105,7 @@ void handle_pickup_request(World& world, Player& player, Fields /*fields*/) {
   launch(world, Kind::kDroppedWeapon, player.slot, player.weapon->id, player.now.position,
          player.now.velocity);
   player.weapon = {taken};
-  world.broadcast(Message(Id::kPickedUp).byte(0, player.slot).byte(1, 2).byte(2, taken));
+  world.broadcast(GameMessage(Id::kPickedUp).byte(0, player.slot).byte(1, 2).byte(2, taken));
 }
 
 }  // namespace relan::babo

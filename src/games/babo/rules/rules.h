@@ -1,4 +1,4 @@
-// The game rules, as functions on a World, grouped by source file. A handle_* function that takes Fields
+// The game rules, as functions on a World, grouped by source file. A handle_* function that takes FieldReader
 // processes one message from `player`, whose size has already been checked.
 #pragma once
 
@@ -18,56 +18,57 @@ void print(World& world, const std::string& line);
 bool report(World& world, std::string_view command, std::string_view rest);
 
 // dispatch.cpp
-void handle_message(World& world, Connection from, const Message& message);
+void handle_message(World& world, ConnectionId from, const GameMessage& message);
 
 // joining.cpp
 void handle_event(World& world, const BaboNet::Event& event);
-void handle_player_info(World& world, Player& player, Fields fields);
-void handle_version_accepted(World& world, Player& player, Fields fields);
-void handle_map_request(World& world, Player& player, Fields fields);
-void handle_map_list_request(World& world, Player& player, Fields fields);
+void handle_player_info(World& world, Player& player, FieldReader fields);
+void handle_version_accepted(World& world, Player& player, FieldReader fields);
+void handle_map_request(World& world, Player& player, FieldReader fields);
+void handle_map_list_request(World& world, Player& player, FieldReader fields);
 void send_map_chunks(World& world);
-void send_variable(World& world, Connection to, const Variable& variable);
+void send_variable(World& world, ConnectionId to, const Variable& variable);
 // Destroys `player`.
 void remove_player(World& world, Player& player, std::string_view why);
 
 // liveness.cpp
 void run_timers(World& world);
 void check_liveness(World& world);
-void handle_pong(World& world, Player& player, Fields fields);
+void handle_pong(World& world, Player& player, FieldReader fields);
 void sample_ping(Ping& ping);
 
 // chat.cpp
-void handle_chat(World& world, Player& player, Fields fields);
-void handle_sound(World& world, Player& player, Fields fields);
-void handle_rename(World& world, Player& player, Fields fields);
-void handle_skin(World& world, Player& player, Fields fields);
+void handle_chat(World& world, Player& player, FieldReader fields);
+void handle_sound(World& world, Player& player, FieldReader fields);
+void handle_rename(World& world, Player& player, FieldReader fields);
+void handle_skin(World& world, Player& player, FieldReader fields);
 void say_to_all(World& world, std::string_view text);
 void say_to(World& world, const Player& player, std::string_view text);
 
 // votes.cpp
-void handle_vote(World& world, Player& player, Fields fields);
-void handle_ballot(World& world, Player& player, Fields fields);
-void handle_admin_login(World& world, Player& player, Fields fields);
+void handle_vote(World& world, Player& player, FieldReader fields);
+void handle_ballot(World& world, Player& player, FieldReader fields);
+void handle_admin_login(World& world, Player& player, FieldReader fields);
 void run_vote(World& world);
 void cancel_vote_against(World& world, const Player& player);
 
 // movement.cpp
-void handle_position(World& world, Player& player, Fields fields);
+void handle_position(World& world, Player& player, FieldReader fields);
 void interpolate(const World& world, Player& player);
 void send_batches(World& world);
 
 // lifecycle.cpp
-void handle_spawn_request(World& world, Player& player, Fields fields);
+void handle_spawn_request(World& world, Player& player, FieldReader fields);
 // Returns the kSpawn message for the caller to broadcast, without the skin fields.
-[[nodiscard]] Message spawn(World& world, Player& player, Vec position, WeaponId primary, WeaponId secondary);
+[[nodiscard]] GameMessage spawn(World& world, Player& player, Vec position, WeaponId primary,
+                                WeaponId secondary);
 void update_player(World& world, Player& player);
 void swap_disabled_weapons(World& world, Player& player);
 void die(World& world, Player& player);
 void clear_stats(Player& player);
 
 // teams.cpp
-void handle_team_request(World& world, Player& player, Fields fields);
+void handle_team_request(World& world, Player& player, FieldReader fields);
 // Broadcasts the team even if it is unchanged, and keeps the player's stats.
 void move_to_team(World& world, Player& player, int requested);
 // Like the console's "moveid": first drops a carried flag, without a message.
@@ -75,9 +76,9 @@ void move_without_flag(World& world, Player& player, int requested);
 void balance_teams(World& world);
 
 // shots.cpp
-void handle_shoot(World& world, Player& player, Fields fields);
+void handle_shoot(World& world, Player& player, FieldReader fields);
 // Fires the held weapon, without checking the rate of fire.
-void shoot(World& world, Player& player, Fields fields);
+void shoot(World& world, Player& player, FieldReader fields);
 void tick_beam(World& world, Player& player);
 // A hitscan shot from any gun, as passed to trace_bullet().
 struct Bullet {
@@ -100,16 +101,16 @@ void nuke_player(World& world, Player& player);
 Player* find_near(World& world, Vec point, float radius, int except = kNobody);
 
 // secondaries.cpp
-void handle_secondary(World& world, Player& player, Fields fields);
+void handle_secondary(World& world, Player& player, FieldReader fields);
 void run_fuse(World& world, Player& player);
 void run_bot(World& world, Player& owner);
 
 // projectiles.cpp
-void handle_projectile(World& world, Player& player, Fields fields);
-void handle_pickup_request(World& world, Player& player, Fields fields);
+void handle_projectile(World& world, Player& player, FieldReader fields);
+void handle_pickup_request(World& world, Player& player, FieldReader fields);
 // Creates a projectile on the server's initiative. `weapon` matters only for kDroppedWeapon.
 void launch(World& world, Projectile::Kind kind, int owner, int weapon, Vec position, Vec velocity);
-Message snapshot_of(const Projectile& projectile);
+GameMessage snapshot_of(const Projectile& projectile);
 // projectile_update.cpp
 void update_projectiles(World& world);
 

@@ -9,7 +9,7 @@ constexpr float kBotHeight = 0.15F;
 void place_bot(World& world, Player& owner, const Bot& bot) {
   owner.bot = bot;
   world.broadcast(
-      Message(Id::kBotPlaced).byte(0, owner.slot).words(2, bot.position, 10).words(8, bot.aim, 10));
+      GameMessage(Id::kBotPlaced).byte(0, owner.slot).words(2, bot.position, 10).words(8, bot.aim, 10));
 }
 
 void place_mini_bot(World& world, Player& owner) {
@@ -27,7 +27,7 @@ Vec muzzle_towards(const Bot& bot, Vec target) {
 }  // namespace
 
 // As in the original game, secondaries have no rate limit.
-void handle_secondary(World& world, Player& player, Fields /*fields*/) {
+void handle_secondary(World& world, Player& player, FieldReader /*fields*/) {
   if (!player.is_alive()) return;
   Secondary& secondary = *player.secondary;
   const Vec here = player.now.position;
@@ -39,7 +39,7 @@ void handle_secondary(World& world, Player& player, Fields /*fields*/) {
     secondary.fuse = 0;
     secondary.cooldown = secondary.interval;
   }
-  world.broadcast(Message(Id::kSecondary).byte(0, player.slot));
+  world.broadcast(GameMessage(Id::kSecondary).byte(0, player.slot));
 }
 
 void run_fuse(World& world, Player& player) {

@@ -67,7 +67,7 @@ bool can_burn(const World& world, const Player& shooter, const Player& other) {
 
 }  // namespace
 
-void handle_shoot(World& world, Player& player, Fields fields) {
+void handle_shoot(World& world, Player& player, FieldReader fields) {
   const int named = fields.byte(1);
   if (!player.weapon || named < kSmg || named > kMiniBot) return world.drops.add(Drop::kBadWeapon);
   if ((player.is_alive() || player.has_just_died()) &&
@@ -75,7 +75,7 @@ void handle_shoot(World& world, Player& player, Fields fields) {
     shoot(world, player, fields);
 }
 
-void shoot(World& world, Player& player, Fields fields) {
+void shoot(World& world, Player& player, FieldReader fields) {
   Weapon& weapon = *player.weapon;
   const WeaponKind& kind = kind_of(weapon.id);
   const Bullet bullet{weapon.id, fields.byte(2), fields.words(4, 100)};
@@ -126,7 +126,7 @@ void trace_bullet(World& world, Player& shooter, Bullet bullet) {
     }
   }
   if (victim != nullptr) apply_damage(world, *victim, shooter, weapon);
-  Message shot(Id::kShot);
+  GameMessage shot(Id::kShot);
   shot.byte(0, shooter.slot).byte(1, victim == nullptr ? kNobody : victim->slot).byte(2, nozzle);
   shot.byte(3, weapon == kMiniBot ? kMiniBotsGun : weapon).words(4, start, 100).words(10, end, 100);
   world.broadcast(shot.bytes(16, normal, 120));

@@ -36,7 +36,7 @@ bool assign(World& world, Player& player, int requested) {
 }
 
 void announce(World& world, const Player& player) {
-  world.broadcast(Message(Id::kTeam).byte(0, player.slot).byte(1, player.team));
+  world.broadcast(GameMessage(Id::kTeam).byte(0, player.slot).byte(1, player.team));
 }
 
 // Picks the player with the least play time, except the flag carrier. Ties go to the highest slot.
@@ -51,7 +51,7 @@ Player& choose_to_move(const std::vector<Player*>& members, int carrier) {
 
 }  // namespace
 
-void handle_team_request(World& world, Player& player, Fields fields) {
+void handle_team_request(World& world, Player& player, FieldReader fields) {
   const bool has_played = player.is_on_a_team() && player.stats.play_time > 0.0001F;
   if (!assign(world, player, fields.byte(1))) return;
   if (has_played) clear_stats(player);
@@ -79,7 +79,7 @@ void balance_teams(World& world) {
   const int gap = size_of_team(world, kBlue) - size_of_team(world, kRed);
   if (timer == 0 && std::abs(gap) >= 2) {
     timer = static_cast<float>(world.vars.auto_balance_time);
-    return world.broadcast(Message(Id::kBalanceWarning));
+    return world.broadcast(GameMessage(Id::kBalanceWarning));
   }
   if (timer > 0) timer -= kDt;
   if (timer >= 0) return;

@@ -26,7 +26,7 @@ std::optional<Number> take_number(std::string_view& text) {
   return result.ec == std::errc() && result.ptr == end ? std::optional(number) : std::nullopt;
 }
 
-inline std::string without_colours(std::string_view text) {
+inline std::string strip_colours(std::string_view text) {
   std::string plain(text);
   std::erase_if(plain, [](char letter) { return static_cast<uint8_t>(letter) < 0x10 && letter != '\n'; });
   return plain;
@@ -40,7 +40,7 @@ inline bool is_plain_name(std::string_view name) {
 }
 
 inline bool is_same_name(std::string_view first, std::string_view second) {
-  return equals_ignoring_case(without_colours(first), without_colours(second));
+  return equals_ignoring_case(strip_colours(first), strip_colours(second));
 }
 
 // Replaces each '%' with a space, because clients pass received text to printf() as the format.

@@ -5,7 +5,7 @@
 
 namespace relan::babo {
 
-void handle_vote(World& world, Player& player, Fields fields) {
+void handle_vote(World& world, Player& player, FieldReader fields) {
   const std::string text = printf_safe(fields.text(0, 80));
   std::string_view rest = text;
   std::string word = to_lower(take_word(rest));
@@ -17,14 +17,14 @@ void handle_vote(World& world, Player& player, Fields fields) {
     if (voter.is_on_a_team()) vote.undecided.push_back(voter.connection);
   }
   vote.voters = static_cast<int>(vote.undecided.size());
-  world.broadcast(Message(Id::kVote).text(0, 80, text).byte(80, player.slot));
+  world.broadcast(GameMessage(Id::kVote).text(0, 80, text).byte(80, player.slot));
 }
 
-void handle_ballot(World& world, Player& player, Fields fields) {
+void handle_ballot(World& world, Player& player, FieldReader fields) {
   if (!world.vars.enable_vote || !world.vote || std::erase(world.vote->undecided, player.connection) == 0)
     return;
   ++(fields.byte(0) != 0 ? world.vote->yes : world.vote->no);
-  world.broadcast(Message(Id::kVoteCount).byte(0, world.vote->yes).byte(1, world.vote->no));
+  world.broadcast(GameMessage(Id::kVoteCount).byte(0, world.vote->yes).byte(1, world.vote->no));
 }
 
 void run_vote(World& world) {
@@ -35,7 +35,7 @@ void run_vote(World& world) {
   const bool has_passed = vote.yes > vote.voters / 2;
   const std::string text = std::move(vote.text);
   world.vote.reset();
-  world.broadcast(Message(Id::kVoteResult).byte(0, has_passed));
+  world.broadcast(GameMessage(Id::kVoteResult).byte(0, has_passed));
   if (has_passed) run_command(world, text);
 }
 
@@ -46,10 +46,10 @@ void cancel_vote_against(World& world, const Player& player) {
   const std::string command = to_lower(take_word(rest));
   const bool by_name = (command == "kick" || command == "ban") && is_same_name(rest, player.name);
   const bool by_slot = (command == "kickid" || command == "banid") && take_number<int>(rest) == player.slot;
-  if (by_name || by_slot) world.broadcast(Message(Id::kVoteResult));
+  if (by_name || by_slot) world.broadcast(GameMessage(Id::kVoteResult));
 }
 
-void handle_admin_login(World& world, Player& player, Fields fields) {
+void handle_admin_login(World& world, Player& player, FieldReader fields) {
   const Variables& vars = world.vars;
   if (vars.admin_user.empty() || vars.admin_pass.empty()) return;
   const std::string_view user = fields.text(0, 33);
@@ -58,7 +58,7 @@ void handle_admin_login(World& world, Player& player, Fields fields) {
   const bool knows_user = matches_md5(user, vars.admin_user);
   if (!matches_md5(password, vars.admin_pass) || !knows_user) return;
   player.is_admin = true;
-  world.send(player, Message(Id::kAdminAccepted));
+  world.send(player, GameMessage(Id::kAdminAccepted));
   print(world, player.name + " is an admin");
 }
 

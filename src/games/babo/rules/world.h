@@ -70,7 +70,7 @@ struct Rotation {
 struct Vote {
   std::string text;
   std::string caller;
-  std::vector<Connection> undecided;
+  std::vector<ConnectionId> undecided;
   int voters = 0;
   int yes = 0;
   int no = 0;
@@ -78,19 +78,19 @@ struct Vote {
 };
 
 struct Transfer {
-  Connection to = 0;
+  ConnectionId to = 0;
   std::shared_ptr<const Map> map;  // null if there is no such map
   size_t sent = 0;
 };
 
-struct Ban {
+struct AddressBan {
   std::string name;
   std::string address;
 };
 
 // The maps and callbacks that the embedding program provides to a game.
-struct Surroundings {
-  Shelf maps;
+struct GameEnvironment {
+  MapList maps;
   // Returns the random seed for each map load. The original game uses the time in seconds.
   std::function<uint32_t()> seed;
   // Receives console output and game events. Lines may contain untrusted text from players.
@@ -107,7 +107,8 @@ struct World {
   static constexpr size_t kMaxBans = 4096;
   static constexpr size_t kMaxVoteWords = 128;
 
-  World(Surroundings given, Outlet& outlet) : around(std::move(given)), net(outlet, drops) {}
+  World(GameEnvironment given, GameTransport& transport)
+      : environment(std::move(given)), net(transport, drops) {}
 
   // Iterates in slot order. Removing a player during the iteration is safe.
   auto players() {
@@ -121,18 +122,18 @@ struct World {
                                                                           : nullptr;
   }
 
-  void send(const Player& to, const Message& message) { net.send(to.connection, message); }
-  void broadcast(const Message& message) { net.send(kEveryone, message); }
+  void send(const Player& to, const GameMessage& message) { net.send(to.connection, message); }
+  void broadcast(const GameMessage& message) { net.send(kEveryone, message); }
 
   [[nodiscard]] bool is_running() const { return map != nullptr; }
   [[nodiscard]] bool is_playing() const { return round == Round::kPlaying; }
   [[nodiscard]] bool has_teams() const { return is_team_mode(mode); }
 
-  Surroundings around;
+  GameEnvironment environment;
   Drops drops;
   BaboNet net;
   Variables vars;
-  Random random;
+  MsvcRandom random;
   uint32_t frame = 0;
 
   std::shared_ptr<const Map> map;  // null until "dedicate", and after "quit"
@@ -158,7 +159,7 @@ struct World {
   std::vector<Transfer> transfers;
   std::optional<Vote> vote;
   std::vector<std::string> vote_words;
-  std::vector<Ban> bans;
+  std::vector<AddressBan> bans;
   bool is_in_script = false;
 };
 

@@ -2,13 +2,13 @@
 
 namespace relan::babo {
 
-ClientSocket::ClientSocket(os::EventLoop& loop, server::Arrival arrival, MutableBytes buffer)
+ClientSocket::ClientSocket(os::EventLoop& loop, server::PendingUpgrade pending, MutableBytes buffer)
     : loop_(loop),
-      arrival_(std::move(arrival)),
+      pending_(std::move(pending)),
       buffer_(buffer),
       watch_(loop, [this](uint32_t events) { on_ready(events); }) {
   try {
-    watch_.set(arrival_.transport.fd(), POLLIN);
+    watch_.set(pending_.transport.fd(), POLLIN);
   } catch (const std::system_error&) {
     end();
   }
@@ -16,37 +16,37 @@ ClientSocket::ClientSocket(os::EventLoop& loop, server::Arrival arrival, Mutable
 
 void ClientSocket::accept(Handler handler) {
   handler_ = std::move(handler);
-  output_.append(bytes_of(arrival_.response));
-  take(arrival_.input);
-  arrival_.input = {};
+  output_.append(bytes_of(pending_.response));
+  take(pending_.input);
+  pending_.input = {};
   flush();
 }
 
 void ClientSocket::refuse(const std::string& response) {
   output_.append(bytes_of(response));
-  closed_by_ = std::min(closed_by_, loop_.now() + kClosePatience);
+  close_deadline_ = std::min(close_deadline_, loop_.now() + kCloseTimeout);
   flush();
 }
 
-void ClientSocket::send(const Packet& packet) {
+void ClientSocket::send(const NetFrame& packet) {
   if (!is_open()) return;
   if (output_.size() > kMaxOutput) {
     has_overflowed_ = true;
     return end();
   }
-  Writer<websocket::kMaxHeaderSize + Packet::kHeaderSize> head;
-  websocket::write_header(head, websocket::Opcode::kBinary, Packet::kHeaderSize + packet.payload.size());
+  Writer<websocket::kMaxHeaderSize + NetFrame::kHeaderSize> head;
+  websocket::write_header(head, websocket::Opcode::kBinary, NetFrame::kHeaderSize + packet.payload.size());
   output_.append({head.bytes(packet.header()).view(), packet.payload});
 }
 
 void ClientSocket::close(websocket::CloseCode code) {
   if (!is_open()) return;
   websocket::append_frame(output_, websocket::Opcode::kClose, websocket::close_payload(code).view());
-  closed_by_ = loop_.now() + kClosePatience;
+  close_deadline_ = loop_.now() + kCloseTimeout;
 }
 
 void ClientSocket::flush() {
-  link::StreamSocket& transport = arrival_.transport;
+  link::StreamSocket& transport = pending_.transport;
   if (is_over() || is_blocked_) return;
   while (!is_blocked_ && (!output_.empty() || transport.unsent() > 0)) is_blocked_ = !transport.send(output_);
   watch_.set(transport.fd(), is_blocked_ ? POLLIN | POLLOUT : POLLIN);
@@ -59,12 +59,12 @@ void ClientSocket::on_ready(uint32_t events) {
     flush();
   }
   if ((events & ~uint32_t{POLLOUT}) == 0) return;
-  const link::StreamSocket::Input input = arrival_.transport.receive(buffer_);
+  const link::StreamSocket::Input input = pending_.transport.receive(buffer_);
   take(input.bytes);
   if (input.ended) end();
 }
 
-// Text is ignored.
+// Decodes WebSocket frames. Text messages are ignored.
 void ClientSocket::take(MutableBytes input) {
   while (is_open() && !input.empty()) {
     const auto message = decoder_.next(input);
@@ -74,13 +74,13 @@ void ClientSocket::take(MutableBytes input) {
     if (message->opcode == websocket::Opcode::kPing && output_.size() < kMaxOutput)
       websocket::append_frame(output_, websocket::Opcode::kPong, message->payload);
     if (message->opcode != websocket::Opcode::kBinary) continue;
-    const auto packet = Packet::parse(message->payload);
+    const auto packet = NetFrame::parse(message->payload);
     packet ? handler_(*packet) : close(websocket::CloseCode::kProtocolError);
   }
 }
 
 void ClientSocket::end() {
-  closed_by_ = Time();
+  close_deadline_ = Time();
   watch_.stop();
 }
 

@@ -1,37 +1,37 @@
 #pragma once
 
-#include "apps/relay/server/common.h"
+#include "apps/relay/server/shared_state.h"
 #include "core/websocket/decoder.h"
 #include "games/babo/rules/messages.h"
 #include "platform/os/event_loop.h"
 
 namespace relan::babo {
 
-// One client's WebSocket, which carries baboNet's packets. Call flush() when there may be something to send,
-// and destroy it once is_over().
+// One client's WebSocket, which carries baboNet frames. Call flush() to send the queued output, and destroy
+// the socket once is_over().
 class ClientSocket {
  public:
-  // A client that is this far behind is dropped.
+  // A client with more unsent output than this is disconnected.
   static constexpr size_t kMaxOutput = 512 * kKiB;
-  static constexpr Duration kClosePatience = std::chrono::seconds(2);
+  static constexpr Duration kCloseTimeout = std::chrono::seconds(2);
 
-  using Handler = std::function<void(const Packet&)>;
+  using Handler = std::function<void(const NetFrame&)>;
 
-  // `buffer` is shared by all lines, and outlives them.
-  ClientSocket(os::EventLoop& loop, server::Arrival arrival, MutableBytes buffer);
+  // `buffer` is the read buffer of all sockets, and must outlive them.
+  ClientSocket(os::EventLoop& loop, server::PendingUpgrade pending, MutableBytes buffer);
 
-  // Either of these comes first.
+  // Call one of these two first.
   void accept(Handler handler);
   void refuse(const std::string& response);
 
-  void send(const Packet& packet);
+  void send(const NetFrame& packet);
   void close(websocket::CloseCode code = websocket::CloseCode::kNormal);
   void flush();
 
-  [[nodiscard]] bool is_open() const { return closed_by_ == kNever; }
-  [[nodiscard]] bool is_over() const { return loop_.now() >= closed_by_; }
+  [[nodiscard]] bool is_open() const { return close_deadline_ == kNever; }
+  [[nodiscard]] bool is_over() const { return loop_.now() >= close_deadline_; }
   [[nodiscard]] bool has_overflowed() const { return has_overflowed_; }
-  [[nodiscard]] const os::SocketAddress& client() const { return arrival_.client; }
+  [[nodiscard]] const os::SocketAddress& address() const { return pending_.address; }
 
  private:
   void on_ready(uint32_t events);
@@ -39,15 +39,16 @@ class ClientSocket {
   void end();
 
   os::EventLoop& loop_;
-  server::Arrival arrival_;
+  server::PendingUpgrade pending_;
   MutableBytes buffer_;
   Handler handler_;
   os::Watch watch_;
-  websocket::Decoder decoder_{websocket::Decoder::Role::kServer, Packet::kHeaderSize + Packet::kMaxPayload};
+  websocket::Decoder decoder_{websocket::Decoder::Role::kServer,
+                              NetFrame::kHeaderSize + NetFrame::kMaxPayload};
   ByteQueue output_;
-  Time closed_by_ = kNever;
+  Time close_deadline_ = kNever;  // when to close the socket; kNever while the WebSocket is open
   bool is_blocked_ = false;
-  bool has_finished_ = false;  // we have sent everything, and read only to let the client hear it
+  bool has_finished_ = false;  // half-closed; still read so that a reset cannot discard the output
   bool has_overflowed_ = false;
 };
 

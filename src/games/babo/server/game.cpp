@@ -5,9 +5,9 @@
 
 namespace relan::babo {
 
-HostedGame::HostedGame(std::string name, Surroundings surroundings, Tap tap, Time now)
-    : id(std::move(name)), world(std::move(surroundings), *this), tap_(std::move(tap)), start_(now) {
-  world.around.print = [this, print = world.around.print](const std::string& line) {
+HostedGame::HostedGame(std::string name, GameEnvironment environment, PacketObserver observer, Time now)
+    : id(std::move(name)), world(std::move(environment), *this), observer_(std::move(observer)), start_(now) {
+  world.environment.print = [this, print = world.environment.print](const std::string& line) {
     log.push_back({last_line() + 1, std::chrono::system_clock::now(), line});
     if (log.size() > kMaxLogLines) log.pop_front();
     if (print) print(line);
@@ -15,16 +15,16 @@ HostedGame::HostedGame(std::string name, Surroundings surroundings, Tap tap, Tim
 }
 
 void HostedGame::start() {
-  const Shelf& maps = world.around.maps;
+  const MapList& maps = world.environment.maps;
   const auto& entries = world.rotation.entries;
-  auto print = std::exchange(world.around.print, {});
+  auto print = std::exchange(world.environment.print, {});
   const bool has_rotation = !entries.empty();
   for (size_t i = 0; !world.is_running() && i < (has_rotation ? entries.size() : maps.size()); ++i)
     start_game(world, has_rotation ? entries[i].map : maps[i]);
   for (const auto& map : maps) {
     if (!has_rotation && !map->spawns.empty()) run_command(world, "addmap " + map->name);
   }
-  world.around.print = std::move(print);
+  world.environment.print = std::move(print);
 }
 
 void HostedGame::stop() {
@@ -32,15 +32,15 @@ void HostedGame::stop() {
   sweep();
 }
 
-void HostedGame::adopt(std::unique_ptr<ClientSocket> line) {
-  const Connection connection = world.net.open(line->client().host());
+void HostedGame::adopt(std::unique_ptr<ClientSocket> socket) {
+  const ConnectionId connection = world.net.open(socket->address().host());
   if (connection == 0) {
-    line->refuse(server::refusal_response({503, "Service Unavailable", "too many wait to join that game"}));
-    return refused_.push_back(std::move(line));
+    socket->refuse(server::refusal_response({503, "too many wait to join that game"}));
+    return refused_.push_back(std::move(socket));
   }
-  ClientSocket& own = *(lines_[connection] = std::move(line));
-  own.accept([this, &own, connection](const Packet& packet) {
-    if (tap_) tap_(false, packet);
+  ClientSocket& own = *(sockets_[connection] = std::move(socket));
+  own.accept([this, &own, connection](const NetFrame& packet) {
+    if (observer_) observer_(false, packet);
     if (!world.net.deliver(connection, packet.id, packet.payload)) own.close(websocket::CloseCode::kPolicy);
   });
 }
@@ -60,28 +60,28 @@ void HostedGame::run(Time now, Histogram& frame_time) {
   sweep();
 }
 
-// A client's last words are read before its loss is known, as the frame has run.
+// Runs after the frame, so the game handles a client's last messages before it learns of the disconnect.
 void HostedGame::sweep() {
-  std::erase_if(lines_, [&](const auto& one) {
-    ClientSocket& line = *one.second;
-    line.flush();
-    if (!line.is_open()) world.net.lose(one.first);
-    if (line.has_overflowed()) world.drops.add(Drop::kOutputOverflow);
-    return line.is_over();
+  std::erase_if(sockets_, [&](const auto& one) {
+    ClientSocket& socket = *one.second;
+    socket.flush();
+    if (!socket.is_open()) world.net.lose(one.first);
+    if (socket.has_overflowed()) world.drops.add(Drop::kOutputOverflow);
+    return socket.is_over();
   });
-  std::erase_if(refused_, [](const auto& line) { return line->is_over(); });
+  std::erase_if(refused_, [](const auto& socket) { return socket->is_over(); });
 }
 
-void HostedGame::send(Connection to, const Packet& packet) {
-  if (tap_) tap_(true, packet);
+void HostedGame::send(ConnectionId to, const NetFrame& packet) {
+  if (observer_) observer_(true, packet);
   const bool to_all = to == kEveryone;
-  for (auto one = lines_.lower_bound(to); one != lines_.end() && one->first <= (to_all ? last_admitted_ : to);
-       ++one)
+  for (auto one = sockets_.lower_bound(to);
+       one != sockets_.end() && one->first <= (to_all ? last_admitted_ : to); ++one)
     one->second->send(packet);
 }
 
-void HostedGame::close(Connection connection) {
-  if (const auto found = lines_.find(connection); found != lines_.end()) found->second->close();
+void HostedGame::close(ConnectionId connection) {
+  if (const auto found = sockets_.find(connection); found != sockets_.end()) found->second->close();
 }
 
 }  // namespace relan::babo

@@ -6,14 +6,14 @@
 
 namespace relan::babo {
 
-// One game and its clients' lines. It shares nothing with another but the maps.
-class HostedGame final : public Outlet {
+// Runs one game at 30 frames a second, and owns its clients' sockets. Games share only the maps.
+class HostedGame final : public GameTransport {
  public:
-  // After a stall, this many frames run back to back, and the rest of the time is lost.
+  // After a stall, at most this many frames run back to back. The remaining time is skipped.
   static constexpr int kMaxCatchUp = 10;
 
-  // It is shown each packet, and whether we send it. It may be empty.
-  using Tap = std::function<void(bool is_sent, const Packet&)>;
+  // Called for every frame sent or received. May be empty.
+  using PacketObserver = std::function<void(bool is_sent, const NetFrame&)>;
 
   static constexpr size_t kMaxLogLines = 1000;
 
@@ -23,38 +23,38 @@ class HostedGame final : public Outlet {
     std::string text;
   };
 
-  HostedGame(std::string name, Surroundings surroundings, Tap tap, Time now);
+  HostedGame(std::string name, GameEnvironment environment, PacketObserver observer, Time now);
 
-  // On the first map of the rotation that suits its mode. With no rotation, every map takes its turn.
+  // Starts on the first map of the rotation that suits the mode. An empty rotation is filled with all maps.
   void start();
-  // It says goodbye to everyone.
+  // Disconnects every player.
   void stop();
 
-  void adopt(std::unique_ptr<ClientSocket> line);
-  // Runs the frames that are due, and sends what they gave.
+  void adopt(std::unique_ptr<ClientSocket> socket);
+  // Runs the frames that are due, and flushes their output.
   void run(Time now, Histogram& frame_time);
   [[nodiscard]] uint64_t last_line() const { return log.empty() ? 0 : log.back().number; }
   [[nodiscard]] Time next_deadline() const { return start_ + Duration(std::chrono::seconds(frames_)) / 30; }
 
-  void admit(Connection connection) override { last_admitted_ = connection; }
-  void send(Connection to, const Packet& packet) override;
-  void close(Connection connection) override;
+  void admit(ConnectionId connection) override { last_admitted_ = connection; }
+  void send(ConnectionId to, const NetFrame& packet) override;
+  void close(ConnectionId connection) override;
 
   const std::string id;
   World world;
-  uint16_t port = 0;  // its own, if it has one
+  uint16_t port = 0;  // 0 unless the game has its own port
   std::chrono::system_clock::time_point created = std::chrono::system_clock::now();
   std::deque<LogLine> log;
 
  private:
   void sweep();
 
-  Tap tap_;
+  PacketObserver observer_;
   Time start_;
-  int64_t frames_ = 0;  // since then
-  std::map<Connection, std::unique_ptr<ClientSocket>> lines_;
+  int64_t frames_ = 0;  // since start_
+  std::map<ConnectionId, std::unique_ptr<ClientSocket>> sockets_;
   std::vector<std::unique_ptr<ClientSocket>> refused_;
-  Connection last_admitted_ = 0;
+  ConnectionId last_admitted_ = 0;
 };
 
 }  // namespace relan::babo

@@ -7,14 +7,19 @@ namespace {
 
 constexpr Duration kSweepInterval = std::chrono::milliseconds(100);
 
+bool is_at(const HostedGame& game, std::string_view path) {
+  return game.world.is_running() &&
+         (path == "bv2/" + game.id || (game.port != 0 && path == "bv2/port/" + std::to_string(game.port)));
+}
+
 }  // namespace
 
 std::list<HostedGame> GameHost::make_game(const std::string& id) {
-  Surroundings around = setup.surroundings(id);
-  around.maps = setup.maps;
-  around.is_banned_mac = [this](const std::string& mac) { return server_->bans().has_mac(mac); };
+  GameEnvironment environment = setup.environment(id);
+  environment.maps = setup.maps;
+  environment.is_banned_mac = [this](const std::string& mac) { return server_->bans().has_mac(mac); };
   std::list<HostedGame> one;
-  one.emplace_back(id, std::move(around), setup.tap, loop_.now());
+  one.emplace_back(id, std::move(environment), setup.observer, loop_.now());
   return one;
 }
 
@@ -41,14 +46,14 @@ void GameHost::open_master() {
   if (!setup.master_port || std::exchange(has_master_port_, true)) return;
   try {
     setup.log("the master is at /master, and on port " +
-              std::to_string(server_->open_door(*setup.master_port, "master")));
+              std::to_string(server_->open_port(*setup.master_port, "master")));
   } catch (const std::system_error& error) {
     setup.log("the master is only at /master: port " + std::to_string(*setup.master_port) + ": " +
               error.code().message() + ". Choose another with --master-port");
   }
 }
 
-void GameHost::remove_players() {
+void GameHost::kick_banned() {
   for (HostedGame& game : games) {
     for (Player& player : game.world.players()) {
       const auto address = os::SocketAddress::parse(player.address);
@@ -64,41 +69,36 @@ size_t GameHost::player_count() {
   return count;
 }
 
-bool GameHost::is_at(const HostedGame& game, std::string_view path) {
-  return game.world.is_running() &&
-         (path == "bv2/" + game.id || (game.port != 0 && path == "bv2/port/" + std::to_string(game.port)));
-}
-
 bool GameHost::serves(std::string_view path) const {
   return path == "master" ||
          std::ranges::any_of(games, [&](const HostedGame& game) { return is_at(game, path); });
 }
 
-void GameHost::adopt(server::Arrival arrival, std::optional<server::Refusal> refusal) {
+void GameHost::adopt(server::PendingUpgrade pending, std::optional<server::HttpRefusal> refusal) {
   const auto game =
-      std::ranges::find_if(games, [&](const HostedGame& one) { return is_at(one, arrival.request.room); });
-  auto line = std::make_unique<ClientSocket>(loop_, std::move(arrival), buffer_);
-  if (!refusal && game != games.end()) return game->adopt(std::move(line));
-  Caller& caller = callers_.emplace_back(Caller{std::move(line), loop_.now() + kMasterPatience});
-  if (refusal) return caller.line->refuse(server::refusal_response(*refusal));
-  caller.line->accept([this, &caller](const Packet& packet) { answer(caller, packet); });
+      std::ranges::find_if(games, [&](const HostedGame& one) { return is_at(one, pending.request.room); });
+  auto socket = std::make_unique<ClientSocket>(loop_, std::move(pending), buffer_);
+  if (!refusal && game != games.end()) return game->adopt(std::move(socket));
+  MasterClient& client = clients_.emplace_back(MasterClient{std::move(socket), loop_.now() + kMasterTimeout});
+  if (refusal) return client.socket->refuse(server::refusal_response(*refusal));
+  client.socket->accept([this, &client](const NetFrame& packet) { answer(client, packet); });
 }
 
-void GameHost::answer(Caller& caller, const Packet& packet) {
-  if (packet.id == kListRequest && ++caller.requests > kMaxListRequests)
-    return caller.line->close(websocket::CloseCode::kPolicy);
-  if (packet.id == kListRow && setup.takes_rows) caller.deadline = loop_.now() + kMasterPatience;
-  for (const Message& message : master_.handle(caller.line->client().ipv4(), packet, loop_.now()))
-    caller.line->send({message.id(), 0, message.view()});
-  caller.line->flush();
+void GameHost::answer(MasterClient& client, const NetFrame& packet) {
+  if (packet.id == kListRequest && ++client.requests > kMaxListRequests)
+    return client.socket->close(websocket::CloseCode::kPolicy);
+  if (packet.id == kListRow && setup.accepts_rows) client.deadline = loop_.now() + kMasterTimeout;
+  for (const GameMessage& message : master_.handle(client.socket->address().ipv4(), packet, loop_.now()))
+    client.socket->send({message.id(), 0, message.view()});
+  client.socket->flush();
 }
 
-// A client can join only at a port.
-std::vector<Row> GameHost::rows() {
-  std::vector<Row> all;
+// Lists only games with their own port, because the original client can join nothing else.
+std::vector<ServerRow> GameHost::rows() {
+  std::vector<ServerRow> all;
   for (HostedGame& game : games) {
     if (!game.world.is_running() || !game.world.vars.game_public || game.port == 0) continue;
-    all.emplace_back(Row::of(game.world)).port = game.port;
+    all.emplace_back(ServerRow::of(game.world)).port = game.port;
   }
   return all;
 }
@@ -109,23 +109,23 @@ void GameHost::run_once() {
   if (reporter) reporter->run([this] { return rows(); }, now);
   if (now < next_sweep_) return;
   next_sweep_ = now + kSweepInterval;
-  std::erase_if(callers_, [&](const Caller& caller) {
-    if (now >= caller.deadline) caller.line->close();
-    caller.line->flush();
-    return caller.line->is_over();
+  std::erase_if(clients_, [&](const MasterClient& client) {
+    if (now >= client.deadline) client.socket->close();
+    client.socket->flush();
+    return client.socket->is_over();
   });
 }
 
 Time GameHost::next_deadline() const {
   Time next =
-      std::min(callers_.empty() ? kNever : next_sweep_, reporter ? reporter->next_deadline() : kNever);
+      std::min(clients_.empty() ? kNever : next_sweep_, reporter ? reporter->next_deadline() : kNever);
   for (const HostedGame& game : games) next = std::min(next, game.next_deadline());
   return next;
 }
 
 void GameHost::shut_down() {
   for (HostedGame& game : games) stop_game(game.world);
-  for (const Caller& caller : callers_) caller.line->close(websocket::CloseCode::kGoingAway);
+  for (const MasterClient& client : clients_) client.socket->close(websocket::CloseCode::kGoingAway);
   if (reporter) reporter->finish();
 }
 

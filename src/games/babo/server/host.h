@@ -9,44 +9,42 @@
 
 namespace relan::babo {
 
-// The Babo Violent games of one process, and their master: at /bv2/ID, /bv2/port/PORT and /master.
+// Serves a process's Babo Violent games at /bv2/ID and /bv2/port/PORT, and their master server at /master.
 class GameHost final : public server::PathService {
  public:
-  // A client asks and goes, and another server dials for each report or talks every 20 s.
-  static constexpr Duration kMasterPatience = std::chrono::seconds(60);
-  // Each makes up to 140 KB.
+  // Limit on a master connection. A server that keeps its connection open renews it with a report every 20 s.
+  static constexpr Duration kMasterTimeout = std::chrono::seconds(60);
+  // Per connection. Each reply is up to 140 KB.
   static constexpr size_t kMaxListRequests = 8;
 
   struct Setup {
-    Shelf maps;
-    std::function<Surroundings(const std::string& id)> surroundings;  // but for the maps and the bans
-    HostedGame::Tap tap;
+    MapList maps;
+    std::function<GameEnvironment(const std::string& id)> environment;  // make_game() adds maps and bans
+    HostedGame::PacketObserver observer;
     std::function<void(const std::string&)> log;
     size_t max_games = 0;
     std::optional<uint16_t> master_port;
-    bool takes_rows = false;
+    bool accepts_rows = false;
   };
 
   GameHost(os::EventLoop& loop, Setup given)
-      : setup(std::move(given)), loop_(loop), master_([this] { return rows(); }, setup.takes_rows) {}
+      : setup(std::move(given)), loop_(loop), master_([this] { return rows(); }, setup.accepts_rows) {}
 
-  // It comes before all else.
+  // Call before any other method.
   void attach(server::Server& server) { server_ = &server; }
-  // One game, to be started and then given to add(). It is in a list, since it cannot move.
+  // Creates a game to start and pass to add(). HostedGame is immovable, so the result is a one-element list.
   std::list<HostedGame> make_game(const std::string& id);
   void add(std::list<HostedGame> made);
-  // Null if there is none.
-  HostedGame* find(std::string_view id);
-  // Its port stays open.
+  HostedGame* find(std::string_view id);  // may return null
+                                          // Does not close the game's port.
   void remove(HostedGame& game);
-  // Only the first call does anything.
+  // Opens the master's port. Only the first call has an effect.
   void open_master();
-  // Of those who are banned by now.
-  void remove_players();
+  void kick_banned();
   [[nodiscard]] size_t player_count();
 
   [[nodiscard]] bool serves(std::string_view path) const override;
-  void adopt(server::Arrival arrival, std::optional<server::Refusal> refusal) override;
+  void adopt(server::PendingUpgrade pending, std::optional<server::HttpRefusal> refusal) override;
 
   void run_once() override;
   [[nodiscard]] Time next_deadline() const override;
@@ -56,28 +54,27 @@ class GameHost final : public server::PathService {
 
   const Setup setup;
   Histogram frame_time;
-  Drops other_drops;  // than those of the games that are here
+  Drops other_drops;  // all drops but those of the current games
   std::list<HostedGame> games;
   std::optional<MasterReporter> reporter;
 
  private:
-  // Of the master, or refused.
-  struct Caller {
-    std::unique_ptr<ClientSocket> line;
+  // A connection to the master, or a refused connection that is closing.
+  struct MasterClient {
+    std::unique_ptr<ClientSocket> socket;
     Time deadline;
     size_t requests = 0;
   };
 
-  static bool is_at(const HostedGame& game, std::string_view path);
-  std::vector<Row> rows();
-  void answer(Caller& caller, const Packet& packet);
+  std::vector<ServerRow> rows();
+  void answer(MasterClient& client, const NetFrame& packet);
 
   os::EventLoop& loop_;
   server::Server* server_ = nullptr;
   bool has_master_port_ = false;
   Bytes buffer_ = Bytes(64 * kKiB);
   Master master_;
-  std::list<Caller> callers_;
+  std::list<MasterClient> clients_;
   Time next_sweep_;
 };
 

@@ -4,14 +4,14 @@
 
 namespace relan::babo {
 
-void MasterReporter::run(const std::function<std::vector<Row>()>& rows, Time now) {
+void MasterReporter::run(const std::function<std::vector<ServerRow>()>& rows, Time now) {
   using State = link::Link::State;
   if (link_) {
     link_->handle_timeout(now);
     while (link_->receive()) {
     }
     if (link_->state() == State::kOpen) {
-      for (const Message& message : unsent_) link_->send(framed(message));
+      for (const GameMessage& message : unsent_) link_->send(framed(message));
       link_->close();
     }
     link_->flush();
@@ -26,11 +26,11 @@ void MasterReporter::run(const std::function<std::vector<Row>()>& rows, Time now
   if (now < due_) return;
   due_ = is_finishing_ ? kNever : now + Master::kReportInterval;
   unsent_.clear();
-  for (const Row& old : std::exchange(reported_, rows())) {
-    if (std::ranges::count(reported_, old.port, &Row::port) == 0)
-      unsent_.push_back(Message(kWithdrawal, 2).word(0, old.port));
+  for (const ServerRow& old : std::exchange(reported_, rows())) {
+    if (std::ranges::count(reported_, old.port, &ServerRow::port) == 0)
+      unsent_.push_back(GameMessage(kWithdrawal, 2).word(0, old.port));
   }
-  for (const Row& row : reported_) unsent_.push_back(row.encode());
+  for (const ServerRow& row : reported_) unsent_.push_back(row.encode());
   if (!unsent_.empty()) link_ = dialer_(master_);
 }
 

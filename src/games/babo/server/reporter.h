@@ -5,7 +5,7 @@
 
 namespace relan::babo {
 
-// Tells another master of our games, on a new connection each time.
+// Reports this server's games to a remote master server, on a new connection for each report.
 class MasterReporter {
  public:
   MasterReporter(link::Dialer dialer, link::Url master, std::function<void(const std::string&)> log, Time now)
@@ -14,9 +14,9 @@ class MasterReporter {
         log_(std::move(log)),
         due_(now + Master::kFirstReport) {}
 
-  // `rows` is called when a report is due. A game that is no longer among them is withdrawn.
-  void run(const std::function<std::vector<Row>()>& rows, Time now);
-  // The next report is the last, and is due at once.
+  // Calls `rows` when a report is due. Withdraws the games that are no longer in the result.
+  void run(const std::function<std::vector<ServerRow>()>& rows, Time now);
+  // Makes one last report due at once.
   void finish() {
     is_finishing_ = true;
     due_ = {};
@@ -32,8 +32,8 @@ class MasterReporter {
   bool is_finishing_ = false;
   bool has_failed_ = false;
   std::unique_ptr<link::Link> link_;
-  std::vector<Message> unsent_;
-  std::vector<Row> reported_;
+  std::vector<GameMessage> unsent_;
+  std::vector<ServerRow> reported_;
 };
 
 }  // namespace relan::babo

@@ -1,4 +1,4 @@
-// What an admin's browser and a provider send: a token, its claims, and a key.
+// Fuzzes the parsers of JWTs, their claims, and JWKs.
 #include "apps/relay/admin/jwt.h"
 #include "support/fuzz_target.h"
 #include "support/provider.h"
@@ -8,7 +8,7 @@ namespace {
 
 using admin::ApiError;
 
-// Whatever else it is, it is refused in good order.
+// The only allowed failure is a 400 with a printable message.
 void unless_refused(const std::function<void()>& action) {
   try {
     action();
@@ -29,7 +29,7 @@ void body(ByteView input) {
     const auto object = admin::parse_object(text_of(input));
     if (const auto key = admin::Jwk::parse(object); key && admin::Jwt::parse(kGood).is_signed_by(*key))
       check(object.at("crv") == "Ed25519");
-    check(!admin::judge_claims(object, test::Provider::options(), {}).empty() && object.contains("exp"));
+    check(!admin::check_claims(object, test::Provider::options(), {}).empty() && object.contains("exp"));
   });
 }
 

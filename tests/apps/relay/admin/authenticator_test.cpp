@@ -1,4 +1,4 @@
-// What the admin's sign-in does over time.
+// Tests Authenticator's rate limit and key cache on a fake clock.
 #include "apps/relay/admin/authenticator.h"
 
 #include <gtest/gtest.h>
@@ -12,11 +12,11 @@ using admin::Authenticator;
 using namespace std::chrono_literals;
 namespace json = admin::json;
 
-class SigningIn : public testing::Test {
+class AuthenticatorTest : public testing::Test {
  protected:
   int status(const std::string& token, const std::string& from = "192.0.2.1") {
     try {
-      sign_in_.identify("Bearer " + token, os::SocketAddress::parse(from).value(), now);
+      authenticator_.identify("Bearer " + token, os::SocketAddress::parse(from).value(), now);
       return 200;
     } catch (const admin::ApiError& failure) {
       return failure.status;
@@ -38,11 +38,11 @@ class SigningIn : public testing::Test {
     return {{"issuer", "https://id.test"}, {"jwks_uri", keys_url}};
   }
 
-  Authenticator sign_in_{{"secret", Provider::options()},
-                         [this](const std::string& url) { return fetch(url); }};
+  Authenticator authenticator_{{"secret", Provider::options()},
+                               [this](const std::string& url) { return fetch(url); }};
 };
 
-TEST_F(SigningIn, ShutsOutANetworkThatGuessesForAMinute) {
+TEST_F(AuthenticatorTest, ShutsOutANetworkThatGuessesForAMinute) {
   for (int i = 0; i < 10; ++i) EXPECT_EQ(status("guess", "2001:db8::" + std::to_string(i)), 401);
   EXPECT_EQ(status("secret", "2001:db8::99"), 429);
   EXPECT_EQ(status("secret", "2001:db8:0:1::99"), 200);
@@ -50,7 +50,7 @@ TEST_F(SigningIn, ShutsOutANetworkThatGuessesForAMinute) {
   EXPECT_EQ(status("secret", "2001:db8::99"), 200);
 }
 
-TEST_F(SigningIn, ForgetsAWithdrawnKeyWithinFiveMinutes) {
+TEST_F(AuthenticatorTest, ForgetsAWithdrawnKeyWithinFiveMinutes) {
   EXPECT_EQ(status(first_token), 200);
   provider = Provider(2);
   now += 4min;
@@ -60,7 +60,7 @@ TEST_F(SigningIn, ForgetsAWithdrawnKeyWithinFiveMinutes) {
   EXPECT_EQ(status(first_token), 401);
 }
 
-TEST_F(SigningIn, OutlastsAnOutageOfTheProviderByAnHour) {
+TEST_F(AuthenticatorTest, OutlastsAnOutageOfTheProviderByAnHour) {
   EXPECT_EQ(status(first_token), 200);
   is_down = true;
   now += 59min;
@@ -73,14 +73,14 @@ TEST_F(SigningIn, OutlastsAnOutageOfTheProviderByAnHour) {
   EXPECT_EQ(status(first_token), 200);
 }
 
-TEST_F(SigningIn, CannotBeMadeToFloodTheProvider) {
+TEST_F(AuthenticatorTest, CannotBeMadeToFloodTheProvider) {
   const std::string forged = Provider(2).sign(Provider::kClaims);
   for (int i = 0; i < 100; ++i) EXPECT_EQ(status(forged, "198.51.100." + std::to_string(i)), 401);
   EXPECT_EQ(fetches, Authenticator::kFetchesPerMinute);
   EXPECT_EQ(status(first_token), 200);
 }
 
-TEST_F(SigningIn, TakesNoKeysInTheClearFromAProviderWithTls) {
+TEST_F(AuthenticatorTest, TakesNoKeysInTheClearFromAProviderWithTls) {
   keys_url = "http://id.test/keys";
   EXPECT_EQ(status(first_token), 503);
 }

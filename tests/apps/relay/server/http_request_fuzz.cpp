@@ -1,4 +1,4 @@
-// Any request gets an answer that our own client reads as the server meant it.
+// Fuzzes the HTTP request parser. relan's own client must read each response as the server meant it.
 #include "apps/relay/server/options.h"
 #include "platform/link/handshake.h"
 #include "support/fuzz_target.h"
@@ -15,15 +15,15 @@ void body(ByteView input) {
   check(size <= input.size());
   if (size == 0) return;
   const auto parsed = server::parse_head(text_of(input.first(size)));
-  if (const auto* refusal = std::get_if<server::Refusal>(&parsed)) {
+  if (const auto* refusal = std::get_if<server::HttpRefusal>(&parsed)) {
     const auto failure = read_as_client(server::refusal_response(*refusal), "");
     return check(failure && failure->kind == link::Failure::Kind::kRefused &&
                  failure->detail == refusal->text);
   }
   if (const auto* plain = std::get_if<server::PlainRequest>(&parsed)) {
     static constexpr std::array kPages{server::Page{"/play", "tag", "body"}};
-    const auto result = server::answer(*plain, {.pages = kPages});
-    const auto* answer = std::get_if<server::Answer>(&result);
+    const auto result = server::serve_play(*plain, {.pages = kPages});
+    const auto* answer = std::get_if<server::PageResponse>(&result);
     return check(answer == nullptr || (server::head_size(answer->head) == answer->head.size() &&
                                        (answer->body.empty() || plain->path == "/play")));
   }

@@ -1,4 +1,4 @@
-// Both sides of the WebSocket opening handshake, as text.
+// Tests the client's and the server's side of the WebSocket opening handshake, without sockets.
 #include "apps/relay/server/http.h"
 
 #include "apps/relay/server/options.h"
@@ -26,12 +26,12 @@ std::string replaced(std::string_view text, std::string_view from, std::string_v
 int status_with(std::string_view from, std::string_view to) {
   const auto parsed = server::parse_head(replaced(upgrade_text(), from, to));
   if (const auto* plain = std::get_if<server::PlainRequest>(&parsed))
-    return std::get<server::Refusal>(server::answer(*plain, {})).status;
-  const auto* refusal = std::get_if<server::Refusal>(&parsed);
+    return std::get<server::HttpRefusal>(server::serve_play(*plain, {})).status;
+  const auto* refusal = std::get_if<server::HttpRefusal>(&parsed);
   return refusal == nullptr ? 101 : refusal->status;
 }
 
-std::optional<link::Failure> judge(std::string_view response) {
+std::optional<link::Failure> check_response(std::string_view response) {
   const auto parsed = link::parse_response(response);
   if (const auto* failure = std::get_if<link::Failure>(&parsed)) return *failure;
   return link::check_upgrade(std::get<link::ResponseHead>(parsed), kKey);
@@ -92,26 +92,27 @@ TEST(HttpResponse, IsIncompleteUntilItsEmptyLine) {
 }
 
 TEST(HttpResponse, MustAnswerOurKey) {
-  EXPECT_FALSE(judge(kResponse));
-  EXPECT_FALSE(judge(replaced(kResponse, "Connection: Upgrade", "connection:upgrade, keep-alive ")));
+  EXPECT_FALSE(check_response(kResponse));
+  EXPECT_FALSE(check_response(replaced(kResponse, "Connection: Upgrade", "connection:upgrade, keep-alive ")));
   for (const auto& [from, to] : std::vector<std::pair<const char*, const char*>>{
            {"s3pP", "S3pP"},
            {"websocket", "h2c"},
            {"Connection: Upgrade", "Connection: close"},
            {"Upgrade:", "Sec-WebSocket-Extensions: permessage-deflate\r\nUpgrade:"}}) {
-    EXPECT_EQ(judge(replaced(kResponse, from, to)).value().kind, Kind::kNotARelay) << to;
+    EXPECT_EQ(check_response(replaced(kResponse, from, to)).value().kind, Kind::kNotARelay) << to;
   }
 }
 
-TEST(HttpResponse, TellsWhoSaidNo) {
-  EXPECT_EQ(judge("SSH-").value().kind, Kind::kNotARelay);
-  EXPECT_EQ(judge("HTTP/1.1 OK\r\n\r\n").value().kind, Kind::kNotARelay);
-  EXPECT_EQ(judge("HTTP/1.0 200 OK\r\n\r\n").value().kind, Kind::kNotARelay);
-  EXPECT_EQ(judge("HTTP/1.1 502 Bad Gateway\r\n\r\n").value().kind, Kind::kUnreachable);
-  EXPECT_EQ(judge(std::string("HTTP/1.1 ").append(link::kMaxResponseHead, 'a')).value().kind,
+TEST(HttpResponse, DistinguishesTheKindsOfFailure) {
+  EXPECT_EQ(check_response("SSH-").value().kind, Kind::kNotARelay);
+  EXPECT_EQ(check_response("HTTP/1.1 OK\r\n\r\n").value().kind, Kind::kNotARelay);
+  EXPECT_EQ(check_response("HTTP/1.0 200 OK\r\n\r\n").value().kind, Kind::kNotARelay);
+  EXPECT_EQ(check_response("HTTP/1.1 502 Bad Gateway\r\n\r\n").value().kind, Kind::kUnreachable);
+  EXPECT_EQ(check_response(std::string("HTTP/1.1 ").append(link::kMaxResponseHead, 'a')).value().kind,
             Kind::kNotARelay);
 
-  const link::Failure refusal = judge("HTTP/1.1 404 No\r\nrelan-refusal: go: \x1B[2J\r\n\r\n").value();
+  const link::Failure refusal =
+      check_response("HTTP/1.1 404 No\r\nrelan-refusal: go: \x1B[2J\r\n\r\n").value();
   EXPECT_EQ(refusal.kind, Kind::kRefused);
   EXPECT_EQ(refusal.detail, "go: \\x1b[2J");
 }

@@ -1,4 +1,4 @@
-// The relay's limits on addresses, rates and memory, on a fake clock.
+// Tests the relay's limits on addresses, rates and memory, on a fake clock.
 #include <gtest/gtest.h>
 
 #include "apps/relay/server/ip_rate_limiter.h"
@@ -15,48 +15,48 @@ constexpr Time kStart(1h);
 
 os::SocketAddress address(std::string_view text) { return os::SocketAddress::parse(text).value(); }
 
-size_t admitted(IpRateLimiter& book, std::string_view from, size_t tries, Time now) {
+size_t admitted(IpRateLimiter& limiter, std::string_view from, size_t tries, Time now) {
   size_t count = 0;
-  while (tries-- > 0) count += book.count(address(from), now) ? 1U : 0U;
+  while (tries-- > 0) count += limiter.count(address(from), now) ? 1U : 0U;
   return count;
 }
 
 TEST(AddressLimits, StartAgainAMinuteAfterTheFirstConnection) {
-  IpRateLimiter book(5, 0);
-  EXPECT_EQ(admitted(book, "192.0.2.1", 3, kStart), 3U);
-  EXPECT_EQ(admitted(book, "::ffff:192.0.2.1", 9, kStart + 59s), 2U);
-  EXPECT_EQ(admitted(book, "192.0.2.2", 9, kStart + 59s), 5U);
-  EXPECT_EQ(admitted(book, "192.0.2.1", 9, kStart + 60s), 5U);
+  IpRateLimiter limiter(5, 0);
+  EXPECT_EQ(admitted(limiter, "192.0.2.1", 3, kStart), 3U);
+  EXPECT_EQ(admitted(limiter, "::ffff:192.0.2.1", 9, kStart + 59s), 2U);
+  EXPECT_EQ(admitted(limiter, "192.0.2.2", 9, kStart + 59s), 5U);
+  EXPECT_EQ(admitted(limiter, "192.0.2.1", 9, kStart + 60s), 5U);
 }
 
 TEST(AddressLimits, TakeIpv6By64AndSpareLoopback) {
-  IpRateLimiter book(5, 0);
-  EXPECT_EQ(admitted(book, "2001:db8::1", 9, kStart), 5U);
-  EXPECT_EQ(admitted(book, "2001:db8::8000:0:0:1", 9, kStart), 0U);
-  EXPECT_EQ(admitted(book, "2001:db8:0:1::1", 9, kStart), 5U);
+  IpRateLimiter limiter(5, 0);
+  EXPECT_EQ(admitted(limiter, "2001:db8::1", 9, kStart), 5U);
+  EXPECT_EQ(admitted(limiter, "2001:db8::8000:0:0:1", 9, kStart), 0U);
+  EXPECT_EQ(admitted(limiter, "2001:db8:0:1::1", 9, kStart), 5U);
   for (const char* loopback : {"127.0.0.1", "127.9.9.9", "::1"})
-    EXPECT_EQ(admitted(book, loopback, 9, kStart), 9U);
+    EXPECT_EQ(admitted(limiter, loopback, 9, kStart), 9U);
 }
 
-TEST(AddressLimits, StopHearingAnAddressThatKeepsOn) {
-  IpRateLimiter book(5, 0);
-  admitted(book, "192.0.2.1", 4 + IpRateLimiter::kMaxRefusals, kStart);
-  EXPECT_EQ(book.begin_handshake(address("192.0.2.1"), kStart), std::nullopt);
-  admitted(book, "192.0.2.1", 1, kStart);
-  EXPECT_EQ(book.begin_handshake(address("192.0.2.1"), kStart), server::Drop::kTooManyConnects);
-  EXPECT_EQ(book.begin_handshake(address("192.0.2.1"), kStart + 60s), std::nullopt);
+TEST(AddressLimits, DropHandshakesFarAboveTheLimit) {
+  IpRateLimiter limiter(5, 0);
+  admitted(limiter, "192.0.2.1", 4 + IpRateLimiter::kMaxRefusals, kStart);
+  EXPECT_EQ(limiter.begin_handshake(address("192.0.2.1"), kStart), std::nullopt);
+  admitted(limiter, "192.0.2.1", 1, kStart);
+  EXPECT_EQ(limiter.begin_handshake(address("192.0.2.1"), kStart), server::Drop::kTooManyConnects);
+  EXPECT_EQ(limiter.begin_handshake(address("192.0.2.1"), kStart + 60s), std::nullopt);
 }
 
 TEST(AddressLimits, RememberABoundedNumberAndMakeRoomAgain) {
-  IpRateLimiter book(1, 0);
+  IpRateLimiter limiter(1, 0);
   for (uint32_t i = 0; i < IpRateLimiter::kMaxAddresses; ++i) {
-    book.count(os::SocketAddress(Endpoint{{ipv4(10, 0, 0, 0).value + i}}), kStart);
+    limiter.count(os::SocketAddress(Endpoint{{ipv4(10, 0, 0, 0).value + i}}), kStart);
   }
-  EXPECT_EQ(admitted(book, "192.0.2.1", 3, kStart), 3U);
-  EXPECT_EQ(admitted(book, "192.0.2.1", 3, kStart + 60s), 1U);
+  EXPECT_EQ(admitted(limiter, "192.0.2.1", 3, kStart), 3U);
+  EXPECT_EQ(admitted(limiter, "192.0.2.1", 3, kStart + 60s), 1U);
 }
 
-// Sends ordered messages as fast as its link takes them.
+// Sends ordered messages as fast as the link accepts them.
 void flood(SimRoom& room, SimMember& from, Duration time) {
   transport::PeerTransport& client = from.transport();
   const Bytes frame = join({lan::encode({kLimitedBroadcast, 1, 1}).view(), Bytes(991)});
@@ -77,7 +77,7 @@ TEST(RateLimit, SlowsASenderAndDoesNotTakeItForSilent) {
   EXPECT_GT(room.relay().drops()[room::Drop::kSenderSlowed], 0U);
 }
 
-TEST(RateLimit, KeepsAFloodFromUnseatingASlowReader) {
+TEST(RateLimit, KeepsAFloodFromEvictingASlowReader) {
   SimRoom room;
   auto& ann = seat(room, "ann");
   auto& slow = seat(room, "slow", {.bytes_per_second = 400'000});
@@ -96,7 +96,7 @@ TEST(RateLimit, LetsNoFrozenReaderSlowASender) {
   EXPECT_GT(bob.datagrams.size(), 30'000U);
 }
 
-TEST(QueueTotal, CostsThoseWithTheMostTheirSeats) {
+TEST(QueueTotal, EvictsTheMembersWithTheMostQueued) {
   BareRelay relay({.max_queue_total = 100 * kKiB});
   for (const auto& [room, kib] : {std::pair<const char*, size_t>{"/a", 30}, {"/b", 60}, {"/c", 40}}) {
     relay.connect(room).set_blocked(true);
@@ -129,13 +129,13 @@ room::Token token_of(BareRelay::Client& newcomer) {
   return room::parse_welcome(ByteView(frame).subspan(2)).value().extras.value().ticket.value().token;
 }
 
-TEST(FreeDials, AreFewAtOnceAndStayUsedUpInANewSeat) {
+TEST(FreeDials, AreFewAtOnceAndStayUsedUpAfterARejoin) {
   BareRelay relay;
   BareRelay::Client* member = &relay.connect("/room?relan=1&hold=30");
   room::JoinRequest request{
       .room = "room", .extended = true, .hold_seconds = 30, .resume = token_of(*member)};
   const auto dial = [&]() -> BareRelay::Client* {
-    return relay.relay().waive_dial(request, relay.now())
+    return relay.relay().exempt_resume(request, relay.now())
                ? &relay.connect(room::add_parameters("/room", request))
                : nullptr;
   };
@@ -157,12 +157,12 @@ TEST(FreeDials, AreForAValidTokenAndRunOut) {
   BareRelay relay;
   const room::Token token = token_of(relay.connect("/room?relan=1&hold=30"));
   room::JoinRequest request{.room = "room", .extended = true, .hold_seconds = 30, .resume = room::Token{}};
-  EXPECT_FALSE(relay.relay().waive_dial(request, relay.now()));
+  EXPECT_FALSE(relay.relay().exempt_resume(request, relay.now()));
   request.resume = token;
   int free = 0;
-  for (int i = 0; i < 1000; ++i) free += relay.relay().waive_dial(request, relay.now()) ? 1 : 0;
+  for (int i = 0; i < 1000; ++i) free += relay.relay().exempt_resume(request, relay.now()) ? 1 : 0;
   EXPECT_EQ(free, room::Relay::kFreeDialsPerMinute);
-  EXPECT_TRUE(relay.relay().waive_dial(request, relay.now() + 1s));
+  EXPECT_TRUE(relay.relay().exempt_resume(request, relay.now() + 1s));
 }
 
 }  // namespace

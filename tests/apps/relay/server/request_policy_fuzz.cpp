@@ -1,4 +1,4 @@
-// What a client says of its room and address gets it no further than the options allow.
+// Fuzzes the request policy: no target, Origin or X-Forwarded-For may bypass the options.
 #include "apps/relay/server/policy.h"
 #include "core/bytes/text.h"
 #include "platform/link/signed_room_name.h"
@@ -14,8 +14,8 @@ void body(ByteView input) {
                                        .origin = std::string(take_until(rest, '\n'))};
   const server::ServerOptions options{
       .max_room_name = 64, .token = "secret", .origins = {{"https://a.example"}}};
-  const auto verdict = server::judge(upgrade, options);
-  if (const auto* request = std::get_if<room::JoinRequest>(&verdict)) {
+  const auto result = server::check_policy(upgrade, options);
+  if (const auto* request = std::get_if<room::JoinRequest>(&result)) {
     check(equals_ignoring_case(*upgrade.origin, "https://a.example") && request->room.size() <= 64);
     check(request->room == link::sign_room("secret", request->room.substr(0, request->room.rfind('-'))));
     check(request->room.find('/') == std::string::npos);

@@ -1,4 +1,4 @@
-// The server on real loopback sockets.
+// Tests the server on real loopback sockets.
 #include <gtest/gtest.h>
 #include <sys/resource.h>
 
@@ -17,8 +17,8 @@ class Server : public testing::Test {
  protected:
   void start() { net.serve(options); }
 
-  // A stock client that has its WELCOME.
-  RawSocket& seat_raw() {
+  // Connects a stock (gasm) client, and waits for its WELCOME.
+  RawSocket& join_raw() {
     RawSocket& socket = net.connect();
     socket.send(upgrade_text());
     EXPECT_TRUE(net.run_until([&] { return socket.body().size() >= 5; }));
@@ -39,13 +39,13 @@ class Server : public testing::Test {
 TEST_F(Server, SpeaksToAStockClientByteForByte) {
   options.limits.max_peers = 2;
   start();
-  RawSocket& first = seat_raw();
+  RawSocket& first = join_raw();
   RawSocket& second = net.connect();
   second.send(join({bytes_of(upgrade_text()), client_frame(0x82, hex("10 68 69"))}));
   ASSERT_TRUE(net.run_until([&] { return first.body().size() >= 15; }));
   EXPECT_EQ(spaced(first.body()), "82 03 01 00 01 82 02 02 01 82 04 10 01 68 69");
 
-  RawSocket& third = seat_raw();
+  RawSocket& third = join_raw();
   third.send(client_frame(0x88, {}));
   second.send(client_frame(0x88, {}));
   ASSERT_TRUE(net.run_until([&] { return second.ended && third.ended; }));
@@ -98,7 +98,7 @@ TEST_F(Server, TimesTheWholeHandshakeHoweverItTrickles) {
 TEST_F(Server, CountsHandshakesTowardsItsLimitOnClients) {
   options.max_clients = 2;
   start();
-  seat_raw();
+  join_raw();
   RawSocket& silent = net.connect();
   RawSocket& surplus = net.connect();
   ASSERT_TRUE(net.run_until([&] { return surplus.ended; }));
@@ -112,13 +112,13 @@ TEST_F(Server, CountsHandshakesTowardsItsLimitOnClients) {
 TEST_F(Server, RefusesNewcomersWhileItIsOutOfFiles) {
   start();
   RawSocket& refused = net.connect();
-  rlimit usual{};
-  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &usual), 0);
-  // The lowest free descriptor, as a limit, leaves none.
-  const rlimit none{static_cast<rlim_t>(os::tcp_socket(AF_INET).get()), usual.rlim_max};
+  rlimit defaults{};
+  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &defaults), 0);
+  // With the lowest free descriptor as the limit, no descriptor can be opened.
+  const rlimit none{static_cast<rlim_t>(os::tcp_socket(AF_INET).get()), defaults.rlim_max};
   ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &none), 0);
   net.loop().wait(os::clock_now() + 30s);
-  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &usual), 0);
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &defaults), 0);
 
   EXPECT_EQ(net.server().totals().drops[Drop::kOutOfFiles], 1U);
   EXPECT_TRUE(net.run_until([&] { return refused.ended; }));
@@ -151,7 +151,7 @@ TEST_F(Server, DropsAFrozenReaderWhileTheOthersCarryOn) {
   start();
   NativeMember& receiver = net.join();
   NativeMember& sender = net.join();
-  seat_raw().stop_reading();
+  join_raw().stop_reading();
   const Bytes message = noise(60'000);
   for (int i = 0; i < 2000 && net.server().totals().members == 3; ++i) {
     sender.send(Class::kOrdered, room::kEveryone, message);
@@ -162,26 +162,26 @@ TEST_F(Server, DropsAFrozenReaderWhileTheOthersCarryOn) {
   EXPECT_TRUE(net.run_until([&] { return receiver.news.back() == "left 2"; }));
 }
 
-TEST_F(Server, FreesTheSeatOfABrokenConnection) {
+TEST_F(Server, RemovesTheMemberOfABrokenConnection) {
   start();
   NativeMember& member = net.join();
-  seat_raw().close();
+  join_raw().close();
   ASSERT_TRUE(net.run_until([&] { return member.news.size() == 3; }));
   EXPECT_EQ(member.news, (Lines{"seated", "joined 1", "left 1"}));
 }
 
 TEST_F(Server, HangsUpOnAClientThatNeverAnswersItsClose) {
   options.limits.max_peers = 1;
-  options.limits.close_wait = 1ms;
+  options.limits.close_timeout = 1ms;
   start();
   NativeMember& member = net.join();
   EXPECT_EQ(net.join().membership.failure().value().kind, Kind::kRoomFull);
-  RawSocket& mute = seat_raw();
+  RawSocket& mute = join_raw();
   EXPECT_TRUE(net.run_until([&] { return mute.ended; }));
   EXPECT_EQ(member.news, Lines{"seated"});
 }
 
-TEST_F(Server, SaysGoodbyeWhenItShutsDown) {
+TEST_F(Server, ClosesGracefullyWhenItShutsDown) {
   start();
   RawSocket& unfinished = net.connect();
   NativeMember& member = net.join();

@@ -9,7 +9,7 @@
 
 #include "core/bytes/text.h"
 #include "games/babo/cli/trace.h"
-#include "support/babo_table.h"
+#include "support/babo_fixture.h"
 
 namespace {
 
@@ -43,7 +43,7 @@ struct Checker {
   }
 
   static bool random(const Case& sample) {
-    Random source{state(sample.at("rng"))};
+    MsvcRandom source{state(sample.at("rng"))};
     const auto& [low, high, out] = std::tie(sample.at("lo"), sample.at("hi"), sample.at("out"));
     const bool agrees = sample.at("kind") == "int"     ? source.integer(whole(low), whole(high)) == whole(out)
                         : sample.at("kind") == "float" ? same(source.real(real(low), real(high)), real(out))
@@ -52,38 +52,38 @@ struct Checker {
   }
 
   [[nodiscard]] bool shot(const Case& sample) const {
-    test::BaboTable table(maps);
-    table.command("set sv_gameType 0\ndedicate " + map(sample).name);
-    table.world.vars.server_type = whole(sample.at("server_type"));
-    Player& player = table.seat(0, kBlue, 0, static_cast<WeaponId>(whole(sample.at("weapon"))));
+    test::BaboFixture fixture(maps);
+    fixture.command("set sv_gameType 0\ndedicate " + map(sample).name);
+    fixture.world.vars.server_type = whole(sample.at("server_type"));
+    Player& player = fixture.add_player(0, kBlue, 0, static_cast<WeaponId>(whole(sample.at("weapon"))));
     player.now = {vec(sample.at("pos")), vec(sample.at("vel"))};
     player.weapon->spread = real(sample.at("spread"));
     player.weapon->bullets = whole(sample.at("bullets"));
     player.fire_held = real(sample.at("seconds_fired"));
-    table.world.random.state = state(sample.at("rng"));
-    shoot(table.world, player, Fields(unhex(sample.at("request").as_string())));
+    fixture.world.random.state = state(sample.at("rng"));
+    shoot(fixture.world, player, FieldReader(unhex(sample.at("request").as_string())));
     boost::json::array replies;
-    for (const auto& sent : table.all(Id::kShot)) replies.emplace_back(to_hex(sent.payload));
+    for (const auto& sent : fixture.all(Id::kShot)) replies.emplace_back(to_hex(sent.payload));
     return replies == sample.at("replies").as_array() &&
            same(player.weapon->spread, real(sample.at("spread_after"))) &&
-           table.world.random.state == state(sample.at("rng_after"));
+           fixture.world.random.state == state(sample.at("rng_after"));
   }
 
   [[nodiscard]] bool damage(const Case& sample) const {
-    test::BaboTable table(maps);
-    table.command("set sv_gameType 0\ndedicate T-Hall");
-    Player& attacker = table.seat(0, kBlue, 0);
-    Player& victim = table.seat(1, kRed, 0);
-    table.world.vars.server_type = whole(sample.at("server_type"));
-    table.world.vars.photon_type = whole(sample.at("photon_type"));
-    table.world.vars.sub_game_type = whole(sample.at("sub_game_type"));
+    test::BaboFixture fixture(maps);
+    fixture.command("set sv_gameType 0\ndedicate T-Hall");
+    Player& attacker = fixture.add_player(0, kBlue, 0);
+    Player& victim = fixture.add_player(1, kRed, 0);
+    fixture.world.vars.server_type = whole(sample.at("server_type"));
+    fixture.world.vars.photon_type = whole(sample.at("photon_type"));
+    fixture.world.vars.sub_game_type = whole(sample.at("sub_game_type"));
     attacker.weapon->muzzle = vec(sample.at("shot_from"));
     victim.life = real(sample.at("life"));
     victim.shield = real(sample.at("shield"));
     victim.immunity = real(sample.at("immune"));
     victim.now.position = vec(sample.at("pos"));
     const float amount = real(sample.at("amount"));
-    apply_damage(table.world, victim, attacker, static_cast<WeaponId>(whole(sample.at("weapon"))),
+    apply_damage(fixture.world, victim, attacker, static_cast<WeaponId>(whole(sample.at("weapon"))),
                  amount == -1 ? std::nullopt : std::optional(amount));
     return same(victim.life, real(sample.at("life_after"))) &&
            victim.is_alive() == (whole(sample.at("dead")) == 0);
@@ -115,20 +115,20 @@ struct Checker {
   // The generator's state was not recorded, so search for a first draw that reproduces the reply.
   [[nodiscard]] bool can_reproduce(ByteView request, ByteView reply) const {
     constexpr uint32_t kInverse = 0xB9B33155;  // modular inverse of the generator's multiplier
-    test::BaboTable table(maps);
-    table.command("set sv_gameType 0\ndedicate T-Replay");
-    Player& player = table.seat(0, kBlue, 0, kSniper);
-    player.now.position = at_height(Fields(request).words(4, 100), kPlayerRadius);
+    test::BaboFixture fixture(maps);
+    fixture.command("set sv_gameType 0\ndedicate T-Replay");
+    Player& player = fixture.add_player(0, kBlue, 0, kSniper);
+    player.now.position = at_height(FieldReader(request).words(4, 100), kPlayerRadius);
     for (uint32_t draw = 0; draw < 30000; ++draw) {
-      table.sent.clear();
-      table.world.random.state = (draw * 65536 - 2531011) * kInverse;
-      shoot(table.world, player, Fields(request));
-      if (std::ranges::equal(ByteView(table.sent.at(0).payload).first(19), reply.first(19))) return true;
+      fixture.sent.clear();
+      fixture.world.random.state = (draw * 65536 - 2531011) * kInverse;
+      shoot(fixture.world, player, FieldReader(request));
+      if (std::ranges::equal(ByteView(fixture.sent.at(0).payload).first(19), reply.first(19))) return true;
     }
     return false;
   }
 
-  Shelf maps;
+  MapList maps;
 };
 
 bool report(std::string_view what, size_t matching, size_t all) {
@@ -143,7 +143,7 @@ bool check_log(const Checker& checker, const std::string& path) {
   for (std::string line; std::getline(log, line);) {
     const Bytes data = unhex(line.substr(line.find("data=") + 5));
     if (line.starts_with("netlog send")) request = data;
-    const Vec origin = Fields(request).words(4, 100);
+    const Vec origin = FieldReader(request).words(4, 100);
     if (line.starts_with("netlog recv") &&
         !find_map(checker.maps, "T-Replay")->is_wall(truncated(origin.x), truncated(origin.y)))
       results.push_back(checker.can_reproduce(request, data));
@@ -165,7 +165,7 @@ void hash_trigonometry() {
 int run(const std::vector<std::string>& words) {
   if (words.at(1) == "trigonometry") return hash_trigonometry(), 0;
   const Checker checker{
-      babo::load_shelf(words[1] + "/maps", [](const std::string& line) { std::cerr << line << "\n"; })};
+      babo::load_maps(words[1] + "/maps", [](const std::string& line) { std::cerr << line << "\n"; })};
   if (words.size() > 2) return babo::replay_trace(checker.maps, std::cin, std::cout), 0;
   bool all_match = check_log(checker, words[1] + "/listen-sniper-walls.netlog");
   for (const char* kind :

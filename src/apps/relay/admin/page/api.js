@@ -1,4 +1,4 @@
-// The server's API. openapi.yaml has every member; these are the ones that the page reads.
+// Client for the admin API. The types list only the members that the page reads; openapi.yaml has all.
 
 /**
  * @typedef {{ name: string, gameType: number, maxPlayers: number, port: number, maps: string[],

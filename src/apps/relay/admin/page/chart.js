@@ -3,7 +3,7 @@ import { h } from './dom.js';
 const SECONDS = 300;
 
 /**
- * The last five minutes, with the newest values beside their names.
+ * Draws a line chart of the last five minutes, with the newest values in the legend.
  * @param {string} title
  * @param {Record<string, number[]>} lines one value a second
  * @param {(value: number) => string} format
@@ -12,7 +12,7 @@ export function chart(title, lines, format) {
   const highest = Math.max(0, ...Object.values(lines).flat());
   const step = 10 ** Math.floor(Math.log10(highest || 1));
   const top = step * ([1, 2, 4, 6, 8].find((times) => times * step > highest) ?? 10);
-  // A server that has just started fills the width sooner.
+  // With few samples, the time axis is shorter.
   const span = Math.min(Math.max(...Object.values(lines).map((values) => values.length - 1), 30), SECONDS);
   const shapes = Object.values(lines).flatMap((values, i) => {
     const start = span - values.length + 1;

@@ -1,4 +1,4 @@
-// Elements are built from values, never from markup, so that players' text stays text.
+// DOM helpers. Elements are built from values, never from markup, so players' text cannot inject HTML.
 
 /** @typedef {Node | string | number | false | null | undefined} Child */
 
@@ -27,7 +27,7 @@ export function h(name, attributes = {}, ...children) {
 }
 
 /**
- * Makes its children like these. What has not changed stays, with its focus and selection.
+ * Updates the children of `parent` to match `children`. Unchanged nodes keep their focus and selection.
  * @param {Element} parent
  * @param {Node[]} children
  */
@@ -59,7 +59,7 @@ export function tell(news) {
   noticeTimer = window.setTimeout(() => (notice.hidden = true), news instanceof Error ? 10_000 : 4000);
 }
 
-/** @typedef {() => Promise<unknown>} Action It may give text to show. */
+/** @typedef {() => Promise<unknown>} Action May return a message to show. */
 
 /**
  * @param {HTMLButtonElement} control

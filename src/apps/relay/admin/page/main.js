@@ -1,4 +1,4 @@
-// Shows the screen that the address names, and keeps it fresh.
+// Shows the screen that the URL names, and refreshes it periodically.
 import { Refused, api } from './api.js';
 import { button, byId, card, h, tell } from './dom.js';
 import { gameFormScreen } from './game-form.js';
@@ -29,14 +29,14 @@ function screenAt([tab, id, action]) {
   return tab === 'audit' ? auditScreen() : overviewScreen();
 }
 
-/** @param {string} [current] none for someone who has not signed in */
+/** @param {string} [current] absent if the user is not signed in */
 async function showHeader(current) {
   const links = Object.entries(current === undefined ? {} : TABS).map(([tab, label]) =>
     h('a', { href: `#/${tab}`, 'aria-current': tab === current && 'page' }, label));
   byId('nav').replaceChildren(...links);
   if (current === undefined) return byId('#who').replaceChildren();
   const signOut = button('Sign out', async () => sessionStorage.clear());
-  // The way out comes first, for a token that cannot be checked now.
+  // Show the sign-out button first, in case the token cannot be verified now.
   const name = h('span.dim', {});
   byId('#who').replaceChildren(h('div.row', {}, name, signOut));
   name.textContent = (await api('me')).who;
@@ -68,7 +68,7 @@ async function handle(error) {
 let isBusy = false;
 let isWanted = false;
 
-// One at a time, so that an old answer never covers a newer one.
+// Refreshes never overlap, so an old response cannot overwrite a newer one.
 function refresh() {
   isWanted = isBusy;
   if (isBusy) return;

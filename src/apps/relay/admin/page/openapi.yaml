@@ -3,8 +3,8 @@ info:
   title: relan admin API
   version: '1'
   description: >-
-    The routes of openbv's server, which calls a game a session, and those for rooms and nodes. A body takes up to
-    64 KiB. Times are RFC 3339. Every change is audited, and is stored before it is answered. Later versions may add
+    The routes of openbv's server, which calls a game a session, plus routes for rooms and nodes. A body may be up to
+    64 KiB. Times are RFC 3339. Every change is audited, and is stored before the response. Later versions may add
     members.
 servers:
   - url: api
@@ -13,7 +13,7 @@ security:
 paths:
   /config:
     get:
-      summary: How to sign in
+      summary: Get the sign-in configuration
       security: []
       responses:
         '200':
@@ -22,7 +22,7 @@ paths:
         default: { $ref: '#/components/responses/Error' }
   /me:
     get:
-      summary: Whom the token names
+      summary: Get the signed-in user's name
       responses:
         '200':
           description: Done
@@ -30,60 +30,50 @@ paths:
         default: { $ref: '#/components/responses/Error' }
   /sessions:
     get:
-      summary: This node's games, those of scripts first and then the oldest
+      summary: List this node's games. Games from scripts come first, then stored games, oldest first
       responses:
         '200':
           description: Done
           content: { application/json: { schema: { type: array, items: { $ref: '#/components/schemas/Game' } } } }
         default: { $ref: '#/components/responses/Error' }
     post:
-      summary: Make a game
+      summary: Create a game
       requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Settings' } } } }
       responses:
-        '201':
-          description: Done
-          content: { application/json: { schema: { $ref: '#/components/schemas/Game' } } }
+        '201': { $ref: '#/components/responses/Game' }
         default: { $ref: '#/components/responses/Error' }
   /sessions/{id}:
     parameters: [{ $ref: '#/components/parameters/id' }]
     get:
-      summary: One game
+      summary: Get a game
       responses:
-        '200':
-          description: Done
-          content: { application/json: { schema: { $ref: '#/components/schemas/Game' } } }
+        '200': { $ref: '#/components/responses/Game' }
         default: { $ref: '#/components/responses/Error' }
     put:
-      summary: Restart it with these settings. An empty password keeps the old one
+      summary: Restart a game with new settings. An empty password keeps the old one
       requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Settings' } } } }
       responses:
-        '200':
-          description: Done
-          content: { application/json: { schema: { $ref: '#/components/schemas/Game' } } }
+        '200': { $ref: '#/components/responses/Game' }
         default: { $ref: '#/components/responses/Error' }
     delete:
-      summary: Stop and forget it
+      summary: Stop and delete a game
       responses:
         '204': { description: Done }
         default: { $ref: '#/components/responses/Error' }
   /sessions/{id}/restart:
     parameters: [{ $ref: '#/components/parameters/id' }]
     post:
-      summary: Restart it
+      summary: Restart a game
       responses:
-        '200':
-          description: Done
-          content: { application/json: { schema: { $ref: '#/components/schemas/Game' } } }
+        '200': { $ref: '#/components/responses/Game' }
         default: { $ref: '#/components/responses/Error' }
   /sessions/{id}/command:
     parameters: [{ $ref: '#/components/parameters/id' }]
     post:
-      summary: Run a line at its console
+      summary: Run a console command in a game
       requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Command' } } } }
       responses:
-        '200':
-          description: Done
-          content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
+        '200': { $ref: '#/components/responses/Output' }
         default: { $ref: '#/components/responses/Error' }
   /sessions/{id}/say:
     parameters: [{ $ref: '#/components/parameters/id' }]
@@ -91,54 +81,44 @@ paths:
       summary: Chat to everyone, or to one player
       requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Say' } } } }
       responses:
-        '200':
-          description: Done
-          content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
+        '200': { $ref: '#/components/responses/Output' }
         default: { $ref: '#/components/responses/Error' }
   /sessions/{id}/cvars:
     parameters: [{ $ref: '#/components/parameters/id' }]
     get:
-      summary: Its variables. Passwords are empty
+      summary: List a game's variables. Passwords are blanked
       responses:
         '200':
           description: Done
           content: { application/json: { schema: { type: array, items: { $ref: '#/components/schemas/Variable' } } } }
         default: { $ref: '#/components/responses/Error' }
     post:
-      summary: Set one
+      summary: Set a game's variable
       requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Variable' } } } }
       responses:
-        '200':
-          description: Done
-          content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
+        '200': { $ref: '#/components/responses/Output' }
         default: { $ref: '#/components/responses/Error' }
   /sessions/{id}/maps:
     parameters: [{ $ref: '#/components/parameters/id' }]
     post:
-      summary: Change its map or its rotation
+      summary: Change a game's map or map rotation
       requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/MapChange' } } } }
       responses:
-        '200':
-          description: Done
-          content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
+        '200': { $ref: '#/components/responses/Output' }
         default: { $ref: '#/components/responses/Error' }
   /sessions/{id}/players/{player}/kick:
     parameters: [{ $ref: '#/components/parameters/id' }, { $ref: '#/components/parameters/player' }]
     post:
       summary: Remove a player
       responses:
-        '200':
-          description: Done
-          content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
+        '200': { $ref: '#/components/responses/Output' }
         default: { $ref: '#/components/responses/Error' }
   /sessions/{id}/players/{player}/ban:
     parameters: [{ $ref: '#/components/parameters/id' }, { $ref: '#/components/parameters/player' }]
     post:
       summary: Ban a player's address and MAC from every room and game
       responses:
-        '200':
-          description: Done
-          content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
+        '200': { $ref: '#/components/responses/Output' }
         default: { $ref: '#/components/responses/Error' }
   /sessions/{id}/players/{player}/move:
     parameters: [{ $ref: '#/components/parameters/id' }, { $ref: '#/components/parameters/player' }]
@@ -146,14 +126,12 @@ paths:
       summary: Move a player to a team
       requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Move' } } } }
       responses:
-        '200':
-          description: Done
-          content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
+        '200': { $ref: '#/components/responses/Output' }
         default: { $ref: '#/components/responses/Error' }
   /sessions/{id}/log:
     parameters: [{ $ref: '#/components/parameters/id' }]
     get:
-      summary: The last 1,000 lines of its console
+      summary: Get the last 1,000 lines of a game's console
       parameters: [{ name: since, in: query, description: Only lines with a higher seq, schema: { type: integer } }]
       responses:
         '200':
@@ -162,7 +140,7 @@ paths:
         default: { $ref: '#/components/responses/Error' }
   /maps:
     get:
-      summary: The names of all maps
+      summary: List the names of all maps
       responses:
         '200':
           description: Done
@@ -170,14 +148,14 @@ paths:
         default: { $ref: '#/components/responses/Error' }
   /bans:
     get:
-      summary: The bans
+      summary: List the bans
       responses:
         '200':
           description: Done
           content: { application/json: { schema: { type: array, items: { $ref: '#/components/schemas/Ban' } } } }
         default: { $ref: '#/components/responses/Error' }
     post:
-      summary: Ban an ip, a mac or both, and remove those who match
+      summary: Ban an IP address, a MAC address or both, and disconnect the matching clients
       requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Ban' } } } }
       responses:
         '201': { description: Done }
@@ -191,7 +169,7 @@ paths:
         default: { $ref: '#/components/responses/Error' }
   /audit:
     get:
-      summary: This node's last 500 changes, newest last
+      summary: List this node's last 500 audit entries, newest last
       responses:
         '200':
           description: Done
@@ -199,7 +177,7 @@ paths:
         default: { $ref: '#/components/responses/Error' }
   /rooms:
     get:
-      summary: The 1,000 fullest rooms of each node
+      summary: List the 1,000 fullest rooms of each node
       responses:
         '200':
           description: Done
@@ -208,14 +186,14 @@ paths:
   /rooms/{id}:
     parameters: [{ $ref: '#/components/parameters/id' }]
     get:
-      summary: One room
+      summary: Get a room
       responses:
         '200':
           description: Done
           content: { application/json: { schema: { $ref: '#/components/schemas/Room' } } }
         default: { $ref: '#/components/responses/Error' }
     delete:
-      summary: Remove all its members
+      summary: Remove all members of a room
       responses:
         '204': { description: Done }
         '202': { description: Passed to the node that has the room }
@@ -223,7 +201,7 @@ paths:
   /rooms/{id}/members:
     parameters: [{ $ref: '#/components/parameters/id' }]
     get:
-      summary: Its members
+      summary: List a room's members
       responses:
         '200':
           description: Done
@@ -239,7 +217,7 @@ paths:
         default: { $ref: '#/components/responses/Error' }
   /nodes:
     get:
-      summary: The nodes, this one first
+      summary: List the nodes, this node first
       responses:
         '200':
           description: Done
@@ -247,7 +225,7 @@ paths:
         default: { $ref: '#/components/responses/Error' }
   /stats:
     get:
-      summary: This node's last 300 seconds, newest last
+      summary: Get this node's statistics for each of the last 300 seconds, newest last
       responses:
         '200':
           description: Done
@@ -258,10 +236,16 @@ components:
     bearer: { type: http, scheme: bearer, description: The admin token or a JWT of the provider }
   parameters:
     id: { name: id, in: path, required: true, schema: { type: string } }
-    ban: { name: ban, in: path, required: true, description: Its id or its index, schema: { type: string } }
-    member: { name: member, in: path, required: true, description: Its index, schema: { type: integer } }
+    ban: { name: ban, in: path, required: true, description: The ban's id or index, schema: { type: string } }
+    member: { name: member, in: path, required: true, description: The member's index, schema: { type: integer } }
     player: { name: player, in: path, required: true, schema: { type: integer, minimum: 0, maximum: 31 } }
   responses:
+    Game:
+      description: Done
+      content: { application/json: { schema: { $ref: '#/components/schemas/Game' } } }
+    Output:
+      description: Done
+      content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
     Error:
       description: >-
         400 bad input, 401 no valid token, 404 no such thing, 405 another method, 409 a limit or a port or a game that
@@ -294,10 +278,10 @@ components:
         name: { type: string, maxLength: 200 }
         password: { type: string, maxLength: 15 }
         gameType: { type: integer, minimum: 0, maximum: 3 }
-        maxPlayers: { type: integer, minimum: 0, maximum: 32, description: 0 is 16 }
-        maps: { type: array, items: { type: string }, description: The first that suits the mode starts. None is CTF-Daivuk or else all }
+        maxPlayers: { type: integer, minimum: 0, maximum: 32, description: 0 means 16 }
+        maps: { type: array, items: { type: string }, description: The rotation. Starts at the first map that suits the mode. If empty it is CTF-Daivuk or else all maps }
         port: { type: integer, description: From 1024 or 0 for none }
-        cvars: { type: object, additionalProperties: { type: string }, description: Set last }
+        cvars: { type: object, additionalProperties: { type: string }, description: Applied last and so override the other settings }
         adminUser: { type: string }
         adminPassword: { type: string }
         voteOn: { type: array, items: { type: string } }
@@ -312,11 +296,11 @@ components:
       properties:
         id: { type: string }
         created: { type: string, format: date-time }
-        stored: { type: boolean, description: False for the game of a script }
+        stored: { type: boolean, description: False for a game that a script started }
         settings: { $ref: '#/components/schemas/Settings' }
         status: { $ref: '#/components/schemas/Status' }
         players: { type: array, items: { $ref: '#/components/schemas/Player' } }
-        error: { type: string, description: Why a stored game does not run. It then has no status }
+        error: { type: string, description: Why a stored game is not running. Such a game has no status }
     Status:
       type: object
       required: [name, map, nextMap, gameType, roundState, players, maxPlayers, port, passworded, public, blueScore,
@@ -441,11 +425,11 @@ components:
       required: [index, away, stock, received, waiting]
       properties:
         index: { type: integer }
-        remote: { type: string, description: Missing while it has no connection }
+        remote: { type: string, description: Missing while the member has no connection }
         away: { type: boolean }
-        stock: { type: boolean, description: It has not asked for the extras }
-        received: { type: integer, description: Bytes on its connection }
-        waiting: { type: integer, description: Bytes held for it }
+        stock: { type: boolean, description: The client does not use relan's protocol extensions }
+        received: { type: integer, description: Bytes received on the current connection }
+        waiting: { type: integer, description: Bytes buffered for the member }
     Node:
       type: object
       required: [name, version, draining, rooms, peers]

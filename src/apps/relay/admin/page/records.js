@@ -1,4 +1,4 @@
-// The bans, and the audit log.
+// The screens for bans and for the audit log.
 import { api } from './api.js';
 import { button, field, form, h, table, update, when } from './dom.js';
 

@@ -1,4 +1,4 @@
-// By the fixed token, or by OpenID Connect's code flow with PKCE. Tokens last as long as the tab.
+// Signs in with the admin token, or with OpenID Connect's code flow and PKCE. Tokens are kept per tab.
 import { Refused, api } from './api.js';
 import { button, field, form, h } from './dom.js';
 
@@ -79,7 +79,7 @@ async function redeem(grant) {
   });
 }
 
-/** If the provider has just sent the browser back. */
+/** Completes the sign-in if the provider has just redirected here. */
 export async function finishSignIn() {
   const query = new URLSearchParams(location.search);
   if (!query.has('state')) return;
@@ -93,7 +93,7 @@ export async function finishSignIn() {
   await redeem({ ...grant, redirect_uri: HERE });
 }
 
-/** For a token that has expired. Without success, the tab is signed out. */
+/** Renews an expired token. On failure, signs the tab out. */
 export async function renew() {
   const token = sessionStorage.getItem('refresh');
   sessionStorage.clear();

@@ -14,7 +14,7 @@ std::string room_id(std::string_view name) {
   return to_hex(ByteView(digest).first(8));
 }
 
-Log::Log(Format format)
+ServerLog::ServerLog(Format format)
     : format_(format),
       writer_(std::make_shared<spdlog::details::thread_pool>(kMaxLines, 1)),
       logger_(
@@ -24,7 +24,7 @@ Log::Log(Format format)
                        spdlog::pattern_time_type::utc);
 }
 
-void Log::write(std::string_view line, std::string_view fields) {
+void ServerLog::write(std::string_view line, std::string_view fields) {
   const std::lock_guard lock(mutex_);
   const size_t drops = writer_->overrun_counter();
   if (drops > reported_drops_ && writer_->queue_size() < kMaxLines / 2) {
@@ -33,7 +33,7 @@ void Log::write(std::string_view line, std::string_view fields) {
   emit(line, fields);
 }
 
-void Log::emit(std::string_view line, std::string_view fields) {
+void ServerLog::emit(std::string_view line, std::string_view fields) {
   if (format_ == Format::kText) return logger_->info("{}", line);
   std::string quoted;
   for (const char letter : printable(line, SIZE_MAX)) {
@@ -43,7 +43,7 @@ void Log::emit(std::string_view line, std::string_view fields) {
   logger_->info(R"("message":"{}"{})", quoted, fields);
 }
 
-void Log::write(const room::Relay::Change& change) {
+void ServerLog::write(const room::Relay::Change& change) {
   constexpr std::array kWords = {"joined", "is away", "is back", "left"};
   constexpr std::array kEvents = {"joined", "away", "back", "left"};
   const auto what = static_cast<size_t>(change.what);

@@ -72,6 +72,6 @@ export async function gameFormScreen(id) {
       h('textarea', { name: 'cvars', rows: 4, placeholder: 'sv_scoreLimit 30' }, variables)),
     h('div.row', {}, h('button.primary', {}, id ? 'Save and restart' : 'Create game'),
       h('a.button', { href: `#/games/${id ?? ''}` }, 'Cancel')));
-  // It has nothing to show anew, but a token that expires meanwhile must be renewed.
+  // The form needs no refresh, but this request renews a token that expires during editing.
   return { nodes: [h('h1', {}, id ? `Edit ${old.name}` : 'New game'), editor], refresh: () => api('me') };
 }

@@ -38,7 +38,7 @@ function playerRow(game, player) {
   return [
     player.name, h(`span.${team}`, {}, team), player.score, `${player.kills}/${player.deaths}`,
     `${player.ping} ms`, player.remote,
-    // So that a button is never kept for another player.
+    // Keeps a button from being reused for another player's row.
     h('div.row', { 'data-of': player.netId },
       button(next < 0 ? 'To watch' : `To ${TEAMS[next + 1]}`, act('move', { team: next })),
       button('Kick', act('kick'), `Kick ${player.name}?`),
@@ -100,7 +100,7 @@ export function gameScreen(id) {
     if (!game.status) return;
     /** @type {{ seq: number, at: string, text: string }[]} */
     const lines = await api(`sessions/${id}/log?since=${Math.max(last.seq - 1, 0)}`);
-    // The line that we had last is gone after a restart, and the numbers begin again.
+    // After a restart the last line seen is missing, and the sequence numbers start again.
     if (last.seq > 0 && lines.shift()?.at !== last.at) {
       last = start;
       return log.replaceChildren();

@@ -5,23 +5,23 @@
 
 namespace relan::babo {
 
-class Robot {
+class BotClient {
  public:
-  Robot(Client::Identity identity, Client::Send send, uint32_t seed)
+  BotClient(GameClient::Identity identity, GameClient::Send send, uint32_t seed)
       : client(std::move(identity), std::move(send)), random_{seed} {}
 
   // Call 30 times a second.
   void run_frame();
 
-  Client client;
+  GameClient client;
 
  private:
-  [[nodiscard]] const Client::PlayerView* nearest_enemy(Vec here) const;
-  Vec choose_goal(const Client::PlayerView& me);
-  void walk(Client::PlayerView& me);
-  void shoot(const Client::PlayerView& me);
+  [[nodiscard]] const GameClient::PlayerView* nearest_enemy(Vec here) const;
+  Vec choose_goal(const GameClient::PlayerView& me);
+  void walk(GameClient::PlayerView& me);
+  void shoot(const GameClient::PlayerView& me);
 
-  Random random_;
+  MsvcRandom random_;
   int32_t frame_ = 0;
   int32_t next_request_ = 0;
   std::optional<Vec> waypoint_;

@@ -1,25 +1,24 @@
-#include "apps/relay/admin/rooms.h"
+#include "apps/relay/admin/room_directory.h"
 
 namespace relan::admin {
 namespace {
 
 using server::RoomView;
 
-// In milliseconds.
+// Returns the mean of the samples added since `before`, in milliseconds.
 double mean_since(const Histogram& now, const Histogram& before) {
-  const uint64_t count = now.count - before.count;
-  return count == 0 ? 0
-                    : static_cast<double>((now.sum - before.sum).count()) / static_cast<double>(count) / 1000;
+  const auto count = static_cast<double>(now.count - before.count);
+  return count == 0 ? 0 : static_cast<double>((now.sum - before.sum).count()) / count / 1000;
 }
 
 }  // namespace
 
-void Rooms::take_sample() {
-  const Reading now =
-      node_.call([&] { return Reading{os::clock_now(), node_.server.totals(), totals_of(node_.games)}; });
+void RoomDirectory::take_sample() {
+  const Reading now = context_.call(
+      [&] { return Reading{os::clock_now(), context_.server.totals(), totals_of(context_.games)}; });
   const auto before = std::exchange(last_, now);
   if (!before) return;
-  const auto rate = [&](uint64_t server::Totals::* count) {
+  const auto rate = [&](uint64_t server::RelayTotals::* count) {
     const auto span = static_cast<uint64_t>(std::max<int64_t>((now.at - before->at).count(), 1));
     return (now.totals.*count - before->totals.*count) * 1'000'000 / span;
   };
@@ -28,19 +27,19 @@ void Rooms::take_sample() {
                    {"rooms", now.totals.rooms},
                    {"peers", now.totals.members},
                    {"players", now.games.players},
-                   {"received", rate(&server::Totals::received)},
-                   {"sent", rate(&server::Totals::sent)},
+                   {"received", rate(&server::RelayTotals::received)},
+                   {"sent", rate(&server::RelayTotals::sent)},
                    {"turnTime", mean_since(now.totals.turn_time, before->totals.turn_time)},
                    {"queueDelay", mean_since(now.totals.queue_delay, before->totals.queue_delay)},
                    {"frameTime", mean_since(now.games.frame_time, before->games.frame_time)}});
   if (samples_.size() > kMaxSamples) samples_.erase(samples_.begin());
 }
 
-std::vector<RoomView> Rooms::own_rooms() {
-  return node_.call([&] { return node_.server.rooms(); });
+std::vector<RoomView> RoomDirectory::own_rooms() {
+  return context_.call([&] { return context_.server.rooms(); });
 }
 
-json::object Rooms::view_of(const RoomView& room) const {
+json::object RoomDirectory::view_of(const RoomView& room) const {
   json::array members;
   for (const server::MemberView& one : room.members) {
     json::object member{{"index", one.member.index},
@@ -57,7 +56,7 @@ json::object Rooms::view_of(const RoomView& room) const {
           {"members", std::move(members)}};
 }
 
-json::object Rooms::report() {
+json::object RoomDirectory::report() {
   std::vector<RoomView> rooms = own_rooms();
   std::ranges::sort(rooms, [](const RoomView& one, const RoomView& other) {
     return one.members.size() != other.members.size() ? one.members.size() > other.members.size()
@@ -69,17 +68,17 @@ json::object Rooms::report() {
     peers += room.members.size();
     if (listed.size() < kMaxListed) listed.push_back(view_of(room));
   }
-  return {{"name", name_},         {"version", RELAN_VERSION}, {"draining", node_.server.is_draining()},
+  return {{"name", name_},         {"version", RELAN_VERSION}, {"draining", context_.server.is_draining()},
           {"rooms", rooms.size()}, {"peers", peers},           {"list", std::move(listed)}};
 }
 
-std::vector<json::object> Rooms::all_reports() {
+std::vector<json::object> RoomDirectory::all_reports() {
   std::vector<json::object> reports = cluster_ != nullptr ? cluster_->reports() : std::vector<json::object>();
   reports.insert(reports.begin(), report());
   return reports;
 }
 
-json::array Rooms::nodes() {
+json::array RoomDirectory::nodes() {
   json::array nodes;
   for (json::object& report : all_reports()) {
     report.erase("list");
@@ -89,7 +88,7 @@ json::array Rooms::nodes() {
   return nodes;
 }
 
-json::array Rooms::list() {
+json::array RoomDirectory::list() {
   json::array rooms;
   for (const json::object& report : all_reports()) {
     const json::value* listed = report.if_contains("list");
@@ -99,7 +98,7 @@ json::array Rooms::list() {
   return rooms;
 }
 
-json::object Rooms::view(const std::string& id) {
+json::object RoomDirectory::view(const std::string& id) {
   for (const RoomView& room : own_rooms()) {
     if (server::room_id(room.name) == id) return view_of(room);
   }
@@ -109,34 +108,32 @@ json::object Rooms::view(const std::string& id) {
   throw ApiError(404, "there is no such room. It goes with its last member");
 }
 
-bool Rooms::dismiss(const std::string& id, std::optional<room::Index> member, const std::string& who) {
+bool RoomDirectory::dismiss(const std::string& id, std::optional<room::Index> member,
+                            const std::string& who) {
   const json::object room = view(id);
   const auto is_chosen = [&](const json::value& one) {
     return !member || JsonFields(one).number("index", 0, UINT8_MAX) == *member;
   };
   if (std::ranges::none_of(JsonFields(room).array("members"), is_chosen))
     throw ApiError(404, "that room has no such member");
-  store_.write({.audit = {{who,
-                           member ? "kick member" : "close room",
-                           {},
-                           id + (member ? " " + std::to_string(*member) : "")}}});
+  const std::string detail = id + (member ? " " + std::to_string(*member) : "");
+  store_.write({.audit = {{who, member ? "kick member" : "close room", {}, detail}}});
   json::object order{{"room", id}};
   if (member) order["member"] = *member;
   const std::string owner = JsonFields(room).text("node");
-  owner == name_ ? obey(order) : cluster_->send(owner, order);
+  owner == name_ ? execute(order) : cluster_->send(owner, order);
   return owner == name_;
 }
 
-void Rooms::obey(const json::object& order) {
+void RoomDirectory::execute(const json::object& order) {
   const JsonFields fields(order);
   const int64_t member = fields.has("member") ? fields.number("member", 0, UINT8_MAX) : -1;
   for (const RoomView& room : own_rooms()) {
-    if (server::room_id(room.name) != fields.text("room")) continue;
-    node_.call([&] {
-      node_.server.dismiss([&](std::string_view name, const server::MemberView& one) {
-        return name == room.name && (member < 0 || one.member.index == member);
-      });
-    });
+    const auto is_chosen = [&](std::string_view name, const server::MemberView& one) {
+      return name == room.name && (member < 0 || one.member.index == member);
+    };
+    if (server::room_id(room.name) == fields.text("room"))
+      context_.call([&] { context_.server.dismiss(is_chosen); });
   }
 }
 

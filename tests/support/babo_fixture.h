@@ -7,19 +7,19 @@
 
 namespace relan::test {
 
-class BaboTable final : public babo::Outlet {
+class BaboFixture final : public babo::GameTransport {
  public:
   using Id = babo::Id;
 
   struct Sent {
-    babo::Connection to = 0;
+    babo::ConnectionId to = 0;
     Id id{};
     Bytes payload;
 
-    [[nodiscard]] babo::Fields fields() const { return babo::Fields(payload); }
+    [[nodiscard]] babo::FieldReader fields() const { return babo::FieldReader(payload); }
   };
 
-  explicit BaboTable(babo::Shelf maps = babo::own_shelf())
+  explicit BaboFixture(babo::MapList maps = babo::builtin_maps())
       : world({std::move(maps), [] { return 1U; },
                [this](const std::string& line) { printed.push_back(line); }},
               *this) {}
@@ -30,7 +30,7 @@ class BaboTable final : public babo::Outlet {
   void run(int frames = 1) {
     for (; frames > 0; --frames) {
       for (const babo::Player& player : world.players()) {
-        if (player.ping.is_awaited) say(player.slot, babo::Message(Id::kPong).byte(0, player.slot));
+        if (player.ping.is_awaited) deliver(player.slot, babo::GameMessage(Id::kPong).byte(0, player.slot));
       }
       run_frame(world);
     }
@@ -38,13 +38,13 @@ class BaboTable final : public babo::Outlet {
 
   // Opens a connection and runs until it is admitted. Sends no handshake.
   void connect(const std::string& address = "192.0.2.1") {
-    const babo::Connection connection = world.net.open(address);
+    const babo::ConnectionId connection = world.net.open(address);
     for (int i = 0; i < 100 && admitted_ != connection; ++i) run();
   }
 
   // Connects a player and spawns it at (x, 1.5), without spawn immunity.
-  babo::Player& seat(int slot, babo::Team team, float x, babo::WeaponId weapon = babo::kSmg,
-                     babo::WeaponId secondary = babo::kKnives) {
+  babo::Player& add_player(int slot, babo::Team team, float x, babo::WeaponId weapon = babo::kSmg,
+                           babo::WeaponId secondary = babo::kKnives) {
     connect();
     babo::Player& player = *world.at(slot);
     move_to_team(world, player, team);
@@ -53,15 +53,15 @@ class BaboTable final : public babo::Outlet {
     return player;
   }
 
-  void say(int slot, const babo::Message& message) {
+  void deliver(int slot, const babo::GameMessage& message) {
     if (const babo::Player* player = world.at(slot))
       world.net.deliver(player->connection, message.id(), message.view());
   }
 
   // Delivers `message`, runs one frame, and returns the sent messages whose ID is `answer`.
-  std::vector<Sent> ask(int slot, const babo::Message& message, Id answer) {
+  std::vector<Sent> ask(int slot, const babo::GameMessage& message, Id answer) {
     sent.clear();
-    say(slot, message);
+    deliver(slot, message);
     run();
     return all(answer);
   }
@@ -72,19 +72,19 @@ class BaboTable final : public babo::Outlet {
     return found;
   }
 
-  void admit(babo::Connection connection) override { admitted_ = connection; }
-  void send(babo::Connection to, const babo::Packet& packet) override {
+  void admit(babo::ConnectionId connection) override { admitted_ = connection; }
+  void send(babo::ConnectionId to, const babo::NetFrame& packet) override {
     sent.push_back({to, packet.id, copy(packet.payload)});
   }
-  void close(babo::Connection connection) override { closed.push_back(connection); }
+  void close(babo::ConnectionId connection) override { closed.push_back(connection); }
 
   std::vector<Sent> sent;
-  std::vector<babo::Connection> closed;
+  std::vector<babo::ConnectionId> closed;
   Lines printed;
   babo::World world;
 
  private:
-  babo::Connection admitted_ = 0;
+  babo::ConnectionId admitted_ = 0;
 };
 
 }  // namespace relan::test

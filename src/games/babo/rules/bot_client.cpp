@@ -1,4 +1,4 @@
-#include "games/babo/rules/robot.h"
+#include "games/babo/rules/bot_client.h"
 
 namespace relan::babo {
 namespace {
@@ -31,10 +31,10 @@ Vec next_waypoint(const Map& map, Vec here, Vec goal) {
 
 }  // namespace
 
-void Robot::run_frame() {
+void BotClient::run_frame() {
   ++frame_;
   if (!client.is_in_game() || client.round != Round::kPlaying) return;
-  Client::PlayerView& me = client.players[client.slot];
+  GameClient::PlayerView& me = client.players[client.slot];
   if (me.is_alive) {
     next_request_ = frame_ + 30;
     walk(me);
@@ -48,9 +48,9 @@ void Robot::run_frame() {
   }
 }
 
-const Client::PlayerView* Robot::nearest_enemy(Vec here) const {
+const GameClient::PlayerView* BotClient::nearest_enemy(Vec here) const {
   const Team own = client.players.at(client.slot).team;
-  const Client::PlayerView* nearest = nullptr;
+  const GameClient::PlayerView* nearest = nullptr;
   for (const auto& [slot, other] : client.players) {
     if (slot == client.slot || !other.is_alive || (is_team_mode(client.mode) && other.team == own)) continue;
     if (nearest == nullptr ||
@@ -60,9 +60,9 @@ const Client::PlayerView* Robot::nearest_enemy(Vec here) const {
   return nearest;
 }
 
-Vec Robot::choose_goal(const Client::PlayerView& me) {
-  const Client::PlayerView* enemy = nearest_enemy(me.position);
-  // Near an enemy the robot wanders, because robots crowded on one spot hit only their teammates.
+Vec BotClient::choose_goal(const GameClient::PlayerView& me) {
+  const GameClient::PlayerView* enemy = nearest_enemy(me.position);
+  // Near an enemy the bot wanders, because bots crowded on one spot hit only their teammates.
   const std::vector<Vec>& spawns = client.map->spawns;
   const bool chases = enemy != nullptr && length(enemy->position - me.position) > 3;
   if (spawns.empty()) return me.position;
@@ -76,7 +76,7 @@ Vec Robot::choose_goal(const Client::PlayerView& me) {
   return enemy_flag.state == Flag::kOnTheGround ? enemy_flag.position : fight;
 }
 
-void Robot::walk(Client::PlayerView& me) {
+void BotClient::walk(GameClient::PlayerView& me) {
   if (!waypoint_) waypoint_ = next_waypoint(*client.map, me.position, choose_goal(me));
   const Vec direction = at_height(*waypoint_ - me.position, 0);
   const bool arrives = length(direction) <= kSpeed * kDt;
@@ -84,13 +84,13 @@ void Robot::walk(Client::PlayerView& me) {
   me.position = at_height(arrives ? *waypoint_ : me.position + velocity * kDt, kPlayerRadius);
   if (arrives) waypoint_.reset();
   if (frame_ % 2 != 0) return;
-  Message report = client.own(Id::kPosition);
+  GameMessage report = client.own(Id::kPosition);
   report.dword(4, frame_).words(8, me.position, 100).bytes(14, velocity, 10);
   client.send(report.words(18, me.position + velocity, 100).dword(24, client.connection).dword(28, 7));
 }
 
-void Robot::shoot(const Client::PlayerView& me) {
-  const Client::PlayerView* enemy = nearest_enemy(me.position);
+void BotClient::shoot(const GameClient::PlayerView& me) {
+  const GameClient::PlayerView* enemy = nearest_enemy(me.position);
   if (enemy == nullptr || length(enemy->position - me.position) > kSightRange ||
       !is_clear(*client.map, me.position, enemy->position))
     return;

@@ -9,11 +9,10 @@
 
 namespace relan::os {
 
-// Runs tasks from other threads on an event loop's thread, in order. The queue is unbounded: callers limit
-// it.
-class Mailbox {
+// Runs tasks from other threads on an event loop's thread, in order. Unbounded: callers must limit the queue.
+class TaskQueue {
  public:
-  explicit Mailbox(EventLoop& loop) : watch_(loop, [this](uint32_t) { run_tasks(); }) {
+  explicit TaskQueue(EventLoop& loop) : watch_(loop, [this](uint32_t) { run_tasks(); }) {
     watch_.set(waker_.fd(), POLLIN);
   }
 

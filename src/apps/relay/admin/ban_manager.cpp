@@ -1,4 +1,4 @@
-#include "apps/relay/admin/bans.h"
+#include "apps/relay/admin/ban_manager.h"
 
 #include "core/bytes/text.h"
 
@@ -11,40 +11,40 @@ std::string describe(const BanRecord& ban) {
 
 }  // namespace
 
-Bans::Bans(const Node& node, Store& store) : node_(node), store_(store), lifted_(store.lifted_bans()) {
+BanManager::BanManager(const ServerContext& context, AdminStore& store)
+    : context_(context), store_(store), lifted_(store.lifted_bans()) {
   apply({.bans = store.bans()});
 }
 
-void Bans::add(const BanRecord& ban, const std::string& session) {
-  // Or lifting one would leave the other.
-  if (std::ranges::any_of(bans_,
-                          [&](const BanRecord& old) { return old.ip == ban.ip && old.mac == ban.mac; }))
-    return;
+void BanManager::add(const BanRecord& ban, const std::string& session) {
+  // Ignore a duplicate, or lifting one copy would leave the other in force.
+  const auto is_same = [&](const BanRecord& old) { return old.ip == ban.ip && old.mac == ban.mac; };
+  if (std::ranges::any_of(bans_, is_same)) return;
   if (bans_.size() >= kMaxBans)
     throw ApiError(409, "there are 10,000 bans. Lift some, or ban their networks instead");
-  const Changes changes{.bans = {ban}, .audit = {{ban.by, "ban", session, describe(ban)}}};
+  const StoreChanges changes{.bans = {ban}, .audit = {{ban.by, "ban", session, describe(ban)}}};
   store_.write(changes);
   apply(changes);
 }
 
-void Bans::lift(const std::string& which, const std::string& who) {
+void BanManager::lift(const std::string& which, const std::string& who) {
   auto ban = std::ranges::find(bans_, which, &BanRecord::id);
   const auto place = which.size() < 16 ? parse_decimal(which, bans_.size()) : std::nullopt;
   if (place) ban = bans_.begin() + static_cast<ptrdiff_t>(*place);
   if (ban == bans_.end()) throw ApiError(404, "there is no such ban");
-  const Changes changes{.lifted_bans = {ban->id}, .audit = {{who, "unban", {}, describe(*ban)}}};
+  const StoreChanges changes{.lifted_bans = {ban->id}, .audit = {{who, "unban", {}, describe(*ban)}}};
   store_.write(changes);
   apply(changes);
 }
 
-void Bans::merge(const std::vector<BanRecord>& bans, const std::vector<std::string>& lifted) {
-  Changes changes;
+void BanManager::merge(const std::vector<BanRecord>& bans, const std::vector<std::string>& lifted) {
+  StoreChanges changes;
   std::set<std::string_view> known(lifted_.begin(), lifted_.end());
   for (const std::string& id : lifted) {
     if (known.insert(id).second) changes.lifted_bans.push_back(id);
   }
   for (const BanRecord& ban : bans_) known.insert(ban.id);
-  // Nodes that were apart may each have made the most.
+  // Allow twice the limit, because partitioned nodes may each have reached the limit.
   for (const BanRecord& ban : bans) {
     if (bans_.size() + changes.bans.size() < 2 * kMaxBans && known.insert(ban.id).second)
       changes.bans.push_back(ban);
@@ -55,7 +55,7 @@ void Bans::merge(const std::vector<BanRecord>& bans, const std::vector<std::stri
   store_.write(changes);
 }
 
-void Bans::apply(const Changes& changes) {
+void BanManager::apply(const StoreChanges& changes) {
   ++revision_;
   bans_.insert(bans_.end(), changes.bans.begin(), changes.bans.end());
   lifted_.insert(changes.lifted_bans.begin(), changes.lifted_bans.end());
@@ -65,14 +65,12 @@ void Bans::apply(const Changes& changes) {
     if (const auto range = link::AddressRange::parse(ban.ip)) entries.add(*range);
     if (!ban.mac.empty()) entries.macs.insert(ban.mac);
   }
-  server::BanList& list = node_.server.bans();
+  server::BanList& list = context_.server.bans();
   list.replace(std::move(entries));
   if (changes.bans.empty()) return;
-  node_.call([&] {
-    node_.server.dismiss([&](std::string_view, const server::MemberView& one) {
-      return one.address && list.has(*one.address);
-    });
-    for (const auto& game : node_.games) game->enforce_bans();
+  context_.call([&] {
+    context_.server.dismiss([&](auto, const auto& one) { return one.address && list.has(*one.address); });
+    for (const auto& game : context_.games) game->enforce_bans();
   });
 }
 

@@ -1,0 +1,61 @@
+// State that the acceptors and the shards share. Forwarding a message touches none of it.
+#pragma once
+
+#include <atomic>
+
+#include "apps/relay/server/ban_list.h"
+#include "apps/relay/server/http.h"
+#include "apps/relay/server/ip_rate_limiter.h"
+#include "apps/relay/server/options.h"
+#include "platform/tls/stream_socket.h"
+
+namespace relan::server {
+
+// Increments a counter until destroyed. Movable.
+class ScopedCounter {
+ public:
+  explicit ScopedCounter(std::atomic<size_t>& count) : count_(&count, [](auto* n) { --*n; }) { ++count; }
+
+ private:
+  std::unique_ptr<std::atomic<size_t>, void (*)(std::atomic<size_t>*)> count_;
+};
+
+struct SharedState {
+  explicit SharedState(ServerOptions given)
+      : options(std::move(given)), addresses(options.max_connects, options.max_handshakes) {}
+
+  const ServerOptions options;
+  IpRateLimiter addresses;
+  BanList bans;
+  std::atomic<bool> is_draining = false;
+  std::atomic<size_t> connections = 0;
+  // Sums over all shards of Relay's room_count(), hold_count() and detached_count().
+  std::atomic<size_t> rooms = 0;
+  std::atomic<size_t> holds = 0;
+  std::atomic<size_t> detached = 0;
+};
+
+// A connection whose WebSocket request is valid but not yet answered, on its way to a shard or a service.
+struct PendingUpgrade {
+  link::StreamSocket transport;
+  ScopedCounter counter;
+  os::SocketAddress address;
+  bool only_to_resume = false;  // accepted while the relay was full
+  room::JoinRequest request;
+  std::string response;  // the 101 response, to send if the client is admitted
+  Bytes input;           // bytes received after the request
+};
+
+inline constexpr HttpRefusal kBanned{403, "its operator has banned your address", Drop::kBanned};
+
+// Counts a connection that is not a resume against its address. Returns the refusal if a limit is exceeded.
+inline std::optional<HttpRefusal> check_new_client(SharedState& shared, const PendingUpgrade& pending,
+                                                   Time now) {
+  if (!shared.addresses.count(pending.address, now))
+    return HttpRefusal{429, "your address has connected too often in the last minute",
+                       Drop::kTooManyConnects};
+  if (!pending.only_to_resume) return std::nullopt;
+  return HttpRefusal{503, "it has too many clients", Drop::kTooManyClients};
+}
+
+}  // namespace relan::server
