@@ -204,8 +204,8 @@ void AdminStore::write(const StoreChanges& changes) {
   const auto apply = [&] {
     for (const StoredGame& game : changes.games) {
       sql.run(
-          "INSERT INTO games (id, created, settings) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
-          "settings = excluded.settings",
+          "INSERT INTO games (id, created, settings) VALUES (?, ?, ?) "
+          "ON CONFLICT (id) DO UPDATE SET settings = excluded.settings",
           {game.id, game.created, game.settings});
     }
     for (const std::string& id : changes.removed_games) sql.run("DELETE FROM games WHERE id = ?", {id});

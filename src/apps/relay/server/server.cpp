@@ -77,8 +77,8 @@ uint16_t Server::open_port(uint16_t port, std::string path) {
 }
 
 void Server::close_port(uint16_t port) {
-  const auto acceptor = std::find_if(std::next(acceptors_.begin()), acceptors_.end(),
-                                     [&](const auto& one) { return one.address().port() == port; });
+  const auto has_port = [&](const HttpAcceptor& one) { return one.address().port() == port; };
+  const auto acceptor = std::find_if(std::next(acceptors_.begin()), acceptors_.end(), has_port);
   if (acceptor == acceptors_.end()) return;
   acceptor->close();
   drops_ += acceptor->drops();

@@ -2,7 +2,6 @@
 
 #include "apps/relay/server/http_acceptor.h"
 #include "apps/relay/server/shard.h"
-#include "core/bytes/non_copyable.h"
 
 namespace relan::server {
 

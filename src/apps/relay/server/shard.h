@@ -4,7 +4,6 @@
 
 #include "apps/relay/server/shared_state.h"
 #include "apps/relay/server/stats.h"
-#include "core/bytes/non_copyable.h"
 #include "platform/os/event_loop.h"
 
 namespace relan::server {

@@ -138,9 +138,8 @@ void restart(World& world, Text /*rest*/) {
 void execute(World& world, Text rest) {
   const std::string name(take_word(rest));
   if (world.is_in_script) return print(world, "an executed script cannot execute another");
-  const auto script = world.environment.read_script && is_plain_name(name)
-                          ? world.environment.read_script(name)
-                          : std::nullopt;
+  const auto& read_script = world.environment.read_script;
+  const auto script = read_script && is_plain_name(name) ? read_script(name) : std::nullopt;
   if (!script) return print(world, "there is no such script");
   world.is_in_script = true;
   run_script(world, *script);

@@ -85,10 +85,8 @@ void handle_player_info(World& world, Player& player, FieldReader fields) {
   player.mac = fields.text(102, 20);
   if (world.environment.is_banned_mac && world.environment.is_banned_mac(player.mac))
     return remove_player(world, player, "is banned");
-  world.broadcast(GameMessage(Id::kPlayerInfo)
-                      .byte(0, player.slot)
-                      .text(1, 16, player.address)
-                      .text(17, 32, player.name));
+  GameMessage info(Id::kPlayerInfo);
+  world.broadcast(info.byte(0, player.slot).text(1, 16, player.address).text(17, 32, player.name));
   GameMessage challenge(Id::kChecksumChallenge);
   for (size_t at = 0; at < 8; at += 2) challenge.word(at, world.random.next() + 10);
   world.send(player, challenge);

@@ -101,11 +101,8 @@ GameMessage spawn(World& world, Player& player, Vec position, WeaponId primary, 
   player.now.velocity = {};
   player.from = player.to = {position, {}, player.now.aim};
   player.step = 0;
-  return GameMessage(Id::kSpawn)
-      .byte(0, player.slot)
-      .byte(1, primary)
-      .byte(2, secondary)
-      .words(4, position, 10);
+  GameMessage message(Id::kSpawn);
+  return message.byte(0, player.slot).byte(1, primary).byte(2, secondary).words(4, position, 10);
 }
 
 void update_player(World& world, Player& player) {
