@@ -16,7 +16,7 @@ export default [
       'prefer-const': 'error',
     },
   },
-  { files: ['{examples/arena,src/apps/relay/admin}/page/*.js'], languageOptions: { globals: globals.browser } },
+  { files: ['**/page/*.js'], languageOptions: { globals: globals.browser } },
   {
     // The package also runs in browsers, so only globals common to browsers and Node are allowed.
     files: ['js/*.js'],

@@ -23,7 +23,7 @@ void send_all(int fd, ByteView bytes) {
 BareClient::BareClient(const std::string& url) {
   const auto parsed = std::get<link::Url>(link::parse_url(url));
   socket_ = connect_to(os::resolve(parsed.host, parsed.port).addresses.at(0), SOCK_STREAM);
-  send_all(socket_.get(), bytes_of(link::upgrade_request(parsed, link::make_key())));
+  send_all(socket_.get(), bytes_of(link::upgrade_request(parsed, link::make_websocket_key())));
   // The relay writes its whole HTTP response at once, so one read is enough.
   input_ = read();
   input_ = input_.subspan(std::get<link::ResponseHead>(link::parse_response(text_of(input_))).size);

@@ -76,7 +76,7 @@ struct Player final : transport::PeerSender {
   netcode::Lockstep match;
   size_t place = 0;
   Bytes input;
-  netcode::Frame frame;
+  netcode::InputFrame frame;
 };
 
 double microseconds_a_frame(Time start) {
@@ -96,7 +96,7 @@ int main() {
     for (Player& player : players) player.tick();
   }
   const double ours = microseconds_a_frame(start);
-  for (const Player& player : players) require(!player.match.checker().desync());
+  for (const Player& player : players) require(!player.match.desync_detector().desync());
 
   start = os::clock_now();
   Room again;

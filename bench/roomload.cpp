@@ -81,7 +81,7 @@ class Peer {
     if (input.empty()) input = await_input();
     const room::Welcome welcome = room::parse_welcome(decoder_.next(input).value().payload).value();
     index_ = welcome.index;
-    if (load.mode == "resume") ledger_.emplace(os::clock_now());
+    if (load.mode == "resume") retransmit_buffer_.emplace(os::clock_now());
     os::check(fcntl(fd(), F_SETFL, O_NONBLOCK), "stop blocking");
   }
 
@@ -96,15 +96,15 @@ class Peer {
       start.bytes(header.view()).u64(static_cast<uint64_t>(now_ns())).u32(sent_++);
       std::ranges::copy(start.view(), message_.begin());
       queue(websocket::Opcode::kBinary, message_);
-      if (ledger_) ledger_->note_sent({}, room::Class::kOrdered, os::clock_now());
+      if (retransmit_buffer_) retransmit_buffer_->note_sent({}, room::Class::kOrdered, os::clock_now());
     }
     flush();
   }
 
   void flush() {
-    if (const Time now = ledger_ ? os::clock_now() : Time();
-        ledger_ && ledger_->wants_ack(!output_.empty(), now)) {
-      queue(websocket::Opcode::kBinary, ledger_->make_ack(now).view());
+    if (const Time now = retransmit_buffer_ ? os::clock_now() : Time();
+        retransmit_buffer_ && retransmit_buffer_->wants_ack(!output_.empty(), now)) {
+      queue(websocket::Opcode::kBinary, retransmit_buffer_->make_ack(now).view());
     }
     transport_.send(output_);
   }
@@ -116,7 +116,7 @@ class Peer {
     while (const auto message = decoder_.next(input.bytes)) {
       if (message->opcode == websocket::Opcode::kPing) queue(websocket::Opcode::kPong, message->payload);
       if (message->opcode != websocket::Opcode::kBinary) continue;
-      if (ledger_) ledger_->note_received(message->payload, {});
+      if (retransmit_buffer_) retransmit_buffer_->note_received(message->payload, {});
       const auto data = room::parse_data(message->payload, room::Direction::kToClient);
       if (!data) continue;
       Reader reader(data->payload);
@@ -135,7 +135,7 @@ class Peer {
       flush();
       flush();  // under TLS, the first flush may only send the end of the handshake
       const link::StreamSocket::Input input = transport_.receive(buffer_);
-      if (input.on_wire == 0) throw std::runtime_error("no welcome");
+      if (input.wire_size == 0) throw std::runtime_error("no welcome");
       if (!input.bytes.empty()) return input.bytes;
     }
   }
@@ -148,7 +148,7 @@ class Peer {
   MutableBytes buffer_;
   link::StreamSocket transport_;
   websocket::Decoder decoder_{websocket::Decoder::Role::kClient, 64 * kKiB};
-  std::optional<room::RetransmitBuffer> ledger_;  // only decides when to send an ACK
+  std::optional<room::RetransmitBuffer> retransmit_buffer_;  // only decides when to send an ACK
   ByteQueue output_;
   Bytes message_;
   room::Index index_ = 0;

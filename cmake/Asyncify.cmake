@@ -4,8 +4,8 @@
 # A template's name starts with its return type, so no pattern may match a suspending function's return type, such as
 # winsock::Result.
 set(never_waiting
-  gasm::* lan::* link::* netcode::Checker::* netcode::InputHistory::* netcode::Lockstep::* room::*
-  sessions::Session::handle* sim::* transport::* ws::*
+  gasm::* lan::* link::* messages::* netcode::DesyncDetector::* netcode::InputHistory::* netcode::Lockstep::* room::*
+  sessions::Session::handle* sim::* transport::* websocket::*
   winsock::BufferedStream::* winsock::RoomNetwork::* winsock::WinsockHost::* winsock::WinsockSocket::*
   winsock::read_* winsock::sap::*
   librelan::HandleTable::* librelan::HostHandle::HostHandle* librelan::HostHandle::create*

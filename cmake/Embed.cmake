@@ -1,5 +1,5 @@
 # relan_embed(TARGET FUNCTION [page:PATH FILE]...)
-# Embeds files in TARGET. Generates relan::server::FUNCTION(), which returns each FILE as a Page at its PATH.
+# Embeds files in TARGET. Generates relan::server::FUNCTION(), which returns each FILE as a EmbeddedFile at its PATH.
 
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   function(relan_embed target name)
@@ -30,4 +30,4 @@ while(NOT "${pairs}" STREQUAL "")
   math(EXPR count "${count} + 1")
 endwhile()
 file(WRITE ${BASE}.cpp "#include <array>\n#include \"apps/relay/server/pages.h\"\nnamespace relan::server {
-std::span<const Page> ${NAME}() {\nstatic constexpr std::array<Page, ${count}> kPages{{${pages}}};\nreturn kPages;\n}\n}\n")
+std::span<const EmbeddedFile> ${NAME}() {\nstatic constexpr std::array<EmbeddedFile, ${count}> kPages{{${pages}}};\nreturn kPages;\n}\n}\n")

@@ -84,7 +84,7 @@ Example: Ann and Bob play OpenTTD.
 
 int fail(const std::string& message, int exit_code) {
   std::cerr << "relan: " + message + "\n";
-  return launcher::status_for(exit_code);
+  return launcher::exit_status_for(exit_code);
 }
 
 // `call` is the command as the user types it, for the error message.
@@ -94,11 +94,11 @@ int run(const Command& command, const std::string& call, const Words& words) {
   } catch (const UsageError& error) {
     return fail(error.what() + (". See '" + call + " --help'."), kUsageExit);
   } catch (const launcher::Interrupted& interrupted) {
-    return launcher::status_for(interrupted);
-  } catch (const launcher::Error& error) {
+    return launcher::exit_status_for(interrupted);
+  } catch (const launcher::CommandError& error) {
     return fail(error.what(), error.exit_code());
   } catch (const std::exception& error) {
-    return fail(error.what(), launcher::Error::kFailed);
+    return fail(error.what(), launcher::CommandError::kFailed);
   }
 }
 
@@ -123,7 +123,7 @@ int dispatch([[maybe_unused]] std::string_view program, const Words& words) {
     print_help(std::cout);
   } else if (rest.empty()) {
     print_help(std::cerr);
-    return launcher::status_for(kUsageExit);
+    return launcher::exit_status_for(kUsageExit);
   } else {
     return fail("unknown command '" + printable(name) + "'. See 'relan --help'.", kUsageExit);
   }

@@ -25,7 +25,8 @@ async function start(t, keys) {
 }
 
 test('each kind of key, and each place for the role, is accepted', async (t) => {
-  const keys = [key, ...['RS384', 'RS512', 'PS256', 'PS384', 'PS512', 'ES256', 'ES384', 'ES512', 'EdDSA'].map((alg) => makeKey(alg))];
+  const algorithms = ['RS384', 'RS512', 'PS256', 'PS384', 'PS512', 'ES256', 'ES384', 'ES512', 'EdDSA'];
+  const keys = [key, ...algorithms.map((alg) => makeKey(alg))];
   const { claims, who } = await start(t, keys);
   for (const one of keys) assert.equal(await who(makeToken(one, claims)), 'ann');
   const roles = { roles: [ROLE] };

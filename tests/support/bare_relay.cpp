@@ -12,7 +12,7 @@ Bytes client_frame(uint8_t first, ByteView payload) {
   return frame;
 }
 
-std::string describe(const websocket::Message& message) {
+std::string describe(const websocket::DecodedMessage& message) {
   std::string text;
   switch (message.opcode) {
     case websocket::Opcode::kText: text = "text "; break;

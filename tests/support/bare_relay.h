@@ -11,7 +11,7 @@ namespace relan::test {
 Bytes client_frame(uint8_t first, ByteView payload);
 
 // "10 01 68" for a binary message; "text 68", "ping", "pong 01" or "close 03 e8" for the others.
-std::string describe(const websocket::Message& message);
+std::string describe(const websocket::DecodedMessage& message);
 
 // The relay's core with no network and no client library, for tests of its exact bytes.
 class BareRelay {

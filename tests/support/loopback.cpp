@@ -19,7 +19,7 @@ void record(NativeMember& member, const room::Event& event) {
   } else if (const auto* presence = std::get_if<room::Presence>(&event)) {
     member.news.push_back((presence->away ? "away " : "back ") + std::to_string(presence->index));
   } else {
-    member.news.emplace_back(std::holds_alternative<room::RoomEntered>(event) ? "seated" : "unseated");
+    member.news.emplace_back(std::holds_alternative<room::Welcomed>(event) ? "seated" : "unseated");
   }
 }
 
@@ -82,13 +82,13 @@ RawSocket& Loopback::connect() {
   return connected_.emplace_back(loop_, std::move(socket));
 }
 
-NativeMember& Loopback::dial(const link::Url& url, const link::ConnectionOptions& options) {
+NativeMember& Loopback::dial(const link::Url& url, const transport::ConnectionOptions& options) {
   return members_.emplace_back(link::native_dialer(loop_), url, options);
 }
 
 NativeMember& Loopback::join(std::string target) {
   NativeMember& member = dial(url(std::move(target)));
-  require(run_until([&] { return member.membership.state() != link::RoomConnection::State::kJoining; }));
+  require(run_until([&] { return member.membership.state() != transport::RoomConnection::State::kJoining; }));
   return member;
 }
 

@@ -37,12 +37,12 @@ class RawSocket {
 
 // A room member on a real WebSocket. Records its events.
 struct NativeMember {
-  NativeMember(const link::Dialer& dialer, const link::Url& url, const link::ConnectionOptions& options)
+  NativeMember(const link::Dialer& dialer, const link::Url& url, const transport::ConnectionOptions& options)
       : membership(dialer, url, options, os::clock_now()) {}
 
   void send(room::Class message_class, room::Index to, ByteView payload);
 
-  link::RoomConnection membership;
+  transport::RoomConnection membership;
   Lines news;  // "seated", "joined 1", "left 1", "unseated"
   std::vector<Bytes> payloads;
 };
@@ -64,7 +64,7 @@ class Loopback {
   RawSocket& connect();
   // By default, the member neither resumes nor rejoins.
   NativeMember& dial(const link::Url& url,
-                     const link::ConnectionOptions& options = {.hold_seconds = 0, .rejoin = false});
+                     const transport::ConnectionOptions& options = {.hold_seconds = 0, .rejoin = false});
   // Connects, and runs until the member has joined or failed.
   NativeMember& join(std::string target = "/room");
 

@@ -14,7 +14,7 @@ std::string compare(const std::list<MatchPeer>& peers, MatchStats& stats) {
   for (const MatchPeer& peer : peers) {
     const Match& match = peer.match;
     if (!match.failure().empty()) return match.failure();
-    if (match.checker().desync()) return "a desync was reported";
+    if (match.desync_detector().desync()) return "a desync was reported";
     if (match.state() != Match::State::kRunning) continue;
     if (first == nullptr) first = &peer;
     if (match.log() != first->match.log()) return "the logs differ";
@@ -42,7 +42,7 @@ std::string conclude(Bus& bus, std::list<MatchPeer>& peers, MatchStats& stats) {
   }
   bus.settle();
   for (MatchPeer& peer : peers) {
-    for (netcode::Frame frame; peer.match.ready() > 0;
+    for (netcode::InputFrame frame; peer.match.ready() > 0;
          peer.match.give_hash(peer.state = advance(peer.state, frame)))
       peer.match.take_frame(frame);
   }
@@ -67,14 +67,14 @@ MatchPeer::MatchPeer(Bus& bus, const netcode::Lockstep::Options& options)
 void MatchPeer::tick(size_t most) {
   while (const auto frame = match.wanted_input())
     match.give_input(std::array<uint32_t, 4>{*frame / 5 * 31 + match.own_slot().value(), 2, 3, 4});
-  for (netcode::Frame frame; most > 0 && match.ready() > 0; --most) {
+  for (netcode::InputFrame frame; most > 0 && match.ready() > 0; --most) {
     match.take_frame(frame);
     state = advance(state, frame) ^ (frame.number == faulty_frame ? 1 : 0);
     match.give_hash(state);
   }
 }
 
-uint32_t advance(uint32_t state, const netcode::Frame& frame) {
+uint32_t advance(uint32_t state, const netcode::InputFrame& frame) {
   const auto mix = [&](uint32_t value) { state = (state ^ value) * 0x01000193; };
   for (const uint32_t value : {frame.number, frame.present, frame.joined, frame.left}) mix(value);
   for (const auto& words : frame.inputs) mix(words[0] + words[1]);

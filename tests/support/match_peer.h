@@ -19,7 +19,7 @@ struct MatchPeer {
 };
 
 // Returns the game's state after `frame`.
-uint32_t advance(uint32_t state, const netcode::Frame& frame);
+uint32_t advance(uint32_t state, const netcode::InputFrame& frame);
 
 struct MatchStats {
   size_t frames = 0;

@@ -30,7 +30,7 @@ class ScriptedRelay : NonCopyable {
       relay_.unread_.pop_front();
       return current_;
     }
-    [[nodiscard]] Time last_heard() const override { return {}; }
+    [[nodiscard]] Time last_received() const override { return {}; }
     [[nodiscard]] bool has_room() const override { return true; }
     void send(ByteView message) override { relay_.sent.push_back(copy(message)); }
     void flush() override {}

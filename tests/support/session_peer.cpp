@@ -42,7 +42,7 @@ void act(Session& session, Random& random, size_t keys) {
     if (random.one_in(25)) return session.close();
     return play(session, random, keys);
   }
-  const auto& listings = session.look_around();
+  const auto& listings = session.discover();
   if (random.one_in(listings.empty() ? 6 : 100)) {
     session.create({.flags = 0x4}, "pw");
   } else if (!listings.empty()) {

@@ -7,7 +7,7 @@
 namespace relan::test {
 
 // A Session on a Bus that records its events.
-struct SessionPeer final : sessions::Listener {
+struct SessionPeer final : sessions::SessionListener {
   SessionPeer(Bus& bus, const sessions::Dialect& dialect)
       : member(bus.add()), session(dialect, member, *this) {
     bus.attach(member, session);

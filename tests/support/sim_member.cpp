@@ -93,7 +93,7 @@ void SimMember::pump(Socket& socket) {
   if (socket.finishing) streams().finish(socket.id, now);
 }
 
-SimMember& seat(SimRoom& room, std::string name, const Shape& shape) {
+SimMember& add_member(SimRoom& room, std::string name, const Shape& shape) {
   SimMember& member = room.add<SimMember>(std::move(name), shape);
   room.settle();
   return member;

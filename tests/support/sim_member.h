@@ -45,7 +45,7 @@ class SimMember : public Node {
   [[nodiscard]] lan::Streams::State state(const Socket& socket) { return streams().state(socket.id); }
 
   // Returns the member changes since the last call, such as "joined 10.0.0.2 bob".
-  Lines take_news() { return std::exchange(news_, {}); }
+  Lines take_member_changes() { return std::exchange(news_, {}); }
 
   lan::LanStack& stack() { return node_.stack(); }
   lan::Streams& streams() { return node_.stack().streams(); }
@@ -79,6 +79,6 @@ class SimMember : public Node {
 };
 
 // Adds a member, and runs until the hellos have been exchanged.
-SimMember& seat(SimRoom& room, std::string name, const Shape& shape = {});
+SimMember& add_member(SimRoom& room, std::string name, const Shape& shape = {});
 
 }  // namespace relan::test

@@ -143,7 +143,7 @@ def test_openttd_finds_the_server_downloads_its_map_and_starts_a_company(desks):
     host.popen.stdin.write(b"quit\n")
     host.popen.stdin.flush()
     guest.says("Closed client connection")
-    os.kill(descendants(guest.keeper)[0], signal.SIGKILL)  # SIGTERM does not stop a client during a game
+    os.kill(descendants(guest.supervisor)[0], signal.SIGKILL)  # SIGTERM does not stop a client during a game
     assert host.wait() == 0
     guest.wait()
     assert hints_of(host, guest) == []

@@ -74,7 +74,7 @@ def test_nothing_is_left_behind_when_relan_is_killed(machine, room, alice, victi
     game.says("ready")
     family = descendants(game.pid)
     assert len(family) >= 4
-    os.kill(game.pid if victim == "relan" else game.keeper, signal.SIGKILL)
+    os.kill(game.pid if victim == "relan" else game.supervisor, signal.SIGKILL)
     assert game.wait() != 0
     wait_until(lambda: not any(map(is_alive, family)), "the game's processes to end")
     with open("/proc/thread-self/mounts") as mounts:
@@ -95,7 +95,7 @@ def test_a_stalled_stderr_does_not_stall_the_lan(machine, room, alice):
 def test_killing_by_command_line_spares_the_keeper(room):
     game = room.start("sh", "-c", "echo ready; sleep 600")
     game.says("ready")
-    with open(f"/proc/{game.keeper}/cmdline") as line:
+    with open(f"/proc/{game.supervisor}/cmdline") as line:
         assert line.read().rstrip("\0") == "lan-keeper"
 
 

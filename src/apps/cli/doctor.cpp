@@ -6,7 +6,7 @@
 #include "apps/launcher/common/messages.h"
 #include "core/diagnostics/round_trips.h"
 #include "core/lan/lan_node.h"
-#include "platform/link/connector.h"
+#include "platform/link/tcp_connector.h"
 
 namespace relan::cli {
 namespace {
@@ -51,7 +51,7 @@ class RelayCheck {
 
   bool check_tcp() {
     const Time start = os::clock_now();
-    link::Connector connector(loop_, addresses_);
+    link::TcpConnector connector(loop_, addresses_);
     os::Fd socket = connector.take_socket();
     while (!socket && connector.error().empty() && loop_.now() < start + kConnectTimeout) {
       loop_.wait(std::min(connector.next_deadline(), start + kConnectTimeout));
@@ -112,7 +112,7 @@ class RelayCheck {
     diagnostics::RoundTrips trips;
     const Time end = loop_.now() + kPingTimeout;
     for (Time next; trips.count() < diagnostics::RoundTrips::kKept && loop_.now() < end &&
-                    transport.state() == State::kSeated;) {
+                    transport.state() == State::kInRoom;) {
       if (loop_.now() >= next) {
         next = loop_.now() + kPingInterval;
         transport.ping_relay();
@@ -131,8 +131,8 @@ class RelayCheck {
     }
     const Duration typical = trips.median().value();
     const Duration jitter = trips.jitter().value();
-    const bool is_fast = typical < diagnostics::kSlow;
-    const bool is_steady = jitter < diagnostics::kUneven;
+    const bool is_fast = typical < diagnostics::kHighRtt;
+    const bool is_steady = jitter < diagnostics::kHighJitter;
     report(is_fast, "round trip",
            diagnostics::to_text(typical) +
                (is_fast ? "" : ", which action games will feel. Choose a nearer relay."));
@@ -179,7 +179,7 @@ it also tests each step of joining that room, and measures the lag. Each failure
   print_finding(machine.passed ? Verdict::kOk : Verdict::kFailed, machine.stage, machine.text);
   if (!url) print_finding(Verdict::kNote, "relay", "not checked. Add the invite's URL to check it");
   const bool is_reachable = !url || RelayCheck(std::move(player.options), *url).run();
-  return launcher::status_for(machine.passed && is_reachable ? 0 : 1);
+  return launcher::exit_status_for(machine.passed && is_reachable ? 0 : 1);
 }
 
 }  // namespace relan::cli

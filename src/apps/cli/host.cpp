@@ -89,7 +89,7 @@ int host_embedded(launcher::GameSession& session, const std::optional<std::strin
 
   const auto everyone_left = [&] { return server->totals().members == 0; };
   if (!everyone_left() && !session.terminated()) {
-    launcher::tell(
+    launcher::print_notice(
         "your game has ended. The relay stays up until the others have left; Ctrl-C closes it now.");
     session.run_until(everyone_left);
   }

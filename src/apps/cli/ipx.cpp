@@ -68,17 +68,18 @@ int run_gateway(const launcher::LaunchOptions& player, const link::Url& url,
   os::EventLoop loop;
   const os::StopRequests requests(loop);
   const auto notify = [&](const std::string& line) {
-    if (!player.quiet) launcher::tell(line);
+    if (!player.quiet) launcher::print_notice(line);
   };
-  dosbox::Gateway gateway(
-      {{link::native_dialer(loop, player.link), url, player.name, player.hold_seconds},
-       [&](Endpoint client, ByteView datagram) {
-         os::send_to(socket.get(), datagram, os::SocketAddress(client));
-       },
-       [&](const dosbox::ClientChanged& change) { notify(describe(change)); },
-       [&](const lan::MemberChanged& change) { notify(messages::describe(change)); },
-       [&](const link::Failure& failure) { launcher::tell(launcher::explain_to_player(failure, url)); }},
-      loop.now());
+  dosbox::Gateway gateway({{link::native_dialer(loop, player.link), url, player.name, player.hold_seconds},
+                           [&](Endpoint client, ByteView datagram) {
+                             os::send_to(socket.get(), datagram, os::SocketAddress(client));
+                           },
+                           [&](const dosbox::ClientChanged& change) { notify(describe(change)); },
+                           [&](const lan::MemberChanged& change) { notify(messages::describe(change)); },
+                           [&](const link::Failure& failure) {
+                             launcher::print_notice(launcher::explain_to_player(failure, url));
+                           }},
+                          loop.now());
   Bytes buffer(UINT16_MAX);
   os::Watch watch(loop, [&](uint32_t) {
     os::SocketAddress from;
@@ -99,11 +100,11 @@ int run_gateway(const launcher::LaunchOptions& player, const link::Url& url,
   };
 
   run_until([&] { return gateway.has_joined() || gateway.is_idle(); });
-  if (!gateway.has_joined()) return launcher::status_for(1);
+  if (!gateway.has_joined()) return launcher::exit_status_for(1);
   const auto local = os::SocketAddress::local_of(socket.get());
-  launcher::tell("ready. In DOSBox, with ipx=true, type: ipxnet connect " +
-                 (local.is_unspecified() ? "THIS-MACHINE" : local.host()) + " " +
-                 std::to_string(local.port()));
+  launcher::print_notice("ready. In DOSBox, with ipx=true, type: ipxnet connect " +
+                         (local.is_unspecified() ? "THIS-MACHINE" : local.host()) + " " +
+                         std::to_string(local.port()));
   watch.set(socket.get(), POLLIN);
   run_until([] { return false; });
   watch.stop();

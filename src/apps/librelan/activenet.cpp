@@ -24,7 +24,7 @@ class ActivenetHandle final : public OfKind<HandleKind::kActivenet, SessionHandl
   static int to_code(Result result) {
     switch (result) {
       case Result::kOk: return RELAN_ANET_OK;
-      case Result::kNoSeat:
+      case Result::kNotInRoom:
       case Result::kNoSession:
       case Result::kUnanswered: return RELAN_ANET_CLOSED;
       case Result::kNoSuchSession: return RELAN_ANET_EMPTY;

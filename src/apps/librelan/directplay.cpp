@@ -29,7 +29,7 @@ class DirectPlayHandle final : public OfKind<HandleKind::kDirectPlay, SessionHan
   static relan_dp_result to_code(Result result) {
     switch (result) {
       case Result::kOk: return RELAN_DP_OK;
-      case Result::kNoSeat:
+      case Result::kNotInRoom:
       case Result::kNoSuchSession:
       case Result::kUnanswered: return RELAN_DPERR_NOCONNECTION;
       case Result::kInSession: return RELAN_DPERR_ALREADYINITIALIZED;

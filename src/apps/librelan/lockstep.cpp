@@ -45,7 +45,7 @@ void* join(const char* url, const relan_lockstep_options& options) {
   return add_handle(handle);
 }
 
-relan_lockstep_frame to_public(const netcode::Frame& frame, uint32_t seed) {
+relan_lockstep_frame to_public(const netcode::InputFrame& frame, uint32_t seed) {
   relan_lockstep_frame given{sizeof given, frame.number, seed, frame.present, frame.joined, frame.left};
   static_assert(sizeof given.inputs == sizeof frame.inputs);
   std::memcpy(given.inputs, frame.inputs.data(), sizeof given.inputs);
@@ -64,11 +64,11 @@ relan_lockstep_status status_of(const LockstepHandle& handle) {
   for (uint8_t slot = 0; slot < netcode::kMaxPlayers; ++slot) {
     if (match.log().find_slot(slot, match.next_frame()) != nullptr) status.players |= 1U << slot;
   }
-  if (const auto& desync = match.checker().desync()) {
+  if (const auto& desync = match.desync_detector().desync()) {
     status.desynced = 1;
     status.desync_frame = desync->frame;
     status.desync_odd = desync->odd;
-    status.desync_ours = desync->we_are_odd ? 1 : 0;
+    status.desync_ours = desync->we_diverged ? 1 : 0;
     status.desync_majority = desync->certain ? 1 : 0;
   }
   return status;
@@ -172,10 +172,10 @@ int relan_lockstep_next_frame(relan_lockstep* match, relan_lockstep_frame* frame
   return handle_call<LockstepHandle>(match, [&](LockstepHandle& handle) -> int {
     if (!check_output(frame, "the struct")) return RELAN_INVALID;
     Match& played = *handle.game;
-    if (played.owes_hash())
+    if (played.needs_hash())
       return fail(RELAN_INVALID, "the last frame has no hash. Call relan_lockstep_give_hash() after each.");
     if (played.ready() == 0) return 0;
-    relan::netcode::Frame taken;
+    relan::netcode::InputFrame taken;
     played.take_frame(taken);
     write_sized(to_public(taken, played.log().settings.seed), *frame);
     return 1;
@@ -184,7 +184,7 @@ int relan_lockstep_next_frame(relan_lockstep* match, relan_lockstep_frame* frame
 
 int relan_lockstep_give_hash(relan_lockstep* match, uint32_t hash) {
   return handle_call<LockstepHandle>(match, [&](LockstepHandle& handle) -> int {
-    if (!handle.game->owes_hash()) return fail(RELAN_INVALID, "no hash is owed. Give one for each frame.");
+    if (!handle.game->needs_hash()) return fail(RELAN_INVALID, "no hash is owed. Give one for each frame.");
     handle.game->give_hash(hash);
     return RELAN_OK;
   });

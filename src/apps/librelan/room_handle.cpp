@@ -28,8 +28,8 @@ std::shared_ptr<RoomHandle> RoomHandle::join(const link::Url& url, const relan_r
   if (runtime().seek_permission(url) == Runtime::Answer::kRefused)
     return fail(link::explain({link::Failure::Kind::kNotAllowed}, url));
   if (runtime().is_full(kKind)) return fail("256 rooms are open. Leave one first.");
-  link::ConnectionOptions connection{.tag = static_cast<uint8_t>(options.tag),
-                                     .rejoin = options.no_rejoin == 0};
+  transport::ConnectionOptions connection{.tag = static_cast<uint8_t>(options.tag),
+                                          .rejoin = options.no_rejoin == 0};
   if (options.hold_seconds != 0)
     connection.hold_seconds = static_cast<uint16_t>(std::max(options.hold_seconds, 0));
   auto room = std::make_shared<RoomHandle>(url, connection);
@@ -40,8 +40,8 @@ std::shared_ptr<RoomHandle> RoomHandle::join(const link::Url& url, const relan_r
 
 int RoomHandle::send(room::Index to, room::Class message_class, ByteView data, Time now) {
   if (ended_) return fail(RELAN_CLOSED, "the room has ended. See relan_room_failure().");
-  if (!transport_ || transport_->state() != transport::PeerTransport::State::kSeated)
-    return fail(RELAN_AGAIN, "we have no seat. Wait for RELAN_EVENT_SEATED.");
+  if (!transport_ || transport_->state() != transport::PeerTransport::State::kInRoom)
+    return fail(RELAN_AGAIN, "we are not in the room. Wait for RELAN_EVENT_SEATED.");
   if (transport_->send(message_class, to, {}, data, now)) return RELAN_OK;
   if (message_class == room::Class::kDatagram) return RELAN_OK;
   return fail(RELAN_AGAIN, "the room's queue is full. Send again when its backlog has fallen.");

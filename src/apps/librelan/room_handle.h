@@ -31,7 +31,7 @@ class RoomHandle final : public OfKind<HandleKind::kRoom, Pollable> {
   // Starts joining, without allocating a handle. On failure, sets the error text and returns null.
   static std::shared_ptr<RoomHandle> join(const link::Url& url, const relan_room_options& options);
 
-  RoomHandle(link::Url url, const link::ConnectionOptions& options)
+  RoomHandle(link::Url url, const transport::ConnectionOptions& options)
       : url_(std::move(url)), options_(options) {}
 
   int send(room::Index to, room::Class message_class, ByteView data, Time now);
@@ -77,7 +77,7 @@ class RoomHandle final : public OfKind<HandleKind::kRoom, Pollable> {
   [[nodiscard]] bool should_pause() const;
 
   link::Url url_;
-  link::ConnectionOptions options_;
+  transport::ConnectionOptions options_;
   std::unique_ptr<transport::PeerTransport> transport_;  // null until the relay's host name is allowed
   Time now_;
   bool closed_ = false;

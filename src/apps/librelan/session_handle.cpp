@@ -75,7 +75,7 @@ relan_session_desc SessionHandle::description() const {
 
 std::vector<relan_session_desc> SessionHandle::listings(const relan_guid* application) {
   std::vector<relan_session_desc> found;
-  for (const sessions::Session::Listing& listing : session.look_around()) {
+  for (const sessions::Session::Listing& listing : session.discover()) {
     const sessions::Guid& theirs = listing.description.application;
     if (application == nullptr || theirs == sessions::Guid() || theirs == std::to_array(application->bytes))
       found.push_back(to_public(listing.description));

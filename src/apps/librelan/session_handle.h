@@ -9,7 +9,7 @@
 namespace relan::librelan {
 
 // Base class of DirectPlay and Activenet handles: joins the room and a session, and queues received messages.
-class SessionHandle : public ProtocolHandle, public sessions::Listener {
+class SessionHandle : public ProtocolHandle, public sessions::SessionListener {
  public:
   using Result = sessions::Session::Result;
   using CreateEntry = decltype(&sessions::Session::create_player);  // or create_group
@@ -34,7 +34,7 @@ class SessionHandle : public ProtocolHandle, public sessions::Listener {
   [[nodiscard]] bool has_url() const { return url_.has_value(); }
   // Starts joining the room, if necessary. Returns false once after a failure; the next call retries.
   bool connect();
-  [[nodiscard]] bool is_in_room() const { return session.state() != sessions::Session::State::kUnseated; }
+  [[nodiscard]] bool is_in_room() const { return session.state() != sessions::Session::State::kNotInRoom; }
   void process_events();
   // Returns whether there is a message to receive or a room event to process.
   [[nodiscard]] bool has_input() const { return !inbox_.empty() || (room_ && room_->has_event()); }

@@ -36,7 +36,7 @@ class SimulatedInternet final : public Simulation {
       }
       if (now_ >= entry.back_at) {
         entry.back_at = kNever;
-        entry.path.come_back(true);
+        entry.path.restore(true);
       }
     }
     network_.run();

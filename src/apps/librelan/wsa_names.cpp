@@ -66,13 +66,13 @@ Entry* query_now(Bytes ThreadObject::* storage, Query (*make)(Arguments...), Arg
   });
 }
 
-struct Completion {
+struct LookupCompletion {
   void* window = nullptr;
   uint32_t message = 0;
   MutableBytes buffer;
 };
 
-void complete(HostHandle& host, const Query& query, const Completion& completion, uint32_t id) {
+void complete(HostHandle& host, const Query& query, const LookupCompletion& completion, uint32_t id) {
   const auto packer = query(host);
   const auto request = handles().find<AsyncLookup>(id);
   if (!request) return;
@@ -83,7 +83,7 @@ void complete(HostHandle& host, const Query& query, const Completion& completion
 }
 
 // Only the system's resolver is slow, so only lookups that may use the resolver get a thread.
-bool start(const std::shared_ptr<HostHandle>& host, const Query& query, const Completion& completion,
+bool start(const std::shared_ptr<HostHandle>& host, const Query& query, const LookupCompletion& completion,
            uint32_t id) {
   if constexpr (sys::kHasThreads) {
     if (host->winsock_host().network().uses_resolver()) {
@@ -103,7 +103,8 @@ bool start(const std::shared_ptr<HostHandle>& host, const Query& query, const Co
 }
 
 template <typename... Arguments>
-relan_handle query_async(const Completion& completion, Query (*make)(Arguments...), Arguments... arguments) {
+relan_handle query_async(const LookupCompletion& completion, Query (*make)(Arguments...),
+                         Arguments... arguments) {
   return host_call<void*>(nullptr, [&](const auto& host) -> Result<void*> {
     if (completion.window == nullptr) return WsaError{RELAN_WSAEINVAL};
     const uint32_t id = handles().add(std::make_shared<AsyncLookup>(*host));

@@ -195,7 +195,8 @@ void CALLBACK on_dll_notification(ULONG reason, const DllNotification* module, v
   if (reason != kLoaded) state().patched.erase(module->base);
   if (reason != kLoaded || patch_new_modules()) return;
   log_line(
-      "could not take hold of a DLL that the game loaded, so the game is ended before it uses the real "
+      "could not redirect the network calls of a DLL that the game loaded, so the game is ended before it "
+      "uses the real "
       "network.");
   TerminateProcess(GetCurrentProcess(), 1);
 }

@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kMaxQueued = 4096;  // per socket and direction
 
 // Returns the NTSTATUS from which GetOverlappedResult() and GetQueuedCompletionStatus() derive `error`.
-ULONG status_for(int error) {
+ULONG exit_status_for(int error) {
   switch (error) {
     case 0: return 0;
     case WSAEMSGSIZE: return 0x80000005;
@@ -49,7 +49,7 @@ void complete(SOCKET s, const SocketState& socket, const OverlappedOp& operation
   HANDLE event = event_of(overlapped);
   const bool skips = at_once && outcome.error == 0 && socket.skips_port_on_success;
   const bool posts = socket.port != nullptr && event == overlapped.hEvent && !skips;
-  const ULONG status = status_for(outcome.error);
+  const ULONG status = exit_status_for(outcome.error);
   overlapped.InternalHigh = outcome.size;
   overlapped.OffsetHigh = static_cast<DWORD>(outcome.error);
   __atomic_store_n(&overlapped.Internal, status, __ATOMIC_RELEASE);

@@ -27,7 +27,7 @@ void Advisor::observe(const PacketInfo& packet, bool has_peers, Time now) {
   if (packet.is_stream()) return observe_stream(packet);
   if (found_peer_ || packet.protocol == Protocol::kEcho) return;
   const bool to_group = lan::is_group(packet.to.address);
-  if (!packet.is_ours) {
+  if (!packet.outbound) {
     // A peer that broadcasts the same query as we do is also searching, not answering.
     found_peer_ = !to_group || (source_ports_.contains(packet.to.port) && fnv1a(packet.data) != query_hash_);
   } else if (to_group && !is_system_discovery(packet.to.port)) {
@@ -48,19 +48,19 @@ void Advisor::observe_stream(const PacketInfo& packet) {
   has_connected_ = has_connected_ || packet.kind == Kind::kSynAck;
   found_peer_ = found_peer_ || has_connected_;
   if (packet.kind == Kind::kData) return;
-  if (packet.is_ours && packet.kind == Kind::kSyn) {
+  if (packet.outbound && packet.kind == Kind::kSyn) {
     search_due_ = kNever;
     return remember(connecting_, {packet.to, packet.from.port});
   }
-  const bool was_waiting = connecting_.erase(packet.is_ours ? std::pair(packet.to, packet.from.port)
-                                                            : std::pair(packet.from, packet.to.port)) > 0;
-  if (!was_waiting || packet.is_ours || packet.kind != Kind::kRst || has_connected_ ||
+  const bool was_waiting = connecting_.erase(packet.outbound ? std::pair(packet.to, packet.from.port)
+                                                             : std::pair(packet.from, packet.to.port)) > 0;
+  if (!was_waiting || packet.outbound || packet.kind != Kind::kRst || has_connected_ ||
       refusals_ >= kMaxRefusals)
     return;
   if (add({Hint::Kind::kConnectionRefused, packet.from, packet.protocol != Protocol::kTcp})) ++refusals_;
 }
 
-void Advisor::see_outside(Endpoint to, bool is_tcp, Time now) {
+void Advisor::observe_external(Endpoint to, bool is_tcp, Time now) {
   if (!outside_) outside_ = to;
   if (is_tcp) outside_due_ = std::min(outside_due_, now + kOutsideTimeout);
 }
@@ -69,7 +69,8 @@ void Advisor::check_relay(const RoundTrips& relay) {
   if (relay.count() < kMinProbes) return;
   const Duration typical = relay.median().value_or(Duration());
   const Duration jitter = relay.jitter().value_or(Duration());
-  if (typical < kSlow && (jitter < kUneven || relay.count() < RoundTrips::kKept || typical < kUneven / 2))
+  if (typical < kHighRtt &&
+      (jitter < kHighJitter || relay.count() < RoundTrips::kKept || typical < kHighJitter / 2))
     return;
   add({.kind = Hint::Kind::kSlowRelayLink, .rtt = typical, .jitter = jitter});
 }
@@ -85,7 +86,7 @@ void Advisor::check_peer(Ipv4 address, const RoundTrips& member, size_t loss_bur
   if (relay.count() < kMinProbes || !member.median() || !relay.median()) return;
   const Duration peer_rtt = *member.median() - *relay.median();
   // Allow for the jitter of our own link, which would otherwise be blamed on the peer.
-  if (peer_rtt < kSlow + 2 * relay.jitter().value_or(Duration())) return;
+  if (peer_rtt < kHighRtt + 2 * relay.jitter().value_or(Duration())) return;
   add({.kind = Hint::Kind::kSlowPeerLink, .endpoint = {address}, .rtt = peer_rtt});
 }
 

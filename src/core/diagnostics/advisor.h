@@ -29,7 +29,7 @@ class Advisor {
 
   void observe(const PacketInfo& packet, bool has_peers, Time now);
   // Records that the game tried to reach an address outside the LAN, and was refused.
-  void see_outside(Endpoint to, bool is_tcp, Time now);
+  void observe_external(Endpoint to, bool is_tcp, Time now);
   void check_relay(const RoundTrips& relay);
   // `loss_bursts` counts the recent separate episodes of probe loss. A single episode causes no hint.
   void check_peer(Ipv4 address, const RoundTrips& member, size_t loss_bursts, const RoundTrips& relay);

@@ -13,7 +13,7 @@ namespace relan::diagnostics {
 // The link-layer header that precedes IP.
 enum class Framing : uint8_t { kNone, kLoopback, kEthernet, kLinuxCooked, kLinuxCooked2 };
 
-struct Captured {
+struct CapturedUdp {
   Endpoint from;
   Endpoint to;
   size_t size = 0;  // from the UDP header. `data` is shorter if the frame was truncated or fragmented
@@ -21,7 +21,7 @@ struct Captured {
 };
 
 // Returns nullopt unless the frame is UDP over IPv4. Ignores checksums, which may have been offloaded.
-inline std::optional<Captured> find_udp(Framing framing, ByteView frame) {
+inline std::optional<CapturedUdp> find_udp(Framing framing, ByteView frame) {
   constexpr uint16_t kIp = 0x0800;
   Reader link(frame);
   constexpr std::array<size_t, 5> kBeforeType{0, 4, 12, 14, 0};
@@ -35,7 +35,7 @@ inline std::optional<Captured> find_udp(Framing framing, ByteView frame) {
   const bool is_later_piece = (link.u16() & 0x1FFF) != 0;
   const bool is_udp = (link.u16() & 0xFF) == 17;
   link.skip(2);
-  Captured udp{.from = {{link.u32()}}, .to = {{link.u32()}}};
+  CapturedUdp udp{.from = {{link.u32()}}, .to = {{link.u32()}}};
   if (type != kIp || first < 0x45 || first > 0x4F || is_later_piece || !is_udp) return std::nullopt;
   link.skip(size_t{4} * (first - 0x45U));
   udp.from.port = link.u16();

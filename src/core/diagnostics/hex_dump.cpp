@@ -39,13 +39,13 @@ void append(Bytes& bytes, std::string_view digits) {
     bytes.push_back(static_cast<uint8_t>(number_in(digits.substr(0, 2))));
 }
 
-struct Word {
+struct DumpToken {
   std::string_view text;
   size_t gap = 0;  // number of separators before the word
 };
 
-std::vector<Word> split(std::string_view line, std::string_view separators) {
-  std::vector<Word> words;
+std::vector<DumpToken> split(std::string_view line, std::string_view separators) {
+  std::vector<DumpToken> words;
   for (size_t end = 0, start = line.find_first_not_of(separators); start < line.size();
        start = line.find_first_not_of(separators, end)) {
     const size_t gap = start - end;
@@ -78,7 +78,7 @@ class DumpReader {
   }
 
   // Returns whether the line starts with a dump offset. If so, the line belongs to blocks.back() afterwards.
-  bool locate_line(const std::vector<Word>& words) {
+  bool locate_line(const std::vector<DumpToken>& words) {
     std::string_view offset = words.empty() ? "" : words[0].text;
     const bool has_colon = offset.ends_with(':');
     offset.remove_suffix(has_colon ? 1 : 0);
@@ -102,12 +102,12 @@ class DumpReader {
   }
 
   bool read_with_offset(std::string_view line) {
-    const std::vector<Word> words = split(line, " \t-");
+    const std::vector<DumpToken> words = split(line, " \t-");
     if (!locate_line(words)) return false;
     // Plain hexdump shows little-endian words.
     const bool swaps = words[0].text.size() == 7 && !words[0].text.ends_with(':');
     Bytes bytes;
-    for (const Word& word : std::span(words).subspan(1)) {
+    for (const DumpToken& word : std::span(words).subspan(1)) {
       // The ASCII column may look like hex, but follows a wider gap.
       const size_t usual_gap = bytes.size() == 8 && words[1].text.size() == 2 ? 2 : 1;
       if (!is_hex(word.text) || word.text.size() % 2 != 0 || (!bytes.empty() && word.gap > usual_gap)) break;
@@ -140,14 +140,14 @@ class DumpReader {
     // Skip the declaration of a C array.
     if (const size_t brace = line.find('{'); brace != std::string_view::npos) line.remove_prefix(brace);
     std::string digits;
-    for (const Word& word : split(line, " \t,:;-\\\"'`{}[]()")) {
+    for (const DumpToken& word : split(line, " \t,:;-\\\"'`{}[]()")) {
       const size_t prefix = word.text.starts_with("0x") ? 2 : word.text.starts_with('x') ? 1 : 0;
       if (!is_hex(word.text.substr(prefix))) return false;
       digits.append(prefix > 0 && word.text.size() == prefix + 1 ? "0" : "").append(word.text.substr(prefix));
     }
     if (digits.empty()) return false;
     HexBlock& block = is_open_ && !blocks.back().has_offsets ? blocks.back() : start(false);
-    block.lacks_a_digit = block.lacks_a_digit || digits.size() % 2 != 0;
+    block.has_odd_digits = block.has_odd_digits || digits.size() % 2 != 0;
     append(block.lines.emplace_back(), digits);
     return true;
   }
@@ -155,7 +155,7 @@ class DumpReader {
   // Takes the longest run of hex in a log line as a packet.
   void read_log(std::string_view line) {
     std::vector<std::string> runs(1);
-    for (const Word& word : split(line, " \t.,:=`\"'()")) {
+    for (const DumpToken& word : split(line, " \t.,:=`\"'()")) {
       if (is_hex(word.text) && word.text.size() % 2 == 0) {
         runs.back() += word.text;
       } else if (!runs.back().empty()) {

@@ -10,7 +10,7 @@ struct HexBlock {
   size_t first_line = 0;  // from 1
   std::vector<Bytes> lines;
   bool has_offsets = false;
-  bool lacks_a_digit = false;  // a line had an odd number of digits
+  bool has_odd_digits = false;  // a line had an odd number of digits
 };
 
 // Accepts the output of xxd, hexdump, od, tcpdump and Wireshark, plain hex, C arrays and escapes, and log

@@ -8,7 +8,7 @@ namespace {
 constexpr Duration kSecond = std::chrono::seconds(1);
 
 void count(Monitor::Meter& meter, const PacketInfo& packet) {
-  Monitor::Traffic& total = meter.total[packet.is_ours ? 1 : 0];
+  Monitor::Traffic& total = meter.total[packet.outbound ? 1 : 0];
   ++total.packets;
   total.bytes += packet.data.size();
 }
@@ -44,7 +44,7 @@ void Monitor::observe(const PacketInfo& packet, Time now) {
   if (record_) record_(packet, now);
   advisor_.observe(packet, has_peers(), now);
   count(meter_, packet);
-  const Ipv4 other = packet.is_ours ? packet.to.address : packet.from.address;
+  const Ipv4 other = packet.outbound ? packet.to.address : packet.from.address;
   if (!lan::index_of(other)) return;
   Member& member = members_[other];
   count(member.meter, packet);

@@ -44,7 +44,7 @@ class Monitor : NonCopyable {
           std::function<void(const PacketInfo&, Time)> record);
   ~Monitor() { stack_.set_watcher({}); }
 
-  void see_outside(Endpoint to, bool is_tcp, Time now) { advisor_.see_outside(to, is_tcp, now); }
+  void observe_external(Endpoint to, bool is_tcp, Time now) { advisor_.observe_external(to, is_tcp, now); }
   // Probes idle peers too, for a status request.
   void probe_everyone(Time now);
   void run(Time now);

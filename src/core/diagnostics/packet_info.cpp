@@ -6,10 +6,10 @@ namespace relan::diagnostics {
 
 using lan::Kind;
 
-std::optional<PacketInfo> PacketInfo::of(Ipv4 from, bool is_ours, const lan::Frame& frame, ByteView body) {
+std::optional<PacketInfo> PacketInfo::of(Ipv4 from, bool outbound, const lan::Frame& frame, ByteView body) {
   const lan::Header& header = frame.header;
   PacketInfo packet{.kind = header.kind,
-                    .is_ours = is_ours,
+                    .outbound = outbound,
                     .from = {from, header.source_port},
                     .to = {header.destination, header.destination_port}};
   Reader reader(frame.data);
@@ -44,7 +44,7 @@ std::string PacketInfo::trace(uint8_t level, Duration since_start) const {
   const auto milliseconds = since_start.count() / 1000;
   std::string line =
       std::to_string(milliseconds / 1000) + "." + std::to_string(1000 + milliseconds % 1000).substr(1);
-  line.append(is_ours ? " out " : " in  ").append(kProtocols[static_cast<size_t>(protocol)]);
+  line.append(outbound ? " out " : " in  ").append(kProtocols[static_cast<size_t>(protocol)]);
   line.append(" ").append(format(from)).append(" > ").append(format(to));
   if (static_cast<size_t>(kind) < kKinds.size()) line += kKinds[static_cast<size_t>(kind)];
   if (!is_stream() || kind == Kind::kData)

@@ -10,7 +10,7 @@ struct PacketInfo {
   enum class Protocol : uint8_t { kUdp, kIpx, kTcp, kSpx, kEcho };
 
   // Takes the arguments of a lan::Watcher. Returns nullopt for a malformed frame, a hello or a credit.
-  static std::optional<PacketInfo> of(Ipv4 from, bool is_ours, const lan::Frame& frame, ByteView body);
+  static std::optional<PacketInfo> of(Ipv4 from, bool outbound, const lan::Frame& frame, ByteView body);
 
   [[nodiscard]] bool is_stream() const { return protocol == Protocol::kTcp || protocol == Protocol::kSpx; }
   // Formats one trace line. Level 2 appends up to kMaxTraced bytes in hex.
@@ -20,7 +20,7 @@ struct PacketInfo {
 
   Protocol protocol = Protocol::kUdp;
   lan::Kind kind = lan::Kind::kUdp;  // meaningful for streams and echoes
-  bool is_ours = false;
+  bool outbound = false;
   Endpoint from;
   Endpoint to;
   uint8_t ipx_type = 0;

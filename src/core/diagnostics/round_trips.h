@@ -53,8 +53,8 @@ class RoundTrips {
 };
 
 // The RTT and the jitter at which most action games suffer noticeably.
-inline constexpr Duration kSlow = std::chrono::milliseconds(150);
-inline constexpr Duration kUneven = std::chrono::milliseconds(50);
+inline constexpr Duration kHighRtt = std::chrono::milliseconds(150);
+inline constexpr Duration kHighJitter = std::chrono::milliseconds(50);
 
 // Formats as "0.3 ms" or "152 ms".
 inline std::string to_text(Duration time) {

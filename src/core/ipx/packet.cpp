@@ -15,18 +15,18 @@ Address read_address(Reader& reader) {
 
 }  // namespace
 
-std::optional<Packet> parse(ByteView datagram) {
+std::optional<IpxPacket> parse(ByteView datagram) {
   Reader reader(datagram);
   reader.skip(2);  // checksum, always unused
   const size_t size = reader.u16();
   reader.skip(1);  // hop count
-  Packet packet{reader.u8(), read_address(reader), read_address(reader)};
+  IpxPacket packet{reader.u8(), read_address(reader), read_address(reader)};
   if (size < kHeaderSize) return std::nullopt;
   packet.data = reader.bytes(size - kHeaderSize);
   return reader.ok() ? std::optional(packet) : std::nullopt;
 }
 
-Bytes encode(const Packet& packet) {
+Bytes encode(const IpxPacket& packet) {
   const size_t size = kHeaderSize + packet.data.size();
   require(size <= UINT16_MAX);
   Writer<kHeaderSize> header;

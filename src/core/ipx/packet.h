@@ -20,7 +20,7 @@ struct Address {
   friend bool operator==(Address, Address) = default;
 };
 
-struct Packet {
+struct IpxPacket {
   [[nodiscard]] bool is_registration() const { return to.socket == kEchoSocket && to.node == 0; }
 
   uint8_t type = 0;
@@ -29,8 +29,8 @@ struct Packet {
   ByteView data;
 };
 
-std::optional<Packet> parse(ByteView datagram);
+std::optional<IpxPacket> parse(ByteView datagram);
 // `packet.data` must not exceed 65,505 bytes.
-Bytes encode(const Packet& packet);
+Bytes encode(const IpxPacket& packet);
 
 }  // namespace relan::ipx

@@ -14,7 +14,7 @@ class LanNode : NonCopyable {
     link::Dialer dialer;
     link::Url url;
     std::string name;  // must pass is_valid_name()
-    uint16_t hold_seconds = link::ConnectionOptions().hold_seconds;
+    uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;
     bool rejoin = true;  // whether to ask for a new membership after losing one
   };
 

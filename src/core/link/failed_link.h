@@ -12,7 +12,7 @@ class FailedLink final : public Link {
   [[nodiscard]] State state() const override { return State::kClosed; }
   [[nodiscard]] const std::optional<Failure>& failure() const override { return failure_; }
   std::optional<ByteView> receive() override { return std::nullopt; }
-  [[nodiscard]] Time last_heard() const override { return {}; }
+  [[nodiscard]] Time last_received() const override { return {}; }
   [[nodiscard]] bool has_room() const override { return false; }
   void send(ByteView /*message*/) override {}
   void flush() override {}

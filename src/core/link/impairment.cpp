@@ -74,7 +74,7 @@ class ImpairedLink final : public Link {
       if (!message) break;
       down_.push(message, now_);
     }
-    if (inner_->take_round_trip()) down_.push(std::nullopt, now_);
+    if (inner_->take_rtt()) down_.push(std::nullopt, now_);
     while (now_ >= down_.due() && !is_opening()) {
       current_ = down_.pop().message;
       last_delivery_ = now_;
@@ -84,7 +84,9 @@ class ImpairedLink final : public Link {
     return std::nullopt;
   }
 
-  [[nodiscard]] Time last_heard() const override { return std::max(inner_->last_heard(), last_delivery_); }
+  [[nodiscard]] Time last_received() const override {
+    return std::max(inner_->last_received(), last_delivery_);
+  }
   [[nodiscard]] bool has_room() const override { return state() == State::kOpen && up_.has_room(); }
   void send(ByteView message) override { up_.push(message, now_); }
 
@@ -93,7 +95,7 @@ class ImpairedLink final : public Link {
     ping_sent_at_ = now_;
     up_.push(std::nullopt, now_);
   }
-  std::optional<Duration> take_round_trip() override { return std::exchange(round_trip_, std::nullopt); }
+  std::optional<Duration> take_rtt() override { return std::exchange(round_trip_, std::nullopt); }
 
   void flush() override {
     do {

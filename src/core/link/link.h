@@ -54,7 +54,7 @@ class Link : NonCopyable {
   virtual std::optional<ByteView> receive() = 0;
 
   // When the last byte arrived, even if its message is still incomplete.
-  [[nodiscard]] virtual Time last_heard() const = 0;
+  [[nodiscard]] virtual Time last_received() const = 0;
 
   // Whether send() may be called. Links buffer little, so that the caller can still reorder or drop messages.
   [[nodiscard]] virtual bool has_room() const = 0;
@@ -63,7 +63,7 @@ class Link : NonCopyable {
 
   // Starts an RTT measurement, if the link supports pings and none is outstanding.
   virtual void ping() {}
-  virtual std::optional<Duration> take_round_trip() { return std::nullopt; }
+  virtual std::optional<Duration> take_rtt() { return std::nullopt; }
 
   // Sends the buffered messages and a close frame, which ends the membership. Destroying a link does not.
   virtual void close() = 0;

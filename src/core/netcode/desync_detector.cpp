@@ -54,7 +54,7 @@ void DesyncDetector::evaluate(const InputHistory& log, std::optional<uint8_t> ow
   const bool certain = std::ranges::none_of(
       votes, [&](const auto& vote) { return vote.second != best.second && support(vote) == support(best); });
   const uint32_t right = certain ? best.second : own_[frame];
-  desync_ = {.frame = frame, .we_are_odd = right != own_[frame], .certain = certain};
+  desync_ = {.frame = frame, .we_diverged = right != own_[frame], .certain = certain};
   for (const auto& [slot, hash] : votes) {
     if (hash != right && slot != kRecording) desync_->odd |= Slots{1} << slot;
   }

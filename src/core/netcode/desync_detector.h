@@ -9,7 +9,7 @@ namespace relan::netcode {
 struct Desync {
   uint32_t frame = 0;  // the first frame whose hashes differ
   Slots odd = 0;       // the other players who are outside the majority
-  bool we_are_odd = false;
+  bool we_diverged = false;
   bool certain = false;  // a majority exists. Otherwise `odd` holds the players who differ from us
 
   friend bool operator==(const Desync&, const Desync&) = default;

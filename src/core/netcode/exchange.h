@@ -38,7 +38,7 @@ class Exchange final : public transport::PeerListener {
   [[nodiscard]] const Counters<transport::ProtocolDrop>& drops() const { return drops_; }
 
   void handle_room_entered(const transport::RoomEntered& entered) override { index_ = entered.index; }
-  void handle_room_exited() override { fail("the seat in the room is gone."); }
+  void handle_room_exited() override { fail("we are no longer in the room."); }
   void handle_left(room::Index index) override;
   void handle_data(room::Index from, ByteView payload) override;
   void handle_timeout() override;

@@ -83,7 +83,7 @@ bool InputHistory::has_started() const {
   return std::ranges::any_of(spans, [](const PlayerSpan& span) { return span.end > 0; });
 }
 
-void InputHistory::fill(uint32_t number, Frame& frame) const {
+void InputHistory::fill(uint32_t number, InputFrame& frame) const {
   frame = {number};
   for (const PlayerSpan& span : spans) {
     const Slots bit = Slots{1} << span.slot;

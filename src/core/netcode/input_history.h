@@ -49,7 +49,7 @@ struct PlayerSpan {
   friend bool operator==(const PlayerSpan&, const PlayerSpan&) = default;
 };
 
-struct Frame {
+struct InputFrame {
   uint32_t number = 0;
   Slots present = 0;
   Slots joined = 0;  // players whose first frame this is
@@ -77,7 +77,7 @@ class InputHistory {
   // Returns the number of frames for which all inputs are present.
   [[nodiscard]] uint32_t complete() const;
   [[nodiscard]] bool has_started() const;
-  void fill(uint32_t number, Frame& frame) const;
+  void fill(uint32_t number, InputFrame& frame) const;
 
   // Returns the first frame from which the slot is free, or nullopt while the slot is occupied.
   [[nodiscard]] std::optional<uint32_t> free_from(uint8_t slot) const;

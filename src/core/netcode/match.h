@@ -33,9 +33,9 @@ class Match : public transport::PeerListener {
 
   // The number of frames that can be taken now.
   [[nodiscard]] uint32_t ready() const { return failure_.empty() ? log_.complete() - next_frame_ : 0; }
-  [[nodiscard]] bool owes_hash() const { return detector_.own().size() < next_frame_; }
+  [[nodiscard]] bool needs_hash() const { return detector_.own().size() < next_frame_; }
   // Requires a ready frame, and the hash of the previous frame.
-  void take_frame(Frame& frame) { log_.fill(next_frame_++, frame); }
+  void take_frame(InputFrame& frame) { log_.fill(next_frame_++, frame); }
   void give_hash(uint32_t hash);
   // Sends the hashes of an incomplete batch.
   virtual void flush_hashes() {}
@@ -48,7 +48,7 @@ class Match : public transport::PeerListener {
   [[nodiscard]] virtual Duration round_trip(Index /*index*/) const { return {}; }
   [[nodiscard]] bool is_away(Index index) const { return away_[index]; }
   [[nodiscard]] const InputHistory& log() const { return log_; }
-  [[nodiscard]] const DesyncDetector& checker() const { return detector_; }
+  [[nodiscard]] const DesyncDetector& desync_detector() const { return detector_; }
   [[nodiscard]] const Drops& drops() const { return drops_; }
 
   // Serializes the frames that we have run, and our hashes, as a replay.
@@ -57,7 +57,7 @@ class Match : public transport::PeerListener {
   static std::variant<std::unique_ptr<Match>, std::string> load(ByteView replay, std::string_view version);
 
   void handle_room_entered(const transport::RoomEntered& /*entered*/) override {}
-  void handle_room_exited() override { fail("the seat in the room is gone."); }
+  void handle_room_exited() override { fail("we are no longer in the room."); }
   void handle_left(Index /*index*/) override {}
   void handle_presence(Index index, bool away) override { away_[index] = away; }
   void handle_data(Index /*from*/, ByteView /*payload*/) override {}

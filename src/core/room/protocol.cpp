@@ -51,22 +51,22 @@ bool read_signature(Reader& reader) {
   return text_of(value.bytes(kSignature.size())) == kSignature && value.u8() == kVersion;
 }
 
-std::optional<Welcome::Extras> read_extensions(Reader& reader) {
-  Welcome::Extras extras;
+std::optional<Welcome::Extensions> read_extensions(Reader& reader) {
+  Welcome::Extensions extensions;
   while (reader.remaining() > 0) {
     const auto field = static_cast<Field>(reader.u8());
     Reader value(reader.bytes(reader.u16()));
-    if (field == Field::kEpoch) extras.epoch = value.u64();
-    if (field == Field::kTicket) extras.ticket = read_ticket(value);
+    if (field == Field::kEpoch) extensions.epoch = value.u64();
+    if (field == Field::kTicket) extensions.ticket = read_ticket(value);
     while (field == Field::kMembers && value.remaining() > 0) {
-      extras.members.push_back(read_member(value));
-      if (extras.members.back().index == kEveryone || extras.members.size() >= kMaxMembers) {
+      extensions.members.push_back(read_member(value));
+      if (extensions.members.back().index == kEveryone || extensions.members.size() >= kMaxMembers) {
         return std::nullopt;
       }
     }
     if (!reader.ok() || !value.ok()) return std::nullopt;
   }
-  return extras;
+  return extensions;
 }
 
 }  // namespace
@@ -74,12 +74,12 @@ std::optional<Welcome::Extras> read_extensions(Reader& reader) {
 Bytes encode(const Welcome& welcome) {
   Writer<64 + kMaxMembers * kMemberSize> out;
   out.u8(static_cast<uint8_t>(Type::kWelcome)).u8(welcome.index).u8(welcome.count);
-  if (const auto& extras = welcome.extras) {
+  if (const auto& extensions = welcome.extensions) {
     begin_field(out, Field::kVersion, kSignature.size() + 1).bytes(bytes_of(kSignature)).u8(kVersion);
-    begin_field(out, Field::kEpoch, sizeof extras->epoch).u64(extras->epoch);
-    begin_field(out, Field::kMembers, extras->members.size() * kMemberSize);
-    for (const Member& member : extras->members) write_member(out, member);
-    if (const auto& ticket = extras->ticket) {
+    begin_field(out, Field::kEpoch, sizeof extensions->epoch).u64(extensions->epoch);
+    begin_field(out, Field::kMembers, extensions->members.size() * kMemberSize);
+    for (const Member& member : extensions->members) write_member(out, member);
+    if (const auto& ticket = extensions->ticket) {
       begin_field(out, Field::kTicket, sizeof(Token) + 2).bytes(ticket->token);
       out.u16(static_cast<uint16_t>(ticket->hold / std::chrono::seconds(1)));
     }
@@ -93,8 +93,8 @@ std::optional<Welcome> parse_welcome(ByteView message) {
   Welcome welcome{.index = reader.u8(), .count = reader.u8()};
   if (!reader.ok() || welcome.index == kEveryone || welcome.count == 0) return std::nullopt;
   if (read_signature(reader)) {
-    welcome.extras = read_extensions(reader);
-    if (!welcome.extras) return std::nullopt;
+    welcome.extensions = read_extensions(reader);
+    if (!welcome.extensions) return std::nullopt;
   }
   return welcome;
 }
@@ -153,7 +153,7 @@ std::optional<uint32_t> parse_ack(ByteView message) {
 Writer<11> encode(const Resume& resume) {
   Writer<11> out;
   out.u8(static_cast<uint8_t>(Type::kResume)).u32(resume.attempt).u32(resume.received).u8(resume.index);
-  return out.u8(flags(resume.keep_seat, kKeepMembershipFlag, resume.rejoin, kRejoinFlag));
+  return out.u8(flags(resume.keep_membership, kKeepMembershipFlag, resume.rejoin, kRejoinFlag));
 }
 
 std::optional<Resume> parse_resume(ByteView message) {
@@ -161,7 +161,7 @@ std::optional<Resume> parse_resume(ByteView message) {
   if (reader.u8() != static_cast<uint8_t>(Type::kResume)) return std::nullopt;
   Resume resume{.attempt = reader.u32(), .received = reader.u32(), .index = reader.u8()};
   const uint8_t bits = reader.u8();
-  resume.keep_seat = (bits & kKeepMembershipFlag) != 0;
+  resume.keep_membership = (bits & kKeepMembershipFlag) != 0;
   resume.rejoin = (bits & kRejoinFlag) != 0;
   return reader.ok() ? std::optional(resume) : std::nullopt;
 }

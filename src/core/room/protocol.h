@@ -53,17 +53,17 @@ struct Ticket {
 
 struct Welcome {
   // Sent only to a client that requested the extensions.
-  struct Extras {
+  struct Extensions {
     uint64_t epoch = 0;           // changes each time a room of this name is created
     std::vector<Member> members;  // all other members
     std::optional<Ticket> ticket;
 
-    friend bool operator==(const Extras&, const Extras&) = default;
+    friend bool operator==(const Extensions&, const Extensions&) = default;
   };
 
   Index index = 0;
   uint8_t count = 0;  // of members, including the recipient
-  std::optional<Extras> extras;
+  std::optional<Extensions> extensions;
 
   friend bool operator==(const Welcome&, const Welcome&) = default;
 };
@@ -78,8 +78,8 @@ struct Resume {
   uint32_t attempt = 0;   // increases with each RESUME, so that a delayed RESUME cannot undo a later one
   uint32_t received = 0;  // a cumulative ACK
   Index index = 0;
-  bool keep_seat = false;  // the client still has its state, and asks to continue the membership
-  bool rejoin = false;     // if it cannot resume, the client accepts a new membership, with `index` if free
+  bool keep_membership = false;  // the client still has its state, and asks to continue the membership
+  bool rejoin = false;  // if it cannot resume, the client accepts a new membership, with `index` if free
 
   friend bool operator==(const Resume&, const Resume&) = default;
 };

@@ -73,11 +73,11 @@ MemberState* Relay::add_member(RelayConnection& link, Room& room, const JoinRequ
 void Relay::welcome(MemberState& member, Time now) {
   const Room& room = *member.room;
   Welcome welcome{.index = member.info.index, .count = static_cast<uint8_t>(room.members.size())};
-  if (member.info.extended) welcome.extras = {.epoch = room.epoch};
-  if (welcome.extras && member.hold) welcome.extras->ticket = member.hold->ticket;
+  if (member.info.extended) welcome.extensions = {.epoch = room.epoch};
+  if (welcome.extensions && member.hold) welcome.extensions->ticket = member.hold->ticket;
   for (const auto& other : room.members) {
     if (other.get() == &member) continue;
-    if (welcome.extras) welcome.extras->members.push_back(other->info);
+    if (welcome.extensions) welcome.extensions->members.push_back(other->info);
     announce(*other, member.info.index, encode_join(member.info, other->info.extended), now);
   }
   send_control(*member.connection, websocket::Opcode::kBinary, encode(welcome));

@@ -67,8 +67,8 @@ class Relay {
   // Rejects a new connection: sends what is already in its output, then closes it.
   void reject(RelayConnection& link, Time now);
 
-  // Empty input only resets the idle timer. The rate limit charges `on_wire`, the size with TLS, if larger.
-  void handle_input(RelayConnection& link, MutableBytes input, Time now, size_t on_wire = 0);
+  // Empty input only resets the idle timer. The rate limit charges `wire_size`, the size with TLS, if larger.
+  void handle_input(RelayConnection& link, MutableBytes input, Time now, size_t wire_size = 0);
   void handle_disconnect(RelayConnection& link, Time now);
   void handle_timeout(Time now);
 
@@ -131,7 +131,7 @@ class Relay {
 
   // WebSocket control frames and the rate limit: relay_connections.cpp
   void handle_input_while_away(MemberState& member, ByteView input, Time now);
-  void handle_frame(RelayConnection& link, const websocket::Message& message, Time now);
+  void handle_frame(RelayConnection& link, const websocket::DecodedMessage& message, Time now);
   void charge(MemberState& member, size_t bytes, Time now);
   void unpause_due(Time now);
   void send_control(RelayConnection& link, websocket::Opcode opcode, ByteView payload);

@@ -20,8 +20,8 @@ bool takes_input(State state) {
 
 }  // namespace
 
-void Relay::handle_input(RelayConnection& link, MutableBytes input, Time now, size_t on_wire) {
-  const size_t size = std::max(input.size(), on_wire);
+void Relay::handle_input(RelayConnection& link, MutableBytes input, Time now, size_t wire_size) {
+  const size_t size = std::max(input.size(), wire_size);
   surcharge_ = 0;
   if (link.state_ == State::kOpen) {
     link.since_ = now;
@@ -61,7 +61,7 @@ void Relay::handle_input_while_away(MemberState& member, ByteView input, Time no
   }
 }
 
-void Relay::handle_frame(RelayConnection& link, const websocket::Message& message, Time now) {
+void Relay::handle_frame(RelayConnection& link, const websocket::DecodedMessage& message, Time now) {
   if (message.opcode == websocket::Opcode::kBinary && link.state_ == State::kOpen) {
     return handle_message(*link.member_, message.payload, now);
   }

@@ -71,7 +71,7 @@ void Relay::handle_resume(RelayConnection& link, ByteView message, Time now) {
     return close(link, websocket::CloseCode::kNormal, Drop::kStaleResume, now);
   }
 
-  if (member != nullptr && resume->keep_seat && tokens_equal(member->hold->ticket.token, token) &&
+  if (member != nullptr && resume->keep_membership && tokens_equal(member->hold->ticket.token, token) &&
       member->hold->retransmit.handle_ack(resume->received, now)) {
     if (member->connection == nullptr) --detached_count_;
     attach(*member, link, now);

@@ -7,7 +7,7 @@ namespace relan::room {
 
 std::optional<Event> RoomClient::handle_message(ByteView message, Time now) {
   if (state_ == State::kWaiting) return handle_welcome(message, now);
-  if (state_ != State::kSeated) return std::nullopt;
+  if (state_ != State::kInRoom) return std::nullopt;
   if (retransmit_) {
     if (const auto count = parse_ack(message)) {
       if (!retransmit_->handle_ack(*count, now)) state_ = State::kNotARelay;
@@ -17,7 +17,7 @@ std::optional<Event> RoomClient::handle_message(ByteView message, Time now) {
     if (const auto code = parse_dismissal(message, index_)) {
       close_code_ = *code;
       reset();
-      return RoomExited{};
+      return MembershipEnded{};
     }
     retransmit_->note_received(message, now);
   }
@@ -34,13 +34,13 @@ std::optional<Event> RoomClient::handle_welcome(ByteView message, Time now) {
     state_ = static_cast<Type>(Reader(message).u8()) == Type::kFull ? State::kRoomFull : State::kNotARelay;
     return std::nullopt;
   }
-  state_ = State::kSeated;
+  state_ = State::kInRoom;
   index_ = welcome->index;
-  extended_ = welcome->extras.has_value();
-  ticket_ = welcome->extras ? welcome->extras->ticket : std::nullopt;
+  extended_ = welcome->extensions.has_value();
+  ticket_ = welcome->extensions ? welcome->extensions->ticket : std::nullopt;
   if (ticket_) retransmit_.emplace(now);
   roster_ = Roster(*welcome);
-  return RoomEntered{};
+  return Welcomed{};
 }
 
 std::optional<Event> RoomClient::handle_member_message(ByteView message) {
@@ -78,16 +78,16 @@ void RoomClient::begin_resume(bool rejoin) {
   unsent_resume_ = {.attempt = ++attempts_,
                     .received = retransmit_ ? retransmit_->received() : 0,
                     .index = index_,
-                    .keep_seat = retransmit_.has_value(),
+                    .keep_membership = retransmit_.has_value(),
                     .rejoin = rejoin};
 }
 
-bool RoomClient::replaces_seat(ByteView message) const {
-  return resuming_ && state_ == State::kSeated && !parse_ack(message) && !parse_dismissal(message, index_);
+bool RoomClient::ends_membership(ByteView message) const {
+  return resuming_ && state_ == State::kInRoom && !parse_ack(message) && !parse_dismissal(message, index_);
 }
 
 bool RoomClient::send(Class message_class, Index to, ByteView head, ByteView body, Time now) {
-  if (state_ != State::kSeated) {
+  if (state_ != State::kInRoom) {
     drops_.add(Drop::kNotConnected);
     return false;
   }

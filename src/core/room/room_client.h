@@ -10,9 +10,9 @@
 namespace relan::room {
 
 // We have joined: see RoomClient::index() and RoomClient::roster().
-struct RoomEntered {};
+struct Welcomed {};
 // We have lost the membership, and with it the roster and all queued messages.
-struct RoomExited {};
+struct MembershipEnded {};
 struct Joined {
   Member member;
 };
@@ -26,12 +26,12 @@ struct Presence {
 };
 
 // The payload of Data points into the message passed to handle_message().
-using Event = std::variant<RoomEntered, RoomExited, Joined, Left, Presence, Data>;
+using Event = std::variant<Welcomed, MembershipEnded, Joined, Left, Presence, Data>;
 
 // The client's state machine for the room protocol, on a relan relay or a stock (gasm) relay. Does no I/O.
 class RoomClient : NonCopyable {
  public:
-  enum class State : uint8_t { kWaiting, kSeated, kRoomFull, kNotARelay };
+  enum class State : uint8_t { kWaiting, kInRoom, kRoomFull, kNotARelay };
 
   // send() refuses reliable (ordered and bulk) messages while this many bytes of them are queued.
   static constexpr size_t kMaxBacklog = 4 * kMiB;
@@ -48,7 +48,7 @@ class RoomClient : NonCopyable {
   void begin_resume(bool rejoin);
   [[nodiscard]] bool resuming() const { return resuming_; }
   // Whether this answer to RESUME means that the membership is lost. If so, reset() before handling it.
-  [[nodiscard]] bool replaces_seat(ByteView message) const;
+  [[nodiscard]] bool ends_membership(ByteView message) const;
 
   // Queues `head` and `body` as one payload. A stock relay has no unicast and delivers every message to
   // everyone, so the payload must identify its recipient.

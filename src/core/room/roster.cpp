@@ -7,8 +7,8 @@ namespace relan::room {
 
 Roster::Roster(const Welcome& welcome) {
   slots_[welcome.index] = Slot::kSelf;
-  if (welcome.extras) {
-    for (const Member& member : welcome.extras->members) add(member);
+  if (welcome.extensions) {
+    for (const Member& member : welcome.extensions->members) add(member);
     return;
   }
   // A stock relay assigns the lowest free index, so all indexes below our own are taken.

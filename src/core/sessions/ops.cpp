@@ -10,14 +10,14 @@ namespace {
 // The wire format of one op. `fields` has a letter for each field: t to, o owner, i id, j other, k key,
 // n number, s name, l long name, p password, b player data, B any data, D description, g instance GUID,
 // a application GUID.
-struct Layout {
+struct OpLayout {
   std::array<uint8_t, 2> codes;  // in DirectPlay and in Activenet
   Op::Kind kind;
   std::string_view fields;
 };
 
 constexpr uint8_t kNoCode = 0;  // the dialect lacks this layout
-constexpr auto kLayouts = std::to_array<Layout>({
+constexpr auto kLayouts = std::to_array<OpLayout>({
     {{1, 1}, Op::Kind::kHere, ""},
     {{2, 2}, Op::Kind::kSession, "tD"},
     {{3, 3}, Op::Kind::kJoin, "p"},
@@ -137,8 +137,8 @@ const Dialect kActivenet{.column = 1,
 
 // Where a kind has two layouts, the second has a `to` field and is used for a single recipient.
 Bytes encode(const Dialect& dialect, const Op& op) {
-  const Layout* layout = nullptr;
-  for (const Layout& candidate : kLayouts) {
+  const OpLayout* layout = nullptr;
+  for (const OpLayout& candidate : kLayouts) {
     if (candidate.kind != op.kind || candidate.codes[dialect.column] == kNoCode) continue;
     if (layout == nullptr || op.to != room::kEveryone) layout = &candidate;
   }
@@ -153,7 +153,7 @@ Bytes encode(const Dialect& dialect, const Op& op) {
 std::variant<Op, Drop> decode(const Dialect& dialect, ByteView payload) {
   LittleReader reader(payload);
   const uint8_t code = reader.u8();
-  for (const Layout& layout : kLayouts) {
+  for (const OpLayout& layout : kLayouts) {
     if (code == kNoCode || layout.codes[dialect.column] != code) continue;
     Op op{.kind = layout.kind};
     for (const char field : layout.fields) read_field(dialect, field, reader, op);

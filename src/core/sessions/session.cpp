@@ -3,7 +3,7 @@
 
 namespace relan::sessions {
 
-const std::vector<Session::Listing>& Session::look_around() {
+const std::vector<Session::Listing>& Session::discover() {
   if (state_ == State::kOutside && sender_.now() >= here_sent_at_ + kHereInterval) {
     here_sent_at_ = sender_.now();
     post({Op::Kind::kHere});
@@ -13,7 +13,7 @@ const std::vector<Session::Listing>& Session::look_around() {
 
 // Fails if the room has a stock host, which would treat every JOIN and player as part of its own session.
 Session::Result Session::create(Description description, std::string_view password) {
-  if (state_ != State::kOutside) return state_ == State::kUnseated ? Result::kNoSeat : Result::kInSession;
+  if (state_ != State::kOutside) return state_ == State::kNotInRoom ? Result::kNotInRoom : Result::kInSession;
   if (!std::ranges::all_of(listings_, &Listing::extended)) return Result::kInSession;
   state_ = State::kMember;
   host_ = index_;
@@ -69,9 +69,9 @@ void Session::handle_room_entered(const transport::RoomEntered& entered) {
 
 void Session::handle_room_exited() {
   if (state_ == State::kMember) emit({Event::Type::kLost});
-  if (state_ == State::kJoining) join_result_ = Result::kNoSeat;
+  if (state_ == State::kJoining) join_result_ = Result::kNotInRoom;
   reset();
-  state_ = State::kUnseated;
+  state_ = State::kNotInRoom;
   peers_.clear();
   listings_.clear();
 }
@@ -79,7 +79,7 @@ void Session::handle_room_exited() {
 void Session::handle_data(Index from, ByteView payload) {
   auto decoded = decode(dialect_, payload);
   if (const auto* drop = std::get_if<Drop>(&decoded)) return drops_.add(*drop);
-  if (state_ == State::kUnseated) return;
+  if (state_ == State::kNotInRoom) return;
   dispatch(from, std::move(*std::get_if<Op>(&decoded)));
   silent_peers_[from] = false;
 }

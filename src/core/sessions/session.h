@@ -35,9 +35,9 @@ struct Event {
 
 // Converts events to the messages of one API. During the callback the session already reflects the event,
 // except that a removed player or group is still present.
-class Listener : NonCopyable {
+class SessionListener : NonCopyable {
  public:
-  virtual ~Listener() = default;
+  virtual ~SessionListener() = default;
 
   virtual void handle_event(Event event) = 0;
 };
@@ -49,11 +49,11 @@ class Listener : NonCopyable {
 // host for the description and admissions. So members agree, and elect the same new host without messages.
 class Session final : public transport::PeerListener {
  public:
-  enum class State : uint8_t { kUnseated, kOutside, kJoining, kMember };
+  enum class State : uint8_t { kNotInRoom, kOutside, kJoining, kMember };
 
   enum class Result : uint8_t {
     kOk,
-    kNoSeat,
+    kNotInRoom,
     kInSession,  // also returned by create() if the room has a stock host
     kNoSession,
     kNoSuchSession,
@@ -84,11 +84,11 @@ class Session final : public transport::PeerListener {
   static constexpr uint8_t kMaxJoins = 10;
   static constexpr uint8_t kMaxHereOps = 100;
 
-  Session(const Dialect& dialect, transport::PeerSender& sender, Listener& listener)
+  Session(const Dialect& dialect, transport::PeerSender& sender, SessionListener& listener)
       : dialect_(dialect), sender_(sender), listener_(listener) {}
 
   // Returns the known sessions, and sends HERE at most once per kHereInterval.
-  const std::vector<Listing>& look_around();
+  const std::vector<Listing>& discover();
   Result create(Description description, std::string_view password);
   // kOk means that the join has started. Read join_result() once the state is no longer kJoining.
   Result join(const Guid& instance, std::string_view password);
@@ -200,9 +200,9 @@ class Session final : public transport::PeerListener {
 
   const Dialect& dialect_;
   transport::PeerSender& sender_;
-  Listener& listener_;
+  SessionListener& listener_;
   Drops drops_;
-  State state_ = State::kUnseated;
+  State state_ = State::kNotInRoom;
   Index index_ = 0;
   std::map<Index, Peer> peers_;
   std::bitset<256> silent_peers_;  // peers that joined before us and have sent nothing since

@@ -4,7 +4,7 @@
 namespace relan::sessions {
 
 Session::Result Session::join(const Guid& instance, std::string_view password) {
-  if (state_ != State::kOutside) return state_ == State::kUnseated ? Result::kNoSeat : Result::kInSession;
+  if (state_ != State::kOutside) return state_ == State::kNotInRoom ? Result::kNotInRoom : Result::kInSession;
   const Listing* listing = find_listing(instance);
   if (listing == nullptr) return Result::kNoSuchSession;
   if (password.size() > dialect_.max_password) return Result::kTooLarge;

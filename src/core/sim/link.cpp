@@ -32,7 +32,7 @@ class SimLink final : public link::Link {
     return std::nullopt;
   }
 
-  [[nodiscard]] Time last_heard() const override { return last_heard_; }
+  [[nodiscard]] Time last_received() const override { return last_heard_; }
 
   [[nodiscard]] bool has_room() const override {
     return state_ == State::kOpen && !blocked_ && output_.size() < kWriteSize;

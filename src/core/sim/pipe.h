@@ -99,7 +99,7 @@ struct Path {
   }
 
   // Without `with_old_wires`, old connections stay stalled, as after an address change or a long TCP backoff.
-  void come_back(bool with_old_wires) {
+  void restore(bool with_old_wires) {
     down = false;
     for (const auto& wire : wires) wire->set_stalled(!with_old_wires);
   }

@@ -34,7 +34,7 @@ Event PeerTransport::translate(const room::Event& event) {
     return PeerPresence{peers_[presence->index]};
   }
   peers_ = {};
-  if (std::holds_alternative<room::RoomExited>(event)) return RoomExited{state() == State::kRejoining};
+  if (std::holds_alternative<room::MembershipEnded>(event)) return RoomExited{state() == State::kRejoining};
   RoomEntered entered{.index = index(), .extended = extended(), .unlisted = roster().unidentified()};
   for (const room::Member& member : roster().members()) entered.peers.push_back(add_peer(member));
   return entered;

@@ -13,10 +13,10 @@ namespace relan::transport {
 // flush(). A peer always appears in RoomEntered or PeerJoined before any other event names that peer.
 class PeerTransport : NonCopyable {
  public:
-  using State = link::RoomConnection::State;
+  using State = RoomConnection::State;
 
   // Starts connecting to the room at `url`.
-  PeerTransport(link::Dialer dialer, link::Url url, const link::ConnectionOptions& options, Time now)
+  PeerTransport(link::Dialer dialer, link::Url url, const ConnectionOptions& options, Time now)
       : relay_(std::move(dialer), std::move(url), options, now) {}
 
   std::optional<Event> poll_event(Time now);
@@ -37,13 +37,13 @@ class PeerTransport : NonCopyable {
 
   // Starts measuring the round-trip time to the relay. take_relay_rtt() returns the result once.
   void ping_relay() { relay_.ping(); }
-  std::optional<Duration> take_relay_rtt() { return relay_.take_round_trip(); }
+  std::optional<Duration> take_relay_rtt() { return relay_.take_rtt(); }
 
   [[nodiscard]] State state() const { return relay_.state(); }
   // Why the link is down, the membership was lost, or the transport ended.
   [[nodiscard]] const std::optional<link::Failure>& failure() const { return relay_.failure(); }
   // Whether we hold a membership. Unlike state(), this stays true while leaving.
-  [[nodiscard]] bool in_room() const { return client().state() == room::RoomClient::State::kSeated; }
+  [[nodiscard]] bool in_room() const { return client().state() == room::RoomClient::State::kInRoom; }
   // Whether a new link has asked for the membership, and the relay has not yet answered.
   [[nodiscard]] bool resuming() const { return client().resuming(); }
   [[nodiscard]] room::Index index() const { return client().index(); }
@@ -61,7 +61,7 @@ class PeerTransport : NonCopyable {
   Event translate(const room::Event& event);
   Peer add_peer(room::Member member);
 
-  link::RoomConnection relay_;
+  RoomConnection relay_;
   std::array<Peer, 256> peers_;  // by index; the id is zero where no peer has been announced
   PeerId last_id_ = 0;
   std::optional<room::Event> deferred_;  // waits for one poll, behind the PeerJoined of its unlisted peer

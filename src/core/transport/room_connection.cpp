@@ -4,17 +4,17 @@
 
 #include "core/websocket/frame.h"
 
-namespace relan::link {
+namespace relan::transport {
 namespace {
 
-using Kind = Failure::Kind;
+using Kind = link::Failure::Kind;
 
 // Leave timeout when nothing is left to deliver. Closing only saves the peers from waiting out the hold.
 constexpr Duration kCloseTimeout = std::chrono::seconds(2);
 
 }  // namespace
 
-RoomConnection::RoomConnection(Dialer dialer, Url url, const ConnectionOptions& options, Time now)
+RoomConnection::RoomConnection(link::Dialer dialer, link::Url url, const ConnectionOptions& options, Time now)
     : url_(std::move(url)),
       options_(options),
       reconnector_(std::move(dialer)),
@@ -27,7 +27,8 @@ std::optional<room::Event> RoomConnection::poll_event(Time now) {
     if (auto event = read(now)) return event;
     if (state_ == State::kEnded) break;
     if (now >= deadline_ && state_ == State::kLeaving) return end(std::nullopt);
-    if (now >= deadline_) return end(Failure{Kind::kNotARelay, "it opened a WebSocket and offered no seat"});
+    if (now >= deadline_)
+      return end(link::Failure{Kind::kNotARelay, "it opened a WebSocket and did not admit us to a room"});
 
     if (link_ && now < silence_deadline()) {
       reconnector_.stop();
@@ -47,7 +48,7 @@ std::optional<room::Event> RoomConnection::read(Time now) {
   while (link_) {
     const auto message =
         unhandled_message_ ? std::exchange(unhandled_message_, std::nullopt) : link_->receive();
-    if (!message) return link_->state() == Link::State::kClosed ? handle_closed_link() : std::nullopt;
+    if (!message) return link_->state() == link::Link::State::kClosed ? handle_closed_link() : std::nullopt;
     if (auto event = handle_message(*message, now)) return event;
   }
   return std::nullopt;
@@ -55,26 +56,26 @@ std::optional<room::Event> RoomConnection::read(Time now) {
 
 std::optional<room::Event> RoomConnection::handle_message(ByteView message, Time now) {
   using ClientState = room::RoomClient::State;
-  if (client_.replaces_seat(message)) {
+  if (client_.ends_membership(message)) {
     unhandled_message_ = message;
-    return lose_membership({Kind::kLost, "it has restarted, or no longer holds our seat"});
+    return lose_membership({Kind::kLost, "it has restarted, or no longer keeps our place in the room"});
   }
   const bool was_resuming = client_.resuming();
   auto event = client_.handle_message(message, now);
   switch (client_.state()) {
-    case ClientState::kRoomFull: return end(Failure{Kind::kRoomFull, {}});
+    case ClientState::kRoomFull: return end(link::Failure{Kind::kRoomFull, {}});
     case ClientState::kNotARelay:
-      return end(Failure{Kind::kNotARelay, "it is a WebSocket server of another kind"});
+      return end(link::Failure{Kind::kNotARelay, "it is a WebSocket server of another kind"});
     case ClientState::kWaiting:
       link_.reset();
       if (client_.close_code() == static_cast<uint16_t>(websocket::CloseCode::kRemoved))
         options_.rejoin = false;
-      return lose_membership({Kind::kLost, describe_close(client_.close_code())});
-    case ClientState::kSeated: break;
+      return lose_membership({Kind::kLost, link::describe_close(client_.close_code())});
+    case ClientState::kInRoom: break;
   }
   if (was_resuming && joined_) reconnector_.note_success(now);
   if (!std::exchange(joined_, true) && state_ != State::kLeaving) {
-    state_ = State::kSeated;
+    state_ = State::kInRoom;
     deadline_ = kNever;
     failure_.reset();
   }
@@ -82,7 +83,7 @@ std::optional<room::Event> RoomConnection::handle_message(ByteView message, Time
 }
 
 std::optional<room::Event> RoomConnection::handle_closed_link() {
-  std::optional<Failure> failure = link_->failure();
+  std::optional<link::Failure> failure = link_->failure();
   link_.reset();
   if (!failure || (state_ == State::kLeaving && !joined_)) return end(std::nullopt);
   if (state_ == State::kJoining) {
@@ -103,12 +104,13 @@ std::optional<room::Event> RoomConnection::reconnect(Time now) {
   }
   if (now >= hold_deadline_) {
     link_.reset();
-    return lose_membership({Kind::kLost, "it has been out of reach for as long as it holds a seat"});
+    return lose_membership(
+        {Kind::kLost, "it has been out of reach for as long as it keeps a place in the room"});
   }
-  const Reconnector::Policy policy{.urgent = joined_, .parallel = client_.ticket().has_value()};
+  const link::Reconnector::Policy policy{.urgent = joined_, .parallel = client_.ticket().has_value()};
   auto outcome = reconnector_.poll(url_for_dial(), policy, now);
-  if (auto* refusal = std::get_if<Failure>(&outcome)) return end(*refusal);
-  if (auto* opened = std::get_if<Reconnector::Opened>(&outcome)) {
+  if (auto* refusal = std::get_if<link::Failure>(&outcome)) return end(*refusal);
+  if (auto* opened = std::get_if<link::Reconnector::Opened>(&outcome)) {
     link_ = std::move(opened->link);
     unhandled_message_ = opened->message;
     // A path that was slow to connect will also be slow to answer RESUME.
@@ -135,7 +137,7 @@ void RoomConnection::flush(Time now) {
   }
   if (state_ != State::kLeaving) return;
   extend_leave_deadline(now);
-  if (client_.has_output() || client_.resuming() || link_->state() == Link::State::kClosing) return;
+  if (client_.has_output() || client_.resuming() || link_->state() == link::Link::State::kClosing) return;
   link_->close();
   link_->flush();
   // Without ACKs we cannot see progress, so rely on the link's own close timeout.
@@ -147,13 +149,13 @@ Time RoomConnection::next_deadline() const {
   const Time next =
       std::min({deadline_, reconnector_.active() ? hold_deadline_ : kNever, reconnector_.next_deadline()});
   if (!link_) return reconnector_.active() ? next : Time();
-  if (unhandled_message_ || link_->state() == Link::State::kClosed) return {};
+  if (unhandled_message_ || link_->state() == link::Link::State::kClosed) return {};
   return std::min({next, link_->next_deadline(), reconnector_.active() ? kNever : silence_deadline(),
                    link_->has_room() && !paused_ ? client_.next_deadline() : kNever});
 }
 
 void RoomConnection::set_paused(bool paused, Time now) {
-  paused = paused && client_.ticket() && state_ == State::kSeated;
+  paused = paused && client_.ticket() && state_ == State::kInRoom;
   // The relay sends no heartbeats while we are paused, so restart the silence timer.
   if (std::exchange(paused_, paused) && !paused) unpaused_at_ = now;
 }
@@ -175,7 +177,7 @@ void RoomConnection::extend_leave_deadline(Time now) {
     deadline_ = undelivered > 0 ? std::max(deadline_, now + ticket->hold) : now + kCloseTimeout;
 }
 
-std::optional<room::Event> RoomConnection::lose_membership(Failure failure) {
+std::optional<room::Event> RoomConnection::lose_membership(link::Failure failure) {
   if (state_ == State::kLeaving) return end(std::nullopt);
   if (!options_.rejoin) return end(std::move(failure));
   state_ = State::kRejoining;
@@ -183,10 +185,10 @@ std::optional<room::Event> RoomConnection::lose_membership(Failure failure) {
   hold_deadline_ = kNever;
   joined_ = false;
   client_.reset();
-  return room::RoomExited{};
+  return room::MembershipEnded{};
 }
 
-std::optional<room::Event> RoomConnection::end(std::optional<Failure> failure) {
+std::optional<room::Event> RoomConnection::end(std::optional<link::Failure> failure) {
   state_ = State::kEnded;
   failure_ = std::move(failure);
   if (link_) {
@@ -197,14 +199,14 @@ std::optional<room::Event> RoomConnection::end(std::optional<Failure> failure) {
   unhandled_message_.reset();
   reconnector_.stop();
   client_.reset();
-  if (std::exchange(joined_, false)) return room::RoomExited{};
+  if (std::exchange(joined_, false)) return room::MembershipEnded{};
   return std::nullopt;
 }
 
-Url RoomConnection::url_for_dial() const {
+link::Url RoomConnection::url_for_dial() const {
   room::JoinRequest request{.extended = true, .tag = options_.tag, .hold_seconds = options_.hold_seconds};
   if (client_.ticket()) request.resume = client_.ticket()->token;
-  Url url = url_;
+  link::Url url = url_;
   url.target = room::add_parameters(url_.target, request);
   return url;
 }
@@ -212,7 +214,7 @@ Url RoomConnection::url_for_dial() const {
 Time RoomConnection::silence_deadline() const {
   if (state_ == State::kRejoining || client_.resuming()) return answer_deadline_;
   if (!joined_ || !client_.ticket() || paused_) return kNever;
-  return std::max(link_->last_heard() + kSilenceTimeout, unpaused_at_ + kSilenceTimeout);
+  return std::max(link_->last_received() + kSilenceTimeout, unpaused_at_ + kSilenceTimeout);
 }
 
-}  // namespace relan::link
+}  // namespace relan::transport

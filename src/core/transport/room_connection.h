@@ -4,7 +4,7 @@
 #include "core/room/join_request.h"
 #include "core/room/room_client.h"
 
-namespace relan::link {
+namespace relan::transport {
 
 struct ConnectionOptions {
   uint8_t tag = 0;  // declares our application protocol to the peers: see room::Member
@@ -19,7 +19,7 @@ struct ConnectionOptions {
 // reports that the link is down or back. Messages queue while the link is down.
 class RoomConnection {
  public:
-  enum class State : uint8_t { kJoining, kSeated, kRejoining, kLeaving, kEnded };
+  enum class State : uint8_t { kJoining, kInRoom, kRejoining, kLeaving, kEnded };
 
   // From the first dial attempt to WELCOME.
   static constexpr Duration kJoinTimeout = std::chrono::seconds(12);
@@ -28,7 +28,7 @@ class RoomConnection {
   // Leaving stops after this long without progress, or after the hold time if that is longer.
   static constexpr Duration kLeaveTimeout = std::chrono::seconds(5);
 
-  RoomConnection(Dialer dialer, Url url, const ConnectionOptions& options, Time now);
+  RoomConnection(link::Dialer dialer, link::Url url, const ConnectionOptions& options, Time now);
 
   std::optional<room::Event> poll_event(Time now);
   void flush(Time now);
@@ -40,9 +40,9 @@ class RoomConnection {
 
   // Forward to the Link. ping() does nothing while the link is down or paused.
   void ping() {
-    if (link_ && state_ == State::kSeated && !failure_ && !paused_) link_->ping();
+    if (link_ && state_ == State::kInRoom && !failure_ && !paused_) link_->ping();
   }
-  std::optional<Duration> take_round_trip() { return link_ ? link_->take_round_trip() : std::nullopt; }
+  std::optional<Duration> take_rtt() { return link_ ? link_->take_rtt() : std::nullopt; }
 
   // Delivers the queued messages, then leaves the room.
   void leave(Time now);
@@ -53,24 +53,24 @@ class RoomConnection {
   [[nodiscard]] const room::RoomClient& client() const { return client_; }
   [[nodiscard]] State state() const { return state_; }
   // Why the link is down, the membership was lost, or the connection ended. Empty after we leave.
-  [[nodiscard]] const std::optional<Failure>& failure() const { return failure_; }
+  [[nodiscard]] const std::optional<link::Failure>& failure() const { return failure_; }
 
  private:
   std::optional<room::Event> read(Time now);
   std::optional<room::Event> handle_message(ByteView message, Time now);
   std::optional<room::Event> handle_closed_link();
   std::optional<room::Event> reconnect(Time now);
-  std::optional<room::Event> lose_membership(Failure failure);
-  std::optional<room::Event> end(std::optional<Failure> failure);
+  std::optional<room::Event> lose_membership(link::Failure failure);
+  std::optional<room::Event> end(std::optional<link::Failure> failure);
   void extend_leave_deadline(Time now);
 
-  [[nodiscard]] Url url_for_dial() const;
+  [[nodiscard]] link::Url url_for_dial() const;
   [[nodiscard]] Time silence_deadline() const;
 
-  Url url_;
+  link::Url url_;
   ConnectionOptions options_;
-  Reconnector reconnector_;
-  std::unique_ptr<Link> link_;                 // null while none is open or opening
+  link::Reconnector reconnector_;
+  std::unique_ptr<link::Link> link_;           // null while none is open or opening
   std::optional<ByteView> unhandled_message_;  // received from the link, but not yet handled
   Time answer_deadline_;                       // when a new link times out without an answer from the relay
   room::RoomClient client_;
@@ -81,7 +81,7 @@ class RoomConnection {
   Time hold_deadline_ = kNever;  // set while we have reported ourselves as away
   Time deadline_;                // for joining or leaving
   size_t undelivered_ = 0;       // while leaving: bytes that are queued or unacknowledged
-  std::optional<Failure> failure_;
+  std::optional<link::Failure> failure_;
 };
 
-}  // namespace relan::link
+}  // namespace relan::transport

@@ -26,7 +26,7 @@ bool is_valid_close_code(uint16_t close_code) {
 
 }  // namespace
 
-std::optional<Message> Decoder::next(MutableBytes& input) {
+std::optional<DecodedMessage> Decoder::next(MutableBytes& input) {
   while (error_ == CloseCode::kNone) {
     if (!in_payload_) {
       if (!read_header(input)) break;
@@ -106,7 +106,7 @@ void Decoder::collect(MutableBytes& input) {
   frame_read_ += count;
 }
 
-std::optional<Message> Decoder::finish_frame() {
+std::optional<DecodedMessage> Decoder::finish_frame() {
   in_payload_ = false;
   const ByteView all = collected_.view();
   if (in_control_frame()) {
@@ -118,7 +118,7 @@ std::optional<Message> Decoder::finish_frame() {
   return checked({std::exchange(message_opcode_, Opcode::kContinuation), all});
 }
 
-std::optional<Message> Decoder::checked(Message message) {
+std::optional<DecodedMessage> Decoder::checked(DecodedMessage message) {
   if (message.opcode == Opcode::kText && !truncated_ && !is_utf8(message.payload)) fail(CloseCode::kBadText);
   if (message.opcode == Opcode::kClose && !message.payload.empty()) {
     Reader reader(message.payload);

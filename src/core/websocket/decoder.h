@@ -7,7 +7,7 @@
 namespace relan::websocket {
 
 // A whole message or control frame. The payload is valid until the decoder's next call.
-struct Message {
+struct DecodedMessage {
   Opcode opcode;
   ByteView payload;
 };
@@ -26,7 +26,7 @@ class Decoder {
   Decoder(Role role, size_t max_message) : max_message_(max_message), role_(role) {}
 
   // Consumes `input` until a message is complete. Returns nullopt at the end of the input or on error().
-  std::optional<Message> next(MutableBytes& input);
+  std::optional<DecodedMessage> next(MutableBytes& input);
 
   // The status to close with after a protocol violation; otherwise kNone.
   [[nodiscard]] CloseCode error() const { return error_; }
@@ -40,8 +40,8 @@ class Decoder {
   bool read_header(MutableBytes& input);
   bool accept_header(ByteView header);
   void collect(MutableBytes& input);
-  std::optional<Message> finish_frame();
-  std::optional<Message> checked(Message message);
+  std::optional<DecodedMessage> finish_frame();
+  std::optional<DecodedMessage> checked(DecodedMessage message);
   bool fail(CloseCode code);
   [[nodiscard]] bool in_control_frame() const { return frame_opcode_ >= Opcode::kClose; }
 

@@ -23,7 +23,7 @@ class RoomNetwork final : public SocketBackend {
   ~RoomNetwork() override;
 
   // The Windows launcher sets these before join().
-  uint16_t hold_seconds = link::ConnectionOptions().hold_seconds;
+  uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;
   NoticeHandler on_notice;
   std::function<link::Dialer(link::Dialer)> wrap_dialer;
   // Called at the end of each run() after the first successful join. The node is then never replaced.

@@ -5,9 +5,9 @@
 
 namespace relan::link {
 
-std::string make_key() { return base64(os::random_bytes<16>()); }
+std::string make_websocket_key() { return base64(os::random_bytes<16>()); }
 
-std::string accept_for(std::string_view key) {
+std::string websocket_accept(std::string_view key) {
   return base64(sha1(bytes_of(std::string(key) + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11")));
 }
 
@@ -54,7 +54,7 @@ std::optional<Failure> check_upgrade(const ResponseHead& response, std::string_v
   }
   if (!equals_ignoring_case(response.header("Upgrade"), "websocket") ||
       !list_contains(response.header("Connection"), "upgrade") ||
-      response.header("Sec-WebSocket-Accept") != accept_for(key) ||
+      response.header("Sec-WebSocket-Accept") != websocket_accept(key) ||
       !response.header("Sec-WebSocket-Extensions").empty()) {
     return Failure{Kind::kNotARelay, "its WebSocket handshake is wrong"};
   }

@@ -12,8 +12,8 @@ inline constexpr size_t kMaxResponseHead = 16 * kKiB;
 inline constexpr std::string_view kRefusalHeader = "Relan-Refusal";
 
 // Return a random Sec-WebSocket-Key, and the Sec-WebSocket-Accept that matches a key.
-std::string make_key();
-std::string accept_for(std::string_view key);
+std::string make_websocket_key();
+std::string websocket_accept(std::string_view key);
 
 std::string upgrade_request(const Url& url, std::string_view key);
 

@@ -1,8 +1,8 @@
 #include "platform/link/native_link.h"
 
 #include "core/websocket/decoder.h"
-#include "platform/link/connector.h"
 #include "platform/link/handshake.h"
+#include "platform/link/tcp_connector.h"
 #include "platform/os/random.h"
 #include "platform/tls/stream_socket.h"
 
@@ -61,7 +61,7 @@ class NativeLink final : public Link {
     return std::nullopt;
   }
 
-  [[nodiscard]] Time last_heard() const override { return last_heard_; }
+  [[nodiscard]] Time last_received() const override { return last_heard_; }
 
   [[nodiscard]] bool has_room() const override {
     return state_ == State::kOpen && !blocked_ && output_.size() < write_size_;
@@ -82,7 +82,7 @@ class NativeLink final : public Link {
     send_frame(Opcode::kPing, {});
   }
 
-  std::optional<Duration> take_round_trip() override { return std::exchange(round_trip_, std::nullopt); }
+  std::optional<Duration> take_rtt() override { return std::exchange(round_trip_, std::nullopt); }
 
   void close() override {
     if (state_ == State::kConnecting) disconnect();
@@ -125,7 +125,7 @@ class NativeLink final : public Link {
     std::ranges::partition(addresses_, [peer = os::SocketAddress::peer_of(socket_.fd()).bytes()](
                                            const auto& address) { return address.bytes() == peer; });
     connector_.reset();
-    os::make_prompt(socket_.fd(), StreamSocket::kMaxUnsent);
+    os::set_low_latency(socket_.fd(), StreamSocket::kMaxUnsent);
     set_blocked(false);
     if (!awaiting_proxy_) return begin_upgrade();
     output_.append(bytes_of(connect_request(dialer_->options.proxy.value(), url_)));
@@ -156,7 +156,7 @@ class NativeLink final : public Link {
     if (std::exchange(input_paused_, false)) set_blocked(blocked_);
     const StreamSocket::Input input = socket_.receive(*buffer_);
     input_ = input.bytes;
-    if (input.on_wire > 0) last_heard_ = loop_.now();
+    if (input.wire_size > 0) last_heard_ = loop_.now();
     if (input.ended) end_error_ = input.error;
     return !input_.empty() || input.ended;
   }
@@ -201,7 +201,7 @@ class NativeLink final : public Link {
     begin_upgrade();
   }
 
-  void handle_control(const websocket::Message& message) {
+  void handle_control(const websocket::DecodedMessage& message) {
     if (state_ == State::kOpen && message.opcode == Opcode::kPing && output_.size() < kMaxOutputForPong)
       send_frame(Opcode::kPong, message.payload);
     if (message.opcode == Opcode::kPong && ping_sent_at_)
@@ -237,7 +237,7 @@ class NativeLink final : public Link {
   os::EventLoop& loop_;
   Url url_;
   std::shared_ptr<DialerState> dialer_;
-  std::optional<Connector> connector_;
+  std::optional<TcpConnector> connector_;
   std::vector<os::SocketAddress> addresses_;
   bool awaiting_proxy_ = dialer_->options.proxy.has_value();  // until the response to CONNECT
   StreamSocket socket_;
@@ -245,7 +245,7 @@ class NativeLink final : public Link {
   State state_ = State::kConnecting;
   std::optional<Failure> failure_;
   Time deadline_ = os::clock_now() + kOpenTimeout;
-  std::string key_ = make_key();
+  std::string key_ = make_websocket_key();
   std::string response_;
 
   std::unique_ptr<ReadBuffer> buffer_ = std::make_unique_for_overwrite<ReadBuffer>();

@@ -12,11 +12,11 @@ std::string sign_room(std::string_view token, std::string_view name) {
   return std::string(name) + "-" + to_hex(ByteView(mac).first(kMacSize));
 }
 
-std::optional<std::string> signed_room(std::string_view token, std::string_view room) {
+std::optional<std::string> verify_signed_room(std::string_view token, std::string_view room) {
   room.remove_prefix(room.rfind('/') + 1);
   if (room.size() <= 2 * kMacSize) return std::nullopt;
   std::string expected = sign_room(token, room.substr(0, room.size() - 2 * kMacSize - 1));
-  return is_same_secret(room, expected) ? std::optional(std::move(expected)) : std::nullopt;
+  return constant_time_equals(room, expected) ? std::optional(std::move(expected)) : std::nullopt;
 }
 
 }  // namespace relan::link

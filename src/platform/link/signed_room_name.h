@@ -12,6 +12,6 @@ std::string sign_room(std::string_view token, std::string_view name);
 
 // Returns the last segment of the path `room` if its signature is valid. Earlier segments are ignored: a
 // proxy may strip them, and a guest could vary them to create more rooms.
-std::optional<std::string> signed_room(std::string_view token, std::string_view room);
+std::optional<std::string> verify_signed_room(std::string_view token, std::string_view room);
 
 }  // namespace relan::link

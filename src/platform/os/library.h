@@ -23,7 +23,7 @@ class Library {
   }
 
   // Whether every find() so far has succeeded.
-  [[nodiscard]] bool is_whole() const { return is_whole_; }
+  [[nodiscard]] bool is_complete() const { return is_whole_; }
 
  private:
   void* handle_ = nullptr;

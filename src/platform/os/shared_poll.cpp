@@ -55,7 +55,7 @@ void SharedPoll::sleep(Time deadline, std::unique_lock<Mutex>& lock) {
   await(fds, deadline);
   polling.unlock();
   lock.lock();
-  if (std::exchange(sleeps_until_, {}) == Time()) waker_.silence();
+  if (std::exchange(sleeps_until_, {}) == Time()) waker_.reset();
   // A removal invalidates the positions. Discarding the results is safe, because poll() is level-triggered.
   for (size_t i = 0; i + 1 < fds.size() && removals == removals_; ++i) fds_[i].revents = fds[i].revents;
 }
@@ -74,7 +74,7 @@ void SharedPoll::await(std::span<pollfd> fds, Time deadline) {
 void SharedPoll::wake_by(Time deadline) {
   if (deadline >= sleeps_until_) return;
   sleeps_until_ = {};
-  waker_.ring();
+  waker_.wake();
 }
 
 size_t SharedPoll::position_of(int fd) const {

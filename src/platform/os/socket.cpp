@@ -137,12 +137,12 @@ ssize_t receive(int fd, MutableBytes buffer, int flags, SocketAddress* from) {
 }
 
 ssize_t send_to(int fd, ByteView bytes, const SocketAddress& to) {
-  return sendto(native(fd), text_of(bytes).data(), static_cast<Size>(bytes.size()), kSendFlags, to.get(),
-                to.size());
+  return sendto(native(fd), reinterpret_cast<const char*>(bytes.data()), static_cast<Size>(bytes.size()),
+                kSendFlags, to.get(), to.size());
 }
 
 void send_one(Send& send) {
-  const ssize_t sent = ::send(native(send.fd), text_of(send.bytes).data(),
+  const ssize_t sent = ::send(native(send.fd), reinterpret_cast<const char*>(send.bytes.data()),
                               static_cast<Size>(send.bytes.size()), send.flags | kSendFlags);
   send.sent = static_cast<size_t>(std::max<ssize_t>(sent, 0));
 }

@@ -75,20 +75,20 @@ ssize_t receive(int fd, MutableBytes buffer, int flags = 0, SocketAddress* from 
 ssize_t send_to(int fd, ByteView bytes, const SocketAddress& to);
 
 // Sets TCP_NODELAY and, where supported, TCP_NOTSENT_LOWAT. Accepted sockets inherit both.
-void make_prompt(int fd, int max_unsent);
+void set_low_latency(int fd, int max_unsent);
 // Lets a restarted server bind its port at once, without letting another process share the port.
 void allow_rebinding(int fd);
 
 #ifdef __linux__
 inline constexpr int kSendFlags = MSG_DONTWAIT | MSG_NOSIGNAL;
 // Stops the kernel from coalescing a later write with this one.
-inline constexpr int kSendApart = MSG_EOR;
+inline constexpr int kSendNoCoalesce = MSG_EOR;
 #elif defined(_WIN32)
 inline constexpr int kSendFlags = 0;
-inline constexpr int kSendApart = 0;
+inline constexpr int kSendNoCoalesce = 0;
 #else
 inline constexpr int kSendFlags = MSG_DONTWAIT;  // make_socket() sets SO_NOSIGPIPE
-inline constexpr int kSendApart = 0;
+inline constexpr int kSendNoCoalesce = 0;
 #endif
 
 struct Send {

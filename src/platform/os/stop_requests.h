@@ -11,7 +11,7 @@ namespace relan::os {
 // Makes SIGINT and SIGTERM interrupt the loop's wait() instead of ending the process. One instance at a time.
 class StopRequests {
  public:
-  explicit StopRequests(EventLoop& loop) : watch_(loop, [](uint32_t) { waker_->silence(); }) {
+  explicit StopRequests(EventLoop& loop) : watch_(loop, [](uint32_t) { waker_->reset(); }) {
     if (waker_ == nullptr) waker_ = new Waker;  // never freed, because a signal may arrive at any time
     watch_.set(waker_->fd(), POLLIN);
     for (const int number : {SIGINT, SIGTERM}) static_cast<void>(std::signal(number, handle));
@@ -19,7 +19,7 @@ class StopRequests {
 
   static bool take() { return requested_.exchange(false); }
   // Interrupts wait() from another thread without requesting a stop.
-  static void wake() { waker_->ring(); }
+  static void wake() { waker_->wake(); }
 
  private:
   // Reinstalls itself, because Windows resets a signal's handler on delivery.

@@ -31,7 +31,7 @@ inline constexpr int kConnecting = WSAEWOULDBLOCK;
 inline constexpr int kAddressInUse = WSAEADDRINUSE;
 inline constexpr int kDenied = WSAEACCES;
 inline constexpr int kPortClosed = WSAECONNRESET;
-inline constexpr int kNoMoreSends = SD_SEND;
+inline constexpr int kShutdownWrite = SD_SEND;
 inline bool is_exhaustion(int error) { return error == WSAEMFILE || error == WSAENOBUFS; }
 #else
 inline int native(int fd) { return fd; }
@@ -43,7 +43,7 @@ inline constexpr int kConnecting = EINPROGRESS;
 inline constexpr int kAddressInUse = EADDRINUSE;
 inline constexpr int kDenied = EACCES;
 inline constexpr int kPortClosed = ECONNREFUSED;  // ICMP port unreachable, on a datagram socket
-inline constexpr int kNoMoreSends = SHUT_WR;
+inline constexpr int kShutdownWrite = SHUT_WR;
 inline bool is_exhaustion(int error) {
   return error == EMFILE || error == ENFILE || error == ENOBUFS || error == ENOMEM;
 }

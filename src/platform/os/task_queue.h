@@ -23,7 +23,7 @@ class TaskQueue {
     auto result = packaged.get_future();
     const std::lock_guard lock(mutex_);
     if (!is_closed_) tasks_.emplace_back(std::move(packaged));
-    waker_.ring();
+    waker_.wake();
     return result;
   }
 
@@ -44,7 +44,7 @@ class TaskQueue {
     std::vector<std::packaged_task<void()>> tasks;
     {
       const std::lock_guard lock(mutex_);
-      waker_.silence();
+      waker_.reset();
       tasks.swap(tasks_);
     }
     for (auto& task : tasks) task();

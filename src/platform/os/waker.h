@@ -4,15 +4,15 @@
 
 namespace relan::os {
 
-// Wakes an event loop: fd() is readable from ring() until silence(). ring() is thread- and signal-safe.
+// Wakes an event loop: fd() is readable from wake() until reset(). wake() is thread- and signal-safe.
 class Waker {
  public:
   Waker();
 
   [[nodiscard]] int fd() const { return reader_.get(); }
 
-  void ring() const;
-  void silence() const;
+  void wake() const;
+  void reset() const;
 
  private:
   Fd reader_;

@@ -13,7 +13,7 @@ std::array<uint8_t, 20> sha1(ByteView bytes);
 std::array<uint8_t, 32> hmac_sha256(ByteView key, ByteView bytes);
 
 // Constant-time comparison. Comparing HMACs also hides the secret's length.
-inline bool is_same_secret(std::string_view given, std::string_view secret) {
+inline bool constant_time_equals(std::string_view given, std::string_view secret) {
   const auto actual = hmac_sha256(bytes_of(secret), bytes_of(given));
   const auto expected = hmac_sha256(bytes_of(secret), bytes_of(secret));
   volatile int difference = 0;

@@ -13,9 +13,9 @@ class StreamSocket {
  public:
   struct Input {
     MutableBytes bytes;
-    size_t on_wire = 0;  // bytes read from the socket, possibly a partial TLS record
-    bool ended = false;  // the stream ends after `bytes`
-    int error = 0;       // the socket error that ended the stream, if any
+    size_t wire_size = 0;  // bytes read from the socket, possibly a partial TLS record
+    bool ended = false;    // the stream ends after `bytes`
+    int error = 0;         // the socket error that ended the stream, if any
   };
 
   // The value for TCP_NOTSENT_LOWAT. Data in the kernel can no longer be reordered or dropped, so this limit
@@ -34,9 +34,9 @@ class StreamSocket {
     const int error = size < 0 ? os::last_error() : 0;
     if (size <= 0) return {.ended = !os::try_again(error), .error = error};
     const MutableBytes bytes = raw.first(static_cast<size_t>(size));
-    if (!tls_) return {.bytes = bytes, .on_wire = bytes.size()};
+    if (!tls_) return {.bytes = bytes, .wire_size = bytes.size()};
     const MutableBytes plain = tls_->decrypt(bytes, buffer.first(buffer.size() - raw.size()));
-    return {.bytes = plain, .on_wire = bytes.size(), .ended = tls_->state() != TlsSession::State::kOpen};
+    return {.bytes = plain, .wire_size = bytes.size(), .ended = tls_->state() != TlsSession::State::kOpen};
   }
 
   // Sends what the socket accepts from `output`, and adds the wire bytes to `total`, if given. Returns false
@@ -44,8 +44,9 @@ class StreamSocket {
   bool send(ByteQueue& output, uint64_t* total = nullptr) {
     if (tls_ && tls_->output().empty()) tls_->encrypt(output);
     ByteQueue& raw = tls_ ? tls_->output() : output;
-    // The kernel exceeds kMaxUnsent if it can merge a write with the previous one, which kSendApart prevents.
-    os::Send next{fd(), raw.view(), raw.size() >= kMinWrite ? os::kSendApart : 0};
+    // The kernel exceeds kMaxUnsent if it can merge a write with the previous one, which kSendNoCoalesce
+    // prevents.
+    os::Send next{fd(), raw.view(), raw.size() >= kMinWrite ? os::kSendNoCoalesce : 0};
     if (!raw.empty()) os::send_one(next);
     raw.consume(next.sent);
     recently_sent_ += next.sent;
@@ -68,7 +69,7 @@ class StreamSocket {
     if (tls_) tls_->close();
     ByteQueue nothing;
     send(nothing);
-    shutdown(os::native(fd()), os::kNoMoreSends);
+    shutdown(os::native(fd()), os::kShutdownWrite);
   }
 
   [[nodiscard]] int fd() const { return socket_.get(); }

@@ -22,7 +22,8 @@ export function encode(...parts) {
 export function makeToken({ alg, kid, privateKey }, claims) {
   const text = encode({ alg, kid }, claims);
   const bits = Number(alg.slice(2));
-  const padding = alg.startsWith('PS') && { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: bits / 8 };
+  const padding = alg.startsWith('PS') &&
+    { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: bits / 8 };
   const key = { key: privateKey, dsaEncoding: 'ieee-p1363', ...padding };
   return `${text}.${sign(alg === 'EdDSA' ? null : `sha${bits}`, Buffer.from(text), key).toString('base64url')}`;
 }

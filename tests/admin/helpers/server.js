@@ -14,7 +14,8 @@ import { scratchFolder } from '../../relay/helpers/scratch.js';
 import { PATIENCE_MS } from '../../relay/helpers/wait.js';
 
 export const TOKEN = 'the-admin-token';
-export const DESCRIPTION = fileURLToPath(new URL('../../../src/apps/relay/admin/page/openapi.yaml', import.meta.url));
+export const DESCRIPTION =
+  fileURLToPath(new URL('../../../src/apps/relay/admin/page/openapi.yaml', import.meta.url));
 
 const { paths } = await SwaggerParser.validate(DESCRIPTION);
 const ajv = addFormats(new Ajv({ strict: false }));

@@ -26,7 +26,7 @@ TEST_F(Gateway, ABroadcastReachesEveryoneButItsSender) {
   ASSERT_EQ(register_client(1), 0x0A000001U);
   ASSERT_EQ(register_client(2), 0x0A000002U);
   EXPECT_EQ(register_client(1), 0x0A000001U);
-  const SimMember& ann = seat(room, "ann");
+  const SimMember& ann = add_member(room, "ann");
   dos.send_from(1, ipx::encode({4, {0, ipx::kEveryNode, 0x869C}, {0, 99, 7}, hex("68 69")}));
   room.settle();
   ASSERT_EQ(dos.received[2].size(), 1U);

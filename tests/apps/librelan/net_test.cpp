@@ -191,7 +191,7 @@ class RealNet : public ApiTest {
     os::Waker ticker;
     os::Watch watch(net.loop(), [](uint32_t) { relan_sleep(1); });
     watch.set(ticker.fd(), POLLIN);
-    ticker.ring();
+    ticker.wake();
     return net.run_until(condition);
   }
 

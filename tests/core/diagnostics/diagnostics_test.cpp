@@ -71,10 +71,10 @@ TEST_F(Hints, AHealthyMatchHasNoneWhateverTheHostDidWhileItWaited) {
   Watched& me = join();
   const auto announce = [&] {
     me.node.stack().send_datagram(1, {kLimitedBroadcast, 4445}, {}, room.now());
-    me.monitor.see_outside({ipv4(192, 0, 2, 1), 53}, false, room.now());
+    me.monitor.observe_external({ipv4(192, 0, 2, 1), 53}, false, room.now());
     room.run_for(5s);
   };
-  SimMember& ann = seat(room, "ann");
+  SimMember& ann = add_member(room, "ann");
   for (int i = 0; i < 15; ++i) announce();
   play(me, ann, 400);
   const auto& seen = me.monitor.members().at(ann.address());
@@ -84,12 +84,12 @@ TEST_F(Hints, AHealthyMatchHasNoneWhateverTheHostDidWhileItWaited) {
   for (int hiccups = 0; hiccups < 2; ++hiccups) {
     ann.path().go_down();
     play(me, ann, 22);
-    ann.path().come_back(false);
+    ann.path().restore(false);
     play(me, ann, 100);
   }
   ann.path().go_down();
   play(me, ann, 200);
-  ann.path().come_back(false);
+  ann.path().restore(false);
   play(me, ann, 200);
   announce();
   me.monitor.finish(room.now());
@@ -100,7 +100,7 @@ TEST_F(Hints, AHealthyMatchHasNoneWhateverTheHostDidWhileItWaited) {
 }
 
 TEST_F(Hints, ASearchThatNobodyAnswersAndAClosedPort) {
-  SimMember& ann = seat(room, "ann");
+  SimMember& ann = add_member(room, "ann");
   ann.answer = SimMember::Answer::kRefuse;
   Watched& me = join();
   me.node.stack().send_datagram(2342, {lan::kSubnetBroadcast, 2342}, hex("be ef"), room.now());
@@ -109,7 +109,7 @@ TEST_F(Hints, ASearchThatNobodyAnswersAndAClosedPort) {
   EXPECT_THAT(in_english(me.monitor.hints()), IsEmpty());
   room.run_for(200ms);
   for (uint16_t port = 1; port < 3; ++port) me.node.stack().connect(port, {ann.address(), 3979}, room.now());
-  me.monitor.see_outside({ipv4(192, 0, 2, 1), 80}, true, room.now());
+  me.monitor.observe_external({ipv4(192, 0, 2, 1), 80}, true, room.now());
   room.run_for(3s);
   EXPECT_THAT(in_english(me.monitor.hints()),
               ElementsAre(StartsWith("the game searched on UDP 2342 and nobody in the room listens there"),
@@ -120,7 +120,7 @@ TEST_F(Hints, ASearchThatNobodyAnswersAndAClosedPort) {
 }
 
 TEST_F(Hints, LossIsNamedAndIsWhatWasAskedFor) {
-  SimMember& ann = seat(room, "ann");
+  SimMember& ann = add_member(room, "ann");
   Watched& me = join({.loss_per_million = 200'000});
   play(me, ann, 2000);
   EXPECT_NEAR(static_cast<double>(ann.datagrams.size()), 1600, 60);
@@ -130,9 +130,9 @@ TEST_F(Hints, LossIsNamedAndIsWhatWasAskedFor) {
 }
 
 TEST_F(Hints, TheWorstDelayKeepsTheSeatAndTheOrder) {
-  SimMember& ann = seat(room, "ann");
+  SimMember& ann = add_member(room, "ann");
   Watched& me = join({link::Impairment::kMaxDelay, link::Impairment::kMaxJitter});
-  ann.take_news();
+  ann.take_member_changes();
   const Time start = room.now();
   for (uint8_t i = 0; i < 100; ++i) me.node.stack().send_datagram(1, {ann.address(), 2}, Bytes{i}, start);
   room.run_for(120s);
@@ -141,12 +141,13 @@ TEST_F(Hints, TheWorstDelayKeepsTheSeatAndTheOrder) {
   EXPECT_GE(ann.datagrams.front().arrival - start, link::Impairment::kMaxDelay);
   EXPECT_LE(ann.datagrams.back().arrival - start,
             link::Impairment::kMaxDelay + link::Impairment::kMaxJitter + 20ms);
-  EXPECT_THAT(ann.take_news(), IsEmpty());
+  EXPECT_THAT(ann.take_member_changes(), IsEmpty());
   EXPECT_EQ(me.path.dials, 1U);
   me.path.cut();
   room.run_for(20s);
   EXPECT_FALSE(me.node.failure());
-  EXPECT_THAT(ann.take_news(), testing::Each(testing::AnyOf(StartsWith("away"), StartsWith("back"))));
+  EXPECT_THAT(ann.take_member_changes(),
+              testing::Each(testing::AnyOf(StartsWith("away"), StartsWith("back"))));
 }
 
 TEST(Advisor, TellsWhoseLinkIsSlow) {

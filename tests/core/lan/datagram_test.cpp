@@ -11,9 +11,9 @@ using Sent = lan::LanStack::Sent;
 class Datagrams : public testing::TestWithParam<bool> {
  protected:
   SimRoom room{{.stock_relay = GetParam()}};
-  SimMember& ann = seat(room, "ann");
-  SimMember& bob = seat(room, "bob");
-  SimMember& cat = seat(room, "cat");
+  SimMember& ann = add_member(room, "ann");
+  SimMember& bob = add_member(room, "bob");
+  SimMember& cat = add_member(room, "cat");
 };
 
 INSTANTIATE_TEST_SUITE_P(On, Datagrams, testing::Bool(),
@@ -100,7 +100,7 @@ TEST_P(Datagrams, SentJustBeforeLeavingStillArrive) {
   bob.transport().leave(room.now());
   room.settle();
   EXPECT_EQ(ann.datagrams.size(), 1U);
-  EXPECT_EQ(ann.take_news().back(), "left 10.0.0.2 bob");
+  EXPECT_EQ(ann.take_member_changes().back(), "left 10.0.0.2 bob");
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ Lines take_changes(SimMember& member) {
 
 TEST(LanNode, ReportsAnOutageThatIsResumed) {
   SimRoom room;
-  SimMember& ann = seat(room, "ann");
+  SimMember& ann = add_member(room, "ann");
   ann.path().cut();
   room.run_for(5s);
   EXPECT_THAT(take_changes(ann),
@@ -32,7 +32,7 @@ TEST(LanNode, ReportsAnOutageThatIsResumed) {
 
 TEST(LanNode, ReportsALostMembershipAndTheRejoin) {
   SimRoom room;
-  SimMember& ann = seat(room, "ann");
+  SimMember& ann = add_member(room, "ann");
   take_changes(ann);
   room.restart_relay();
   room.run_for(5s);
@@ -42,7 +42,7 @@ TEST(LanNode, ReportsALostMembershipAndTheRejoin) {
 
 TEST(LanNode, ReportsNothingAfterLeavingOnPurpose) {
   SimRoom room;
-  SimMember& ann = seat(room, "ann");
+  SimMember& ann = add_member(room, "ann");
   take_changes(ann);
   ann.node().leave(room.now());
   ASSERT_TRUE(room.run_until([&] { return ann.node().has_ended(); }));
@@ -52,7 +52,7 @@ TEST(LanNode, ReportsNothingAfterLeavingOnPurpose) {
 
 TEST(LanNode, IsReadyOnlyWhenTheNamesOfEarlierMembersAreKnown) {
   SimRoom room;
-  seat(room, "ann");
+  add_member(room, "ann");
   room.add<StockPeer>();  // sends no hello, and must not hold the node up
   room.settle();
   const Time start = room.now();

@@ -65,48 +65,48 @@ INSTANTIATE_TEST_SUITE_P(On, Names, testing::Bool(),
                          [](const auto& test) { return test.param ? "StockRelay" : "OurRelay"; });
 
 TEST_P(Names, ComeWithTheNewsOfAMember) {
-  auto& ann = seat(room, "ann");
-  auto& bob = seat(room, "bob");
-  EXPECT_EQ(bob.take_news(), Lines{"was here 10.0.0.1 ann"});
+  auto& ann = add_member(room, "ann");
+  auto& bob = add_member(room, "bob");
+  EXPECT_EQ(bob.take_member_changes(), Lines{"was here 10.0.0.1 ann"});
   ann.transport().leave(room.now());
   room.settle();
   // Bob's index is above the newcomer's, so a stock (gasm) relay's WELCOME does not reveal that index.
-  auto& cat = seat(room, "cat");
+  auto& cat = add_member(room, "cat");
   room.run_for(2s);
-  EXPECT_EQ(cat.take_news(), Lines{"was here 10.0.0.2 bob"});
-  EXPECT_EQ(bob.take_news(), (Lines{"left 10.0.0.1 ann", "joined 10.0.0.1 cat"}));
+  EXPECT_EQ(cat.take_member_changes(), Lines{"was here 10.0.0.2 bob"});
+  EXPECT_EQ(bob.take_member_changes(), (Lines{"left 10.0.0.1 ann", "joined 10.0.0.1 cat"}));
 }
 
 TEST_P(Names, AStockPeerIsReportedWithoutOne) {
-  auto& ann = seat(room, "ann");
+  auto& ann = add_member(room, "ann");
   auto& stock = room.add<StockPeer>();
   room.settle();
-  EXPECT_EQ(ann.take_news(), Lines{});
+  EXPECT_EQ(ann.take_member_changes(), Lines{});
   EXPECT_FALSE(ann.stack().directory().awaits_hello());
   room.run_for(lan::Directory::kHelloTimeout);
-  EXPECT_EQ(ann.take_news(), Lines{"joined 10.0.0.2"});
+  EXPECT_EQ(ann.take_member_changes(), Lines{"joined 10.0.0.2"});
   EXPECT_EQ(stock.take_hellos(), Lines{});
 
   auto& visitor = room.add<StockPeer>();
   visitor.wire().cut();
   room.settle();
-  EXPECT_EQ(ann.take_news(), (Lines{"joined 10.0.0.3", "left 10.0.0.3"}));
+  EXPECT_EQ(ann.take_member_changes(), (Lines{"joined 10.0.0.3", "left 10.0.0.3"}));
 }
 
 TEST_P(Names, BelongToWhoeverCameFirst) {
-  auto& first = seat(room, "deck");
-  auto& second = seat(room, "Deck");
-  auto& third = seat(room, "deck");
+  auto& first = add_member(room, "deck");
+  auto& second = add_member(room, "Deck");
+  auto& third = add_member(room, "deck");
   for (SimMember* member : {&first, &second, &third}) {
     EXPECT_EQ(names_at(*member), (Lines{"deck", "Deck-2", "deck-3"}));
   }
-  EXPECT_EQ(first.take_news(), (Lines{"joined 10.0.0.2 Deck-2", "joined 10.0.0.3 deck-3"}));
+  EXPECT_EQ(first.take_member_changes(), (Lines{"joined 10.0.0.2 Deck-2", "joined 10.0.0.3 deck-3"}));
 }
 
 TEST_P(Names, StayApartWhenTheNumberedOneIsTakenToo) {
-  auto& first = seat(room, "deck");
-  auto& second = seat(room, "deck-3", {.delay = 30ms});
-  auto& third = seat(room, "deck");
+  auto& first = add_member(room, "deck");
+  auto& second = add_member(room, "deck-3", {.delay = 30ms});
+  auto& third = add_member(room, "deck");
   room.settle();
   for (SimMember* member : {&first, &second, &third}) {
     EXPECT_EQ(names_at(*member), (Lines{"deck", "deck-3", "deck-2-3"}));
@@ -114,7 +114,7 @@ TEST_P(Names, StayApartWhenTheNumberedOneIsTakenToo) {
 }
 
 TEST_P(Names, AreAgreedWhenTheFirstHelloIsTheLastToArrive) {
-  auto& watcher = seat(room, "watcher");
+  auto& watcher = add_member(room, "watcher");
   auto& slow = room.add<SimMember>("deck", Shape{.delay = 100ms});
   auto& quick = room.add<SimMember>("deck");
   room.run_for(2s);
@@ -124,10 +124,10 @@ TEST_P(Names, AreAgreedWhenTheFirstHelloIsTheLastToArrive) {
 }
 
 TEST_P(Names, PassOnWhenTheirHolderLeavesUnheard) {
-  auto& first = seat(room, "deck");
-  auto& watcher = seat(room, "watcher");
+  auto& first = add_member(room, "deck");
+  auto& watcher = add_member(room, "watcher");
   first.wire().set_stalled(true);
-  auto& late = seat(room, "deck");
+  auto& late = add_member(room, "deck");
   EXPECT_EQ(names_at(watcher), (Lines{"deck", "watcher", "deck-3"}));
   first.vanish();
   room.settle();
@@ -153,7 +153,7 @@ TEST_P(Names, AreAgreedWhateverTheTiming) {
 }
 
 TEST_P(Names, CannotBeChangedWithoutEnd) {
-  auto& ann = seat(room, "ann");
+  auto& ann = add_member(room, "ann");
   auto& pest = room.add<StockPeer>();
   room.settle();
   for (const char* name : {"a", "b", "ann", "c", "d", "e"}) {
@@ -167,7 +167,7 @@ TEST_P(Names, CannotBeChangedWithoutEnd) {
 
 TEST(Hello, IsAwaitedFromMembersWhoseTagPromisesIt) {
   SimRoom room;
-  seat(room, "ann");
+  add_member(room, "ann");
   auto& bob = room.add<SimMember>("bob");
   ASSERT_TRUE(room.run_until([&] { return bob.stack().online(); }));
   EXPECT_TRUE(bob.stack().directory().awaits_hello());

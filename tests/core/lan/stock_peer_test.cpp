@@ -74,7 +74,7 @@ class WeAreA : public testing::TestWithParam<bool> {
   }
 
   SimRoom room{{.stock_relay = GetParam()}};
-  SimMember& a = seat(room, "ann");
+  SimMember& a = add_member(room, "ann");
   StockPeer& b = room.add<StockPeer>();
 };
 
@@ -191,7 +191,7 @@ TEST_P(WeAreA, OnePeerCannotTakeEveryStream) {
   room.settle();
   EXPECT_EQ(a.sockets.size(), lan::Streams::kMaxStreamsPerPeer);
   EXPECT_EQ(a.dropped(Drop::kTooManyStreams), 600 - lan::Streams::kMaxStreamsPerPeer);
-  auto& cat = seat(room, "cat");
+  auto& cat = add_member(room, "cat");
   auto& socket = cat.connect(1, kA);
   room.settle();
   EXPECT_EQ(cat.state(socket), State::kOpen);
@@ -241,7 +241,7 @@ TEST_P(WeAreA, BadFramesAreCountedAndNotAnswered) {
 }
 
 TEST_P(WeAreA, IpxKeepsItsPacketTypeOnlyAmongThoseWhoKnowOfIt) {
-  auto& cat = seat(room, "cat");
+  auto& cat = add_member(room, "cat");
   b.send(hex(kSapQuery));
   b.send(to_a("0c 04 68"));
   received();
@@ -263,7 +263,7 @@ TEST_P(WeAreA, SpxHasPortsOfItsOwnAndWrapsAStreamsFrames) {
 }
 
 TEST_P(WeAreA, AMixedRoomHearsASubnetBroadcastOnce) {
-  auto& cat = seat(room, "cat");
+  auto& cat = add_member(room, "cat");
   a.send(1, {lan::kSubnetBroadcast, 2}, hex("68"));
   EXPECT_EQ(received(), Lines{"ff ff ff ff 00 02 00 01 00 68"});
   ASSERT_EQ(cat.datagrams.size(), 1U);
@@ -277,7 +277,7 @@ TEST_P(WeAreA, AMixedRoomHearsASubnetBroadcastOnce) {
 }
 
 TEST_P(WeAreA, AMixedRoomKeepsMulticastFromAStockPeer) {
-  auto& cat = seat(room, "cat");
+  auto& cat = add_member(room, "cat");
   a.send(1, {ipv4(224, 0, 0, 251), 2}, hex("68"));
   EXPECT_EQ(received(), GetParam() ? Lines{"ff ff ff ff 00 02 00 01 0b e0 00 00 fb 68"} : Lines{});
   EXPECT_EQ(cat.datagrams.size(), 1U);
@@ -292,7 +292,7 @@ class WeAreB : public testing::TestWithParam<bool> {
 
   SimRoom room{{.stock_relay = GetParam()}};
   StockPeer& a = room.add<StockPeer>();
-  SimMember& b = seat(room, "bob");
+  SimMember& b = add_member(room, "bob");
 };
 
 INSTANTIATE_TEST_SUITE_P(On, WeAreB, testing::Bool(), relay_name);

@@ -25,8 +25,8 @@ class Stream : public testing::TestWithParam<bool> {
   }
 
   SimRoom room{{.stock_relay = GetParam()}};
-  SimMember& ann = seat(room, "ann");
-  SimMember& bob = seat(room, "bob");
+  SimMember& ann = add_member(room, "ann");
+  SimMember& bob = add_member(room, "bob");
 };
 
 INSTANTIATE_TEST_SUITE_P(On, Stream, testing::Bool(),
@@ -102,7 +102,7 @@ TEST_P(Stream, AResetFollowsTheBytesBeforeIt) {
 
 TEST_P(Stream, IsResetAtBothEndsWhenOneLosesItsSeat) {
   const auto [near, far] = open();
-  auto& cat = seat(room, "cat");
+  auto& cat = add_member(room, "cat");
   Socket& other = ann.connect(1000, {cat.address(), 80});
   bob.answer = SimMember::Answer::kIgnore;
   const auto [connecting, incoming] = open(1001);
@@ -120,7 +120,7 @@ TEST_P(Stream, DoesNotPassToWhoeverInheritsTheAddress) {
   const auto [near, far] = open();
   bob.vanish();
   room.settle();
-  auto& heir = seat(room, "heir");
+  auto& heir = add_member(room, "heir");
   Socket& fresh = ann.connect(1000, {heir.address(), 80});
   ann.close(near);
   room.settle();

@@ -43,8 +43,8 @@ TEST_F(Matches, AFlippedBitIsReportedWithItsFrameAndItsPlayer) {
   run(60);
   for (MatchPeer* peer : all) {
     const Desync expected{
-        .frame = 47, .odd = peer == all[1] ? 0U : 2U, .we_are_odd = peer == all[1], .certain = true};
-    EXPECT_EQ(peer->match.checker().desync(), expected);
+        .frame = 47, .odd = peer == all[1] ? 0U : 2U, .we_diverged = peer == all[1], .certain = true};
+    EXPECT_EQ(peer->match.desync_detector().desync(), expected);
   }
 }
 
@@ -52,7 +52,7 @@ TEST_F(Matches, TwoPlayersCannotTellWhichIsRight) {
   MatchPeer& first = add();
   add().faulty_frame = 0;
   run(30);
-  EXPECT_EQ(first.match.checker().desync(), (Desync{.frame = 0, .odd = 2}));
+  EXPECT_EQ(first.match.desync_detector().desync(), (Desync{.frame = 0, .odd = 2}));
 }
 
 TEST_F(Matches, SaysWhomItWaitsForUntilThatOneLeaves) {
@@ -71,7 +71,7 @@ TEST_F(Matches, SaysWhomItWaitsForUntilThatOneLeaves) {
   bus.remove(last.member);
   peers.erase(std::next(peers.begin(), 2));
   run(10);
-  netcode::Frame frame;
+  netcode::InputFrame frame;
   waiting.match.log().fill(stalled, frame);
   EXPECT_EQ(frame.left, 4U);
   EXPECT_EQ(waiting.match.own_slot(), 2);
@@ -84,7 +84,7 @@ TEST_F(Matches, AFlipAfterTheLastWholeBatchIsReportedToo) {
   while (first.match.next_frame() < 40) run(1);
   bus.now += netcode::Lockstep::kPingInterval;
   bus.settle();
-  EXPECT_EQ(first.match.checker().desync(), (Desync{.frame = 35, .odd = 2}));
+  EXPECT_EQ(first.match.desync_detector().desync(), (Desync{.frame = 35, .odd = 2}));
 }
 
 TEST_F(Matches, ALatecomerWhoStaysADelayBehindGetsASlot) {
@@ -168,7 +168,7 @@ TEST_F(Matches, ShortOversizedAndOutOfRoleMessagesChangeNothing) {
         "24 01 00 00 00 00 00", "27 ff 00 00 00 01 00 00 00"}) {
     expect_no_change(player, hex(bytes));
   }
-  EXPECT_FALSE(leader.match.checker().desync());
+  EXPECT_FALSE(leader.match.desync_detector().desync());
   EXPECT_EQ(leader.match.drops().summary(), " malformed_op=9 other_protocol=1 out_of_role=4 out_of_order=3");
 }
 
@@ -208,7 +208,7 @@ TEST(Sumo, SpeaksItsVectors) {
   bus.attach(member, match);
   EXPECT_EQ(match.state(), Match::State::kJoining);
   Bus::Member& stock = bus.add();
-  netcode::Frame frame;
+  netcode::InputFrame frame;
   for (uint32_t number = 0; number < 120; ++number) {
     Bytes input{0x01};
     LittleWriter(input).u32(number + 4).u16(0x11);
@@ -225,7 +225,7 @@ TEST(Sumo, SpeaksItsVectors) {
   bus.settle();
   EXPECT_EQ(spaced(stock.received.front()), "01 04 00 00 00 11 00");
   EXPECT_EQ(spaced(stock.received.back()), "02 78 00 00 00 b8 01 75 9b");
-  EXPECT_EQ(match.checker().desync(), (Desync{.frame = 119, .odd = 2}));
+  EXPECT_EQ(match.desync_detector().desync(), (Desync{.frame = 119, .odd = 2}));
   bus.remove(stock);
   bus.settle();
   EXPECT_EQ(match.ready(), 4U);

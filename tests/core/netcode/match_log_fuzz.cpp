@@ -19,7 +19,7 @@ void body(ByteView input) {
   log->write(writer);
   LittleReader again(written);
   check(InputHistory::read(again) == log);
-  netcode::Frame frame;
+  netcode::InputFrame frame;
   for (uint32_t number = 0; number < std::min(log->complete(), 1000U); ++number) {
     log->fill(number, frame);
     check(frame.present >> log->settings.max_players == 0 && (frame.joined & ~frame.present) == 0);

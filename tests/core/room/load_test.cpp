@@ -54,9 +54,9 @@ void flood(SimRoom& room, SimMember& flooder, Ipv4 victim, size_t size, const st
 
 TEST(Load, AFloodIntoASlowDownlinkIsShedAtTheRelay) {
   SimRoom room;
-  auto& flooder = seat(room, "flooder");
-  auto& victim = seat(room, "victim", kSlow);
-  auto& player = seat(room, "player");
+  auto& flooder = add_member(room, "flooder");
+  auto& victim = add_member(room, "victim", kSlow);
+  auto& player = add_member(room, "player");
   flood(room, flooder, victim.address(), 200,
         [&] { send_stamped(room, player, {kLimitedBroadcast, kGamePort}); });
 
@@ -73,9 +73,9 @@ TEST(Load, AFloodIntoASlowDownlinkIsShedAtTheRelay) {
 
 TEST(Load, AFloodIntoASlowUplinkIsShedAtItsSender) {
   SimRoom room;
-  auto& flooder = seat(room, "flooder", kSlow);
-  auto& victim = seat(room, "victim");
-  auto& player = seat(room, "player");
+  auto& flooder = add_member(room, "flooder", kSlow);
+  auto& victim = add_member(room, "victim");
+  auto& player = add_member(room, "player");
   auto& socket = flooder.connect(1, {player.address(), 1});
   flooder.write(socket, noise(200 * kKiB));
   flood(room, flooder, victim.address(), 200, [&] {
@@ -95,9 +95,9 @@ TEST(Load, AFloodIntoASlowUplinkIsShedAtItsSender) {
 
 TEST(Load, AFloodAtAFrozenMemberTakesBoundedMemory) {
   SimRoom room;
-  auto& flooder = seat(room, "flooder");
+  auto& flooder = add_member(room, "flooder");
   auto& frozen = room.add<SimMember>("frozen", Shape{}, 0);  // no hold, so it never reconnects
-  auto& player = seat(room, "player");
+  auto& player = add_member(room, "player");
   frozen.wire().down.set_stalled(true);
   flood(room, flooder, frozen.address(), 200,
         [&] { send_stamped(room, player, {kLimitedBroadcast, kGamePort}); });
@@ -117,9 +117,9 @@ TEST(Load, AFloodAtAFrozenMemberTakesBoundedMemory) {
 
 TEST(Load, AFrozenMemberBlocksNoStreamAndIsEventuallyEvicted) {
   SimRoom room;
-  auto& host = seat(room, "host");
-  auto& frozen = seat(room, "frozen");
-  auto& guest = seat(room, "guest");
+  auto& host = add_member(room, "host");
+  auto& frozen = add_member(room, "frozen");
+  auto& guest = add_member(room, "guest");
   auto& stuck = host.connect(1, {frozen.address(), 1});
   auto& moving = host.connect(1, {guest.address(), 1});
   host.write(stuck, Bytes(8 * kMiB));
@@ -138,8 +138,8 @@ TEST(Load, AFrozenMemberBlocksNoStreamAndIsEventuallyEvicted) {
 TEST(Load, DatagramsOvertakeADownloadAtEitherEnd) {
   for (const bool slow_sender : {false, true}) {
     SimRoom room;
-    auto& host = seat(room, "host", slow_sender ? kSlow : Shape());
-    auto& guest = seat(room, "guest", slow_sender ? Shape() : kSlow);
+    auto& host = add_member(room, "host", slow_sender ? kSlow : Shape());
+    auto& guest = add_member(room, "guest", slow_sender ? Shape() : kSlow);
     host.write(host.connect(1, {guest.address(), 1}), noise(2 * kMiB));
     for (int i = 0; i < 400; ++i) {
       send_stamped(room, host, {guest.address(), kGamePort});
@@ -154,8 +154,8 @@ TEST(Load, DatagramsOvertakeADownloadAtEitherEnd) {
 
 TEST(Load, StreamsShareASlowUplink) {
   SimRoom room;
-  auto& host = seat(room, "host", kSlow);
-  auto& guest = seat(room, "guest");
+  auto& host = add_member(room, "host", kSlow);
+  auto& guest = add_member(room, "guest");
   host.write(host.connect(1, {guest.address(), 1}), Bytes(16 * kMiB));
   auto& chat = host.connect(2, {guest.address(), 1});
   auto& second = host.connect(3, {guest.address(), 1});

@@ -39,7 +39,7 @@ TEST(Extensions, WelcomeListsTheMembersAndOnlyThoseWhoAskedSeeMore) {
 TEST(Extensions, TheEpochLastsAsLongAsTheRoom) {
   BareRelay relay;
   const auto epoch = [](BareRelay::Client& client) {
-    return room::parse_welcome(hex(client.read().at(0))).value().extras.value().epoch;
+    return room::parse_welcome(hex(client.read().at(0))).value().extensions.value().epoch;
   };
   auto& first = relay.connect("/room?relan=1");
   auto& second = relay.connect("/room?relan=1");

@@ -30,7 +30,7 @@ void resume(BareRelay& relay, Peer& peer, size_t kind) {
   if (kind % 2 == 0) peer.link->disconnect();
   const room::JoinRequest request{.extended = true, .hold_seconds = 9, .resume = ticket->token};
   peer.link = &relay.connect(room::add_parameters("/room", request));
-  if (peer.client.state() != room::RoomClient::State::kSeated) peer.client.reset();
+  if (peer.client.state() != room::RoomClient::State::kInRoom) peer.client.reset();
   peer.client.begin_resume(true);
   if (kind % 5 != 0) peer.link->send(peer.client.poll_message(relay.now()).value());
 }
@@ -42,7 +42,7 @@ void receive(Peer& peer, Time now) {
   websocket::Decoder decoder(websocket::Decoder::Role::kClient, kKiB);
   while (const auto message = decoder.next(input)) {
     if (message->opcode != websocket::Opcode::kBinary) continue;
-    if (peer.client.replaces_seat(message->payload)) peer.client.reset();
+    if (peer.client.ends_membership(message->payload)) peer.client.reset();
     peer.client.handle_message(message->payload, now);
   }
   check(decoder.error() == websocket::CloseCode::kNone);
@@ -51,11 +51,11 @@ void receive(Peer& peer, Time now) {
 
 void send(Peer& peer, ByteView message, Time now) {
   const auto data = room::parse_data(message, room::Direction::kToRelay);
-  if (data && peer.client.state() == room::RoomClient::State::kSeated) {
+  if (data && peer.client.state() == room::RoomClient::State::kInRoom) {
     peer.client.send(data->message_class, data->peer, {}, data->payload, now);
   } else {
     peer.honest =
-        peer.honest && !peer.client.ticket() && peer.client.state() == room::RoomClient::State::kSeated;
+        peer.honest && !peer.client.ticket() && peer.client.state() == room::RoomClient::State::kInRoom;
     peer.link->send(message);
   }
 }

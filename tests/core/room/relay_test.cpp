@@ -83,7 +83,7 @@ TEST(Relay, GivesTheLowestFreeIndexUpTo254) {
   clients[7]->disconnect();
   EXPECT_EQ(relay.connect().read(), Lines{"01 07 fe"});
   const Lines welcome = relay.connect("/room?relan=1").read();
-  EXPECT_EQ(room::parse_welcome(hex(welcome.at(0))).value().extras.value().members.size(), 254U);
+  EXPECT_EQ(room::parse_welcome(hex(welcome.at(0))).value().extensions.value().members.size(), 254U);
 }
 
 TEST(Relay, ShowsEveryoneOneOrderOfEvents) {

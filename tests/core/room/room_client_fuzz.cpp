@@ -42,9 +42,9 @@ void body(ByteView input) {
   for (Reader script(input); script.remaining() > 0;) {
     const ByteView message = script.bytes(script.u8());
     check_round_trips(message);
-    if (client.replaces_seat(message)) client.reset();
+    if (client.ends_membership(message)) client.reset();
     const auto event = client.handle_message(message, now);
-    if (event && !std::holds_alternative<room::RoomExited>(*event)) check_event(client, *event);
+    if (event && !std::holds_alternative<room::MembershipEnded>(*event)) check_event(client, *event);
 
     client.send(static_cast<room::Class>(message.size() % 3), room::kEveryone, {}, message, now);
     if (message.size() % 7 == 0 && client.ticket()) client.begin_resume(true);
@@ -57,10 +57,10 @@ void body(ByteView input) {
 Bytes sample(Random& random) {
   room::Welcome welcome{.index = random.byte(6), .count = static_cast<uint8_t>(random.between(1, 6))};
   if (random.one_in(2)) {
-    welcome.extras = {.epoch = random.next()};
-    if (random.one_in(2)) welcome.extras->ticket = {.hold = std::chrono::seconds(30)};
+    welcome.extensions = {.epoch = random.next()};
+    if (random.one_in(2)) welcome.extensions->ticket = {.hold = std::chrono::seconds(30)};
     for (size_t i = 1; i < welcome.count; ++i) {
-      welcome.extras->members.push_back({random.byte(8), random.one_in(2), random.byte()});
+      welcome.extensions->members.push_back({random.byte(8), random.one_in(2), random.byte()});
     }
   }
   Bytes script;

@@ -64,8 +64,7 @@ class Sessions : public testing::Test {
 
   Result enter(SessionPeer& peer, std::string_view password = "") {
     bus.settle();
-    EXPECT_EQ(peer.session.join(peer.session.look_around().at(0).description.instance, password),
-              Result::kOk);
+    EXPECT_EQ(peer.session.join(peer.session.discover().at(0).description.instance, password), Result::kOk);
     bus.settle();
     return peer.session.join_result();
   }
@@ -244,7 +243,7 @@ TEST_F(Sessions, SimultaneousJoinersDoNotExceedTheMaximum) {
   member().session.describe({.max_players = 2}, "");
   const std::array joiners{&add(), &add()};
   for (SessionPeer* joiner : joiners)
-    joiner->session.join(joiner->session.look_around().at(0).description.instance, "");
+    joiner->session.join(joiner->session.discover().at(0).description.instance, "");
   bus.settle();
   EXPECT_EQ(joiners[0]->session.state(), State::kMember);
   EXPECT_EQ(joiners[1]->session.join_result(), Result::kNoRoom);
@@ -258,7 +257,7 @@ TEST_F(Sessions, WithoutMigrationEveryoneLosesItAndCanStartAgain) {
   host.session.close();
   bus.settle();
   for (SessionPeer* guest : guests) EXPECT_EQ(types(*guest).back(), Type::kLost);
-  EXPECT_TRUE(onlooker.session.look_around().empty());
+  EXPECT_TRUE(onlooker.session.discover().empty());
   EXPECT_EQ(guests[1]->session.create({}, ""), Result::kOk);
   EXPECT_EQ(enter(onlooker), Result::kOk);
 }

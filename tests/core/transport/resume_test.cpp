@@ -7,13 +7,13 @@ namespace relan::test::resume_test {
 namespace {
 
 using namespace std::chrono_literals;
-using State = link::RoomConnection::State;
+using State = transport::RoomConnection::State;
 
 class Resume : public testing::Test {
  protected:
   explicit Resume(const sim::Options& options = {}) : room(options) {
-    ann.take_news();
-    bob.take_news();
+    ann.take_member_changes();
+    bob.take_member_changes();
   }
 
   // Both members send a datagram every 20 ms. Returns the time until one has arrived in each direction.
@@ -33,26 +33,26 @@ class Resume : public testing::Test {
   }
 
   SimRoom room;
-  SimMember& ann = seat(room, "ann");
-  SimMember& bob = seat(room, "bob", {.delay = 30ms});
+  SimMember& ann = add_member(room, "ann");
+  SimMember& bob = add_member(room, "bob", {.delay = 30ms});
 };
 
 TEST_F(Resume, AfterAResetTheOthersSeeAwayAndBackAndNoLeave) {
   bob.path().cut();
   EXPECT_LT(time_to_traffic(), 200ms);
-  EXPECT_EQ(ann.take_news(), (Lines{"away 10.0.0.2 bob", "back 10.0.0.2 bob"}));
-  EXPECT_EQ(bob.take_news(), Lines{});
+  EXPECT_EQ(ann.take_member_changes(), (Lines{"away 10.0.0.2 bob", "back 10.0.0.2 bob"}));
+  EXPECT_EQ(bob.take_member_changes(), Lines{});
 }
 
 TEST_F(Resume, TrafficFlowsWithinASecondOfThePathsReturnHoweverLongItWasDown) {
   for (Duration outage = 700ms; outage < 25s; outage += outage / 4) {
     bob.path().go_down();
     talk_for(outage);
-    bob.path().come_back(false);
+    bob.path().restore(false);
     EXPECT_LT(time_to_traffic(), 1s) << outage.count();
     talk_for(1s);
   }
-  for (const std::string& line : ann.take_news()) EXPECT_FALSE(line.starts_with("left"));
+  for (const std::string& line : ann.take_member_changes()) EXPECT_FALSE(line.starts_with("left"));
 }
 
 TEST_F(Resume, ALinkThatIsDeadOneWayIsReplaced) {
@@ -83,21 +83,21 @@ TEST_F(Resume, ALinkThatSpeaksAgainIsKept) {
   bob.path().go_down();
   room.run_for(3s);
   const Wire* first = &bob.wire();
-  bob.path().come_back(true);
+  bob.path().restore(true);
   room.run_for(5s);
   EXPECT_FALSE(first->up.ended());
-  EXPECT_EQ(ann.take_news(), (Lines{"away 10.0.0.2 bob", "back 10.0.0.2 bob"}));
+  EXPECT_EQ(ann.take_member_changes(), (Lines{"away 10.0.0.2 bob", "back 10.0.0.2 bob"}));
 }
 
 TEST_F(Resume, ASlowLinkIsNotTakenForADeadOne) {
-  SimMember& slow = seat(room, "slow", {.delay = 600ms, .bytes_per_second = 2000, .max_chunk = 500});
+  SimMember& slow = add_member(room, "slow", {.delay = 600ms, .bytes_per_second = 2000, .max_chunk = 500});
   room.run_for(5s);
   // Each of these takes 30 s to cross.
   for (SimMember* from : {&ann, &slow}) from->send(1, {kLimitedBroadcast, 1}, Bytes(60'000));
   room.run_for(40s);
   EXPECT_EQ(slow.datagrams.size() + ann.datagrams.size(), 2U);
   EXPECT_EQ(slow.path().dials, 1U);
-  for (const std::string& line : ann.take_news()) EXPECT_FALSE(line.starts_with("away"));
+  for (const std::string& line : ann.take_member_changes()) EXPECT_FALSE(line.starts_with("away"));
 }
 
 TEST_F(Resume, WorksWhereARoundTripIsLongerThanTheSilence) {
@@ -109,7 +109,7 @@ TEST_F(Resume, WorksWhereARoundTripIsLongerThanTheSilence) {
 TEST_F(Resume, AnIdleRoomLastsTenMinutesOnOrdinaryMessagesAlone) {
   room.run_for(10min);
   EXPECT_EQ(ann.path().dials + bob.path().dials, 2U);
-  EXPECT_EQ(ann.take_news(), Lines{});
+  EXPECT_EQ(ann.take_member_changes(), Lines{});
 }
 
 TEST_F(Resume, ASeatIsHeldForTheTimeThatItsMemberChose) {
@@ -118,18 +118,18 @@ TEST_F(Resume, ASeatIsHeldForTheTimeThatItsMemberChose) {
   cat.path().go_down();
   cat.path().cut();
   room.run_for(4900ms);
-  EXPECT_EQ(ann.take_news(), (Lines{"joined 10.0.0.3 cat", "away 10.0.0.3 cat"}));
-  EXPECT_EQ(seat(room, "dan").address(), ipv4(10, 0, 0, 4));
+  EXPECT_EQ(ann.take_member_changes(), (Lines{"joined 10.0.0.3 cat", "away 10.0.0.3 cat"}));
+  EXPECT_EQ(add_member(room, "dan").address(), ipv4(10, 0, 0, 4));
   room.run_for(300ms);
-  EXPECT_EQ(ann.take_news().back(), "left 10.0.0.3 cat");
+  EXPECT_EQ(ann.take_member_changes().back(), "left 10.0.0.3 cat");
   EXPECT_EQ(cat.transport().state(), State::kRejoining);
   EXPECT_EQ(room.relay().drops().summary(), " hold_expired=1");
 
   room.run_for(10min);
   EXPECT_LT(cat.path().dials, 400U);
-  cat.path().come_back(false);
+  cat.path().restore(false);
   room.run_for(3s);
-  EXPECT_EQ(ann.take_news(), Lines{"joined 10.0.0.3 cat"});
+  EXPECT_EQ(ann.take_member_changes(), Lines{"joined 10.0.0.3 cat"});
 }
 
 TEST_F(Resume, AHoldThatEndsWhileResumeIsUnansweredSpinsNoLoop) {
@@ -145,7 +145,7 @@ TEST_F(Resume, AHoldThatEndsWhileResumeIsUnansweredSpinsNoLoop) {
 TEST_F(Resume, ACleanExitFreesTheSeatAtOnce) {
   bob.transport().leave(room.now());
   room.settle();
-  EXPECT_EQ(ann.take_news(), Lines{"left 10.0.0.2 bob"});
+  EXPECT_EQ(ann.take_member_changes(), Lines{"left 10.0.0.2 bob"});
 }
 
 TEST_F(Resume, WhatWasWrittenBeforeAnExitCrossesAnOutage) {
@@ -155,10 +155,10 @@ TEST_F(Resume, WhatWasWrittenBeforeAnExitCrossesAnOutage) {
   bob.write(out, noise(20'000, 1));
   bob.transport().leave(room.now());
   room.run_for(8s);
-  bob.path().come_back(false);
+  bob.path().restore(false);
   room.run_for(1s);
   EXPECT_TRUE(ann.sockets.at(0).received == noise(20'000, 1));
-  EXPECT_EQ(ann.take_news().back(), "left 10.0.0.2 bob");
+  EXPECT_EQ(ann.take_member_changes().back(), "left 10.0.0.2 bob");
   EXPECT_EQ(bob.transport().state(), State::kEnded);
 }
 
@@ -170,7 +170,7 @@ TEST_F(Resume, AfterARestartMembersKeepTheirAddressesAndStreamsReset) {
   room.run_for(1s);
   EXPECT_EQ(bob.address(), ipv4(10, 0, 0, 2));
   EXPECT_EQ(bob.state(out), lan::Streams::State::kReset);
-  ann.path().come_back(false);
+  ann.path().restore(false);
   EXPECT_LT(time_to_traffic(), 1s);
   EXPECT_EQ(ann.address(), ipv4(10, 0, 0, 1));
 }
@@ -178,9 +178,9 @@ TEST_F(Resume, AfterARestartMembersKeepTheirAddressesAndStreamsReset) {
 TEST_F(Resume, AMemberWhoseAddressWasTakenDoesNotTakeAnothers) {
   for (SimMember* member : {&ann, &bob}) member->path().go_down();
   room.restart_relay();
-  EXPECT_EQ(seat(room, "new").address(), ipv4(10, 0, 0, 1));
+  EXPECT_EQ(add_member(room, "new").address(), ipv4(10, 0, 0, 1));
   for (SimMember* member : {&ann, &bob}) {
-    member->path().come_back(false);
+    member->path().restore(false);
     room.run_for(1s);
   }
   EXPECT_EQ(ann.address(), ipv4(10, 0, 0, 32));
@@ -196,7 +196,7 @@ TEST_F(ResumeWithSmallQueues, OverflowingAHeldQueueFreesTheSeatAtOnce) {
   bob.path().cut();
   ann.transport().send(room::Class::kOrdered, 1, {}, Bytes(101 * kKiB), room.now());
   room.settle();
-  EXPECT_EQ(ann.take_news(), (Lines{"away 10.0.0.2 bob", "left 10.0.0.2 bob"}));
+  EXPECT_EQ(ann.take_member_changes(), (Lines{"away 10.0.0.2 bob", "left 10.0.0.2 bob"}));
   EXPECT_EQ(room.relay().drops().summary(), " queue_overflow=1");
 }
 
@@ -209,7 +209,7 @@ TEST_F(ResumeOnAStockRelay, IsARejoin) {
   EXPECT_EQ(room.relay().drops().summary(), "") << "no heartbeat was sent unconfirmed";
   bob.path().cut();
   room.run_for(1s);
-  EXPECT_EQ(ann.take_news(), (Lines{"left 10.0.0.2 bob", "joined 10.0.0.2 bob"}));
+  EXPECT_EQ(ann.take_member_changes(), (Lines{"left 10.0.0.2 bob", "joined 10.0.0.2 bob"}));
 }
 
 }  // namespace

@@ -9,13 +9,13 @@ namespace {
 
 using namespace std::chrono_literals;
 using Kind = link::Failure::Kind;
-using State = link::RoomConnection::State;
+using State = transport::RoomConnection::State;
 
 TEST(RoomConnection, GetsTheExtrasOnlyFromOurRelay) {
   for (const bool stock : {false, true}) {
     SimRoom room({.stock_relay = stock});
-    auto& ann = seat(room, "ann");
-    EXPECT_EQ(ann.transport().state(), State::kSeated);
+    auto& ann = add_member(room, "ann");
+    EXPECT_EQ(ann.transport().state(), State::kInRoom);
     EXPECT_EQ(ann.transport().extended(), !stock);
     EXPECT_EQ(to_string(ann.address()), "10.0.0.1");
   }
@@ -23,11 +23,11 @@ TEST(RoomConnection, GetsTheExtrasOnlyFromOurRelay) {
 
 TEST(RoomConnection, SaysThatTheRoomIsFull) {
   SimRoom room({.limits = {.max_peers = 1}});
-  auto& ann = seat(room, "ann");
-  auto& bob = seat(room, "bob");
+  auto& ann = add_member(room, "ann");
+  auto& bob = add_member(room, "bob");
   EXPECT_EQ(bob.transport().state(), State::kEnded);
   EXPECT_EQ(bob.transport().failure().value().kind, Kind::kRoomFull);
-  EXPECT_EQ(ann.take_news(), Lines{});
+  EXPECT_EQ(ann.take_member_changes(), Lines{});
 }
 
 TEST(RoomConnection, GivesUpWithoutAnAnswer) {
@@ -36,13 +36,13 @@ TEST(RoomConnection, GivesUpWithoutAnAnswer) {
   ann.wire().set_stalled(true);
   const Time start = room.now();
   ASSERT_TRUE(room.run_until([&] { return ann.transport().state() == State::kEnded; }));
-  EXPECT_LE(room.now() - start, link::RoomConnection::kJoinTimeout);
+  EXPECT_LE(room.now() - start, transport::RoomConnection::kJoinTimeout);
   EXPECT_EQ(ann.transport().failure().value().kind, Kind::kUnreachable);
 }
 
 TEST(RoomConnection, KeepsAQuietSeat) {
   SimRoom room;
-  auto& ann = seat(room, "ann");
+  auto& ann = add_member(room, "ann");
   room.run_for(10min);
   EXPECT_TRUE(ann.stack().online());
   EXPECT_EQ(room.relay().drops().summary(), "");
@@ -50,19 +50,20 @@ TEST(RoomConnection, KeepsAQuietSeat) {
 
 TEST(RoomConnection, ALinkThatStaysDownEndsItForBothSides) {
   SimRoom room;
-  auto& ann = seat(room, "ann");
-  auto& bob = seat(room, "bob");
+  auto& ann = add_member(room, "ann");
+  auto& bob = add_member(room, "bob");
   bob.vanish();
   EXPECT_EQ(bob.transport().failure().value().kind, Kind::kLost);
   EXPECT_TRUE(bob.stack().directory().entries().empty());
   EXPECT_EQ(bob.send(1, {kLimitedBroadcast, 1}, {}), lan::LanStack::Sent::kUnreachable);
-  EXPECT_EQ(ann.take_news(), (Lines{"joined 10.0.0.2 bob", "away 10.0.0.2 bob", "left 10.0.0.2 bob"}));
+  EXPECT_EQ(ann.take_member_changes(),
+            (Lines{"joined 10.0.0.2 bob", "away 10.0.0.2 bob", "left 10.0.0.2 bob"}));
 }
 
 TEST(RoomConnection, LeavingSendsWhatIsQueuedOverASlowLink) {
   SimRoom room;
-  auto& ann = seat(room, "ann");
-  auto& bob = seat(room, "bob", {.bytes_per_second = 20 * kKiB});
+  auto& ann = add_member(room, "ann");
+  auto& bob = add_member(room, "bob", {.bytes_per_second = 20 * kKiB});
   for (int i = 0; i < 100; ++i) {
     const Bytes frame = join({lan::encode({ann.address(), 1, 1}).view(), Bytes(4 * kKiB)});
     ASSERT_TRUE(bob.transport().send(room::Class::kBulk, 0, {}, frame, room.now()));
@@ -77,7 +78,7 @@ TEST(RoomConnection, LeavingSendsWhatIsQueuedOverASlowLink) {
 
 TEST(RoomConnection, LeavingWaitsForADeadLinkNoLongerThanTheHold) {
   SimRoom room;
-  auto& ann = seat(room, "ann");
+  auto& ann = add_member(room, "ann");
   ann.path().go_down();
   for (int i = 0; i < 100; ++i) {
     ann.transport().send(room::Class::kBulk, room::kEveryone, {}, Bytes(16 * kKiB), room.now());
@@ -101,8 +102,8 @@ TEST(RoomConnection, CanLeaveBeforeItIsSeated) {
 TEST(RoomConnection, TheLastSeatOfAFullRoomHasNoAddress) {
   SimRoom room({.limits = {.max_peers = 255}});
   for (int i = 0; i < 253; ++i) room.add<StockPeer>(Shape{.jitter = 0s});
-  auto& last = seat(room, "last");
-  auto& beyond = seat(room, "beyond");
+  auto& last = add_member(room, "last");
+  auto& beyond = add_member(room, "beyond");
   EXPECT_EQ(to_string(last.address()), "10.0.0.254");
   EXPECT_TRUE(last.stack().online());
   EXPECT_TRUE(beyond.node().has_ended());

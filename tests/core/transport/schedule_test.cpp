@@ -49,9 +49,9 @@ class Member : public Node {
         const uint32_t id = Reader(data->payload).u32();
         EXPECT_TRUE(std::ranges::equal(data->payload.subspan(4), noise(data->payload.size() - 4, id)));
         life->heard.push_back(id);
-      } else if (std::holds_alternative<room::RoomEntered>(*event)) {
+      } else if (std::holds_alternative<room::Welcomed>(*event)) {
         life = &lives_.emplace_back(Life{number_, membership.client().index()});
-      } else if (std::holds_alternative<room::RoomExited>(*event)) {
+      } else if (std::holds_alternative<room::MembershipEnded>(*event)) {
         life->over = true;
         std::exchange(life, nullptr)->lost = !leaving;
       } else if (const auto* presence = std::get_if<room::Presence>(&*event)) {
@@ -64,7 +64,7 @@ class Member : public Node {
   [[nodiscard]] Time next_deadline() const override { return membership.next_deadline(); }
 
   Path path;
-  link::RoomConnection membership;
+  transport::RoomConnection membership;
   Life* life = nullptr;
   bool leaving = false;
   size_t resumes = 0;
@@ -123,7 +123,7 @@ class Schedule {
   void disturb(Member& member, size_t action) {
     if (action < 5) member.path.cut();
     if (action == 5) member.path.go_down();
-    if (action == 6) member.path.come_back(random_.one_in(2));
+    if (action == 6) member.path.restore(random_.one_in(2));
     if (action == 7 && !member.path.wires.empty()) {
       Wire& wire = *member.path.wires.back();
       (random_.one_in(2) ? wire.up : wire.down).set_stalled(true);
@@ -136,7 +136,7 @@ class Schedule {
   }
 
   void mend(Duration time) {
-    for (Member* member : members_) member->path.come_back(random_.one_in(2) || member->life == nullptr);
+    for (Member* member : members_) member->path.restore(random_.one_in(2) || member->life == nullptr);
     room_.run_for(time);
     last_mended_ = room_.now();
   }
@@ -167,8 +167,9 @@ class Schedule {
       const room::RoomClient& client = member->membership.client();
       // Data from before its sender's JOIN or after its LEAVE would be counted here.
       EXPECT_EQ(client.drops()[room::Drop::kUnknownMessage], 0U);
-      EXPECT_EQ(member->membership.state(), member->life != nullptr ? link::RoomConnection::State::kSeated
-                                                                    : link::RoomConnection::State::kEnded);
+      EXPECT_EQ(member->membership.state(), member->life != nullptr
+                                                ? transport::RoomConnection::State::kInRoom
+                                                : transport::RoomConnection::State::kEnded);
       if (member->life == nullptr) continue;
       EXPECT_EQ(client.roster().members().size() + 1, seated);
       EXPECT_EQ(std::ranges::count(client.roster().members(), true, &room::Member::away), 0);

@@ -17,7 +17,7 @@ void body(ByteView input) {
   try {
     blur::decode_blur_file({fmemopen(file.data(), file.size(), "r"), std::fclose}, output);
     check(!output.view().empty());
-  } catch (const launcher::Error& error) {
+  } catch (const launcher::CommandError& error) {
     check(is_printable(error.what()));
   }
   check(output.view().find_first_of("\x1B\r") == std::string_view::npos);

@@ -54,8 +54,8 @@ class NativeLink : public testing::Test {
   }
 
   link::Failure failure() {
-    EXPECT_TRUE(
-        net.run_until([&] { return member->membership.state() == link::RoomConnection::State::kEnded; }));
+    EXPECT_TRUE(net.run_until(
+        [&] { return member->membership.state() == transport::RoomConnection::State::kEnded; }));
     return member->membership.failure().value();
   }
 
@@ -129,7 +129,7 @@ TEST_F(NativeLink, StopsWaitingForACloseThatNeverComes) {
   for (int seconds = 1; seconds <= 3; ++seconds) {
     member->membership.poll_event(os::clock_now() + seconds * 1s);
   }
-  EXPECT_EQ(member->membership.state(), link::RoomConnection::State::kEnded);
+  EXPECT_EQ(member->membership.state(), transport::RoomConnection::State::kEnded);
   EXPECT_FALSE(member->membership.failure());
 }
 

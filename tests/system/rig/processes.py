@@ -97,7 +97,7 @@ class Process:
         return wait_until(look, repr(pattern), patience)
 
     @property
-    def keeper(self):
+    def supervisor(self):
         """The PID of the supervisor, the process between relan and the game."""
         (pid,) = (pid for pid in descendants(self.pid) if status_of(pid).get("Name") == "lan-keeper")
         return pid

@@ -43,7 +43,7 @@ void hide_token() { unsetenv("RELAN_TOKEN"); }
 MachineCheck check_machine() try {
   launcher::GameProcess({"/bin/sh"}).set_address(lan::address_of(0));
   return {"namespaces", true, "a game can have a network of its own"};
-} catch (const launcher::Error& error) {
+} catch (const launcher::CommandError& error) {
   return {"namespaces", false, error.what()};
 }
 

@@ -94,7 +94,7 @@ terminal while 'relan host' or 'relan join' is running. The table updates until 
     if (!is_live) return 0;
   }
   if (as_json) std::cout << show({}, true) << std::flush;
-  throw launcher::Error(
+  throw launcher::CommandError(
       "you are in no room. Run this as the same user, while 'relan host' or 'relan join' runs.");
 }
 

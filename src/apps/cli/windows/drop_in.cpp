@@ -16,14 +16,14 @@ namespace {
 Words read_settings(const std::filesystem::path& folder) {
   std::ifstream file(folder / "relan.ini", std::ios::binary);
   if (!file)
-    throw launcher::Error(
+    throw launcher::CommandError(
         "there is no relan.ini beside the game. Make one with a line such as: url = "
         "ws://relay.example.com:9000/room");
   std::string text(kMaxIniSize + 1, 0);
   text.resize(static_cast<size_t>(file.read(text.data(), std::ssize(text)).gcount()));
   const auto from_ansi = [](std::string_view ansi) { return os::narrow(os::widen(ansi, CP_ACP)); };
   auto words = windows::ini_to_words(bytes_of(text), from_ansi);
-  if (const auto* problem = std::get_if<std::string>(&words)) throw launcher::Error(*problem);
+  if (const auto* problem = std::get_if<std::string>(&words)) throw launcher::CommandError(*problem);
   return std::get<Words>(std::move(words));
 }
 
@@ -44,19 +44,19 @@ int drop_in(const Words& words) {
     const link::Url url = url_to_join(player);
     launcher::WindowsSession session(std::move(player.options));
     session.join(url);
-    windows::GameProcess::adopt(game, windows::DllLoading::kAlreadyLoaded);
+    windows::BrokerClient::adopt(game, windows::DllLoading::kAlreadyLoaded);
     SetEvent(answered.get());
     session.serve_drop_in();
     return 0;
   } catch (const std::runtime_error& error) {
-    launcher::tell(error.what());
+    launcher::print_notice(error.what());
     windows::Console::drain();
     SetEvent(answered.get());
     const std::string text = std::string("The game has no LAN, and cannot start other programs: ") +
                              error.what() +
                              "\n\nTo play without relan, take its DLLs out of the game's folder.";
     MessageBoxW(nullptr, os::widen(text).c_str(), L"relan", MB_ICONWARNING | MB_SETFOREGROUND);
-    return launcher::Error::kFailed;
+    return launcher::CommandError::kFailed;
   }
 }
 

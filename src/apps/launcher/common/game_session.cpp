@@ -11,7 +11,7 @@ void GameSession::join(const link::Url& url) {
   recorder_.emplace(options_, drops_);
   connect();
   with_node([&](lan::LanNode& /*node*/) {
-    if (join_failure_) throw Error(explain_to_player(*join_failure_, url_));
+    if (join_failure_) throw CommandError(explain_to_player(*join_failure_, url_));
     joined_ = true;
   });
 }
@@ -58,7 +58,7 @@ void GameSession::start_monitor(lan::LanNode& node) {
       node, [this](const diagnostics::Hint& hint) { notify("hint: " + describe(hint)); },
       recorder_.value().packet_callback());
   if (options_.impairment.loss_per_million > 0 && !node.transport().extended())
-    tell("--loss has no effect on a stock relay. Use a relay that runs 'relan serve'.");
+    print_notice("--loss has no effect on a stock relay. Use a relay that runs 'relan serve'.");
 }
 
 void GameSession::report(const lan::Notice& notice) {
@@ -75,7 +75,7 @@ void GameSession::report(const lan::Notice& notice) {
   const std::string line = messages::describe(change, url_, kTrustByFlag);
   // --quiet hides an outage that resume repairs, but no change that the game can notice.
   if (change.what == What::kLinkDown || change.what == What::kLinkUp) return notify(line);
-  tell(line);
+  print_notice(line);
 }
 
 void GameSession::notify(std::string_view line) {

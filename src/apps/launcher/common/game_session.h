@@ -7,7 +7,7 @@ namespace relan::launcher {
 
 // Runs one game on one room's LAN: call join(), then play(). This class has the steps that are the same on
 // every system: their order, the player's messages, hints, traces and captures. LinuxSession and
-// WindowsSession start the game and connect its sockets to the LanNode. Failures throw Error.
+// WindowsSession start the game and connect its sockets to the LanNode. Failures throw CommandError.
 class GameSession : NonCopyable {
  public:
   // After the game has ended, its last TCP data is delivered until nothing has moved for this long.
@@ -19,7 +19,7 @@ class GameSession : NonCopyable {
 
   // Returns once the LanNode is ready. Throws Interrupted if a signal comes first.
   void join(const link::Url& url);
-  // Runs the game, leaves the room, and returns the game's status in the form of status_for().
+  // Runs the game, leaves the room, and returns the game's status in the form of exit_status_for().
   int play();
 
   virtual os::EventLoop& loop() = 0;

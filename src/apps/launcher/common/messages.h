@@ -10,7 +10,7 @@ namespace relan::launcher {
 inline constexpr std::string_view kTrustByFlag = "give --ca FILE";
 
 // Writes "relan: LINE" to standard error. Returns false instead of blocking, which would stall the LAN.
-bool tell(std::string_view line);
+bool print_notice(std::string_view line);
 
 std::string describe(const diagnostics::Hint& hint);
 

@@ -14,7 +14,7 @@ struct LaunchOptions {
   std::vector<lan::Alias> aliases;
   link::NativeOptions link;
   std::optional<std::string> ca_file;  // the file from which link.tls was loaded
-  uint16_t hold_seconds = link::ConnectionOptions().hold_seconds;
+  uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;
   bool quiet = false;
   bool internet = false;
   uint8_t trace = 0;  // 0 is off, 1 logs each packet, 2 adds the payload
@@ -29,11 +29,11 @@ struct Interrupted {
 
 // Returns the status that a command ends with: a waitpid() status, or on Windows an exit code.
 #ifdef _WIN32
-constexpr int status_for(int exit_code) { return exit_code; }
-constexpr int status_for(Interrupted interrupted) { return 128 + interrupted.signal; }
+constexpr int exit_status_for(int exit_code) { return exit_code; }
+constexpr int exit_status_for(Interrupted interrupted) { return 128 + interrupted.signal; }
 #else
-constexpr int status_for(int exit_code) { return exit_code << 8; }
-constexpr int status_for(Interrupted interrupted) { return interrupted.signal; }
+constexpr int exit_status_for(int exit_code) { return exit_code << 8; }
+constexpr int exit_status_for(Interrupted interrupted) { return interrupted.signal; }
 #endif
 
 }  // namespace relan::launcher

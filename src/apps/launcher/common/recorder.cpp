@@ -44,8 +44,8 @@ os::Spool::Sink sink_for(const std::string& path) {
   const bool is_pipe = stat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode);
   const int opened = is_pipe ? -1 : create_private(path);
   if (opened < 0 && !is_pipe) {
-    throw Error("cannot write the capture '" + printable(path) + "': " + std::strerror(errno) +
-                ". Give --pcap a file in a folder that you can write to.");
+    throw CommandError("cannot write the capture '" + printable(path) + "': " + std::strerror(errno) +
+                       ". Give --pcap a file in a folder that you can write to.");
   }
   return [path, file = std::make_shared<int>(opened)](ByteView bytes) {
     if (*file < 0) *file = create_private(path);
@@ -87,14 +87,14 @@ void Recorder::record(const diagnostics::PacketInfo& packet, Time now) {
 }
 
 bool Recorder::tell_in_order(std::string_view line) {
-  return trace_ ? trace_->write(bytes_of("relan: " + std::string(line) + "\n")) : tell(line);
+  return trace_ ? trace_->write(bytes_of("relan: " + std::string(line) + "\n")) : print_notice(line);
 }
 
 Recorder::~Recorder() {
   if (trace_) trace_->finish();
   if (!pcap_ || (pcap_->finish() && drops_[Drop::kPcapOverflow] == 0)) return;
-  tell("the capture '" + printable(*options_.pcap_file) +
-       "' is incomplete: its file was stalled, full or closed. Write it to a local disk with room.");
+  print_notice("the capture '" + printable(*options_.pcap_file) +
+               "' is incomplete: its file was stalled, full or closed. Write it to a local disk with room.");
 }
 
 }  // namespace relan::launcher

@@ -11,14 +11,14 @@ namespace relan::launcher {
 // Writes the output of --trace and --pcap on background threads. If a file stalls, whole packets are dropped.
 class Recorder : NonCopyable {
  public:
-  // Starts a thread for each output. Throws Error.
+  // Starts a thread for each output. Throws CommandError.
   Recorder(const LaunchOptions& options, Drops& drops);
   // Waits briefly for pending writes, and warns if the capture is incomplete.
   ~Recorder();
 
   // Returns the Monitor's per-packet callback, which is empty if neither option is set.
   std::function<void(const diagnostics::PacketInfo&, Time)> packet_callback();
-  // Like tell(), but queues the line behind the trace, which also writes to standard error.
+  // Like print_notice(), but queues the line behind the trace, which also writes to standard error.
   bool tell_in_order(std::string_view line);
 
  private:

@@ -87,7 +87,7 @@ void GameProcess::read_events() {
   while (!all_ended_ && events_.ready()) {
     const auto event = events_.receive();
     if (!event)
-      throw Error("relan's lan-keeper process was killed, so the game was ended too. Start it again.");
+      throw CommandError("relan's lan-keeper process was killed, so the game was ended too. Start it again.");
     stop_ = event->kind == Kind::kStopped ? std::optional(event->value) : std::nullopt;
     if (event->kind == Kind::kExited) status_ = event->value;
     all_ended_ = event->kind == Kind::kAllEnded;
@@ -104,8 +104,8 @@ SupervisorMessage GameProcess::call(const SupervisorMessage& request) {
 SupervisorMessage GameProcess::await_reply() {
   auto reply = requests_.ready(kReplyTimeoutMs) ? requests_.receive() : std::nullopt;
   if (!reply)
-    throw Error("relan's lan-keeper process did not answer, so the game was not started. Try again.");
-  if (reply->kind == Kind::kFailed) throw Error(reply->text, reply->value);
+    throw CommandError("relan's lan-keeper process did not answer, so the game was not started. Try again.");
+  if (reply->kind == Kind::kFailed) throw CommandError(reply->text, reply->value);
   return std::move(*reply);
 }
 

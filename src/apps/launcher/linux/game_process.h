@@ -15,7 +15,7 @@ struct NamespaceFds {
 };
 
 // relan's handle to the game and its descendants, which it controls through the supervisor (supervisor.h).
-// The destructor kills the processes that remain. Failures throw Error.
+// The destructor kills the processes that remain. Failures throw CommandError.
 class GameProcess : NonCopyable {
  public:
   // Forks the supervisor, which builds the namespaces. Construct before creating any thread or socket, and

@@ -6,7 +6,7 @@
 #include "apps/launcher/common/messages.h"
 #include "apps/launcher/linux/files.h"
 #include "apps/launcher/linux/hosts_file.h"
-#include "apps/launcher/linux/job.h"
+#include "apps/launcher/linux/job_control.h"
 #include "apps/launcher/linux/packet_bridge.h"
 #include "apps/launcher/linux/status_report.h"
 #include "apps/launcher/linux/status_socket.h"
@@ -70,7 +70,7 @@ class LinuxSession final : public GameSession {
   int exit_status() override { return game_.status().value(); }
 
   void run_game() override {
-    if (const auto warning = wineserver_warning(options_.command)) tell(*warning);
+    if (const auto warning = wineserver_warning(options_.command)) print_notice(*warning);
     job_.start_game();
     run_until([&] { return game_.status().has_value(); });
   }

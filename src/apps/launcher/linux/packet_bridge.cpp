@@ -94,9 +94,9 @@ void PacketBridge::handle_outside(const packet::Ip& ip, ByteView frame) {
   if (internet_ && SlirpNat::may_forward(ip)) return internet_->handle_frame(frame);
   drops_.add(Drop::kOutsideLan);
   if (const auto* udp = std::get_if<packet::Udp>(&ip.body); udp != nullptr && !internet_)
-    monitor_.see_outside({ip.destination, udp->destination_port}, false, loop_.now());
+    monitor_.observe_external({ip.destination, udp->destination_port}, false, loop_.now());
   if (const auto* syn = std::get_if<packet::Syn>(&ip.body)) {
-    if (!internet_) monitor_.see_outside({ip.destination, syn->destination_port}, true, loop_.now());
+    if (!internet_) monitor_.observe_external({ip.destination, syn->destination_port}, true, loop_.now());
     tcp_.send_unreachable(packet::Unreachable::kNetworkProhibited, ip.quote);
   } else if (!std::holds_alternative<std::monostate>(ip.body)) {
     control_.send(packet::unreachable(address_, packet::Unreachable::kNetworkProhibited, ip.quote).view());

@@ -50,7 +50,7 @@ os::Fd mount_private_files() {
 
   os::Fd hosts = override_file("/etc/hosts", "hosts", "");
   if (!hosts) {
-    throw Error(
+    throw CommandError(
         "this machine has no /etc/hosts, which relan needs for the members' names. An empty file will do: "
         "sudo touch /etc/hosts");
   }

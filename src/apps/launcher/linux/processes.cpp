@@ -78,15 +78,17 @@ void set_process_title(const char* title) {
   if (!line.empty()) std::string_view(title).copy(line.data(), line.size() - 1);
 }
 
-Error cannot_run(const std::string& name, int error) {
+CommandError cannot_run(const std::string& name, int error) {
   const std::string shown = printable(name);
   const bool is_path = name.find('/') != std::string::npos;
   if (error == EISDIR)
-    return Error("the game '" + shown + "' is a folder. Name the program in it.", Error::kNotExecutable);
+    return CommandError("the game '" + shown + "' is a folder. Name the program in it.",
+                        CommandError::kNotExecutable);
   if (error != ENOENT && error != ENOTDIR) {
-    return Error("cannot run the game '" + shown + "': " + os::describe(error) +
-                     ". Make it executable (chmod +x), or put the program that runs it first, such as wine.",
-                 Error::kNotExecutable);
+    return CommandError(
+        "cannot run the game '" + shown + "': " + os::describe(error) +
+            ". Make it executable (chmod +x), or put the program that runs it first, such as wine.",
+        CommandError::kNotExecutable);
   }
   std::string remedy = is_path ? "Check the path." : "Install it, or give its full path.";
   if (access(name.c_str(), F_OK) == 0) {
@@ -96,7 +98,7 @@ Error cannot_run(const std::string& name, int error) {
   } else if (!is_path && why_not_runnable("/usr/games/" + name) == 0) {
     remedy = "It is not on your PATH: write /usr/games/" + shown;
   }
-  return Error("game not found: '" + shown + "'. " + remedy, Error::kNotFound);
+  return CommandError("game not found: '" + shown + "'. " + remedy, CommandError::kNotFound);
 }
 
 bool is_stopped(pid_t process) { return fields_after_name(process).starts_with('T'); }

@@ -9,7 +9,7 @@
 
 namespace relan::launcher {
 
-// Returns the path that execvp() would run. Throws Error if there is none.
+// Returns the path that execvp() would run. Throws CommandError if there is none.
 std::string find_program(const std::string& name);
 
 // Like execvp(), but only a text file falls back to /bin/sh. Returns only on failure.
@@ -19,7 +19,7 @@ void run_program(std::string path, std::vector<std::string> command);
 void set_process_title(const char* title);
 
 // Explains an errno of execvp() to the player.
-Error cannot_run(const std::string& name, int error);
+CommandError cannot_run(const std::string& name, int error);
 
 bool is_stopped(pid_t process);
 

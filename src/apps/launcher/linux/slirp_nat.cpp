@@ -66,9 +66,9 @@ SlirpNat::SlirpNat(os::EventLoop& loop, PacketSocket& output, Ipv4 game) : loop_
                            .vnameserver = native(kNameServer),
                            .disable_host_loopback = true,
                            .disable_dhcp = true};
-  if (libslirp().is_whole()) slirp_ = libslirp().slirp_new(&config, &kCallbacks, this);
+  if (libslirp().is_complete()) slirp_ = libslirp().slirp_new(&config, &kCallbacks, this);
   if (slirp_ == nullptr)
-    throw Error(
+    throw CommandError(
         "--internet needs libslirp 4.7 or later. Install it (libslirp0 on Debian), or leave the option out.");
   handle_frame(packet::arp_announcement(game).view());
 }

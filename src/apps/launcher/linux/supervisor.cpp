@@ -54,7 +54,7 @@ class Supervisor {
   // Runs `action`, which fills in the reply, and sends that reply or the error.
   template <typename Action>
   void reply_with(Action action) {
-    const auto fail = [&](const Error& error) {
+    const auto fail = [&](const CommandError& error) {
       requests_.send({Kind::kFailed, error.exit_code(), error.what()});
     };
     try {
@@ -63,7 +63,7 @@ class Supervisor {
       requests_.send(reply);
     } catch (const std::system_error& failure) {
       fail(explain_setup_failure(failure));
-    } catch (const Error& error) {
+    } catch (const CommandError& error) {
       fail(error);
     }
   }
@@ -99,7 +99,7 @@ class Supervisor {
     if (game_ == 0) {
       become_game(path, own_group);
       child_end.send({.kind = Kind::kFailed, .value = errno});
-      _exit(Error::kNotFound);
+      _exit(CommandError::kNotFound);
     }
     setpgid(0, 0);  // killing relan's job must not kill the supervisor
     child_end = {};

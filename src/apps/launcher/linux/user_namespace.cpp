@@ -35,7 +35,7 @@ void map_ids(int proc_folder) {
   map_one(proc_folder, "gid_map", getegid());
 }
 
-Error explain_setup_failure(const std::system_error& failure) {
+CommandError explain_setup_failure(const std::system_error& failure) {
   const std::string what = failure.what();
   switch (failure.code().value()) {
     case EPERM:
@@ -44,7 +44,7 @@ Error explain_setup_failure(const std::system_error& failure) {
     case EUSERS:
     case ENOSYS:
     case EINVAL:
-      return Error(
+      return CommandError(
           "user namespaces are blocked on this machine (" + what +
           "), so the game was not started.\n"
           "  On Ubuntu 24.04 and later, install relan's AppArmor profile:\n"
@@ -55,11 +55,12 @@ Error explain_setup_failure(const std::system_error& failure) {
           "  and kernel.unprivileged_userns_clone = 1 if it exists. A container must allow unshare.");
     case EOPNOTSUPP:
     case EAFNOSUPPORT:
-      return Error("this kernel lacks veth or packet sockets (" + what +
-                   "). Run 'sudo modprobe -a veth af_packet', or reboot if the kernel was just updated.");
+      return CommandError(
+          "this kernel lacks veth or packet sockets (" + what +
+          "). Run 'sudo modprobe -a veth af_packet', or reboot if the kernel was just updated.");
     default:
-      return Error("the game's network could not be set up (" + what +
-                   "). relan needs Linux 4.20 or later, with /proc mounted and a /tmp folder.");
+      return CommandError("the game's network could not be set up (" + what +
+                          "). relan needs Linux 4.20 or later, with /proc mounted and a /tmp folder.");
   }
 }
 

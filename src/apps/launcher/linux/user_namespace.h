@@ -12,6 +12,6 @@ namespace relan::launcher {
 void map_ids(int proc_folder);
 
 // Turns a failure to create or configure the namespaces into advice for the player.
-Error explain_setup_failure(const std::system_error& failure);
+CommandError explain_setup_failure(const std::system_error& failure);
 
 }  // namespace relan::launcher

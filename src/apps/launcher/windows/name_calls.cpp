@@ -1,5 +1,5 @@
 // Serves a game's name lookups, adapter query and pings.
-#include "apps/launcher/windows/game_process.h"
+#include "apps/launcher/windows/broker_client.h"
 #include "core/bytes/text.h"
 
 namespace relan::windows {

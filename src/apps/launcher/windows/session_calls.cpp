@@ -1,7 +1,7 @@
 // Serves a game's DirectPlay calls through librelan.
 #include <relan/directplay.h>
 
-#include "apps/launcher/windows/game_process.h"
+#include "apps/launcher/windows/broker_client.h"
 #include "apps/librelan/session_handle.h"
 
 namespace relan::windows {
@@ -142,7 +142,7 @@ int serve_session_call(BrokerRequest& request) {
 }
 
 // The process has exited, so create() adds no more sessions.
-void close_sessions(GameProcess& game) {
+void close_sessions(BrokerClient& game) {
   std::set<uint32_t> ids;
   if (const librelan::LibraryLock locked; game.exited) ids.swap(game.sessions);
   for (const uint32_t id : ids) relan_dp_release(librelan::handle_of<relan_dp>(id));

@@ -1,5 +1,5 @@
 // Serves a game's socket calls through librelan.
-#include "apps/launcher/windows/game_process.h"
+#include "apps/launcher/windows/broker_client.h"
 
 namespace relan::windows {
 namespace {
@@ -8,7 +8,7 @@ using librelan::LibraryLock;
 using winsock::WinsockSocket;
 
 // Returns librelan's id for the game's handle, or zero, which librelan rejects as not a socket.
-relan_SOCKET id_for(const GameProcess& game, uint32_t handle) {
+relan_SOCKET id_for(const BrokerClient& game, uint32_t handle) {
   const LibraryLock locked;
   const auto found = game.sockets.find(handle);
   return found == game.sockets.end() ? 0 : found->second.id;
@@ -19,7 +19,7 @@ relan_sockaddr* address_in(const BrokerRequest& request) {
 }
 
 // An accepted socket inherits the listener's watcher. The id check mutes that until accept() replaces it.
-int watch(GameProcess& game, uint32_t handle, int32_t events, const GameProcess::Notify& on_event) {
+int watch(BrokerClient& game, uint32_t handle, int32_t events, const BrokerClient::Notify& on_event) {
   return librelan::plain_socket_call(id_for(game, handle), [&](librelan::SocketHandle& open) -> int {
     if ((events & ~0x3FF) != 0 || (events != 0 && !on_event)) return RELAN_WSAEINVAL;
     const relan_SOCKET id = open.socket->id;
@@ -31,7 +31,7 @@ int watch(GameProcess& game, uint32_t handle, int32_t events, const GameProcess:
   });
 }
 
-int register_socket(GameProcess& game, uint32_t handle, relan_SOCKET id) {
+int register_socket(BrokerClient& game, uint32_t handle, relan_SOCKET id) {
   if (id == RELAN_INVALID_SOCKET) return RELAN_SOCKET_ERROR;
   relan_SOCKET replaced = id;
   if (const LibraryLock locked; !game.exited) replaced = std::exchange(game.sockets[handle], {id}).id;
@@ -48,10 +48,10 @@ int start_up(BrokerRequest& request) {
 }
 
 int accept(BrokerRequest& request, relan_SOCKET s) {
-  GameProcess& game = request.game;
+  BrokerClient& game = request.game;
   if (register_socket(game, request.word(0), relan_accept(s, address_in(request), &request.name.size)) != 0)
     return RELAN_SOCKET_ERROR;
-  GameProcess::ProxiedSocket listener;
+  BrokerClient::ProxiedSocket listener;
   if (const LibraryLock locked; game.sockets.contains(request.handle))
     listener = game.sockets[request.handle];
   if (listener.events != 0) watch(game, request.word(0), listener.events, listener.on_event);
@@ -114,7 +114,7 @@ int select_event(const BrokerRequest& request) {
   const auto on_event = [event](uint32_t /*handle*/, int32_t /*event*/, int /*error*/) {
     SetEvent(event.get());
   };
-  return watch(request.game, request.handle, request.numbers[1], event ? on_event : GameProcess::Notify());
+  return watch(request.game, request.handle, request.numbers[1], event ? on_event : BrokerClient::Notify());
 }
 
 int select_window(const BrokerRequest& request) {
@@ -123,7 +123,7 @@ int select_window(const BrokerRequest& request) {
     PostMessageW(window, message, handle, error << 16 | event);
   };
   return watch(request.game, request.handle, request.numbers[2],
-               IsWindow(window) != 0 ? on_event : GameProcess::Notify());
+               IsWindow(window) != 0 ? on_event : BrokerClient::Notify());
 }
 
 int watch_once(const BrokerRequest& request, relan_SOCKET s) {
@@ -198,7 +198,7 @@ int serve_socket_call(BrokerRequest& request) {
 }
 
 // Ignores SO_LINGER, as WSACleanup() does.
-void close_sockets(GameProcess& game) {
+void close_sockets(BrokerClient& game) {
   librelan::wsa_call(0, [&] {
     for (const auto& [handle, own] : std::exchange(game.sockets, {})) librelan::handles().close(own.id);
   });

@@ -14,7 +14,7 @@
 namespace relan::launcher {
 namespace {
 
-using windows::GameProcess;
+using windows::BrokerClient;
 
 // Searches the current folder and then the PATH, as a shell does.
 std::wstring find_game(const std::string& name) {
@@ -26,22 +26,23 @@ std::wstring find_game(const std::string& name) {
                          path.data(), nullptr);
   }
   if (size == 0)
-    throw Error("cannot find '" + name + "'. Give the game's path, in quotes if it has spaces.",
-                Error::kNotFound);
+    throw CommandError("cannot find '" + name + "'. Give the game's path, in quotes if it has spaces.",
+                       CommandError::kNotFound);
   path.resize(size);
   std::ifstream file(std::filesystem::path(path), std::ios::binary);
-  if (!file) throw Error("cannot read '" + name + "'. Give the game's .exe.", Error::kNotExecutable);
+  if (!file)
+    throw CommandError("cannot read '" + name + "'. Give the game's .exe.", CommandError::kNotExecutable);
   std::string head(64 * kKiB, 0);
   head.resize(static_cast<size_t>(file.read(head.data(), std::ssize(head)).gcount()));
   const auto image = windows::parse_image(bytes_of(head));
   if (const auto* problem = std::get_if<std::string>(&image))
-    throw Error("'" + name + "' is " + *problem + ".", Error::kNotExecutable);
+    throw CommandError("'" + name + "' is " + *problem + ".", CommandError::kNotExecutable);
   return path;
 }
 
 std::string game_command_line() { return std::string(windows::after_dashes(os::narrow(GetCommandLineW()))); }
 
-std::shared_ptr<GameProcess> start_game(const std::string& name, os::Handle& process) {
+std::shared_ptr<BrokerClient> start_game(const std::string& name, os::Handle& process) {
   const std::string original = game_command_line();
   std::wstring line = os::widen(original.empty() ? name : original);
   STARTUPINFOW startup{.cb = sizeof startup};
@@ -52,21 +53,21 @@ std::shared_ptr<GameProcess> start_game(const std::string& name, os::Handle& pro
   if (CreateProcessW(find_game(name).c_str(), line.data(), nullptr, nullptr, TRUE, CREATE_SUSPENDED, nullptr,
                      nullptr, &startup, &made) == 0) {
     const int error = os::last_error();
-    throw Error(
+    throw CommandError(
         "cannot start '" + name + "': " + os::describe(error) +
             (error == os::kElevationRequired ? ". It asks to be an administrator, so start relan as one."
                                              : ". See that it runs without relan."),
-        Error::kNotExecutable);
+        CommandError::kNotExecutable);
   }
   process.reset(made.hProcess);
   const os::Handle thread(made.hThread);
   try {
-    auto game = GameProcess::adopt(made.dwProcessId, windows::DllLoading::kInjectAndGuard);
+    auto game = BrokerClient::adopt(made.dwProcessId, windows::DllLoading::kInjectAndGuard);
     ResumeThread(thread.get());
     return game;
   } catch (const std::runtime_error& error) {
-    TerminateProcess(process.get(), Error::kFailed);
-    throw Error("cannot put '" + name + "' in the room: " + error.what() + ".");
+    TerminateProcess(process.get(), CommandError::kFailed);
+    throw CommandError("cannot put '" + name + "' in the room: " + error.what() + ".");
   }
 }
 
@@ -80,7 +81,7 @@ relan_host* create_host(const LaunchOptions& options, const link::Url& url) {
   const relan_host_options own{
       .size = sizeof own, .url = place.c_str(), .name = options.name.c_str(), .alias = aliases.c_str()};
   relan_host* host = relan_net_configure(&net) == RELAN_OK ? relan_host_create(&own) : nullptr;
-  if (host == nullptr) throw Error(relan_error());
+  if (host == nullptr) throw CommandError(relan_error());
   windows::set_session_room(place, options.hold_seconds);
   return host;
 }
@@ -128,7 +129,7 @@ void WindowsSession::connect() {
 void WindowsSession::with_node(const std::function<void(lan::LanNode&)>& use) {
   const librelan::LibraryLock locked;
   lan::LanNode* node = host_->room()->node();
-  if (node == nullptr) throw Error("cannot start WinSock. Close other programs, and try again.");
+  if (node == nullptr) throw CommandError("cannot start WinSock. Close other programs, and try again.");
   use(*node);
 }
 
@@ -136,7 +137,7 @@ void WindowsSession::run_game() {
   windows::Console::drain();
   try {
     game_ = start_game(options_.command.front(), process_);
-  } catch (const Error&) {
+  } catch (const CommandError&) {
     leave();
     throw;
   }
@@ -144,22 +145,24 @@ void WindowsSession::run_game() {
   for (Time again_by; !run_until([&] { return os::is_signalled(process_.get()); });
        again_by = loop_.now() + std::chrono::seconds(2)) {
     terminated_ = loop_.now() < again_by;
-    if (terminated_) TerminateProcess(process_.get(), static_cast<UINT>(status_for(Interrupted{SIGINT})));
-    if (!terminated_) tell("Ctrl-C twice ends the game.");
+    if (terminated_)
+      TerminateProcess(process_.get(), static_cast<UINT>(exit_status_for(Interrupted{SIGINT})));
+    if (!terminated_) print_notice("Ctrl-C twice ends the game.");
   }
-  if (terminated_) run_until([] { return GameProcess::count() == 0; }, loop_.now() + std::chrono::seconds(1));
+  if (terminated_)
+    run_until([] { return BrokerClient::count() == 0; }, loop_.now() + std::chrono::seconds(1));
 }
 
 int WindowsSession::exit_status() {
   DWORD code = 0;
   GetExitCodeProcess(process_.get(), &code);
   if (!game_->is_hooked()) {
-    throw Error(
-        "relan's DLL did not take hold in '" + options_.command.front() +
+    throw CommandError(
+        "relan's DLL did not load in '" + options_.command.front() +
         "', so the game was not let run (status " + std::to_string(code) +
         "). See that it runs without relan, that no virus scanner is in the way, or try the drop-in DLLs.");
   }
-  if (const librelan::LibraryLock locked; !GameProcess::any_used_network && !game_command_line().empty())
+  if (const librelan::LibraryLock locked; !BrokerClient::any_used_network && !game_command_line().empty())
     notify(
         "the game did not use the room. If it had Steam or another program start it anew, use the drop-in "
         "DLLs.");
@@ -168,7 +171,7 @@ int WindowsSession::exit_status() {
 
 void WindowsSession::serve_drop_in() {
   greet();
-  run_until([] { return GameProcess::count() == 0; });
+  run_until([] { return BrokerClient::count() == 0; });
   leave();
 }
 

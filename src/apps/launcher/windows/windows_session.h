@@ -1,7 +1,7 @@
 #pragma once
 
 #include "apps/launcher/common/game_session.h"
-#include "apps/launcher/windows/game_process.h"
+#include "apps/launcher/windows/broker_client.h"
 #include "apps/librelan/host_handle.h"
 #include "platform/os/stop_requests.h"
 
@@ -26,7 +26,7 @@ class WindowsSession final : public GameSession {
   void poll(Time deadline) override { loop_.wait(deadline); }
   bool take_interrupt() override { return os::StopRequests::take(); }
   void run_game() override;
-  bool all_processes_ended() override { return terminated_ || windows::GameProcess::count() == 0; }
+  bool all_processes_ended() override { return terminated_ || windows::BrokerClient::count() == 0; }
   void disconnect() override;
   int exit_status() override;
 
@@ -37,7 +37,7 @@ class WindowsSession final : public GameSession {
   os::StopRequests requests_{loop_};
   std::shared_ptr<librelan::HostHandle> host_;
   os::Handle process_;
-  std::shared_ptr<windows::GameProcess> game_;
+  std::shared_ptr<windows::BrokerClient> game_;
   bool terminated_ = false;
 };
 

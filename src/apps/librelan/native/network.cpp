@@ -114,7 +114,7 @@ class WakerFd final : public ReadinessFd {
 
   void set_readable(bool readable) override {
     if (std::exchange(readable_, readable) == readable) return;
-    readable ? waker_.ring() : waker_.silence();
+    readable ? waker_.wake() : waker_.reset();
   }
 
  private:

@@ -1,5 +1,7 @@
 #include "apps/relay/admin/admin_worker.h"
 
+#include "apps/relay/admin/fetch.h"
+
 #include "core/bytes/text.h"
 
 namespace relan::admin {

@@ -40,7 +40,7 @@ Authenticator::MinuteCounter& Authenticator::failures_of(const os::SocketAddress
 }
 
 std::string Authenticator::check(std::string_view token, Time now) {
-  if (options_.token && link::is_same_secret(token, *options_.token)) return "token";
+  if (options_.token && link::constant_time_equals(token, *options_.token)) return "token";
   if (!options_.oidc) throw ApiError(400, "it is not this server's --admin-token");
   const Jwt jwt = Jwt::parse(token);
   const auto is_signed = [&] {

@@ -9,10 +9,6 @@
 
 namespace relan::admin {
 
-// GETs a JSON object with libcurl (fetch.cpp). Blocks for up to 3 s, accepts up to 1 MiB, and follows no
-// redirect. Throws std::runtime_error.
-json::object fetch_json(const std::string& url);
-
 // Authenticates admin requests by their bearer token: --admin-token, or a JWT of the OIDC provider.
 class Authenticator {
  public:

@@ -1,4 +1,5 @@
-// Fetches JSON from an OpenID Connect provider with libcurl.
+#include "apps/relay/admin/fetch.h"
+
 #include <curl/curl.h>
 
 #include "apps/relay/admin/authenticator.h"
@@ -40,7 +41,7 @@ CURLcode set_up_trust(CURL* /*handle*/, void* context, void* /*user*/) {
 
 std::string get(const link::Url& url) {
   static const Curl kCurl;
-  if (!kCurl.is_whole()) throw std::runtime_error("libcurl is missing. Install libcurl4");
+  if (!kCurl.is_complete()) throw std::runtime_error("libcurl is missing. Install libcurl4");
   Download head{32 * kKiB};
   Download body{1 * kMiB};
   std::array<char, CURL_ERROR_SIZE> error{};

@@ -76,7 +76,7 @@ class GameModule : NonCopyable {
   virtual void enforce_bans() = 0;
   virtual void add_to(GameTotals& totals) = 0;
   // Returns the game's scripts for the admin page.
-  [[nodiscard]] virtual std::span<const server::Page> pages() const = 0;
+  [[nodiscard]] virtual std::span<const server::EmbeddedFile> pages() const = 0;
 };
 
 inline GameTotals totals_of(const GameModules& games) {

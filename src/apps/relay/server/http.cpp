@@ -101,7 +101,7 @@ std::string accept_response(const UpgradeRequest& request) {
   return fmt::format(
       "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
       "Sec-WebSocket-Accept: {}\r\n\r\n",
-      link::accept_for(request.key));
+      link::websocket_accept(request.key));
 }
 
 std::string refusal_response(const HttpRefusal& refusal) {

@@ -23,7 +23,7 @@ TcpListener::TcpListener(os::EventLoop& loop, const os::SocketAddress& address, 
   const int fd = os::check(socket_.get(), "make a socket");
   os::allow_rebinding(fd);
   if (address.family() == AF_INET6) os::set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-  os::make_prompt(fd, link::StreamSocket::kMaxUnsent);
+  os::set_low_latency(fd, link::StreamSocket::kMaxUnsent);
   const std::string action = "listen on " + address.to_string();
   os::check(os::bind_to(fd, address), action.c_str());
   os::check(listen(os::native(fd), kBacklog), action.c_str());

@@ -33,7 +33,7 @@ struct ServerOptions {
   std::vector<std::string> origin_patterns;
   std::optional<std::string> only_room;
   bool reserves_paths = true;
-  std::optional<std::span<const Page>> pages;
+  std::optional<std::span<const EmbeddedFile>> pages;
 
   // The Server owns neither the services nor the site.
   std::vector<PathService*> services;

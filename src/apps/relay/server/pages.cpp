@@ -32,7 +32,7 @@ std::variant<PageResponse, HttpRefusal> serve_play(const PlainRequest& request,
   if (options.pages->empty()) return kNoGame;
   if (!request.only_reads()) return kWrongMethod;
   if (path == "/play/") return redirect("../play");
-  const auto page = std::ranges::find(*options.pages, path, &Page::path);
+  const auto page = std::ranges::find(*options.pages, path, &EmbeddedFile::path);
   if (page == options.pages->end()) return kNoPage;
   return file_response(*page, request,
                        "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; base-uri 'none'");
@@ -42,7 +42,7 @@ PageResponse redirect(std::string_view place) {
   return {response_head(302, "text/plain", 0, fmt::format("Location: {}\r\n", place))};
 }
 
-PageResponse file_response(const Page& page, const PlainRequest& request, std::string_view policy) {
+PageResponse file_response(const EmbeddedFile& page, const PlainRequest& request, std::string_view policy) {
   const bool known = request.if_none_match.find(page.tag) != std::string::npos;
   const std::string fields = fmt::format(
       "ETag: \"{}\"\r\nCache-Control: no-cache\r\nReferrer-Policy: no-referrer\r\nContent-Security-Policy: "

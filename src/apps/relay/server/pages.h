@@ -10,7 +10,7 @@ namespace relan::server {
 
 struct ServerOptions;
 
-struct Page {
+struct EmbeddedFile {
   std::string_view path;
   std::string_view tag;  // the ETag
   std::string_view body;
@@ -22,14 +22,14 @@ struct PageResponse {
 };
 
 // The files of the game at /play (cmake/Embed.cmake). Empty unless arena.wasm existed at configure time.
-std::span<const Page> play_pages();
+std::span<const EmbeddedFile> play_pages();
 // The admin page's files, below /admin/.
-std::span<const Page> admin_pages();
+std::span<const EmbeddedFile> admin_pages();
 
 // Pass a relative `place`, so that the server works below a proxy's path prefix.
 PageResponse redirect(std::string_view place);
 // `policy` is the response's Content-Security-Policy.
-PageResponse file_response(const Page& page, const PlainRequest& request, std::string_view policy);
+PageResponse file_response(const EmbeddedFile& page, const PlainRequest& request, std::string_view policy);
 
 // Answers a plain request that is not for the admin site. Only /play and its files exist.
 std::variant<PageResponse, HttpRefusal> serve_play(const PlainRequest& request, const ServerOptions& options);

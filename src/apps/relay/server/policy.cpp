@@ -57,7 +57,7 @@ std::variant<room::JoinRequest, HttpRefusal> check_policy(const UpgradeRequest& 
   if (options.reserves_paths && room::is_reserved(request.room)) return kReserved;
   if (options.only_room && request.room != *options.only_room) return kOtherRoom;
   if (options.token) {
-    auto room = link::signed_room(*options.token, request.room);
+    auto room = link::verify_signed_room(*options.token, request.room);
     if (!room) return kUnsigned;
     request.room = std::move(*room);
   }

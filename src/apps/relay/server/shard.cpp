@@ -97,9 +97,9 @@ void Shard::run_once() {
 void Shard::on_ready(Connection& connection, uint32_t events) {
   if ((events & ~uint32_t{POLLOUT}) != 0) {
     const link::StreamSocket::Input input = connection.transport.receive(buffer_);
-    received_ += input.on_wire;
-    connection.received += input.on_wire;
-    if (input.on_wire > 0) relay_.handle_input(connection, input.bytes, loop_.now(), input.on_wire);
+    received_ += input.wire_size;
+    connection.received += input.wire_size;
+    if (input.wire_size > 0) relay_.handle_input(connection, input.bytes, loop_.now(), input.wire_size);
     if (input.ended) {
       if (connection.transport.tls_failed()) drops_.add(Drop::kTlsFailed);
       return destroy(connection);

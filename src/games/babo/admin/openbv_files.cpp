@@ -45,13 +45,13 @@ void read_openbv_bans(std::string_view text, admin::StoreChanges& changes) {
 // Ignores a malformed last line without a newline, which a crash truncated.
 void read_openbv_audit(std::string_view text, admin::StoreChanges& changes) {
   for (size_t number = 1; !text.empty(); ++number) {
-    const bool is_whole = text.find('\n') != std::string_view::npos;
+    const bool is_complete = text.find('\n') != std::string_view::npos;
     const std::string_view line = trim(take_until(text, '\n'));
     try {
       if (!line.empty())
         changes.audit.push_back(admin::AuditEntry::parse(JsonFields(admin::parse_json(line))));
     } catch (const ApiError& failure) {
-      if (is_whole) throw ApiError(400, "line " + std::to_string(number) + ": " + failure.what());
+      if (is_complete) throw ApiError(400, "line " + std::to_string(number) + ": " + failure.what());
     }
   }
 }

@@ -16,7 +16,7 @@ namespace relan::babo {
 namespace {
 
 using State = link::Link::State;
-using launcher::Error;
+using launcher::CommandError;
 
 constexpr Duration kListTimeout = std::chrono::seconds(10);
 
@@ -64,12 +64,12 @@ link::Url query_master(os::EventLoop& loop, const link::Dialer& dialer, const li
                 << row->port << "\n";
       return {.host = parse_ipv4(row->address) ? row->address : url.host, .port = row->port, .target = "/"};
     }
-    if (link->state() == State::kClosed) throw Error(explain(*link, url));
+    if (link->state() == State::kClosed) throw CommandError(explain(*link, url));
     if (link->state() == State::kOpen && !std::exchange(has_asked, true))
       link->send(framed(GameMessage(kListRequest, 5).text(0, 5, kListVersion)));
     link->flush();
   }
-  throw Error("the master lists no game with a free place. Start one, or give a game's own URL.");
+  throw CommandError("the master lists no game with a free place. Start one, or give a game's own URL.");
 }
 
 struct RemoteBot {
@@ -110,7 +110,7 @@ bool play(os::EventLoop& loop, std::list<RemoteBot>& bots, const link::Url& url,
     if (is_frame) next_frame = std::max(next_frame + Duration(33334), loop.now());
     for (RemoteBot& bot : bots) {
       bot.run(is_frame, loop.now());
-      if (bot.link->state() == State::kClosed) throw Error(explain(*bot.link, url));
+      if (bot.link->state() == State::kClosed) throw CommandError(explain(*bot.link, url));
     }
     if (!all_play && std::ranges::all_of(bots, is_in_game)) {
       all_play = true;
@@ -166,7 +166,7 @@ int bots_command(const cli::Words& words) {
                                            mac + "-" + to_hex({&number, 1})},
                       number);
   }
-  return launcher::status_for(play(loop, bots, url, match_count) ? 0 : 1);
+  return launcher::exit_status_for(play(loop, bots, url, match_count) ? 0 : 1);
 }
 
 }  // namespace relan::babo

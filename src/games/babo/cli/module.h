@@ -41,7 +41,7 @@ class BaboModule final : public admin::GameModule {
   void save() override { registry_->save(); }
   void enforce_bans() override { host_->kick_banned(); }
   void add_to(admin::GameTotals& totals) override;
-  [[nodiscard]] std::span<const server::Page> pages() const override;
+  [[nodiscard]] std::span<const server::EmbeddedFile> pages() const override;
 
  private:
   HostedGame::PacketObserver open_netlog(const std::string& path);

@@ -167,12 +167,12 @@ void say_by_id(World& world, Text rest) {
   if (const Player* player = take_player(world, rest)) say_to(world, *player, rest);
 }
 
-struct Command {
+struct ConsoleCommand {
   Text name;
   void (*run)(World&, Text rest);
 };
 
-constexpr auto kCommands = std::to_array<Command>({
+constexpr auto kCommands = std::to_array<ConsoleCommand>({
     {"set", set},
     {"dedicate", go_to_map},
     {"changemap", go_to_map},
@@ -207,7 +207,7 @@ constexpr auto kCommands = std::to_array<Command>({
 
 void help(World& world) {
   std::string names = "commands:";
-  for (const Command& command : kCommands) names.append(" ").append(command.name);
+  for (const ConsoleCommand& command : kCommands) names.append(" ").append(command.name);
   print(world, names);
   print(world,
         "reports: info playerlist playerinfo playersinfo maplist maplistall mapinfos banlist listbluespawns "
@@ -221,7 +221,7 @@ void help(World& world) {
 void run_command(World& world, std::string_view line) {
   const Text word = take_word(line);
   const auto* command = std::ranges::find_if(
-      kCommands, [&](const Command& entry) { return equals_ignoring_case(entry.name, word); });
+      kCommands, [&](const ConsoleCommand& entry) { return equals_ignoring_case(entry.name, word); });
   if (command != kCommands.end()) return command->run(world, line);
   if (equals_ignoring_case(word, "help")) return help(world);
   if (!word.empty() && !report(world, to_lower(word), line))

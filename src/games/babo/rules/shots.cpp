@@ -133,7 +133,8 @@ void trace_bullet(World& world, Player& shooter, Bullet bullet) {
 }
 
 void tick_beam(World& world, Player& player) {
-  if (player.beam_frames == 0 || --player.beam_frames % 3 != 0) return;
+  if (player.beam_frames == 0) return;
+  if (--player.beam_frames % 3 != 0) return;
   for (Player& other : world.players()) {
     Vec end = player.beam[1];
     if (can_burn(world, player, other) && hits_sphere(player.beam[0], end, other.now.position, 0.35F))

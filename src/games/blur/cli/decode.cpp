@@ -17,7 +17,7 @@ namespace relan::blur {
 namespace {
 
 using diagnostics::Framing;
-using launcher::Error;
+using launcher::CommandError;
 
 constexpr size_t kMaxHexDump = 16 * kMiB;
 
@@ -37,7 +37,7 @@ struct PeekedFile {
       const size_t count =
           std::fread(piece.data(), 1, std::min(piece.size(), size - head.size()), file.get());
       if (std::ferror(file.get()) != 0)
-        throw Error(std::string("cannot read the file: ") + std::strerror(errno) + ".");
+        throw CommandError(std::string("cannot read the file: ") + std::strerror(errno) + ".");
       head.append(piece.data(), count);
       if (std::feof(file.get()) != 0) break;
     }
@@ -64,7 +64,7 @@ Framing framing_of(int link_type) {
     case DLT_RAW:
     case DLT_IPV4: return Framing::kNone;
     default:
-      throw Error(
+      throw CommandError(
           fmt::format("the capture has link type {}, which relan does not read. Capture on an Ethernet "
                       "adapter, or on 'any'.",
                       link_type));
@@ -81,22 +81,23 @@ struct Libpcap : os::Library {
   RELAN_IMPORT(pcap_geterr);
 };
 
-class Decoder {
+class CaptureDecoder {
  public:
-  explicit Decoder(std::ostream& output) : output_(output) {}
+  explicit CaptureDecoder(std::ostream& output) : output_(output) {}
 
   void read_capture(PeekedFile& source) {
     const Libpcap libpcap({"libpcap.so.0.8", "libpcap.so.1"});
-    if (!libpcap.is_whole())
-      throw Error("reading a capture needs libpcap. Install it (libpcap0.8 on Debian), or give a hex dump.");
+    if (!libpcap.is_complete())
+      throw CommandError(
+          "reading a capture needs libpcap. Install it (libpcap0.8 on Debian), or give a hex dump.");
     std::array<char, PCAP_ERRBUF_SIZE> error{};
     FILE* stream = fopencookie(&source, "r", {.read = PeekedFile::read});
     const std::unique_ptr<pcap_t, decltype(&pcap_close)> capture(
         libpcap.pcap_fopen_offline(stream, error.data()), libpcap.pcap_close);
     if (!capture) {
       static_cast<void>(std::fclose(stream));
-      throw Error("the capture is cut short or damaged in its header: " + printable(error.data()) +
-                  ". Save it again.");
+      throw CommandError("the capture is cut short or damaged in its header: " + printable(error.data()) +
+                         ". Save it again.");
     }
     const Framing framing = framing_of(libpcap.pcap_datalink(capture.get()));
     pcap_pkthdr* header = nullptr;
@@ -114,26 +115,27 @@ class Decoder {
         show(fmt::format("{} {:.3f}", frames, time - *start), *udp);
     }
     if (result != PCAP_ERROR_BREAK) {
-      throw Error(
+      throw CommandError(
           fmt::format("the capture is cut short or damaged after frame {}: {}. All before that is shown.",
                       frames, printable(libpcap.pcap_geterr(capture.get()))));
     }
     if (shown_ == 0)
-      throw Error(fmt::format(
+      throw CommandError(fmt::format(
           "none of the {} frames is Blur's. Capture UDP 50001 and 3074 while the game searches.", frames));
   }
 
   void read_hex(ByteView text) {
     for (const diagnostics::HexBlock& block : diagnostics::read_hex_dump(text)) {
       show_block(block);
-      if (block.lacks_a_digit) output_ << "  a line of it has an odd number of digits\n";
+      if (block.has_odd_digits) output_ << "  a line of it has an odd number of digits\n";
     }
-    if (shown_ == 0) throw Error("the file has no packets. Give a pcap or pcapng file, or a hex dump.");
+    if (shown_ == 0)
+      throw CommandError("the file has no packets. Give a pcap or pcapng file, or a hex dump.");
   }
 
  private:
   // Finds the UDP datagram in a dump of a whole frame, by trying each link type.
-  static std::optional<diagnostics::Captured> unwrap(ByteView bytes) {
+  static std::optional<diagnostics::CapturedUdp> unwrap(ByteView bytes) {
     for (const Framing framing : {Framing::kEthernet, Framing::kNone, Framing::kLinuxCooked,
                                   Framing::kLinuxCooked2, Framing::kLoopback}) {
       if (auto udp = diagnostics::find_udp(framing, bytes)) return udp;
@@ -168,10 +170,10 @@ class Decoder {
   void show_hex(size_t line, ByteView bytes) {
     const auto udp = is_recognised(bytes) ? std::nullopt : unwrap(bytes);
     show(fmt::format("line {}", line),
-         udp.value_or(diagnostics::Captured{.size = bytes.size(), .data = bytes}));
+         udp.value_or(diagnostics::CapturedUdp{.size = bytes.size(), .data = bytes}));
   }
 
-  void show(const std::string& place, const diagnostics::Captured& udp) {
+  void show(const std::string& place, const diagnostics::CapturedUdp& udp) {
     ++shown_;
     const std::string ends =
         udp.to == Endpoint() ? "" : " " + to_string(udp.from) + " > " + to_string(udp.to);
@@ -191,13 +193,13 @@ class Decoder {
 void decode_blur_file(File file, std::ostream& output) {
   PeekedFile source{std::move(file)};
   source.read_head(4);
-  if (is_capture(source.head)) return Decoder(output).read_capture(source);
+  if (is_capture(source.head)) return CaptureDecoder(output).read_capture(source);
   if (source.head.starts_with("\x1F\x8B") || source.head.starts_with("PK\3\4"))
-    throw Error("the file is compressed. Unpack it first.");
+    throw CommandError("the file is compressed. Unpack it first.");
   source.read_head(kMaxHexDump + 1);
   if (source.head.size() > kMaxHexDump)
-    throw Error("the file is no capture, and is above 16 MiB. Give a part of it.");
-  Decoder(output).read_hex(bytes_of(source.head));
+    throw CommandError("the file is no capture, and is above 16 MiB. Give a part of it.");
+  CaptureDecoder(output).read_hex(bytes_of(source.head));
 }
 
 int blur_decode(const Words& words) {
@@ -212,7 +214,8 @@ int blur_decode(const Words& words) {
   const std::string& path = positional->front();
   File file(path == "/dev/stdin" ? stdin : std::fopen(path.c_str(), "r"), std::fclose);
   if (!file)
-    throw Error("cannot read '" + printable(path) + "': " + std::strerror(errno) + ". Check its path.");
+    throw CommandError("cannot read '" + printable(path) + "': " + std::strerror(errno) +
+                       ". Check its path.");
   decode_blur_file(std::move(file), std::cout);
   return 0;
 }

@@ -39,10 +39,10 @@ int run_peer(const GameSockets& sockets, HeadlessPeer& peer) {
   sockets.run(peer);
   if (const std::string drops = peer.drops().summary(); !drops.empty())
     sockets.context().log(Severity::kVerbose, "dropped:" + drops);
-  return launcher::status_for(peer.end() == HeadlessPeer::End::kFinished ? 0 : 1);
+  return launcher::exit_status_for(peer.end() == HeadlessPeer::End::kFinished ? 0 : 1);
 }
 
-// Returns the first game with matching versions. Throws launcher::Error if there is none.
+// Returns the first game with matching versions. Throws launcher::CommandError if there is none.
 LanReply find_game(const GameSockets& sockets, Ipv4 where) {
   for (int i = 0; i < kSearches; ++i) {
     LanSearch search(sockets.context(), where, 1, os::clock_now());
@@ -51,10 +51,10 @@ LanReply find_game(const GameSockets& sockets, Ipv4 where) {
       if (!version_problem(game.reply)) return game.reply;
     }
     if (search.listings().empty()) continue;
-    throw launcher::Error(version_problem(search.listings().front().reply).value() +
-                          ". Install the same patch on both machines.");
+    throw launcher::CommandError(version_problem(search.listings().front().reply).value() +
+                                 ". Install the same patch on both machines.");
   }
-  throw launcher::Error("no LAN games found. 'relan blur doctor' says why.");
+  throw launcher::CommandError("no LAN games found. 'relan blur doctor' says why.");
 }
 
 }  // namespace

@@ -94,7 +94,7 @@ int blur_doctor(const Words& words) {
   };
   JoinDoctor doctor(sockets.context(), host, report, os::clock_now());
   sockets.run(doctor);
-  return launcher::status_for(doctor.found_fault() ? 1 : 0);
+  return launcher::exit_status_for(doctor.found_fault() ? 1 : 0);
 }
 
 }  // namespace relan::blur

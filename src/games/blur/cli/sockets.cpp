@@ -22,9 +22,10 @@ Endpoint endpoint_of(const relan_sockaddr_in& name) {
   return {winsock::from_windows(name.sin_addr.S_un.S_addr), winsock::swapped(name.sin_port)};
 }
 
-launcher::Error failure(const std::string& action) {
-  return launcher::Error("cannot " + action + ": WinSock error " + std::to_string(relan_WSAGetLastError()) +
-                         ". Check your network, and the RELAN_ variables that are set.");
+launcher::CommandError failure(const std::string& action) {
+  return launcher::CommandError("cannot " + action + ": WinSock error " +
+                                std::to_string(relan_WSAGetLastError()) +
+                                ". Check your network, and the RELAN_ variables that are set.");
 }
 
 relan_SOCKET open_socket() {
@@ -68,12 +69,12 @@ CommonAddress address_of(relan_SOCKET socket) {
 
 GameSockets::GameSockets(Role role, bool verbose) {
   relan_WSAData data{};
-  if (relan_WSAStartup(0x0202, &data) != 0) throw launcher::Error(relan_error());
+  if (relan_WSAStartup(0x0202, &data) != 0) throw launcher::CommandError(relan_error());
   sockets_ = {open_socket(), open_socket()};
   const auto [discovery, peer] = sockets_;
   context_.has_discovery_port = role != Role::kScanner && bind_to(discovery, kDiscoveryPort);
   if (!context_.has_discovery_port && role == Role::kHost) {
-    throw launcher::Error(
+    throw launcher::CommandError(
         "another process holds UDP 50001, so nobody would find this game. Close it, or give each "
         "peer on this machine its own RELAN_LANSIM, from 1 to 20.");
   }
@@ -83,7 +84,7 @@ GameSockets::GameSockets(Role role, bool verbose) {
   context_.address = address_of(peer);
   context_.entropy = os::fill_random;
   context_.log = [verbose](Severity level, const std::string& line) {
-    if (verbose || level != Severity::kVerbose) launcher::tell(line);
+    if (verbose || level != Severity::kVerbose) launcher::print_notice(line);
   };
   // A failed send counts as packet loss, which retransmission handles.
   context_.send = [this](SocketKind socket, Endpoint to, ByteView datagram) {

@@ -8,7 +8,7 @@
 
 namespace relan::blur {
 
-// Uses librelan's WinSock, so that the RELAN_ variables apply. Failures throw launcher::Error.
+// Uses librelan's WinSock, so that the RELAN_ variables apply. Failures throw launcher::CommandError.
 class GameSockets : NonCopyable {
  public:
   enum class Role : uint8_t { kHost, kPlayer, kScanner };

@@ -47,9 +47,9 @@ Waker::Waker() {
 }
 
 // A failed write is harmless: a full pipe is already readable.
-void Waker::ring() const { [[maybe_unused]] const ssize_t written = write(writer_.get(), "", 1); }
+void Waker::wake() const { [[maybe_unused]] const ssize_t written = write(writer_.get(), "", 1); }
 
-void Waker::silence() const {
+void Waker::reset() const {
   std::array<char, 256> discarded{};
   while (read(reader_.get(), discarded.data(), discarded.size()) == std::ssize(discarded)) {
   }
@@ -76,7 +76,7 @@ Fd accept_from(int listener, SocketAddress* peer) {
   return accepted;
 }
 
-void make_prompt(int fd, int max_unsent) {
+void set_low_latency(int fd, int max_unsent) {
   set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
   set_option(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, max_unsent);
 }

@@ -88,9 +88,9 @@ Waker::Waker() : reader_(make_socket(AF_INET, SOCK_DGRAM)) {
   check(connect_to(fd(), SocketAddress::local_of(fd())), "open a port on loopback");
 }
 
-void Waker::ring() const { send(native(fd()), "", 1, 0); }
+void Waker::wake() const { send(native(fd()), "", 1, 0); }
 
-void Waker::silence() const {
+void Waker::reset() const {
   for (std::array<uint8_t, 1> ring{}; receive(fd(), ring) > 0;) {
   }
 }
@@ -102,12 +102,12 @@ Fd accept_from(int listener, SocketAddress* peer) {
   int size = sizeof address;
   auto* const name = reinterpret_cast<sockaddr*>(&address);
   Fd accepted = adopt(accept(native(listener), name, &size));
-  if (accepted) make_prompt(accepted.get(), 0);  // not inherited on every Windows version
+  if (accepted) set_low_latency(accepted.get(), 0);  // not inherited on every Windows version
   if (peer != nullptr) *peer = {name, size};
   return accepted;
 }
 
-void make_prompt(int fd, int /*max_unsent*/) { set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1); }
+void set_low_latency(int fd, int /*max_unsent*/) { set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1); }
 void allow_rebinding(int /*fd*/) {}
 size_t unacknowledged(int /*fd*/) { return 0; }
 

@@ -21,7 +21,7 @@ void body(ByteView input) {
                  failure->detail == refusal->text);
   }
   if (const auto* plain = std::get_if<server::PlainRequest>(&parsed)) {
-    static constexpr std::array kPages{server::Page{"/play", "tag", "body"}};
+    static constexpr std::array kPages{server::EmbeddedFile{"/play", "tag", "body"}};
     const auto result = server::serve_play(*plain, {.pages = kPages});
     const auto* answer = std::get_if<server::PageResponse>(&result);
     return check(answer == nullptr || (server::head_size(answer->head) == answer->head.size() &&

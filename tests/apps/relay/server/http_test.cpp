@@ -74,8 +74,8 @@ TEST(HttpRequest, EndsAtItsEmptyLine) {
 }
 
 TEST(HttpRequest, OursHasAFreshKeyAndNoFragment) {
-  const std::string key = link::make_key();
-  EXPECT_NE(key, link::make_key());
+  const std::string key = link::make_websocket_key();
+  EXPECT_NE(key, link::make_websocket_key());
   const std::string text = link::upgrade_request({false, "::1", 9000, "/a", "secret#"}, key);
   EXPECT_TRUE(text.starts_with("GET /a HTTP/1.1\r\nHost: [::1]:9000\r\n"));
   EXPECT_EQ(text.find("secret#"), std::string::npos);

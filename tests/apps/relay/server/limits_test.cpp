@@ -68,19 +68,19 @@ void flood(SimRoom& room, SimMember& from, Duration time) {
 
 TEST(RateLimit, SlowsASenderAndDoesNotTakeItForSilent) {
   SimRoom room({.limits = {.max_rate = 100'000}});
-  auto& ann = seat(room, "ann");
-  auto& bob = seat(room, "bob");
+  auto& ann = add_member(room, "ann");
+  auto& bob = add_member(room, "bob");
   flood(room, ann, 10s);
   EXPECT_NEAR(static_cast<double>(bob.datagrams.size()), 1100, 30);
-  EXPECT_EQ(bob.take_news(), Lines{"was here 10.0.0.1 ann"});
+  EXPECT_EQ(bob.take_member_changes(), Lines{"was here 10.0.0.1 ann"});
   EXPECT_EQ(ann.path().dials, 1U);
   EXPECT_GT(room.relay().drops()[room::Drop::kSenderSlowed], 0U);
 }
 
 TEST(RateLimit, KeepsAFloodFromEvictingASlowReader) {
   SimRoom room;
-  auto& ann = seat(room, "ann");
-  auto& slow = seat(room, "slow", {.bytes_per_second = 400'000});
+  auto& ann = add_member(room, "ann");
+  auto& slow = add_member(room, "slow", {.bytes_per_second = 400'000});
   flood(room, ann, 20s);
   EXPECT_EQ(room.relay().drops()[room::Drop::kQueueOverflow], 0U);
   EXPECT_GT(slow.datagrams.size(), 7000U);
@@ -88,9 +88,9 @@ TEST(RateLimit, KeepsAFloodFromEvictingASlowReader) {
 
 TEST(RateLimit, LetsNoFrozenReaderSlowASender) {
   SimRoom room;
-  auto& ann = seat(room, "ann");
-  auto& bob = seat(room, "bob");
-  seat(room, "frozen").path().go_down();
+  auto& ann = add_member(room, "ann");
+  auto& bob = add_member(room, "bob");
+  add_member(room, "frozen").path().go_down();
   flood(room, ann, 4s);
   EXPECT_EQ(room.relay().drops()[room::Drop::kQueueOverflow], 1U);
   EXPECT_GT(bob.datagrams.size(), 30'000U);
@@ -126,7 +126,7 @@ TEST(Sweep, DoesNotTakeTheRelaysOwnPauseForSilence) {
 
 room::Token token_of(BareRelay::Client& newcomer) {
   const Bytes frame = newcomer.read_bytes();
-  return room::parse_welcome(ByteView(frame).subspan(2)).value().extras.value().ticket.value().token;
+  return room::parse_welcome(ByteView(frame).subspan(2)).value().extensions.value().ticket.value().token;
 }
 
 TEST(FreeDials, AreFewAtOnceAndStayUsedUpAfterARejoin) {

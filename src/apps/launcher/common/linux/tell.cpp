@@ -5,7 +5,7 @@
 
 namespace relan::launcher {
 
-bool tell(std::string_view line) {
+bool print_notice(std::string_view line) {
   const std::string text = "relan: " + std::string(line) + "\n";
   pollfd output{.fd = STDERR_FILENO, .events = POLLOUT};
   return poll(&output, 1, 0) > 0 && write(STDERR_FILENO, text.data(), text.size()) > 0;

@@ -77,6 +77,6 @@ int Console::overflow(int c) {
 
 }  // namespace relan::windows
 
-bool relan::launcher::tell(std::string_view line) {
+bool relan::launcher::print_notice(std::string_view line) {
   return windows::Console::write("relan: " + std::string(line) + "\n");
 }

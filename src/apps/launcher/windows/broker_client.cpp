@@ -1,4 +1,4 @@
-#include "apps/launcher/windows/game_process.h"
+#include "apps/launcher/windows/broker_client.h"
 
 #include <thread>
 
@@ -38,18 +38,19 @@ MailboxHandles make_mailbox(std::optional<DWORD> control_of) {
 
 int adopt_child(DWORD id, bool parent_may_patch) {
   try {
-    GameProcess::adopt(id, parent_may_patch ? DllLoading::kInject : DllLoading::kInjectAndGuard);
+    BrokerClient::adopt(id, parent_may_patch ? DllLoading::kInject : DllLoading::kInjectAndGuard);
     return 0;
   } catch (const std::runtime_error& error) {
-    launcher::tell(std::string("did not let the game start a program, which would be on the real network: ") +
-                   error.what() + ".");
+    launcher::print_notice(
+        std::string("did not let the game start a program, which would be on the real network: ") +
+        error.what() + ".");
     return failure(ERROR_NOT_SUPPORTED);
   }
 }
 
 int serve_broker_call(const BrokerRequest& request) {
   if (request.op == BrokerOp::kAdopt) return adopt_child(request.word(0), request.word(1) != 0);
-  if (request.op == BrokerOp::kLog) launcher::tell(printable(request.data.text()));
+  if (request.op == BrokerOp::kLog) launcher::print_notice(printable(request.data.text()));
   if (request.op == BrokerOp::kPost)
     PostMessageW(static_cast<HWND>(os::handle_from(request.word(0))), request.word(1), request.word(2),
                  request.numbers[3]);
@@ -62,7 +63,7 @@ int poll_cancellation() {
   return 0;
 }
 
-void serve(GameProcess& game, BrokerMailbox& box) {
+void serve(BrokerClient& game, BrokerMailbox& box) {
   BrokerRequest request(game, box);
   librelan::ThreadObject& thread = librelan::sys::this_thread();
   thread.never_blocks = (box.flags & BrokerMailbox::kNeverBlocks) != 0;
@@ -71,7 +72,7 @@ void serve(GameProcess& game, BrokerMailbox& box) {
   thread.socket_error = 0;
   current = &box;
   if (request.op == BrokerOp::kStartUp || request.op == BrokerOp::kDpCreate)
-    GameProcess::any_used_network = true;
+    BrokerClient::any_used_network = true;
   if (request.op < BrokerOp::kCleanUp) {
     box.result = serve_broker_call(request);
   } else if (request.op < BrokerOp::kHostName) {
@@ -87,13 +88,13 @@ void serve(GameProcess& game, BrokerMailbox& box) {
 
 }  // namespace
 
-GameProcess::GameProcess(DWORD id) : process_(OpenProcess(kRights, FALSE, id)) {
+BrokerClient::BrokerClient(DWORD id) : process_(OpenProcess(kRights, FALSE, id)) {
   if (!process_) throw std::runtime_error("cannot reach its process: " + os::describe(os::last_error()));
 }
 
-std::shared_ptr<GameProcess> GameProcess::adopt(DWORD id, DllLoading loading) {
+std::shared_ptr<BrokerClient> BrokerClient::adopt(DWORD id, DllLoading loading) {
   if (count_ >= kMaxProcesses) throw std::runtime_error("256 programs are in the room already");
-  auto game = std::make_shared<GameProcess>(id);
+  auto game = std::make_shared<BrokerClient>(id);
   if (loading != DllLoading::kAlreadyLoaded)
     game->injection_ = DllInjection(game->process(), loading == DllLoading::kInjectAndGuard);
   MailboxHandles control = make_mailbox(id);
@@ -104,21 +105,21 @@ std::shared_ptr<GameProcess> GameProcess::adopt(DWORD id, DllLoading loading) {
   return game;
 }
 
-os::Handle GameProcess::duplicate_handle(uint32_t handle) const {
+os::Handle BrokerClient::duplicate_handle(uint32_t handle) const {
   HANDLE own = nullptr;
   DuplicateHandle(process(), os::handle_from(handle), GetCurrentProcess(), &own, 0, FALSE,
                   DUPLICATE_SAME_ACCESS);
   return os::Handle(own);
 }
 
-std::string GameProcess::name() const {
+std::string BrokerClient::name() const {
   std::wstring path(32768, 0);
   auto size = static_cast<DWORD>(path.size());
   path.resize(QueryFullProcessImageNameW(process(), 0, path.data(), &size) != 0 ? size : 0);
   return os::narrow(path.substr(path.rfind(L'\\') + 1));
 }
 
-void GameProcess::serve_control_mailbox(const MailboxHandles& control, bool is_child) {
+void BrokerClient::serve_control_mailbox(const MailboxHandles& control, bool is_child) {
   const std::string program = name();
   const std::array<HANDLE, 2> either{control.request_event.get(), process()};
   while (WaitForMultipleObjects(2, either.data(), FALSE, INFINITE) == WAIT_OBJECT_0) {
@@ -132,7 +133,8 @@ void GameProcess::serve_control_mailbox(const MailboxHandles& control, bool is_c
     SetEvent(control.reply_event.get());
   }
   if (is_child && !is_hooked_)
-    launcher::tell("the game started " + program + ", which ended before relan's DLL had taken hold.");
+    launcher::print_notice("the game started " + program +
+                           ", which ended before relan's DLL had taken hold.");
   {
     const librelan::LibraryLock locked;
     exited = true;
@@ -143,7 +145,7 @@ void GameProcess::serve_control_mailbox(const MailboxHandles& control, bool is_c
   os::StopRequests::wake();
 }
 
-bool GameProcess::open_mailbox(BrokerMailbox& request) try {
+bool BrokerClient::open_mailbox(BrokerMailbox& request) try {
   os::Handle thread(OpenThread(SYNCHRONIZE, FALSE, static_cast<DWORD>(request.numbers[0])));
   if (!thread || mailboxes_ >= kMaxMailboxes) return false;
   MailboxHandles mailbox = make_mailbox(std::nullopt);
@@ -162,7 +164,7 @@ bool GameProcess::open_mailbox(BrokerMailbox& request) try {
   return false;
 }
 
-void GameProcess::serve_mailbox(const MailboxHandles& mailbox, HANDLE thread) {
+void BrokerClient::serve_mailbox(const MailboxHandles& mailbox, HANDLE thread) {
   DWORD woken = WAIT_TIMEOUT;
   while (woken == WAIT_OBJECT_0 || (woken == WAIT_TIMEOUT && !os::is_signalled(thread))) {
     if (mailbox.box->request_pending == 0) {

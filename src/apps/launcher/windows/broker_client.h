@@ -17,7 +17,7 @@ enum class DllLoading : uint8_t { kAlreadyLoaded, kInject, kInjectAndGuard };
 
 // One process of the game, and its open sockets and sessions. Each of its mailboxes has a broker thread,
 // which makes the librelan calls and may block in them.
-class GameProcess final : public std::enable_shared_from_this<GameProcess> {
+class BrokerClient final : public std::enable_shared_from_this<BrokerClient> {
  public:
   static constexpr size_t kMaxProcesses = 256;
   static constexpr size_t kMaxMailboxes = 1024;  // per process
@@ -35,11 +35,11 @@ class GameProcess final : public std::enable_shared_from_this<GameProcess> {
   static inline std::atomic<bool> any_used_network = false;
 
   // Throws std::runtime_error.
-  static std::shared_ptr<GameProcess> adopt(DWORD id, DllLoading loading);
+  static std::shared_ptr<BrokerClient> adopt(DWORD id, DllLoading loading);
   // Returns the number of processes that are running or still being cleaned up.
   static size_t count() { return count_; }
 
-  explicit GameProcess(DWORD id);
+  explicit BrokerClient(DWORD id);
 
   [[nodiscard]] HANDLE process() const { return process_.get(); }
   [[nodiscard]] bool is_hooked() const { return is_hooked_; }
@@ -91,12 +91,12 @@ struct BrokerRequest {
     int size;
   };
 
-  BrokerRequest(GameProcess& caller, BrokerMailbox& box)
+  BrokerRequest(BrokerClient& caller, BrokerMailbox& box)
       : game(caller), op(box.op), handle(box.socket), numbers(box.numbers), name(box.name), data(box.data) {}
 
   [[nodiscard]] uint32_t word(size_t place) const { return static_cast<uint32_t>(numbers[place]); }
 
-  GameProcess& game;
+  BrokerClient& game;
   BrokerOp op;
   uint32_t handle;
   std::array<int32_t, 4> numbers;
@@ -108,8 +108,8 @@ struct BrokerRequest {
 int serve_socket_call(BrokerRequest& request);
 int serve_name_call(BrokerRequest& request);
 int serve_session_call(BrokerRequest& request);
-void close_sockets(GameProcess& game);
-void close_sessions(GameProcess& game);
+void close_sockets(BrokerClient& game);
+void close_sessions(BrokerClient& game);
 // Sets the room that DirectPlay objects join.
 void set_session_room(std::string url, int32_t hold_seconds);
 

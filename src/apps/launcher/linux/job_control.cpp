@@ -1,4 +1,4 @@
-#include "apps/launcher/linux/job.h"
+#include "apps/launcher/linux/job_control.h"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -101,7 +101,7 @@ void JobControl::follow_stop(int signal) {
 }
 
 void JobControl::stop(int signal) {
-  if (!stop_notice_.empty()) tell(stop_notice_);
+  if (!stop_notice_.empty()) print_notice(stop_notice_);
   raise_with_default_action(signal);
   // The kernel discards SIGTSTP for an orphaned process group. The game must then not stay stopped either.
   sigset_t pending;

@@ -11,11 +11,11 @@
 
 namespace relan::link {
 
-class Connector : NonCopyable {
+class TcpConnector : NonCopyable {
  public:
-  Connector(os::EventLoop& loop, const std::string& host, uint16_t port);
+  TcpConnector(os::EventLoop& loop, const std::string& host, uint16_t port);
   // Skips the DNS lookup. `addresses` must not be empty.
-  Connector(os::EventLoop& loop, std::vector<os::SocketAddress> addresses);
+  TcpConnector(os::EventLoop& loop, std::vector<os::SocketAddress> addresses);
 
   // Returns the connected socket once, and an invalid Fd before and after.
   os::Fd take_socket() { return std::move(connected_); }
@@ -30,7 +30,7 @@ class Connector : NonCopyable {
  private:
   struct Lookup;
   struct Attempt {
-    Attempt(Connector& owner, os::Fd connecting);
+    Attempt(TcpConnector& owner, os::Fd connecting);
 
     os::Fd socket;
     os::Watch watch;

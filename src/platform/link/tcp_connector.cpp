@@ -1,4 +1,4 @@
-#include "platform/link/connector.h"
+#include "platform/link/tcp_connector.h"
 
 #include <algorithm>
 #include <mutex>
@@ -26,18 +26,18 @@ std::vector<os::SocketAddress> interleave(std::vector<os::SocketAddress> address
 
 }  // namespace
 
-struct Connector::Lookup {
+struct TcpConnector::Lookup {
   os::Waker done;
   std::mutex mutex;  // guards result
   os::Resolved result;
 };
 
-Connector::Attempt::Attempt(Connector& owner, os::Fd connecting)
+TcpConnector::Attempt::Attempt(TcpConnector& owner, os::Fd connecting)
     : socket(std::move(connecting)), watch(owner.loop_, [&owner, this](uint32_t) { owner.finish(*this); }) {
   watch.set(socket.get(), POLLOUT);
 }
 
-Connector::Connector(os::EventLoop& loop, const std::string& host, uint16_t port)
+TcpConnector::TcpConnector(os::EventLoop& loop, const std::string& host, uint16_t port)
     : loop_(loop), lookup_watch_(loop, [this](uint32_t) {
         lookup_watch_.stop();
         const std::lock_guard lock(lookup_->mutex);
@@ -53,16 +53,16 @@ Connector::Connector(os::EventLoop& loop, const std::string& host, uint16_t port
     os::Resolved result = os::resolve(host, port);
     const std::lock_guard lock(lookup->mutex);
     lookup->result = std::move(result);
-    lookup->done.ring();
+    lookup->done.wake();
   }).detach();
 }
 
-Connector::Connector(os::EventLoop& loop, std::vector<os::SocketAddress> addresses)
+TcpConnector::TcpConnector(os::EventLoop& loop, std::vector<os::SocketAddress> addresses)
     : loop_(loop), lookup_watch_(loop, {}) {
   start({std::move(addresses)});
 }
 
-void Connector::start(os::Resolved resolved) {
+void TcpConnector::start(os::Resolved resolved) {
   if (resolved.addresses.empty()) {
     error_ = "its name does not resolve (" + resolved.error + ")";
     return;
@@ -71,11 +71,11 @@ void Connector::start(os::Resolved resolved) {
   try_next();
 }
 
-void Connector::handle_timeout(Time now) {
+void TcpConnector::handle_timeout(Time now) {
   if (now >= next_attempt_) try_next();
 }
 
-void Connector::try_next() {
+void TcpConnector::try_next() {
   next_attempt_ = kNever;
   while (next_address_ < addresses_.size()) {
     const os::SocketAddress& address = addresses_[next_address_++];
@@ -91,7 +91,7 @@ void Connector::try_next() {
   if (attempts_.empty()) error_ = os::describe(last_error_);
 }
 
-void Connector::finish(Attempt& attempt) {
+void TcpConnector::finish(Attempt& attempt) {
   attempt.watch.stop();
   if (const int error = os::take_error(attempt.socket.get()); error != 0) {
     last_error_ = error;
