@@ -25,7 +25,7 @@ void TcpBridge::handle_syn(const packet::Ip& ip, const packet::Syn& syn) {
   const auto stream = stack_.connect(syn.source_port, {ip.destination, syn.destination_port}, loop_.now());
   if (const auto* id = std::get_if<lan::StreamId>(&stream)) {
     add(*id).pending = pending;
-  } else if (std::get<lan::Streams::Error>(stream) == lan::Streams::CommandError::kUnreachable) {
+  } else if (std::get<lan::Streams::Error>(stream) == lan::Streams::Error::kUnreachable) {
     send_unreachable(packet::Unreachable::kHost, ip.quote);
   } else {
     output_.send(packet::tcp_reset(address_, ip.destination, syn).view());
