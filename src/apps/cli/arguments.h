@@ -21,8 +21,8 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Declares and parses one command's options, and prints its --help. Wraps CLI11, which is slow to compile, so
-// that only one file includes it. If an option is repeated, the last value wins, except with on_each().
+// Declares and parses one command's options, and prints its --help. Wraps the CLI11 library, so that only one
+// file includes that slow header. If an option is repeated, the last value wins, except with on_each().
 class Arguments : NonCopyable {
  public:
   Arguments(const std::string& usage, const std::string& description);
@@ -30,7 +30,7 @@ class Arguments : NonCopyable {
 
   // Adds a command line and its explanation to the "Examples:" section of the help.
   void example(const std::string& command, const std::string& explanation);
-  // Keep `help` to one line: packaging/describe.py reads no more.
+  // Each declares an option. Keep `help` to one line, because packaging/describe.py reads only the first.
   void flag(const std::string& name, bool& value, const std::string& help);
   void option(const std::string& name, const std::string& placeholder, std::optional<std::string>& value,
               const std::string& help);
@@ -54,14 +54,15 @@ struct Range {
   size_t most = SIZE_MAX;
 };
 
-// Throws UsageError, naming `option`.
+// Parse a number within `range`, and a secret that is not blank. Both throw UsageError, naming `option`.
 size_t parse_count(const std::string& option, const std::string& text, Range range = {});
 std::string parse_token(const std::string& option, const std::string& text);
 // Returns an empty string if the variable is not set.
 std::string environment(const char* name);
 // Returns the value of --token, or else of RELAN_TOKEN. Throws UsageError.
 std::optional<std::string> choose_token(const std::optional<std::string>& given);
-// Parses "ADDR:PORT". Throws std::runtime_error, not UsageError, to exit with the same code as gasm-relay.
+// Parses "ADDR:PORT". Throws std::runtime_error, not UsageError, so that the exit code is 1, as it is in the
+// third-party program gasm-relay.
 os::SocketAddress parse_listen_address(const std::string& text);
 
 }  // namespace relan::cli

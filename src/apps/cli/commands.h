@@ -25,10 +25,10 @@ int ipx_gateway(const Words& words);
 int doctor(const Words& words);
 int status(const Words& words);
 int serve(const Words& words, const std::vector<GameFactory>& games, const ServeCommand& command = {});
-// Runs when the program is started under the name gasm-relay.
+// Imitates gasm-relay, the relay of the third-party wasm game runtime gasm. Chosen by argv[0].
 int gasm_relay(const Words& words);
 
-// Windows only. The drop-in DLLs in a game start relan.exe with this command.
+// Windows only. relan's DLLs, when copied into a game's folder, start relan.exe with this command.
 int drop_in(const Words& words);
 
 // Runs the command that `words` names.

@@ -73,7 +73,7 @@ class RelayCheck {
                             ". Check that the host or relay is running, and the port in the invite.");
   }
 
-  // Joins under a name, so that the other members can see who joined.
+  // Checks TLS and the WebSocket upgrade by joining the room. The other members see "doctor" join.
   bool check_upgrade() {
     lan::LanNode& node =
         node_.emplace(lan::LanNode::Options{.dialer = link::native_dialer(loop_, options_.link),

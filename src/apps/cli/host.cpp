@@ -44,18 +44,19 @@ int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
                   const std::optional<std::string>& token) {
   options.link.proxy = link::proxy_for(relay);
   // Resolve before joining: the lookup blocks, and would delay the link's heartbeats.
-  const os::Resolved resolved = os::resolve(relay.host, relay.port, options.link.proxy.has_value());
+  const os::Resolved resolved =
+      os::resolve(relay.host, relay.port, /*numeric_only=*/options.link.proxy.has_value());
   Reach reach = resolved.addresses.empty() ? Reach::kAnyone : Reach::kThisMachine;
   for (const os::SocketAddress& address : resolved.addresses) reach = std::max(reach, reach_of(address));
 
   const link::Url url = room_url(relay, token ? link::sign_room(*token, make_room_name()) : make_room_name());
   const auto session = launcher::GameSession::create(std::move(options));
   session->join(url);
-  print_invite(url, reach, false);
+  print_invite(url, reach, /*embedded=*/false);
   return session->play();
 }
 
-// Prefers the default port, which a router may forward. Falls back to any free port if that one is taken.
+// Without --listen, tries the default port first, because a router may forward it, and then any free port.
 std::unique_ptr<server::Server> start_relay(os::EventLoop& loop, const std::optional<std::string>& address,
                                             const std::string& room) {
   server::ServerOptions options{.address = parse_listen_address(address.value_or(kDefaultListenAddress)),
@@ -84,7 +85,7 @@ int host_embedded(launcher::GameSession& session, const std::optional<std::strin
   const os::SocketAddress advertised = advertised_address(server->address());
   const os::SocketAddress loopback(Endpoint{kLoopback, advertised.port()});
   session.join(url_of(server->address().is_unspecified() ? loopback : advertised, room));
-  print_invite(url_of(advertised, room), reach_of(advertised), true);
+  print_invite(url_of(advertised, room), reach_of(advertised), /*embedded=*/true);
   const int status = session.play();
 
   const auto everyone_left = [&] { return server->totals().members == 0; };

@@ -1,4 +1,4 @@
-// "relan ipx": runs a dosbox::Gateway on a UDP socket.
+// "relan ipx": connects DOSBox's IPX network to a room, by running a dosbox::Gateway on a UDP socket.
 #include <map>
 
 #include "apps/cli/commands.h"
@@ -99,7 +99,7 @@ int run_gateway(const launcher::LaunchOptions& player, const link::Url& url,
     }
   };
 
-  run_until([&] { return gateway.has_joined() || gateway.is_idle(); });
+  run_until([&] { return gateway.has_joined() || gateway.has_ended(); });
   if (!gateway.has_joined()) return launcher::exit_status_for(1);
   const auto local = os::SocketAddress::local_of(socket.get());
   launcher::print_notice("ready. In DOSBox, with ipx=true, type: ipxnet connect " +
@@ -109,7 +109,7 @@ int run_gateway(const launcher::LaunchOptions& player, const link::Url& url,
   run_until([] { return false; });
   watch.stop();
   gateway.leave(loop.now());
-  run_until([&] { return gateway.is_idle(); });
+  run_until([&] { return gateway.has_ended(); });
   if (const std::string drops = gateway.drops().summary(); !drops.empty()) notify("dropped:" + drops);
   return 0;
 }

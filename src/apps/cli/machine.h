@@ -6,7 +6,7 @@
 namespace relan::cli {
 
 #ifdef _WIN32
-inline constexpr bool kOffersInternet = false;
+inline constexpr bool kOffersInternet = false;  // whether the --internet option exists
 #else
 inline constexpr bool kOffersInternet = true;
 #endif
@@ -25,7 +25,7 @@ struct MachineCheck {
 
 MachineCheck check_machine();
 
-// Returns the address for an invite: the listener's own or, for a wildcard, the most widely reachable one.
+// Returns the address for an invite: `listening` or, if that is a wildcard, an address of this machine.
 os::SocketAddress advertised_address(const os::SocketAddress& listening);
 
 }  // namespace relan::cli

@@ -12,7 +12,7 @@ struct PlayerOptions {
 };
 
 // Each adds its options to `arguments` and parses, and returns nullopt after printing the help.
-// parse_member() has the options for joining a room. parse_player() also has those for running a game.
+// parse_member() adds the options for joining a room. parse_player() adds those for running a game too.
 std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& words);
 std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& words);
 void add_ca_option(Arguments& arguments, launcher::LaunchOptions& options);
@@ -20,6 +20,6 @@ void add_ca_option(Arguments& arguments, launcher::LaunchOptions& options);
 // These throw UsageError. url_to_join() parses the only positional word, and selects the proxy for that URL.
 link::Url url_to_join(PlayerOptions& player);
 link::Url parse_relay_url(const std::string& text);
-UsageError stray_word(const std::string& word);
+UsageError stray_word(const std::string& word);  // returns the error for a game that lacks its "--"
 
 }  // namespace relan::cli

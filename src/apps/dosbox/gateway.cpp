@@ -42,6 +42,7 @@ void Gateway::register_client(Endpoint client, Time now) {
 
 void Gateway::send_address(ClientSlot& slot) {
   if (!slot.client || !slot.node.stack().online()) return;
+  // The registration reply: DOSBox adopts its destination node, here the LAN's IPv4 address, as its own.
   const Ipv4 address = slot.node.stack().address();
   if (std::exchange(slot.ipx_node, address.value) != address.value)
     options_.on_client({ClientChanged::What::kRegistered, *slot.client, address});
@@ -53,6 +54,7 @@ void Gateway::remove(Endpoint client, Time now) {
   ClientSlot* slot = find(client);
   if (slot == nullptr) return;
   options_.on_client({ClientChanged::What::kRemoved, client});
+  // Keep this node in the room as the spare, unless there is a spare already.
   slot->leaving = find(std::nullopt) != nullptr;
   slot->client.reset();
   slot->ipx_node = 0;

@@ -33,8 +33,8 @@ struct ClientChanged {
   Ipv4 address;     // on the LAN; set for kRegistered
 };
 
-// Acts as DOSBox's IPX-over-UDP server, and gives each client a LanNode of its own. One node joins the room
-// before any client registers, because DOSBox waits only 1.5 s for its address.
+// Acts as DOSBox's IPX-over-UDP server, and makes each client a separate member of the room, with its own
+// LanNode. One spare node joins before any client registers, because DOSBox waits only 1.5 s for its address.
 //
 // Call run() after each wait, and after any other call.
 class Gateway {
@@ -51,7 +51,7 @@ class Gateway {
   // DOSBox sends neither a goodbye nor keepalives. This timeout is only for clients on other machines: a
   // probe always detects a closed port on loopback.
   static constexpr Duration kIdleTimeout = std::chrono::hours(1);
-  // For this long after sending, DOSBox may take any packet for the reply to a registration or a ping.
+  // For this long after sending, DOSBox may mistake any packet for the reply to a registration or a ping.
   static constexpr Duration kReplyWindow = std::chrono::seconds(2);
 
   Gateway(Options options, Time now);
@@ -67,12 +67,12 @@ class Gateway {
   [[nodiscard]] std::vector<Endpoint> quiet_clients(Time now) const;
   // Whether any node has ever joined the room.
   [[nodiscard]] bool has_joined() const { return has_joined_; }
-  // Whether every node has ended.
-  [[nodiscard]] bool is_idle() const { return slots_.empty(); }
+  // Whether every node has left the room or failed.
+  [[nodiscard]] bool has_ended() const { return slots_.empty(); }
   [[nodiscard]] const Counters<Drop>& drops() const { return drops_; }
 
  private:
-  // One membership of the room, and the client that uses it. A slot without a client is the spare.
+  // One place in the room, and the client that uses it. A slot without a client is the spare.
   struct ClientSlot {
     ClientSlot(const Options& options, Time now) : node(options.node, now) {}
 

@@ -7,7 +7,7 @@ namespace relan::messages {
 
 std::string describe(const lan::MemberChanged& change);
 
-// `trust_advice` completes the sentence on how to trust a self-signed certificate, as in link::explain().
+// `trust_advice`, such as "give --ca FILE", appears in the message about an untrusted certificate.
 std::string describe(const lan::MembershipChanged& change, const link::Url& url,
                      std::string_view trust_advice = link::kTrustByVariable);
 

@@ -61,7 +61,7 @@ class NativeLink final : public Link {
     return std::nullopt;
   }
 
-  [[nodiscard]] Time last_received() const override { return last_heard_; }
+  [[nodiscard]] Time last_received() const override { return last_received_; }
 
   [[nodiscard]] bool has_room() const override {
     return state_ == State::kOpen && !blocked_ && output_.size() < write_size_;
@@ -137,11 +137,13 @@ class NativeLink final : public Link {
   }
 
   void on_ready(uint32_t events) {
+    // If the socket was already readable, the caller has skipped a read, so stop watching for input.
     if ((events & ~uint32_t{POLLOUT}) != 0) input_paused_ = std::exchange(readable_, true);
     set_blocked(blocked_ && (events & POLLOUT) == 0);
   }
 
-  // Also stops polling for input while the caller is not reading (backpressure), or the loop would spin.
+  // Records whether the send buffer is full, and updates the watch. Input is not watched while the caller is
+  // not reading (backpressure), or the loop would spin.
   void set_blocked(bool blocked) {
     blocked_ = blocked;
     const uint32_t events = (input_paused_ ? 0U : POLLIN) | (blocked ? POLLOUT : 0U);
@@ -156,7 +158,7 @@ class NativeLink final : public Link {
     if (std::exchange(input_paused_, false)) set_blocked(blocked_);
     const StreamSocket::Input input = socket_.receive(*buffer_);
     input_ = input.bytes;
-    if (input.wire_size > 0) last_heard_ = loop_.now();
+    if (input.wire_size > 0) last_received_ = loop_.now();
     if (input.ended) end_error_ = input.error;
     return !input_.empty() || input.ended;
   }
@@ -210,7 +212,7 @@ class NativeLink final : public Link {
     if (state_ == State::kClosing) return disconnect();
     send_frame(Opcode::kClose, {});
     flush();
-    fail({Kind::kLost, describe_close(Reader(message.payload).u16()), true});
+    fail({Kind::kLost, describe_close(Reader(message.payload).u16()), /*by_close_frame=*/true});
   }
 
   void send_frame(Opcode opcode, ByteView payload) {
@@ -254,7 +256,7 @@ class NativeLink final : public Link {
   bool readable_ = false;
   bool input_paused_ = false;     // the socket stayed unread across two waits
   std::optional<int> end_error_;  // errno, or zero for end of stream; handled after input_
-  Time last_heard_;
+  Time last_received_;
   std::optional<Time> ping_sent_at_;
   std::optional<Duration> round_trip_;
 

@@ -43,7 +43,7 @@ TcpConnector::TcpConnector(os::EventLoop& loop, const std::string& host, uint16_
         const std::lock_guard lock(lookup_->mutex);
         start(std::move(lookup_->result));
       }) {
-  if (os::Resolved literal = os::resolve(host, port, true); !literal.addresses.empty()) {
+  if (os::Resolved literal = os::resolve(host, port, /*numeric_only=*/true); !literal.addresses.empty()) {
     start(std::move(literal));
     return;
   }

@@ -6,8 +6,8 @@
 
 namespace relan::os {
 
-// Loads an optional shared library with dlopen(), so that commands that do not need the library start without
-// it, and faster. The library is never unloaded.
+// Loads an optional shared library with dlopen(). Commands that do not use it then start faster, and work
+// where it is not installed. The library is never unloaded.
 class Library {
  public:
   // Loads the first of `names` that is installed.
@@ -18,16 +18,16 @@ class Library {
   template <typename Function>
   Function* find(const char* name) {
     void* const address = handle_ != nullptr ? dlsym(handle_, name) : nullptr;
-    is_whole_ = is_whole_ && address != nullptr;
+    is_complete_ = is_complete_ && address != nullptr;
     return reinterpret_cast<Function*>(address);
   }
 
   // Whether every find() so far has succeeded.
-  [[nodiscard]] bool is_complete() const { return is_whole_; }
+  [[nodiscard]] bool is_complete() const { return is_complete_; }
 
  private:
   void* handle_ = nullptr;
-  bool is_whole_ = true;
+  bool is_complete_ = true;
 };
 
 }  // namespace relan::os

@@ -15,7 +15,7 @@ void SharedPoll::set(int fd, uint32_t events, Watch& watch, bool is_new) {
   wake_by({});
 }
 
-// Waits for the sleeping thread to leave poll(), which would keep a closed socket alive and its port bound.
+// Waits for the sleeping thread to leave poll(). Until then, even a closed socket keeps its port bound.
 void SharedPoll::remove(int fd) {
   const size_t position = position_of(fd);
   fds_[position] = fds_.back();

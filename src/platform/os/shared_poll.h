@@ -16,7 +16,7 @@ namespace relan::os {
 int poll_all(std::span<pollfd> fds, int timeout_ms);
 
 // A portable Poller for a loop that several threads share under one mutex. Except with kSingleThread, wait()
-// never blocks: one thread calls sleep() instead, which releases the mutex while it blocks.
+// never blocks. One thread blocks in sleep() instead, with the mutex released.
 class SharedPoll final : public Poller {
  public:
   enum Mode : uint8_t {

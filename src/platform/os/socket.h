@@ -32,7 +32,7 @@ class SocketAddress {
   [[nodiscard]] uint16_t port() const { return ntohs(storage_.sin6_port); }
   void set_port(uint16_t port) { storage_.sin6_port = htons(port); }
 
-  // Returns an IPv4 address in its IPv4-mapped IPv6 form.
+  // Returns the 16 bytes of the address. An IPv4 address is in its IPv4-mapped IPv6 form.
   [[nodiscard]] std::array<uint8_t, 16> bytes() const;
   // Returns bytes() with all but the first `bits` bits cleared.
   [[nodiscard]] std::array<uint8_t, 16> prefix(size_t bits) const;

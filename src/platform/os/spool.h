@@ -14,7 +14,7 @@
 namespace relan::os {
 
 // Buffers bytes for a background thread that writes them to a sink, which may block indefinitely. The thread
-// polls the buffer, because waking it would be the largest cost of write().
+// checks the buffer every kInterval, so that write() needs no system call to wake it.
 class Spool : NonCopyable {
  public:
   static constexpr size_t kMaxWaiting = 4 * kMiB;

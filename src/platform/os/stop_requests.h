@@ -17,7 +17,7 @@ class StopRequests {
     for (const int number : {SIGINT, SIGTERM}) static_cast<void>(std::signal(number, handle));
   }
 
-  static bool take() { return requested_.exchange(false); }
+  static bool take() { return requested_.exchange(false); }  // whether a signal came since the last call
   // Interrupts wait() from another thread without requesting a stop.
   static void wake() { waker_->wake(); }
 

@@ -21,7 +21,7 @@
 namespace relan::os {
 
 #ifdef _WIN32
-// On Windows every descriptor is a socket. Like all handles, sockets fit in 32 bits.
+// On Windows, this module's `int fd` always holds a SOCKET, never a file. A SOCKET's value fits in 32 bits.
 inline SOCKET native(int fd) { return static_cast<SOCKET>(fd); }
 inline void close_descriptor(int fd) { closesocket(native(fd)); }
 inline int last_error() { return WSAGetLastError(); }

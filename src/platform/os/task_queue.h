@@ -16,7 +16,8 @@ class TaskQueue {
     watch_.set(waker_.fd(), POLLIN);
   }
 
-  // The future holds the task's result or exception. After close(), it throws std::future_error.
+  // Queues `task`, wakes the loop, and returns a future of the task's result or exception. After close(), the
+  // loop is still woken, but the task is dropped and the future throws std::future_error.
   template <typename Task>
   auto post(Task task) {
     std::packaged_task<std::invoke_result_t<Task&>()> packaged(std::move(task));

@@ -36,8 +36,8 @@ inline std::string utf16_to_utf8(ByteView bytes, bool big_endian) {
 // that is not valid UTF-8 goes through `from_ansi`, or is returned unchanged if there is no `from_ansi`.
 inline std::string decode_text(ByteView file, const FromAnsi& from_ansi = {}) {
   const std::string_view raw = text_of(file);
-  if (raw.starts_with("\xFF\xFE") || raw.find('\0') == 1) return utf16_to_utf8(file, false);
-  if (raw.starts_with("\xFE\xFF") || raw.starts_with('\0')) return utf16_to_utf8(file, true);
+  if (raw.starts_with("\xFF\xFE") || raw.find('\0') == 1) return utf16_to_utf8(file, /*big_endian=*/false);
+  if (raw.starts_with("\xFE\xFF") || raw.starts_with('\0')) return utf16_to_utf8(file, /*big_endian=*/true);
   return from_ansi && !is_utf8(file) ? from_ansi(raw) : std::string(raw);
 }
 

@@ -1,4 +1,4 @@
-// A connected, non-blocking TCP socket with optional TLS. Each receive() or send() is one system call.
+// A connected, non-blocking TCP socket with optional TLS. receive() and send() make at most one system call.
 #pragma once
 
 #include <algorithm>
@@ -44,8 +44,7 @@ class StreamSocket {
   bool send(ByteQueue& output, uint64_t* total = nullptr) {
     if (tls_ && tls_->output().empty()) tls_->encrypt(output);
     ByteQueue& raw = tls_ ? tls_->output() : output;
-    // The kernel exceeds kMaxUnsent if it can merge a write with the previous one, which kSendNoCoalesce
-    // prevents.
+    // kSendNoCoalesce stops the kernel from merging writes. A merged write would bypass the kMaxUnsent limit.
     os::Send next{fd(), raw.view(), raw.size() >= kMinWrite ? os::kSendNoCoalesce : 0};
     if (!raw.empty()) os::send_one(next);
     raw.consume(next.sent);

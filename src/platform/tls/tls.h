@@ -39,6 +39,7 @@ void trust_system_store(ssl_ctx_st* context);
 
 class TlsSession : NonCopyable {
  public:
+  // kOpen includes the handshake. kEnded: the other end closed cleanly. The states after kEnded are errors.
   enum class State : uint8_t { kOpen, kEnded, kFailed, kUntrusted };
 
   // decrypt() can return this much more than its input, by completing a record that began earlier.

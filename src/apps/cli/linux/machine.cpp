@@ -14,7 +14,7 @@
 namespace relan::cli {
 namespace {
 
-// Used to prefer the real adapter over Docker's and libvirt's bridges, which also have private addresses.
+// Names the adapter with the default route. An invite should use it, not a bridge of Docker or libvirt.
 std::string default_route_device() {
   const std::string table = launcher::read_file("/proc/net/route");  // by rising metric
   for (std::string_view rest = table; !rest.empty();) {

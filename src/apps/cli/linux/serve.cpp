@@ -8,10 +8,10 @@ namespace relan::cli {
 namespace {
 
 constexpr Duration kReportInterval = std::chrono::minutes(1);
-// Polling interval while draining, because no event signals that the last room has closed.
+// While draining (waiting for matches to end before exit), poll this often: no event marks the end.
 constexpr Duration kDrainCheck = std::chrono::milliseconds(50);
-// A load balancer must see /readyz fail before its connections are refused.
-constexpr Duration kNoticeForProxy = std::chrono::seconds(2);
+// Behind a load balancer, drain at least this long, so that it sees /readyz fail before connections do.
+constexpr Duration kMinDrainBehindProxy = std::chrono::seconds(2);
 
 // Starts, runs and shuts down the relay, the games and the admin site.
 class ServerProcess : NonCopyable {
@@ -36,19 +36,19 @@ class ServerProcess : NonCopyable {
 
   void run_once() {
     server_->run_once();
-    if (stage_ == Stage::kDraining && (loop_.now() >= grace_ends_ || !is_needed())) shut_down();
+    if (stage_ == Stage::kDraining && (loop_.now() >= grace_ends_ || !must_keep_draining())) shut_down();
   }
 
   // SIGTERM starts draining. Each further signal skips to the next stage.
   void handle_signal(uint32_t signal) {
     if (signal == SIGHUP) return log_.write(reload());
-    if (stage_ >= Stage::kLeaving) {
+    if (stage_ >= Stage::kClosing) {
       stage_ = Stage::kStopped;
     } else if (stage_ == Stage::kServing && signal == SIGTERM && options_.grace > Duration() &&
                (has_matches() || options_.server.trust_proxy)) {
       stage_ = Stage::kDraining;
       grace_ends_ = loop_.now() + options_.grace;
-      if (options_.server.trust_proxy) notice_ends_ = loop_.now() + kNoticeForProxy;
+      if (options_.server.trust_proxy) min_drain_ends_ = loop_.now() + kMinDrainBehindProxy;
       server_->drain();
       log_.write("draining: matches have " + std::to_string(options_.grace / std::chrono::seconds(1)) +
                  " s to end. Another signal ends them now");
@@ -63,7 +63,7 @@ class ServerProcess : NonCopyable {
   }
 
   [[nodiscard]] bool has_stopped() const {
-    return stage_ == Stage::kStopped || (stage_ == Stage::kLeaving && server_->idle());
+    return stage_ == Stage::kStopped || (stage_ == Stage::kClosing && server_->idle());
   }
 
   [[nodiscard]] std::string summarize_drops() const {
@@ -76,13 +76,13 @@ class ServerProcess : NonCopyable {
   }
 
  private:
-  enum class Stage : uint8_t { kServing, kDraining, kLeaving, kStopped };
+  enum class Stage : uint8_t { kServing, kDraining, kClosing, kStopped };
 
   bool has_matches() { return server_->has_rooms() || totals_of(games_).players > 0; }
-  bool is_needed() { return loop_.now() < notice_ends_ || has_matches(); }
+  bool must_keep_draining() { return loop_.now() < min_drain_ends_ || has_matches(); }
 
   void shut_down() {
-    stage_ = Stage::kLeaving;
+    stage_ = Stage::kClosing;
     server_->drain();
     server_->shut_down();
   }
@@ -105,7 +105,7 @@ class ServerProcess : NonCopyable {
   std::optional<admin::AdminSite> site_;  // destroyed first: its thread uses the games and the server
   Stage stage_ = Stage::kServing;
   Time grace_ends_;
-  Time notice_ends_;
+  Time min_drain_ends_;
 };
 
 int run_relay(const Words& words, const ServeCommand& command, ServeOptions options) {

@@ -11,7 +11,7 @@ namespace {
 using std::chrono::seconds;
 using Settings = std::vector<ServeSetting>;
 
-constexpr size_t kMost = size_t{1} << 40;
+constexpr size_t kLargestLimit = size_t{1} << 40;
 
 ServeSetting seconds_setting(Text name, Duration& value, Range range, Text help) {
   return {name, "SECONDS", help + " (default: " + std::to_string(value / seconds(1)) + ")",
@@ -68,17 +68,20 @@ Settings access_settings(ServeOptions& options) {
 Settings limit_settings(server::ServerOptions& server) {
   room::RelayLimits& relay = server.limits;
   return {
-      count_setting("max-rooms", server.max_rooms, {1, kMost}, "Maximum number of rooms"),
-      count_setting("max-room-name", server.max_room_name, {1, kMost}, "Longest room name, in bytes"),
+      count_setting("max-rooms", server.max_rooms, {1, kLargestLimit}, "Maximum number of rooms"),
+      count_setting("max-room-name", server.max_room_name, {1, kLargestLimit}, "Longest room name, in bytes"),
       count_setting("max-message", relay.max_message, {128, 1024 * kMiB}, "Largest message, in bytes"),
-      count_setting("max-rate", relay.max_rate, {0, kMost}, "Bytes per second from one player; 0: no limit"),
-      count_setting("max-queue-bytes", relay.max_queue_bytes, {1, kMost}, "Most bytes queued for one player"),
+      count_setting("max-rate", relay.max_rate, {0, kLargestLimit},
+                    "Bytes per second from one player; 0: no limit"),
+      count_setting("max-queue-bytes", relay.max_queue_bytes, {1, kLargestLimit},
+                    "Most bytes queued for one player"),
       count_setting("max-queue-messages", relay.max_queue_messages, {1, INT32_MAX},
                     "Most messages queued for one player"),
-      count_setting("max-queue-total", relay.max_queue_total, {1, kMost}, "Most bytes queued in total"),
-      count_setting("max-connects", server.max_connects, {0, kMost},
+      count_setting("max-queue-total", relay.max_queue_total, {1, kLargestLimit},
+                    "Most bytes queued in total"),
+      count_setting("max-connects", server.max_connects, {0, kLargestLimit},
                     "Connections per minute from one address; 0: no limit"),
-      count_setting("max-handshakes", server.max_handshakes, {0, kMost},
+      count_setting("max-handshakes", server.max_handshakes, {0, kLargestLimit},
                     "Concurrent handshakes from one address; 0: no limit"),
       count_setting("max-header", server.max_header, {256, 1 * kMiB}, "Largest HTTP header, in bytes"),
       seconds_setting("max-hold", relay.max_hold, {1, UINT16_MAX}, "Longest wait for a player to reconnect"),
@@ -116,8 +119,8 @@ Settings admin_settings(admin::AdminOptions& options, admin::OidcOptions& oidc) 
   };
 }
 
-// Rejects --name=value as gasm-relay does, because scripts may rely on the exit code. The message omits the
-// value, which may be a secret.
+// Rejects --name=value. The original gasm-relay does too, and scripts may rely on the exit code. The message
+// omits the value, which may be a secret.
 void refuse_attached_values(const Words& words) {
   for (const std::string& word : words) {
     if (!word.starts_with("--") || word.find('=') == std::string::npos) continue;
@@ -146,7 +149,7 @@ void finish(ServeOptions& options) {
 }  // namespace
 
 Settings settings_of(ServeOptions& options) {
-  // gasm-relay clamps the counts rather than refusing them.
+  // The two counts have no range here: finish() clamps them, as the original gasm-relay does.
   Settings all{
       path_setting("tls-cert", "FILE", options.tls_chain, "PEM certificates for wss://; SIGHUP reloads them"),
       path_setting("tls-key", "FILE", options.tls_key, "PEM private key for --tls-cert"),

@@ -1,4 +1,4 @@
-// The options of "relan serve", and of "gasm-relay".
+// The options of "relan serve", and of "gasm-relay", which imitates the relay of the wasm runtime gasm.
 #pragma once
 
 #include "apps/cli/commands.h"
@@ -8,7 +8,7 @@
 namespace relan::cli {
 
 struct ServeOptions {
-  bool is_gasm_relay = false;  // use the settings and defaults of the stock (gasm) relay
+  bool is_gasm_relay = false;  // offer only the original gasm-relay's settings and defaults
   server::ServerOptions server;
   std::string listen;
   std::optional<std::string> tls_chain;  // both or neither
@@ -16,7 +16,7 @@ struct ServeOptions {
   server::ServerLog::Format log_format = server::ServerLog::Format::kText;
   Duration grace = std::chrono::seconds(60);
   admin::AdminOptions admin;
-  admin::OidcOptions oidc;  // as given; possibly incomplete
+  admin::OidcOptions oidc;  // as parsed; copied to `admin` once known to be complete
   admin::GameModules games;
 };
 

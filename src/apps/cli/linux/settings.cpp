@@ -21,7 +21,7 @@ const ServeSetting* find(std::span<const ServeSetting> settings, std::string_vie
 }
 
 // Returns the setting's name for a config key. Also accepts the spelling of a flag or of a variable.
-std::string name_in(std::string key) {
+std::string setting_name_for(std::string key) {
   std::ranges::replace(key, '_', '-');
   for (const std::string_view prefix : {"--", "relan-"}) {
     if (key.starts_with(prefix)) key.erase(0, prefix.size());
@@ -64,7 +64,8 @@ SettingValues parse_config(std::span<const ServeSetting> settings, const std::st
     // The message omits the line, which may contain a secret.
     if (!line.value || line.text.find('\0') != std::string::npos)
       throw UsageError(place + " is not understood. Write a setting's name, '=' and its value");
-    const std::string name = name_in(line.key);
+    const std::string name = setting_name_for(line.key);
+    // An optional "version = 1" line names the config file's format, and is not a setting.
     if (name == "version" && *line.value != "1")
       throw UsageError(place + " says that it is for a newer relan. Update relan");
     if (name == "version") continue;
@@ -100,6 +101,7 @@ SettingValues read_environment(std::span<const ServeSetting> settings) {
     if (value == nullptr || (*value == '\0' && !variable.ends_with("TOKEN"))) continue;
     // Kubernetes sets RELAN_PORT=tcp://... for a service named relan.
     if (variable == "RELAN_PORT" && std::string_view(value).starts_with("tcp://")) continue;
+    // A repeatable setting takes one value from each line of the variable. Any other takes the whole text.
     std::string_view rest = value;
     do {
       source.push_back({setting.name, std::string(take_until(rest, setting.clear ? '\n' : '\0')), variable});

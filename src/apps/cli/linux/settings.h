@@ -26,7 +26,7 @@ SettingValues read_config(std::span<const ServeSetting> settings, const std::str
 SettingValues read_environment(std::span<const ServeSetting> settings);
 // Declares the settings as options. Parsing `arguments` then appends the given values to `flags`.
 void declare(std::span<const ServeSetting> settings, Arguments& arguments, SettingValues& flags);
-// Call for each source, from the lowest precedence to the highest.
+// Applies the values of one source (file, environment or flags). Call from the lowest precedence up.
 void apply_source(std::span<const ServeSetting> settings, const SettingValues& source);
 
 // Splits a comma-separated list, and drops empty items.

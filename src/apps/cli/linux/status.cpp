@@ -1,4 +1,4 @@
-// "relan status": prints the reports of the user's running sessions, as a table or as JSON.
+// "relan status": prints a report from each running "relan host" or "relan join", as a table or as JSON.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -84,7 +84,7 @@ terminal while 'relan host' or 'relan join' is running. The table updates until 
   arguments.flag("--json", as_json, "Print the figures once, as JSON, instead of the table");
   if (!arguments.parse_options(words)) return 0;
   const bool is_live = !as_json && isatty(STDOUT_FILENO) != 0;
-  // A query makes the session probe its peers, so the first answer lacks measurements and is discarded.
+  // Peers are measured only after a query has asked for it, so the first answer is discarded.
   auto answers = launcher::ask_running_rooms();
   while (!answers.empty()) {
     std::this_thread::sleep_for(std::chrono::seconds(1));
@@ -93,7 +93,7 @@ terminal while 'relan host' or 'relan join' is running. The table updates until 
     std::cout << (is_live ? "\033[H\033[J" : "") << show(answers, as_json) << std::flush;
     if (!is_live) return 0;
   }
-  if (as_json) std::cout << show({}, true) << std::flush;
+  if (as_json) std::cout << show({}, /*as_json=*/true) << std::flush;
   throw launcher::CommandError(
       "you are in no room. Run this as the same user, while 'relan host' or 'relan join' runs.");
 }

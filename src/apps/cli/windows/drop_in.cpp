@@ -1,4 +1,5 @@
-// The `drop-in` command: the broker that the drop-in DLLs start for a game that is already running.
+// The `drop-in` command. relan's DLLs, when copied into a game's folder, start it from the running game. It
+// joins the room that relan.ini names, and then serves the game's socket calls.
 #include <filesystem>
 #include <fstream>
 

@@ -73,13 +73,13 @@ void GameSession::report(const lan::Notice& notice) {
     return;
   }
   const std::string line = messages::describe(change, url_, kTrustByFlag);
-  // --quiet hides an outage that resume repairs, but no change that the game can notice.
+  // --quiet hides a link that drops and reconnects: the game loses nothing. Other changes always print.
   if (change.what == What::kLinkDown || change.what == What::kLinkUp) return notify(line);
   print_notice(line);
 }
 
 void GameSession::notify(std::string_view line) {
-  if (!options_.quiet && !recorder_.value().tell_in_order(line)) drops_.add(Drop::kNoticeUnwritten);
+  if (!options_.quiet && !recorder_.value().print_in_order(line)) drops_.add(Drop::kNoticeUnwritten);
 }
 
 }  // namespace relan::launcher

@@ -19,7 +19,7 @@ class GameSession : NonCopyable {
 
   // Returns once the LanNode is ready. Throws Interrupted if a signal comes first.
   void join(const link::Url& url);
-  // Runs the game, leaves the room, and returns the game's status in the form of exit_status_for().
+  // Runs the game, leaves the room, and returns the game's waitpid() status, or on Windows its exit code.
   int play();
 
   virtual os::EventLoop& loop() = 0;
@@ -56,12 +56,12 @@ class GameSession : NonCopyable {
   void step(Time deadline);
   // Prints our name and address.
   void greet();
-  // Prints the hints that wait for the game's end, and disconnects.
+  // Prints the troubleshooting hints that were deferred until the game's end, and disconnects.
   void leave();
 
   // Call these three only where with_node() would be safe: on Windows, under librelan's lock.
   void start_monitor(lan::LanNode& node);
-  void report(const lan::Notice& notice);
+  void report(const lan::Notice& notice);  // prints who joined or left, or a change in our connection
   // Prints a line, except under --quiet.
   void notify(std::string_view line);
 

@@ -6,7 +6,7 @@
 
 namespace relan::launcher {
 
-// How to trust a self-signed certificate on the command line: see link::explain().
+// The advice for trusting a self-signed certificate, which link::explain() inserts into its message.
 inline constexpr std::string_view kTrustByFlag = "give --ca FILE";
 
 // Writes "relan: LINE" to standard error. Returns false instead of blocking, which would stall the LAN.

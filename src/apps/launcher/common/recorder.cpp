@@ -81,12 +81,12 @@ std::function<void(const diagnostics::PacketInfo&, Time)> Recorder::packet_callb
 
 void Recorder::record(const diagnostics::PacketInfo& packet, Time now) {
   const Duration age = std::max(now - start_, Duration());
-  if (trace_ && !tell_in_order(packet.trace(options_.trace, age))) drops_.add(Drop::kTraceOverflow);
+  if (trace_ && !print_in_order(packet.trace(options_.trace, age))) drops_.add(Drop::kTraceOverflow);
   if (pcap_ && !pcap_->write(capture_.record(packet, start_since_1970_ + age)))
     drops_.add(Drop::kPcapOverflow);
 }
 
-bool Recorder::tell_in_order(std::string_view line) {
+bool Recorder::print_in_order(std::string_view line) {
   return trace_ ? trace_->write(bytes_of("relan: " + std::string(line) + "\n")) : print_notice(line);
 }
 

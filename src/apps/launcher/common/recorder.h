@@ -18,8 +18,8 @@ class Recorder : NonCopyable {
 
   // Returns the Monitor's per-packet callback, which is empty if neither option is set.
   std::function<void(const diagnostics::PacketInfo&, Time)> packet_callback();
-  // Like print_notice(), but queues the line behind the trace, which also writes to standard error.
-  bool tell_in_order(std::string_view line);
+  // Prints "relan: LINE" to standard error, after any queued trace lines. Returns false if it is dropped.
+  bool print_in_order(std::string_view line);
 
  private:
   void record(const diagnostics::PacketInfo& packet, Time now);

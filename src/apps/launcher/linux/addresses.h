@@ -20,7 +20,7 @@ inline constexpr Ipv4 kOutsideNetwork = ipv4(10, 0, 2, 0);
 inline constexpr Ipv4 kGateway = ipv4(10, 0, 2, 2);
 inline constexpr Ipv4 kNameServer = ipv4(10, 0, 2, 3);
 
-// The MAC address of the proxy namespace (see network.h), which answers for every other machine.
+// The MAC address that every other machine has for the game. It belongs to the proxy namespace (network.h).
 inline constexpr Mac kProxyMac = mac_of(kGateway);
 
 }  // namespace relan::launcher

@@ -10,7 +10,7 @@
 
 namespace relan::launcher {
 
-// Returns an empty string on failure. Stops reading within 4 KiB after `limit`.
+// Returns an empty string on failure. A longer file is cut off at `limit` bytes, or up to 4 KiB later.
 inline std::string read_file(const std::string& path, size_t limit = 1 * kMiB) {
   const os::Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string text;

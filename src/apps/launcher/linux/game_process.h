@@ -9,13 +9,14 @@ namespace relan::launcher {
 // The descriptors through which relan reaches into the game's namespaces.
 struct NamespaceFds {
   os::Fd hosts_file;
-  os::Fd control_socket;
-  os::Fd datagram_socket;
-  os::Fd game_namespace;  // keeps the namespace alive, so that TCP data is delivered after the game exits
+  os::Fd control_socket;   // packet socket for ARP and TCP
+  os::Fd datagram_socket;  // packet socket for all other IPv4
+  os::Fd game_namespace;   // keeps the namespace alive, so that TCP data is delivered after the game exits
 };
 
-// relan's handle to the game and its descendants, which it controls through the supervisor (supervisor.h).
-// The destructor kills the processes that remain. Failures throw CommandError.
+// relan's handle to the game and its descendants, which it controls through the supervisor: a helper process
+// that is the game's parent (supervisor.h). The destructor kills the processes that remain. Failures throw
+// CommandError.
 class GameProcess : NonCopyable {
  public:
   // Forks the supervisor, which builds the namespaces. Construct before creating any thread or socket, and
@@ -25,11 +26,11 @@ class GameProcess : NonCopyable {
 
   NamespaceFds& fds() { return fds_; }
   void set_address(Ipv4 address);
-  void start(bool own_group);
+  void start(bool own_group);  // `own_group`: the game leads a new process group
   // Returns the process group of the game's first process, or its last known group.
   pid_t group();
 
-  // Returns a socket from NamespaceNetwork::open_tcp_socket(), or an invalid Fd on failure.
+  // Returns a TCP socket that can bind to any member's address and connect to the game. Invalid on failure.
   os::Fd open_tcp_socket();
   // Forwards a signal that relan's process group has received, to the game's processes outside that group.
   void send_job_signal(int signal) const { events_.send({SupervisorMessage::Kind::kJobSignal, signal}); }

@@ -55,7 +55,7 @@ void JobControl::run_once() {
   if (!playing_) return;
   game_.read_events();
   if (const auto signal = game_.take_stop(); signal && !continued) follow_stop(*signal);
-  // The remaining processes may be in any group, so take the terminal back and forward its signals.
+  // Once the first process has exited, take the terminal back: the remaining processes may be in any group.
   if (game_.status()) terminal_.hand_over(game_.group(), getpgrp());
   if (game_.all_ended()) {
     playing_ = false;

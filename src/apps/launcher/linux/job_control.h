@@ -24,8 +24,8 @@ class JobControl {
   // Whether SIGINT, SIGQUIT, SIGTERM or SIGHUP has arrived since the last call while no game was running.
   bool take_interrupt() { return std::exchange(interrupted_, false); }
   [[nodiscard]] int last_interrupt() const { return last_interrupt_; }
-  // Whether SIGTERM or a hangup should end the whole command. Ctrl-C may be meant for the game alone, and so
-  // is a SIGHUP that the game survives (servers reload on it).
+  // Whether SIGTERM or a hangup should end the whole command. Ctrl-C does not count, as it may be meant for
+  // the game alone. Nor does a SIGHUP that the game survives: servers reload on it.
   [[nodiscard]] bool terminated() const;
 
  private:
@@ -48,7 +48,7 @@ class JobControl {
   int last_interrupt_ = 0;
 };
 
-// Exits with the code, or dies of the signal, in a waitpid() status.
+// Ends this process as the waitpid() `status` describes: with the same exit code, or by the same signal.
 [[noreturn]] void exit_as(int status);
 
 }  // namespace relan::launcher

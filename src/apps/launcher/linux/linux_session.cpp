@@ -139,7 +139,7 @@ class LinuxSession final : public GameSession {
       if (interrupted || loop_.now() >= progress + kDrainTimeout) break;
       const size_t backlog = transport.backlog();
       step(progress + kDrainTimeout);
-      // The timeout does not run during an outage: either the link resumes, or every stream is reset.
+      // The timeout does not run during an outage: either the link reconnects, or every stream is reset.
       if (transport.backlog() < backlog || transport.failure()) progress = loop_.now();
       interrupted = take_interrupt();
     }

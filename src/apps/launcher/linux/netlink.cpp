@@ -147,8 +147,7 @@ bool Netlink::is_running(const std::string& name) const {
 void Netlink::perform(Request& request, const char* action) {
   const nlmsghdr* header = nlmsg_hdr(request.get());
   os::check(send(socket_.get(), header, header->nlmsg_len, 0), action);
-  // libnl's own receive functions replace errno with their own codes, and the player's message depends on
-  // errno.
+  // Read the reply without libnl, whose own error codes would hide the errno that the player's advice needs.
   struct {
     nlmsghdr header;
     nlmsgerr result;

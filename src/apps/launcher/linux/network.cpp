@@ -22,13 +22,13 @@ constexpr const char* kProxyDevice = "lan0";
 constexpr int kLoopbackDevice = 1;
 // If both ends of a veth pair have the same index, the kernel takes up to a second to report carrier.
 constexpr int kProxyIndex = 1000;
-// lan0 has no ARP, so a frame for this gateway gets lan0's own address, and eth0 ignores it.
+// Packets routed through this gateway vanish: lan0 has no ARP, so they get its own MAC, which eth0 ignores.
 constexpr Ipv4 kBlackHoleGateway = ipv4(192, 0, 2, 1);
 
 // The kernel caps these at net.core.rmem_max and wmem_max, and doubles them.
 constexpr int kPacketBuffer = 2 * kMiB;
 constexpr int kStreamBuffer = 128 * kKiB;
-// A jumbo frame's worth. Segments of the MTU's size would stall a game with a small receive buffer.
+// The MSS of a jumbo frame. Segments of 64 KiB (the MTU) would stall a game with a small receive buffer.
 constexpr int kMaxSegment = 8960;
 
 constexpr sock_filter statement(uint16_t code, uint32_t value) { return {code, 0, 0, value}; }
@@ -38,8 +38,8 @@ constexpr sock_filter jump_if_equal(uint32_t value, uint8_t then, uint8_t otherw
   return {BPF_JMP | BPF_JEQ | BPF_K, then, otherwise, value};
 }
 
-constexpr sock_filter kLoadType = statement(BPF_LD | BPF_H | BPF_ABS, 12);
-constexpr sock_filter kLoadProtocol = statement(BPF_LD | BPF_B | BPF_ABS, ETH_HLEN + 9);
+constexpr sock_filter kLoadType = statement(BPF_LD | BPF_H | BPF_ABS, 12);                // EtherType
+constexpr sock_filter kLoadProtocol = statement(BPF_LD | BPF_B | BPF_ABS, ETH_HLEN + 9);  // IP protocol
 constexpr sock_filter kAccept = statement(BPF_RET | BPF_K, packet::kMaxFrame);
 constexpr sock_filter kReject = statement(BPF_RET | BPF_K, 0);
 
@@ -116,8 +116,8 @@ void NamespaceNetwork::set_address(Ipv4 address) {
   // Games find their own address by connecting a UDP socket to a public address, so there is a default route
   // even without --internet.
   game_.add_route({.prefix = 0, .device = game_device_, .gateway = kGateway});
-  // Static ARP entries. Datagrams that wait for ARP can be reordered or dropped, and a game that scans the
-  // subnet would fill a quarter of the machine-wide neighbour table, whose limit ignores permanent entries.
+  // Add permanent ARP entries, because datagrams that wait for ARP can be reordered or dropped. They also do
+  // not count against the machine's limit on neighbours, of which a subnet scan would use a quarter.
   for (Ipv4 other = lan::address_of(0); other != lan::kSubnetBroadcast; ++other.value) {
     if (other != address) game_.add_neighbour(game_device_, other, kProxyMac);
   }
@@ -156,6 +156,7 @@ os::Fd NamespaceNetwork::open_control_socket() {
   });
 }
 
+// Accepts all IPv4 except TCP.
 os::Fd NamespaceNetwork::open_datagram_socket() {
   return open_packet_socket({kLoadType, jump_if_equal(ETH_P_IP, 0, 3), kLoadProtocol,
                              jump_if_equal(IPPROTO_TCP, 1, 0), kAccept, kReject});

@@ -84,6 +84,7 @@ Head ip_head(Ipv4 game, Ipv4 from, Ipv4 to, uint8_t protocol, size_t payload_siz
   const size_t size = kIpSize + payload_size;
   require(size <= kMtu);
   Writer<10> before;  // the fields before the checksum
+  // Version and header size, TOS, total size, ID and fragment fields, TTL, protocol.
   before.u8(0x45).u8(0).u16(static_cast<uint16_t>(size)).u32(0).u8(IPDEFTTL).u8(protocol);
   Writer<8> after;
   after.u32(from.value).u32(to.value);
@@ -138,8 +139,8 @@ Head tcp_reset(Ipv4 game, Ipv4 from, const Syn& syn) {
   Writer<12> pseudo_header;
   pseudo_header.u32(from.value).u32(game.value).u16(IPPROTO_TCP).u16(kTcpSize);
   Writer<16> start;
-  start.u16(syn.destination_port).u16(syn.source_port).u32(0).u32(syn.sequence + 1);
-  start.u8(kTcpSize / 4 << 4).u8(TH_RST | TH_ACK).u16(0);
+  start.u16(syn.destination_port).u16(syn.source_port).u32(0).u32(syn.sequence + 1);  // ports, SEQ, ACK
+  start.u8(kTcpSize / 4 << 4).u8(TH_RST | TH_ACK).u16(0);  // header size, flags, window
   Head head = ip_head(game, from, game, IPPROTO_TCP, kTcpSize);
   return head.bytes(start.view()).u16(internet_checksum({pseudo_header.view(), start.view()})).u16(0);
 }

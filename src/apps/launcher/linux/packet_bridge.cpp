@@ -89,14 +89,15 @@ void PacketBridge::handle_inside(const packet::Ip& ip) {
     control_.send(packet::unreachable(address_, packet::Unreachable::kHost, ip.quote).view());
 }
 
-// Sends an ICMP error for what cannot be forwarded, or games would wait for master servers and DNS.
+// Handles a packet that leaves the LAN. If it cannot be forwarded, an ICMP error spares the game a timeout.
 void PacketBridge::handle_outside(const packet::Ip& ip, ByteView frame) {
   if (internet_ && SlirpNat::may_forward(ip)) return internet_->handle_frame(frame);
   drops_.add(Drop::kOutsideLan);
   if (const auto* udp = std::get_if<packet::Udp>(&ip.body); udp != nullptr && !internet_)
-    monitor_.observe_external({ip.destination, udp->destination_port}, false, loop_.now());
+    monitor_.observe_external({ip.destination, udp->destination_port}, /*is_tcp=*/false, loop_.now());
   if (const auto* syn = std::get_if<packet::Syn>(&ip.body)) {
-    if (!internet_) monitor_.observe_external({ip.destination, syn->destination_port}, true, loop_.now());
+    if (!internet_)
+      monitor_.observe_external({ip.destination, syn->destination_port}, /*is_tcp=*/true, loop_.now());
     tcp_.send_unreachable(packet::Unreachable::kNetworkProhibited, ip.quote);
   } else if (!std::holds_alternative<std::monostate>(ip.body)) {
     control_.send(packet::unreachable(address_, packet::Unreachable::kNetworkProhibited, ip.quote).view());

@@ -15,7 +15,7 @@ class PacketBridge {
   PacketBridge(os::EventLoop& loop, lan::LanStack& stack, diagnostics::Monitor& monitor, GameProcess& game,
                Drops& drops, bool internet);
 
-  // Moves the game to the stack's new address after a rejoin.
+  // Moves the game to the stack's new address after the relay has readmitted us as a new member.
   void follow_address(GameProcess& game);
 
   void handle_event(const lan::Event& event);

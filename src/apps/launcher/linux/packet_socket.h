@@ -6,7 +6,7 @@
 
 namespace relan::launcher {
 
-// Reads and writes Ethernet frames on an AF_PACKET socket in the proxy namespace (see network.h).
+// Reads and writes Ethernet frames on an AF_PACKET socket at the far end of the game's veth pair (network.h).
 class PacketSocket {
  public:
   using Handler = std::function<void(ByteView frame)>;

@@ -12,7 +12,7 @@ namespace relan::launcher {
 // Returns the path that execvp() would run. Throws CommandError if there is none.
 std::string find_program(const std::string& name);
 
-// Like execvp(), but only a text file falls back to /bin/sh. Returns only on failure.
+// Executes `path`, or runs it with /bin/sh if it is a text file without "#!". Returns only on failure.
 void run_program(std::string path, std::vector<std::string> command);
 
 // Replaces the name and the command line that ps, killall and pkill see.

@@ -27,6 +27,7 @@ StreamForwarder::StreamForwarder(os::EventLoop& loop, lan::Streams& streams, lan
 }
 
 StreamForwarder::~StreamForwarder() {
+  // A zero linger time makes close() send a RST.
   if (!graceful_) os::set_option(socket_.get(), SOL_SOCKET, SO_LINGER, linger{.l_onoff = 1, .l_linger = 0});
 }
 
@@ -77,7 +78,7 @@ void StreamForwarder::write_to_game(Time now) {
 bool StreamForwarder::read_from_game(MutableBytes buffer, Time now) {
   if (!readable_ || game_finished_) return false;
   const size_t space = stream_is_reset() ? buffer.size() : std::min(buffer.size(), streams_.writable(id_));
-  // With a full window, still peek for the end of the stream, which needs no window space.
+  // If flow control allows no more bytes, still peek: the game's FIN can be forwarded regardless.
   const ssize_t size =
       recv(socket_.get(), buffer.data(), std::max<size_t>(space, 1), space == 0 ? MSG_PEEK : 0);
   if (size < 0 && os::try_again(errno)) {

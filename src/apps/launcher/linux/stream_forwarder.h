@@ -5,8 +5,8 @@
 
 namespace relan::launcher {
 
-// Forwards data, half-closes and resets between a stream of the room and a TCP socket connected to the game.
-// Buffers nothing, so backpressure passes from each side to the other.
+// Forwards data, half-closes and resets between a stream (a connection to a peer, through the relay) and a
+// TCP socket connected to the game. Buffers nothing, so backpressure passes from each side to the other.
 class StreamForwarder : NonCopyable {
  public:
   enum class Result : uint8_t {

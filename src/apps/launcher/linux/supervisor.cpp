@@ -81,7 +81,7 @@ class Supervisor {
     });
   }
 
-  // In the order of NamespaceFds's fields.
+  // Builds the game's network and files. Returns descriptors in the order of NamespaceFds (game_process.h).
   std::vector<os::Fd> build() {
     std::vector<os::Fd> fds;
     fds.push_back(mount_private_files());
@@ -131,7 +131,7 @@ class Supervisor {
     }
   }
 
-  // After the first process has exited, as a launcher script does, the signal goes to all descendants.
+  // Signals the game's first process. If that has exited, as a launcher script does, signals all descendants.
   void forward_signal(int signal) const {
     for (const pid_t process : game_ > 0 ? std::vector{game_} : descendants()) kill(process, signal);
   }

@@ -6,9 +6,9 @@
 
 namespace relan::launcher {
 
-// Runs the supervisor, the process between relan and the game ("lan-keeper" in ps). It runs inside the
-// namespaces, which relan must stay out of to reach the relay, and adopts the game's orphans. When relan
-// exits for any reason, the supervisor kills all of the game's processes.
+// Runs the supervisor, the process between relan and the game ("lan-keeper" in ps). It works inside the
+// game's namespaces, because relan must stay outside them to reach the relay. It adopts the game's orphans.
+// When relan exits for any reason, the supervisor kills all of the game's processes.
 //
 // Call in a child that was forked from a single thread with every signal blocked. `mask` is the game's signal
 // mask. The supervisor first sends a descriptor of its /proc/self on `requests`, for map_ids().

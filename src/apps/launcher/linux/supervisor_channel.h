@@ -5,14 +5,14 @@
 
 namespace relan::launcher {
 
-// A message between relan and its supervisor process (see supervisor.h).
+// A message between relan and the supervisor, the helper process that is the game's parent (supervisor.h).
 struct SupervisorMessage {
   enum class Kind : uint8_t {
     // Requests to the supervisor. Each gets one reply.
     kBuild,       // sent once the ids are mapped; the reply has the descriptors of a NamespaceFds
     kSetAddress,  // value: the address
     kStart,       // value: whether the game leads a process group; the reply has the game's pid
-    kSocket,      // the reply has a TCP socket of the proxy namespace
+    kSocket,      // the reply has a TCP socket that can connect to the game
     // Replies.
     kDone,
     kFailed,  // value: the exit code; text: the message

@@ -34,9 +34,9 @@ void TcpBridge::handle_syn(const packet::Ip& ip, const packet::Syn& syn) {
 
 void TcpBridge::handle_incoming(lan::StreamId id) {
   const Key key = stack_.streams().key(id);
+  // SPX is IPX's stream protocol, which a Linux game cannot accept.
   if (key.spx) return stack_.streams().close(id, loop_.now());
-  // The stack has replaced an earlier stream between these ports. Run that connection once more, then remove
-  // it.
+  // If the new stream replaces one between the same ports, forward the old one's last data and remove it.
   if (const auto earlier = by_key_.find(key); earlier != by_key_.end()) run(earlier->second);
   if (const auto earlier = by_key_.find(key); earlier != by_key_.end()) remove(earlier->second);
   add(id);
@@ -141,7 +141,7 @@ bool TcpBridge::open(lan::StreamId id, Connection& connection) {
 }
 
 os::Fd TcpBridge::connect_to_game(Key key) {
-  // To bind(), port 0 means any port.
+  // A peer's port 0 cannot be imitated, because bind() would pick any port.
   os::Fd socket = key.remote_port == 0 ? os::Fd() : game_.open_tcp_socket();
   const os::SocketAddress from(Endpoint{lan::address_of(key.peer), key.remote_port});
   const os::SocketAddress to(Endpoint{stack_.address(), key.local_port});

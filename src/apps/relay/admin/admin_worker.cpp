@@ -9,7 +9,7 @@ namespace {
 
 constexpr Duration kMaintenanceInterval = std::chrono::seconds(1);
 constexpr std::string_view kPrefix = "/admin/api/";
-constexpr std::string_view kOpenRoute = "config";
+constexpr std::string_view kUnauthenticatedRoute = "config";
 
 ApiResponse refusal(int status, std::string_view text) {
   return {status, json::object{{"error", as_utf8(text)}}};
@@ -42,7 +42,7 @@ AdminWorker::~AdminWorker() {
   is_stopping_ = true;
   context_.tasks.close();
   tasks_.close();
-  tasks_.post([] {});
+  tasks_.post([] {});  // never runs: posting only wakes the thread, so that it sees is_stopping_
   thread_.join();
   for (const auto& game : context_.games) attempt([&] { game->save(); });
 }
@@ -50,15 +50,16 @@ AdminWorker::~AdminWorker() {
 void AdminWorker::handle(server::PlainRequest request, const os::SocketAddress& client,
                          const server::HttpHandler::Reply& reply) {
   if (waiting_ >= kMaxWaiting)
-    return reply(to_http(refusal(503, "too many requests wait. Try again")), false);
+    return reply(to_http(refusal(503, "too many requests wait. Try again")), /*is_authenticated=*/false);
   ++waiting_;
   tasks_.post([this, own = std::move(request), client, reply] {
     if (is_stopping_) return;
     const ApiResponse response = answer(own, client);
-    const bool is_for_admin = response.status < 300 && own.path.substr(kPrefix.size()) != kOpenRoute;
-    context_.tasks.post([this, reply, text = to_http(response), is_for_admin] {
+    const bool is_authenticated =
+        response.status < 300 && own.path.substr(kPrefix.size()) != kUnauthenticatedRoute;
+    context_.tasks.post([this, reply, text = to_http(response), is_authenticated] {
       --waiting_;
-      reply(text, is_for_admin);
+      reply(text, is_authenticated);
     });
   });
 }
@@ -76,7 +77,7 @@ void AdminWorker::run_maintenance() {
   for (const auto& game : context_.games) attempt([&] { game->save(); });
   if (!cluster_) return;
   attempt([&] {
-    for (const json::object& order : cluster_->exchange(bans_, rooms_.report())) rooms_.execute(order);
+    for (const json::object& order : cluster_->exchange(bans_, rooms_.node_report())) rooms_.execute(order);
   });
 }
 
@@ -97,7 +98,7 @@ void AdminWorker::log_once(const std::string& text) {
 ApiResponse AdminWorker::answer(const server::PlainRequest& request, const os::SocketAddress& client) {
   const std::string_view path = std::string_view(request.path).substr(kPrefix.size());
   try {
-    if (path == kOpenRoute && request.method == "GET") return {200, authenticator_.config()};
+    if (path == kUnauthenticatedRoute && request.method == "GET") return {200, authenticator_.config()};
     const std::string who = authenticator_.identify(request.authorization, client, os::clock_now());
     ApiCall call{context_, store_, bans_, rooms_, request, who};
     return route(routes_, path, call);

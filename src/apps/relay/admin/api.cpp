@@ -33,6 +33,7 @@ ApiResponse list_audit(ApiCall& call) {
   return {200, std::move(entries)};
 }
 
+// This and kick_member() answer 204 when done, or 202 when the order was passed to another relay process.
 ApiResponse close_room(ApiCall& call) {
   return {call.rooms.dismiss(call.parts[0], std::nullopt, call.who) ? 204 : 202};
 }

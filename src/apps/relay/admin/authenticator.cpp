@@ -46,9 +46,9 @@ std::string Authenticator::check(std::string_view token, Time now) {
   const auto is_signed = [&] {
     return std::ranges::any_of(keys_, [&](const Jwk& key) { return jwt.is_signed_by(key); });
   };
-  if (now - keys_from_ >= kKeyLife || !is_signed()) {
+  if (now - keys_fetched_at_ >= kKeyRefreshAge || !is_signed()) {
     fetch_keys(now);
-    if (now - keys_from_ >= kLongestKeyLife) keys_.clear();
+    if (now - keys_fetched_at_ >= kMaxKeyAge) keys_.clear();
     if (!is_signed())
       throw fetch_error_.empty()
           ? ApiError(400, "the provider has not signed it")
@@ -75,11 +75,11 @@ void Authenticator::fetch_keys(Time now) {
         keys.push_back(std::move(*usable));
     }
     keys_ = std::move(keys);
-    keys_from_ = now;
+    keys_fetched_at_ = now;
     fetch_error_.clear();
   } catch (const std::runtime_error& error) {
     fetch_error_ = error.what();
-    next_try_ = now + kRetry;
+    next_try_ = now + kFetchRetryDelay;
   }
 }
 

@@ -12,16 +12,16 @@ namespace relan::admin {
 // Authenticates admin requests by their bearer token: --admin-token, or a JWT of the OIDC provider.
 class Authenticator {
  public:
-  // Per IPv4 address or IPv6 /64. Above this even a correct token is refused, or guessing could continue.
+  // Per IPv4 address or IPv6 /64. At this limit even a correct token is refused, so guessing gains nothing.
   static constexpr size_t kFailuresPerMinute = 10;
-  // Further addresses share one counter.
+  // Addresses with their own failure counter. All further addresses share one.
   static constexpr size_t kMaxAddresses = 65536;
   // The provider's keys are refetched at this age, or when no cached key verifies a token.
-  static constexpr Duration kKeyLife = std::chrono::minutes(5);
+  static constexpr Duration kKeyRefreshAge = std::chrono::minutes(5);
   static constexpr size_t kFetchesPerMinute = 10;
   // While the provider is down, cached keys stay valid up to this age.
-  static constexpr Duration kLongestKeyLife = std::chrono::hours(1);
-  static constexpr Duration kRetry = std::chrono::seconds(5);
+  static constexpr Duration kMaxKeyAge = std::chrono::hours(1);
+  static constexpr Duration kFetchRetryDelay = std::chrono::seconds(5);
   static constexpr size_t kMaxKeys = 64;
 
   using Fetch = std::function<json::object(const std::string& url)>;  // fetch_json(), except in tests
@@ -56,7 +56,7 @@ class Authenticator {
   Time next_purge_;
 
   std::vector<Jwk> keys_;
-  Time keys_from_;
+  Time keys_fetched_at_;
   MinuteCounter fetches_;
   Time next_try_;
   std::string fetch_error_;  // empty if the last fetch succeeded

@@ -29,6 +29,7 @@ void BanManager::add(const BanRecord& ban, const std::string& session) {
 
 void BanManager::lift(const std::string& which, const std::string& who) {
   auto ban = std::ranges::find(bans_, which, &BanRecord::id);
+  // A generated id has 16 hex digits, which may all be decimal, so only a shorter number is an index.
   const auto place = which.size() < 16 ? parse_decimal(which, bans_.size()) : std::nullopt;
   if (place) ban = bans_.begin() + static_cast<ptrdiff_t>(*place);
   if (ban == bans_.end()) throw ApiError(404, "there is no such ban");
@@ -44,7 +45,7 @@ void BanManager::merge(const std::vector<BanRecord>& bans, const std::vector<std
     if (known.insert(id).second) changes.lifted_bans.push_back(id);
   }
   for (const BanRecord& ban : bans_) known.insert(ban.id);
-  // Allow twice the limit, because partitioned nodes may each have reached the limit.
+  // Allow twice the limit, because nodes that were cut off from each other may each have reached it.
   for (const BanRecord& ban : bans) {
     if (bans_.size() + changes.bans.size() < 2 * kMaxBans && known.insert(ban.id).second)
       changes.bans.push_back(ban);

@@ -16,10 +16,12 @@ class BanManager {
   // Increases with each change.
   [[nodiscard]] uint64_t revision() const { return revision_; }
 
+  // `session`: a game's id, for the audit log.
   void add(const BanRecord& ban, const std::string& session = {});
   // `which` is a ban's id, or its index in all().
   void lift(const std::string& which, const std::string& who);
-  // Merges other nodes' bans. A ban that any node has lifted stays lifted. Enforced even if storing fails.
+  // Merges the bans of other nodes (relay processes that share one Redis). A ban that any node has lifted
+  // stays lifted. The result is enforced even if storing it fails.
   void merge(const std::vector<BanRecord>& bans, const std::vector<std::string>& lifted);
 
  private:

@@ -45,11 +45,11 @@ std::vector<json::object> Cluster::exchange(BanManager& bans, const json::object
   Redis::Words orders;
   with_redis([&](Redis& redis) {
     claim_name(redis);
-    redis.run({"SET", key("node:" + name_), to_text(report), "EX", std::to_string(kLifeSeconds)});
+    redis.run({"SET", key("node:" + name_), to_text(report), "EX", std::to_string(kTtlSeconds)});
     // Use Redis's clock, because the nodes' clocks may differ.
     const Redis::Words time = redis.run({"TIME"});
     const uint64_t now = time.empty() ? 0 : parse_decimal(time.front(), INT64_MAX).value_or(0);
-    redis.run({"ZADD", key("nodes"), std::to_string(now + kLifeSeconds), name_});
+    redis.run({"ZADD", key("nodes"), std::to_string(now + kTtlSeconds), name_});
     redis.run({"ZREMRANGEBYSCORE", key("nodes"), "0", std::to_string(now)});
     share_bans(redis, bans);
     orders = redis.run({"LPOP", key("orders:" + name_), "100"});
@@ -57,18 +57,20 @@ std::vector<json::object> Cluster::exchange(BanManager& bans, const json::object
   return parse_all(orders);
 }
 
-// Warns if another process has this node's name. The first claim may find a previous run's, so is ignored.
+// Warns if another process has this node's name. The first call never warns, because it may find the claim of
+// this node's previous run.
 void Cluster::claim_name(Redis& redis) {
   const bool is_first = claim_.empty();
   if (is_first) claim_ = to_hex(os::random_bytes<8>());
   const Redis::Words old =
-      redis.run({"SET", key("claim:" + name_), claim_, "EX", std::to_string(kLifeSeconds), "GET"});
+      redis.run({"SET", key("claim:" + name_), claim_, "EX", std::to_string(kTtlSeconds), "GET"});
   if (!is_first && !old.empty() && old.front() != claim_ && !std::exchange(has_name_clash_, true))
     log_.write("another node is also called '" + printable(name_) +
                "', so their rooms get mixed up on the admin page. Give each its own --node");
 }
 
-// A writer changes the stamp after the bans, so a reader that saw the old stamp reads again.
+// Synchronises the bans in both directions. The "stamp" key is a random version of the bans in Redis. A
+// writer changes it last, so a reader that saw a partial update reads again.
 void Cluster::share_bans(Redis& redis, BanManager& bans) {
   const Redis::Words stamp = redis.run({"GET", key("stamp")});
   if (stamp == stamp_ && bans.revision() == revision_) return;
@@ -94,7 +96,7 @@ void Cluster::share_bans(Redis& redis, BanManager& bans) {
     if (!known.contains(ban.id)) add.insert(add.end(), {ban.id, to_text(ban.to_json())});
   }
   for (const Redis::Words* command : {&lift, &add, &forget}) {
-    if (command->size() > 2) redis.run(*command);
+    if (command->size() > 2) redis.run(*command);  // has arguments after the verb and the key
   }
   // After a failure (revision_ is 0), bans may have been written without a new stamp.
   if (lift.size() > 2 || add.size() > 2 || revision_ == 0)
@@ -120,7 +122,7 @@ std::vector<json::object> Cluster::reports() {
 void Cluster::send(const std::string& node, const json::object& order) {
   const bool is_sent = with_redis([&](Redis& redis) {
     redis.run({"RPUSH", key("orders:" + node), to_text(order)});
-    redis.run({"EXPIRE", key("orders:" + node), std::to_string(kLifeSeconds)});
+    redis.run({"EXPIRE", key("orders:" + node), std::to_string(kTtlSeconds)});
   });
   if (!is_sent) throw ApiError(503, "Redis is down, so that node cannot be told. Use its own admin page");
 }

@@ -5,13 +5,13 @@
 
 namespace relan::admin {
 
-// Shares bans, room reports and kick orders between nodes through Redis. Each node also stores every ban
-// itself, so Redis may be lost or flushed at any time.
+// Shares bans, room reports and kick orders between nodes (relay processes) through Redis. Each node also
+// stores every ban itself, so Redis may be lost or flushed at any time.
 class Cluster {
  public:
   static constexpr Duration kRetry = std::chrono::seconds(2);
   // Time to live of a node's report and of its pending orders.
-  static constexpr int kLifeSeconds = 5;
+  static constexpr int kTtlSeconds = 5;
   static constexpr size_t kMaxNodes = 1024;
 
   Cluster(RedisUrl url, std::string node_name, server::ServerLog& log)

@@ -57,11 +57,12 @@ class GameModule : NonCopyable {
 
   // Returns the game's settings, which --help lists after the relay's.
   virtual std::vector<server::ServeSetting> settings() = 0;
-  // Reads the variables of the game's original server. RELAN_ variables and flags override them.
+  // Reads the environment variables of the third-party server that this module replaces. RELAN_ variables and
+  // flags override them.
   virtual server::SettingValues read_legacy_environment(server::ServerOptions& options) = 0;
   // Checks the settings against each other, and sets `options.needs_store` if they need the store.
   virtual void finish_settings(AdminOptions& options) = 0;
-  // Adds the original server's state files in `folder` to `changes`. Called only when relan.db is created.
+  // Adds that server's state files in `folder` to `changes`. Called only when relan.db is created.
   virtual void import_state(const std::filesystem::path& folder, StoreChanges& changes) = 0;
   // Returns the service for the game's paths, which the module owns, or null if the game is unused.
   virtual server::PathService* open(os::EventLoop& loop, server::ServerLog& log, bool has_store) = 0;

@@ -9,7 +9,7 @@
 namespace relan::admin {
 namespace {
 
-// Allowed clock skew for "nbf".
+// Allowed clock skew for the "nbf" (not before) claim.
 constexpr double kLeewaySeconds = 60;
 
 // The kind of key that a signature algorithm needs, or an empty string if the algorithm is not accepted.
@@ -105,7 +105,7 @@ bool Jwt::is_signed_by(const Jwk& key) const {
     return false;
   bool is_valid = false;
   if (key.key) {
-    // RFC 7518 fixes a signature's size. cjose is given only that size, since it sizes buffers by its input.
+    // Reject a signature whose size is not the one in RFC 7518, because cjose sizes its buffers by the input.
     const size_t key_bytes = (cjose_jwk_get_keysize(key.key.get(), nullptr) + 7) / 8;
     if (from_base64url(signature).size() != (key.kind == "RSA" ? key_bytes : 2 * key_bytes)) return false;
     const std::string text = signed_part + "." + signature;

@@ -13,7 +13,7 @@ struct OidcOptions {
   std::string issuer;
   std::string client_id;
   std::string role;
-  std::vector<std::string> agent_clients;
+  std::vector<std::string> agent_clients;  // other client IDs whose tokens are accepted
 };
 
 struct AuthenticatorOptions {

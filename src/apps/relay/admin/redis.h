@@ -32,7 +32,8 @@ class Redis {
 
   explicit Redis(const RedisUrl& url);
 
-  // Returns the reply's strings and integers. Nil is an empty result, or an empty string inside an array.
+  // Runs a command, and returns the reply's strings and integers as text. If Redis answers nil (no value),
+  // the vector is empty. A nil inside an array becomes an empty string.
   Words run(const Words& command);
 
  private:

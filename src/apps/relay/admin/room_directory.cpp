@@ -56,7 +56,7 @@ json::object RoomDirectory::view_of(const RoomView& room) const {
           {"members", std::move(members)}};
 }
 
-json::object RoomDirectory::report() {
+json::object RoomDirectory::node_report() {
   std::vector<RoomView> rooms = own_rooms();
   std::ranges::sort(rooms, [](const RoomView& one, const RoomView& other) {
     return one.members.size() != other.members.size() ? one.members.size() > other.members.size()
@@ -74,7 +74,7 @@ json::object RoomDirectory::report() {
 
 std::vector<json::object> RoomDirectory::all_reports() {
   std::vector<json::object> reports = cluster_ != nullptr ? cluster_->reports() : std::vector<json::object>();
-  reports.insert(reports.begin(), report());
+  reports.insert(reports.begin(), node_report());
   return reports;
 }
 

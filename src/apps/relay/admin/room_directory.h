@@ -4,7 +4,8 @@
 
 namespace relan::admin {
 
-// The admin API's view of the rooms of all nodes, and this node's statistics. Failures throw ApiError.
+// The admin API's view of the rooms of all nodes (relay processes that share one Redis), and this node's
+// statistics. Failures throw ApiError.
 class RoomDirectory {
  public:
   // Per node. The fullest rooms are listed.
@@ -15,12 +16,12 @@ class RoomDirectory {
   RoomDirectory(const ServerContext& context, AdminStore& store, Cluster* cluster, std::string node_name)
       : context_(context), store_(store), cluster_(cluster), name_(std::move(node_name)) {}
 
-  // Call once a second.
+  // Records one point of the admin page's charts. Call once a second.
   void take_sample();
   [[nodiscard]] json::array samples() const { return samples_; }
 
   // Returns this node's counts, with its rooms under "list".
-  json::object report();
+  json::object node_report();
   json::array nodes();
   json::array list();
   json::object view(const std::string& id);

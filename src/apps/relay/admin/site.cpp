@@ -61,8 +61,9 @@ void AdminSite::handle(PlainRequest request, const os::SocketAddress& client, Re
         plain(request, 404, "the admin page is off. Start the server with --admin-token or --oidc-issuer\n"),
         false);
   if (request.path.starts_with("/admin/api/")) return worker_->handle(std::move(request), client, reply);
-  if (!request.only_reads()) return reply(plain(request, 405, "that can only be read\n"), false);
-  reply(is_probe ? answer_probe(request) : answer_page(request), false);
+  if (!request.only_reads())
+    return reply(plain(request, 405, "that can only be read\n"), /*is_authenticated=*/false);
+  reply(is_probe ? answer_probe(request) : answer_page(request), /*is_authenticated=*/false);
 }
 
 std::string AdminSite::answer_probe(const PlainRequest& request) const {

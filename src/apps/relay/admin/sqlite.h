@@ -18,7 +18,7 @@ class Sqlite {
   struct Error : std::runtime_error {
     Error(const char* text, bool damaged) : std::runtime_error(text), is_damage(damaged) {}
 
-    bool is_damage;
+    bool is_damage;  // the file's contents are at fault, not the disk or a lock
   };
 
   explicit Sqlite(const std::string& path);

@@ -122,7 +122,7 @@ void AdminStore::open(const fs::path& folder, const GameModules& modules) {
   check();
 }
 
-// Builds the database under a temporary name, so relan.db is never partial and an empty one means damage.
+// Builds the database under a temporary name. So relan.db is never half made, and an empty file is damage.
 void AdminStore::create(const fs::path& folder, const GameModules& modules) {
   StoreChanges imported;
   for (const auto& game : modules) game->import_state(folder, imported);
@@ -141,7 +141,7 @@ void AdminStore::create(const fs::path& folder, const GameModules& modules) {
 void AdminStore::check() {
   const auto pragma = [&](const std::string& name) { return database_->run("PRAGMA " + name).at(0).at(0); };
   if (pragma("application_id") != kApplicationId)
-    throw Sqlite::Error("it is not a database of relan's", true);
+    throw Sqlite::Error("it is not a database of relan's", /*damaged=*/true);
   const size_t version = parse_decimal(pragma("user_version"), SIZE_MAX).value_or(0);
   if (version > kMigrations.size()) {
     throw std::runtime_error(printable(path_) + " is of a newer relan: its version is " +
@@ -150,7 +150,7 @@ void AdminStore::check() {
                              ". Update relan, or put an older backup in its place");
   }
   if (const std::string result = pragma("integrity_check(1)"); result != "ok")
-    throw Sqlite::Error(result.c_str(), true);
+    throw Sqlite::Error(result.c_str(), /*damaged=*/true);
   if (version < kMigrations.size()) migrate(version);
 }
 

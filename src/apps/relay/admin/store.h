@@ -17,11 +17,12 @@ struct StoredGame {
 };
 
 struct BanRecord {
-  // Parses a ban from the API, openbv's file or another node, and fills in defaults. Throws ApiError.
+  // Parses a ban from the API, an imported file or another relay process, and fills in defaults. Throws
+  // ApiError.
   static BanRecord parse(const JsonFields& fields);
   [[nodiscard]] json::object to_json() const;
 
-  std::string id;  // the same on every node
+  std::string id;  // the same on every relay process that shares the ban
   std::string name;
   std::string ip;  // an address or a CIDR network
   std::string mac;
@@ -35,7 +36,7 @@ struct AuditEntry {
 
   std::string who;
   std::string action;
-  std::string session;
+  std::string session;  // the id of the game concerned, if any
   std::string detail;
   std::string at = timestamp();
 };
@@ -61,7 +62,7 @@ class AdminStore {
   // These return the oldest first. They and write() throw ApiError.
   std::vector<StoredGame> games();
   std::vector<BanRecord> bans();
-  // The ids of lifted bans are kept so that another node's copy cannot restore a ban.
+  // The ids of lifted bans are kept so that another relay's copy cannot restore a ban.
   std::set<std::string> lifted_bans();
   std::vector<AuditEntry> last_audit(size_t count);
 

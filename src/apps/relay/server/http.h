@@ -32,7 +32,7 @@ struct PlainRequest {
   std::string method;
   std::string path;
   std::string query;
-  std::string if_none_match;  // If-None-Match
+  std::string if_none_match;
   std::string authorization;
   std::string forwarded_for;
   std::optional<uint64_t> body_size;  // nullopt for a chunked body

@@ -37,7 +37,7 @@ struct HttpAcceptor::Client {
   std::optional<PlainRequest> for_site;  // set while the request's body is arriving
   std::shared_ptr<Client*> awaited;      // set once the site has the request; the reply holds a weak_ptr
   bool answered = false;
-  bool is_admin = false;
+  bool is_authenticated = false;
   bool finished = false;  // half-closed; still read so that a reset cannot discard the response
 };
 
@@ -75,7 +75,7 @@ void HttpAcceptor::admit(os::Fd socket, const os::SocketAddress& peer) {
   const ServerOptions& options = shared_.options;
   const size_t clients = shared_.connections + shared_.detached;
   const bool full = clients >= options.max_clients;
-  // A load balancer needs an HTTP response before it tries another node.
+  // Behind a load balancer, allow every spare slot: it needs an HTTP refusal before it tries another relay.
   const size_t for_resumes =
       options.trust_proxy ? kMaxSpare : std::min(kSparePerHold * shared_.holds, kMaxSpare);
   const size_t spare = for_resumes + (options.site != nullptr ? kSpareForSite : 0);
@@ -145,7 +145,7 @@ bool HttpAcceptor::read_request(Client& client, ByteView input) {
     serve(client, std::move(*plain), rest);
     return true;
   }
-  // With no membership to resume, slots above the limit serve plain HTTP only.
+  // If no member can be reconnecting, slots above the limit serve plain HTTP only.
   if (client.pending.only_to_resume && shared_.holds == 0 && !options.trust_proxy) {
     drops_.add(Drop::kTooManyClients);
     remove(client);
@@ -197,11 +197,11 @@ void HttpAcceptor::read_body(Client& client, ByteView input) {
   const auto forwarded = shared_.options.trust_proxy ? forwarded_client(request.forwarded_for) : std::nullopt;
   client.awaited = std::make_shared<Client*>(&client);
   const auto reply = [this, weak = std::weak_ptr(client.awaited)](const std::string& response,
-                                                                  bool is_for_admin) {
+                                                                  bool is_authenticated) {
     const auto waiting = weak.lock();
     if (!waiting) return;
     (*waiting)->respond(response);
-    (*waiting)->is_admin = is_for_admin;
+    (*waiting)->is_authenticated = is_authenticated;
     flush(**waiting);
   };
   shared_.options.site->handle(std::exchange(client.for_site, std::nullopt).value(),
@@ -227,7 +227,7 @@ void HttpAcceptor::flush(Client& client) {
 
 // Counts the connection against its address. Upgrades are counted by the shard, which can exempt a resume.
 void HttpAcceptor::close_client(Client& client) {
-  if (!shared_.options.trust_proxy && !client.is_admin)
+  if (!shared_.options.trust_proxy && !client.is_authenticated)
     shared_.addresses.count(client.pending.address, loop_.now());
   remove(client);
 }

@@ -14,7 +14,8 @@ class HttpAcceptor : NonCopyable {
  public:
   using Handler = std::function<void(PendingUpgrade)>;
 
-  // A full relay still accepts this many connections per held membership, because they may be resumes.
+  // A full relay must still let its members reconnect (resume). So it accepts this many spare connections for
+  // each member whose place it would hold during an outage, up to kMaxSpare.
   static constexpr size_t kSparePerHold = 5;
   static constexpr size_t kMaxSpare = 1024;
   // Further spare slots, so that a full relay passes its health checks.

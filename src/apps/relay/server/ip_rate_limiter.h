@@ -15,8 +15,8 @@ class IpRateLimiter {
  public:
   // When the table is full, new addresses are served without a limit.
   static constexpr size_t kMaxAddresses = 65536;
-  // An address over its limit may be resuming, so its requests are still read. Each can cost a TLS handshake,
-  // so after this many more in the minute, its connections are closed at once.
+  // Requests from an address over its limit are still read, because a member that reconnects is exempt. Each
+  // can cost a TLS handshake, so after this many more in the minute, connections are closed unread.
   static constexpr size_t kMaxRefusals = 3000;
 
   // Zero disables a limit.

@@ -17,7 +17,7 @@ struct ServerOptions {
   size_t threads = 1;
 
   room::RelayLimits limits;
-  size_t max_clients = 16384;  // connections, including handshakes, plus held memberships without a link
+  size_t max_clients = 16384;  // connections, including handshakes, plus members who are reconnecting
   size_t max_rooms = 8192;
   size_t max_room_name = 256;
   size_t max_header = 8 * kKiB;
@@ -26,13 +26,14 @@ struct ServerOptions {
   size_t max_connects = 600;  // per minute
   size_t max_handshakes = 256;
 
-  bool trust_proxy = false;
-  std::optional<std::string> token;
+  bool trust_proxy = false;                         // take client addresses from X-Forwarded-For
+  std::optional<std::string> token;                 // if set, room names must be signed with it
   std::optional<std::vector<std::string>> origins;  // in lower case
-  // openbv's format: host patterns with '*' wildcards. If there are any, the server's own origin is allowed.
+  // Used if `origins` is unset: host patterns with '*' wildcards. If there are any patterns, the server's own
+  // origin is allowed too.
   std::vector<std::string> origin_patterns;
-  std::optional<std::string> only_room;
-  bool reserves_paths = true;
+  std::optional<std::string> only_room;  // if set, every other room is refused
+  bool reserves_paths = true;            // refuse room names that collide with the HTTP routes
   std::optional<std::span<const EmbeddedFile>> pages;
 
   // The Server owns neither the services nor the site.

@@ -5,9 +5,9 @@
 
 namespace relan::server {
 
-// The relay on real sockets: HTTP acceptors, and shards that divide the rooms by a hash of the name. With one
-// thread, everything runs on the caller's loop; with more, only the acceptors and services do. Call
-// run_once() after each wait of the loop.
+// The relay's network server. HttpAcceptors do the handshakes, and a hash of the room's name picks the Shard
+// that then serves the connection. With one thread, everything runs on the caller's loop; with more, only the
+// acceptors and services do. Call run_once() after each wait of the loop.
 class Server : NonCopyable {
  public:
   // Throws std::system_error if the address cannot be bound.

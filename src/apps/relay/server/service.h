@@ -18,7 +18,7 @@ class PathService : NonCopyable {
   // Takes over the connection. If `refusal` is set, the service only sends that refusal.
   virtual void adopt(PendingUpgrade pending, std::optional<HttpRefusal> refusal) = 0;
 
-  // The Server's methods of the same names forward to these.
+  // The Server calls run_once() after each wait, and shut_down() before exit. It then waits until idle().
   virtual void run_once() = 0;
   [[nodiscard]] virtual Time next_deadline() const = 0;
   virtual void shut_down() = 0;
@@ -37,8 +37,8 @@ class HttpHandler : NonCopyable {
   static constexpr size_t kMaxBody = 64 * kKiB;
 
   // Sends the whole response. Call once, on the same thread, now or later; the client may have disconnected.
-  // An admin's request does not count against the address's limit on connections.
-  using Reply = std::function<void(const std::string&, bool is_for_admin)>;
+  // An authenticated request does not count against the address's limit on connections.
+  using Reply = std::function<void(const std::string&, bool is_authenticated)>;
 
   virtual ~HttpHandler() = default;
 

@@ -21,7 +21,7 @@ struct ServeSetting {
   // Throws cli::UsageError, whose message continues a sentence that starts with the setting's name.
   std::function<void(const std::string& value)> apply;
   Kind kind = Kind::kText;
-  // Set only for a repeatable setting. Called before the values of a higher-precedence source apply.
+  // Set only for a repeatable setting. Discards the earlier values when another source sets it.
   std::function<void()> clear;
 };
 

@@ -16,6 +16,7 @@ room::RelayLimits share_of(const ServerOptions& options) {
   return limits;
 }
 
+// Updates a sum over all shards, and this shard's `share` of it, to `count`. A decrease wraps around.
 void publish(std::atomic<size_t>& sum, size_t& share, size_t count) {
   if (share != count) sum += count - std::exchange(share, count);
 }
@@ -73,11 +74,11 @@ std::optional<HttpRefusal> Shard::admit(const PendingUpgrade& pending) {
     return check_new_client(shared_, pending, loop_.now()).value_or(kBanned);
   if (relay_.exempt_resume(pending.request, loop_.now())) return std::nullopt;
   const auto refusal = check_new_client(shared_, pending, loop_.now());
-  const bool has_room = relay_.has_room(pending.request.room);
-  // On a 503 a load balancer would try another node, which would split the room.
-  if (refusal && has_room && shared_.options.trust_proxy)
+  const bool room_exists = relay_.has_room(pending.request.room);
+  // Answer 429, not 503: on a 503 a load balancer would try another relay, and so split the room.
+  if (refusal && room_exists && shared_.options.trust_proxy)
     return HttpRefusal{429, refusal->text, refusal->drop};
-  if (refusal || has_room) return refusal;
+  if (refusal || room_exists) return refusal;
   if (shared_.is_draining) return kDraining;
   // Reserve the room atomically with the check, because other shards create rooms too.
   publish_counts();

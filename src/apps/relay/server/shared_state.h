@@ -21,18 +21,18 @@ class ScopedCounter {
 };
 
 struct SharedState {
-  explicit SharedState(ServerOptions given)
-      : options(std::move(given)), addresses(options.max_connects, options.max_handshakes) {}
+  explicit SharedState(ServerOptions configured)
+      : options(std::move(configured)), addresses(options.max_connects, options.max_handshakes) {}
 
   const ServerOptions options;
   IpRateLimiter addresses;
   BanList bans;
   std::atomic<bool> is_draining = false;
   std::atomic<size_t> connections = 0;
-  // Sums over all shards of Relay's room_count(), hold_count() and detached_count().
+  // Sums over all shards.
   std::atomic<size_t> rooms = 0;
-  std::atomic<size_t> holds = 0;
-  std::atomic<size_t> detached = 0;
+  std::atomic<size_t> holds = 0;     // members whose place is held if their link breaks
+  std::atomic<size_t> detached = 0;  // such members whose link is down now
 };
 
 // A connection whose WebSocket request is valid but not yet answered, on its way to a shard or a service.
@@ -40,7 +40,7 @@ struct PendingUpgrade {
   link::StreamSocket transport;
   ScopedCounter counter;
   os::SocketAddress address;
-  bool only_to_resume = false;  // accepted while the relay was full
+  bool only_to_resume = false;  // accepted while the relay was full, so only a member may reconnect
   room::JoinRequest request;
   std::string response;  // the 101 response, to send if the client is admitted
   Bytes input;           // bytes received after the request
@@ -48,7 +48,8 @@ struct PendingUpgrade {
 
 inline constexpr HttpRefusal kBanned{403, "its operator has banned your address", Drop::kBanned};
 
-// Counts a connection that is not a resume against its address. Returns the refusal if a limit is exceeded.
+// Counts a connection against its address, and returns the refusal if a limit is exceeded. Not for a member
+// that is reconnecting.
 inline std::optional<HttpRefusal> check_new_client(SharedState& shared, const PendingUpgrade& pending,
                                                    Time now) {
   if (!shared.addresses.count(pending.address, now))

@@ -18,7 +18,7 @@ struct RelayTotals {
   // Cumulative since start-up. The byte counts are wire bytes of room members only.
   uint64_t received = 0;
   uint64_t sent = 0;
-  uint64_t resumes = 0;
+  uint64_t resumes = 0;  // reconnections in which a member kept its place
   Histogram queue_delay;
   Histogram turn_time;  // from a wake-up of the loop until the resulting output is sent
   Drops drops;

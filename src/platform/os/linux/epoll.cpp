@@ -40,7 +40,8 @@ class Epoll final : public Poller {
  private:
   static constexpr size_t kMaxReady = 256;
 
-  // Uses a timerfd because an epoll_wait() timeout is armed and cancelled on every wait, at the cost of a
+  // An epoll_wait() timeout would arm and cancel a kernel timer on every wait. A timerfd stays armed across
+  // waits, and is set again only after it fires or for an earlier deadline. Being edge-triggered, it is never
   // read.
   void set_timer(Time deadline, Time now) {
     if (timer_deadline_ > now && timer_deadline_ <= deadline) return;

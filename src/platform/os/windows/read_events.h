@@ -7,7 +7,7 @@
 
 namespace relan::os {
 
-// Waits for readable sockets with WSAEventSelect(), which under Wine takes a fifth of the calls of select().
+// Waits for readable sockets with WSAEventSelect(). Under Wine, that needs a fifth as many calls as select().
 // An event can be missed, as when data and a close arrive together. So the wait is short, and the caller
 // falls back to select().
 class ReadEvents {

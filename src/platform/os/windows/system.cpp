@@ -91,7 +91,7 @@ Waker::Waker() : reader_(make_socket(AF_INET, SOCK_DGRAM)) {
 void Waker::wake() const { send(native(fd()), "", 1, 0); }
 
 void Waker::reset() const {
-  for (std::array<uint8_t, 1> ring{}; receive(fd(), ring) > 0;) {
+  for (std::array<uint8_t, 1> discarded{}; receive(fd(), discarded) > 0;) {
   }
 }
 

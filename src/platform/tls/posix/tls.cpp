@@ -36,7 +36,7 @@ void check_file(int result, const std::string& what, const std::string& file, co
 }  // namespace
 
 TlsContext::TlsContext() {
-  // No cleanup at exit, when a ported game's links may still be closing.
+  // No cleanup at exit, because a game that links librelan may still be closing its connections then.
   OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
   context_.reset(SSL_CTX_new(TLS_method()), SSL_CTX_free);
   if (!context_) throw std::runtime_error("cannot start OpenSSL: " + pop_error() + ". Check openssl.cnf.");

@@ -69,7 +69,7 @@ TEST_F(AuthenticatorTest, OutlastsAnOutageOfTheProviderByAnHour) {
   EXPECT_EQ(status(first_token), 503);
   EXPECT_EQ(status("secret"), 200);
   is_down = false;
-  now += Authenticator::kRetry;
+  now += Authenticator::kFetchRetryDelay;
   EXPECT_EQ(status(first_token), 200);
 }
 

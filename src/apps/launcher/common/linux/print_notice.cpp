@@ -1,3 +1,4 @@
+// Implements print_notice() on Linux. The Windows version is in ../windows/console.cpp.
 #include <poll.h>
 #include <unistd.h>
 
