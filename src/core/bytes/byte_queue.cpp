@@ -12,17 +12,17 @@ ByteQueue& ByteQueue::operator=(ByteQueue&& other) noexcept {
   return *this;
 }
 
-void ByteQueue::trim(size_t spared) {
-  if (capacity_ <= spared || size() > capacity_ / 4) return;
+void ByteQueue::trim(size_t keep_capacity) {
+  if (capacity_ <= keep_capacity || size() > capacity_ / 4) return;
   ByteQueue smaller;
   smaller.append(view());
   *this = std::move(smaller);
 }
 
-void ByteQueue::make_room(size_t count) {
+void ByteQueue::make_space(size_t count) {
   constexpr size_t kMinCapacity = 64;
   const size_t held = size();
-  // Keep 50% headroom, so that the cost of moving bytes is amortised over the bytes added.
+  // Keep 50% headroom, so that the queued bytes are moved only rarely.
   const size_t wanted = held + held / 2 + count;
   if (wanted <= capacity_) {
     std::memmove(storage_.get(), storage_.get() + begin_, held);

@@ -27,7 +27,7 @@ class ByteQueue {
 
   // Adds `count` bytes for the caller to fill.
   MutableBytes extend(size_t count) {
-    if (capacity_ - end_ < count) make_room(count);
+    if (capacity_ - end_ < count) make_space(count);
     end_ += count;
     return {storage_.get() + end_ - count, count};
   }
@@ -54,11 +54,11 @@ class ByteQueue {
 
   void clear() { begin_ = end_ = 0; }
 
-  // Shrinks the storage to fit if at most a quarter is in use, unless the capacity is within `spared` bytes.
-  void trim(size_t spared = 0);
+  // Frees unused storage if the capacity exceeds `keep_capacity` bytes and at most a quarter is in use.
+  void trim(size_t keep_capacity = 0);
 
  private:
-  void make_room(size_t count);
+  void make_space(size_t count);
 
   std::unique_ptr<uint8_t[]> storage_;  // not a vector, which would zero-fill on growth
   size_t capacity_ = 0;

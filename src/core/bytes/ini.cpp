@@ -22,7 +22,7 @@ std::string normalise(std::string text) {
 
 }  // namespace
 
-// A trailing comment must follow white space, because a URL may contain '#'.
+// '#' and ';' start a comment after white space, so a URL may contain them. A leading ';' starts one too.
 std::string_view ini_value(std::string_view text) {
   text = trim(text);
   if (text.starts_with('"') || text.starts_with('\'')) {

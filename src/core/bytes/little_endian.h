@@ -7,7 +7,7 @@
 
 namespace relan {
 
-// Like Reader: read every field, then check ok() once.
+// A read past the end returns zero and makes ok() false, so read every field and then check ok() once.
 class LittleReader {
  public:
   explicit LittleReader(ByteView bytes) : reader_(bytes) {}

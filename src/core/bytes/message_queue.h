@@ -34,7 +34,7 @@ class MessageQueue {
     return read(position);
   }
 
-  // Removes and returns the first message, which stays valid until the next push(), pop() or trim().
+  // Removes and returns the first message. The view stays valid until the next push(), pop() or trim().
   ByteView take() {
     const ByteView message = front();
     bytes_.consume(kOverhead + message.size());
@@ -57,7 +57,7 @@ class MessageQueue {
     return message.size();
   }
 
-  void trim(size_t spared = 0) { bytes_.trim(spared); }
+  void trim(size_t keep_capacity = 0) { bytes_.trim(keep_capacity); }
 
   [[nodiscard]] bool empty() const { return count_ == 0; }
   [[nodiscard]] size_t count() const { return count_; }

@@ -94,7 +94,7 @@ void Advisor::handle_timeout(Time now) {
   if (now < next_deadline()) return;
   const bool search_expired = now >= search_due_;
   (search_expired ? search_due_ : outside_due_) = kNever;
-  if (search_expired) return add_search_hint(true);
+  if (search_expired) return add_search_hint(/*has_peers=*/true);
   add({Hint::Kind::kInternetAttempt, outside_.value()});
 }
 

@@ -9,18 +9,18 @@
 
 namespace relan::diagnostics {
 
-// Derives Hints from the game's traffic and from RTTs. A healthy match must produce none, so behaviour that a
-// waiting server also shows (announcing itself, contacting a master server) is reported only after a timeout.
+// Derives Hints from the game's traffic and from RTTs. A healthy match must produce no hints. A waiting game
+// server also broadcasts and contacts a master server, so these are reported only after a timeout.
 class Advisor {
  public:
-  // Counts from the last broadcast. Longer than the pause between a server's announcements.
+  // A search is unanswered this long after its last broadcast. Servers announce themselves more often.
   static constexpr Duration kSearchTimeout = std::chrono::seconds(6);
-  // Counts from the first broadcast, for a game that keeps broadcasting.
+  // If the game keeps broadcasting, its search is unanswered this long after the first broadcast.
   static constexpr Duration kMaxSearchTime = std::chrono::seconds(90);
-  static constexpr Duration kOutsideTimeout = std::chrono::seconds(3);
-  static constexpr size_t kMaxRefusals = 3;
-  static constexpr size_t kMinProbes = 5;
-  static constexpr size_t kMinLost = 3;
+  static constexpr Duration kOutsideTimeout = std::chrono::seconds(3);  // from an external TCP connect
+  static constexpr size_t kMaxRefusals = 3;                             // kConnectionRefused hints
+  static constexpr size_t kMinProbes = 5;                               // needed before a path is judged
+  static constexpr size_t kMinLost = 3;  // loss bursts needed for a kPeerLoss hint
   static constexpr size_t kMaxHints = 16;
   // Limits each set of ports, and the set of pending connections.
   static constexpr size_t kMaxRemembered = 64;
@@ -38,7 +38,7 @@ class Advisor {
   [[nodiscard]] Time next_deadline() const {
     return found_peer_ ? kNever : std::min(search_due_, outside_due_);
   }
-  void finish(bool has_peers, Time now);
+  void finish(bool has_peers, Time now);  // call when the game exits, to emit the pending hints
 
   [[nodiscard]] const std::vector<Hint>& hints() const { return hints_; }
 
@@ -50,7 +50,7 @@ class Advisor {
 
   std::function<void(const Hint&)> on_hint_;
   std::vector<Hint> hints_;
-  bool found_peer_ = false;  // the game has found a peer
+  bool found_peer_ = false;  // ends the search and internet hints
 
   std::set<uint16_t> destination_ports_;  // destination ports of our broadcasts
   std::set<uint16_t> source_ports_;       // source ports of our broadcasts

@@ -16,7 +16,7 @@ constexpr uint8_t kTcp = 6;
 constexpr uint8_t kUdp = 17;
 constexpr uint8_t kSpxType = 5;
 constexpr size_t kIpSize = 20;
-// Longer data is truncated. Only a stock (gasm) or hostile peer can send that much.
+// Longer data is truncated. relan never sends that much, but another client can.
 constexpr size_t kMaxIpxData = UINT16_MAX - ipx::kHeaderSize - 12;
 
 Bytes concatenate(Parts parts) {
@@ -33,7 +33,7 @@ Bytes ethernet(const PacketInfo& packet, uint16_t type, Parts payload) {
   } else if (lan::is_group(to)) {
     head.u16(UINT16_MAX).u32(UINT32_MAX);
   } else {
-    head.u16(0x0200).u32(to.value);
+    head.u16(0x0200).u32(to.value);  // a made-up MAC address: 02:00 and the IPv4 address
   }
   return concatenate(
       {head.u16(0x0200).u32(packet.from.address.value).u16(type).view(), concatenate(payload)});
@@ -44,7 +44,7 @@ Bytes ip_frame(const PacketInfo& packet, uint8_t protocol, ByteView before, Byte
   const size_t head_size = before.size() + 2 + after.size();
   data = data.first(std::min(data.size(), UINT16_MAX - kIpSize - head_size));
   const auto size = static_cast<uint16_t>(head_size + data.size());
-  Writer<10> start;
+  Writer<10> start;  // version and header length, total length, id, don't fragment, TTL, protocol
   start.u16(0x4500).u16(static_cast<uint16_t>(kIpSize + size)).u16(0).u16(0x4000).u8(64).u8(protocol);
   Writer<8> addresses;
   addresses.u32(packet.from.address.value).u32(packet.to.address.value);
@@ -91,7 +91,7 @@ uint8_t tcp_flags(Kind kind) {
 
 Bytes Capture::file_header() {
   constexpr uint32_t kEthernet = 1;
-  Bytes header;
+  Bytes header;  // magic, version 2.4, time zone, accuracy, snapshot length, link type
   LittleWriter(header).u32(0xA1B2C3D4).u16(2).u16(4).u32(0).u32(0).u32(256 * kKiB).u32(kEthernet);
   return header;
 }
@@ -122,10 +122,11 @@ Bytes Capture::stream_frame(const PacketInfo& packet) {
         .u16(packet.to.port)
         .u32(flow.next)
         .u32(packet.kind == Kind::kSyn ? 0 : other.next);
-    head.u8(0x50).u8(tcp_flags(packet.kind)).u16(UINT16_MAX);
+    head.u8(0x50).u8(tcp_flags(packet.kind)).u16(UINT16_MAX);  // data offset, flags, window
     frame = ip_frame(packet, kTcp, head.view(), Writer<2>().u16(0).view(), packet.data);
     flow.next += is_data ? static_cast<uint32_t>(packet.data.size()) : 1;
   } else {
+    // SPX header: control (0x40 ACK wanted, 0x80 system), type (0xFE end), both ids, sequence, ACK, window.
     const bool ends = packet.kind == Kind::kFin || packet.kind == Kind::kRst;
     head.u8(is_data || ends ? 0x40 : 0x80).u8(ends ? 0xFE : 0).u16(packet.from.port);
     head.u16(packet.kind == Kind::kSyn ? UINT16_MAX : packet.to.port).u16(static_cast<uint16_t>(flow.next));

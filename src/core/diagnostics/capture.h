@@ -6,8 +6,8 @@
 
 namespace relan::diagnostics {
 
-// Encodes LAN traffic as pcap records of Ethernet frames. The room carries no headers, so they are
-// synthesized: sequence numbers start at zero, and every byte is acknowledged at once.
+// Encodes LAN traffic as pcap records of Ethernet frames. The room carries no Ethernet, IP or TCP headers, so
+// they are synthesized: sequence numbers start at zero, and every byte is acknowledged at once.
 class Capture {
  public:
   static constexpr size_t kMaxStreams = 4096;

@@ -24,13 +24,13 @@ struct CapturedUdp {
 inline std::optional<CapturedUdp> find_udp(Framing framing, ByteView frame) {
   constexpr uint16_t kIp = 0x0800;
   Reader link(frame);
-  constexpr std::array<size_t, 5> kBeforeType{0, 4, 12, 14, 0};
+  constexpr std::array<size_t, 5> kBeforeType{0, 4, 12, 14, 0};  // bytes to skip, by Framing
   link.skip(kBeforeType[static_cast<size_t>(framing)]);
   uint16_t type = framing <= Framing::kLoopback ? kIp : link.u16();
   if (framing == Framing::kLinuxCooked2) link.skip(18);
   for (; type == 0x8100 || type == 0x88A8; type = link.u16()) link.skip(2);  // VLAN tags
 
-  const uint8_t first = link.u8();
+  const uint8_t first = link.u8();  // IP version and header length
   link.skip(5);
   const bool is_later_piece = (link.u16() & 0x1FFF) != 0;
   const bool is_udp = (link.u16() & 0xFF) == 17;

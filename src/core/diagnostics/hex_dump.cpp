@@ -77,7 +77,7 @@ class DumpReader {
     return blocks.emplace_back(HexBlock{.first_line = number_, .has_offsets = has_offsets});
   }
 
-  // Returns whether the line starts with a dump offset. If so, the line belongs to blocks.back() afterwards.
+  // Returns whether the line starts with a dump offset. If so, makes blocks.back() the line's block.
   bool locate_line(const std::vector<DumpToken>& words) {
     std::string_view offset = words.empty() ? "" : words[0].text;
     const bool has_colon = offset.ends_with(':');

@@ -61,7 +61,7 @@ void Monitor::handle_probe_reply(const PacketInfo& packet, Time now) {
   probes_.erase(found);
 }
 
-// Only peers that sent a hello are probed: a stock (gasm) peer answers only while its game polls.
+// Only peers that sent relan's hello frame are probed. Other clients answer only while their game polls.
 bool Monitor::can_probe(Ipv4 address) const {
   const auto& entries = stack_.directory().entries();
   const auto found = entries.find(lan::index_of(address).value());

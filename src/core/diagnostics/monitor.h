@@ -9,11 +9,11 @@
 namespace relan::diagnostics {
 
 // Counts a LanNode's traffic, measures the RTT to the relay and to the peers, and produces Hints. Call run()
-// after each wait, before LanNode::flush().
+// after each wait of the event loop, before LanNode::flush().
 class Monitor : NonCopyable {
  public:
   static constexpr Duration kPingInterval = std::chrono::milliseconds(500);
-  // One probe per interval, whatever the room's size. Peers without traffic for kIdleAfter are skipped.
+  // A probe is an echo request to a peer. One is sent per interval, skipping peers idle for kIdleAfter.
   static constexpr Duration kProbeInterval = std::chrono::milliseconds(200);
   static constexpr Duration kProbeTimeout = std::chrono::seconds(5);
   static constexpr Duration kIdleAfter = std::chrono::seconds(5);

@@ -9,7 +9,7 @@ namespace relan::diagnostics {
 struct PacketInfo {
   enum class Protocol : uint8_t { kUdp, kIpx, kTcp, kSpx, kEcho };
 
-  // Takes the arguments of a lan::Watcher. Returns nullopt for a malformed frame, a hello or a credit.
+  // `body`, if not empty, follows `frame.data`. Returns nullopt for a malformed, hello or credit frame.
   static std::optional<PacketInfo> of(Ipv4 from, bool outbound, const lan::Frame& frame, ByteView body);
 
   [[nodiscard]] bool is_stream() const { return protocol == Protocol::kTcp || protocol == Protocol::kSpx; }

@@ -11,7 +11,8 @@ namespace relan::lan {
 using Change = MemberChanged::What;
 
 void Directory::handle_room_entered(Time now) {
-  for (const room::Member& member : context_.transport.roster().members()) add(member, true, now);
+  for (const room::Member& member : context_.transport.roster().members())
+    add(member, /*was_here=*/true, now);
   send_hello(room::kEveryone, now);
 }
 
@@ -93,7 +94,7 @@ bool Directory::awaits_hello() const {
 }
 
 void Directory::add(room::Member member, bool was_here, Time now) {
-  // A Windows game joins a second time for DirectPlay. That membership is not a machine on the LAN.
+  // A Windows game joins a second time for DirectPlay. That second member is not a machine on the LAN.
   in_sessions_[member.index] = member.tag == room::payload::kSession;
   if (member.index >= kMaxMembers || in_sessions_[member.index]) return;
   entries_[member.index] = {.was_here = was_here,

@@ -7,14 +7,15 @@
 
 namespace relan::lan {
 
-// Tracks the LAN's members and their names: exchanges hellos, resolves name conflicts, emits MemberChanged.
+// Tracks the LAN's members and their names, resolves name conflicts, and emits MemberChanged. Each member
+// announces its name in a hello frame.
 class Directory {
  public:
   struct Entry {
     std::string name;       // empty until the first hello
     std::string claimed;    // from the last hello; differs from `name` while another member has that name
     bool was_here = false;  // joined before us
-    bool expects_hello = false;  // the member's tag promises a hello
+    bool expects_hello = false;  // the member declared relan's LAN protocol on joining
     bool away = false;
     bool reported = false;  // a MemberChanged has been emitted
     uint8_t hellos = 0;
@@ -38,7 +39,7 @@ class Directory {
   void handle_presence(room::Index index, bool away);
   void handle_hello(room::Index from, const Frame& frame, Time now);
   void handle_timeout(Time now);
-  // Adds a member that a stock (gasm) relay did not list, when its first frame arrives.
+  // Adds a member when its first frame arrives. A relay without relan's extensions lists no members.
   void add_unlisted(room::Index index, Time now) {
     if (!entries_.contains(index)) add({.index = index}, true, now);
   }
@@ -50,7 +51,7 @@ class Directory {
   [[nodiscard]] const std::map<room::Index, Entry>& entries() const { return entries_; }
 
   [[nodiscard]] bool is_in_sessions(room::Index index) const { return in_sessions_[index]; }
-  // Whether the peer understands relan's frame kinds, judging by its hello or its tag.
+  // Whether the peer understands relan's frame kinds, because it sent a hello or is expected to.
   [[nodiscard]] bool supports_extensions(room::Index index) const;
   [[nodiscard]] bool all_sent_hello() const;
   // Whether a hello is still expected from a member that joined before us and is not away.
@@ -69,7 +70,7 @@ class Directory {
   std::string wanted_name_;
   std::string name_;
   std::map<room::Index, Entry> entries_;
-  std::bitset<256> in_sessions_;  // members that run the session protocol instead of the LAN
+  std::bitset<256> in_sessions_;  // members that run DirectPlay or Activenet instead of the LAN
   Time next_deadline_ = kNever;
   uint8_t renames_ = 0;
 };

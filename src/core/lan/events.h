@@ -1,4 +1,4 @@
-// The events that a LanNode passes to its front end.
+// The events that a LanNode passes to its front end: the launcher, WinSock or the DOSBox gateway.
 #pragma once
 
 #include <string>
@@ -41,7 +41,7 @@ struct StreamChanged {
   StreamId id = 0;
 };
 
-// A peer's membership or name changed. The name is empty if the peer has sent no hello.
+// A peer joined, left, was renamed, or lost or regained its link. `name` is empty until the peer sends it.
 struct MemberChanged {
   enum class What : uint8_t { kWasHere, kJoined, kRenamed, kLeft, kAway, kBack };
 
@@ -50,7 +50,7 @@ struct MemberChanged {
   std::string name;
 };
 
-// A change in our own membership of the room.
+// A change in our own membership: our place in the room, which survives a reconnect.
 struct MembershipChanged {
   enum class What : uint8_t {
     kJoined,    // for the first time; sets `address`
@@ -59,7 +59,7 @@ struct MembershipChanged {
     kLost,      // all streams are reset, and we try to rejoin; sets `failure`
     kRejoined,  // sets `address` and `previous_address`
     kFailed,    // the node has ended; sets `failure`
-    kRetrying,  // replaces kFailed where the front end will try a new node
+    kRetrying,  // set by a front end, in place of kFailed, if it will try again
   };
 
   What what = What::kJoined;

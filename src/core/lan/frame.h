@@ -11,9 +11,9 @@ namespace relan::lan {
 
 // The comment on each kind describes the frame's data.
 enum class Kind : uint8_t {
-  // Stock kinds, defined by OpenNFSPU and understood by every peer
+  // Defined by OpenNFSPU, a third-party game port. A "stock" peer understands only these kinds
   kUdp = 0,          // the datagram
-  kSyn = 1,          // nothing, or a 32-bit window if the peer supports extensions
+  kSyn = 1,          // nothing, or a 32-bit receive window if the peer supports extensions
   kSynAck = 2,       // a window if SYN had one
   kData = 3,         // stream bytes
   kFin = 4,          // nothing
@@ -30,13 +30,13 @@ enum class Kind : uint8_t {
 };
 
 inline constexpr size_t kHeaderSize = 9;
-// A longer frame permanently blocks a stock peer's reception, even if addressed to another member.
+// A stock peer stops receiving for good after a longer frame, even one addressed to another member.
 inline constexpr size_t kMaxFrameData = 65525;
 inline constexpr size_t kMaxDatagram = 65507;
 inline constexpr size_t kEchoIdSize = 4;
 inline constexpr size_t kMaxStockEcho = kEchoIdSize + 256;
 
-// The payload of the launcher's RTT probes. Replies with this payload go to the Watcher, not to the game.
+// The payload of the launcher's RTT probes. Replies with this payload are hidden from the game.
 inline constexpr std::string_view kProbeMark = "relan's own probe";
 
 inline bool is_probe(ByteView echo) {

@@ -15,8 +15,8 @@ using Watcher = std::function<void(Ipv4 from, const Frame& frame, ByteView body,
 
 // The outputs shared by the parts of a LanStack: the transport, the event queue and the drop counters.
 struct LanContext {
-  // Replies that a peer can trigger are dropped above this backlog, so that a flood of them cannot use up the
-  // queue space that our own streams need for closing.
+  // Replies to peers are dropped while this many bytes wait to be sent. Otherwise a peer could trigger enough
+  // replies to fill the queue, and our own streams could not close.
   static constexpr size_t kMaxBacklogForReplies = room::RoomClient::kMaxBacklog / 4;
 
   void send(room::Class message_class, room::Index to, const Head& head, ByteView data, Time now) {

@@ -12,15 +12,15 @@ LanNode::LanNode(const Options& options, Time now)
       stack_(transport_, options.name),
       started_(now) {}
 
-// The stack's events point into the transport's current message, so they go out before the next is read.
+// The stack's events point into the transport's current message, so return them before reading another.
 std::optional<Event> LanNode::poll_event(Time now) {
   while (true) {
     if (auto event = stack_.poll_event()) return event;
-    if (std::exchange(transport_drained_, false)) break;
+    if (std::exchange(transport_exhausted_, false)) break;
     if (const auto event = transport_.poll_event(now)) {
       if (auto change = handle(*event, now)) return std::move(*change);
     } else {
-      transport_drained_ = true;
+      transport_exhausted_ = true;
       stack_.handle_timeout(now);
     }
   }
@@ -66,8 +66,8 @@ std::optional<MembershipChanged> LanNode::handle_room_entered(Time now) {
   }
   const auto previous = std::exchange(address_, stack_.address());
   if (previous) return MembershipChanged{What::kRejoined, *address_, *previous};
-  // A stock (gasm) relay does not report which members will send a hello. There we allow for a round trip to
-  // them, estimated from the time that our own join took.
+  // A relay without relan's extensions does not report which members will send their names. So wait for one
+  // round trip to the members, estimated from the time that our own join took.
   const Duration round_trip = 3 * (now - started_) + std::chrono::milliseconds(40);
   hellos_due_ = now + (transport_.extended() ? Duration() : std::min(round_trip, Directory::kHelloTimeout));
   return MembershipChanged{What::kJoined, *address_};

@@ -7,7 +7,7 @@ namespace relan::lan {
 // One machine on a room's LAN: a PeerTransport, the LanStack on top of it, and the loop that drives both. The
 // launcher, WinSock, the DOSBox gateway and `relan doctor` are front ends of this class.
 //
-// After each wait, call poll_event() until it returns nothing, send through stack(), and call flush().
+// In each turn of the event loop, drain poll_event(), send through stack(), and call flush().
 class LanNode : NonCopyable {
  public:
   struct Options {
@@ -15,7 +15,7 @@ class LanNode : NonCopyable {
     link::Url url;
     std::string name;  // must pass is_valid_name()
     uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;
-    bool rejoin = true;  // whether to ask for a new membership after losing one
+    bool rejoin = true;  // whether to join again after losing our place in the room
   };
 
   // Starts joining the room.
@@ -35,7 +35,7 @@ class LanNode : NonCopyable {
   [[nodiscard]] bool has_ended() const {
     return transport_.state() == transport::PeerTransport::State::kEnded;
   }
-  // Why the link is down, the membership was lost, or the node ended.
+  // Why the link to the relay is down, we lost our place in the room, or the node ended.
   [[nodiscard]] std::optional<link::Failure> failure() const;
   // " name=count" for each drop counter that is not zero.
   [[nodiscard]] std::string drop_summary() const {
@@ -52,9 +52,9 @@ class LanNode : NonCopyable {
   transport::PeerTransport transport_;
   LanStack stack_;
   Time started_;
-  Time hellos_due_ = kNever;        // until then, wait for names that the relay has not announced
-  std::optional<Ipv4> address_;     // from the most recent membership
-  bool transport_drained_ = false;  // in the current series of poll_event() calls
+  Time hellos_due_ = kNever;          // is_ready() waits for the peers' names until then
+  std::optional<Ipv4> address_;       // from the most recent join
+  bool transport_exhausted_ = false;  // the transport ran out of events in this series of polls
   bool ready_ = false;
   bool leaving_ = false;
   bool lan_full_ = false;

@@ -27,7 +27,7 @@ void LanStack::handle_event(const transport::Event& event, Time now) {
   if (const auto* message = std::get_if<transport::Message>(&event)) {
     handle_data(*message, now);
   } else if (const auto* joined = std::get_if<transport::PeerJoined>(&event)) {
-    // An unlisted peer may speak another protocol, so it enters the directory with its first LAN frame.
+    // A peer that the relay did not list may use another protocol, so wait for its first LAN frame.
     if (!joined->was_unlisted) directory_.handle_joined(joined->peer.member, now);
   } else if (const auto* left = std::get_if<transport::PeerLeft>(&event)) {
     streams_.handle_left(left->peer.member.index);
@@ -78,7 +78,7 @@ void LanStack::handle_data(const transport::Message& message, Time now) {
 }
 
 void LanStack::handle_frame(room::Index from, const Frame& frame, Time now) {
-  if (is_stream_kind(frame.header.kind)) return streams_.handle_frame(from, frame, false, now);
+  if (is_stream_kind(frame.header.kind)) return streams_.handle_frame(from, frame, /*spx=*/false, now);
   switch (frame.header.kind) {
     case Kind::kUdp:
     case Kind::kIpx:
@@ -111,7 +111,7 @@ void LanStack::handle_spx(room::Index from, Frame frame, Time now) {
   frame.header.kind = static_cast<Kind>(reader.u8());
   frame.data = reader.rest();
   if (!is_stream_kind(frame.header.kind)) return context_.drops.add(Drop::kMalformedFrame);
-  streams_.handle_frame(from, frame, true, now);
+  streams_.handle_frame(from, frame, /*spx=*/true, now);
 }
 
 void LanStack::handle_echo(room::Index from, const Frame& frame, Time now) {
@@ -164,7 +164,7 @@ LanStack::Sent LanStack::send(room::Index to, const Head& head, ByteView data, T
 // Sends each peer the extended or the stock form, never both. `stock` is null if there is no stock form.
 LanStack::Sent LanStack::broadcast(const Head& extended, const Head* stock, ByteView data, Time now) {
   if (directory_.all_sent_hello()) return send(room::kEveryone, extended, data, now);
-  if (!context_.transport.extended())
+  if (!context_.transport.extended())  // this relay has no unicast
     return send(room::kEveryone, stock == nullptr ? extended : *stock, data, now);
   // Show the watcher one frame, not one per peer.
   Watcher watcher = std::exchange(context_.watcher, {});

@@ -24,7 +24,7 @@ class LanStack : NonCopyable {
 
   // `to` is a peer, a broadcast address or a multicast group. Nothing is looped back to us.
   Sent send_datagram(uint16_t source_port, Endpoint to, ByteView data, Time now);
-  // `to` is a peer or 255.255.255.255. A stock peer receives the packet without its type.
+  // `to` is a peer or 255.255.255.255. A stock peer (one without relan's extensions) receives no `type`.
   Sent send_ipx(uint16_t source_socket, Endpoint to, uint8_t type, ByteView data, Time now);
   // `data` starts with a 4-byte id. The peer's stack replies without involving its front end.
   Sent send_echo(Ipv4 to, ByteView data, Time now);

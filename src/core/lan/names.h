@@ -22,7 +22,7 @@ std::string make_valid_name(std::string_view text);
 // Returns the fallback for a name that is taken: "deck" at 10.0.0.3 becomes "deck-3".
 std::string numbered_name(std::string_view name, room::Index index);
 
-// Returns OpenNFSPU's name for a member, which also resolves for members that sent no hello.
+// Returns "nfs5-INDEX", as the third-party game port OpenNFSPU names members. Works for nameless members too.
 std::string stock_name(room::Index index);
 
 // Accepts a host name with any number of labels.
@@ -37,7 +37,7 @@ struct Alias {
 // Parses "HOST=NAME", or also "HOST=ADDRESS" if `or_address` is set. The error is a sentence fragment.
 std::variant<Alias, std::string> parse_alias(std::string_view text, bool or_address = false);
 
-// The data of a hello frame.
+// The data of a hello frame, in which a member announces its name.
 Bytes encode_hello(std::string_view name);
 std::optional<std::string> parse_hello(ByteView data);
 

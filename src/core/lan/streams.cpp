@@ -49,8 +49,8 @@ void Streams::handle_frame(room::Index from, const Frame& frame, bool spx, Time 
 
   const auto found = live_.find(key);
   if (found == live_.end()) {
-    // FIN, RST and CREDIT can normally cross our close. DATA and SYNACK mean that the peer has a stream that
-    // we lack, for example after a SYN that was meant for the previous holder of its address.
+    // A FIN, RST or CREDIT may have been in flight when we closed. DATA and SYNACK mean that the peer has a
+    // stream that we lack, for example after a SYN that was meant for the previous holder of its address.
     if (kind != Kind::kData && kind != Kind::kSynAck) return;
     context_.drops.add(Drop::kUnknownStream);
     if (context_.may_reply()) send(key, Kind::kRst, now);

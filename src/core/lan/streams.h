@@ -10,7 +10,7 @@ namespace relan::lan {
 // The TCP and SPX streams of a LanStack. The room delivers reliably and in order, so this class handles only
 // opening, closing and flow control, with no ACKs or retransmission.
 //
-// A stream exists until the front end calls close(), whatever the peer does. Using a closed id aborts.
+// A stream exists until the application calls close(), whatever the peer does. Using a closed id aborts.
 class Streams {
  public:
   enum class State : uint8_t { kConnecting, kIncoming, kOpen, kRefused, kTimedOut, kReset };
@@ -31,17 +31,18 @@ class Streams {
   static constexpr size_t kMaxStreamsPerPeer = 512;
 
   // Every stream has a receive window of at least kBaseWindow. A busy stream grows to kMaxWindow by borrowing
-  // from a shared pool, which bounds both our memory and what the relay must buffer for us.
+  // from a shared pool. The pool bounds both our memory and what the relay must buffer for us.
   static constexpr size_t kBaseWindow = 8 * kKiB;
   static constexpr size_t kFirstWindow = 32 * kKiB;
   static constexpr size_t kMaxWindow = 1 * kMiB;
   static constexpr size_t kWindowPool = 4 * kMiB;
-  // Stock peers have no flow control. A stream is reset when all unmetered streams hold this much unread.
+  // Streams with a stock peer (one without relan's extensions) are unmetered: they have no flow control.
+  // Together they may hold this many unread bytes. The stream that exceeds the limit is reset.
   static constexpr size_t kMaxUnmetered = 4 * kMiB;
 
   // A segment of this size delays a datagram by 3 ms at 10 Mbit/s.
   static constexpr size_t kMaxSegment = 4 * kKiB;
-  // Streams are not writable while the transport's backlog is this large.
+  // Streams are not writable while this many bytes wait to be sent to the relay.
   static constexpr size_t kMaxLinkBacklog = 256 * kKiB;
 
   explicit Streams(LanContext& context) : context_(context) {}

@@ -15,8 +15,8 @@ size_t Streams::writable(StreamId id) {
     if (!std::exchange(stream.waits_for_link, true)) waiting_for_link_.push_back(id);
     return 0;
   }
-  const size_t room = kMaxLinkBacklog - backlog;
-  return stream.metered ? static_cast<size_t>(std::min<uint64_t>(room, stream.credit)) : room;
+  const size_t space = kMaxLinkBacklog - backlog;
+  return stream.metered ? static_cast<size_t>(std::min<uint64_t>(space, stream.credit)) : space;
 }
 
 void Streams::write(StreamId id, ByteView data, Time now) {

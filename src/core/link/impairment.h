@@ -7,7 +7,7 @@ namespace relan::link {
 
 // The settings apply to each direction separately.
 struct Impairment {
-  // With larger values, the relay's answers would arrive after the silence timeout.
+  // With larger values, the relay's answers would arrive so late that the link would count as down.
   static constexpr Duration kMaxDelay = std::chrono::milliseconds(1000);
   static constexpr Duration kMaxJitter = std::chrono::milliseconds(500);
   // Bytes delayed in one direction before the link applies backpressure.
@@ -15,7 +15,7 @@ struct Impairment {
 
   Duration delay{};
   Duration jitter{};              // maximum extra delay. Messages stay in order, as on TCP
-  uint32_t loss_per_million = 0;  // applies only to datagrams, which a stock (gasm) relay lacks
+  uint32_t loss_per_million = 0;  // only of datagrams, a class that needs relan's own relay
 };
 
 // Wraps `dialer` so that its links are impaired. Returns `dialer` itself if all settings are zero.

@@ -20,16 +20,16 @@ struct Failure {
     kBusy,         // the relay refused for now
     kUntrusted,    // certificate verification failed
     kRoomFull,
-    kLost,        // the link had been open
-    kNotAllowed,  // forbidden by the application or the player: see Permission
+    kLost,        // the connection opened, and later broke or was closed
+    kNotAllowed,  // the application or the player forbade this host name (permission.h)
   };
 
   Kind kind = Kind::kLost;
-  std::string detail;  // a sentence fragment, safe to print
-  bool by_close_frame = false;
+  std::string detail;           // a sentence fragment, safe to print
+  bool by_close_frame = false;  // the relay sent a WebSocket Close frame
 };
 
-// How to trust a self-signed certificate where there is no command line.
+// Advice on trusting a self-signed certificate, for programs that have no command-line flag for it.
 inline constexpr std::string_view kTrustByVariable = "name its file in SSL_CERT_FILE";
 
 // Returns whole sentences that describe the failure and its remedy to the player. `trust_advice` completes
@@ -65,7 +65,7 @@ class Link : NonCopyable {
   virtual void ping() {}
   virtual std::optional<Duration> take_rtt() { return std::nullopt; }
 
-  // Sends the buffered messages and a close frame, which ends the membership. Destroying a link does not.
+  // Sends the buffered messages and a Close frame, so we leave the room. The destructor sends neither.
   virtual void close() = 0;
 
   virtual void handle_timeout(Time now) = 0;

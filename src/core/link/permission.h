@@ -7,8 +7,8 @@
 
 namespace relan::link {
 
-// Decides which relay host names a ported game may connect to, by gasm's rules: an allowlist, plus the
-// player's answers for other hosts.
+// Decides which relay host names the application may connect to. A name must be on an allowlist, or be
+// approved by the player. The rules are those of gasm, a third-party wasm game runtime.
 class Permission {
  public:
   enum class Answer : uint8_t { kAllowed, kRefused, kUnasked, kAsking };
@@ -19,9 +19,9 @@ class Permission {
   // Returns the URL's host in the normalized form that check() expects.
   static std::string host_of(const Url& url) { return normalize(url.bracketed_host()); }
 
-  // Allows every host, as does an empty list with `can_ask` false.
+  // The default allows every host. So does an empty list if the player cannot be asked.
   Permission() = default;
-  Permission(std::string_view list, bool can_ask);
+  Permission(std::string_view list, bool can_ask);  // `list` is like "a.example,*.b.example"
 
   [[nodiscard]] Answer check(std::string_view host) const;
   void record(std::string_view host, Answer answer);

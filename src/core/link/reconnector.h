@@ -12,15 +12,15 @@ namespace relan::link {
 class Reconnector {
  public:
   static constexpr Duration kInterval = std::chrono::milliseconds(300);
-  // The interval after kSlowAfter without an urgent poll, and after the relay reports that it is busy.
+  // Attempts slow to this interval if the relay is busy, or if Policy::urgent has been false for kSlowAfter.
   static constexpr Duration kSlowInterval = std::chrono::seconds(2);
   static constexpr Duration kSlowAfter = std::chrono::seconds(10);
   // At this limit the second oldest attempt is cancelled, so that the oldest can finish on a slow path.
   static constexpr size_t kMaxAttempts = 5;
 
   struct Policy {
-    bool urgent = false;    // a membership is waiting to be resumed
-    bool parallel = false;  // must be false if the relay creates a membership for every link
+    bool urgent = false;    // the relay is holding our place in the room
+    bool parallel = false;  // must be false if every link would join the room as a new member
   };
 
   struct Opened {
@@ -38,7 +38,7 @@ class Reconnector {
   Outcome poll(const Url& url, Policy policy, Time now);
   void flush();
   void stop();
-  // Call after a successful resume, to shorten the wait before the next attempt.
+  // Call after a successful reconnect, so that dialing starts sooner if the link fails again.
   void note_success(Time now) { next_attempt_ = std::min(next_attempt_, now + kInterval / 3); }
 
   [[nodiscard]] bool active() const { return active_; }

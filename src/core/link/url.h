@@ -32,7 +32,7 @@ struct Url {
   friend bool operator==(const Url&, const Url&) = default;
 };
 
-// Percent-encodes spaces and non-ASCII bytes in the target as browsers do, so that both reach the same room.
+// Percent-encodes spaces and non-ASCII bytes in the target as browsers do, so a URL names the same room.
 std::variant<Url, std::string> parse_url(std::string_view text);
 
 }  // namespace relan::link

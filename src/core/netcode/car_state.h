@@ -1,4 +1,4 @@
-// Encodes and decodes OpenCMR2's 30-byte car state.
+// Encodes and decodes the 30-byte car state of OpenCMR2, a third-party port of a rally game.
 #pragma once
 
 #include <relan/reckoning.h>

@@ -1,4 +1,4 @@
-// Packs a racer's controls into the 3-byte sample that an Exchange sends.
+// Packs a racer's controls into the 3-byte sample that racers send each other (exchange.h).
 #pragma once
 
 #include <relan/exchange.h>

@@ -15,13 +15,13 @@ namespace relan::netcode {
 class Exchange final : public transport::PeerListener {
  public:
   static constexpr size_t kMaxRacers = RELAN_EXCHANGE_MAX_RACERS;
-  static constexpr uint32_t kRingSize = 128;
+  static constexpr uint32_t kRingSize = 128;  // rows. A racer who falls this far behind is out
   static constexpr Duration kRowInterval = Duration(std::chrono::seconds(1)) / 16;
   static constexpr size_t kMaxCommands = 16;
 
   struct Tick {
     uint32_t number = 0;
-    uint8_t racing = 0;
+    uint8_t racing = 0;  // one bit per racer who is still in the race
     std::array<Controls, kMaxRacers> controls{};
   };
 
@@ -29,9 +29,9 @@ class Exchange final : public transport::PeerListener {
   Exchange(transport::PeerSender& sender, uint8_t racer, uint8_t racers)
       : sender_(sender), own_(racer), count_(racers) {}
 
-  // Takes one tick's controls; two ticks make a sample. Returns false if the command queue is full.
+  // Submits our controls for one tick; two ticks make a sample. Returns false if the command queue is full.
   bool give(const Controls& controls);
-  std::optional<Tick> take();
+  std::optional<Tick> take();  // returns all racers' controls for the next tick, once they have arrived
 
   // Why the race ended, or empty while it runs.
   [[nodiscard]] const std::string& failure() const { return failure_; }

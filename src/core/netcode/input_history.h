@@ -26,7 +26,7 @@ struct Settings {
   std::string version;
   uint8_t words = 1;  // 32-bit words in one player's input for one frame
   uint8_t max_players = 2;
-  uint8_t start_with = 0;  // players needed to start. Zero waits for start()
+  uint8_t start_with = 0;  // players needed to start. Zero waits for Match::start()
   uint8_t delay = 0;       // input delay in frames. Zero adapts to the RTTs
   uint16_t rate = 60;      // frames a second
   uint16_t hash_interval = 30;
@@ -39,7 +39,7 @@ struct Settings {
 struct PlayerSpan {
   uint8_t slot = 0;
   Index index = 0;
-  uint32_t ticket = 0;  // distinguishes the player from other holders of the same index
+  uint32_t ticket = 0;  // random; distinguishes the player from earlier members with the same index
   std::string name;
   uint32_t start = 0;
   uint32_t end = 0;  // the first frame without an input
@@ -65,7 +65,7 @@ class InputHistory {
   static constexpr size_t kMaxSpans = 1024;
 
   InputHistory() = default;
-  explicit InputHistory(Settings given) : settings(std::move(given)) {}
+  explicit InputHistory(Settings initial) : settings(std::move(initial)) {}
 
   // Returns nullopt if the data is malformed.
   static std::optional<InputHistory> read(LittleReader& reader);

@@ -84,7 +84,7 @@ bool Lockstep::is_leader() const {
   return own_slot_ && log_.leader() != nullptr && log_.leader()->index == index_;
 }
 
-// The match's creator sends ASK too, which marks in newcomers' journals where its use of the index begins.
+// Asks for a player slot. The creator asks too, because replay_journal() finds a player's first op by ASK.
 void Lockstep::ask() {
   ticket_ = sender_.random() | 1;
   candidates_.push_back({index_, ticket_, options_.name});

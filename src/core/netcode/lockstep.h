@@ -9,9 +9,10 @@ namespace relan::netcode {
 
 // A lockstep match of up to 16 players, plus spectators. docs/contributors/protocol.md has the messages.
 //
-// The relay delivers in one order, so all members agree on a departing player's last input. The leader admits
-// a player at a frame for which the leader has sent no input yet, so nobody can have run that frame. A
-// newcomer downloads the log from the leader, then replays the ops that it journaled in the meantime.
+// The relay delivers in one order, so all members agree on a departing player's last input. The leader is the
+// longest-standing player. It admits a player at a frame for which it has sent no input yet, so nobody can
+// have run that frame. A newcomer downloads the log (all inputs so far) from the leader. Meanwhile it saves
+// incoming messages ("ops") in a journal, and replays them afterwards.
 class Lockstep final : public Match {
  public:
   struct Options {
@@ -22,7 +23,8 @@ class Lockstep final : public Match {
 
   static constexpr Duration kHelloInterval = std::chrono::milliseconds(250);
   static constexpr Duration kPingInterval = std::chrono::seconds(1);
-  // A stock (gasm) relay has no tags. A peer that sends no lockstep op for this long is ignored in a search.
+  // A stock relay (one without relan's extensions) has no tags, which show each peer's protocol. There, our
+  // search for a match ignores a peer that sends no lockstep op for this long.
   static constexpr Duration kStockTimeout = std::chrono::seconds(3);
   static constexpr size_t kMaxTransfers = 4;
   static constexpr size_t kMaxTransfer = 128 * kMiB;
@@ -65,7 +67,7 @@ class Lockstep final : public Match {
     Time last_received;
     Duration round_trip{};
     uint8_t wanted_delay = 0;  // the input delay that the peer needs
-    uint32_t served = 0;       // the peer's last search that we answered with the log
+    uint32_t served = 0;       // id of the peer's last search that we answered with the log
   };
 
   struct Candidate {
@@ -133,7 +135,7 @@ class Lockstep final : public Match {
   bool in_room_ = false;
   bool has_tags_ = false;
   Time untagged_until_;  // until then, an untagged peer may still turn out to have a match
-  uint32_t search_ = 0;
+  uint32_t search_ = 0;  // random id of our current search for a match
   Time next_hello_;
   std::vector<JournalEntry> journal_;
   size_t journal_size_ = 0;

@@ -153,8 +153,8 @@ bool Lockstep::adopt(ByteView bytes) {
   return true;
 }
 
-// Ops that the log already contains are rejected by their frame or ticket. A departure has neither, so skip
-// entries from before the ASK of the index's current holder.
+// Ops that the log already contains are rejected by their frame or ticket. A departure has neither, and could
+// remove a later member with the same index. So skip each index's entries before its current member's ASK.
 void Lockstep::replay_journal() {
   const std::vector<JournalEntry> journal = std::exchange(journal_, {});
   std::array<size_t, 256> first_relevant{};

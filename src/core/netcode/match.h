@@ -12,8 +12,8 @@ namespace relan::netcode {
 using Drop = transport::ProtocolDrop;
 using Drops = Counters<Drop>;
 
-// The game's interface to a lockstep match: give inputs, take complete frames, and report a state hash after
-// each frame. This base class plays back a finished log. Subclasses fill the log from a room.
+// The game's interface to a lockstep match: submit inputs, take complete frames, and report a state hash
+// after each frame. This base class plays back a finished log of inputs. Subclasses fill the log from a room.
 class Match : public transport::PeerListener {
  public:
   enum class State : uint8_t { kJoining, kLobby, kRunning, kEnded };
@@ -42,7 +42,7 @@ class Match : public transport::PeerListener {
 
   [[nodiscard]] uint32_t next_frame() const { return next_frame_; }
   [[nodiscard]] std::optional<uint8_t> own_slot() const { return own_slot_; }
-  [[nodiscard]] Slots waiting_for() const;
+  [[nodiscard]] Slots waiting_for() const;  // the other players whose input the next frame lacks
   [[nodiscard]] virtual uint8_t delay() const { return log_.settings.delay; }
   // Returns zero if the RTT is unknown.
   [[nodiscard]] virtual Duration round_trip(Index /*index*/) const { return {}; }

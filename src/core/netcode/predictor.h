@@ -37,19 +37,21 @@ struct Body {
   float revs_change = 0;
 };
 
-// Dead reckoning for one remote body, as in OpenCMR2, but recovering from long gaps and step wraparound.
+// Dead reckoning for one remote body, from the states that its owner reports. Follows the rally game
+// OpenCMR2, but also recovers from long gaps and from wraparound of the step number.
 class Predictor {
  public:
   // After this many steps without a usable report, the predictor restarts from any report.
   static constexpr int kLongGap = 100;
-  static constexpr int kSnapCooldown = 100;
-  // A larger error in the estimate of the sender's step resets the estimate instead of smoothing it.
+  static constexpr int kSnapCooldown = 100;  // steps after a snap in which requests to snap are ignored
+  // We estimate the sender's current step. An error of more steps than this resets the estimate.
   static constexpr int kMaxClockError = 50;
 
+  // Stores the sender's state at `step`. With `snap`, the shown pose jumps there instead of blending.
   void report(uint16_t step, const Body& body, bool snap);
   // Advances one step, and returns the pose to show. Returns nullopt before the first report.
   std::optional<Body> step();
-  void collide(const Body& shown);
+  void collide(const Body& shown);  // applies a local collision, which left the body as `shown`
 
  private:
   struct Report {

@@ -17,7 +17,7 @@ void SumoMatch::handle_room_entered(const transport::RoomEntered& entered) {
 
 void SumoMatch::handle_joined(room::Member member) {
   if (!has_log_) return begin(member.index);
-  // A stock (gasm) relay did not list the opponent, so its index is known only now.
+  // A relay without relan's extensions lists no members, so the opponent's index may be known only now.
   if (PlayerSpan* unlisted = log_.find_open(room::kEveryone)) unlisted->index = member.index;
 }
 

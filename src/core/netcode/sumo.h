@@ -4,8 +4,9 @@
 
 namespace relan::netcode {
 
-// The two-player protocol of gasm's sumo game: 16 buttons, a delay of 4, and a hash every 120 frames. A match
-// starts when two members are in the room, and ends when one leaves. A third member is ignored, and fails.
+// The two-player protocol of sumo, a game of the third-party wasm runtime gasm: 16 buttons, 4 frames of input
+// delay, and a hash every 120 frames. A match starts when two members are in the room, and ends when one
+// leaves. The players ignore a third member, whose own match fails.
 class SumoMatch final : public Match {
  public:
   SumoMatch(transport::PeerSender& sender, std::string version) : sender_(sender) {

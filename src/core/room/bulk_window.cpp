@@ -6,7 +6,7 @@
 namespace relan::room {
 namespace {
 
-// The base RTT is remeasured this often, in case the route has changed.
+// The base RTT (the RTT without queueing) is remeasured this often, in case the route has changed.
 constexpr Duration kPeriod = std::chrono::seconds(10);
 
 }  // namespace
@@ -42,7 +42,7 @@ void BulkWindow::adjust(Duration base_rtt, Time now) {
     wanted = std::min<uint64_t>({size_ + size_ * 2 * kTarget / rtt, size_ + size_ / 2, known_good_});
   if (wanted < size_ || filled_) size_ = static_cast<size_t>(std::min<uint64_t>(wanted, kMaxSize));
 
-  // Halving drains the queue that this sender has built, which would otherwise inflate the next base RTT.
+  // Halve the window to empty the buffers on the path. Full buffers would inflate the next base RTT.
   if (now - period_start_ >= kPeriod) {
     previous_min_rtt_ = std::exchange(period_min_rtt_, Duration::max());
     period_start_ = now;

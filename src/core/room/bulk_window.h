@@ -5,7 +5,8 @@
 
 namespace relan::room {
 
-// Delay-based congestion window that limits unacknowledged bulk bytes while datagrams share the link.
+// Delay-based congestion window that limits unacknowledged bulk bytes (stream data and downloads) while
+// datagrams share the link.
 //
 // A datagram cannot overtake bytes already written to the socket, and TCP alone fills every buffer on the
 // path, including those of proxies. So bulk is limited to the amount that adds kTargetDelay to the RTT.
@@ -45,9 +46,9 @@ class BulkWindow {
   size_t in_flight_ = 0;
   size_t size_ = kMinSize;
   size_t known_good_ = kMaxSize;  // the window grows quickly up to this size
-  bool filled_ = false;           // the window was full at some point in this round
+  bool filled_ = false;           // the window was full in this round (one adjustment interval)
 
-  // Minimum RTTs, which filter out jitter: of this round, this period and the previous period.
+  // The minimum RTTs of this round, this 10 s period and the previous period. A minimum filters out jitter.
   Duration round_min_rtt_ = Duration::max();
   Duration period_min_rtt_ = Duration::max();
   Duration previous_min_rtt_ = Duration::max();

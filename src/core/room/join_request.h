@@ -11,15 +11,15 @@ namespace relan::room {
 
 struct JoinRequest {
   std::string room;
-  bool extended = false;
-  uint8_t tag = 0;
-  uint16_t hold_seconds = 0;    // zero disables resume, and so ACKs too
-  std::optional<Token> resume;  // only with a hold
+  bool extended = false;        // the client asks for relan's extensions to the room protocol
+  uint8_t tag = 0;              // the application protocol that the client declares
+  uint16_t hold_seconds = 0;    // how long to keep the client's place after a disconnect; 0 disables ACKs
+  std::optional<Token> resume;  // reclaims a kept place; needs hold_seconds
 
   friend bool operator==(const JoinRequest&, const JoinRequest&) = default;
 };
 
-// Never fails. Unknown or malformed parameters are ignored, as a stock (gasm) relay ignores the whole query.
+// Never fails. Unknown or malformed parameters are ignored.
 JoinRequest parse_request(std::string_view target);
 
 // Returns `target` with the request's parameters appended to its query.

@@ -11,15 +11,15 @@
 
 namespace relan::room {
 
-// The state that lets a membership survive a reconnect.
+// Lets a member resume: keep its membership (its place in the room) and its messages across a reconnect.
 struct ResumeState {
   RetransmitBuffer retransmit;
   Ticket ticket;
-  // After a rejoin, the previous membership's token. The client has no other if the new WELCOME was lost.
+  // After a rejoin, the old token. It stays valid because the WELCOME with the new token may be lost.
   std::optional<Token> previous_token;
   uint32_t attempt = 0;  // of the last RESUME
   Time away_since;
-  Time dials_paid_until;  // see Relay::exempt_resume()
+  Time dials_paid_until;  // rate limit on reconnects that bypass the server's connection limits
 };
 
 struct MemberState {
@@ -33,7 +33,7 @@ struct MemberState {
   bool overflowed = false;  // accepts no more messages; evicted after the current one is forwarded
   RelayConnection* connection = nullptr;  // null only while the member is away
   std::unique_ptr<SendQueue> queue;       // created on demand: most messages go straight to the link
-  std::unique_ptr<ResumeState> hold;      // null unless the client asked for a hold
+  std::unique_ptr<ResumeState> hold;      // null unless the client asked to be able to resume
   Room* room = nullptr;
   Time paid_until;  // the rate limit pauses the member until this time
   Time last_drained;

@@ -31,7 +31,7 @@ void write_member(Writer<Capacity>& out, Member member) {
   out.u8(member.index).u8(flags(member.extended, kExtendedFlag, member.away, kAwayFlag)).u8(member.tag);
 }
 
-// A stock (gasm) relay omits the flags and the tag, which then read as zero.
+// A stock relay omits the flags and the tag, which then read as zero.
 Member read_member(Reader& reader) {
   const Index index = reader.u8();
   const uint8_t bits = reader.u8();

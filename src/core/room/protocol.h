@@ -1,4 +1,6 @@
-// Encodes and parses the room protocol, which docs/contributors/protocol.md specifies.
+// Encodes and parses the room protocol, which docs/contributors/protocol.md specifies. It is the relay
+// protocol of gasm, a third-party wasm game runtime, plus relan's extensions. An "extended" client or relay
+// supports the extensions, and a "stock" one does not.
 #pragma once
 
 #include <optional>
@@ -30,6 +32,7 @@ enum class Type : uint8_t {
   kExtendedData = 0x11,  // class, destination or sender, payload
 };
 
+// Ordered is reliable. Datagrams are sent first, but may be dropped. Bulk is reliable, and is sent last.
 enum class Class : uint8_t { kOrdered = 0, kDatagram = 1, kBulk = 2 };
 
 struct Member {
@@ -43,10 +46,10 @@ struct Member {
 
 using Token = std::array<uint8_t, 16>;
 
-// The credential for resuming a membership.
+// The credential for resuming: continuing a membership (a place in the room) on a new connection.
 struct Ticket {
   Token token{};
-  Duration hold{};  // how long the relay holds the membership of an away member, in whole seconds
+  Duration hold{};  // how long the relay waits for a disconnected ("away") member, in whole seconds
 
   friend bool operator==(const Ticket&, const Ticket&) = default;
 };

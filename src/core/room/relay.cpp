@@ -83,7 +83,7 @@ void Relay::welcome(MemberState& member, Time now) {
   send_control(*member.connection, websocket::Opcode::kBinary, encode(welcome));
 }
 
-// A Close frame could also come from a proxy, so a resumable member first gets an explicit dismissal.
+// A member with a hold first gets a LEAVE for its own index. A bare Close frame could be from a proxy.
 void Relay::evict(MemberState& member, websocket::CloseCode code, std::optional<Drop> reason, Time now) {
   if (reason) drops_.add(*reason);
   RelayConnection* link = member.connection;
@@ -134,7 +134,7 @@ size_t Relay::dismiss(const std::function<bool(const MemberState&)>& is_selected
   std::vector<MemberState*> selected;
   std::ranges::copy_if(members_.items(), std::back_inserter(selected),
                        [&](const MemberState* member) { return is_selected(*member); });
-  for (MemberState* member : selected) member->overflowed = true;
+  for (MemberState* member : selected) member->overflowed = true;  // blocks the LEAVEs of the others
   for (MemberState* member : selected) evict(*member, websocket::CloseCode::kRemoved, Drop::kRemoved, now);
   remove_overflowed(now);
   return selected.size();
@@ -146,7 +146,7 @@ void Relay::close_all(Time now) {
   while (!members_.empty()) {
     MemberState& member = *members_.items().back();
     // Deliver the backlog, such as a host's final messages to a slow guest.
-    if (member.connection != nullptr) drain_queue(member, SIZE_MAX, false, now);
+    if (member.connection != nullptr) drain_queue(member, SIZE_MAX, /*paced=*/false, now);
     evict(member, websocket::CloseCode::kGoingAway, std::nullopt, now);
   }
   for (RelayConnection* link : std::vector(memberless_.items())) {

@@ -16,25 +16,25 @@ struct RelayLimits {
   size_t max_peers = 32;  // in one room
   size_t max_message = 1 * kMiB;
   // Limits on one member's unsent and unacknowledged ordered and bulk messages. Exceeding either evicts the
-  // member. The stream windows of a LAN member add up to 12 MiB at most.
+  // member. The receive windows of a member's TCP and SPX streams (lan/streams.h) total at most 12 MiB.
   size_t max_queue_bytes = 16 * kMiB;
   size_t max_queue_messages = 262144;
   // Limit on the bytes buffered for all members. Above it, the members with the most are evicted.
   size_t max_queue_total = 512 * kMiB;
   // Bytes per second from one member, with a burst of one second. Zero disables the limit.
   size_t max_rate = 8'000'000;
-  Duration max_hold = std::chrono::seconds(300);
+  Duration max_hold = std::chrono::seconds(300);  // a hold keeps a disconnected member's place in the room
   // Idle timeout for a member without a hold. The relay sends a ping after a third of this time.
   Duration dead_after = std::chrono::seconds(45);
-  Duration away_after = std::chrono::milliseconds(1500);  // idle time, for a member with a hold
-  Duration resume_timeout = std::chrono::seconds(10);     // timeout for RESUME on a standby link
+  Duration away_after = std::chrono::milliseconds(1500);  // idle time until a hold starts
+  Duration resume_timeout = std::chrono::seconds(10);     // for a reconnected link to send RESUME
   Duration close_timeout = std::chrono::seconds(2);       // timeout for the closing handshake
 };
 
 // The relay's protocol logic, with no I/O: WebSocket bytes in, WebSocket bytes out.
 //
 // For each connection, call open() or reject() once, handle_input() with received bytes, and
-// handle_disconnect() before destroying the RelayConnection. After a round of input, send the output of each
+// handle_disconnect() before destroying the RelayConnection. After a batch of input, send the output of each
 // connection that poll_ready() returns, calling refill() first and whenever the output runs empty. Call
 // handle_timeout() at next_deadline().
 class Relay {
@@ -59,15 +59,15 @@ class Relay {
 
   Relay(const RelayLimits& limits, Random random, Observer observer = {});
 
-  // Whether the request resumes a held membership, and so is exempt from the limits on new connections. Each
-  // membership gets kFreeDialsPerMinute exemptions, for at most kFreeDialsAtOnce standby links at a time.
+  // Whether the request reclaims a held place, and so is exempt from the limits on new connections. Each
+  // member gets kFreeDialsPerMinute exemptions, for at most kFreeDialsAtOnce links that await RESUME.
   bool exempt_resume(const JoinRequest& request, Time now);
   // Joins the requested room, creating it if necessary. With a resume token, waits for RESUME instead.
   void open(RelayConnection& link, const JoinRequest& request, Time now);
   // Rejects a new connection: sends what is already in its output, then closes it.
   void reject(RelayConnection& link, Time now);
 
-  // Empty input only resets the idle timer. The rate limit charges `wire_size`, the size with TLS, if larger.
+  // Empty input only resets the idle timer. `wire_size`, the size with TLS, counts for the rate limit.
   void handle_input(RelayConnection& link, MutableBytes input, Time now, size_t wire_size = 0);
   void handle_disconnect(RelayConnection& link, Time now);
   void handle_timeout(Time now);
@@ -163,7 +163,7 @@ class Relay {
   std::vector<RelayConnection*> ready_;  // for poll_ready(); null where a link has disconnected
   size_t next_ready_ = 0;
   std::vector<MemberState*> overflowed_;
-  std::array<ByteQueue, 2> frames_;  // the message being forwarded, in its stock and extended encodings
+  std::array<ByteQueue, 2> frames_;  // the message being forwarded, encoded as kData and as kExtendedData
   bool hit_backlog_ = false;         // that message was queued for a member who reads too slowly
   size_t surcharge_ = 0;             // rate-limit cost of the current input beyond its size, in bytes
 

@@ -17,7 +17,7 @@ class RelayConnection {
  public:
   enum class State : uint8_t {
     kNew,      // not yet passed to Relay::open
-    kStandby,  // connected with a resume token; waiting for RESUME
+    kStandby,  // a member has reconnected, and must send RESUME to reclaim its place
     kOpen,     // attached to a member of a room
     kClosing,  // the relay's Close frame is queued; waiting for the client's
     kClosed,   // send the remaining output, then close the socket
@@ -40,9 +40,9 @@ class RelayConnection {
   [[nodiscard]] bool paused() const { return paused_; }
 
   [[nodiscard]] size_t bytes() const { return output_.size() + decoder_.bytes(); }
-  void trim(size_t spared) {
-    output_.trim(spared);
-    decoder_.trim(spared);
+  void trim(size_t keep_capacity) {
+    output_.trim(keep_capacity);
+    decoder_.trim(keep_capacity);
   }
 
  private:

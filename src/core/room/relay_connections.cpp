@@ -49,11 +49,11 @@ void Relay::handle_input(RelayConnection& link, MutableBytes input, Time now, si
   if (link.member_ != nullptr && limits_.max_rate > 0) charge(*link.member_, size + surcharge_, now);
 }
 
-// A browser answers pings even for a suspended page. So a lone pong extends the hold, but does not end
-// "away".
+// A browser answers pings even for a suspended page. So a lone pong keeps the member's place in the room, but
+// the member stays away.
 void Relay::handle_input_while_away(MemberState& member, ByteView input, Time now) {
   constexpr uint8_t kPong = 0x80 | static_cast<uint8_t>(websocket::Opcode::kPong);
-  constexpr size_t kEmptyFrame = 6;
+  constexpr size_t kEmptyFrame = 6;  // header and masking key
   if (input.size() == kEmptyFrame && input[0] == kPong) {
     member.hold->away_since = now;
   } else {

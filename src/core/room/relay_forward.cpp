@@ -12,8 +12,9 @@ constexpr size_t kMaxDirectOutput = 64 * kKiB;
 
 // Minimum rate-limit cost of a message in bytes, so that a flood of empty messages is limited too.
 constexpr size_t kMinMessageCost = 64;
-// A slow reader should not be evicted by another member's flood. So a message to a member who reads but has a
-// large backlog costs this many times its size. At the default rate, that still leaves a game 250 kB/s.
+// A slow reader should not be evicted by another member's flood. So if a recipient is reading but has a large
+// backlog, the sender's rate limit is charged this many times the message's size. At the default rate, the
+// sender can still send 250 kB/s.
 constexpr size_t kBacklogCostFactor = 32;
 constexpr size_t kMaxBacklogCharge = 128 * kKiB;  // cap per message, to avoid pauses of seconds
 constexpr Duration kActiveReaderWindow = std::chrono::seconds(1);
@@ -34,7 +35,7 @@ void Relay::handle_message(MemberState& from, ByteView message, Time now) {
   surcharge_ += kMinMessageCost - std::min(kMinMessageCost, message.size());
   if (from.hold) {
     from.hold->retransmit.note_received(message, now);
-    if (from.hold->retransmit.wants_ack(false, now)) mark_ready(*from.connection);
+    if (from.hold->retransmit.wants_ack(/*piggyback=*/false, now)) mark_ready(*from.connection);
   }
   const auto data = parse_data(message, Direction::kToRelay);
   if (data && (from.info.extended || message.front() == static_cast<uint8_t>(Type::kData))) {
@@ -131,7 +132,7 @@ void Relay::refill(RelayConnection& link, size_t budget, Time now) {
     websocket::append_frame(link.output_, websocket::Opcode::kBinary,
                             member->hold->retransmit.make_ack(now).view());
   }
-  drain_queue(*member, budget, true, now);
+  drain_queue(*member, budget, /*paced=*/true, now);
 }
 
 void Relay::drain_queue(MemberState& member, size_t budget, bool paced, Time now) {
@@ -148,7 +149,7 @@ void Relay::drain_queue(MemberState& member, size_t budget, bool paced, Time now
         member.queue->pop(now, bulk ? SendQueue::Allowed::kAll : SendQueue::Allowed::kAllButBulk);
     if (!frame) return;
     if (retransmit != nullptr) {
-      if (retransmit->wants_ack(true, now))
+      if (retransmit->wants_ack(/*piggyback=*/true, now))
         websocket::append_frame(output, websocket::Opcode::kBinary, retransmit->make_ack(now).view());
       retransmit->note_sent({frame->bytes}, frame->message_class, now);
     }

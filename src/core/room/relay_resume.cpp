@@ -1,4 +1,4 @@
-// The parts of Relay that hold a membership while its link is down, and resume it on a new link.
+// The parts of Relay that hold a member's place while its link is down, and resume on a new link.
 #include <algorithm>
 
 #include "core/room/relay.h"
@@ -28,7 +28,7 @@ bool Relay::exempt_resume(const JoinRequest& request, Time now) {
   constexpr Duration kMinute = std::chrono::minutes(1);
   const auto room = request.resume ? rooms_.find(request.room) : rooms_.end();
   const MemberState* member = room == rooms_.end() ? nullptr : find_by_token(*room->second, *request.resume);
-  // The client chose the previous token, so accepting it would exempt any number of new memberships.
+  // Accept only the current token. A client can invent a previous_token, and so gain unlimited exemptions.
   if (member == nullptr || !tokens_equal(member->hold->ticket.token, *request.resume)) return false;
   const auto has_same_token = [&](const RelayConnection* link) {
     return link->standby_->request.resume == request.resume;
@@ -117,7 +117,7 @@ void Relay::end_standby(RelayConnection& link) {
   erase_if_empty(*standby->room);
 }
 
-// The relay sends nothing to an away member, so a client whose upstream alone has failed also times out.
+// An away member gets no messages or ACKs. So its client times out even if only its sending direction failed.
 void Relay::set_away(MemberState& member, bool away, Time now) {
   if (std::exchange(member.info.away, away) == away) return;
   member.hold->away_since = now;
@@ -132,7 +132,7 @@ void Relay::set_away(MemberState& member, bool away, Time now) {
 void Relay::handle_ack(MemberState& member, uint32_t count, Time now) {
   if (!member.hold->retransmit.handle_ack(count, now)) return drops_.add(Drop::kUnknownMessage);
   if (member.queue && !member.queue->empty())
-    mark_ready(*member.connection);  // the bulk window may have opened
+    mark_ready(*member.connection);  // the ACK may allow more bulk messages
 }
 
 }  // namespace relan::room

@@ -1,5 +1,5 @@
-// The timers of Relay. A periodic sweep over all members is cheaper than per-member timers, which every
-// message would have to reset.
+// The timers of Relay. One periodic sweep checks all members. Per-member timers would cost more, because
+// every message would have to reset one.
 #include <algorithm>
 
 #include "core/room/relay.h"
@@ -47,9 +47,9 @@ void Relay::begin_sweep(Time now) {
 
 void Relay::sweep_member(MemberState& member, Time now) {
   // Unused capacity counts towards no limit, so only a little is kept between full trims.
-  const size_t spared = sweep_.trims ? 0 : 32 * kKiB;
-  if (member.connection != nullptr) member.connection->trim(spared);
-  if (member.hold) member.hold->retransmit.trim(spared);
+  const size_t keep_capacity = sweep_.trims ? 0 : 32 * kKiB;
+  if (member.connection != nullptr) member.connection->trim(keep_capacity);
+  if (member.hold) member.hold->retransmit.trim(keep_capacity);
   if (member.queue) {
     member.queue->shed_stale(now);
     member.queue->trim();
@@ -66,7 +66,8 @@ void Relay::check_idle(MemberState& member, Time now) {
   RelayConnection& link = *member.connection;
   const Duration idle = now - link.since_;
   if (member.hold && idle >= limits_.away_after) set_away(member, true, now);
-  if (member.hold && !member.info.away && member.hold->retransmit.wants_ack(false, now)) mark_ready(link);
+  if (member.hold && !member.info.away && member.hold->retransmit.wants_ack(/*piggyback=*/false, now))
+    mark_ready(link);
 
   const Duration ping_after =
       (member.info.away ? std::min(limits_.dead_after, member.hold->ticket.hold) : limits_.dead_after) / 3;

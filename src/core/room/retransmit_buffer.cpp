@@ -35,17 +35,17 @@ ByteView RetransmitBuffer::replay(Time now) {
 void RetransmitBuffer::note_received(ByteView message, Time now) {
   const auto message_class = class_of(message);
   if (!message_class) return;
-  // Incoming datagrams enable the window too: outgoing bulk would delay the ACKs that the other end waits
-  // for.
+  // Limit our bulk output while we receive datagrams, too. The other end then limits its own bulk by our
+  // ACKs, and our bulk output would delay those ACKs.
   if (message_class == Class::kDatagram) return window_.note_datagram(now);
   ++received_;
-  unacked_weight_ +=
+  ack_owed_weight_ +=
       message.size() * (message_class == Class::kBulk ? kAckThreshold / BulkWindow::kAckEvery : 1);
 }
 
 Ack RetransmitBuffer::make_ack(Time now) {
   last_sent_ = last_ack_ = now;
-  unacked_weight_ = 0;
+  ack_owed_weight_ = 0;
   return encode_ack(received_);
 }
 

@@ -5,8 +5,9 @@
 
 namespace relan::room {
 
-// One end's reliability state for a resumable membership: keeps sent messages until they are acknowledged,
-// and counts received messages. Used by both the relay and the client. The owner must limit the size.
+// Keeps sent messages until they are acknowledged, so that they can be sent again after a reconnect. Also
+// counts received messages, for our own ACKs. Used by both the relay and the client. The owner must limit the
+// size.
 class RetransmitBuffer {
  public:
   // An end that has sent nothing for this long sends ACK.
@@ -32,25 +33,26 @@ class RetransmitBuffer {
   [[nodiscard]] bool may_send_bulk(Time now) const { return window_.is_open(now); }
   [[nodiscard]] size_t bytes() const { return unacknowledged_.bytes(); }
   [[nodiscard]] size_t count() const { return unacknowledged_.count(); }
-  void trim(size_t spared) { unacknowledged_.trim(spared); }
+  void trim(size_t keep_capacity) { unacknowledged_.trim(keep_capacity); }
 
-  // Call with every received message. Counts those that ACKs cover (see class_of()).
+  // Call with every received message. Counts all but datagrams, WELCOME, ACK and RESUME.
   void note_received(ByteView message, Time now);
   [[nodiscard]] uint32_t received() const { return received_; }
 
   // When an ACK is due even if there is nothing else to send.
   [[nodiscard]] Time ack_deadline() const {
-    return unacked_weight_ >= kAckThreshold ? Time() : last_sent_ + kHeartbeat;
+    return ack_owed_weight_ >= kAckThreshold ? Time() : last_sent_ + kHeartbeat;
   }
   // Whether to send an ACK now. `piggyback` means that other output is about to be sent anyway.
   [[nodiscard]] bool wants_ack(bool piggyback, Time now) const {
-    return now >= ack_deadline() || (piggyback && unacked_weight_ > 0 && now - last_ack_ >= kAckDelay);
+    return now >= ack_deadline() || (piggyback && ack_owed_weight_ > 0 && now - last_ack_ >= kAckDelay);
   }
   Ack make_ack(Time now);
 
  private:
   static constexpr Duration kAckDelay = std::chrono::milliseconds(200);
-  // Received bytes that force an ACK. Bulk bytes weigh more, because the sender's window waits for the ACK.
+  // Received bytes that force an ACK. Bytes of Class::kBulk (stream data and downloads) count 16 times,
+  // because their sender's congestion window waits for the ACK.
   static constexpr size_t kAckThreshold = 64 * kKiB;
 
   Time last_sent_;
@@ -60,7 +62,7 @@ class RetransmitBuffer {
   uint32_t acknowledged_ = 0;  // message counts wrap around
 
   uint32_t received_ = 0;
-  size_t unacked_weight_ = 0;
+  size_t ack_owed_weight_ = 0;  // bytes received since our last ACK, weighted as for kAckThreshold
   Time last_ack_;
 };
 

@@ -95,7 +95,7 @@ bool RoomClient::send(Class message_class, Index to, ByteView head, ByteView bod
   Writer<3> header;
   header.u8(static_cast<uint8_t>(extended_ ? Type::kExtendedData : Type::kData));
   if (extended_) header.u8(static_cast<uint8_t>(message_class)).u8(to);
-  // Bulk messages share one lane, because a broadcast must stay in order with the unicasts around it.
+  // The queue keeps order only within a lane. Bulk uses one lane, so broadcasts and unicasts stay in order.
   const Index lane = message_class == Class::kDatagram ? to : kEveryone;
   queue_->push(message_class, lane, {header.view(), head, body}, now);
   return true;

@@ -9,9 +9,9 @@
 
 namespace relan::room {
 
-// We have joined: see RoomClient::index() and RoomClient::roster().
+// We have joined the room. RoomClient::index() and RoomClient::roster() are now valid.
 struct Welcomed {};
-// We have lost the membership, and with it the roster and all queued messages.
+// We have lost our membership (our place in the room), and with it the roster and all queued messages.
 struct MembershipEnded {};
 struct Joined {
   Member member;
@@ -28,7 +28,8 @@ struct Presence {
 // The payload of Data points into the message passed to handle_message().
 using Event = std::variant<Welcomed, MembershipEnded, Joined, Left, Presence, Data>;
 
-// The client's state machine for the room protocol, on a relan relay or a stock (gasm) relay. Does no I/O.
+// The client's state machine for the room protocol. Works with relan's relay, and with a stock relay (one
+// without relan's extensions). Does no I/O.
 class RoomClient : NonCopyable {
  public:
   enum class State : uint8_t { kWaiting, kInRoom, kRoomFull, kNotARelay };
@@ -43,15 +44,15 @@ class RoomClient : NonCopyable {
   // Discards the membership and all queued messages, and waits for a new WELCOME. Keeps the ticket and index.
   void reset();
 
-  // Call on a new link that was dialed with the ticket. Queues a RESUME, which accepts a new membership
-  // instead if `rejoin` is set. Nothing else is sent until the relay answers.
+  // Call after reconnecting with ticket(). Queues a RESUME, which asks to continue the membership. With
+  // `rejoin`, the relay may grant a new membership instead. Nothing else is sent until the relay answers.
   void begin_resume(bool rejoin);
   [[nodiscard]] bool resuming() const { return resuming_; }
   // Whether this answer to RESUME means that the membership is lost. If so, reset() before handling it.
   [[nodiscard]] bool ends_membership(ByteView message) const;
 
   // Queues `head` and `body` as one payload. A stock relay has no unicast and delivers every message to
-  // everyone, so the payload must identify its recipient.
+  // everyone, so the payload must identify its recipient. Returns false outside a room, or at kMaxBacklog.
   bool send(Class message_class, Index to, ByteView head, ByteView body, Time now);
 
   // Returns the next message for the relay, which is valid until the next call of any method.

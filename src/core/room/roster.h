@@ -6,8 +6,8 @@
 
 namespace relan::room {
 
-// Tracks the other members of the room. A relan relay lists them in WELCOME. A stock (gasm) relay only counts
-// them, so some members stay unidentified until they send a message or leave.
+// Tracks the other members of the room. A relan relay lists them in WELCOME. A stock relay (one without
+// relan's extensions) only counts them, so some members stay unidentified until they send a message or leave.
 class Roster {
  public:
   Roster() = default;

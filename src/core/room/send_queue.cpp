@@ -74,7 +74,8 @@ void SendQueue::push_join(Parts message, Time now) {
 }
 
 void SendQueue::push_leave(Index lane, Parts message, Time now) {
-  // Keep the leaver's last datagrams, which may be a goodbye. Drop older ones now: the ordered queue cannot.
+  // The leaver's datagrams move to the ordered queue, which never drops. So keep only the last few, because
+  // they may announce that the game is quitting.
   TimedQueue& datagrams = datagrams_[lane];
   while (datagrams.count() > 1 && datagrams.bytes() > kMaxDatagramLead) {
     datagrams_.pop(datagrams);

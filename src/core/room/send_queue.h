@@ -8,9 +8,9 @@
 
 namespace relan::room {
 
-// Priority queue of the messages waiting for one link, with the ordering guarantees of the three classes.
-// Used by both the relay and the client. The queue drops excess datagrams; the owner must limit the other
-// classes.
+// Priority queue of the messages waiting for one link: datagrams first, then ordered messages, then bulk
+// (stream data and downloads). Used by both the relay and the client. The queue drops excess datagrams; the
+// owner must limit the other classes.
 class SendQueue {
  public:
   // Holds a burst of sixteen of the largest UDP datagrams.
@@ -26,7 +26,7 @@ class SendQueue {
   // download does not delay another's traffic. Order is kept within a lane.
   void push(Class message_class, Index lane, Parts message, Time now);
 
-  // Queues a JOIN, AWAY or BACK, which no later message may overtake.
+  // Queues a JOIN, AWAY or BACK. No later message overtakes it, not even a datagram.
   void push_join(Parts message, Time now);
   // Queues a LEAVE behind all messages in the leaver's lanes.
   void push_leave(Index lane, Parts message, Time now);

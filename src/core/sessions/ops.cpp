@@ -102,7 +102,7 @@ void read_field(const Dialect& dialect, char field, LittleReader& reader, Op& op
 
 }  // namespace
 
-// Counters start at 1, because a message from a player with counter 0 would parse as a LAN frame.
+// Id counters start at 1. With counter 0, a player's message would start like a LAN frame to 10.0.x.x.
 const Dialect kDirectPlay{.column = 0,
                           .number_size = 4,
                           .players = {0x10000, 0x100, 1},

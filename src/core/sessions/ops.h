@@ -1,4 +1,5 @@
-// Encodes and decodes the session ops of DirectPlay and Activenet. See docs/contributors/protocol.md.
+// Encodes and decodes the messages ("ops") that carry DirectPlay and Activenet, two game session APIs, over a
+// room. A "stock" peer is a client without relan's extensions. See docs/contributors/protocol.md.
 #pragma once
 
 #include <array>
@@ -64,7 +65,7 @@ struct Op {
   Index to = room::kEveryone;
   Index owner = room::kEveryone;  // a player's owner, or the session host that a KNOCK addresses
   Id id = 0;
-  Id other = 0;  // a message's destination, or a link's group
+  Id other = 0;  // a message's destination, or the group that a player joins or leaves
   uint16_t key = 0;
   uint32_t number = 0;  // a REFUSE's result, or the number that identifies a join attempt
   std::string name;     // or a password

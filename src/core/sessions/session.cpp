@@ -109,7 +109,7 @@ void Session::dispatch(Index from, Op op) {
     default: break;
   }
   if (op.to != room::kEveryone && op.to != index_) return;
-  // In a stock host's roster, PDATA has no recipient and describes players that the host does not own.
+  // In a stock host's roster, kData has no recipient and describes players that the host does not own.
   const bool restates = op.kind == Op::Kind::kData && !dialect_.players.is_from(from, op.id);
   if (op.to == index_ || restates) {
     if (catching_up_ && from == host_) return restore(op);
@@ -133,7 +133,7 @@ void Session::handle_session(Index from, Op op) {
   Description& announced = op.description;
   const bool extended = about && about->instance == announced.instance;
   if (extended) announced.application = about->application;
-  // We may have joined between this host's ABOUT and SESSION. Ask again before treating the host as stock.
+  // A relan host sends ABOUT before SESSION, but we may have joined between the two. So ask again.
   if (!extended && silent_peers_[from]) return post({Op::Kind::kHere});
 
   const Listing* listed = find_listing(announced.instance);

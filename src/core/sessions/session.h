@@ -9,7 +9,7 @@
 
 namespace relan::sessions {
 
-// A change in the session, or a player's message. The game receives both in one order.
+// A change in the session, or a player's message. The game receives both through one queue.
 struct Event {
   enum class Type : uint8_t {
     kMessage,
@@ -29,7 +29,7 @@ struct Event {
   Type type = Type::kMessage;
   bool own = false;  // caused by our own call; for kHostChanged, we are the new host
   Id id = 0;         // the sender, or the player or group concerned
-  Id other = 0;      // a message's local destination, or a link's group
+  Id other = 0;      // a message's local destination, or the group that a player joined or left
   Bytes data;
 };
 
@@ -45,8 +45,9 @@ class SessionListener : NonCopyable {
 // One member's state machine for DirectPlay or Activenet sessions. "Host" here means the session host, and a
 // stock peer is a client without relan's extensions. docs/contributors/protocol.md has the rules.
 //
-// The relay delivers ops to everyone in one order, and each fact has one writer: the owner for a player, the
-// host for the description and admissions. So members agree, and elect the same new host without messages.
+// The relay delivers ops (protocol messages) to everyone in one order, and each fact has one writer: the
+// owner for a player, the host for the description and admissions. So members agree, and elect the same new
+// host without messages.
 class Session final : public transport::PeerListener {
  public:
   enum class State : uint8_t { kNotInRoom, kOutside, kJoining, kMember };
@@ -58,7 +59,7 @@ class Session final : public transport::PeerListener {
     kNoSession,
     kNoSuchSession,
     kWrongPassword,
-    kNoRoom,
+    kNoRoom,  // the session is full or closed
     kUnanswered,
     kNotAllowed,
     kUnknownId,
@@ -77,7 +78,7 @@ class Session final : public transport::PeerListener {
   static constexpr Duration kHereInterval = std::chrono::seconds(1);
   // Applies if the session sets no maximum. A stock peer never tracks more players than this.
   static constexpr uint32_t kDefaultMaxPlayers = 16;
-  // The game's calls fail above this backlog, which reserves queue space for the protocol's own ops.
+  // The game's calls fail while this many bytes are unsent. The rest of the queue is for the protocol's ops.
   static constexpr size_t kMaxBacklog = 2 * kMiB;
   static constexpr size_t kMaxJournal = 4096;
   // Rate limits for join requests and HERE ops, per member and per kJoinTimeout.
@@ -87,14 +88,14 @@ class Session final : public transport::PeerListener {
   Session(const Dialect& dialect, transport::PeerSender& sender, SessionListener& listener)
       : dialect_(dialect), sender_(sender), listener_(listener) {}
 
-  // Returns the known sessions, and sends HERE at most once per kHereInterval.
+  // Returns the known sessions, and broadcasts a query (HERE) at most once per kHereInterval.
   const std::vector<Listing>& discover();
   Result create(Description description, std::string_view password);
   // kOk means that the join has started. Read join_result() once the state is no longer kJoining.
   Result join(const Guid& instance, std::string_view password);
   [[nodiscard]] Result join_result() const { return join_result_; }
   void close();
-  Result describe(Description description, std::string_view password);
+  Result describe(Description description, std::string_view password);  // host only: changes the settings
 
   std::variant<Id, Result> create_player(std::string_view name, std::string_view long_name, ByteView data);
   Result destroy_player(Id id);
@@ -103,7 +104,7 @@ class Session final : public transport::PeerListener {
   Result set_data(Id id, uint16_t key, ByteView data);
   std::variant<Id, Result> create_group(std::string_view name, std::string_view long_name, ByteView data);
   Result destroy_group(Id id);
-  Result set_link(Id group, Id player, bool linked);
+  Result set_link(Id group, Id player, bool linked);  // adds the player to the group, or removes it
   Result send(Id from, Id to, ByteView data);
 
   [[nodiscard]] State state() const { return state_; }

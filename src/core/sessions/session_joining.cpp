@@ -139,7 +139,7 @@ void Session::handle_answer(Index from, const Op& op) {
   if (by_our_host && state_ == State::kMember) members_[op.to] = true;
 }
 
-// Drops the joiner's entries up to its request: the host has seen those ops, which may be another session's.
+// Erases the joiner's journal entries up to its request. Those ops may belong to another session.
 void Session::forget_until_request(const Op& answer) {
   const auto is_joiners = [&](const JournalEntry& entry) { return entry.from == answer.to; };
   const auto request = std::ranges::find_if(journal_, [&](const JournalEntry& entry) {

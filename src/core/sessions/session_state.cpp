@@ -59,7 +59,7 @@ void Session::apply_data(Entry& player, const Op& op) {
   emit({Type::kPlayerData, player.owner == index_, op.id});
 }
 
-// A group outlives its creator's membership.
+// A group remains after its creator has left the session.
 bool Session::apply_group(Index from, const Op& op) {
   const bool is_creator = dialect_.groups.is_from(from, op.id);
   if (op.kind == Op::Kind::kDisband) {
@@ -94,7 +94,7 @@ bool Session::apply_regroup(Index from, const Op& op) {
   return true;
 }
 
-// The host may link another member's player. The owner repeats the op, so the owner's op is always last.
+// Adds a player to a group, or removes it. The owner repeats a change by the host, so the owner's op is last.
 bool Session::apply_link(Index from, const Op& op) {
   Entry* group = groups_.find(op.other);
   const Entry* player = players_.find(op.id);

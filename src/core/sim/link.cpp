@@ -32,7 +32,7 @@ class SimLink final : public link::Link {
     return std::nullopt;
   }
 
-  [[nodiscard]] Time last_received() const override { return last_heard_; }
+  [[nodiscard]] Time last_received() const override { return last_received_; }
 
   [[nodiscard]] bool has_room() const override {
     return state_ == State::kOpen && !blocked_ && output_.size() < kWriteSize;
@@ -49,7 +49,7 @@ class SimLink final : public link::Link {
 
   void close() override {
     if (state_ == State::kConnecting) {
-      set_closed(true);
+      set_closed(/*clean=*/true);
     } else if (state_ == State::kOpen) {
       send_frame(websocket::Opcode::kClose, {});
       state_ = State::kClosing;
@@ -57,7 +57,7 @@ class SimLink final : public link::Link {
   }
 
   void handle_timeout(Time now) override {
-    if (state_ == State::kConnecting && now >= connect_deadline_) set_closed(false);
+    if (state_ == State::kConnecting && now >= connect_deadline_) set_closed(/*clean=*/false);
   }
 
   [[nodiscard]] Time next_deadline() const override {
@@ -73,15 +73,15 @@ class SimLink final : public link::Link {
   bool read() {
     auto chunk = wire_->down.read(clock_);
     if (!chunk) {
-      if (wire_->down.ended()) set_closed(false);
+      if (wire_->down.ended()) set_closed(/*clean=*/false);
       return false;
     }
-    last_heard_ = clock_;
+    last_received_ = clock_;
     chunk_ = std::move(*chunk);
     input_ = chunk_;
     if (state_ == State::kConnecting) {
       state_ = State::kOpen;
-      input_ = input_.subspan(1);
+      input_ = input_.subspan(1);  // the byte that stands for the HTTP response
     }
     return true;
   }
@@ -94,7 +94,7 @@ class SimLink final : public link::Link {
   void handle_close(ByteView payload) {
     if (state_ != State::kClosing)
       failure_ = {link::Failure::Kind::kLost, link::describe_close(Reader(payload).u16()), true};
-    set_closed(true);
+    set_closed(/*clean=*/true);
   }
 
   void set_closed(bool clean) {
@@ -108,7 +108,7 @@ class SimLink final : public link::Link {
   std::shared_ptr<Wire> wire_;
   const Time& clock_;
   Time connect_deadline_ = clock_ + std::chrono::seconds(10);
-  Time last_heard_;
+  Time last_received_;
   State state_ = State::kConnecting;
   std::optional<link::Failure> failure_;
   Bytes chunk_;

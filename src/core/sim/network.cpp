@@ -21,7 +21,7 @@ std::unique_ptr<link::Link> SimNetwork::dial(Path& path, const link::Url& url) {
   std::erase_if(path.wires, [](const auto& old) { return old.use_count() == 1; });
   path.wires.push_back(wire);
   Connection& connection = connections_.emplace_back(options_.limits.max_message, wire);
-  connection.output().append(bytes_of("H"));
+  connection.output().append(bytes_of("H"));  // stands for the HTTP response
   const std::string target = options_.stock_relay ? url.target.substr(0, url.target.find('?')) : url.target;
   relay_->open(connection, room::parse_request(target), now_);
   flush(connection);

@@ -11,7 +11,7 @@ namespace relan::sim {
 
 struct Options {
   uint64_t seed = 1;
-  bool stock_relay = false;  // ignore the query, and so the extensions, as a stock (gasm) relay does
+  bool stock_relay = false;  // act as a relay without relan's extensions, by ignoring the URL's query
   room::RelayLimits limits;
 };
 

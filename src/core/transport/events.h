@@ -21,17 +21,17 @@ struct Peer {
 // We have joined the room, for the first time or after RoomExited.
 struct RoomEntered {
   room::Index index = 0;
-  bool extended = false;    // the relay supports relan's extensions: tags, unicast and resume
+  bool extended = false;    // the relay supports relan's extensions, such as unicast
   std::vector<Peer> peers;  // the members that the relay listed
-  size_t unlisted = 0;      // the members that a stock (gasm) relay only counted
+  size_t unlisted = 0;      // further members, which a relay without the extensions only counts
 };
 
-// We have lost our membership, and with it all peers and all queued messages.
+// We have lost our place in the room, and with it all peers and all queued messages.
 struct RoomExited {
   bool rejoining = false;  // if false, Ended follows
 };
 
-// The link to the relay went down or came back. The relay holds our membership in between.
+// The link to the relay went down or came back. The relay holds our place in between.
 struct LinkChanged {
   bool down = false;
 };
@@ -45,7 +45,7 @@ struct PeerLeft {
   Peer peer;
 };
 
-// The peer's link to the relay went down or came back: see `peer.member.away`.
+// The peer's link to the relay went down or came back. `peer.member.away` is true while it is down.
 struct PeerPresence {
   Peer peer;
 };

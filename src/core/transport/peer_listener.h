@@ -11,7 +11,7 @@ class PeerSender : NonCopyable {
  public:
   virtual ~PeerSender() = default;
 
-  // Same contract as PeerTransport::send().
+  // Queues a message for a peer or room::kEveryone. Returns false outside a room, or if the queue is full.
   virtual bool send(room::Class message_class, room::Index to, ByteView payload) = 0;
   // Bytes of reliable messages that are not yet sent.
   [[nodiscard]] virtual size_t backlog() const = 0;

@@ -7,10 +7,10 @@
 namespace relan::transport {
 
 // Carries messages between us and the other members of a room. Every protocol and front end reaches a room
-// through this class, which alone opens a connection to the relay and decides how a message travels.
+// through this class. No other class connects to a room or chooses how a message travels.
 //
-// The transport does no I/O. After each wait, call poll_event() until it returns nothing, then send(), then
-// flush(). A peer always appears in RoomEntered or PeerJoined before any other event names that peer.
+// The transport does no I/O. In each turn of the event loop, drain poll_event(), then send(), then flush(). A
+// peer always appears in RoomEntered or PeerJoined before any other event names that peer.
 class PeerTransport : NonCopyable {
  public:
   using State = RoomConnection::State;
@@ -21,7 +21,8 @@ class PeerTransport : NonCopyable {
 
   std::optional<Event> poll_event(Time now);
   // Queues `head` followed by `body` as one message, for a peer or for room::kEveryone. Returns false outside
-  // a room, or when the queue of reliable messages is full. A stock relay delivers every message to everyone.
+  // a room, or when the queue of reliable messages is full. Unless extended(), the relay ignores `to` and
+  // delivers to everyone.
   bool send(room::Class message_class, room::Index to, ByteView head, ByteView body, Time now) {
     return relay_.client().send(message_class, to, head, body, now);
   }
@@ -40,16 +41,16 @@ class PeerTransport : NonCopyable {
   std::optional<Duration> take_relay_rtt() { return relay_.take_rtt(); }
 
   [[nodiscard]] State state() const { return relay_.state(); }
-  // Why the link is down, the membership was lost, or the transport ended.
+  // Why the link is down, we lost our place in the room, or the transport ended.
   [[nodiscard]] const std::optional<link::Failure>& failure() const { return relay_.failure(); }
-  // Whether we hold a membership. Unlike state(), this stays true while leaving.
+  // Whether we have a place in the room. Unlike state(), this stays true while leaving.
   [[nodiscard]] bool in_room() const { return client().state() == room::RoomClient::State::kInRoom; }
-  // Whether a new link has asked for the membership, and the relay has not yet answered.
+  // Whether a new link has asked to reclaim our place, and the relay has not yet answered.
   [[nodiscard]] bool resuming() const { return client().resuming(); }
   [[nodiscard]] room::Index index() const { return client().index(); }
-  [[nodiscard]] bool extended() const { return client().extended(); }
+  [[nodiscard]] bool extended() const { return client().extended(); }  // the relay has relan's extensions
   [[nodiscard]] const room::Roster& roster() const { return client().roster(); }
-  // The resume token and hold time, if the relay holds memberships.
+  // The token that reclaims our place after a disconnect, and how long the relay holds the place, if it does.
   [[nodiscard]] const std::optional<room::Ticket>& ticket() const { return client().ticket(); }
   // Bytes of reliable messages that are not yet sent, and that are sent but not yet acknowledged.
   [[nodiscard]] size_t backlog() const { return client().backlog(); }
@@ -64,7 +65,7 @@ class PeerTransport : NonCopyable {
   RoomConnection relay_;
   std::array<Peer, 256> peers_;  // by index; the id is zero where no peer has been announced
   PeerId last_id_ = 0;
-  std::optional<room::Event> deferred_;  // waits for one poll, behind the PeerJoined of its unlisted peer
+  std::optional<room::Event> deferred_;  // returned next, after the PeerJoined for its peer
   bool end_reported_ = false;
 };
 

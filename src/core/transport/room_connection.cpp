@@ -9,7 +9,7 @@ namespace {
 
 using Kind = link::Failure::Kind;
 
-// Leave timeout when nothing is left to deliver. Closing only saves the peers from waiting out the hold.
+// Timeout for leaving once everything is delivered. Without a clean close, peers only see us leave later.
 constexpr Duration kCloseTimeout = std::chrono::seconds(2);
 
 }  // namespace

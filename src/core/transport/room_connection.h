@@ -7,16 +7,17 @@
 namespace relan::transport {
 
 struct ConnectionOptions {
-  uint8_t tag = 0;  // declares our application protocol to the peers: see room::Member
-  // How long the relay should hold the membership while the link is down. Zero disables resume.
+  uint8_t tag = 0;  // declares our application protocol to the peers; values are in room/payloads.h
+  // How long the relay should hold our membership (our place in the room) while the link is down. Zero
+  // disables resume, which is continuing the membership on a new link.
   uint16_t hold_seconds = 30;
   bool rejoin = true;  // after losing the membership, retry without limit for a new one
 };
 
 // Keeps a membership of a room across links: joins, resumes, rejoins and leaves. All I/O goes through Link.
 //
-// After each wait, drain poll_event(), send through client(), and call flush(). A Presence with our own index
-// reports that the link is down or back. Messages queue while the link is down.
+// In each turn of the event loop, drain poll_event(), send through client(), and call flush(). A Presence
+// with our own index reports that the link is down or back. Messages queue while the link is down.
 class RoomConnection {
  public:
   enum class State : uint8_t { kJoining, kInRoom, kRejoining, kLeaving, kEnded };
@@ -38,7 +39,7 @@ class RoomConnection {
   // the relay holds their messages and our membership for as long as the link lasts.
   void set_paused(bool paused, Time now);
 
-  // Forward to the Link. ping() does nothing while the link is down or paused.
+  // ping() measures the RTT to the relay, unless the link is down or paused. take_rtt() returns the result.
   void ping() {
     if (link_ && state_ == State::kInRoom && !failure_ && !paused_) link_->ping();
   }

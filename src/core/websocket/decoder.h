@@ -18,7 +18,7 @@ class Decoder {
  public:
   enum class Role : uint8_t {
     kServer,  // frames must be masked; a message above the limit is an error
-    // Frames must not be masked. A message above the limit is truncated: a stock (gasm) relay forwards
+    // Frames must not be masked. A message above the limit is truncated: third-party relays can forward
     // messages of any size, and one member's oversized message must not disconnect the others.
     kClient,
   };
@@ -31,8 +31,8 @@ class Decoder {
   // The status to close with after a protocol violation; otherwise kNone.
   [[nodiscard]] CloseCode error() const { return error_; }
 
-  // Applies ByteQueue::trim() to the reassembly buffer.
-  void trim(size_t spared = 0) { collected_.trim(spared); }
+  // Frees the reassembly buffer's unused storage, unless its capacity is at most `keep_capacity` bytes.
+  void trim(size_t keep_capacity = 0) { collected_.trim(keep_capacity); }
 
   [[nodiscard]] size_t bytes() const { return collected_.size(); }
 

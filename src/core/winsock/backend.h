@@ -1,5 +1,5 @@
 // Interfaces of the network beneath WinSock sockets: a room, or the machine's own network. WinsockSocket
-// implements all Windows-specific behaviour on top. No call blocks, and errors are WinSock codes.
+// adds the Windows-specific behaviour on top. No call blocks, and errors are WinSock codes.
 #pragma once
 
 #include <relan/winsock_constants.h>
@@ -32,7 +32,7 @@ struct WsaError {
 
 template <typename Value>
 struct Result {
-  Result(Value given) : value(std::move(given)) {}
+  Result(Value initial) : value(std::move(initial)) {}
   Result(WsaError failure) : error(failure.code) {}
 
   Value value{};
@@ -44,7 +44,7 @@ struct ReceivedDatagram {
   Endpoint from;
   Bytes data;
   uint8_t ipx_type = 0;
-  bool is_broadcast_or_multicast = false;  // sent by broadcast or multicast
+  bool is_broadcast_or_multicast = false;
 };
 
 // A multicast group, joined on one adapter.
@@ -57,7 +57,7 @@ struct MulticastGroup {
 
 // The socket options that a SocketBackend may need, with the values that getsockopt() returns.
 struct EndpointOptions {
-  int32_t share = 0;
+  int32_t share = 0;  // SO_REUSEADDR
   int32_t receive_buffer = 64 * 1024;
   int32_t no_delay = 0;
   int32_t keep_alive = 0;
@@ -86,7 +86,7 @@ class ByteStream : NonCopyable {
   // Returns the number of bytes accepted.
   virtual size_t write(ByteView data) = 0;
   virtual void finish() = 0;  // half-closes
-  // Call after finish(). Returns true if the operating system will complete the close by itself.
+  // Call after finish(). Returns true if the OS takes over the close, so the stream may be destroyed now.
   virtual bool detach() { return false; }
   virtual void configure(const EndpointOptions& /*options*/) {}
 
@@ -123,7 +123,7 @@ struct AdapterInfo {
   bool broadcasts = true;  // usually false for a VPN
 };
 
-// Returns the adapter of a virtual network: a room or a LanSim.
+// Returns the adapter of a virtual network: a room, or a LAN simulated on loopback.
 inline AdapterInfo virtual_adapter(Ipv4 address) {
   return {.name = "relan",
           .address = address,
@@ -132,7 +132,7 @@ inline AdapterInfo virtual_adapter(Ipv4 address) {
                        static_cast<uint8_t>(address.value)}};
 }
 
-// Must outlive the BoundEndpoints and ByteStreams that it creates.
+// A network that sockets bind to. Must outlive the BoundEndpoints and ByteStreams that it creates.
 class SocketBackend : NonCopyable {
  public:
   // Replaces listen()'s backlog argument, since connections arrive through a relay in bursts.
@@ -141,7 +141,7 @@ class SocketBackend : NonCopyable {
   virtual ~SocketBackend() = default;
 
   [[nodiscard]] virtual bool carries(Protocol protocol) const { return !is_ipx(protocol); }
-  // The caller has already checked for conflicts with the WinSock host's other sockets.
+  // The caller has already checked for conflicts with the application's other sockets.
   virtual Result<std::unique_ptr<BoundEndpoint>> bind(Protocol protocol, Endpoint local,
                                                       const EndpointOptions& options) = 0;
   // Returns the local address that `to` would see as the source.

@@ -10,8 +10,8 @@ namespace relan::winsock {
 // For SPX, also preserves message boundaries with a 16-bit length prefix.
 class BufferedStream {
  public:
-  // kNone is TCP. kJoined is SPX read as a byte stream, and kMessages is SPX read message by message.
-  enum class Framing : uint8_t { kNone, kJoined, kMessages };
+  // kNone is TCP. kByteStream is SPX read as a byte stream, and kMessages is SPX read message by message.
+  enum class Framing : uint8_t { kNone, kByteStream, kMessages };
 
   static constexpr size_t kMaxMessage = UINT16_MAX;
 

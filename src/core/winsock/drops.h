@@ -1,4 +1,4 @@
-// Reasons why a WinSock host dropped a datagram, a connection or a window message.
+// Reasons why the WinSock emulation dropped a datagram, a connection or a window message.
 #pragma once
 
 #include <string_view>
@@ -10,9 +10,9 @@ namespace relan::winsock {
 enum class Drop : uint8_t {
   kSocketOverflow,
   kNoSuchPort,
-  kFiltered,  // by connect(), shutdown() or an IPX option
-  kNetdrop,
-  kNotCarried,
+  kFiltered,    // by connect(), shutdown() or an IPX option
+  kNetdrop,     // RELAN_NETDROP is set, which drops incoming unicast datagrams for testing
+  kNotCarried,  // an ICMP message other than an echo request
   kBacklogFull,
   kCloseAbandoned,
   kMessageOverflow,

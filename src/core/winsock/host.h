@@ -1,4 +1,4 @@
-// A WinSock host: the state, names and switches that one machine's sockets share.
+// A WinSock host is one emulated machine: the state, names and switches (settings) that its sockets share.
 #pragma once
 
 #include <list>
@@ -37,7 +37,7 @@ class WinsockHost {
   // Resets connections with unsent bytes, so that their peers do not mistake truncation for a clean close.
   void reset_unsent();
 
-  // Returns the adapters as the game sees them, with the ADAPTER_IP switch applied.
+  // Returns the adapters as the game sees them. If RELAN_ADAPTER_IP is set, each has that address.
   std::vector<AdapterInfo> adapters();
   std::string name() { return network_.host_name(); }
   // Resolves `name` after applying aliases. No addresses means unknown, or left to the system's resolver.
@@ -45,7 +45,7 @@ class WinsockHost {
   std::optional<std::string> name_of(Ipv4 address);
   void trace_lookup(std::string_view name, const HostEntry& found);
 
-  // Advertises an IPX socket through SAP.
+  // Advertises an IPX socket through the Service Advertising Protocol.
   int advertise(WinsockSocket& socket, uint16_t type, std::string_view name);
 
   // Called by WinsockSocket
@@ -54,9 +54,9 @@ class WinsockHost {
   Result<std::unique_ptr<BoundEndpoint>> bind(const WinsockSocket& socket, Endpoint local);
   // Takes over a closed socket's connection, to finish sending and close gracefully.
   void close_gracefully(BufferedStream connection);
-  // Maps the fake address of the ADAPTER_IP switch to loopback. Other addresses are unchanged.
+  // Maps the fake address of RELAN_ADAPTER_IP to loopback. Other addresses are unchanged.
   Ipv4 real_address(Ipv4 address);
-  // Returns the real address to bind for `address`, or nullopt if `address` is not local.
+  // Returns the backend's address to bind for `address`, or nullopt if `address` is not local.
   std::optional<Ipv4> own_address(Ipv4 address);
   void trace(std::string_view call, const WinsockSocket& socket, std::optional<Endpoint> other, int error,
              std::optional<ByteView> data = std::nullopt);

@@ -50,7 +50,7 @@ Bytes echo_reply_packet(Ipv4 from, Ipv4 to, ByteView body) {
   constexpr uint8_t kIcmp = 1;
   Writer<kIpHeaderSize> header;
   const auto total_size = static_cast<uint16_t>(kIpHeaderSize + kIcmpHeaderSize + body.size());
-  header.u16(0x4500).u16(total_size).u32(0).u8(kTtl).u8(kIcmp);
+  header.u16(0x4500).u16(total_size).u32(0).u8(kTtl).u8(kIcmp);  // IPv4, with no id or fragment
   Writer<8> addresses;
   addresses.u32(from.value).u32(to.value);
   header.u16(internet_checksum({header.view(), addresses.view()})).bytes(addresses.view());

@@ -10,7 +10,7 @@ namespace relan::winsock {
 
 inline constexpr size_t kEchoIdSize = 4;
 
-// Both return nullopt for any other message.
+// These two return the body, or nullopt if the message is not of the named type.
 std::optional<ByteView> echo_request_body(ByteView message);
 // Accepts a packet with or without an IP header, since systems differ.
 std::optional<ByteView> echo_reply_body(ByteView packet);

@@ -7,11 +7,11 @@ constexpr Ipv4 kSubnet = ipv4(10, 77, 0, 0);
 // Source address for a sender that maps to no instance. Its real port is kept, so that replies reach it.
 constexpr Ipv4 kUnknownSender = ipv4(10, 77, 0, 254);
 constexpr uint32_t kStride = 100;
-// Pre-registered in known_ports_, because Blur uses these ports.
+// Pre-registered in known_ports_, because the game Blur uses these ports.
 constexpr std::array<uint16_t, 3> kWellKnownPorts{3074, 3075, 50001};
 constexpr size_t kEphemeralPortsPerInstance = 500;
 
-// Ephemeral ports come in five blocks, spaced so that instances never collide, below the systems' own ranges.
+// Ephemeral ports are five blocks of 100, spaced so that instances never collide, and below the OS's range.
 uint16_t ephemeral_port(size_t number) {
   return static_cast<uint16_t>(20000 + number / kStride * kStride * LanSim::kInstances + number % kStride);
 }

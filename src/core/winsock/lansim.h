@@ -1,4 +1,4 @@
-// Simulates a LAN on one machine's loopback (the LANSIM switch), for several instances of a game.
+// Simulates a LAN on one machine's loopback (RELAN_LANSIM), for several instances of a game.
 #pragma once
 
 #include <bitset>
@@ -33,7 +33,8 @@ class LanSim final : public SocketBackend {
   std::unique_ptr<SocketBackend> real_;
   uint8_t instance_;
   std::vector<AdapterInfo> adapters_;
-  // A real port could be any instance's. from_wire() picks the first instance that maps it into this set.
+  // The simulated ports that are known to be in use. A loopback port could belong to several instances, so
+  // from_wire() picks the first instance for which the simulated port is in this set.
   std::bitset<65536> known_ports_;
   size_t next_ephemeral_ = 0;
 };

@@ -6,14 +6,14 @@
 
 namespace relan::winsock {
 
-// A WinSock network whose only adapter is a LanNode. Loopback works whether or not the node is in a room.
+// A SocketBackend whose only adapter is a room's LAN. Loopback works whether or not we are in the room.
 //
-// Call run() before using the network or its endpoints, to set the time, and flush() afterwards to send.
+// In each turn of the event loop, call run() to set the time, then use the endpoints, then flush() to send.
 class RoomNetwork final : public SocketBackend {
  public:
   using NoticeHandler = std::function<void(const lan::Notice&)>;
 
-  // A socket queues this many bytes of datagrams. SO_RCVBUF can raise the limit up to eight times.
+  // A socket queues this many bytes of datagrams. SO_RCVBUF can raise the limit to at most 8 MiB.
   static constexpr size_t kMinReceiveBuffer = 1 * kMiB;
   // Delay before retrying a first join that failed for a transient reason.
   static constexpr Duration kRetryInterval = std::chrono::seconds(5);
@@ -62,7 +62,7 @@ class RoomNetwork final : public SocketBackend {
   // The node: room_network.cpp
   void handle_event(const lan::Event& event);
   void handle_membership(lan::MembershipChanged change);
-  // Returns the local address: loopback before the first join, and the last address after losing membership.
+  // Returns the local address: loopback before the first join, and our last address once out of the room.
   [[nodiscard]] Ipv4 address() const { return adapters_.empty() ? kLoopback : adapters_.front().address; }
   [[nodiscard]] bool is_local(Ipv4 to) const { return to.is_loopback() || to == address(); }
 
@@ -77,7 +77,7 @@ class RoomNetwork final : public SocketBackend {
   [[nodiscard]] uint16_t free_port(Protocol protocol);
 
   std::string name_;
-  bool netdrop_;
+  bool netdrop_;  // drop incoming unicast datagrams, to test a game's fallback to TCP
   Drops& drops_;
   Time now_;
 

@@ -27,7 +27,7 @@ Bytes encode_response(const Advertisement& service, bool to_nearest_query) {
   name.resize(kMaxNameLength + 1);
   Writer<2 + kEntrySize> out;
   out.u16(to_nearest_query ? kNearestResponse : kResponse).u16(service.type).bytes(bytes_of(name));
-  out.u32(0).u16(0).u32(service.address.address.value).u16(service.address.port);
+  out.u32(0).u16(0).u32(service.address.address.value).u16(service.address.port);  // network, node, socket
   out.u16(service.going_down ? kHopsWhenDown : 1);
   return {out.view().begin(), out.view().end()};
 }

@@ -24,14 +24,14 @@ Bytes encode_response(const Advertisement& service, bool to_nearest_query = fals
 // Returns no services if `packet` is not a response.
 std::vector<Advertisement> parse_response(ByteView packet);
 
-// Broadcasts a WinSock host's services, and answers queries for them.
+// Broadcasts this machine's services, and answers queries for them.
 class Advertiser {
  public:
   static constexpr Duration kInterval = std::chrono::seconds(60);
 
   explicit Advertiser(SocketBackend& network) : network_(network) {}
 
-  // `id` is the id of the service's socket. Each announcement carries the WinSock host's current address.
+  // `id` is the id of the service's socket. Each announcement carries this machine's current address.
   int add(uint32_t id, Advertisement service);
   void remove(uint32_t id);
 

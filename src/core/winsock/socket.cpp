@@ -89,7 +89,7 @@ Result<std::unique_ptr<WinsockSocket>> WinsockSocket::accept() {
 
 void WinsockSocket::adopt(std::unique_ptr<ByteStream> stream) {
   using Framing = BufferedStream::Framing;
-  const Framing spx = keeps_boundaries() ? Framing::kMessages : Framing::kJoined;
+  const Framing spx = keeps_boundaries() ? Framing::kMessages : Framing::kByteStream;
   stream->configure(options_);
   connection_.emplace(std::move(stream), protocol() == Protocol::kSpx ? spx : Framing::kNone);
 }

@@ -74,7 +74,7 @@ class WinsockSocket : NonCopyable {
   // Most bytes that one send() on a stream accepts.
   static constexpr size_t kMaxSend = 16 * kMiB;
   static constexpr size_t kMaxGroups = 64;
-  static constexpr size_t kMaxCounted = 256;
+  static constexpr size_t kMaxCounted = 256;  // datagrams that available() counts
 
   // Validates the arguments of socket().
   static Result<Kind> choose_kind(int family, int type, int protocol);
@@ -102,7 +102,7 @@ class WinsockSocket : NonCopyable {
   size_t available();
   [[nodiscard]] size_t unsent() const { return connection_ ? connection_->unsent() : 0; }
 
-  // socket_options.cpp. `value` is also the input of some options.
+  // socket_options.cpp. get_option() also reads `value`, for IPX_ADDRESS.
   Result<size_t> get_option(int level, int name, MutableBytes value);
   int set_option(int level, int name, ByteView value);
 
@@ -125,7 +125,7 @@ class WinsockSocket : NonCopyable {
   [[nodiscard]] Protocol protocol() const { return kind_.protocol; }
   [[nodiscard]] bool keeps_boundaries() const { return kind_.type != RELAN_SOCK_STREAM; }
   [[nodiscard]] const Options& options() const { return options_; }
-  // Returns nullopt for an accepted socket too, which never conflicts with a bind.
+  // Returns nullopt if unbound. An accepted socket counts as unbound, because it never conflicts with a bind.
   [[nodiscard]] std::optional<Endpoint> bound() const {
     return endpoint_ ? std::optional(endpoint_->local()) : std::nullopt;
   }

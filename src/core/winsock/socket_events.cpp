@@ -14,7 +14,7 @@ WinsockSocket::Readiness WinsockSocket::readiness() {
 }
 
 void WinsockSocket::watch(Watcher watcher) {
-  watcher_ = {};
+  watcher_ = {};  // so that poll_connect() does not notify the old watcher
   poll_connect();
   watcher_ = std::move(watcher);
   events_ = {};

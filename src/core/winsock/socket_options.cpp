@@ -92,9 +92,9 @@ Result<size_t> WinsockSocket::get_option(int level, int name, MutableBytes value
     return write_option(static_cast<uint8_t>(options_.*plain->field), value);
   const Result<int32_t> number = plain != nullptr ? options_.*plain->field : computed_option(level, name);
   if (number.error != 0) return WsaError{number.error};
-  const Result<size_t> given = write_option(number.value, value);
-  if (given.error == 0 && level == kSocket && name == RELAN_SO_ERROR) pending_error_ = 0;
-  return given;
+  const Result<size_t> written = write_option(number.value, value);
+  if (written.error == 0 && level == kSocket && name == RELAN_SO_ERROR) pending_error_ = 0;
+  return written;
 }
 
 Result<int32_t> WinsockSocket::computed_option(int level, int name) {

@@ -1,4 +1,4 @@
-// Parses a WinSock host's switches, set by the application or the player. See docs/porters/porting.md.
+// Parses the switches: the RELAN_* settings of the WinSock emulation. See docs/porters/porting.md.
 #pragma once
 
 #include <functional>
@@ -13,11 +13,11 @@ struct Switches {
   std::optional<link::Url> url;
   std::string name = "player";
   bool offline = false;
-  std::vector<std::pair<uint16_t, uint16_t>> portmap;
-  std::optional<Ipv4> adapter_ip;
-  uint8_t lansim = 0;
+  std::vector<std::pair<uint16_t, uint16_t>> portmap;  // the port that the game binds, and its replacement
+  std::optional<Ipv4> adapter_ip;                      // a fake address for every adapter to report
+  uint8_t lansim = 0;  // our instance number on a LAN simulated on loopback, or 0
   uint8_t trace = 0;
-  bool netdrop = false;
+  bool netdrop = false;  // drop incoming unicast datagrams, for testing
   std::vector<lan::Alias> aliases;
 };
 
