@@ -1,4 +1,4 @@
-// Implements <relan/activenet.h>.
+// Implements <relan/activenet.h>, a session API modelled on Activision's Activenet.
 #include <relan/activenet.h>
 
 #include "apps/librelan/session_handle.h"
@@ -46,6 +46,7 @@ class ActivenetHandle final : public OfKind<HandleKind::kActivenet, SessionHandl
     if (event.type == Type::kMessage) return deliver(event.id, event.other, event.data);
     const uint8_t packet_type = packet_type_of(event.type);
     if (packet_type == 0) return;
+    // A system packet: 'd', the type, the group's id if there is one, then the subject's id. Ids are 16-bit.
     Bytes packet{'d', packet_type};
     LittleWriter writer(packet);
     if (event.other != 0) writer.number(event.other, 2);
@@ -97,11 +98,11 @@ int enumerate_names(const sessions::Table& table, const std::vector<Id>& ids, re
 using namespace relan::librelan;
 
 relan_anet* relan_anet_create(const relan_session_options* options) {
-  return create_call<relan_anet>(options, [](const auto& given) -> void* {
-    const auto url = RoomHandle::locate(given.url, given.prefix, given.default_room).url;
+  return create_call<relan_anet>(options, [](const auto& validated) -> void* {
+    const auto url = RoomHandle::locate(validated.url, validated.prefix, validated.default_room).url;
     if (!url) return nullptr;
     const auto self =
-        std::make_shared<ActivenetHandle>(relan::sessions::kActivenet, *url, given.hold_seconds);
+        std::make_shared<ActivenetHandle>(relan::sessions::kActivenet, *url, validated.hold_seconds);
     return self->connect() ? add_handle(self) : nullptr;
   });
 }
@@ -122,10 +123,10 @@ int relan_anet_enum_sessions(relan_anet* anet, const relan_guid* application, re
 
 int relan_anet_host(relan_anet* anet, const relan_session_desc* session) {
   return handle_call<ActivenetHandle>(anet, [&](ActivenetHandle& self) -> int {
-    const auto given = read_sized(session);
-    if (const int error = given ? self.check_connection() : RELAN_ANET_BAD) return error;
+    const auto validated = read_sized(session);
+    if (const int error = validated ? self.check_connection() : RELAN_ANET_BAD) return error;
     const bool outside = self.session.state() == relan::sessions::Session::State::kOutside;
-    const SessionHandle::Result result = self.describe(*given, true);
+    const SessionHandle::Result result = self.describe(*validated, /*hosting=*/true);
     return outside && result == SessionHandle::Result::kInSession ? RELAN_ANET_FULL
                                                                   : ActivenetHandle::to_code(result);
   });
@@ -150,8 +151,9 @@ int relan_anet_get_session_desc(relan_anet* anet, relan_session_desc* session) {
 
 int relan_anet_set_session_desc(relan_anet* anet, const relan_session_desc* session) {
   return handle_call<ActivenetHandle>(anet, [&](ActivenetHandle& self) {
-    const auto given = read_sized(session);
-    return given ? ActivenetHandle::to_code(self.describe(*given, false)) : RELAN_ANET_BAD;
+    const auto validated = read_sized(session);
+    return validated ? ActivenetHandle::to_code(self.describe(*validated, /*hosting=*/false))
+                     : RELAN_ANET_BAD;
   });
 }
 

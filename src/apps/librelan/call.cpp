@@ -51,7 +51,8 @@ void write_text(std::string_view text, char* place, size_t capacity) {
   if (place != nullptr && capacity > 0) place[text.copy(place, capacity - 1)] = '\0';
 }
 
-int report(const std::optional<link::Failure>& failure, const link::Url& url, char* text, size_t capacity) {
+int write_failure(const std::optional<link::Failure>& failure, const link::Url& url, char* text,
+                  size_t capacity) {
   static_assert(static_cast<int>(link::Failure::Kind::kNotAllowed) + 1 == RELAN_FAILURE_NOT_ALLOWED);
   write_text(failure ? link::explain(*failure, url) : "", text, capacity);
   return failure ? static_cast<int>(failure->kind) + 1 : RELAN_FAILURE_NONE;

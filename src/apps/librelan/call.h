@@ -55,7 +55,7 @@ int call(Body body) noexcept {
   return call<int>(RELAN_NO_MEMORY, body);
 }
 
-// Sets the text of relan_error(), and returns `result`.
+// Sets the error text (this thread's relan_error()), and returns `result`.
 int fail(int result, std::string_view text);
 inline std::nullptr_t fail(std::string_view text) {
   fail(0, text);
@@ -67,7 +67,8 @@ int fail_null(std::string_view argument);
 // Returns RELAN_OK, RELAN_TIMEOUT or RELAN_STUCK.
 int result_of(Scheduler::Outcome outcome);
 
-// Validates the `size` field at the start of a versioned struct. Sets the error text on failure.
+// Validates a versioned struct: one that starts with its own size, so that later versions can add fields.
+// Returns false and sets the error text on failure.
 bool check_size(const void* sized, size_t known_size, bool is_input);
 
 // Checks a struct that the call will fill. Sets the error text if the result is false.
@@ -79,11 +80,11 @@ bool check_output(const Sized* output, std::string_view argument) {
 
 // Copies a versioned struct. Fields that an older caller lacks are zero. Null yields all zeros.
 template <typename Sized>
-std::optional<Sized> read_sized(const Sized* given) {
+std::optional<Sized> read_sized(const Sized* original) {
   Sized copy{};
-  if (given == nullptr) return copy;
-  if (!check_size(given, sizeof copy, true)) return std::nullopt;
-  std::memcpy(&copy, given, std::min<size_t>(given->size, sizeof copy));
+  if (original == nullptr) return copy;
+  if (!check_size(original, sizeof copy, true)) return std::nullopt;
+  std::memcpy(&copy, original, std::min<size_t>(original->size, sizeof copy));
   return copy;
 }
 
@@ -94,7 +95,8 @@ void write_sized(Sized value, Sized& place) {
   std::memcpy(&place, &value, std::min<size_t>(place.size, sizeof value));
 }
 
-// Returns a new handle. If the table is full, sets the error text, closes a network object and returns null.
+// Returns a new handle. If the table is full, sets the error text, closes `object` if it is of a kind that
+// uses the network, and returns null.
 void* add_handle(const std::shared_ptr<HandleObject>& object);
 // Returns the open object of that kind and name, or null. An empty name matches nothing.
 std::shared_ptr<NamedObject> find_named(HandleKind kind, std::string_view name);
@@ -104,12 +106,13 @@ std::shared_ptr<Type> find_handle(const void* handle) {
   return handles().find<Type>(id_of(handle));
 }
 
-// Runs `body` on the object behind `handle`. A network object first processes its pending input.
+// Runs `body` on the object behind `handle`, under the library lock. Pending network input is processed first
+// if the object uses the network.
 template <typename Type, typename Codes = Type, typename Body>
 auto handle_call(const void* handle, Body body) {
   using Code = std::remove_const_t<decltype(Codes::kInvalid)>;
   return call(Codes::kNoMemory, [&]() -> Code {
-    if (Type::kKind <= HandleKind::kHost) runtime().refresh();
+    if (Type::kKind <= HandleKind::kHost) runtime().refresh();  // these kinds use the network
     const auto object = find_handle<Type>(handle);
     if (!object) {
       fail_handle(Type::kName);
@@ -129,8 +132,8 @@ auto close_handle(const void* handle) {
 template <typename Handle, typename Options, typename Body>
 Handle* create_call(const Options* options, Body body) {
   return call<Handle*>(nullptr, [&] {
-    const auto given = read_sized(options);
-    return given ? static_cast<Handle*>(body(*given)) : nullptr;
+    const auto validated = read_sized(options);
+    return validated ? static_cast<Handle*>(body(*validated)) : nullptr;
   });
 }
 
@@ -138,6 +141,7 @@ Handle* create_call(const Options* options, Body body) {
 void write_text(std::string_view text, char* place, size_t capacity);
 
 // Returns the relan_failure code, and writes the explanation to `text`.
-int report(const std::optional<link::Failure>& failure, const link::Url& url, char* text, size_t capacity);
+int write_failure(const std::optional<link::Failure>& failure, const link::Url& url, char* text,
+                  size_t capacity);
 
 }  // namespace relan::librelan

@@ -54,18 +54,17 @@ class DirectPlayHandle final : public OfKind<HandleKind::kDirectPlay, SessionHan
 
   // Returns the player or group, or an entry whose id is zero if there is none.
   [[nodiscard]] relan_dp_entry entry(Id id) const {
-    relan_dp_entry given{.size = sizeof given};
+    relan_dp_entry out{.size = sizeof out};
     const sessions::Entry* group = session.groups().find(id);
     const sessions::Entry* found = group != nullptr ? group : session.players().find(id);
-    if (found == nullptr) return given;
-    given = {sizeof given, id, group != nullptr, found->owner == session.index(),
-             found->owner == session.host()};
-    write_text(found->name, given.short_name, sizeof given.short_name);
-    write_text(found->long_name, given.long_name, sizeof given.long_name);
+    if (found == nullptr) return out;
+    out = {sizeof out, id, group != nullptr, found->owner == session.index(), found->owner == session.host()};
+    write_text(found->name, out.short_name, sizeof out.short_name);
+    write_text(found->long_name, out.long_name, sizeof out.long_name);
     const Bytes& data = found->data.begin()->second;
-    given.data_size = static_cast<uint32_t>(data.size());
-    std::ranges::copy(data, given.data);
-    return given;
+    out.data_size = static_cast<uint32_t>(data.size());
+    std::ranges::copy(data, out.data);
+    return out;
   }
 
   relan_dp_result enumerate_entries(const std::vector<Id>& ids, relan_dp_callback callback,
@@ -73,7 +72,7 @@ class DirectPlayHandle final : public OfKind<HandleKind::kDirectPlay, SessionHan
     if (callback == nullptr) return RELAN_DPERR_INVALIDPARAMS;
     if (!is_member()) return RELAN_DPERR_NOSESSIONS;
     std::vector<relan_dp_entry> entries;
-    for (const int hosts : {1, 0}) {
+    for (const int hosts : {1, 0}) {  // the session host's entries come first
       for (const Id id : ids) {
         if (const relan_dp_entry one = entry(id); one.is_hosts == hosts) entries.push_back(one);
       }
@@ -86,6 +85,7 @@ class DirectPlayHandle final : public OfKind<HandleKind::kDirectPlay, SessionHan
     if (event.type == Type::kMessage) return deliver(event.id, event.other, event.data);
     const bool suppressed =
         event.type == Type::kPlayerData && (description().flags & RELAN_DPSESSION_NODATAMESSAGES) != 0;
+    // Report only other machines' changes, except that a host change is reported only to the new host.
     if (event.own != (event.type == Type::kHostChanged) || suppressed) return;
     const Id subject = event.type == Type::kHostChanged ? first_player_of(session.index()) : event.id;
     const relan_dp_system_message message{system_type(event.type), event.other, entry(subject),
@@ -113,7 +113,7 @@ class DirectPlayHandle final : public OfKind<HandleKind::kDirectPlay, SessionHan
   }
 };
 
-// Like session_call(), for a call that takes a buffer.
+// Runs `body` on the handle's Session, after rejecting null `data` with a nonzero size.
 template <typename Body>
 relan_dp_result data_call(relan_dp* dp, const void* data, size_t size, Body body) {
   return handle_call<DirectPlayHandle>(dp, [&](DirectPlayHandle& self) {
@@ -125,7 +125,7 @@ relan_dp_result data_call(relan_dp* dp, const void* data, size_t size, Body body
 relan_dp_result create(relan_dp* dp, SessionHandle::CreateEntry make, relan_dp_id* id, const char* short_name,
                        const char* long_name, const void* data, size_t size) {
   return data_call(dp, data, size, [&](sessions::Session& session) {
-    if (id == nullptr) return SessionHandle::Result::kTooLarge;
+    if (id == nullptr) return SessionHandle::Result::kTooLarge;  // maps to DPERR_INVALIDPARAMS
     const auto made = (session.*make)(text_or(short_name), text_or(long_name), view_of(data, size));
     *id = made.index() == 0 ? *std::get_if<Id>(&made) : 0;
     return made.index() == 0 ? SessionHandle::Result::kOk : *std::get_if<SessionHandle::Result>(&made);
@@ -134,10 +134,11 @@ relan_dp_result create(relan_dp* dp, SessionHandle::CreateEntry make, relan_dp_i
 
 relan_dp_result describe(relan_dp* dp, const relan_session_desc* session, bool hosting) {
   return handle_call<DirectPlayHandle>(dp, [&](DirectPlayHandle& self) {
-    const auto given = read_sized(session);
-    if (!given) return RELAN_DPERR_INVALIDPARAMS;
+    const auto validated = read_sized(session);
+    if (!validated) return RELAN_DPERR_INVALIDPARAMS;
     const relan_dp_result connection = hosting ? self.check_connection() : RELAN_DP_OK;
-    return connection != RELAN_DP_OK ? connection : DirectPlayHandle::to_code(self.describe(*given, hosting));
+    return connection != RELAN_DP_OK ? connection
+                                     : DirectPlayHandle::to_code(self.describe(*validated, hosting));
   });
 }
 
@@ -147,11 +148,12 @@ relan_dp_result describe(relan_dp* dp, const relan_session_desc* session, bool h
 using namespace relan::librelan;
 
 relan_dp* relan_dp_create(const relan_session_options* options) {
-  return create_call<relan_dp>(options, [](const auto& given) -> void* {
-    const RoomHandle::Location location = RoomHandle::locate(given.url, given.prefix, given.default_room);
+  return create_call<relan_dp>(options, [](const auto& validated) -> void* {
+    const RoomHandle::Location location =
+        RoomHandle::locate(validated.url, validated.prefix, validated.default_room);
     if (location.malformed) return nullptr;
-    return add_handle(
-        std::make_shared<DirectPlayHandle>(relan::sessions::kDirectPlay, location.url, given.hold_seconds));
+    return add_handle(std::make_shared<DirectPlayHandle>(relan::sessions::kDirectPlay, location.url,
+                                                         validated.hold_seconds));
   });
 }
 
@@ -184,10 +186,10 @@ relan_dp_result relan_dp_enum_sessions(relan_dp* dp, const relan_guid* applicati
 }
 
 relan_dp_result relan_dp_host(relan_dp* dp, const relan_session_desc* session) {
-  return describe(dp, session, true);
+  return describe(dp, session, /*hosting=*/true);
 }
 relan_dp_result relan_dp_set_session_desc(relan_dp* dp, const relan_session_desc* session) {
-  return describe(dp, session, false);
+  return describe(dp, session, /*hosting=*/false);
 }
 
 relan_dp_result relan_dp_join(relan_dp* dp, const relan_guid* instance, const char* password) {

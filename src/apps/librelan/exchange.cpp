@@ -1,4 +1,4 @@
-// Implements <relan/exchange.h>.
+// Implements <relan/exchange.h>: the players of a racing game exchange their controls for each tick.
 #include "core/netcode/exchange.h"
 
 #include "apps/librelan/protocol_handle.h"
@@ -30,22 +30,23 @@ int relan_controls_encode(const relan_controls* controls, void* bytes, size_t ca
 int relan_controls_decode(relan_controls* controls, const void* bytes, size_t size) {
   return call([&]() -> int {
     if (controls == nullptr) return fail_null("controls");
-    const relan::ByteView given = view_of(bytes, size);
-    if (given.size() != RELAN_CONTROLS_SIZE || !relan::netcode::is_valid({given[0]}))
+    const relan::ByteView encoded = view_of(bytes, size);
+    if (encoded.size() != RELAN_CONTROLS_SIZE || !relan::netcode::is_valid({encoded[0]}))
       return fail(RELAN_INVALID, "controls have exactly 3 bytes, and the first is below 0xB0.");
-    *controls = relan::netcode::decode_controls({given[0], given[1], given[2]});
+    *controls = relan::netcode::decode_controls({encoded[0], encoded[1], encoded[2]});
     return RELAN_OK;
   });
 }
 
 relan_exchange* relan_exchange_join(const char* url, const relan_exchange_options* options) {
-  return create_call<relan_exchange>(options, [&](const auto& given) -> void* {
-    if (given.racer >= Exchange::kMaxRacers || given.racers > Exchange::kMaxRacers)
+  return create_call<relan_exchange>(options, [&](const auto& validated) -> void* {
+    if (validated.racer >= Exchange::kMaxRacers || validated.racers > Exchange::kMaxRacers)
       return fail("there can be 8 racers, with the numbers 0 to 7.");
     const auto handle = std::make_shared<ExchangeHandle>();
-    if (!handle->join(url, given, relan::room::payload::kExchange)) return nullptr;
-    handle->game = std::make_unique<Exchange>(*handle, static_cast<uint8_t>(given.racer),
-                                              static_cast<uint8_t>(given.racers == 0 ? 2 : given.racers));
+    if (!handle->join(url, validated, relan::room::payload::kExchange)) return nullptr;
+    handle->game =
+        std::make_unique<Exchange>(*handle, static_cast<uint8_t>(validated.racer),
+                                   static_cast<uint8_t>(validated.racers == 0 ? 2 : validated.racers));
     return add_handle(handle);
   });
 }
@@ -67,9 +68,9 @@ int relan_exchange_take(relan_exchange* race, relan_exchange_tick* tick) {
       if (handle.game->failure().empty() && !handle.has_lost_room()) return 0;
       return fail(RELAN_CLOSED, "the race is over. relan_exchange_failure() says why.");
     }
-    relan_exchange_tick given{sizeof given, taken->number, taken->racing};
-    std::ranges::copy(taken->controls, given.controls);
-    write_sized(given, *tick);
+    relan_exchange_tick out{sizeof out, taken->number, taken->racing};
+    std::ranges::copy(taken->controls, out.controls);
+    write_sized(out, *tick);
     return 1;
   });
 }

@@ -1,4 +1,4 @@
-// Implements <relan/host.h>.
+// Implements <relan/host.h>. A host is one emulated machine, with its own WinSock sockets and address.
 #include "apps/librelan/host_handle.h"
 
 namespace relan::librelan {
@@ -29,8 +29,8 @@ int query_host(relan_host* host, char* text, size_t capacity, Body body) {
 using namespace relan::librelan;
 
 relan_host* relan_host_create(const relan_host_options* options) {
-  return create_call<relan_host>(options,
-                                 [](const auto& given) { return handle_of(HostHandle::create(given)); });
+  return create_call<relan_host>(
+      options, [](const auto& validated) { return handle_of(HostHandle::create(validated)); });
 }
 
 int relan_host_destroy(relan_host* host) { return close_handle<HostHandle>(host); }

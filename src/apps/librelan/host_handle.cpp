@@ -10,7 +10,7 @@ using Answer = Runtime::Answer;
 
 void notify(const std::string& text) { runtime().notify(text); }
 
-// Returns the player's value of a switch or, if unset, the application's default from `options`.
+// Returns the setting `key` as the player set it or, if unset, the application's default from `options`.
 winsock::SwitchValue find_switch(const relan_host_options& options, std::string_view key) {
   winsock::SwitchValue setting;
   if (options.prefix != nullptr) setting = sys::read_setting(options.prefix, key);
@@ -70,7 +70,7 @@ std::shared_ptr<HostHandle> HostHandle::ensure_started() {
     if (host->stage_ == Stage::kDown) host->stage_ = Stage::kAsking;
     runtime().refresh();
   }
-  // In wasm no data arrives while the root thread blocks, so the root thread must not wait.
+  // In wasm no data arrives while the root (main) thread blocks, so it must not wait. It has no `context`.
   if (sys::kHasThreads || scheduler().simulating() || sys::this_thread().context)
     scheduler().wait([&] { return host->has_settled(); }, kNever);
   return host;
@@ -103,7 +103,7 @@ void HostHandle::log_notice(const lan::Notice& notice) const {
   notify(messages::describe(*change, host_.switches().url.value_or(link::Url())));
 }
 
-// Does not wait for consent: the game must keep running to draw the prompt.
+// Also true while the player is asked to allow the relay: the game must keep running to draw the prompt.
 bool HostHandle::has_settled() const { return stage_ != Stage::kUp || room_->has_settled(); }
 
 void HostHandle::clean_up() {
@@ -133,7 +133,7 @@ std::optional<HostHandle::Message> HostHandle::take_message() {
 int HostHandle::explain(char* text, size_t capacity) const {
   std::optional<link::Failure> failure = room_ != nullptr ? room_->failure() : std::nullopt;
   if (stage_ == Stage::kRefused) failure = link::Failure{link::Failure::Kind::kNotAllowed};
-  return report(failure, host_.switches().url.value_or(link::Url()), text, capacity);
+  return write_failure(failure, host_.switches().url.value_or(link::Url()), text, capacity);
 }
 
 std::string HostHandle::drop_summary() const {

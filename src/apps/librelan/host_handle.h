@@ -10,7 +10,8 @@
 
 namespace relan::librelan {
 
-// A WinSock host, on the network that its switches select: a room or the machine's real network.
+// One emulated machine (a "host") with its own WinSock state. Its switches (settings such as RELAN_URL)
+// select its network: a room, or the operating system's sockets.
 class HostHandle final : public OfKind<HandleKind::kHost, Pollable> {
  public:
   static constexpr std::string_view kName = "host";
@@ -39,7 +40,7 @@ class HostHandle final : public OfKind<HandleKind::kHost, Pollable> {
   void post(const Message& message);
   std::optional<Message> take_message();
 
-  int explain(char* text, size_t capacity) const;
+  int explain(char* text, size_t capacity) const;  // writes why the room failed; returns a relan_failure
   [[nodiscard]] std::string drop_summary() const;
 
   void handle_close() override;
@@ -50,9 +51,10 @@ class HostHandle final : public OfKind<HandleKind::kHost, Pollable> {
   [[nodiscard]] Time next_deadline() const override;
   [[nodiscard]] bool is_over() const override;
 
-  size_t startups = 0;
+  size_t startups = 0;  // WSAStartup() calls not yet matched by WSACleanup()
 
  private:
+  // Progress of joining the room. kAsking and kRefused refer to the player's consent to use the relay.
   enum class Stage : uint8_t { kDown, kAsking, kRefused, kUp, kLeaving };
 
   std::unique_ptr<winsock::SocketBackend> make_network(const winsock::Switches& switches);

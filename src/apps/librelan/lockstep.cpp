@@ -18,9 +18,9 @@ struct LockstepHandle final : OfKind<HandleKind::kLockstep, MatchHandle<Match>> 
 
 // Returns `otherwise` for zero. A value that is too large saturates instead of wrapping.
 template <typename Small>
-Small or_default(uint32_t given, Small otherwise) {
-  return given == 0 ? otherwise
-                    : static_cast<Small>(std::min<uint32_t>(given, std::numeric_limits<Small>::max()));
+Small or_default(uint32_t option, Small otherwise) {
+  return option == 0 ? otherwise
+                     : static_cast<Small>(std::min<uint32_t>(option, std::numeric_limits<Small>::max()));
 }
 
 void* join(const char* url, const relan_lockstep_options& options) {
@@ -36,6 +36,7 @@ void* join(const char* url, const relan_lockstep_options& options) {
     return fail("an option is out of its range. <relan/lockstep.h> gives each.");
   }
   const auto handle = std::make_shared<LockstepHandle>();
+  // Sumo, the demo game of the gasm wasm runtime, has its own protocol. Its players carry no protocol tag.
   if (!handle->join(url, options, options.sumo != 0 ? 0 : room::payload::kLockstep)) return nullptr;
   if (options.sumo != 0) {
     handle->game = std::make_unique<netcode::SumoMatch>(*handle, chosen.settings.version);
@@ -46,10 +47,10 @@ void* join(const char* url, const relan_lockstep_options& options) {
 }
 
 relan_lockstep_frame to_public(const netcode::InputFrame& frame, uint32_t seed) {
-  relan_lockstep_frame given{sizeof given, frame.number, seed, frame.present, frame.joined, frame.left};
-  static_assert(sizeof given.inputs == sizeof frame.inputs);
-  std::memcpy(given.inputs, frame.inputs.data(), sizeof given.inputs);
-  return given;
+  relan_lockstep_frame out{sizeof out, frame.number, seed, frame.present, frame.joined, frame.left};
+  static_assert(sizeof out.inputs == sizeof frame.inputs);
+  std::memcpy(out.inputs, frame.inputs.data(), sizeof out.inputs);
+  return out;
 }
 
 relan_lockstep_status status_of(const LockstepHandle& handle) {
@@ -130,7 +131,7 @@ std::optional<uint32_t> self_test(const relan_lockstep_test& test) {
 using namespace relan::librelan;
 
 relan_lockstep* relan_lockstep_join(const char* url, const relan_lockstep_options* options) {
-  return create_call<relan_lockstep>(options, [&](const auto& given) { return join(url, given); });
+  return create_call<relan_lockstep>(options, [&](const auto& validated) { return join(url, validated); });
 }
 
 int relan_lockstep_leave(relan_lockstep* match) {
@@ -154,7 +155,8 @@ int relan_lockstep_wants_input(relan_lockstep* match, uint32_t* number) {
   });
 }
 
-// Avoids handle_call(): processing room events could lower the delay, and the input would no longer be due.
+// Bypasses handle_call(), which processes room events. An event could lower the input delay, and the input
+// that relan_lockstep_wants_input() has just requested would then be rejected.
 int relan_lockstep_give_input(relan_lockstep* match, const uint32_t* words) {
   return call([&]() -> int {
     runtime().refresh();
@@ -205,11 +207,11 @@ int relan_lockstep_get_player(relan_lockstep* match, int slot, relan_lockstep_pl
     const auto* stint =
         played.log().find_slot(static_cast<uint8_t>(std::clamp(slot, -1, UINT8_MAX)), played.next_frame());
     if (stint == nullptr) return fail(RELAN_INVALID, "nobody has that slot. See the status's `players`.");
-    relan_lockstep_player given{
+    relan_lockstep_player out{
         .round_trip_us = stint->open ? static_cast<uint32_t>(played.round_trip(stint->index).count()) : 0,
         .away = stint->open && played.is_away(stint->index) ? 1 : 0};
-    write_text(stint->name, given.name, sizeof given.name);
-    write_sized(given, *player);
+    write_text(stint->name, out.name, sizeof out.name);
+    write_sized(out, *player);
     return RELAN_OK;
   });
 }
@@ -245,16 +247,17 @@ relan_lockstep* relan_lockstep_replay(const void* data, size_t size, const char*
 
 int relan_lockstep_self_test(const relan_lockstep_test* test, uint32_t* bad_frame) {
   return call([&]() -> int {
-    auto given = read_sized(test);
-    if (!given) return RELAN_INVALID;
-    if (given->create == nullptr || given->step == nullptr || given->destroy == nullptr)
+    auto validated = read_sized(test);
+    if (!validated) return RELAN_INVALID;
+    if (validated->create == nullptr || validated->step == nullptr || validated->destroy == nullptr)
       return fail_null("create, step and destroy");
-    if (given->players > RELAN_LOCKSTEP_MAX_PLAYERS) return fail(RELAN_INVALID, "there can be 16 players.");
-    given->players = or_default(given->players, 2U);
-    given->frames = or_default(given->frames, 3600U);
-    if (std::ranges::count(given->input_masks, 0U) == RELAN_LOCKSTEP_MAX_WORDS)
-      given->input_masks[0] = UINT16_MAX;
-    const auto bad = self_test(*given);
+    if (validated->players > RELAN_LOCKSTEP_MAX_PLAYERS)
+      return fail(RELAN_INVALID, "there can be 16 players.");
+    validated->players = or_default(validated->players, 2U);
+    validated->frames = or_default(validated->frames, 3600U);
+    if (std::ranges::count(validated->input_masks, 0U) == RELAN_LOCKSTEP_MAX_WORDS)
+      validated->input_masks[0] = UINT16_MAX;
+    const auto bad = self_test(*validated);
     if (bad && bad_frame != nullptr) *bad_frame = *bad;
     return bad ? 1 : 0;
   });

@@ -1,4 +1,4 @@
-// Implements <relan/net.h>: plain WebSocket connections with gasm's API.
+// Implements <relan/net.h>: plain WebSocket connections, with the API of gasm (a third-party wasm runtime).
 #include <relan/net.h>
 
 #include "apps/librelan/call.h"
@@ -15,8 +15,8 @@ class NetConnection final : public OfKind<HandleKind::kConnection, Pollable> {
   // After relan_net_close(), unsent messages are dropped once the link has accepted none for this long.
   static constexpr Duration kCloseTimeout = std::chrono::seconds(10);
 
-  NetConnection(int32_t given, link::Url url, std::optional<link::Failure> failure)
-      : number(given), url_(std::move(url)), failure_(std::move(failure)) {}
+  NetConnection(int32_t own_number, link::Url url, std::optional<link::Failure> failure)
+      : number(own_number), url_(std::move(url)), failure_(std::move(failure)) {}
 
   [[nodiscard]] int32_t state() const {
     if (failure_) return failure_->by_close_frame ? RELAN_NET_CLOSED : RELAN_NET_ERROR;
@@ -39,7 +39,7 @@ class NetConnection final : public OfKind<HandleKind::kConnection, Pollable> {
     return failure_ ? fail(-1, "the link has ended. See relan_net_failure().") : 0;
   }
 
-  int explain(char* text, size_t capacity) const { return report(failure_, url_, text, capacity); }
+  int explain(char* text, size_t capacity) const { return write_failure(failure_, url_, text, capacity); }
 
   void handle_close() override {
     closed_ = true;
@@ -119,11 +119,11 @@ class NetConnection final : public OfKind<HandleKind::kConnection, Pollable> {
 struct ConnectionNumbers {
   int32_t last = 0;
   std::array<uint32_t, RELAN_NET_MAX_CONNECTIONS> handles{};
-} numbers;
+} numbering;
 
 uint32_t handle_for(int32_t number) {
   runtime().refresh();
-  for (const uint32_t id : numbers.handles) {
+  for (const uint32_t id : numbering.handles) {
     const auto connection = handles().find<NetConnection>(id);
     if (connection && connection->number == number) return id;
   }
@@ -152,15 +152,15 @@ int32_t open(std::string_view text) {
   }
   runtime().refresh();
   const auto slot =
-      std::ranges::find_if(numbers.handles, [](uint32_t id) { return !handles().find<NetConnection>(id); });
+      std::ranges::find_if(numbering.handles, [](uint32_t id) { return !handles().find<NetConnection>(id); });
   const auto connection =
-      std::make_shared<NetConnection>(numbers.last + 1, std::move(url), std::move(failure));
-  const bool full = slot == numbers.handles.end() || runtime().is_full(NetConnection::kKind);
+      std::make_shared<NetConnection>(numbering.last + 1, std::move(url), std::move(failure));
+  const bool full = slot == numbering.handles.end() || runtime().is_full(NetConnection::kKind);
   const uint32_t id = full ? 0 : handles().add(connection);
   if (id == 0) return fail(-1, "too many connections are held. Close one, even if it has ended.");
   *slot = id;
   runtime().add(connection);
-  return ++numbers.last;
+  return ++numbering.last;
 }
 
 }  // namespace
@@ -176,7 +176,7 @@ int32_t relan_net_state(int32_t connection) {
   return call<int32_t>(RELAN_NET_ERROR, [&]() -> int32_t {
     scheduler().note_empty_poll();
     if (const auto found = find(connection)) return found->state();
-    return connection > 0 && connection <= numbers.last ? RELAN_NET_CLOSED : RELAN_NET_ERROR;
+    return connection > 0 && connection <= numbering.last ? RELAN_NET_CLOSED : RELAN_NET_ERROR;
   });
 }
 
@@ -212,12 +212,12 @@ int relan_net_failure(int32_t connection, char* text, size_t capacity) {
 
 int relan_net_configure(const relan_net_options* options) {
   return call([&]() -> int {
-    const auto given = read_sized(options);
-    if (!given) return RELAN_INVALID;
-    if (const std::string problem = sys::set_ca_file(given->ca_file); !problem.empty())
+    const auto validated = read_sized(options);
+    if (!validated) return RELAN_INVALID;
+    if (const std::string problem = sys::set_ca_file(validated->ca_file); !problem.empty())
       return fail(RELAN_INVALID, problem);
-    runtime().permission = relan::link::Permission(text_or(given->allow), given->consent != nullptr);
-    runtime().consent = {given->consent, given->user};
+    runtime().permission = relan::link::Permission(text_or(validated->allow), validated->consent != nullptr);
+    runtime().consent = {validated->consent, validated->user};
     runtime().refresh();
     return RELAN_OK;
   });

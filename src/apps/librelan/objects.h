@@ -16,7 +16,7 @@ namespace relan::librelan {
 
 struct ThreadObject;
 
-// Kinds up to kHost use the network. relan_wait() accepts the kinds from kThread on.
+// The order matters: kinds up to kHost use the network, and relan_wait() accepts the kinds from kThread on.
 enum class HandleKind : uint8_t {
   kConnection,
   kRoom,
@@ -42,7 +42,7 @@ class HandleObject : NonCopyable {
   static constexpr int kInvalid = RELAN_INVALID;
   static constexpr int kNoMemory = RELAN_NO_MEMORY;
 
-  explicit HandleObject(HandleKind given) : kind(given) {}
+  explicit HandleObject(HandleKind own_kind) : kind(own_kind) {}
   virtual ~HandleObject() = default;
 
   [[nodiscard]] virtual bool is_signalled(const ThreadObject& /*waiter*/) const { return false; }
@@ -87,10 +87,10 @@ class Pollable : public HandleObject {
  public:
   using HandleObject::HandleObject;
 
-  virtual void run(Time now) = 0;
+  virtual void run(Time now) = 0;  // processes input and timers
   virtual void flush(Time now) = 0;
   [[nodiscard]] virtual Time next_deadline() const = 0;
-  [[nodiscard]] virtual bool is_over() const = 0;
+  [[nodiscard]] virtual bool is_over() const = 0;  // Runtime may drop the object
   // Called at process exit. Other threads are still running, so avoid making their calls fail.
   virtual void handle_exit() { handle_close(); }
   // Called when the grace period after handle_exit() is over.

@@ -1,4 +1,4 @@
-// Base classes of the handles that run a protocol in a room: sessions and matches.
+// Base classes of the handles that run a protocol in a room: DirectPlay or Activenet sessions, and matches.
 #pragma once
 
 #include "apps/librelan/call.h"
@@ -26,15 +26,15 @@ class ProtocolHandle : public HandleObject, public transport::PeerSender {
   }
 
   virtual int explain(char* text, size_t capacity) const {
-    return room_ ? report(room_->failure(), room_->url(), text, capacity)
-                 : report(std::nullopt, {}, text, capacity);
+    return room_ ? write_failure(room_->failure(), room_->url(), text, capacity)
+                 : write_failure(std::nullopt, {}, text, capacity);
   }
 
  protected:
-  // Passes queued room events to `listener` while `has_room()`, then runs the listener's timers.
+  // Passes queued room events to `listener` while `can_take_more()`, then runs the listener's timers.
   template <typename Test>
-  void feed(transport::PeerListener& listener, Test has_room) {
-    while (room_ && room_->has_event() && has_room()) room_->feed(listener);
+  void feed(transport::PeerListener& listener, Test can_take_more) {
+    while (room_ && room_->has_event() && can_take_more()) room_->feed(listener);
     listener.handle_timeout();
   }
 
@@ -50,7 +50,8 @@ class MatchHandle : public ProtocolHandle {
  public:
   using ProtocolHandle::ProtocolHandle;
 
-  // Sets the error text on failure. Never rejoins, since a match needs one membership throughout.
+  // On failure, sets the error text and returns false. Never rejoins: a match ends with our place in the
+  // room.
   template <typename Options>
   bool join(const char* url, const Options& options, int32_t tag) {
     const RoomHandle::Location location = RoomHandle::locate(url, options.prefix, options.default_room);
@@ -77,7 +78,8 @@ class MatchHandle : public ProtocolHandle {
   std::unique_ptr<Game> game;
 };
 
-// These two return a relan_result on error, whatever codes the rest of Type's API uses.
+// These two implement relan_*_failure() and relan_*_drops(). An error is always a relan_result, even where
+// the rest of Type's API has its own codes.
 template <typename Type>
 int explain_failure(const void* handle, char* text, size_t capacity) {
   write_text({}, text, capacity);

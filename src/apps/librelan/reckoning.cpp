@@ -1,4 +1,4 @@
-// Implements <relan/reckoning.h>.
+// Implements <relan/reckoning.h>: dead reckoning. A predictor extrapolates a remote body between its reports.
 #include <bit>
 
 #include "apps/librelan/call.h"
@@ -16,11 +16,11 @@ struct PredictorHandle final : OfKind<HandleKind::kPredictor> {
 
 // Rejects NaN and huge values in an input body, since a single NaN would corrupt the shown pose permanently.
 template <typename Action>
-int with_body(relan_predictor* handle, const relan_body* given, bool is_input, Action action) {
+int with_body(relan_predictor* handle, const relan_body* body_arg, bool is_input, Action action) {
   return handle_call<PredictorHandle>(handle, [&](PredictorHandle& predictor) -> int {
-    if (given == nullptr) return fail_null("the body");
-    using Values = std::array<float, sizeof *given / sizeof(float)>;
-    if (is_input && !std::ranges::all_of(std::bit_cast<Values>(*given),
+    if (body_arg == nullptr) return fail_null("the body");
+    using Values = std::array<float, sizeof *body_arg / sizeof(float)>;
+    if (is_input && !std::ranges::all_of(std::bit_cast<Values>(*body_arg),
                                          [](float value) { return std::abs(value) < 1e15F; })) {
       return fail(RELAN_INVALID, "a value of the body is no number, or is beyond 1e15.");
     }

@@ -5,7 +5,7 @@
 namespace relan::librelan {
 namespace {
 
-// In milliseconds. In wasm nothing runs between the application's calls, and links cannot signal input.
+// Milliseconds between polls in wasm, where librelan runs only inside API calls and input wakes nothing.
 constexpr uint32_t kWasmPollInterval = 16;
 
 }  // namespace
@@ -14,9 +14,9 @@ constexpr uint32_t kWasmPollInterval = 16;
 using namespace relan::librelan;
 
 relan_room* relan_room_join(const char* url, const relan_room_options* options) {
-  return create_call<relan_room>(options, [&](const auto& given) {
-    const RoomHandle::Location location = RoomHandle::locate(url, given.prefix, given.default_room);
-    const auto handle = location.url ? RoomHandle::join(*location.url, given) : nullptr;
+  return create_call<relan_room>(options, [&](const auto& validated) {
+    const RoomHandle::Location location = RoomHandle::locate(url, validated.prefix, validated.default_room);
+    const auto handle = location.url ? RoomHandle::join(*location.url, validated) : nullptr;
     return handle ? add_handle(handle) : nullptr;
   });
 }
@@ -103,6 +103,7 @@ int relan_room_members(relan_room* room, relan_member* members, size_t capacity)
 
 int relan_room_failure(relan_room* room, char* text, size_t capacity) {
   write_text({}, text, capacity);
-  return handle_call<RoomHandle>(
-      room, [&](RoomHandle& handle) { return report(handle.failure(), handle.url(), text, capacity); });
+  return handle_call<RoomHandle>(room, [&](RoomHandle& handle) {
+    return write_failure(handle.failure(), handle.url(), text, capacity);
+  });
 }

@@ -86,7 +86,7 @@ void RoomHandle::feed(transport::PeerListener& listener) {
   const relan_room_event event = take_event();
   switch (event.type) {
     case RELAN_EVENT_SEATED:
-      // The listener gets the peers with `entered`, so skip the events that announce them to the C API.
+      // `entered` already lists the peers, so skip the JOINED and AWAY events that were queued for them.
       for (const transport::Peer& peer : entered->peers) {
         take_event();
         if (peer.member.away) take_event();
@@ -106,7 +106,7 @@ uint64_t RoomHandle::entropy() const {
   auto value =
       static_cast<uint64_t>(now_.time_since_epoch().count()) << 8 | static_cast<uint8_t>(status_.index);
   if (!transport_ || !transport_->ticket()) return value;
-  // Uses only half of the resume token, so that the token stays secret.
+  // Mixes in the secret token for reconnecting, but only half of it, so that the token cannot be recovered.
   return value ^ Reader(transport_->ticket()->token).u64();
 }
 

@@ -16,13 +16,14 @@ class RoomHandle final : public OfKind<HandleKind::kRoom, Pollable> {
  public:
   static constexpr std::string_view kName = "room";
 
-  // When the queue exceeds either limit, the transport is paused: see PeerTransport::set_paused().
+  // When the event queue reaches either limit, the relay is asked to hold our messages, and peers see us as
+  // away. The cost is the queue's memory in bytes.
   static constexpr Duration kMaxEventAge = std::chrono::seconds(2);
   static constexpr size_t kPauseCost = 8 * kMiB;
-  // A relay that cannot hold memberships ignores the pause. At this queue size the room ends with a failure.
+  // A relay without relan's extensions cannot pause. At this queue size the room ends with a failure.
   static constexpr size_t kMaxCost = 32 * kMiB;
 
-  // Resolves `url` or, if null, the switches. Sets the error text if there is no valid URL.
+  // locate() parses `url` or, if null, settings such as RELAN_URL. Sets the error text if no URL is valid.
   struct Location {
     std::optional<link::Url> url;
     bool malformed = false;
@@ -43,7 +44,7 @@ class RoomHandle final : public OfKind<HandleKind::kRoom, Pollable> {
 
   relan_room_status status();
   [[nodiscard]] size_t unsent() const { return transport_ ? transport_->backlog() : 0; }
-  // Returns a seed that differs between memberships, and is the same in each run of a simulation.
+  // Returns a seed that differs each time the room is joined, but is the same in each run of a simulation.
   [[nodiscard]] uint64_t entropy() const;
   [[nodiscard]] std::vector<relan_member> members() const;
   [[nodiscard]] std::optional<link::Failure> failure() const;
@@ -80,16 +81,16 @@ class RoomHandle final : public OfKind<HandleKind::kRoom, Pollable> {
   transport::ConnectionOptions options_;
   std::unique_ptr<transport::PeerTransport> transport_;  // null until the relay's host name is allowed
   Time now_;
-  bool closed_ = false;
-  bool ended_ = false;
+  bool closed_ = false;  // the handle is closed
+  bool ended_ = false;   // RELAN_EVENT_ENDED is queued or taken
   std::optional<link::Failure> end_;
 
   std::deque<QueuedEvent> events_;
   size_t cost_ = 0;
-  uint64_t shed_ = 0;
+  uint64_t shed_ = 0;  // datagrams dropped while paused
   std::unique_ptr<sys::ReadinessFd> readiness_fd_;
 
-  Bytes last_data_;
+  Bytes last_data_;  // backs the `data` pointer of the last event taken
   relan_room_status status_{.index = -1};
   std::array<std::optional<relan_member>, 256> members_;
 };

@@ -81,12 +81,12 @@ Runtime::Answer Runtime::seek_permission(const link::Url& url) {
   const std::string host = link::Permission::host_of(url);
   if (const Answer known = permission.check(host); known != Answer::kUnasked) return known;
   permission.record(host, Answer::kAsking);
-  const int given = [&, callback = consent] {
+  const int verdict = [&, callback = consent] {
     const LibraryUnlock unlocked;
     return callback.function(callback.user, host.c_str());
   }();
-  if (given != RELAN_ASKING)
-    permission.record(host, given == RELAN_ALLOW ? Answer::kAllowed : Answer::kRefused);
+  if (verdict != RELAN_ASKING)
+    permission.record(host, verdict == RELAN_ALLOW ? Answer::kAllowed : Answer::kRefused);
   return permission.check(host);
 }
 

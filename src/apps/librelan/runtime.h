@@ -1,4 +1,4 @@
-// The global state of librelan, and the loop that drives its network objects.
+// The global state of librelan, and the loop that drives its connections, rooms and WinSock hosts (Pollable).
 #pragma once
 
 #include "apps/librelan/scheduler.h"
@@ -37,10 +37,10 @@ class Runtime {
 
   // Returns the clock that links use. In wasm, Scheduler::now() may be ahead of this clock or behind.
   Time link_time();
-  // Processes network input. Every API call that uses the network starts with this.
+  // Processes network input. API calls that use the network start with this.
   void refresh();
-  // Ends the waits that can succeed. After a refresh(), also flushes output and returns true. Every API call
-  // ends with this.
+  // Wakes the blocked calls that can now succeed. If refresh() has run since the last settle(), also flushes
+  // output and returns true. Every API call that takes the lock ends with this.
   bool settle();
   [[nodiscard]] Time next_deadline() const;
 
@@ -51,7 +51,8 @@ class Runtime {
   Simulation* simulation() { return simulation_.get(); }
 
   static link::Dialer dialer();
-  // Returns whether `url` may be used. May run the consent callback, with the lock released.
+  // Returns whether the player allows `url`'s host name. May ask the consent callback, with the lock
+  // released.
   Answer seek_permission(const link::Url& url);
   // Polls the answer after seek_permission(). Anything but kAllowed and kAsking is a refusal.
   [[nodiscard]] Answer permission_for(const link::Url& url) const {
@@ -79,7 +80,7 @@ Runtime& runtime();
 inline HandleTable& handles() { return runtime().handles; }
 inline Scheduler& scheduler() { return runtime().scheduler; }
 
-// Releases the library lock until destroyed, to call the application or the system's resolver.
+// Releases the library lock for a scope that calls the application or the system's resolver.
 class LibraryUnlock : NonCopyable {
  public:
   LibraryUnlock() : on_network_(runtime().settle()) { sys::unlock(); }

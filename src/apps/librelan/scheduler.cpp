@@ -85,7 +85,7 @@ void Scheduler::charge_calls(uint32_t calls) {
   if (spent >= kMaxCalls) wait([] { return false; }, after(1));
 }
 
-// Runs the other threads until the root thread's wait ends.
+// Runs the other threads until the wait of the root thread (the one that librelan did not create) ends.
 void Scheduler::run_until_root_ready(Waiter& root) {
   dispatching_ = true;
   const Duration stuck_timeout = simulating_ ? kSimulatedStuckTimeout : kRootStuckTimeout;

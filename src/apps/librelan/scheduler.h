@@ -16,7 +16,7 @@ namespace relan::librelan {
 // create) runs the others whenever it waits or runs a frame, and advances the clock when no thread is ready.
 class Scheduler {
  public:
-  enum class Outcome : uint8_t { kDone, kTimeout, kStuck };
+  enum class Outcome : uint8_t { kDone, kTimeout, kStuck };  // kStuck: nothing could ever end the wait
   using Attempt = std::function<bool()>;
 
   static constexpr size_t kMaxThreads = 256;
@@ -36,9 +36,10 @@ class Scheduler {
   Outcome wait_for_frame();
   // Retries every wait. Returns whether any has ended.
   bool try_attempts();
-  // Records a poll that found nothing, or a read of the clock, so that a busy loop is made to yield.
+  // Records a poll that found nothing, or a read of the clock. Enough of these make a cooperative thread
+  // sleep, so that a busy loop cannot starve the others.
   void note_empty_poll() { charge_calls(kEmptyPollCost); }
-  void note_call() { charge_calls(1); }
+  void note_call() { charge_calls(1); }  // records any other API call
   void run_frame();
 
   // Starts the thread and returns its handle, or zero if there are too many.
@@ -66,7 +67,7 @@ class Scheduler {
 
   // A cooperative thread sleeps for 1 ms after this many calls without a wait.
   static constexpr uint32_t kMaxCalls = 10000;
-  static constexpr uint32_t kEmptyPollCost = 9;
+  static constexpr uint32_t kEmptyPollCost = 9;  // in calls
 
   void charge_calls(uint32_t calls);
   void finish(Waiter& waiter, Outcome outcome);

@@ -14,16 +14,16 @@ std::string_view text_in(const char (&field)[Size]) {  // NOLINT(*-avoid-c-array
 }
 
 relan_session_desc to_public(const sessions::Description& description) {
-  relan_session_desc given{.size = sizeof given,
-                           .flags = description.flags,
-                           .max_players = description.max_players,
-                           .players = description.players,
-                           .has_password = description.has_password ? 1 : 0};
-  std::ranges::copy(description.instance, given.instance.bytes);
-  std::ranges::copy(description.application, given.application.bytes);
-  std::ranges::copy(description.user, given.user);
-  write_text(description.name, given.name, sizeof given.name);
-  return given;
+  relan_session_desc desc{.size = sizeof desc,
+                          .flags = description.flags,
+                          .max_players = description.max_players,
+                          .players = description.players,
+                          .has_password = description.has_password ? 1 : 0};
+  std::ranges::copy(description.instance, desc.instance.bytes);
+  std::ranges::copy(description.application, desc.application.bytes);
+  std::ranges::copy(description.user, desc.user);
+  write_text(description.name, desc.name, sizeof desc.name);
+  return desc;
 }
 
 }  // namespace
@@ -56,21 +56,21 @@ std::optional<SessionHandle::Result> SessionHandle::join(const relan_guid& insta
   return joining_ ? std::nullopt : std::optional(session.join_result());
 }
 
-SessionHandle::Result SessionHandle::describe(const relan_session_desc& given, bool hosting) {
-  sessions::Description description{.flags = given.flags,
-                                    .max_players = given.max_players,
-                                    .name = std::string(text_in(given.name)),
-                                    .user = std::to_array(given.user),
-                                    .application = std::to_array(given.application.bytes)};
-  if (!hosting) return session.describe(std::move(description), text_in(given.password));
+SessionHandle::Result SessionHandle::describe(const relan_session_desc& desc, bool hosting) {
+  sessions::Description description{.flags = desc.flags,
+                                    .max_players = desc.max_players,
+                                    .name = std::string(text_in(desc.name)),
+                                    .user = std::to_array(desc.user),
+                                    .application = std::to_array(desc.application.bytes)};
+  if (!hosting) return session.describe(std::move(description), text_in(desc.password));
   joining_ = joining_ && session.state() != sessions::Session::State::kOutside;
-  return session.create(std::move(description), text_in(given.password));
+  return session.create(std::move(description), text_in(desc.password));
 }
 
 relan_session_desc SessionHandle::description() const {
-  relan_session_desc given = to_public(session.description());
-  write_text(session.password(), given.password, sizeof given.password);
-  return given;
+  relan_session_desc desc = to_public(session.description());
+  write_text(session.password(), desc.password, sizeof desc.password);
+  return desc;
 }
 
 std::vector<relan_session_desc> SessionHandle::listings(const relan_guid* application) {

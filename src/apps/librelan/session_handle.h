@@ -23,16 +23,16 @@ class SessionHandle : public ProtocolHandle, public sessions::SessionListener {
     size_t size = 0;  // the message is dequeued only if this fits the buffer
   };
 
-  SessionHandle(HandleKind given, const sessions::Dialect& dialect, std::optional<link::Url> url,
+  SessionHandle(HandleKind own_kind, const sessions::Dialect& dialect, std::optional<link::Url> url,
                 int32_t hold_seconds)
-      : ProtocolHandle(given),
+      : ProtocolHandle(own_kind),
         session(dialect, *this, *this),
         url_(std::move(url)),
         hold_seconds_(hold_seconds) {}
 
   [[nodiscard]] bool is_member() const { return session.state() == sessions::Session::State::kMember; }
   [[nodiscard]] bool has_url() const { return url_.has_value(); }
-  // Starts joining the room, if necessary. Returns false once after a failure; the next call retries.
+  // Starts joining the room, if necessary. After the room fails, one call returns false and the next retries.
   bool connect();
   [[nodiscard]] bool is_in_room() const { return session.state() != sessions::Session::State::kNotInRoom; }
   void process_events();
@@ -44,7 +44,7 @@ class SessionHandle : public ProtocolHandle, public sessions::SessionListener {
   // Returns nullopt while the join is pending.
   std::optional<Result> join(const relan_guid& instance, const char* password);
   // Creates the session if `hosting`, and otherwise updates its description.
-  Result describe(const relan_session_desc& given, bool hosting);
+  Result describe(const relan_session_desc& desc, bool hosting);
   [[nodiscard]] relan_session_desc description() const;
   std::vector<relan_session_desc> listings(const relan_guid* application);
   void close();

@@ -1,4 +1,4 @@
-// Implements <relan/sim.h>.
+// Implements <relan/sim.h>: an in-process relay and network, on a simulated clock.
 #include <relan/sim.h>
 
 #include "apps/librelan/call.h"
@@ -13,7 +13,7 @@ class SimulatedInternet final : public Simulation {
  public:
   static constexpr size_t kMaxLines = 1024;
 
-  struct Line {
+  struct Line {  // a simulated internet connection, shared by all links to one host name
     sim::Path path;
     bool own_settings = false;
     Duration cut_every{};
@@ -121,12 +121,12 @@ using namespace relan::librelan;
 
 int relan_sim_begin(const relan_sim_options* options) {
   return call([&]() -> int {
-    const auto given = read_sized(options);
-    if (!given) return RELAN_INVALID;
-    if (given->max_peers > UINT8_MAX) return fail(RELAN_INVALID, "`max_peers` must be at most 255.");
+    const auto validated = read_sized(options);
+    if (!validated) return RELAN_INVALID;
+    if (validated->max_peers > UINT8_MAX) return fail(RELAN_INVALID, "`max_peers` must be at most 255.");
     if (!scheduler().is_idle()) return fail_busy();
-    relan::sim::Options chosen{.seed = given->seed, .stock_relay = given->stock_relay != 0};
-    chosen.limits.max_peers = given->max_peers == 0 ? 32 : given->max_peers;
+    relan::sim::Options chosen{.seed = validated->seed, .stock_relay = validated->stock_relay != 0};
+    chosen.limits.max_peers = validated->max_peers == 0 ? 32 : validated->max_peers;
     runtime().set_simulation(std::make_unique<SimulatedInternet>(chosen, scheduler().clock()));
     return RELAN_OK;
   });
@@ -142,10 +142,11 @@ int relan_sim_end() {
 
 int relan_sim_set_line(const char* name, const relan_sim_line* line) {
   return simulation_call([&](SimulatedInternet& internet) -> int {
-    const auto given = read_sized(line);
-    if (!given) return RELAN_INVALID;
-    if (given->loss_per_mille > 1000) return fail(RELAN_INVALID, "`loss_per_mille` must be at most 1,000.");
-    internet.set_line(name, *given);
+    const auto validated = read_sized(line);
+    if (!validated) return RELAN_INVALID;
+    if (validated->loss_per_mille > 1000)
+      return fail(RELAN_INVALID, "`loss_per_mille` must be at most 1,000.");
+    internet.set_line(name, *validated);
     return RELAN_OK;
   });
 }

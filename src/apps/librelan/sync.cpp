@@ -47,7 +47,7 @@ int wait(std::span<const relan_handle> waited, bool all, uint32_t timeout_ms) {
   std::vector<std::shared_ptr<HandleObject>> objects;
   for (relan_handle handle : waited) {
     auto object = handles().find_any(id_of(handle));
-    if (!object || object->kind < HandleKind::kThread)
+    if (!object || object->kind < HandleKind::kThread)  // earlier kinds cannot be waited for
       return fail_handle("thread, event, semaphore, mutex, timer or pipe");
     if (all && std::ranges::count(objects, object) > 0)
       return fail(RELAN_INVALID, "a wait for all cannot name one twice.");
@@ -92,6 +92,7 @@ bool try_enter(relan_lock& lock, uint32_t id) {
   return true;
 }
 
+// Takes the lock and returns true, or else marks the lock as contended.
 bool enter_or_mark(relan_lock& lock, uint32_t id) {
   uint32_t word = word_of(lock);
   while (!compare_and_swap(lock, word, (word == 0 ? id : word) | kContended)) word = word_of(lock);
@@ -113,7 +114,7 @@ std::shared_ptr<NamedObject> find_named(HandleKind kind, std::string_view name) 
 void* add_handle(const std::shared_ptr<HandleObject>& object) {
   const uint32_t id = handles().add(object);
   if (id != 0) return handle_of(id);
-  if (object->kind <= HandleKind::kHost) object->handle_close();
+  if (object->kind <= HandleKind::kHost) object->handle_close();  // these kinds use the network
   return fail("65,536 handles are open. Close those that are no longer needed.");
 }
 

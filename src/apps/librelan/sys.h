@@ -26,6 +26,7 @@ Time now();
 ThreadObject& this_thread();
 void yield();
 void log(const std::string& line);
+// Reads the environment variable `prefix` + `key`, such as RELAN_URL. In wasm, reads a launch parameter.
 winsock::SwitchValue read_setting(std::string_view prefix, std::string_view key);
 
 // Runs `thread->body`, then Scheduler::handle_end(). Returns false if the system is out of resources.
@@ -60,7 +61,7 @@ std::unique_ptr<link::Link> dial(const link::Url& url);
 // Trusts the CAs in `ca_file`, or the system's store if null. Returns an error message, or an empty string.
 std::string set_ca_file(const char* ca_file);
 
-// Returns the machine's real network, or null on Windows and in wasm.
+// Returns a backend on the operating system's sockets, or null on Windows and in wasm.
 std::unique_ptr<winsock::SocketBackend> real_network(winsock::Drops& drops);
 
 // These block, and are called without the lock.

@@ -14,7 +14,8 @@ class ThreadContext : NonCopyable {
  public:
   virtual ~ThreadContext() = default;
 
-  // In cooperative mode the root thread calls resume(), which returns when this thread suspends or ends.
+  // When threads are cooperative (wasm, or a simulation), the root (main) thread calls resume(). It returns
+  // when this thread suspends or ends.
   virtual void resume() = 0;
   virtual void suspend() = 0;
   // Exits from ThreadObject::body.
@@ -35,9 +36,9 @@ struct ThreadObject final : OfKind<HandleKind::kThread> {
   bool is_timer = false;
   bool stopping = false;      // a timer whose handle is closed
   void* condition = nullptr;  // condition variable, during sys::sleep()
-  uint32_t host = 0;          // handle of the thread's host; zero for the default host
+  uint32_t host = 0;          // handle of the thread's relan_host; zero for the default
 
-  std::string error;
+  std::string error;   // relan_error()'s text
   uint32_t calls = 0;  // since the last wait
   int socket_error = 0;
   int (*blocking_hook)() = nullptr;

@@ -37,7 +37,7 @@ using namespace relan::librelan;
 int relan_close(relan_handle handle) {
   return call([&]() -> int {
     const auto object = handles().find_any(id_of(handle));
-    if (!object || object->kind < HandleKind::kThread)
+    if (!object || object->kind < HandleKind::kThread)  // earlier kinds have their own close calls
       return fail_handle("thread, event, semaphore, mutex, timer or pipe");
     const auto timer = find_handle<ThreadObject>(handle);
     handles().close(id_of(handle));

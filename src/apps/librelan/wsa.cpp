@@ -5,7 +5,7 @@ namespace relan::librelan {
 namespace {
 
 constexpr uint16_t kHighestVersion = 0x0202;
-constexpr uint16_t kOldMaxDatagram = 65467;  // Windows leaves room for IP options
+constexpr uint16_t kOldMaxDatagram = 65467;  // Windows allows 40 bytes for IP options
 constexpr Duration kHookInterval = std::chrono::milliseconds(10);
 
 // The low byte is the major version.

@@ -15,7 +15,7 @@ using winsock::WsaError;
 // Returns whether `error` is zero. Otherwise stores `error` as the thread's last error.
 bool succeeds(int error);
 
-// Returns the thread's host, or null before WSAStartup().
+// Returns the emulated machine that this thread's sockets belong to, or null before WSAStartup().
 std::shared_ptr<HostHandle> started_host();
 Result<relan_SOCKET> add_socket(const std::shared_ptr<HostHandle>& host,
                                 Result<std::unique_ptr<WinsockSocket>> made);
@@ -57,11 +57,11 @@ inline Time deadline_after(int32_t option) {
 }
 
 // Returns whether the caller's buffer can hold an address of the protocol.
-inline bool has_address_room(winsock::Protocol protocol, const relan_sockaddr* name, const int* size) {
+inline bool can_hold_address(winsock::Protocol protocol, const relan_sockaddr* name, const int* size) {
   return name != nullptr && size != nullptr && *size >= static_cast<int>(winsock::address_size(protocol));
 }
 
-// Call has_address_room() first.
+// Call can_hold_address() first.
 inline void store_address(winsock::Protocol protocol, Endpoint endpoint, relan_sockaddr* name, int* size) {
   winsock::write_address(protocol, endpoint, space_of(name, *size));
   *size = static_cast<int>(winsock::address_size(protocol));

@@ -1,4 +1,4 @@
-// Implements the adapter list, ping and SAP of <relan/winsock.h>.
+// Implements the adapter list, ping and SAP (IPX's Service Advertising Protocol) of <relan/winsock.h>.
 #include "apps/librelan/wsa.h"
 #include "core/winsock/icmp.h"
 

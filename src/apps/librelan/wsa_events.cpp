@@ -68,7 +68,7 @@ int event_call(int (*function)(relan_handle), relan_handle event) {
 }
 
 // Like Windows, leaves the error codes of events that did not fire unchanged.
-void report(const WinsockSocket::Events& taken, relan_WSANETWORKEVENTS& events) {
+void store_events(const WinsockSocket::Events& taken, relan_WSANETWORKEVENTS& events) {
   events.lNetworkEvents = taken.fired;
   int bit = 0;
   for (auto& error : events.iErrorCode) {
@@ -79,7 +79,7 @@ void report(const WinsockSocket::Events& taken, relan_WSANETWORKEVENTS& events) 
   }
 }
 
-constexpr bool are_events(int32_t events) { return (events & ~0x3FF) == 0; }
+constexpr bool are_events(int32_t events) { return (events & ~0x3FF) == 0; }  // the ten FD_* bits
 
 }  // namespace
 }  // namespace relan::librelan
@@ -129,7 +129,7 @@ int relan_WSAEnumNetworkEvents(relan_SOCKET s, relan_handle event, relan_WSANETW
     if (event != nullptr && !found) return RELAN_WSAEINVAL;
     if (found) found->set = false;
     const WinsockSocket::Events taken = open.socket->take_events();
-    report(taken, *events);
+    store_events(taken, *events);
     if (taken.fired == 0) scheduler().note_empty_poll();
     return 0;
   });

@@ -24,10 +24,11 @@ Query host_by_name(const char* name) {
 }
 
 Query host_by_address(const char* bytes, int size, int family) {
-  return [given = winsock::load<uint32_t>(view_of(bytes, size)), family](HostHandle& host) -> Result<Packer> {
+  return [raw_address = winsock::load<uint32_t>(view_of(bytes, size)),
+          family](HostHandle& host) -> Result<Packer> {
     if (family != RELAN_AF_INET) return WsaError{RELAN_WSAEAFNOSUPPORT};
-    if (!given) return WsaError{RELAN_WSAEFAULT};
-    const Ipv4 address = winsock::from_windows(*given);
+    if (!raw_address) return WsaError{RELAN_WSAEFAULT};
+    const Ipv4 address = winsock::from_windows(*raw_address);
     auto name = host.winsock_host().name_of(address);
     if (!name && host.winsock_host().network().uses_resolver()) {
       const LibraryUnlock unlocked;

@@ -9,7 +9,7 @@ int get_address(relan_SOCKET s, relan_sockaddr* name, int* size,
   return plain_socket_call(s, [&](SocketHandle& open) -> int {
     const auto address = (*open.socket.*getter)();
     if (address.error != 0) return address.error;
-    if (!has_address_room(open.socket->protocol(), name, size)) return RELAN_WSAEFAULT;
+    if (!can_hold_address(open.socket->protocol(), name, size)) return RELAN_WSAEFAULT;
     store_address(open.socket->protocol(), address.value, name, size);
     return 0;
   });
@@ -66,9 +66,9 @@ Result<size_t> control(WinsockSocket& socket, uint32_t command, ByteView input, 
   // ICMP port-unreachable errors are never reported here, so there is nothing to turn off.
   if (command == RELAN_SIO_UDP_CONNRESET)
     return WsaError{input.size() < sizeof(int32_t) ? RELAN_WSAEFAULT : 0};
-  const auto given = winsock::load<uint32_t>(input);
-  if (command == RELAN_FIONBIO && !given) return WsaError{RELAN_WSAEFAULT};
-  uint32_t argument = given.value_or(0);
+  const auto input_word = winsock::load<uint32_t>(input);
+  if (command == RELAN_FIONBIO && !input_word) return WsaError{RELAN_WSAEFAULT};
+  uint32_t argument = input_word.value_or(0);
   const int error = control(socket, command, argument);
   if (error != 0 || command == RELAN_FIONBIO) return WsaError{error};
   if (!winsock::store(argument, output)) return WsaError{RELAN_WSAEFAULT};
@@ -108,7 +108,7 @@ int relan_listen(relan_SOCKET s, int /*backlog*/) {
 
 relan_SOCKET relan_accept(relan_SOCKET s, relan_sockaddr* name, int* size) {
   return static_cast<relan_SOCKET>(socket_call(s, [&](SocketHandle& open) -> Result<int> {
-    if (name != nullptr && !has_address_room(open.socket->protocol(), name, size))
+    if (name != nullptr && !can_hold_address(open.socket->protocol(), name, size))
       return WsaError{RELAN_WSAEFAULT};
     relan_SOCKET id = 0;
     const int error = perform(open, relan::kNever, [&](WinsockSocket& listener) {

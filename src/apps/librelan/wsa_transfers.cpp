@@ -15,7 +15,7 @@ void extend_address(WinsockSocket& socket, const WinsockSocket::Received& receiv
   const bool is_local = received.from.address == socket.local().value.address;
   space[kIpxTypeAt] = received.ipx_type;
   space[kIpxTypeAt + 1] =
-      static_cast<uint8_t>((received.is_broadcast_or_multicast ? 1 : 0) | (is_local ? 2 : 0));
+      static_cast<uint8_t>((received.is_broadcast_or_multicast ? 1 : 0) | (is_local ? 2 : 0));  // flags
   size = kIpxTypeAt + 2;
 }
 
@@ -49,7 +49,7 @@ WinsockSocket::Received receive(SocketHandle& open, MutableBytes buffer, int fla
                                 int* from_size) {
   const winsock::Protocol protocol = open.socket->protocol();
   const bool wants_source = from != nullptr && !is_stream(protocol);
-  if (wants_source && !has_address_room(protocol, from, from_size)) return {RELAN_WSAEFAULT};
+  if (wants_source && !can_hold_address(protocol, from, from_size)) return {RELAN_WSAEFAULT};
   const bool wait_all = (flags & RELAN_MSG_WAITALL) != 0;
   if (wait_all &&
       (open.socket->keeps_boundaries() || open.socket->nonblocking || (flags & RELAN_MSG_PEEK) != 0)) {

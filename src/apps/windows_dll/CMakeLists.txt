@@ -1,4 +1,4 @@
-# relan32.dll or relan64.dll, which games load, and the 32-bit drop-in DLLs.
+# relan32.dll or relan64.dll, which games load, and the 32-bit stand-ins for dplayx.dll and wsock32.dll.
 
 relan_module(windows_ipc ../launcher/windows_ipc USES os)
 relan_module(windows_dll . USES windows_ipc winsock)

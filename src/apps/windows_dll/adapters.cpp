@@ -129,7 +129,7 @@ DWORD WINAPI GetBestInterface(IPAddr to, DWORD* index) {
   return 0;
 }
 
-// Its address serves as the ICMP handle. The real handle is in the broker.
+// The address of this byte is the game's ICMP handle. relan.exe holds the handle that sends the pings.
 char icmp_handle = 0;
 
 HANDLE WINAPI IcmpCreateFile() { return &icmp_handle; }
@@ -150,8 +150,8 @@ DWORD WINAPI IcmpSendEcho(HANDLE icmp, IPAddr to, void* data, WORD size, IP_OPTI
   *reply = {.Status = answered ? 0 : GetLastError()};
   if (!answered) return 0;
   const auto count = static_cast<WORD>(data == nullptr ? 0 : size);
-  const auto from = static_cast<IPAddr>(call.numbers[0]);
-  const auto rtt_ms = static_cast<ULONG>(call.numbers[1]);
+  const auto from = static_cast<IPAddr>(call.args[0]);
+  const auto rtt_ms = static_cast<ULONG>(call.args[1]);
   *reply = {from, 0, rtt_ms, count, 0, reply + 1, {.Ttl = 128}};
   std::copy_n(static_cast<char*>(data), count, static_cast<char*>(reply->Data));
   return 1;

@@ -17,10 +17,10 @@ struct AddrInfoStorage : Info {
 };
 
 template <typename Info, typename Char>
-int WSAAPI get_address_info(const Char* node, const Char* service, const Info* given, Info** result) {
+int WSAAPI get_address_info(const Char* node, const Char* service, const Info* game_hints, Info** result) {
   if (result == nullptr) return fail(WSAEINVAL, WSAEINVAL);
   *result = nullptr;
-  const Info hints = given == nullptr ? Info() : *given;
+  const Info hints = game_hints == nullptr ? Info() : *game_hints;
   const std::string port = to_utf8(service);
   const auto names =
       look_up_names(BrokerCall(BrokerOp::kAddressInfo, 0,
@@ -74,8 +74,8 @@ int WSAAPI get_name_info(const sockaddr* name, socklen_t size, Char* host, DWORD
 }
 
 template <typename Char, typename Info>
-int WSAAPI string_to_address(Char* given, int family, Info* /*info*/, sockaddr* name, int* size) {
-  const std::string whole = to_utf8(given);
+int WSAAPI string_to_address(Char* game_text, int family, Info* /*info*/, sockaddr* name, int* size) {
+  const std::string whole = to_utf8(game_text);
   std::string_view text = whole;
   const auto address = winsock::parse_classic_address(take_until(text, ':'));
   const auto port = text.empty() ? 0 : parse_decimal(text, UINT16_MAX);

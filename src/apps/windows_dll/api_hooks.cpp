@@ -87,7 +87,7 @@ class Trampolines {
   DWORD to(void* function) {
     if (sizeof function == 4) return static_cast<DWORD>(reinterpret_cast<uintptr_t>(function) - module_);
     if (page_ == 0) page_ = os::allocate_above(GetCurrentProcess(), module_, kSize);
-    std::array<uint8_t, 16> jump{0xFF, 0x25};
+    std::array<uint8_t, 16> jump{0xFF, 0x25};  // jmp [rip+0], then the target address
     std::memcpy(&jump[6], static_cast<void*>(&function), sizeof function);
     DWORD before = 0;
     if (page_ == 0 || used_ == kSize ||
@@ -121,7 +121,8 @@ bool patch_exports(const Module& module, const ApiHooks& hooks) {
     DWORD* const entry = module.at<DWORD>(list.AddressOfFunctions) + index;
     state().by_name[module.name + ' ' + hook->name] = hook->function;
     state().by_name[module.name + ' ' + std::to_string(list.Base + index)] = hook->function;
-    // Forwarders are recorded with their target DLL. combase's original wins, since ole32's may call it.
+    // An entry inside the export table forwards to another DLL, and is recorded when that DLL is patched. If
+    // ole32 and combase both export a function, keep combase's original: ole32's may call the hook again.
     if (*entry - table.VirtualAddress >= table.Size) {
       state().by_address.emplace(module.base + *entry, hook->function);
       if (hook->original != nullptr && (*hook->original == nullptr || module.name == "combase.dll"))
@@ -169,7 +170,7 @@ bool patch_imports(const Module& module) {
   return true;
 }
 
-// Patches each module once, before its code runs: a copy-protected game may corrupt its tables later.
+// Patches each module only once, before its code runs, since copy protection may scramble its tables later.
 bool patch_new_modules() {
   std::vector<Module> modules = loaded_modules();
   std::erase_if(modules, [](const Module& module) { return !state().patched.insert(module.base).second; });

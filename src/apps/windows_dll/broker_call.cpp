@@ -41,7 +41,7 @@ bool open_control_mailbox() {
   return true;
 }
 
-// Sends the request and waits, running the blocking hook of `hooked`. Returns false if the broker has exited.
+// Sends the request and waits, running the blocking hook of thread `hooked`. False if the broker has exited.
 bool exchange(const MailboxHandles& mailbox, DllThreadState* hooked = nullptr) {
   const DWORD interval = hooked != nullptr ? kHookIntervalMs : kLivenessMs;
   BrokerMailbox& box = *mailbox.box;
@@ -71,11 +71,11 @@ bool call_control(BrokerOp op) {
   BrokerMailbox& box = *process().control.box;
   if (box.version != BrokerMailbox::kVersion) return false;
   box.op = op;
-  box.numbers = {static_cast<int32_t>(GetCurrentThreadId())};
+  box.args = {static_cast<int32_t>(GetCurrentThreadId())};
   return exchange(process().control) && box.result == 0;
 }
 
-// A drop-in DLL has no broker, so it starts the relan.exe in its own folder.
+// Starts the relan.exe in this DLL's folder, for a game that was not launched by relan (drop-in DLLs).
 bool start_broker() {
   const os::Handle answered(
       CreateEventW(nullptr, TRUE, FALSE, control_mailbox_name(GetCurrentProcessId(), L"answered").c_str()));
@@ -105,7 +105,7 @@ bool open_mailbox(MailboxHandles& mailbox) {
   if (!process().control.box && !process().broker_lost && !start_broker()) process().broker_lost = true;
   if (process().broker_lost || !call_control(BrokerOp::kOpenMailbox)) return false;
   const auto handle = [](size_t index) {
-    return os::Handle(os::handle_from(static_cast<uint32_t>(process().control.box->numbers[index])));
+    return os::Handle(os::handle_from(static_cast<uint32_t>(process().control.box->args[index])));
   };
   mailbox = {handle(0), handle(1), handle(2)};
   return mailbox.map();
@@ -153,7 +153,7 @@ int BrokerCall::run() {
   box.socket = socket_ <= UINT32_MAX ? static_cast<uint32_t>(socket_) : 0;
   box.flags = (never_blocks_ ? BrokerMailbox::kNeverBlocks : 0U) |
               (thread.blocking_hook != nullptr ? BrokerMailbox::kHooked : 0U);
-  box.numbers = numbers;
+  box.args = args;
   box.cancelled = 0;
   copy_in(name_, box.name);
   copy_in(data_, box.data);
@@ -161,7 +161,7 @@ int BrokerCall::run() {
     return fail(WSAENETDOWN);
 
   ++process().answered_calls;
-  numbers = box.numbers;
+  args = box.args;
   const bool failed = box.result == SOCKET_ERROR;
   const auto copy_out = [&](const Buffer& buffer, const auto& blob) {
     if (buffer.out == nullptr || buffer.written == nullptr || (failed && box.error != WSAEMSGSIZE)) return;
@@ -174,7 +174,7 @@ int BrokerCall::run() {
   return box.result;
 }
 
-int BrokerCall::run_started() { return is_started() ? run() : SOCKET_ERROR; }
+int BrokerCall::run_if_started() { return is_started() ? run() : SOCKET_ERROR; }
 
 void log_line(std::string_view line) { BrokerCall(BrokerOp::kLog).data_in(bytes_of(line)).run(); }
 

@@ -1,4 +1,5 @@
-// The DLL's client of the broker (relan.exe): remote calls, per-thread state and logging.
+// The DLL's client of the broker: relan.exe, which makes the game's network calls. Also holds per-thread
+// state and logging.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +12,8 @@
 
 namespace relan::windows::dll {
 
-// Uses a critical section, on which Windows lets no thread block while the process exits.
+// A mutex on a Win32 critical section. Process exit kills threads that may hold the mutex, and Windows then
+// keeps the exiting thread from blocking forever on a critical section.
 class RecursiveMutex : NonCopyable {
  public:
   RecursiveMutex() { InitializeCriticalSection(&section_); }
@@ -37,7 +39,8 @@ DllThreadState& this_thread();
 
 // Frees this thread's state. Called from DllMain().
 void end_thread();
-// Called from DllMain(). Returns false if a broker exists and the handshake fails, as with another build.
+// Called from DllMain(). Returns false if the handshake fails, for example because relan.exe is another
+// version. Returns true if there is no broker yet: the first call then starts one.
 bool connect_broker(HMODULE dll_module);
 // Returns the number of calls that the broker has answered.
 uint32_t answered_calls();
@@ -45,11 +48,11 @@ uint32_t answered_calls();
 // Builds and runs one call to the broker. The buffers must stay valid until run() returns.
 class BrokerCall {
  public:
-  explicit BrokerCall(BrokerOp op, SOCKET s = 0, std::array<int64_t, 4> given = {}) : op_(op), socket_(s) {
-    std::ranges::transform(given, numbers.begin(),
-                           [](int64_t number) { return static_cast<int32_t>(number); });
+  explicit BrokerCall(BrokerOp op, SOCKET s = 0, std::array<int64_t, 4> values = {}) : op_(op), socket_(s) {
+    std::ranges::transform(values, args.begin(), [](int64_t number) { return static_cast<int32_t>(number); });
   }
 
+  // A call has two buffers: `name`, usually a socket address, and `data`.
   BrokerCall& name_in(const void* bytes, int size) { return set(name_, {bytes, nullptr, size}); }
   BrokerCall& data_in(const void* bytes, int size) { return set(data_, {bytes, nullptr, size}); }
   BrokerCall& data_in(ByteView bytes) { return data_in(bytes.data(), static_cast<int>(bytes.size())); }
@@ -65,10 +68,10 @@ class BrokerCall {
 
   // Returns the call's result. Sets the last error only on failure.
   int run();
-  // Like run(), but fails with WSANOTINITIALISED before WSAStartup().
-  int run_started();
+  // Fails with WSANOTINITIALISED if WSAStartup() is not in effect, and otherwise calls run().
+  int run_if_started();
 
-  std::array<int32_t, 4> numbers{};
+  std::array<int32_t, 4> args{};  // integer arguments; run() replaces them with the reply's
 
  private:
   struct Buffer {
@@ -111,7 +114,7 @@ void log_line(std::string_view line);
 // Logs that the game used an unsupported feature, once for each feature.
 void log_unsupported(const char* feature);
 
-// Starts a detached thread, which has no blocking hook.
+// Starts a detached thread, and returns false on failure. The thread has no WinSock blocking hook.
 bool start_thread(std::function<void()> body);
 
 }  // namespace relan::windows::dll

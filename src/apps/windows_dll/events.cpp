@@ -20,7 +20,7 @@ int WSAAPI select(int /*ignored*/, fd_set* read, fd_set* write, fd_set* except, 
   const TIMEVAL time = timeout == nullptr ? TIMEVAL() : *timeout;
   const int count = BrokerCall(BrokerOp::kSelect, 0, {time.tv_sec, time.tv_usec, timeout != nullptr})
                         .data_in_out(words.data(), &size)
-                        .run_started();
+                        .run_if_started();
   auto next = words.begin();
   for (fd_set* set : {read, write, except}) {
     const uint32_t ready = count == SOCKET_ERROR ? 0 : *next++;
@@ -66,11 +66,11 @@ int WSAAPI WSAPoll(WSAPOLLFD* list, ULONG count, int timeout_ms) {
 }
 
 int WSAAPI WSAEventSelect(SOCKET s, WSAEVENT event, long events) {
-  return BrokerCall(BrokerOp::kEventSelect, s, {os::number_of(event), events}).run_started();
+  return BrokerCall(BrokerOp::kEventSelect, s, {os::number_of(event), events}).run_if_started();
 }
 
 int WSAAPI WSAAsyncSelect(SOCKET s, HWND window, u_int message, long events) {
-  return BrokerCall(BrokerOp::kAsyncSelect, s, {os::number_of(window), message, events}).run_started();
+  return BrokerCall(BrokerOp::kAsyncSelect, s, {os::number_of(window), message, events}).run_if_started();
 }
 
 // Resets the event before reading, so that a network event in between is not missed.

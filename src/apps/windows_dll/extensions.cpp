@@ -1,4 +1,4 @@
-// Hooks for Microsoft's extensions (AcceptEx() and others) and WSAGetOverlappedResult().
+// Hooks for Microsoft's WinSock extensions (AcceptEx() and others) and WSAGetOverlappedResult().
 #include "apps/windows_dll/sockets.h"
 // Needs the WinSock headers above.
 #include <mswsock.h>
@@ -53,11 +53,11 @@ void WINAPI GetAcceptExSockaddrs(void* output, DWORD capacity, DWORD local_size,
   read_address(static_cast<char*>(output) + capacity + local_size, remote_size, remote, remote_length);
 }
 
-// Even an immediate refusal is reported through the OVERLAPPED.
+// ConnectEx(). The first attempt always pends, so that even an immediate refusal goes through the OVERLAPPED.
 BOOL WINAPI connect_ex(SOCKET s, const sockaddr* name, int size, void* data, DWORD data_size, DWORD* sent,
                        OVERLAPPED* overlapped) {
   if (overlapped != nullptr &&
-      BrokerCall(BrokerOp::kConnect, s).name_in(name, size).never_block().run_started() != 0 &&
+      BrokerCall(BrokerOp::kConnect, s).name_in(name, size).never_block().run_if_started() != 0 &&
       last_error() != WSAEWOULDBLOCK && last_error() != WSAECONNREFUSED && last_error() != WSAEHOSTUNREACH)
     return FALSE;
   return start_extension(
@@ -76,7 +76,7 @@ BOOL WINAPI disconnect_ex(SOCKET s, OVERLAPPED* overlapped, DWORD flags, DWORD /
   if (flags != 0) log_unsupported("TF_REUSE_SOCKET");
   const auto attempt = [=]() -> IoResult {
     if (flags != 0) return {WSAEOPNOTSUPP};
-    return {BrokerCall(BrokerOp::kShutdown, s, {SD_SEND}).run_started() == 0 ? 0 : last_error()};
+    return {BrokerCall(BrokerOp::kShutdown, s, {SD_SEND}).run_if_started() == 0 ? 0 : last_error()};
   };
   if (overlapped != nullptr) return start_extension(s, &SocketState::writes, attempt, overlapped, nullptr);
   const int error = attempt().error;
@@ -93,7 +93,7 @@ BOOL WSAAPI WSAGetOverlappedResult(SOCKET s, OVERLAPPED* overlapped, DWORD* size
   if (overlapped == nullptr || size == nullptr || flags == nullptr) return fail(WSAEFAULT, FALSE);
   *flags = 0;
   if (GetOverlappedResult(os::handle_from(s), overlapped, size, wait) != 0) return TRUE;
-  if (overlapped->Internal != STATUS_PENDING) SetLastError(overlapped->OffsetHigh);
+  if (overlapped->Internal != STATUS_PENDING) SetLastError(overlapped->OffsetHigh);  // the WinSock error
   return FALSE;
 }
 

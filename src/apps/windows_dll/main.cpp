@@ -4,7 +4,7 @@
 
 using namespace relan::windows::dll;
 
-// Lets a program verify that its calls go through relan.
+// Returns how many calls relan.exe has answered, so that a program can verify that it goes through relan.
 extern "C" uint32_t relan_answers() { return answered_calls(); }
 
 // Returning FALSE keeps the game from starting.

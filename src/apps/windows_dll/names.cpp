@@ -94,7 +94,7 @@ int WSAAPI gethostname(char* name, int capacity) {
   int size = std::min<int>(capacity, buffer.size());
   if (BrokerCall(BrokerOp::kHostName)
           .data_out(name == nullptr ? nullptr : buffer.data(), &size)
-          .run_started() != 0)
+          .run_if_started() != 0)
     return SOCKET_ERROR;
   std::copy_n(buffer.data(), std::strlen(buffer.data()) + 1, name);
   return 0;

@@ -1,4 +1,4 @@
-// Name lookups through the broker.
+// Forwards name lookups to relan.exe.
 #pragma once
 
 #include <optional>
@@ -13,7 +13,7 @@ inline std::optional<LookupResult> look_up_names(BrokerCall call, std::string_vi
   std::string buffer(query.substr(0, 1024));
   buffer.resize(std::max(buffer.size() + 1, sizeof(LookupResult)));
   int size = static_cast<int>(buffer.size());
-  if (call.data_in_out(buffer.data(), &size).run_started() != 0) return std::nullopt;
+  if (call.data_in_out(buffer.data(), &size).run_if_started() != 0) return std::nullopt;
   return winsock::load<LookupResult>(bytes_of(buffer));
 }
 

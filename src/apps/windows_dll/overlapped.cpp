@@ -1,5 +1,5 @@
-// Overlapped I/O and completion ports. An operation that cannot complete at once waits in its socket's queue,
-// and the retry thread repeats the operation when the broker reports the socket ready.
+// Overlapped I/O and completion ports. An operation that cannot complete at once waits in its socket's queue.
+// A retry thread repeats it when the broker (relan.exe, which holds the sockets) reports the socket ready.
 #include <optional>
 
 #include "apps/windows_dll/api_hooks.h"
@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kMaxQueued = 4096;  // per socket and direction
 
 // Returns the NTSTATUS from which GetOverlappedResult() and GetQueuedCompletionStatus() derive `error`.
-ULONG exit_status_for(int error) {
+ULONG ntstatus_for(int error) {
   switch (error) {
     case 0: return 0;
     case WSAEMSGSIZE: return 0x80000005;
@@ -42,14 +42,15 @@ HANDLE event_of(const OVERLAPPED& overlapped) {
   return os::handle_from(reinterpret_cast<uintptr_t>(overlapped.hEvent) & ~uintptr_t{1});
 }
 
-// The game may free the OVERLAPPED as soon as it sees the status.
+// Stores the result and notifies the game. The game may free the OVERLAPPED as soon as it sees the status, so
+// the status is written last.
 void complete(SOCKET s, const SocketState& socket, const OverlappedOp& operation, IoResult outcome,
               bool at_once) {
   OVERLAPPED& overlapped = *operation.overlapped;
   HANDLE event = event_of(overlapped);
   const bool skips = at_once && outcome.error == 0 && socket.skips_port_on_success;
   const bool posts = socket.port != nullptr && event == overlapped.hEvent && !skips;
-  const ULONG status = exit_status_for(outcome.error);
+  const ULONG status = ntstatus_for(outcome.error);
   overlapped.InternalHigh = outcome.size;
   overlapped.OffsetHigh = static_cast<DWORD>(outcome.error);
   __atomic_store_n(&overlapped.Internal, status, __ATOMIC_RELEASE);
@@ -78,7 +79,7 @@ void retry_pending(SOCKET s, SocketState& socket) {
       if (outcome.error == WSAEWOULDBLOCK) break;
       // WSAENOTSOCK means that another thread is in closesocket().
       complete(s, socket, queue->front(),
-               outcome.error == WSAENOTSOCK ? IoResult{WSA_OPERATION_ABORTED} : outcome, false);
+               outcome.error == WSAENOTSOCK ? IoResult{WSA_OPERATION_ABORTED} : outcome, /*at_once=*/false);
     }
   }
   watch_readiness(s, socket);
@@ -160,7 +161,8 @@ int start_overlapped(SOCKET s, std::list<OverlappedOp> SocketState::* queue, Ove
   if (outcome.error == 0 || outcome.error == WSAEMSGSIZE) {
     if (size != nullptr) *size = outcome.size;
     // A send that fails with WSAEMSGSIZE never started, so it has no completion.
-    if (outcome.error == 0 || queue == &SocketState::reads) complete(s, *socket, operation, outcome, true);
+    if (outcome.error == 0 || queue == &SocketState::reads)
+      complete(s, *socket, operation, outcome, /*at_once=*/true);
   }
   if (outcome.error != WSAEWOULDBLOCK || queue == nullptr)
     return outcome.error == 0 ? 0 : fail(outcome.error);
@@ -176,7 +178,7 @@ size_t cancel_overlapped(SOCKET s, SocketState& socket,
                          const std::function<bool(const OverlappedOp&)>& chosen) {
   const auto cancel = [&](const OverlappedOp& operation) {
     if (!chosen(operation)) return false;
-    complete(s, socket, operation, {WSA_OPERATION_ABORTED}, false);
+    complete(s, socket, operation, {WSA_OPERATION_ABORTED}, /*at_once=*/false);
     return true;
   };
   return socket.reads.remove_if(cancel) + socket.writes.remove_if(cancel);

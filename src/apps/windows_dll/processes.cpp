@@ -11,7 +11,8 @@ BOOL WINAPI create_process(const Char* path, Char* line, SECURITY_ATTRIBUTES* pr
                            const Char* folder, Startup* startup, PROCESS_INFORMATION* info) {
   if (Create(path, line, process, thread, inherit, flags | CREATE_SUSPENDED, environment, folder, startup,
              info) == 0) {
-    // Hide that error: the shell would retry through a service, outside the room.
+    // Hide that error. ShellExecute() would retry through a Windows service, and the child would run
+    // unhooked.
     if (last_error() == os::kElevationRequired) {
       log_line("did not let the game start a program as an administrator. If it must, start relan as one.");
       SetLastError(ERROR_NOT_SUPPORTED);
@@ -35,7 +36,7 @@ constexpr auto kWide = [](auto... arguments) { return ::CreateProcessW(arguments
 
 UINT WINAPI WinExec(const char* line, UINT show) {
   constexpr DWORD kInputIdleTimeoutMs = 30'000;
-  constexpr UINT kStarted = 33;
+  constexpr UINT kStarted = 33;  // WinExec() returns more than 31 on success
   STARTUPINFOA startup{
       .cb = sizeof startup, .dwFlags = STARTF_USESHOWWINDOW, .wShowWindow = static_cast<WORD>(show)};
   PROCESS_INFORMATION info{};

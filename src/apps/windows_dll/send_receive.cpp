@@ -12,7 +12,7 @@ using Buffers = std::span<const WSABUF>;
 
 constexpr size_t kMaxSend = 16 * kMiB;
 
-// The broker reads data that does not fit the mailbox directly from this process's memory.
+// Data that does not fit the shared-memory mailbox is passed by address, and relan.exe reads it from there.
 int send_bytes(SOCKET s, const char* data, int size, int flags, const sockaddr* to, int to_size,
                bool never_block) {
   const auto place = uint64_t{reinterpret_cast<uintptr_t>(data)};
@@ -23,7 +23,7 @@ int send_bytes(SOCKET s, const char* data, int size, int flags, const sockaddr* 
       .name_in(to, to_size)
       .data_in(data, fits ? size : 0)
       .never_block(never_block)
-      .run_started();
+      .run_if_started();
 }
 
 int receive_bytes(SOCKET s, char* buffer, int capacity, int flags, sockaddr* from, int* from_size,
@@ -34,9 +34,10 @@ int receive_bytes(SOCKET s, char* buffer, int capacity, int flags, sockaddr* fro
         .name_in_out(from, from_size)
         .data_out(place, &size)
         .never_block(never_block)
-        .run_started();
+        .run_if_started();
   };
   int total = once(buffer, capacity);
+  // One call returns at most kMaxData bytes, so MSG_WAITALL repeats while each call comes back full.
   while ((flags & MSG_WAITALL) != 0 && total > 0 && total < capacity && total % kMaxData == 0) {
     const int more = once(buffer + total, capacity - total);
     if (more <= 0) break;
@@ -64,17 +65,17 @@ int report_result(IoResult outcome, DWORD* size) {
 }
 
 int WSAAPI sendto(SOCKET s, const char* data, int size, int flags, const sockaddr* to, int to_size) {
-  return send_bytes(s, data, size, flags, to, to_size, false);
+  return send_bytes(s, data, size, flags, to, to_size, /*never_block=*/false);
 }
 int WSAAPI send(SOCKET s, const char* data, int size, int flags) {
-  return send_bytes(s, data, size, flags, nullptr, 0, false);
+  return send_bytes(s, data, size, flags, nullptr, 0, /*never_block=*/false);
 }
 
 int WSAAPI recvfrom(SOCKET s, char* buffer, int capacity, int flags, sockaddr* from, int* from_size) {
-  return receive_bytes(s, buffer, capacity, flags, from, from_size, false);
+  return receive_bytes(s, buffer, capacity, flags, from, from_size, /*never_block=*/false);
 }
 int WSAAPI recv(SOCKET s, char* buffer, int capacity, int flags) {
-  return receive_bytes(s, buffer, capacity, flags, nullptr, nullptr, false);
+  return receive_bytes(s, buffer, capacity, flags, nullptr, nullptr, /*never_block=*/false);
 }
 
 int WINAPI WSARecvEx(SOCKET s, char* buffer, int capacity, int* flags) {
@@ -110,14 +111,14 @@ int WSAAPI WSARecvFrom(SOCKET s, WSABUF* buffers, DWORD count, DWORD* received, 
                        int* from_size, OVERLAPPED* overlapped, LPWSAOVERLAPPED_COMPLETION_ROUTINE routine) {
   const bool has_result = flags != nullptr && (received != nullptr || overlapped != nullptr);
   if (const int error = check_buffers(buffers, count, has_result); error != 0) return fail(error);
-  const DWORD given = std::exchange(*flags, 0);
+  const DWORD input_flags = std::exchange(*flags, 0);
   if (overlapped == nullptr)
-    return report_result(receive_buffers(s, {buffers, count}, given, from, from_size, false), received);
+    return report_result(receive_buffers(s, {buffers, count}, input_flags, from, from_size, false), received);
   const auto attempt = [=, list = std::vector(buffers, buffers + count)] {
-    return receive_buffers(s, list, given, from, from_size, true);
+    return receive_buffers(s, list, input_flags, from, from_size, true);
   };
-  if ((given & MSG_WAITALL) != 0) log_unsupported("MSG_WAITALL with overlapped I/O");
-  return (given & MSG_WAITALL) != 0
+  if ((input_flags & MSG_WAITALL) != 0) log_unsupported("MSG_WAITALL with overlapped I/O");
+  return (input_flags & MSG_WAITALL) != 0
              ? fail(WSAEOPNOTSUPP)
              : start_overlapped(s, &SocketState::reads, {attempt, overlapped, routine}, received);
 }
@@ -128,10 +129,10 @@ int WSAAPI WSARecv(SOCKET s, WSABUF* buffers, DWORD count, DWORD* received, DWOR
 }
 
 int WSAAPI WSASendDisconnect(SOCKET s, WSABUF* /*data*/) {
-  return BrokerCall(BrokerOp::kShutdown, s, {SD_SEND}).run_started();
+  return BrokerCall(BrokerOp::kShutdown, s, {SD_SEND}).run_if_started();
 }
 int WSAAPI WSARecvDisconnect(SOCKET s, WSABUF* /*data*/) {
-  return BrokerCall(BrokerOp::kShutdown, s, {SD_RECEIVE}).run_started();
+  return BrokerCall(BrokerOp::kShutdown, s, {SD_RECEIVE}).run_if_started();
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ void remove_socket(SOCKET s) {
   CloseHandle(os::handle_from(s));
 }
 
-// Allocates a handle and registers the socket. `make` asks the broker to create a socket with that handle.
+// Allocates a handle and registers the socket. `make` asks relan.exe to create a socket with that handle.
 SOCKET add_socket(const SocketState& kind, const std::function<int(SOCKET)>& make) {
   const DWORD saved_error = GetLastError();
   const SOCKET s = os::number_of(CreateEventW(nullptr, TRUE, FALSE, nullptr));
@@ -54,10 +54,10 @@ int WSAAPI WSAStartup(WORD version, WSADATA* data) {
   const int error = call.run();
   if (error == SOCKET_ERROR) return WSASYSNOTREADY;
   if (data == nullptr) return error != 0 ? error : WSAEFAULT;
-  data->wVersion = static_cast<WORD>(call.numbers[0]);
-  data->wHighVersion = static_cast<WORD>(call.numbers[1]);
-  data->iMaxSockets = static_cast<WORD>(call.numbers[2]);
-  data->iMaxUdpDg = static_cast<WORD>(call.numbers[3]);
+  data->wVersion = static_cast<WORD>(call.args[0]);
+  data->wHighVersion = static_cast<WORD>(call.args[1]);
+  data->iMaxSockets = static_cast<WORD>(call.args[2]);
+  data->iMaxUdpDg = static_cast<WORD>(call.args[3]);
   std::ranges::copy("WinSock 2.0", data->szDescription);
   std::ranges::copy("Running", data->szSystemStatus);
   const std::lock_guard lock(sockets().mutex);
@@ -76,39 +76,41 @@ int WSAAPI WSACleanup() {
 
 SOCKET WSAAPI socket(int family, int type, int protocol) {
   return add_socket({family, type, protocol}, [&](SOCKET s) {
-    return BrokerCall(BrokerOp::kSocket, s, {family, type, protocol}).run_started();
+    return BrokerCall(BrokerOp::kSocket, s, {family, type, protocol}).run_if_started();
   });
 }
 
 template <typename Info>
 SOCKET WSAAPI wsa_socket(int family, int type, int protocol, Info* info, GROUP /*group*/, DWORD /*flags*/) {
   if (info == nullptr) return dll::socket(family, type, protocol);
-  const auto either = [](int given, int described) {
-    return given == FROM_PROTOCOL_INFO || given == 0 ? described : given;
+  const auto either = [](int requested, int described) {
+    return requested == FROM_PROTOCOL_INFO || requested == 0 ? described : requested;
   };
   return dll::socket(either(family, info->iAddressFamily), either(type, info->iSocketType),
                      either(protocol, info->iProtocol));
 }
 
 int WSAAPI closesocket(SOCKET s) {
-  const int result = BrokerCall(BrokerOp::kClose, s).run_started();
+  const int result = BrokerCall(BrokerOp::kClose, s).run_if_started();
   if (result == 0 || last_error() == WSAENETDOWN) remove_socket(s);
   return result;
 }
 
 int WSAAPI bind(SOCKET s, const sockaddr* name, int size) {
-  return BrokerCall(BrokerOp::kBind, s).name_in(name, size).run_started();
+  return BrokerCall(BrokerOp::kBind, s).name_in(name, size).run_if_started();
 }
-int WSAAPI listen(SOCKET s, int backlog) { return BrokerCall(BrokerOp::kListen, s, {backlog}).run_started(); }
-int WSAAPI shutdown(SOCKET s, int how) { return BrokerCall(BrokerOp::kShutdown, s, {how}).run_started(); }
+int WSAAPI listen(SOCKET s, int backlog) {
+  return BrokerCall(BrokerOp::kListen, s, {backlog}).run_if_started();
+}
+int WSAAPI shutdown(SOCKET s, int how) { return BrokerCall(BrokerOp::kShutdown, s, {how}).run_if_started(); }
 int WSAAPI connect(SOCKET s, const sockaddr* name, int size) {
-  return BrokerCall(BrokerOp::kConnect, s).name_in(name, size).run_started();
+  return BrokerCall(BrokerOp::kConnect, s).name_in(name, size).run_if_started();
 }
 int WSAAPI getsockname(SOCKET s, sockaddr* name, int* size) {
-  return BrokerCall(BrokerOp::kLocalName, s).name_out(name, size).run_started();
+  return BrokerCall(BrokerOp::kLocalName, s).name_out(name, size).run_if_started();
 }
 int WSAAPI getpeername(SOCKET s, sockaddr* name, int* size) {
-  return BrokerCall(BrokerOp::kPeerName, s).name_out(name, size).run_started();
+  return BrokerCall(BrokerOp::kPeerName, s).name_out(name, size).run_if_started();
 }
 
 int WSAAPI WSAConnect(SOCKET s, const sockaddr* name, int size, WSABUF* /*caller*/, WSABUF* /*callee*/,
@@ -121,7 +123,9 @@ SOCKET WSAAPI accept(SOCKET s, sockaddr* name, int* size) {
   if (const std::lock_guard lock(sockets().mutex); const SocketState* listener = find_socket(s))
     kind = {listener->family, listener->type, listener->protocol};
   return add_socket(kind, [&](SOCKET next) {
-    return BrokerCall(BrokerOp::kAccept, s, {static_cast<int64_t>(next)}).name_out(name, size).run_started();
+    return BrokerCall(BrokerOp::kAccept, s, {static_cast<int64_t>(next)})
+        .name_out(name, size)
+        .run_if_started();
   });
 }
 
@@ -147,7 +151,7 @@ SOCKET WSAAPI WSAAccept(SOCKET s, sockaddr* name, int* size, LPCONDITIONPROC con
 int WSAAPI getsockopt(SOCKET s, int level, int name, char* value, int* size) {
   if (level == SOL_SOCKET && (name == SO_PROTOCOL_INFOA || name == SO_PROTOCOL_INFOW))
     return describe_protocol(s, name == SO_PROTOCOL_INFOW, value, size);
-  return BrokerCall(BrokerOp::kGetOption, s, {level, name}).data_in_out(value, size).run_started();
+  return BrokerCall(BrokerOp::kGetOption, s, {level, name}).data_in_out(value, size).run_if_started();
 }
 
 int WSAAPI setsockopt(SOCKET s, int level, int name, const char* value, int size) {
@@ -156,7 +160,7 @@ int WSAAPI setsockopt(SOCKET s, int level, int name, const char* value, int size
     const std::lock_guard lock(sockets().mutex);
     return find_socket(s) == nullptr ? SOCKET_ERROR : 0;
   }
-  return BrokerCall(BrokerOp::kSetOption, s, {level, name}).data_in(value, size).run_started();
+  return BrokerCall(BrokerOp::kSetOption, s, {level, name}).data_in(value, size).run_if_started();
 }
 
 // Maps WinSock 1's IP option numbers (1 to 9) to WinSock 2's.
@@ -173,7 +177,7 @@ int WSAAPI ioctlsocket(SOCKET s, long command, u_long* argument) {
   BrokerCall call(BrokerOp::kIoctlSocket, s, {command});
   return (command == static_cast<long>(FIONBIO) ? call.data_in(argument, size)
                                                 : call.data_out(argument, &size))
-      .run_started();
+      .run_if_started();
 }
 
 IoResult run_ioctl(SOCKET s, DWORD command, ByteView input, MutableBytes output) {

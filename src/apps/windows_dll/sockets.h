@@ -1,4 +1,4 @@
-// Per-process socket state and overlapped I/O. The sockets themselves live in the broker.
+// Per-process socket state and overlapped I/O. The sockets themselves live in relan.exe (the broker).
 #pragma once
 
 #include <list>
@@ -28,7 +28,7 @@ struct SocketState {
   int family = 0;
   int type = 0;
   int protocol = 0;
-  HANDLE port = nullptr;
+  HANDLE port = nullptr;  // I/O completion port, and its key
   ULONG_PTR key = 0;
   bool skips_port_on_success = false;
   std::list<OverlappedOp> reads;

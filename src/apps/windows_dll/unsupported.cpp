@@ -14,8 +14,8 @@ namespace {
 
 template <size_t Size>
 struct FixedString {
-  constexpr FixedString(const char (&given)[Size]) {
-    std::copy_n(given, Size, text);
+  constexpr FixedString(const char (&literal)[Size]) {
+    std::copy_n(literal, Size, text);
   }  // NOLINT(*-avoid-c-arrays)
 
   char text[Size]{};  // NOLINT(*-avoid-c-arrays)

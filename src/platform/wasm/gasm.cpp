@@ -10,8 +10,9 @@ namespace {
 
 using Kind = link::Failure::Kind;
 
-// gasm:net can only close with a close frame, which would end a membership that is to be resumed. So an
-// abandoned link stays open until it ends by itself, or until a later link to the same room receives data.
+// Keeps abandoned links open. gasm:net always closes with a close frame, and the relay would then give up our
+// place in the room, which a new link is about to reclaim. A parked link is closed when it ends by itself,
+// when a later link to the same room receives data, or when too many are parked.
 class ParkedLinks {
  public:
   static constexpr size_t kMaxParked = 4;
@@ -49,7 +50,7 @@ ParkedLinks& parked_links() {
 
 class GasmLink final : public link::Link {
  public:
-  // Kept small, since data in the runner's send buffer can no longer be overtaken or dropped.
+  // Kept small: once in the runner's send buffer, a message cannot be dropped or overtaken by an urgent one.
   static constexpr size_t kMaxBuffered = 64 * kKiB;
 
   GasmLink(int32_t connection, std::string room) : connection_(connection), room_(std::move(room)) {}
@@ -117,7 +118,7 @@ class GasmLink final : public link::Link {
   }
 
  private:
-  // Reads a per-connection parameter that only the npm package supplies.
+  // Reads relan.WHAT.CONNECTION. Only relan's JavaScript package supplies it; gasm's runners return "".
   [[nodiscard]] std::string query(std::string_view what) const {
     return read_param(std::string("relan.").append(what).append(".").append(std::to_string(connection_)));
   }

@@ -1,4 +1,5 @@
-// The imports of a gasm runner, which the npm package also supplies, and C++ wrappers for them.
+// The functions that the wasm module imports, and C++ wrappers for them. They are defined by gasm, a
+// third-party wasm game runtime. A gasm runner supplies them, and so does relan's JavaScript package (js/).
 #pragma once
 
 #include "core/link/link.h"
@@ -21,7 +22,7 @@ RELAN_IMPORT("gasm:net", "close") void relan_gasm_close(int32_t connection);
 namespace relan::gasm {
 
 Time now();
-// Returns an empty string if the parameter is not set.
+// Returns a launch parameter, wasm's stand-in for an environment variable, or an empty string if unset.
 std::string read_param(const std::string& name);
 // Opens a link over gasm:net. Never returns null: errors are reported through Link::failure().
 std::unique_ptr<link::Link> dial(const link::Url& url);

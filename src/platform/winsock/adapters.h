@@ -5,9 +5,9 @@
 
 namespace relan::posix_winsock {
 
-// Returns the IPv4 adapters that are up, except loopback. Games take the first for the LAN, so the order
-// prefers an adapter that can broadcast, then a physical one, then one whose address is not link-local, then
-// the one with `default_source`, the source address of the default route.
+// Returns the IPv4 adapters that are up, except loopback. Games assume that the first is the LAN. The sort
+// keys are therefore, in order: can broadcast, is physical, is not link-local, and has the address
+// `default_source` (the source address of the default route).
 std::vector<winsock::AdapterInfo> read_adapters(Ipv4 default_source);
 
 }  // namespace relan::posix_winsock

@@ -128,7 +128,8 @@ class UdpEndpoint final : public PosixEndpoint {
   }
 
   void listen_at(Ipv4 address) {
-    if (os::Fd fd = bind_socket(SOCK_DGRAM, {address, local_.port}, true)) add(address, std::move(fd));
+    if (os::Fd fd = bind_socket(SOCK_DGRAM, {address, local_.port}, /*share=*/true))
+      add(address, std::move(fd));
   }
 
   int socket_for(Ipv4 group) {
@@ -137,7 +138,8 @@ class UdpEndpoint final : public PosixEndpoint {
     return find(group);
   }
 
-  // Picks a multicast adapter if none is set. The system would need a default route, which a LAN may lack.
+  // Picks a multicast adapter if none is set. The kernel's own choice needs a default route; a LAN may lack
+  // it.
   Ipv4 multicast_adapter(Ipv4 adapter) {
     if (adapter != kAnyAddress) return adapter;
     return local_.address != kAnyAddress ? local_.address : network_.source_for(kLimitedBroadcast).value;

@@ -39,7 +39,7 @@ inline os::Fd bind_socket(int type, Endpoint local, bool share) {
   os::Fd fd = os::make_socket(AF_INET, type);
   if (!fd) return fd;
   if (share) allow_sharing(fd.get());
-  // On Windows, connections in TIME_WAIT do not block a bind().
+  // TCP: as on Windows, TIME_WAIT must not block a bind(). UDP: the caller checks the game's SO_BROADCAST.
   os::set_option(fd.get(), SOL_SOCKET, type == SOCK_STREAM ? SO_REUSEADDR : SO_BROADCAST, 1);
   if (os::bind_to(fd.get(), os::SocketAddress(local)) == 0) return fd;
   const int error = errno;

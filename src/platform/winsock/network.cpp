@@ -71,10 +71,10 @@ Result<Ipv4> PosixNetwork::source_for(Ipv4 to) {
 }
 
 const std::vector<winsock::AdapterInfo>& PosixNetwork::adapters() {
-  constexpr Ipv4 kOffLinkAddress = ipv4(192, 0, 2, 1);
+  constexpr Ipv4 kOffLinkAddress = ipv4(192, 0, 2, 1);  // TEST-NET-1: selects the default route
   if (loop.now() >= adapters_expire_) {
     adapters_ = read_adapters(route_to(kOffLinkAddress).value);
-    adapters_expire_ = loop.now() + kAdapterLifetime;
+    adapters_expire_ = loop.now() + kAdapterCacheTime;
   }
   return adapters_;
 }

@@ -11,10 +11,11 @@ class PosixEndpoint;
 // Maps an errno value to the closest WinSock error code.
 int to_winsock(int error);
 
-// Implements winsock::SocketBackend on the machine's real network. Call EventLoop::wait() before each use.
+// Runs the WinSock emulation on the operating system's sockets. A socket that returned EAGAIN is not tried
+// again until the event loop reports it ready, so call EventLoop::wait() before polling the endpoints.
 class PosixNetwork final : public winsock::SocketBackend {
  public:
-  static constexpr Duration kAdapterLifetime = std::chrono::seconds(1);
+  static constexpr Duration kAdapterCacheTime = std::chrono::seconds(1);
 
   PosixNetwork(os::EventLoop& event_loop, winsock::Drops& counters) : loop(event_loop), drops(counters) {}
 
@@ -25,11 +26,11 @@ class PosixNetwork final : public winsock::SocketBackend {
   std::string host_name() override;
   [[nodiscard]] bool uses_resolver() const override { return true; }
 
-  // Shared with the PosixPort objects.
+  // Shared with the PosixEndpoint objects.
   os::EventLoop& loop;
   winsock::Drops& drops;
   std::vector<PosixEndpoint*> endpoints;
-  Bytes scratch = Bytes(64 * kKiB);
+  Bytes scratch = Bytes(64 * kKiB);  // receive buffer for one datagram
 
  private:
   std::vector<winsock::AdapterInfo> adapters_;

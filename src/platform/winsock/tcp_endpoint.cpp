@@ -22,6 +22,8 @@ class TcpStream final : public winsock::ByteStream {
   }
 
   ~TcpStream() override {
+    // Close gracefully only if we have sent our FIN, and either the peer has too or detach() has left the
+    // rest to the kernel. Otherwise a zero linger time makes close() send RST.
     if (!finished_ || !(detached_ || status_.peer_finished))
       os::set_option(socket_.get(), SOL_SOCKET, SO_LINGER, linger{1, 0});
   }
@@ -68,13 +70,13 @@ class TcpStream final : public winsock::ByteStream {
  private:
   // Reads ahead into unread_. Data that arrived before an error is still delivered.
   void fill() {
-    while (!drained_ && unread_.size() < kMaxUnread && socket_.may_be_ready(POLLIN)) {
+    while (!read_ended_ && unread_.size() < kMaxUnread && socket_.may_be_ready(POLLIN)) {
       const size_t before = unread_.size();
       const MutableBytes space = unread_.extend(kMaxUnread - before);
       const ssize_t count = recv(socket_.get(), space.data(), space.size(), 0);
       if (count < 0) note_failure(POLLIN);
       unread_.keep(before + static_cast<size_t>(std::max<ssize_t>(count, 0)));
-      drained_ = count <= 0 && (count == 0 || status_.error != 0);
+      read_ended_ = count <= 0 && (count == 0 || status_.error != 0);
       status_.peer_finished = count == 0 && status_.error == 0;
     }
   }
@@ -87,8 +89,8 @@ class TcpStream final : public winsock::ByteStream {
   Descriptor socket_;
   Status status_;
   ByteQueue unread_;
-  bool drained_ = false;
-  bool finished_ = false;
+  bool read_ended_ = false;  // recv() has returned EOF or an error
+  bool finished_ = false;    // we have half-closed
   bool detached_ = false;
 };
 
@@ -96,19 +98,19 @@ class TcpEndpoint final : public PosixEndpoint {
  public:
   TcpEndpoint(PosixNetwork& network, os::Fd fd, bool shared)
       : PosixEndpoint(network, winsock::Protocol::kTcp, endpoint_of(os::SocketAddress::local_of(fd.get()))),
-        idle_(std::move(fd)),
+        bound_fd_(std::move(fd)),
         shared_(shared) {}
 
   void configure(const winsock::EndpointOptions& /*options*/) override {}
 
   void share() override {
     shared_ = true;
-    if (idle_ || listener_) allow_sharing(listener_ ? listener_->get() : idle_.get());
+    if (bound_fd_ || listener_) allow_sharing(listener_ ? listener_->get() : bound_fd_.get());
   }
 
   int listen() override {
-    if (!ensure_socket() || ::listen(idle_.get(), PosixNetwork::kBacklog) != 0) return to_winsock(errno);
-    listener_.emplace(network_.loop, std::move(idle_));
+    if (!ensure_socket() || ::listen(bound_fd_.get(), PosixNetwork::kBacklog) != 0) return to_winsock(errno);
+    listener_.emplace(network_.loop, std::move(bound_fd_));
     return 0;
   }
 
@@ -117,7 +119,7 @@ class TcpEndpoint final : public PosixEndpoint {
       os::Fd fd = os::accept_from(listener_->get());
       if (fd) {
         const Endpoint remote = endpoint_of(os::SocketAddress::peer_of(fd.get()));
-        return std::make_unique<TcpStream>(network_.loop, std::move(fd), remote, false);
+        return std::make_unique<TcpStream>(network_.loop, std::move(fd), remote, /*connecting=*/false);
       }
       // If descriptors have run out, the connection stays in the backlog until the next call.
       if (errno != ECONNABORTED && !os::try_again(errno)) break;
@@ -128,9 +130,9 @@ class TcpEndpoint final : public PosixEndpoint {
 
   winsock::Result<std::unique_ptr<winsock::ByteStream>> connect(Endpoint to) override {
     if (!ensure_socket()) return WsaError{to_winsock(errno)};
-    os::Fd fd = std::move(idle_);
+    os::Fd fd = std::move(bound_fd_);
     if (os::connect_to(fd.get(), os::SocketAddress(to)) == 0 || errno == EINPROGRESS || errno == EINTR)
-      return {std::make_unique<TcpStream>(network_.loop, std::move(fd), to, true)};
+      return {std::make_unique<TcpStream>(network_.loop, std::move(fd), to, /*connecting=*/true)};
     if (errno == ECONNREFUSED) return winsock::make_failed_stream(RELAN_WSAECONNREFUSED);
     return WsaError{to_winsock(errno)};
   }
@@ -138,11 +140,11 @@ class TcpEndpoint final : public PosixEndpoint {
  private:
   // Recreates the socket if needed: Windows can reuse a socket after a failed connect(), but POSIX cannot.
   bool ensure_socket() {
-    if (!idle_) idle_ = bind_socket(SOCK_STREAM, local_, shared_);
-    return static_cast<bool>(idle_);
+    if (!bound_fd_) bound_fd_ = bind_socket(SOCK_STREAM, local_, shared_);
+    return static_cast<bool>(bound_fd_);
   }
 
-  os::Fd idle_;
+  os::Fd bound_fd_;  // the socket until listen() or connect() takes it
   std::optional<Descriptor> listener_;
   bool shared_;
 };

@@ -36,6 +36,7 @@ MailboxHandles make_mailbox(std::optional<DWORD> control_of) {
   return mailbox;
 }
 
+// Injects relan's DLL into a suspended child process of the game. Returns zero or SOCKET_ERROR.
 int adopt_child(DWORD id, bool parent_may_patch) {
   try {
     BrokerClient::adopt(id, parent_may_patch ? DllLoading::kInject : DllLoading::kInjectAndGuard);
@@ -53,11 +54,11 @@ int serve_broker_call(const BrokerRequest& request) {
   if (request.op == BrokerOp::kLog) launcher::print_notice(printable(request.data.text()));
   if (request.op == BrokerOp::kPost)
     PostMessageW(static_cast<HWND>(os::handle_from(request.word(0))), request.word(1), request.word(2),
-                 request.numbers[3]);
+                 request.args[3]);
   return 0;
 }
 
-// The broker's blocking hook. The game's hook runs in the game; this one only forwards its cancellation.
+// WinSock blocking hook of a broker thread: cancels the call once the game's own hook has asked for that.
 int poll_cancellation() {
   if (current->cancelled != 0) relan_WSACancelBlockingCall();
   return 0;
@@ -73,6 +74,7 @@ void serve(BrokerClient& game, BrokerMailbox& box) {
   current = &box;
   if (request.op == BrokerOp::kStartUp || request.op == BrokerOp::kDpCreate)
     BrokerClient::any_used_network = true;
+  // BrokerOp is ordered in four groups: the broker's own calls, sockets, names and DirectPlay.
   if (request.op < BrokerOp::kCleanUp) {
     box.result = serve_broker_call(request);
   } else if (request.op < BrokerOp::kHostName) {
@@ -81,7 +83,7 @@ void serve(BrokerClient& game, BrokerMailbox& box) {
     box.result = request.op < BrokerOp::kDpCreate ? serve_name_call(request) : serve_session_call(request);
   }
   box.error = thread.socket_error;
-  box.numbers = request.numbers;
+  box.args = request.args;
   box.name.size = request.name.size;
   box.data.size = request.data.size;
 }
@@ -146,10 +148,10 @@ void BrokerClient::serve_control_mailbox(const MailboxHandles& control, bool is_
 }
 
 bool BrokerClient::open_mailbox(BrokerMailbox& request) try {
-  os::Handle thread(OpenThread(SYNCHRONIZE, FALSE, static_cast<DWORD>(request.numbers[0])));
+  os::Handle thread(OpenThread(SYNCHRONIZE, FALSE, static_cast<DWORD>(request.args[0])));
   if (!thread || mailboxes_ >= kMaxMailboxes) return false;
   MailboxHandles mailbox = make_mailbox(std::nullopt);
-  auto* number = request.numbers.begin();
+  auto* number = request.args.begin();
   for (const os::Handle* own : {&mailbox.memory, &mailbox.request_event, &mailbox.reply_event}) {
     HANDLE remote = nullptr;
     DuplicateHandle(GetCurrentProcess(), own->get(), process(), &remote, 0, FALSE, DUPLICATE_SAME_ACCESS);

@@ -11,12 +11,13 @@
 
 namespace relan::windows {
 
-// To be injected, a process must be suspended and not have run yet. Guarding its entry point stops it from
-// running without the DLL, but mod loaders and copy protections patch the same bytes.
+// How relan's DLL gets into a process. Injection needs a suspended process that has not run yet. The guard
+// patches the entry point, so that the game cannot run without the DLL. It is left out where a mod loader or
+// copy protection may patch the same bytes.
 enum class DllLoading : uint8_t { kAlreadyLoaded, kInject, kInjectAndGuard };
 
-// One process of the game, and its open sockets and sessions. Each of its mailboxes has a broker thread,
-// which makes the librelan calls and may block in them.
+// One process of the game, and its open sockets and DirectPlay sessions. Each of its mailboxes (shared memory
+// for one thread's calls) has a broker thread, which makes the librelan calls and may block in them.
 class BrokerClient final : public std::enable_shared_from_this<BrokerClient> {
  public:
   static constexpr size_t kMaxProcesses = 256;
@@ -34,7 +35,7 @@ class BrokerClient final : public std::enable_shared_from_this<BrokerClient> {
 
   static inline std::atomic<bool> any_used_network = false;
 
-  // Throws std::runtime_error.
+  // Starts serving process `id`. Throws std::runtime_error on failure.
   static std::shared_ptr<BrokerClient> adopt(DWORD id, DllLoading loading);
   // Returns the number of processes that are running or still being cleaned up.
   static size_t count() { return count_; }
@@ -42,7 +43,7 @@ class BrokerClient final : public std::enable_shared_from_this<BrokerClient> {
   explicit BrokerClient(DWORD id);
 
   [[nodiscard]] HANDLE process() const { return process_.get(); }
-  [[nodiscard]] bool is_hooked() const { return is_hooked_; }
+  [[nodiscard]] bool is_hooked() const { return is_hooked_; }  // the DLL has installed its hooks
   // Duplicates one of the process's handles. Returns null if the handle is invalid.
   [[nodiscard]] os::Handle duplicate_handle(uint32_t handle) const;
 
@@ -80,10 +81,10 @@ struct BrokerRequest {
       return std::string(all.substr(0, all.find('\0')));
     }
     // Stores the reply. Returns false if the reply does not fit.
-    bool fill(ByteView given) {
-      if (given.size() > space().size()) return false;
-      size = static_cast<int>(given.size());
-      std::ranges::copy(given, bytes);
+    bool fill(ByteView reply) {
+      if (reply.size() > space().size()) return false;
+      size = static_cast<int>(reply.size());
+      std::ranges::copy(reply, bytes);
       return true;
     }
 
@@ -92,15 +93,15 @@ struct BrokerRequest {
   };
 
   BrokerRequest(BrokerClient& caller, BrokerMailbox& box)
-      : game(caller), op(box.op), handle(box.socket), numbers(box.numbers), name(box.name), data(box.data) {}
+      : game(caller), op(box.op), handle(box.socket), args(box.args), name(box.name), data(box.data) {}
 
-  [[nodiscard]] uint32_t word(size_t place) const { return static_cast<uint32_t>(numbers[place]); }
+  [[nodiscard]] uint32_t word(size_t place) const { return static_cast<uint32_t>(args[place]); }
 
   BrokerClient& game;
   BrokerOp op;
   uint32_t handle;
-  std::array<int32_t, 4> numbers;
-  Buffer name;
+  std::array<int32_t, 4> args;  // in and out: see BrokerOp
+  Buffer name;                  // usually a socket address
   Buffer data;
 };
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kPage = 4096;
 constexpr size_t kMaxImports = 1024;
-constexpr std::string_view kFirstCall = "relan_answers";
+constexpr std::string_view kImportedFunction = "relan_answers";
 
 void check(bool done, const char* action) {
   if (!done)
@@ -95,16 +95,17 @@ DllInjection::DllInjection(HANDLE process, bool guard_entry) : process_(process)
   imports.front() = {{start}, 0, 0, start + kDllAt, start + 16};
   Bytes block(imports_at);
   for (const ptrdiff_t list : {0, 16}) std::ranges::copy(entry_for(start + kCallAt, 0), block.begin() + list);
-  std::ranges::copy(bytes_of(kFirstCall), block.begin() + kCallAt + 2);
+  std::ranges::copy(bytes_of(kImportedFunction), block.begin() + kCallAt + 2);
   std::ranges::copy(bytes_of(dll), block.begin() + kDllAt);
   LittleWriter(block).bytes(table);
   check(os::overwrite(process, place, block.data(), block.size()), "write to its memory");
 
-  if (guard_entry) replace(image.entry, Bytes{0xC3});
+  if (guard_entry) replace(image.entry, Bytes{0xC3});  // x86 `ret`
   replace(image.imports.entry_offset,
           entry_for(start + static_cast<uint32_t>(imports_at), static_cast<uint32_t>(table.size())));
   if (image.bound_imports.start != 0) replace(image.bound_imports.entry_offset, entry_for(0, 0));
-  // Without an IAT entry, Windows uses the section of the import table, and the new table is in no section.
+  // The loader makes the import address table (IAT) writable. If the image declares no IAT, the loader uses
+  // the section that holds the import table. The new import table is in no section, so declare the old one's.
   if (image.addresses.start == 0 && image.addresses.entry_offset != 0)
     replace(image.addresses.entry_offset, entry_for(image.import_section.start, image.import_section.size));
 }

@@ -11,7 +11,7 @@ namespace relan::windows {
 class DllInjection {
  public:
   DllInjection() = default;
-  // Throws std::runtime_error, whose text follows "cannot put it in the room: ".
+  // Throws std::runtime_error, whose text follows "cannot put 'GAME' in the room: ".
   DllInjection(HANDLE process, bool guard_entry);
 
   // Restores the patched image, for games that check their own integrity.

@@ -1,4 +1,4 @@
-// Serves a game's name lookups, adapter query and pings.
+// Serves the name lookups, adapter query and pings that relan's DLL forwards from a game.
 #include "apps/launcher/windows/broker_client.h"
 #include "core/bytes/text.h"
 
@@ -28,9 +28,9 @@ std::string name_in_room(const std::string& asked) {
 }
 
 int find_address_info(BrokerRequest& request) {
-  const relan_addrinfo hints{request.numbers[0], request.numbers[1], request.numbers[2]};
+  const relan_addrinfo hints{request.args[0], request.args[1], request.args[2]};
   relan_addrinfo* list = nullptr;
-  if (relan_getaddrinfo(request.numbers[3] != 0 ? name_in_room(request.data.text()).c_str() : nullptr,
+  if (relan_getaddrinfo(request.args[3] != 0 ? name_in_room(request.data.text()).c_str() : nullptr,
                         request.name.bytes != nullptr ? request.name.text().c_str() : nullptr, &hints,
                         &list) != 0)
     return RELAN_SOCKET_ERROR;
@@ -55,7 +55,7 @@ int echo(BrokerRequest& request) {
                          reply.data(), static_cast<uint32_t>(reply.size() * sizeof reply[0]),
                          request.word(1)) == 0)
     return RELAN_SOCKET_ERROR;
-  request.numbers = {static_cast<int32_t>(reply[0].Address), static_cast<int32_t>(reply[0].RoundTripTime)};
+  request.args = {static_cast<int32_t>(reply[0].Address), static_cast<int32_t>(reply[0].RoundTripTime)};
   return 0;
 }
 
@@ -67,8 +67,7 @@ int serve_name_call(BrokerRequest& request) {
     case BrokerOp::kHostByName:
       return reply_with(request, relan_gethostbyname(name_in_room(request.data.text()).c_str()));
     case BrokerOp::kHostByAddress:
-      return reply_with(request,
-                        relan_gethostbyaddr(request.name.bytes, request.name.size, request.numbers[0]));
+      return reply_with(request, relan_gethostbyaddr(request.name.bytes, request.name.size, request.args[0]));
     case BrokerOp::kAddressInfo: return find_address_info(request);
     case BrokerOp::kAdapter: return own_address();
     default: return echo(request);

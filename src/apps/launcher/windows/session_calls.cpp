@@ -1,4 +1,4 @@
-// Serves a game's DirectPlay calls through librelan.
+// Serves the DirectPlay calls that relan's DLL forwards from a game, by calling librelan.
 #include <relan/directplay.h>
 
 #include "apps/launcher/windows/broker_client.h"
@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kMaxSessions = 16;  // per process
 
 std::string room_url;
-int32_t room_hold = 0;
+int32_t room_hold = 0;  // seconds for which the relay keeps our place in the room during an outage
 
 template <typename Value>
 Value read(const BrokerRequest::Buffer& buffer) {
@@ -34,7 +34,7 @@ relan_dp_result create(BrokerRequest& request) {
   const relan_session_options options{
       .size = sizeof options, .hold_seconds = room_hold, .url = room_url.c_str()};
   relan_dp* dp = relan_dp_create(&options);
-  request.numbers[0] = static_cast<int32_t>(librelan::id_of(dp));
+  request.args[0] = static_cast<int32_t>(librelan::id_of(dp));
   if (const librelan::LibraryLock locked;
       dp != nullptr && !request.game.exited && request.game.sessions.size() < kMaxSessions) {
     request.game.sessions.insert(librelan::id_of(dp));
@@ -63,7 +63,7 @@ relan_dp_result serve_entry_call(BrokerRequest& request, relan_dp* dp) {
 
 relan_dp_result list_entries(BrokerRequest& request, relan_dp* dp) {
   std::vector<relan_dp_entry> entries;
-  const relan_dp_result result = request.numbers[1] != 0
+  const relan_dp_result result = request.args[1] != 0
                                      ? relan_dp_enum_groups(dp, collect, &entries)
                                      : relan_dp_enum_players(dp, request.word(0), collect, &entries);
   return reply_with<relan_dp_entry>(request, result, entries);
@@ -74,7 +74,7 @@ relan_dp_result receive(BrokerRequest& request, relan_dp* dp) {
   relan_dp_id to = 0;
   auto size = static_cast<uint32_t>(request.data.space().size());
   const relan_dp_result result = relan_dp_receive(dp, &from, &to, request.data.bytes, &size);
-  request.numbers = {static_cast<int32_t>(from), static_cast<int32_t>(to)};
+  request.args = {static_cast<int32_t>(from), static_cast<int32_t>(to)};
   request.data.size = result == RELAN_DP_OK ? static_cast<int>(size) : 0;
   return result;
 }
@@ -111,10 +111,9 @@ relan_dp_result serve(BrokerRequest& request, relan_dp* dp) {
       return reply_with<relan_session_desc>(request, relan_dp_get_session_desc(dp, &session), {&session, 1});
     case kDpSetSession: return relan_dp_set_session_desc(dp, &session);
     case kDpDestroy:
-      return (request.numbers[1] != 0 ? relan_dp_destroy_group : relan_dp_destroy_player)(dp,
-                                                                                          request.word(0));
+      return (request.args[1] != 0 ? relan_dp_destroy_group : relan_dp_destroy_player)(dp, request.word(0));
     case kDpLink:
-      return (request.numbers[2] != 0 ? relan_dp_add_player_to_group : relan_dp_delete_player_from_group)(
+      return (request.args[2] != 0 ? relan_dp_add_player_to_group : relan_dp_delete_player_from_group)(
           dp, request.word(0), request.word(1));
     case kDpEntries: return list_entries(request, dp);
     case kDpSend: return relan_dp_send(dp, request.word(0), request.word(1), data.data(), data.size());

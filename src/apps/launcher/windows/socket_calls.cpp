@@ -1,4 +1,5 @@
-// Serves a game's socket calls through librelan.
+// Serves the socket calls that relan's DLL forwards from a game, by calling librelan. BrokerOp
+// (windows_ipc/mailbox.h) lists each call's arguments.
 #include "apps/launcher/windows/broker_client.h"
 
 namespace relan::windows {
@@ -18,7 +19,8 @@ relan_sockaddr* address_in(const BrokerRequest& request) {
   return reinterpret_cast<relan_sockaddr*>(request.name.bytes);
 }
 
-// An accepted socket inherits the listener's watcher. The id check mutes that until accept() replaces it.
+// Subscribes `on_event` to FD_* `events` (the low 10 bits). An accepted socket inherits its listener's
+// callback, with the wrong handle. The id check mutes that copy until accept() replaces it.
 int watch(BrokerClient& game, uint32_t handle, int32_t events, const BrokerClient::Notify& on_event) {
   return librelan::plain_socket_call(id_for(game, handle), [&](librelan::SocketHandle& open) -> int {
     if ((events & ~0x3FF) != 0 || (events != 0 && !on_event)) return RELAN_WSAEINVAL;
@@ -42,8 +44,8 @@ int register_socket(BrokerClient& game, uint32_t handle, relan_SOCKET id) {
 // Only negotiates the version: the DLL keeps each process's WSAStartup() count.
 int start_up(BrokerRequest& request) {
   relan_WSAData data{};
-  const int error = relan_WSAStartup(static_cast<uint16_t>(request.numbers[0]), &data);
-  request.numbers = {data.wVersion, data.wHighVersion, data.iMaxSockets, data.iMaxUdpDg};
+  const int error = relan_WSAStartup(static_cast<uint16_t>(request.args[0]), &data);
+  request.args = {data.wVersion, data.wHighVersion, data.iMaxSockets, data.iMaxUdpDg};
   return error != 0 ? error : relan_WSACleanup();
 }
 
@@ -72,24 +74,24 @@ int send(const BrokerRequest& request, relan_SOCKET s) {
                                           whole.size(), nullptr) == 0)
     return failure(RELAN_WSAEFAULT);
   return relan_sendto(s, whole.empty() ? request.data.bytes : whole.data(),
-                      whole.empty() ? request.data.size : static_cast<int>(whole.size()), request.numbers[0],
+                      whole.empty() ? request.data.size : static_cast<int>(whole.size()), request.args[0],
                       address_in(request), request.name.size);
 }
 
 // On WSAEMSGSIZE, the whole buffer holds the truncated datagram.
 int receive(BrokerRequest& request, relan_SOCKET s) {
-  const int size = relan_recvfrom(s, request.data.bytes, request.data.size, request.numbers[0],
+  const int size = relan_recvfrom(s, request.data.bytes, request.data.size, request.args[0],
                                   address_in(request), &request.name.size);
   if (size >= 0 || relan_WSAGetLastError() != RELAN_WSAEMSGSIZE) request.data.size = std::max(size, 0);
   return size;
 }
 
 int select(BrokerRequest& request) {
-  std::vector<uint32_t> given(request.data.space().size() / 4);
-  std::memcpy(given.data(), request.data.bytes, given.size() * 4);
+  std::vector<uint32_t> packed_sets(request.data.space().size() / 4);
+  std::memcpy(packed_sets.data(), request.data.bytes, packed_sets.size() * 4);
   std::array<std::vector<uint32_t>, 3> sets;
   std::map<relan_SOCKET, uint32_t> handles;
-  std::span rest(given);
+  std::span rest(packed_sets);
   for (std::vector<uint32_t>& set : sets) {
     if (rest.empty() || rest.front() >= rest.size()) return failure(RELAN_WSAEINVAL);
     set = {rest.front()};
@@ -98,14 +100,15 @@ int select(BrokerRequest& request) {
     rest = rest.subspan(set.size());
   }
   const auto set = [&](size_t place) { return reinterpret_cast<relan_fd_set*>(sets[place].data()); };
-  const relan_timeval timeout{request.numbers[0], request.numbers[1]};
-  const int count = relan_select(0, set(0), set(1), set(2), request.numbers[2] != 0 ? &timeout : nullptr);
-  given.clear();
+  const relan_timeval timeout{request.args[0], request.args[1]};
+  const int count = relan_select(0, set(0), set(1), set(2), request.args[2] != 0 ? &timeout : nullptr);
+  packed_sets.clear();
   for (const std::vector<uint32_t>& ready : sets) {
-    given.push_back(ready.front());
-    for (const relan_SOCKET id : std::span(ready).subspan(1, ready.front())) given.push_back(handles[id]);
+    packed_sets.push_back(ready.front());
+    for (const relan_SOCKET id : std::span(ready).subspan(1, ready.front()))
+      packed_sets.push_back(handles[id]);
   }
-  request.data.fill(librelan::view_of(given.data(), given.size() * 4));
+  request.data.fill(librelan::view_of(packed_sets.data(), packed_sets.size() * 4));
   return count;
 }
 
@@ -114,7 +117,7 @@ int select_event(const BrokerRequest& request) {
   const auto on_event = [event](uint32_t /*handle*/, int32_t /*event*/, int /*error*/) {
     SetEvent(event.get());
   };
-  return watch(request.game, request.handle, request.numbers[1], event ? on_event : BrokerClient::Notify());
+  return watch(request.game, request.handle, request.args[1], event ? on_event : BrokerClient::Notify());
 }
 
 int select_window(const BrokerRequest& request) {
@@ -122,13 +125,13 @@ int select_window(const BrokerRequest& request) {
   const auto on_event = [window, message = request.word(1)](uint32_t handle, int32_t event, int error) {
     PostMessageW(window, message, handle, error << 16 | event);
   };
-  return watch(request.game, request.handle, request.numbers[2],
+  return watch(request.game, request.handle, request.args[2],
                IsWindow(window) != 0 ? on_event : BrokerClient::Notify());
 }
 
 int watch_once(const BrokerRequest& request, relan_SOCKET s) {
   return librelan::plain_socket_call(s, [&](librelan::SocketHandle& /*open*/) {
-    request.game.sockets[request.handle].wanted = request.numbers[0];
+    request.game.sockets[request.handle].wanted = request.args[0];
     return 0;
   });
 }
@@ -164,7 +167,7 @@ int control(BrokerRequest& request, relan_SOCKET s) {
 
 int serve_socket_call(BrokerRequest& request) {
   const relan_SOCKET s = id_for(request.game, request.handle);
-  auto& [first, second, third, fourth] = request.numbers;
+  auto& [first, second, third, fourth] = request.args;
   BrokerRequest::Buffer& data = request.data;
   switch (request.op) {
     using enum BrokerOp;

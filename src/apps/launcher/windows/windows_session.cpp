@@ -114,7 +114,7 @@ void WindowsSession::connect() {
       return link::impair(std::move(dialer), impairment, os::random_number());
     };
     room.on_notice = [this](const lan::Notice& notice) { report(notice); };
-    // The monitor sets no deadline here: the link's heartbeats and the game's traffic run it often enough.
+    // No timer is set for the monitor: heartbeats and the game's traffic trigger on_run often enough.
     room.on_run = [this](lan::LanNode& node, Time now) {
       if (!monitor_) start_monitor(node);
       monitor_.value().run(now);

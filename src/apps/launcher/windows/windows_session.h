@@ -7,14 +7,15 @@
 
 namespace relan::launcher {
 
-// The Windows half of a GameSession. relan's DLL forwards the game's WinSock calls to this process, where a
-// librelan host serves them. That host owns the LanNode, and runs it on librelan's thread.
+// The Windows half of a GameSession. relan's DLL forwards the game's WinSock calls to this process, where
+// librelan's WinSock emulation (`host_`) serves them. `host_` owns the LanNode and runs it on its I/O thread.
 class WindowsSession final : public GameSession {
  public:
   explicit WindowsSession(LaunchOptions options) : GameSession(std::move(options)) {}
   ~WindowsSession() override;
 
-  // Instead of play(), for a running game that has loaded the drop-in DLLs. Returns when the game has ended.
+  // Replaces play() when the game is already running and has loaded relan's stand-ins for wsock32.dll or
+  // dplayx.dll (the drop-in DLLs). Returns when the game has ended.
   void serve_drop_in();
 
   os::EventLoop& loop() override { return loop_; }
@@ -30,7 +31,8 @@ class WindowsSession final : public GameSession {
   void disconnect() override;
   int exit_status() override;
 
-  // Runs `job` on another thread, because the built-in relay may need the loop. Ctrl-C throws Interrupted.
+  // Runs `job` on another thread while this one keeps running the event loop, which a relay in this process
+  // may need. Throws Interrupted on Ctrl-C.
   void run_blocking(std::function<void()> job);
 
   os::EventLoop loop_;

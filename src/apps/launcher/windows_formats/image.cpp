@@ -18,12 +18,12 @@ std::variant<Image, std::string> parse_image(ByteView head) {
   };
   if (!text_of(head).starts_with("MZ"))
     return "not a Windows program. Give the game's .exe, or for a batch file: -- cmd /c FILE";
-  const uint64_t header = field(0x3C, 4);
-  if (field(header, 4) != 0x4550)
+  const uint64_t header = field(0x3C, 4);  // e_lfanew
+  if (field(header, 4) != 0x4550)          // "PE\0\0"
     return "a program for DOS or 16-bit Windows. Run it in DOSBox, with 'relan ipx'";
   const uint64_t optional = header + 24;
-  const uint64_t sections = optional + field(header + 20, 2);
-  const uint64_t end = sections + field(header + 6, 2) * kSectionSize;
+  const uint64_t sections = optional + field(header + 20, 2);           // SizeOfOptionalHeader
+  const uint64_t end = sections + field(header + 6, 2) * kSectionSize;  // NumberOfSections
   if (end > head.size()) return "cut short. Install the game again";
   if ((field(header + 22, 2) & kDllFlag) != 0) return "a DLL. Give the game's .exe";
 
@@ -36,7 +36,7 @@ std::variant<Image, std::string> parse_image(ByteView head) {
     if (index >= field(directory - 4, 4) || at + 8 > sections) return {};
     return {static_cast<uint32_t>(at), field(at, 4), field(at + 4, 4)};
   };
-  if (table(14).start != 0)
+  if (table(14).start != 0)  // the CLR header
     return "a .NET program, which relan cannot put in a room. If it is a launcher, give the game's own .exe";
   image.imports = table(1);
   image.bound_imports = table(11);
@@ -44,6 +44,7 @@ std::variant<Image, std::string> parse_image(ByteView head) {
   if (image.imports.entry_offset == 0)
     return "packed in a way that relan cannot follow. Try the drop-in DLLs";
   for (uint64_t at = sections; at < end; at += kSectionSize) {
+    // VirtualAddress, and the larger of VirtualSize and SizeOfRawData.
     const Image::Table section{0, field(at + 12, 4), std::max(field(at + 8, 4), field(at + 16, 4))};
     if (image.imports.start >= section.start && image.imports.start - section.start < section.size)
       image.import_section = section;

@@ -12,21 +12,20 @@ namespace relan::windows {
 struct Image {
   // A data directory entry, or a section.
   struct Table {
-    uint32_t entry_offset =
-        0;  // offset of the directory entry; zero if the directory is too short to have it
+    uint32_t entry_offset = 0;  // of the directory entry; zero if the directory is too short to have it
     uint32_t start = 0;
     uint32_t size = 0;
   };
 
   bool is_64_bit = false;
-  uint32_t entry = 0;
+  uint32_t entry = 0;  // the entry point
   Table imports;
   Table bound_imports;
   Table addresses;       // the import address table, which the loader makes writable
   Table import_section;  // the section that contains `imports`
 };
 
-// The file's first 64 KiB are enough. An error completes the sentence "it is ..." and suggests a remedy.
+// `head` is the start of the file; 64 KiB are enough. An error completes "it is ..." and suggests a remedy.
 std::variant<Image, std::string> parse_image(ByteView head);
 
 }  // namespace relan::windows

@@ -20,12 +20,12 @@ std::variant<std::vector<std::string>, std::string> ini_to_words(ByteView file,
   if (file.size() > kMaxIniSize)
     return "relan.ini is above 64 KiB. It needs only a line with the room's url.";
   std::vector<std::string> words{{}};
-  for (const auto& [number, line, key, given] : ini_lines(os::decode_text(file, from_ansi))) {
+  for (const auto& [number, line, key, maybe_value] : ini_lines(os::decode_text(file, from_ansi))) {
     const std::string place = "line " + std::to_string(number) + " of relan.ini";
-    if (!given || !list_contains("url,name,alias,hold,ca,version", key) || key.empty())
+    if (!maybe_value || !list_contains("url,name,alias,hold,ca,version", key) || key.empty())
       return place + " is not understood: '" + printable(line, 40) +
              "'. Write url, name, alias, hold or ca, then '=' and the value.";
-    const std::string& value = *given;
+    const std::string& value = *maybe_value;
     if (value.empty()) continue;
     if (key == "version" && value != "1") return place + " says that it is for a newer relan. Update relan.";
     if (key == "url") words.front() = url_in(value);

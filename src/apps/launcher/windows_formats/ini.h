@@ -1,4 +1,4 @@
-// Parses relan.ini, the settings file of the drop-in DLLs.
+// Parses relan.ini, the settings of the drop-in DLLs (stand-ins for system DLLs, copied beside a game).
 #pragma once
 
 #include <variant>

@@ -1,6 +1,7 @@
-// IPC between relan's DLL in a game and the broker (relan.exe). A mailbox is shared memory for one call, with
-// an event for each direction. Each game thread gets its own mailbox by calling the control mailbox, which is
-// named after the process. Both ends are the same build, and 32-bit and 64-bit layouts are identical.
+// IPC between relan's DLL in a game and the broker (relan.exe, which makes the game's network calls). A
+// mailbox is shared memory for one call at a time, with an event for each direction. Each game thread
+// requests its own mailbox through the process's control mailbox, whose name contains the process id. Both
+// ends must be the same version of relan. The 32-bit and 64-bit layouts are identical.
 #pragma once
 
 #include <array>
@@ -10,7 +11,8 @@
 
 namespace relan::windows {
 
-// Unless noted, `numbers` holds the arguments of the librelan function of the same name, in order.
+// The comments list what `args` holds. By default, that is the integer arguments of the matching librelan
+// function. Do not reorder the enumerators: the broker dispatches on ranges of them.
 enum class BrokerOp : uint8_t {
   kHello,        // control mailbox: the DLL's hooks are installed
   kOpenMailbox,  // control mailbox: thread id. Returns handles of the memory and both events
@@ -48,7 +50,7 @@ enum class BrokerOp : uint8_t {
   kHostByAddress,
   kAddressInfo,  // flags, family, type, has node. The node is in `data` and the service in `name`
   kAdapter,      // returns the local address in network order, or zero
-  kEcho,         // address, timeout. Returns the replier's address and the RTT in `numbers`
+  kEcho,         // address, timeout. Returns the replier's address and the RTT in `args`
 
   kDpCreate,  // DirectPlay. Returns the object's handle, which the calls below pass in `socket`
   kDpRelease,
@@ -106,11 +108,11 @@ struct BrokerMailbox {
   BrokerOp op;
   uint32_t socket;  // the game's handle. In the control mailbox, the broker's process id
   uint32_t flags;
-  std::array<int32_t, 4> numbers;
+  std::array<int32_t, 4> args;  // integer arguments; some calls return values here too
   int32_t result;
   int32_t error;
   volatile uint32_t cancelled;  // set by the game's blocking hook during a call
-  Blob<128> name;
+  Blob<128> name;               // usually a socket address, WinSock's `name` argument
   Blob<size_t{128} * 1024> data;
 };
 

@@ -1,4 +1,4 @@
-// Handles and waiting for one end of a mailbox.
+// The handles of one end of a mailbox (shared memory between a game and relan.exe), and a spin-wait.
 #pragma once
 
 #include <chrono>

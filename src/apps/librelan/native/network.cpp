@@ -1,5 +1,5 @@
-// Implements the links, sockets, switches and log of sys.h natively. On Windows only the broker uses this
-// file, and only for rooms.
+// Implements the relay connections, sockets, settings and log of sys.h outside wasm. On Windows only
+// relan.exe links this file, and it never uses the operating system's sockets for a game.
 #include <unistd.h>
 
 #include <csignal>
@@ -56,7 +56,8 @@ void* run_io(void* /*argument*/) {
   }
 }
 
-// Returns false after 200 ms: a signal handler may have called exit() while this thread held the lock.
+// Returns whether the library lock came free within 200 ms. It never does if a signal handler called exit()
+// while this thread held the lock.
 bool can_take_lock() {
   for (int tries = 0; tries < 200; ++tries) {
     if (const std::unique_lock held(library_mutex(), std::try_to_lock); held) return true;

@@ -29,7 +29,7 @@ ThreadObject* adopt() {
     return made;
   }();
   auto* thread = new ThreadObject;
-  thread->id = HandleTable::kLastId + 1 + count++ % HandleTable::kLastId;
+  thread->id = HandleTable::kLastId + 1 + count++ % HandleTable::kLastId;  // above every handle
   pthread_setspecific(key, thread);
   return thread;
 }

@@ -1,4 +1,5 @@
-// Implements the clock, links, switches and log of sys.h in wasm.
+// Implements the clock, relay connections, settings and log of sys.h on the imports of gasm, a third-party
+// wasm game runtime. The "runner" is the program that runs the module.
 #include <__verbose_abort>
 
 #include "apps/librelan/sys.h"
@@ -19,7 +20,8 @@ Time now() { return gasm::now(); }
 std::unique_ptr<link::Link> dial(const link::Url& url) { return gasm::dial(url); }
 void log(const std::string& line) { relan_gasm_log(line.data(), line.size()); }
 
-// Tries RELAN_URL, then relan_url. RELAY, ROOM and NETDROP, which gasm's games use, also work unprefixed.
+// Tries the launch parameter RELAN_URL, say, then relan_url. For compatibility with gasm's own games,
+// `relay`, `room` and `netdrop` also work without the prefix.
 winsock::SwitchValue read_setting(std::string_view prefix, std::string_view key) {
   const std::string label = std::string(prefix).append(key);
   for (const std::string& name :
@@ -42,8 +44,8 @@ std::optional<std::string> resolve_address(Ipv4 /*address*/) { return std::nullo
 
 }  // namespace relan::librelan::sys
 
-// The C++ runtime's versions would link in printf and three imports just to explain a trap. Weak, so that the
-// application may define its own.
+// Replaces libc++'s abort handlers, which would link in printf and three imports just to explain a trap.
+// Weak, so that the application may define its own.
 // NOLINTBEGIN(cert-dcl50-cpp,bugprone-reserved-identifier,readability-identifier-naming)
 [[gnu::weak]] void std::__libcpp_verbose_abort(const char* /*format*/, ...) { __builtin_trap(); }
 extern "C" [[gnu::weak]] void abort_message(const char* /*format*/, ...) { __builtin_trap(); }

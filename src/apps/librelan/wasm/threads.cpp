@@ -1,6 +1,6 @@
-// Implements the threads of sys.h as wasm fibers. Asyncify saves a thread's call stack to a buffer and later
-// rewinds it. The four asyncify imports become functions of the module, so the runner is not involved. A
-// module that creates no thread does not refer to them, and needs no Asyncify.
+// Implements the threads of sys.h as wasm fibers. Asyncify, a pass of wasm-opt, saves a thread's call stack
+// to a buffer and later rewinds it. The pass turns the four imports below into functions of the module, so
+// the wasm runtime need not supply them. A module that creates no thread needs no Asyncify.
 #include "apps/librelan/runtime.h"
 #include "platform/wasm/gasm.h"
 
@@ -19,7 +19,7 @@ constexpr size_t kDefaultStack = 256 * kKiB;
 constexpr size_t kMinStack = 64 * kKiB;
 constexpr uint64_t kCanary = 0x5AFE57AC'CA9A4121;
 
-ThreadObject* current = nullptr;  // null for the root thread
+ThreadObject* current = nullptr;  // null for the root (main) thread
 
 // Switches the C stack in linear memory, which Asyncify does not save.
 [[gnu::always_inline]] inline void* swap_stack(void* next) {

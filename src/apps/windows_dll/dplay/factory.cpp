@@ -50,7 +50,7 @@ HRESULT list_providers(Callback callback, void* context) {
       new std::array{std::pair(kProviders[0].guid, from_utf8<Char>(kProviders[0].name)),
                      std::pair(kProviders[1].guid, from_utf8<Char>(kProviders[1].name))};
   for (auto& [guid, name] : *kept) {
-    if (callback(&guid, name.data(), 6, 0, context) == 0) break;
+    if (callback(&guid, name.data(), 6, 0, context) == 0) break;  // version 6.0
   }
   return DP_OK;
 }

@@ -43,14 +43,14 @@ class DPlayInterface final : public IDirectPlay4 {
   STDMETHODIMP Initialize(GUID* /*provider*/) override { return DPERR_ALREADYINITIALIZED; }
   STDMETHODIMP EnumSessions(DPSESSIONDESC2* desc, DWORD timeout_ms, LPDPENUMSESSIONSCALLBACK2 callback,
                             void* context, DWORD flags) override;
-  STDMETHODIMP Open(DPSESSIONDESC2* given, DWORD flags) override {
-    return SecureOpen(given, flags, nullptr, nullptr);
+  STDMETHODIMP Open(DPSESSIONDESC2* desc, DWORD flags) override {
+    return SecureOpen(desc, flags, nullptr, nullptr);
   }
-  STDMETHODIMP SecureOpen(const DPSESSIONDESC2* given, DWORD flags, const DPSECURITYDESC* security,
+  STDMETHODIMP SecureOpen(const DPSESSIONDESC2* desc, DWORD flags, const DPSECURITYDESC* security,
                           const DPCREDENTIALS* credentials) override;
   STDMETHODIMP Close() override;
   STDMETHODIMP GetSessionDesc(void* buffer, DWORD* size) override;
-  STDMETHODIMP SetSessionDesc(DPSESSIONDESC2* given, DWORD flags) override;
+  STDMETHODIMP SetSessionDesc(DPSESSIONDESC2* desc, DWORD flags) override;
   STDMETHODIMP GetCaps(DPCAPS* caps, DWORD flags) override;
 
   // players.cpp

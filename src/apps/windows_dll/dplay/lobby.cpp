@@ -1,5 +1,5 @@
-// Implements IDirectPlayLobby 1 to 3 as games use it without a lobby: to build addresses, and to connect with
-// settings that the game set itself. No lobby ever launches a game under relan.
+// Implements IDirectPlayLobby 1 to 3. Under relan no lobby application launches the game, so this serves only
+// to build addresses, and to connect with settings that the game itself has set.
 #include <atomic>
 
 #include "apps/windows_dll/dplay/dp_address.h"
@@ -74,17 +74,18 @@ class LobbyInterface final : public IDirectPlayLobby3 {
     return callback == nullptr || flags != 0 ? DPERR_INVALIDPARAMS : DP_OK;
   }
 
-  STDMETHODIMP SetConnectionSettings(DWORD flags, DWORD application, DPLCONNECTION* given) override {
-    if (flags != 0 || application != 0 || given == nullptr || given->dwSize != sizeof *given ||
-        given->lpSessionDesc == nullptr)
+  STDMETHODIMP SetConnectionSettings(DWORD flags, DWORD application, DPLCONNECTION* connection) override {
+    if (flags != 0 || application != 0 || connection == nullptr || connection->dwSize != sizeof *connection ||
+        connection->lpSessionDesc == nullptr)
       return DPERR_INVALIDPARAMS;
-    const ByteView address = bytes_in(given->lpAddress, given->dwAddressSize);
-    LobbySettings next{given->dwFlags,
-                       read_session(*given->lpSessionDesc, wide_),
+    const ByteView address = bytes_in(connection->lpAddress, connection->dwAddressSize);
+    LobbySettings next{connection->dwFlags,
+                       read_session(*connection->lpSessionDesc, wide_),
                        {},
-                       given->guidSP,
+                       connection->guidSP,
                        {address.begin(), address.end()}};
-    if (given->lpPlayerName != nullptr) read_name(given->lpPlayerName, wide_, next.player.emplace());
+    if (connection->lpPlayerName != nullptr)
+      read_name(connection->lpPlayerName, wide_, next.player.emplace());
     settings(next);
     return DP_OK;
   }
@@ -118,8 +119,8 @@ class LobbyInterface final : public IDirectPlayLobby3 {
     IDirectPlay4* play = nullptr;
     object->QueryInterface(IID_IDirectPlay4, reinterpret_cast<void**>(&play));
     object->Release();
-    Bytes session =
-        DPlayPacker::to_bytes(true, [&](DPlayPacker& packer) { return packer.describe(known->session); });
+    Bytes session = DPlayPacker::to_bytes(
+        /*wide=*/true, [&](DPlayPacker& packer) { return packer.describe(known->session); });
     HRESULT outcome = play->InitializeConnection(provider_address(known->provider).data(), 0);
     if (outcome == DP_OK)
       outcome = play->Open(reinterpret_cast<DPSESSIONDESC2*>(session.data()), known->flags);

@@ -1,4 +1,5 @@
-// The DirectPlay COM object. Its IDirectPlay (DirectX 1 and 2) is a stub that leads to the later interfaces.
+// The DirectPlay COM object. Most methods of the first IDirectPlay (DirectX 1 and 2) are stubs. Games call
+// its QueryInterface() to get the later interfaces.
 #include <atomic>
 
 #include "apps/windows_dll/dplay/interface.h"

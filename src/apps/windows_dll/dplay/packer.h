@@ -33,10 +33,10 @@ inline ByteView bytes_in(const void* data, size_t size) {
   return {static_cast<const uint8_t*>(data), data == nullptr ? 0 : size};
 }
 
-// DirectPlay uses the low 16 bits of a session's flags. The rest carry the low half of the server player's
-// id.
+// DirectPlay uses the low 16 bits of a session's flags. In the high 16, this DLL publishes the low half of
+// the librelan id of the server player (DPID_SERVERPLAYER).
 inline constexpr uint32_t kGameFlags = 0xFFFF;
-// Without DPSESSION_MIGRATEHOST, play continues when the session host leaves, and only joining stops.
+// Without DPSESSION_MIGRATEHOST, DirectPlay plays on when the session host leaves, and only joining stops.
 // librelan would end the session, so the DLL forces migration on and records that in this unused flag.
 inline constexpr uint32_t kForcedMigration = 0x10;
 // Replaces a max_players of 0, which means unlimited to DirectPlay but 16 to librelan.
@@ -136,16 +136,16 @@ inline HRESULT copy_to_game(ByteView bytes, void* buffer, DWORD* size) {
   return DP_OK;
 }
 
-inline relan_session_desc read_session(const DPSESSIONDESC2& given, bool wide) {
+inline relan_session_desc read_session(const DPSESSIONDESC2& desc, bool wide) {
   relan_session_desc session{sizeof session,
-                             given.dwFlags & kGameFlags,
-                             std::bit_cast<relan_guid>(given.guidInstance),
-                             std::bit_cast<relan_guid>(given.guidApplication),
-                             given.dwMaxPlayers == 0 ? kNoMaximum : given.dwMaxPlayers,
+                             desc.dwFlags & kGameFlags,
+                             std::bit_cast<relan_guid>(desc.guidInstance),
+                             std::bit_cast<relan_guid>(desc.guidApplication),
+                             desc.dwMaxPlayers == 0 ? kNoMaximum : desc.dwMaxPlayers,
                              0,
-                             {given.dwUser1, given.dwUser2, given.dwUser3, given.dwUser4}};
-  copy_text(text_in(given.lpszSessionName, wide), session.name);
-  copy_text(text_in(given.lpszPassword, wide), session.password);
+                             {desc.dwUser1, desc.dwUser2, desc.dwUser3, desc.dwUser4}};
+  copy_text(text_in(desc.lpszSessionName, wide), session.name);
+  copy_text(text_in(desc.lpszPassword, wide), session.password);
   return session;
 }
 

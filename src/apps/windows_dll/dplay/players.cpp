@@ -18,7 +18,7 @@ HRESULT read_data(const void* data, DWORD size, relan_dp_entry& entry) {
 
 }  // namespace
 
-// Fetches pending messages before running `action`, so that they precede the notification of its change.
+// Runs `action` on the entry. Fetches pending messages first, so that they precede any that `action` queues.
 template <typename Action>
 HRESULT DPlayInterface::with_entry(DPID id, bool is_group, Action action) {
   const std::lock_guard lock(state_.mutex);
@@ -130,7 +130,7 @@ HRESULT DPlayInterface::enumerate(DPID group, bool groups, LPDPENUMPLAYERSCALLBA
         DPlayPacker::to_bytes(wide_, [&](DPlayPacker& packer) { return packer.name_of(one.first); });
     if (callback(one.first.id, groups ? DPPLAYERTYPE_GROUP : DPPLAYERTYPE_PLAYER,
                  reinterpret_cast<const DPNAME*>(name.data()), one.second, context) == 0)
-      return S_FALSE;
+      return S_FALSE;  // the callback stopped; callers clamp this to DP_OK
   }
   return DP_OK;
 }

@@ -12,14 +12,14 @@ constexpr DWORD kDefaultTimeoutMs = 1000;
 constexpr DWORD kMinTimeoutMs = 300;
 constexpr DWORD kListingTimeoutMs = 3000;
 
-// Repeats `attempt` while it returns DPERR_CONNECTING, if `waits`. librelan times out within seconds.
+// If `waits`, repeats `attempt` while it returns DPERR_CONNECTING. librelan ends that state within seconds.
 HRESULT while_connecting(bool waits, const std::function<HRESULT()>& attempt) {
   HRESULT result = attempt();
   for (; waits && result == DPERR_CONNECTING; result = attempt()) Sleep(kPollMs);
   return result;
 }
 
-bool is_valid(const DPSESSIONDESC2* given) { return given != nullptr && given->dwSize == sizeof *given; }
+bool is_valid(const DPSESSIONDESC2* desc) { return desc != nullptr && desc->dwSize == sizeof *desc; }
 
 // Applies EnumSessions()' filters. Only the session host can verify a password, so any password matches.
 bool is_wanted(const relan_session_desc& session, DWORD flags, bool has_password) {
@@ -149,20 +149,20 @@ HRESULT DPlayInterface::join(const relan_session_desc& desc, bool waits) {
   });
 }
 
-HRESULT DPlayInterface::SecureOpen(const DPSESSIONDESC2* given, DWORD flags,
+HRESULT DPlayInterface::SecureOpen(const DPSESSIONDESC2* desc, DWORD flags,
                                    const DPSECURITYDESC* /*security*/, const DPCREDENTIALS* /*credentials*/) {
   if (const std::lock_guard lock(state_.mutex); state_.handle == 0 || state_.is_open)
     return state_.is_open ? DPERR_ALREADYINITIALIZED : DPERR_UNINITIALIZED;
-  if (!is_valid(given)) return DPERR_INVALIDPARAMS;
+  if (!is_valid(desc)) return DPERR_INVALIDPARAMS;
   if ((flags & ~DWORD{DPOPEN_JOIN | DPOPEN_CREATE | DPOPEN_RETURNSTATUS}) != 0) return DPERR_INVALIDFLAGS;
   const bool waits = (flags & DPOPEN_RETURNSTATUS) == 0;
   // A join must not read the name, which may be a dangling pointer from an enumeration.
-  DPSESSIONDESC2 nameless = *given;
+  DPSESSIONDESC2 nameless = *desc;
   nameless.lpszSessionName = nullptr;
   if ((flags & DPOPEN_CREATE) == 0) return join(read_session(nameless, wide_), waits);
-  if ((given->dwFlags & DPSESSION_SECURESERVER) != 0)
+  if ((desc->dwFlags & DPSESSION_SECURESERVER) != 0)
     return unsupported("DPSESSION_SECURESERVER", DPERR_CANTLOADSECURITYPACKAGE);
-  return host(read_session(*given, wide_), waits);
+  return host(read_session(*desc, wide_), waits);
 }
 
 HRESULT DPlayInterface::Close() {
@@ -181,11 +181,11 @@ HRESULT DPlayInterface::GetSessionDesc(void* buffer, DWORD* size) {
   });
 }
 
-HRESULT DPlayInterface::SetSessionDesc(DPSESSIONDESC2* given, DWORD flags) {
+HRESULT DPlayInterface::SetSessionDesc(DPSESSIONDESC2* desc, DWORD flags) {
   const std::lock_guard lock(state_.mutex);
   if (const HRESULT result = state_.check_open(); result != DP_OK) return result;
-  if (!is_valid(given) || flags != 0) return DPERR_INVALIDPARAMS;
-  relan_session_desc session = read_session(*given, wide_);
+  if (!is_valid(desc) || flags != 0) return DPERR_INVALIDPARAMS;
+  relan_session_desc session = read_session(*desc, wide_);
   state_.fetch();
   if (state_.is_lost) return DPERR_SESSIONLOST;
   if (session.max_players < state_.session().players) return DPERR_INVALIDPARAMS;

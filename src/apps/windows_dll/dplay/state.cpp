@@ -20,7 +20,7 @@ HRESULT DPlayState::initialize(const GUID& chosen) {
   if (chosen != DPSPGUID_TCPIP && chosen != DPSPGUID_IPX) return DPERR_UNAVAILABLE;
   BrokerCall create(BrokerOp::kDpCreate);
   if (run(create) != DP_OK) return DPERR_UNAVAILABLE;
-  handle = static_cast<uint32_t>(create.numbers[0]);
+  handle = static_cast<uint32_t>(create.args[0]);
   provider = chosen;
   if (run(BrokerOp::kDpConnect) == DP_OK &&
       start_thread([self = shared_from_this(), own = handle] { self->run_receiver(own); }))
@@ -41,8 +41,8 @@ HRESULT DPlayState::run(BrokerCall& call) {
   return last_error() == WSAEINPROGRESS ? DPERR_BUSY : DPERR_CONNECTIONLOST;
 }
 
-HRESULT DPlayState::run(BrokerOp op, std::array<int64_t, 4> numbers, ByteView data) const {
-  return run(BrokerCall(op, handle, numbers).data_in(data));
+HRESULT DPlayState::run(BrokerOp op, std::array<int64_t, 4> args, ByteView data) const {
+  return run(BrokerCall(op, handle, args).data_in(data));
 }
 
 HRESULT DPlayState::check_open() const {
@@ -96,7 +96,7 @@ void DPlayState::enter(const relan_session_desc& session) {
 void DPlayState::cache_session(const relan_session_desc& session) {
   cached_session_ = session;
   session_flags = session.flags & kGameFlags;
-  if (session.flags > kGameFlags) server = kFirstPlayer + (session.flags >> 16);
+  if (session.flags > kGameFlags) server = kFirstPlayer + (session.flags >> 16);  // see kGameFlags
 }
 
 void DPlayState::leave() {
@@ -130,8 +130,8 @@ void DPlayState::fetch() {
     BrokerCall call(BrokerOp::kDpReceive, handle);
     if (run(call.data_out(buffer->data(), &size)) != DP_OK) return;
     const ByteView data(buffer->data(), static_cast<size_t>(size));
-    const auto from = static_cast<DPID>(call.numbers[0]);
-    const auto to = static_cast<DPID>(call.numbers[1]);
+    const auto from = static_cast<DPID>(call.args[0]);
+    const auto to = static_cast<DPID>(call.args[1]);
     if (from == DPID_SYSMSG) {
       dispatch(winsock::load<relan_dp_system_message>(data).value_or(relan_dp_system_message()));
     } else if (players.contains(to) && from != to) {

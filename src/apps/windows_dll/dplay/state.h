@@ -11,9 +11,9 @@
 
 namespace relan::windows::dll {
 
-// The message queue and local data of one DirectPlay object. The session itself lives in the broker. Ids here
-// are librelan's, which differ from the game's only for a server player. Hold `mutex` for every use, but not
-// while waiting or calling the game.
+// The message queue and local data of one DirectPlay object. The session itself lives in the broker
+// (relan.exe). Ids here are librelan's. They equal the game's, except that the game knows the server player
+// as DPID_SERVERPLAYER. Hold `mutex` for every use, but not while waiting or calling the game.
 class DPlayState final : public std::enable_shared_from_this<DPlayState> {
  public:
   // Backpressure: with this many bytes queued, further messages stay in the broker.
@@ -37,7 +37,7 @@ class DPlayState final : public std::enable_shared_from_this<DPlayState> {
   void release();
   // Broker calls. Each returns DPERR_CONNECTIONLOST if the broker is unreachable.
   static HRESULT run(BrokerCall& call);
-  HRESULT run(BrokerOp op, std::array<int64_t, 4> numbers = {}, ByteView data = {}) const;
+  HRESULT run(BrokerOp op, std::array<int64_t, 4> args = {}, ByteView data = {}) const;
   template <typename Value>
   HRESULT exchange(BrokerOp op, Value& value) const {
     int size = sizeof value;
@@ -78,15 +78,15 @@ class DPlayState final : public std::enable_shared_from_this<DPlayState> {
   RecursiveMutex mutex;
   uint32_t handle = 0;  // the broker's handle; zero until initialize()
   GUID provider{};
-  bool is_open = false;
+  bool is_open = false;  // in a session, even a lost one
   bool is_lost = false;
   bool is_joining = false;
   bool is_host = false;
   DWORD session_flags = 0;
-  DPID server = 0;
+  DPID server = 0;  // librelan's id of the server player, or zero
   DWORD last_message_id = 0;
   std::map<DPID, LocalPlayer> players;
-  std::map<DPID, Bytes> local_data;
+  std::map<DPID, Bytes> local_data;  // set with DPSET_LOCAL; never sent
   std::deque<Message> queue;
 
  private:

@@ -1,4 +1,4 @@
-/* The only code of the drop-in DLLs. Importing from relan32.dll loads that DLL before the game runs. */
+/* The only code of relan's dplayx.dll and wsock32.dll. The import loads relan32.dll before the game runs. */
 #include <stdint.h>
 #include <windows.h>
 
