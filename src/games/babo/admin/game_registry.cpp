@@ -28,7 +28,7 @@ GameRegistry::Entry* GameRegistry::find(const std::string& id) {
 
 GameRegistry::Entry& GameRegistry::stored(const std::string& id) {
   if (Entry* entry = find(id)) return *entry;
-  inspect(id, [](const HostedGame&) {});
+  inspect(id, [](const HostedGame&) {});  // throws 404 if there is no such game
   throw ApiError(409, "that game is set up by a script or the command line. Change it there");
 }
 
@@ -79,7 +79,7 @@ std::string GameRegistry::create(const GameSettings& settings, const std::string
 }
 
 void GameRegistry::restart(const std::string& id, const AuditEntry& audit) {
-  // For unreadable stored settings, settings() returns blanks. Throw instead of overwriting with those.
+  // Avoid settings() for a failed game: it returns blanks, which would overwrite unreadable stored settings.
   if (const Entry* entry = find(id))
     return replace(id, entry->error.empty() ? settings(id) : GameSettings::from_stored(entry->settings),
                    audit);

@@ -8,8 +8,8 @@ namespace relan::babo {
 
 using admin::AuditEntry;
 
-// Manages the games for the admin API: stored games, and those that scripts started. A change is stored
-// before the call returns. Failures throw ApiError.
+// Manages the games for the admin API, both those in the database ("stored") and those that scripts started.
+// A change is stored before the call returns. Failures throw ApiError.
 class GameRegistry {
  public:
   using Action = std::function<void(HostedGame&)>;
@@ -47,8 +47,8 @@ class GameRegistry {
   };
 
   Entry* find(const std::string& id);
-  Entry& stored(const std::string& id);
-  // Stores nothing if `audit` is null.
+  Entry& stored(const std::string& id);  // throws 409 for a script's game, and 404 for an unknown id
+  // Starts or replaces the entry's game, and stores it. Stores nothing if `audit` is null.
   void launch(Entry& entry, const GameSettings& settings, const AuditEntry* audit);
   // Starts the game. Returns whether a port was opened.
   bool prepare(HostedGame& game, const GameSettings& settings);

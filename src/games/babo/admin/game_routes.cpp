@@ -1,4 +1,4 @@
-// The admin API's routes for games, which the API calls sessions, as openbv does.
+// The admin API's routes for games. The paths say "sessions", to match openbv, a third-party Babo server.
 #include "games/babo/admin/game_registry.h"
 #include "games/babo/rules/rules.h"
 #include "games/babo/rules/text.h"

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kMaxText = 200;
 // The variables that have their own member in GameSettings.
-constexpr std::string_view kOwnMembers =
+constexpr std::string_view kDedicatedVariables =
     "sv_gameName,sv_password,sv_gameType,sv_maxPlayer,sv_port,sv_gamePublic,zsv_adminUser,zsv_adminPass";
 
 json::object to_json(const GameSettings& settings) {
@@ -30,17 +30,17 @@ json::object to_json(const GameSettings& settings) {
 }
 
 // NOLINTBEGIN(misc-no-recursion): the parser limits the depth.
-void change_leaves(json::value& value, void (*change)(json::value&)) {
+void transform_all(json::value& value, void (*change)(json::value&)) {
   change(value);
   if (json::object* members = value.if_object()) {
-    for (auto& member : *members) change_leaves(member.value(), change);
+    for (auto& member : *members) transform_all(member.value(), change);
   } else if (json::array* items = value.if_array()) {
-    for (json::value& item : *items) change_leaves(item, change);
+    for (json::value& item : *items) transform_all(item, change);
   }
 }
 // NOLINTEND(misc-no-recursion)
 
-// JSON strings must be UTF-8, so the store holds other text as an array of bytes.
+// JSON strings must be UTF-8, so text that is not valid UTF-8 is stored as an array of bytes.
 void pack_text(json::value& value) {
   if (!value.is_string() || is_utf8(bytes_of(value.get_string()))) return;
   const ByteView bytes = bytes_of(value.get_string());
@@ -59,7 +59,7 @@ void show_text(json::value& value) {
   if (value.is_string()) value = as_utf8(value.get_string());
 }
 
-// Returns the rotation. If the console has set a mode that none of its maps suits, prepends a suitable map.
+// Returns the rotation's map names. If none of those maps suits sv_gameType, prepends a map that does.
 std::vector<std::string> maps_to_start_with(const World& world) {
   MapList maps;
   for (const auto& entry : world.rotation.entries) maps.push_back(entry.map);
@@ -143,7 +143,7 @@ GameSettings GameSettings::parse(const JsonFields& fields) {
 
 GameSettings GameSettings::from_stored(std::string_view text) {
   json::value stored = admin::parse_json(text);
-  change_leaves(stored, unpack_text);
+  transform_all(stored, unpack_text);
   return parse(JsonFields(stored));
 }
 
@@ -165,7 +165,7 @@ GameSettings GameSettings::of(const HostedGame& game) {
   for (const Variable& variable : all_variables()) {
     const bool differs =
         std::visit([&](auto member) { return vars.*member != defaults.*member; }, variable.member);
-    if (differs && !list_contains(kOwnMembers, variable.name))
+    if (differs && !list_contains(kDedicatedVariables, variable.name))
       settings.variables.emplace(variable.name, value_of(variable, vars));
   }
   return settings;
@@ -206,13 +206,13 @@ std::string GameSettings::to_stored() const {
   json::value stored = to_json(*this);
   json::array& list = stored.get_object()["bans"].emplace_array();
   for (const AddressBan& ban : bans) list.push_back(json::object{{"name", ban.name}, {"ip", ban.address}});
-  change_leaves(stored, pack_text);
+  transform_all(stored, pack_text);
   return admin::to_text(stored);
 }
 
 json::object GameSettings::to_shown() const {
   json::object shown = to_json(*this);
-  for (auto& member : shown) change_leaves(member.value(), show_text);
+  for (auto& member : shown) transform_all(member.value(), show_text);
   shown["password"] = shown["adminPassword"] = "";
   shown["hasPassword"] = !password.empty();
   shown["hasAdminPassword"] = !admin_password.empty();

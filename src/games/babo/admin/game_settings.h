@@ -12,12 +12,12 @@ using admin::ApiError;
 using admin::as_utf8;
 using admin::JsonFields;
 
-// A game's settings, as openbv's API defines them. Strings hold the game's raw bytes, which need not be
-// UTF-8. Failures throw ApiError with 400.
+// A game's settings, in the API format of openbv, a third-party Babo Violent server. Strings hold the game's
+// raw bytes, which need not be UTF-8. Failures throw ApiError with HTTP status 400.
 struct GameSettings {
   static GameSettings parse(const JsonFields& fields);
   static GameSettings from_stored(std::string_view text);
-  // Includes the changes made at the game's console.
+  // Reads a game's current settings, including the changes made at its console.
   static GameSettings of(const HostedGame& game);
 
   // Applies the settings to a new game, and starts it. The caller opens the port.
@@ -30,18 +30,18 @@ struct GameSettings {
   std::string name;
   std::string password;
   int game_type = 0;
-  int max_players = 0;
+  int max_players = 0;  // 0 means 16
   std::vector<std::string> maps;
   uint16_t port = 0;
   std::map<std::string, std::string> variables;  // applied last, so they override the other members
   std::string admin_user;
   std::string admin_password;
-  std::vector<std::string> vote_on;
+  std::vector<std::string> vote_on;  // the commands and variables that players may vote on
   bool is_private = false;
   std::vector<AddressBan> bans;  // made at the game's console; they apply only to this game
 };
 
-// Validates `value` and returns the argument for "set". Unlike the console, rejects text after a number.
+// Returns `value` as an argument for the console's "set". Throws if invalid, even for text after a number.
 std::string checked_value(const Variable& variable, const std::string& value);
 const Variable& variable_named(std::string_view name);
 // Returns the raw value in the form that checked_value() accepts. Does not hide passwords.

@@ -14,7 +14,7 @@ json::object view_of(const Player& player) {
                     {"score", player.stats.score},
                     {"kills", player.stats.kills},
                     {"deaths", player.stats.deaths},
-                    {"ping", std::max(player.ping.last, 0) * 33}};
+                    {"ping", std::max(player.ping.last, 0) * 33}};  // frames to milliseconds
   if (!player.mac.empty()) view["mac"] = shown(player.mac);
   if (player.is_admin) view["admin"] = true;
   return view;

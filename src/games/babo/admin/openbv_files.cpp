@@ -42,7 +42,7 @@ void read_openbv_bans(std::string_view text, admin::StoreChanges& changes) {
                  [&](const JsonFields& fields) { changes.bans.push_back(admin::BanRecord::parse(fields)); });
 }
 
-// Ignores a malformed last line without a newline, which a crash truncated.
+// A crash can truncate the last line, so that line is ignored if it is malformed and has no newline.
 void read_openbv_audit(std::string_view text, admin::StoreChanges& changes) {
   for (size_t number = 1; !text.empty(); ++number) {
     const bool is_complete = text.find('\n') != std::string_view::npos;

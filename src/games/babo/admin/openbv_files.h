@@ -1,4 +1,4 @@
-// Imports the state files of openbv's server. The files are never modified.
+// Imports the state files of openbv, a third-party Babo Violent server. The files are never modified.
 #pragma once
 
 #include "apps/relay/admin/store.h"
@@ -10,7 +10,7 @@ void read_openbv_sessions(std::string_view text, admin::StoreChanges& changes);
 void read_openbv_bans(std::string_view text, admin::StoreChanges& changes);
 void read_openbv_audit(std::string_view text, admin::StoreChanges& changes);
 
-// Adds the contents of all the files in `folder`. Throws std::runtime_error with the remedy.
+// Imports sessions.json, bans.json and audit.log from `folder`, where present. Throws std::runtime_error.
 void read_openbv_files(const std::filesystem::path& folder, admin::StoreChanges& changes);
 
 }  // namespace relan::babo

@@ -20,7 +20,7 @@ using launcher::CommandError;
 
 constexpr Duration kListTimeout = std::chrono::seconds(10);
 
-// Returns the first five bytes of the bots' MAC address. They persist per user, because servers ban by MAC.
+// Returns the first five bytes of the bots' MAC address. A file keeps them, because servers ban by MAC.
 std::string persistent_mac_prefix() {
   const std::string state = cli::environment("XDG_STATE_HOME");
   const std::filesystem::path folder =
@@ -46,7 +46,7 @@ std::string explain(const link::Link& link, const link::Url& url) {
          " has closed the connection. The game is full or has stopped, or the password is wrong.";
 }
 
-// Returns the URL of the first game with a free slot on the master's list.
+// Asks the master server at `url` for its game list. Returns the URL of the first game with a free slot.
 link::Url query_master(os::EventLoop& loop, const link::Dialer& dialer, const link::Url& url) {
   const auto link = dialer(url);
   std::optional<int> rows_left;

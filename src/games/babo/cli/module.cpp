@@ -105,11 +105,11 @@ void BaboModule::start(server::Server& server) {
   if (host_->games.empty() && !options_.accepts_rows)
     throw std::runtime_error("no game could be started. The lines above say why.");
   host_->open_master();
-  // With SIGTTIN ignored, a background read fails instead of suspending the process. epoll rejects a file.
+  // With SIGTTIN ignored, a read in a background job fails instead of suspending the process.
   static_cast<void>(std::signal(SIGTTIN, SIG_IGN));
   try {
     console_->set(STDIN_FILENO, POLLIN);
-  } catch (const std::system_error&) {
+  } catch (const std::system_error&) {  // epoll rejects a regular file
     console_->stop();
   }
 }
@@ -125,7 +125,7 @@ std::vector<admin::ApiRoute> BaboModule::start_admin(const admin::ServerContext&
   return game_routes(*registry_);
 }
 
-// The metrics are listed, as zeros, even without a host.
+// Without a GameHost, the drop counters are still listed, as zeros.
 void BaboModule::add_to(admin::GameTotals& totals) {
   totals.titles += "Babo Violent ";
   (host_ ? host_->drops() : Drops()).for_each([&](std::string_view reason, uint64_t count) {
@@ -162,7 +162,7 @@ void BaboModule::add_game(const std::string& id, const std::string& script, std:
   host_->add(std::move(made));
 }
 
-// "execute NAME" runs NAME.cfg from the original's main/LaunchScript, or from the first script's folder.
+// "execute NAME" runs NAME.cfg from main/LaunchScript under --maps, or from the first script's folder.
 GameEnvironment BaboModule::environment_for(const std::string& id) {
   std::vector<std::filesystem::path> folders;
   if (options_.maps) folders.push_back(std::filesystem::path(*options_.maps) / "main" / "LaunchScript");

@@ -12,19 +12,19 @@ struct BaboOptions {
 
   bool is_babo_serve = false;  // the command is "relan babo serve"
   cli::Words scripts;          // one for each game
-  cli::Words commands;         // for all games
+  cli::Words commands;         // console commands to run before each game's script
   std::optional<std::string> maps;
   std::optional<uint16_t> port;
   size_t max_games = 64;
   std::optional<uint16_t> master_port = kMasterPort;
-  std::optional<link::Url> other_master;
+  std::optional<link::Url> other_master;  // --report-to: a remote master server (game list)
   std::optional<std::string> netlog;
   std::optional<uint32_t> seed;
-  bool accepts_rows = false;
+  bool accepts_rows = false;  // --master-register: other servers may add their games to this server's list
   std::optional<GameSettings> first_game;
 };
 
-// Creates the GameHost only if the options ask for a game or a master, or if the store may supply games.
+// Creates the GameHost only if the options ask for a game or a game list, or if the admin database is in use.
 class BaboModule final : public admin::GameModule {
  public:
   explicit BaboModule(BaboOptions options = {}) : options_(std::move(options)) {}
@@ -34,7 +34,7 @@ class BaboModule final : public admin::GameModule {
   void finish_settings(admin::AdminOptions& options) override;
   void import_state(const std::filesystem::path& folder, admin::StoreChanges& changes) override;
   server::PathService* open(os::EventLoop& loop, server::ServerLog& log, bool has_store) override;
-  // Starts the scripts' games, and opens their ports and the master's. A game that fails is skipped.
+  // Starts the scripts' games, and listens on their ports and the game list's. A game that fails is skipped.
   void start(server::Server& server) override;
   std::vector<admin::ApiRoute> start_admin(const admin::ServerContext& context,
                                            admin::AdminStore& store) override;
@@ -58,7 +58,7 @@ class BaboModule final : public admin::GameModule {
   std::unique_ptr<GameHost> host_;
   std::unique_ptr<GameRegistry> registry_;
   std::unique_ptr<os::Watch> console_;
-  std::string typed_;
+  std::string typed_;  // the incomplete line of standard input
 };
 
 }  // namespace relan::babo

@@ -65,7 +65,7 @@ std::vector<ServeSetting> BaboModule::settings() {
   };
 }
 
-// Maps the variables of openbv's server to settings.
+// Translates the environment variables of openbv, a third-party Babo Violent server, into relan's settings.
 server::SettingValues BaboModule::read_legacy_environment(server::ServerOptions& options) {
   options.origin_patterns = cli::items_of(to_lower(cli::environment("OPENBV_ORIGINS")));
   if (!options.origin_patterns.empty()) options.origins.reset();

@@ -1,5 +1,5 @@
-// Vector math, trigonometry and random numbers, bit-identical to the original game's. Clients recompute from
-// the results, so all is float32 in the original's order, without fused multiply-add (see CMakeLists.txt).
+// Vector math, trigonometry and random numbers. Clients repeat these calculations, so they match the original
+// game bit for bit: float32, the same order of operations, and no fused multiply-add (see CMakeLists.txt).
 #pragma once
 
 #include <cmath>
@@ -7,7 +7,7 @@
 
 namespace relan::babo {
 
-inline constexpr float kDt = 1.0F / 30;
+inline constexpr float kDt = 1.0F / 30;  // seconds per frame
 
 struct Vec {
   float& operator[](size_t axis) { return axis == 0 ? x : axis == 1 ? y : z; }
@@ -56,7 +56,7 @@ float sine(float radians);
 float cosine(float radians);
 float arc_tangent(float value);
 
-// Rotates by at most 400 degrees. `axis` is used as given, without normalising.
+// Requires |degrees| <= 400. `axis` is used as given, without normalising.
 Vec rotate(Vec point, float degrees, Vec axis);
 
 // Returns whether the segment passes within `radius` of `centre`. If so, moves `end` to the nearest point.

@@ -84,6 +84,7 @@ void BotClient::walk(GameClient::PlayerView& me) {
   me.position = at_height(arrives ? *waypoint_ : me.position + velocity * kDt, kPlayerRadius);
   if (arrives) waypoint_.reset();
   if (frame_ % 2 != 0) return;
+  // Fields: frame, position, velocity, aim point, connection ID, camera height.
   GameMessage report = client.own(Id::kPosition);
   report.dword(4, frame_).words(8, me.position, 100).bytes(14, velocity, 10);
   client.send(report.words(18, me.position + velocity, 100).dword(24, client.connection).dword(28, 7));

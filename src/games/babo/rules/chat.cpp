@@ -5,7 +5,7 @@
 namespace relan::babo {
 namespace {
 
-constexpr int kToAll = -2;
+constexpr int kToAll = -2;  // a chat audience; -1, 0 and 1 select a Team
 constexpr int kPrivately = -3;
 
 GameMessage chat(int audience, std::string_view text) {
@@ -38,7 +38,7 @@ void handle_rename(World& world, Player& player, FieldReader fields) {
   send_to_others(world, player, GameMessage(Id::kRename).byte(0, player.slot).text(1, 32, player.name));
 }
 
-// As in the original game, broadcasts the message once per player and does not store the skin.
+// As in the original game, each player gets as many copies as there are players, and the skin is not stored.
 void handle_skin(World& world, Player& player, FieldReader fields) {
   GameMessage skin(Id::kSkin);
   skin.byte(0, player.slot).text(1, 7, printf_safe(fields.text(1, 7)));

@@ -7,7 +7,7 @@ namespace relan::babo {
 
 void GameClient::handle(const NetFrame& packet) {
   const FieldReader fields(packet.payload);
-  // A state dump holds the variables, then the other players' states. Any other message ends the check.
+  // The server answers request_state() with a run of these messages. Any other message ends the score check.
   const bool is_part_of_dump =
       packet.id == Id::kRoundState || packet.id == Id::kVariable || packet.id == Id::kPlayerState;
   if (!is_part_of_dump && std::exchange(is_checking_, false)) ++matches_checked;
@@ -33,6 +33,7 @@ void GameClient::handle_joining(Id id, FieldReader fields) {
   }
 }
 
+// The server answers every kVersionAccepted with its whole state.
 void GameClient::request_state() const { send(own(Id::kVersionAccepted).text(1, 16, identity_.password)); }
 
 void GameClient::download(std::string_view name) {
@@ -45,7 +46,7 @@ void GameClient::download(std::string_view name) {
 void GameClient::handle_info(FieldReader fields) {
   if (stage_ == Stage::kDownloading) return;
   if (stage_ == Stage::kHandshake || fields.text(4, 16) != map_name_) return download(fields.text(4, 16));
-  const std::array reported{fields.word(22), fields.word(24)};
+  const std::array reported{fields.word(22), fields.word(24)};  // the blue and red scores
   is_checking_ = std::exchange(is_check_requested_, false) && is_in_game();
   disagreements += is_checking_ && reported != scores ? 1U : 0U;
   scores = reported;
@@ -107,6 +108,7 @@ void GameClient::handle_play(Id id, FieldReader fields) {
 
 void GameClient::handle_state(FieldReader fields) {
   PlayerView& known = players[fields.byte(0)];
+  // Offset 33 is the team and 34 the Status; 36, 38 and 40 are kills, deaths and score.
   const PlayerView reported{to_team(fields.byte(33)), fields.byte(34) == 0, known.position,
                             fields.word(36),          fields.word(38),      fields.word(40)};
   if (is_checking_ && std::tie(known.kills, known.deaths, known.score) !=
@@ -118,7 +120,7 @@ void GameClient::handle_state(FieldReader fields) {
 void GameClient::handle_hit(FieldReader fields) {
   PlayerView& victim = players[fields.byte(0)];
   PlayerView& attacker = players[fields.byte(1)];
-  if (fields.real(4) > FLT_EPSILON) return;
+  if (fields.real(4) > FLT_EPSILON) return;  // the victim has life left
   victim.is_alive = false;
   if (mode == Mode::kChampion && fields.real(4) == -100) return;  // marks the end of a round, not a kill
   const int point = mode == Mode::kCaptureTheFlag ? 0 : 1;

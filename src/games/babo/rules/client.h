@@ -8,7 +8,7 @@
 
 namespace relan::babo {
 
-// Like the real client, derives the scores from hit and flag messages.
+// The server does not send score changes, so the scores are derived from hit and flag messages.
 class GameClient {
  public:
   struct Identity {

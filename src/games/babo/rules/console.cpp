@@ -117,7 +117,7 @@ void force_spawn(World& world, Text rest) {
 
 template <Team Scorer>
 void score_for(World& world, Player& player) {
-  set_flag(world, 1 - Scorer, -3, player.slot);
+  set_flag(world, 1 - Scorer, -3, player.slot);  // "carried", so that clients count a capture
   capture(world, Scorer, player);
 }
 
@@ -224,7 +224,7 @@ void run_command(World& world, std::string_view line) {
       kCommands, [&](const ConsoleCommand& entry) { return equals_ignoring_case(entry.name, word); });
   if (command != kCommands.end()) return command->run(world, line);
   if (equals_ignoring_case(word, "help")) return help(world);
-  if (!word.empty() && !report(world, to_lower(word), line))
+  if (!word.empty() && !run_report_command(world, to_lower(word), line))
     print(world, "there is no such command. 'help' lists them");
 }
 
@@ -234,7 +234,7 @@ void run_script(World& world, std::string_view lines) {
     std::string line(trim(take_until(lines, separator)));
     std::ranges::replace(line, '\t', ' ');
     if (equals_ignoring_case(line, "endscript")) return;
-    // ^1 to ^9 are colours.
+    // Replace ^1 to ^9 with the colour codes, which are bytes 1 to 9.
     for (size_t at = 0; at + 1 < line.size(); ++at) {
       if (line[at] == '^' && line[at + 1] >= '1' && line[at + 1] <= '9')
         line.replace(at, 2, 1, static_cast<char>(line[at + 1] - '0'));

@@ -52,7 +52,7 @@ bool report_maps(World& world, std::string_view command) {
 
 }  // namespace
 
-bool report(World& world, std::string_view command, std::string_view rest) {
+bool run_report_command(World& world, std::string_view command, std::string_view rest) {
   if (command == "info") {
     print(world, describe(world));
   } else if (command == "playerlist" || command == "playersinfo") {

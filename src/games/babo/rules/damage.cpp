@@ -11,6 +11,7 @@ float table_damage(const Variables& vars, WeaponId weapon) {
 }
 
 float default_damage(const Variables& vars, WeaponId weapon) {
+  // Under Pro rules (sv_serverType 1), these five guns take their damage from console variables.
   const std::array pro{vars.smg_damage, vars.shotty_damage, vars.sniper_damage, vars.dmg_damage,
                        vars.cg_damage};
   return vars.is_pro() && weapon <= kChainGun ? pro[static_cast<size_t>(weapon)] : table_damage(vars, weapon);
@@ -88,6 +89,7 @@ void apply_damage(World& world, Player& victim, Player& attacker, WeaponId weapo
   if (!is_friendly || is_self || vars.friendly_fire) {
     if (!is_self) attacker.stats.damage_dealt += std::min(damage, victim.life);
     victim.life -= damage;
+    // Offset 4 is the life left. The original game always sets byte 10 to 1.
     GameMessage hit(Id::kHit);
     world.broadcast(
         hit.byte(0, victim.slot).byte(1, attacker.slot).byte(2, weapon).real(4, victim.life).byte(10, 1));

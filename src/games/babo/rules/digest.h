@@ -17,11 +17,11 @@ inline std::string md5_hex(std::string_view text) {
   return is_made ? to_hex(digest) : "";
 }
 
-// Constant-time comparison, which ignores the case of `given`.
-inline bool matches_md5(std::string_view given, std::string_view secret) {
+// Returns whether `digest`, in either case, is the MD5 of `secret`. The comparison is constant-time.
+inline bool matches_md5(std::string_view digest, std::string_view secret) {
   const std::string expected = md5_hex(secret);
-  return !expected.empty() && given.size() == expected.size() &&
-         CRYPTO_memcmp(to_lower(given).data(), expected.data(), expected.size()) == 0;
+  return !expected.empty() && digest.size() == expected.size() &&
+         CRYPTO_memcmp(to_lower(digest).data(), expected.data(), expected.size()) == 0;
 }
 
 }  // namespace relan::babo

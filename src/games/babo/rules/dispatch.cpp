@@ -1,4 +1,4 @@
-// Validates each client message, charges the sender's send budget, and calls the message's handler.
+// Validates each client message, applies the per-player flood limit, and calls the message's handler.
 #include "games/babo/rules/rules.h"
 
 namespace relan::babo {
@@ -20,6 +20,7 @@ void handle_checksum_reply(World& /*world*/, Player& player, FieldReader /*field
   player.checksum_wait.reset();
 }
 
+// `false` marks the messages that are accepted before the client has sent the game's password.
 constexpr auto kHandlers = std::to_array<Handler>({
     {Id::kPosition, handle_position, 0},
     {Id::kShoot, handle_shoot, 0},
@@ -44,7 +45,7 @@ constexpr auto kHandlers = std::to_array<Handler>({
     {Id::kSkin, handle_skin, 0},
 });
 
-constexpr int kLoginCost = 256;
+constexpr int kLoginCost = 256;  // charged to Player::send_budget, to slow down password guessing
 
 // Exempt from the send budget: these cause no sends, have their own rate limit, or are for admins only.
 bool is_unmetered(Id id) {

@@ -10,15 +10,15 @@ namespace relan::babo {
 enum class Drop : uint8_t {
   kUnknownMessage,
   kShortMessage,
-  kOthersSlot,
+  kOthersSlot,  // the message names another player as its sender
   kBeforePassword,
   kBadWeapon,
   kTooManyProjectiles,
   kInputOverflow,
   kTooManyWaiting,
   kOutputOverflow,
-  kTimeLost,
-  kRowRefused,
+  kTimeLost,    // frames were skipped after a stall
+  kRowRefused,  // another server's entry for the game list was rejected
   kNetlogOverflow,
   kFlooding,
   kCount,

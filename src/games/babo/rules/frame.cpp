@@ -28,7 +28,7 @@ void simulate(World& world) {
 
 }  // namespace
 
-// control_match(), an admin command or a vote may stop the game in mid-frame, which removes every player.
+// control_match(), an admin command or a vote may stop the game in mid-frame. Stopping removes every player.
 void run_frame(World& world) {
   if (!world.is_running()) return;
   run_timers(world);

@@ -1,4 +1,4 @@
-// Joining and leaving: admission, the handshake, the state dump and map downloads.
+// Joining and leaving: admission, the handshake, sending the game state to a newcomer, and map downloads.
 #include <utility>
 
 #include "games/babo/rules/rules.h"
@@ -8,7 +8,7 @@ namespace relan::babo {
 namespace {
 
 constexpr size_t kChunk = 250;
-// As in the original game, transfers continue after their player leaves, until there are this many in total.
+// As in the original game, a download continues after its player leaves. At this count, such downloads end.
 constexpr size_t kMaxTransfers = size_t{2} * kSlots;
 
 void admit(World& world, const BaboNet::Event& event) {
@@ -70,7 +70,7 @@ void handle_event(World& world, const BaboNet::Event& event) {
 void remove_player(World& world, Player& player, std::string_view why) {
   const int slot = player.slot;
   world.net.close(player.connection);
-  drop_flag(world, player, false);
+  drop_flag(world, player, /*silently=*/false);
   for (Projectile& projectile : world.projectiles) {
     if (projectile.kind == Projectile::kRocket && projectile.owner == slot) projectile.is_orphan = true;
   }
@@ -116,7 +116,7 @@ void handle_map_request(World& world, Player& player, FieldReader fields) {
 }
 
 void handle_map_list_request(World& world, Player& player, FieldReader fields) {
-  MapList rotated;
+  MapList rotated;  // sent unless byte 1 asks for all maps
   for (const Rotation::Entry& entry : world.rotation.entries) rotated.push_back(entry.map);
   for (const auto& map : fields.byte(1) != 0 ? world.environment.maps : rotated)
     world.send(player, GameMessage(Id::kMapName).text(0, 16, map->name));

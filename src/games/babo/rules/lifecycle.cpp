@@ -22,6 +22,7 @@ WeaponId first_enabled(const Variables& vars, WeaponId first, WeaponId last) {
   return first;
 }
 
+// In Champion mode, each player has a separate group of five spawn points. Returns one at random.
 size_t champion_spawn(World& world, Player& player) {
   const auto is_held = [&](int slot) {
     return std::ranges::any_of(world.players(), [&](const Player& other) {
@@ -60,7 +61,7 @@ Vec choose_spawn(World& world, Player& player) {
       world.mode == Mode::kChampion ? champion_spawn(world, player) : safest_spawn(world, player);
   if (world.mode == Mode::kCaptureTheFlag && world.has_ladder_spawns &&
       world.vars.game_time_limit - world.game_time < 10)
-    return world.map->pods[static_cast<size_t>(player.team)];
+    return world.map->pods[static_cast<size_t>(player.team)];  // the home of the team's flag
   return at_height(world.map->spawns[index], kPlayerRadius);
 }
 
@@ -136,7 +137,7 @@ void swap_disabled_weapons(World& world, Player& player) {
 void die(World& world, Player& player) {
   player.status = Status::kDead;
   player.bot.reset();
-  drop_flag(world, player, false);
+  drop_flag(world, player, /*silently=*/false);
   player.now.position = {-999, -999, 0};
 }
 

@@ -4,9 +4,9 @@
 namespace relan::babo {
 namespace {
 
-constexpr int kPingInterval = 30;  // frames
-constexpr int kPingTimeout = 300;
-constexpr int kPasswordTimeout = 300;
+constexpr int kPingInterval = 30;       // frames
+constexpr int kPingTimeout = 300;       // frames
+constexpr int kPasswordTimeout = 300;   // frames
 constexpr float kChecksumTimeout = 10;  // seconds
 
 void step_ping(World& world, Player& player) {
@@ -58,9 +58,9 @@ void run_timers(World& world) {
       remove_player(world, player, "sent no checksum, and is removed");
   }
   for (Player& player : world.players()) {
-    if (!player.kicked_in) continue;
-    *player.kicked_in -= kDt;
-    if (*player.kicked_in <= 0) remove_player(world, player, "has its camera too high, and is kicked");
+    if (!player.kick_countdown) continue;
+    *player.kick_countdown -= kDt;
+    if (*player.kick_countdown <= 0) remove_player(world, player, "has its camera too high, and is kicked");
   }
 }
 

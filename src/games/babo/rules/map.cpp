@@ -8,8 +8,8 @@
 namespace relan::babo {
 namespace {
 
-constexpr uint32_t kGridOnly = 10010;
-constexpr uint32_t kFirst = 10011;
+constexpr uint32_t kGridOnly = 10010;  // file format versions
+constexpr uint32_t kWithPositions = 10011;
 constexpr uint32_t kThemed = 20201;
 constexpr uint32_t kWithBlocks = 20202;
 // Positions are sent as signed 16-bit hundredths of a cell.
@@ -27,7 +27,7 @@ std::vector<Vec> read_list(LittleReader& reader) {
 }
 
 void read_positions(LittleReader& reader, uint32_t version, Map& map) {
-  constexpr size_t kObjectives = 24;
+  constexpr size_t kObjectives = 24;  // bytes: two positions that no mode uses
   if (version != kWithBlocks) {
     map.pods = {read_point(reader), read_point(reader)};
     reader.bytes(kObjectives);
@@ -38,7 +38,7 @@ void read_positions(LittleReader& reader, uint32_t version, Map& map) {
   map.spawns = read_list(reader);
   for (int block = 0; block < 4; ++block) {
     const uint16_t mode = reader.u16();
-    if (mode == 2) map.pods = {read_point(reader), read_point(reader)};
+    if (mode == 2) map.pods = {read_point(reader), read_point(reader)};  // capture the flag: the flags' homes
     if (mode != 3) continue;
     reader.bytes(kObjectives);
     map.team_spawns = {read_list(reader), read_list(reader)};
@@ -55,7 +55,7 @@ std::variant<Map, std::string> Map::parse(std::string name, Bytes file) {
   Map map{std::move(name), std::move(file)};
   LittleReader reader(map.file);
   const uint32_t version = reader.u32();
-  if (reader.ok() && version != kGridOnly && version != kFirst && version != kThemed &&
+  if (reader.ok() && version != kGridOnly && version != kWithPositions && version != kThemed &&
       version != kWithBlocks)
     return "has the unknown version " + std::to_string(version);
   reader.bytes(version == kWithBlocks ? 29 : version == kThemed ? 4 : 0);  // the author, theme and weather

@@ -25,7 +25,7 @@ struct Map {
   [[nodiscard]] uint8_t cell(int x, int y) const {
     return cells[static_cast<size_t>(y) * static_cast<size_t>(width) + static_cast<size_t>(x)];
   }
-  [[nodiscard]] bool has_pods() const;
+  [[nodiscard]] bool has_pods() const;  // whether both flags have a home position ("pod")
   // Counts the floor cells, excluding the border.
   [[nodiscard]] int area() const;
 

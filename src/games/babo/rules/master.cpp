@@ -70,6 +70,7 @@ void Master::register_row(Ipv4 from, ByteView payload, Time now) {
   if (!row) return drops_.add(Drop::kShortMessage);
   row->address = to_string(from);
   const std::string key = to_string(Endpoint{from, row->port});
+  // Counts the keys that start with "address:". In ASCII, ';' follows ':'.
   const auto from_sender =
       std::distance(listed_.lower_bound(row->address + ":"), listed_.lower_bound(row->address + ";"));
   if (!listed_.contains(key) && (listed_.size() >= kMaxRows || from_sender >= ptrdiff_t{kMaxRowsPerAddress}))

@@ -19,6 +19,7 @@ inline constexpr Id kListCount{1002};
 inline constexpr uint16_t kMasterPort = 10207;
 inline constexpr std::string_view kListVersion = "2.11";
 
+// One game's entry in the list.
 struct ServerRow {
   static ServerRow of(World& world);
   // Returns nullopt if the payload is too short or the port is zero.
@@ -38,13 +39,13 @@ struct ServerRow {
 // Stores the rows that other servers register, and answers list requests.
 class Master {
  public:
-  static constexpr Duration kFirstReport = std::chrono::seconds(5);
+  static constexpr Duration kFirstReport = std::chrono::seconds(5);  // delay after a game server starts
   static constexpr Duration kReportInterval = std::chrono::seconds(20);
-  static constexpr Duration kLifetime = std::chrono::seconds(60);
+  static constexpr Duration kLifetime = std::chrono::seconds(60);  // of a row that is not reported again
   static constexpr size_t kMaxRows = 1024;
   static constexpr size_t kMaxRowsPerAddress = 64;
 
-  // `own` returns this process's games, which are listed first.
+  // `own` returns this process's games, which are listed first. `takes_rows` lets other servers register.
   Master(std::function<std::vector<ServerRow>()> own, bool takes_rows)
       : own_(std::move(own)), takes_rows_(takes_rows) {}
 

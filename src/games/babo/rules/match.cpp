@@ -25,16 +25,16 @@ void reset_mode(World& world) {
   for (Player& player : world.players()) clear_stats(player);
 }
 
-// Picks the least recently played map that suits the player count. The original game loads each new entry to
-// measure it and then reloads the current map, which reseeds the generator and resets the flags.
+// Picks the least recently played map that suits the player count. If the rotation has a new entry, the
+// current map is reloaded first, as in the original game. That reseeds the generator and resets the flags.
 std::shared_ptr<const Map> pick_next(World& world) {
   auto& entries = world.rotation.entries;
   if (entries.empty()) return nullptr;
-  if (!std::ranges::all_of(entries, &Rotation::Entry::is_measured)) load(world, world.map);
+  if (!std::ranges::all_of(entries, &Rotation::Entry::was_considered)) load(world, world.map);
   const auto playing = std::max<ptrdiff_t>(2, std::ranges::count_if(world.players(), &Player::is_on_a_team));
   Rotation::Entry* chosen = nullptr;
   for (Rotation::Entry& entry : entries) {
-    entry.is_measured = true;
+    entry.was_considered = true;
     entry.age = entry.map == world.map ? 1 : entry.age + 1;
     const float tiles = static_cast<float>(entry.map->area()) / static_cast<float>(playing);
     const float most = world.vars.max_tiles_per_babo;
@@ -47,7 +47,7 @@ std::shared_ptr<const Map> pick_next(World& world) {
   return chosen->map;
 }
 
-void end_round(World& world, Round outcome, std::shared_ptr<const Map> next) {
+void end_match(World& world, Round outcome, std::shared_ptr<const Map> next) {
   world.rotation.next = next ? std::move(next) : pick_next(world);
   world.rotation.countdown = kCountdown;
   world.round = outcome;
@@ -61,7 +61,7 @@ void begin_next_map(World& world) {
     if (is_playable(*next, world.mode)) {
       world.round = Round::kPlaying;
       world.broadcast(GameMessage(Id::kMapChange).text(0, 16, next->name).byte(16, world.mode));
-      world.broadcast(GameMessage(Id::kRoundState).byte(0, world.round).byte(1, 1));
+      world.broadcast(GameMessage(Id::kRoundState).byte(0, world.round).byte(1, 1));  // byte 1: reset
       return print(world, "the map is now " + next->name);
     }
     print(world, next->name + " cannot be played in this mode, and leaves the rotation");
@@ -127,10 +127,11 @@ void control_match(World& world) {
   world.game_time = std::max(world.game_time - kDt, 0.0F);
   world.round_time = std::max(world.round_time - kDt, 0.0F);
   const Round outcome = world.is_playing() ? outcome_of(world) : Round::kPlaying;
-  if (outcome != Round::kPlaying) end_round(world, outcome, nullptr);
+  if (outcome != Round::kPlaying) end_match(world, outcome, nullptr);
 }
 
-// Sends a fatal hit for each player. As in the original game, the players stay alive on the server.
+// Ends one timed round of a Champion match: sends each team player a kHit with -100 life left (offset 4). As
+// in the original game, byte 10 is always 1, and the players stay alive on the server.
 void end_champion_round(World& world) {
   world.round_time = world.vars.round_time_limit;
   for (Player& player : world.players()) {
@@ -142,7 +143,7 @@ void end_champion_round(World& world) {
 }
 
 void change_map(World& world, std::shared_ptr<const Map> map) {
-  end_round(world, Round::kChangingMap, std::move(map));
+  end_match(world, Round::kChangingMap, std::move(map));
 }
 
 }  // namespace relan::babo

@@ -92,7 +92,8 @@ constexpr uint8_t channel_of(Id id) {
   return id == Id::kPlayersPing || id == Id::kClocks || id == Id::kPosition || id == Id::kBotPosition ? 1 : 0;
 }
 
-// Builds a message by field offset. Unset bytes are zero, and integers are truncated to the field's width.
+// Builds a little-endian message by field offset. Unset bytes are zero, and integers are truncated to fit.
+// word() is 16 bits, dword() 32, and real() a float. words() and bytes() store a vector times `scale`.
 class GameMessage {
  public:
   static constexpr size_t kMaxSize = 252;
@@ -115,13 +116,13 @@ class GameMessage {
   GameMessage& words(size_t at, Vec v, float scale) { return scaled(at, v * scale, 2); }
   GameMessage& bytes(size_t at, Vec v, float scale) { return scaled(at, v * scale, 1); }
 
-  GameMessage& copy(size_t at, ByteView given) {
-    std::ranges::copy(given, space(at, given.size()).begin());
+  GameMessage& copy(size_t at, ByteView data) {
+    std::ranges::copy(data, space(at, data.size()).begin());
     return *this;
   }
-  // Truncates `given` to leave room for the terminating NUL.
-  GameMessage& text(size_t at, size_t size, std::string_view given) {
-    return copy(at, bytes_of(given.substr(0, size - 1)));
+  // Truncates `data` to leave room for the terminating NUL.
+  GameMessage& text(size_t at, size_t size, std::string_view data) {
+    return copy(at, bytes_of(data.substr(0, size - 1)));
   }
 
   [[nodiscard]] Id id() const { return id_; }
@@ -150,7 +151,7 @@ class GameMessage {
   std::array<uint8_t, kMaxSize> buffer_;
 };
 
-// Reads a message's fields by offset. Reads past the end return zeros.
+// Reads the field types that GameMessage writes. Integers are signed. Reads past the end return zeros.
 class FieldReader {
  public:
   explicit FieldReader(ByteView payload) : payload_(payload) {}

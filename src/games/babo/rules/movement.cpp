@@ -21,7 +21,7 @@ GameMessage position_of(Id id, const Player& player, const Motion& motion) {
   return message.bytes(14, motion.velocity, 10).words(18, motion.aim, 100).dword(24, player.connection);
 }
 
-// The messages about one player that go into every batch.
+// The messages about one player that go into every batch (the periodic update that each client receives).
 struct Summary {
   const Player* player;
   GameMessage position;
@@ -47,8 +47,9 @@ void handle_position(World& world, Player& player, FieldReader fields) {
   const Motion report{fields.words(8, 100), fields.bytes(14, 10), fields.words(18, 100), fields.dword(4)};
   const int32_t camera_height = fields.dword(28);
   const bool holds_sniper = player.weapon && player.weapon->id == kSniper;
+  // Anti-cheat: only the sniper rifle may raise the camera this high. The kick follows 7 s later.
   if (!world.vars.be_good_server && player.is_on_a_team() && !holds_sniper && camera_height >= 9)
-    player.kicked_in = player.kicked_in.value_or(7);
+    player.kick_countdown = player.kick_countdown.value_or(7);
   if (!player.is_alive()) {
     player.speed = {};
     return;

@@ -11,7 +11,7 @@ ConnectionId BaboNet::open(std::string address) {
   return last_opened_;
 }
 
-// Truncating to GameMessage::kMaxSize is safe: no message has a field beyond that size.
+// Truncating to GameMessage::kMaxSize loses no fixed field. Only a long console line can be cut.
 bool BaboNet::deliver(ConnectionId from, Id id, ByteView payload) {
   const auto found = connections_.find(from);
   if (found == connections_.end()) return true;

@@ -26,7 +26,7 @@ class GameTransport : NonCopyable {
   virtual void close(ConnectionId connection) = 0;
 };
 
-// Each poll() returns at most one event. A timer admits waiting connections one at a time.
+// Each poll() returns at most one event. New connections wait, and are admitted to the game one at a time.
 class BaboNet {
  public:
   static constexpr size_t kMaxWaiting = 64;  // connections not yet admitted
@@ -50,11 +50,11 @@ class BaboNet {
   ConnectionId open(std::string address);
   // Returns false, and treats the connection as lost, if its inbox is full.
   bool deliver(ConnectionId from, Id id, ByteView payload);
-  void lose(ConnectionId connection);
+  void lose(ConnectionId connection);  // the client has disconnected
 
   // Called by the game.
   std::optional<Event> poll();
-  // One connection is drained before the next, in the order of admission.
+  // Returns all of one connection's messages before the next connection's, in the order of admission.
   std::optional<Received> receive();
   void send(ConnectionId to, const GameMessage& message);
   // Discards the connection's unread messages. No event is raised.
@@ -77,8 +77,8 @@ class BaboNet {
   std::deque<ConnectionId> lost_;
   ConnectionId last_opened_ = 0;
   ConnectionId last_admitted_ = 0;
-  ConnectionId draining_ = 0;
-  float clock_ = 0;
+  ConnectionId draining_ = 0;  // the connection that receive() is reading
+  float clock_ = 0;            // grows with each poll(); at 0.5, a waiting connection is admitted
 };
 
 }  // namespace relan::babo

@@ -36,7 +36,7 @@ constexpr bool is_primary(int id) { return id >= kSmg && id <= kFlameThrower; }
 constexpr bool is_secondary(int id) { return id >= kKnives && id <= kMiniBot; }
 
 struct WeaponKind {
-  float interval = 0;  // seconds
+  float interval = 0;  // seconds between shots
   float damage = 0;
   float min_spread = 0;  // degrees
   float max_spread = 0;
@@ -63,8 +63,8 @@ constexpr const WeaponKind& kind_of(WeaponId id) { return kWeapons[static_cast<s
 struct Weapon {
   WeaponId id = kSmg;
   float spread = kind_of(id).min_spread;
-  Vec muzzle;  // where the last shot started
-  int burst = 0;
+  Vec muzzle;       // where the last shot started
+  int burst = 0;    // shotgun or sniper messages accepted in the current interval
   int bullets = 1;  // per sniper shot
 };
 
@@ -93,14 +93,14 @@ struct Motion {
 
 // Times are in frames unless marked.
 struct Ping {
-  int age = 0;
+  int age = 0;  // since the last ping was sent
   bool is_awaited = false;
-  int last = -1;
+  int last = -1;  // the latest RTT
   int average = 0;
   int sum = 0;
   std::array<int, 60> ring{};
   size_t updates = 0;
-  float grace = 5;     // seconds
+  float grace = 5;     // seconds until sv_maxPing applies
   float too_high = 0;  // seconds spent above sv_maxPing
 };
 
@@ -142,8 +142,8 @@ struct Player {
   int frames_without_password = 0;
   int send_budget = kMaxSendBudget;
   bool is_admin = false;
-  std::optional<float> checksum_wait;  // seconds so far
-  std::optional<float> kicked_in;      // seconds
+  std::optional<float> checksum_wait;   // seconds spent waiting for kChecksumReply
+  std::optional<float> kick_countdown;  // seconds until a kick for raising the camera too high
   float time_on_server = 0;
   Ping ping;
   int frames_since_batch = 0;
@@ -151,16 +151,16 @@ struct Player {
   Team team = kSpectator;
   Status status = Status::kLoading;
   Stats stats;
-  int spawn_slot = kNobody;  // Champion mode only
+  int spawn_slot = kNobody;  // in Champion mode, the player's group of five spawn points
   float life = 0;
   float dead_time = 0;
   float shield = 0;
   float immunity = 0;
 
-  Motion now;  // now.frame counts server updates; from.frame and to.frame are the client's
-  Motion from;
+  Motion now;   // now.frame counts server updates; from.frame and to.frame are the client's
+  Motion from;  // `now` is interpolated from `from` to `to`, the client's latest report
   Motion to;
-  int step = 0;
+  int step = 0;  // frames since that report
   int32_t camera_height = 0;
   SpeedCheck speed;
 
@@ -171,9 +171,9 @@ struct Player {
   int grenades = 0;
   int molotovs = 0;
   float since_shot = 9999;
-  float fire_held = 0;
+  float fire_held = 0;  // seconds of continuous fire
   bool has_live_rocket = false;
-  bool detonates = false;
+  bool detonates = false;   // the player has asked to detonate the rocket in flight
   std::array<Vec, 2> beam;  // start and end of the last photon shot
   int beam_frames = 0;
 };

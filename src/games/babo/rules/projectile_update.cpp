@@ -101,6 +101,7 @@ bool try_shatter(World& world, const Projectile& molotov, Vec before) {
   Vec normal;
   const bool hits_player = find_near(world, position, 0.25F, molotov.owner) != nullptr;
   if (!hits_player && !cast_ray(*world.map, before, position, normal)) return false;
+  // Sound 2 is the molotov; then come the volume, the range and the position.
   world.broadcast(GameMessage(Id::kSound).byte(0, 2).byte(1, 250).byte(2, 5).bytes(3, position, 1));
   position = position + normal * 0.1F;
   const Vec splash = world.random.vector({-1, -1, 0}, {1, 1, 1});
@@ -116,7 +117,7 @@ bool try_pickup(World& world, const Projectile& item) {
   const bool heals = item.kind == Kind::kLifePack;
   if (heals) finder->life = std::min(finder->life + 0.5F, 1.0F);
   if (!heals) finder->grenades = std::min(finder->grenades + 1, 3);
-  world.broadcast(GameMessage(Id::kPickedUp).byte(0, finder->slot).byte(1, heals ? 1 : 3));
+  world.broadcast(GameMessage(Id::kPickedUp).byte(0, finder->slot).byte(1, heals ? 1 : 3));  // the item type
   return true;
 }
 
@@ -130,7 +131,7 @@ void update(World& world, Projectile& projectile) {
     return area_damage(world, projectile.position, 3, projectile.owner, kGrenade);
   }
   const float radius = world.vars.is_pro() && world.vars.zooka_remote_det ? world.vars.zooka_radius : 3;
-  // As in the original game, any projectile switches the server to Pro rules, without notifying clients.
+  // As in the original game, any projectile turns on the "Pro" weapon rules, without notifying clients.
   world.vars.server_type = 1;
   if (projectile.is_finished) return;
   const Kind kind = projectile.kind;

@@ -29,7 +29,7 @@ const Projectile* add(World& world, const GameMessage& message) {
       fields.words(4, 100), velocity, kLifetimes[static_cast<size_t>(kind)]});
 }
 
-// Returns whether the player had ammunition. As in the original game, a failure still consumes a serial.
+// Returns whether the player had ammunition. As in the original game, a failure uses up a serial number.
 bool take_ammunition(World& world, Player& player, Kind kind) {
   if (kind == Kind::kRocket) return true;
   int& ammunition = kind == Kind::kThrownGrenade ? player.grenades : player.molotovs;
@@ -101,11 +101,11 @@ void handle_pickup_request(World& world, Player& player, FieldReader /*fields*/)
   });
   if (!player.is_alive() || found == world.projectiles.end()) return;
   found->is_finished = true;
-  const auto taken = static_cast<WeaponId>(found->owner);
+  const auto taken = static_cast<WeaponId>(found->owner);  // a dropped weapon keeps its ID in `owner`
   launch(world, Kind::kDroppedWeapon, player.slot, player.weapon->id, player.now.position,
          player.now.velocity);
   player.weapon = {taken};
-  world.broadcast(GameMessage(Id::kPickedUp).byte(0, player.slot).byte(1, 2).byte(2, taken));
+  world.broadcast(GameMessage(Id::kPickedUp).byte(0, player.slot).byte(1, 2).byte(2, taken));  // 2: a weapon
 }
 
 }  // namespace relan::babo

@@ -1,5 +1,5 @@
-// The game rules, as functions on a World, grouped by source file. A handle_* function that takes FieldReader
-// processes one message from `player`, whose size has already been checked.
+// The game rules, as functions on a World, grouped by source file. A handle_* function with a FieldReader
+// processes one message from `player`. handle_message() has already checked the message's size.
 #pragma once
 
 #include "games/babo/rules/world.h"
@@ -15,7 +15,7 @@ void run_script(World& world, std::string_view lines);
 // Prints to the operator's console, and to every player who is logged in as an admin.
 void print(World& world, const std::string& line);
 // console_reports.cpp. Returns false if `command` is not one of the read-only commands.
-bool report(World& world, std::string_view command, std::string_view rest);
+bool run_report_command(World& world, std::string_view command, std::string_view rest);
 
 // dispatch.cpp
 void handle_message(World& world, ConnectionId from, const GameMessage& message);
@@ -32,7 +32,7 @@ void send_variable(World& world, ConnectionId to, const Variable& variable);
 void remove_player(World& world, Player& player, std::string_view why);
 
 // liveness.cpp
-void run_timers(World& world);
+void run_timers(World& world);  // refills send budgets; applies password, checksum and camera timeouts
 void check_liveness(World& world);
 void handle_pong(World& world, Player& player, FieldReader fields);
 void sample_ping(Ping& ping);
@@ -55,7 +55,7 @@ void cancel_vote_against(World& world, const Player& player);
 // movement.cpp
 void handle_position(World& world, Player& player, FieldReader fields);
 void interpolate(const World& world, Player& player);
-void send_batches(World& world);
+void send_batches(World& world);  // sends positions, pings and clocks to each player who is due an update
 
 // lifecycle.cpp
 void handle_spawn_request(World& world, Player& player, FieldReader fields);
@@ -71,7 +71,7 @@ void clear_stats(Player& player);
 void handle_team_request(World& world, Player& player, FieldReader fields);
 // Broadcasts the team even if it is unchanged, and keeps the player's stats.
 void move_to_team(World& world, Player& player, int requested);
-// Like the console's "moveid": first drops a carried flag, without a message.
+// Drops a carried flag without notifying clients, then calls move_to_team().
 void move_without_flag(World& world, Player& player, int requested);
 void balance_teams(World& world);
 
@@ -79,7 +79,7 @@ void balance_teams(World& world);
 void handle_shoot(World& world, Player& player, FieldReader fields);
 // Fires the held weapon, without checking the rate of fire.
 void shoot(World& world, Player& player, FieldReader fields);
-void tick_beam(World& world, Player& player);
+void tick_beam(World& world, Player& player);  // applies the lingering damage of the last photon shot
 // A hitscan shot from any gun, as passed to trace_bullet().
 struct Bullet {
   WeaponId weapon = kSmg;
@@ -88,7 +88,7 @@ struct Bullet {
   Vec end;
   Vec normal;
 };
-Vec scatter(World& world, Vec reach, float spread, Vec axis);
+Vec scatter(World& world, Vec reach, float spread, Vec axis);  // deflects `reach` at random
 void trace_bullet(World& world, Player& shooter, Bullet bullet);
 
 // damage.cpp. `amount` defaults to the weapon's damage.
@@ -102,8 +102,8 @@ Player* find_near(World& world, Vec point, float radius, int except = kNobody);
 
 // secondaries.cpp
 void handle_secondary(World& world, Player& player, FieldReader fields);
-void run_fuse(World& world, Player& player);
-void run_bot(World& world, Player& owner);
+void run_fuse(World& world, Player& player);  // counts down the player's nuke, and detonates it
+void run_bot(World& world, Player& owner);    // updates the owner's deployed nuke or mini bot
 
 // projectiles.cpp
 void handle_projectile(World& world, Player& player, FieldReader fields);
@@ -124,7 +124,7 @@ void capture(World& world, Team team, Player& player);
 bool is_playable(const Map& map, Mode mode);
 void start_game(World& world, std::shared_ptr<const Map> map);
 void stop_game(World& world);
-void control_match(World& world);
+void control_match(World& world);  // runs the clocks, and ends or starts a match when due
 void end_champion_round(World& world);
 // A null `map` selects the next map in the rotation.
 void change_map(World& world, std::shared_ptr<const Map> map);

@@ -16,7 +16,8 @@ void place_mini_bot(World& world, Player& owner) {
   const Vec direction = unit(at_height(owner.now.aim - owner.now.position, 0));
   const Vec position = owner.now.position + direction;
   if (is_clear(*world.map, owner.now.position, position))
-    place_bot(world, owner, {false, at_height(position, kBotHeight), at_height(position + direction, 0)});
+    place_bot(world, owner,
+              {/*is_nuke=*/false, at_height(position, kBotHeight), at_height(position + direction, 0)});
 }
 
 // The bot's gun is offset to one side.
@@ -35,7 +36,8 @@ void handle_secondary(World& world, Player& player, FieldReader /*fields*/) {
   if (secondary.id == kShield) player.shield = 2;
   if (secondary.id == kMiniBot && !player.bot) place_mini_bot(world, player);
   if (secondary.id == kNuke) {
-    if (!player.bot) place_bot(world, player, {true, at_height(here, kBotHeight), at_height(here, 0)});
+    if (!player.bot)
+      place_bot(world, player, {/*is_nuke=*/true, at_height(here, kBotHeight), at_height(here, 0)});
     secondary.fuse = 0;
     secondary.cooldown = secondary.interval;
   }
@@ -58,7 +60,7 @@ void run_bot(World& world, Player& owner) {
   Bot& bot = *owner.bot;
   bot.reload -= kDt;
   std::optional<Vec> target;
-  float nearest = 36;
+  float nearest = 36;  // squared: the range is 6 cells
   Vec last_end;
   for (const Player& other : world.players()) {
     if (other.slot == owner.slot || !other.is_alive() || (world.has_teams() && other.team == owner.team))

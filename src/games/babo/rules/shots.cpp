@@ -7,7 +7,8 @@ namespace {
 // The weapon ID that kShot messages carry for a mini bot.
 constexpr int kMiniBotsGun = 100;
 
-// As in the original game, uses the weapon named in the message, which may differ from the held weapon.
+// Enforces the rate of fire. As in the original game, the rate is that of the weapon named in the message,
+// which may differ from the held weapon.
 bool is_within_rate(const World& world, Player& player, WeaponId named) {
   const float interval = named == kNuke     ? world.nuke_interval
                          : named == kShield ? world.shield_interval
@@ -78,7 +79,7 @@ void handle_shoot(World& world, Player& player, FieldReader fields) {
 void shoot(World& world, Player& player, FieldReader fields) {
   Weapon& weapon = *player.weapon;
   const WeaponKind& kind = kind_of(weapon.id);
-  const Bullet bullet{weapon.id, fields.byte(2), fields.words(4, 100)};
+  const Bullet bullet{weapon.id, fields.byte(2), fields.words(4, 100)};  // the nozzle and the origin
   const Vec direction = fields.words(10, 100);
   weapon.muzzle = bullet.start;
   if (weapon.id == kShotgun) {

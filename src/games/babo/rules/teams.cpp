@@ -64,7 +64,7 @@ void move_to_team(World& world, Player& player, int requested) {
 }
 
 void move_without_flag(World& world, Player& player, int requested) {
-  drop_flag(world, player, true);
+  drop_flag(world, player, /*silently=*/true);
   move_to_team(world, player, requested);
 }
 

@@ -119,7 +119,7 @@ std::string Variable::format(const Variables& values) const {
 std::optional<std::string> Variable::set(Variables& values, std::string_view text) const {
   if (const auto* field = std::get_if<std::string V::*>(&member)) {
     text = unquoted(trim(text));
-    // Truncate: a client sends no more than this, and rejecting the value would leave the game unprotected.
+    // Clients send at most kMaxPassword bytes. Truncate, because an error would leave the password unset.
     if (*field == &V::password) text = text.substr(0, kMaxPassword);
     if (text.size() > kMaxText) return "takes up to " + std::to_string(kMaxText) + " bytes";
     values.** field = text;

@@ -12,7 +12,7 @@ namespace relan::babo {
 inline constexpr size_t kMaxPassword = 15;
 
 struct Variables {
-  [[nodiscard]] bool is_pro() const { return server_type == 1; }
+  [[nodiscard]] bool is_pro() const { return server_type == 1; }  // "Pro": alternative weapon rules
 
   bool friendly_fire = false;
   bool reflected_damage = false;
@@ -27,8 +27,8 @@ struct Variables {
   int win_limit = 7;
   int game_type = 1;
   int server_type = 0;
-  int spawn_type = 0;
-  int sub_game_type = 0;
+  int spawn_type = 0;     // 1: early in a CTF match, players spawn at their flag
+  int sub_game_type = 0;  // 1: one hit kills; 2: random weapons
   float bomb_time = 60;
   std::string game_name = "Babo Violent 2 - Server";
   int port = 3333;
@@ -60,14 +60,14 @@ struct Variables {
   float shotty_drop_radius = 0.4F;
   float shotty_range = 6.75F;
   bool enable_molotov = true;
-  float ft_max_range = 8;
+  float ft_max_range = 8;  // ft: flame thrower
   float ft_min_range = 1;
   float photon_damage_coefficient = 0.5F;
   bool zooka_remote_det = true;
   float smg_damage = 0.1F;
   float ft_damage = 0.12F;
-  float dmg_damage = 0.14F;
-  float cg_damage = 0.16F;
+  float dmg_damage = 0.14F;  // dual machine gun
+  float cg_damage = 0.16F;   // chain gun
   float shotty_damage = 0.21F;
   float sniper_damage = 0.2F;
   float zooka_damage = 0.85F;
@@ -86,11 +86,11 @@ struct Variables {
   float ft_expiration_timer = 1.5F;
   bool exploding_ft = false;
   bool enable_vote = true;
-  float max_upload_rate = 8;
+  float max_upload_rate = 8;  // KiB a second, for map downloads
   float spawn_immunity_time = 2;
   int auto_spectate_idle_max_time = 180;
   bool auto_spectate_when_idle = true;
-  bool be_good_server = true;
+  bool be_good_server = true;  // false kicks players who raise the camera too high
   bool validate_weapons = true;
   bool show_kills = false;
   bool report = false;

@@ -11,6 +11,7 @@
 namespace relan::babo {
 
 enum class Mode : uint8_t { kDeathmatch, kTeamDeathmatch, kCaptureTheFlag, kChampion };
+// The state of the whole match. The protocol calls this the round state.
 enum class Round : int8_t { kPlaying = -1, kBlueWon, kRedWon, kDraw, kOver, kChangingMap };
 
 constexpr bool is_team_mode(Mode mode) {
@@ -41,9 +42,9 @@ struct Projectile {
   bool is_orphan = false;  // a rocket whose shooter has left
 
   // For kFlame only.
-  bool is_pinned = false;
-  int carrier = kNobody;
-  float hold = 0;
+  bool is_pinned = false;  // stuck to a wall, the floor or a player
+  int carrier = kNobody;   // the slot of the player to whom the flame is stuck
+  float hold = 0;          // seconds until the flame leaves its carrier, or may stick to a player again
   int updates = 0;
 };
 
@@ -58,13 +59,13 @@ struct Flag {
 struct Rotation {
   struct Entry {
     std::shared_ptr<const Map> map;
-    int age = 1'000'000'000;
-    bool is_measured = false;
+    int age = 1'000'000'000;      // counts map choices since this map was played
+    bool was_considered = false;  // pick_next() in match.cpp has seen this entry
   };
 
   std::vector<Entry> entries;
   std::shared_ptr<const Map> next;
-  float countdown = 0;
+  float countdown = 0;  // seconds until `next` is loaded
 };
 
 struct Vote {
@@ -107,8 +108,8 @@ struct World {
   static constexpr size_t kMaxBans = 4096;
   static constexpr size_t kMaxVoteWords = 128;
 
-  World(GameEnvironment given, GameTransport& transport)
-      : environment(std::move(given)), net(transport, drops) {}
+  World(GameEnvironment provided, GameTransport& transport)
+      : environment(std::move(provided)), net(transport, drops) {}
 
   // Iterates in slot order. Removing a player during the iteration is safe.
   auto players() {
@@ -136,13 +137,13 @@ struct World {
   MsvcRandom random;
   uint32_t frame = 0;
 
-  std::shared_ptr<const Map> map;  // null until "dedicate", and after "quit"
+  std::shared_ptr<const Map> map;  // null until the console's "dedicate", and after its "quit"
   Mode mode = Mode::kDeathmatch;
   Round round = Round::kPlaying;
-  bool has_ladder_spawns = false;
-  float game_time = 0;  // seconds left
-  float round_time = 0;
-  std::array<int, 2> scores{};  // by team
+  bool has_ladder_spawns = false;  // sv_spawnType 1: for the first 10 s of CTF, spawn at the team's flag
+  float game_time = 0;             // seconds left
+  float round_time = 0;            // seconds left in the round; only Champion mode has rounds
+  std::array<int, 2> scores{};     // by team
   std::array<int, 2> wins{};
   std::array<Flag, 2> flags;
   float balance_timer = 0;
@@ -156,9 +157,9 @@ struct World {
   std::deque<Projectile> projectiles;
   uint32_t last_serial = 0;
 
-  std::vector<Transfer> transfers;
+  std::vector<Transfer> transfers;  // map downloads in progress
   std::optional<Vote> vote;
-  std::vector<std::string> vote_words;
+  std::vector<std::string> vote_words;  // the commands and variables that players may vote on
   std::vector<AddressBan> bans;
   bool is_in_script = false;
 };

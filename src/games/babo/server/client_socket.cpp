@@ -50,7 +50,7 @@ void ClientSocket::flush() {
   if (is_over() || is_blocked_) return;
   while (!is_blocked_ && (!output_.empty() || transport.unsent() > 0)) is_blocked_ = !transport.send(output_);
   watch_.set(transport.fd(), is_blocked_ ? POLLIN | POLLOUT : POLLIN);
-  if (!is_open() && !is_blocked_ && !std::exchange(has_finished_, true)) transport.finish();
+  if (!is_open() && !is_blocked_ && !std::exchange(is_half_closed_, true)) transport.finish();
 }
 
 void ClientSocket::on_ready(uint32_t events) {

@@ -20,7 +20,7 @@ class ClientSocket {
   // `buffer` is the read buffer of all sockets, and must outlive them.
   ClientSocket(os::EventLoop& loop, server::PendingUpgrade pending, MutableBytes buffer);
 
-  // Call one of these two first.
+  // Call one of these two before any other method, to complete or to reject the WebSocket upgrade.
   void accept(Handler handler);
   void refuse(const std::string& response);
 
@@ -36,7 +36,7 @@ class ClientSocket {
  private:
   void on_ready(uint32_t events);
   void take(MutableBytes input);
-  void end();
+  void end();  // closes at once, without a close frame
 
   os::EventLoop& loop_;
   server::PendingUpgrade pending_;
@@ -48,7 +48,7 @@ class ClientSocket {
   ByteQueue output_;
   Time close_deadline_ = kNever;  // when to close the socket; kNever while the WebSocket is open
   bool is_blocked_ = false;
-  bool has_finished_ = false;  // half-closed; still read so that a reset cannot discard the output
+  bool is_half_closed_ = false;  // reading continues, because an RST could discard the output
   bool has_overflowed_ = false;
 };
 

@@ -17,7 +17,7 @@ HostedGame::HostedGame(std::string name, GameEnvironment environment, PacketObse
 void HostedGame::start() {
   const MapList& maps = world.environment.maps;
   const auto& entries = world.rotation.entries;
-  auto print = std::exchange(world.environment.print, {});
+  auto print = std::exchange(world.environment.print, {});  // no error for each unsuitable map
   const bool has_rotation = !entries.empty();
   for (size_t i = 0; !world.is_running() && i < (has_rotation ? entries.size() : maps.size()); ++i)
     start_game(world, has_rotation ? entries[i].map : maps[i]);
@@ -40,7 +40,7 @@ void HostedGame::adopt(std::unique_ptr<ClientSocket> socket) {
   }
   ClientSocket& own = *(sockets_[connection] = std::move(socket));
   own.accept([this, &own, connection](const NetFrame& packet) {
-    if (observer_) observer_(false, packet);
+    if (observer_) observer_(/*is_sent=*/false, packet);
     if (!world.net.deliver(connection, packet.id, packet.payload)) own.close(websocket::CloseCode::kPolicy);
   });
 }
@@ -73,7 +73,7 @@ void HostedGame::sweep() {
 }
 
 void HostedGame::send(ConnectionId to, const NetFrame& packet) {
-  if (observer_) observer_(true, packet);
+  if (observer_) observer_(/*is_sent=*/true, packet);
   const bool to_all = to == kEveryone;
   for (auto one = sockets_.lower_bound(to);
        one != sockets_.end() && one->first <= (to_all ? last_admitted_ : to); ++one)

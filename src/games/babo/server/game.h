@@ -12,7 +12,7 @@ class HostedGame final : public GameTransport {
   // After a stall, at most this many frames run back to back. The remaining time is skipped.
   static constexpr int kMaxCatchUp = 10;
 
-  // Called for every frame sent or received. May be empty.
+  // Called for every packet sent or received. May be empty.
   using PacketObserver = std::function<void(bool is_sent, const NetFrame&)>;
 
   static constexpr size_t kMaxLogLines = 1000;
@@ -47,7 +47,7 @@ class HostedGame final : public GameTransport {
   std::deque<LogLine> log;
 
  private:
-  void sweep();
+  void sweep();  // flushes the sockets, reports disconnects to the game, and destroys closed sockets
 
   PacketObserver observer_;
   Time start_;

@@ -93,7 +93,7 @@ void GameHost::answer(MasterClient& client, const NetFrame& packet) {
   client.socket->flush();
 }
 
-// Lists only games with their own port, because the original client can join nothing else.
+// Lists only games with their own port, because a list entry holds an address and a port, but no path.
 std::vector<ServerRow> GameHost::rows() {
   std::vector<ServerRow> all;
   for (HostedGame& game : games) {

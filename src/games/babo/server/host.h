@@ -9,10 +9,10 @@
 
 namespace relan::babo {
 
-// Serves a process's Babo Violent games at /bv2/ID and /bv2/port/PORT, and their master server at /master.
+// Serves the Babo Violent games at /bv2/ID and /bv2/port/PORT, and the master server (game list) at /master.
 class GameHost final : public server::PathService {
  public:
-  // Limit on a master connection. A server that keeps its connection open renews it with a report every 20 s.
+  // Maximum age of a connection to the master. With `accepts_rows`, each game report restarts the timer.
   static constexpr Duration kMasterTimeout = std::chrono::seconds(60);
   // Per connection. Each reply is up to 140 KB.
   static constexpr size_t kMaxListRequests = 8;
@@ -24,11 +24,11 @@ class GameHost final : public server::PathService {
     std::function<void(const std::string&)> log;
     size_t max_games = 0;
     std::optional<uint16_t> master_port;
-    bool accepts_rows = false;
+    bool accepts_rows = false;  // other servers may add their games to the list
   };
 
-  GameHost(os::EventLoop& loop, Setup given)
-      : setup(std::move(given)), loop_(loop), master_([this] { return rows(); }, setup.accepts_rows) {}
+  GameHost(os::EventLoop& loop, Setup initial)
+      : setup(std::move(initial)), loop_(loop), master_([this] { return rows(); }, setup.accepts_rows) {}
 
   // Call before any other method.
   void attach(server::Server& server) { server_ = &server; }
@@ -54,7 +54,7 @@ class GameHost final : public server::PathService {
 
   const Setup setup;
   Histogram frame_time;
-  Drops other_drops;  // all drops but those of the current games
+  Drops other_drops;  // from removed games and from the packet log
   std::list<HostedGame> games;
   std::optional<MasterReporter> reporter;
 

@@ -5,7 +5,7 @@
 
 namespace relan::babo {
 
-// Reports this server's games to a remote master server, on a new connection for each report.
+// Reports this server's games to a remote master server (game list), on a new connection for each report.
 class MasterReporter {
  public:
   MasterReporter(link::Dialer dialer, link::Url master, std::function<void(const std::string&)> log, Time now)

@@ -148,8 +148,8 @@ class CaptureDecoder {
     return is_recognised(bytes) || (udp && udp->data.size() == udp->size);
   }
 
-  // A block is one packet if it has offsets or parses as a whole. Otherwise it is split at each line that is
-  // a complete packet.
+  // A block is one packet if its lines start with hex offsets, or if only the joined lines form a packet.
+  // Otherwise the block is split at each line that is a complete packet.
   void show_block(const diagnostics::HexBlock& block) {
     Bytes run;
     for (const Bytes& line : block.lines) LittleWriter(run).bytes(line);

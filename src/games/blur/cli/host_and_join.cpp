@@ -45,7 +45,7 @@ int run_peer(const GameSockets& sockets, HeadlessPeer& peer) {
 // Returns the first game with matching versions. Throws launcher::CommandError if there is none.
 LanReply find_game(const GameSockets& sockets, Ipv4 where) {
   for (int i = 0; i < kSearches; ++i) {
-    LanSearch search(sockets.context(), where, 1, os::clock_now());
+    LanSearch search(sockets.context(), where, /*slots_needed=*/1, os::clock_now());
     sockets.run(search);
     for (const auto& game : search.listings()) {
       if (!version_problem(game.reply)) return game.reply;

@@ -70,8 +70,8 @@ int blur_scan(const Words& words) {
   const auto positional = arguments.parse(words);
   if (!positional) return 0;
   const Ipv4 where = host_address_in(*positional).value_or(kLimitedBroadcast);
-  const GameSockets sockets(GameSockets::Role::kScanner, false);
-  LanSearch search(sockets.context(), where, 0, os::clock_now());
+  const GameSockets sockets(GameSockets::Role::kScanner, /*verbose=*/false);
+  LanSearch search(sockets.context(), where, /*slots_needed=*/0, os::clock_now());
   sockets.run(search);
   if (wants_json || !search.listings().empty())
     std::cout << (wants_json ? as_json(search.listings()) : as_table(search.listings())) << std::flush;
@@ -87,7 +87,7 @@ int blur_doctor(const Words& words) {
   const auto positional = arguments.parse(words);
   if (!positional) return 0;
   const auto host = host_address_in(*positional);
-  const GameSockets sockets(GameSockets::Role::kPlayer, false);
+  const GameSockets sockets(GameSockets::Role::kPlayer, /*verbose=*/false);
   const auto report = [](const JoinDoctor::Finding& finding) {
     cli::print_finding(finding.is_fault ? cli::Verdict::kFailed : cli::Verdict::kOk, finding.stage,
                        finding.text);

@@ -8,7 +8,8 @@
 
 namespace relan::blur {
 
-// Uses librelan's WinSock, so that the RELAN_ variables apply. Failures throw launcher::CommandError.
+// Uses librelan's WinSock emulation, so environment variables such as RELAN_LANSIM (a simulated LAN) apply.
+// Failures throw launcher::CommandError.
 class GameSockets : NonCopyable {
  public:
   enum class Role : uint8_t { kHost, kPlayer, kScanner };

@@ -56,7 +56,7 @@ struct CommonAddress {
     writer.bytes(encode(external)).u8(nat_type);
   }
 
-  // A hash of one address, so two machines whose first adapters have the same address get the same ID.
+  // Hashes the external address if set, or else the first adapter's. Two machines can thus share an ID.
   [[nodiscard]] PeerId id() const {
     return LittleReader(tiger({encode(is_set(external) ? external : local[0])})).u32();
   }
@@ -74,7 +74,7 @@ struct CommonAddress {
 
   std::array<Endpoint, 3> local{kUnset, kUnset, kUnset};
   Endpoint external = kUnset;
-  uint8_t nat_type = 1;  // open
+  uint8_t nat_type = 1;  // 1 open, 2 moderate, 3 strict
 };
 
 inline std::string to_string(const CommonAddress& address) {

@@ -49,7 +49,8 @@ Bytes DataCipher::seal(Tag tag, ByteView packet, std::optional<Variants> chosen)
   LittleWriter(body).bytes(reader.bytes(data.size));
   require(reader.ok() && packet.size() <= kMaxPacket);
   body.resize(data.padded_size(), 1);
-  variants.triple_des ? triple_des(true, key(variants), iv_for(sent_), body) : mask(body, session_);
+  variants.triple_des ? triple_des(/*encrypts=*/true, key(variants), iv_for(sent_), body)
+                      : mask(body, session_);
   LittleWriter(body).bytes(reader.rest());
   data.body = body;
   data.mac = block_of<8>(hmac_sha1(key(variants), {signed_part(data, variants)}));

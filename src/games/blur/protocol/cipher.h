@@ -1,4 +1,4 @@
-// Authenticates and encrypts the Data packets of one association, and rejects replays.
+// Authenticates and encrypts the Data packets of one association (peer connection), and rejects replays.
 #pragma once
 
 #include "games/blur/protocol/drops.h"
@@ -6,7 +6,8 @@
 
 namespace relan::blur {
 
-// Demonware titles differ in three choices, none of which is verified for Blur. False is the likelier value.
+// Games that use Demonware, Blur's network library, differ in the key (K), the MAC (M) and the transform (T).
+// Blur's choices are unverified. False selects the likelier variant, number 1, and true selects number 2.
 struct Variants {
   static constexpr uint8_t kCount = 8;
 
@@ -35,7 +36,7 @@ class DataCipher {
   static constexpr size_t kMaxPacket = 1263;
   static constexpr uint32_t kReplayWindow = 32;
 
-  // Without `only`, accepts any variants, and sends with the variants of the first valid packet received.
+  // `only` fixes the variants. Otherwise all are accepted, and sending follows the first valid packet.
   DataCipher(const Coordinate& shared, const SessionKey& session, std::optional<Variants> only);
 
   // `packet` starts with the 16-bit size of the part to encrypt, as a Fragment does.

@@ -1,4 +1,4 @@
-// libtomcrypt supplies only Tiger: its ECC needs a process-wide choice of bignum backend, unlike OpenSSL's.
+// Only Tiger comes from libtomcrypt. ECC is OpenSSL's, because libtomcrypt's needs a global bignum setting.
 #include "games/blur/protocol/crypto.h"
 
 #include <openssl/ec.h>
@@ -77,10 +77,10 @@ Block<20> hmac_sha1(ByteView key, Parts parts) {
   return mac;
 }
 
-bool verify_hmac(ByteView given, ByteView key, Parts parts) {
+bool verify_hmac(ByteView truncated_mac, ByteView key, Parts parts) {
   const Block<20> mac = hmac_sha1(key, parts);
-  require(!given.empty() && given.size() <= mac.size());
-  return CRYPTO_memcmp(given.data(), mac.data(), given.size()) == 0;
+  require(!truncated_mac.empty() && truncated_mac.size() <= mac.size());
+  return CRYPTO_memcmp(truncated_mac.data(), mac.data(), truncated_mac.size()) == 0;
 }
 
 void triple_des(bool encrypts, const Block<24>& key, const Block<8>& iv, MutableBytes bytes) {

@@ -34,8 +34,8 @@ Block<Size> random_block(const Entropy& entropy) {
 // The original Tiger-192, not Tiger2.
 Block<24> tiger(Parts parts);
 Block<20> hmac_sha1(ByteView key, Parts parts);
-// Returns whether `given` is a prefix of the HMAC-SHA1. The comparison is constant-time.
-bool verify_hmac(ByteView given, ByteView key, Parts parts);
+// Returns whether `truncated_mac` is a prefix of the HMAC-SHA1. The comparison is constant-time.
+bool verify_hmac(ByteView truncated_mac, ByteView key, Parts parts);
 // 3DES-CBC in place. The size must be a multiple of 8.
 void triple_des(bool encrypts, const Block<24>& key, const Block<8>& iv, MutableBytes bytes);
 

@@ -3,7 +3,7 @@
 namespace relan::blur {
 namespace {
 
-constexpr uint32_t kTitle = 44;
+constexpr uint32_t kTitle = 44;  // Blur drops a packet with any other value in this field
 constexpr uint32_t kRequestType = 1;
 constexpr uint32_t kReplyType = 2;
 constexpr size_t kRequestSize = 24;
@@ -16,6 +16,7 @@ Bytes encode_header(uint32_t version, uint32_t type, const Nonce& nonce) {
   return bytes;
 }
 
+// Rejects control characters, bidirectional overrides, line separators and surrogates (code >> 11 == 0x1B).
 bool is_safe_to_show(uint32_t code) {
   const bool is_bidi_or_separator = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
   return code >= 0x20 && (code < 0x7F || code > 0x9F) && code >> 11 != 0x1B && !is_bidi_or_separator;

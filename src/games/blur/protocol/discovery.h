@@ -21,7 +21,8 @@ struct LanRequest {
   uint32_t slots_needed = 1;
 };
 
-// Fields at_XX are named by hex offset. Blur leaks memory in them; they are kept so that a reply round-trips.
+// Fields at_XX have no known meaning, and are named by hex offset. Blur leaves uninitialised memory in some.
+// They are kept so that parsing and encoding a reply reproduces its bytes.
 struct LanReply {
   static constexpr uint8_t kCustomRace = 2;
 
@@ -87,7 +88,7 @@ class LanBrowser {
       : request_{.nonce = random_block<8>(entropy), .slots_needed = slots_needed}, end_(now + kBrowseTime) {}
 
   [[nodiscard]] const LanRequest& request() const { return request_; }
-  // Returns why a reply was not listed. Requests, which are broadcast, and duplicate replies are not faults.
+  // Returns why a reply was not listed. Returns nullopt for a listed reply, a duplicate or a request.
   std::optional<ReplyFault> handle_datagram(Endpoint from, ByteView datagram, Time now);
 
   [[nodiscard]] Time end() const { return end_; }

@@ -10,10 +10,10 @@ namespace relan::blur {
 
 // Returns whether `datagram` parses as a complete Blur datagram.
 bool is_recognised(ByteView datagram);
-// Also true for the ports as shifted by RELAN_LANSIM or the usual RELAN_PORTMAP.
+// Matches Blur's three ports plus 0, 100, ... 2000: the offsets of several instances on one machine.
 bool is_blur_port(uint16_t port);
 
-// Remembers the session IDs in earlier datagrams, which are needed to unmask Data packets.
+// Remembers the session IDs in earlier datagrams, because Data packets are XORed with the session ID.
 class Dissector {
  public:
   static constexpr size_t kMaxSessions = 32;

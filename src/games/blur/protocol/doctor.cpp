@@ -1,4 +1,4 @@
-// JoinDoctor's steps after discovery: version, probes, handshake, session and mesh.
+// JoinDoctor's steps after discovery: version, probes, handshake, session, and mesh (reaching each player).
 #include "games/blur/protocol/doctor.h"
 
 namespace relan::blur {
@@ -26,7 +26,7 @@ Time JoinDoctor::next_deadline() const {
                    attempt_ ? attempt_->router.next_deadline() : kNever});
 }
 
-// Unlike Blur, also probes the reply's source address, which detects a NAT or an unadvertised adapter.
+// Unlike Blur, also probes the reply's source address, to detect a NAT or an unadvertised adapter.
 void JoinDoctor::try_next_game(Time now) {
   attempt_.reset();
   step_ = games_.empty() ? Step::kDone : Step::kConnecting;
@@ -148,13 +148,13 @@ void JoinDoctor::query(Time now) {
   if (attempt.queries < 2 * Variants::kCount) {
     const auto number = static_cast<uint8_t>(attempt.queries++ / 2);
     attempt.router.send(attempt.host, ReliableChannel::unreliable(MessageId::kWhoHosts),
-                        Variants::numbered(attempt.late_roster ? 0 : number));
+                        Variants::numbered(attempt.variant_roster ? 0 : number));
     deadline_ = now + kQueryInterval;
-  } else if (attempt.late_roster) {
+  } else if (attempt.variant_roster) {
     fail("session", "the host uses variants " + attempt.host_variants->name() +
                         ", and ignores Data from a peer that sends " + Variants().name() +
                         ". Run the same build on both machines.");
-    connect_to_players(*attempt.late_roster, now);
+    connect_to_players(*attempt.variant_roster, now);
   } else {
     report_silence();
     try_next_game(now);
@@ -185,9 +185,9 @@ void JoinDoctor::handle_packet(const Fragment& fragment, Time now) {
   if (step_ != Step::kQuerying || static_cast<MessageId>(fragment.type) != MessageId::kRoster) return;
   const auto roster = RaceRoster::parse(fragment.payload);
   if (!roster) return;
-  if (*attempt.host_variants != Variants() && !attempt.late_roster) {
+  if (*attempt.host_variants != Variants() && !attempt.variant_roster) {
     // Pause before the retry, so that answers still in flight are not attributed to the new queries.
-    attempt.late_roster = roster;
+    attempt.variant_roster = roster;
     attempt.queries = 0;
     deadline_ = now + kProbeTime;
   } else if (attempt.queries > 0) {

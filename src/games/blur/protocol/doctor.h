@@ -17,7 +17,7 @@ class JoinDoctor final : public ProtocolTask {
   static constexpr Duration kLateReplyWait = std::chrono::seconds(1);
   // How long to wait for probe answers from a host's other addresses.
   static constexpr Duration kProbeTime = std::chrono::seconds(1);
-  // Time between kWhoHosts queries. Each set of cipher variants is tried twice.
+  // Time between roster queries (kWhoHosts). Each set of cipher variants (cipher.h) is tried twice.
   static constexpr Duration kQueryInterval = std::chrono::milliseconds(250);
 
   struct Finding {
@@ -51,9 +51,9 @@ class JoinDoctor final : public ProtocolTask {
     uint8_t queries = 0;
     std::optional<Variants> host_variants;
     // A roster that arrived in non-default cipher variants. The default variants are then retried.
-    std::optional<RaceRoster> late_roster;
+    std::optional<RaceRoster> variant_roster;
     std::map<PeerId, Racer> pending_players;
-    bool is_mesh_complete = true;
+    bool is_mesh_complete = true;  // every other player has been reachable so far
   };
 
   // doctor_discovery.cpp

@@ -9,15 +9,15 @@ namespace relan::blur {
 
 enum class Drop : uint8_t {
   kMalformed,
-  kOthersProbe,
+  kOthersProbe,  // addressed to another peer ID
   kBadProbe,
   kBadCookie,
   kUnknownSession,
   kBadKey,
-  kOwnIdentity,
-  kIdentityTaken,
+  kOwnIdentity,    // the sender has this machine's peer ID
+  kIdentityTaken,  // another connection already has that peer ID or endpoint
   kTooManyPeers,
-  kUnexpected,  // not valid in the association's state, such as a duplicate
+  kUnexpected,  // not valid in the connection's state, such as a duplicate
   kBadMac,
   kWrongTag,
   kReplay,

@@ -1,4 +1,4 @@
-// Parses and encodes the plaintext of a Data packet: one fragment of a session message.
+// Parses and encodes the plaintext of Blur's Data packet: one fragment of a game message.
 #pragma once
 
 #include <optional>
@@ -44,9 +44,9 @@ struct Fragment {
   bool reliable = false;
   uint8_t channel = 0;
   uint8_t type = 0;
-  bool unsequenced = false;
+  bool unsequenced = false;  // `sequence` is unused
   bool first = true;
-  size_t message_size = 0;
+  size_t message_size = 0;  // of the whole message, across all its fragments
   uint16_t sequence = 0;
   ByteView payload;
 };

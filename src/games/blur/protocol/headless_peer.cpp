@@ -82,7 +82,7 @@ Time HeadlessPeer::next_deadline() const {
   return next;
 }
 
-// A contact outside the roster is left to the router's receive timeout.
+// A contact outside the roster has no deadline here. DtlsRouter::kReceiveTimeout removes it.
 Time HeadlessPeer::silence_deadline(PeerId id, const Contact& contact) const {
   if ((roster_.find(id) == nullptr && id != host_) || roster_.race.phase == Phase::kOver) return kNever;
   return contact.last_received + (is_host() ? kHostTimeout : kClientTimeout);
@@ -149,16 +149,17 @@ bool HeadlessPeer::handle_message(PeerId from, const RaceMessage& message, Time 
   switch (message.type) {
     case MessageId::kJoin: return handle_join(from, message.body, now);
     case MessageId::kRefusal: return handle_refusal(from, message.body);
-    case MessageId::kRoster: return handle_roster(from, message.body, false, now);
-    case MessageId::kMigration: return handle_roster(from, message.body, true, now);
+    case MessageId::kRoster: return handle_roster(from, message.body, /*is_migration=*/false, now);
+    case MessageId::kMigration: return handle_roster(from, message.body, /*is_migration=*/true, now);
     case MessageId::kProgress: return handle_progress(from, message.body, now);
     case MessageId::kHeartbeat:
       if (is_player) handle_dropped(from, DroppedList::parse(message.body), now);
       return true;
     case MessageId::kWhoHosts:
-      // A non-player is the doctor, which sends no ACKs, so the reply to the doctor is sent unreliably.
+      // A non-player is "relan blur doctor". It sends no ACKs, so its reply is sent unreliably.
       if (is_host() && is_player) send_to(from, MessageId::kMigration, roster_.encode(), now);
-      if (is_host() && !is_player) contacts_.at(from).channel->send(MessageId::kRoster, roster_.encode());
+      if (is_host() && !is_player)
+        contacts_.at(from).channel->send_unreliably(MessageId::kRoster, roster_.encode());
       return true;
     case MessageId::kRaceStart:
     case MessageId::kRaceFlow: {
@@ -187,7 +188,8 @@ void HeadlessPeer::send_to_all(MessageId type, ByteView body, Time now) {
 
 void HeadlessPeer::broadcast(MessageId type, ByteView body) {
   for (const auto& [id, contact] : contacts_) {
-    if (contact.channel && (roster_.find(id) != nullptr || id == host_)) contact.channel->send(type, body);
+    if (contact.channel && (roster_.find(id) != nullptr || id == host_))
+      contact.channel->send_unreliably(type, body);
   }
 }
 

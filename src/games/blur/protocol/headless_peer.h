@@ -1,4 +1,4 @@
-// Hosts or joins one race without the game. The timers and traffic match Blur's; the messages are relan's.
+// Hosts or joins one race without the game. Timers and packet rates match Blur's, but message bodies do not.
 #pragma once
 
 #include "games/blur/protocol/reliable_channel.h"
@@ -7,14 +7,14 @@
 
 namespace relan::blur {
 
-// A newcomer is meshed once it has received a message from every earlier player, and players send only to
-// peers in their roster. So any two meshed players know each other, and only meshed players can become host.
-// Two players may both claim to be host if they disagree on who is meshed. The lower slot then wins.
+// Every player connects to every other. A newcomer is "meshed" once it has received a message from every
+// earlier player. Players send only to peers in their roster, so any two meshed players know each other. Only
+// a meshed player can become the session host. If two players claim that role, the lower slot wins.
 class HeadlessPeer final : public ProtocolTask {
  public:
   static constexpr Duration kHeartbeatInterval = std::chrono::seconds(3);
   static constexpr Duration kHostTimeout = std::chrono::seconds(4);    // until the host drops a silent player
-  static constexpr Duration kClientTimeout = std::chrono::seconds(6);  // until a client does
+  static constexpr Duration kClientTimeout = std::chrono::seconds(6);  // the same, for other players
   // How long to stay after the race, for the last acknowledgements.
   static constexpr Duration kLinger = std::chrono::seconds(1);
 
@@ -37,7 +37,7 @@ class HeadlessPeer final : public ProtocolTask {
   Drops& drops() { return router_.drops(); }
 
  private:
-  // State for each other player, and for each non-player that has an association.
+  // State for each other player, and for each non-player with an association (a DtlsRouter connection).
   struct Contact {
     std::optional<ReliableChannel> channel;  // set while the association is established
     Time last_received;
@@ -53,8 +53,8 @@ class HeadlessPeer final : public ProtocolTask {
   void handle_established(PeerId id, Time now);
   bool handle_message(PeerId from, const RaceMessage& message, Time now);
   void send_to(PeerId to, MessageId type, ByteView body, Time now);
-  void send_to_all(MessageId type, ByteView body, Time now);
-  void broadcast(MessageId type, ByteView body);
+  void send_to_all(MessageId type, ByteView body, Time now);  // reliable
+  void broadcast(MessageId type, ByteView body);              // unreliable
   void stop(End end, const std::string& why);
   [[nodiscard]] bool is_host() const { return host_ == own_id_; }
   // When the contact times out, if it is a player or the host being joined. Otherwise kNever.
@@ -62,7 +62,7 @@ class HeadlessPeer final : public ProtocolTask {
   [[nodiscard]] std::string name_of(PeerId id) const;
 
   // Roster and host migration: headless_peer_roster.cpp
-  bool handle_join(PeerId from, ByteView body, Time now);
+  bool handle_join(PeerId from, ByteView body, Time now);  // here and below, false means an invalid message
   bool handle_refusal(PeerId from, ByteView body);
   bool handle_roster(PeerId from, ByteView body, bool is_migration, Time now);
   void apply_roster(RaceRoster next, Time now);

@@ -4,8 +4,8 @@
 namespace relan::blur {
 namespace {
 
-// Captures show 2 packets a second from a client in the lobby and 3 from the host, 380 in 45 s of loading,
-// and 9.2 a second in the race. A heartbeat replaces one of these packets.
+// Packet rates captured from Blur: in the lobby, 2 a second from a client and 3 from the host; 380 in 45 s of
+// loading; 9.2 a second in the race. A heartbeat replaces one of these packets.
 Duration tick_interval(Phase phase, bool is_host) {
   if (phase == Phase::kLoading) return Duration(std::chrono::seconds(45)) / 380;
   if (phase == Phase::kRacing) return Duration(std::chrono::seconds(10)) / 92;

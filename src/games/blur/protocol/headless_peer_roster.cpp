@@ -37,7 +37,7 @@ bool HeadlessPeer::handle_refusal(PeerId from, ByteView body) {
   return true;
 }
 
-// An ignored migration claim is requested again, with kWhoHosts, when the current host is lost.
+// A claim to be the new host may be ignored here. If the current host is then lost, kWhoHosts asks again.
 bool HeadlessPeer::handle_roster(PeerId from, ByteView body, bool is_migration, Time now) {
   auto next = RaceRoster::parse(body);
   if (!next || next->find(from) == nullptr) return false;
@@ -114,7 +114,7 @@ bool HeadlessPeer::handle_progress(PeerId from, ByteView body, Time now) {
   return true;
 }
 
-// The mesh must be complete, so when two players lose contact the host drops the later arrival.
+// Every pair of players must be connected. When two lose contact, the host drops the one that joined later.
 void HeadlessPeer::handle_dropped(PeerId from, const DroppedList& dropped, Time now) {
   for (const uint32_t arrival : dropped.arrivals) {
     const auto lost = std::ranges::find(roster_.players, arrival, &Racer::arrival);

@@ -1,12 +1,12 @@
-// Session messages. Blur's message bodies are unknown, so these are relan's own and the real game cannot read
-// them. Only the type numbers and the sizes on the wire match Blur.
+// Messages between the players of a race. Blur's message bodies are unknown, so relan defines its own, and
+// the real game cannot read them. Only the type numbers and the sizes on the wire follow Blur.
 #pragma once
 
 #include "games/blur/protocol/discovery.h"
 
 namespace relan::blur {
 
-// The comments name each message's body. Other bodies are ignored.
+// Each comment names the message's body. Where there is no comment, receivers ignore the body.
 enum class MessageId : uint8_t {
   kAck = 0x01,  // the next expected sequence number (2 bytes)
   kKeepAlive = 0x02,
@@ -20,18 +20,18 @@ enum class MessageId : uint8_t {
   kLobby = 0x1C,
   kRaceStart = 0x1E,  // a RaceState
   kRaceFlow = 0x1F,   // a RaceState
-  // Blur does not use these numbers, so it cannot mistake the doctor's query for another message.
+  // Added by relan. These numbers are not known from Blur, so the game should not misread such a message.
   kWhoHosts = 0x40,  // the host replies to a player with kMigration, and to anyone else with kRoster
   kProgress = 0x41,  // a Progress, to the host
 };
 
 inline constexpr uint8_t kMessagesVersion = 1;
 
-// Body sizes that reproduce the captured datagram sizes: 40; 1048 three times and 80; 72; and 80 bytes.
-inline constexpr size_t kLobbySize = 12;
-inline constexpr size_t kRaceSetupSize = 3 * 1024 + 52;
-inline constexpr size_t kCarSize = 44;
-inline constexpr size_t kRaceHeartbeatSize = 52;
+// Body sizes that reproduce the datagram sizes captured from Blur.
+inline constexpr size_t kLobbySize = 12;                 // a datagram of 40 bytes
+inline constexpr size_t kRaceSetupSize = 3 * 1024 + 52;  // three of 1048 bytes, and one of 80
+inline constexpr size_t kCarSize = 44;                   // 72 bytes
+inline constexpr size_t kRaceHeartbeatSize = 52;         // 80 bytes
 
 enum class JoinRefusal : uint8_t { kVersion, kFull, kStarted };
 enum class Phase : uint8_t { kLobby, kLoading, kRacing, kOver };
@@ -70,7 +70,7 @@ struct RaceState {
   uint16_t load_seconds = 45;
   uint16_t race_seconds = 60;
   uint8_t max_players = 10;
-  uint8_t start_with = 10;  // players
+  uint8_t start_with = 10;  // the race starts once this many players are in the lobby
 };
 
 struct Racer {

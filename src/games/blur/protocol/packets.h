@@ -1,4 +1,5 @@
-// Packets on the peer socket: address probes, and bdDTLS, which is Demonware's SCTP-like secure transport.
+// Packets between Blur peers: address probes, and bdDTLS. bdDTLS is the secure transport of Demonware, Blur's
+// network library. It has an SCTP-style cookie handshake, and is not standard DTLS.
 #pragma once
 
 #include <variant>
@@ -36,7 +37,7 @@ struct InitAck {
   uint32_t timestamp = 0;
   Block<4> signature{};
   Tag responder = 0;
-  Tag responder_again = 0;
+  Tag responder_again = 0;  // the wire format repeats the tag
   Tag initiator = 0;
   std::array<Tag, 2> ties{};  // SCTP's tie-tags: the existing association's local and peer tags
   Endpoint seen;              // the source of the Init
@@ -70,9 +71,9 @@ struct DataPacket {
   [[nodiscard]] size_t padded_size() const { return (size_t{size} + 7) / 8 * 8; }
 
   Tag tag = 0;
-  uint16_t counter = 0;
+  uint16_t counter = 0;  // low 16 bits of the sequence number
   Block<8> mac{};
-  uint16_t size = 0;
+  uint16_t size = 0;  // of the encrypted part, before padding
   ByteView body;
 };
 

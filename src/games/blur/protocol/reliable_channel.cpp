@@ -52,7 +52,7 @@ std::vector<RaceMessage> ReliableChannel::handle(const Fragment& fragment, Time 
       assemble(Fragment::parse(out_of_order_.extract(expected_).mapped()).value(), complete);
     Bytes ack;
     LittleWriter(ack).u16(expected_);
-    send(MessageId::kAck, ack);
+    send_unreliably(MessageId::kAck, ack);
   } else if (type == MessageId::kAck) {
     handle_ack(LittleReader(fragment.payload).u16(), now);
   } else {

@@ -17,7 +17,7 @@ struct RaceMessage {
   Bytes body;
 };
 
-// Reliable messages are delivered once and in order. The ACK format and retransmit timer are relan's own.
+// Delivers reliable messages once and in order. The ACK format and timer are invented: Blur's are unknown.
 class ReliableChannel {
  public:
   static constexpr Duration kResendInterval = std::chrono::milliseconds(300);
@@ -32,7 +32,7 @@ class ReliableChannel {
   // Encodes an unreliable message. `body` must fit in one fragment.
   static Bytes unreliable(MessageId type, ByteView body = {});
 
-  void send(MessageId type, ByteView body = {}) const { output_(unreliable(type, body)); }
+  void send_unreliably(MessageId type, ByteView body = {}) const { output_(unreliable(type, body)); }
   void send_reliably(MessageId type, ByteView body, Time now);
   // Returns the messages that `fragment` completes.
   std::vector<RaceMessage> handle(const Fragment& fragment, Time now);
@@ -49,8 +49,8 @@ class ReliableChannel {
   Output output_;
   Drops* drops_;
 
-  std::deque<Bytes> queue_;
-  uint16_t first_queued_ = 0;
+  std::deque<Bytes> queue_;    // unacknowledged fragments; the first in_flight_ have been sent
+  uint16_t first_queued_ = 0;  // sequence number of queue_.front()
   size_t in_flight_ = 0;
   Time resend_at_;
 

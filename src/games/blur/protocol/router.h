@@ -1,4 +1,5 @@
-// Demonware's transport for one session on one UDP socket: address probes, the bdDTLS handshake, and Data.
+// The transport of Demonware, Blur's network library, for one session on one UDP socket: address probes, the
+// handshake (packets.h) and encrypted Data. As in SCTP, a connection to one peer is an "association".
 #pragma once
 
 #include <deque>
@@ -28,7 +29,7 @@ class DtlsRouter {
     SessionKey session;
     Entropy entropy;
     std::function<void(Endpoint to, ByteView datagram)> send;
-    std::optional<Variants> only;  // passed to DataCipher
+    std::optional<Variants> only;  // fixes the cipher variants; nullopt detects them for each peer
   };
 
   struct Event {
@@ -38,11 +39,11 @@ class DtlsRouter {
       kEstablished,    // raised again if the peer restarts
       kPacket,
       // The remaining kinds end the association.
-      kOwnIdentity,
+      kOwnIdentity,  // the peer has this machine's PeerId
       kUnreachable,
       kInitUnanswered,
       kCookieUnanswered,
-      kStaleSession,
+      kStaleSession,  // the peer does not know the session ID
       kReceiveTimeout,
     };
 

@@ -78,7 +78,7 @@ void DtlsRouter::handle(Endpoint from, const CookieEcho& echo, Time now) {
   const Association* existing = find_by_endpoint(from);
   const bool is_same = existing != nullptr && existing->own_tag == cookie.responder;
   if (is_same && existing->state == State::kEstablished && existing->peer_tag == cookie.initiator)
-    return options_.send(from, existing->last_packet);
+    return options_.send(from, existing->last_packet);  // a duplicate: resend the CookieAck
   if (const auto why = check_echo(from, echo, now)) return drops_.add(*why);
 
   // If this end's CookieEcho is in flight, the peer may use the key in it, so keep the same key pair.
