@@ -72,7 +72,7 @@ build() {
   fi
   # Compilers take up to 1 GB each, so there is one for each core and no more.
   (cd "$root" && cmake --build --preset "$preset" --parallel "$(nproc)" ${1:+--target "$@"} </dev/null) |
-    { grep --line-buffered -vx 'ninja: no work to do.' || true; } >&2
+    { grep --line-buffered -vE '^ninja: no work to do|Re-checking globbed directories' || true; } >&2
 }
 
 need_node_packages() {
@@ -104,6 +104,8 @@ run_node_tests() { in_parallel run_node_file "$@"; }
 # run_system_tests MARKERS. The order is reversed so that the Wine tests, which take longest, start first.
 run_system_tests() {
   local files
+  # This fails if the markers select no test at all.
+  /usr/bin/python3 -m pytest -q -p no:cacheprovider --collect-only -m "$1" tests/system | tail -n 1
   mapfile -t files < <(printf '%s\n' tests/system/test_*.py | sort -r)
   MARKERS=$1 in_parallel run_pytest_file "${files[@]}"
 }

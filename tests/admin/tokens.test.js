@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { createHmac, createPublicKey } from 'node:crypto';
 import { test } from 'node:test';
 
+import { makeCertificate } from '../relay/helpers/certificates.js';
 import { CLIENT, ROLE, encode, makeKey, makeToken, startProvider } from './helpers/provider.js';
 import { WITH_TOKEN, startServer } from './helpers/server.js';
 
@@ -81,6 +82,22 @@ test('a new key works at once, and the old one then no more', async (t) => {
   provider.use([newKey]);
   assert.equal(await who(makeToken(newKey, claims)), 'ann');
   await refuses(makeToken(key, claims), /has not signed/);
+});
+
+test('over https, only a trusted certificate for the right host is accepted', async (t) => {
+  const [trusted, unknown] = [makeCertificate('trusted'), makeCertificate('unknown')];
+  for (const [certificate, host, refusal] of [
+    [trusted, '127.0.0.1'],
+    [unknown, '127.0.0.1', /self-signed certificate/],
+    [trusted, '127.0.0.2', /subject name matches/],
+  ]) {
+    const provider = await startProvider(t, { certificate, host });
+    provider.use([key]);
+    const server = await startServer(t, provider.flags, { env: { SSL_CERT_FILE: trusted.certFile } });
+    const token = makeToken(key, { iss: provider.issuer, aud: CLIENT, sub: 'ann', exp: 4e9, roles: [ROLE] });
+    if (refusal) await server.refuses('GET me', undefined, 503, refusal, { token });
+    else assert.deepEqual(await server.api('GET me', undefined, { token }), { who: 'ann' });
+  }
 });
 
 test('a provider that is down is named', async (t) => {

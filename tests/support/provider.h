@@ -35,7 +35,6 @@ class Provider {
     return text + "." + encode(signature);
   }
 
- private:
   static std::string encode(ByteView bytes) {
     Bytes text(2 * bytes.size() + 4);
     text.resize(
@@ -46,6 +45,7 @@ class Provider {
     return std::string(text_of(text));
   }
 
+ private:
   std::shared_ptr<EVP_PKEY> key_;
 };
 

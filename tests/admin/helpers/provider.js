@@ -2,6 +2,7 @@
 import { constants, generateKeyPairSync, randomUUID, sign } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
+import https from 'node:https';
 
 import Provider from 'oidc-provider';
 
@@ -29,15 +30,16 @@ export function makeToken({ alg, kid, privateKey }, claims) {
 }
 
 // The provider returns 503 until use() sets its keys. Call use() again to rotate the keys.
-export async function startProvider(t) {
+export async function startProvider(t, { certificate, host = '127.0.0.1' } = {}) {
   let handle = (_, response) => response.writeHead(503).end();
-  const server = http.createServer((...exchange) => handle(...exchange)).listen(0, '127.0.0.1');
+  const server = certificate ? https.createServer(certificate) : http.createServer();
+  server.on('request', (...exchange) => handle(...exchange)).listen(0, host);
   t.after(() => {
     server.close();
     server.closeAllConnections();
   });
   await once(server, 'listening');
-  const issuer = `http://127.0.0.1:${server.address().port}`;
+  const issuer = `${certificate ? 'https' : 'http'}://${host}:${server.address().port}`;
   const use = (keys, page = 'http://127.0.0.1/') => {
     handle = new Provider(issuer, {
       jwks: { keys: keys.map(({ kid, privateKey }) => ({ ...privateKey.export({ format: 'jwk' }), kid })) },

@@ -41,7 +41,8 @@ CURLcode set_up_trust(CURL* /*handle*/, void* context, void* /*user*/) {
 
 std::string get(const link::Url& url) {
   static const Curl kCurl;
-  if (!kCurl.is_complete()) throw std::runtime_error("libcurl is missing. Install libcurl4");
+  if (!kCurl.is_complete())
+    throw std::runtime_error("libcurl is missing. Install libcurl4, and restart relan");
   Download head{32 * kKiB};
   Download body{1 * kMiB};
   std::array<char, CURL_ERROR_SIZE> error{};

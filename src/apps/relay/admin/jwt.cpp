@@ -27,6 +27,7 @@ Bytes from_base64url(std::string_view text) {
   uint8_t* bytes = nullptr;
   size_t size = 0;
   if (text.empty()) return {};
+  // base64url has no padding, and cjose aborts the process on some misplaced padding.
   if (text.find('=') != std::string_view::npos ||
       !cjose_base64url_decode(text.data(), text.size(), &bytes, &size, nullptr))
     throw ApiError(400, "it is not in base64url");
@@ -73,12 +74,17 @@ std::optional<Jwk> Jwk::parse(const json::value& key) {
       jwk.ed25519_key = from_base64url(fields.text("x"));
       return jwk.ed25519_key.size() == 32 ? std::optional(jwk) : std::nullopt;
     }
-    if (jwk.kind != "RSA" && fields.text("kty") != "EC") return std::nullopt;
-    const std::string text = to_text(key);
+    // cjose gets only the public parts, and only after from_base64url() has accepted them.
+    const bool is_rsa = jwk.kind == "RSA";
+    json::object public_key{{"kty", is_rsa ? "RSA" : "EC"}, {"crv", jwk.kind}};
+    for (const char* part : {is_rsa ? "n" : "x", is_rsa ? "e" : "y"}) {
+      if (from_base64url(fields.text(part)).empty()) return std::nullopt;
+      public_key[part] = fields.text(part);
+    }
+    const std::string text = to_text(public_key);
     jwk.key.reset(cjose_jwk_import(text.data(), text.size(), nullptr), cjose_jwk_release);
     ERR_clear_error();
-    if (!jwk.key || (jwk.kind == "RSA" && cjose_jwk_get_keysize(jwk.key.get(), nullptr) < 2048))
-      return std::nullopt;
+    if (!jwk.key || (is_rsa && cjose_jwk_get_keysize(jwk.key.get(), nullptr) < 2048)) return std::nullopt;
     return jwk;
   } catch (const ApiError&) {
     return std::nullopt;
