@@ -31,7 +31,7 @@ class ScriptedRelay : NonCopyable {
       return current_;
     }
     [[nodiscard]] Time last_received() const override { return {}; }
-    [[nodiscard]] bool has_room() const override { return true; }
+    [[nodiscard]] bool has_space() const override { return true; }
     void send(ByteView message) override { relay_.sent.push_back(copy(message)); }
     void flush() override {}
     void close() override {}

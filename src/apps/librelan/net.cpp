@@ -68,13 +68,13 @@ class NetConnection final : public OfKind<HandleKind::kConnection, Pollable> {
   void flush(Time now) override {
     if (!link_) return;
     do {
-      for (; !unsent_.empty() && link_->has_room(); unsent_.pop()) {
+      for (; !unsent_.empty() && link_->has_space(); unsent_.pop()) {
         link_->send(unsent_.front());
         if (closed_) deadline_ = now + kCloseTimeout;
       }
       if (closed_ && unsent_.empty()) link_->close();
       link_->flush();
-    } while (!unsent_.empty() && link_->has_room());
+    } while (!unsent_.empty() && link_->has_space());
   }
 
   [[nodiscard]] Time next_deadline() const override {

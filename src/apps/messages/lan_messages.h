@@ -9,6 +9,6 @@ std::string describe(const lan::MemberChanged& change);
 
 // `trust_advice`, such as "give --ca FILE", appears in the message about an untrusted certificate.
 std::string describe(const lan::MembershipChanged& change, const link::Url& url,
-                     std::string_view trust_advice = link::kTrustByVariable);
+                     std::string_view trust_advice = link::kDefaultTrustAdvice);
 
 }  // namespace relan::messages

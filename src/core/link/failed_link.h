@@ -13,7 +13,7 @@ class FailedLink final : public Link {
   [[nodiscard]] const std::optional<Failure>& failure() const override { return failure_; }
   std::optional<ByteView> receive() override { return std::nullopt; }
   [[nodiscard]] Time last_received() const override { return {}; }
-  [[nodiscard]] bool has_room() const override { return false; }
+  [[nodiscard]] bool has_space() const override { return false; }
   void send(ByteView /*message*/) override {}
   void flush() override {}
   void close() override {}

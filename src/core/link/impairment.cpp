@@ -38,7 +38,7 @@ class DelayQueue {
   }
 
   [[nodiscard]] Time due() const { return entries_.empty() ? kNever : entries_.front().due; }
-  [[nodiscard]] bool has_room() const { return held_ < Impairment::kMaxHeld; }
+  [[nodiscard]] bool has_space() const { return held_ < Impairment::kMaxHeld; }
 
  private:
   static size_t cost_of(const Entry& entry) {
@@ -69,7 +69,7 @@ class ImpairedLink final : public Link {
   [[nodiscard]] const std::optional<Failure>& failure() const override { return inner_->failure(); }
 
   std::optional<ByteView> receive() override {
-    while (down_.has_room()) {
+    while (down_.has_space()) {
       const auto message = inner_->receive();
       if (!message) break;
       down_.push(message, now_);
@@ -87,7 +87,7 @@ class ImpairedLink final : public Link {
   [[nodiscard]] Time last_received() const override {
     return std::max(inner_->last_received(), last_delivery_);
   }
-  [[nodiscard]] bool has_room() const override { return state() == State::kOpen && up_.has_room(); }
+  [[nodiscard]] bool has_space() const override { return state() == State::kOpen && up_.has_space(); }
   void send(ByteView message) override { up_.push(message, now_); }
 
   void ping() override {
@@ -99,9 +99,9 @@ class ImpairedLink final : public Link {
 
   void flush() override {
     do {
-      while (now_ >= up_.due() && inner_->has_room()) forward(up_.pop());
+      while (now_ >= up_.due() && inner_->has_space()) forward(up_.pop());
       inner_->flush();
-    } while (now_ >= up_.due() && inner_->has_room());
+    } while (now_ >= up_.due() && inner_->has_space());
   }
 
   // Skips the delay of the queued messages, because the owner may destroy the link right after this call.
@@ -117,8 +117,8 @@ class ImpairedLink final : public Link {
   }
 
   [[nodiscard]] Time next_deadline() const override {
-    return std::min({down_.has_room() ? inner_->next_deadline() : kNever,
-                     inner_->has_room() ? up_.due() : kNever,
+    return std::min({down_.has_space() ? inner_->next_deadline() : kNever,
+                     inner_->has_space() ? up_.due() : kNever,
                      is_opening() && opens_at_ != kNever ? opens_at_ : down_.due()});
   }
 

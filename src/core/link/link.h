@@ -30,11 +30,12 @@ struct Failure {
 };
 
 // Advice on trusting a self-signed certificate, for programs that have no command-line flag for it.
-inline constexpr std::string_view kTrustByVariable = "name its file in SSL_CERT_FILE";
+inline constexpr std::string_view kDefaultTrustAdvice = "name its file in SSL_CERT_FILE";
 
 // Returns whole sentences that describe the failure and its remedy to the player. `trust_advice` completes
 // the sentence on how to trust a self-signed certificate.
-std::string explain(const Failure& failure, const Url& url, std::string_view trust_advice = kTrustByVariable);
+std::string explain(const Failure& failure, const Url& url,
+                    std::string_view trust_advice = kDefaultTrustAdvice);
 
 // Returns a sentence fragment that explains a relay's WebSocket close code.
 std::string describe_close(uint16_t code);
@@ -57,7 +58,7 @@ class Link : NonCopyable {
   [[nodiscard]] virtual Time last_received() const = 0;
 
   // Whether send() may be called. Links buffer little, so that the caller can still reorder or drop messages.
-  [[nodiscard]] virtual bool has_room() const = 0;
+  [[nodiscard]] virtual bool has_space() const = 0;
   virtual void send(ByteView message) = 0;
   virtual void flush() = 0;
 

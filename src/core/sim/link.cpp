@@ -34,7 +34,7 @@ class SimLink final : public link::Link {
 
   [[nodiscard]] Time last_received() const override { return last_received_; }
 
-  [[nodiscard]] bool has_room() const override {
+  [[nodiscard]] bool has_space() const override {
     return state_ == State::kOpen && !blocked_ && output_.size() < kWriteSize;
   }
 
@@ -63,7 +63,7 @@ class SimLink final : public link::Link {
   [[nodiscard]] Time next_deadline() const override {
     if (state_ == State::kClosed) return kNever;
     if (state_ == State::kConnecting) return std::min(connect_deadline_, wire_->down.next_deadline());
-    return !output_.empty() && wire_->up.has_room() ? Time() : wire_->down.next_deadline();
+    return !output_.empty() && wire_->up.has_space() ? Time() : wire_->down.next_deadline();
   }
 
  private:

@@ -44,7 +44,7 @@ void SimNetwork::run() {
     }
     if (connection.wire->up.ended()) {
       disconnect(connection);
-    } else if (connection.blocked() && connection.wire->down.has_room()) {
+    } else if (connection.blocked() && connection.wire->down.has_space()) {
       connection.set_blocked(false);
       flush(connection);
     }
@@ -81,7 +81,7 @@ void SimNetwork::disconnect(Connection& connection) {
 Time SimNetwork::next_deadline() const {
   Time next = relay_->next_deadline();
   for (const Connection& connection : connections_) {
-    if (connection.blocked() && connection.wire->down.has_room()) return now_;
+    if (connection.blocked() && connection.wire->down.has_space()) return now_;
     if (!connection.paused()) next = std::min(next, connection.wire->up.next_deadline());
   }
   return next;

@@ -7,7 +7,7 @@ namespace relan::sim {
 void Pipe::write(ByteQueue& bytes, Time now) {
   if (closed_) return bytes.clear();
   transmit(now);
-  while (!bytes.empty() && has_room()) {
+  while (!bytes.empty() && has_space()) {
     const size_t count = std::min(bytes.size(), kMaxUnsent - unsent_.size());
     unsent_.append(bytes.view().first(count));
     bytes.consume(count);

@@ -44,7 +44,7 @@ class Pipe {
   // Like RST: the reader sees end-of-stream at once, and bytes in flight are lost.
   void cut();
 
-  [[nodiscard]] bool has_room() const { return closed_ || unsent_.size() < kMaxUnsent; }
+  [[nodiscard]] bool has_space() const { return closed_ || unsent_.size() < kMaxUnsent; }
   [[nodiscard]] bool empty() const { return unsent_.empty() && unread_.empty(); }
   [[nodiscard]] bool ended() const { return closed_ && !stalled_ && empty(); }
   // When the reader should call read() again.

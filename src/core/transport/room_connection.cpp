@@ -127,13 +127,13 @@ void RoomConnection::flush(Time now) {
   if (!link_) return;
   if (paused_ && !client_.resuming()) return link_->flush();
   for (bool more = true; more;) {
-    while (more && link_->has_room()) {
+    while (more && link_->has_space()) {
       const auto message = client_.poll_message(now);
       more = message.has_value();
       if (more) link_->send(*message);
     }
     link_->flush();
-    more = more && link_->has_room();
+    more = more && link_->has_space();
   }
   if (state_ != State::kLeaving) return;
   extend_leave_deadline(now);
@@ -151,7 +151,7 @@ Time RoomConnection::next_deadline() const {
   if (!link_) return reconnector_.active() ? next : Time();
   if (unhandled_message_ || link_->state() == link::Link::State::kClosed) return {};
   return std::min({next, link_->next_deadline(), reconnector_.active() ? kNever : silence_deadline(),
-                   link_->has_room() && !paused_ ? client_.next_deadline() : kNever});
+                   link_->has_space() && !paused_ ? client_.next_deadline() : kNever});
 }
 
 void RoomConnection::set_paused(bool paused, Time now) {

@@ -68,7 +68,8 @@ struct EndpointOptions {
   std::vector<MulticastGroup> groups;
 };
 
-// One end of a byte stream. The destructor resets it, unless both ends finished or detach() returned true.
+// One end of a byte stream. The destructor resets it, unless both ends finished or hand_close_to_os()
+// returned true.
 class ByteStream : NonCopyable {
  public:
   struct Status {
@@ -87,7 +88,7 @@ class ByteStream : NonCopyable {
   virtual size_t write(ByteView data) = 0;
   virtual void finish() = 0;  // half-closes
   // Call after finish(). Returns true if the OS takes over the close, so the stream may be destroyed now.
-  virtual bool detach() { return false; }
+  virtual bool hand_close_to_os() { return false; }
   virtual void configure(const EndpointOptions& /*options*/) {}
 
   Endpoint local;

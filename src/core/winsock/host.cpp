@@ -65,7 +65,7 @@ bool WinsockHost::advance_closing(Closing& closing) {
   if (connection.flush()) closing.deadline = now_ + kCloseTimeout;
   const ByteStream::Status status = connection.stream().status();
   if (status.error != 0 || !connection.stream().unread().empty()) return true;
-  if (connection.finished() && (status.peer_finished || connection.stream().detach())) return true;
+  if (connection.finished() && (status.peer_finished || connection.stream().hand_close_to_os())) return true;
   if (now_ >= closing.deadline && !connection.finished()) drops_.add(Drop::kCloseAbandoned);
   return now_ >= closing.deadline;
 }

@@ -63,7 +63,7 @@ class NativeLink final : public Link {
 
   [[nodiscard]] Time last_received() const override { return last_received_; }
 
-  [[nodiscard]] bool has_room() const override {
+  [[nodiscard]] bool has_space() const override {
     return state_ == State::kOpen && !blocked_ && output_.size() < write_size_;
   }
 

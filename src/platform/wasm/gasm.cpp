@@ -66,7 +66,7 @@ class GasmLink final : public link::Link {
   [[nodiscard]] State state() const override { return state_; }
   [[nodiscard]] const std::optional<link::Failure>& failure() const override { return failure_; }
   [[nodiscard]] Time last_received() const override { return last_received_; }
-  [[nodiscard]] bool has_room() const override {
+  [[nodiscard]] bool has_space() const override {
     return state_ == State::kOpen && refused_.empty() && buffered_ < kMaxBuffered;
   }
   [[nodiscard]] Time next_deadline() const override { return kNever; }

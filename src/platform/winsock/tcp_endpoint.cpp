@@ -22,9 +22,9 @@ class TcpStream final : public winsock::ByteStream {
   }
 
   ~TcpStream() override {
-    // Close gracefully only if we have sent our FIN, and either the peer has too or detach() has left the
-    // rest to the kernel. Otherwise a zero linger time makes close() send RST.
-    if (!finished_ || !(detached_ || status_.peer_finished))
+    // Close gracefully only if we have sent our FIN, and either the peer has too or hand_close_to_os() has
+    // left the rest to the kernel. Otherwise a zero linger time makes close() send RST.
+    if (!finished_ || !(os_closes_ || status_.peer_finished))
       os::set_option(socket_.get(), SOL_SOCKET, SO_LINGER, linger{1, 0});
   }
 
@@ -60,7 +60,7 @@ class TcpStream final : public winsock::ByteStream {
     shutdown(socket_.get(), SHUT_WR);
   }
 
-  bool detach() override { return detached_ = true; }
+  bool hand_close_to_os() override { return os_closes_ = true; }
 
   void configure(const winsock::EndpointOptions& options) override {
     os::set_option(socket_.get(), IPPROTO_TCP, TCP_NODELAY, options.no_delay);
@@ -91,7 +91,7 @@ class TcpStream final : public winsock::ByteStream {
   ByteQueue unread_;
   bool read_ended_ = false;  // recv() has returned EOF or an error
   bool finished_ = false;    // we have half-closed
-  bool detached_ = false;
+  bool os_closes_ = false;
 };
 
 class TcpEndpoint final : public PosixEndpoint {

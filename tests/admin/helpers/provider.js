@@ -26,7 +26,8 @@ export function makeToken({ alg, kid, privateKey }, claims) {
   const padding = alg.startsWith('PS') &&
     { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: bits / 8 };
   const key = { key: privateKey, dsaEncoding: 'ieee-p1363', ...padding };
-  return `${text}.${sign(alg === 'EdDSA' ? null : `sha${bits}`, Buffer.from(text), key).toString('base64url')}`;
+  const signature = sign(alg === 'EdDSA' ? null : `sha${bits}`, Buffer.from(text), key);
+  return `${text}.${signature.toString('base64url')}`;
 }
 
 // The provider returns 503 until use() sets its keys. Call use() again to rotate the keys.

@@ -135,8 +135,7 @@ void BrokerClient::serve_control_mailbox(const MailboxHandles& control, bool is_
     SetEvent(control.reply_event.get());
   }
   if (is_child && !is_hooked_)
-    launcher::print_notice("the game started " + program +
-                           ", which ended before relan's DLL had taken hold.");
+    launcher::print_notice("the game started " + program + ", which ended before relan's DLL had loaded.");
   {
     const librelan::LibraryLock locked;
     exited = true;

@@ -79,7 +79,7 @@ struct RemoteBot {
 
   // Drops the message if the server is not reading.
   void send(const GameMessage& message) const {
-    if (link->has_room()) link->send(framed(message));
+    if (link->has_space()) link->send(framed(message));
   }
 
   void run(bool is_frame, Time now) {
