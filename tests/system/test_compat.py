@@ -151,7 +151,9 @@ def test_the_old_database_opens_with_its_games_bans_and_audit_log(machine, versi
     options = ["--admin-token", TOKEN, "--data", machine.new_folder("data")]
     with version("old"):
         old = machine.serve(*options)
-    request(old, "/admin/api/sessions", {"name": "Flags", "maps": ["T-Flags"], "cvars": {"sv_scoreLimit": "30"}})
+    request(
+        old, "/admin/api/sessions", {"name": "Flags", "maps": ["T-Flags"], "cvars": {"sv_scoreLimit": "30"}}
+    )
     request(old, "/admin/api/bans", {"name": "A network", "ip": "192.0.2.0/24"})
     before, metrics = stored(old), metric_names(old)
     assert "192.0.2.0/24" in str(before) and "sv_scoreLimit" in str(before) and metrics
@@ -198,7 +200,9 @@ def test_the_old_relan_ini_opens(machine, release, wine, room):
     for file in [*(wine.unpacked / "drop-in").iterdir(), wine.folder / "32" / "game.exe"]:
         shutil.copy(file, folder)
     text = (release / "source/src/windows/drop_in/relan.ini").read_text()
-    (folder / "relan.ini").write_text(text.replace("url =", f"url = {room.url}").replace("name =", "name = Zoe"))
+    (folder / "relan.ini").write_text(
+        text.replace("url =", f"url = {room.url}").replace("name =", "name = Zoe")
+    )
     subprocess.run(["chown", "-R", str(sandbox.UID), folder], check=True)
     game = wine.start(folder / "game.exe", "where", environment={"WINEDLLOVERRIDES": "wsock32=n,b"})
     game.says("Zoe is 10.0.0.1", SLOW)
