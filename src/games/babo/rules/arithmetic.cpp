@@ -68,7 +68,7 @@ float cosine(float radians) { return shifted_sine(std::abs(radians), 1); }
 float arc_tangent(float value) { return std::copysign(positive_arc_tangent(std::abs(value)), value); }
 
 Vec rotate(Vec point, float degrees, Vec axis) {
-  const float radians = degrees * 0.017453F;
+  const float radians = degrees * 0.017453F;  // pi / 180, rounded as in the original game
   const float c = cosine(radians);
   const float s = sine(radians);
   const float k = 1 - c;

@@ -70,7 +70,7 @@ struct MsvcRandom {
   float real(float first, float second);
   Vec vector(Vec first, Vec second);
 
-  uint32_t state = 0;
+  uint32_t state = 0;  // the seed, as given to srand()
 };
 
 }  // namespace relan::babo

@@ -23,8 +23,8 @@ class BotClient {
 
   MsvcRandom random_;
   int32_t frame_ = 0;
-  int32_t next_request_ = 0;
-  std::optional<Vec> waypoint_;
+  int32_t next_request_ = 0;     // the earliest frame for the next spawn request
+  std::optional<Vec> waypoint_;  // the next point to walk to
 };
 
 }  // namespace relan::babo

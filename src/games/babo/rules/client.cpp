@@ -69,7 +69,7 @@ void GameClient::handle_chunk(FieldReader fields) {
 }
 
 void GameClient::handle_play(Id id, FieldReader fields) {
-  const int who = fields.byte(0);
+  const int who = fields.byte(0);  // a slot, or for some messages a flag, mode or Round value
   switch (id) {
     case Id::kPlayerLeft: players.erase(who); break;
     case Id::kPlayerState: return handle_state(fields);

@@ -36,18 +36,18 @@ class GameClient {
   void send(const GameMessage& message) const { send_(message); }
   [[nodiscard]] bool is_in_game() const { return stage_ == Stage::kInGame; }
 
-  int slot = kNobody;
+  int slot = kNobody;  // this client's player number, assigned by the server
   ConnectionId connection = 0;
   std::optional<Map> map;
   Mode mode = Mode::kDeathmatch;
   Round round = Round::kPlaying;
   std::map<int, PlayerView> players;  // by slot, including this client
-  std::array<int, 2> scores{};
+  std::array<int, 2> scores{};        // by team
   std::array<Flag, 2> flags;
 
-  // After each match the client requests the server's state, and compares it with the derived scores.
+  // After each match the client requests the server's state, and compares the scores with its own.
   size_t matches_checked = 0;
-  size_t disagreements = 0;
+  size_t disagreements = 0;  // team or player scores that differed from the server's
 
  private:
   enum class Stage : uint8_t { kHandshake, kDownloading, kAwaitingState, kInGame };
@@ -66,9 +66,9 @@ class GameClient {
   Send send_;
   Stage stage_ = Stage::kHandshake;
   std::string map_name_;
-  Bytes file_;
-  bool is_checking_ = false;
-  bool is_check_requested_ = false;
+  Bytes file_;                       // the part of the map downloaded so far
+  bool is_checking_ = false;         // the server's state is arriving, and is being compared
+  bool is_check_requested_ = false;  // a match has ended, and the state has not arrived yet
 };
 
 }  // namespace relan::babo

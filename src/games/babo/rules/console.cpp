@@ -7,7 +7,7 @@ namespace {
 
 using Text = std::string_view;
 
-// These three functions print an error if they find no match.
+// take_player(), take_map() and for_each_named() print an error if they find no match.
 Player* take_player(World& world, Text& rest) {
   Player* player = world.at(take_number<int>(rest).value_or(kNobody));
   if (player == nullptr) print(world, "no player has that id. 'playerlist' shows them");

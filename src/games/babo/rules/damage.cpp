@@ -1,4 +1,5 @@
-// Damage, deaths and scoring. Score changes are not sent, so clients derive them by the same rules.
+// Damage, deaths and scoring. Score changes are not sent, so clients derive them from the hits.
+// The numbers here are the original game's.
 #include <cfloat>
 
 #include "games/babo/rules/rules.h"

@@ -10,17 +10,17 @@ namespace relan::babo {
 enum class Drop : uint8_t {
   kUnknownMessage,
   kShortMessage,
-  kOthersSlot,  // the message names another player as its sender
-  kBeforePassword,
+  kOthersSlot,      // the message names another player as its sender
+  kBeforePassword,  // sent before the game's password
   kBadWeapon,
   kTooManyProjectiles,
-  kInputOverflow,
-  kTooManyWaiting,
+  kInputOverflow,   // a client has too many unread messages
+  kTooManyWaiting,  // too many connections await admission
   kOutputOverflow,
   kTimeLost,    // frames were skipped after a stall
   kRowRefused,  // another server's entry for the game list was rejected
   kNetlogOverflow,
-  kFlooding,
+  kFlooding,  // the player's send budget is used up
   kCount,
 };
 

@@ -7,8 +7,9 @@
 namespace relan::babo {
 namespace {
 
-constexpr size_t kChunk = 250;
-// As in the original game, a download continues after its player leaves. At this count, such downloads end.
+constexpr size_t kChunk = 250;  // bytes of map file per message
+// As in the original game, a download continues after its player leaves. At this many downloads in all,
+// those of players who have left are cancelled.
 constexpr size_t kMaxTransfers = size_t{2} * kSlots;
 
 void admit(World& world, const BaboNet::Event& event) {

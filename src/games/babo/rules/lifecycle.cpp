@@ -138,7 +138,7 @@ void die(World& world, Player& player) {
   player.status = Status::kDead;
   player.bot.reset();
   drop_flag(world, player, /*silently=*/false);
-  player.now.position = {-999, -999, 0};
+  player.now.position = {-999, -999, 0};  // far outside the map
 }
 
 // As in the original game, the ping samples are kept although their sum is reset.

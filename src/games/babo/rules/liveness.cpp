@@ -17,6 +17,7 @@ void step_ping(World& world, Player& player) {
     return world.send(player, GameMessage(Id::kPing).byte(0, player.slot));
   }
   if (ping.is_awaited) ping.last = std::max(ping.last, ping.age);
+  // While a pong is overdue, hold the player at the last reported position and postpone its updates.
   if (ping.is_awaited && ping.age > kPingInterval) {
     player.now = {player.to.position, player.to.velocity, player.to.aim, player.now.frame};
     player.frames_since_batch = 0;
@@ -28,6 +29,7 @@ void step_ping(World& world, Player& player) {
 void check_player(World& world, Player& player) {
   const Variables& vars = world.vars;
   Ping& ping = player.ping;
+  // ping.last is in frames of 33 ms.
   const bool is_high = ping.grace <= 0.0001F && vars.max_ping != 0 && ping.last * 33 > vars.max_ping;
   ping.too_high = is_high ? ping.too_high + kDt : 0;
   if (ping.too_high > 5) {

@@ -47,7 +47,7 @@ class LoopbackGame final : public GameTransport {
   Bytes sent;  // for each packet: recipient (4 bytes), ID (2), size (1) and payload
 
  private:
-  static constexpr Id kAdmission{0};
+  static constexpr Id kAdmission{0};  // not a game message: marks where a bot starts to get broadcasts
 
   ConnectionId last_admitted_ = 0;
 };

@@ -30,10 +30,10 @@ struct Map {
   [[nodiscard]] int area() const;
 
   std::string name;
-  Bytes file;  // for clients to download
-  int width = 0;
+  Bytes file;     // for clients to download
+  int width = 0;  // in cells, the unit of all positions and distances
   int height = 0;
-  Bytes cells;
+  Bytes cells;              // row by row; bit 7 is set for floor, and bits 0 to 6 are a wall's height
   std::array<Vec, 2> pods;  // home positions of the blue and red flags
   std::vector<Vec> spawns;
   std::array<std::vector<Vec>, 2> team_spawns;  // listed by the console, but unused by every mode

@@ -11,10 +11,10 @@
 namespace relan::babo {
 
 // Message IDs on a master connection. 1001 and 1002 have other meanings on a game connection.
-inline constexpr Id kListRow{997};
+inline constexpr Id kListRow{997};  // one ServerRow
 inline constexpr Id kListRequest{999};
-inline constexpr Id kWithdrawal{1001};
-inline constexpr Id kListCount{1002};
+inline constexpr Id kWithdrawal{1001};  // a game server removes its row
+inline constexpr Id kListCount{1002};   // how many rows follow, or -1 for a wrong version
 
 inline constexpr uint16_t kMasterPort = 10207;
 inline constexpr std::string_view kListVersion = "2.11";
@@ -32,8 +32,8 @@ struct ServerRow {
   std::string address;  // empty means the same address as the master
   uint16_t port = 0;
   int players = 0;
-  int slots = 0;
-  int mode = 0;
+  int slots = 0;  // the player limit
+  int mode = 0;   // a Mode value
 };
 
 // Stores the rows that other servers register, and answers list requests.

@@ -4,7 +4,7 @@
 namespace relan::babo {
 namespace {
 
-constexpr float kCountdown = 10;  // seconds
+constexpr float kCountdown = 10;  // seconds from the end of a match to the next map
 
 void load(World& world, std::shared_ptr<const Map> map) {
   world.map = std::move(map);
@@ -26,7 +26,7 @@ void reset_mode(World& world) {
 }
 
 // Picks the least recently played map that suits the player count. If the rotation has a new entry, the
-// current map is reloaded first, as in the original game. That reseeds the generator and resets the flags.
+// current map is reloaded first, as in the original game. Reloading reseeds world.random and resets flags.
 std::shared_ptr<const Map> pick_next(World& world) {
   auto& entries = world.rotation.entries;
   if (entries.empty()) return nullptr;

@@ -19,10 +19,10 @@ enum class Id : uint16_t {
   kPong = 1,
   kSpawnRequest = 2,
   kShoot = 3,
-  kVersionAccepted = 4,
+  kVersionAccepted = 4,  // carries the game's password, and requests the whole state
   kPickupRequest = 5,
   kAdminLogin = 6,
-  kBallot = 7,
+  kBallot = 7,  // a yes or no in the current vote
   kMapListRequest = 8,
   kMapRequest = 209,
   kChecksumReply = 405,
@@ -35,8 +35,8 @@ enum class Id : uint16_t {
   kPosition = 204,
   kRename = 205,
   kProjectile = 206,
-  kSecondary = 207,
-  kVote = 208,
+  kSecondary = 207,  // a player uses the secondary weapon
+  kVote = 208,       // starts a vote
   kSkin = 212,
   // From the server
   kNewPlayer = 101,
@@ -44,15 +44,15 @@ enum class Id : uint16_t {
   kPlayerLeft = 104,
   kPlayerState = 105,
   kPing = 106,
-  kPlayersPing = 107,
+  kPlayersPing = 107,  // one player's RTT, in frames
   kSpawn = 108,
   kVariable = 109,
-  kShot = 110,
+  kShot = 110,  // the path of one bullet
   kDeleteProjectile = 111,
   kExplosion = 113,
   kHit = 114,
   kServerVersion = 116,
-  kClocks = 117,
+  kClocks = 117,  // the frame number, and the match and round time left
   kFlagChange = 118,
   kFlagDropped = 119,
   kFlags = 120,
@@ -68,13 +68,14 @@ enum class Id : uint16_t {
   kMapChunk = 210,
   kMapName = 211,
   kChecksumChallenge = 404,
-  kBotPlaced = 1001,
+  kBotPlaced = 1001,  // a nuke or mini bot is deployed
   kBotPosition = 1002,
 };
 
 // Returns the payload size. Zero for kConsole, whose size varies, and for an unknown ID.
 constexpr size_t size_of(Id id) {
   constexpr std::array<std::pair<uint16_t, uint16_t>, 49> kSizes{
+      // {ID, size} pairs
       {{204, 32}, {107, 4},  {117, 12},  {1, 1},    {2, 19},   {3, 16},    {4, 17},    {5, 1},    {6, 66},
        {7, 2},    {8, 2},    {209, 20},  {405, 8},  {115, 6},  {201, 122}, {202, 131}, {203, 2},  {205, 33},
        {206, 20}, {207, 1},  {208, 81},  {212, 17}, {101, 8},  {102, 32},  {104, 1},   {105, 96}, {106, 1},
@@ -93,7 +94,7 @@ constexpr uint8_t channel_of(Id id) {
 }
 
 // Builds a little-endian message by field offset. Unset bytes are zero, and integers are truncated to fit.
-// word() is 16 bits, dword() 32, and real() a float. words() and bytes() store a vector times `scale`.
+// word() is 16 bits, dword() 32, and real() a float. words() and bytes() store a Vec times `scale`.
 class GameMessage {
  public:
   static constexpr size_t kMaxSize = 252;
@@ -189,7 +190,7 @@ class FieldReader {
   ByteView payload_;
 };
 
-// A frame of baboNet, the original game's network library. Each frame is one WebSocket message.
+// A packet of baboNet, the original game's network library. Each packet is one WebSocket message.
 struct NetFrame {
   static constexpr size_t kHeaderSize = 4;
   static constexpr size_t kMaxPayload = 64 * kKiB;
@@ -209,7 +210,7 @@ struct NetFrame {
   ByteView payload;
 };
 
-// Returns the message with its frame header, as a client sends it.
+// Returns the message with its NetFrame header, as a client sends it.
 inline Bytes framed(const GameMessage& message) {
   Bytes bytes;
   LittleWriter(bytes).bytes(NetFrame{message.id()}.header()).bytes(message.view());

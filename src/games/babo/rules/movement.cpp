@@ -4,7 +4,8 @@
 namespace relan::babo {
 namespace {
 
-// Returns false after three consecutive checks that found the player too fast.
+// Every 90 frames, checks whether the client's frame counter runs ahead or its speed is too high. Returns
+// false after three such checks in a row.
 bool check_speed(Player& player, const Motion& report) {
   SpeedCheck& check = player.speed;
   if (check.first_frame == 0) check.first_frame = report.frame;
@@ -72,6 +73,7 @@ void interpolate(const World& world, Player& player) {
   const Motion& to = player.to;
   Motion& now = player.now;
   const int frames = to.frame - from.frame;
+  // Past the latest report, extrapolate until step 15 (half a second), then return to the reported position.
   if (++player.step > frames) {
     now.position = player.step < 15 ? now.position + now.velocity * kDt : to.position;
   } else if (world.vars.cubic_motion) {

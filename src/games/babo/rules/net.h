@@ -20,7 +20,7 @@ class GameTransport : NonCopyable {
  public:
   virtual ~GameTransport() = default;
 
-  virtual void admit(ConnectionId connection) = 0;
+  virtual void admit(ConnectionId connection) = 0;  // the connection now receives broadcasts
   // `to` is an admitted connection, or kEveryone for all admitted connections.
   virtual void send(ConnectionId to, const NetFrame& packet) = 0;
   virtual void close(ConnectionId connection) = 0;
@@ -61,7 +61,7 @@ class BaboNet {
   void close(ConnectionId connection);
   void close_all();
 
-  uint32_t sent_count = 0;  // wraps around
+  uint32_t sent_count = 0;  // calls to send(); wraps around
 
  private:
   struct ConnectionState {
@@ -78,7 +78,7 @@ class BaboNet {
   ConnectionId last_opened_ = 0;
   ConnectionId last_admitted_ = 0;
   ConnectionId draining_ = 0;  // the connection that receive() is reading
-  float clock_ = 0;            // grows with each poll(); at 0.5, a waiting connection is admitted
+  float clock_ = 0;            // grows by 1/30 with each poll(); at 0.5, a waiting connection is admitted
 };
 
 }  // namespace relan::babo

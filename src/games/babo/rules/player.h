@@ -7,11 +7,11 @@
 
 namespace relan::babo {
 
-inline constexpr int kSlots = 32;
-inline constexpr int kNobody = -1;
+inline constexpr int kSlots = 32;   // a slot is a player's number in the game
+inline constexpr int kNobody = -1;  // in place of a slot
 inline constexpr float kPlayerRadius = 0.25F;
 
-enum Team : int8_t { kSpectator = -1, kBlue, kRed, kAnyTeam };
+enum Team : int8_t { kSpectator = -1, kBlue, kRed, kAnyTeam };  // kAnyTeam: the server chooses
 enum class Status : uint8_t { kAlive, kDead, kLoading };
 
 enum WeaponId : int8_t {
@@ -36,8 +36,8 @@ constexpr bool is_primary(int id) { return id >= kSmg && id <= kFlameThrower; }
 constexpr bool is_secondary(int id) { return id >= kKnives && id <= kMiniBot; }
 
 struct WeaponKind {
-  float interval = 0;  // seconds between shots
-  float damage = 0;
+  float interval = 0;    // seconds between shots
+  float damage = 0;      // a full life is 1
   float min_spread = 0;  // degrees
   float max_spread = 0;
 };
@@ -62,17 +62,17 @@ constexpr const WeaponKind& kind_of(WeaponId id) { return kWeapons[static_cast<s
 
 struct Weapon {
   WeaponId id = kSmg;
-  float spread = kind_of(id).min_spread;
-  Vec muzzle;       // where the last shot started
-  int burst = 0;    // shotgun or sniper messages accepted in the current interval
-  int bullets = 1;  // per sniper shot
+  float spread = kind_of(id).min_spread;  // degrees; grows with each shot, then decays
+  Vec muzzle;                             // where the last shot started
+  int burst = 0;                          // shotgun or sniper messages accepted in the current interval
+  int bullets = 1;                        // per sniper shot
 };
 
 struct Secondary {
   WeaponId id = kKnives;
-  float interval = 0;
-  float cooldown = 0;
-  int fuse = 0;  // frames
+  float interval = 0;  // seconds; the value to which using the nuke sets `cooldown`
+  float cooldown = 0;  // seconds; the fuse runs only while this is positive
+  int fuse = 0;        // frames since the nuke was last used
 };
 
 // A deployed nuke or mini bot. For computer-controlled clients, see BotClient.
@@ -80,8 +80,8 @@ struct Bot {
   bool is_nuke = false;
   Vec position;
   Vec aim;
-  float reload = 0;
-  float life = 5;
+  float reload = 0;  // seconds until the next shot
+  float life = 5;    // seconds until a mini bot expires
 };
 
 struct Motion {
@@ -97,28 +97,28 @@ struct Ping {
   bool is_awaited = false;
   int last = -1;  // the latest RTT
   int average = 0;
-  int sum = 0;
-  std::array<int, 60> ring{};
-  size_t updates = 0;
-  float grace = 5;     // seconds until sv_maxPing applies
-  float too_high = 0;  // seconds spent above sv_maxPing
+  int sum = 0;                 // of `ring`
+  std::array<int, 60> ring{};  // recent values of `last`, one for every second frame
+  size_t updates = 0;          // calls to sample_ping()
+  float grace = 5;             // seconds until sv_maxPing applies
+  float too_high = 0;          // seconds spent above sv_maxPing
 };
 
 struct SpeedCheck {
-  int64_t first_frame = 0;
-  int elapsed = 0;
-  int strikes = 0;
+  int64_t first_frame = 0;  // the client's frame number at the start of this check
+  int elapsed = 0;          // server frames since the last check
+  int strikes = 0;          // consecutive checks that found the player too fast
 };
 
 struct Stats {
   int kills = 0;
   int deaths = 0;
   int score = 0;
-  int returns = 0;
-  int flag_attempts = 0;
+  int returns = 0;        // of the team's own dropped flag
+  int flag_attempts = 0;  // pickups of the enemy's flag
   float damage_dealt = 0;
-  float play_time = 0;
-  float idle_time = 0;
+  float play_time = 0;  // seconds alive
+  float idle_time = 0;  // seconds on a team since the last spawn or position report
 };
 
 struct Player {
@@ -137,7 +137,7 @@ struct Player {
   std::string name = "Unnamed Babo";
   std::string mac;  // as reported by the client
   std::string skin = "skin10";
-  std::array<uint8_t, 9> decals{};
+  std::array<uint8_t, 9> decals{};  // the skin's three RGB colours
   bool knows_password = false;
   int frames_without_password = 0;
   int send_budget = kMaxSendBudget;
@@ -146,21 +146,21 @@ struct Player {
   std::optional<float> kick_countdown;  // seconds until a kick for raising the camera too high
   float time_on_server = 0;
   Ping ping;
-  int frames_since_batch = 0;
+  int frames_since_batch = 0;  // since send_batches() last sent this player an update
 
   Team team = kSpectator;
   Status status = Status::kLoading;
   Stats stats;
   int spawn_slot = kNobody;  // in Champion mode, the player's group of five spawn points
-  float life = 0;
-  float dead_time = 0;
-  float shield = 0;
-  float immunity = 0;
+  float life = 0;            // health; 1 at spawn
+  float dead_time = 0;       // seconds
+  float shield = 0;          // seconds left of the shield, which halves damage
+  float immunity = 0;        // seconds left of spawn protection
 
   Motion now;   // now.frame counts server updates; from.frame and to.frame are the client's
   Motion from;  // `now` is interpolated from `from` to `to`, the client's latest report
   Motion to;
-  int step = 0;  // frames since that report
+  int step = 0;  // frames since `to` arrived
   int32_t camera_height = 0;
   SpeedCheck speed;
 
@@ -170,12 +170,12 @@ struct Player {
   std::optional<Bot> bot;
   int grenades = 0;
   int molotovs = 0;
-  float since_shot = 9999;
-  float fire_held = 0;  // seconds of continuous fire
+  float since_shot = 9999;  // seconds
+  float fire_held = 0;      // seconds of continuous fire
   bool has_live_rocket = false;
   bool detonates = false;   // the player has asked to detonate the rocket in flight
   std::array<Vec, 2> beam;  // start and end of the last photon shot
-  int beam_frames = 0;
+  int beam_frames = 0;      // frames left in which `beam` does damage
 };
 
 }  // namespace relan::babo

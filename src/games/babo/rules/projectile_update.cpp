@@ -1,4 +1,5 @@
 // Per-frame update of projectiles and dropped items: motion, collisions and expiry.
+// The numbers here are the original game's. Distances are in map cells, and times in seconds.
 #include <utility>
 
 #include "games/babo/rules/rules.h"
@@ -76,7 +77,7 @@ void move(World& world, Projectile& projectile) {
   }
 }
 
-// These three functions return whether the projectile is finished.
+// The three try_* functions return whether the projectile is finished.
 bool try_rocket_hit(World& world, const Projectile& rocket, Vec before, float radius) {
   Player* shooter = rocket.is_orphan ? nullptr : world.at(rocket.owner);
   const Player* victim = find_near(world, rocket.position, 0.25F);

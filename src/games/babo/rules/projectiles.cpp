@@ -13,7 +13,7 @@ GameMessage describe(Kind kind, int owner, int weapon, Vec position, Vec velocit
 
 // Starts from the message's rounded values, as clients do. Returns null if the projectile limit is reached.
 const Projectile* add(World& world, const GameMessage& message) {
-  constexpr std::array<float, Kind::kFlame + 1> kLifetimes{0, 0, 10, 2, 20, 30, 25, 10, 10};
+  constexpr std::array<float, Kind::kFlame + 1> kLifetimes{0, 0, 10, 2, 20, 30, 25, 10, 10};  // seconds
   if (world.projectiles.size() >= World::kMaxProjectiles) {
     world.drops.add(Drop::kTooManyProjectiles);
     return nullptr;

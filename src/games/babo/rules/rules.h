@@ -32,10 +32,10 @@ void send_variable(World& world, ConnectionId to, const Variable& variable);
 void remove_player(World& world, Player& player, std::string_view why);
 
 // liveness.cpp
-void run_timers(World& world);  // refills send budgets; applies password, checksum and camera timeouts
-void check_liveness(World& world);
+void run_timers(World& world);      // refills send budgets; applies password, checksum and camera timeouts
+void check_liveness(World& world);  // sends pings; acts on silent, lagging and idle players
 void handle_pong(World& world, Player& player, FieldReader fields);
-void sample_ping(Ping& ping);
+void sample_ping(Ping& ping);  // updates the moving average; call once per frame
 
 // chat.cpp
 void handle_chat(World& world, Player& player, FieldReader fields);
@@ -83,12 +83,12 @@ void tick_beam(World& world, Player& player);  // applies the lingering damage o
 // A hitscan shot from any gun, as passed to trace_bullet().
 struct Bullet {
   WeaponId weapon = kSmg;
-  int nozzle = 0;
+  int nozzle = 0;  // which barrel fired; only relayed to clients
   Vec start;
   Vec end;
-  Vec normal;
+  Vec normal;  // of the surface that was hit
 };
-Vec scatter(World& world, Vec reach, float spread, Vec axis);  // deflects `reach` at random
+Vec scatter(World& world, Vec reach, float spread, Vec axis);  // turns `reach`, a shot's path, at random
 void trace_bullet(World& world, Player& shooter, Bullet bullet);
 
 // damage.cpp. `amount` defaults to the weapon's damage.
@@ -96,7 +96,7 @@ void apply_damage(World& world, Player& victim, Player& attacker, WeaponId weapo
                   std::optional<float> amount = {});
 void area_damage(World& world, Vec centre, float radius, int attacker, WeaponId weapon);
 void send_explosion(World& world, Vec centre, Vec normal, float radius, int attacker);
-void nuke_player(World& world, Player& player);
+void nuke_player(World& world, Player& player);  // sets off a nuke at the player's position
 // Returns the living player in the lowest slot whose body is within `radius` of `point`, or null.
 Player* find_near(World& world, Vec point, float radius, int except = kNobody);
 
@@ -110,14 +110,14 @@ void handle_projectile(World& world, Player& player, FieldReader fields);
 void handle_pickup_request(World& world, Player& player, FieldReader fields);
 // Creates a projectile on the server's initiative. `weapon` matters only for kDroppedWeapon.
 void launch(World& world, Projectile::Kind kind, int owner, int weapon, Vec position, Vec velocity);
-GameMessage snapshot_of(const Projectile& projectile);
+GameMessage snapshot_of(const Projectile& projectile);  // the kProjectile message for a newcomer
 // projectile_update.cpp
 void update_projectiles(World& world);
 
 // flags.cpp
 void update_flags(World& world);
-void drop_flag(World& world, const Player& player, bool silently);
-void set_flag(World& world, size_t flag, int state, int slot);
+void drop_flag(World& world, const Player& player, bool silently);  // `silently`: no broadcast
+void set_flag(World& world, size_t flag, int state, int slot);      // `slot` caused the change
 void capture(World& world, Team team, Player& player);
 
 // match.cpp

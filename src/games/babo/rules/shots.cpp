@@ -1,4 +1,4 @@
-// Hitscan weapons: bullets, the photon beam and the flame thrower.
+// Hitscan weapons: bullets, the photon beam and the flame thrower. The numbers are the original game's.
 #include "games/babo/rules/rules.h"
 
 namespace relan::babo {

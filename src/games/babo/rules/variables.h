@@ -1,4 +1,5 @@
-// The console variables (sv_* and others): their values, names and ranges.
+// The console variables (sv_* and others): their values, names and ranges. The names are the original game's:
+// a "babo" is a player, "shotty" the shotgun and "zooka" the bazooka. Some values matter only to clients.
 #pragma once
 
 #include <limits>
@@ -18,15 +19,15 @@ struct Variables {
   bool reflected_damage = false;
   float time_to_spawn = 5;
   bool top_view = true;
-  int min_send_interval = 2;
+  int min_send_interval = 2;  // frames between position updates
   bool force_respawn = false;
   bool babo_stats = false;
   float round_time_limit = 180;
   float game_time_limit = 1800;
   int score_limit = 50;
   int win_limit = 7;
-  int game_type = 1;
-  int server_type = 0;
+  int game_type = 1;      // a Mode value (world.h)
+  int server_type = 0;    // see is_pro()
   int spawn_type = 0;     // 1: early in a CTF match, players spawn at their flag
   int sub_game_type = 0;  // 1: one hit kills; 2: random weapons
   float bomb_time = 60;
@@ -56,14 +57,14 @@ struct Variables {
   bool game_public = true;
   std::string matchcode;
   int matchmode = 0;
-  int max_ping = 1000;
+  int max_ping = 1000;  // ms; 0 means no limit
   float shotty_drop_radius = 0.4F;
   float shotty_range = 6.75F;
   bool enable_molotov = true;
   float ft_max_range = 8;  // ft: flame thrower
   float ft_min_range = 1;
   float photon_damage_coefficient = 0.5F;
-  bool zooka_remote_det = true;
+  bool zooka_remote_det = true;  // under Pro rules, firing again detonates the rocket
   float smg_damage = 0.1F;
   float ft_damage = 0.12F;
   float dmg_damage = 0.14F;  // dual machine gun
@@ -71,20 +72,20 @@ struct Variables {
   float shotty_damage = 0.21F;
   float sniper_damage = 0.2F;
   float zooka_damage = 0.85F;
-  int photon_type = 1;
+  int photon_type = 1;  // selects the formula for damage by distance
   float zooka_radius = 2;
   float nuke_radius = 6;
   float nuke_timer = 3;
   float nuke_reload = 12;
-  float min_tiles_per_babo = 55;
+  float min_tiles_per_babo = 55;  // floor cells per player, for choosing the next map
   float max_tiles_per_babo = 80;
   float photon_dist_mult = 0.25F;
   float photon_vertical_shift = 0.325F;
   float photon_horizontal_shift = 5;
   std::string join_message = "Welcome to the server!";
   bool send_join_message = true;
-  float ft_expiration_timer = 1.5F;
-  bool exploding_ft = false;
+  float ft_expiration_timer = 1.5F;  // seconds of fire until the range is used up
+  bool exploding_ft = false;         // firing past ft_expiration_timer nukes the shooter
   bool enable_vote = true;
   float max_upload_rate = 8;  // KiB a second, for map downloads
   float spawn_immunity_time = 2;
@@ -94,7 +95,7 @@ struct Variables {
   bool validate_weapons = true;
   bool show_kills = false;
   bool report = false;
-  bool cubic_motion = true;
+  bool cubic_motion = true;  // interpolate positions along a Bezier curve
   std::string admin_user;
   std::string admin_pass;
 };
@@ -108,12 +109,12 @@ struct Variable {
 
   std::string_view name;
   std::variant<bool Variables::*, int Variables::*, float Variables::*, std::string Variables::*> member;
-  double least = 0;
+  double least = 0;  // the range of a numeric variable, inclusive
   double most = std::numeric_limits<float>::max();
 };
 
 std::span<const Variable> all_variables();
-// The variables that a joining client receives, in order.
+// The variables that a joining client receives, in order: sv_friendlyFire to sv_enableVote.
 inline std::span<const Variable> dumped_variables() { return all_variables().first(72); }
 // Case-insensitive. Returns null if there is no such variable.
 const Variable* find_variable(std::string_view name);

@@ -49,7 +49,7 @@ struct Ray {
 };
 
 constexpr float kBotRadius = 0.15F;
-constexpr float kGap = 0.05F;
+constexpr float kGap = 0.05F;  // cells left between a bot and a wall
 
 // Returns the coordinate at which a bot clears `edge`, on the side given by `sign`.
 float clear_of(int edge, float sign) { return static_cast<float>(edge) + sign * kBotRadius + sign * kGap; }

@@ -31,21 +31,21 @@ struct Projectile {
 
   Kind kind = kRocket;
   int owner = kNobody;  // a slot, or the WeaponId for kDroppedWeapon
-  uint32_t serial = 0;
-  size_t index = 0;  // position in World::projectiles at the last update
+  uint32_t serial = 0;  // identifies the projectile in messages
+  size_t index = 0;     // position in World::projectiles at the last update
   Vec position;
   Vec velocity;
-  float lifetime = 0;
-  float age = 0;
+  float lifetime = 0;  // seconds left
+  float age = 0;       // seconds
   bool is_finished = false;
-  bool has_lingered = false;
-  bool is_orphan = false;  // a rocket whose shooter has left
+  bool has_lingered = false;  // is finished, and will be deleted at the next update
+  bool is_orphan = false;     // a rocket whose shooter has left
 
   // For kFlame only.
   bool is_pinned = false;  // stuck to a wall, the floor or a player
   int carrier = kNobody;   // the slot of the player to whom the flame is stuck
   float hold = 0;          // seconds until the flame leaves its carrier, or may stick to a player again
-  int updates = 0;
+  int updates = 0;         // frames so far; every 20th does damage
 };
 
 struct Flag {
@@ -59,7 +59,7 @@ struct Flag {
 struct Rotation {
   struct Entry {
     std::shared_ptr<const Map> map;
-    int age = 1'000'000'000;      // counts map choices since this map was played
+    int age = 1'000'000'000;      // times a map was picked since this one was played
     bool was_considered = false;  // pick_next() in match.cpp has seen this entry
   };
 
@@ -69,19 +69,19 @@ struct Rotation {
 };
 
 struct Vote {
-  std::string text;
-  std::string caller;
+  std::string text;    // the console command to run if the vote passes
+  std::string caller;  // a player's name
   std::vector<ConnectionId> undecided;
   int voters = 0;
   int yes = 0;
   int no = 0;
-  float remaining = 30;
+  float remaining = 30;  // seconds
 };
 
 struct Transfer {
   ConnectionId to = 0;
   std::shared_ptr<const Map> map;  // null if there is no such map
-  size_t sent = 0;
+  size_t sent = 0;                 // bytes of the map file
 };
 
 struct AddressBan {
@@ -144,9 +144,9 @@ struct World {
   float game_time = 0;             // seconds left
   float round_time = 0;            // seconds left in the round; only Champion mode has rounds
   std::array<int, 2> scores{};     // by team
-  std::array<int, 2> wins{};
+  std::array<int, 2> wins{};       // flag captures, by team
   std::array<Flag, 2> flags;
-  float balance_timer = 0;
+  float balance_timer = 0;  // seconds until the teams are balanced; 0 if not pending
   Rotation rotation;
 
   std::array<std::optional<Player>, kSlots> slots;
@@ -161,7 +161,7 @@ struct World {
   std::optional<Vote> vote;
   std::vector<std::string> vote_words;  // the commands and variables that players may vote on
   std::vector<AddressBan> bans;
-  bool is_in_script = false;
+  bool is_in_script = false;  // the console's "execute" is running a script
 };
 
 }  // namespace relan::babo

@@ -1,4 +1,4 @@
-// Opens Blur's two UDP sockets, and runs a ProtocolTask on them.
+// Opens Blur's two UDP sockets (discovery and peer traffic), and runs a ProtocolTask on them.
 #pragma once
 
 #include <relan/winsock.h>

@@ -10,7 +10,7 @@ namespace relan::blur {
 
 inline constexpr uint16_t kDiscoveryPort = 50001;
 inline constexpr uint16_t kPeerPort = 3074;
-inline constexpr uint16_t kSparePeerPort = 3075;
+inline constexpr uint16_t kSparePeerPort = 3075;  // used if kPeerPort is taken
 
 // Marks an unused address slot. Demonware, Blur's network library, treats 0.0.0.0 as a real address.
 inline constexpr Endpoint kUnset{ipv4(0, 255, 0, 255)};
@@ -41,7 +41,7 @@ inline Bytes little_endian(uint32_t number) {
   return bytes;
 }
 
-using PeerId = uint32_t;
+using PeerId = uint32_t;  // a hash of the peer's address: see CommonAddress::id()
 
 // Demonware's bdCommonAddr: up to three adapter addresses, and the address outside the NAT.
 struct CommonAddress {
@@ -88,7 +88,7 @@ inline std::string to_string(const CommonAddress& address) {
 struct SessionKey {
   using Id = Block<8>;
 
-  Id id{};
+  Id id{};  // logs and error messages call this the "security ID"
   Block<16> secret{};
 };
 

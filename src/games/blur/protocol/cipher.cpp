@@ -48,7 +48,7 @@ Bytes DataCipher::seal(Tag tag, ByteView packet, std::optional<Variants> chosen)
   Bytes body;
   LittleWriter(body).bytes(reader.bytes(data.size));
   require(reader.ok() && packet.size() <= kMaxPacket);
-  body.resize(data.padded_size(), 1);
+  body.resize(data.padded_size(), 1);  // pads with bytes of value 1
   variants.triple_des ? triple_des(/*encrypts=*/true, key(variants), iv_for(sent_), body)
                       : mask(body, session_);
   LittleWriter(body).bytes(reader.rest());
@@ -58,6 +58,7 @@ Bytes DataCipher::seal(Tag tag, ByteView packet, std::optional<Variants> chosen)
 }
 
 std::optional<Variants> DataCipher::match_mac(const DataPacket& data) const {
+  // Tries the last accepted variants first. Bit 0 of `change` flips K, and bit 1 flips M.
   for (int change = 0; change < (detects_ ? 4 : 1); ++change) {
     Variants candidate = received_;
     candidate.key_without_secret = candidate.key_without_secret != ((change & 1) != 0);

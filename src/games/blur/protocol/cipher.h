@@ -36,10 +36,12 @@ class DataCipher {
   static constexpr size_t kMaxPacket = 1263;
   static constexpr uint32_t kReplayWindow = 32;
 
-  // `only` fixes the variants. Otherwise all are accepted, and sending follows the first valid packet.
+  // `shared` is the handshake's ECDH secret. `only` fixes the variants. Without `only`, all variants are
+  // accepted, and sending uses those of the first valid packet received.
   DataCipher(const Coordinate& shared, const SessionKey& session, std::optional<Variants> only);
 
-  // `packet` starts with the 16-bit size of the part to encrypt, as a Fragment does.
+  // Returns the datagram to send. `packet` starts with the 16-bit size of the part to encrypt, as a Fragment
+  // does. `tag` is the receiver's. `chosen` overrides the variants for this packet.
   Bytes seal(Tag tag, ByteView packet, std::optional<Variants> chosen = {});
   // Returns the plaintext, or the reason for rejection. A rejected packet changes no state.
   std::variant<Bytes, Drop> open(Tag own_tag, const DataPacket& data);
@@ -54,14 +56,14 @@ class DataCipher {
   [[nodiscard]] std::optional<Variants> match_mac(const DataPacket& data) const;
   [[nodiscard]] Bytes decrypt(const DataPacket& data, Variants variants, uint32_t sequence) const;
 
-  std::array<Block<24>, 2> keys_;
+  std::array<Block<24>, 2> keys_;  // for K1 and K2
   SessionKey::Id session_;
-  bool detects_;
+  bool detects_;  // no variants were fixed
   Variants sending_;
   Variants received_;
-  uint32_t sent_ = 0;
-  uint32_t highest_ = 0;
-  uint32_t seen_ = 1;  // replay bitmap: bit n is sequence number highest_ - n. Numbers start at 1
+  uint32_t sent_ = 0;     // the last sequence number sent
+  uint32_t highest_ = 0;  // the highest sequence number accepted
+  uint32_t seen_ = 1;     // replay bitmap: bit n is sequence number highest_ - n. Numbers start at 1
 };
 
 }  // namespace relan::blur

@@ -3,7 +3,7 @@
 namespace relan::blur {
 namespace {
 
-constexpr uint32_t kTitle = 44;  // Blur drops a packet with any other value in this field
+constexpr uint32_t kTitle = 44;  // identifies Blur, which drops a packet with any other title number
 constexpr uint32_t kRequestType = 1;
 constexpr uint32_t kReplyType = 2;
 constexpr size_t kRequestSize = 24;

@@ -18,13 +18,13 @@ using Nonce = Block<8>;
 struct LanRequest {
   uint32_t network_version = kNetworkVersion;
   Nonce nonce{};
-  uint32_t slots_needed = 1;
+  uint32_t slots_needed = 1;  // free player slots; with 0, full games reply too
 };
 
 // Fields at_XX have no known meaning, and are named by hex offset. Blur leaves uninitialised memory in some.
 // They are kept so that parsing and encoding a reply reproduces its bytes.
 struct LanReply {
-  static constexpr uint8_t kCustomRace = 2;
+  static constexpr uint8_t kCustomRace = 2;  // a bit of `flags`
 
   // `text` must be ASCII. Also sets record_id, which is a hash of the name.
   void set_name(std::string_view text);
@@ -51,7 +51,7 @@ struct LanReply {
   uint8_t at_93 = 0;
   uint32_t event = 0;
   uint16_t playlist_version = kPlaylistVersion;
-  uint8_t flags = 0;
+  uint8_t flags = 0;  // see kCustomRace
   Block<5> at_9b{};
 };
 
@@ -65,7 +65,7 @@ std::variant<LanRequest, LanReply, ReplyFault> parse_discovery(ByteView datagram
 Bytes encode(const LanRequest& request);
 Bytes encode(const LanReply& reply);
 
-// A host replies only if it has enough free slots, so a full game is invisible. The client checks versions.
+// A host replies only if it has enough free slots, so a full game is invisible. The host ignores versions.
 inline bool should_answer(const LanReply& hosted, const LanRequest& request) {
   return int64_t{hosted.max_players} - hosted.players >= request.slots_needed;
 }

@@ -10,7 +10,7 @@ namespace relan::blur {
 
 // Returns whether `datagram` parses as a complete Blur datagram.
 bool is_recognised(ByteView datagram);
-// Matches Blur's three ports plus 0, 100, ... 2000: the offsets of several instances on one machine.
+// Matches 50001, 3074 and 3075, each plus 0, 100, ... 2000: the offsets of several instances on one machine.
 bool is_blur_port(uint16_t port);
 
 // Remembers the session IDs in earlier datagrams, because Data packets are XORed with the session ID.
@@ -30,7 +30,7 @@ class Dissector {
   std::string describe(const CookieAck& ack);
   std::string describe(const DtlsError& error);
   [[nodiscard]] std::string describe(const DataPacket& data) const;
-  std::string remember(const SessionKey::Id& session);
+  std::string remember(const SessionKey::Id& session);  // stores the ID, and returns its description
 
   std::deque<SessionKey::Id> sessions_;  // most recent first
 };

@@ -39,7 +39,7 @@ void JoinDoctor::try_next_game(Time now) {
   if (problem) fail("version", name + ": " + *problem + ". Install the same patch on both machines.");
   if (!problem) pass("version", name + " has the usual network and playlist versions");
   attempt_.emplace(Attempt{game, game.reply.address.id(), DtlsRouter(context_, game.reply.key)});
-  // Blur on this machine would bind the usual port, so its identity can differ from the doctor's.
+  // Blur on this machine would bind kPeerPort, so Blur's PeerId can differ from the doctor's.
   CommonAddress blur_address = context_.address;
   blur_address.local[0].port = kPeerPort;
   const bool is_local = std::ranges::count(blur_address.local, game.from.address, &Endpoint::address) > 0;

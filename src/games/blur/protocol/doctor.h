@@ -15,13 +15,13 @@ class JoinDoctor final : public ProtocolTask {
   static constexpr Duration kSearchInterval = std::chrono::milliseconds(450);
   // Extra time after browsing ends, to detect replies that are too late to be listed.
   static constexpr Duration kLateReplyWait = std::chrono::seconds(1);
-  // How long to wait for probe answers from a host's other addresses.
+  // How long to wait for each of a host's addresses to answer a probe (a reachability check).
   static constexpr Duration kProbeTime = std::chrono::seconds(1);
   // Time between roster queries (kWhoHosts). Each set of cipher variants (cipher.h) is tried twice.
   static constexpr Duration kQueryInterval = std::chrono::milliseconds(250);
 
   struct Finding {
-    std::string_view stage;
+    std::string_view stage;  // such as "discovery" or "handshake"
     bool is_fault = false;
     std::string text;  // for a fault, the cause and the remedy
   };
@@ -38,6 +38,7 @@ class JoinDoctor final : public ProtocolTask {
   [[nodiscard]] bool found_fault() const { return found_fault_; }
 
  private:
+  // kQuerying asks the host for its roster (player list), and kMeshing connects to each player in the roster.
   enum class Step : uint8_t { kSearching, kConnecting, kQuerying, kMeshing, kDone };
   using Kind = DtlsRouter::Event::Kind;
 
@@ -46,14 +47,14 @@ class JoinDoctor final : public ProtocolTask {
     LanBrowser::Listing game;
     PeerId host = 0;
     DtlsRouter router;
-    std::set<Endpoint> answered;
-    std::optional<Kind> outcome;  // of the handshake
-    uint8_t queries = 0;
-    std::optional<Variants> host_variants;
+    std::set<Endpoint> answered;            // the host's addresses that answered a probe
+    std::optional<Kind> outcome;            // of the handshake
+    uint8_t queries = 0;                    // kWhoHosts messages sent
+    std::optional<Variants> host_variants;  // of the host's last Data packet
     // A roster that arrived in non-default cipher variants. The default variants are then retried.
     std::optional<RaceRoster> variant_roster;
-    std::map<PeerId, Racer> pending_players;
-    bool is_mesh_complete = true;  // every other player has been reachable so far
+    std::map<PeerId, Racer> pending_players;  // players whose handshake has no outcome yet
+    bool is_mesh_complete = true;             // every other player has been reachable so far
   };
 
   // doctor_discovery.cpp
@@ -82,9 +83,9 @@ class JoinDoctor final : public ProtocolTask {
   Time deadline_;
   Time next_search_;
   bool found_fault_ = false;
-  std::vector<LanBrowser> searches_;  // indexed by SearchKind
-  std::map<ReplyFault, Endpoint> faults_;
-  std::deque<LanBrowser::Listing> games_;
+  std::vector<LanBrowser> searches_;       // indexed by SearchKind (doctor_discovery.cpp)
+  std::map<ReplyFault, Endpoint> faults_;  // the first sender of each kind of bad reply
+  std::deque<LanBrowser::Listing> games_;  // found, but not yet examined
   std::optional<Attempt> attempt_;
 };
 

@@ -4,6 +4,7 @@
 namespace relan::blur {
 namespace {
 
+// Blur's own broadcast; a broadcast that full games answer too; and a unicast to the given host.
 enum SearchKind : uint8_t { kLikeBlur, kAlsoFull, kDirect };
 
 std::string_view remedy(ReplyFault why) {

@@ -10,16 +10,16 @@ namespace relan::blur {
 enum class Drop : uint8_t {
   kMalformed,
   kOthersProbe,  // addressed to another peer ID
-  kBadProbe,
+  kBadProbe,     // an answer to an address probe has a wrong MAC
   kBadCookie,
   kUnknownSession,
-  kBadKey,
+  kBadKey,         // the public key is not on the curve
   kOwnIdentity,    // the sender has this machine's peer ID
   kIdentityTaken,  // another connection already has that peer ID or endpoint
   kTooManyPeers,
   kUnexpected,  // not valid in the connection's state, such as a duplicate
   kBadMac,
-  kWrongTag,
+  kWrongTag,  // the verification tag is not this connection's
   kReplay,
   kBadFragment,
   kBadMessage,

@@ -16,9 +16,9 @@ struct Fragment {
   static std::optional<Fragment> parse(ByteView packet) {
     LittleReader reader(packet);
     const size_t size = reader.u16();
-    const uint8_t kind = reader.u8();
+    const uint8_t kind = reader.u8();  // bit 0: always set; bit 1: reliable; bits 2 to 7: channel
     const uint8_t message_type = reader.u8();
-    const uint16_t size_and_flags = reader.u16();
+    const uint16_t size_and_flags = reader.u16();  // bit 0: unsequenced; bit 1: first; then the size
     const size_t total_size = reader.u16();
     const Fragment fragment{
         (kind & 2) != 0,           static_cast<uint8_t>(kind >> 2), message_type, (size_and_flags & 1) != 0,
@@ -43,10 +43,10 @@ struct Fragment {
 
   bool reliable = false;
   uint8_t channel = 0;
-  uint8_t type = 0;
+  uint8_t type = 0;          // of the message: a MessageId (messages.h)
   bool unsequenced = false;  // `sequence` is unused
-  bool first = true;
-  size_t message_size = 0;  // of the whole message, across all its fragments
+  bool first = true;         // this fragment starts its message
+  size_t message_size = 0;   // of the whole message, across all its fragments
   uint16_t sequence = 0;
   ByteView payload;
 };

@@ -129,7 +129,7 @@ void HeadlessPeer::handle_established(PeerId id, Time now) {
     std::erase_if(roster_.players, [&](const Racer& player) { return player.id == id; });
     contacts_.erase(id);
     send_to_all(MessageId::kRoster, roster_.encode(), now);
-    // With no other player left to accept the migration, complete it so that this player can rejoin.
+    // With no other player left to accept the migration, complete it so the restarted player can join.
     is_taking_over_ = is_taking_over_ && roster_.players.size() > 1;
   }
   Contact& contact = contacts_.try_emplace(id, Contact{.last_received = now}).first->second;

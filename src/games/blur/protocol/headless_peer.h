@@ -10,14 +10,17 @@ namespace relan::blur {
 // Every player connects to every other. A newcomer is "meshed" once it has received a message from every
 // earlier player. Players send only to peers in their roster, so any two meshed players know each other. Only
 // a meshed player can become the session host. If two players claim that role, the lower slot wins.
+// The roster is the host's list of players. A migration is the choice of a new host after the host is lost.
 class HeadlessPeer final : public ProtocolTask {
  public:
   static constexpr Duration kHeartbeatInterval = std::chrono::seconds(3);
-  static constexpr Duration kHostTimeout = std::chrono::seconds(4);    // until the host drops a silent player
-  static constexpr Duration kClientTimeout = std::chrono::seconds(6);  // the same, for other players
+  static constexpr Duration kHostTimeout = std::chrono::seconds(4);  // until the host drops a silent player
+  static constexpr Duration kClientTimeout =
+      std::chrono::seconds(6);  // until a non-host drops a silent player
   // How long to stay after the race, for the last acknowledgements.
   static constexpr Duration kLinger = std::chrono::seconds(1);
 
+  // kNotMeshed: a player was unreachable. kDropped: by the host. kAlone: the host and all others have gone.
   enum class End : uint8_t { kFinished, kNotJoined, kNotMeshed, kDropped, kAlone };
 
   // The first constructor hosts a race, and the second joins `game`. `name` must pass is_valid_name().
@@ -73,7 +76,7 @@ class HeadlessPeer final : public ProtocolTask {
   void elect_host(Time now);
 
   // The lobby and the race: headless_peer_race.cpp
-  void advance(Time now);
+  void advance(Time now);  // updates this peer's progress and, on the host, the phase
   void advance_phase(Time now);
   void set_progress(Progress progress, Time now);
   void send_periodic(Time now);
@@ -87,13 +90,13 @@ class HeadlessPeer final : public ProtocolTask {
   RaceRoster roster_;  // empty until the host accepts the join
   std::optional<PeerId> host_;
   bool is_taking_over_ = false;  // this peer has claimed to be host, and no player has accepted yet
-  uint32_t arrivals_ = 0;
-  DroppedList dropped_;  // dropped locally, but still in the host's roster
+  uint32_t arrivals_ = 0;        // the highest Racer::arrival so far
+  DroppedList dropped_;          // dropped locally, but still in the host's roster
   Progress progress_ = Progress::kConnecting;
   Time step_deadline_ = kNever;  // end of loading, of the race or of lingering
-  Time next_tick_;
+  Time next_tick_;               // when the next periodic packet is due
   Time next_heartbeat_;
-  uint32_t ticks_ = 0;
+  uint32_t ticks_ = 0;  // periodic packets sent as host in the lobby
   std::optional<End> end_;
 };
 

@@ -43,7 +43,8 @@ bool HeadlessPeer::handle_roster(PeerId from, ByteView body, bool is_migration, 
   if (!next || next->find(from) == nullptr) return false;
   const Racer* claimant = roster_.find(from);
   const Racer* current_host = host_ ? roster_.find(*host_) : nullptr;
-  // A claimant that has dropped the host cannot replace that host while this peer still receives from it.
+  // The claimant is the sender, who claims to be the new host. If the claimant's roster omits the current
+  // host, the claim is ignored while this peer still receives from the current host.
   const bool is_contested =
       current_host != nullptr && (next->find(*host_) != nullptr || is_host() ||
                                   now >= contacts_.at(*host_).last_received + kHostTimeout);
@@ -114,7 +115,7 @@ bool HeadlessPeer::handle_progress(PeerId from, ByteView body, Time now) {
   return true;
 }
 
-// Every pair of players must be connected. When two lose contact, the host drops the one that joined later.
+// Every pair of players must be connected. If two lose contact, the host drops the one that joined later.
 void HeadlessPeer::handle_dropped(PeerId from, const DroppedList& dropped, Time now) {
   for (const uint32_t arrival : dropped.arrivals) {
     const auto lost = std::ranges::find(roster_.players, arrival, &Racer::arrival);

@@ -34,7 +34,8 @@ inline constexpr size_t kCarSize = 44;                   // 72 bytes
 inline constexpr size_t kRaceHeartbeatSize = 52;         // 80 bytes
 
 enum class JoinRefusal : uint8_t { kVersion, kFull, kStarted };
-enum class Phase : uint8_t { kLobby, kLoading, kRacing, kOver };
+enum class Phase : uint8_t { kLobby, kLoading, kRacing, kOver };  // of the whole race
+// How far one player has got. kConnecting lasts until it has heard from every earlier player.
 enum class Progress : uint8_t { kConnecting, kInLobby, kLoading, kLoaded, kRacing, kFinished };
 
 inline bool is_valid_name(std::string_view name) {
@@ -74,7 +75,7 @@ struct RaceState {
 };
 
 struct Racer {
-  uint8_t slot = 0;
+  uint8_t slot = 0;        // the lowest number that was free when the player joined
   uint32_t arrival = 0;    // join counter, which increases with each join
   bool is_meshed = false;  // has received a message from every earlier player
   CommonAddress address;
@@ -123,7 +124,7 @@ struct RaceRoster {
   std::vector<Racer> players;
 };
 
-// Arrival numbers of the players that the sender has dropped: four bytes each, then zero padding.
+// Racer::arrival of the players that the sender has dropped: four bytes each, then zero padding.
 struct DroppedList {
   static DroppedList parse(ByteView body) {
     DroppedList dropped;

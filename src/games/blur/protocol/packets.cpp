@@ -73,7 +73,7 @@ std::optional<PeerPacket> read_cookie_echo(Tag tag, LittleReader& reader) {
   LittleReader cookie(reader.bytes(kInitAckSize));
   if (cookie.u8() != kInitAck || cookie.u8() != kVersion) return std::nullopt;
   const Tag cookie_tag = cookie.u16();
-  cookie.u16();
+  cookie.u16();  // skips the header's counter
   CookieEcho echo{tag, read_init_ack(cookie_tag, cookie), CommonAddress::read(reader), read_block<8>(reader)};
   const auto key = read_key(reader);
   if (!key) return std::nullopt;

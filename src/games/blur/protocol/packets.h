@@ -13,6 +13,7 @@ inline constexpr size_t kMaxDatagram = 1288;
 // Verification tag, as in SCTP. Each end chooses a tag, and packets sent to that end must carry it.
 using Tag = uint16_t;
 
+// Tests whether a peer is reachable at one of its advertised addresses. The peer echoes it as the answer.
 struct Probe {
   [[nodiscard]] Bytes signed_part() const;
 
@@ -24,6 +25,7 @@ struct Probe {
   Endpoint destination;
 };
 
+// The handshake is Init, InitAck, CookieEcho, CookieAck. A field named `tag` holds the receiver's tag.
 struct Init {
   Tag initiator = 0;
   SessionKey::Id session{};
@@ -34,8 +36,8 @@ struct InitAck {
   [[nodiscard]] Bytes signed_part() const;
 
   Tag tag = 0;
-  uint32_t timestamp = 0;
-  Block<4> signature{};
+  uint32_t timestamp = 0;  // seconds, on the responder's clock
+  Block<4> signature{};    // a truncated HMAC of signed_part()
   Tag responder = 0;
   Tag responder_again = 0;  // the wire format repeats the tag
   Tag initiator = 0;
@@ -59,7 +61,7 @@ struct CookieAck {
 };
 
 struct DtlsError {
-  static constexpr uint8_t kBadSession = 0;
+  static constexpr uint8_t kBadSession = 0;  // the session ID is unknown
 
   Tag tag = 0;
   uint8_t code = kBadSession;

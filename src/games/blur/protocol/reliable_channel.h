@@ -54,9 +54,9 @@ class ReliableChannel {
   size_t in_flight_ = 0;
   Time resend_at_;
 
-  uint16_t expected_ = 0;
+  uint16_t expected_ = 0;  // sequence number of the next fragment to deliver
   std::map<uint16_t, Bytes> out_of_order_;
-  std::optional<RaceMessage> partial_;
+  std::optional<RaceMessage> partial_;  // the message being reassembled
 };
 
 }  // namespace relan::blur

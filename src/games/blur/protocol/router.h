@@ -1,5 +1,6 @@
 // The transport of Demonware, Blur's network library, for one session on one UDP socket: address probes, the
 // handshake (packets.h) and encrypted Data. As in SCTP, a connection to one peer is an "association".
+// A probe is an echo request sent to each address that a peer advertises, to find one that works.
 #pragma once
 
 #include <deque>
@@ -16,9 +17,9 @@ class DtlsRouter {
   static constexpr Duration kProbeInterval = std::chrono::milliseconds(900);
   static constexpr uint8_t kProbeRounds = 4;
   static constexpr Duration kResendInterval = std::chrono::milliseconds(1010);
-  static constexpr uint8_t kMaxTransmissions = 6;
-  static constexpr uint32_t kCookieSeconds = 60;
-  // Blur's value is unknown. Its peers send at least once a second.
+  static constexpr uint8_t kMaxTransmissions = 6;  // of each handshake packet
+  static constexpr uint32_t kCookieSeconds = 60;   // how long a cookie stays valid
+  // Blur's timeout is unknown. Blur's peers send at least once a second.
   static constexpr Duration kReceiveTimeout = std::chrono::seconds(10);
   // A handshake from another address cannot replace an association that received Data this recently.
   static constexpr Duration kActiveWindow = std::chrono::seconds(2);
@@ -34,13 +35,13 @@ class DtlsRouter {
 
   struct Event {
     enum class Kind : uint8_t {
-      kProbeRepeated,
+      kProbeRepeated,  // no probe was answered in time, so they were sent again
       kProbeAnswered,  // `endpoint` is the probed address. Raised for every answer, even a late one
       kEstablished,    // raised again if the peer restarts
       kPacket,
       // The remaining kinds end the association.
       kOwnIdentity,  // the peer has this machine's PeerId
-      kUnreachable,
+      kUnreachable,  // no address answered a probe
       kInitUnanswered,
       kCookieUnanswered,
       kStaleSession,  // the peer does not know the session ID
@@ -73,7 +74,7 @@ class DtlsRouter {
   [[nodiscard]] Time next_deadline() const;
   std::optional<Event> poll_event();
 
-  // These two need an established association, as after a kEstablished or kPacket event.
+  // address_of() and variants_of() need an established association, as after a kEstablished event.
   [[nodiscard]] const CommonAddress& address_of(PeerId peer) const { return associations_.at(peer).address; }
   [[nodiscard]] Variants variants_of(PeerId peer) const {
     return associations_.at(peer).cipher->last_variants();
@@ -94,7 +95,7 @@ class DtlsRouter {
     std::optional<KeyPair> keys;
     Bytes last_packet;  // the last handshake packet sent, kept for retransmission
     uint8_t transmissions = 0;
-    Time deadline;
+    Time deadline;  // the next retransmission or, once established, the receive timeout
     std::optional<DataCipher> cipher;
   };
 

@@ -49,6 +49,7 @@ std::optional<Drop> DtlsRouter::check_echo(Endpoint from, const CookieEcho& echo
   if (id == own_id_) return Drop::kOwnIdentity;
   const Association* existing = find_by_endpoint(from);
   if (existing != nullptr) {
+    // Crossed: both ends started a handshake at once. Restart: the cookie's tie-tags name this association.
     const bool is_crossed =
         existing->state != State::kEstablished && echo.cookie.responder == existing->own_tag;
     const bool restarts = echo.cookie.ties == std::array{existing->own_tag, existing->peer_tag} &&

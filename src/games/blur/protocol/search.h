@@ -34,7 +34,7 @@ class LanSearch final : public ProtocolTask {
  private:
   const TaskContext& context_;
   LanBrowser browser_;
-  std::array<bool, static_cast<size_t>(ReplyFault::kListFull) + 1> logged_{};
+  std::array<bool, static_cast<size_t>(ReplyFault::kListFull) + 1> logged_{};  // by ReplyFault: log each once
   bool done_ = false;
 };
 

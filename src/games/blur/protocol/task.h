@@ -13,7 +13,7 @@ enum class SocketKind : uint8_t { kDiscovery, kPeer };
 enum class Severity : uint8_t { kVerbose, kInfo, kError };
 
 struct TaskContext {
-  CommonAddress address;
+  CommonAddress address;           // the addresses that this machine advertises
   bool has_discovery_port = true;  // false if another process holds UDP 50001, and an ephemeral port is used
   Entropy entropy;
   std::function<void(SocketKind socket, Endpoint to, ByteView datagram)> send;
