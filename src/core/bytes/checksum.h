@@ -5,7 +5,7 @@
 
 namespace relan {
 
-// RFC 1071. Only the last part may have an odd size.
+// The checksum of IP, UDP and TCP (RFC 1071). Only the last part may have an odd size.
 inline uint16_t internet_checksum(Parts parts) {
   uint64_t sum = 0;
   for (const ByteView part : parts) {

@@ -22,7 +22,7 @@ std::string normalise(std::string text) {
 
 }  // namespace
 
-// '#' and ';' start a comment after white space, so a URL may contain them. A leading ';' starts one too.
+// '#' and ';' start a comment only after white space, so a URL may contain them. A leading ';' always does.
 std::string_view ini_value(std::string_view text) {
   text = trim(text);
   if (text.starts_with('"') || text.starts_with('\'')) {

@@ -12,8 +12,8 @@ namespace relan {
 inline constexpr size_t kMaxIniSize = 64 * kKiB;
 
 struct IniLine {
-  size_t number = 0;  // from 1
-  std::string text;
+  size_t number = 0;                 // from 1
+  std::string text;                  // the whole line, trimmed
   std::string key;                   // in lower case
   std::optional<std::string> value;  // nullopt if the line has no '='
 };

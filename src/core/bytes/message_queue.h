@@ -9,7 +9,7 @@ namespace relan {
 // A FIFO of length-prefixed messages in one buffer. The queue is unbounded: its owner must enforce a limit.
 class MessageQueue {
  public:
-  static constexpr size_t kOverhead = sizeof(uint32_t);
+  static constexpr size_t kOverhead = sizeof(uint32_t);  // bytes of one length prefix
 
   // Appends one message, made of `head` followed by `rest`.
   void push(ByteView head, Parts rest = {}) {

@@ -28,7 +28,7 @@ bool list_contains(std::string_view list, std::string_view token);
 std::optional<uint64_t> parse_decimal(std::string_view text, uint64_t max);
 
 std::string to_hex(ByteView bytes);
-void append_utf8(std::string& text, uint32_t code);
+void append_utf8(std::string& text, uint32_t code);  // `code` is a Unicode code point
 bool is_utf8(ByteView bytes);
 
 // Escapes untrusted text for a terminal or a log line: bytes other than printable ASCII become \xNN, and text

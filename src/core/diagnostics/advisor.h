@@ -10,7 +10,7 @@
 namespace relan::diagnostics {
 
 // Derives Hints from the game's traffic and from RTTs. A healthy match must produce no hints. A waiting game
-// server also broadcasts and contacts a master server, so these are reported only after a timeout.
+// server also broadcasts and contacts a master server, so those signs count only after a timeout.
 class Advisor {
  public:
   // A search is unanswered this long after its last broadcast. Servers announce themselves more often.
@@ -18,8 +18,8 @@ class Advisor {
   // If the game keeps broadcasting, its search is unanswered this long after the first broadcast.
   static constexpr Duration kMaxSearchTime = std::chrono::seconds(90);
   static constexpr Duration kOutsideTimeout = std::chrono::seconds(3);  // from an external TCP connect
-  static constexpr size_t kMaxRefusals = 3;                             // kConnectionRefused hints
-  static constexpr size_t kMinProbes = 5;                               // needed before a path is judged
+  static constexpr size_t kMaxRefusals = 3;                             // limit on kConnectionRefused hints
+  static constexpr size_t kMinProbes = 5;                               // RTT samples needed for a hint
   static constexpr size_t kMinLost = 3;  // loss bursts needed for a kPeerLoss hint
   static constexpr size_t kMaxHints = 16;
   // Limits each set of ports, and the set of pending connections.
@@ -31,7 +31,7 @@ class Advisor {
   // Records that the game tried to reach an address outside the LAN, and was refused.
   void observe_external(Endpoint to, bool is_tcp, Time now);
   void check_relay(const RoundTrips& relay);
-  // `loss_bursts` counts the recent separate episodes of probe loss. A single episode causes no hint.
+  // `loss_bursts` counts the recent separate episodes of unanswered echo requests. One causes no hint.
   void check_peer(Ipv4 address, const RoundTrips& member, size_t loss_bursts, const RoundTrips& relay);
 
   void handle_timeout(Time now);
@@ -54,15 +54,15 @@ class Advisor {
 
   std::set<uint16_t> destination_ports_;  // destination ports of our broadcasts
   std::set<uint16_t> source_ports_;       // source ports of our broadcasts
-  uint32_t query_hash_ = 0;
+  uint32_t query_hash_ = 0;               // of the data of our last broadcast
   bool is_ipx_search_ = false;
   Time first_search_ = kNever;
   Time search_due_ = kNever;
   bool has_connected_ = false;
   size_t refusals_ = 0;
   std::set<std::pair<Endpoint, uint16_t>> connecting_;  // remote endpoint and local port
-  std::optional<Endpoint> outside_;
-  Time outside_due_ = kNever;
+  std::optional<Endpoint> outside_;  // the first destination outside the LAN that the game tried
+  Time outside_due_ = kNever;        // when to emit kInternetAttempt
 };
 
 }  // namespace relan::diagnostics

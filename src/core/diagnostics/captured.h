@@ -32,7 +32,7 @@ inline std::optional<CapturedUdp> find_udp(Framing framing, ByteView frame) {
 
   const uint8_t first = link.u8();  // IP version and header length
   link.skip(5);
-  const bool is_later_piece = (link.u16() & 0x1FFF) != 0;
+  const bool is_later_piece = (link.u16() & 0x1FFF) != 0;  // a non-zero IP fragment offset
   const bool is_udp = (link.u16() & 0xFF) == 17;
   link.skip(2);
   CapturedUdp udp{.from = {{link.u32()}}, .to = {{link.u32()}}};

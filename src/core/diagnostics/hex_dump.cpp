@@ -167,11 +167,11 @@ class DumpReader {
     is_open_ = false;
   }
 
-  size_t number_ = 0;
+  size_t number_ = 0;          // of the current line, from 1
   size_t size_ = 0;            // bytes in the open block, if the block has offsets
   size_t budget_ = 16 * kMiB;  // bytes that "*" lines may still expand to
-  bool is_open_ = false;
-  bool repeats_ = false;
+  bool is_open_ = false;       // the next line may continue blocks.back()
+  bool repeats_ = false;       // a "*" line, which repeats the line before it, awaits expansion
 };
 
 }  // namespace

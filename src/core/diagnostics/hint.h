@@ -25,8 +25,8 @@ struct Hint {
   std::set<uint16_t> ports;
   Duration rtt{};
   Duration jitter{};
-  size_t lost = 0;
-  size_t probes = 0;
+  size_t lost = 0;    // echo requests that went unanswered
+  size_t probes = 0;  // recent echo requests in all
 };
 
 }  // namespace relan::diagnostics

@@ -110,6 +110,7 @@ void Monitor::run(Time now) {
 void Monitor::record_loss(const Probe& lost) {
   Member& member = members_[lost.to];
   member.round_trips.add(std::nullopt);
+  // Losses within 2 s are one burst. The count of bursts restarts after 30 s without one.
   if (lost.sent < member.last_burst + 2 * kSecond) return;
   member.loss_bursts = lost.sent < member.last_burst + 30 * kSecond ? member.loss_bursts + 1 : 1;
   member.last_burst = lost.sent;

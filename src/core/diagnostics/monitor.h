@@ -33,8 +33,8 @@ class Monitor : NonCopyable {
   struct Member {
     Meter meter;
     RoundTrips round_trips;
-    Time active_until;
-    Time probed;
+    Time active_until;       // kIdleAfter past the game's last packet to or from this peer
+    Time probed;             // when the last probe was sent
     size_t loss_bursts = 0;  // recent separate episodes of probe loss
     Time last_burst;
   };

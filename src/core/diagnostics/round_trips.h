@@ -10,7 +10,7 @@
 
 namespace relan::diagnostics {
 
-// RTT, jitter and loss statistics over the most recent probes of one path.
+// RTT, jitter and loss statistics over the latest probes (pings or echo requests) to a relay or peer.
 class RoundTrips {
  public:
   static constexpr size_t kKept = 20;

@@ -9,8 +9,8 @@
 namespace relan::ipx {
 
 inline constexpr size_t kHeaderSize = 30;
-inline constexpr uint16_t kEchoSocket = 2;  // used for registrations and DOSBox's pings
-inline constexpr uint64_t kEveryNode = 0xFFFF'FFFF'FFFF;
+inline constexpr uint16_t kEchoSocket = 2;                // used for registrations and DOSBox's pings
+inline constexpr uint64_t kEveryNode = 0xFFFF'FFFF'FFFF;  // the broadcast node address
 
 struct Address {
   uint32_t network = 0;
@@ -21,6 +21,7 @@ struct Address {
 };
 
 struct IpxPacket {
+  // Whether this is a DOSBox client's request to the server for a node address.
   [[nodiscard]] bool is_registration() const { return to.socket == kEchoSocket && to.node == 0; }
 
   uint8_t type = 0;

@@ -18,8 +18,8 @@ class Directory {
     bool expects_hello = false;  // the member declared relan's LAN protocol on joining
     bool away = false;
     bool reported = false;  // a MemberChanged has been emitted
-    uint8_t hellos = 0;
-    Time since;
+    uint8_t hellos = 0;     // received from this member
+    Time since;             // when the entry was added
   };
 
   // A member that sends no hello within this time is reported without a name.
@@ -67,10 +67,10 @@ class Directory {
   [[nodiscard]] bool is_taken(std::string_view name, room::Index index) const;
 
   LanContext& context_;
-  std::string wanted_name_;
+  std::string wanted_name_;  // our name before any rename
   std::string name_;
   std::map<room::Index, Entry> entries_;
-  std::bitset<256> in_sessions_;  // members that run DirectPlay or Activenet instead of the LAN
+  std::bitset<256> in_sessions_;  // members that use the DirectPlay or Activenet protocol, not the LAN's
   Time next_deadline_ = kNever;
   uint8_t renames_ = 0;
 };

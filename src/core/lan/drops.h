@@ -10,15 +10,15 @@ namespace relan::lan {
 enum class Drop : uint8_t {
   kMalformedFrame,
   kUnknownKind,
-  kOtherProtocol,
-  kForAnotherMember,
-  kAbsentAddress,
+  kOtherProtocol,     // not a LAN frame
+  kForAnotherMember,  // normal on a relay without unicast
+  kAbsentAddress,     // no member has the destination address
   kTooLarge,
   kUnknownStream,
   kTooManyStreams,
-  kStreamOverrun,
-  kLinkBacklog,
-  kHelloFlood,
+  kStreamOverrun,  // the peer sent more than we can buffer
+  kLinkBacklog,    // too many bytes already wait to be sent to the relay
+  kHelloFlood,     // the peer announced its name too often
   kCount,
 };
 

@@ -23,7 +23,7 @@ struct Datagram {
 // An IPX node maps to two zero bytes plus an IPv4 address, and an IPX socket maps to a port.
 struct IpxDatagram {
   Datagram datagram;
-  uint8_t type = 0;
+  uint8_t type = 0;  // the IPX packet type
 };
 
 struct EchoReply {
@@ -56,9 +56,9 @@ struct MembershipChanged {
     kJoined,    // for the first time; sets `address`
     kLinkDown,  // the relay holds the membership while we reconnect
     kLinkUp,
-    kLost,      // all streams are reset, and we try to rejoin; sets `failure`
+    kLost,      // all streams are reset, and we try to get a new membership; sets `failure`
     kRejoined,  // sets `address` and `previous_address`
-    kFailed,    // the node has ended; sets `failure`
+    kFailed,    // the LanNode has ended; sets `failure`
     kRetrying,  // set by a front end, in place of kFailed, if it will try again
   };
 

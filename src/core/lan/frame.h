@@ -11,7 +11,7 @@ namespace relan::lan {
 
 // The comment on each kind describes the frame's data.
 enum class Kind : uint8_t {
-  // Defined by OpenNFSPU, a third-party game port. A "stock" peer understands only these kinds
+  // Defined by OpenNFSPU, a third-party game. A "stock" peer (not relan's) understands only these kinds
   kUdp = 0,          // the datagram
   kSyn = 1,          // nothing, or a 32-bit receive window if the peer supports extensions
   kSynAck = 2,       // a window if SYN had one
@@ -34,9 +34,10 @@ inline constexpr size_t kHeaderSize = 9;
 inline constexpr size_t kMaxFrameData = 65525;
 inline constexpr size_t kMaxDatagram = 65507;
 inline constexpr size_t kEchoIdSize = 4;
-inline constexpr size_t kMaxStockEcho = kEchoIdSize + 256;
+inline constexpr size_t kMaxStockEcho = kEchoIdSize + 256;  // the most echo data to send a stock peer
 
-// The payload of the launcher's RTT probes. Replies with this payload are hidden from the game.
+// The payload of the launcher's probes: echo requests that measure the RTT.
+// Replies with this payload are hidden from the game.
 inline constexpr std::string_view kProbeMark = "relan's own probe";
 
 inline bool is_probe(ByteView echo) {

@@ -13,8 +13,8 @@ class LanNode : NonCopyable {
   struct Options {
     link::Dialer dialer;
     link::Url url;
-    std::string name;  // must pass is_valid_name()
-    uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;
+    std::string name;                                                     // must pass is_valid_name()
+    uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;  // see ConnectionOptions
     bool rejoin = true;  // whether to join again after losing our place in the room
   };
 
@@ -35,7 +35,7 @@ class LanNode : NonCopyable {
   [[nodiscard]] bool has_ended() const {
     return transport_.state() == transport::PeerTransport::State::kEnded;
   }
-  // Why the link to the relay is down, we lost our place in the room, or the node ended.
+  // The reason for a link that is down, a lost place in the room, or the end of this LanNode.
   [[nodiscard]] std::optional<link::Failure> failure() const;
   // " name=count" for each drop counter that is not zero.
   [[nodiscard]] std::string drop_summary() const {
@@ -57,7 +57,7 @@ class LanNode : NonCopyable {
   bool transport_exhausted_ = false;  // the transport ran out of events in this series of polls
   bool ready_ = false;
   bool leaving_ = false;
-  bool lan_full_ = false;
+  bool lan_full_ = false;  // we got the room's last index, which has no LAN address
 };
 
 }  // namespace relan::lan

@@ -22,7 +22,7 @@ std::string make_valid_name(std::string_view text);
 // Returns the fallback for a name that is taken: "deck" at 10.0.0.3 becomes "deck-3".
 std::string numbered_name(std::string_view name, room::Index index);
 
-// Returns "nfs5-INDEX", as the third-party game port OpenNFSPU names members. Works for nameless members too.
+// Returns "nfs5-INDEX", as the third-party game OpenNFSPU names members. Works for nameless members too.
 std::string stock_name(room::Index index);
 
 // Accepts a host name with any number of labels.
@@ -31,7 +31,7 @@ bool is_host_name(std::string_view host);
 // Redirects a host name to a member, for a game whose lobby server no longer exists.
 struct Alias {
   std::string host;
-  std::string member;
+  std::string member;  // a member's name, or an address if parse_alias() allowed one
 };
 
 // Parses "HOST=NAME", or also "HOST=ADDRESS" if `or_address` is set. The error is a sentence fragment.

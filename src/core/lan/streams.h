@@ -81,14 +81,14 @@ class Streams {
     StreamId id = 0;
     Key key;
     State state = State::kConnecting;
-    bool metered = false;
+    bool metered = false;  // has flow control
     bool fin_sent = false;
     bool fin_received = false;
-    bool waits_for_link = false;
-    uint64_t last_write = 0;  // sequence number among the writes of all streams
-    uint64_t credit = 0;      // bytes that we may still send
-    size_t window = 0;        // granted + unread + consumed since the last grant
-    size_t granted = 0;       // bytes that the peer may still send
+    bool waits_for_link = false;  // is in waiting_for_link_
+    uint64_t last_write = 0;      // sequence number among the writes of all streams
+    uint64_t credit = 0;          // bytes that we may still send
+    size_t window = 0;            // granted + unread + consumed since the last grant
+    size_t granted = 0;           // bytes that the peer may still send
     ByteQueue received;
   };
 
@@ -116,14 +116,14 @@ class Streams {
 
   LanContext& context_;
   std::map<StreamId, Stream> streams_;
-  std::map<Key, Stream*> live_;       // the streams that frames can still reach
-  std::map<StreamId, Time> opening_;  // connect deadlines, which increase with the id
-  std::vector<StreamId> waiting_for_link_;
+  std::map<Key, Stream*> live_;             // the streams that frames can still reach
+  std::map<StreamId, Time> opening_;        // connect deadlines, which increase with the id
+  std::vector<StreamId> waiting_for_link_;  // the streams blocked by kMaxLinkBacklog
   std::array<uint16_t, 256> count_by_peer_{};
   StreamId last_id_ = 0;
   uint64_t writes_ = 0;
-  size_t pool_used_ = 0;
-  size_t unmetered_ = 0;
+  size_t pool_used_ = 0;  // bytes borrowed from kWindowPool
+  size_t unmetered_ = 0;  // unread bytes in all unmetered streams
 };
 
 }  // namespace relan::lan

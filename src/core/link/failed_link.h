@@ -4,7 +4,7 @@
 
 namespace relan::link {
 
-// A link that is closed from the start, for a dial attempt that failed synchronously.
+// A link that is closed from the start, for a connection attempt that failed synchronously.
 class FailedLink final : public Link {
  public:
   explicit FailedLink(Failure failure) : failure_(std::move(failure)) {}

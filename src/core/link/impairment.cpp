@@ -131,11 +131,11 @@ class ImpairedLink final : public Link {
   std::unique_ptr<Link> inner_;
   Duration connect_delay_;
   Time opens_at_ = kNever;
-  DelayQueue up_;
-  DelayQueue down_;
+  DelayQueue up_;    // to the relay
+  DelayQueue down_;  // from the relay
   Time now_;
   Time last_delivery_;
-  std::optional<Bytes> current_;
+  std::optional<Bytes> current_;  // backs the view that receive() returned
   std::optional<Time> ping_sent_at_;
   std::optional<Duration> round_trip_;
 };

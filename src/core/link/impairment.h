@@ -15,7 +15,7 @@ struct Impairment {
 
   Duration delay{};
   Duration jitter{};              // maximum extra delay. Messages stay in order, as on TCP
-  uint32_t loss_per_million = 0;  // only of datagrams, a class that needs relan's own relay
+  uint32_t loss_per_million = 0;  // of droppable messages (datagrams), which need relan's own relay
 };
 
 // Wraps `dialer` so that its links are impaired. Returns `dialer` itself if all settings are zero.

@@ -73,6 +73,7 @@ class Link : NonCopyable {
   [[nodiscard]] virtual Time next_deadline() const = 0;
 };
 
+// Starts a connection attempt (a "dial"), and returns its link without waiting.
 using Dialer = std::function<std::unique_ptr<Link>(const Url&)>;
 
 }  // namespace relan::link

@@ -11,7 +11,7 @@ namespace relan::link {
 // approved by the player. The rules are those of gasm, a third-party wasm game runtime.
 class Permission {
  public:
-  enum class Answer : uint8_t { kAllowed, kRefused, kUnasked, kAsking };
+  enum class Answer : uint8_t { kAllowed, kRefused, kUnasked, kAsking };  // kAsking: awaits the player
 
   // Once this many answers are stored, other hosts are refused.
   static constexpr size_t kMaxAnswers = 256;

@@ -7,8 +7,8 @@
 
 namespace relan::link {
 
-// Dials until a link opens. A single attempt would sit in TCP's SYN backoff (1, 2, 4 s) long after the path
-// had recovered, so a new attempt starts every kInterval, in parallel with the earlier attempts.
+// Dials (tries to connect) until a link opens. A single attempt would sit in TCP's SYN backoff (1, 2, 4 s)
+// long after the network had recovered, so a new attempt starts every kInterval, beside the earlier attempts.
 class Reconnector {
  public:
   static constexpr Duration kInterval = std::chrono::milliseconds(300);

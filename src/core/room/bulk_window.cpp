@@ -32,6 +32,7 @@ void BulkWindow::restart(Time now) {
 void BulkWindow::adjust(Duration base_rtt, Time now) {
   constexpr auto kTarget = static_cast<uint64_t>(kTargetDelay.count());
   const auto rtt = static_cast<uint64_t>(std::max(round_min_rtt_, Duration(1)).count());
+  // The window size at which the RTT would be base_rtt + kTargetDelay.
   const uint64_t fitting = size_ * static_cast<uint64_t>((base_rtt + kTargetDelay).count()) / rtt;
   if (round_min_rtt_ - base_rtt >= kTargetDelay / 2)
     known_good_ = static_cast<size_t>(std::min<uint64_t>(size_, fitting));

@@ -8,9 +8,9 @@ namespace relan::room {
 // Delay-based congestion window that limits unacknowledged bulk bytes (stream data and downloads) while
 // datagrams share the link.
 //
-// A datagram cannot overtake bytes already written to the socket, and TCP alone fills every buffer on the
-// path, including those of proxies. So bulk is limited to the amount that adds kTargetDelay to the RTT.
-// Without recent datagrams there is no limit.
+// A datagram (an urgent, droppable message) cannot overtake bytes already written to the socket, and TCP
+// alone fills every buffer on the path, including those of proxies. So bulk is limited to the amount that
+// adds kTargetDelay to the RTT. Without recent datagrams there is no limit.
 class BulkWindow {
  public:
   static constexpr Duration kTargetDelay = std::chrono::milliseconds(8);
@@ -42,7 +42,7 @@ class BulkWindow {
   void adjust(Duration base_rtt, Time now);
   void begin_round(Time now);
 
-  Time limited_until_;
+  Time limited_until_;  // the window applies until then: kDatagramTimeout after the last datagram
   size_t in_flight_ = 0;
   size_t size_ = kMinSize;
   size_t known_good_ = kMaxSize;  // the window grows quickly up to this size

@@ -9,24 +9,24 @@ namespace relan::room {
 
 enum class Drop : uint8_t {
   // Messages
-  kDatagramOverflow,
-  kDatagramStale,
+  kDatagramOverflow,  // a send queue had no space for this droppable message
+  kDatagramStale,     // waited longer than SendQueue::kMaxDatagramAge
   kUnknownMessage,
   kNoSuchMember,
-  kNotConnected,
-  kPingUnanswered,
-  kSenderSlowed,  // counts rate-limit pauses; nothing is lost
+  kNotConnected,    // the client tried to send while not in a room
+  kPingUnanswered,  // the relay sent no pong, because the client is not reading
+  kSenderSlowed,    // counts rate-limit pauses; nothing is lost
   // Members and join attempts
   kRoomFull,
-  kQueueOverflow,
-  kQueueTotal,
-  kSilent,
-  kHoldExpired,
-  kStaleResume,
-  kResumeTimeout,
+  kQueueOverflow,  // the member's own queue exceeded its limit
+  kQueueTotal,     // all queues together exceeded RelayLimits::max_queue_total
+  kSilent,         // no input for RelayLimits::dead_after
+  kHoldExpired,    // a disconnected member did not reconnect in time
+  kStaleResume,    // a RESUME arrived after a later one
+  kResumeTimeout,  // a reconnected link sent no RESUME in time
   kMessageTooLarge,
   kProtocolError,
-  kRemoved,
+  kRemoved,  // by the relay's operator
   kCount,
 };
 

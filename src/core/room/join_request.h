@@ -19,7 +19,7 @@ struct JoinRequest {
   friend bool operator==(const JoinRequest&, const JoinRequest&) = default;
 };
 
-// Never fails. Unknown or malformed parameters are ignored.
+// `target` is the URL's path and query. Never fails. Unknown or malformed parameters are ignored.
 JoinRequest parse_request(std::string_view target);
 
 // Returns `target` with the request's parameters appended to its query.

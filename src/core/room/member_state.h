@@ -15,11 +15,12 @@ namespace relan::room {
 struct ResumeState {
   RetransmitBuffer retransmit;
   Ticket ticket;
-  // After a rejoin, the old token. It stays valid because the WELCOME with the new token may be lost.
+  // If this membership replaced a lost one (a rejoin), the lost one's token. That token still identifies the
+  // member, because the WELCOME with the new token may never arrive.
   std::optional<Token> previous_token;
   uint32_t attempt = 0;  // of the last RESUME
   Time away_since;
-  Time dials_paid_until;  // rate limit on reconnects that bypass the server's connection limits
+  Time dials_paid_until;  // rate limiter (GCRA) of the reconnects that Relay::exempt_resume() allows
 };
 
 struct MemberState {
@@ -35,14 +36,14 @@ struct MemberState {
   std::unique_ptr<SendQueue> queue;       // created on demand: most messages go straight to the link
   std::unique_ptr<ResumeState> hold;      // null unless the client asked to be able to resume
   Room* room = nullptr;
-  Time paid_until;  // the rate limit pauses the member until this time
-  Time last_drained;
-  size_t slot = 0;  // for Registry
+  Time paid_until;    // byte rate limiter (GCRA): the member's link is not read until this time
+  Time last_drained;  // when a message last moved from `queue` to the link
+  size_t slot = 0;    // for Registry
 };
 
 struct Room {
   std::string name;
-  uint64_t epoch = 0;
+  uint64_t epoch = 0;                                 // random; tells clients whether the room was recreated
   std::vector<std::unique_ptr<MemberState>> members;  // sorted by index
   std::vector<RelayConnection*> standby_links;        // links awaiting RESUME, which keep an empty room alive
 };

@@ -6,14 +6,15 @@
 
 namespace relan::room::payload {
 
-// 0x01..0x0C  sumo, DirectPlay and Activenet, as their upstream projects use them
+// 0x01..0x0C  DirectPlay, Activenet and the game sumo, as third-party projects use them
 // 0x0A, 0xFF  LAN frames, which begin with their destination address
 // 0x0D..0x1F  relan's additions to DirectPlay and Activenet
 // 0x20..0x2F  lockstep
-// 0x30..0x32  the host-clocked input exchange
+// 0x30..0x32  the input exchange, which carries the controls of a racing game
 // 0xD0..0xDF  reserved for encrypted payloads
 // All other values are free.
-inline constexpr uint8_t kSession = 0x01;
+// Tags, with which a member declares its protocol on joining. Each is the protocol's lowest first byte.
+inline constexpr uint8_t kSession = 0x01;  // DirectPlay and Activenet
 inline constexpr uint8_t kLan = 0x0A;
 inline constexpr uint8_t kLockstep = 0x20;
 inline constexpr uint8_t kExchange = 0x30;

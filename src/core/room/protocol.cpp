@@ -6,8 +6,8 @@
 namespace relan::room {
 namespace {
 
-// WELCOME's extension fields are TLVs with a 16-bit length. kVersion comes first and contains kSignature, so
-// that another relay's additions are not mistaken for relan's.
+// WELCOME's extension fields are TLVs with a 16-bit length. Field::kVersion comes first and contains
+// kSignature, so that another relay's additions are not mistaken for relan's.
 enum class Field : uint8_t { kVersion = 1, kEpoch = 2, kMembers = 3, kTicket = 4 };
 constexpr std::string_view kSignature = "relan";
 

@@ -23,11 +23,11 @@ enum class Type : uint8_t {
   kWelcome = 0x01,       // index, count, [fields]
   kJoin = 0x02,          // index, [flags, tag]
   kLeave = 0x03,         // index
-  kFull = 0x04,          // nothing
-  kAck = 0x05,           // count
+  kFull = 0x04,          // nothing; the room is full
+  kAck = 0x05,           // count of the reliable messages received so far
   kResume = 0x06,        // attempt, count, index, flags
-  kAway = 0x07,          // index
-  kBack = 0x08,          // index
+  kAway = 0x07,          // index of a member whose link is down
+  kBack = 0x08,          // index of a member that is no longer away
   kData = 0x10,          // to the relay: payload; to a client: sender, payload
   kExtendedData = 0x11,  // class, destination or sender, payload
 };

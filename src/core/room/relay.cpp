@@ -16,8 +16,9 @@ bool is_free(Room& room, Index index) {
   return position == room.members.end() || (*position)->info.index != index;
 }
 
-// The room must not be full. A rejoining member whose old index is taken gets a high index, because other
-// rejoining members want the low ones. Index 254 is a last resort, because it has no LAN address.
+// The room must not be full. `wanted` is the old index of a member that rejoins after losing its membership.
+// If that index is taken, the member gets a high one, because other rejoining members want the low ones.
+// Index 254 is a last resort, because it has no LAN address.
 Index choose_index(Room& room, std::optional<Index> wanted, size_t max_peers) {
   if (wanted && *wanted < max_peers && is_free(room, *wanted)) return *wanted;
   for (size_t index = std::min(max_peers, kMaxMembers - 1); wanted && index-- > 0;) {
@@ -134,14 +135,14 @@ size_t Relay::dismiss(const std::function<bool(const MemberState&)>& is_selected
   std::vector<MemberState*> selected;
   std::ranges::copy_if(members_.items(), std::back_inserter(selected),
                        [&](const MemberState* member) { return is_selected(*member); });
-  for (MemberState* member : selected) member->overflowed = true;  // blocks the LEAVEs of the others
+  for (MemberState* member : selected) member->overflowed = true;  // so they miss each other's LEAVEs
   for (MemberState* member : selected) evict(*member, websocket::CloseCode::kRemoved, Drop::kRemoved, now);
   remove_overflowed(now);
   return selected.size();
 }
 
 void Relay::close_all(Time now) {
-  // Block all deliveries first, so that no member receives LEAVEs for the others.
+  // Block all deliveries first, so that no member receives a LEAVE for another member.
   for (MemberState* member : members_.items()) member->overflowed = true;
   while (!members_.empty()) {
     MemberState& member = *members_.items().back();

@@ -53,7 +53,7 @@ class Relay {
   // Callback for logging. Must not call back into the relay.
   using Observer = std::function<void(const Change&)>;
 
-  // Three times the dial rate of relan's client while its link is down.
+  // A dial is a connection attempt. This is three times the rate of relan's client while its link is down.
   static constexpr int kFreeDialsPerMinute = 600;
   static constexpr int kFreeDialsAtOnce = 8;
 
@@ -75,7 +75,7 @@ class Relay {
   // Closes every link with status 1001 (going away), after the member's queued messages.
   void close_all(Time now);
 
-  // Evicts the selected members with status kRemoved, so that they do not rejoin. Returns how many.
+  // Evicts the selected members with status kRemoved, so that their clients stay out. Returns how many.
   size_t dismiss(const std::function<bool(const MemberState&)>& is_selected, Time now);
 
   // Returns the next connection that has output or a new state, or null.
@@ -127,6 +127,7 @@ class Relay {
   SendQueue* queue_for(MemberState& to, Class message_class, ByteView frame, Time now);
   // Marks the member for eviction if it is over a queue limit. Returns whether it is over half of a limit.
   bool check_limits(MemberState& member);
+  // `paced` applies the congestion window to bulk messages.
   void drain_queue(MemberState& member, size_t budget, bool paced, Time now);
 
   // WebSocket control frames and the rate limit: relay_connections.cpp
@@ -154,7 +155,7 @@ class Relay {
   Drops drops_;
   std::unordered_map<std::string_view, std::unique_ptr<Room>> rooms_;  // each key points into Room::name
   Registry<MemberState> members_;
-  Registry<RelayConnection> memberless_;  // links in standby or closing
+  Registry<RelayConnection> memberless_;  // links that await RESUME or are closing
   size_t hold_count_ = 0;
   size_t detached_count_ = 0;
   uint64_t resume_count_ = 0;
@@ -162,20 +163,21 @@ class Relay {
 
   std::vector<RelayConnection*> ready_;  // for poll_ready(); null where a link has disconnected
   size_t next_ready_ = 0;
-  std::vector<MemberState*> overflowed_;
+  std::vector<MemberState*> overflowed_;  // members that remove_overflowed() will evict
   std::array<ByteQueue, 2> frames_;  // the message being forwarded, encoded as kData and as kExtendedData
   bool hit_backlog_ = false;         // that message was queued for a member who reads too slowly
   size_t surcharge_ = 0;             // rate-limit cost of the current input beyond its size, in bytes
 
-  std::vector<RelayConnection*> paused_;
+  std::vector<RelayConnection*> paused_;  // links that are over their rate limit
   Time next_unpause_ = kNever;
 
+  // One periodic check of all members, done in slices.
   struct Sweep {
-    size_t left = 0;  // members still to check, from the back of the registry
-    size_t slice = 0;
-    Duration pause{};
-    size_t bytes = 0;
-    bool trims = false;
+    size_t left = 0;     // members still to check, from the back of the registry
+    size_t slice = 0;    // members per slice
+    Duration pause{};    // between slices
+    size_t bytes = 0;    // buffered for the members checked so far
+    bool trims = false;  // this sweep frees all unused buffer capacity
   };
   Sweep sweep_;
   Time next_sweep_;

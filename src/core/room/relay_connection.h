@@ -32,14 +32,15 @@ class RelayConnection {
   // HTTP response here before Relay::open.
   ByteQueue& output() { return output_; }
 
-  // Set while the socket is full. New messages then wait in SendQueue, which prioritises and drops datagrams.
+  // Set while the socket is full. New messages then wait in a SendQueue, where the urgent, droppable ones
+  // (Class::kDatagram) can overtake the reliable ones or expire.
   void set_blocked(bool blocked) { blocked_ = blocked; }
   [[nodiscard]] bool blocked() const { return blocked_; }
 
   // Whether the client is over its rate limit. The socket must not be read while it is.
   [[nodiscard]] bool paused() const { return paused_; }
 
-  [[nodiscard]] size_t bytes() const { return output_.size() + decoder_.bytes(); }
+  [[nodiscard]] size_t bytes() const { return output_.size() + decoder_.bytes(); }  // buffered, in and out
   void trim(size_t keep_capacity) {
     output_.trim(keep_capacity);
     decoder_.trim(keep_capacity);
@@ -49,13 +50,15 @@ class RelayConnection {
   friend class Relay;
   friend class Registry<RelayConnection>;
 
+  // The state of a link in kStandby.
   struct Standby {
     JoinRequest request;
     Room* room = nullptr;
-    // The member's rate-limit state, which carries over to a rejoin.
-    Time paid_until;
-    Time dials_paid_until;
-    size_t received = 0;
+    // Copies of the member's rate limiters (GCRA: each use advances the time). If the member cannot resume,
+    // and gets a new membership instead, that membership inherits these limiters.
+    Time paid_until;        // for bytes sent
+    Time dials_paid_until;  // for connection attempts
+    size_t received = 0;    // bytes of input on this link so far
   };
 
   // Fields used in forwarding come first, to share a cache line.
@@ -63,7 +66,7 @@ class RelayConnection {
   State state_ = State::kNew;
   bool blocked_ = false;
   bool listed_ = false;  // in the relay's list for poll_ready()
-  bool pinged_ = false;
+  bool pinged_ = false;  // the relay has sent a ping since the last input
   bool paused_ = false;
   MemberState* member_ = nullptr;
   Time since_;  // in kOpen, the time of the last input; otherwise, when the state was entered

@@ -83,7 +83,8 @@ void Relay::handle_frame(RelayConnection& link, const websocket::DecodedMessage&
   }
 }
 
-// Pauses reading from a sender that is over its rate limit. TCP backpressure then slows the sender.
+// The rate limiter (GCRA): advances paid_until by the time that `bytes` take at max_rate. While paid_until is
+// in the future, the link is not read, and TCP backpressure slows the sender.
 void Relay::charge(MemberState& member, size_t bytes, Time now) {
   const Duration cost(uint64_t{bytes} * 1'000'000 / limits_.max_rate);
   member.paid_until = std::max(member.paid_until, now - kRateBurst) + cost;

@@ -60,7 +60,7 @@ void Relay::begin_standby(RelayConnection& link, Room& room, const JoinRequest& 
   set_memberless(link, RelayConnection::State::kStandby, now);
 }
 
-// A client makes several dial attempts while its link is down, and sends RESUME on the one link it chooses.
+// A client opens several new links while its link is down, and sends RESUME on only one of them.
 void Relay::handle_resume(RelayConnection& link, ByteView message, Time now) {
   const auto resume = parse_resume(message);
   if (!resume) return close(link, websocket::CloseCode::kProtocolError, Drop::kProtocolError, now);
@@ -84,6 +84,7 @@ void Relay::handle_resume(RelayConnection& link, ByteView message, Time now) {
     return;
   }
 
+  // The membership cannot continue. End it, and grant a new one (a rejoin) if the client accepts that.
   if (member != nullptr) evict(*member, websocket::CloseCode::kNormal, std::nullopt, now);
   if (!resume->rejoin) {
     send_control(link, websocket::Opcode::kBinary, encode_dismissal(resume->index, 0).view());

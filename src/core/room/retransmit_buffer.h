@@ -10,7 +10,7 @@ namespace relan::room {
 // size.
 class RetransmitBuffer {
  public:
-  // An end that has sent nothing for this long sends ACK.
+  // A client or relay that has sent nothing on the link for this long sends ACK.
   static constexpr Duration kHeartbeat = std::chrono::milliseconds(400);
 
   explicit RetransmitBuffer(Time now) : last_sent_(now), last_ack_(now) {}
@@ -28,7 +28,7 @@ class RetransmitBuffer {
   // Starts retransmitting all unacknowledged messages on a new link. Send nothing new while replaying().
   void rewind(Time now);
   [[nodiscard]] bool replaying() const { return to_replay_ > 0; }
-  ByteView replay(Time now);
+  ByteView replay(Time now);  // returns the next message to retransmit
 
   [[nodiscard]] bool may_send_bulk(Time now) const { return window_.is_open(now); }
   [[nodiscard]] size_t bytes() const { return unacknowledged_.bytes(); }
@@ -37,7 +37,7 @@ class RetransmitBuffer {
 
   // Call with every received message. Counts all but datagrams, WELCOME, ACK and RESUME.
   void note_received(ByteView message, Time now);
-  [[nodiscard]] uint32_t received() const { return received_; }
+  [[nodiscard]] uint32_t received() const { return received_; }  // a count of messages
 
   // When an ACK is due even if there is nothing else to send.
   [[nodiscard]] Time ack_deadline() const {

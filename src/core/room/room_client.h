@@ -71,7 +71,7 @@ class RoomClient : NonCopyable {
   // The close code with which the relay last ended our membership.
   [[nodiscard]] uint16_t close_code() const { return close_code_; }
   [[nodiscard]] const Roster& roster() const { return roster_; }
-  [[nodiscard]] size_t backlog() const { return queue_->reliable_bytes(); }
+  [[nodiscard]] size_t backlog() const { return queue_->reliable_bytes(); }  // unsent bytes
   [[nodiscard]] size_t unacknowledged() const { return retransmit_ ? retransmit_->bytes() : 0; }
   [[nodiscard]] bool has_output() const {
     return !queue_->empty() || (retransmit_ && retransmit_->replaying());
@@ -92,7 +92,7 @@ class RoomClient : NonCopyable {
   std::optional<Ticket> ticket_;
   std::optional<RetransmitBuffer> retransmit_;  // exists while we are joined with a ticket
   std::optional<Resume> unsent_resume_;
-  uint32_t attempts_ = 0;
+  uint32_t attempts_ = 0;  // RESUMEs so far
   bool resuming_ = false;
   uint16_t close_code_ = 0;
   Writer<16> control_;  // backs the last ACK or RESUME that poll_message() returned

@@ -27,7 +27,7 @@ class Roster {
   [[nodiscard]] size_t unidentified() const { return unidentified_; }
 
  private:
-  enum class Slot : uint8_t { kEmpty, kTaken, kUnknown, kSelf };
+  enum class Slot : uint8_t { kEmpty, kTaken, kUnknown, kSelf };  // kUnknown: may be unidentified
 
   std::array<Slot, 256> slots_{};
   std::vector<Member> members_;

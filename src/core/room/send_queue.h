@@ -8,9 +8,9 @@
 
 namespace relan::room {
 
-// Priority queue of the messages waiting for one link: datagrams first, then ordered messages, then bulk
-// (stream data and downloads). Used by both the relay and the client. The queue drops excess datagrams; the
-// owner must limit the other classes.
+// Priority queue of the messages waiting for one link: datagrams (droppable messages) first, then ordered
+// messages, then bulk (stream data and downloads). Used by both the relay and the client. The queue drops
+// excess datagrams; the owner must limit the other classes.
 class SendQueue {
  public:
   // Holds a burst of sixteen of the largest UDP datagrams.
@@ -18,7 +18,7 @@ class SendQueue {
   // A game is better served by the next datagram than by one this old.
   static constexpr Duration kMaxDatagramAge = std::chrono::milliseconds(300);
 
-  enum class Allowed : uint8_t { kAll, kAllButBulk, kDatagrams };
+  enum class Allowed : uint8_t { kAll, kAllButBulk, kDatagrams };  // the classes that pop() may return
 
   explicit SendQueue(Drops& drops) : drops_(drops) {}
 
@@ -60,7 +60,7 @@ class SendQueue {
     QueuedMessage pop(TimedQueue& queue);
 
     std::vector<Lane> lanes;
-    size_t turn = 0;
+    size_t turn = 0;  // position in `lanes` of the lane served last
     size_t bytes = 0;
     size_t count = 0;
   };

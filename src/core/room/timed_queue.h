@@ -9,7 +9,7 @@ namespace relan::room {
 struct QueuedMessage {
   ByteView bytes;
   Class message_class = Class::kOrdered;
-  Time since;
+  Time since;  // when the message was queued
 };
 
 // A MessageQueue that stores each message's class and enqueue time in a header before the message.

@@ -21,7 +21,7 @@ class SimNetwork : NonCopyable {
   // `clock` must outlive the network and its links. Call run() after advancing the clock or flushing a link.
   SimNetwork(const Options& options, const Time& clock);
 
-  // Members join in the order of the dial() calls.
+  // Connects a client to the relay over `path`. Members join in the order of the dial() calls.
   std::unique_ptr<link::Link> dial(Path& path, const link::Url& url);
   // Simulates a crash: resets every connection and starts a relay with no state.
   void restart_relay();

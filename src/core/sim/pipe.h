@@ -17,7 +17,7 @@ struct Shape {
   Duration jitter = std::chrono::milliseconds(2);  // maximum extra delay
   size_t bytes_per_second = 0;                     // 0 for no limit
   size_t max_chunk = 4 * kKiB;                     // bytes arrive in pieces of any size up to this
-  size_t loss_per_mille = 0;                       // datagram-class messages that the link drops
+  size_t loss_per_mille = 0;                       // of droppable messages; see Pipe::loses_datagram()
 };
 
 // One direction of a simulated TCP connection: reliable, in order, and of bounded capacity.
@@ -35,6 +35,8 @@ class Pipe {
   std::optional<Bytes> read(Time now);
 
   void set_shape(const Shape& shape) { shape_ = shape; }
+  // Draws whether the caller should discard a droppable message (room::Class::kDatagram), at the rate of
+  // Shape::loss_per_mille. The pipe itself drops no messages.
   bool loses_datagram() { return shape_.loss_per_mille > 0 && random_.below(1000) < shape_.loss_per_mille; }
 
   // While stalled, nothing arrives and nothing is lost.
@@ -64,7 +66,7 @@ class Pipe {
   ByteQueue unsent_;
   std::deque<Chunk> unread_;
   size_t unread_bytes_ = 0;
-  Time busy_until_;
+  Time busy_until_;  // when the bandwidth limit allows the next chunk
   bool stalled_ = false;
   bool closed_ = false;
 };
@@ -81,8 +83,8 @@ struct Wire {
     down.cut();
   }
 
-  Pipe up;
-  Pipe down;
+  Pipe up;    // from the client to the relay
+  Pipe down;  // from the relay to the client
 };
 
 // The network path from one client to the relay, and the connections that use it.
@@ -92,7 +94,7 @@ struct Path {
     for (const auto& wire : wires) wire->cut();
   }
 
-  // Stalls every connection. A dial attempt made while the path is down never completes.
+  // Starts an outage, which stalls every connection. A connection attempt made meanwhile never completes.
   void go_down() {
     down = true;
     for (const auto& wire : wires) wire->set_stalled(true);
@@ -114,8 +116,8 @@ struct Path {
 
   Shape shape;
   std::vector<std::shared_ptr<Wire>> wires;  // oldest first
-  size_t dials = 0;
-  bool down = false;
+  size_t dials = 0;                          // connection attempts so far
+  bool down = false;  // an outage is in progress; unrelated to the direction Wire::down
 };
 
 }  // namespace relan::sim

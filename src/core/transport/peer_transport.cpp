@@ -3,7 +3,7 @@
 namespace relan::transport {
 
 std::optional<Event> PeerTransport::poll_event(Time now) {
-  if (state() == State::kEnded) deferred_.reset();  // its payload pointed into the closed link
+  if (state() == State::kEnded) deferred_.reset();  // the event's payload pointed into the closed link
   const auto event = deferred_ ? std::exchange(deferred_, std::nullopt) : relay_.poll_event(now);
   if (event) return translate(*event);
   if (state() != State::kEnded || std::exchange(end_reported_, true)) return std::nullopt;
@@ -15,6 +15,7 @@ Time PeerTransport::next_deadline() const {
 }
 
 Event PeerTransport::translate(const room::Event& event) {
+  // Reports a peer that the relay did not list, and keeps `event` for the next poll.
   const auto announce = [&](room::Index unlisted) {
     deferred_ = event;
     return PeerJoined{add_peer({.index = unlisted}), true};

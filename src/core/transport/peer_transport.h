@@ -41,7 +41,7 @@ class PeerTransport : NonCopyable {
   std::optional<Duration> take_relay_rtt() { return relay_.take_rtt(); }
 
   [[nodiscard]] State state() const { return relay_.state(); }
-  // Why the link is down, we lost our place in the room, or the transport ended.
+  // The reason for a link that is down, a lost place in the room, or the end of the transport.
   [[nodiscard]] const std::optional<link::Failure>& failure() const { return relay_.failure(); }
   // Whether we have a place in the room. Unlike state(), this stays true while leaving.
   [[nodiscard]] bool in_room() const { return client().state() == room::RoomClient::State::kInRoom; }

@@ -1,4 +1,4 @@
-// The reasons for which a session, a lockstep match or an exchange drops a message.
+// The reasons for which a protocol (sessions, lockstep or the input exchange) drops a message.
 #pragma once
 
 #include <string_view>
@@ -8,13 +8,13 @@
 namespace relan::transport {
 
 enum class ProtocolDrop : uint8_t {
-  kMalformed,  // truncated, or a field exceeds its limit
-  kOtherProtocol,
-  kOutOfRole,   // the sender is not the session host, a session member or the owner
-  kOutOfOrder,  // not the sender's next frame, or too far ahead
+  kMalformed,      // truncated, or a field exceeds its limit
+  kOtherProtocol,  // the payload belongs to another protocol in the room
+  kOutOfRole,      // the sender is not the session host, a session member or the owner
+  kOutOfOrder,     // not the sender's next frame, or too far ahead
   kTableFull,
-  kTooManyJoins,
-  kLinkBacklog,
+  kTooManyJoins,  // over a limit on requests to find or join a session or match
+  kLinkBacklog,   // too many bytes already wait to be sent to the relay
   kCount,
 };
 

@@ -66,7 +66,7 @@ std::optional<room::Event> RoomConnection::handle_message(ByteView message, Time
     case ClientState::kRoomFull: return end(link::Failure{Kind::kRoomFull, {}});
     case ClientState::kNotARelay:
       return end(link::Failure{Kind::kNotARelay, "it is a WebSocket server of another kind"});
-    case ClientState::kWaiting:
+    case ClientState::kWaiting:  // the relay has just ended our membership
       link_.reset();
       if (client_.close_code() == static_cast<uint16_t>(websocket::CloseCode::kRemoved))
         options_.rejoin = false;

@@ -22,7 +22,7 @@ class RoomConnection {
  public:
   enum class State : uint8_t { kJoining, kInRoom, kRejoining, kLeaving, kEnded };
 
-  // From the first dial attempt to WELCOME.
+  // From the first connection attempt to WELCOME.
   static constexpr Duration kJoinTimeout = std::chrono::seconds(12);
   // With resume, the relay sends heartbeats, so a link that receives no byte for this long counts as down.
   static constexpr Duration kSilenceTimeout = std::chrono::seconds(1);
@@ -36,7 +36,7 @@ class RoomConnection {
   [[nodiscard]] Time next_deadline() const;
 
   // While paused, the connection reads and answers pings but sends no messages. The peers see us as away, and
-  // the relay holds their messages and our membership for as long as the link lasts.
+  // the relay holds the peers' messages and our membership for as long as the link lasts.
   void set_paused(bool paused, Time now);
 
   // ping() measures the RTT to the relay, unless the link is down or paused. take_rtt() returns the result.
@@ -76,10 +76,10 @@ class RoomConnection {
   Time answer_deadline_;                       // when a new link times out without an answer from the relay
   room::RoomClient client_;
   State state_ = State::kJoining;
-  bool joined_ = false;  // according to the events returned so far
+  bool joined_ = false;  // we have a membership, according to the events returned so far
   bool paused_ = false;
   Time unpaused_at_;
-  Time hold_deadline_ = kNever;  // set while we have reported ourselves as away
+  Time hold_deadline_ = kNever;  // while we report ourselves as away: when the relay's hold expires
   Time deadline_;                // for joining or leaving
   size_t undelivered_ = 0;       // while leaving: bytes that are queued or unacknowledged
   std::optional<link::Failure> failure_;

@@ -34,7 +34,7 @@ class Decoder {
   // Frees the reassembly buffer's unused storage, unless its capacity is at most `keep_capacity` bytes.
   void trim(size_t keep_capacity = 0) { collected_.trim(keep_capacity); }
 
-  [[nodiscard]] size_t bytes() const { return collected_.size(); }
+  [[nodiscard]] size_t bytes() const { return collected_.size(); }  // buffered for reassembly
 
  private:
   bool read_header(MutableBytes& input);
@@ -47,19 +47,19 @@ class Decoder {
 
   ByteQueue collected_;  // the message so far, followed by a control frame that interrupts it
   size_t max_message_;
-  size_t control_start_ = 0;
+  size_t control_start_ = 0;  // where that control frame starts in collected_
   uint64_t frame_size_ = 0;
-  uint64_t frame_read_ = 0;
+  uint64_t frame_read_ = 0;  // payload bytes of the current frame consumed so far
   std::array<uint8_t, kMaxHeaderSize> header_{};
   Mask mask_{};
   CloseCode error_ = CloseCode::kNone;
-  uint8_t header_size_ = 0;
+  uint8_t header_size_ = 0;  // bytes in header_, which collects a header that arrives in pieces
   Role role_;
   Opcode frame_opcode_ = Opcode::kContinuation;
   Opcode message_opcode_ = Opcode::kContinuation;  // kContinuation between messages
-  bool final_ = false;
+  bool final_ = false;                             // the current frame's FIN bit
   bool in_payload_ = false;
-  bool truncated_ = false;
+  bool truncated_ = false;  // the current message exceeds max_message_
 };
 
 }  // namespace relan::websocket
