@@ -43,7 +43,7 @@ void Arguments::on_each(const std::string& name, const std::string& placeholder,
 
 std::optional<Words> Arguments::parse(const Words& words) {
   try {
-    app_->parse(Words(words.rbegin(), words.rend()));
+    app_->parse(Words(words.rbegin(), words.rend()));  // CLI11 takes a vector in reverse order
   } catch (const CLI::CallForHelp&) {
     CLI::Formatter formatter;
     formatter.column_width(32);

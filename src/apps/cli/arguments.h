@@ -30,7 +30,8 @@ class Arguments : NonCopyable {
 
   // Adds a command line and its explanation to the "Examples:" section of the help.
   void example(const std::string& command, const std::string& explanation);
-  // Each declares an option. Keep `help` to one line, because packaging/describe.py reads only the first.
+  // Each declares an option. `placeholder` stands for the value in the help, and `take` is a callback.
+  // Keep `help` to one line, because packaging/describe.py reads only the first.
   void flag(const std::string& name, bool& value, const std::string& help);
   void option(const std::string& name, const std::string& placeholder, std::optional<std::string>& value,
               const std::string& help);
@@ -51,7 +52,7 @@ class Arguments : NonCopyable {
 
 struct Range {
   size_t least = 0;
-  size_t most = SIZE_MAX;
+  size_t most = SIZE_MAX;  // inclusive
 };
 
 // Parse a number within `range`, and a secret that is not blank. Both throw UsageError, naming `option`.
@@ -61,8 +62,8 @@ std::string parse_token(const std::string& option, const std::string& text);
 std::string environment(const char* name);
 // Returns the value of --token, or else of RELAN_TOKEN. Throws UsageError.
 std::optional<std::string> choose_token(const std::optional<std::string>& given);
-// Parses "ADDR:PORT". Throws std::runtime_error, not UsageError, so that the exit code is 1, as it is in the
-// third-party program gasm-relay.
+// Parses "ADDR:PORT". Throws std::runtime_error, not UsageError, so that the exit code is 1, as it is in
+// gasm-relay, a third-party relay that relan can replace.
 os::SocketAddress parse_listen_address(const std::string& text);
 
 }  // namespace relan::cli

@@ -1,4 +1,4 @@
-// The commands' entry points. Each takes the words after its name, and returns the process's wait status.
+// The commands' entry points. Each takes the words after its name, and returns an exit_status_for() value.
 #pragma once
 
 #include "apps/cli/arguments.h"
@@ -9,7 +9,7 @@ class GameModule;
 
 namespace relan::cli {
 
-using GameFactory = std::unique_ptr<admin::GameModule> (*)();
+using GameFactory = std::unique_ptr<admin::GameModule> (*)();  // makes the built-in server of one game title
 
 // How --help presents a command that runs the server.
 struct ServeCommand {
@@ -28,10 +28,10 @@ int serve(const Words& words, const std::vector<GameFactory>& games, const Serve
 // Imitates gasm-relay, the relay of the third-party wasm game runtime gasm. Chosen by argv[0].
 int gasm_relay(const Words& words);
 
-// Windows only. relan's DLLs, when copied into a game's folder, start relan.exe with this command.
+// Windows only. relan's DLLs, when copied into a game's folder, run "relan drop-in GAME_PID".
 int drop_in(const Words& words);
 
-// Runs the command that `words` names.
+// Runs the command that `words` names. `program` is argv[0], and `words` are the arguments after it.
 int dispatch(std::string_view program, const Words& words);
 
 }  // namespace relan::cli

@@ -94,13 +94,13 @@ class RelayCheck {
     if (url_.secure && has_answered) report(true, "TLS", "the certificate is trusted");
     if (failure) return report(false, failure->kind == Kind::kRoomFull ? "room" : "upgrade", why);
     report(true, "upgrade", "opened a WebSocket and joined the room");
-    if (!transport.extended()) {
+    if (!transport.extended()) {  // the relay lacks relan's protocol extensions
       print_finding(Verdict::kNote, "relay",
                     "a stock relay, such as gasm-relay. Games work, but a broken connection drops you from "
                     "the room, and every player receives all traffic. 'relan serve' has neither problem");
       return true;
     }
-    const auto& ticket = transport.ticket();
+    const auto& ticket = transport.ticket();  // what the relay issued for resuming on a new link
     const auto hold = std::chrono::floor<std::chrono::seconds>(ticket ? ticket->hold : Duration());
     return report(true, "relay",
                   "a relan relay. It keeps your place in the room for " + std::to_string(hold.count()) +

@@ -33,7 +33,7 @@ std::string describe_reach(Reach reach, uint16_t port, bool embedded) {
              : "That address reaches anyone.";
 }
 
-// Prints even under --quiet, because nobody can join without the invite.
+// Prints even under --quiet, because nobody can join without the invite. `embedded`: the relay is built in.
 void print_invite(const link::Url& url, Reach reach, bool embedded) {
   std::cerr << "relan: send this line to your friends, who add the game as in '-- GAME':\n\n    relan join " +
                    shell_quoted(url.to_string()) + "\n\nrelan: " + describe_reach(reach, url.port, embedded) +
@@ -43,7 +43,7 @@ void print_invite(const link::Url& url, Reach reach, bool embedded) {
 int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
                   const std::optional<std::string>& token) {
   options.link.proxy = link::proxy_for(relay);
-  // Resolve before joining: the lookup blocks, and would delay the link's heartbeats.
+  // Find who can reach the relay. The lookup blocks, so after joining it would delay the link's heartbeats.
   const os::Resolved resolved =
       os::resolve(relay.host, relay.port, /*numeric_only=*/options.link.proxy.has_value());
   Reach reach = resolved.addresses.empty() ? Reach::kAnyone : Reach::kThisMachine;

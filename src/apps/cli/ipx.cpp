@@ -48,7 +48,7 @@ class ClosedPortProber {
     }
   }
 
-  Time due;
+  Time due;  // of the next round of probes
 
  private:
   std::map<Endpoint, os::Fd> sockets_;
@@ -106,7 +106,7 @@ int run_gateway(const launcher::LaunchOptions& player, const link::Url& url,
                          (local.is_unspecified() ? "THIS-MACHINE" : local.host()) + " " +
                          std::to_string(local.port()));
   watch.set(socket.get(), POLLIN);
-  run_until([] { return false; });
+  run_until([] { return false; });  // until Ctrl-C or another stop request
   watch.stop();
   gateway.leave(loop.now());
   run_until([&] { return gateway.has_ended(); });

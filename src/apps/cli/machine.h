@@ -13,14 +13,14 @@ inline constexpr bool kOffersInternet = true;
 
 std::string login_name();
 std::string default_shell();
-// Removes RELAN_TOKEN from the environment, so that the game does not inherit the secret.
+// Removes RELAN_TOKEN, the relay's password, from the environment, so that the game does not inherit it.
 void hide_token();
 
 // The first check of "relan doctor": whether this machine can start a game in a room.
 struct MachineCheck {
-  std::string_view stage;
+  std::string_view stage;  // the check's label in the report
   bool passed = false;
-  std::string text;
+  std::string text;  // what was found, and after a failure the remedy
 };
 
 MachineCheck check_machine();

@@ -48,7 +48,7 @@ Duration parse_milliseconds(const std::string& option, std::string text, Duratio
 
 // Converts a percentage to parts per million.
 uint32_t parse_loss(const std::string& text) {
-  constexpr size_t kPlaces = 4;
+  constexpr size_t kPlaces = 4;  // decimal places: 0.0001% is one part per million
   std::string_view fraction = text;
   fraction.remove_suffix(text.ends_with('%') ? 1 : 0);
   const bool has_digits = std::ranges::any_of(fraction, is_digit);

@@ -8,7 +8,7 @@ namespace relan::cli {
 
 struct PlayerOptions {
   launcher::LaunchOptions options;
-  Words positional;  // before "--"
+  Words positional;  // the words before "--" that are not options
 };
 
 // Each adds its options to `arguments` and parses, and returns nullopt after printing the help.

@@ -14,7 +14,7 @@ Gateway::ClientSlot* Gateway::find(std::optional<Endpoint> client) {
   return found == slots_.end() ? nullptr : &*found;
 }
 
-// The source node in the IPX header is ignored: the UDP endpoint identifies the client.
+// The source address in the IPX header is ignored: the UDP endpoint identifies the client.
 void Gateway::handle_datagram(Endpoint client, ByteView datagram, Time now) {
   const auto packet = ipx::parse(datagram);
   if (!packet) return drops_.add(Drop::kMalformed);
@@ -42,7 +42,7 @@ void Gateway::register_client(Endpoint client, Time now) {
 
 void Gateway::send_address(ClientSlot& slot) {
   if (!slot.client || !slot.node.stack().online()) return;
-  // The registration reply: DOSBox adopts its destination node, here the LAN's IPv4 address, as its own.
+  // The registration reply. DOSBox takes the destination, the member's IPv4 address, as its IPX address.
   const Ipv4 address = slot.node.stack().address();
   if (std::exchange(slot.ipx_node, address.value) != address.value)
     options_.on_client({ClientChanged::What::kRegistered, *slot.client, address});
@@ -54,7 +54,7 @@ void Gateway::remove(Endpoint client, Time now) {
   ClientSlot* slot = find(client);
   if (slot == nullptr) return;
   options_.on_client({ClientChanged::What::kRemoved, client});
-  // Keep this node in the room as the spare, unless there is a spare already.
+  // Keep this LanNode in the room as the spare, unless there is a spare already.
   slot->leaving = find(std::nullopt) != nullptr;
   slot->client.reset();
   slot->ipx_node = 0;
@@ -83,7 +83,7 @@ void Gateway::run(ClientSlot& slot, Time now) {
       handle_membership(slot, *change);
     } else if (const auto* member = std::get_if<lan::MemberChanged>(&*event);
                member != nullptr && &slot == &slots_.front()) {
-      options_.on_member(*member);
+      options_.on_member(*member);  // every LanNode sees the change, so only the first reports it
     }
   }
   slot.node.flush(now);

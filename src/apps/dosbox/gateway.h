@@ -10,10 +10,10 @@ namespace relan::dosbox {
 
 enum class Drop : uint8_t {
   kMalformed,
-  kUnregistered,
+  kUnregistered,  // from a client that has no IPX address yet
   kTooManyClients,
-  kNoSuchNode,
-  kNoClient,
+  kNoSuchNode,  // no member has the destination's IPX address
+  kNoClient,    // from the room, to a LanNode that no client uses
   kTooLarge,
   kCount
 };
@@ -24,7 +24,7 @@ constexpr std::string_view name(Drop drop) {
   return kNames[static_cast<size_t>(drop)];
 }
 
-// A change in one DOSBox client.
+// A change in one DOSBox client. kAddressLost: its LanNode rejoined the room with another address.
 struct ClientChanged {
   enum class What : uint8_t { kRegistered, kRemoved, kAddressLost };
 
@@ -34,7 +34,7 @@ struct ClientChanged {
 };
 
 // Acts as DOSBox's IPX-over-UDP server, and makes each client a separate member of the room, with its own
-// LanNode. One spare node joins before any client registers, because DOSBox waits only 1.5 s for its address.
+// LanNode. A spare LanNode joins in advance, because DOSBox waits only 1.5 s for its address.
 //
 // Call run() after each wait, and after any other call.
 class Gateway {
@@ -48,8 +48,8 @@ class Gateway {
   };
 
   static constexpr size_t kMaxClients = 32;
-  // DOSBox sends neither a goodbye nor keepalives. This timeout is only for clients on other machines: a
-  // probe always detects a closed port on loopback.
+  // DOSBox sends neither a goodbye nor keepalives. So the caller probes: it sends each client a packet, and
+  // calls remove() on ICMP "port unreachable". That always works on loopback. Other clients also time out.
   static constexpr Duration kIdleTimeout = std::chrono::hours(1);
   // For this long after sending, DOSBox may mistake any packet for the reply to a registration or a ping.
   static constexpr Duration kReplyWindow = std::chrono::seconds(2);
@@ -65,9 +65,9 @@ class Gateway {
 
   // Returns the clients that expect no reply, and so can be probed safely.
   [[nodiscard]] std::vector<Endpoint> quiet_clients(Time now) const;
-  // Whether any node has ever joined the room.
+  // Whether any LanNode has ever joined the room.
   [[nodiscard]] bool has_joined() const { return has_joined_; }
-  // Whether every node has left the room or failed.
+  // Whether every LanNode has left the room or failed.
   [[nodiscard]] bool has_ended() const { return slots_.empty(); }
   [[nodiscard]] const Counters<Drop>& drops() const { return drops_; }
 
@@ -82,12 +82,12 @@ class Gateway {
 
     lan::LanNode node;
     std::optional<Endpoint> client;
-    uint64_t ipx_node = 0;  // the address sent to the client, or zero until then
+    uint64_t ipx_node = 0;  // the IPX address sent to the client, or zero until then
     Time last_received;
     bool leaving = false;
   };
 
-  ClientSlot* find(std::optional<Endpoint> client);
+  ClientSlot* find(std::optional<Endpoint> client);  // nullopt finds the spare
   void register_client(Endpoint client, Time now);
   void send_address(ClientSlot& slot);
   void run(ClientSlot& slot, Time now);

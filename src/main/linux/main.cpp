@@ -4,7 +4,7 @@
 
 namespace {
 
-// Keeps a socket from becoming descriptor 0, 1 or 2. With O_CLOEXEC, the game still finds them closed.
+// Keeps a socket from becoming descriptor 0, 1 or 2. With O_CLOEXEC, the game finds those still closed.
 void fill_standard_descriptors() {
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR | O_CLOEXEC);

@@ -10,7 +10,7 @@
 
 int main() {
   using namespace relan;
-  // Ask for 1 ms timers. The timeouts of a game's socket calls run here, and the resolution is per process.
+  // Ask for 1 ms timers. This process times the game's socket calls, and the resolution is per process.
   timeBeginPeriod(1);
   windows::Console console;
   std::streambuf* const own = std::cerr.rdbuf(&console);

@@ -14,7 +14,7 @@
 namespace relan::cli {
 namespace {
 
-// Names the adapter with the default route. An invite should use it, not a bridge of Docker or libvirt.
+// Names the adapter with the default route. An invite should use that adapter, not a Docker bridge.
 std::string default_route_device() {
   const std::string table = launcher::read_file("/proc/net/route");  // by rising metric
   for (std::string_view rest = table; !rest.empty();) {
@@ -55,7 +55,7 @@ os::SocketAddress advertised_address(const os::SocketAddress& listening) {
 
   const std::string main_device = default_route_device();
   os::SocketAddress best(Endpoint{kLoopback});
-  std::tuple best_rank(Reach::kThisMachine, true, true);
+  std::tuple best_rank(Reach::kThisMachine, true, true);  // reach, has the default route, is IPv4
   for (const ifaddrs* entry = list; entry != nullptr; entry = entry->ifa_next) {
     if (entry->ifa_addr == nullptr || (entry->ifa_flags & IFF_RUNNING) == 0) continue;
     const bool is_v4 = entry->ifa_addr->sa_family == AF_INET;

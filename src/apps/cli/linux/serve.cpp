@@ -10,7 +10,7 @@ namespace {
 constexpr Duration kReportInterval = std::chrono::minutes(1);
 // While draining (waiting for matches to end before exit), poll this often: no event marks the end.
 constexpr Duration kDrainCheck = std::chrono::milliseconds(50);
-// Behind a load balancer, drain at least this long, so that it sees /readyz fail before connections do.
+// Behind a load balancer, drain at least this long, so that the balancer sees /readyz fail first.
 constexpr Duration kMinDrainBehindProxy = std::chrono::seconds(2);
 
 // Starts, runs and shuts down the relay, the games and the admin site.
@@ -39,7 +39,7 @@ class ServerProcess : NonCopyable {
     if (stage_ == Stage::kDraining && (loop_.now() >= grace_ends_ || !must_keep_draining())) shut_down();
   }
 
-  // SIGTERM starts draining. Each further signal skips to the next stage.
+  // SIGHUP reloads the certificate. SIGTERM starts draining. Each further SIGTERM or SIGINT skips a stage.
   void handle_signal(uint32_t signal) {
     if (signal == SIGHUP) return log_.write(reload());
     if (stage_ >= Stage::kClosing) {

@@ -149,7 +149,7 @@ void finish(ServeOptions& options) {
 }  // namespace
 
 Settings settings_of(ServeOptions& options) {
-  // The two counts have no range here: finish() clamps them, as the original gasm-relay does.
+  // max-peers and max-clients have no range: finish() clamps them, as the original gasm-relay does.
   Settings all{
       path_setting("tls-cert", "FILE", options.tls_chain, "PEM certificates for wss://; SIGHUP reloads them"),
       path_setting("tls-key", "FILE", options.tls_key, "PEM private key for --tls-cert"),

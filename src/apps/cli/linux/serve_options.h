@@ -10,14 +10,14 @@ namespace relan::cli {
 struct ServeOptions {
   bool is_gasm_relay = false;  // offer only the original gasm-relay's settings and defaults
   server::ServerOptions server;
-  std::string listen;
-  std::optional<std::string> tls_chain;  // both or neither
+  std::string listen;                    // "ADDR:PORT" as given; parsed into server.address
+  std::optional<std::string> tls_chain;  // PEM files; give both the chain and the key, or neither
   std::optional<std::string> tls_key;
   server::ServerLog::Format log_format = server::ServerLog::Format::kText;
-  Duration grace = std::chrono::seconds(60);
+  Duration grace = std::chrono::seconds(60);  // how long matches may go on after SIGTERM
   admin::AdminOptions admin;
-  admin::OidcOptions oidc;  // as parsed; copied to `admin` once known to be complete
-  admin::GameModules games;
+  admin::OidcOptions oidc;   // as parsed; copied to `admin` once known to be complete
+  admin::GameModules games;  // one for each game title that has a built-in server
 };
 
 // Returns every setting, in the order of --help. The settings write to `options`.

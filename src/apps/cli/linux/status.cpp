@@ -84,7 +84,7 @@ terminal while 'relan host' or 'relan join' is running. The table updates until 
   arguments.flag("--json", as_json, "Print the figures once, as JSON, instead of the table");
   if (!arguments.parse_options(words)) return 0;
   const bool is_live = !as_json && isatty(STDOUT_FILENO) != 0;
-  // Peers are measured only after a query has asked for it, so the first answer is discarded.
+  // Idle peers are pinged only after a status query, so the first answer is discarded.
   auto answers = launcher::ask_running_rooms();
   while (!answers.empty()) {
     std::this_thread::sleep_for(std::chrono::seconds(1));

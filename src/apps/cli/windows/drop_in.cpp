@@ -33,7 +33,8 @@ Words read_settings(const std::filesystem::path& folder) {
 // There is no console, so messages go to relan.log. A failure also opens a message box.
 int drop_in(const Words& words) {
   if (words.size() != 1) throw UsageError("this command is for the drop-in DLLs to run");
-  const auto game = static_cast<DWORD>(parse_count("drop-in", words[0], {1, UINT32_MAX}));
+  const auto game = static_cast<DWORD>(parse_count("drop-in", words[0], {1, UINT32_MAX}));  // its pid
+  // The DLL in the game waits for this event, which is set on success and on failure.
   const os::Handle answered(
       OpenEventW(EVENT_MODIFY_STATE, FALSE, windows::control_mailbox_name(game, L"answered").c_str()));
   const std::filesystem::path folder = os::folder_of(nullptr);

@@ -17,7 +17,7 @@ MachineCheck check_machine() {
   return {"DLLs", true, "both are beside relan.exe"};
 }
 
-// Connecting a datagram socket sends nothing, and shows which adapter has the default route.
+// Connecting a UDP socket (to a reserved address) sends nothing, and shows the default route's adapter.
 os::SocketAddress advertised_address(const os::SocketAddress& listening) {
   if (!listening.is_unspecified()) return listening;
   os::SocketAddress best(Endpoint{kLoopback});

@@ -9,11 +9,11 @@ enum class Drop : uint8_t {
   kAdapterOverflow,  // a packet socket's receive buffer was full
   kAdapterBusy,      // a send to the game's network adapter failed
   kNotCarried,       // IPv6, IGMP, fragments and the like
-  kOutsideLan,
+  kOutsideLan,       // addressed outside the LAN, and not forwarded to the internet
   kNoSocket,         // no TCP socket could be connected to the game
   kNoticeUnwritten,  // standard error was not being read
-  kTraceOverflow,
-  kPcapOverflow,
+  kTraceOverflow,    // the queue of --trace lines was full
+  kPcapOverflow,     // the queue of --pcap records was full
   kCount,
 };
 

@@ -17,7 +17,7 @@ class GameSession : NonCopyable {
   static std::unique_ptr<GameSession> create(LaunchOptions options);
   virtual ~GameSession() = default;
 
-  // Returns once the LanNode is ready. Throws Interrupted if a signal comes first.
+  // Returns once the LanNode, our member of the room, is ready. Throws Interrupted if a signal comes first.
   void join(const link::Url& url);
   // Runs the game, leaves the room, and returns the game's waitpid() status, or on Windows its exit code.
   int play();
@@ -39,7 +39,7 @@ class GameSession : NonCopyable {
 
   // Joins url_, and returns when the node is ready or has failed.
   virtual void connect() = 0;
-  // Calls `use` with the node, from a thread that may use the node and the members of this class.
+  // Calls `use` with the node, holding any lock that guards the node and this class's fields.
   virtual void with_node(const std::function<void(lan::LanNode&)>& use) = 0;
   // Waits for I/O until the deadline at most, and handles what has arrived.
   virtual void poll(Time deadline) = 0;
@@ -59,7 +59,7 @@ class GameSession : NonCopyable {
   // Prints the troubleshooting hints that were deferred until the game's end, and disconnects.
   void leave();
 
-  // Call these three only where with_node() would be safe: on Windows, under librelan's lock.
+  // On Windows, call these three only under librelan's global lock, as inside with_node().
   void start_monitor(lan::LanNode& node);
   void report(const lan::Notice& notice);  // prints who joined or left, or a change in our connection
   // Prints a line, except under --quiet.
@@ -70,7 +70,7 @@ class GameSession : NonCopyable {
   Drops drops_;
   // A subclass resets both in its destructor: the monitor points at the subclass's node.
   std::optional<Recorder> recorder_;
-  std::optional<diagnostics::Monitor> monitor_;
+  std::optional<diagnostics::Monitor> monitor_;  // measures the traffic, and produces hints
 
  private:
   std::function<Time()> task_;

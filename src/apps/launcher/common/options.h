@@ -9,17 +9,17 @@
 namespace relan::launcher {
 
 struct LaunchOptions {
-  std::vector<std::string> command;
-  std::string name;  // must pass lan::is_valid_name()
-  std::vector<lan::Alias> aliases;
+  std::vector<std::string> command;  // the game and its arguments
+  std::string name;                  // the player's; must pass lan::is_valid_name()
+  std::vector<lan::Alias> aliases;   // host names that resolve to members
   link::NativeOptions link;
   std::optional<std::string> ca_file;  // the file from which link.tls was loaded
-  uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;
+  uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;  // how long we may be offline
   bool quiet = false;
-  bool internet = false;
-  uint8_t trace = 0;  // 0 is off, 1 logs each packet, 2 adds the payload
+  bool internet = false;  // the game may reach the internet too
+  uint8_t trace = 0;      // 0 is off, 1 logs each packet, 2 adds the payload
   std::optional<std::string> pcap_file;
-  link::Impairment impairment;
+  link::Impairment impairment;  // --delay, --jitter and --loss
 };
 
 // Thrown when a signal interrupts the join.

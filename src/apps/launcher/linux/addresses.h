@@ -15,12 +15,12 @@ constexpr Mac mac_of(Ipv4 address) {
   return {0x02, 0x00, octet(24), octet(16), octet(8), octet(0)};
 }
 
-// The gateway and the DNS server are in a second subnet, because members can use every address of the LAN's.
-inline constexpr Ipv4 kOutsideNetwork = ipv4(10, 0, 2, 0);
+// The gateway and the DNS server are in a second subnet, because members can use every address of the LAN.
+inline constexpr Ipv4 kOutsideNetwork = ipv4(10, 0, 2, 0);  // that second subnet, a /24
 inline constexpr Ipv4 kGateway = ipv4(10, 0, 2, 2);
 inline constexpr Ipv4 kNameServer = ipv4(10, 0, 2, 3);
 
-// The MAC address that every other machine has for the game. It belongs to the proxy namespace (network.h).
+// The game sees this one MAC address for every other machine. It belongs to the proxy namespace (network.h).
 inline constexpr Mac kProxyMac = mac_of(kGateway);
 
 }  // namespace relan::launcher

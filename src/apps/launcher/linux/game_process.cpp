@@ -25,7 +25,7 @@ bool has_children() {
 }  // namespace
 
 GameProcess::GameProcess(const std::vector<std::string>& command) {
-  find_program(command.front());
+  find_program(command.front());  // throws now, before the room is joined, if the game is missing
   if (has_children()) inherited_ = descendants();
   // If the supervisor dies, relan adopts the orphans so that it can kill them.
   prctl(PR_SET_CHILD_SUBREAPER, 1);

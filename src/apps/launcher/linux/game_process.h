@@ -8,7 +8,7 @@ namespace relan::launcher {
 
 // The descriptors through which relan reaches into the game's namespaces.
 struct NamespaceFds {
-  os::Fd hosts_file;
+  os::Fd hosts_file;       // the game's /etc/hosts, open for writing
   os::Fd control_socket;   // packet socket for ARP and TCP
   os::Fd datagram_socket;  // packet socket for all other IPv4
   os::Fd game_namespace;   // keeps the namespace alive, so that TCP data is delivered after the game exits
@@ -53,10 +53,10 @@ class GameProcess : NonCopyable {
   SupervisorChannel requests_;
   SupervisorChannel events_;
   pid_t supervisor_ = 0;
-  pid_t first_pid_ = 0;
+  pid_t first_pid_ = 0;  // the process that start() created
   pid_t group_ = 0;
   NamespaceFds fds_;
-  std::vector<pid_t> inherited_;  // children that relan had from before its exec
+  std::vector<pid_t> inherited_;  // descendants from before relan's exec, which are not killed
   std::optional<int> stop_;
   std::optional<int> status_;
   bool all_ended_ = false;

@@ -8,7 +8,7 @@
 namespace relan::launcher {
 namespace {
 
-// The last three are not forwarded. They are blocked only so that they cannot stop or kill relan.
+// SIGTTIN, SIGTTOU and SIGPIPE are not forwarded. They are blocked so that they cannot stop or kill relan.
 constexpr std::array kSignals{SIGHUP,   SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
                               SIGWINCH, SIGTSTP, SIGCONT, SIGTTIN, SIGTTOU, SIGPIPE};
 

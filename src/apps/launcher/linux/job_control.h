@@ -30,8 +30,8 @@ class JobControl {
 
  private:
   void handle_signal(const signalfd_siginfo& info);
-  void follow_stop(int signal);
-  void stop(int signal);
+  void follow_stop(int signal);  // reacts to the game having been stopped by `signal`
+  void stop(int signal);         // stops relan itself
   void continue_game();
 
   GameProcess& game_;
@@ -44,7 +44,7 @@ class JobControl {
   bool playing_ = false;
   bool interrupted_ = false;
   bool terminated_ = false;
-  bool hung_up_ = false;
+  bool hung_up_ = false;  // SIGHUP has arrived
   int last_interrupt_ = 0;
 };
 

@@ -124,7 +124,7 @@ class LinuxSession final : public GameSession {
               "write the game's /etc/hosts");
   }
 
-  // A game that writes to a TCP socket and exits expects the kernel to deliver the rest, so we must.
+  // A game that writes to a TCP socket and exits expects its unsent data to arrive, so drain before leaving.
   void disconnect() override {
     lan::LanNode& node = node_.value();
     const transport::PeerTransport& transport = node.transport();

@@ -12,7 +12,7 @@ class Netlink {
   struct Route {
     Ipv4 destination;
     uint8_t prefix = 32;
-    int device = 0;
+    int device = 0;      // an interface index, as is every `device` below
     Ipv4 gateway;        // optional; treated as on-link
     bool local = false;  // a local route: sockets can bind to these addresses
     uint32_t metric = 0;

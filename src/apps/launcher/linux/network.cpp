@@ -22,7 +22,7 @@ constexpr const char* kProxyDevice = "lan0";
 constexpr int kLoopbackDevice = 1;
 // If both ends of a veth pair have the same index, the kernel takes up to a second to report carrier.
 constexpr int kProxyIndex = 1000;
-// Packets routed through this gateway vanish: lan0 has no ARP, so they get its own MAC, which eth0 ignores.
+// Packets routed through this gateway vanish: lan0 has no ARP, so they get lan0's MAC, which eth0 ignores.
 constexpr Ipv4 kBlackHoleGateway = ipv4(192, 0, 2, 1);
 
 // The kernel caps these at net.core.rmem_max and wmem_max, and doubles them.
@@ -68,7 +68,7 @@ void allow_ping_and_low_ports() {
 
 std::vector<Netlink::Route> proxy_routes(Ipv4 game) {
   std::vector<Netlink::Route> routes;
-  // Eight prefixes cover the subnet except for the game's own address.
+  // Eight local routes cover the /24 except for the game's address, so sockets can bind to any peer's.
   for (uint8_t bit = 0; bit < 8; ++bit) {
     const Ipv4 block{(game.value >> bit ^ 1U) << bit};
     routes.push_back({.destination = block,

@@ -46,10 +46,10 @@ using Frame = std::variant<std::monostate, ArpRequest, Ip>;
 // Returns monostate for a malformed or unsupported frame. Checksums are ignored: a veth corrupts nothing.
 Frame parse(ByteView frame);
 
-// A whole frame. For a builder that takes `data`, only the headers: the caller sends `data` after them.
+// The result of a function below: a whole frame or, if the function takes `data`, the headers before `data`.
 using Head = Writer<128>;
 
-enum class Unreachable : uint8_t { kHost = 1, kNetworkProhibited = 9 };
+enum class Unreachable : uint8_t { kHost = 1, kNetworkProhibited = 9 };  // ICMP codes
 
 // Each of these builds a frame for the game's adapter, whose address is `game`.
 Head arp_reply(Ipv4 game, const ArpRequest& request);

@@ -30,16 +30,16 @@ class PacketBridge {
 
  private:
   void handle_frame(ByteView frame);
-  void handle_inside(const packet::Ip& ip);
+  void handle_inside(const packet::Ip& ip);  // addressed to the LAN
   void handle_outside(const packet::Ip& ip, ByteView frame);
 
   os::EventLoop& loop_;
   lan::LanStack& stack_;
   diagnostics::Monitor& monitor_;
   Drops& drops_;
-  Ipv4 address_;          // the game's
-  PacketSocket control_;  // ARP, TCP SYNs, and all TCP to the internet
-  PacketSocket datagrams_;
+  Ipv4 address_;            // the game's
+  PacketSocket control_;    // ARP, TCP SYNs, and all TCP to the internet
+  PacketSocket datagrams_;  // all IPv4 except TCP
   TcpBridge tcp_;
   std::optional<SlirpNat> internet_;
 };

@@ -70,12 +70,12 @@ SlirpNat::SlirpNat(os::EventLoop& loop, PacketSocket& output, Ipv4 game) : loop_
   if (slirp_ == nullptr)
     throw CommandError(
         "--internet needs libslirp 4.7 or later. Install it (libslirp0 on Debian), or leave the option out.");
-  handle_frame(packet::arp_announcement(game).view());
+  handle_frame(packet::arp_announcement(game).view());  // tells libslirp the game's MAC address
 }
 
 SlirpNat::~SlirpNat() { libslirp().slirp_cleanup(slirp_); }
 
-// libslirp would deliver 0.0.0.0/8, 127.0.0.0/8 and the rest of its own subnet to this machine.
+// libslirp would deliver 0.0.0.0/8, 127.0.0.0/8 and addresses in kOutsideNetwork to this machine.
 bool SlirpNat::may_forward(const packet::Ip& ip) {
   const uint32_t first_octet = ip.destination.value >> 24;
   if (first_octet == 0 || first_octet == 127) return false;

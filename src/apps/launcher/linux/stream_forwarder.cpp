@@ -47,7 +47,7 @@ StreamForwarder::Result StreamForwarder::run(MutableBytes buffer, Time now) {
     const bool nothing_to_deliver = streams_.unread(id_).empty() && !streams_.peer_finished(id_);
     return error_ != 0 || (stream_is_reset() && nothing_to_deliver) ? Result::kDone : Result::kWaiting;
   }
-  streams_.accept(id_, now);
+  streams_.accept(id_, now);  // the game has accepted, so an incoming stream can be too
   write_to_game(now);
   const bool more = read_from_game(buffer, now);
   const Result result = check_finished(now);

@@ -62,8 +62,8 @@ class StreamForwarder : NonCopyable {
   bool game_finished_ = false;    // all of the game's data has been read
   bool sent_fin_ = false;         // the peer's end of stream has been forwarded
   bool wrote_after_end_ = false;  // the game has written since the peer finished or reset
-  bool resetting_ = false;
-  bool graceful_ = false;  // close the socket with a FIN instead of a RST
+  bool resetting_ = false;        // one side has reset, and kResetTimeout is running
+  bool graceful_ = false;         // close the socket with a FIN instead of a RST
 };
 
 }  // namespace relan::launcher

@@ -103,7 +103,7 @@ class Supervisor {
     }
     setpgid(0, 0);  // killing relan's job must not kill the supervisor
     child_end = {};
-    if (const auto failure = parent_end.receive()) {
+    if (const auto failure = parent_end.receive()) {  // a successful exec closes child_end instead
       Terminal().hand_over(game_, job_);
       throw cannot_run(command_.front(), failure->value);
     }
@@ -161,11 +161,11 @@ class Supervisor {
   SupervisorChannel events_;
   std::vector<std::string> command_;
   sigset_t game_mask_;
-  // If SIGCHLD were ignored, the game's exit status would be lost.
+  // Saves SIGCHLD's action for the game, and resets it: if ignored, the game's exit status would be lost.
   sighandler_t game_child_action_ = std::signal(SIGCHLD, SIG_DFL);
   std::optional<NamespaceNetwork> network_;
   pid_t job_ = getpgrp();  // relan's process group
-  pid_t game_ = 0;
+  pid_t game_ = 0;         // the game's first process, or zero while that is not running
   bool exited_ = false;
 };
 

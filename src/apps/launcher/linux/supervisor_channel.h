@@ -9,20 +9,20 @@ namespace relan::launcher {
 struct SupervisorMessage {
   enum class Kind : uint8_t {
     // Requests to the supervisor. Each gets one reply.
-    kBuild,       // sent once the ids are mapped; the reply has the descriptors of a NamespaceFds
-    kSetAddress,  // value: the address
+    kBuild,       // build the network, once uid and gid are mapped; the reply has a NamespaceFds
+    kSetAddress,  // value: the game's IPv4 address
     kStart,       // value: whether the game leads a process group; the reply has the game's pid
     kSocket,      // the reply has a TCP socket that can connect to the game
     // Replies.
     kDone,
     kFailed,  // value: the exit code; text: the message
-    // Events, which get no reply. The supervisor receives the first two, and sends the rest.
+    // Events, which get no reply. relan sends kSignal and kJobSignal, and the supervisor sends the others.
     kSignal,     // value: the signal to forward
-    kJobSignal,  // the same, for a signal that relan's whole process group has received
+    kJobSignal,  // value: a signal that relan's whole process group has received
     kStopped,    // value: the signal that stopped the game
-    kResumed,
-    kExited,    // value: the game's wait status
-    kAllEnded,  // no process of the game is left
+    kResumed,    // the game has continued after a stop
+    kExited,     // value: the game's wait status
+    kAllEnded,   // no process of the game is left
   };
 
   Kind kind = Kind::kDone;

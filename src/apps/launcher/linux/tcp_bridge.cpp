@@ -65,7 +65,7 @@ void TcpBridge::send_unreachable(packet::Unreachable code, ByteView quote) {
 }
 
 Time TcpBridge::next_deadline() const {
-  if (!run_queue_.empty()) return {};
+  if (!run_queue_.empty()) return {};  // a time in the past: do not wait
   return std::min(deadline_, retransmits_.empty() ? kNever : retransmits_.begin()->first);
 }
 

@@ -23,8 +23,8 @@ class TcpBridge {
       : loop_(loop), stack_(stack), game_(game), output_(output), address_(address), drops_(drops) {}
 
   void handle_syn(const packet::Ip& ip, const packet::Syn& syn);
-  void handle_incoming(lan::StreamId id);
-  void handle_changed(lan::StreamId id);
+  void handle_incoming(lan::StreamId id);  // a peer is connecting to the game
+  void handle_changed(lan::StreamId id);   // queues the connection for run_once()
   // Resets every connection, and discards undelivered data.
   void remove_all();
   // Fails the game's connect() with an ICMP error. `quote` is from the SYN.
@@ -38,7 +38,7 @@ class TcpBridge {
   [[nodiscard]] std::optional<Time> last_progress() const;
 
  private:
-  using Key = lan::Streams::Key;
+  using Key = lan::Streams::Key;  // the peer, the peer's port and the game's port
 
   struct PendingSyn {
     packet::Syn syn;
@@ -49,7 +49,7 @@ class TcpBridge {
     Key key;
     std::optional<PendingSyn> pending;  // the game's SYN, until it is answered
     std::unique_ptr<StreamForwarder> forwarder;
-    bool scheduled = false;
+    bool scheduled = false;  // is in run_queue_
   };
 
   Connection& add(lan::StreamId id);

@@ -14,7 +14,7 @@ constexpr DWORD kRights = PROCESS_VM_OPERATION | PROCESS_VM_READ | PROCESS_VM_WR
 
 constexpr std::chrono::microseconds kSpinTime(100);
 
-thread_local BrokerMailbox* current = nullptr;
+thread_local BrokerMailbox* current = nullptr;  // the mailbox that this thread serves
 
 // Creates the named control mailbox of process `control_of`, or else an anonymous mailbox.
 MailboxHandles make_mailbox(std::optional<DWORD> control_of) {
@@ -58,7 +58,7 @@ int serve_broker_call(const BrokerRequest& request) {
   return 0;
 }
 
-// WinSock blocking hook of a broker thread: cancels the call once the game's own hook has asked for that.
+// WinSock blocking hook of a broker thread: cancels the call once the game's own hook has set `cancelled`.
 int poll_cancellation() {
   if (current->cancelled != 0) relan_WSACancelBlockingCall();
   return 0;

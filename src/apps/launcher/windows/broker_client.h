@@ -17,7 +17,7 @@ namespace relan::windows {
 enum class DllLoading : uint8_t { kAlreadyLoaded, kInject, kInjectAndGuard };
 
 // One process of the game, and its open sockets and DirectPlay sessions. Each of its mailboxes (shared memory
-// for one thread's calls) has a broker thread, which makes the librelan calls and may block in them.
+// for one thread's calls) has a broker thread, which calls librelan's WinSock emulation and may block.
 class BrokerClient final : public std::enable_shared_from_this<BrokerClient> {
  public:
   static constexpr size_t kMaxProcesses = 256;
@@ -26,14 +26,14 @@ class BrokerClient final : public std::enable_shared_from_this<BrokerClient> {
   using Notify = std::function<void(uint32_t handle, int32_t event, int error)>;
 
   struct ProxiedSocket {
-    relan_SOCKET id = 0;
-    int32_t wanted = 0;  // kReadable and kWritable, from BrokerOp::kWatch
+    relan_SOCKET id = 0;  // librelan's handle of the socket
+    int32_t wanted = 0;   // kReadable and kWritable, from BrokerOp::kWatch
     // For WSAEventSelect() or WSAAsyncSelect(). The callback receives the game's handle of the socket.
-    int32_t events = 0;
+    int32_t events = 0;  // FD_* bits
     Notify on_event;
   };
 
-  static inline std::atomic<bool> any_used_network = false;
+  static inline std::atomic<bool> any_used_network = false;  // WinSock or DirectPlay was started
 
   // Starts serving process `id`. Throws std::runtime_error on failure.
   static std::shared_ptr<BrokerClient> adopt(DWORD id, DllLoading loading);
@@ -47,7 +47,7 @@ class BrokerClient final : public std::enable_shared_from_this<BrokerClient> {
   // Duplicates one of the process's handles. Returns null if the handle is invalid.
   [[nodiscard]] os::Handle duplicate_handle(uint32_t handle) const;
 
-  // Guarded by the library lock.
+  // Guarded by librelan::LibraryLock, librelan's global lock.
   std::map<uint32_t, ProxiedSocket> sockets;  // by the game's handles
   std::set<uint32_t> sessions;                // DirectPlay handles
   bool exited = false;
@@ -88,7 +88,7 @@ struct BrokerRequest {
       return true;
     }
 
-    char* bytes;
+    char* bytes;  // null if the game passed a null pointer
     int size;
   };
 
@@ -99,7 +99,7 @@ struct BrokerRequest {
 
   BrokerClient& game;
   BrokerOp op;
-  uint32_t handle;
+  uint32_t handle;              // the game's socket, or a DirectPlay object
   std::array<int32_t, 4> args;  // in and out: see BrokerOp
   Buffer name;                  // usually a socket address
   Buffer data;

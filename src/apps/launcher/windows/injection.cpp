@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kPage = 4096;
 constexpr size_t kMaxImports = 1024;
-constexpr std::string_view kImportedFunction = "relan_answers";
+constexpr std::string_view kImportedFunction = "relan_answers";  // any export of relan's DLL would do
 
 void check(bool done, const char* action) {
   if (!done)
@@ -49,7 +49,7 @@ uintptr_t find_image(HANDLE process) {
   std::array<uintptr_t, 3> block{};
   check(ReadProcessMemory(process, basic.PebBaseAddress, block.data(), sizeof block, nullptr) != 0,
         "read its memory");
-  return block.back();
+  return block.back();  // ImageBaseAddress
 }
 
 Bytes entry_for(uint32_t start, uint32_t size) {
@@ -66,14 +66,14 @@ DllInjection::DllInjection(HANDLE process, bool guard_entry) : process_(process)
   const auto& image = std::get<Image>(parsed);
   const std::string dll = path_of_dll(image.is_64_bit);
 
-  std::vector<IMAGE_IMPORT_DESCRIPTOR> imports(1);
+  std::vector<IMAGE_IMPORT_DESCRIPTOR> imports(1);  // the first entry is for relan's DLL
   for (uint32_t at = image.imports.start; at != 0 && imports.size() < kMaxImports; at += sizeof imports[0]) {
     IMAGE_IMPORT_DESCRIPTOR next{};
     std::ranges::copy(read(at, sizeof next), reinterpret_cast<uint8_t*>(&next));
     if (next.Name == 0 || next.FirstThunk == 0) break;
     imports.push_back(next);
   }
-  imports.emplace_back();
+  imports.emplace_back();  // a zero entry ends the table
 
   // Layout: the lookup and address tables (one function each), function name, DLL name, new import table.
   constexpr uint32_t kCallAt = 32;
@@ -84,7 +84,7 @@ DllInjection::DllInjection(HANDLE process, bool guard_entry) : process_(process)
   check(place != 0, "find room in its memory");
   const auto start = static_cast<uint32_t>(place - base_);
   for (IMAGE_IMPORT_DESCRIPTOR& import : imports) {
-    // dplayx.dll is an optional Windows feature. relan's DLL exports the same functions at the same ordinals.
+    // dplayx.dll may not be installed, so import from relan's DLL, which has dplayx.dll's names and ordinals.
     constexpr std::string_view kDirectPlay{"dplayx.dll\0", 11};
     if (import.Name == 0 ||
         !equals_ignoring_case(text_of(read(import.Name, kDirectPlay.size())), kDirectPlay))
@@ -105,7 +105,8 @@ DllInjection::DllInjection(HANDLE process, bool guard_entry) : process_(process)
           entry_for(start + static_cast<uint32_t>(imports_at), static_cast<uint32_t>(table.size())));
   if (image.bound_imports.start != 0) replace(image.bound_imports.entry_offset, entry_for(0, 0));
   // The loader makes the import address table (IAT) writable. If the image declares no IAT, the loader uses
-  // the section that holds the import table. The new import table is in no section, so declare the old one's.
+  // the section that holds the import table. The new import table is in no section, so declare the old
+  // table's section as the IAT.
   if (image.addresses.start == 0 && image.addresses.entry_offset != 0)
     replace(image.addresses.entry_offset, entry_for(image.import_section.start, image.import_section.size));
 }

@@ -22,8 +22,8 @@ class DllInjection {
   void replace(uint32_t place, ByteView bytes);
 
   HANDLE process_ = nullptr;
-  uintptr_t base_ = 0;
-  std::vector<std::pair<uint32_t, Bytes>> originals_;
+  uintptr_t base_ = 0;                                 // the address of the game's .exe in its process
+  std::vector<std::pair<uint32_t, Bytes>> originals_;  // for undo(): offsets from base_, and the old bytes
 };
 
 }  // namespace relan::windows

@@ -16,7 +16,7 @@ int reply_with(BrokerRequest& request, const relan_hostent* host) {
   return host == nullptr ? RELAN_SOCKET_ERROR : reply_with(request, host->h_name, host->h_addr_list[0]);
 }
 
-// Maps the computer's own name to its name in the room, since a game may look up GetComputerName()'s result.
+// Maps the computer's name to the player's name, since a game may look up GetComputerName()'s result.
 std::string name_in_room(const std::string& asked) {
   std::array<char, 256> own{};
   for (const auto format : {ComputerNameNetBIOS, ComputerNameDnsHostname, ComputerNameDnsFullyQualified}) {

@@ -20,7 +20,7 @@ relan_sockaddr* address_in(const BrokerRequest& request) {
 }
 
 // Subscribes `on_event` to FD_* `events` (the low 10 bits). An accepted socket inherits its listener's
-// callback, with the wrong handle. The id check mutes that copy until accept() replaces it.
+// callback, with the wrong handle. The id check mutes the inherited callback until accept() replaces it.
 int watch(BrokerClient& game, uint32_t handle, int32_t events, const BrokerClient::Notify& on_event) {
   return librelan::plain_socket_call(id_for(game, handle), [&](librelan::SocketHandle& open) -> int {
     if ((events & ~0x3FF) != 0 || (events != 0 && !on_event)) return RELAN_WSAEINVAL;
@@ -35,7 +35,7 @@ int watch(BrokerClient& game, uint32_t handle, int32_t events, const BrokerClien
 
 int register_socket(BrokerClient& game, uint32_t handle, relan_SOCKET id) {
   if (id == RELAN_INVALID_SOCKET) return RELAN_SOCKET_ERROR;
-  relan_SOCKET replaced = id;
+  relan_SOCKET replaced = id;  // if the process has exited, the new socket is closed
   if (const LibraryLock locked; !game.exited) replaced = std::exchange(game.sockets[handle], {id}).id;
   if (replaced != 0) relan_closesocket(replaced);
   return 0;
@@ -67,6 +67,7 @@ int close(const BrokerRequest& request, relan_SOCKET s) {
   return 0;
 }
 
+// Data that is too large for the mailbox is read from the game's memory, into `whole`.
 int send(const BrokerRequest& request, relan_SOCKET s) {
   std::string whole(std::min<size_t>(request.word(1), WinsockSocket::kMaxSend), 0);
   const uintptr_t place = uintptr_t{request.word(3)} << 32 | request.word(2);

@@ -122,7 +122,7 @@ void WindowsSession::connect() {
   }
   run_blocking([] {
     relan_WSAData data{};
-    relan_WSAStartup(MAKEWORD(2, 2), &data);
+    relan_WSAStartup(MAKEWORD(2, 2), &data);  // joins the room, and blocks meanwhile
   });
 }
 
@@ -185,7 +185,7 @@ void WindowsSession::run_blocking(std::function<void()> job) {
   if (!run_until([&] { return done->load(); })) throw Interrupted{SIGINT};
 }
 
-// A game that writes to a TCP socket and exits expects the rest to be delivered, so drain before leaving.
+// A game that writes to a TCP socket and exits expects its unsent data to arrive, so drain before leaving.
 void WindowsSession::disconnect() {
   run_blocking([] {
     librelan::host_call(0, [](const auto& host) {

@@ -37,7 +37,7 @@ class WindowsSession final : public GameSession {
 
   os::EventLoop loop_;
   os::StopRequests requests_{loop_};
-  std::shared_ptr<librelan::HostHandle> host_;
+  std::shared_ptr<librelan::HostHandle> host_;  // an emulated computer on the LAN, not a game's host
   os::Handle process_;
   std::shared_ptr<windows::BrokerClient> game_;
   bool terminated_ = false;

@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::string_view kBlanks = " \t";
 
+// Reads the word at `at`, and advances `at`. `escapes`: \" gives a quote, and so does "" inside quotes.
 std::string take_word(std::string_view line, size_t& at, bool escapes) {
   std::string word;
   for (bool quoted = false;

@@ -21,7 +21,7 @@ std::variant<Image, std::string> parse_image(ByteView head) {
   const uint64_t header = field(0x3C, 4);  // e_lfanew
   if (field(header, 4) != 0x4550)          // "PE\0\0"
     return "a program for DOS or 16-bit Windows. Run it in DOSBox, with 'relan ipx'";
-  const uint64_t optional = header + 24;
+  const uint64_t optional = header + 24;                                // the offset of the optional header
   const uint64_t sections = optional + field(header + 20, 2);           // SizeOfOptionalHeader
   const uint64_t end = sections + field(header + 6, 2) * kSectionSize;  // NumberOfSections
   if (end > head.size()) return "cut short. Install the game again";

@@ -19,7 +19,7 @@ std::variant<std::vector<std::string>, std::string> ini_to_words(ByteView file,
                                                                  const os::FromAnsi& from_ansi) {
   if (file.size() > kMaxIniSize)
     return "relan.ini is above 64 KiB. It needs only a line with the room's url.";
-  std::vector<std::string> words{{}};
+  std::vector<std::string> words{{}};  // the first word is reserved for the URL
   for (const auto& [number, line, key, maybe_value] : ini_lines(os::decode_text(file, from_ansi))) {
     const std::string place = "line " + std::to_string(number) + " of relan.ini";
     if (!maybe_value || !list_contains("url,name,alias,hold,ca,version", key) || key.empty())

@@ -17,7 +17,7 @@ enum class BrokerOp : uint8_t {
   kHello,        // control mailbox: the DLL's hooks are installed
   kOpenMailbox,  // control mailbox: thread id. Returns handles of the memory and both events
   kLog,          // the text is in `data`
-  kAdopt,        // process id of a suspended child, and whether its parent may also patch the child
+  kAdopt,        // inject the DLL into a suspended child: its process id, whether its parent may patch it
   kPost,         // PostMessage()
 
   kCleanUp,
@@ -28,9 +28,9 @@ enum class BrokerOp : uint8_t {
   kListen,
   kAccept,  // handle for the accepted socket; replaces any socket with that handle
   kConnect,
-  kConnectResult,
+  kConnectResult,  // the outcome of a non-blocking connect
   kShutdown,
-  kLocalName,
+  kLocalName,  // getsockname()
   kPeerName,
   kGetOption,
   kSetOption,
@@ -38,30 +38,30 @@ enum class BrokerOp : uint8_t {
   kIoctl,  // command. The input is in `name`
   kSend,   // flags; for data that does not fit the mailbox, also its size and its address (low, high)
   kReceive,
-  kSelect,  // seconds, microseconds, has timeout. `data` is three sets, each a count and then sockets
-  kEventSelect,
-  kAsyncSelect,
-  kEnumEvents,
-  kWatch,      // registers one-shot interest in kReadable and kWritable
-  kWaitReady,  // blocks, then returns the sockets that are ready as kWatch asked
+  kSelect,       // seconds, microseconds, has timeout. `data` is three sets, each a count and then sockets
+  kEventSelect,  // WSAEventSelect()
+  kAsyncSelect,  // WSAAsyncSelect()
+  kEnumEvents,   // WSAEnumNetworkEvents()
+  kWatch,        // registers one-shot interest in kReadable and kWritable
+  kWaitReady,    // blocks, then returns the sockets that are ready as kWatch asked
 
   kHostName,
   kHostByName,  // this and the next two return a LookupResult
   kHostByAddress,
   kAddressInfo,  // flags, family, type, has node. The node is in `data` and the service in `name`
   kAdapter,      // returns the local address in network order, or zero
-  kEcho,         // address, timeout. Returns the replier's address and the RTT in `args`
+  kEcho,         // ping: address, timeout. Returns the replier's address and the RTT in `args`
 
   kDpCreate,  // DirectPlay. Returns the object's handle, which the calls below pass in `socket`
   kDpRelease,
-  kDpConnect,
-  kDpSessions,
+  kDpConnect,   // InitializeConnection()
+  kDpSessions,  // EnumSessions()
   kDpHost,
-  kDpJoin,  // the instance is in `name` and the password in `data`
+  kDpJoin,  // the session's GUID is in `name` and the password in `data`
   kDpClose,
   kDpGetSession,
   kDpSetSession,
-  kDpCreateEntry,  // this and the next three pass a relan_dp_entry
+  kDpCreateEntry,  // an entry is a player or a group. This and the next three pass a relan_dp_entry
   kDpSetName,
   kDpSetData,
   kDpGetEntry,
@@ -70,7 +70,7 @@ enum class BrokerOp : uint8_t {
   kDpEntries,  // group whose players to list, whether to list groups instead
   kDpSend,
   kDpReceive,
-  kDpWaitReady,
+  kDpWaitReady,  // blocks until the object has input
 };
 
 inline constexpr int32_t kReadable = 1;
@@ -96,12 +96,12 @@ struct BrokerMailbox {
   static constexpr uint32_t kVersion = 1;
 
   static constexpr uint32_t kNeverBlocks = 1;  // flag: fail with WSAEWOULDBLOCK instead of blocking
-  static constexpr uint32_t kHooked = 2;       // flag: the calling thread has a blocking hook
+  static constexpr uint32_t kHooked = 2;       // flag: the caller has used WSASetBlockingHook()
 
   uint32_t version;
   // 1 from request to reply. The events alone are not enough, since Wine may signal an event twice.
   std::atomic<uint32_t> request_pending;
-  // Nonzero while that end polls `request_pending`, so that the other end can skip SetEvent().
+  // Each is nonzero while its end polls `request_pending`, so that the other end can skip SetEvent().
   std::atomic<uint32_t> game_is_awake;
   std::atomic<uint32_t> broker_is_awake;
   std::atomic<uint32_t> call_blocks;  // set by the broker, so that the game stops polling
@@ -110,14 +110,14 @@ struct BrokerMailbox {
   uint32_t flags;
   std::array<int32_t, 4> args;  // integer arguments; some calls return values here too
   int32_t result;
-  int32_t error;
+  int32_t error;                // the call's WinSock error, or zero
   volatile uint32_t cancelled;  // set by the game's blocking hook during a call
   Blob<128> name;               // usually a socket address, WinSock's `name` argument
   Blob<size_t{128} * 1024> data;
 };
 
-// Returns the name of a kernel object of the control mailbox. `part` is "memory", "asked" or "done"; or
-// "answered", the event on which a drop-in DLL waits for the broker to start.
+// Returns the name of a kernel object of the control mailbox. `part` is "memory", or an event: "asked" (a
+// request), "done" (its reply), or "answered", on which a drop-in DLL waits for the broker to start.
 inline std::wstring control_mailbox_name(uint32_t process, std::wstring_view part) {
   return (L"Local\\relan-" + std::to_wstring(process) + L"-").append(part);
 }

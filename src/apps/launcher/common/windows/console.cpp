@@ -40,7 +40,7 @@ struct OutputQueue {
 };
 
 OutputQueue& queue() {
-  static auto* const instance = new OutputQueue;
+  static auto* const instance = new OutputQueue;  // never freed, because its thread never ends
   return *instance;
 }
 
