@@ -6,8 +6,8 @@
 
 namespace relan::admin {
 
-// Runs the admin work that can block (on the disk, Redis or the OIDC provider) on its own thread, so that no
-// match is delayed. Call the public methods on the server's thread.
+// Runs the admin work that can block (on the disk, Redis or the OpenID Connect provider) on its own thread,
+// so that no match is delayed. Call the public methods on the server's thread.
 class AdminWorker : NonCopyable {
  public:
   static constexpr size_t kMaxWaiting = 64;  // requests
@@ -31,7 +31,7 @@ class AdminWorker : NonCopyable {
   void log_once(const std::string& text);
 
   const ServerContext context_;
-  size_t waiting_ = 0;
+  size_t waiting_ = 0;  // requests that are not yet answered
 
   // Used on the admin thread.
   AdminStore& store_;

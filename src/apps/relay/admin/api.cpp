@@ -16,7 +16,7 @@ ApiResponse list_bans(ApiCall& call) {
 
 ApiResponse add_ban(ApiCall& call) {
   json::object body = call.body();
-  body["id"] = body["at"] = nullptr;
+  body["id"] = body["at"] = nullptr;  // so that parse() generates both
   body["by"] = call.who;
   call.bans.add(BanRecord::parse(JsonFields(body)));
   return {201};

@@ -22,17 +22,17 @@ struct ApiCall {
   BanManager& bans;
   RoomDirectory& rooms;
   const server::PlainRequest& request;
-  std::string who;
+  std::string who;                 // the signed-in user's name
   std::vector<std::string> parts;  // the path segments that matched the route's '*'s
 };
 
 struct ApiRoute {
   std::string_view method;
-  std::string_view path;
+  std::string_view path;  // below /admin/api/; a '*' matches one segment
   std::function<ApiResponse(ApiCall&)> handle;
 };
 
-// Returns the routes for bans, rooms, nodes and the audit log. Each GameModule adds its own.
+// Returns the routes for bans, rooms, relay processes ("nodes") and the audit log. Games add their own.
 std::vector<ApiRoute> relay_routes();
 
 // Runs the route that matches `path`, which is the part after /admin/api/. Throws ApiError.

@@ -9,7 +9,7 @@
 
 namespace relan::admin {
 
-// Authenticates admin requests by their bearer token: --admin-token, or a JWT of the OIDC provider.
+// Authenticates admin requests by bearer token: --admin-token, or a JWT of the OpenID Connect provider.
 class Authenticator {
  public:
   // Per IPv4 address or IPv6 /64. At this limit even a correct token is refused, so guessing gains nothing.
@@ -52,13 +52,13 @@ class Authenticator {
   AuthenticatorOptions options_;
   Fetch fetch_;
   std::map<std::array<uint8_t, 16>, MinuteCounter> failures_;
-  MinuteCounter others_;
+  MinuteCounter others_;  // the failures of all addresses beyond kMaxAddresses
   Time next_purge_;
 
   std::vector<Jwk> keys_;
   Time keys_fetched_at_;
   MinuteCounter fetches_;
-  Time next_try_;
+  Time next_try_;            // no fetch before this time, after a failed fetch
   std::string fetch_error_;  // empty if the last fetch succeeded
 };
 

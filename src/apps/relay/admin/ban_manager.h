@@ -12,20 +12,20 @@ class BanManager {
   BanManager(const ServerContext& context, AdminStore& store);
 
   [[nodiscard]] const std::vector<BanRecord>& all() const { return bans_; }
-  [[nodiscard]] const std::set<std::string>& lifted() const { return lifted_; }
+  [[nodiscard]] const std::set<std::string>& lifted() const { return lifted_; }  // the ids of removed bans
   // Increases with each change.
   [[nodiscard]] uint64_t revision() const { return revision_; }
 
-  // `session`: a game's id, for the audit log.
+  // Ignores a duplicate. `session` is the id of the game that the player was in, if any, for the audit log.
   void add(const BanRecord& ban, const std::string& session = {});
-  // `which` is a ban's id, or its index in all().
+  // Removes a ban. `which` is the ban's id, or its index in all(). `who` names the admin, for the audit log.
   void lift(const std::string& which, const std::string& who);
   // Merges the bans of other nodes (relay processes that share one Redis). A ban that any node has lifted
   // stays lifted. The result is enforced even if storing it fails.
   void merge(const std::vector<BanRecord>& bans, const std::vector<std::string>& lifted);
 
  private:
-  void apply(const StoreChanges& changes);
+  void apply(const StoreChanges& changes);  // updates and enforces the bans, without storing them
 
   const ServerContext& context_;
   AdminStore& store_;

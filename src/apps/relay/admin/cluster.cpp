@@ -77,7 +77,7 @@ void Cluster::share_bans(Redis& redis, BanManager& bans) {
   const Redis::Words lifted = redis.run({"SMEMBERS", key("lifted")});
   std::vector<BanRecord> theirs;
   std::set<std::string> known(lifted.begin(), lifted.end());
-  Redis::Words lift{"SADD", key("lifted")};
+  Redis::Words lift{"SADD", key("lifted")};  // `lift`, `forget` and `add` collect the updates for Redis
   Redis::Words forget{"HDEL", key("bans")};
   Redis::Words add{"HSET", key("bans")};
   for (const std::string& id : bans.lifted()) {
@@ -87,7 +87,7 @@ void Cluster::share_bans(Redis& redis, BanManager& bans) {
     try {
       if (JsonFields(entry).text("id").empty()) throw ApiError(400, "it has no id");
       const BanRecord& ban = theirs.emplace_back(BanRecord::parse(JsonFields(entry)));
-      if (!known.insert(ban.id).second) forget.push_back(ban.id);
+      if (!known.insert(ban.id).second) forget.push_back(ban.id);  // the ban has been lifted
     } catch (const ApiError& failure) {
       log_.write(std::string("left out a ban in Redis: ") + failure.what());
     }

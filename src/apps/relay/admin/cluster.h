@@ -9,8 +9,8 @@ namespace relan::admin {
 // stores every ban itself, so Redis may be lost or flushed at any time.
 class Cluster {
  public:
-  static constexpr Duration kRetry = std::chrono::seconds(2);
-  // Time to live of a node's report and of its pending orders.
+  static constexpr Duration kRetry = std::chrono::seconds(2);  // between attempts to reach Redis
+  // Time to live of a node's report (its counts and rooms) and of its pending orders (to kick members).
   static constexpr int kTtlSeconds = 5;
   static constexpr size_t kMaxNodes = 1024;
 
@@ -42,7 +42,7 @@ class Cluster {
   std::string claim_;  // random; detects another process that uses the same node name
   bool has_name_clash_ = false;
   Redis::Words stamp_;     // version of the bans in Redis at the last synchronisation
-  uint64_t revision_ = 0;  // BanManager::revision() at that time
+  uint64_t revision_ = 0;  // BanManager::revision() at that synchronisation; 0 after a Redis failure
 };
 
 }  // namespace relan::admin

@@ -132,7 +132,7 @@ std::string check_claims(const json::object& claims, const OidcOptions& options,
   if (seconds_in(claims, "exp").value_or(0) <= seconds) throw ApiError(400, "it has expired");
   if (seconds_in(claims, "nbf").value_or(0) > seconds + kLeewaySeconds)
     throw ApiError(400, "it is not valid yet");
-  const std::string party = fields.text("azp");
+  const std::string party = fields.text("azp");  // "authorized party": the client that got the token
   const bool is_agent = std::ranges::count(options.agent_clients, party) > 0;
   if (!is_agent && party != options.client_id && !has(claims, {"aud"}, options.client_id))
     throw ApiError(400, "it is for another client");

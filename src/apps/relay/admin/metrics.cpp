@@ -67,7 +67,7 @@ std::string AdminSite::metrics() const {
   const auto drop = [&](std::string_view part, std::string_view reason, uint64_t count) {
     out.add(fmt::format(R"({{part="{}",reason="{}"}})", part, reason), count);
   };
-  totals.drops.for_each(std::bind_front(drop, "gate"));
+  totals.drops.for_each(std::bind_front(drop, "gate"));  // refused before reaching a room
   totals.room_drops.for_each(std::bind_front(drop, "room"));
   for (const auto& [part, reason, count] : games.drops) drop(part, reason, count);
   return std::move(out.text);

@@ -35,6 +35,7 @@ std::variant<RedisUrl, std::string> RedisUrl::parse(std::string_view text) {
   RedisUrl url{.host = std::get<link::HostPort>(place).host, .database = std::string(text)};
   url.port = std::get<link::HostPort>(place).port.value_or(url.port);
   std::string_view credentials = std::get<link::Proxy>(named).credentials;
+  // Without a colon, the whole secret is the password, less the colon that parse_proxy() appends.
   const bool has_colon = secret.find(':') != std::string_view::npos;
   if (has_colon) url.user = take_until(credentials, ':');
   url.password =

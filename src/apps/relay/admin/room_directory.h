@@ -10,7 +10,7 @@ class RoomDirectory {
  public:
   // Per node. The fullest rooms are listed.
   static constexpr size_t kMaxListed = 1000;
-  static constexpr size_t kMaxSamples = 300;
+  static constexpr size_t kMaxSamples = 300;  // one a second
 
   // `cluster` may be null.
   RoomDirectory(const ServerContext& context, AdminStore& store, Cluster* cluster, std::string node_name)
@@ -22,11 +22,12 @@ class RoomDirectory {
 
   // Returns this node's counts, with its rooms under "list".
   json::object node_report();
-  json::array nodes();
-  json::array list();
+  json::array nodes();  // each node's report, without its rooms
+  json::array list();   // the rooms of all nodes
   json::object view(const std::string& id);
 
-  // Kicks one member, or all if `member` is nullopt. Returns false if the order was sent to another node.
+  // Kicks one member, or all if `member` is nullopt. Returns false if the room is on another node.
+  // That node then gets an order. `id` is a server::room_id(). `who` names the admin, for the audit log.
   bool dismiss(const std::string& id, std::optional<room::Index> member, const std::string& who);
   // Carries out an order that dismiss() created, on this node or another.
   void execute(const json::object& order);

@@ -7,10 +7,10 @@ namespace relan::admin {
 
 class AdminWorker;
 
-// Serves the operator's HTTP endpoints: the health probes, /metrics and /admin.
+// Serves the operator's HTTP endpoints: the probes (/healthz, /readyz, /version, /metrics) and /admin.
 class AdminSite final : public server::HttpHandler {
  public:
-  // Opens the store, or throws std::runtime_error.
+  // Opens the store (the admin database) if the options need one, or throws std::runtime_error.
   AdminSite(AdminOptions options, const GameModules& games);
   ~AdminSite() override;
 

@@ -122,7 +122,7 @@ void AdminStore::open(const fs::path& folder, const GameModules& modules) {
   check();
 }
 
-// Builds the database under a temporary name. So relan.db is never half made, and an empty file is damage.
+// Builds the database under a temporary name. So relan.db is never half made, and an empty one is damaged.
 void AdminStore::create(const fs::path& folder, const GameModules& modules) {
   StoreChanges imported;
   for (const auto& game : modules) game->import_state(folder, imported);

@@ -12,7 +12,7 @@ namespace relan::admin {
 
 struct StoredGame {
   std::string id;
-  std::string created;
+  std::string created;   // RFC 3339
   std::string settings;  // JSON
 };
 
@@ -22,19 +22,19 @@ struct BanRecord {
   static BanRecord parse(const JsonFields& fields);
   [[nodiscard]] json::object to_json() const;
 
-  std::string id;  // the same on every relay process that shares the ban
-  std::string name;
-  std::string ip;  // an address or a CIDR network
+  std::string id;    // the same on every relay process that shares the ban
+  std::string name;  // the player's name, or a reason
+  std::string ip;    // an address or a CIDR network
   std::string mac;
-  std::string at;
-  std::string by;
+  std::string at;  // when the ban was made, in RFC 3339
+  std::string by;  // the admin who made the ban
 };
 
 struct AuditEntry {
   static AuditEntry parse(const JsonFields& fields);
   [[nodiscard]] json::object to_json() const;
 
-  std::string who;
+  std::string who;  // the admin's name
   std::string action;
   std::string session;  // the id of the game concerned, if any
   std::string detail;
@@ -42,10 +42,10 @@ struct AuditEntry {
 };
 
 struct StoreChanges {
-  std::vector<StoredGame> games;  // new or changed
-  std::vector<std::string> removed_games;
+  std::vector<StoredGame> games;           // new or changed
+  std::vector<std::string> removed_games;  // ids
   std::vector<BanRecord> bans;
-  std::vector<std::string> lifted_bans;
+  std::vector<std::string> lifted_bans;  // the ids of removed bans
   std::vector<AuditEntry> audit;
 };
 
@@ -59,7 +59,7 @@ class AdminStore {
   // folder. On failure, changes nothing and throws std::runtime_error with the remedy.
   AdminStore(const std::optional<std::filesystem::path>& folder, const GameModules& modules);
 
-  // These return the oldest first. They and write() throw ApiError.
+  // The vectors have the oldest record first. These four methods and write() throw ApiError.
   std::vector<StoredGame> games();
   std::vector<BanRecord> bans();
   // The ids of lifted bans are kept so that another relay's copy cannot restore a ban.
@@ -77,7 +77,7 @@ class AdminStore {
   std::vector<Sqlite::Row> read(const std::string& query);
 
   std::string path_;
-  os::Fd lock_;
+  os::Fd lock_;  // the folder, locked against other relan processes
   std::optional<Sqlite> database_;
 };
 

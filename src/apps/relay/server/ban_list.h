@@ -17,7 +17,7 @@ class BanList {
   struct Entries {
     void add(const link::AddressRange& range) { ranges[range.bits].insert(range.first); }
 
-    std::map<size_t, std::set<std::array<uint8_t, 16>>> ranges;  // by prefix length
+    std::map<size_t, std::set<std::array<uint8_t, 16>>> ranges;  // first addresses, by prefix length
     std::set<std::string> macs;                                  // as normal_mac() returns them
   };
 

@@ -10,9 +10,9 @@ namespace relan::server {
 enum class Drop : uint8_t {
   kTooManyClients,
   kTooManyRooms,
-  kTooManyConnects,
-  kTooManyHandshakes,
-  kOutOfFiles,
+  kTooManyConnects,    // from one address in a minute
+  kTooManyHandshakes,  // from one address at once
+  kOutOfFiles,         // no file descriptor is left
   kHandshakeTimeout,
   kHeaderTooLarge,
   kBadRequest,
@@ -20,10 +20,10 @@ enum class Drop : uint8_t {
   kNoSuchRoom,
   kNoSuchPage,
   kRoomNameTooLong,
-  kWrongToken,
+  kWrongToken,  // the room's name is not signed with the relay's token, or a token disables /play
   kWrongOrigin,
   kBanned,
-  kDraining,
+  kDraining,  // the relay is shutting down, and creates no rooms
   kCount,
 };
 

@@ -13,15 +13,15 @@ namespace relan::server {
 // An error response. `text` is never taken from the client's input.
 struct HttpRefusal {
   int status = 400;
-  std::string_view text;  // clients print this as part of a sentence
+  std::string_view text;  // clients print this inside a sentence, where "it" is the relay
   Drop drop = Drop::kBadRequest;
 };
 
 struct UpgradeRequest {
-  std::string target;
-  std::string key;
+  std::string target;  // the path and the query
+  std::string key;     // Sec-WebSocket-Key
   std::optional<std::string> origin;
-  std::string forwarded_for;  // the last such header
+  std::string forwarded_for;  // the last X-Forwarded-For header
   std::string host;
 };
 
@@ -41,7 +41,7 @@ struct PlainRequest {
 };
 
 // Returns the size of the request's head, including the empty line, or 0 if the head is incomplete. The
-// first `searched` bytes are known not to contain its end.
+// first `searched` bytes are known not to contain the head's end.
 size_t head_size(std::string_view received, size_t searched = 0);
 
 std::variant<UpgradeRequest, PlainRequest, HttpRefusal> parse_head(std::string_view head);

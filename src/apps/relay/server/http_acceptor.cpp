@@ -29,7 +29,7 @@ struct HttpAcceptor::Client {
 
   PendingUpgrade pending;
   os::Watch watch;
-  std::list<Client>::iterator place;
+  std::list<Client>::iterator place;  // in clients_
   Time deadline;
   std::string request;
   ByteQueue output;
@@ -75,7 +75,7 @@ void HttpAcceptor::admit(os::Fd socket, const os::SocketAddress& peer) {
   const ServerOptions& options = shared_.options;
   const size_t clients = shared_.connections + shared_.detached;
   const bool full = clients >= options.max_clients;
-  // Behind a load balancer, allow every spare slot: it needs an HTTP refusal before it tries another relay.
+  // Behind a load balancer, allow every spare slot: a balancer tries another relay only after an HTTP error.
   const size_t for_resumes =
       options.trust_proxy ? kMaxSpare : std::min(kSparePerHold * shared_.holds, kMaxSpare);
   const size_t spare = for_resumes + (options.site != nullptr ? kSpareForSite : 0);

@@ -18,7 +18,7 @@ class HttpAcceptor : NonCopyable {
   // each member whose place it would hold during an outage, up to kMaxSpare.
   static constexpr size_t kSparePerHold = 5;
   static constexpr size_t kMaxSpare = 1024;
-  // Further spare slots, so that a full relay passes its health checks.
+  // Further spare connections for ServerOptions::site, so that a full relay passes its health checks.
   static constexpr size_t kSpareForSite = 4;
 
   // Throws std::system_error if the address cannot be bound. With `only_path`, there is no TLS, and every
@@ -45,7 +45,7 @@ class HttpAcceptor : NonCopyable {
   bool start_tls(Client& client);
   // Returns false if `client` has been destroyed.
   bool read_request(Client& client, ByteView input);
-  void serve(Client& client, PlainRequest request, ByteView rest);
+  void serve(Client& client, PlainRequest request, ByteView rest);  // `rest` is the input after the head
   void read_body(Client& client, ByteView input);
   void refuse(Client& client, const HttpRefusal& refusal);
   void flush(Client& client);

@@ -15,7 +15,7 @@ class IpRateLimiter {
  public:
   // When the table is full, new addresses are served without a limit.
   static constexpr size_t kMaxAddresses = 65536;
-  // Requests from an address over its limit are still read, because a member that reconnects is exempt. Each
+  // Requests from an address over its limit are still read, because a member that resumes is exempt. Each
   // can cost a TLS handshake, so after this many more in the minute, connections are closed unread.
   static constexpr size_t kMaxRefusals = 3000;
 

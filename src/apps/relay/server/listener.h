@@ -32,7 +32,7 @@ class TcpListener {
   os::Fd spare_;  // reserve descriptor for refuse_one()
   os::Watch watch_;
   os::SocketAddress address_;
-  Time resume_at_ = kNever;
+  Time resume_at_ = kNever;  // when to accept again, after a pause for lack of descriptors
 };
 
 }  // namespace relan::server

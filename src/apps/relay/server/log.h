@@ -30,7 +30,7 @@ class ServerLog : NonCopyable {
   // Drains the queue and joins the thread before the logger is destroyed.
   ~ServerLog() { writer_.reset(); }
 
-  // `fields` are further members for the JSON format, each preceded by a comma.
+  // `fields` are further "name":value pairs for the JSON format, each preceded by a comma.
   void write(std::string_view line, std::string_view fields = {});
   void write(const room::Relay::Change& change);
 

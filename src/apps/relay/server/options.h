@@ -17,7 +17,7 @@ struct ServerOptions {
   size_t threads = 1;
 
   room::RelayLimits limits;
-  size_t max_clients = 16384;  // connections, including handshakes, plus members who are reconnecting
+  size_t max_clients = 16384;  // connections, including handshakes, plus members who are away
   size_t max_rooms = 8192;
   size_t max_room_name = 256;
   size_t max_header = 8 * kKiB;
@@ -28,17 +28,17 @@ struct ServerOptions {
 
   bool trust_proxy = false;                         // take client addresses from X-Forwarded-For
   std::optional<std::string> token;                 // if set, room names must be signed with it
-  std::optional<std::vector<std::string>> origins;  // in lower case
+  std::optional<std::vector<std::string>> origins;  // the allowed Origin headers, in lower case
   // Used if `origins` is unset: host patterns with '*' wildcards. If there are any patterns, the server's own
   // origin is allowed too.
   std::vector<std::string> origin_patterns;
-  std::optional<std::string> only_room;  // if set, every other room is refused
-  bool reserves_paths = true;            // refuse room names that collide with the HTTP routes
-  std::optional<std::span<const EmbeddedFile>> pages;
+  std::optional<std::string> only_room;                // if set, every other room is refused
+  bool reserves_paths = true;                          // refuse room names that collide with the HTTP routes
+  std::optional<std::span<const EmbeddedFile>> pages;  // the files below /play; nullopt turns /play off
 
   // The Server owns neither the services nor the site.
   std::vector<PathService*> services;
-  HttpHandler* site = nullptr;
+  HttpHandler* site = nullptr;     // serves the health checks, /metrics and /admin
   room::Relay::Observer observer;  // called on each shard's thread
 };
 

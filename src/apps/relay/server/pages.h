@@ -26,7 +26,7 @@ std::span<const EmbeddedFile> play_pages();
 // The admin page's files, below /admin/.
 std::span<const EmbeddedFile> admin_pages();
 
-// Pass a relative `place`, so that the server works below a proxy's path prefix.
+// Redirects to the URL `place`. Pass a relative URL, so that the server works below a proxy's prefix.
 PageResponse redirect(std::string_view place);
 // `policy` is the response's Content-Security-Policy.
 PageResponse file_response(const EmbeddedFile& page, const PlainRequest& request, std::string_view policy);

@@ -36,10 +36,10 @@ class Server : NonCopyable {
   [[nodiscard]] bool idle() const;
 
   [[nodiscard]] const os::SocketAddress& address() const { return acceptors_.front().address(); }
-  // Each of these blocks until every shard's thread has run it.
+  // Each of these blocks until every shard's thread has done its part.
   RelayTotals totals();
   std::vector<RoomView> rooms();
-  size_t dismiss(const MemberFilter& is_chosen);
+  size_t dismiss(const MemberFilter& is_chosen);  // kicks members, and returns how many
 
  private:
   class ShardThread;
@@ -50,7 +50,7 @@ class Server : NonCopyable {
 
   os::EventLoop& loop_;
   SharedState shared_;
-  std::optional<Shard> own_shard_;
+  std::optional<Shard> own_shard_;  // with one thread only; it runs on the caller's loop
   std::vector<std::unique_ptr<ShardThread>> workers_;
   std::list<HttpAcceptor> acceptors_;  // the first has the main port; the others are from open_port()
   Drops drops_;                        // refused connections to services, plus the counts of closed acceptors

@@ -15,13 +15,13 @@ struct ServeSetting {
     kSwitch,  // `apply` gets "true" or "false"
   };
 
-  std::string name;  // "max-peers" is --max-peers and RELAN_MAX_PEERS
-  std::string placeholder;
+  std::string name;         // "max-peers" is --max-peers and RELAN_MAX_PEERS
+  std::string placeholder;  // stands for the value in --help, such as "FILE"
   std::string help;
   // Throws cli::UsageError, whose message continues a sentence that starts with the setting's name.
   std::function<void(const std::string& value)> apply;
   Kind kind = Kind::kText;
-  // Set only for a repeatable setting. Discards the earlier values when another source sets it.
+  // Set only for a repeatable setting. Discards the values of an earlier source, such as the config file.
   std::function<void()> clear;
 };
 

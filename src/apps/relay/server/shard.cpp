@@ -16,7 +16,7 @@ room::RelayLimits share_of(const ServerOptions& options) {
   return limits;
 }
 
-// Updates a sum over all shards, and this shard's `share` of it, to `count`. A decrease wraps around.
+// Updates a sum over all shards, and this shard's `share` of it, to `count`. A decrease uses unsigned wrap.
 void publish(std::atomic<size_t>& sum, size_t& share, size_t count) {
   if (share != count) sum += count - std::exchange(share, count);
 }
@@ -36,8 +36,8 @@ struct Shard::Connection : room::RelayConnection {
   ScopedCounter counter;
   uint64_t received = 0;
   os::SocketAddress address;
-  std::list<Connection>::iterator place;
-  bool finished = false;  // half-closed; still read so that a reset cannot discard the output
+  std::list<Connection>::iterator place;  // in connections_
+  bool finished = false;                  // half-closed; still read so that a reset cannot discard the output
 };
 
 Shard::Shard(os::EventLoop& loop, SharedState& shared)
@@ -82,7 +82,7 @@ std::optional<HttpRefusal> Shard::admit(const PendingUpgrade& pending) {
   if (shared_.is_draining) return kDraining;
   // Reserve the room atomically with the check, because other shards create rooms too.
   publish_counts();
-  ++rooms_;
+  ++rooms_;  // if the room is refused, the next publish_counts() undoes the reservation
   if (shared_.rooms++ >= shared_.options.max_rooms) return kNoRooms;
   return std::nullopt;
 }

@@ -23,7 +23,7 @@ class Shard : NonCopyable {
 
   void shut_down() { relay_.close_all(loop_.now()); }
 
-  size_t dismiss(const MemberFilter& is_chosen);
+  size_t dismiss(const MemberFilter& is_chosen);  // kicks members, and returns how many
 
   void add_to(RelayTotals& totals) const;
   void add_to(std::vector<RoomView>& rooms) const;
@@ -41,9 +41,9 @@ class Shard : NonCopyable {
   os::EventLoop& loop_;
   SharedState& shared_;
   Drops drops_;
-  uint64_t received_ = 0;
+  uint64_t received_ = 0;  // wire bytes, as is sent_
   uint64_t sent_ = 0;
-  Histogram turn_time_;
+  Histogram turn_time_;  // from a wake-up of the loop until the resulting output is sent
   room::Relay relay_;
   std::list<Connection> connections_;
   Bytes buffer_;  // the read buffer of all sockets

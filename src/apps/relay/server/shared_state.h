@@ -27,12 +27,12 @@ struct SharedState {
   const ServerOptions options;
   IpRateLimiter addresses;
   BanList bans;
-  std::atomic<bool> is_draining = false;
+  std::atomic<bool> is_draining = false;  // shutting down: no new rooms are created
   std::atomic<size_t> connections = 0;
   // Sums over all shards.
   std::atomic<size_t> rooms = 0;
-  std::atomic<size_t> holds = 0;     // members whose place is held if their link breaks
-  std::atomic<size_t> detached = 0;  // such members whose link is down now
+  std::atomic<size_t> holds = 0;     // members whose membership the relay holds if their link breaks
+  std::atomic<size_t> detached = 0;  // those of `holds` whose link is down now
 };
 
 // A connection whose WebSocket request is valid but not yet answered, on its way to a shard or a service.
@@ -40,7 +40,7 @@ struct PendingUpgrade {
   link::StreamSocket transport;
   ScopedCounter counter;
   os::SocketAddress address;
-  bool only_to_resume = false;  // accepted while the relay was full, so only a member may reconnect
+  bool only_to_resume = false;  // accepted while the relay was full, so only a member may resume
   room::JoinRequest request;
   std::string response;  // the 101 response, to send if the client is admitted
   Bytes input;           // bytes received after the request
@@ -49,7 +49,7 @@ struct PendingUpgrade {
 inline constexpr HttpRefusal kBanned{403, "its operator has banned your address", Drop::kBanned};
 
 // Counts a connection against its address, and returns the refusal if a limit is exceeded. Not for a member
-// that is reconnecting.
+// that is resuming.
 inline std::optional<HttpRefusal> check_new_client(SharedState& shared, const PendingUpgrade& pending,
                                                    Time now) {
   if (!shared.addresses.count(pending.address, now))

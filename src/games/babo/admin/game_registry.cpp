@@ -153,7 +153,7 @@ void GameRegistry::inspect(const std::string& id, const Action& action) {
 }
 
 json::object GameRegistry::change(const std::string& id, const AuditEntry& audit, const Action& action) {
-  inspect(id, [](const HostedGame&) {});
+  inspect(id, [](const HostedGame&) {});  // throws for a missing or failed game, before the audit entry
   store_.write({.audit = {audit}});
   json::array output;
   inspect(id, [&](HostedGame& game) {

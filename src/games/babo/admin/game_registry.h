@@ -8,7 +8,7 @@ namespace relan::babo {
 
 using admin::AuditEntry;
 
-// Manages the games for the admin API, both those in the database ("stored") and those that scripts started.
+// Manages the games for the admin API, both those in the database ("stored") and those from the command line.
 // A change is stored before the call returns. Failures throw ApiError.
 class GameRegistry {
  public:
@@ -23,7 +23,7 @@ class GameRegistry {
   json::array list();
   json::object view(const std::string& id);
 
-  // Returns the new game's id.
+  // Returns the new game's id. `who` names the admin, for the audit log.
   std::string create(const GameSettings& settings, const std::string& who);
   GameSettings settings(const std::string& id);
   // Restarts the game with new settings.
@@ -33,7 +33,7 @@ class GameRegistry {
   void restart(const std::string& id, const AuditEntry& audit);
   void remove(const std::string& id, const AuditEntry& audit);
 
-  // These two run `action` on the server's thread.
+  // inspect() and change() run `action` on the server's thread.
   void inspect(const std::string& id, const Action& action);
   // Also writes `audit` and saves the game. Returns {"output": the lines that the game printed}.
   json::object change(const std::string& id, const AuditEntry& audit, const Action& action);
@@ -47,7 +47,7 @@ class GameRegistry {
   };
 
   Entry* find(const std::string& id);
-  Entry& stored(const std::string& id);  // throws 409 for a script's game, and 404 for an unknown id
+  Entry& stored(const std::string& id);  // throws 409 for a game that is not stored, 404 for an unknown id
   // Starts or replaces the entry's game, and stores it. Stores nothing if `audit` is null.
   void launch(Entry& entry, const GameSettings& settings, const AuditEntry* audit);
   // Starts the game. Returns whether a port was opened.
@@ -67,7 +67,7 @@ std::vector<admin::ApiRoute> game_routes(GameRegistry& games);
 // JSON views of a running game (game_views.cpp). Call these on the server's thread.
 json::object view_of(HostedGame& game);  // has the members `settings`, `status` and `players`
 json::array variables_of(const HostedGame& game);
-json::array log_of(const HostedGame& game, uint64_t since);
+json::array log_of(const HostedGame& game, uint64_t since);  // the lines numbered above `since`
 // Returns a player's text as UTF-8, without colour codes.
 std::string shown(std::string_view text);
 

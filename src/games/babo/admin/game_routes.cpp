@@ -14,6 +14,7 @@ struct GameCall : admin::ApiCall {
 
 constexpr std::string_view kMask = "***";
 
+// call.parts holds the path segments that matched the route's '*'s. The first is always the game's id.
 AuditEntry audit(const GameCall& call, const std::string& action, const std::string& detail = {}) {
   return {call.who, action, call.parts[0], detail};
 }
@@ -134,7 +135,7 @@ ApiResponse act_on_player(GameCall& call) {
   const auto act = [&](HostedGame& game) {
     const Player* player = game.world.at(static_cast<int>(*slot));
     if (player != nullptr && player->connection == connection)
-      run_command(game.world, action + "id " + team + std::to_string(*slot));
+      run_command(game.world, action + "id " + team + std::to_string(*slot));  // kickid or moveid
   };
   return {200, call.games.change(call.parts[0], audit(call, action, team + name), act)};
 }

@@ -29,16 +29,16 @@ struct GameSettings {
 
   std::string name;
   std::string password;
-  int game_type = 0;
+  int game_type = 0;    // 0 deathmatch, 1 team deathmatch, 2 capture the flag, 3 champion
   int max_players = 0;  // 0 means 16
   std::vector<std::string> maps;
-  uint16_t port = 0;
+  uint16_t port = 0;                             // 0 for none: the game is then only at /bv2/ID
   std::map<std::string, std::string> variables;  // applied last, so they override the other members
   std::string admin_user;
   std::string admin_password;
   std::vector<std::string> vote_on;  // the commands and variables that players may vote on
-  bool is_private = false;
-  std::vector<AddressBan> bans;  // made at the game's console; they apply only to this game
+  bool is_private = false;           // left out of the master server's game list
+  std::vector<AddressBan> bans;      // made at the game's console; they apply only to this game
 };
 
 // Returns `value` as an argument for the console's "set". Throws if invalid, even for text after a number.

@@ -29,7 +29,7 @@ std::string persistent_mac_prefix() {
   std::string prefix;
   std::ifstream(folder / "babo-mac") >> version >> prefix;
   if (version == "1" && prefix.size() == 14) return prefix;
-  prefix = "02";
+  prefix = "02";  // a locally administered address
   for (const uint8_t& byte : os::random_bytes<4>()) prefix += "-" + to_hex({&byte, 1});
   std::error_code ignored;
   create_directories(folder, ignored);
@@ -107,7 +107,7 @@ bool play(os::EventLoop& loop, std::list<RemoteBot>& bots, const link::Url& url,
   for (Time next_frame = os::clock_now(); ended < matches && !os::StopRequests::take();) {
     loop.wait(next_frame);
     const bool is_frame = loop.now() >= next_frame;
-    if (is_frame) next_frame = std::max(next_frame + Duration(33334), loop.now());
+    if (is_frame) next_frame = std::max(next_frame + Duration(33334), loop.now());  // 30 frames a second
     for (RemoteBot& bot : bots) {
       bot.run(is_frame, loop.now());
       if (bot.link->state() == State::kClosed) throw CommandError(explain(*bot.link, url));

@@ -10,18 +10,18 @@ namespace relan::babo {
 struct BaboOptions {
   [[nodiscard]] bool wants_host() const { return is_babo_serve || !scripts.empty() || accepts_rows; }
 
-  bool is_babo_serve = false;  // the command is "relan babo serve"
-  cli::Words scripts;          // one for each game
-  cli::Words commands;         // console commands to run before each game's script
-  std::optional<std::string> maps;
-  std::optional<uint16_t> port;
+  bool is_babo_serve = false;       // the command is "relan babo serve"
+  cli::Words scripts;               // files of console commands, one for each game
+  cli::Words commands;              // console commands to run before each game's script
+  std::optional<std::string> maps;  // a folder; without one, the built-in maps
+  std::optional<uint16_t> port;     // the first game's; later games count up
   size_t max_games = 64;
   std::optional<uint16_t> master_port = kMasterPort;
   std::optional<link::Url> other_master;  // --report-to: a remote master server (game list)
-  std::optional<std::string> netlog;
+  std::optional<std::string> netlog;      // a file that logs every packet
   std::optional<uint32_t> seed;
   bool accepts_rows = false;  // --master-register: other servers may add their games to this server's list
-  std::optional<GameSettings> first_game;
+  std::optional<GameSettings> first_game;  // created at start-up if no game is stored
 };
 
 // Creates the GameHost only if the options ask for a game or a game list, or if the admin database is in use.

@@ -55,9 +55,9 @@ void apply(World& world, const json::array& input) {
   } else if (kind == "msg") {
     world.net.deliver(input.at(1).to_number<ConnectionId>(),
                       static_cast<Id>(input.at(2).to_number<uint16_t>()), from_hex(input.at(3).as_string()));
-  } else if (kind == "lose") {
+  } else if (kind == "lose") {  // a client disconnected
     world.net.lose(input.at(1).to_number<ConnectionId>());
-  } else if (kind == "con") {
+  } else if (kind == "con") {  // a console command
     run_command(world, input.at(1).as_string());
   } else {
     throw std::invalid_argument("an input is of an unknown kind");
@@ -105,6 +105,7 @@ void replay_trace(const MapList& maps, std::istream& input, std::ostream& output
     }
   } catch (const std::exception& error) {
     const std::string_view why = error.what();
+    // Boost appends a source location in square brackets, which is cut off.
     throw std::runtime_error("line " + std::to_string(std::max<size_t>(number, 1)) +
                              " of the trace cannot be used: " + printable(why.substr(0, why.find(" ["))) +
                              ". docs/operators/babo.md has the format.");

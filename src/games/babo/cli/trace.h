@@ -6,7 +6,7 @@
 
 namespace relan::babo {
 
-// Replays a trace's inputs on a new game, and writes one line of outputs per frame. Throws
+// Replays the inputs of a trace (a recorded game) on a new game, and writes each frame's outputs. Throws
 // std::runtime_error at a malformed line. docs/operators/babo.md describes the format.
 void replay_trace(const MapList& maps, std::istream& input, std::ostream& output);
 

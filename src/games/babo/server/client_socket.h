@@ -7,8 +7,8 @@
 
 namespace relan::babo {
 
-// One client's WebSocket, which carries baboNet frames. Call flush() to send the queued output, and destroy
-// the socket once is_over().
+// One client's WebSocket, which carries packets of baboNet, the game's network library. Call flush() to send
+// the queued output, and destroy the socket once is_over().
 class ClientSocket {
  public:
   // A client with more unsent output than this is disconnected.
@@ -20,7 +20,7 @@ class ClientSocket {
   // `buffer` is the read buffer of all sockets, and must outlive them.
   ClientSocket(os::EventLoop& loop, server::PendingUpgrade pending, MutableBytes buffer);
 
-  // Call one of these two before any other method, to complete or to reject the WebSocket upgrade.
+  // Call accept() or refuse() before any other method, to complete or to reject the WebSocket upgrade.
   void accept(Handler handler);
   void refuse(const std::string& response);
 
@@ -47,8 +47,8 @@ class ClientSocket {
                               NetFrame::kHeaderSize + NetFrame::kMaxPayload};
   ByteQueue output_;
   Time close_deadline_ = kNever;  // when to close the socket; kNever while the WebSocket is open
-  bool is_blocked_ = false;
-  bool is_half_closed_ = false;  // reading continues, because an RST could discard the output
+  bool is_blocked_ = false;       // the kernel's send buffer is full
+  bool is_half_closed_ = false;   // reading continues, because an RST could discard the output
   bool has_overflowed_ = false;
 };
 

@@ -53,8 +53,8 @@ class HostedGame final : public GameTransport {
   Time start_;
   int64_t frames_ = 0;  // since start_
   std::map<ConnectionId, std::unique_ptr<ClientSocket>> sockets_;
-  std::vector<std::unique_ptr<ClientSocket>> refused_;
-  ConnectionId last_admitted_ = 0;
+  std::vector<std::unique_ptr<ClientSocket>> refused_;  // sent an HTTP refusal, and not yet closed
+  ConnectionId last_admitted_ = 0;  // ids increase, and a broadcast skips the connections above this one
 };
 
 }  // namespace relan::babo

@@ -24,7 +24,7 @@ class GameHost final : public server::PathService {
     std::function<void(const std::string&)> log;
     size_t max_games = 0;
     std::optional<uint16_t> master_port;
-    bool accepts_rows = false;  // other servers may add their games to the list
+    bool accepts_rows = false;  // other servers may add their games ("rows") to the list
   };
 
   GameHost(os::EventLoop& loop, Setup initial)
@@ -36,8 +36,7 @@ class GameHost final : public server::PathService {
   std::list<HostedGame> make_game(const std::string& id);
   void add(std::list<HostedGame> made);
   HostedGame* find(std::string_view id);  // may return null
-                                          // Does not close the game's port.
-  void remove(HostedGame& game);
+  void remove(HostedGame& game);          // does not close the game's port
   // Opens the master's port. Only the first call has an effect.
   void open_master();
   void kick_banned();
@@ -63,7 +62,7 @@ class GameHost final : public server::PathService {
   struct MasterClient {
     std::unique_ptr<ClientSocket> socket;
     Time deadline;
-    size_t requests = 0;
+    size_t requests = 0;  // for the game list
   };
 
   std::vector<ServerRow> rows();

@@ -8,6 +8,7 @@ void MasterReporter::run(const std::function<std::vector<ServerRow>()>& rows, Ti
   using State = link::Link::State;
   if (link_) {
     link_->handle_timeout(now);
+    // Discard whatever the master sends.
     while (link_->receive()) {
     }
     if (link_->state() == State::kOpen) {

@@ -33,7 +33,7 @@ class MasterReporter {
   bool has_failed_ = false;
   std::unique_ptr<link::Link> link_;
   std::vector<GameMessage> unsent_;
-  std::vector<ServerRow> reported_;
+  std::vector<ServerRow> reported_;  // the games of the last report, one row each
 };
 
 }  // namespace relan::babo

@@ -1,4 +1,4 @@
-// Client for the admin API. The types list only the members that the page reads; openapi.yaml has all.
+// Client for the admin API. The types list only the fields that the page reads; openapi.yaml has all.
 
 /**
  * @typedef {{ name: string, gameType: number, maxPlayers: number, port: number, maps: string[],
@@ -12,7 +12,7 @@
  *   error?: string }} Game
  * @typedef {{ index: number, away: boolean, remote?: string, received: number, waiting: number }} Member
  * @typedef {{ id: string, name: string, node: string, members: Member[] }} Room
- * @typedef {{ nodes: Node[], refresh?: () => Promise<void> }} Screen
+ * @typedef {{ nodes: Node[], refresh?: () => Promise<void> }} Screen DOM nodes, and how to update them.
  */
 
 export class Refused extends Error {

@@ -6,6 +6,7 @@ const SVG = ['svg', 'polyline', 'polygon'];
 const HANDLERS = /** @type {const} */ (['onclick', 'onsubmit']);
 
 /**
+ * Creates an element.
  * @param {string} name a tag, and classes after dots
  * @param {Record<string, unknown>} attributes
  * @param {Child[]} children
@@ -43,14 +44,14 @@ export function update(parent, ...children) {
   while (parent.childNodes.length > children.length) parent.lastChild?.remove();
 }
 
-/** @param {string} id */
+/** @param {string} id a selector, such as "#notice" */
 export function byId(id) {
   return /** @type {HTMLElement} */ (document.querySelector(id));
 }
 
 let noticeTimer = 0;
 
-/** @param {unknown} news text, or an error */
+/** @param {unknown} news text or an error, to show for a few seconds */
 export function tell(news) {
   const notice = byId('#notice');
   notice.textContent = news instanceof Error ? news.message : String(news);
@@ -93,7 +94,7 @@ export function button(label, action, question) {
 /**
  * @param {string} name as for h()
  * @param {(data: FormData, element: HTMLFormElement) => Promise<unknown>} action
- * @param {Child[]} children with a button
+ * @param {Child[]} children must include the submit button
  */
 export function form(name, action, ...children) {
   const onsubmit = (/** @type {Event} */ event) => {

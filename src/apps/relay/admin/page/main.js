@@ -17,7 +17,7 @@ const TABS = { '': 'Overview', rooms: 'Rooms', games: 'Games', bans: 'Bans', aud
 let shown;
 
 /**
- * @param {string[]} place
+ * @param {string[]} place the segments of the URL's hash
  * @returns {Screen | Promise<Screen>}
  */
 function screenAt([tab, id, action]) {
@@ -29,7 +29,7 @@ function screenAt([tab, id, action]) {
   return tab === 'audit' ? auditScreen() : overviewScreen();
 }
 
-/** @param {string} [current] absent if the user is not signed in */
+/** @param {string} [current] the open tab; absent if the user is not signed in */
 async function showHeader(current) {
   const links = Object.entries(current === undefined ? {} : TABS).map(([tab, label]) =>
     h('a', { href: `#/${tab}`, 'aria-current': tab === current && 'page' }, label));
@@ -66,7 +66,7 @@ async function handle(error) {
 }
 
 let isBusy = false;
-let isWanted = false;
+let isWanted = false; // a refresh was requested while another ran
 
 // Refreshes never overlap, so an old response cannot overwrite a newer one.
 function refresh() {

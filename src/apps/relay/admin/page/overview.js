@@ -1,3 +1,4 @@
+// The overview screen. In the API, a "node" is a relay process, and "peers" counts the members of rooms.
 import { api } from './api.js';
 import { chart } from './chart.js';
 import { bytes, card, h, table, tiles, update } from './dom.js';

@@ -27,6 +27,7 @@ export function bansScreen() {
     const found = bans.filter((ban) => [ban.name, ban.ip, ban.mac].some((text) => text?.includes(wanted)));
     const rows = found.reverse().slice(0, MAX_SHOWN).map((ban) => [
       ban.name, ban.ip, ban.mac, when(ban.at), ban.by,
+      // 'data-of' keeps update() from reusing a button for another ban's row.
       h('div.row', { 'data-of': ban.id }, button('Lift', () => api(`bans/${ban.id}`, 'DELETE'))),
     ]);
     update(live,

@@ -40,6 +40,7 @@ function memberRow(room, member) {
   const ban = () => api('bans', 'POST', { ip: member.remote, name: `of room ${room.id.slice(0, 8)}` });
   return [
     name + (member.away ? ' (away)' : ''), member.remote, bytes(member.received), bytes(member.waiting),
+    // 'data-of' keeps update() from reusing a button for another address's row.
     h('div.row', { 'data-of': member.remote },
       button('Kick', kick, `Kick ${name}?`),
       member.remote && button('Ban', ban, `Ban ${member.remote} from every room and game?`)),

@@ -64,6 +64,7 @@ async function use(token) {
 }
 
 /**
+ * Exchanges a grant for tokens, and keeps the one that the relay accepts.
  * Some providers put the roles into the access token, and others into the ID token.
  * @param {Record<string, string>} grant
  */

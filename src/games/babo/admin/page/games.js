@@ -1,10 +1,11 @@
+// The screens for Babo Violent games, which the API calls "sessions".
 import { api } from './api.js';
 import { button, card, form, h, table, tiles, update } from './dom.js';
 
 /** @typedef {import('./api.js').Game} Game */
 
 export const MODES = ['Deathmatch', 'Team deathmatch', 'Capture the flag', 'Champion'];
-const TEAMS = ['watching', 'blue', 'red'];
+const TEAMS = ['watching', 'blue', 'red']; // teams -1, 0 and 1
 const MAX_LOG_LINES = 1000;
 
 /** @returns {import('./api.js').Screen} */
@@ -38,7 +39,7 @@ function playerRow(game, player) {
   return [
     player.name, h(`span.${team}`, {}, team), player.score, `${player.kills}/${player.deaths}`,
     `${player.ping} ms`, player.remote,
-    // Keeps a button from being reused for another player's row.
+    // 'data-of' keeps update() from reusing a button for another player's row.
     h('div.row', { 'data-of': player.netId },
       button(next < 0 ? 'To watch' : `To ${TEAMS[next + 1]}`, act('move', { team: next })),
       button('Kick', act('kick'), `Kick ${player.name}?`),
