@@ -10,7 +10,7 @@ namespace {
 
 constexpr float kPi = std::numbers::pi_v<float>;
 
-// Fixed-point encoding of one field: the code for the value 1, and the range of codes.
+// Fixed-point encoding of one field: code = value * factor, rounded, and clamped between `least` and `most`.
 struct Scale {
   // NaN encodes as the lowest code.
   [[nodiscard]] uint32_t code(float value) const {
@@ -23,20 +23,22 @@ struct Scale {
   float most;
 };
 
+// The scales and the bit layout are OpenCMR2's. Height (axis 1) and vertical speed are not sent.
 constexpr Scale kVelocity{32765 * 0.2F, -32765, 32765};
-constexpr Scale kDragSpeed{65530, 0, 65530};
-constexpr Scale kOffset{32765.0F / 128, -32765, 32765};
+constexpr Scale kDragSpeed{65530, 0, 65530};             // the speed at which drag removes 7% per step
+constexpr Scale kOffset{32765.0F / 128, -32765, 32765};  // position relative to the centre of `cell`
 constexpr Scale kRevs{25.5F, 0, 255};
 constexpr Scale kRevsChange{127 * 0.2F, -127, 127};
 constexpr Scale kAzimuth{255 / (2 * kPi), 0, 255};
 constexpr Scale kPolar{255 / kPi, 0, 255};
-constexpr Scale kSpin{127 * 5, -127, 127};
+constexpr Scale kSpin{127 * 5, -127, 127};  // radians per step
 
 uint32_t rounded_down(float value, float most) {
   return static_cast<uint32_t>(std::fmin(std::fmax(value, 0.0F), most));
 }
 uint32_t bit(bool set, int place) { return set ? 1U << place : 0; }
 
+// Writes a unit vector as two angles: the azimuth around the y axis, and the polar angle from the y axis.
 void write_direction(std::span<const float, 3> row, LittleWriter& writer) {
   const float azimuth = std::atan2(row[2], row[0]);
   writer.number(kAzimuth.code(azimuth < 0 ? azimuth + 2 * kPi : azimuth), 1);
@@ -68,6 +70,7 @@ Bytes encode_car_state(const relan_car_state& state) {
   const uint32_t flags = bit(state.upright != 0, 0) | bit(state.braking != 0, 1);
   writer.number(flags | rounded_down(state.progress * 64, 63) << 2, 1);
   writer.u16(std::min<uint16_t>(state.route_point, 1023));
+  // `snap` asks the receiver to jump to this pose. `loose` is a flag of the game's, which relan only carries.
   const uint32_t switches = bit(state.throttle != 0, 7) | bit(state.loose != 0, 8) | bit(state.snap != 0, 9) |
                             bit(state.paused != 0, 10);
   const uint32_t lap =
@@ -98,6 +101,7 @@ std::optional<relan_car_state> decode_car_state(ByteView bytes) {
   state.progress = static_cast<float>(flags >> 2) / 64;
   state.route_point = reader.u16() & 1023;
   const uint16_t controls = reader.u16();
+  // The original game's constants: 1048 / 65536 is only roughly the inverse of the encoder's factor, 63.
   state.steering = (controls & 127) == 127 ? 1 : static_cast<float>(controls & 127) * 1048 / 65536 - 1;
   state.throttle = controls >> 7 & 1;
   state.loose = controls >> 8 & 1;

@@ -21,7 +21,7 @@ class DesyncDetector {
   // The pseudo-slot for the hashes stored in a replay.
   static constexpr uint8_t kRecording = kMaxPlayers;
 
-  void add_own(uint32_t hash);
+  void add_own(uint32_t hash);  // our hash of the next frame
   // Returns false unless `frame` is later than the slot's previous frame.
   bool add(uint8_t slot, uint32_t frame, uint32_t hash);
 
@@ -48,7 +48,7 @@ class DesyncDetector {
 
   std::vector<uint32_t> own_;
   std::array<Reporter, kMaxPlayers + 1> reporters_;
-  std::optional<uint32_t> first_bad_;
+  std::optional<uint32_t> first_bad_;  // the earliest frame with a mismatch
   std::optional<Desync> desync_;
 };
 

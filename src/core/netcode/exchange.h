@@ -65,24 +65,24 @@ class Exchange final : public transport::PeerListener {
   DropReason handle_start(room::Index from, LittleReader reader);
   DropReason handle_row(room::Index from, LittleReader reader);
   DropReason store_sample(Racer& racer, const Sample& sample) const;
-  void announce(room::Class message_class, room::Index to);
-  void close_row();
+  void announce(room::Class message_class, room::Index to);  // sends kStart: each racer's member index
+  void close_row();                                          // builds the next row and broadcasts it
   void fail(std::string_view failure);
   [[nodiscard]] bool is_host() const { return own_ == 0; }
   [[nodiscard]] uint32_t rows_taken() const { return ticks_taken_ / 2; }
 
   transport::PeerSender& sender_;
-  uint8_t own_;
-  uint8_t count_;
+  uint8_t own_;    // our racer number
+  uint8_t count_;  // racers to wait for
   std::optional<room::Index> index_;
   std::optional<room::Index> host_;  // set once the race has started
   std::string failure_;
   Counters<Drop> drops_;
 
-  std::optional<Controls> first_half_;
+  std::optional<Controls> first_half_;  // the first tick's controls, until the second completes a sample
   Bytes commands_;
   std::array<Row, kRingSize> ring_{};
-  uint32_t rows_ = 0;
+  uint32_t rows_ = 0;  // rows received or, on the host, sent
   uint32_t ticks_taken_ = 0;
 
   std::array<Racer, kMaxRacers> racers_;

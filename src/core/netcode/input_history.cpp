@@ -127,7 +127,7 @@ void InputHistory::append(PlayerSpan& span, std::span<const uint32_t> words) con
   ++span.end;
 }
 
-// Erases spans without inputs. Such a player may have left before its admission, so some members lack it.
+// Erases spans without inputs. The player may have left before its admission, so not all logs have the span.
 void InputHistory::close(Index index) {
   if (PlayerSpan* span = find_open(index)) span->open = false;
   std::erase_if(spans, [](const PlayerSpan& span) { return !span.open && span.start == span.end; });

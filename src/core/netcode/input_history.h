@@ -12,9 +12,9 @@ namespace relan::netcode {
 using room::Index;
 
 inline constexpr size_t kMaxPlayers = 16;
-inline constexpr size_t kMaxWords = 4;
-inline constexpr size_t kMaxText = 63;  // bytes in a name or a version
-inline constexpr uint8_t kMaxDelay = 120;
+inline constexpr size_t kMaxWords = 4;     // 32-bit words in one input
+inline constexpr size_t kMaxText = 63;     // bytes in a name or a version
+inline constexpr uint8_t kMaxDelay = 120;  // frames
 inline constexpr uint16_t kMaxHashInterval = 1024;
 
 using Slots = uint32_t;  // one bit per player slot
@@ -26,11 +26,11 @@ struct Settings {
   std::string version;
   uint8_t words = 1;  // 32-bit words in one player's input for one frame
   uint8_t max_players = 2;
-  uint8_t start_with = 0;  // players needed to start. Zero waits for Match::start()
-  uint8_t delay = 0;       // input delay in frames. Zero adapts to the RTTs
-  uint16_t rate = 60;      // frames a second
-  uint16_t hash_interval = 30;
-  uint32_t seed = 0;
+  uint8_t start_with = 0;       // players needed to start. Zero waits for Match::start()
+  uint8_t delay = 0;            // input delay in frames. Zero adapts to the RTTs
+  uint16_t rate = 60;           // frames a second
+  uint16_t hash_interval = 30;  // frames between two messages with state hashes
+  uint32_t seed = 0;            // for the game's random numbers
 
   friend bool operator==(const Settings&, const Settings&) = default;
 };

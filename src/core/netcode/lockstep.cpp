@@ -112,7 +112,7 @@ void Lockstep::admit_candidates() {
         std::ranges::find_if(candidates_, [&](const Candidate& one) { return !is_away(one.index); });
     if (next == candidates_.end()) return;
     const auto free = log_.free_from(slot);
-    const uint32_t unsent = log_.leader()->end;
+    const uint32_t unsent = log_.leader()->end;  // the first frame for which we have sent no input
     const uint32_t start = std::max(free.value_or(0), unsent == 0 ? 0 : unsent + delay());
     if (!free || !can_admit_at(start)) continue;
     // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): assign_slot() erases the original

@@ -27,7 +27,7 @@ class Lockstep final : public Match {
   // search for a match ignores a peer that sends no lockstep op for this long.
   static constexpr Duration kStockTimeout = std::chrono::seconds(3);
   static constexpr size_t kMaxTransfers = 4;
-  static constexpr size_t kMaxTransfer = 128 * kMiB;
+  static constexpr size_t kMaxTransfer = 128 * kMiB;  // bytes of incoming logs, from all peers together
   static constexpr size_t kMaxJournal = 8 * kMiB;
 
   Lockstep(transport::PeerSender& sender, Options options) : sender_(sender), options_(std::move(options)) {}
@@ -47,22 +47,22 @@ class Lockstep final : public Match {
 
  private:
   enum class Op : uint8_t {
-    kHello = 0x20,
-    kNoMatch,
-    kLog,
-    kRefuse,
-    kAsk,
-    kAdmit,
+    kHello = 0x20,  // searches for the room's match
+    kNoMatch,       // answers HELLO: the sender has no match
+    kLog,           // answers HELLO with one chunk of the log
+    kRefuse,        // answers HELLO: the versions differ
+    kAsk,           // asks for a player slot
+    kAdmit,         // the leader grants an ASK
     kInput,
-    kHashes,
+    kHashes,  // a batch of state hashes
     kPing,
     kPong
   };
 
   struct Peer {
-    bool in_lockstep = false;
+    bool in_lockstep = false;   // the peer speaks this protocol
     bool has_no_match = false;  // from its answer to our current search
-    bool would_create = false;
+    bool would_create = false;  // the peer is also searching, and is not a spectator
     Bytes incoming;  // the partial log from this peer. Kept per peer, because the leader is not yet known
     Time last_received;
     Duration round_trip{};
@@ -70,13 +70,13 @@ class Lockstep final : public Match {
     uint32_t served = 0;       // id of the peer's last search that we answered with the log
   };
 
-  struct Candidate {
+  struct Candidate {  // a member that has sent ASK and has no slot yet
     Index index = 0;
     uint32_t ticket = 0;
     std::string name;
   };
 
-  struct Transfer {
+  struct Transfer {  // a log that we are sending to a newcomer
     Index to = 0;
     uint32_t search = 0;
     Bytes bytes;
@@ -106,7 +106,7 @@ class Lockstep final : public Match {
   [[nodiscard]] bool is_leader() const;
   void send_input(uint32_t frame, std::span<const uint32_t> words) override;
   void send_hashes() override;
-  LittleWriter begin(Op op);
+  LittleWriter begin(Op op);  // starts a message in output_, for post() to send
   void post(room::Class message_class = room::Class::kOrdered, Index to = room::kEveryone);
 
   // lockstep_joining.cpp
@@ -127,7 +127,7 @@ class Lockstep final : public Match {
   Bytes output_;
   std::map<Index, Peer> peers_;
   std::vector<Candidate> candidates_;  // oldest first
-  uint32_t ticket_ = 0;                // non-zero once we have asked for a slot
+  uint32_t ticket_ = 0;                // random id of our ASK. Zero until we have asked for a slot
   uint32_t hashes_sent_ = 0;
   uint8_t agreed_delay_ = 3;
   Time next_ping_;
@@ -140,7 +140,7 @@ class Lockstep final : public Match {
   std::vector<JournalEntry> journal_;
   size_t journal_size_ = 0;
   std::list<Transfer> transfers_;
-  std::map<Index, Time> served_at_;
+  std::map<Index, Time> served_at_;  // when we last started a transfer to each index
 };
 
 }  // namespace relan::netcode

@@ -53,7 +53,7 @@ class Match : public transport::PeerListener {
 
   // Serializes the frames that we have run, and our hashes, as a replay.
   [[nodiscard]] Bytes save() const;
-  // The error is a whole sentence.
+  // Parses a replay from save(). On failure, returns a whole sentence for the player.
   static std::variant<std::unique_ptr<Match>, std::string> load(ByteView replay, std::string_view version);
 
   void handle_room_entered(const transport::RoomEntered& /*entered*/) override {}
@@ -82,7 +82,7 @@ class Match : public transport::PeerListener {
 
  private:
   uint32_t next_frame_ = 0;
-  bool starts_ = false;
+  bool starts_ = false;  // start() has succeeded
   std::string failure_;
 };
 

@@ -6,6 +6,7 @@
 namespace relan::netcode {
 namespace {
 
+// kDrag is the share of the speed lost per step at drag_speed. kRevsDecay makes the revs fall quadratically.
 constexpr float kDrag = 4587.0F / 65536;
 constexpr float kRevsDecay = 3145.0F / 65536;
 

@@ -11,7 +11,7 @@ struct Vector {
   [[nodiscard]] Vector cross(Vector other) const {
     return {y * other.z - z * other.y, z * other.x - x * other.z, x * other.y - y * other.x};
   }
-  [[nodiscard]] Vector level() const { return {x, 0, z}; }
+  [[nodiscard]] Vector level() const { return {x, 0, z}; }  // the horizontal part; y points up
   [[nodiscard]] float length() const { return std::sqrt(dot(*this)); }
   // The zero vector stays zero.
   [[nodiscard]] Vector unit() const { return length() > 1e-9F ? *this * (1 / length()) : Vector(); }
@@ -29,12 +29,12 @@ struct Vector {
 struct Body {
   Vector position;
   Vector velocity;
-  Vector right;
+  Vector right;  // `right` and `forward` are unit vectors that give the orientation
   Vector forward;
-  Vector spin;
-  float drag_speed = 0;
-  float revs = 0;
-  float revs_change = 0;
+  Vector spin;            // radians per step, about the world's axes
+  float drag_speed = 0;   // the speed at which drag removes 7% of the speed per step. Zero for no drag
+  float revs = 0;         // engine speed
+  float revs_change = 0;  // per step
 };
 
 // Dead reckoning for one remote body, from the states that its owner reports. Follows the rally game
@@ -66,16 +66,16 @@ class Predictor {
   void update_drag();
 
   std::optional<Report> newest_;
-  Body body_;
-  Vector drag_;
+  Body body_;    // the prediction, which shown_ follows
+  Vector drag_;  // acceleration due to drag
   Body shown_;
   bool started_ = false;
   // The sender's step numbers, unwrapped.
-  int64_t reported_ = 0;
-  int64_t predicted_ = 0;
-  int64_t estimate_ = 0;
-  int silence_ = kLongGap;
-  int cooldown_ = 0;
+  int64_t reported_ = 0;            // of the last accepted report
+  int64_t predicted_ = 0;           // to which body_ has been advanced
+  int64_t estimate_ = 0;            // at which we believe the sender is now
+  int silence_ = kLongGap;          // steps since the last accepted report
+  int cooldown_ = 0;                // steps left of kSnapCooldown
   std::optional<Vector> obstacle_;  // direction of a collision in the last step
 };
 

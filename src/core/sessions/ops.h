@@ -24,13 +24,13 @@ inline constexpr size_t kMaxMessage = 65520;
 
 struct Description {
   uint32_t flags = 0;
-  Guid instance{};
+  Guid instance{};           // identifies the session
   uint32_t max_players = 0;  // zero for no limit
   uint32_t players = 0;
   std::string name;
   bool has_password = false;
-  std::array<uint32_t, 4> user{};
-  Guid application{};  // all zeros if the session host is a stock peer
+  std::array<uint32_t, 4> user{};  // values that the game defines
+  Guid application{};              // all zeros if the session host is a stock peer
 
   friend bool operator==(const Description&, const Description&) = default;
 };
@@ -38,37 +38,37 @@ struct Description {
 // One protocol message. The layout table in ops.cpp lists the fields that each kind uses.
 struct Op {
   enum class Kind : uint8_t {
-    kHere,
-    kSession,
-    kJoin,
-    kAccept,
-    kRefuse,
-    kPlayer,
-    kGone,
-    kData,
-    kMessage,
-    kLeave,
-    kGroup,
-    kLink,
+    kHere,     // asks the session hosts to announce their sessions
+    kSession,  // a host announces its session's description
+    kJoin,     // asks a stock host for admission, or comes from a stock joiner. Names no session
+    kAccept,   // grants a JOIN
+    kRefuse,   // refuses a JOIN or a KNOCK
+    kPlayer,   // creates or renames a player
+    kGone,     // destroys a player
+    kData,     // sets a player's data, which every member stores
+    kMessage,  // a game's message from one player, which is delivered and not stored
+    kLeave,    // the sender leaves the session
+    kGroup,    // creates a group of players
+    kLink,     // adds a player to a group. Unrelated to a WebSocket link
     // relan's extensions, which a stock peer ignores.
-    kAbout,
-    kPassword,
-    kKnock,
-    kCatchUp,
-    kAdmit,
-    kUnlink,
-    kDisband,
-    kRegroup,
+    kAbout,     // precedes each SESSION, and adds the application's GUID
+    kPassword,  // precedes a KNOCK, and goes only to the host
+    kKnock,     // asks one host for admission to one session
+    kCatchUp,   // wraps one op of the roster (the existing players and groups) for a joiner
+    kAdmit,     // grants a KNOCK, and lists the session's members
+    kUnlink,    // removes a player from a group
+    kDisband,   // destroys a group
+    kRegroup,   // changes a group's names and data
   };
 
   Kind kind = Kind::kHere;
   Index to = room::kEveryone;
   Index owner = room::kEveryone;  // a player's owner, or the session host that a KNOCK addresses
-  Id id = 0;
-  Id other = 0;  // a message's destination, or the group that a player joins or leaves
-  uint16_t key = 0;
-  uint32_t number = 0;  // a REFUSE's result, or the number that identifies a join attempt
-  std::string name;     // or a password
+  Id id = 0;                      // the player or group concerned, or a message's sender
+  Id other = 0;                   // a message's destination, or the group that a player joins or leaves
+  uint16_t key = 0;               // which of a player's data values kData sets. DirectPlay has only key 0
+  uint32_t number = 0;            // a REFUSE's result, or the number that identifies a join attempt
+  std::string name;               // or a password
   std::string long_name;
   Bytes data;
   Description description;
@@ -98,10 +98,10 @@ struct Dialect {
   size_t max_session_name;
   size_t max_name;
   size_t max_password;
-  size_t max_data;
-  size_t max_keys;
+  size_t max_data;  // bytes in one data value of a player or group
+  size_t max_keys;  // data values per player
   size_t max_groups;
-  uint32_t wrong_password;  // this and the next are results in REFUSE
+  uint32_t wrong_password;  // wrong_password and session_full are result codes in REFUSE
   uint32_t session_full;
   // Bits of Description::flags. If migrate_flag is zero, a session always outlives its host.
   uint32_t migrate_flag;

@@ -133,7 +133,7 @@ void Session::handle_session(Index from, Op op) {
   Description& announced = op.description;
   const bool extended = about && about->instance == announced.instance;
   if (extended) announced.application = about->application;
-  // A relan host sends ABOUT before SESSION, but we may have joined between the two. So ask again.
+  // A relan host sends ABOUT before SESSION, but we may have entered the room after the ABOUT. Ask again.
   if (!extended && silent_peers_[from]) return post({Op::Kind::kHere});
 
   const Listing* listed = find_listing(announced.instance);

@@ -19,11 +19,11 @@ struct Event {
     kPlayerName,
     kGroupAdded,
     kGroupRemoved,
-    kLinked,
+    kLinked,  // a player was added to a group
     kUnlinked,
-    kDescription,
+    kDescription,  // the host changed the session's settings
     kHostChanged,
-    kLost,
+    kLost,  // the session has ended for us
   };
 
   Type type = Type::kMessage;
@@ -50,7 +50,7 @@ class SessionListener : NonCopyable {
 // host without messages.
 class Session final : public transport::PeerListener {
  public:
-  enum class State : uint8_t { kNotInRoom, kOutside, kJoining, kMember };
+  enum class State : uint8_t { kNotInRoom, kOutside, kJoining, kMember };  // kOutside: in no session
 
   enum class Result : uint8_t {
     kOk,
@@ -59,12 +59,12 @@ class Session final : public transport::PeerListener {
     kNoSession,
     kNoSuchSession,
     kWrongPassword,
-    kNoRoom,  // the session is full or closed
-    kUnanswered,
+    kNoRoom,      // the session is full or closed
+    kUnanswered,  // the join timed out, or the journal overflowed
     kNotAllowed,
     kUnknownId,
     kTooLarge,
-    kFull,
+    kFull,  // no more players, groups or data keys fit
     kBusy,  // the transport's backlog is too large
   };
 
@@ -80,7 +80,7 @@ class Session final : public transport::PeerListener {
   static constexpr uint32_t kDefaultMaxPlayers = 16;
   // The game's calls fail while this many bytes are unsent. The rest of the queue is for the protocol's ops.
   static constexpr size_t kMaxBacklog = 2 * kMiB;
-  static constexpr size_t kMaxJournal = 4096;
+  static constexpr size_t kMaxJournal = 4096;  // ops in a roster. Each peer may journal a 16th as many
   // Rate limits for join requests and HERE ops, per member and per kJoinTimeout.
   static constexpr uint8_t kMaxJoins = 10;
   static constexpr uint8_t kMaxHereOps = 100;
@@ -129,9 +129,9 @@ class Session final : public transport::PeerListener {
   struct Peer {
     // A stock host does not list members without players, so any peer that preceded us may be a member.
     bool might_be_member = false;
-    std::optional<Guid> accepted_to;
+    std::optional<Guid> accepted_to;       // the session that last admitted the peer
     std::optional<uint32_t> pending_join;  // the number of its pending KNOCK, or zero for a JOIN
-    std::optional<Description> about;      // from its ABOUT, until the SESSION that follows
+    std::optional<Description> about;      // from the peer's ABOUT op, until its next SESSION op
     bool is_browsing = false;              // has sent HERE
     std::string password;                  // from its PASSWORD, if we are the host
     Time reserved_until;                   // until then, we as the host reserve a place for its first player
@@ -221,17 +221,17 @@ class Session final : public transport::PeerListener {
   uint32_t player_counter_ = 0;
   uint32_t group_counter_ = 0;
 
-  // The host's roster is stale on arrival, so we journal the ops received since our request and replay them
-  // on top. A stock host sends its roster after ACCEPT, with no end marker.
+  // The host's roster (its players and groups) is stale on arrival, so we journal the ops received since our
+  // request and replay them on top. A stock host sends its roster after ACCEPT, with no end marker.
   uint32_t join_number_ = 0;
   Result join_result_ = Result::kOk;
   Time join_deadline_;  // also ends catching_up_
   std::vector<Op> roster_;
   std::vector<JournalEntry> journal_;
   std::bitset<256> overflowed_;  // peers that exceeded their share of the journal
-  bool catching_up_ = false;
-  bool stock_host_ = false;  // we were admitted by a stock host
-  bool muted_ = false;       // suppresses events during a replay
+  bool catching_up_ = false;     // a stock host's roster may still be arriving
+  bool stock_host_ = false;      // we were admitted by a stock host
+  bool muted_ = false;           // suppresses events during a replay
 };
 
 }  // namespace relan::sessions

@@ -33,7 +33,7 @@ Result Session::perform(const Op& op) {
   return Result::kOk;
 }
 
-// The counter persists across sessions, and skips ids that are in use.
+// Creates a player or group under the next unused id. `counter` persists across sessions.
 std::variant<Id, Result> Session::create(Op op, const Table& table, const Dialect::Ids& ids,
                                          uint32_t& counter) {
   if (const Result result = check_call(); result != Result::kOk) return result;
@@ -68,6 +68,7 @@ Result Session::destroy_player(Id id) {
   return perform({.kind = Op::Kind::kGone, .id = id});
 }
 
+// Here and in set_data(), max_keys == 1 means DirectPlay, whose ops carry the names and data together.
 Result Session::rename_player(Id id, std::string_view name, std::string_view long_name) {
   if (Entry* group = dialect_.max_keys == 1 ? groups_.find(id) : nullptr)
     return regroup(id, name, long_name, group->data[0]);

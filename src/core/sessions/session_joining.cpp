@@ -21,7 +21,7 @@ void Session::request_join(const Listing& listing) {
   roster_.clear();
   journal_.clear();
   overflowed_.reset();
-  join_number_ = listing.extended ? sender_.random() | 1 : 0;
+  join_number_ = listing.extended ? sender_.random() | 1 : 0;  // zero is reserved for JOIN
   if (!listing.extended) return post({.kind = Op::Kind::kJoin, .name = password_});
   post({.kind = Op::Kind::kPassword, .to = host_, .name = password_});
   post({.kind = Op::Kind::kKnock, .owner = host_, .number = join_number_, .description = description_});
@@ -130,7 +130,7 @@ void Session::handle_answer(Index from, const Op& op) {
   if (!by_our_host && (refused || listing == nullptr || listing->host != from)) return;
   if (op.to == from || op.to == room::kEveryone) return drops_.add(Drop::kOutOfRole);
   if (by_our_host) forget_until_request(op);
-  // A stock peer that sends JOIN twice may take the first answer for the second, so a REFUSE removes it.
+  // A stock peer that sends JOIN twice may mismatch the answers, so a REFUSE removes even a member.
   if (refused) return members_[op.to] ? handle_left(op.to) : void();
   const auto joiner = peers_.find(op.to);
   if (joiner == peers_.end() || joiner->second.pending_join != op.number) return;

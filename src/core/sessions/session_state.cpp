@@ -94,7 +94,8 @@ bool Session::apply_regroup(Index from, const Op& op) {
   return true;
 }
 
-// Adds a player to a group, or removes it. The owner repeats a change by the host, so the owner's op is last.
+// Adds a player to a group, or removes the player. The player's owner repeats a change that the host made, so
+// that every member applies the owner's op last.
 bool Session::apply_link(Index from, const Op& op) {
   Entry* group = groups_.find(op.other);
   const Entry* player = players_.find(op.id);

@@ -19,6 +19,7 @@
 namespace relan::winsock {
 
 // IPX uses Endpoint too: a node is two zero bytes and an IPv4 address, and an IPX socket number is a port.
+// SPX is IPX's reliable protocol, and kEcho is ICMP echo (ping).
 enum class Protocol : uint8_t { kUdp, kTcp, kIpx, kSpx, kEcho };
 
 constexpr bool is_stream(Protocol protocol) {
@@ -43,7 +44,7 @@ struct Result {
 struct ReceivedDatagram {
   Endpoint from;
   Bytes data;
-  uint8_t ipx_type = 0;
+  uint8_t ipx_type = 0;  // the IPX header's packet type
   bool is_broadcast_or_multicast = false;
 };
 
@@ -120,8 +121,8 @@ struct AdapterInfo {
   std::string name;
   Ipv4 address;
   Ipv4 netmask;
-  std::array<uint8_t, 6> hardware{};
-  bool broadcasts = true;  // usually false for a VPN
+  std::array<uint8_t, 6> hardware{};  // MAC address
+  bool broadcasts = true;             // usually false for a VPN
 };
 
 // Returns the adapter of a virtual network: a room, or a LAN simulated on loopback.
@@ -151,7 +152,7 @@ class SocketBackend : NonCopyable {
   // Excludes loopback. The LAN adapter comes first.
   virtual const std::vector<AdapterInfo>& adapters() = 0;
   virtual std::string host_name() = 0;
-  // Returns whether other machines' names go to the system's resolver instead of find() and name_of().
+  // Returns whether the system's resolver looks up other machines' names, instead of find() and name_of().
   [[nodiscard]] virtual bool uses_resolver() const { return false; }
   virtual std::optional<Ipv4> find(std::string_view /*name*/) { return std::nullopt; }
   virtual std::optional<std::string> name_of(Ipv4 /*address*/) { return std::nullopt; }

@@ -18,7 +18,7 @@ class BufferedStream {
   BufferedStream(std::unique_ptr<ByteStream> stream, Framing framing)
       : stream_(std::move(stream)), framing_(framing) {}
 
-  // Writes buffered bytes to the stream. Returns whether any left the buffer.
+  // Writes buffered bytes to the stream. Returns whether the buffer shrank.
   bool flush();
   void send(ByteView data);
   // Half-closes once the buffered bytes have been written.
@@ -40,7 +40,7 @@ class BufferedStream {
   ByteQueue unsent_;
   bool finishing_ = false;
 
-  ByteQueue assembled_;
+  ByteQueue assembled_;      // received SPX payload, without the length prefixes
   size_t length_bytes_ = 0;  // bytes of the length prefix read so far
   size_t missing_ = 0;       // bytes of the current message still to read
 };

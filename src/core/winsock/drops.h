@@ -8,14 +8,14 @@
 namespace relan::winsock {
 
 enum class Drop : uint8_t {
-  kSocketOverflow,
+  kSocketOverflow,  // a socket's buffer was full
   kNoSuchPort,
-  kFiltered,    // by connect(), shutdown() or an IPX option
-  kNetdrop,     // RELAN_NETDROP is set, which drops incoming unicast datagrams for testing
-  kNotCarried,  // an ICMP message other than an echo request
-  kBacklogFull,
-  kCloseAbandoned,
-  kMessageOverflow,
+  kFiltered,         // by connect(), shutdown() or an IPX option
+  kNetdrop,          // RELAN_NETDROP is set, which drops incoming unicast datagrams for testing
+  kNotCarried,       // an ICMP message other than an echo request
+  kBacklogFull,      // a listener had too many connections to accept
+  kCloseAbandoned,   // a closed socket's connection was reset with bytes unsent
+  kMessageOverflow,  // the queue of window messages was full
   kCount,
 };
 

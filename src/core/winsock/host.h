@@ -40,13 +40,13 @@ class WinsockHost {
   // Returns the adapters as the game sees them. If RELAN_ADAPTER_IP is set, each has that address.
   std::vector<AdapterInfo> adapters();
   std::string name() { return network_.host_name(); }
-  // Resolves `name` after applying aliases. No addresses means unknown, or left to the system's resolver.
+  // Resolves `name` after applying aliases. Has no addresses if the name is unknown or needs the resolver.
   HostEntry look_up(std::string_view name);
   std::optional<std::string> name_of(Ipv4 address);
   void trace_lookup(std::string_view name, const HostEntry& found);
 
   // Advertises an IPX socket through the Service Advertising Protocol.
-  int advertise(WinsockSocket& socket, uint16_t type, std::string_view name);
+  int advertise(WinsockSocket& socket, uint16_t type, std::string_view name);  // returns 0 or an error
 
   // Called by WinsockSocket
   void add(WinsockSocket& socket) { sockets_.push_back(&socket); }

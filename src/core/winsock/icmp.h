@@ -8,11 +8,11 @@
 
 namespace relan::winsock {
 
-inline constexpr size_t kEchoIdSize = 4;
+inline constexpr size_t kEchoIdSize = 4;  // the id and the sequence number
 
-// These two return the body, or nullopt if the message is not of the named type.
+// Returns nullopt unless `message` is an echo request.
 std::optional<ByteView> echo_request_body(ByteView message);
-// Accepts a packet with or without an IP header, since systems differ.
+// Returns nullopt unless `packet` is an echo reply. The IP header is optional, since systems differ.
 std::optional<ByteView> echo_reply_body(ByteView packet);
 
 Bytes echo_request(ByteView body);

@@ -6,7 +6,7 @@ namespace {
 constexpr Ipv4 kSubnet = ipv4(10, 77, 0, 0);
 // Source address for a sender that maps to no instance. Its real port is kept, so that replies reach it.
 constexpr Ipv4 kUnknownSender = ipv4(10, 77, 0, 254);
-constexpr uint32_t kStride = 100;
+constexpr uint32_t kStride = 100;  // offset between the real ports of consecutive instances
 // Pre-registered in known_ports_, because the game Blur uses these ports.
 constexpr std::array<uint16_t, 3> kWellKnownPorts{3074, 3075, 50001};
 constexpr size_t kEphemeralPortsPerInstance = 500;

@@ -27,7 +27,7 @@ class LanSim final : public SocketBackend {
 
   Result<std::unique_ptr<BoundEndpoint>> bind_exactly(Protocol protocol, Endpoint local,
                                                       const EndpointOptions& options);
-  Result<Endpoint> to_wire(Endpoint seen);
+  Result<Endpoint> to_wire(Endpoint seen);  // maps a simulated endpoint to the real one on loopback
   [[nodiscard]] Endpoint from_wire(uint16_t port) const;
 
   std::unique_ptr<SocketBackend> real_;

@@ -11,7 +11,7 @@ namespace {
 constexpr uint16_t kFirstAutomaticPort = 49152;
 constexpr size_t kAutomaticPorts = 65536 - kFirstAutomaticPort;
 
-size_t cost_of(ByteView datagram) { return datagram.size() + 64; }
+size_t cost_of(ByteView datagram) { return datagram.size() + 64; }  // 64 for the queue entry
 
 }  // namespace
 
@@ -87,7 +87,7 @@ class RoomNetwork::RoomEndpoint final : public BoundEndpoint {
   const Protocol protocol;
   EndpointOptions options;
   bool listening = false;
-  std::list<std::unique_ptr<ByteStream>> waiting;
+  std::list<std::unique_ptr<ByteStream>> waiting;  // connections not yet accepted
 
  private:
   RoomNetwork& network_;
@@ -122,7 +122,7 @@ uint16_t RoomNetwork::free_port(Protocol protocol) {
 int RoomNetwork::send(const RoomEndpoint& from, Endpoint to, ByteView data, uint8_t ipx_type) {
   const auto source = from.source_for(to.address);
   if (source.error != 0) return source.error;
-  const bool loops = lan::is_group(to.address);
+  const bool loops = lan::is_group(to.address);  // a broadcast or multicast also reaches our own sockets
   if (is_local(to.address) && from.protocol == Protocol::kEcho) {
     deliver(Protocol::kEcho, {{to.address}, source.value, data}, 0);
   } else if (from.protocol != Protocol::kEcho && (is_local(to.address) || loops)) {

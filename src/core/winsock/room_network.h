@@ -7,6 +7,7 @@
 namespace relan::winsock {
 
 // A SocketBackend whose only adapter is a room's LAN. Loopback works whether or not we are in the room.
+// The "node" is the LanNode that joins the room and carries our traffic.
 //
 // In each turn of the event loop, call run() to set the time, then use the endpoints, then flush() to send.
 class RoomNetwork final : public SocketBackend {
@@ -23,9 +24,9 @@ class RoomNetwork final : public SocketBackend {
   ~RoomNetwork() override;
 
   // The Windows launcher sets these before join().
-  uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;
+  uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;  // before the relay drops us
   NoticeHandler on_notice;
-  std::function<link::Dialer(link::Dialer)> wrap_dialer;
+  std::function<link::Dialer(link::Dialer)> wrap_dialer;  // wraps the function that opens links
   // Called at the end of each run() after the first successful join. The node is then never replaced.
   std::function<void(lan::LanNode&, Time)> on_run;
 

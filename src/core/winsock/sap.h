@@ -20,6 +20,7 @@ struct Advertisement {
 };
 
 Bytes encode_query(uint16_t type);
+// `to_nearest_query` answers SAP's "get nearest server" query instead of a general query.
 Bytes encode_response(const Advertisement& service, bool to_nearest_query = false);
 // Returns no services if `packet` is not a response.
 std::vector<Advertisement> parse_response(ByteView packet);
@@ -32,7 +33,7 @@ class Advertiser {
   explicit Advertiser(SocketBackend& network) : network_(network) {}
 
   // `id` is the id of the service's socket. Each announcement carries this machine's current address.
-  int add(uint32_t id, Advertisement service);
+  int add(uint32_t id, Advertisement service);  // returns zero or a WinSock error
   void remove(uint32_t id);
 
   void run(Time now);

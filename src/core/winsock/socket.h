@@ -8,10 +8,10 @@
 
 namespace relan::winsock {
 
-class WinsockHost;
+class WinsockHost;  // the emulated machine that a socket belongs to
 
-// No call blocks: it returns WSAEWOULDBLOCK, and the caller may retry after WinsockHost::run(). Every int
-// result is zero or a WinSock error.
+// A call that would block returns WSAEWOULDBLOCK, and the caller may retry after WinsockHost::run(). Each
+// function that returns int returns zero on success, or else a WinSock error code.
 class WinsockSocket : NonCopyable {
  public:
   struct Kind {
@@ -22,7 +22,7 @@ class WinsockSocket : NonCopyable {
 
   // Values are as getsockopt() returns them.
   struct Options : EndpointOptions {
-    int32_t exclusive = 0;
+    int32_t exclusive = 0;  // SO_EXCLUSIVEADDRUSE
     int32_t broadcast = 0;
     int32_t send_buffer = 64 * 1024;
     int32_t send_timeout = 0;
@@ -30,9 +30,9 @@ class WinsockSocket : NonCopyable {
     int32_t linger = 0;
     int32_t linger_seconds = 0;
     int32_t ipx_type = 0;
-    int32_t ipx_filter = -1;
+    int32_t ipx_filter = -1;  // the only IPX packet type to receive, or -1 for all
     int32_t ipx_broadcasts = 1;
-    int32_t ipx_extended = 0;
+    int32_t ipx_extended = 0;  // IPX_EXTENDED_ADDRESS: addresses also carry the packet type
     // These are stored but have no effect.
     int32_t spx_type = 0;
     int32_t spx_immediate_ack = 0;
@@ -65,7 +65,7 @@ class WinsockSocket : NonCopyable {
   };
 
   struct Events {
-    int32_t fired = 0;
+    int32_t fired = 0;  // FD_ event bits
     int connect_error = 0;
     int close_error = 0;
   };
@@ -73,7 +73,7 @@ class WinsockSocket : NonCopyable {
   static constexpr size_t kMaxDatagram = 65507;
   // Most bytes that one send() on a stream accepts.
   static constexpr size_t kMaxSend = 16 * kMiB;
-  static constexpr size_t kMaxGroups = 64;
+  static constexpr size_t kMaxGroups = 64;    // multicast groups
   static constexpr size_t kMaxCounted = 256;  // datagrams that available() counts
 
   // Validates the arguments of socket().

@@ -12,13 +12,13 @@ namespace relan::winsock {
 struct Switches {
   std::optional<link::Url> url;
   std::string name = "player";
-  bool offline = false;
+  bool offline = false;                                // opening a socket fails with WSAENETDOWN
   std::vector<std::pair<uint16_t, uint16_t>> portmap;  // the port that the game binds, and its replacement
   std::optional<Ipv4> adapter_ip;                      // a fake address for every adapter to report
-  uint8_t lansim = 0;  // our instance number on a LAN simulated on loopback, or 0
-  uint8_t trace = 0;
-  bool netdrop = false;  // drop incoming unicast datagrams, for testing
-  std::vector<lan::Alias> aliases;
+  uint8_t lansim = 0;               // our instance number on a LAN simulated on loopback, or 0
+  uint8_t trace = 0;                // 1 logs socket calls; 2 also logs their data
+  bool netdrop = false;             // drop incoming unicast datagrams, for testing
+  std::vector<lan::Alias> aliases;  // host names that resolve to a member's name
 };
 
 struct SwitchValue {
@@ -29,7 +29,7 @@ struct SwitchValue {
 // Looks up a switch by its name without the prefix. "RELAY" and "ROOM" together can replace "URL".
 using SwitchLookup = std::function<SwitchValue(std::string_view key)>;
 
-// On error, both return a complete message that names the switch.
+// On error, both functions return a complete message that names the switch.
 std::variant<std::optional<link::Url>, std::string> read_room_url(const SwitchLookup& settings,
                                                                   std::string_view default_room);
 std::variant<Switches, std::string> read_switches(const SwitchLookup& settings,

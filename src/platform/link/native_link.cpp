@@ -248,7 +248,7 @@ class NativeLink final : public Link {
   std::optional<Failure> failure_;
   Time deadline_ = os::clock_now() + kOpenTimeout;
   std::string key_ = make_websocket_key();
-  std::string response_;
+  std::string response_;  // the HTTP response head received so far
 
   std::unique_ptr<ReadBuffer> buffer_ = std::make_unique_for_overwrite<ReadBuffer>();
   MutableBytes input_;  // unparsed rest of the last read
@@ -262,8 +262,8 @@ class NativeLink final : public Link {
 
   ByteQueue output_;
   size_t write_size_ = socket_.write_size({});
-  bool blocked_ = false;  // the socket's send buffer is full
-  size_t previous_unsent_ = 0;
+  bool blocked_ = false;                     // the socket's send buffer is full
+  size_t previous_unsent_ = 0;               // while closing: the unsent bytes at the last timeout
   std::array<uint8_t, kMaskBytes> masks_{};  // random bytes for frame masks, fetched in batches
   size_t masks_used_ = 0;
 };

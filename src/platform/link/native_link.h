@@ -14,6 +14,7 @@ struct NativeOptions {
   std::optional<Proxy> proxy;
 };
 
+// Returns a function that opens links on `loop`.
 // After each wait of `loop`, call each link's handle_timeout(), receive() until nullopt, and flush().
 Dialer native_dialer(os::EventLoop& loop, NativeOptions options = {});
 

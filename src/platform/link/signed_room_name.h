@@ -1,4 +1,4 @@
-// Signs and verifies room names of the form NAME-HMAC. A valid name proves that its creator knew the --token.
+// Signs and verifies room names of the form NAME-HMAC. A valid name proves knowledge of the relay's --token.
 // The relay stores nothing, so an invite is valid on every relay with that token until the token changes.
 #pragma once
 

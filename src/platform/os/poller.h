@@ -20,7 +20,7 @@ class Poller : NonCopyable {
 
   virtual ~Poller() = default;
 
-  virtual void set(int fd, uint32_t events, Watch& watch, bool is_new) = 0;
+  virtual void set(int fd, uint32_t events, Watch& watch, bool is_new) = 0;  // is_new: not yet watched
   virtual void remove(int fd) = 0;
   // The result is valid until the next wait.
   virtual std::span<Ready> wait(Time deadline, Time now) = 0;

@@ -46,9 +46,9 @@ class SharedPoll final : public Poller {
   std::vector<Ready> ready_;
 
   Waker waker_;
-  Time sleeps_until_;  // zero if no thread is in sleep(), or that thread has been woken
-  Mutex polling_;      // held while the sleeping thread is inside poll()
-  uint64_t removals_ = 0;
+  Time sleeps_until_;      // zero if no thread is in sleep(), or that thread has been woken
+  Mutex polling_;          // held while the sleeping thread is inside poll()
+  uint64_t removals_ = 0;  // lets sleep() detect a remove() during its poll()
 #ifdef _WIN32
   ReadEvents read_events_;  // used by the sleeping thread
 #endif

@@ -74,7 +74,7 @@ inline int connect_to(int fd, const SocketAddress& address) {
 ssize_t receive(int fd, MutableBytes buffer, int flags = 0, SocketAddress* from = nullptr);
 ssize_t send_to(int fd, ByteView bytes, const SocketAddress& to);
 
-// Sets TCP_NODELAY and, where supported, TCP_NOTSENT_LOWAT. Accepted sockets inherit both.
+// Sets TCP_NODELAY and, where supported, TCP_NOTSENT_LOWAT. Accepted sockets inherit both options.
 void set_low_latency(int fd, int max_unsent);
 // Lets a restarted server bind its port at once, without letting another process share the port.
 void allow_rebinding(int fd);

@@ -17,7 +17,7 @@ namespace relan::os {
 // checks the buffer every kInterval, so that write() needs no system call to wake it.
 class Spool : NonCopyable {
  public:
-  static constexpr size_t kMaxWaiting = 4 * kMiB;
+  static constexpr size_t kMaxWaiting = 4 * kMiB;  // bytes buffered
   static constexpr std::chrono::milliseconds kInterval{50};
   // How long finish() waits for the sink.
   static constexpr std::chrono::seconds kFinishTimeout{2};

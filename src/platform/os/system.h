@@ -39,7 +39,7 @@ inline void close_descriptor(int fd) { ::close(fd); }
 inline int last_error() { return errno; }
 
 inline constexpr int kWouldBlock = EAGAIN;
-inline constexpr int kConnecting = EINPROGRESS;
+inline constexpr int kConnecting = EINPROGRESS;  // a non-blocking connect() has started
 inline constexpr int kAddressInUse = EADDRINUSE;
 inline constexpr int kDenied = EACCES;
 inline constexpr int kPortClosed = ECONNREFUSED;  // ICMP port unreachable, on a datagram socket
@@ -49,7 +49,7 @@ inline bool is_exhaustion(int error) {
 }
 #endif
 
-std::string describe(int error);
+std::string describe(int error);  // the system's text for a last_error() code
 
 // Whether a failed call on a non-blocking descriptor should be retried.
 inline bool try_again(int error) { return error == kWouldBlock || error == EINTR; }

@@ -16,7 +16,7 @@ class Waker {
 
  private:
   Fd reader_;
-  Fd writer_;
+  Fd writer_;  // unused on Windows, where reader_ sends to itself
 };
 
 }  // namespace relan::os

@@ -42,7 +42,7 @@ class TlsSession : NonCopyable {
   // kOpen includes the handshake. kEnded: the other end closed cleanly. The states after kEnded are errors.
   enum class State : uint8_t { kOpen, kEnded, kFailed, kUntrusted };
 
-  // decrypt() can return this much more than its input, by completing a record that began earlier.
+  // decrypt() can return this many bytes more than its input, by completing a record that began earlier.
   static constexpr size_t kMaxSurplus = 17 * kKiB;
 
   // Server side.

@@ -10,8 +10,8 @@ namespace {
 
 using Kind = link::Failure::Kind;
 
-// Keeps abandoned links open. gasm:net always closes with a close frame, and the relay would then give up our
-// place in the room, which a new link is about to reclaim. A parked link is closed when it ends by itself,
+// Keeps abandoned links open. gasm:net always closes with a close frame, and the relay would then end our
+// membership, which a new link is about to resume. A parked link is closed when it ends by itself,
 // when a later link to the same room receives data, or when too many are parked.
 class ParkedLinks {
  public:
@@ -24,7 +24,7 @@ class ParkedLinks {
     parked_.erase(parked_.begin());
   }
 
-  // Closes the links that have ended, and the links to `room` that are older than `later`.
+  // Closes the links that have ended, and the links to `room` whose connection number is below `later`.
   void release(std::string_view room = {}, int32_t later = 0) {
     std::erase_if(parked_, [&](const Parked& one) {
       const bool done =
@@ -118,7 +118,7 @@ class GasmLink final : public link::Link {
   }
 
  private:
-  // Reads relan.WHAT.CONNECTION. Only relan's JavaScript package supplies it; gasm's runners return "".
+  // Reads the launch parameter relan.<what>.<connection>, which only relan's JavaScript package supplies.
   [[nodiscard]] std::string query(std::string_view what) const {
     return read_param(std::string("relan.").append(what).append(".").append(std::to_string(connection_)));
   }

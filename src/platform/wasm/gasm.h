@@ -1,5 +1,5 @@
 // The functions that the wasm module imports, and C++ wrappers for them. They are defined by gasm, a
-// third-party wasm game runtime. A gasm runner supplies them, and so does relan's JavaScript package (js/).
+// third-party wasm game runtime. The "runner" supplies them: gasm's host program, or relan's package in js/.
 #pragma once
 
 #include "core/link/link.h"

@@ -19,7 +19,7 @@ class Descriptor {
   [[nodiscard]] int get() const { return fd_.get(); }
   [[nodiscard]] bool may_be_ready(uint32_t event) const { return (awaited_ & event) == 0; }
 
-  void await(uint32_t event) {
+  void await(uint32_t event) {  // call after EAGAIN, with POLLIN or POLLOUT
     awaited_ |= event;
     watch_.set(get(), awaited_);
   }

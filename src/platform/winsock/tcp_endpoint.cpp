@@ -23,7 +23,7 @@ class TcpStream final : public winsock::ByteStream {
 
   ~TcpStream() override {
     // Close gracefully only if we have sent our FIN, and either the peer has too or hand_close_to_os() has
-    // left the rest to the kernel. Otherwise a zero linger time makes close() send RST.
+    // left the close to the kernel. Otherwise a zero linger time makes close() send RST.
     if (!finished_ || !(os_closes_ || status_.peer_finished))
       os::set_option(socket_.get(), SOL_SOCKET, SO_LINGER, linger{1, 0});
   }
@@ -91,7 +91,7 @@ class TcpStream final : public winsock::ByteStream {
   ByteQueue unread_;
   bool read_ended_ = false;  // recv() has returned EOF or an error
   bool finished_ = false;    // we have half-closed
-  bool os_closes_ = false;
+  bool os_closes_ = false;   // hand_close_to_os() has returned true
 };
 
 class TcpEndpoint final : public PosixEndpoint {

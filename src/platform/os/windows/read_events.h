@@ -12,7 +12,7 @@ namespace relan::os {
 // falls back to select().
 class ReadEvents {
  public:
-  // Like poll(), but readiness may be spurious. Also returns zero if it cannot wait for these sockets.
+  // Like poll(), but readiness may be spurious. Returns zero on a timeout, or if it cannot wait for `fds`.
   int wait(std::span<pollfd> fds, int timeout_ms);
   // Call before closing the socket.
   void forget(SOCKET socket) { events_.erase(socket); }

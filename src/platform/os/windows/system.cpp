@@ -21,7 +21,7 @@ const struct WinsockStartup {
   }
 } kWinsockStartup;
 
-// Makes the socket non-blocking and non-inheritable, so that a launched game does not keep its port open.
+// Makes the socket non-blocking and non-inheritable, so that a child process cannot keep the port open.
 Fd adopt(SOCKET made) {
   if (made == INVALID_SOCKET) return {};
   u_long on = 1;
@@ -102,13 +102,13 @@ Fd accept_from(int listener, SocketAddress* peer) {
   int size = sizeof address;
   auto* const name = reinterpret_cast<sockaddr*>(&address);
   Fd accepted = adopt(accept(native(listener), name, &size));
-  if (accepted) set_low_latency(accepted.get(), 0);  // not inherited on every Windows version
+  if (accepted) set_low_latency(accepted.get(), 0);  // Windows may not copy the listener's TCP_NODELAY
   if (peer != nullptr) *peer = {name, size};
   return accepted;
 }
 
 void set_low_latency(int fd, int /*max_unsent*/) { set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1); }
-void allow_rebinding(int /*fd*/) {}
-size_t unacknowledged(int /*fd*/) { return 0; }
+void allow_rebinding(int /*fd*/) {}              // on Windows, TIME_WAIT does not block bind()
+size_t unacknowledged(int /*fd*/) { return 0; }  // WinSock has no equivalent of SIOCOUTQ
 
 }  // namespace relan::os
