@@ -127,6 +127,7 @@ int relan_anet_host(relan_anet* anet, const relan_session_desc* session) {
     if (const int error = validated ? self.check_connection() : RELAN_ANET_BAD) return error;
     const bool outside = self.session.state() == relan::sessions::Session::State::kOutside;
     const SessionHandle::Result result = self.describe(*validated, /*hosting=*/true);
+    // Outside a session, kInSession means that a host without relan's extensions has the room's only session.
     return outside && result == SessionHandle::Result::kInSession ? RELAN_ANET_FULL
                                                                   : ActivenetHandle::to_code(result);
   });

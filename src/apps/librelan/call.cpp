@@ -6,6 +6,7 @@ namespace relan::librelan {
 void report_exhaustion(const char* what) noexcept {
   ThreadObject& thread = sys::this_thread();
   thread.socket_error = RELAN_WSAENOBUFS;
+  // Truncated to the string's capacity, since allocating could fail again.
   thread.error.assign(what, std::min(std::strlen(what), thread.error.capacity()));
 }
 

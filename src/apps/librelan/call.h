@@ -61,7 +61,7 @@ inline std::nullptr_t fail(std::string_view text) {
   fail(0, text);
   return nullptr;
 }
-// These two set the error text and return RELAN_INVALID.
+// fail_handle() and fail_null() set the error text and return RELAN_INVALID. `expected` is a kind of handle.
 int fail_handle(std::string_view expected);
 int fail_null(std::string_view argument);
 // Returns RELAN_OK, RELAN_TIMEOUT or RELAN_STUCK.
@@ -107,7 +107,7 @@ std::shared_ptr<Type> find_handle(const void* handle) {
 }
 
 // Runs `body` on the object behind `handle`, under the library lock. Pending network input is processed first
-// if the object uses the network.
+// if the object uses the network. `Codes` supplies the results for a bad handle and for a lack of memory.
 template <typename Type, typename Codes = Type, typename Body>
 auto handle_call(const void* handle, Body body) {
   using Code = std::remove_const_t<decltype(Codes::kInvalid)>;

@@ -61,7 +61,7 @@ class DirectPlayHandle final : public OfKind<HandleKind::kDirectPlay, SessionHan
     out = {sizeof out, id, group != nullptr, found->owner == session.index(), found->owner == session.host()};
     write_text(found->name, out.short_name, sizeof out.short_name);
     write_text(found->long_name, out.long_name, sizeof out.long_name);
-    const Bytes& data = found->data.begin()->second;
+    const Bytes& data = found->data.begin()->second;  // DirectPlay uses only key 0
     out.data_size = static_cast<uint32_t>(data.size());
     std::ranges::copy(data, out.data);
     return out;
@@ -93,7 +93,7 @@ class DirectPlayHandle final : public OfKind<HandleKind::kDirectPlay, SessionHan
     deliver(0, 0, view_of(&message, sizeof message));
   }
 
-  bool initialized = false;
+  bool initialized = false;  // relan_dp_initialize_connection() has succeeded
 
  private:
   static uint32_t system_type(Type type) {

@@ -56,7 +56,7 @@ std::shared_ptr<HostHandle> HostHandle::of_this_thread() {
 std::shared_ptr<HostHandle> HostHandle::ensure_started() {
   runtime().refresh();
   if (!of_this_thread()) {
-    sys::this_thread().host = 0;
+    sys::this_thread().host = 0;  // the thread's own host, if any, was destroyed
     if (!of_this_thread()) runtime().default_host = create({.prefix = "RELAN_"});
   }
   auto host = of_this_thread();
@@ -94,7 +94,7 @@ std::unique_ptr<winsock::SocketBackend> HostHandle::make_network(const winsock::
   return room;
 }
 
-// Logs only the changes that the game can notice, and the first join only after a failure.
+// Logs membership changes, except a link going down or up, and the first join only after a failure.
 void HostHandle::log_notice(const lan::Notice& notice) const {
   using What = lan::MembershipChanged::What;
   const auto* change = std::get_if<lan::MembershipChanged>(&notice);

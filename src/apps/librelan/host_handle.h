@@ -18,7 +18,7 @@ class HostHandle final : public OfKind<HandleKind::kHost, Pollable> {
   // The same limit as a Windows message queue.
   static constexpr size_t kMaxMessages = 10000;
 
-  struct Message {
+  struct Message {  // an emulated window message
     relan_window_message posted{};
     uint32_t request = 0;  // AsyncLookup handle to close when the message is taken
   };
@@ -54,20 +54,20 @@ class HostHandle final : public OfKind<HandleKind::kHost, Pollable> {
   size_t startups = 0;  // WSAStartup() calls not yet matched by WSACleanup()
 
  private:
-  // Progress of joining the room. kAsking and kRefused refer to the player's consent to use the relay.
+  // kDown: no join was tried. kAsking, kRefused: the player's consent to the relay. kUp: joining or joined.
   enum class Stage : uint8_t { kDown, kAsking, kRefused, kUp, kLeaving };
 
   std::unique_ptr<winsock::SocketBackend> make_network(const winsock::Switches& switches);
   void log_notice(const lan::Notice& notice) const;
   void join_if_allowed(const link::Url& url, Time now);
-  [[nodiscard]] bool has_settled() const;
+  [[nodiscard]] bool has_settled() const;  // ensure_started() may stop waiting for the join
 
-  winsock::Drops drops_;
+  winsock::Drops drops_;                  // counts what was discarded, by reason
   winsock::RoomNetwork* room_ = nullptr;  // points to network_, if that is a room
   std::unique_ptr<winsock::SocketBackend> network_;
   winsock::WinsockHost host_;
   Stage stage_ = Stage::kDown;
-  bool ending_ = false;
+  bool ending_ = false;  // the handle is closed, or the process is exiting
   std::deque<Message> messages_;
 };
 

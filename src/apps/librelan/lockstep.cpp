@@ -103,7 +103,7 @@ class FrameGenerator {
   relan_lockstep_frame frame_{.size = sizeof frame_, .seed = test_.seed};
 };
 
-// Returns the first frame at which two interleaved runs of the game differ from a single run.
+// Returns the first frame at which either of two interleaved instances of the game differs from a lone run.
 std::optional<uint32_t> self_test(const relan_lockstep_test& test) {
   using Game = std::unique_ptr<void, void (*)(void*)>;
   std::vector<uint32_t> hashes;

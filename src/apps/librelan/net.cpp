@@ -112,7 +112,7 @@ class NetConnection final : public OfKind<HandleKind::kConnection, Pollable> {
   MessageQueue unread_;
   MessageQueue unsent_;
   bool closed_ = false;
-  Time deadline_ = kNever;
+  Time deadline_ = kNever;  // after closing, when to give up on unsent_
 };
 
 // gasm numbers connections consecutively from 1, so each connection has a number as well as a handle.

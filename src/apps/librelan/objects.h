@@ -18,18 +18,18 @@ struct ThreadObject;
 
 // The order matters: kinds up to kHost use the network, and relan_wait() accepts the kinds from kThread on.
 enum class HandleKind : uint8_t {
-  kConnection,
+  kConnection,  // a plain WebSocket of <relan/net.h>
   kRoom,
   kDirectPlay,
   kActivenet,
   kLockstep,
-  kExchange,
-  kHost,
+  kExchange,  // a race whose players exchange their controls
+  kHost,      // an emulated machine
   kSocket,
   kIcmp,
   kAsyncLookup,
-  kPredictor,
-  kThread,
+  kPredictor,  // dead reckoning of one remote body
+  kThread,     // also a timer
   kEvent,
   kSemaphore,
   kMutex,
@@ -38,7 +38,7 @@ enum class HandleKind : uint8_t {
 
 class HandleObject : NonCopyable {
  public:
-  // Error codes of handle_call(). A subclass whose API has different codes redeclares both.
+  // Error codes of handle_call() in call.h. A subclass whose API has different codes redeclares both.
   static constexpr int kInvalid = RELAN_INVALID;
   static constexpr int kNoMemory = RELAN_NO_MEMORY;
 

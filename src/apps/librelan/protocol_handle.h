@@ -38,20 +38,20 @@ class ProtocolHandle : public HandleObject, public transport::PeerSender {
     listener.handle_timeout();
   }
 
-  std::shared_ptr<RoomHandle> room_;
+  std::shared_ptr<RoomHandle> room_;  // null before joining and after leaving
 
  private:
-  uint64_t draws_ = 0;
+  uint64_t draws_ = 0;  // calls of random() so far
 };
 
-// Handle of a match. Leaves the room when the protocol fails, so that the other players do not wait.
+// Handle of a match whose protocol is `Game`. Leaves the room if the protocol fails, so that no peer waits.
 template <typename Game>
 class MatchHandle : public ProtocolHandle {
  public:
   using ProtocolHandle::ProtocolHandle;
 
-  // On failure, sets the error text and returns false. Never rejoins: a match ends with our place in the
-  // room.
+  // Joins the room, where `tag` tells peers our protocol. On failure, sets the error text and returns false.
+  // A match ends if our membership of the room is lost, so no new membership is sought (no_rejoin).
   template <typename Options>
   bool join(const char* url, const Options& options, int32_t tag) {
     const RoomHandle::Location location = RoomHandle::locate(url, options.prefix, options.default_room);
@@ -78,8 +78,8 @@ class MatchHandle : public ProtocolHandle {
   std::unique_ptr<Game> game;
 };
 
-// These two implement relan_*_failure() and relan_*_drops(). An error is always a relan_result, even where
-// the rest of Type's API has its own codes.
+// explain_failure() implements relan_*_failure(), and list_drops() relan_*_drops(). An error is always a
+// relan_result, even where the other calls of Type's API have their own codes.
 template <typename Type>
 int explain_failure(const void* handle, char* text, size_t capacity) {
   write_text({}, text, capacity);

@@ -1,4 +1,4 @@
-// Implements <relan/reckoning.h>: dead reckoning. A predictor extrapolates a remote body between its reports.
+// Implements <relan/reckoning.h>: dead reckoning. A predictor extrapolates a remote body between updates.
 #include <bit>
 
 #include "apps/librelan/call.h"

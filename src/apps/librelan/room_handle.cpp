@@ -43,7 +43,7 @@ int RoomHandle::send(room::Index to, room::Class message_class, ByteView data, T
   if (!transport_ || transport_->state() != transport::PeerTransport::State::kInRoom)
     return fail(RELAN_AGAIN, "we are not in the room. Wait for RELAN_EVENT_SEATED.");
   if (transport_->send(message_class, to, {}, data, now)) return RELAN_OK;
-  if (message_class == room::Class::kDatagram) return RELAN_OK;
+  if (message_class == room::Class::kDatagram) return RELAN_OK;  // this class of message may be dropped
   return fail(RELAN_AGAIN, "the room's queue is full. Send again when its backlog has fallen.");
 }
 
@@ -106,7 +106,7 @@ uint64_t RoomHandle::entropy() const {
   auto value =
       static_cast<uint64_t>(now_.time_since_epoch().count()) << 8 | static_cast<uint8_t>(status_.index);
   if (!transport_ || !transport_->ticket()) return value;
-  // Mixes in the secret token for reconnecting, but only half of it, so that the token cannot be recovered.
+  // Mixes in only half of the secret token that resumes our membership, so the token cannot be recovered.
   return value ^ Reader(transport_->ticket()->token).u64();
 }
 

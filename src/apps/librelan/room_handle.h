@@ -20,13 +20,13 @@ class RoomHandle final : public OfKind<HandleKind::kRoom, Pollable> {
   // away. The cost is the queue's memory in bytes.
   static constexpr Duration kMaxEventAge = std::chrono::seconds(2);
   static constexpr size_t kPauseCost = 8 * kMiB;
-  // A relay without relan's extensions cannot pause. At this queue size the room ends with a failure.
+  // A relay without relan's extensions cannot hold messages. At this queue size the room fails.
   static constexpr size_t kMaxCost = 32 * kMiB;
 
   // locate() parses `url` or, if null, settings such as RELAN_URL. Sets the error text if no URL is valid.
   struct Location {
     std::optional<link::Url> url;
-    bool malformed = false;
+    bool malformed = false;  // a URL was given, but is invalid
   };
   static Location locate(const char* url, const char* prefix, const char* default_room);
   // Starts joining, without allocating a handle. On failure, sets the error text and returns null.
@@ -81,18 +81,18 @@ class RoomHandle final : public OfKind<HandleKind::kRoom, Pollable> {
   transport::ConnectionOptions options_;
   std::unique_ptr<transport::PeerTransport> transport_;  // null until the relay's host name is allowed
   Time now_;
-  bool closed_ = false;  // the handle is closed
-  bool ended_ = false;   // RELAN_EVENT_ENDED is queued or taken
-  std::optional<link::Failure> end_;
+  bool closed_ = false;               // the handle is closed
+  bool ended_ = false;                // RELAN_EVENT_ENDED is queued or taken
+  std::optional<link::Failure> end_;  // why the room ended, if it failed
 
   std::deque<QueuedEvent> events_;
-  size_t cost_ = 0;
+  size_t cost_ = 0;    // bytes of memory in events_
   uint64_t shed_ = 0;  // datagrams dropped while paused
   std::unique_ptr<sys::ReadinessFd> readiness_fd_;
 
   Bytes last_data_;  // backs the `data` pointer of the last event taken
   relan_room_status status_{.index = -1};
-  std::array<std::optional<relan_member>, 256> members_;
+  std::array<std::optional<relan_member>, 256> members_;  // by member index
 };
 
 }  // namespace relan::librelan

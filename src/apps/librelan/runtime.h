@@ -11,7 +11,7 @@ class Simulation : NonCopyable {
  public:
   virtual ~Simulation() = default;
 
-  virtual std::unique_ptr<link::Link> dial(const link::Url& url) = 0;
+  virtual std::unique_ptr<link::Link> dial(const link::Url& url) = 0;  // opens a WebSocket connection
   virtual void run() = 0;
   [[nodiscard]] virtual Time next_deadline() const = 0;
 };
@@ -50,9 +50,9 @@ class Runtime {
   void set_simulation(std::unique_ptr<Simulation> simulation);
   Simulation* simulation() { return simulation_.get(); }
 
-  static link::Dialer dialer();
-  // Returns whether the player allows `url`'s host name. May ask the consent callback, with the lock
-  // released.
+  static link::Dialer dialer();  // returns a function that opens links, real or simulated
+  // Returns whether the player allows connections to the relay named in `url`. May ask the `consent`
+  // callback, with the library lock released.
   Answer seek_permission(const link::Url& url);
   // Polls the answer after seek_permission(). Anything but kAllowed and kAsking is a refusal.
   [[nodiscard]] Answer permission_for(const link::Url& url) const {
@@ -67,12 +67,12 @@ class Runtime {
   link::Permission permission;
   Callback<int(void* user, const char* host)> consent;
   Callback<void(void* user, const char* line)> log;
-  uint32_t default_host = 0;
+  uint32_t default_host = 0;  // handle of the emulated machine for threads that have chosen none
 
  private:
   std::unique_ptr<Simulation> simulation_;
   std::vector<std::shared_ptr<Pollable>> pollables_;
-  bool refreshed_ = false;
+  bool refreshed_ = false;  // refresh() has run since the last settle()
 };
 
 // The instance is never destroyed, since the application's static destructors may call librelan.
@@ -90,7 +90,7 @@ class LibraryUnlock : NonCopyable {
   }
 
  private:
-  bool on_network_;
+  bool on_network_;  // the interrupted call uses the network, so must refresh() again
 };
 
 }  // namespace relan::librelan

@@ -9,6 +9,7 @@ using std::chrono::milliseconds;
 
 // Threads that only wake each other would freeze the clock, so it advances by 1 ms after this many turns.
 constexpr size_t kMaxTurns = 10000;
+// How far the clock may run before a root thread's wait with no deadline ends as kStuck.
 constexpr Duration kRootStuckTimeout = std::chrono::minutes(1);
 constexpr Duration kSimulatedStuckTimeout = std::chrono::hours(1);
 constexpr Time kSimulatedStart{std::chrono::hours(1)};
@@ -151,7 +152,7 @@ Time Scheduler::next_timeout() const {
 }
 
 uint32_t Scheduler::start(const std::shared_ptr<ThreadObject>& thread, size_t stack_size) {
-  now();
+  now();  // brings clock_ up to date, which now() no longer does once a thread exists
   thread->id = threads_.size() < kMaxThreads ? handles().add(thread) : 0;
   thread->host = sys::this_thread().host;
   if (thread->id == 0 || !sys::start(thread, stack_size)) {

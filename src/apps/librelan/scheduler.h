@@ -23,7 +23,7 @@ class Scheduler {
   // Limit on how much of a gap between frames, or between a timer's ticks, is caught up.
   static constexpr Duration kMaxCatchUp = std::chrono::milliseconds(250);
 
-  // These need no lock.
+  // is_cooperative() and simulating() need no lock. For other calls, hold the library lock (LibraryLock).
   [[nodiscard]] bool is_cooperative() const { return !sys::kHasThreads || simulating_; }
   [[nodiscard]] bool simulating() const { return simulating_; }
 
@@ -33,18 +33,18 @@ class Scheduler {
 
   Outcome wait(const Attempt& attempt, Time deadline);
   Outcome wait_ms(const Attempt& attempt, uint32_t ms) { return wait(attempt, after(ms)); }
-  Outcome wait_for_frame();
+  Outcome wait_for_frame();  // waits for the next run_frame()
   // Retries every wait. Returns whether any has ended.
   bool try_attempts();
   // Records a poll that found nothing, or a read of the clock. Enough of these make a cooperative thread
   // sleep, so that a busy loop cannot starve the others.
   void note_empty_poll() { charge_calls(kEmptyPollCost); }
   void note_call() { charge_calls(1); }  // records any other API call
-  void run_frame();
+  void run_frame();  // implements relan_frame(), which a game calls once in each of its frames
 
   // Starts the thread and returns its handle, or zero if there are too many.
   uint32_t start(const std::shared_ptr<ThreadObject>& thread, size_t stack_size);
-  void handle_end(ThreadObject& thread);
+  void handle_end(ThreadObject& thread);  // called by `thread` when its body ends
 
   // Always false for a thread that librelan did not create.
   [[nodiscard]] bool has_ended(uint32_t thread_id) const {
@@ -83,11 +83,11 @@ class Scheduler {
   uint64_t frames_ = 0;
 
   std::atomic<bool> simulating_ = false;
-  std::deque<ThreadObject*> ready_;
-  Time clock_;
-  Duration clock_offset_{};   // of clock_ over the real clock; grows when the root thread waits
-  size_t turns_ = 0;          // since the clock last advanced
-  bool dispatching_ = false;  // the root thread is running the other threads
+  std::deque<ThreadObject*> ready_;  // cooperative threads that can run, in order
+  Time clock_;                       // what now() returns while threads are cooperative
+  Duration clock_offset_{};          // clock_'s lead over the real clock; grows when the root thread waits
+  size_t turns_ = 0;                 // scheduling steps since the clock last advanced
+  bool dispatching_ = false;         // the root thread is running the other threads
 };
 
 }  // namespace relan::librelan

@@ -14,7 +14,7 @@ class SessionHandle : public ProtocolHandle, public sessions::SessionListener {
   using Result = sessions::Session::Result;
   using CreateEntry = decltype(&sessions::Session::create_player);  // or create_group
 
-  // Backpressure: above this, room events stay queued and calls that would add to the inbox are refused.
+  // Backpressure: at this inbox size, room events stay queued and calls that would add to it are refused.
   static constexpr size_t kMaxInbox = 8 * kMiB;
 
   struct Received {
@@ -47,7 +47,7 @@ class SessionHandle : public ProtocolHandle, public sessions::SessionListener {
   Result describe(const relan_session_desc& desc, bool hosting);
   [[nodiscard]] relan_session_desc description() const;
   std::vector<relan_session_desc> listings(const relan_guid* application);
-  void close();
+  void close();  // leaves the session, but stays in the room
   [[nodiscard]] std::string drop_summary() const { return session.drops().summary(); }
 
   std::optional<Received> receive(MutableBytes buffer);
@@ -60,19 +60,19 @@ class SessionHandle : public ProtocolHandle, public sessions::SessionListener {
   sessions::Session session;
 
  protected:
-  void deliver(sessions::Id from, sessions::Id to, ByteView data);
+  void deliver(sessions::Id from, sessions::Id to, ByteView data);  // adds a message to the inbox
   // Returns zero if `owner` has no player.
   [[nodiscard]] sessions::Id first_player_of(room::Index owner) const;
 
  private:
   std::optional<link::Url> url_;
   int32_t hold_seconds_;
-  bool failure_reported_ = false;
+  bool failure_reported_ = false;  // connect() has returned false for the ended room
   bool joining_ = false;
   MessageQueue inbox_;
 };
 
-// Calls that both APIs share. Type supplies the API's error codes, to_code() and check_connection().
+// Calls shared by DirectPlay and Activenet. Type supplies the error codes, to_code() and check_connection().
 
 // Runs `body`, which takes the Session and returns a Session::Result.
 template <typename Type, typename Body>
@@ -104,7 +104,7 @@ auto receive_message(const void* handle, Id* from, Id* to, void* buffer, Size* s
   });
 }
 
-// Calls `callback` for each item, with the lock released, until the callback returns false.
+// Calls `callback` for each item, with the library lock released, until the callback returns false.
 template <typename Item, typename Callback>
 void enumerate(const std::vector<Item>& items, Callback callback) {
   const LibraryUnlock unlocked;

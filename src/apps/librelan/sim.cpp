@@ -15,10 +15,10 @@ class SimulatedInternet final : public Simulation {
 
   struct Line {  // a simulated internet connection, shared by all links to one host name
     sim::Path path;
-    bool own_settings = false;
-    Duration cut_every{};
+    bool own_settings = false;  // set by name, so changes to the defaults do not apply
+    Duration cut_every{};       // mean time between random disconnections; zero for none
     Time next_cut = kNever;
-    Time back_at = kNever;
+    Time back_at = kNever;  // when the current outage ends
   };
 
   SimulatedInternet(const sim::Options& options, const Time& clock)

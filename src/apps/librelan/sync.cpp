@@ -92,7 +92,7 @@ bool try_enter(relan_lock& lock, uint32_t id) {
   return true;
 }
 
-// Takes the lock and returns true, or else marks the lock as contended.
+// Enters the critical section and returns true if it is free. Either way, marks it as contended.
 bool enter_or_mark(relan_lock& lock, uint32_t id) {
   uint32_t word = word_of(lock);
   while (!compare_and_swap(lock, word, (word == 0 ? id : word) | kContended)) word = word_of(lock);

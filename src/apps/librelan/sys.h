@@ -18,10 +18,10 @@ inline constexpr bool kHasThreads = false;
 inline constexpr bool kHasThreads = true;
 #endif
 
-void lock();
+void lock();  // takes the library lock, the one mutex that guards all of librelan's state
 void unlock();
 
-// These need no lock.
+// now(), this_thread(), yield() and log() need no lock.
 Time now();
 ThreadObject& this_thread();
 void yield();
@@ -53,10 +53,10 @@ class ReadinessFd : NonCopyable {
 // Returns null in wasm.
 std::unique_ptr<ReadinessFd> make_readiness_fd();
 
-// A native link truncates a longer message to this size plus one byte.
+// A native link truncates a longer message to this size plus one byte, so that the excess can be detected.
 inline constexpr size_t kMaxLinkMessage = RELAN_NET_MAX_MESSAGE;
 
-// Never returns null: errors are reported through Link::failure().
+// Opens a WebSocket connection. Never returns null: errors are reported through Link::failure().
 std::unique_ptr<link::Link> dial(const link::Url& url);
 // Trusts the CAs in `ca_file`, or the system's store if null. Returns an error message, or an empty string.
 std::string set_ca_file(const char* ca_file);
@@ -64,7 +64,7 @@ std::string set_ca_file(const char* ca_file);
 // Returns a backend on the operating system's sockets, or null on Windows and in wasm.
 std::unique_ptr<winsock::SocketBackend> real_network(winsock::Drops& drops);
 
-// These block, and are called without the lock.
+// Forward and reverse DNS lookups. Both block, and are called without the lock.
 std::vector<Ipv4> resolve(const std::string& name);
 std::optional<std::string> resolve_address(Ipv4 address);
 

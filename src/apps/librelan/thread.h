@@ -14,8 +14,8 @@ class ThreadContext : NonCopyable {
  public:
   virtual ~ThreadContext() = default;
 
-  // When threads are cooperative (wasm, or a simulation), the root (main) thread calls resume(). It returns
-  // when this thread suspends or ends.
+  // When threads are cooperative (wasm, or a simulation), the root (main) thread calls resume(), which
+  // returns when this thread suspends or ends.
   virtual void resume() = 0;
   virtual void suspend() = 0;
   // Exits from ThreadObject::body.
@@ -30,7 +30,7 @@ struct ThreadObject final : OfKind<HandleKind::kThread> {
 
   uint32_t id = 0;
   std::unique_ptr<ThreadContext> context;  // null unless librelan created the thread
-  std::function<uint32_t()> body;          // runs without the lock
+  std::function<uint32_t()> body;          // runs without the library lock
   uint32_t result = 0;
   bool ended = false;
   bool is_timer = false;
@@ -38,14 +38,14 @@ struct ThreadObject final : OfKind<HandleKind::kThread> {
   void* condition = nullptr;  // condition variable, during sys::sleep()
   uint32_t host = 0;          // handle of the thread's relan_host; zero for the default
 
-  std::string error;   // relan_error()'s text
-  uint32_t calls = 0;  // since the last wait
-  int socket_error = 0;
-  int (*blocking_hook)() = nullptr;
-  void (*before_sleep)() = nullptr;
-  bool never_blocks = false;  // overrides a socket's mode, for overlapped I/O
-  bool in_hook = false;
-  bool cancelled = false;  // by the blocking hook
+  std::string error;                 // relan_error()'s text
+  uint32_t calls = 0;                // API calls since the last wait; see Scheduler::note_call()
+  int socket_error = 0;              // WSAGetLastError()'s value
+  int (*blocking_hook)() = nullptr;  // from WSASetBlockingHook()
+  void (*before_sleep)() = nullptr;  // lets relan.exe tell a Windows game that its call blocks
+  bool never_blocks = false;         // overrides a socket's mode, for overlapped I/O
+  bool in_hook = false;              // the blocking hook is running
+  bool cancelled = false;            // by the blocking hook
   // Storage for the last result of inet_ntoa() and of each kind of getXbyY call.
   std::array<char, 16> address_text{};
   Bytes host_entry;

@@ -5,10 +5,10 @@ namespace relan::librelan {
 namespace {
 
 constexpr uint16_t kHighestVersion = 0x0202;
-constexpr uint16_t kOldMaxDatagram = 65467;  // Windows allows 40 bytes for IP options
+constexpr uint16_t kOldMaxDatagram = 65467;  // WinSock 1: UDP's 65,507, less 40 bytes for IP options
 constexpr Duration kHookInterval = std::chrono::milliseconds(10);
 
-// The low byte is the major version.
+// Returns the WinSock version to grant. The low byte is the major version.
 uint16_t agree_version(uint16_t wanted) {
   const int major = wanted & 0xFF;
   if (major == 0 || major > 2) return kHighestVersion;
@@ -37,7 +37,7 @@ int start_up(uint16_t version, relan_WSAData* data) {
 
 bool succeeds(int error) {
   if (error == 0) return true;
-  scheduler().note_empty_poll();
+  scheduler().note_empty_poll();  // a game may be polling for WSAEWOULDBLOCK to end
   sys::this_thread().socket_error = error;
   return false;
 }

@@ -1,4 +1,5 @@
-// Helpers for the functions of <relan/winsock.h>. An int is zero or a WinSock error, unless noted.
+// Helpers for the functions of <relan/winsock.h>. A function that returns int returns zero or a WinSock error
+// code, unless noted. A `host` is a HostHandle: one emulated machine with its own sockets.
 #pragma once
 
 #include <relan/winsock.h>
@@ -19,7 +20,7 @@ bool succeeds(int error);
 std::shared_ptr<HostHandle> started_host();
 Result<relan_SOCKET> add_socket(const std::shared_ptr<HostHandle>& host,
                                 Result<std::unique_ptr<WinsockSocket>> made);
-// Resolves a host name. Releases the lock while the system's resolver runs.
+// Resolves `name` for `host`. Releases the library lock (LibraryLock) while the system's resolver runs.
 Result<HostEntry> look_up(HostHandle& host, std::string_view name);
 
 // Runs `body`, which returns a Result<Value>. On an error, sets the last error and returns `failed`.
@@ -32,6 +33,7 @@ Value wsa_call(Value failed, Body body) {
   });
 }
 
+// Like wsa_call(), but passes started_host() to `body`. Fails before WSAStartup().
 template <typename Value, typename Body>
 Value host_call(Value failed, Body body) {
   return wsa_call(failed, [&]() -> Result<Value> {
@@ -41,12 +43,12 @@ Value host_call(Value failed, Body body) {
   });
 }
 
-// Returns the value from `body`, or SOCKET_ERROR.
+// Runs `body` on the socket `s`. Returns the value from `body`, or SOCKET_ERROR.
 int socket_call(relan_SOCKET s, const std::function<Result<int>(SocketHandle&)>& body);
 // For a call that returns zero or SOCKET_ERROR. `body` returns the error code.
 int plain_socket_call(relan_SOCKET s, const std::function<int(SocketHandle&)>& body);
 
-// Waits while running the thread's blocking hook. May return WSAETIMEDOUT, WSAEINTR or WSAEINPROGRESS.
+// Waits for `attempt`, running any blocking hook. May return WSAETIMEDOUT, WSAEINTR or WSAEINPROGRESS.
 int block(const Scheduler::Attempt& attempt, Time deadline);
 
 // Runs `operation`. On a blocking socket, retries while the result is WSAEWOULDBLOCK.

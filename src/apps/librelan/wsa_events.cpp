@@ -4,7 +4,7 @@
 namespace relan::librelan {
 namespace {
 
-// The array may be longer than declared here, since the game chooses FD_SETSIZE.
+// The set's array may be longer than relan_fd_set declares, since the game chooses FD_SETSIZE.
 std::span<relan_SOCKET> sockets_of(const relan_fd_set* set) {
   if (set == nullptr) return {};
   return {&const_cast<relan_fd_set*>(set)->fd_count + 1, set->fd_count};  // NOLINT(*-const-cast): read only
@@ -59,7 +59,7 @@ Result<int> select(std::array<Selection, 3> selections, const relan_timeval* tim
   return static_cast<int>(count);
 }
 
-// Returns TRUE or FALSE.
+// Calls `function` if `event` is an event object. Returns TRUE on success, and otherwise FALSE.
 int event_call(int (*function)(relan_handle), relan_handle event) {
   const bool is_event = call(false, [&] { return find_handle<EventObject>(event) != nullptr; });
   if (is_event && function(event) == RELAN_OK) return 1;

@@ -5,7 +5,7 @@
 namespace relan::librelan {
 namespace {
 
-// A Query is a lookup with copied arguments. Its Packer writes the result to a buffer, as pack_entry() does.
+// A Query is a lookup with copied arguments. Its Packer writes the result and returns the size needed.
 using Packer = std::function<size_t(MutableBytes)>;
 using Query = std::function<Result<Packer>(HostHandle&)>;
 

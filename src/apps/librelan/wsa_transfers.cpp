@@ -6,7 +6,7 @@ namespace {
 
 using Buffers = std::span<const relan_WSABUF>;
 
-// With IPX_EXTENDED_ADDRESS, an address is followed by the packet's type and, when it is received, by flags.
+// With IPX_EXTENDED_ADDRESS, an address is followed by the packet's type and, on a receive, by a flags byte.
 constexpr size_t kIpxTypeAt = sizeof(relan_sockaddr_ipx);
 
 void extend_address(WinsockSocket& socket, const WinsockSocket::Received& received, MutableBytes space,

@@ -16,7 +16,7 @@
 namespace relan::windows::dll {
 namespace {
 
-struct Module {
+struct Module {  // a loaded EXE or DLL
   template <typename Type>
   [[nodiscard]] Type* at(DWORD offset) const {
     return static_cast<Type*>(os::handle_from(base + offset));
@@ -108,7 +108,7 @@ class Trampolines {
 bool patch_exports(const Module& module, const ApiHooks& hooks) {
   const IMAGE_DATA_DIRECTORY table = module.table(IMAGE_DIRECTORY_ENTRY_EXPORT);
   if (table.VirtualAddress == 0) return true;
-  HMODULE pinned = nullptr;
+  HMODULE pinned = nullptr;  // pinning keeps the patched DLL loaded until the process exits
   GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
                      module.at<wchar_t>(0), &pinned);
   const auto& list = *module.at<IMAGE_EXPORT_DIRECTORY>(table.VirtualAddress);
@@ -151,7 +151,7 @@ void* hook_for_import(const Module& module, const IMAGE_IMPORT_DESCRIPTOR& impor
   return found == state().by_address.end() ? nullptr : found->second;
 }
 
-// Skips this DLL and the system DLLs beneath it, which must still reach the original functions.
+// Skips relan's DLL and the core system DLLs, which must still reach the original functions.
 bool patch_imports(const Module& module) {
   const DWORD table = module.table(IMAGE_DIRECTORY_ENTRY_IMPORT).VirtualAddress;
   if (table == 0 || module.base == state().dll_module ||

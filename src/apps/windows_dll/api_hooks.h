@@ -40,7 +40,7 @@ ApiHooks completion_hooks();
 ApiHooks directplay_hooks();
 ApiHooks com_hooks();
 
-// Hooks all modules, loaded now or later. Call with the loader lock held. Returns false on failure.
+// Hooks every EXE and DLL, loaded now or later. Call with the loader lock held. Returns false on failure.
 bool install_hooks(HMODULE dll_module);
 
 }  // namespace relan::windows::dll

@@ -6,7 +6,7 @@
 namespace relan::windows::dll {
 namespace {
 
-constexpr std::chrono::microseconds kSpinTime(500);
+constexpr std::chrono::microseconds kSpinTime(500);  // under Wine, how long to poll for a reply
 constexpr DWORD kHookIntervalMs = 10;
 constexpr DWORD kBrokerStartTimeoutMs = 30'000;
 
@@ -18,7 +18,7 @@ struct ProcessState {
   std::atomic<bool> broker_lost = false;  // the broker has exited or could not start
 
   RecursiveMutex mutex;
-  MailboxHandles control;
+  MailboxHandles control;  // the process's mailbox, for the handshake and for opening each thread's mailbox
   os::Handle broker;
   std::set<std::string> logged_features;
 };
@@ -36,6 +36,7 @@ bool open_control_mailbox() {
   os::Handle memory(OpenFileMappingW(FILE_MAP_WRITE, FALSE, name(L"memory").c_str()));
   MailboxHandles control{std::move(memory), event(L"asked"), event(L"done")};
   if (!control.map()) return false;
+  // In the control mailbox, `socket` holds the broker's process id.
   process().broker.reset(OpenProcess(SYNCHRONIZE, FALSE, control.box->socket));
   process().control = std::move(control);
   return true;

@@ -27,8 +27,8 @@ class RecursiveMutex : NonCopyable {
 };
 
 struct DllThreadState {
-  MailboxHandles mailbox;
-  FARPROC blocking_hook = nullptr;
+  MailboxHandles mailbox;               // shared memory and events for this thread's calls to the broker
+  FARPROC blocking_hook = nullptr;      // from WSASetBlockingHook(); not an API hook
   bool in_hook = false;                 // the blocking hook is running
   std::array<char, 16> address_text{};  // inet_ntoa()'s result
   // Result buffers of the getXbyY calls: host, service and protocol.
@@ -56,12 +56,12 @@ class BrokerCall {
   BrokerCall& name_in(const void* bytes, int size) { return set(name_, {bytes, nullptr, size}); }
   BrokerCall& data_in(const void* bytes, int size) { return set(data_, {bytes, nullptr, size}); }
   BrokerCall& data_in(ByteView bytes) { return data_in(bytes.data(), static_cast<int>(bytes.size())); }
-  // `*size` is the capacity on entry and the bytes written on return. `size` may be null: games pass that.
+  // `*size` is the capacity on entry and the bytes written on return. Games may pass a null `size`.
   BrokerCall& name_out(void* bytes, int* size) { return set(name_, output(nullptr, bytes, size)); }
   BrokerCall& name_in_out(void* bytes, int* size) { return set(name_, output(bytes, bytes, size)); }
   BrokerCall& data_out(void* bytes, int* size) { return set(data_, output(nullptr, bytes, size)); }
   BrokerCall& data_in_out(void* bytes, int* size) { return set(data_, output(bytes, bytes, size)); }
-  BrokerCall& never_block(bool never = true) {
+  BrokerCall& never_block(bool never = true) {  // the call treats even a blocking socket as non-blocking
     never_blocks_ = never;
     return *this;
   }
@@ -96,7 +96,7 @@ class BrokerCall {
   bool never_blocks_ = false;
 };
 
-inline constexpr int kMaxData = decltype(BrokerMailbox::data)::kCapacity;
+inline constexpr int kMaxData = decltype(BrokerMailbox::data)::kCapacity;  // bytes in one call's `data`
 
 // Sets the last error and returns `result`.
 template <typename Result = int>

@@ -9,7 +9,7 @@ namespace {
 SOCKET* sockets_of(fd_set* set) { return reinterpret_cast<SOCKET*>(set) + 1; }
 
 int WSAAPI select(int /*ignored*/, fd_set* read, fd_set* write, fd_set* except, TIMEVAL* timeout) {
-  std::vector<uint32_t> words;
+  std::vector<uint32_t> words;  // each set as a count and then its sockets, in the request and the reply
   for (fd_set* set : {read, write, except}) {
     const u_int count = words.emplace_back(set == nullptr ? 0 : set->fd_count);
     if (words.size() + count > kMaxData / 4) return fail(WSAEINVAL);
@@ -35,7 +35,7 @@ int WSAAPI select(int /*ignored*/, fd_set* read, fd_set* write, fd_set* except, 
 int WSAAPI WSAPoll(WSAPOLLFD* list, ULONG count, int timeout_ms) {
   if (list == nullptr) return fail(WSAEFAULT);
   const std::span items(list, count);
-  std::array<std::vector<SOCKET>, 3> sets{{{0}, {0}, {0}}};
+  std::array<std::vector<SOCKET>, 3> sets{{{0}, {0}, {0}}};  // laid out as fd_sets: element 0 is the count
   const std::array<int, 3> bits{POLLRDNORM, POLLWRNORM, POLLERR | POLLHUP};
   int found = 0;
   for (WSAPOLLFD& item : items) {

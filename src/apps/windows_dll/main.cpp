@@ -11,7 +11,7 @@ extern "C" uint32_t relan_answers() { return answered_calls(); }
 extern "C" BOOL WINAPI DllMain(HINSTANCE dll_module, DWORD reason, void* /*reserved*/) {
   if (reason == DLL_THREAD_DETACH) end_thread();
   if (reason != DLL_PROCESS_ATTACH) return TRUE;
-  HMODULE pinned = nullptr;
+  HMODULE pinned = nullptr;  // the hooks point into this DLL, so it must never be unloaded
   GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
                      reinterpret_cast<wchar_t*>(dll_module), &pinned);
   return install_hooks(dll_module) && connect_broker(dll_module) ? TRUE : FALSE;

@@ -12,7 +12,7 @@ namespace {
 
 using winsock::text_or;
 
-// These functions write an entry to `buffer` and return the size that the entry needs, or zero on error.
+// Each function with a `buffer` writes a hostent, servent or protoent. Returns its size, or zero on error.
 size_t write_host(const std::optional<LookupResult>& names, MutableBytes buffer) {
   if (!names) return 0;
   const winsock::HostEntry host{names->name.data(), {winsock::from_windows(names->address)}};

@@ -1,5 +1,5 @@
 // Overlapped I/O and completion ports. An operation that cannot complete at once waits in its socket's queue.
-// A retry thread repeats it when the broker (relan.exe, which holds the sockets) reports the socket ready.
+// A thread retries the operation when the broker (relan.exe, which holds the sockets) reports readiness.
 #include <optional>
 
 #include "apps/windows_dll/api_hooks.h"
@@ -52,7 +52,7 @@ void complete(SOCKET s, const SocketState& socket, const OverlappedOp& operation
   const bool posts = socket.port != nullptr && event == overlapped.hEvent && !skips;
   const ULONG status = ntstatus_for(outcome.error);
   overlapped.InternalHigh = outcome.size;
-  overlapped.OffsetHigh = static_cast<DWORD>(outcome.error);
+  overlapped.OffsetHigh = static_cast<DWORD>(outcome.error);  // for WSAGetOverlappedResult()
   __atomic_store_n(&overlapped.Internal, status, __ATOMIC_RELEASE);
   if (operation.routine != nullptr) {
     const os::Handle thread(OpenThread(THREAD_SET_CONTEXT, FALSE, operation.thread_id));

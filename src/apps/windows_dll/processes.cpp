@@ -11,14 +11,15 @@ BOOL WINAPI create_process(const Char* path, Char* line, SECURITY_ATTRIBUTES* pr
                            const Char* folder, Startup* startup, PROCESS_INFORMATION* info) {
   if (Create(path, line, process, thread, inherit, flags | CREATE_SUSPENDED, environment, folder, startup,
              info) == 0) {
-    // Hide that error. ShellExecute() would retry through a Windows service, and the child would run
-    // unhooked.
+    // Hide ERROR_ELEVATION_REQUIRED. ShellExecute() would retry through a Windows service, and the child
+    // would run unhooked.
     if (last_error() == os::kElevationRequired) {
       log_line("did not let the game start a program as an administrator. If it must, start relan as one.");
       SetLastError(ERROR_NOT_SUPPORTED);
     }
     return FALSE;
   }
+  // A game that suspends or debugs its child may patch the child's memory. kAdopt loads this DLL there.
   const bool parent_may_patch = (flags & (CREATE_SUSPENDED | DEBUG_PROCESS | DEBUG_ONLY_THIS_PROCESS)) != 0;
   if (BrokerCall(BrokerOp::kAdopt, 0, {info->dwProcessId, parent_may_patch}).run() == 0) {
     if ((flags & CREATE_SUSPENDED) == 0) ResumeThread(info->hThread);

@@ -14,9 +14,9 @@ struct CatalogEntry {
   const char* name;
   int family;
   int type;
-  int number;
-  DWORD services;
-  DWORD max_message;
+  int number;         // the protocol argument of socket()
+  DWORD services;     // XP1_* flags
+  DWORD max_message;  // bytes; zero for a stream
 };
 
 // The bits up to XP1_SUPPORT_MULTIPOINT mean the same in WinSock 1.

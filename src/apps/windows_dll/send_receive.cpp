@@ -12,7 +12,7 @@ using Buffers = std::span<const WSABUF>;
 
 constexpr size_t kMaxSend = 16 * kMiB;
 
-// Data that does not fit the shared-memory mailbox is passed by address, and relan.exe reads it from there.
+// Data too large for the shared-memory mailbox is passed by address, and relan.exe reads the game's memory.
 int send_bytes(SOCKET s, const char* data, int size, int flags, const sockaddr* to, int to_size,
                bool never_block) {
   const auto place = uint64_t{reinterpret_cast<uintptr_t>(data)};

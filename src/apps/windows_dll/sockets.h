@@ -23,14 +23,14 @@ struct OverlappedOp {
   DWORD thread_id = GetCurrentThreadId();
 };
 
-// A SOCKET's value is the handle of an event, so that it cannot equal any other handle of the process.
+// A SOCKET's value is the handle of an event, so that no SOCKET equals any other handle of the process.
 struct SocketState {
   int family = 0;
   int type = 0;
   int protocol = 0;
   HANDLE port = nullptr;  // I/O completion port, and its key
   ULONG_PTR key = 0;
-  bool skips_port_on_success = false;
+  bool skips_port_on_success = false;  // FILE_SKIP_COMPLETION_PORT_ON_SUCCESS
   std::list<OverlappedOp> reads;
   std::list<OverlappedOp> writes;
 };
@@ -38,8 +38,8 @@ struct SocketState {
 struct SocketTable {
   RecursiveMutex mutex;
   std::map<SOCKET, SocketState> open;
-  int startups = 0;
-  bool has_retry_thread = false;
+  int startups = 0;               // WSAStartup() calls not yet matched by WSACleanup()
+  bool has_retry_thread = false;  // the thread that repeats pending overlapped calls has started
 };
 
 SocketTable& sockets();
@@ -63,7 +63,7 @@ IoResult receive_buffers(SOCKET s, std::span<const WSABUF> buffers, DWORD flags,
 void* find_extension(const GUID& id);
 // Implements SO_PROTOCOL_INFO.
 int describe_protocol(SOCKET s, bool wide, char* value, int* size);
-// Returns the local address in network order, or zero.
+// Returns the game's address on the virtual LAN in network order, or zero.
 inline uint32_t own_address() {
   const int address = BrokerCall(BrokerOp::kAdapter).run();
   return address == SOCKET_ERROR ? 0 : static_cast<uint32_t>(address);

@@ -27,7 +27,7 @@ struct IoLoop {
   os::SharedPoll& poller;
   os::EventLoop loop;
   pid_t process = getpid();
-  // A dialer caches the address of its last link, so the dialer for the last origin is reused.
+  // A dialer opens links and caches the last one's address, so the dialer for the last origin is reused.
   std::string dialer_origin;
   link::Dialer dialer;
 };
@@ -50,13 +50,13 @@ void* run_io(void* /*argument*/) {
         deadline = runtime().next_deadline();
       }
     } catch (const std::exception&) {
-      deadline = now() + std::chrono::milliseconds(100);  // retry: the shortage may be temporary
+      deadline = now() + std::chrono::milliseconds(100);  // memory or descriptors may free up
     }
     io->poller.sleep(deadline, held);
   }
 }
 
-// Returns whether the library lock came free within 200 ms. It never does if a signal handler called exit()
+// Returns whether the library lock came free within 200 ms. It cannot if a signal handler called exit()
 // while this thread held the lock.
 bool can_take_lock() {
   for (int tries = 0; tries < 200; ++tries) {

@@ -34,6 +34,7 @@ ThreadObject* adopt() {
   return thread;
 }
 
+// In a simulation OS threads take turns: the root (main) thread sleeps in resume() while this thread runs.
 class NativeContext final : public ThreadContext {
  public:
   explicit NativeContext(ThreadObject& thread) : thread_(thread) {}

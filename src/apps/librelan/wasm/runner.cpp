@@ -7,7 +7,7 @@
 
 namespace relan::librelan::sys {
 
-// Threads are cooperative and there is no background I/O, so these do nothing.
+// Threads are cooperative and there is no background I/O, so lock() to refresh_by() do nothing.
 void lock() {}
 void unlock() {}
 void yield() {}
@@ -37,6 +37,7 @@ std::string set_ca_file(const char* ca_file) {
              : "in wasm, certificates are for the browser or the runner to trust. Leave `ca_file` out.";
 }
 
+// A wasm module has no descriptors, sockets or resolver.
 std::unique_ptr<ReadinessFd> make_readiness_fd() { return nullptr; }
 std::unique_ptr<winsock::SocketBackend> real_network(winsock::Drops& /*drops*/) { return nullptr; }
 std::vector<Ipv4> resolve(const std::string& /*name*/) { return {}; }

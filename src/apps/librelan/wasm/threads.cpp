@@ -31,7 +31,7 @@ ThreadObject* current = nullptr;  // null for the root (main) thread
 
 class Fiber final : public ThreadContext {
  public:
-  // The stack grows down towards the canary, and the saved calls lie above its start.
+  // `memory` holds the canary, the C stack (growing down from memory + words), then Asyncify's buffer.
   Fiber(ThreadObject& thread, uint64_t* memory, size_t words)
       : thread_(thread),
         memory_(memory),
@@ -40,7 +40,8 @@ class Fiber final : public ThreadContext {
     *memory = kCanary;
   }
 
-  // Asyncify does not instrument resume() and suspend(), which call its imports, so neither may be inlined.
+  // Asyncify does not instrument a function that starts or stops an unwind or rewind. Inlining resume() or
+  // suspend() would make the caller such a function, and the caller's state would not be saved.
   [[gnu::noinline]] void resume() override {
     current = &thread_;
     void* const root_stack = swap_stack(stack_pointer_);
@@ -53,6 +54,7 @@ class Fiber final : public ThreadContext {
     if (thread_.ended) memory_.reset();
   }
 
+  // Runs twice for each suspension: to start unwinding, and again when resume() has rewound to this call.
   [[gnu::noinline]] void suspend() override {
     suspended_ = !suspended_;
     if (suspended_) {
@@ -73,7 +75,7 @@ class Fiber final : public ThreadContext {
     void operator()(uint64_t* memory) const { std::free(memory); }  // NOLINT(*-no-malloc)
   };
 
-  struct SavedCalls {
+  struct SavedCalls {  // Asyncify's buffer, in the layout that Asyncify requires
     void* next;
     void* end;
   };

@@ -13,7 +13,7 @@ struct DpAddressChunk {
   ByteView data;
 };
 
-inline constexpr size_t kChunkHead = 20;
+inline constexpr size_t kChunkHead = 20;  // bytes of the GUID and the size
 
 inline std::optional<std::vector<DpAddressChunk>> parse_dp_address(ByteView address) {
   std::vector<DpAddressChunk> chunks;

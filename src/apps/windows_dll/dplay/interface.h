@@ -1,4 +1,4 @@
-// The DirectPlay COM interface that games call, and its service providers.
+// The DirectPlay COM interface that games call, and its service providers. An "entry" is a player or a group.
 #pragma once
 
 #include "apps/windows_dll/dplay/state.h"
@@ -112,7 +112,7 @@ class DPlayInterface final : public IDirectPlay4 {
     return least <= most && most <= DPSEND_MAX_PRI ? DP_OK : DPERR_INVALIDPRIORITY;
   }
 
-  // NOLINTBEGIN(readability-named-parameter): these are for lobby servers and secure sessions
+  // NOLINTBEGIN(readability-named-parameter): the methods below are for lobby servers and secure sessions
   STDMETHODIMP AddGroupToGroup(DPID, DPID) override { return unsupported("AddGroupToGroup"); }
   STDMETHODIMP CreateGroupInGroup(DPID, DPID*, DPNAME*, void*, DWORD, DWORD) override {
     return unsupported("CreateGroupInGroup", DPERR_CANTCREATEGROUP);
@@ -154,9 +154,9 @@ class DPlayInterface final : public IDirectPlay4 {
   // If `result` is DP_OK, queues the system message for a local change. Returns `result`.
   HRESULT notify_local(HRESULT result, DWORD type, const relan_dp_entry& entry, DPID group = 0);
 
-  IUnknown& object_;
+  IUnknown& object_;  // the COM object that owns this interface
   DPlayState& state_;
-  bool wide_;
+  bool wide_;  // text is Unicode, not ANSI
 };
 
 }  // namespace relan::windows::dll

@@ -1,5 +1,5 @@
-// Implements IDirectPlayLobby 1 to 3. Under relan no lobby application launches the game, so this serves only
-// to build addresses, and to connect with settings that the game itself has set.
+// Implements IDirectPlayLobby 1 to 3. Under relan no lobby application launches the game, so the lobby
+// serves only to build addresses, and to connect with settings that the game itself has set.
 #include <atomic>
 
 #include "apps/windows_dll/dplay/dp_address.h"

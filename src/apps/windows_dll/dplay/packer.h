@@ -34,7 +34,7 @@ inline ByteView bytes_in(const void* data, size_t size) {
 }
 
 // DirectPlay uses the low 16 bits of a session's flags. In the high 16, this DLL publishes the low half of
-// the librelan id of the server player (DPID_SERVERPLAYER).
+// the librelan id of the server player (DPID_SERVERPLAYER). This mask selects DirectPlay's bits.
 inline constexpr uint32_t kGameFlags = 0xFFFF;
 // Without DPSESSION_MIGRATEHOST, DirectPlay plays on when the session host leaves, and only joining stops.
 // librelan would end the session, so the DLL forces migration on and records that in this unused flag.

@@ -62,7 +62,7 @@ HRESULT DPlayInterface::CreatePlayer(DPID* id, DPNAME* name, HANDLE event, void*
   if ((flags & DPPLAYER_SPECTATOR) != 0) log_unsupported("telling the others of a spectator");
   if (is_server) {
     relan_session_desc session = state_.session();
-    session.flags = (session.flags & kGameFlags) | entry.id << 16;
+    session.flags = (session.flags & kGameFlags) | entry.id << 16;  // tells peers the server player's id
     state_.exchange(BrokerOp::kDpSetSession, session);
     state_.server = entry.id;
     *id = DPID_SERVERPLAYER;
@@ -130,7 +130,7 @@ HRESULT DPlayInterface::enumerate(DPID group, bool groups, LPDPENUMPLAYERSCALLBA
         DPlayPacker::to_bytes(wide_, [&](DPlayPacker& packer) { return packer.name_of(one.first); });
     if (callback(one.first.id, groups ? DPPLAYERTYPE_GROUP : DPPLAYERTYPE_PLAYER,
                  reinterpret_cast<const DPNAME*>(name.data()), one.second, context) == 0)
-      return S_FALSE;  // the callback stopped; callers clamp this to DP_OK
+      return S_FALSE;  // the callback asked to stop; callers turn this into DP_OK with std::min()
   }
   return DP_OK;
 }

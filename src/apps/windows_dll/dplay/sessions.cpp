@@ -10,7 +10,7 @@ constexpr DWORD kPollMs = 5;
 constexpr DWORD kDefaultTimeoutMs = 1000;
 // Games choose timeouts for a LAN, but the first replies have to cross the internet.
 constexpr DWORD kMinTimeoutMs = 300;
-constexpr DWORD kListingTimeoutMs = 3000;
+constexpr DWORD kListingTimeoutMs = 3000;  // how long join() waits for the session to be listed
 
 // If `waits`, repeats `attempt` while it returns DPERR_CONNECTING. librelan ends that state within seconds.
 HRESULT while_connecting(bool waits, const std::function<HRESULT()>& attempt) {

@@ -7,7 +7,7 @@ namespace relan::windows::dll {
 namespace {
 
 constexpr DWORD kFullQueuePauseMs = 50;
-constexpr DPID kFirstPlayer = 0x10000;
+constexpr DPID kFirstPlayer = 0x10000;  // librelan's player ids start here
 
 size_t cost_of(const DPlayState::Message& message) {
   return sizeof message + message.data.size() + (message.sysmsg ? sizeof *message.sysmsg : 0);
@@ -140,7 +140,7 @@ void DPlayState::fetch() {
   }
 }
 
-// Updates the cache. A destroyed player or group first loses its group links, with a message for each.
+// A destroyed player first leaves its groups, and a destroyed group loses its players, with a message each.
 void DPlayState::update_cache(const relan_dp_system_message& sysmsg) {
   const DPID id = sysmsg.entry.id;
   if (sysmsg.type == DPSYS_ADDPLAYERTOGROUP) cached_links_.emplace(sysmsg.group, id);

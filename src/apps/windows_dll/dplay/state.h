@@ -22,13 +22,13 @@ class DPlayState final : public std::enable_shared_from_this<DPlayState> {
   struct Message {
     DPID from = 0;
     DPID to = 0;
-    Bytes data;  // in a system message, the local data of the destroyed entry
-    std::shared_ptr<const relan_dp_system_message> sysmsg;
-    std::optional<DPMSG_SENDCOMPLETE> sent;
+    Bytes data;  // the payload or, in a system message, the local data of a destroyed player or group
+    std::shared_ptr<const relan_dp_system_message> sysmsg;  // null unless this is a system message
+    std::optional<DPMSG_SENDCOMPLETE> sent;  // set if this reports the end of an asynchronous SendEx()
   };
 
   struct LocalPlayer {
-    HANDLE event = nullptr;
+    HANDLE event = nullptr;  // the game's event, set when a message is queued for the player
     DWORD flags = 0;
   };
 
@@ -55,7 +55,7 @@ class DPlayState final : public std::enable_shared_from_this<DPlayState> {
   // Returns DP_OK while in a session. A lost session stays readable in its last known state.
   [[nodiscard]] HRESULT check_open() const;
   [[nodiscard]] relan_session_desc session() const;
-  // Returns nullopt unless the entry exists and is of that kind.
+  // Returns the group if `is_group`, and otherwise the player. Nullopt if there is none with that id.
   [[nodiscard]] std::optional<relan_dp_entry> find(DPID game_id, bool is_group) const;
   // Lists all groups if `groups`, and otherwise the players in `group` (0 for the whole session).
   [[nodiscard]] std::vector<relan_dp_entry> entries(DPID group, bool groups) const;
@@ -72,21 +72,21 @@ class DPlayState final : public std::enable_shared_from_this<DPlayState> {
   void dispatch(relan_dp_system_message sysmsg);
   void push(Message message);
   void drop(const std::function<bool(const Message&)>& chosen);
-  void take(const std::deque<Message>::iterator& message);
+  void take(const std::deque<Message>::iterator& message);  // removes `message` from `queue`
   HRESULT write(const Message& message, bool wide, void* buffer, DWORD* size) const;
 
   RecursiveMutex mutex;
   uint32_t handle = 0;  // the broker's handle; zero until initialize()
   GUID provider{};
   bool is_open = false;  // in a session, even a lost one
-  bool is_lost = false;
+  bool is_lost = false;  // the session ended without the game closing it
   bool is_joining = false;
   bool is_host = false;
   DWORD session_flags = 0;
   DPID server = 0;  // librelan's id of the server player, or zero
   DWORD last_message_id = 0;
-  std::map<DPID, LocalPlayer> players;
-  std::map<DPID, Bytes> local_data;  // set with DPSET_LOCAL; never sent
+  std::map<DPID, LocalPlayer> players;  // only the players that this object created
+  std::map<DPID, Bytes> local_data;     // set with DPSET_LOCAL; never sent
   std::deque<Message> queue;
 
  private:
