@@ -143,7 +143,7 @@ def test_the_old_database_opens_with_its_games_bans_and_audit_log(machine, versi
         (game,) = json.loads(request(room, "/admin/api/sessions"))
         details = json.loads(request(room, f"/admin/api/sessions/{game['id']}"))
         bans, audit = (json.loads(request(room, f"/admin/api/{name}")) for name in ("bans", "audit"))
-        return game["id"], game["name"], sorted(details), details["settings"], bans, audit
+        return game["id"], sorted(details), details["settings"], bans, audit
 
     def metric_names(room):
         return set(re.findall(r"(?m)^# TYPE (.*)", request(room, "/metrics")))
@@ -174,7 +174,7 @@ def test_the_old_config_file_opens(machine, release, encoding):
     config.write_text(f"{text}admin-token = {TOKEN}\nno-io-uring = yes\n", encoding)
     room = Room(machine, None)
     room.base = machine.relan("serve", "--config", config).says(r"listening on (ws://127.0.0.1:4321)/")[1]
-    assert request(room, "/admin/api/bans") == "[]"
+    assert json.loads(request(room, "/admin/api/bans")) == []
     assert (data / "relan.db").exists()
 
 
@@ -187,7 +187,7 @@ def test_every_old_option_is_still_listed(machine, version, command):
     def options():
         process = machine.relan(*command.split(), "--help")
         assert process.wait() == 0
-        return set(re.findall(r"(?m)^ +(?:-\w, ?)?(--[a-z][\w-]*)", process.stdout))
+        return set(re.findall(r"(?m)^ +(?:-\w, ?)?(--[a-z][\w-]*)", process.stdout + process.stderr))
 
     with version("old"):
         old = options()

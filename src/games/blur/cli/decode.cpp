@@ -206,6 +206,7 @@ int blur_decode(const Words& words) {
   Arguments arguments(
       "relan blur decode FILE",
       "Describes Blur's packets in a pcap or pcapng file, or a hex dump. FILE may be - for standard input.");
+  arguments.example("relan blur decode race.pcap", "Describe a capture that was made with --pcap.");
   Words named = words;
   std::ranges::replace(named, "-", "/dev/stdin");
   const auto positional = arguments.parse(named);

@@ -17,7 +17,7 @@ constexpr int kSearches = 3;
 struct PeerOptions {
   explicit PeerOptions(Arguments& arguments) {
     arguments.option("--name", "NAME", given_name, "Your name, of up to 16 characters (default: your login)");
-    arguments.flag("--verbose", verbose, "Log every step, and not only news and failures");
+    arguments.flag("--verbose", verbose, "Log every step, and not only changes and failures");
   }
 
   [[nodiscard]] std::string name() const {
@@ -61,14 +61,18 @@ LanReply find_game(const GameSockets& sockets, Ipv4 where) {
 
 int blur_host(const Words& words) {
   Arguments arguments("relan blur host [OPTIONS]",
-                      "Hosts one race for 'relan blur join', with Blur's traffic and no game. A real Blur "
+                      "Hosts a test race for 'relan blur join', which sends traffic like Blur's but needs no "
+                      "game. The real Blur "
                       "cannot play in it.");
+  arguments.example("relan blur host --start-with 2 --load 1",
+                    "Start the race as soon as a second player joins.");
   PeerOptions options(arguments);
   std::optional<std::string> max_players;
   std::optional<std::string> start_with;
   std::optional<std::string> load;
   std::optional<std::string> duration;
-  arguments.option("--max-players", "N", max_players, "From 1 to 20 (default: 10)");
+  arguments.option("--max-players", "N", max_players,
+                   "The number of players allowed, from 1 to 20 (default: 10)");
   arguments.option("--start-with", "N", start_with,
                    "Start the race with this many players (default: when full)");
   arguments.option("--load", "SECONDS", load, "How long loading takes (default: 45)");
@@ -89,7 +93,8 @@ int blur_join(const Words& words) {
   Arguments arguments(
       "relan blur join [ADDRESS] [OPTIONS]",
       "Joins the first 'relan blur host' on the LAN, or the one at ADDRESS, for one race. It cannot "
-      "join a real Blur.");
+      "join the real Blur.");
+  arguments.example("relan blur join --name bob", "Join the first test race that answers, as bob.");
   PeerOptions options(arguments);
   const auto positional = arguments.parse(words);
   if (!positional) return 0;

@@ -58,15 +58,17 @@ std::optional<Ipv4> host_address_in(const Words& positional) {
   if (positional.empty()) return std::nullopt;
   if (positional.size() > 1) throw UsageError("unexpected '" + printable(positional[1]) + "'");
   if (const auto address = parse_ipv4(trim(positional[0]))) return address;
-  throw UsageError("'" + printable(positional[0]) + "' is no address. Give the host's, such as 192.168.1.20");
+  throw UsageError("'" + printable(positional[0]) +
+                   "' is not an IP address. Give the host's address, such as 192.168.1.20");
 }
 
 int blur_scan(const Words& words) {
   Arguments arguments(
       "relan blur scan [ADDRESS] [--json]",
       "Lists the Blur games on the LAN, or the one at ADDRESS. Unlike the game, it lists full ones too.");
+  arguments.example("relan join INVITE -- relan blur scan", "List the Blur games in a room.");
   bool wants_json = false;
-  arguments.flag("--json", wants_json, "Print one JSON object instead");
+  arguments.flag("--json", wants_json, "Print the list as one JSON object");
   const auto positional = arguments.parse(words);
   if (!positional) return 0;
   const Ipv4 where = host_address_in(*positional).value_or(kLimitedBroadcast);
@@ -83,7 +85,8 @@ int blur_doctor(const Words& words) {
   Arguments arguments(
       "relan blur doctor [ADDRESS]",
       "Takes each step of joining the Blur games on the LAN, or the one at ADDRESS, and says which "
-      "fails and why.");
+      "step fails and why.");
+  arguments.example("relan blur doctor 10.0.0.2", "Check the game that the player at 10.0.0.2 hosts.");
   const auto positional = arguments.parse(words);
   if (!positional) return 0;
   const auto host = host_address_in(*positional);
