@@ -23,7 +23,7 @@ CPU, LATENCY = "cpu_ns_per_delivery", "p99_us"
 
 @dataclass(frozen=True)
 class Run:
-    server: str  # "floor", "node", "relan", "relan-tls" or "haproxy-tls"
+    server: str  # "floor", "node", "relan", "relan-plain", "relan-tls" or "haproxy-tls"
     load: str  # arguments of bench/roomload.cpp
 
 
@@ -41,6 +41,7 @@ COMPARISONS = {
     "resume": Comparison(Run("relan", PACED + " resume"), Run("floor", PACED)),
     "tls": Comparison(Run("relan-tls", PACED + " stock"), Run("floor", PACED)),
     "haproxy": Comparison(Run("haproxy-tls", PACED + " stock"), Run("floor", PACED)),
+    "no-io-uring": Comparison(Run("relan-plain", PACED), Run("relan", PACED)),
     "node": Comparison(Run("node", PACED), Run("floor", PACED)),
     "rooms": Comparison(Run("relan", "250 8 3 1 72 1"), Run("relan", "25 8 3 1 72 1")),
     # Ten times as many rooms, with the same total message rate.
@@ -82,7 +83,7 @@ def serving(server: str, folder: Path) -> Iterator[tuple[str, int]]:
             yield front
     else:
         tls = ["--tls-cert", str(folder / "cert.pem"), "--tls-key", str(folder / "key.pem")]
-        with relay(*(tls if server == "relan-tls" else [])) as (url, process):
+        with relay(*{"relan-tls": tls, "relan-plain": ["--no-io-uring"]}.get(server, [])) as (url, process):
             yield url.rsplit(":", 1)[1], process.pid
 
 

@@ -14,7 +14,7 @@ foreach(program relan_portable relan_for_deb)
   add_executable(${program} EXCLUDE_FROM_ALL)
   add_dependencies(${program} ${modules})
   target_link_libraries(${program} PRIVATE relan_packaged -Wl,--start-group ${archives} -Wl,--end-group
-                        -l:libboost_json.a -l:libhiredis.a -l:libsqlite3.a -l:libtomcrypt.a
+                        -l:libboost_json.a -l:libhiredis.a -l:libsqlite3.a -l:libtomcrypt.a -l:liburing.a
                         ${CJOSE_LIBRARY} ${JANSSON_LIBRARY} ${NL_LIBRARY})
 endforeach()
 # scripts/package builds this minimal libcurl. admin/fetch.cpp finds its functions with dlsym().

@@ -111,7 +111,7 @@ def test_a_relay_works_where_io_uring_is_forbidden(machine, call):
     room = Room(machine, relay.says(r"listening on (ws://\S+/)")[1])
     members = [room.join(name) for name in ("alice", "bob", "carol")]
     assert_lan_works(*members[:2])
-    assert "INJECTED" not in relay.stderr, "the relay does not use io_uring"
+    assert relay.stderr.count("INJECTED") <= 1, "the relay does not try io_uring again"
 
 
 def test_a_wineserver_of_the_games_prefix_gets_a_warning(machine, room):

@@ -60,6 +60,7 @@ int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
 std::unique_ptr<server::Server> start_relay(os::EventLoop& loop, const std::optional<std::string>& address,
                                             const std::string& room) {
   server::ServerOptions options{.address = parse_listen_address(address.value_or(kDefaultListenAddress)),
+                                .io_uring = false,
                                 .max_clients = 256,
                                 .max_handshakes = 128,
                                 .only_room = room};

@@ -2,7 +2,7 @@ if(WIN32)
   relan_module(server server USES native_link)
   return()
 endif()
-relan_module(server server USES native_link LINKS Boost::headers fmt::fmt)
+relan_module(server server USES native_link LINKS Boost::headers fmt::fmt ${URING_LIBRARY})
 target_compile_definitions(relan_server PRIVATE SPDLOG_FMT_EXTERNAL=)
 relan_module(admin admin USES server LINKS Boost::json ${CJOSE_LIBRARY} ${JANSSON_LIBRARY} ${HIREDIS_LIBRARY} ${SQLITE_LIBRARY})
 

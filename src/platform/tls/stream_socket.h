@@ -42,14 +42,23 @@ class StreamSocket {
   // Sends what the socket accepts from `output`, and adds the wire bytes to `total`, if given. Returns false
   // if the socket is full. An error is left for receive(), which first returns any earlier input.
   bool send(ByteQueue& output, uint64_t* total = nullptr) {
-    if (tls_ && tls_->output().empty()) tls_->encrypt(output);
-    ByteQueue& raw = tls_ ? tls_->output() : output;
-    // kSendNoCoalesce stops the kernel from merging writes. A merged write would bypass the kMaxUnsent limit.
-    os::Send next{fd(), raw.view(), raw.size() >= kMinWrite ? os::kSendNoCoalesce : 0};
-    if (!raw.empty()) os::send_one(next);
-    raw.consume(next.sent);
-    recently_sent_ += next.sent;
+    os::Send next = begin_send(output);
+    if (!next.bytes.empty()) os::send_one(next);
     if (total != nullptr) *total += next.sent;
+    return end_send(output, next.sent);
+  }
+
+  // The two halves of send(), for a caller that makes the system call. `output` must not change in between.
+  os::Send begin_send(ByteQueue& output) {
+    if (tls_ && tls_->output().empty()) tls_->encrypt(output);
+    const ByteView raw = (tls_ ? tls_->output() : output).view();
+    // kSendNoCoalesce stops the kernel from merging writes. A merged write would bypass the kMaxUnsent limit.
+    return {fd(), raw, raw.size() >= kMinWrite ? os::kSendNoCoalesce : 0};
+  }
+  bool end_send(ByteQueue& output, size_t sent) {
+    ByteQueue& raw = tls_ ? tls_->output() : output;
+    raw.consume(sent);
+    recently_sent_ += sent;
     return raw.empty();
   }
 

@@ -58,8 +58,8 @@ Settings access_settings(ServeOptions& options) {
       {"origins", "LIST", "Comma-separated web origins that browsers may connect from (default: any)",
        origins, ServeSetting::Kind::kText, [&server] { server.origins.emplace(); }},
       switch_setting("trust-proxy", server.trust_proxy, "Read client addresses from X-Forwarded-For"),
-      {"no-io-uring", "", "Ignored; accepted for old configurations", [](Text) {},
-       ServeSetting::Kind::kSwitch},
+      {"no-io-uring", "", "Make one system call for each send, instead of batching",
+       [&server](Text text) { server.io_uring = text == "false"; }, ServeSetting::Kind::kSwitch},
       {"log-format", "FORMAT", "'text', or 'json' for one object per line (default: text)", format},
       seconds_setting("grace", options.grace, {0, 86400}, "Time for matches to finish after SIGTERM"),
   };

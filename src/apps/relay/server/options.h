@@ -15,6 +15,7 @@ struct ServerOptions {
   os::SocketAddress address;
   std::optional<link::TlsContext> tls;
   size_t threads = 1;
+  bool io_uring = true;  // batch sends through io_uring where the kernel allows that
 
   room::RelayLimits limits;
   size_t max_clients = 16384;  // connections, including handshakes, plus members who are away

@@ -44,6 +44,7 @@ Shard::Shard(os::EventLoop& loop, SharedState& shared)
     : loop_(loop),
       shared_(shared),
       relay_(share_of(shared.options), os::random_number, shared.options.observer),
+      sender_(shared.options.io_uring),
       buffer_(kReadSize) {}
 
 Shard::~Shard() = default;
@@ -91,8 +92,33 @@ void Shard::run_once() {
   relay_.handle_timeout(loop_.now());
   publish_counts();
   const uint64_t sent_before = sent_;
-  while (room::RelayConnection* ready = relay_.poll_ready()) flush(static_cast<Connection&>(*ready));
+  while (flush_batch()) {
+  }
   if (sent_ != sent_before) turn_time_.add(os::clock_now() - loop_.now());
+}
+
+// Batches the first send of each connection, which is nearly always its only send.
+bool Shard::flush_batch() {
+  batch_.clear();
+  senders_.clear();
+  sends_.clear();
+  while (room::RelayConnection* ready =
+             batch_.size() < SendBatch::kMaxSends ? relay_.poll_ready() : nullptr) {
+    Connection& connection = *batch_.emplace_back(static_cast<Connection*>(ready));
+    if (connection.blocked() || connection.state() == room::RelayConnection::State::kDead) continue;
+    relay_.refill(connection, connection.transport.write_size(loop_.now()), loop_.now());
+    const os::Send send = connection.transport.begin_send(connection.output());
+    if (send.bytes.empty()) continue;
+    senders_.push_back(&connection);
+    sends_.push_back(send);
+  }
+  sender_.run(sends_);
+  for (size_t i = 0; i < sends_.size(); ++i) {
+    sent_ += sends_[i].sent;
+    senders_[i]->set_blocked(!senders_[i]->transport.end_send(senders_[i]->output(), sends_[i].sent));
+  }
+  for (Connection* connection : batch_) flush(*connection);
+  return !batch_.empty();
 }
 
 void Shard::on_ready(Connection& connection, uint32_t events) {

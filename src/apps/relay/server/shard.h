@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "apps/relay/server/send_batch.h"
 #include "apps/relay/server/shared_state.h"
 #include "apps/relay/server/stats.h"
 #include "platform/os/event_loop.h"
@@ -34,6 +35,8 @@ class Shard : NonCopyable {
   static MemberView view_of(const room::MemberState& member);
   std::optional<HttpRefusal> admit(const PendingUpgrade& pending);
   void on_ready(Connection& connection, uint32_t events);
+  // Returns false if no connection had output.
+  bool flush_batch();
   void flush(Connection& connection);
   void destroy(Connection& connection);
   void publish_counts();
@@ -46,6 +49,10 @@ class Shard : NonCopyable {
   Histogram turn_time_;  // from a wake-up of the loop until the resulting output is sent
   room::Relay relay_;
   std::list<Connection> connections_;
+  SendBatch sender_;
+  std::vector<Connection*> batch_;
+  std::vector<Connection*> senders_;  // the connections of batch_ that have data, in the order of sends_
+  std::vector<os::Send> sends_;
   Bytes buffer_;  // the read buffer of all sockets
 
   // This shard's contributions to the sums in shared_.
