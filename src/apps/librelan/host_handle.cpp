@@ -10,7 +10,8 @@ using Answer = Runtime::Answer;
 
 void notify(const std::string& text) { runtime().notify(text); }
 
-// Returns the setting `key` as the player set it or, if unset, the application's default from `options`.
+// Returns the setting `key` as the player set it, or else the application's default from `options`.
+// A player's RELAY setting also overrides the default URL.
 winsock::SwitchValue find_switch(const relan_host_options& options, std::string_view key) {
   winsock::SwitchValue setting;
   if (options.prefix != nullptr) setting = sys::read_setting(options.prefix, key);
@@ -70,7 +71,7 @@ std::shared_ptr<HostHandle> HostHandle::ensure_started() {
     if (host->stage_ == Stage::kDown) host->stage_ = Stage::kAsking;
     runtime().refresh();
   }
-  // In wasm no data arrives while the root (main) thread blocks, so it must not wait. It has no `context`.
+  // In wasm no data arrives while the root (main) thread blocks, so only created threads may wait.
   if (sys::kHasThreads || scheduler().simulating() || sys::this_thread().context)
     scheduler().wait([&] { return host->has_settled(); }, kNever);
   return host;
@@ -94,7 +95,7 @@ std::unique_ptr<winsock::SocketBackend> HostHandle::make_network(const winsock::
   return room;
 }
 
-// Logs membership changes, except a link going down or up, and the first join only after a failure.
+// Logs membership changes, but no link outages. The first join is logged only if an earlier attempt failed.
 void HostHandle::log_notice(const lan::Notice& notice) const {
   using What = lan::MembershipChanged::What;
   const auto* change = std::get_if<lan::MembershipChanged>(&notice);
@@ -103,7 +104,7 @@ void HostHandle::log_notice(const lan::Notice& notice) const {
   notify(messages::describe(*change, host_.switches().url.value_or(link::Url())));
 }
 
-// Also true while the player is asked to allow the relay: the game must keep running to draw the prompt.
+// Returns true while the player is being asked to allow the relay: the game must run to draw the prompt.
 bool HostHandle::has_settled() const { return stage_ != Stage::kUp || room_->has_settled(); }
 
 void HostHandle::clean_up() {

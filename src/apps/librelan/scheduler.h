@@ -12,7 +12,7 @@ namespace relan::librelan {
 // A wait is an Attempt: a function that either does the whole operation and returns true, or does nothing. A
 // thread that changes any state retries all attempts, oldest first, so wake-ups are never spurious or lost.
 //
-// In wasm and in a simulation, threads are cooperative. The root thread (the one that librelan did not
+// In wasm and on a simulated network, threads are cooperative. The root thread (the one that librelan did not
 // create) runs the others whenever it waits or runs a frame, and advances the clock when no thread is ready.
 class Scheduler {
  public:
@@ -20,7 +20,8 @@ class Scheduler {
   using Attempt = std::function<bool()>;
 
   static constexpr size_t kMaxThreads = 256;
-  // Limit on how much of a gap between frames, or between a timer's ticks, is caught up.
+  // After a stall, sleeping threads and periodic timers run the wake-ups that they missed, up to this far
+  // back.
   static constexpr Duration kMaxCatchUp = std::chrono::milliseconds(250);
 
   // is_cooperative() and simulating() need no lock. For other calls, hold the library lock (LibraryLock).

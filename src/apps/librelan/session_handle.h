@@ -32,7 +32,8 @@ class SessionHandle : public ProtocolHandle, public sessions::SessionListener {
 
   [[nodiscard]] bool is_member() const { return session.state() == sessions::Session::State::kMember; }
   [[nodiscard]] bool has_url() const { return url_.has_value(); }
-  // Starts joining the room, if necessary. After the room fails, one call returns false and the next retries.
+  // Starts joining the room, if necessary. If our connection has failed, one call returns false and the next
+  // retries.
   bool connect();
   [[nodiscard]] bool is_in_room() const { return session.state() != sessions::Session::State::kNotInRoom; }
   void process_events();
@@ -66,13 +67,14 @@ class SessionHandle : public ProtocolHandle, public sessions::SessionListener {
 
  private:
   std::optional<link::Url> url_;
-  int32_t hold_seconds_;
-  bool failure_reported_ = false;  // connect() has returned false for the ended room
+  int32_t hold_seconds_;           // how long the relay should keep our place in the room during an outage
+  bool failure_reported_ = false;  // connect() has returned false for the failed connection
   bool joining_ = false;
   MessageQueue inbox_;
 };
 
-// Calls shared by DirectPlay and Activenet. Type supplies the error codes, to_code() and check_connection().
+// Calls shared by DirectPlay and Activenet. `Type`, the handle class, supplies the error codes, to_code() and
+// check_connection().
 
 // Runs `body`, which takes the Session and returns a Session::Result.
 template <typename Type, typename Body>

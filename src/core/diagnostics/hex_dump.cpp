@@ -119,7 +119,7 @@ class DumpReader {
     return true;
   }
 
-  // Resizes the previous line to end at `position`: trims misread text, or expands a "*" repeat.
+  // Ends the previous line at `position`: drops ASCII-column text that parsed as hex, or expands a "*".
   bool seek(size_t position) {
     Bytes& last = blocks.back().lines.back();
     const size_t width = last.size();
@@ -168,7 +168,7 @@ class DumpReader {
   }
 
   size_t number_ = 0;          // of the current line, from 1
-  size_t size_ = 0;            // bytes in the open block, if the block has offsets
+  size_t size_ = 0;            // the offset of the open block's end, if the block has offsets
   size_t budget_ = 16 * kMiB;  // bytes that "*" lines may still expand to
   bool is_open_ = false;       // the next line may continue blocks.back()
   bool repeats_ = false;       // a "*" line, which repeats the line before it, awaits expansion

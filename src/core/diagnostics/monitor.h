@@ -8,8 +8,8 @@
 
 namespace relan::diagnostics {
 
-// Counts a LanNode's traffic, measures the RTT to the relay and to the peers, and produces Hints. Call run()
-// after each wait of the event loop, before LanNode::flush().
+// Counts a LanNode's traffic, measures the RTT to the relay and to the peers, and produces hints for the
+// player about network problems. Call run() after each wait of the event loop, before LanNode::flush().
 class Monitor : NonCopyable {
  public:
   static constexpr Duration kPingInterval = std::chrono::milliseconds(500);

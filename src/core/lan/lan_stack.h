@@ -31,7 +31,7 @@ class LanStack : NonCopyable {
   std::variant<StreamId, Streams::Error> connect(uint16_t source_port, Endpoint to, Time now,
                                                  bool spx = false);
 
-  // Whether we are in the room and have an address. The last index of a full room has no address.
+  // Whether we are in the room and have an address. The 255th member of a room gets none: the subnet has 254.
   [[nodiscard]] bool online() const {
     return context_.transport.in_room() && context_.transport.index() < kMaxMembers;
   }

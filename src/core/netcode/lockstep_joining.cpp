@@ -154,7 +154,8 @@ bool Lockstep::adopt(ByteView bytes) {
 }
 
 // Ops that the log already contains are rejected by their frame or ticket. A departure has neither, and could
-// remove a later member with the same index. So skip each index's entries before its current member's ASK.
+// remove a later member with the same index. So a journal entry is skipped if it is older than the ASK with
+// which the index's present holder, according to the received log, joined.
 void Lockstep::replay_journal() {
   const std::vector<JournalEntry> journal = std::exchange(journal_, {});
   std::array<size_t, 256> first_relevant{};

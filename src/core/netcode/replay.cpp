@@ -14,7 +14,7 @@ constexpr uint16_t kFormat = 1;
 Bytes Match::save() const {
   InputHistory played = log_;
   played.truncate(static_cast<uint32_t>(detector_.own().size()));
-  played.close(0);  // erases the spans that have no inputs left
+  played.close(0);  // removes each PlayerSpan (one player's run of frames) that has no inputs left
   Bytes replay;
   LittleWriter writer(replay);
   writer.bytes(bytes_of(kMagic)).u16(kFormat);

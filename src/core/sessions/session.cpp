@@ -109,7 +109,7 @@ void Session::dispatch(Index from, Op op) {
     default: break;
   }
   if (op.to != room::kEveryone && op.to != index_) return;
-  // In a stock host's roster, kData has no recipient and describes players that the host does not own.
+  // kData sets a player's data. In a stock host's roster it has no recipient, and covers others' players too.
   const bool restates = op.kind == Op::Kind::kData && !dialect_.players.is_from(from, op.id);
   if (op.to == index_ || restates) {
     if (catching_up_ && from == host_) return restore(op);

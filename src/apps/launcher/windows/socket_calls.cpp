@@ -35,7 +35,7 @@ int watch(BrokerClient& game, uint32_t handle, int32_t events, const BrokerClien
 
 int register_socket(BrokerClient& game, uint32_t handle, relan_SOCKET id) {
   if (id == RELAN_INVALID_SOCKET) return RELAN_SOCKET_ERROR;
-  relan_SOCKET replaced = id;  // if the process has exited, the new socket is closed
+  relan_SOCKET replaced = id;  // closed below; stays the new socket if the process has exited
   if (const LibraryLock locked; !game.exited) replaced = std::exchange(game.sockets[handle], {id}).id;
   if (replaced != 0) relan_closesocket(replaced);
   return 0;

@@ -108,7 +108,7 @@ void GameClient::handle_play(Id id, FieldReader fields) {
 
 void GameClient::handle_state(FieldReader fields) {
   PlayerView& known = players[fields.byte(0)];
-  // Offset 33 is the team and 34 the Status; 36, 38 and 40 are kills, deaths and score.
+  // Offset 33 is the team and 34 the status (0 is alive); 36, 38 and 40 are kills, deaths and score.
   const PlayerView reported{to_team(fields.byte(33)), fields.byte(34) == 0, known.position,
                             fields.word(36),          fields.word(38),      fields.word(40)};
   if (is_checking_ && std::tie(known.kills, known.deaths, known.score) !=

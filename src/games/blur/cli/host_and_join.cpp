@@ -11,7 +11,7 @@
 namespace relan::blur {
 namespace {
 
-// A real Blur host has been seen to ignore a request, so the search is retried.
+// A search request or its reply can be lost, so the search is repeated up to this many times.
 constexpr int kSearches = 3;
 
 struct PeerOptions {
