@@ -18,7 +18,7 @@ foreach(program relan_portable relan_for_deb)
                         ${CJOSE_LIBRARY} ${JANSSON_LIBRARY} ${NL_LIBRARY})
 endforeach()
 # scripts/package builds this minimal libcurl. admin/fetch.cpp finds its functions with dlsym().
-target_link_libraries(relan_portable PRIVATE -L${PROJECT_BINARY_DIR}/static-curl/lib -l:libcurl.a
+target_link_libraries(relan_portable PRIVATE ${PROJECT_BINARY_DIR}/static-curl/lib/libcurl.a
                       -l:libssl.a -l:libcrypto.a)
 target_link_options(relan_portable PRIVATE LINKER:--undefined=curl_easy_init
                     LINKER:--export-dynamic-symbol=curl_easy_*)
