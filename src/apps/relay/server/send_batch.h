@@ -28,7 +28,7 @@ class SendBatch : NonCopyable {
   // Returns how many sends, from the front, went through io_uring.
   size_t run_on_ring(std::span<os::Send> sends);
 
-  bool try_io_uring_;  // cleared by the first attempt
+  [[maybe_unused]] bool try_io_uring_;  // cleared by the first attempt; unused on Windows
   std::shared_ptr<io_uring> ring_;
 };
 
