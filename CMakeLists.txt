@@ -21,6 +21,7 @@ include(cmake/Flags.cmake)
 include(cmake/CompilerCache.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Modules.cmake)
+include(cmake/Sodium.cmake)
 add_subdirectory(src)
 
 if(WIN32)
