@@ -4,8 +4,8 @@
 # A template's name starts with its return type, so no pattern may match a suspending function's return type, such as
 # winsock::Result.
 set(never_waiting
-  gasm::* lan::* link::* messages::* netcode::DesyncDetector::* netcode::InputHistory::* netcode::Lockstep::* room::*
-  sessions::Session::handle* sim::* transport::* websocket::*
+  crypto::* gasm::* lan::* link::* messages::* netcode::DesyncDetector::* netcode::InputHistory::*
+  netcode::Lockstep::* paths::* room::* sessions::Session::handle* sim::* transport::* websocket::*
   winsock::BufferedStream::* winsock::RoomNetwork::* winsock::WinsockHost::* winsock::WinsockSocket::*
   winsock::read_* winsock::sap::*
   librelan::HandleTable::* librelan::HostHandle::HostHandle* librelan::HostHandle::create*
@@ -18,6 +18,9 @@ foreach(holder __shared_ptr_emplace __tree deque list optional shared_ptr unique
 endforeach()
 # The out-of-memory handler and printf()'s output functions never suspend either.
 list(APPEND never_waiting operator\ new* __fwritex __stdio_exit fwrite printf_core vfprintf)
+# libsodium calls its ciphers through function pointers. The patterns are narrow, so that they match nothing of a game's.
+list(APPEND never_waiting blake2b_* crypto_onetimeauth_poly1305* crypto_scalarmult_curve25519* crypto_stream_chacha20*
+     _sodium_blake2b_* sodium_misuse)
 list(JOIN never_waiting , never_waiting)
 
 set(passes)

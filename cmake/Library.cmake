@@ -23,16 +23,28 @@ set(libraries relan_static)
 set(system_libraries)
 
 get_directory_property(options COMPILE_OPTIONS)
+# libsodium's file, if the archive cannot contain libsodium and a game has to link with it.
+set(outside_sodium)
 
 if(CMAKE_SYSTEM_NAME STREQUAL "WASI" OR "${CMAKE_CXX_FLAGS};${options}" MATCHES "-fsanitize")
   # A wasm module exports only what its author requests, and ASan rejects the prelinked object below.
   foreach(module relan_librelan ${library_modules})
     target_sources(relan_static PRIVATE $<TARGET_OBJECTS:${module}>)
   endforeach()
+  if(RELAN_SODIUM_LIBRARY)
+    set(outside_sodium ${RELAN_SODIUM_LIBRARY})
+  else()
+    target_sources(relan_static PRIVATE $<TARGET_OBJECTS:relan_sodium>)
+  endif()
 else()
   # An archive cannot hide symbols, so prelink one object and make every symbol outside the API local.
   set(sealed ${CMAKE_CURRENT_BINARY_DIR}/relan.o)
   list(TRANSFORM library_modules REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE archives)
+  if(RELAN_SODIUM_LIBRARY MATCHES "\\.a$")
+    list(APPEND archives ${RELAN_SODIUM_LIBRARY})
+  else()
+    set(outside_sodium ${RELAN_SODIUM_LIBRARY})
+  endif()
   if(APPLE)
     set(seal COMMAND ${CMAKE_LINKER} -r -exported_symbol _relan_* -o ${sealed}
                      -force_load $<TARGET_FILE:relan_librelan> ${archives})
@@ -41,7 +53,8 @@ else()
                      --whole-archive $<TARGET_FILE:relan_librelan> --no-whole-archive ${archives}
              COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=relan_* ${sealed})
   endif()
-  add_custom_command(OUTPUT ${sealed} ${seal} DEPENDS relan_librelan ${library_modules} VERBATIM)
+  add_custom_command(OUTPUT ${sealed} ${seal} DEPENDS relan_librelan ${library_modules} ${RELAN_SODIUM_LIBRARY}
+                     VERBATIM)
   target_sources(relan_static PRIVATE ${sealed})
 endif()
 
@@ -66,7 +79,7 @@ endif()
 set(runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
 list(FILTER runtime INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+|c\\+\\+abi|m)$")
 list(REMOVE_DUPLICATES runtime)
-target_link_libraries(relan_static PRIVATE ${system_libraries} ${runtime})
+target_link_libraries(relan_static PRIVATE ${outside_sodium} ${system_libraries} ${runtime})
 set_target_properties(relan_static PROPERTIES EXPORT_NAME relan)
 add_library(relan::relan ALIAS relan_static)
 
@@ -105,6 +118,9 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/relanConfig.cmake ${CMAKE_CURRENT_BINARY
               ${CMAKE_CURRENT_LIST_DIR}/Asyncify.cmake ${CMAKE_CURRENT_LIST_DIR}/GasmGuest.cmake
               ${CMAKE_CURRENT_LIST_DIR}/wasm32.cmake
         DESTINATION ${package})
+if(NOT RELAN_SODIUM_LIBRARY)
+  install(FILES ${PROJECT_BINARY_DIR}/libsodium-LICENSE.txt DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/relan)
+endif()
 
 # relan.pc uses paths relative to itself, because `cmake --install` may be given another prefix.
 file(RELATIVE_PATH pc_includes ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
@@ -112,6 +128,7 @@ list(TRANSFORM runtime PREPEND -l OUTPUT_VARIABLE pc_libraries)
 if(system_libraries)
   list(PREPEND pc_libraries -lssl -lcrypto -pthread)
 endif()
+list(PREPEND pc_libraries ${outside_sodium})
 list(JOIN pc_libraries " " pc_libraries)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/relan.pc.in relan.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/relan.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
