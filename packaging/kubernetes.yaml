@@ -3,6 +3,9 @@
 #   kubectl apply -f kubernetes.yaml
 # A Service would spread one room's members over several replicas. For more replicas, list the pods in haproxy.cfg:
 # relan-0.relan, relan-1.relan and so on.
+# An ingress carries only TCP. Forward a public UDP port to each pod's port 9000, keeping the players' source addresses
+# (a hostPort, or a LoadBalancer Service with externalTrafficPolicy: Local), and set RELAN_UDP_PUBLIC to that address.
+# Without that, keyed rooms still work, but their datagrams stay on the WebSocket.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -37,10 +40,12 @@ spec:
             # Let only the ingress, or HAProxy, reach the Service.
             - { name: RELAN_TRUST_PROXY, value: "true" }
             - { name: RELAN_MAX_QUEUE_TOTAL, value: "134217728" }
+            # - { name: RELAN_UDP_PUBLIC, value: "192.0.2.1:9000" }
           envFrom:
             - secretRef: { name: relan }
           ports:
             - { name: http, containerPort: 9000 }
+            - { name: udp, containerPort: 9000, protocol: UDP }
           livenessProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 10
@@ -77,3 +82,4 @@ spec:
   selector: { app: relan }
   ports:
     - { name: http, port: 9000, targetPort: http }
+    - { name: udp, port: 9000, targetPort: udp, protocol: UDP }
