@@ -2,9 +2,7 @@
 
 import os
 import resource
-import shutil
 import socket
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -12,7 +10,9 @@ import pytest
 pytest.register_assert_rewrite("rig")
 
 from rig import sandbox  # noqa: E402
-from rig.machine import Machine  # noqa: E402
+from rig.lab.network import Lab  # noqa: E402
+from rig.lab.rooms import serve  # noqa: E402
+from rig.machine import copied_tools, fresh_machine  # noqa: E402
 from rig.ports import copy_ports  # noqa: E402
 from rig.waiting import PATIENCE  # noqa: E402
 from rig.wine import Wine, copy_windows  # noqa: E402
@@ -49,17 +49,7 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(scope="session")
 def tools():
-    """A folder with copies of the programs, since the player's account may be unable to read the checkout."""
-    binary = Path(os.environ.get("RELAN", HERE.parents[1] / "build" / "relan"))
-    with tempfile.TemporaryDirectory(prefix="relan-") as name:
-        folder = Path(name).resolve()
-        folder.chmod(0o755)
-        if installed := os.environ.get("RELAN_INSTALLED"):
-            (folder / "relan").symlink_to(installed)
-        else:
-            shutil.copyfile(binary, folder / "relan")
-            (folder / "relan").chmod(0o755)
-        shutil.copyfile(HERE / "rig" / "puppet.py", folder / "puppet.py")
+    with copied_tools(os.environ.get("RELAN", HERE.parents[1] / "build" / "relan")) as folder:
         yield folder
 
 
@@ -80,13 +70,21 @@ def wine(machine, windows):
 
 @pytest.fixture
 def machine(tools):
-    folder = Path(tempfile.mkdtemp(dir=tools))
-    folder.chmod(0o755)
-    with sandbox.fresh("net", "mnt", "uts"):
-        sandbox.check_isolation()
-        made = Machine(folder, tools)
+    with fresh_machine(tools) as made:
         yield made
-        made.shut_down()
+
+
+@pytest.fixture
+def lab(machine):
+    return Lab(machine)
+
+
+@pytest.fixture
+def server(lab):
+    """A public host of the lab that runs `relan serve`."""
+    public = lab.public()
+    serve(public)
+    return public
 
 
 @pytest.fixture

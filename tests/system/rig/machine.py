@@ -7,10 +7,12 @@ import contextlib
 import itertools
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from . import sandbox
@@ -32,6 +34,35 @@ def sanitizer_settings():
     # ASan quarantines 256 MiB of freed memory by default, which would defeat the tests of memory limits.
     settings["ASAN_OPTIONS"] += ":quarantine_size_mb=8"
     return settings
+
+
+@contextlib.contextmanager
+def copied_tools(binary):
+    """Yields a folder with copies of the programs, since the player may be unable to read the checkout."""
+    with tempfile.TemporaryDirectory(prefix="relan-") as name:
+        folder = Path(name).resolve()
+        folder.chmod(0o755)
+        if installed := os.environ.get("RELAN_INSTALLED"):
+            (folder / "relan").symlink_to(installed)
+        else:
+            shutil.copyfile(binary, folder / "relan")
+            (folder / "relan").chmod(0o755)
+        shutil.copyfile(Path(__file__).with_name("puppet.py"), folder / "puppet.py")
+        yield folder
+
+
+@contextlib.contextmanager
+def fresh_machine(tools):
+    """Yields a Machine in new namespaces, and shuts the machine down when the `with` block ends."""
+    folder = Path(tempfile.mkdtemp(dir=tools))
+    folder.chmod(0o755)
+    with sandbox.fresh("net", "mnt", "uts"):
+        sandbox.check_isolation()
+        machine = Machine(folder, tools)
+        try:
+            yield machine
+        finally:
+            machine.shut_down()
 
 
 class Machine:

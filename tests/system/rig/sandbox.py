@@ -91,23 +91,48 @@ def fresh(*kinds):
         yield
 
 
+def new_network():
+    """Creates a network namespace, and returns the open file that keeps the namespace alive."""
+    with fresh("net"):
+        return open("/proc/thread-self/ns/net")
+
+
 @contextlib.contextmanager
-def network_of(pid):
-    """Enters the network namespace of one of the test's processes for the `with` block."""
-    with _returning(["net"]), open(f"/proc/{pid}/ns/net") as namespace:
+def network(namespace):
+    """Enters the network namespace of an open file for the `with` block."""
+    with _returning(["net"]):
         _call("setns", namespace.fileno(), 0)
         yield
 
 
-def ip(*commands):
-    """Runs `ip` with CAP_NET_ADMIN once for each command, and returns the combined output."""
+@contextlib.contextmanager
+def network_of(pid):
+    """Enters the network namespace of one of the test's processes for the `with` block."""
+    with open(f"/proc/{pid}/ns/net") as namespace, network(namespace):
+        yield
+
+
+@contextlib.contextmanager
+def net_admin():
+    """Passes CAP_NET_ADMIN on to the programs that this thread starts in the `with` block."""
     if not STARTED_AS_ROOT:
         _call("prctl", PR_CAP_AMBIENT, AMBIENT_RAISE, CAP_NET_ADMIN, 0, 0)
     try:
-        settings = {"env": {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}, "text": True, "timeout": PATIENCE}
-        return "".join(subprocess.check_output(["ip", *line.split()], **settings) for line in commands)
+        yield
     finally:
         _call("prctl", PR_CAP_AMBIENT, AMBIENT_CLEAR, 0, 0, 0)
+
+
+def administer(*command, **settings):
+    """Runs a program with CAP_NET_ADMIN, and returns its output."""
+    settings |= {"env": {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}, "text": True, "timeout": PATIENCE}
+    with net_admin():
+        return subprocess.check_output(command, **settings)
+
+
+def ip(*commands):
+    """Runs `ip` with CAP_NET_ADMIN once for each command, and returns the combined output."""
+    return "".join(administer("ip", *line.split()) for line in commands)
 
 
 def mount(source, target, kind="", flags=0):
