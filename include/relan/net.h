@@ -68,6 +68,9 @@ typedef struct relan_net_options {
   /* A PEM file of certificates to trust for wss://, instead of the system's store or SSL_CERT_FILE. Not
    * available in wasm. */
   const char* ca_file;
+  /* If nonzero, the members of a keyed room do not learn this machine's addresses, and all traffic passes the
+   * relay. */
+  int32_t no_direct;
 } relan_net_options;
 
 /* Applies the options to all later connections, including those of rooms and WinSock hosts, and forgets

@@ -1,9 +1,11 @@
-# Protocol logic. These modules do no I/O and need only the standard library.
+# Protocol logic. These modules do no I/O and need only the standard library and libsodium.
 relan_module(bytes bytes)
 relan_module(websocket websocket USES bytes)
-relan_module(room room USES websocket)
+relan_module(crypto crypto USES bytes LINKS relan_sodium)
+relan_module(room room USES crypto websocket)
 relan_module(link link USES room)
-relan_module(transport transport USES link)
+relan_module(paths paths USES link)
+relan_module(transport transport USES paths)
 relan_module(lan lan USES transport)
 relan_module(ipx ipx USES bytes)
 relan_module(winsock winsock USES lan)

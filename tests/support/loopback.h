@@ -38,7 +38,7 @@ class RawSocket {
 // A room member on a real WebSocket. Records its events.
 struct NativeMember {
   NativeMember(const link::Dialer& dialer, const link::Url& url, const transport::ConnectionOptions& options)
-      : membership(dialer, url, options, os::clock_now()) {}
+      : membership({dialer}, {url}, options, os::clock_now()) {}
 
   void send(room::Class message_class, room::Index to, ByteView payload);
 

@@ -14,7 +14,7 @@ class SimGateway : public Node {
   explicit SimGateway(SimRoom& room)
       : room_(room),
         gateway_(
-            {.node = {room.dialer(path_), SimRoom::url(), "dos"},
+            {.node = {{room.dialer(path_)}, {SimRoom::url()}, "dos"},
              .send = [this](Endpoint to, ByteView datagram) { received[to.port].push_back(copy(datagram)); },
              .on_client = [](const dosbox::ClientChanged&) {},
              .on_member = [](const lan::MemberChanged&) {},

@@ -15,7 +15,7 @@ std::string describe(const lan::MemberChanged& change) {
 SimMember::SimMember(SimRoom& room, std::string name, const Shape& shape, uint16_t hold_seconds)
     : room_(room),
       path_{shape},
-      node_({room.dialer(path_), SimRoom::url(), std::move(name), hold_seconds}, room.now()) {}
+      node_({{room.dialer(path_)}, {SimRoom::url()}, std::move(name), hold_seconds}, room.now()) {}
 
 SimMember::Socket& SimMember::connect(uint16_t source_port, Endpoint to) {
   return sockets.emplace_back(Socket{std::get<lan::StreamId>(stack().connect(source_port, to, room_.now()))});

@@ -21,8 +21,8 @@ constexpr Duration kPingTimeout = std::chrono::seconds(5);
 // Each check prints its result, and returns whether the next check can run.
 class RelayCheck {
  public:
-  RelayCheck(launcher::LaunchOptions options, link::Url url)
-      : options_(std::move(options)), url_(std::move(url)) {}
+  RelayCheck(launcher::LaunchOptions options, link::Invite invite)
+      : options_(std::move(options)), invite_(std::move(invite)) {}
 
   bool run() { return check_dns() && check_tcp() && check_upgrade() && check_round_trip(); }
 
@@ -75,12 +75,12 @@ class RelayCheck {
 
   // Checks TLS and the WebSocket upgrade by joining the room. The other members see "doctor" join.
   bool check_upgrade() {
-    lan::LanNode& node =
-        node_.emplace(lan::LanNode::Options{.dialer = link::native_dialer(loop_, options_.link),
-                                            .url = url_,
-                                            .name = "doctor",
-                                            .rejoin = false},
-                      os::clock_now());
+    lan::LanNode& node = node_.emplace(
+        lan::LanNode::Options{.network = link::native_network(loop_, options_.link, !options_.no_direct),
+                              .invite = invite_,
+                              .name = "doctor",
+                              .rejoin = false},
+        os::clock_now());
     const transport::PeerTransport& transport = node.transport();
     while (transport.state() == State::kJoining) step(kNever);
     const auto failure = node.failure();
@@ -153,7 +153,8 @@ class RelayCheck {
   }
 
   launcher::LaunchOptions options_;
-  link::Url url_;
+  link::Invite invite_;
+  const link::Url& url_ = invite_.url;
   os::EventLoop loop_;
   std::vector<os::SocketAddress> addresses_;
   std::optional<lan::LanNode> node_;
@@ -172,7 +173,7 @@ it also tests each step of joining that room, and measures the lag. Each failure
   const auto positional = arguments.parse(words);
   if (!positional) return 0;
   player.positional = *positional;
-  const auto url = positional->empty() ? std::nullopt : std::optional(url_to_join(player));
+  const auto url = positional->empty() ? std::nullopt : std::optional(invite_to_join(player));
   if (player.options.ca_file) player.options.link.tls = link::TlsContext::for_client(player.options.ca_file);
 
   const MachineCheck machine = check_machine();

@@ -12,8 +12,8 @@
 namespace relan::cli {
 namespace {
 
-link::Url url_of(const os::SocketAddress& address, std::string_view room) {
-  return room_url({.host = address.host(), .port = address.port()}, room);
+link::Invite invite_at(const os::SocketAddress& address, const NewRoom& room) {
+  return {room_url({.host = address.host(), .port = address.port()}, room.name), room.secret};
 }
 
 std::string describe_reach(Reach reach, uint16_t port, bool embedded) {
@@ -34,14 +34,14 @@ std::string describe_reach(Reach reach, uint16_t port, bool embedded) {
 }
 
 // Prints even under --quiet, because nobody can join without the invite. `embedded`: the relay is built in.
-void print_invite(const link::Url& url, Reach reach, bool embedded) {
+void print_invite(const link::Invite& invite, Reach reach, bool embedded) {
   std::cerr << "relan: send this line to your friends, who add the game as in '-- GAME':\n\n    relan join " +
-                   shell_quoted(url.to_string()) + "\n\nrelan: " + describe_reach(reach, url.port, embedded) +
-                   "\n";
+                   shell_quoted(invite.to_string()) +
+                   "\n\nrelan: " + describe_reach(reach, invite.url.port, embedded) + "\n";
 }
 
 int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
-                  const std::optional<std::string>& token) {
+                  const std::optional<std::string>& token, const NewRoom& room) {
   options.link.proxy = link::proxy_for(relay);
   // Find who can reach the relay. The lookup blocks, so after joining it would delay the link's heartbeats.
   const os::Resolved resolved =
@@ -49,10 +49,11 @@ int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
   Reach reach = resolved.addresses.empty() ? Reach::kAnyone : Reach::kThisMachine;
   for (const os::SocketAddress& address : resolved.addresses) reach = std::max(reach, reach_of(address));
 
-  const link::Url url = room_url(relay, token ? link::sign_room(*token, make_room_name()) : make_room_name());
+  const link::Invite invite{room_url(relay, token ? link::sign_room(*token, room.name) : room.name),
+                            room.secret};
   const auto session = launcher::GameSession::create(std::move(options));
-  session->join(url);
-  print_invite(url, reach, /*embedded=*/false);
+  session->join(invite);
+  print_invite(invite, reach, /*embedded=*/false);
   return session->play();
 }
 
@@ -73,9 +74,9 @@ std::unique_ptr<server::Server> start_relay(os::EventLoop& loop, const std::opti
   }
 }
 
-int host_embedded(launcher::GameSession& session, const std::optional<std::string>& address) {
-  const std::string room = make_room_name();
-  const auto server = start_relay(session.loop(), address, room);
+int host_embedded(launcher::GameSession& session, const std::optional<std::string>& address,
+                  const NewRoom& room) {
+  const auto server = start_relay(session.loop(), address, room.name);
   session.run_beside([&server] {
     server->run_once();
     return server->next_deadline();
@@ -85,8 +86,8 @@ int host_embedded(launcher::GameSession& session, const std::optional<std::strin
 
   const os::SocketAddress advertised = advertised_address(server->address());
   const os::SocketAddress loopback(Endpoint{kLoopback, advertised.port()});
-  session.join(url_of(server->address().is_unspecified() ? loopback : advertised, room));
-  print_invite(url_of(advertised, room), reach_of(advertised), /*embedded=*/true);
+  session.join(invite_at(server->address().is_unspecified() ? loopback : advertised, room));
+  print_invite(invite_at(advertised, room), reach_of(advertised), /*embedded=*/true);
   const int status = session.play();
 
   const auto everyone_left = [&] { return server->totals().members == 0; };
@@ -118,6 +119,8 @@ The players' traffic goes through a server called a relay, which this command ru
                    "Where friends connect to your relay (default: 0.0.0.0:9000, or a free port)");
   arguments.option("--relay", "URL", relay, "Use the relay at URL instead of running your own");
   arguments.option("--token", "SECRET", token, "The password for --relay, if any (default: RELAN_TOKEN)");
+  bool plain = false;
+  arguments.flag("--plain", plain, "Make a room without encryption, for gasm's games and older relays");
   auto player = parse_player(arguments, words);
   if (!player) return 0;
   if (!player->positional.empty()) throw stray_word(player->positional[0]);
@@ -126,8 +129,8 @@ The players' traffic goes through a server called a relay, which this command ru
   if (token && !relay) throw UsageError("--token is for a relay that is given with --relay");
   if (relay_url) token = choose_token(token);
   hide_token();
-  if (relay_url) return host_on_relay(std::move(player->options), *relay_url, token);
-  return host_embedded(*launcher::GameSession::create(std::move(player->options)), address);
+  if (relay_url) return host_on_relay(std::move(player->options), *relay_url, token, make_room(plain));
+  return host_embedded(*launcher::GameSession::create(std::move(player->options)), address, make_room(plain));
 }
 
 }  // namespace relan::cli

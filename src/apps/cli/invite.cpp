@@ -6,11 +6,16 @@
 
 namespace relan::cli {
 
-std::string make_room_name() {
+NewRoom make_room(bool plain) {
+  if (!plain) {
+    const auto secret = room::RoomSecret::generate(os::fill_random);
+    return {secret.room_name(), secret};
+  }
+  // 100 random bits, as letters and digits that survive chat programs and being read aloud.
   constexpr std::string_view kAlphabet = "0123456789abcdefghjkmnpqrstvwxyz";
   std::string name;
   for (const uint8_t byte : os::random_bytes<20>()) name += kAlphabet[byte % kAlphabet.size()];
-  return name;
+  return {name};
 }
 
 link::Url room_url(link::Url relay, std::string_view room) {

@@ -1,7 +1,7 @@
-// Builds the invite: the "relan join URL" line that a host sends to friends.
+// Builds the invite: the "relan join INVITE" line that a host sends to friends.
 #pragma once
 
-#include "core/link/url.h"
+#include "core/link/invite.h"
 #include "platform/os/socket.h"
 
 namespace relan::cli {
@@ -9,8 +9,13 @@ namespace relan::cli {
 // Who can connect to an address.
 enum class Reach : uint8_t { kThisMachine, kThisLan, kAnyone };
 
-// Returns 100 random bits, as letters and digits that survive chat programs and being read aloud.
-std::string make_room_name();
+// A room that is about to be created.
+struct NewRoom {
+  std::string name;
+  std::optional<room::RoomSecret> secret;  // unless the room is plain
+};
+
+NewRoom make_room(bool plain);
 
 // Appends `room` to the path of the relay's URL, and keeps the query.
 link::Url room_url(link::Url relay, std::string_view room);

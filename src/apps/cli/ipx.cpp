@@ -62,7 +62,7 @@ std::string describe(const dosbox::ClientChanged& change) {
   return "rejoined the room with another address. Connect " + game + " again.";
 }
 
-int run_gateway(const launcher::LaunchOptions& player, const link::Url& url,
+int run_gateway(const launcher::LaunchOptions& player, const link::Invite& invite,
                 const os::SocketAddress& address) {
   const os::Fd socket = open_udp_socket(address);
   os::EventLoop loop;
@@ -70,16 +70,17 @@ int run_gateway(const launcher::LaunchOptions& player, const link::Url& url,
   const auto notify = [&](const std::string& line) {
     if (!player.quiet) launcher::print_notice(line);
   };
-  dosbox::Gateway gateway({{link::native_dialer(loop, player.link), url, player.name, player.hold_seconds},
-                           [&](Endpoint client, ByteView datagram) {
-                             os::send_to(socket.get(), datagram, os::SocketAddress(client));
-                           },
-                           [&](const dosbox::ClientChanged& change) { notify(describe(change)); },
-                           [&](const lan::MemberChanged& change) { notify(messages::describe(change)); },
-                           [&](const link::Failure& failure) {
-                             launcher::print_notice(launcher::explain_to_player(failure, url));
-                           }},
-                          loop.now());
+  dosbox::Gateway gateway(
+      {{link::native_network(loop, player.link, !player.no_direct), invite, player.name, player.hold_seconds},
+       [&](Endpoint client, ByteView datagram) {
+         os::send_to(socket.get(), datagram, os::SocketAddress(client));
+       },
+       [&](const dosbox::ClientChanged& change) { notify(describe(change)); },
+       [&](const lan::MemberChanged& change) { notify(messages::describe(change)); },
+       [&](const link::Failure& failure) {
+         launcher::print_notice(launcher::explain_to_player(failure, invite.url));
+       }},
+      loop.now());
   Bytes buffer(UINT16_MAX);
   os::Watch watch(loop, [&](uint32_t) {
     os::SocketAddress from;
@@ -129,8 +130,8 @@ from 'relan host'. Leave this command running while you play. Each DOSBox joins 
       "The UDP address for DOSBox to connect to (default: " + std::string(kDefaultAddress) + ")");
   auto player = parse_member(arguments, words);
   if (!player) return 0;
-  const link::Url url = url_to_join(*player);
-  return run_gateway(player->options, url, parse_listen_address(address.value_or(kDefaultAddress)));
+  const link::Invite invite = invite_to_join(*player);
+  return run_gateway(player->options, invite, parse_listen_address(address.value_or(kDefaultAddress)));
 }
 
 }  // namespace relan::cli

@@ -13,10 +13,10 @@ friend got from 'relan host'. Without GAME it opens a shell, from which you can 
   arguments.example("relan join ws://192.168.1.20:9000/ROOM --name bob -- openttd", "Play OpenTTD as bob.");
   auto player = parse_player(arguments, words);
   if (!player) return 0;
-  const link::Url url = url_to_join(*player);
+  const link::Invite invite = invite_to_join(*player);
   hide_token();
   const auto session = launcher::GameSession::create(std::move(player->options));
-  session->join(url);
+  session->join(invite);
   return session->play();
 }
 

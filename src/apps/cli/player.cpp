@@ -73,6 +73,7 @@ std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& wor
   std::optional<std::string> hold;
   arguments.option("--name", "NAME", name, "The name that players and games see (default: your login name)");
   arguments.option("--hold", "SECONDS", hold, "How long you stay in the room while offline (default: 30)");
+  arguments.flag("--no-direct", player.options.no_direct, "Hide your address from the other players");
   add_ca_option(arguments, player.options);
   arguments.flag("--quiet", player.options.quiet, "Do not print hints, or who joins and leaves");
 
@@ -126,14 +127,19 @@ std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& wor
   return player;
 }
 
-link::Url url_to_join(PlayerOptions& player) {
-  if (player.positional.empty()) throw UsageError("the room's URL is missing. It is in the host's invite");
-  link::Url url = parse_relay_url(player.positional[0]);
+link::Invite invite_to_join(PlayerOptions& player) {
+  if (player.positional.empty()) throw UsageError("the invite is missing. Ask the host for it");
+  const auto parsed = link::parse_invite(player.positional[0]);
+  const auto* invite = std::get_if<link::Invite>(&parsed);
+  if (invite == nullptr) {
+    throw UsageError("bad invite '" + link::printable_invite(player.positional[0]) + "': " +
+                     std::get<std::string>(parsed) + ". Copy the whole invite from the host's message");
+  }
   if (player.positional.size() > 1 && player.options.command.empty())
     throw UsageError("unexpected '" + printable(player.positional[1]) + "'");
   if (player.positional.size() > 1) throw stray_word(player.positional[1]);
-  player.options.link.proxy = link::proxy_for(url);
-  return url;
+  player.options.link.proxy = link::proxy_for(invite->url);
+  return *invite;
 }
 
 link::Url parse_relay_url(const std::string& text) {

@@ -17,8 +17,9 @@ std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& wor
 std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& words);
 void add_ca_option(Arguments& arguments, launcher::LaunchOptions& options);
 
-// These throw UsageError. url_to_join() parses the only positional word, and selects the proxy for that URL.
-link::Url url_to_join(PlayerOptions& player);
+// These throw UsageError. invite_to_join() parses the only positional word, and selects the proxy for its
+// relay.
+link::Invite invite_to_join(PlayerOptions& player);
 link::Url parse_relay_url(const std::string& text);
 UsageError stray_word(const std::string& word);  // returns the error for a game that lacks its "--"
 

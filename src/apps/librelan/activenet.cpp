@@ -99,10 +99,10 @@ using namespace relan::librelan;
 
 relan_anet* relan_anet_create(const relan_session_options* options) {
   return create_call<relan_anet>(options, [](const auto& validated) -> void* {
-    const auto url = RoomHandle::locate(validated.url, validated.prefix, validated.default_room).url;
-    if (!url) return nullptr;
+    const auto invite = RoomHandle::locate(validated.url, validated.prefix, validated.default_room).invite;
+    if (!invite) return nullptr;
     const auto self =
-        std::make_shared<ActivenetHandle>(relan::sessions::kActivenet, *url, validated.hold_seconds);
+        std::make_shared<ActivenetHandle>(relan::sessions::kActivenet, *invite, validated.hold_seconds);
     return self->connect() ? add_handle(self) : nullptr;
   });
 }

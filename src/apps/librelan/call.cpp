@@ -54,7 +54,7 @@ void write_text(std::string_view text, char* place, size_t capacity) {
 
 int write_failure(const std::optional<link::Failure>& failure, const link::Url& url, char* text,
                   size_t capacity) {
-  static_assert(static_cast<int>(link::Failure::Kind::kNotAllowed) + 1 == RELAN_FAILURE_NOT_ALLOWED);
+  static_assert(static_cast<int>(link::Failure::Kind::kPlainOnly) + 1 == RELAN_FAILURE_PLAIN_ONLY);
   write_text(failure ? link::explain(*failure, url) : "", text, capacity);
   return failure ? static_cast<int>(failure->kind) + 1 : RELAN_FAILURE_NONE;
 }

@@ -152,7 +152,7 @@ relan_dp* relan_dp_create(const relan_session_options* options) {
     const RoomHandle::Location location =
         RoomHandle::locate(validated.url, validated.prefix, validated.default_room);
     if (location.malformed) return nullptr;
-    return add_handle(std::make_shared<DirectPlayHandle>(relan::sessions::kDirectPlay, location.url,
+    return add_handle(std::make_shared<DirectPlayHandle>(relan::sessions::kDirectPlay, location.invite,
                                                          validated.hold_seconds));
   });
 }

@@ -66,8 +66,8 @@ std::shared_ptr<HostHandle> HostHandle::ensure_started() {
     return nullptr;
   }
   const winsock::Switches& switches = host->host_.switches();
-  if (host->stage_ == Stage::kDown && switches.url && !switches.offline) {
-    runtime().seek_permission(*switches.url);
+  if (host->stage_ == Stage::kDown && switches.invite && !switches.offline) {
+    runtime().seek_permission(switches.invite->url);
     if (host->stage_ == Stage::kDown) host->stage_ = Stage::kAsking;
     runtime().refresh();
   }
@@ -81,7 +81,7 @@ HostHandle::HostHandle(winsock::Switches switches)
     : network_(make_network(switches)), host_(std::move(switches), *network_, drops_, notify) {}
 
 std::unique_ptr<winsock::SocketBackend> HostHandle::make_network(const winsock::Switches& switches) {
-  const bool wants_real = !switches.url && !switches.offline && !scheduler().simulating();
+  const bool wants_real = !switches.invite && !switches.offline && !scheduler().simulating();
   if (auto own = wants_real ? sys::real_network(drops_) : nullptr) {
     if (switches.netdrop) notify("the NETDROP switch is ignored: it is for a room, and no URL is set.");
     if (switches.lansim == 0) return own;
@@ -101,7 +101,7 @@ void HostHandle::log_notice(const lan::Notice& notice) const {
   const auto* change = std::get_if<lan::MembershipChanged>(&notice);
   if (change == nullptr || change->what == What::kLinkDown || change->what == What::kLinkUp) return;
   if (change->what == What::kJoined && !room_->has_failed_before()) return;
-  notify(messages::describe(*change, host_.switches().url.value_or(link::Url())));
+  notify(messages::describe(*change, host_.switches().invite.value_or(link::Invite()).url));
 }
 
 // Returns true while the player is being asked to allow the relay: the game must run to draw the prompt.
@@ -134,7 +134,7 @@ std::optional<HostHandle::Message> HostHandle::take_message() {
 int HostHandle::explain(char* text, size_t capacity) const {
   std::optional<link::Failure> failure = room_ != nullptr ? room_->failure() : std::nullopt;
   if (stage_ == Stage::kRefused) failure = link::Failure{link::Failure::Kind::kNotAllowed};
-  return write_failure(failure, host_.switches().url.value_or(link::Url()), text, capacity);
+  return write_failure(failure, host_.switches().invite.value_or(link::Invite()).url, text, capacity);
 }
 
 std::string HostHandle::drop_summary() const {
@@ -148,8 +148,9 @@ void HostHandle::handle_close() {
 }
 
 void HostHandle::run(Time now) {
-  const auto& url = host_.switches().url;
-  if (url && !ending_ && (stage_ == Stage::kAsking || stage_ == Stage::kRefused)) join_if_allowed(*url, now);
+  const auto& invite = host_.switches().invite;
+  if (invite && !ending_ && (stage_ == Stage::kAsking || stage_ == Stage::kRefused))
+    join_if_allowed(*invite, now);
   if (room_ != nullptr) room_->run(now);
   host_.run(now);
   if (!ending_ || stage_ != Stage::kUp || host_.has_unsent()) return;
@@ -157,13 +158,13 @@ void HostHandle::run(Time now) {
   room_->leave();
 }
 
-void HostHandle::join_if_allowed(const link::Url& url, Time now) {
-  const Answer answer = runtime().permission_for(url);
+void HostHandle::join_if_allowed(const link::Invite& invite, Time now) {
+  const Answer answer = runtime().permission_for(invite.url);
   if (answer == Answer::kAllowed) {
     stage_ = Stage::kUp;
-    room_->join(Runtime::dialer(), url, now);
+    room_->join(Runtime::network(), invite, now);
   } else if (answer != Answer::kAsking && std::exchange(stage_, Stage::kRefused) != Stage::kRefused) {
-    notify(link::explain({link::Failure::Kind::kNotAllowed}, url));
+    notify(link::explain({link::Failure::Kind::kNotAllowed}, invite.url));
   }
 }
 

@@ -59,7 +59,7 @@ class HostHandle final : public OfKind<HandleKind::kHost, Pollable> {
 
   std::unique_ptr<winsock::SocketBackend> make_network(const winsock::Switches& switches);
   void log_notice(const lan::Notice& notice) const;
-  void join_if_allowed(const link::Url& url, Time now);
+  void join_if_allowed(const link::Invite& invite, Time now);
   [[nodiscard]] bool has_settled() const;  // ensure_started() may stop waiting for the join
 
   winsock::Drops drops_;                  // counts what was discarded, by reason

@@ -217,6 +217,7 @@ int relan_net_configure(const relan_net_options* options) {
     if (const std::string problem = sys::set_ca_file(validated->ca_file); !problem.empty())
       return fail(RELAN_INVALID, problem);
     runtime().permission = relan::link::Permission(text_or(validated->allow), validated->consent != nullptr);
+    runtime().no_direct = validated->no_direct != 0;
     runtime().consent = {validated->consent, validated->user};
     runtime().refresh();
     return RELAN_OK;

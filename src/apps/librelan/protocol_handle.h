@@ -56,7 +56,7 @@ class MatchHandle : public ProtocolHandle {
   bool join(const char* url, const Options& options, int32_t tag) {
     const RoomHandle::Location location = RoomHandle::locate(url, options.prefix, options.default_room);
     const relan_room_options chosen{.hold_seconds = options.hold_seconds, .no_rejoin = 1, .tag = tag};
-    if (location.url) room_ = RoomHandle::join(*location.url, chosen);
+    if (location.invite) room_ = RoomHandle::join(*location.invite, chosen);
     return room_ != nullptr;
   }
 

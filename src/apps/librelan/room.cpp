@@ -16,7 +16,7 @@ using namespace relan::librelan;
 relan_room* relan_room_join(const char* url, const relan_room_options* options) {
   return create_call<relan_room>(options, [&](const auto& validated) {
     const RoomHandle::Location location = RoomHandle::locate(url, validated.prefix, validated.default_room);
-    const auto handle = location.url ? RoomHandle::join(*location.url, validated) : nullptr;
+    const auto handle = location.invite ? RoomHandle::join(*location.invite, validated) : nullptr;
     return handle ? add_handle(handle) : nullptr;
   });
 }

@@ -11,7 +11,7 @@ RoomHandle::Location RoomHandle::locate(const char* url, const char* prefix, con
     return url == nullptr ? sys::read_setting(own_prefix, key)
                           : winsock::SwitchValue{"url", key == "URL" ? url : ""};
   };
-  auto chosen = winsock::read_room_url(settings, text_or(default_room, "lobby"));
+  auto chosen = winsock::read_invite(settings, text_or(default_room, "lobby"));
   if (const auto* problem = std::get_if<std::string>(&chosen)) {
     fail(*problem);
     return {.malformed = true};
@@ -21,18 +21,18 @@ RoomHandle::Location RoomHandle::locate(const char* url, const char* prefix, con
   return {std::move(*std::get_if<0>(&chosen))};
 }
 
-std::shared_ptr<RoomHandle> RoomHandle::join(const link::Url& url, const relan_room_options& options) {
+std::shared_ptr<RoomHandle> RoomHandle::join(const link::Invite& invite, const relan_room_options& options) {
   if (options.tag < 0 || options.tag > UINT8_MAX) return fail("`tag` must be from 0 to 255.");
   if (options.hold_seconds < -1 || options.hold_seconds > UINT16_MAX)
     return fail("`hold_seconds` must be from -1 to 65535.");
-  if (runtime().seek_permission(url) == Runtime::Answer::kRefused)
-    return fail(link::explain({link::Failure::Kind::kNotAllowed}, url));
+  if (runtime().seek_permission(invite.url) == Runtime::Answer::kRefused)
+    return fail(link::explain({link::Failure::Kind::kNotAllowed}, invite.url));
   if (runtime().is_full(kKind)) return fail("256 rooms are open. Leave one first.");
   transport::ConnectionOptions connection{.tag = static_cast<uint8_t>(options.tag),
                                           .rejoin = options.no_rejoin == 0};
   if (options.hold_seconds != 0)
     connection.hold_seconds = static_cast<uint16_t>(std::max(options.hold_seconds, 0));
-  auto room = std::make_shared<RoomHandle>(url, connection);
+  auto room = std::make_shared<RoomHandle>(invite, connection);
   runtime().add(room);
   runtime().refresh();
   return room;
@@ -178,9 +178,9 @@ bool RoomHandle::should_pause() const {
 }
 
 void RoomHandle::join_if_allowed() {
-  const Runtime::Answer answer = runtime().permission_for(url_);
+  const Runtime::Answer answer = runtime().permission_for(invite_.url);
   if (answer == Runtime::Answer::kAllowed) {
-    transport_ = std::make_unique<transport::PeerTransport>(Runtime::dialer(), url_, options_, now_);
+    transport_ = std::make_unique<transport::PeerTransport>(Runtime::network(), invite_, options_, now_);
   } else if (answer != Runtime::Answer::kAsking) {
     end(link::Failure{link::Failure::Kind::kNotAllowed});
   }

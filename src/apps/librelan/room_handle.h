@@ -25,15 +25,15 @@ class RoomHandle final : public OfKind<HandleKind::kRoom, Pollable> {
 
   // locate() parses `url` or, if null, settings such as RELAN_URL. Sets the error text if no URL is valid.
   struct Location {
-    std::optional<link::Url> url;
+    std::optional<link::Invite> invite;
     bool malformed = false;  // a URL was given, but is invalid
   };
   static Location locate(const char* url, const char* prefix, const char* default_room);
   // Starts joining, without allocating a handle. On failure, sets the error text and returns null.
-  static std::shared_ptr<RoomHandle> join(const link::Url& url, const relan_room_options& options);
+  static std::shared_ptr<RoomHandle> join(const link::Invite& invite, const relan_room_options& options);
 
-  RoomHandle(link::Url url, const transport::ConnectionOptions& options)
-      : url_(std::move(url)), options_(options) {}
+  RoomHandle(link::Invite invite, const transport::ConnectionOptions& options)
+      : invite_(std::move(invite)), options_(options) {}
 
   int send(room::Index to, room::Class message_class, ByteView data, Time now);
   [[nodiscard]] bool has_event() const { return !events_.empty(); }
@@ -48,7 +48,7 @@ class RoomHandle final : public OfKind<HandleKind::kRoom, Pollable> {
   [[nodiscard]] uint64_t entropy() const;
   [[nodiscard]] std::vector<relan_member> members() const;
   [[nodiscard]] std::optional<link::Failure> failure() const;
-  [[nodiscard]] const link::Url& url() const { return url_; }
+  [[nodiscard]] const link::Url& url() const { return invite_.url; }
   // Returns a descriptor that is readable while events are queued, or -1 in wasm.
   int wait_handle();
 
@@ -77,7 +77,7 @@ class RoomHandle final : public OfKind<HandleKind::kRoom, Pollable> {
   void end(std::optional<link::Failure> failure);
   [[nodiscard]] bool should_pause() const;
 
-  link::Url url_;
+  link::Invite invite_;
   transport::ConnectionOptions options_;
   std::unique_ptr<transport::PeerTransport> transport_;  // null until the relay's host name is allowed
   Time now_;

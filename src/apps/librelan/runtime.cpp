@@ -77,6 +77,13 @@ link::Dialer Runtime::dialer() {
   };
 }
 
+link::Network Runtime::network() {
+  Simulation* simulation = runtime().simulation();
+  if (simulation != nullptr)
+    return {dialer(), [simulation](MutableBytes bytes) { simulation->fill_random(bytes); }};
+  return {dialer(), sys::fill_random, sys::open_udp, !runtime().no_direct};
+}
+
 Runtime::Answer Runtime::seek_permission(const link::Url& url) {
   const std::string host = link::Permission::host_of(url);
   if (const Answer known = permission.check(host); known != Answer::kUnasked) return known;

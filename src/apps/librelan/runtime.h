@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apps/librelan/scheduler.h"
+#include "core/link/network.h"
 #include "core/link/permission.h"
 
 namespace relan::librelan {
@@ -12,6 +13,7 @@ class Simulation : NonCopyable {
   virtual ~Simulation() = default;
 
   virtual std::unique_ptr<link::Link> dial(const link::Url& url) = 0;  // opens a WebSocket connection
+  virtual void fill_random(MutableBytes bytes) = 0;                    // from the seed
   virtual void run() = 0;
   [[nodiscard]] virtual Time next_deadline() const = 0;
 };
@@ -50,7 +52,8 @@ class Runtime {
   void set_simulation(std::unique_ptr<Simulation> simulation);
   Simulation* simulation() { return simulation_.get(); }
 
-  static link::Dialer dialer();  // returns a function that opens links, real or simulated
+  static link::Dialer dialer();    // returns a function that opens links, real or simulated
+  static link::Network network();  // the same, with what a keyed room needs
   // Returns whether the player allows connections to the relay named in `url`. May ask the `consent`
   // callback, with the library lock released.
   Answer seek_permission(const link::Url& url);
@@ -65,6 +68,7 @@ class Runtime {
   HandleTable handles;
   Scheduler scheduler;
   link::Permission permission;
+  bool no_direct = false;  // see relan_net_options
   Callback<int(void* user, const char* host)> consent;
   Callback<void(void* user, const char* line)> log;
   uint32_t default_host = 0;  // handle of the emulated machine for threads that have chosen none

@@ -34,10 +34,10 @@ bool SessionHandle::connect() {
     if (failure_reported_) return false;
     ProtocolHandle::handle_close();
   }
-  if (!room_ && url_) {
+  if (!room_ && invite_) {
     // The consent callback runs unlocked, so another thread may have joined or closed the handle meanwhile.
-    auto taken = RoomHandle::join(*url_, {.hold_seconds = hold_seconds_, .tag = room::payload::kSession});
-    if (taken && (room_ || !url_)) std::exchange(taken, nullptr)->handle_close();
+    auto taken = RoomHandle::join(*invite_, {.hold_seconds = hold_seconds_, .tag = room::payload::kSession});
+    if (taken && (room_ || !invite_)) std::exchange(taken, nullptr)->handle_close();
     if (taken) room_ = std::move(taken);
   }
   return room_ != nullptr;
@@ -91,7 +91,7 @@ void SessionHandle::close() {
 
 void SessionHandle::handle_close() {
   close();
-  url_.reset();
+  invite_.reset();
   ProtocolHandle::handle_close();
 }
 

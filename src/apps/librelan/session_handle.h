@@ -23,15 +23,15 @@ class SessionHandle : public ProtocolHandle, public sessions::SessionListener {
     size_t size = 0;  // the message is dequeued only if this fits the buffer
   };
 
-  SessionHandle(HandleKind own_kind, const sessions::Dialect& dialect, std::optional<link::Url> url,
+  SessionHandle(HandleKind own_kind, const sessions::Dialect& dialect, std::optional<link::Invite> invite,
                 int32_t hold_seconds)
       : ProtocolHandle(own_kind),
         session(dialect, *this, *this),
-        url_(std::move(url)),
+        invite_(std::move(invite)),
         hold_seconds_(hold_seconds) {}
 
   [[nodiscard]] bool is_member() const { return session.state() == sessions::Session::State::kMember; }
-  [[nodiscard]] bool has_url() const { return url_.has_value(); }
+  [[nodiscard]] bool has_url() const { return invite_.has_value(); }
   // Starts joining the room, if necessary. If our connection has failed, one call returns false and the next
   // retries.
   bool connect();
@@ -66,7 +66,7 @@ class SessionHandle : public ProtocolHandle, public sessions::SessionListener {
   [[nodiscard]] sessions::Id first_player_of(room::Index owner) const;
 
  private:
-  std::optional<link::Url> url_;
+  std::optional<link::Invite> invite_;
   int32_t hold_seconds_;           // how long the relay should keep our place in the room during an outage
   bool failure_reported_ = false;  // connect() has returned false for the failed connection
   bool joining_ = false;

@@ -22,11 +22,13 @@ class SimulatedInternet final : public Simulation {
   };
 
   SimulatedInternet(const sim::Options& options, const Time& clock)
-      : now_(clock), random_(~options.seed), network_(options, clock) {}
+      : now_(clock), random_(~options.seed), key_random_(options.seed ^ 1), network_(options, clock) {}
 
   std::unique_ptr<link::Link> dial(const link::Url& url) override {
     return network_.dial(line(link::Permission::host_of(url)).path, url);
   }
+
+  void fill_random(MutableBytes bytes) override { key_random_.fill(bytes); }
 
   void run() override {
     for (auto& [name, entry] : lines_) {
@@ -94,6 +96,7 @@ class SimulatedInternet final : public Simulation {
 
   const Time& now_;
   sim::Random random_;
+  sim::Random key_random_;
   relan_sim_line defaults_{.delay_ms = 5, .jitter_ms = 2};
   std::map<std::string, Line> lines_;
   sim::SimNetwork network_;

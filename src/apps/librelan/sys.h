@@ -5,7 +5,7 @@
 #include <relan/net.h>
 
 #include "apps/librelan/thread.h"
-#include "core/link/link.h"
+#include "core/link/network.h"
 #include "core/winsock/backend.h"
 #include "core/winsock/drops.h"
 #include "core/winsock/switches.h"
@@ -58,6 +58,9 @@ inline constexpr size_t kMaxLinkMessage = RELAN_NET_MAX_MESSAGE;
 
 // Opens a WebSocket connection. Never returns null: errors are reported through Link::failure().
 std::unique_ptr<link::Link> dial(const link::Url& url);
+// These two are as in link::Network. In wasm, open_udp() returns null.
+void fill_random(MutableBytes bytes);
+std::unique_ptr<link::UdpSocket> open_udp();
 // Trusts the CAs in `ca_file`, or the system's store if null. Returns an error message, or an empty string.
 std::string set_ca_file(const char* ca_file);
 

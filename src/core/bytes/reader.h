@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+
 #include "core/bytes/bytes.h"
 
 namespace relan {
@@ -24,6 +27,13 @@ class Reader {
     const ByteView taken = rest_.first(count);
     rest_ = rest_.subspan(count);
     return taken;
+  }
+
+  template <size_t Size>
+  std::array<uint8_t, Size> array() {
+    std::array<uint8_t, Size> copy{};
+    std::ranges::copy(bytes(Size), copy.begin());
+    return copy;
   }
 
   ByteView rest() { return bytes(rest_.size()); }

@@ -56,6 +56,16 @@ std::string to_hex(ByteView bytes) {
   return text;
 }
 
+bool parse_hex(std::string_view text, MutableBytes bytes) {
+  if (text.size() != 2 * bytes.size()) return false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const size_t digit = std::string_view("0123456789abcdef").find(text[i]);
+    if (digit == std::string_view::npos) return false;
+    bytes[i / 2] = static_cast<uint8_t>(size_t{bytes[i / 2]} << 4 | digit);
+  }
+  return true;
+}
+
 void append_utf8(std::string& text, uint32_t code) {
   const int extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
   text += static_cast<char>(extra == 0 ? code : 0xFF80 >> extra | code >> (6 * extra));

@@ -28,6 +28,8 @@ bool list_contains(std::string_view list, std::string_view token);
 std::optional<uint64_t> parse_decimal(std::string_view text, uint64_t max);
 
 std::string to_hex(ByteView bytes);
+// Accepts only lower-case hex digits that exactly fill `bytes`.
+bool parse_hex(std::string_view text, MutableBytes bytes);
 void append_utf8(std::string& text, uint32_t code);  // `code` is a Unicode code point
 bool is_utf8(ByteView bytes);
 

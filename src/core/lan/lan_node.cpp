@@ -7,7 +7,7 @@ namespace relan::lan {
 using What = MembershipChanged::What;
 
 LanNode::LanNode(const Options& options, Time now)
-    : transport_(options.dialer, options.url, {room::payload::kLan, options.hold_seconds, options.rejoin},
+    : transport_(options.network, options.invite, {room::payload::kLan, options.hold_seconds, options.rejoin},
                  now),
       stack_(transport_, options.name),
       started_(now) {}

@@ -11,8 +11,8 @@ namespace relan::lan {
 class LanNode : NonCopyable {
  public:
   struct Options {
-    link::Dialer dialer;
-    link::Url url;
+    link::Network network;
+    link::Invite invite;
     std::string name;                                                     // must pass is_valid_name()
     uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;  // see ConnectionOptions
     bool rejoin = true;  // whether to join again after losing our place in the room

@@ -142,14 +142,16 @@ class ImpairedLink final : public Link {
 
 }  // namespace
 
-Dialer impair(Dialer dialer, const Impairment& impairment, uint64_t seed) {
-  if (impairment.delay + impairment.jitter == Duration() && impairment.loss_per_million == 0) return dialer;
-  return [inner = std::move(dialer), impairment, seed](const Url& url) mutable {
+Network impair(Network network, const Impairment& impairment, uint64_t seed) {
+  if (impairment.delay + impairment.jitter == Duration() && impairment.loss_per_million == 0) return network;
+  network.open_udp = nullptr;
+  network.dialer = [inner = std::move(network.dialer), impairment, seed](const Url& url) mutable {
     // A reconnecting client sets its timeout from the time that the connect took, so delay the connect too.
     const bool resumes = room::parse_request(url.target).resume.has_value();
     return std::make_unique<ImpairedLink>(inner(url), impairment, ++seed,
                                           (resumes ? 2 : 0) * (impairment.delay + impairment.jitter));
   };
+  return network;
 }
 
 }  // namespace relan::link

@@ -1,7 +1,7 @@
 // Adds artificial delay, jitter and loss to links, for testing a game under bad conditions.
 #pragma once
 
-#include "core/link/link.h"
+#include "core/link/network.h"
 
 namespace relan::link {
 
@@ -18,7 +18,8 @@ struct Impairment {
   uint32_t loss_per_million = 0;  // of droppable messages (datagrams), which need relan's own relay
 };
 
-// Wraps `dialer` so that its links are impaired. Returns `dialer` itself if all settings are zero.
-Dialer impair(Dialer dialer, const Impairment& impairment, uint64_t seed);
+// Returns `network` with impaired links. The result has no UDP socket, since traffic on a UDP path would
+// escape the impairments. Returns `network` unchanged if all settings are zero.
+Network impair(Network network, const Impairment& impairment, uint64_t seed);
 
 }  // namespace relan::link

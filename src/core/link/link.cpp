@@ -31,6 +31,11 @@ std::string explain(const Failure& failure, const Url& url, std::string_view tru
     case Kind::kNotAllowed:
       return "this game is not allowed to connect to " + where +
              ". Allow that host, or choose another relay.";
+    case Kind::kPlainOnly:
+      return "the relay at " + where +
+             " cannot host encrypted rooms, because it is an older relan or another program. Ask its "
+             "operator "
+             "to upgrade, or make an unencrypted room with 'relan host --plain'.";
     case Kind::kLost: break;
   }
   return "lost the relay at " + where + ": " + failure.detail + ".";

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/bytes/bytes.h"
+#include "core/bytes/ip_endpoint.h"
 #include "core/bytes/non_copyable.h"
 #include "core/bytes/time.h"
 #include "core/link/url.h"
@@ -22,6 +23,7 @@ struct Failure {
     kRoomFull,
     kLost,        // the connection opened, and later broke or was closed
     kNotAllowed,  // the application or the player forbade this host name (permission.h)
+    kPlainOnly,   // the room is keyed, and the relay has only plain rooms
   };
 
   Kind kind = Kind::kLost;
@@ -65,6 +67,9 @@ class Link : NonCopyable {
   // Starts an RTT measurement, if the link supports pings and none is outstanding.
   virtual void ping() {}
   virtual std::optional<Duration> take_rtt() { return std::nullopt; }
+
+  // The relay's IP addresses, with the connected one first. Empty if they are unknown, as through a proxy.
+  [[nodiscard]] virtual std::vector<IpEndpoint> relay_addresses() const { return {}; }
 
   // Sends the buffered messages and a Close frame, so we leave the room. The destructor sends neither.
   virtual void close() = 0;

@@ -22,7 +22,7 @@ struct Url {
   std::string host;
   uint16_t port = 0;
   std::string target;    // path and query, as sent
-  std::string fragment;  // reserved for an encryption key, and never sent
+  std::string fragment;  // never sent
 
   [[nodiscard]] std::string bracketed_host() const;
   // Returns host and port as in a Host header, omitting a default port.

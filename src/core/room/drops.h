@@ -16,14 +16,26 @@ enum class Drop : uint8_t {
   kNotConnected,    // the client tried to send while not in a room
   kPingUnanswered,  // the relay sent no pong, because the client is not reading
   kSenderSlowed,    // counts rate-limit pauses; nothing is lost
+  // Encrypted messages and UDP packets, in keyed rooms
+  kMalformedPacket,
+  kUnknownSender,  // a UDP packet that names no member of the room
+  kBeforeKey,      // arrived before its sender's key
+  kForged,         // failed authentication
+  kReplayed,       // received before, or too old to tell
+  kFragmentLost,   // a large datagram never became complete
+  kUdpRate,        // over the relay's rate limit
+  kUdpSendFailed,  // the system refused a packet on a proven path
+  kProbeRate,      // a probe of a peer's address was over the rate limit
+  kPeerUntrusted,  // counts peers that are ignored, for an invalid key or a missing reliable message
   // Members and join attempts
+  kNoProof,  // the client did not prove that it has the keyed room's secret
   kRoomFull,
   kQueueOverflow,  // the member's own queue exceeded its limit
   kQueueTotal,     // all queues together exceeded RelayLimits::max_queue_total
   kSilent,         // no input for RelayLimits::dead_after
   kHoldExpired,    // a disconnected member did not reconnect in time
   kStaleResume,    // a RESUME arrived after a later one
-  kResumeTimeout,  // a reconnected link sent no RESUME in time
+  kResumeTimeout,  // a new link sent no PROOF or RESUME in time
   kMessageTooLarge,
   kProtocolError,
   kRemoved,  // by the relay's operator
@@ -38,6 +50,17 @@ constexpr std::string_view name(Drop drop) {
     case Drop::kNoSuchMember: return "no_such_member";
     case Drop::kNotConnected: return "not_connected";
     case Drop::kPingUnanswered: return "ping_unanswered";
+    case Drop::kMalformedPacket: return "malformed_packet";
+    case Drop::kUnknownSender: return "unknown_sender";
+    case Drop::kBeforeKey: return "before_key";
+    case Drop::kForged: return "forged";
+    case Drop::kReplayed: return "replayed";
+    case Drop::kFragmentLost: return "fragment_lost";
+    case Drop::kUdpRate: return "udp_rate";
+    case Drop::kUdpSendFailed: return "udp_send_failed";
+    case Drop::kProbeRate: return "probe_rate";
+    case Drop::kPeerUntrusted: return "peer_untrusted";
+    case Drop::kNoProof: return "no_proof";
     case Drop::kRoomFull: return "room_full";
     case Drop::kQueueOverflow: return "queue_overflow";
     case Drop::kSenderSlowed: return "sender_slowed";

@@ -10,13 +10,7 @@ namespace {
 
 std::optional<Token> parse_token(std::string_view text) {
   Token token{};
-  if (text.size() != 2 * token.size()) return std::nullopt;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const size_t digit = std::string_view("0123456789abcdef").find(text[i]);
-    if (digit == std::string_view::npos) return std::nullopt;
-    token[i / 2] = static_cast<uint8_t>(size_t{token[i / 2]} << 4 | digit);
-  }
-  return token;
+  return parse_hex(text, token) ? std::optional(token) : std::nullopt;
 }
 
 }  // namespace

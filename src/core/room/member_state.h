@@ -23,6 +23,13 @@ struct ResumeState {
   Time dials_paid_until;  // rate limiter (GCRA) of the reconnects that Relay::exempt_resume() allows
 };
 
+// The public keys of a keyed room's member.
+struct MemberKeys {
+  crypto::PublicKey client_key{};  // a client must prove this key to resume the membership
+  Prekey prekey{};
+  uint64_t udp_id = 0;  // see UdpMember
+};
+
 struct MemberState {
   [[nodiscard]] size_t bytes_held() const {
     return (queue ? queue->bytes() : 0) + (hold ? hold->retransmit.bytes() : 0) +
@@ -36,6 +43,7 @@ struct MemberState {
   std::unique_ptr<SendQueue> queue;       // created on demand: most messages go straight to the link
   std::unique_ptr<ResumeState> hold;      // null unless the client asked to be able to resume
   Room* room = nullptr;
+  std::unique_ptr<MemberKeys> keys;  // null in a plain room
   Time paid_until;    // byte rate limiter (GCRA): the member's link is not read until this time
   Time last_drained;  // when a message last moved from `queue` to the link
   size_t slot = 0;    // for Registry
@@ -45,7 +53,7 @@ struct Room {
   std::string name;
   uint64_t epoch = 0;                                 // random; tells clients whether the room was recreated
   std::vector<std::unique_ptr<MemberState>> members;  // sorted by index
-  std::vector<RelayConnection*> standby_links;        // links awaiting RESUME, which keep an empty room alive
+  std::vector<RelayConnection*> standby_links;        // await PROOF or RESUME, and keep an empty room alive
 };
 
 }  // namespace relan::room

@@ -11,7 +11,7 @@ namespace relan::room::payload {
 // 0x0D..0x1F  relan's additions to DirectPlay and Activenet
 // 0x20..0x2F  lockstep
 // 0x30..0x32  the input exchange, which carries the controls of a racing game
-// 0xD0..0xDF  reserved for encrypted payloads
+// 0xD0..0xDF  encrypted payloads, in keyed rooms (paths/sealed.h)
 // All other values are free.
 // Tags, with which a member declares its protocol on joining. Each is the protocol's lowest first byte.
 inline constexpr uint8_t kSession = 0x01;  // DirectPlay and Activenet

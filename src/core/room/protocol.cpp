@@ -8,7 +8,7 @@ namespace {
 
 // WELCOME's extension fields are TLVs with a 16-bit length. Field::kVersion comes first and contains
 // kSignature, so that another relay's additions are not mistaken for relan's.
-enum class Field : uint8_t { kVersion = 1, kEpoch = 2, kMembers = 3, kTicket = 4 };
+enum class Field : uint8_t { kVersion = 1, kEpoch = 2, kMembers = 3, kTicket = 4, kPrekeys = 5, kUdp = 6 };
 constexpr std::string_view kSignature = "relan";
 
 constexpr size_t kMemberSize = 3;
@@ -39,10 +39,13 @@ Member read_member(Reader& reader) {
 }
 
 Ticket read_ticket(Reader& reader) {
-  Ticket ticket;
-  std::ranges::copy(reader.bytes(ticket.token.size()), ticket.token.begin());
-  ticket.hold = std::chrono::seconds(reader.u16());
-  return ticket;
+  return {reader.array<sizeof(Token)>(), std::chrono::seconds(reader.u16())};
+}
+
+Welcome::Keyed read_prekeys(Reader& reader) {
+  Welcome::Keyed keyed;
+  while (reader.remaining() > 0) keyed.prekeys.push_back(reader.array<sizeof(Prekey)>());
+  return keyed;
 }
 
 bool read_signature(Reader& reader) {
@@ -58,6 +61,9 @@ std::optional<Welcome::Extensions> read_extensions(Reader& reader) {
     Reader value(reader.bytes(reader.u16()));
     if (field == Field::kEpoch) extensions.epoch = value.u64();
     if (field == Field::kTicket) extensions.ticket = read_ticket(value);
+    if (field == Field::kPrekeys) extensions.keyed = read_prekeys(value);
+    if (field == Field::kUdp && extensions.keyed)
+      extensions.keyed->udp = {value.u64(), IpEndpoint::read(value)};
     while (field == Field::kMembers && value.remaining() > 0) {
       extensions.members.push_back(read_member(value));
       if (extensions.members.back().index == kEveryone || extensions.members.size() >= kMaxMembers) {
@@ -66,13 +72,14 @@ std::optional<Welcome::Extensions> read_extensions(Reader& reader) {
     }
     if (!reader.ok() || !value.ok()) return std::nullopt;
   }
+  if (extensions.keyed && extensions.keyed->prekeys.size() != extensions.members.size()) return std::nullopt;
   return extensions;
 }
 
 }  // namespace
 
 Bytes encode(const Welcome& welcome) {
-  Writer<64 + kMaxMembers * kMemberSize> out;
+  Writer<128 + kMaxMembers*(kMemberSize + sizeof(Prekey))> out;
   out.u8(static_cast<uint8_t>(Type::kWelcome)).u8(welcome.index).u8(welcome.count);
   if (const auto& extensions = welcome.extensions) {
     begin_field(out, Field::kVersion, kSignature.size() + 1).bytes(bytes_of(kSignature)).u8(kVersion);
@@ -82,6 +89,14 @@ Bytes encode(const Welcome& welcome) {
     if (const auto& ticket = extensions->ticket) {
       begin_field(out, Field::kTicket, sizeof(Token) + 2).bytes(ticket->token);
       out.u16(static_cast<uint16_t>(ticket->hold / std::chrono::seconds(1)));
+    }
+    if (const auto& keyed = extensions->keyed) {
+      begin_field(out, Field::kPrekeys, keyed->prekeys.size() * sizeof(Prekey));
+      for (const Prekey& prekey : keyed->prekeys) out.bytes(prekey);
+      if (const auto& udp = keyed->udp)
+        begin_field(out, Field::kUdp, 8 + IpEndpoint::kWireSize)
+            .u64(udp->member_id)
+            .bytes(udp->address.encode().view());
     }
   }
   return {out.view().begin(), out.view().end()};
@@ -99,11 +114,12 @@ std::optional<Welcome> parse_welcome(ByteView message) {
   return welcome;
 }
 
-Bytes encode_join(Member member, bool for_extended_client) {
-  Writer<1 + kMemberSize> out;
+Bytes encode_join(Member member, bool for_extended_client, ByteView prekey) {
+  Writer<kJoinPrekeyOffset + sizeof(Prekey)> out;
   out.u8(static_cast<uint8_t>(Type::kJoin));
   if (for_extended_client) {
     write_member(out, member);
+    out.bytes(prekey);
   } else {
     out.u8(member.index);
   }

@@ -6,8 +6,10 @@
 #include <optional>
 #include <vector>
 
+#include "core/bytes/ip_endpoint.h"
 #include "core/bytes/time.h"
 #include "core/bytes/writer.h"
+#include "core/room/room_secret.h"
 
 namespace relan::room {
 
@@ -21,13 +23,15 @@ inline constexpr size_t kMaxMembers = 255;
 // The first byte of a message, and the fields after it. Only extended clients receive the bracketed fields.
 enum class Type : uint8_t {
   kWelcome = 0x01,       // index, count, [fields]
-  kJoin = 0x02,          // index, [flags, tag]
+  kJoin = 0x02,          // index, [flags, tag, and in a keyed room the prekey]
   kLeave = 0x03,         // index
   kFull = 0x04,          // nothing; the room is full
   kAck = 0x05,           // count of the reliable messages received so far
   kResume = 0x06,        // attempt, count, index, flags
   kAway = 0x07,          // index of a member whose link is down
   kBack = 0x08,          // index of a member that is no longer away
+  kChallenge = 0x09,     // the first message in a keyed room; see join_proof.h
+  kProof = 0x0A,         // answers CHALLENGE
   kData = 0x10,          // to the relay: payload; to a client: sender, payload
   kExtendedData = 0x11,  // class, destination or sender, payload
 };
@@ -54,12 +58,29 @@ struct Ticket {
   friend bool operator==(const Ticket&, const Ticket&) = default;
 };
 
+// How a member of a keyed room reaches the relay's UDP port.
+struct UdpOffer {
+  uint64_t member_id = 0;
+  IpEndpoint address;  // if the IP address is unspecified, the address of the link applies
+
+  friend bool operator==(const UdpOffer&, const UdpOffer&) = default;
+};
+
 struct Welcome {
+  // Sent only in a keyed room.
+  struct Keyed {
+    std::vector<Prekey> prekeys;  // of the other members, in the order of Extensions::members
+    std::optional<UdpOffer> udp;
+
+    friend bool operator==(const Keyed&, const Keyed&) = default;
+  };
+
   // Sent only to a client that requested the extensions.
   struct Extensions {
     uint64_t epoch = 0;           // changes each time a room of this name is created
     std::vector<Member> members;  // all other members
     std::optional<Ticket> ticket;
+    std::optional<Keyed> keyed;
 
     friend bool operator==(const Extensions&, const Extensions&) = default;
   };
@@ -93,7 +114,8 @@ enum class Direction : uint8_t { kToRelay, kToClient };
 Bytes encode(const Welcome& welcome);
 std::optional<Welcome> parse_welcome(ByteView message);
 
-Bytes encode_join(Member member, bool for_extended_client);
+inline constexpr size_t kJoinPrekeyOffset = 4;  // where the prekey starts in a JOIN
+Bytes encode_join(Member member, bool for_extended_client, ByteView prekey = {});
 std::optional<Member> parse_join(ByteView message);
 
 std::optional<Data> parse_data(ByteView message, Direction direction);

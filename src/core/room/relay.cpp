@@ -45,7 +45,12 @@ void Relay::open(RelayConnection& link, const JoinRequest& request, Time now) {
     found = rooms_.emplace(key, std::move(created)).first;
   }
   Room& room = *found->second;
-  if (request.resume) return begin_standby(link, room, request, now);
+  const auto room_key = key_of_room(request.room);
+  if (request.resume || room_key) {
+    begin_standby(link, room, request, now);
+    if (room_key) challenge(link, *room_key, now);
+    return;
+  }
   add_member(link, room, request, std::nullopt, now);
   remove_overflowed(now);
 }
@@ -64,6 +69,7 @@ MemberState* Relay::add_member(RelayConnection& link, Room& room, const JoinRequ
   MemberState& member = **room.members.insert(
       position_of(room, index), std::make_unique<MemberState>(MemberState{.info = info, .room = &room}));
   members_.add(member);
+  if (link.standby_ && link.standby_->client) add_keys(member, *link.standby_->client);
   attach(member, link, now);
   if (request.hold_seconds > 0) issue_ticket(member, std::chrono::seconds(request.hold_seconds), now);
   observe(member, Change::What::kJoined);
@@ -76,10 +82,12 @@ void Relay::welcome(MemberState& member, Time now) {
   Welcome welcome{.index = member.info.index, .count = static_cast<uint8_t>(room.members.size())};
   if (member.info.extended) welcome.extensions = {.epoch = room.epoch};
   if (welcome.extensions && member.hold) welcome.extensions->ticket = member.hold->ticket;
+  if (welcome.extensions && member.keys) welcome.extensions->keyed = keyed_welcome(member);
+  const ByteView prekey = member.keys ? ByteView(member.keys->prekey) : ByteView();
   for (const auto& other : room.members) {
     if (other.get() == &member) continue;
     if (welcome.extensions) welcome.extensions->members.push_back(other->info);
-    announce(*other, member.info.index, encode_join(member.info, other->info.extended), now);
+    announce(*other, member.info.index, encode_join(member.info, other->info.extended, prekey), now);
   }
   send_control(*member.connection, websocket::Opcode::kBinary, encode(welcome));
 }
@@ -107,6 +115,7 @@ void Relay::remove(MemberState& member, std::optional<Drop> reason, Time now) {
     --detached_count_;
   }
   if (member.hold) --hold_count_;
+  if (member.keys && udp_) udp_->remove(member.keys->udp_id);
   std::erase(overflowed_, &member);
   members_.remove(member);
   room.members.erase(position_of(room, index));

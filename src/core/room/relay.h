@@ -9,6 +9,7 @@
 #include "core/room/join_request.h"
 #include "core/room/member_state.h"
 #include "core/room/registry.h"
+#include "core/room/udp_relay.h"
 
 namespace relan::room {
 
@@ -27,7 +28,7 @@ struct RelayLimits {
   // Idle timeout for a member without a hold. The relay sends a ping after a third of this time.
   Duration dead_after = std::chrono::seconds(45);
   Duration away_after = std::chrono::milliseconds(1500);  // idle time until a hold starts
-  Duration resume_timeout = std::chrono::seconds(10);     // for a reconnected link to send RESUME
+  Duration resume_timeout = std::chrono::seconds(10);     // for a new link to send PROOF or RESUME
   Duration close_timeout = std::chrono::seconds(2);       // timeout for the closing handshake
 };
 
@@ -48,21 +49,32 @@ class Relay {
     std::optional<Drop> reason;  // set if the member was evicted
   };
 
-  // Must be cryptographically secure, because it generates resume tokens.
+  // Must be cryptographically secure, because it generates resume tokens and keys.
   using Random = std::function<uint64_t()>;
   // Callback for logging. Must not call back into the relay.
   using Observer = std::function<void(const Change&)>;
+
+  // Connects the relay to its UDP port. The functions are those of a UdpRelay, which several relays may
+  // share.
+  struct UdpPort {
+    IpEndpoint advertised;  // see UdpOffer
+    std::function<void(const UdpMember&)> add;
+    std::function<void(uint64_t id)> remove;
+  };
 
   // A dial is a connection attempt. This is three times the rate of relan's client while its link is down.
   static constexpr int kFreeDialsPerMinute = 600;
   static constexpr int kFreeDialsAtOnce = 8;
 
   Relay(const RelayLimits& limits, Random random, Observer observer = {});
+  // Offers a UDP port to the members of keyed rooms. Call this before the first open().
+  void set_udp_port(UdpPort port) { udp_ = std::move(port); }
 
   // Whether the request reclaims a held place, and so is exempt from the limits on new connections. Each
   // member gets kFreeDialsPerMinute exemptions, for at most kFreeDialsAtOnce links that await RESUME.
   bool exempt_resume(const JoinRequest& request, Time now);
-  // Joins the requested room, creating it if necessary. With a resume token, waits for RESUME instead.
+  // Joins the requested room, creating it if necessary. Waits for PROOF first if the room is keyed, and for
+  // RESUME if the request has a resume token.
   void open(RelayConnection& link, const JoinRequest& request, Time now);
   // Rejects a new connection: sends what is already in its output, then closes it.
   void reject(RelayConnection& link, Time now);
@@ -110,6 +122,12 @@ class Relay {
   void erase_if_empty(Room& room);
   void observe(const MemberState& member, Change::What what, std::optional<Drop> reason = std::nullopt) const;
 
+  // Keyed rooms: relay_keyed.cpp
+  void challenge(RelayConnection& link, const crypto::PublicKey& room_key, Time now);
+  void handle_proof(RelayConnection& link, ByteView message, Time now);
+  void add_keys(MemberState& member, const ProvenClient& client);
+  [[nodiscard]] Welcome::Keyed keyed_welcome(const MemberState& member) const;
+
   // Holding and resuming: relay_resume.cpp
   void issue_ticket(MemberState& member, Duration time, Time now);
   void begin_standby(RelayConnection& link, Room& room, const JoinRequest& request, Time now);
@@ -152,10 +170,11 @@ class Relay {
   RelayLimits limits_;
   Random random_;
   Observer observer_;
+  std::optional<UdpPort> udp_;
   Drops drops_;
   std::unordered_map<std::string_view, std::unique_ptr<Room>> rooms_;  // each key points into Room::name
   Registry<MemberState> members_;
-  Registry<RelayConnection> memberless_;  // links that await RESUME or are closing
+  Registry<RelayConnection> memberless_;  // links that await PROOF or RESUME, or are closing
   size_t hold_count_ = 0;
   size_t detached_count_ = 0;
   uint64_t resume_count_ = 0;

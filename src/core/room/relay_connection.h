@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/bytes/time.h"
+#include "core/room/join_proof.h"
 #include "core/room/join_request.h"
 #include "core/websocket/decoder.h"
 
@@ -17,7 +18,7 @@ class RelayConnection {
  public:
   enum class State : uint8_t {
     kNew,      // not yet passed to Relay::open
-    kStandby,  // a member has reconnected, and must send RESUME to reclaim its place
+    kStandby,  // the client must send PROOF for a keyed room, or RESUME to reclaim its place, or both
     kOpen,     // attached to a member of a room
     kClosing,  // the relay's Close frame is queued; waiting for the client's
     kClosed,   // send the remaining output, then close the socket
@@ -59,6 +60,9 @@ class RelayConnection {
     Time paid_until;        // for bytes sent
     Time dials_paid_until;  // for connection attempts
     size_t received = 0;    // bytes of input on this link so far
+    // In a keyed room, `challenge` is set until the client has sent PROOF, and `client` from then on.
+    std::unique_ptr<JoinChallenge> challenge;
+    std::optional<ProvenClient> client;
   };
 
   // Fields used in forwarding come first, to share a cache line.

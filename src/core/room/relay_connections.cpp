@@ -10,7 +10,7 @@ using State = RelayConnection::State;
 
 // Pings go unanswered once this much output is pending for a client that is not reading.
 constexpr size_t kMaxOutputForPong = 256 * kKiB;
-// A standby link needs to send only RESUME, and is not rate-limited, so its total input is capped.
+// A standby link needs to send only PROOF and RESUME, and is not rate-limited, so its total input is capped.
 constexpr size_t kMaxStandbyInput = 1 * kKiB;
 constexpr Duration kRateBurst = std::chrono::seconds(1);
 
@@ -73,7 +73,8 @@ void Relay::handle_frame(RelayConnection& link, const websocket::DecodedMessage&
   }
   if (link.state_ == State::kClosing) return;
   if (message.opcode == websocket::Opcode::kBinary) {
-    handle_resume(link, message.payload, now);
+    link.standby_->challenge ? handle_proof(link, message.payload, now)
+                             : handle_resume(link, message.payload, now);
   } else if (message.opcode == websocket::Opcode::kPing && link.output_.size() < kMaxOutputForPong) {
     send_control(link, websocket::Opcode::kPong, message.payload);
   } else if (message.opcode == websocket::Opcode::kPing) {

@@ -79,7 +79,7 @@ inline void Relay::deliver(MemberState& to, Class message_class, Index from, Byt
 }
 
 void Relay::announce(MemberState& to, Index about, ByteView message, Time now) {
-  Writer<websocket::kMaxHeaderSize + 4> frame;
+  Writer<websocket::kMaxHeaderSize + kJoinPrekeyOffset + sizeof(Prekey)> frame;
   websocket::write_header(frame, websocket::Opcode::kBinary, message.size());
   SendQueue* queue = queue_for(to, Class::kOrdered, frame.bytes(message).view(), now);
   if (queue == nullptr) return;

@@ -6,18 +6,14 @@
 namespace relan::room {
 namespace {
 
-// Constant-time comparison.
-bool tokens_equal(const Token& a, const Token& b) {
-  unsigned difference = 0;
-  for (size_t i = 0; i < a.size(); ++i) difference |= unsigned{a[i]} ^ b[i];
-  return difference == 0;
-}
-
-MemberState* find_by_token(const Room& room, const Token& token) {
+// In a keyed room the token is no secret, so `client`, if known, must be the client that joined.
+MemberState* find_by_token(const Room& room, const Token& token,
+                           const std::optional<ProvenClient>& client = {}) {
   const auto found = std::ranges::find_if(room.members, [&](const auto& member) {
+    if (client && member->keys->client_key != client->client_key) return false;
     const ResumeState* hold = member->hold.get();
-    return hold && (tokens_equal(hold->ticket.token, token) ||
-                    (hold->previous_token && tokens_equal(*hold->previous_token, token)));
+    return hold && (crypto::equal(hold->ticket.token, token) ||
+                    (hold->previous_token && crypto::equal(*hold->previous_token, token)));
   });
   return found == room.members.end() ? nullptr : found->get();
 }
@@ -29,7 +25,7 @@ bool Relay::exempt_resume(const JoinRequest& request, Time now) {
   const auto room = request.resume ? rooms_.find(request.room) : rooms_.end();
   const MemberState* member = room == rooms_.end() ? nullptr : find_by_token(*room->second, *request.resume);
   // Accept only the current token. A client can invent a previous_token, and so gain unlimited exemptions.
-  if (member == nullptr || !tokens_equal(member->hold->ticket.token, *request.resume)) return false;
+  if (member == nullptr || !crypto::equal(member->hold->ticket.token, *request.resume)) return false;
   const auto has_same_token = [&](const RelayConnection* link) {
     return link->standby_->request.resume == request.resume;
   };
@@ -52,7 +48,7 @@ void Relay::issue_ticket(MemberState& member, Duration time, Time now) {
 
 void Relay::begin_standby(RelayConnection& link, Room& room, const JoinRequest& request, Time now) {
   link.standby_ = std::make_unique<RelayConnection::Standby>(RelayConnection::Standby{request, &room});
-  if (const MemberState* member = find_by_token(room, request.resume.value())) {
+  if (const MemberState* member = request.resume ? find_by_token(room, *request.resume) : nullptr) {
     link.standby_->paid_until = member->paid_until;
     link.standby_->dials_paid_until = member->hold->dials_paid_until;
   }
@@ -64,14 +60,18 @@ void Relay::begin_standby(RelayConnection& link, Room& room, const JoinRequest& 
 void Relay::handle_resume(RelayConnection& link, ByteView message, Time now) {
   const auto resume = parse_resume(message);
   if (!resume) return close(link, websocket::CloseCode::kProtocolError, Drop::kProtocolError, now);
-  const auto [request, room, paid_until, dials_paid_until, size] = *link.standby_;
+  // Copies, because attaching the link destroys its standby state.
+  const JoinRequest request = link.standby_->request;
+  Room* const room = link.standby_->room;
+  const Time paid_until = link.standby_->paid_until;
+  const Time dials_paid_until = link.standby_->dials_paid_until;
   const Token& token = request.resume.value();
-  MemberState* member = find_by_token(*room, token);
+  MemberState* member = find_by_token(*room, token, link.standby_->client);
   if (member != nullptr && resume->attempt <= member->hold->attempt) {
     return close(link, websocket::CloseCode::kNormal, Drop::kStaleResume, now);
   }
 
-  if (member != nullptr && resume->keep_membership && tokens_equal(member->hold->ticket.token, token) &&
+  if (member != nullptr && resume->keep_membership && crypto::equal(member->hold->ticket.token, token) &&
       member->hold->retransmit.handle_ack(resume->received, now)) {
     if (member->connection == nullptr) --detached_count_;
     attach(*member, link, now);

@@ -38,6 +38,7 @@ std::optional<Event> RoomClient::handle_welcome(ByteView message, Time now) {
   index_ = welcome->index;
   extended_ = welcome->extensions.has_value();
   ticket_ = welcome->extensions ? welcome->extensions->ticket : std::nullopt;
+  keyed_ = welcome->extensions ? welcome->extensions->keyed : std::nullopt;
   if (ticket_) retransmit_.emplace(now);
   roster_ = Roster(*welcome);
   return Welcomed{};
@@ -50,7 +51,8 @@ std::optional<Event> RoomClient::handle_member_message(ByteView message) {
   }
   if (const auto member = parse_join(message)) {
     const Member known = extended_ ? *member : Member{.index = member->index};
-    if (roster_.add(known)) return Joined{known};
+    if (roster_.add(known))
+      return Joined{known, message.subspan(std::min(message.size(), kJoinPrekeyOffset))};
   }
   Reader reader(message);
   const auto type = static_cast<Type>(reader.u8());
@@ -99,6 +101,14 @@ bool RoomClient::send(Class message_class, Index to, ByteView head, ByteView bod
   const Index lane = message_class == Class::kDatagram ? to : kEveryone;
   queue_->push(message_class, lane, {header.view(), head, body}, now);
   return true;
+}
+
+void RoomClient::send_always(Index to, ByteView payload, bool barrier, Time now) {
+  const std::array header{static_cast<uint8_t>(Type::kExtendedData), static_cast<uint8_t>(Class::kOrdered),
+                          to};
+  if (state_ != State::kInRoom) return;
+  barrier ? queue_->push_join({header, payload}, now)
+          : queue_->push(Class::kOrdered, kEveryone, {header, payload}, now);
 }
 
 std::optional<ByteView> RoomClient::poll_message(Time now) {

@@ -15,6 +15,7 @@ struct Welcomed {};
 struct MembershipEnded {};
 struct Joined {
   Member member;
+  ByteView prekey;  // in a keyed room
 };
 struct Left {
   Index index = 0;
@@ -25,7 +26,7 @@ struct Presence {
   bool away = false;
 };
 
-// The payload of Data points into the message passed to handle_message().
+// The views in Data and Joined point into the message passed to handle_message().
 using Event = std::variant<Welcomed, MembershipEnded, Joined, Left, Presence, Data>;
 
 // The client's state machine for the room protocol. Works with relan's relay, and with a stock relay (one
@@ -55,6 +56,10 @@ class RoomClient : NonCopyable {
   // everyone, so the payload must identify its recipient. Returns false outside a room, or at kMaxBacklog.
   bool send(Class message_class, Index to, ByteView head, ByteView body, Time now);
 
+  // Queues an ordered message even at kMaxBacklog. With `barrier`, no later datagram overtakes the message in
+  // our queue.
+  void send_always(Index to, ByteView payload, bool barrier, Time now);
+
   // Returns the next message for the relay, which is valid until the next call of any method.
   std::optional<ByteView> poll_message(Time now);
   // When poll_message() will return the next ACK or heartbeat.
@@ -68,6 +73,8 @@ class RoomClient : NonCopyable {
   [[nodiscard]] bool extended() const { return extended_; }
   // From the last WELCOME, if the relay supports resume.
   [[nodiscard]] const std::optional<Ticket>& ticket() const { return ticket_; }
+  // From the last WELCOME, in a keyed room.
+  [[nodiscard]] const std::optional<Welcome::Keyed>& keyed() const { return keyed_; }
   // The close code with which the relay last ended our membership.
   [[nodiscard]] uint16_t close_code() const { return close_code_; }
   [[nodiscard]] const Roster& roster() const { return roster_; }
@@ -77,6 +84,7 @@ class RoomClient : NonCopyable {
     return !queue_->empty() || (retransmit_ && retransmit_->replaying());
   }
   [[nodiscard]] const Drops& drops() const { return drops_; }
+  Drops& drops() { return drops_; }
 
  private:
   std::optional<Event> handle_welcome(ByteView message, Time now);
@@ -89,6 +97,7 @@ class RoomClient : NonCopyable {
   Index index_ = 0;
   bool extended_ = false;
 
+  std::optional<Welcome::Keyed> keyed_;
   std::optional<Ticket> ticket_;
   std::optional<RetransmitBuffer> retransmit_;  // exists while we are joined with a ticket
   std::optional<Resume> unsent_resume_;

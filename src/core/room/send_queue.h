@@ -26,7 +26,7 @@ class SendQueue {
   // download does not delay another's traffic. Order is kept within a lane.
   void push(Class message_class, Index lane, Parts message, Time now);
 
-  // Queues a JOIN, AWAY or BACK. No later message overtakes it, not even a datagram.
+  // Queues a JOIN, AWAY or BACK, or a member's key. No later message overtakes it, not even a datagram.
   void push_join(Parts message, Time now);
   // Queues a LEAVE behind all messages in the leaver's lanes.
   void push_leave(Index lane, Parts message, Time now);

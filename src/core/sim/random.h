@@ -1,7 +1,6 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include "core/bytes/bytes.h"
 
 namespace relan::sim {
 
@@ -15,6 +14,10 @@ class Random {
     value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9;
     value = (value ^ value >> 27) * 0x94D049BB133111EB;
     return value ^ value >> 31;
+  }
+
+  void fill(MutableBytes bytes) {
+    for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(next());
   }
 
   size_t below(size_t limit) { return static_cast<size_t>(next() % limit); }

@@ -2,16 +2,82 @@
 
 namespace relan::transport {
 
+PeerTransport::PeerTransport(const link::Network& network, const link::Invite& invite,
+                             const ConnectionOptions& options, Time now)
+    : relay_(network, invite, options, now),
+      socket_(invite.secret && network.open_udp ? network.open_udp() : nullptr),
+      direct_(network.direct) {}
+
 std::optional<Event> PeerTransport::poll_event(Time now) {
   if (state() == State::kEnded) deferred_.reset();  // the event's payload pointed into the closed link
-  const auto event = deferred_ ? std::exchange(deferred_, std::nullopt) : relay_.poll_event(now);
+  auto event = std::exchange(deferred_, std::nullopt);
+  if (!event) event = is_keyed() ? poll_keyed(now) : relay_.poll_event(now);
   if (event) return translate(*event);
   if (state() != State::kEnded || std::exchange(end_reported_, true)) return std::nullopt;
   return Ended{failure()};
 }
 
+// Datagrams come first, so that a peer's last datagram on a direct path precedes its LEAVE.
+std::optional<room::Event> PeerTransport::poll_keyed(Time now) {
+  while (true) {
+    std::optional<room::Event> event;
+    if (keyed_) {
+      if (event = keyed_->poll_event(now); event) return event;
+      relay_.set_outlasts_relay(keyed_->router().has_direct_path());
+    }
+    if (keyed_ && (keyed_->missed_broadcast() || keyed_->is_exhausted())) {
+      event = handle_keyed_fault(now);
+      if (event && std::holds_alternative<room::Left>(*event)) return event;
+    } else {
+      event = relay_.poll_event(now);
+    }
+    if (!in_room() || (event && std::holds_alternative<room::MembershipEnded>(*event))) keyed_.reset();
+    if (!keyed_) discard_packets();
+    if (event && std::holds_alternative<room::Welcomed>(*event)) {
+      keyed_ = std::make_unique<KeyedMembership>(relay_, socket_.get(), direct_, now);
+    } else if (event && keyed_) {
+      event = keyed_->handle_event(*event, now);
+      if (!event) continue;
+    }
+    return event;
+  }
+}
+
+std::optional<room::Event> PeerTransport::handle_keyed_fault(Time now) {
+  const auto peer = keyed_->missed_broadcast();
+  if (peer && (now < next_replacement_ || state() == State::kLeaving)) return keyed_->distrust(*peer);
+  next_replacement_ = now + kReplaceInterval;
+  return relay_.replace_membership(peer ? "a member's key did not arrive"
+                                        : "too many members have come and gone");
+}
+
+// Reads the socket outside a membership, or the event loop would spin. Closes the socket at the end.
+void PeerTransport::discard_packets() {
+  if (state() == State::kEnded) socket_.reset();
+  while (socket_ && socket_->receive()) relay_.client().drops().add(room::Drop::kUnknownSender);
+}
+
+void PeerTransport::flush(Time now) {
+  if (keyed_) keyed_->flush(now);
+  if (keyed_) relay_.set_outlasts_relay(keyed_->router().has_direct_path());
+  relay_.flush(now);
+}
+
 Time PeerTransport::next_deadline() const {
-  return deferred_ || (state() == State::kEnded && !end_reported_) ? Time() : relay_.next_deadline();
+  if (deferred_ || (state() == State::kEnded && !end_reported_)) return {};
+  if (keyed_) return std::min(relay_.next_deadline(), keyed_->next_deadline());
+  return std::min(relay_.next_deadline(), socket_ ? socket_->next_deadline() : kNever);
+}
+
+void PeerTransport::leave(Time now) {
+  if (keyed_ && state() != State::kLeaving) keyed_->router().move_to_link(now);
+  relay_.leave(now);
+}
+
+void PeerTransport::abandon() {
+  relay_.abandon();
+  keyed_.reset();
+  socket_.reset();
 }
 
 Event PeerTransport::translate(const room::Event& event) {

@@ -2,12 +2,13 @@
 
 #include "core/bytes/non_copyable.h"
 #include "core/transport/events.h"
-#include "core/transport/room_connection.h"
+#include "core/transport/keyed_membership.h"
 
 namespace relan::transport {
 
 // Carries messages between us and the other members of a room. Every protocol and front end reaches a room
-// through this class. No other class connects to a room or chooses how a message travels.
+// through this class. In a keyed room, the transport encrypts all messages, and sends datagrams over UDP if
+// it can.
 //
 // The transport does no I/O. In each turn of the event loop, drain poll_event(), then send(), then flush(). A
 // peer always appears in RoomEntered or PeerJoined before any other event names that peer.
@@ -15,24 +16,29 @@ class PeerTransport : NonCopyable {
  public:
   using State = RoomConnection::State;
 
-  // Starts connecting to the room at `url`.
-  PeerTransport(link::Dialer dialer, link::Url url, const ConnectionOptions& options, Time now)
-      : relay_(std::move(dialer), std::move(url), options, now) {}
+  // A membership that misses a broadcast (see KeyedMembership) is replaced at most once in this time.
+  // Otherwise the broadcast's sender is ignored, so that no member can keep another out of the room.
+  static constexpr Duration kReplaceInterval = std::chrono::minutes(1);
+
+  // Starts connecting to the room.
+  PeerTransport(const link::Network& network, const link::Invite& invite, const ConnectionOptions& options,
+                Time now);
 
   std::optional<Event> poll_event(Time now);
   // Queues `head` followed by `body` as one message, for a peer or for room::kEveryone. Returns false outside
   // a room, or when the queue of reliable messages is full. Unless extended(), the relay ignores `to` and
   // delivers to everyone.
   bool send(room::Class message_class, room::Index to, ByteView head, ByteView body, Time now) {
+    if (keyed_ && in_room()) return keyed_->send(message_class, to, {head, body}, now);
     return relay_.client().send(message_class, to, head, body, now);
   }
-  void flush(Time now) { relay_.flush(now); }
+  void flush(Time now);
   [[nodiscard]] Time next_deadline() const;
 
   // Delivers the queued messages, then leaves the room.
-  void leave(Time now) { relay_.leave(now); }
+  void leave(Time now);
   // Leaves the room at once, discarding the queued messages.
-  void abandon() { relay_.abandon(); }
+  void abandon();
   // While paused, the relay holds messages for us and the peers see us as away.
   void set_paused(bool paused, Time now) { relay_.set_paused(paused, now); }
 
@@ -49,7 +55,7 @@ class PeerTransport : NonCopyable {
   [[nodiscard]] bool resuming() const { return client().resuming(); }
   [[nodiscard]] room::Index index() const { return client().index(); }
   [[nodiscard]] bool extended() const { return client().extended(); }  // the relay has relan's extensions
-  [[nodiscard]] const room::Roster& roster() const { return client().roster(); }
+  [[nodiscard]] const room::Roster& roster() const { return keyed_ ? keyed_->roster() : client().roster(); }
   // The token that reclaims our place after a disconnect, and how long the relay holds the place, if it does.
   [[nodiscard]] const std::optional<room::Ticket>& ticket() const { return client().ticket(); }
   // Bytes of reliable messages that are not yet sent, and that are sent but not yet acknowledged.
@@ -57,13 +63,27 @@ class PeerTransport : NonCopyable {
   [[nodiscard]] size_t unacknowledged() const { return client().unacknowledged(); }
   [[nodiscard]] const room::Drops& drops() const { return client().drops(); }
 
+  [[nodiscard]] bool is_keyed() const { return relay_.is_keyed(); }
+  // How our datagrams reach the peer, and what we know of our own NAT. A plain room has only the defaults.
+  [[nodiscard]] paths::PathStatus path_to(room::Index peer, Time now) const {
+    return keyed_ ? keyed_->router().path_to(peer, now) : paths::PathStatus();
+  }
+  [[nodiscard]] paths::NatStatus nat() const { return keyed_ ? keyed_->router().nat() : paths::NatStatus(); }
+
  private:
   [[nodiscard]] const room::RoomClient& client() const { return relay_.client(); }
+  std::optional<room::Event> poll_keyed(Time now);
+  std::optional<room::Event> handle_keyed_fault(Time now);
+  void discard_packets();
   Event translate(const room::Event& event);
   Peer add_peer(room::Member member);
 
   RoomConnection relay_;
-  std::array<Peer, 256> peers_;  // by index; the id is zero where no peer has been announced
+  std::unique_ptr<link::UdpSocket> socket_;  // null in a plain room, or without UDP
+  bool direct_;
+  std::unique_ptr<KeyedMembership> keyed_;  // exists during each membership of a keyed room
+  Time next_replacement_;                   // see kReplaceInterval
+  std::array<Peer, 256> peers_;             // by index; the id is zero where no peer has been announced
   PeerId last_id_ = 0;
   std::optional<room::Event> deferred_;  // returned next, after the PeerJoined for its peer
   bool end_reported_ = false;

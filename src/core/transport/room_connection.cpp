@@ -11,14 +11,15 @@ using Kind = link::Failure::Kind;
 
 // Timeout for leaving once everything is delivered. Without a clean close, peers only see us leave later.
 constexpr Duration kCloseTimeout = std::chrono::seconds(2);
+constexpr const char* kOtherServer = "it is a WebSocket server of another kind";
 
 }  // namespace
 
-RoomConnection::RoomConnection(link::Dialer dialer, link::Url url, const ConnectionOptions& options, Time now)
-    : url_(std::move(url)),
-      options_(options),
-      reconnector_(std::move(dialer)),
-      deadline_(now + kJoinTimeout) {
+RoomConnection::RoomConnection(const link::Network& network, const link::Invite& invite,
+                               const ConnectionOptions& options, Time now)
+    : url_(invite.url), options_(options), reconnector_(network.dialer), deadline_(now + kJoinTimeout) {
+  if (invite.secret) prover_.emplace(*invite.secret, network.random);
+  awaits_challenge_ = is_keyed();
   link_ = reconnector_.dial(url_for_dial());
 }
 
@@ -56,6 +57,15 @@ std::optional<room::Event> RoomConnection::read(Time now) {
 
 std::optional<room::Event> RoomConnection::handle_message(ByteView message, Time now) {
   using ClientState = room::RoomClient::State;
+  if (awaits_challenge_) return handle_challenge(message);
+  constexpr auto kShutdown = static_cast<uint16_t>(websocket::CloseCode::kGoingAway);
+  if (outlasts_relay_ && joined_ && client_.ticket() &&
+      room::parse_dismissal(message, client_.index()) == kShutdown) {
+    link_.reset();
+    failure_ = {Kind::kLost, link::describe_close(kShutdown)};
+    relay_shut_down_ = true;
+    return std::nullopt;
+  }
   if (client_.ends_membership(message)) {
     unhandled_message_ = message;
     return lose_membership({Kind::kLost, "it has restarted, or no longer keeps our place in the room"});
@@ -64,8 +74,7 @@ std::optional<room::Event> RoomConnection::handle_message(ByteView message, Time
   auto event = client_.handle_message(message, now);
   switch (client_.state()) {
     case ClientState::kRoomFull: return end(link::Failure{Kind::kRoomFull, {}});
-    case ClientState::kNotARelay:
-      return end(link::Failure{Kind::kNotARelay, "it is a WebSocket server of another kind"});
+    case ClientState::kNotARelay: return end(link::Failure{Kind::kNotARelay, kOtherServer});
     case ClientState::kWaiting:  // the relay has just ended our membership
       link_.reset();
       if (client_.close_code() == static_cast<uint16_t>(websocket::CloseCode::kRemoved))
@@ -73,6 +82,8 @@ std::optional<room::Event> RoomConnection::handle_message(ByteView message, Time
       return lose_membership({Kind::kLost, link::describe_close(client_.close_code())});
     case ClientState::kInRoom: break;
   }
+  if (is_keyed() && !client_.keyed()) return end(link::Failure{Kind::kPlainOnly});
+  relay_shut_down_ = false;
   if (was_resuming && joined_) reconnector_.note_success(now);
   if (!std::exchange(joined_, true) && state_ != State::kLeaving) {
     state_ = State::kInRoom;
@@ -80,6 +91,27 @@ std::optional<room::Event> RoomConnection::handle_message(ByteView message, Time
     failure_.reset();
   }
   return event;
+}
+
+std::optional<room::Event> RoomConnection::handle_challenge(ByteView message) {
+  const auto proof = prover().answer(message);
+  if (!proof) {
+    const bool is_relay =
+        room::parse_welcome(message) || Reader(message).u8() == static_cast<uint8_t>(room::Type::kFull);
+    return end(is_relay ? link::Failure{Kind::kPlainOnly} : link::Failure{Kind::kNotARelay, kOtherServer});
+  }
+  awaits_challenge_ = false;
+  link_->send(*proof);
+  return std::nullopt;
+}
+
+std::optional<room::Event> RoomConnection::replace_membership(std::string reason) {
+  // Without a ticket, only closing the link ends the old membership at the relay.
+  if (link_ && !client_.ticket()) link_->close();
+  if (link_) link_->flush();
+  if (options_.rejoin && state_ != State::kLeaving) link_.reset();
+  unhandled_message_.reset();
+  return lose_membership({Kind::kLost, std::move(reason)});
 }
 
 std::optional<room::Event> RoomConnection::handle_closed_link() {
@@ -102,8 +134,9 @@ std::optional<room::Event> RoomConnection::reconnect(Time now) {
     if (link_) failure_ = {Kind::kLost, "it has gone silent"};
     return room::Presence{client_.index(), true};
   }
-  if (now >= hold_deadline_) {
+  if (now >= expiry()) {
     link_.reset();
+    if (std::exchange(relay_shut_down_, false)) return lose_membership(failure_.value());
     return lose_membership(
         {Kind::kLost, "it has been out of reach for as long as it keeps a place in the room"});
   }
@@ -113,6 +146,7 @@ std::optional<room::Event> RoomConnection::reconnect(Time now) {
   if (auto* opened = std::get_if<link::Reconnector::Opened>(&outcome)) {
     link_ = std::move(opened->link);
     unhandled_message_ = opened->message;
+    awaits_challenge_ = is_keyed();
     // A path that was slow to connect will also be slow to answer RESUME.
     const Duration resume_timeout =
         std::clamp(2 * opened->connect_time, kSilenceTimeout, 5 * kSilenceTimeout);
@@ -125,7 +159,8 @@ std::optional<room::Event> RoomConnection::reconnect(Time now) {
 void RoomConnection::flush(Time now) {
   reconnector_.flush();
   if (!link_) return;
-  if (paused_ && !client_.resuming()) return link_->flush();
+  if (awaits_challenge_ && state_ == State::kLeaving && !joined_) link_->close();
+  if (awaits_challenge_ || (paused_ && !client_.resuming())) return link_->flush();
   for (bool more = true; more;) {
     while (more && link_->has_space()) {
       const auto message = client_.poll_message(now);
@@ -147,11 +182,11 @@ void RoomConnection::flush(Time now) {
 Time RoomConnection::next_deadline() const {
   if (state_ == State::kEnded) return kNever;
   const Time next =
-      std::min({deadline_, reconnector_.active() ? hold_deadline_ : kNever, reconnector_.next_deadline()});
+      std::min({deadline_, reconnector_.active() ? expiry() : kNever, reconnector_.next_deadline()});
   if (!link_) return reconnector_.active() ? next : Time();
   if (unhandled_message_ || link_->state() == link::Link::State::kClosed) return {};
   return std::min({next, link_->next_deadline(), reconnector_.active() ? kNever : silence_deadline(),
-                   link_->has_space() && !paused_ ? client_.next_deadline() : kNever});
+                   link_->has_space() && !paused_ && !awaits_challenge_ ? client_.next_deadline() : kNever});
 }
 
 void RoomConnection::set_paused(bool paused, Time now) {
@@ -183,6 +218,7 @@ std::optional<room::Event> RoomConnection::lose_membership(link::Failure failure
   state_ = State::kRejoining;
   failure_ = std::move(failure);
   hold_deadline_ = kNever;
+  outlasts_relay_ = relay_shut_down_ = false;
   joined_ = false;
   client_.reset();
   return room::MembershipEnded{};
@@ -209,6 +245,12 @@ link::Url RoomConnection::url_for_dial() const {
   link::Url url = url_;
   url.target = room::add_parameters(url_.target, request);
   return url;
+}
+
+// When a membership whose link is down ends.
+Time RoomConnection::expiry() const {
+  if (outlasts_relay_) return kNever;
+  return relay_shut_down_ ? Time() : hold_deadline_;
 }
 
 Time RoomConnection::silence_deadline() const {

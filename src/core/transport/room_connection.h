@@ -1,6 +1,9 @@
 #pragma once
 
+#include "core/link/invite.h"
+#include "core/link/network.h"
 #include "core/link/reconnector.h"
+#include "core/room/join_proof.h"
 #include "core/room/join_request.h"
 #include "core/room/room_client.h"
 
@@ -29,7 +32,8 @@ class RoomConnection {
   // Leaving stops after this long without progress, or after the hold time if that is longer.
   static constexpr Duration kLeaveTimeout = std::chrono::seconds(5);
 
-  RoomConnection(link::Dialer dialer, link::Url url, const ConnectionOptions& options, Time now);
+  RoomConnection(const link::Network& network, const link::Invite& invite, const ConnectionOptions& options,
+                 Time now);
 
   std::optional<room::Event> poll_event(Time now);
   void flush(Time now);
@@ -45,6 +49,13 @@ class RoomConnection {
   }
   std::optional<Duration> take_rtt() { return link_ ? link_->take_rtt() : std::nullopt; }
 
+  // While set, the membership outlasts the relay's hold and the relay's shutdown, because peers can be
+  // reached without the relay. The membership still ends if a relay answers that it no longer has the
+  // membership.
+  void set_outlasts_relay(bool outlasts) { outlasts_relay_ = outlasts; }
+  // Gives up the membership, and rejoins if the options allow that. Returns the resulting event, if any.
+  std::optional<room::Event> replace_membership(std::string reason);
+
   // Delivers the queued messages, then leaves the room.
   void leave(Time now);
   // Ends at once. The membership is released only if the close frame can be written without waiting.
@@ -52,6 +63,13 @@ class RoomConnection {
 
   room::RoomClient& client() { return client_; }
   [[nodiscard]] const room::RoomClient& client() const { return client_; }
+  [[nodiscard]] bool is_keyed() const { return prover_.has_value(); }
+  room::JoinProver& prover() { return prover_.value(); }
+  [[nodiscard]] std::vector<IpEndpoint> relay_addresses() const {
+    return link_ ? link_->relay_addresses() : std::vector<IpEndpoint>();
+  }
+  // Whether the link is up and not paused.
+  [[nodiscard]] bool is_flowing() const { return link_ && hold_deadline_ == kNever && !paused_; }
   [[nodiscard]] State state() const { return state_; }
   // Why the link is down, the membership was lost, or the connection ended. Empty after we leave.
   [[nodiscard]] const std::optional<link::Failure>& failure() const { return failure_; }
@@ -59,6 +77,7 @@ class RoomConnection {
  private:
   std::optional<room::Event> read(Time now);
   std::optional<room::Event> handle_message(ByteView message, Time now);
+  std::optional<room::Event> handle_challenge(ByteView message);
   std::optional<room::Event> handle_closed_link();
   std::optional<room::Event> reconnect(Time now);
   std::optional<room::Event> lose_membership(link::Failure failure);
@@ -66,6 +85,7 @@ class RoomConnection {
   void extend_leave_deadline(Time now);
 
   [[nodiscard]] link::Url url_for_dial() const;
+  [[nodiscard]] Time expiry() const;
   [[nodiscard]] Time silence_deadline() const;
 
   link::Url url_;
@@ -74,10 +94,15 @@ class RoomConnection {
   std::unique_ptr<link::Link> link_;           // null while none is open or opening
   std::optional<ByteView> unhandled_message_;  // received from the link, but not yet handled
   Time answer_deadline_;                       // when a new link times out without an answer from the relay
+  std::optional<room::JoinProver> prover_;     // set for a keyed room
+  bool awaits_challenge_ = false;              // nothing may be sent on this link yet
   room::RoomClient client_;
   State state_ = State::kJoining;
   bool joined_ = false;  // we have a membership, according to the events returned so far
   bool paused_ = false;
+  bool outlasts_relay_ = false;
+  bool relay_shut_down_ =
+      false;  // the relay has ended the membership, which lasts only through outlasts_relay_
   Time unpaused_at_;
   Time hold_deadline_ = kNever;  // while we report ourselves as away: when the relay's hold expires
   Time deadline_;                // for joining or leaving

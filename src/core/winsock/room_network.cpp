@@ -9,9 +9,9 @@ RoomNetwork::~RoomNetwork() {
   if (node_) node_->transport().abandon();
 }
 
-void RoomNetwork::join(link::Dialer dialer, link::Url url, Time now) {
-  node_options_ = {wrap_dialer ? wrap_dialer(std::move(dialer)) : std::move(dialer), std::move(url), name_,
-                   hold_seconds};
+void RoomNetwork::join(link::Network network, link::Invite invite, Time now) {
+  node_options_ = {wrap_network ? wrap_network(std::move(network)) : std::move(network), std::move(invite),
+                   name_, hold_seconds};
   node_ = std::make_unique<lan::LanNode>(node_options_, now);
 }
 
@@ -67,7 +67,7 @@ void RoomNetwork::handle_membership(lan::MembershipChanged change) {
     has_failed_before_ = true;
     const Kind kind = change.failure.value().kind;
     if (adapters_.empty() && kind != Kind::kRefused && kind != Kind::kUntrusted &&
-        kind != Kind::kNotAllowed) {
+        kind != Kind::kNotAllowed && kind != Kind::kPlainOnly) {
       change.what = What::kRetrying;
       retry_at_ = now_ + kRetryInterval;
     }

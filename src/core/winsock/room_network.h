@@ -26,11 +26,11 @@ class RoomNetwork final : public SocketBackend {
   // The Windows launcher sets these before join().
   uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;  // before the relay drops us
   NoticeHandler on_notice;
-  std::function<link::Dialer(link::Dialer)> wrap_dialer;  // wraps the function that opens links
+  std::function<link::Network(link::Network)> wrap_network;  // changes how the node reaches the room
   // Called at the end of each run() after the first successful join. The node is then never replaced.
   std::function<void(lan::LanNode&, Time)> on_run;
 
-  void join(link::Dialer dialer, link::Url url, Time now);
+  void join(link::Network network, link::Invite invite, Time now);
   // Returns whether the game can start: the node is ready, absent, or has failed once.
   [[nodiscard]] bool has_settled() const { return !node_ || has_failed_before_ || node_->is_ready(); }
   // Delivers what is queued, then leaves the room.

@@ -22,7 +22,7 @@ SwitchValue unquoted(SwitchValue setting) {
 }
 
 std::string error_message(const SwitchValue& setting, std::string_view problem, std::string_view example) {
-  std::string text = "bad " + setting.label + " '" + printable(setting.value) + "': ";
+  std::string text = "bad " + setting.label + " '" + link::printable_invite(setting.value) + "': ";
   return text.append(problem).append(". Write it as in ").append(setting.label).append("=").append(example);
 }
 
@@ -101,15 +101,15 @@ constexpr std::array<Rule, 8> kRules{{
 // Returns the name of a switch that conflicts with LANSIM, or an empty string.
 std::string_view lansim_conflict(const Switches& switches) {
   if (switches.lansim == 0 || switches.offline) return {};
-  if (switches.url) return "URL";
+  if (switches.invite) return "URL";
   if (!switches.portmap.empty()) return "PORTMAP";
   return switches.adapter_ip ? "ADAPTER_IP" : "";
 }
 
 }  // namespace
 
-std::variant<std::optional<link::Url>, std::string> read_room_url(const SwitchLookup& settings,
-                                                                  std::string_view default_room) {
+std::variant<std::optional<link::Invite>, std::string> read_invite(const SwitchLookup& settings,
+                                                                   std::string_view default_room) {
   SwitchValue setting = unquoted(settings("URL"));
   std::string_view example = "wss://relay.example.com/room";
   std::string text = setting.value;
@@ -126,17 +126,17 @@ std::variant<std::optional<link::Url>, std::string> read_room_url(const SwitchLo
       text.find_first_of("?#") == std::string::npos) {
     text.append(text.ends_with('/') ? "" : "/").append(default_room);
   }
-  auto parsed = link::parse_url(text);
-  if (auto* url = std::get_if<link::Url>(&parsed)) return std::move(*url);
+  auto parsed = link::parse_invite(text);
+  if (auto* invite = std::get_if<link::Invite>(&parsed)) return std::move(*invite);
   return error_message(setting, *std::get_if<std::string>(&parsed), example);
 }
 
 std::variant<Switches, std::string> read_switches(const SwitchLookup& settings,
                                                   std::string_view default_room) {
   Switches switches;
-  auto url = read_room_url(settings, default_room);
-  if (const auto* message = std::get_if<std::string>(&url)) return *message;
-  switches.url = std::move(*std::get_if<0>(&url));
+  auto invite = read_invite(settings, default_room);
+  if (const auto* message = std::get_if<std::string>(&invite)) return *message;
+  switches.invite = std::move(*std::get_if<0>(&invite));
   for (const Rule& rule : kRules) {
     const SwitchValue setting = unquoted(settings(rule.key));
     const std::string problem = setting.value.empty() ? "" : rule.parse(setting.value, switches);

@@ -5,12 +5,12 @@
 
 #include "core/bytes/address.h"
 #include "core/lan/names.h"
-#include "core/link/url.h"
+#include "core/link/invite.h"
 
 namespace relan::winsock {
 
 struct Switches {
-  std::optional<link::Url> url;
+  std::optional<link::Invite> invite;
   std::string name = "player";
   bool offline = false;                                // opening a socket fails with WSAENETDOWN
   std::vector<std::pair<uint16_t, uint16_t>> portmap;  // the port that the game binds, and its replacement
@@ -30,8 +30,8 @@ struct SwitchValue {
 using SwitchLookup = std::function<SwitchValue(std::string_view key)>;
 
 // On error, both functions return a complete message that names the switch.
-std::variant<std::optional<link::Url>, std::string> read_room_url(const SwitchLookup& settings,
-                                                                  std::string_view default_room);
+std::variant<std::optional<link::Invite>, std::string> read_invite(const SwitchLookup& settings,
+                                                                   std::string_view default_room);
 std::variant<Switches, std::string> read_switches(const SwitchLookup& settings,
                                                   std::string_view default_room);
 

@@ -84,6 +84,13 @@ class NativeLink final : public Link {
 
   std::optional<Duration> take_rtt() override { return std::exchange(round_trip_, std::nullopt); }
 
+  [[nodiscard]] std::vector<IpEndpoint> relay_addresses() const override {
+    std::vector<IpEndpoint> endpoints;
+    if (!dialer_->options.proxy)
+      std::ranges::transform(addresses_, std::back_inserter(endpoints), &os::SocketAddress::endpoint);
+    return endpoints;
+  }
+
   void close() override {
     if (state_ == State::kConnecting) disconnect();
     if (state_ != State::kOpen) return;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/bytes/reader.h"
-
 namespace relan::os {
 namespace {
 
@@ -30,6 +28,16 @@ SocketAddress::SocketAddress(Endpoint endpoint) {
   sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(endpoint.port)};
   address.sin_addr.s_addr = htonl(endpoint.address.value);
   std::memcpy(&storage_, &address, sizeof address);
+}
+
+SocketAddress::SocketAddress(const IpEndpoint& endpoint, int family) {
+  if (const auto v4 = endpoint.ipv4(); v4 && family != AF_INET6) {
+    *this = SocketAddress(Endpoint{*v4, endpoint.port});
+    return;
+  }
+  storage_.sin6_family = AF_INET6;
+  set_port(endpoint.port);
+  std::memcpy(&storage_.sin6_addr, endpoint.ip.data(), endpoint.ip.size());
 }
 
 SocketAddress::SocketAddress(const sockaddr* address, socklen_t size) {
@@ -74,33 +82,6 @@ std::array<uint8_t, 16> SocketAddress::prefix(size_t bits) const {
   return kept;
 }
 
-std::optional<Ipv4> SocketAddress::ipv4() const {
-  const auto all = bytes();
-  Reader reader(all);
-  if (reader.u64() != 0 || reader.u32() != 0xFFFF) return std::nullopt;
-  return Ipv4{reader.u32()};
-}
-
-bool SocketAddress::is_loopback() const {
-  const auto v4 = ipv4();
-  return v4 ? v4->is_loopback() : IN6_IS_ADDR_LOOPBACK(&storage_.sin6_addr) != 0;
-}
-
-bool SocketAddress::is_unspecified() const {
-  const auto v4 = ipv4();
-  return v4 ? v4->value == 0 : IN6_IS_ADDR_UNSPECIFIED(&storage_.sin6_addr) != 0;
-}
-
-bool SocketAddress::is_public() const {
-  const auto v4 = ipv4();
-  if (!v4) return bytes()[0] >> 5 == 1;  // 2000::/3
-  const auto within = [&](uint8_t first, uint8_t second, int bits) {
-    return (v4->value ^ relan::ipv4(first, second, 0, 0).value) >> (32 - bits) == 0;
-  };
-  return !within(0, 0, 8) && !within(10, 0, 8) && !within(100, 64, 10) && !within(127, 0, 8) &&
-         !within(169, 254, 16) && !within(172, 16, 12) && !within(192, 168, 16);
-}
-
 std::string SocketAddress::host() const {
   if (const auto v4 = ipv4()) return relan::to_string(*v4);
   std::array<char, INET6_ADDRSTRLEN> text{};
@@ -123,6 +104,16 @@ Resolved resolve(const std::string& host, uint16_t port, bool numeric_only) {
   }
   freeaddrinfo(list);
   return resolved;
+}
+
+Fd udp_socket(const SocketAddress& address) {
+  constexpr int kBufferSize = 4 * kMiB;  // the system may grant less
+  Fd socket = make_socket(address.family(), SOCK_DGRAM);
+  if (!socket) return {};
+  if (address.family() == AF_INET6) set_option(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
+  set_option(socket.get(), SOL_SOCKET, SO_RCVBUF, kBufferSize);
+  if (bind_to(socket.get(), address) != 0) socket.reset();
+  return socket;
 }
 
 ssize_t receive(int fd, MutableBytes buffer, int flags, SocketAddress* from) {

@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/bytes/address.h"
-#include "core/bytes/bytes.h"
+#include "core/bytes/ip_endpoint.h"
 #include "platform/os/fd.h"
 
 namespace relan::os {
@@ -17,6 +16,8 @@ class SocketAddress {
  public:
   SocketAddress() = default;
   explicit SocketAddress(Endpoint endpoint);
+  // With AF_INET6, an IPv4 address keeps its mapped form, as a dual-stack socket needs.
+  explicit SocketAddress(const IpEndpoint& endpoint, int family = AF_UNSPEC);
   SocketAddress(const sockaddr* address, socklen_t size);
 
   // Parses a numeric address without brackets or port.
@@ -36,12 +37,12 @@ class SocketAddress {
   [[nodiscard]] std::array<uint8_t, 16> bytes() const;
   // Returns bytes() with all but the first `bits` bits cleared.
   [[nodiscard]] std::array<uint8_t, 16> prefix(size_t bits) const;
-  // Returns nullopt for an IPv6 address that is not IPv4-mapped.
-  [[nodiscard]] std::optional<Ipv4> ipv4() const;
-  [[nodiscard]] bool is_loopback() const;
-  [[nodiscard]] bool is_unspecified() const;
-  // Whether the address is global: not private, link-local, loopback or carrier-grade NAT.
-  [[nodiscard]] bool is_public() const;
+  [[nodiscard]] IpEndpoint endpoint() const { return {bytes(), port()}; }
+  // These four are as in IpEndpoint.
+  [[nodiscard]] std::optional<Ipv4> ipv4() const { return endpoint().ipv4(); }
+  [[nodiscard]] bool is_loopback() const { return endpoint().is_loopback(); }
+  [[nodiscard]] bool is_unspecified() const { return endpoint().is_unspecified(); }
+  [[nodiscard]] bool is_public() const { return endpoint().is_public(); }
 
   [[nodiscard]] std::string host() const;
   // As in a URL: "192.0.2.1:80", "[::1]:80".
@@ -59,9 +60,14 @@ struct Resolved {
 // Blocks on the resolver, unless `numeric_only`.
 Resolved resolve(const std::string& host, uint16_t port, bool numeric_only = false);
 
+// Returns the addresses of the machine's adapters that are up.
+std::vector<SocketAddress> adapter_addresses();
+
 // These return non-blocking, close-on-exec sockets. On failure the Fd is invalid and last_error() is set.
 Fd make_socket(int family, int type, int protocol = 0);
 inline Fd tcp_socket(int family) { return make_socket(family, SOCK_STREAM); }
+// Bound to `address`, with a large receive buffer. An IPv6 socket also carries IPv4.
+Fd udp_socket(const SocketAddress& address);
 Fd accept_from(int listener, SocketAddress* peer = nullptr);
 
 // These return the result of the underlying system call.

@@ -4,6 +4,7 @@
 
 #include "core/bytes/text.h"
 #include "core/link/failed_link.h"
+#include "core/room/protocol.h"
 
 namespace relan::gasm {
 namespace {
@@ -83,7 +84,10 @@ class GasmLink final : public link::Link {
         input_.resize(size);
       } else {
         if (state_ == State::kConnecting) state_ = State::kOpen;
-        if (std::exchange(last_received_, now()) == Time()) parked_links().release(room_, connection_);
+        last_received_ = now();
+        // CHALLENGE comes before RESUME, when the relay may still have the membership on a parked link.
+        if (input_[0] != static_cast<uint8_t>(room::Type::kChallenge) && !std::exchange(is_answered_, true))
+          parked_links().release(room_, connection_);
         return ByteView(input_).first(size);
       }
     }
@@ -149,6 +153,7 @@ class GasmLink final : public link::Link {
   Bytes refused_;        // a message that the runner's send buffer rejected
   size_t buffered_ = 0;  // upper bound on the runner's unsent bytes
   Time last_received_;
+  bool is_answered_ = false;  // the relay has sent a message other than CHALLENGE
 };
 
 }  // namespace

@@ -25,7 +25,7 @@ Lines in_english(const std::vector<diagnostics::Hint>& hints) {
 class Watched : public Node {
  public:
   Watched(SimRoom& room, const link::Impairment& impairment)
-      : node({link::impair(room.dialer(path), impairment, 1), SimRoom::url(), "me"}, room.now()) {}
+      : node({link::impair({room.dialer(path)}, impairment, 1), {SimRoom::url()}, "me"}, room.now()) {}
 
   void run(Time now) override {
     while (const auto event = node.poll_event(now)) {

@@ -101,7 +101,7 @@ class Machine {
 
   Time now_ = Time(std::chrono::hours(1));
   test::ScriptedRelay relay_;
-  transport::PeerTransport transport_{relay_.dialer(), {.target = "/room"}, {}, now_};
+  transport::PeerTransport transport_{{relay_.dialer()}, {{.target = "/room"}}, {}, now_};
   lan::LanStack stack_{transport_, "me"};
   std::vector<lan::StreamId> streams_;
 };

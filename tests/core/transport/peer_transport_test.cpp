@@ -42,7 +42,7 @@ class Transport : public testing::Test {
 
   Time now = Time(std::chrono::hours(1));
   ScriptedRelay relay;
-  transport::PeerTransport peers{relay.dialer(), {.target = "/room"}, {}, now};
+  transport::PeerTransport peers{{relay.dialer()}, {{.target = "/room"}}, {}, now};
 };
 
 TEST_F(Transport, ANewPeerAtAReusedIndexHasANewId) {

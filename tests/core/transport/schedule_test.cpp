@@ -39,7 +39,7 @@ class Member : public Node {
  public:
   Member(SimRoom& room, const Shape& shape, uint8_t number, std::deque<Life>& lives)
       : path{shape},
-        membership(room.dialer(path), SimRoom::url(), {.tag = number, .hold_seconds = 10}, room.now()),
+        membership({room.dialer(path)}, {SimRoom::url()}, {.tag = number, .hold_seconds = 10}, room.now()),
         number_(number),
         lives_(lives) {}
 

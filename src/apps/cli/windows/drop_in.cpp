@@ -43,9 +43,9 @@ int drop_in(const Words& words) {
   try {
     Arguments arguments("", "");
     PlayerOptions player = parse_player(arguments, read_settings(folder)).value();
-    const link::Url url = url_to_join(player);
+    const link::Invite invite = invite_to_join(player);
     launcher::WindowsSession session(std::move(player.options));
-    session.join(url);
+    session.join(invite);
     windows::BrokerClient::adopt(game, windows::DllLoading::kAlreadyLoaded);
     SetEvent(answered.get());
     session.serve_drop_in();

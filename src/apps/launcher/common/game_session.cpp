@@ -5,13 +5,13 @@
 
 namespace relan::launcher {
 
-void GameSession::join(const link::Url& url) {
-  url_ = url;
+void GameSession::join(const link::Invite& invite) {
+  invite_ = invite;
   // The recorder starts threads, which must inherit the signal mask that the subclass has set.
   recorder_.emplace(options_, drops_);
   connect();
   with_node([&](lan::LanNode& /*node*/) {
-    if (join_failure_) throw CommandError(explain_to_player(*join_failure_, url_));
+    if (join_failure_) throw CommandError(explain_to_player(*join_failure_, invite_.url));
     joined_ = true;
   });
 }
@@ -72,7 +72,7 @@ void GameSession::report(const lan::Notice& notice) {
     join_failure_ = change.failure;
     return;
   }
-  const std::string line = messages::describe(change, url_, kTrustByFlag);
+  const std::string line = messages::describe(change, invite_.url, kTrustByFlag);
   // --quiet hides a link that drops and reconnects: the game loses nothing. Other changes always print.
   if (change.what == What::kLinkDown || change.what == What::kLinkUp) return notify(line);
   print_notice(line);

@@ -18,7 +18,7 @@ class GameSession : NonCopyable {
   virtual ~GameSession() = default;
 
   // Returns once the LanNode, our member of the room, is ready. Throws Interrupted if a signal comes first.
-  void join(const link::Url& url);
+  void join(const link::Invite& invite);
   // Runs the game, leaves the room, and returns the game's waitpid() status, or on Windows its exit code.
   int play();
 
@@ -37,7 +37,7 @@ class GameSession : NonCopyable {
  protected:
   explicit GameSession(LaunchOptions options) : options_(std::move(options)) {}
 
-  // Joins url_, and returns when the node is ready or has failed.
+  // Joins invite_, and returns when the node is ready or has failed.
   virtual void connect() = 0;
   // Calls `use` with the node, holding any lock that guards the node and this class's fields.
   virtual void with_node(const std::function<void(lan::LanNode&)>& use) = 0;
@@ -66,7 +66,7 @@ class GameSession : NonCopyable {
   void notify(std::string_view line);
 
   LaunchOptions options_;
-  link::Url url_;
+  link::Invite invite_;
   Drops drops_;
   // A subclass resets both in its destructor: the monitor points at the subclass's node.
   std::optional<Recorder> recorder_;

@@ -4,7 +4,7 @@
 #include "core/lan/names.h"
 #include "core/link/impairment.h"
 #include "core/transport/room_connection.h"
-#include "platform/link/native_link.h"
+#include "platform/link/native_network.h"
 
 namespace relan::launcher {
 
@@ -15,6 +15,7 @@ struct LaunchOptions {
   link::NativeOptions link;
   std::optional<std::string> ca_file;  // the file from which link.tls was loaded
   uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;  // how long we may be offline
+  bool no_direct = false;  // the peers do not learn our addresses
   bool quiet = false;
   bool internet = false;  // the game may reach the internet too
   uint8_t trace = 0;      // 0 is off, 1 logs each packet, 2 adds the payload

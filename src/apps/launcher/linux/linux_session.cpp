@@ -57,9 +57,11 @@ class LinuxSession final : public GameSession {
 
  private:
   void connect() override {
-    const link::Dialer dialer =
-        link::impair(link::native_dialer(loop_, options_.link), options_.impairment, os::random_number());
-    node_.emplace(lan::LanNode::Options{dialer, url_, options_.name, options_.hold_seconds}, os::clock_now());
+    const link::Network network =
+        link::impair(link::native_network(loop_, options_.link, !options_.no_direct), options_.impairment,
+                     os::random_number());
+    node_.emplace(lan::LanNode::Options{network, invite_, options_.name, options_.hold_seconds},
+                  os::clock_now());
     if (!run_until([&] { return node_->is_ready() || node_->has_ended(); }))
       throw Interrupted{job_.last_interrupt()};
   }
@@ -168,7 +170,7 @@ class LinuxSession final : public GameSession {
     bridge_.value().count_overflow();
     monitor_.value().probe_everyone(loop_.now());
     return status_report(
-        url_, node, *monitor_,
+        invite_.url, node, *monitor_,
         drops_.summary() + node.transport().drops().summary() + node.stack().drops().summary());
   }
 

@@ -71,13 +71,14 @@ std::shared_ptr<BrokerClient> start_game(const std::string& name, os::Handle& pr
   }
 }
 
-relan_host* create_host(const LaunchOptions& options, const link::Url& url) {
+relan_host* create_host(const LaunchOptions& options, const link::Invite& invite) {
   std::string aliases;
   for (const lan::Alias& alias : options.aliases)
     aliases.append(alias.host).append("=").append(alias.member).append(",");
-  const std::string place = url.to_string();
+  const std::string place = invite.to_string();
   const relan_net_options net{.size = sizeof net,
-                              .ca_file = options.ca_file ? options.ca_file->c_str() : nullptr};
+                              .ca_file = options.ca_file ? options.ca_file->c_str() : nullptr,
+                              .no_direct = options.no_direct ? 1 : 0};
   const relan_host_options own{
       .size = sizeof own, .url = place.c_str(), .name = options.name.c_str(), .alias = aliases.c_str()};
   relan_host* host = relan_net_configure(&net) == RELAN_OK ? relan_host_create(&own) : nullptr;
@@ -104,14 +105,14 @@ WindowsSession::~WindowsSession() {
 void WindowsSession::connect() {
   relan_set_log([](void* /*user*/, const char* line) { windows::Console::write(std::string(line) + "\n"); },
                 nullptr);
-  relan_host_set_default(create_host(options_, url_));
+  relan_host_set_default(create_host(options_, invite_));
   {
     const librelan::LibraryLock locked;
     host_ = librelan::HostHandle::of_this_thread();
     winsock::RoomNetwork& room = *host_->room();
     room.hold_seconds = options_.hold_seconds;
-    room.wrap_dialer = [impairment = options_.impairment](link::Dialer dialer) {
-      return link::impair(std::move(dialer), impairment, os::random_number());
+    room.wrap_network = [impairment = options_.impairment](link::Network network) {
+      return link::impair(std::move(network), impairment, os::random_number());
     };
     room.on_notice = [this](const lan::Notice& notice) { report(notice); };
     // No timer is set for the monitor: heartbeats and the game's traffic trigger on_run often enough.

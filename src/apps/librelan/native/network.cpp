@@ -9,7 +9,8 @@
 #include "apps/librelan/call.h"
 #include "apps/librelan/native/lock.h"
 #include "core/link/failed_link.h"
-#include "platform/link/native_link.h"
+#include "platform/link/native_network.h"
+#include "platform/os/random.h"
 #include "platform/os/shared_poll.h"
 #include "platform/os/socket.h"
 
@@ -157,6 +158,16 @@ std::unique_ptr<link::Link> dial(const link::Url& url) {
     return running.dialer(url);
   } catch (const std::runtime_error& error) {
     return std::make_unique<link::FailedLink>(link::Failure{link::Failure::Kind::kUnreachable, error.what()});
+  }
+}
+
+void fill_random(MutableBytes bytes) { os::fill_random(bytes); }
+
+std::unique_ptr<link::UdpSocket> open_udp() {
+  try {
+    return link::open_native_udp(started_io().loop);
+  } catch (const std::runtime_error&) {
+    return nullptr;  // dial() reports the same error
   }
 }
 

@@ -1,5 +1,7 @@
 // Implements the clock, relay connections, settings and log of sys.h on the imports of gasm, a third-party
 // wasm game runtime. The "runner" is the program that runs the module.
+#include <wasi/api.h>
+
 #include <__verbose_abort>
 
 #include "apps/librelan/sys.h"
@@ -18,6 +20,7 @@ void refresh_by(Time /*deadline*/) {}
 
 Time now() { return gasm::now(); }
 std::unique_ptr<link::Link> dial(const link::Url& url) { return gasm::dial(url); }
+void fill_random(MutableBytes bytes) { require(__wasi_random_get(bytes.data(), bytes.size()) == 0); }
 void log(const std::string& line) { relan_gasm_log(line.data(), line.size()); }
 
 // Tries the launch parameter RELAN_URL, say, then relan_url. For compatibility with gasm's own games,
@@ -38,6 +41,7 @@ std::string set_ca_file(const char* ca_file) {
 }
 
 // A wasm module has no descriptors, sockets or resolver.
+std::unique_ptr<link::UdpSocket> open_udp() { return nullptr; }
 std::unique_ptr<ReadinessFd> make_readiness_fd() { return nullptr; }
 std::unique_ptr<winsock::SocketBackend> real_network(winsock::Drops& /*drops*/) { return nullptr; }
 std::vector<Ipv4> resolve(const std::string& /*name*/) { return {}; }

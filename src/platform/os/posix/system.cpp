@@ -1,4 +1,6 @@
 // POSIX implementations of this module's system-specific functions. See also windows/system.cpp.
+#include <ifaddrs.h>
+#include <net/if.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/types.h>
@@ -53,6 +55,19 @@ void Waker::reset() const {
   std::array<char, 256> discarded{};
   while (read(reader_.get(), discarded.data(), discarded.size()) == std::ssize(discarded)) {
   }
+}
+
+std::vector<SocketAddress> adapter_addresses() {
+  std::vector<SocketAddress> addresses;
+  ifaddrs* list = nullptr;
+  if (getifaddrs(&list) != 0) return addresses;
+  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(list, freeifaddrs);
+  for (const ifaddrs* entry = list; entry != nullptr; entry = entry->ifa_next) {
+    const int family = entry->ifa_addr == nullptr ? AF_UNSPEC : entry->ifa_addr->sa_family;
+    if ((entry->ifa_flags & IFF_RUNNING) != 0 && (family == AF_INET || family == AF_INET6))
+      addresses.emplace_back(entry->ifa_addr, family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6));
+  }
+  return addresses;
 }
 
 Fd make_socket(int family, int type, int protocol) {

@@ -8,8 +8,9 @@
 #include "platform/os/socket.h"
 #include "platform/os/waker.h"
 #include "platform/os/win32.h"
-// Must follow the other Windows headers.
+// These must follow the other Windows headers.
 #include <bcrypt.h>
+#include <iphlpapi.h>
 
 namespace relan::os {
 namespace {
@@ -93,6 +94,21 @@ void Waker::wake() const { send(native(fd()), "", 1, 0); }
 void Waker::reset() const {
   for (std::array<uint8_t, 1> discarded{}; receive(fd(), discarded) > 0;) {
   }
+}
+
+std::vector<SocketAddress> adapter_addresses() {
+  // Large enough for about fifty adapters.
+  std::vector<IP_ADAPTER_ADDRESSES> list(128 * kKiB / sizeof(IP_ADAPTER_ADDRESSES));
+  auto size = static_cast<ULONG>(list.size() * sizeof list.front());
+  const ULONG flags = GAA_FLAG_SKIP_ANYCAST | GAA_FLAG_SKIP_MULTICAST | GAA_FLAG_SKIP_DNS_SERVER;
+  std::vector<SocketAddress> addresses;
+  if (GetAdaptersAddresses(AF_UNSPEC, flags, nullptr, list.data(), &size) != NO_ERROR) return addresses;
+  for (const auto* adapter = list.data(); adapter != nullptr; adapter = adapter->Next) {
+    if (adapter->OperStatus != IfOperStatusUp) continue;
+    for (const auto* entry = adapter->FirstUnicastAddress; entry != nullptr; entry = entry->Next)
+      addresses.emplace_back(entry->Address.lpSockaddr, entry->Address.iSockaddrLength);
+  }
+  return addresses;
 }
 
 Fd make_socket(int family, int type, int protocol) { return adopt(socket(family, type, protocol)); }

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/crypto/crypto.h"
+#include "core/link/link.h"
+#include "core/link/udp_socket.h"
+
+namespace relan::link {
+
+// What a member needs from the system to reach a room. A plain room uses only the dialer.
+struct Network {
+  Dialer dialer;
+  crypto::RandomBytes random;
+  // Opens the socket for direct paths and the relay's UDP port. If the function is empty or returns null, all
+  // traffic uses the link.
+  std::function<std::unique_ptr<UdpSocket>()> open_udp;
+  // Whether peers may learn our addresses, and exchange packets with us without the relay.
+  bool direct = true;
+};
+
+}  // namespace relan::link

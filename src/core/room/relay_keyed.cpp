@@ -1,0 +1,39 @@
+// The parts of Relay that admit a client to a keyed room.
+#include "core/room/relay.h"
+
+namespace relan::room {
+
+void Relay::challenge(RelayConnection& link, const crypto::PublicKey& room_key, Time now) {
+  if (!link.standby_->request.extended)
+    return close(link, websocket::CloseCode::kPolicy, Drop::kNoProof, now);
+  crypto::Key ephemeral;
+  for (size_t i = 0; i < ephemeral.size(); i += sizeof(uint64_t))
+    std::ranges::copy(Writer<8>().u64(random_()).view(), ephemeral.data() + i);
+  link.standby_->challenge = std::make_unique<JoinChallenge>(room_key, ephemeral);
+  send_control(link, websocket::Opcode::kBinary, link.standby_->challenge->message());
+}
+
+void Relay::handle_proof(RelayConnection& link, ByteView message, Time now) {
+  RelayConnection::Standby& standby = *link.standby_;
+  standby.client = std::exchange(standby.challenge, nullptr)->verify(message);
+  if (!standby.client) return close(link, websocket::CloseCode::kPolicy, Drop::kNoProof, now);
+  // The request is copied, because adding the member destroys `standby`.
+  if (const JoinRequest request = standby.request; !request.resume)
+    add_member(link, *standby.room, request, std::nullopt, now);
+}
+
+void Relay::add_keys(MemberState& member, const ProvenClient& client) {
+  member.keys = std::make_unique<MemberKeys>(MemberKeys{client.client_key, client.prekey, random_()});
+  if (udp_) udp_->add({member.keys->udp_id, member.room->epoch, member.info.index, client.udp_keys});
+}
+
+Welcome::Keyed Relay::keyed_welcome(const MemberState& member) const {
+  Welcome::Keyed keyed;
+  for (const auto& other : member.room->members) {
+    if (other.get() != &member) keyed.prekeys.push_back(other->keys->prekey);
+  }
+  if (udp_) keyed.udp = {member.keys->udp_id, udp_->advertised};
+  return keyed;
+}
+
+}  // namespace relan::room

@@ -1,0 +1,72 @@
+// The keys of reliable broadcasts in a keyed room. A sender encrypts each broadcast once, under a key of its
+// own that it gives to every peer. Ordered and bulk broadcasts each have a sender and a receiver of their
+// own.
+//
+// The key changes with time, by a one-way function, so that a new member cannot read earlier broadcasts from
+// a recording. A broadcast's counter is the key's epoch (8 bits) followed by the broadcast's number (48
+// bits).
+#pragma once
+
+#include "core/paths/sealed.h"
+
+namespace relan::transport {
+
+struct BroadcastKey {
+  static constexpr size_t kWireSize = 1 + crypto::kKeySize;
+
+  void advance() {
+    key = crypto::next_key(key);
+    ++epoch;
+  }
+
+  uint8_t epoch = 0;
+  crypto::Key key;
+};
+
+class BroadcastSender {
+ public:
+  BroadcastSender(paths::SealedType type, const crypto::Key& key)
+      : type_(type), current_{0, key}, previous_(current_) {}
+
+  // Returns the message, which is stored in `buffer`.
+  ByteView seal(Parts plain, ByteQueue& buffer);
+  // Starts a new period. Changes the key if it was used in the last period.
+  void rotate();
+  // Whether rotate() would change anything.
+  [[nodiscard]] bool needs_rotation() const { return is_used_ || previous_.epoch != current_.epoch; }
+
+  // The key for a new member. That member receives the broadcasts that were on their way when it joined, so
+  // this is the key of the previous period.
+  [[nodiscard]] const BroadcastKey& key_to_share() const { return previous_; }
+
+ private:
+  paths::SealedType type_;
+  BroadcastKey current_;
+  BroadcastKey previous_;
+  uint64_t sent_ = 0;
+  bool is_used_ = false;
+};
+
+// What became of a reliable message.
+enum class Opened : uint8_t {
+  kAccepted,
+  kForged,
+  kReplayed,
+  kAfterGap,  // authentic, but an earlier message is missing
+  kTooOld,    // a broadcast under a key from before the one that we were given
+};
+
+class BroadcastReceiver {
+ public:
+  BroadcastReceiver() = default;
+  explicit BroadcastReceiver(const BroadcastKey& key) : key_(key) {}
+
+  // Stores the plaintext in `buffer`.
+  Opened open(ByteView message, ByteQueue& buffer);
+
+ private:
+  BroadcastKey key_;
+  std::optional<uint64_t> next_number_;  // empty until the first broadcast
+};
+
+}  // namespace relan::transport

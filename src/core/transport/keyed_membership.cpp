@@ -1,0 +1,246 @@
+#include "core/transport/keyed_membership.h"
+
+namespace relan::transport {
+namespace {
+
+using paths::SealedType;
+
+SealedType type_of(ByteView message) { return static_cast<SealedType>(Reader(message).u8()); }
+
+bool is_broadcast(SealedType type) {
+  return type == SealedType::kOrderedBroadcast || type == SealedType::kBulkBroadcast;
+}
+
+}  // namespace
+
+KeyedMembership::KeyedMembership(RoomConnection& connection, link::UdpSocket* socket, bool direct, Time now)
+    : connection_(connection),
+      client_(connection.client()),
+      prover_(connection.prover()),
+      keys_(prover_.take_keys()),
+      self_{client_.index(), keys_.prekey, prover_.secret().psk()},
+      roster_(client_.roster()),
+      prekeys_{keys_.prekey.public_key},
+      broadcasts_{BroadcastSender(SealedType::kOrderedBroadcast, prover_.make_key()),
+                  BroadcastSender(SealedType::kBulkBroadcast, prover_.make_key())},
+      next_rotation_(now + kKeyPeriod),
+      router_(router_options(socket, direct, keys_.udp_keys)) {
+  const std::vector<room::Member>& members = client_.roster().members();
+  const std::vector<room::Prekey>& prekeys = client_.keyed().value().prekeys;
+  // A roster that omits a listed member, such as one listed twice, cannot be matched with the prekeys.
+  for (size_t i = 0; i < members.size(); ++i) {
+    const ByteView prekey = members.size() == prekeys.size() ? prekeys[i] : ByteView();
+    if (!add_peer(members[i].index, prekey, now)) roster_.remove(members[i].index);
+  }
+  router_.handle_link(/*up=*/true, connection_.relay_addresses(), now);
+}
+
+paths::DatagramRouter::Options KeyedMembership::router_options(link::UdpSocket* socket, bool direct,
+                                                               const room::UdpKeys& keys) {
+  return {.index = client_.index(),
+          .socket = socket,
+          .direct = direct,
+          .offer = client_.keyed().value().udp,
+          .udp_keys = keys,
+          .seed = prover_.make_key(),
+          .drops = &client_.drops(),
+          .send_datagram = [this](room::Index to, ByteView message,
+                                  Time now) { client_.send(room::Class::kDatagram, to, message, {}, now); },
+          .send_addresses =
+              [this](room::Index to, ByteView addresses, Time now) {
+                client_.send_always(to, peers_[to]->seal(SealedType::kAddresses, {addresses}, sealed_),
+                                    /*barrier=*/false, now);
+              }};
+}
+
+// Sends our handshake. Returns false if the prekey is not from a holder of the secret, or has been used
+// before.
+bool KeyedMembership::add_peer(room::Index index, ByteView prekey, Time now) {
+  const auto key = prover_.secret().verify(prekey);
+  const auto place = std::ranges::lower_bound(prekeys_, key.value_or(crypto::PublicKey()));
+  if (key && (place == prekeys_.end() || *place != *key)) {
+    prekeys_.insert(place, *key);
+    auto peer = std::make_unique<PeerKeys>(index, *key);
+    const PeerKeys::SharedKeys shared{broadcasts_[0].key_to_share(), broadcasts_[1].key_to_share()};
+    if (const auto handshake = peer->write_handshake(self_, prover_.make_key(), shared)) {
+      client_.send_always(index, *handshake, /*barrier=*/true, now);
+      router_.add_peer(index, peer->send_key());
+      peers_[index] = std::move(peer);
+      return true;
+    }
+  }
+  client_.drops().add(room::Drop::kPeerUntrusted);
+  return false;
+}
+
+room::Event KeyedMembership::remove_peer(room::Index index) {
+  peers_[index].reset();
+  roster_.remove(index);
+  router_.remove_peer(index);
+  return room::Left{index};
+}
+
+room::Event KeyedMembership::distrust(room::Index peer) {
+  client_.drops().add(room::Drop::kPeerUntrusted);
+  missed_.reset();
+  wait_deadline_ = kNever;
+  return remove_peer(peer);
+}
+
+std::optional<room::Event> KeyedMembership::handle_event(const room::Event& event, Time now) {
+  const auto* presence = std::get_if<room::Presence>(&event);
+  if (presence != nullptr && presence->index == self_.index) {
+    router_.handle_link(!presence->away, connection_.relay_addresses(), now);
+    return event;
+  }
+  if (waiting_.empty() && !needed_handshake(event)) return apply(event, now);
+  push_waiting(event);
+  return std::nullopt;
+}
+
+std::optional<room::Event> KeyedMembership::poll_event(Time now) {
+  while (!missed_) {
+    if (const auto received = router_.poll(now))
+      return room::Data{room::Class::kDatagram, received->from, received->datagram};
+    if (waiting_.empty()) break;
+    if (const auto peer = needed_handshake(waiting_.front().event)) look_ahead(*peer, now);
+    if (needed_handshake(waiting_.front().event)) break;
+    wait_deadline_ = kNever;
+    const room::Event event = waiting_.front().event;
+    last_waiting_ = std::move(waiting_.front().bytes);
+    waiting_bytes_ -= sizeof(Waiting) + last_waiting_.size();
+    waiting_.pop_front();
+    if (auto applied = apply(event, now)) return applied;
+  }
+  return std::nullopt;
+}
+
+std::optional<room::Event> KeyedMembership::apply(const room::Event& event, Time now) {
+  if (const auto* data = std::get_if<room::Data>(&event)) return handle_data(*data, now);
+  if (const auto* joined = std::get_if<room::Joined>(&event)) {
+    if (!add_peer(joined->member.index, joined->prekey, now)) return std::nullopt;
+    roster_.add(joined->member);
+    return event;
+  }
+  if (const auto* left = std::get_if<room::Left>(&event))
+    return peers_[left->index] ? std::optional(remove_peer(left->index)) : std::nullopt;
+  const auto& presence = *std::get_if<room::Presence>(&event);
+  if (!roster_.set_away(presence.index, presence.away)) return std::nullopt;
+  if (!presence.away) router_.handle_peer_back(presence.index, now);
+  return event;
+}
+
+// The message's type, which is authenticated, gives the class. The class that the relay reports is ignored.
+std::optional<room::Event> KeyedMembership::handle_data(const room::Data& data, Time now) {
+  PeerKeys* peer = peers_[data.peer].get();
+  const SealedType type = type_of(data.payload);
+  room::Drops& drops = client_.drops();
+  if (peer == nullptr) {
+    drops.add(room::Drop::kUnknownSender);
+  } else if (type == SealedType::kHandshake) {
+    handle_handshake(data.peer, data.payload);
+  } else if (type < SealedType::kHandshake || type > SealedType::kAddresses) {
+    router_.handle_link_message(data.peer, data.payload, now);
+  } else if (!peer->receive_key()) {
+    drops.add(room::Drop::kBeforeKey);  // the message was for the previous member with our index
+  } else {
+    switch (peer->open(data.payload, opened_)) {
+      case Opened::kForged: drops.add(room::Drop::kForged); break;
+      case Opened::kReplayed: drops.add(room::Drop::kReplayed); break;
+      case Opened::kTooOld: missed_ = data.peer; break;
+      case Opened::kAfterGap: return distrust(data.peer);  // or a stream would silently lose bytes
+      case Opened::kAccepted:
+        const bool is_bulk = type == SealedType::kBulk || type == SealedType::kBulkBroadcast;
+        if (type != SealedType::kAddresses)
+          return room::Data{is_bulk ? room::Class::kBulk : room::Class::kOrdered, data.peer, opened_.view()};
+        router_.handle_addresses(data.peer, opened_.view(), now);
+    }
+  }
+  return std::nullopt;
+}
+
+void KeyedMembership::handle_handshake(room::Index from, ByteView message) {
+  PeerKeys& peer = *peers_[from];
+  if (peer.receive_key()) return client_.drops().add(room::Drop::kReplayed);
+  if (!peer.read_handshake(self_, message)) return client_.drops().add(room::Drop::kForged);
+  router_.set_receive_key(from, peer.receive_key().value());
+}
+
+// Returns the peer whose handshake must arrive before the event can be applied.
+std::optional<room::Index> KeyedMembership::needed_handshake(const room::Event& event) const {
+  const auto* data = std::get_if<room::Data>(&event);
+  if (data == nullptr || !is_broadcast(type_of(data->payload))) return std::nullopt;
+  return peers_[data->peer] && !peers_[data->peer]->receive_key() ? std::optional(data->peer) : std::nullopt;
+}
+
+void KeyedMembership::push_waiting(const room::Event& event) {
+  Waiting& waiting = waiting_.emplace_back(Waiting{event});
+  const auto own = [&](ByteView& view) {
+    waiting.bytes.assign(view.begin(), view.end());
+    view = waiting.bytes;
+  };
+  if (auto* data = std::get_if<room::Data>(&waiting.event)) own(data->payload);
+  if (auto* joined = std::get_if<room::Joined>(&waiting.event)) own(joined->prekey);
+  waiting_bytes_ += sizeof(Waiting) + waiting.bytes.size();
+}
+
+// Searches the waiting events for the peer's handshake, and applies that handshake out of turn.
+void KeyedMembership::look_ahead(room::Index peer, Time now) {
+  if (wait_deadline_ == kNever) {
+    wait_deadline_ = now + kMaxWait;
+    searched_ = 0;
+  }
+  for (; searched_ < waiting_.size(); ++searched_) {
+    Waiting& waiting = waiting_[searched_];
+    const auto* left = std::get_if<room::Left>(&waiting.event);
+    if (left != nullptr && left->index == peer) {
+      missed_ = peer;
+      return;
+    }
+    const auto* data = std::get_if<room::Data>(&waiting.event);
+    if (data == nullptr || data->peer != peer || type_of(data->payload) != SealedType::kHandshake) continue;
+    handle_handshake(peer, data->payload);
+    if (!peers_[peer]->receive_key()) continue;
+    waiting.event = room::Presence{self_.index};  // which apply() ignores
+    return;
+  }
+  if (now >= wait_deadline_ || waiting_bytes_ > kMaxWaitingBytes) missed_ = peer;
+}
+
+bool KeyedMembership::send(room::Class message_class, room::Index to, Parts payload, Time now) {
+  if (message_class == room::Class::kDatagram) {
+    router_.send(to, payload, now);
+    return true;
+  }
+  // Check before sealing, because the peer would take a used counter for a lost message.
+  if (client_.backlog() >= room::RoomClient::kMaxBacklog) return false;
+  const bool is_bulk = message_class == room::Class::kBulk;
+  if (to != room::kEveryone && !peers_[to]) {
+    client_.drops().add(room::Drop::kNoSuchMember);
+    return true;
+  }
+  const ByteView message =
+      to == room::kEveryone
+          ? broadcasts_[is_bulk ? 1 : 0].seal(payload, sealed_)
+          : peers_[to]->seal(is_bulk ? SealedType::kBulk : SealedType::kOrdered, payload, sealed_);
+  return client_.send(message_class, to, message, {}, now);
+}
+
+void KeyedMembership::flush(Time now) {
+  router_.flush(now);
+  // While our messages are held up, a member that joins may need the key of an earlier period.
+  if (!connection_.is_flowing() || !waiting_.empty()) next_rotation_ = now + kKeyPeriod;
+  if (now < next_rotation_) return;
+  next_rotation_ = now + kKeyPeriod;
+  for (BroadcastSender& sender : broadcasts_) sender.rotate();
+}
+
+Time KeyedMembership::next_deadline() const {
+  const bool rotates = std::ranges::any_of(broadcasts_, &BroadcastSender::needs_rotation);
+  const bool has_unblocked = missed_ || (!waiting_.empty() && wait_deadline_ == kNever);
+  return has_unblocked
+             ? Time()
+             : std::min({router_.next_deadline(), wait_deadline_, rotates ? next_rotation_ : kNever});
+}
+
+}  // namespace relan::transport

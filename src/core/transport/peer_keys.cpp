@@ -1,0 +1,72 @@
+#include "core/transport/peer_keys.h"
+
+#include "core/crypto/noise.h"
+
+namespace relan::transport {
+namespace {
+
+// The prologue has both indexes, so that the relay cannot show one member to its peers at another address.
+crypto::NoiseHandshake begin_handshake(const PeerKeys::Self& self, room::Index peer,
+                                       crypto::NoiseHandshake::Options options) {
+  Writer<32> prologue;
+  prologue.bytes(bytes_of("relan peer 1"));
+  options.prologue =
+      (options.initiator ? prologue.u8(self.index).u8(peer) : prologue.u8(peer).u8(self.index)).view();
+  options.pattern = crypto::NoiseHandshake::Pattern::kKpsk0;
+  options.s = self.prekey;
+  options.psk = self.psk;
+  return crypto::NoiseHandshake(options);
+}
+
+}  // namespace
+
+std::optional<Bytes> PeerKeys::write_handshake(const Self& self, const crypto::Key& ephemeral,
+                                               const SharedKeys& shared) {
+  auto handshake =
+      begin_handshake(self, index_, {.initiator = true, .e = crypto::KeyPair::of(ephemeral), .rs = prekey_});
+  crypto::Secret<2 * BroadcastKey::kWireSize> payload;
+  uint8_t* end = payload.data();
+  for (const BroadcastKey& key : shared) {
+    *end++ = key.epoch;
+    end = std::ranges::copy(key.key, end).out;
+  }
+  auto message = handshake.write(payload);
+  if (!message) return std::nullopt;
+  send_key_ = handshake.split().to_responder;
+  message->insert(message->begin(), static_cast<uint8_t>(paths::SealedType::kHandshake));
+  return message;
+}
+
+bool PeerKeys::read_handshake(const Self& self, ByteView message) {
+  auto handshake = begin_handshake(self, index_, {.rs = prekey_});
+  auto payload = handshake.read(message.subspan(1));
+  if (!payload || payload->size() < broadcasts_.size() * BroadcastKey::kWireSize) return false;
+  Reader reader(*payload);
+  for (BroadcastReceiver& receiver : broadcasts_)
+    receiver = BroadcastReceiver({reader.u8(), crypto::Key(reader.bytes(crypto::kKeySize))});
+  crypto::wipe(*payload);
+  receive_key_ = handshake.split().to_responder;
+  return true;
+}
+
+ByteView PeerKeys::seal(paths::SealedType type, Parts plain, ByteQueue& buffer) {
+  return paths::seal(send_key_, {type, counters_of(type).sent++}, plain, buffer);
+}
+
+Opened PeerKeys::open(ByteView message, ByteQueue& buffer) {
+  const auto header = paths::SealedHeader::of(message);
+  if (header.type == paths::SealedType::kOrderedBroadcast) return broadcasts_[0].open(message, buffer);
+  if (header.type == paths::SealedType::kBulkBroadcast) return broadcasts_[1].open(message, buffer);
+  if (!paths::open(receive_key_.value(), message, buffer)) return Opened::kForged;
+  uint64_t& expected = counters_of(header.type).received;
+  if (header.counter != expected) return header.counter < expected ? Opened::kReplayed : Opened::kAfterGap;
+  ++expected;
+  return Opened::kAccepted;
+}
+
+PeerKeys::Counters& PeerKeys::counters_of(paths::SealedType type) {
+  if (type == paths::SealedType::kAddresses) return addresses_;
+  return type == paths::SealedType::kBulk ? bulk_ : ordered_;
+}
+
+}  // namespace relan::transport

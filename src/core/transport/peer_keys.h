@@ -1,0 +1,61 @@
+#pragma once
+
+#include "core/room/protocol.h"
+#include "core/transport/broadcast_keys.h"
+
+namespace relan::transport {
+
+// The handshake with one peer of a keyed room, and the keys and counters of the reliable messages to and from
+// that peer.
+//
+// Each side runs one Noise Kpsk0 handshake for its own direction. The static keys are the two prekeys, which
+// the relay has passed on. The pattern has a single message, so we can send to a peer as soon as it has
+// joined.
+class PeerKeys {
+ public:
+  // Our side of the handshakes with all peers.
+  struct Self {
+    room::Index index = 0;
+    crypto::KeyPair prekey;
+    crypto::Key psk;
+  };
+
+  // Our keys for ordered and for bulk broadcasts, which the handshake carries.
+  using SharedKeys = std::array<BroadcastKey, 2>;
+
+  PeerKeys(room::Index index, const crypto::PublicKey& prekey) : index_(index), prekey_(prekey) {}
+
+  // Returns our handshake message, or nullopt if the peer's prekey is weak. `ephemeral` must be random.
+  std::optional<Bytes> write_handshake(const Self& self, const crypto::Key& ephemeral,
+                                       const SharedKeys& shared);
+  // Returns false, and changes nothing, unless the message is the peer's handshake for us.
+  bool read_handshake(const Self& self, ByteView message);
+
+  // `type` is kOrdered, kBulk or kAddresses. Returns the message, which is stored in `buffer`.
+  ByteView seal(paths::SealedType type, Parts plain, ByteQueue& buffer);
+  // Takes a message of those types, or a broadcast. Needs receive_key(). Stores the plaintext in `buffer`.
+  Opened open(ByteView message, ByteQueue& buffer);
+
+  [[nodiscard]] const crypto::Key& send_key() const { return send_key_; }
+  // Empty until the peer's handshake has arrived.
+  [[nodiscard]] const std::optional<crypto::Key>& receive_key() const { return receive_key_; }
+
+ private:
+  struct Counters {
+    uint64_t sent = 0;
+    uint64_t received = 0;
+  };
+
+  Counters& counters_of(paths::SealedType type);
+
+  room::Index index_;
+  crypto::PublicKey prekey_;
+  crypto::Key send_key_;
+  std::optional<crypto::Key> receive_key_;
+  Counters ordered_;
+  Counters bulk_;
+  Counters addresses_;
+  std::array<BroadcastReceiver, 2> broadcasts_;  // as in SharedKeys
+};
+
+}  // namespace relan::transport
