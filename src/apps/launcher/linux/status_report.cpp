@@ -4,8 +4,11 @@
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
+#include <cmath>
 
 #include "apps/launcher/common/messages.h"
+#include "platform/os/event_loop.h"
+#include "platform/os/socket.h"
 
 namespace relan::launcher {
 namespace {
@@ -14,6 +17,18 @@ namespace json = boost::json;
 
 json::value microseconds(std::optional<Duration> time) {
   return time ? json::value(time->count()) : json::value();
+}
+
+json::value address_text(std::optional<IpEndpoint> address) {
+  return address ? json::value(os::SocketAddress(*address).to_string()) : json::value();
+}
+
+void add_path(json::object& member, const paths::PathStatus& path) {
+  const bool is_direct = path.route.kind == paths::PathKind::kDirect;
+  member["path"] = name(path.route.kind);
+  member["path_address"] = address_text(is_direct ? std::optional(path.route.address) : std::nullopt);
+  member["path_loss"] = path.loss ? json::value(std::round(*path.loss * 10'000) / 10'000) : json::value();
+  member["repairing"] = path.repairing;
 }
 
 void add_measurements(json::object& object, const diagnostics::RoundTrips& trips,
@@ -40,6 +55,10 @@ std::string status_report(const link::Url& url, lan::LanNode& node, const diagno
   room["pid"] = getpid();
   room["name"] = stack.directory().name();
   room["address"] = stack.online() ? json::value(to_string(stack.address())) : json::value();
+  const paths::NatStatus nat = node.transport().nat();
+  room["encrypted"] = node.transport().is_keyed();
+  room["nat"] = name(nat.kind);
+  room["public_address"] = address_text(nat.public_address);
 
   json::object& relay = room["relay"].emplace_object();
   relay["address"] = printable(url.authority());
@@ -56,6 +75,7 @@ std::string status_report(const link::Url& url, lan::LanNode& node, const diagno
     member["name"] = entry.name.empty() ? json::value() : json::value(entry.name);
     member["address"] = to_string(lan::address_of(index));
     member["away"] = entry.away;
+    add_path(member, node.transport().path_to(index, os::clock_now()));
     add_measurements(member, measured.round_trips, measured.meter);
   }
 

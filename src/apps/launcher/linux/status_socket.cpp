@@ -10,7 +10,7 @@
 namespace relan::launcher {
 namespace {
 
-// A full room's report has about 80 KiB, and must fit in one message.
+// A full room's report has at most 150 KiB, and must fit in one message.
 constexpr size_t kMaxReport = 200 * kKiB;
 constexpr int kAnswerTimeoutMs = 2000;
 
