@@ -7,13 +7,15 @@ namespace relan::cli {
 
 inline constexpr const char* kDefaultListenAddress = "0.0.0.0:9000";
 
-inline std::runtime_error cannot_listen(const os::SocketAddress& address, int error) {
+// `protocol` precedes the address in the message, such as "UDP ".
+inline std::runtime_error cannot_listen(const os::SocketAddress& address, int error,
+                                        const std::string& protocol = {}) {
   std::string remedy = "Use an address of this machine, or 0.0.0.0 for all of them.";
   if (error == os::kAddressInUse)
     remedy = "Stop the program that has the port, or choose another; 0 picks a free one.";
   if (error == os::kDenied) remedy = "Choose a port above 1023.";
-  return std::runtime_error("cannot listen on " + address.to_string() + ": " + os::describe(error) + ". " +
-                            remedy);
+  return std::runtime_error("cannot listen on " + protocol + address.to_string() + ": " +
+                            os::describe(error) + ". " + remedy);
 }
 
 // Throws std::runtime_error, with the remedy, if the address cannot be bound.

@@ -24,12 +24,15 @@ class ServerProcess : NonCopyable {
         options.server.services.push_back(service);
     }
     server_ = listen(loop, options.server);
+    if (const auto& udp = options.server.udp.address; udp && server_->udp_error() != 0)
+      throw cannot_listen(*udp, server_->udp_error(), "UDP ");
   }
 
   void start() {
     log_.write(std::string("listening on ") + (options_.tls_chain ? "wss://" : "ws://") +
                server_->address().to_string() + "/<room> (max " +
                std::to_string(options_.server.limits.max_peers) + " peers per room)");
+    log_udp_port();
     for (const auto& game : games_) game->start(*server_);
     if (site_) site_->start(loop_, *server_, log_);
   }
@@ -72,11 +75,31 @@ class ServerProcess : NonCopyable {
     for (const auto& drop : totals_of(games_).drops) {
       if (drop.count > 0) text.append(" ").append(drop.reason).append("=").append(std::to_string(drop.count));
     }
+    totals.udp.drops.for_each([&](std::string_view reason, uint64_t count) {
+      if (count == 0) return;
+      text.append(reason.starts_with("udp_") ? " " : " udp_")
+          .append(reason)
+          .append("=")
+          .append(std::to_string(count));
+    });
     return text;
   }
 
  private:
   enum class Stage : uint8_t { kServing, kDraining, kClosing, kStopped };
+
+  void log_udp_port() {
+    if (const auto address = server_->udp_address()) {
+      const auto& advertised = options_.server.udp.advertised;
+      log_.write("encrypted rooms also use UDP " + address->to_string() +
+                 (advertised ? ", advertised as " + os::SocketAddress(*advertised).to_string() : ""));
+    } else if (server_->udp_error() != 0) {
+      log_.write("warning: cannot use UDP " + server_->address().to_string() + ": " +
+                 os::describe(server_->udp_error()) +
+                 ". Players behind routers get no direct paths, and their games go over TCP, which lags when "
+                 "packets are lost. Free that port, or choose another with --udp ADDR:PORT");
+    }
+  }
 
   bool has_matches() { return server_->has_rooms() || totals_of(games_).players > 0; }
   bool must_keep_draining() { return loop_.now() < min_drain_ends_ || has_matches(); }

@@ -36,15 +36,46 @@ std::string parse_origin(std::string_view text) {
   return origin;
 }
 
+// Returns `text` as "ADDR:PORT", where ":PORT" means every IPv4 address. Throws `complaint` otherwise.
+std::string with_address_and_port(Text text, const char* complaint) {
+  std::string completed = text.starts_with(':') ? "0.0.0.0" + text : text;
+  const auto parsed = link::parse_host_port(completed);
+  const auto* place = std::get_if<link::HostPort>(&parsed);
+  if (place == nullptr || !place->port) throw UsageError(complaint);
+  return completed;
+}
+
+IpEndpoint parse_udp_public(Text text) {
+  const char* const complaint = "takes the IP address and port that players reach, such as 192.0.2.1:9000";
+  const auto place = std::get<link::HostPort>(link::parse_host_port(with_address_and_port(text, complaint)));
+  const auto address = os::SocketAddress::parse(place.host);
+  if (!address) throw UsageError(complaint);
+  const IpEndpoint endpoint{address->bytes(), place.port.value()};
+  if (endpoint.port == 0 || (!endpoint.is_unicast() && !endpoint.is_unspecified()))
+    throw UsageError(complaint);
+  return endpoint;
+}
+
+Settings address_settings(ServeOptions& options) {
+  const auto listen = [&options](Text text) {
+    options.listen = with_address_and_port(text, "takes an address and a port, such as 0.0.0.0:9000");
+  };
+  const auto udp = [&options](Text text) {
+    options.server.udp.enabled = text != "off";
+    options.udp.reset();
+    if (options.server.udp.enabled)
+      options.udp = with_address_and_port(text, "takes an address and a port, such as 0.0.0.0:9000, or off");
+  };
+  return {
+      {"listen", "ADDR:PORT", "Address to listen on; the same as the ADDR:PORT argument", listen},
+      {"udp", "ADDR:PORT", "UDP address for encrypted rooms, or 'off' (default: as --listen)", udp},
+      {"udp-public", "IP:PORT", "Where players reach the UDP port, if not at the relay's address",
+       [&options](Text text) { options.server.udp.advertised = parse_udp_public(text); }},
+  };
+}
+
 Settings access_settings(ServeOptions& options) {
   server::ServerOptions& server = options.server;
-  const auto listen = [&options](Text text) {
-    options.listen = text.starts_with(':') ? "0.0.0.0" + text : text;
-    const auto parsed = link::parse_host_port(options.listen);
-    const auto* place = std::get_if<link::HostPort>(&parsed);
-    if (place == nullptr || !place->port)
-      throw UsageError("takes an address and a port, such as 0.0.0.0:9000");
-  };
   const auto origins = [&server](Text list) {
     for (Text item : items_of(list)) server.origins->push_back(parse_origin(item));
   };
@@ -53,7 +84,6 @@ Settings access_settings(ServeOptions& options) {
     options.log_format = text == "json" ? server::ServerLog::Format::kJson : server::ServerLog::Format::kText;
   };
   return {
-      {"listen", "ADDR:PORT", "Address to listen on; the same as the ADDR:PORT argument", listen},
       secret_setting("token", server.token, "Accept only rooms created by 'relan host --token SECRET'"),
       {"origins", "LIST", "Comma-separated web origins that browsers may connect from (default: any)",
        origins, ServeSetting::Kind::kText, [&server] { server.origins.emplace(); }},
@@ -144,6 +174,8 @@ void finish(ServeOptions& options) {
     throw UsageError("--admin-token must differ from --token, which every host knows");
   for (const auto& game : options.games) game->finish_settings(options.admin);
   server.address = parse_listen_address(options.listen);
+  if (options.udp) server.udp.address = parse_listen_address(*options.udp);
+  server.udp.accepts_any_port = false;  // the operator's firewall would not let another port in
 }
 
 }  // namespace
@@ -160,6 +192,7 @@ Settings settings_of(ServeOptions& options) {
   if (options.is_gasm_relay) return all;
   const auto add = [&all](const Settings& group) { all.insert(all.end(), group.begin(), group.end()); };
   add(limit_settings(options.server));
+  add(address_settings(options));
   add(access_settings(options));
   add(admin_settings(options.admin, options.oidc));
   for (const auto& game : options.games) add(game->settings());
@@ -171,7 +204,8 @@ bool parse_serve_options(const Words& words, const ServeCommand& command, ServeO
   options.listen = kDefaultListenAddress;
   if (!is_relan) {
     options.grace = {};
-    options.server = {.limits = {.max_peers = 2},
+    options.server = {.udp = {.enabled = false},
+                      .limits = {.max_peers = 2},
                       .max_clients = 256,
                       .max_room_name = SIZE_MAX,
                       .max_handshakes = 128,

@@ -11,6 +11,7 @@ struct ServeOptions {
   bool is_gasm_relay = false;  // offer only the original gasm-relay's settings and defaults
   server::ServerOptions server;
   std::string listen;                    // "ADDR:PORT" as given; parsed into server.address
+  std::optional<std::string> udp;        // the same for server.udp.address
   std::optional<std::string> tls_chain;  // PEM files; give both the chain and the key, or neither
   std::optional<std::string> tls_key;
   server::ServerLog::Format log_format = server::ServerLog::Format::kText;

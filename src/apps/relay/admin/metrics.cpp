@@ -53,8 +53,10 @@ std::string AdminSite::metrics() const {
   out.single("connections", "Open connections of every kind", totals.connections);
   out.single("rooms", "Rooms", totals.rooms);
   out.single("peers", "Members of rooms, those who are away included", totals.members);
-  out.single("received_bytes_total", "Bytes from members of rooms", totals.received);
-  out.single("sent_bytes_total", "Bytes to members of rooms", totals.sent);
+  out.single("received_bytes_total", "Bytes from members of rooms, over TCP", totals.received);
+  out.single("sent_bytes_total", "Bytes to members of rooms, over TCP", totals.sent);
+  out.single("udp_received_bytes_total", "Bytes that the UDP port received", totals.udp.received);
+  out.single("udp_sent_bytes_total", "Bytes that the UDP port sent", totals.udp.sent);
   out.single("resumes_total", "Memberships resumed on a new connection", totals.resumes);
   out.histogram("turn_seconds", "Time from a wake-up of the relay until all resulting output is sent",
                 totals.turn_time);
@@ -69,6 +71,8 @@ std::string AdminSite::metrics() const {
   };
   totals.drops.for_each(std::bind_front(drop, "gate"));  // refused before reaching a room
   totals.room_drops.for_each(std::bind_front(drop, "room"));
+  for (const room::Drop reason : server::UdpTotals::kReasons)
+    drop("udp", name(reason), totals.udp.drops[reason]);
   for (const auto& [part, reason, count] : games.drops) drop(part, reason, count);
   return std::move(out.text);
 }

@@ -11,8 +11,17 @@ namespace relan::server {
 class PathService;
 class HttpHandler;
 
+// The UDP port for keyed rooms. If the port cannot be bound, the server runs without one.
+struct UdpOptions {
+  bool enabled = true;
+  std::optional<os::SocketAddress> address;  // by default, the TCP listener's address and real port
+  bool accepts_any_port = true;              // bind a free port if the wanted port is taken
+  std::optional<IpEndpoint> advertised;      // by default, the bound port at the address of a member's link
+};
+
 struct ServerOptions {
   os::SocketAddress address;
+  UdpOptions udp;
   std::optional<link::TlsContext> tls;
   size_t threads = 1;
   bool io_uring = true;  // batch sends through io_uring where the kernel allows that

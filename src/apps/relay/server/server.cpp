@@ -10,6 +10,8 @@ namespace {
 
 // Polling interval during shutdown, because no event signals that a shard has closed its last connection.
 constexpr Duration kIdleCheck = std::chrono::milliseconds(10);
+// How many free TCP ports to try, to find one whose number is also free for UDP.
+constexpr int kMaxPortAttempts = 32;
 
 }  // namespace
 
@@ -44,12 +46,36 @@ class Server::ShardThread : NonCopyable {
 
 Server::Server(os::EventLoop& loop, ServerOptions options) : loop_(loop), shared_(std::move(options)) {
   add_acceptor(shared_.options.address, {});
+  if (shared_.options.udp.enabled) open_udp_port();
   if (shared_.options.threads == 1) own_shard_.emplace(loop, shared_);
   while (!own_shard_ && workers_.size() < shared_.options.threads)
     workers_.push_back(std::make_unique<ShardThread>(shared_));
 }
 
 Server::~Server() = default;
+
+void Server::open_udp_port() {
+  const ServerOptions& options = shared_.options;
+  const bool can_move_listener = !options.udp.address && options.address.port() == 0;
+  for (int attempt = 1; !bind_udp(options.udp.address.value_or(address())); ++attempt) {
+    if (!can_move_listener || attempt == kMaxPortAttempts) break;
+    acceptors_.clear();
+    add_acceptor(options.address, {});
+  }
+  if (udp_ || !options.udp.accepts_any_port) return;
+  os::SocketAddress any_port = options.udp.address.value_or(address());
+  any_port.set_port(0);
+  bind_udp(any_port);
+}
+
+bool Server::bind_udp(const os::SocketAddress& place) {
+  os::Fd socket = os::udp_socket(place);
+  udp_error_ = socket ? 0 : os::last_error();
+  if (!socket) return false;
+  UdpPort& port = udp_.emplace(loop_, std::move(socket), shared_.options.limits.max_rate);
+  shared_.udp_port = port.offer(shared_.options.udp.advertised);
+  return true;
+}
 
 void Server::run_once() {
   if (own_shard_) own_shard_->run_once();
@@ -103,6 +129,7 @@ RelayTotals Server::totals() {
   RelayTotals totals{.connections = shared_.connections, .drops = drops_};
   for (const HttpAcceptor& acceptor : acceptors_) totals.drops += acceptor.drops();
   on_each_shard([&](const Shard& shard) { shard.add_to(totals); });
+  if (udp_) totals.udp = udp_->totals();
   return totals;
 }
 

@@ -2,15 +2,16 @@
 
 #include "apps/relay/server/http_acceptor.h"
 #include "apps/relay/server/shard.h"
+#include "apps/relay/server/udp_port.h"
 
 namespace relan::server {
 
 // The relay's network server. HttpAcceptors do the handshakes, and a hash of the room's name picks the Shard
 // that then serves the connection. With one thread, everything runs on the caller's loop; with more, only the
-// acceptors and services do. Call run_once() after each wait of the loop.
+// acceptors, the UDP port and the services do. Call run_once() after each wait of the loop.
 class Server : NonCopyable {
  public:
-  // Throws std::system_error if the address cannot be bound.
+  // Throws std::system_error if the TCP address cannot be bound. See also udp_error().
   Server(os::EventLoop& loop, ServerOptions options);
   ~Server();
 
@@ -36,6 +37,12 @@ class Server : NonCopyable {
   [[nodiscard]] bool idle() const;
 
   [[nodiscard]] const os::SocketAddress& address() const { return acceptors_.front().address(); }
+  // Returns nullopt if the server has no UDP port.
+  [[nodiscard]] std::optional<os::SocketAddress> udp_address() const {
+    return udp_ ? std::optional(udp_->address()) : std::nullopt;
+  }
+  // The system's error code if the UDP port could not be bound, or else zero.
+  [[nodiscard]] int udp_error() const { return udp_error_; }
   // Each of these blocks until every shard's thread has done its part.
   RelayTotals totals();
   std::vector<RoomView> rooms();
@@ -44,12 +51,16 @@ class Server : NonCopyable {
  private:
   class ShardThread;
 
+  void open_udp_port();
+  bool bind_udp(const os::SocketAddress& place);
   HttpAcceptor& add_acceptor(const os::SocketAddress& place, std::string only_path);
   void dispatch(PendingUpgrade pending);
   void on_each_shard(const std::function<void(Shard&)>& action);
 
   os::EventLoop& loop_;
   SharedState shared_;
+  std::optional<UdpPort> udp_;  // outlives the shards, which add and remove its members
+  int udp_error_ = 0;
   std::optional<Shard> own_shard_;  // with one thread only; it runs on the caller's loop
   std::vector<std::unique_ptr<ShardThread>> workers_;
   std::list<HttpAcceptor> acceptors_;  // the first has the main port; the others are from open_port()

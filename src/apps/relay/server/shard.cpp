@@ -45,7 +45,9 @@ Shard::Shard(os::EventLoop& loop, SharedState& shared)
       shared_(shared),
       relay_(share_of(shared.options), os::random_number, shared.options.observer),
       sender_(shared.options.io_uring),
-      buffer_(kReadSize) {}
+      buffer_(kReadSize) {
+  if (shared.udp_port) relay_.set_udp_port(*shared.udp_port);
+}
 
 Shard::~Shard() = default;
 

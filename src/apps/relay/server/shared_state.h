@@ -27,7 +27,8 @@ struct SharedState {
   const ServerOptions options;
   IpRateLimiter addresses;
   BanList bans;
-  std::atomic<bool> is_draining = false;  // shutting down: no new rooms are created
+  std::optional<room::Relay::UdpPort> udp_port;  // set before the first shard is created
+  std::atomic<bool> is_draining = false;         // shutting down: no new rooms are created
   std::atomic<size_t> connections = 0;
   // Sums over all shards.
   std::atomic<size_t> rooms = 0;
