@@ -11,6 +11,10 @@ if(WIN32)
   endforeach()
   include_directories(SYSTEM ${PROJECT_BINARY_DIR}/headers)
   add_compile_definitions(FMT_HEADER_ONLY)
+  # Boost.JSON is slow to compile, so its source is a library of its own, which no change to relan rebuilds.
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/boost_json.cpp CONTENT "#include <boost/json/src.hpp>\n")
+  add_library(boost_json STATIC EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/boost_json.cpp)
+  add_library(Boost::json ALIAS boost_json)
   return()
 endif()
 

@@ -25,12 +25,12 @@ constexpr std::array kCommands = std::to_array<Command>({
     {"host", host},
     {"join", join},
     {"ipx", ipx_gateway},
+    {"status", status},
     {"doctor", doctor},
 #ifdef _WIN32
     {"drop-in", drop_in},
 #else
     {"serve", [](const Words& words) { return serve(words, {babo::make_module}); }},
-    {"status", status},
     {"babo serve", babo::serve_command},
     {"babo bots", babo::bots_command},
     {"babo replay", babo::replay_command},
@@ -43,11 +43,8 @@ constexpr std::array kCommands = std::to_array<Command>({
 });
 
 #ifdef _WIN32
-constexpr std::string_view kStatusHelp;
 constexpr std::string_view kLinuxHelp;
 #else
-constexpr std::string_view kStatusHelp =
-    "  relan status                          Show who is in your room, and how good their connections are\n";
 constexpr std::string_view kLinuxHelp = R"(
 For operators:
   relan serve [ADDR:PORT]               Run a relay, the server that carries traffic, for many rooms
@@ -71,8 +68,8 @@ To play:
   relan host [-- GAME [ARGS...]]        Create a room (a private LAN), print its invite, and start a game
   relan join URL [-- GAME [ARGS...]]    Join the room of an invite, and start a game
   relan ipx URL                         Connect DOSBox's IPX network to the room of an invite
-)" << kStatusHelp
-         << R"(  relan doctor [URL]                    Check this computer and its connection to a room
+  relan status                          Show who is in your room, and how good their connections are
+  relan doctor [INVITE]                 Check this computer and its connection to a room
 
 Example: Ann and Bob play OpenTTD.
   1. Ann runs 'relan host -- openttd', and sends Bob the invite that it prints.

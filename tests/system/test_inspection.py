@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import signal
 import socket
 import time
@@ -11,6 +12,10 @@ import pytest
 from rig import sandbox
 from rig.captures import assert_sound, read_capture
 from rig.certificates import certify, serve_tls
+from rig.inspection import doctor, finding, row_of, table_of
+from rig.lab import rooms as lab_rooms
+from rig.lab.capture import Capture
+from rig.members import invite_of
 from rig.proxies import SlowProxy
 from rig.stock import StockRelay
 from rig.traffic import noise, read_exactly
@@ -77,6 +82,30 @@ def test_a_capture_and_a_trace_have_each_kind_of_traffic(machine, room, alice):
         machine, path, "tcp", "tcp.payload", "tcp.analysis.lost_segment", "tcp.analysis.retransmission"
     )
     assert "".join("".join(segment) for segment in segments) == data.hex()
+
+
+@pytest.mark.slow
+def test_a_capture_and_a_trace_show_the_games_packets_on_a_direct_path(machine, lab, server):
+    path = machine.home / "direct.pcap"
+    alice = lab_rooms.host(lab.home(), *lab_rooms.relay_option(server))
+    bob = lab_rooms.join(lab.home(), alice, "--pcap", path, "--trace", "2")
+    lab_rooms.wait_for_path(machine, alice, bob, "direct")
+    here, there, large = bob.udp(40001), alice.udp(40002), noise(5000)
+    before = sum(server.traffic())
+    for _ in range(10):
+        here.sendto(b"move", (alice.address, 40002))
+        assert there.recv(100) == b"move"
+        there.sendto(large, (bob.address, 40001))
+        assert here.recv(9000) == large
+    assert sum(server.traffic()) - before < 10 * len(large)
+    bob.relan.says(f"out UDP 10.0.0.2:40001 > 10.0.0.1:40002 4 bytes: {b'move'.hex()}\n")
+    bob.relan.says(f"in  UDP 10.0.0.1:40002 > 10.0.0.2:40001 5000 bytes: {large[:2048].hex()}")
+    bob.leave()
+
+    assert "dropped:" not in bob.relan.stderr
+    assert_sound(machine, path)
+    exchange = [("10.0.0.2", "10.0.0.1", b"move".hex()), ("10.0.0.1", "10.0.0.2", large.hex())]
+    assert read_capture(machine, path, "frame", "ip.src", "ip.dst", "udp.payload") == 10 * exchange
 
 
 def test_a_stalled_capture_and_trace_hold_nothing_up(machine, room, alice):
@@ -197,6 +226,10 @@ def test_status_shows_a_running_room(machine, room):
     table = alice.run("relan", "status")
     assert "absent_address=1" in table
     assert "/room" not in table
+    assert "The room is not encrypted" in table and "NAT" not in table
+    assert (seen["encrypted"], seen["nat"], seen["public_address"]) == (False, "unknown", None)
+    assert (seen["members"][0]["path"], seen["members"][0]["path_loss"]) == ("relay_tcp", None)
+    assert row_of(table_of(table, "alice"), "bob")["path"] == "relay (TCP)"
     assert any(line.split()[:3] == ["carol", "10.0.0.3", "away"] for line in table.splitlines())
     screen, terminal = pty.openpty()
     machine.relan("status", stdout=terminal)
@@ -212,25 +245,162 @@ def test_status_shows_a_running_room(machine, room):
         )
 
 
-def doctor(machine, *words):
-    """Runs `relan doctor`. Returns its exit status, and the verdict and stage of each line ("ok DNS")."""
-    process = machine.relan("doctor", *words)
-    return process.wait(), [" ".join(line.split(":")[0].split()) for line in process.stdout.splitlines()]
+@pytest.fixture
+def street(machine, lab, server):
+    """alice's home and her Puppet, in a room that has one member for each kind of path."""
+    home = lab.home()
+    alice = lab_rooms.host(home, *lab_rooms.relay_option(server))
+    guests = {
+        "far": (lab.home(delay_ms=10), "direct"),
+        "mate": (lab.housemate(home), "direct"),
+        "strict": (lab.home("symmetric"), "relay_udp"),
+        "office": (lab.home("no-udp"), "relay_tcp"),
+    }
+    for name, (node, _) in guests.items():
+        lab_rooms.join(node, alice, name=name)
+    wait_until(
+        lambda: all(
+            lab_rooms.peer_status(machine, alice.relan, name).get("path") == path
+            for name, (_, path) in guests.items()
+        ),
+        "the paths",
+    )
+    return home, alice
+
+
+PATHS = {"far": "direct", "mate": "direct (LAN)", "strict": "relay (UDP)", "office": "relay (TCP)"}
+
+
+def code_of(invite):
+    return invite.rpartition("/")[2][:32]
+
+
+def test_status_names_each_path_and_the_nat(machine, street):
+    home, alice = street
+
+    def settled_status():
+        status = home.relan("status")
+        assert status.wait() == 0
+        return "Your NAT is unknown" not in status.stdout and status
+
+    text = wait_until(settled_status, "every kind of NAT")
+    table = table_of(text.stdout, "alice")
+    assert {name: row_of(table, name)["path"] for name in PATHS} == PATHS
+    assert "The room is encrypted" in table and "Your router is a cone NAT, so" in table
+    assert "symmetric NAT, so" in table_of(text.stdout, "strict")
+    assert "UDP port does not answer, so" in table_of(text.stdout, "office")
+    assert max(len(line) for line in table.splitlines() if not line.startswith(("dropped", "hint"))) < 80
+    assert home.public_address not in text.stdout
+
+    report = lab_rooms.status(machine, alice.relan)
+    assert (report["encrypted"], report["no_direct"], report["nat"]) == (True, False, "cone")
+    assert report["public_address"].startswith(home.public_address + ":")
+    addresses = {member["name"]: member["path_address"] for member in report["members"]}
+    assert addresses["mate"].startswith("192.168.1.") and addresses["strict"] is None
+    assert code_of(invite_of(alice.relan)) not in text.stdout + json.dumps(report)
+
+
+def test_status_shows_the_paths_loss_and_its_repair(machine, lab, server):
+    lossy = lab.home()
+    alice, bob = lab_rooms.meet(server, lab.home(), lossy)
+    lab_rooms.wait_for_path(machine, alice, bob, "direct")
+    lossy.router.uplink.lose(0.1)
+    lab_rooms.start_flow(machine, alice, bob)
+
+    def repaired_loss():
+        status = machine.relan("status")
+        assert status.wait() == 0
+        return re.fullmatch(r"([\d.]+)%\*", row_of(table_of(status.stdout, "alice"), "bob")["loss"])
+
+    assert 0 < float(wait_until(repaired_loss, "loss in the table")[1]) < 30
+    lossy.router.uplink.lose(0)
+
+
+def test_the_doctor_measures_each_member(lab, street):
+    home, alice = street
+    invite = invite_of(alice.relan)
+    check = lab.housemate(home).relan("doctor", invite)
+    check.wait()
+    assert finding(check, "encryption")[0] == finding(check, "UDP")[0] == "ok"
+    assert finding(check, "public address")[1].startswith(home.public_address + ":")
+    assert finding(check, "NAT") == (
+        "ok",
+        "Your router is a cone NAT, so most players can reach you directly.",
+    )
+    for name, path in PATHS.items():
+        verdict, text = finding(check, f"member: {name} ")
+        assert re.search(rf": {re.escape(path)}, round trip [\d.]+ ms, \d+ of \d+ probes lost", text)
+        assert verdict == "note" or path.startswith("direct")
+    assert float(re.search(r"round trip ([\d.]+) ms.*path loss", finding(check, "member: far ")[1])[1]) >= 20
+    assert "symmetric NAT" in finding(check, "member: strict ")[1]
+    assert "blocks UDP" in finding(check, "member: office ")[1]
+    assert "TLS" not in check.stdout and "FAIL  member" not in check.stdout
+    assert code_of(invite) not in check.stdout + check.stderr
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "udp", "member"),
+    [
+        ("symmetric", [], "port answers", r"relay \(UDP\).*Your router's NAT prevents"),
+        ("no-udp", [], "does not answer", r"relay \(TCP\).*See the note on UDP"),
+        ("cone", ["--no-direct"], "port answers", r"relay \(UDP\).*You gave --no-direct"),
+    ],
+)
+def test_the_doctor_says_why_a_path_is_relayed(lab, server, kind, options, udp, member):
+    home, guest = lab.home(), lab.home(kind)
+    alice = lab_rooms.host(home, *lab_rooms.relay_option(server))
+    capture = Capture(lab)
+    check = guest.relan("doctor", invite_of(alice.relan), *options)
+    check.wait()
+    assert udp in finding(check, "UDP")[1]
+    verdict, text = finding(check, "member: alice ")
+    assert verdict == "note" and re.search(member, text)
+    ends = {home.public_address, guest.public_address}
+    tried_directly = any({packet.source, packet.destination} == ends for packet in capture.packets)
+    assert tried_directly == (kind == "symmetric")
+
+
+def test_the_doctor_tells_a_relay_without_udp_from_one_on_the_lan(machine):
+    for options, verdict, text in (([], "ok", "port answers"), (["--udp", "off"], "note", "offers no UDP")):
+        alice = machine.play("host", "--relay", machine.serve(*options).base)
+        check = machine.relan("doctor", invite_of(alice.relan))
+        check.wait()
+        assert finding(check, "UDP")[0] == verdict and text in finding(check, "UDP")[1]
+        assert finding(check, "NAT")[1].startswith("Your NAT is unknown")
+
+
+def test_a_slow_relay_is_no_failure_when_every_path_is_direct(lab, server):
+    home = lab.home(delay_ms=100)
+    alice = lab_rooms.host(home, *lab_rooms.relay_option(server))
+    check = lab.housemate(home).relan("doctor", invite_of(alice.relan))
+    assert check.wait() == 0
+    assert finding(check, "round trip")[0] == "note"
+    assert "direct (LAN)" in finding(check, "member: alice ")[1]
 
 
 def test_the_doctor_names_the_stage_that_fails(machine, room):
     machine.cover("/etc/nsswitch.conf", "hosts: files\n")
     reached = ["ok namespaces", "ok DNS", "ok TCP"]
     assert doctor(machine) == (0, ["ok namespaces", "note relay"])
-    assert doctor(machine, room.url)[1][:6] == [*reached, "note TLS", "ok upgrade", "ok relay"]
-    assert doctor(machine, machine.keep_up(StockRelay()).url)[1][4:6] == ["ok upgrade", "note relay"]
+    assert doctor(machine, room.url)[1][:7] == [
+        *reached,
+        "note TLS",
+        "ok upgrade",
+        "note encryption",
+        "ok relay",
+    ]
+    assert doctor(machine, machine.keep_up(StockRelay()).url)[1][4:7] == [
+        "ok upgrade",
+        "note encryption",
+        "note relay",
+    ]
     assert doctor(machine, "ws://nowhere.invalid/room") == (1, ["ok namespaces", "FAIL DNS"])
     assert doctor(machine, "ws://127.0.0.1:1/room") == (1, [*reached[:2], "FAIL TCP"])
     assert doctor(machine, room.url.replace("ws:", "wss:")) == (1, [*reached, "FAIL TLS"])
     assert doctor(machine, machine.serve("--token", "x").url) == (1, [*reached, "note TLS", "FAIL upgrade"])
     status, lines = doctor(machine, machine.keep_up(SlowProxy(room.url, 0.1, 0.1)).url)
-    assert (status, lines[6]) == (1, "FAIL round trip")
-    assert lines[7].endswith(" jitter")
+    assert (status, lines[7]) == (1, "FAIL round trip")
+    assert lines[8].endswith(" jitter")
 
     certify(machine, "relay", "subjectAltName=IP:127.0.0.1")
     secure = serve_tls(machine, "relay", "127.0.0.1")

@@ -3,6 +3,7 @@
 #include "apps/cli/finding.h"
 #include "apps/cli/machine.h"
 #include "apps/cli/player.h"
+#include "apps/cli/room_check.h"
 #include "apps/launcher/common/messages.h"
 #include "core/diagnostics/round_trips.h"
 #include "core/lan/lan_node.h"
@@ -11,12 +12,9 @@
 namespace relan::cli {
 namespace {
 
-using State = transport::PeerTransport::State;
 using Kind = link::Failure::Kind;
 
 constexpr Duration kConnectTimeout = std::chrono::seconds(10);
-constexpr Duration kPingInterval = std::chrono::milliseconds(50);
-constexpr Duration kPingTimeout = std::chrono::seconds(5);
 
 // Each check prints its result, and returns whether the next check can run.
 class RelayCheck {
@@ -24,7 +22,7 @@ class RelayCheck {
   RelayCheck(launcher::LaunchOptions options, link::Invite invite)
       : options_(std::move(options)), invite_(std::move(invite)) {}
 
-  bool run() { return check_dns() && check_tcp() && check_upgrade() && check_round_trip(); }
+  bool run() { return check_dns() && check_tcp() && check_upgrade() && room_.value().run(); }
 
  private:
   static bool report(bool passed, std::string_view stage, const std::string& text) {
@@ -73,6 +71,18 @@ class RelayCheck {
                             ". Check that the host or relay is running, and the port in the invite.");
   }
 
+  void report_encryption() const {
+    if (invite_.secret) {
+      print_finding(
+          Verdict::kOk, "encryption",
+          "the room is encrypted from player to player, so the relay cannot read the game's traffic");
+    } else {
+      print_finding(Verdict::kNote, "encryption",
+                    "none in this plain room, so the relay can read the game's traffic. 'relan host' makes "
+                    "an encrypted room");
+    }
+  }
+
   // Checks TLS and the WebSocket upgrade by joining the room. The other members see "doctor" join.
   bool check_upgrade() {
     lan::LanNode& node = node_.emplace(
@@ -82,18 +92,19 @@ class RelayCheck {
                               .rejoin = false},
         os::clock_now());
     const transport::PeerTransport& transport = node.transport();
-    while (transport.state() == State::kJoining) step(kNever);
+    room_.emplace(loop_, node, options_.no_direct).wait_for_join();
     const auto failure = node.failure();
     const std::string why = failure ? launcher::explain_to_player(*failure, url_) : "";
     if (failure && (failure->kind == Kind::kUntrusted || failure->detail.starts_with("TLS")))
       return report(false, "TLS", why);
     const bool has_answered = !failure || failure->kind == Kind::kRefused || failure->kind == Kind::kBusy ||
                               failure->kind == Kind::kRoomFull;
-    if (!url_.secure)
+    if (!url_.secure && !transport.is_keyed())
       print_finding(Verdict::kNote, "TLS", "not used. Anyone on the network path can read ws:// traffic");
     if (url_.secure && has_answered) report(true, "TLS", "the certificate is trusted");
     if (failure) return report(false, failure->kind == Kind::kRoomFull ? "room" : "upgrade", why);
     report(true, "upgrade", "opened a WebSocket and joined the room");
+    report_encryption();
     if (!transport.extended()) {  // the relay lacks relan's protocol extensions
       print_finding(Verdict::kNote, "relay",
                     "a stock relay, such as gasm-relay. Games work, but a broken connection drops you from "
@@ -107,68 +118,26 @@ class RelayCheck {
                       " s if your connection breaks");
   }
 
-  bool check_round_trip() {
-    transport::PeerTransport& transport = node_.value().transport();
-    diagnostics::RoundTrips trips;
-    const Time end = loop_.now() + kPingTimeout;
-    for (Time next; trips.count() < diagnostics::RoundTrips::kKept && loop_.now() < end &&
-                    transport.state() == State::kInRoom;) {
-      if (loop_.now() >= next) {
-        next = loop_.now() + kPingInterval;
-        transport.ping_relay();
-        transport.flush(loop_.now());
-      }
-      step(next);
-      if (const auto sample = transport.take_relay_rtt()) trips.add(sample);
-    }
-    transport.leave(loop_.now());
-    transport.flush(loop_.now());
-    while (transport.state() != State::kEnded) step(kNever);
-    if (trips.count() < 2) {
-      return report(false, "round trip",
-                    "the relay answered " + std::to_string(trips.count()) +
-                        " pings in 5 s. Try another network or relay.");
-    }
-    const Duration typical = trips.median().value();
-    const Duration jitter = trips.jitter().value();
-    const bool is_fast = typical < diagnostics::kHighRtt;
-    const bool is_steady = jitter < diagnostics::kHighJitter;
-    report(is_fast, "round trip",
-           diagnostics::to_text(typical) +
-               (is_fast ? "" : ", which action games will feel. Choose a nearer relay."));
-    report(is_steady, "jitter",
-           diagnostics::to_text(jitter) +
-               (is_steady ? "" : ", which makes games stutter. Use a network cable, and pause downloads."));
-    return is_fast && is_steady;
-  }
-
-  void step(Time deadline) {
-    lan::LanNode& node = node_.value();
-    loop_.wait(std::min(deadline, node.next_deadline()));
-    while (const auto event = node.poll_event(loop_.now())) {
-      if (const auto* incoming = std::get_if<lan::StreamIncoming>(&*event))
-        node.stack().streams().close(incoming->id, loop_.now());
-    }
-    node.flush(loop_.now());
-  }
-
   launcher::LaunchOptions options_;
   link::Invite invite_;
   const link::Url& url_ = invite_.url;
   os::EventLoop loop_;
   std::vector<os::SocketAddress> addresses_;
   std::optional<lan::LanNode> node_;
+  std::optional<RoomCheck> room_;
 };
 
 }  // namespace
 
 int doctor(const Words& words) {
   Arguments arguments(
-      "relan doctor [URL] [--ca FILE]",
-      R"(Finds out why you cannot play. It checks that this computer can start a game. Given an invite's URL,
-it also tests each step of joining that room, and measures the lag. Each failure says what to do.)");
-  arguments.example("relan doctor ws://192.168.1.20:9000/ROOM", "Check this computer and a friend's room.");
+      "relan doctor [INVITE] [--no-direct] [--ca FILE]",
+      R"(Finds out why you cannot play. It checks that this computer can start a game. Given an invite, it also tests
+each step of joining that room, and measures the path, lag and loss to each player. Each failure says what to do.)");
+  arguments.example("relan doctor relan://192.168.1.20:9000/CODE",
+                    "Check this computer and a friend's room.");
   PlayerOptions player;
+  arguments.flag("--no-direct", player.options.no_direct, "Hide your address from the other players");
   add_ca_option(arguments, player.options);
   const auto positional = arguments.parse(words);
   if (!positional) return 0;
@@ -178,7 +147,7 @@ it also tests each step of joining that room, and measures the lag. Each failure
 
   const MachineCheck machine = check_machine();
   print_finding(machine.passed ? Verdict::kOk : Verdict::kFailed, machine.stage, machine.text);
-  if (!url) print_finding(Verdict::kNote, "relay", "not checked. Add the invite's URL to check it");
+  if (!url) print_finding(Verdict::kNote, "relay", "not checked. Add the invite to check it");
   const bool is_reachable = !url || RelayCheck(std::move(player.options), *url).run();
   return launcher::exit_status_for(machine.passed && is_reachable ? 0 : 1);
 }

@@ -75,15 +75,22 @@ void Advisor::check_relay(const RoundTrips& relay) {
   add({.kind = Hint::Kind::kSlowRelayLink, .rtt = typical, .jitter = jitter});
 }
 
-void Advisor::check_peer(Ipv4 address, const RoundTrips& member, size_t loss_bursts,
-                         const RoundTrips& relay) {
-  if (member.count() < kMinProbes) return;
-  if (std::min(member.lost(), loss_bursts) >= kMinLost)
-    add({.kind = Hint::Kind::kPeerLoss,
-         .endpoint = {address},
-         .lost = member.lost(),
-         .probes = member.count()});
-  if (relay.count() < kMinProbes || !member.median() || !relay.median()) return;
+void Advisor::check_loss(Ipv4 address, const RoundTrips& member, size_t loss_bursts) {
+  if (member.count() < kMinProbes || std::min(member.lost(), loss_bursts) < kMinLost) return;
+  add({.kind = Hint::Kind::kPeerLoss,
+       .endpoint = {address},
+       .lost = member.lost(),
+       .probes = member.count()});
+}
+
+void Advisor::check_direct_peer(Ipv4 address, const RoundTrips& member) {
+  const Duration typical = member.median().value_or(Duration());
+  if (member.count() < kMinProbes || typical < kHighRtt) return;
+  add({.kind = Hint::Kind::kSlowDirectPath, .endpoint = {address}, .rtt = typical});
+}
+
+void Advisor::check_relayed_peer(Ipv4 address, const RoundTrips& member, const RoundTrips& relay) {
+  if (std::min(member.count(), relay.count()) < kMinProbes || !member.median() || !relay.median()) return;
   const Duration peer_rtt = *member.median() - *relay.median();
   // Allow for the jitter of our own link, which would otherwise be blamed on the peer.
   if (peer_rtt < kHighRtt + 2 * relay.jitter().value_or(Duration())) return;

@@ -30,9 +30,13 @@ class Advisor {
   void observe(const PacketInfo& packet, bool has_peers, Time now);
   // Records that the game tried to reach an address outside the LAN, and was refused.
   void observe_external(Endpoint to, bool is_tcp, Time now);
+  // Call only while the relay's speed matters to the game.
   void check_relay(const RoundTrips& relay);
   // `loss_bursts` counts the recent separate episodes of unanswered echo requests. One causes no hint.
-  void check_peer(Ipv4 address, const RoundTrips& member, size_t loss_bursts, const RoundTrips& relay);
+  void check_loss(Ipv4 address, const RoundTrips& member, size_t loss_bursts);
+  // These check the RTT to a peer whose datagrams pass through the relay, and to one whose datagrams do not.
+  void check_relayed_peer(Ipv4 address, const RoundTrips& member, const RoundTrips& relay);
+  void check_direct_peer(Ipv4 address, const RoundTrips& member);
 
   void handle_timeout(Time now);
   [[nodiscard]] Time next_deadline() const {

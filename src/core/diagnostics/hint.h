@@ -15,6 +15,7 @@ struct Hint {
     kInternetAttempt,    // endpoint: the first destination outside the LAN
     kSlowRelayLink,      // rtt, jitter
     kSlowPeerLink,       // endpoint.address, rtt: between the relay and that peer
+    kSlowDirectPath,     // endpoint.address, rtt
     kPeerLoss,           // endpoint.address, lost, probes
   };
 

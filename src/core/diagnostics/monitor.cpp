@@ -45,11 +45,32 @@ void Monitor::observe(const PacketInfo& packet, Time now) {
   advisor_.observe(packet, has_peers(), now);
   count(meter_, packet);
   const Ipv4 other = packet.outbound ? packet.to.address : packet.from.address;
-  if (!lan::index_of(other)) return;
+  if (!lan::index_of(other)) {
+    if (has_relayed_peer_) note_relay_use(now);
+    return;
+  }
+  if (packet.is_stream() || path_to(other, now) != paths::PathKind::kDirect) note_relay_use(now);
   Member& member = members_[other];
   count(member.meter, packet);
   member.active_until = now + kIdleAfter;
   next_probe_ = std::min(next_probe_, now + kProbeInterval);
+}
+
+void Monitor::note_relay_use(Time now) {
+  if (now >= relay_use_end_ + kIdleAfter) relay_use_start_ = now;
+  relay_use_end_ = now;
+  watch_relay(now);
+}
+
+void Monitor::watch_relay(Time now) {
+  // The samples of an idle time are far apart, so keep only those that are as recent as they otherwise are.
+  if (now >= watch_relay_until_) relay_.keep_latest(RoundTrips::kKept * kPingInterval / kIdlePingInterval);
+  watch_relay_until_ = now + kIdleAfter;
+}
+
+void Monitor::ping_relay(Time now) {
+  last_ping_ = now;
+  transport_.ping_relay();
 }
 
 void Monitor::handle_probe_reply(const PacketInfo& packet, Time now) {
@@ -62,23 +83,46 @@ void Monitor::handle_probe_reply(const PacketInfo& packet, Time now) {
 }
 
 // Only peers that sent relan's hello frame are probed. Other clients answer only while their game polls.
-bool Monitor::can_probe(Ipv4 address) const {
+bool Monitor::can_probe(Ipv4 address, Time now) const {
   const auto& entries = stack_.directory().entries();
   const auto found = entries.find(lan::index_of(address).value());
-  return found != entries.end() && !found->second.name.empty() && !found->second.away &&
-         !transport_.failure();
+  if (found == entries.end() || found->second.name.empty()) return false;
+  return (!found->second.away && !transport_.failure()) || path_to(address, now) == paths::PathKind::kDirect;
+}
+
+paths::PathKind Monitor::path_to(Ipv4 address, Time now) const {
+  return transport_.path_to(lan::index_of(address).value(), now).route.kind;
+}
+
+// What was measured on one path says nothing about the next.
+void Monitor::follow_path(Ipv4 address, Member& member, Time now) {
+  const paths::PathKind path = path_to(address, now);
+  if (std::exchange(member.path, path) == path) return;
+  member.round_trips = {};
+  std::erase_if(probes_, [&](const auto& probe) { return probe.second.to == address; });
 }
 
 void Monitor::probe(Ipv4 address, Time now) {
-  members_[address].probed = now;
+  Member& member = members_[address];
+  follow_path(address, member, now);
+  member.probed = now;
   probes_[++last_probe_] = {address, now};
   stack_.send_echo(address, Writer<32>().u32(last_probe_).bytes(bytes_of(lan::kProbeMark)).view(), now);
 }
 
-void Monitor::probe_everyone(Time now) {
+void Monitor::measure_for_status(Time now) {
+  if (now >= watch_relay_until_) {
+    catch_up_pings_ = kCatchUpPings;
+    ping_relay(now);
+  }
+  watch_relay(now);
+  probe_everyone(kSecond / 2, now);
+}
+
+void Monitor::probe_everyone(Duration spacing, Time now) {
   for (const auto& [index, entry] : stack_.directory().entries()) {
     const Ipv4 address = lan::address_of(index);
-    if (index < lan::kMaxMembers && can_probe(address) && now >= members_[address].probed + kSecond / 2)
+    if (index < lan::kMaxMembers && can_probe(address, now) && now >= members_[address].probed + spacing)
       probe(address, now);
   }
 }
@@ -87,7 +131,7 @@ void Monitor::probe_next(Time now) {
   std::optional<std::pair<Time, Ipv4>> longest_ago;
   for (const auto& [address, member] : members_) {
     const std::pair candidate(member.probed, address);
-    if (now < member.active_until && can_probe(address))
+    if (now < member.active_until && can_probe(address, now))
       longest_ago = std::min(longest_ago.value_or(candidate), candidate);
   }
   next_probe_ = longest_ago ? now + kProbeInterval : kNever;
@@ -95,15 +139,21 @@ void Monitor::probe_next(Time now) {
 }
 
 void Monitor::run(Time now) {
-  if (const auto sample = transport_.take_relay_rtt()) relay_.add(sample);
+  if (const auto sample = transport_.take_relay_rtt()) {
+    relay_.add(sample);
+    if (catch_up_pings_ > 0) {
+      --catch_up_pings_;
+      ping_relay(now);
+    }
+  }
   if (now < next_deadline()) return;
   advisor_.handle_timeout(now);
   if (now >= next_probe_) probe_next(now);
-  if (now < next_ping_) return;
-  next_ping_ = now + kPingInterval;
-  transport_.ping_relay();
+  if (now < next_check_) return;
+  next_check_ = now + kPingInterval;
+  if (now < watch_relay_until_ || now >= last_ping_ + kIdlePingInterval) ping_relay(now);
   // An outage is reported separately, and must not count as loss.
-  std::erase_if(probes_, [&](const auto& probe) { return !can_probe(probe.second.to); });
+  std::erase_if(probes_, [&](const auto& probe) { return !can_probe(probe.second.to, now); });
   if (now - last_tick_ >= kSecond) tick(now);
 }
 
@@ -116,20 +166,34 @@ void Monitor::record_loss(const Probe& lost) {
   member.last_burst = lost.sent;
 }
 
+void Monitor::expire_probes(Time sent_by) {
+  for (; !probes_.empty() && probes_.begin()->second.sent <= sent_by; probes_.erase(probes_.begin()))
+    record_loss(probes_.begin()->second);
+}
+
 void Monitor::tick(Time now) {
   const Duration elapsed = now - std::exchange(last_tick_, now);
-  for (; !probes_.empty() && now >= probes_.begin()->second.sent + kProbeTimeout;
-       probes_.erase(probes_.begin()))
-    record_loss(probes_.begin()->second);
+  expire_probes(now - kProbeTimeout);
   std::erase_if(members_, [&](const auto& member) {
     return !stack_.directory().entries().contains(lan::index_of(member.first).value());
   });
   update_rates(meter_, elapsed);
   for (auto& [address, member] : members_) {
     update_rates(member.meter, elapsed);
-    advisor_.check_peer(address, member.round_trips, member.loss_bursts, relay_);
+    follow_path(address, member, now);
+    advisor_.check_loss(address, member.round_trips, member.loss_bursts);
+    if (member.path == paths::PathKind::kDirect) {
+      advisor_.check_direct_peer(address, member.round_trips);
+    } else {
+      advisor_.check_relayed_peer(address, member.round_trips, relay_);
+    }
   }
-  advisor_.check_relay(relay_);
+  has_relayed_peer_ = std::ranges::any_of(stack_.directory().entries(), [&](const auto& entry) {
+    return path_to(lan::address_of(entry.first), now) != paths::PathKind::kDirect;
+  });
+  const bool uses_relay =
+      now < relay_use_end_ + kIdleAfter && relay_use_end_ - relay_use_start_ >= kMinRelayUse;
+  if (uses_relay || !transport_.is_keyed()) advisor_.check_relay(relay_);
 }
 
 }  // namespace relan::diagnostics

@@ -18,7 +18,11 @@ class RoundTrips {
   // Pass nullopt for a lost probe.
   void add(std::optional<Duration> sample) {
     samples_.push_back(sample);
-    if (samples_.size() > kKept) samples_.pop_front();
+    keep_latest(kKept);
+  }
+
+  void keep_latest(size_t count) {
+    while (samples_.size() > count) samples_.pop_front();
   }
 
   [[nodiscard]] size_t count() const { return samples_.size(); }

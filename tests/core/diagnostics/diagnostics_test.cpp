@@ -160,7 +160,7 @@ TEST(Advisor, TellsWhoseLinkIsSlow) {
       relay.add(i == 7 ? own + 400ms : own);
       member.add(whole);
       advisor.check_relay(relay);
-      advisor.check_peer(ipv4(10, 0, 0, 2), member, 0, relay);
+      advisor.check_relayed_peer(ipv4(10, 0, 0, 2), member, relay);
     }
     return in_english(advisor.hints());
   };

@@ -2,6 +2,7 @@
 
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/common/messages.h"
+#include "apps/launcher/common/status_report.h"
 
 namespace relan::launcher {
 
@@ -76,6 +77,12 @@ void GameSession::report(const lan::Notice& notice) {
   // --quiet hides a link that drops and reconnects: the game loses nothing. Other changes always print.
   if (change.what == What::kLinkDown || change.what == What::kLinkUp) return notify(line);
   print_notice(line);
+}
+
+std::string GameSession::answer_status(lan::LanNode& node, const std::string& drops, Time now) {
+  diagnostics::Monitor& monitor = monitor_.value();
+  monitor.measure_for_status(now);
+  return status_report({invite_.url, node, monitor, options_.no_direct, drops_.summary() + drops}, now);
 }
 
 void GameSession::notify(std::string_view line) {

@@ -59,9 +59,12 @@ class GameSession : NonCopyable {
   // Prints the troubleshooting hints that were deferred until the game's end, and disconnects.
   void leave();
 
-  // On Windows, call these three only under librelan's global lock, as inside with_node().
+  // On Windows, call these four only under librelan's global lock, as inside with_node().
   void start_monitor(lan::LanNode& node);
   void report(const lan::Notice& notice);  // prints who joined or left, or a change in our connection
+  // Returns the report for "relan status", and queues probes for the next one. `drops` is as in
+  // StatusSources.
+  std::string answer_status(lan::LanNode& node, const std::string& drops, Time now);
   // Prints a line, except under --quiet.
   void notify(std::string_view line);
 

@@ -37,6 +37,9 @@ std::string describe(const diagnostics::Hint& hint) {
     case Kind::kSlowPeerLink:
       return "the slow part is between the relay and " + peer + ", about " + to_text(hint.rtt) +
              " there and back. That player can use a cable, or pause downloads.";
+    case Kind::kSlowDirectPath:
+      return "the direct path to " + peer + " is the slow part: a round trip takes " + to_text(hint.rtt) +
+             ". Unless you are far apart, one of you can use a cable, or pause downloads.";
     case Kind::kPeerLoss:
       return "datagrams are lost between here and " + peer + ": " + std::to_string(hint.lost) +
              " of the last " + std::to_string(hint.probes) +

@@ -8,7 +8,6 @@
 #include "apps/launcher/linux/hosts_file.h"
 #include "apps/launcher/linux/job_control.h"
 #include "apps/launcher/linux/packet_bridge.h"
-#include "apps/launcher/linux/status_report.h"
 #include "apps/launcher/linux/status_socket.h"
 #include "apps/launcher/linux/wine.h"
 #include "platform/os/random.h"
@@ -151,13 +150,15 @@ class LinuxSession final : public GameSession {
     report_drops();
   }
 
-  // Prints the drops that a player could have noticed, or that point at a misbehaving member.
+  // Prints the drops that a player could have noticed, or that point at a misbehaving member. Leaves out
+  // those that follow from members joining and leaving, and from strangers' packets at our UDP port.
   void report_drops() {
     const std::string text =
         summarize(drops_, {Drop::kAdapterOverflow, Drop::kAdapterBusy, Drop::kNoSocket,
                            Drop::kNoticeUnwritten, Drop::kTraceOverflow, Drop::kPcapOverflow}) +
         summarize(node_.value().transport().drops(),
-                  {room::Drop::kDatagramOverflow, room::Drop::kDatagramStale}) +
+                  {room::Drop::kDatagramOverflow, room::Drop::kDatagramStale, room::Drop::kForged,
+                   room::Drop::kFragmentLost, room::Drop::kUdpSendFailed, room::Drop::kPeerUntrusted}) +
         summarize(node_->stack().drops(),
                   {lan::Drop::kMalformedFrame, lan::Drop::kUnknownKind, lan::Drop::kTooLarge,
                    lan::Drop::kTooManyStreams, lan::Drop::kStreamOverrun, lan::Drop::kLinkBacklog,
@@ -168,10 +169,7 @@ class LinuxSession final : public GameSession {
   std::string status_json() {
     lan::LanNode& node = node_.value();
     bridge_.value().count_overflow();
-    monitor_.value().probe_everyone(loop_.now());
-    return status_report(
-        invite_.url, node, *monitor_,
-        drops_.summary() + node.transport().drops().summary() + node.stack().drops().summary());
+    return answer_status(node, node.drop_summary(), loop_.now());
   }
 
   GameProcess game_;  // first, because its constructor forks

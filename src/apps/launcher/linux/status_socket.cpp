@@ -5,14 +5,11 @@
 
 #include <algorithm>
 
+#include "apps/launcher/common/status_query.h"
 #include "platform/os/socket.h"
 
 namespace relan::launcher {
 namespace {
-
-// A full room's report has at most 150 KiB, and must fit in one message.
-constexpr size_t kMaxReport = 200 * kKiB;
-constexpr int kAnswerTimeoutMs = 2000;
 
 // Returns a folder that only this user can access, or an empty path.
 std::filesystem::path private_folder() {
@@ -63,6 +60,7 @@ StatusSocket::~StatusSocket() {
   if (listener_) unlink(path_.c_str());
 }
 
+// Also removes the sockets that killed processes left behind.
 std::vector<StatusAnswer> ask_running_rooms() {
   std::vector<StatusAnswer> answers;
   std::error_code ignored;
@@ -72,14 +70,13 @@ std::vector<StatusAnswer> ask_running_rooms() {
     const os::Fd socket = open_at(entry.path(), connect);
     if (!socket && errno == ECONNREFUSED) unlink(entry.path().c_str());
     if (!socket && errno != EAGAIN) continue;
-    std::string text(kMaxReport, 0);
+    std::string text(kMaxStatusReport, 0);
     pollfd waiting{.fd = socket.get(), .events = POLLIN};
-    const bool is_ready = socket && poll(&waiting, 1, kAnswerTimeoutMs) > 0;
+    const bool is_ready = socket && poll(&waiting, 1, kStatusTimeoutMs) > 0;
     text.resize(static_cast<size_t>(
         is_ready ? std::max<ssize_t>(recv(socket.get(), text.data(), text.size(), 0), 0) : 0));
     if (!is_ready || !text.empty()) answers.push_back({process, text});
   }
-  std::ranges::sort(answers, {}, &StatusAnswer::process);
   return answers;
 }
 

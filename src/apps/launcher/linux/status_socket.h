@@ -1,5 +1,5 @@
-// The IPC behind "relan status". Each running "relan host" or "relan join" listens on a Unix socket, named
-// after its pid, in a private folder of the user's, and answers each connection with one JSON object.
+// The IPC behind "relan status" on Linux. Each running "relan host" or "relan join" listens on a Unix socket,
+// named after its pid, in a private folder of the user's, and answers each connection with one JSON object.
 #pragma once
 
 #include <filesystem>
@@ -20,13 +20,5 @@ class StatusSocket : NonCopyable {
   os::Fd listener_;
   os::Watch watch_;
 };
-
-struct StatusAnswer {
-  std::string process;  // the pid
-  std::string json;     // empty if the process did not answer, as when it is stopped
-};
-
-// Queries every socket in the folder, and removes the sockets that killed processes left behind.
-std::vector<StatusAnswer> ask_running_rooms();
 
 }  // namespace relan::launcher

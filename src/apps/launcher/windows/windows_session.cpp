@@ -94,6 +94,7 @@ std::unique_ptr<GameSession> GameSession::create(LaunchOptions options) {
 }
 
 WindowsSession::~WindowsSession() {
+  status_.reset();  // its thread takes the library lock
   if (const librelan::LibraryLock locked; host_) {
     host_->room()->on_notice = {};
     host_->room()->on_run = {};
@@ -124,6 +125,16 @@ void WindowsSession::connect() {
   run_blocking([] {
     relan_WSAData data{};
     relan_WSAStartup(MAKEWORD(2, 2), &data);  // joins the room, and blocks meanwhile
+  });
+  status_.emplace([this] { return status_json(); });
+}
+
+std::string WindowsSession::status_json() {
+  return librelan::call(std::string(), [&] {
+    librelan::runtime().refresh();  // so that call() sends the probes that answer_status() queues
+    lan::LanNode* node = host_->room()->node();
+    if (node == nullptr || !monitor_) return std::string();
+    return answer_status(*node, " " + host_->drop_summary(), os::clock_now());
   });
 }
 

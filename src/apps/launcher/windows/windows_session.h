@@ -2,6 +2,7 @@
 
 #include "apps/launcher/common/game_session.h"
 #include "apps/launcher/windows/broker_client.h"
+#include "apps/launcher/windows/status_pipe.h"
 #include "apps/librelan/host_handle.h"
 #include "platform/os/stop_requests.h"
 
@@ -31,6 +32,7 @@ class WindowsSession final : public GameSession {
   void disconnect() override;
   int exit_status() override;
 
+  std::string status_json();  // runs on the thread of status_
   // Runs `job` on another thread while this one keeps running the event loop, which a relay in this process
   // may need. Throws Interrupted on Ctrl-C.
   void run_blocking(std::function<void()> job);
@@ -40,6 +42,7 @@ class WindowsSession final : public GameSession {
   std::shared_ptr<librelan::HostHandle> host_;  // an emulated computer on the LAN, not a game's host
   os::Handle process_;
   std::shared_ptr<windows::BrokerClient> game_;
+  std::optional<StatusPipe> status_;
   bool terminated_ = false;
 };
 

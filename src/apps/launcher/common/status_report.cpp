@@ -1,4 +1,4 @@
-#include "apps/launcher/linux/status_report.h"
+#include "apps/launcher/common/status_report.h"
 
 #include <unistd.h>
 
@@ -7,7 +7,6 @@
 #include <cmath>
 
 #include "apps/launcher/common/messages.h"
-#include "platform/os/event_loop.h"
 #include "platform/os/socket.h"
 
 namespace relan::launcher {
@@ -48,8 +47,9 @@ void add_measurements(json::object& object, const diagnostics::RoundTrips& trips
 
 }  // namespace
 
-std::string status_report(const link::Url& url, lan::LanNode& node, const diagnostics::Monitor& monitor,
-                          std::string_view drops) {
+std::string status_report(const StatusSources& sources, Time now) {
+  lan::LanNode& node = sources.node;
+  const diagnostics::Monitor& monitor = sources.monitor;
   const lan::LanStack& stack = node.stack();
   json::object room;
   room["pid"] = getpid();
@@ -57,11 +57,12 @@ std::string status_report(const link::Url& url, lan::LanNode& node, const diagno
   room["address"] = stack.online() ? json::value(to_string(stack.address())) : json::value();
   const paths::NatStatus nat = node.transport().nat();
   room["encrypted"] = node.transport().is_keyed();
+  room["no_direct"] = sources.no_direct;
   room["nat"] = name(nat.kind);
   room["public_address"] = address_text(nat.public_address);
 
   json::object& relay = room["relay"].emplace_object();
-  relay["address"] = printable(url.authority());
+  relay["address"] = printable(sources.url.authority());
   relay["kind"] = node.transport().extended() ? "relan" : "stock";
   relay["up"] = stack.online() && !node.failure();
   add_measurements(relay, monitor.relay(), monitor.meter());
@@ -75,12 +76,12 @@ std::string status_report(const link::Url& url, lan::LanNode& node, const diagno
     member["name"] = entry.name.empty() ? json::value() : json::value(entry.name);
     member["address"] = to_string(lan::address_of(index));
     member["away"] = entry.away;
-    add_path(member, node.transport().path_to(index, os::clock_now()));
+    add_path(member, node.transport().path_to(index, now));
     add_measurements(member, measured.round_trips, measured.meter);
   }
 
   json::object& counts = room["drops"].emplace_object();
-  for (drops = trim(drops); !drops.empty();) {
+  for (std::string_view drops = trim(sources.drops); !drops.empty();) {
     std::string_view count = take_until(drops, ' ');
     const std::string_view name = take_until(count, '=');
     counts[name] = parse_decimal(count, UINT64_MAX).value_or(0);

@@ -1,0 +1,24 @@
+// Uses the console API, because consoles before Windows 10 have no escape sequences.
+#include "apps/cli/screen.h"
+
+#include "platform/os/win32.h"
+
+namespace relan::cli {
+
+bool output_is_terminal() {
+  DWORD mode = 0;
+  return GetConsoleMode(GetStdHandle(STD_OUTPUT_HANDLE), &mode) != 0;
+}
+
+void clear_screen() {
+  HANDLE output = GetStdHandle(STD_OUTPUT_HANDLE);
+  CONSOLE_SCREEN_BUFFER_INFO screen{};
+  if (GetConsoleScreenBufferInfo(output, &screen) == 0) return;
+  const COORD top{0, screen.srWindow.Top};
+  const int cells = screen.dwSize.X * (screen.srWindow.Bottom - screen.srWindow.Top + 1);
+  DWORD written = 0;
+  FillConsoleOutputCharacterW(output, L' ', static_cast<DWORD>(cells), top, &written);
+  SetConsoleCursorPosition(output, top);
+}
+
+}  // namespace relan::cli
