@@ -91,8 +91,14 @@ def test_a_direct_flow_outlasts_the_relay_and_its_restart(machine, lab, homes, e
     relay.wait()
     flow.carries_on(2 * HOLD_SECONDS * RATE)
     assert links_up() == [False, False]
-    serve(server)
-    wait_until(lambda: all(links_up()), "both members to be back at the relay", pause=0.02)
-    assert_moves_to("direct", machine, server, alice, bob, flow)
     assert_complete(flow)
+
+    # A rejoin starts a new membership with new keys, so the datagrams that are on their way may be lost.
+    across = start_flow(machine, bob, alice, size=SIZE)
+    serve(server)
+    for member in (alice, bob):
+        member.relan.says(f"rejoined the room, still as {member.address}")
+    assert_moves_to("direct", machine, server, alice, bob, across)
+    assert (links_up(), across.duplicates) == ([True, True], [])
+    assert_complete(direct_flow(machine, alice, bob))
     assert_lan_works(alice, bob)

@@ -8,8 +8,9 @@ from collections import Counter
 import pytest
 from rig.lab.capture import Capture
 from rig.lab.flow import RATE
-from rig.lab.rooms import host, join, relay_option, serve, start_flow, wait_for_path
+from rig.lab.rooms import host, join, meet, serve, start_flow, wait_for_path
 from rig.traffic import noise, port_of
+from rig.waiting import wait_until
 
 SIZES = (0, 1, 2, 4, 8, 12, 16, 20, 24, 32, 48, 64, 100, 200, 600, 1200, 1472)
 MAX_FORMS = 30
@@ -34,11 +35,17 @@ def trials(real):
 @pytest.mark.parametrize("relay", ["serve", "built-in"])
 def test_a_stranger_gets_no_more_bytes_than_it_sent(machine, lab, relay):
     capture, stranger, member = Capture(lab), lab.public(), lab.public()
-    server = member if relay == "built-in" else lab.public()
+    server, home = member if relay == "built-in" else lab.public(), lab.home("cone")
     if relay == "serve":
         serve(server)
-    alice = host(member, *(relay_option(server) if relay == "serve" else ()))
-    bob = join(lab.home("cone"), alice)
+        # Bob's first probes are captured but never arrive, so their replays are new to alice.
+        with lab.blocked(member, home):
+            alice, bob = meet(server, member, home)
+            ends = (home.public_address, member.address)
+            wait_until(lambda: any(packet[:2] == ends for packet in capture.packets), "a probe")
+    else:
+        alice = host(member)
+        bob = join(home, alice)
     carol = join(lab.home("symmetric"), alice, name="carol")
     wait_for_path(machine, alice, bob, "direct")
     direct, relayed = start_flow(machine, bob, alice), start_flow(machine, carol, bob)

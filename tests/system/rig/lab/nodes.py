@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import sandbox
+from ..waiting import wait_until
 
 
 class Subnet(NamedTuple):
@@ -75,6 +76,14 @@ class Node:
         )
         routes = [f"route add default via {gateway}" for gateway in subnet.addresses(1)]
         self.ip(*subnet.assign(number, device), f"link set {device} up", *routes)
+        parent.wait_for_carrier(self.name)
+        self.wait_for_carrier(device)
+
+    def wait_for_carrier(self, device):
+        """The kernel reports a carrier up to a second late, and relan ignores an adapter without one."""
+        wait_until(
+            lambda: "state UP" in self.administer("ip", "link", "show", device), f"carrier on {device}"
+        )
 
     def adopt(self, device, subnet):
         """Returns the `ip` commands that make this node the gateway of `subnet`, which is behind `device`."""
@@ -89,6 +98,8 @@ class Host(Node):
         self.router = router
         subnet = router.subnet if router else Subnet(f"11.{self.number}.0.")
         self.plug_into(router or lab.internet, "eth0", subnet, self.number)
+        if router:
+            router.wait_for_carrier("lan")
         self.addresses = subnet.addresses(self.number)
         self.address = self.addresses[0]
         self._environment = {"HOME": str(self.machine.new_folder("home"))}
