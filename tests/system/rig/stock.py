@@ -24,15 +24,19 @@ MAX_MESSAGE = 65536
 Frame = namedtuple("Frame", "destination port source_port kind data", defaults=[b""])
 
 
+def open_websocket(url):
+    # Passing a connected socket stops the library from using a proxy named in the environment.
+    host, port = url.split("/")[2].split(":")
+    link = socket.create_connection((host, int(port)))
+    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return websocket.create_connection(url, socket=link, timeout=PATIENCE)
+
+
 class StockPeer:
     """A member that understands the nine stock frame kinds, and skips any other kind as OpenNFSPU does."""
 
     def __init__(self, url):
-        # Passing a connected socket stops the library from using a proxy named in the environment.
-        host, port = url.split("/")[2].split(":")
-        link = socket.create_connection((host, int(port)))
-        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._socket = websocket.create_connection(url, socket=link, timeout=PATIENCE)
+        self._socket = open_websocket(url)
         kind, index, _ = self._socket.recv()
         assert kind == WELCOME
         self.address = f"10.0.0.{index + 1}"
