@@ -5,6 +5,7 @@ import { test } from 'node:test';
 
 import { chromium } from 'playwright-core';
 
+import { joinKeyed, keyedRoom } from '../relay/helpers/keyed.js';
 import { enterOwnNetwork } from '../relay/helpers/namespace.js';
 import { startProgram } from '../relay/helpers/program.js';
 import { BINARY } from '../relay/helpers/relay.js';
@@ -97,6 +98,15 @@ test('signed in at the provider, an operator makes a game, sees bots and a room,
   await inspect(page, 'room');
   await press(rowOf(page, '10.0.0.1'), 'Kick');
   assert.equal(await first.closed(), 4000);
+
+  const keyed = await joinKeyed(server, keyedRoom());
+  await follow(page, 'Rooms');
+  await rowOf(page, 'yes').waitFor();
+  await inspect(page, 'rooms');
+  await rowOf(page, 'yes').locator('a').click();
+  await page.getByText('Encrypted. Joining needs the invite').waitFor();
+  await press(rowOf(page, '10.0.0.1'), 'Kick');
+  assert.equal(await keyed.closed(), 4000);
 
   for (const tab of ['Bans', 'Audit']) {
     await follow(page, tab);

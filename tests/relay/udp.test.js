@@ -8,6 +8,7 @@ import { test } from 'node:test';
 import { bytes, pattern, range } from './helpers/bytes.js';
 import { UdpClient, joinKeyed, joinWithUdp, keyedRoom } from './helpers/keyed.js';
 import { enterOwnNetwork } from './helpers/namespace.js';
+import { startProgram } from './helpers/program.js';
 import { ANY_PORT, BINARY, relayTestWith, runToExit, withRelay } from './helpers/relay.js';
 import { scratchFolder } from './helpers/scratch.js';
 
@@ -51,7 +52,8 @@ for (const [listen, host, from] of [
     withRelay(t, [listen], async (relay) => {
       relay.host = '127.0.0.1';
       const room = keyedRoom();
-      const [near, far] = [await joinWithUdp(t, relay, room), await joinWithUdp(t, relay, room, { host, from })];
+      const near = await joinWithUdp(t, relay, room);
+      const far = await joinWithUdp(t, relay, room, { host, from });
       await near.udp.forward(far.index, bytes('aa'));
       await far.udp.expectForwarded(near.index, bytes('aa'));
       await far.udp.forward(near.index, bytes('bb'));
@@ -70,8 +72,9 @@ test('bad packets get no answer, and each is counted', (t) => withRelay(t, [ANY_
   await udp.next();
   await udp.send(twice);
   await udp.askAddress();
-  await relay.expectCounters(
-    { udp_malformed_packet: 2, udp_unknown_sender: 1, udp_forged: 1, udp_replayed: 1, udp_no_such_member: 1 });
+  await relay.expectCounters({
+    udp_malformed_packet: 2, udp_unknown_sender: 1, udp_forged: 1, udp_replayed: 1, udp_no_such_member: 1,
+  });
 }));
 
 test('--max-rate limits one member, and not the others', (t) =>
@@ -87,7 +90,7 @@ test('--max-rate limits one member, and not the others', (t) =>
     assert.ok((await relay.counters()).udp_rate > 50);
   }));
 
-test('packets that overflow the receive buffer are counted', (t) => withRelay(t, [ANY_PORT], async (relay) => {
+test('an overflow of the receive buffer is counted', (t) => withRelay(t, [ANY_PORT], async (relay) => {
   const udp = await UdpClient.open(t, await joinKeyed(relay, keyedRoom()));
   relay.signal('SIGSTOP');
   for (let i = 0; i < 300; i++) await udp.send(pattern(60_000));
@@ -121,6 +124,15 @@ test('a taken port is a warning by default, and an error with --udp', async (t) 
   assert.match(stderr, /cannot listen on UDP 127\.0\.0\.1:9200: .*Stop the program/);
 });
 
+test('the relay inside `relan host` takes a free port if its own is taken', async (t) => {
+  await takeUdpPort(t, 9400);
+  const host = startProgram(t, [BINARY, 'host', '--listen', '127.0.0.1:9400', '--', 'sleep', '60']);
+  const [, invite] = await host.logged(/relan join (relan:\S+)\n/);
+  const game = ['sh', '-c', 'for i in $(seq 300); do "$0" status --json; sleep 0.1; done', BINARY];
+  const friend = startProgram(t, [BINARY, 'join', invite, '--no-direct', '--', ...game]);
+  await friend.logged(/"path": ?"relay_udp"/, 0, 'stdout');
+});
+
 test('port 0 picks a port that is free for UDP too', async (t) => {
   const setting = '/proc/sys/net/ipv4/ip_local_port_range'; // of this test's own network namespace
   const before = fs.readFileSync(setting);
@@ -147,5 +159,6 @@ test('bad values are named', async () => {
 test('gasm-relay has no UDP port', (t) => {
   const command = [`${scratchFolder()}/gasm-relay`];
   fs.symlinkSync(BINARY, command[0]);
-  return withRelay(t, [ANY_PORT], async (relay) => assert.equal(await offerOf(relay), undefined), { command });
+  const hasNoPort = async (relay) => assert.equal(await offerOf(relay), undefined);
+  return withRelay(t, [ANY_PORT], hasNoPort, { command });
 });

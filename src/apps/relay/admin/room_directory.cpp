@@ -1,5 +1,7 @@
 #include "apps/relay/admin/room_directory.h"
 
+#include "core/room/room_secret.h"
+
 namespace relan::admin {
 namespace {
 
@@ -18,17 +20,19 @@ void RoomDirectory::take_sample() {
       [&] { return Reading{os::clock_now(), context_.server.totals(), totals_of(context_.games)}; });
   const auto before = std::exchange(last_, now);
   if (!before) return;
-  const auto rate = [&](uint64_t server::RelayTotals::* count) {
+  const auto rate = [&](uint64_t count, uint64_t earlier) {
     const auto span = static_cast<uint64_t>(std::max<int64_t>((now.at - before->at).count(), 1));
-    return (now.totals.*count - before->totals.*count) * 1'000'000 / span;
+    return (count - earlier) * 1'000'000 / span;
   };
   samples_.push_back(
       json::object{{"at", timestamp()},
                    {"rooms", now.totals.rooms},
                    {"peers", now.totals.members},
                    {"players", now.games.players},
-                   {"received", rate(&server::RelayTotals::received)},
-                   {"sent", rate(&server::RelayTotals::sent)},
+                   {"received", rate(now.totals.received, before->totals.received)},
+                   {"sent", rate(now.totals.sent, before->totals.sent)},
+                   {"udpReceived", rate(now.totals.udp.received, before->totals.udp.received)},
+                   {"udpSent", rate(now.totals.udp.sent, before->totals.udp.sent)},
                    {"turnTime", mean_since(now.totals.turn_time, before->totals.turn_time)},
                    {"queueDelay", mean_since(now.totals.queue_delay, before->totals.queue_delay)},
                    {"frameTime", mean_since(now.games.frame_time, before->games.frame_time)}});
@@ -52,6 +56,7 @@ json::object RoomDirectory::view_of(const RoomView& room) const {
   }
   return {{"id", server::room_id(room.name)},
           {"name", as_utf8(room.name)},
+          {"encrypted", room::key_of_room(room.name).has_value()},
           {"node", name_},
           {"members", std::move(members)}};
 }

@@ -11,7 +11,7 @@
  * @typedef {{ id: string, stored: boolean, settings: Settings, status?: Status, players: Player[],
  *   error?: string }} Game
  * @typedef {{ index: number, away: boolean, remote?: string, received: number, waiting: number }} Member
- * @typedef {{ id: string, name: string, node: string, members: Member[] }} Room
+ * @typedef {{ id: string, name: string, encrypted?: boolean, node: string, members: Member[] }} Room
  * @typedef {{ nodes: Node[], refresh?: () => Promise<void> }} Screen DOM nodes, and how to update them.
  */
 

@@ -417,7 +417,8 @@ components:
       required: [id, name, node, members]
       properties:
         id: { type: string, description: The log shows its first eight digits }
-        name: { type: string, description: Whoever knows it can join }
+        name: { type: string, description: Whoever knows it can join a room that is not encrypted }
+        encrypted: { type: boolean, description: Joining needs the invite. Missing for a node of an older version }
         node: { type: string }
         members: { type: array, items: { $ref: '#/components/schemas/Member' } }
     Member:
@@ -442,14 +443,16 @@ components:
         redis: { type: boolean, description: Whether this node reaches Redis }
     Sample:
       type: object
-      required: [at, rooms, peers, players, received, sent, turnTime, queueDelay, frameTime]
+      required: [at, rooms, peers, players, received, sent, udpReceived, udpSent, turnTime, queueDelay, frameTime]
       properties:
         at: { type: string, format: date-time }
         rooms: { type: integer }
         peers: { type: integer }
         players: { type: integer }
-        received: { type: integer, description: Bytes a second }
-        sent: { type: integer, description: Bytes a second }
+        received: { type: integer, description: Bytes a second over TCP }
+        sent: { type: integer, description: Bytes a second over TCP }
+        udpReceived: { type: integer, description: Bytes a second at the UDP port }
+        udpSent: { type: integer, description: Bytes a second at the UDP port }
         turnTime: { type: number, description: Mean milliseconds }
         queueDelay: { type: number, description: Mean milliseconds }
         frameTime: { type: number, description: Mean milliseconds }

@@ -15,6 +15,9 @@ export function overviewScreen() {
     /** @type {[(Report & { redis?: boolean })[], Record<string, number>[]]} */
     const [nodes, samples] = await Promise.all([api('nodes'), api('stats')]);
     const of = (/** @type {string} */ name) => samples.map((sample) => sample[name]);
+    /** @type {(tcp: string, udp: string) => number[]} */
+    const sumOf = (tcp, udp) => samples.map((sample) => sample[tcp] + sample[udp]);
+    const traffic = { in: sumOf('received', 'udpReceived'), out: sumOf('sent', 'udpSent') };
     const total = (/** @type {'rooms' | 'peers'} */ name) => nodes.reduce((sum, node) => sum + node[name], 0);
     const rows = nodes.map((node, i) => [
       node.name + (i === 0 ? ' (this one)' : ''), node.rooms, node.peers, node.version,
@@ -28,7 +31,7 @@ export function overviewScreen() {
         Nodes: nodes.length,
       }),
       h('div.pair', {},
-        chart('Traffic of rooms', { in: of('received'), out: of('sent') }, (rate) => `${bytes(rate)}/s`),
+        chart('Traffic of rooms', traffic, (rate) => `${bytes(rate)}/s`),
         chart('Latency that the relay adds', { turn: of('turnTime'), queue: of('queueDelay') }, milliseconds),
         chart('People', { members: of('peers'), 'Babo players': of('players') }, String),
         chart('Work for a Babo frame', { mean: of('frameTime') }, milliseconds)),

@@ -4,6 +4,8 @@ import { button, bytes, card, h, table, update } from './dom.js';
 /** @typedef {import('./api.js').Room} Room */
 
 const MAX_SHOWN = 200;
+const PLAIN = 'Not encrypted. Anyone who knows its name can join.';
+const ENCRYPTED = 'Encrypted. Joining needs the invite, which this server does not have. "Sent" omits UDP.';
 
 /** @returns {import('./api.js').Screen} */
 export function roomsScreen() {
@@ -19,12 +21,14 @@ export function roomsScreen() {
       [room.id, room.name, ...room.members.map((member) => member.remote)].some((s) => s?.includes(wanted)));
     const rows = found.slice(0, MAX_SHOWN).map((room) => [
       h('a', { href: `#/rooms/${room.id}` }, h('code', {}, room.id.slice(0, 8))),
+      room.encrypted ? 'yes' : 'no',
       room.members.length,
       bytes(room.members.reduce((sum, member) => sum + member.received, 0)),
       room.node,
     ]);
     update(live,
-      table(['Room', 'Members', 'Sent', 'Node'], rows, 'No rooms. One appears when its first member joins.'),
+      table(['Room', 'Encrypted', 'Members', 'Sent', 'Node'], rows,
+        'No rooms. One appears when its first member joins.'),
       h('p.dim', { hidden: found.length <= MAX_SHOWN }, `And ${found.length - MAX_SHOWN} more.`));
   };
   return { nodes: [h('div.row', {}, h('h1', {}, 'Rooms'), search), live], refresh };
@@ -65,7 +69,7 @@ export function roomScreen(id) {
       h('div.row', {}, h('h1', {}, `Room ${id.slice(0, 8)}`),
         button('Close room', close, 'Close this room for all its members?')),
       card('Members', table(['Member', 'From', 'Sent', 'Waiting', ''], rows, '')),
-      card('', h('p', {}, `On ${room.node}. Anyone who knows its name can join.`),
+      card('', h('p', {}, `On ${room.node}. ${room.encrypted ? ENCRYPTED : PLAIN}`),
         h('p', {}, button('Show its name', async () => room.name))));
   };
   return { nodes: [live], refresh };
