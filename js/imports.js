@@ -4,16 +4,35 @@ import { LINK_PARAM, createNet } from './net.js';
 import { Output, WASI, wasiCalls } from './wasi.js';
 
 const encoder = new TextEncoder();
+const KEYED_INVITE = /relans?:\/\//i;
+
+/**
+ * Reads the page's fragment, then its query string. A browser sends the query string to the web server, so
+ * the invite of an encrypted room counts only in the fragment.
+ * @param {(line: string) => void} log
+ * @returns {(name: string) => string | null}
+ */
+function pageParamReader(log) {
+  const fragment = new URLSearchParams(globalThis.location?.hash?.slice(1));
+  const query = new URLSearchParams(globalThis.location?.search);
+  for (const [name, value] of [...query]) {
+    if (!KEYED_INVITE.test(value)) continue;
+    query.delete(name);
+    log("relan: ignored an invite after '?' in the page's address, because the web server has seen its " +
+      "secret. Get a new invite, and put it after '#'");
+  }
+  return (name) => fragment.get(name) || query.get(name);
+}
 
 /**
  * @param {import('./relan.js').GuestOptions['params']} params
+ * @param {(line: string) => void} log
  * @returns {(name: string) => string | null | undefined}
  */
-function paramReader(params) {
+function paramReader(params, log) {
   if (typeof params === 'function') return params;
   if (params) return (name) => (Object.hasOwn(params, name) ? params[name] : undefined);
-  const query = new URLSearchParams(globalThis.location?.search);
-  return (name) => query.get(name);
+  return pageParamReader(log);
 }
 
 /**
@@ -31,7 +50,7 @@ export const createImports = (options) => {
   const memory = new GuestMemory(options.memory);
   const { log = console.log } = options;
   const outputs = new Map([[1, new Output(log)], [2, new Output(log)]]);
-  const readParam = paramReader(options.params);
+  const readParam = paramReader(options.params, log);
   const start = performance.now();
 
   /** @type {Record<string, (...values: number[]) => number | void>} */

@@ -14,7 +14,10 @@ export interface NetOptions {
 }
 
 export interface GuestOptions extends NetOptions {
-  /** The values that `gasm.param` returns. In a page, defaults to the query string. */
+  /**
+   * The values that `gasm.param` returns. In a page, defaults to the fragment and then the query string. An
+   * encrypted room's invite is then taken only from the fragment, which no server receives.
+   */
   params?: Readonly<Record<string, string | undefined>> | ((name: string) => string | null | undefined);
   /** Receives each line of `gasm.log`, standard output and standard error. Defaults to `console.log`. */
   log?: (line: string) => void;

@@ -11,10 +11,11 @@
 enum { FAILED = 1, MISUSED = 2, DESYNCED = 3, MAX_REPLAY = 1 << 28 };
 
 static const char usage[] =
-    "Usage: arena ws://RELAY/ROOM [--name NAME] [--save FILE] [--frames N] [--flip FRAME]\n"
-    "                             [--players N] [--seed N] [--delay FRAMES] [--rate N]\n"
+    "Usage: arena INVITE [--name NAME] [--save FILE] [--frames N] [--flip FRAME]\n"
+    "                    [--players N] [--seed N] [--delay FRAMES] [--rate N]\n"
     "       arena --replay FILE\n"
-    "       arena --self-test\n";
+    "       arena --self-test\n"
+    "INVITE is what \"relan host\" prints after \"relan join\", or ws://RELAY/ROOM.\n";
 
 static Table table;
 static volatile sig_atomic_t stopped;

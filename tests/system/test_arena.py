@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 from rig import sandbox
 from rig.browser import SLOW, Page
-from rig.proxies import SlowProxy
+from rig.proxies import Proxy, SlowProxy
 from rig.waiting import wait_until
 
 # With a fixed input delay, the bots' inputs depend only on the game state, so every run is identical.
@@ -157,6 +157,66 @@ def test_a_hidden_tab_plays_on_and_a_frozen_one_holds_nobody_up(room, bot, visit
     watcher.shows("ann")
     runs_on(watcher, 60)
     assert "Out of step" not in watcher.text
+
+
+def make_invite(machine, relay_url):
+    """Returns the invite of a new keyed room, which is empty again."""
+    host = machine.relan("host", "--relay", relay_url, "--", "true")
+    assert host.wait() == 0
+    return re.search(r"relan join (relan://\S+)", host.stderr)[1]
+
+
+class RecordingProxy(Proxy):
+    """Keeps every byte that passes, in either direction."""
+
+    seen = b""
+
+    async def pieces(self, reader):
+        async for piece in super().pieces(reader):
+            self.seen += piece
+            yield piece
+
+
+@pytest.mark.slow
+def test_a_page_and_a_bot_play_in_a_keyed_room_and_resume_without_sending_the_invite(machine, room, bot):
+    sandbox.replace_tmp([machine.tools])
+    proxy = machine.keep(RecordingProxy(room.base))
+    invite = make_invite(machine, proxy.url)
+    site = f"http://127.0.0.1:{proxy.port}/play"
+    bot(invite.replace(f":{proxy.port}/", f":{urlsplit(room.base).port}/"), "native-bot")
+    page = machine.keep(Page(machine, f"{site}?name=ann#{invite}"))
+    page.shows("native-bot")
+    runs_on(page, 30)
+    assert page.evaluate("document.getElementById('link').value") == f"{site}#{invite}"
+
+    left = room.relay.stderr.count(" left")
+    proxy.reset()
+    wait_until(lambda: b"relan_resumes_total 0" not in fetch(room, "/metrics")[2], "a resume", SLOW, 0.05)
+    runs_on(page, 120)
+    assert room.relay.stderr.count(" left") == left
+    assert "native-bot" in page.text and "Out of step" not in page.text
+    assert b"GET /keyed-" in proxy.seen
+    assert invite.rsplit("/", 1)[1].encode() not in proxy.seen and b"native-bot" not in proxy.seen
+
+
+@pytest.mark.slow
+def test_a_misplaced_or_damaged_invite_is_explained_and_joins_no_room(machine, room, visit):
+    invite = make_invite(machine, room.base)
+    page = visit(f"?room={invite}")
+    page.shows("The server has seen this invite's secret")
+    for fragment, explanation in {
+        invite.replace("127.0.0.1", "127.0.0.2"): "for another relay",
+        invite.replace("relan:", "ws:"): "give a whole invite",
+        invite[:-1]: "it is damaged",
+    }.items():
+        page.evaluate(f"location.href = '/play#{fragment}'")
+        page.shows(explanation)
+        assert invite[-32:-1] not in page.text
+    assert room.relay.stderr.count(" joined") == 1
+
+    status, _, body = fetch(room, urlsplit(invite).path)
+    assert status == 426 and b"new invite" in body and invite[-32:].encode() not in body
+    assert b"ask its host for the invite" in fetch(room, "/keyed-" + "ab" * 32)[2]
 
 
 def test_pages_are_whole_and_cached_and_nothing_else_is_served(machine, ports, room):

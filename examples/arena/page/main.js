@@ -3,6 +3,7 @@ import { Controls } from './controls.js';
 import { Painter } from './draw.js';
 import { runGuest } from './js/index.js';
 import { element, showBanner, showPanel } from './panel.js';
+import { chooseRoom, randomBytes } from './room.js';
 
 const SETTINGS = ['bot', 'players', 'seed', 'delay', 'rate', 'frames'];
 const NAMES = ['Halley', 'Encke', 'Biela', 'Faye', 'Swift', 'Tuttle', 'Borrelly', 'Tempel', 'Holmes'];
@@ -20,18 +21,6 @@ let guest;
 let joining = Promise.resolve();
 let steppedAt = 0;
 
-/** @param {number} count */
-const randomBytes = (count) => [...crypto.getRandomValues(new Uint8Array(count))];
-
-// Only the secrecy of the room's name keeps strangers out.
-function chooseRoom() {
-  const room = query.get('room') || randomBytes(16).map((byte) => (byte % 32).toString(32)).join('');
-  linkField.value = new URL(`?${new URLSearchParams({ room })}`, location.href).href;
-  query.set('room', room);
-  history.replaceState(null, '', `?${query}`);
-  return new URL(`./${encodeURIComponent(room)}`, location.href).href.replace(/^http/, 'ws');
-}
-
 /**
  * Ignores storage errors, because a browser may forbid storage.
  * @param {string} [name]
@@ -45,7 +34,7 @@ function remember(name) {
   }
 }
 
-const roomUrl = chooseRoom();
+const room = chooseRoom(query);
 
 async function leave() {
   const leaving = guest;
@@ -54,6 +43,8 @@ async function leave() {
 }
 
 async function join() {
+  if ('problem' in room) return showBanner('Cannot join this room', room.problem);
+  linkField.value = room.link;
   await leave();
   const [name, number] = randomBytes(2);
   nameField.value = nameField.value.trim() || `${NAMES[name % NAMES.length]} ${10 + number % 90}`;
@@ -61,7 +52,7 @@ async function join() {
   let said = '';
   try {
     guest = await runGuest(new URL('arena.wasm', import.meta.url), {
-      params: { ...settings, relan_url: roomUrl, name: nameField.value },
+      params: { ...settings, relan_url: room.invite, name: nameField.value },
       log: (line) => console.log((said = line)),
       imports: { arena: { pad: () => controls.read(), stepped: () => void (steppedAt = performance.now()) } },
     });
@@ -116,6 +107,8 @@ element('again').addEventListener('click', rejoin);
 // Leave when frozen: a frozen page would stall the other players for as long as it stayed a member.
 document.addEventListener('freeze', leave);
 document.addEventListener('resume', rejoin);
+// Changing only the part after '#' does not load the page again.
+addEventListener('hashchange', () => location.reload());
 addEventListener('pageshow', (event) => event.persisted && !('onresume' in document) && rejoin());
 
 nameField.value = (query.get('name') ?? remember() ?? '').slice(0, nameField.maxLength);

@@ -3,11 +3,20 @@
 #include <fmt/core.h>
 
 #include "apps/relay/server/options.h"
+#include "core/link/invite.h"
+#include "core/room/room_secret.h"
 
 namespace relan::server {
 namespace {
 
 constexpr HttpRefusal kPlainHttp{426, "this is a relan relay: use its address with \"relan join\""};
+constexpr HttpRefusal kInviteSent{426,
+                                  "this is a relan relay, and your browser has just sent it the secret code "
+                                  "of an encrypted room. Ask the host "
+                                  "for a new invite, and use that invite only with \"relan join\""};
+constexpr HttpRefusal kKeyedRoom{426,
+                                 "this is an encrypted room on a relan relay: ask its host for the invite, "
+                                 "and use that invite with \"relan join\""};
 constexpr HttpRefusal kNoGame{404, "this relan was built without its game. \"scripts/run serve\" builds it",
                               Drop::kNoSuchPage};
 constexpr HttpRefusal kNoPage{404, "there is no such page. The game is at /play", Drop::kNoSuchPage};
@@ -22,12 +31,18 @@ std::string_view media_type(std::string_view path) {
   return path.ends_with(".wasm") ? "application/wasm" : "text/html; charset=utf-8";
 }
 
+// Answers a browser that opens a room. The request's path is never logged or repeated.
+HttpRefusal explain_room(const std::string& path) {
+  if (std::holds_alternative<link::Invite>(link::parse_invite("relan://relay" + path))) return kInviteSent;
+  return room::key_of_room(room::parse_request(path).room) ? kKeyedRoom : kPlainHttp;
+}
+
 }  // namespace
 
 std::variant<PageResponse, HttpRefusal> serve_play(const PlainRequest& request,
                                                    const ServerOptions& options) {
   const std::string& path = request.path;
-  if (!options.pages || (path != "/play" && !path.starts_with("/play/"))) return kPlainHttp;
+  if (!options.pages || (path != "/play" && !path.starts_with("/play/"))) return explain_room(path);
   if (options.token) return kPrivate;
   if (options.pages->empty()) return kNoGame;
   if (!request.only_reads()) return kWrongMethod;
