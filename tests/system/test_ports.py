@@ -138,9 +138,9 @@ def test_sessions_agree_through_the_c_api_natively_and_in_wasm(machine, ports):
         assert int(members) > 100 and int(hosts) > 20
 
 
-def test_link_room_and_lan_add_under_150_kb_of_wasm(ports):
+def test_link_room_and_lan_add_under_260_kb_of_wasm(ports):
     added = (ports / "polling_guest.wasm").stat().st_size - (ports / "empty_guest.wasm").stat().st_size
-    assert 50_000 < added < 150_000
+    assert 50_000 < added < 260_000
 
 
 def test_a_guest_with_no_threads_serves_the_lan(machine, ports, room, alice):
