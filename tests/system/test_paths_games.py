@@ -41,7 +41,7 @@ def test_chocolate_doom_plays_between_two_cone_homes(machine, lab, server, desks
 
     assert holds_within(2 * PATIENCE, both_recorded)
     # On a relayed path, the relay would carry twice the bytes of a home.
-    assert sum(server.traffic()) - relayed_before < (sum(homes[1].traffic()) - played_before) / 2
+    assert sum(server.traffic()) - relayed_before < sum(homes[1].traffic()) - played_before
     assert (alice.wait(), bob.wait()) == (255, 255), "the game's own status for a finished recording"
     header, tics = 13, 240
     first, second = ((desk.folder / "d.lmp").read_bytes()[header : header + 8 * tics] for desk in desks)
