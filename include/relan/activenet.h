@@ -58,7 +58,7 @@ enum relan_anet_packet {
 typedef void (*relan_anet_callback)(void* user, relan_anet_id id, const char* name);
 
 /* Starts joining the room. Returns a handle, which the caller releases with relan_anet_destroy(), or NULL if
- * the URL is missing or malformed. */
+ * the invite is missing or malformed. */
 RELAN_API relan_anet* relan_anet_create(const relan_session_options* options);
 /* Leaves the session and the room, and releases the handle. */
 RELAN_API int relan_anet_destroy(relan_anet* anet);

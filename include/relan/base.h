@@ -51,7 +51,9 @@ enum relan_failure {
   RELAN_FAILURE_ROOM_FULL = 6,
   RELAN_FAILURE_LOST = 7,        /* the link was open and then broke */
   RELAN_FAILURE_NOT_ALLOWED = 8, /* denied by relan_net_configure()'s allow list, or by the player */
-  RELAN_FAILURE_PLAIN_ONLY = 9   /* the room is keyed, and the relay has only plain rooms */
+  /* The room is keyed, and the relay is a stock relay or an older relan, which has only plain rooms. The
+   * library never joins a plain room instead. */
+  RELAN_FAILURE_PLAIN_ONLY = 9
 };
 
 /* Pass this as a timeout in milliseconds to wait indefinitely. */

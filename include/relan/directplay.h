@@ -81,13 +81,13 @@ typedef struct relan_dp_system_message {
   relan_session_desc session; /* `players` includes the player that is being created or destroyed */
 } relan_dp_system_message;
 
-/* Creates a DirectPlay object, which the caller releases with relan_dp_release(). Returns NULL if the URL is
- * malformed. Without a URL, the object behaves like a machine that has no service provider. */
+/* Creates a DirectPlay object, which the caller releases with relan_dp_release(). Returns NULL if the invite
+ * is malformed. Without an invite, the object behaves like a machine that has no service provider. */
 RELAN_API relan_dp* relan_dp_create(const relan_session_options* options);
 /* Closes the session, leaves the room and releases the handle. */
 RELAN_API relan_dp_result relan_dp_release(relan_dp* dp);
 
-/* Returns the name of the only connection (service provider), or NULL if there is no URL. The library owns
+/* Returns the name of the only connection (service provider), or NULL if there is no invite. The library owns
  * the string. */
 RELAN_API const char* relan_dp_connection(relan_dp* dp);
 /* Starts joining the room. If joining fails, the next call that enumerates, hosts or joins a session tries

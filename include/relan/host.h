@@ -21,15 +21,16 @@ extern "C" {
 
 typedef struct relan_host relan_host;
 
-/* Each switch is a string, written as in the environment. docs/porters/porting.md describes them. Without a
- * URL the host uses the machine's real network, or only loopback in wasm and in a simulation. */
+/* Each switch is a string, written as in the environment. docs/porters/porting.md describes them. Without an
+ * invite the host uses the machine's real network, or only loopback in wasm and in a simulation. */
 typedef struct relan_host_options {
   uint32_t size;
   /* With a prefix such as "BLUR_", the player's BLUR_URL, BLUR_OFFLINE and so on override the fields below.
-   * They are read from the environment, or from gasm.param in wasm. With NULL, only the fields are used. */
+   * They are read from the environment, or from gasm.param in wasm. With NULL, only the fields are used.
+   * RELAN_NO_DIRECT is honoured with any prefix. */
   const char* prefix;
   const char* default_room; /* used if the switches name a relay but no room. NULL means "lobby" */
-  const char* url;          /* "wss://relay.example/room" */
+  const char* url;          /* an invite: "relans://relay.example/CODE". See <relan/room.h> */
   const char* name;         /* "alice": the host name in the room */
   const char* offline;      /* "1" */
   const char* portmap;      /* "3074=3174,50001=50101" */

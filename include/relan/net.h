@@ -68,8 +68,9 @@ typedef struct relan_net_options {
   /* A PEM file of certificates to trust for wss://, instead of the system's store or SSL_CERT_FILE. Not
    * available in wasm. */
   const char* ca_file;
-  /* If nonzero, the members of a keyed room do not learn this machine's addresses, and all traffic passes the
-   * relay. */
+  /* If nonzero, all traffic passes the relay, so that the other members do not learn this machine's
+   * addresses. The relay still does. Set it before joining a room: it does not close a room's direct paths. A
+   * player's RELAN_NO_DIRECT=1 has the same effect, and the application cannot override that. */
   int32_t no_direct;
 } relan_net_options;
 

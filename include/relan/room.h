@@ -1,9 +1,14 @@
 /* Joins a room on a relay, tracks its members, and sends messages to one member or to all.
  *
+ * An invite names a room. relan://RELAY/CODE is a keyed room, and relans://RELAY/CODE is one on a wss://
+ * relay. The members of a keyed room encrypt all messages with the secret in CODE, so keep the invite out of
+ * logs. ws://RELAY/ROOM and wss://RELAY/ROOM are plain rooms, which the relay can read. Every `url` that
+ * names a room, in any header, takes either kind of invite.
+ *
  * A membership is the caller's place in the room. Identifiers here call having one SEATED. When the link (the
  * WebSocket connection) drops, the relay holds the membership while the library reconnects and resumes, so
  * only datagrams are lost. A stock relay or client is one of gasm's own, which lacks relan's protocol
- * extensions.
+ * extensions and can take part only in plain rooms.
  *
  * Unless its comment states otherwise, a function returns a relan_result.
  *
@@ -25,13 +30,16 @@ enum {
   RELAN_EVERYONE = 255,
   /* The largest message that can be sent. A longer one would stop a stock LAN peer in the same room from
    * receiving. */
-  RELAN_ROOM_MAX_MESSAGE = 65534
+  RELAN_ROOM_MAX_MESSAGE = 65534,
+  RELAN_ROOM_MAX_INVITE = 2048 /* the most bytes that relan_room_make_invite() writes */
 };
 
 /* Delivery guarantees for a message. */
 enum relan_class {
   RELAN_ORDERED = 0, /* Reliable. All members see the same order of these messages, joins and leaves. */
-  /* Unreliable. Sent ahead of the other classes, and dropped when it has been queued too long. */
+  /* Unreliable: may be lost or reordered, but is never duplicated. Sent ahead of the other classes, and
+   * dropped when it has been queued too long. In a keyed room, a native member sends these over UDP if it
+   * can. */
   RELAN_DATAGRAM = 1,
   RELAN_BULK = 2 /* Reliable, and in order for each sender. Sent after the other classes. */
 };
@@ -46,16 +54,22 @@ typedef struct relan_room_options {
   int32_t no_rejoin;
   /* 0 to 255. Advertises the application's protocol to the peers: use the first byte of its messages. */
   int32_t tag;
-  /* With a NULL URL, the URL is read from the switches with this prefix: see <relan/host.h>. NULL means
-   * "RELAN_". */
+  /* With a NULL `url`, the invite is read from the switches with this prefix: see <relan/host.h>. NULL means
+   * "RELAN_". The switch NO_DIRECT is read with any `url`. */
   const char* prefix;
-  /* The room to join when the switches name a relay but no room. NULL means "lobby". */
+  /* The plain room to join when the switches name a relay but no room. NULL means "lobby". */
   const char* default_room;
 } relan_room_options;
 
-/* Starts joining ws://RELAY/ROOM or wss://RELAY/ROOM in the background. Returns a handle, which the caller
- * releases with relan_room_leave(). Returns NULL if the URL is missing or malformed, its host name is not
- * allowed, or 256 rooms are already open. */
+/* Writes the invite of a new keyed room on the relay at `relay_url`, such as "wss://relay.example.com", as a
+ * null-terminated string. The call does not contact the relay: the room exists once a member joins. A relay
+ * that requires a token refuses the room. Returns RELAN_TOO_SMALL if the invite does not fit in `capacity`.
+ */
+RELAN_API int relan_room_make_invite(const char* relay_url, char* invite, size_t capacity);
+
+/* Starts joining the room of the invite `url` in the background. Returns a handle, which the caller releases
+ * with relan_room_leave(). Returns NULL if the invite is missing or malformed, its host name is not allowed,
+ * or 256 rooms are already open. */
 RELAN_API relan_room* relan_room_join(const char* url, const relan_room_options* options);
 
 /* Releases the handle at once. The library still sends the queued messages, and then leaves the room. */
@@ -74,7 +88,7 @@ enum relan_room_event_type {
   RELAN_EVENT_MESSAGE = 3,
   RELAN_EVENT_LEFT = 4,
   /* The link of `member` is down or its game has stopped polling, and the relay holds its membership.
-   * `member` may be the caller. */
+   * `member` may be the caller. Datagrams still cross a direct path. */
   RELAN_EVENT_AWAY = 5,
   RELAN_EVENT_BACK = 6, /* `member` is no longer away */
   /* The caller has lost its membership. Forget all peers. Queued messages were discarded. */

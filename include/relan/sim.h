@@ -6,6 +6,9 @@
  * only when every thread is waiting, and then jumps to the next deadline. Waiting therefore takes no real
  * time, and the same seed always produces the same run.
  *
+ * Keyed rooms work too: replace the host name in the invite to choose a line. Their secrets and keys come
+ * from the seed, so never use an invite from a simulation outside it. A simulation has no UDP paths.
+ *
  * Every function returns a relan_result.
  *
  * Threads: one thread begins and ends the simulation. That thread and those from relan_thread_create() run
@@ -24,7 +27,8 @@ typedef struct relan_sim_options {
   uint32_t size;
   uint32_t max_peers; /* members in a room, up to 255. 0 means 32 */
   uint64_t seed;
-  int32_t stock_relay; /* imitate the stock (gasm) relay: no unicast, classes, member list or resume */
+  int32_t stock_relay; /* imitate the stock (gasm) relay: no unicast, classes, member list, resume or keyed
+                          rooms */
 } relan_sim_options;
 
 /* Begin and end a simulation. Both functions close every connection, room and WinSock host. They return

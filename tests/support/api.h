@@ -52,11 +52,25 @@ class ApiTest : public testing::Test {
 
   static int wait(relan_handle handle, uint32_t timeout_ms) { return relan_wait(&handle, 1, 0, timeout_ms); }
 
+  // Returns the invite of the test's room, as reached over the simulated line `line`.
+  [[nodiscard]] std::string invite_on(const std::string& line) const {
+    return keyed ? "relan://" + line + "/" + kCode : "ws://" + line + "/room";
+  }
+
+  static constexpr const char* kCode = "040020g30g2gc1r81450p30d1r7vsdzd";  // the protocol page's example
+  bool keyed = false;
   Lines log;
 
  private:
   std::list<std::function<void()>> bodies_;
   std::vector<relan_handle> threads_;
+};
+
+// Runs a fixture's tests in a plain room and in a keyed room. Instantiate it with testing::Bool().
+template <typename Fixture>
+class InBothRooms : public Fixture, public testing::WithParamInterface<bool> {
+ protected:
+  InBothRooms() { this->keyed = GetParam(); }
 };
 
 }  // namespace relan::test

@@ -37,6 +37,7 @@ winsock::SwitchValue find_switch(const relan_host_options& options, std::string_
 }  // namespace
 
 uint32_t HostHandle::create(const relan_host_options& options) {
+  runtime().read_no_direct(options.prefix);
   auto read = winsock::read_switches([&](std::string_view key) { return find_switch(options, key); },
                                      text_or(options.default_room, "lobby"));
   if (const auto* problem = std::get_if<std::string>(&read)) return static_cast<uint32_t>(fail(0, *problem));

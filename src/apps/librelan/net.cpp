@@ -214,6 +214,7 @@ int relan_net_configure(const relan_net_options* options) {
   return call([&]() -> int {
     const auto validated = read_sized(options);
     if (!validated) return RELAN_INVALID;
+    if (validated->no_direct != 0) runtime().no_direct = true;  // even if the call fails
     if (const std::string problem = sys::set_ca_file(validated->ca_file); !problem.empty())
       return fail(RELAN_INVALID, problem);
     runtime().permission = relan::link::Permission(text_or(validated->allow), validated->consent != nullptr);

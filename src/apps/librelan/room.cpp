@@ -1,6 +1,7 @@
 // Implements <relan/room.h>.
 #include "apps/librelan/call.h"
 #include "apps/librelan/room_handle.h"
+#include "apps/messages/invites.h"
 
 namespace relan::librelan {
 namespace {
@@ -8,10 +9,37 @@ namespace {
 // Milliseconds between polls in wasm, where librelan runs only inside API calls and input wakes nothing.
 constexpr uint32_t kWasmPollInterval = 16;
 
+int make_invite(std::string_view relay_url, char* invite, size_t capacity) {
+  const auto fail_url = [](const std::string& problem) {
+    return fail(RELAN_INVALID, "bad `relay_url`: " + problem + ". Write it as in wss://relay.example.com");
+  };
+  if (messages::contains_keyed_invite(relay_url)) return fail_url("it is an invite");
+  auto parsed = link::parse_url(relay_url);
+  auto* relay = std::get_if<link::Url>(&parsed);
+  if (relay == nullptr) return fail_url(*std::get_if<std::string>(&parsed));
+  const auto secret = room::RoomSecret::generate(Runtime::network().random);
+  const std::string text =
+      link::Invite{messages::room_url(std::move(*relay), secret.room_name()), secret}.to_string();
+  if (text.size() >= RELAN_ROOM_MAX_INVITE) return fail_url("it is too long");
+  if (text.size() >= capacity)
+    return fail(RELAN_TOO_SMALL, "the invite does not fit. RELAN_ROOM_MAX_INVITE bytes are always enough.");
+  write_text(text, invite, capacity);
+  return RELAN_OK;
+}
+
 }  // namespace
 }  // namespace relan::librelan
 
 using namespace relan::librelan;
+
+int relan_room_make_invite(const char* relay_url, char* invite, size_t capacity) {
+  write_text({}, invite, capacity);
+  return call([&] {
+    if (relay_url == nullptr || invite == nullptr)
+      return fail_null(relay_url == nullptr ? "relay_url" : "invite");
+    return make_invite(relay_url, invite, capacity);
+  });
+}
 
 relan_room* relan_room_join(const char* url, const relan_room_options* options) {
   return create_call<relan_room>(options, [&](const auto& validated) {

@@ -6,6 +6,7 @@
 namespace relan::librelan {
 
 RoomHandle::Location RoomHandle::locate(const char* url, const char* prefix, const char* default_room) {
+  runtime().read_no_direct(prefix);
   const std::string_view own_prefix = text_or(prefix, "RELAN_");
   const auto settings = [&](std::string_view key) {
     return url == nullptr ? sys::read_setting(own_prefix, key)
@@ -17,7 +18,7 @@ RoomHandle::Location RoomHandle::locate(const char* url, const char* prefix, con
     return {.malformed = true};
   }
   if (!*std::get_if<0>(&chosen))
-    fail(std::string("no room is named. Give its URL, or set ").append(own_prefix).append("URL."));
+    fail(std::string("no room is named. Give its invite, or set ").append(own_prefix).append("URL."));
   return {std::move(*std::get_if<0>(&chosen))};
 }
 

@@ -23,10 +23,11 @@ class RoomHandle final : public OfKind<HandleKind::kRoom, Pollable> {
   // A relay without relan's extensions cannot hold messages. At this queue size the room fails.
   static constexpr size_t kMaxCost = 32 * kMiB;
 
-  // locate() parses `url` or, if null, settings such as RELAN_URL. Sets the error text if no URL is valid.
+  // locate() parses the invite `url` or, if null, settings such as RELAN_URL. Sets the error text if no
+  // invite is valid.
   struct Location {
     std::optional<link::Invite> invite;
-    bool malformed = false;  // a URL was given, but is invalid
+    bool malformed = false;  // an invite was given, but is invalid
   };
   static Location locate(const char* url, const char* prefix, const char* default_room);
   // Starts joining, without allocating a handle. On failure, sets the error text and returns null.

@@ -1,5 +1,7 @@
 #include "apps/librelan/runtime.h"
 
+#include "apps/messages/invites.h"
+
 namespace relan::librelan {
 
 Runtime& runtime() {
@@ -81,7 +83,16 @@ link::Network Runtime::network() {
   Simulation* simulation = runtime().simulation();
   if (simulation != nullptr)
     return {dialer(), [simulation](MutableBytes bytes) { simulation->fill_random(bytes); }};
-  return {dialer(), sys::fill_random, sys::open_udp, !runtime().no_direct};
+  return {dialer(), sys::fill_random, sys::open_udp,
+          !runtime().no_direct && !runtime().player_chose_no_direct_};
+}
+
+void Runtime::read_no_direct(const char* prefix) {
+  if constexpr (!link::kHasUdp) return;
+  for (const char* each : {"RELAN_", prefix}) {
+    if (each != nullptr && messages::is_no_direct(sys::read_setting(each, "NO_DIRECT").value))
+      player_chose_no_direct_ = true;
+  }
 }
 
 Runtime::Answer Runtime::seek_permission(const link::Url& url) {

@@ -54,6 +54,9 @@ class Runtime {
 
   static link::Dialer dialer();    // returns a function that opens links, real or simulated
   static link::Network network();  // the same, with what a keyed room needs
+  // Reads the player's switches RELAN_NO_DIRECT and `prefix` + NO_DIRECT. `prefix` may be null. Either switch
+  // then holds for every room of the process, because one direct path reveals the address.
+  void read_no_direct(const char* prefix);
   // Returns whether the player allows connections to the relay named in `url`. May ask the `consent`
   // callback, with the library lock released.
   Answer seek_permission(const link::Url& url);
@@ -68,7 +71,7 @@ class Runtime {
   HandleTable handles;
   Scheduler scheduler;
   link::Permission permission;
-  bool no_direct = false;  // see relan_net_options
+  bool no_direct = false;  // the application's choice; see relan_net_options
   Callback<int(void* user, const char* host)> consent;
   Callback<void(void* user, const char* line)> log;
   uint32_t default_host = 0;  // handle of the emulated machine for threads that have chosen none
@@ -76,6 +79,7 @@ class Runtime {
  private:
   std::unique_ptr<Simulation> simulation_;
   std::vector<std::shared_ptr<Pollable>> pollables_;
+  bool player_chose_no_direct_ = false;
   bool refreshed_ = false;  // refresh() has run since the last settle()
 };
 

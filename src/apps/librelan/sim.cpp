@@ -2,6 +2,7 @@
 #include <relan/sim.h>
 
 #include "apps/librelan/call.h"
+#include "core/room/room_secret.h"
 #include "core/sim/network.h"
 
 namespace relan::librelan {
@@ -22,10 +23,18 @@ class SimulatedInternet final : public Simulation {
   };
 
   SimulatedInternet(const sim::Options& options, const Time& clock)
-      : now_(clock), random_(~options.seed), key_random_(options.seed ^ 1), network_(options, clock) {}
+      : now_(clock),
+        stock_relay_(options.stock_relay),
+        random_(~options.seed),
+        key_random_(options.seed ^ 1),
+        network_(options, clock) {}
 
   std::unique_ptr<link::Link> dial(const link::Url& url) override {
-    return network_.dial(line(link::Permission::host_of(url)).path, url);
+    // A stock relay takes a keyed room's name for any other name. The relay's code does so with this suffix.
+    link::Url asked = url;
+    const std::string path = url.target.substr(0, url.target.find('?'));
+    if (stock_relay_ && room::key_of_room(path)) asked.target = path + "/plain";
+    return network_.dial(line(link::Permission::host_of(url)).path, asked);
   }
 
   void fill_random(MutableBytes bytes) override { key_random_.fill(bytes); }
@@ -95,6 +104,7 @@ class SimulatedInternet final : public Simulation {
   }
 
   const Time& now_;
+  bool stock_relay_;
   sim::Random random_;
   sim::Random key_random_;
   relan_sim_line defaults_{.delay_ms = 5, .jitter_ms = 2};

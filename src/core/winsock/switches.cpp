@@ -106,29 +106,52 @@ std::string_view lansim_conflict(const Switches& switches) {
   return switches.adapter_ip ? "ADAPTER_IP" : "";
 }
 
-}  // namespace
+using InviteResult = std::variant<std::optional<link::Invite>, std::string>;
 
-std::variant<std::optional<link::Invite>, std::string> read_invite(const SwitchLookup& settings,
-                                                                   std::string_view default_room) {
-  SwitchValue setting = unquoted(settings("URL"));
-  std::string_view example = "wss://relay.example.com/room";
-  std::string text = setting.value;
-  if (SwitchValue relay = unquoted(settings("RELAY")); text.empty() && !relay.value.empty()) {
-    setting = std::move(relay);
-    example = "wss://relay.example.com";
-    const std::string room = unquoted(settings("ROOM")).value;
-    text = setting.value + (setting.value.ends_with('/') ? "" : "/");
-    text += room.empty() ? default_room : std::string_view(room);
-  }
-  if (text.empty()) return std::nullopt;
-  // A URL with no path names only a relay.
-  if (text.find('/', text.find("//") + 2) >= text.size() - 1 &&
-      text.find_first_of("?#") == std::string::npos) {
-    text.append(text.ends_with('/') ? "" : "/").append(default_room);
-  }
+// Strips a leading "relan join", because players paste the host's whole line.
+SwitchValue without_command(SwitchValue setting) {
+  constexpr std::string_view kCommand = "relan join ";
+  if (to_lower(setting.value).starts_with(kCommand)) setting.value.erase(0, kCommand.size());
+  return unquoted(std::move(setting));
+}
+
+// On error, the message blames `setting`.
+InviteResult parse_setting(std::string_view text, const SwitchValue& setting, std::string_view example) {
   auto parsed = link::parse_invite(text);
   if (auto* invite = std::get_if<link::Invite>(&parsed)) return std::move(*invite);
   return error_message(setting, *std::get_if<std::string>(&parsed), example);
+}
+
+std::string with_room(std::string relay, std::string_view room) {
+  return relay.append(relay.ends_with('/') ? "" : "/").append(room);
+}
+
+// An invite in either switch would become a part of a plain room's name, and so be sent to the relay.
+InviteResult read_relay_and_room(const SwitchLookup& settings, std::string_view default_room) {
+  const SwitchValue relay = without_command(unquoted(settings("RELAY")));
+  const SwitchValue room = unquoted(settings("ROOM"));
+  if (link::has_keyed_scheme(relay.value) || room.value.find("://") != std::string::npos) {
+    return (link::has_keyed_scheme(relay.value) ? relay : room).label +
+           " cannot hold an invite. Put the invite in " + settings("URL").label;
+  }
+  if (relay.value.empty()) return std::nullopt;
+  if (auto alone = parse_setting(relay.value, relay, "wss://relay.example.com"); alone.index() != 0)
+    return alone;
+  return parse_setting(
+      with_room(relay.value, room.value.empty() ? default_room : std::string_view(room.value)), room,
+      "lobby");
+}
+
+}  // namespace
+
+InviteResult read_invite(const SwitchLookup& settings, std::string_view default_room) {
+  const SwitchValue url = without_command(unquoted(settings("URL")));
+  const std::string& text = url.value;
+  if (text.empty()) return read_relay_and_room(settings, default_room);
+  const bool names_only_a_relay =
+      text.find('/', text.find("//") + 2) >= text.size() - 1 && text.find_first_of("?#") == std::string::npos;
+  return parse_setting(names_only_a_relay ? with_room(text, default_room) : text, url,
+                       "relans://relay.example.com/CODE");
 }
 
 std::variant<Switches, std::string> read_switches(const SwitchLookup& settings,

@@ -26,7 +26,8 @@ struct SwitchValue {
   std::string value;  // empty if unset
 };
 
-// Looks up a switch by its name without the prefix. "RELAY" and "ROOM" together can replace "URL".
+// Looks up a switch by its name without the prefix. "URL" holds an invite. For a plain room, "RELAY" and
+// "ROOM" together can replace "URL".
 using SwitchLookup = std::function<SwitchValue(std::string_view key)>;
 
 // On error, both functions return a complete message that names the switch.

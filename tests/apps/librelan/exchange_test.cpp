@@ -60,7 +60,7 @@ class Exchange : public ApiTest {
 
   Racer& add(uint32_t number) {
     const relan_exchange_options options{.size = sizeof options, .racer = number, .racers = 3};
-    const std::string url = "ws://line" + std::to_string(racers.size()) + "/room";
+    const std::string url = invite_on("line" + std::to_string(racers.size()));
     return racers.emplace_back(Racer{relan_exchange_join(url.c_str(), &options)});
   }
 
@@ -80,7 +80,10 @@ class Exchange : public ApiTest {
   std::list<Racer> racers;
 };
 
-TEST_F(Exchange, StartsWhenAllAreHeardAndRepeatsALateRacerWithoutItsCommand) {
+using ExchangeAnywhere = InBothRooms<Exchange>;
+INSTANTIATE_TEST_SUITE_P(Keyed, ExchangeAnywhere, testing::Bool());
+
+TEST_P(ExchangeAnywhere, StartsWhenAllAreHeardAndRepeatsALateRacerWithoutItsCommand) {
   Racer& host = add(0);
   Racer& guest = add(1);
   run(32);
@@ -104,7 +107,7 @@ TEST_F(Exchange, StartsWhenAllAreHeardAndRepeatsALateRacerWithoutItsCommand) {
   EXPECT_EQ(third.of(1), host.of(1));
 }
 
-TEST_F(Exchange, TwoControlsMakeOneSampleAndNoCommandIsLostOnAJitteryLine) {
+TEST_P(ExchangeAnywhere, TwoControlsMakeOneSampleAndNoCommandIsLostOnAJitteryLine) {
   const relan_sim_line line{.size = sizeof line, .delay_ms = 10, .jitter_ms = 150};
   relan_sim_set_line("line1", &line);
   Racer& host = add(0);
@@ -127,7 +130,7 @@ TEST_F(Exchange, TwoControlsMakeOneSampleAndNoCommandIsLostOnAJitteryLine) {
   EXPECT_EQ(heard, given);
 }
 
-TEST_F(Exchange, ARacerAWholeRingBehindIsOutAndTheHostsLeavingEndsTheRace) {
+TEST_P(ExchangeAnywhere, ARacerAWholeRingBehindIsOutAndTheHostsLeavingEndsTheRace) {
   Racer& host = add(0);
   Racer& slow = add(1);
   Racer& third = add(2);

@@ -16,8 +16,8 @@ class Hosts : public ApiTest {
   Hosts() { simulate(); }
 
   // Creates a host and selects it for this thread.
-  static relan_host* start(const char* name, relan_host_options options = {}) {
-    const std::string url = std::string("ws://") + name + "/lan";
+  relan_host* start(const char* name, relan_host_options options = {}) {
+    const std::string url = invite_on(name);
     options.size = sizeof options;
     options.url = url.c_str();
     options.name = name;
@@ -71,7 +71,10 @@ class Hosts : public ApiTest {
   alignas(relan_hostent) std::array<char, 1024> buffer{};
 };
 
-TEST_F(Hosts, AnAliasPointsADeadLobbyAtAMember) {
+using HostsAnywhere = InBothRooms<Hosts>;
+INSTANTIATE_TEST_SUITE_P(Keyed, HostsAnywhere, testing::Bool());
+
+TEST_P(HostsAnywhere, AnAliasPointsADeadLobbyAtAMember) {
   start("alice");
   start("bob", {.alias = "lobby.example.com = alice, master.example.com=10.0.0.9"});
   EXPECT_EQ(address_in(relan_gethostbyname("Lobby.Example.com")), "10.0.0.1");
@@ -117,7 +120,7 @@ TEST_F(Hosts, NetdropDropsOnlyUnicastAndCountsIt) {
   EXPECT_STREQ(buffer.data(), "netdrop=1");
 }
 
-TEST_F(Hosts, ADestroyedHostStillSendsWhatItHadQueued) {
+TEST_P(HostsAnywhere, ADestroyedHostStillSendsWhatItHadQueued) {
   start("alice");
   const relan_SOCKET listener = bound(RELAN_SOCK_STREAM, 7);
   relan_listen(listener, 1);
@@ -138,7 +141,7 @@ TEST_F(Hosts, ADestroyedHostStillSendsWhatItHadQueued) {
   EXPECT_EQ(total, data.size());
 }
 
-TEST_F(Hosts, MembersThatDieDoNotDisturbTheOneThatGoesOnSending) {
+TEST_P(HostsAnywhere, MembersThatDieDoNotDisturbTheOneThatGoesOnSending) {
   start("host");
   const relan_SOCKET host = bound(RELAN_SOCK_DGRAM, 7);
   for (const char* name : {"two", "three", "four"}) {
@@ -186,7 +189,7 @@ TEST_F(Hosts, MembersWhoNeverSayHelloDelayOnlyTheStartAndNotForLong) {
     const relan_room_options silent{.size = sizeof silent, .tag = 0x0A};
     for (relan_room* last = nullptr;; relan_sleep(300)) {
       if (over) return;
-      relan_room* next = relan_room_join("ws://mallory/lan", &silent);
+      relan_room* next = relan_room_join(invite_on("mallory").c_str(), &silent);
       relan_sleep(50);
       relan_room_leave(std::exchange(last, next));
     }
@@ -284,7 +287,7 @@ TEST_F(Hosts, ABlockingHookCanCancelTheCall) {
   EXPECT_EQ(relan_WSACancelBlockingCall(), RELAN_SOCKET_ERROR);
 }
 
-TEST_F(Hosts, SapFindsAServiceUntilItsSocketIsClosed) {
+TEST_P(HostsAnywhere, SapFindsAServiceUntilItsSocketIsClosed) {
   start("alice");
   const relan_SOCKET server = relan_socket(RELAN_AF_IPX, RELAN_SOCK_SEQPACKET, RELAN_NSPROTO_SPX);
   const relan_sockaddr_ipx name = winsock::to_ipx({kAnyAddress, 0x5000});

@@ -48,8 +48,7 @@ class Lockstep : public ApiTest {
     options.name = name;
     options.start_with = 3;
     options.seed = 5;
-    return bots.emplace_back(
-        Bot{relan_lockstep_join((std::string("ws://") + name + "/room").c_str(), &options)});
+    return bots.emplace_back(Bot{relan_lockstep_join(invite_on(name).c_str(), &options)});
   }
 
   // Returns the number of ticks that passed.
@@ -75,7 +74,10 @@ class Lockstep : public ApiTest {
   std::list<Bot> bots;
 };
 
-TEST_F(Lockstep, TheSameInputsGiveTheSameHashOnAnyLineAndInTheReplay) {
+using LockstepAnywhere = InBothRooms<Lockstep>;
+INSTANTIATE_TEST_SUITE_P(Keyed, LockstepAnywhere, testing::Bool());
+
+TEST_P(LockstepAnywhere, TheSameInputsGiveTheSameHashOnAnyLineAndInTheReplay) {
   start_three({.delay_ms = 1});
   play_until(600);
   const uint32_t expected = bots.front().state;
@@ -85,7 +87,8 @@ TEST_F(Lockstep, TheSameInputsGiveTheSameHashOnAnyLineAndInTheReplay) {
   play_until(300);
   EXPECT_LT(play_until(600), 320) << "the delay did not follow the round trip";
   relan_lockstep_player other{sizeof other};
-  ASSERT_EQ(relan_lockstep_get_player(bots.front().match, 1, &other), RELAN_OK);
+  const int32_t next_slot = (bots.front().status().slot + 1) % 3;
+  ASSERT_EQ(relan_lockstep_get_player(bots.front().match, next_slot, &other), RELAN_OK);
   EXPECT_NEAR(other.round_trip_us, 300'000, 60'000);
   for (const Bot& bot : bots) EXPECT_EQ(bot.state, expected);
 
@@ -107,7 +110,7 @@ TEST_F(Lockstep, TheSameInputsGiveTheSameHashOnAnyLineAndInTheReplay) {
   EXPECT_THAT(relan_error(), testing::HasSubstr("damaged"));
 }
 
-TEST_F(Lockstep, ALatecomerCatchesUpAndPlaysAndAnotherVersionDoesNot) {
+TEST_P(LockstepAnywhere, ALatecomerCatchesUpAndPlaysAndAnotherVersionDoesNot) {
   start_three({.delay_ms = 5});
   play_until(300);
   Bot stranger = add("e", {.version = "other"});

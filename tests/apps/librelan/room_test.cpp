@@ -13,9 +13,9 @@ class Room : public ApiTest {
  protected:
   Room() { simulate(); }
 
-  static relan_room* join(const std::string& line, relan_room_options options = {}) {
+  relan_room* join(const std::string& line, relan_room_options options = {}) {
     options.size = sizeof options;
-    relan_room* room = relan_room_join(("ws://" + line + "/room").c_str(), &options);
+    relan_room* room = relan_room_join(invite_on(line).c_str(), &options);
     EXPECT_EQ(relan_room_wait(room, 1000), RELAN_OK);
     return room;
   }
@@ -48,7 +48,7 @@ class Room : public ApiTest {
   }
 
   // Returns what bob receives, and when, of 200 messages of each class from alice on a bad line.
-  static Lines run_on_a_bad_line(uint64_t seed) {
+  Lines run_on_a_bad_line(uint64_t seed) {
     simulate({.seed = seed});
     relan_room* alice = join("a");
     relan_room* bob = join("b");
@@ -66,7 +66,10 @@ class Room : public ApiTest {
   }
 };
 
-TEST_F(Room, TellsWhoIsThereAndCarriesToOneOrAll) {
+using RoomAnywhere = InBothRooms<Room>;
+INSTANTIATE_TEST_SUITE_P(Keyed, RoomAnywhere, testing::Bool());
+
+TEST_P(RoomAnywhere, TellsWhoIsThereAndCarriesToOneOrAll) {
   relan_room* alice = join("a", {.tag = 9});
   relan_room* bob = join("b");
   relan_room* carol = join("c");
@@ -101,7 +104,7 @@ TEST_F(Room, OnAStockRelayAMemberJoinsWhenItFirstSpeaks) {
   EXPECT_EQ(status(bob).unlisted, 0);
 }
 
-TEST_F(Room, ResumesAfterAnOutageWithItsBacklog) {
+TEST_P(RoomAnywhere, ResumesAfterAnOutageWithItsBacklog) {
   relan_room* alice = join("a");
   relan_room* bob = join("b");
   events_of(alice);
@@ -118,7 +121,7 @@ TEST_F(Room, ResumesAfterAnOutageWithItsBacklog) {
   EXPECT_EQ(status(alice).backlog, 0U);
 }
 
-TEST_F(Room, AfterARestartItRejoinsOrEnds) {
+TEST_P(RoomAnywhere, AfterARestartItRejoinsOrEnds) {
   relan_room* alice = join("a");
   relan_room* bob = join("b", {.no_rejoin = 1});
   events_of(alice);
@@ -130,7 +133,7 @@ TEST_F(Room, AfterARestartItRejoinsOrEnds) {
   EXPECT_EQ(relan_room_wait(bob, RELAN_FOREVER), RELAN_CLOSED);
 }
 
-TEST_F(Room, SaysThatItIsFull) {
+TEST_P(RoomAnywhere, SaysThatItIsFull) {
   simulate({.max_peers = 1});
   join("a");
   relan_room* bob = join("b");
@@ -138,7 +141,7 @@ TEST_F(Room, SaysThatItIsFull) {
   EXPECT_EQ(relan_room_failure(bob, nullptr, 0), RELAN_FAILURE_ROOM_FULL);
 }
 
-TEST_F(Room, AGameThatStandsStillForAMinuteKeepsItsMembershipAndIsSeenAsAway) {
+TEST_P(RoomAnywhere, AGameThatStandsStillForAMinuteKeepsItsMembershipAndIsSeenAsAway) {
   relan_room* alice = join("a");
   relan_room* bob = join("b");
   events_of(bob);
@@ -206,7 +209,7 @@ TEST_F(Room, BadArgumentsAndStaleHandlesAreErrors) {
   EXPECT_EQ(relan_room_join("relay/room", nullptr), nullptr);
 }
 
-TEST_F(Room, ASeedGivesOneRunInWhichOnlyDatagramsAreLost) {
+TEST_P(RoomAnywhere, ASeedGivesOneRunInWhichOnlyDatagramsAreLost) {
   const Lines heard = run_on_a_bad_line(1);
   size_t ordered = 0;
   size_t datagrams = 0;

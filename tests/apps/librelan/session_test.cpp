@@ -19,8 +19,9 @@ class DirectPlay : public ApiTest {
  protected:
   DirectPlay() { simulate(); }
 
-  relan_dp* connect(const char* url) {
-    const relan_session_options options{.size = sizeof options, .url = url};
+  relan_dp* connect(const char* line) {
+    const std::string url = invite_on(line);
+    const relan_session_options options{.size = sizeof options, .url = url.c_str()};
     relan_dp* dp = peers_.emplace_back(relan_dp_create(&options));
     EXPECT_EQ(relan_dp_host(dp, nullptr), RELAN_DPERR_UNINITIALIZED);
     EXPECT_EQ(relan_dp_initialize_connection(dp), RELAN_DP_OK);
@@ -84,13 +85,16 @@ class DirectPlay : public ApiTest {
   std::vector<relan_dp*> peers_;
 };
 
-TEST_F(DirectPlay, AGameFromDiscoveryToANewHost) {
-  relan_dp* host = connect("ws://a/room");
+using DirectPlayAnywhere = InBothRooms<DirectPlay>;
+INSTANTIATE_TEST_SUITE_P(Keyed, DirectPlayAnywhere, testing::Bool());
+
+TEST_P(DirectPlayAnywhere, AGameFromDiscoveryToANewHost) {
+  relan_dp* host = connect("a");
   relan_session_desc rally{
       .size = sizeof rally, .flags = RELAN_DPSESSION_MIGRATEHOST, .name = "Rally", .password = "colin"};
   ASSERT_EQ(relan_dp_host(host, &rally), RELAN_DP_OK);
   const relan_dp_id ana = player(host, "Ana");
-  relan_dp* guest = connect("ws://b/room");
+  relan_dp* guest = connect("b");
   const relan_session_desc found = sessions(guest).at(0);
   EXPECT_EQ(found.flags, uint32_t{RELAN_DPSESSION_MIGRATEHOST | RELAN_DPSESSION_PASSWORDREQUIRED});
   EXPECT_STREQ(found.password, "");
@@ -128,9 +132,9 @@ TEST_F(DirectPlay, SessionsOfTwoApplicationsAndALanShareARoom) {
   std::vector<relan_dp*> hosts;
   for (const uint8_t game : Bytes{1, 2}) {
     const relan_session_desc session{.size = sizeof session, .application = {{game}}, .user = {game}};
-    ASSERT_EQ(relan_dp_host(hosts.emplace_back(connect("ws://a/room")), &session), RELAN_DP_OK);
+    ASSERT_EQ(relan_dp_host(hosts.emplace_back(connect("a")), &session), RELAN_DP_OK);
   }
-  relan_dp* guest = connect("ws://b/room");
+  relan_dp* guest = connect("b");
   const relan_guid second{{2}};
   EXPECT_EQ(sessions(guest).size(), 2U);
   ASSERT_EQ(join(guest, sessions(guest, &second).at(0).instance), RELAN_DP_OK);
@@ -148,8 +152,8 @@ TEST_F(DirectPlay, SessionsOfTwoApplicationsAndALanShareARoom) {
   EXPECT_EQ(news(hosts[1]), Lines{});
 }
 
-TEST_F(DirectPlay, ALostMembershipIsALostSessionAndNoUrlIsNoProvider) {
-  relan_dp* dp = connect("ws://a/room");
+TEST_P(DirectPlayAnywhere, ALostMembershipIsALostSessionAndNoUrlIsNoProvider) {
+  relan_dp* dp = connect("a");
   relan_dp_host(dp, nullptr);
   relan_sim_restart_relay();
   relan_sleep(2000);
@@ -165,8 +169,9 @@ class Activenet : public ApiTest {
  protected:
   Activenet() { simulate(); }
 
-  relan_anet* create(const char* url) {
-    const relan_session_options options{.size = sizeof options, .url = url};
+  relan_anet* create(const char* line) {
+    const std::string url = invite_on(line);
+    const relan_session_options options{.size = sizeof options, .url = url.c_str()};
     peers_.push_back(relan_anet_create(&options));
     EXPECT_EQ(relan_anet_host(peers_.back(), nullptr), RELAN_ANET_BUSY);
     pause();
@@ -195,9 +200,12 @@ class Activenet : public ApiTest {
   std::vector<relan_anet*> peers_;
 };
 
-TEST_F(Activenet, AMeleeFromDiscoveryToALostRelay) {
+using ActivenetAnywhere = InBothRooms<Activenet>;
+INSTANTIATE_TEST_SUITE_P(Keyed, ActivenetAnywhere, testing::Bool());
+
+TEST_P(ActivenetAnywhere, AMeleeFromDiscoveryToALostRelay) {
   EXPECT_EQ(relan_anet_create(nullptr), nullptr);
-  relan_anet* host = create("ws://a/room");
+  relan_anet* host = create("a");
   relan_anet_id al = 0;
   relan_anet_id joe = 0;
   relan_anet_id group = 0;
@@ -208,7 +216,7 @@ TEST_F(Activenet, AMeleeFromDiscoveryToALostRelay) {
     EXPECT_EQ(relan_anet_set_player_data(host, al, key, "car", 3),
               key < RELAN_ANET_MAX_KEYS ? RELAN_ANET_OK : RELAN_ANET_FULL);
   }
-  relan_anet* guest = create("ws://b/room");
+  relan_anet* guest = create("b");
   Listed listed;
   relan_anet_enum_sessions(guest, nullptr, keep, &listed);
   EXPECT_EQ(relan_anet_join(guest, &listed.at(0).instance, nullptr), RELAN_ANET_BUSY);
