@@ -66,8 +66,8 @@ void print_help(std::ostream& output) {
 
 To play:
   relan host [-- GAME [ARGS...]]        Create a room (a private LAN), print its invite, and start a game
-  relan join URL [-- GAME [ARGS...]]    Join the room of an invite, and start a game
-  relan ipx URL                         Connect DOSBox's IPX network to the room of an invite
+  relan join INVITE [-- GAME [ARGS...]] Join the room of an invite, and start a game
+  relan ipx INVITE                      Connect DOSBox's IPX network to the room of an invite
   relan status                          Show who is in your room, and how good their connections are
   relan doctor [INVITE]                 Check this computer and its connection to a room
 
@@ -122,7 +122,7 @@ int dispatch([[maybe_unused]] std::string_view program, const Words& words) {
     print_help(std::cerr);
     return launcher::exit_status_for(kUsageExit);
   } else {
-    return fail("unknown command '" + printable(name) + "'. See 'relan --help'.", kUsageExit);
+    return fail("unknown command '" + printable_word(name) + "'. See 'relan --help'.", kUsageExit);
   }
   return 0;
 }

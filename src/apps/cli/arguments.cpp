@@ -7,6 +7,19 @@
 #include "core/link/url.h"
 
 namespace relan::cli {
+namespace {
+
+std::function<void(const std::string&)> refusing_invites(
+    const std::string& name, const std::string& placeholder,
+    const std::function<void(const std::string&)>& take) {
+  return [=](const std::string& text) {
+    if (messages::contains_keyed_invite(text))
+      throw UsageError(name + " takes " + placeholder + ", not an invite");
+    take(text);
+  };
+}
+
+}  // namespace
 
 Arguments::Arguments(const std::string& usage, const std::string& description)
     : usage_("Usage: " + usage + "\n\n" + description + "\n"), app_(std::make_unique<CLI::App>()) {
@@ -31,14 +44,16 @@ void Arguments::on_flag(const std::string& name, const std::function<void()>& ta
 
 void Arguments::option(const std::string& name, const std::string& placeholder,
                        std::optional<std::string>& value, const std::string& help) {
-  app_->add_option_function<std::string>(
-          name, [&value](const std::string& text) { value = text; }, help)
+  const auto take = [&value](const std::string& text) { value = text; };
+  app_->add_option_function<std::string>(name, refusing_invites(name, placeholder, take), help)
       ->option_text(placeholder);
 }
 
 void Arguments::on_each(const std::string& name, const std::string& placeholder,
                         const std::function<void(const std::string&)>& take, const std::string& help) {
-  app_->add_option_function<std::string>(name, take, help)->option_text(placeholder)->trigger_on_parse();
+  app_->add_option_function<std::string>(name, refusing_invites(name, placeholder, take), help)
+      ->option_text(placeholder)
+      ->trigger_on_parse();
 }
 
 std::optional<Words> Arguments::parse(const Words& words) {
@@ -50,18 +65,18 @@ std::optional<Words> Arguments::parse(const Words& words) {
     std::cerr << usage_ << examples_ << formatter.make_groups(app_.get(), CLI::AppFormatMode::Normal);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    throw UsageError(printable(error.what()));
+    throw UsageError(printable_word(error.what()));
   }
   Words rest = app_->remaining();
   for (const std::string& word : rest) {
-    if (word.starts_with('-')) throw UsageError("unknown option '" + printable(word) + "'");
+    if (word.starts_with('-')) throw UsageError("unknown option '" + printable_word(word) + "'");
   }
   return rest;
 }
 
 bool Arguments::parse_options(const Words& words) {
   const auto rest = parse(words);
-  if (rest && !rest->empty()) throw UsageError("unexpected '" + printable(rest->front()) + "'");
+  if (rest && !rest->empty()) throw UsageError("unexpected '" + printable_word(rest->front()) + "'");
   return rest.has_value();
 }
 
@@ -94,7 +109,7 @@ std::string parse_token(const std::string& option, const std::string& text) {
 
 os::SocketAddress parse_listen_address(const std::string& text) {
   const auto fail = [&](const std::string& reason) {
-    return std::runtime_error("cannot listen on '" + printable(text) + "': " + reason +
+    return std::runtime_error("cannot listen on '" + printable_word(text) + "': " + reason +
                               ". Write an address of this machine and a port, such as 0.0.0.0:9000.");
   };
   const auto parsed = link::parse_host_port(text);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "apps/messages/invites.h"
 #include "core/bytes/non_copyable.h"
 #include "platform/os/socket.h"
 
@@ -14,6 +15,7 @@ class App;
 namespace relan::cli {
 
 using Words = std::vector<std::string>;
+using messages::printable_word;
 
 // An invalid command line. The command prints the message and exits with code 2.
 class UsageError : public std::runtime_error {
@@ -31,6 +33,7 @@ class Arguments : NonCopyable {
   // Adds a command line and its explanation to the "Examples:" section of the help.
   void example(const std::string& command, const std::string& explanation);
   // Each declares an option. `placeholder` stands for the value in the help, and `take` is a callback.
+  // A value that contains a keyed invite is refused, so that no later error or file name shows the invite.
   // Keep `help` to one line, because packaging/describe.py reads only the first.
   void flag(const std::string& name, bool& value, const std::string& help);
   void option(const std::string& name, const std::string& placeholder, std::optional<std::string>& value,

@@ -7,37 +7,46 @@
 #include "apps/cli/machine.h"
 #include "apps/cli/player.h"
 #include "apps/launcher/common/messages.h"
+#include "apps/messages/invites.h"
 #include "platform/link/signed_room_name.h"
 
 namespace relan::cli {
 namespace {
 
 link::Invite invite_at(const os::SocketAddress& address, const NewRoom& room) {
-  return {room_url({.host = address.host(), .port = address.port()}, room.name), room.secret};
+  return {messages::room_url({.host = address.host(), .port = address.port()}, room.name), room.secret};
 }
 
-std::string describe_reach(Reach reach, uint16_t port, bool embedded) {
+// Names the ports that friends must reach, such as "TCP and UDP port 9000".
+std::string describe_ports(const server::Server& server) {
+  const std::string tcp = std::to_string(server.address().port());
+  if (!server.udp_address()) return "TCP port " + tcp;
+  const std::string udp = std::to_string(server.udp_address().value().port());
+  return tcp == udp ? "TCP and UDP port " + tcp : "TCP port " + tcp + " and UDP port " + udp;
+}
+
+// `own_ports` describes the ports of the built-in relay, and is empty for another relay.
+std::string describe_reach(Reach reach, const std::string& own_ports) {
   const std::string use_a_relay = "use --relay with a relay that everyone can reach";
   switch (reach) {
     case Reach::kThisMachine:
       return "That address reaches this machine only. For others, " + use_a_relay + ".";
     case Reach::kThisLan:
       return "That address reaches this LAN only. For friends elsewhere, " + use_a_relay +
-             (embedded ? ", or forward TCP port " + std::to_string(port) +
-                             " on your router and put your public address in the invite."
-                       : ".");
+             (own_ports.empty() ? "."
+                                : ", or forward " + own_ports +
+                                      " on your router and put your public address in the invite.");
     case Reach::kAnyone: break;
   }
-  return embedded
-             ? "That address reaches anyone, if your firewall lets TCP port " + std::to_string(port) + " in."
-             : "That address reaches anyone.";
+  return own_ports.empty() ? "That address reaches anyone."
+                           : "That address reaches anyone, if your firewall lets " + own_ports + " in.";
 }
 
-// Prints even under --quiet, because nobody can join without the invite. `embedded`: the relay is built in.
-void print_invite(const link::Invite& invite, Reach reach, bool embedded) {
+// Prints even under --quiet, because nobody can join without the invite.
+void print_invite(const link::Invite& invite, const std::string& reach) {
   std::cerr << "relan: send this line to your friends, who add the game as in '-- GAME':\n\n    relan join " +
-                   shell_quoted(invite.to_string()) +
-                   "\n\nrelan: " + describe_reach(reach, invite.url.port, embedded) + "\n";
+                   shell_quoted(invite.to_string()) + "\n\nrelan: " + reach + "\n";
+  warn_if_plain(invite);
 }
 
 int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
@@ -49,22 +58,23 @@ int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
   Reach reach = resolved.addresses.empty() ? Reach::kAnyone : Reach::kThisMachine;
   for (const os::SocketAddress& address : resolved.addresses) reach = std::max(reach, reach_of(address));
 
-  const link::Invite invite{room_url(relay, token ? link::sign_room(*token, room.name) : room.name),
+  const link::Invite invite{messages::room_url(relay, token ? link::sign_room(*token, room.name) : room.name),
                             room.secret};
   const auto session = launcher::GameSession::create(std::move(options));
   session->join(invite);
-  print_invite(invite, reach, /*embedded=*/false);
+  print_invite(invite, describe_reach(reach, {}));
   return session->play();
 }
 
 // Without --listen, tries the default port first, because a router may forward it, and then any free port.
 std::unique_ptr<server::Server> start_relay(os::EventLoop& loop, const std::optional<std::string>& address,
-                                            const std::string& room) {
+                                            const NewRoom& room) {
   server::ServerOptions options{.address = parse_listen_address(address.value_or(kDefaultListenAddress)),
+                                .udp = {.enabled = room.secret.has_value()},
                                 .io_uring = false,
                                 .max_clients = 256,
                                 .max_handshakes = 128,
-                                .only_room = room};
+                                .only_room = room.name};
   try {
     return listen(loop, options);
   } catch (const std::runtime_error&) {
@@ -74,30 +84,37 @@ std::unique_ptr<server::Server> start_relay(os::EventLoop& loop, const std::opti
   }
 }
 
-int host_embedded(launcher::GameSession& session, const std::optional<std::string>& address,
+int host_embedded(const launcher::LaunchOptions& options, const std::optional<std::string>& address,
                   const NewRoom& room) {
-  const auto server = start_relay(session.loop(), address, room.name);
-  session.run_beside([&server] {
+  const auto session = launcher::GameSession::create(options);
+  const auto server = start_relay(session->loop(), address, room);
+  session->run_beside([&server] {
     server->run_once();
     return server->next_deadline();
   });
 
-  session.set_stop_notice("the room's relay stops too, so nobody can play until you type fg");
+  session->set_stop_notice(
+      "the room's relay stops too. Until you type fg, nobody can join, and only direct paths work");
 
   const os::SocketAddress advertised = advertised_address(server->address());
   const os::SocketAddress loopback(Endpoint{kLoopback, advertised.port()});
-  session.join(invite_at(server->address().is_unspecified() ? loopback : advertised, room));
-  print_invite(invite_at(advertised, room), reach_of(advertised), /*embedded=*/true);
-  const int status = session.play();
+  session->join(invite_at(server->address().is_unspecified() ? loopback : advertised, room));
+  print_invite(invite_at(advertised, room), describe_reach(reach_of(advertised), describe_ports(*server)));
+  if (options.no_direct) {
+    launcher::print_notice(
+        "warning: --no-direct cannot hide your IP address, because the invite leads to this computer. "
+        "To hide the address, use --relay as well.");
+  }
+  const int status = session->play();
 
   const auto everyone_left = [&] { return server->totals().members == 0; };
-  if (!everyone_left() && !session.terminated()) {
+  if (!everyone_left() && !session->terminated()) {
     launcher::print_notice(
         "your game has ended. The relay stays up until the others have left; Ctrl-C closes it now.");
-    session.run_until(everyone_left);
+    session->run_until(everyone_left);
   }
   server->shut_down();
-  session.run_until([&] { return server->idle(); }, os::clock_now() + std::chrono::seconds(2));
+  session->run_until([&] { return server->idle(); }, os::clock_now() + std::chrono::seconds(2));
   return status;
 }
 
@@ -108,7 +125,8 @@ int host(const Words& words) {
       "relan host [OPTIONS] [-- GAME [ARGS...]]",
       R"(Creates a room, which is a private LAN for you and your friends, and starts GAME in it. It prints an
 invite to send to the others. Without GAME it opens a shell, from which you can start games.
-The players' traffic goes through a server called a relay, which this command runs for you.)");
+The players meet at a server called a relay, which this command runs for you. Their traffic is encrypted,
+and goes straight between them where it can.)");
   arguments.example("relan host -- openttd", "Play OpenTTD with friends who can reach this computer.");
   arguments.example("relan host --relay wss://example.com -- openttd",
                     "Play through a relay on the internet.");
@@ -117,10 +135,12 @@ The players' traffic goes through a server called a relay, which this command ru
   std::optional<std::string> token;
   arguments.option("--listen", "ADDR:PORT", address,
                    "Where friends connect to your relay (default: 0.0.0.0:9000, or a free port)");
-  arguments.option("--relay", "URL", relay, "Use the relay at URL instead of running your own");
+  arguments.option("--relay", "ws://HOST:PORT", relay,
+                   "Use this ws:// or wss:// relay instead of running your own");
   arguments.option("--token", "SECRET", token, "The password for --relay, if any (default: RELAN_TOKEN)");
   bool plain = false;
-  arguments.flag("--plain", plain, "Make a room without encryption, for gasm's games and older relays");
+  arguments.flag("--plain", plain,
+                 "Make a room without encryption, for gasm's games and older versions of relan");
   auto player = parse_player(arguments, words);
   if (!player) return 0;
   if (!player->positional.empty()) throw stray_word(player->positional[0]);
@@ -130,7 +150,7 @@ The players' traffic goes through a server called a relay, which this command ru
   if (relay_url) token = choose_token(token);
   hide_token();
   if (relay_url) return host_on_relay(std::move(player->options), *relay_url, token, make_room(plain));
-  return host_embedded(*launcher::GameSession::create(std::move(player->options)), address, make_room(plain));
+  return host_embedded(player->options, address, make_room(plain));
 }
 
 }  // namespace relan::cli

@@ -18,14 +18,6 @@ NewRoom make_room(bool plain) {
   return {name};
 }
 
-link::Url room_url(link::Url relay, std::string_view room) {
-  const size_t query = std::min(relay.target.find('?'), relay.target.size());
-  std::string path = relay.target.substr(0, query);
-  if (!path.ends_with('/')) path += '/';
-  relay.target = path + std::string(room) + relay.target.substr(query);
-  return relay;
-}
-
 Reach reach_of(const os::SocketAddress& address) {
   if (address.is_loopback() || address.is_unspecified()) return Reach::kThisMachine;
   return address.is_public() ? Reach::kAnyone : Reach::kThisLan;

@@ -17,9 +17,6 @@ struct NewRoom {
 
 NewRoom make_room(bool plain);
 
-// Appends `room` to the path of the relay's URL, and keeps the query.
-link::Url room_url(link::Url relay, std::string_view room);
-
 Reach reach_of(const os::SocketAddress& address);
 
 // Quotes `word` for sh, bash, zsh and fish.

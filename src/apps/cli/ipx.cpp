@@ -102,6 +102,7 @@ int run_gateway(const launcher::LaunchOptions& player, const link::Invite& invit
 
   run_until([&] { return gateway.has_joined() || gateway.has_ended(); });
   if (!gateway.has_joined()) return launcher::exit_status_for(1);
+  print_privacy_notices(player, invite);
   const auto local = os::SocketAddress::local_of(socket.get());
   launcher::print_notice("ready. In DOSBox, with ipx=true, type: ipxnet connect " +
                          (local.is_unspecified() ? "THIS-MACHINE" : local.host()) + " " +
@@ -119,10 +120,10 @@ int run_gateway(const launcher::LaunchOptions& player, const link::Invite& invit
 
 int ipx_gateway(const Words& words) {
   Arguments arguments(
-      "relan ipx URL [OPTIONS]",
-      R"(Connects DOS games in DOSBox, and Windows games that use IPXWrapper, to a room. URL is in the invite
-from 'relan host'. Leave this command running while you play. Each DOSBox joins as a separate player.)");
-  arguments.example("relan ipx ws://192.168.1.20:9000/ROOM",
+      "relan ipx INVITE [OPTIONS]",
+      R"(Connects DOS games in DOSBox, and Windows games that use IPXWrapper, to a room. INVITE is the address
+that 'relan host' prints. Leave this command running while you play. Each DOSBox joins as a separate player.)");
+  arguments.example("relan ipx relan://192.168.1.20:9000/CODE",
                     "Then, in DOSBox with ipx=true, type: ipxnet connect 127.0.0.1 9213");
   std::optional<std::string> address;
   arguments.option(

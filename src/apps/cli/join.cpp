@@ -7,16 +7,18 @@ namespace relan::cli {
 
 int join(const Words& words) {
   Arguments arguments(
-      "relan join URL [OPTIONS] [-- GAME [ARGS...]]",
-      R"(Joins a friend's room, which is a private LAN, and starts GAME in it. URL is in the invite that your
-friend got from 'relan host'. Without GAME it opens a shell, from which you can start games.)");
-  arguments.example("relan join ws://192.168.1.20:9000/ROOM --name bob -- openttd", "Play OpenTTD as bob.");
+      "relan join INVITE [OPTIONS] [-- GAME [ARGS...]]",
+      R"(Joins a friend's room, which is a private LAN, and starts GAME in it. INVITE is the address that
+your friend got from 'relan host'. Without GAME it opens a shell, from which you can start games.)");
+  arguments.example("relan join relan://192.168.1.20:9000/CODE --name bob -- openttd",
+                    "Play OpenTTD as bob.");
   auto player = parse_player(arguments, words);
   if (!player) return 0;
   const link::Invite invite = invite_to_join(*player);
   hide_token();
-  const auto session = launcher::GameSession::create(std::move(player->options));
+  const auto session = launcher::GameSession::create(player->options);
   session->join(invite);
+  print_privacy_notices(player->options, invite);
   return session->play();
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "apps/cli/machine.h"
+#include "apps/launcher/common/messages.h"
+#include "core/bytes/ini.h"
 
 namespace relan::cli {
 namespace {
@@ -60,11 +62,21 @@ uint32_t parse_loss(const std::string& text) {
   throw UsageError("--loss takes a percentage such as 2.5, up to 100, not '" + printable(text) + "'");
 }
 
+// Accepts the host's whole line as separate words, and quotes that the shell has kept: cmd.exe keeps single
+// quotes. Removes the invite's words from `words`.
+std::string take_invite(Words& words) {
+  if (words.size() > 2 && list_contains("relan,relan.exe", words[0]) && words[1] == "join")
+    words.erase(words.begin(), words.begin() + 2);
+  std::string text(trim(words.front()));
+  words.erase(words.begin());
+  return text.starts_with('\'') || text.starts_with('"') ? std::string(ini_value(text)) : text;
+}
+
 }  // namespace
 
 void add_ca_option(Arguments& arguments, launcher::LaunchOptions& options) {
   arguments.option("--ca", "FILE", options.ca_file,
-                   "For wss://, trust only the certificates in this PEM file");
+                   "For a relay with TLS, trust only the certificates in this PEM file");
 }
 
 std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& words) {
@@ -73,7 +85,8 @@ std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& wor
   std::optional<std::string> hold;
   arguments.option("--name", "NAME", name, "The name that players and games see (default: your login name)");
   arguments.option("--hold", "SECONDS", hold, "How long you stay in the room while offline (default: 30)");
-  arguments.flag("--no-direct", player.options.no_direct, "Hide your address from the other players");
+  arguments.flag("--no-direct", player.options.no_direct,
+                 "Hide your IP address from the other players, by using only the relay");
   add_ca_option(arguments, player.options);
   arguments.flag("--quiet", player.options.quiet, "Do not print hints, or who joins and leaves");
 
@@ -81,6 +94,7 @@ std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& wor
   if (!positional) return std::nullopt;
   player.positional = *positional;
   player.options.name = choose_name(name);
+  if (messages::is_no_direct(environment("RELAN_NO_DIRECT"))) player.options.no_direct = true;
   if (hold)
     player.options.hold_seconds = static_cast<uint16_t>(parse_count("--hold", *hold, {1, UINT16_MAX}));
   if (player.options.ca_file) player.options.link.tls = link::TlsContext::for_client(player.options.ca_file);
@@ -124,20 +138,42 @@ std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& wor
   if (loss) options.impairment.loss_per_million = parse_loss(*loss);
   if (separator != words.end()) options.command.assign(separator + 1, words.end());
   if (options.command.empty()) options.command = {default_shell()};
+  if (messages::contains_keyed_invite(options.command.front())) throw stray_word(options.command.front());
   return player;
+}
+
+void warn_if_plain(const link::Invite& invite) {
+  if (invite.secret) return;
+  launcher::print_notice(
+      std::string("warning: this room is not encrypted. ") +
+      (invite.url.secure ? "Whoever runs the relay" : "Anyone between you and the other players") +
+      " can read the game's traffic and join the room.");
+}
+
+// An invite does not show whether its relay is the host's built-in one.
+void print_privacy_notices(const launcher::LaunchOptions& options, const link::Invite& invite) {
+  warn_if_plain(invite);
+  if (!options.no_direct || options.quiet) return;
+  launcher::print_notice(
+      "your IP address is hidden from the other players, except whoever runs the relay at " +
+      printable(invite.url.authority()) + ". That is the host, unless the host used --relay.");
 }
 
 link::Invite invite_to_join(PlayerOptions& player) {
   if (player.positional.empty()) throw UsageError("the invite is missing. Ask the host for it");
-  const auto parsed = link::parse_invite(player.positional[0]);
+  Words rest = player.positional;
+  const std::string text = take_invite(rest);
+  const auto parsed = link::parse_invite(text);
   const auto* invite = std::get_if<link::Invite>(&parsed);
   if (invite == nullptr) {
-    throw UsageError("bad invite '" + link::printable_invite(player.positional[0]) + "': " +
-                     std::get<std::string>(parsed) + ". Copy the whole invite from the host's message");
+    const std::string quote =
+        messages::contains_keyed_invite(text) ? "" : " '" + link::printable_invite(text) + "'";
+    throw UsageError("bad invite" + quote + ": " + std::get<std::string>(parsed) +
+                     ". Copy the whole invite from the host's message");
   }
-  if (player.positional.size() > 1 && player.options.command.empty())
-    throw UsageError("unexpected '" + printable(player.positional[1]) + "'");
-  if (player.positional.size() > 1) throw stray_word(player.positional[1]);
+  if (!rest.empty() && player.options.command.empty())
+    throw UsageError("unexpected '" + printable_word(rest.front()) + "'");
+  if (!rest.empty()) throw stray_word(rest.front());
   player.options.link.proxy = link::proxy_for(invite->url);
   return *invite;
 }
@@ -145,11 +181,13 @@ link::Invite invite_to_join(PlayerOptions& player) {
 link::Url parse_relay_url(const std::string& text) {
   const auto parsed = link::parse_url(text);
   if (const auto* url = std::get_if<link::Url>(&parsed)) return *url;
-  throw UsageError("bad URL '" + printable(text) + "': " + std::get<std::string>(parsed) +
-                   ". A URL looks like ws://relay.example.com:9000/room");
+  throw UsageError("bad URL '" + printable_word(text) + "': " + std::get<std::string>(parsed) +
+                   ". A URL looks like ws://relay.example.com:9000");
 }
 
 UsageError stray_word(const std::string& word) {
+  if (messages::contains_keyed_invite(word))
+    return UsageError("unexpected invite. To join a room, write: relan join INVITE -- GAME");
   return UsageError("unexpected '" + printable(word) + "'. The game goes after two dashes: -- " +
                     printable(word));
 }

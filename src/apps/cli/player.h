@@ -17,6 +17,12 @@ std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& wor
 std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& words);
 void add_ca_option(Arguments& arguments, launcher::LaunchOptions& options);
 
+// Prints what the relay and the network can learn, if the room is plain or the player gave --no-direct.
+// Call this function once, after joining.
+void print_privacy_notices(const launcher::LaunchOptions& options, const link::Invite& invite);
+// Prints only the warning about a plain room, and does so even under --quiet.
+void warn_if_plain(const link::Invite& invite);
+
 // These throw UsageError. invite_to_join() parses the only positional word, and selects the proxy for its
 // relay.
 link::Invite invite_to_join(PlayerOptions& player);

@@ -19,7 +19,8 @@ void check_ini(ByteView file) {
   const auto& words = std::get<Words>(result);
   check(!words.front().empty() && !words.front().starts_with('-'));
   for (std::string_view word : std::span(words).subspan(1))
-    check(list_contains("--name,--alias,--hold,--ca", take_until(word, '=')) && !word.empty());
+    check(word == "--no-direct" ||
+          (list_contains("--name,--alias,--hold,--ca", take_until(word, '=')) && !word.empty()));
 }
 
 // The launcher writes at these offsets, so they must be in bounds.

@@ -37,6 +37,21 @@ TEST(Ini, IsReadAsPeopleWriteIt) {
   EXPECT_EQ(read_ini("url=\xE9"), Lines{"ansi"});
 }
 
+TEST(Ini, TakesAnInviteAndNoDirect) {
+  EXPECT_EQ(read_ini("\uFEFFurl = relan join 'relan://[::1]:9000/c'\r\nNo-Direct = Yes\r\n"),
+            (Lines{"relan://[::1]:9000/c", "--no-direct"}));
+  EXPECT_EQ(read_ini("url=relan://a/c\nno-direct=\nno-direct=1\nno-direct=off"), Lines{"relan://a/c"});
+  EXPECT_TRUE(read_ini("url=x\nno-direct=ja")[0].ends_with("'no-direct = no'."));
+}
+
+TEST(Ini, QuotesNoLine) {
+  for (const char* file :
+       {"relan://a/secret", "invite = relan://a/secret", "url = relan://a/\nsecret", "no-direct = secret"}) {
+    const std::string error = read_ini(file)[0];
+    EXPECT_TRUE(error.starts_with("line ") && error.find("secret") == std::string::npos) << error;
+  }
+}
+
 TEST(Ini, SaysWhatIsWrong) {
   EXPECT_TRUE(read_ini("url=x\r\n\r\nnick=y")[0].starts_with("line 3 of relan.ini is not understood"));
   EXPECT_TRUE(read_ini("url=x\nversion=2")[0].ends_with("Update relan."));

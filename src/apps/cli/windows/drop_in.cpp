@@ -19,7 +19,7 @@ Words read_settings(const std::filesystem::path& folder) {
   if (!file)
     throw launcher::CommandError(
         "there is no relan.ini beside the game. Make one with a line such as: url = "
-        "ws://relay.example.com:9000/room");
+        "relan://192.168.1.20:9000/CODE");
   std::string text(kMaxIniSize + 1, 0);
   text.resize(static_cast<size_t>(file.read(text.data(), std::ssize(text)).gcount()));
   const auto from_ansi = [](std::string_view ansi) { return os::narrow(os::widen(ansi, CP_ACP)); };
@@ -44,8 +44,9 @@ int drop_in(const Words& words) {
     Arguments arguments("", "");
     PlayerOptions player = parse_player(arguments, read_settings(folder)).value();
     const link::Invite invite = invite_to_join(player);
-    launcher::WindowsSession session(std::move(player.options));
+    launcher::WindowsSession session(player.options);
     session.join(invite);
+    print_privacy_notices(player.options, invite);
     windows::BrokerClient::adopt(game, windows::DllLoading::kAlreadyLoaded);
     SetEvent(answered.get());
     session.serve_drop_in();

@@ -1,8 +1,11 @@
 #include "apps/launcher/common/game_session.h"
 
+#include <algorithm>
+
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/common/messages.h"
 #include "apps/launcher/common/status_report.h"
+#include "core/lan/addresses.h"
 
 namespace relan::launcher {
 
@@ -55,6 +58,7 @@ void GameSession::leave() {
 }
 
 void GameSession::start_monitor(lan::LanNode& node) {
+  transport_ = &node.transport();
   monitor_.emplace(
       node, [this](const diagnostics::Hint& hint) { notify("hint: " + describe(hint)); },
       recorder_.value().packet_callback());
@@ -63,8 +67,11 @@ void GameSession::start_monitor(lan::LanNode& node) {
 }
 
 void GameSession::report(const lan::Notice& notice) {
-  if (const auto* member = std::get_if<lan::MemberChanged>(&notice))
-    return notify(messages::describe(*member));
+  if (const auto* member = std::get_if<lan::MemberChanged>(&notice)) {
+    const bool is_away = member->what == lan::MemberChanged::What::kAway;
+    return notify(messages::describe(*member) +
+                  (is_away ? direct_path_note(lan::index_of(member->address)) : ""));
+  }
   using What = lan::MembershipChanged::What;
   const auto& change = std::get<lan::MembershipChanged>(notice);
   if (change.what == What::kJoined || change.what == What::kRejoined) address_ = change.address;
@@ -75,7 +82,8 @@ void GameSession::report(const lan::Notice& notice) {
   }
   const std::string line = messages::describe(change, invite_.url, kTrustByFlag);
   // --quiet hides a link that drops and reconnects: the game loses nothing. Other changes always print.
-  if (change.what == What::kLinkDown || change.what == What::kLinkUp) return notify(line);
+  if (change.what == What::kLinkDown) return notify(line + direct_path_note(std::nullopt));
+  if (change.what == What::kLinkUp) return notify(line);
   print_notice(line);
 }
 
@@ -83,6 +91,15 @@ std::string GameSession::answer_status(lan::LanNode& node, const std::string& dr
   diagnostics::Monitor& monitor = monitor_.value();
   monitor.measure_for_status(now);
   return status_report({invite_.url, node, monitor, options_.no_direct, drops_.summary() + drops}, now);
+}
+
+std::string GameSession::direct_path_note(std::optional<room::Index> peer) const {
+  const auto is_direct = [&](const room::Member& member) {
+    return peer.value_or(member.index) == member.index &&
+           transport_->path_to(member.index, os::clock_now()).route.kind == paths::PathKind::kDirect;
+  };
+  if (transport_ == nullptr || std::ranges::none_of(transport_->roster().members(), is_direct)) return {};
+  return ". UDP and IPX go on while a direct path works, and TCP waits.";
 }
 
 void GameSession::notify(std::string_view line) {

@@ -76,6 +76,10 @@ class GameSession : NonCopyable {
   std::optional<diagnostics::Monitor> monitor_;  // measures the traffic, and produces hints
 
  private:
+  // Returns what to add to the notice of an outage if a direct path leads to `peer`, or to any peer.
+  [[nodiscard]] std::string direct_path_note(std::optional<room::Index> peer) const;
+
+  const transport::PeerTransport* transport_ = nullptr;  // the node's; set with the monitor
   std::function<Time()> task_;
   Time task_deadline_ = kNever;
   std::optional<link::Failure> join_failure_;

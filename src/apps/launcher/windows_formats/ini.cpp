@@ -19,22 +19,34 @@ std::variant<std::vector<std::string>, std::string> ini_to_words(ByteView file,
                                                                  const os::FromAnsi& from_ansi) {
   if (file.size() > kMaxIniSize)
     return "relan.ini is above 64 KiB. It needs only a line with the room's url.";
-  std::vector<std::string> words{{}};  // the first word is reserved for the URL
-  for (const auto& [number, line, key, maybe_value] : ini_lines(os::decode_text(file, from_ansi))) {
-    const std::string place = "line " + std::to_string(number) + " of relan.ini";
-    if (!maybe_value || !list_contains("url,name,alias,hold,ca,version", key) || key.empty())
-      return place + " is not understood: '" + printable(line, 40) +
-             "'. Write url, name, alias, hold or ca, then '=' and the value.";
-    const std::string& value = *maybe_value;
+  std::vector<std::string> words{{}};  // the first word is reserved for the invite
+  bool no_direct = false;
+  // No message quotes the file, because any line may hold a part of the invite.
+  for (const IniLine& line : ini_lines(os::decode_text(file, from_ansi))) {
+    const std::string place = "line " + std::to_string(line.number) + " of relan.ini";
+    const std::string& key = line.key;
+    if (!line.value || !list_contains("url,name,no-direct,alias,hold,ca,version", key) || key.empty())
+      return place +
+             " is not understood. Write url, name, no-direct, alias, hold or ca, then '=' and the "
+             "value, all on one line.";
+    const std::string& value = *line.value;
     if (value.empty()) continue;
-    if (key == "version" && value != "1") return place + " says that it is for a newer relan. Update relan.";
-    if (key == "url") words.front() = url_in(value);
-    if (key != "url" && key != "version")
+    if (key == "version") {
+      if (value != "1") return place + " says that it is for a newer relan. Update relan.";
+    } else if (key == "url") {
+      words.front() = url_in(value);
+    } else if (key == "no-direct") {
+      no_direct = list_contains("1,on,yes,true", value);
+      if (!no_direct && !list_contains("0,off,no,false", value))
+        return place + " is not understood. Write 'no-direct = yes' or 'no-direct = no'.";
+    } else {
       words.push_back(std::string("--").append(key).append("=").append(value));
+    }
   }
   if (words.front().empty() || words.front().starts_with('-'))
     return "relan.ini names no room. Put the host's invite there, as in: url = "
-           "ws://relay.example.com:9000/room";
+           "relan://192.168.1.20:9000/CODE";
+  if (no_direct) words.emplace_back("--no-direct");
   return words;
 }
 

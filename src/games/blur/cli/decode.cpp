@@ -215,7 +215,7 @@ int blur_decode(const Words& words) {
   const std::string& path = positional->front();
   File file(path == "/dev/stdin" ? stdin : std::fopen(path.c_str(), "r"), std::fclose);
   if (!file)
-    throw CommandError("cannot read '" + printable(path) + "': " + std::strerror(errno) +
+    throw CommandError("cannot read '" + cli::printable_word(path) + "': " + std::strerror(errno) +
                        ". Check its path.");
   decode_blur_file(std::move(file), std::cout);
   return 0;

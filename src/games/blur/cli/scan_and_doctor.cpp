@@ -56,9 +56,9 @@ std::string as_table(const Listings& listings) {
 
 std::optional<Ipv4> host_address_in(const Words& positional) {
   if (positional.empty()) return std::nullopt;
-  if (positional.size() > 1) throw UsageError("unexpected '" + printable(positional[1]) + "'");
+  if (positional.size() > 1) throw UsageError("unexpected '" + cli::printable_word(positional[1]) + "'");
   if (const auto address = parse_ipv4(trim(positional[0]))) return address;
-  throw UsageError("'" + printable(positional[0]) +
+  throw UsageError("'" + cli::printable_word(positional[0]) +
                    "' is not an IP address. Give the host's address, such as 192.168.1.20");
 }
 
