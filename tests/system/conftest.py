@@ -88,8 +88,13 @@ def server(lab):
 
 
 @pytest.fixture
-def room(machine):
-    return machine.serve()
+def room(machine, request):
+    """A keyed room, unless the test chooses other kinds with rig.members.in_rooms()."""
+    kind = getattr(request, "param", "keyed")
+    options = {"keyed": [], "keyed without UDP": ["--udp", "off"], "plain": []}[kind]
+    made = machine.serve(*options, plain=kind == "plain")
+    made.relay_options = options
+    return made
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 import pytest
 from rig import sandbox
 from rig.browser import Page
+from rig.members import in_rooms
 from rig.ports import Site, make_lan, run_guest, type_line
 from rig.proxies import Proxy
 
@@ -63,9 +64,7 @@ def assert_all_talk(chatters, transport="udp", words="hello"):
 def test_native_chromium_gasm_and_posix_talk_in_one_room(machine, ports, room, native, guest):
     sandbox.replace_tmp([machine.tools])
     site = machine.keep(Site(ports / "page"))
-    carol = machine.keep(
-        Page(machine, f"{site.url}/?{urlencode({'relay': room.base, 'room': 'room', 'name': 'carol'})}")
-    )
+    carol = machine.keep(Page(machine, f"{site.url}/?name=carol#relan_url={room.url}"))
     carol.name = "carol"
     alice = native("alice", room.url)
     bob = Chatter("bob", room.start(ports / "posix_peer", "bob", stdin=PIPE))
@@ -83,15 +82,17 @@ def test_native_chromium_gasm_and_posix_talk_in_one_room(machine, ports, room, n
 
 
 @pytest.mark.slow
+@in_rooms("plain")
 def test_chromium_falls_back_to_spx_on_ipx(machine, ports, room, native):
     sandbox.replace_tmp([machine.tools])
     site = machine.keep(Site(ports / "page"))
-    query = urlencode({"relan_url": room.url, "name": "carol", "ipx": 1, "netdrop": 1})
+    query = urlencode({"relay": room.base, "room": "room", "name": "carol", "ipx": 1, "netdrop": 1})
     carol = machine.keep(Page(machine, f"{site.url}/?{query}"))
     carol.name = "carol"
     assert_all_talk([native("alice", room.url, "--ipx"), carol], "spx")
 
 
+@in_rooms("plain")
 def test_falls_back_to_tcp_where_datagrams_are_dropped(ports, room, native, guest):
     bob = Chatter("bob", room.start(ports / "posix_peer", "bob", stdin=PIPE))
     alice = native("alice", room.url, RELAN_NETDROP=" 1 ")

@@ -13,9 +13,10 @@ from subprocess import PIPE
 
 import pytest
 from rig import sandbox
-from rig.members import Room, invite_of
+from rig.members import Room, in_rooms, invite_of, keyed_invite
 from rig.ports import BUILD, type_line
 from rig.proxies import Proxy
+from rig.refusals import GAME, assert_refuses
 from rig.wine import SLOW
 
 pytestmark = pytest.mark.compat
@@ -69,7 +70,7 @@ def request(room, path, body=None):
 @pytest.mark.parametrize("relay, client", [("old", "new"), ("new", "old")])
 def test_a_client_plays_and_resumes_on_a_relay_of_the_other_version(machine, version, relay, client):
     with version(relay):
-        room = machine.serve()
+        room = machine.serve(plain=True)
         ann = room.join("ann")
     proxy = machine.keep_up(Proxy(room.url))
     with version(client):
@@ -83,14 +84,44 @@ def test_a_client_plays_and_resumes_on_a_relay_of_the_other_version(machine, ver
 @pytest.mark.parametrize("host, guest", [("old", "new"), ("new", "old")])
 def test_a_guest_joins_a_host_of_the_other_version(machine, version, host, guest):
     with version(host):
-        ann = machine.play("host", "--name", "ann", "--listen", "127.0.0.1:0")
+        ann = machine.play(
+            "host", "--name", "ann", "--listen", "127.0.0.1:0", *(["--plain"] if host == "new" else [])
+        )
     with version(guest):
         ben = Room(machine, invite_of(ann.relan)).join("ben")
     ann.relan.says(r"ben \(10.0.0.2\) joined")
     assert_share_a_lan(ann, ben)
 
 
+def test_the_release_refuses_a_keyed_invite(machine, version, release, room):
+    with version("old"):
+        for words in (["join", room.url, *GAME], ["ipx", room.url], ["doctor", room.url]):
+            assert_refuses(machine.relan(*words), 2, "it does not start with ws:// or wss://")
+    chat, arena = release / "chat/chat", release / "arena/arena"
+    for program in (
+        machine.start(chat, "old", environment={"RELAN_URL": room.url}),
+        machine.start(chat, "old", environment={"RELAN_RELAY": room.url, "RELAN_ROOM": "lobby"}),
+        machine.start(arena, room.url),
+    ):
+        assert program.wait() != 0
+        program.says("it does not start with ws:// or wss://")
+    assert "joined" not in room.relay.stderr
+
+
+def test_the_old_relay_hosts_only_plain_rooms_and_the_error_says_so(machine, version):
+    with version("old"):
+        base = machine.serve().base
+    for words in (["host", "--relay", base], ["join", keyed_invite(base)]):
+        assert_refuses(machine.relan(*words, *GAME), 1, "cannot host encrypted rooms", "--plain")
+    ann = machine.play("host", "--relay", base, "--plain", "--name", "ann")
+    with version("old"):
+        ben = Room(machine, invite_of(ann.relan)).join("ben")
+    ann.relan.says(r"ben \(10.0.0.2\) joined")
+    assert_share_a_lan(ann, ben)
+
+
 @pytest.mark.parametrize("library", ["old", "new"])
+@in_rooms("plain")
 def test_a_port_linked_with_the_old_library_chats_with_a_new_one(machine, release, ports, room, library):
     """It is linked with the old librelan.so, and runs with that or with today's."""
     prefix, program = release / "prefix", machine.folder / "old-chat"
@@ -121,6 +152,7 @@ def test_the_library_still_exports_every_function(release):
     assert old - exports(BUILD / "librelan.so") == set()
 
 
+@in_rooms("plain")
 def test_old_and_new_play_one_match_and_read_each_others_replays(machine, release, ports, room):
     def result_of(process):
         assert process.wait(SLOW) == 0
@@ -195,6 +227,7 @@ def test_every_old_option_is_still_listed(machine, version, command):
     assert old - options() == set()
 
 
+@in_rooms("plain")
 def test_the_old_relan_ini_opens(machine, release, wine, room):
     folder = machine.new_folder("game")
     for file in [*(wine.unpacked / "drop-in").iterdir(), wine.folder / "32" / "game.exe"]:

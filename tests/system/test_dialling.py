@@ -4,7 +4,7 @@ import base64
 
 import pytest
 from rig.certificates import certify, serve_tls
-from rig.members import Room, invite_of
+from rig.members import OTHER_CODE, Room, invite_of, keyed_invite
 from rig.proxies import ConnectProxy, Proxy
 from rig.refusals import GAME, assert_refuses
 from rig.traffic import assert_lan_works, connected, noise, transfer
@@ -58,9 +58,9 @@ def test_a_certificate_that_is_unknown_misnamed_or_expired_is_refused(machine, s
 
 
 def test_the_wrong_scheme_or_ca_file_is_explained(machine, room, secure):
-    plain = url_at(secure, "127.0.0.1").replace("wss:", "ws:")
+    plain = url_at(secure, "127.0.0.1").replace("relans:", "relan:")
     assert_refuses(machine.relan("join", plain, *GAME), 1, "starts with wss://")
-    assert_refuses(machine.relan("join", room.url.replace("ws:", "wss:"), *GAME), 1, "ws:// relay")
+    assert_refuses(machine.relan("join", room.url.replace("relan:", "relans:"), *GAME), 1, "ws:// relay")
     for file in ("missing.pem", "ca.key"):
         assert_refuses(machine.relan("join", room.url, "--ca", file, *GAME), 1, file, "PEM")
 
@@ -78,7 +78,9 @@ def test_https_proxy_carries_the_link_and_resolves_the_name(machine, secure):
     proxy = machine.keep_up(ConnectProxy(url_at(secure, "127.0.0.1")))
     machine.cover("/etc/hosts", "127.0.0.1 localhost\n")
     environment = {"HTTPS_PROXY": f"http://me:p%40ss@localhost:{proxy.port}/"}
-    alice = machine.play("join", "wss://relay.example.com/room", "--ca", "ca.pem", environment=environment)
+    alice = machine.play(
+        "join", keyed_invite("wss://relay.example.com"), "--ca", "ca.pem", environment=environment
+    )
     bob = machine.play("join", url_at(secure, "127.0.0.1"), "--ca", "ca.pem")
     proxy.reset()
     assert_lan_works(alice, bob)
@@ -124,4 +126,6 @@ def test_a_token_makes_a_room_and_its_invite_alone_joins_it(machine, by_variable
 def test_a_busy_relay_says_to_try_again(machine):
     room = machine.serve("--max-rooms", "1")
     room.join("alice")
-    assert_refuses(machine.relan("join", room.url + "2", *GAME), 1, "too many rooms", "Try again")
+    assert_refuses(
+        machine.relan("join", keyed_invite(room.base, OTHER_CODE), *GAME), 1, "too many rooms", "Try again"
+    )

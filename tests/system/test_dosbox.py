@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from rig.captures import assert_sound, read_capture
+from rig.members import in_rooms
 from rig.ports import CHECKOUT
 from rig.waiting import wait_until
 
@@ -75,7 +76,8 @@ def register(machine, gateway):
     return client, client.recv(100)[10:16]
 
 
-def test_each_client_has_a_seat_until_its_port_closes(machine, gateway):
+@in_rooms("keyed", "plain")
+def test_each_client_has_a_seat_until_its_port_closes(machine, room, gateway):
     own = gateway("dos")
     (first, one), (second, other) = register(machine, own), register(machine, own)
     assert (one.hex(), other.hex()) == ("00000a000001", "00000a000002")
@@ -91,6 +93,7 @@ def test_each_client_has_a_seat_until_its_port_closes(machine, gateway):
     own.signal(signal.SIGINT)
     assert own.wait() == 0
     assert "dropped: malformed_packet=1" in own.stderr
+    assert own.stderr.count("not encrypted") == room.url.startswith("ws://")
 
 
 def test_says_why_it_cannot_start(machine, room, gateway):

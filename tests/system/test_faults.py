@@ -15,14 +15,14 @@ from rig.traffic import assert_lan_works
     "url", ["", "ftp://a/b", "ws://", "ws://a:0/b", "ws://a:65536/b", "ws://[::1/b", "ws://a\x1b[2J/b"]
 )
 def test_a_bad_url(machine, url):
-    assert_refuses(machine.relan("join", url, *GAME), 2, "bad URL", "A URL looks like ws://")
-    assert_refuses(machine.relan("host", "--relay", url, *GAME), 2, "bad URL")
+    assert_refuses(machine.relan("join", url, *GAME), 2, "bad invite", "Copy the whole invite")
+    assert_refuses(machine.relan("host", "--relay", url, *GAME), 2, "bad URL", "A URL looks like ws://")
 
 
 @pytest.mark.parametrize(
     ("words", "phrase"),
     [
-        ("join", "URL is missing"),
+        ("join", "invite is missing"),
         ("join ws://a/b doom", "The game goes after two dashes"),
         ("join ws://a/b --colour", "unknown option"),
         ("join ws://a/b --name a.b", "Try --name"),

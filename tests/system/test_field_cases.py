@@ -12,6 +12,7 @@ import time
 
 import pytest
 from rig import sandbox
+from rig.members import OTHER_CODE, in_rooms, keyed_invite
 from rig.servers import SlowLink
 from rig.traffic import (
     assert_lan_works,
@@ -143,6 +144,7 @@ def test_large_datagrams_cross_a_path_that_carries_1200_bytes(machine):
         assert_same(into.recv(65536), noise(size))
 
 
+@in_rooms("keyed without UDP")
 def test_a_flood_into_a_slow_link_is_shed_and_costs_nobody_a_seat(machine, room, alice, bob):
     link = machine.keep_up(SlowLink(room.url))
     flooder = machine.play("join", link.url, "--name", "flooder")
@@ -225,7 +227,8 @@ def test_members_reach_nothing_outside_the_game(machine, room, alice, bob):
 
 
 def test_a_second_room_hears_nothing_of_the_first(machine, room, alice, bob):
-    carol, dave = (machine.play("join", room.base + "/other", "--name", name) for name in ("carol", "dave"))
+    other = keyed_invite(room.base, OTHER_CODE)
+    carol, dave = (machine.play("join", other, "--name", name) for name in ("carol", "dave"))
     assert dave.address == bob.address
     out, near, far = alice.udp(), bob.udp(5000), dave.udp(5000)
     for address in ("255.255.255.255", bob.address):

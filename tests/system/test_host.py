@@ -8,7 +8,8 @@ import subprocess
 
 import pytest
 from rig import sandbox
-from rig.members import Room, invite_of
+from rig.members import OTHER_CODE, Room, invite_of, keyed_invite
+from rig.peers import wait_for_peer
 from rig.traffic import assert_lan_works
 
 
@@ -19,9 +20,38 @@ def host_and_room(machine, *options):
 
 def test_a_friend_joins_by_the_invite(machine):
     host, room = host_and_room(machine)
-    assert re.fullmatch(r"ws://127\.0\.0\.1:9000/[0-9a-z]{20}", room.url)
-    assert_lan_works(host, room.join("bob"))
+    assert re.fullmatch(r"relan://127\.0\.0\.1:9000/[0-9a-z]{32}", room.url)
+    bob = room.join("bob")
+    assert_lan_works(host, bob)
     assert host.relan.stdout == ""
+    code = room.url.rsplit("/", 1)[1]
+    assert host.relan.stderr.count(code) == 1
+    assert code not in bob.relan.stderr + host.run("env") + bob.run("env")
+    assert "not encrypted" not in host.relan.stderr + bob.relan.stderr
+
+
+def test_a_plain_room_says_once_that_it_is_not_encrypted_even_if_quiet(machine):
+    host, room = host_and_room(machine, "--plain")
+    assert re.fullmatch(r"ws://127\.0\.0\.1:9000/[0-9a-z]{20}", room.url)
+    bob = room.join("bob", "--quiet")
+    assert_lan_works(host, bob)
+    assert [member.relan.stderr.count("not encrypted") for member in (host, bob)] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("options", "ports"), [([], "TCP and UDP port 9000"), (["--plain"], "TCP port 9000")]
+)
+def test_it_names_the_ports_to_forward(machine, options, ports):
+    machine.add_adapter("wlan0", "192.168.1.5/24")
+    host_and_room(machine, *options)[0].relan.says(f"forward {ports} on your router")
+
+
+def test_no_direct_says_what_it_cannot_hide(machine, room):
+    host, made = host_and_room(machine, "--no-direct")
+    host.relan.says("--no-direct cannot hide your IP address")
+    made.join("bob", "--no-direct").relan.says("except whoever runs the relay at 127.0.0.1:9000")
+    hidden, _ = host_and_room(machine, "--no-direct", "--relay", room.base)
+    assert "cannot hide" not in hidden.relan.stderr
 
 
 def test_a_second_host_on_the_machine_gets_another_port_and_room(machine):
@@ -31,8 +61,12 @@ def test_a_second_host_on_the_machine_gets_another_port_and_room(machine):
 
 
 def test_the_built_in_relay_serves_no_other_room(machine):
-    _, room = host_and_room(machine)
-    for url in (room.url[:-1], room.url + "x", room.url.rsplit("/", 1)[0]):
+    host_and_room(machine)
+    for url in (
+        keyed_invite("ws://127.0.0.1:9000", OTHER_CODE),
+        "ws://127.0.0.1:9000/x",
+        "ws://127.0.0.1:9000",
+    ):
         stranger = machine.relan("join", url, "--", "echo", "started")
         assert stranger.wait() == 1
         assert "no such room" in stranger.stderr and stranger.stdout == ""
@@ -48,7 +82,7 @@ def test_it_says_whom_the_address_reaches(machine, address, reach):
         machine.add_adapter("wlan0", address + "/24")
         sandbox.ip("route add default dev wlan0")
     host, room = host_and_room(machine)
-    assert room.url.startswith(f"ws://{address or '127.0.0.1'}:9000/")
+    assert room.url.startswith(f"relan://{address or '127.0.0.1'}:9000/")
     host.relan.says("That address reaches " + reach)
     assert_lan_works(host, room.join("bob"))
 
@@ -66,11 +100,11 @@ def test_the_invite_can_be_pasted_into_a_shell(machine, room, shell, place):
 
 def test_a_room_on_an_existing_relay_outlives_its_host(machine, room):
     host, made = host_and_room(machine, "--relay", room.base)
-    assert made.url.startswith(room.base + "/")
+    assert made.url.startswith(keyed_invite(room.base, ""))
     bob, carol = made.join("bob"), made.join("carol")
     host.leave()
     assert_lan_works(bob, carol)
-    assert made.url.rsplit("/", 1)[1] not in room.relay.stderr, "the room's name is its key"
+    assert made.url.rsplit("/", 1)[1] not in room.relay.stderr, "the relay must not learn the code"
 
 
 def test_the_built_in_relay_stays_up_for_those_who_play_on(machine):
@@ -104,6 +138,25 @@ def test_ctrl_c_closes_the_lingering_relay_and_the_others_games_go_on(machine):
     assert host.relan.wait() == 0
     bob.relan.says("lost the relay")
     assert bob.resolve("bob") == bob.address
+
+
+def test_guests_on_a_direct_path_play_on_without_the_host_and_are_told_so(machine):
+    host, room = host_and_room(machine)
+    bob, carol = room.join("bob"), room.join("carol")
+    for one, other in ((bob, "carol"), (carol, "bob")):
+        wait_for_peer(machine, one, other, "direct")
+    host.end_game()
+    host.relan.says("The relay stays up")
+    host.relan.signal(signal.SIGINT)
+    assert host.relan.wait() == 0
+    for guest in (bob, carol):
+        guest.relan.says("the link to the relay is down; .*UDP and IPX go on while a direct path works")
+    ear = carol.udp(5000)
+    bob.udp().sendto(b"still here", (carol.address, 5000))
+    assert ear.recv(99) == b"still here"
+    assert "lost the relay" not in bob.relan.stderr
+    carol.relan.signal(signal.SIGKILL)
+    bob.relan.says("lost the relay")
 
 
 def test_a_port_that_is_taken_is_an_error(machine):

@@ -9,6 +9,8 @@ from subprocess import PIPE
 import pytest
 import websocket
 from rig import sandbox
+from rig.members import in_rooms
+from rig.peers import assert_only_one_is_direct
 from rig.ports import make_lan, run_guest
 from rig.stock import WebSocketServer
 from rig.traffic import noise, read_exactly, read_to_end
@@ -42,9 +44,19 @@ def test_twenty_lansim_instances_form_a_full_mesh_on_loopback(machine, mesh):
         assert instance.wait() == 0
 
 
+@in_rooms("keyed", "plain")
 def test_a_socket_on_its_own_address_hears_broadcasts_in_a_room(room, mesh):
     for instance in [mesh(3, url=room.url) for _ in range(3)]:
         instance.says("all here")
+
+
+@pytest.mark.parametrize("switch", [{"RELAN_NO_DIRECT": "1"}, {"BLUR_NO_DIRECT": "ja"}])
+def test_the_no_direct_switch_holds_under_any_prefix(machine, ports, room, alice, mesh, switch):
+    environment = {"BLUR_URL": room.url, "BLUR_NAME": "hidden", **switch}
+    machine.start(ports / "mesh", 9, stdin=PIPE, environment=environment)
+    assert_only_one_is_direct(
+        machine, alice, "hidden", lambda name: mesh(9, url=room.url, name=name, no_direct=0)
+    )
 
 
 def test_the_real_lan_comes_before_a_containers_bridge(machine, mesh):
@@ -143,6 +155,7 @@ def test_link_room_and_lan_add_under_260_kb_of_wasm(ports):
     assert 50_000 < added < 260_000
 
 
+@in_rooms("keyed", "plain")
 def test_a_guest_with_no_threads_serves_the_lan(machine, ports, room, alice):
     run_guest(machine, ports, "polling_guest", {"RELAN_URL": room.url, "relan_name": "guest"})
     wait_until(lambda: "guest" in alice.call("read", "/etc/hosts"), "the guest's name")
@@ -172,6 +185,7 @@ def test_a_guests_link_carries_whole_messages_and_says_why_it_ended(machine, por
     assert echoed == messages
 
 
+@in_rooms("plain")
 def test_a_guest_whose_frames_stop_keeps_its_seat_beyond_the_hold(machine, ports, room):
     other = machine.keep(websocket.create_connection(room.url, http_no_proxy=["*"]))
     assert other.recv()[0] == 0x01

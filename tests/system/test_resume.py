@@ -7,9 +7,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from rig.members import in_rooms
 from rig.proxies import IdleProxy, Proxy, resetting
 from rig.traffic import assert_lan_works, connected, has_input, noise, port_of, read_to_end
 from rig.waiting import wait_until
+
+# A UDP path would carry datagrams past the proxy, and would keep a membership alive without its relay.
+pytestmark = in_rooms("keyed without UDP", "plain")
 
 
 @pytest.fixture
@@ -133,7 +137,9 @@ def test_an_idle_member_outlasts_a_proxy_that_eats_pings_and_closes_idle_links(m
 def restart(machine, room, number):
     room.relay.signal(number)
     room.relay.wait()
-    return machine.serve(port=room.base.rsplit(":", 1)[1])
+    return machine.serve(
+        *room.relay_options, plain=room.url.startswith("ws"), port=room.base.rsplit(":", 1)[1]
+    )
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])

@@ -13,9 +13,9 @@ from rig.traffic import assert_lan_works, noise, port_of, read_to_end
 
 @pytest.fixture(params=["our relay", "a stock relay"])
 def room(request, machine):
-    return (
-        machine.serve() if request.param == "our relay" else Room(machine, machine.keep_up(StockRelay()).url)
-    )
+    if request.param == "our relay":
+        return machine.serve(plain=True)
+    return Room(machine, machine.keep_up(StockRelay()).url)
 
 
 @pytest.fixture

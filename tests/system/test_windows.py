@@ -9,7 +9,9 @@ from subprocess import PIPE
 import pytest
 from rig import sandbox
 from rig.certificates import certify, serve_tls
-from rig.members import invite_of
+from rig.lab.rooms import status
+from rig.members import CODE, in_rooms, invite_of
+from rig.peers import assert_only_one_is_direct
 from rig.ports import type_line
 from rig.proxies import Proxy
 from rig.traffic import noise, read_exactly
@@ -126,6 +128,7 @@ def test_host_has_a_relay_of_its_own_or_uses_one_with_a_token(machine, wine):
         stdin=PIPE,
     )
     host.says("playing", SLOW)
+    assert invite_of(host).startswith("relan://")
     guest = machine.play("join", invite_of(host), "--name", "lin")
     assert guest.resolve("win") == "10.0.0.1"
     host.says(r"lin \(10.0.0.3\) joined")
@@ -216,20 +219,28 @@ def test_three_directplay_programs_and_a_native_peer_outlive_their_host(machine,
     assert "now the host" not in cy.stdout
 
 
+@in_rooms("keyed", "plain")
 def test_directplays_methods(wine, room):
     methods = wine.join(room.url, "bob", wine.program("dplay_methods"))
     assert int(methods.says(r"(\d+) checks, 0 failed", SLOW)[1]) > 100
+    assert methods.stderr.count("not encrypted") == room.url.startswith("ws://")
 
 
-def test_drop_in_dlls_start_their_own_broker(machine, wine, room):
+# Unlike Windows, Wine prefers its built-in DLLs to those in the game's folder.
+DROP_IN = {"environment": {"WINEDLLOVERRIDES": "wsock32,dplayx=n,b"}}
+
+
+def folder_with_drop_in(machine, wine):
     folder = machine.new_folder("Spiele \u00e4")
     for file in [*(wine.unpacked / "drop-in").iterdir(), *(wine.folder / "32").iterdir()]:
         if not (folder / file.name).exists():
             shutil.copy(file, folder)
     subprocess.run(["chown", "-R", str(sandbox.UID), folder], check=True)
-    # Unlike Windows, Wine prefers its built-in DLLs to those in the game's folder.
-    settings = {"environment": {"WINEDLLOVERRIDES": "wsock32,dplayx=n,b"}}
+    return folder
 
+
+def test_drop_in_dlls_start_their_own_broker(machine, wine, room):
+    folder, settings = folder_with_drop_in(machine, wine), DROP_IN
     assert "no network" in wine.start(folder / "game.exe", "where", **settings).says(".+", SLOW)[0]
     assert "relan.ini names no room" in (folder / "relan.log").read_text()
     ini = f'[Relan]\r\n URL = "relan join {room.url}" \r\nName=Zoe ; that is me\r\n'
@@ -241,3 +252,19 @@ def test_drop_in_dlls_start_their_own_broker(machine, wine, room):
         wine.start(folder / "game.exe", "start", f"{wine.program('game', 64)} where", **settings)
     )
     assert ", 0 failed" in output_of(wine.start(folder / "dplay_methods.exe", **settings))
+    assert CODE not in (folder / "relan.log").read_text()
+
+
+def test_no_direct_in_relan_ini_keeps_the_drop_in_on_the_relay(machine, wine, room, alice):
+    folder = folder_with_drop_in(machine, wine)
+    ini = (folder / "relan.ini").read_text()
+    for key, value in (("url", room.url), ("name", "hidden"), ("no-direct", "yes")):
+        ini = ini.replace(f"\n{key} =", f"\n{key} = {value}")
+    (folder / "relan.ini").write_text(ini)
+    wine.start(folder / "dplay_peer.exe", "host", "x", stdin=PIPE, **DROP_IN).says("playing", SLOW)
+    assert_only_one_is_direct(
+        machine, alice, "hidden", lambda name: start_player(wine, room.url, "host", name)
+    )
+    # The DirectPlay object is a member too, and has no name.
+    direct = [member for member in status(machine, alice.relan)["members"] if member["path"] == "direct"]
+    assert {member["address"] for member in direct} <= {"10.0.0.4", "10.0.0.5"}

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from rig.machine import HOST_NAME
+from rig.members import CODE, OTHER_CODE, in_rooms, keyed_invite
 from rig.ports import CHECKOUT, make_lan, run_guest
 
 TABLE = CHECKOUT / "tests" / "winsock"
@@ -30,6 +31,7 @@ def test_in_a_simulated_room(machine, ports):
     assert_agrees(machine.start(ports / "winsock_table", "sim"))
 
 
+@in_rooms("keyed", "plain")
 def test_on_a_relay(machine, ports, room):
     assert_agrees(machine.start(ports / "winsock_table", "relay", room.url))
 
@@ -59,8 +61,8 @@ def test_on_wine(machine, request):
 
 @pytest.mark.slow
 def test_through_the_dll_of_each_width(wine, room):
-    for bits in (32, 64):
-        table = wine.join(f"{room.url}{bits}", "alice", wine.program("table", bits), "relan")
+    for bits, code in ((32, CODE), (64, OTHER_CODE)):
+        table = wine.join(keyed_invite(room.base, code), "alice", wine.program("table", bits), "relan")
         assert_agrees(table)
         assert int(table.says(r"relan answered (\d+) calls")[1]) > 5000
         assert table.stderr.count("the game asked for WSADuplicateSocketA, which relan does not offer") == 1

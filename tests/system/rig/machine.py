@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 
 from . import sandbox
-from .members import Puppet, Room
+from .members import Puppet, Room, keyed_invite
 from .processes import Process, kill_descendants
 from .waiting import PATIENCE, holds_within, wait_until
 
@@ -162,11 +162,14 @@ class Machine:
         puppet = Puppet(self)
         return puppet.attach(self.relan(*arguments, "--", *puppet.command, **settings))
 
-    def serve(self, *options, address="127.0.0.1", port=0):
-        """Starts a new relay and returns a Room on it. `.relay` is the Process and `.base` its URL."""
+    def serve(self, *options, address="127.0.0.1", port=0, plain=False):
+        """Starts a new relay and returns a Room on it, which is keyed unless `plain`.
+
+        The Room's `.url` is its invite, `.relay` is the relay's Process, and `.base` is the relay's URL.
+        """
         relay = self.relan("serve", f"{address}:{port}", "--max-rate", "0", *options)
         base = relay.says(r"listening on (wss?://\S+:\d+)/")[1]
-        room = Room(self, base + "/room")
+        room = Room(self, base + "/room" if plain else keyed_invite(base))
         room.relay, room.base = relay, base
         return room
 

@@ -82,7 +82,7 @@ class SlowLink(Server):
         listener = socket.create_server(("127.0.0.1", 0))
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 16384)
         super().__init__(listener)
-        self.url = f"ws://127.0.0.1:{self.port}{relay.path}"
+        self.url = f"{relay.scheme}://127.0.0.1:{self.port}{relay.path}"
 
     def serve(self, source):
         if len(self.sockets) == 1:
