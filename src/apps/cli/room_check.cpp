@@ -11,6 +11,7 @@ using diagnostics::RoundTrips;
 using diagnostics::to_text;
 using paths::NatKind;
 using paths::PathKind;
+using paths::RelayUdp;
 using RoomState = transport::PeerTransport::State;
 
 constexpr Duration kProbeSpacing = std::chrono::milliseconds(50);
@@ -55,11 +56,6 @@ void RoomCheck::step(Time deadline) {
       node_.stack().streams().close(incoming->id, now);
   }
   if (monitor_) monitor_->run(now);
-  // The wait for the relay's UDP port ends with an answer, or at the end of the round.
-  const paths::NatStatus nat = transport_.nat();
-  if (nat.pending) relay_udp_ = RelayUdp::kSilent;
-  if (relay_udp_ == RelayUdp::kSilent && !nat.pending && can_wait_until(joined_ + kBindRound))
-    relay_udp_ = RelayUdp::kAnswered;
   node_.flush(now);
 }
 
@@ -86,7 +82,7 @@ void RoomCheck::wait_for_paths() {
            transport_.path_to(entry.first, loop_.now()).route.kind != best;
   };
   const Time end = joined_ + kBindRound + 4 * kProbeSpacing;
-  while (can_wait_until(end) && (!node_.is_ready() || transport_.nat().pending ||
+  while (can_wait_until(end) && (!node_.is_ready() || transport_.nat().relay_udp == RelayUdp::kPending ||
                                  std::ranges::any_of(node_.stack().directory().entries(), can_improve)))
     step(end);
 }
@@ -118,9 +114,9 @@ void RoomCheck::probe_members() {
 }
 
 void RoomCheck::report_network() const {
-  if (relay_udp_ == RelayUdp::kAnswered) {
+  if (nat_.relay_udp == RelayUdp::kAnswers) {
     print_finding(Verdict::kOk, "UDP", "the relay's UDP port answers");
-  } else if (relay_udp_ == RelayUdp::kSilent) {
+  } else if (nat_.relay_udp == RelayUdp::kSilent) {
     print_finding(
         Verdict::kNote, "UDP",
         "the relay's UDP port does not answer, so relayed traffic uses TCP, where lost packets cause "
@@ -198,7 +194,7 @@ std::string_view RoomCheck::why_relayed(PathKind path) const {
   if (!transport_.is_keyed())
     return "A plain room has no direct paths. 'relan host' makes a room that has them.";
   if (no_direct_) return "You gave --no-direct. Leave it out to try a direct path.";
-  if (relay_udp_ != RelayUdp::kAnswered)
+  if (nat_.relay_udp != RelayUdp::kAnswers)
     return "Without the relay's UDP port, relan cannot tell that player your public address. See the note on "
            "UDP.";
   if (path == PathKind::kRelayTcp) {

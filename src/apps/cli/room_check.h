@@ -18,8 +18,6 @@ class RoomCheck : NonCopyable {
   bool run();
 
  private:
-  enum class RelayUdp : uint8_t { kNotOffered, kSilent, kAnswered };
-
   struct Member {
     std::string label;  // the name and the address in the room
     bool away = false;
@@ -46,7 +44,6 @@ class RoomCheck : NonCopyable {
   Time joined_;
 
   diagnostics::RoundTrips relay_trips_;
-  RelayUdp relay_udp_ = RelayUdp::kNotOffered;
   paths::NatStatus nat_;
   std::vector<Member> members_;
 };

@@ -106,25 +106,21 @@ std::variant<Invite, std::string> parse_invite(std::string_view text) {
   if (!url->fragment.empty()) return "it has a part after '#', which no invite has";
   if (keyed) return decode_keyed(std::move(*url));
   // A keyed invite whose scheme was edited would send its secret to the relay, as the name of a plain room.
-  if (std::holds_alternative<Invite>(decode_keyed(*url)))
-    return "it has the code of an encrypted room, so it must start with relan:// or relans://";
+  for (std::string_view rest = url->target; !rest.empty();) {
+    if (std::holds_alternative<Invite>(decode_keyed({.target = std::string("/").append(take_until(rest, '/'))})))
+      return "it has the code of an encrypted room, so it must start with relan:// or relans://";
+  }
   return Invite{std::move(*url)};
 }
 
-// Hides each run of letters and digits that is long enough to be a large part of a code.
+// A damaged code may be in pieces, or anywhere after the host, so all of that text is hidden.
 std::string printable_invite(std::string_view text) {
-  constexpr size_t kShortestHidden = 12;
-  if (text.find("://") != std::string_view::npos && text.starts_with("ws") &&
-      last_segment(text).size() < kCodeLength)
-    return printable(text);
-  std::string shown;
-  while (!text.empty()) {
-    const auto end = std::ranges::find_if(text, [](char c) { return !is_letter(c) && !is_digit(c); });
-    const size_t run = std::max<size_t>(static_cast<size_t>(end - text.begin()), 1);
-    shown += run < kShortestHidden ? text.substr(0, run) : "...";
-    text.remove_prefix(run);
-  }
-  return printable(shown);
+  constexpr ptrdiff_t kMostShown = 20;  // letters and digits; as many as the name of a plain room from "host"
+  const size_t scheme_end = text.find("://");
+  const size_t start = scheme_end > std::string_view("relans").size() ? 0 : text.find('/', scheme_end + 3) + 1;
+  const auto count = std::ranges::count_if(text.substr(start), [](char c) { return is_letter(c) || is_digit(c); });
+  if (count <= kMostShown && !has_keyed_scheme(text)) return printable(text);
+  return start == 0 || start > kCodeLength + 8 ? "..." : printable(text.substr(0, start)) + "...";
 }
 
 }  // namespace relan::link

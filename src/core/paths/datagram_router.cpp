@@ -137,10 +137,10 @@ NatStatus DatagramRouter::nat() const {
   const std::vector<IpEndpoint> by_relay = binding_ ? binding_->observed() : std::vector<IpEndpoint>();
   const auto ipv4_by_relay = first_public(by_relay, /*ipv4=*/true);
   NatStatus status{.public_address = ipv4_by_relay ? ipv4_by_relay : observed_by_peer_,
-                   .pending = binding_ && binding_->is_pending()};
+                   .relay_udp = binding_ ? binding_->state() : RelayUdp::kUnused};
   if (!status.public_address) status.public_address = first_public(by_relay, /*ipv4=*/false);
   if (!status.public_address) {
-    if (binding_ && binding_->is_unanswered()) status.kind = NatKind::kNoUdp;
+    if (status.relay_udp == RelayUdp::kSilent) status.kind = NatKind::kNoUdp;
   } else if (std::ranges::count(local_addresses_, *status.public_address) > 0) {
     status.kind = NatKind::kNone;
   } else if (ipv4_by_relay && observed_by_peer_) {

@@ -28,13 +28,6 @@ void PathFinder::set_announced(const std::vector<Route>& routes, Time now) {
   restart(now);
 }
 
-// The peer's packet has opened its NAT for this route, so a probe can get through now.
-void PathFinder::note_source(const Route& route, Time now) {
-  if (selected_ && selected_->route == route) return;
-  Candidate& candidate = candidate_for(route);
-  if (!has_direct() && now >= candidate.last_probe + kRecoveryInterval) candidate.next_probe = now;
-}
-
 void PathFinder::restart(Time now) {
   if (!has_direct()) start_round(now);
   if (selected_) check(selected_->rtt, now);
@@ -87,7 +80,11 @@ std::optional<Route> PathFinder::handle_answer(uint64_t id, Time now) {
   candidate.probes = kProbesPerRound;
   candidate.next_probe = now + kRetryInterval;
   if (!selected_ || is_better(answered, *selected_)) selected_ = answered;
-  if (selected_->route == answered.route) confirm(now);
+  if (selected_->route == answered.route) {
+    confirm(now);
+  } else if (candidate.learned) {
+    check(selected_->rtt, now);  // the peer may have moved to the new address
+  }
   return answered.route;
 }
 

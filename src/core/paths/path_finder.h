@@ -12,7 +12,7 @@ namespace relan::paths {
 // answers, and gives up a selected route that stops answering. Probes also punch the holes in both NATs.
 class PathFinder {
  public:
-  // The most addresses that a peer may announce, and that we learn from its packets.
+  // The most addresses that a peer may announce, and that we learn from its probes.
   static constexpr size_t kMaxAnnounced = 12;
   static constexpr size_t kMaxLearned = 4;
   // A round of probes starts at this interval, which doubles after each probe.
@@ -39,8 +39,6 @@ class PathFinder {
 
   // Replaces the routes that the peer has announced, and probes those that could improve on the selected one.
   void set_announced(const std::vector<Route>& routes, Time now);
-  // Call with the route of each authentic packet from the peer.
-  void note_source(const Route& route, Time now);
   // Starts a new round of probes on every candidate, and checks the selected route.
   void restart(Time now);
 
@@ -49,8 +47,9 @@ class PathFinder {
   // Call when the peer has acknowledged a packet on the selected route.
   void confirm(Time now);
 
-  // Returns a route to probe now. Send the probe, and pass its id, which must be random, to note_probe().
+  // Returns a route to probe now.
   std::optional<Route> poll_probe(room::Drops& drops, Time now);
+  // Records a probe that is being sent, on any route. `id` must be random.
   void note_probe(uint64_t id, const Route& route, Time now);
   // Returns the route of the probe that was answered, or nullopt for an unknown id.
   std::optional<Route> handle_answer(uint64_t id, Time now);
@@ -61,7 +60,7 @@ class PathFinder {
  private:
   struct Candidate {
     Route route;
-    bool learned = false;  // seen as the source of a packet, and not announced
+    bool learned = false;  // has answered a probe, and is not announced
     uint8_t probes = 0;    // in the current round
     Time next_probe;
     Time last_probe;

@@ -8,7 +8,8 @@ constexpr uint64_t kReorderDistance = 3;
 constexpr double kLossGain = 1.0 / 128;
 // The lowest RTT is that of one or two such periods, so that a longer route is not congestion for ever.
 constexpr Duration kMinRttPeriod = std::chrono::minutes(3);
-constexpr Duration kDelayPause = std::chrono::seconds(2);
+// A pause lasts until there has been no sign of congestion for this long.
+constexpr Duration kCalmTime = std::chrono::seconds(2);
 
 }  // namespace
 
@@ -43,8 +44,7 @@ void PathMeter::add_rtt(Duration sample, Time now) {
     period_end_ = now + kMinRttPeriod;
   }
   min_rtt_[0] = std::min(min_rtt_[0], sample);
-  if (rtt_ > std::min(min_rtt_[0], min_rtt_[1]) + kCongestedDelay)
-    paused_until_ = std::max(paused_until_, now + kDelayPause);
+  if (rtt_ > std::min(min_rtt_[0], min_rtt_[1]) + kCongestedDelay) pause(now);
 }
 
 void PathMeter::add_outcome(bool lost, Time now) {
@@ -54,13 +54,19 @@ void PathMeter::add_outcome(bool lost, Time now) {
   if (!lost) return;
   lossy_until_ = now + kRepairTime;
   // A full link with a short queue adds no delay. There, repeats raise the loss far above the random kind.
-  if (loss_ < kCongestedLoss || now < paused_until_) return;
-  if (now >= paused_until_ + kMaxPause) next_pause_ = kFirstPause;
-  paused_until_ = now + std::exchange(next_pause_, std::min(2 * next_pause_, kMaxPause));
+  if (loss_ >= kCongestedLoss) pause(now);
+}
+
+void PathMeter::pause(Time now) {
+  if (repeats(now) > 0) {
+    if (now >= paused_until_ + kRepairTime) next_pause_ = kFirstPause;
+    paused_until_ = now + std::exchange(next_pause_, std::min(2 * next_pause_, kMaxPause));
+  }
+  paused_until_ = std::max(paused_until_, now + kCalmTime);
 }
 
 uint8_t PathMeter::repeats(Time now) const {
-  if (now >= lossy_until_ || now < paused_until_ || loss_ >= kCongestedLoss) return 0;
+  if (now >= lossy_until_ || now < paused_until_) return 0;
   return loss_ > kHeavyLoss || now < bursty_until_ ? 2 : 1;
 }
 

@@ -15,8 +15,9 @@ class PathMeter {
   // The path counts as congested above this share of loss, or with this much delay on top of its lowest RTT.
   static constexpr double kCongestedLoss = 0.25;
   static constexpr Duration kCongestedDelay = std::chrono::milliseconds(30);
-  // Repair pauses for this long after congested loss. Each further time, the pause doubles, up to kMaxPause.
-  static constexpr Duration kFirstPause = std::chrono::seconds(10);
+  // Repair pauses for at least this long when congestion begins. If the congestion returns soon after the
+  // pause, the repeats are its likely cause, and the pause doubles, up to kMaxPause.
+  static constexpr Duration kFirstPause = std::chrono::seconds(5);
   static constexpr Duration kMaxPause = std::chrono::seconds(160);
 
   // `first_counter` is that of the next packet. `rtt` is from the probe that proved the path.
@@ -36,6 +37,7 @@ class PathMeter {
  private:
   void add_rtt(Duration sample, Time now);
   void add_outcome(bool lost, Time now);
+  void pause(Time now);
 
   std::array<Time, 128> sent_at_{};  // of the most recent packets, by counter
   uint64_t next_counter_;

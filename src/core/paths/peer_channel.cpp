@@ -3,18 +3,16 @@
 namespace relan::paths {
 namespace {
 
-constexpr uint8_t kPing = 1;
-constexpr uint8_t kPong = 2;
 // An ACK joins a packet that is leaving anyway, unless the last ACK is more recent than this.
 constexpr Duration kAckInterval = std::chrono::milliseconds(25);
 // A path is checked when an ACK is this much later than expected.
 constexpr Duration kAckSlack = std::chrono::milliseconds(40);
+// A path is also checked when the peer's datagrams stop, since the cause may be a new NAT mapping of ours.
+// That check is limited to one in each interval, for the sake of games that send rarely.
+constexpr Duration kSilence = std::chrono::milliseconds(200);
+constexpr Duration kSilenceInterval = std::chrono::seconds(2);
 // After a path has failed, datagrams on the link are kept for this long, in case the link has failed too.
 constexpr Duration kKeepAfterFailure = std::chrono::seconds(5);
-
-Writer<1 + 8 + IpEndpoint::kWireSize> encode_probe(uint8_t type, uint64_t id, const IpEndpoint& observed) {
-  return Writer<1 + 8 + IpEndpoint::kWireSize>().u8(type).u64(id).bytes(observed.encode().view());
-}
 
 }  // namespace
 
@@ -49,7 +47,6 @@ void PeerChannel::handle_message(const Route& route, ByteView message, Time now)
   if (!window.accept(header.counter)) return owner_.drops().add(room::Drop::kReplayed);
   if (!over_udp) return handle_frames(*plain, /*over_udp=*/false, now);
 
-  finder_.note_source(route, now);
   if (header.type == SealedType::kProbe) return handle_probe(route, *plain, now);
   if (header.counter + 1 == window.end()) highest_arrived_ = now;
   handle_frames(*plain, /*over_udp=*/true, now);
@@ -60,7 +57,10 @@ void PeerChannel::handle_frames(ByteView frames, bool over_udp, Time now) {
     const auto frame = read_frame(reader);
     if (!frame) return owner_.drops().add(room::Drop::kMalformedPacket);
     if (const auto* data = std::get_if<DataFrame>(&*frame)) {
-      if (over_udp) ack_owed_since_ = std::min(ack_owed_since_, now);
+      if (over_udp) {
+        ack_owed_since_ = std::min(ack_owed_since_, now);
+        silence_deadline_ = now + kSilence;
+      }
       if (const auto datagram = reassembler_.handle(*data, owner_.drops())) owner_.deliver(peer_, *datagram);
     } else if (link::kHasUdp) {
       handle_ack(*std::get_if<AckFrame>(&*frame), now);
@@ -75,20 +75,27 @@ void PeerChannel::handle_ack(const AckFrame& ack, Time now) {
   unacknowledged_since_ = frames_.has_recent() ? now : kNever;
 }
 
+// Anyone can copy a probe from the wire, and send the copy from another address. So a probe's source gets
+// only one answer, of the same size. The answer carries our own ping, if the route is not yet our path.
 void PeerChannel::handle_probe(const Route& route, ByteView probe, Time now) {
   Reader reader(probe);
-  const uint8_t type = reader.u8();
-  const uint64_t id = reader.u64();
+  const uint64_t ping = reader.u64();
+  const uint64_t pong = reader.u64();
   const IpEndpoint observed = IpEndpoint::read(reader);
-  if (!reader.ok() || (type != kPing && type != kPong))
-    return owner_.drops().add(room::Drop::kMalformedPacket);
-  if (type == kPing) {
-    transmit(SealedType::kProbe, route, {encode_probe(kPong, id, route.address).view()}, now);
-    return;
+  if (!reader.ok()) return owner_.drops().add(room::Drop::kMalformedPacket);
+  if (const auto answered = finder_.handle_answer(pong, now)) {
+    if (answered->kind == PathKind::kDirect) owner_.handle_observed(observed);
+    follow_finder(now);
   }
-  const auto answered = finder_.handle_answer(id, now);
-  if (answered && answered->kind == PathKind::kDirect) owner_.handle_observed(observed);
-  follow_finder(now);
+  if (ping != 0) send_probe(route, pong == 0 && !(path_ && path_->route == route), ping, now);
+}
+
+void PeerChannel::send_probe(const Route& route, bool with_ping, uint64_t pong, Time now) {
+  const uint64_t ping = with_ping ? owner_.random() | 1 : 0;
+  if (with_ping) finder_.note_probe(ping, route, now);
+  const IpEndpoint observed = pong != 0 ? route.address : IpEndpoint();
+  transmit(SealedType::kProbe, route, {Writer<16>().u64(ping).u64(pong).view(), observed.encode().view()},
+           now);
 }
 
 void PeerChannel::flush(Time now) {
@@ -97,17 +104,15 @@ void PeerChannel::flush(Time now) {
     unacknowledged_since_ = kNever;
     finder_.check(path_.value().meter.rtt(), now);
   }
-  send_probes(now);
+  if (now >= silence_deadline_) {
+    silence_deadline_ = kNever;
+    if (path_ && silence_checks_.try_spend(kSilenceInterval, kSilenceInterval, now))
+      finder_.check(path_->meter.rtt(), now);
+  }
+  while (const auto route = finder_.poll_probe(owner_.drops(), now))
+    send_probe(*route, /*with_ping=*/true, 0, now);
   follow_finder(now);
   send_packets(now);
-}
-
-void PeerChannel::send_probes(Time now) {
-  while (const auto route = finder_.poll_probe(owner_.drops(), now)) {
-    const uint64_t id = owner_.random();
-    finder_.note_probe(id, *route, now);
-    transmit(SealedType::kProbe, *route, {encode_probe(kPing, id, {}).view()}, now);
-  }
 }
 
 // Switches to the route that the finder has selected. The datagrams that a failed path may have lost are sent
@@ -172,7 +177,8 @@ void PeerChannel::move_to_link(Time now) {
 }
 
 Time PeerChannel::next_deadline() const {
-  return std::min({finder_.next_deadline(), frames_.next_deadline(), ack_deadline(), check_deadline()});
+  return std::min({finder_.next_deadline(), frames_.next_deadline(), ack_deadline(), check_deadline(),
+                   silence_deadline_});
 }
 
 PathStatus PeerChannel::status(Time now) const {

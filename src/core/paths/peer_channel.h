@@ -74,7 +74,8 @@ class PeerChannel : NonCopyable {
   void handle_frames(ByteView frames, bool over_udp, Time now);
   void handle_ack(const AckFrame& ack, Time now);
   void handle_probe(const Route& route, ByteView probe, Time now);
-  void send_probes(Time now);
+  // `pong` is the id of the peer's ping that this probe answers, or zero.
+  void send_probe(const Route& route, bool with_ping, uint64_t pong, Time now);
   void follow_finder(Time now);
   void send_packets(Time now);
   [[nodiscard]] AckFrame make_ack(Time now) const;
@@ -101,6 +102,8 @@ class PeerChannel : NonCopyable {
   Time ack_owed_since_ = kNever;
   Time highest_arrived_;  // when the UDP packet with the highest counter arrived
   Time last_ack_;
+  Time silence_deadline_ = kNever;  // when the peer's datagrams count as having stopped
+  RateLimit silence_checks_;
 };
 
 }  // namespace relan::paths

@@ -39,9 +39,11 @@ class RelayBinding {
   [[nodiscard]] bool is_bound() const { return is_bound_; }
   // Our addresses as the relay sees them: at most one for each of the relay's addresses.
   [[nodiscard]] std::vector<IpEndpoint> observed() const;
-  // Whether the relay has neither answered nor missed a whole round.
-  [[nodiscard]] bool is_pending() const { return is_pending_ && !targets_.empty(); }
-  [[nodiscard]] bool is_unanswered() const { return !is_pending_ && !home_ && !targets_.empty(); }
+  [[nodiscard]] RelayUdp state() const {
+    if (targets_.empty()) return RelayUdp::kUnused;
+    if (is_pending_) return RelayUdp::kPending;
+    return home_ ? RelayUdp::kAnswers : RelayUdp::kSilent;
+  }
 
  private:
   // One address at which the relay's UDP port may be.
@@ -63,7 +65,7 @@ class RelayBinding {
   std::vector<Target> targets_;
   std::optional<IpEndpoint> home_;  // the target that answered first, through which packets are forwarded
   bool is_bound_ = false;
-  bool is_pending_ = true;
+  bool is_pending_ = true;  // the relay has neither answered nor missed a whole round
 };
 
 }  // namespace relan::paths

@@ -34,10 +34,18 @@ enum class NatKind : uint8_t {
   kNoUdp,            // the relay's UDP port does not answer
 };
 
+// The state of the relay's UDP port.
+enum class RelayUdp : uint8_t {
+  kUnused,   // the relay offers none, its address is unknown, or we have no UDP socket
+  kPending,  // the first answer is still awaited
+  kAnswers,
+  kSilent,
+};
+
 struct NatStatus {
   NatKind kind = NatKind::kUnknown;
   std::optional<IpEndpoint> public_address;
-  bool pending = false;  // the relay's first answer is still awaited
+  RelayUdp relay_udp = RelayUdp::kUnused;
 };
 
 constexpr std::string_view name(PathKind kind) {

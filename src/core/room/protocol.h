@@ -32,6 +32,7 @@ enum class Type : uint8_t {
   kBack = 0x08,          // index of a member that is no longer away
   kChallenge = 0x09,     // the first message in a keyed room; see join_proof.h
   kProof = 0x0A,         // answers CHALLENGE
+  kSync = 0x0B,          // nothing; in a keyed room, the relay sends SYNC back in the room's order
   kData = 0x10,          // to the relay: payload; to a client: sender, payload
   kExtendedData = 0x11,  // class, destination or sender, payload
 };

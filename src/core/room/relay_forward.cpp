@@ -44,6 +44,8 @@ void Relay::handle_message(MemberState& from, ByteView message, Time now) {
       surcharge_ += (kBacklogCostFactor - 1) * std::clamp(message.size(), kMinMessageCost, kMaxBacklogCharge);
   } else if (const auto count = from.hold ? parse_ack(message) : std::nullopt) {
     handle_ack(from, *count, now);
+  } else if (from.keys && Reader(message).u8() == static_cast<uint8_t>(Type::kSync)) {
+    announce(from, from.info.index, message.first(1), now);
   } else {
     drops_.add(Drop::kUnknownMessage);
   }

@@ -21,6 +21,10 @@ std::optional<Event> RoomClient::handle_message(ByteView message, Time now) {
     }
     retransmit_->note_received(message, now);
   }
+  if (awaits_sync() && Reader(message).u8() == static_cast<uint8_t>(Type::kSync)) {
+    --unanswered_syncs_;
+    return std::nullopt;
+  }
   auto event = handle_member_message(message);
   if (!event) drops_.add(Drop::kUnknownMessage);
   return event;
@@ -72,6 +76,7 @@ void RoomClient::reset() {
   retransmit_.reset();
   unsent_resume_.reset();
   resuming_ = false;
+  unanswered_syncs_ = 0;
 }
 
 void RoomClient::begin_resume(bool rejoin) {
@@ -109,6 +114,12 @@ void RoomClient::send_always(Index to, ByteView payload, bool barrier, Time now)
   if (state_ != State::kInRoom) return;
   barrier ? queue_->push_join({header, payload}, now)
           : queue_->push(Class::kOrdered, kEveryone, {header, payload}, now);
+}
+
+void RoomClient::send_sync(Time now) {
+  const auto type = static_cast<uint8_t>(Type::kSync);
+  queue_->push(Class::kBulk, kEveryone, {{&type, 1}}, now);
+  ++unanswered_syncs_;
 }
 
 std::optional<ByteView> RoomClient::poll_message(Time now) {

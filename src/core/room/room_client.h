@@ -60,6 +60,11 @@ class RoomClient : NonCopyable {
   // our queue.
   void send_always(Index to, ByteView payload, bool barrier, Time now);
 
+  // Queues a SYNC behind all reliable messages. Once awaits_sync() is false again, we have seen the JOIN of
+  // every member that receives one of those messages.
+  void send_sync(Time now);
+  [[nodiscard]] bool awaits_sync() const { return unanswered_syncs_ > 0; }
+
   // Returns the next message for the relay, which is valid until the next call of any method.
   std::optional<ByteView> poll_message(Time now);
   // When poll_message() will return the next ACK or heartbeat.
@@ -103,6 +108,7 @@ class RoomClient : NonCopyable {
   std::optional<Resume> unsent_resume_;
   uint32_t attempts_ = 0;  // RESUMEs so far
   bool resuming_ = false;
+  size_t unanswered_syncs_ = 0;
   uint16_t close_code_ = 0;
   Writer<16> control_;  // backs the last ACK or RESUME that poll_message() returned
 };

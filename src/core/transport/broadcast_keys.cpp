@@ -16,8 +16,7 @@ ByteView BroadcastSender::seal(Parts plain, ByteQueue& buffer) {
   return paths::seal(current_.key, {type_, uint64_t{current_.epoch} << kNumberBits | sent_++}, plain, buffer);
 }
 
-void BroadcastSender::rotate() {
-  previous_ = current_;
+void BroadcastSender::advance() {
   if (std::exchange(is_used_, false)) current_.advance();
 }
 
@@ -25,10 +24,8 @@ Opened BroadcastReceiver::open(ByteView message, ByteQueue& buffer) {
   const uint64_t counter = paths::SealedHeader::of(message).counter;
   const auto epoch = static_cast<uint8_t>(counter >> kNumberBits);
   const uint64_t number = counter & ((uint64_t{1} << kNumberBits) - 1);
-  if (static_cast<uint8_t>(epoch - key_.epoch) > kMaxEpochStep) {
-    if (!next_number_) return Opened::kTooOld;
-    return number < *next_number_ ? Opened::kReplayed : Opened::kForged;
-  }
+  if (static_cast<uint8_t>(epoch - key_.epoch) > kMaxEpochStep)
+    return number < next_number_.value_or(0) ? Opened::kReplayed : Opened::kForged;
   BroadcastKey key = key_;
   while (key.epoch != epoch) key.advance();
   if (!paths::open(key.key, message, buffer)) return Opened::kForged;

@@ -30,13 +30,13 @@ class BroadcastSender {
 
   // Returns the message, which is stored in `buffer`.
   ByteView seal(Parts plain, ByteQueue& buffer);
-  // Starts a new period. Changes the key if it was used in the last period.
-  void rotate();
-  // Whether rotate() would change anything.
-  [[nodiscard]] bool needs_rotation() const { return is_used_ || previous_.epoch != current_.epoch; }
+  // Moves to the next key, if the current one has been used. Call only while key_to_share() is current.
+  void advance();
+  // Call once no member that joins from now on can receive a broadcast from before advance().
+  void forget_previous() { previous_ = current_; }
 
-  // The key for a new member. That member receives the broadcasts that were on their way when it joined, so
-  // this is the key of the previous period.
+  [[nodiscard]] bool is_used() const { return is_used_; }
+  // The key for a new member, which also receives the broadcasts that were on their way when it joined.
   [[nodiscard]] const BroadcastKey& key_to_share() const { return previous_; }
 
  private:
@@ -44,7 +44,7 @@ class BroadcastSender {
   BroadcastKey current_;
   BroadcastKey previous_;
   uint64_t sent_ = 0;
-  bool is_used_ = false;
+  bool is_used_ = false;  // a broadcast has been sealed under current_
 };
 
 // What became of a reliable message.
@@ -53,7 +53,6 @@ enum class Opened : uint8_t {
   kForged,
   kReplayed,
   kAfterGap,  // authentic, but an earlier message is missing
-  kTooOld,    // a broadcast under a key from before the one that we were given
 };
 
 class BroadcastReceiver {

@@ -147,7 +147,6 @@ std::optional<room::Event> KeyedMembership::handle_data(const room::Data& data, 
     switch (peer->open(data.payload, opened_)) {
       case Opened::kForged: drops.add(room::Drop::kForged); break;
       case Opened::kReplayed: drops.add(room::Drop::kReplayed); break;
-      case Opened::kTooOld: missed_ = data.peer; break;
       case Opened::kAfterGap: return distrust(data.peer);  // or a stream would silently lose bytes
       case Opened::kAccepted:
         const bool is_bulk = type == SealedType::kBulk || type == SealedType::kBulkBroadcast;
@@ -228,19 +227,43 @@ bool KeyedMembership::send(room::Class message_class, room::Index to, Parts payl
 
 void KeyedMembership::flush(Time now) {
   router_.flush(now);
-  // While our messages are held up, a member that joins may need the key of an earlier period.
-  if (!connection_.is_flowing() || !waiting_.empty()) next_rotation_ = now + kKeyPeriod;
+  rotate_keys(now);
+}
+
+// When the relay has answered the SYNC that follows a key's last broadcast, we have sent our handshake to
+// every member that needs that key.
+void KeyedMembership::rotate_keys(Time now) {
+  const Duration elapsed = now - std::exchange(last_flush_, now);
+  if (sync_wait_ && connection_.is_flowing()) *sync_wait_ += elapsed;
+  if (sync_wait_ && ((!client_.awaits_sync() && waiting_.empty()) || *sync_wait_ >= kMaxSyncWait)) {
+    sync_wait_.reset();
+    for (BroadcastSender& sender : broadcasts_) sender.forget_previous();
+  }
   if (now < next_rotation_) return;
   next_rotation_ = now + kKeyPeriod;
-  for (BroadcastSender& sender : broadcasts_) sender.rotate();
+  if (sync_wait_ || !has_recent_broadcast() || !connection_.is_flowing()) return;
+  for (BroadcastSender& sender : broadcasts_) sender.advance();
+  client_.send_sync(now);
+  sync_wait_ = Duration();
+}
+
+bool KeyedMembership::has_recent_broadcast() const {
+  return sync_wait_ || std::ranges::any_of(broadcasts_, &BroadcastSender::is_used);
+}
+
+// A member that is joining now may receive our recent broadcasts, and then needs our handshake. With nothing
+// to deliver, that is not worth waiting for a link that is down.
+void KeyedMembership::prepare_to_leave(Time now) {
+  router_.move_to_link(now);
+  if (has_recent_broadcast() && (!connection_.failure() || client_.backlog() + client_.unacknowledged() > 0))
+    client_.send_sync(now);
 }
 
 Time KeyedMembership::next_deadline() const {
-  const bool rotates = std::ranges::any_of(broadcasts_, &BroadcastSender::needs_rotation);
   const bool has_unblocked = missed_ || (!waiting_.empty() && wait_deadline_ == kNever);
-  return has_unblocked
-             ? Time()
-             : std::min({router_.next_deadline(), wait_deadline_, rotates ? next_rotation_ : kNever});
+  return has_unblocked ? Time()
+                       : std::min({router_.next_deadline(), wait_deadline_,
+                                   has_recent_broadcast() ? next_rotation_ : kNever});
 }
 
 }  // namespace relan::transport

@@ -16,8 +16,11 @@ namespace relan::transport {
 // it saw us join. To keep the room's order, that broadcast and all later events wait for the handshake.
 class KeyedMembership : NonCopyable {
  public:
-  // The keys for broadcasts change at this interval, so a new member could read up to twice as far back.
+  // The keys for broadcasts change at this interval. A new member could read about as far back.
   static constexpr Duration kKeyPeriod = std::chrono::seconds(5);
+  // The previous keys are forgotten when the relay answers our SYNC, or after this much time with a working
+  // link, so that a relay cannot keep them alive.
+  static constexpr Duration kMaxSyncWait = std::chrono::seconds(60);
   // Limits on the wait for a handshake. See missed_broadcast().
   static constexpr Duration kMaxWait = std::chrono::seconds(10);
   static constexpr size_t kMaxWaitingBytes = 16 * kMiB;
@@ -38,6 +41,9 @@ class KeyedMembership : NonCopyable {
   void flush(Time now);
   [[nodiscard]] Time next_deadline() const;
 
+  // Call once, before leaving the room.
+  void prepare_to_leave(Time now);
+
   // The peer, if any, whose reliable broadcast we will never be able to read. Other members may have acted on
   // that broadcast. The owner must either replace the membership, or pass the peer to distrust().
   [[nodiscard]] std::optional<room::Index> missed_broadcast() const { return missed_; }
@@ -47,7 +53,6 @@ class KeyedMembership : NonCopyable {
 
   // The peers whose prekeys are valid, as of the events returned so far.
   [[nodiscard]] const room::Roster& roster() const { return roster_; }
-  paths::DatagramRouter& router() { return router_; }
   [[nodiscard]] const paths::DatagramRouter& router() const { return router_; }
 
  private:
@@ -64,6 +69,8 @@ class KeyedMembership : NonCopyable {
   std::optional<room::Event> apply(const room::Event& event, Time now);
   std::optional<room::Event> handle_data(const room::Data& data, Time now);
   void handle_handshake(room::Index from, ByteView message);
+  void rotate_keys(Time now);
+  [[nodiscard]] bool has_recent_broadcast() const;
 
   // Waiting for a handshake
   [[nodiscard]] std::optional<room::Index> needed_handshake(const room::Event& event) const;
@@ -80,6 +87,8 @@ class KeyedMembership : NonCopyable {
   std::vector<crypto::PublicKey> prekeys_;            // all that we have seen, sorted
   std::array<BroadcastSender, 2> broadcasts_;         // ordered, then bulk
   Time next_rotation_;
+  std::optional<Duration> sync_wait_;  // set while the previous keys are kept: see kMaxSyncWait
+  Time last_flush_;
   paths::DatagramRouter router_;
   ByteQueue sealed_;
   ByteQueue opened_;

@@ -70,7 +70,7 @@ Time PeerTransport::next_deadline() const {
 }
 
 void PeerTransport::leave(Time now) {
-  if (keyed_ && state() != State::kLeaving) keyed_->router().move_to_link(now);
+  if (keyed_ && state() != State::kLeaving) keyed_->prepare_to_leave(now);
   relay_.leave(now);
 }
 

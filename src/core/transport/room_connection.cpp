@@ -172,7 +172,9 @@ void RoomConnection::flush(Time now) {
   }
   if (state_ != State::kLeaving) return;
   extend_leave_deadline(now);
-  if (client_.has_output() || client_.resuming() || link_->state() == link::Link::State::kClosing) return;
+  if (client_.has_output() || client_.resuming() || client_.awaits_sync() ||
+      link_->state() == link::Link::State::kClosing)
+    return;
   link_->close();
   link_->flush();
   // Without ACKs we cannot see progress, so rely on the link's own close timeout.

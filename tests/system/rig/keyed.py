@@ -27,7 +27,7 @@ BROADCASTS = (ORDERED_BROADCAST, BULK_BROADCAST)
 CLASSES = {LINK_FRAMES: 1, BULK: 2, BULK_BROADCAST: 2}  # every other type has class 0
 DATA_FRAME, ACK_FRAME = 1, 2
 BIND, ADDRESS, FORWARD, FORWARDED, DIRECT = range(1, 6)
-PING, PONG = 1, 2
+NO_ID = bytes(8)
 HELLO = 9
 FRAGMENT_SIZE, MAX_PACKET = 1100, 1200
 # The ways that a message can take, named as in `relan status`.
@@ -200,7 +200,7 @@ class NoiseMember:
         self.transmit(peer, LINK, self.seal(peer, ADDRESSES, offer))
         self.until(lambda: peer.bound and (way == RELAYED or peer.addresses), "the peer's ADDRESSES")
         peer.pings[ping := os.urandom(8)] = way
-        self.transmit(peer, way, self.seal(peer, PROBE, bytes([PING]) + ping + bytes(18)))
+        self.transmit(peer, way, self.seal(peer, PROBE, ping + NO_ID + bytes(18)))
         self.until(lambda: way in peer.pongs, "a PONG")
 
     def _send_to_relay(self, kind, fields):
@@ -276,18 +276,18 @@ class NoiseMember:
             peer.bound = bool(plaintext[0] & 1)
             peer.addresses = [unpack_address(piece) for piece in pieces(plaintext[2:], 18)]
         elif kind == PROBE:
-            self._on_probe(peer, way, *struct.unpack("!B8s18s", plaintext))
+            self._on_probe(peer, way, *struct.unpack("!8s8s18s", plaintext))
         elif kind in (LINK_FRAMES, UDP_FRAMES):
             self._on_frames(peer, way, kind, plaintext)
         else:
             self._on_payload(peer, way, kind, epoch, plaintext)
 
-    def _on_probe(self, peer, way, kind, ping, address):
-        if kind == PING:
+    def _on_probe(self, peer, way, ping, pong, address):
+        if ping != NO_ID:
             source = pack_address(peer.addresses[0]) if way == STRAIGHT else bytes(18)
-            self.transmit(peer, way, self.seal(peer, PROBE, bytes([PONG]) + ping + source))
-        else:
-            assert (kind, peer.pings.pop(ping)) == (PONG, way)
+            self.transmit(peer, way, self.seal(peer, PROBE, NO_ID + ping + source))
+        if pong != NO_ID:
+            assert peer.pings.pop(pong) == way
             peer.pongs[way] = unpack_address(address)
 
     def _on_frames(self, peer, way, kind, rest):
