@@ -17,6 +17,11 @@ SimMember::SimMember(SimRoom& room, std::string name, const Shape& shape, uint16
       path_{shape},
       node_({{room.dialer(path_)}, {SimRoom::url()}, std::move(name), hold_seconds}, room.now()) {}
 
+SimMember::SimMember(SimRoom& room, std::string name, SimInternet& internet, Home& home)
+    : room_(room),
+      path_{{.delay = home.delay}},
+      node_({internet.network(home, path_), SimInternet::invite(), std::move(name)}, room.now()) {}
+
 SimMember::Socket& SimMember::connect(uint16_t source_port, Endpoint to) {
   return sockets.emplace_back(Socket{std::get<lan::StreamId>(stack().connect(source_port, to, room_.now()))});
 }

@@ -4,7 +4,7 @@
 
 #include "core/lan/lan_node.h"
 #include "support/bytes.h"
-#include "support/sim_room.h"
+#include "support/sim_internet.h"
 
 namespace relan::test {
 
@@ -31,6 +31,8 @@ class SimMember : public Node {
   enum class Answer : uint8_t { kAccept, kRefuse, kIgnore };
 
   SimMember(SimRoom& room, std::string name, const Shape& shape = {}, uint16_t hold_seconds = 30);
+  // Joins the keyed room of SimInternet::invite().
+  SimMember(SimRoom& room, std::string name, SimInternet& internet, Home& home);
 
   lan::LanStack::Sent send(uint16_t source_port, Endpoint to, ByteView data) {
     return node_.stack().send_datagram(source_port, to, data, room_.now());

@@ -7,6 +7,7 @@
 #include "core/netcode/sumo.h"
 #include "support/bytes.h"
 #include "support/match_peer.h"
+#include "support/schedules.h"
 
 namespace relan::test::lockstep_test {
 namespace {
@@ -232,8 +233,7 @@ TEST(Sumo, SpeaksItsVectors) {
 }
 
 TEST(MatchSchedules, SurvivorsHaveOneLogAndGoOn) {
-  const char* asked = std::getenv("RELAN_SCHEDULES");  // NOLINT(concurrency-mt-unsafe)
-  const uint64_t count = asked == nullptr ? 200 : std::stoull(asked);
+  const uint64_t count = schedule_count(200);
   MatchStats stats;
   for (uint64_t seed = 0; seed < count; ++seed) ASSERT_EQ(run_match_schedule(seed, stats), "") << seed;
   // A newcomer's first input fell due while the match waited for nobody else.

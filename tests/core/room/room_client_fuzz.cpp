@@ -62,6 +62,10 @@ Bytes sample(Random& random) {
     for (size_t i = 1; i < welcome.count; ++i) {
       welcome.extensions->members.push_back({random.byte(8), random.one_in(2), random.byte()});
     }
+    if (welcome.count <= 3 && random.one_in(2)) {
+      welcome.extensions->keyed = {std::vector<room::Prekey>(welcome.count - 1U)};
+      if (random.one_in(2)) welcome.extensions->keyed->udp = {random.next(), {.port = 9000}};
+    }
   }
   Bytes script;
   append_counted(script, encode(welcome));

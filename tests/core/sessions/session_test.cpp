@@ -3,6 +3,7 @@
 
 #include <list>
 
+#include "support/schedules.h"
 #include "support/session_peer.h"
 
 namespace relan::test::session_test {
@@ -343,8 +344,7 @@ TEST_F(Sessions, IdsSkipZeroAndThoseInUseAndABackloggedLinkRefuses) {
 }
 
 TEST(SessionSchedules, SurvivorsAgreeOnOneHostAndOneRoster) {
-  const char* asked = std::getenv("RELAN_SCHEDULES");  // NOLINT(concurrency-mt-unsafe)
-  const uint64_t count = asked == nullptr ? 400 : std::stoull(asked);
+  const uint64_t count = schedule_count(400);
   for (const sessions::Dialect* dialect : {&kDirectPlay, &kActivenet}) {
     SessionStats stats;
     for (uint64_t seed = 0; seed < count; ++seed)

@@ -7,9 +7,9 @@
 #include <set>
 
 #include "core/bytes/reader.h"
-#include "core/transport/room_connection.h"
-#include "support/bytes.h"
-#include "support/sim_room.h"
+#include "core/transport/peer_transport.h"
+#include "support/schedules.h"
+#include "support/sim_internet.h"
 
 namespace relan::test::schedule_test {
 namespace {
@@ -22,6 +22,7 @@ struct Sent {
   struct Life* from = nullptr;
   Class message_class = Class::kOrdered;
   room::Index to = room::kEveryone;
+  uint8_t to_member = 0;  // who had the index `to`, as far as the sender knew
   size_t size = 0;
   std::vector<const Life*> due;  // the recipients that were in the sender's roster
 };
@@ -33,29 +34,35 @@ struct Life {
   bool lost = false;  // the membership ended involuntarily
   bool over = false;
   std::vector<uint32_t> heard;
+  std::vector<std::pair<uint32_t, uint8_t>> heard_beside;  // each message, with each peer at the time
 };
 
 class Member : public Node {
  public:
-  Member(SimRoom& room, const Shape& shape, uint8_t number, std::deque<Life>& lives)
+  Member(SimRoom& room, const Shape& shape, uint8_t number, std::deque<Life>& lives, bool keyed)
       : path{shape},
-        membership({room.dialer(path)}, {SimRoom::url()}, {.tag = number, .hold_seconds = 10}, room.now()),
+        membership({room.dialer(path),
+                    [random = Random(number)](MutableBytes bytes) mutable { random.fill(bytes); }},
+                   keyed ? SimInternet::invite() : link::Invite{SimRoom::url()},
+                   {.tag = number, .hold_seconds = 10}, room.now()),
         number_(number),
         lives_(lives) {}
 
   void run(Time now) override {
     while (const auto event = membership.poll_event(now)) {
-      if (const auto* data = std::get_if<room::Data>(&*event)) {
-        const uint32_t id = Reader(data->payload).u32();
-        EXPECT_TRUE(std::ranges::equal(data->payload.subspan(4), noise(data->payload.size() - 4, id)));
+      if (const auto* message = std::get_if<transport::Message>(&*event)) {
+        const uint32_t id = Reader(message->payload).u32();
+        EXPECT_TRUE(std::ranges::equal(message->payload.subspan(4), noise(message->payload.size() - 4, id)));
         life->heard.push_back(id);
-      } else if (std::holds_alternative<room::Welcomed>(*event)) {
-        life = &lives_.emplace_back(Life{number_, membership.client().index()});
-      } else if (std::holds_alternative<room::MembershipEnded>(*event)) {
+        for (const room::Member& other : membership.roster().members())
+          life->heard_beside.emplace_back(id, other.tag);
+      } else if (std::holds_alternative<transport::RoomEntered>(*event)) {
+        life = &lives_.emplace_back(Life{number_, membership.index()});
+      } else if (std::holds_alternative<transport::RoomExited>(*event)) {
         life->over = true;
         std::exchange(life, nullptr)->lost = !leaving;
-      } else if (const auto* presence = std::get_if<room::Presence>(&*event)) {
-        if (presence->index == life->index && !presence->away) ++resumes;
+      } else if (const auto* link = std::get_if<transport::LinkChanged>(&*event)) {
+        if (!link->down) ++resumes;
       }
     }
     membership.flush(now);
@@ -64,7 +71,7 @@ class Member : public Node {
   [[nodiscard]] Time next_deadline() const override { return membership.next_deadline(); }
 
   Path path;
-  transport::RoomConnection membership;
+  transport::PeerTransport membership;
   Life* life = nullptr;
   bool leaving = false;
   size_t resumes = 0;
@@ -83,7 +90,8 @@ struct Tally {
 class Schedule {
  public:
   // A harsh schedule also has relay restarts, and outages longer than the hold.
-  Schedule(uint64_t seed, bool harsh) : random_(seed), room_({.seed = seed}), harsh_(harsh) {}
+  Schedule(uint64_t seed, bool harsh, bool keyed)
+      : random_(seed), room_({.seed = seed}), harsh_(harsh), keyed_(keyed) {}
 
   void step() {
     const size_t action = random_.below(40);
@@ -103,6 +111,7 @@ class Schedule {
     check_rosters();
     for (const Life& life : lives_) {
       check_order(life);
+      if (!harsh_) check_broadcasts(life);
       for (const Life& other : lives_) check_agreement(life, other);
       tally.delivered += life.heard.size();
       tally.seats_lost += life.lost ? 1 : 0;
@@ -117,7 +126,7 @@ class Schedule {
                       .jitter = Duration(random_.below(20'000)),
                       .bytes_per_second = random_.pick<size_t>({0, 100'000, 2'000'000}),
                       .max_chunk = random_.pick<size_t>({200, 1500, 16'000})};
-    members_.push_back(&room_.add<Member>(shape, static_cast<uint8_t>(members_.size()), lives_));
+    members_.push_back(&room_.add<Member>(shape, static_cast<uint8_t>(members_.size()), lives_, keyed_));
   }
 
   void disturb(Member& member, size_t action) {
@@ -142,13 +151,14 @@ class Schedule {
   }
 
   void send(Member& member) {
-    room::RoomClient& client = member.membership.client();
+    transport::PeerTransport& client = member.membership;
     const auto& others = client.roster().members();
     Sent sent{.from = member.life,
               .message_class = static_cast<Class>(random_.below(3)),
               .size = random_.below(random_.one_in(8) ? 5000 : 50)};
     if (!others.empty() && random_.one_in(2)) sent.to = others[random_.below(others.size())].index;
     for (const room::Member& other : others) {
+      if (other.index == sent.to) sent.to_member = other.tag;
       // In a harsh schedule, the sender's roster may refer to an earlier membership.
       const Life* life = members_[other.tag]->life;
       if (life != nullptr && !harsh_ && (sent.to == room::kEveryone || sent.to == other.index))
@@ -164,12 +174,15 @@ class Schedule {
     const auto seated = static_cast<size_t>(std::ranges::count(lives_, false, &Life::over));
     EXPECT_EQ(room_.relay().member_count(), seated);
     for (Member* member : members_) {
-      const room::RoomClient& client = member->membership.client();
+      const transport::PeerTransport& client = member->membership;
       // Data from before its sender's JOIN or after its LEAVE would be counted here.
       EXPECT_EQ(client.drops()[room::Drop::kUnknownMessage], 0U);
+      if (!harsh_) {
+        EXPECT_EQ(client.drops()[room::Drop::kPeerUntrusted], 0U);
+      }
       EXPECT_EQ(member->membership.state(), member->life != nullptr
-                                                ? transport::RoomConnection::State::kInRoom
-                                                : transport::RoomConnection::State::kEnded);
+                                                ? transport::PeerTransport::State::kInRoom
+                                                : transport::PeerTransport::State::kEnded);
       if (member->life == nullptr) continue;
       EXPECT_EQ(client.roster().members().size() + 1, seated);
       EXPECT_EQ(std::ranges::count(client.roster().members(), true, &room::Member::away), 0);
@@ -189,6 +202,8 @@ class Schedule {
       EXPECT_LE(place->second, id) << "out of order";
       for (uint32_t between = std::exchange(place->second, id) + 1; between < id; ++between) {
         const Sent& skipped = sent_[between];
+        // In a keyed room, a message for the previous member with this index does not reach the new member.
+        if (keyed_ && skipped.to != room::kEveryone && (harsh_ || skipped.to_member != life.member)) continue;
         EXPECT_FALSE(skipped.from == sent.from && skipped.message_class == sent.message_class &&
                      (skipped.to == room::kEveryone || skipped.to == life.index))
             << "a gap at " << between;
@@ -210,6 +225,18 @@ class Schedule {
     }
   }
 
+  // An ordered broadcast reaches every member that had joined before it, in the room's order.
+  void check_broadcasts(const Life& life) {
+    for (const auto& [id, tag] : life.heard_beside) {
+      const Sent& sent = sent_[id];
+      const Life* other = members_[tag]->life;
+      if (sent.message_class != Class::kOrdered || sent.to != room::kEveryone || other == nullptr ||
+          other == sent.from)
+        continue;
+      EXPECT_EQ(std::ranges::count(other->heard, id), 1) << "missed: " << id;
+    }
+  }
+
   void check_arrival(uint32_t id) {
     if (sent_[id].message_class == Class::kDatagram) return;
     for (const Life* life : sent_[id].due) {
@@ -221,16 +248,17 @@ class Schedule {
   std::deque<Life> lives_;
   SimRoom room_;
   bool harsh_;
+  bool keyed_;
   Time last_mended_ = room_.now();
   std::vector<Member*> members_;
   std::vector<Sent> sent_;
 };
 
-Tally run_schedules(uint64_t count, bool harsh) {
+Tally run_schedules(uint64_t count, bool harsh, bool keyed = false) {
   Tally tally;
   for (uint64_t seed = 0; seed < count && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
-    Schedule schedule(seed, harsh);
+    Schedule schedule(seed, harsh, keyed);
     for (int i = 0; i < 60; ++i) schedule.step();
     schedule.finish(tally);
   }
@@ -248,6 +276,14 @@ TEST(Schedules, WithRestartsAndLongOutagesLoseOnlyWhatEndedWithASeat) {
   const Tally tally = run_schedules(1000, true);
   EXPECT_GT(tally.seats_lost, 1000U);
   EXPECT_GT(tally.delivered, 20'000U);
+}
+
+TEST(Schedules, InAKeyedRoomKeepTheSameGuarantees) {
+  const uint64_t count = schedule_count(500);
+  const Tally gentle = run_schedules(count, false, /*keyed=*/true);
+  EXPECT_EQ(gentle.seats_lost, 0U);
+  EXPECT_GT(std::min(gentle.resumes / 2, gentle.delivered / 20), count);
+  EXPECT_GT(run_schedules(count, true, /*keyed=*/true).seats_lost, count);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "games/blur/protocol/doctor.h"
 #include "support/blur_lan.h"
+#include "support/schedules.h"
 
 namespace relan::blur::blur_session_test {
 namespace {
@@ -197,8 +198,7 @@ std::string run_schedule(uint64_t seed, Totals& totals) {
 }
 
 TEST(BlurSchedules, SurvivorsAgreeOnOneHost) {
-  const char* asked = std::getenv("RELAN_SCHEDULES");  // NOLINT(concurrency-mt-unsafe)
-  const uint64_t count = asked == nullptr ? 100 : std::stoull(asked);
+  const uint64_t count = test::schedule_count(100);
   Totals totals;
   for (uint64_t seed = 0; seed < count; ++seed) {
     const std::string logs = run_schedule(seed, totals);
