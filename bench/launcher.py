@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures what "relan join" costs a game, against two bare WebSocket clients on the same relay."""
+"""Measures what "relan join" costs a game, in a keyed and in a plain room, against bare WebSocket clients."""
 
 import argparse
 import itertools
@@ -18,6 +18,14 @@ room_numbers = itertools.count()
 
 def new_room(url: str) -> str:
     return f"{url}/bench{next(room_numbers)}"
+
+
+def new_keyed_room(url: str) -> str:
+    """Returns an invite. The room ends with its host, and the next member to join creates it again."""
+    host = subprocess.run(
+        [RELAN, "host", "--relay", url, "--", "true"], capture_output=True, text=True, check=True, timeout=30
+    )
+    return host.stderr.split("relan join ")[1].split()[0]
 
 
 def joining(room: str, name: str, game: Sequence[str], options: Sequence[str] = ()) -> list[str]:
@@ -40,9 +48,10 @@ def launcher_mib(pid: int) -> float:
     ) / 1024
 
 
-def measure_lan(url: str, server: str, client: str, sizes: list[float], options: Sequence[str] = ()) -> float:
+def measure_lan(
+    room: str, server: str, client: str, sizes: list[float], options: Sequence[str] = ()
+) -> float:
     """Like measure_bare(), but under "relan join". Appends the larger launcher's MiB to `sizes`."""
-    room = new_room(url)
     # The shell keeps each launcher alive after bench_peer exits, so that its memory can be read.
     staying = ["sh", "-c", '"$@" && read -r _', "sh", PEER]
     with started(joining(room, "server", [*staying, server, "lan"])) as first:
@@ -62,7 +71,7 @@ def milliseconds_to_first_line(command: Sequence[str]) -> float:
 
 def measure_start(url: str, rounds: int) -> list[float]:
     """Returns the start-up delays in ms. The room has one member, whose name each joiner must wait for."""
-    room, game = new_room(url), ["echo", "started"]
+    room, game = new_keyed_room(url), ["echo", "started"]
     with started(joining(room, "first", ["sh", "-c", "echo ready; read -r _"])) as first:
         next_line(first)
         return [
@@ -77,7 +86,8 @@ def compare_captures(url: str, rounds: int) -> None:
         os.mkfifo(f"{folder}/stalled")
         choices: list[list[str]] = [[], ["--pcap", f"{folder}/file"], ["--pcap", f"{folder}/stalled"]]
         times = [
-            [measure_lan(url, "echo", "ping", [], options) for options in choices] for _ in range(rounds)
+            [measure_lan(new_keyed_room(url), "echo", "ping", [], options) for options in choices]
+            for _ in range(rounds)
         ]
     plain, file, stalled = (list(column) for column in zip(*times, strict=True))
     for title, captured in (("a file", file), ("a stalled file", stalled)):
@@ -95,13 +105,13 @@ def main() -> None:
             ("UDP round trip, us", "echo", "ping"),
             ("TCP bulk, MB/s", "sink", "pour"),
         ]:
-            bare, lan = [], []
+            bare, plain, lan = [], [], []
             for _round in range(rounds):
                 bare.append(measure_bare(url, server, client))
-                lan.append(measure_lan(url, server, client, sizes))
-            print(
-                f"{title}: games {spread(lan, 0)}, bare {spread(bare, 0)}, ratio {spread(ratios(lan, bare))}"
-            )
+                plain.append(measure_lan(new_room(url), server, client, []))
+                lan.append(measure_lan(new_keyed_room(url), server, client, sizes))
+            print(f"{title}: keyed {spread(lan, 0)}, plain {spread(plain, 0)}, bare {spread(bare, 0)}")
+            print(f"  keyed to plain {spread(ratios(lan, plain))}, to bare {spread(ratios(lan, bare))}")
         compare_captures(url, rounds)
         delays = measure_start(url, rounds)
     print(f"Added to a game's start, ms: {spread(delays, 1)}, most {max(delays):.1f}")

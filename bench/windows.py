@@ -9,12 +9,12 @@ import tempfile
 from pathlib import Path
 
 from harness import BUILD, next_line, output_of, ratios, relay, spread, started
-from launcher import measure_lan, new_room
+from launcher import measure_lan, new_keyed_room
 
 
 def measure_windows(url: str, folder: Path, bits: int) -> tuple[float, int]:
     """Returns the median round trip in microseconds, and how many round trips took 30 ms or more."""
-    joining = ["wine", str(folder / "relan.exe"), "join", new_room(url), "--quiet", "--name"]
+    joining = ["wine", str(folder / "relan.exe"), "join", new_keyed_room(url), "--quiet", "--name"]
     joining = ["env", f"WINEPREFIX={folder}", *joining]
     game = f"Z:{BUILD}/win{bits}/bench_udp.exe"
     with started([*joining, "server", "--", game, "echo", "lan"]) as server:
@@ -27,7 +27,7 @@ def measure_windows(url: str, folder: Path, bits: int) -> tuple[float, int]:
 def compare(url: str, folder: Path, bits: int, rounds: int) -> None:
     linux, windows, slow = [], [], 0
     for _ in range(rounds):
-        linux.append(measure_lan(url, "echo", "ping", []))
+        linux.append(measure_lan(new_keyed_room(url), "echo", "ping", []))
         median, count = measure_windows(url, folder, bits)
         windows.append(median)
         slow += count
