@@ -1,8 +1,11 @@
-// Hints and impaired links, on a simulated room.
+// Hints, probes and impaired links, on a simulated room.
 #include <gmock/gmock.h>
 
 #include "apps/launcher/common/messages.h"
+#include "apps/launcher/common/status_query.h"
+#include "apps/launcher/common/status_report.h"
 #include "core/diagnostics/monitor.h"
+#include "core/lan/names.h"
 #include "core/link/impairment.h"
 #include "support/sim_member.h"
 
@@ -21,11 +24,55 @@ Lines in_english(const std::vector<diagnostics::Hint>& hints) {
   return lines;
 }
 
+// Adds pings to a simulated link, which has none. A pong takes the path's delay in each direction.
+class PingingLink final : public link::Link {
+ public:
+  PingingLink(std::unique_ptr<link::Link> inner, SimRoom& room, const Path& path)
+      : inner_(std::move(inner)), room_(room), path_(path) {}
+
+  [[nodiscard]] State state() const override { return inner_->state(); }
+  [[nodiscard]] const std::optional<link::Failure>& failure() const override { return inner_->failure(); }
+  std::optional<ByteView> receive() override { return inner_->receive(); }
+  [[nodiscard]] Time last_received() const override { return inner_->last_received(); }
+  [[nodiscard]] bool has_space() const override { return inner_->has_space(); }
+  void send(ByteView message) override { inner_->send(message); }
+  void flush() override { inner_->flush(); }
+  void close() override { inner_->close(); }
+  void handle_timeout(Time now) override { inner_->handle_timeout(now); }
+  [[nodiscard]] Time next_deadline() const override { return std::min(inner_->next_deadline(), pong_); }
+
+  void ping() override { pong_ = std::min(pong_, room_.now() + 2 * path_.shape.delay); }
+
+  std::optional<Duration> take_rtt() override {
+    if (room_.now() < pong_) return std::nullopt;
+    pong_ = kNever;
+    return 2 * path_.shape.delay;
+  }
+
+ private:
+  std::unique_ptr<link::Link> inner_;
+  SimRoom& room_;
+  const Path& path_;
+  Time pong_ = kNever;  // when the pong arrives
+};
+
+link::Network with_pings(link::Network network, SimRoom& room, const Path& path) {
+  network.dialer = [inner = network.dialer, &room, &path](const link::Url& url) {
+    return std::make_unique<PingingLink>(inner(url), room, path);
+  };
+  return network;
+}
+
 // A member whose game sends datagrams, behind a link that may be impaired.
 class Watched : public Node {
  public:
   Watched(SimRoom& room, const link::Impairment& impairment)
       : node({link::impair({room.dialer(path)}, impairment, 1), {SimRoom::url()}, "me"}, room.now()) {}
+  // Joins the keyed room of SimInternet::invite().
+  Watched(SimRoom& room, SimInternet& internet, Home& home, const Shape& link)
+      : path{link},
+        node({with_pings(internet.network(home, path), room, path), SimInternet::invite(), "me"},
+             room.now()) {}
 
   void run(Time now) override {
     while (const auto event = node.poll_event(now)) {
@@ -148,6 +195,110 @@ TEST_F(Hints, TheWorstDelayKeepsTheSeatAndTheOrder) {
   EXPECT_FALSE(me.node.failure());
   EXPECT_THAT(ann.take_member_changes(),
               testing::Each(testing::AnyOf(StartsWith("away"), StartsWith("back"))));
+}
+
+class KeyedHints : public Hints {
+ protected:
+  // Adds ann, and then us. `link_delay` is that of our link to the relay, in each direction.
+  Watched& meet(Duration link_delay = 5ms) {
+    ann = &room.add<SimMember>(std::string(lan::kMaxNameLength, 'a'), internet, anns_home);
+    room.settle();
+    auto& me = room.add<Watched>(internet, internet.add_home(), Shape{.delay = link_delay});
+    EXPECT_TRUE(room.run_until([&] { return me.node.is_ready(); }));
+    return me;
+  }
+
+  void play(Watched& me, Duration time) { Hints::play(me, *ann, static_cast<int>(time / 50ms)); }
+  const diagnostics::RoundTrips& trips_to_ann(Watched& me) {
+    return me.monitor.members().at(ann->address()).round_trips;
+  }
+
+  SimInternet& internet = room.add<SimInternet>();
+  Home& anns_home = internet.add_home();
+  SimMember* ann = nullptr;
+};
+
+TEST_F(KeyedHints, ASlowRelayMattersOnlyOnceTheGameUsesIt) {
+  Watched& me = meet(120ms);
+  play(me, 60s);
+  EXPECT_GE(me.monitor.relay().median(), 240ms);
+  EXPECT_THAT(in_english(me.monitor.hints()), IsEmpty());
+  for (uint16_t port = 1; port < 10; ++port) {
+    me.node.stack().connect(port, {ann->address(), 3979}, room.now());
+    play(me, 1s);
+  }
+  EXPECT_THAT(in_english(me.monitor.hints()),
+              ElementsAre(StartsWith("the link to the relay is the slow part")));
+}
+
+TEST_F(KeyedHints, ASlowRelayMattersToARelayedPath) {
+  anns_home.nat = Nat::kNoUdp;
+  Watched& me = meet(120ms);
+  play(me, 10s);
+  EXPECT_THAT(in_english(me.monitor.hints()),
+              ElementsAre(StartsWith("the link to the relay is the slow part")));
+}
+
+TEST_F(KeyedHints, ASlowDirectPathIsNotBlamedOnTheRelay) {
+  anns_home.delay = 80ms;
+  Watched& me = meet();
+  play(me, 20s);
+  EXPECT_THAT(in_english(me.monitor.hints()),
+              ElementsAre(StartsWith("the direct path to 10.0.0.1 is the slow part: a round trip takes 20")));
+}
+
+TEST_F(KeyedHints, ANewPathIsMeasuredAfresh) {
+  anns_home.is_cut = true;
+  Watched& me = meet();
+  play(me, 5s);
+  EXPECT_LT(trips_to_ann(me).median(), 70ms);
+  anns_home.is_cut = false;
+  const auto is_direct = [&] {
+    return me.node.transport().path_to(0, room.now()).route.kind == paths::PathKind::kDirect;
+  };
+  for (int i = 0; i < 600 && !is_direct(); ++i) play(me, 50ms);
+  play(me, 600ms);
+  EXPECT_GE(trips_to_ann(me).median(), 80ms);
+}
+
+TEST_F(KeyedHints, ADirectPeerIsProbedWhileEitherOfUsIsAway) {
+  Watched& me = meet();
+  for (Path* link : {&ann->path(), &me.path}) {
+    play(me, 5s);
+    link->go_down();
+    play(me, 3s);
+    ASSERT_TRUE(me.node.failure() || me.node.stack().directory().entries().at(0).away);
+    anns_home.delay += 10ms;
+    play(me, 5s);
+    EXPECT_GE(trips_to_ann(me).median(), 2 * (anns_home.delay + 20ms));
+    EXPECT_EQ(trips_to_ann(me).lost(), 0U);
+    link->restore(false);
+  }
+}
+
+TEST_F(KeyedHints, AnIdleRelayIsSeldomPingedAndStatusCatchesUp) {
+  Watched& me = meet();
+  room.run_for(1s);
+  play(me, 60s);
+  EXPECT_LE(me.monitor.relay().count(), 13U);
+  me.path.reshape({.delay = 30ms});
+  me.monitor.measure_for_status(room.now());
+  room.run_for(1s);
+  EXPECT_GE(me.monitor.relay().count(), diagnostics::Monitor::kCatchUpPings);
+  EXPECT_GE(me.monitor.relay().median(), 60ms);
+}
+
+TEST_F(KeyedHints, AFullRoomsReportFitsInOneMessage) {
+  Watched& me = meet();
+  play(me, 5s);
+  const std::string report = launcher::status_report({SimRoom::url(), me.node, me.monitor}, room.now());
+  const size_t start = report.find(R"("members":)");
+  const size_t member = report.find(R"("drops":)") - start;
+  ASSERT_LT(start, report.size());
+  // What longer values can add: 12 digits to each of ten numbers, and an IPv6 address.
+  constexpr size_t kGrowth = 10 * 12 + 40;
+  constexpr size_t kHintsAndDrops = 16 * kKiB;
+  EXPECT_LT(lan::kMaxMembers * (member + kGrowth) + kHintsAndDrops, launcher::kMaxStatusReport);
 }
 
 TEST(Advisor, TellsWhoseLinkIsSlow) {
