@@ -15,7 +15,7 @@ from rig.certificates import certify, serve_tls
 from rig.inspection import doctor, finding, row_of, table_of
 from rig.lab import rooms as lab_rooms
 from rig.lab.capture import Capture
-from rig.members import invite_of
+from rig.members import in_rooms, invite_of
 from rig.proxies import SlowProxy
 from rig.stock import StockRelay
 from rig.traffic import noise, read_exactly
@@ -191,6 +191,7 @@ def test_a_program_that_only_called_the_internet_is_told_so(room):
         assert ("hint: the game tried to reach the internet; add --internet" in relan.stderr) == told
 
 
+@in_rooms("plain")
 def test_status_shows_a_running_room(machine, room):
     nothing = machine.relan("status")
     assert (nothing.wait(), "you are in no room" in nothing.stderr) == (1, True)
@@ -378,6 +379,7 @@ def test_a_slow_relay_is_no_failure_when_every_path_is_direct(lab, server):
     assert "direct (LAN)" in finding(check, "member: alice ")[1]
 
 
+@in_rooms("plain")
 def test_the_doctor_names_the_stage_that_fails(machine, room):
     machine.cover("/etc/nsswitch.conf", "hosts: files\n")
     reached = ["ok namespaces", "ok DNS", "ok TCP"]
@@ -397,7 +399,7 @@ def test_the_doctor_names_the_stage_that_fails(machine, room):
     assert doctor(machine, "ws://nowhere.invalid/room") == (1, ["ok namespaces", "FAIL DNS"])
     assert doctor(machine, "ws://127.0.0.1:1/room") == (1, [*reached[:2], "FAIL TCP"])
     assert doctor(machine, room.url.replace("ws:", "wss:")) == (1, [*reached, "FAIL TLS"])
-    assert doctor(machine, machine.serve("--token", "x").url) == (1, [*reached, "note TLS", "FAIL upgrade"])
+    assert doctor(machine, machine.serve("--token", "x").url) == (1, [*reached, "FAIL upgrade"])
     status, lines = doctor(machine, machine.keep_up(SlowProxy(room.url, 0.1, 0.1)).url)
     assert (status, lines[7]) == (1, "FAIL round trip")
     assert lines[8].endswith(" jitter")

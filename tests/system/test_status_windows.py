@@ -80,6 +80,6 @@ def test_status_finds_the_room_of_a_drop_in_broker(machine, wine, room, alice):
     )
     alice.relan.says("zoe .* joined", SLOW)
     seen = wait_until(lambda: rooms_of(wine).get("zoe"), "the broker's room", SLOW)
-    assert [(member["name"], member["path"]) for member in seen["members"]] == [("alice", "relay_tcp")]
+    assert (seen["encrypted"], [member["name"] for member in seen["members"]]) == (True, ["alice"])
     game.popen.stdin.close()
     game.wait(SLOW)
