@@ -64,7 +64,7 @@ typedef struct relan_room_options {
 /* Writes the invite of a new keyed room on the relay at `relay_url`, such as "wss://relay.example.com", as a
  * null-terminated string. The call does not contact the relay: the room exists once a member joins. A relay
  * that requires a token refuses the room. Returns RELAN_TOO_SMALL if the invite does not fit in `capacity`.
- */
+ * The secret is predictable in a simulation and in gasm's headless runner, which have no real randomness. */
 RELAN_API int relan_room_make_invite(const char* relay_url, char* invite, size_t capacity);
 
 /* Starts joining the room of the invite `url` in the background. Returns a handle, which the caller releases

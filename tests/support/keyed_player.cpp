@@ -28,6 +28,9 @@ class KeyedPlayer::TappedLink final : public link::Link {
   [[nodiscard]] const std::optional<link::Failure>& failure() const override { return inner_->failure(); }
   [[nodiscard]] Time last_received() const override { return inner_->last_received(); }
   [[nodiscard]] bool has_space() const override { return inner_->has_space(); }
+  [[nodiscard]] std::vector<IpEndpoint> relay_addresses() const override {
+    return player_.is_proxied_ ? std::vector<IpEndpoint>() : std::vector{SimInternet::relay_address()};
+  }
   void flush() override { inner_->flush(); }
   void close() override { inner_->close(); }
   void handle_timeout(Time now) override { inner_->handle_timeout(now); }
@@ -43,7 +46,8 @@ KeyedPlayer::KeyedPlayer(SimRoom& room, SimInternet& internet, Home& own_home, c
     : home(own_home),
       path{{.delay = own_home.delay, .jitter = {}}},
       transport(make_network(internet, options), options.invite, options.connection, room.now()),
-      room_(room) {}
+      room_(room),
+      is_proxied_(options.is_proxied) {}
 
 link::Network KeyedPlayer::make_network(SimInternet& internet, const Options& options) {
   link::Network network = internet.network(home, path);

@@ -14,6 +14,7 @@ class KeyedPlayer : public Node {
     transport::ConnectionOptions connection;
     bool direct = true;
     bool has_udp = true;
+    bool is_proxied = false;
   };
 
   struct Received {
@@ -52,6 +53,7 @@ class KeyedPlayer : public Node {
   link::Network make_network(SimInternet& internet, const Options& options);
 
   SimRoom& room_;
+  bool is_proxied_;
 };
 
 // A SimRoom with its SimInternet.

@@ -16,6 +16,9 @@ class RateLimit {
     return true;
   }
 
+  // When try_spend() will next succeed.
+  [[nodiscard]] Time available_at(Duration burst) const { return paid_until_ - burst + Duration(1); }
+
  private:
   Time paid_until_;
 };

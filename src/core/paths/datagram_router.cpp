@@ -15,7 +15,8 @@ std::optional<IpEndpoint> first_public(const std::vector<IpEndpoint>& addresses,
 }  // namespace
 
 DatagramRouter::DatagramRouter(Options options) : options_(std::move(options)) {
-  if (has_udp() && options_.offer) binding_.emplace(*options_.socket, *options_.offer, options_.udp_keys);
+  if (has_udp() && options_.offer)
+    binding_.emplace(*options_.socket, *options_.offer, options_.udp_keys, options_.direct);
 }
 
 void DatagramRouter::add_peer(room::Index peer, const crypto::Key& send_key) {
@@ -104,8 +105,9 @@ void DatagramRouter::flush(Time now) {
   if (binding_ && binding_->handle_timeout(now)) update_announcement(now);
   // An announcement that waited in the link's queue during an outage would be out of date.
   for (const auto& peer : peers_) {
-    if (is_link_up_ && std::exchange(peer->needs_addresses, false))
-      options_.send_addresses(peer->channel.peer(), announcement_, now);
+    if (is_link_up_ && peer->needs_addresses &&
+        peer->announcements.try_spend(kAnnouncementCost, kAnnouncementBurst, now))
+      peer->needs_addresses = !options_.send_addresses(peer->channel.peer(), announcement_, now);
   }
 }
 
@@ -114,7 +116,11 @@ Time DatagramRouter::next_deadline() const {
   if (!has_udp()) return kNever;
   Time next = std::min(
       {next_refresh_, options_.socket->next_deadline(), binding_ ? binding_->next_deadline() : kNever});
-  for (const auto& peer : peers_) next = std::min(next, peer->channel.next_deadline());
+  for (const auto& peer : peers_) {
+    next = std::min(next, peer->channel.next_deadline());
+    if (is_link_up_ && peer->needs_addresses)
+      next = std::min(next, peer->announcements.available_at(kAnnouncementBurst));
+  }
   return next;
 }
 

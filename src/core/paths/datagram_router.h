@@ -16,6 +16,10 @@ class DatagramRouter final : ChannelOwner {
   // The most addresses of our own adapters that we announce.
   static constexpr size_t kMaxLocalAddresses = 8;
 
+  // Each peer gets at most one announcement a second, after a burst of five.
+  static constexpr Duration kAnnouncementCost = std::chrono::seconds(1);
+  static constexpr Duration kAnnouncementBurst = 5 * kAnnouncementCost;
+
   struct Options {
     room::Index index = 0;
     link::UdpSocket* socket = nullptr;  // if null, all datagrams take the link
@@ -24,9 +28,10 @@ class DatagramRouter final : ChannelOwner {
     room::UdpKeys udp_keys;
     crypto::Key seed;  // random
     room::Drops* drops = nullptr;
-    // Queue on the link a sealed message as a datagram, and the plaintext of a kAddresses message.
+    // Queue on the link a sealed message as a datagram, and the plaintext of a kAddresses message. The second
+    // returns false if the link's queue is full.
     std::function<void(room::Index to, ByteView message, Time now)> send_datagram;
-    std::function<void(room::Index to, ByteView addresses, Time now)> send_addresses;
+    std::function<bool(room::Index to, ByteView addresses, Time now)> send_addresses;
   };
 
   struct Received {
@@ -64,6 +69,7 @@ class DatagramRouter final : ChannelOwner {
   struct Peer {
     PeerChannel channel;
     bool needs_addresses = true;  // the peer is to be sent our addresses
+    RateLimit announcements;
   };
 
   bool transmit(room::Index to, const Route& route, ByteView message, Time now) override;

@@ -44,7 +44,7 @@ void PathFinder::confirm(Time now) {
   next_check_ = now + kKeepAlive;
 }
 
-std::optional<Route> PathFinder::poll_probe(room::Drops& drops, Time now) {
+std::optional<Route> PathFinder::poll_probe(RateLimit& shared_rate, room::Drops& drops, Time now) {
   if (selected_ && now >= next_check_) {
     if (checks_ < kChecks) {
       next_check_ = now + kFirstInterval + (++checks_ == kChecks ? selected_->rtt * 5 / 4 : Duration());
@@ -60,7 +60,9 @@ std::optional<Route> PathFinder::poll_probe(room::Drops& drops, Time now) {
     if (now < candidate.recovering_until) interval = std::min(interval, kRecoveryInterval);
     candidate.next_probe = now + interval;
     candidate.last_probe = now;
-    if (probe_rate_.try_spend(kProbeCost, kProbeBurst, now)) return candidate.route;
+    if (probe_rate_.try_spend(kProbeCost, kProbeBurst, now) &&
+        shared_rate.try_spend(kSharedProbeCost, kProbeBurst, now))
+      return candidate.route;
     drops.add(room::Drop::kProbeRate);
   }
   return std::nullopt;

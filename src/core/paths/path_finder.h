@@ -32,6 +32,9 @@ class PathFinder {
   static constexpr Duration kProbeCost = std::chrono::milliseconds(50);
   static constexpr Duration kProbeBurst = std::chrono::seconds(5);
 
+  // The same limit for all peers together: 200 a second, after a burst of 1,000.
+  static constexpr Duration kSharedProbeCost = kProbeCost / 10;
+
   struct Selected {
     Route route;
     Duration rtt{};
@@ -48,7 +51,7 @@ class PathFinder {
   void confirm(Time now);
 
   // Returns a route to probe now.
-  std::optional<Route> poll_probe(room::Drops& drops, Time now);
+  std::optional<Route> poll_probe(RateLimit& shared_rate, room::Drops& drops, Time now);
   // Records a probe that is being sent, on any route. `id` must be random.
   void note_probe(uint64_t id, const Route& route, Time now);
   // Returns the route of the probe that was answered, or nullopt for an unknown id.

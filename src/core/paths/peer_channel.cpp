@@ -109,7 +109,7 @@ void PeerChannel::flush(Time now) {
     if (path_ && silence_checks_.try_spend(kSilenceInterval, kSilenceInterval, now))
       finder_.check(path_->meter.rtt(), now);
   }
-  while (const auto route = finder_.poll_probe(owner_.drops(), now))
+  while (const auto route = finder_.poll_probe(owner_.probe_rate, owner_.drops(), now))
     send_probe(*route, /*with_ping=*/true, 0, now);
   follow_finder(now);
   send_packets(now);

@@ -25,6 +25,7 @@ class ChannelOwner : NonCopyable {
   virtual uint64_t random() = 0;
   virtual room::Drops& drops() = 0;
 
+  RateLimit probe_rate;
   ByteQueue sealed;  // buffers for one message, and for its plaintext
   ByteQueue opened;
 };

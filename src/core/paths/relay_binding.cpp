@@ -23,8 +23,11 @@ std::vector<IpEndpoint> relay_targets(const IpEndpoint& advertised, const std::v
 }  // namespace
 
 void RelayBinding::restart(const std::vector<IpEndpoint>& link_addresses, Time now) {
+  // Behind a proxy or a tunnel, the relay does not know our address, and a UDP packet would reveal it.
+  const bool is_hidden = !direct_ && (link_addresses.empty() || link_addresses[0].is_loopback());
   std::vector<Target> next;
   for (const IpEndpoint& address : relay_targets(offer_.address, link_addresses)) {
+    if (is_hidden && !address.is_loopback()) continue;
     const auto old = std::ranges::find(targets_, address, &Target::address);
     Target& target = next.emplace_back(old == targets_.end() ? Target{address} : *old);
     if (target.binds == 1 && target.next_bind != kNever) continue;  // a round has just started

@@ -18,8 +18,9 @@ class RelayBinding {
   static constexpr Duration kFirstInterval = std::chrono::milliseconds(100);
   static constexpr uint8_t kBindsPerRound = 5;
 
-  RelayBinding(link::UdpSocket& socket, const room::UdpOffer& offer, const room::UdpKeys& keys)
-      : socket_(socket), offer_(offer), keys_(keys) {}
+  // `direct` is as in link::Network.
+  RelayBinding(link::UdpSocket& socket, const room::UdpOffer& offer, const room::UdpKeys& keys, bool direct)
+      : socket_(socket), offer_(offer), keys_(keys), direct_(direct) {}
 
   // `link_addresses` is from Link::relay_addresses(). Starts a round with each address of the relay.
   void restart(const std::vector<IpEndpoint>& link_addresses, Time now);
@@ -60,6 +61,7 @@ class RelayBinding {
   link::UdpSocket& socket_;
   room::UdpOffer offer_;
   room::UdpKeys keys_;
+  bool direct_;
   uint64_t counter_ = 0;
   crypto::ReplayWindow answers_;
   std::vector<Target> targets_;

@@ -54,7 +54,7 @@ class JoinProver {
   // Returns the PROOF, or nullopt if the message is not a valid CHALLENGE.
   std::optional<Bytes> answer(ByteView challenge);
   // Returns, once, the keys that the last PROOF offered. They apply if the relay answered with WELCOME.
-  MembershipKeys take_keys() { return std::exchange(offered_, {}); }
+  MembershipKeys take_keys() { return std::exchange(offered_, std::nullopt).value(); }
 
   // Returns a new random key. Call only after answer().
   crypto::Key make_key();
@@ -66,7 +66,7 @@ class JoinProver {
   crypto::Key challenges_;  // a hash of all challenges so far
   uint64_t keys_made_ = 0;
   std::optional<crypto::KeyPair> client_key_;
-  MembershipKeys offered_;
+  std::optional<MembershipKeys> offered_;
 };
 
 }  // namespace relan::room

@@ -108,12 +108,10 @@ bool RoomClient::send(Class message_class, Index to, ByteView head, ByteView bod
   return true;
 }
 
-void RoomClient::send_always(Index to, ByteView payload, bool barrier, Time now) {
+void RoomClient::send_first(Index to, ByteView payload, Time now) {
   const std::array header{static_cast<uint8_t>(Type::kExtendedData), static_cast<uint8_t>(Class::kOrdered),
                           to};
-  if (state_ != State::kInRoom) return;
-  barrier ? queue_->push_join({header, payload}, now)
-          : queue_->push(Class::kOrdered, kEveryone, {header, payload}, now);
+  if (state_ == State::kInRoom) queue_->push_join({header, payload}, now);
 }
 
 void RoomClient::send_sync(Time now) {

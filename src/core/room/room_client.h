@@ -56,9 +56,8 @@ class RoomClient : NonCopyable {
   // everyone, so the payload must identify its recipient. Returns false outside a room, or at kMaxBacklog.
   bool send(Class message_class, Index to, ByteView head, ByteView body, Time now);
 
-  // Queues an ordered message even at kMaxBacklog. With `barrier`, no later datagram overtakes the message in
-  // our queue.
-  void send_always(Index to, ByteView payload, bool barrier, Time now);
+  // Queues an ordered message, even at kMaxBacklog. No later datagram overtakes the message in our queue.
+  void send_first(Index to, ByteView payload, Time now);
 
   // Queues a SYNC behind all reliable messages. Once awaits_sync() is false again, we have seen the JOIN of
   // every member that receives one of those messages.

@@ -58,14 +58,16 @@ enum class Opened : uint8_t {
 class BroadcastReceiver {
  public:
   BroadcastReceiver() = default;
-  explicit BroadcastReceiver(const BroadcastKey& key) : key_(key) {}
+  // `from_start` means that we were in the room before the sender's first broadcast.
+  BroadcastReceiver(const BroadcastKey& key, bool from_start)
+      : key_(key), next_number_(from_start ? std::optional<uint64_t>(0) : std::nullopt) {}
 
   // Stores the plaintext in `buffer`.
   Opened open(ByteView message, ByteQueue& buffer);
 
  private:
   BroadcastKey key_;
-  std::optional<uint64_t> next_number_;  // empty until the first broadcast
+  std::optional<uint64_t> next_number_;  // empty while any number may come first
 };
 
 }  // namespace relan::transport

@@ -30,7 +30,7 @@ KeyedMembership::KeyedMembership(RoomConnection& connection, link::UdpSocket* so
   // A roster that omits a listed member, such as one listed twice, cannot be matched with the prekeys.
   for (size_t i = 0; i < members.size(); ++i) {
     const ByteView prekey = members.size() == prekeys.size() ? prekeys[i] : ByteView();
-    if (!add_peer(members[i].index, prekey, now)) roster_.remove(members[i].index);
+    if (!add_peer(members[i].index, prekey, /*was_here=*/true, now)) roster_.remove(members[i].index);
   }
   router_.handle_link(/*up=*/true, connection_.relay_addresses(), now);
 }
@@ -48,22 +48,23 @@ paths::DatagramRouter::Options KeyedMembership::router_options(link::UdpSocket* 
                                   Time now) { client_.send(room::Class::kDatagram, to, message, {}, now); },
           .send_addresses =
               [this](room::Index to, ByteView addresses, Time now) {
-                client_.send_always(to, peers_[to]->seal(SealedType::kAddresses, {addresses}, sealed_),
-                                    /*barrier=*/false, now);
+                if (client_.backlog() >= room::RoomClient::kMaxBacklog) return false;
+                return client_.send(room::Class::kOrdered, to,
+                                    peers_[to]->seal(SealedType::kAddresses, {addresses}, sealed_), {}, now);
               }};
 }
 
 // Sends our handshake. Returns false if the prekey is not from a holder of the secret, or has been used
 // before.
-bool KeyedMembership::add_peer(room::Index index, ByteView prekey, Time now) {
+bool KeyedMembership::add_peer(room::Index index, ByteView prekey, bool was_here, Time now) {
   const auto key = prover_.secret().verify(prekey);
   const auto place = std::ranges::lower_bound(prekeys_, key.value_or(crypto::PublicKey()));
   if (key && (place == prekeys_.end() || *place != *key)) {
     prekeys_.insert(place, *key);
-    auto peer = std::make_unique<PeerKeys>(index, *key);
+    auto peer = std::make_unique<PeerKeys>(index, *key, was_here);
     const PeerKeys::SharedKeys shared{broadcasts_[0].key_to_share(), broadcasts_[1].key_to_share()};
     if (const auto handshake = peer->write_handshake(self_, prover_.make_key(), shared)) {
-      client_.send_always(index, *handshake, /*barrier=*/true, now);
+      client_.send_first(index, *handshake, now);
       router_.add_peer(index, peer->send_key());
       peers_[index] = std::move(peer);
       return true;
@@ -118,7 +119,7 @@ std::optional<room::Event> KeyedMembership::poll_event(Time now) {
 std::optional<room::Event> KeyedMembership::apply(const room::Event& event, Time now) {
   if (const auto* data = std::get_if<room::Data>(&event)) return handle_data(*data, now);
   if (const auto* joined = std::get_if<room::Joined>(&event)) {
-    if (!add_peer(joined->member.index, joined->prekey, now)) return std::nullopt;
+    if (!add_peer(joined->member.index, joined->prekey, /*was_here=*/false, now)) return std::nullopt;
     roster_.add(joined->member);
     return event;
   }
@@ -169,7 +170,8 @@ void KeyedMembership::handle_handshake(room::Index from, ByteView message) {
 std::optional<room::Index> KeyedMembership::needed_handshake(const room::Event& event) const {
   const auto* data = std::get_if<room::Data>(&event);
   if (data == nullptr || !is_broadcast(type_of(data->payload))) return std::nullopt;
-  return peers_[data->peer] && !peers_[data->peer]->receive_key() ? std::optional(data->peer) : std::nullopt;
+  return peers_[data->peer] && peers_[data->peer]->is_handshake_awaited() ? std::optional(data->peer)
+                                                                          : std::nullopt;
 }
 
 void KeyedMembership::push_waiting(const room::Event& event) {
@@ -240,8 +242,11 @@ void KeyedMembership::rotate_keys(Time now) {
     for (BroadcastSender& sender : broadcasts_) sender.forget_previous();
   }
   if (now < next_rotation_) return;
+  // A change that cannot be made now stays due. Otherwise a relay could prevent every change with brief
+  // outages.
+  if (has_recent_broadcast() && (sync_wait_ || !connection_.is_flowing())) return;
   next_rotation_ = now + kKeyPeriod;
-  if (sync_wait_ || !has_recent_broadcast() || !connection_.is_flowing()) return;
+  if (!has_recent_broadcast()) return;
   for (BroadcastSender& sender : broadcasts_) sender.advance();
   client_.send_sync(now);
   sync_wait_ = Duration();
@@ -260,10 +265,10 @@ void KeyedMembership::prepare_to_leave(Time now) {
 }
 
 Time KeyedMembership::next_deadline() const {
-  const bool has_unblocked = missed_ || (!waiting_.empty() && wait_deadline_ == kNever);
-  return has_unblocked ? Time()
-                       : std::min({router_.next_deadline(), wait_deadline_,
-                                   has_recent_broadcast() ? next_rotation_ : kNever});
+  if (missed_ || (!waiting_.empty() && wait_deadline_ == kNever)) return {};
+  const Time next = std::min(router_.next_deadline(), wait_deadline_);
+  if (!has_recent_broadcast() || !connection_.is_flowing()) return next;
+  return std::min(next, sync_wait_ ? last_flush_ + (kMaxSyncWait - *sync_wait_) : next_rotation_);
 }
 
 }  // namespace relan::transport

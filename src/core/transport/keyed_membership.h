@@ -64,7 +64,7 @@ class KeyedMembership : NonCopyable {
 
   paths::DatagramRouter::Options router_options(link::UdpSocket* socket, bool direct,
                                                 const room::UdpKeys& keys);
-  bool add_peer(room::Index index, ByteView prekey, Time now);
+  bool add_peer(room::Index index, ByteView prekey, bool was_here, Time now);
   room::Event remove_peer(room::Index index);
   std::optional<room::Event> apply(const room::Event& event, Time now);
   std::optional<room::Event> handle_data(const room::Data& data, Time now);

@@ -38,12 +38,14 @@ std::optional<Bytes> PeerKeys::write_handshake(const Self& self, const crypto::K
 }
 
 bool PeerKeys::read_handshake(const Self& self, ByteView message) {
+  if (attempts_ == kMaxAttempts) return false;
+  ++attempts_;
   auto handshake = begin_handshake(self, index_, {.rs = prekey_});
   auto payload = handshake.read(message.subspan(1));
   if (!payload || payload->size() < broadcasts_.size() * BroadcastKey::kWireSize) return false;
   Reader reader(*payload);
   for (BroadcastReceiver& receiver : broadcasts_)
-    receiver = BroadcastReceiver({reader.u8(), crypto::Key(reader.bytes(crypto::kKeySize))});
+    receiver = BroadcastReceiver({reader.u8(), crypto::Key(reader.bytes(crypto::kKeySize))}, !was_here_);
   crypto::wipe(*payload);
   receive_key_ = handshake.split().to_responder;
   return true;

@@ -23,7 +23,13 @@ class PeerKeys {
   // Our keys for ordered and for bulk broadcasts, which the handshake carries.
   using SharedKeys = std::array<BroadcastKey, 2>;
 
-  PeerKeys(room::Index index, const crypto::PublicKey& prekey) : index_(index), prekey_(prekey) {}
+  // Each handshake costs two Diffie-Hellman operations, so a peer gets only this many attempts. An honest
+  // peer's handshake fails only if it was meant for the previous member with our index.
+  static constexpr size_t kMaxAttempts = 16;
+
+  // `was_here` means that the peer joined before we did.
+  PeerKeys(room::Index index, const crypto::PublicKey& prekey, bool was_here)
+      : index_(index), prekey_(prekey), was_here_(was_here) {}
 
   // Returns our handshake message, or nullopt if the peer's prekey is weak. `ephemeral` must be random.
   std::optional<Bytes> write_handshake(const Self& self, const crypto::Key& ephemeral,
@@ -36,6 +42,9 @@ class PeerKeys {
   // Takes a message of those types, or a broadcast. Needs receive_key(). Stores the plaintext in `buffer`.
   Opened open(ByteView message, ByteQueue& buffer);
 
+  // Whether a broadcast from the peer has to wait for the peer's handshake. A peer that joined after us sends
+  // its handshake first.
+  [[nodiscard]] bool is_handshake_awaited() const { return was_here_ && !receive_key_; }
   [[nodiscard]] const crypto::Key& send_key() const { return send_key_; }
   // Empty until the peer's handshake has arrived.
   [[nodiscard]] const std::optional<crypto::Key>& receive_key() const { return receive_key_; }
@@ -50,6 +59,8 @@ class PeerKeys {
 
   room::Index index_;
   crypto::PublicKey prekey_;
+  bool was_here_;
+  size_t attempts_ = 0;
   crypto::Key send_key_;
   std::optional<crypto::Key> receive_key_;
   Counters ordered_;

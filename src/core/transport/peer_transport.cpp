@@ -35,6 +35,7 @@ std::optional<room::Event> PeerTransport::poll_keyed(Time now) {
     if (!keyed_) discard_packets();
     if (event && std::holds_alternative<room::Welcomed>(*event)) {
       keyed_ = std::make_unique<KeyedMembership>(relay_, socket_.get(), direct_, now);
+      entered_ = now;
     } else if (event && keyed_) {
       event = keyed_->handle_event(*event, now);
       if (!event) continue;
@@ -45,7 +46,8 @@ std::optional<room::Event> PeerTransport::poll_keyed(Time now) {
 
 std::optional<room::Event> PeerTransport::handle_keyed_fault(Time now) {
   const auto peer = keyed_->missed_broadcast();
-  if (peer && (now < next_replacement_ || state() == State::kLeaving)) return keyed_->distrust(*peer);
+  if (peer && (now < next_replacement_ || now > entered_ + kReplaceInterval || state() == State::kLeaving))
+    return keyed_->distrust(*peer);
   next_replacement_ = now + kReplaceInterval;
   return relay_.replace_membership(peer ? "a member's key did not arrive"
                                         : "too many members have come and gone");

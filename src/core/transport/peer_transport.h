@@ -16,8 +16,9 @@ class PeerTransport : NonCopyable {
  public:
   using State = RoomConnection::State;
 
-  // A membership that misses a broadcast (see KeyedMembership) is replaced at most once in this time.
-  // Otherwise the broadcast's sender is ignored, so that no member can keep another out of the room.
+  // A membership that misses a broadcast (see KeyedMembership) is replaced only this soon after it began, and
+  // only once in this time. Otherwise the broadcast's sender is ignored, so that no member can keep another
+  // out.
   static constexpr Duration kReplaceInterval = std::chrono::minutes(1);
 
   // Starts connecting to the room.
@@ -29,7 +30,7 @@ class PeerTransport : NonCopyable {
   // a room, or when the queue of reliable messages is full. Unless extended(), the relay ignores `to` and
   // delivers to everyone.
   bool send(room::Class message_class, room::Index to, ByteView head, ByteView body, Time now) {
-    if (keyed_ && in_room()) return keyed_->send(message_class, to, {head, body}, now);
+    if (is_keyed() && in_room()) return keyed_ && keyed_->send(message_class, to, {head, body}, now);
     return relay_.client().send(message_class, to, head, body, now);
   }
   void flush(Time now);
@@ -82,8 +83,9 @@ class PeerTransport : NonCopyable {
   std::unique_ptr<link::UdpSocket> socket_;  // null in a plain room, or without UDP
   bool direct_;
   std::unique_ptr<KeyedMembership> keyed_;  // exists during each membership of a keyed room
-  Time next_replacement_;                   // see kReplaceInterval
-  std::array<Peer, 256> peers_;             // by index; the id is zero where no peer has been announced
+  Time next_replacement_;                   // these two are for kReplaceInterval
+  Time entered_;
+  std::array<Peer, 256> peers_;  // by index; the id is zero where no peer has been announced
   PeerId last_id_ = 0;
   std::optional<room::Event> deferred_;  // returned next, after the PeerJoined for its peer
   bool end_reported_ = false;

@@ -121,6 +121,27 @@ TEST(Paths, WithNoDirectNoPacketPassesBetweenTheHomes) {
     EXPECT_TRUE(packet.from == SimInternet::relay_address() || packet.to == SimInternet::relay_address());
 }
 
+TEST(Paths, WithNoDirectAndAProxyNoPacketLeaves) {
+  KeyedRoom keyed;
+  keyed.join();
+  KeyedPlayer& hidden = keyed.join(Nat::kCone, {.direct = false, .is_proxied = true});
+  keyed.room.run_for(20s);
+  EXPECT_TRUE(hidden.transport.in_room());
+  EXPECT_EQ(hidden.home.bytes_sent, 0U);
+}
+
+TEST(Paths, ThirtyHomesAllBecomeDirect) {
+  KeyedRoom keyed;
+  std::vector<KeyedPlayer*> players(30);
+  for (KeyedPlayer*& player : players) player = &keyed.add();
+  keyed.room.run_for(1s);
+  for (const KeyedPlayer* player : players) {
+    EXPECT_EQ(std::ranges::count(players, PathKind::kDirect,
+                                 [&](auto* peer) { return player->path_to(*peer).route.kind; }),
+              29);
+  }
+}
+
 TEST(Paths, AGameStartsAtOnceAndLosesNothingWhenThePathBecomesDirect) {
   KeyedRoom keyed;
   KeyedPlayer& alice = keyed.join();

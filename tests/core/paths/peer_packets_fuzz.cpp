@@ -56,7 +56,7 @@ void body(ByteView input) {
   const crypto::Key key(test::noise(32));
   PeerSocket socket;
   room::Drops drops;
-  const auto discard = [](room::Index, ByteView, Time) {};
+  const auto discard = [](room::Index, ByteView, Time) { return true; };
   paths::DatagramRouter router({.socket = &socket,
                                 .offer = room::UdpOffer{1, socket.relay},
                                 .drops = &drops,

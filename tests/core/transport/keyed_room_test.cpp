@@ -185,6 +185,37 @@ TEST_F(KeyedPair, AMemberThatMissesABroadcastRejoinsOnceAndThenIgnoresItsSender)
   EXPECT_THAT(carol.take_texts(), ElementsAre("behind it"));
 }
 
+TEST_F(KeyedPair, ANewcomerThatWithholdsItsHandshakeHoldsNobodyUp) {
+  bob.drops_input = [](ByteView message) { return is_sealed(message, SealedType::kHandshake); };
+  KeyedPlayer& carol = join();
+  say(carol, Class::kOrdered, room::kEveryone, "unreadable");
+  say(alice, Class::kOrdered, room::kEveryone, "behind it");
+  EXPECT_THAT(bob.take_texts(), ElementsAre("behind it"));
+  carol.transport.leave(keyed.room.now());
+  keyed.room.settle();
+  EXPECT_THAT(bob.events, ElementsAre("entered", "joined 2", "left 2"));
+}
+
+TEST_F(KeyedPair, TheLossOfANewcomersFirstBroadcastIsNoticed) {
+  alice.drops_input = [](ByteView message) { return is_sealed(message, SealedType::kOrderedBroadcast); };
+  say(bob, Class::kOrdered, room::kEveryone, "one");
+  alice.drops_input = nullptr;
+  say(bob, Class::kOrdered, room::kEveryone, "two");
+  EXPECT_THAT(alice.received, IsEmpty());
+  EXPECT_EQ(alice.events.back(), "left 1");
+}
+
+TEST_F(KeyedPair, AnOutageWhenTheKeyIsDueToChangeOnlyDelaysTheChange) {
+  say(alice, Class::kOrdered, room::kEveryone, "old");
+  alice.path.cut();
+  alice.path.go_down();
+  keyed.room.run_for(transport::KeyedMembership::kKeyPeriod);
+  alice.path.restore(false);
+  keyed.room.run_for(700ms);
+  say(alice, Class::kOrdered, room::kEveryone, "new");
+  EXPECT_EQ(last_of(bob.link_input, SealedType::kOrderedBroadcast).at(3 + 1), 1) << "the epoch";
+}
+
 TEST_F(KeyedPair, ResumesAndRejoinsWithOrWithoutAHold) {
   KeyedPlayer& carol = join({.hold_seconds = 0});
   bob.path.cut();
