@@ -70,6 +70,7 @@ Lines KeyedPlayer::take_texts() {
 }
 
 void KeyedPlayer::run(Time now) {
+  if (is_stopped) return;
   while (const auto event = transport.poll_event(now)) {
     if (const auto* message = std::get_if<transport::Message>(&*event)) {
       received.push_back({message->from.member.index, message->message_class, copy(message->payload), now});

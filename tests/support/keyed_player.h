@@ -35,8 +35,11 @@ class KeyedPlayer : public Node {
   Lines take_texts();
 
   void run(Time now) override;
-  [[nodiscard]] Time next_deadline() const override { return transport.next_deadline(); }
+  [[nodiscard]] Time next_deadline() const override {
+    return is_stopped ? kNever : transport.next_deadline();
+  }
 
+  bool is_stopped = false;  // as by Ctrl-Z
   Home& home;
   Path path;
   std::vector<Bytes> link_input;   // every room message that the link received

@@ -20,7 +20,9 @@ void FrameQueue::push_recent(uint64_t counter, Time queued, ByteView frame) {
 }
 
 // Repeats come first, so that a repaired datagram reaches the game before its successor.
-void FrameQueue::fill(Writer<kMaxPacketFrames>& packet, uint64_t counter, uint8_t repeats, Time now) {
+void FrameQueue::fill(Writer<kMaxPacketFrames>& packet, uint64_t counter, uint8_t repeats,
+                      RateLimit& shared_rate, Time now) {
+  constexpr Duration kBurst = std::chrono::milliseconds(250);
   const auto fits = [&](ByteView frame) { return packet.size() + frame.size() <= kMaxPacketFrames; };
   while (!repeats_.empty() && now >= repeats_.front().last_sent + kMinSpacing &&
          fits(repeats_.front().frame)) {
@@ -35,7 +37,8 @@ void FrameQueue::fill(Writer<kMaxPacketFrames>& packet, uint64_t counter, uint8_
     packet.bytes(entry.frame);
     push_recent(counter, entry.queued, entry.frame);
     const Duration cost(repeats * entry.frame.size() * 1'000'000ULL / kRepeatRate);
-    if (repeats > 0 && repeat_rate_.try_spend(cost, std::chrono::milliseconds(250), now))
+    if (repeats > 0 && repeat_rate_.try_spend(cost, kBurst, now) &&
+        shared_rate.try_spend(cost / kSharedRateFactor, kBurst, now))
       repeats_.push_back({Bytes(entry.frame.begin(), entry.frame.end()), now, repeats});
   }
 }

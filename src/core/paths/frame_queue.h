@@ -18,6 +18,8 @@ class FrameQueue {
   static constexpr Duration kMaxSpacing = std::chrono::milliseconds(20);
   // Bytes per second of repeats. This covers a game's flow, and adds little to a larger one.
   static constexpr size_t kRepeatRate = 32'000;
+  // All peers together, which share our uplink, get this many times that rate.
+  static constexpr int kSharedRateFactor = 3;
   // Limits on the recent frames.
   static constexpr size_t kMaxRecentBytes = 128 * kKiB;
   static constexpr Duration kMaxRecentAge = std::chrono::seconds(1);
@@ -28,7 +30,8 @@ class FrameQueue {
   void remember(ByteView frame, Time now) { push_recent(UINT64_MAX, now, frame); }
 
   // Appends the frames that are due and fit. `counter` is the packet's, and `repeats` applies to new frames.
-  void fill(Writer<kMaxPacketFrames>& packet, uint64_t counter, uint8_t repeats, Time now);
+  void fill(Writer<kMaxPacketFrames>& packet, uint64_t counter, uint8_t repeats, RateLimit& shared_rate,
+            Time now);
   // Forgets the recent frames of all packets up to `counter`.
   void acknowledge(uint64_t counter);
   // Queues the recent frames again, ahead of the unsent frames, and cancels all repeats.

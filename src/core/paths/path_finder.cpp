@@ -73,21 +73,23 @@ void PathFinder::note_probe(uint64_t id, const Route& route, Time now) {
   probes_.push_back({id, route, now});
 }
 
-std::optional<Route> PathFinder::handle_answer(uint64_t id, Time now) {
+std::optional<PathFinder::Selected> PathFinder::handle_answer(uint64_t id, Time now) {
   const auto probe = std::ranges::find(probes_, id, &Probe::id);
-  if (probe == probes_.end()) return std::nullopt;
+  if (probe == probes_.end() || now > probe->sent + kMaxRtt) return std::nullopt;
   const Selected answered{probe->route, now - probe->sent};
   probes_.erase(probe);
   Candidate& candidate = candidate_for(answered.route);
   candidate.probes = kProbesPerRound;
   candidate.next_probe = now + kRetryInterval;
+  candidate.remembered_until = now + kRememberTime;
   if (!selected_ || is_better(answered, *selected_)) selected_ = answered;
   if (selected_->route == answered.route) {
+    selected_->rtt = answered.rtt;
     confirm(now);
   } else if (candidate.learned) {
     check(selected_->rtt, now);  // the peer may have moved to the new address
   }
-  return answered.route;
+  return answered;
 }
 
 Time PathFinder::next_deadline() const {
@@ -107,10 +109,13 @@ PathFinder::Candidate& PathFinder::candidate_for(const Route& route) {
   return candidates_.emplace_back(Candidate{.route = route, .learned = true});
 }
 
-// Once there is a direct path, the other direct candidates only finish their round.
+// Once there is a direct path, the other direct candidates finish their round. Those that have answered
+// before are probed further, because the better of two routes may have been down for a moment.
 bool PathFinder::wants_probe(const Candidate& candidate) const {
   if (selected_ && selected_->route == candidate.route) return false;
-  return !has_direct() || (candidate.route.kind == PathKind::kDirect && candidate.probes < kProbesPerRound);
+  if (!has_direct()) return true;
+  return candidate.route.kind == PathKind::kDirect &&
+         (candidate.probes < kProbesPerRound || candidate.next_probe < candidate.remembered_until);
 }
 
 void PathFinder::start_round(Time now) {
@@ -122,7 +127,9 @@ void PathFinder::start_round(Time now) {
 }
 
 void PathFinder::fail(Time now) {
-  candidate_for(selected_.value().route).recovering_until = now + kRecoveryTime;
+  Candidate& failed = candidate_for(selected_.value().route);
+  failed.recovering_until = now + kRecoveryTime;
+  failed.remembered_until = now + kRememberTime;
   selected_.reset();
   checks_ = 0;
   start_round(now);

@@ -25,6 +25,11 @@ class PathFinder {
   // A route that has failed is probed at this interval, for kRecoveryTime.
   static constexpr Duration kRecoveryInterval = std::chrono::milliseconds(250);
   static constexpr Duration kRecoveryTime = std::chrono::seconds(30);
+  // A direct route that has answered is probed at kRetryInterval for this long, even beside another direct
+  // path.
+  static constexpr Duration kRememberTime = std::chrono::minutes(10);
+  // A later answer is ignored. Such a probe has waited for a stopped process, and does not measure the route.
+  static constexpr Duration kMaxRtt = std::chrono::seconds(3);
   // A selected route fails if this many probes in a row get no answer.
   static constexpr uint8_t kChecks = 3;
   // Probes of other routes than the selected one: 20 a second, after a burst of 100. A peer can name any
@@ -54,8 +59,8 @@ class PathFinder {
   std::optional<Route> poll_probe(RateLimit& shared_rate, room::Drops& drops, Time now);
   // Records a probe that is being sent, on any route. `id` must be random.
   void note_probe(uint64_t id, const Route& route, Time now);
-  // Returns the route of the probe that was answered, or nullopt for an unknown id.
-  std::optional<Route> handle_answer(uint64_t id, Time now);
+  // Returns the route and the RTT of the probe that was answered, or nullopt for an unknown id.
+  std::optional<Selected> handle_answer(uint64_t id, Time now);
 
   [[nodiscard]] const std::optional<Selected>& selected() const { return selected_; }
   [[nodiscard]] Time next_deadline() const;
@@ -68,6 +73,7 @@ class PathFinder {
     Time next_probe;
     Time last_probe;
     Time recovering_until;
+    Time remembered_until;
   };
 
   struct Probe {

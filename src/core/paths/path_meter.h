@@ -5,7 +5,7 @@
 namespace relan::paths {
 
 // Measures the round-trip time and the packet loss of the UDP path to one peer, from the peer's ACKs, and
-// decides how often to repeat each datagram. A new path gets a new meter.
+// decides how often to repeat each datagram. A new route gets a new meter.
 class PathMeter {
  public:
   // Datagrams are repeated for this long after the last loss.
@@ -23,10 +23,22 @@ class PathMeter {
   // `first_counter` is that of the next packet. `rtt` is from the probe that proved the path.
   PathMeter(uint64_t first_counter, Duration rtt, Time now);
 
+  // Continues after a failure of the path. What is known about congestion still holds.
+  void resume(uint64_t first_counter) {
+    next_counter_ = next_unacknowledged_ = next_unjudged_ = first_counter;
+  }
+
   // Call for each packet, in the order of their counters.
   void note_sent(Time now) { sent_at_[next_counter_++ % sent_at_.size()] = now; }
   // Returns whether the ACK covers a packet of this path that no earlier ACK covered.
   bool handle_ack(const AckFrame& ack, Time now);
+  // Takes the RTT of a probe. A lower RTT applies at once, since the first answer may have been held up.
+  void handle_probe(Duration rtt, Time now) {
+    rtt_ = std::min(rtt_, rtt);
+    add_rtt(rtt, now);
+  }
+  // Pauses repair. Call on a sign of congestion.
+  void pause(Time now);
 
   // How often to repeat a datagram that is sent now: 0, 1 or 2 times.
   [[nodiscard]] uint8_t repeats(Time now) const;
@@ -37,7 +49,6 @@ class PathMeter {
  private:
   void add_rtt(Duration sample, Time now);
   void add_outcome(bool lost, Time now);
-  void pause(Time now);
 
   std::array<Time, 128> sent_at_{};  // of the most recent packets, by counter
   uint64_t next_counter_;

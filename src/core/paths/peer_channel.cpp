@@ -22,7 +22,7 @@ void PeerChannel::send(Parts datagram, Time now) {
   ByteQueue& whole = owner_.opened;
   whole.clear();
   whole.append(datagram);
-  if (!link::kHasUdp || size > kMaxFragments * kFragmentSize || (!path_ && !failed_route_)) {
+  if (!link::kHasUdp || size > kMaxFragments * kFragmentSize || (!path_ && !failed_path_)) {
     transmit(SealedType::kLinkFrames, {}, {frame.header(size).view(), whole.view()}, now);
     return;
   }
@@ -84,8 +84,9 @@ void PeerChannel::handle_probe(const Route& route, ByteView probe, Time now) {
   const IpEndpoint observed = IpEndpoint::read(reader);
   if (!reader.ok()) return owner_.drops().add(room::Drop::kMalformedPacket);
   if (const auto answered = finder_.handle_answer(pong, now)) {
-    if (answered->kind == PathKind::kDirect) owner_.handle_observed(observed);
+    if (answered->route.kind == PathKind::kDirect) owner_.handle_observed(observed);
     follow_finder(now);
+    if (path_ && path_->route == answered->route) path_->meter.handle_probe(answered->rtt, now);
   }
   if (ping != 0) send_probe(route, pong == 0 && !(path_ && path_->route == route), ping, now);
 }
@@ -123,13 +124,13 @@ void PeerChannel::follow_finder(Time now) {
   unacknowledged_since_ = kNever;
   frames_.resend(now);
   if (selected) {
+    path_ = std::exchange(failed_path_, std::nullopt);
+    if (path_ && path_->route == selected->route) return path_->meter.resume(udp_lane_.sent);
     path_.emplace(Path{selected->route, PathMeter(udp_lane_.sent, selected->rtt, now)});
-    failed_route_.reset();
     return;
   }
-  failed_route_ = path_->route;
+  failed_path_ = std::exchange(path_, std::nullopt);
   failed_at_ = now;
-  path_.reset();
   owner_.handle_path_failure(peer_, now);
 }
 
@@ -137,12 +138,12 @@ void PeerChannel::send_packets(Time now) {
   if (!path_) {
     // While the link is down too, the failed route is the only one that might work.
     frames_.drain([&](ByteView frame) {
-      const bool use_link = owner_.is_link_up() || !failed_route_;
+      const bool use_link = owner_.is_link_up() || !failed_path_;
       transmit(use_link ? SealedType::kLinkFrames : SealedType::kUdpFrames,
-               use_link ? Route() : *failed_route_, {frame}, now);
+               use_link ? Route() : failed_path_->route, {frame}, now);
     });
     if (now >= failed_at_ + kKeepAfterFailure && owner_.is_link_up()) {
-      failed_route_.reset();
+      failed_path_.reset();
       frames_.forget_recent();
     }
     // The peer's path to us may work although we have no path to the peer.
@@ -160,11 +161,13 @@ void PeerChannel::send_packets(Time now) {
       last_ack_ = now;
     }
     const size_t without_data = packet.size();
-    frames_.fill(packet, udp_lane_.sent, path_->meter.repeats(now), now);
+    frames_.fill(packet, udp_lane_.sent, path_->meter.repeats(now), owner_.repeat_rate, now);
     if (packet.size() > without_data) unacknowledged_since_ = std::min(unacknowledged_since_, now);
     path_->meter.note_sent(now);
-    if (!transmit(SealedType::kUdpFrames, path_->route, {packet.view()}, now))
+    if (!transmit(SealedType::kUdpFrames, path_->route, {packet.view()}, now)) {
       owner_.drops().add(room::Drop::kUdpSendFailed);
+      path_->meter.pause(now);
+    }
   }
 }
 

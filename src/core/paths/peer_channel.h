@@ -26,6 +26,7 @@ class ChannelOwner : NonCopyable {
   virtual room::Drops& drops() = 0;
 
   RateLimit probe_rate;
+  RateLimit repeat_rate;
   ByteQueue sealed;  // buffers for one message, and for its plaintext
   ByteQueue opened;
 };
@@ -93,7 +94,7 @@ class PeerChannel : NonCopyable {
 
   PathFinder finder_;
   std::optional<Path> path_;
-  std::optional<Route> failed_route_;  // the last path, if it failed and no other has been found
+  std::optional<Path> failed_path_;  // the last path, if it failed and no other has been found
   Time failed_at_;
   Time unacknowledged_since_ = kNever;  // when the wait for the peer's next ACK began
 

@@ -191,6 +191,7 @@ void KeyedMembership::look_ahead(room::Index peer, Time now) {
     wait_deadline_ = now + kMaxWait;
     searched_ = 0;
   }
+  if (!connection_.is_flowing()) wait_deadline_ = now + kMaxWait;
   for (; searched_ < waiting_.size(); ++searched_) {
     Waiting& waiting = waiting_[searched_];
     const auto* left = std::get_if<room::Left>(&waiting.event);

@@ -23,7 +23,7 @@ std::optional<room::Event> PeerTransport::poll_keyed(Time now) {
     std::optional<room::Event> event;
     if (keyed_) {
       if (event = keyed_->poll_event(now); event) return event;
-      relay_.set_outlasts_relay(keyed_->router().has_direct_path());
+      relay_.set_has_direct_path(keyed_->router().has_direct_path(), now);
     }
     if (keyed_ && (keyed_->missed_broadcast() || keyed_->is_exhausted())) {
       event = handle_keyed_fault(now);
@@ -61,7 +61,7 @@ void PeerTransport::discard_packets() {
 
 void PeerTransport::flush(Time now) {
   if (keyed_) keyed_->flush(now);
-  if (keyed_) relay_.set_outlasts_relay(keyed_->router().has_direct_path());
+  if (keyed_) relay_.set_has_direct_path(keyed_->router().has_direct_path(), now);
   relay_.flush(now);
 }
 

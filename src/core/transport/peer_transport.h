@@ -38,9 +38,12 @@ class PeerTransport : NonCopyable {
 
   // Delivers the queued messages, then leaves the room.
   void leave(Time now);
+  // While a peer has a direct path, our place in the room normally outlasts any outage of the relay. After
+  // this call, the place ends with the relay's hold, so that waiting for the relay takes a bounded time.
+  void stop_outlasting_relay() { relay_.stop_outlasting_relay(); }
   // Leaves the room at once, discarding the queued messages.
   void abandon();
-  // While paused, the relay holds messages for us and the peers see us as away.
+  // While paused, the relay holds messages for us and the peers see us as away. UDP paths keep working.
   void set_paused(bool paused, Time now) { relay_.set_paused(paused, now); }
 
   // Starts measuring the round-trip time to the relay. take_relay_rtt() returns the result once.

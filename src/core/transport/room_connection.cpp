@@ -59,7 +59,7 @@ std::optional<room::Event> RoomConnection::handle_message(ByteView message, Time
   using ClientState = room::RoomClient::State;
   if (awaits_challenge_) return handle_challenge(message);
   constexpr auto kShutdown = static_cast<uint16_t>(websocket::CloseCode::kGoingAway);
-  if (outlasts_relay_ && joined_ && client_.ticket() &&
+  if (may_outlast_ && outlasts_until_ == kNever && joined_ && client_.ticket() &&
       room::parse_dismissal(message, client_.index()) == kShutdown) {
     link_.reset();
     failure_ = {Kind::kLost, link::describe_close(kShutdown)};
@@ -197,6 +197,12 @@ void RoomConnection::set_paused(bool paused, Time now) {
   if (std::exchange(paused_, paused) && !paused) unpaused_at_ = now;
 }
 
+void RoomConnection::set_has_direct_path(bool has_path, Time now) {
+  if (has_path) outlasts_until_ = kNever;
+  if (!has_path && outlasts_until_ == kNever)
+    outlasts_until_ = now + client_.ticket().value_or(room::Ticket()).hold;
+}
+
 void RoomConnection::leave(Time now) {
   if (state_ == State::kEnded || state_ == State::kLeaving) return;
   if (state_ == State::kRejoining && !link_) return abandon();
@@ -220,7 +226,8 @@ std::optional<room::Event> RoomConnection::lose_membership(link::Failure failure
   state_ = State::kRejoining;
   failure_ = std::move(failure);
   hold_deadline_ = kNever;
-  outlasts_relay_ = relay_shut_down_ = false;
+  outlasts_until_ = {};
+  relay_shut_down_ = false;
   joined_ = false;
   client_.reset();
   return room::MembershipEnded{};
@@ -251,8 +258,7 @@ link::Url RoomConnection::url_for_dial() const {
 
 // When a membership whose link is down ends.
 Time RoomConnection::expiry() const {
-  if (outlasts_relay_) return kNever;
-  return relay_shut_down_ ? Time() : hold_deadline_;
+  return std::max(may_outlast_ ? outlasts_until_ : Time(), relay_shut_down_ ? Time() : hold_deadline_);
 }
 
 Time RoomConnection::silence_deadline() const {

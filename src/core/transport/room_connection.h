@@ -39,8 +39,8 @@ class RoomConnection {
   void flush(Time now);
   [[nodiscard]] Time next_deadline() const;
 
-  // While paused, the connection reads and answers pings but sends no messages. The peers see us as away, and
-  // the relay holds the peers' messages and our membership for as long as the link lasts.
+  // While paused, the connection reads and answers pings but sends no messages on the link. The peers see us
+  // as away, and the relay holds the peers' messages and our membership for as long as the link lasts.
   void set_paused(bool paused, Time now);
 
   // ping() measures the RTT to the relay, unless the link is down or paused. take_rtt() returns the result.
@@ -49,10 +49,12 @@ class RoomConnection {
   }
   std::optional<Duration> take_rtt() { return link_ ? link_->take_rtt() : std::nullopt; }
 
-  // While set, the membership outlasts the relay's hold and the relay's shutdown, because peers can be
-  // reached without the relay. The membership still ends if a relay answers that it no longer has the
+  // While peers can be reached without the relay, and for one hold time after that, the membership outlasts
+  // the relay's hold and the relay's shutdown. It still ends if a relay answers that it no longer has the
   // membership.
-  void set_outlasts_relay(bool outlasts) { outlasts_relay_ = outlasts; }
+  void set_has_direct_path(bool has_path, Time now);
+  // Ends that extension for good.
+  void stop_outlasting_relay() { may_outlast_ = false; }
   // Gives up the membership, and rejoins if the options allow that. Returns the resulting event, if any.
   std::optional<room::Event> replace_membership(std::string reason);
 
@@ -100,9 +102,10 @@ class RoomConnection {
   State state_ = State::kJoining;
   bool joined_ = false;  // we have a membership, according to the events returned so far
   bool paused_ = false;
-  bool outlasts_relay_ = false;
+  bool may_outlast_ = true;
+  Time outlasts_until_;  // kNever while there is a direct path
   bool relay_shut_down_ =
-      false;  // the relay has ended the membership, which lasts only through outlasts_relay_
+      false;  // the relay has ended the membership, which lasts only until outlasts_until_
   Time unpaused_at_;
   Time hold_deadline_ = kNever;  // while we report ourselves as away: when the relay's hold expires
   Time deadline_;                // for joining or leaving

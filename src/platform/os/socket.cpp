@@ -112,6 +112,7 @@ Fd udp_socket(const SocketAddress& address) {
   if (!socket) return {};
   if (address.family() == AF_INET6) set_option(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
   set_option(socket.get(), SOL_SOCKET, SO_RCVBUF, kBufferSize);
+  set_option(socket.get(), SOL_SOCKET, SO_SNDBUF, kBufferSize / 4);
   if (bind_to(socket.get(), address) != 0) socket.reset();
   return socket;
 }

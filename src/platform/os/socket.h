@@ -66,7 +66,7 @@ std::vector<SocketAddress> adapter_addresses();
 // These return non-blocking, close-on-exec sockets. On failure the Fd is invalid and last_error() is set.
 Fd make_socket(int family, int type, int protocol = 0);
 inline Fd tcp_socket(int family) { return make_socket(family, SOCK_STREAM); }
-// Bound to `address`, with a large receive buffer. An IPv6 socket also carries IPv4.
+// Bound to `address`, with large buffers. An IPv6 socket also carries IPv4.
 Fd udp_socket(const SocketAddress& address);
 Fd accept_from(int listener, SocketAddress* peer = nullptr);
 

@@ -246,11 +246,11 @@ TEST_F(DirectPair, CarriesOnWhileTheRelayIsDownForLongerThanTheHold) {
   stop_relay();
   flow.run_for(60s);
   bob.home.is_cut = true;
-  flow.run_for(200ms);
+  flow.run_for(3s);
   bob.home.is_cut = false;
   flow.run_for(30s);
   EXPECT_THAT(alice.events, Not(Contains("exited")));
-  EXPECT_LE(flow.finish().lost, 13U);
+  EXPECT_LE(flow.finish().lost, 180U);
 
   keyed.internet.restart_relay();
   keyed.internet.relay_is_down = false;
@@ -268,9 +268,51 @@ TEST_F(DirectPair, CarriesOnAfterTheRelayShutsDownUntilThePeerHasGone) {
   flow.expect_complete();
   EXPECT_THAT(alice.events, Not(Contains("exited")));
   bob.transport.abandon();
-  keyed.room.run_for(11s);
+  keyed.room.run_for(41s);
   EXPECT_EQ(alice.events.back(), "exited");
   EXPECT_EQ(alice.transport.failure().value().detail, "it shut down");
+}
+
+TEST_F(DirectPair, StopsOutlastingTheRelayWhenAsked) {
+  stop_relay();
+  keyed.room.run_for(40s);
+  alice.transport.stop_outlasting_relay();
+  keyed.room.run_for(1ms);
+  EXPECT_EQ(alice.events.back(), "exited");
+}
+
+TEST_F(DirectPair, FailsOverAsFastAfterThePeerWasStopped) {
+  bob.is_stopped = true;
+  flow.run_for(8s);
+  bob.is_stopped = false;
+  flow.finish();
+  EXPECT_EQ(kind(), PathKind::kDirect);
+  bob.home.blocks_peers = true;
+  flow.run_for(3s);
+  flow.expect_complete();
+}
+
+TEST(PathFinder, ReturnsToTheBetterOfTwoDirectRoutes) {
+  paths::PathFinder finder;
+  const paths::Route lan{PathKind::kDirect, IpEndpoint::of({ipv4(192, 168, 1, 2), 1})};
+  const paths::Route vpn{PathKind::kDirect, IpEndpoint::of({ipv4(100, 64, 0, 2), 1})};
+  RateLimit rate;
+  room::Drops drops;
+  Time now(1h);
+  uint64_t id = 0;
+  const auto run_for = [&](Duration time, bool lan_works) {
+    for (const Time end = now + time; now < end; now += 50ms) {
+      while (const auto route = finder.poll_probe(rate, drops, now)) {
+        finder.note_probe(++id, *route, now - (route == lan ? 1ms : 40ms));
+        if (route == vpn || lan_works) finder.handle_answer(id, now);
+      }
+    }
+    return finder.selected().value().route;
+  };
+  finder.set_announced({vpn, lan}, now);
+  EXPECT_EQ(run_for(1s, true), lan);
+  EXPECT_EQ(run_for(60s, false), vpn);
+  EXPECT_EQ(run_for(16s, true), lan);
 }
 
 TEST_F(DirectPair, DeliversTheLastDatagramBeforeTheLeave) {

@@ -128,7 +128,8 @@ class LinuxSession final : public GameSession {
   // A game that writes to a TCP socket and exits expects its unsent data to arrive, so drain before leaving.
   void disconnect() override {
     lan::LanNode& node = node_.value();
-    const transport::PeerTransport& transport = node.transport();
+    transport::PeerTransport& transport = node.transport();
+    transport.stop_outlasting_relay();
     PacketBridge& bridge = bridge_.value();
     bridge.drain();
     draining_ = true;
