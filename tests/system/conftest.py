@@ -12,6 +12,7 @@ pytest.register_assert_rewrite("rig")
 from rig import sandbox  # noqa: E402
 from rig.lab.network import Lab  # noqa: E402
 from rig.lab.rooms import serve  # noqa: E402
+from rig.desktop import two_desks  # noqa: E402
 from rig.machine import copied_tools, fresh_machine  # noqa: E402
 from rig.ports import copy_ports  # noqa: E402
 from rig.waiting import PATIENCE  # noqa: E402
@@ -61,6 +62,11 @@ def ports(tools):
 @pytest.fixture(scope="session")
 def windows(tools):
     return copy_windows(tools)
+
+
+@pytest.fixture
+def desks(machine):
+    return two_desks(machine)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 from rig import sandbox
 from rig.browser import SLOW, Page
+from rig.members import in_rooms
 from rig.proxies import Proxy, SlowProxy
 from rig.waiting import wait_until
 
@@ -59,6 +60,7 @@ def fetch(room, path, method="GET", headers=None):
 
 
 @pytest.mark.slow
+@in_rooms("plain")
 def test_two_pages_and_a_bot_end_on_one_hash_as_do_a_slow_network_and_the_replay(
     machine, ports, room, bot, visit
 ):

@@ -1,15 +1,13 @@
 """Tests unmodified games. The joining game never gets the host's address, so a join proves discovery."""
 
 import os
-import re
 import signal
-import struct
 import subprocess
 import time
 
 import pytest
-from rig import sandbox
 from rig.captures import assert_sound, read_capture
+from rig.desktop import DOOM_GUEST, DOOM_HOST, assert_same_doom_match, play_doom
 from rig.members import hints_of, invite_of
 from rig.processes import descendants
 from rig.proxies import Proxy, resetting
@@ -18,73 +16,18 @@ from rig.waiting import PATIENCE, holds_within
 pytestmark = pytest.mark.slow
 
 
-class Desk:
-    """One player's home folder and X display (Xvfb)."""
-
-    def __init__(self, machine):
-        self._machine = machine
-        self.folder = machine.new_folder("desk")
-        screen = machine.start("Xvfb", "-displayfd", "1", "-screen", "0", "800x600x24", "-nolisten", "tcp")
-        self._environment = {
-            "HOME": str(self.folder),
-            "PATH": machine.environment["PATH"] + ":/usr/games",
-            "DISPLAY": ":" + screen.says(r"(?m)^(\d+)\n")[1],
-            "SDL_VIDEODRIVER": "x11",
-            "SDL_AUDIODRIVER": "dummy",
-        }
-
-    def relan(self, arguments, game, **settings):
-        settings |= {"environment": self._environment, "cwd": self.folder}
-        return self._machine.relan(*arguments, "--", "stdbuf", "-oL", *game, **settings)
-
-    def host(self, *game, **settings):
-        return self.relan(["host", "--listen", "127.0.0.1:0", "--name", "alice"], game, **settings)
-
-    def join(self, url, *game):
-        return self.relan(["join", url, "--name", "bob", "--pcap", "match.pcap"], game)
-
-    def act(self, keys):
-        """Sends keyboard and mouse input. `keys` is an xdotool command line."""
-        assert self._machine.start("xdotool", *keys.split(), environment=self._environment).wait() == 0
-
-    def act_until(self, keys, game, pattern):
-        """Repeats the input until the output matches, because a game does not show when a menu is ready."""
-        deadline = time.monotonic() + 2 * PATIENCE
-        while time.monotonic() < deadline:
-            self.act(keys)
-            if holds_within(2, lambda: re.search(pattern, game.stdout + game.stderr)):
-                return
-        raise AssertionError(f"{keys!r} never led to {pattern!r}")
-
-
-@pytest.fixture
-def desks(machine):
-    sandbox.replace_tmp(keep=[machine.tools])
-    os.mkdir("/tmp/.X11-unix")
-    os.chmod("/tmp/.X11-unix", 0o1777)
-    return Desk(machine), Desk(machine)
-
-
 @pytest.mark.parametrize("link", ["good", "bad"])
 def test_chocolate_doom_records_both_players_keys_on_both_machines(machine, desks, link):
-    doom = "chocolate-doom -iwad /usr/share/games/doom/freedoom1.wad -nosound -nogui -nomouse -window"
-    doom += " -geometry 640x480 -nodraw -extraconfig x.cfg -record d -maxdemo 2"
-    for desk in desks:
-        (desk.folder / "x.cfg").write_text("force_software_renderer 1\n")
-        os.chown(desk.folder / "x.cfg", sandbox.UID, sandbox.GID)
-    host = desks[0].host(*doom.split(), *"-privateserver -nodes 2 -deathmatch -nomonsters -warp 1 1".split())
+    host = desks[0].host(*DOOM_HOST)
     host.says("D_InitNetGame: Connected")
     proxy = machine.keep_up(Proxy(invite_of(host)))
-    guest = desks[1].join(proxy.url if link == "bad" else invite_of(host), *doom.split(), "-autojoin")
+    guest = desks[1].join(proxy.url if link == "bad" else invite_of(host), *DOOM_GUEST)
     guest.says(r"D_InitNetGame: Connected to 10\.0\.0\.1")
     host.says(r"player 1 of 2 \(2 nodes\)")
     guest.says(r"player 2 of 2 \(2 nodes\)")
 
-    # The game misses a key that is pressed before its window exists, so each poll presses the keys again.
     def both_recorded():
-        for desk, key in zip(desks, ("Up", "Down"), strict=True):
-            desk.act(f"keyup {key} keydown {key} sleep 0.3")
-        return all("Demo d.lmp recorded" in game.stdout + game.stderr for game in (host, guest))
+        return play_doom(desks, (host, guest))
 
     if link == "bad":
         with resetting(proxy, every=0.5):
@@ -94,11 +37,7 @@ def test_chocolate_doom_records_both_players_keys_on_both_machines(machine, desk
     with resetting(proxy, every=0.5):
         assert holds_within(2 * PATIENCE, both_recorded)
     assert link == "good" or proxy.resets >= 5
-    assert (host.wait(), guest.wait()) == (255, 255), "the game's own status for a finished recording"
-    header, tics = 13, 240
-    first, second = ((desk.folder / "d.lmp").read_bytes()[header : header + 8 * tics] for desk in desks)
-    assert first == second and len(first) == 8 * tics
-    assert list(struct.iter_unpack("b3xb3x", first)).count((25, -25)) >= 30
+    assert_same_doom_match(desks, (host, guest))
     assert link == "bad" or hints_of(host, guest) == []
     assert_sound(machine, desks[1].folder / "match.pcap")
     assert len(read_capture(machine, desks[1].folder / "match.pcap", "udp.port == 2342", "ip.src")) > 100

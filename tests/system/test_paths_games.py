@@ -1,52 +1,35 @@
 """Tests a real game and a Windows program on a direct path between two homes."""
 
-import struct
-
 import pytest
+from rig.desktop import DOOM_GUEST, DOOM_HOST, assert_same_doom_match, play_doom
 from rig.lab.flow import Flow
 from rig.lab.rooms import host, observed_path, paths, peer_status, relay_option
 from rig.members import invite_of
 from rig.waiting import PATIENCE, holds_within, wait_until
 from rig.wine import SLOW, Wine
-from test_games import desks  # noqa: F401
 
 pytestmark = pytest.mark.slow
 
-DOOM = (
-    "chocolate-doom -iwad /usr/share/games/doom/freedoom1.wad -nosound -nogui -nomouse -window"
-    " -geometry 640x480 -nodraw -extraconfig x.cfg -record d -maxdemo 2"
-).split()
 
-
-def test_chocolate_doom_plays_between_two_cone_homes(machine, lab, server, desks):  # noqa: F811
+def test_chocolate_doom_plays_between_two_cone_homes(machine, lab, server, desks):
     homes = lab.home("cone", delay_ms=10), lab.home("cone", delay_ms=10)
-    for desk in desks:
-        machine.write(desk.folder / "x.cfg", "force_software_renderer 1\n")
     with homes[0].entered():
-        match = "-privateserver -nodes 2 -deathmatch -nomonsters -warp 1 1".split()
-        alice = desks[0].relan(["host", "--name", "alice", *relay_option(server)], DOOM + match)
+        alice = desks[0].relan(["host", "--name", "alice", *relay_option(server)], DOOM_HOST)
     alice.says("D_InitNetGame: Connected")
     with homes[1].entered():
-        bob = desks[1].join(invite_of(alice), *DOOM, "-autojoin")
+        bob = desks[1].join(invite_of(alice), *DOOM_GUEST)
     alice.says(r"player 1 of 2 \(2 nodes\)")
     bob.says(r"player 2 of 2 \(2 nodes\)")
     wait_until(lambda: paths(machine, alice, bob) == ("direct", "direct"), "a direct path")
     relayed_before, played_before = sum(server.traffic()), sum(homes[1].traffic())
 
-    # The game misses a key that is pressed before its window exists, so each poll presses the keys again.
     def both_recorded():
-        for desk, key in zip(desks, ("Up", "Down"), strict=True):
-            desk.act(f"keyup {key} keydown {key} sleep 0.3")
-        return all("Demo d.lmp recorded" in game.stdout + game.stderr for game in (alice, bob))
+        return play_doom(desks, (alice, bob))
 
     assert holds_within(2 * PATIENCE, both_recorded)
     # On a relayed path, the relay would carry twice the bytes of a home.
     assert sum(server.traffic()) - relayed_before < sum(homes[1].traffic()) - played_before
-    assert (alice.wait(), bob.wait()) == (255, 255), "the game's own status for a finished recording"
-    header, tics = 13, 240
-    first, second = ((desk.folder / "d.lmp").read_bytes()[header : header + 8 * tics] for desk in desks)
-    assert first == second and len(first) == 8 * tics
-    assert list(struct.iter_unpack("b3xb3x", first)).count((25, -25)) >= 30
+    assert_same_doom_match(desks, (alice, bob))
 
 
 def test_a_windows_program_meets_a_linux_one_directly(machine, lab, server, windows):
