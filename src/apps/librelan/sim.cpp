@@ -23,18 +23,10 @@ class SimulatedInternet final : public Simulation {
   };
 
   SimulatedInternet(const sim::Options& options, const Time& clock)
-      : now_(clock),
-        stock_relay_(options.stock_relay),
-        random_(~options.seed),
-        key_random_(options.seed ^ 1),
-        network_(options, clock) {}
+      : now_(clock), random_(~options.seed), key_random_(options.seed ^ 1), network_(options, clock) {}
 
   std::unique_ptr<link::Link> dial(const link::Url& url) override {
-    // A stock relay takes a keyed room's name for any other name. The relay's code does so with this suffix.
-    link::Url asked = url;
-    const std::string path = url.target.substr(0, url.target.find('?'));
-    if (stock_relay_ && room::key_of_room(path)) asked.target = path + "/plain";
-    return network_.dial(line(link::Permission::host_of(url)).path, asked);
+    return network_.dial(line(link::Permission::host_of(url)).path, url);
   }
 
   void fill_random(MutableBytes bytes) override { key_random_.fill(bytes); }
@@ -104,7 +96,6 @@ class SimulatedInternet final : public Simulation {
   }
 
   const Time& now_;
-  bool stock_relay_;
   sim::Random random_;
   sim::Random key_random_;
   relan_sim_line defaults_{.delay_ms = 5, .jitter_ms = 2};

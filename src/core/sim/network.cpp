@@ -23,7 +23,10 @@ std::unique_ptr<link::Link> SimNetwork::dial(Path& path, const link::Url& url) {
   Connection& connection = connections_.emplace_back(options_.limits.max_message, wire);
   connection.output().append(bytes_of("H"));  // stands for the HTTP response
   const std::string target = options_.stock_relay ? url.target.substr(0, url.target.find('?')) : url.target;
-  relay_->open(connection, room::parse_request(target), now_);
+  room::JoinRequest request = room::parse_request(target);
+  // A stock relay has no keyed rooms, and takes such a name for any other.
+  if (options_.stock_relay && room::key_of_room(request.room)) request.room += "/plain";
+  relay_->open(connection, request, now_);
   flush(connection);
   flush_ready();  // the join queued messages for the other members
   return make_link(wire, now_);
