@@ -40,8 +40,10 @@ class Streams {
   // Together they may hold this many unread bytes. The stream that exceeds the limit is reset.
   static constexpr size_t kMaxUnmetered = 4 * kMiB;
 
-  // A segment of this size delays a datagram by 3 ms at 10 Mbit/s.
-  static constexpr size_t kMaxSegment = 4 * kKiB;
+  // A segment of kBaseSegment delays a datagram by 3 ms at 10 Mbit/s. Only a stream of over 16 MB/s gets
+  // larger segments, which cost less to encrypt and to forward.
+  static constexpr size_t kBaseSegment = 4 * kKiB;
+  static constexpr size_t kMaxSegment = 63 * kKiB;
   // Streams are not writable while this many bytes wait to be sent to the relay.
   static constexpr size_t kMaxLinkBacklog = 256 * kKiB;
 
@@ -86,9 +88,12 @@ class Streams {
     bool fin_received = false;
     bool waits_for_link = false;  // is in waiting_for_link_
     uint64_t last_write = 0;      // sequence number among the writes of all streams
-    uint64_t credit = 0;          // bytes that we may still send
-    size_t window = 0;            // granted + unread + consumed since the last grant
-    size_t granted = 0;           // bytes that the peer may still send
+    size_t segment = kBaseSegment;
+    size_t recently_written = 0;  // bytes since rate_measured
+    Time rate_measured;
+    uint64_t credit = 0;  // bytes that we may still send
+    size_t window = 0;    // granted + unread + consumed since the last grant
+    size_t granted = 0;   // bytes that the peer may still send
     ByteQueue received;
   };
 
@@ -110,6 +115,7 @@ class Streams {
   // Bytes and credit: streams_flow.cpp
   void handle_data(Stream& stream, ByteView data, Time now);
   void handle_credit(Stream& stream, ByteView data);
+  static void adapt_segment(Stream& stream, size_t written, Time now);
   void grow_window(Stream& stream, size_t wanted);
   void wake_link_waiters();
   [[nodiscard]] bool link_has_drained() const { return context_.transport.backlog() <= kMaxLinkBacklog / 2; }

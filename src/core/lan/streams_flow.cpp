@@ -24,11 +24,24 @@ void Streams::write(StreamId id, ByteView data, Time now) {
   Stream& stream = at(id);
   if (stream.metered) stream.credit -= data.size();
   if (!data.empty()) stream.last_write = ++writes_;
+  if (stream.metered) adapt_segment(stream, data.size(), now);
   const Head head = head_of(stream.key, Kind::kData);
   for (Reader reader(data); reader.remaining() > 0;) {
-    const ByteView segment = reader.bytes(std::min(reader.remaining(), kMaxSegment));
+    const ByteView segment = reader.bytes(std::min(reader.remaining(), stream.segment));
     context_.send(room::Class::kBulk, stream.key.peer, head, segment, now);
   }
+}
+
+// A segment holds a quarter of a millisecond of the stream.
+void Streams::adapt_segment(Stream& stream, size_t written, Time now) {
+  constexpr Duration kPeriod = std::chrono::milliseconds(25);
+  stream.recently_written += written;
+  const Duration elapsed = now - stream.rate_measured;
+  if (elapsed < kPeriod) return;
+  const uint64_t size =
+      std::exchange(stream.recently_written, 0) / static_cast<uint64_t>(elapsed / Duration(250));
+  stream.segment = static_cast<size_t>(std::clamp<uint64_t>(size, kBaseSegment, kMaxSegment));
+  stream.rate_measured = now;
 }
 
 void Streams::consume(StreamId id, size_t count, Time now) {
@@ -39,9 +52,12 @@ void Streams::consume(StreamId id, size_t count, Time now) {
     stream.received.trim();  // no window bounds this buffer's capacity
     return;
   }
-  // Granting a quarter of the window at a time keeps the sender busy without a frame per read.
+  // Granting a quarter of the window at a time, or 64 KiB of a large one, keeps the sender busy without a
+  // frame per read.
   const size_t consumed = stream.window - stream.granted - stream.received.size();
-  if (stream.state != State::kOpen || stream.fin_received || consumed < stream.window / 4) return;
+  if (stream.state != State::kOpen || stream.fin_received ||
+      consumed < std::min(stream.window / 4, 64 * kKiB))
+    return;
   if (stream.received.empty()) grow_window(stream, stream.window + consumed);
   const size_t grant = stream.window - stream.granted - stream.received.size();
   stream.granted += grant;

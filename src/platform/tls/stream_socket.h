@@ -89,7 +89,7 @@ class StreamSocket {
 
  private:
   static constexpr size_t kMinWrite = 4 * kKiB;
-  static constexpr size_t kMaxWrite = 64 * kKiB;
+  static constexpr size_t kMaxWrite = 256 * kKiB;
 
   os::Fd socket_;
   std::unique_ptr<TlsSession> tls_;

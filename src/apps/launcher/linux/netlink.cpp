@@ -114,6 +114,12 @@ void Netlink::change_route(uint16_t type, int flags, const Route& route, const c
   nla_put_s32(request.get(), RTA_OIF, route.device);
   nla_put_u32(request.get(), RTA_PRIORITY, route.metric);
   if (route.gateway != Ipv4{}) request.put_address(RTA_GATEWAY, route.gateway);
+  if (route.mtu != 0) {
+    nlattr* metrics = nla_nest_start(request.get(), RTA_METRICS);
+    nla_put_u32(request.get(), RTAX_MTU, route.mtu);
+    nla_put_u32(request.get(), RTAX_ADVMSS, route.advertised_mss);
+    nla_nest_end(request.get(), metrics);
+  }
   perform(request, action);
 }
 

@@ -16,6 +16,10 @@ class Netlink {
     Ipv4 gateway;        // optional; treated as on-link
     bool local = false;  // a local route: sockets can bind to these addresses
     uint32_t metric = 0;
+    // If both are set, they limit the packets that TCP sends on this route, and the segments that it asks
+    // for.
+    uint32_t mtu = 0;
+    uint32_t advertised_mss = 0;
   };
 
   struct VethEnd {

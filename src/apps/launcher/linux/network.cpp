@@ -28,8 +28,11 @@ constexpr Ipv4 kBlackHoleGateway = ipv4(192, 0, 2, 1);
 // The kernel caps these at net.core.rmem_max and wmem_max, and doubles them.
 constexpr int kPacketBuffer = 2 * kMiB;
 constexpr int kStreamBuffer = 128 * kKiB;
-// The MSS of a jumbo frame. Segments of 64 KiB (the MTU) would stall a game with a small receive buffer.
-constexpr int kMaxSegment = 8960;
+// TCP to the game uses jumbo frames. Segments of 64 KiB (the veth's MTU) would stall a game with a small
+// receive buffer. The game may send such segments, which saves work because its adapter has no segmentation
+// offload.
+constexpr uint32_t kMtuToGame = 9000;
+constexpr uint32_t kMssFromGame = 63 * kKiB;
 
 constexpr sock_filter statement(uint16_t code, uint32_t value) { return {code, 0, 0, value}; }
 
@@ -77,7 +80,11 @@ std::vector<Netlink::Route> proxy_routes(Ipv4 game) {
                       .local = true});
   }
   routes.push_back({.destination = game, .device = kProxyIndex, .gateway = kBlackHoleGateway});
-  routes.push_back({.destination = game, .device = kProxyIndex, .metric = 1});
+  routes.push_back({.destination = game,
+                    .device = kProxyIndex,
+                    .metric = 1,
+                    .mtu = kMtuToGame,
+                    .advertised_mss = kMssFromGame});
   return routes;
 }
 
@@ -170,8 +177,7 @@ os::Fd NamespaceNetwork::open_tcp_socket() {
                    os::set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) &&
                    os::set_option(fd, SOL_SOCKET, SO_SNDBUF, kStreamBuffer) &&
                    os::set_option(fd, SOL_SOCKET, SO_RCVBUF, kStreamBuffer) &&
-                   os::set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1) &&
-                   os::set_option(fd, IPPROTO_TCP, TCP_MAXSEG, kMaxSegment);
+                   os::set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
   return set ? std::move(socket) : os::Fd();
 }
 

@@ -89,6 +89,8 @@ bool StreamForwarder::read_from_game(MutableBytes buffer, Time now) {
     game_finished_ = true;
   } else if (space > 0) {
     readable_ = hung_up_ || static_cast<size_t>(size) == space;
+    // A game with a small send buffer has only one large segment in flight, and would wait for a delayed ACK.
+    if (static_cast<size_t>(size) > kKiB) os::set_option(socket_.get(), IPPROTO_TCP, TCP_QUICKACK, 1);
     wrote_after_end_ = wrote_after_end_ || sent_fin_ || stream_is_reset();
     if (!stream_is_reset()) {
       streams_.write(id_, buffer.first(static_cast<size_t>(size)), now);

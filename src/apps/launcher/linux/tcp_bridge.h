@@ -70,7 +70,7 @@ class TcpBridge {
   std::deque<lan::StreamId> run_queue_;
   std::multimap<Time, packet::Head> retransmits_;  // of ICMP errors
   Time deadline_ = kNever;
-  Bytes buffer_ = Bytes(64 * kKiB);
+  Bytes buffer_ = Bytes(lan::Streams::kMaxLinkBacklog);
 };
 
 }  // namespace relan::launcher

@@ -5,7 +5,7 @@
 namespace relan::server {
 namespace {
 
-constexpr size_t kReadSize = 128 * kKiB;
+constexpr size_t kReadSize = 256 * kKiB;
 
 constexpr HttpRefusal kNoRooms{503, "it has too many rooms", Drop::kTooManyRooms};
 constexpr HttpRefusal kDraining{503, "it is shutting down, and makes no new rooms", Drop::kDraining};
