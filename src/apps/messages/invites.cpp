@@ -12,6 +12,7 @@ link::Url room_url(link::Url relay, std::string_view room) {
   std::string path = relay.target.substr(0, query);
   if (!path.ends_with('/')) path += '/';
   relay.target = path + std::string(room) + relay.target.substr(query);
+  relay.fragment.clear();
   return relay;
 }
 

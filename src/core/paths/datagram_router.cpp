@@ -87,7 +87,8 @@ void DatagramRouter::handle_packet(const link::UdpSocket::Packet& packet, Time n
     return;
   }
   const bool is_direct = type == room::UdpType::kDirect && options_.direct && packet.from.is_unicast();
-  const bool is_forwarded = type == room::UdpType::kForwarded && binding_;
+  // Without the check of the source, a peer could test a guess at our address even under --no-direct.
+  const bool is_forwarded = type == room::UdpType::kForwarded && binding_ && binding_->is_relay(packet.from);
   Peer* peer = find(reader.u8());
   if (!reader.ok() || (!is_direct && !is_forwarded)) return drops().add(room::Drop::kMalformedPacket);
   if (peer == nullptr) return drops().add(room::Drop::kUnknownSender);

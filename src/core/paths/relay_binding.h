@@ -36,6 +36,9 @@ class RelayBinding {
   // Returns false if the packet was not sent.
   bool forward(room::Index to, ByteView message);
 
+  [[nodiscard]] bool is_relay(const IpEndpoint& source) const {
+    return std::ranges::count(targets_, source, &Target::address) > 0;
+  }
   // Whether the relay can forward packets to us.
   [[nodiscard]] bool is_bound() const { return is_bound_; }
   // Our addresses as the relay sees them: at most one for each of the relay's addresses.

@@ -10,7 +10,7 @@
 namespace relan::paths {
 
 enum class SealedType : uint8_t {
-  kHandshake = 0xD0,  // has no header; a Noise message follows the type
+  kHandshake = 0xD0,  // has no header; see transport/peer_keys.h
   kOrdered = 0xD1,
   kBulk = 0xD2,
   kOrderedBroadcast = 0xD3,

@@ -161,6 +161,7 @@ std::optional<room::Event> KeyedMembership::handle_data(const room::Data& data, 
 
 void KeyedMembership::handle_handshake(room::Index from, ByteView message) {
   PeerKeys& peer = *peers_[from];
+  if (!PeerKeys::is_for(self_, message)) return client_.drops().add(room::Drop::kBeforeKey);
   if (peer.receive_key()) return client_.drops().add(room::Drop::kReplayed);
   if (!peer.read_handshake(self_, message)) return client_.drops().add(room::Drop::kForged);
   router_.set_receive_key(from, peer.receive_key().value());

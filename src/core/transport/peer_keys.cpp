@@ -33,15 +33,23 @@ std::optional<Bytes> PeerKeys::write_handshake(const Self& self, const crypto::K
   auto message = handshake.write(payload);
   if (!message) return std::nullopt;
   send_key_ = handshake.split().to_responder;
-  message->insert(message->begin(), static_cast<uint8_t>(paths::SealedType::kHandshake));
+  Writer<1 + kReceiverIdSize> header;
+  header.u8(static_cast<uint8_t>(paths::SealedType::kHandshake))
+      .bytes(ByteView(prekey_).first(kReceiverIdSize));
+  message->insert(message->begin(), header.view().begin(), header.view().end());
   return message;
 }
 
+bool PeerKeys::is_for(const Self& self, ByteView message) {
+  return std::ranges::equal(Reader(message.subspan(1)).bytes(kReceiverIdSize),
+                            ByteView(self.prekey.public_key).first(kReceiverIdSize));
+}
+
 bool PeerKeys::read_handshake(const Self& self, ByteView message) {
-  if (attempts_ == kMaxAttempts) return false;
+  if (!is_for(self, message) || attempts_ == kMaxAttempts) return false;
   ++attempts_;
   auto handshake = begin_handshake(self, index_, {.rs = prekey_});
-  auto payload = handshake.read(message.subspan(1));
+  auto payload = handshake.read(message.subspan(1 + kReceiverIdSize));
   if (!payload || payload->size() < broadcasts_.size() * BroadcastKey::kWireSize) return false;
   Reader reader(*payload);
   for (BroadcastReceiver& receiver : broadcasts_)

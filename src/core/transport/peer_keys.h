@@ -23,8 +23,9 @@ class PeerKeys {
   // Our keys for ordered and for bulk broadcasts, which the handshake carries.
   using SharedKeys = std::array<BroadcastKey, 2>;
 
-  // Each handshake costs two Diffie-Hellman operations, so a peer gets only this many attempts. An honest
-  // peer's handshake fails only if it was meant for the previous member with our index.
+  // A handshake starts with this much of its receiver's prekey.
+  static constexpr size_t kReceiverIdSize = 8;
+  // Each handshake for us costs two Diffie-Hellman operations, so a peer gets only this many attempts.
   static constexpr size_t kMaxAttempts = 16;
 
   // `was_here` means that the peer joined before we did.
@@ -34,7 +35,9 @@ class PeerKeys {
   // Returns our handshake message, or nullopt if the peer's prekey is weak. `ephemeral` must be random.
   std::optional<Bytes> write_handshake(const Self& self, const crypto::Key& ephemeral,
                                        const SharedKeys& shared);
-  // Returns false, and changes nothing, unless the message is the peer's handshake for us.
+  // Whether a handshake message names our prekey, and not that of an earlier member with our index.
+  static bool is_for(const Self& self, ByteView message);
+  // Returns false unless the message is the peer's handshake for us.
   bool read_handshake(const Self& self, ByteView message);
 
   // `type` is kOrdered, kBulk or kAddresses. Returns the message, which is stored in `buffer`.

@@ -121,6 +121,24 @@ TEST(Paths, WithNoDirectNoPacketPassesBetweenTheHomes) {
     EXPECT_TRUE(packet.from == SimInternet::relay_address() || packet.to == SimInternet::relay_address());
 }
 
+TEST(Paths, WithNoDirectAPacketThatAvoidsTheRelayHasNoEffect) {
+  KeyedRoom keyed;
+  KeyedPlayer& alice = keyed.join(Nat::kNone);
+  KeyedPlayer& bob = keyed.join(Nat::kNone, {.direct = false});
+  keyed.internet.is_recording = true;
+  bob.home.is_cut = true;
+  alice.send(Class::kDatagram, 1, bytes_of("are you there?"));
+  keyed.room.run_for(30ms);
+  bob.home.is_cut = false;
+  SimInternet::Packet forwarded = keyed.internet.recorded.back();
+  ASSERT_EQ(forwarded.to.ipv4(), bob.home.address);
+  forwarded.from = IpEndpoint::of({alice.home.address, 5001});
+  keyed.internet.inject(forwarded);
+  keyed.room.run_for(30ms);
+  EXPECT_TRUE(bob.received.empty());
+  EXPECT_EQ(bob.dropped(room::Drop::kMalformedPacket), 1U);
+}
+
 TEST(Paths, WithNoDirectAndAProxyNoPacketLeaves) {
   KeyedRoom keyed;
   keyed.join();

@@ -216,6 +216,20 @@ TEST_F(KeyedPair, AnOutageWhenTheKeyIsDueToChangeOnlyDelaysTheChange) {
   EXPECT_EQ(last_of(bob.link_input, SealedType::kOrderedBroadcast).at(3 + 1), 1) << "the epoch";
 }
 
+TEST_F(KeyedPair, APausedMemberReachesTheLastOfManyWhoHadOneIndex) {
+  alice.transport.set_paused(true, keyed.room.now());
+  for (size_t i = 0; i < transport::PeerKeys::kMaxAttempts; ++i) {
+    join().transport.leave(keyed.room.now());
+    keyed.room.settle();
+  }
+  KeyedPlayer& carol = join();
+  alice.transport.set_paused(false, keyed.room.now());
+  keyed.room.settle();
+  say(alice, Class::kOrdered, 2, "hello");
+  EXPECT_THAT(carol.take_texts(), ElementsAre("hello"));
+  EXPECT_EQ(carol.dropped(Drop::kForged), 0U);
+}
+
 TEST_F(KeyedPair, ResumesAndRejoinsWithOrWithoutAHold) {
   KeyedPlayer& carol = join({.hold_seconds = 0});
   bob.path.cut();

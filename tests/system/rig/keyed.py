@@ -216,7 +216,7 @@ class NoiseMember:
         noise = self._invite.peer_noise(True, self.index, index, self._link.prekey_pair, prekey)
         message = bytearray()
         peer.key_to, _ = noise.write_message(b"".join(map(bytes, self.broadcast_keys.values())), message)
-        self.transmit(peer, LINK, bytes([HANDSHAKE]) + message)
+        self.transmit(peer, LINK, bytes([HANDSHAKE]) + prekey[:8] + message)
 
     # Receiving
 
@@ -231,7 +231,8 @@ class NoiseMember:
             peer, payload = self.peers[message[2]], message[3:]
             assert message[1] == CLASSES.get(payload[0], 0) and payload[0] not in (UDP_FRAMES, PROBE)
             if payload[0] == HANDSHAKE:
-                self._on_handshake(peer, payload[1:])
+                assert payload[1:9] == self._link.prekey_pair.public.data[:8]
+                self._on_handshake(peer, payload[9:])
             else:
                 self._on_sealed(peer, LINK, payload)
 
