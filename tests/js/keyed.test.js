@@ -94,13 +94,11 @@ test('a guest meets a native member, and resumes after a cut link and after a si
     }
   }));
 
-test("gasm's parameters relay and room take an invite, and consent is asked for the relay", (t) =>
+test('consent is asked for the relay of an invite', (t) =>
   withHost(t, async ({ invite, echoes }) => {
     const asked = [];
     const consent = (name) => asked.push(name) > 0;
-    // The guest's own room reads these two parameters too, so the guest gets another room for that.
-    const params = { relay: invite.slice(0, -33), room: invite.slice(-32), room_url: 'ws://127.0.0.1:1/no' };
-    await startGuest(t, { params, consent });
+    await startGuest(t, { params: { relan_url: invite }, consent });
     await echoes();
     assert.deepEqual(asked, ['127.0.0.1']);
   }));

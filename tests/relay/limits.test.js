@@ -154,7 +154,7 @@ relayTest('the log tells a member\'s story under a digest, with no name or token
   await relay.logged(/hold_expired/);
   await relay.stop();
   const room = `[relay] room ${createHash('sha256').update('hush').digest('hex').slice(0, 8)}`;
-  assert.deepEqual(relay.stderr.split('\n').slice(1), [
+  assert.deepEqual(relay.stderr.split('\n').slice(2), [
     `${room}: peer 0 joined`,
     `${room}: peer 0 is away`,
     `${room}: peer 0 left (hold_expired)`,

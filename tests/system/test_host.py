@@ -142,7 +142,7 @@ def test_ctrl_c_closes_the_lingering_relay_and_the_others_games_go_on(machine):
 
 def test_guests_on_a_direct_path_play_on_without_the_host_and_are_told_so(machine):
     host, room = host_and_room(machine)
-    bob, carol = room.join("bob"), room.join("carol")
+    bob, carol = room.join("bob", "--hold", "5"), room.join("carol")
     for one, other in ((bob, "carol"), (carol, "bob")):
         wait_for_peer(machine, one, other, "direct")
     host.end_game()

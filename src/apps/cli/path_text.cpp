@@ -10,17 +10,15 @@ std::string_view path_text(const paths::Route& route) {
 }
 
 std::string_view nat_text(paths::NatKind kind) {
-  using Kind = paths::NatKind;
+  using enum paths::NatKind;
   switch (kind) {
-    case Kind::kNone: return "You have a public address and no NAT, so most players can reach you directly.";
-    case Kind::kCone: return "Your router is a cone NAT, so most players can reach you directly.";
-    case Kind::kLikelySymmetric:
+    case kNone: return "You have a public address and no NAT, so most players can reach you directly.";
+    case kCone: return "Your router is a cone NAT, so most players can reach you directly.";
+    case kLikelySymmetric:
       return "Your router is probably a symmetric NAT, so most players may need the relay.";
-    case Kind::kSymmetric:
-      return "Your router is a symmetric NAT, so most players reach you through the relay.";
-    case Kind::kNoUdp:
-      return "The relay's UDP port does not answer, so relayed traffic uses TCP and may lag.";
-    case Kind::kUnknown: break;
+    case kSymmetric: return "Your router is a symmetric NAT, so most players reach you through the relay.";
+    case kNoUdp: return "The relay's UDP port does not answer, so relayed traffic uses TCP and may lag.";
+    case kUnknown: break;
   }
   return "Your NAT is unknown: nobody on the internet has told relan your public address.";
 }

@@ -107,7 +107,8 @@ std::variant<Invite, std::string> parse_invite(std::string_view text) {
   if (keyed) return decode_keyed(std::move(*url));
   // A keyed invite whose scheme was edited would send its secret to the relay, as the name of a plain room.
   for (std::string_view rest = url->target; !rest.empty();) {
-    if (std::holds_alternative<Invite>(decode_keyed({.target = std::string("/").append(take_until(rest, '/'))})))
+    if (std::holds_alternative<Invite>(
+            decode_keyed({.target = std::string("/").append(take_until(rest, '/'))})))
       return "it has the code of an encrypted room, so it must start with relan:// or relans://";
   }
   return Invite{std::move(*url)};
@@ -117,8 +118,10 @@ std::variant<Invite, std::string> parse_invite(std::string_view text) {
 std::string printable_invite(std::string_view text) {
   constexpr ptrdiff_t kMostShown = 20;  // letters and digits; as many as the name of a plain room from "host"
   const size_t scheme_end = text.find("://");
-  const size_t start = scheme_end > std::string_view("relans").size() ? 0 : text.find('/', scheme_end + 3) + 1;
-  const auto count = std::ranges::count_if(text.substr(start), [](char c) { return is_letter(c) || is_digit(c); });
+  const size_t start =
+      scheme_end > std::string_view("relans").size() ? 0 : text.find('/', scheme_end + 3) + 1;
+  const auto count =
+      std::ranges::count_if(text.substr(start), [](char c) { return is_letter(c) || is_digit(c); });
   if (count <= kMostShown && !has_keyed_scheme(text)) return printable(text);
   return start == 0 || start > kCodeLength + 8 ? "..." : printable(text.substr(0, start)) + "...";
 }

@@ -32,7 +32,7 @@ struct SealedHeader {
 
   [[nodiscard]] uint64_t nonce() const { return uint64_t{static_cast<uint8_t>(type)} << 56 | counter; }
 
-  SealedType type{};
+  SealedType type = SealedType::kHandshake;
   uint64_t counter = 0;  // 56 bits
 };
 

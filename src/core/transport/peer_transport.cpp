@@ -20,27 +20,21 @@ std::optional<Event> PeerTransport::poll_event(Time now) {
 // Datagrams come first, so that a peer's last datagram on a direct path precedes its LEAVE.
 std::optional<room::Event> PeerTransport::poll_keyed(Time now) {
   while (true) {
-    std::optional<room::Event> event;
     if (keyed_) {
-      if (event = keyed_->poll_event(now); event) return event;
+      if (auto event = keyed_->poll_event(now)) return event;
+      if (keyed_->missed_broadcast() || keyed_->is_exhausted()) return handle_keyed_fault(now);
       relay_.set_has_direct_path(keyed_->router().has_direct_path(), now);
     }
-    if (keyed_ && (keyed_->missed_broadcast() || keyed_->is_exhausted())) {
-      event = handle_keyed_fault(now);
-      if (event && std::holds_alternative<room::Left>(*event)) return event;
-    } else {
-      event = relay_.poll_event(now);
-    }
-    if (!in_room() || (event && std::holds_alternative<room::MembershipEnded>(*event))) keyed_.reset();
+    const auto event = relay_.poll_event(now);
+    if (!in_room()) keyed_.reset();
     if (!keyed_) discard_packets();
     if (event && std::holds_alternative<room::Welcomed>(*event)) {
       keyed_ = std::make_unique<KeyedMembership>(relay_, socket_.get(), direct_, now);
       entered_ = now;
-    } else if (event && keyed_) {
-      event = keyed_->handle_event(*event, now);
-      if (!event) continue;
+      return event;
     }
-    return event;
+    if (!event || !keyed_) return event;
+    if (auto decrypted = keyed_->handle_event(*event, now)) return decrypted;
   }
 }
 
@@ -49,6 +43,7 @@ std::optional<room::Event> PeerTransport::handle_keyed_fault(Time now) {
   if (peer && (now < next_replacement_ || now > entered_ + kReplaceInterval || state() == State::kLeaving))
     return keyed_->distrust(*peer);
   next_replacement_ = now + kReplaceInterval;
+  keyed_.reset();
   return relay_.replace_membership(peer ? "a member's key did not arrive"
                                         : "too many members have come and gone");
 }
