@@ -8,19 +8,18 @@ would throttle TCP before the queue filled.
 """
 
 import argparse
-import itertools
 import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from harness import BUILD, RELAN, next_line, relay, spread, started
+from launcher import new_keyed_room
 
 MATCH = str(BUILD / "bench_match")
 RELAY_ADDRESS, FAR_ADDRESS = "192.0.2.1", "192.0.2.2"
 # The limit of 25,000 bytes is 20 ms at 10 Mbit/s.
 SHAPE = "root tbf rate 10mbit burst 3000 limit 25000"
-room_numbers = itertools.count()
 
 
 @contextmanager
@@ -59,7 +58,7 @@ def wire_up(bridge: int, far: int, control: str) -> None:
 
 def measure(url: str, far: int, direction: str) -> list[float]:
     """Returns the round trip's 99th percentile and maximum in ms, and the transfer rate in Mbit/s."""
-    joining = [RELAN, "join", f"{url}/bench{next(room_numbers)}", "--quiet", "--name"]
+    joining = [RELAN, "join", new_keyed_room(url), "--quiet", "--name"]
     with started([*joining, "near", "--", MATCH, "serve"]) as near:
         next_line(near)
         with started([*inside(far), *joining, "far", "--", MATCH, "play", "near", direction]) as player:

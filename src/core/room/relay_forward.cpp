@@ -38,7 +38,9 @@ void Relay::handle_message(MemberState& from, ByteView message, Time now) {
     if (from.hold->retransmit.wants_ack(/*piggyback=*/false, now)) mark_ready(*from.connection);
   }
   const auto data = parse_data(message, Direction::kToRelay);
-  if (data && (from.info.extended || message.front() == static_cast<uint8_t>(Type::kData))) {
+  if (data && from.keys && data->peer == from.info.index && data->message_class == Class::kDatagram) {
+    if (from.hold) from.hold->retransmit.note_udp_datagram(now);
+  } else if (data && (from.info.extended || message.front() == static_cast<uint8_t>(Type::kData))) {
     forward(from, *data, now);
     if (std::exchange(hit_backlog_, false))
       surcharge_ += (kBacklogCostFactor - 1) * std::clamp(message.size(), kMinMessageCost, kMaxBacklogCharge);

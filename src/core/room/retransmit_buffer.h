@@ -22,6 +22,9 @@ class RetransmitBuffer {
     unacknowledged_.push(message, message_class, now);
   }
 
+  // Limits bulk data for the sake of datagrams that share the network but not this link.
+  void note_udp_datagram(Time now) { window_.note_datagram(now); }
+
   // Takes a cumulative ACK. Returns false, and changes nothing, if `count` is stale or exceeds what was sent.
   bool handle_ack(uint32_t count, Time now);
 

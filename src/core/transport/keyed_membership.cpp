@@ -101,8 +101,10 @@ std::optional<room::Event> KeyedMembership::handle_event(const room::Event& even
 
 std::optional<room::Event> KeyedMembership::poll_event(Time now) {
   while (!missed_) {
-    if (const auto received = router_.poll(now))
+    if (const auto received = router_.poll(now)) {
+      last_datagram_ = now;
       return room::Data{room::Class::kDatagram, received->from, received->datagram};
+    }
     if (waiting_.empty()) break;
     if (const auto peer = needed_handshake(waiting_.front().event)) look_ahead(*peer, now);
     if (needed_handshake(waiting_.front().event)) break;
@@ -151,6 +153,7 @@ std::optional<room::Event> KeyedMembership::handle_data(const room::Data& data, 
       case Opened::kAfterGap: return distrust(data.peer);  // or a stream would silently lose bytes
       case Opened::kAccepted:
         const bool is_bulk = type == SealedType::kBulk || type == SealedType::kBulkBroadcast;
+        if (is_bulk) note_bulk(now);
         if (type != SealedType::kAddresses)
           return room::Data{is_bulk ? room::Class::kBulk : room::Class::kOrdered, data.peer, opened_.view()};
         router_.handle_addresses(data.peer, opened_.view(), now);
@@ -212,12 +215,14 @@ void KeyedMembership::look_ahead(room::Index peer, Time now) {
 
 bool KeyedMembership::send(room::Class message_class, room::Index to, Parts payload, Time now) {
   if (message_class == room::Class::kDatagram) {
+    last_datagram_ = now;
     router_.send(to, payload, now);
     return true;
   }
   // Check before sealing, because the peer would take a used counter for a lost message.
   if (client_.backlog() >= room::RoomClient::kMaxBacklog) return false;
   const bool is_bulk = message_class == room::Class::kBulk;
+  if (is_bulk) note_bulk(now);
   if (to != room::kEveryone && !peers_[to]) {
     client_.drops().add(room::Drop::kNoSuchMember);
     return true;
@@ -227,6 +232,15 @@ bool KeyedMembership::send(room::Class message_class, room::Index to, Parts payl
           ? broadcasts_[is_bulk ? 1 : 0].seal(payload, sealed_)
           : peers_[to]->seal(is_bulk ? SealedType::kBulk : SealedType::kOrdered, payload, sealed_);
   return client_.send(message_class, to, message, {}, now);
+}
+
+// Both ends of a link limit bulk data while the link carries datagrams (room::BulkWindow). Datagrams on a UDP
+// path share the same uplink, so an empty datagram to our own index stands in for them.
+void KeyedMembership::note_bulk(Time now) {
+  constexpr Duration kInterval = std::chrono::seconds(1);
+  if (now > last_datagram_ + kInterval || now < next_pacing_request_) return;
+  next_pacing_request_ = now + kInterval;
+  client_.send(room::Class::kDatagram, self_.index, {}, {}, now);
 }
 
 void KeyedMembership::flush(Time now) {

@@ -69,6 +69,7 @@ class KeyedMembership : NonCopyable {
   std::optional<room::Event> apply(const room::Event& event, Time now);
   std::optional<room::Event> handle_data(const room::Data& data, Time now);
   void handle_handshake(room::Index from, ByteView message);
+  void note_bulk(Time now);
   void rotate_keys(Time now);
   [[nodiscard]] bool has_recent_broadcast() const;
 
@@ -90,6 +91,8 @@ class KeyedMembership : NonCopyable {
   std::optional<Duration> sync_wait_;  // set while the previous keys are kept: see kMaxSyncWait
   Time last_flush_;
   paths::DatagramRouter router_;
+  Time last_datagram_;  // sent or received, on any path
+  Time next_pacing_request_;
   ByteQueue sealed_;
   ByteQueue opened_;
 

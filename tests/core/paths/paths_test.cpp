@@ -333,6 +333,22 @@ TEST(PathFinder, ReturnsToTheBetterOfTwoDirectRoutes) {
   EXPECT_EQ(run_for(16s, true), lan);
 }
 
+// The UDP path and the link share a slow uplink, which the link's queue stands for.
+TEST_F(DirectPair, BulkDataYieldsToDatagramsOnADirectPathInBothDirections) {
+  for (const bool downloads : {false, true}) {
+    alice.path.reshape({.delay = 20ms, .jitter = {}, .bytes_per_second = 100'000});
+    flow.run_for(100ms);
+    for (int i = 0; i < 100; ++i)
+      (downloads ? bob : alice).send(Class::kBulk, downloads ? 0 : 1, Bytes(4000));
+    flow.run_for(3s);
+    const room::MemberState& at_relay = *keyed.room.relay().rooms().begin()->second->members.front();
+    const size_t in_flight = downloads ? at_relay.hold->retransmit.bytes() : alice.transport.unacknowledged();
+    EXPECT_GT(in_flight, 0U);
+    EXPECT_LE(in_flight, 2 * room::BulkWindow::kMinSize) << downloads;
+    keyed.room.run_for(5s);
+  }
+}
+
 TEST_F(DirectPair, DeliversTheLastDatagramBeforeTheLeave) {
   bob.home.is_cut = true;
   alice.send(Class::kDatagram, room::kEveryone, bytes_of("quit"));
