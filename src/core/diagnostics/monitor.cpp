@@ -49,9 +49,12 @@ void Monitor::observe(const PacketInfo& packet, Time now) {
     if (has_relayed_peer_) note_relay_use(now);
     return;
   }
-  if (packet.is_stream() || path_to(other, now) != paths::PathKind::kDirect) note_relay_use(now);
+  const bool is_direct = path_to(other, now) == paths::PathKind::kDirect;
+  if (packet.is_stream() || !is_direct) note_relay_use(now);
   Member& member = members_[other];
   count(member.meter, packet);
+  // A probe on a direct path says nothing about a stream, and would make the stream yield to it.
+  if (packet.is_stream() && is_direct) return;
   member.active_until = now + kIdleAfter;
   next_probe_ = std::min(next_probe_, now + kProbeInterval);
 }

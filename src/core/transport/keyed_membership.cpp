@@ -222,7 +222,6 @@ bool KeyedMembership::send(room::Class message_class, room::Index to, Parts payl
   // Check before sealing, because the peer would take a used counter for a lost message.
   if (client_.backlog() >= room::RoomClient::kMaxBacklog) return false;
   const bool is_bulk = message_class == room::Class::kBulk;
-  if (is_bulk) note_bulk(now);
   if (to != room::kEveryone && !peers_[to]) {
     client_.drops().add(room::Drop::kNoSuchMember);
     return true;
@@ -245,6 +244,7 @@ void KeyedMembership::note_bulk(Time now) {
 
 void KeyedMembership::flush(Time now) {
   router_.flush(now);
+  if (client_.backlog() > 0) note_bulk(now);
   rotate_keys(now);
 }
 
