@@ -137,7 +137,7 @@ each step of joining that room, and measures the path, lag and loss to each play
   arguments.example("relan doctor relan://192.168.1.20:9000/CODE",
                     "Check this computer and a friend's room.");
   PlayerOptions player;
-  arguments.flag("--no-direct", player.options.no_direct, "Hide your address from the other players");
+  add_no_direct_option(arguments, player.options);
   add_ca_option(arguments, player.options);
   const auto positional = arguments.parse(words);
   if (!positional) return 0;

@@ -79,14 +79,19 @@ void add_ca_option(Arguments& arguments, launcher::LaunchOptions& options) {
                    "For a relay with TLS, trust only the certificates in this PEM file");
 }
 
+void add_no_direct_option(Arguments& arguments, launcher::LaunchOptions& options) {
+  options.no_direct = messages::is_no_direct(environment("RELAN_NO_DIRECT"));
+  arguments.flag("--no-direct", options.no_direct,
+                 "Hide your IP address from the other players, by using only the relay");
+}
+
 std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& words) {
   PlayerOptions player;
   std::optional<std::string> name;
   std::optional<std::string> hold;
   arguments.option("--name", "NAME", name, "The name that players and games see (default: your login name)");
   arguments.option("--hold", "SECONDS", hold, "How long you stay in the room while offline (default: 30)");
-  arguments.flag("--no-direct", player.options.no_direct,
-                 "Hide your IP address from the other players, by using only the relay");
+  add_no_direct_option(arguments, player.options);
   add_ca_option(arguments, player.options);
   arguments.flag("--quiet", player.options.quiet, "Do not print hints, or who joins and leaves");
 
@@ -94,7 +99,6 @@ std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& wor
   if (!positional) return std::nullopt;
   player.positional = *positional;
   player.options.name = choose_name(name);
-  if (messages::is_no_direct(environment("RELAN_NO_DIRECT"))) player.options.no_direct = true;
   if (hold)
     player.options.hold_seconds = static_cast<uint16_t>(parse_count("--hold", *hold, {1, UINT16_MAX}));
   if (player.options.ca_file) player.options.link.tls = link::TlsContext::for_client(player.options.ca_file);

@@ -16,6 +16,8 @@ struct PlayerOptions {
 std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& words);
 std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& words);
 void add_ca_option(Arguments& arguments, launcher::LaunchOptions& options);
+// Adds --no-direct, whose default comes from RELAN_NO_DIRECT.
+void add_no_direct_option(Arguments& arguments, launcher::LaunchOptions& options);
 
 // Prints what the relay and the network can learn, if the room is plain or the player gave --no-direct.
 // Call this function once, after joining.
