@@ -55,9 +55,13 @@ void Relay::open(RelayConnection& link, const JoinRequest& request, Time now) {
   remove_overflowed(now);
 }
 
-// Returns null if the room is full.
+// Returns null if the client is refused.
 MemberState* Relay::add_member(RelayConnection& link, Room& room, const JoinRequest& request,
                                std::optional<Index> wanted, Time now) {
+  if (offers_a_members_prekey(link)) {
+    close(link, websocket::CloseCode::kPolicy, Drop::kNoProof, now);
+    return nullptr;
+  }
   if (room.members.size() >= limits_.max_peers) {
     const auto full = static_cast<uint8_t>(Type::kFull);
     send_control(link, websocket::Opcode::kBinary, {&full, 1});

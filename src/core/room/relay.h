@@ -125,6 +125,7 @@ class Relay {
   // Keyed rooms: relay_keyed.cpp
   void challenge(RelayConnection& link, const crypto::PublicKey& room_key, Time now);
   void handle_proof(RelayConnection& link, ByteView message, Time now);
+  static bool offers_a_members_prekey(const RelayConnection& link);
   void add_keys(MemberState& member, const ProvenClient& client);
   [[nodiscard]] Welcome::Keyed keyed_welcome(const MemberState& member) const;
 

@@ -22,6 +22,14 @@ void Relay::handle_proof(RelayConnection& link, ByteView message, Time now) {
     add_member(link, *standby.room, request, std::nullopt, now);
 }
 
+// A new member accepts a prekey only once, so a copy at a lower index would hide the prekey's owner.
+bool Relay::offers_a_members_prekey(const RelayConnection& link) {
+  if (!link.standby_ || !link.standby_->client) return false;
+  return std::ranges::any_of(link.standby_->room->members, [&](const auto& member) {
+    return member->keys->prekey == link.standby_->client->prekey;
+  });
+}
+
 void Relay::add_keys(MemberState& member, const ProvenClient& client) {
   member.keys = std::make_unique<MemberKeys>(MemberKeys{client.client_key, client.prekey, random_()});
   if (udp_) udp_->add({member.keys->udp_id, member.room->epoch, member.info.index, client.udp_keys});

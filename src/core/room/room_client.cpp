@@ -55,8 +55,9 @@ std::optional<Event> RoomClient::handle_member_message(ByteView message) {
   }
   if (const auto member = parse_join(message)) {
     const Member known = extended_ ? *member : Member{.index = member->index};
-    if (roster_.add(known))
-      return Joined{known, message.subspan(std::min(message.size(), kJoinPrekeyOffset))};
+    Reader prekey(message);
+    prekey.bytes(kJoinPrekeyOffset);
+    if (roster_.add(known)) return Joined{known, prekey.bytes(sizeof(Prekey))};
   }
   Reader reader(message);
   const auto type = static_cast<Type>(reader.u8());

@@ -33,8 +33,12 @@ std::optional<room::Event> PeerTransport::poll_keyed(Time now) {
       entered_ = now;
       return event;
     }
-    if (!event || !keyed_) return event;
-    if (auto decrypted = keyed_->handle_event(*event, now)) return decrypted;
+    if (!event || std::holds_alternative<room::MembershipEnded>(*event)) return event;
+    if (!keyed_) {
+      relay_.client().drops().add(room::Drop::kBeforeKey);  // making the keys ran out of memory
+    } else if (auto decrypted = keyed_->handle_event(*event, now)) {
+      return decrypted;
+    }
   }
 }
 

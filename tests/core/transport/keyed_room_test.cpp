@@ -1,6 +1,7 @@
 // What a keyed room protects against: the relay, the wire, strangers, and an invite that leaks later.
 #include <gmock/gmock.h>
 
+#include "core/crypto/noise.h"
 #include "support/bare_relay.h"
 #include "support/keyed_player.h"
 #include "support/scripted_relay.h"
@@ -117,6 +118,18 @@ TEST_F(KeyedPair, ARelayCanNeitherInventAMemberNorBringOneBack) {
   EXPECT_THAT(bob.take_texts(), IsEmpty());
   EXPECT_EQ(bob.dropped(Drop::kPeerUntrusted), 2U);
   EXPECT_EQ(bob.transport.roster().members().size(), 1U);
+}
+
+TEST_F(KeyedPair, IgnoresBytesAfterThePrekeyInAJoin) {
+  bob.drops_input = [&](ByteView message) {
+    if (!room::parse_join(message) || message.size() > room::kJoinPrekeyOffset + sizeof(room::Prekey))
+      return false;
+    bob.injected.push_back(test::join({message, hex("01 02 03")}));
+    return true;
+  };
+  KeyedPlayer& carol = join();
+  say(carol, Class::kOrdered, 1, "hello");
+  EXPECT_THAT(bob.take_texts(), ElementsAre("hello"));
 }
 
 // The recorder has the invite, joins the room, and is fed the old broadcast as its first.
@@ -270,6 +283,17 @@ class KeyedRelay : public testing::Test {
     link.send(proof);
     return proof;
   }
+  // Returns a valid PROOF that carries any prekey.
+  static Bytes proof_with(const room::Prekey& prekey, ByteView challenge) {
+    const crypto::SigningKey signer = SimInternet::invite().secret.value().signing_key();
+    const Bytes prologue = test::join({bytes_of("relan join 1"), signer.public_key()});
+    const auto pair = crypto::KeyPair::of(crypto::Key(noise(32)));
+    crypto::NoiseHandshake handshake(
+        {.pattern = crypto::NoiseHandshake::Pattern::kNx, .prologue = prologue, .s = pair, .e = pair});
+    require(handshake.read(challenge.subspan(1)).has_value());
+    const Bytes message = handshake.write(prekey).value();
+    return test::join({hex("0a"), signer.sign(handshake.handshake_hash()), message});
+  }
 
   BareRelay relay;
   room::JoinProver alice = make_prover();
@@ -301,6 +325,18 @@ TEST_F(KeyedRelay, AdmitsNobodyWithoutAFreshProofOfTheRoomsKey) {
   EXPECT_EQ(relay.dropped(Drop::kNoProof), 4U);
   EXPECT_EQ(relay.dropped(Drop::kResumeTimeout), 1U);
   EXPECT_THAT(relay.changes(), Not(Contains(testing::HasSubstr(" 1 joined"))));
+}
+
+TEST_F(KeyedRelay, RefusesACopyOfAMembersPrekey) {
+  const auto offer = [&](const room::Prekey& prekey) -> BareRelay::Client& {
+    BareRelay::Client& link = connect();
+    link.send(proof_with(prekey, hex(link.read().at(0))));
+    return link;
+  };
+  const auto second = room::parse_welcome(hex(offer({1, 2, 3}).read().at(0))).value();
+  const room::Prekey of_alice = second.extensions.value().keyed.value().prekeys.at(0);
+  EXPECT_THAT(offer(of_alice).read(), ElementsAre("close 03 f0"));
+  EXPECT_THAT(relay.changes(), Not(Contains(testing::HasSubstr(" 2 joined"))));
 }
 
 TEST_F(KeyedRelay, OnlyTheClientThatJoinedCanResume) {
