@@ -84,7 +84,7 @@ def test_the_independent_member_exchanges_datagrams_with_a_game(machine, way):
         assert seen_as == member.udp.getsockname()
 
 
-def test_ordered_broadcasts_are_read_across_an_epoch_change(machine):
+def test_ordered_broadcasts_are_read_across_a_change_of_keys(machine):
     alice, invite = host(machine)
     member, _ = greet(machine, alice, invite)
     alice.end_game()
@@ -92,18 +92,17 @@ def test_ordered_broadcasts_are_read_across_an_epoch_change(machine):
     bob = machine.play("join", invite, "--name", BOB)
     peer = member.peer(int(bob.address.split(".")[3]) - 1)
     member.until(lambda: peer.name == BOB, "bob's HELLO")
-
-    def bob_gives_a_new_member_a_later_key():
-        with contextlib.closing(NoiseMember(Invite(invite))) as visitor:
-            return visitor.peer(peer.index).broadcast_keys[keyed.ORDERED_BROADCAST].epoch > 0
-
-    wait_until(bob_gives_a_new_member_a_later_key, "bob's next epoch", pause=0.25)
+    with contextlib.closing(NoiseMember(Invite(invite))) as visitor:
+        visitor.peer(peer.index)
+    member.until(lambda: (LEAVE, visitor.index) in member.events, "the visitor to leave")
     # A LAN member broadcasts in class 0 only to announce its name, so the earlier member takes that name.
-    member.broadcast_keys[keyed.ORDERED_BROADCAST].advance()
+    member.replace_broadcast_keys()
     member.say_hello(BOB)
     member.until(lambda: peer.name != BOB, "bob's new name")
     assert peer.name == f"{BOB}-{peer.index + 1}"
-    assert [one.epoch for one in peer.heard if one.type == keyed.ORDERED_BROADCAST] == [0, 1]
+    first, second = (one.key for one in peer.heard if one.type == keyed.ORDERED_BROADCAST)
+    assert first != second
+    assert second not in visitor.peers[peer.index].broadcast_keys[keyed.ORDERED_BROADCAST]
     bob.leave()
 
 

@@ -64,12 +64,6 @@ bool open(const Key& key, uint64_t nonce, ByteView associated, ByteView sealed, 
                                                    encode_nonce(nonce).data(), key.data()) == 0;
 }
 
-Key next_key(const Key& key) {
-  Secret<kKeySize + kTagSize> zeros;
-  seal(key, UINT64_MAX, {}, zeros);
-  return Key(ByteView(zeros));
-}
-
 KeyPair KeyPair::of(const Key& private_key) {
   initialize();
   KeyPair pair{private_key};

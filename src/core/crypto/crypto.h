@@ -49,8 +49,6 @@ void seal(const Key& key, uint64_t nonce, ByteView associated, MutableBytes text
 // Decrypts into `plain`, which must be kTagSize shorter than `sealed`. Returns false for a forgery.
 [[nodiscard]] bool open(const Key& key, uint64_t nonce, ByteView associated, ByteView sealed,
                         MutableBytes plain);
-// Noise's REKEY: a key from which `key` cannot be computed.
-Key next_key(const Key& key);
 
 // An X25519 key pair.
 struct KeyPair {

@@ -19,6 +19,8 @@ enum class SealedType : uint8_t {
   kLinkFrames = 0xD6,  // frames (frames.h) over the link
   kUdpFrames = 0xD7,   // frames over a UDP path
   kProbe = 0xD8,       // tests a UDP path
+  kOrderedKey = 0xD9,  // the sender's new key for kOrderedBroadcast
+  kBulkKey = 0xDA,     // and for kBulkBroadcast
 };
 
 inline constexpr size_t kSealedHeader = 8;

@@ -95,11 +95,15 @@ bool RoomClient::ends_membership(ByteView message) const {
 }
 
 bool RoomClient::send(Class message_class, Index to, ByteView head, ByteView body, Time now) {
+  if (message_class != Class::kDatagram && backlog() >= kMaxBacklog) return false;
+  return send_beyond_limit(message_class, to, head, body, now);
+}
+
+bool RoomClient::send_beyond_limit(Class message_class, Index to, ByteView head, ByteView body, Time now) {
   if (state_ != State::kInRoom) {
     drops_.add(Drop::kNotConnected);
     return false;
   }
-  if (message_class != Class::kDatagram && backlog() >= kMaxBacklog) return false;
   Writer<3> header;
   header.u8(static_cast<uint8_t>(extended_ ? Type::kExtendedData : Type::kData));
   if (extended_) header.u8(static_cast<uint8_t>(message_class)).u8(to);

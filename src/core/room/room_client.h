@@ -55,6 +55,8 @@ class RoomClient : NonCopyable {
   // Queues `head` and `body` as one payload. A stock relay has no unicast and delivers every message to
   // everyone, so the payload must identify its recipient. Returns false outside a room, or at kMaxBacklog.
   bool send(Class message_class, Index to, ByteView head, ByteView body, Time now);
+  // As send(), but also at kMaxBacklog.
+  bool send_beyond_limit(Class message_class, Index to, ByteView head, ByteView body, Time now);
 
   // Queues an ordered message, even at kMaxBacklog. No later datagram overtakes the message in our queue.
   void send_first(Index to, ByteView payload, Time now);

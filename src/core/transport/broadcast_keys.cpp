@@ -1,39 +1,33 @@
 #include "core/transport/broadcast_keys.h"
 
 namespace relan::transport {
-namespace {
-
-constexpr int kNumberBits = 48;
-// The first broadcast that we receive is at most two epochs after the shared key, and each later broadcast is
-// at most one epoch after its predecessor.
-constexpr uint8_t kMaxEpochStep = 2;
-
-}  // namespace
 
 ByteView BroadcastSender::seal(Parts plain, ByteQueue& buffer) {
-  require(sent_ >> kNumberBits == 0);
   is_used_ = true;
-  return paths::seal(current_.key, {type_, uint64_t{current_.epoch} << kNumberBits | sent_++}, plain, buffer);
+  return paths::seal(keys_.current, {type_, sent_++}, plain, buffer);
 }
 
-void BroadcastSender::advance() {
-  if (std::exchange(is_used_, false)) current_.advance();
+void BroadcastSender::replace_key(const crypto::Key& key) {
+  keys_.current = key;
+  is_used_ = false;
 }
 
 Opened BroadcastReceiver::open(ByteView message, ByteQueue& buffer) {
   const uint64_t counter = paths::SealedHeader::of(message).counter;
-  const auto epoch = static_cast<uint8_t>(counter >> kNumberBits);
-  const uint64_t number = counter & ((uint64_t{1} << kNumberBits) - 1);
-  if (static_cast<uint8_t>(epoch - key_.epoch) > kMaxEpochStep)
-    return number < next_number_.value_or(0) ? Opened::kReplayed : Opened::kForged;
-  BroadcastKey key = key_;
-  while (key.epoch != epoch) key.advance();
-  if (!paths::open(key.key, message, buffer)) return Opened::kForged;
-  if (next_number_ && number != *next_number_)
-    return number < *next_number_ ? Opened::kReplayed : Opened::kAfterGap;
-  key_ = key;
-  next_number_ = number + 1;
+  if (counter < next_counter_.value_or(0)) return Opened::kReplayed;
+  if (paths::open(current_, message, buffer)) {
+    previous_.reset();
+  } else if (!previous_ || !paths::open(*previous_, message, buffer)) {
+    return Opened::kForged;
+  }
+  if (counter != next_counter_.value_or(counter)) return Opened::kAfterGap;
+  next_counter_ = counter + 1;
   return Opened::kAccepted;
+}
+
+void BroadcastReceiver::replace_key(const crypto::Key& key) {
+  current_ = key;
+  previous_.reset();
 }
 
 }  // namespace relan::transport

@@ -2,49 +2,40 @@
 // own that it gives to every peer. Ordered and bulk broadcasts each have a sender and a receiver of their
 // own.
 //
-// The key changes with time, by a one-way function, so that a new member cannot read earlier broadcasts from
-// a recording. A broadcast's counter is the key's epoch (8 bits) followed by the broadcast's number (48
-// bits).
+// The sender replaces its key with a random one from time to time. So a new member cannot read earlier
+// broadcasts from a recording, and a member that has left cannot read later ones.
 #pragma once
 
 #include "core/paths/sealed.h"
 
 namespace relan::transport {
 
-struct BroadcastKey {
-  static constexpr size_t kWireSize = 1 + crypto::kKeySize;
-
-  void advance() {
-    key = crypto::next_key(key);
-    ++epoch;
-  }
-
-  uint8_t epoch = 0;
-  crypto::Key key;
+// What a sender gives to a new member, which also receives the broadcasts that were on their way when it
+// joined. `previous` equals `current` if none of those can be under an earlier key.
+struct BroadcastKeys {
+  crypto::Key current;
+  crypto::Key previous;
 };
 
 class BroadcastSender {
  public:
-  BroadcastSender(paths::SealedType type, const crypto::Key& key)
-      : type_(type), current_{0, key}, previous_(current_) {}
+  BroadcastSender(paths::SealedType type, const crypto::Key& key) : type_(type), keys_{key, key} {}
 
   // Returns the message, which is stored in `buffer`.
   ByteView seal(Parts plain, ByteQueue& buffer);
-  // Moves to the next key, if the current one has been used. Call only while key_to_share() is current.
-  void advance();
-  // Call once no member that joins from now on can receive a broadcast from before advance().
-  void forget_previous() { previous_ = current_; }
+  // Call forget_previous() between two calls. The caller must send the key to every peer.
+  void replace_key(const crypto::Key& key);
+  // Call once no member that joins from now on can receive a broadcast from before replace_key().
+  void forget_previous() { keys_.previous = keys_.current; }
 
   [[nodiscard]] bool is_used() const { return is_used_; }
-  // The key for a new member, which also receives the broadcasts that were on their way when it joined.
-  [[nodiscard]] const BroadcastKey& key_to_share() const { return previous_; }
+  [[nodiscard]] const BroadcastKeys& keys() const { return keys_; }
 
  private:
   paths::SealedType type_;
-  BroadcastKey current_;
-  BroadcastKey previous_;
+  BroadcastKeys keys_;
   uint64_t sent_ = 0;
-  bool is_used_ = false;  // a broadcast has been sealed under current_
+  bool is_used_ = false;  // a broadcast has been sealed under the current key
 };
 
 // What became of a reliable message.
@@ -59,15 +50,19 @@ class BroadcastReceiver {
  public:
   BroadcastReceiver() = default;
   // `from_start` means that we were in the room before the sender's first broadcast.
-  BroadcastReceiver(const BroadcastKey& key, bool from_start)
-      : key_(key), next_number_(from_start ? std::optional<uint64_t>(0) : std::nullopt) {}
+  BroadcastReceiver(const BroadcastKeys& keys, bool from_start)
+      : current_(keys.current),
+        previous_(keys.previous),
+        next_counter_(from_start ? std::optional<uint64_t>(0) : std::nullopt) {}
 
   // Stores the plaintext in `buffer`.
   Opened open(ByteView message, ByteQueue& buffer);
+  void replace_key(const crypto::Key& key);
 
  private:
-  BroadcastKey key_;
-  std::optional<uint64_t> next_number_;  // empty while any number may come first
+  crypto::Key current_;
+  std::optional<crypto::Key> previous_;   // empty once the sender has used a later key
+  std::optional<uint64_t> next_counter_;  // empty while any counter may come first
 };
 
 }  // namespace relan::transport

@@ -62,7 +62,7 @@ bool KeyedMembership::add_peer(room::Index index, ByteView prekey, bool was_here
   if (key && (place == prekeys_.end() || *place != *key)) {
     prekeys_.insert(place, *key);
     auto peer = std::make_unique<PeerKeys>(index, *key, was_here);
-    const PeerKeys::SharedKeys shared{broadcasts_[0].key_to_share(), broadcasts_[1].key_to_share()};
+    const PeerKeys::SharedKeys shared{broadcasts_[0].keys(), broadcasts_[1].keys()};
     if (const auto handshake = peer->write_handshake(self_, prover_.make_key(), shared)) {
       client_.send_first(index, *handshake, now);
       router_.add_peer(index, peer->send_key());
@@ -76,6 +76,7 @@ bool KeyedMembership::add_peer(room::Index index, ByteView prekey, bool was_here
 
 room::Event KeyedMembership::remove_peer(room::Index index) {
   peers_[index].reset();
+  has_peer_left_ = true;
   roster_.remove(index);
   router_.remove_peer(index);
   return room::Left{index};
@@ -142,7 +143,7 @@ std::optional<room::Event> KeyedMembership::handle_data(const room::Data& data, 
     drops.add(room::Drop::kUnknownSender);
   } else if (type == SealedType::kHandshake) {
     handle_handshake(data.peer, data.payload);
-  } else if (type < SealedType::kHandshake || type > SealedType::kAddresses) {
+  } else if (!PeerKeys::is_unicast(type) && !is_broadcast(type)) {
     router_.handle_link_message(data.peer, data.payload, now);
   } else if (!peer->receive_key()) {
     drops.add(room::Drop::kBeforeKey);  // the message was for the previous member with our index
@@ -152,6 +153,7 @@ std::optional<room::Event> KeyedMembership::handle_data(const room::Data& data, 
       case Opened::kReplayed: drops.add(room::Drop::kReplayed); break;
       case Opened::kAfterGap: return distrust(data.peer);  // or a stream would silently lose bytes
       case Opened::kAccepted:
+        if (type == SealedType::kOrderedKey || type == SealedType::kBulkKey) break;
         const bool is_bulk = type == SealedType::kBulk || type == SealedType::kBulkBroadcast;
         if (is_bulk) note_bulk(now);
         if (type != SealedType::kAddresses)
@@ -226,11 +228,12 @@ bool KeyedMembership::send(room::Class message_class, room::Index to, Parts payl
     client_.drops().add(room::Drop::kNoSuchMember);
     return true;
   }
+  if (to == room::kEveryone && has_peer_left_) replace_keys(now);
   const ByteView message =
       to == room::kEveryone
           ? broadcasts_[is_bulk ? 1 : 0].seal(payload, sealed_)
           : peers_[to]->seal(is_bulk ? SealedType::kBulk : SealedType::kOrdered, payload, sealed_);
-  return client_.send(message_class, to, message, {}, now);
+  return client_.send_beyond_limit(message_class, to, message, {}, now);
 }
 
 // Both ends of a link limit bulk data while the link carries datagrams (room::BulkWindow). Datagrams on a UDP
@@ -258,14 +261,32 @@ void KeyedMembership::rotate_keys(Time now) {
     for (BroadcastSender& sender : broadcasts_) sender.forget_previous();
   }
   if (now < next_rotation_) return;
+  if (has_recent_broadcast()) return replace_keys(now);
+  next_rotation_ = now + kKeyPeriod;
+}
+
+// Each new key travels in the class of its broadcasts, so a peer gets the key just before the first of them.
+void KeyedMembership::replace_keys(Time now) {
   // A change that cannot be made now stays due. Otherwise a relay could prevent every change with brief
   // outages.
-  if (has_recent_broadcast() && (sync_wait_ || !connection_.is_flowing())) return;
+  next_rotation_ = now;
+  if (sync_wait_ || !connection_.is_flowing()) return;
   next_rotation_ = now + kKeyPeriod;
-  if (!has_recent_broadcast()) return;
-  for (BroadcastSender& sender : broadcasts_) sender.advance();
+  const auto replace = [&](BroadcastSender& sender, room::Class message_class, SealedType type) {
+    if (!sender.is_used() && !has_peer_left_) return;
+    sender.replace_key(prover_.make_key());
+    for (size_t peer = 0; peer < peers_.size(); ++peer) {
+      if (!peers_[peer]) continue;
+      const ByteView message = peers_[peer]->seal(type, {sender.keys().current}, sealed_);
+      client_.send_beyond_limit(message_class, static_cast<room::Index>(peer), message, {}, now);
+    }
+  };
+  replace(broadcasts_[0], room::Class::kOrdered, SealedType::kOrderedKey);
+  replace(broadcasts_[1], room::Class::kBulk, SealedType::kBulkKey);
+  has_peer_left_ = false;
   client_.send_sync(now);
   sync_wait_ = Duration();
+  last_flush_ = now;
 }
 
 bool KeyedMembership::has_recent_broadcast() const {

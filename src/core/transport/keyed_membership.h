@@ -16,7 +16,8 @@ namespace relan::transport {
 // it saw us join. To keep the room's order, that broadcast and all later events wait for the handshake.
 class KeyedMembership : NonCopyable {
  public:
-  // The keys for broadcasts change at this interval. A new member could read about as far back.
+  // The keys for broadcasts are replaced at this interval while they are in use, so a new member could read
+  // about as far back. They are also replaced before the first broadcast after a peer has left.
   static constexpr Duration kKeyPeriod = std::chrono::seconds(5);
   // The previous keys are forgotten when the relay answers our SYNC, or after this much time with a working
   // link, so that a relay cannot keep them alive.
@@ -71,6 +72,7 @@ class KeyedMembership : NonCopyable {
   void handle_handshake(room::Index from, ByteView message);
   void note_bulk(Time now);
   void rotate_keys(Time now);
+  void replace_keys(Time now);
   [[nodiscard]] bool has_recent_broadcast() const;
 
   // Waiting for a handshake
@@ -88,6 +90,7 @@ class KeyedMembership : NonCopyable {
   std::vector<crypto::PublicKey> prekeys_;            // all that we have seen, sorted
   std::array<BroadcastSender, 2> broadcasts_;         // ordered, then bulk
   Time next_rotation_;
+  bool has_peer_left_ = false;         // and knows the current keys of broadcasts_
   std::optional<Duration> sync_wait_;  // set while the previous keys are kept: see kMaxSyncWait
   Time last_flush_;
   paths::DatagramRouter router_;

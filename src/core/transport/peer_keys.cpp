@@ -5,6 +5,10 @@
 namespace relan::transport {
 namespace {
 
+using paths::SealedType;
+
+constexpr size_t kSharedKeysSize = 4 * crypto::kKeySize;
+
 // The prologue has both indexes, so that the relay cannot show one member to its peers at another address.
 crypto::NoiseHandshake begin_handshake(const PeerKeys::Self& self, room::Index peer,
                                        crypto::NoiseHandshake::Options options) {
@@ -24,18 +28,15 @@ std::optional<Bytes> PeerKeys::write_handshake(const Self& self, const crypto::K
                                                const SharedKeys& shared) {
   auto handshake =
       begin_handshake(self, index_, {.initiator = true, .e = crypto::KeyPair::of(ephemeral), .rs = prekey_});
-  crypto::Secret<2 * BroadcastKey::kWireSize> payload;
+  crypto::Secret<kSharedKeysSize> payload;
   uint8_t* end = payload.data();
-  for (const BroadcastKey& key : shared) {
-    *end++ = key.epoch;
-    end = std::ranges::copy(key.key, end).out;
-  }
+  for (const BroadcastKeys& keys : shared)
+    end = std::ranges::copy(keys.previous, std::ranges::copy(keys.current, end).out).out;
   auto message = handshake.write(payload);
   if (!message) return std::nullopt;
   send_key_ = handshake.split().to_responder;
   Writer<1 + kReceiverIdSize> header;
-  header.u8(static_cast<uint8_t>(paths::SealedType::kHandshake))
-      .bytes(ByteView(prekey_).first(kReceiverIdSize));
+  header.u8(static_cast<uint8_t>(SealedType::kHandshake)).bytes(ByteView(prekey_).first(kReceiverIdSize));
   message->insert(message->begin(), header.view().begin(), header.view().end());
   return message;
 }
@@ -50,33 +51,40 @@ bool PeerKeys::read_handshake(const Self& self, ByteView message) {
   ++attempts_;
   auto handshake = begin_handshake(self, index_, {.rs = prekey_});
   auto payload = handshake.read(message.subspan(1 + kReceiverIdSize));
-  if (!payload || payload->size() < broadcasts_.size() * BroadcastKey::kWireSize) return false;
+  if (!payload || payload->size() < kSharedKeysSize) return false;
   Reader reader(*payload);
+  const auto read_key = [&] { return crypto::Key(reader.bytes(crypto::kKeySize)); };
   for (BroadcastReceiver& receiver : broadcasts_)
-    receiver = BroadcastReceiver({reader.u8(), crypto::Key(reader.bytes(crypto::kKeySize))}, !was_here_);
+    receiver = BroadcastReceiver({read_key(), read_key()}, !was_here_);
   crypto::wipe(*payload);
   receive_key_ = handshake.split().to_responder;
   return true;
 }
 
-ByteView PeerKeys::seal(paths::SealedType type, Parts plain, ByteQueue& buffer) {
+bool PeerKeys::is_unicast(SealedType type) { return std::ranges::count(kUnicastTypes, type) > 0; }
+
+ByteView PeerKeys::seal(SealedType type, Parts plain, ByteQueue& buffer) {
   return paths::seal(send_key_, {type, counters_of(type).sent++}, plain, buffer);
 }
 
 Opened PeerKeys::open(ByteView message, ByteQueue& buffer) {
   const auto header = paths::SealedHeader::of(message);
-  if (header.type == paths::SealedType::kOrderedBroadcast) return broadcasts_[0].open(message, buffer);
-  if (header.type == paths::SealedType::kBulkBroadcast) return broadcasts_[1].open(message, buffer);
+  if (header.type == SealedType::kOrderedBroadcast) return broadcasts_[0].open(message, buffer);
+  if (header.type == SealedType::kBulkBroadcast) return broadcasts_[1].open(message, buffer);
   if (!paths::open(receive_key_.value(), message, buffer)) return Opened::kForged;
   uint64_t& expected = counters_of(header.type).received;
   if (header.counter != expected) return header.counter < expected ? Opened::kReplayed : Opened::kAfterGap;
   ++expected;
+  if (header.type != SealedType::kOrderedKey && header.type != SealedType::kBulkKey) return Opened::kAccepted;
+  if (buffer.size() < crypto::kKeySize) return Opened::kForged;
+  broadcasts_[header.type == SealedType::kBulkKey ? 1 : 0].replace_key(crypto::Key(buffer.view()));
+  buffer.clear();
+  crypto::wipe(buffer.extend(crypto::kKeySize));  // the same bytes that held the key
   return Opened::kAccepted;
 }
 
-PeerKeys::Counters& PeerKeys::counters_of(paths::SealedType type) {
-  if (type == paths::SealedType::kAddresses) return addresses_;
-  return type == paths::SealedType::kBulk ? bulk_ : ordered_;
+PeerKeys::Counters& PeerKeys::counters_of(SealedType type) {
+  return counters_.at(static_cast<size_t>(std::ranges::find(kUnicastTypes, type) - kUnicastTypes.begin()));
 }
 
 }  // namespace relan::transport

@@ -21,7 +21,7 @@ class PeerKeys {
   };
 
   // Our keys for ordered and for bulk broadcasts, which the handshake carries.
-  using SharedKeys = std::array<BroadcastKey, 2>;
+  using SharedKeys = std::array<BroadcastKeys, 2>;
 
   // A handshake starts with this much of its receiver's prekey.
   static constexpr size_t kReceiverIdSize = 8;
@@ -40,9 +40,12 @@ class PeerKeys {
   // Returns false unless the message is the peer's handshake for us.
   bool read_handshake(const Self& self, ByteView message);
 
-  // `type` is kOrdered, kBulk or kAddresses. Returns the message, which is stored in `buffer`.
+  // Whether messages of the type are reliable and for one peer.
+  static bool is_unicast(paths::SealedType type);
+  // Needs is_unicast(type). Returns the message, which is stored in `buffer`.
   ByteView seal(paths::SealedType type, Parts plain, ByteQueue& buffer);
-  // Takes a message of those types, or a broadcast. Needs receive_key(). Stores the plaintext in `buffer`.
+  // Takes such a message, or a broadcast. Needs receive_key(). Stores the plaintext in `buffer`, except that
+  // a new broadcast key is only put to use.
   Opened open(ByteView message, ByteQueue& buffer);
 
   // Whether a broadcast from the peer has to wait for the peer's handshake. A peer that joined after us sends
@@ -58,6 +61,10 @@ class PeerKeys {
     uint64_t received = 0;
   };
 
+  static constexpr std::array kUnicastTypes{paths::SealedType::kOrdered, paths::SealedType::kBulk,
+                                            paths::SealedType::kAddresses, paths::SealedType::kOrderedKey,
+                                            paths::SealedType::kBulkKey};
+
   Counters& counters_of(paths::SealedType type);
 
   room::Index index_;
@@ -66,9 +73,7 @@ class PeerKeys {
   size_t attempts_ = 0;
   crypto::Key send_key_;
   std::optional<crypto::Key> receive_key_;
-  Counters ordered_;
-  Counters bulk_;
-  Counters addresses_;
+  std::array<Counters, kUnicastTypes.size()> counters_;
   std::array<BroadcastReceiver, 2> broadcasts_;  // as in SharedKeys
 };
 

@@ -64,7 +64,7 @@ Bytes sample(Random& random) {
     script.push_back(random.one_in(2) ? 0 : random.byte(static_cast<size_t>(Step::kCount)));
     script.push_back(random.byte(12));
     const Bytes start{random.pick<uint8_t>({0x11, 0x11, 0x02, 0x07}), random.byte(3), 0,
-                      static_cast<uint8_t>(0xD0 + random.byte(9))};
+                      static_cast<uint8_t>(0xD0 + random.byte(11))};
     append_counted(script, test::join({start, random.bytes(random.below(60))}));
   }
   return script;

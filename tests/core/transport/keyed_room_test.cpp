@@ -30,6 +30,10 @@ Bytes last_of(const std::vector<Bytes>& messages, SealedType type) {
   return *found;
 }
 
+ptrdiff_t count_of(const std::vector<Bytes>& messages, SealedType type) {
+  return std::ranges::count_if(messages, [&](const Bytes& message) { return is_sealed(message, type); });
+}
+
 // Without UDP, so that every message crosses the links.
 class KeyedPair : public testing::Test {
  protected:
@@ -67,11 +71,13 @@ TEST_F(KeyedPair, DropsAndCountsReplayedAndForgedMessagesAndCarriesOn) {
   say(alice, Class::kOrdered, room::kEveryone, "c");
   say(alice, Class::kBulk, room::kEveryone, "d");
   say(alice, Class::kDatagram, 1, "e");
+  keyed.room.run_for(transport::KeyedMembership::kKeyPeriod);
   bob.take_texts();
   // The injected messages would upset the count in bob's ACKs, so the relay must not hear from him.
   bob.path.wires.back()->up.set_stalled(true);
-  for (const SealedType type : {SealedType::kOrdered, SealedType::kBulk, SealedType::kOrderedBroadcast,
-                                SealedType::kBulkBroadcast, SealedType::kLinkFrames}) {
+  for (const SealedType type :
+       {SealedType::kOrdered, SealedType::kBulk, SealedType::kOrderedBroadcast, SealedType::kBulkBroadcast,
+        SealedType::kLinkFrames, SealedType::kOrderedKey, SealedType::kBulkKey}) {
     Bytes message = last_of(bob.link_input, type);
     bob.injected.push_back(message);
     ++message[3 + 7];  // the next counter
@@ -81,8 +87,8 @@ TEST_F(KeyedPair, DropsAndCountsReplayedAndForgedMessagesAndCarriesOn) {
   bob.injected.push_back(hex("11 00 00 0a 00 00 02"));  // a payload in the clear
   say(alice, Class::kOrdered, 1, "f");
   EXPECT_THAT(bob.take_texts(), ElementsAre("f"));
-  EXPECT_EQ(bob.dropped(Drop::kReplayed), 6U);
-  EXPECT_EQ(bob.dropped(Drop::kForged), 5U);
+  EXPECT_EQ(bob.dropped(Drop::kReplayed), 8U);
+  EXPECT_EQ(bob.dropped(Drop::kForged), 7U);
   EXPECT_EQ(bob.dropped(Drop::kMalformedPacket), 1U);
 }
 
@@ -121,15 +127,13 @@ TEST_F(KeyedPair, ARelayCanNeitherInventAMemberNorBringOneBack) {
 }
 
 TEST_F(KeyedPair, IgnoresBytesAfterThePrekeyInAJoin) {
-  bob.drops_input = [&](ByteView message) {
-    if (!room::parse_join(message) || message.size() > room::kJoinPrekeyOffset + sizeof(room::Prekey))
-      return false;
-    bob.injected.push_back(test::join({message, hex("01 02 03")}));
-    return true;
-  };
-  KeyedPlayer& carol = join();
-  say(carol, Class::kOrdered, 1, "hello");
-  EXPECT_THAT(bob.take_texts(), ElementsAre("hello"));
+  bob.path.wires.back()->up.set_stalled(true);
+  const auto secret = SimInternet::invite().secret.value();
+  const auto prekey = secret.certify(crypto::KeyPair::of(crypto::Key(noise(32))).public_key);
+  const Bytes message = room::encode_join({.index = 2, .extended = true}, true, prekey);
+  bob.injected.push_back(test::join({message, hex("01 02 03")}));
+  keyed.room.settle();
+  EXPECT_EQ(bob.events.back(), "joined 2");
 }
 
 // The recorder has the invite, joins the room, and is fed the old broadcast as its first.
@@ -154,12 +158,58 @@ TEST_F(KeyedPair, AMemberThatJoinsLaterCannotReadARecordedBroadcast) {
   EXPECT_THAT(replay_to_new_member(KeyedMembership::kKeyPeriod + KeyedMembership::kMaxSyncWait), IsEmpty());
 }
 
-TEST_F(KeyedPair, BroadcastsArriveAcrossMoreKeyChangesThanTheEpochHasValues) {
-  for (int i = 0; i < 300; ++i) {
-    alice.send(Class::kOrdered, room::kEveryone, bytes_of("tick"));
+// Bob stays in the room and receives the broadcasts, as a former member that watches the wire would.
+TEST_F(KeyedPair, AMemberThatHasLeftCannotReadTheNextBroadcast) {
+  KeyedPlayer& carol = join({.hold_seconds = 0});  // with no ACKs for the injected LEAVE to upset
+  say(carol, Class::kOrdered, room::kEveryone, "before");
+  carol.injected.push_back({static_cast<uint8_t>(room::Type::kLeave), bob.transport.index()});
+  keyed.room.settle();
+  say(carol, Class::kOrdered, room::kEveryone, "ordered");
+  say(carol, Class::kBulk, room::kEveryone, "bulk");
+  EXPECT_THAT(alice.take_texts(), ElementsAre("before", "ordered", "bulk"));
+  EXPECT_THAT(bob.take_texts(), ElementsAre("before"));
+  EXPECT_EQ(bob.dropped(Drop::kForged), 2U);
+}
+
+TEST_F(KeyedPair, BroadcastsArriveAcrossManyKeyChanges) {
+  for (int i = 0; i < 20; ++i) {
+    alice.send(i % 2 == 0 ? Class::kOrdered : Class::kBulk, room::kEveryone, bytes_of("tick"));
     keyed.room.run_for(transport::KeyedMembership::kKeyPeriod);
   }
-  EXPECT_EQ(bob.take_texts().size(), 300U);
+  EXPECT_EQ(bob.take_texts().size(), 20U);
+  EXPECT_EQ(count_of(bob.link_input, SealedType::kOrderedKey), 10);
+  EXPECT_EQ(count_of(bob.link_input, SealedType::kBulkKey), 10);
+}
+
+TEST_F(KeyedPair, NewKeysThatFillTheBacklogLoseNoBroadcast) {
+  join().transport.leave(keyed.room.now());
+  keyed.room.settle();
+  for (const size_t size : {size_t{60'000}, size_t{1}}) {
+    while (alice.transport.backlog() + size + 64 < room::RoomClient::kMaxBacklog)
+      ASSERT_TRUE(alice.send(Class::kBulk, 1, Bytes(size)));
+  }
+  EXPECT_TRUE(alice.send(Class::kBulk, room::kEveryone, bytes_of("last")));
+  EXPECT_GE(alice.transport.backlog(), room::RoomClient::kMaxBacklog);
+  keyed.room.run_for(10s);
+  EXPECT_EQ(bob.take_texts().back(), "last");
+}
+
+TEST_F(KeyedPair, ANewMemberReadsBroadcastsFromBothSidesOfAKeyChange) {
+  KeyedPlayer& visitor = join();
+  const auto broadcast = [&](std::string_view text) {
+    for (const Class message_class : {Class::kOrdered, Class::kBulk})
+      alice.send(message_class, room::kEveryone, bytes_of(text));
+  };
+  alice.path.reshape({.delay = 400ms, .jitter = {}});
+  visitor.transport.leave(keyed.room.now());
+  keyed.room.run_for(300ms);
+  broadcast("old");
+  ASSERT_TRUE(keyed.room.run_until([&] { return alice.events.back() == "left 2"; }));
+  broadcast("new");
+  KeyedPlayer& carol = keyed.add(Nat::kCone, {.has_udp = false});
+  keyed.room.run_for(2s);
+  EXPECT_EQ(count_of(bob.link_input, SealedType::kBulkKey), 1);
+  EXPECT_THAT(carol.take_texts(), ElementsAre("old", "old", "new", "new"));
 }
 
 TEST_F(KeyedPair, ANewMemberReadsBroadcastsThatWereOnTheirWayInTheRoomsOrder) {
@@ -225,8 +275,7 @@ TEST_F(KeyedPair, AnOutageWhenTheKeyIsDueToChangeOnlyDelaysTheChange) {
   keyed.room.run_for(transport::KeyedMembership::kKeyPeriod);
   alice.path.restore(false);
   keyed.room.run_for(700ms);
-  say(alice, Class::kOrdered, room::kEveryone, "new");
-  EXPECT_EQ(last_of(bob.link_input, SealedType::kOrderedBroadcast).at(3 + 1), 1) << "the epoch";
+  EXPECT_EQ(count_of(bob.link_input, SealedType::kOrderedKey), 1);
 }
 
 TEST_F(KeyedPair, APausedMemberReachesTheLastOfManyWhoHadOneIndex) {
@@ -288,8 +337,7 @@ class KeyedRelay : public testing::Test {
     const crypto::SigningKey signer = SimInternet::invite().secret.value().signing_key();
     const Bytes prologue = test::join({bytes_of("relan join 1"), signer.public_key()});
     const auto pair = crypto::KeyPair::of(crypto::Key(noise(32)));
-    crypto::NoiseHandshake handshake(
-        {.pattern = crypto::NoiseHandshake::Pattern::kNx, .prologue = prologue, .s = pair, .e = pair});
+    crypto::NoiseHandshake handshake({.prologue = prologue, .s = pair, .e = pair});
     require(handshake.read(challenge.subspan(1)).has_value());
     const Bytes message = handshake.write(prekey).value();
     return test::join({hex("0a"), signer.sign(handshake.handshake_hash()), message});

@@ -12,9 +12,10 @@ import select
 import socket
 import struct
 
+from dissononce.exceptions.decrypt import DecryptFailedException
 from websocket import ABNF
 
-from .keys import CIPHER, DH, BroadcastKey, decrypt, encrypt
+from .keys import CIPHER, DH, decrypt, encrypt
 from .stock import EVERYONE, JOIN, LEAVE, UDP, WELCOME, Frame, open_websocket
 from .waiting import wait_until
 
@@ -22,9 +23,10 @@ ACK, RESUME, CHALLENGE, PROOF, EXTENDED_DATA = 0x05, 0x06, 0x09, 0x0A, 0x11
 MEMBERS_FIELD, TICKET_FIELD, PREKEYS_FIELD, UDP_FIELD = 3, 4, 5, 6
 KEEP, REJOIN = 1, 2
 HANDSHAKE, ORDERED, BULK, ORDERED_BROADCAST, BULK_BROADCAST = range(0xD0, 0xD5)
-ADDRESSES, LINK_FRAMES, UDP_FRAMES, PROBE = range(0xD5, 0xD9)
+ADDRESSES, LINK_FRAMES, UDP_FRAMES, PROBE, ORDERED_KEY, BULK_KEY = range(0xD5, 0xDB)
 BROADCASTS = (ORDERED_BROADCAST, BULK_BROADCAST)
-CLASSES = {LINK_FRAMES: 1, BULK: 2, BULK_BROADCAST: 2}  # every other type has class 0
+BROADCAST_OF = {ORDERED_KEY: ORDERED_BROADCAST, BULK_KEY: BULK_BROADCAST}
+CLASSES = {LINK_FRAMES: 1, BULK: 2, BULK_BROADCAST: 2, BULK_KEY: 2}  # every other type has class 0
 DATA_FRAME, ACK_FRAME = 1, 2
 BIND, ADDRESS, FORWARD, FORWARDED, DIRECT = range(1, 6)
 NO_ID = bytes(8)
@@ -33,7 +35,7 @@ FRAGMENT_SIZE, MAX_PACKET = 1100, 1200
 # The ways that a message can take, named as in `relan status`.
 LINK, RELAYED, STRAIGHT = "relay_tcp", "relay_udp", "direct"
 
-Heard = collections.namedtuple("Heard", "way type epoch frame")
+Heard = collections.namedtuple("Heard", "way type key frame")
 
 
 def pack_address(address):
@@ -51,6 +53,16 @@ def pieces(data, size):
 
 def lan_frame(destination, port, source_port, kind, data):
     return socket.inet_aton(destination) + struct.pack("!HHB", port, source_port, kind) + data
+
+
+def open_broadcast(keys, nonce, ciphertext):
+    """Takes the current key, and perhaps the previous one. Returns the key that worked, and the plaintext."""
+    try:
+        plaintext = CIPHER.decrypt(keys[0], nonce, b"", ciphertext)
+    except DecryptFailedException:
+        return keys[1], CIPHER.decrypt(keys[1], nonce, b"", ciphertext)
+    del keys[1:]
+    return keys[0], plaintext
 
 
 def welcome_fields(welcome):
@@ -107,8 +119,8 @@ class NoiseMember:
         welcome = self._link.socket.recv()
         self._fields = welcome_fields(welcome)
         self.index, self.address = welcome[1], f"10.0.0.{welcome[1] + 1}"
-        self.broadcast_keys = {kind: BroadcastKey() for kind in BROADCASTS}
-        self._broadcast_numbers = collections.defaultdict(itertools.count)
+        self.broadcast_keys = {kind: os.urandom(32) for kind in BROADCASTS}
+        self._broadcast_counters = collections.defaultdict(itertools.count)
         self.udp = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self.udp.bind(("127.0.0.1", 0))
         self._udp_counter = itertools.count()
@@ -148,9 +160,8 @@ class NoiseMember:
     def seal(self, peer, kind, plaintext):
         """Returns the next sealed message of a type. A broadcast does not depend on `peer`."""
         if kind in BROADCASTS:
-            key = self.broadcast_keys[kind]
-            nonce = kind << 56 | key.epoch << 48 | next(self._broadcast_numbers[kind])
-            return struct.pack("!Q", nonce) + CIPHER.encrypt(key.key, nonce, b"", plaintext)
+            nonce = kind << 56 | next(self._broadcast_counters[kind])
+            return struct.pack("!Q", nonce) + CIPHER.encrypt(self.broadcast_keys[kind], nonce, b"", plaintext)
         nonce = kind << 56 | next(peer.counters[kind])
         return struct.pack("!Q", nonce) + encrypt(peer.key_to, nonce, plaintext)
 
@@ -186,6 +197,13 @@ class NoiseMember:
         frame = lan_frame(peer.address if peer else EVERYONE, 0, 0, HELLO, data)
         self.transmit(peer, LINK, self.seal(peer, ORDERED if peer else ORDERED_BROADCAST, frame))
 
+    def replace_broadcast_keys(self):
+        """Sends no SYNC, so nobody may be joining."""
+        for kind, broadcast in BROADCAST_OF.items():
+            key = self.broadcast_keys[broadcast] = os.urandom(32)
+            for peer in self.peers.values():
+                self.transmit(peer, LINK, self.seal(peer, kind, key))
+
     def bind(self):
         self._send_to_relay(BIND, bytes(8 + 11))
         self.until(lambda: self.bound, "the relay to bind the member")
@@ -215,7 +233,7 @@ class NoiseMember:
         peer = self.peers[index] = Peer(index, prekey)
         noise = self._invite.peer_noise(True, self.index, index, self._link.prekey_pair, prekey)
         message = bytearray()
-        peer.key_to, _ = noise.write_message(b"".join(map(bytes, self.broadcast_keys.values())), message)
+        peer.key_to, _ = noise.write_message(b"".join(key * 2 for key in self.broadcast_keys.values()), message)
         self.transmit(peer, LINK, bytes([HANDSHAKE]) + prekey[:8] + message)
 
     # Receiving
@@ -240,7 +258,7 @@ class NoiseMember:
         noise = self._invite.peer_noise(False, peer.index, self.index, self._link.prekey_pair, peer.prekey)
         payload = bytearray()
         peer.key_from, _ = noise.read_message(message, payload)
-        keys = [BroadcastKey(piece[0], piece[1:]) for piece in pieces(bytes(payload), 33)]
+        keys = pieces(pieces(bytes(payload), 32), 2)
         peer.broadcast_keys = dict(zip(BROADCASTS, keys, strict=True))
 
     def _on_packet(self, packet, source):
@@ -259,29 +277,27 @@ class NoiseMember:
         self._on_sealed(peer, RELAYED if packet[0] == FORWARDED else STRAIGHT, packet[2:])
 
     def _on_sealed(self, peer, way, message):
-        kind, nonce, epoch = message[0], int.from_bytes(message[:8], "big"), None
-        seen = peer.received[kind]
+        kind, nonce, key = message[0], int.from_bytes(message[:8], "big"), None
+        seen, counter = peer.received[kind], nonce % (1 << 56)
         if kind in BROADCASTS:
-            key, epoch, counter = peer.broadcast_keys[kind], message[1], nonce % (1 << 48)
-            assert (epoch - key.epoch) % 256 <= 2
-            while key.epoch != epoch:
-                key.advance()
-            plaintext = CIPHER.decrypt(key.key, nonce, b"", message[8:])
+            key, plaintext = open_broadcast(peer.broadcast_keys[kind], nonce, message[8:])
             assert not seen or counter == max(seen) + 1
         else:
-            plaintext, counter = decrypt(peer.key_from, nonce, message[8:]), nonce % (1 << 56)
-            assert counter not in seen if kind >= LINK_FRAMES else counter == len(seen)
+            plaintext = decrypt(peer.key_from, nonce, message[8:])
+            assert counter not in seen if LINK_FRAMES <= kind <= PROBE else counter == len(seen)
         seen.add(counter)
         if kind == ADDRESSES:
             assert len(plaintext) == 2 + 18 * plaintext[1]
             peer.bound = bool(plaintext[0] & 1)
             peer.addresses = [unpack_address(piece) for piece in pieces(plaintext[2:], 18)]
+        elif kind in BROADCAST_OF:
+            peer.broadcast_keys[BROADCAST_OF[kind]] = [plaintext]
         elif kind == PROBE:
             self._on_probe(peer, way, *struct.unpack("!8s8s18s", plaintext))
         elif kind in (LINK_FRAMES, UDP_FRAMES):
             self._on_frames(peer, way, kind, plaintext)
         else:
-            self._on_payload(peer, way, kind, epoch, plaintext)
+            self._on_payload(peer, way, kind, key, plaintext)
 
     def _on_probe(self, peer, way, ping, pong, address):
         if ping != NO_ID:
@@ -315,8 +331,8 @@ class NoiseMember:
         kind, way = (UDP_FRAMES, way) if way in peer.pongs else (LINK_FRAMES, LINK)
         self.transmit(peer, way, self.seal(peer, kind, struct.pack("!BQQH", ACK_FRAME, highest, mask, 0)))
 
-    def _on_payload(self, peer, way, kind, epoch, payload):
+    def _on_payload(self, peer, way, kind, key, payload):
         frame = Frame(socket.inet_ntoa(payload[:4]), *struct.unpack("!HHB", payload[4:9]), payload[9:])
-        peer.heard.append(Heard(way, kind, epoch, frame))
+        peer.heard.append(Heard(way, kind, key, frame))
         if frame.kind == HELLO:
             peer.name = frame.data[2 : 2 + frame.data[1]].decode()

@@ -5,7 +5,6 @@ Noise comes from dissononce, so this shares no code with relan. Change this file
 
 import base64
 import hashlib
-import os
 from urllib.parse import urlsplit
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -77,15 +76,3 @@ class Invite:
         assert their_prekey == self.prekey(their_prekey[:32]), "the prekey has a wrong MAC"
         keys = {"s": prekey_pair, "rs": DH.create_public(their_prekey[:32]), "psks": [self.psk]}
         return start_noise(KPSK0, initiator, b"relan peer 1" + bytes([sender, receiver]), **keys)
-
-
-class BroadcastKey:
-    def __init__(self, epoch=0, key=None):
-        self.epoch, self.key = epoch, key or os.urandom(32)
-
-    def __bytes__(self):
-        return bytes([self.epoch]) + self.key
-
-    def advance(self):
-        # Noise's REKEY is the first 32 bytes, but dissononce also returns the tag.
-        self.epoch, self.key = (self.epoch + 1) % 256, CIPHER.rekey(self.key)[:32]
