@@ -342,17 +342,17 @@ def test_the_doctor_measures_each_member(lab, street):
 @pytest.mark.parametrize(
     ("kind", "options", "environment", "udp", "member"),
     [
-        ("symmetric", [], {}, "port answers", r"relay \(UDP\).*Your router's NAT prevents"),
-        ("no-udp", [], {}, "does not answer", r"relay \(TCP\).*See the note on UDP"),
-        ("cone", ["--no-direct"], {}, "port answers", r"relay \(UDP\).*You gave --no-direct"),
-        ("cone", [], {"RELAN_NO_DIRECT": "1"}, "port answers", r"relay \(UDP\).*You gave --no-direct"),
+        ("symmetric", [], [], "port answers", r"relay \(UDP\).*Your router's NAT prevents"),
+        ("no-udp", [], [], "does not answer", r"relay \(TCP\).*See the note on UDP"),
+        ("cone", ["--no-direct"], [], "port answers", r"relay \(UDP\).*You gave --no-direct"),
+        ("cone", [], ["RELAN_NO_DIRECT=1"], "port answers", r"relay \(UDP\).*You gave --no-direct"),
     ],
 )
 def test_the_doctor_says_why_a_path_is_relayed(lab, server, kind, options, environment, udp, member):
     home, guest = lab.home(), lab.home(kind)
     alice = lab_rooms.host(home, *lab_rooms.relay_option(server))
     capture = Capture(lab)
-    check = guest.relan("doctor", invite_of(alice.relan), *options, environment=environment)
+    check = guest.start("env", *environment, guest.machine.binary, "doctor", invite_of(alice.relan), *options)
     check.wait()
     assert udp in finding(check, "UDP")[1]
     verdict, text = finding(check, "member: alice ")

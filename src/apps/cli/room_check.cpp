@@ -193,7 +193,7 @@ void RoomCheck::report_member(const Member& member) const {
 std::string_view RoomCheck::why_relayed(PathKind path) const {
   if (!transport_.is_keyed())
     return "A plain room has no direct paths. 'relan host' makes a room that has them.";
-  if (no_direct_) return "You gave --no-direct. Leave it out to try a direct path.";
+  if (no_direct_) return "You gave --no-direct, or RELAN_NO_DIRECT is set. Remove it to try a direct path.";
   if (nat_.relay_udp != RelayUdp::kAnswers)
     return "Without the relay's UDP port, relan cannot tell that player your public address. See the note on "
            "UDP.";

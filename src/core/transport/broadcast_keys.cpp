@@ -18,7 +18,7 @@ Opened BroadcastReceiver::open(ByteView message, ByteQueue& buffer) {
   if (paths::open(current_, message, buffer)) {
     previous_.reset();
   } else if (!previous_ || !paths::open(*previous_, message, buffer)) {
-    return Opened::kForged;
+    return next_counter_ ? Opened::kForged : Opened::kUnreadable;
   }
   if (counter != next_counter_.value_or(counter)) return Opened::kAfterGap;
   next_counter_ = counter + 1;

@@ -43,7 +43,8 @@ enum class Opened : uint8_t {
   kAccepted,
   kForged,
   kReplayed,
-  kAfterGap,  // authentic, but an earlier message is missing
+  kUnreadable,  // forged, or under a key that we never got. No later counter would show that it is missing
+  kAfterGap,    // authentic, but an earlier message is missing
 };
 
 class BroadcastReceiver {

@@ -150,6 +150,10 @@ std::optional<room::Event> KeyedMembership::handle_data(const room::Data& data, 
   } else {
     switch (peer->open(data.payload, opened_)) {
       case Opened::kForged: drops.add(room::Drop::kForged); break;
+      case Opened::kUnreadable:
+        drops.add(room::Drop::kForged);
+        missed_ = data.peer;
+        break;
       case Opened::kReplayed: drops.add(room::Drop::kReplayed); break;
       case Opened::kAfterGap: return distrust(data.peer);  // or a stream would silently lose bytes
       case Opened::kAccepted:
@@ -261,17 +265,19 @@ void KeyedMembership::rotate_keys(Time now) {
     for (BroadcastSender& sender : broadcasts_) sender.forget_previous();
   }
   if (now < next_rotation_) return;
-  if (has_recent_broadcast()) return replace_keys(now);
-  next_rotation_ = now + kKeyPeriod;
+  // A change that cannot be made now stays due. Otherwise a relay could prevent every change with brief
+  // outages.
+  if (!has_recent_broadcast()) {
+    next_rotation_ = now + kKeyPeriod;
+  } else if (connection_.is_flowing()) {
+    replace_keys(now);
+  }
 }
 
 // Each new key travels in the class of its broadcasts, so a peer gets the key just before the first of them.
 void KeyedMembership::replace_keys(Time now) {
-  // A change that cannot be made now stays due. Otherwise a relay could prevent every change with brief
-  // outages.
-  next_rotation_ = now;
-  if (sync_wait_ || !connection_.is_flowing()) return;
-  next_rotation_ = now + kKeyPeriod;
+  next_rotation_ = sync_wait_ ? now : now + kKeyPeriod;
+  if (sync_wait_) return;
   const auto replace = [&](BroadcastSender& sender, room::Class message_class, SealedType type) {
     if (!sender.is_used() && !has_peer_left_) return;
     sender.replace_key(prover_.make_key());

@@ -144,18 +144,18 @@ TEST_F(KeyedPair, AMemberThatJoinsLaterCannotReadARecordedBroadcast) {
     KeyedPlayer& recorder = join();
     recorder.injected.push_back(last_of(bob.link_input, SealedType::kOrderedBroadcast));
     keyed.room.settle();
-    EXPECT_THAT(recorder.events, ElementsAre("entered"));
+    EXPECT_EQ(recorder.received.size() + recorder.dropped(Drop::kForged), 1U);
     return recorder.take_texts();
   };
   using transport::KeyedMembership;
   EXPECT_THAT(replay_to_new_member(0s), ElementsAre("old")) << "the key reaches back a few seconds";
   EXPECT_THAT(replay_to_new_member(KeyedMembership::kKeyPeriod), IsEmpty());
-  // The relay garbles its answers to SYNC, in the hope of keeping the key alive.
+  // The relay garbles its answers to SYNC, which prolongs the change to the key and the change from it.
   alice.drops_input = [&](ByteView message) {
     if (message[0] == static_cast<uint8_t>(room::Type::kSync)) alice.injected.push_back(hex("7f"));
     return message[0] == static_cast<uint8_t>(room::Type::kSync);
   };
-  EXPECT_THAT(replay_to_new_member(KeyedMembership::kKeyPeriod + KeyedMembership::kMaxSyncWait), IsEmpty());
+  EXPECT_THAT(replay_to_new_member(2 * KeyedMembership::kMaxSyncWait + 1s), IsEmpty());
 }
 
 // Bob stays in the room and receives the broadcasts, as a former member that watches the wire would.
@@ -169,6 +169,30 @@ TEST_F(KeyedPair, AMemberThatHasLeftCannotReadTheNextBroadcast) {
   EXPECT_THAT(alice.take_texts(), ElementsAre("before", "ordered", "bulk"));
   EXPECT_THAT(bob.take_texts(), ElementsAre("before"));
   EXPECT_EQ(bob.dropped(Drop::kForged), 2U);
+}
+
+TEST_F(KeyedPair, ABroadcastDuringAnOutageIsNotUnderALeaversKey) {
+  join().transport.leave(keyed.room.now());
+  keyed.room.settle();
+  alice.path.cut();
+  alice.path.go_down();
+  ASSERT_TRUE(keyed.room.run_until([&] { return alice.events.back() == "link down"; }));
+  say(alice, Class::kOrdered, room::kEveryone, "new");
+  alice.path.restore(false);
+  ASSERT_TRUE(keyed.room.run_until([&] { return !bob.received.empty(); }));
+  const auto is_broadcast = [](const Bytes& one) { return is_sealed(one, SealedType::kOrderedBroadcast); };
+  const std::vector before(bob.link_input.begin(), std::ranges::find_if(bob.link_input, is_broadcast));
+  EXPECT_EQ(count_of(before, SealedType::kOrderedKey), 1);
+}
+
+// A broadcast can wait in its sender's queue for longer than the sender keeps the previous key.
+TEST_F(KeyedPair, ANewMemberRejoinsIfItLacksTheKeyOfItsFirstBroadcast) {
+  say(alice, Class::kBulk, room::kEveryone, "delayed");
+  keyed.room.run_for(transport::KeyedMembership::kKeyPeriod);
+  KeyedPlayer& carol = join({.hold_seconds = 0});
+  carol.injected.push_back(last_of(bob.link_input, SealedType::kBulkBroadcast));
+  keyed.room.run_for(1s);
+  EXPECT_THAT(carol.events, ElementsAre("entered", "exited", "entered"));
 }
 
 TEST_F(KeyedPair, BroadcastsArriveAcrossManyKeyChanges) {

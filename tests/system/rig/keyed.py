@@ -233,7 +233,9 @@ class NoiseMember:
         peer = self.peers[index] = Peer(index, prekey)
         noise = self._invite.peer_noise(True, self.index, index, self._link.prekey_pair, prekey)
         message = bytearray()
-        peer.key_to, _ = noise.write_message(b"".join(key * 2 for key in self.broadcast_keys.values()), message)
+        peer.key_to, _ = noise.write_message(
+            b"".join(key * 2 for key in self.broadcast_keys.values()), message
+        )
         self.transmit(peer, LINK, bytes([HANDSHAKE]) + prekey[:8] + message)
 
     # Receiving
