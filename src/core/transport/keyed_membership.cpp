@@ -259,7 +259,8 @@ void KeyedMembership::flush(Time now) {
 // every member that needs that key.
 void KeyedMembership::rotate_keys(Time now) {
   const Duration elapsed = now - std::exchange(last_flush_, now);
-  if (sync_wait_ && connection_.is_flowing()) *sync_wait_ += elapsed;
+  const bool was_flowing = std::exchange(was_flowing_, connection_.is_flowing());
+  if (sync_wait_ && was_flowing && connection_.is_flowing()) *sync_wait_ += elapsed;
   if (sync_wait_ && ((!client_.awaits_sync() && waiting_.empty()) || *sync_wait_ >= kMaxSyncWait)) {
     sync_wait_.reset();
     for (BroadcastSender& sender : broadcasts_) sender.forget_previous();

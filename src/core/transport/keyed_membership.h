@@ -93,6 +93,7 @@ class KeyedMembership : NonCopyable {
   bool has_peer_left_ = false;         // and knows the current keys of broadcasts_
   std::optional<Duration> sync_wait_;  // set while the previous keys are kept: see kMaxSyncWait
   Time last_flush_;
+  bool was_flowing_ = false;  // at last_flush_
   paths::DatagramRouter router_;
   Time last_datagram_;  // sent or received, on any path
   Time next_pacing_request_;

@@ -48,7 +48,7 @@ std::optional<room::Event> PeerTransport::handle_keyed_fault(Time now) {
     return keyed_->distrust(*peer);
   next_replacement_ = now + kReplaceInterval;
   keyed_.reset();
-  return relay_.replace_membership(peer ? "a member's key did not arrive"
+  return relay_.replace_membership(peer ? "we lack the key to a member's message"
                                         : "too many members have come and gone");
 }
 
