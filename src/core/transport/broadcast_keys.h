@@ -41,6 +41,7 @@ class BroadcastSender {
 // What became of a reliable message.
 enum class Opened : uint8_t {
   kAccepted,
+  kNewKey,  // accepted, and held the sender's next broadcast key, which is now in use
   kForged,
   kReplayed,
   kUnreadable,  // forged, or under a key that we never got. No later counter would show that it is missing

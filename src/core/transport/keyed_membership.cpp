@@ -156,8 +156,8 @@ std::optional<room::Event> KeyedMembership::handle_data(const room::Data& data, 
         break;
       case Opened::kReplayed: drops.add(room::Drop::kReplayed); break;
       case Opened::kAfterGap: return distrust(data.peer);  // or a stream would silently lose bytes
+      case Opened::kNewKey: break;
       case Opened::kAccepted:
-        if (type == SealedType::kOrderedKey || type == SealedType::kBulkKey) break;
         const bool is_bulk = type == SealedType::kBulk || type == SealedType::kBulkBroadcast;
         if (is_bulk) note_bulk(now);
         if (type != SealedType::kAddresses)

@@ -80,7 +80,7 @@ Opened PeerKeys::open(ByteView message, ByteQueue& buffer) {
   broadcasts_[header.type == SealedType::kBulkKey ? 1 : 0].replace_key(crypto::Key(buffer.view()));
   buffer.clear();
   crypto::wipe(buffer.extend(crypto::kKeySize));  // the same bytes that held the key
-  return Opened::kAccepted;
+  return Opened::kNewKey;
 }
 
 PeerKeys::Counters& PeerKeys::counters_of(SealedType type) {

@@ -44,8 +44,7 @@ class PeerKeys {
   static bool is_unicast(paths::SealedType type);
   // Needs is_unicast(type). Returns the message, which is stored in `buffer`.
   ByteView seal(paths::SealedType type, Parts plain, ByteQueue& buffer);
-  // Takes such a message, or a broadcast. Needs receive_key(). Stores the plaintext in `buffer`, except that
-  // a new broadcast key is only put to use.
+  // Takes such a message, or a broadcast. Needs receive_key(). After kAccepted, `buffer` has the plaintext.
   Opened open(ByteView message, ByteQueue& buffer);
 
   // Whether a broadcast from the peer has to wait for the peer's handshake. A peer that joined after us sends
