@@ -150,11 +150,16 @@ TEST_F(KeyedPair, AMemberThatJoinsLaterCannotReadARecordedBroadcast) {
   using transport::KeyedMembership;
   EXPECT_THAT(replay_to_new_member(0s), ElementsAre("old")) << "the key reaches back a few seconds";
   EXPECT_THAT(replay_to_new_member(KeyedMembership::kKeyPeriod), IsEmpty());
-  // The relay garbles its answers to SYNC, which prolongs the change to the key and the change from it.
+  // That recorder has rejoined, so let alice finish the change of keys that follows its leave.
+  say(alice, Class::kOrdered, room::kEveryone, "after the leave");
+  keyed.room.run_for(KeyedMembership::kKeyPeriod + 1s);
+  // The relay garbles its answers to SYNC, in the hope of keeping the key alive.
   alice.drops_input = [&](ByteView message) {
     if (message[0] == static_cast<uint8_t>(room::Type::kSync)) alice.injected.push_back(hex("7f"));
     return message[0] == static_cast<uint8_t>(room::Type::kSync);
   };
+  EXPECT_THAT(replay_to_new_member(KeyedMembership::kKeyPeriod + KeyedMembership::kMaxSyncWait), IsEmpty());
+  // After a leave, the relay can prolong both the change to the key and the change from it.
   EXPECT_THAT(replay_to_new_member(2 * KeyedMembership::kMaxSyncWait + 1s), IsEmpty());
 }
 
