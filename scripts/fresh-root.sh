@@ -6,6 +6,8 @@ fresh=$(mktemp -d)
 trap 'rm -rf --one-file-system "$fresh"' EXIT
 chmod 755 "$fresh"
 debootstrap --variant=minbase --include=sudo,ca-certificates bookworm "$fresh" >/dev/null
+# An installed Debian 12 also has this archive, which is the only one with clang-tidy-22.
+echo 'deb http://deb.debian.org/debian-security bookworm-security main' >>"$fresh/etc/apt/sources.list"
 cp /etc/hosts "$fresh/etc/hosts"
 # npm may be behind a proxy whose CA is only in this machine's trust store.
 cp /etc/ssl/certs/ca-certificates.crt "$fresh/outer-certificates.crt"
