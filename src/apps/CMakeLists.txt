@@ -20,6 +20,8 @@ if(NOT RELAN_PROGRAM AND NOT WIN32)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Dependencies.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/ReachLibraries.cmake)
+add_subdirectory(reach)
 relan_module(dosbox dosbox NO_IO USES ipx lan)
 add_subdirectory(launcher)
 add_subdirectory(relay)

@@ -2,6 +2,9 @@
 // wss:// URL of a plain room.
 #pragma once
 
+#include <vector>
+
+#include "core/bytes/ip_endpoint.h"
 #include "core/link/url.h"
 #include "core/room/room_secret.h"
 
@@ -10,6 +13,16 @@ namespace relan::link {
 struct Invite {
   Url url;  // what to connect to. Contains no secret of a keyed room, so it may be sent and printed
   std::optional<room::RoomSecret> secret;  // set for a keyed room. The URL then has the secret's room_name()
+  // Set in a hosted invite, which is a keyed invite to the built-in relay of "relan host": the addresses at
+  // which that relay may answer. The URL then has the first address. The host is also in the DHT.
+  std::vector<IpEndpoint> addresses;
+
+  static constexpr size_t kMaxAddresses = 3;
+  // `addresses` has 1 to kMaxAddresses entries.
+  static Invite hosted(const room::RoomSecret& secret, std::vector<IpEndpoint> addresses);
+  [[nodiscard]] bool is_hosted() const { return !addresses.empty(); }
+  // Returns `url` with `address` as its host and port.
+  static Url url_at(Url url, const IpEndpoint& address);
 
   // Returns the text for players, which contains the secret.
   [[nodiscard]] std::string to_string() const;
