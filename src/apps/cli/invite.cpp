@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/link/invite.h"
 #include "platform/os/random.h"
 
 namespace relan::cli {
@@ -11,11 +12,7 @@ NewRoom make_room(bool plain) {
     const auto secret = room::RoomSecret::generate(os::fill_random);
     return {secret.room_name(), secret};
   }
-  // 100 random bits, as letters and digits that survive chat programs and being read aloud.
-  constexpr std::string_view kAlphabet = "0123456789abcdefghjkmnpqrstvwxyz";
-  std::string name;
-  for (const uint8_t byte : os::random_bytes<20>()) name += kAlphabet[byte % kAlphabet.size()];
-  return {name};
+  return {link::plain_room_name(os::random_bytes<link::kPlainNameRandomSize>())};
 }
 
 Reach reach_of(const os::SocketAddress& address) {

@@ -17,15 +17,9 @@ link::Url room_url(link::Url relay, std::string_view room) {
 }
 
 bool contains_keyed_invite(std::string_view text) {
-  std::string words = to_lower(text);
-  if (words.find("relan://") != std::string::npos || words.find("relans://") != std::string::npos)
-    return true;
-  std::ranges::replace_if(words, [](char c) { return !is_letter(c) && !is_digit(c) && c != '-'; }, ' ');
-  for (std::string_view rest = words; !rest.empty();) {
-    const std::string invite = std::string("relan://relay/").append(take_until(rest, ' '));
-    if (std::holds_alternative<link::Invite>(link::parse_invite(invite))) return true;
-  }
-  return false;
+  const std::string lower = to_lower(text);
+  return lower.find("relan://") != std::string::npos || lower.find("relans://") != std::string::npos ||
+         link::has_keyed_scheme(link::strip_pasted(text)) || link::contains_invite_key(text);
 }
 
 std::string printable_word(std::string_view text) {

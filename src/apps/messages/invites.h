@@ -9,7 +9,7 @@ namespace relan::messages {
 // Appends `room` to the path of the relay's URL, and keeps the query.
 link::Url room_url(link::Url relay, std::string_view room);
 
-// Whether any part of the text is a keyed invite's scheme or an intact code. An invite with one fault still
+// Whether any part of the text is a keyed invite's scheme or an intact key. An invite with one fault still
 // has one of the two.
 bool contains_keyed_invite(std::string_view text);
 

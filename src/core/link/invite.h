@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/bytes/ip_endpoint.h"
+#include "core/link/pasted_text.h"
 #include "core/link/url.h"
 #include "core/room/room_secret.h"
 
@@ -28,9 +29,15 @@ struct Invite {
   [[nodiscard]] std::string to_string() const;
 };
 
-// Whether the text starts with the scheme of a keyed invite.
-bool has_keyed_scheme(std::string_view text);
+// Returns a name for a plain room, with 100 random bits and checksums by which parse_invite() finds damage.
+constexpr size_t kPlainNameRandomSize = 20;
+std::string plain_room_name(const std::array<uint8_t, kPlainNameRandomSize>& random);
 
+// Whether the letters and digits of the text contain an intact key, which is the part of a keyed invite that
+// holds the secret.
+bool contains_invite_key(std::string_view text);
+
+// Accepts an invite as people paste it: see strip_pasted().
 // The error is a sentence fragment that describes the fault, and never quotes the text.
 std::variant<Invite, std::string> parse_invite(std::string_view text);
 
