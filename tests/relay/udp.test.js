@@ -6,7 +6,7 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 
 import { bytes, pattern, range } from './helpers/bytes.js';
-import { UdpClient, joinKeyed, joinWithUdp, keyedRoom } from './helpers/keyed.js';
+import { UdpClient, joinKeyed, joinWithUdp, keyedInvite, keyedRoom } from './helpers/keyed.js';
 import { enterOwnNetwork } from './helpers/namespace.js';
 import { startProgram } from './helpers/program.js';
 import { ANY_PORT, BINARY, relayTestWith, runToExit, withRelay } from './helpers/relay.js';
@@ -123,6 +123,12 @@ test('a taken port is a warning by default, and an error with --udp', async (t) 
   assert.equal(status, 1);
   assert.match(stderr, /cannot listen on UDP 127\.0\.0\.1:9200: .*Stop the program/);
 });
+
+test('relan joins by an invite that was made from the protocol page', (t) =>
+  withRelay(t, [ANY_PORT], async (relay) => {
+    const invite = keyedInvite(relay.url(''));
+    await startProgram(t, [BINARY, 'join', invite, '--', 'echo', 'started']).logged(/started/, 0, 'stdout');
+  }));
 
 test('the relay inside `relan host` takes a free port if its own is taken', async (t) => {
   await takeUdpPort(t, 9400);

@@ -10,6 +10,7 @@
 #include <functional>
 #include <list>
 
+#include "core/link/invite.h"
 #include "support/bytes.h"
 
 namespace relan::test {
@@ -54,10 +55,13 @@ class ApiTest : public testing::Test {
 
   // Returns the invite of the test's room, as reached over the simulated line `line`.
   [[nodiscard]] std::string invite_on(const std::string& line) const {
-    return keyed ? "relan://" + line + "/" + kCode : "ws://" + line + "/room";
+    if (!keyed) return "ws://" + line + "/room";
+    const room::RoomSecret secret(
+        std::array<uint8_t, 16>{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
+    return link::Invite{{.host = line, .port = 80, .target = "/" + secret.room_name()}, secret}.to_string();
   }
 
-  static constexpr const char* kCode = "040020g30g2gc1r81450p30d1r7vsdzd";  // the protocol page's example
+  static constexpr const char* kCode = "040020g30g2gc1r81450p30d1r7vsdzd";  // the key in those invites
   bool keyed = false;
   Lines log;
 

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 from rig import sandbox
 from rig.browser import SLOW, Page
+from rig.invites import hosted_invite, readdress
 from rig.members import in_rooms
 from rig.proxies import Proxy, SlowProxy
 from rig.waiting import wait_until
@@ -185,11 +186,11 @@ def test_a_page_and_a_bot_play_in_a_keyed_room_and_resume_without_sending_the_in
     proxy = machine.keep(RecordingProxy(room.base))
     invite = make_invite(machine, proxy.url)
     site = f"http://127.0.0.1:{proxy.port}/play"
-    bot(invite.replace(f":{proxy.port}/", f":{urlsplit(room.base).port}/"), "native-bot")
-    page = machine.keep(Page(machine, f"{site}?name=ann#{invite}"))
+    bot(readdress(invite, netloc=urlsplit(room.base).netloc), "native-bot")
+    page = machine.keep(Page(machine, f"{site}?name=ann#<{invite}>."))
     page.shows("native-bot")
     runs_on(page, 30)
-    assert page.evaluate("document.getElementById('link').value") == f"{site}#{invite}"
+    assert page.evaluate("document.getElementById('link').value") == f"{site}#%3C{invite}%3E."
 
     left = room.relay.stderr.count(" left")
     proxy.reset()
@@ -207,7 +208,8 @@ def test_a_misplaced_or_damaged_invite_is_explained_and_joins_no_room(machine, r
     page = visit(f"?room={invite}")
     page.shows("The server has seen this invite's secret")
     for fragment, explanation in {
-        invite.replace("127.0.0.1", "127.0.0.2"): "for another relay",
+        readdress(invite, host="127.0.0.2"): "for another relay",
+        hosted_invite(("127.0.0.1", 9)): "only with the relan program",
         invite.replace("relan:", "ws:"): "give a whole invite",
         invite[:-1]: "it is damaged",
     }.items():

@@ -13,7 +13,8 @@ from subprocess import PIPE
 
 import pytest
 from rig import sandbox
-from rig.members import Room, in_rooms, invite_of, keyed_invite
+from rig.invites import keyed_invite
+from rig.members import Room, in_rooms, invite_of
 from rig.ports import BUILD, type_line
 from rig.proxies import Proxy
 from rig.refusals import GAME, assert_refuses

@@ -4,7 +4,8 @@ import base64
 
 import pytest
 from rig.certificates import certify, serve_tls
-from rig.members import OTHER_CODE, Room, invite_of, keyed_invite
+from rig.invites import OTHER_CODE, keyed_invite, readdress
+from rig.members import Room, invite_of
 from rig.proxies import ConnectProxy, Proxy
 from rig.refusals import GAME, assert_refuses
 from rig.traffic import assert_lan_works, connected, noise, transfer
@@ -19,7 +20,7 @@ def secure(machine):
 
 
 def url_at(room, host):
-    return room.url.replace("[::]", host)
+    return readdress(room.url, host=host)
 
 
 @pytest.mark.parametrize("host", ["relay.example.com", "127.0.0.1", "[::1]"])
@@ -58,9 +59,9 @@ def test_a_certificate_that_is_unknown_misnamed_or_expired_is_refused(machine, s
 
 
 def test_the_wrong_scheme_or_ca_file_is_explained(machine, room, secure):
-    plain = url_at(secure, "127.0.0.1").replace("relans:", "relan:")
+    plain = readdress(secure.url, host="127.0.0.1", scheme="relan")
     assert_refuses(machine.relan("join", plain, *GAME), 1, "starts with wss://")
-    assert_refuses(machine.relan("join", room.url.replace("relan:", "relans:"), *GAME), 1, "ws:// relay")
+    assert_refuses(machine.relan("join", readdress(room.url, scheme="relans"), *GAME), 1, "ws:// relay")
     for file in ("missing.pem", "ca.key"):
         assert_refuses(machine.relan("join", room.url, "--ca", file, *GAME), 1, file, "PEM")
 

@@ -12,7 +12,8 @@ import time
 
 import pytest
 from rig import sandbox
-from rig.members import OTHER_CODE, in_rooms, keyed_invite
+from rig.invites import OTHER_CODE, keyed_invite
+from rig.members import in_rooms
 from rig.servers import SlowLink
 from rig.traffic import (
     assert_lan_works,

@@ -8,7 +8,8 @@ import subprocess
 
 import pytest
 from rig import sandbox
-from rig.members import OTHER_CODE, Room, invite_of, keyed_invite
+from rig.invites import OTHER_CODE, keyed_invite
+from rig.members import Room, invite_of
 from rig.peers import wait_for_peer
 from rig.traffic import assert_lan_works
 
@@ -20,7 +21,7 @@ def host_and_room(machine, *options):
 
 def test_a_friend_joins_by_the_invite(machine):
     host, room = host_and_room(machine)
-    assert re.fullmatch(r"relan://127\.0\.0\.1:9000/[0-9a-z]{32}", room.url)
+    assert re.fullmatch(r"relan://127\.0\.0\.1:9000/[0-9a-z]{38}", room.url)
     bob = room.join("bob")
     assert_lan_works(host, bob)
     assert host.relan.stdout == ""
@@ -32,7 +33,7 @@ def test_a_friend_joins_by_the_invite(machine):
 
 def test_a_plain_room_says_once_that_it_is_not_encrypted_even_if_quiet(machine):
     host, room = host_and_room(machine, "--plain")
-    assert re.fullmatch(r"ws://127\.0\.0\.1:9000/[0-9a-z]{20}", room.url)
+    assert re.fullmatch(r"ws://127\.0\.0\.1:9000/[0-9a-z]{16}-[0-9a-z]{16}", room.url)
     bob = room.join("bob", "--quiet")
     assert_lan_works(host, bob)
     assert [member.relan.stderr.count("not encrypted") for member in (host, bob)] == [1, 1]
@@ -65,7 +66,7 @@ def test_the_built_in_relay_serves_no_other_room(machine):
     for url in (
         keyed_invite("ws://127.0.0.1:9000", OTHER_CODE),
         "ws://127.0.0.1:9000/x",
-        "ws://127.0.0.1:9000",
+        "ws://127.0.0.1:9000/lobby",
     ):
         stranger = machine.relan("join", url, "--", "echo", "started")
         assert stranger.wait() == 1
@@ -100,7 +101,7 @@ def test_the_invite_can_be_pasted_into_a_shell(machine, room, shell, place):
 
 def test_a_room_on_an_existing_relay_outlives_its_host(machine, room):
     host, made = host_and_room(machine, "--relay", room.base)
-    assert made.url.startswith(keyed_invite(room.base, ""))
+    assert made.url.startswith(room.base.replace("ws", "relan") + "/")
     bob, carol = made.join("bob"), made.join("carol")
     host.leave()
     assert_lan_works(bob, carol)

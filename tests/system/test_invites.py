@@ -1,12 +1,14 @@
 """Tests how the commands read invites: as people paste them, damaged, or in the wrong place."""
 
 import pytest
-from rig.members import CODE, in_rooms, keyed_invite
+from rig.invites import CODE, hosted_invite, keyed_invite, split_invite
+from rig.members import Room, in_rooms, invite_of
 from rig.peers import assert_only_one_is_direct
 from rig.refusals import GAME, assert_refuses
 from rig.stock import StockRelay
 
 INVITE = keyed_invite("ws://127.0.0.1:9")
+HOSTED = hosted_invite(("127.0.0.1", 9), ("::1", 9))
 FIND_ALICE = ["--name", "bob", "--", "getent", "hosts", "alice"]
 
 
@@ -15,18 +17,57 @@ def assert_keeps_the_secret(relan):
     assert not [piece for piece in pieces if piece in relan.stderr.lower()]
 
 
-def test_a_pasted_invite_is_the_same_room(machine, room, alice):
-    url = room.url
-    for words in (
-        [url.upper()],
+def assert_finds_alice(machine, *words):
+    relan = machine.relan("join", *words, *FIND_ALICE)
+    assert (relan.wait(), relan.stdout.split()) == (0, ["10.0.0.1", "alice"]), words
+
+
+def pastes_of(url):
+    return (
         [f" {url}\r\n"],
         [f"'{url}'"],
-        [f'"{url}"'],
+        [f"(<{url}>)."],
+        [f"\u201c{url}\u201d\u2026"],
+        ["\u00ab", url, "\u00bb", "!"],
+        [f"\ufeff{url[:-2]}\u200b{url[-2:]}\u00a0"],
         [url + "/"],
-        ["relan", "join", url],
-    ):
-        relan = machine.relan("join", *words, *FIND_ALICE)
-        assert (relan.wait(), relan.stdout.split()) == (0, ["10.0.0.1", "alice"]), words
+        ["relan", "join", "relan.exe", "join", url],
+        [f"`scripts/run join '{url}'`"],
+    )
+
+
+@in_rooms("keyed", "plain")
+def test_a_pasted_invite_is_the_same_room(machine, room, alice):
+    for words in pastes_of(room.url):
+        assert_finds_alice(machine, *words)
+
+
+def test_a_keyed_invite_may_be_in_capitals_or_in_pieces(machine, room, alice):
+    for url in (room.url, hosted_invite(("127.0.0.1", split_invite(room.url).port))):
+        assert_finds_alice(machine, url.upper())
+        assert_finds_alice(machine, url[:-30], url[-30:-9], url[-9:] + ".")
+        assert_finds_alice(machine, f"{url[:-20]}\r\n  {url[-20:]}")
+
+
+def test_a_damaged_plain_invite_makes_no_room(machine, room):
+    alice = machine.play("host", "--plain", "--relay", room.base, "--name", "alice")
+    url = invite_of(alice.relan)
+    assert_finds_alice(machine, url.upper())
+    for damaged in (url[:-1], url[:-25] + url[-24:], url + "x", url[:-10]):
+        assert_refuses(machine.relan("join", damaged, *GAME), 2, "bad invite", "damaged")
+    assert room.relay.stderr.count(" joined") == 2
+
+
+def test_a_slash_keeps_the_punctuation_of_a_plain_room(machine, room):
+    Room(machine, room.base + "/party!/").join("alice")
+    assert_finds_alice(machine, room.base + "/party!/.")
+    assert machine.relan("join", room.base + "/party!", *FIND_ALICE).wait() != 0
+
+
+@pytest.mark.parametrize("command", ["join", "ipx", "doctor"])
+@pytest.mark.parametrize("tail", ["", "/", "/?a=b"])
+def test_a_relay_without_a_room_is_refused(machine, command, tail):
+    assert_refuses(machine.relan(command, "ws://127.0.0.1:9" + tail), 2, "no room", "ws://127.0.0.1:9/lobby")
 
 
 @pytest.mark.parametrize("command", ["join", "ipx", "doctor"])
@@ -34,14 +75,17 @@ def test_a_pasted_invite_is_the_same_room(machine, room, alice):
     ("words", "cause"),
     [
         ([INVITE[:-1]], "damaged"),
-        ([INVITE + "."], "damaged"),
-        ([INVITE[:-15], INVITE[-15:]], "damaged"),
-        ([f"{INVITE[:-21]} {INVITE[-21:-10]} {INVITE[-10:]}"], "damaged"),
-        ([INVITE[1:]], "does not start with relan://"),
-        ([f"\u201c{INVITE}\u201d"], "does not start with relan://"),
-        ([CODE], "does not start with relan://"),
+        ([INVITE[:-15], INVITE[-14:]], "damaged"),
+        ([f"{INVITE[:-21]} {INVITE[-20:-10]} {INVITE[-10:]}"], "damaged"),
+        ([INVITE[1:]], "damaged"),
+        ([CODE], "damaged"),
         ([INVITE.replace("relan", "ws")], "must start with relan://"),
-        ([INVITE.replace(":9", ":x")], "port"),
+        ([INVITE.replace("relan", "relans")], "damaged"),
+        ([INVITE.replace(":9", ":x")], "damaged"),
+        ([INVITE.replace(":9", ":8")], "damaged"),
+        ([HOSTED[:-1]], "damaged"),
+        ([HOSTED.replace("relan", "ws")], "damaged"),
+        ([f"{HOSTED[:30]}/{HOSTED[30:]}"], "damaged"),
     ],
 )
 def test_a_damaged_invite_is_refused_and_not_quoted(machine, command, words, cause):
@@ -74,7 +118,7 @@ def test_a_damaged_invite_is_refused_and_not_quoted(machine, command, words, cau
     ],
 )
 def test_a_misplaced_invite_is_refused_and_not_quoted(machine, line, cause):
-    for invite in (INVITE, INVITE[:-1], INVITE[1:]):
+    for invite in (INVITE, INVITE[:-1], INVITE[1:], HOSTED, HOSTED[1:]):
         relan = machine.relan(*line.format(invite).split())
         assert relan.wait() in (1, 2) and cause in relan.stderr
         assert_keeps_the_secret(relan)

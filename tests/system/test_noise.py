@@ -57,7 +57,7 @@ def test_the_example_invite_gives_the_example_room():
 def test_a_signed_invite_admits_the_independent_member(machine):
     relay = machine.serve("--token", "the relay's own token")
     alice, invite = host(machine, "--relay", relay.base, "--token", "the relay's own token")
-    assert re.search(r"/\w{32}-[0-9a-f]{20}$", invite)
+    assert re.search(r"/\w{38}-[0-9a-f]{20}$", invite)
     assert greet(machine, alice, invite)[1].name == ALICE
 
 

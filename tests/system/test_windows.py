@@ -10,7 +10,8 @@ import pytest
 from rig import sandbox
 from rig.certificates import certify, serve_tls
 from rig.lab.rooms import status
-from rig.members import CODE, in_rooms, invite_of
+from rig.invites import CODE, readdress
+from rig.members import in_rooms, invite_of
 from rig.peers import assert_only_one_is_direct
 from rig.ports import type_line
 from rig.proxies import Proxy
@@ -156,7 +157,7 @@ def test_wss_checks_the_certificate_and_a_session_survives_resets(machine, wine)
     def join(host, trusted):
         options = ["--ca", trusted] if trusted else []
         return wine.join(
-            room.url.replace("0.0.0.0", host), "bob", wine.program("game"), "where", options=options
+            readdress(room.url, host=host), "bob", wine.program("game"), "where", options=options
         )
 
     for host, trusted in (("localhost", authority), ("127.0.0.1", authority), ("localhost", leaf)):
@@ -170,7 +171,7 @@ def test_wss_checks_the_certificate_and_a_session_survives_resets(machine, wine)
         refused = join(host, trusted)
         assert (output_of(refused, 1), "certificate" in refused.stderr) == ("", True)
 
-    proxy = machine.keep_up(Proxy(room.url.replace("0.0.0.0", "127.0.0.1")))
+    proxy = machine.keep_up(Proxy(readdress(room.url, host="127.0.0.1")))
     options = ["--ca", authority]
     ann, ben = (
         start_player(wine, proxy.url, how, name, options=options)

@@ -4,7 +4,8 @@ import re
 
 import pytest
 from rig.machine import HOST_NAME
-from rig.members import CODE, OTHER_CODE, in_rooms, keyed_invite
+from rig.invites import CODE, OTHER_CODE, keyed_invite
+from rig.members import in_rooms
 from rig.ports import CHECKOUT, make_lan, run_guest
 
 TABLE = CHECKOUT / "tests" / "winsock"

@@ -8,30 +8,42 @@ const KEYED_INVITE = /relans?:\/\//i;
 /** @param {number} count */
 export const randomBytes = (count) => [...crypto.getRandomValues(new Uint8Array(count))];
 
+// The quotes, brackets, spaces and invisible characters that a browser escapes in a fragment.
+const ESCAPED_PUNCTUATION = /%(20|22|3C|3E|60|C2%(A0|AB|AD|BB)|E2%8[01]%[89AB][0-9A-F]|EF%BB%BF)/g;
+
 /**
- * Returns the web origin of an invite's relay, or '' if the text is no invite.
+ * Returns the web origin of an invite's relay, or '' if the text names no relay.
  * @param {string} invite
  */
 function relayOf(invite) {
+  const relay = /relan(s?:\/\/[^/]+)\/\w/i.exec(invite.replace(/[^!-~]/g, ''));
   try {
-    return invite.search(KEYED_INVITE) === 0 ? new URL(invite.replace(/^relan/i, 'http')).origin : '';
+    return relay ? new URL(`http${relay[1]}`).origin : '';
   } catch {
     return '';
   }
 }
 
 /**
- * @param {string} invite
+ * librelan removes whatever a chat program has added to the invite, and finds any damage.
+ * @param {string} fragment
  * @returns {Choice}
  */
-function chooseKeyed(invite) {
+function chooseKeyed(fragment) {
+  const invite = fragment.replace(ESCAPED_PUNCTUATION, (escaped) => decodeURIComponent(escaped));
   const relay = relayOf(invite);
+  if (!relay && KEYED_INVITE.test(invite)) {
+    return { problem: 'This invite is damaged, or works only with the relan program: it names no relay.' };
+  }
   if (!relay) return { problem: "After '#', give a whole invite, which starts with relan:// or relans://." };
   // The page's Content-Security-Policy allows no other server.
   if (relay !== location.origin) {
-    return { problem: `This invite is for another relay. Open ${relay}/play, with the invite after '#'.` };
+    return {
+      problem: 'This invite is damaged, or is for another relay. ' +
+        `Open ${relay}/play, with the invite after '#'.`,
+    };
   }
-  return { invite, link: `${location.origin}${location.pathname}#${invite}` };
+  return { invite, link: `${location.origin}${location.pathname}#${fragment}` };
 }
 
 /**

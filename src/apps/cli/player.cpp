@@ -4,7 +4,6 @@
 
 #include "apps/cli/machine.h"
 #include "apps/launcher/common/messages.h"
-#include "core/bytes/ini.h"
 
 namespace relan::cli {
 namespace {
@@ -62,14 +61,24 @@ uint32_t parse_loss(const std::string& text) {
   throw UsageError("--loss takes a percentage such as 2.5, up to 100, not '" + printable(text) + "'");
 }
 
-// Accepts the host's whole line as separate words, and quotes that the shell has kept: cmd.exe keeps single
-// quotes. Removes the invite's words from `words`.
+// The shell splits a pasted line, and an invite that has spaces in it, into words. Joins the fewest words
+// that make an invite, and removes those and any punctuation after them from `words`. If no words make an
+// invite, returns the text to blame.
 std::string take_invite(Words& words) {
-  if (words.size() > 2 && list_contains("relan,relan.exe", words[0]) && words[1] == "join")
-    words.erase(words.begin(), words.begin() + 2);
-  std::string text(trim(words.front()));
-  words.erase(words.begin());
-  return text.starts_with('\'') || text.starts_with('"') ? std::string(ini_value(text)) : text;
+  std::string text;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    text.append(text.empty() ? "" : " ").append(*word);
+    if (!std::holds_alternative<link::Invite>(link::parse_invite(text))) continue;
+    const auto has_text = [](const std::string& next) {
+      return std::ranges::any_of(next, is_letter) || !link::strip_pasted(next).empty();
+    };
+    words.erase(words.begin(), std::find_if(word + 1, words.end(), has_text));
+    return text;
+  }
+  if (messages::contains_keyed_invite(text)) return text;
+  const auto url = std::ranges::find_if(
+      words, [](const std::string& word) { return word.find("://") != std::string::npos; });
+  return url != words.end() ? *url : words.front();
 }
 
 }  // namespace
@@ -174,6 +183,15 @@ link::Invite invite_to_join(PlayerOptions& player) {
         messages::contains_keyed_invite(text) ? "" : " '" + link::printable_invite(text) + "'";
     throw UsageError("bad invite" + quote + ": " + std::get<std::string>(parsed) +
                      ". Copy the whole invite from the host's message");
+  }
+  // A relay gives a URL with no path the room "lobby", where any stranger can reach the game's ports.
+  const std::string& target = invite->url.target;
+  if (target.find_first_not_of('/') >= target.find('?')) {
+    throw UsageError(
+        "the invite names no room. Ask the host for the whole invite. For the room that is open "
+        "to everyone on that relay, write " +
+        link::printable_invite(
+            link::Url{invite->url.secure, invite->url.host, invite->url.port, "/lobby"}.to_string()));
   }
   if (!rest.empty() && player.options.command.empty())
     throw UsageError("unexpected '" + printable_word(rest.front()) + "'");

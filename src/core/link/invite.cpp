@@ -35,7 +35,7 @@ std::string to_base32(ByteView bytes) {
   return text;
 }
 
-// Fills `bytes`, which must be zero. Callers find a bad digit by encoding the result again.
+// Sets the bits of `bytes` that are 1 in `text`. Callers find a bad digit by encoding the result again.
 void from_base32(std::string_view text, MutableBytes bytes) {
   for (size_t bit = 0; bit < std::min(8 * bytes.size(), 5 * text.size()); ++bit) {
     const size_t digit = kCodeAlphabet.find(text[bit / 5]);
@@ -51,7 +51,8 @@ std::string as_digits(std::string_view text) {
 }
 
 std::string checksum_of(std::string_view before, std::string_view after = {}) {
-  return to_base32(crypto::hash({bytes_of(before), bytes_of(after)})).substr(0, kChecksumLength);
+  const crypto::Digest digest = crypto::hash({bytes_of(before), bytes_of(after)});
+  return to_base32(ByteView(digest).first(4)).substr(0, kChecksumLength);
 }
 
 using InviteKey = crypto::Secret<1 + room::RoomSecret::kSize + kKeyCheckSize>;
@@ -64,7 +65,7 @@ std::string encode_key(InviteKey& key) {
   return to_base32(key);
 }
 
-// Returns whether `digits` starts with an intact key. `key` must be zero.
+// Returns whether `digits` starts with an intact key.
 bool decode_key(std::string_view digits, InviteKey& key) {
   from_base32(digits, key);
   return digits.starts_with(encode_key(key));
@@ -238,7 +239,8 @@ bool contains_invite_key(std::string_view text) {
   std::erase_if(digits, [](char c) { return !is_letter(c) && !is_digit(c); });
   for (std::string_view rest = digits; rest.size() >= kKeyLength; rest.remove_prefix(1)) {
     InviteKey key;
-    if (rest.front() == '0' && decode_key(rest, key) && key.front() == kKeyVersion) return true;
+    from_base32(rest, MutableBytes(key).first(1));
+    if (key.front() == kKeyVersion && decode_key(rest, key)) return true;
   }
   return false;
 }

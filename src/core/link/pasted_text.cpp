@@ -56,7 +56,7 @@ bool has_keyed_scheme(std::string_view text) {
 
 std::string strip_pasted(std::string_view text) {
   const std::string visible = without_any(kInvisible, text);
-  text = visible;
+  text = std::string_view(visible).substr(0, visible.find(" -- "));
   constexpr std::string_view kCommand = "join";
   const size_t command = to_lower(text.substr(0, text.find("://"))).rfind(kCommand);
   if (command != std::string::npos) text.remove_prefix(command + kCommand.size());

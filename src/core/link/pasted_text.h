@@ -9,8 +9,9 @@ namespace relan::link {
 // Whether the text starts with the scheme of a keyed invite.
 bool has_keyed_scheme(std::string_view text);
 
-// Removes invisible characters, a leading command that ends in "join", and surrounding quotes and
-// punctuation. A keyed invite also loses the white space inside it. parse_invite() calls this function.
+// Removes invisible characters, a leading command that ends in "join", a trailing " -- GAME", and surrounding
+// quotes and punctuation. A keyed invite also loses the white space inside it. parse_invite() calls this
+// function.
 std::string strip_pasted(std::string_view text);
 
 }  // namespace relan::link

@@ -108,13 +108,6 @@ std::string_view lansim_conflict(const Switches& switches) {
 
 using InviteResult = std::variant<std::optional<link::Invite>, std::string>;
 
-// Strips a leading "relan join", because players paste the host's whole line.
-SwitchValue without_command(SwitchValue setting) {
-  constexpr std::string_view kCommand = "relan join ";
-  if (to_lower(setting.value).starts_with(kCommand)) setting.value.erase(0, kCommand.size());
-  return unquoted(std::move(setting));
-}
-
 // On error, the message blames `setting`.
 InviteResult parse_setting(std::string_view text, const SwitchValue& setting, std::string_view example) {
   auto parsed = link::parse_invite(text);
@@ -122,35 +115,40 @@ InviteResult parse_setting(std::string_view text, const SwitchValue& setting, st
   return error_message(setting, *std::get_if<std::string>(&parsed), example);
 }
 
+// A switch or the game has chosen `room`, so any punctuation in it is a part of the room's name.
 std::string with_room(std::string relay, std::string_view room) {
-  return relay.append(relay.ends_with('/') ? "" : "/").append(room);
+  relay.append(relay.ends_with('/') ? "" : "/").append(room);
+  const auto parsed = link::parse_url(relay);
+  const auto* url = std::get_if<link::Url>(&parsed);
+  return url != nullptr ? link::Invite{*url}.to_string() : relay;
 }
 
 // An invite in either switch would become a part of a plain room's name, and so be sent to the relay.
 InviteResult read_relay_and_room(const SwitchLookup& settings, std::string_view default_room) {
-  const SwitchValue relay = without_command(unquoted(settings("RELAY")));
+  const SwitchValue relay = unquoted(settings("RELAY"));
+  const std::string relay_url = link::strip_pasted(relay.value);
   const SwitchValue room = unquoted(settings("ROOM"));
-  if (link::has_keyed_scheme(relay.value) || room.value.find("://") != std::string::npos) {
-    return (link::has_keyed_scheme(relay.value) ? relay : room).label +
+  if (link::has_keyed_scheme(relay_url) || room.value.find("://") != std::string::npos) {
+    return (link::has_keyed_scheme(relay_url) ? relay : room).label +
            " cannot hold an invite. Put the invite in " + settings("URL").label;
   }
   if (relay.value.empty()) return std::nullopt;
   if (auto alone = parse_setting(relay.value, relay, "wss://relay.example.com"); alone.index() != 0)
     return alone;
-  return parse_setting(
-      with_room(relay.value, room.value.empty() ? default_room : std::string_view(room.value)), room,
-      "lobby");
+  return parse_setting(with_room(relay_url, room.value.empty() ? default_room : std::string_view(room.value)),
+                       room, "lobby");
 }
 
 }  // namespace
 
 InviteResult read_invite(const SwitchLookup& settings, std::string_view default_room) {
-  const SwitchValue url = without_command(unquoted(settings("URL")));
-  const std::string& text = url.value;
-  if (text.empty()) return read_relay_and_room(settings, default_room);
-  const bool names_only_a_relay =
-      text.find('/', text.find("//") + 2) >= text.size() - 1 && text.find_first_of("?#") == std::string::npos;
-  return parse_setting(names_only_a_relay ? with_room(text, default_room) : text, url,
+  const SwitchValue url = unquoted(settings("URL"));
+  if (url.value.empty()) return read_relay_and_room(settings, default_room);
+  const std::string text = link::strip_pasted(url.value);
+  const bool names_only_a_relay = !link::has_keyed_scheme(text) &&
+                                  text.find('/', text.find("//") + 2) >= text.size() - 1 &&
+                                  text.find_first_of("?#") == std::string::npos;
+  return parse_setting(names_only_a_relay ? with_room(text, default_room) : url.value, url,
                        "relans://relay.example.com/CODE");
 }
 

@@ -25,8 +25,8 @@ std::string utf16(std::u16string_view text, bool big) {
 TEST(Ini, IsReadAsPeopleWriteIt) {
   for (const char* file :
        {"url=ws://a/b#c\nname=Zoe", "\uFEFF[Relan]\r\n URL\t= \"ws://a/b#c\" \r\nNAME = 'Zoe'\r\nca=\r\n\x1A",
-        "; ours\rname=Zoe ; me\rurl = relan.exe join ws://a/b#c\r",
-        "url\u00A0=\u00A0\u201Crelan join ws://a/b#c\u201D\nversion=1\nname=Zoe # me\n"})
+        "; ours\rname=Zoe ; me\rurl = ws://a/b#c\r",
+        "url\u00A0=\u00A0\u201Cws://a/b#c\u201D\nversion=1\nname=Zoe # me\n"})
     EXPECT_EQ(read_ini(file), (Lines{"ws://a/b#c", "--name=Zoe"})) << file;
   for (const bool big : {false, true}) {
     for (const char16_t* mark : {u"", u"\uFEFF"}) {
@@ -39,7 +39,7 @@ TEST(Ini, IsReadAsPeopleWriteIt) {
 
 TEST(Ini, TakesAnInviteAndNoDirect) {
   EXPECT_EQ(read_ini("\uFEFFurl = relan join 'relan://[::1]:9000/c'\r\nNo-Direct = Yes\r\n"),
-            (Lines{"relan://[::1]:9000/c", "--no-direct"}));
+            (Lines{"relan join 'relan://[::1]:9000/c'", "--no-direct"}));
   EXPECT_EQ(read_ini("url=relan://a/c\nno-direct=\nno-direct=1\nno-direct=off"), Lines{"relan://a/c"});
   EXPECT_TRUE(read_ini("url=x\nno-direct=ja")[0].ends_with("'no-direct = no'."));
 }

@@ -60,8 +60,8 @@ class Invites : public ApiTest {
 
 TEST_F(Invites, EachNewInviteIsARoomOfItsOwn) {
   const std::string first = make("ws://relay:9000");
-  EXPECT_THAT(first, MatchesRegex("relan://relay:9000/[0-9a-z]{32}"));
-  EXPECT_THAT(make("wss://relay/games/?a=1"), MatchesRegex("relans://relay/games/[0-9a-z]{32}\\?a=1"));
+  EXPECT_THAT(first, MatchesRegex("relan://relay:9000/[0-9a-z]{38}"));
+  EXPECT_THAT(make("wss://relay/games/?a=1"), MatchesRegex("relans://relay/games/[0-9a-z]{38}\\?a=1"));
   EXPECT_EQ(index_at(first), 0);
   EXPECT_EQ(index_at(first), 1);
   EXPECT_EQ(index_at(make("ws://relay:9000")), 0);
@@ -78,8 +78,23 @@ TEST_F(Invites, OnlyASimulationRepeatsItsInvites) {
   EXPECT_NE(make("ws://relay"), make("ws://relay"));
 }
 
+TEST_F(Invites, OneSeedGivesOneRoomOnEachLine) {
+  simulate({.seed = 1});
+  const std::string first = make("ws://a");
+  simulate({.seed = 1});
+  const std::string second = make("ws://b");
+  EXPECT_EQ(index_at(first), 0);
+  EXPECT_EQ(index_at(second), 1);
+}
+
+TEST_F(Invites, TheRoomSwitchKeepsItsPunctuation) {
+  EXPECT_EQ(index_at("ws://a/party!/"), 0);
+  set({}, "ws://a", "party!");
+  EXPECT_EQ(index_in(join_by_switches()), 1);
+}
+
 TEST_F(Invites, MakingOneChecksItsArguments) {
-  std::string text(sizeof "relan://r/" + 32, 'x');
+  std::string text(sizeof "relan://r/" + 38, 'x');
   EXPECT_EQ(relan_room_make_invite("ws://r", text.data(), text.size()), RELAN_OK);
   EXPECT_EQ(relan_room_make_invite("ws://r", text.data(), text.size() - 1), RELAN_TOO_SMALL);
   EXPECT_EQ(text.front(), '\0');
@@ -95,9 +110,10 @@ TEST_F(Invites, MakingOneChecksItsArguments) {
 TEST_F(Invites, APastedInviteIsTheSameRoom) {
   const std::string invite = invite_on("a");
   int members = 0;
-  for (const std::string& pasted : {invite, " " + invite + "\r\n", '"' + invite + '"', "relan join " + invite,
-                                    "\"relan join '" + invite + "'\"", invite + "/",
-                                    std::string("RELAN://A/040020G30G2GC1R81450P30D1R7VSDZD")}) {
+  for (const std::string& pasted :
+       {invite, " " + invite + "\r\n", '"' + invite + '"', "relan join " + invite,
+        "\"relan join '" + invite + "'\"", invite + "/", "\u201C<" + invite + ">\u201D.",
+        std::string("RELAN://A/040020G30G2GC1R81450P30D1R7VSDZD71SDE8")}) {
     EXPECT_EQ(index_at(pasted), members++) << pasted;
     set(pasted, "ws://ignored", "ignored");
     EXPECT_EQ(index_in(join_by_switches()), members++) << pasted;
@@ -107,9 +123,9 @@ TEST_F(Invites, APastedInviteIsTheSameRoom) {
 TEST_F(Invites, ADamagedOrMisplacedInviteIsRefusedAndNotQuoted) {
   const std::string invite = invite_on("a");
   const std::string as_plain = std::string("ws://a/") + kCode;
-  expect_refused(relan_room_join((invite + ".").c_str(), nullptr), "damaged");
+  expect_refused(relan_room_join((invite + "x").c_str(), nullptr), "damaged");
   expect_refused(relan_room_join(invite.substr(0, invite.size() - 1).c_str(), nullptr), "damaged");
-  expect_refused(relan_room_join(invite.substr(1).c_str(), nullptr), "does not start with relan://");
+  expect_refused(relan_room_join(invite.substr(1).c_str(), nullptr), "damaged");
   expect_refused(relan_room_join(as_plain.c_str(), nullptr), "must start with relan://");
   const relan_host_options options{.size = sizeof options, .name = invite.c_str()};
   expect_refused(relan_host_create(&options), "bad name");

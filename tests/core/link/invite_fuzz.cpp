@@ -13,10 +13,10 @@ void body(ByteView input) {
   const auto parsed = link::parse_invite(text_of(input));
   const auto* invite = std::get_if<link::Invite>(&parsed);
   if (invite == nullptr) return check(is_printable(std::get<std::string>(parsed)));
-  check(invite->secret.has_value() == link::has_keyed_scheme(trim(text_of(input))));
+  check(invite->secret.has_value() == link::has_keyed_scheme(link::strip_pasted(text_of(input))));
   const std::string text = invite->to_string();
   const auto again = std::get<link::Invite>(link::parse_invite(text));
-  check(again.url == invite->url && again.to_string() == text);
+  check(again.url == invite->url && again.addresses == invite->addresses && again.to_string() == text);
   if (!invite->secret) return;
   check(room::key_of_room(room::parse_request(invite->url.target).room) ==
         invite->secret->signing_key().public_key());
@@ -32,7 +32,20 @@ Bytes sample(Random& random) {
       random.pick({"/", "/games/"}) + secret.room_name() + random.pick({"", "-0a1b", "?x=1", "/"});
   link::Invite invite{{random.one_in(2), random.pick({"relay.test", "2001:db8::1"}), 443, target}};
   if (!random.one_in(4)) invite.secret = secret;
-  return test::copy(bytes_of(invite.to_string()));
+  if (random.one_in(3)) {
+    std::vector<IpEndpoint> addresses(random.between(1, link::Invite::kMaxAddresses));
+    for (IpEndpoint& address : addresses) {
+      address = IpEndpoint::of({kLoopback, 9000});
+      if (random.one_in(2)) std::ranges::copy(random.bytes(address.ip.size()), address.ip.begin());
+    }
+    invite = link::Invite::hosted(secret, addresses);
+  }
+  if (random.one_in(8)) {
+    const std::string name = link::plain_room_name({static_cast<uint8_t>(random.next())});
+    invite = {{.host = "relay.test", .port = 80, .target = "/" + name}};
+  }
+  return test::copy(bytes_of(random.pick({"", "<", "relan join \u201C"}) + invite.to_string() +
+                             random.pick({"", ">.", "\u200B\u201D"})));
 }
 
 const Target kTarget("invite", body, sample);

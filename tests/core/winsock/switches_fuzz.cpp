@@ -39,7 +39,7 @@ Bytes sample(Random& random) {
   std::string text;
   for (size_t i = random.between(1, 4); i > 0; --i) {
     text += random.pick({"URL=wss://relay.test/a b\n", "RELAY=ws://[::1]:9000\nROOM=r\n", "NAME= 'alice' \n",
-                         "URL=relan join 'relan://relay.test/040020g30g2gc1r81450p30d1r7vsdzd'\n",
+                         "URL=relan join 'relan://relay.test/040020g30g2gc1r81450p30d1r7vsdzdtp4pcd'\n",
                          "OFFLINE=yes\n", "PORTMAP=3074=3174, 50001=50101\n", "ADAPTER_IP=10.77.0.2\n",
                          "LANSIM=20\n", "NETTRACE=2\n", "NETDROP=0\n",
                          "ALIAS=lobby.test=alice,b.test=10.0.0.1\n", "ALLOW=b.test, *.Test., [::1]\n"});

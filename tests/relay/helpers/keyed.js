@@ -46,6 +46,14 @@ export function keyedRoom() {
   return { name: `keyed-${rawKey(publicKey).toString('hex')}`, publicKey: rawKey(publicKey), privateKey };
 }
 
+// Returns the invite of one fixed room on the relay at `relayUrl`, which has no trailing slash.
+export function keyedInvite(relayUrl) {
+  const text = `${relayUrl.replace('ws', 'relan')}/040020g30g2gc1r81450p30d1r7vsdzd`;
+  const checksum = hash(Buffer.from(text)).readUInt32BE() >>> 2;
+  const digit = (shift) => '0123456789abcdefghjkmnpqrstvwxyz'[(checksum >>> shift) % 32];
+  return text + [25, 20, 15, 10, 5, 0].map(digit).join('');
+}
+
 // Answers as the responder of Noise NX. Returns PROOF, and the keys for the UDP port.
 function answer(room, challenge) {
   const publicKey = crypto.createPublicKey({

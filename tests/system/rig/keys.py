@@ -3,9 +3,7 @@
 Noise comes from dissononce, so this shares no code with relan. Change this file only to follow that page.
 """
 
-import base64
 import hashlib
-from urllib.parse import urlsplit
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
@@ -19,7 +17,8 @@ from dissononce.processing.impl.handshakestate import HandshakeState
 from dissononce.processing.impl.symmetricstate import SymmetricState
 from dissononce.processing.modifiers.psk import PSKPatternModifier
 
-TO_RFC_4648 = str.maketrans("0123456789abcdefghjkmnpqrstvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567")
+from .invites import from_base32, readdress, split_invite
+
 CIPHER, DH = ChaChaPolyCipher(), X25519DH()
 KPSK0 = PSKPatternModifier(0).modify(KHandshakePattern())
 
@@ -44,12 +43,13 @@ class Invite:
     """A decoded invite. `url` is the room's WebSocket URL."""
 
     def __init__(self, text):
-        parts = urlsplit(text)
+        parts = split_invite(text)
+        assert readdress(text) == parts.geturl(), "wrong checksum"
         prefix, _, segment = parts.path.rpartition("/")
-        self.code, rest = segment.lower()[:32], segment.lower()[32:]
-        decoded = base64.b32decode(self.code.translate(TO_RFC_4648))
+        self.code, rest = segment[:32], segment[38:]
+        decoded = from_base32(self.code)
         assert decoded[0] == 1, "unknown version"
-        assert decoded[17:] == hashlib.blake2b(decoded[:17] + rest.encode()).digest()[:3], "wrong checksum"
+        assert decoded[17:] == hashlib.blake2b(decoded[:17]).digest()[:3], "wrong check"
         self.secret = decoded[1:17]
         self.seed, self.psk = self.derive(b"relan signing key"), self.derive(b"relan psk")
         self.signing_key = Ed25519PrivateKey.from_private_bytes(self.seed)

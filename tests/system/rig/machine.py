@@ -16,7 +16,8 @@ import tempfile
 from pathlib import Path
 
 from . import sandbox
-from .members import Puppet, Room, keyed_invite
+from .invites import keyed_invite
+from .members import Puppet, Room
 from .processes import Process, kill_descendants
 from .waiting import PATIENCE, holds_within, wait_until
 

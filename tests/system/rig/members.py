@@ -14,18 +14,10 @@ from .waiting import PATIENCE, wait_until
 BROADCAST = (socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
 REUSE_ADDRESS = (socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
 
-# The codes of two keyed rooms, whose secrets are the bytes 0 to 15 and 16 to 31.
-CODE = "040020g30g2gc1r81450p30d1r7vsdzd"
-OTHER_CODE = "048124gk2gahc5rr34d1p70x3rfm4njx"
-
 
 def in_rooms(*kinds):
     """Runs a test with the fixture `room` as each of the kinds: "keyed", "keyed without UDP" or "plain"."""
     return pytest.mark.parametrize("room", kinds, indirect=True)
-
-
-def keyed_invite(relay_url, code=CODE):
-    return f"{relay_url.replace('ws', 'relan', 1)}/{code}"
 
 
 def invite_of(host):

@@ -6,8 +6,8 @@ import random
 import socket
 import struct
 import threading
-from urllib.parse import urlsplit
 
+from .invites import readdress, split_invite
 from .waiting import PATIENCE
 
 
@@ -15,10 +15,10 @@ class Proxy:
     """Forwards TCP to the relay at `url`, and injects faults on request. Members connect to `self.url`."""
 
     def __init__(self, url):
-        self._relay = urlsplit(url)
+        self._relay = split_invite(url)
         listener = socket.create_server(("127.0.0.1", 0))
         self.port = listener.getsockname()[1]
-        self.url = self._relay._replace(netloc=f"127.0.0.1:{self.port}").geturl()
+        self.url = readdress(url, netloc=f"127.0.0.1:{self.port}")
         self.connections = self.resets = 0
         self._writers = set()
         self._dark = False

@@ -6,8 +6,8 @@ import socket
 import struct
 import threading
 import time
-from urllib.parse import urlsplit
 
+from .invites import readdress, split_invite
 from .waiting import PATIENCE
 
 
@@ -76,13 +76,13 @@ class SlowLink(Server):
     """A TCP proxy between one member and a relay. `rate` limits the member's upload, in bytes a second."""
 
     def __init__(self, url):
-        relay = urlsplit(url)
+        relay = split_invite(url)
         self._relay = (relay.hostname, relay.port)
         self.rate = None
         listener = socket.create_server(("127.0.0.1", 0))
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 16384)
         super().__init__(listener)
-        self.url = f"{relay.scheme}://127.0.0.1:{self.port}{relay.path}"
+        self.url = readdress(url, netloc=f"127.0.0.1:{self.port}")
 
     def serve(self, source):
         if len(self.sockets) == 1:

@@ -19,7 +19,7 @@ Words read_settings(const std::filesystem::path& folder) {
   if (!file)
     throw launcher::CommandError(
         "there is no relan.ini beside the game. Make one with a line such as: url = "
-        "relan://192.168.1.20:9000/CODE");
+        "relan://CODE");
   std::string text(kMaxIniSize + 1, 0);
   text.resize(static_cast<size_t>(file.read(text.data(), std::ssize(text)).gcount()));
   const auto from_ansi = [](std::string_view ansi) { return os::narrow(os::widen(ansi, CP_ACP)); };

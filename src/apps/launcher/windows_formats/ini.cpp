@@ -3,17 +3,6 @@
 #include "core/bytes/text.h"
 
 namespace relan::windows {
-namespace {
-
-// Strips a leading "relan join", because players paste the whole invite.
-std::string_view url_in(std::string_view value) {
-  for (const std::string_view word : {"relan.exe ", "relan ", "join "}) {
-    if (equals_ignoring_case(value.substr(0, word.size()), word)) value = trim(value.substr(word.size()));
-  }
-  return ini_value(value);
-}
-
-}  // namespace
 
 std::variant<std::vector<std::string>, std::string> ini_to_words(ByteView file,
                                                                  const os::FromAnsi& from_ansi) {
@@ -34,7 +23,7 @@ std::variant<std::vector<std::string>, std::string> ini_to_words(ByteView file,
     if (key == "version") {
       if (value != "1") return place + " says that it is for a newer relan. Update relan.";
     } else if (key == "url") {
-      words.front() = url_in(value);
+      words.front() = value;
     } else if (key == "no-direct") {
       no_direct = list_contains("1,on,yes,true", value);
       if (!no_direct && !list_contains("0,off,no,false", value))
@@ -45,7 +34,7 @@ std::variant<std::vector<std::string>, std::string> ini_to_words(ByteView file,
   }
   if (words.front().empty() || words.front().starts_with('-'))
     return "relan.ini names no room. Put the host's invite there, as in: url = "
-           "relan://192.168.1.20:9000/CODE";
+           "relan://CODE";
   if (no_direct) words.emplace_back("--no-direct");
   return words;
 }

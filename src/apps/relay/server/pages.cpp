@@ -33,7 +33,7 @@ std::string_view media_type(std::string_view path) {
 
 // Answers a browser that opens a room. The request's path is never logged or repeated.
 HttpRefusal explain_room(const std::string& path) {
-  if (link::contains_invite_key(path)) return kInviteSent;
+  if (link::contains_invite_key(path.substr(0, 256))) return kInviteSent;
   return room::key_of_room(room::parse_request(path).room) ? kKeyedRoom : kPlainHttp;
 }
 
