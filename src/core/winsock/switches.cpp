@@ -115,12 +115,13 @@ InviteResult parse_setting(std::string_view text, const SwitchValue& setting, st
   return error_message(setting, *std::get_if<std::string>(&parsed), example);
 }
 
-// A switch or the game has chosen `room`, so any punctuation in it is a part of the room's name.
+// A switch or the game has chosen `room`, so any punctuation in it is a part of the room's name. The empty
+// fragment keeps parse_invite() from removing that punctuation.
 std::string with_room(std::string relay, std::string_view room) {
   relay.append(relay.ends_with('/') ? "" : "/").append(room);
   const auto parsed = link::parse_url(relay);
   const auto* url = std::get_if<link::Url>(&parsed);
-  return url != nullptr ? link::Invite{*url}.to_string() : relay;
+  return url != nullptr && url->fragment.empty() ? url->to_string().append("#") : relay;
 }
 
 // An invite in either switch would become a part of a plain room's name, and so be sent to the relay.
