@@ -108,7 +108,7 @@ def test_the_id_map_cannot_be_written(machine, room):
 def test_a_relay_works_where_io_uring_is_forbidden(machine, call):
     forbid = ["strace", "-f", "-e", f"trace={call}", "-e", f"inject={call}:error=EPERM"]
     relay = machine.start(*forbid, machine.binary, "serve", "127.0.0.1:0")
-    room = Room(machine, relay.says(r"listening on (ws://\S+/)")[1])
+    room = Room(machine, relay.says(r"listening on (ws://\S+/)")[1] + "room")
     members = [room.join(name) for name in ("alice", "bob", "carol")]
     assert_lan_works(*members[:2])
     assert relay.stderr.count("INJECTED") <= 1, "the relay does not try io_uring again"
