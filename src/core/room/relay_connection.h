@@ -28,6 +28,8 @@ class RelayConnection {
   explicit RelayConnection(size_t max_message) : decoder_(websocket::Decoder::Role::kServer, max_message) {}
 
   [[nodiscard]] State state() const { return state_; }
+  // Whether the link belongs to a member, or has sent a valid PROOF and awaits RESUME.
+  [[nodiscard]] bool is_proven() const { return state_ == State::kOpen || (standby_ && standby_->client); }
 
   // Whole frames, in their final order. The I/O layer consumes what it has sent, and may put its
   // HTTP response here before Relay::open.

@@ -46,6 +46,9 @@ std::optional<Failure> check_upgrade(const ResponseHead& response, std::string_v
     const std::string_view refusal = response.header(kRefusalHeader);
     const bool busy = response.status == 429 || response.status == 503;
     if (!refusal.empty()) return Failure{busy ? Kind::kBusy : Kind::kRefused, printable(refusal)};
+    // Any other 404 may come from a proxy whose relay is restarting, so the client must be able to retry.
+    if (response.status == 404 && response.headers == kBareHeaders)
+      return Failure{Kind::kRefused, std::string(kNoSuchRoom)};
     const std::string status = "HTTP " + std::to_string(response.status);
     if (response.status >= 502 && response.status <= 504) {
       return Failure{Kind::kUnreachable, "a proxy in front of it answered " + status};

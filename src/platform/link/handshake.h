@@ -10,6 +10,11 @@ inline constexpr size_t kMaxResponseHead = 16 * kKiB;
 
 // Response header in which relan's relay explains a refused request to the player.
 inline constexpr std::string_view kRefusalHeader = "Relan-Refusal";
+// All headers of the bare 404 with which the relay inside "relan host" answers a request for anything but its
+// room. The response names no product and no reason, so the client supplies kNoSuchRoom itself.
+inline constexpr std::string_view kBareHeaders = "Content-Length: 0\r\nConnection: close";
+inline constexpr std::string_view kNoSuchRoom =
+    "it has no such room, so the invite is mistyped or from an earlier game";
 
 // Return a random Sec-WebSocket-Key, and the Sec-WebSocket-Accept that matches a key.
 std::string make_websocket_key();

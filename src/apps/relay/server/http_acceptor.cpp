@@ -3,6 +3,7 @@
 #include "apps/relay/server/policy.h"
 #include "apps/relay/server/service.h"
 #include "core/bytes/text.h"
+#include "platform/link/handshake.h"
 
 namespace relan::server {
 namespace {
@@ -12,6 +13,7 @@ constexpr size_t kHttpBufferSize = 32 * kKiB;
 constexpr HttpRefusal kTooLarge{431, "the request is too long", Drop::kHeaderTooLarge};
 constexpr HttpRefusal kNoLength{411, "a request's body needs a Content-Length"};
 constexpr HttpRefusal kLargeBody{413, "a request's body takes up to 64 KiB"};
+constexpr HttpRefusal kNoPages{404, "it serves no pages", Drop::kNoSuchPage};
 constexpr HttpRefusal kNotTls{400, "it speaks only TLS, so its address starts with wss://"};
 
 }  // namespace
@@ -73,6 +75,8 @@ void HttpAcceptor::close() {
 
 void HttpAcceptor::admit(os::Fd socket, const os::SocketAddress& peer) {
   const ServerOptions& options = shared_.options;
+  while (shared_.connections + shared_.detached >= options.max_clients && shared_.unproven.evict_one())
+    drops_.add(Drop::kTooManyClients);
   const size_t clients = shared_.connections + shared_.detached;
   const bool full = clients >= options.max_clients;
   // Behind a load balancer, allow every spare slot: a balancer tries another relay only after an HTTP error.
@@ -93,6 +97,10 @@ void HttpAcceptor::admit(os::Fd socket, const os::SocketAddress& peer) {
   client.place = std::prev(clients_.end());
   client.pending.only_to_resume = full;
   if (full) spares_.push_back(&client);
+  if (options.only_room) {
+    client.pending.unproven = std::make_unique<UnprovenConnections::Entry>(shared_.unproven, peer);
+    client.pending.unproven->evict = [this, &client] { remove(client); };
+  }
   try {
     client.watch.set(client.pending.transport.fd(), POLLIN);
   } catch (const std::system_error&) {
@@ -166,6 +174,7 @@ bool HttpAcceptor::read_request(Client& client, ByteView input) {
   }
 
   pending.request = std::get<room::JoinRequest>(std::move(result));
+  pending.may_create = may_create_room(std::get<UpgradeRequest>(parsed).target);
   pending.response = accept_response(std::get<UpgradeRequest>(parsed));
   pending.input.assign(rest.begin(), rest.end());
   client.watch.stop();
@@ -176,6 +185,7 @@ bool HttpAcceptor::read_request(Client& client, ByteView input) {
 }
 
 void HttpAcceptor::serve(Client& client, PlainRequest request, ByteView rest) {
+  if (shared_.options.only_room) return refuse(client, kNoPages);
   if (const HttpHandler* site = shared_.options.site;
       site != nullptr && only_path_.empty() && site->handles(request.path)) {
     if (!request.body_size) return refuse(client, kNoLength);
@@ -210,7 +220,8 @@ void HttpAcceptor::read_body(Client& client, ByteView input) {
 
 void HttpAcceptor::refuse(Client& client, const HttpRefusal& refusal) {
   drops_.add(refusal.drop);
-  client.respond(refusal_response(refusal));
+  if (!shared_.options.only_room) return client.respond(refusal_response(refusal));
+  client.respond("HTTP/1.1 404 Not Found\r\n" + std::string(link::kBareHeaders) + "\r\n\r\n");
 }
 
 void HttpAcceptor::flush(Client& client) {

@@ -32,7 +32,7 @@ bool IpRateLimiter::count(const os::SocketAddress& address, Time now) {
 }
 
 IpRateLimiter::Entry* IpRateLimiter::find_or_add(const os::SocketAddress& address, Time now) {
-  if (address.is_loopback()) return nullptr;
+  if (address.is_loopback() || (max_connects_ == 0 && max_handshakes_ == 0)) return nullptr;
   if (now >= next_purge_) {
     next_purge_ = now + std::chrono::seconds(10);
     std::erase_if(entries_, [&](const auto& item) {

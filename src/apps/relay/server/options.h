@@ -42,7 +42,10 @@ struct ServerOptions {
   // Used if `origins` is unset: host patterns with '*' wildcards. If there are any patterns, the server's own
   // origin is allowed too.
   std::vector<std::string> origin_patterns;
-  std::optional<std::string> only_room;                // if set, every other room is refused
+  // If set, the relay serves only this room, on a port that strangers may reach. Every other request gets a
+  // bare 404. A full relay evicts UnprovenConnections, and max_connects and max_handshakes do not apply,
+  // because a stranger may share a guest's address. Needs one thread, and no TLS, services or site.
+  std::optional<std::string> only_room;
   bool reserves_paths = true;                          // refuse room names that collide with the HTTP routes
   std::optional<std::span<const EmbeddedFile>> pages;  // the files below /play; nullopt turns /play off
 

@@ -5,6 +5,7 @@
 #include "apps/relay/server/service.h"
 #include "core/bytes/text.h"
 #include "core/link/url.h"
+#include "platform/link/handshake.h"
 #include "platform/link/signed_room_name.h"
 
 namespace relan::server {
@@ -13,8 +14,7 @@ namespace {
 constexpr HttpRefusal kWrongOrigin{403, "pages from that origin may not use it", Drop::kWrongOrigin};
 constexpr HttpRefusal kLongName{414, "the room's name is too long", Drop::kRoomNameTooLong};
 constexpr HttpRefusal kReserved{404, "that path is reserved and cannot be a room", Drop::kNoSuchRoom};
-constexpr HttpRefusal kOtherRoom{
-    404, "it has no such room, so the invite is mistyped or from an earlier game", Drop::kNoSuchRoom};
+constexpr HttpRefusal kOtherRoom{404, link::kNoSuchRoom, Drop::kNoSuchRoom};
 constexpr HttpRefusal kUnsigned{
     403, "its rooms are made by \"relan host --token\" with its token, and this one was not",
     Drop::kWrongToken};
@@ -62,6 +62,16 @@ std::variant<room::JoinRequest, HttpRefusal> check_policy(const UpgradeRequest& 
     request.room = std::move(*room);
   }
   return request;
+}
+
+bool may_create_room(std::string_view target) {
+  take_until(target, '?');
+  bool allowed = true;
+  while (!target.empty()) {
+    std::string_view value = take_until(target, '&');
+    if (take_until(value, '=') == "create") allowed = value != "0";
+  }
+  return allowed;
 }
 
 std::optional<os::SocketAddress> forwarded_client(std::string_view forwarded_for) {

@@ -13,4 +13,7 @@ std::variant<room::JoinRequest, HttpRefusal> check_policy(const UpgradeRequest& 
 // Returns the last entry of X-Forwarded-For, which the nearest proxy added. A client can forge the others.
 std::optional<os::SocketAddress> forwarded_client(std::string_view forwarded_for);
 
+// Returns false if the query of `target` has "create=0". As for every parameter, the last occurrence wins.
+bool may_create_room(std::string_view target);
+
 }  // namespace relan::server

@@ -45,6 +45,9 @@ class Server::ShardThread : NonCopyable {
 };
 
 Server::Server(os::EventLoop& loop, ServerOptions options) : loop_(loop), shared_(std::move(options)) {
+  const ServerOptions& given = shared_.options;
+  require(!given.only_room ||
+          (given.threads == 1 && !given.tls && given.services.empty() && given.site == nullptr));
   add_acceptor(shared_.options.address, {});
   if (shared_.options.udp.enabled) open_udp_port();
   if (shared_.options.threads == 1) own_shard_.emplace(loop, shared_);

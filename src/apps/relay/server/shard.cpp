@@ -1,12 +1,16 @@
 #include "apps/relay/server/shard.h"
 
+#include "platform/link/handshake.h"
 #include "platform/os/random.h"
 
 namespace relan::server {
 namespace {
 
 constexpr size_t kReadSize = 256 * kKiB;
+// Limits the input of one of the UnprovenConnections, and so the memory that a stranger can occupy.
+constexpr size_t kMaxUnprovenInput = 4 * kKiB;
 
+constexpr HttpRefusal kNotCreated{404, link::kNoSuchRoom, Drop::kNoSuchRoom};
 constexpr HttpRefusal kNoRooms{503, "it has too many rooms", Drop::kTooManyRooms};
 constexpr HttpRefusal kDraining{503, "it is shutting down, and makes no new rooms", Drop::kDraining};
 
@@ -29,13 +33,17 @@ struct Shard::Connection : room::RelayConnection {
         transport(std::move(pending.transport)),
         watch(shard.loop_, [&shard, this](uint32_t events) { shard.on_ready(*this, events); }),
         counter(std::move(pending.counter)),
-        address(pending.address) {}
+        address(pending.address),
+        unproven(std::move(pending.unproven)) {
+    if (unproven) unproven->evict = [&shard, this] { shard.destroy(*this); };
+  }
 
   link::StreamSocket transport;
   os::Watch watch;
   ScopedCounter counter;
   uint64_t received = 0;
   os::SocketAddress address;
+  std::unique_ptr<UnprovenConnections::Entry> unproven;
   std::list<Connection>::iterator place;  // in connections_
   bool finished = false;                  // half-closed; still read so that a reset cannot discard the output
 };
@@ -68,6 +76,7 @@ void Shard::adopt(PendingUpgrade pending) {
   connection.output().append(bytes_of(pending.response));
   relay_.open(connection, pending.request, loop_.now());
   relay_.handle_input(connection, pending.input, loop_.now());
+  if (connection.is_proven()) connection.unproven.reset();
   publish_counts();
   flush(connection);
 }
@@ -82,6 +91,7 @@ std::optional<HttpRefusal> Shard::admit(const PendingUpgrade& pending) {
   if (refusal && room_exists && shared_.options.trust_proxy)
     return HttpRefusal{429, refusal->text, refusal->drop};
   if (refusal || room_exists) return refusal;
+  if (!pending.may_create) return kNotCreated;
   if (shared_.is_draining) return kDraining;
   // Reserve the room atomically with the check, because other shards create rooms too.
   publish_counts();
@@ -125,10 +135,16 @@ bool Shard::flush_batch() {
 
 void Shard::on_ready(Connection& connection, uint32_t events) {
   if ((events & ~uint32_t{POLLOUT}) != 0) {
-    const link::StreamSocket::Input input = connection.transport.receive(buffer_);
+    const size_t most = connection.unproven ? kMaxUnprovenInput : buffer_.size();
+    const link::StreamSocket::Input input = connection.transport.receive(MutableBytes(buffer_).first(most));
     received_ += input.wire_size;
     connection.received += input.wire_size;
     if (input.wire_size > 0) relay_.handle_input(connection, input.bytes, loop_.now(), input.wire_size);
+    if (connection.is_proven()) connection.unproven.reset();
+    if (connection.unproven && connection.received > kMaxUnprovenInput) {
+      drops_.add(Drop::kBadRequest);
+      return destroy(connection);
+    }
     if (input.ended) {
       if (connection.transport.tls_failed()) drops_.add(Drop::kTlsFailed);
       return destroy(connection);

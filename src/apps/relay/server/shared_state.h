@@ -7,6 +7,7 @@
 #include "apps/relay/server/http.h"
 #include "apps/relay/server/ip_rate_limiter.h"
 #include "apps/relay/server/options.h"
+#include "apps/relay/server/unproven_connections.h"
 #include "platform/tls/stream_socket.h"
 
 namespace relan::server {
@@ -22,10 +23,13 @@ class ScopedCounter {
 
 struct SharedState {
   explicit SharedState(ServerOptions configured)
-      : options(std::move(configured)), addresses(options.max_connects, options.max_handshakes) {}
+      : options(std::move(configured)),
+        addresses(options.only_room ? 0 : options.max_connects,
+                  options.only_room ? 0 : options.max_handshakes) {}
 
   const ServerOptions options;
   IpRateLimiter addresses;
+  UnprovenConnections unproven;  // empty without ServerOptions::only_room
   BanList bans;
   std::optional<room::Relay::UdpPort> udp_port;  // set before the first shard is created
   std::atomic<bool> is_draining = false;         // shutting down: no new rooms are created
@@ -43,8 +47,10 @@ struct PendingUpgrade {
   os::SocketAddress address;
   bool only_to_resume = false;  // accepted while the relay was full, so only a member may resume
   room::JoinRequest request;
-  std::string response;  // the 101 response, to send if the client is admitted
-  Bytes input;           // bytes received after the request
+  std::string response;    // the 101 response, to send if the client is admitted
+  Bytes input;             // bytes received after the request
+  bool may_create = true;  // false if the request has "create=0"
+  std::unique_ptr<UnprovenConnections::Entry> unproven;  // set only with ServerOptions::only_room
 };
 
 inline constexpr HttpRefusal kBanned{403, "its operator has banned your address", Drop::kBanned};
