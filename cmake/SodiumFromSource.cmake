@@ -1,45 +1,7 @@
 # Compiles the parts of libsodium that relan uses as the target relan_sodium, for Windows and wasm. Also writes their
 # licences to libsodium-LICENSE.txt in the build folder.
 
-# Sets `result` to the folder of the unpacked upstream tarball of Debian's source package.
-#
-# Debian's patches are not applied. Its only one, for CVE-2025-69277, changes ge25519_is_on_main_subgroup(), which
-# signing, verifying and X25519 do not call. Read Debian's patches again before using more of libsodium.
-function(relan_fetch_sodium result)
-  set(version 1.0.18)
-  set(checksum d59323c6b712a1519a5daf710b68f5e7fde57040845ffec53850911f10a5d4f4)
-  set(name libsodium_${version}.orig.tar.gz)
-  set(tarball ${RELAN_DOWNLOADS}/${name})
-  set(work ${PROJECT_BINARY_DIR}/sodium/unpacking)
-  set(source ${PROJECT_BINARY_DIR}/sodium/libsodium-${version})
-  set(${result} ${source} PARENT_SCOPE)
-  if(EXISTS ${source})
-    return()
-  endif()
-
-  string(CONCAT advice "Unpack a release of libsodium, ${version} or later, and configure with "
-                       "-DRELAN_SODIUM_SOURCE=FOLDER. Or set RELAN_SODIUM_LIBRARY and RELAN_SODIUM_INCLUDE_DIR to a "
-                       "libsodium that is built for this target.")
-  file(REMOVE_RECURSE ${work})
-  # Several presets share the folder, and may be configured at the same time.
-  file(LOCK ${RELAN_DOWNLOADS} DIRECTORY GUARD FUNCTION)
-  if(NOT EXISTS ${tarball})
-    message(STATUS "Fetching the source of libsodium with apt")
-    execute_process(COMMAND bash ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/fetch-debian-source.sh ${work} libsodium --tar-only
-                    RESULT_VARIABLE status OUTPUT_VARIABLE said ERROR_VARIABLE said)
-    if(NOT status EQUAL 0 OR NOT EXISTS ${work}/${name})
-      message(FATAL_ERROR "This build needs the source of libsodium, and apt could not fetch ${name}. ${advice}\n${said}")
-    endif()
-    file(COPY ${work}/${name} DESTINATION ${RELAN_DOWNLOADS})
-  endif()
-  file(SHA256 ${tarball} found)
-  if(NOT found STREQUAL checksum)
-    message(FATAL_ERROR "${tarball} has the wrong checksum. Delete the file to fetch it again. ${advice}")
-  endif()
-  file(ARCHIVE_EXTRACT INPUT ${tarball} DESTINATION ${work})
-  file(RENAME ${work}/libsodium-${version} ${source})
-  file(REMOVE_RECURSE ${work})
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/DebianSource.cmake)
 
 function(relan_compile_sodium source)
   set(code ${source}/src/libsodium)
@@ -103,7 +65,14 @@ block()
   if(RELAN_SODIUM_SOURCE)
     set(source ${RELAN_SODIUM_SOURCE})
   else()
-    relan_fetch_sodium(source)
+    # Debian's only patch, for CVE-2025-69277, changes ge25519_is_on_main_subgroup(), which signing, verifying and
+    # X25519 do not call. Read Debian's patches again before using more of libsodium.
+    set(version 1.0.18)
+    string(CONCAT advice "Or unpack a release of libsodium, ${version} or later, and configure with "
+                         "-DRELAN_SODIUM_SOURCE=FOLDER. Or set RELAN_SODIUM_LIBRARY and RELAN_SODIUM_INCLUDE_DIR to a "
+                         "libsodium that is built for this target.")
+    relan_fetch_source(source PACKAGE libsodium VERSION ${version} TARBALL tar.gz ADVICE "${advice}"
+                       SHA256 d59323c6b712a1519a5daf710b68f5e7fde57040845ffec53850911f10a5d4f4)
   endif()
   relan_compile_sodium(${source})
 endblock()
