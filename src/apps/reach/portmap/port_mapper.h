@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <thread>
 
 #include "core/bytes/ip_endpoint.h"
 #include "core/bytes/non_copyable.h"
@@ -45,6 +46,12 @@ class PortMapper : NonCopyable {
   [[nodiscard]] Status status() const;
   // Asks the router again soon. Call this function when our public address seems to have changed.
   void recheck();
+
+ private:
+  class Worker;
+
+  std::shared_ptr<Worker> worker_;  // shared with the thread, which may outlive this object
+  std::thread thread_;
 };
 
 }  // namespace relan::portmap
