@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::string_view kDescription = "relan";
 constexpr int kMaxPortsTried = 5;
+constexpr int kInvalidAction = 401;
+constexpr int kNotAuthorized = 606;
 constexpr int kConflictInMappingEntry = 718;
 constexpr int kOnlyPermanentLeasesSupported = 725;
 
@@ -73,8 +75,8 @@ std::optional<Ipv4> UpnpClient::find_service(const std::string& location) {
     const std::string url = control_url_of(description, location);
     if (!is_url_on(url, gateway_) || is_stopping_()) continue;
     std::array<char, 40> text{};
-    if (UPNP_GetExternalIPAddress(url.c_str(), service.servicetype, text.data()) == UPNPCOMMAND_HTTP_ERROR)
-      continue;
+    const int result = UPNP_GetExternalIPAddress(url.c_str(), service.servicetype, text.data());
+    if (result == UPNPCOMMAND_HTTP_ERROR || result == kInvalidAction || result == kNotAuthorized) continue;
     const Ipv4 address = parse_ipv4(text.data()).value_or(kAnyAddress);
     if (best && !is_public(address)) continue;
     best = address;
