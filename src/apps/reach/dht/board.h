@@ -10,23 +10,15 @@
 #include <string>
 #include <vector>
 
+#include "apps/reach/dht/address_votes.h"
+#include "apps/reach/dht/node_table.h"
+#include "apps/reach/dht/record.h"
 #include "core/bytes/ip_endpoint.h"
 #include "core/bytes/non_copyable.h"
 #include "core/bytes/time.h"
 #include "core/crypto/crypto.h"
 
 namespace relan::dht {
-
-// Our public address, as the nodes report it (BEP 42). Nodes can lie, so there may be several candidates.
-struct Observed {
-  // Endpoints on which at least two nodes agree, most votes first, two at most. Empty behind a symmetric NAT.
-  std::vector<IpEndpoint> fixed;
-  // An address that at least three nodes report, each with another port: the sign of a symmetric NAT.
-  std::optional<Ipv4> varying;
-
-  [[nodiscard]] bool empty() const { return fixed.empty() && !varying; }
-  friend bool operator==(const Observed&, const Observed&) = default;
-};
 
 class Board : NonCopyable {
  public:
@@ -64,16 +56,50 @@ class Board : NonCopyable {
   // Takes any packet whose first byte is 'd'.
   void handle_packet(const IpEndpoint& from, ByteView packet, Time now);
   void handle_timeout(Time now);
-  [[nodiscard]] Time next_deadline() const;
+  [[nodiscard]] Time next_deadline() const { return deadline_; }
 
   // Returns each new or changed entry of another participant, once.
   std::optional<Entry> poll_entry();
-  [[nodiscard]] const Observed& observed() const;
+  [[nodiscard]] const Observed& observed() const { return votes_.observed(); }
   [[nodiscard]] Status status() const;
   // Up to 32 nodes that have answered well, nearest to the record first. Use them to bootstrap a later Board.
   [[nodiscard]] std::vector<IpEndpoint> good_nodes() const;
   // Returns " name=count" for each kind of dropped packet.
-  [[nodiscard]] std::string drop_summary() const;
+  [[nodiscard]] std::string drop_summary() const { return drops_.summary(); }
+
+ private:
+  void advance(Time now);
+  void expire_queries(Time now);
+  void start_lookup(Time now);
+  void continue_lookup(const std::vector<Node*>& replicas, Time now);
+  void maintain(Node& replica, Time now);
+  void poll(const std::vector<Node*>& replicas, Time now);
+  bool ask(Node& node, Method method, Time now);
+  bool is_due(Time time, Time now);
+
+  void handle_reply(Node& node, Method method, const Reply& reply, Time now);
+  void handle_item(Node& node, const Reply& reply, Time now);
+  void shun(Node& node, Time now);
+
+  Options options_;
+  Drops drops_;
+  Record record_;
+  NodeTable table_;
+  AddressVotes votes_;
+  NodeId id_{};
+  std::vector<Endpoint> bootstrap_;
+  Time now_;  // of the latest call
+  Time deadline_ = kNever;
+
+  Time lookup_started_;
+  Duration retry_interval_;  // between lookups while there are too few replicas
+  size_t queries_left_ = 0;  // in the current lookup
+  bool settled_ = false;     // whether the lookup has found the nodes near the target
+  bool lost_replica_ = false;
+  Duration round_trip_;  // smoothed over all nodes
+
+  bool urgent_ = false;
+  Time polled_at_;
 };
 
 }  // namespace relan::dht
