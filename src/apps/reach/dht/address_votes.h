@@ -28,6 +28,8 @@ class AddressVotes {
   // observed() then stays as it is until the recount, so that one change of address is one change of result.
   bool add(Endpoint voter, Endpoint seen_as, Time now);
   void handle_timeout(Time now);
+  // Whether the recount will discard the vote of this voter, unless the voter votes again.
+  [[nodiscard]] bool is_in_doubt(Endpoint voter) const;
 
   [[nodiscard]] Time next_deadline() const { return recount_at_; }
   [[nodiscard]] const Observed& observed() const { return observed_; }
@@ -41,8 +43,9 @@ class AddressVotes {
   };
   using Tally = std::map<Endpoint, size_t>;
 
-  void count(size_t votes_to_stay);
-  [[nodiscard]] std::optional<Ipv4> find_varying(const Tally& tally, size_t most) const;
+  [[nodiscard]] bool is_outdated(const Vote& vote) const;
+  void count(bool has_moved);
+  [[nodiscard]] std::optional<Ipv4> find_varying(const Tally& tally, size_t to_enter) const;
 
   std::vector<Vote> votes_;  // the oldest first
   Observed observed_;

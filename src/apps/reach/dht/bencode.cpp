@@ -7,7 +7,7 @@ namespace relan::dht::bencode {
 namespace {
 
 // Returns 0 at the end of the input.
-char peek(Reader reader) { return static_cast<char>(reader.u8()); }
+inline char peek(Reader reader) { return static_cast<char>(reader.u8()); }
 
 std::optional<uint64_t> read_number(Reader& reader, char terminator) {
   uint64_t value = 0;

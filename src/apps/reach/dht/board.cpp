@@ -23,8 +23,9 @@ constexpr size_t kMaxLookupQueries = 300;
 constexpr Duration kFirstRoundTrip = milliseconds(150);
 constexpr Duration kMinPatience = milliseconds(50);
 constexpr Duration kMaxSettling = milliseconds(1500);
+constexpr Duration kMaxLookupTime = seconds(40);
 constexpr Duration kLookupInterval = minutes(10);
-constexpr Duration kRepairInterval = minutes(1);  // after a replica has died
+constexpr Duration kRepairInterval = minutes(1);  // after the loss of a replica
 constexpr Duration kMinRetryInterval = seconds(2);
 constexpr Duration kMaxRetryInterval = seconds(60);
 
@@ -128,7 +129,12 @@ void Board::advance(Time now) {
   votes_.handle_timeout(now);
   deadline_ = votes_.next_deadline();
   expire_queries(now);
-  table_.trim(now);
+  if (searching_) table_.trim(now);
+  if (searching_ && is_due(lookup_started_ + kMaxLookupTime, now)) {
+    searching_ = false;
+    queries_left_ = 0;
+    table_.forget_lookup();
+  }
 
   const std::vector<Node*> replicas = table_.replicas(now);
   const bool has_enough = replicas.size() == NodeTable::kReplicas;
@@ -144,7 +150,7 @@ void Board::advance(Time now) {
   }
   deadline_ = std::min(deadline_, next_lookup());
 
-  continue_lookup(replicas, now);
+  if (searching_) continue_lookup(replicas, now);
   for (Node* replica : replicas) maintain(*replica, now);
   poll(replicas, now);
 }
@@ -166,7 +172,8 @@ void Board::expire_queries(Time now) {
 }
 
 void Board::start_lookup(Time now) {
-  table_.restart_lookup();
+  table_.forget_lookup();
+  searching_ = true;
   lookup_started_ = now;
   queries_left_ = kMaxLookupQueries;
   lost_replica_ = false;
@@ -263,10 +270,15 @@ void Board::handle_reply(Node& node, Method method, const Reply& reply, Time now
   if (method == Method::kPut) node.put = Node::Put::kAcknowledged;
   if (method == Method::kFindNeighbours) node.misses = std::make_shared<int>();
   if (method == Method::kGet) handle_item(node, reply, now);
-  for (const Contact& contact : reply.contacts) table_.add_candidate(contact, node, now);
+  if (searching_) {
+    for (const Contact& contact : reply.contacts) table_.add_candidate(contact, node, now);
+  }
   if (reply.seen_as && votes_.add(node.contact.endpoint, *reply.seen_as, now)) {
     // These reads also renew the tokens, which are tied to our address.
     for (Node* replica : table_.replicas(now)) replica->must_read |= replica != &node;
+    for (Node& voter : table_.nodes()) {
+      if (votes_.is_in_doubt(voter.contact.endpoint)) ask(voter, Method::kGet, now);
+    }
   }
 }
 
@@ -300,6 +312,7 @@ void Board::handle_item(Node& node, const Reply& reply, Time now) {
 }
 
 void Board::shun(Node& node, Time now) {
+  if (!searching_) lost_replica_ = true;
   node.shunned_until = now + kShunTime;
   node.token.clear();
   node.seq = node.own_stamp = 0;

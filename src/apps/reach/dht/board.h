@@ -92,6 +92,7 @@ class Board : NonCopyable {
   Time deadline_ = kNever;
 
   Time lookup_started_;
+  bool searching_ = false;
   Duration retry_interval_;  // between lookups while there are too few replicas
   size_t queries_left_ = 0;  // in the current lookup
   bool settled_ = false;     // whether the lookup has found the nodes near the target

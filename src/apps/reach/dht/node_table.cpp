@@ -99,7 +99,7 @@ void NodeTable::trim(Time now) {
   drops_.add(Drop::kTableFull, evicted);
 }
 
-void NodeTable::restart_lookup() {
+void NodeTable::forget_lookup() {
   nodes_.remove_if([](const Node& node) { return !node.answered_at && !node.query; });
   for (Node& node : nodes_) {
     node.searched = node.asked_for_neighbours = false;

@@ -75,7 +75,8 @@ class NodeTable {
   // Enforces the limits, and removes candidates that timed out. Pointers to nodes become invalid.
   void trim(Time now);
 
-  void restart_lookup();
+  // Removes the candidates, and lets the next lookup ask every node again.
+  void forget_lookup();
   // Returns the node that the lookup should ask next, or null.
   Node* next_to_search(Time now);
   // The nodes on which the record should be stored.
