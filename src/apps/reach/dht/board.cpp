@@ -26,7 +26,7 @@ constexpr Duration kMaxSettling = milliseconds(1500);
 constexpr Duration kMaxLookupTime = seconds(40);
 constexpr Duration kLookupInterval = minutes(10);
 constexpr Duration kRepairInterval = minutes(1);  // after the loss of a replica
-constexpr Duration kMinRetryInterval = seconds(2);
+constexpr Duration kMinRetryInterval = kQueryTimeout;
 constexpr Duration kMaxRetryInterval = seconds(60);
 
 constexpr Duration kPollInterval = seconds(1);
