@@ -55,6 +55,10 @@ class Connection : NonCopyable {
   // Releases the id, which must not be used again. Data before a finish() is still delivered. Without a
   // finish(), the stream is reset.
   void close(StreamId id);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace relan::quic
