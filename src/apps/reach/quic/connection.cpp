@@ -120,6 +120,7 @@ class Connection::State : NonCopyable {
   ngtcp2_path_storage path_{};
   ngtcp2_conn* conn_ = nullptr;
   bool failed_ = false;
+  bool established_ = false;  // ngtcp2 has had a turn to write since the handshake completed
 
   std::map<StreamId, Stream> streams_;  // at most kMaxStreams, including those that are still closing
   std::deque<StreamId> unaccepted_;
@@ -168,6 +169,10 @@ ngtcp2_callbacks Connection::State::callbacks() {
   ngtcp2_callbacks result = null_crypto_callbacks();
   result.rand = [](uint8_t* out, size_t size, const ngtcp2_rand_ctx* context) {
     of(context->native_handle).random_({out, size});
+  };
+  // ngtcp2 aborts if a client goes on after a HANDSHAKE_DONE that came before its own last handshake message.
+  result.handshake_confirmed = [](ngtcp2_conn* conn, void* user) {
+    return of(user).established_ || ngtcp2_conn_is_server(conn) != 0 ? 0 : NGTCP2_ERR_CALLBACK_FAILURE;
   };
   result.stream_open = [](ngtcp2_conn*, StreamId id, void* user) {
     of(user).streams_[id].peer_knows = true;
@@ -278,6 +283,7 @@ size_t Connection::State::write_packet() {
   if (!size) size = ngtcp2_conn_write_pkt(conn_, nullptr, nullptr, packet_.data(), packet_.size(), now_);
   check(*size >= 0);
   if (failed_) return 0;
+  established_ = ngtcp2_conn_get_handshake_completed(conn_) != 0;
   if (*size == 0 && paced_until_ <= now_ && ngtcp2_conn_get_cwnd_left(conn_) > 0) poll_again_ = send_resets();
   return static_cast<size_t>(*size);
 }
@@ -287,7 +293,8 @@ double Connection::State::sending_rate() const {
   const ngtcp2_conn_stat now = stat();
   // Until its startup phase ends, ngtcp2's BBR asks for about 270 Mbit/s, which would send each window as a
   // burst.
-  const double limit = 2 * static_cast<double>(now.cwnd) / static_cast<double>(now.smoothed_rtt + 1);
+  const ngtcp2_duration rtt = std::min(now.min_rtt, now.smoothed_rtt) + 1;
+  const double limit = 2 * static_cast<double>(now.cwnd) / static_cast<double>(rtt);
   return now.pacing_rate > 0 ? std::min(now.pacing_rate, limit) : limit;
 }
 
@@ -309,9 +316,9 @@ void Connection::State::pace(size_t size) {
 // During an outage, ngtcp2's keep-alive probes while the congestion window allows. Otherwise the last probe
 // is repeated, and this function returns true when a repetition is due.
 bool Connection::State::outage_probe_is_due() {
-  const bool outage = stat().pto_count >= 2;
-  const bool can_ping =
-      ngtcp2_conn_get_handshake_completed(conn_) != 0 && ngtcp2_conn_get_cwnd_left(conn_) > 0;
+  // A repeated probe inflates one RTT sample. The first sample has full weight, so the handshake is exempt.
+  const bool outage = established_ && stat().pto_count >= 2;
+  const bool can_ping = ngtcp2_conn_get_cwnd_left(conn_) > 0;
   ngtcp2_conn_set_keep_alive_timeout(conn_, outage && can_ping ? kOutageProbeInterval : 0);
   if (!outage || can_ping || last_probe_.empty()) {
     repeat_probe_at_ = UINT64_MAX;
@@ -350,7 +357,7 @@ std::optional<ByteView> Connection::poll_packet(Time now) {
   const ngtcp2_conn_stat before = state.stat();
   const size_t size = state.write_packet();
   if (size == 0) return std::nullopt;
-  state.pace(size);
+  if (state.established_) state.pace(size);
   const ByteView packet = ByteView(state.packet_).first(size - kTagSize);
   if (before.pto_count > 0 && state.stat().bytes_in_flight > before.bytes_in_flight) {
     state.last_probe_.assign(packet.begin(), packet.end());
