@@ -36,10 +36,10 @@ void* counted_realloc(void* memory, size_t size, void* total) {
     std::free(block);
     return nullptr;
   }
-  block = static_cast<uint8_t*>(std::realloc(block, kHeader + size));
-  require(block != nullptr);
-  std::memcpy(block, &size, sizeof size);
-  return block + kHeader;
+  auto* resized = static_cast<uint8_t*>(std::realloc(block, kHeader + size));
+  require(resized != nullptr);
+  std::memcpy(resized, &size, sizeof size);
+  return resized + kHeader;
 }
 
 ngtcp2_mem counting_allocator(size_t& sum) {

@@ -41,6 +41,13 @@ void use_stream(End& end, bool write, uint8_t choice) {
   std::erase(end.held, id);
 }
 
+void forge(End& end, int action, ByteView bytes, Time now) {
+  Bytes packet(bytes.begin(), bytes.end());
+  if (action == kForgeFrames) packet = test::join({Bytes{0x41, 0, end.forged_number++}, bytes});
+  if (action == kForgePadded) packet.resize(quic::kMaxPacket);
+  end.connection.handle_packet(packet, now);
+}
+
 void body(ByteView input) {
   Random random(1);
   const auto fill = [&](MutableBytes out) { random.fill(out); };
@@ -57,11 +64,7 @@ void body(ByteView input) {
     End& end = code % 2 == 0 ? client : server;
     const int action = code / 2 % kActions;
     if (action <= kForgeFrames) {
-      const ByteView bytes = script.bytes(script.u8());
-      Bytes packet = action == kForgeFrames ? test::join({Bytes{0x41, 0, end.forged_number++}, bytes})
-                                            : Bytes(bytes.begin(), bytes.end());
-      if (action == kForgePadded) packet.resize(quic::kMaxPacket);
-      end.connection.handle_packet(packet, now);
+      forge(end, action, script.bytes(script.u8()), now);
     } else if (action <= kLose) {
       drain(end, action == kLose ? nullptr : &end == &client ? &server : &client, now);
     } else if (action == kWait) {
