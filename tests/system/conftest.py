@@ -86,6 +86,11 @@ def lab(machine):
 
 
 @pytest.fixture
+def dht(lab):
+    return lab.dht()
+
+
+@pytest.fixture
 def server(lab):
     """A public host of the lab that runs `relan serve`."""
     public = lab.public()

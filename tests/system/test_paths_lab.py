@@ -10,6 +10,8 @@ import time
 import pytest
 from rig.lab.capture import Capture, Packet
 from rig.lab.flow import Flow
+from rig.lab.meter import Meter
+from rig.lab.routers import NAT_PMP_PORT, PUBLIC_RANGE, SHARED_RANGE
 from rig.lab.uplink import BurstLoss
 from rig.traffic import port_of
 from rig.waiting import wait_until
@@ -72,6 +74,63 @@ def test_a_upnp_router_maps_a_port(lab, tool):
     assert home.start(*tool.format(address=home.address).split(), PORT, PORT, "udp").wait() == 0
     stranger.sendto(b"after", (home.public_address, PORT))
     assert inside.recv(99) == b"after"
+
+
+def test_a_router_lists_its_mapped_ports_and_a_meter_counts_the_requests(lab):
+    home = lab.home("upnp")
+    meter = Meter(home.router)
+    seen_as(home.udp(), lab.public())
+    assert (home.router.mapped_ports(), meter.received_from(home.address)) == ([], (0, 0))
+    for protocol in ("udp", "tcp"):
+        assert home.start("natpmpc", "-a", PORT, PORT, protocol).wait() == 0
+    assert home.router.mapped_ports() == [("tcp", PORT), ("udp", PORT)]
+    assert meter.received_from(home.address).packets >= 2 and meter.sent_to(home.address).packets >= 2
+    assert home.start("natpmpc", "-a", PORT, PORT, "udp", 0).wait() == 0
+    assert home.router.mapped_ports() == [("tcp", PORT)]
+
+
+def test_a_router_can_speak_only_upnp(lab):
+    home = lab.home("upnp", upnp_only=True)
+    assert home.start("upnpc", "-a", home.address, PORT, PORT, "tcp").wait() == 0
+    assert home.router.mapped_ports() == [("tcp", PORT)]
+    assert NAT_PMP_PORT not in home.router.udp_ports()
+
+
+@pytest.mark.parametrize(("carrier", "granted"), [(PUBLIC_RANGE, [("udp", PORT)]), (SHARED_RANGE, [])])
+def test_a_mapping_behind_a_carriers_nat_is_useless_or_refused(lab, carrier, granted):
+    home = lab.home("upnp", carrier=carrier)
+    inside = home.udp(PORT)
+    home.start("natpmpc", "-a", PORT, PORT, "udp").wait()
+    assert home.router.mapped_ports() == granted
+    lab.public().udp().sendto(b"lost", (home.public_address, PORT))
+    assert stays_silent(inside)
+
+
+def test_miniupnpd_follows_a_new_public_address(lab):
+    home = lab.home("upnp")
+    inside = home.udp(PORT)
+    assert home.start("natpmpc", "-a", PORT, PORT, "udp").wait() == 0
+    home.router.change_public_address()
+    home.start("natpmpc").says(f"Public IP address : {home.public_address}\n")
+    lab.public().udp().sendto(b"still mapped", (home.public_address, PORT))
+    assert inside.recv(99) == b"still mapped"
+
+
+def test_a_router_forgets_a_silent_flow(lab):
+    server, home = lab.public(), lab.home("cone", udp_timeout=1)
+    outside, inside = server.udp(PORT), home.udp(PORT)
+    inside.sendto(b"out", (server.address, PORT))
+    mapping = outside.recvfrom(99)[1]
+    time.sleep(1.2)
+    outside.sendto(b"late", mapping)
+    assert stays_silent(inside)
+
+
+def test_an_open_ipv6_firewall_lets_a_stranger_in(lab):
+    home = lab.home("symmetric", ipv6=True, open_ipv6=True)
+    inside = home.udp(PORT, socket.AF_INET6)
+    lab.home(ipv6=True).udp(0, socket.AF_INET6).sendto(b"unasked", (home.addresses[1], PORT))
+    assert inside.recv(99) == b"unasked"
 
 
 def test_ipv6_has_a_firewall_and_no_nat(lab):

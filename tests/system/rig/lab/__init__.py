@@ -6,8 +6,9 @@
     home.relan("join", ...)
 
 network.py builds the lab from the nodes of nodes.py and routers.py, and uplink.py delays and drops a home's
-packets. capture.py and flow.py observe traffic, and rooms.py runs relan. The system tests and bench/paths.py
-use the lab, and test_paths_lab.py tests the lab itself.
+packets. dht.py adds a BitTorrent DHT. capture.py, meter.py and flow.py observe traffic. rooms.py runs relan,
+and reach.py runs relan without a relay. The system tests, bench/paths.py and bench/reach.py use the lab, and
+test_paths_lab.py and test_paths_lab_dht.py test the lab itself.
 
 The lab has no route out, so its public addresses are its own. They are not from the ranges for documentation,
 which programs such as miniupnpd refuse. The lab needs access to /dev/net/tun.

@@ -2,6 +2,8 @@
 
 import contextlib
 
+from ..machine import copied_tools, fresh_machine
+from .dht import Dht
 from .nodes import Host, Node
 from .routers import Router
 
@@ -28,9 +30,18 @@ class Lab:
         """Returns a new host with a public IPv4 address, no firewall and no delay."""
         return Host(self)
 
-    def home(self, kind="cone", delay_ms=0, ipv6=False, prefix="192.168.1."):
-        """Returns a new host behind a new router. With `ipv6` the host has a global IPv6 address too."""
-        return Host(self, Router(self, kind, delay_ms, prefix, ipv6))
+    def home(self, kind="cone", delay_ms=0, ipv6=False, prefix="192.168.1.", **options):
+        """Returns a new host behind a new router. With `ipv6` the host has a global IPv6 address too.
+
+        `options` are those of Router.
+        """
+        return Host(self, Router(self, kind, delay_ms, prefix, ipv6, **options))
+
+    def dht(self, bad=False):
+        """Starts the lab's one Dht. Every program that starts later finds the Dht through RELAN_DHT."""
+        dht = Dht(self, bad)
+        self.machine.environment["RELAN_DHT"] = dht.setting
+        return dht
 
     def housemate(self, host):
         """Returns a new host behind the router of `host`."""
@@ -42,3 +53,10 @@ class Lab:
         self.internet.nft(BLOCK.format(one.public_address, other.public_address))
         yield
         self.internet.nft("delete table ip block")
+
+
+@contextlib.contextmanager
+def new_lab(binary, seed):
+    """Yields a Lab on a new Machine, for a benchmark. Call sandbox.enter() first."""
+    with copied_tools(binary) as tools, fresh_machine(tools) as machine:
+        yield Lab(machine, seed)

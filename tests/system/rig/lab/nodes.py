@@ -37,10 +37,14 @@ class Node:
             "ipv6/conf/default/disable_ipv6": not ipv6,
             "ipv6/conf/default/accept_dad": False,  # a new address is usable at once
         }
+        self.configure(settings)
+        self.ip("link set lo up")
+
+    def configure(self, settings):
+        """Sets sysctls, which are named by their paths under /proc/sys/net."""
         with self.entered():
             for key, value in settings.items():
                 Path("/proc/sys/net", key).write_text(str(int(value)))
-        self.ip("link set lo up")
 
     def entered(self):
         """Puts this thread on the node for a `with` block. Sockets and programs made there stay there."""
@@ -91,7 +95,7 @@ class Node:
 
 
 class Host(Node):
-    """A computer with the adapter eth0. `router` is None for a public host."""
+    """A computer with the adapter eth0. `router` is None for a public host. `folder` is its $HOME."""
 
     def __init__(self, lab, router=None):
         super().__init__(lab, ipv6=bool(router and router.subnet.ipv6))
@@ -102,22 +106,25 @@ class Host(Node):
             router.wait_for_carrier("lan")
         self.addresses = subnet.addresses(self.number)
         self.address = self.addresses[0]
-        self._environment = {"HOME": str(self.machine.new_folder("home"))}
+        self.folder = self.machine.new_folder("home")
 
     @property
     def public_address(self):
         return self.router.uplink.address if self.router else self.address
 
-    def start(self, *command):
-        with self.entered():
-            return self.machine.start(*command, environment=self._environment)
+    def _environment(self, additions):
+        return {"HOME": str(self.folder)} | (additions or {})
 
-    def relan(self, *arguments):
-        return self.start(self.machine.binary, *arguments)
-
-    def play(self, *arguments):
+    def start(self, *command, environment=None):
         with self.entered():
-            return self.machine.play(*arguments, environment=self._environment)
+            return self.machine.start(*command, environment=self._environment(environment))
+
+    def relan(self, *arguments, environment=None):
+        return self.start(self.machine.binary, *arguments, environment=environment)
+
+    def play(self, *arguments, environment=None):
+        with self.entered():
+            return self.machine.play(*arguments, environment=self._environment(environment))
 
     def bound(self, kind, port=0, family=socket.AF_INET):
         with self.entered():

@@ -14,9 +14,9 @@ RELAY_PORT = 9000
 CAN_PUNCH = ("cone", "cgnat", "upnp")
 
 
-def serve(server):
+def serve(server, *options):
     """Starts `relan serve` with its default address, and returns the Process."""
-    relay = server.relan("serve")
+    relay = server.relan("serve", *options)
     relay.says("listening on ws://")
     return relay
 
@@ -25,13 +25,13 @@ def relay_option(server):
     return "--relay", f"ws://{server.address}:{RELAY_PORT}"
 
 
-def host(node, *options):
+def host(node, *options, **settings):
     """Starts `relan host` as alice, and returns her Puppet."""
-    return node.play("host", "--name", "alice", *options)
+    return node.play("host", "--name", "alice", *options, **settings)
 
 
-def join(node, alice, *options, name="bob"):
-    return node.play("join", invite_of(alice.relan), "--name", name, *options)
+def join(node, alice, *options, name="bob", **settings):
+    return node.play("join", invite_of(alice.relan), "--name", name, *options, **settings)
 
 
 def meet(server, one, other, *options):
