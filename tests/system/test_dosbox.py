@@ -7,44 +7,21 @@ import subprocess
 
 import pytest
 from rig.captures import assert_sound, read_capture
+from rig.dosbox import assert_dosboxes_meet, dosbox, start_gateway
 from rig.members import in_rooms
 from rig.ports import CHECKOUT
-from rig.waiting import wait_until
 
 REGISTRATION = bytes.fromhex("ffff 001e 00 00" + "00000000 000000000000 0002" * 2)
 
 
 @pytest.fixture
 def gateway(machine, room):
-    def start(name):
-        process = machine.relan("ipx", room.url, "--listen", "127.0.0.1:0", "--name", name)
-        process.port = int(process.says(r"ipxnet connect 127.0.0.1 (\d+)")[1])
-        return process
-
-    return start
-
-
-def dosbox(machine, gateway, folder, *commands):
-    settings = machine.write(
-        "dosbox.conf", "[ipx]\nipx=true\n[mixer]\nnosound=true\n[midi]\nmididevice=none\n"
-    )
-    commands = [f"mount c {folder}", "c:", f"ipxnet connect 127.0.0.1 {gateway.port}", *commands]
-    options = [word for command in commands for word in ("-c", command)]
-    return machine.start("dosbox", "-conf", settings, *options, environment={"SDL_VIDEODRIVER": "dummy"})
+    return lambda name: start_gateway(machine, room.url, name)
 
 
 @pytest.mark.slow
 def test_two_dosboxes_answer_each_others_ping(machine, gateway):
-    gateways, folder = [gateway("ann"), gateway("ben")], machine.new_folder("dos")
-    for number, one in enumerate(gateways):
-        # Each DOSBox pings in a loop, because it cannot know when the other has started.
-        (folder / f"PING{number}.BAT").write_text(f":again\r\nipxnet ping >> {number}.TXT\r\ngoto again\r\n")
-        dosbox(machine, one, folder, f"PING{number}")
-    for number, other in enumerate((2, 1)):
-        # DOSBox prints an IPX node address as if it were an IP address and a port.
-        answer = f"Response from 0.0.10.0, port {other} time="
-        file = folder / f"{number}.TXT"
-        wait_until(lambda: file.exists() and answer in file.read_text(), answer)  # noqa: B023
+    assert_dosboxes_meet(machine, [(machine, gateway("ann")), (machine, gateway("ben"))])
 
 
 @pytest.mark.slow

@@ -1,7 +1,5 @@
 """Tests unmodified games. The joining game never gets the host's address, so a join proves discovery."""
 
-import os
-import signal
 import subprocess
 import time
 
@@ -9,7 +7,7 @@ import pytest
 from rig.captures import assert_sound, read_capture
 from rig.desktop import DOOM_GUEST, DOOM_HOST, assert_same_doom_match, play_doom
 from rig.members import hints_of, invite_of
-from rig.processes import descendants
+from rig.openttd import OPENTTD_GUEST, OPENTTD_HOST, openttd, play_openttd
 from rig.proxies import Proxy, resetting
 from rig.waiting import PATIENCE, holds_within
 
@@ -50,41 +48,10 @@ def test_chocolate_doom_is_told_that_nobody_hosts(desks, room, alice):
 
 
 def test_openttd_finds_the_server_downloads_its_map_and_starts_a_company(desks):
-    server_desk, desk = desks
-    settings = "[network]\nclient_name = {}\nserver_name = lan-test\nserver_game_type = local\n"
-    (server_desk.folder / "openttd.cfg").write_text(settings.format("player1"))
-    (desk.folder / "openttd.cfg").write_text(settings.format("player2"))
-    openttd = "openttd -c ./openttd.cfg -x".split()
-    host = server_desk.host(*openttd, *"-D -G 1 -d net=7".split(), stdin=subprocess.PIPE)
+    host = desks[0].host(*openttd(desks[0], "player1"), *OPENTTD_HOST, stdin=subprocess.PIPE)
     host.says("Map generated, starting game")
-    guest = desk.join(invite_of(host), *openttd, *"-v sdl -r 800x600 -s null -m null -d net=7".split())
-    guest.says("Detected broadcast")
-
-    def click(*places):
-        return " ".join(f"mousemove {x} {y} sleep 0.2 click 1 sleep 0.5" for x, y in places)
-
-    multiplayer, search_lan, first_server, join, new_company = (
-        (478, 247),
-        (240, 574),
-        (110, 63),
-        (620, 550),
-        (201, 126),
-    )
-    desk.act_until(click(multiplayer, search_lan), guest, r"Server response from 10\.0\.0\.1:3979")
-    guest.says(r"Broadcasting to 10\.0\.0\.255")
-    host.says(r"Queried from 10\.0\.0\.2")
-    desk.act_until(click(first_server, join), host, r"\(10\.0\.0\.2\) joined as player2")
-    guest.says("Received FRAME")
-    desk.act_until(click(new_company), host, r"player2 has started a new company \(#1\)")
-    host.popen.stdin.write(b"clients\n")
-    host.popen.stdin.flush()
-    host.says(r"name: 'player2'  company: 1  IP: 10\.0\.0\.2")
-    host.popen.stdin.write(b"quit\n")
-    host.popen.stdin.flush()
-    guest.says("Closed client connection")
-    os.kill(descendants(guest.supervisor)[0], signal.SIGKILL)  # SIGTERM does not stop a client during a game
-    assert host.wait() == 0
-    guest.wait()
+    guest = desks[1].join(invite_of(host), *openttd(desks[1], "player2"), *OPENTTD_GUEST)
+    play_openttd(desks[1], host, guest)
     assert hints_of(host, guest) == []
 
 

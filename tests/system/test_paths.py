@@ -1,6 +1,5 @@
 """Tests which path the datagrams of a keyed room take between the lab's homes (see rig/lab)."""
 
-import itertools
 import json
 
 import pytest
@@ -18,7 +17,8 @@ from rig.lab.rooms import (
     status,
     wait_for_path,
 )
-from rig.lab.routers import KINDS
+from rig.lab.routers import PAIRS
+from rig.marks import by_hand_except
 from rig.traffic import assert_lan_works
 from rig.waiting import wait_until
 
@@ -29,10 +29,6 @@ PAIRS_IN_CI = [
     ("cone", "symmetric"),
     ("symmetric", "symmetric"),
     ("no-udp", "cone"),
-]
-PAIRS = [
-    pytest.param(*pair, marks=[] if pair in PAIRS_IN_CI else [pytest.mark.by_hand])
-    for pair in itertools.product(KINDS, repeat=2)
 ]
 
 
@@ -52,7 +48,7 @@ def path_addresses(machine, alice, bob):
     return [each["path_address"] and each["path_address"].rpartition(":")[0].strip("[]") for each in reports]
 
 
-@pytest.mark.parametrize(("hosts", "guests"), PAIRS)
+@pytest.mark.parametrize(("hosts", "guests"), by_hand_except(PAIRS_IN_CI, PAIRS))
 def test_a_pair_of_routers_plays_on_the_best_path_that_it_has(machine, lab, server, hosts, guests):
     homes = [lab.home(kind, DELAY_MS) for kind in (hosts, guests)]
     alice, bob = meet(server, *homes)
