@@ -1,4 +1,4 @@
-"""Helpers shared by the benchmarks: child processes, memory readings, and medians with quartiles."""
+"""Helpers shared by the benchmarks: child processes, memory readings, medians with quartiles, and tables."""
 
 import re
 import statistics
@@ -62,3 +62,13 @@ def spread(values: Sequence[float], digits: int = 2) -> str:
 
 def ratios(ours: Sequence[float], yardstick: Sequence[float]) -> list[float]:
     return [a / b for a, b in zip(ours, yardstick, strict=True)]
+
+
+def print_row(*columns: object) -> None:
+    print("|", " | ".join(map(str, columns)), "|", flush=True)
+
+
+def print_heading(*columns: str) -> None:
+    print()
+    print_row(*columns)
+    print_row(*["---"] * len(columns))

@@ -28,21 +28,19 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness import BUILD, RELAN, TIMEOUT
+from harness import BUILD, RELAN, TIMEOUT, print_heading, print_row
 
 sys.path.append(str(BUILD.parent / "tests" / "system"))
 
 from rig import sandbox  # noqa: E402
 from rig.lab import rooms  # noqa: E402
 from rig.lab.flow import RATE, Flow  # noqa: E402
-from rig.lab.network import Lab  # noqa: E402
-from rig.machine import copied_tools, fresh_machine  # noqa: E402
+from rig.lab.network import new_lab  # noqa: E402
 from rig.members import invite_of  # noqa: E402
 from rig.waiting import wait_until  # noqa: E402
 
@@ -175,15 +173,9 @@ def start_upload(lab: Any, home: Any) -> None:
     lab.machine.start("cat", "/dev/zero", stdout=source)
 
 
-@contextlib.contextmanager
-def new_lab(options: argparse.Namespace) -> Iterator[Any]:
-    with copied_tools(options.relan) as tools, fresh_machine(tools) as machine:
-        yield Lab(machine, options.seed)
-
-
 def measure(cell: Cell, options: argparse.Namespace) -> Result:
     trouble = cell.trouble
-    with new_lab(options) as lab:
+    with new_lab(options.relan, options.seed) as lab:
         server = lab.public()
         homes = [lab.home("symmetric" if cell.path == RELAYED else "cone", DELAY_MS) for _ in range(2)]
         near, address, far = connect(cell.path, server, homes, options.nebula)
@@ -207,7 +199,7 @@ def measure(cell: Cell, options: argparse.Namespace) -> Result:
 
 
 def time_until_direct(pair: tuple[str, ...], options: argparse.Namespace) -> float:
-    with new_lab(options) as lab:
+    with new_lab(options.relan, options.seed) as lab:
         server, homes = lab.public(), [lab.home(kind, DELAY_MS) for kind in pair]
         rooms.serve(server)
         alice = rooms.host(homes[0], *rooms.relay_option(server)).relan
@@ -223,16 +215,6 @@ def chosen_cells(options: argparse.Namespace) -> list[Cell]:
     others = [trouble for part, trouble in OTHER_TROUBLE.items() if part in options.parts]
     pairs = [*itertools.product(RANDOM_LOSS, paths), *itertools.product(others, [*yardsticks, KEYED])]
     return [Cell(*pair) for pair in pairs]
-
-
-def print_row(*columns: object) -> None:
-    print("|", " | ".join(map(str, columns)), "|", flush=True)
-
-
-def print_heading(*columns: str) -> None:
-    print()
-    print_row(*columns)
-    print_row(*["---"] * len(columns))
 
 
 def print_comparison(results: dict[Cell, Result]) -> None:
