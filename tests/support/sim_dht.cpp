@@ -130,7 +130,7 @@ std::optional<Bytes> SimDht::answer(const IpEndpoint& from, const IpEndpoint& to
   const std::string_view method = text_of(field(packet, "q"));
   if (!dht::bencode::is_valid(packet) || field(arguments, "id").size() != 20) return std::nullopt;
   if (node.storage == Storage::kGarbage && random_.one_in(2)) return join({bytes_of("d"), random_.bytes(60)});
-  if (method != "put") node.last_target = Reader(field(arguments, "target")).array<20>();
+  if (method != "put" && method != "ping") node.last_target = Reader(field(arguments, "target")).array<20>();
 
   std::string body =
       pair("id", node.claims_near_id ? sim_dht::near(node.last_target, found->first) : node.contact.id);
@@ -140,7 +140,8 @@ std::optional<Bytes> SimDht::answer(const IpEndpoint& from, const IpEndpoint& to
 
   if (node.report == Report::kAgreed) client = kFalseAddress;
   if (node.report == Report::kRandom) client = {Ipv4{static_cast<uint32_t>(random_.next())}, random_.byte()};
-  const std::string ip = pair("ip", bytes_of(sim_dht::compact(client)));
+  const bool reports_ip = options_.reports_ip_to_get || (method != "get" && method != "put");
+  const std::string ip = reports_ip ? pair("ip", bytes_of(sim_dht::compact(client))) : "";
   const std::string transaction = pair("t", field(packet, "t"));
   if (error == 0) return copy(bytes_of("d" + ip + "1:rd" + body + "e" + transaction + "1:y1:re"));
   return copy(bytes_of("d1:eli" + std::to_string(error) + "e2:noe" + ip + transaction + "1:y1:ee"));

@@ -22,6 +22,7 @@ class SimDht {
     size_t lying_percent = 0;                             // each with a mix of the lies below
     size_t slow_percent = 0;                              // which take 0.5 to 2.5 s more
     Duration round_trip = std::chrono::milliseconds(80);  // the mean; a node has 50% to 150% of this
+    bool reports_ip_to_get = true;                        // uTorrent does not
   };
 
   explicit SimDht(const Options& options);

@@ -14,7 +14,7 @@ constexpr size_t kLead = 2;
 
 }  // namespace
 
-bool AddressVotes::add(Endpoint voter, Endpoint seen_as, Time now) {
+bool AddressVotes::add(Ipv4 voter, Endpoint seen_as, Time now) {
   if (!IpEndpoint::of(seen_as).is_public() || !IpEndpoint::of(seen_as).is_unicast()) return false;
   Vote vote{voter, seen_as, now};
   bool starts_recount = false;
@@ -48,7 +48,7 @@ void AddressVotes::handle_timeout(Time now) {
   recount_at_ = kNever;
 }
 
-bool AddressVotes::is_in_doubt(Endpoint voter) const {
+bool AddressVotes::is_in_doubt(Ipv4 voter) const {
   const auto vote = std::ranges::find(votes_, voter, &Vote::voter);
   return vote != votes_.end() && is_outdated(*vote);
 }
@@ -63,7 +63,7 @@ void AddressVotes::count(bool has_moved) {
   for (const Vote& vote : votes_) most = std::max(most, ++tally[vote.seen_as]);
   const size_t to_enter = has_moved ? 2 : std::clamp<size_t>(most / 2, 2, kEnoughVotes);
   const size_t to_stay = has_moved ? 2 : 1;
-  observed_.varying = find_varying(tally, to_enter);
+  observed_.varying = find_varying(tally, to_enter, most);
 
   std::multimap<size_t, IpEndpoint, std::greater<>> ranking;
   for (const auto& [endpoint, votes] : tally) {
@@ -81,7 +81,7 @@ void AddressVotes::count(bool has_moved) {
   }
 }
 
-std::optional<Ipv4> AddressVotes::find_varying(const Tally& tally, size_t to_enter) const {
+std::optional<Ipv4> AddressVotes::find_varying(const Tally& tally, size_t to_enter, size_t most) const {
   struct Spread {
     size_t ports = 0;
     size_t most_on_one_port = 0;
@@ -99,7 +99,8 @@ std::optional<Ipv4> AddressVotes::find_varying(const Tally& tally, size_t to_ent
         is_old ? spread.ports > spread.most_on_one_port
                : spread.ports >= 3 && spread.ports >= 2 * spread.most_on_one_port && spread.ports >= to_enter;
     const size_t score = spread.ports + (is_old ? kLead : 0);
-    if (!qualifies || score <= best_score) continue;
+    // The peer will guess thousands of ports at this address, so a few voters must not outvote many.
+    if (!qualifies || 3 * spread.ports < most || score <= best_score) continue;
     best = address;
     best_score = score;
   }

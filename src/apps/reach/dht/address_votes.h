@@ -26,17 +26,17 @@ class AddressVotes {
 
   // Returns true if the voter has changed its vote, and the caller should ask the other nodes at once.
   // observed() then stays as it is until the recount, so that one change of address is one change of result.
-  bool add(Endpoint voter, Endpoint seen_as, Time now);
+  bool add(Ipv4 voter, Endpoint seen_as, Time now);
   void handle_timeout(Time now);
   // Whether the recount will discard the vote of this voter, unless the voter votes again.
-  [[nodiscard]] bool is_in_doubt(Endpoint voter) const;
+  [[nodiscard]] bool is_in_doubt(Ipv4 voter) const;
 
   [[nodiscard]] Time next_deadline() const { return recount_at_; }
   [[nodiscard]] const Observed& observed() const { return observed_; }
 
  private:
   struct Vote {
-    Endpoint voter;
+    Ipv4 voter;
     Endpoint seen_as;
     Time time;
     RateLimit recounts;  // that this voter may start
@@ -45,7 +45,7 @@ class AddressVotes {
 
   [[nodiscard]] bool is_outdated(const Vote& vote) const;
   void count(bool has_moved);
-  [[nodiscard]] std::optional<Ipv4> find_varying(const Tally& tally, size_t to_enter) const;
+  [[nodiscard]] std::optional<Ipv4> find_varying(const Tally& tally, size_t to_enter, size_t most) const;
 
   std::vector<Vote> votes_;  // the oldest first
   Observed observed_;

@@ -24,6 +24,8 @@ constexpr Duration kFirstRoundTrip = milliseconds(150);
 constexpr Duration kMinPatience = milliseconds(50);
 constexpr Duration kMaxSettling = milliseconds(1500);
 constexpr Duration kMaxLookupTime = seconds(40);
+// A burst of loss can end a lookup far from the target, so the first lookups follow each other closely.
+constexpr Duration kFirstLookupInterval = seconds(5);
 constexpr Duration kLookupInterval = minutes(10);
 constexpr Duration kRepairInterval = minutes(1);  // after the loss of a replica
 constexpr Duration kMinRetryInterval = kQueryTimeout;
@@ -48,6 +50,7 @@ Board::Board(Options options, Time now)
       now_(now),
       lookup_started_(now),
       retry_interval_(kMinRetryInterval),
+      lookup_interval_(kFirstLookupInterval),
       round_trip_(kFirstRoundTrip),
       polled_at_(now) {
   options_.random(id_);
@@ -141,11 +144,12 @@ void Board::advance(Time now) {
   if (has_enough) retry_interval_ = kMinRetryInterval;
   const auto next_lookup = [&] {
     return lookup_started_ + (!has_enough     ? retry_interval_
-                              : lost_replica_ ? kRepairInterval
-                                              : kLookupInterval);
+                              : lost_replica_ ? std::min(kRepairInterval, lookup_interval_)
+                                              : lookup_interval_);
   };
   if (now >= next_lookup()) {
     start_lookup(now);
+    lookup_interval_ = has_enough ? std::min(2 * lookup_interval_, kLookupInterval) : kFirstLookupInterval;
     retry_interval_ = std::min(2 * retry_interval_, kMaxRetryInterval);
   }
   deadline_ = std::min(deadline_, next_lookup());
@@ -212,6 +216,8 @@ void Board::maintain(Node& replica, Time now) {
                          (!record_.is_current(replica.own_stamp) || now - replica.put_at >= kRefreshInterval);
   if (replica.must_read || (needs_put && now - replica.read_at > kTokenLifetime)) {
     ask(replica, Method::kGet, now);
+  } else if (replica.must_ping) {
+    replica.must_ping = !ask(replica, Method::kPing, now);
   } else if (needs_put) {
     if (is_due(replica.read_at + replica.failed_puts * kPutBackoff, now)) ask(replica, Method::kPut, now);
   } else if (is_near && !replica.asked_for_neighbours && queries_left_ > 0) {
@@ -252,6 +258,8 @@ bool Board::ask(Node& node, Method method, Time now) {
   } else if (method == Method::kGet) {
     packet = get_query(header, table_.target(), node.seq);
     node.must_read = false;
+  } else if (method == Method::kPing) {
+    packet = ping_query(header);
   } else {
     packet = find_node_query(header, method == Method::kFindTarget ? table_.target() : node.contact.id);
   }
@@ -270,14 +278,16 @@ void Board::handle_reply(Node& node, Method method, const Reply& reply, Time now
   if (method == Method::kPut) node.put = Node::Put::kAcknowledged;
   if (method == Method::kFindNeighbours) node.misses = std::make_shared<int>();
   if (method == Method::kGet) handle_item(node, reply, now);
+  // uTorrent reports our address in its answer to a ping, but not to a get.
+  if (method == Method::kGet) node.must_ping = !reply.seen_as;
   if (searching_) {
     for (const Contact& contact : reply.contacts) table_.add_candidate(contact, node, now);
   }
-  if (reply.seen_as && votes_.add(node.contact.endpoint, *reply.seen_as, now)) {
+  if (reply.seen_as && votes_.add(node.contact.endpoint.address, *reply.seen_as, now)) {
     // These reads also renew the tokens, which are tied to our address.
     for (Node* replica : table_.replicas(now)) replica->must_read |= replica != &node;
     for (Node& voter : table_.nodes()) {
-      if (votes_.is_in_doubt(voter.contact.endpoint)) ask(voter, Method::kGet, now);
+      if (votes_.is_in_doubt(voter.contact.endpoint.address)) ask(voter, Method::kPing, now);
     }
   }
 }

@@ -93,9 +93,10 @@ class Board : NonCopyable {
 
   Time lookup_started_;
   bool searching_ = false;
-  Duration retry_interval_;  // between lookups while there are too few replicas
-  size_t queries_left_ = 0;  // in the current lookup
-  bool settled_ = false;     // whether the lookup has found the nodes near the target
+  Duration retry_interval_;   // between lookups while there are too few replicas
+  Duration lookup_interval_;  // the same, while there are enough
+  size_t queries_left_ = 0;   // in the current lookup
+  bool settled_ = false;      // whether the lookup has found the nodes near the target
   bool lost_replica_ = false;
   Duration round_trip_;  // smoothed over all nodes
 

@@ -21,14 +21,14 @@ enum class Drop : uint8_t {
 
 constexpr std::string_view name(Drop drop) {
   switch (drop) {
-    case Drop::kNotAReply: return "not_a_reply";
-    case Drop::kUnexpected: return "unexpected";
-    case Drop::kSharedAddress: return "shared_address";
-    case Drop::kBadContact: return "bad_contact";
-    case Drop::kTableFull: return "table_full";
-    case Drop::kForgedItem: return "forged_item";
-    case Drop::kUnreadableItem: return "unreadable_item";
-    case Drop::kEntryBacklog: return "entry_backlog";
+    case Drop::kNotAReply: return "dht_not_a_reply";
+    case Drop::kUnexpected: return "dht_unexpected";
+    case Drop::kSharedAddress: return "dht_shared_address";
+    case Drop::kBadContact: return "dht_bad_contact";
+    case Drop::kTableFull: return "dht_table_full";
+    case Drop::kForgedItem: return "dht_forged_item";
+    case Drop::kUnreadableItem: return "dht_unreadable_item";
+    case Drop::kEntryBacklog: return "dht_entry_backlog";
     case Drop::kCount: break;
   }
   return "";

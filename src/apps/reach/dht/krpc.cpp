@@ -70,6 +70,8 @@ std::optional<Reply> parse_reply(ByteView packet) {
   return reply;
 }
 
+std::string ping_query(const QueryHeader& header) { return query(header, "ping", "", ""); }
+
 std::string find_node_query(const QueryHeader& header, const NodeId& target) {
   return query(header, "find_node", "", std::string("6:target").append(bencode::string(target)));
 }

@@ -50,6 +50,7 @@ struct QueryHeader {
   NodeId sender{};
 };
 
+std::string ping_query(const QueryHeader& header);
 std::string find_node_query(const QueryHeader& header, const NodeId& target);
 // `held` is the seq that the node is known to store, or 0. A get then returns only a newer value, and a put
 // succeeds only if the node still stores that seq.

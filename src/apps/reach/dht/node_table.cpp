@@ -7,7 +7,7 @@ namespace {
 
 constexpr Duration kProbeInterval = std::chrono::seconds(10);
 constexpr Duration kSilentLifetime = std::chrono::hours(2);
-// With this many misses, a node's other contacts are taken for inventions.
+// With this many misses, a node's other contacts are treated as fake.
 constexpr int kMaxMisses = 5;
 // Contacts are asked nearest first among referrers whose misses, divided by this, are equal.
 constexpr int kMissesPerTier = 2;

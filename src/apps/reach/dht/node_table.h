@@ -11,7 +11,7 @@
 
 namespace relan::dht {
 
-enum class Method : uint8_t { kFindTarget, kFindNeighbours, kGet, kPut };
+enum class Method : uint8_t { kFindTarget, kFindNeighbours, kGet, kPut, kPing };
 
 struct Node {
   // Whether the node answers, and has not been caught lying.
@@ -39,6 +39,7 @@ struct Node {
   Bytes token;
   Time read_at;
   bool must_read = false;
+  bool must_ping = false;
   uint64_t seq = 0;        // of the verified item that the node stores, or 0
   uint64_t own_stamp = 0;  // of our entry in that item, or 0
 

@@ -180,7 +180,7 @@ TEST(DhtBoard, DisplacedGuestsStopWriting) {
     world.run(2s);
     guests.back()->board->set_urgent(false, world.now);
   }
-  world.run(120s);
+  world.run(170s);  // until a time between lookups
   EXPECT_EQ(host.entries.size(), 10);
   for (Peer* guest : guests) guest->sent = 0;
   world.run(20s);
@@ -260,6 +260,36 @@ TEST(DhtBoardSchedules, RecognisesASymmetricNat) {
   }
 }
 
+TEST(DhtBoard, FollowsAChangeOfAddressAmongNodesThatReportItOnlyToAPing) {
+  World world({.reports_ip_to_get = false});
+  Peer& host = world.add(Board::kHostId, "host");
+  world.run(200s);
+  host.address.address = ipv4(81, 0, 0, 1);
+  EXPECT_LT(world.run(30s, [&] { return sees_itself(host); }), 4s);
+}
+
+TEST(DhtBoard, AFewVotersCannotNameASymmetricNatElsewhere) {
+  AddressVotes votes;
+  for (uint8_t i = 0; i < 24; ++i)
+    votes.add(ipv4(20, 0, 0, i), i < 20 ? Endpoint{ipv4(80, 0, 0, 1), 1} : Endpoint{ipv4(66, 6, 6, 6), i},
+              {});
+  EXPECT_EQ(votes.observed().varying, std::nullopt);
+}
+
+TEST(DhtBoardSchedules, MeetsAfterABurstOfLossInTheHostsLookup) {
+  for (uint64_t seed = 0; seed < test::schedule_count(3); ++seed) {
+    SCOPED_TRACE(seed);
+    World world({.seed = seed, .nodes = 20'000});
+    Peer& host = world.add(Board::kHostId, "host");
+    world.run(1s, [&] { return host.board->status().answering >= 12; });
+    host.online = false;
+    world.run(4s);
+    host.online = true;
+    world.run(20s);
+    EXPECT_LT(world.meet(host, 1), 5s);
+  }
+}
+
 TEST(DhtBoard, RecoversFromALongOutage) {
   World world(hostile(2));
   Peer& host = world.add(Board::kHostId, "host");
@@ -295,7 +325,7 @@ TEST(DhtBoard, TakesOnlyTheReplyToAnOpenQuery) {
   board.handle_packet({node.ip, 1}, reply, Time());
   board.handle_packet(node, other_transaction, Time());
   board.handle_packet(node, sent[0], Time());
-  EXPECT_EQ(board.drop_summary(), " not_a_reply=1 unexpected=2");
+  EXPECT_EQ(board.drop_summary(), " dht_not_a_reply=1 dht_unexpected=2");
   EXPECT_EQ(sent.size(), 1);
   board.handle_packet(node, reply, Time());
   EXPECT_EQ(board.status().answering, 1);

@@ -42,7 +42,7 @@ TEST_F(DhtRecord, IgnoresReplaysAndForgeries) {
   EXPECT_EQ(read(guest, second), test::Lines{});
   ++second.seq;
   EXPECT_EQ(guest.merge(second), std::nullopt);
-  EXPECT_EQ(drops_.summary(), " forged_item=1");
+  EXPECT_EQ(drops_.summary(), " dht_forged_item=1");
 }
 
 TEST_F(DhtRecord, KeepsTheHostAndReportsNoForgottenGuestAgain) {
