@@ -11,6 +11,8 @@ namespace relan::portmap {
 namespace {
 
 constexpr Duration kMaxStopTime = std::chrono::milliseconds(950);
+// UPnP takes four slow requests, and its mappings may be permanent.
+constexpr Duration kMaxUpnpStopTime = std::chrono::seconds(4);
 constexpr Duration kMinRecheckInterval = std::chrono::seconds(1);
 
 }  // namespace
@@ -57,7 +59,8 @@ class PortMapper::Worker : NonCopyable {
 
   // Returns whether run() finished in time. In either case, on_change is not called again.
   bool stop() {
-    const Time deadline = os::clock_now() + kMaxStopTime;
+    const Time deadline =
+        os::clock_now() + (status().method == Method::kUpnp ? kMaxUpnpStopTime : kMaxStopTime);
     is_stopping_ = true;
     waker_.wake();
     {
@@ -122,7 +125,11 @@ class PortMapper::Worker : NonCopyable {
 
 PortMapper::PortMapper(uint16_t tcp_port, uint16_t udp_port, std::function<void()> on_change)
     : worker_(std::make_shared<Worker>(tcp_port, udp_port, std::move(on_change))),
-      thread_(start_thread([worker = worker_] { worker->run(); })) {}
+      thread_(start_thread([worker = worker_] { worker->run(); })) {
+  before_console_closes([weak = std::weak_ptr(worker_)] {
+    if (const auto worker = weak.lock()) worker->stop();
+  });
+}
 
 PortMapper::~PortMapper() {
   if (worker_->stop()) {

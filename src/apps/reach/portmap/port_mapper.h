@@ -40,7 +40,7 @@ class PortMapper : NonCopyable {
  public:
   // A port of zero is not mapped. `on_change` runs on the mapper's thread whenever status() has changed.
   PortMapper(uint16_t tcp_port, uint16_t udp_port, std::function<void()> on_change);
-  // Removes the mappings, and waits at most a second for that.
+  // Removes the mappings, and waits at most a second for that, or 4 s with UPnP.
   ~PortMapper();
 
   [[nodiscard]] Status status() const;

@@ -15,6 +15,10 @@ std::optional<Ipv4> default_gateway();
 // Starts a thread that receives no signals. A write to a closed connection then fails without SIGPIPE.
 std::thread start_thread(std::function<void()> body);
 
+// Has `action` run before Windows ends the process for a closed console, Ctrl-Break or a logoff. On Linux,
+// the commands handle the signals instead.
+void before_console_closes(const std::function<void()>& action);
+
 // As socket(), but a child process does not inherit the result.
 int blocking_socket(int family, int type, int protocol);
 

@@ -17,6 +17,7 @@ constexpr int kInvalidAction = 401;
 constexpr int kNotAuthorized = 606;
 constexpr int kConflictInMappingEntry = 718;
 constexpr int kOnlyPermanentLeasesSupported = 725;
+constexpr int kInvalidArguments = 402;  // which some routers answer in place of the above
 
 const char* upnp_name(Protocol protocol) { return protocol == Protocol::kTcp ? "TCP" : "UDP"; }
 
@@ -118,7 +119,7 @@ int UpnpClient::request(const Mapping& mapping) {
         upnp_name(mapping.port.protocol), nullptr, std::to_string(seconds).c_str());
   };
   const int result = for_seconds(kLease.count());
-  return result == kOnlyPermanentLeasesSupported ? for_seconds(0) : result;
+  return result == kOnlyPermanentLeasesSupported || result == kInvalidArguments ? for_seconds(0) : result;
 }
 
 void UpnpClient::erase(const Mapping& mapping) {

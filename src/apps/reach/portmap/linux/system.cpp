@@ -46,6 +46,8 @@ std::thread start_thread(std::function<void()> body) {
   return std::thread(std::move(body));
 }
 
+void before_console_closes(const std::function<void()>& /*action*/) {}
+
 int blocking_socket(int family, int type, int protocol) {
   return socket(family, type | SOCK_CLOEXEC, protocol);
 }
