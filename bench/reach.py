@@ -35,6 +35,8 @@ from rig.traffic import connected  # noqa: E402
 
 DELAY_MS, LOSS, QUEUE_MS = 20, 0.01, 50
 SETTLING_SECONDS, BASELINE_SECONDS = 10, 4
+# Joining sends datagrams, and bulk data yields for a while after each datagram.
+QUIET_SECONDS = 5
 PUNCHED, RELAYED = "punched", "relay"
 LINES = {"20M": 20e6, "unlimited": float("inf")}
 
@@ -187,6 +189,7 @@ def measure_transfer(line: str, path: str, seed: int, options: argparse.Namespac
         for home in homes:
             home.router.uplink.limit(LINES[line], QUEUE_MS)
             home.router.uplink.lose(LOSS)
+        time.sleep(QUIET_SECONDS)
         alone = time_transfer(machine, alice, bob, size)
         flow = rooms.start_flow(machine, bob, alice)
         time.sleep(BASELINE_SECONDS)

@@ -20,6 +20,17 @@ foreach(library ngtcp2 miniupnpc)
   set_target_properties(relan_${library} PROPERTIES IMPORTED_LOCATION ${RELAN_${library}_LIBRARY})
 endforeach()
 
+# ngtcp2 changed its API before version 1.0.
+find_file(RELAN_ngtcp2_VERSION_FILE ngtcp2/version.h REQUIRED)
+file(STRINGS ${RELAN_ngtcp2_VERSION_FILE} relan_ngtcp2_version REGEX "NGTCP2_VERSION \"0\\.12\\.")
+if(NOT relan_ngtcp2_version)
+  message(FATAL_ERROR "The relan program needs ngtcp2 0.12, and ${RELAN_ngtcp2_VERSION_FILE} is of another version. "
+                      "Build ngtcp2 0.12.1 with --enable-lib-only, and add its prefix to CMAKE_PREFIX_PATH.")
+endif()
+cmake_path(GET RELAN_ngtcp2_VERSION_FILE PARENT_PATH relan_ngtcp2_headers)
+cmake_path(GET relan_ngtcp2_headers PARENT_PATH relan_ngtcp2_headers)
+target_include_directories(relan_ngtcp2 INTERFACE ${relan_ngtcp2_headers})
+
 # A shared miniupnpc is used unchanged.
 if(RELAN_miniupnpc_LIBRARY MATCHES "\\.a$")
   block()

@@ -6,8 +6,8 @@
  * only when every thread is waiting, and then jumps to the next deadline. Waiting therefore takes no real
  * time, and the same seed always produces the same run.
  *
- * Keyed rooms work too: replace the host name in the invite to choose a line. Their secrets and keys come
- * from the seed, so never use an invite from a simulation outside it. A simulation has no UDP paths.
+ * Keyed rooms work too, and invites that are made from one seed name the same room. Their secrets and keys
+ * come from the seed, so never use an invite from a simulation outside it. A simulation has no UDP paths.
  *
  * Every function returns a relan_result.
  *

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from rig import sandbox
+from rig.invites import hosted_invite
 from rig.keyed import (
     ACK,
     BIND,
@@ -225,5 +226,7 @@ def test_create_0_joins_a_room_and_creates_none(machine):
     assert_lan_works(room.join("alice"), Room(machine, room.url + "?create=0").join("bob"))
 
 
-def test_create_0_joins_the_keyed_room_of_a_host(machine, exposed):
-    assert_lan_works(exposed.alice, Room(machine, exposed.room.url + "?create=0").join("bob"))
+def test_a_hosted_invite_makes_no_room_on_another_relay_at_its_address(machine):
+    invite = hosted_invite(("127.0.0.1", urlsplit(machine.serve().base).port))
+    guest = machine.relan("join", invite, "--no-direct", "--", "true")
+    assert guest.wait() == 1 and "no such room" in guest.stderr

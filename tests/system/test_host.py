@@ -8,9 +8,10 @@ import subprocess
 
 import pytest
 from rig import sandbox
-from rig.invites import OTHER_CODE, keyed_invite
+from rig.invites import OTHER_CODE, hosted_invite, keyed_invite
 from rig.members import Room, invite_of
 from rig.peers import wait_for_peer
+from rig.refusals import GAME, assert_refuses
 from rig.traffic import assert_lan_works
 
 
@@ -40,11 +41,28 @@ def test_a_plain_room_says_once_that_it_is_not_encrypted_even_if_quiet(machine):
 
 
 @pytest.mark.parametrize(
-    ("options", "ports"), [([], "TCP and UDP port 9000"), (["--plain"], "TCP port 9000")]
+    ("option", "ports"), [("--lan", "TCP and UDP port 9000"), ("--plain", "TCP port 9000")]
 )
-def test_it_names_the_ports_to_forward(machine, options, ports):
+def test_it_names_the_ports_for_the_firewall(machine, option, ports):
+    machine.add_adapter("wlan0", "203.0.113.5/24")
+    host_and_room(machine, option)[0].relan.says(f"if your firewall lets {ports} in")
+
+
+def test_the_invite_has_the_address_on_the_default_route(machine):
+    machine.add_adapter("docker0", "172.17.0.1/16")
     machine.add_adapter("wlan0", "192.168.1.5/24")
-    host_and_room(machine, *options)[0].relan.says(f"forward {ports} on your router")
+    sandbox.ip("route add default dev wlan0")
+    host, room = host_and_room(machine)
+    assert room.url == hosted_invite(("192.168.1.5", 9000), code=room.url.removeprefix("relan://")[:32])
+    assert_lan_works(host, room.join("bob"))
+
+
+@pytest.mark.parametrize(("value", "cause"), [("dht.example", "no port"), ("[::1]:1", "IPv4 only")])
+def test_a_bad_list_of_dht_nodes_is_refused(machine, value, cause):
+    machine.add_adapter("wlan0", "192.168.1.5/24")
+    for words in (["host"], ["join", hosted_invite(("192.168.1.5", 9000))]):
+        relan = machine.relan(*words, *GAME, environment={"RELAN_DHT": value})
+        assert_refuses(relan, 1, "bad RELAN_DHT", cause)
 
 
 def test_no_direct_says_what_it_cannot_hide(machine, room):
@@ -82,7 +100,7 @@ def test_it_says_whom_the_address_reaches(machine, address, reach):
         machine.add_adapter("docker0", "172.17.0.1/16")
         machine.add_adapter("wlan0", address + "/24")
         sandbox.ip("route add default dev wlan0")
-    host, room = host_and_room(machine)
+    host, room = host_and_room(machine, "--lan")
     assert room.url.startswith(f"relan://{address or '127.0.0.1'}:9000/")
     host.relan.says("That address reaches " + reach)
     assert_lan_works(host, room.join("bob"))

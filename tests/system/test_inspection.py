@@ -384,7 +384,7 @@ def test_a_slow_relay_is_no_failure_when_every_path_is_direct(lab, server):
 def test_the_doctor_names_the_stage_that_fails(machine, room):
     machine.cover("/etc/nsswitch.conf", "hosts: files\n")
     reached = ["ok namespaces", "ok DNS", "ok TCP"]
-    assert doctor(machine) == (0, ["ok namespaces", "note relay"])
+    assert doctor(machine) == (0, ["ok namespaces", "note router", "note relay"])
     assert doctor(machine, room.url)[1][:7] == [
         *reached,
         "note TLS",

@@ -1,12 +1,14 @@
 """Tests what `relan doctor` reports about a home's router, the DHT and the NAT."""
 
 import re
+import signal
 
 import pytest
 from rig.lab import reach
+from rig.lab.dht import NOWHERE
 from rig.marks import by_hand_except
 from rig.members import invite_of
-from rig.waiting import PATIENCE
+from rig.waiting import PATIENCE, wait_until
 
 NATS = [("upnp", "cone"), ("cone", "cone"), ("cgnat", "cone"), ("symmetric", "symmetric")]
 
@@ -28,6 +30,14 @@ def test_doctor_describes_a_home(lab, dht, kind, nat):
     assert home.router.mapped_ports() == []
 
 
+def test_an_interrupted_doctor_removes_its_mapping(lab):
+    home = lab.home("upnp")
+    doctor = home.relan("doctor", environment={"RELAN_DHT": NOWHERE})
+    wait_until(home.router.mapped_ports, "a mapping", pause=0.05)
+    doctor.signal(signal.SIGINT)
+    assert (doctor.wait(), home.router.mapped_ports()) == (-signal.SIGINT, [])
+
+
 @pytest.mark.by_hand
 def test_doctor_notices_that_udp_is_blocked(lab, dht):
     marks, _ = examine(lab.home("no-udp"))
@@ -37,8 +47,8 @@ def test_doctor_notices_that_udp_is_blocked(lab, dht):
 def test_doctor_reaches_a_host_as_join_does(lab, dht):
     alice = reach.host(lab.home("cone", delay_ms=5))
     doctor = lab.home("cone", delay_ms=5).relan("doctor", invite_of(alice.relan))
-    assert doctor.wait() == 0
-    doctor.says("alice.*round trip|round trip.*alice")
+    doctor.says("ok +upgrade")
+    doctor.says("alice.*round trip")
 
 
 @pytest.mark.by_hand

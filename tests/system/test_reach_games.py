@@ -55,3 +55,5 @@ def test_two_dosboxes_meet(machine, homes):
     invite = invite_of(reach.host(homes[0]).relan)
     gateways = start_gateway(homes[0], invite, "ann"), start_gateway(homes[1], invite, "ben")
     assert_dosboxes_meet(machine, list(zip(homes, gateways, strict=True)))
+    for gateway in gateways:
+        gateway.popen.terminate()

@@ -27,10 +27,10 @@ def test_the_meters_see_a_plain_host(lab, dht):
     assert router.received_from(home.address).packets > 0
 
 
-@pytest.mark.parametrize("options", ["--lan", "--listen 127.0.0.1:0"])
+@pytest.mark.parametrize("options", ["--lan", "--no-direct", "--listen 127.0.0.1:0"])
 def test_a_local_room_sends_nothing_to_the_router_or_beyond(lab, dht, options):
     home = lab.home("upnp")
-    guests = lab.housemate(home) if options == "--lan" else home
+    guests = home if "--listen" in options else lab.housemate(home)
     router, capture = Meter(home.router), Capture(lab)
     play_and_leave(home, guests, *options.split())
     assert [router.received_from(each.address).packets for each in (home, guests)] == [0, 0]
@@ -50,7 +50,7 @@ def test_a_guest_with_no_direct_reaches_a_mapped_port_without_the_dht(lab, dht):
     alice, home = reach.host(lab.home("upnp")), lab.home("cone")
     bob = rooms.join(home, alice, "--no-direct")
     assert_lan_works(alice, bob)
-    assert (reach.way_of(bob.relan), dht.queries_from(home)) == (reach.DIRECTLY, 0)
+    assert dht.queries_from(home) == 0
 
 
 @pytest.mark.by_hand

@@ -33,13 +33,23 @@ def test_a_port_is_mapped_until_the_host_exits(lab, dht, upnp_only, protocols):
 
 
 @pytest.mark.by_hand
-def test_a_host_that_is_stopped_removes_its_mappings(lab, dht):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_host_that_is_stopped_removes_its_mappings(lab, dht, number):
     home = lab.home("upnp")
     alice = host(home)
     assert mapped_protocols(home) == ["tcp", "udp"]
-    alice.relan.signal(signal.SIGTERM)
+    alice.relan.signal(number)
     alice.relan.wait()
     wait_until_unmapped(home)
+
+
+@pytest.mark.by_hand
+def test_a_new_address_gives_a_newer_invite_for_guests_without_udp(lab, dht):
+    home = lab.home("upnp")
+    alice = host(home)
+    home.router.change_public_address()
+    invite = alice.relan.says(r"newer one:\s+relan join (\S+)\n")[1]
+    assert_lan_works(alice, lab.home("no-udp").play("join", invite, "--name", "bob"))
 
 
 @pytest.mark.by_hand

@@ -39,6 +39,7 @@ def test_windows_joins_a_cone_home(machine, lab, dht, windows):
     guest = start_echo(machine, windows, home, "join", invite_of(alice.relan))
     assert reach.way_of(guest) == reach.PUNCHED
     assert_echoes_directly(machine, alice, home)
+    alice.relan.popen.terminate()  # or the host would wait for its guest to leave
 
 
 @pytest.mark.parametrize("kind", ["cone", pytest.param("upnp", marks=pytest.mark.by_hand)])
@@ -50,3 +51,4 @@ def test_windows_hosts(machine, lab, dht, windows, kind):
     bob = lab.home("cone", delay_ms=10).play("join", invite_of(host), "--name", "bob")
     assert reach.way_of(bob.relan) == reach.way_between(kind, "cone")
     assert_echoes_directly(machine, bob, home)
+    bob.leave()

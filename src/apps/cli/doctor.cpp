@@ -2,12 +2,14 @@
 #include "apps/cli/commands.h"
 #include "apps/cli/finding.h"
 #include "apps/cli/machine.h"
+#include "apps/cli/network_check.h"
 #include "apps/cli/player.h"
 #include "apps/cli/room_check.h"
 #include "apps/launcher/common/messages.h"
 #include "core/diagnostics/round_trips.h"
 #include "core/lan/lan_node.h"
 #include "platform/link/tcp_connector.h"
+#include "platform/os/stop_requests.h"
 
 namespace relan::cli {
 namespace {
@@ -20,9 +22,14 @@ constexpr Duration kConnectTimeout = std::chrono::seconds(10);
 class RelayCheck {
  public:
   RelayCheck(launcher::LaunchOptions options, link::Invite invite)
-      : options_(std::move(options)), invite_(std::move(invite)) {}
+      : options_(std::move(options)), invite_(std::move(invite)) {
+    if (options_.tunnel) requests_.emplace(loop_);  // so that Ctrl-C removes the tunnel's port mapping
+  }
 
-  bool run() { return check_dns() && check_tcp() && check_upgrade() && room_.value().run(); }
+  // A hosted invite has several addresses, and none of them has to answer.
+  bool run() {
+    return (invite_.is_hosted() || (check_dns() && check_tcp())) && check_upgrade() && room_.value().run();
+  }
 
  private:
   static bool report(bool passed, std::string_view stage, const std::string& text) {
@@ -86,10 +93,8 @@ class RelayCheck {
   // Checks TLS and the WebSocket upgrade by joining the room. The other members see "doctor" join.
   bool check_upgrade() {
     lan::LanNode& node = node_.emplace(
-        lan::LanNode::Options{.network = link::native_network(loop_, options_.link, !options_.no_direct),
-                              .invite = invite_,
-                              .name = "doctor",
-                              .rejoin = false},
+        lan::LanNode::Options{
+            .network = options_.network(loop_), .invite = invite_, .name = "doctor", .rejoin = false},
         os::clock_now());
     const transport::PeerTransport& transport = node.transport();
     room_.emplace(loop_, node, options_.no_direct).wait_for_join();
@@ -102,6 +107,7 @@ class RelayCheck {
     if (!url_.secure && !transport.is_keyed())
       print_finding(Verdict::kNote, "TLS", "not used. Anyone on the network path can read ws:// traffic");
     if (url_.secure && has_answered) report(true, "TLS", "the certificate is trusted");
+    if (failure && failure->is_host) return report(false, "host", why);
     if (failure) return report(false, failure->kind == Kind::kRoomFull ? "room" : "upgrade", why);
     report(true, "upgrade", "opened a WebSocket and joined the room");
     report_encryption();
@@ -122,6 +128,7 @@ class RelayCheck {
   link::Invite invite_;
   const link::Url& url_ = invite_.url;
   os::EventLoop loop_;
+  std::optional<os::StopRequests> requests_;
   std::vector<os::SocketAddress> addresses_;
   std::optional<lan::LanNode> node_;
   std::optional<RoomCheck> room_;
@@ -132,10 +139,10 @@ class RelayCheck {
 int doctor(const Words& words) {
   Arguments arguments(
       "relan doctor [INVITE] [--no-direct] [--ca FILE]",
-      R"(Finds out why you cannot play. It checks that this computer can start a game. Given an invite, it also tests
-each step of joining that room, and measures the path, lag and loss to each player. Each failure says what to do.)");
-  arguments.example("relan doctor relan://192.168.1.20:9000/CODE",
-                    "Check this computer and a friend's room.");
+      R"(Finds out why you cannot play. It checks that this computer can start a game, and tests your router, your NAT
+and the DHT. Given an invite, it also tests each step of joining that room, and measures the path, lag and loss
+to each player. Each failure says what to do.)");
+  arguments.example("relan doctor relan://CODE", "Check this computer and a friend's room.");
   PlayerOptions player;
   add_no_direct_option(arguments, player.options);
   add_ca_option(arguments, player.options);
@@ -147,6 +154,8 @@ each step of joining that room, and measures the path, lag and loss to each play
 
   const MachineCheck machine = check_machine();
   print_finding(machine.passed ? Verdict::kOk : Verdict::kFailed, machine.stage, machine.text);
+  // A room on a relay needs no router and no DHT, and the DHT would see the address that --no-direct hides.
+  if ((!url || url->is_hosted()) && !player.options.no_direct) check_network();
   if (!url) print_finding(Verdict::kNote, "relay", "not checked. Add the invite to check it");
   const bool is_reachable = !url || RelayCheck(std::move(player.options), *url).run();
   return launcher::exit_status_for(machine.passed && is_reachable ? 0 : 1);

@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "apps/cli/commands.h"
+#include "apps/cli/internet_host.h"
 #include "apps/cli/invite.h"
 #include "apps/cli/listen.h"
 #include "apps/cli/machine.h"
@@ -25,7 +26,8 @@ std::string describe_ports(const server::Server& server) {
   return tcp == udp ? "TCP and UDP port " + tcp : "TCP port " + tcp + " and UDP port " + udp;
 }
 
-// `own_ports` describes the ports of the built-in relay, and is empty for another relay.
+// For an invite that names one address. `own_ports` describes the ports of the built-in relay, and is empty
+// for another relay.
 std::string describe_reach(Reach reach, const std::string& own_ports) {
   const std::string use_a_relay = "use --relay with a relay that everyone can reach";
   switch (reach) {
@@ -33,9 +35,7 @@ std::string describe_reach(Reach reach, const std::string& own_ports) {
       return "That address reaches this machine only. For others, " + use_a_relay + ".";
     case Reach::kThisLan:
       return "That address reaches this LAN only. For friends elsewhere, " + use_a_relay +
-             (own_ports.empty() ? "."
-                                : ", or forward " + own_ports +
-                                      " on your router and put your public address in the invite.");
+             (own_ports.empty() ? "." : ", or host without --lan, --plain and --no-direct.");
     case Reach::kAnyone: break;
   }
   return own_ports.empty() ? "That address reaches anyone."
@@ -43,9 +43,9 @@ std::string describe_reach(Reach reach, const std::string& own_ports) {
 }
 
 // Prints even under --quiet, because nobody can join without the invite.
-void print_invite(const link::Invite& invite, const std::string& reach) {
+void print_invite(const link::Invite& invite, const std::optional<std::string>& reach) {
   std::cerr << "relan: send this line to your friends, who add the game as in '-- GAME':\n\n    relan join " +
-                   shell_quoted(invite.to_string()) + "\n\nrelan: " + reach + "\n";
+                   shell_quoted(invite.to_string()) + "\n\n" + (reach ? "relan: " + *reach + "\n" : "");
   warn_if_plain(invite);
 }
 
@@ -68,13 +68,13 @@ int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
 
 // Without --listen, tries the default port first, because a router may forward it, and then any free port.
 std::unique_ptr<server::Server> start_relay(os::EventLoop& loop, const std::optional<std::string>& address,
-                                            const NewRoom& room) {
-  server::ServerOptions options{.address = parse_listen_address(address.value_or(kDefaultListenAddress)),
-                                .udp = {.enabled = room.secret.has_value()},
-                                .io_uring = false,
-                                .max_clients = 256,
-                                .max_handshakes = 128,
-                                .only_room = room.name};
+                                            const NewRoom& room, bool with_ipv6) {
+  server::ServerOptions options{
+      .address = parse_listen_address(address.value_or(with_ipv6 ? "[::]:9000" : kDefaultListenAddress)),
+      .udp = {.enabled = room.secret.has_value()},
+      .io_uring = false,
+      .max_clients = 256,
+      .only_room = room.name};
   try {
     return listen(loop, options);
   } catch (const std::runtime_error&) {
@@ -84,10 +84,15 @@ std::unique_ptr<server::Server> start_relay(os::EventLoop& loop, const std::opti
   }
 }
 
-int host_embedded(const launcher::LaunchOptions& options, const std::optional<std::string>& address,
-                  const NewRoom& room) {
+int host_embedded(launcher::LaunchOptions options, const std::optional<std::string>& address,
+                  const NewRoom& room, bool lan_only) {
+  // A plain room has no secret to keep strangers out, so relan does not open the router for one. The DHT
+  // would see the address that --no-direct is to hide.
+  const bool may_go_outside = room.secret && !lan_only && !options.no_direct;
+  std::optional<InternetHost> internet;  // outlives the session, which reads its counters
+  options.tunnel_drops = [&internet] { return internet ? internet->drop_summary() : ""; };
   const auto session = launcher::GameSession::create(options);
-  const auto server = start_relay(session->loop(), address, room);
+  const auto server = start_relay(session->loop(), address, room, may_go_outside && InternetHost::has_ipv6());
   session->run_beside([&server] {
     server->run_once();
     return server->next_deadline();
@@ -97,9 +102,15 @@ int host_embedded(const launcher::LaunchOptions& options, const std::optional<st
       "the room's relay stops too. Until you type fg, nobody can join, and only direct paths work");
 
   const os::SocketAddress advertised = advertised_address(server->address());
-  const os::SocketAddress loopback(Endpoint{kLoopback, advertised.port()});
-  session->join(invite_at(server->address().is_unspecified() ? loopback : advertised, room));
-  print_invite(invite_at(advertised, room), describe_reach(reach_of(advertised), describe_ports(*server)));
+  if (may_go_outside && !advertised.is_loopback())
+    internet.emplace(*room.secret, *server, advertised, describe_ports(*server), options.quiet);
+  session->join(invite_at(on_this_machine(server->address()), room));
+  if (internet) {
+    print_invite(internet->invite(), std::nullopt);
+    internet->start();
+  } else {
+    print_invite(invite_at(advertised, room), describe_reach(reach_of(advertised), describe_ports(*server)));
+  }
   if (options.no_direct) {
     launcher::print_notice(
         "warning: --no-direct cannot hide your IP address, because the invite leads to this computer. "
@@ -125,19 +136,22 @@ int host(const Words& words) {
       "relan host [OPTIONS] [-- GAME [ARGS...]]",
       R"(Creates a room, which is a private LAN for you and your friends, and starts GAME in it. It prints an
 invite to send to the others. Without GAME it opens a shell, from which you can start games.
-The players meet at a server called a relay, which this command runs for you. Their traffic is encrypted,
-and goes straight between them where it can.)");
-  arguments.example("relan host -- openttd", "Play OpenTTD with friends who can reach this computer.");
+Friends can join from anywhere, with no server: relan asks your router to forward a port, and publishes your
+address, encrypted, in the BitTorrent DHT. All traffic is encrypted, and goes straight between the players
+where it can.)");
+  arguments.example("relan host -- openttd", "Play OpenTTD with friends anywhere.");
   arguments.example("relan host --relay wss://example.com -- openttd",
-                    "Play through a relay on the internet.");
+                    "Meet at a server on the internet, called a relay.");
   std::optional<std::string> address;
   std::optional<std::string> relay;
   std::optional<std::string> token;
   arguments.option("--listen", "ADDR:PORT", address,
-                   "Where friends connect to your relay (default: 0.0.0.0:9000, or a free port)");
+                   "Where friends connect to your relay (default: port 9000, or a free port)");
   arguments.option("--relay", "ws://HOST:PORT", relay,
                    "Use this ws:// or wss:// relay instead of running your own");
   arguments.option("--token", "SECRET", token, "The password for --relay, if any (default: RELAN_TOKEN)");
+  bool lan_only = false;
+  arguments.flag("--lan", lan_only, "Play on this LAN only: ask no router, and contact nothing outside");
   bool plain = false;
   arguments.flag("--plain", plain,
                  "Make a room without encryption, for gasm's games and older versions of relan");
@@ -145,12 +159,13 @@ and goes straight between them where it can.)");
   if (!player) return 0;
   if (!player->positional.empty()) throw stray_word(player->positional[0]);
   if (address && relay) throw UsageError("--listen and --relay cannot be used together");
+  if (lan_only && relay) throw UsageError("--lan and --relay cannot be used together");
   const auto relay_url = relay ? std::optional(parse_relay_url(*relay)) : std::nullopt;
   if (token && !relay) throw UsageError("--token is for a relay that is given with --relay");
   if (relay_url) token = choose_token(token);
   hide_token();
   if (relay_url) return host_on_relay(std::move(player->options), *relay_url, token, make_room(plain));
-  return host_embedded(player->options, address, make_room(plain));
+  return host_embedded(player->options, address, make_room(plain), lan_only);
 }
 
 }  // namespace relan::cli

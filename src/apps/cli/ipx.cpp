@@ -70,17 +70,16 @@ int run_gateway(const launcher::LaunchOptions& player, const link::Invite& invit
   const auto notify = [&](const std::string& line) {
     if (!player.quiet) launcher::print_notice(line);
   };
-  dosbox::Gateway gateway(
-      {{link::native_network(loop, player.link, !player.no_direct), invite, player.name, player.hold_seconds},
-       [&](Endpoint client, ByteView datagram) {
-         os::send_to(socket.get(), datagram, os::SocketAddress(client));
-       },
-       [&](const dosbox::ClientChanged& change) { notify(describe(change)); },
-       [&](const lan::MemberChanged& change) { notify(messages::describe(change)); },
-       [&](const link::Failure& failure) {
-         launcher::print_notice(launcher::explain_to_player(failure, invite.url));
-       }},
-      loop.now());
+  dosbox::Gateway gateway({{player.network(loop), invite, player.name, player.hold_seconds},
+                           [&](Endpoint client, ByteView datagram) {
+                             os::send_to(socket.get(), datagram, os::SocketAddress(client));
+                           },
+                           [&](const dosbox::ClientChanged& change) { notify(describe(change)); },
+                           [&](const lan::MemberChanged& change) { notify(messages::describe(change)); },
+                           [&](const link::Failure& failure) {
+                             launcher::print_notice(launcher::explain_to_player(failure, invite.url));
+                           }},
+                          loop.now());
   Bytes buffer(UINT16_MAX);
   os::Watch watch(loop, [&](uint32_t) {
     os::SocketAddress from;
@@ -123,7 +122,7 @@ int ipx_gateway(const Words& words) {
       "relan ipx INVITE [OPTIONS]",
       R"(Connects DOS games in DOSBox, and Windows games that use IPXWrapper, to a room. INVITE is the address
 that 'relan host' prints. Leave this command running while you play. Each DOSBox joins as a separate player.)");
-  arguments.example("relan ipx relan://192.168.1.20:9000/CODE",
+  arguments.example("relan ipx relan://CODE",
                     "Then, in DOSBox with ipx=true, type: ipxnet connect 127.0.0.1 9213");
   std::optional<std::string> address;
   arguments.option(

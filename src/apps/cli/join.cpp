@@ -10,8 +10,7 @@ int join(const Words& words) {
       "relan join INVITE [OPTIONS] [-- GAME [ARGS...]]",
       R"(Joins a friend's room, which is a private LAN, and starts GAME in it. INVITE is the address that
 your friend got from 'relan host'. Without GAME it opens a shell, from which you can start games.)");
-  arguments.example("relan join relan://192.168.1.20:9000/CODE --name bob -- openttd",
-                    "Play OpenTTD as bob.");
+  arguments.example("relan join relan://CODE --name bob -- openttd", "Play OpenTTD as bob.");
   auto player = parse_player(arguments, words);
   if (!player) return 0;
   const link::Invite invite = invite_to_join(*player);

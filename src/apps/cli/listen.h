@@ -7,6 +7,11 @@ namespace relan::cli {
 
 inline constexpr const char* kDefaultListenAddress = "0.0.0.0:9000";
 
+// Returns where a program on this machine reaches a server that listens at `address`.
+inline os::SocketAddress on_this_machine(const os::SocketAddress& address) {
+  return address.is_unspecified() ? os::SocketAddress(Endpoint{kLoopback, address.port()}) : address;
+}
+
 // `protocol` precedes the address in the message, such as "UDP ".
 inline std::runtime_error cannot_listen(const os::SocketAddress& address, int error,
                                         const std::string& protocol = {}) {

@@ -81,6 +81,16 @@ std::string take_invite(Words& words) {
   return url != words.end() ? *url : words.front();
 }
 
+void add_tunnel(PlayerOptions& player, const room::RoomSecret& secret) {
+  const auto print = [quiet = player.options.quiet](std::string_view line) {
+    if (!quiet) launcher::print_notice(line);
+  };
+  player.guest = std::make_unique<reach::GuestService>(
+      reach::GuestService::Options{secret, reach::DhtNodes::from_environment(), print});
+  player.options.tunnel = player.guest->tunnel();
+  player.options.tunnel_drops = [&guest = *player.guest] { return guest.drop_summary(); };
+}
+
 }  // namespace
 
 void add_ca_option(Arguments& arguments, launcher::LaunchOptions& options) {
@@ -163,10 +173,14 @@ void warn_if_plain(const link::Invite& invite) {
       " can read the game's traffic and join the room.");
 }
 
-// An invite does not show whether its relay is the host's built-in one.
+// Only a hosted invite shows whether its relay is the host's built-in one.
 void print_privacy_notices(const launcher::LaunchOptions& options, const link::Invite& invite) {
   warn_if_plain(invite);
   if (!options.no_direct || options.quiet) return;
+  if (invite.is_hosted()) {
+    launcher::print_notice("your IP address is hidden from the other players, except the host.");
+    return;
+  }
   launcher::print_notice(
       "your IP address is hidden from the other players, except whoever runs the relay at " +
       printable(invite.url.authority()) + ". That is the host, unless the host used --relay.");
@@ -197,6 +211,8 @@ link::Invite invite_to_join(PlayerOptions& player) {
     throw UsageError("unexpected '" + printable_word(rest.front()) + "'");
   if (!rest.empty()) throw stray_word(rest.front());
   player.options.link.proxy = link::proxy_for(invite->url);
+  // The DHT would show our address to everyone who has the invite.
+  if (invite->is_hosted() && !player.options.no_direct) add_tunnel(player, invite->secret.value());
   return *invite;
 }
 

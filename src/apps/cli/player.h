@@ -3,12 +3,14 @@
 
 #include "apps/cli/arguments.h"
 #include "apps/launcher/common/game_session.h"
+#include "apps/reach/service/guest_service.h"
 
 namespace relan::cli {
 
 struct PlayerOptions {
   launcher::LaunchOptions options;
-  Words positional;  // the words before "--" that are not options
+  Words positional;                            // the words before "--" that are not options
+  std::unique_ptr<reach::GuestService> guest;  // provides options.tunnel
 };
 
 // Each adds its options to `arguments` and parses, and returns nullopt after printing the help.
@@ -25,8 +27,8 @@ void print_privacy_notices(const launcher::LaunchOptions& options, const link::I
 // Prints only the warning about a plain room, and does so even under --quiet.
 void warn_if_plain(const link::Invite& invite);
 
-// These throw UsageError. invite_to_join() parses the only positional word, and selects the proxy for its
-// relay.
+// These throw UsageError. invite_to_join() parses the only positional word, and sets up the proxy and the
+// tunnel that the invite needs.
 link::Invite invite_to_join(PlayerOptions& player);
 link::Url parse_relay_url(const std::string& text);
 UsageError stray_word(const std::string& word);  // returns the error for a game that lacks its "--"

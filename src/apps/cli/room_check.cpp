@@ -2,7 +2,9 @@
 
 #include "apps/cli/finding.h"
 #include "apps/cli/path_text.h"
+#include "apps/launcher/common/options.h"
 #include "platform/os/socket.h"
+#include "platform/os/stop_requests.h"
 
 namespace relan::cli {
 namespace {
@@ -50,6 +52,10 @@ bool RoomCheck::run() {
 
 void RoomCheck::step(Time deadline) {
   loop_.wait(std::min(deadline, node_.next_deadline()));
+  if (os::StopRequests::take()) {
+    transport_.abandon();
+    throw launcher::Interrupted{SIGINT};
+  }
   const Time now = loop_.now();
   while (const auto event = node_.poll_event(now)) {
     if (const auto* incoming = std::get_if<lan::StreamIncoming>(&*event))

@@ -1,6 +1,7 @@
 #include "apps/librelan/runtime.h"
 
 #include "apps/messages/invites.h"
+#include "core/link/failed_link.h"
 
 namespace relan::librelan {
 
@@ -83,8 +84,13 @@ link::Network Runtime::network() {
   Simulation* simulation = runtime().simulation();
   if (simulation != nullptr)
     return {dialer(), [simulation](MutableBytes bytes) { simulation->fill_random(bytes); }};
-  return {dialer(), sys::fill_random, sys::open_udp,
-          !runtime().no_direct && !runtime().player_chose_no_direct_};
+  // Permission was sought only for the first address of a hosted invite.
+  const auto dial = [](const link::Url& url) -> std::unique_ptr<link::Link> {
+    if (runtime().permission_for(url) == Answer::kAllowed) return sys::dial(url);
+    return std::make_unique<link::FailedLink>(link::Failure{link::Failure::Kind::kNotAllowed});
+  };
+  return {dial, sys::fill_random, sys::open_udp, !runtime().no_direct && !runtime().player_chose_no_direct_,
+          runtime().tunnel};
 }
 
 void Runtime::read_no_direct(const char* prefix) {

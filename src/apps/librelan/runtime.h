@@ -71,7 +71,8 @@ class Runtime {
   HandleTable handles;
   Scheduler scheduler;
   link::Permission permission;
-  bool no_direct = false;  // the application's choice; see relan_net_options
+  bool no_direct = false;                // the application's choice; see relan_net_options
+  std::shared_ptr<link::Tunnel> tunnel;  // set only by relan.exe
   Callback<int(void* user, const char* host)> consent;
   Callback<void(void* user, const char* line)> log;
   uint32_t default_host = 0;  // handle of the emulated machine for threads that have chosen none

@@ -36,7 +36,8 @@ struct IpEndpoint {
 
   [[nodiscard]] bool is_unspecified() const { return ipv4() == kAnyAddress || ip == decltype(ip){}; }
 
-  // Whether the address is global: not private, link-local, loopback or carrier-grade NAT.
+  // Whether the address is global: not private, link-local, loopback, carrier-grade NAT, or one of the
+  // ranges that 464XLAT and the adapters of proxies use.
   [[nodiscard]] bool is_public() const {
     const auto v4 = ipv4();
     if (!v4) return ip[0] >> 5 == 1;  // 2000::/3
@@ -44,7 +45,8 @@ struct IpEndpoint {
       return (v4->value ^ relan::ipv4(first, second, 0, 0).value) >> (32 - bits) == 0;
     };
     return !within(0, 0, 8) && !within(10, 0, 8) && !within(100, 64, 10) && !within(127, 0, 8) &&
-           !within(169, 254, 16) && !within(172, 16, 12) && !within(192, 168, 16);
+           !within(169, 254, 16) && !within(172, 16, 12) && !within(192, 168, 16) && !within(192, 0, 24) &&
+           !within(198, 18, 15);
   }
 
   // Whether the endpoint is one port of one machine: not a group, and not link-local, which needs an adapter.

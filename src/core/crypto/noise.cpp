@@ -39,9 +39,10 @@ NoiseHandshake::NoiseHandshake(const Options& options)
       e_(options.e),
       rs_(options.rs),
       psk_(options.psk) {
-  const std::string_view name =
-      pattern_ == Pattern::kNX ? "Noise_NX_25519_ChaChaPoly_BLAKE2b" : "Noise_Kpsk0_25519_ChaChaPoly_BLAKE2b";
-  std::ranges::copy(bytes_of(name), h_.begin());
+  static constexpr std::array<std::string_view, 3> kNames{"Noise_NX_25519_ChaChaPoly_BLAKE2b",
+                                                          "Noise_Kpsk0_25519_ChaChaPoly_BLAKE2b",
+                                                          "Noise_NNpsk0_25519_ChaChaPoly_BLAKE2b"};
+  std::ranges::copy(bytes_of(kNames[static_cast<size_t>(pattern_)]), h_.begin());
   ck_ = h_;
   mix_hash(options.prologue);
   if (pattern_ != Pattern::kKpsk0) return;
@@ -53,9 +54,12 @@ std::span<const NoiseHandshake::Token> NoiseHandshake::next_message() {
   static constexpr std::array kNxFirst{Token::kE};
   static constexpr std::array kNxSecond{Token::kE, Token::kEe, Token::kS, Token::kEs};
   static constexpr std::array kOneWay{Token::kPsk, Token::kE, Token::kEs, Token::kSs};
+  static constexpr std::array kNnFirst{Token::kPsk, Token::kE};
+  static constexpr std::array kNnSecond{Token::kE, Token::kEe};
   ++messages_;
-  require(messages_ <= (pattern_ == Pattern::kNX ? 2U : 1U));
+  require(messages_ <= (pattern_ == Pattern::kKpsk0 ? 1U : 2U));
   if (pattern_ == Pattern::kKpsk0) return kOneWay;
+  if (pattern_ == Pattern::kNNpsk0) return messages_ == 1 ? kNnFirst : kNnSecond;
   return messages_ == 1 ? std::span<const Token>(kNxFirst) : kNxSecond;
 }
 
@@ -107,7 +111,7 @@ void NoiseHandshake::mix_key(ByteView material, bool and_hash) {
 
 void NoiseHandshake::mix_ephemeral(const PublicKey& key) {
   mix_hash(key);
-  if (pattern_ == Pattern::kKpsk0) mix_key(key);
+  if (pattern_ != Pattern::kNX) mix_key(key);
 }
 
 // Handles the PSK and the Diffie-Hellman tokens.

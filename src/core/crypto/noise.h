@@ -1,4 +1,4 @@
-// The Noise Protocol Framework (revision 34), with 25519, ChaChaPoly and BLAKE2b, for the two patterns that
+// The Noise Protocol Framework (revision 34), with 25519, ChaChaPoly and BLAKE2b, for the three patterns that
 // relan uses. The names are those of the specification.
 #pragma once
 
@@ -9,8 +9,9 @@ namespace relan::crypto {
 class NoiseHandshake {
  public:
   enum class Pattern : uint8_t {
-    kNX,     // -> e    <- e, ee, s, es
-    kKpsk0,  // -> psk, e, es, ss    Both static keys are known in advance.
+    kNX,      // -> e    <- e, ee, s, es
+    kKpsk0,   // -> psk, e, es, ss    Both static keys are known in advance.
+    kNNpsk0,  // -> psk, e    <- e, ee
   };
 
   // Set only the keys that the pattern needs from this side.

@@ -10,6 +10,10 @@ std::string explain(const Failure& failure, const Url& url, std::string_view tru
   const std::string where = printable(url.authority());
   switch (failure.kind) {
     case Kind::kUnreachable:
+      if (failure.is_host) {
+        return "cannot reach the host: " + failure.detail +
+               " Let another player host, or meet at a relay, with 'relan host --relay'.";
+      }
       return "cannot reach the relay at " + where + ": " + failure.detail +
              ". Check the address, that the host or relay is still running, and that its port is open to "
              "you.";

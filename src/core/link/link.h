@@ -29,6 +29,7 @@ struct Failure {
   Kind kind = Kind::kLost;
   std::string detail;           // a sentence fragment, safe to print
   bool by_close_frame = false;  // the relay sent a WebSocket Close frame
+  bool is_host = false;         // for kUnreachable: the invite is hosted, and `detail` ends a sentence
 };
 
 // Advice on trusting a self-signed certificate, for programs that have no command-line flag for it.
@@ -67,6 +68,10 @@ class Link : NonCopyable {
   // Starts an RTT measurement, if the link supports pings and none is outstanding.
   virtual void ping() {}
   virtual std::optional<Duration> take_rtt() { return std::nullopt; }
+
+  // Asks the link to keep the queues on its path short for a while, because datagrams share that path.
+  // Returns false if the link cannot, and its ends must limit their bulk data instead.
+  virtual bool yield_to_datagrams() { return false; }
 
   // The relay's IP addresses, with the connected one first. Empty if they are unknown, as through a proxy.
   [[nodiscard]] virtual std::vector<IpEndpoint> relay_addresses() const { return {}; }

@@ -2,6 +2,7 @@
 
 #include "core/crypto/crypto.h"
 #include "core/link/link.h"
+#include "core/link/tunnel.h"
 #include "core/link/udp_socket.h"
 
 namespace relan::link {
@@ -15,6 +16,8 @@ struct Network {
   std::function<std::unique_ptr<UdpSocket>()> open_udp;
   // Whether peers may learn our addresses, and exchange packets with us without the relay.
   bool direct = true;
+  // For a hosted invite. Without a tunnel, only the addresses in the invite are tried.
+  std::shared_ptr<Tunnel> tunnel;
 };
 
 }  // namespace relan::link

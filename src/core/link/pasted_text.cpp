@@ -23,7 +23,7 @@ constexpr std::string_view kPunctuation = kKeyedPunctuation.substr(4);
 size_t match(std::string_view set, std::string_view text, bool at_end = false) {
   while (!set.empty()) {
     const auto lead = static_cast<uint8_t>(set.front());
-    const std::string_view character(set.data(), lead < 0x80 ? 1 : lead >> 4 == 0xE ? 3 : 2);
+    const std::string_view character = set.substr(0, lead < 0x80 ? 1 : lead >> 4 == 0xE ? 3 : 2);
     if (at_end ? text.ends_with(character) : text.starts_with(character)) return character.size();
     set.remove_prefix(character.size());
   }

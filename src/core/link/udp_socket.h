@@ -32,6 +32,9 @@ class UdpSocket : NonCopyable {
   virtual bool send(const IpEndpoint& to, ByteView packet) = 0;
   // The machine's current addresses, each with the socket's port. Excludes loopback and link-local addresses.
   virtual std::vector<IpEndpoint> local_addresses() = 0;
+  // A guess at the socket's public address, for a member whose relay cannot see that address. Valid after
+  // local_addresses().
+  [[nodiscard]] virtual std::optional<IpEndpoint> likely_public_address() const { return std::nullopt; }
 
   // When to call receive(), for a socket that does not wake the event loop by itself.
   [[nodiscard]] virtual Time next_deadline() const { return kNever; }

@@ -210,7 +210,11 @@ void DatagramRouter::update_announcement(Time now) {
       --limit;
     }
   };
-  if (binding_) add(binding_->observed(), PathFinder::kMaxAnnounced - kMaxLocalAddresses);
+  std::vector<IpEndpoint> observed = binding_ ? binding_->observed() : std::vector<IpEndpoint>();
+  // Through a tunnel, the host's relay sees only the tunnel's end on the host's own machine.
+  if (const auto guess = options_.socket->likely_public_address())
+    std::ranges::replace_if(observed, std::not_fn(&IpEndpoint::is_public), *guess);
+  add(observed, PathFinder::kMaxAnnounced - kMaxLocalAddresses);
   // A relay on loopback is our own, whose address the peers know, or is behind a tunnel that hides our
   // address.
   if (relay_addresses_.empty() || !relay_addresses_[0].is_loopback())

@@ -30,17 +30,17 @@ void BulkWindow::restart(Time now) {
 }
 
 void BulkWindow::adjust(Duration base_rtt, Time now) {
-  constexpr auto kTarget = static_cast<uint64_t>(kTargetDelay.count());
+  const auto target = static_cast<uint64_t>(target_.count());
   const auto rtt = static_cast<uint64_t>(std::max(round_min_rtt_, Duration(1)).count());
-  // The window size at which the RTT would be base_rtt + kTargetDelay.
-  const uint64_t fitting = size_ * static_cast<uint64_t>((base_rtt + kTargetDelay).count()) / rtt;
-  if (round_min_rtt_ - base_rtt >= kTargetDelay / 2)
+  // The window size at which the RTT would be base_rtt + target_.
+  const uint64_t fitting = size_ * static_cast<uint64_t>((base_rtt + target_).count()) / rtt;
+  if (round_min_rtt_ - base_rtt >= target_ / 2)
     known_good_ = static_cast<size_t>(std::min<uint64_t>(size_, fitting));
 
   uint64_t wanted = std::min<uint64_t>(fitting, size_ + size_ / 4);
   // Below the known good size, grow faster: an overshoot adds at most twice the target delay.
   if (size_ < known_good_)
-    wanted = std::min<uint64_t>({size_ + size_ * 2 * kTarget / rtt, size_ + size_ / 2, known_good_});
+    wanted = std::min<uint64_t>({size_ + size_ * 2 * target / rtt, size_ + size_ / 2, known_good_});
   if (wanted < size_ || filled_) size_ = static_cast<size_t>(std::min<uint64_t>(wanted, kMaxSize));
 
   // Halve the window to empty the buffers on the path. Full buffers would inflate the next base RTT.

@@ -10,7 +10,7 @@ namespace relan::room {
 //
 // A datagram (an urgent, droppable message) cannot overtake bytes already written to the socket, and TCP
 // alone fills every buffer on the path, including those of proxies. So bulk is limited to the amount that
-// adds kTargetDelay to the RTT. Without recent datagrams there is no limit.
+// adds a target delay to the RTT. Without recent datagrams there is no limit.
 class BulkWindow {
  public:
   static constexpr Duration kTargetDelay = std::chrono::milliseconds(8);
@@ -18,6 +18,8 @@ class BulkWindow {
   static constexpr size_t kAckEvery = 4 * kKiB;
   static constexpr size_t kMinSize = 2 * kAckEvery;
   static constexpr size_t kMaxSize = 4 * kMiB;
+
+  explicit BulkWindow(Duration target = kTargetDelay) : target_(target) {}
 
   void note_datagram(Time now) {
     if (now >= limited_until_) restart(now);
@@ -42,6 +44,7 @@ class BulkWindow {
   void adjust(Duration base_rtt, Time now);
   void begin_round(Time now);
 
+  Duration target_;
   Time limited_until_;  // the window applies until then: kDatagramTimeout after the last datagram
   size_t in_flight_ = 0;
   size_t size_ = kMinSize;

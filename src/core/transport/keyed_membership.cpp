@@ -246,7 +246,7 @@ void KeyedMembership::note_bulk(Time now) {
   constexpr Duration kInterval = std::chrono::seconds(1);
   if (now > last_datagram_ + kInterval || now < next_pacing_request_) return;
   next_pacing_request_ = now + kInterval;
-  client_.send(room::Class::kDatagram, self_.index, {}, {}, now);
+  if (!connection_.yield_to_datagrams()) client_.send(room::Class::kDatagram, self_.index, {}, {}, now);
 }
 
 void KeyedMembership::flush(Time now) {

@@ -1,11 +1,13 @@
 #include "core/transport/peer_transport.h"
 
+#include "core/link/host_link.h"
+
 namespace relan::transport {
 
 PeerTransport::PeerTransport(const link::Network& network, const link::Invite& invite,
                              const ConnectionOptions& options, Time now)
     : relay_(network, invite, options, now),
-      socket_(invite.secret && network.open_udp ? network.open_udp() : nullptr),
+      socket_(link::open_udp_for(network, invite)),
       direct_(network.direct) {}
 
 std::optional<Event> PeerTransport::poll_event(Time now) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/link/host_link.h"
 #include "core/websocket/frame.h"
 
 namespace relan::transport {
@@ -17,7 +18,10 @@ constexpr const char* kOtherServer = "it is a WebSocket server of another kind";
 
 RoomConnection::RoomConnection(const link::Network& network, const link::Invite& invite,
                                const ConnectionOptions& options, Time now)
-    : url_(invite.url), options_(options), reconnector_(network.dialer), deadline_(now + kJoinTimeout) {
+    : url_(invite.url),
+      options_(options),
+      reconnector_(link::dialer_for(network, invite)),
+      deadline_(now + kJoinTimeout + (invite.is_hosted() ? link::kHostTimeout : Duration())) {
   if (invite.secret) prover_.emplace(*invite.secret, network.random);
   awaits_challenge_ = is_keyed();
   link_ = reconnector_.dial(url_for_dial());

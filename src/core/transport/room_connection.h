@@ -25,7 +25,7 @@ class RoomConnection {
  public:
   enum class State : uint8_t { kJoining, kInRoom, kRejoining, kLeaving, kEnded };
 
-  // From the first connection attempt to WELCOME.
+  // From the first connection attempt to WELCOME. A hosted invite adds link::kHostTimeout.
   static constexpr Duration kJoinTimeout = std::chrono::seconds(12);
   // With resume, the relay sends heartbeats, so a link that receives no byte for this long counts as down.
   static constexpr Duration kSilenceTimeout = std::chrono::seconds(1);
@@ -48,6 +48,9 @@ class RoomConnection {
     if (link_ && state_ == State::kInRoom && !failure_ && !paused_) link_->ping();
   }
   std::optional<Duration> take_rtt() { return link_ ? link_->take_rtt() : std::nullopt; }
+
+  // As in link::Link.
+  bool yield_to_datagrams() { return link_ && link_->yield_to_datagrams(); }
 
   // While peers can be reached without the relay, and for one hold time after that, the membership outlasts
   // the relay's hold and the relay's shutdown. It still ends if a relay answers that it no longer has the

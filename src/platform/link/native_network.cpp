@@ -72,8 +72,12 @@ std::unique_ptr<UdpSocket> open_native_udp(os::EventLoop& loop) {
 }
 
 Network native_network(os::EventLoop& loop, NativeOptions options, bool direct) {
-  return {native_dialer(loop, std::move(options)), os::fill_random, [&loop] { return open_native_udp(loop); },
-          direct};
+  // A hosted invite has public and private addresses, and a proxy can reach only the public ones.
+  const Dialer local = native_dialer(loop, {options.max_message});
+  const auto dial = [local, other = native_dialer(loop, std::move(options))](const Url& url) {
+    return bypasses_proxy(url, {}) ? local(url) : other(url);
+  };
+  return {dial, os::fill_random, [&loop] { return open_native_udp(loop); }, direct};
 }
 
 }  // namespace relan::link

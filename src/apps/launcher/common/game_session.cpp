@@ -90,7 +90,9 @@ void GameSession::report(const lan::Notice& notice) {
 std::string GameSession::answer_status(lan::LanNode& node, const std::string& drops, Time now) {
   diagnostics::Monitor& monitor = monitor_.value();
   monitor.measure_for_status(now);
-  return status_report({invite_.url, node, monitor, options_.no_direct, drops_.summary() + drops}, now);
+  const std::string tunnel = options_.tunnel_drops ? options_.tunnel_drops() : "";
+  return status_report({invite_.url, node, monitor, options_.no_direct, drops_.summary() + drops + tunnel},
+                       now);
 }
 
 std::string GameSession::direct_path_note(std::optional<room::Index> peer) const {

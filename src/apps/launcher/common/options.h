@@ -9,11 +9,20 @@
 namespace relan::launcher {
 
 struct LaunchOptions {
+  // The real network, without the impairment.
+  [[nodiscard]] link::Network network(os::EventLoop& loop) const {
+    link::Network made = link::native_network(loop, link, !no_direct);
+    made.tunnel = tunnel;
+    return made;
+  }
+
   std::vector<std::string> command;  // the game and its arguments
   std::string name;                  // the player's; must pass lan::is_valid_name()
   std::vector<lan::Alias> aliases;   // host names that resolve to members
   link::NativeOptions link;
-  std::optional<std::string> ca_file;  // the file from which link.tls was loaded
+  std::shared_ptr<link::Tunnel> tunnel;       // for a hosted invite
+  std::function<std::string()> tunnel_drops;  // returns " name=count" for each of the tunnel's counters
+  std::optional<std::string> ca_file;         // the file from which link.tls was loaded
   uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;  // how long we may be offline
   bool no_direct = false;  // the peers do not learn our addresses
   bool quiet = false;

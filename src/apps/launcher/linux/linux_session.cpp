@@ -57,8 +57,7 @@ class LinuxSession final : public GameSession {
  private:
   void connect() override {
     const link::Network network =
-        link::impair(link::native_network(loop_, options_.link, !options_.no_direct), options_.impairment,
-                     os::random_number());
+        link::impair(options_.network(loop_), options_.impairment, os::random_number());
     node_.emplace(lan::LanNode::Options{network, invite_, options_.name, options_.hold_seconds},
                   os::clock_now());
     if (!run_until([&] { return node_->is_ready() || node_->has_ended(); }))

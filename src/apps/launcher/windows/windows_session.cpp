@@ -109,6 +109,7 @@ void WindowsSession::connect() {
   relan_host_set_default(create_host(options_, invite_));
   {
     const librelan::LibraryLock locked;
+    librelan::runtime().tunnel = options_.tunnel;
     host_ = librelan::HostHandle::of_this_thread();
     winsock::RoomNetwork& room = *host_->room();
     room.hold_seconds = options_.hold_seconds;

@@ -10,6 +10,7 @@
 #include "apps/reach/quic/null_crypto.h"
 #include "apps/reach/quic/send_buffer.h"
 #include "core/bytes/byte_queue.h"
+#include "core/room/bulk_window.h"
 
 namespace relan::quic {
 namespace {
@@ -22,6 +23,8 @@ constexpr size_t kMaxUnsent = 256 * kKiB;
 constexpr ngtcp2_duration kPacingCredit = 16 * NGTCP2_MILLISECONDS;
 // ngtcp2 doubles its probe timeout without limit. After two timeouts, we also probe at this interval.
 constexpr ngtcp2_duration kOutageProbeInterval = 200 * NGTCP2_MILLISECONDS;
+// The queue that data may cause while datagrams share the path. A growing window overshoots for one round.
+constexpr Duration kSharedQueue = std::chrono::milliseconds(10);
 // The connection fails when ngtcp2 holds more memory, as a peer could make it do with tiny fragments.
 constexpr size_t kMaxLibraryMemory = 2 * kConnectionWindow;
 
@@ -105,9 +108,10 @@ class Connection::State : NonCopyable {
   void release(StreamId id, Stream& stream);
   void forget_closed_streams();
   bool send_resets();
-  size_t write_packet();
+  size_t write_packet(bool may_send_data);
   std::optional<ngtcp2_ssize> write_stream(StreamId id, Stream& stream);
   void pace(size_t size);
+  void update_window(Time now);
   bool outage_probe_is_due();
   [[nodiscard]] double sending_rate() const;
   [[nodiscard]] size_t unsent_limit() const;
@@ -127,6 +131,9 @@ class Connection::State : NonCopyable {
   StreamId last_served_ = -1;
   bool writer_has_more_ = false;  // a write() has filled most of the space
   bool poll_again_ = false;
+  // Gets the RTT of packets. The RTT of a stream would count each retransmission as queueing.
+  room::BulkWindow window_{kSharedQueue};
+  uint64_t counted_in_flight_ = 0;  // by window_
 
   std::array<uint8_t, kMaxPacket + kTagSize> packet_{};
   ngtcp2_tstamp paced_until_ = 0;
@@ -267,10 +274,10 @@ std::optional<ngtcp2_ssize> Connection::State::write_stream(StreamId id, Stream&
 }
 
 // Serves the streams in turn, one in each packet. Returns the size of the packet with its tag, or 0.
-size_t Connection::State::write_packet() {
+size_t Connection::State::write_packet(bool may_send_data) {
   std::optional<ngtcp2_ssize> size;
   auto next = streams_.upper_bound(last_served_);
-  for (size_t left = streams_.size(); left > 0 && !size; --left, ++next) {
+  for (size_t left = may_send_data ? streams_.size() : 0; left > 0 && !size; --left, ++next) {
     if (next == streams_.end()) next = streams_.begin();
     if (next->second.wants_send()) size = write_stream(next->first, next->second);
   }
@@ -286,6 +293,20 @@ size_t Connection::State::write_packet() {
   established_ = ngtcp2_conn_get_handshake_completed(conn_) != 0;
   if (*size == 0 && paced_until_ <= now_ && ngtcp2_conn_get_cwnd_left(conn_) > 0) poll_again_ = send_resets();
   return static_cast<size_t>(*size);
+}
+
+// Call this function after each packet in either direction. Lost packets count as acknowledged.
+void Connection::State::update_window(Time now) {
+  const ngtcp2_conn_stat current = stat();
+  if (current.bytes_in_flight > counted_in_flight_) {
+    window_.note_sent(static_cast<size_t>(current.bytes_in_flight - counted_in_flight_));
+  } else if (counted_in_flight_ - current.bytes_in_flight >= room::BulkWindow::kAckEvery) {
+    window_.note_acknowledged(static_cast<size_t>(counted_in_flight_ - current.bytes_in_flight),
+                              now - Duration(current.latest_rtt / NGTCP2_MICROSECONDS), now);
+  } else {
+    return;
+  }
+  counted_in_flight_ = current.bytes_in_flight;
 }
 
 // In bytes per nanosecond.
@@ -343,6 +364,7 @@ void Connection::handle_packet(ByteView packet, Time now) {
   state.check(ngtcp2_conn_read_pkt(state.conn_, &state.path_.path, nullptr, tagged.data(),
                                    packet.size() + kTagSize, state.now_) == 0);
   state.forget_closed_streams();
+  state.update_window(now);
 }
 
 std::optional<ByteView> Connection::poll_packet(Time now) {
@@ -355,7 +377,8 @@ std::optional<ByteView> Connection::poll_packet(Time now) {
   if (state.outage_probe_is_due()) return state.last_probe_;
 
   const ngtcp2_conn_stat before = state.stat();
-  const size_t size = state.write_packet();
+  const size_t size = state.write_packet(state.window_.is_open(now));
+  state.update_window(now);
   if (size == 0) return std::nullopt;
   if (state.established_) state.pace(size);
   const ByteView packet = ByteView(state.packet_).first(size - kTagSize);
@@ -374,6 +397,8 @@ Time Connection::next_deadline() const {
   const uint64_t rounded_up = due / NGTCP2_MICROSECONDS + (due % NGTCP2_MICROSECONDS == 0 ? 0 : 1);
   return state.epoch_ + Duration(static_cast<int64_t>(rounded_up));
 }
+
+void Connection::yield_to_datagrams(Time now) { state_->window_.note_datagram(now); }
 
 bool Connection::has_failed() const { return state_->failed_; }
 

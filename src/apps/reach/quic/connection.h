@@ -29,9 +29,13 @@ class Connection : NonCopyable {
 
   void handle_packet(ByteView packet, Time now);
   // Runs the timers, and returns the next packet to send, which is valid until the next call. Call this
-  // function until it returns nullopt: after handle_packet(), after any call on a stream, and at the deadline.
+  // function until it returns nullopt: after handle_packet(), after any call on a stream, and at the
+  // deadline.
   std::optional<ByteView> poll_packet(Time now);
   [[nodiscard]] Time next_deadline() const;
+  // For the next 2 s, limits the bytes in flight to what keeps the path's queue short. BBR alone lets that
+  // queue grow to a round trip or more, which a game's datagrams would have to wait for.
+  void yield_to_datagrams(Time now);
   // After a protocol error. There is no idle timeout: the caller decides when the other end is gone.
   [[nodiscard]] bool has_failed() const;
 

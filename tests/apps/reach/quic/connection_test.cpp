@@ -250,6 +250,19 @@ TEST(QuicConnection, KeepsTheQueueAtTheBottleneckShort) {
   EXPECT_LT(*median / 1ms, 40);
 }
 
+TEST(QuicConnection, YieldsToDatagramsAndStillFillsALossyBottleneck) {
+  for (const size_t megabits : {size_t{2}, size_t{20}}) {
+    Network net({.loss_percent = 2, .megabits = megabits});
+    Flow flow{net.client, net.server, open_stream(net), sample(megabits * 500'000)};
+    EXPECT_TRUE(net.run(7s, [&] {  // the bottleneck alone takes 4 s
+      net.client.yield_to_datagrams(net.now);
+      return flow.step();
+    }));
+    std::ranges::sort(net.queue_delays);
+    EXPECT_LT(net.queue_delays[net.queue_delays.size() * 95 / 100] / 1ms, 40) << megabits;
+  }
+}
+
 TEST(QuicConnection, FailsBeforeTinyFragmentsUseUnboundedMemory) {
   Network net;
   open_stream(net);
