@@ -16,8 +16,7 @@ const ESCAPED_PUNCTUATION = /%(20|22|3C|3E|60|C2%(A0|AB|AD|BB)|E2%8[01]%[89AB][0
  * @param {string} invite
  */
 function relayOf(invite) {
-  // A code starts with 0, and must not be shown as a host name.
-  const relay = /relan(s?:\/\/(?!0\w)[^/]+)\/\w/i.exec(invite.replace(/[^!-~]/g, ''));
+  const relay = /relan(s?:\/\/[^/]+)\/\w/i.exec(invite.replace(/[^!-~]/g, ''));
   try {
     return relay ? new URL(`http${relay[1]}`).origin : '';
   } catch {
