@@ -65,9 +65,14 @@ class NativeUdpSocket final : public UdpSocket {
 
 }  // namespace
 
-std::unique_ptr<UdpSocket> open_native_udp(os::EventLoop& loop) {
+os::Fd udp_socket_on_free_port() {
   os::Fd socket = os::udp_socket(os::SocketAddress(IpEndpoint(), AF_INET6));
   if (!socket) socket = os::udp_socket(os::SocketAddress(Endpoint()));  // IPv6 is turned off
+  return socket;
+}
+
+std::unique_ptr<UdpSocket> open_native_udp(os::EventLoop& loop) {
+  os::Fd socket = udp_socket_on_free_port();
   return socket ? std::make_unique<NativeUdpSocket>(loop, std::move(socket)) : nullptr;
 }
 

@@ -1,6 +1,7 @@
 #include "apps/cli/machine.h"
 
 #include "apps/cli/arguments.h"
+#include "apps/reach/service/driver.h"
 #include "platform/os/win32.h"
 
 namespace relan::cli {
@@ -17,13 +18,11 @@ MachineCheck check_machine() {
   return {"DLLs", true, "both are beside relan.exe"};
 }
 
-// Connecting a UDP socket (to a reserved address) sends nothing, and shows the default route's adapter.
 os::SocketAddress advertised_address(const os::SocketAddress& listening) {
   if (!listening.is_unspecified()) return listening;
   os::SocketAddress best(Endpoint{kLoopback});
-  const os::Fd socket = os::make_socket(AF_INET, SOCK_DGRAM);
-  if (os::connect_to(socket.get(), os::SocketAddress(Endpoint{ipv4(192, 0, 2, 1), 9})) == 0) {
-    best = os::SocketAddress::local_of(socket.get());
+  if (const auto outgoing = reach::outgoing_address(AF_INET)) {
+    best = os::SocketAddress(*outgoing);
   } else {
     for (const os::SocketAddress& own : os::resolve("", 0).addresses) {
       if (own.ipv4() && best.is_loopback()) best = own;

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "platform/link/native_network.h"
 #include "platform/os/random.h"
 #include "platform/tls/digest.h"
 
@@ -48,8 +49,7 @@ tunnel::Setup Driver::setup(const room::RoomSecret& secret) {
 
 UdpPort* Driver::open(uint16_t socket) {
   if (const auto found = sockets_.find(socket); found != sockets_.end()) return &found->second;
-  os::Fd made = os::udp_socket(os::SocketAddress(IpEndpoint(), AF_INET6));
-  if (!made) made = os::udp_socket(os::SocketAddress(Endpoint()));  // IPv6 is turned off
+  os::Fd made = link::udp_socket_on_free_port();
   return made ? &sockets_.try_emplace(socket, loop_, std::move(made)).first->second : nullptr;
 }
 
