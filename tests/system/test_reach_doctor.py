@@ -49,6 +49,7 @@ def test_doctor_reaches_a_host_as_join_does(lab, dht):
     doctor = lab.home("cone", delay_ms=5).relan("doctor", invite_of(alice.relan))
     doctor.says("ok +upgrade")
     doctor.says("alice.*round trip")
+    assert doctor.stdout.count(" NAT: ") == 1
 
 
 @pytest.mark.by_hand

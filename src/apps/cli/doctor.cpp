@@ -98,6 +98,7 @@ class RelayCheck {
         os::clock_now());
     const transport::PeerTransport& transport = node.transport();
     room_.emplace(loop_, node, options_.no_direct).wait_for_join();
+    if (options_.tunnel) room_->omit_nat();  // check_network() has asked the DHT
     const auto failure = node.failure();
     const std::string why = failure ? launcher::explain_to_player(*failure, url_) : "";
     if (failure && (failure->kind == Kind::kUntrusted || failure->detail.starts_with("TLS")))

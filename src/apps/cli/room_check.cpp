@@ -133,6 +133,7 @@ void RoomCheck::report_network() const {
         "the relay offers no UDP port, or you reach the relay through a proxy. Relayed traffic uses "
         "TCP, where lost packets cause lag. Choose another relay if games lag");
   }
+  if (!reports_nat_) return;
   const auto& address = nat_.public_address;
   if (address) print_finding(Verdict::kOk, "public address", os::SocketAddress(*address).to_string());
   const bool is_open = nat_.kind == NatKind::kNone || nat_.kind == NatKind::kCone;

@@ -14,6 +14,8 @@ class RoomCheck : NonCopyable {
 
   // Returns when the node has joined or failed.
   void wait_for_join();
+  // For a caller that has reported the NAT, from a better source than the room.
+  void omit_nat() { reports_nat_ = false; }
   // Measures for a few seconds, leaves the room, and prints the findings. Returns false if a check failed.
   bool run();
 
@@ -40,6 +42,7 @@ class RoomCheck : NonCopyable {
   lan::LanNode& node_;
   transport::PeerTransport& transport_;
   bool no_direct_;
+  bool reports_nat_ = true;
   std::optional<diagnostics::Monitor> monitor_;  // exists while the members are probed
   Time joined_;
 
