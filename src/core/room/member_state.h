@@ -46,6 +46,7 @@ struct MemberState {
   std::unique_ptr<MemberKeys> keys;  // null in a plain room
   Time paid_until;    // byte rate limiter (GCRA): the member's link is not read until this time
   Time last_drained;  // when a message last moved from `queue` to the link
+  uint64_t id = 0;    // names the membership to an admin. Unlike the index, an id is never reused
   size_t slot = 0;    // for Registry
 };
 

@@ -71,7 +71,8 @@ MemberState* Relay::add_member(RelayConnection& link, Room& room, const JoinRequ
   const Index index = choose_index(room, wanted, limits_.max_peers);
   const Member info{.index = index, .extended = request.extended, .tag = request.tag};
   MemberState& member = **room.members.insert(
-      position_of(room, index), std::make_unique<MemberState>(MemberState{.info = info, .room = &room}));
+      position_of(room, index),
+      std::make_unique<MemberState>(MemberState{.info = info, .room = &room, .id = random_()}));
   members_.add(member);
   if (link.standby_ && link.standby_->client) add_keys(member, *link.standby_->client);
   attach(member, link, now);

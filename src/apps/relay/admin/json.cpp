@@ -1,9 +1,11 @@
 #include "apps/relay/admin/json.h"
 
+#include <algorithm>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <ctime>
 
+#include "core/bytes/spelling.h"
 #include "core/bytes/text.h"
 
 namespace relan::admin {
@@ -30,6 +32,15 @@ json::value parse_json(std::string_view text) {
 json::object parse_object(std::string_view text) { return as_object(parse_json(text)); }
 
 JsonFields::JsonFields(const json::value& value) : object_(as_object(value)) {}
+
+void JsonFields::allow_only(std::initializer_list<std::string_view> known) const {
+  for (const auto& member : object_) {
+    const std::string_view name = member.key();
+    if (std::ranges::find(known, name) != known.end()) continue;
+    throw ApiError(400, "there is no member \"" + printable(name.substr(0, 64)) + "\". Did you mean \"" +
+                            std::string(nearest_name(name, known)) + "\"?");
+  }
+}
 
 const json::value* JsonFields::find(std::string_view name) const {
   const json::value* value = object_.if_contains(name);

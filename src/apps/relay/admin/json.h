@@ -31,6 +31,9 @@ class JsonFields {
   explicit JsonFields(const json::object& object) : object_(object) {}
   explicit JsonFields(const json::value& value);
 
+  // Throws ApiError with 400 if the object has any other member, and names the nearest known one.
+  void allow_only(std::initializer_list<std::string_view> known) const;
+
   [[nodiscard]] bool has(std::string_view name) const { return find(name) != nullptr; }
   [[nodiscard]] std::string text(std::string_view name, size_t longest = 4096) const;
   [[nodiscard]] int64_t number(std::string_view name, int64_t least, int64_t most) const;

@@ -181,8 +181,8 @@ void Shard::destroy(Connection& connection) {
 
 MemberView Shard::view_of(const room::MemberState& member) {
   const auto* connection = static_cast<const Connection*>(member.connection);
-  if (connection == nullptr) return {.member = member.info, .waiting = member.bytes_held()};
-  return {member.info, connection->address, connection->received, member.bytes_held()};
+  if (connection == nullptr) return {.member = member.info, .id = member.id, .waiting = member.bytes_held()};
+  return {member.info, member.id, connection->address, connection->received, member.bytes_held()};
 }
 
 size_t Shard::dismiss(const MemberFilter& is_chosen) {
