@@ -1,4 +1,4 @@
-// soak.js MINUTES: soak test of `relan serve`, run by scripts/soak. Well-behaved rooms exchange numbered
+// churn.js MINUTES: soak test of `relan serve`, run by scripts/soak. Well-behaved rooms exchange numbered
 // messages while other clients join and leave, read slowly, send garbage, play Babo and call the admin API.
 // No message may be lost, and the server's memory and descriptor count must not grow.
 import assert from 'node:assert/strict';
@@ -9,12 +9,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { introduce } from '../admin/helpers/player.js';
 import { WITH_TOKEN, newFolder, startServer } from '../admin/helpers/server.js';
 import { DATA, EXTENDED_DATA, MIB, u32 } from '../relay/helpers/bytes.js';
-import { Client } from '../relay/helpers/client.js';
 import { Holder } from '../relay/helpers/holder.js';
 import { Program } from '../relay/helpers/program.js';
 import { RawClient, upgradeRequest } from '../relay/helpers/raw.js';
 import { BINARY } from '../relay/helpers/relay.js';
 import { eventually } from '../relay/helpers/wait.js';
+import { clientsOf } from './clients.js';
 
 const ROOMS = 20;
 
@@ -25,19 +25,7 @@ process.on('exit', () => server.destroy());
 const game = (await server.api('POST sessions', { name: 'soak' })).id;
 const done = {};
 
-// Like the connect() and join() of `server`, which keep every client for cleanup. These keep none, so that a
-// long run does not accumulate them.
-const relay = {
-  async connect(path) {
-    const client = new Client(server.url(path));
-    await client.opened();
-    return client;
-  },
-  async join(path) {
-    const client = await this.connect(path);
-    return Object.assign(client, { welcome: await client.next() });
-  },
-};
+const relay = clientsOf(server.url(''));
 
 async function repeat(name, pause, action) {
   for (done[name] ??= 0; performance.now() < end; done[name]++) {
