@@ -80,24 +80,20 @@ relayTestWith(ONCE, 'a connection that reaches no room counts too', async (relay
 
 for (const [flags, limit] of [[[], 256], [['--max-handshakes', '2'], 2]]) {
   const patient = [...flags, '--handshake-timeout', '60'];
-  relayTestWith(patient, `an address may have ${limit} handshakes under way`, async (relay) => {
-    const waiting = await Promise.all(range(limit).map(() => relay.connectRaw(from(HOME))));
-    await relay.expectClosedAtOnce(from(HOME));
-    await expectDirect(relay, [[NEIGHBOUR, 101]]);
+  relayTestWith(patient, `beyond ${limit} handshakes, an address loses its oldest`, async (relay) => {
+    const neighbour = await relay.connectRaw(from(NEIGHBOUR));
+    const waiting = [];
+    for (let i = 0; i <= limit; i++) waiting.push(await relay.connectRaw(from(HOME)));
+    assert.equal((await waiting.shift().rest()).length, 0);
+    await neighbour.upgrade('/room');
 
-    // An upgraded connection no longer counts as a handshake.
+    // A connection that has a seat no longer counts.
     await waiting.pop().upgrade('/room');
-    await expectDirect(relay, [[HOME, 101]]);
+    await relay.connectRaw(from(HOME));
+    await waiting.shift().upgrade('/room');
     await relay.expectCounters({ too_many_handshakes: 1 });
   });
 }
-
-relayTestWith(['--max-handshakes', '1'], 'an abandoned handshake gives its place back', async (relay) => {
-  const abandoned = await relay.connectRaw(from(HOME));
-  await relay.expectClosedAtOnce(from(HOME));
-  abandoned.destroy();
-  await eventually('a place', () => relay.join('/room', { localAddress: HOME }).catch(() => false));
-});
 
 relayTestWith(ONCE, 'X-Forwarded-For is ignored without --trust-proxy', async (relay) => {
   await expectForwarded(relay, [[HOME, 101], [HOME, 101]]);

@@ -5,7 +5,7 @@ import { DATA, KIB, assertBytes, bytes, pattern, range } from './helpers/bytes.j
 import { NO_STATUS, expectQuiet } from './helpers/client.js';
 import { frame, upgradeRequest } from './helpers/raw.js';
 import { relayTest, relayTestWith } from './helpers/relay.js';
-import { PATIENCE_MS } from './helpers/wait.js';
+import { PATIENCE_MS, eventually } from './helpers/wait.js';
 
 async function expectSeats(relay, seats) {
   assert.match(relay.stderr, new RegExp(`\\(max ${seats} peers per room\\)`));
@@ -28,7 +28,7 @@ async function joinOnceAdmitted(relay, path) {
     try {
       return await relay.join(path);
     } catch (error) {
-      if (error.code !== 'ECONNRESET' && error.code !== 'EPIPE') throw error;
+      assert.match(error.message, /503/);
     }
   }
   assert.fail('the closed connection still counts');
@@ -54,41 +54,41 @@ relayTestWith(['--max-peers', '2'], 'FULL and Close reach a client that is busy 
   await expectQuiet(a, b);
 });
 
-const ONE_SEAT_TWO_CLIENTS = ['--max-peers', '1', '--max-clients', '2'];
+// Includes the connection of this request.
+async function connections(relay) {
+  const metrics = await (await fetch(`http://${relay.host}:${relay.port}/metrics`)).text();
+  return Number(metrics.match(/^relan_connections (\d+)$/m)[1]);
+}
 
-relayTestWith(ONE_SEAT_TWO_CLIENTS, 'a client that never answers FULL is cut off', async (relay) => {
+relayTestWith(['--max-peers', '1'], 'a client that never answers FULL is cut off', async (relay) => {
   const member = await relay.join('/room');
   const late = await relay.connectRaw();
   await late.upgrade('/room');
   assertBytes(await late.rest(), bytes('82 01 04', '88 00'));
-  await joinOnceAdmitted(relay, '/another');
+  await eventually('the end of its connection', async () => (await connections(relay)) === 2);
   await member.ping();
 });
 
 relayTestWith(['--max-clients', '3'], '--max-clients counts all rooms, until someone goes', async (relay) => {
   const [a, b] = await relay.gather('/room', '/room');
   const elsewhere = await relay.join('/another');
-  await relay.expectClosedAtOnce();
+  assert.equal(await relay.status('/spare'), 503);
   await expectQuiet(a, b);
 
   await elsewhere.leave();
   await joinOnceAdmitted(relay, '/room');
   await a.expect('02 02');
-  await relay.expectClosedAtOnce();
+  assert.equal(await relay.status('/spare'), 503);
 });
 
-relayTestWith(['--max-clients', '2'], '--max-clients counts unfinished handshakes', async (relay) => {
-  const member = await relay.join('/room');
-  const silent = await relay.connectRaw();
-  await relay.expectClosedAtOnce();
-
-  silent.destroy();
-  await joinOnceAdmitted(relay, '/room');
-  await member.expect('02 01');
+relayTestWith(['--max-clients', '2'], '--max-clients leaves unfinished handshakes aside', async (relay) => {
+  await relay.connectRaw();
+  await relay.gather('/room', '/room');
+  await relay.expectCounters({});
 });
 
 relayTestWith(['--max-clients', '0'], '--max-clients 0 admits one', async (relay) => {
   await relay.join('/room');
-  await relay.expectClosedAtOnce();
+  assert.equal(await relay.status('/spare'), 503);
   await relay.expectCounters({ too_many_clients: 1 });
 });

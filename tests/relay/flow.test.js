@@ -117,18 +117,15 @@ function readerTests() {
     await expectOnlySlowed(relay);
   });
 
-  // The burst allowance covers the whole flood, so only a slow-reader surcharge could throttle the sender.
-  const ROOMY = ['--max-rate', '20000000', '--max-queue-bytes', `${12 * MIB}`];
+  const IMPATIENT = ['--max-queue-bytes', `${4 * MIB}`, '--idle-timeout', '3'];
 
-  relayTestWith(ROOMY, 'spares the sender when a member has stopped reading', async (relay) => {
+  relayTestWith(IMPATIENT, 'frees the sender from a member that talks and never reads', async (relay) => {
     const [stalled, sender] = await relay.gather('/room', '/room');
     stalled.socket.pause();
-    await send(sender, (5 * MIB) / CHUNK, CHUNK);
-    // The relay treats a reader as stalled after one second.
-    await sleep(2000);
-    await send(sender, (13 * MIB) / CHUNK, CHUNK);
+    const talk = setInterval(() => stalled.socket.pong(), 100);
+    await send(sender, (12 * MIB) / CHUNK, CHUNK).finally(() => clearInterval(talk));
     await sender.expect('03 00');
-    await relay.expectCounters({ queue_overflow: 1 });
+    assert.equal((await relay.counters()).queue_overflow, 1);
   });
 }
 
@@ -147,7 +144,8 @@ for (const [flag, limit, count, size] of [
   ['--max-queue-messages', 10, 10, 4],
   ['--max-queue-bytes', 105_000, 10, 10_000],
 ]) {
-  const flags = [flag, `${limit}`];
+  // With a rate limit, the sender would wait instead.
+  const flags = [flag, `${limit}`, '--max-rate', '0'];
 
   relayTestWith(flags, `${flag} ends a held seat with one message too many`, async (relay) => {
     const [sender] = await seatWithAbsentee(relay, '/room');
@@ -186,7 +184,9 @@ for (const [flag, limit, count, size] of [
   });
 }
 
-relayTestWith(['--max-queue-total', '1000000'], '--max-queue-total unseats the largest', async (relay) => {
+const TOTAL = ['--max-queue-total', '1000000', '--max-rate', '0'];
+
+relayTestWith(TOTAL, '--max-queue-total unseats the largest', async (relay) => {
   const [modest, spared] = await seatWithAbsentee(relay, '/small');
   const [lavish] = await seatWithAbsentee(relay, '/large');
   await send(modest, 300, 1000);

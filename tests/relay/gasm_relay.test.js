@@ -39,13 +39,13 @@ gasmTest([], 'a room has two seats', async (relay) => {
 
 gasmTest([], 'it takes 256 clients', async (relay) => {
   await Promise.all(range(256).map((i) => relay.join(`/${i}`)));
-  await relay.expectClosedAtOnce();
+  assert.equal(await relay.status('/spare'), 503);
   await relay.expectCounters({ too_many_clients: 1 });
 });
 
 gasmTest(['--max-peers', '3', '--max-clients', '3'], 'it takes both limits', async (relay) => {
   await relay.gather('/room', '/room', '/room');
-  await relay.expectClosedAtOnce();
+  assert.equal(await relay.status('/spare'), 503);
 });
 
 const { flags, cert } = makeCertificate('relay');

@@ -18,6 +18,7 @@ test('the help gives the documented defaults', async () => {
     'max-clients': 16384,
     'max-rooms': 8192,
     'max-connects': 600,
+    'address-share': 3,
     'max-handshakes': 256,
     'handshake-timeout': 10,
     'max-header': 8192,
@@ -111,10 +112,9 @@ relayTestWith(['--max-clients', '1'], 'a full relay lets five valid dials stand 
 
 relayTestWith(['--max-clients', '1'], 'idle callers cannot block a resume on a full relay', async (relay) => {
   const holder = await Holder.join(relay, '/room');
-  for (let i = 0; i < 20; i++) await relay.connectRaw();
+  for (let i = 0; i < 300; i++) await relay.connectRaw();
   await holder.resume(await holder.dial());
-  // Of 21 connections, five get slots reserved for the held membership and four get health-check slots.
-  await relay.expectCounters({ too_many_clients: 12 });
+  await relay.expectCounters({ too_many_handshakes: 300 + 1 - 256 });
 });
 
 relayTestWith(['--max-clients', '1'], 'an expired hold frees its place', async (relay) => {
@@ -122,7 +122,7 @@ relayTestWith(['--max-clients', '1'], 'an expired hold frees its place', async (
   holder.cut();
   await relay.logged(/hold_expired/);
   await eventually('a place', () => relay.join('/room').catch(() => false));
-  await relay.expectClosedAtOnce();
+  assert.equal(await relay.status('/spare'), 503);
 });
 
 const withFiles = (limits) => ({ command: ['prlimit', `--nofile=${limits}`, BINARY, 'serve'] });

@@ -51,6 +51,8 @@ std::string describe_close(uint16_t code) {
     case websocket::CloseCode::kPolicy: return "it dropped us for falling too far behind, or for silence";
     case websocket::CloseCode::kTooLarge: return "it dropped us for a message above its --max-message";
     case websocket::CloseCode::kRemoved: return "its operator removed us";
+    case websocket::CloseCode::kOverShare: return "it dropped us, because our address uses too much of it";
+    case websocket::CloseCode::kTryAgainLater: return "it has too many clients or rooms";
     default: return "it closed the connection";
   }
 }

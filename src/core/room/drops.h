@@ -38,7 +38,8 @@ enum class Drop : uint8_t {
   kResumeTimeout,  // a new link sent no PROOF or RESUME in time
   kMessageTooLarge,
   kProtocolError,
-  kRemoved,  // by the relay's operator
+  kRemoved,    // by the relay's operator
+  kOverShare,  // the member's address held more than its share of seats, rooms or memory
   kCount,
 };
 
@@ -72,6 +73,7 @@ constexpr std::string_view name(Drop drop) {
     case Drop::kMessageTooLarge: return "message_too_large";
     case Drop::kProtocolError: return "protocol_error";
     case Drop::kRemoved: return "removed";
+    case Drop::kOverShare: return "over_share";
     case Drop::kCount: break;
   }
   return {};

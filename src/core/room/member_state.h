@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/bytes/non_copyable.h"
+#include "core/room/backlog.h"
 #include "core/room/relay_connection.h"
 #include "core/room/retransmit_buffer.h"
 #include "core/room/send_queue.h"
@@ -30,7 +32,19 @@ struct MemberKeys {
   uint64_t udp_id = 0;  // see UdpMember
 };
 
+// The I/O layer's own state for a member. See Relay::Admission.
+struct MemberAttachment : NonCopyable {
+  virtual ~MemberAttachment() = default;
+};
+
 struct MemberState {
+  // The ordered and bulk messages that are unsent or unacknowledged.
+  [[nodiscard]] size_t reliable_bytes() const {
+    return (queue ? queue->reliable_bytes() : 0) + (hold ? hold->retransmit.bytes() : 0);
+  }
+  [[nodiscard]] size_t reliable_count() const {
+    return (queue ? queue->reliable_count() : 0) + (hold ? hold->retransmit.count() : 0);
+  }
   [[nodiscard]] size_t bytes_held() const {
     return (queue ? queue->bytes() : 0) + (hold ? hold->retransmit.bytes() : 0) +
            (connection != nullptr ? connection->bytes() : 0);
@@ -42,19 +56,23 @@ struct MemberState {
   RelayConnection* connection = nullptr;  // null only while the member is away
   std::unique_ptr<SendQueue> queue;       // created on demand: most messages go straight to the link
   std::unique_ptr<ResumeState> hold;      // null unless the client asked to be able to resume
+  std::unique_ptr<Backlog> backlog;       // null unless the queue is long
   Room* room = nullptr;
+  std::shared_ptr<AddressAccount> account;  // of the last link's address
+  std::unique_ptr<MemberAttachment> attachment;
   std::unique_ptr<MemberKeys> keys;  // null in a plain room
-  Time paid_until;    // byte rate limiter (GCRA): the member's link is not read until this time
-  Time last_drained;  // when a message last moved from `queue` to the link
-  uint64_t id = 0;    // names the membership to an admin. Unlike the index, an id is never reused
-  size_t slot = 0;    // for Registry
+  Time paid_until;  // byte rate limiter (GCRA): the member's link is not read until this time
+  uint64_t id = 0;  // the room's epoch plus the member's number in order of joining, so never reused
+  size_t slot = 0;  // for Registry
 };
 
 struct Room {
   std::string name;
   uint64_t epoch = 0;                                 // random; tells clients whether the room was recreated
   std::vector<std::unique_ptr<MemberState>> members;  // sorted by index
-  std::vector<RelayConnection*> standby_links;        // await PROOF or RESUME, and keep an empty room alive
+  uint64_t joins = 0;
+  size_t backlogs = 0;                          // members that have a Backlog
+  std::vector<RelayConnection*> standby_links;  // await PROOF or RESUME, and keep an empty room alive
 };
 
 }  // namespace relan::room

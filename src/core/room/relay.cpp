@@ -29,6 +29,16 @@ Index choose_index(Room& room, std::optional<Index> wanted, size_t max_peers) {
   return index;
 }
 
+// Returns the member that must leave a full room for a client from `address`, or null. An away member goes
+// first, and then the newest.
+MemberState* choose_seat_to_free(Room& room, const ShareKey& address, size_t max_peers) {
+  const FairShare seats{.total = max_peers, .guaranteed = std::max(kPlayersPerAddress, max_peers / 2)};
+  const auto chosen = choose_displaced(
+      room.members, seats, address, [](const auto& member) { return member->account->key; },
+      [&](const auto& member) { return std::pair(member->info.away, member->id - room.epoch); });
+  return chosen == room.members.end() ? nullptr : chosen->get();
+}
+
 }  // namespace
 
 Relay::Relay(const RelayLimits& limits, Random random, Observer observer)
@@ -36,8 +46,9 @@ Relay::Relay(const RelayLimits& limits, Random random, Observer observer)
   require(limits.max_peers >= 1 && limits.max_peers <= kMaxMembers);
 }
 
-void Relay::open(RelayConnection& link, const JoinRequest& request, Time now) {
+void Relay::open(RelayConnection& link, const JoinRequest& request, Time now, const ShareKey& address) {
   require(link.state_ == RelayConnection::State::kNew);
+  link.account_ = account_of(address);
   auto found = rooms_.find(request.room);
   if (found == rooms_.end()) {
     auto created = std::make_unique<Room>(Room{.name = request.room, .epoch = random_()});
@@ -51,7 +62,7 @@ void Relay::open(RelayConnection& link, const JoinRequest& request, Time now) {
     if (room_key) challenge(link, *room_key, now);
     return;
   }
-  add_member(link, room, request, std::nullopt, now);
+  if (add_member(link, room, request, std::nullopt, now) == nullptr) erase_if_empty(room);
   remove_overflowed(now);
 }
 
@@ -62,19 +73,26 @@ MemberState* Relay::add_member(RelayConnection& link, Room& room, const JoinRequ
     close(link, websocket::CloseCode::kPolicy, Drop::kNoProof, now);
     return nullptr;
   }
-  if (room.members.size() >= limits_.max_peers) {
+  const bool is_full = room.members.size() >= limits_.max_peers;
+  MemberState* displaced =
+      is_full ? choose_seat_to_free(room, link.account_->key, limits_.max_peers) : nullptr;
+  if (is_full && displaced == nullptr) {
     const auto full = static_cast<uint8_t>(Type::kFull);
     send_control(link, websocket::Opcode::kBinary, {&full, 1});
     close(link, websocket::CloseCode::kNone, Drop::kRoomFull, now);
     return nullptr;
   }
+  auto added = std::make_unique<MemberState>(MemberState{.room = &room, .id = room.epoch + ++room.joins});
+  if (const auto refusal = admission_ != nullptr ? admission_->admit(*added, link) : std::nullopt) {
+    close(link, *refusal, std::nullopt, now);
+    return nullptr;
+  }
+  if (displaced != nullptr) evict(*displaced, websocket::CloseCode::kOverShare, Drop::kOverShare, now);
   const Index index = choose_index(room, wanted, limits_.max_peers);
-  const Member info{.index = index, .extended = request.extended, .tag = request.tag};
-  MemberState& member = **room.members.insert(
-      position_of(room, index),
-      std::make_unique<MemberState>(MemberState{.info = info, .room = &room, .id = random_()}));
+  added->info = {.index = index, .extended = request.extended, .tag = request.tag};
+  MemberState& member = **room.members.insert(position_of(room, index), std::move(added));
   members_.add(member);
-  if (link.standby_ && link.standby_->client) add_keys(member, *link.standby_->client);
+  if (link.standby_ && link.standby_->client) add_keys(member, link);
   attach(member, link, now);
   if (request.hold_seconds > 0) issue_ticket(member, std::chrono::seconds(request.hold_seconds), now);
   observe(member, Change::What::kJoined);
@@ -114,16 +132,16 @@ void Relay::remove(MemberState& member, std::optional<Drop> reason, Time now) {
   Room& room = *member.room;
   const Index index = member.info.index;
   observe(member, Change::What::kLeft, reason);
-  if (member.connection != nullptr) {
-    member.connection->member_ = nullptr;
-  } else {
-    --detached_count_;
-  }
+  if (member.connection != nullptr) member.connection->member_ = nullptr;
+  close_backlog(member);
   if (member.hold) --hold_count_;
   if (member.keys && udp_) udp_->remove(member.keys->udp_id);
   std::erase(overflowed_, &member);
   members_.remove(member);
-  room.members.erase(position_of(room, index));
+  const auto position = position_of(room, index);
+  const std::unique_ptr<MemberState> removed = std::move(*position);
+  room.members.erase(position);
+  if (admission_ != nullptr) admission_->release(*removed);
 
   const std::array leave = {static_cast<uint8_t>(Type::kLeave), index};
   for (const auto& other : room.members) announce(*other, index, leave, now);
@@ -149,10 +167,19 @@ size_t Relay::dismiss(const std::function<bool(const MemberState&)>& is_selected
   std::vector<MemberState*> selected;
   std::ranges::copy_if(members_.items(), std::back_inserter(selected),
                        [&](const MemberState* member) { return is_selected(*member); });
-  for (MemberState* member : selected) member->overflowed = true;  // so they miss each other's LEAVEs
+  for (MemberState* member : selected) {
+    member->overflowed = true;  // so they miss each other's LEAVEs
+    if (member->hold) dismissals_.add(member->hold->ticket.token);
+    if (member->hold && member->hold->previous_token) dismissals_.add(*member->hold->previous_token);
+  }
   for (MemberState* member : selected) evict(*member, websocket::CloseCode::kRemoved, Drop::kRemoved, now);
   remove_overflowed(now);
   return selected.size();
+}
+
+void Relay::displace(std::span<MemberState* const> members, Time now) {
+  for (MemberState* member : members) evict(*member, websocket::CloseCode::kOverShare, Drop::kOverShare, now);
+  remove_overflowed(now);
 }
 
 void Relay::close_all(Time now) {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
 
 #include "core/bytes/histogram.h"
+#include "core/room/dismissals.h"
 #include "core/room/join_request.h"
 #include "core/room/member_state.h"
 #include "core/room/registry.h"
@@ -14,15 +16,28 @@
 namespace relan::room {
 
 struct RelayLimits {
-  size_t max_peers = 32;  // in one room
+  // One address's share of a limit of `total`, which is at least `least`.
+  [[nodiscard]] size_t share_of(size_t total, size_t least) const {
+    return std::max(least, static_cast<size_t>(uint64_t{total} * address_percent / 100));
+  }
+  // The bytes that may be buffered because of one address.
+  [[nodiscard]] size_t address_queue() const {
+    const size_t four_queues = max_queue_bytes > max_queue_total / 4 ? max_queue_total : 4 * max_queue_bytes;
+    return share_of(max_queue_total, four_queues);
+  }
+  // The bytes per second that one address may send, counted once for each recipient.
+  [[nodiscard]] size_t address_rate() const { return share_of(1'000'000'000, 4 * max_rate); }
+
+  size_t address_percent = 3;  // one address's share of the limits for all members
+  size_t max_peers = 32;       // in one room
   size_t max_message = 1 * kMiB;
-  // Limits on one member's unsent and unacknowledged ordered and bulk messages. Exceeding either evicts the
-  // member. The receive windows of a member's TCP and SPX streams (lan/streams.h) total at most 12 MiB.
+  // Limits on one member's unsent and unacknowledged ordered and bulk messages. Senders wait long before
+  // either is reached (see Backlog). Exceeding either evicts the member.
   size_t max_queue_bytes = 16 * kMiB;
   size_t max_queue_messages = 262144;
-  // Limit on the bytes buffered for all members. Above it, the members with the most are evicted.
+  // Limit on the bytes buffered for all members. Above it, the address with the most loses members.
   size_t max_queue_total = 512 * kMiB;
-  // Bytes per second from one member, with a burst of one second. Zero disables the limit.
+  // Bytes per second from one member, with a burst of one second. With zero, nobody is slowed down.
   size_t max_rate = 8'000'000;
   Duration max_hold = std::chrono::seconds(300);  // a hold keeps a disconnected member's place in the room
   // Idle timeout for a member without a hold. The relay sends a ping after a third of this time.
@@ -62,6 +77,18 @@ class Relay {
     std::function<void(uint64_t id)> remove;
   };
 
+  // Lets the I/O layer limit members and rooms across several relays. Must not call back into the relay.
+  class Admission : NonCopyable {
+   public:
+    virtual ~Admission() = default;
+
+    // Called for a new member that is not yet in `member.room`, and for one that resumes on `link`. Returns
+    // the status with which to close the link, if the client is refused.
+    virtual std::optional<websocket::CloseCode> admit(MemberState& member, RelayConnection& link) = 0;
+    // Called for a member that has just been taken out of `member.room`.
+    virtual void release(MemberState& member) = 0;
+  };
+
   // A dial is a connection attempt. This is three times the rate of relan's client while its link is down.
   static constexpr int kFreeDialsPerMinute = 600;
   static constexpr int kFreeDialsAtOnce = 8;
@@ -69,15 +96,20 @@ class Relay {
   Relay(const RelayLimits& limits, Random random, Observer observer = {});
   // Offers a UDP port to the members of keyed rooms. Call this before the first open().
   void set_udp_port(UdpPort port) { udp_ = std::move(port); }
+  void set_admission(Admission& admission) { admission_ = &admission; }
 
+  // Whether the request would resume a membership that dismiss() has ended.
+  [[nodiscard]] bool is_dismissed(const JoinRequest& request) const {
+    return request.resume && dismissals_.contains(*request.resume);
+  }
   // Whether the request reclaims a held place, and so is exempt from the limits on new connections. Each
   // member gets kFreeDialsPerMinute exemptions, for at most kFreeDialsAtOnce links that await RESUME.
   bool exempt_resume(const JoinRequest& request, Time now);
   // Joins the requested room, creating it if necessary. Waits for PROOF first if the room is keyed, and for
   // RESUME if the request has a resume token.
-  void open(RelayConnection& link, const JoinRequest& request, Time now);
-  // Rejects a new connection: sends what is already in its output, then closes it.
-  void reject(RelayConnection& link, Time now);
+  void open(RelayConnection& link, const JoinRequest& request, Time now, const ShareKey& address = {});
+  // Rejects a connection that is in no room: sends what is already in its output, then closes it.
+  void reject(RelayConnection& link, Time now, const ShareKey& address = {});
 
   // Empty input only resets the idle timer. `wire_size`, the size with TLS, counts for the rate limit.
   void handle_input(RelayConnection& link, MutableBytes input, Time now, size_t wire_size = 0);
@@ -89,6 +121,8 @@ class Relay {
 
   // Evicts the selected members with status kRemoved, so that their clients stay out. Returns how many.
   size_t dismiss(const std::function<bool(const MemberState&)>& is_selected, Time now);
+  // Evicts members to free what their address holds beyond its share.
+  void displace(std::span<MemberState* const> members, Time now);
 
   // Returns the next connection that has output or a new state, or null.
   RelayConnection* poll_ready();
@@ -102,9 +136,7 @@ class Relay {
   [[nodiscard]] bool has_room(std::string_view name) const { return rooms_.contains(name); }
   [[nodiscard]] size_t room_count() const { return rooms_.size(); }
   [[nodiscard]] size_t member_count() const { return members_.size(); }
-  // The number of members with a hold, and how many of them have no link.
-  [[nodiscard]] size_t hold_count() const { return hold_count_; }
-  [[nodiscard]] size_t detached_count() const { return detached_count_; }
+  [[nodiscard]] size_t hold_count() const { return hold_count_; }  // members that can resume
   [[nodiscard]] const Drops& drops() const { return drops_; }
   [[nodiscard]] const auto& rooms() const { return rooms_; }
   [[nodiscard]] uint64_t resume_count() const { return resume_count_; }
@@ -126,13 +158,14 @@ class Relay {
   void challenge(RelayConnection& link, const crypto::PublicKey& room_key, Time now);
   void handle_proof(RelayConnection& link, ByteView message, Time now);
   static bool offers_a_members_prekey(const RelayConnection& link);
-  void add_keys(MemberState& member, const ProvenClient& client);
+  void add_keys(MemberState& member, const RelayConnection& link);
   [[nodiscard]] Welcome::Keyed keyed_welcome(const MemberState& member) const;
 
   // Holding and resuming: relay_resume.cpp
   void issue_ticket(MemberState& member, Duration time, Time now);
   void begin_standby(RelayConnection& link, Room& room, const JoinRequest& request, Time now);
   void handle_resume(RelayConnection& link, ByteView message, Time now);
+  void refuse_resume(RelayConnection& link, Index index, websocket::CloseCode reason, Time now);
   void attach(MemberState& member, RelayConnection& link, Time now);
   void end_standby(RelayConnection& link);
   void set_away(MemberState& member, bool away, Time now);
@@ -140,44 +173,74 @@ class Relay {
 
   // Forwarding: relay_forward.cpp
   void handle_message(MemberState& from, ByteView message, Time now);
+  // Whether `message` must wait, because its sender's address has its share of a recipient's queue, or of
+  // large broadcasts.
+  bool must_wait(const MemberState& from, ByteView message, Time now);
   void forward(const MemberState& from, const Data& data, Time now);
-  void deliver(MemberState& to, Class message_class, Index from, ByteView frame, Time now);
+  void deliver(MemberState& to, Class message_class, const MemberState& from, ByteView frame, Time now);
   void announce(MemberState& to, Index about, ByteView message, Time now);
   SendQueue* queue_for(MemberState& to, Class message_class, ByteView frame, Time now);
-  // Marks the member for eviction if it is over a queue limit. Returns whether it is over half of a limit.
-  bool check_limits(MemberState& member);
+  // Marks the member for eviction if it is over a queue limit.
+  void check_limits(MemberState& member);
   // `paced` applies the congestion window to bulk messages.
   void drain_queue(MemberState& member, size_t budget, bool paced, Time now);
 
-  // WebSocket control frames and the rate limit: relay_connections.cpp
+  // Input and WebSocket control frames: relay_connections.cpp
+  void decode(RelayConnection& link, MutableBytes input, size_t uncharged, Time now);
   void handle_input_while_away(MemberState& member, ByteView input, Time now);
   void handle_frame(RelayConnection& link, const websocket::DecodedMessage& message, Time now);
-  void charge(MemberState& member, size_t bytes, Time now);
-  void unpause_due(Time now);
   void send_control(RelayConnection& link, websocket::Opcode opcode, ByteView payload);
   void close(RelayConnection& link, websocket::CloseCode code, std::optional<Drop> reason, Time now);
   void set_memberless(RelayConnection& link, RelayConnection::State state, Time now);
+
+  // Slowing senders down: relay_pacing.cpp
+  std::shared_ptr<AddressAccount> account_of(const ShareKey& key);
+  void charge_member(MemberState& member, size_t bytes, Time now);
+  void charge_address(AddressAccount& account, size_t cost, Time now) const;
+  void defer(RelayConnection& link, std::optional<ByteView> message, ByteView rest, Time until);
+  void defer_for_address(RelayConnection& link, ByteView rest, Time now);
+  void defer_for_recipient(RelayConnection& link, ByteView message, ByteView rest, Time now);
+  void pause(RelayConnection& link, Time until);
+  Time resume_time(RelayConnection& link, Time now);
+  void unpause_due(Time now);
+
+  // Shares of memory: relay_memory.cpp
+  [[nodiscard]] size_t queue_length(const MemberState& member) const;
+  [[nodiscard]] size_t long_queue() const { return limits_.max_queue_bytes / Backlog::kStepsPerLimit; }
+  void open_backlog(MemberState& member, size_t queued);
+  static void close_backlog(MemberState& member);
+  void sweep_backlog(MemberState& member);
+  void enforce_memory_shares(size_t total, Time until, Time now);
+  void evict_heaviest(size_t (*measure)(const MemberState&), size_t most, size_t limit, Drop reason,
+                      Time now);
 
   // Timers: relay_sweep.cpp
   void begin_sweep(Time now);
   void sweep_member(MemberState& member, Time now);
   void check_idle(MemberState& member, Time now);
-  void evict_largest(Time now);
 
   void mark_ready(RelayConnection& link) {
     if (!std::exchange(link.listed_, true)) ready_.push_back(&link);
   }
 
+  // The least cost of one read or one delivery, for the rate limit of an address. Each takes a system call.
+  static constexpr size_t kSystemCallCost = 512;
+  // Above the size of any message of relan's own clients.
+  static constexpr size_t kLargeMessage = 66 * kKiB;
+
   RelayLimits limits_;
+  size_t min_queue_cost_ = limits_.max_queue_bytes / limits_.max_queue_messages;  // see queue_length()
   Random random_;
   Observer observer_;
   std::optional<UdpPort> udp_;
+  Admission* admission_ = nullptr;
   Drops drops_;
+  Dismissals dismissals_;
+  std::map<ShareKey::value_type, std::shared_ptr<AddressAccount>> accounts_;  // clients choose the keys
   std::unordered_map<std::string_view, std::unique_ptr<Room>> rooms_;  // each key points into Room::name
   Registry<MemberState> members_;
   Registry<RelayConnection> memberless_;  // links that await PROOF or RESUME, or are closing
   size_t hold_count_ = 0;
-  size_t detached_count_ = 0;
   uint64_t resume_count_ = 0;
   Histogram queue_delay_;
 
@@ -185,10 +248,9 @@ class Relay {
   size_t next_ready_ = 0;
   std::vector<MemberState*> overflowed_;  // members that remove_overflowed() will evict
   std::array<ByteQueue, 2> frames_;  // the message being forwarded, encoded as kData and as kExtendedData
-  bool hit_backlog_ = false;         // that message was queued for a member who reads too slowly
   size_t surcharge_ = 0;             // rate-limit cost of the current input beyond its size, in bytes
 
-  std::vector<RelayConnection*> paused_;  // links that are over their rate limit
+  std::vector<RelayConnection*> paused_;  // in the order of their turns
   Time next_unpause_ = kNever;
 
   // One periodic check of all members, done in slices.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/bytes/time.h"
+#include "core/room/address_account.h"
 #include "core/room/join_proof.h"
 #include "core/room/join_request.h"
 #include "core/websocket/decoder.h"
@@ -28,8 +29,8 @@ class RelayConnection {
   explicit RelayConnection(size_t max_message) : decoder_(websocket::Decoder::Role::kServer, max_message) {}
 
   [[nodiscard]] State state() const { return state_; }
-  // Whether the link belongs to a member, or has sent a valid PROOF and awaits RESUME.
-  [[nodiscard]] bool is_proven() const { return state_ == State::kOpen || (standby_ && standby_->client); }
+  // Whether the link has sent a valid PROOF, and awaits RESUME.
+  [[nodiscard]] bool is_proven() const { return standby_ && standby_->client; }
 
   // Whole frames, in their final order. The I/O layer consumes what it has sent, and may put its
   // HTTP response here before Relay::open.
@@ -40,10 +41,20 @@ class RelayConnection {
   void set_blocked(bool blocked) { blocked_ = blocked; }
   [[nodiscard]] bool blocked() const { return blocked_; }
 
-  // Whether the client is over its rate limit. The socket must not be read while it is.
+  // Whether the relay is slowing the client down. The socket must not be read while it is.
   [[nodiscard]] bool paused() const { return paused_; }
+  // How much to read from the socket at most. Input beyond that would have to wait in memory.
+  [[nodiscard]] size_t read_size(Time now) const {
+    if (!account_->key) return SIZE_MAX;
+    return AddressAccount::kWorkPerTurn / (account_->must_yield(now) ? 16 : 2);
+  }
 
-  [[nodiscard]] size_t bytes() const { return output_.size() + decoder_.bytes(); }  // buffered, in and out
+  // Buffered, in and out.
+  [[nodiscard]] size_t bytes() const {
+    const size_t deferred =
+        deferred_ ? deferred_->input.size() + (deferred_->message ? deferred_->message->size() : 0) : 0;
+    return output_.size() + decoder_.bytes() + deferred;
+  }
   void trim(size_t keep_capacity) {
     output_.trim(keep_capacity);
     decoder_.trim(keep_capacity);
@@ -67,6 +78,12 @@ class RelayConnection {
     std::optional<ProvenClient> client;
   };
 
+  // What a paused link has received, and the relay has not yet handled.
+  struct Deferred {
+    std::optional<Bytes> message;  // waits for space in a recipient's queue
+    Bytes input;                   // follows the message
+  };
+
   // Fields used in forwarding come first, to share a cache line.
   ByteQueue output_;
   State state_ = State::kNew;
@@ -77,6 +94,9 @@ class RelayConnection {
   MemberState* member_ = nullptr;
   Time since_;  // in kOpen, the time of the last input; otherwise, when the state was entered
   websocket::Decoder decoder_;
+  std::shared_ptr<AddressAccount> account_;
+  std::unique_ptr<Deferred> deferred_;
+  Time paused_until_;
   std::unique_ptr<Standby> standby_;
   size_t slot = 0;  // for Registry
 };

@@ -1,4 +1,4 @@
-// The parts of Relay that handle a connection's input, control frames, rate limit and closing.
+// The parts of Relay that handle a connection's input, control frames and closing.
 #include <algorithm>
 
 #include "core/room/relay.h"
@@ -12,7 +12,6 @@ using State = RelayConnection::State;
 constexpr size_t kMaxOutputForPong = 256 * kKiB;
 // A standby link needs to send only PROOF and RESUME, and is not rate-limited, so its total input is capped.
 constexpr size_t kMaxStandbyInput = 1 * kKiB;
-constexpr Duration kRateBurst = std::chrono::seconds(1);
 
 bool takes_input(State state) {
   return state == State::kOpen || state == State::kStandby || state == State::kClosing;
@@ -28,15 +27,36 @@ void Relay::handle_input(RelayConnection& link, MutableBytes input, Time now, si
     link.pinged_ = false;
     if (link.member_->info.away) handle_input_while_away(*link.member_, input, now);
   }
-  while (!input.empty() && takes_input(link.state_)) {
+  if (link.standby_) link.standby_->received += size;
+  if (link.deferred_) return defer_for_address(link, input, now);
+  charge_address(*link.account_, std::max(size, kSystemCallCost), now);
+  if (!takes_input(link.state_) && link.account_->must_yield(now)) return defer_for_address(link, {}, now);
+  decode(link, input, size, now);
+}
+
+// `uncharged` is the size of the input, if that has not been charged to the member's rate limit yet.
+void Relay::decode(RelayConnection& link, MutableBytes input, size_t uncharged, Time now) {
+  // A deferred link handles at least one message in each turn.
+  for (bool has_turn = uncharged == 0; !input.empty() && takes_input(link.state_); has_turn = false) {
+    if (!has_turn && link.account_->must_yield(now)) {
+      defer_for_address(link, input, now);
+      break;
+    }
     const auto message = link.decoder_.next(input);
     if (!message) break;
+    if (link.member_ != nullptr &&
+        (link.member_->room->backlogs > 0 || message->payload.size() > kLargeMessage) &&
+        message->opcode == websocket::Opcode::kBinary && must_wait(*link.member_, message->payload, now)) {
+      defer_for_recipient(link, message->payload, input, now);
+      break;
+    }
+    constexpr size_t kDecodingCost = 64;
+    charge_address(*link.account_, kDecodingCost, now);
     handle_frame(link, *message, now);
     if (!overflowed_.empty()) remove_overflowed(now);
   }
 
   websocket::CloseCode error = link.decoder_.error();
-  if (link.standby_) link.standby_->received += size;
   if (link.standby_ && link.standby_->received > kMaxStandbyInput) error = websocket::CloseCode::kTooLarge;
   if (error != websocket::CloseCode::kNone &&
       (link.state_ == State::kOpen || link.state_ == State::kStandby)) {
@@ -46,7 +66,7 @@ void Relay::handle_input(RelayConnection& link, MutableBytes input, Time now, si
     link.state_ = State::kClosed;  // the client's Close frame can no longer be decoded
   }
   if (!overflowed_.empty()) remove_overflowed(now);
-  if (link.member_ != nullptr && limits_.max_rate > 0) charge(*link.member_, size + surcharge_, now);
+  if (link.member_ != nullptr) charge_member(*link.member_, uncharged + surcharge_, now);
 }
 
 // A browser answers pings even for a suspended page. So a lone pong keeps the member's place in the room, but
@@ -84,36 +104,9 @@ void Relay::handle_frame(RelayConnection& link, const websocket::DecodedMessage&
   }
 }
 
-// The rate limiter (GCRA): advances paid_until by the time that `bytes` take at max_rate. While paid_until is
-// in the future, the link is not read, and TCP backpressure slows the sender.
-void Relay::charge(MemberState& member, size_t bytes, Time now) {
-  const Duration cost(uint64_t{bytes} * 1'000'000 / limits_.max_rate);
-  member.paid_until = std::max(member.paid_until, now - kRateBurst) + cost;
-  if (member.paid_until <= now) return;
-  RelayConnection& link = *member.connection;
-  link.since_ = member.paid_until;  // a pause does not count as idle time
-  next_unpause_ = std::min(next_unpause_, member.paid_until);
-  if (std::exchange(link.paused_, true)) return;
-  drops_.add(Drop::kSenderSlowed);
-  paused_.push_back(&link);
-  mark_ready(link);
-}
-
-void Relay::unpause_due(Time now) {
-  next_unpause_ = kNever;
-  std::erase_if(paused_, [&](RelayConnection* link) {
-    if (link->member_ != nullptr && link->member_->paid_until > now) {
-      next_unpause_ = std::min(next_unpause_, link->member_->paid_until);
-      return false;
-    }
-    link->paused_ = false;
-    mark_ready(*link);
-    return true;
-  });
-}
-
-void Relay::reject(RelayConnection& link, Time now) {
-  require(link.state_ == State::kNew);
+void Relay::reject(RelayConnection& link, Time now, const ShareKey& address) {
+  require(link.member_ == nullptr && !link.standby_);
+  link.account_ = account_of(address);
   set_memberless(link, State::kClosed, now);
   mark_ready(link);
 }
@@ -122,7 +115,6 @@ void Relay::handle_disconnect(RelayConnection& link, Time now) {
   if (MemberState* member = link.member_; member != nullptr && member->hold) {
     member->connection = nullptr;
     link.member_ = nullptr;
-    ++detached_count_;
     set_away(*member, true, now);
   } else if (member != nullptr) {
     remove(*member, std::nullopt, now);
@@ -134,6 +126,7 @@ void Relay::handle_disconnect(RelayConnection& link, Time now) {
   if (std::exchange(link.listed_, false)) {
     *std::find(ready_.begin() + static_cast<ptrdiff_t>(next_ready_), ready_.end(), &link) = nullptr;
   }
+  link.deferred_.reset();
   link.state_ = State::kDead;
 }
 

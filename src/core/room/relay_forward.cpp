@@ -12,12 +12,25 @@ constexpr size_t kMaxDirectOutput = 64 * kKiB;
 
 // Minimum rate-limit cost of a message in bytes, so that a flood of empty messages is limited too.
 constexpr size_t kMinMessageCost = 64;
-// A slow reader should not be evicted by another member's flood. So if a recipient is reading but has a large
-// backlog, the sender's rate limit is charged this many times the message's size. At the default rate, the
-// sender can still send 250 kB/s.
-constexpr size_t kBacklogCostFactor = 32;
-constexpr size_t kMaxBacklogCharge = 128 * kKiB;  // cap per message, to avoid pauses of seconds
-constexpr Duration kActiveReaderWindow = std::chrono::seconds(1);
+// Copying a large message for many recipients cannot be interrupted, and delays the other rooms. Such copies
+// therefore get only a part of their address's rate.
+constexpr size_t kLargeCopy = 2 * kMiB;
+constexpr size_t kLargeCopyFactor = 8;
+constexpr Duration kLargeCopyBurst = std::chrono::seconds(2);
+// What a message occupies in a queue beyond its payload: the frame's header, and the queue's own.
+constexpr size_t kQueuedOverhead = 24;
+
+using Members = std::span<const std::unique_ptr<MemberState>>;
+
+// The result includes the sender of a broadcast. It is empty if the addressee does not exist.
+Members recipients_of(const MemberState& from, const Data& data) {
+  const Members members = from.room->members;
+  if (data.peer == kEveryone) return members;
+  const auto to =
+      std::ranges::lower_bound(members, data.peer, {}, [](const auto& member) { return member->info.index; });
+  if (to == members.end() || (*to)->info.index != data.peer || to->get() == &from) return {};
+  return {to, 1};
+}
 
 ByteView make_frame(ByteQueue& frame, Index from, const Data& data, bool extended) {
   Writer<websocket::kMaxHeaderSize + 3> header;
@@ -42,8 +55,6 @@ void Relay::handle_message(MemberState& from, ByteView message, Time now) {
     if (from.hold) from.hold->retransmit.note_udp_datagram(now);
   } else if (data && (from.info.extended || message.front() == static_cast<uint8_t>(Type::kData))) {
     forward(from, *data, now);
-    if (std::exchange(hit_backlog_, false))
-      surcharge_ += (kBacklogCostFactor - 1) * std::clamp(message.size(), kMinMessageCost, kMaxBacklogCharge);
   } else if (const auto count = from.hold ? parse_ack(message) : std::nullopt) {
     handle_ack(from, *count, now);
   } else if (from.keys && Reader(message).u8() == static_cast<uint8_t>(Type::kSync)) {
@@ -53,43 +64,67 @@ void Relay::handle_message(MemberState& from, ByteView message, Time now) {
   }
 }
 
+bool Relay::must_wait(const MemberState& from, ByteView message, Time now) {
+  const auto data = parse_data(message, Direction::kToRelay);
+  if (!data) return false;
+  const Members recipients = recipients_of(from, *data);
+  if (message.size() > kLargeMessage && message.size() * recipients.size() > kLargeCopy &&
+      from.account->large_copies.available_at(kLargeCopyBurst) > now)
+    return true;
+  if (data->message_class == Class::kDatagram) return false;
+  const size_t cost = std::max(data->payload.size() + kQueuedOverhead, min_queue_cost_);
+  return std::ranges::any_of(recipients, [&](const auto& to) {
+    if (!to->backlog || to.get() == &from) return false;
+    // The ACKs of a member that is itself waiting are not read, so two members could wait for each other.
+    const RelayConnection* link = to->connection;
+    if (to->hold && link != nullptr && link->deferred_ && link->deferred_->message) return false;
+    const size_t queued = queue_length(*to);
+    to->backlog->settle(queued);
+    return queued >= long_queue() && !to->backlog->accepts(*from.account, cost, now);
+  });
+}
+
 void Relay::forward(const MemberState& from, const Data& data, Time now) {
-  const Index sender = from.info.index;
-  std::span<const std::unique_ptr<MemberState>> recipients = from.room->members;
-  if (data.peer != kEveryone) {
-    const auto to = std::ranges::lower_bound(recipients, data.peer, {},
-                                             [](const auto& member) { return member->info.index; });
-    if (to == recipients.end() || (*to)->info.index != data.peer || data.peer == sender) {
-      return drops_.add(Drop::kNoSuchMember);
-    }
-    recipients = {to, 1};
-  }
+  const Members recipients = recipients_of(from, data);
+  if (recipients.empty()) return drops_.add(Drop::kNoSuchMember);
   std::array<ByteView, 2> frames;
+  size_t cost = 0;
   for (const auto& to : recipients) {
     if (to.get() == &from) continue;
     const size_t form = to->info.extended ? 1 : 0;
-    if (frames[form].empty()) frames[form] = make_frame(frames_[form], sender, data, to->info.extended);
-    deliver(*to, data.message_class, sender, frames[form], now);
+    if (frames[form].empty())
+      frames[form] = make_frame(frames_[form], from.info.index, data, to->info.extended);
+    deliver(*to, data.message_class, from, frames[form], now);
+    cost += std::max(frames[form].size(), kSystemCallCost);
   }
+  charge_address(*from.account, cost, now);
+  if (cost <= kLargeCopy || data.payload.size() <= kLargeMessage || !from.account->key ||
+      limits_.max_rate == 0)
+    return;
+  const Duration time(uint64_t{cost} * kLargeCopyFactor * 1'000'000 / limits_.address_rate());
+  from.account->large_copies.try_spend(time, kLargeCopyBurst, now);
 }
 
-inline void Relay::deliver(MemberState& to, Class message_class, Index from, ByteView frame, Time now) {
+inline void Relay::deliver(MemberState& to, Class message_class, const MemberState& from, ByteView frame,
+                           Time now) {
   SendQueue* queue = queue_for(to, message_class, frame, now);
-  if (queue == nullptr) return;
-  queue->push(message_class, from, {frame}, now);
-  if (message_class != Class::kDatagram && check_limits(to) && now - to.last_drained < kActiveReaderWindow) {
-    hit_backlog_ = true;
-  }
+  if (queue != nullptr) queue->push(message_class, from.info.index, {frame}, now);
+  if (message_class == Class::kDatagram || (queue == nullptr && !to.hold)) return;
+  check_limits(to);
+  const size_t queued = queue_length(to);
+  if (queued < long_queue() || limits_.max_rate == 0) return;
+  const size_t cost = std::min(queued, std::max(frame.size() + kQueuedOverhead, min_queue_cost_));
+  if (!to.backlog) open_backlog(to, queued - cost);
+  to.backlog->add(from.account, cost, now);
 }
 
 void Relay::announce(MemberState& to, Index about, ByteView message, Time now) {
   Writer<websocket::kMaxHeaderSize + kJoinPrekeyOffset + sizeof(Prekey)> frame;
   websocket::write_header(frame, websocket::Opcode::kBinary, message.size());
   SendQueue* queue = queue_for(to, Class::kOrdered, frame.bytes(message).view(), now);
-  if (queue == nullptr) return;
-  if (message.front() == static_cast<uint8_t>(Type::kLeave)) {
+  if (queue != nullptr && message.front() == static_cast<uint8_t>(Type::kLeave)) {
     queue->push_leave(about, {frame.view()}, now);
-  } else {
+  } else if (queue != nullptr) {
     queue->push_join({frame.view()}, now);
   }
   check_limits(to);
@@ -105,9 +140,7 @@ inline SendQueue* Relay::queue_for(MemberState& to, Class message_class, ByteVie
     if ((!to.queue || to.queue->empty()) && message_class != Class::kBulk &&
         link.output_.size() < kMaxDirectOutput && (!to.hold || !to.hold->retransmit.replaying())) {
       link.output_.append(frame);
-      if (!to.hold) return nullptr;
-      to.hold->retransmit.note_sent({frame}, message_class, now);
-      check_limits(to);
+      if (to.hold) to.hold->retransmit.note_sent({frame}, message_class, now);
       return nullptr;
     }
   }
@@ -115,18 +148,10 @@ inline SendQueue* Relay::queue_for(MemberState& to, Class message_class, ByteVie
   return to.queue.get();
 }
 
-bool Relay::check_limits(MemberState& member) {
-  size_t bytes = member.queue ? member.queue->reliable_bytes() : 0;
-  size_t count = member.queue ? member.queue->reliable_count() : 0;
-  if (member.hold) {
-    bytes += member.hold->retransmit.bytes();
-    count += member.hold->retransmit.count();
-  }
-  if (bytes > limits_.max_queue_bytes || count > limits_.max_queue_messages) {
-    member.overflowed = true;
-    overflowed_.push_back(&member);
-  }
-  return bytes > limits_.max_queue_bytes / 2 || count > limits_.max_queue_messages / 2;
+void Relay::check_limits(MemberState& member) {
+  const bool is_over = member.reliable_bytes() > limits_.max_queue_bytes ||
+                       member.reliable_count() > limits_.max_queue_messages;
+  if (is_over && !std::exchange(member.overflowed, true)) overflowed_.push_back(&member);
 }
 
 void Relay::refill(RelayConnection& link, size_t budget, Time now) {
@@ -158,7 +183,6 @@ void Relay::drain_queue(MemberState& member, size_t budget, bool paced, Time now
       retransmit->note_sent({frame->bytes}, frame->message_class, now);
     }
     output.append(frame->bytes);
-    member.last_drained = now;
     queue_delay_.add(now - frame->since);
   }
 }

@@ -14,6 +14,8 @@ void Relay::challenge(RelayConnection& link, const crypto::PublicKey& room_key, 
 }
 
 void Relay::handle_proof(RelayConnection& link, ByteView message, Time now) {
+  constexpr size_t kProofCost = 32 * kKiB;  // for the key exchange and the signature
+  charge_address(*link.account_, kProofCost, now);
   RelayConnection::Standby& standby = *link.standby_;
   standby.client = std::exchange(standby.challenge, nullptr)->verify(message);
   if (!standby.client) return close(link, websocket::CloseCode::kPolicy, Drop::kNoProof, now);
@@ -30,9 +32,12 @@ bool Relay::offers_a_members_prekey(const RelayConnection& link) {
   });
 }
 
-void Relay::add_keys(MemberState& member, const ProvenClient& client) {
+void Relay::add_keys(MemberState& member, const RelayConnection& link) {
+  const ProvenClient& client = link.standby_->client.value();
   member.keys = std::make_unique<MemberKeys>(MemberKeys{client.client_key, client.prekey, random_()});
-  if (udp_) udp_->add({member.keys->udp_id, member.room->epoch, member.info.index, client.udp_keys});
+  if (udp_)
+    udp_->add(
+        {member.keys->udp_id, member.room->epoch, member.info.index, client.udp_keys, link.account_->key});
 }
 
 Welcome::Keyed Relay::keyed_welcome(const MemberState& member) const {

@@ -66,6 +66,8 @@ void Relay::handle_resume(RelayConnection& link, ByteView message, Time now) {
   const Time paid_until = link.standby_->paid_until;
   const Time dials_paid_until = link.standby_->dials_paid_until;
   const Token& token = request.resume.value();
+  if (dismissals_.contains(token))
+    return refuse_resume(link, resume->index, websocket::CloseCode::kRemoved, now);
   MemberState* member = find_by_token(*room, token, link.standby_->client);
   if (member != nullptr && resume->attempt <= member->hold->attempt) {
     return close(link, websocket::CloseCode::kNormal, Drop::kStaleResume, now);
@@ -73,7 +75,8 @@ void Relay::handle_resume(RelayConnection& link, ByteView message, Time now) {
 
   if (member != nullptr && resume->keep_membership && crypto::equal(member->hold->ticket.token, token) &&
       member->hold->retransmit.handle_ack(resume->received, now)) {
-    if (member->connection == nullptr) --detached_count_;
+    if (const auto refusal = admission_ != nullptr ? admission_->admit(*member, link) : std::nullopt)
+      return close(link, *refusal, std::nullopt, now);
     attach(*member, link, now);
     ++resume_count_;
     member->hold->attempt = resume->attempt;
@@ -86,16 +89,20 @@ void Relay::handle_resume(RelayConnection& link, ByteView message, Time now) {
 
   // The membership cannot continue. End it, and grant a new one (a rejoin) if the client accepts that.
   if (member != nullptr) evict(*member, websocket::CloseCode::kNormal, std::nullopt, now);
-  if (!resume->rejoin) {
-    send_control(link, websocket::Opcode::kBinary, encode_dismissal(resume->index, 0).view());
-    return close(link, websocket::CloseCode::kNormal, std::nullopt, now);
-  }
+  if (!resume->rejoin) return refuse_resume(link, resume->index, websocket::CloseCode::kNone, now);
   if (MemberState* rejoined = add_member(link, *room, request, resume->index, now)) {
     rejoined->paid_until = paid_until;
     rejoined->hold->dials_paid_until = dials_paid_until;
     rejoined->hold->previous_token = token;
     rejoined->hold->attempt = resume->attempt;
   }
+}
+
+void Relay::refuse_resume(RelayConnection& link, Index index, websocket::CloseCode reason, Time now) {
+  send_control(link, websocket::Opcode::kBinary,
+               encode_dismissal(index, static_cast<uint16_t>(reason)).view());
+  close(link, reason == websocket::CloseCode::kNone ? websocket::CloseCode::kNormal : reason, std::nullopt,
+        now);
 }
 
 void Relay::attach(MemberState& member, RelayConnection& link, Time now) {
@@ -106,6 +113,7 @@ void Relay::attach(MemberState& member, RelayConnection& link, Time now) {
   }
   end_standby(link);
   memberless_.remove(link);
+  member.account = link.account_;
   link.member_ = &member;
   link.state_ = RelayConnection::State::kOpen;
   link.since_ = now;

@@ -24,7 +24,8 @@ void Relay::handle_timeout(Time now) {
   sweep_.left = std::min(sweep_.left, members_.size());
   for (size_t i = 0; i < sweep_.slice && sweep_.left > 0; ++i)
     sweep_member(*members_.items()[--sweep_.left], now);
-  if (sweep_.left == 0 && sweep_.bytes > limits_.max_queue_total) evict_largest(now);
+  if (sweep_.left == 0 && sweep_.bytes > limits_.address_queue() / 4)
+    enforce_memory_shares(sweep_.bytes, now + 2 * kSweepInterval, now);
   remove_overflowed(now);
 }
 
@@ -34,7 +35,12 @@ void Relay::begin_sweep(Time now) {
             .slice = members_.size() / slices + 1,
             .pause = kSweepInterval / slices,
             .trims = now >= next_trim_};
-  if (sweep_.trims) next_trim_ = now + kTrimInterval;
+  if (sweep_.trims) {
+    next_trim_ = now + kTrimInterval;
+    std::erase_if(accounts_, [&](const auto& one) {
+      return one.second.use_count() == 1 && one.second->paid_until <= now;
+    });
+  }
 
   for (RelayConnection* link : memberless_.items()) {
     const bool in_standby = link->state_ == RelayConnection::State::kStandby;
@@ -54,6 +60,7 @@ void Relay::sweep_member(MemberState& member, Time now) {
     member.queue->shed_stale(now);
     member.queue->trim();
   }
+  if (member.backlog) sweep_backlog(member);
   sweep_.bytes += member.bytes_held();
   if (member.info.away && now - member.hold->away_since >= member.hold->ticket.hold) {
     evict(member, websocket::CloseCode::kPolicy, Drop::kHoldExpired, now);
@@ -77,22 +84,6 @@ void Relay::check_idle(MemberState& member, Time now) {
     send_control(link, websocket::Opcode::kPing, {});
   } else if (!member.hold && idle >= limits_.dead_after) {
     evict(member, websocket::CloseCode::kPolicy, Drop::kSilent, now);
-  }
-}
-
-void Relay::evict_largest(Time now) {
-  std::vector<std::pair<size_t, MemberState*>> by_size;
-  by_size.reserve(members_.size());
-  size_t total = 0;
-  for (MemberState* member : members_.items()) {
-    if (member->queue) member->queue->shed_datagrams();
-    total += by_size.emplace_back(member->bytes_held(), member).first;
-  }
-  std::ranges::sort(by_size, std::greater(), &std::pair<size_t, MemberState*>::first);
-  for (const auto& [bytes, member] : by_size) {
-    if (total <= limits_.max_queue_total) break;
-    total -= bytes;
-    evict(*member, websocket::CloseCode::kPolicy, Drop::kQueueTotal, now);
   }
 }
 

@@ -5,18 +5,31 @@ namespace {
 
 // Minimum rate-limit cost of a packet in bytes. Each packet takes two system calls, whatever its size.
 constexpr size_t kMinPacketCost = 512;
+// Short, because the other members' packets wait in the socket behind a burst.
+constexpr Duration kAddressPacketBurst = std::chrono::milliseconds(50);
+
+bool try_spend(RateLimit& limit, size_t bytes, size_t rate, Duration burst, Time now) {
+  return rate == 0 ||
+         limit.try_spend(Duration(std::max(bytes, kMinPacketCost) * 1'000'000ULL / rate), burst, now);
+}
 
 }  // namespace
 
 void UdpRelay::add(const UdpMember& member) {
-  by_place_[place_of(member.room, member.index)] =
-      &by_id_.try_emplace(member.id, Entry{member}).first->second;
+  const auto [place, is_new] = by_id_.try_emplace(member.id, Entry{member});
+  Entry& entry = place->second;
+  by_place_[place_of(member.room, member.index)] = &entry;
+  if (!is_new || !member.address) return;
+  entry.address = &addresses_[*member.address];
+  ++entry.address->members;
 }
 
 void UdpRelay::remove(uint64_t id) {
   const auto found = by_id_.find(id);
   if (found == by_id_.end()) return;
-  by_place_.erase(place_of(found->second.member.room, found->second.member.index));
+  const UdpMember& member = found->second.member;
+  if (member.address && --found->second.address->members == 0) addresses_.erase(*member.address);
+  by_place_.erase(place_of(member.room, member.index));
   by_id_.erase(found);
 }
 
@@ -35,8 +48,6 @@ UdpRelay::Entry* UdpRelay::authenticate(ByteView packet, Time now) {
   Reader reader(packet.subspan(1));
   const auto found = by_id_.find(reader.u64());
   const uint64_t counter = reader.u64();
-  const Duration cost(max_rate_ == 0 ? 0
-                                     : std::max(packet.size(), kMinPacketCost) * 1'000'000ULL / max_rate_);
   if (found == by_id_.end()) {
     drop(Drop::kUnknownSender);
   } else if (counter >> 63 != 0 || !crypto::open(found->second.member.keys.to_relay, counter,
@@ -45,7 +56,10 @@ UdpRelay::Entry* UdpRelay::authenticate(ByteView packet, Time now) {
     drop(Drop::kForged);
   } else if (!found->second.counters.accept(counter)) {
     drop(Drop::kReplayed);
-  } else if (!found->second.rate.try_spend(cost, std::chrono::seconds(1), now)) {
+  } else if (Address* address = found->second.address;
+             !try_spend(found->second.rate, packet.size(), max_rate_, std::chrono::seconds(1), now) ||
+             (address != nullptr &&
+              !try_spend(address->rate, packet.size(), address_rate_, kAddressPacketBurst, now))) {
     drop(Drop::kUdpRate);
   } else {
     return &found->second;

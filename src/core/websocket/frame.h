@@ -19,7 +19,10 @@ enum class CloseCode : uint16_t {
   kBadText = 1007,
   kPolicy = 1008,
   kTooLarge = 1009,
-  kRemoved = 4000,  // relan's own code: the operator removed the member
+  kTryAgainLater = 1013,
+  // relan's own codes
+  kRemoved = 4000,    // the operator removed the member
+  kOverShare = 4001,  // the member's address held more than its share of the relay
 };
 
 using Mask = std::array<uint8_t, 4>;

@@ -75,7 +75,7 @@ void check_end(BareRelay& relay, std::span<Peer> peers) {
   relay.disconnect_all();
   relay.wait(std::chrono::seconds(10));
   room::Relay& core = relay.relay();
-  check(core.member_count() + core.room_count() + core.hold_count() + core.detached_count() == 0);
+  check(core.member_count() + core.room_count() + core.hold_count() == 0);
   check(core.poll_ready() == nullptr && core.next_deadline() == kNever);
 }
 

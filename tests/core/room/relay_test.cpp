@@ -150,8 +150,8 @@ TEST(Relay, DropsOnlyTheClientThatBreaksARule) {
 // The next four tests cover cases that gasm-relay handles badly.
 
 TEST(Relay, DropsAFrozenReaderAtItsLimitAndNobodyElse) {
-  for (const room::RelayLimits& limits :
-       {room::RelayLimits{.max_queue_bytes = 20 * kKiB}, {.max_queue_messages = 200}}) {
+  for (const room::RelayLimits& limits : {room::RelayLimits{.max_queue_bytes = 20 * kKiB, .max_rate = 0},
+                                          {.max_queue_messages = 200, .max_rate = 0}}) {
     BareRelay relay(limits);
     auto& sender = relay.connect();
     auto& frozen = relay.connect();
@@ -171,7 +171,7 @@ TEST(Relay, DropsAFrozenReaderAtItsLimitAndNobodyElse) {
 }
 
 TEST(Relay, AnEvictedClientCannotHarmItsSuccessor) {
-  BareRelay relay({.max_queue_messages = 2});
+  BareRelay relay({.max_queue_messages = 2, .max_rate = 0});
   auto& sender = relay.connect();
   auto& evicted = relay.connect();
   relay.read_all();

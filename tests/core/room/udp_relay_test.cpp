@@ -76,5 +76,18 @@ TEST_F(UdpRelayTest, LimitsEachMembersRate) {
   EXPECT_TRUE(send(home, alice.forward(1, Bytes(966))));
 }
 
+TEST_F(UdpRelayTest, LimitsTheRateOfTheMembersAtOneAddressTogether) {
+  relay = room::UdpRelay(crypto::Key(noise(32)), 1'000'000, /*address_rate=*/1'000'000);
+  alice.member.address = elsewhere.member.address = home.ip;
+  bob.member.address = victim.ip;
+  for (const UdpRequester* one : {&alice, &bob, &elsewhere}) relay.add(one->member);
+  send(home, bob.bind(cookie_for(bob, home)));
+  size_t forwarded = 0;
+  for (int i = 0; i < 200; ++i) forwarded += send(home, alice.forward(1, Bytes(966))) ? 1U : 0U;
+  EXPECT_EQ(forwarded, 50U);
+  EXPECT_FALSE(send(victim, elsewhere.bind(Bytes(8))));
+  EXPECT_TRUE(send(home, bob.bind(Bytes(8))));
+}
+
 }  // namespace
 }  // namespace relan::test::udp_relay_test

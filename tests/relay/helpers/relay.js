@@ -49,8 +49,11 @@ export class Relay extends Program {
     return Object.fromEntries([...list.matchAll(/(\w+)=(\d+)/g)].map(([, name, n]) => [name, Number(n)]));
   }
 
+  // `address_slowed` is left out, because it depends on the speed of the machine.
   async expectCounters(expected) {
-    assert.deepEqual(await this.counters(), expected);
+    const counters = await this.counters();
+    delete counters.address_slowed;
+    assert.deepEqual(counters, expected);
   }
 
   // Leaves nothing running, whatever state a failed test is in.

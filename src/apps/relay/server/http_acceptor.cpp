@@ -21,7 +21,9 @@ constexpr HttpRefusal kNotTls{400, "it speaks only TLS, so its address starts wi
 struct HttpAcceptor::Client {
   Client(HttpAcceptor& acceptor, os::Fd socket, const os::SocketAddress& from)
       : pending{link::StreamSocket(std::move(socket)), ScopedCounter(acceptor.shared_.connections), from},
-        watch(acceptor.loop_, [&acceptor, this](uint32_t) { acceptor.on_ready(*this); }),
+        // Behind a proxy, the client's address is unknown until the request arrives.
+        key(acceptor.is_behind_proxy() ? std::nullopt : share_key(from)),
+        watch(acceptor.thread_.time_shares, key, [&acceptor, this](uint32_t) { acceptor.on_ready(*this); }),
         deadline(acceptor.loop_.now() + acceptor.shared_.options.handshake_timeout) {}
 
   void respond(std::string_view response) {
@@ -30,7 +32,8 @@ struct HttpAcceptor::Client {
   }
 
   PendingUpgrade pending;
-  os::Watch watch;
+  room::ShareKey key;
+  TimeShares::Watch watch;
   std::list<Client>::iterator place;  // in clients_
   Time deadline;
   std::string request;
@@ -43,15 +46,15 @@ struct HttpAcceptor::Client {
   bool finished = false;  // half-closed; still read so that a reset cannot discard the response
 };
 
-HttpAcceptor::HttpAcceptor(os::EventLoop& loop, SharedState& shared, const os::SocketAddress& address,
+HttpAcceptor::HttpAcceptor(MainThread& thread, SharedState& shared, const os::SocketAddress& address,
                            Handler handler, std::string only_path)
-    : loop_(loop),
+    : thread_(thread),
       shared_(shared),
       handler_(std::move(handler)),
       only_path_(std::move(only_path)),
       tls_(only_path_.empty() ? shared.options.tls : std::nullopt),
       buffer_(kHttpBufferSize),
-      listener_(loop, address, drops_,
+      listener_(loop_, address, drops_,
                 [this](os::Fd socket, const os::SocketAddress& peer) { admit(std::move(socket), peer); }) {}
 
 HttpAcceptor::~HttpAcceptor() = default;
@@ -74,39 +77,33 @@ void HttpAcceptor::close() {
 }
 
 void HttpAcceptor::admit(os::Fd socket, const os::SocketAddress& peer) {
-  const ServerOptions& options = shared_.options;
-  while (shared_.connections + shared_.detached >= options.max_clients && shared_.unproven.evict_one())
-    drops_.add(Drop::kTooManyClients);
-  const size_t clients = shared_.connections + shared_.detached;
-  const bool full = clients >= options.max_clients;
-  // Behind a load balancer, allow every spare slot: a balancer tries another relay only after an HTTP error.
-  const size_t for_resumes =
-      options.trust_proxy ? kMaxSpare : std::min(kSparePerHold * shared_.holds, kMaxSpare);
-  const size_t spare = for_resumes + (options.site != nullptr ? kSpareForSite : 0);
-  const bool no_spare = full && clients - options.max_clients >= spare;
-  if (no_spare && spares_.empty()) return drops_.add(Drop::kTooManyClients);
-  // Behind a proxy, the client's address is unknown until the request arrives.
-  const auto drop = options.trust_proxy ? std::nullopt : shared_.addresses.begin_handshake(peer, loop_.now());
-  if (drop) return drops_.add(*drop);
-  // Evict the oldest client in a spare slot, so that idle connections cannot block a resume.
-  if (no_spare) {
-    drops_.add(Drop::kTooManyClients);
-    remove(*spares_.front());
-  }
+  if (!is_behind_proxy() && shared_.addresses.is_shut_out(peer, loop_.now()))
+    return drops_.add(Drop::kTooManyConnects);
   Client& client = clients_.emplace_back(*this, std::move(socket), peer);
   client.place = std::prev(clients_.end());
-  client.pending.only_to_resume = full;
-  if (full) spares_.push_back(&client);
-  if (options.only_room) {
-    client.pending.unproven = std::make_unique<UnprovenConnections::Entry>(shared_.unproven, peer);
-    client.pending.unproven->evict = [this, &client] { remove(client); };
-  }
+  claim_place(client, client.key);
   try {
     client.watch.set(client.pending.transport.fd(), POLLIN);
   } catch (const std::system_error&) {
     drops_.add(Drop::kOutOfFiles);
     remove(client);
   }
+}
+
+void HttpAcceptor::claim_place(Client& client, const room::ShareKey& address) {
+  client.pending.claim.reset();
+  client.pending.claim = shared_.unproven.claim(address).claim;
+  client.pending.claim->on_revoked(thread_.tasks, [this, &client] {
+    drops_.add(Drop::kTooManyHandshakes);
+    close_client(client);
+  });
+}
+
+// Behind a proxy, charges the connection to the address that the proxy has named.
+void HttpAcceptor::identify(Client& client, std::string_view forwarded_for) {
+  if (!is_behind_proxy()) return;
+  client.pending.address = forwarded_client(forwarded_for).value_or(client.pending.address);
+  claim_place(client, share_key(client.pending.address));
 }
 
 void HttpAcceptor::on_ready(Client& client) {
@@ -150,23 +147,16 @@ bool HttpAcceptor::read_request(Client& client, ByteView input) {
   auto parsed = parse_head(std::string_view(client.request).substr(0, size));
   const ByteView rest = input.subspan(size - earlier);
   if (auto* plain = std::get_if<PlainRequest>(&parsed)) {
+    identify(client, plain->forwarded_for);
     serve(client, std::move(*plain), rest);
     return true;
   }
-  // If no member can be reconnecting, slots above the limit serve plain HTTP only.
-  if (client.pending.only_to_resume && shared_.holds == 0 && !options.trust_proxy) {
-    drops_.add(Drop::kTooManyClients);
-    remove(client);
-    return false;
-  }
   auto* upgrade = std::get_if<UpgradeRequest>(&parsed);
-  // No proxy is in front of a service's own port, so ignore X-Forwarded-For, which the client could forge.
-  if (upgrade != nullptr && !only_path_.empty())
-    *upgrade = {only_path_, upgrade->key, upgrade->origin, {}, upgrade->host};
+  if (upgrade != nullptr && !only_path_.empty()) upgrade->target = only_path_;
   auto result = upgrade != nullptr ? check_policy(*upgrade, options) : std::get<HttpRefusal>(parsed);
   PendingUpgrade& pending = client.pending;
-  const bool is_proxied = upgrade != nullptr && options.trust_proxy;
-  if (is_proxied) pending.address = forwarded_client(upgrade->forwarded_for).value_or(pending.address);
+  const bool is_proxied = upgrade != nullptr && is_behind_proxy();
+  if (is_proxied) identify(client, upgrade->forwarded_for);
   if (const auto* refusal = std::get_if<HttpRefusal>(&result)) {
     if (is_proxied) shared_.addresses.count(pending.address, loop_.now());
     refuse(client, *refusal);
@@ -178,6 +168,7 @@ bool HttpAcceptor::read_request(Client& client, ByteView input) {
   pending.response = accept_response(std::get<UpgradeRequest>(parsed));
   pending.input.assign(rest.begin(), rest.end());
   client.watch.stop();
+  pending.claim->disown();
   PendingUpgrade leaving = std::move(pending);
   remove(client);
   handler_(std::move(leaving));
@@ -204,7 +195,6 @@ void HttpAcceptor::read_body(Client& client, ByteView input) {
   PlainRequest& request = client.for_site.value();
   request.body.append(text_of(input).substr(0, request.body_size.value() - request.body.size()));
   if (request.body.size() < request.body_size) return;
-  const auto forwarded = shared_.options.trust_proxy ? forwarded_client(request.forwarded_for) : std::nullopt;
   client.awaited = std::make_shared<Client*>(&client);
   const auto reply = [this, weak = std::weak_ptr(client.awaited)](const std::string& response,
                                                                   bool is_authenticated) {
@@ -214,8 +204,8 @@ void HttpAcceptor::read_body(Client& client, ByteView input) {
     (*waiting)->is_authenticated = is_authenticated;
     flush(**waiting);
   };
-  shared_.options.site->handle(std::exchange(client.for_site, std::nullopt).value(),
-                               forwarded.value_or(client.pending.address), reply);
+  shared_.options.site->handle(std::exchange(client.for_site, std::nullopt).value(), client.pending.address,
+                               reply);
 }
 
 void HttpAcceptor::refuse(Client& client, const HttpRefusal& refusal) {
@@ -238,15 +228,11 @@ void HttpAcceptor::flush(Client& client) {
 
 // Counts the connection against its address. Upgrades are counted by the shard, which can exempt a resume.
 void HttpAcceptor::close_client(Client& client) {
-  if (!shared_.options.trust_proxy && !client.is_authenticated)
+  if (!is_behind_proxy() && !client.is_authenticated)
     shared_.addresses.count(client.pending.address, loop_.now());
   remove(client);
 }
 
-void HttpAcceptor::remove(Client& client) {
-  if (!shared_.options.trust_proxy) shared_.addresses.end_handshake(client.pending.address);
-  if (client.pending.only_to_resume) std::erase(spares_, &client);
-  clients_.erase(client.place);
-}
+void HttpAcceptor::remove(Client& client) { clients_.erase(client.place); }
 
 }  // namespace relan::server

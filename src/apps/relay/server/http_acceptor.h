@@ -3,6 +3,7 @@
 #include <list>
 
 #include "apps/relay/server/listener.h"
+#include "apps/relay/server/main_thread.h"
 #include "apps/relay/server/shared_state.h"
 #include "core/bytes/non_copyable.h"
 
@@ -14,16 +15,9 @@ class HttpAcceptor : NonCopyable {
  public:
   using Handler = std::function<void(PendingUpgrade)>;
 
-  // A full relay must still let its members reconnect (resume). So it accepts this many spare connections for
-  // each member whose place it would hold during an outage, up to kMaxSpare.
-  static constexpr size_t kSparePerHold = 5;
-  static constexpr size_t kMaxSpare = 1024;
-  // Further spare connections for ServerOptions::site, so that a full relay passes its health checks.
-  static constexpr size_t kSpareForSite = 4;
-
   // Throws std::system_error if the address cannot be bound. With `only_path`, there is no TLS, and every
   // WebSocket request is treated as a request for that path.
-  HttpAcceptor(os::EventLoop& loop, SharedState& shared, const os::SocketAddress& address, Handler handler,
+  HttpAcceptor(MainThread& thread, SharedState& shared, const os::SocketAddress& address, Handler handler,
                std::string only_path = {});
   ~HttpAcceptor();
 
@@ -41,6 +35,10 @@ class HttpAcceptor : NonCopyable {
   struct Client;
 
   void admit(os::Fd socket, const os::SocketAddress& peer);
+  // No proxy is in front of a service's own port, where a client could forge X-Forwarded-For.
+  [[nodiscard]] bool is_behind_proxy() const { return shared_.options.trust_proxy && only_path_.empty(); }
+  void claim_place(Client& client, const room::ShareKey& address);
+  void identify(Client& client, std::string_view forwarded_for);
   void on_ready(Client& client);
   bool start_tls(Client& client);
   // Returns false if `client` has been destroyed.
@@ -52,14 +50,14 @@ class HttpAcceptor : NonCopyable {
   void close_client(Client& client);
   void remove(Client& client);
 
-  os::EventLoop& loop_;
+  MainThread& thread_;
+  os::EventLoop& loop_ = thread_.loop;
   SharedState& shared_;
   Handler handler_;
   std::string only_path_;
   std::optional<link::TlsContext> tls_;
   Drops drops_;
-  std::list<Client> clients_;    // oldest first, so also by deadline
-  std::vector<Client*> spares_;  // the clients that were accepted while the relay was full
+  std::list<Client> clients_;  // oldest first, so also by deadline
   Bytes buffer_;
   TcpListener listener_;
 };

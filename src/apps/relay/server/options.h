@@ -27,14 +27,14 @@ struct ServerOptions {
   bool io_uring = true;  // batch sends through io_uring where the kernel allows that
 
   room::RelayLimits limits;
-  size_t max_clients = 16384;  // connections, including handshakes, plus members who are away
+  size_t max_clients = 16384;  // members, including those who are away, and clients of services
   size_t max_rooms = 8192;
   size_t max_room_name = 256;
   size_t max_header = 8 * kKiB;
   Duration handshake_timeout = std::chrono::seconds(10);  // for TLS and HTTP together
   // Limits for each client address. Zero disables a limit.
-  size_t max_connects = 600;  // per minute
-  size_t max_handshakes = 256;
+  size_t max_connects = 600;    // per minute
+  size_t max_handshakes = 256;  // connections without a seat
 
   bool trust_proxy = false;                         // take client addresses from X-Forwarded-For
   std::optional<std::string> token;                 // if set, room names must be signed with it
@@ -43,8 +43,8 @@ struct ServerOptions {
   // origin is allowed too.
   std::vector<std::string> origin_patterns;
   // If set, the relay serves only this room, on a port that strangers may reach. Every other request gets a
-  // bare 404. A full relay evicts UnprovenConnections, and max_connects and max_handshakes do not apply,
-  // because a stranger may share a guest's address. Needs one thread, and no TLS, services or site.
+  // bare 404. max_connects does not apply, because a stranger may share a guest's address. Needs one thread,
+  // and no TLS, services or site.
   std::optional<std::string> only_room;
   bool reserves_paths = true;                          // refuse room names that collide with the HTTP routes
   std::optional<std::span<const EmbeddedFile>> pages;  // the files below /play; nullopt turns /play off

@@ -12,13 +12,15 @@ namespace {
 constexpr Duration kIdleCheck = std::chrono::milliseconds(10);
 // How many free TCP ports to try, to find one whose number is also free for UDP.
 constexpr int kMaxPortAttempts = 32;
+// An address's share of the main thread's time, for each percent of its share of the other limits.
+constexpr size_t kTimePerSharePercent = 4;
 
 }  // namespace
 
 // Runs a shard on its own thread. Other threads only post tasks to it, at most about one per client.
 class Server::ShardThread : NonCopyable {
  public:
-  explicit ShardThread(SharedState& shared) : shard_(loop_, shared), thread_([this] { run(); }) {}
+  explicit ShardThread(SharedState& shared) : shard_(loop_, tasks_, shared), thread_([this] { run(); }) {}
   ~ShardThread() {
     tasks_.post([this] { stopping_ = true; });
     thread_.join();
@@ -38,19 +40,23 @@ class Server::ShardThread : NonCopyable {
   }
 
   os::EventLoop loop_;
+  os::TaskQueue tasks_{loop_};  // outlives the shard's claims, whose revocations other threads post
   Shard shard_;
-  os::TaskQueue tasks_{loop_};
   bool stopping_ = false;
   std::thread thread_;
 };
 
-Server::Server(os::EventLoop& loop, ServerOptions options) : loop_(loop), shared_(std::move(options)) {
+Server::Server(os::EventLoop& loop, ServerOptions options)
+    : loop_(loop),
+      shared_(std::move(options)),
+      main_thread_(loop,
+                   std::min<size_t>(100, kTimePerSharePercent * shared_.options.limits.address_percent)) {
   const ServerOptions& given = shared_.options;
   require(!given.only_room ||
           (given.threads == 1 && !given.tls && given.services.empty() && given.site == nullptr));
   add_acceptor(shared_.options.address, {});
   if (shared_.options.udp.enabled) open_udp_port();
-  if (shared_.options.threads == 1) own_shard_.emplace(loop, shared_);
+  if (shared_.options.threads == 1) own_shard_.emplace(loop, main_thread_.tasks, shared_);
   while (!own_shard_ && workers_.size() < shared_.options.threads)
     workers_.push_back(std::make_unique<ShardThread>(shared_));
 }
@@ -75,19 +81,20 @@ bool Server::bind_udp(const os::SocketAddress& place) {
   os::Fd socket = os::udp_socket(place);
   udp_error_ = socket ? 0 : os::last_error();
   if (!socket) return false;
-  UdpPort& port = udp_.emplace(loop_, std::move(socket), shared_.options.limits.max_rate);
+  UdpPort& port = udp_.emplace(loop_, std::move(socket), shared_.options.limits);
   shared_.udp_port = port.offer(shared_.options.udp.advertised);
   return true;
 }
 
 void Server::run_once() {
+  main_thread_.time_shares.run_once();
   if (own_shard_) own_shard_->run_once();
   for (HttpAcceptor& acceptor : acceptors_) acceptor.handle_timeout();
   for (PathService* service : shared_.options.services) service->run_once();
 }
 
 Time Server::next_deadline() const {
-  Time next = kNever;
+  Time next = main_thread_.time_shares.next_deadline();
   for (const HttpAcceptor& acceptor : acceptors_) next = std::min(next, acceptor.next_deadline());
   for (const PathService* service : shared_.options.services) next = std::min(next, service->next_deadline());
   if (own_shard_) return std::min(next, own_shard_->next_deadline());
@@ -96,7 +103,7 @@ Time Server::next_deadline() const {
 
 HttpAcceptor& Server::add_acceptor(const os::SocketAddress& place, std::string only_path) {
   const auto handler = [this](PendingUpgrade pending) { dispatch(std::move(pending)); };
-  return acceptors_.emplace_back(loop_, shared_, place, handler, std::move(only_path));
+  return acceptors_.emplace_back(main_thread_, shared_, place, handler, std::move(only_path));
 }
 
 uint16_t Server::open_port(uint16_t port, std::string path) {
@@ -132,6 +139,7 @@ RelayTotals Server::totals() {
   RelayTotals totals{.connections = shared_.connections, .drops = drops_};
   for (const HttpAcceptor& acceptor : acceptors_) totals.drops += acceptor.drops();
   on_each_shard([&](const Shard& shard) { shard.add_to(totals); });
+  totals.drops.add(Drop::kAddressSlowed, main_thread_.time_shares.delayed_count());
   if (udp_) totals.udp = udp_->totals();
   return totals;
 }
@@ -150,10 +158,15 @@ size_t Server::dismiss(const MemberFilter& is_chosen) {
 
 void Server::dispatch(PendingUpgrade pending) {
   if (PathService* service = find_service(shared_.options, pending.request.room)) {
-    auto refusal = check_new_client(shared_, pending, loop_.now());
-    if (!refusal && shared_.bans.has(pending.address)) refusal = kBanned;
-    if (refusal) drops_.add(refusal->drop);
-    return service->adopt(std::move(pending), refusal);
+    const HttpRefusal* refusal = check_new_client(shared_, pending.address, loop_.now());
+    if (refusal == nullptr) {
+      SharePool::Result seat = shared_.seats.claim(share_key(pending.address));
+      refusal = seat_refusal(seat.verdict);
+      if (seat.claim) pending.claim = std::move(seat.claim);
+    }
+    if (refusal == nullptr) return service->adopt(std::move(pending), std::nullopt);
+    drops_.add(refusal->drop);
+    return service->adopt(std::move(pending), *refusal);
   }
   if (own_shard_) return own_shard_->adopt(std::move(pending));
   ShardThread& worker = *workers_[std::hash<std::string>()(pending.request.room) % workers_.size()];

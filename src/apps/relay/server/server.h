@@ -28,9 +28,12 @@ class Server : NonCopyable {
   // Refuses to create rooms from now on.
   void drain() { shared_.is_draining = true; }
   [[nodiscard]] bool is_draining() const { return shared_.is_draining; }
-  [[nodiscard]] bool has_rooms() const { return shared_.rooms > 0; }
+  [[nodiscard]] bool has_rooms() const { return shared_.rooms.size() > 0; }
   // Checked only for new connections. Use dismiss() to remove current members.
   BanList& bans() { return shared_.bans; }
+
+  // For the sockets of services.
+  MainThread& main_thread() { return main_thread_; }
 
   // Stops listening and closes every connection gracefully. Keep calling run_once() until idle().
   void shut_down();
@@ -59,6 +62,7 @@ class Server : NonCopyable {
 
   os::EventLoop& loop_;
   SharedState shared_;
+  MainThread main_thread_;
   std::optional<UdpPort> udp_;  // outlives the shards, which add and remove its members
   int udp_error_ = 0;
   std::optional<Shard> own_shard_;  // with one thread only; it runs on the caller's loop

@@ -15,7 +15,8 @@ class PathService : NonCopyable {
 
   // `path` has no slash at either end.
   [[nodiscard]] virtual bool serves(std::string_view path) const = 0;
-  // Takes over the connection. If `refusal` is set, the service only sends that refusal.
+  // Takes over the connection. If `refusal` is set, the service only sends that refusal. The service must
+  // close the connection if `pending.claim` is revoked.
   virtual void adopt(PendingUpgrade pending, std::optional<HttpRefusal> refusal) = 0;
 
   // The Server calls run_once() after each wait, and shut_down() before exit. It then waits until idle().

@@ -7,53 +7,48 @@ namespace relan::server {
 namespace {
 
 constexpr size_t kReadSize = 256 * kKiB;
-// Limits the input of one of the UnprovenConnections, and so the memory that a stranger can occupy.
+// The size of one read from a connection that has proved nothing. With ServerOptions::only_room, also the
+// limit on its whole input.
 constexpr size_t kMaxUnprovenInput = 4 * kKiB;
 
 constexpr HttpRefusal kNotCreated{404, link::kNoSuchRoom, Drop::kNoSuchRoom};
-constexpr HttpRefusal kNoRooms{503, "it has too many rooms", Drop::kTooManyRooms};
+constexpr HttpRefusal kKicked{403, "its operator has removed you from the room", Drop::kKicked};
 constexpr HttpRefusal kDraining{503, "it is shutting down, and makes no new rooms", Drop::kDraining};
 
-room::RelayLimits share_of(const ServerOptions& options) {
+room::RelayLimits limits_of_shard(const ServerOptions& options) {
   room::RelayLimits limits = options.limits;
   limits.max_queue_total /= options.threads;
   return limits;
 }
 
-// Updates a sum over all shards, and this shard's `share` of it, to `count`. A decrease uses unsigned wrap.
-void publish(std::atomic<size_t>& sum, size_t& share, size_t count) {
-  if (share != count) sum += count - std::exchange(share, count);
-}
-
 }  // namespace
 
-struct Shard::Connection : room::RelayConnection {
+struct Shard::Connection : ClientLink {
   Connection(Shard& shard, PendingUpgrade& pending)
-      : RelayConnection(shard.shared_.options.limits.max_message),
+      : ClientLink(shard.shared_.options.limits.max_message, pending.address),
         transport(std::move(pending.transport)),
         watch(shard.loop_, [&shard, this](uint32_t events) { shard.on_ready(*this, events); }),
         counter(std::move(pending.counter)),
-        address(pending.address),
-        unproven(std::move(pending.unproven)) {
-    if (unproven) unproven->evict = [&shard, this] { shard.destroy(*this); };
-  }
+        claim(std::move(pending.claim)) {}
 
   link::StreamSocket transport;
   os::Watch watch;
   ScopedCounter counter;
   uint64_t received = 0;
-  os::SocketAddress address;
-  std::unique_ptr<UnprovenConnections::Entry> unproven;
+  ShareClaim claim;                       // null while the connection has a seat
+  SharePool* pool = nullptr;              // of `claim`
   std::list<Connection>::iterator place;  // in connections_
   bool finished = false;                  // half-closed; still read so that a reset cannot discard the output
 };
 
-Shard::Shard(os::EventLoop& loop, SharedState& shared)
+Shard::Shard(os::EventLoop& loop, os::TaskQueue& tasks, SharedState& shared)
     : loop_(loop),
+      tasks_(tasks),
       shared_(shared),
-      relay_(share_of(shared.options), os::random_number, shared.options.observer),
+      relay_(limits_of_shard(shared.options), os::random_number, shared.options.observer),
       sender_(shared.options.io_uring),
       buffer_(kReadSize) {
+  relay_.set_admission(seats_);
   if (shared.udp_port) relay_.set_udp_port(*shared.udp_port);
 }
 
@@ -68,41 +63,68 @@ void Shard::adopt(PendingUpgrade pending) {
     drops_.add(Drop::kOutOfFiles);
     return destroy(connection);
   }
-  if (const auto refusal = admit(pending)) {
+  // The exemption is from the limits on new clients, not from bans.
+  const bool is_resume =
+      !shared_.bans.has(pending.address) && relay_.exempt_resume(pending.request, loop_.now());
+  // In a keyed room the token is no secret, so only PROOF counts.
+  const bool is_proven = is_resume && !room::key_of_room(pending.request.room);
+  connection.pool = &shared_.unproven;
+  claim_place(connection, is_proven ? shared_.resuming : shared_.unproven);
+  if (const auto refusal = is_resume ? std::nullopt : check(pending)) {
     drops_.add(refusal->drop);
-    connection.output().append(bytes_of(refusal_response(*refusal)));
-    return relay_.reject(connection, loop_.now());
+    return refuse(connection, *refusal);
   }
   connection.output().append(bytes_of(pending.response));
-  relay_.open(connection, pending.request, loop_.now());
+  relay_.open(connection, pending.request, loop_.now(), share_key(pending.address));
+  // Another shard has taken the last seat or room since check().
+  if (connection.refusal != nullptr) return refuse(connection, *connection.refusal);
   relay_.handle_input(connection, pending.input, loop_.now());
-  if (connection.is_proven()) connection.unproven.reset();
-  publish_counts();
   flush(connection);
 }
 
-std::optional<HttpRefusal> Shard::admit(const PendingUpgrade& pending) {
-  if (shared_.bans.has(pending.address))
-    return check_new_client(shared_, pending, loop_.now()).value_or(kBanned);
-  if (relay_.exempt_resume(pending.request, loop_.now())) return std::nullopt;
-  const auto refusal = check_new_client(shared_, pending, loop_.now());
+std::optional<HttpRefusal> Shard::check(const PendingUpgrade& pending) {
+  const HttpRefusal* refusal = check_new_client(shared_, pending.address, loop_.now());
+  if (relay_.is_dismissed(pending.request)) return kKicked;
   const bool room_exists = relay_.has_room(pending.request.room);
   // Answer 429, not 503: on a 503 a load balancer would try another relay, and so split the room.
-  if (refusal && room_exists && shared_.options.trust_proxy)
+  if (refusal != nullptr && refusal->status == 503 && room_exists && shared_.options.trust_proxy)
     return HttpRefusal{429, refusal->text, refusal->drop};
-  if (refusal || room_exists) return refusal;
-  if (!pending.may_create) return kNotCreated;
-  if (shared_.is_draining) return kDraining;
-  // Reserve the room atomically with the check, because other shards create rooms too.
-  publish_counts();
-  ++rooms_;  // if the room is refused, the next publish_counts() undoes the reservation
-  if (shared_.rooms++ >= shared_.options.max_rooms) return kNoRooms;
-  return std::nullopt;
+  if (refusal == nullptr && !room_exists) {
+    if (!pending.may_create) return kNotCreated;
+    if (shared_.is_draining) return kDraining;
+    refusal = room_refusal(shared_.rooms.check(share_key(pending.address)));
+  }
+  return refusal != nullptr ? std::optional(*refusal) : std::nullopt;
+}
+
+void Shard::refuse(Connection& connection, const HttpRefusal& refusal) {
+  connection.output().clear();
+  connection.output().append(bytes_of(refusal_response(refusal)));
+  relay_.reject(connection, loop_.now(), share_key(connection.address));
+}
+
+// Keeps the claim, and so its age, if it is already in `pool`.
+void Shard::claim_place(Connection& connection, SharePool& pool) {
+  if (std::exchange(connection.pool, &pool) != &pool)
+    connection.claim = pool.claim(share_key(connection.address)).claim;
+  connection.claim->on_revoked(tasks_, [this, &connection] {
+    drops_.add(Drop::kTooManyHandshakes);
+    destroy(connection);
+  });
+}
+
+// A connection needs a claim of its own while it has no seat.
+void Shard::update_claim(Connection& connection) {
+  if (connection.state() == room::RelayConnection::State::kOpen) {
+    connection.claim.reset();
+    connection.pool = nullptr;
+  } else if (connection.pool == nullptr || (connection.is_proven() && connection.pool != &shared_.resuming)) {
+    claim_place(connection, shared_.resuming);
+  }
 }
 
 void Shard::run_once() {
   relay_.handle_timeout(loop_.now());
-  publish_counts();
   const uint64_t sent_before = sent_;
   while (flush_batch()) {
   }
@@ -135,13 +157,18 @@ bool Shard::flush_batch() {
 
 void Shard::on_ready(Connection& connection, uint32_t events) {
   if ((events & ~uint32_t{POLLOUT}) != 0) {
-    const size_t most = connection.unproven ? kMaxUnprovenInput : buffer_.size();
+    size_t most =
+        connection.pool == &shared_.unproven ? kMaxUnprovenInput : connection.read_size(loop_.now());
+    most = std::min(most, buffer_.size());
+    if (connection.transport.tls() != nullptr)
+      most = std::min(2 * most + link::TlsSession::kMaxSurplus, buffer_.size());
     const link::StreamSocket::Input input = connection.transport.receive(MutableBytes(buffer_).first(most));
     received_ += input.wire_size;
     connection.received += input.wire_size;
     if (input.wire_size > 0) relay_.handle_input(connection, input.bytes, loop_.now(), input.wire_size);
-    if (connection.is_proven()) connection.unproven.reset();
-    if (connection.unproven && connection.received > kMaxUnprovenInput) {
+    if (connection.pool != nullptr) update_claim(connection);
+    if (connection.pool == &shared_.unproven && shared_.options.only_room &&
+        connection.received > kMaxUnprovenInput) {
       drops_.add(Drop::kBadRequest);
       return destroy(connection);
     }
@@ -158,6 +185,7 @@ void Shard::on_ready(Connection& connection, uint32_t events) {
 
 void Shard::flush(Connection& connection) {
   if (connection.state() == room::RelayConnection::State::kDead) return destroy(connection);
+  update_claim(connection);
   link::StreamSocket& transport = connection.transport;
   ByteQueue& output = connection.output();
   while (!connection.blocked()) {
@@ -175,14 +203,13 @@ void Shard::flush(Connection& connection) {
 
 void Shard::destroy(Connection& connection) {
   relay_.handle_disconnect(connection, loop_.now());
-  publish_counts();
   connections_.erase(connection.place);
 }
 
 MemberView Shard::view_of(const room::MemberState& member) {
   const auto* connection = static_cast<const Connection*>(member.connection);
-  if (connection == nullptr) return {.member = member.info, .id = member.id, .waiting = member.bytes_held()};
-  return {member.info, member.id, connection->address, connection->received, member.bytes_held()};
+  return {member.info, member.id, Seats::address_of(member), connection != nullptr ? connection->received : 0,
+          member.bytes_held()};
 }
 
 size_t Shard::dismiss(const MemberFilter& is_chosen) {
@@ -209,12 +236,6 @@ void Shard::add_to(std::vector<RoomView>& rooms) const {
     RoomView& view = rooms.emplace_back(RoomView{room->name});
     for (const auto& member : room->members) view.members.push_back(view_of(*member));
   }
-}
-
-void Shard::publish_counts() {
-  publish(shared_.rooms, rooms_, relay_.room_count());
-  publish(shared_.holds, holds_, relay_.hold_count());
-  publish(shared_.detached, detached_, relay_.detached_count());
 }
 
 }  // namespace relan::server

@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "apps/relay/server/seats.h"
 #include "apps/relay/server/send_batch.h"
 #include "apps/relay/server/shared_state.h"
 #include "apps/relay/server/stats.h"
@@ -13,7 +14,7 @@ namespace relan::server {
 // loop's thread, and call run_once() after each wait of the loop.
 class Shard : NonCopyable {
  public:
-  Shard(os::EventLoop& loop, SharedState& shared);
+  Shard(os::EventLoop& loop, os::TaskQueue& tasks, SharedState& shared);
   ~Shard();
 
   void adopt(PendingUpgrade pending);
@@ -33,32 +34,31 @@ class Shard : NonCopyable {
   struct Connection;
 
   static MemberView view_of(const room::MemberState& member);
-  std::optional<HttpRefusal> admit(const PendingUpgrade& pending);
+  std::optional<HttpRefusal> check(const PendingUpgrade& pending);
+  void refuse(Connection& connection, const HttpRefusal& refusal);
+  void claim_place(Connection& connection, SharePool& pool);
+  void update_claim(Connection& connection);
   void on_ready(Connection& connection, uint32_t events);
   // Returns false if no connection had output.
   bool flush_batch();
   void flush(Connection& connection);
   void destroy(Connection& connection);
-  void publish_counts();
 
   os::EventLoop& loop_;
+  os::TaskQueue& tasks_;
   SharedState& shared_;
   Drops drops_;
   uint64_t received_ = 0;  // wire bytes, as is sent_
   uint64_t sent_ = 0;
   Histogram turn_time_;  // from a wake-up of the loop until the resulting output is sent
   room::Relay relay_;
+  Seats seats_{loop_, tasks_, shared_, relay_, drops_};
   std::list<Connection> connections_;
   SendBatch sender_;
   std::vector<Connection*> batch_;
   std::vector<Connection*> senders_;  // the connections of batch_ that have data, in the order of sends_
   std::vector<os::Send> sends_;
   Bytes buffer_;  // the read buffer of all sockets
-
-  // This shard's contributions to the sums in shared_.
-  size_t rooms_ = 0;
-  size_t holds_ = 0;
-  size_t detached_ = 0;
 };
 
 }  // namespace relan::server

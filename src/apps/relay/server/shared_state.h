@@ -7,7 +7,7 @@
 #include "apps/relay/server/http.h"
 #include "apps/relay/server/ip_rate_limiter.h"
 #include "apps/relay/server/options.h"
-#include "apps/relay/server/unproven_connections.h"
+#include "apps/relay/server/share_pool.h"
 #include "platform/tls/stream_socket.h"
 
 namespace relan::server {
@@ -22,22 +22,19 @@ class ScopedCounter {
 };
 
 struct SharedState {
-  explicit SharedState(ServerOptions configured)
-      : options(std::move(configured)),
-        addresses(options.only_room ? 0 : options.max_connects,
-                  options.only_room ? 0 : options.max_handshakes) {}
+  explicit SharedState(ServerOptions configured);
 
   const ServerOptions options;
   IpRateLimiter addresses;
-  UnprovenConnections unproven;  // empty without ServerOptions::only_room
+  // Each connection has a claim in `unproven` or `resuming`, or else belongs to a claim in `seats`.
+  SharePool seats;     // members of rooms, with or without a link, and clients of services
+  SharePool rooms;     // those that have members
+  SharePool unproven;  // connections in their handshake, reading a page, awaiting PROOF, or closing
+  SharePool resuming;  // connections that have shown a member's token or a room's secret, and await RESUME
   BanList bans;
   std::optional<room::Relay::UdpPort> udp_port;  // set before the first shard is created
   std::atomic<bool> is_draining = false;         // shutting down: no new rooms are created
   std::atomic<size_t> connections = 0;
-  // Sums over all shards.
-  std::atomic<size_t> rooms = 0;
-  std::atomic<size_t> holds = 0;     // members whose membership the relay holds if their link breaks
-  std::atomic<size_t> detached = 0;  // those of `holds` whose link is down now
 };
 
 // A connection whose WebSocket request is valid but not yet answered, on its way to a shard or a service.
@@ -45,25 +42,19 @@ struct PendingUpgrade {
   link::StreamSocket transport;
   ScopedCounter counter;
   os::SocketAddress address;
-  bool only_to_resume = false;  // accepted while the relay was full, so only a member may resume
+  ShareClaim claim;  // without an owner
   room::JoinRequest request;
   std::string response;    // the 101 response, to send if the client is admitted
   Bytes input;             // bytes received after the request
   bool may_create = true;  // false if the request has "create=0"
-  std::unique_ptr<UnprovenConnections::Entry> unproven;  // set only with ServerOptions::only_room
 };
 
 inline constexpr HttpRefusal kBanned{403, "its operator has banned your address", Drop::kBanned};
 
-// Counts a connection against its address, and returns the refusal if a limit is exceeded. Not for a member
-// that is resuming.
-inline std::optional<HttpRefusal> check_new_client(SharedState& shared, const PendingUpgrade& pending,
-                                                   Time now) {
-  if (!shared.addresses.count(pending.address, now))
-    return HttpRefusal{429, "your address has connected too often in the last minute",
-                       Drop::kTooManyConnects};
-  if (!pending.only_to_resume) return std::nullopt;
-  return HttpRefusal{503, "it has too many clients", Drop::kTooManyClients};
-}
+// These return null for a client that may come in.
+const HttpRefusal* seat_refusal(SharePool::Verdict verdict);
+const HttpRefusal* room_refusal(SharePool::Verdict verdict);
+// Also counts the connection against its address. Not for a member that is resuming.
+const HttpRefusal* check_new_client(SharedState& shared, const os::SocketAddress& address, Time now);
 
 }  // namespace relan::server

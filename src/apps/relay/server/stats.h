@@ -42,7 +42,7 @@ struct RelayTotals {
 struct MemberView {
   room::Member member;
   uint64_t id = 0;                           // see MemberState::id
-  std::optional<os::SocketAddress> address;  // nullopt while the member has no link
+  std::optional<os::SocketAddress> address;  // of the member's last link
   uint64_t received = 0;                     // bytes, on the current link
   size_t waiting = 0;                        // bytes buffered for the member
 };

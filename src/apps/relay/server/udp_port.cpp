@@ -20,13 +20,13 @@ crypto::Key random_cookie_key() {
 
 }  // namespace
 
-UdpPort::UdpPort(os::EventLoop& loop, os::Fd socket, size_t max_rate)
+UdpPort::UdpPort(os::EventLoop& loop, os::Fd socket, const room::RelayLimits& limits)
     : loop_(loop),
       socket_(std::move(socket)),
       address_(os::SocketAddress::local_of(socket_.get())),
       watch_(loop, [this](uint32_t) { receive_some(); }),
       buffer_(kUdpReadSize),
-      relay_(random_cookie_key(), max_rate) {
+      relay_(random_cookie_key(), limits.max_rate, limits.max_rate > 0 ? limits.address_rate() : 0) {
   os::set_option(socket_.get(), SOL_SOCKET, SO_SNDBUF, kUdpSendBuffer);
   report_local_addresses(socket_.get(), address_.family());
   watch_.set(socket_.get(), POLLIN);

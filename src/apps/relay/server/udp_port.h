@@ -11,8 +11,8 @@ namespace relan::server {
 // its loop's thread.
 class UdpPort : NonCopyable {
  public:
-  // `socket` is from os::udp_socket(). `max_rate` is as in room::UdpRelay.
-  UdpPort(os::EventLoop& loop, os::Fd socket, size_t max_rate);
+  // `socket` is from os::udp_socket().
+  UdpPort(os::EventLoop& loop, os::Fd socket, const room::RelayLimits& limits);
 
   [[nodiscard]] const os::SocketAddress& address() const { return address_; }
 

@@ -22,7 +22,7 @@ size_t admitted(IpRateLimiter& limiter, std::string_view from, size_t tries, Tim
 }
 
 TEST(AddressLimits, StartAgainAMinuteAfterTheFirstConnection) {
-  IpRateLimiter limiter(5, 0);
+  IpRateLimiter limiter(5);
   EXPECT_EQ(admitted(limiter, "192.0.2.1", 3, kStart), 3U);
   EXPECT_EQ(admitted(limiter, "::ffff:192.0.2.1", 9, kStart + 59s), 2U);
   EXPECT_EQ(admitted(limiter, "192.0.2.2", 9, kStart + 59s), 5U);
@@ -30,7 +30,7 @@ TEST(AddressLimits, StartAgainAMinuteAfterTheFirstConnection) {
 }
 
 TEST(AddressLimits, TakeIpv6By64AndSpareLoopback) {
-  IpRateLimiter limiter(5, 0);
+  IpRateLimiter limiter(5);
   EXPECT_EQ(admitted(limiter, "2001:db8::1", 9, kStart), 5U);
   EXPECT_EQ(admitted(limiter, "2001:db8::8000:0:0:1", 9, kStart), 0U);
   EXPECT_EQ(admitted(limiter, "2001:db8:0:1::1", 9, kStart), 5U);
@@ -39,16 +39,16 @@ TEST(AddressLimits, TakeIpv6By64AndSpareLoopback) {
 }
 
 TEST(AddressLimits, DropHandshakesFarAboveTheLimit) {
-  IpRateLimiter limiter(5, 0);
+  IpRateLimiter limiter(5);
   admitted(limiter, "192.0.2.1", 4 + IpRateLimiter::kMaxRefusals, kStart);
-  EXPECT_EQ(limiter.begin_handshake(address("192.0.2.1"), kStart), std::nullopt);
+  EXPECT_FALSE(limiter.is_shut_out(address("192.0.2.1"), kStart));
   admitted(limiter, "192.0.2.1", 1, kStart);
-  EXPECT_EQ(limiter.begin_handshake(address("192.0.2.1"), kStart), server::Drop::kTooManyConnects);
-  EXPECT_EQ(limiter.begin_handshake(address("192.0.2.1"), kStart + 60s), std::nullopt);
+  EXPECT_TRUE(limiter.is_shut_out(address("192.0.2.1"), kStart));
+  EXPECT_FALSE(limiter.is_shut_out(address("192.0.2.1"), kStart + 60s));
 }
 
 TEST(AddressLimits, RememberABoundedNumberAndMakeRoomAgain) {
-  IpRateLimiter limiter(1, 0);
+  IpRateLimiter limiter(1);
   for (uint32_t i = 0; i < IpRateLimiter::kMaxAddresses; ++i) {
     limiter.count(os::SocketAddress(Endpoint{{ipv4(10, 0, 0, 0).value + i}}), kStart);
   }
@@ -86,14 +86,19 @@ TEST(RateLimit, KeepsAFloodFromEvictingASlowReader) {
   EXPECT_GT(slow.datagrams.size(), 7000U);
 }
 
-TEST(RateLimit, LetsNoFrozenReaderSlowASender) {
+TEST(RateLimit, KeepsAFloodFromEvictingAMemberWhoseLinkIsDown) {
   SimRoom room;
   auto& ann = add_member(room, "ann");
   auto& bob = add_member(room, "bob");
-  add_member(room, "frozen").path().go_down();
-  flood(room, ann, 4s);
-  EXPECT_EQ(room.relay().drops()[room::Drop::kQueueOverflow], 1U);
-  EXPECT_GT(bob.datagrams.size(), 30'000U);
+  auto& away = add_member(room, "away");
+  away.path().go_down();
+  flood(room, ann, 20s);
+  away.path().restore(false);
+  room.run_for(10s);
+  EXPECT_EQ(room.relay().member_count(), 3U);
+  EXPECT_EQ(room.relay().drops()[room::Drop::kQueueOverflow], 0U);
+  EXPECT_GT(away.datagrams.size(), 7000U);
+  EXPECT_EQ(away.datagrams.size(), bob.datagrams.size());
 }
 
 TEST(QueueTotal, EvictsTheMembersWithTheMostQueued) {

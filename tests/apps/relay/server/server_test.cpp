@@ -95,18 +95,16 @@ TEST_F(Server, TimesTheWholeHandshakeHoweverItTrickles) {
   EXPECT_TRUE(net.server().idle());
 }
 
-TEST_F(Server, CountsHandshakesTowardsItsLimitOnClients) {
+TEST_F(Server, CountsOnlyMembersTowardsItsLimitOnClients) {
   options.max_clients = 2;
   start();
   join_raw();
-  RawSocket& silent = net.connect();
-  RawSocket& surplus = net.connect();
-  ASSERT_TRUE(net.run_until([&] { return surplus.ended; }));
-  EXPECT_EQ(surplus.received, "");
+  RawSocket& slow = net.connect();
+  join_raw();
+  slow.send(upgrade_text());
+  ASSERT_TRUE(net.run_until([&] { return slow.ended; }));
+  EXPECT_TRUE(slow.received.starts_with("HTTP/1.1 503")) << slow.received;
   EXPECT_EQ(net.server().totals().drops[Drop::kTooManyClients], 1U);
-
-  silent.send(upgrade_text());
-  EXPECT_TRUE(net.run_until([&] { return net.server().totals().members == 2; }));
 }
 
 TEST_F(Server, RefusesNewcomersWhileItIsOutOfFiles) {
@@ -148,6 +146,7 @@ TEST_F(Server, CarriesMoreThanTheSocketsHoldUpToALeave) {
 
 TEST_F(Server, DropsAFrozenReaderWhileTheOthersCarryOn) {
   options.limits.max_queue_bytes = 256 * kKiB;
+  options.limits.max_rate = 0;  // or the sender, whose messages are a flood, would wait
   start();
   NativeMember& receiver = net.join();
   NativeMember& sender = net.join();
