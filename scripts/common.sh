@@ -9,6 +9,9 @@ babo_data=$(realpath -m "${RELAN_REFERENCE_DATA:-$root/../shared/data}")/babo
 
 say() { printf '%s\n' "$*" >&2; }
 
+# relan refuses a RELAN_ variable that it does not know. Call this before a script runs relan outside a test rig.
+unset_test_variables() { unset RELAN_{FUZZ_TARGET,INSTALLED,REFERENCE_DATA,RELEASE,SANITIZED,SCHEDULES,SCREENSHOTS}; }
+
 as_root() {
   if [[ $EUID -eq 0 ]]; then
     "$@"

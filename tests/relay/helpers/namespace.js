@@ -17,12 +17,12 @@ function ip(...args) {
 // is loopback, with `addresses` added. Call this before declaring any test.
 export function enterOwnNetwork(addresses = []) {
   const network = fs.readlinkSync('/proc/self/ns/net');
-  const outer = process.env.RELAN_TEST_OUTER_NETWORK;
+  const outer = process.env.TEST_OUTER_NETWORK;
   if (outer === undefined) {
     const again = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
     const { status, error } = spawnSync('unshare', ['--map-root-user', '--net', ...again], {
       stdio: 'inherit',
-      env: { ...process.env, RELAN_TEST_OUTER_NETWORK: network },
+      env: { ...process.env, TEST_OUTER_NETWORK: network },
       timeout: 20 * PATIENCE_MS,
     });
     assert.ifError(error);

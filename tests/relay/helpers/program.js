@@ -3,6 +3,10 @@ import { spawn } from 'node:child_process';
 
 import { Changes } from './wait.js';
 
+// relan refuses a RELAN_ variable that it does not know, such as those that configure the tests.
+const inherited = () =>
+  Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('RELAN_')));
+
 // A child process with its captured output.
 export class Program {
   stdout = '';
@@ -15,7 +19,7 @@ export class Program {
   constructor([program, ...args], env) {
     this.#child = spawn(program, args, {
       stdio: ['ignore', 'pipe', 'pipe'],
-      env: { ...process.env, PATH: `${process.env.PATH}:/usr/sbin`, ...env },
+      env: { ...inherited(), PATH: `${process.env.PATH}:/usr/sbin`, ...env },
     });
     for (const stream of ['stdout', 'stderr']) {
       this.#child[stream].setEncoding('utf8').on('data', (text) => {

@@ -23,7 +23,7 @@ export class Relay extends Program {
   #clients = [];
 
   constructor(args, { command = [BINARY, 'serve'], env, ca } = {}) {
-    super([...command, ...args], { RELAN_TOKEN: undefined, RELAN_GRACE: '0', ...env });
+    super([...command, ...args], { RELAN_GRACE: '0', ...env });
     this.ca = ca;
   }
 
