@@ -97,6 +97,9 @@ constexpr std::array<Rule, 8> kRules{{
     {"ALIAS", "lobby.example.com=alice",
      [](std::string_view value, Switches& to) { return parse_list(value, to, parse_one_alias); }},
 }};
+static_assert(std::ranges::all_of(kRules, [](const Rule& rule) {
+  return std::ranges::count(kSwitchNames, rule.key) == 1;
+}));
 
 // Returns the name of a switch that conflicts with LANSIM, or an empty string.
 std::string_view lansim_conflict(const Switches& switches) {

@@ -1,6 +1,7 @@
 // Parses the switches: the RELAN_* settings of the WinSock emulation. See docs/porters/porting.md.
 #pragma once
 
+#include <array>
 #include <functional>
 
 #include "core/bytes/address.h"
@@ -8,6 +9,11 @@
 #include "core/link/invite.h"
 
 namespace relan::winsock {
+
+// Every switch that this module reads, without the prefix. The relan program refuses other RELAN_ variables.
+inline constexpr auto kSwitchNames =
+    std::to_array<std::string_view>({"URL", "RELAY", "ROOM", "NAME", "OFFLINE", "PORTMAP", "ADAPTER_IP",
+                                     "LANSIM", "NETTRACE", "NETDROP", "ALIAS"});
 
 struct Switches {
   std::optional<link::Invite> invite;

@@ -51,7 +51,7 @@ std::variant<std::vector<link::HostPort>, std::string> parse_dht_nodes(std::stri
 }
 
 DhtNodes DhtNodes::from_environment() {
-  const char* variable = std::getenv("RELAN_DHT");
+  const char* variable = std::getenv(kDhtVariable);
   const std::string_view setting = ini_value(variable == nullptr ? "" : variable);
   auto parsed = parse_dht_nodes(setting.empty() ? kWellKnownNodes : setting);
   if (const auto* problem = std::get_if<std::string>(&parsed)) {

@@ -11,6 +11,8 @@
 
 namespace relan::reach {
 
+inline constexpr const char* kDhtVariable = "RELAN_DHT";
+
 // The most nodes that RELAN_DHT may name, and that are remembered.
 inline constexpr size_t kMaxDhtNodes = 32;
 
