@@ -40,7 +40,9 @@ std::vector<IniLine> ini_lines(std::string utf8) {
   std::string_view rest = text;
   for (size_t number = 1; !rest.empty(); ++number) {
     std::string_view line = trim(take_until(rest, '\n'));
-    if (line.empty() || line.starts_with(';') || line.starts_with('#') || line.starts_with('[')) continue;
+    // A setting on the line of a section's name must not be skipped with the name.
+    const bool is_section = line.starts_with('[') && ini_value(line).find('=') == std::string_view::npos;
+    if (line.empty() || line.starts_with(';') || line.starts_with('#') || is_section) continue;
     IniLine& read = lines.emplace_back(IniLine{number, std::string(line)});
     read.key = to_lower(trim(take_until(line, '=')));
     if (read.text.find('=') != std::string::npos) read.value = ini_value(line);
