@@ -8,23 +8,25 @@ namespace relan::link {
 std::string explain(const Failure& failure, const Url& url, std::string_view trust_advice) {
   using Kind = Failure::Kind;
   const std::string where = printable(url.authority());
+  const auto with_advice = [&failure](const char* usual) {
+    return failure.detail + ". " + (failure.advice.empty() ? usual : failure.advice);
+  };
   switch (failure.kind) {
     case Kind::kUnreachable:
       if (failure.is_host) {
         return "cannot reach the host: " + failure.detail +
                " Let another player host, or meet at a relay, with 'relan host --relay'.";
       }
-      return "cannot reach the relay at " + where + ": " + failure.detail +
-             ". Check the address, that the host or relay is still running, and that its port is open to "
-             "you.";
+      return "cannot reach the relay at " + where + ": " +
+             with_advice(
+                 "Check the address, that the host or relay is still running, and that its port is open to "
+                 "you.");
     case Kind::kNotARelay:
-      return where + " is not a relay: " + failure.detail +
-             ". Check the address and the port against the invite.";
+      return where + " is not a relay: " + with_advice("Check the address and the port against the invite.");
     case Kind::kRefused:
-      return "the relay at " + where + " refused us: " + failure.detail +
-             ". Check that the invite is whole, or ask the host for a new one.";
-    case Kind::kBusy:
-      return "the relay at " + where + " is busy: " + failure.detail + ". Try again in a minute.";
+      return "the relay at " + where +
+             " refused us: " + with_advice("Check that the invite is whole, or ask the host for a new one.");
+    case Kind::kBusy: return "the relay at " + where + " is busy: " + with_advice("Try again in a minute.");
     case Kind::kUntrusted:
       return "the certificate of " + where + " is not trusted: " + failure.detail +
              ". Check the host name and your clock. For a relay with a certificate of its own, " +

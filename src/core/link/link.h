@@ -30,6 +30,8 @@ struct Failure {
   std::string detail;           // a sentence fragment, safe to print
   bool by_close_frame = false;  // the relay sent a WebSocket Close frame
   bool is_host = false;         // for kUnreachable: the invite is hosted, and `detail` ends a sentence
+  int http_status = 0;          // of the response that refused the upgrade, if one came
+  std::string advice;           // whole sentences that replace the usual remedy for `kind`, or empty
 };
 
 // Advice on trusting a self-signed certificate, for programs that have no command-line flag for it.

@@ -40,8 +40,8 @@ std::string persistent_mac_prefix() {
 std::string explain(const link::Link& link, const link::Url& url) {
   const auto& failure = link.failure();
   if (failure && failure->kind != link::Failure::Kind::kLost)
-    return "cannot reach " + printable(url.authority()) + ": " + failure->detail +
-           ". Check the URL, and that the server runs.";
+    return "cannot reach " + printable(url.authority()) + ": " + failure->detail + ". " +
+           (failure->advice.empty() ? "Check the URL, and that the server runs." : failure->advice);
   return printable(url.authority()) +
          " has closed the connection. The game is full or has stopped, or the password is wrong.";
 }
