@@ -8,6 +8,7 @@
 #include "apps/launcher/common/messages.h"
 #include "core/diagnostics/round_trips.h"
 #include "core/lan/lan_node.h"
+#include "platform/link/diagnosis.h"
 #include "platform/link/tcp_connector.h"
 #include "platform/os/stop_requests.h"
 
@@ -69,6 +70,15 @@ class RelayCheck {
                         diagnostics::to_text(os::clock_now() - start));
     }
     const std::string port = "port " + std::to_string(addresses_.front().port());
+    const std::string advice =
+        options_.link.proxy ? "That is the proxy's port. Check HTTPS_PROXY, or add the relay to NO_PROXY."
+                            : link::private_address_advice(addresses_);
+    if (!advice.empty()) {
+      return report(
+          false, "TCP",
+          port + (connector.error().empty() ? " did not answer within 10 s" : ": " + connector.error()) +
+              ". " + advice);
+    }
     return report(false, "TCP",
                   connector.error().empty()
                       ? port +
@@ -103,8 +113,7 @@ class RelayCheck {
     const std::string why = failure ? launcher::explain_to_player(*failure, url_) : "";
     if (failure && (failure->kind == Kind::kUntrusted || failure->detail.starts_with("TLS")))
       return report(false, "TLS", why);
-    const bool has_answered = !failure || failure->kind == Kind::kRefused || failure->kind == Kind::kBusy ||
-                              failure->kind == Kind::kRoomFull;
+    const bool has_answered = !failure || failure->http_status != 0 || failure->kind == Kind::kRoomFull;
     if (!url_.secure && !transport.is_keyed())
       print_finding(Verdict::kNote, "TLS", "not used. Anyone on the network path can read ws:// traffic");
     if (url_.secure && has_answered) report(true, "TLS", "the certificate is trusted");

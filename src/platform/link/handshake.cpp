@@ -1,6 +1,7 @@
 #include "platform/link/handshake.h"
 
 #include "core/bytes/text.h"
+#include "platform/link/diagnosis.h"
 #include "platform/os/random.h"
 
 namespace relan::link {
@@ -28,6 +29,8 @@ std::string_view ResponseHead::header(std::string_view name) const {
 std::variant<Incomplete, ResponseHead, Failure> parse_response(std::string_view text) {
   constexpr std::string_view kStart = "HTTP/1.";
   Failure not_http{Failure::Kind::kNotARelay, "it does not speak HTTP"};
+  constexpr char kTlsAlert = 0x15;  // the type of the record with which a TLS server rejects plain text
+  if (text.starts_with(kTlsAlert)) return diagnose_tls_port();
   if (!kStart.starts_with(text.substr(0, kStart.size()))) return not_http;
   const size_t end = text.substr(0, kMaxResponseHead).find("\r\n\r\n");
   if (end == std::string_view::npos && text.size() < kMaxResponseHead) return Incomplete{};
@@ -40,26 +43,13 @@ std::variant<Incomplete, ResponseHead, Failure> parse_response(std::string_view 
   return ResponseHead{.status = static_cast<int>(*status), .headers = headers, .size = end + 4};
 }
 
-std::optional<Failure> check_upgrade(const ResponseHead& response, std::string_view key) {
-  using Kind = Failure::Kind;
-  if (response.status != 101) {
-    const std::string_view refusal = response.header(kRefusalHeader);
-    const bool busy = response.status == 429 || response.status == 503;
-    if (!refusal.empty()) return Failure{busy ? Kind::kBusy : Kind::kRefused, printable(refusal)};
-    // Any other 404 may come from a proxy whose relay is restarting, so the client must be able to retry.
-    if (response.status == 404 && response.headers == kBareHeaders)
-      return Failure{Kind::kRefused, std::string(kNoSuchRoom)};
-    const std::string status = "HTTP " + std::to_string(response.status);
-    if (response.status >= 502 && response.status <= 504) {
-      return Failure{Kind::kUnreachable, "a proxy in front of it answered " + status};
-    }
-    return Failure{Kind::kNotARelay, "it answered " + status + " instead of opening a WebSocket"};
-  }
+std::optional<Failure> check_upgrade(const ResponseHead& response, std::string_view key, const Url& url) {
+  if (response.status != 101) return diagnose_response(response, url);
   if (!equals_ignoring_case(response.header("Upgrade"), "websocket") ||
       !list_contains(response.header("Connection"), "upgrade") ||
       response.header("Sec-WebSocket-Accept") != websocket_accept(key) ||
       !response.header("Sec-WebSocket-Extensions").empty()) {
-    return Failure{Kind::kNotARelay, "its WebSocket handshake is wrong"};
+    return Failure{Failure::Kind::kNotARelay, "its WebSocket handshake is wrong"};
   }
   return std::nullopt;
 }

@@ -15,6 +15,12 @@ inline constexpr std::string_view kRefusalHeader = "Relan-Refusal";
 inline constexpr std::string_view kBareHeaders = "Content-Length: 0\r\nConnection: close";
 inline constexpr std::string_view kNoSuchRoom =
     "it has no such room, so the invite is mistyped or from an earlier game";
+// Two refusals of the relay that a client recognises, because a proxy may be their cause.
+inline constexpr std::string_view kMalformedRequest = "this is not a well-formed WebSocket request";
+inline constexpr std::string_view kOnlyTls = "it speaks only TLS, so its address starts with wss://";
+// Why a request has a Sec-WebSocket-Key and no Upgrade header.
+inline constexpr std::string_view kUpgradeRemoved =
+    "a proxy in front of it does not pass the WebSocket upgrade on";
 
 // Return a random Sec-WebSocket-Key, and the Sec-WebSocket-Accept that matches a key.
 std::string make_websocket_key();
@@ -35,7 +41,7 @@ struct ResponseHead {
 struct Incomplete {};
 std::variant<Incomplete, ResponseHead, Failure> parse_response(std::string_view text);
 
-// Returns nullopt if the response accepts the upgrade.
-std::optional<Failure> check_upgrade(const ResponseHead& response, std::string_view key);
+// Returns nullopt if the response accepts the upgrade that was requested from `url`.
+std::optional<Failure> check_upgrade(const ResponseHead& response, std::string_view key, const Url& url);
 
 }  // namespace relan::link

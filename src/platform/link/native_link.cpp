@@ -1,6 +1,8 @@
 #include "platform/link/native_link.h"
 
+#include "core/bytes/text.h"
 #include "core/websocket/decoder.h"
+#include "platform/link/diagnosis.h"
 #include "platform/link/handshake.h"
 #include "platform/link/tcp_connector.h"
 #include "platform/os/random.h"
@@ -104,7 +106,8 @@ class NativeLink final : public Link {
     if (connector_) poll_connector(now);
     if (now < deadline_) return;
     if (state_ == State::kConnecting) {
-      return fail({socket_ ? Kind::kNotARelay : Kind::kUnreachable, "it did not answer within 10 s"});
+      const char* const silence = "it did not answer within 10 s";
+      return connector_ ? fail_to_connect(silence) : fail({Kind::kNotARelay, silence});
     }
     // The game's last bytes may still be crossing a slow network, so extend the timeout while they drain.
     const size_t unsent = output_.size() + socket_.unsent() + os::unacknowledged(socket_.fd());
@@ -125,7 +128,7 @@ class NativeLink final : public Link {
 
   void poll_connector(Time now) {
     connector_->handle_timeout(now);
-    if (!connector_->error().empty()) return fail({Kind::kUnreachable, connector_->error()});
+    if (!connector_->error().empty()) return fail_to_connect(connector_->error());
     socket_ = StreamSocket(connector_->take_socket());
     if (!socket_) return;
     addresses_ = connector_->addresses();
@@ -136,6 +139,12 @@ class NativeLink final : public Link {
     set_blocked(false);
     if (!awaiting_proxy_) return begin_upgrade();
     output_.append(bytes_of(connect_request(dialer_->options.proxy.value(), url_)));
+  }
+
+  void fail_to_connect(const std::string& detail) {
+    fail({.kind = Kind::kUnreachable,
+          .detail = detail,
+          .advice = private_address_advice(connector_.value().addresses())});
   }
 
   void begin_upgrade() {
@@ -163,6 +172,9 @@ class NativeLink final : public Link {
     if (end_error_) handle_end();
     if (state_ == State::kClosed || !std::exchange(readable_, false)) return false;
     if (std::exchange(input_paused_, false)) set_blocked(blocked_);
+    if (uint8_t first = 0;
+        socket_.tls() != nullptr && !first_tls_byte_ && os::receive(socket_.fd(), {&first, 1}, MSG_PEEK) == 1)
+      first_tls_byte_ = static_cast<char>(first);
     const StreamSocket::Input input = socket_.receive(*buffer_);
     input_ = input.bytes;
     if (input.wire_size > 0) last_received_ = loop_.now();
@@ -177,11 +189,12 @@ class NativeLink final : public Link {
     const bool was_open = state_ != State::kConnecting;
     if (socket_.tls_failed()) {
       if (was_open) return fail({Kind::kLost, "TLS failed (" + tls->error() + ")"});
-      return fail({Kind::kNotARelay, "TLS failed (" + tls->error() + "), as it does with a ws:// relay"});
+      if (is_letter(first_tls_byte_.value_or(0))) return fail(diagnose_plain_port());
+      return fail({Kind::kNotARelay, "TLS failed (" + tls->error() + ")"});
     }
     if (was_open && end_error_ == 0) return fail({Kind::kLost, "it closed the connection"});
     if (was_open) return fail({Kind::kLost, os::describe(end_error_.value())});
-    fail({Kind::kNotARelay, "it hung up without an answer, as a relay does when it has too many clients"});
+    fail(diagnose_hang_up(url_));
   }
 
   void read_response() {
@@ -193,7 +206,7 @@ class NativeLink final : public Link {
     input_ = input_.subspan(head == nullptr ? input_.size() : head->size - earlier);
     if (head == nullptr) return;
     if (awaiting_proxy_) return enter_tunnel(head->status);
-    if (const auto failure = check_upgrade(*head, key_)) return fail(*failure);
+    if (const auto failure = check_upgrade(*head, key_, url_)) return fail(*failure);
     state_ = State::kOpen;
     deadline_ = kNever;
     dialer_->last_authority = url_.authority();
@@ -230,7 +243,13 @@ class NativeLink final : public Link {
   }
 
   void fail(Failure failure) {
-    if (awaiting_proxy_) failure = {Kind::kUnreachable, "the proxy of HTTPS_PROXY failed: " + failure.detail};
+    if (awaiting_proxy_) {
+      failure = {.kind = Kind::kUnreachable,
+                 .detail = "the proxy of HTTPS_PROXY failed: " + failure.detail,
+                 .advice =
+                     "Check HTTPS_PROXY=http://USER:PASSWORD@HOST:PORT and the relay's address, or add the "
+                     "relay to NO_PROXY."};
+    }
     failure_ = std::move(failure);
     disconnect();
   }
@@ -255,7 +274,8 @@ class NativeLink final : public Link {
   std::optional<Failure> failure_;
   Time deadline_ = os::clock_now() + kOpenTimeout;
   std::string key_ = make_websocket_key();
-  std::string response_;  // the HTTP response head received so far
+  std::string response_;                // the HTTP response head received so far
+  std::optional<char> first_tls_byte_;  // of the answer to our ClientHello; a letter is never TLS
 
   std::unique_ptr<ReadBuffer> buffer_ = std::make_unique_for_overwrite<ReadBuffer>();
   MutableBytes input_;  // unparsed rest of the last read

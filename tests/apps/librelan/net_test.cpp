@@ -237,5 +237,16 @@ TEST_F(RealNet, SaysThatAServerIsNoRelay) {
   EXPECT_EQ(relan_net_failure(connection, nullptr, 0), RELAN_FAILURE_NOT_A_RELAY);
 }
 
+TEST_F(RealNet, NamesTheTargetOfARedirect) {
+  net.listen();
+  const int32_t connection = relan_net_open(net.url().to_string().c_str());
+  ASSERT_TRUE(run_until([&] { return !net.accepted().empty() && net.accepted().back().has_head(); }));
+  net.accepted().back().send("HTTP/1.1 308 Moved\r\nLocation: https://relay.example/room\r\n\r\n");
+  ASSERT_TRUE(run_until([&] { return relan_net_state(connection) == RELAN_NET_ERROR; }));
+  std::array<char, 512> text{};
+  EXPECT_EQ(relan_net_failure(connection, text.data(), text.size()), RELAN_FAILURE_UNREACHABLE);
+  EXPECT_THAT(text.data(), HasSubstr("Use wss://relay.example as the relay's address"));
+}
+
 }  // namespace
 }  // namespace relan::test::api_net_test

@@ -7,7 +7,7 @@ namespace relan::fuzz::http_request_fuzz {
 namespace {
 
 std::optional<link::Failure> read_as_client(const std::string& response, std::string_view key) {
-  return link::check_upgrade(std::get<link::ResponseHead>(link::parse_response(response)), key);
+  return link::check_upgrade(std::get<link::ResponseHead>(link::parse_response(response)), key, {});
 }
 
 void body(ByteView input) {
@@ -17,8 +17,9 @@ void body(ByteView input) {
   const auto parsed = server::parse_head(text_of(input.first(size)));
   if (const auto* refusal = std::get_if<server::HttpRefusal>(&parsed)) {
     const auto failure = read_as_client(server::refusal_response(*refusal), "");
-    return check(failure && failure->kind == link::Failure::Kind::kRefused &&
-                 failure->detail == refusal->text);
+    // A client's own request is well-formed, so the client blames a proxy for each of these refusals.
+    return check(failure && failure->http_status == refusal->status &&
+                 failure->detail.starts_with(link::kUpgradeRemoved));
   }
   if (const auto* plain = std::get_if<server::PlainRequest>(&parsed)) {
     static constexpr std::array kPages{server::EmbeddedFile{"/play", "tag", "body"}};

@@ -34,7 +34,7 @@ int status_with(std::string_view from, std::string_view to) {
 std::optional<link::Failure> check_response(std::string_view response) {
   const auto parsed = link::parse_response(response);
   if (const auto* failure = std::get_if<link::Failure>(&parsed)) return *failure;
-  return link::check_upgrade(std::get<link::ResponseHead>(parsed), kKey);
+  return link::check_upgrade(std::get<link::ResponseHead>(parsed), kKey, {});
 }
 
 TEST(HttpRequest, GetsTheAnswerOfTheRfc) {
