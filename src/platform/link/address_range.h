@@ -1,4 +1,4 @@
-// Parses and formats an IP address or a CIDR network, as written in a ban or in NO_PROXY.
+// Parses and formats an IP address or a CIDR network, as written in a ban, a setting or NO_PROXY.
 #pragma once
 
 #include <cstring>
@@ -22,6 +22,11 @@ struct AddressRange {
     const auto bits = has_bits ? parse_decimal(text, 128 - implied_bits) : 128 - implied_bits;
     if (!bits) return std::nullopt;
     return AddressRange{address->prefix(*bits + implied_bits), *bits + implied_bits};
+  }
+
+  // A short IPv6 prefix, such as ::/0, contains no IPv4 address.
+  [[nodiscard]] bool contains(const os::SocketAddress& address) const {
+    return (bits >= kMappedBits || !address.ipv4()) && address.prefix(bits) == first;
   }
 
   [[nodiscard]] std::string to_string() const {

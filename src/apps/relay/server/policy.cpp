@@ -46,6 +46,14 @@ bool allows_origin(const UpgradeRequest& upgrade, const ServerOptions& options) 
          });
 }
 
+// Some proxies write a port after the address.
+std::optional<os::SocketAddress> parse_forwarded(std::string_view entry) {
+  if (const auto address = os::SocketAddress::parse(entry)) return address;
+  const auto with_port = link::parse_host_port(entry);
+  const auto* place = std::get_if<link::HostPort>(&with_port);
+  return place == nullptr ? std::nullopt : os::SocketAddress::parse(place->host);
+}
+
 }  // namespace
 
 std::variant<room::JoinRequest, HttpRefusal> check_policy(const UpgradeRequest& upgrade,
@@ -74,12 +82,25 @@ bool may_create_room(std::string_view target) {
   return allowed;
 }
 
-std::optional<os::SocketAddress> forwarded_client(std::string_view forwarded_for) {
-  const std::string_view entry = trim(forwarded_for.substr(forwarded_for.rfind(',') + 1));
-  if (const auto address = os::SocketAddress::parse(entry)) return address;
-  const auto with_port = link::parse_host_port(entry);
-  const auto* place = std::get_if<link::HostPort>(&with_port);
-  return place == nullptr ? std::nullopt : os::SocketAddress::parse(place->host);
+bool is_trusted_proxy(const os::SocketAddress& peer, const ServerOptions& options) {
+  const auto has_peer = [&peer](const link::AddressRange& range) { return range.contains(peer); };
+  return options.trust_proxy &&
+         (options.trusted_proxies.empty() || std::ranges::any_of(options.trusted_proxies, has_peer));
+}
+
+os::SocketAddress client_address(const os::SocketAddress& peer, std::string_view forwarded_for,
+                                 const ServerOptions& options) {
+  if (!is_trusted_proxy(peer, options)) return peer;
+  const size_t hops = options.proxy_hops.value_or(options.trusted_proxies.empty() ? 1 : kMaxProxyHops);
+  os::SocketAddress client = peer;
+  for (size_t hop = 0; hop < hops && (options.proxy_hops || is_trusted_proxy(client, options)); ++hop) {
+    const size_t comma = forwarded_for.rfind(',');
+    const auto entry = parse_forwarded(trim(forwarded_for.substr(comma + 1)));
+    if (!entry) break;
+    client = *entry;
+    forwarded_for = forwarded_for.substr(0, comma == std::string_view::npos ? 0 : comma);
+  }
+  return client;
 }
 
 }  // namespace relan::server

@@ -21,10 +21,22 @@ void body(ByteView input) {
     check(request->room.find('/') == std::string::npos);
   }
 
-  if (const auto client = server::forwarded_client(rest)) {
-    check(server::forwarded_client(client->to_string()).value().bytes() == client->bytes());
-  }
-  check(server::forwarded_client(std::string(rest) + ", 192.0.2.7").value().host() == "192.0.2.7");
+  const os::SocketAddress proxy(Endpoint{ipv4(10, 0, 0, 1)});
+  const auto client_of = [&proxy](const std::string& header, const server::ServerOptions& trust) {
+    return server::client_address(proxy, header, trust).host();
+  };
+  const std::string forged(rest);
+  const server::ServerOptions one{.trust_proxy = true};
+  const server::ServerOptions two{.trust_proxy = true, .proxy_hops = 2};
+  const server::ServerOptions inner{.trust_proxy = true,
+                                    .trusted_proxies = {link::AddressRange::parse("10.0.0.0/8").value()}};
+  const server::ServerOptions other{.trust_proxy = true,
+                                    .trusted_proxies = {link::AddressRange::parse("::/0").value()}};
+  check(client_of(client_of(forged, inner), one) == client_of(forged, inner));
+  check(client_of(forged, options) == proxy.host() && client_of(forged, other) == proxy.host());
+  check(client_of(forged + ", 192.0.2.7", one) == "192.0.2.7");
+  check(client_of(forged + ", 192.0.2.7, 198.51.100.1", two) == "192.0.2.7");
+  check(client_of(forged + ", 192.0.2.7, 10.0.0.2", inner) == "192.0.2.7");
 }
 
 Bytes sample(Random& random) {
