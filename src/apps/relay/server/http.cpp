@@ -14,7 +14,8 @@ namespace {
 namespace http = boost::beast::http;
 using Request = http::request<http::empty_body>;
 
-constexpr HttpRefusal kMalformed{400, "this is not a well-formed WebSocket request"};
+constexpr HttpRefusal kMalformed{400, link::kMalformedRequest};
+constexpr HttpRefusal kNoUpgrade{426, link::kUpgradeRemoved};
 constexpr HttpRefusal kWrongVersion{426, "only version 13 of WebSocket is spoken here"};
 
 std::string_view view(boost::beast::string_view text) { return {text.data(), text.size()}; }
@@ -30,6 +31,15 @@ std::optional<std::string> last_value(const Request& request, const char* name) 
   return std::string(view(std::prev(last)->value()));
 }
 
+// A proxy may add a line of its own instead of extending the last one.
+std::string forwarded_for(const Request& request) {
+  const auto [first, last] = request.equal_range("X-Forwarded-For");
+  std::string list;
+  for (auto line = first; line != last; ++line)
+    list.append(line == first ? "" : ",").append(view(line->value()));
+  return list;
+}
+
 PlainRequest plain(const http::request_parser<http::empty_body>& parser) {
   const Request& request = parser.get();
   std::string_view target = view(request.target());
@@ -39,7 +49,7 @@ PlainRequest plain(const http::request_parser<http::empty_body>& parser) {
           .query = std::string(target),
           .if_none_match = last_value(request, "If-None-Match").value_or(""),
           .authorization = last_value(request, "Authorization").value_or(""),
-          .forwarded_for = last_value(request, "X-Forwarded-For").value_or(""),
+          .forwarded_for = forwarded_for(request),
           .body_size = parser.chunked() ? std::nullopt : std::optional(parser.content_length().value_or(0)),
           .expects_continue = has_token(request, http::field::expect, "100-continue")};
 }
@@ -82,6 +92,9 @@ std::variant<UpgradeRequest, PlainRequest, HttpRefusal> parse_head(std::string_v
   if (error || !parser.is_header_done()) return kMalformed;
 
   const Request& request = parser.get();
+  // A proxy drops Upgrade, which is meant for one hop only, unless it is told otherwise. The key survives.
+  if (request.count(http::field::upgrade) == 0 && request.count(http::field::sec_websocket_key) > 0)
+    return kNoUpgrade;
   if (!has_token(request, http::field::upgrade, "websocket")) return plain(parser);
   if (request[http::field::sec_websocket_version] != "13") return kWrongVersion;
   const std::string_view key = view(request[http::field::sec_websocket_key]);
@@ -93,7 +106,7 @@ std::variant<UpgradeRequest, PlainRequest, HttpRefusal> parse_head(std::string_v
   return UpgradeRequest{.target = std::string(view(request.target())),
                         .key = std::string(key),
                         .origin = last_value(request, "Origin"),
-                        .forwarded_for = last_value(request, "X-Forwarded-For").value_or(""),
+                        .forwarded_for = forwarded_for(request),
                         .host = last_value(request, "Host").value_or("")};
 }
 

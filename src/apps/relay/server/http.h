@@ -21,7 +21,7 @@ struct UpgradeRequest {
   std::string target;  // the path and the query
   std::string key;     // Sec-WebSocket-Key
   std::optional<std::string> origin;
-  std::string forwarded_for;  // the last X-Forwarded-For header
+  std::string forwarded_for;  // every X-Forwarded-For header, joined by commas
   std::string host;
 };
 

@@ -14,7 +14,7 @@ constexpr HttpRefusal kTooLarge{431, "the request is too long", Drop::kHeaderToo
 constexpr HttpRefusal kNoLength{411, "a request's body needs a Content-Length"};
 constexpr HttpRefusal kLargeBody{413, "a request's body takes up to 64 KiB"};
 constexpr HttpRefusal kNoPages{404, "it serves no pages", Drop::kNoSuchPage};
-constexpr HttpRefusal kNotTls{400, "it speaks only TLS, so its address starts with wss://"};
+constexpr HttpRefusal kNotTls{400, link::kOnlyTls};
 
 }  // namespace
 
@@ -22,7 +22,8 @@ struct HttpAcceptor::Client {
   Client(HttpAcceptor& acceptor, os::Fd socket, const os::SocketAddress& from)
       : pending{link::StreamSocket(std::move(socket)), ScopedCounter(acceptor.shared_.connections), from},
         // Behind a proxy, the client's address is unknown until the request arrives.
-        key(acceptor.is_behind_proxy() ? std::nullopt : share_key(from)),
+        is_proxied(acceptor.is_proxy(from)),
+        key(is_proxied ? std::nullopt : share_key(from)),
         watch(acceptor.thread_.time_shares, key, [&acceptor, this](uint32_t) { acceptor.on_ready(*this); }),
         deadline(acceptor.loop_.now() + acceptor.shared_.options.handshake_timeout) {}
 
@@ -32,6 +33,7 @@ struct HttpAcceptor::Client {
   }
 
   PendingUpgrade pending;
+  bool is_proxied;
   room::ShareKey key;
   TimeShares::Watch watch;
   std::list<Client>::iterator place;  // in clients_
@@ -76,8 +78,13 @@ void HttpAcceptor::close() {
   while (!clients_.empty()) remove(clients_.front());
 }
 
+// No proxy is in front of a service's own port, where a client could forge X-Forwarded-For.
+bool HttpAcceptor::is_proxy(const os::SocketAddress& peer) const {
+  return only_path_.empty() && is_trusted_proxy(peer, shared_.options);
+}
+
 void HttpAcceptor::admit(os::Fd socket, const os::SocketAddress& peer) {
-  if (!is_behind_proxy() && shared_.addresses.is_shut_out(peer, loop_.now()))
+  if (!is_proxy(peer) && shared_.addresses.is_shut_out(peer, loop_.now()))
     return drops_.add(Drop::kTooManyConnects);
   Client& client = clients_.emplace_back(*this, std::move(socket), peer);
   client.place = std::prev(clients_.end());
@@ -101,9 +108,11 @@ void HttpAcceptor::claim_place(Client& client, const room::ShareKey& address) {
 
 // Behind a proxy, charges the connection to the address that the proxy has named.
 void HttpAcceptor::identify(Client& client, std::string_view forwarded_for) {
-  if (!is_behind_proxy()) return;
-  client.pending.address = forwarded_client(forwarded_for).value_or(client.pending.address);
-  claim_place(client, share_key(client.pending.address));
+  if (!client.is_proxied) return;
+  client.pending.address = client_address(client.pending.address, forwarded_for, shared_.options);
+  // The proxy's own health checks name no client, and are not limited.
+  if (!forwarded_for.empty()) client.key = share_key(client.pending.address);
+  claim_place(client, client.key);
 }
 
 void HttpAcceptor::on_ready(Client& client) {
@@ -155,10 +164,8 @@ bool HttpAcceptor::read_request(Client& client, ByteView input) {
   if (upgrade != nullptr && !only_path_.empty()) upgrade->target = only_path_;
   auto result = upgrade != nullptr ? check_policy(*upgrade, options) : std::get<HttpRefusal>(parsed);
   PendingUpgrade& pending = client.pending;
-  const bool is_proxied = upgrade != nullptr && is_behind_proxy();
-  if (is_proxied) identify(client, upgrade->forwarded_for);
+  if (upgrade != nullptr) identify(client, upgrade->forwarded_for);
   if (const auto* refusal = std::get_if<HttpRefusal>(&result)) {
-    if (is_proxied) shared_.addresses.count(pending.address, loop_.now());
     refuse(client, *refusal);
     return true;
   }
@@ -177,6 +184,9 @@ bool HttpAcceptor::read_request(Client& client, ByteView input) {
 
 void HttpAcceptor::serve(Client& client, PlainRequest request, ByteView rest) {
   if (shared_.options.only_room) return refuse(client, kNoPages);
+  // Without a proxy, admit() has closed such a connection already.
+  if (client.key && shared_.addresses.is_shut_out(client.pending.address, loop_.now()))
+    return refuse(client, kTooManyConnects);
   if (const HttpHandler* site = shared_.options.site;
       site != nullptr && only_path_.empty() && site->handles(request.path)) {
     if (!request.body_size) return refuse(client, kNoLength);
@@ -228,8 +238,7 @@ void HttpAcceptor::flush(Client& client) {
 
 // Counts the connection against its address. Upgrades are counted by the shard, which can exempt a resume.
 void HttpAcceptor::close_client(Client& client) {
-  if (!is_behind_proxy() && !client.is_authenticated)
-    shared_.addresses.count(client.pending.address, loop_.now());
+  if (client.key && !client.is_authenticated) shared_.addresses.count(client.pending.address, loop_.now());
   remove(client);
 }
 

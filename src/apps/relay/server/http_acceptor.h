@@ -35,8 +35,7 @@ class HttpAcceptor : NonCopyable {
   struct Client;
 
   void admit(os::Fd socket, const os::SocketAddress& peer);
-  // No proxy is in front of a service's own port, where a client could forge X-Forwarded-For.
-  [[nodiscard]] bool is_behind_proxy() const { return shared_.options.trust_proxy && only_path_.empty(); }
+  [[nodiscard]] bool is_proxy(const os::SocketAddress& peer) const;
   void claim_place(Client& client, const room::ShareKey& address);
   void identify(Client& client, std::string_view forwarded_for);
   void on_ready(Client& client);

@@ -3,6 +3,7 @@
 
 #include "apps/relay/server/pages.h"
 #include "core/room/relay.h"
+#include "platform/link/address_range.h"
 #include "platform/os/socket.h"
 #include "platform/tls/tls.h"
 
@@ -37,6 +38,8 @@ struct ServerOptions {
   size_t max_handshakes = 256;  // connections without a seat
 
   bool trust_proxy = false;                         // take client addresses from X-Forwarded-For
+  std::vector<link::AddressRange> trusted_proxies;  // whose header is read; empty means every peer's
+  std::optional<size_t> proxy_hops;                 // see client_address()
   std::optional<std::string> token;                 // if set, room names must be signed with it
   std::optional<std::vector<std::string>> origins;  // the allowed Origin headers, in lower case
   // Used if `origins` is unset: host patterns with '*' wildcards. If there are any patterns, the server's own

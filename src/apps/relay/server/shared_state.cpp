@@ -10,8 +10,6 @@ constexpr size_t kGuaranteedSeats = 2 * kPlayersPerAddress;
 constexpr size_t kLeastSeatShare = 3 * kPlayersPerAddress;
 constexpr size_t kLeastUnseated = 256;
 
-constexpr HttpRefusal kTooManyConnects{429, "your address has connected too often in the last minute",
-                                       Drop::kTooManyConnects};
 constexpr HttpRefusal kNoSeats{503, "it has too many clients", Drop::kTooManyClients};
 constexpr HttpRefusal kNoRooms{503, "it has too many rooms", Drop::kTooManyRooms};
 constexpr HttpRefusal kSeatShare{429, "your address has too many players on it", Drop::kAddressShare};

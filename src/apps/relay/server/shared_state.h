@@ -49,6 +49,8 @@ struct PendingUpgrade {
   bool may_create = true;  // false if the request has "create=0"
 };
 
+inline constexpr HttpRefusal kTooManyConnects{429, "your address has connected too often in the last minute",
+                                              Drop::kTooManyConnects};
 inline constexpr HttpRefusal kBanned{403, "its operator has banned your address", Drop::kBanned};
 
 // These return null for a client that may come in.
