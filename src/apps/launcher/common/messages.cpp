@@ -10,9 +10,11 @@ std::string describe_search(const diagnostics::Hint& hint) {
   if (hint.ports.size() > 1)
     ports += (hint.ports.size() == 2 ? " and " : " to ") + std::to_string(*hint.ports.rbegin());
   return "the game searched on " + ports + " and nobody in the room listens there" +
-         (hint.room_is_empty ? ". Nobody else is in the room: check that you all have the same invite."
-                             : ", or whoever does will not answer. Start the host's game first, in the same "
-                               "version, and search again.");
+         (hint.room_is_empty
+              ? ". Nobody else is in the room: check that you all have the same invite."
+              : ", or whoever does will not answer. If you are joining, wait for the host's game, in "
+                "the same version, and search again. If you are hosting, that was your game's "
+                "announcement, and nobody has tried to join yet.");
 }
 
 }  // namespace
