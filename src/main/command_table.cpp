@@ -1,9 +1,12 @@
 // The table of relan's commands, the top-level help, and the mapping of errors to exit codes.
+#include <algorithm>
 #include <iostream>
 
 #include "apps/cli/commands.h"
+#include "apps/cli/variables.h"
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/common/options.h"
+#include "core/bytes/spelling.h"
 #include "core/bytes/text.h"
 
 #ifndef _WIN32
@@ -19,6 +22,8 @@ constexpr int kUsageExit = 2;
 struct Command {
   std::string_view name;  // one or two words
   int (*run)(const Words&);
+  // False for gasm-relay, which reads no variable, and for drop-in, which reports in a message box.
+  bool needs_variables_checked = true;
 };
 
 constexpr std::array kCommands = std::to_array<Command>({
@@ -28,7 +33,7 @@ constexpr std::array kCommands = std::to_array<Command>({
     {"status", status},
     {"doctor", doctor},
 #ifdef _WIN32
-    {"drop-in", drop_in},
+    {"drop-in", drop_in, false},
 #else
     {"serve", [](const Words& words) { return serve(words, {babo::make_module}); }},
     {"babo serve", babo::serve_command},
@@ -84,9 +89,30 @@ int fail(const std::string& message, int exit_code) {
   return launcher::exit_status_for(exit_code);
 }
 
+// Every command accepts the variables of every other, because one shell or container may run several.
+void check_variables() {
+  Words known = player_variables();
+#ifndef _WIN32
+  std::ranges::move(serve_variables({babo::make_module}), std::back_inserter(known));
+#endif
+  refuse_unknown_variables("RELAN_", known);
+}
+
+bool asks_for_help(const Words& words) {
+  return std::any_of(words.begin(), std::ranges::find(words, "--"),
+                     [](const std::string& word) { return word == "--help" || word == "-h"; });
+}
+
+std::string nearest_command(const std::string& name) {
+  std::vector<std::string_view> known;
+  std::ranges::transform(kCommands, std::back_inserter(known), &Command::name);
+  return std::string(nearest_name(name, known));
+}
+
 // `call` is the command as the user types it, for the error message.
 int run(const Command& command, const std::string& call, const Words& words) {
   try {
+    if (command.needs_variables_checked && !asks_for_help(words)) check_variables();
     return command.run(words);
   } catch (const UsageError& error) {
     return fail(error.what() + (". See '" + call + " --help'."), kUsageExit);
@@ -104,7 +130,7 @@ int run(const Command& command, const std::string& call, const Words& words) {
 int dispatch([[maybe_unused]] std::string_view program, const Words& words) {
 #ifndef _WIN32
   if (program.substr(program.rfind('/') + 1) == "gasm-relay")
-    return run({{}, gasm_relay}, "gasm-relay", words);
+    return run({{}, gasm_relay, false}, "gasm-relay", words);
 #endif
   // "relan babo" and "relan blur" are prefixes. Alone or with --help, they print the top-level help.
   const bool has_prefix = !kLinuxHelp.empty() && !words.empty() && (words[0] == "blur" || words[0] == "babo");
@@ -122,7 +148,9 @@ int dispatch([[maybe_unused]] std::string_view program, const Words& words) {
     print_help(std::cerr);
     return launcher::exit_status_for(kUsageExit);
   } else {
-    return fail("unknown command '" + printable_word(name) + "'. See 'relan --help'.", kUsageExit);
+    return fail("unknown command '" + printable_word(name) + "'. The nearest known command is '" +
+                    nearest_command(name) + "'. See 'relan --help'.",
+                kUsageExit);
   }
   return 0;
 }

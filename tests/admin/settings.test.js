@@ -38,7 +38,11 @@ test('every option of --help is a variable and a key', async () => {
 
 test('a mistake names its line, shows no secret, and stops the start', async () => {
   for (const [line, message] of [
-    ['max-room = 3', /line 3 of .*relan.conf: there is no setting 'max-room'/],
+    ['max-room = 3', /line 3 of .*relan.conf: there is no setting 'max-room'.* is max-rooms/],
+    ['[relan] token = hunter2', /line 3 of .*there is no setting/],
+    ['token: hunter2==', /line 3 of .* is not understood/],
+    ['token = "a"hunter2', /line 3 of .*: token has text after its closing quote/],
+    ['max-peers = 300', /line 3 of .*: max-peers takes 1 to 255, not 300/],
     ['max-rooms = many', /line 3 of .*: max-rooms .*'many'/],
     ['max-rooms =', /line 3 of .*has no value/],
     ['trust-proxy = perhaps', /line 3 of .*true or false/],
@@ -54,7 +58,8 @@ test('a mistake names its line, shows no secret, and stops the start', async () 
     assert.doesNotMatch(stderr, /hunter2|listening/);
   }
   assert.match((await runToExit(['--config', newFolder()])).stderr, /cannot read the config file/);
-  assert.match((await runToExit(['--admin-token=hunter2'])).stderr, /'--admin-token='. Put a space/);
+  const { stderr } = await runToExit(['--admin-tokn=hunter2']);
+  assert.match(stderr, /unknown option '--admin-tokn'\. The nearest known option is --admin-token\./);
 });
 
 test('a file is taken as editors and people write it, with paths from its own folder', async (t) => {

@@ -89,7 +89,7 @@ relayTestWith(GUARDED, 'the log shows no room, MAC or token of either kind', asy
 
 for (const [args, option] of [
   [['--token', ''], /--token/],
-  [[`--token=${TOKEN}`], /--token/],
+  [[`--tokn=${TOKEN}`], /--token/],
   [['--origins', 'a.example'], /--origins/],
   [['--origins', 'https://a.example/page'], /--origins/],
   [['--origins', 'https://*.example'], /--origins/],

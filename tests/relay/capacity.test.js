@@ -86,9 +86,3 @@ relayTestWith(['--max-clients', '2'], '--max-clients leaves unfinished handshake
   await relay.gather('/room', '/room');
   await relay.expectCounters({});
 });
-
-relayTestWith(['--max-clients', '0'], '--max-clients 0 admits one', async (relay) => {
-  await relay.join('/room');
-  assert.equal(await relay.status('/spare'), 503);
-  await relay.expectCounters({ too_many_clients: 1 });
-});

@@ -36,8 +36,17 @@ for (const flag of ['-h', '--help']) {
 for (const args of [
   ['--unknown'],
   ['-x'],
-  ['--max-peers=8'],
-  ['--max-clients=8'],
+  ['--max-peers=0'],
+  ['--max-peers', '256'],
+  ['--max-clients', '0'],
+  ['--max-peers=', '8'],
+  ['--trust-proxy='],
+  ['--trust-proxy=maybe'],
+  ['--token', '--trust-proxy'],
+  ['--proxy-hops', '0'],
+  ['--trusted-proxies', '10.0.0.0/33'],
+  ['--trusted-proxies', ','],
+  ['--trust-proxy=no', '--proxy-hops=2'],
   ['--max-peers'],
   ['--max-clients'],
   ['--max-peers', 'many'],
@@ -63,11 +72,20 @@ relayTest('a port that is taken exits 1, and its owner carries on', async (relay
   await relay.gather('/room');
 });
 
+test('a word that is no option is not passed over', () =>
+  expectExit(['token', 'hunter2', ANY_PORT], 2, /^relan: a word is neither an option nor ADDR:PORT\. /));
+
 test('the last address wins, wherever the options stand', (t) =>
-  withRelay(t, ['127.0.0.1:unused', '--max-peers', '5', ANY_PORT, '127.0.0.2:0'], async (relay) => {
+  withRelay(t, ['127.0.0.1:1', '--max-peers', '5', ANY_PORT, '127.0.0.2:0'], async (relay) => {
     assert.equal(relay.host, '127.0.0.2');
     assert.match(relay.stderr, /max 5 peers/);
     await relay.gather('/room');
+  }));
+
+test('a value may follow an equals sign', (t) =>
+  withRelay(t, ['--max-peers=8', `--listen=${ANY_PORT}`, '--token=--a=b'], async (relay) => {
+    assert.match(relay.stderr, /max 8 peers/);
+    assert.equal(await relay.status('/room'), 403);
   }));
 
 // Containers often lack IPv6, so the test checks the behaviour in both cases.

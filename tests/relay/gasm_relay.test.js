@@ -48,6 +48,16 @@ gasmTest(['--max-peers', '3', '--max-clients', '3'], 'it takes both limits', asy
   assert.equal(await relay.status('/spare'), 503);
 });
 
+gasmTest(['--max-peers=999', '--max-clients=0'], 'it clamps both limits', async (relay) => {
+  assert.match(relay.stderr, /max 255 peers/);
+  await relay.join('/room');
+  await relay.expectClosedAtOnce();
+  await relay.expectCounters({ too_many_clients: 1 });
+});
+
+test('it looks only at the last address', (t) =>
+  withRelay(t, ['127.0.0.1:unused', ANY_PORT], (relay) => relay.gather('/room'), GASM));
+
 const { flags, cert } = makeCertificate('relay');
 
 gasmTest(flags, 'it takes a certificate', async (relay) => {
@@ -62,7 +72,7 @@ gasmTest([], 'no path is reserved, and only the header limits a name', async (re
 
 gasmTest([], 'RELAN_TOKEN means nothing to it', async (relay) => {
   assert.equal(await relay.status('/room'), 101);
-}, { env: { RELAN_TOKEN: 'secret' } });
+}, { env: { RELAN_TOKEN: 'secret', RELAN_TOKN: 'secret' } });
 
 gasmTest([], 'the other limits keep their defaults', async (relay) => {
   const [a, b] = await relay.gather('/room', '/room');

@@ -4,6 +4,8 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "apps/cli/variables.h"
+#include "core/bytes/spelling.h"
 #include "core/link/url.h"
 
 namespace relan::cli {
@@ -35,30 +37,81 @@ void Arguments::example(const std::string& command, const std::string& explanati
 }
 
 void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
-  on_flag(name, [&value] { value = true; }, help);
+  on_flag(name, [&value](bool is_on) { value = is_on; }, help);
 }
 
-void Arguments::on_flag(const std::string& name, const std::function<void()>& take, const std::string& help) {
-  app_->add_flag_callback(name, take, help);
+void Arguments::on_flag(const std::string& name, const std::function<void(bool)>& take,
+                        const std::string& help) {
+  takes_value_[name] = false;
+  // CLI11 counts "--name=false" as -1.
+  app_->add_flag_function(
+          name, [take](int64_t count) { take(count > 0); }, help)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
 void Arguments::option(const std::string& name, const std::string& placeholder,
                        std::optional<std::string>& value, const std::string& help) {
   const auto take = [&value](const std::string& text) { value = text; };
+  takes_value_[name] = true;
   app_->add_option_function<std::string>(name, refusing_invites(name, placeholder, take), help)
       ->option_text(placeholder);
 }
 
 void Arguments::on_each(const std::string& name, const std::string& placeholder,
                         const std::function<void(const std::string&)>& take, const std::string& help) {
+  takes_value_[name] = true;
   app_->add_option_function<std::string>(name, refusing_invites(name, placeholder, take), help)
       ->option_text(placeholder)
       ->trigger_on_parse();
 }
 
+// Left alone, CLI11 takes the next word for the value of "--name=", takes an option for the value of the one
+// before it, and reads "--flag=" as true. Each of these is how an unset shell variable looks.
+Words Arguments::normalise(const Words& words) const {
+  const auto option_in = [this](const std::string& word) {
+    return takes_value_.find(word.substr(0, word.find('=')));
+  };
+  Words plain;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const auto option = option_in(*word);
+    if (option == takes_value_.end()) {
+      plain.push_back(*word);
+      continue;
+    }
+    const auto& [name, takes_value] = *option;
+    if (*word != name) {
+      const std::string value = word->substr(name.size() + 1);
+      if (takes_value) {
+        plain.insert(plain.end(), {name, value});
+      } else {
+        plain.push_back(name + (parse_switch(name, value) ? "=true" : "=false"));
+      }
+      continue;
+    }
+    plain.push_back(name);
+    if (!takes_value) continue;
+    if (++word == words.end() || option_in(*word) != takes_value_.end())
+      throw UsageError(name + " needs a value after it");
+    plain.push_back(*word);
+  }
+  return plain;
+}
+
+// The message omits the value, which may be a secret.
+UsageError Arguments::unknown_option(const std::string& word) const {
+  const std::string name = word.substr(0, word.find('='));
+  std::vector<std::string_view> known;
+  for (const auto& option : takes_value_) {
+    if (option.first.starts_with("--")) known.emplace_back(option.first);
+  }
+  return UsageError("unknown option '" + printable_word(name) + "'. The nearest known option is " +
+                    std::string(nearest_name(name, known)));
+}
+
 std::optional<Words> Arguments::parse(const Words& words) {
+  const Words plain = normalise(words);
   try {
-    app_->parse(Words(words.rbegin(), words.rend()));  // CLI11 takes a vector in reverse order
+    app_->parse(Words(plain.rbegin(), plain.rend()));  // CLI11 takes a vector in reverse order
   } catch (const CLI::CallForHelp&) {
     CLI::Formatter formatter;
     formatter.column_width(32);
@@ -69,7 +122,7 @@ std::optional<Words> Arguments::parse(const Words& words) {
   }
   Words rest = app_->remaining();
   for (const std::string& word : rest) {
-    if (word.starts_with('-')) throw UsageError("unknown option '" + printable_word(word) + "'");
+    if (word.starts_with('-')) throw unknown_option(word);
   }
   return rest;
 }
@@ -90,15 +143,19 @@ size_t parse_count(const std::string& option, const std::string& text, Range ran
   return *count;
 }
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
+bool parse_switch(const std::string& option, const std::string& text) {
+  const bool is_on = list_contains("true,yes,on,1", trim(text));
+  if (!is_on && !list_contains("false,no,off,0", trim(text)))
+    throw UsageError(option + " takes true or false, not '" + printable_word(text) + "'");
+  return is_on;
 }
+
+std::string environment(const char* name) { return read_variable(name).value_or(""); }
 
 std::optional<std::string> choose_token(const std::optional<std::string>& given) {
   if (given) return parse_token("--token", *given);
-  const char* variable = std::getenv("RELAN_TOKEN");
-  return variable == nullptr ? std::nullopt : std::optional(parse_token("RELAN_TOKEN", variable));
+  const auto variable = read_variable(kTokenVariable);
+  return variable ? std::optional(parse_token(kTokenVariable, *variable)) : std::nullopt;
 }
 
 // An empty token is probably an unset shell variable, and must not leave a relay open to everyone.

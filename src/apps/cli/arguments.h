@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <stdexcept>
 
@@ -25,6 +26,7 @@ class UsageError : public std::runtime_error {
 
 // Declares and parses one command's options, and prints its --help. Wraps the CLI11 library, so that only one
 // file includes that slow header. If an option is repeated, the last value wins, except with on_each().
+// Every option takes the form --name=value too. For a flag, that value is true or false.
 class Arguments : NonCopyable {
  public:
   Arguments(const std::string& usage, const std::string& description);
@@ -38,7 +40,7 @@ class Arguments : NonCopyable {
   void flag(const std::string& name, bool& value, const std::string& help);
   void option(const std::string& name, const std::string& placeholder, std::optional<std::string>& value,
               const std::string& help);
-  void on_flag(const std::string& name, const std::function<void()>& take, const std::string& help);
+  void on_flag(const std::string& name, const std::function<void(bool)>& take, const std::string& help);
   void on_each(const std::string& name, const std::string& placeholder,
                const std::function<void(const std::string&)>& take, const std::string& help);
 
@@ -48,6 +50,10 @@ class Arguments : NonCopyable {
   bool parse_options(const Words& words);
 
  private:
+  [[nodiscard]] Words normalise(const Words& words) const;
+  [[nodiscard]] UsageError unknown_option(const std::string& word) const;
+
+  std::map<std::string, bool> takes_value_{{"-h", false}, {"--help", false}};  // by the option's name
   std::string usage_;
   std::string examples_;
   std::unique_ptr<CLI::App> app_;
@@ -61,6 +67,8 @@ struct Range {
 // Parse a number within `range`, and a secret that is not blank. Both throw UsageError, naming `option`.
 size_t parse_count(const std::string& option, const std::string& text, Range range = {});
 std::string parse_token(const std::string& option, const std::string& text);
+// Accepts true, yes, on and 1, and their opposites. Throws UsageError, naming `option`.
+bool parse_switch(const std::string& option, const std::string& text);
 // Returns an empty string if the variable is not set.
 std::string environment(const char* name);
 // Returns the value of --token, or else of RELAN_TOKEN. Throws UsageError.

@@ -25,6 +25,7 @@ int ipx_gateway(const Words& words);
 int doctor(const Words& words);
 int status(const Words& words);
 int serve(const Words& words, const std::vector<GameFactory>& games, const ServeCommand& command = {});
+Words serve_variables(const std::vector<GameFactory>& games);  // the RELAN_ variables that serve() reads
 // Imitates gasm-relay, the relay of the third-party wasm game runtime gasm. Chosen by argv[0].
 int gasm_relay(const Words& words);
 

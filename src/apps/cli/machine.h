@@ -13,6 +13,9 @@ inline constexpr bool kOffersInternet = true;
 
 std::string login_name();
 std::string default_shell();
+// Returns the names of all environment variables. Windows ignores their case, so there they are in upper
+// case.
+std::vector<std::string> variable_names();
 // Removes RELAN_TOKEN, the relay's password, from the environment, so that the game does not inherit it.
 void hide_token();
 

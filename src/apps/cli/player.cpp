@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "apps/cli/machine.h"
+#include "apps/cli/variables.h"
 #include "apps/launcher/common/messages.h"
+#include "core/bytes/ini.h"
 
 namespace relan::cli {
 namespace {
@@ -99,7 +101,8 @@ void add_ca_option(Arguments& arguments, launcher::LaunchOptions& options) {
 }
 
 void add_no_direct_option(Arguments& arguments, launcher::LaunchOptions& options) {
-  options.no_direct = messages::is_no_direct(environment("RELAN_NO_DIRECT"));
+  const std::string variable(ini_value(environment(kNoDirectVariable)));
+  options.no_direct = !variable.empty() && parse_switch(kNoDirectVariable, variable);
   arguments.flag("--no-direct", options.no_direct,
                  "Hide your IP address from the other players, by using only the relay");
 }
@@ -153,7 +156,8 @@ std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& wor
   options.internet = internet;
   size_t level = 0;
   for (const std::string& given : traces) level += parse_count("--trace", given, {0, 2});
-  options.trace = static_cast<uint8_t>(std::min<size_t>(level, 2));
+  if (level > 2) throw UsageError("--trace takes 0 to 2, and its levels add up. Give it once");
+  options.trace = static_cast<uint8_t>(level);
   options.pcap_file = pcap_file;
   if (delay) options.impairment.delay = parse_milliseconds("--delay", *delay, link::Impairment::kMaxDelay);
   if (jitter)

@@ -52,6 +52,12 @@ TEST(Ini, QuotesNoLine) {
   }
 }
 
+TEST(Ini, NamesTheNearestSetting) {
+  EXPECT_TRUE(read_ini("url=x\nno-dirct=yes")[0].ends_with("The nearest known setting is no-direct."));
+  EXPECT_TRUE(read_ini("url=x\n[relan] no-direct=yes")[0].ends_with("setting is no-direct."));
+  EXPECT_EQ(read_ini("[relan] ; a=b\nurl=x"), Lines{"x"});
+}
+
 TEST(Ini, SaysWhatIsWrong) {
   EXPECT_TRUE(read_ini("url=x\r\n\r\nnick=y")[0].starts_with("line 3 of relan.ini is not understood"));
   EXPECT_TRUE(read_ini("url=x\nversion=2")[0].ends_with("Update relan."));

@@ -4,8 +4,8 @@
 #include <net/if.h>
 #include <pwd.h>
 
-#include "apps/cli/arguments.h"
 #include "apps/cli/invite.h"
+#include "apps/cli/variables.h"
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/linux/files.h"
 #include "apps/launcher/linux/game_process.h"
@@ -38,7 +38,16 @@ std::string default_shell() {
   return shell.empty() ? "/bin/sh" : shell;
 }
 
-void hide_token() { unsetenv("RELAN_TOKEN"); }
+std::vector<std::string> variable_names() {
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    std::string_view rest = *entry;
+    names.emplace_back(take_until(rest, '='));
+  }
+  return names;
+}
+
+void hide_token() { unsetenv(kTokenVariable); }
 
 MachineCheck check_machine() try {
   launcher::GameProcess({"/bin/sh"}).set_address(lan::address_of(0));

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "apps/cli/listen.h"
+#include "apps/cli/variables.h"
+#include "apps/relay/server/policy.h"
 #include "core/bytes/text.h"
 
 namespace relan::cli {
@@ -12,6 +14,7 @@ using std::chrono::seconds;
 using Settings = std::vector<ServeSetting>;
 
 constexpr size_t kLargestLimit = size_t{1} << 40;
+constexpr const char* kConfigVariable = "RELAN_CONFIG";
 
 ServeSetting seconds_setting(Text name, Duration& value, Range range, Text help) {
   return {name, "SECONDS", help + " (default: " + std::to_string(value / seconds(1)) + ")",
@@ -19,7 +22,7 @@ ServeSetting seconds_setting(Text name, Duration& value, Range range, Text help)
 }
 
 ServeSetting secret_setting(Text name, std::optional<std::string>& value, Text help) {
-  return {name, "SECRET", help, [&value](Text text) { value = parse_token("", text); }};
+  return restricting({name, "SECRET", help, [&value](Text text) { value = parse_token("", text); }});
 }
 
 // Normalises an origin to what browsers send: lower case, with no trailing slash and no default port.
@@ -67,7 +70,8 @@ Settings address_settings(ServeOptions& options) {
       options.udp = with_address_and_port(text, "takes an address and a port, such as 0.0.0.0:9000, or off");
   };
   return {
-      {"listen", "ADDR:PORT", "Address to listen on; the same as the ADDR:PORT argument", listen},
+      restricting(
+          {"listen", "ADDR:PORT", "Address to listen on; the same as the ADDR:PORT argument", listen}),
       {"udp", "ADDR:PORT", "UDP address for encrypted rooms, or 'off' (default: as --listen)", udp},
       {"udp-public", "IP:PORT", "Where players reach the UDP port, if not at the relay's address",
        [&options](Text text) { options.server.udp.advertised = parse_udp_public(text); }},
@@ -85,13 +89,35 @@ Settings access_settings(ServeOptions& options) {
   };
   return {
       secret_setting("token", server.token, "Accept only rooms created by 'relan host --token SECRET'"),
-      {"origins", "LIST", "Comma-separated web origins that browsers may connect from (default: any)",
-       origins, ServeSetting::Kind::kText, [&server] { server.origins.emplace(); }},
-      switch_setting("trust-proxy", server.trust_proxy, "Read client addresses from X-Forwarded-For"),
+      restricting({"origins", "LIST",
+                   "Comma-separated web origins that browsers may connect from (default: any)", origins,
+                   ServeSetting::Kind::kText, [&server] { server.origins.emplace(); }}),
       {"no-io-uring", "", "Make one system call for each send, instead of batching",
        [&server](Text text) { server.io_uring = text == "false"; }, ServeSetting::Kind::kSwitch},
       {"log-format", "FORMAT", "'text', or 'json' for one object per line (default: text)", format},
       seconds_setting("grace", options.grace, {0, 86400}, "Time for matches to finish after SIGTERM"),
+  };
+}
+
+Settings proxy_settings(ServeOptions& options) {
+  server::ServerOptions& server = options.server;
+  const auto networks = [&server](Text list) {
+    const Words items = items_of(list);
+    if (items.empty()) throw UsageError("is empty. Write it as in 10.0.0.0/8,192.0.2.7");
+    for (Text item : items) {
+      const auto range = link::AddressRange::parse(item);
+      if (!range)
+        throw UsageError("has a bad network '" + printable(item) + "'. Write it as in 10.0.0.0/8,192.0.2.7");
+      server.trusted_proxies.push_back(*range);
+    }
+  };
+  return {
+      {"trust-proxy", "", "Read client addresses from X-Forwarded-For, behind one proxy",
+       [&options](Text text) { options.trust_proxy = text == "true"; }, ServeSetting::Kind::kSwitch},
+      restricting({"trusted-proxies", "LIST", "Read X-Forwarded-For only from these comma-separated networks",
+                   networks, ServeSetting::Kind::kText, [&server] { server.trusted_proxies.clear(); }}),
+      {"proxy-hops", "N", "Read X-Forwarded-For behind exactly N proxies",
+       [&server](Text text) { server.proxy_hops = parse_count("", text, {1, server::kMaxProxyHops}); }},
   };
 }
 
@@ -151,21 +177,17 @@ Settings admin_settings(admin::AdminOptions& options, admin::OidcOptions& oidc) 
   };
 }
 
-// Rejects --name=value. The original gasm-relay does too, and scripts may rely on the exit code. The message
-// omits the value, which may be a secret.
-void refuse_attached_values(const Words& words) {
-  for (const std::string& word : words) {
-    if (!word.starts_with("--") || word.find('=') == std::string::npos) continue;
-    throw UsageError("unknown option '" + printable(word.substr(0, word.find('=') + 1)) +
-                     "'. Put a space before the value");
-  }
-}
-
 // Checks the settings against each other, and derives the remaining options.
 void finish(ServeOptions& options) {
   server::ServerOptions& server = options.server;
-  server.limits.max_peers = std::clamp<size_t>(server.limits.max_peers, 1, room::kMaxMembers);
-  server.max_clients = std::max<size_t>(server.max_clients, 1);
+  if (options.is_gasm_relay) {
+    server.limits.max_peers = std::clamp<size_t>(server.limits.max_peers, 1, room::kMaxMembers);
+    server.max_clients = std::max<size_t>(server.max_clients, 1);
+  }
+  const bool describes_proxies = !server.trusted_proxies.empty() || server.proxy_hops;
+  server.trust_proxy = options.trust_proxy.value_or(describes_proxies);
+  if (describes_proxies && !server.trust_proxy)
+    throw UsageError("--trusted-proxies and --proxy-hops have no effect while --trust-proxy is false");
   if (options.tls_chain.has_value() != options.tls_key.has_value())
     throw UsageError("--tls-cert and --tls-key go together");
   const admin::OidcOptions& oidc = options.oidc;
@@ -183,12 +205,15 @@ void finish(ServeOptions& options) {
 }  // namespace
 
 Settings settings_of(ServeOptions& options) {
-  // max-peers and max-clients have no range: finish() clamps them, as the original gasm-relay does.
+  // The original gasm-relay takes any number and clamps it, and so does finish() under that name.
+  const auto up_to = [&options](size_t most) { return options.is_gasm_relay ? Range() : Range{1, most}; };
   Settings all{
-      path_setting("tls-cert", "FILE", options.tls_chain, "PEM certificates for wss://; SIGHUP reloads them"),
-      path_setting("tls-key", "FILE", options.tls_key, "PEM private key for --tls-cert"),
-      count_setting("max-peers", options.server.limits.max_peers, {}, "Maximum players per room, 1 to 255"),
-      count_setting("max-clients", options.server.max_clients, {},
+      restricting(path_setting("tls-cert", "FILE", options.tls_chain,
+                               "PEM certificates for wss://; SIGHUP reloads them")),
+      restricting(path_setting("tls-key", "FILE", options.tls_key, "PEM private key for --tls-cert")),
+      count_setting("max-peers", options.server.limits.max_peers, up_to(room::kMaxMembers),
+                    "Maximum players per room, 1 to 255"),
+      count_setting("max-clients", options.server.max_clients, up_to(kLargestLimit),
                     "Maximum connections, including players who are reconnecting"),
   };
   if (options.is_gasm_relay) return all;
@@ -196,9 +221,18 @@ Settings settings_of(ServeOptions& options) {
   add(limit_settings(options.server));
   add(address_settings(options));
   add(access_settings(options));
+  add(proxy_settings(options));
   add(admin_settings(options.admin, options.oidc));
   for (const auto& game : options.games) add(game->settings());
   return all;
+}
+
+Words serve_variables(const std::vector<GameFactory>& games) {
+  ServeOptions options;
+  for (const GameFactory make_game : games) options.games.push_back(make_game());
+  Words names{kConfigVariable};
+  std::ranges::transform(settings_of(options), std::back_inserter(names), variable_of);
+  return names;
 }
 
 bool parse_serve_options(const Words& words, const ServeCommand& command, ServeOptions& options) {
@@ -228,12 +262,19 @@ bool parse_serve_options(const Words& words, const ServeCommand& command, ServeO
   }
   SettingValues flags;
   declare(settings, arguments, flags);
-  refuse_attached_values(words);
   const auto addresses = arguments.parse(words);
   if (!addresses) return false;
 
   if (is_relan) {
-    if (!config && !environment("RELAN_CONFIG").empty()) config = environment("RELAN_CONFIG");
+    // The last address wins, as for any repeated option, but "token SECRET" without its dashes is no address.
+    // The message quotes no word, for the same reason.
+    for (size_t i = 0; i + 1 < addresses->size(); ++i) {
+      with_address_and_port((*addresses)[i],
+                            "a word is neither an option nor ADDR:PORT. Start each option with two dashes");
+    }
+    if (!config) config = read_variable(kConfigVariable);
+    if (config && config->empty())
+      throw UsageError("--config or RELAN_CONFIG is empty. Give a path, or leave it out");
     if (config) apply_source(settings, read_config(settings, *config));
     for (const auto& game : options.games)
       apply_source(settings, game->read_legacy_environment(options.server));

@@ -14,6 +14,7 @@ struct ServeOptions {
   std::optional<std::string> udp;        // the same for server.udp.address
   std::optional<std::string> tls_chain;  // PEM files; give both the chain and the key, or neither
   std::optional<std::string> tls_key;
+  std::optional<bool> trust_proxy;  // as given; the other proxy settings also set server.trust_proxy
   server::ServerLog::Format log_format = server::ServerLog::Format::kText;
   Duration grace = std::chrono::seconds(60);  // how long matches may go on after SIGTERM
   admin::AdminOptions admin;

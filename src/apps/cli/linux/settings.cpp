@@ -7,13 +7,17 @@
 #include <filesystem>
 #include <set>
 
+#include "apps/cli/variables.h"
 #include "apps/launcher/linux/files.h"
 #include "core/bytes/ini.h"
+#include "core/bytes/spelling.h"
 #include "core/bytes/text.h"
 #include "platform/os/text_file.h"
 
 namespace relan::cli {
 namespace {
+
+constexpr const char* kNotUnderstood = " is not understood. Write a setting's name, '=' and its value";
 
 const ServeSetting* find(std::span<const ServeSetting> settings, std::string_view name) {
   const auto setting = std::ranges::find(settings, name, &ServeSetting::name);
@@ -29,10 +33,29 @@ std::string setting_name_for(std::string key) {
   return key;
 }
 
-std::string parse_switch(const std::string& text) {
-  if (text.find(',') == std::string::npos && list_contains("true,yes,on,1", text)) return "true";
-  if (text.find(',') == std::string::npos && list_contains("false,no,off,0", text)) return "false";
-  throw UsageError("takes true or false, not '" + printable(text) + "'");
+// The message quotes only the key's first word. A line that lacks its '=' may have one inside a secret.
+UsageError unknown_setting(std::span<const ServeSetting> settings, const std::string& place,
+                           std::string key) {
+  key.erase(std::min(key.find_first_of(" \t:"), key.size()));
+  std::vector<std::string_view> known{"version"};
+  for (const ServeSetting& setting : settings) known.emplace_back(setting.name);
+  const std::string name = setting_name_for(key);
+  const std::string_view nearest = nearest_name(name, known);
+  if (nearest == name) return UsageError(place + kNotUnderstood);
+  return UsageError(fmt::format("{}: there is no setting '{}'. The nearest known setting is {}", place,
+                                printable(key, 40), nearest));
+}
+
+// Whether a quoted value goes on after its closing quote, where ini_value() stops reading.
+bool has_text_after_quotes(std::string_view line) {
+  take_until(line, '=');
+  line = trim(line);
+  if (!line.starts_with('"') && !line.starts_with('\'')) return false;
+  const char quote = line.front();
+  line.remove_prefix(1);
+  take_until(line, quote);
+  line = trim(line);
+  return !line.empty() && !line.starts_with('#') && !line.starts_with(';');
 }
 
 }  // namespace
@@ -54,6 +77,18 @@ ServeSetting path_setting(Text name, Text placeholder, std::optional<std::string
   return {name, placeholder, help, take, ServeSetting::Kind::kPath};
 }
 
+ServeSetting restricting(ServeSetting setting) {
+  setting.restricts_access = true;
+  return setting;
+}
+
+std::string variable_of(const ServeSetting& setting) {
+  std::string variable = "RELAN_";
+  for (const char letter : setting.name)
+    variable += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
+  return variable;
+}
+
 SettingValues parse_config(std::span<const ServeSetting> settings, const std::string& path,
                            std::string_view file) {
   if (file.size() > kMaxIniSize)
@@ -62,18 +97,19 @@ SettingValues parse_config(std::span<const ServeSetting> settings, const std::st
   for (const IniLine& line : ini_lines(os::decode_text(bytes_of(file)))) {
     const std::string place = "line " + std::to_string(line.number) + " of " + printable(path);
     // The message omits the line, which may contain a secret.
-    if (!line.value || line.text.find('\0') != std::string::npos)
-      throw UsageError(place + " is not understood. Write a setting's name, '=' and its value");
+    if (!line.value || line.text.find('\0') != std::string::npos) throw UsageError(place + kNotUnderstood);
     const std::string name = setting_name_for(line.key);
     // An optional "version = 1" line names the config file's format, and is not a setting.
     if (name == "version" && *line.value != "1")
       throw UsageError(place + " says that it is for a newer relan. Update relan");
     if (name == "version") continue;
     const ServeSetting* setting = find(settings, name);
-    if (setting == nullptr)
-      throw UsageError(place + ": there is no setting '" + printable(line.key, 40) + "'");
+    if (setting == nullptr) throw unknown_setting(settings, place, line.key);
     const std::string origin = fmt::format("{}: {}", place, name);
     if (line.value->empty()) throw UsageError(origin + " has no value. Give one, or put '#' before the line");
+    if (has_text_after_quotes(line.text))
+      throw UsageError(origin +
+                       " has text after its closing quote. Put the whole value in one pair of quotes");
     const bool is_path = setting->kind == ServeSetting::Kind::kPath;
     source.push_back(
         {name, is_path ? (std::filesystem::path(path).parent_path() / *line.value).native() : *line.value,
@@ -94,15 +130,14 @@ SettingValues read_config(std::span<const ServeSetting> settings, const std::str
 SettingValues read_environment(std::span<const ServeSetting> settings) {
   SettingValues source;
   for (const ServeSetting& setting : settings) {
-    std::string variable = "RELAN_";
-    for (const char letter : setting.name)
-      variable += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
-    const char* value = std::getenv(variable.c_str());
-    if (value == nullptr || (*value == '\0' && !variable.ends_with("TOKEN"))) continue;
-    // Kubernetes sets RELAN_PORT=tcp://... for a service named relan.
-    if (variable == "RELAN_PORT" && std::string_view(value).starts_with("tcp://")) continue;
+    const std::string variable = variable_of(setting);
+    const auto value = read_variable(variable);
+    if (!value) continue;
+    if (value->empty() && setting.restricts_access)
+      throw UsageError(variable + " is empty. Give it a value, or unset it");
+    if (value->empty()) continue;
     // A repeatable setting takes one value from each line of the variable. Any other takes the whole text.
-    std::string_view rest = value;
+    std::string_view rest = *value;
     do {
       source.push_back({setting.name, std::string(take_until(rest, setting.clear ? '\n' : '\0')), variable});
     } while (!rest.empty());
@@ -116,7 +151,8 @@ void declare(std::span<const ServeSetting> settings, Arguments& arguments, Setti
       flags.push_back({setting.name, value, "--" + setting.name});
     };
     if (setting.kind == ServeSetting::Kind::kSwitch) {
-      arguments.on_flag("--" + setting.name, [note] { note("true"); }, setting.help);
+      arguments.on_flag(
+          "--" + setting.name, [note](bool is_on) { note(fmt::to_string(is_on)); }, setting.help);
     } else {
       arguments.on_each("--" + setting.name, setting.placeholder, note, setting.help);
     }
@@ -129,7 +165,8 @@ void apply_source(std::span<const ServeSetting> settings, const SettingValues& s
     const ServeSetting& setting = *find(settings, given.name);
     if (seen.insert(&setting).second && setting.clear) setting.clear();
     try {
-      setting.apply(setting.kind == ServeSetting::Kind::kSwitch ? parse_switch(given.value) : given.value);
+      const bool is_switch = setting.kind == ServeSetting::Kind::kSwitch;
+      setting.apply(is_switch ? fmt::to_string(parse_switch("", given.value)) : given.value);
     } catch (const UsageError& error) {
       throw UsageError(given.origin + " " + std::string(trim(error.what())));
     }

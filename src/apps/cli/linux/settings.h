@@ -18,11 +18,17 @@ ServeSetting count_setting(Text name, size_t& value, Range range, Text help);
 ServeSetting switch_setting(Text name, bool& value, Text help);
 ServeSetting path_setting(Text name, Text placeholder, std::optional<std::string>& value, Text help);
 
+// Returns `setting` with restricts_access set.
+ServeSetting restricting(ServeSetting setting);
+
+// Returns RELAN_MAX_PEERS for the setting max-peers.
+std::string variable_of(const ServeSetting& setting);
+
 // The functions below throw UsageError. `file` is the contents of the config file at `path`.
 SettingValues parse_config(std::span<const ServeSetting> settings, const std::string& path,
                            std::string_view file);
 SettingValues read_config(std::span<const ServeSetting> settings, const std::string& path);
-// An empty variable counts as not set, unless its name ends in TOKEN.
+// An empty variable counts as not set, unless its setting restricts access.
 SettingValues read_environment(std::span<const ServeSetting> settings);
 // Declares the settings as options. Parsing `arguments` then appends the given values to `flags`.
 void declare(std::span<const ServeSetting> settings, Arguments& arguments, SettingValues& flags);

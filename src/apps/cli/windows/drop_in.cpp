@@ -5,6 +5,7 @@
 
 #include "apps/cli/commands.h"
 #include "apps/cli/player.h"
+#include "apps/cli/variables.h"
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/common/messages.h"
 #include "apps/launcher/common/windows/console.h"
@@ -41,6 +42,7 @@ int drop_in(const Words& words) {
   SetCurrentDirectoryW(folder.c_str());
   windows::Console::write_to(folder / "relan.log");
   try {
+    refuse_unknown_variables("RELAN_", player_variables());
     Arguments arguments("", "");
     PlayerOptions player = parse_player(arguments, read_settings(folder)).value();
     const link::Invite invite = invite_to_join(player);

@@ -1,6 +1,6 @@
 #include "apps/cli/machine.h"
 
-#include "apps/cli/arguments.h"
+#include "apps/cli/variables.h"
 #include "apps/reach/service/driver.h"
 #include "platform/os/win32.h"
 
@@ -8,7 +8,22 @@ namespace relan::cli {
 
 std::string login_name() { return environment("USERNAME"); }
 std::string default_shell() { return "cmd.exe"; }
-void hide_token() { SetEnvironmentVariableW(L"RELAN_TOKEN", nullptr); }
+void hide_token() { SetEnvironmentVariableA(kTokenVariable, nullptr); }
+
+std::vector<std::string> variable_names() {
+  std::vector<std::string> names;
+  wchar_t* const block = GetEnvironmentStringsW();
+  if (block == nullptr) return names;
+  for (const wchar_t* entry = block; *entry != 0; entry += std::wstring_view(entry).size() + 1) {
+    std::string name = os::narrow(entry);
+    name.erase(std::min(name.find('='), name.size()));
+    for (char& letter : name)
+      letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+    names.push_back(std::move(name));
+  }
+  FreeEnvironmentStringsW(block);
+  return names;
+}
 
 MachineCheck check_machine() {
   for (const wchar_t* name : {L"relan32.dll", L"relan64.dll"}) {

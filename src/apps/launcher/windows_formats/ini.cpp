@@ -1,8 +1,18 @@
 #include "apps/launcher/windows_formats/ini.h"
 
+#include <algorithm>
+#include <array>
+
+#include "core/bytes/spelling.h"
 #include "core/bytes/text.h"
 
 namespace relan::windows {
+namespace {
+
+constexpr auto kIniKeys =
+    std::to_array<std::string_view>({"url", "name", "no-direct", "alias", "hold", "ca", "version"});
+
+}  // namespace
 
 std::variant<std::vector<std::string>, std::string> ini_to_words(ByteView file,
                                                                  const os::FromAnsi& from_ansi) {
@@ -14,10 +24,12 @@ std::variant<std::vector<std::string>, std::string> ini_to_words(ByteView file,
   for (const IniLine& line : ini_lines(os::decode_text(file, from_ansi))) {
     const std::string place = "line " + std::to_string(line.number) + " of relan.ini";
     const std::string& key = line.key;
-    if (!line.value || !list_contains("url,name,no-direct,alias,hold,ca,version", key) || key.empty())
+    if (!line.value)
       return place +
-             " is not understood. Write url, name, no-direct, alias, hold or ca, then '=' and the "
-             "value, all on one line.";
+             " is not understood. Write url or another setting, then '=' and the value, all on one line.";
+    if (std::ranges::count(kIniKeys, key) == 0)
+      return place + " is not understood. The nearest known setting is " +
+             std::string(nearest_name(key, kIniKeys)) + ".";
     const std::string& value = *line.value;
     if (value.empty()) continue;
     if (key == "version") {

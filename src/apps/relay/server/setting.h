@@ -23,6 +23,9 @@ struct ServeSetting {
   Kind kind = Kind::kText;
   // Set only for a repeatable setting. Discards the values of an earlier source, such as the config file.
   std::function<void()> clear;
+  // Whether the server is open to more clients without this setting. An empty variable, which otherwise
+  // counts as unset, is then refused, because it is probably a mistake in a script.
+  bool restricts_access = false;
 };
 
 struct GivenValue {

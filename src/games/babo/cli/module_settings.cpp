@@ -1,6 +1,7 @@
 // The settings that Babo Violent adds to "relan serve".
 #include "apps/cli/linux/settings.h"
 #include "apps/cli/player.h"
+#include "apps/cli/variables.h"
 #include "core/bytes/text.h"
 #include "games/babo/cli/module.h"
 
@@ -9,6 +10,9 @@ namespace {
 
 using cli::UsageError;
 using server::ServeSetting;
+
+constexpr const char* kOriginsVariable = "OPENBV_ORIGINS";
+constexpr const char* kDebugVariable = "OPENBV_DEBUG";
 
 ServeSetting repeated(cli::Text name, cli::Text placeholder, cli::Words& values, ServeSetting::Kind kind,
                       cli::Text help) {
@@ -67,7 +71,7 @@ std::vector<ServeSetting> BaboModule::settings() {
 
 // Translates the environment variables of openbv, a third-party Babo Violent server, into relan's settings.
 server::SettingValues BaboModule::read_legacy_environment(server::ServerOptions& options) {
-  options.origin_patterns = cli::items_of(to_lower(cli::environment("OPENBV_ORIGINS")));
+  options.origin_patterns = cli::items_of(to_lower(cli::environment(kOriginsVariable)));
   if (!options.origin_patterns.empty()) options.origins.reset();
   constexpr auto kNames = std::to_array<std::pair<const char*, const char*>>({
       {"OPENBV_LISTEN", "listen"},
@@ -85,6 +89,10 @@ server::SettingValues BaboModule::read_legacy_environment(server::ServerOptions&
       {"OIDC_ROLE", "oidc-role"},
       {"OIDC_AGENT_CLIENTS", "oidc-agent-clients"},
   });
+  // OIDC_ is other programs' prefix too, and a misspelled OIDC_ variable can only keep admins out.
+  cli::Words known{kOriginsVariable, kDebugVariable};
+  for (const auto& entry : kNames) known.emplace_back(entry.first);
+  cli::refuse_unknown_variables("OPENBV_", known);
   server::SettingValues source;
   for (const auto& [variable, name] : kNames) {
     const std::string value = cli::environment(variable);
@@ -92,7 +100,7 @@ server::SettingValues BaboModule::read_legacy_environment(server::ServerOptions&
       source.push_back(
           {name, value == "0" && std::string_view(name) == "master-port" ? "none" : value, variable});
   }
-  if (cli::environment("OPENBV_DEBUG") == "2") source.push_back({"netlog", "/dev/stderr", "OPENBV_DEBUG"});
+  if (cli::environment(kDebugVariable) == "2") source.push_back({"netlog", "/dev/stderr", kDebugVariable});
   return source;
 }
 
