@@ -39,6 +39,8 @@ spec:
             - { name: RELAN_LOG_FORMAT, value: json }
             # Let only the ingress, or HAProxy, reach the Service.
             - { name: RELAN_TRUST_PROXY, value: "true" }
+            # Behind a load balancer and an ingress that both append to X-Forwarded-For, name their networks:
+            # - { name: RELAN_TRUSTED_PROXIES, value: "10.0.0.0/8" }
             - { name: RELAN_MAX_QUEUE_TOTAL, value: "134217728" }
             # - { name: RELAN_UDP_PUBLIC, value: "192.0.2.1:9000" }
           envFrom:
