@@ -91,11 +91,13 @@ int fail(const std::string& message, int exit_code) {
 
 // Every command accepts the variables of every other, because one shell or container may run several.
 void check_variables() {
+#ifdef _WIN32
+  refuse_misspelled_player_variables();
+#else
   Words known = player_variables();
-#ifndef _WIN32
   std::ranges::move(serve_variables({babo::make_module}), std::back_inserter(known));
-#endif
   refuse_unknown_variables("RELAN_", known);
+#endif
 }
 
 bool asks_for_help(const Words& words) {

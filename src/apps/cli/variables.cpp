@@ -27,6 +27,20 @@ bool is_service_link(std::string_view name, std::string_view value) {
   return false;
 }
 
+// `is_mistake` gets each variable with `prefix`, in any case, that is not in `known`, and the nearest one
+// that is.
+void refuse_variables(std::string_view prefix, const Words& known,
+                      const std::function<bool(std::string_view, std::string_view)>& is_mistake) {
+  const std::vector<std::string_view> candidates(known.begin(), known.end());
+  for (const std::string& name : variable_names()) {
+    if (!equals_ignoring_case(std::string_view(name).substr(0, prefix.size()), prefix)) continue;
+    const std::string_view nearest = nearest_name(name, candidates);
+    if (name == nearest || !is_mistake(name, nearest) || !read_variable(name)) continue;
+    throw UsageError("unknown environment variable " + printable_word(name) + ". The nearest known one is " +
+                     std::string(nearest) + ". Correct the name, or unset the variable");
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> read_variable(const std::string& name) {
@@ -43,16 +57,17 @@ Words player_variables() {
 }
 
 void refuse_unknown_variables(std::string_view prefix, const Words& known) {
-  const std::vector<std::string_view> candidates(known.begin(), known.end());
-  for (const std::string& name : variable_names()) {
-    if (!equals_ignoring_case(std::string_view(name).substr(0, prefix.size()), prefix)) continue;
-    const std::string_view nearest = nearest_name(name, candidates);
+  refuse_variables(prefix, known, [prefix](std::string_view name, std::string_view nearest) {
     // A script's own relan_folder, in lower case, is no attempt at a setting.
-    const bool is_ours = name.starts_with(prefix) || equals_ignoring_case(name, nearest);
-    if (name == nearest || !is_ours || !read_variable(name)) continue;
-    throw UsageError("unknown environment variable " + printable_word(name) + ". The nearest known one is " +
-                     std::string(nearest) + ". Correct the name, or unset the variable");
-  }
+    return name.starts_with(prefix) || equals_ignoring_case(name, nearest);
+  });
+}
+
+void refuse_misspelled_player_variables() {
+  constexpr size_t kLettersPerMistake = 6;
+  refuse_variables("RELAN_", player_variables(), [](std::string_view name, std::string_view nearest) {
+    return edit_distance(name, nearest) <= nearest.size() / kLettersPerMistake;
+  });
 }
 
 }  // namespace relan::cli

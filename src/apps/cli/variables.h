@@ -18,5 +18,8 @@ Words player_variables();
 // Throws UsageError if a variable starts with `prefix` and is not in `known`, or differs from one of `known`
 // only in case. The message names the nearest known variable, and omits the value.
 void refuse_unknown_variables(std::string_view prefix, const Words& known);
+// Refuses only a RELAN_ variable that is a letter or two away from one of player_variables(). This check is
+// for relan.exe, which has no serve and so cannot list the variables that it may inherit under Wine.
+void refuse_misspelled_player_variables();
 
 }  // namespace relan::cli

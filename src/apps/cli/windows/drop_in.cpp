@@ -42,7 +42,7 @@ int drop_in(const Words& words) {
   SetCurrentDirectoryW(folder.c_str());
   windows::Console::write_to(folder / "relan.log");
   try {
-    refuse_unknown_variables("RELAN_", player_variables());
+    refuse_misspelled_player_variables();
     Arguments arguments("", "");
     PlayerOptions player = parse_player(arguments, read_settings(folder)).value();
     const link::Invite invite = invite_to_join(player);
