@@ -10,18 +10,6 @@
 namespace relan::link {
 namespace {
 
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (size_t at = 0; at < text.size(); ++at) {
-    uint8_t byte = 0;
-    const bool escaped = text[at] == '%' && at + 2 < text.size() &&
-                         std::from_chars(&text[at + 1], &text[at + 2] + 1, byte, 16).ptr == &text[at + 2] + 1;
-    decoded += escaped ? static_cast<char>(byte) : text[at];
-    if (escaped) at += 2;
-  }
-  return decoded;
-}
-
 bool matches_no_proxy(const Url& url, const std::optional<os::SocketAddress>& address,
                       std::string_view entry) {
   const auto range = AddressRange::parse(entry.substr(0, entry.find_last_not_of('/') + 1));
@@ -34,6 +22,18 @@ bool matches_no_proxy(const Url& url, const std::optional<os::SocketAddress>& ad
 }
 
 }  // namespace
+
+std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  for (size_t at = 0; at < text.size(); ++at) {
+    uint8_t byte = 0;
+    const bool escaped = text[at] == '%' && at + 2 < text.size() &&
+                         std::from_chars(&text[at + 1], &text[at + 2] + 1, byte, 16).ptr == &text[at + 2] + 1;
+    decoded += escaped ? static_cast<char>(byte) : text[at];
+    if (escaped) at += 2;
+  }
+  return decoded;
+}
 
 std::variant<Proxy, std::string> parse_proxy(std::string_view text) {
   text = trim(text);

@@ -11,6 +11,9 @@ struct Proxy {
   std::string credentials;  // "user:password", or empty
 };
 
+// Replaces each %XX with its byte. Any other '%' stays.
+std::string percent_decoded(std::string_view text);
+
 // Parses a value of HTTPS_PROXY. The error is a sentence fragment that never quotes the value.
 std::variant<Proxy, std::string> parse_proxy(std::string_view text);
 
