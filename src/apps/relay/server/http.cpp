@@ -50,6 +50,7 @@ PlainRequest plain(const http::request_parser<http::empty_body>& parser) {
           .if_none_match = last_value(request, "If-None-Match").value_or(""),
           .authorization = last_value(request, "Authorization").value_or(""),
           .forwarded_for = forwarded_for(request),
+          .forwarded_proto = last_value(request, "X-Forwarded-Proto").value_or(""),
           .body_size = parser.chunked() ? std::nullopt : std::optional(parser.content_length().value_or(0)),
           .expects_continue = has_token(request, http::field::expect, "100-continue")};
 }

@@ -35,9 +35,12 @@ struct PlainRequest {
   std::string if_none_match;
   std::string authorization;
   std::string forwarded_for;
+  std::string forwarded_proto;        // the last X-Forwarded-Proto header
   std::optional<uint64_t> body_size;  // nullopt for a chunked body
   bool expects_continue = false;      // the client waits for "100 Continue" before sending its body
   std::string body;                   // filled in by HttpAcceptor
+  // Whether the client used plain HTTP, to this server or to a trusted proxy. Filled in by HttpAcceptor.
+  bool is_in_the_clear = true;
 };
 
 // Returns the size of the request's head, including the empty line, or 0 if the head is incomplete. The
