@@ -11,7 +11,7 @@ import { eventually } from '../relay/helpers/wait.js';
 import { MAC, introduce, seatPlayer } from './helpers/player.js';
 import { DESCRIPTION, TOKEN, WITH_TOKEN, startServer, untriedRoutes } from './helpers/server.js';
 
-const HOUSE = '192.0.2.1';
+const HOUSE = '192.168.0.1';
 
 enterOwnNetwork([HOUSE]);
 
@@ -60,7 +60,7 @@ test("an admin's requests leave the address's connections to its players, and ot
 
 test('the same ban twice is lifted at once', async (t) => {
   const server = await startServer(t);
-  for (const ip of ['192.0.2.0/24', '192.0.2.7/24']) await server.api('POST bans', { ip });
+  for (const ip of ['192.0.2.0/24', '::ffff:192.0.2.0/120']) await server.api('POST bans', { ip });
   await server.api('DELETE bans/0');
   assert.deepEqual(await server.api('GET bans'), []);
 });
@@ -88,6 +88,16 @@ test('bad requests are refused with the reason, and change nothing', async (t) =
     ['GET sessions/nope', undefined, 404, /no such game/],
     ['POST bans', { name: 'a' }, 400, /ip or a mac/],
     ['POST bans', { ip: '10.0.0.0/33' }, 400, /ip takes/],
+    ['POST bans', { ip: '192.0.2.1', nmae: 'a' }, 400, /no member "nmae". Did you mean "name"/],
+    ['POST bans', { ip: '192.0.2.7/24' }, 400, /Did you mean 192.0.2.0\/24, or 192.0.2.7 alone/],
+    ['POST bans', { ip: '192.0.2.1', by: 'bob' }, 400, /the server sets a ban's "by"/],
+    ['POST bans', '{"ip": "192.0.2.1", "ip": "192.0.2.2"}', 400, /two members with the same name/],
+    ['POST bans?ip=192.0.2.2', { ip: '192.0.2.1' }, 400, /takes no parameters/],
+    ['POST rooms/a/members/0/kick', { ban: true }, 400, /no member "ban". This request takes no members/],
+    ['GET audit?limt=1', undefined, 400, /Did you mean "limit"/],
+    ['GET audit?limit=501', undefined, 400, /limit takes a whole number from 1 to 500/],
+    ['GET audit?find=a&find=b', undefined, 400, /given twice/],
+    ['GET orders/nope', undefined, 404, /no such order/],
     ['DELETE bans/0', undefined, 404, /no such ban/],
     ['DELETE rooms/nope', undefined, 404, /no such room/],
     ['DELETE audit', undefined, 405, /takes GET/],
@@ -181,7 +191,7 @@ for (const threads of ['1', '3']) {
     await server.api(`DELETE rooms/${rooms[0].id}`);
     assert.deepEqual([await first.closed(), await third.closed()], [REMOVED, REMOVED]);
 
-    await server.api('POST bans', { ip: '127.0.9.77/24' });
+    await server.api('POST bans', { ip: '127.0.9.0/24' });
     assert.deepEqual(await holder.next(), bytes(LEAVE, 0, '0f a0'));
     assert.equal(await server.status('/c', {}, { localAddress: '127.0.9.1' }), 403);
     assert.equal(await server.status('/c', {}, { localAddress: '127.0.10.1' }), 101);
@@ -192,6 +202,31 @@ for (const threads of ['1', '3']) {
   });
 }
 
-test('the tests above have used every route of the description', () => {
-  assert.deepEqual([...untriedRoutes], []);
+test('a kick or a ban by id hits that member, and never the next one to have its index', async (t) => {
+  const server = await startServer(t);
+  const [stayer, leaver] = await server.gather('/a', '/a');
+  const [{ id, members }] = await server.api('GET rooms');
+  await leaver.leave();
+  await stayer.expect(LEAVE, 1);
+  const newcomer = await server.join('/a', { localAddress: '127.0.0.2' });
+  assert.equal(newcomer.index, members[1].index);
+  for (const action of ['kick', 'ban']) {
+    await server.refuses(`POST rooms/${id}/members/${members[1].id}/${action}`, undefined, 404, /has left/);
+  }
+  assert.deepEqual([await server.api('GET bans'), await server.api('GET audit')], [[], []]);
+
+  const present = await server.api(`GET rooms/${id}/members`);
+  const ban = await server.api(`POST rooms/${id}/members/${present[1].id}/ban`);
+  assert.deepEqual([ban.ip, ban.existed, await newcomer.closed()], ['127.0.0.2', false, REMOVED]);
+  await server.api(`POST rooms/${id}/members/${present[0].id}/kick`);
+  assert.equal(await stayer.closed(), REMOVED);
+  const room = `in room ${id.slice(0, 8)}`;
+  assert.deepEqual((await server.api('GET audit')).map((entry) => entry.detail),
+    [`10.0.0.2 ${room} (127.0.0.2)`, `10.0.0.1 ${room} (127.0.0.1)`]);
+  await server.api(`DELETE bans/${ban.id}`);
+  await server.refuses(`DELETE bans/${ban.id}`, undefined, 404, /already been lifted/);
+});
+
+test('the tests above have used every route of the description that needs no second node', () => {
+  assert.deepEqual([...untriedRoutes], ['GET /orders/{id}']);
 });

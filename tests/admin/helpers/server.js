@@ -9,7 +9,7 @@ import SwaggerParser from '@apidevtools/swagger-parser';
 import Ajv from 'ajv';
 import addFormats from 'ajv-formats';
 
-import { ANY_PORT, Relay } from '../../relay/helpers/relay.js';
+import { ANY_PORT, BINARY, Relay } from '../../relay/helpers/relay.js';
 import { scratchFolder } from '../../relay/helpers/scratch.js';
 import { PATIENCE_MS } from '../../relay/helpers/wait.js';
 
@@ -105,7 +105,9 @@ export const WITH_TOKEN = ['--admin-token', TOKEN, '--master-port', 'none'];
 
 // Starts a server that is stopped when test `t` ends, unless `t` is null.
 export async function startServer(t, args = WITH_TOKEN, { listen = [ANY_PORT], ...setup } = {}) {
-  const server = new Server([...listen, ...args], setup);
+  // A server without --data keeps its state below XDG_STATE_HOME.
+  const env = { XDG_STATE_HOME: newFolder(), ...setup.env };
+  const server = new Server([...listen, ...args], { ...setup, env });
   t?.after(async () => {
     try {
       if (server.isRunning) await server.stop();
@@ -115,4 +117,18 @@ export async function startServer(t, args = WITH_TOKEN, { listen = [ANY_PORT], .
   });
   await server.ready();
   return server;
+}
+
+// Starts a server whose --data is on a small disk of its own, which fillDisk() fills and freeDisk() frees.
+export async function startOnSmallDisk(t) {
+  const folder = newFolder();
+  const mount = 'mount -t tmpfs -o size=256k none "$0" && exec "$@"';
+  const command = ['unshare', '--mount', 'sh', '-c', mount, folder, BINARY, 'serve'];
+  const server = await startServer(t, [...WITH_TOKEN, '--data', folder], { command });
+  const disk = `/proc/${server.pid}/root${folder}`;
+  return Object.assign(server, {
+    disk,
+    fillDisk: () => assert.throws(() => fs.writeFileSync(`${disk}/filler`, Buffer.alloc(300_000)), /ENOSPC/),
+    freeDisk: () => fs.rmSync(`${disk}/filler`),
+  });
 }

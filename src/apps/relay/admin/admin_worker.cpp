@@ -1,7 +1,5 @@
 #include "apps/relay/admin/admin_worker.h"
 
-#include "apps/relay/admin/fetch.h"
-
 #include "core/bytes/text.h"
 
 namespace relan::admin {
@@ -9,26 +7,12 @@ namespace {
 
 constexpr Duration kMaintenanceInterval = std::chrono::seconds(1);
 constexpr std::string_view kPrefix = "/admin/api/";
-constexpr std::string_view kUnauthenticatedRoute = "config";
-
-ApiResponse refusal(int status, std::string_view text) {
-  return {status, json::object{{"error", as_utf8(text)}}};
-}
-
-std::string to_http(const ApiResponse& response) {
-  const std::string body = response.body.is_null() ? "" : to_text(response.body) + "\n";
-  std::string fields = "Cache-Control: no-store\r\n";
-  if (response.status == 401) fields += "WWW-Authenticate: Bearer\r\n";
-  if (response.status == 429) fields += "Retry-After: 60\r\n";
-  return server::response_head(response.status, "application/json", body.size(), fields) + body;
-}
 
 }  // namespace
 
 AdminWorker::AdminWorker(const ServerContext& context, AdminStore& store, const AdminOptions& options)
     : context_(context),
       store_(store),
-      authenticator_(options.auth, fetch_json),
       bans_(context_, store),
       cluster_(options.redis ? std::make_optional<Cluster>(*options.redis, options.node_name, context.log)
                              : std::nullopt),
@@ -45,21 +29,19 @@ AdminWorker::~AdminWorker() {
   tasks_.post([] {});  // never runs: posting only wakes the thread, so that it sees is_stopping_
   thread_.join();
   for (const auto& game : context_.games) attempt([&] { game->save(); });
+  store_.retry();
+  if (const std::string lost = store_.unstored(); !lost.empty())
+    context_.log.write("admin: " + lost + ". The server is stopping, so they are lost");
 }
 
-void AdminWorker::handle(server::PlainRequest request, const os::SocketAddress& client,
+void AdminWorker::handle(server::PlainRequest request, const std::string& who,
                          const server::HttpHandler::Reply& reply) {
-  if (waiting_ >= kMaxWaiting)
-    return reply(to_http(refusal(503, "too many requests wait. Try again")), /*is_authenticated=*/false);
   ++waiting_;
-  tasks_.post([this, own = std::move(request), client, reply] {
+  tasks_.post([this, own = std::move(request), who, reply] {
     if (is_stopping_) return;
-    const ApiResponse response = answer(own, client);
-    const bool is_authenticated =
-        response.status < 300 && own.path.substr(kPrefix.size()) != kUnauthenticatedRoute;
-    context_.tasks.post([this, reply, text = to_http(response), is_authenticated] {
+    context_.tasks.post([this, reply, text = to_http(answer(own, who))] {
       --waiting_;
-      reply(text, is_authenticated);
+      reply(text, /*is_authenticated=*/true);
     });
   });
 }
@@ -75,10 +57,16 @@ void AdminWorker::run() {
 void AdminWorker::run_maintenance() {
   attempt([&] { rooms_.take_sample(); });
   for (const auto& game : context_.games) attempt([&] { game->save(); });
-  if (!cluster_) return;
-  attempt([&] {
-    for (const json::object& order : cluster_->exchange(bans_, rooms_.node_report())) rooms_.execute(order);
-  });
+  retry_store();
+  if (cluster_)
+    attempt([&] { rooms_.dismissals().exchange(cluster_->exchange(bans_, rooms_.node_report())); });
+}
+
+void AdminWorker::retry_store() {
+  store_.retry();
+  const std::string unstored = store_.unstored();
+  if (std::exchange(has_unstored_, !unstored.empty()) != !unstored.empty())
+    context_.log.write("admin: " + (has_unstored_ ? unstored : "all changes are stored again"));
 }
 
 void AdminWorker::attempt(const std::function<void()>& task) {
@@ -95,17 +83,13 @@ void AdminWorker::log_once(const std::string& text) {
   if (std::exchange(last_error_, text) != text) context_.log.write(printable(text, 600));
 }
 
-ApiResponse AdminWorker::answer(const server::PlainRequest& request, const os::SocketAddress& client) {
+ApiResponse AdminWorker::answer(const server::PlainRequest& request, const std::string& who) {
   const std::string_view path = std::string_view(request.path).substr(kPrefix.size());
   try {
-    if (path == kUnauthenticatedRoute && request.method == "GET") return {200, authenticator_.config()};
-    const std::string who = authenticator_.identify(request.authorization, client, os::clock_now());
     ApiCall call{context_, store_, bans_, rooms_, request, who};
     return route(routes_, path, call);
   } catch (const ApiError& failure) {
     if (failure.status >= 500) log_once(std::string("admin: ") + failure.what());
-    if (failure.status == 401 && !request.authorization.empty())
-      context_.log.write("admin, from " + client.host() + ": " + printable(failure.what(), 600));
     return refusal(failure.status, failure.what());
   } catch (const std::exception& error) {
     return refusal(500, error.what());

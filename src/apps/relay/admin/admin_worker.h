@@ -1,13 +1,12 @@
 #pragma once
 
 #include "apps/relay/admin/api.h"
-#include "apps/relay/admin/authenticator.h"
 #include "apps/relay/server/service.h"
 
 namespace relan::admin {
 
-// Runs the admin work that can block (on the disk, Redis or the OpenID Connect provider) on its own thread,
-// so that no match is delayed. Call the public methods on the server's thread.
+// Runs the admin work that can block (on the disk or Redis) on its own thread, so that no match is delayed.
+// Call the public methods on the server's thread.
 class AdminWorker : NonCopyable {
  public:
   static constexpr size_t kMaxWaiting = 64;  // requests
@@ -17,14 +16,15 @@ class AdminWorker : NonCopyable {
   // Closes the context's task queue.
   ~AdminWorker();
 
-  // Handles a request below /admin/api/.
-  void handle(server::PlainRequest request, const os::SocketAddress& client,
-              const server::HttpHandler::Reply& reply);
+  [[nodiscard]] bool is_full() const { return waiting_ >= kMaxWaiting; }
+  // Handles a request below /admin/api/ from the signed-in admin `who`.
+  void handle(server::PlainRequest request, const std::string& who, const server::HttpHandler::Reply& reply);
 
  private:
   void run();
   void run_maintenance();
-  ApiResponse answer(const server::PlainRequest& request, const os::SocketAddress& client);
+  void retry_store();
+  ApiResponse answer(const server::PlainRequest& request, const std::string& who);
   // Runs `task`, and logs any exception.
   void attempt(const std::function<void()>& task);
   // Logs `text` unless it repeats the previous error.
@@ -35,12 +35,12 @@ class AdminWorker : NonCopyable {
 
   // Used on the admin thread.
   AdminStore& store_;
-  Authenticator authenticator_;
   BanManager bans_;
   std::optional<Cluster> cluster_;
   RoomDirectory rooms_;
   std::vector<ApiRoute> routes_ = relay_routes();
   std::string last_error_;
+  bool has_unstored_ = false;  // at the last maintenance
   os::EventLoop loop_;
   os::TaskQueue tasks_{loop_};
   std::atomic<bool> is_stopping_ = false;

@@ -52,7 +52,7 @@ std::vector<json::object> Cluster::exchange(BanManager& bans, const json::object
     redis.run({"ZADD", key("nodes"), std::to_string(now + kTtlSeconds), name_});
     redis.run({"ZREMRANGEBYSCORE", key("nodes"), "0", std::to_string(now)});
     share_bans(redis, bans);
-    orders = redis.run({"LPOP", key("orders:" + name_), "100"});
+    orders = redis.run({"HVALS", key("inbox:" + name_)});
   });
   return parse_all(orders);
 }
@@ -76,32 +76,40 @@ void Cluster::share_bans(Redis& redis, BanManager& bans) {
   if (stamp == stamp_ && bans.revision() == revision_) return;
   const Redis::Words lifted = redis.run({"SMEMBERS", key("lifted")});
   std::vector<BanRecord> theirs;
-  std::set<std::string> known(lifted.begin(), lifted.end());
-  Redis::Words lift{"SADD", key("lifted")};  // `lift`, `forget` and `add` collect the updates for Redis
-  Redis::Words forget{"HDEL", key("bans")};
-  Redis::Words add{"HSET", key("bans")};
-  for (const std::string& id : bans.lifted()) {
-    if (known.insert(id).second) lift.push_back(id);
-  }
   for (const json::object& entry : parse_all(redis.run({"HVALS", key("bans")}))) {
     try {
       if (JsonFields(entry).text("id").empty()) throw ApiError(400, "it has no id");
-      const BanRecord& ban = theirs.emplace_back(BanRecord::parse(JsonFields(entry)));
-      if (!known.insert(ban.id).second) forget.push_back(ban.id);  // the ban has been lifted
+      theirs.push_back(BanRecord::parse(JsonFields(entry)));
     } catch (const ApiError& failure) {
       log_.write(std::string("left out a ban in Redis: ") + failure.what());
     }
   }
-  for (const BanRecord& ban : bans.all()) {
-    if (!known.contains(ban.id)) add.insert(add.end(), {ban.id, to_text(ban.to_json())});
+  bans.merge(theirs, lifted);
+
+  Redis::Words lift{"SADD", key("lifted")};  // these four collect the updates for Redis
+  Redis::Words prune{"SREM", key("lifted")};
+  Redis::Words add{"HSET", key("bans")};
+  Redis::Words forget{"HDEL", key("bans")};
+  std::set<std::string> missing = bans.lifted().records();
+  for (const std::string& record : lifted) {
+    if (missing.erase(record) == 0) prune.push_back(record);  // a longer range now covers the record
   }
-  for (const Redis::Words* command : {&lift, &add, &forget}) {
+  lift.insert(lift.end(), missing.begin(), missing.end());
+  std::set<std::string_view> shared;
+  for (const BanRecord& ban : theirs) {
+    shared.insert(ban.id);
+    if (bans.lifted().contains(ban.id)) forget.push_back(ban.id);
+  }
+  for (const BanRecord& ban : bans.all()) {
+    if (!shared.contains(ban.id)) add.insert(add.end(), {ban.id, to_text(ban.to_json())});
+  }
+  // `lift` goes before `prune`, so that Redis covers every lifted id at all times.
+  for (const Redis::Words* command : {&lift, &prune, &add, &forget}) {
     if (command->size() > 2) redis.run(*command);  // has arguments after the verb and the key
   }
   // After a failure (revision_ is 0), bans may have been written without a new stamp.
   if (lift.size() > 2 || add.size() > 2 || revision_ == 0)
     redis.run({"SET", key("stamp"), to_hex(os::random_bytes<8>())});
-  bans.merge(theirs, lifted);
   stamp_ = stamp;
   revision_ = bans.revision();
 }
@@ -119,12 +127,27 @@ std::vector<json::object> Cluster::reports() {
   return parse_all(texts);
 }
 
-void Cluster::send(const std::string& node, const json::object& order) {
-  const bool is_sent = with_redis([&](Redis& redis) {
-    redis.run({"RPUSH", key("orders:" + node), to_text(order)});
-    redis.run({"EXPIRE", key("orders:" + node), std::to_string(kTtlSeconds)});
+std::optional<std::string> Cluster::deliver(const std::string& node, const std::string& id,
+                                            const json::object& order) {
+  Redis::Words outcome;
+  with_redis([&](Redis& redis) {
+    outcome = redis.run({"GET", key("outcome:" + id)});
+    if (!outcome.empty()) return;
+    redis.run({"HSET", key("inbox:" + node), id, to_text(order)});
+    redis.run({"EXPIRE", key("inbox:" + node), std::to_string(kOrderLifetime.count())});
   });
-  if (!is_sent) throw ApiError(503, "Redis is down, so that node cannot be told. Use its own admin page");
+  return outcome.empty() ? std::nullopt : std::optional(outcome.front());
+}
+
+void Cluster::withdraw(const std::string& node, const std::string& id) {
+  with_redis([&](Redis& redis) { redis.run({"HDEL", key("inbox:" + node), id}); });
+}
+
+void Cluster::answer(const std::string& id, const std::string& outcome) {
+  with_redis([&](Redis& redis) {
+    redis.run({"SET", key("outcome:" + id), outcome, "EX", std::to_string(kOrderLifetime.count())});
+    redis.run({"HDEL", key("inbox:" + name_), id});
+  });
 }
 
 }  // namespace relan::admin

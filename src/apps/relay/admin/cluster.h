@@ -10,8 +10,9 @@ namespace relan::admin {
 class Cluster {
  public:
   static constexpr Duration kRetry = std::chrono::seconds(2);  // between attempts to reach Redis
-  // Time to live of a node's report (its counts and rooms) and of its pending orders (to kick members).
-  static constexpr int kTtlSeconds = 5;
+  static constexpr int kTtlSeconds = 5;  // time to live of a node's report: its counts and rooms
+  // How long an order (to remove members) waits for its node, and its outcome for the sender.
+  static constexpr std::chrono::seconds kOrderLifetime = std::chrono::minutes(5);
   static constexpr size_t kMaxNodes = 1024;
 
   Cluster(RedisUrl url, std::string node_name, server::ServerLog& log)
@@ -21,8 +22,15 @@ class Cluster {
   std::vector<json::object> exchange(BanManager& bans, const json::object& report);
   // Returns the other nodes' reports, or none while Redis is down.
   std::vector<json::object> reports();
-  // Queues an order for another node. Throws ApiError.
-  void send(const std::string& node, const json::object& order);
+
+  // These three do nothing while Redis is down.
+  // Returns the order's outcome if `node` has answered. Otherwise puts the order into Redis, again if need
+  // be.
+  std::optional<std::string> deliver(const std::string& node, const std::string& id,
+                                     const json::object& order);
+  void withdraw(const std::string& node, const std::string& id);
+  // Answers an order for this node. Until then, exchange() keeps returning that order.
+  void answer(const std::string& id, const std::string& outcome);
 
   [[nodiscard]] bool is_up() const { return redis_.has_value(); }
 

@@ -2,7 +2,7 @@
 
 #include <curl/curl.h>
 
-#include "apps/relay/admin/authenticator.h"
+#include "apps/relay/admin/options.h"
 #include "core/bytes/text.h"
 #include "platform/os/library.h"
 #include "platform/tls/tls.h"

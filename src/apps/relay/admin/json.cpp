@@ -20,6 +20,18 @@ const json::object& as_object(const json::value& value) {
   return value.get_object();
 }
 
+// Counts the members of all objects in well-formed JSON, by the colons outside strings.
+size_t count_members(std::string_view text) {
+  size_t count = 0;
+  bool is_in_string = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') is_in_string = !is_in_string;
+    if (text[at] == ':' && !is_in_string) ++count;
+    if (text[at] == '\\') ++at;
+  }
+  return count;
+}
+
 }  // namespace
 
 json::value parse_json(std::string_view text) {
@@ -31,14 +43,23 @@ json::value parse_json(std::string_view text) {
 
 json::object parse_object(std::string_view text) { return as_object(parse_json(text)); }
 
+json::object parse_strict_object(std::string_view text) {
+  json::object object = parse_object(text);
+  if (count_members(text) != count_members(json::serialize(object)))
+    throw ApiError(400, "an object has two members with the same name. Give each member once");
+  return object;
+}
+
 JsonFields::JsonFields(const json::value& value) : object_(as_object(value)) {}
 
 void JsonFields::allow_only(std::initializer_list<std::string_view> known) const {
   for (const auto& member : object_) {
     const std::string_view name = member.key();
     if (std::ranges::find(known, name) != known.end()) continue;
-    throw ApiError(400, "there is no member \"" + printable(name.substr(0, 64)) + "\". Did you mean \"" +
-                            std::string(nearest_name(name, known)) + "\"?");
+    const std::string advice = known.size() == 0
+                                   ? "This request takes no members"
+                                   : "Did you mean \"" + std::string(nearest_name(name, known)) + "\"?";
+    throw ApiError(400, "there is no member \"" + printable(name.substr(0, 64)) + "\". " + advice);
   }
 }
 

@@ -23,6 +23,8 @@ struct ApiError : std::runtime_error {
 // These throw ApiError with 400.
 json::value parse_json(std::string_view text);
 json::object parse_object(std::string_view text);
+// As parse_object(), but also refuses a name that occurs twice in an object, which would lose a value.
+json::object parse_strict_object(std::string_view text);
 
 // Typed access to an object's members. A missing or null member reads as empty, zero or false. A member of
 // the wrong type throws ApiError with 400. The object must outlive the JsonFields.

@@ -71,6 +71,7 @@ std::string AdminSite::metrics() const {
   };
   totals.drops.for_each(std::bind_front(drop, "gate"));  // refused before reaching a room
   totals.room_drops.for_each(std::bind_front(drop, "room"));
+  drops_.for_each(std::bind_front(drop, "admin"));
   for (const room::Drop reason : server::UdpTotals::kReasons)
     drop("udp", name(reason), totals.udp.drops[reason]);
   for (const auto& [part, reason, count] : games.drops) drop(part, reason, count);

@@ -1,5 +1,6 @@
 #include "apps/relay/admin/room_directory.h"
 
+#include "core/bytes/text.h"
 #include "core/room/room_secret.h"
 
 namespace relan::admin {
@@ -12,6 +13,11 @@ double mean_since(const Histogram& now, const Histogram& before) {
   const auto count = static_cast<double>(now.count - before.count);
   return count == 0 ? 0 : static_cast<double>((now.sum - before.sum).count()) / count / 1000;
 }
+
+constexpr const char* kMemberHasLeft = "that member has left the room, so nothing was done";
+
+// Names a room as the admin page and the log do. The room's own name is a secret.
+std::string room_label(const std::string& id) { return "room " + id.substr(0, 8); }
 
 }  // namespace
 
@@ -46,11 +52,9 @@ std::vector<RoomView> RoomDirectory::own_rooms() {
 json::object RoomDirectory::view_of(const RoomView& room) const {
   json::array members;
   for (const server::MemberView& one : room.members) {
-    json::object member{{"index", one.member.index},
-                        {"away", one.member.away},
-                        {"stock", !one.member.extended},
-                        {"received", one.received},
-                        {"waiting", one.waiting}};
+    json::object member{{"id", hex_id(one.id)},     {"index", one.member.index},
+                        {"away", one.member.away},  {"stock", !one.member.extended},
+                        {"received", one.received}, {"waiting", one.waiting}};
     if (one.address) member["remote"] = one.address->host();
     members.push_back(std::move(member));
   }
@@ -77,8 +81,21 @@ json::object RoomDirectory::node_report() {
           {"rooms", rooms.size()}, {"peers", peers},           {"list", std::move(listed)}};
 }
 
+std::vector<json::object> RoomDirectory::read_other_reports() {
+  if (cluster_ == nullptr) return {};
+  std::vector<json::object> reports = cluster_->reports();
+  const Time now = os::clock_now();
+  std::erase_if(others_, [&](const auto& old) { return now - old.second.seen >= Cluster::kOrderLifetime; });
+  for (auto& [name, old] : others_) old.is_live = false;
+  for (const json::object& report : reports) {
+    const std::string name = JsonFields(report).text("name");
+    if (others_.size() < Cluster::kMaxNodes || others_.contains(name)) others_[name] = {now, report};
+  }
+  return reports;
+}
+
 std::vector<json::object> RoomDirectory::all_reports() {
-  std::vector<json::object> reports = cluster_ != nullptr ? cluster_->reports() : std::vector<json::object>();
+  std::vector<json::object> reports = read_other_reports();
   reports.insert(reports.begin(), node_report());
   return reports;
 }
@@ -103,43 +120,90 @@ json::array RoomDirectory::list() {
   return rooms;
 }
 
-json::object RoomDirectory::view(const std::string& id) {
+std::vector<json::object> RoomDirectory::parts_of(const std::string& id) {
+  std::vector<json::object> parts;
   for (const RoomView& room : own_rooms()) {
-    if (server::room_id(room.name) == id) return view_of(room);
+    if (server::room_id(room.name) == id) parts.push_back(view_of(room));
   }
-  for (const json::value& room : cluster_ != nullptr ? list() : json::array()) {
-    if (JsonFields(room).text("id") == id) return room.get_object();
+  read_other_reports();
+  std::vector<json::object> stale;
+  for (const auto& [name, other] : others_) {
+    for (const json::value& room : JsonFields(other.report).array("list")) {
+      if (JsonFields(room).text("id") != id) continue;
+      json::object& part = (other.is_live ? parts : stale).emplace_back(room.get_object());
+      if (!other.is_live) part["stale"] = true;
+    }
   }
-  throw ApiError(404, "there is no such room. It goes with its last member");
+  // The members of a node that has failed meet again on another node.
+  if (!parts.empty()) return parts;
+  if (stale.empty()) throw ApiError(404, "there is no such room. A room ends when its last member leaves");
+  return stale;
 }
 
-bool RoomDirectory::dismiss(const std::string& id, std::optional<room::Index> member,
-                            const std::string& who) {
-  const json::object room = view(id);
-  const auto is_chosen = [&](const json::value& one) {
-    return !member || JsonFields(one).number("index", 0, UINT8_MAX) == *member;
-  };
-  if (std::ranges::none_of(JsonFields(room).array("members"), is_chosen))
-    throw ApiError(404, "that room has no such member");
-  const std::string detail = id + (member ? " " + std::to_string(*member) : "");
-  store_.write({.audit = {{who, member ? "kick member" : "close room", {}, detail}}});
-  json::object order{{"room", id}};
-  if (member) order["member"] = *member;
-  const std::string owner = JsonFields(room).text("node");
-  owner == name_ ? execute(order) : cluster_->send(owner, order);
-  return owner == name_;
+json::object RoomDirectory::view(const std::string& id) { return parts_of(id).front(); }
+
+RoomDirectory::Target RoomDirectory::find_member(const std::string& id, const std::string& member) {
+  // An id has 16 hex digits, which may all be decimal, so only a shorter number is an index.
+  const auto index = member.size() < 16 ? parse_decimal(member, UINT8_MAX) : std::nullopt;
+  if (!index && member.size() != 16)
+    throw ApiError(404, "that room has no such member. Name a member by its id, which has 16 hex digits");
+  for (const json::object& room : parts_of(id)) {
+    for (const json::value& one : JsonFields(room).array("members")) {
+      const JsonFields fields(one);
+      const auto place = static_cast<uint64_t>(fields.number("index", 0, UINT8_MAX));
+      if (index ? place != *index : fields.text("id") != member) continue;
+      return {JsonFields(room).text("node"), one.get_object(),
+              "10.0.0." + std::to_string(place + 1) + " in " + room_label(id)};
+    }
+  }
+  throw ApiError(404, index ? "that room has no such member" : kMemberHasLeft);
 }
 
-void RoomDirectory::execute(const json::object& order) {
-  const JsonFields fields(order);
-  const int64_t member = fields.has("member") ? fields.number("member", 0, UINT8_MAX) : -1;
-  for (const RoomView& room : own_rooms()) {
-    const auto is_chosen = [&](std::string_view name, const server::MemberView& one) {
-      return name == room.name && (member < 0 || one.member.index == member);
-    };
-    if (server::room_id(room.name) == fields.text("room"))
-      context_.call([&] { context_.server.dismiss(is_chosen); });
+std::optional<json::object> RoomDirectory::dismiss(const std::string& node, const Dismissal& dismissal,
+                                                   const AuditEntry& audit) {
+  if (std::ranges::count(dismissal.members, "") > 0)
+    throw ApiError(409, "node " + node + " runs an older relan. Update that node, or use its own admin page");
+  if (node != name_) return dismissals_.send(node, dismissal, audit);
+  if (!dismissals_.carry_out(dismissal))
+    throw ApiError(404, dismissal.closes_room ? "the members of that room have all left" : kMemberHasLeft);
+  store_.write({.audit = {audit}});
+  return std::nullopt;
+}
+
+std::optional<json::object> RoomDirectory::kick(const std::string& id, const std::string& member,
+                                                const std::string& who) {
+  const Target target = find_member(id, member);
+  const JsonFields fields(target.member);
+  const std::string from = fields.has("remote") ? " (" + fields.text("remote") + ")" : "";
+  return dismiss(target.node, {id, {fields.text("id")}}, {who, "kick member", {}, target.description + from});
+}
+
+std::optional<json::object> RoomDirectory::close(const std::string& id, const std::string& who) {
+  std::optional<json::object> order;
+  for (const json::object& room : parts_of(id)) {
+    Dismissal dismissal{.room = id, .closes_room = true};
+    for (const json::value& one : JsonFields(room).array("members"))
+      dismissal.members.push_back(JsonFields(one).text("id"));
+    const size_t count = dismissal.members.size();
+    const std::string detail =
+        room_label(id) + " with " + std::to_string(count) + (count == 1 ? " member" : " members");
+    // This node's part comes first, so an order is never overwritten with nothing.
+    order = dismiss(JsonFields(room).text("node"), dismissal, {who, "close room", {}, detail});
   }
+  return order;
+}
+
+std::pair<BanRecord, bool> RoomDirectory::ban(const std::string& id, const std::string& member,
+                                              const std::string& who, BanManager& bans) {
+  const Target target = find_member(id, member);
+  const JsonFields fields(target.member);
+  if (!fields.has("remote"))
+    throw ApiError(409, "that member's address is not known. Kick the member instead");
+  const json::object ban{{"name", target.description}, {"ip", fields.text("remote")}, {"by", who}};
+  auto added = bans.add(BanRecord::parse(JsonFields(ban)));
+  // The member may have resumed from another address since it was looked up.
+  if (target.node == name_) dismissals_.carry_out({id, {fields.text("id")}});
+  return added;
 }
 
 }  // namespace relan::admin

@@ -1,6 +1,7 @@
 #include "apps/relay/admin/site.h"
 
-#include "apps/relay/admin/admin_worker.h"
+#include "apps/relay/admin/sign_in_gate.h"
+#include "core/bytes/text.h"
 
 namespace relan::admin {
 namespace {
@@ -13,6 +14,17 @@ std::string plain(const PlainRequest& request, int status, const std::string& te
                   std::string_view type = "text/plain; charset=utf-8") {
   const std::string_view fields = status == 405 ? "Allow: GET, HEAD\r\n" : "Cache-Control: no-store\r\n";
   return server::response_head(status, type, text.size(), fields) + (request.method == "HEAD" ? "" : text);
+}
+
+std::string refuse_clear_text(const PlainRequest& request, const os::SocketAddress& client) {
+  std::string text =
+      "the admin page and its API are refused over plain HTTP from a public address (" + client.host() +
+      "), because anyone on the way could read your token. Use https://: start the server with --tls-cert "
+      "and --tls-key, or with --trust-proxy behind a proxy that has TLS. Or connect through a tunnel, such "
+      "as 'ssh -L 9000:localhost:9000 SERVER'";
+  if (!request.authorization.empty()) text += ". This request carried a token, so replace that token";
+  return request.path.starts_with("/admin/api/") ? to_http(refusal(403, text))
+                                                 : plain(request, 403, text + "\n");
 }
 
 // Returns the Content-Security-Policy. The page connects only to this server and to the OIDC provider.
@@ -43,10 +55,13 @@ void AdminSite::start(os::EventLoop& loop, server::Server& server, server::Serve
   }
   options_.node_name = as_utf8(options_.node_name);
   tasks_ = std::make_unique<os::TaskQueue>(loop);
-  worker_ = std::make_unique<AdminWorker>(ServerContext{*tasks_, server, games_, log}, *store_, options_);
+  const ServerContext context{*tasks_, server, games_, log};
+  worker_ = std::make_unique<AdminWorker>(context, *store_, options_);
+  gate_ = std::make_unique<SignInGate>(context, options_.auth, *worker_, drops_);
   if (options_.auth.is_on())
     log.write(std::string("the admin page is at /admin/") +
-              (options_.data ? "" : ". Without --data, its games and bans end with this process"));
+              (options_.data ? ", and its data is in " + printable(*options_.data)
+                             : ". Without --data, its games and bans end with this process"));
 }
 
 bool AdminSite::handles(std::string_view path) const {
@@ -60,7 +75,12 @@ void AdminSite::handle(PlainRequest request, const os::SocketAddress& client, Re
     return reply(
         plain(request, 404, "the admin page is off. Start the server with --admin-token or --oidc-issuer\n"),
         false);
-  if (request.path.starts_with("/admin/api/")) return worker_->handle(std::move(request), client, reply);
+  if (request.path.starts_with("/admin") && request.is_in_the_clear && client.is_public()) {
+    drops_.add(Drop::kInTheClear);
+    return reply(refuse_clear_text(request, client), /*is_authenticated=*/false);
+  }
+  if (request.path.starts_with("/admin/api/"))
+    return gate_->handle(std::move(request), client, std::move(reply));
   if (!request.only_reads())
     return reply(plain(request, 405, "that can only be read\n"), /*is_authenticated=*/false);
   reply(is_probe ? answer_probe(request) : answer_page(request), /*is_authenticated=*/false);

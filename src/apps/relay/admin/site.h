@@ -1,11 +1,13 @@
 #pragma once
 
+#include "apps/relay/admin/drops.h"
 #include "apps/relay/admin/game_module.h"
 #include "apps/relay/server/service.h"
 
 namespace relan::admin {
 
 class AdminWorker;
+class SignInGate;
 
 // Serves the operator's HTTP endpoints: the probes (/healthz, /readyz, /version, /metrics) and /admin.
 class AdminSite final : public server::HttpHandler {
@@ -32,6 +34,8 @@ class AdminSite final : public server::HttpHandler {
   std::unique_ptr<AdminStore> store_;
   std::unique_ptr<os::TaskQueue> tasks_;
   std::unique_ptr<AdminWorker> worker_;
+  Drops drops_;
+  std::unique_ptr<SignInGate> gate_;
 };
 
 }  // namespace relan::admin

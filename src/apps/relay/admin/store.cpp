@@ -6,9 +6,7 @@
 
 #include <cstring>
 
-#include "apps/relay/server/ban_list.h"
 #include "core/bytes/text.h"
-#include "platform/os/random.h"
 
 namespace relan::admin {
 namespace {
@@ -44,53 +42,7 @@ std::string_view shortened(std::string_view text) {
   return text.substr(0, size);
 }
 
-constexpr size_t kMaxName = 256;
-
-json::object without_empty(std::initializer_list<std::pair<const char*, const std::string&>> members) {
-  json::object object;
-  for (const auto& [name, text] : members) {
-    if (!text.empty()) object[name] = text;
-  }
-  return object;
-}
-
-std::string or_else(const std::string& text, const std::string& other) { return text.empty() ? other : text; }
-
 }  // namespace
-
-BanRecord BanRecord::parse(const JsonFields& fields) {
-  BanRecord ban{.id = or_else(fields.text("id", 16), to_hex(os::random_bytes<8>())),
-                .name = or_else(fields.text("name", kMaxName), "MANUAL-BAN"),
-                .at = or_else(fields.text("at", 40), timestamp()),
-                .by = fields.text("by", kMaxName)};
-  if (const std::string ip = fields.text("ip", 64); !trim(ip).empty()) {
-    const auto range = link::AddressRange::parse(ip);
-    if (!range)
-      throw ApiError(400,
-                     "ip takes an address or a network, such as 192.0.2.7, 192.0.2.0/24 or 2001:db8::/64");
-    ban.ip = range->to_string();
-  }
-  if (const std::string mac = fields.text("mac", 64); !trim(mac).empty()) {
-    ban.mac = server::normal_mac(mac).value_or("");
-    if (ban.mac.empty()) throw ApiError(400, "mac takes twelve hex digits, such as 02:00:5e:10:00:01");
-  }
-  if (ban.ip.empty() && ban.mac.empty()) throw ApiError(400, "a ban needs an ip or a mac");
-  return ban;
-}
-
-json::object BanRecord::to_json() const {
-  return without_empty({{"id", id}, {"name", name}, {"ip", ip}, {"mac", mac}, {"at", at}, {"by", by}});
-}
-
-AuditEntry AuditEntry::parse(const JsonFields& fields) {
-  return {fields.text("who"), fields.text("action"), fields.text("session"),
-          fields.text("detail", 128 * kKiB), or_else(fields.text("at"), timestamp())};
-}
-
-json::object AuditEntry::to_json() const {
-  return without_empty(
-      {{"at", at}, {"who", who}, {"action", action}, {"session", session}, {"detail", detail}});
-}
 
 AdminStore::AdminStore(const std::optional<fs::path>& folder, const GameModules& modules)
     : path_(folder ? (absolute(*folder) / "relan.db").native() : ":memory:") {
@@ -132,7 +84,7 @@ void AdminStore::create(const fs::path& folder, const GameModules& modules) {
   ::close(os::check(::open(draft.c_str(), flags, S_IRUSR | S_IWUSR), "create"));
   database_.emplace(draft);
   migrate(0);
-  write(imported);
+  commit(imported);
   database_.reset();
   fs::rename(draft, path_);
   os::check(fsync(lock_.get()), "sync");
@@ -190,16 +142,87 @@ std::set<std::string> AdminStore::lifted_bans() {
   return ids;
 }
 
-std::vector<AuditEntry> AdminStore::last_audit(size_t count) {
+std::vector<AuditEntry> AdminStore::audit_before(uint64_t id, size_t count) {
+  const auto number = [](const std::string& text) { return parse_decimal(text, INT64_MAX).value_or(0); };
   std::vector<AuditEntry> entries;
-  const std::string query = "SELECT who, action, session, detail, at FROM audit ORDER BY place DESC LIMIT ";
-  for (const auto& row : read(query + std::to_string(count)))
-    entries.push_back({row[0], row[1], row[2], row[3], row[4]});
-  std::ranges::reverse(entries);
+  const uint64_t last_stored = number(read("SELECT max(place) FROM audit").at(0).at(0));
+  const std::vector<AuditEntry> waiting = backlog().audit;
+  for (size_t i = waiting.size(); i > 0 && entries.size() < count; --i) {
+    if (last_stored + i < id) entries.emplace_back(waiting[i - 1]).id = last_stored + i;
+  }
+  const std::string query = "SELECT who, action, session, detail, at, place FROM audit WHERE place < " +
+                            std::to_string(id) + " ORDER BY place DESC LIMIT ";
+  for (const auto& row : read(query + std::to_string(count - entries.size())))
+    entries.push_back({row[0], row[1], row[2], row[3], row[4], number(row[5])});
   return entries;
 }
 
+std::map<std::string, std::string> AdminStore::game_names() {
+  std::map<std::string, std::string> names;
+  // The detail of these two actions is the game's name.
+  for (const auto& row :
+       read("SELECT session, detail FROM audit WHERE action IN ('create', 'delete') ORDER BY place"))
+    names[row[0]] = row[1];
+  for (const auto& row : read("SELECT id, json_extract(settings, '$.name') FROM games "
+                              "WHERE json_valid(settings) AND json_type(settings, '$.name') = 'text'"))
+    names[row[0]] = row[1];
+  return names;
+}
+
+void AdminStore::write_or_refuse(const StoreChanges& changes) {
+  retry();  // first, so that an older change of a record cannot overwrite this one later
+  if (!failure_.empty()) throw ApiError(507, failure_);
+  commit(changes);
+}
+
 void AdminStore::write(const StoreChanges& changes) {
+  unstored_.append(changes);
+  std::vector<AuditEntry>& audit = unstored_.audit;
+  const size_t excess = audit.size() - std::min(audit.size(), kMaxUnstoredEntries);
+  audit.erase(audit.begin(), audit.begin() + static_cast<ptrdiff_t>(excess));
+  lost_entries_ += excess;
+  flush();
+}
+
+void AdminStore::retry() {
+  if (!failure_.empty()) flush();
+}
+
+void AdminStore::flush() {
+  try {
+    commit(backlog());
+    unstored_ = {};
+    lost_entries_ = 0;
+    failure_.clear();
+  } catch (const ApiError& failure) {
+    failure_ = failure.what();
+  }
+}
+
+StoreChanges AdminStore::backlog() const {
+  StoreChanges changes = unstored_;
+  if (lost_entries_ > 0) {
+    const std::string detail = std::to_string(lost_entries_) + " entries could not be stored";
+    changes.audit.insert(changes.audit.begin(), {"relan", "lose", {}, detail, changes.audit.front().at});
+  }
+  return changes;
+}
+
+std::string AdminStore::unstored() const {
+  if (failure_.empty()) return {};
+  return "changes are in effect but not stored, so a restart would lose them: " + unstored_.summary() + ". " +
+         failure_;
+}
+
+void AdminStore::replace_lifted_bans(const std::set<std::string>& records) {
+  std::set<std::string> missing = records;
+  for (const auto& row : database_->run("SELECT id FROM lifted_bans")) {
+    if (missing.erase(row[0]) == 0) database_->run("DELETE FROM lifted_bans WHERE id = ?", {row[0]});
+  }
+  for (const std::string& record : missing) database_->run("INSERT INTO lifted_bans VALUES (?)", {record});
+}
+
+void AdminStore::commit(const StoreChanges& changes) {
   Sqlite& sql = *database_;
   const auto apply = [&] {
     for (const StoredGame& game : changes.games) {
@@ -213,10 +236,8 @@ void AdminStore::write(const StoreChanges& changes) {
       sql.run("INSERT OR IGNORE INTO bans (id, name, ip, mac, at, who) VALUES (?, ?, ?, ?, ?, ?)",
               {ban.id, ban.name, ban.ip, ban.mac, ban.at, ban.by});
     }
-    for (const std::string& id : changes.lifted_bans) {
-      sql.run("DELETE FROM bans WHERE id = ?", {id});
-      sql.run("INSERT OR IGNORE INTO lifted_bans VALUES (?)", {id});
-    }
+    for (const std::string& id : changes.removed_bans) sql.run("DELETE FROM bans WHERE id = ?", {id});
+    if (changes.lifted_bans) replace_lifted_bans(*changes.lifted_bans);
     for (const AuditEntry& entry : changes.audit) {
       sql.run("INSERT INTO audit (at, who, action, session, detail) VALUES (?, ?, ?, ?, ?)",
               {entry.at, entry.who, entry.action, entry.session, shortened(entry.detail)});

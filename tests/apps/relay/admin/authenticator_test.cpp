@@ -15,8 +15,14 @@ namespace json = admin::json;
 class AuthenticatorTest : public testing::Test {
  protected:
   int status(const std::string& token, const std::string& from = "192.0.2.1") {
+    const auto identify = [&](bool may_wait) {
+      return authenticator.identify("Bearer " + token, os::SocketAddress::parse(from).value(), now, may_wait);
+    };
     try {
-      authenticator_.identify("Bearer " + token, os::SocketAddress::parse(from).value(), now);
+      if (identify(/*may_wait=*/true)) return 200;
+      const auto ask = [this](const std::string& url) { return fetch(url); };
+      authenticator.take_keys(admin::ProviderKeys::download(Provider::options(), ask), now);
+      EXPECT_TRUE(identify(/*may_wait=*/false));
       return 200;
     } catch (const admin::ApiError& failure) {
       return failure.status;
@@ -29,6 +35,7 @@ class AuthenticatorTest : public testing::Test {
   std::string keys_url = "https://id.test/keys";
   bool is_down = false;
   size_t fetches = 0;
+  Authenticator authenticator{{"secret", Provider::options()}};
 
  private:
   json::object fetch(const std::string& url) {
@@ -37,9 +44,6 @@ class AuthenticatorTest : public testing::Test {
     if (is_down) throw std::runtime_error("it is down");
     return {{"issuer", "https://id.test"}, {"jwks_uri", keys_url}};
   }
-
-  Authenticator authenticator_{{"secret", Provider::options()},
-                               [this](const std::string& url) { return fetch(url); }};
 };
 
 TEST_F(AuthenticatorTest, ShutsOutANetworkThatGuessesForAMinute) {
@@ -48,6 +52,34 @@ TEST_F(AuthenticatorTest, ShutsOutANetworkThatGuessesForAMinute) {
   EXPECT_EQ(status("secret", "2001:db8:0:1::99"), 200);
   now += 1min;
   EXPECT_EQ(status("secret", "2001:db8::99"), 200);
+}
+
+TEST_F(AuthenticatorTest, AGuesserDoesNotShutOutAnUnguessableTokenAtItsAddress) {
+  const std::string long_token(Authenticator::kUnguessableSize, 'a');
+  authenticator = Authenticator({long_token, Provider::options()});
+  for (int i = 0; i < 10; ++i) EXPECT_EQ(status("guess"), 401);
+  EXPECT_EQ(status("guess"), 429);
+  EXPECT_EQ(status(long_token), 200);
+  EXPECT_EQ(status(first_token), 200);
+}
+
+TEST_F(AuthenticatorTest, ALargeNetworkOfGuessersShutsOutNobodyElse) {
+  for (size_t i = 0; i < Authenticator::kMaxAddresses + 20; ++i) {
+    // Good sign-ins fill the table much faster than failures, which throw.
+    const std::string groups = std::to_string(i / 1000) + ":" + std::to_string(i % 1000);
+    const bool is_guess = i >= Authenticator::kMaxAddresses;
+    ASSERT_EQ(status(is_guess ? "guess" : "secret", "2001:db8:" + groups + "::1"), is_guess ? 401 : 200);
+  }
+  EXPECT_EQ(status("secret"), 200);
+  for (int i = 0; i < 10; ++i) EXPECT_EQ(status("guess"), 401);
+  EXPECT_EQ(status("secret"), 429);
+}
+
+TEST_F(AuthenticatorTest, OneAddressCannotUseUpTheFetches) {
+  const std::string forged = Provider(3).sign(Provider::kClaims);
+  for (int i = 0; i < 100; ++i) EXPECT_NE(status(forged, "198.51.100.1"), 200);
+  provider = Provider(2);
+  EXPECT_EQ(status(provider.sign(Provider::kClaims)), 200);
 }
 
 TEST_F(AuthenticatorTest, ForgetsAWithdrawnKeyWithinFiveMinutes) {

@@ -4,8 +4,9 @@ info:
   version: '1'
   description: >-
     The routes of openbv's server, which calls a game a session, plus routes for rooms and nodes. A body may be up to
-    64 KiB. Times are RFC 3339. Every change is audited, and is stored before the response. Later versions may add
-    members.
+    64 KiB. Times are RFC 3339. Unknown members and parameters are refused. Every change is audited, and is stored
+    before the response. If a change took effect but could not be stored, the response has a "warning", and 200 stands
+    in for 204. Later versions may add members to responses.
 servers:
   - url: api
 security:
@@ -22,7 +23,7 @@ paths:
         default: { $ref: '#/components/responses/Error' }
   /me:
     get:
-      summary: Get the signed-in user's name
+      summary: Get the signed-in user's name, and any warning about the server
       responses:
         '200':
           description: Done
@@ -59,6 +60,7 @@ paths:
       summary: Stop and delete a game
       responses:
         '204': { description: Done }
+        '200': { $ref: '#/components/responses/Unstored' }
         default: { $ref: '#/components/responses/Error' }
   /sessions/{id}/restart:
     parameters: [{ $ref: '#/components/parameters/id' }]
@@ -158,7 +160,7 @@ paths:
       summary: Ban an IP address, a MAC address or both, and disconnect the matching clients
       requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Ban' } } } }
       responses:
-        '201': { description: Done }
+        '201': { $ref: '#/components/responses/Ban' }
         default: { $ref: '#/components/responses/Error' }
   /bans/{ban}:
     parameters: [{ $ref: '#/components/parameters/ban' }]
@@ -166,10 +168,15 @@ paths:
       summary: Lift a ban
       responses:
         '204': { description: Done }
+        '200': { $ref: '#/components/responses/Unstored' }
         default: { $ref: '#/components/responses/Error' }
   /audit:
     get:
-      summary: List this node's last 500 audit entries, newest last
+      summary: List this node's newest audit entries that match, newest last
+      parameters:
+        - { name: find, in: query, description: Only entries with this text in any field and any case, schema: { type: string } }
+        - { name: before, in: query, description: Only entries with a lower id, schema: { type: integer, minimum: 1 } }
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 500, default: 500 } }
       responses:
         '200':
           description: Done
@@ -196,7 +203,8 @@ paths:
       summary: Remove all members of a room
       responses:
         '204': { description: Done }
-        '202': { description: Passed to the node that has the room }
+        '200': { $ref: '#/components/responses/Unstored' }
+        '202': { $ref: '#/components/responses/Order' }
         default: { $ref: '#/components/responses/Error' }
   /rooms/{id}/members:
     parameters: [{ $ref: '#/components/parameters/id' }]
@@ -210,10 +218,25 @@ paths:
   /rooms/{id}/members/{member}/kick:
     parameters: [{ $ref: '#/components/parameters/id' }, { $ref: '#/components/parameters/member' }]
     post:
-      summary: Remove a member
+      summary: Remove a member. 404 if the member has left
       responses:
         '204': { description: Done }
-        '202': { description: Passed to the node that has the room }
+        '200': { $ref: '#/components/responses/Unstored' }
+        '202': { $ref: '#/components/responses/Order' }
+        default: { $ref: '#/components/responses/Error' }
+  /rooms/{id}/members/{member}/ban:
+    parameters: [{ $ref: '#/components/parameters/id' }, { $ref: '#/components/parameters/member' }]
+    post:
+      summary: Ban a member's address from every room and game. 404 if the member has left
+      responses:
+        '201': { $ref: '#/components/responses/Ban' }
+        default: { $ref: '#/components/responses/Error' }
+  /orders/{id}:
+    parameters: [{ $ref: '#/components/parameters/id' }]
+    get:
+      summary: Get the outcome of an order that this node passed to another
+      responses:
+        '200': { $ref: '#/components/responses/Order' }
         default: { $ref: '#/components/responses/Error' }
   /nodes:
     get:
@@ -237,7 +260,7 @@ components:
   parameters:
     id: { name: id, in: path, required: true, schema: { type: string } }
     ban: { name: ban, in: path, required: true, description: The ban's id or index, schema: { type: string } }
-    member: { name: member, in: path, required: true, description: The member's index, schema: { type: integer } }
+    member: { name: member, in: path, required: true, description: The member's id. An index names whoever has it now, schema: { type: string } }
     player: { name: player, in: path, required: true, schema: { type: integer, minimum: 0, maximum: 31 } }
   responses:
     Game:
@@ -246,11 +269,21 @@ components:
     Output:
       description: Done
       content: { application/json: { schema: { $ref: '#/components/schemas/Output' } } }
+    Ban:
+      description: The ban that is in force
+      content: { application/json: { schema: { $ref: '#/components/schemas/Ban' } } }
+    Order:
+      description: The order that was passed to the node that has the room
+      content: { application/json: { schema: { $ref: '#/components/schemas/Order' } } }
+    Unstored:
+      description: Done, but not stored
+      content: { application/json: { schema: { type: object, required: [warning], properties: { warning: { $ref: '#/components/schemas/Warning' } } } } }
     Error:
       description: >-
-        400 bad input, 401 no valid token, 404 no such thing, 405 another method, 409 a limit or a port or a game that
-        cannot be changed, 429 too many failed sign-ins, 500 a damaged database, 503 the provider or Redis is down or
-        the server is busy or draining, 507 the disk is full
+        400 bad input, 401 no valid token, 403 plain HTTP from a public address,
+        404 no such thing, 405 another method, 409 a limit or a port or a game that
+        cannot be changed, 429 too many failed sign-ins, 500 a damaged database, 503 the provider is down or
+        the server is busy or draining, 507 a new or edited game cannot be stored
       content: { application/json: { schema: { $ref: '#/components/schemas/Error' } } }
   schemas:
     Error:
@@ -258,6 +291,7 @@ components:
       required: [error]
       properties:
         error: { type: string }
+    Warning: { type: string, readOnly: true, description: What is in effect but not stored and why }
     Config:
       type: object
       required: [auth]
@@ -271,6 +305,7 @@ components:
       required: [who]
       properties:
         who: { type: string }
+        warning: { type: string, description: Changes are not stored or Redis is down }
     Settings:
       type: object
       required: [name]
@@ -296,6 +331,7 @@ components:
       properties:
         id: { type: string }
         created: { type: string, format: date-time }
+        warning: { $ref: '#/components/schemas/Warning' }
         stored: { type: boolean, description: False for a game that a script started }
         settings: { $ref: '#/components/schemas/Settings' }
         status: { $ref: '#/components/schemas/Status' }
@@ -376,6 +412,7 @@ components:
       type: object
       required: [output]
       properties:
+        warning: { $ref: '#/components/schemas/Warning' }
         output: { type: array, items: { type: string } }
     Variable:
       type: object
@@ -396,21 +433,36 @@ components:
     Ban:
       type: object
       properties:
-        name: { type: string, default: MANUAL-BAN }
-        ip: { type: string, description: An address or a CIDR network }
+        name: { type: string, default: MANUAL-BAN, description: Up to 256 bytes }
+        ip: { type: string, description: An address or a CIDR network. A network is written with its first address }
         mac: { type: string }
         id: { type: string, readOnly: true }
         index: { type: integer, readOnly: true }
         at: { type: string, format: date-time, readOnly: true }
         by: { type: string, readOnly: true }
+        existed: { type: boolean, readOnly: true, description: The same ban was in force already }
+        warning: { $ref: '#/components/schemas/Warning' }
+    Order:
+      type: object
+      required: [id, node, state]
+      properties:
+        id: { type: string }
+        node: { type: string }
+        state:
+          type: string
+          enum: [pending, done, gone, unanswered]
+          description: An order is gone if its members had left, and unanswered after five minutes without an answer
+        warning: { $ref: '#/components/schemas/Warning' }
     AuditEntry:
       type: object
-      required: [at, who, action]
+      required: [id, at, who, action]
       properties:
+        id: { type: integer }
         at: { type: string, format: date-time }
         who: { type: string }
         action: { type: string }
-        session: { type: string }
+        session: { type: string, description: A game's id }
+        game: { type: string, description: That game's name }
         detail: { type: string }
     Room:
       type: object
@@ -420,13 +472,15 @@ components:
         name: { type: string, description: Whoever knows it can join a room that is not encrypted }
         encrypted: { type: boolean, description: Joining needs the invite. Missing for a node of an older version }
         node: { type: string }
+        stale: { type: boolean, description: The room's node is out of reach and this is its last report }
         members: { type: array, items: { $ref: '#/components/schemas/Member' } }
     Member:
       type: object
       required: [index, away, stock, received, waiting]
       properties:
-        index: { type: integer }
-        remote: { type: string, description: Missing while the member has no connection }
+        id: { type: string, description: Names this membership and no later one. Missing for a node of an older version }
+        index: { type: integer, description: The member's address in the room is 10.0.0.(index + 1) }
+        remote: { type: string, description: The address of the member's last connection }
         away: { type: boolean }
         stock: { type: boolean, description: The client does not use relan's protocol extensions }
         received: { type: integer, description: Bytes received on the current connection }

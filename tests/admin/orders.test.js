@@ -1,0 +1,94 @@
+// Tests that kicks and lifted bans reach other nodes, whatever happens to Redis or to a node meanwhile.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { test } from 'node:test';
+
+import { LEAVE } from '../relay/helpers/bytes.js';
+import { enterOwnNetwork } from '../relay/helpers/namespace.js';
+import { eventually } from '../relay/helpers/wait.js';
+import { NODES, startNode, startRedis } from './helpers/cluster.js';
+import { newFolder } from './helpers/server.js';
+
+enterOwnNetwork(Object.values(NODES));
+
+const REMOVED = 4000;
+
+function askRedis(...command) {
+  const env = { ...process.env, REDISCLI_AUTH: 'p@ss' };
+  return execFileSync('redis-cli', ['-n', '1', ...command], { env, encoding: 'utf8' }).trim();
+}
+
+async function stop(program) {
+  program.signal('SIGKILL');
+  await program.exited();
+}
+
+test('orders outlast a loss of Redis, hit only their member, and report their outcome', async (t) => {
+  const redis = await startRedis(t);
+  const [a, b] = await Promise.all([startNode(t, 'a'), startNode(t, 'b')]);
+  const [stayer, leaver, pest] = await b.gather('/room', '/room', '/room');
+  const closed = await b.join('/other');
+  await eventually('the rooms on the other node', async () => (await a.api('GET rooms')).length === 2);
+  const [room, other] = await a.api('GET rooms');
+  const kick = (member) => a.api(`POST rooms/${room.id}/members/${member}/kick`);
+
+  // One order is lost with Redis before its node sees it. The others are given while Redis is down.
+  const orders = [];
+  b.signal('SIGSTOP');
+  try {
+    orders.push(await kick(2));
+    await stop(redis);
+  } finally {
+    b.signal('SIGCONT');
+  }
+  orders.push(await kick(1), await a.api(`DELETE rooms/${other.id}`));
+  assert.deepEqual(orders.map(({ node, state }) => [node, state]), Array(3).fill(['b', 'pending']));
+  assert.equal((await a.api(`GET rooms/${room.id}`)).stale, true);
+  assert.match((await a.api('GET me')).warning, /Redis is down/);
+  await leaver.leave();
+  await stayer.expect(LEAVE, 1);
+  assert.equal((await b.join('/room')).index, 1);
+
+  await startRedis(t);
+  const states = () => Promise.all(orders.map(async ({ id }) => (await a.api(`GET orders/${id}`)).state));
+  await eventually('the outcomes', async () => !(await states()).includes('pending'));
+  assert.deepEqual(await states(), ['done', 'gone', 'done']);
+  assert.deepEqual([await pest.closed(), await closed.closed()], [REMOVED, REMOVED]);
+  assert.deepEqual((await b.api(`GET rooms/${room.id}/members`)).map(({ index }) => index).sort(), [0, 1]);
+  const details = (await a.api('GET audit')).map((entry) => entry.detail).join('\n');
+  assert.match(details, /^10.0.0.3 in room .*: done by node b$/m);
+  assert.match(details, /^10.0.0.2 in room .*: nobody was left to remove on node b$/m);
+});
+
+test('lifted bans are pruned, and a node that was away does not bring one back', async (t) => {
+  const redis = await startRedis(t);
+  const folders = [newFolder(), newFolder()];
+  const [a, away] = await Promise.all([startNode(t, 'a', folders[0]), startNode(t, 'b', folders[1])]);
+  const bansOf = async (node) => (await node.api('GET bans')).map((ban) => ban.ip).sort().join();
+  for (let i = 1; i <= 12; i++) await a.api('POST bans', { ip: `198.51.100.${i}` });
+  const [kept, ...others] = await a.api('GET bans');
+  await eventually('the bans', async () => (await away.api('GET bans')).length === 12);
+  await stop(away);
+  const lift = async (parity) => {
+    for (const ban of others.filter((_, i) => i % 2 === parity)) await a.api(`DELETE bans/${ban.id}`);
+  };
+  await lift(0);
+  await eventually('six records in Redis', () => askRedis('SCARD', 'relan:1:lifted') === '6');
+  await lift(1);
+  await eventually('one record in Redis', () => askRedis('SCARD', 'relan:1:lifted') === '1');
+
+  // The node that was away is the first to fill a new Redis.
+  await Promise.all([stop(a), stop(redis)]);
+  await startRedis(t);
+  const b = await startNode(t, 'b', folders[1]);
+  await eventually('the old bans in Redis', () => askRedis('HLEN', 'relan:1:bans') === '12');
+  const again = await startNode(t, 'a', folders[0]);
+  await again.api('POST bans', { ip: others[0].ip });
+  for (const node of [b, again]) {
+    await eventually('the same bans', async () => (await bansOf(node)) === `${kept.ip},${others[0].ip}`);
+  }
+  for (const folder of folders) {
+    const query = ['-cmd', '.timeout 10000', `${folder}/relan.db`, 'SELECT count(*) FROM lifted_bans'];
+    assert.equal(execFileSync('sqlite3', query, { encoding: 'utf8' }), '1\n');
+  }
+});
