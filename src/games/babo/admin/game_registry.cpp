@@ -100,7 +100,7 @@ void GameRegistry::launch(Entry& entry, const GameSettings& settings, const Audi
     record.settings = GameSettings::of(made.front()).to_stored();
   });
   try {
-    if (audit != nullptr) store_.write({.games = {record}, .audit = {*audit}});
+    if (audit != nullptr) store_.write_or_refuse({.games = {record}, .audit = {*audit}});
   } catch (const ApiError&) {
     if (has_new_port) context_.call([&] { context_.server.close_port(settings.port); });
     throw;
