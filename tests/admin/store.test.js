@@ -7,8 +7,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 import { expectQuiet } from '../relay/helpers/client.js';
 import { enterOwnNetwork } from '../relay/helpers/namespace.js';
-import { ANY_PORT, BINARY, runToExit } from '../relay/helpers/relay.js';
-import { WITH_TOKEN, newFolder, startServer } from './helpers/server.js';
+import { ANY_PORT, runToExit } from '../relay/helpers/relay.js';
+import { eventually } from '../relay/helpers/wait.js';
+import { WITH_TOKEN, newFolder, startOnSmallDisk, startServer } from './helpers/server.js';
 
 enterOwnNetwork();
 
@@ -152,22 +153,54 @@ test('a damaged, foreign or newer database stops the start, and is left as it is
   await expectRefusal(folder, /not a database of relan's/);
 });
 
-test('on a full disk a change is refused and not made, and matches go on', async (t) => {
-  const folder = newFolder();
-  const mount = 'mount -t tmpfs -o size=256k none "$0" && exec "$@"';
-  const command = ['unshare', '--mount', 'sh', '-c', mount, folder, BINARY, 'serve'];
-  const server = await startServer(t, flags(folder), { command });
-  const members = await server.gather('/a', '/a');
-  await server.api('POST bans', { ip: '192.0.2.1' });
-  const filler = `/proc/${server.pid}/root${folder}/filler`;
-  assert.throws(() => fs.writeFileSync(filler, Buffer.alloc(300_000)), /ENOSPC/);
-  await server.refuses('POST bans', { ip: '127.0.0.1' }, 507, /disk is full.* See that its disk has room/);
-  await server.refuses('POST sessions', { name: 'a', port: 4000 }, 507, /disk is full/);
-  assert.deepEqual([(await server.api('GET bans')).length, await server.api('GET sessions')], [1, []]);
-  await expectQuiet(...members);
-  fs.rmSync(filler);
-  await server.api('POST sessions', { name: 'a', port: 4000 });
-  assert.deepEqual((await server.api('GET audit')).map((entry) => entry.action), ['ban', 'create']);
+test('on a full disk a kick, a ban and a command take effect, and are stored later', async (t) => {
+  const server = await startOnSmallDisk(t);
+  const [kicked, closed] = await server.gather('/a', '/a');
+  const others = await server.gather('/b', '/b');
+  const banned = await server.join('/c', { localAddress: '127.0.0.2' });
+  await server.api('POST bans', { ip: '127.0.0.3' });
+  const [old] = await server.api('GET bans');
+  const game = `sessions/${(await server.api('POST sessions', { name: 'a' })).id}`;
+  const room = `rooms/${(await server.api('GET rooms')).find(({ name }) => name === 'a').id}`;
+  server.fillDisk();
+  for (const [call, body, unstored] of [
+    [`POST ${room}/members/0/kick`, undefined, '1 audit entry'],
+    [`DELETE ${room}`, undefined, '2 audit entries'],
+    ['POST bans', { ip: '127.0.0.2' }, '1 ban, 3 audit entries'],
+    [`DELETE bans/${old.id}`, undefined, '1 ban, 1 lifted ban, 4 audit entries'],
+    [`POST ${game}/command`, { line: 'set sv_scoreLimit 7' }, '1 ban, 1 lifted ban, 1 changed game, 5 audit'],
+    ['GET me', undefined, '1 ban'],
+  ]) assert.match((await server.api(call, body)).warning, RegExp(`not stored.*: ${unstored}.*disk is full`));
+  for (const member of [kicked, closed, banned]) assert.equal(await member.closed(), 4000);
+  const from = (localAddress) => server.status('/d', {}, { localAddress });
+  assert.deepEqual([await from('127.0.0.2'), await from('127.0.0.3')], [403, 101]);
+  await server.refuses('POST sessions', { name: 'b', port: 4000 }, 507, /disk is full.* See that its disk/);
+  await expectQuiet(...others);
+  const audit = await server.api('GET audit');
+  assert.deepEqual(audit.map((entry) => entry.action),
+    ['ban', 'create', 'kick member', 'close room', 'ban', 'unban', 'command']);
+
+  server.freeDisk();
+  await eventually('the changes to be stored', async () => !(await server.api('GET me')).warning);
+  const copy = newFolder();
+  fs.copyFileSync(`${server.disk}/relan.db`, `${copy}/relan.db`);
+  const again = await startServer(t, flags(copy));
+  assert.deepEqual((await again.api('GET bans')).map((ban) => ban.ip), ['127.0.0.2']);
+  assert.deepEqual((await again.api(`GET ${game}`)).settings.cvars, { sv_scoreLimit: '7' });
+  assert.deepEqual(await again.api('GET audit'), audit);
+  await server.api('POST sessions', { name: 'b', port: 4000 });
+});
+
+test('without --data, bans outlast a restart too', async (t) => {
+  const setup = { listen: ['127.0.0.1:4001'], env: { XDG_STATE_HOME: '', HOME: newFolder() } };
+  const first = await startServer(t, WITH_TOKEN, setup);
+  await first.api('POST bans', { ip: '127.0.0.2' });
+  await first.stop();
+  const second = await startServer(t, WITH_TOKEN, setup);
+  assert.equal(await second.status('/a', {}, { localAddress: '127.0.0.2' }), 403);
+  await second.logged(/its data is in .*\/.local\/state\/relan\/serve-127.0.0.1-4001/);
+  const other = await startServer(t, WITH_TOKEN, { ...setup, listen: ['127.0.0.1:4002'] });
+  assert.deepEqual(await other.api('GET bans'), []);
 });
 
 test("openbv's files are imported once, or not at all", async (t) => {

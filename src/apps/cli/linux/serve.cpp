@@ -18,7 +18,8 @@ class ServerProcess : NonCopyable {
  public:
   ServerProcess(os::EventLoop& loop, ServeOptions& options, server::ServerLog& log)
       : loop_(loop), options_(options), log_(log), games_(std::move(options.games)) {
-    if (options.server.reserves_paths) options.server.site = &site_.emplace(options.admin, games_);
+    if (options.server.reserves_paths)
+      options.server.site = &site_.emplace(options.admin, games_, options.server.address);
     for (const auto& game : games_) {
       if (auto* service = game->open(loop, log, options.admin.has_store()))
         options.server.services.push_back(service);

@@ -36,10 +36,29 @@ std::string policy_for(const AuthenticatorOptions& options) {
          (issuer ? (issuer->secure ? " https://" : " http://") + issuer->authority() : "");
 }
 
+// Makes the store's folder for a server without --data. Returns nothing if the user has no folder for state,
+// or if the OS chooses the port, because the next start could not then tell which folder is its own.
+std::optional<std::string> make_default_folder(const os::SocketAddress& address) {
+  namespace fs = std::filesystem;
+  const auto path_in = [](const char* variable) {
+    const char* value = std::getenv(variable);
+    return fs::path(value == nullptr ? "" : value);
+  };
+  fs::path state = path_in("XDG_STATE_HOME");
+  if (!state.is_absolute()) state = path_in("HOME") / ".local/state";
+  if (!state.is_absolute() || address.port() == 0) return std::nullopt;
+  const std::string host = address.is_unspecified() ? "" : address.host() + "-";
+  const fs::path folder = state / "relan" / ("serve-" + host + std::to_string(address.port()));
+  std::error_code error;
+  if (create_directories(folder, error)) permissions(folder, fs::perms::owner_all, error);
+  return error ? std::nullopt : std::optional(folder.native());
+}
+
 }  // namespace
 
-AdminSite::AdminSite(AdminOptions options, const GameModules& games)
+AdminSite::AdminSite(AdminOptions options, const GameModules& games, const os::SocketAddress& address)
     : options_(std::move(options)), games_(games) {
+  if (options_.auth.is_on() && !options_.data) options_.data = make_default_folder(address);
   if (options_.has_store()) store_ = std::make_unique<AdminStore>(options_.data, games);
 }
 

@@ -13,7 +13,8 @@ class SignInGate;
 class AdminSite final : public server::HttpHandler {
  public:
   // Opens the store (the admin database) if the options need one, or throws std::runtime_error.
-  AdminSite(AdminOptions options, const GameModules& games);
+  // `address` is where the server will listen, which names the default folder of the store.
+  AdminSite(AdminOptions options, const GameModules& games, const os::SocketAddress& address);
   ~AdminSite() override;
 
   // Call before the first request. The arguments must outlive the site. Throws std::runtime_error.
