@@ -176,6 +176,10 @@ def test_the_old_database_opens_with_its_games_bans_and_audit_log(machine, versi
         (game,) = json.loads(request(room, "/admin/api/sessions"))
         details = json.loads(request(room, f"/admin/api/sessions/{game['id']}"))
         bans, audit = (json.loads(request(room, f"/admin/api/{name}")) for name in ("bans", "audit"))
+        # Later versions may add members to an entry.
+        audit = [
+            [entry.get(name) for name in ("at", "who", "action", "session", "detail")] for entry in audit
+        ]
         return game["id"], sorted(details), details["settings"], bans, audit
 
     def metric_names(room):
