@@ -144,7 +144,7 @@ test('signed in by the token, an operator edits a game, lifts a ban and signs ou
   assert.deepEqual((await server.api('GET sessions'))[0].settings, { ...made.settings, maxPlayers: 4 });
 
   await follow(page, 'Bans');
-  await page.getByLabel('Address or network').fill('2001:DB8::1/32');
+  await page.getByLabel('Address or network').fill('2001:DB8::/32');
   await press(page, 'Add ban');
   await press(rowOf(page, '2001:db8::/32'), 'Lift');
   await page.getByText('No bans.').waitFor();

@@ -1,20 +1,34 @@
 // Shows the screen that the URL names, and refreshes it periodically.
-import { Refused, api } from './api.js';
-import { button, byId, card, h, tell } from './dom.js';
+import { Refused, api, sentence, signOut } from './api.js';
+import { auditScreen } from './audit.js';
+import { bansScreen } from './bans.js';
+import { button, byId, card, focusOn, h, tell } from './dom.js';
+import { markAge, markFresh, markTrouble, showBanner } from './freshness.js';
 import { gameFormScreen } from './game-form.js';
 import { gameScreen, gamesScreen } from './games.js';
 import { overviewScreen } from './overview.js';
-import { auditScreen, bansScreen } from './records.js';
 import { roomScreen, roomsScreen } from './rooms.js';
 import { finishSignIn, renew, signInScreen } from './sign-in.js';
 
 /** @typedef {import('./api.js').Screen} Screen */
 
 const REFRESH_MS = 2000;
+const PATIENCE_MS = 3000; // for a refresh, before the page says that the server does not answer
+const SIGN_IN = 'sign in';
 const TABS = { '': 'Overview', rooms: 'Rooms', games: 'Games', bans: 'Bans', audit: 'Audit' };
 
-/** @type {{ key: string, screen: Screen } | undefined} */
-let shown;
+/**
+ * @typedef {object} Visit One stay on one screen. The responses to an earlier visit are ignored.
+ * @property {string} key the URL's hash, or SIGN_IN
+ * @property {Screen} [screen] set once the screen is shown
+ * @property {boolean} [isMissing] the screen says that its room or game does not exist
+ * @property {boolean} [isBusy] a refresh runs; refreshes never overlap, so responses keep their order
+ * @property {boolean} [isWanted] another refresh was requested meanwhile
+ */
+
+/** @type {Visit | undefined} */
+let current;
+let isRenewing = false;
 
 /**
  * @param {string[]} place the segments of the URL's hash
@@ -29,56 +43,109 @@ function screenAt([tab, id, action]) {
   return tab === 'audit' ? auditScreen() : overviewScreen();
 }
 
-/** @param {string} [current] the open tab; absent if the user is not signed in */
-async function showHeader(current) {
-  const links = Object.entries(current === undefined ? {} : TABS).map(([tab, label]) =>
-    h('a', { href: `#/${tab}`, 'aria-current': tab === current && 'page' }, label));
+/** @param {string} key */
+const placeOf = (key) => key.split('/').slice(1).map(encodeURIComponent);
+
+async function leave() {
+  signOut();
+  isRenewing = false;
+  history.replaceState(null, '', location.pathname);
+  refresh();
+  tell('Signed out.');
+}
+
+/**
+ * Clears the previous screen at once, whether or not the server answers.
+ * @param {string} key
+ */
+function begin(key) {
+  const isSignedIn = key !== SIGN_IN;
+  const open = placeOf(key)[0] ?? '';
+  const links = Object.entries(isSignedIn ? TABS : {}).map(([tab, label]) =>
+    h('a', { href: `#/${tab}`, 'aria-current': tab === open && 'page' }, label));
   byId('nav').replaceChildren(...links);
-  if (current === undefined) return byId('#who').replaceChildren();
-  const signOut = button('Sign out', async () => sessionStorage.clear());
-  // Show the sign-out button first, in case the token cannot be verified now.
-  const name = h('span.dim', {});
-  byId('#who').replaceChildren(h('div.row', {}, name, signOut));
-  name.textContent = (await api('me')).who;
-}
-
-async function show() {
-  const isSignedIn = sessionStorage.getItem('token') !== null;
-  const key = isSignedIn ? location.hash : 'sign in';
-  if (shown?.key === key) return shown.screen.refresh?.();
-  const place = location.hash.split('/').slice(1).map(encodeURIComponent);
-  await showHeader(isSignedIn ? place[0] ?? '' : undefined);
-  const screen = await (isSignedIn ? screenAt(place) : signInScreen());
-  await screen.refresh?.();
-  byId('main').replaceChildren(...screen.nodes);
-  shown = { key, screen };
-}
-
-/** @param {unknown} error */
-async function handle(error) {
-  if (error instanceof Refused && error.status === 401) return renew().catch(tell).then(refresh);
-  if (error instanceof Refused && error.status === 404) {
-    shown = undefined;
-    return byId('main').replaceChildren(card('', h('p', {}, error.message)));
+  if (!isSignedIn) {
+    byId('#who').replaceChildren();
+    showBanner('#warning', '');
+  } else if (!byId('#who').hasChildNodes()) {
+    byId('#who').append(h('div.row', {}, h('span.dim'), button('Sign out', leave)));
   }
-  byId('#trouble').textContent = `${error instanceof Error ? error.message : error} Trying again.`;
-  byId('#trouble').hidden = false;
+  show([h('p.dim', {}, 'Loading…')]);
+  markFresh();
+  return { key };
 }
 
-let isBusy = false;
-let isWanted = false; // a refresh was requested while another ran
+/**
+ * Replaces the screen, and starts it at its top for the eye and for the keyboard.
+ * @param {Node[]} nodes
+ */
+function show(nodes) {
+  const main = byId('main');
+  main.replaceChildren(...nodes);
+  const heading = main.querySelector('h1');
+  document.title = heading ? `${heading.textContent} – relan admin` : 'relan admin';
+  scrollTo(0, 0);
+  focusOn(main.querySelector('[autofocus]') ?? heading ?? main);
+}
 
-// Refreshes never overlap, so an old response cannot overwrite a newer one.
+/** @param {Visit} visit */
+async function load(visit) {
+  const isSignedIn = visit.key !== SIGN_IN;
+  if (isSignedIn) {
+    const { who, warning } = await api('me');
+    if (visit !== current) return;
+    byId('#who span').textContent = who;
+    showBanner('#warning', warning ? sentence(warning) : '');
+  }
+  const screen = visit.screen ?? (await (isSignedIn ? screenAt(placeOf(visit.key)) : signInScreen()));
+  await screen.refresh?.();
+  if (visit !== current) return;
+  if (!visit.screen) show(screen.nodes);
+  Object.assign(visit, { screen, isMissing: false });
+  markFresh(isSignedIn ? new Date() : undefined);
+}
+
+/**
+ * @param {Visit} visit
+ * @param {unknown} error
+ */
+async function handle(visit, error) {
+  if (visit !== current) return;
+  const status = error instanceof Refused ? error.status : 0;
+  const message = error instanceof Error ? error.message : String(error);
+  if (status === 401) {
+    isRenewing = true;
+    await renew().catch((failure) => visit === current && tell(failure));
+    isRenewing = false;
+    // Without a new token, the sign-in screen is due at once.
+    if (sessionStorage.getItem('token') === null) refresh();
+  } else if (status === 404) {
+    const back = h('a', { href: `#/${placeOf(visit.key)[0]}` }, 'Back to the list');
+    if (!visit.isMissing) show([h('h1', {}, 'Not found'), card('', h('p', {}, message), h('p', {}, back))]);
+    Object.assign(visit, { screen: undefined, isMissing: true });
+    markFresh();
+  } else {
+    markTrouble(message);
+  }
+}
+
 function refresh() {
-  isWanted = isBusy;
-  if (isBusy) return;
-  isBusy = true;
-  show().then(() => void (byId('#trouble').hidden = true), handle).finally(() => {
-    isBusy = false;
-    if (isWanted) refresh();
+  markAge();
+  if (isRenewing) return;
+  const key = sessionStorage.getItem('token') === null ? SIGN_IN : location.hash;
+  /** @type {Visit} */
+  const visit = (current = current?.key === key ? current : begin(key));
+  visit.isWanted = visit.isBusy;
+  if (visit.isBusy) return;
+  visit.isBusy = true;
+  const slow = setTimeout(() => visit === current && markTrouble('The server does not answer.'), PATIENCE_MS);
+  load(visit).finally(() => clearTimeout(slow)).catch((error) => handle(visit, error)).finally(() => {
+    visit.isBusy = false;
+    if (visit.isWanted && visit === current) refresh();
   });
 }
 
+history.scrollRestoration = 'manual';
 await finishSignIn().catch(tell);
 for (const event of ['hashchange', 'refresh', 'visibilitychange']) addEventListener(event, refresh);
 setInterval(() => document.hidden || refresh(), REFRESH_MS);

@@ -24,6 +24,7 @@ export function overviewScreen() {
       node.draining ? h('span.bad', {}, 'draining') : 'ready',
     ]);
     update(live,
+      h('h1', {}, 'Overview'),
       tiles({
         Rooms: total('rooms'),
         Members: total('peers'),

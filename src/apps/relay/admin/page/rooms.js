@@ -1,37 +1,76 @@
-import { api } from './api.js';
-import { button, bytes, card, h, table, update } from './dom.js';
+import { api, signOutSignal } from './api.js';
+import { banNews } from './bans.js';
+import { button, bytes, card, h, table, tell, update } from './dom.js';
+import { matcher, searchBox } from './search.js';
 
 /** @typedef {import('./api.js').Room} Room */
 
 const MAX_SHOWN = 200;
+const ORDER_POLL_MS = 500;
 const PLAIN = 'Not encrypted. Anyone who knows its name can join.';
 const ENCRYPTED = 'Encrypted. Joining needs the invite, which this server does not have. "Sent" omits UDP.';
 
 /** @returns {import('./api.js').Screen} */
 export function roomsScreen() {
   const live = h('section.card');
-  const oninput = () => dispatchEvent(new Event('refresh'));
-  const label = 'Find by id, name or address';
-  const search = h('input', { type: 'search', placeholder: label, 'aria-label': label, oninput });
+  const search = searchBox('Find by id, name or address');
   const refresh = async () => {
     /** @type {Room[]} */
     const rooms = await api('rooms');
-    const wanted = /** @type {HTMLInputElement} */ (search).value.trim();
-    const found = rooms.filter((room) =>
-      [room.id, room.name, ...room.members.map((member) => member.remote)].some((s) => s?.includes(wanted)));
+    const matches = matcher(search.value);
+    const found = rooms.filter(({ id, name, members }) =>
+      matches({ texts: [id, name], addresses: members.map((member) => member.remote) }));
     const rows = found.slice(0, MAX_SHOWN).map((room) => [
-      h('a', { href: `#/rooms/${room.id}` }, h('code', {}, room.id.slice(0, 8))),
+      h('a', { href: `#/rooms/${room.id}`, 'data-of': room.id }, h('code', {}, room.id.slice(0, 8))),
       room.encrypted ? 'yes' : 'no',
       room.members.length,
       bytes(room.members.reduce((sum, member) => sum + member.received, 0)),
       room.node,
     ]);
+    const more = found.length - MAX_SHOWN;
     update(live,
-      table(['Room', 'Encrypted', 'Members', 'Sent', 'Node'], rows,
-        'No rooms. One appears when its first member joins.'),
-      h('p.dim', { hidden: found.length <= MAX_SHOWN }, `And ${found.length - MAX_SHOWN} more.`));
+      table(['Room', 'Encrypted', 'Members', 'Sent', 'Node'], rows, rooms.length > 0
+        ? `No room matches "${search.value.trim()}".`
+        : 'No rooms. One appears when its first member joins.'),
+      h('p.dim', { hidden: more <= 0 }, `And ${more} more. Search to find them.`));
   };
   return { nodes: [h('div.row', {}, h('h1', {}, 'Rooms'), search), live], refresh };
+}
+
+/**
+ * Waits for the outcome of an order that was passed to another node, and shows it. The server ends every
+ * order within five minutes. Signing out ends the wait.
+ * @param {{ id: string, node: string }} order
+ * @param {string} what the action, as in "kick 10.0.0.2"
+ * @param {string} done the news of success
+ */
+async function followOrder({ id, node }, what, done) {
+  const signedOut = signOutSignal();
+  for (let state = 'pending'; state === 'pending';) {
+    await new Promise((resolve) => setTimeout(resolve, ORDER_POLL_MS));
+    if (signedOut.aborted) return;
+    state = await api(`orders/${id}`).then(
+      (order) => order.state, (error) => (error.status === 404 ? 'unanswered' : 'pending'));
+    if (signedOut.aborted) return;
+    if (state === 'done') tell(done);
+    else if (state === 'gone') tell(new Error(`Could not ${what}: nobody was left to remove.`));
+    else if (state !== 'pending') tell(new Error(`Node ${node} did not confirm the order to ${what}.`));
+  }
+  dispatchEvent(new Event('refresh'));
+}
+
+/**
+ * Kicks a member or closes a room, and returns the news.
+ * @param {string} path
+ * @param {string} method
+ * @param {string} what as for followOrder()
+ * @param {string} done
+ */
+async function dismiss(path, method, what, done) {
+  const order = await api(path, method);
+  if (!order?.state) return done;
+  followOrder(order, what, done);
+  return `Waiting for node ${order.node} to ${what}. The outcome will show here and in the audit log.`;
 }
 
 /**
@@ -40,14 +79,16 @@ export function roomsScreen() {
  */
 function memberRow(room, member) {
   const name = `10.0.0.${member.index + 1}`;
-  const kick = () => api(`rooms/${room.id}/members/${member.index}/kick`, 'POST');
-  const ban = () => api('bans', 'POST', { ip: member.remote, name: `of room ${room.id.slice(0, 8)}` });
+  const path = `rooms/${room.id}/members/${member.id}`;
+  const kick = () => dismiss(`${path}/kick`, 'POST', `kick ${name}`, `Kicked ${name}.`);
+  const ban = async () => banNews(await api(`${path}/ban`, 'POST'));
+  const who = member.remote ? `${name} (${member.remote})` : name;
   return [
     name + (member.away ? ' (away)' : ''), member.remote, bytes(member.received), bytes(member.waiting),
-    // 'data-of' keeps update() from reusing a button for another address's row.
-    h('div.row', { 'data-of': member.remote },
-      button('Kick', kick, `Kick ${name}?`),
-      member.remote && button('Ban', ban, `Ban ${member.remote} from every room and game?`)),
+    // A node of an older version gives no ids.
+    member.id && h('div.row', { 'data-of': member.id },
+      button('Kick', kick, `Kick ${who}?`),
+      member.remote && button('Ban', ban, `Ban ${who} and all at that address from every room and game?`)),
   ];
 }
 
@@ -57,9 +98,16 @@ function memberRow(room, member) {
  */
 export function roomScreen(id) {
   const live = h('div.stack');
+  const label = `room ${id.slice(0, 8)}`;
+  let showsName = false;
+  const toggleName = async () => {
+    showsName = !showsName;
+    return '';
+  };
   const close = async () => {
-    await api(`rooms/${id}`, 'DELETE');
+    const news = await dismiss(`rooms/${id}`, 'DELETE', `close ${label}`, `Closed ${label}.`);
     location.hash = '#/rooms';
+    return news;
   };
   const refresh = async () => {
     /** @type {Room} */
@@ -67,10 +115,14 @@ export function roomScreen(id) {
     const rows = room.members.map((member) => memberRow(room, member));
     update(live,
       h('div.row', {}, h('h1', {}, `Room ${id.slice(0, 8)}`),
-        button('Close room', close, 'Close this room for all its members?')),
-      card('Members', table(['Member', 'From', 'Sent', 'Waiting', ''], rows, '')),
+        button('Close room', close, `Close ${label}, and remove all its members?`)),
+      h('p.bad', { hidden: !room.stale }, room.stale &&
+        `Node ${room.node} is out of reach, so this is its last report. A kick waits for that node.`),
+      h(room.stale ? 'section.card.stale' : 'section.card', {}, h('h2', {}, 'Members'),
+        table(['Member', 'From', 'Sent', 'Waiting', ''], rows, '')),
       card('', h('p', {}, `On ${room.node}. ${room.encrypted ? ENCRYPTED : PLAIN}`),
-        h('p', {}, button('Show its name', async () => room.name))));
+        h('p.row', {}, button(showsName ? 'Hide its name' : 'Show its name', toggleName),
+          showsName && h('code', {}, room.name))));
   };
   return { nodes: [live], refresh };
 }

@@ -1,10 +1,19 @@
 // Signs in with the admin token, or with OpenID Connect's code flow and PKCE. Tokens are kept per tab.
-import { Refused, api } from './api.js';
+import { Refused, api, signOutSignal } from './api.js';
 import { button, field, form, h } from './dom.js';
 
 /** @typedef {{ auth: string, issuer: string, client_id: string, token?: boolean }} Config */
 
 const HERE = location.origin + location.pathname;
+const PROVIDER_TIMEOUT_MS = 10_000;
+
+/** @type {Config | undefined} */
+let knownConfig;
+
+/** Asks the server once, so that the sign-in screen still works while the server is down. */
+async function signInConfig() {
+  return (knownConfig ??= /** @type {Config} */ (await api('config')));
+}
 
 /** @param {ArrayBuffer | Uint8Array} data */
 function base64url(data) {
@@ -19,13 +28,16 @@ const secret = () => base64url(crypto.getRandomValues(new Uint8Array(32)));
  * @param {Record<string, string>} [values] to post
  */
 async function askProvider(url, values) {
-  const response = await fetch(url, values && { method: 'POST', body: new URLSearchParams(values) })
-    .catch(() => {
-      throw new Error(`The provider does not answer. Check that it allows the origin ${location.origin}.`);
-    });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(`The provider refused: ${answer.error_description ?? answer.error}`);
-  return answer;
+  const post = values && { method: 'POST', body: new URLSearchParams(values) };
+  const signal = AbortSignal.timeout(PROVIDER_TIMEOUT_MS);
+  const response = await fetch(url, { ...post, signal }).catch(() => {
+    // A browser hides the cause, and an error page without CORS headers looks the same as no answer.
+    throw new Error(`The provider is down, or does not allow the origin ${location.origin}.`);
+  });
+  const answer = await response.json().catch(() => null);
+  if (response.ok && answer) return answer;
+  if (answer?.error) throw new Error(`The provider refused: ${answer.error_description ?? answer.error}`);
+  throw new Error(`The provider is not working: it answered HTTP ${response.status}. Try again later.`);
 }
 
 /** @param {Config} config */
@@ -50,17 +62,26 @@ async function goToProvider(config) {
   };
   for (const [name, value] of Object.entries(values)) url.searchParams.set(name, value);
   location.assign(url);
+  return '';
 }
 
 /** @param {string} token */
 async function use(token) {
-  sessionStorage.setItem('token', token);
-  try {
-    await api('me');
-  } catch (error) {
-    sessionStorage.removeItem('token');
-    throw error;
-  }
+  const signedOut = signOutSignal();
+  await api('me', 'GET', undefined, token);
+  if (!signedOut.aborted) sessionStorage.setItem('token', token);
+}
+
+/** @param {string} token */
+async function useTyped(token) {
+  await use(token).catch((error) => {
+    // The field hides the token, so the user cannot see what a chat program or an editor has added.
+    const [odd] = token.match(/[^!-~]|^["'<`]/u) ?? [];
+    if (!odd || error.status !== 401) throw error;
+    const code = odd.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0');
+    throw new Error(`The token is refused. It has ${odd} (U+${code}). Paste it without quotes or spaces.`);
+  });
+  return '';
 }
 
 /**
@@ -69,9 +90,14 @@ async function use(token) {
  * @param {Record<string, string>} grant
  */
 async function redeem(grant) {
-  const config = await api('config');
+  const signedOut = signOutSignal();
+  const config = await signInConfig();
   const place = (await discover(config)).token_endpoint;
+  if (new URL(place).origin !== new URL(config.issuer).origin) {
+    throw new Error(`The provider's token endpoint, ${place}, must have the same origin as its issuer.`);
+  }
   const tokens = await askProvider(place, { client_id: config.client_id, ...grant });
+  if (signedOut.aborted) return;
   if (tokens.refresh_token) sessionStorage.setItem('refresh', tokens.refresh_token);
   if (tokens.access_token.split('.').length !== 3) return use(tokens.id_token);
   await use(tokens.access_token).catch((error) => {
@@ -98,15 +124,17 @@ export async function finishSignIn() {
 export async function renew() {
   const token = sessionStorage.getItem('refresh');
   sessionStorage.clear();
-  if (token) await redeem({ grant_type: 'refresh_token', refresh_token: token });
+  if (!token) throw new Error('The server no longer accepts your token. Sign in again.');
+  await redeem({ grant_type: 'refresh_token', refresh_token: token });
 }
 
 /** @returns {Promise<import('./api.js').Screen>} */
 export async function signInScreen() {
-  const config = await api('config');
+  const config = await signInConfig();
   const hasToken = config.auth === 'token' || config.token;
-  const byToken = form('form.stack', (data) => use(String(data.get('token')).trim()),
-    field('Admin token', 'token', { type: 'password', required: true, autocomplete: 'current-password' }),
+  const byToken = form('form.stack', (data) => useTyped(String(data.get('token')).trim()),
+    field('Admin token', 'token',
+      { type: 'password', required: true, autofocus: true, autocomplete: 'current-password' }),
     h('button.primary', {}, 'Sign in'));
   const byProvider = config.auth === 'oidc' &&
     button(`Sign in at ${new URL(config.issuer).host}`, () => goToProvider(config));
