@@ -36,7 +36,7 @@ void set(World& world, Text rest) {
   if (const auto why = variable->set(world.vars, rest))
     return print(world, std::string(variable->name) + " " + *why);
   if (variable->name == "sv_gameTimeLimit") world.game_time = world.vars.game_time_limit;
-  if (variable->is_for_clients() && world.is_running()) send_variable(world, kEveryone, *variable);
+  if (variable->is_for_clients() && world.is_running()) world.broadcast(message_for(world.vars, *variable));
 }
 
 void go_to_map(World& world, Text rest) {

@@ -59,15 +59,13 @@ void handle_message(World& world, ConnectionId from, const GameMessage& message)
   const auto* handler = std::ranges::find(kHandlers, message.id(), &Handler::id);
   if (handler == kHandlers.end()) return world.drops.add(Drop::kUnknownMessage);
   if (message.view().size() < size_of(message.id())) return world.drops.add(Drop::kShortMessage);
-  auto players = world.players();
-  const auto sender = std::ranges::find(players, from, &Player::connection);
-  if (sender == players.end()) return;
+  Player* sender = world.find(from);
+  if (sender == nullptr) return;
   Player& player = *sender;
   const FieldReader fields(message.view());
   if (handler->slot_offset && fields.byte(*handler->slot_offset) != player.slot)
     return world.drops.add(Drop::kOthersSlot);
-  if (handler->needs_password && !player.knows_password && !world.vars.password.empty())
-    return world.drops.add(Drop::kBeforePassword);
+  if (handler->needs_password && world.lacks_password(player)) return world.drops.add(Drop::kBeforePassword);
   if (is_unmetered(message.id())) return handler->handle(world, player, fields);
   if (player.send_budget <= 0) return world.drops.add(Drop::kFlooding);
   const int slot = player.slot;

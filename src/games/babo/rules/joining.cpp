@@ -8,9 +8,8 @@ namespace relan::babo {
 namespace {
 
 constexpr size_t kChunk = 250;  // bytes of map file per message
-// As in the original game, a download continues after its player leaves. At this many downloads in all,
-// those of players who have left are cancelled.
-constexpr size_t kMaxTransfers = size_t{2} * kSlots;
+// A download goes to the back of the queue after this many bytes, which is more than any original map has.
+constexpr size_t kDownloadTurn = 64 * kChunk;
 
 void admit(World& world, const BaboNet::Event& event) {
   int slot = 0;
@@ -18,10 +17,15 @@ void admit(World& world, const BaboNet::Event& event) {
   if (slot >= world.vars.max_player ||
       std::ranges::count(world.bans, event.address, &AddressBan::address) > 0)
     return world.net.close(event.connection);
-  const Player& player =
+  Player& player =
       world.slots[static_cast<size_t>(slot)].emplace(Player{slot, event.connection, event.address});
+  player.last_vote_turn = world.frame;
   world.broadcast(GameMessage(Id::kNewPlayer).byte(0, slot).dword(4, player.connection));
   world.send(player, GameMessage(Id::kServerVersion).dword(0, kVersion));
+}
+
+void cancel_download(World& world, const Player& player) {
+  std::erase_if(world.transfers, [&](const Transfer& transfer) { return transfer.to == player.connection; });
 }
 
 GameMessage state_of(const Player& player) {
@@ -44,7 +48,7 @@ void send_state(World& world, const Player& to) {
   info.word(22, world.scores[kBlue]).word(24, world.scores[kRed]);
   world.send(to, info.word(26, world.wins[kBlue]).word(28, world.wins[kRed]));
   world.send(to, GameMessage(Id::kRoundState).byte(0, world.round));
-  for (const Variable& variable : dumped_variables()) send_variable(world, to.connection, variable);
+  for (const Variable& variable : dumped_variables()) world.send(to, message_for(world.vars, variable));
   world.nuke_interval = world.vars.nuke_reload;
   for (const Player& other : world.players()) {
     if (other.slot != to.slot) world.send(to, state_of(other));
@@ -61,11 +65,10 @@ void send_state(World& world, const Player& to) {
 
 void handle_event(World& world, const BaboNet::Event& event) {
   if (!event.is_lost) return admit(world, event);
-  for (Player& player : world.players()) {
-    if (player.connection != event.connection) continue;
-    cancel_vote_against(world, player);
-    return remove_player(world, player, "has left");
-  }
+  Player* player = world.find(event.connection);
+  if (player == nullptr) return;
+  if (is_vote_against(world, *player)) world.broadcast(GameMessage(Id::kVoteResult));
+  remove_player(world, *player, "has left");
 }
 
 void remove_player(World& world, Player& player, std::string_view why) {
@@ -74,7 +77,11 @@ void remove_player(World& world, Player& player, std::string_view why) {
   drop_flag(world, player, /*silently=*/false);
   for (Projectile& projectile : world.projectiles) {
     if (projectile.kind == Projectile::kRocket && projectile.owner == slot) projectile.is_orphan = true;
+    if (projectile.cause == player.connection) projectile.cause = 0;
   }
+  cancel_download(world, player);
+  // As in the original game, the vote keeps running. It must not hit the next player in this slot.
+  if (is_vote_against(world, player)) world.vote->has_lost_target = true;
   print(world, player.name + " " + std::string(why));
   world.slots[static_cast<size_t>(slot)].reset();
   world.broadcast(GameMessage(Id::kPlayerLeft).byte(0, slot));
@@ -102,17 +109,13 @@ void handle_version_accepted(World& world, Player& player, FieldReader fields) {
   send_state(world, player);
 }
 
-void send_variable(World& world, ConnectionId to, const Variable& variable) {
-  const std::string line = "set " + std::string(variable.name) + " " + variable.format(world.vars);
-  world.net.send(to, GameMessage(Id::kVariable).text(0, 80, printf_safe(line)));
+GameMessage message_for(const Variables& values, const Variable& variable) {
+  const std::string line = "set " + std::string(variable.name) + " " + variable.format(values);
+  return GameMessage(Id::kVariable).text(0, 80, printf_safe(line));
 }
 
 void handle_map_request(World& world, Player& player, FieldReader fields) {
-  const bool is_crowded = world.transfers.size() >= kMaxTransfers;
-  std::erase_if(world.transfers, [&](const Transfer& transfer) {
-    return transfer.to == player.connection ||
-           (is_crowded && std::ranges::count(world.players(), transfer.to, &Player::connection) == 0);
-  });
+  cancel_download(world, player);
   world.transfers.push_back({player.connection, find_map(world.environment.maps, fields.text(0, 16))});
 }
 
@@ -125,6 +128,7 @@ void handle_map_list_request(World& world, Player& player, FieldReader fields) {
 
 void send_map_chunks(World& world) {
   const int budget = truncated(std::min(world.vars.max_upload_rate * 1024 / 30, 1e9F));
+  std::vector<Transfer> requeued;
   auto transfer = world.transfers.begin();
   for (int counted = 0; transfer != world.transfers.end() && counted <= budget; counted += int{kChunk}) {
     const ByteView chunk =
@@ -132,8 +136,11 @@ void send_map_chunks(World& world) {
     world.net.send(transfer->to,
                    GameMessage(Id::kMapChunk).word(0, static_cast<int>(chunk.size())).copy(2, chunk));
     transfer->sent += chunk.size();
-    transfer = chunk.empty() ? world.transfers.erase(transfer) : std::next(transfer);
+    const bool ends_turn = !chunk.empty() && transfer->sent % kDownloadTurn == 0;
+    if (ends_turn) requeued.push_back(*transfer);
+    transfer = chunk.empty() || ends_turn ? world.transfers.erase(transfer) : std::next(transfer);
   }
+  world.transfers.insert(world.transfers.end(), requeued.begin(), requeued.end());
 }
 
 }  // namespace relan::babo

@@ -49,8 +49,7 @@ void check_player(World& world, Player& player) {
 void run_timers(World& world) {
   for (Player& player : world.players()) {
     player.send_budget = std::min(player.send_budget + Player::kSendBudgetPerFrame, Player::kMaxSendBudget);
-    if (!player.knows_password && !world.vars.password.empty() &&
-        ++player.frames_without_password > kPasswordTimeout)
+    if (world.lacks_password(player) && ++player.frames_without_password > kPasswordTimeout)
       remove_player(world, player, "gave no password, and is removed");
   }
   for (Player& player : world.players()) {

@@ -43,7 +43,8 @@ GameMessage ServerRow::encode() const {
 }
 
 std::vector<GameMessage> Master::handle(std::optional<Ipv4> from, const NetFrame& packet, Time now) {
-  std::erase_if(listed_, [&](const auto& entry) { return now >= entry.second.expiry; });
+  for (auto entry = listed_.begin(); entry != listed_.end();)
+    entry = now >= entry->second.expiry ? remove(entry) : std::next(entry);
   const FieldReader fields(packet.payload);
   if (packet.id == kListRequest) {
     if (fields.text(0, 5) != kListVersion) return {GameMessage(kListCount, 2).word(0, -1)};
@@ -58,7 +59,8 @@ std::vector<GameMessage> Master::handle(std::optional<Ipv4> from, const NetFrame
   } else if (!takes_rows_ || !from) {
     drops_.add(Drop::kRowRefused);
   } else if (packet.id == kWithdrawal) {
-    listed_.erase(to_string(Endpoint{*from, static_cast<uint16_t>(fields.word(0))}));
+    const auto entry = listed_.find(to_string(Endpoint{*from, static_cast<uint16_t>(fields.word(0))}));
+    if (entry != listed_.end()) remove(entry);
   } else {
     register_row(*from, packet.payload, now);
   }
@@ -70,12 +72,27 @@ void Master::register_row(Ipv4 from, ByteView payload, Time now) {
   if (!row) return drops_.add(Drop::kShortMessage);
   row->address = to_string(from);
   const std::string key = to_string(Endpoint{from, row->port});
-  // Counts the keys that start with "address:". In ASCII, ';' follows ':'.
-  const auto from_sender =
-      std::distance(listed_.lower_bound(row->address + ":"), listed_.lower_bound(row->address + ";"));
-  if (!listed_.contains(key) && (listed_.size() >= kMaxRows || from_sender >= ptrdiff_t{kMaxRowsPerAddress}))
-    return drops_.add(Drop::kRowRefused);
+  if (!listed_.contains(key)) {
+    if (!make_room(row->address)) return;
+    ++row_counts_[row->address];
+  }
   listed_.insert_or_assign(key, Listed{std::move(*row), now + kLifetime});
+}
+
+bool Master::make_room(const std::string& address) {
+  const size_t own = row_counts_.contains(address) ? row_counts_.at(address) : 0;
+  if (own < kMaxRowsPerAddress && listed_.size() < kMaxRows) return true;
+  drops_.add(Drop::kRowRefused);
+  const auto heaviest = std::ranges::max_element(row_counts_, {}, [](const auto& one) { return one.second; });
+  if (heaviest->second <= own + 1) return false;
+  remove(listed_.lower_bound(heaviest->first + ":"));
+  return true;
+}
+
+Master::Rows::iterator Master::remove(Rows::iterator entry) {
+  const auto count = row_counts_.find(entry->second.row.address);
+  if (--count->second == 0) row_counts_.erase(count);
+  return listed_.erase(entry);
 }
 
 }  // namespace relan::babo

@@ -59,11 +59,17 @@ class Master {
     Time expiry;
   };
 
+  using Rows = std::map<std::string, Listed>;  // by "address:port"
+
   void register_row(Ipv4 from, ByteView payload, Time now);
+  // Returns whether `address` may add a row. In a full list, the address with the most rows loses one.
+  bool make_room(const std::string& address);
+  Rows::iterator remove(Rows::iterator entry);  // returns the next entry
 
   std::function<std::vector<ServerRow>()> own_;
   bool takes_rows_;
-  std::map<std::string, Listed> listed_;  // by "address:port"
+  Rows listed_;
+  std::map<std::string, size_t> row_counts_;  // by address
   Drops drops_;
 };
 

@@ -113,6 +113,7 @@ void stop_game(World& world) {
   world.slots = {};
   world.map.reset();
   world.vote.reset();
+  world.vote_turn.reset();
   world.transfers.clear();
   world.rotation.countdown = 0;
 }

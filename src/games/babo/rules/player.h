@@ -142,6 +142,7 @@ struct Player {
   int frames_without_password = 0;
   int send_budget = kMaxSendBudget;
   bool is_admin = false;
+  uint32_t last_vote_turn = 0;  // the frame in which the player joined, or last had the chance to call a vote
   std::optional<float> checksum_wait;   // seconds spent waiting for kChecksumReply
   std::optional<float> kick_countdown;  // seconds until a kick for raising the camera too high
   float time_on_server = 0;

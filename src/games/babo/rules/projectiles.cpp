@@ -1,4 +1,6 @@
 // Creates projectiles and dropped items, and handles weapon pickups.
+#include <map>
+
 #include "games/babo/rules/rules.h"
 
 namespace relan::babo {
@@ -11,22 +13,43 @@ GameMessage describe(Kind kind, int owner, int weapon, Vec position, Vec velocit
   return message.byte(0, owner).byte(1, weapon).byte(3, kind).words(4, position, 100).bytes(10, velocity, 10);
 }
 
-// Starts from the message's rounded values, as clients do. Returns null if the projectile limit is reached.
+// Returns whether `cause` may add a projectile. In a full game, whoever has the most loses the oldest one.
+// The players who have left count as one player.
+bool make_room(World& world, ConnectionId cause) {
+  if (std::ssize(world.projectiles) < World::kMaxProjectilesEach) return true;
+  std::map<ConnectionId, int> counts{{cause, 0}};
+  size_t total = 0;
+  for (const Projectile& projectile : world.projectiles) {
+    if (projectile.is_finished) continue;
+    ++counts[projectile.cause];
+    ++total;
+  }
+  const bool is_within_share = counts[cause] < World::kMaxProjectilesEach;
+  if (is_within_share && total < World::kMaxProjectiles) return true;
+  world.drops.add(Drop::kTooManyProjectiles);
+  const auto heaviest = std::ranges::max_element(counts, {}, [](const auto& one) { return one.second; });
+  if (!is_within_share || heaviest->second == counts[cause]) return false;
+  std::ranges::find_if(world.projectiles, [&](const Projectile& other) {
+    return other.cause == heaviest->first && !other.is_finished;
+  })->is_finished = true;
+  return true;
+}
+
+// Starts from the message's rounded values, as clients do. Returns null if there is no room.
 const Projectile* add(World& world, const GameMessage& message) {
   constexpr std::array<float, Kind::kFlame + 1> kLifetimes{0, 0, 10, 2, 20, 30, 25, 10, 10};  // seconds
-  if (world.projectiles.size() >= World::kMaxProjectiles) {
-    world.drops.add(Drop::kTooManyProjectiles);
-    return nullptr;
-  }
   const FieldReader fields(message.view());
+  const Player* player = world.at(fields.byte(0));
+  const ConnectionId cause = player == nullptr ? 0 : player->connection;
+  if (!make_room(world, cause)) return nullptr;
   const auto kind = static_cast<Kind>(fields.byte(3));
   Vec velocity = fields.bytes(10, 10);
   if (kind == Kind::kRocket) velocity = velocity * 2.5F;
   if (kind == Kind::kThrownGrenade) velocity = at_height(velocity * 5, velocity.z * 5 + 5);
   if (kind == Kind::kThrownMolotov) velocity = at_height(velocity * 6, velocity.z * 6 + 2);
   return &world.projectiles.emplace_back(Projectile{
-      kind, fields.byte(kind == Kind::kDroppedWeapon ? 1 : 0), ++world.last_serial, world.projectiles.size(),
-      fields.words(4, 100), velocity, kLifetimes[static_cast<size_t>(kind)]});
+      kind, fields.byte(kind == Kind::kDroppedWeapon ? 1 : 0), cause, ++world.last_serial,
+      world.projectiles.size(), fields.words(4, 100), velocity, kLifetimes[static_cast<size_t>(kind)]});
 }
 
 // Returns whether the player had ammunition. As in the original game, a failure uses up a serial number.

@@ -27,7 +27,7 @@ void handle_version_accepted(World& world, Player& player, FieldReader fields);
 void handle_map_request(World& world, Player& player, FieldReader fields);
 void handle_map_list_request(World& world, Player& player, FieldReader fields);
 void send_map_chunks(World& world);
-void send_variable(World& world, ConnectionId to, const Variable& variable);
+GameMessage message_for(const Variables& values, const Variable& variable);  // tells clients the value
 // Destroys `player`.
 void remove_player(World& world, Player& player, std::string_view why);
 
@@ -50,7 +50,7 @@ void handle_vote(World& world, Player& player, FieldReader fields);
 void handle_ballot(World& world, Player& player, FieldReader fields);
 void handle_admin_login(World& world, Player& player, FieldReader fields);
 void run_vote(World& world);
-void cancel_vote_against(World& world, const Player& player);
+bool is_vote_against(const World& world, const Player& player);  // a vote to kick or ban `player` is running
 
 // movement.cpp
 void handle_position(World& world, Player& player, FieldReader fields);
@@ -108,7 +108,8 @@ void run_bot(World& world, Player& owner);    // updates the owner's deployed nu
 // projectiles.cpp
 void handle_projectile(World& world, Player& player, FieldReader fields);
 void handle_pickup_request(World& world, Player& player, FieldReader fields);
-// Creates a projectile on the server's initiative. `weapon` matters only for kDroppedWeapon.
+// Creates a projectile on the server's initiative, and charges it to the player in slot `owner`. `weapon`
+// matters only for kDroppedWeapon.
 void launch(World& world, Projectile::Kind kind, int owner, int weapon, Vec position, Vec velocity);
 GameMessage snapshot_of(const Projectile& projectile);  // the kProjectile message for a newcomer
 // projectile_update.cpp

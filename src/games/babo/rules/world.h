@@ -30,9 +30,10 @@ struct Projectile {
   };
 
   Kind kind = kRocket;
-  int owner = kNobody;  // a slot, or the WeaponId for kDroppedWeapon
-  uint32_t serial = 0;  // identifies the projectile in messages
-  size_t index = 0;     // position in World::projectiles at the last update
+  int owner = kNobody;     // a slot, or the WeaponId for kDroppedWeapon
+  ConnectionId cause = 0;  // the player who is charged for the projectile; 0 once that player has left
+  uint32_t serial = 0;     // identifies the projectile in messages
+  size_t index = 0;        // position in World::projectiles at the last update
   Vec position;
   Vec velocity;
   float lifetime = 0;  // seconds left
@@ -72,10 +73,17 @@ struct Vote {
   std::string text;    // the console command to run if the vote passes
   std::string caller;  // a player's name
   std::vector<ConnectionId> undecided;
+  bool has_lost_target = false;  // the player whom `text` names has left, so the vote cannot pass
   int voters = 0;
   int yes = 0;
   int no = 0;
   float remaining = 30;  // seconds
+};
+
+// The right to call the next vote. It goes to a player whose call was ignored because a vote was running.
+struct VoteTurn {
+  ConnectionId holder = 0;
+  float remaining = 10;  // seconds, counted from the end of the running vote
 };
 
 struct Transfer {
@@ -104,6 +112,7 @@ struct GameEnvironment {
 
 struct World {
   static constexpr size_t kMaxProjectiles = 2048;
+  static constexpr int kMaxProjectilesEach = 128;
   static constexpr int kMaxRocketsEach = 32;
   static constexpr size_t kMaxBans = 4096;
   static constexpr size_t kMaxVoteWords = 128;
@@ -123,8 +132,16 @@ struct World {
                                                                           : nullptr;
   }
 
-  void send(const Player& to, const GameMessage& message) { net.send(to.connection, message); }
-  void broadcast(const GameMessage& message) { net.send(kEveryone, message); }
+  // Returns null if that connection has no slot.
+  Player* find(ConnectionId connection);
+
+  // A client that has not yet given the game's password receives only the handshake's messages.
+  void send(const Player& to, const GameMessage& message);
+  void broadcast(const GameMessage& message);
+
+  [[nodiscard]] bool lacks_password(const Player& player) const {
+    return !player.knows_password && !vars.password.empty();
+  }
 
   [[nodiscard]] bool is_running() const { return map != nullptr; }
   [[nodiscard]] bool is_playing() const { return round == Round::kPlaying; }
@@ -159,6 +176,7 @@ struct World {
 
   std::vector<Transfer> transfers;  // map downloads in progress
   std::optional<Vote> vote;
+  std::optional<VoteTurn> vote_turn;
   std::vector<std::string> vote_words;  // the commands and variables that players may vote on
   std::vector<AddressBan> bans;
   bool is_in_script = false;  // the console's "execute" is running a script
