@@ -123,9 +123,10 @@ TEST_F(BaboBug, SetChecksFirstAndSendsWhatItHasUnderstood) {
       "set sv_maxPlayer 33\nset sv_topView yes\nset sv_nukeTimer nan\nset sv_port\nset sv_ 1\nset "
       "zsv_adminPass x");
   EXPECT_TRUE(fixture.all(Id::kVariable).empty());
-  EXPECT_EQ(fixture.printed.at(0), "sv_maxPlayer takes a number from 1 to 32");
+  EXPECT_EQ(fixture.printed.at(0), "line 1 is refused: sv_maxPlayer takes a whole number from 1 to 32");
   fixture.command(
-      "SET SV_SCORELIMIT \"0x10\" more\nset sv_winLimit 010\nset sv_nukeTimer 1.5\nset sv_gameName  \" a b\" "
+      "SET SV_SCORELIMIT \"0x10\" // more\nset sv_winLimit 010\nset sv_nukeTimer 1.5\nset sv_gameName  \" a "
+      "b\" "
       "\nset sv_joinMessage " +
       std::string(150, 'x'));
   test::Lines lines;
@@ -305,8 +306,8 @@ TEST_F(Babo, NobodyTakesAllThePlacesForProjectiles) {
   EXPECT_EQ(fixture.ask(0, GameMessage(Id::kPong), Id::kProjectile).size(), size_t{World::kMaxRocketsEach});
 }
 
-TEST_F(Babo, ALongPasswordIsCutAndASlotWithoutItIsFreed) {
-  fixture.command("set sv_password correct-horse-battery");
+TEST_F(Babo, ASlotWithoutThePasswordIsFreed) {
+  fixture.command("set sv_password correct-horse-b");
   fixture.connect();
   fixture.connect();
   fixture.deliver(1, GameMessage(Id::kVersionAccepted).byte(0, 1).text(1, 16, "correct-horse-b"));

@@ -78,34 +78,43 @@ std::string GameRegistry::create(const GameSettings& settings, const std::string
   return stored_.emplace_back(entry).id;
 }
 
-void GameRegistry::restart(const std::string& id, const AuditEntry& audit) {
-  // Avoid settings() for a failed game: it returns blanks, which would overwrite unreadable stored settings.
-  if (const Entry* entry = find(id))
-    return replace(id, entry->error.empty() ? settings(id) : GameSettings::from_stored(entry->settings),
-                   audit);
-  change(id, audit, [](HostedGame& game) {
-    game.stop();
-    game.start();
-  });
+json::object GameRegistry::restart(const std::string& id, const AuditEntry& audit) {
+  if (Entry* entry = find(id)) {
+    const std::string saved = entry->settings;
+    // Avoid settings() for a failed game: it returns blanks, which would overwrite unreadable stored
+    // settings.
+    GameSettings current = entry->error.empty() ? settings(id) : GameSettings::from_stored(saved);
+    current.first_map.clear();
+    launch(*entry, current, nullptr);
+    entry->settings = saved;  // so that record() stores any difference
+  } else {
+    inspect(id, [](HostedGame& game) {
+      game.stop();
+      game.start();
+    });
+  }
+  json::object response = view(id);
+  record(audit, response);
+  return response;
 }
 
 // The old game keeps running until the new one has started and been stored.
 void GameRegistry::launch(Entry& entry, const GameSettings& settings, const AuditEntry* audit) {
   std::list<HostedGame> made;
-  admin::StoredGame record = entry;
+  admin::StoredGame launched = entry;
   bool has_new_port = false;
   context_.call([&] {
     made = host_.make_game(entry.id);
     has_new_port = prepare(made.front(), settings);
-    record.settings = GameSettings::of(made.front()).to_stored();
+    launched.settings = GameSettings::of(made.front()).to_stored();
   });
   try {
-    if (audit != nullptr) store_.write_or_refuse({.games = {record}, .audit = {*audit}});
+    if (audit != nullptr) store_.write_or_refuse({.games = {launched}, .audit = {*audit}});
   } catch (const ApiError&) {
     if (has_new_port) context_.call([&] { context_.server.close_port(settings.port); });
     throw;
   }
-  entry = {record};
+  entry = {launched};
   context_.call([&] {
     stop(entry.id, settings.port);
     host_.add(std::move(made));
@@ -153,31 +162,55 @@ void GameRegistry::inspect(const std::string& id, const Action& action) {
 }
 
 json::object GameRegistry::change(const std::string& id, const AuditEntry& audit, const Action& action) {
-  inspect(id, [](const HostedGame&) {});  // throws for a missing or failed game, before the audit entry
-  store_.write({.audit = {audit}});
   json::array output;
   inspect(id, [&](HostedGame& game) {
     const uint64_t before = game.last_line();
     action(game);
     for (const json::value& line : log_of(game, before)) output.push_back(line.at("text"));
   });
-  save();
-  return {{"output", std::move(output)}};
+  json::object response{{"output", std::move(output)}};
+  record(audit, response);
+  return response;
+}
+
+void GameRegistry::record(const AuditEntry& audit, json::object& response) {
+  const admin::StoreChanges changes{.games = unsaved_games(), .audit = {audit}};
+  try {
+    write(changes);
+  } catch (const ApiError& failure) {
+    const bool has_changed = std::ranges::count(changes.games, audit.session, &admin::StoredGame::id) > 0;
+    const std::string text =
+        std::string(has_changed ? "the game's new settings are not stored yet, and " : "") +
+        "the audit log has no entry for this: " + failure.what();
+    context_.log.write("babo " + printable(audit.session) + ": " + printable(audit.action) + " by " +
+                       printable(audit.who) + ": " + printable(text, 600));
+    response["notStored"] = as_utf8(text);
+  }
+}
+
+std::vector<admin::StoredGame> GameRegistry::unsaved_games() {
+  std::vector<std::pair<const Entry*, GameSettings>> current;
+  context_.call([&] {
+    for (const HostedGame& game : host_.games) {
+      if (const Entry* entry = find(game.id)) current.emplace_back(entry, GameSettings::of(game));
+    }
+  });
+  std::vector<admin::StoredGame> unsaved;
+  for (const auto& [entry, settings] : current) {
+    std::string text = settings.to_stored();
+    if (text != entry->settings) unsaved.push_back({entry->id, entry->created, std::move(text)});
+  }
+  return unsaved;
+}
+
+void GameRegistry::write(const admin::StoreChanges& changes) {
+  store_.write(changes);
+  for (const admin::StoredGame& game : changes.games) stored(game.id).settings = game.settings;
 }
 
 void GameRegistry::save() {
-  std::vector<std::pair<Entry*, GameSettings>> current;
-  context_.call([&] {
-    for (const HostedGame& game : host_.games) {
-      if (Entry* entry = find(game.id)) current.emplace_back(entry, GameSettings::of(game));
-    }
-  });
-  for (const auto& [entry, settings] : current) {
-    const admin::StoredGame record{entry->id, entry->created, settings.to_stored()};
-    if (record.settings == entry->settings) continue;
-    store_.write({.games = {record}});
-    entry->settings = record.settings;
-  }
+  const admin::StoreChanges changes{.games = unsaved_games()};
+  if (!changes.games.empty()) write(changes);
 }
 
 }  // namespace relan::babo

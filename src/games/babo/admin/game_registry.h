@@ -9,7 +9,8 @@ namespace relan::babo {
 using admin::AuditEntry;
 
 // Manages the games for the admin API, both those in the database ("stored") and those from the command line.
-// A change is stored before the call returns. Failures throw ApiError.
+// A change is stored before the call returns. Failures throw ApiError. If the store fails, restart() and
+// change() still take effect, and their results have the member "notStored".
 class GameRegistry {
  public:
   using Action = std::function<void(HostedGame&)>;
@@ -30,12 +31,13 @@ class GameRegistry {
   void replace(const std::string& id, const GameSettings& settings, const AuditEntry& audit) {
     launch(stored(id), settings, &audit);
   }
-  void restart(const std::string& id, const AuditEntry& audit);
+  json::object restart(const std::string& id, const AuditEntry& audit);  // returns the game's view
   void remove(const std::string& id, const AuditEntry& audit);
 
   // inspect() and change() run `action` on the server's thread.
   void inspect(const std::string& id, const Action& action);
-  // Also writes `audit` and saves the game. Returns {"output": the lines that the game printed}.
+  // Unless `action` throws, then writes `audit` and saves the game. `action` may fill in `audit`.
+  // Returns {"output": the lines that the game printed}.
   json::object change(const std::string& id, const AuditEntry& audit, const Action& action);
 
   // Stores the settings that console commands and votes have changed.
@@ -50,6 +52,10 @@ class GameRegistry {
   Entry& stored(const std::string& id);  // throws 409 for a game that is not stored, 404 for an unknown id
   // Starts or replaces the entry's game, and stores it. Stores nothing if `audit` is null.
   void launch(Entry& entry, const GameSettings& settings, const AuditEntry* audit);
+  // Stores `audit` and the games' settings. Adds "notStored" to `response` if that fails.
+  void record(const AuditEntry& audit, json::object& response);
+  std::vector<admin::StoredGame> unsaved_games();
+  void write(const admin::StoreChanges& changes);  // also updates `stored_`
   // Starts the game. Returns whether a port was opened.
   bool prepare(HostedGame& game, const GameSettings& settings);
   // Stops the game if it is running, and closes its port unless that is `kept_port`.
@@ -68,6 +74,8 @@ std::vector<admin::ApiRoute> game_routes(GameRegistry& games);
 json::object view_of(HostedGame& game);  // has the members `settings`, `status` and `players`
 json::array variables_of(const HostedGame& game);
 json::array log_of(const HostedGame& game, uint64_t since);  // the lines numbered above `since`
+// Returns an id that no other connection has, in any game and at any time.
+std::string connection_id(const HostedGame& game, const Player& player);
 // Returns a player's text as UTF-8, without colour codes.
 std::string shown(std::string_view text);
 

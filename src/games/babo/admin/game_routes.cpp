@@ -1,5 +1,7 @@
 // The admin API's routes for games. The paths say "sessions", to match openbv, a third-party Babo server.
+#include "core/bytes/spelling.h"
 #include "games/babo/admin/game_registry.h"
+#include "games/babo/admin/settings_input.h"
 #include "games/babo/rules/rules.h"
 #include "games/babo/rules/text.h"
 
@@ -21,10 +23,41 @@ AuditEntry audit(const GameCall& call, const std::string& action, const std::str
 
 ApiResponse show(GameCall& call) { return {200, call.games.view(call.parts[0])}; }
 
+// Returns the request's body, which may have only the `known` members.
+json::object body_with(const GameCall& call, std::initializer_list<std::string_view> known) {
+  json::object body = call.body();
+  if (known.size() == 0 && !body.empty())
+    throw ApiError(400, "there is no member \"" + printable(body.begin()->key()) + "\". Send no body");
+  JsonFields(body).allow_only(known);
+  return body;
+}
+
+// Call this on the server's thread.
+void require_command(HostedGame& game, const std::string& line) {
+  const Reply reply = apply_command(game.world, line);
+  if (reply.is_refusal) throw ApiError(400, reply.text);
+  if (!reply.text.empty()) print(game.world, reply.text);
+}
+
 ApiResponse run(GameCall& call, const std::string& action, const std::string& detail,
                 const std::string& line) {
-  const auto command = [&](HostedGame& game) { run_command(game.world, line); };
+  const auto command = [&](HostedGame& game) { require_command(game, line); };
   return {200, call.games.change(call.parts[0], audit(call, action, detail), command)};
+}
+
+// `which` is a connection's id, or a slot. Call this on the server's thread.
+Player& player_named(HostedGame& game, const std::string& which) {
+  if (which.find('-', 1) != std::string::npos) {
+    for (Player& player : game.world.players()) {
+      if (connection_id(game, player) == which) return player;
+    }
+    throw ApiError(404, "that player has left the game, so nothing was done");
+  }
+  const auto slot = parse_decimal(which, kSlots - 1);
+  if (!slot) throw ApiError(400, "a player is named by its connection, or by its id from 0 to 31");
+  Player* player = game.world.at(static_cast<int>(*slot));
+  if (player == nullptr) throw ApiError(404, "no player has that id");
+  return *player;
 }
 
 std::string one_line(const JsonFields& fields, const char* name) {
@@ -35,49 +68,66 @@ std::string one_line(const JsonFields& fields, const char* name) {
 }
 
 ApiResponse create(GameCall& call) {
-  return {201, call.games.view(call.games.create(GameSettings::parse(JsonFields(call.body())), call.who))};
+  return {201, call.games.view(call.games.create(read_new_settings(call.body()), call.who))};
 }
 
 ApiResponse update(GameCall& call) {
   const GameSettings old = call.games.settings(call.parts[0]);
-  const json::object body = call.body();
-  const JsonFields fields(body);
-  GameSettings settings = GameSettings::parse(fields);
-  if (settings.password.empty() && !fields.flag("clearPassword")) settings.password = old.password;
-  if (settings.admin_password.empty() && !fields.flag("clearAdminPassword"))
-    settings.admin_password = old.admin_password;
-  settings.bans = old.bans;
+  const GameSettings settings = read_replacement(call.body(), old);
   call.games.replace(call.parts[0], settings, audit(call, "update", settings.name));
   return show(call);
 }
 
+// An edit that changes nothing does not restart the game.
+ApiResponse edit(GameCall& call) {
+  const GameSettings old = call.games.settings(call.parts[0]);
+  const GameSettings settings = read_edit(call.body(), old);
+  if (settings.to_stored() != old.to_stored())
+    call.games.replace(call.parts[0], settings, audit(call, "update", as_utf8(settings.name)));
+  return show(call);
+}
+
 ApiResponse remove(GameCall& call) {
+  body_with(call, {});
   call.games.remove(call.parts[0], audit(call, "delete", as_utf8(call.games.settings(call.parts[0]).name)));
   return {204};
 }
 
 ApiResponse restart(GameCall& call) {
-  call.games.restart(call.parts[0], audit(call, "restart"));
-  return show(call);
+  body_with(call, {});
+  return {200, call.games.restart(call.parts[0], audit(call, "restart"))};
 }
 
 ApiResponse command(GameCall& call) {
-  const std::string line = one_line(JsonFields(call.body()), "line");
+  const std::string line = one_line(JsonFields(body_with(call, {"line"})), "line");
   // Mask passwords in the audit log, even if the variable's name is mistyped or "set" is missing.
   const std::string lower = to_lower(line);
   const size_t secret = lower.find("pass");
   const bool is_set = lower.starts_with("set") || secret < line.find_first_of(" \t=");
   const size_t end = is_set ? line.find_first_of(" \t=", secret) : std::string::npos;
-  return run(call, "command", end == std::string::npos ? line : line.substr(0, end + 1).append(kMask), line);
+  const std::string detail = end == std::string::npos ? line : line.substr(0, end + 1).append(kMask);
+  Reply reply;
+  json::object response = call.games.change(call.parts[0], audit(call, "command", detail),
+                                            [&](HostedGame& game) { reply = run_command(game.world, line); });
+  if (reply.is_refusal) response["refused"] = true;
+  return {200, std::move(response)};
 }
 
 ApiResponse say(GameCall& call) {
-  const json::object body = call.body();
+  const json::object body = body_with(call, {"text", "player"});
   const JsonFields fields(body);
   const std::string text = one_line(fields, "text");
-  const std::string to =
-      fields.has("player") ? std::to_string(fields.number("player", 0, kSlots - 1)) + " " : "";
-  return run(call, "say", to + text, (to.empty() ? "sayall " : "sayid " + to) + text);
+  if (!fields.has("player")) return run(call, "say", text, "sayall " + text);
+  const std::string which = body.at("player").is_string()
+                                ? fields.text("player")
+                                : std::to_string(fields.number("player", 0, kSlots - 1));
+  AuditEntry entry = audit(call, "say");
+  const auto tell = [&](HostedGame& game) {
+    const Player& player = player_named(game, which);
+    entry.detail = "to " + shown(player.name) + ": " + text;
+    require_command(game, "sayid " + std::to_string(player.slot) + " " + text);
+  };
+  return {200, call.games.change(call.parts[0], entry, tell)};
 }
 
 ApiResponse list_variables(GameCall& call) {
@@ -87,64 +137,81 @@ ApiResponse list_variables(GameCall& call) {
 }
 
 ApiResponse set_variable(GameCall& call) {
-  const json::object body = call.body();
-  const Variable& variable = variable_named(JsonFields(body).text("name"));
-  const std::string value = JsonFields(body).text("value");
+  const json::object body = body_with(call, {"name", "value", "help", "kind"});
+  const JsonFields fields(body);
+  const Variable& variable = variable_named(fields.text("name"));
   const std::string name = std::string(variable.name) + " ";
-  return run(call, "set", name + (is_secret(variable) ? std::string(kMask) : value),
+  if (!fields.has("value")) throw ApiError(400, name + "needs a value");
+  const std::string value = fields.text("value");
+  return run(call, "set", name + (variable.is_secret() ? std::string(kMask) : value),
              "set " + name + checked_value(variable, value));
 }
 
 ApiResponse change_maps(GameCall& call) {
-  const json::object body = call.body();
-  const std::string action = JsonFields(body).text("action");
+  constexpr std::array<std::string_view, 4> kActions{"add", "remove", "change", "next"};
+  const json::object body = body_with(call, {"action", "map"});
+  const JsonFields fields(body);
+  const std::string action = fields.text("action");
+  if (std::ranges::count(kActions, action) == 0)
+    throw ApiError(400, "action takes add, remove, change or next. Did you mean " +
+                            std::string(nearest_name(action, kActions)) + "?");
+  if (action == "next" && !fields.text("map").empty())
+    throw ApiError(400, "the action next takes no map. To choose the map, use the action change");
   if (action == "next") return run(call, "map", action, "changemap");
-  if (action != "add" && action != "remove" && action != "change")
-    throw ApiError(400, "action takes add, remove, change or next");
-  const std::string map = one_line(JsonFields(body), "map");
-  if (!find_map(call.games.maps(), map)) throw ApiError(400, "there is no map '" + printable(map) + "'");
+  const std::string map = map_named(call.games.maps(), one_line(fields, "map"))->name;
   return run(call, "map", action + " " + map, action + "map " + map);
+}
+
+ApiResponse ban_player(GameCall& call) {
+  body_with(call, {});
+  json::object about{{"by", call.who}};
+  call.games.inspect(call.parts[0], [&](HostedGame& game) {
+    const Player& player = player_named(game, call.parts[1]);
+    about["name"] = shown(player.name);
+    about["ip"] = player.address;
+    about["mac"] = server::normal_mac(player.mac).value_or("");
+  });
+  const auto ban = admin::BanRecord::parse(JsonFields(about));
+  json::object response{{"output", json::array{JsonFields(about).text("name") + " is banned"}}};
+  try {
+    call.bans.add(ban, call.parts[0]);
+  } catch (const ApiError& failure) {
+    if (failure.status < 500) throw;
+    try {
+      call.bans.merge({ban}, {});  // enforces the ban before it tries the store
+    } catch (const ApiError&) {
+      response["notStored"] = as_utf8(
+          std::string("the ban lasts only until the server stops, and the audit log has no entry for it: ") +
+          failure.what());
+    }
+  }
+  return {200, std::move(response)};
 }
 
 ApiResponse act_on_player(GameCall& call) {
   const std::string& action = call.parts[2];
-  if (action != "kick" && action != "ban" && action != "move")
-    throw ApiError(404, "a player can be given kick, ban or move");
-  const auto slot = parse_decimal(call.parts[1], kSlots - 1);
-  if (!slot) throw ApiError(400, "a player's id is from 0 to 31");
-  const json::object body = call.body();
+  if (action == "ban") return ban_player(call);
+  if (action != "kick" && action != "move") throw ApiError(404, "a player can be given kick, ban or move");
+  const json::object body = action == "move" ? body_with(call, {"team"}) : body_with(call, {});
   if (action == "move" && !JsonFields(body).has("team")) throw ApiError(400, "move takes a team: -1, 0 or 1");
   const std::string team =
       action == "move" ? std::to_string(JsonFields(body).number("team", -1, 1)) + " " : "";
-  ConnectionId connection = 0;
-  json::object about{{"by", call.who}};
-  call.games.inspect(call.parts[0], [&](HostedGame& game) {
-    const Player* player = game.world.at(static_cast<int>(*slot));
-    if (player == nullptr) throw ApiError(404, "no player has that id");
-    connection = player->connection;
-    about["name"] = shown(player->name);
-    about["ip"] = player->address;
-    about["mac"] = server::normal_mac(player->mac).value_or("");
-  });
-  const std::string name = JsonFields(about).text("name");
-  if (action == "ban") {
-    call.bans.add(admin::BanRecord::parse(JsonFields(about)), call.parts[0]);
-    return {200, json::object{{"output", json::array{name + " is banned"}}}};
-  }
-  // Another player may have taken the slot while the audit entry was being written.
+  AuditEntry entry = audit(call, action);
   const auto act = [&](HostedGame& game) {
-    const Player* player = game.world.at(static_cast<int>(*slot));
-    if (player != nullptr && player->connection == connection)
-      run_command(game.world, action + "id " + team + std::to_string(*slot));  // kickid or moveid
+    const Player& player = player_named(game, call.parts[1]);
+    entry.detail = team + shown(player.name);
+    require_command(game, action + "id " + team + std::to_string(player.slot));  // kickid or moveid
   };
-  return {200, call.games.change(call.parts[0], audit(call, action, team + name), act)};
+  return {200, call.games.change(call.parts[0], entry, act)};
 }
 
 ApiResponse read_log(GameCall& call) {
   std::optional<uint64_t> since = 0;
   for (std::string_view query = call.request.query; !query.empty();) {
     std::string_view value = take_until(query, '&');
-    if (take_until(value, '=') == "since") since = parse_decimal(value, INT64_MAX);
+    if (const std::string_view name = take_until(value, '='); name != "since")
+      throw ApiError(400, "there is no parameter '" + printable(name) + "'. Did you mean since?");
+    since = parse_decimal(value, INT64_MAX);
   }
   if (!since) throw ApiError(400, "since takes a line's seq");
   ApiResponse response;
@@ -173,6 +240,7 @@ std::vector<admin::ApiRoute> game_routes(GameRegistry& games) {
       route("POST", "sessions", create),
       route("GET", "sessions/*", show),
       route("PUT", "sessions/*", update),
+      route("PATCH", "sessions/*", edit),
       route("DELETE", "sessions/*", remove),
       route("POST", "sessions/*/restart", restart),
       route("POST", "sessions/*/command", command),

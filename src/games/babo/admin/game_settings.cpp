@@ -9,9 +9,16 @@ namespace relan::babo {
 namespace {
 
 constexpr size_t kMaxText = 200;
-// The variables that have their own member in GameSettings.
-constexpr std::string_view kDedicatedVariables =
-    "sv_gameName,sv_password,sv_gameType,sv_maxPlayer,sv_port,sv_gamePublic,zsv_adminUser,zsv_adminPass";
+constexpr auto kDedicatedVariables = std::to_array<DedicatedVariable>({
+    {"sv_gameName", "name"},
+    {"sv_password", "password"},
+    {"sv_gameType", "gameType"},
+    {"sv_maxPlayer", "maxPlayers"},
+    {"sv_port", "port"},
+    {"sv_gamePublic", "private"},
+    {"zsv_adminUser", "adminUser"},
+    {"zsv_adminPass", "adminPassword"},
+});
 
 json::object to_json(const GameSettings& settings) {
   json::object variables;
@@ -75,24 +82,25 @@ std::vector<std::string> maps_to_start_with(const World& world) {
   return names;
 }
 
-std::shared_ptr<const Map> map_named(const MapList& maps, const std::string& name) {
-  const auto map = std::ranges::find_if(
-      maps, [&](const auto& one) { return equals_ignoring_case(as_utf8(one->name), name); });
-  if (map == maps.end())
-    throw ApiError(
-        400, "there is no map '" + printable(name) + "'. Choose another, or add it to the folder of --maps");
-  return *map;
-}
-
 }  // namespace
 
-const Variable& variable_named(std::string_view name) {
-  const Variable* variable = find_variable(name);
-  if (variable == nullptr) throw ApiError(400, "there is no variable '" + printable(name) + "'");
-  return *variable;
+const DedicatedVariable* find_dedicated(std::string_view variable) {
+  const auto* found = std::ranges::find_if(kDedicatedVariables, [&](const DedicatedVariable& one) {
+    return equals_ignoring_case(one.variable, variable);
+  });
+  return found == kDedicatedVariables.end() ? nullptr : found;
 }
 
-bool is_secret(const Variable& variable) { return list_contains("sv_password,zsv_adminPass", variable.name); }
+std::shared_ptr<const Map> map_named(const MapList& maps, const std::string& name) {
+  if (auto map = find_map(maps, name)) return map;
+  throw ApiError(400, "there is no map '" + printable(name) + "'. " + suggest_map(maps, name));
+}
+
+const Variable& variable_named(std::string_view name) {
+  if (const Variable* variable = find_variable(name)) return *variable;
+  throw ApiError(400, "there is no variable '" + printable(name) + "'. Did you mean " +
+                          std::string(nearest_variable(name).name) + "?");
+}
 
 std::string checked_value(const Variable& variable, const std::string& value) {
   std::string text = '"' + value + '"';
@@ -105,8 +113,6 @@ std::string checked_value(const Variable& variable, const std::string& value) {
   } else if (std::holds_alternative<bool Variables::*>(variable.member)) {
     text = value.find(' ') == std::string::npos ? value : "";
   }
-  if (variable.name == "sv_password" && value.size() > kMaxPassword)
-    throw ApiError(400, "sv_password takes up to 15 bytes");
   Variables trial;
   if (const auto why = variable.set(trial, text))
     throw ApiError(400, std::string(variable.name) + " " + *why);
@@ -149,7 +155,8 @@ GameSettings GameSettings::from_stored(std::string_view text) {
 
 GameSettings GameSettings::of(const HostedGame& game) {
   const World& world = game.world;
-  const Variables& vars = world.vars;
+  Variables vars = world.vars;
+  if (world.is_pro_by_projectile) vars.server_type = 0;
   GameSettings settings{.name = trim(vars.game_name).empty() ? game.id : vars.game_name,
                         .password = vars.password,
                         .game_type = vars.game_type,
@@ -160,20 +167,20 @@ GameSettings GameSettings::of(const HostedGame& game) {
                         .admin_password = vars.admin_pass,
                         .vote_on = {world.vote_words.begin(), world.vote_words.end()},
                         .is_private = !vars.game_public,
-                        .bans = world.bans};
+                        .bans = world.bans,
+                        .first_map = world.map ? world.map->name : ""};
   const Variables defaults;
   for (const Variable& variable : all_variables()) {
     const bool differs =
         std::visit([&](auto member) { return vars.*member != defaults.*member; }, variable.member);
-    if (differs && !list_contains(kDedicatedVariables, variable.name))
+    if (differs && find_dedicated(variable.name) == nullptr)
       settings.variables.emplace(variable.name, value_of(variable, vars));
   }
   return settings;
 }
 
-void GameSettings::start(HostedGame& game) const {
-  World& world = game.world;
-  Variables& vars = world.vars;
+Variables GameSettings::own_variables() const {
+  Variables vars;
   vars.game_name = name;
   vars.password = password;
   vars.game_type = game_type;
@@ -181,14 +188,26 @@ void GameSettings::start(HostedGame& game) const {
   vars.admin_user = admin_user;
   vars.admin_pass = admin_password;
   vars.game_public = !is_private;
+  if (port != 0) vars.port = port;
+  return vars;
+}
+
+void GameSettings::start(HostedGame& game) const {
+  World& world = game.world;
+  Variables& vars = world.vars;
+  vars = own_variables();
   for (const auto& [key, value] : variables) {
     const Variable& variable = variable_named(key);
     variable.set(vars, checked_value(variable, value));
   }
   game.port = port;
   if (port != 0) vars.port = port;
+  world.is_port_fixed = true;
   world.bans = bans;
-  for (const std::string& word : vote_on) run_command(world, "voteon " + word);
+  for (std::string_view text : vote_on) {
+    const std::string word = to_lower(take_word(text));
+    if (!word.empty() && std::ranges::count(world.vote_words, word) == 0) world.vote_words.push_back(word);
+  }
   for (const std::string& wanted : maps) {
     const auto map = map_named(world.environment.maps, wanted);
     if (std::ranges::count(world.rotation.entries, map, &Rotation::Entry::map) == 0)
@@ -196,6 +215,10 @@ void GameSettings::start(HostedGame& game) const {
   }
   const auto default_map = find_map(world.environment.maps, "CTF-Daivuk");
   if (maps.empty() && default_map) world.rotation.entries.push_back({default_map});
+  const auto first = find_map(world.environment.maps, first_map);
+  if (std::ranges::count(world.rotation.entries, first, &Rotation::Entry::map) > 0 &&
+      is_playable(*first, static_cast<Mode>(vars.game_type)))
+    start_game(world, first);
   game.start();
   if (!world.is_running())
     throw ApiError(400,
@@ -218,7 +241,7 @@ json::object GameSettings::to_shown() const {
   shown["hasAdminPassword"] = !admin_password.empty();
   for (auto& variable : shown["cvars"].get_object()) {
     const Variable* known = find_variable(variable.key());
-    if (known != nullptr && is_secret(*known)) variable.value() = "";
+    if (known != nullptr && known->is_secret()) variable.value() = "";
   }
   return shown;
 }

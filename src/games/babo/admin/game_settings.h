@@ -15,6 +15,7 @@ using admin::JsonFields;
 // A game's settings, in the API format of openbv, a third-party Babo Violent server. Strings hold the game's
 // raw bytes, which need not be UTF-8. Failures throw ApiError with HTTP status 400.
 struct GameSettings {
+  // Reads stored or imported settings, and so ignores unknown members. settings_input.h is for new input.
   static GameSettings parse(const JsonFields& fields);
   static GameSettings from_stored(std::string_view text);
   // Reads a game's current settings, including the changes made at its console.
@@ -24,6 +25,8 @@ struct GameSettings {
   void start(HostedGame& game) const;
 
   [[nodiscard]] std::string to_stored() const;
+  // Returns the default variables, with those changed that have a member of their own here.
+  [[nodiscard]] Variables own_variables() const;
   // Returns the settings for the API, with the passwords blanked.
   [[nodiscard]] json::object to_shown() const;
 
@@ -39,13 +42,23 @@ struct GameSettings {
   std::vector<std::string> vote_on;  // the commands and variables that players may vote on
   bool is_private = false;           // left out of the master server's game list
   std::vector<AddressBan> bans;      // made at the game's console; they apply only to this game
+  std::string first_map;             // the map to start on, if it is in `maps` and suits the mode; not stored
 };
 
-// Returns `value` as an argument for the console's "set". Throws if invalid, even for text after a number.
+// A variable that has a member of its own in the settings' JSON.
+struct DedicatedVariable {
+  std::string_view variable;
+  std::string_view member;
+};
+
+// Returns null for any other variable.
+const DedicatedVariable* find_dedicated(std::string_view variable);
+std::shared_ptr<const Map> map_named(const MapList& maps, const std::string& name);
+
+// Returns `value` as an argument for the console's "set". Throws if the value is invalid.
 std::string checked_value(const Variable& variable, const std::string& value);
 const Variable& variable_named(std::string_view name);
 // Returns the raw value in the form that checked_value() accepts. Does not hide passwords.
 std::string value_of(const Variable& variable, const Variables& values);
-bool is_secret(const Variable& variable);
 
 }  // namespace relan::babo

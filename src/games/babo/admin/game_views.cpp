@@ -1,12 +1,16 @@
 // Describes a running game in the admin API's JSON.
+#include <fmt/core.h>
+
 #include "games/babo/admin/game_registry.h"
+#include "games/babo/rules/rules.h"
 #include "games/babo/rules/text.h"
 
 namespace relan::babo {
 namespace {
 
-json::object view_of(const Player& player) {
+json::object view_of(const HostedGame& game, const Player& player) {
   json::object view{{"id", player.slot},
+                    {"connection", connection_id(game, player)},
                     {"netId", player.connection},
                     {"name", shown(player.name)},
                     {"remote", player.address},
@@ -22,10 +26,13 @@ json::object view_of(const Player& player) {
 
 json::object status_of(const HostedGame& game, const json::object& settings, size_t players) {
   const World& world = game.world;
+  const auto following = following_map(world);
   json::object status{
       {"name", shown(world.vars.game_name)},
       {"map", world.map ? shown(world.map->name) : ""},
-      {"nextMap", world.rotation.next && !world.is_playing() ? shown(world.rotation.next->name) : ""},
+      {"nextMap",
+       world.rotation.next && world.rotation.countdown > 0 ? shown(world.rotation.next->name) : ""},
+      {"followingMap", following ? shown(following->name) : ""},
       {"gameType", static_cast<int>(world.mode)},
       {"roundState", static_cast<int>(world.round)},
       {"players", players},
@@ -37,6 +44,7 @@ json::object status_of(const HostedGame& game, const json::object& settings, siz
       {"redScore", world.scores[kRed]},
       {"blueWin", world.wins[kBlue]},
       {"redWin", world.wins[kRed]},
+      {"gameTimeLimit", world.vars.game_time_limit},
       {"gameTimeLeft", world.game_time},
       {"roundTimeLeft", world.round_time},
       {"rotation", settings.at("maps")},
@@ -53,9 +61,13 @@ json::object status_of(const HostedGame& game, const json::object& settings, siz
 
 std::string shown(std::string_view text) { return as_utf8(strip_colours(text)); }
 
+std::string connection_id(const HostedGame& game, const Player& player) {
+  return fmt::format("{:016x}-{}", game.run_id, player.connection);
+}
+
 json::object view_of(HostedGame& game) {
   json::array players;
-  for (const Player& player : game.world.players()) players.push_back(view_of(player));
+  for (const Player& player : game.world.players()) players.push_back(view_of(game, player));
   const json::object settings = GameSettings::of(game).to_shown();
   return {
       {"settings", settings}, {"status", status_of(game, settings, players.size())}, {"players", players}};
@@ -66,7 +78,7 @@ json::array variables_of(const HostedGame& game) {
   const Variables defaults;
   json::array all;
   for (const Variable& variable : all_variables()) {
-    const std::string value = is_secret(variable) ? "" : as_utf8(value_of(variable, game.world.vars));
+    const std::string value = variable.is_secret() ? "" : as_utf8(value_of(variable, game.world.vars));
     all.push_back(json::object{{"name", variable.name},
                                {"help", "default: " + variable.format(defaults)},
                                {"kind", kKinds.at(variable.member.index())},

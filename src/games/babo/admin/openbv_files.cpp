@@ -32,8 +32,13 @@ void read_openbv_sessions(std::string_view text, admin::StoreChanges& changes) {
     const std::string id = fields.text("id", 64);
     if (!is_plain_name(id) || std::ranges::count(changes.games, id, &admin::StoredGame::id) > 0)
       throw ApiError(400, "it needs an id of its own, of letters and digits");
-    changes.games.push_back(
-        {id, admin::timestamp(), GameSettings::parse(JsonFields(fields.object("settings"))).to_stored()});
+    GameSettings settings = GameSettings::parse(JsonFields(fields.object("settings")));
+    // A value may be written as for the console, where the quotes around it are not part of it.
+    for (auto& [name, value] : settings.variables) {
+      value.erase(0, value.find_first_not_of('"'));
+      value.erase(value.find_last_not_of('"') + 1);
+    }
+    changes.games.push_back({id, admin::timestamp(), settings.to_stored()});
   });
 }
 

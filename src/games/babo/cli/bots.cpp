@@ -149,6 +149,7 @@ int bots_command(const cli::Words& words) {
   const auto positional = arguments.parse(words);
   if (!positional) return 0;
   if (positional->size() != 1) throw cli::UsageError("give one URL, such as ws://127.0.0.1:3333");
+  if (password && password->size() > kMaxPassword) throw cli::UsageError("--password takes up to 15 bytes");
   link::Url url = cli::parse_relay_url(positional->front());
   const size_t bot_count = count ? cli::parse_count("--count", *count, {1, kSlots}) : 1;
   const size_t match_count = matches ? cli::parse_count("--matches", *matches, {1, SIZE_MAX}) : SIZE_MAX;

@@ -146,8 +146,13 @@ void BaboModule::add_game(const std::string& id, const std::string& script, std:
     return log_line("not started. Give its script a name of its own, of letters, digits, '-' and '_'");
   std::list<HostedGame> made = host_->make_game(id);
   HostedGame& game = made.front();
-  for (const std::string& command : options_.commands) run_command(game.world, command);
-  run_script(game.world, script);
+  for (const std::string& command : options_.commands) {
+    if (const Reply reply = apply_command(game.world, command); reply.is_refusal)
+      return log_line("not started, since a --command is refused: " + printable(reply.text));
+  }
+  if (const auto line = run_script(game.world, script).unsafe_line)
+    return log_line("not started, since line " + std::to_string(*line) +
+                    " of its script may be meant to restrict who joins. Correct or remove that line");
   if (!game.world.is_running()) game.start();
   if (!game.world.is_running())
     return log_line(
@@ -159,6 +164,7 @@ void BaboModule::add_game(const std::string& id, const std::string& script, std:
     log_line("only at /bv2/" + id + ", and not listed: port " + std::to_string(wanted) + ": " +
              error.code().message() + ". Choose another with --port or sv_port");
   }
+  game.world.is_port_fixed = true;
   host_->add(std::move(made));
 }
 
@@ -186,12 +192,14 @@ void BaboModule::read_console() {
   const ssize_t size = read(STDIN_FILENO, buffer.data(), buffer.size());
   if (size <= 0) return console_->stop();
   for (const char letter : std::span(buffer).first(static_cast<size_t>(size))) {
-    if (letter == '\n') run_line(trim(std::exchange(typed_, {})));
-    if (letter != '\n' && typed_.size() < kMaxLine) typed_ += letter;
+    if (letter == '\n') run_line(std::exchange(typed_, {}));
+    if (letter != '\n' && typed_.size() <= kMaxLine) typed_ += letter;
   }
 }
 
 void BaboModule::run_line(std::string_view line) {
+  if (line.size() > kMaxLine) return log_->write("a console command takes up to 4 KiB");
+  line = trim(line);
   const std::string_view id = line.starts_with('@') ? take_word(line).substr(1) : "";
   if (!id.empty() && host_->find(id) == nullptr)
     log_->write("there is no game '" + printable(id) + "'. 'info' shows them");

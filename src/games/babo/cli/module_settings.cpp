@@ -3,6 +3,7 @@
 #include "apps/cli/player.h"
 #include "apps/cli/variables.h"
 #include "core/bytes/text.h"
+#include "games/babo/admin/settings_input.h"
 #include "games/babo/cli/module.h"
 
 namespace relan::babo {
@@ -33,7 +34,7 @@ uint16_t parse_port(cli::Text text) {
 std::vector<ServeSetting> BaboModule::settings() {
   const auto first_game = [this](cli::Text text) {
     try {
-      options_.first_game = GameSettings::parse(JsonFields(admin::parse_json(text)));
+      options_.first_game = read_new_settings(admin::parse_object(text));
     } catch (const ApiError& failure) {
       throw UsageError(std::string("is refused: ") + failure.what());
     }
@@ -113,6 +114,8 @@ void BaboModule::finish_settings(admin::AdminOptions& options) {
                      std::to_string(*options_.port));
   if (options_.scripts.size() > options_.max_games)
     throw UsageError("there are more scripts than --max-games allows");
+  if (options_.port && *options_.port + options_.scripts.size() > UINT16_MAX + 1)
+    throw UsageError("the games' ports would go beyond 65535. Give a lower --port");
 }
 
 }  // namespace relan::babo

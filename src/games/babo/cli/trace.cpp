@@ -87,14 +87,14 @@ void replay_trace(const MapList& maps, std::istream& input, std::ostream& output
     const auto header = read_line(input, number);
     if (!header) throw std::invalid_argument("it is missing");
     TraceTransport transport;
-    std::string last_printed = "it has no 'dedicate MAP'";
+    std::string last_refusal = "it has no 'dedicate MAP'";
     const auto world = std::make_unique<World>(
-        GameEnvironment{maps, [seed = header->at("seed").to_number<uint32_t>()] { return seed; },
-                        [&](const std::string& line) { last_printed = line; }},
-        transport);
-    for (const json::value& command : header->at("setup").as_array())
-      run_command(*world, command.as_string());
-    if (!world->is_running()) throw std::invalid_argument("its setup starts no game: " + last_printed);
+        GameEnvironment{maps, [seed = header->at("seed").to_number<uint32_t>()] { return seed; }}, transport);
+    for (const json::value& command : header->at("setup").as_array()) {
+      if (const Reply reply = run_command(*world, command.as_string()); reply.is_refusal)
+        last_refusal = reply.text;
+    }
+    if (!world->is_running()) throw std::invalid_argument("its setup starts no game: " + last_refusal);
     transport.take();
     while (const auto frame = read_line(input, number)) {
       const auto count = frame->at("f").to_number<uint64_t>();

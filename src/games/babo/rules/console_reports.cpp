@@ -1,6 +1,5 @@
 // Read-only console commands.
 #include "games/babo/rules/rules.h"
-#include "games/babo/rules/text.h"
 
 namespace relan::babo {
 namespace {
@@ -28,46 +27,72 @@ std::string describe(World& world) {
   constexpr std::array<const char*, 4> kModes{"deathmatch", "team deathmatch", "capture the flag",
                                               "Champion"};
   if (!world.is_running()) return "no game is running. Start one with 'dedicate MAP'";
+  const std::string time =
+      world.vars.game_time_limit == 0 ? "no time limit" : to_string(truncated(world.game_time)) + " s left";
   return world.vars.game_name + ": " + kModes[static_cast<size_t>(world.mode)] + " on " + world.map->name +
          ", " + to_string(std::ranges::distance(world.players())) + "/" + to_string(world.vars.max_player) +
          " players, blue " + to_string(world.scores[kBlue]) + ", red " + to_string(world.scores[kRed]) +
-         ", " + to_string(truncated(world.game_time)) + " s left, frame " + to_string(world.frame) +
+         ", " + time + ", frame " + to_string(world.frame) +
          (world.drops.summary().empty() ? "" : "; dropped:" + world.drops.summary());
 }
 
-bool report_maps(World& world, std::string_view command) {
-  if (command == "maplist" || command == "mapinfos") {
-    for (const auto& entry : world.rotation.entries)
-      print(world, command == "maplist" ? entry.map->name : describe(*entry.map));
-  } else if (command == "maplistall") {
-    for (const auto& map : world.environment.maps) print(world, map->name);
-  } else if (command != "listbluespawns" && command != "listredspawns") {
-    return false;
-  } else if (world.is_running()) {
-    for (const Vec point : world.map->team_spawns[command == "listbluespawns" ? 0 : 1])
-      print(world, to_string(point.x) + " " + to_string(point.y));
-  }
-  return true;
+template <bool InFull>
+Reply list_players(World& world, std::string_view /*rest*/) {
+  for (const Player& player : world.players()) print(world, describe(player, InFull));
+  return {world.players().empty() ? "there are no players" : ""};
 }
+
+Reply show_player(World& world, std::string_view rest) {
+  const Player* player = take_player(world, rest);
+  return player == nullptr ? no_such_player() : Reply{describe(*player, true)};
+}
+
+template <bool InFull>
+Reply list_rotation(World& world, std::string_view /*rest*/) {
+  for (const auto& entry : world.rotation.entries)
+    print(world, InFull ? describe(*entry.map) : entry.map->name);
+  return {world.rotation.entries.empty() ? "the rotation is empty" : ""};
+}
+
+Reply list_all_maps(World& world, std::string_view /*rest*/) {
+  for (const auto& map : world.environment.maps) print(world, map->name);
+  return {};
+}
+
+Reply list_bans(World& world, std::string_view /*rest*/) {
+  for (size_t i = 0; i < world.bans.size(); ++i)
+    print(world, to_string(i) + " " + world.bans[i].name + " " + world.bans[i].address);
+  return {world.bans.empty() ? "this game has no bans of its own" : ""};
+}
+
+template <Team Owner>
+Reply list_spawns(World& world, std::string_view /*rest*/) {
+  if (!world.is_running()) return {describe(world)};
+  const auto& points = world.map->team_spawns[Owner];
+  for (const Vec point : points) print(world, to_string(point.x) + " " + to_string(point.y));
+  return {points.empty() ? "this map has no spawn points for that team" : ""};
+}
+
+Reply show_game(World& world, std::string_view /*rest*/) {
+  print(world, describe(world));
+  return {};
+}
+
+constexpr auto kReportCommands = std::to_array<ConsoleCommand>({
+    {"info", show_game},
+    {"playerlist", list_players<false>},
+    {"playerinfo", show_player},
+    {"playersinfo", list_players<true>},
+    {"maplist", list_rotation<false>},
+    {"maplistall", list_all_maps},
+    {"mapinfos", list_rotation<true>},
+    {"banlist", list_bans},
+    {"listbluespawns", list_spawns<kBlue>},
+    {"listredspawns", list_spawns<kRed>},
+});
 
 }  // namespace
 
-bool run_report_command(World& world, std::string_view command, std::string_view rest) {
-  if (command == "info") {
-    print(world, describe(world));
-  } else if (command == "playerlist" || command == "playersinfo") {
-    for (const Player& player : world.players()) print(world, describe(player, command == "playersinfo"));
-  } else if (command == "playerinfo") {
-    const Player* player = world.at(take_number<int>(rest).value_or(kNobody));
-    print(world,
-          player == nullptr ? "no player has that id. 'playerlist' shows them" : describe(*player, true));
-  } else if (command == "banlist") {
-    for (size_t i = 0; i < world.bans.size(); ++i)
-      print(world, to_string(i) + " " + world.bans[i].name + " " + world.bans[i].address);
-  } else {
-    return report_maps(world, command);
-  }
-  return true;
-}
+std::span<const ConsoleCommand> report_commands() { return kReportCommands; }
 
 }  // namespace relan::babo

@@ -143,8 +143,22 @@ void end_champion_round(World& world) {
   }
 }
 
+std::shared_ptr<const Map> following_map(const World& world) {
+  const auto& entries = world.rotation.entries;
+  const auto current =
+      static_cast<size_t>(std::ranges::find(entries, world.map, &Rotation::Entry::map) - entries.begin());
+  const size_t first = current == entries.size() ? 0 : current + 1;
+  for (size_t i = first; i < first + entries.size(); ++i) {
+    const auto& map = entries[i % entries.size()].map;
+    if (map != world.map && is_playable(*map, static_cast<Mode>(world.vars.game_type))) return map;
+  }
+  return nullptr;
+}
+
+// pick_next() is not used here, because it picks the current map if no other suits the number of players.
 void change_map(World& world, std::shared_ptr<const Map> map) {
-  end_match(world, Round::kChangingMap, std::move(map));
+  if (!map) map = following_map(world);
+  end_match(world, Round::kChangingMap, map ? map : world.map);
 }
 
 }  // namespace relan::babo

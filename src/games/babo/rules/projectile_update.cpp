@@ -133,7 +133,7 @@ void update(World& world, Projectile& projectile) {
   }
   const float radius = world.vars.is_pro() && world.vars.zooka_remote_det ? world.vars.zooka_radius : 3;
   // As in the original game, any projectile turns on the "Pro" weapon rules, without notifying clients.
-  world.vars.server_type = 1;
+  if (std::exchange(world.vars.server_type, 1) == 0) world.is_pro_by_projectile = true;
   if (projectile.is_finished) return;
   const Kind kind = projectile.kind;
   if (kind == Kind::kRocket) projectile.is_finished = try_rocket_hit(world, projectile, before, radius);

@@ -2,20 +2,12 @@
 // processes one message from `player`. handle_message() has already checked the message's size.
 #pragma once
 
-#include "games/babo/rules/world.h"
+#include "games/babo/rules/console.h"
 
 namespace relan::babo {
 
 // frame.cpp. Runs one frame; call 30 times a second.
 void run_frame(World& world);
-
-// console.cpp. Call these between frames.
-void run_command(World& world, std::string_view line);
-void run_script(World& world, std::string_view lines);
-// Prints to the operator's console, and to every player who is logged in as an admin.
-void print(World& world, const std::string& line);
-// console_reports.cpp. Returns false if `command` is not one of the read-only commands.
-bool run_report_command(World& world, std::string_view command, std::string_view rest);
 
 // dispatch.cpp
 void handle_message(World& world, ConnectionId from, const GameMessage& message);
@@ -42,6 +34,7 @@ void handle_chat(World& world, Player& player, FieldReader fields);
 void handle_sound(World& world, Player& player, FieldReader fields);
 void handle_rename(World& world, Player& player, FieldReader fields);
 void handle_skin(World& world, Player& player, FieldReader fields);
+inline constexpr size_t kMaxServerChat = 118;  // bytes of `text` that fit a chat message
 void say_to_all(World& world, std::string_view text);
 void say_to(World& world, const Player& player, std::string_view text);
 
@@ -127,7 +120,10 @@ void start_game(World& world, std::shared_ptr<const Map> map);
 void stop_game(World& world);
 void control_match(World& world);  // runs the clocks, and ends or starts a match when due
 void end_champion_round(World& world);
-// A null `map` selects the next map in the rotation.
+// Returns the first map after the current one in the rotation that suits the mode. Returns null if there is
+// no other such map.
+std::shared_ptr<const Map> following_map(const World& world);
+// Ends the match. A null `map` selects following_map(), or else the current map.
 void change_map(World& world, std::shared_ptr<const Map> map);
 
 }  // namespace relan::babo

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "core/bytes/spelling.h"
 #include "games/babo/rules/text.h"
 
 namespace relan::babo {
@@ -31,7 +32,7 @@ constexpr auto kVariables = std::to_array<Variable>({
     {"sv_subGameType", &V::sub_game_type, 0, 2},
     {"sv_bombTime", &V::bomb_time, 10},
     {"sv_gameName", &V::game_name},
-    {"sv_port", &V::port, 1024, 65536},
+    {"sv_port", &V::port, 1024, 65535},
     {"sv_maxPlayer", &V::max_player, 1, 32},
     {"sv_maxPlayerInGame", &V::max_player_in_game, 0, 32},
     {"sv_password", &V::password},
@@ -100,9 +101,21 @@ constexpr auto kVariables = std::to_array<Variable>({
 });
 
 std::string_view unquoted(std::string_view text) {
-  while (text.starts_with('"')) text.remove_prefix(1);
-  while (text.ends_with('"')) text.remove_suffix(1);
+  if (!text.starts_with('"')) return text;
+  text.remove_prefix(1);
+  if (text.ends_with('"')) text.remove_suffix(1);
   return text;
+}
+
+// As with scanf(), an integer may be octal or hexadecimal. An integer may also be written as "8.0".
+std::optional<double> parse_number(std::string word, bool is_integer) {
+  if (const size_t point = word.find('.');
+      is_integer && point != std::string::npos && word.find_first_not_of('0', point + 1) == std::string::npos)
+    word.resize(point);
+  char* end = nullptr;
+  const double number =
+      is_integer ? static_cast<double>(std::strtoll(word.c_str(), &end, 0)) : std::strtof(word.c_str(), &end);
+  return !word.empty() && *end == '\0' ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace
@@ -111,21 +124,21 @@ std::string Variable::format(const Variables& values) const {
   if (const auto* flag = std::get_if<bool V::*>(&member)) return values.**flag ? "true" : "false";
   if (const auto* integer = std::get_if<int V::*>(&member)) return std::to_string(values.**integer);
   if (const auto* real = std::get_if<float V::*>(&member)) return std::to_string(values.**real);
-  const auto text = std::get<std::string V::*>(member);
-  return '"' + (text == &V::password || text == &V::admin_pass ? "" : values.*text) + '"';
+  return '"' + (is_secret() ? "" : values.*std::get<std::string V::*>(member)) + '"';
 }
 
-// As with scanf(), text after a number is ignored, and an integer may be octal or hexadecimal.
 std::optional<std::string> Variable::set(Variables& values, std::string_view text) const {
+  text = trim(text);
   if (const auto* field = std::get_if<std::string V::*>(&member)) {
-    text = unquoted(trim(text));
-    // Clients send at most kMaxPassword bytes. Truncate, because an error would leave the password unset.
-    if (*field == &V::password) text = text.substr(0, kMaxPassword);
-    if (text.size() > kMaxText) return "takes up to " + std::to_string(kMaxText) + " bytes";
+    if (text.empty()) return "takes a value. To remove the value, write \"\"";
+    text = unquoted(text);
+    const size_t longest = *field == &V::password ? kMaxPassword : kMaxText;
+    if (text.size() > longest) return "takes up to " + std::to_string(longest) + " bytes";
     values.** field = text;
     return std::nullopt;
   }
-  const std::string word = to_lower(unquoted(take_word(text)));
+  std::string word = to_lower(unquoted(take_word(text)));
+  if (!text.empty() && !text.starts_with("//")) word.clear();  // only a comment may follow the value
   if (const auto* flag = std::get_if<bool V::*>(&member)) {
     if (word != "true" && word != "false") return "takes true or false";
     values.** flag = word == "true";
@@ -133,15 +146,14 @@ std::optional<std::string> Variable::set(Variables& values, std::string_view tex
   }
   const auto* integer = std::get_if<int V::*>(&member);
   const double highest = integer != nullptr ? std::min<double>(most, INT32_MAX) : most;
-  char* end = nullptr;
-  const double number = integer != nullptr ? static_cast<double>(std::strtoll(word.c_str(), &end, 0))
-                                           : std::strtof(word.c_str(), &end);
-  if (const bool fits = number >= least && number <= highest; !fits || end == word.c_str()) {
-    return "takes a number from " + std::to_string(static_cast<int>(least)) +
+  const auto number = parse_number(word, integer != nullptr);
+  if (const bool fits = number && *number >= least && *number <= highest; !fits) {
+    return (integer != nullptr ? "takes a whole number from " : "takes a number from ") +
+           std::to_string(static_cast<int>(least)) +
            (highest < INT32_MAX ? " to " + std::to_string(static_cast<int>(highest)) : " up");
   }
-  if (integer != nullptr) values.** integer = static_cast<int>(number);
-  if (integer == nullptr) values.*std::get<float V::*>(member) = static_cast<float>(number);
+  if (integer != nullptr) values.** integer = static_cast<int>(number.value_or(0));
+  if (integer == nullptr) values.*std::get<float V::*>(member) = static_cast<float>(number.value_or(0));
   return std::nullopt;
 }
 
@@ -151,6 +163,16 @@ const Variable* find_variable(std::string_view name) {
   const auto* found = std::ranges::find_if(
       kVariables, [&](const Variable& variable) { return equals_ignoring_case(variable.name, name); });
   return found == kVariables.end() ? nullptr : found;
+}
+
+// A name may lack its prefix, as in "password", and may have "=VALUE" attached.
+const Variable& nearest_variable(std::string_view name) {
+  name = name.substr(0, name.find('='));
+  const bool has_prefix = name.find('_') != std::string_view::npos;
+  return *std::ranges::min_element(kVariables, {}, [&](const Variable& variable) {
+    const std::string_view bare = variable.name.substr(variable.name.find('_') + 1);
+    return std::min(edit_distance(name, variable.name), has_prefix ? SIZE_MAX : edit_distance(name, bare));
+  });
 }
 
 }  // namespace relan::babo

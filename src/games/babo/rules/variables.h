@@ -10,7 +10,7 @@
 
 namespace relan::babo {
 
-inline constexpr size_t kMaxPassword = 15;
+inline constexpr size_t kMaxPassword = 15;  // clients send no more than this
 
 struct Variables {
   [[nodiscard]] bool is_pro() const { return server_type == 1; }  // "Pro": alternative weapon rules
@@ -106,6 +106,7 @@ struct Variable {
   // On failure, returns a phrase that follows the variable's name, such as "takes true or false".
   std::optional<std::string> set(Variables& values, std::string_view text) const;
   [[nodiscard]] bool is_for_clients() const { return name.starts_with("sv_"); }
+  [[nodiscard]] bool is_secret() const { return name == "sv_password" || name == "zsv_adminPass"; }
 
   std::string_view name;
   std::variant<bool Variables::*, int Variables::*, float Variables::*, std::string Variables::*> member;
@@ -118,5 +119,7 @@ std::span<const Variable> all_variables();
 inline std::span<const Variable> dumped_variables() { return all_variables().first(72); }
 // Case-insensitive. Returns null if there is no such variable.
 const Variable* find_variable(std::string_view name);
+// Returns the variable that a user who typed `name` probably meant.
+const Variable& nearest_variable(std::string_view name);
 
 }  // namespace relan::babo

@@ -108,6 +108,8 @@ struct GameEnvironment {
   std::function<std::optional<std::string>(const std::string& name)> read_script;
   // Optional.
   std::function<bool(const std::string& mac)> is_banned_mac;
+  // Optional. Returns an IP address in the form that Player::address has, or "" if `text` is not an address.
+  std::function<std::string(std::string_view text)> normal_address;
 };
 
 struct World {
@@ -151,6 +153,8 @@ struct World {
   Drops drops;
   BaboNet net;
   Variables vars;
+  bool is_pro_by_projectile = false;  // vars.server_type is 1 although the operator chose 0
+  bool is_port_fixed = false;         // vars.port has been used, and the console can no longer change it
   MsvcRandom random;
   uint32_t frame = 0;
 

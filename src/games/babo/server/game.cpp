@@ -12,6 +12,10 @@ HostedGame::HostedGame(std::string name, GameEnvironment environment, PacketObse
     if (log.size() > kMaxLogLines) log.pop_front();
     if (print) print(line);
   };
+  world.environment.normal_address = [](std::string_view text) {
+    const auto address = os::SocketAddress::parse(text);
+    return address ? address->host() : "";
+  };
 }
 
 void HostedGame::start() {
@@ -22,7 +26,7 @@ void HostedGame::start() {
   for (size_t i = 0; !world.is_running() && i < (has_rotation ? entries.size() : maps.size()); ++i)
     start_game(world, has_rotation ? entries[i].map : maps[i]);
   for (const auto& map : maps) {
-    if (!has_rotation && !map->spawns.empty()) run_command(world, "addmap " + map->name);
+    if (!has_rotation && !map->spawns.empty()) apply_command(world, "addmap " + map->name);
   }
   world.environment.print = std::move(print);
 }

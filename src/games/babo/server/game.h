@@ -3,6 +3,7 @@
 #include "core/bytes/histogram.h"
 #include "games/babo/rules/world.h"
 #include "games/babo/server/client_socket.h"
+#include "platform/os/random.h"
 
 namespace relan::babo {
 
@@ -41,6 +42,8 @@ class HostedGame final : public GameTransport {
   void close(ConnectionId connection) override;
 
   const std::string id;
+  // Differs each time that the game is created or restarted, which makes connection ids start again from 1.
+  const uint64_t run_id = os::random_number();
   World world;
   uint16_t port = 0;  // 0 unless the game has its own port
   std::chrono::system_clock::time_point created = std::chrono::system_clock::now();
