@@ -56,6 +56,12 @@ paths:
       responses:
         '200': { $ref: '#/components/responses/Game' }
         default: { $ref: '#/components/responses/Error' }
+    patch:
+      summary: Change only the given settings and variables, and restart the game on its current map if any differs
+      requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/SettingsEdit' } } } }
+      responses:
+        '200': { $ref: '#/components/responses/Game' }
+        default: { $ref: '#/components/responses/Error' }
     delete:
       summary: Stop and delete a game
       responses:
@@ -261,7 +267,12 @@ components:
     id: { name: id, in: path, required: true, schema: { type: string } }
     ban: { name: ban, in: path, required: true, description: The ban's id or index, schema: { type: string } }
     member: { name: member, in: path, required: true, description: The member's id. An index names whoever has it now, schema: { type: string } }
-    player: { name: player, in: path, required: true, schema: { type: integer, minimum: 0, maximum: 31 } }
+    player:
+      name: player
+      in: path
+      required: true
+      description: The player's connection, which gives 404 once that player has left. Or an id, for whoever has that slot now
+      schema: { type: string }
   responses:
     Game:
       description: Done
@@ -316,7 +327,7 @@ components:
         maxPlayers: { type: integer, minimum: 0, maximum: 32, description: 0 means 16 }
         maps: { type: array, items: { type: string }, description: The rotation. Starts at the first map that suits the mode. If empty it is CTF-Daivuk or else all maps }
         port: { type: integer, description: From 1024 or 0 for none }
-        cvars: { type: object, additionalProperties: { type: string }, description: Applied last and so override the other settings }
+        cvars: { type: object, additionalProperties: { type: string }, description: A variable that contradicts another of these settings is refused }
         adminUser: { type: string }
         adminPassword: { type: string }
         voteOn: { type: array, items: { type: string } }
@@ -325,6 +336,12 @@ components:
         clearAdminPassword: { type: boolean, writeOnly: true }
         hasPassword: { type: boolean, readOnly: true }
         hasAdminPassword: { type: boolean, readOnly: true }
+    SettingsEdit:
+      type: object
+      description: Any members of Settings. A variable that has a member of its own is refused in cvars
+      properties:
+        cvars: { type: object, additionalProperties: { type: string, nullable: true }, description: Null restores the default }
+      additionalProperties: true
     Game:
       type: object
       required: [id, created, stored, settings, players]
@@ -337,6 +354,7 @@ components:
         status: { $ref: '#/components/schemas/Status' }
         players: { type: array, items: { $ref: '#/components/schemas/Player' } }
         error: { type: string, description: Why a stored game is not running. Such a game has no status }
+        notStored: { type: string, description: After a restart that could not be written to the disk. Says what is missing there }
     Status:
       type: object
       required: [name, map, nextMap, gameType, roundState, players, maxPlayers, port, passworded, public, blueScore,
@@ -345,6 +363,7 @@ components:
         name: { type: string }
         map: { type: string }
         nextMap: { type: string, description: Only between maps }
+        followingMap: { type: string, description: Where the action next would go. Empty if no other map in the rotation suits the mode }
         gameType: { type: integer }
         roundState: { type: integer, description: -1 while playing }
         players: { type: integer }
@@ -356,6 +375,7 @@ components:
         redScore: { type: integer }
         blueWin: { type: integer }
         redWin: { type: integer }
+        gameTimeLimit: { type: number, description: Seconds or 0 for no limit }
         gameTimeLeft: { type: number }
         roundTimeLeft: { type: number }
         rotation: { type: array, items: { type: string } }
@@ -373,9 +393,10 @@ components:
         remaining: { type: number }
     Player:
       type: object
-      required: [id, netId, name, remote, team, score, kills, deaths, ping]
+      required: [id, connection, netId, name, remote, team, score, kills, deaths, ping]
       properties:
-        id: { type: integer }
+        id: { type: integer, description: The slot. A newcomer may take it over }
+        connection: { type: string, description: Names this player in this game and is never reused }
         netId: { type: integer }
         name: { type: string }
         remote: { type: string }
@@ -395,8 +416,8 @@ components:
       type: object
       required: [text]
       properties:
-        text: { type: string }
-        player: { type: integer }
+        text: { type: string, description: Up to 118 bytes }
+        player: { oneOf: [{ type: string }, { type: integer }], description: A player's connection or id }
     Move:
       type: object
       required: [team]
@@ -414,6 +435,8 @@ components:
       properties:
         warning: { $ref: '#/components/schemas/Warning' }
         output: { type: array, items: { type: string } }
+        refused: { type: boolean, description: The console refused the command. The last line of output says why }
+        notStored: { type: string, description: The action took effect but could not be written to the disk. Says what is missing there }
     Variable:
       type: object
       required: [name, value]
