@@ -125,6 +125,7 @@ test('a game is made, changed and deleted, and its passwords are never shown', a
   await assert.rejects(server.status('/', {}, { port: 4000 }), /ECONNREFUSED/);
   assert.equal(await server.status('/bv2/port/4001'), 101);
 
+  assert.equal((await server.api(`PATCH ${game}`, { maxPlayers: 4 })).status.port, 4001);
   await server.api(`POST ${game}/cvars`, { name: 'zsv_adminPass', value: 'secret2' });
   await server.api(`POST ${game}/command`, { line: 'set sv_password secret3' });
   await server.api(`POST ${game}/command`, { line: 'set sv_scoreLimit 7' });
