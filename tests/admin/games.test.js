@@ -169,6 +169,19 @@ test('a typo in a script, in --command or in --first-game opens no game', async 
   }
 });
 
+test('with several games, a kick by slot on standard input has to name its game', async (t) => {
+  const folder = newFolder();
+  const scripts = ['a', 'b'].flatMap((name) => {
+    fs.writeFileSync(`${folder}/${name}.cfg`, '');
+    return ['--babo', `${folder}/${name}.cfg`];
+  });
+  const command = ['sh', '-c', 'exec "$@" <<END\nkickid 0\n@b kickid 0\nEND', 'sh', BINARY, 'serve'];
+  const server = await startServer(t, [...WITH_TOKEN, ...scripts, '--port', '0'], { command });
+  await server.logged(/babo b: no player has that id/);
+  assert.doesNotMatch(server.stderr, /babo a: no player/);
+  assert.match(server.stderr, /Start the line with @ID/);
+});
+
 test('stored settings that new input may not have still open, and can be edited', async (t) => {
   const folder = newFolder();
   const cvars = { sv_maxPlayer: '4', sv_joinMessage: '"hi"' };

@@ -33,6 +33,16 @@ std::optional<std::string> read_script(const std::filesystem::path& path) {
   return text.substr(text.starts_with("\uFEFF") ? 3 : 0);
 }
 
+// Returns whether the command names a player by slot, or a ban by index.
+bool takes_number_within_game(std::string_view line) {
+  const std::string_view command = take_word(line);
+  if (equals_ignoring_case(command, "moveid")) return !line.ends_with(" -1");  // -1 is everyone
+  return list_contains(
+      "kickid,banid,nukeid,sayid,unban,forceplayerspawn,blueTeamScore,redTeamScore,blueFlagReturn,"
+      "redFlagReturn",
+      command);
+}
+
 }  // namespace
 
 std::unique_ptr<admin::GameModule> make_module() { return std::make_unique<BaboModule>(); }
@@ -203,6 +213,8 @@ void BaboModule::run_line(std::string_view line) {
   const std::string_view id = line.starts_with('@') ? take_word(line).substr(1) : "";
   if (!id.empty() && host_->find(id) == nullptr)
     log_->write("there is no game '" + printable(id) + "'. 'info' shows them");
+  if (id.empty() && host_->games.size() > 1 && takes_number_within_game(line))
+    return log_->write("that command's number means something else in each game. Start the line with @ID");
   for (HostedGame& game : host_->games) {
     if (id.empty() || id == game.id) run_command(game.world, line);
   }
