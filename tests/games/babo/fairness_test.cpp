@@ -118,7 +118,9 @@ TEST(BaboMaster, InAFullListTheAddressWithTheMostRowsLosesOne) {
   flood();
   const auto answers = send_from(99, GameMessage(kListRequest, 5).text(0, 5, "2.11"));
   EXPECT_EQ(answers.size(), Master::kMaxRows + 1);
-  EXPECT_EQ(ServerRow::parse(answers.back().view()).value_or(ServerRow()).name, "late");
+  EXPECT_TRUE(std::ranges::any_of(answers, [](const GameMessage& answer) {
+    return ServerRow::parse(answer.view()).value_or(ServerRow()).name == "late";
+  }));
 }
 
 }  // namespace

@@ -115,7 +115,7 @@ std::string checked_value(const Variable& variable, const std::string& value) {
   }
   Variables trial;
   if (const auto why = variable.set(trial, text))
-    throw ApiError(400, std::string(variable.name) + " " + *why);
+    throw ApiError(400, "the variable " + std::string(variable.name) + " " + *why);
   return text;
 }
 

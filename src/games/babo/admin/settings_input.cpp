@@ -7,8 +7,8 @@ namespace relan::babo {
 namespace {
 
 ApiError has_own_member(const DedicatedVariable& dedicated) {
-  return {400, std::string(dedicated.variable) + " is set by \"" + std::string(dedicated.member) +
-                   "\". Remove it from the variables"};
+  return {400, "the variable " + std::string(dedicated.variable) + " is set by \"" +
+                   std::string(dedicated.member) + "\". Remove it from the variables"};
 }
 
 // A dedicated variable may stand in for a member that is missing or empty, but may not contradict it.
@@ -34,10 +34,11 @@ GameSettings read_strictly(const json::object& input) {
   GameSettings settings = GameSettings::parse(fields);
   for (const auto& [name, value] : std::exchange(settings.variables, {})) {
     const Variable& variable = variable_named(name);
-    if (!JsonFields(fields.object("cvars")).has(name)) throw ApiError(400, name + " needs a value");
+    if (!JsonFields(fields.object("cvars")).has(name))
+      throw ApiError(400, "the variable " + name + " needs a value");
     check_dedicated(fields, settings, variable, checked_value(variable, value));
     if (!settings.variables.emplace(variable.name, value).second)
-      throw ApiError(400, std::string(variable.name) + " is given twice");
+      throw ApiError(400, "the variable " + std::string(variable.name) + " is given twice");
   }
   for (const std::string& word : settings.vote_on) {
     if (const auto why = check_vote_word(word))
