@@ -36,7 +36,7 @@ let isRenewing = false;
  */
 function screenAt([tab, id, action]) {
   if (tab === 'rooms') return id ? roomScreen(id) : roomsScreen();
-  if (tab === 'games' && id === 'new') return gameFormScreen();
+  if (tab === 'games' && id === '~new') return gameFormScreen();
   if (tab === 'games' && id) return action === 'edit' ? gameFormScreen(id) : gameScreen(id);
   if (tab === 'games') return gamesScreen();
   if (tab === 'bans') return bansScreen();
