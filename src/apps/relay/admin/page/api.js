@@ -1,15 +1,6 @@
 // Client for the admin API. The types list only the fields that the page reads; openapi.yaml has all.
 
 /**
- * @typedef {{ name: string, gameType: number, maxPlayers: number, port: number, maps: string[],
- *   cvars: Record<string, string>, adminUser: string, voteOn: string[], private: boolean,
- *   hasPassword?: boolean, hasAdminPassword?: boolean }} Settings
- * @typedef {{ map: string, gameType: number, players: number, maxPlayers: number, blueScore: number,
- *   redScore: number, gameTimeLeft: number }} Status
- * @typedef {{ id: number, netId: number, name: string, remote: string, team: number, score: number,
- *   kills: number, deaths: number, ping: number }} Player
- * @typedef {{ id: string, stored: boolean, settings: Settings, status?: Status, players: Player[],
- *   error?: string }} Game
  * @typedef {{ id?: string, index: number, away: boolean, remote?: string, received: number,
  *   waiting: number }} Member
  * @typedef {{ id: string, name: string, encrypted?: boolean, node: string, members: Member[],
