@@ -28,8 +28,7 @@ const executablePath = process.env.CHROMIUM ?? execSync('command -v chromium').t
 const browser = await chromium.launch({ executablePath });
 after(() => browser.close());
 
-// Uses the keyboard, because the last action's notice may still cover the button.
-const press = (within, name) => within.getByRole('button', { name, exact: true }).press('Enter');
+const press = (within, name) => within.getByRole('button', { name, exact: true }).click();
 const rowOf = (page, hasText) => page.locator('tbody tr', { hasText });
 const told = (page, text) => page.locator('#notice').getByText(text).waitFor();
 const viewOf = (id) => server.api(`GET sessions/${id}`);
@@ -52,8 +51,15 @@ for (const [size, viewport] of Object.entries(SIZES)) {
   async function open(settings, screen = '') {
     const { id } = await server.api('POST sessions', settings);
     await visit(`/${id}${screen}`);
-    await page.getByRole('heading', { name: settings.name }).waitFor();
+    await page.getByRole('heading', { name: settings.name, level: 1 }).waitFor();
     return id;
+  }
+
+  // Refreshes the page too, so that the test need not wait for its timer.
+  async function seatAnn(id) {
+    const ann = await seatPlayer(server, id, 'Ann');
+    await page.evaluate("dispatchEvent(new Event('refresh'))");
+    return ann;
   }
 
   async function inspect(name) {
@@ -66,7 +72,7 @@ for (const [size, viewport] of Object.entries(SIZES)) {
   for (const action of ['Kick', 'Ban']) {
     test(`${size}: ${action} spares a newcomer who took the slot while the question was open`, async () => {
       const id = await open({ name: `Stale ${action}` });
-      const ann = await seatPlayer(server, id, 'Ann');
+      const ann = await seatAnn(id);
       await pressAndAnswer(page, rowOf(page, 'Ann'), action, async () => {
         ann.destroy();
         await eventually('Ann to leave', async () => (await viewOf(id)).players.length === 0);
@@ -79,15 +85,19 @@ for (const [size, viewport] of Object.entries(SIZES)) {
 
   test(`${size}: an action on a row is reported and keeps the focus, on a full disk too`, async (t) => {
     const id = await open({ name: 'Rows', gameType: 1 });
-    await seatPlayer(server, id, 'Ann');
-    await press(rowOf(page, 'Ann'), 'To blue');
+    await seatAnn(id);
+    await rowOf(page, 'Ann').getByRole('button', { name: 'To blue' }).press('Enter');
     await told(page, 'Ann is on the blue team.');
     await page.locator('button:focus', { hasText: 'To red' }).waitFor();
     const filler = `/proc/${server.pid}/root${data}/filler`;
-    t.after(() => fs.rmSync(filler));
+    t.after(() => {
+      fs.rmSync(filler);
+      return eventually('the changes to be stored', async () => !(await server.api('GET me')).warning);
+    });
     assert.throws(() => fs.writeFileSync(filler, Buffer.alloc(600_000)), /ENOSPC/);
     await pressAndAnswer(page, rowOf(page, 'Ann'), 'Kick');
-    await told(page, /audit log has no entry.*disk is full/);
+    await told(page, /Ann is kicked.*could not store/);
+    await page.locator('#warning').getByText(/audit entry.*disk is full/).waitFor();
     await page.getByText('Nobody is here.').waitFor();
     await page.locator('main :focus').waitFor();
     await inspect('full-disk');

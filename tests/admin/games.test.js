@@ -7,12 +7,12 @@ import { enterOwnNetwork } from '../relay/helpers/namespace.js';
 import { ANY_PORT, BINARY, runToExit } from '../relay/helpers/relay.js';
 import { eventually } from '../relay/helpers/wait.js';
 import { seatPlayer } from './helpers/player.js';
-import { WITH_TOKEN, newFolder, startServer } from './helpers/server.js';
+import { WITH_TOKEN, newFolder, startOnSmallDisk, startServer } from './helpers/server.js';
 
 enterOwnNetwork();
 
-async function startGame(t, settings = {}, args = WITH_TOKEN, setup = {}) {
-  const server = await startServer(t, args, setup);
+async function startGame(t, settings = {}, start = startServer) {
+  const server = await start(t);
   const { id } = await server.api('POST sessions', { name: 'a', ...settings });
   const game = `sessions/${id}`;
   const view = () => server.api(`GET ${game}`);
@@ -41,27 +41,23 @@ test('an action on a player who has left is refused, and spares the newcomer in 
 });
 
 test('on a full disk a kick, a ban, a command and a restart take effect, and say what is lost', async (t) => {
-  const folder = newFolder();
-  const mount = 'mount -t tmpfs -o size=256k none "$0" && exec "$@"';
-  const command = ['unshare', '--mount', 'sh', '-c', mount, folder, BINARY, 'serve'];
-  const { server, id, game, run } = await startGame(t, {}, [...WITH_TOKEN, '--data', folder], { command });
+  const { server, id, game, run } = await startGame(t, {}, startOnSmallDisk);
   const from = { localAddress: '127.0.0.2' };
   const ann = await seatPlayer(server, id, 'Ann', { mac: '02:00:00:00:00:0a' });
   const bob = await seatPlayer(server, id, 'Bob', from);
-  const disk = `/proc/${server.pid}/root${folder}`;
-  assert.throws(() => fs.writeFileSync(`${disk}/filler`, Buffer.alloc(300_000)), /ENOSPC/);
+  server.fillDisk();
 
-  assert.match((await server.api(`POST ${game}/players/${ann.slot}/kick`)).notStored, /audit log.*is full/);
-  assert.match((await server.api(`POST ${game}/players/${bob.slot}/ban`)).notStored, /ban.*is full/);
+  assert.match((await server.api(`POST ${game}/players/${ann.slot}/kick`)).warning, /audit entry.*is full/);
+  assert.match((await server.api(`POST ${game}/players/${bob.slot}/ban`)).warning, /1 ban.*is full/);
   await Promise.all([ann.closed(), bob.closed()]);
   assert.equal(await server.status(`/bv2/${id}`, {}, from), 403);
-  assert.match((await run('set sv_scoreLimit 77')).notStored, /new settings/);
-  const { notStored, settings } = await server.api(`POST ${game}/restart`);
-  assert.deepEqual([/new settings/.test(notStored), settings.cvars], [true, { sv_scoreLimit: '77' }]);
+  assert.match((await run('set sv_scoreLimit 77')).warning, /1 changed game/);
+  const { warning, settings } = await server.api(`POST ${game}/restart`);
+  assert.deepEqual([/1 changed game/.test(warning), settings.cvars], [true, { sv_scoreLimit: '77' }]);
 
-  fs.rmSync(`${disk}/filler`);
+  server.freeDisk();
   await eventually('the variable to be stored', () =>
-    fs.readFileSync(`${disk}/relan.db`).includes('"sv_scoreLimit":"77"'));
+    fs.readFileSync(`${server.disk}/relan.db`).includes('"sv_scoreLimit":"77"'));
 });
 
 test('an edit changes only what it names', async (t) => {
@@ -109,7 +105,7 @@ test('every game route refuses what it does not know, and names the nearest', as
     [`POST ${game}/maps`, { action: 'remove', map: 'T-Hall' }, /current map/],
     [`POST ${game}/players/0/ban`, { minutes: 5 }, /no member "minutes"/],
     [`POST ${game}/players/0/move`, { taem: 1 }, /Did you mean "team"/],
-    [`GET ${game}/log?sinse=1`, undefined, /Did you mean since/],
+    [`GET ${game}/log?sinse=1`, undefined, /Did you mean "since"/],
   ]) await server.refuses(call, body, 400, reason);
   assert.deepEqual((await server.api('GET sessions')).map((one) => one.settings), [before]);
   const cvars = { sv_maxPlayer: '4', sv_joinMessage: '"hi"' };

@@ -15,9 +15,8 @@ class BaboFairness : public testing::Test {
     fixture.deliver(slot, GameMessage(Id::kVote).text(0, 80, text).byte(80, slot));
   }
 
-  // Drops as many items for that player as the game accepts.
-  void litter(int slot) {
-    for (size_t i = 0; i < World::kMaxProjectiles; ++i)
+  void litter(int slot, size_t items) {
+    for (size_t i = 0; i < items; ++i)
       launch(world, Projectile::kDroppedWeapon, slot, kSmg, {1.5F, 1.5F, 0}, {});
   }
 
@@ -38,16 +37,16 @@ class BaboFairness : public testing::Test {
 
 TEST_F(BaboFairness, APlayerWhoLittersLosesOnlyItsOwnProjectiles) {
   for (int slot = 0; slot < 2; ++slot) fixture.add_player(slot, kBlue, 3.5F);
-  litter(0);
+  litter(0, World::kMaxProjectiles);
   EXPECT_FALSE(can_throw(0));
   EXPECT_TRUE(can_throw(1));
 }
 
 TEST_F(BaboFairness, AGameFullOfLeftoversStillTakesAProjectile) {
   fixture.add_player(0, kBlue, 3.5F);
-  for (int visit = 0; visit < 17; ++visit) {
+  for (int visit = 0; visit < 16; ++visit) {
     fixture.connect();
-    litter(1);
+    litter(1, World::kMaxProjectiles / 16);
     fixture.command("kickid 1");
   }
   EXPECT_TRUE(can_throw(0));

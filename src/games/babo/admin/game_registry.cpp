@@ -78,7 +78,7 @@ std::string GameRegistry::create(const GameSettings& settings, const std::string
   return stored_.emplace_back(entry).id;
 }
 
-json::object GameRegistry::restart(const std::string& id, const AuditEntry& audit) {
+void GameRegistry::restart(const std::string& id, const AuditEntry& audit) {
   if (Entry* entry = find(id)) {
     const std::string saved = entry->settings;
     // Avoid settings() for a failed game: it returns blanks, which would overwrite unreadable stored
@@ -86,16 +86,14 @@ json::object GameRegistry::restart(const std::string& id, const AuditEntry& audi
     GameSettings current = entry->error.empty() ? settings(id) : GameSettings::from_stored(saved);
     current.first_map.clear();
     launch(*entry, current, nullptr);
-    entry->settings = saved;  // so that record() stores any difference
+    entry->settings = saved;  // so that any difference is stored below
   } else {
     inspect(id, [](HostedGame& game) {
       game.stop();
       game.start();
     });
   }
-  json::object response = view(id);
-  record(audit, response);
-  return response;
+  write({.games = unsaved_games(), .audit = {audit}});
 }
 
 // The old game keeps running until the new one has started and been stored.
@@ -168,24 +166,8 @@ json::object GameRegistry::change(const std::string& id, const AuditEntry& audit
     action(game);
     for (const json::value& line : log_of(game, before)) output.push_back(line.at("text"));
   });
-  json::object response{{"output", std::move(output)}};
-  record(audit, response);
-  return response;
-}
-
-void GameRegistry::record(const AuditEntry& audit, json::object& response) {
-  const admin::StoreChanges changes{.games = unsaved_games(), .audit = {audit}};
-  try {
-    write(changes);
-  } catch (const ApiError& failure) {
-    const bool has_changed = std::ranges::count(changes.games, audit.session, &admin::StoredGame::id) > 0;
-    const std::string text =
-        std::string(has_changed ? "the game's new settings are not stored yet, and " : "") +
-        "the audit log has no entry for this: " + failure.what();
-    context_.log.write("babo " + printable(audit.session) + ": " + printable(audit.action) + " by " +
-                       printable(audit.who) + ": " + printable(text, 600));
-    response["notStored"] = as_utf8(text);
-  }
+  write({.games = unsaved_games(), .audit = {audit}});
+  return {{"output", std::move(output)}};
 }
 
 std::vector<admin::StoredGame> GameRegistry::unsaved_games() {

@@ -9,8 +9,8 @@ namespace relan::babo {
 using admin::AuditEntry;
 
 // Manages the games for the admin API, both those in the database ("stored") and those from the command line.
-// A change is stored before the call returns. Failures throw ApiError. If the store fails, restart() and
-// change() still take effect, and their results have the member "notStored".
+// A change is stored before the call returns. Failures throw ApiError. On a full disk, only create() and
+// replace() are refused: other changes take effect, and wait in the store.
 class GameRegistry {
  public:
   using Action = std::function<void(HostedGame&)>;
@@ -31,7 +31,7 @@ class GameRegistry {
   void replace(const std::string& id, const GameSettings& settings, const AuditEntry& audit) {
     launch(stored(id), settings, &audit);
   }
-  json::object restart(const std::string& id, const AuditEntry& audit);  // returns the game's view
+  void restart(const std::string& id, const AuditEntry& audit);
   void remove(const std::string& id, const AuditEntry& audit);
 
   // inspect() and change() run `action` on the server's thread.
@@ -52,8 +52,6 @@ class GameRegistry {
   Entry& stored(const std::string& id);  // throws 409 for a game that is not stored, 404 for an unknown id
   // Starts or replaces the entry's game, and stores it. Stores nothing if `audit` is null.
   void launch(Entry& entry, const GameSettings& settings, const AuditEntry* audit);
-  // Stores `audit` and the games' settings. Adds "notStored" to `response` if that fails.
-  void record(const AuditEntry& audit, json::object& response);
   std::vector<admin::StoredGame> unsaved_games();
   void write(const admin::StoreChanges& changes);  // also updates `stored_`
   // Starts the game. Returns whether a port was opened.

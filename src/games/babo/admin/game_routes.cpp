@@ -26,8 +26,6 @@ ApiResponse show(GameCall& call) { return {200, call.games.view(call.parts[0])};
 // Returns the request's body, which may have only the `known` members.
 json::object body_with(const GameCall& call, std::initializer_list<std::string_view> known) {
   json::object body = call.body();
-  if (known.size() == 0 && !body.empty())
-    throw ApiError(400, "there is no member \"" + printable(body.begin()->key()) + "\". Send no body");
   JsonFields(body).allow_only(known);
   return body;
 }
@@ -95,7 +93,8 @@ ApiResponse remove(GameCall& call) {
 
 ApiResponse restart(GameCall& call) {
   body_with(call, {});
-  return {200, call.games.restart(call.parts[0], audit(call, "restart"))};
+  call.games.restart(call.parts[0], audit(call, "restart"));
+  return show(call);
 }
 
 ApiResponse command(GameCall& call) {
@@ -171,21 +170,8 @@ ApiResponse ban_player(GameCall& call) {
     about["ip"] = player.address;
     about["mac"] = server::normal_mac(player.mac).value_or("");
   });
-  const auto ban = admin::BanRecord::parse(JsonFields(about));
-  json::object response{{"output", json::array{JsonFields(about).text("name") + " is banned"}}};
-  try {
-    call.bans.add(ban, call.parts[0]);
-  } catch (const ApiError& failure) {
-    if (failure.status < 500) throw;
-    try {
-      call.bans.merge({ban}, {});  // enforces the ban before it tries the store
-    } catch (const ApiError&) {
-      response["notStored"] = as_utf8(
-          std::string("the ban lasts only until the server stops, and the audit log has no entry for it: ") +
-          failure.what());
-    }
-  }
-  return {200, std::move(response)};
+  call.bans.add(admin::BanRecord::parse(JsonFields(about)), call.parts[0]);
+  return {200, json::object{{"output", json::array{JsonFields(about).text("name") + " is banned"}}}};
 }
 
 ApiResponse act_on_player(GameCall& call) {
@@ -206,13 +192,8 @@ ApiResponse act_on_player(GameCall& call) {
 }
 
 ApiResponse read_log(GameCall& call) {
-  std::optional<uint64_t> since = 0;
-  for (std::string_view query = call.request.query; !query.empty();) {
-    std::string_view value = take_until(query, '&');
-    if (const std::string_view name = take_until(value, '='); name != "since")
-      throw ApiError(400, "there is no parameter '" + printable(name) + "'. Did you mean since?");
-    since = parse_decimal(value, INT64_MAX);
-  }
+  admin::Query query = admin::parse_query(call.request.query, {"since"});
+  const auto since = parse_decimal(query.contains("since") ? query["since"] : "0", INT64_MAX);
   if (!since) throw ApiError(400, "since takes a line's seq");
   ApiResponse response;
   call.games.inspect(call.parts[0], [&](const HostedGame& game) { response.body = log_of(game, *since); });
@@ -232,6 +213,7 @@ std::vector<admin::ApiRoute> game_routes(GameRegistry& games) {
                               ApiResponse (*handle)(GameCall&)) {
     return admin::ApiRoute{method, path, [&games, handle](const admin::ApiCall& request) {
                              GameCall call{request, games};
+                             if (handle != read_log) admin::parse_query(call.request.query, {});
                              return handle(call);
                            }};
   };

@@ -34,7 +34,7 @@ uint16_t parse_port(cli::Text text) {
 std::vector<ServeSetting> BaboModule::settings() {
   const auto first_game = [this](cli::Text text) {
     try {
-      options_.first_game = read_new_settings(admin::parse_object(text));
+      options_.first_game = read_new_settings(admin::parse_strict_object(text));
     } catch (const ApiError& failure) {
       throw UsageError(std::string("is refused: ") + failure.what());
     }

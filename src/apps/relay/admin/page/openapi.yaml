@@ -354,7 +354,6 @@ components:
         status: { $ref: '#/components/schemas/Status' }
         players: { type: array, items: { $ref: '#/components/schemas/Player' } }
         error: { type: string, description: Why a stored game is not running. Such a game has no status }
-        notStored: { type: string, description: After a restart that could not be written to the disk. Says what is missing there }
     Status:
       type: object
       required: [name, map, nextMap, gameType, roundState, players, maxPlayers, port, passworded, public, blueScore,
@@ -436,7 +435,6 @@ components:
         warning: { $ref: '#/components/schemas/Warning' }
         output: { type: array, items: { type: string } }
         refused: { type: boolean, description: The console refused the command. The last line of output says why }
-        notStored: { type: string, description: The action took effect but could not be written to the disk. Says what is missing there }
     Variable:
       type: object
       required: [name, value]

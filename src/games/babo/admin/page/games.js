@@ -1,6 +1,6 @@
 // The screens for Babo Violent games, which the API calls "sessions".
 import { api } from './api.js';
-import { button, card, form, h, table, tell, tiles, update } from './dom.js';
+import { button, card, form, h, table, tiles, update } from './dom.js';
 
 /**
  * The types list only the fields that the page reads; openapi.yaml has all.
@@ -14,7 +14,7 @@ import { button, card, form, h, table, tell, tiles, update } from './dom.js';
  *   deaths: number, ping: number }} Player
  * @typedef {{ id: string, stored: boolean, settings: Settings, status?: Status, players: Player[],
  *   error?: string }} Game
- * @typedef {{ output?: string[], refused?: boolean, notStored?: string }} Answer
+ * @typedef {{ output?: string[], refused?: boolean }} Answer
  */
 
 export const MODES = ['Deathmatch', 'Team deathmatch', 'Capture the flag', 'Champion'];
@@ -29,15 +29,11 @@ function nameOf(game) {
 }
 
 /**
- * Returns the message for an action that has taken effect.
+ * Returns the game's last line as a message. The line may start with a name, whose case must stay.
  * @param {Answer} answer
- * @param {string} [text] by default, the game's last line
  */
-function outcome(answer, text = answer.output?.at(-1) ?? 'done') {
-  const sentence = `${text.replace(/^the /, 'The ')}.`;
-  if (!answer.notStored) return sentence;
-  tell(new Error(`${sentence} However, ${answer.notStored}.`));
-  return '';
+function outcome(answer) {
+  return `${(answer.output?.at(-1) ?? 'Done').replace(/^the /, 'The ')}.`;
 }
 
 /** @returns {import('./api.js').Screen} */
@@ -47,7 +43,7 @@ export function gamesScreen() {
     /** @type {Game[]} */
     const games = await api('sessions');
     const rows = games.map((game) => [
-      h('a', { href: `#/games/${game.id}` }, nameOf(game)),
+      h('a', { href: `#/games/${game.id}`, 'data-of': game.id }, nameOf(game)),
       MODES[(game.status ?? game.settings).gameType],
       game.status?.map || h('span.bad', {}, 'stopped'),
       game.status && `${game.status.players} of ${game.status.maxPlayers}`,
@@ -93,7 +89,7 @@ function heading(game) {
   const restart = async () => {
     const answer = await api(`${path}/restart`, 'POST');
     if (!answer.status.map) throw new Error("The game cannot start, because no map suits the game's mode.");
-    return outcome(answer, `${name} has started on ${answer.status.map}`);
+    return `${name} has started on ${answer.status.map}.`;
   };
   const map = status?.map && status.followingMap;
   const changeMap = async () => outcome(await api(`${path}/maps`, 'POST', { action: 'change', map }));
@@ -147,13 +143,13 @@ export function gameScreen(id) {
   const label = "A command, or 'help'";
   const prompt = form('form.row', async (data, element) => {
     const line = String(data.get('line'));
-    if (DRASTIC_COMMAND.test(line) && !confirm(`Run '${line.trim()}', and disconnect every player?`)) return;
+    if (DRASTIC_COMMAND.test(line) && !confirm(`Run '${line}', and disconnect every player?`)) return '';
     /** @type {Answer} */
     const answer = await api(`sessions/${id}/command`, 'POST', { line });
     log.scrollTop = log.scrollHeight;
     if (answer.refused) throw new Error(`Refused: ${answer.output?.at(-1)}`);
     element.reset();
-    return outcome(answer, answer.output?.length === 1 ? undefined : 'Done. The console has the answer');
+    return answer.output?.length === 1 ? outcome(answer) : 'Done. The console has the answer.';
   },
   h('input', {
     name: 'line', required: true, autocomplete: 'off', autocapitalize: 'off', spellcheck: 'false',
