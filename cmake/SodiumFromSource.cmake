@@ -18,7 +18,8 @@ function(relan_compile_sodium source)
   set(parts
     crypto_aead/chacha20poly1305/*.c crypto_core/ed25519/ed25519_ref10.c crypto_generichash/blake2b/*.c
     crypto_hash/sha512/*.c crypto_onetimeauth/poly1305/*.c crypto_scalarmult/curve25519/*.c crypto_sign/ed25519/*.c
-    crypto_stream/chacha20/*.c crypto_verify/*.c sodium/core.c sodium/utils.c)
+    crypto_stream/chacha20/*.c crypto_verify/*.c sodium/core.c sodium/utils.c
+    crypto_core/ed25519/core_*.c crypto_scalarmult/ristretto255/*.c)
   if(WIN32)
     # sodium_init() refers to these.
     list(APPEND parts crypto_core/salsa/*.c crypto_pwhash/argon2-core.c crypto_pwhash/argon2-fill-block-ref.c
@@ -65,8 +66,8 @@ block()
   if(RELAN_SODIUM_SOURCE)
     set(source ${RELAN_SODIUM_SOURCE})
   else()
-    # Debian's only patch, for CVE-2025-69277, changes ge25519_is_on_main_subgroup(), which signing, verifying and
-    # X25519 do not call. Read Debian's patches again before using more of libsodium.
+    # Debian's only patch, for CVE-2025-69277, changes ge25519_is_on_main_subgroup(), which signing, verifying,
+    # X25519 and ristretto255 do not call. Read Debian's patches again before using more of libsodium.
     set(version 1.0.18)
     string(CONCAT advice "Or unpack a release of libsodium, ${version} or later, and configure with "
                          "-DRELAN_SODIUM_SOURCE=FOLDER. Or set RELAN_SODIUM_LIBRARY and RELAN_SODIUM_INCLUDE_DIR to a "
