@@ -80,7 +80,9 @@ RELAN_API int relan_anet_get_session_desc(relan_anet* anet, relan_session_desc* 
 RELAN_API int relan_anet_set_session_desc(relan_anet* anet, const relan_session_desc* session);
 
 /* Creates a player and stores its id in `id`. The calling member owns the player, and only the owner may
- * change or destroy it. */
+ * change or destroy it. In a session with a maximum, a member that already has a player must ask the host:
+ * call again while the result is RELAN_ANET_BUSY. Returns RELAN_ANET_CLOSED if the host does not answer
+ * within 10 s. */
 RELAN_API int relan_anet_create_player(relan_anet* anet, relan_anet_id* id, const char* name);
 RELAN_API int relan_anet_destroy_player(relan_anet* anet, relan_anet_id id);
 /* Copies the player's name. Returns RELAN_ANET_EMPTY for an unknown id, and RELAN_ANET_BADSIZE if the name

@@ -113,7 +113,9 @@ RELAN_API relan_dp_result relan_dp_get_session_desc(relan_dp* dp, relan_session_
 RELAN_API relan_dp_result relan_dp_set_session_desc(relan_dp* dp, const relan_session_desc* session);
 
 /* Creates a player and stores its id in `id`. The calling member owns the player, and only the owner may
- * change or destroy it. */
+ * change or destroy it. In a session with a maximum, a member that already has a player must ask the host:
+ * call again while the result is RELAN_DPERR_CONNECTING. Returns RELAN_DPERR_NOCONNECTION if the host does
+ * not answer within 10 s. */
 RELAN_API relan_dp_result relan_dp_create_player(relan_dp* dp, relan_dp_id* id, const char* short_name,
                                                  const char* long_name, const void* data, size_t size);
 RELAN_API relan_dp_result relan_dp_destroy_player(relan_dp* dp, relan_dp_id id);

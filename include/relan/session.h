@@ -37,7 +37,7 @@ typedef struct relan_session_desc {
   uint32_t players;       /* the current number. Set by the library */
   uint32_t user[4];
   char name[64];
-  char password[64];    /* the caller's own password: another member's is never reported */
+  char password[64];    /* what the caller joined with or, on the host, what the session requires */
   int32_t has_password; /* set by the library */
 } relan_session_desc;
 

@@ -31,6 +31,7 @@ class ActivenetHandle final : public OfKind<HandleKind::kActivenet, SessionHandl
       case Result::kNoRoom:
       case Result::kFull: return RELAN_ANET_FULL;
       case Result::kTooLarge: return RELAN_ANET_BADSIZE;
+      case Result::kPending:
       case Result::kBusy: return RELAN_ANET_BUSY;
       default: return RELAN_ANET_BAD;
     }

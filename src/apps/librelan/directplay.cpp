@@ -40,6 +40,7 @@ class DirectPlayHandle final : public OfKind<HandleKind::kDirectPlay, SessionHan
       case Result::kUnknownId: return RELAN_DPERR_INVALIDPLAYER;
       case Result::kTooLarge: return RELAN_DPERR_INVALIDPARAMS;
       case Result::kBusy: return RELAN_DPERR_BUSY;
+      case Result::kPending: return kPending;
       case Result::kFull: break;
     }
     return RELAN_DPERR_GENERIC;

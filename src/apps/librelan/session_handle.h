@@ -26,7 +26,7 @@ class SessionHandle : public ProtocolHandle, public sessions::SessionListener {
   SessionHandle(HandleKind own_kind, const sessions::Dialect& dialect, std::optional<link::Invite> invite,
                 int32_t hold_seconds)
       : ProtocolHandle(own_kind),
-        session(dialect, *this, *this),
+        session(dialect, *this, *this, {fill_random, invite && invite->secret}),
         invite_(std::move(invite)),
         hold_seconds_(hold_seconds) {}
 
@@ -66,6 +66,8 @@ class SessionHandle : public ProtocolHandle, public sessions::SessionListener {
   [[nodiscard]] sessions::Id first_player_of(room::Index owner) const;
 
  private:
+  static void fill_random(MutableBytes bytes) { Runtime::network().random(bytes); }
+
   std::optional<link::Invite> invite_;
   int32_t hold_seconds_;           // how long the relay should keep our place in the room during an outage
   bool failure_reported_ = false;  // connect() has returned false for the failed connection

@@ -9,7 +9,7 @@ namespace {
 
 // The wire format of one op. `fields` has a letter for each field: t to, o owner, i id, j other, k key,
 // n number, s name, l long name, p password, b player data, B any data, D description, g instance GUID,
-// a application GUID.
+// a application GUID. An older relan neither sends nor reads the data after a +.
 struct OpLayout {
   std::array<uint8_t, 2> codes;  // in DirectPlay and in Activenet
   Op::Kind kind;
@@ -34,14 +34,23 @@ constexpr auto kLayouts = std::to_array<OpLayout>({
     {{0x14, kNoCode}, Op::Kind::kGroup, "tislb"},
     {{kNoCode, 9}, Op::Kind::kGroup, "tis"},
     {{0x15, 10}, Op::Kind::kLink, "tji"},
-    {{0x0D, 0x0D}, Op::Kind::kAbout, "ga"},
+    {{0x0D, 0x0D}, Op::Kind::kAbout, "ga+B"},
     {{0x0E, 0x0E}, Op::Kind::kPassword, "tp"},
-    {{0x0F, 0x0F}, Op::Kind::kKnock, "ogn"},
+    {{0x0F, 0x0F}, Op::Kind::kKnock, "ogn+B"},
     {{0x10, 0x10}, Op::Kind::kCatchUp, "tnB"},
     {{0x11, 0x11}, Op::Kind::kAdmit, "tnDaB"},
     {{0x12, 0x12}, Op::Kind::kUnlink, "ji"},
     {{0x13, 0x13}, Op::Kind::kDisband, "i"},
     {{0x16, kNoCode}, Op::Kind::kRegroup, "islb"},
+    {{0x17, 0x17}, Op::Kind::kIdle, "t"},
+    {{0x18, 0x18}, Op::Kind::kOffer, "tnB"},
+    {{0x19, 0x19}, Op::Kind::kChallenge, "tnB"},
+    {{0x1A, 0x1A}, Op::Kind::kKey, "oB"},
+    {{0x1B, 0x1B}, Op::Kind::kNewPassword, "B"},
+    {{0x1C, 0x1C}, Op::Kind::kAsk, "on"},
+    {{0x1D, 0x1D}, Op::Kind::kGrant, "tn"},
+    {{0x1E, 0x1E}, Op::Kind::kDeny, "tn"},
+    {{0x1F, 0x1F}, Op::Kind::kRelease, ""},
 });
 
 void write_description(const Dialect& dialect, const Description& description, LittleWriter& writer) {
@@ -146,7 +155,10 @@ Bytes encode(const Dialect& dialect, const Op& op) {
   Bytes payload;
   LittleWriter writer(payload);
   writer.u8(layout->codes[dialect.column]);
-  for (const char field : layout->fields) write_field(dialect, field, op, writer);
+  for (const char field : layout->fields) {
+    if (field == '+' && op.data.empty()) break;
+    if (field != '+') write_field(dialect, field, op, writer);
+  }
   return payload;
 }
 
@@ -156,7 +168,10 @@ std::variant<Op, Drop> decode(const Dialect& dialect, ByteView payload) {
   for (const OpLayout& layout : kLayouts) {
     if (code == kNoCode || layout.codes[dialect.column] != code) continue;
     Op op{.kind = layout.kind};
-    for (const char field : layout.fields) read_field(dialect, field, reader, op);
+    for (const char field : layout.fields) {
+      if (field == '+' && reader.remaining() == 0) break;
+      if (field != '+') read_field(dialect, field, reader, op);
+    }
     if (!reader.ok()) return Drop::kMalformed;
     return op;
   }

@@ -51,14 +51,23 @@ struct Op {
     kGroup,    // creates a group of players
     kLink,     // adds a player to a group. Unrelated to a WebSocket link
     // relan's extensions, which a stock peer ignores.
-    kAbout,     // precedes each SESSION, and adds the application's GUID
-    kPassword,  // precedes a KNOCK, and goes only to the host
-    kKnock,     // asks one host for admission to one session
-    kCatchUp,   // wraps one op of the roster (the existing players and groups) for a joiner
-    kAdmit,     // grants a KNOCK, and lists the session's members
-    kUnlink,    // removes a player from a group
-    kDisband,   // destroys a group
-    kRegroup,   // changes a group's names and data
+    kAbout,        // precedes each SESSION, and adds the application's GUID and the session's members
+    kPassword,     // precedes a KNOCK to or from an older relan, and goes only to the host
+    kKnock,        // asks one host for admission to one session, with the joiner's key and proof
+    kCatchUp,      // wraps one op of the roster (the existing players and groups) for a joiner
+    kAdmit,        // grants a KNOCK, and lists the session's members
+    kUnlink,       // removes a player from a group
+    kDisband,      // destroys a group
+    kIdle,         // answers HERE: the sender hosts no session
+    kOffer,        // a joiner starts to prove its password
+    kChallenge,    // the host answers an OFFER with its own proof
+    kKey,          // a member's public key, in a roster
+    kNewPassword,  // the host gives the members a changed password
+    kAsk,          // a member asks for a place for one more player
+    kGrant,        // grants an ASK
+    kDeny,         // refuses an ASK
+    kRelease,      // the member has used the place, or no longer wants it
+    kRegroup,      // changes a group's names and data
   };
 
   Kind kind = Kind::kHere;
@@ -67,7 +76,7 @@ struct Op {
   Id id = 0;                      // the player or group concerned, or a message's sender
   Id other = 0;                   // a message's destination, or the group that a player joins or leaves
   uint16_t key = 0;               // which of a player's data values kData sets. DirectPlay has only key 0
-  uint32_t number = 0;            // a REFUSE's result, or the number that identifies a join attempt
+  uint32_t number = 0;            // a REFUSE's result, or the number of a join attempt or an ASK
   std::string name;               // or a password
   std::string long_name;
   Bytes data;

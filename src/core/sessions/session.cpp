@@ -1,24 +1,31 @@
 // Session: discovery, hosting, leaving and host migration.
 #include "core/sessions/session.h"
 
+#include "core/room/payloads.h"
+
 namespace relan::sessions {
 
-const std::vector<Session::Listing>& Session::discover() {
+using Protocol = Directory::Protocol;
+
+std::vector<Session::Listing> Session::discover() {
   if (state_ == State::kOutside && sender_.now() >= here_sent_at_ + kHereInterval) {
     here_sent_at_ = sender_.now();
     post({Op::Kind::kHere});
   }
-  return listings_;
+  return directory_.shown();
 }
 
 // Fails if the room has a stock host, which would treat every JOIN and player as part of its own session.
 Session::Result Session::create(Description description, std::string_view password) {
   if (state_ != State::kOutside) return state_ == State::kNotInRoom ? Result::kNotInRoom : Result::kInSession;
-  if (!std::ranges::all_of(listings_, &Listing::extended)) return Result::kInSession;
+  if (std::ranges::count(directory_.listings(), Protocol::kStock, &Listing::protocol) > 0)
+    return Result::kInSession;
   state_ = State::kMember;
   host_ = index_;
   members_[index_] = true;
-  for (uint8_t& byte : description_.instance) byte = static_cast<uint8_t>(sender_.random());
+  member_keys_[index_] = own_keys().public_key;
+  options_.random(description_.instance);
+  description_.instance = Directory::bind(description_.instance, index_);
   description_.application = description.application;
   const Result result = describe(std::move(description), password);
   if (result != Result::kOk) reset();
@@ -36,7 +43,7 @@ Session::Result Session::describe(Description description, std::string_view pass
   description.application = description_.application;
   description.has_password = !password.empty();
   description_ = std::move(description);
-  password_ = password;
+  if (std::exchange(password_, std::string(password)) != password) share_password();
   announce(room::kEveryone);
   return Result::kOk;
 }
@@ -45,6 +52,8 @@ void Session::close() {
   if (state_ != State::kJoining && state_ != State::kMember) return;
   for (const Id id : players_.ids(index_)) post({.kind = Op::Kind::kGone, .id = id});
   post({Op::Kind::kLeave});
+  if (is_host()) directory_.announce({index_, description_, Protocol::kCurrent, members_});
+  directory_.handle_left(index_);
   reset();
 }
 
@@ -63,6 +72,12 @@ void Session::handle_room_entered(const transport::RoomEntered& entered) {
     silent_peers_[other] = other != index_ && (listed || entered.unlisted > 0);
     if (silent_peers_[other]) peers_[static_cast<Index>(other)].might_be_member = true;
   }
+  Members possible_hosts = silent_peers_;
+  for (const transport::Peer& peer : entered.peers) {
+    if (peer.member.tag != 0 && peer.member.tag != room::payload::kSession)
+      possible_hosts[peer.member.index] = false;
+  }
+  directory_ = Directory(possible_hosts);
   here_sent_at_ = sender_.now();
   post({Op::Kind::kHere});
 }
@@ -73,7 +88,7 @@ void Session::handle_room_exited() {
   reset();
   state_ = State::kNotInRoom;
   peers_.clear();
-  listings_.clear();
+  directory_ = {};
 }
 
 void Session::handle_data(Index from, ByteView payload) {
@@ -85,6 +100,7 @@ void Session::handle_data(Index from, ByteView payload) {
 }
 
 void Session::handle_timeout() {
+  if (place_.answer && sender_.now() >= place_.deadline) release_place();
   if (sender_.now() < join_deadline_) return;
   if (state_ == State::kJoining) fail_join(Result::kUnanswered);
   catching_up_ = false;
@@ -92,13 +108,23 @@ void Session::handle_timeout() {
 }
 
 void Session::dispatch(Index from, Op op) {
+  const bool exposes_password = op.kind == Op::Kind::kJoin || op.kind == Op::Kind::kPassword ||
+                                (op.kind == Op::Kind::kKnock && op.data.empty());
+  if (exposes_password && options_.keyed_room) return drops_.add(Drop::kOutOfRole);
   switch (op.kind) {
+    case Op::Kind::kIdle: return directory_.handle_idle(from);
     case Op::Kind::kHere: return handle_here(from);
-    case Op::Kind::kAbout: peers_[from].about = std::move(op.description); return;
+    case Op::Kind::kAbout: peers_[from].about = std::move(op); return;
     case Op::Kind::kSession: return handle_session(from, std::move(op));
     case Op::Kind::kPassword:
       if (op.to == index_ && is_host()) peers_[from].password = std::move(op.name);
       return;
+    case Op::Kind::kOffer: return handle_offer(from, op);
+    case Op::Kind::kChallenge: return handle_challenge(from, op);
+    case Op::Kind::kNewPassword: return handle_new_password(from, op);
+    case Op::Kind::kGrant:
+    case Op::Kind::kDeny: return handle_grant(from, op);
+    case Op::Kind::kKey: return drops_.add(Drop::kOutOfRole);
     case Op::Kind::kJoin:
     case Op::Kind::kKnock: return handle_request(from, op);
     case Op::Kind::kAccept:
@@ -122,32 +148,35 @@ void Session::dispatch(Index from, Op op) {
 void Session::handle_here(Index from) {
   peers_[from].might_be_member = false;
   peers_[from].is_browsing = true;
-  if (!is_host()) return;
+  // If another member hosts a session whose GUID names us as its creator, the asker waits for our word.
+  if (!is_host() && !directory_.names_creator(index_)) return;
   if (sender_.backlog() >= kMaxBacklog) return drops_.add(Drop::kLinkBacklog);
   if (!here_rates_[from].admit(sender_.now(), kMaxHereOps)) return drops_.add(Drop::kTooManyJoins);
-  announce(from);
+  is_host() ? announce(from) : post({.kind = Op::Kind::kIdle, .to = from});
 }
 
 void Session::handle_session(Index from, Op op) {
   const auto about = std::exchange(peers_[from].about, std::nullopt);
   Description& announced = op.description;
-  const bool extended = about && about->instance == announced.instance;
-  if (extended) announced.application = about->application;
+  const bool extended = about && about->description.instance == announced.instance;
+  if (extended) announced.application = about->description.application;
   // A relan host sends ABOUT before SESSION, but we may have entered the room after the ABOUT. Ask again.
   if (!extended && silent_peers_[from]) return post({Op::Kind::kHere});
 
-  const Listing* listed = find_listing(announced.instance);
+  Listing listing{from, announced, extended ? Protocol::kOlder : Protocol::kStock};
+  if (extended && !about->data.empty())
+    listing = {from, announced, Protocol::kCurrent, to_members(about->data)};
   const bool ours = state_ == State::kMember && announced.instance == description_.instance;
   // A member belongs to one session, and a session has one host.
-  if ((listed != nullptr && listed->host != from) || (ours ? from != host_ : members_[from]))
+  if ((ours ? from != host_ : members_[from]) ||
+      (options_.keyed_room && listing.protocol != Protocol::kCurrent))
     return drops_.add(Drop::kOutOfRole);
   if (op.to != room::kEveryone && op.to != index_) return;
 
-  const auto place = std::ranges::find(listings_, from, &Listing::host);
-  const Listing& listing =
-      (place == listings_.end() ? listings_.emplace_back() : *place) = {from, announced, extended};
-  if (state_ == State::kJoining && host_ == room::kEveryone && announced.instance == description_.instance)
-    request_join(listing);
+  const Listing& listed = directory_.announce(std::move(listing));
+  if (state_ == State::kJoining && host_ == room::kEveryone && listed.is_rightful &&
+      announced.instance == description_.instance)
+    request_join(listed);
   if (!ours || op.to != room::kEveryone) return;
   // A stock peer that took over as host does not know the application GUID.
   announced.application = description_.application;
@@ -158,7 +187,7 @@ void Session::handle_session(Index from, Op op) {
 void Session::handle_left(Index index) {
   peers_.erase(index);
   silent_peers_[index] = false;
-  std::erase_if(listings_, [&](const Listing& listing) { return listing.host == index; });
+  directory_.handle_left(index);
   // Our join is retried when the new host announces the session.
   if (state_ == State::kJoining && index == host_) host_ = room::kEveryone;
   add_to_journal(index, {Op::Kind::kLeave});
@@ -173,15 +202,17 @@ void Session::elect_host() {
     return close();  // sends LEAVE, without which a stock peer would keep waiting for us
   }
   catching_up_ = false;
-  host_ = 0;
-  while (!members_[host_]) ++host_;
+  host_ = lowest(members_);
+  release_place();  // the game's next call asks the new host
+  if (is_host()) granted_ = asking_;
+  if (is_host() && changed_password_) password_ = *changed_password_;
   if (!description_.has_password) password_.clear();
   emit({.type = Event::Type::kHostChanged, .own = is_host()});
   if (is_host()) announce(room::kEveryone);
 }
 
 void Session::announce(Index to) {
-  post({.kind = Op::Kind::kAbout, .to = to, .description = description()});
+  post({.kind = Op::Kind::kAbout, .to = to, .data = to_indexes(members_), .description = description()});
   post({.kind = Op::Kind::kSession, .to = to, .description = description()});
 }
 
@@ -197,7 +228,12 @@ void Session::reset() {
   description_ = {};
   password_.clear();
   host_ = room::kEveryone;
-  members_.reset();
+  members_ = asking_ = granted_ = {};
+  member_keys_.clear();
+  changed_password_.reset();
+  for (auto& [index, peer] : peers_) peer.expected_tag.reset();
+  place_ = {};
+  cpace_.reset();
   players_ = {};
   groups_ = {};
   roster_.clear();
@@ -212,12 +248,6 @@ void Session::post(const Op& op) {
       op.kind == Op::Kind::kAccept || op.kind == Op::Kind::kAdmit || op.kind == Op::Kind::kRefuse;
   if (!sender_.send(room::Class::kOrdered, public_answer ? room::kEveryone : op.to, encode(dialect_, op)))
     drops_.add(Drop::kLinkBacklog);
-}
-
-const Session::Listing* Session::find_listing(const Guid& instance) const {
-  const auto found = std::ranges::find_if(
-      listings_, [&](const Listing& one) { return one.description.instance == instance; });
-  return found == listings_.end() ? nullptr : &*found;
 }
 
 }  // namespace relan::sessions

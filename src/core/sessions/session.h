@@ -1,9 +1,8 @@
 #pragma once
 
-#include <bitset>
-#include <deque>
-
 #include "core/bytes/non_copyable.h"
+#include "core/crypto/cpace.h"
+#include "core/sessions/directory.h"
 #include "core/sessions/table.h"
 #include "core/transport/peer_listener.h"
 
@@ -60,18 +59,21 @@ class Session final : public transport::PeerListener {
     kNoSuchSession,
     kWrongPassword,
     kNoRoom,      // the session is full or closed
-    kUnanswered,  // the join timed out, or the journal overflowed
+    kUnanswered,  // the host did not answer in time, or the journal overflowed
     kNotAllowed,
     kUnknownId,
     kTooLarge,
-    kFull,  // no more players, groups or data keys fit
-    kBusy,  // the transport's backlog is too large
+    kFull,     // no more players, groups or data keys fit
+    kBusy,     // the transport's backlog is too large
+    kPending,  // the host has been asked: call again
   };
 
-  struct Listing {
-    Index host = 0;
-    Description description;
-    bool extended = false;  // the host supports relan's extensions
+  using Listing = Directory::Listing;
+
+  struct Options {
+    crypto::RandomBytes random;
+    // A keyed room has no stock peers and no older relan, so their ops, which expose passwords, are refused.
+    bool keyed_room = false;
   };
 
   static constexpr Duration kJoinTimeout = std::chrono::seconds(10);
@@ -85,11 +87,11 @@ class Session final : public transport::PeerListener {
   static constexpr uint8_t kMaxJoins = 10;
   static constexpr uint8_t kMaxHereOps = 100;
 
-  Session(const Dialect& dialect, transport::PeerSender& sender, SessionListener& listener)
-      : dialect_(dialect), sender_(sender), listener_(listener) {}
+  Session(const Dialect& dialect, transport::PeerSender& sender, SessionListener& listener, Options options)
+      : dialect_(dialect), sender_(sender), listener_(listener), options_(std::move(options)) {}
 
   // Returns the known sessions, and broadcasts a query (HERE) at most once per kHereInterval.
-  const std::vector<Listing>& discover();
+  std::vector<Listing> discover();
   Result create(Description description, std::string_view password);
   // kOk means that the join has started. Read join_result() once the state is no longer kJoining.
   Result join(const Guid& instance, std::string_view password);
@@ -111,7 +113,7 @@ class Session final : public transport::PeerListener {
   [[nodiscard]] Index index() const { return index_; }
   [[nodiscard]] Index host() const { return host_; }
   [[nodiscard]] bool is_host() const { return state_ == State::kMember && host_ == index_; }
-  [[nodiscard]] const std::bitset<256>& members() const { return members_; }
+  [[nodiscard]] const Members& members() const { return members_; }
   [[nodiscard]] Description description() const;
   [[nodiscard]] const std::string& password() const { return password_; }
   [[nodiscard]] const Table& players() const { return players_; }
@@ -131,10 +133,13 @@ class Session final : public transport::PeerListener {
     bool might_be_member = false;
     std::optional<Guid> accepted_to;       // the session that last admitted the peer
     std::optional<uint32_t> pending_join;  // the number of its pending KNOCK, or zero for a JOIN
-    std::optional<Description> about;      // from the peer's ABOUT op, until its next SESSION op
+    Index asked_host = room::kEveryone;    // the host that its KNOCK names
+    std::optional<Op> about;               // the peer's ABOUT op, until its next SESSION op
     bool is_browsing = false;              // has sent HERE
-    std::string password;                  // from its PASSWORD, if we are the host
-    Time reserved_until;                   // until then, we as the host reserve a place for its first player
+    std::optional<crypto::PublicKey> key;  // from its KNOCK, unless it is an older relan
+    // If we are the host: an older relan's PASSWORD, or the proof that the peer's KNOCK must carry.
+    std::string password;
+    std::optional<crypto::Key> expected_tag;
   };
 
   struct RateLimit {
@@ -148,6 +153,13 @@ class Session final : public transport::PeerListener {
 
     Time since;
     uint8_t count = 0;
+  };
+
+  // Our request for a place for one more player.
+  struct PlaceRequest {
+    uint32_t number = 0;
+    Time deadline;  // for the host's answer, and then for the game to use the place
+    std::optional<Result> answer;
   };
 
   struct JournalEntry {
@@ -164,13 +176,15 @@ class Session final : public transport::PeerListener {
   void announce_count();
   void reset();
   void post(const Op& op);
-  [[nodiscard]] const Listing* find_listing(const Guid& instance) const;
 
   // session_joining.cpp
   void request_join(const Listing& listing);
+  void knock(ByteView proof);
   void fail_join(Result result);
   void handle_request(Index from, const Op& op);
-  [[nodiscard]] std::optional<uint32_t> find_refusal(Index from, std::string_view password) const;
+  [[nodiscard]] std::optional<uint32_t> find_refusal(const Peer& joiner, const Op& request) const;
+  void admit(Index joiner, const Op& request);
+  void add_member(Index index);
   [[nodiscard]] std::vector<Op> roster_for(Index to) const;
   void handle_own_answer(Index from, const Op& op);
   void handle_answer(Index from, const Op& op);
@@ -179,6 +193,24 @@ class Session final : public transport::PeerListener {
   void enter(const Op& answer);
   void restore(const Op& op);
   void add_to_journal(Index from, const Op& op);
+
+  // session_passwords.cpp
+  [[nodiscard]] crypto::Key random_key() const;
+  const crypto::KeyPair& own_keys();
+  [[nodiscard]] crypto::Cpace start_cpace(Index joiner, ByteView run_id) const;
+  void offer_proof();
+  void handle_offer(Index from, const Op& op);
+  void handle_challenge(Index from, const Op& op);
+  [[nodiscard]] bool knows_password(const Peer& joiner, const Op& request) const;
+  void share_password();
+  void handle_new_password(Index from, const Op& op);
+
+  // session_places.cpp
+  [[nodiscard]] bool has_free_place() const;
+  Result claim_place();
+  void release_place();
+  void apply_ask(Index from, const Op& op);
+  void handle_grant(Index from, const Op& op);
 
   // session_state.cpp. A false result means that the sender had no right to send the op.
   bool apply(Index from, const Op& op);
@@ -202,20 +234,27 @@ class Session final : public transport::PeerListener {
   const Dialect& dialect_;
   transport::PeerSender& sender_;
   SessionListener& listener_;
+  Options options_;
   Drops drops_;
   State state_ = State::kNotInRoom;
   Index index_ = 0;
   std::map<Index, Peer> peers_;
-  std::bitset<256> silent_peers_;  // peers that joined before us and have sent nothing since
+  Members silent_peers_;  // peers that joined before us and have sent nothing since
   std::map<Index, RateLimit> join_rates_;
   std::map<Index, RateLimit> here_rates_;
-  std::vector<Listing> listings_;  // one for each host
+  Directory directory_;
   Time here_sent_at_;
+  std::optional<crypto::KeyPair> own_keys_;  // made on first use
 
-  Description description_;  // while joining, only the instance is set
-  std::string password_;
+  Description description_;  // while joining, only the instance and has_password are set
+  std::string password_;     // the one that we joined with, or that we require as the host
+  std::optional<std::string> changed_password_;  // the host's later password, in case we succeed the host
   Index host_ = room::kEveryone;
-  std::bitset<256> members_;
+  Members members_;
+  std::map<Index, crypto::PublicKey> member_keys_;  // a stock peer or an older relan has none
+  Members asking_;                                  // members between their ASK and their RELEASE
+  Members granted_;                                 // if we are the host, those of them that hold a place
+  PlaceRequest place_;
   Table players_;
   Table groups_;
   uint32_t player_counter_ = 0;
@@ -224,14 +263,16 @@ class Session final : public transport::PeerListener {
   // The host's roster (its players and groups) is stale on arrival, so we journal the ops received since our
   // request and replay them on top. A stock host sends its roster after ACCEPT, with no end marker.
   uint32_t join_number_ = 0;
+  std::optional<crypto::Cpace> cpace_;  // set from our OFFER until our KNOCK
+  bool join_hides_password_ = false;  // the join began with a proof, so no successor gets the password either
   Result join_result_ = Result::kOk;
   Time join_deadline_;  // also ends catching_up_
   std::vector<Op> roster_;
   std::vector<JournalEntry> journal_;
-  std::bitset<256> overflowed_;  // peers that exceeded their share of the journal
-  bool catching_up_ = false;     // a stock host's roster may still be arriving
-  bool stock_host_ = false;      // we were admitted by a stock host
-  bool muted_ = false;           // suppresses events during a replay
+  Members overflowed_;        // peers that exceeded their share of the journal
+  bool catching_up_ = false;  // a stock host's roster may still be arriving
+  bool stock_host_ = false;   // we were admitted by a stock host
+  bool muted_ = false;        // suppresses events during a replay
 };
 
 }  // namespace relan::sessions

@@ -51,10 +51,13 @@ std::variant<Id, Result> Session::create(Op op, const Table& table, const Dialec
 
 std::variant<Id, Result> Session::create_player(std::string_view name, std::string_view long_name,
                                                 ByteView data) {
-  if (players_.count() >= (description_.max_players == 0 ? kDefaultMaxPlayers : description_.max_players))
-    return Result::kFull;
+  if (const Result result = check_call(); result != Result::kOk) return result;
+  const Result place = claim_place();
+  if (place == Result::kPending) return place;
   const Op op = named(Op::Kind::kPlayer, 0, name, long_name, data);
-  return create(op, players_, dialect_.players, player_counter_);
+  const auto created = place == Result::kOk ? create(op, players_, dialect_.players, player_counter_) : place;
+  release_place();
+  return created;
 }
 
 std::variant<Id, Result> Session::create_group(std::string_view name, std::string_view long_name,

@@ -1,30 +1,56 @@
 // Session: the join handshake, as seen by the joiner, the host and the other peers.
+#include "core/bytes/little_endian.h"
 #include "core/sessions/session.h"
 
 namespace relan::sessions {
+namespace {
+
+std::optional<crypto::PublicKey> leading_key(ByteView data) {
+  crypto::PublicKey key{};
+  if (data.size() < key.size()) return std::nullopt;
+  std::ranges::copy(data.first(key.size()), key.begin());
+  return key;
+}
+
+}  // namespace
 
 Session::Result Session::join(const Guid& instance, std::string_view password) {
   if (state_ != State::kOutside) return state_ == State::kNotInRoom ? Result::kNotInRoom : Result::kInSession;
-  const Listing* listing = find_listing(instance);
+  const Listing* listing = directory_.find(instance);
   if (listing == nullptr) return Result::kNoSuchSession;
   if (password.size() > dialect_.max_password) return Result::kTooLarge;
   state_ = State::kJoining;
-  description_.instance = instance;
+  description_.instance = listing->description.instance;
+  description_.has_password = listing->description.has_password;
   password_ = password;
+  join_hides_password_ = listing->protocol == Directory::Protocol::kCurrent && !password.empty();
   join_deadline_ = sender_.now() + kJoinTimeout;
   request_join(*listing);
   return Result::kOk;
 }
 
 void Session::request_join(const Listing& listing) {
+  if (join_hides_password_ && listing.protocol != Directory::Protocol::kCurrent) return;
   host_ = listing.host;
+  cpace_.reset();
+  const bool stock = listing.protocol == Directory::Protocol::kStock;
+  join_number_ = stock ? 0 : sender_.random() | 1;  // zero is reserved for JOIN
+  if (listing.protocol == Directory::Protocol::kCurrent && !password_.empty()) return offer_proof();
+  if (listing.protocol == Directory::Protocol::kOlder)
+    post({.kind = Op::Kind::kPassword, .to = host_, .name = password_});
+  knock({});
+}
+
+// Sends the request itself, from which the journal starts.
+void Session::knock(ByteView proof) {
+  cpace_.reset();
   roster_.clear();
   journal_.clear();
   overflowed_.reset();
-  join_number_ = listing.extended ? sender_.random() | 1 : 0;  // zero is reserved for JOIN
-  if (!listing.extended) return post({.kind = Op::Kind::kJoin, .name = password_});
-  post({.kind = Op::Kind::kPassword, .to = host_, .name = password_});
-  post({.kind = Op::Kind::kKnock, .owner = host_, .number = join_number_, .description = description_});
+  if (join_number_ == 0) return post({.kind = Op::Kind::kJoin, .name = password_});
+  Op request{.kind = Op::Kind::kKnock, .owner = host_, .number = join_number_, .description = description_};
+  LittleWriter(request.data).bytes(own_keys().public_key).bytes(proof);
+  post(request);
 }
 
 // Fails the join. An admission may still be in flight, so close() sends LEAVE to undo it.
@@ -39,45 +65,55 @@ void Session::handle_request(Index from, const Op& op) {
   Peer& peer = peers_[from];
   peer.pending_join = op.number;
   peer.might_be_member = false;
+  peer.key = leading_key(op.data);
+  peer.asked_host = op.owner;
   // A stock JOIN names no session. A stock host answers it, or else the relan host with the lowest index.
   const bool stock = op.kind == Op::Kind::kJoin;
-  const auto goes_first = [&](const Listing& other) { return !other.extended || other.host < index_; };
-  const bool for_us = stock ? std::ranges::none_of(listings_, goes_first)
+  const auto goes_first = [&](const Listing& other) {
+    return other.protocol == Directory::Protocol::kStock || other.host < index_;
+  };
+  const bool for_us = stock ? std::ranges::none_of(directory_.listings(), goes_first)
                             : op.owner == index_ && op.description.instance == description_.instance;
   if (!is_host() || !for_us) return;
 
-  if (!join_rates_[from].admit(sender_.now(), kMaxJoins)) return drops_.add(Drop::kTooManyJoins);
+  // A request that follows an OFFER has been counted already.
+  if (!peer.expected_tag && !join_rates_[from].admit(sender_.now(), kMaxJoins))
+    return drops_.add(Drop::kTooManyJoins);
   peer.pending_join.reset();
-  if (const auto refusal = find_refusal(from, stock ? op.name : peer.password))
-    return post({.kind = Op::Kind::kRefuse, .to = from, .number = *refusal});
-  members_[from] = true;
-  peer.reserved_until = sender_.now() + kJoinTimeout;
-  Op answer{.kind = stock ? Op::Kind::kAccept : Op::Kind::kAdmit,
-            .to = from,
-            .number = op.number,
-            .description = description()};
-  for (size_t member = 0; member < members_.size(); ++member) {
-    if (members_[member]) answer.data.push_back(static_cast<Index>(member));
-  }
+  const auto refusal = find_refusal(peer, op);
+  peer.expected_tag.reset();
+  refusal ? post({.kind = Op::Kind::kRefuse, .to = from, .number = *refusal}) : admit(from, op);
+}
+
+std::optional<uint32_t> Session::find_refusal(const Peer& joiner, const Op& request) const {
+  if (!knows_password(joiner, request)) return dialect_.wrong_password;
+  if (!has_free_place() || (description_.flags & dialect_.closed_flag) != 0 ||
+      sender_.backlog() >= kMaxBacklog)
+    return dialect_.session_full;
+  return std::nullopt;
+}
+
+void Session::admit(Index joiner, const Op& request) {
+  const bool stock = request.kind == Op::Kind::kJoin;
+  add_member(joiner);
+  directory_.handle_admitted(index_, joiner, description_.instance);
+  const Op answer{.kind = stock ? Op::Kind::kAccept : Op::Kind::kAdmit,
+                  .to = joiner,
+                  .number = request.number,
+                  .data = to_indexes(members_),
+                  .description = description()};
   if (stock) post(answer);
-  for (const Op& part : roster_for(from)) {
+  for (const Op& part : roster_for(joiner)) {
     const Op wrapped{
-        .kind = Op::Kind::kCatchUp, .to = from, .number = op.number, .data = encode(dialect_, part)};
+        .kind = Op::Kind::kCatchUp, .to = joiner, .number = request.number, .data = encode(dialect_, part)};
     post(stock ? part : wrapped);
   }
   if (!stock) post(answer);
 }
 
-std::optional<uint32_t> Session::find_refusal(Index from, std::string_view password) const {
-  if (description_.has_password && password != password_) return dialect_.wrong_password;
-  size_t taken = players_.count();
-  for (const auto& [index, peer] : peers_) {
-    if (index != from && sender_.now() < peer.reserved_until) ++taken;
-  }
-  const bool full = description_.max_players != 0 && taken >= description_.max_players;
-  if (full || (description_.flags & dialect_.closed_flag) != 0 || sender_.backlog() >= kMaxBacklog)
-    return dialect_.session_full;
-  return std::nullopt;
+void Session::add_member(Index index) {
+  members_[index] = true;
+  if (const auto& key = peers_[index].key) member_keys_[index] = *key;
 }
 
 std::vector<Op> Session::roster_for(Index to) const {
@@ -106,11 +142,16 @@ std::vector<Op> Session::roster_for(Index to) const {
     for (const Id player : group.players)
       ops.push_back({.kind = Op::Kind::kLink, .to = to, .id = player, .other = id});
   }
+  if (!member_keys_.contains(to)) return ops;  // the joiner would not know the remaining ops
+  for (const auto& [member, key] : member_keys_)
+    ops.push_back({.kind = Op::Kind::kKey, .owner = member, .data = Bytes(key.begin(), key.end())});
+  for (const Index member : to_indexes(asking_)) ops.push_back({.kind = Op::Kind::kAsk, .owner = member});
   return ops;
 }
 
 void Session::handle_own_answer(Index from, const Op& op) {
-  if (state_ != State::kJoining || from != host_) return drops_.add(Drop::kOutOfRole);
+  // Until the host has proved the password, we have made no request that it could answer.
+  if (state_ != State::kJoining || from != host_ || cpace_) return drops_.add(Drop::kOutOfRole);
   if (op.kind == Op::Kind::kRefuse)
     return fail_join(op.number == dialect_.wrong_password ? Result::kWrongPassword : Result::kNoRoom);
   if (op.number != join_number_ || op.description.instance != description_.instance) return;
@@ -125,18 +166,23 @@ void Session::handle_own_answer(Index from, const Op& op) {
 void Session::handle_answer(Index from, const Op& op) {
   if (op.to == index_) return handle_own_answer(from, op);
   const bool refused = op.kind == Op::Kind::kRefuse;
+  const auto joiner = peers_.find(op.to);
+  const bool is_awaited = !refused && joiner != peers_.end() && joiner->second.pending_join == op.number;
+  if (is_awaited && (joiner->second.asked_host == from || joiner->second.asked_host == room::kEveryone))
+    directory_.handle_admitted(from, op.to, op.description.instance);
   const bool by_our_host = state_ != State::kOutside && from == host_;
-  const Listing* listing = find_listing(op.description.instance);
-  if (!by_our_host && (refused || listing == nullptr || listing->host != from)) return;
+  const Listing* listing = directory_.hosted_by(from);
+  if (!by_our_host &&
+      (refused || listing == nullptr || listing->description.instance != op.description.instance))
+    return;
   if (op.to == from || op.to == room::kEveryone) return drops_.add(Drop::kOutOfRole);
   if (by_our_host) forget_until_request(op);
   // A stock peer that sends JOIN twice may mismatch the answers, so a REFUSE removes even a member.
   if (refused) return members_[op.to] ? handle_left(op.to) : void();
-  const auto joiner = peers_.find(op.to);
-  if (joiner == peers_.end() || joiner->second.pending_join != op.number) return;
+  if (!is_awaited) return;
   joiner->second.pending_join.reset();
   joiner->second.accepted_to = op.description.instance;
-  if (by_our_host && state_ == State::kMember) members_[op.to] = true;
+  if (by_our_host && state_ == State::kMember) add_member(op.to);
 }
 
 // Erases the joiner's journal entries up to its request. Those ops may belong to another session.
@@ -167,7 +213,8 @@ void Session::enter(const Op& answer) {
   description_ = answer.description;
   stock_host_ = answer.kind == Op::Kind::kAccept;
   members_[index_] = members_[host_] = true;
-  for (const Index member : answer.data) members_[member] = member != room::kEveryone;
+  members_ |= to_members(answer.data);
+  directory_.handle_admitted(host_, index_, description_.instance);
   for (const auto& [index, peer] : peers_) {
     if (stock_host_ && peer.accepted_to == description_.instance) members_[index] = true;
   }
@@ -182,6 +229,12 @@ void Session::enter(const Op& answer) {
 
 // Applies one roster entry as if its owner had sent it, then replays the journaled ops about the same id.
 void Session::restore(const Op& op) {
+  if (op.kind == Op::Kind::kKey || op.kind == Op::Kind::kAsk) {
+    if (!members_[op.owner]) return;
+    if (const auto key = leading_key(op.data)) member_keys_[op.owner] = *key;
+    if (op.kind == Op::Kind::kAsk) asking_[op.owner] = true;
+    return;
+  }
   Index owner = host_;
   if (op.kind == Op::Kind::kPlayer) owner = op.owner;
   for (size_t creator = 0; op.kind == Op::Kind::kGroup && creator < room::kEveryone; ++creator) {

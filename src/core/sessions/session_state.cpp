@@ -18,6 +18,8 @@ bool Session::apply(Index from, const Op& op) {
     case Op::Kind::kRegroup: return apply_regroup(from, op);
     case Op::Kind::kLink:
     case Op::Kind::kUnlink: return apply_link(from, op);
+    case Op::Kind::kAsk:
+    case Op::Kind::kRelease: apply_ask(from, op); return true;
     case Op::Kind::kLeave:
       if (from != host_) remove_member(from);
       return true;
@@ -46,7 +48,6 @@ bool Session::apply_player(Index from, const Op& op) {
   player->name = op.name;
   player->long_name = op.long_name;
   if (dialect_.max_keys == 1) player->data[0] = op.data;
-  if (const auto peer = peers_.find(from); peer != peers_.end()) peer->second.reserved_until = {};
   if (is_new || renamed) emit({is_new ? Type::kPlayerAdded : Type::kPlayerName, from == index_, op.id});
   if (is_new) announce_count();
   return true;
@@ -121,7 +122,8 @@ void Session::remove_player(Id id, bool own) {
 }
 
 void Session::remove_member(Index index) {
-  members_[index] = false;
+  members_[index] = asking_[index] = granted_[index] = false;
+  member_keys_.erase(index);
   for (const Id id : players_.ids(index)) remove_player(id, false);
 }
 

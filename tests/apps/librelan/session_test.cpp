@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <relan/activenet.h>
 #include <relan/directplay.h>
+#include <relan/room.h>
 
 #include "support/api.h"
 
@@ -122,6 +123,61 @@ TEST_P(DirectPlayAnywhere, AGameFromDiscoveryToANewHost) {
   EXPECT_EQ(news(guest), (Lines{"3 Reds 2", "7 Bob 2", "go", "260  2", "5 Ana 2", "257 Bob 1"}));
   EXPECT_EQ(names(guest, group), "Bob* ");
   EXPECT_EQ(relan_dp_close(host), RELAN_DPERR_INVALIDPARAMS);
+}
+
+TEST_P(DirectPlayAnywhere, TheNewHostRequiresTheCurrentPassword) {
+  relan_dp* host = connect("a");
+  relan_session_desc rally{.size = sizeof rally, .flags = RELAN_DPSESSION_MIGRATEHOST, .password = "old"};
+  ASSERT_EQ(relan_dp_host(host, &rally), RELAN_DP_OK);
+  relan_dp* guest = connect("b");
+  const relan_guid instance = sessions(guest).at(0).instance;
+  ASSERT_EQ(join(guest, instance, "old"), RELAN_DP_OK);
+  std::ranges::copy("new", rally.password);
+  relan_dp_set_session_desc(host, &rally);
+  pause();
+  relan_dp_get_session_desc(guest, &rally);
+  EXPECT_STREQ(rally.password, "old");
+  relan_dp_release(host);
+  pause();
+  relan_dp_get_session_desc(guest, &rally);
+  EXPECT_STREQ(rally.password, "new");
+  relan_dp* late = connect("c");
+  ASSERT_EQ(join(late, instance, "old"), RELAN_DPERR_INVALIDPASSWORD);
+  EXPECT_EQ(join(late, instance, "new"), RELAN_DP_OK);
+}
+
+TEST_P(DirectPlayAnywhere, TwoMembersCannotBothCreateTheLastPlayer) {
+  relan_dp* host = connect("a");
+  const relan_session_desc rally{.size = sizeof rally, .max_players = 3};
+  ASSERT_EQ(relan_dp_host(host, &rally), RELAN_DP_OK);
+  const std::array guests{connect("b"), connect("c")};
+  for (relan_dp* guest : guests) {
+    ASSERT_EQ(join(guest, sessions(guest).at(0).instance), RELAN_DP_OK);
+    player(guest, "first");
+  }
+  pause();
+  relan_dp_id id = 0;
+  const auto create = [&](relan_dp* dp) { return relan_dp_create_player(dp, &id, "last", "", nullptr, 0); };
+  for (relan_dp* guest : guests) EXPECT_EQ(create(guest), RELAN_DPERR_CONNECTING);
+  pause();
+  EXPECT_THAT((std::array{create(guests[0]), create(guests[1])}),
+              testing::UnorderedElementsAre(RELAN_DP_OK, RELAN_DPERR_GENERIC));
+  pause();
+  EXPECT_EQ(names(host), "first first last ");
+}
+
+// The scripted member announces a session as a stock host does, and would be sent JOIN with the password.
+TEST_P(DirectPlayAnywhere, OnlyAPlainRoomListsAHostThatTakesPasswordsInTheClear) {
+  relan_dp* guest = connect("a");
+  relan_room* scripted = relan_room_join(invite_on("b").c_str(), nullptr);
+  pause();
+  const Bytes announcement =
+      test::join({hex("02 ff 00 00 00 00 10 00"), Bytes(16, 7), Bytes(10), hex("01"), Bytes(16)});
+  ASSERT_EQ(
+      relan_room_send(scripted, RELAN_EVERYONE, RELAN_ORDERED, announcement.data(), announcement.size()),
+      RELAN_OK);
+  pause();
+  EXPECT_EQ(sessions(guest).size(), GetParam() ? 0U : 1U);
 }
 
 TEST_F(DirectPlay, SessionsOfTwoApplicationsAndALanShareARoom) {

@@ -1,5 +1,5 @@
-// No op may change another member's players, or make the other members disagree on the session host. An op
-// that parses must survive re-encoding.
+// No op may change another member's players, or make the other members disagree on the session host, or
+// displace the session's listing. An op that parses must survive re-encoding.
 #include "core/bytes/reader.h"
 #include "support/fuzz_target.h"
 #include "support/session_peer.h"
@@ -26,6 +26,8 @@ void body(ByteView input) {
   const auto id = std::get<sessions::Id>(guest.session.create_player("guest", "", {}));
   const sessions::Entry player = *guest.session.players().find(id);
   test::Bus::Member& stranger = bus.add();
+  test::SessionPeer onlooker(bus, dialect);
+  bus.settle();
 
   while (script.remaining() > 0) {
     const ByteView payload = script.bytes(script.u8());
@@ -39,6 +41,8 @@ void body(ByteView input) {
       const sessions::Entry* found = peer->session.players().find(id);
       check(found != nullptr && *found == player && peer->session.host() == 0);
     }
+    const sessions::Session::Listing first = onlooker.session.discover().at(0);
+    check(first.host == 0 && first.description.instance == host.session.description().instance);
   }
 }
 
@@ -50,13 +54,15 @@ Bytes sample(Random& random) {
     const auto some_id = [&] {
       return (random.one_in(3) ? dialect.groups : dialect.players).make(random.byte(3), 1);
     };
-    append_counted(script, encode(dialect, {.kind = static_cast<Op::Kind>(random.below(19)),
-                                            .to = random.pick<uint8_t>({0xFF, 0xFF, 0, 1}),
-                                            .owner = random.byte(3),
-                                            .id = some_id(),
-                                            .other = some_id(),
-                                            .name = "x",
-                                            .data = random.bytes(2)}));
+    append_counted(
+        script,
+        encode(dialect, {.kind = static_cast<Op::Kind>(random.below(static_cast<size_t>(Op::Kind::kRegroup))),
+                         .to = random.pick<uint8_t>({0xFF, 0xFF, 0, 1}),
+                         .owner = random.byte(3),
+                         .id = some_id(),
+                         .other = some_id(),
+                         .name = "x",
+                         .data = random.bytes(random.pick<size_t>({2, 32, 48, 64}))}));
   }
   return script;
 }

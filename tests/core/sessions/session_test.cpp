@@ -79,6 +79,11 @@ class Sessions : public testing::Test {
     return peer;
   }
 
+  static Result create(SessionPeer& peer) {
+    const auto made = peer.session.create_player("p", "", {});
+    return std::holds_alternative<Id>(made) ? Result::kOk : std::get<Result>(made);
+  }
+
   static std::vector<Type> types(SessionPeer& peer) {
     std::vector<Type> found;
     for (const sessions::Event& event : std::exchange(peer.events, {})) {
@@ -250,6 +255,65 @@ TEST_F(Sessions, SimultaneousJoinersDoNotExceedTheMaximum) {
   EXPECT_EQ(joiners[1]->session.join_result(), Result::kNoRoom);
 }
 
+TEST_F(Sessions, AMemberKeepsItsPlaceHoweverLongItWaitsToCreateAPlayer) {
+  SessionPeer& host = member();
+  host.session.describe({.max_players = 2}, "");
+  SessionPeer& slow = add();
+  ASSERT_EQ(enter(slow), Result::kOk);
+  bus.now += 2 * Session::kJoinTimeout;
+  EXPECT_EQ(enter(add()), Result::kNoRoom);
+  EXPECT_EQ(create(host), Result::kFull);
+  EXPECT_EQ(create(slow), Result::kOk);
+}
+
+TEST_F(Sessions, OfTwoMembersThatCreateAPlayerAtOnceOneGetsTheLastPlace) {
+  SessionPeer& host = member();
+  host.session.describe({.max_players = 4}, "");
+  const std::array guests{&member(), &member()};
+  for (SessionPeer* guest : guests) EXPECT_EQ(create(*guest), Result::kPending);
+  bus.settle();
+  EXPECT_EQ(create(host), Result::kFull);
+  EXPECT_EQ(create(*guests[1]), Result::kFull);
+  EXPECT_EQ(create(*guests[0]), Result::kOk);
+  bus.settle();
+  EXPECT_EQ(host.session.players().count(), 4U);
+}
+
+TEST_F(Sessions, AnUnusedPlaceIsFreedAndASilentHostEndsTheWait) {
+  SessionPeer& host = member();
+  host.session.describe({.max_players = 3}, "");
+  SessionPeer& guest = member();
+  EXPECT_EQ(create(guest), Result::kPending);
+  bus.settle();
+  EXPECT_EQ(enter(add()), Result::kNoRoom);
+  bus.now += Session::kJoinTimeout;
+  bus.settle();
+  EXPECT_EQ(create(host), Result::kOk);
+
+  host.session.describe({.max_players = 4}, "");
+  bus.settle();
+  host.member.listener = nullptr;
+  EXPECT_EQ(create(guest), Result::kPending);
+  bus.now += Session::kJoinTimeout;
+  EXPECT_EQ(create(guest), Result::kUnanswered);
+}
+
+TEST_F(Sessions, ASuccessorCountsAPlaceThatWasGrantedBeforeItJoined) {
+  SessionPeer& host = member();
+  host.session.describe({.flags = 4, .max_players = 4}, "");
+  SessionPeer& successor = add();
+  SessionPeer& guest = member();
+  EXPECT_EQ(create(guest), Result::kPending);
+  ASSERT_EQ(enter(successor), Result::kOk);
+  EXPECT_EQ(create(guest), Result::kOk);  // not yet sent
+  host.session.close();
+  host.member.push();
+  successor.member.pull();
+  for (const Result result : {Result::kOk, Result::kOk, Result::kFull}) EXPECT_EQ(create(successor), result);
+  bus.settle();
+  EXPECT_EQ(guest.session.players().count(), 4U);
+}
+
 TEST_F(Sessions, WithoutMigrationEveryoneLosesItAndCanStartAgain) {
   SessionPeer& host = member();
   host.session.describe({}, "");
@@ -349,7 +413,9 @@ TEST(SessionSchedules, SurvivorsAgreeOnOneHostAndOneRoster) {
     SessionStats stats;
     for (uint64_t seed = 0; seed < count; ++seed)
       ASSERT_EQ(run_session_schedule(*dialect, seed, stats), "") << seed;
-    EXPECT_GT(std::min({stats.members / 4, stats.elections, stats.messages / 10}), count);
+    EXPECT_GT(std::min({stats.members / 4, stats.elections, stats.messages / 10, stats.full}), count);
+    // Nobody poses as a host. An alias needs a host to crash before it has answered a newcomer.
+    EXPECT_LT(50 * stats.aliased, stats.listed);
   }
 }
 

@@ -1,0 +1,133 @@
+// Session: proves a password without revealing it, and gives a changed password to the possible successors.
+#include "core/bytes/little_endian.h"
+#include "core/crypto/noise.h"
+#include "core/sessions/session.h"
+
+namespace relan::sessions {
+namespace {
+
+using crypto::Cpace;
+using crypto::NoiseHandshake;
+
+constexpr size_t kRunIdSize = 16;
+
+Bytes concatenate(ByteView first, ByteView second) {
+  Bytes joined;
+  LittleWriter(joined).bytes(first).bytes(second);
+  return joined;
+}
+
+}  // namespace
+
+crypto::Key Session::random_key() const {
+  crypto::Key key;
+  options_.random(key);
+  return key;
+}
+
+const crypto::KeyPair& Session::own_keys() {
+  if (!own_keys_) own_keys_ = crypto::KeyPair::of(random_key());
+  return *own_keys_;
+}
+
+// The channel names both members, so a third member cannot pass one's messages on to the other.
+Cpace Session::start_cpace(Index joiner, ByteView run_id) const {
+  Bytes channel;
+  LittleWriter(channel).bytes(bytes_of("relan session")).bytes(description_.instance).u8(joiner).u8(host_);
+  return Cpace({joiner == index_, bytes_of(password_), channel, run_id, random_key()});
+}
+
+void Session::offer_proof() {
+  std::array<uint8_t, kRunIdSize> run_id{};
+  options_.random(run_id);
+  const Cpace& cpace = cpace_.emplace(start_cpace(index_, run_id));
+  post({.kind = Op::Kind::kOffer,
+        .to = host_,
+        .number = join_number_,
+        .data = concatenate(run_id, cpace.share())});
+}
+
+// Each answer lets the joiner test one password, so an OFFER counts as a join request.
+void Session::handle_offer(Index from, const Op& op) {
+  if (op.to != index_) return;
+  if (!is_host() || members_[from]) return drops_.add(Drop::kOutOfRole);
+  if (op.data.size() != kRunIdSize + sizeof(Cpace::Share)) return drops_.add(Drop::kMalformed);
+  if (!join_rates_[from].admit(sender_.now(), kMaxJoins)) return drops_.add(Drop::kTooManyJoins);
+  Op answer{.kind = Op::Kind::kChallenge, .to = from, .number = op.number};
+  crypto::Key expected;
+  if (description_.has_password) {
+    const Cpace cpace = start_cpace(from, ByteView(op.data).first(kRunIdSize));
+    const auto outcome = cpace.finish(ByteView(op.data).subspan(kRunIdSize));
+    if (!outcome) return drops_.add(Drop::kMalformed);
+    expected = outcome->other_tag;
+    answer.data = concatenate(cpace.share(), outcome->own_tag);
+  }
+  peers_[from].expected_tag = expected;
+  post(answer);
+}
+
+// The host proves the password first. A host that had announced no password has nothing to prove.
+void Session::handle_challenge(Index from, const Op& op) {
+  if (op.to != index_) return;
+  if (!cpace_ || from != host_ || op.number != join_number_) return drops_.add(Drop::kOutOfRole);
+  if (op.data.empty() && !description_.has_password) return knock({});
+  LittleReader reader(op.data);
+  const auto outcome = cpace_->finish(reader.bytes(sizeof(Cpace::Share)));
+  if (!outcome || !crypto::equal(reader.rest(), outcome->other_tag)) return fail_join(Result::kWrongPassword);
+  knock(outcome->own_tag);
+}
+
+bool Session::knows_password(const Peer& joiner, const Op& request) const {
+  if (!description_.has_password) return true;
+  if (!joiner.key) {
+    const std::string& given = request.kind == Op::Kind::kJoin ? request.name : joiner.password;
+    return crypto::equal(bytes_of(given), bytes_of(password_));
+  }
+  return joiner.expected_tag &&
+         crypto::equal(ByteView(request.data).subspan(sizeof(crypto::PublicKey)), *joiner.expected_tag);
+}
+
+// Each member's copy is encrypted to that member, because everyone in the room receives the op. One op holds
+// all copies, so that either every member or none has the new password if we crash.
+void Session::share_password() {
+  for (auto& [index, peer] : peers_) peer.expected_tag.reset();
+  if (password_.empty()) return;
+  Bytes padded;
+  LittleWriter(padded).blob(bytes_of(password_));
+  padded.resize(2 + dialect_.max_password);
+  Op op{Op::Kind::kNewPassword};
+  for (const auto& [member, key] : member_keys_) {
+    if (member == index_) continue;
+    NoiseHandshake noise({.pattern = NoiseHandshake::Pattern::kKpsk0,
+                          .initiator = true,
+                          .prologue = description_.instance,
+                          .s = own_keys(),
+                          .e = crypto::KeyPair::of(random_key()),
+                          .rs = key});
+    if (const auto sealed = noise.write(padded)) LittleWriter(op.data).u8(member).blob(*sealed);
+  }
+  if (!op.data.empty()) post(op);
+}
+
+void Session::handle_new_password(Index from, const Op& op) {
+  if (state_ != State::kMember || !members_[from]) return;
+  const auto key = member_keys_.find(from);
+  if (from != host_ || key == member_keys_.end()) return drops_.add(Drop::kOutOfRole);
+  for (LittleReader copies(op.data); copies.ok() && copies.remaining() > 0;) {
+    const Index member = copies.u8();
+    const ByteView sealed = copies.blob(kMaxMessage);
+    if (member != index_) continue;
+    NoiseHandshake noise({.pattern = NoiseHandshake::Pattern::kKpsk0,
+                          .prologue = description_.instance,
+                          .s = own_keys(),
+                          .rs = key->second});
+    const Bytes padded = noise.read(sealed).value_or(Bytes());
+    LittleReader reader(padded);
+    const std::string_view password = text_of(reader.blob(dialect_.max_password));
+    if (!reader.ok()) return drops_.add(Drop::kMalformed);
+    changed_password_ = password;
+    return;
+  }
+}
+
+}  // namespace relan::sessions
