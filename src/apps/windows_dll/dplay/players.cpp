@@ -6,6 +6,8 @@
 namespace relan::windows::dll {
 namespace {
 
+constexpr DWORD kConsentPollMs = 5;
+
 HRESULT read_data(const void* data, DWORD size, relan_dp_entry& entry) {
   if (data == nullptr && size > 0) return DPERR_INVALIDPARAMS;
   if (size > sizeof entry.data)
@@ -42,9 +44,12 @@ HRESULT DPlayInterface::create(relan_dp_entry& entry, DPID* id, const DPNAME* na
   read_name(name, wide_, entry);
   state_.fetch();
   if (state_.is_lost) return DPERR_SESSIONLOST;
-  const HRESULT result = state_.exchange(BrokerOp::kDpCreateEntry, entry);
+  // A further player needs the session host's consent. librelan ends that wait within seconds.
+  HRESULT result = state_.exchange(BrokerOp::kDpCreateEntry, entry);
+  for (; result == DPERR_CONNECTING; result = state_.exchange(BrokerOp::kDpCreateEntry, entry))
+    Sleep(kConsentPollMs);
   if (result == DP_OK) *id = entry.id;
-  if (result != DPERR_GENERIC) return result;
+  if (result != DPERR_GENERIC && result != DPERR_NOCONNECTION) return result;
   return entry.is_group != 0 ? DPERR_CANTCREATEGROUP : DPERR_CANTCREATEPLAYER;
 }
 
