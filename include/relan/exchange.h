@@ -67,8 +67,9 @@ RELAN_API relan_exchange* relan_exchange_join(const char* url, const relan_excha
 RELAN_API int relan_exchange_leave(relan_exchange* race);
 
 /* Submits the caller's current controls. Every two submissions are sent as one sample, which has the mean of
- * their values and the buttons that either has pressed. Commands are queued and sent one per sample. If
- * `controls` has a command and 16 commands are already queued, returns RELAN_AGAIN and ignores `controls`. */
+ * their values and the buttons that either has pressed. Commands are queued and sent reliably, one per
+ * sample. If `controls` has a command and 16 commands are already queued, returns RELAN_AGAIN and ignores
+ * `controls`. */
 RELAN_API int relan_exchange_give(relan_exchange* race, const relan_controls* controls);
 /* Stores the next tick in `tick` and returns 1. Returns 0 if no tick is ready, and RELAN_CLOSED if no more
  * will come. A racer that falls 128 rows behind is removed from the race. If the host falls that far behind,

@@ -22,24 +22,35 @@ bool Exchange::give(const Controls& controls) {
     commands_.push_back(command);
   }
   const auto first = std::exchange(first_half_, first_half_ ? std::nullopt : std::optional(controls));
-  if (!first || !index_ || !failure_.empty()) return true;
-  // Before the start, the host may not be listening, so commands stay queued.
-  const Sample sample =
-      with_command(encode_controls(blend(*first, controls)), host_ ? take_command(commands_) : 0);
+  if (first && index_ && failure_.empty()) send_sample(encode_controls(blend(*first, controls)));
+  return true;
+}
+
+// The next sample replaces a lost one, but nothing replaces a command. A sample with a command is therefore
+// sent reliably, and only once the race has started and the host has space for the command.
+void Exchange::send_sample(const Sample& controls) {
+  const bool has_command = host_ && !commands_.empty() && commands_in_flight_ < kMaxCommands;
+  const uint8_t command = has_command ? commands_.front() : 0;
   if (is_host()) {
     racers_[0].index = index_;
-    if (const DropReason drop = store_sample(racers_[0], sample)) drops_.add(*drop);
+    racers_[0].latest = controls;
+    store_command(racers_[0], command);
   } else {
     Bytes payload{static_cast<uint8_t>(Op::kSample), own_};
-    LittleWriter(payload).u32(rows_taken()).bytes(sample);
-    sender_.send(room::Class::kDatagram, host_.value_or(room::kEveryone), payload);
+    LittleWriter(payload).u32(rows_taken()).bytes(with_command(controls, command));
+    const room::Class message_class = has_command ? room::Class::kOrdered : room::Class::kDatagram;
+    if (!sender_.send(message_class, host_.value_or(room::kEveryone), payload)) return;
   }
-  return true;
+  if (!has_command) return;
+  take_command(commands_);
+  ++commands_in_flight_;
 }
 
 std::optional<Exchange::Tick> Exchange::take() {
   if (rows_taken() == rows_) return std::nullopt;
   const Row& row = ring_[rows_taken() % kRingSize];
+  if (ticks_taken_ % 2 == 0 && command_of(row.samples[own_]) != 0 && commands_in_flight_ > 0)
+    --commands_in_flight_;
   Tick tick{ticks_taken_++, row.racing};
   for (size_t racer = 0; racer < kMaxRacers; ++racer) {
     const Sample& sample = row.samples[racer];
@@ -48,7 +59,13 @@ std::optional<Exchange::Tick> Exchange::take() {
   return tick;
 }
 
+void Exchange::handle_room_entered(const transport::RoomEntered& entered) {
+  index_ = entered.index;
+  for (const transport::Peer& peer : entered.peers) away_[peer.member.index] = peer.member.away;
+}
+
 void Exchange::handle_left(room::Index index) {
+  away_[index] = false;
   if (index == host_) fail("the host has left the race.");
   for (Racer& racer : racers_) {
     if (racer.index == index) racer = {};
@@ -76,29 +93,31 @@ Exchange::DropReason Exchange::handle_sample(room::Index from, LittleReader read
   if (!is_host()) return {};
   if (taken > rows_) return Drop::kOutOfOrder;
   Racer& racer = racers_[number];
-  const bool vacant = !host_ && !racer.index && number > 0;
+  // The relay holds the place of a game that has crashed. The restarted game must get the number back.
+  const bool vacant = !host_ && number > 0 && (!racer.index || away_[*racer.index]);
   if (vacant && std::ranges::count(racers_, std::optional(from), &Racer::index) == 0) racer.index = from;
   if (racer.index != from) {
     if (host_) announce(room::Class::kDatagram, from);
     return Drop::kOutOfRole;
   }
+  // A reliable sample may arrive after later datagrams.
+  if (taken >= racer.taken) racer.latest = sample;
   racer.taken = std::max(racer.taken, taken);
-  return store_sample(racer, sample);
+  return store_command(racer, command_of(sample));
 }
 
 // Only the latest sample is kept, but commands are queued, one for each row.
-Exchange::DropReason Exchange::store_sample(Racer& racer, const Sample& sample) const {
-  racer.latest = sample;
-  if (command_of(sample) == 0 || !host_) return {};
+Exchange::DropReason Exchange::store_command(Racer& racer, uint8_t command) const {
+  if (command == 0 || !host_) return {};
   if (racer.commands.size() == kMaxCommands) return Drop::kTableFull;
-  racer.commands.push_back(command_of(sample));
+  racer.commands.push_back(command);
   return {};
 }
 
 Exchange::DropReason Exchange::handle_start(room::Index from, LittleReader reader) {
   const ByteView indexes = reader.bytes(kMaxRacers);
   if (!reader.ok() || reader.remaining() > 0) return Drop::kMalformed;
-  if (is_host() || indexes[0] != from || host_.value_or(from) != from) return Drop::kOutOfRole;
+  if (indexes[0] != from || host_.value_or(from) != from) return Drop::kOutOfRole;
   if (host_) return {};
   host_ = from;
   if (indexes[own_] != index_) fail("the race has started without us. Each racer needs a number of its own.");
@@ -126,9 +145,8 @@ void Exchange::handle_timeout() {
   if (!is_host() || !failure_.empty()) return;
   const Time now = sender_.now();
   if (!host_) {
-    const auto joined =
-        std::ranges::count_if(racers_, [](const Racer& one) { return one.index.has_value(); });
-    if (!racers_[0].index || joined < count_) return;
+    const auto is_present = [&](const Racer& one) { return one.index && !away_[*one.index]; };
+    if (!racers_[0].index || std::ranges::count_if(racers_, is_present) < count_) return;
     host_ = index_;
     due_ = earliest_ = now;
     announce(room::Class::kOrdered, room::kEveryone);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <optional>
 #include <string>
 
@@ -17,6 +18,7 @@ class Exchange final : public transport::PeerListener {
   static constexpr size_t kMaxRacers = RELAN_EXCHANGE_MAX_RACERS;
   static constexpr uint32_t kRingSize = 128;  // rows. A racer who falls this far behind is out
   static constexpr Duration kRowInterval = Duration(std::chrono::seconds(1)) / 16;
+  // Limits both a racer's unsent commands, and its sent commands that no row has carried yet.
   static constexpr size_t kMaxCommands = 16;
 
   struct Tick {
@@ -37,9 +39,10 @@ class Exchange final : public transport::PeerListener {
   [[nodiscard]] const std::string& failure() const { return failure_; }
   [[nodiscard]] const Counters<transport::ProtocolDrop>& drops() const { return drops_; }
 
-  void handle_room_entered(const transport::RoomEntered& entered) override { index_ = entered.index; }
+  void handle_room_entered(const transport::RoomEntered& entered) override;
   void handle_room_exited() override { fail("we are no longer in the room."); }
   void handle_left(room::Index index) override;
+  void handle_presence(room::Index index, bool away) override { away_[index] = away; }
   void handle_data(room::Index from, ByteView payload) override;
   void handle_timeout() override;
 
@@ -61,10 +64,11 @@ class Exchange final : public transport::PeerListener {
     uint32_t taken = 0;  // rows that the racer has consumed
   };
 
+  void send_sample(const Sample& controls);
   DropReason handle_sample(room::Index from, LittleReader reader);
   DropReason handle_start(room::Index from, LittleReader reader);
   DropReason handle_row(room::Index from, LittleReader reader);
-  DropReason store_sample(Racer& racer, const Sample& sample) const;
+  DropReason store_command(Racer& racer, uint8_t command) const;
   void announce(room::Class message_class, room::Index to);  // sends kStart: each racer's member index
   void close_row();                                          // builds the next row and broadcasts it
   void fail(std::string_view failure);
@@ -76,11 +80,13 @@ class Exchange final : public transport::PeerListener {
   uint8_t count_;  // racers to wait for
   std::optional<room::Index> index_;
   std::optional<room::Index> host_;  // set once the race has started
+  std::bitset<256> away_;            // by member index
   std::string failure_;
   Counters<Drop> drops_;
 
   std::optional<Controls> first_half_;  // the first tick's controls, until the second completes a sample
-  Bytes commands_;
+  Bytes commands_;                      // not yet sent, oldest first
+  size_t commands_in_flight_ = 0;       // sent, and not yet seen in a row
   std::array<Row, kRingSize> ring_{};
   uint32_t rows_ = 0;  // rows received or, on the host, sent
   uint32_t ticks_taken_ = 0;

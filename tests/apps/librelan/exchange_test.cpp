@@ -151,6 +151,68 @@ TEST_P(ExchangeAnywhere, ARacerAWholeRingBehindIsOutAndTheHostsLeavingEndsTheRac
   for (const Racer* racer : {&slow, &third, &late}) EXPECT_EQ(racer->last_result, RELAN_CLOSED);
 }
 
+TEST_P(ExchangeAnywhere, NoCommandIsLostToAnOutageOrAStalledHost) {
+  Racer& host = add(0);
+  Racer& guest = add(1);
+  add(2);
+  run(64);
+  const relan_sim_line lossy{.size = sizeof lossy, .delay_ms = 10, .loss_per_mille = 300};
+  relan_sim_set_line("line1", &lossy);
+  Bytes given;
+  const auto shift_gears = [&](int count) {
+    for (int i = 0; i < count; ++i) {
+      const relan_controls controls{.command = static_cast<uint8_t>(1 + given.size() % 21)};
+      if (relan_exchange_give(guest.race, &controls) == RELAN_OK) given.push_back(controls.command);
+      run(3);
+    }
+    host.runs = true;
+    run(320);
+  };
+  relan_sim_cut("line1", 2000);
+  shift_gears(30);
+  host.runs = false;
+  shift_gears(40);
+  Bytes heard;
+  for (const relan_exchange_tick& tick : host.ticks) {
+    if (tick.controls[1].command != 0) heard.push_back(tick.controls[1].command);
+  }
+  EXPECT_GE(given.size(), 60U);
+  EXPECT_EQ(heard, given);
+}
+
+TEST_P(ExchangeAnywhere, ARestartedGameGetsItsNumberBack) {
+  Racer& host = add(0);
+  Racer& crashed = add(1);
+  run(32);
+  crashed.runs = false;
+  relan_sim_cut("line1", 1000000);
+  run(32 * 15);
+  add(2);
+  run(32);
+  EXPECT_TRUE(host.ticks.empty()) << "the race started with the game that crashed";
+  Racer& restarted = add(1);
+  restarted.controls.throttle = 80;
+  run(64);
+  EXPECT_EQ(restarted.failure(), "");
+  ASSERT_FALSE(host.ticks.empty());
+  EXPECT_EQ(host.ticks.back().controls[1].throttle, 80);
+}
+
+TEST_F(Exchange, ASecondHostDoesNotRaceAgainstRacersWhoFollowTheFirst) {
+  Racer& host = add(0);
+  Racer& second = add(0);
+  run(32);
+  second.runs = false;
+  add(1);
+  add(2);
+  run(32);
+  second.runs = true;
+  run(32);
+  EXPECT_FALSE(host.ticks.empty());
+  EXPECT_TRUE(second.ticks.empty());
+  EXPECT_THAT(second.failure(), HasSubstr("a number of its own"));
+}
+
 TEST_F(Exchange, AHostThatStoodStillCatchesUpAtTwiceTheRate) {
   Racer& host = add(0);
   add(1);
