@@ -91,8 +91,8 @@ std::string GameSession::answer_status(lan::LanNode& node, const std::string& dr
   diagnostics::Monitor& monitor = monitor_.value();
   monitor.measure_for_status(now);
   const std::string tunnel = options_.tunnel_drops ? options_.tunnel_drops() : "";
-  return status_report({invite_.url, node, monitor, options_.no_direct, drops_.summary() + drops + tunnel},
-                       now);
+  return status_report(
+      {invite_.url, node, monitor, options_.no_direct, drops_.summary() + drops + tunnel, pid_}, now);
 }
 
 std::string GameSession::direct_path_note(std::optional<room::Index> peer) const {
@@ -105,7 +105,19 @@ std::string GameSession::direct_path_note(std::optional<room::Index> peer) const
 }
 
 void GameSession::notify(std::string_view line) {
-  if (!options_.quiet && !recorder_.value().print_in_order(line)) drops_.add(Drop::kNoticeUnwritten);
+  if (options_.quiet) return;
+  if (held_notices_ && held_notices_->size() < kMaxHeldNotices) {
+    held_notices_->emplace_back(line);
+  } else if (held_notices_ || !recorder_.value().print_in_order(line)) {
+    drops_.add(Drop::kNoticeUnwritten);
+  }
+}
+
+void GameSession::hold_notices(bool hold) {
+  if (hold == held_notices_.has_value()) return;
+  const auto held = std::exchange(held_notices_, std::nullopt);
+  if (!held) return static_cast<void>(held_notices_.emplace());
+  for (const std::string& line : *held) notify(line);
 }
 
 }  // namespace relan::launcher

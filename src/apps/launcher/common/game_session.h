@@ -67,19 +67,26 @@ class GameSession : NonCopyable {
   std::string answer_status(lan::LanNode& node, const std::string& drops, Time now);
   // Prints a line, except under --quiet.
   void notify(std::string_view line);
+  // While `hold` is set, notify() keeps up to kMaxHeldNotices lines for later, to leave the terminal to the
+  // shell.
+  void hold_notices(bool hold);
 
   LaunchOptions options_;
   link::Invite invite_;
   Drops drops_;
+  std::optional<int> pid_;  // as in StatusSources
   // A subclass resets both in its destructor: the monitor points at the subclass's node.
   std::optional<Recorder> recorder_;
   std::optional<diagnostics::Monitor> monitor_;  // measures the traffic, and produces hints
 
  private:
+  static constexpr size_t kMaxHeldNotices = 200;
+
   // Returns what to add to the notice of an outage if a direct path leads to `peer`, or to any peer.
   [[nodiscard]] std::string direct_path_note(std::optional<room::Index> peer) const;
 
   const transport::PeerTransport* transport_ = nullptr;  // the node's; set with the monitor
+  std::optional<std::vector<std::string>> held_notices_;
   std::function<Time()> task_;
   Time task_deadline_ = kNever;
   std::optional<link::Failure> join_failure_;

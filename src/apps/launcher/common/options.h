@@ -24,7 +24,8 @@ struct LaunchOptions {
   std::function<std::string()> tunnel_drops;  // returns " name=count" for each of the tunnel's counters
   std::optional<std::string> ca_file;         // the file from which link.tls was loaded
   uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;  // how long we may be offline
-  bool no_direct = false;  // the peers do not learn our addresses
+  bool no_direct = false;   // the peers do not learn our addresses
+  bool runs_relay = false;  // the session's loop also serves the room, so job control must not stop it
   bool quiet = false;
   bool internet = false;  // the game may reach the internet too
   uint8_t trace = 0;      // 0 is off, 1 logs each packet, 2 adds the payload

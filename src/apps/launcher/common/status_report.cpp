@@ -52,7 +52,7 @@ std::string status_report(const StatusSources& sources, Time now) {
   const diagnostics::Monitor& monitor = sources.monitor;
   const lan::LanStack& stack = node.stack();
   json::object room;
-  room["pid"] = getpid();
+  room["pid"] = sources.pid.value_or(getpid());
   room["name"] = stack.directory().name();
   room["address"] = stack.online() ? json::value(to_string(stack.address())) : json::value();
   const paths::NatStatus nat = node.transport().nat();

@@ -10,7 +10,8 @@ struct StatusSources {
   lan::LanNode& node;
   const diagnostics::Monitor& monitor;
   bool no_direct = false;
-  std::string drops;  // a list such as " a=1 b=2"
+  std::string drops;       // a list such as " a=1 b=2"
+  std::optional<int> pid;  // of the process that the user started, if that is not this one
 };
 
 // Returns the JSON for one room of "relan status --json". The "name" member is the player's name. The room's
