@@ -114,6 +114,21 @@ def test_a_relay_works_where_io_uring_is_forbidden(machine, call):
     assert relay.stderr.count("INJECTED") <= 1, "the relay does not try io_uring again"
 
 
+def test_a_game_cannot_reach_a_wineserver_outside_the_room(machine, room):
+    folder = machine.new_folder("server")
+    listener = machine.keep(socket.socket(socket.AF_UNIX))
+    listener.bind(str(folder / "socket"))
+    listener.listen()
+    (folder / "socket").chmod(0o777)
+    connect = [*machine.python, "-c", f"import socket as s; s.socket(s.AF_UNIX).connect('{folder}/socket')"]
+    assert room.start(*connect).wait() == 0
+    mock = machine.write("wineserver", "#!/bin/sh\necho up\nsleep 600\n", 0o755)
+    machine.start(mock, cwd=folder).says("up")
+    game = room.start(*connect)
+    assert game.wait() == 1 and "ConnectionRefusedError" in game.stderr
+    assert machine.start(*connect).wait() == 0
+
+
 def test_a_wineserver_of_the_games_prefix_gets_a_warning(machine, room):
     prefix, other = str(machine.new_folder("prefix")), str(machine.new_folder("prefix"))
     mock = machine.write("wineserver", "#!/bin/sh\necho up\nsleep 600\n", 0o755)

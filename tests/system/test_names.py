@@ -1,5 +1,6 @@
 """Tests the resolution of member names and aliases, and the messages printed when members join and leave."""
 
+from rig import sandbox
 from rig.machine import HOST_NAME
 from rig.waiting import wait_until
 
@@ -57,6 +58,22 @@ def test_an_alias_follows_its_member(room):
 def test_the_machines_own_hosts_file_is_untouched(machine, alice, bob):
     with open("/etc/hosts") as file:
         assert "bob" not in file.read()
+
+
+def test_names_survive_the_machine_replacing_its_hosts_file(machine, room):
+    etc = machine.new_folder("etc")
+    (etc / "hosts").write_text("127.0.0.1 localhost\n")
+    sandbox.bind(etc, "/etc")
+    alice = room.join("alice")
+    (etc / "new").write_text("127.0.0.1 localhost renamed\n")
+    (etc / "new").rename(etc / "hosts")
+    bob = room.join("bob")
+    wait_until(lambda: alice.resolve("bob") == bob.address, "names after a rename")
+    (etc / "hosts").unlink()
+    wait_until(lambda: alice.resolve("bob") is None, "the file to be gone")
+    (etc / "hosts").write_text("127.0.0.1 localhost\n")
+    wait_until(lambda: alice.resolve("bob") == bob.address, "names in a new file")
+    assert "bob" not in (etc / "hosts").read_text()
 
 
 def test_arrivals_and_departures_are_told_on_stderr_unless_quiet(room, alice):

@@ -3,11 +3,13 @@
 import os
 import pty
 import re
+import signal
 import termios
 
 import pytest
+from rig.members import Room
 from rig.processes import descendants, is_alive, is_stopped, status_of
-from rig.traffic import has_input
+from rig.traffic import assert_lan_works, has_input
 from rig.waiting import wait_until
 
 
@@ -77,14 +79,26 @@ GAMES = {
 }
 
 
+def start_job(terminal, machine, words, game):
+    """Runs `game` under "relan WORDS". Returns the output so far."""
+    terminal.type(f"relan {words} -- {' '.join(machine.python)} {machine.write('game.py', game)}\n")
+    seen = terminal.shows("<ready>")
+    terminal.family = descendants(terminal.shell.pid)
+    terminal.job = [pid for pid in terminal.family if not status_of(pid)["Name"].startswith("lan-")]
+    return seen
+
+
+@pytest.fixture(params=["join", "host"])
+def words(request):
+    """The arguments of relan. With a built-in relay, relan runs as two processes."""
+    return "host --lan" if request.param == "host" else f"join {request.getfixturevalue('room').url}"
+
+
 @pytest.fixture(params=GAMES)
-def terminal(request, machine, room):
+def terminal(request, machine, words):
     """A terminal whose foreground job is a game that prints each line and signal that it receives."""
     terminal = Terminal(machine)
-    game = machine.write("game.py", GAMES[request.param])
-    terminal.type(f"relan join {room.url} -- {' '.join(machine.python)} {game}\n")
-    terminal.shows("<ready>")
-    terminal.job = [pid for pid in descendants(terminal.shell.pid) if status_of(pid)["Name"] != "lan-keeper"]
+    start_job(terminal, machine, words, GAMES[request.param])
     return terminal
 
 
@@ -113,7 +127,55 @@ def test_ctrl_z_stops_the_job_and_fg_resumes_it(terminal):
 
 def test_closing_the_terminal_ends_the_game(terminal):
     terminal.hang_up()
-    wait_until(lambda: not any(map(is_alive, terminal.job)), "the job to end")
+    wait_until(lambda: not any(map(is_alive, terminal.family)), "the job to end")
+
+
+def test_the_room_goes_on_while_the_hosts_game_is_stopped(machine):
+    terminal = Terminal(machine)
+    seen = start_job(terminal, machine, "host --lan --name alice", ECHOES)
+    room = Room(machine, re.search(r"relan join '?([^\s']+)", seen)[1])
+    bob = room.join("bob", "--no-direct")
+    terminal.type("\x1a")
+    terminal.shows(r"(?s)Stopped.*prompt> ")
+    carol = room.join("carol", "--no-direct")
+    assert_lan_works(bob, carol)
+    assert carol.resolve("alice") == "10.0.0.1" and all(map(is_stopped, terminal.job))
+    terminal.type("echo $((6 * 7))\n")
+    assert "carol" not in terminal.shows("42")
+
+    # In the background, the game stops again as soon as it reads from the terminal.
+    terminal.type("set -b; bg\n")
+    terminal.shows("(?s)(?=.*carol)(?=.*Stopped).*")
+    assert_lan_works(carol, bob)
+    terminal.type("fg\n")
+    wait_until(lambda: not any(map(is_stopped, terminal.job)), "the job to go on")
+    terminal.type("quit\n")
+    terminal.shows("The relay stays up")
+    terminal.type("\x1a")
+    terminal.shows(r"(?s)Stopped.*prompt> ")
+    assert_lan_works(bob, room.join("dave", "--no-direct"))
+    terminal.type("kill %1\n")
+    wait_until(lambda: not any(map(is_alive, terminal.family)), "the job to end")
+
+
+@pytest.mark.parametrize("victim", ["relan", "lan-relay"])
+def test_a_host_that_is_killed_while_stopped_leaves_nothing_behind(machine, victim):
+    terminal = Terminal(machine)
+    start_job(terminal, machine, "host --lan", ECHOES)
+    terminal.type("\x1a")
+    terminal.shows(r"(?s)Stopped.*prompt> ")
+    os.kill(next(pid for pid in terminal.family if status_of(pid)["Name"] == victim), signal.SIGKILL)
+    terminal.type("fg\n")
+    wait_until(lambda: not any(map(is_alive, terminal.family)), "the job to end")
+
+
+def test_continuing_only_the_game_continues_the_job(machine, words):
+    terminal = Terminal(machine)
+    start_job(terminal, machine, words, "import time\nprint('<ready>')\ntime.sleep(600)")
+    terminal.type("\x1a")
+    terminal.shows(r"(?s)Stopped.*prompt> ")
+    os.kill(terminal.job[-1], signal.SIGCONT)
+    wait_until(lambda: not any(map(is_stopped, terminal.job)), "the job to go on")
 
 
 def test_the_shell_on_the_lan_has_job_control(machine, room):
@@ -130,10 +192,10 @@ def test_the_shell_on_the_lan_has_job_control(machine, room):
     terminal.shows("status 4")
 
 
-def test_a_job_brought_forward_while_running_gets_the_terminal(machine, room):
+def test_a_job_brought_forward_while_running_gets_the_terminal(machine, words):
     terminal = Terminal(machine)
     script = "until [ -e go ]; do sleep 0.02; done; read line; echo got $line"
-    terminal.type(f"relan join {room.url} -- sh -c '{script}' &\n")
+    terminal.type(f"relan {words} -- sh -c '{script}' &\n")
     terminal.shows("you are")
     terminal.type("fg\n")
     wait_until(lambda: terminal.foreground != terminal.shell.pid, "fg")
@@ -142,9 +204,9 @@ def test_a_job_brought_forward_while_running_gets_the_terminal(machine, room):
     terminal.shows("got this")
 
 
-def test_ctrl_z_with_no_shell_to_return_to_does_not_hang(machine, room):
+def test_ctrl_z_with_no_shell_to_return_to_does_not_hang(machine, words):
     game = machine.write("game.py", ECHOES)
-    terminal = Terminal(machine, "relan", "join", room.url, "--", *machine.python, game)
+    terminal = Terminal(machine, "relan", *words.split(), "--", *machine.python, game)
     terminal.shows("<ready>")
     terminal.type("\x1a")
     terminal.shows(r"\^Z")

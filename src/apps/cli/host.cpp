@@ -91,6 +91,7 @@ int host_embedded(launcher::LaunchOptions options, const std::optional<std::stri
   const bool may_go_outside = room.secret && !lan_only && !options.no_direct;
   std::optional<InternetHost> internet;  // outlives the session, which reads its counters
   options.tunnel_drops = [&internet] { return internet ? internet->drop_summary() : ""; };
+  options.runs_relay = true;
   const auto session = launcher::GameSession::create(options);
   const auto server = start_relay(session->loop(), address, room, may_go_outside && InternetHost::has_ipv6());
   session->run_beside([&server] {
@@ -98,8 +99,7 @@ int host_embedded(launcher::LaunchOptions options, const std::optional<std::stri
     return server->next_deadline();
   });
 
-  session->set_stop_notice(
-      "the room's relay stops too. Until you type fg, nobody can join, and only direct paths work");
+  session->set_stop_notice("the room stays open for the others. Type fg to come back");
 
   const os::SocketAddress advertised = advertised_address(server->address());
   if (may_go_outside && !advertised.is_loopback())

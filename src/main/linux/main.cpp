@@ -1,6 +1,6 @@
 // The entry point on Linux.
 #include "apps/cli/commands.h"
-#include "apps/launcher/linux/job_control.h"
+#include "apps/launcher/linux/shell_job.h"
 
 namespace {
 

@@ -103,10 +103,16 @@ class Process:
         return pid
 
     @property
+    def worker(self):
+        """The PID of the process that does the work: with a built-in relay, a child of relan."""
+        children = (pid for pid in descendants(self.pid) if status_of(pid).get("Name") == "lan-relay")
+        return next(children, self.pid)
+
+    @property
     def open_files(self):
-        return len(os.listdir(f"/proc/{self.pid}/fd"))
+        return len(os.listdir(f"/proc/{self.worker}/fd"))
 
     def assert_small(self):
         """Asserts a bound on peak resident memory. Callers first send several times that much data."""
-        peak = int(status_of(self.pid)["VmHWM"].split()[0]) * 1024
+        peak = int(status_of(self.worker)["VmHWM"].split()[0]) * 1024
         assert peak < (96 if SANITIZED else 20) * MIB

@@ -24,7 +24,7 @@ bool has_children() {
 
 }  // namespace
 
-GameProcess::GameProcess(const std::vector<std::string>& command) {
+GameProcess::GameProcess(const std::vector<std::string>& command, const JobIdentity& job) {
   find_program(command.front());  // throws now, before the room is joined, if the game is missing
   if (has_children()) inherited_ = descendants();
   // If the supervisor dies, relan adopts the orphans so that it can kill them.
@@ -42,7 +42,7 @@ GameProcess::GameProcess(const std::vector<std::string>& command) {
   if (supervisor_ == 0) {
     requests_ = {};
     events_ = {};
-    run_supervisor(std::move(supervisor_requests), std::move(supervisor_events), command, mask);
+    run_supervisor(std::move(supervisor_requests), std::move(supervisor_events), command, job);
   }
   pthread_sigmask(SIG_SETMASK, &mask, nullptr);
   os::check(supervisor_, "start a process");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apps/launcher/linux/shell_job.h"
 #include "apps/launcher/linux/supervisor_channel.h"
 #include "core/bytes/address.h"
 #include "core/bytes/non_copyable.h"
@@ -19,9 +20,8 @@ struct NamespaceFds {
 // CommandError.
 class GameProcess : NonCopyable {
  public:
-  // Forks the supervisor, which builds the namespaces. Construct before creating any thread or socket, and
-  // before blocking any signal.
-  explicit GameProcess(const std::vector<std::string>& command);
+  // Forks the supervisor, which builds the namespaces. Construct before creating any thread or socket.
+  GameProcess(const std::vector<std::string>& command, const JobIdentity& job);
   ~GameProcess();
 
   NamespaceFds& fds() { return fds_; }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "apps/launcher/linux/game_process.h"
+#include "apps/launcher/linux/shell_job.h"
 #include "apps/launcher/linux/terminal.h"
 #include "platform/os/event_loop.h"
-#include "platform/os/signals.h"
 
 namespace relan::launcher {
 
@@ -11,8 +11,7 @@ namespace relan::launcher {
 // and stops when the game stops.
 class JobControl {
  public:
-  // Construct after `game` and before any thread.
-  JobControl(os::EventLoop& loop, GameProcess& game);
+  JobControl(os::EventLoop& loop, ShellJob& job, GameProcess& game);
 
   // Starts the game. Signals are forwarded until its last process ends.
   void start_game();
@@ -29,15 +28,15 @@ class JobControl {
   [[nodiscard]] bool terminated() const;
 
  private:
-  void handle_signal(const signalfd_siginfo& info);
+  void handle_signal(ShellJob::Signal received);
   void follow_stop(int signal);  // reacts to the game having been stopped by `signal`
-  void stop(int signal);         // stops relan itself
+  void stop(int signal);         // stops the shell's job
   void continue_game();
 
+  ShellJob& job_;
   GameProcess& game_;
   Terminal terminal_;
   std::string stop_notice_;
-  os::SignalReader signals_;
   os::Watch signal_watch_;
   os::Watch event_watch_;
   bool has_work_ = false;
@@ -47,8 +46,5 @@ class JobControl {
   bool hung_up_ = false;  // SIGHUP has arrived
   int last_interrupt_ = 0;
 };
-
-// Ends this process as the waitpid() `status` describes: with the same exit code, or by the same signal.
-[[noreturn]] void exit_as(int status);
 
 }  // namespace relan::launcher

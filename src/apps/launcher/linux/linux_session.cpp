@@ -36,10 +36,12 @@ class LinuxSession final : public GameSession {
  public:
   explicit LinuxSession(LaunchOptions options)
       : GameSession(std::move(options)),
-        game_(options_.command),
+        shell_job_(/*split=*/options_.runs_relay),
+        game_(options_.command, shell_job_.identity()),
         hosts_{.machine_name = machine_name(),
                .aliases = options_.aliases,
                .machine_entries = options_.internet ? read_file("/etc/hosts") : ""} {
+    pid_ = shell_job_.identity().pid;
     os::raise_file_limit();
   }
 
@@ -96,6 +98,7 @@ class LinuxSession final : public GameSession {
     }
     node.flush(now);
     job_.run_once();
+    hold_notices(shell_job_.is_stopped());
   }
 
   void handle_membership(const lan::MembershipChanged& change) {
@@ -106,7 +109,7 @@ class LinuxSession final : public GameSession {
       game_.set_address(change.address);
       start_monitor(node_.value());
       bridge_.emplace(loop_, node_->stack(), monitor_.value(), game_, drops_, options_.internet);
-      status_.emplace(loop_, [this] { return status_json(); });
+      status_.emplace(loop_, shell_job_.identity().pid, [this] { return status_json(); });
     } else if (change.what == What::kRejoined && change.address != change.previous_address) {
       bridge_.value().follow_address(game_);
     }
@@ -172,9 +175,11 @@ class LinuxSession final : public GameSession {
     return answer_status(node, node.drop_summary(), loop_.now());
   }
 
-  GameProcess game_;  // first, because its constructor forks
+  // These two come first, because their constructors fork.
+  ShellJob shell_job_;
+  GameProcess game_;
   os::EventLoop loop_;
-  JobControl job_{loop_, game_};
+  JobControl job_{loop_, shell_job_, game_};
   HostsFile hosts_;
   std::optional<lan::LanNode> node_;
   std::optional<PacketBridge> bridge_;  // created, like status_, by the first join

@@ -1,5 +1,6 @@
 #include "apps/launcher/linux/private_files.h"
 
+#include <fcntl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 
@@ -19,15 +20,9 @@ int bind_over(const std::string& source, const char* target) {
   return mount(source.c_str(), target, nullptr, MS_BIND, nullptr);
 }
 
-// Skips a file that the machine does not have: the C library's defaults suit the LAN.
-os::Fd override_file(const char* target, std::string_view name, std::string_view text) {
-  if (access(target, F_OK) != 0) return {};
-  const std::string path = staged(name);
-  os::Fd file(os::check(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644), "make a private file"));
-  os::check(fchmod(file.get(), 0644), "make a private file");
-  os::check(write(file.get(), text.data(), text.size()), "write a private file");
-  os::check(bind_over(path, target), (std::string("cover ") + target).c_str());
-  return file;
+// Returns an invalid Fd before Linux 5.2.
+os::Fd copy_mount(const char* path) {
+  return os::Fd(open_tree(AT_FDCWD, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC));
 }
 
 // A sysfs lists the adapters of the network namespace that mounted it. The kernel refuses a new mount if
@@ -43,27 +38,57 @@ void override_adapter_list() {
 
 }  // namespace
 
-os::Fd mount_private_files() {
+// Skips a file that the machine does not have: the C library's defaults suit the LAN.
+os::Fd PrivateFiles::cover(const char* target, std::string_view name, std::string_view text) {
+  if (access(target, F_OK) != 0) return {};
+  const std::string path = staged(name);
+  os::Fd file(os::check(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644), "make a private file"));
+  os::check(fchmod(file.get(), 0644), "make a private file");
+  os::check(write(file.get(), text.data(), text.size()), "write a private file");
+  os::check(bind_over(path, target), (std::string("cover ") + target).c_str());
+  if (os::Fd spare = copy_mount(target)) covers_.push_back({target, std::move(spare)});
+  return file;
+}
+
+os::Fd PrivateFiles::mount_all() {
   // MS_SLAVE: drives that are mounted later still appear, and our mounts do not propagate out.
   os::check(mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr), "make the mounts private");
   os::check(mount("relan", kStage, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0755"), "mount a tmpfs on /tmp");
 
-  os::Fd hosts = override_file("/etc/hosts", "hosts", "");
+  os::Fd hosts = cover("/etc/hosts", "hosts", "");
   if (!hosts) {
     throw CommandError(
         "this machine has no /etc/hosts, which relan needs for the members' names. An empty file will do: "
         "sudo touch /etc/hosts");
   }
-  override_file("/etc/nsswitch.conf", "nsswitch.conf",
-                with_local_host_lookups(read_file("/etc/nsswitch.conf")));
-  override_file("/etc/resolv.conf", "resolv.conf", "nameserver " + to_string(kNameServer) + "\n");
+  cover("/etc/nsswitch.conf", "nsswitch.conf", with_local_host_lookups(read_file("/etc/nsswitch.conf")));
+  cover("/etc/resolv.conf", "resolv.conf", "nameserver " + to_string(kNameServer) + "\n");
   // Hide nscd, which the C library would query before reading these files.
-  override_file("/var/run/nscd/socket", "nscd", "");
+  cover("/var/run/nscd/socket", "nscd", "");
   override_adapter_list();
 
   os::check(umount2(kStage, MNT_DETACH), "uncover /tmp");
+  mount_table_.reset(open("/proc/self/mounts", O_RDONLY | O_CLOEXEC));
   return hosts;
 }
+
+void PrivateFiles::restore() {
+  is_waiting_ = false;
+  for (Cover& one : covers_) {
+    struct stat ours{};
+    struct stat seen{};
+    if (fstat(one.spare.get(), &ours) != 0) continue;
+    if (stat(one.target, &seen) == 0 && seen.st_dev == ours.st_dev && seen.st_ino == ours.st_ino) continue;
+    if (move_mount(one.spare.get(), "", AT_FDCWD, one.target,
+                   MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS) == 0) {
+      one.spare = copy_mount(one.target);
+    } else {
+      is_waiting_ = true;
+    }
+  }
+}
+
+void hide_socket(const std::string& path) { bind_over("/dev/null", path.c_str()); }
 
 std::string with_local_host_lookups(std::string_view nsswitch) {
   std::string text;

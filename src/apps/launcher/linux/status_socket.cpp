@@ -37,7 +37,7 @@ os::Fd open_at(const std::filesystem::path& path, int (*call)(int, const sockadd
 
 }  // namespace
 
-StatusSocket::StatusSocket(os::EventLoop& loop, std::function<std::string()> report)
+StatusSocket::StatusSocket(os::EventLoop& loop, pid_t pid, std::function<std::string()> report)
     : report_(std::move(report)), path_(private_folder()), watch_(loop, [this](uint32_t) {
         const os::Fd client = os::accept_from(listener_.get());
         // With no free descriptor the listener stays readable, and the loop would spin.
@@ -47,7 +47,7 @@ StatusSocket::StatusSocket(os::EventLoop& loop, std::function<std::string()> rep
         send(client.get(), text.data(), text.size(), os::kSendFlags);
       }) {
   if (path_.empty()) return;
-  path_ /= std::to_string(getpid());
+  path_ /= std::to_string(pid);
   // Rename after listen(), because ask_running_rooms() removes a socket that refuses connections.
   const std::filesystem::path unready = path_.native() + ".new";
   unlink(unready.c_str());

@@ -11,7 +11,7 @@ namespace relan::launcher {
 // The listening side. Does nothing if there is no private folder.
 class StatusSocket : NonCopyable {
  public:
-  StatusSocket(os::EventLoop& loop, std::function<std::string()> report);
+  StatusSocket(os::EventLoop& loop, pid_t pid, std::function<std::string()> report);
   ~StatusSocket();
 
  private:

@@ -11,6 +11,7 @@
 #include "apps/launcher/linux/processes.h"
 #include "apps/launcher/linux/terminal.h"
 #include "apps/launcher/linux/user_namespace.h"
+#include "apps/launcher/linux/wine.h"
 #include "platform/os/signals.h"
 
 namespace relan::launcher {
@@ -21,11 +22,8 @@ using Kind = SupervisorMessage::Kind;
 class Supervisor {
  public:
   Supervisor(SupervisorChannel requests, SupervisorChannel events, std::vector<std::string> command,
-             const sigset_t& mask)
-      : requests_(std::move(requests)),
-        events_(std::move(events)),
-        command_(std::move(command)),
-        game_mask_(mask) {
+             const JobIdentity& job)
+      : requests_(std::move(requests)), events_(std::move(events)), command_(std::move(command)), job_(job) {
     set_process_title("lan-keeper");  // so that "pkill -9 -f relan" spares the supervisor
     prctl(PR_SET_CHILD_SUBREAPER, 1);
   }
@@ -37,9 +35,10 @@ class Supervisor {
       reply.fds.emplace_back(os::check(open("/proc/self", O_PATH | O_CLOEXEC), "open /proc/self"));
     });
     const os::SignalReader children(std::array{SIGCHLD});
-    std::array<pollfd, 3> waiting{
-        {{requests_.fd(), POLLIN}, {events_.fd(), POLLIN}, {children.fd(), POLLIN}}};
-    while (poll(waiting.data(), waiting.size(), -1) >= 0 || errno == EINTR) {
+    std::array<pollfd, 4> waiting{
+        {{requests_.fd(), POLLIN}, {events_.fd(), POLLIN}, {children.fd(), POLLIN}, {-1, POLLPRI}}};
+    while (poll(waiting.data(), waiting.size(), files_.timeout_ms()) >= 0 || errno == EINTR) {
+      if (waiting.back().revents != 0 || files_.timeout_ms() >= 0) files_.restore();
       if (children.next() && !reap()) return events_.send({.kind = Kind::kAllEnded});
       for (const SupervisorChannel* channel : {&requests_, &events_}) {
         if (!channel->ready()) continue;
@@ -47,6 +46,7 @@ class Supervisor {
         if (!message) return;
         handle(*message);
       }
+      waiting.back().fd = files_.fd();
     }
   }
 
@@ -84,7 +84,8 @@ class Supervisor {
   // Builds the game's network and files. Returns descriptors in the order of NamespaceFds (game_process.h).
   std::vector<os::Fd> build() {
     std::vector<os::Fd> fds;
-    fds.push_back(mount_private_files());
+    fds.push_back(files_.mount_all());
+    for (const std::string& path : wine_sockets_) hide_socket(path);
     const NamespaceNetwork& network = network_.emplace();
     fds.push_back(NamespaceNetwork::open_control_socket());
     fds.push_back(NamespaceNetwork::open_datagram_socket());
@@ -104,7 +105,7 @@ class Supervisor {
     setpgid(0, 0);  // killing relan's job must not kill the supervisor
     child_end = {};
     if (const auto failure = parent_end.receive()) {  // a successful exec closes child_end instead
-      Terminal().hand_over(game_, job_);
+      Terminal().hand_over(game_, job_.group);
       throw cannot_run(command_.front(), failure->value);
     }
     detach_stdin_and_stdout();
@@ -115,19 +116,19 @@ class Supervisor {
   void become_game(const std::string& path, bool own_group) {
     if (setns(network_.value().game_namespace(), CLONE_NEWNET) != 0) return;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (own_group && setpgid(0, 0) == 0) Terminal().hand_over(job_, getpid());
+    if (own_group && setpgid(0, 0) == 0) Terminal().hand_over(job_.group, getpid());
     static_cast<void>(std::signal(SIGCHLD, game_child_action_));
-    pthread_sigmask(SIG_SETMASK, &game_mask_, nullptr);
+    pthread_sigmask(SIG_SETMASK, &job_.mask, nullptr);
     run_program(path, command_);
   }
 
   void forward_job_signal(int signal) const {
     if (game_ > 0) {
-      if (const pid_t group = getpgid(game_); group > 1 && group != job_) kill(-group, signal);
+      if (const pid_t group = getpgid(game_); group > 1 && group != job_.group) kill(-group, signal);
       return;
     }
     for (const pid_t process : descendants()) {
-      if (getpgid(process) != job_) kill(process, signal);
+      if (getpgid(process) != job_.group) kill(process, signal);
     }
   }
 
@@ -148,7 +149,7 @@ class Supervisor {
       } else if (WIFCONTINUED(status)) {
         events_.send({.kind = Kind::kResumed});
         // relan stopped along with the game, and the sender of SIGCONT may have continued only the game.
-        if (is_stopped(getppid())) kill(getppid(), SIGCONT);
+        if (is_stopped(job_.pid)) kill(job_.pid, SIGCONT);
       } else {
         events_.send({.kind = Kind::kExited, .value = status});
         game_ = 0;
@@ -160,22 +161,24 @@ class Supervisor {
   SupervisorChannel requests_;
   SupervisorChannel events_;
   std::vector<std::string> command_;
-  sigset_t game_mask_;
+  JobIdentity job_;
   // Saves SIGCHLD's action for the game, and resets it: if ignored, the game's exit status would be lost.
   sighandler_t game_child_action_ = std::signal(SIGCHLD, SIG_DFL);
+  // Found before entering the user namespace, from which other processes cannot be inspected.
+  std::vector<std::string> wine_sockets_ = wineserver_sockets();
+  PrivateFiles files_;
   std::optional<NamespaceNetwork> network_;
-  pid_t job_ = getpgrp();  // relan's process group
-  pid_t game_ = 0;         // the game's first process, or zero while that is not running
+  pid_t game_ = 0;  // the game's first process, or zero while that is not running
   bool exited_ = false;
 };
 
 }  // namespace
 
 void run_supervisor(SupervisorChannel requests, SupervisorChannel events, std::vector<std::string> command,
-                    const sigset_t& mask) {
+                    const JobIdentity& job) {
   int status = 0;
   try {
-    Supervisor(std::move(requests), std::move(events), std::move(command), mask).run();
+    Supervisor(std::move(requests), std::move(events), std::move(command), job).run();
   } catch (const std::exception&) {
     status = 1;  // relan sees the channels close, and reports the failure
   }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <csignal>
-
+#include "apps/launcher/linux/shell_job.h"
 #include "apps/launcher/linux/supervisor_channel.h"
 
 namespace relan::launcher {
@@ -10,9 +9,9 @@ namespace relan::launcher {
 // game's namespaces, because relan must stay outside them to reach the relay. It adopts the game's orphans.
 // When relan exits for any reason, the supervisor kills all of the game's processes.
 //
-// Call in a child that was forked from a single thread with every signal blocked. `mask` is the game's signal
-// mask. The supervisor first sends a descriptor of its /proc/self on `requests`, for map_ids().
+// Call in a child that was forked from a single thread with every signal blocked. The supervisor first
+// sends a descriptor of its /proc/self on `requests`, for map_ids().
 [[noreturn]] void run_supervisor(SupervisorChannel requests, SupervisorChannel events,
-                                 std::vector<std::string> command, const sigset_t& mask);
+                                 std::vector<std::string> command, const JobIdentity& job);
 
 }  // namespace relan::launcher

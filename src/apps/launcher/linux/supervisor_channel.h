@@ -6,6 +6,7 @@
 namespace relan::launcher {
 
 // A message between relan and the supervisor, the helper process that is the game's parent (supervisor.h).
+// The two processes of a split ShellJob also use kSignal, kJobSignal and kStopped.
 struct SupervisorMessage {
   enum class Kind : uint8_t {
     // Requests to the supervisor. Each gets one reply.

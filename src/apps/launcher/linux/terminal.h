@@ -10,8 +10,8 @@ namespace relan::launcher {
 // Moves the controlling terminal, if any, between process groups. The caller must have SIGTTOU blocked.
 class Terminal {
  public:
-  // Whether relan leads its job, and no other process of the job (a pager behind a pipe) needs the terminal.
-  static bool is_sole_job_leader() { return getpgrp() == getpid() && !is_pipe(1) && !is_pipe(2); }
+  // If so, another process of the job, such as a pager, may need the terminal.
+  static bool is_output_piped() { return is_pipe(1) || is_pipe(2); }
 
   [[nodiscard]] bool belongs_to(pid_t group) const { return tty_ && tcgetpgrp(tty_.get()) == group; }
   [[nodiscard]] bool has_hung_up() const { return tty_ && tcgetpgrp(tty_.get()) < 0; }

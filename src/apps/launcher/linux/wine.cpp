@@ -31,7 +31,25 @@ std::string prefix_of(const Environment& environment) {
   return value_of(environment, "HOME").value_or("") + "/.wine";
 }
 
+bool is_wineserver(const std::string& process) {
+  return read_file("/proc/" + process + "/comm").starts_with("wineserver");
+}
+
 }  // namespace
+
+// A wineserver listens in its working directory, whose place differs between builds of Wine.
+std::vector<std::string> wineserver_sockets() {
+  std::vector<std::string> paths;
+  for (const pid_t process : all_processes()) {
+    const std::string id = std::to_string(process);
+    if (!is_wineserver(id)) continue;
+    std::error_code error;
+    const std::filesystem::path path =
+        std::filesystem::read_symlink("/proc/" + id + "/cwd", error) / "socket";
+    if (!error && std::filesystem::is_socket(path, error)) paths.push_back(path);
+  }
+  return paths;
+}
 
 // Checks regardless of the command's name, because any script may run Wine.
 std::optional<std::string> wineserver_warning(const std::vector<std::string>& command) {
@@ -43,11 +61,11 @@ std::optional<std::string> wineserver_warning(const std::vector<std::string>& co
 
   for (const pid_t process : all_processes()) {
     const std::string id = std::to_string(process);
-    if (!read_file("/proc/" + id + "/comm").starts_with("wineserver")) continue;
+    if (!is_wineserver(id)) continue;
     if (!std::filesystem::equivalent(prefix, prefix_of(environment_of(id)), error)) continue;
     return "warning: a wineserver for " + printable(prefix) +
            " is already running outside the room (process " + id +
-           "), so a Wine game in that prefix would use the real network. Close its programs or run "
+           "), so a Wine game in that prefix will not start. Close its programs or run "
            "'wineserver -k', then start again.";
   }
   return std::nullopt;
