@@ -10,8 +10,8 @@ import { joinWithUdp, keyedRoom } from '../relay/helpers/keyed.js';
 import { OPEN_ROOM } from './attacks.js';
 import { clientsOf } from './clients.js';
 
-// Twenty players share the first address. The second has the newcomers.
-const [HOME, VISITORS] = ['192.0.2.1', '192.0.2.2'];
+// Twenty players share the first address. The addresses are private, so that the admin API needs no TLS.
+const [HOME, VISITORS] = ['192.168.0.1', '192.168.0.2'];
 const FRAME_MS = 33;
 const STAMP_SIZE = 72;
 const SLOW_READER_BYTES_PER_MS = 1000;

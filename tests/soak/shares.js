@@ -34,7 +34,7 @@ async function dropped(server, reason) {
 // Each attack comes from a new address, so that it starts with that address's whole allowance. A ban clears up.
 async function attack(name, server, game, players) {
   const { counter } = ATTACKS[name];
-  const from = `192.0.2.${100 + chosen.indexOf(name)}`;
+  const from = `192.168.0.${100 + chosen.indexOf(name)}`;
   const before = await dropped(server, counter);
   const attacker =
     new Program([process.execPath, ATTACKER, name, server.url(''), from, game], { SOAK_CERTIFICATE: server.ca });

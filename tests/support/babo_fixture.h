@@ -37,8 +37,8 @@ class BaboFixture final : public babo::GameTransport {
   }
 
   // Opens a connection and runs until it is admitted. Sends no handshake.
-  void connect(const std::string& address = "192.0.2.1") {
-    const babo::ConnectionId connection = world.net.open(address);
+  void connect(const std::string& address = "192.0.2.1", const ShareKey& key = {}) {
+    const babo::ConnectionId connection = world.net.open(address, key);
     for (int i = 0; i < 100 && admitted_ != connection; ++i) run();
   }
 

@@ -54,7 +54,7 @@ BareRelay::BareRelay(const room::RelayLimits& limits)
             line.append(" ").append(std::to_string(change.index)).append(" ").append(what);
           }) {}
 
-BareRelay::Client& BareRelay::connect(std::string_view target, const room::ShareKey& address) {
+BareRelay::Client& BareRelay::connect(std::string_view target, const ShareKey& address) {
   Client& client = clients_.emplace_back(*this);
   relay_.open(client, room::parse_request(target), now_, address);
   return client;

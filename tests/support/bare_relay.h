@@ -35,7 +35,7 @@ class BareRelay {
 
   explicit BareRelay(const room::RelayLimits& limits = {});
 
-  Client& connect(std::string_view target = "/room", const room::ShareKey& address = {});
+  Client& connect(std::string_view target = "/room", const ShareKey& address = {});
   // Discards every client's pending output.
   void read_all();
   void disconnect_all();

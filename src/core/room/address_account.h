@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/bytes/fair_share.h"
 #include "core/bytes/rate_limit.h"
-#include "core/room/fair_share.h"
 
 namespace relan::room {
 

@@ -3,10 +3,10 @@
 #include <map>
 #include <unordered_map>
 
+#include "core/bytes/fair_share.h"
 #include "core/bytes/rate_limit.h"
 #include "core/crypto/replay_window.h"
 #include "core/room/drops.h"
-#include "core/room/fair_share.h"
 #include "core/room/join_proof.h"
 #include "core/room/protocol.h"
 #include "core/room/udp_packets.h"

@@ -118,7 +118,7 @@ int take_error(int fd);
 // Returns the bytes written but not yet acknowledged by the TCP peer. Always zero on Windows.
 size_t unacknowledged(int fd);
 
-// Raises the soft limit on open files to the hard one.
-void raise_file_limit();
+// Raises the soft limit on open files to the hard one, and returns the limit.
+size_t raise_file_limit();
 
 }  // namespace relan::os

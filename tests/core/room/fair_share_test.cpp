@@ -9,13 +9,13 @@ namespace {
 using namespace std::chrono_literals;
 using room::Drop;
 using Client = BareRelay::Client;
-using Verdict = room::FairShare::Verdict;
+using Verdict = FairShare::Verdict;
 
 constexpr std::string_view kHeld = "?relan=1&hold=300";
 
-room::ShareKey address(uint8_t number) { return std::array<uint8_t, 16>{number}; }
+ShareKey address(uint8_t number) { return std::array<uint8_t, 16>{number}; }
 
-Client& join_and_drop(BareRelay& relay, const std::string& room, const room::ShareKey& from) {
+Client& join_and_drop(BareRelay& relay, const std::string& room, const ShareKey& from) {
   Client& client = relay.connect(room + std::string(kHeld), from);
   client.disconnect();
   return client;
@@ -48,7 +48,7 @@ size_t held_in(BareRelay& relay, std::string_view room) {
 }
 
 TEST(FairShare, TakesOnlyFromAnAddressThatHoldsMoreThanIsGuaranteed) {
-  constexpr room::FairShare kShare{.total = 100, .most = 60};
+  constexpr FairShare kShare{.total = 100, .most = 60};
   EXPECT_EQ(kShare.decide(99, 59, 59), Verdict::kGranted);
   EXPECT_EQ(kShare.decide(60, 60, 60), Verdict::kOverShare);
   EXPECT_EQ(kShare.decide(100, 0, 20), Verdict::kFull);

@@ -35,6 +35,43 @@ class BaboFairness : public testing::Test {
   World& world = fixture.world;
 };
 
+ShareKey key(uint8_t number) { return std::array<uint8_t, 16>{number}; }
+
+TEST_F(BaboFairness, ANewcomerPassesAnAddressThatFillsTheWaitingList) {
+  for (size_t i = 0; i < BaboNet::kMaxWaiting; ++i) world.net.open("192.0.2.1", key(1));
+  EXPECT_EQ(world.net.open("192.0.2.1", key(1)), 0U);
+  const ConnectionId newcomer = world.net.open("192.0.2.2", key(2));
+  fixture.run(35);
+  ASSERT_NE(world.at(1), nullptr);
+  EXPECT_EQ(world.at(1)->connection, newcomer);
+  EXPECT_EQ(fixture.closed, std::vector<ConnectionId>{BaboNet::kMaxWaiting});
+}
+
+TEST_F(BaboFairness, AnAddressThatFillsAGameKeepsOnlyWhatPlayersNeed) {
+  struct Case {
+    int slots;
+    std::string password;
+    bool has_joined;
+    Team team;
+    size_t kept;
+  };
+  for (const Case& one : {Case{8, "", false, kSpectator, 1}, Case{8, "word", false, kSpectator, 1},
+                          Case{8, "", true, kSpectator, 4}, Case{8, "word", true, kSpectator, 8},
+                          Case{8, "", true, kBlue, 8}, Case{24, "", true, kBlue, 20}}) {
+    test::BaboFixture game;
+    game.command("set sv_gameType 0\nset sv_maxPlayer " + std::to_string(one.slots) + "\ndedicate T-Replay");
+    game.world.vars.password = one.password;
+    for (int slot = 0; slot < one.slots; ++slot) {
+      game.connect("192.0.2.1", key(1));
+      game.world.at(slot)->knows_password = one.has_joined;
+      move_to_team(game.world, *game.world.at(slot), one.team);
+    }
+    for (uint8_t other = 2; other < 10; ++other) game.connect("192.0.2.2", key(other));
+    EXPECT_EQ(std::ranges::count(game.world.players(), "192.0.2.1", &Player::address), one.kept)
+        << one.slots << " " << one.password << " " << one.has_joined << " " << int{one.team};
+  }
+}
+
 TEST_F(BaboFairness, APlayerWhoLittersLosesOnlyItsOwnProjectiles) {
   for (int slot = 0; slot < 2; ++slot) fixture.add_player(slot, kBlue, 3.5F);
   litter(0, World::kMaxProjectiles);

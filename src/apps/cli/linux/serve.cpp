@@ -137,7 +137,7 @@ int run_relay(const Words& words, const ServeCommand& command, ServeOptions opti
   if (options.tls_chain)
     options.server.tls = link::TlsContext::for_server(*options.tls_chain, *options.tls_key);
   if (!options.is_gasm_relay) options.server.pages = server::play_pages();
-  os::raise_file_limit();
+  options.server.max_files = os::raise_file_limit();
   // Ignored, so that the write that would raise either signal fails with an error instead.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
   const os::SignalReader signals(std::array{SIGINT, SIGTERM, SIGHUP});

@@ -34,7 +34,7 @@ struct HttpAcceptor::Client {
 
   PendingUpgrade pending;
   bool is_proxied;
-  room::ShareKey key;
+  ShareKey key;
   TimeShares::Watch watch;
   std::list<Client>::iterator place;  // in clients_
   Time deadline;
@@ -97,7 +97,7 @@ void HttpAcceptor::admit(os::Fd socket, const os::SocketAddress& peer) {
   }
 }
 
-void HttpAcceptor::claim_place(Client& client, const room::ShareKey& address) {
+void HttpAcceptor::claim_place(Client& client, const ShareKey& address) {
   client.pending.claim.reset();
   client.pending.claim = shared_.unproven.claim(address).claim;
   client.pending.claim->on_revoked(thread_.tasks, [this, &client] {

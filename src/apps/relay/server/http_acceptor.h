@@ -36,7 +36,7 @@ class HttpAcceptor : NonCopyable {
 
   void admit(os::Fd socket, const os::SocketAddress& peer);
   [[nodiscard]] bool is_proxy(const os::SocketAddress& peer) const;
-  void claim_place(Client& client, const room::ShareKey& address);
+  void claim_place(Client& client, const ShareKey& address);
   void identify(Client& client, std::string_view forwarded_for);
   void on_ready(Client& client);
   bool start_tls(Client& client);

@@ -15,7 +15,7 @@ bool IpRateLimiter::count(const os::SocketAddress& address, Time now) {
 }
 
 IpRateLimiter::Entry* IpRateLimiter::find_or_add(const os::SocketAddress& address, Time now) {
-  const room::ShareKey key = share_key(address);
+  const ShareKey key = share_key(address);
   if (!key || max_connects_ == 0) return nullptr;
   if (now >= next_purge_) {
     next_purge_ = now + std::chrono::seconds(10);

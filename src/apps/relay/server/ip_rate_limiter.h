@@ -35,7 +35,7 @@ class IpRateLimiter {
 
   size_t max_connects_;
   std::mutex mutex_;
-  std::map<room::ShareKey, Entry> entries_;  // not a hash table, because clients choose the keys
+  std::map<ShareKey, Entry> entries_;  // not a hash table, because clients choose the keys
   Time next_purge_;
 };
 

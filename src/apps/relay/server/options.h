@@ -28,7 +28,8 @@ struct ServerOptions {
   bool io_uring = true;  // batch sends through io_uring where the kernel allows that
 
   room::RelayLimits limits;
-  size_t max_clients = 16384;  // members, including those who are away, and clients of services
+  size_t max_clients = 16384;   // members, including those who are away, and clients of services
+  size_t max_files = SIZE_MAX;  // the process's limit on descriptors
   size_t max_rooms = 8192;
   size_t max_room_name = 256;
   size_t max_header = 8 * kKiB;

@@ -2,7 +2,7 @@
 
 namespace relan::server {
 
-room::ShareKey share_key(const os::SocketAddress& address) {
+ShareKey share_key(const os::SocketAddress& address) {
   return address.is_loopback() ? std::nullopt : std::optional(address.prefix(address.ipv4() ? 128 : 64));
 }
 
@@ -23,7 +23,7 @@ void SharePool::Claim::disown() {
   release_.reset();
 }
 
-void SharePool::Claim::try_move_to(const room::ShareKey& address) {
+void SharePool::Claim::try_move_to(const ShareKey& address) {
   const std::scoped_lock lock(pool_.mutex_);
   if (is_revoked_ || address == address_ || pool_.claims_of(address).size() >= pool_.share_.most) return;
   pool_.remove(*this);
@@ -38,7 +38,7 @@ void SharePool::Claim::post_release() const {
   });
 }
 
-SharePool::Result SharePool::claim(const room::ShareKey& address) {
+SharePool::Result SharePool::claim(const ShareKey& address) {
   const std::scoped_lock lock(mutex_);
   const Verdict verdict = decide(address);
   if (verdict != Verdict::kGranted) {
@@ -53,14 +53,14 @@ SharePool::Result SharePool::claim(const room::ShareKey& address) {
   return {verdict, std::move(claim)};
 }
 
-ShareClaim SharePool::claim_beyond_limits(const room::ShareKey& address) {
+ShareClaim SharePool::claim_beyond_limits(const ShareKey& address) {
   const std::scoped_lock lock(mutex_);
   auto claim = std::make_unique<Claim>(*this, address);
   add(*claim);
   return claim;
 }
 
-SharePool::Verdict SharePool::check(const room::ShareKey& address) const {
+SharePool::Verdict SharePool::check(const ShareKey& address) const {
   const std::scoped_lock lock(mutex_);
   return decide(address);
 }
@@ -70,7 +70,7 @@ size_t SharePool::size() const {
   return all_.size();
 }
 
-const SharePool::Claims& SharePool::claims_of(const room::ShareKey& address) const {
+const SharePool::Claims& SharePool::claims_of(const ShareKey& address) const {
   static const Claims kNone;
   const auto found = address ? by_address_.find(*address) : by_address_.end();
   return found == by_address_.end() ? kNone : found->second;
@@ -82,12 +82,12 @@ const SharePool::Claims& SharePool::heaviest() const {
   return found == heavy_.end() ? claims_of(std::nullopt) : **found;
 }
 
-SharePool::Verdict SharePool::decide(const room::ShareKey& address) const {
+SharePool::Verdict SharePool::decide(const ShareKey& address) const {
   return share_.decide(all_.size(), claims_of(address).size(),
                        all_.size() < share_.total ? 0 : heaviest().size());
 }
 
-SharePool::Claim* SharePool::choose_revoked(const room::ShareKey& address, Verdict verdict) const {
+SharePool::Claim* SharePool::choose_revoked(const ShareKey& address, Verdict verdict) const {
   if (kind_ == Kind::kKept) return verdict == Verdict::kTakeFromHeaviest ? heaviest().back() : nullptr;
   if (verdict == Verdict::kOverShare) return claims_of(address).front();
   return (heavy_.empty() ? all_ : heaviest()).front();

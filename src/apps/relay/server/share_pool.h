@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "core/room/fair_share.h"
+#include "core/bytes/fair_share.h"
 #include "platform/os/socket.h"
 #include "platform/os/sync.h"
 #include "platform/os/task_queue.h"
@@ -12,12 +12,12 @@
 namespace relan::server {
 
 // Clients on loopback have no key: they are the operator's own programs, a proxy, or guests in a tunnel.
-room::ShareKey share_key(const os::SocketAddress& address);
+ShareKey share_key(const os::SocketAddress& address);
 
-// Divides a counted resource among client addresses by a room::FairShare. Thread-safe.
+// Divides a counted resource among client addresses by a FairShare. Thread-safe.
 class SharePool : NonCopyable {
  public:
-  using Verdict = room::FairShare::Verdict;
+  using Verdict = FairShare::Verdict;
 
   enum class Kind : uint8_t {
     // For players. A newcomer is refused at a limit, unless another address holds too much. That address then
@@ -32,15 +32,16 @@ class SharePool : NonCopyable {
   // Holds one unit until destroyed or revoked. Use a claim on one thread at a time.
   class Claim : NonCopyable {
    public:
-    Claim(SharePool& pool, const room::ShareKey& address) : pool_(pool), address_(address) {}
+    Claim(SharePool& pool, const ShareKey& address) : pool_(pool), address_(address) {}
     ~Claim();
 
-    // Has `tasks` run `release` if the claim is or has been revoked. `release` must destroy the claim.
+    // Has `tasks` run `release` if the claim is or has been revoked. `release` must free what the claim
+    // stands for.
     void on_revoked(os::TaskQueue& tasks, std::function<void()> release);
     // Cancels on_revoked(). Call this before the claim passes to another owner.
     void disown();
     // Charges the unit to another address, unless that address holds its whole share.
-    void try_move_to(const room::ShareKey& address);
+    void try_move_to(const ShareKey& address);
 
    private:
     friend class SharePool;
@@ -48,7 +49,7 @@ class SharePool : NonCopyable {
     void post_release() const;
 
     SharePool& pool_;
-    room::ShareKey address_;
+    ShareKey address_;
     std::list<Claim*>::iterator in_all_;
     std::list<Claim*>::iterator in_address_;
     bool is_revoked_ = false;
@@ -61,34 +62,33 @@ class SharePool : NonCopyable {
     std::unique_ptr<Claim> claim;  // null if refused
   };
 
-  SharePool(const room::FairShare& share, Kind kind) : share_(share), kind_(kind) {}
+  SharePool(const FairShare& share, Kind kind) : share_(share), kind_(kind) {}
 
   // A unit that is taken from another claim counts as free at once, though its owner releases it a little
   // later.
-  Result claim(const room::ShareKey& address);
+  Result claim(const ShareKey& address);
   // For a unit that is already in use, and only changes hands.
-  std::unique_ptr<Claim> claim_beyond_limits(const room::ShareKey& address);
+  std::unique_ptr<Claim> claim_beyond_limits(const ShareKey& address);
   // What claim() would decide now, in a pool of Kind::kKept.
-  [[nodiscard]] Verdict check(const room::ShareKey& address) const;
+  [[nodiscard]] Verdict check(const ShareKey& address) const;
   [[nodiscard]] size_t size() const;
 
  private:
   using Claims = std::list<Claim*>;  // oldest first
 
-  [[nodiscard]] const Claims& claims_of(const room::ShareKey& address) const;
+  [[nodiscard]] const Claims& claims_of(const ShareKey& address) const;
   [[nodiscard]] const Claims& heaviest() const;
-  [[nodiscard]] Verdict decide(const room::ShareKey& address) const;
-  [[nodiscard]] Claim* choose_revoked(const room::ShareKey& address, Verdict verdict) const;
+  [[nodiscard]] Verdict decide(const ShareKey& address) const;
+  [[nodiscard]] Claim* choose_revoked(const ShareKey& address, Verdict verdict) const;
   void add(Claim& claim);
   void remove(Claim& claim);
 
-  room::FairShare share_;
+  FairShare share_;
   Kind kind_;
   mutable os::Mutex mutex_;
   Claims all_;
-  std::map<room::ShareKey::value_type, Claims>
-      by_address_;                 // not a hash table, because clients choose the keys
-  std::set<const Claims*> heavy_;  // those with more than FairShare::guaranteed
+  std::map<ShareKey::value_type, Claims> by_address_;  // not a hash table, because clients choose the keys
+  std::set<const Claims*> heavy_;                      // those with more than FairShare::guaranteed
 };
 
 using ShareClaim = std::unique_ptr<SharePool::Claim>;

@@ -3,8 +3,6 @@
 namespace relan::server {
 namespace {
 
-using room::kPlayersPerAddress;
-
 // A player has a second seat for DirectPlay, and for a short time a third one after rejoining.
 constexpr size_t kGuaranteedSeats = 2 * kPlayersPerAddress;
 constexpr size_t kLeastSeatShare = 3 * kPlayersPerAddress;
@@ -17,9 +15,19 @@ constexpr HttpRefusal kRoomShare{429, "your address has too many rooms on it", D
 
 // A guest that reconnects opens up to 20 connections: five concurrent attempts, with four routes each. So an
 // address with no more than the default guarantee is not a preferred victim.
-room::FairShare unseated_share(const ServerOptions& options) {
-  return {.total = std::max(kLeastUnseated, options.max_clients / 4),
+FairShare unseated_share(const ServerOptions& options) {
+  return {.total = std::max(kLeastUnseated, std::min(options.max_clients, options.max_files) / 8),
           .most = options.max_handshakes > 0 ? options.max_handshakes : SIZE_MAX};
+}
+
+// Seats run out before descriptors do, because a connection that cannot be accepted cannot displace another.
+FairShare seat_share(const ServerOptions& options) {
+  constexpr size_t kOtherFiles = 128;
+  const size_t reserved = 2 * unseated_share(options).total + kOtherFiles;
+  const size_t total = options.max_files > reserved
+                           ? std::min(options.max_clients, options.max_files - reserved)
+                           : options.max_clients;
+  return {total, options.limits.share_of(total, kLeastSeatShare), kGuaranteedSeats};
 }
 
 const HttpRefusal* refusal_for(SharePool::Verdict verdict, const HttpRefusal& over_share,
@@ -33,9 +41,7 @@ const HttpRefusal* refusal_for(SharePool::Verdict verdict, const HttpRefusal& ov
 SharedState::SharedState(ServerOptions configured)
     : options(std::move(configured)),
       addresses(options.only_room ? 0 : options.max_connects),
-      seats({options.max_clients, options.limits.share_of(options.max_clients, kLeastSeatShare),
-             kGuaranteedSeats},
-            SharePool::Kind::kKept),
+      seats(seat_share(options), SharePool::Kind::kKept),
       rooms({options.max_rooms, options.limits.share_of(options.max_rooms, kGuaranteedSeats)},
             SharePool::Kind::kKept),
       unproven(unseated_share(options), SharePool::Kind::kGivesWay),

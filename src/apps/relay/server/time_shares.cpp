@@ -10,7 +10,7 @@ constexpr Duration kEventOverhead = std::chrono::microseconds(5);
 
 }  // namespace
 
-TimeShares::Watch::Watch(TimeShares& owner, const room::ShareKey& address, os::Watch::Handler handler)
+TimeShares::Watch::Watch(TimeShares& owner, const ShareKey& address, os::Watch::Handler handler)
     : owner_(owner),
       account_(owner.account_of(address)),
       handler_(std::move(handler)),
@@ -70,7 +70,7 @@ void TimeShares::run_once() {
   });
 }
 
-std::shared_ptr<TimeShares::Account> TimeShares::account_of(const room::ShareKey& address) {
+std::shared_ptr<TimeShares::Account> TimeShares::account_of(const ShareKey& address) {
   if (!address) return nullptr;
   const Time now = loop_.now();
   if (now >= next_purge_) {

@@ -3,7 +3,7 @@
 #include <list>
 #include <map>
 
-#include "core/room/fair_share.h"
+#include "core/bytes/fair_share.h"
 #include "platform/os/event_loop.h"
 
 namespace relan::server {
@@ -20,7 +20,7 @@ class TimeShares : NonCopyable {
   // An os::Watch whose events wait, in turn, while the address is over its share.
   class Watch : NonCopyable {
    public:
-    Watch(TimeShares& owner, const room::ShareKey& address, os::Watch::Handler handler);
+    Watch(TimeShares& owner, const ShareKey& address, os::Watch::Handler handler);
     ~Watch() { stop(); }
 
     void set(int fd, uint32_t events);
@@ -57,11 +57,11 @@ class TimeShares : NonCopyable {
     bool is_listed = false;  // in delayed_
   };
 
-  std::shared_ptr<Account> account_of(const room::ShareKey& address);
+  std::shared_ptr<Account> account_of(const ShareKey& address);
 
   os::EventLoop& loop_;
   int percent_;
-  std::map<room::ShareKey::value_type, std::shared_ptr<Account>> accounts_;
+  std::map<ShareKey::value_type, std::shared_ptr<Account>> accounts_;
   std::list<std::shared_ptr<Account>> delayed_;  // the accounts that may have waiting watches
   Time next_turn_ = kNever;
   Time next_purge_;

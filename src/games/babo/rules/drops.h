@@ -20,7 +20,8 @@ enum class Drop : uint8_t {
   kTimeLost,    // frames were skipped after a stall
   kRowRefused,  // another server's entry for the game list was rejected
   kNetlogOverflow,
-  kFlooding,  // the player's send budget is used up
+  kFlooding,   // the player's send budget is used up
+  kOverShare,  // the client made way, because its address held more than its share
   kCount,
 };
 
@@ -28,7 +29,7 @@ constexpr std::string_view name(Drop drop) {
   constexpr std::array<std::string_view, static_cast<size_t>(Drop::kCount)> kNames{
       "unknown_message",      "short_message",   "others_slot",      "before_password", "bad_weapon",
       "too_many_projectiles", "input_overflow",  "too_many_waiting", "output_overflow", "time_lost",
-      "row_refused",          "netlog_overflow", "flooding"};
+      "row_refused",          "netlog_overflow", "flooding",         "over_share"};
   return kNames[static_cast<size_t>(drop)];
 }
 

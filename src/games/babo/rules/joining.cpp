@@ -11,12 +11,42 @@ constexpr size_t kChunk = 250;  // bytes of map file per message
 // A download goes to the back of the queue after this many bytes, which is more than any original map has.
 constexpr size_t kDownloadTurn = 64 * kChunk;
 
+// Returns the player who must leave a full game for a client from `newcomer`, or null.
+Player* choose_slot_to_free(World& world, const ShareKey& newcomer) {
+  const auto slots = static_cast<size_t>(world.vars.max_player);
+  const auto choose = [&](size_t guaranteed, const auto& is_candidate) -> Player* {
+    std::vector<Player*> players;
+    for (Player& player : world.players()) {
+      if (player.slot < world.vars.max_player && is_candidate(player)) players.push_back(&player);
+    }
+    const auto chosen = choose_displaced(
+        players, {.total = slots, .guaranteed = guaranteed}, newcomer,
+        [&](const Player* player) { return world.net.key_of(player->connection); },
+        [](const Player* player) { return std::pair(!player->is_on_a_team(), player->connection); });
+    return chosen == players.end() ? nullptr : *chosen;
+  };
+  if (Player* stranger = choose(1, [](const Player& player) { return !player.knows_password; }))
+    return stranger;
+  // The newcomer has not given the password yet, and so has no claim against those who have.
+  if (!world.vars.password.empty()) return nullptr;
+  const auto anyone = [](const Player&) { return true; };
+  Player* spectator = choose(slots / 2, anyone);
+  return spectator != nullptr && !spectator->is_on_a_team() ? spectator : choose(kPlayersPerAddress, anyone);
+}
+
 void admit(World& world, const BaboNet::Event& event) {
+  if (std::ranges::count(world.bans, event.address, &AddressBan::address) > 0)
+    return world.net.close(event.connection);
   int slot = 0;
   while (world.at(slot) != nullptr) ++slot;
-  if (slot >= world.vars.max_player ||
-      std::ranges::count(world.bans, event.address, &AddressBan::address) > 0)
-    return world.net.close(event.connection);
+  if (slot >= world.vars.max_player) {
+    Player* displaced = choose_slot_to_free(world, world.net.key_of(event.connection));
+    if (displaced == nullptr) return world.net.close(event.connection);
+    slot = displaced->slot;
+    world.drops.add(Drop::kOverShare);
+    cancel_vote_against(world, *displaced);
+    remove_player(world, *displaced, "makes way for a player from another address");
+  }
   Player& player =
       world.slots[static_cast<size_t>(slot)].emplace(Player{slot, event.connection, event.address});
   player.last_vote_turn = world.frame;

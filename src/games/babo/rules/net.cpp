@@ -2,13 +2,27 @@
 
 namespace relan::babo {
 
-ConnectionId BaboNet::open(std::string address) {
-  if (std::distance(connections_.upper_bound(last_admitted_), connections_.end()) >= ptrdiff_t{kMaxWaiting}) {
+ConnectionId BaboNet::open(std::string address, const ShareKey& key) {
+  if (waiting_.size() >= kMaxWaiting) {
     drops_.add(Drop::kTooManyWaiting);
-    return 0;
+    const auto displaced = choose_displaced(
+        waiting_, {.total = kMaxWaiting}, key, [&](ConnectionId one) { return key_of(one); },
+        std::identity());
+    if (displaced == waiting_.end()) return 0;
+    close(*displaced);
   }
-  connections_[++last_opened_].address = std::move(address);
+  uint64_t round = round_;
+  for (const ConnectionId one : waiting_) {
+    if (key && key_of(one) == key) round = connections_.at(one).round + 1;
+  }
+  connections_[++last_opened_] = {std::move(address), key, round};
+  waiting_.push_back(last_opened_);
   return last_opened_;
+}
+
+ShareKey BaboNet::key_of(ConnectionId connection) const {
+  const auto found = connections_.find(connection);
+  return found == connections_.end() ? std::nullopt : found->second.key;
 }
 
 // Truncating to GameMessage::kMaxSize loses no fixed field. Only a long console line can be cut.
@@ -26,7 +40,8 @@ bool BaboNet::deliver(ConnectionId from, Id id, ByteView payload) {
 }
 
 void BaboNet::lose(ConnectionId connection) {
-  if (connections_.erase(connection) > 0 && is_admitted(connection)) lost_.push_back(connection);
+  if (connections_.erase(connection) > 0 && std::erase(waiting_, connection) == 0)
+    lost_.push_back(connection);
 }
 
 std::optional<BaboNet::Event> BaboNet::poll() {
@@ -38,18 +53,19 @@ std::optional<BaboNet::Event> BaboNet::poll() {
   }
   if (clock_ < 0.5F) return std::nullopt;
   clock_ = 0;
-  const auto oldest = connections_.upper_bound(last_admitted_);
-  if (oldest == connections_.end()) return std::nullopt;
-  last_admitted_ = oldest->first;
-  transport_.admit(last_admitted_);
-  return Event{last_admitted_, false, oldest->second.address};
+  if (waiting_.empty()) return std::nullopt;
+  const ConnectionId next =
+      std::ranges::min(waiting_, {}, [&](ConnectionId one) { return connections_.at(one).round; });
+  std::erase(waiting_, next);
+  round_ = connections_.at(next).round;
+  transport_.admit(next);
+  return Event{next, false, connections_.at(next).address};
 }
 
 std::optional<BaboNet::Received> BaboNet::receive() {
-  for (auto next = connections_.lower_bound(draining_);
-       next != connections_.end() && is_admitted(next->first); ++next) {
+  for (auto next = connections_.lower_bound(draining_); next != connections_.end(); ++next) {
     std::deque<GameMessage>& inbox = next->second.inbox;
-    if (inbox.empty()) continue;
+    if (inbox.empty() || !is_admitted(next->first)) continue;
     draining_ = next->first;
     const Received received{draining_, inbox.front()};
     inbox.pop_front();
@@ -66,6 +82,7 @@ void BaboNet::send(ConnectionId to, const GameMessage& message) {
 }
 
 void BaboNet::close(ConnectionId connection) {
+  std::erase(waiting_, connection);
   if (connections_.erase(connection) > 0) transport_.close(connection);
 }
 

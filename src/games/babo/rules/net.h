@@ -4,7 +4,9 @@
 #include <deque>
 #include <map>
 #include <string>
+#include <vector>
 
+#include "core/bytes/fair_share.h"
 #include "core/bytes/non_copyable.h"
 #include "games/babo/rules/drops.h"
 #include "games/babo/rules/messages.h"
@@ -27,6 +29,7 @@ class GameTransport : NonCopyable {
 };
 
 // Each poll() returns at most one event. New connections wait, and are admitted to the game one at a time.
+// Their addresses take turns.
 class BaboNet {
  public:
   static constexpr size_t kMaxWaiting = 64;  // connections not yet admitted
@@ -47,36 +50,42 @@ class BaboNet {
   BaboNet(GameTransport& transport, Drops& drops) : transport_(transport), drops_(drops) {}
 
   // Called by the transport. open() returns 0 if too many connections are waiting.
-  ConnectionId open(std::string address);
+  ConnectionId open(std::string address, const ShareKey& key = {});
   // Returns false, and treats the connection as lost, if its inbox is full.
   bool deliver(ConnectionId from, Id id, ByteView payload);
   void lose(ConnectionId connection);  // the client has disconnected
 
   // Called by the game.
   std::optional<Event> poll();
-  // Returns all of one connection's messages before the next connection's, in the order of admission.
+  // Returns all of one connection's messages before the next connection's, in the order of their IDs.
   std::optional<Received> receive();
   void send(ConnectionId to, const GameMessage& message);
   // Discards the connection's unread messages. No event is raised.
   void close(ConnectionId connection);
   void close_all();
+  [[nodiscard]] ShareKey key_of(ConnectionId connection) const;
 
   uint32_t sent_count = 0;  // calls to send(); wraps around
 
  private:
   struct ConnectionState {
     std::string address;
+    ShareKey key;
+    uint64_t round = 0;  // an address has one waiting connection in each round, and lower rounds go first
     std::deque<GameMessage> inbox;
   };
 
-  [[nodiscard]] bool is_admitted(ConnectionId connection) const { return connection <= last_admitted_; }
+  [[nodiscard]] bool is_admitted(ConnectionId connection) const {
+    return std::ranges::count(waiting_, connection) == 0;
+  }
 
   GameTransport& transport_;
   Drops& drops_;
   std::map<ConnectionId, ConnectionState> connections_;
+  std::vector<ConnectionId> waiting_;  // oldest first
   std::deque<ConnectionId> lost_;
   ConnectionId last_opened_ = 0;
-  ConnectionId last_admitted_ = 0;
+  uint64_t round_ = 0;         // of the last admitted connection
   ConnectionId draining_ = 0;  // the connection that receive() is reading
   float clock_ = 0;            // grows by 1/30 with each poll(); at 0.5, a waiting connection is admitted
 };

@@ -2,11 +2,13 @@
 
 namespace relan::babo {
 
-ClientSocket::ClientSocket(os::EventLoop& loop, server::PendingUpgrade pending, MutableBytes buffer)
-    : loop_(loop),
+ClientSocket::ClientSocket(server::MainThread& thread, server::PendingUpgrade pending, MutableBytes buffer)
+    : loop_(thread.loop),
       pending_(std::move(pending)),
       buffer_(buffer),
-      watch_(loop, [this](uint32_t events) { on_ready(events); }) {
+      watch_(thread.time_shares, server::share_key(pending_.address),
+             [this](uint32_t events) { on_ready(events); }) {
+  pending_.claim->on_revoked(thread.tasks, [this] { end(); });
   try {
     watch_.set(pending_.transport.fd(), POLLIN);
   } catch (const std::system_error&) {
@@ -71,7 +73,7 @@ void ClientSocket::take(MutableBytes input) {
     if (decoder_.error() != websocket::CloseCode::kNone) close(decoder_.error());
     if (!message) return;
     if (message->opcode == websocket::Opcode::kClose) close();
-    if (message->opcode == websocket::Opcode::kPing && output_.size() < kMaxOutput)
+    if (message->opcode == websocket::Opcode::kPing && output_.size() < kMaxOutputForPong)
       websocket::append_frame(output_, websocket::Opcode::kPong, message->payload);
     if (message->opcode != websocket::Opcode::kBinary) continue;
     const auto packet = NetFrame::parse(message->payload);

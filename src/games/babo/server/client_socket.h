@@ -1,9 +1,9 @@
 #pragma once
 
+#include "apps/relay/server/main_thread.h"
 #include "apps/relay/server/shared_state.h"
 #include "core/websocket/decoder.h"
 #include "games/babo/rules/messages.h"
-#include "platform/os/event_loop.h"
 
 namespace relan::babo {
 
@@ -13,12 +13,14 @@ class ClientSocket {
  public:
   // A client with more unsent output than this is disconnected.
   static constexpr size_t kMaxOutput = 512 * kKiB;
+  // Pings go unanswered while this much output is unsent.
+  static constexpr size_t kMaxOutputForPong = 16 * kKiB;
   static constexpr Duration kCloseTimeout = std::chrono::seconds(2);
 
   using Handler = std::function<void(const NetFrame&)>;
 
   // `buffer` is the read buffer of all sockets, and must outlive them.
-  ClientSocket(os::EventLoop& loop, server::PendingUpgrade pending, MutableBytes buffer);
+  ClientSocket(server::MainThread& thread, server::PendingUpgrade pending, MutableBytes buffer);
 
   // Call accept() or refuse() before any other method, to complete or to reject the WebSocket upgrade.
   void accept(Handler handler);
@@ -33,6 +35,8 @@ class ClientSocket {
   [[nodiscard]] bool has_overflowed() const { return has_overflowed_; }
   [[nodiscard]] const os::SocketAddress& address() const { return pending_.address; }
 
+  bool hears_broadcasts = false;  // set by the game that has admitted the client
+
  private:
   void on_ready(uint32_t events);
   void take(MutableBytes input);
@@ -42,7 +46,7 @@ class ClientSocket {
   server::PendingUpgrade pending_;
   MutableBytes buffer_;
   Handler handler_;
-  os::Watch watch_;
+  server::TimeShares::Watch watch_;
   websocket::Decoder decoder_{websocket::Decoder::Role::kServer,
                               NetFrame::kHeaderSize + NetFrame::kMaxPayload};
   ByteQueue output_;

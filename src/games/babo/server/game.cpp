@@ -37,7 +37,8 @@ void HostedGame::stop() {
 }
 
 void HostedGame::adopt(std::unique_ptr<ClientSocket> socket) {
-  const ConnectionId connection = world.net.open(socket->address().host());
+  const ConnectionId connection =
+      world.net.open(socket->address().host(), server::share_key(socket->address()));
   if (connection == 0) {
     socket->refuse(server::refusal_response({503, "too many wait to join that game"}));
     return refused_.push_back(std::move(socket));
@@ -78,10 +79,13 @@ void HostedGame::sweep() {
 
 void HostedGame::send(ConnectionId to, const NetFrame& packet) {
   if (observer_) observer_(/*is_sent=*/true, packet);
-  const bool to_all = to == kEveryone;
-  for (auto one = sockets_.lower_bound(to);
-       one != sockets_.end() && one->first <= (to_all ? last_admitted_ : to); ++one)
-    one->second->send(packet);
+  if (to != kEveryone) {
+    if (const auto found = sockets_.find(to); found != sockets_.end()) found->second->send(packet);
+    return;
+  }
+  for (const auto& [connection, socket] : sockets_) {
+    if (socket->hears_broadcasts) socket->send(packet);
+  }
 }
 
 void HostedGame::close(ConnectionId connection) {

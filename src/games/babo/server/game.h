@@ -37,7 +37,7 @@ class HostedGame final : public GameTransport {
   [[nodiscard]] uint64_t last_line() const { return log.empty() ? 0 : log.back().number; }
   [[nodiscard]] Time next_deadline() const { return start_ + Duration(std::chrono::seconds(frames_)) / 30; }
 
-  void admit(ConnectionId connection) override { last_admitted_ = connection; }
+  void admit(ConnectionId connection) override { sockets_.at(connection)->hears_broadcasts = true; }
   void send(ConnectionId to, const NetFrame& packet) override;
   void close(ConnectionId connection) override;
 
@@ -57,7 +57,6 @@ class HostedGame final : public GameTransport {
   int64_t frames_ = 0;  // since start_
   std::map<ConnectionId, std::unique_ptr<ClientSocket>> sockets_;
   std::vector<std::unique_ptr<ClientSocket>> refused_;  // sent an HTTP refusal, and not yet closed
-  ConnectionId last_admitted_ = 0;  // ids increase, and a broadcast skips the connections above this one
 };
 
 }  // namespace relan::babo

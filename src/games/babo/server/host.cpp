@@ -77,7 +77,7 @@ bool GameHost::serves(std::string_view path) const {
 void GameHost::adopt(server::PendingUpgrade pending, std::optional<server::HttpRefusal> refusal) {
   const auto game =
       std::ranges::find_if(games, [&](const HostedGame& one) { return is_at(one, pending.request.room); });
-  auto socket = std::make_unique<ClientSocket>(loop_, std::move(pending), buffer_);
+  auto socket = std::make_unique<ClientSocket>(server_->main_thread(), std::move(pending), buffer_);
   if (!refusal && game != games.end()) return game->adopt(std::move(socket));
   MasterClient& client = clients_.emplace_back(MasterClient{std::move(socket), loop_.now() + kMasterTimeout});
   if (refusal) return client.socket->refuse(server::refusal_response(*refusal));

@@ -71,7 +71,7 @@ class GameHost final : public server::PathService {
   os::EventLoop& loop_;
   server::Server* server_ = nullptr;
   bool has_master_port_ = false;
-  Bytes buffer_ = Bytes(64 * kKiB);
+  Bytes buffer_ = Bytes(32 * kKiB);
   Master master_;
   std::list<MasterClient> clients_;
   Time next_sweep_;

@@ -109,11 +109,11 @@ size_t unacknowledged(int fd) {
   return static_cast<size_t>(bytes);
 }
 
-void raise_file_limit() {
+size_t raise_file_limit() {
   rlimit files{};
-  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return SIZE_MAX;
+  const rlimit raised{files.rlim_max, files.rlim_max};
+  return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : files.rlim_cur;
 }
 
 }  // namespace relan::os

@@ -8,14 +8,14 @@ namespace {
 using server::SharePool;
 using Verdict = SharePool::Verdict;
 
-room::ShareKey address(uint8_t number) { return std::array<uint8_t, 16>{number}; }
+ShareKey address(uint8_t number) { return std::array<uint8_t, 16>{number}; }
 
 // Owns numbered claims, and releases those that are revoked.
 class Holders {
  public:
-  Holders(const room::FairShare& share, SharePool::Kind kind) : pool(share, kind) {}
+  Holders(const FairShare& share, SharePool::Kind kind) : pool(share, kind) {}
 
-  Verdict claim(const room::ShareKey& from) {
+  Verdict claim(const ShareKey& from) {
     SharePool::Result result = pool.claim(from);
     const int number = next_++;
     if (result.claim) {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <optional>
 
-namespace relan::room {
+namespace relan {
 
 // An IPv4 address, or an IPv6 /64. A client without one, such as a client on loopback, has a share of its
 // own.
@@ -59,4 +59,4 @@ constexpr bool fits_memory_share(size_t own, size_t used, size_t total) {
   return own + used <= total - total / 8;
 }
 
-}  // namespace relan::room
+}  // namespace relan
