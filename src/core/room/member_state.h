@@ -73,6 +73,7 @@ struct Room {
   uint64_t joins = 0;
   size_t backlogs = 0;                          // members that have a Backlog
   std::vector<RelayConnection*> standby_links;  // await PROOF or RESUME, and keep an empty room alive
+  Time created;
 };
 
 }  // namespace relan::room

@@ -51,7 +51,7 @@ void Relay::open(RelayConnection& link, const JoinRequest& request, Time now, co
   link.account_ = account_of(address);
   auto found = rooms_.find(request.room);
   if (found == rooms_.end()) {
-    auto created = std::make_unique<Room>(Room{.name = request.room, .epoch = random_()});
+    auto created = std::make_unique<Room>(Room{.name = request.room, .epoch = random_(), .created = now});
     const std::string_view key = created->name;
     found = rooms_.emplace(key, std::move(created)).first;
   }

@@ -9,6 +9,8 @@ namespace {
 using server::PlainRequest;
 
 constexpr std::array<std::string_view, 4> kProbes{"/healthz", "/readyz", "/version", "/metrics"};
+// The path of a room or a game follows.
+constexpr std::string_view kLookup = "/healthz/";
 
 std::string plain(const PlainRequest& request, int status, const std::string& text,
                   std::string_view type = "text/plain; charset=utf-8") {
@@ -84,11 +86,13 @@ void AdminSite::start(os::EventLoop& loop, server::Server& server, server::Serve
 }
 
 bool AdminSite::handles(std::string_view path) const {
+  if (path.starts_with(kLookup)) return true;
   return std::ranges::count(kProbes, path) > 0 || path == "/admin" || path.starts_with("/admin/") ||
          (path == "/" && options_.auth.is_on());
 }
 
 void AdminSite::handle(PlainRequest request, const os::SocketAddress& client, Reply reply) {
+  if (request.path.starts_with(kLookup)) return reply(answer_lookup(request), /*is_authenticated=*/false);
   const bool is_probe = std::ranges::count(kProbes, request.path) > 0;
   if (!is_probe && !options_.auth.is_on())
     return reply(
@@ -111,6 +115,15 @@ std::string AdminSite::answer_probe(const PlainRequest& request) const {
   if (request.path == "/readyz")
     return server_->is_draining() ? plain(request, 503, "draining\n") : plain(request, 200, "ready\n");
   return plain(request, 200, metrics(), "text/plain; version=0.0.4; charset=utf-8");
+}
+
+std::string AdminSite::answer_lookup(const PlainRequest& request) const {
+  // A proxy names the client of each request that it forwards, and no client may search for rooms.
+  if (!server_->trusts_proxy() || !request.forwarded_for.empty())
+    return plain(request, 403, "only the load balancer of a relay with --trust-proxy may look up a room\n");
+  const auto age = server_->age_at(request.path.substr(kLookup.size()));
+  if (!age) return plain(request, 404, "this node has no such room or game\n");
+  return plain(request, 200, std::to_string(*age / std::chrono::milliseconds(1)) + "\n");
 }
 
 std::string AdminSite::answer_page(const PlainRequest& request) const {

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "apps/relay/server/policy.h"
 #include "apps/relay/server/service.h"
 #include "platform/os/task_queue.h"
 
@@ -169,8 +170,23 @@ void Server::dispatch(PendingUpgrade pending) {
     return service->adopt(std::move(pending), *refusal);
   }
   if (own_shard_) return own_shard_->adopt(std::move(pending));
-  ShardThread& worker = *workers_[std::hash<std::string>()(pending.request.room) % workers_.size()];
+  ShardThread& worker = worker_for(pending.request.room);
   worker.post([pending = std::move(pending)](Shard& shard) mutable { shard.adopt(std::move(pending)); });
+}
+
+Server::ShardThread& Server::worker_for(const std::string& room) {
+  return *workers_[std::hash<std::string>()(room) % workers_.size()];
+}
+
+std::optional<Duration> Server::age_at(const std::string& path) {
+  const auto checked = check_policy({.target = path}, shared_.options);
+  const auto* request = std::get_if<room::JoinRequest>(&checked);
+  if (request == nullptr) return std::nullopt;
+  if (find_service(shared_.options, request->room) != nullptr) return Duration();
+  if (own_shard_) return own_shard_->age_of(request->room);
+  std::optional<Duration> age;
+  worker_for(request->room).post([&](const Shard& shard) { age = shard.age_of(request->room); }).get();
+  return age;
 }
 
 void Server::on_each_shard(const std::function<void(Shard&)>& action) {

@@ -29,6 +29,10 @@ class Server : NonCopyable {
   void drain() { shared_.is_draining = true; }
   [[nodiscard]] bool is_draining() const { return shared_.is_draining; }
   [[nodiscard]] bool has_rooms() const { return shared_.rooms.size() > 0; }
+  [[nodiscard]] bool trusts_proxy() const { return shared_.options.trust_proxy; }
+  // Returns the age of the room that a WebSocket request for `path` would join, zero for a service's path, or
+  // nullopt if neither exists. Blocks until the room's shard has answered.
+  std::optional<Duration> age_at(const std::string& path);
   // Checked only for new connections. Use dismiss() to remove current members.
   BanList& bans() { return shared_.bans; }
 
@@ -58,6 +62,7 @@ class Server : NonCopyable {
   bool bind_udp(const os::SocketAddress& place);
   HttpAcceptor& add_acceptor(const os::SocketAddress& place, std::string only_path);
   void dispatch(PendingUpgrade pending);
+  ShardThread& worker_for(const std::string& room);
   void on_each_shard(const std::function<void(Shard&)>& action);
 
   os::EventLoop& loop_;

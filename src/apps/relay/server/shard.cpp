@@ -218,6 +218,11 @@ size_t Shard::dismiss(const MemberFilter& is_chosen) {
       loop_.now());
 }
 
+std::optional<Duration> Shard::age_of(std::string_view room) const {
+  const auto found = relay_.rooms().find(room);
+  return found == relay_.rooms().end() ? std::nullopt : std::optional(loop_.now() - found->second->created);
+}
+
 void Shard::add_to(RelayTotals& totals) const {
   totals.rooms += relay_.room_count();
   totals.members += relay_.member_count();

@@ -27,6 +27,8 @@ class Shard : NonCopyable {
 
   size_t dismiss(const MemberFilter& is_chosen);  // kicks members, and returns how many
 
+  // Returns nullopt if this shard has no such room.
+  [[nodiscard]] std::optional<Duration> age_of(std::string_view room) const;
   void add_to(RelayTotals& totals) const;
   void add_to(std::vector<RoomView>& rooms) const;
 
