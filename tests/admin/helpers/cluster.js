@@ -1,19 +1,20 @@
 // Runs HAProxy with the shipped configuration, and Redis. Both need a private network namespace.
 import fs from 'node:fs';
+import https from 'node:https';
 import net from 'node:net';
 import { text } from 'node:stream/consumers';
 import tls from 'node:tls';
+import { fileURLToPath } from 'node:url';
 
 import { makeCertificate } from '../../relay/helpers/certificates.js';
 import { Client } from '../../relay/helpers/client.js';
 import { startProgram } from '../../relay/helpers/program.js';
-import { eventually } from '../../relay/helpers/wait.js';
+import { PATIENCE_MS, eventually } from '../../relay/helpers/wait.js';
 import { WITH_TOKEN, newFolder, startServer } from './server.js';
 
 export const NODES = { a: '192.0.2.11', b: '192.0.2.12', c: '192.0.2.13', d: '192.0.2.14' };
 
-const RESYNCED = 0x3;
-
+const SCRIPT = fileURLToPath(new URL('../../../packaging/haproxy.lua', import.meta.url));
 const SHIPPED = fs.readFileSync(new URL('../../../packaging/haproxy.cfg', import.meta.url), 'utf8');
 
 export async function startRedis(t) {
@@ -57,13 +58,11 @@ export class Front {
       .replace(/^ +(user|group) .*\n/gm, '')
       .replace('/run/haproxy/admin.sock', `${this.#folder}/socket`)
       .replace('/etc/haproxy/relan.pem', `${this.#folder}/pem`)
+      .replace('/etc/haproxy/haproxy.lua', SCRIPT)
       .replace(/(^ +server .*\n)+/gm, servers));
     const worker = async () => (await this.command('show info')).match(/^Pid: (\d+)/m)?.[1];
     const old = await worker();
     if (old) {
-      // For ten seconds after starting, HAProxy waits for a peer resync and would not hand over its table.
-      const flags = async () => Number((await this.command('show peers')).match(/ flags=(0x\w+)/)[1]);
-      await eventually('a table to hand over', async () => ((await flags()) & RESYNCED) === RESYNCED);
       this.#process.signal('SIGUSR2');
     } else {
       // A PID namespace ensures that the workers exit with the master process.
@@ -71,9 +70,34 @@ export class Front {
       const outer = startProgram(this.#test, ['unshare', '--pid', '--fork', '--kill-child', ...inner]);
       await outer.logged(/Loading success/);
       const master = Number(fs.readFileSync(`/proc/${outer.pid}/task/${outer.pid}/children`, 'utf8'));
-      this.#process = { signal: (name) => process.kill(master, name) };
+      this.#process = { signal: (name) => process.kill(master, name), exited: () => outer.exited() };
     }
     await eventually('a new worker', async () => ![old, undefined].includes(await worker()));
+  }
+
+  // Ends HAProxy, and with it every connection. The next use() starts a new one.
+  async stop() {
+    this.#process.signal('SIGTERM');
+    await this.#process.exited();
+  }
+
+  // Waits until HAProxy gives the node `status`, such as UP or DOWN.
+  sees(name, status) {
+    const row = new RegExp(`^\\w+,${name},(?:[^,]*,){15}([^,]*),`, 'gm');
+    return eventually(`${name} to be ${status}`, async () => {
+      const rows = [...(await this.command('show stat')).matchAll(row)];
+      return rows.length > 0 && rows.every((match) => match[1] === status);
+    });
+  }
+
+  // Makes a plain request. `options` are passed to https.request().
+  async page(path, { body, ...options } = {}) {
+    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const place = { host: '127.0.0.1', path, agent: false, ca: this.#certificate.cert, signal };
+    const response = await new Promise((resolve, reject) => {
+      https.request({ ...place, ...options }, resolve).on('error', reject).end(body);
+    });
+    return { status: response.statusCode, headers: response.headers, text: await text(response) };
   }
 
   command(line) {
