@@ -65,6 +65,7 @@ def in_front(relay_url: str, folder: Path) -> Iterator[tuple[str, int]]:
     text = re.sub(r"(?m)^ +(user|group|stats) .*\n", "", text).replace("/etc/haproxy", str(folder))
     text = re.sub(r"(?m)(^ +server .*\n)+", f"    server a {relay_url.removeprefix('ws://')}\n", text)
     (folder / "haproxy.cfg").write_text(text)
+    (folder / "haproxy.lua").write_text((HERE.parent / "packaging" / "haproxy.lua").read_text())
     (folder / "relan.pem").write_text((folder / "cert.pem").read_text() + (folder / "key.pem").read_text())
     with started(["/usr/sbin/haproxy", "-q", "-f", str(folder / "haproxy.cfg")]) as process:
         time.sleep(0.5)
