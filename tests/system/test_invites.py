@@ -49,6 +49,17 @@ def test_a_keyed_invite_may_be_in_capitals_or_in_pieces(machine, room, alice):
         assert_finds_alice(machine, f"{url[:-20]}\r\n  {url[-20:]}")
 
 
+@pytest.mark.parametrize("flags", [[], ["--plain"], ["--token", "secret"]])
+def test_the_web_address_that_host_prints_is_the_same_room(machine, room, flags):
+    front_page = room.base.replace("ws", "http", 1) + "/games/"
+    alice = machine.play("host", *flags, "--relay", front_page, "--name", "alice")
+    address = alice.relan.says(r"do not have relan yet can open (\S+)\n")[1]
+    invite = alice.relan.stderr.split("relan join ")[1].split()[0]
+    assert invite.startswith("ws://" if "--plain" in flags else "relan://")
+    assert address == front_page + ("" if "--plain" in flags else "#") + invite.rsplit("/", 1)[1]
+    assert_finds_alice(machine, address)
+
+
 def test_a_damaged_plain_invite_makes_no_room(machine, room):
     alice = machine.play("host", "--plain", "--relay", room.base, "--name", "alice")
     url = invite_of(alice.relan)
@@ -83,6 +94,8 @@ def test_a_relay_without_a_room_is_refused(machine, command, tail):
         ([INVITE.replace("relan", "relans")], "damaged"),
         ([INVITE.replace(":9", ":x")], "damaged"),
         ([INVITE.replace(":9", ":8")], "damaged"),
+        ([INVITE.replace("relan", "http")], "must start with relan://"),
+        ([INVITE.replace("relan", "http").replace(":9/", ":8/#")], "damaged"),
         ([HOSTED[:-1]], "damaged"),
         ([HOSTED.replace("relan", "ws")], "damaged"),
         ([f"{HOSTED[:30]}/{HOSTED[30:]}"], "damaged"),

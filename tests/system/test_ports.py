@@ -88,7 +88,7 @@ def test_the_second_trace_level_shows_payloads(mesh):
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("url", "http://relay/room"),
+        ("url", "ftp://relay/room"),
         ("offline", "maybe"),
         ("portmap", "3074"),
         ("adapter_ip", "10.77.0"),

@@ -43,10 +43,18 @@ std::string describe_reach(Reach reach, const std::string& own_ports) {
 }
 
 // Prints even under --quiet, because nobody can join without the invite.
-void print_invite(const link::Invite& invite, const std::optional<std::string>& reach) {
+void print_invite(const link::Invite& invite, const std::optional<std::string>& notes) {
   std::cerr << "relan: send this line to your friends, who add the game as in '-- GAME':\n\n    relan join " +
-                   shell_quoted(invite.to_string()) + "\n\n" + (reach ? "relan: " + *reach + "\n" : "");
+                   shell_quoted(invite.to_string()) + "\n\n" + (notes ? "relan: " + *notes + "\n" : "");
   warn_if_plain(invite);
+}
+
+// Also takes the address of the relay's front page. An IP address gets the spelling that a browser would give
+// it in the invite's web address, because the invite's checksum covers that spelling.
+link::Url relay_at(const std::string& text) {
+  link::Url relay = parse_relay_url(link::from_web_address(text));
+  if (const auto address = os::SocketAddress::parse(relay.host)) relay.host = address->host();
+  return relay;
 }
 
 int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
@@ -62,7 +70,8 @@ int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
                             room.secret};
   const auto session = launcher::GameSession::create(std::move(options));
   session->join(invite);
-  print_invite(invite, describe_reach(reach, {}));
+  print_invite(invite, "friends who do not have relan yet can open " + web_address(invite) +
+                           "\nrelan: " + describe_reach(reach, {}));
   return session->play();
 }
 
@@ -148,7 +157,7 @@ where it can.)");
   arguments.option("--listen", "ADDR:PORT", address,
                    "Where friends connect to your relay (default: port 9000, or a free port)");
   arguments.option("--relay", "ws://HOST:PORT", relay,
-                   "Use this ws:// or wss:// relay instead of running your own");
+                   "Use this relay (ws, wss, http or https) instead of running your own");
   arguments.option("--token", "SECRET", token, "The password for --relay, if any (default: RELAN_TOKEN)");
   bool lan_only = false;
   arguments.flag("--lan", lan_only, "Play on this LAN only: ask no router, and contact nothing outside");
@@ -160,7 +169,7 @@ where it can.)");
   if (!player->positional.empty()) throw stray_word(player->positional[0]);
   if (address && relay) throw UsageError("--listen and --relay cannot be used together");
   if (lan_only && relay) throw UsageError("--lan and --relay cannot be used together");
-  const auto relay_url = relay ? std::optional(parse_relay_url(*relay)) : std::nullopt;
+  const auto relay_url = relay ? std::optional(relay_at(*relay)) : std::nullopt;
   if (token && !relay) throw UsageError("--token is for a relay that is given with --relay");
   if (relay_url) token = choose_token(token);
   hide_token();

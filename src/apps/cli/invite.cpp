@@ -15,6 +15,16 @@ NewRoom make_room(bool plain) {
   return {link::plain_room_name(os::random_bytes<link::kPlainNameRandomSize>())};
 }
 
+std::string web_address(const link::Invite& invite) {
+  constexpr std::string_view kPlainScheme = "ws";
+  constexpr std::string_view kKeyedScheme = "relan";
+  const std::string text = invite.to_string();
+  if (!invite.secret) return "http" + text.substr(kPlainScheme.size());
+  // The code stands where the URL has the room's name.
+  const size_t code = invite.url.to_string().find(invite.secret->room_name()) - kPlainScheme.size();
+  return "http" + text.substr(kKeyedScheme.size()).insert(code, "#");
+}
+
 Reach reach_of(const os::SocketAddress& address) {
   if (address.is_loopback() || address.is_unspecified()) return Reach::kThisMachine;
   return address.is_public() ? Reach::kAnyone : Reach::kThisLan;

@@ -17,6 +17,10 @@ struct NewRoom {
 
 NewRoom make_room(bool plain);
 
+// Returns the address of the relay's page for `invite`, which is not a hosted invite. A keyed room's code is
+// in the fragment, which a browser does not send. link::from_web_address() is the inverse.
+std::string web_address(const link::Invite& invite);
+
 Reach reach_of(const os::SocketAddress& address);
 
 // Quotes `word` for sh, bash, zsh and fish.

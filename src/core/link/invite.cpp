@@ -256,12 +256,17 @@ std::variant<Invite, std::string> parse_invite(std::string_view text) {
   if (contains_invite_key(text))
     return "it is damaged: it has the code of an encrypted room, so it must start with relan:// or relans://";
   if (!list_contains("ws,wss", stripped.substr(0, stripped.find("://"))))
-    return "it does not start with relan://, relans://, ws:// or wss://";
+    return "it does not start with relan://, relans://, ws://, wss://, http:// or https://";
   auto parsed = parse_url(stripped);
   auto* url = std::get_if<Url>(&parsed);
   if (url == nullptr) return std::move(*std::get_if<std::string>(&parsed));
   // A fragment looks like a key, so ignoring one could make a player believe that a room is encrypted.
   if (!url->fragment.empty()) return "it has a part after '#', which no invite has";
+  // A relay's front page, which is also what remains of a keyed room's web address without its fragment.
+  const std::string scheme = to_lower(text.substr(0, text.find("://")));
+  std::string_view target = url->target;
+  if (scheme.ends_with(url->secure ? "https" : "http") && take_until(target, '?').ends_with('/'))
+    return "it names a relay but no room";
   if (!restore_plain_name(url->target)) return kDamaged;
   return Invite{std::move(*url)};
 }

@@ -1,5 +1,5 @@
 // Parses and formats invites. An invite is the relan:// or relans:// text of a keyed room, or the ws:// or
-// wss:// URL of a plain room.
+// wss:// URL of a plain room. The http:// or https:// address of a relay's invite page is read as either.
 #pragma once
 
 #include <vector>

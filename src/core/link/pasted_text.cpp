@@ -54,6 +54,18 @@ bool has_keyed_scheme(std::string_view text) {
   return end != std::string_view::npos && list_contains("relan,relans", text.substr(0, end));
 }
 
+std::string from_web_address(std::string_view text) {
+  const size_t end = text.find("://");
+  if (end == std::string::npos || !list_contains("http,https", text.substr(0, end))) return std::string(text);
+  text.remove_prefix(std::string_view("http").size());
+  std::string_view code = text;
+  std::string_view page = take_until(code, '#');
+  if (code.find_first_not_of(kKeyedPunctuation) == std::string::npos) return std::string("ws").append(text);
+  // An invite's own query follows its code. Some sites add a query to every link, before the '#'.
+  page = take_until(page, '?');
+  return std::string("relan").append(page).append(page.ends_with('/') ? "" : "/").append(code);
+}
+
 std::string strip_pasted(std::string_view text) {
   const std::string visible = without_any(kInvisible, text);
   text = std::string_view(visible).substr(0, visible.find(" -- "));
@@ -62,6 +74,8 @@ std::string strip_pasted(std::string_view text) {
   if (command != std::string::npos) text.remove_prefix(command + kCommand.size());
   while (const size_t size = match(kKeyedPunctuation, text)) text.remove_prefix(size);
 
+  const std::string invite = from_web_address(text);
+  text = invite;
   const std::string joined = without_any(kWhiteSpace, text);
   const bool keyed = has_keyed_scheme(joined);
   if (keyed) text = joined;

@@ -137,7 +137,7 @@ InviteResult read_relay_and_room(const SwitchLookup& settings, std::string_view 
            " cannot hold an invite. Put the invite in " + settings("URL").label;
   }
   if (relay.value.empty()) return std::nullopt;
-  if (auto alone = parse_setting(relay.value, relay, "wss://relay.example.com"); alone.index() != 0)
+  if (auto alone = parse_setting(relay_url, relay, "wss://relay.example.com"); alone.index() != 0)
     return alone;
   return parse_setting(with_room(relay_url, room.value.empty() ? default_room : std::string_view(room.value)),
                        room, "lobby");

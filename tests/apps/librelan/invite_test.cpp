@@ -113,6 +113,7 @@ TEST_F(Invites, APastedInviteIsTheSameRoom) {
   for (const std::string& pasted :
        {invite, " " + invite + "\r\n", '"' + invite + '"', "relan join " + invite,
         "\"relan join '" + invite + "'\"", invite + "/", "\u201C<" + invite + ">\u201D.",
+        std::string("http://a/#").append(invite, invite.rfind('/') + 1),
         std::string("RELAN://A/040020G30G2GC1R81450P30D1R7VSDZD71SDE8")}) {
     EXPECT_EQ(index_at(pasted), members++) << pasted;
     set(pasted, "ws://ignored", "ignored");

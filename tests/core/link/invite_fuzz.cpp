@@ -44,8 +44,13 @@ Bytes sample(Random& random) {
     const std::string name = link::plain_room_name({static_cast<uint8_t>(random.next())});
     invite = {{.host = "relay.test", .port = 80, .target = "/" + name}};
   }
-  return test::copy(bytes_of(random.pick({"", "<", "relan join \u201C"}) + invite.to_string() +
-                             random.pick({"", ">.", "\u200B\u201D"})));
+  std::string text = invite.to_string();
+  if (!invite.is_hosted() && random.one_in(4)) {
+    if (invite.secret) text.insert(text.find("/0") + 1, "#");
+    text.replace(0, invite.secret ? 5 : 2, "http");
+  }
+  return test::copy(
+      bytes_of(random.pick({"", "<", "relan join \u201C"}) + text + random.pick({"", ">.", "\u200B\u201D"})));
 }
 
 const Target kTarget("invite", body, sample);

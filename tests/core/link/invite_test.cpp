@@ -145,8 +145,42 @@ TEST(Invite, IgnoresWhatPastingAdds) {
   }
 }
 
+// Returns the web address of a keyed invite.
+std::string on_the_web(std::string invite) {
+  return invite.insert(invite.find(kKey), "#").replace(0, std::string_view("relan").size(), "http");
+}
+
+TEST(Invite, MayBeAWebAddress) {
+  for (const std::string before : {"ws://h:9000/", "ws://h/", "wss://h/", "wss://[::1]:8/Games/"}) {
+    for (const std::string after : {"", "-0a1b", "?a=B"}) {
+      const std::string web = on_the_web(invite_for(before, after));
+      const std::string url = std::string(before).append(kName).append(after);
+      EXPECT_EQ(outcome(web), url);
+      EXPECT_EQ(outcome("relan join <" + web + ">."), url);
+      EXPECT_EQ(outcome(std::string(web).insert(web.find('#'), "?from=chat")), url);
+      EXPECT_EQ(outcome(std::string(web).erase(web.find('#') - 1, 1)), url);
+      EXPECT_EQ(outcome(std::string(web).insert(web.find('#') + 9, "\r\n ")), url);
+    }
+  }
+  EXPECT_EQ(outcome(to_upper(on_the_web(kRelayed))), outcome(kRelayed));
+  EXPECT_EQ(outcome("http://h/Room?a=b"), "ws://h/Room?a=b");
+  EXPECT_EQ(outcome("(HTTPS://h:8/room#)."), "wss://h:8/room");
+  for (const char* front_page : {"http://h", "https://h/games/", "http://h/games/?from=chat#"})
+    EXPECT_THAT(outcome(front_page), HasSubstr("no room"));
+}
+
+TEST(Invite, AWebAddressWithASingleFaultIsTheSameRoomOrAnError) {
+  const std::string invite = invite_for("wss://relay.example:8/games/", "-0a1b");
+  const std::string url = outcome(invite);
+  for (const std::string& text : single_faults(on_the_web(invite))) {
+    ASSERT_THAT(outcome(text), testing::AnyOf(url, HasSubstr("damaged"))) << text;
+    ASSERT_FALSE(shows_the_secret(text)) << text;
+  }
+  EXPECT_THAT(outcome("http://h/room#key"), HasSubstr("damaged"));
+}
+
 TEST(Invite, NeverBecomesAPlainRoom) {
-  for (const std::string before : {"ws://h/", "ws://", "ws://h/x?", ""}) {
+  for (const std::string before : {"ws://h/", "ws://", "ws://h/x?", "http://h/", ""}) {
     const std::string text = before + std::string(kKey) + "/x";
     EXPECT_THAT(outcome(text), HasSubstr("must start with relan://"));
     EXPECT_FALSE(shows_the_secret(text));
