@@ -1,4 +1,4 @@
-# Embeds the example game that `relan serve` offers at /play, if arena.wasm exists at configure time.
+# Embeds the front page of `relan serve`, and the example game at /play if arena.wasm exists at configure time.
 
 set(RELAN_ARENA_WASM ${PROJECT_SOURCE_DIR}/build/wasm/arena.wasm CACHE FILEPATH "The game to serve at /play")
 set(play)
@@ -22,4 +22,10 @@ if(EXISTS ${RELAN_ARENA_WASM})
 else()
   message(STATUS "`relan serve` will have no /play. For that, build the preset wasm first")
 endif()
-relan_embed(relan_cli play_pages ${play})
+
+# These have no URL of their own. src/apps/relay/server/pages.cpp joins them into one document.
+set(front)
+foreach(file front.html front.css front.js)
+  list(APPEND front page:${file} ${PROJECT_SOURCE_DIR}/src/apps/relay/front/page/${file})
+endforeach()
+relan_embed(relan_cli visitor_pages ${front} ${play})

@@ -27,7 +27,7 @@ test('without a way to sign in, the page and the API are off', async (t) => {
 
 test('the page has a strict policy, and the description is served', async (t) => {
   const server = await startServer(t);
-  assert.equal((await server.page('/')).headers.location, 'admin/');
+  assert.equal((await server.page('/admin')).headers.location, 'admin/');
   const policy = (await server.page('/admin/')).headers['content-security-policy'];
   assert.match(policy, /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/);
   assert.doesNotMatch(policy, /unsafe/);

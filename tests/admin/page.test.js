@@ -33,7 +33,7 @@ async function openPage(t, server) {
     if (dialog.type() !== 'confirm') page.troubles.push(`a script ran: ${dialog.message()}`);
     dialog.accept();
   });
-  await page.goto(`http://127.0.0.1:${server.port}/`);
+  await page.goto(`http://127.0.0.1:${server.port}/admin/`);
   return page;
 }
 

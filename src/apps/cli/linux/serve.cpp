@@ -136,7 +136,8 @@ int run_relay(const Words& words, const ServeCommand& command, ServeOptions opti
   if (!parse_serve_options(words, command, options)) return 0;
   if (options.tls_chain)
     options.server.tls = link::TlsContext::for_server(*options.tls_chain, *options.tls_key);
-  if (!options.is_gasm_relay) options.server.pages = server::play_pages();
+  if (!options.is_gasm_relay) options.server.pages = server::visitor_pages();
+  options.server.has_admin_page = options.admin.auth.is_on();
   options.server.max_files = os::raise_file_limit();
   // Ignored, so that the write that would raise either signal fails with an error instead.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));

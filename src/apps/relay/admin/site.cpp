@@ -87,8 +87,7 @@ void AdminSite::start(os::EventLoop& loop, server::Server& server, server::Serve
 
 bool AdminSite::handles(std::string_view path) const {
   if (path.starts_with(kLookup)) return true;
-  return std::ranges::count(kProbes, path) > 0 || path == "/admin" || path.starts_with("/admin/") ||
-         (path == "/" && options_.auth.is_on());
+  return std::ranges::count(kProbes, path) > 0 || path == "/admin" || path.starts_with("/admin/");
 }
 
 void AdminSite::handle(PlainRequest request, const os::SocketAddress& client, Reply reply) {
@@ -127,7 +126,7 @@ std::string AdminSite::answer_lookup(const PlainRequest& request) const {
 }
 
 std::string AdminSite::answer_page(const PlainRequest& request) const {
-  if (request.path == "/" || request.path == "/admin") return server::redirect("admin/").head;
+  if (request.path == "/admin") return server::redirect("admin/").head;
   std::vector<server::EmbeddedFile> pages(server::admin_pages().begin(), server::admin_pages().end());
   for (const auto& game : games_) std::ranges::copy(game->pages(), std::back_inserter(pages));
   const auto page = std::ranges::find(pages, request.path, &server::EmbeddedFile::path);

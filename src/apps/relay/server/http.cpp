@@ -40,6 +40,24 @@ std::string forwarded_for(const Request& request) {
   return list;
 }
 
+// A wildcard does not count, because curl and WebSocket clients send "*/*".
+bool accepts_html(const Request& request) {
+  const auto [first, last] = request.equal_range(http::field::accept);
+  for (auto line = first; line != last; ++line) {
+    for (std::string_view ranges = view(line->value()); !ranges.empty();) {
+      std::string_view range = take_until(ranges, ',');
+      if (!equals_ignoring_case(trim(take_until(range, ';')), "text/html")) continue;
+      while (!range.empty()) {
+        std::string_view value = take_until(range, ';');
+        if (equals_ignoring_case(trim(take_until(value, '=')), "q"))
+          return trim(value).find_first_not_of("0.") != std::string_view::npos;
+      }
+      return true;
+    }
+  }
+  return false;
+}
+
 PlainRequest plain(const http::request_parser<http::empty_body>& parser) {
   const Request& request = parser.get();
   std::string_view target = view(request.target());
@@ -52,7 +70,8 @@ PlainRequest plain(const http::request_parser<http::empty_body>& parser) {
           .forwarded_for = forwarded_for(request),
           .forwarded_proto = last_value(request, "X-Forwarded-Proto").value_or(""),
           .body_size = parser.chunked() ? std::nullopt : std::optional(parser.content_length().value_or(0)),
-          .expects_continue = has_token(request, http::field::expect, "100-continue")};
+          .expects_continue = has_token(request, http::field::expect, "100-continue"),
+          .accepts_html = accepts_html(request)};
 }
 
 // A Sec-WebSocket-Key is sixteen bytes in base64.

@@ -38,6 +38,7 @@ struct PlainRequest {
   std::string forwarded_proto;        // the last X-Forwarded-Proto header
   std::optional<uint64_t> body_size;  // nullopt for a chunked body
   bool expects_continue = false;      // the client waits for "100 Continue" before sending its body
+  bool accepts_html = false;          // Accept names text/html, as in a browser's request for a page
   std::string body;                   // filled in by HttpAcceptor
   // Whether the client used plain HTTP, to this server or to a trusted proxy. Filled in by HttpAcceptor.
   bool is_in_the_clear = true;

@@ -195,7 +195,7 @@ void HttpAcceptor::serve(Client& client, PlainRequest request, ByteView rest) {
     client.for_site = std::move(request);
     return read_body(client, rest);
   }
-  const auto result = serve_play(request, shared_.options);
+  const auto result = serve_page(request, shared_.options);
   if (const auto* refusal = std::get_if<HttpRefusal>(&result)) return refuse(client, *refusal);
   client.respond(std::get<PageResponse>(result).head);
   client.body = std::get<PageResponse>(result).body;

@@ -51,7 +51,8 @@ struct ServerOptions {
   // and no TLS, services or site.
   std::optional<std::string> only_room;
   bool reserves_paths = true;                          // refuse room names that collide with the HTTP routes
-  std::optional<std::span<const EmbeddedFile>> pages;  // the files below /play; nullopt turns /play off
+  std::optional<std::span<const EmbeddedFile>> pages;  // nullopt turns the front page and /play off
+  bool has_admin_page = false;                         // the front page then links to /admin/
 
   // The Server owns neither the services nor the site.
   std::vector<PathService*> services;

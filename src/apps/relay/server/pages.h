@@ -17,12 +17,13 @@ struct EmbeddedFile {
 };
 
 struct PageResponse {
-  std::string head;
-  ByteView body;
+  std::string head;  // followed by the body, if that was made for this request
+  ByteView body;     // static data
 };
 
-// The files of the game at /play (cmake/Embed.cmake). Empty unless arena.wasm existed at configure time.
-std::span<const EmbeddedFile> play_pages();
+// The parts of the front page, and the files of the game at /play if arena.wasm existed at configure time
+// (cmake/PlayPage.cmake).
+std::span<const EmbeddedFile> visitor_pages();
 // The admin page's files, below /admin/.
 std::span<const EmbeddedFile> admin_pages();
 
@@ -31,7 +32,8 @@ PageResponse redirect(std::string_view place);
 // `policy` is the response's Content-Security-Policy.
 PageResponse file_response(const EmbeddedFile& page, const PlainRequest& request, std::string_view policy);
 
-// Answers a plain request that is not for the admin site. Only /play and its files exist.
-std::variant<PageResponse, HttpRefusal> serve_play(const PlainRequest& request, const ServerOptions& options);
+// Answers a plain request that is not for the admin site. Outside /play, a browser gets the front page, which
+// also shows invites. Any other client gets status 426.
+std::variant<PageResponse, HttpRefusal> serve_page(const PlainRequest& request, const ServerOptions& options);
 
 }  // namespace relan::server

@@ -22,11 +22,16 @@ void body(ByteView input) {
                  failure->detail.starts_with(link::kUpgradeRemoved));
   }
   if (const auto* plain = std::get_if<server::PlainRequest>(&parsed)) {
-    static constexpr std::array kPages{server::EmbeddedFile{"/play", "tag", "body"}};
-    const auto result = server::serve_play(*plain, {.pages = kPages});
+    using File = server::EmbeddedFile;
+    static constexpr std::array kPages{File{"/play", "tag", "body"},
+                                       File{"front.html", "", "{style}{script}"},
+                                       File{"front.css", "", "a{}"}, File{"front.js", "", "{}"}};
+    const auto result = server::serve_page(*plain, {.pages = kPages});
     const auto* answer = std::get_if<server::PageResponse>(&result);
-    return check(answer == nullptr || (server::head_size(answer->head) == answer->head.size() &&
-                                       (answer->body.empty() || plain->path == "/play")));
+    if (answer == nullptr) return;
+    const std::string page = answer->head.substr(server::head_size(answer->head));
+    check(page.empty() || (page == "a{}{}" && plain->accepts_html));
+    return check(answer->body.empty() || plain->path == "/play");
   }
   const auto& request = std::get<server::UpgradeRequest>(parsed);
   check(request.target.starts_with('/') && request.target.find_first_of(" \r\n") == std::string::npos);
@@ -40,9 +45,10 @@ void body(ByteView input) {
 
 Bytes sample(Random& random) {
   if (random.below(4) == 0) {
-    return test::join({bytes_of(random.pick({"GET /play?room=a", "HEAD /play/", "PUT /play/x"})),
-                       bytes_of(" HTTP/1.1\r\nIf-None-Match: \"tar\"\r\nAuthorization: Bearer a\r\n"
-                                "Content-Length: 2\r\nExpect: 100-continue\r\n\r\n")});
+    return test::join(
+        {bytes_of(random.pick({"GET /play?room=a", "HEAD /play/", "PUT /play/x", "GET /a/b?c"})),
+         bytes_of(" HTTP/1.1\r\nIf-None-Match: \"tar\"\r\nAuthorization: Bearer a\r\n"
+                  "Accept: a/b, text/html;q=0.9\r\nContent-Length: 2\r\nExpect: 100-continue\r\n\r\n")});
   }
   const link::Url url{
       .host = "relay.test", .port = 9000, .target = random.pick({"/", "/a/b?relan=1&tag=10"})};

@@ -26,7 +26,7 @@ std::string replaced(std::string_view text, std::string_view from, std::string_v
 int status_with(std::string_view from, std::string_view to) {
   const auto parsed = server::parse_head(replaced(upgrade_text(), from, to));
   if (const auto* plain = std::get_if<server::PlainRequest>(&parsed))
-    return std::get<server::HttpRefusal>(server::serve_play(*plain, {})).status;
+    return std::get<server::HttpRefusal>(server::serve_page(*plain, {})).status;
   const auto* refusal = std::get_if<server::HttpRefusal>(&parsed);
   return refusal == nullptr ? 101 : refusal->status;
 }
@@ -64,6 +64,17 @@ TEST(HttpRequest, IsRefusedUnlessItIsAnUpgrade) {
   EXPECT_EQ(status_with("Host:", "Content-Length: 5\r\nHost:"), 400);
   EXPECT_EQ(status_with("Host:", "Transfer-Encoding: chunked\r\nHost:"), 400);
   EXPECT_EQ(status_with("relay.test", std::string(70000, 'a')), 400);
+}
+
+TEST(HttpRequest, AcceptsHtmlOnlyByName) {
+  const auto accepts_html = [](const std::string& value) {
+    const auto parsed = server::parse_head("GET / HTTP/1.1\r\nAccept: " + value + "\r\n\r\n");
+    return std::get<server::PlainRequest>(parsed).accepts_html;
+  };
+  for (const char* value : {"text/html", "a/b;q=0, Text/HTML ;level=1; q=0.5", "a/b\r\nAccept: text/html"})
+    EXPECT_TRUE(accepts_html(value)) << value;
+  for (const char* value : {"", "*/*", "text/*", "text/html2", "text/html;q=0", "text/html; Q=0.000, */*"})
+    EXPECT_FALSE(accepts_html(value)) << value;
 }
 
 TEST(HttpRequest, EndsAtItsEmptyLine) {
