@@ -172,7 +172,7 @@ Settings admin_settings(admin::AdminOptions& options, admin::OidcOptions& oidc) 
       {"oidc-agent-clients", "LIST", "Comma-separated IDs of other OIDC clients whose tokens are accepted",
        [&oidc](Text text) { oidc.agent_clients = items_of(text); }},
       {"redis", "URL", "Share bans and the room list with other relays through Redis", redis},
-      {"node", "NAME", "This relay's name on the admin page (default: HOSTNAME:PORT)",
+      {"node", "NAME", "This relay's name on the admin page (default: HOSTNAME:PORT, made unique)",
        [&options](Text text) { options.node_name = text; }},
   };
 }

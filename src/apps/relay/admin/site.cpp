@@ -2,6 +2,7 @@
 
 #include "apps/relay/admin/sign_in_gate.h"
 #include "core/bytes/text.h"
+#include "platform/os/random.h"
 
 namespace relan::admin {
 namespace {
@@ -73,6 +74,8 @@ void AdminSite::start(os::EventLoop& loop, server::Server& server, server::Serve
     std::array<char, 256> host{};
     gethostname(host.data(), host.size() - 1);
     options_.node_name = host.data() + (":" + std::to_string(server.address().port()));
+    // Cloned machines and containers often have the same name.
+    if (options_.redis) options_.node_name += "-" + to_hex(os::random_bytes<3>());
   }
   options_.node_name = as_utf8(options_.node_name);
   tasks_ = std::make_unique<os::TaskQueue>(loop);
