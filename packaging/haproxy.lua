@@ -57,7 +57,7 @@ end
 -- Sets txn.node to the node that has the request's room or game, if any. A silent node might have the room, so no
 -- other node may create it: the request waits, and at last gets txn.undecided.
 core.register_action("find_node", { "http-req" }, function(txn)
-  local path = txn.sf:path()
+  local path = txn.sf:pathq() -- with the query, by which a node recognises a member that it has kicked
   local deadline = core.now().sec + PATIENCE_SECONDS
   -- HAProxy goes on with a request whose action has failed, so the variable is set first.
   txn:set_var("txn.undecided", true)

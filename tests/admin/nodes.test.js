@@ -56,6 +56,16 @@ test('rooms stay whole across a restart of HAProxy, with nodes added and drainin
   }));
 });
 
+test('the members of a closed room cannot come back on another node', async (t) => {
+  const [, b] = await Promise.all([...'ab'].map((name) => startNode(t, name)));
+  const holders = await Promise.all(names('room', 8).map((path) => seat(b, path)));
+  const front = new Front(t);
+  await front.use(['a', 'b']);
+  await front.sees('b', 'UP');
+  for (const room of await b.api('GET rooms')) await b.api(`DELETE rooms/${room.id}`);
+  for (const holder of holders) await assert.rejects(Object.assign(holder, { relay: front }).dial(), /403/);
+});
+
 test('a room is not created twice while its node is silent, and the newer of two rooms counts', async (t) => {
   const [a, b] = await Promise.all([...'ab'].map((name) => startNode(t, name)));
   const paths = names('room', 8);

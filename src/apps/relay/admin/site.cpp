@@ -94,7 +94,8 @@ bool AdminSite::handles(std::string_view path) const {
 }
 
 void AdminSite::handle(PlainRequest request, const os::SocketAddress& client, Reply reply) {
-  if (request.path.starts_with(kLookup)) return reply(answer_lookup(request), /*is_authenticated=*/false);
+  if (request.path.starts_with(kLookup))
+    return reply(answer_lookup(request, client), /*is_authenticated=*/false);
   const bool is_probe = std::ranges::count(kProbes, request.path) > 0;
   if (!is_probe && !options_.auth.is_on())
     return reply(
@@ -119,11 +120,11 @@ std::string AdminSite::answer_probe(const PlainRequest& request) const {
   return plain(request, 200, metrics(), "text/plain; version=0.0.4; charset=utf-8");
 }
 
-std::string AdminSite::answer_lookup(const PlainRequest& request) const {
+std::string AdminSite::answer_lookup(const PlainRequest& request, const os::SocketAddress& peer) const {
   // A proxy names the client of each request that it forwards, and no client may search for rooms.
-  if (!server_->trusts_proxy() || !request.forwarded_for.empty())
+  if (!server_->trusts_proxy(peer) || !request.forwarded_for.empty())
     return plain(request, 403, "only the load balancer of a relay with --trust-proxy may look up a room\n");
-  const auto age = server_->age_at(request.path.substr(kLookup.size()));
+  const auto age = server_->age_at(request.path.substr(kLookup.size()) + "?" + request.query);
   if (!age) return plain(request, 404, "this node has no such room or game\n");
   return plain(request, 200, std::to_string(*age / std::chrono::milliseconds(1)) + "\n");
 }

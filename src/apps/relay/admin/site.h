@@ -28,7 +28,8 @@ class AdminSite final : public server::HttpHandler {
   [[nodiscard]] std::string metrics() const;
   [[nodiscard]] std::string answer_probe(const server::PlainRequest& request) const;
   // Tells a load balancer whether this node has a room or a game. See packaging/haproxy.lua.
-  [[nodiscard]] std::string answer_lookup(const server::PlainRequest& request) const;
+  [[nodiscard]] std::string answer_lookup(const server::PlainRequest& request,
+                                          const os::SocketAddress& peer) const;
   [[nodiscard]] std::string answer_page(const server::PlainRequest& request) const;
 
   AdminOptions options_;

@@ -178,14 +178,18 @@ Server::ShardThread& Server::worker_for(const std::string& room) {
   return *workers_[std::hash<std::string>()(room) % workers_.size()];
 }
 
-std::optional<Duration> Server::age_at(const std::string& path) {
-  const auto checked = check_policy({.target = path}, shared_.options);
+bool Server::trusts_proxy(const os::SocketAddress& peer) const {
+  return is_trusted_proxy(peer, shared_.options);
+}
+
+std::optional<Duration> Server::age_at(const std::string& target) {
+  const auto checked = check_policy({.target = target}, shared_.options);
   const auto* request = std::get_if<room::JoinRequest>(&checked);
   if (request == nullptr) return std::nullopt;
   if (find_service(shared_.options, request->room) != nullptr) return Duration();
-  if (own_shard_) return own_shard_->age_of(request->room);
+  if (own_shard_) return own_shard_->age_of(*request);
   std::optional<Duration> age;
-  worker_for(request->room).post([&](const Shard& shard) { age = shard.age_of(request->room); }).get();
+  worker_for(request->room).post([&](const Shard& shard) { age = shard.age_of(*request); }).get();
   return age;
 }
 

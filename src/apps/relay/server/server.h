@@ -29,10 +29,10 @@ class Server : NonCopyable {
   void drain() { shared_.is_draining = true; }
   [[nodiscard]] bool is_draining() const { return shared_.is_draining; }
   [[nodiscard]] bool has_rooms() const { return shared_.rooms.size() > 0; }
-  [[nodiscard]] bool trusts_proxy() const { return shared_.options.trust_proxy; }
-  // Returns the age of the room that a WebSocket request for `path` would join, zero for a service's path, or
-  // nullopt if neither exists. Blocks until the room's shard has answered.
-  std::optional<Duration> age_at(const std::string& path);
+  [[nodiscard]] bool trusts_proxy(const os::SocketAddress& peer) const;
+  // Returns the age of the room that a WebSocket request for `target` would join, zero for a service's path,
+  // or nullopt if neither exists. Blocks until the room's shard has answered.
+  std::optional<Duration> age_at(const std::string& target);
   // Checked only for new connections. Use dismiss() to remove current members.
   BanList& bans() { return shared_.bans; }
 

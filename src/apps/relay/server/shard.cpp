@@ -218,8 +218,9 @@ size_t Shard::dismiss(const MemberFilter& is_chosen) {
       loop_.now());
 }
 
-std::optional<Duration> Shard::age_of(std::string_view room) const {
-  const auto found = relay_.rooms().find(room);
+std::optional<Duration> Shard::age_of(const room::JoinRequest& request) const {
+  if (relay_.is_dismissed(request)) return Duration();
+  const auto found = relay_.rooms().find(request.room);
   return found == relay_.rooms().end() ? std::nullopt : std::optional(loop_.now() - found->second->created);
 }
 

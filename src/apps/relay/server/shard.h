@@ -27,8 +27,9 @@ class Shard : NonCopyable {
 
   size_t dismiss(const MemberFilter& is_chosen);  // kicks members, and returns how many
 
-  // Returns nullopt if this shard has no such room.
-  [[nodiscard]] std::optional<Duration> age_of(std::string_view room) const;
+  // Returns nullopt if this shard has no such room. For a member that the operator has removed, returns zero,
+  // so that a load balancer sends the member here to be refused.
+  [[nodiscard]] std::optional<Duration> age_of(const room::JoinRequest& request) const;
   void add_to(RelayTotals& totals) const;
   void add_to(std::vector<RoomView>& rooms) const;
 
