@@ -4,6 +4,7 @@ import fcntl
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from rig import sandbox
@@ -97,6 +98,16 @@ def test_killing_by_command_line_spares_the_keeper(room):
     game.says("ready")
     with open(f"/proc/{game.supervisor}/cmdline") as line:
         assert line.read().rstrip("\0") == "lan-keeper"
+
+
+def test_the_list_of_processes_shows_no_invite_or_token(machine, room):
+    game = room.start("sh", "-c", "echo ready; sleep 600")
+    game.says("ready")
+    server = machine.relan("serve", "127.0.0.1:0", "--token", "hush-1", "--admin-token=hush-2")
+    server.says("listening")
+    shown = "".join(Path(f"/proc/{one.pid}/cmdline").read_text() for one in (game, server))
+    assert "sleep 600" in shown and "127.0.0.1:0" in shown
+    assert room.url.rsplit("/", 1)[1] not in shown and "hush" not in shown
 
 
 def test_a_script_with_no_first_line_runs_in_the_shell(machine, room):

@@ -1,4 +1,8 @@
 // The entry point on Linux.
+#include <algorithm>
+#include <span>
+#include <utility>
+
 #include "apps/cli/commands.h"
 #include "apps/launcher/linux/shell_job.h"
 
@@ -11,10 +15,27 @@ void fill_standard_descriptors() {
   }
 }
 
+// Overwrites invites, URLs and tokens in the command line, which every user of the machine can read. The
+// game's own arguments stay.
+void hide_secrets(std::span<char*> arguments) {
+  bool is_token = false;
+  for (char* argument : arguments) {
+    const std::string_view word = argument;
+    if (word == "--") return;
+    const std::string_view option = word.starts_with("--") ? word.substr(0, word.find('=')) : "";
+    const bool names_token = option.ends_with("token");
+    const bool is_secret = std::exchange(is_token, names_token && option == word) || names_token ||
+                           word.find("://") != std::string_view::npos;
+    if (is_secret) std::fill(argument + option.size(), argument + word.size(), '*');
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   fill_standard_descriptors();
-  relan::launcher::exit_as(
-      relan::cli::dispatch(argc > 0 ? *argv : "", {argv + std::min(argc, 1), argv + argc}));
+  const std::span<char*> arguments(argv + std::min(argc, 1), argv + argc);
+  const relan::cli::Words words(arguments.begin(), arguments.end());
+  hide_secrets(arguments);
+  relan::launcher::exit_as(relan::cli::dispatch(argc > 0 ? *argv : "", words));
 }

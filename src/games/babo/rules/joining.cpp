@@ -44,7 +44,6 @@ void admit(World& world, const BaboNet::Event& event) {
     if (displaced == nullptr) return world.net.close(event.connection);
     slot = displaced->slot;
     world.drops.add(Drop::kOverShare);
-    cancel_vote_against(world, *displaced);
     remove_player(world, *displaced, "makes way for a player from another address");
   }
   Player& player =
