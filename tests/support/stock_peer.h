@@ -9,8 +9,12 @@ namespace relan::test {
 // raw LAN frames, so this class can also play a peer that breaks the rules.
 class StockPeer : public Node {
  public:
-  explicit StockPeer(SimRoom& room, const Shape& shape = {})
-      : path_{shape}, link_(room.dialer(path_)(SimRoom::url())) {}
+  explicit StockPeer(SimRoom& room, const Shape& shape = {}, const std::string& query = "")
+      : path_{shape}, has_query_(!query.empty()) {
+    link::Url url = SimRoom::url();
+    url.target += query;
+    link_ = room.dialer(path_)(url);
+  }
 
   void send(ByteView frame) { link_->send(join({hex("10"), frame})); }
   void send(std::string_view frame) { send(hex(frame)); }
@@ -24,7 +28,7 @@ class StockPeer : public Node {
   void run(Time /*now*/) override {
     constexpr size_t kKindOffset = 10;
     while (const auto message = link_->receive()) {
-      require(message->front() != 0x11);
+      require(message->front() != 0x11 || has_query_);
       if (message->front() != 0x10) continue;
       const bool hello = message->size() > kKindOffset && (*message)[kKindOffset] == 9;
       (hello ? hellos_ : frames_).push_back(spaced(message->subspan(2)));
@@ -36,6 +40,7 @@ class StockPeer : public Node {
 
  private:
   Path path_;
+  bool has_query_;  // which may request the extensions
   std::unique_ptr<link::Link> link_;
   Lines frames_;
   Lines hellos_;

@@ -18,7 +18,7 @@ void Directory::handle_room_entered(Time now) {
 
 void Directory::handle_room_exited() {
   entries_.clear();
-  in_sessions_.reset();
+  off_lan_.reset();
   renames_ = 0;
   next_deadline_ = kNever;
 }
@@ -94,9 +94,11 @@ bool Directory::awaits_hello() const {
 }
 
 void Directory::add(room::Member member, bool was_here, Time now) {
-  // A Windows game joins a second time for DirectPlay. That second member is not a machine on the LAN.
-  in_sessions_[member.index] = member.tag == room::payload::kSession;
-  if (member.index >= kMaxMembers || in_sessions_[member.index]) return;
+  // A member that declares another of relan's protocols is not a machine on the LAN. For example, a Windows
+  // game joins a second time for DirectPlay.
+  off_lan_[member.index] = member.tag == room::payload::kSession || member.tag == room::payload::kLockstep ||
+                           member.tag == room::payload::kExchange;
+  if (member.index >= kMaxMembers || off_lan_[member.index]) return;
   entries_[member.index] = {.was_here = was_here,
                             .expects_hello = member.tag == room::payload::kLan,
                             .away = member.away,

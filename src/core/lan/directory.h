@@ -50,7 +50,7 @@ class Directory {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::map<room::Index, Entry>& entries() const { return entries_; }
 
-  [[nodiscard]] bool is_in_sessions(room::Index index) const { return in_sessions_[index]; }
+  [[nodiscard]] bool is_off_lan(room::Index index) const { return off_lan_[index]; }
   // Whether the peer understands relan's frame kinds, because it sent a hello or is expected to.
   [[nodiscard]] bool supports_extensions(room::Index index) const;
   [[nodiscard]] bool all_sent_hello() const;
@@ -70,7 +70,7 @@ class Directory {
   std::string wanted_name_;  // our name before any rename
   std::string name_;
   std::map<room::Index, Entry> entries_;
-  std::bitset<256> in_sessions_;  // members that use the DirectPlay or Activenet protocol, not the LAN's
+  std::bitset<256> off_lan_;  // members that use sessions, lockstep or the input exchange, not the LAN
   Time next_deadline_ = kNever;
   uint8_t renames_ = 0;
 };

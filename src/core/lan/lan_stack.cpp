@@ -58,7 +58,7 @@ Time LanStack::next_deadline() const {
 
 void LanStack::handle_data(const transport::Message& message, Time now) {
   const room::Index from = message.from.member.index;
-  if (directory_.is_in_sessions(from)) return context_.drops.add(Drop::kOtherProtocol);
+  if (directory_.is_off_lan(from)) return context_.drops.add(Drop::kOtherProtocol);
   const auto frame = parse_frame(message.payload);
   if (!frame || from >= kMaxMembers) return context_.drops.add(Drop::kMalformedFrame);
   directory_.add_unlisted(from, now);

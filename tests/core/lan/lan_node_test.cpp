@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "apps/messages/lan_messages.h"
+#include "core/room/payloads.h"
 #include "support/sim_member.h"
 #include "support/stock_peer.h"
 
@@ -48,6 +49,17 @@ TEST(LanNode, ReportsNothingAfterLeavingOnPurpose) {
   ASSERT_TRUE(room.run_until([&] { return ann.node().has_ended(); }));
   room.settle();
   EXPECT_THAT(take_changes(ann), IsEmpty());
+}
+
+TEST(LanNode, DoesNotListMembersOfOtherProtocols) {
+  for (const uint8_t tag : {room::payload::kSession, room::payload::kLockstep, room::payload::kExchange}) {
+    SimRoom room;
+    SimMember& ann = add_member(room, "ann");
+    room.add<StockPeer>(Shape{}, "?relan=1&tag=" + std::to_string(tag));
+    room.run_for(3s);
+    EXPECT_EQ(ann.transport().roster().members().size(), 1U);
+    EXPECT_THAT(ann.take_member_changes(), IsEmpty()) << int{tag};
+  }
 }
 
 TEST(LanNode, IsReadyOnlyWhenTheNamesOfEarlierMembersAreKnown) {
