@@ -53,7 +53,11 @@ enum relan_failure {
   RELAN_FAILURE_NOT_ALLOWED = 8, /* denied by relan_net_configure()'s allow list, or by the player */
   /* The room is keyed, and the relay is a stock relay or an older relan, which has only plain rooms. The
    * library never joins a plain room instead. */
-  RELAN_FAILURE_PLAIN_ONLY = 9
+  RELAN_FAILURE_PLAIN_ONLY = 9,
+  /* Only in lockstep: the link could not carry the game's messages, and its queue filled up. */
+  RELAN_FAILURE_OVERFLOW = 10,
+  /* Only in lockstep: the others went on without the caller, who can join again. */
+  RELAN_FAILURE_DROPPED = 11
 };
 
 /* Pass this as a timeout in milliseconds to wait indefinitely. */

@@ -7,6 +7,9 @@
  *
  * To catch up, run further frames in the same tick while the status's `ready` exceeds its `delay`.
  *
+ * A player who holds up the match for its `hold_seconds` is dropped. Before a longer pause, such as loading a
+ * level, call relan_lockstep_stay().
+ *
  * Unless its comment states otherwise, a function returns a relan_result.
  *
  * Threads: any thread may call at any time, but only one should submit inputs and run frames. No call blocks.
@@ -23,7 +26,7 @@ extern "C" {
 
 typedef struct relan_lockstep relan_lockstep;
 
-enum { RELAN_LOCKSTEP_MAX_PLAYERS = 16, RELAN_LOCKSTEP_MAX_WORDS = 4 };
+enum { RELAN_LOCKSTEP_MAX_PLAYERS = 16, RELAN_LOCKSTEP_MAX_WORDS = 4, RELAN_LOCKSTEP_MAX_STAY = 600 };
 
 typedef struct relan_lockstep_options {
   uint32_t size;
@@ -45,8 +48,8 @@ typedef struct relan_lockstep_options {
   uint32_t hash_interval; /* frames between hash reports, up to 1,024. 0 means 30 */
   uint32_t seed;          /* 0 means a random seed */
 
-  /* These work as for relan_room_join(). When a player's link is down, everyone waits for up to that player's
-   * `hold_seconds`. */
+  /* These work as for relan_room_join(). `hold_seconds` is also how long the others wait for the caller's
+   * input before they drop the caller: at least 5 s, at most 600 s, and 30 s for the values 0 and -1. */
   const char* prefix;
   const char* default_room;
   int32_t hold_seconds;
@@ -90,6 +93,9 @@ typedef struct relan_lockstep_status {
   int32_t desync_ours;   /* nonzero if the caller's hash differs from the majority's */
   /* 0 if there is no majority. `desync_odd` then has the players who differ from the caller. */
   int32_t desync_majority;
+
+  /* The caller's own link is down, and the library is reconnecting. `waiting_for` then blames nobody. */
+  int32_t link_down;
 } relan_lockstep_status;
 
 typedef struct relan_lockstep_player {
@@ -97,6 +103,8 @@ typedef struct relan_lockstep_player {
   uint32_t round_trip_us; /* RTT from the caller, including the tick latency of both games. 0 if unknown */
   int32_t away;           /* the player's link is down, or its game has stopped calling the library */
   char name[64];
+  uint32_t
+      drop_in_ms; /* the time until the player is dropped. 0 unless the match is waiting for the player */
 } relan_lockstep_player;
 
 /* Starts joining the room and its match. A NULL `url` is read from the switches. Returns a handle, which the
@@ -109,6 +117,15 @@ RELAN_API int relan_lockstep_leave(relan_lockstep* match);
 
 /* Starts the match. Any player may call this. Returns RELAN_AGAIN until the caller has a slot. */
 RELAN_API int relan_lockstep_start(relan_lockstep* match);
+
+/* Asks the others not to drop the caller for the next `seconds`, up to RELAN_LOCKSTEP_MAX_STAY, even if the
+ * caller submits no input or makes no calls. Each call replaces the previous one, so 0 ends the request. In
+ * wasm, let the current frame end before the pause, so that the request is sent. Has no effect with `sumo`.
+ */
+RELAN_API int relan_lockstep_stay(relan_lockstep* match, uint32_t seconds);
+/* Changes the caller's name, which has up to 63 bytes. Names are not synchronized with frames, so keep them
+ * out of the game's state. Has no effect with `sumo`. */
+RELAN_API int relan_lockstep_set_name(relan_lockstep* match, const char* name);
 
 /* Returns 1 if an input from the caller is due, and stores the number of its frame unless `number` is NULL.
  * Otherwise returns 0. */
@@ -128,7 +145,9 @@ RELAN_API int relan_lockstep_get_status(relan_lockstep* match, relan_lockstep_st
 /* Fills in `player`. Returns RELAN_INVALID unless `slot` is in the status's `players`. */
 RELAN_API int relan_lockstep_get_player(relan_lockstep* match, int slot, relan_lockstep_player* player);
 
-/* Like relan_host_failure() and relan_host_drops(). A version mismatch is RELAN_FAILURE_REFUSED. */
+/* Like relan_host_failure() and relan_host_drops(). A version mismatch is RELAN_FAILURE_REFUSED. After
+ * RELAN_FAILURE_DROPPED, RELAN_FAILURE_OVERFLOW or RELAN_FAILURE_LOST, leave and join again with a new game
+ * state. */
 RELAN_API int relan_lockstep_failure(relan_lockstep* match, char* text, size_t capacity);
 RELAN_API int relan_lockstep_drops(relan_lockstep* match, char* text, size_t capacity);
 

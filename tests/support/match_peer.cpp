@@ -57,6 +57,19 @@ std::string conclude(Bus& bus, std::list<MatchPeer>& peers, MatchStats& stats) {
   return problem.empty() && stuck ? "the match stands still" : problem;
 }
 
+// Runs a peer for one step of a freeze schedule. A game that thaws acts before it has read its messages.
+void run_unless_stopped(Bus& bus, MatchPeer& peer, MatchStats& stats) {
+  if (bus.now < peer.frozen_until) return;
+  const bool is_cut = bus.now < peer.cut_until;
+  // A link is reported down only after a second of silence.
+  if (!is_cut || bus.now >= peer.frozen_until + std::chrono::seconds(1))
+    peer.match.handle_presence(peer.member.index, is_cut);
+  if (!is_cut && std::exchange(peer.was_stopped, false)) ++stats.thaws;
+  peer.member.pull(is_cut || bus.random.one_in(4) ? 0 : SIZE_MAX);
+  peer.tick(SIZE_MAX);
+  if (!is_cut && !bus.random.one_in(4)) peer.member.push();
+}
+
 }  // namespace
 
 MatchPeer::MatchPeer(Bus& bus, const netcode::Lockstep::Options& options)
@@ -106,6 +119,48 @@ std::string run_match_schedule(uint64_t seed, MatchStats& stats) {
     if (!random.one_in(4)) peer->member.pull(random.one_in(3) ? random.below(6) : SIZE_MAX);
     peer->tick(random.below(8));
     if (!random.one_in(4)) peer->member.push(random.one_in(3) ? random.below(4) : SIZE_MAX);
+  }
+  return conclude(bus, peers, stats);
+}
+
+std::string run_freeze_schedule(uint64_t seed, MatchStats& stats) {
+  using std::chrono::milliseconds;
+  Bus bus(seed);
+  Random& random = bus.random;
+  const size_t most = random.between(2, 6);
+  const netcode::Settings settings{.max_players = static_cast<uint8_t>(random.between(2, 5)),
+                                   .start_with = 2,
+                                   .delay = random.byte(4),
+                                   .hash_interval = 5};
+  constexpr size_t kSteps = 600;
+  constexpr size_t kCalmSteps = 200;  // at the end, in which nobody new stops
+  std::list<MatchPeer> peers;
+  for (size_t step = 0; step < kSteps; ++step) {
+    bus.now += milliseconds(random.between(50, 110));
+    const bool calm = step >= kSteps - kCalmSteps;
+    if (!calm && peers.size() < most && random.one_in(10))
+      peers.emplace_back(bus,
+                         netcode::Lockstep::Options{settings, "x", random.one_in(6), Match::kMinPatience});
+    for (auto peer = peers.begin(); peer != peers.end();) {
+      if (!calm && !peer->was_stopped && random.one_in(60 * most)) {
+        const Time until = bus.now + milliseconds(random.between(1500, random.one_in(4) ? 12000 : 6000));
+        peer->was_stopped = true;
+        peer->frozen_until = bus.now;
+        (random.one_in(3) ? peer->cut_until : peer->frozen_until) = until;
+        peer->had_stopped = true;
+      }
+      run_unless_stopped(bus, *peer, stats);
+      const Match& match = peer->match;
+      if (match.state() != Match::State::kEnded || bus.now < peer->cut_until) {
+        ++peer;
+        continue;
+      }
+      if (match.own_slot() && !peer->had_stopped) return "a healthy player failed: " + match.failure();
+      if (match.failure_kind() == Match::Failure::kDropped) ++stats.drops;
+      peer->member.push();
+      bus.remove(peer->member);
+      peer = peers.erase(peer);
+    }
   }
   return conclude(bus, peers, stats);
 }

@@ -14,7 +14,22 @@ using netcode::Match;
 
 struct LockstepHandle final : OfKind<HandleKind::kLockstep, MatchHandle<Match>> {
   static constexpr std::string_view kName = "match";
+
+  [[nodiscard]] int failure_code() const override {
+    switch (game->failure_kind()) {
+      case Match::Failure::kLost: return RELAN_FAILURE_LOST;
+      case Match::Failure::kOverflow: return RELAN_FAILURE_OVERFLOW;
+      case Match::Failure::kDropped: return RELAN_FAILURE_DROPPED;
+      case Match::Failure::kRefused: break;
+    }
+    return RELAN_FAILURE_REFUSED;
+  }
 };
+
+Duration patience_for(int32_t hold_seconds) {
+  if (hold_seconds <= 0) return Match::kDefaultPatience;
+  return std::clamp<Duration>(std::chrono::seconds(hold_seconds), Match::kMinPatience, Match::kMaxStay);
+}
 
 // Returns `otherwise` for zero. A value that is too large saturates instead of wrapping.
 template <typename Small>
@@ -30,7 +45,8 @@ void* join(const char* url, const relan_lockstep_options& options) {
        or_default<uint8_t>(options.start_with, 0), or_default<uint8_t>(options.delay, 0),
        or_default<uint16_t>(options.rate, 60), or_default<uint16_t>(options.hash_interval, 30), options.seed},
       std::string(text_or(options.name)),
-      options.spectator != 0};
+      options.spectator != 0,
+      patience_for(options.hold_seconds)};
   if (!chosen.settings.is_valid() || chosen.name.size() > netcode::kMaxText ||
       (options.sumo != 0 && chosen.spectator)) {
     return fail("an option is out of its range. <relan/lockstep.h> gives each.");
@@ -39,7 +55,7 @@ void* join(const char* url, const relan_lockstep_options& options) {
   // Sumo, the demo game of the gasm wasm runtime, has its own protocol. Its players carry no protocol tag.
   if (!handle->join(url, options, options.sumo != 0 ? 0 : room::payload::kLockstep)) return nullptr;
   if (options.sumo != 0) {
-    handle->game = std::make_unique<netcode::SumoMatch>(*handle, chosen.settings.version);
+    handle->game = std::make_unique<netcode::SumoMatch>(*handle, chosen.settings.version, chosen.patience);
   } else {
     handle->game = std::make_unique<netcode::Lockstep>(*handle, chosen);
   }
@@ -61,7 +77,8 @@ relan_lockstep_status status_of(const LockstepHandle& handle) {
       .next_frame = match.next_frame(),
       .ready = match.ready(),
       .delay = match.delay(),
-      .waiting_for = match.waiting_for()};
+      .waiting_for = match.is_link_down() ? 0 : match.waiting_for()};
+  status.link_down = match.is_link_down() && status.state != RELAN_LOCKSTEP_ENDED ? 1 : 0;
   for (uint8_t slot = 0; slot < netcode::kMaxPlayers; ++slot) {
     if (match.log().find_slot(slot, match.next_frame()) != nullptr) status.players |= 1U << slot;
   }
@@ -147,6 +164,26 @@ int relan_lockstep_start(relan_lockstep* match) {
   });
 }
 
+int relan_lockstep_stay(relan_lockstep* match, uint32_t seconds) {
+  static_assert(std::chrono::seconds(RELAN_LOCKSTEP_MAX_STAY) == Match::kMaxStay);
+  return handle_call<LockstepHandle>(match, [&](LockstepHandle& handle) -> int {
+    if (seconds > RELAN_LOCKSTEP_MAX_STAY)
+      return fail(RELAN_INVALID, "`seconds` can be 600 at most. For a longer pause, call again during it.");
+    handle.game->stay(std::chrono::seconds(seconds));
+    return RELAN_OK;
+  });
+}
+
+int relan_lockstep_set_name(relan_lockstep* match, const char* name) {
+  return handle_call<LockstepHandle>(match, [&](LockstepHandle& handle) -> int {
+    if (name == nullptr) return fail_null("name");
+    if (std::strlen(name) > relan::netcode::kMaxText)
+      return fail(RELAN_INVALID, "a name can have 63 bytes at most. Shorten it.");
+    handle.game->rename(name);
+    return RELAN_OK;
+  });
+}
+
 int relan_lockstep_wants_input(relan_lockstep* match, uint32_t* number) {
   return handle_call<LockstepHandle>(match, [&](LockstepHandle& handle) {
     const auto wanted = handle.game->wanted_input();
@@ -210,6 +247,8 @@ int relan_lockstep_get_player(relan_lockstep* match, int slot, relan_lockstep_pl
     relan_lockstep_player out{
         .round_trip_us = stint->open ? static_cast<uint32_t>(played.round_trip(stint->index).count()) : 0,
         .away = stint->open && played.is_away(stint->index) ? 1 : 0};
+    if (const auto left = stint->open ? played.time_left(stint->index) : std::nullopt)
+      out.drop_in_ms = std::max(1U, static_cast<uint32_t>(*left / std::chrono::milliseconds(1)));
     write_text(stint->name, out.name, sizeof out.name);
     write_sized(out, *player);
     return RELAN_OK;

@@ -68,10 +68,13 @@ class MatchHandle : public ProtocolHandle {
   [[nodiscard]] bool has_lost_room() const { return room_ && room_->has_ended(); }
 
   int explain(char* text, size_t capacity) const override {
-    if (room_ || game->failure().empty()) return ProtocolHandle::explain(text, capacity);
+    if ((room_ && room_->failure()) || game->failure().empty())
+      return ProtocolHandle::explain(text, capacity);
     write_text(game->failure(), text, capacity);
-    return RELAN_FAILURE_REFUSED;
+    return failure_code();
   }
+  // The relan_failure for a failure of the protocol.
+  [[nodiscard]] virtual int failure_code() const { return RELAN_FAILURE_REFUSED; }
 
   [[nodiscard]] std::string drop_summary() const { return game->drops().summary(); }
 

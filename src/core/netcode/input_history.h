@@ -62,7 +62,10 @@ class InputHistory {
  public:
   // 64 MiB. Eight players with one word each fill it in 9 hours at 60 Hz.
   static constexpr size_t kMaxInputWords = 16 * kMiB;
-  static constexpr size_t kMaxSpans = 1024;
+  static constexpr size_t kMaxSpans = 8192;
+  // The spans beyond this many become available one by one, evenly over the longest possible match, so that
+  // a member who keeps joining cannot use them up.
+  static constexpr size_t kUnpacedSpans = 1024;
 
   InputHistory() = default;
   explicit InputHistory(Settings initial) : settings(std::move(initial)) {}
@@ -73,6 +76,10 @@ class InputHistory {
 
   [[nodiscard]] uint32_t max_frames() const {
     return static_cast<uint32_t>(kMaxInputWords / (size_t{settings.words} * settings.max_players));
+  }
+  // Returns how many spans the log may have once a player is admitted at `frame`.
+  [[nodiscard]] size_t span_allowance(uint32_t frame) const {
+    return kUnpacedSpans + static_cast<size_t>(uint64_t{kMaxSpans - kUnpacedSpans} * frame / max_frames());
   }
   // Returns the number of frames for which all inputs are present.
   [[nodiscard]] uint32_t complete() const;

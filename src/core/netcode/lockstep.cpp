@@ -10,6 +10,7 @@ namespace {
 
 // Ask for a slot only within this many frames (plus the delay) of the others, so that they barely stall.
 constexpr uint32_t kCaughtUp = 30;
+constexpr Duration kWatchInterval = std::chrono::milliseconds(20);
 
 uint32_t stamp_of(Time time) { return static_cast<uint32_t>(time.time_since_epoch().count()); }
 
@@ -22,14 +23,20 @@ Duration Lockstep::round_trip(Index index) const {
 
 void Lockstep::handle_joined(room::Member member) {
   away_[member.index] = member.away;
-  if (member.tag == room::payload::kLockstep) peers_[member.index].in_lockstep = true;
+  Peer& peer = peers_[member.index];
+  peer.in_lockstep = peer.in_lockstep || member.tag == room::payload::kLockstep;
+  peer.heard = clock_.elapsed();
+  peer.rank = ++ranks_;
 }
 
 void Lockstep::handle_left(Index index) {
   const bool mattered = peers_[index].in_lockstep;
   peers_.erase(index);
   transfers_.remove_if([&](const Transfer& transfer) { return transfer.to == index; });
-  if (has_log_) return remove(index);
+  if (has_log_) {
+    receive_in_order(index, {});
+    return release_ops();
+  }
   add_to_journal(index, {});
   // The departed peer may have sent the match to a peer that had answered NO MATCH, so search again.
   if (mattered && incoming_size() == 0) restart_search();
@@ -37,44 +44,67 @@ void Lockstep::handle_left(Index index) {
 
 void Lockstep::remove(Index index) {
   log_.close(index);
+  std::erase_if(warnings_, [&](const Warning& one) { return one.by == index || one.index == index; });
   std::erase_if(candidates_, [&](const Candidate& candidate) { return candidate.index == index; });
 }
 
 void Lockstep::handle_data(Index from, ByteView payload) {
+  clock_.advance(sender_.now(), is_link_down());
   if (const DropReason drop = failure().empty() ? dispatch(from, payload) : DropReason()) drops_.add(*drop);
+  release_ops();
 }
 
 Lockstep::DropReason Lockstep::dispatch(Index from, ByteView payload) {
   LittleReader reader(payload);
   const auto op = static_cast<Op>(reader.u8());
-  if (op < Op::kHello || op > Op::kPong) return Drop::kOtherProtocol;
+  if (op < Op::kHello || op > Op::kClaim) return Drop::kOtherProtocol;
   Peer& peer = peers_[from];
-  if (has_tags_ && !peer.in_lockstep) return Drop::kOutOfRole;
+  if ((has_tags_ && !peer.in_lockstep) || (peer.dropped && op != Op::kStall)) return Drop::kOutOfRole;
   peer.in_lockstep = true;
   peer.last_received = sender_.now();
-  if (!has_log_ && op >= Op::kAsk) {
-    if (op <= Op::kInput) add_to_journal(from, payload);
-    return {};
-  }
+  peer.heard = clock_.elapsed();
   switch (op) {
     case Op::kHello: return handle_hello(from, reader);
+    case Op::kStay: return handle_stay(from, reader);
+    case Op::kClaim: return handle_claim(from, reader);
+    case Op::kPing:
+    case Op::kPong: return has_log_ ? handle_ping(from, op, reader) : DropReason();
+    case Op::kNoMatch:
+    case Op::kLog:
+    case Op::kRefuse:
+    case Op::kLeader: return handle_answer(from, op, reader);
+    default: break;
+  }
+  if (has_log_) return op == Op::kStall ? handle_stall(from, payload) : receive_in_order(from, payload);
+  if (op != Op::kHashes) add_to_journal(from, payload);
+  return {};
+}
+
+// Applies an op that changes the match, or with an empty payload, a departure.
+Lockstep::DropReason Lockstep::apply(Index from, ByteView payload) {
+  LittleReader reader(payload);
+  switch (static_cast<Op>(reader.u8())) {
     case Op::kAsk: return handle_ask(from, reader);
     case Op::kAdmit: return handle_admit(from, reader);
     case Op::kInput: return handle_input(from, reader);
     case Op::kHashes: return handle_hashes(from, reader);
-    case Op::kPing:
-    case Op::kPong: return handle_ping(from, op, reader);
-    default: return handle_answer(from, op, reader);
+    case Op::kName: return handle_name(from, reader);
+    default: remove(from); return {};
   }
 }
 
 void Lockstep::handle_timeout() {
   if (!in_room_ || !failure().empty()) return;
+  clock_.advance(sender_.now(), is_link_down());
   if (!has_log_) search();
   if (!has_log_) return;
   if (!options_.spectator && ticket_ == 0 && ready() <= kCaughtUp + delay() && log_.leader() != nullptr)
     ask();
-  admit_candidates();
+  if (sender_.now() >= next_watch_ || !warnings_.empty()) {
+    next_watch_ = sender_.now() + kWatchInterval;
+    watch_players();
+  }
+  if (queue_.empty()) admit_candidates();
   feed_transfers();
   if (sender_.now() >= next_ping_) ping();
   Match::handle_timeout();
@@ -90,6 +120,28 @@ void Lockstep::ask() {
   candidates_.push_back({index_, ticket_, options_.name});
   begin(Op::kAsk).u32(ticket_).blob(bytes_of(options_.name));
   post();
+}
+
+void Lockstep::rename(std::string_view name) {
+  options_.name = name;
+  if (ticket_ == 0 || !failure().empty()) return;
+  set_name(index_, name);
+  begin(Op::kName).blob(bytes_of(name));
+  post();
+}
+
+Lockstep::DropReason Lockstep::handle_name(Index from, LittleReader reader) {
+  const std::string_view name = text_of(reader.blob(kMaxText));
+  if (!reader.ok() || reader.remaining() > 0) return Drop::kMalformed;
+  set_name(from, name);
+  return {};
+}
+
+void Lockstep::set_name(Index index, std::string_view name) {
+  if (PlayerSpan* span = log_.find_open(index)) span->name = name;
+  for (Candidate& candidate : candidates_) {
+    if (candidate.index == index) candidate.name = name;
+  }
 }
 
 Lockstep::DropReason Lockstep::handle_ask(Index from, LittleReader reader) {
@@ -114,7 +166,7 @@ void Lockstep::admit_candidates() {
     const auto free = log_.free_from(slot);
     const uint32_t unsent = log_.leader()->end;  // the first frame for which we have sent no input
     const uint32_t start = std::max(free.value_or(0), unsent == 0 ? 0 : unsent + delay());
-    if (!free || !can_admit_at(start)) continue;
+    if (!free || !can_admit_at(start) || log_.spans.size() >= log_.span_allowance(unsent)) continue;
     // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): assign_slot() erases the original
     const Candidate candidate = *next;
     begin(Op::kAdmit).u8(candidate.index).u32(candidate.ticket).u8(slot).u32(start);
@@ -151,10 +203,12 @@ void Lockstep::assign_slot(const Candidate& candidate, uint8_t slot, uint32_t st
   std::erase_if(candidates_, [&](const Candidate& one) { return one.index == candidate.index; });
   if (candidate.index != index_) return;
   own_slot_ = slot;
+  last_kept_up_ = sender_.now();
   hashes_sent_ = start;
 }
 
 void Lockstep::send_input(uint32_t frame, std::span<const uint32_t> words) {
+  last_kept_up_ = sender_.now();
   LittleWriter writer = begin(Op::kInput);
   writer.u32(frame);
   for (const uint32_t word : words) writer.u32(word);
@@ -168,7 +222,9 @@ Lockstep::DropReason Lockstep::handle_input(Index from, LittleReader reader) {
   if (!reader.ok() || reader.remaining() > 0) return Drop::kMalformed;
   PlayerSpan* span = log_.find_open(from);
   if (span == nullptr) return Drop::kOutOfRole;
-  return accept_input(*span, frame, words) ? DropReason() : Drop::kOutOfOrder;
+  if (!accept_input(*span, frame, words)) return Drop::kOutOfOrder;
+  if (const auto peer = peers_.find(from); peer != peers_.end()) peer->second.awaited_since.reset();
+  return {};
 }
 
 // A batch has the hash of every frame, so that the first mismatch can be pinpointed.
@@ -226,6 +282,11 @@ Lockstep::DropReason Lockstep::handle_ping(Index from, Op op, LittleReader reade
   if (op == Op::kPing) {
     peers_[from].wanted_delay = last;
     if (!own_slot_) return {};
+    if (is_leader() && !std::exchange(peers_[from].briefed, true)) {
+      for (const PlayerSpan& span : log_.spans) {
+        if (span.open && span.index != from) send_stay(span.index, from);
+      }
+    }
     begin(Op::kPong).u32(stamp).u8(from);
     post(room::Class::kDatagram, from);
   } else if (const Duration taken(stamp_of(sender_.now()) - stamp); last == index_ && taken < kLongest) {
@@ -243,7 +304,7 @@ LittleWriter Lockstep::begin(Op op) {
 // Losing a reliable message ends the match.
 void Lockstep::post(room::Class message_class, Index to) {
   if (!sender_.send(message_class, to, output_) && message_class != room::Class::kDatagram)
-    fail("the link has fallen too far behind.");
+    fail_as_overflowed();
 }
 
 }  // namespace relan::netcode

@@ -21,17 +21,22 @@ void Lockstep::handle_room_entered(const transport::RoomEntered& entered) {
   for (const transport::Peer& peer : entered.peers) handle_joined(peer.member);
   const bool has_untagged = !entered.extended && entered.peers.size() + entered.unlisted > 0;
   untagged_until_ = has_untagged ? sender_.now() + kStockTimeout : Time();
+  clock_.advance(sender_.now(), false);
+  send_stay(index_, room::kEveryone);
   restart_search();
 }
 
 void Lockstep::restart_search() {
+  search_began_ = clock_.elapsed();
   search_ = sender_.random() | 1;
   next_hello_ = {};
   journal_ = {};
   journal_size_ = 0;
   for (auto& [index, peer] : peers_) {
-    peer.has_no_match = peer.would_create = false;
+    peer.has_no_match = peer.would_create = peer.incoming_complete = peer.incoming_discarded = false;
     peer.incoming = {};
+    peer.refusal.reset();
+    peer.leader.reset();
   }
 }
 
@@ -42,14 +47,13 @@ size_t Lockstep::incoming_size() const {
 }
 
 void Lockstep::search() {
-  if (may_create()) {
-    log_ = InputHistory(options_.settings);
-    if (log_.settings.seed == 0) log_.settings.seed = sender_.random();
-    has_log_ = true;
-    journal_ = {};
-    ask();
-    return assign_slot(Candidate(candidates_.back()), 0, 0);
+  // Answers from before a break in our own listening may be out of date.
+  if (clock_.unbroken() == Duration() && clock_.absence() > Duration()) {
+    for (auto& [index, peer] : peers_) peer.has_no_match = false;
   }
+  follow_leader();
+  if (has_log_ || !failure().empty()) return;
+  if (may_create()) return create();
   if (sender_.now() < next_hello_) return;
   next_hello_ = sender_.now() + kHelloInterval;
   const Settings& settings = options_.settings;
@@ -57,10 +61,99 @@ void Lockstep::search() {
   post();
 }
 
-// Once every lockstep peer has answered NO MATCH, the lowest eligible index creates the match.
+void Lockstep::create() {
+  log_ = InputHistory(options_.settings);
+  if (log_.settings.seed == 0) log_.settings.seed = sender_.random();
+  has_log_ = true;
+  journal_ = {};
+  bool passed_over = false;
+  for (auto& [index, peer] : peers_) {
+    if (!peer.in_lockstep || (peer.has_no_match && !has_stopped(peer))) continue;
+    peer.may_reclaim_until = sender_.now() + kMaxStay;
+    passed_over = true;
+  }
+  if (passed_over) send_claim(Claim::kNew);
+  ask();
+  assign_slot(Candidate(candidates_.back()), 0, 0);
+}
+
+void Lockstep::send_claim(Claim claim) {
+  begin(Op::kClaim).u8(static_cast<uint8_t>(claim));
+  post();
+}
+
+// A match that was created while we had stopped replaces ours, unless we had asked to stay for that long.
+Lockstep::DropReason Lockstep::handle_claim(Index from, LittleReader reader) {
+  const auto claim = static_cast<Claim>(reader.u8());
+  if (!reader.ok() || reader.remaining() > 0 || claim > Claim::kDissolved) return Drop::kMalformed;
+  if (!has_log_) {
+    peers_[from].has_no_match = false;
+    return {};
+  }
+  if (claim == Claim::kNew) {
+    const bool had_stopped = clock_.unbroken() < kGrace && clock_.absence() >= kGrace;
+    if (had_stopped && sender_.now() - clock_.unbroken() >= stay_until_) {
+      fail_as_dropped();
+    } else if (own_slot_) {
+      send_claim(Claim::kOlder);
+    }
+    return {};
+  }
+  const bool counts = claim == Claim::kOlder
+                          ? sender_.now() < peers_[from].may_reclaim_until && log_.find_open(from) == nullptr
+                          : log_.leader() != nullptr && log_.leader()->index == from;
+  if (!counts) return Drop::kOutOfRole;
+  if (is_leader()) send_claim(Claim::kDissolved);
+  fail(Failure::kDropped, "the room has an older match, whose players had paused. Join again to play in it.");
+  return {};
+}
+
+// Takes the log or the refusal of the member whom the room confirms as the leader.
+void Lockstep::follow_leader() {
+  const auto found = std::ranges::find_if(peers_, [&](const auto& item) {
+    return (item.second.incoming_complete || item.second.refusal) && is_vouched_for(item.first);
+  });
+  if (found == peers_.end()) return;
+  Peer& leader = found->second;
+  if (leader.refusal) {
+    return fail(Failure::kRefused, "the match is of version '" + printable(*leader.refusal) +
+                                       "' of the game, and this is another build, of '" +
+                                       printable(options_.settings.version) +
+                                       "'. Everyone needs the same one.");
+  }
+  // The log of a leader who has stalled meanwhile may have ops that the others discard.
+  const bool has_stalled = std::ranges::any_of(journal_, [&](const JournalEntry& entry) {
+    LittleReader reader(entry.payload);
+    return static_cast<Op>(reader.u8()) == Op::kStall &&
+           static_cast<Verdict>(reader.u8()) != Verdict::kKeep && reader.u8() == found->first;
+  });
+  if (!has_stalled && !adopt(std::exchange(leader.incoming, {}))) drops_.add(Drop::kMalformed);
+  restart_search();
+}
+
+// Whether more members name this leader than any other, even if those who have yet to answer all name the
+// strongest rival. The member with the lowest rank breaks a tie.
+bool Lockstep::is_vouched_for(Index leader) const {
+  const bool waits = clock_.elapsed() < search_began_ + kWitnessTimeout;
+  std::array<size_t, 256> votes{};
+  size_t undecided = 0;
+  const Peer* first = nullptr;
+  for (const auto& [index, peer] : peers_) {
+    const bool may_answer = waits && peer.in_lockstep && !peer.leader && !peer.has_no_match;
+    if (peer.leader) ++votes[*peer.leader];
+    if (may_answer) ++undecided;
+    if ((peer.leader || may_answer) && (first == nullptr || peer.rank < first->rank)) first = &peer;
+  }
+  const size_t in_favour = std::exchange(votes[leader], 0);
+  const size_t against = std::ranges::max(votes) + undecided;
+  return in_favour > against || (in_favour == against && first != nullptr && first->leader == leader);
+}
+
+// Once every lockstep peer has answered NO MATCH or has stopped, the lowest eligible index creates the match.
 bool Lockstep::may_create() const {
   const auto defers = [&](const auto& item) {
     const Peer& peer = item.second;
+    if (has_stopped(peer) && clock_.unbroken() >= kGrace) return true;
     if (!peer.in_lockstep || (!has_tags_ && sender_.now() >= peer.last_received + kStockTimeout)) return true;
     return peer.has_no_match && (!peer.would_create || item.first > index_);
   };
@@ -75,13 +168,18 @@ Lockstep::DropReason Lockstep::handle_hello(Index from, LittleReader reader) {
       reader.u8() == log_.settings.words && text_of(reader.blob(kMaxText)) == log_.settings.version;
   if (same_wire && !reader.ok()) return Drop::kMalformed;
 
+  last_hello_ = sender_.now();
   if (!has_log_ || log_.leader() == nullptr) {
     begin(Op::kNoMatch).u8(from).u32(search).u8(!has_log_ && !options_.spectator ? 1 : 0);
     post(room::Class::kDatagram, from);
-  } else if (is_leader() && (!same_wire || !same_game)) {
+  } else if (!is_leader()) {
+    begin(Op::kLeader).u8(from).u32(search).u8(log_.leader()->index);
+    post(room::Class::kDatagram, from);
+  } else if (!same_wire || !same_game) {
     begin(Op::kRefuse).u8(from).u32(search).blob(bytes_of(log_.settings.version));
     post(room::Class::kDatagram, from);
-  } else if (is_leader() && peers_[from].served != search) {
+  } else if (peers_[from].served != search && warnings_.empty() && queue_.empty() && !is_warned()) {
+    // The log cannot express a WARN, so during one the newcomer has to ask again.
     transfers_.remove_if([&](const Transfer& transfer) { return transfer.to == from; });
     if (transfers_.size() >= kMaxTransfers || sender_.now() < served_at_[from] + kServeInterval)
       return Drop::kTooManyJoins;
@@ -113,27 +211,36 @@ Lockstep::DropReason Lockstep::handle_answer(Index from, Op op, LittleReader rea
   const uint32_t search = reader.u32();
   if (!reader.ok() || reader.remaining() == 0) return Drop::kMalformed;
   if (to != index_ || search != search_ || has_log_) return {};
-  if (op == Op::kLog) return handle_log(from, reader);
+  Peer& peer = peers_[from];
+  peer.has_no_match = op == Op::kNoMatch;
   if (op == Op::kNoMatch) {
-    peers_[from].has_no_match = true;
-    peers_[from].would_create = reader.u8() != 0;
+    peer.leader.reset();
+    peer.would_create = reader.u8() != 0;
     return {};
   }
+  peer.leader = op == Op::kLeader ? reader.u8() : from;
+  if (op == Op::kLog) return handle_log(from, reader);
+  if (op == Op::kLeader) return {};
   const std::string_view version = text_of(reader.blob(kMaxText));
   if (!reader.ok()) return Drop::kMalformed;
-  fail("the match is of version '" + printable(version) + "' of the game, and this is another build, of '" +
-       printable(options_.settings.version) + "'. Everyone needs the same one.");
+  peer.refusal = version;
   return {};
 }
 
 Lockstep::DropReason Lockstep::handle_log(Index from, LittleReader reader) {
-  Bytes& incoming = peers_[from].incoming;
-  const bool last = reader.u8() != 0;
-  LittleWriter(incoming).bytes(reader.rest());
-  if (!last && incoming_size() <= kMaxTransfer) return {};
-  const bool adopted = last && adopt(std::exchange(incoming, {}));
-  restart_search();
-  return adopted ? DropReason() : Drop::kMalformed;
+  Peer& peer = peers_[from];
+  if (peer.incoming_complete || peer.incoming_discarded) return Drop::kOutOfOrder;
+  peer.incoming_complete = reader.u8() != 0;
+  LittleWriter(peer.incoming).bytes(reader.rest());
+  if (incoming_size() <= kMaxTransfer) return {};
+  // The sender of the most pays, so that no member can make us discard the leader's log.
+  Peer& largest = std::ranges::max_element(peers_, {}, [](const auto& item) {
+                    return item.second.incoming.size();
+                  })->second;
+  largest.incoming = {};
+  largest.incoming_complete = false;
+  largest.incoming_discarded = true;
+  return Drop::kTableFull;
 }
 
 bool Lockstep::adopt(ByteView bytes) {
@@ -148,8 +255,11 @@ bool Lockstep::adopt(ByteView bytes) {
   log_ = std::move(*log);
   candidates_ = std::move(candidates);
   has_log_ = true;
+  adopted_at_ = sender_.now();
   remove(index_);
   replay_journal();
+  // A replayed DROP may concern an earlier member with the same index.
+  for (auto& [index, peer] : peers_) peer.dropped = false;
   return true;
 }
 
@@ -172,11 +282,12 @@ void Lockstep::replay_journal() {
   for (size_t place = 0; place < journal.size(); ++place) {
     const auto& [from, payload] = journal[place];
     if (place < first_relevant[from]) continue;
-    if (payload.empty()) {
-      remove(from);
+    if (static_cast<Op>(LittleReader(payload).u8()) == Op::kStall) {
+      handle_stall(from, payload);
     } else {
-      dispatch(from, payload);
+      receive_in_order(from, payload);
     }
+    release_ops();
   }
 }
 

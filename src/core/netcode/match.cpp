@@ -51,8 +51,14 @@ Slots Match::waiting_for() const {
   return state() == State::kRunning ? slots : 0;
 }
 
-void Match::fail(std::string failure) {
-  if (failure_.empty()) failure_ = std::move(failure);
+void Match::fail(Failure kind, std::string failure) {
+  if (!failure_.empty()) return;
+  failure_kind_ = kind;
+  failure_ = std::move(failure);
+}
+
+void Match::fail_as_overflowed() {
+  fail(Failure::kOverflow, "the link has fallen too far behind. Check the network, and join again.");
 }
 
 }  // namespace relan::netcode

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "core/netcode/desync_detector.h"
+#include "core/netcode/match_clock.h"
 #include "core/transport/peer_listener.h"
 #include "core/transport/protocol_drops.h"
 
@@ -17,6 +18,17 @@ using Drops = Counters<Drop>;
 class Match : public transport::PeerListener {
  public:
   enum class State : uint8_t { kJoining, kLobby, kRunning, kEnded };
+  enum class Failure : uint8_t {
+    kRefused,   // the match does not admit us
+    kLost,      // the room or the other players are gone
+    kOverflow,  // our link could not take our messages
+    kDropped    // the others went on without us
+  };
+
+  // A player's patience is how long the others wait for that player before they drop it.
+  static constexpr Duration kDefaultPatience = std::chrono::seconds(30);
+  static constexpr Duration kMinPatience = std::chrono::seconds(5);
+  static constexpr Duration kMaxStay = std::chrono::minutes(10);  // also the longest patience
 
   // The most frames by which a player's inputs may lead those of the slowest player.
   static constexpr uint32_t kMaxLead = 1024;
@@ -24,6 +36,7 @@ class Match : public transport::PeerListener {
   [[nodiscard]] State state() const;
   // Why the match failed. Empty if it is running or ended normally.
   [[nodiscard]] const std::string& failure() const { return failure_; }
+  [[nodiscard]] Failure failure_kind() const { return failure_kind_; }
 
   // Starts the match without waiting for more players. Returns false unless we are a player.
   bool start() { return starts_ = own_slot_.has_value(); }
@@ -39,6 +52,9 @@ class Match : public transport::PeerListener {
   void give_hash(uint32_t hash);
   // Sends the hashes of an incomplete batch.
   virtual void flush_hashes() {}
+  // Asks the others to wait for us for this long from now, even if that exceeds our patience.
+  virtual void stay(Duration /*duration*/) {}
+  virtual void rename(std::string_view /*name*/) {}
 
   [[nodiscard]] uint32_t next_frame() const { return next_frame_; }
   [[nodiscard]] std::optional<uint8_t> own_slot() const { return own_slot_; }
@@ -47,6 +63,9 @@ class Match : public transport::PeerListener {
   // Returns zero if the RTT is unknown.
   [[nodiscard]] virtual Duration round_trip(Index /*index*/) const { return {}; }
   [[nodiscard]] bool is_away(Index index) const { return away_[index]; }
+  [[nodiscard]] bool is_link_down() const { return away_[index_]; }
+  // How much longer we wait for the player. Returns nullopt unless we are waiting.
+  [[nodiscard]] virtual std::optional<Duration> time_left(Index /*index*/) const { return std::nullopt; }
   [[nodiscard]] const InputHistory& log() const { return log_; }
   [[nodiscard]] const DesyncDetector& desync_detector() const { return detector_; }
   [[nodiscard]] const Drops& drops() const { return drops_; }
@@ -57,7 +76,7 @@ class Match : public transport::PeerListener {
   static std::variant<std::unique_ptr<Match>, std::string> load(ByteView replay, std::string_view version);
 
   void handle_room_entered(const transport::RoomEntered& /*entered*/) override {}
-  void handle_room_exited() override { fail("we are no longer in the room."); }
+  void handle_room_exited() override { fail(Failure::kLost, "we are no longer in the room."); }
   void handle_left(Index /*index*/) override {}
   void handle_presence(Index index, bool away) override { away_[index] = away; }
   void handle_data(Index /*from*/, ByteView /*payload*/) override {}
@@ -70,12 +89,14 @@ class Match : public transport::PeerListener {
 
   // Returns false unless `frame` is the span's next frame and within the limits.
   bool accept_input(PlayerSpan& span, uint32_t frame, std::span<const uint32_t> words);
-  void fail(std::string failure);
+  void fail(Failure kind, std::string failure);
+  void fail_as_overflowed();
 
   InputHistory log_;
   bool has_log_ = false;
   DesyncDetector detector_;
   Drops drops_;
+  MatchClock clock_;
   Index index_ = 0;
   std::optional<uint8_t> own_slot_;
   std::array<bool, 256> away_{};
@@ -84,6 +105,7 @@ class Match : public transport::PeerListener {
   uint32_t next_frame_ = 0;
   bool starts_ = false;  // start() has succeeded
   std::string failure_;
+  Failure failure_kind_ = Failure::kRefused;
 };
 
 }  // namespace relan::netcode

@@ -11,7 +11,7 @@ constexpr uint8_t kHash = 0x02;
 void SumoMatch::handle_room_entered(const transport::RoomEntered& entered) {
   index_ = entered.index;
   const size_t others = entered.peers.size() + entered.unlisted;
-  if (others > 1) return fail("two are playing in that room already. Choose another.");
+  if (others > 1) return fail(Failure::kRefused, "two are playing in that room already. Choose another.");
   if (others == 1) begin(entered.peers.empty() ? room::kEveryone : entered.peers.front().member.index);
 }
 
@@ -50,12 +50,30 @@ void SumoMatch::handle_data(Index from, ByteView payload) {
       op == kInput ? accept_input(*opponent, frame, std::array{value})
                    : frame > 0 && frame <= opponent->end && detector_.add(opponent->slot, frame - 1, value);
   if (!taken) drops_.add(Drop::kOutOfOrder);
+  if (taken && op == kInput) awaited_since_.reset();
+}
+
+void SumoMatch::handle_timeout() {
+  clock_.advance(sender_.now(), is_link_down());
+  if (waiting_for() == 0) {
+    awaited_since_.reset();
+  } else if (!awaited_since_) {
+    awaited_since_ = clock_.elapsed();
+  } else if (clock_.elapsed() >= *awaited_since_ + patience_) {
+    fail(Failure::kLost, "the other player's game has stopped running. Join again for a new match.");
+  }
+  Match::handle_timeout();
+}
+
+std::optional<Duration> SumoMatch::time_left(Index index) const {
+  if (index == index_ || !awaited_since_) return std::nullopt;
+  return std::max(*awaited_since_ + patience_ - clock_.elapsed(), Duration());
 }
 
 void SumoMatch::send_input(uint32_t frame, std::span<const uint32_t> words) {
   Bytes payload;
   LittleWriter(payload).u8(kInput).u32(frame).u16(static_cast<uint16_t>(words.front()));
-  sender_.send(room::Class::kOrdered, room::kEveryone, payload);
+  if (!sender_.send(room::Class::kOrdered, room::kEveryone, payload)) fail_as_overflowed();
 }
 
 void SumoMatch::send_hashes() {

@@ -125,6 +125,60 @@ TEST_P(LockstepAnywhere, ALatecomerCatchesUpAndPlaysAndAnotherVersionDoesNot) {
   EXPECT_EQ(stranger.status().state, RELAN_LOCKSTEP_ENDED);
 }
 
+TEST_P(LockstepAnywhere, AFrozenGameIsDroppedByDefaultUnlessItAskedToStay) {
+  start_three({.delay_ms = 5});
+  play_until(100);
+  Bot frozen = bots.front();
+  bots.pop_front();
+  EXPECT_EQ(relan_lockstep_stay(frozen.match, RELAN_LOCKSTEP_MAX_STAY + 1), RELAN_INVALID);
+  ASSERT_EQ(relan_lockstep_stay(frozen.match, 60), RELAN_OK);
+  EXPECT_NEAR(play_until(200) * 16, 61'000, 2000);
+  EXPECT_EQ(bots.front().state, bots.back().state);
+
+  frozen = bots.front();
+  bots.pop_front();
+  EXPECT_NEAR(play_until(300) * 16, 31'000, 2000);
+  for (int tick = 0; tick < 100; ++tick, relan_sleep(16)) frozen.tick(UINT32_MAX);
+  EXPECT_EQ(relan_lockstep_failure(frozen.match, nullptr, 0), RELAN_FAILURE_DROPPED);
+  relan_lockstep_leave(frozen.match);
+  const Bot& again = add("b");
+  play_until(900);
+  EXPECT_GE(again.status().slot, 0);
+  EXPECT_EQ(again.state, bots.front().state);
+}
+
+TEST_F(Lockstep, OnlyThePlayerWhoseLinkIsDownIsToldSo) {
+  start_three({.delay_ms = 5});
+  play_until(100);
+  relan_sim_cut("a", 5000);
+  for (int tick = 0; tick < 200; ++tick, relan_sleep(16)) {
+    for (Bot& bot : bots) bot.tick(UINT32_MAX);
+  }
+  const relan_lockstep_status cut = bots.front().status();
+  EXPECT_EQ(cut.link_down, 1);
+  EXPECT_EQ(cut.waiting_for, 0U);
+  EXPECT_EQ(bots.back().status().link_down, 0);
+  ASSERT_EQ(relan_lockstep_set_name(bots.front().match, "Ann"), RELAN_OK);
+  EXPECT_EQ(relan_lockstep_set_name(bots.front().match, std::string(64, 'x').c_str()), RELAN_INVALID);
+  relan_lockstep_player player{sizeof player};
+  relan_lockstep_get_player(bots.back().match, cut.slot, &player);
+  EXPECT_NEAR(player.drop_in_ms, 27'000, 1000);
+  play_until(200);
+  relan_lockstep_get_player(bots.back().match, cut.slot, &player);
+  EXPECT_STREQ(player.name, "Ann");
+}
+
+TEST_F(Lockstep, AFullSendQueueHasItsOwnFailure) {
+  const Bot& bot = add("a");
+  relan_sleep(100);
+  ASSERT_EQ(relan_lockstep_start(bot.match), RELAN_OK);
+  relan_sim_cut("a", 5000);
+  const std::string name(63, 'x');
+  for (int i = 0; i < 200'000 && bot.status().state != RELAN_LOCKSTEP_ENDED; ++i)
+    relan_lockstep_set_name(bot.match, name.c_str());
+  EXPECT_EQ(relan_lockstep_failure(bot.match, nullptr, 0), RELAN_FAILURE_OVERFLOW);
+}
+
 TEST_F(Lockstep, EveryFrameNeedsItsHash) {
   Bot& bot = add("a");
   relan_sleep(100);

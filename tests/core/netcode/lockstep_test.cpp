@@ -241,5 +241,17 @@ TEST(MatchSchedules, SurvivorsHaveOneLogAndGoOn) {
   EXPECT_GT(std::min(stats.frames / 50, stats.late_joins / 4), count);
 }
 
+TEST(MatchSchedules, SurvivorsOfFreezesHaveOneLogAndGoOn) {
+  const uint64_t count = schedule_count(200);
+  MatchStats stats;
+  for (uint64_t seed = 0; seed < count; ++seed) ASSERT_EQ(run_freeze_schedule(seed, stats), "") << seed;
+  // A player froze between its WARN and its KEEP. Two players dropped each other as a link went down. A
+  // stalled leader answered a newcomer. A DROP was held back.
+  for (const uint64_t seed : {1233U, 1001U, 6446U, 2635U, 3750U, 509U, 1861U, 1903U})
+    EXPECT_EQ(run_freeze_schedule(seed, stats), "") << seed;
+  EXPECT_GT(stats.drops, count / 2);
+  EXPECT_GT(stats.thaws, stats.drops + count);
+}
+
 }  // namespace
 }  // namespace relan::test::lockstep_test
