@@ -1,5 +1,6 @@
 #include "game.h"
 
+#include <stddef.h>
 #include <string.h>
 
 enum { LINK = 19 * PIXEL, REACH = HEAD + 9 * PIXEL, THRUST = 88, DASH_SPEED = 13 * PIXEL };
@@ -59,6 +60,7 @@ static void start_round(Game* game) {
   game->clock = 0;
   game->gate = centre;
   game->gate_left = GATE_TIME;
+  for (int i = 0; i < MAX_ABSENTEES; i++) game->absentees[i].score = 0;
   memset(game->sparks, 0, sizeof game->sparks);
   for (int i = 0; i < 12; i++) add_spark(game, random_vector(game, 2 * GATE, RIM * 2 / 3), centre);
   for (int slot = 0; slot < MAX_COMETS; slot++) {
@@ -75,22 +77,47 @@ static void finish_round(Game* game) {
   for (int slot = 0; slot < MAX_COMETS; slot++) game->comets[slot].wins += game->comets[slot].score == best;
 }
 
+static void note_absence(Game* game, int slot) {
+  if (game->ids[slot] == 0) return;
+  memmove(game->absentees + 1, game->absentees, (MAX_ABSENTEES - 1) * sizeof(Absentee));
+  game->absentees[0] = (Absentee){game->ids[slot], game->comets[slot].score, game->comets[slot].wins};
+  game->ids[slot] = 0;
+}
+
+/* Launches the comet of a player who joins. Returns whether the player has been in this match before. */
+static int welcome(Game* game, int slot, int32_t id) {
+  launch(game, slot, 0, 0);
+  game->ids[slot] = id;
+  for (int i = 0; id != 0 && i < MAX_ABSENTEES; i++) {
+    if (game->absentees[i].id != id) continue;
+    game->comets[slot].score = game->absentees[i].score;
+    game->comets[slot].wins = game->absentees[i].wins;
+    memmove(game->absentees + i, game->absentees + i + 1, (size_t)(MAX_ABSENTEES - 1 - i) * sizeof(Absentee));
+    game->absentees[MAX_ABSENTEES - 1] = (Absentee){0};
+    return 1;
+  }
+  return 0;
+}
+
 /* Adds and removes comets as players join and leave. The second player replaces the drone and starts a new
- * round. Later players join the round in progress. */
+ * round. Later players, and players who return, join the round in progress. */
 static void seat_players(Game* game, const relan_lockstep_frame* frame) {
-  const int was_alone = game->players < 2;
-  game->players = 0;
+  int restarts = game->players < 2;
   for (int slot = 0; slot < MAX_COMETS; slot++) {
     Comet* comet = &game->comets[slot];
-    if (comet->is_drone || (frame->left >> slot & 1)) {
-      scatter_tail(game, comet);
-      *comet = (Comet){0};
-    }
-    if (frame->joined >> slot & 1) launch(game, slot, 0, 0);
-    game->players += comet->flies;
+    if (!comet->is_drone && !(frame->left >> slot & 1)) continue;
+    note_absence(game, slot);
+    scatter_tail(game, comet);
+    *comet = (Comet){0};
+  }
+  game->players = 0;
+  for (int slot = 0; slot < MAX_COMETS; slot++) {
+    if ((frame->joined >> slot & 1) && welcome(game, slot, (int32_t)(frame->inputs[slot][0] >> ID_SHIFT)))
+      restarts = 0;
+    game->players += game->comets[slot].flies;
   }
   if (game->players == 1) launch(game, game->comets[0].flies, 1, 0);
-  if (was_alone) start_round(game);
+  if (restarts) start_round(game);
 }
 
 static void keep_inside(Vector* place, Vector* speed, int32_t radius) {
@@ -210,8 +237,11 @@ static uint32_t hash_of(const Game* game) {
   uint32_t words[sizeof *game / sizeof(uint32_t)];
   uint32_t hash = 0x811C9DC5;
   memcpy(words, game, sizeof words);
-  for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-    hash = ((hash << 5 | hash >> 27) ^ words[i]) * 0x01000193;
+  /* Zeros from `ids` onwards are skipped, so that a replay of EARLIER_VERSION has its recorded hashes. */
+  for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+    if (words[i] != 0 || i < offsetof(Game, ids) / sizeof *words)
+      hash = ((hash << 5 | hash >> 27) ^ words[i]) * 0x01000193;
+  }
   return hash;
 }
 

@@ -7,9 +7,18 @@
 #include "vector.h"
 
 /* Change this with any change to the rules, so that old and new builds refuse to play together. */
-#define GAME_VERSION "comets 1"
+#define GAME_VERSION "comets 2"
+/* That version has the same rules, except that no input has a player's id. So its replays still play. */
+#define EARLIER_VERSION "comets 1"
 
-enum { MAX_COMETS = 8, MAX_TAIL = 20, MAX_SPARKS = 48, MAX_EVENTS = 12, LEAST_TO_BANK = 3 };
+enum {
+  MAX_COMETS = 8,
+  MAX_ABSENTEES = 16,
+  MAX_TAIL = 20,
+  MAX_SPARKS = 48,
+  MAX_EVENTS = 12,
+  LEAST_TO_BANK = 3
+};
 
 /* Lengths, in 1/256 of a pixel. The arena is a circle of radius RIM around 0, 0. */
 enum { PIXEL = 256, RIM = 420 * PIXEL, HEAD = 16 * PIXEL, GATE = 44 * PIXEL };
@@ -49,6 +58,11 @@ typedef struct Event {
   Vector place;
 } Event;
 
+/* A player who has left, and who gets the score and the wins back on returning. */
+typedef struct Absentee {
+  int32_t id, score, wins;
+} Absentee;
+
 /* The whole game state, initially all zeros. Every field has 32 bits, so that the hash covers no padding. */
 typedef struct Game {
   uint32_t random;
@@ -60,10 +74,14 @@ typedef struct Game {
   Spark sparks[MAX_SPARKS];
   int32_t event_count;
   Event events[MAX_EVENTS];
+  /* These are all zeros in a match without ids. */
+  int32_t ids[MAX_COMETS];
+  Absentee absentees[MAX_ABSENTEES]; /* the most recent first */
 } Game;
 
-/* An input word has the direction's x and y, from -127 to 127, in a byte each, followed by the dash bit. */
-enum { PAD_DASH = 1 << 16, PAD_BITS = 2 * PAD_DASH - 1 };
+/* An input word has the direction's x and y, from -127 to 127, in a byte each, followed by the dash bit.
+ * The remaining bits are the player's id, which stays the same when the player joins again. 0 means none. */
+enum { PAD_DASH = 1 << 16, PAD_BITS = 2 * PAD_DASH - 1, ID_SHIFT = 17 };
 
 static inline int is_dashing(const Comet* comet) { return comet->rest > DASH_REST - DASH_TIME; }
 

@@ -32,6 +32,8 @@ EXPORT("gasm_init") int gasm_init(void) {
     table.settings[i] = (uint32_t)strtoul(value, NULL, 10);
   }
   gasm_set_frame_rate(table_rate(&table));
+  read_param("id", value, sizeof value);
+  table.id = (uint32_t)strtoul(value, NULL, 10);
   read_param("name", value, sizeof value);
   if (table_join(&table, NULL, value)) return 0;
   gasm_log(relan_error(), strlen(relan_error()));
@@ -47,6 +49,13 @@ EXPORT("gasm_frame") void gasm_frame(void) {
 EXPORT("gasm_exit") void gasm_exit(void) {
   relan_lockstep_leave(table.match);
   relan_frame();
+}
+
+/* The page calls this after it has changed the parameter `name`. */
+EXPORT("arena_rename") void arena_rename(void) {
+  char name[64];
+  read_param("name", name, sizeof name);
+  relan_lockstep_set_name(table.match, name);
 }
 
 EXPORT("arena_view") const char* arena_view(void) { return view_of(&table); }

@@ -87,7 +87,8 @@ static int replay(const char* path) {
   const size_t size = bytes != NULL ? fread(bytes, 1, MAX_REPLAY, file) : 0;
   const int error = bytes == NULL || ferror(file) ? errno : 0;
   fclose(file);
-  if (error == 0) table.match = relan_lockstep_replay(bytes, size, GAME_VERSION);
+  if (error == 0) table.match = relan_lockstep_replay(bytes, size, EARLIER_VERSION);
+  if (error == 0 && table.match == NULL) table.match = relan_lockstep_replay(bytes, size, GAME_VERSION);
   free(bytes);
   if (table.match == NULL) return complain(path, error != 0 ? strerror(error) : relan_error());
   while (!table_is_over(&table)) table_tick(&table, 0);
@@ -102,7 +103,8 @@ static void* create_game(void* user) {
 static uint32_t step_game(void* game, const relan_lockstep_frame* frame) { return game_step(game, frame); }
 
 static int self_test(void) {
-  relan_lockstep_test test = {sizeof test, 0, 2 * ROUND, 1, {PAD_BITS}, create_game, step_game, free, NULL};
+  relan_lockstep_test test = {sizeof test, 0,         2 * ROUND, 1,   {PAD_BITS | 1 << ID_SHIFT},
+                              create_game, step_game, free,      NULL};
   for (test.players = 1; test.players <= MAX_COMETS; test.players++) {
     uint32_t bad = 0;
     if (relan_lockstep_self_test(&test, &bad) == 0) continue;

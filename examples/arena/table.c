@@ -4,7 +4,7 @@
 
 /* The most frames that a late joiner runs per tick to catch up. They take a few milliseconds. */
 enum { MOST_FRAMES = 600 };
-/* How long the other players wait for a player whose link is down. */
+/* How long the other players wait for a player whose link is down or whose game hangs. */
 enum { HOLD_SECONDS = 10 };
 
 const char* const setting_names[SETTING_COUNT] = {"bot",  "players", "seed", "delay",
@@ -60,7 +60,8 @@ void table_tick(Table* table, uint32_t pad) {
   for (int count = 0; count < MOST_FRAMES && !has_run_enough(table); count++) {
     while (relan_lockstep_wants_input(table->match, NULL) == 1) {
       read_status(table);
-      const uint32_t input = table->settings[BOT] ? pilot(&table->game, table->status.slot) : pad;
+      const uint32_t keys = table->settings[BOT] ? pilot(&table->game, table->status.slot) : pad;
+      const uint32_t input = (keys & PAD_BITS) | table->id << ID_SHIFT;
       relan_lockstep_give_input(table->match, &input);
     }
     if (relan_lockstep_next_frame(table->match, &frame) != 1) break;

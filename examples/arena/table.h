@@ -10,6 +10,7 @@ extern const char* const setting_names[SETTING_COUNT];
 
 typedef struct Table {
   uint32_t settings[SETTING_COUNT];
+  uint32_t id; /* see ID_SHIFT */
   relan_lockstep* match;
   relan_lockstep_status status;
   Game game;

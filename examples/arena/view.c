@@ -72,6 +72,7 @@ static void put_awaited(const Table* table) {
     put("{");
     put_number("slot", slot);
     put_string("name", player.name);
+    put_number("dropIn", (long)player.drop_in_ms);
     finish('}');
   }
   finish(']');
@@ -118,7 +119,8 @@ const char* view_of(const Table* table) {
   put_number("stalled", (long)table->stalled);
   put_number("untilStart", COUNTDOWN - table->game.clock);
   put_number("untilFinish", FINISH - table->game.clock);
-  relan_lockstep_failure(table->match, line, sizeof line);
+  put_number("linkDown", table->status.link_down);
+  put_number("failureCode", relan_lockstep_failure(table->match, line, sizeof line));
   put_string("failure", line);
   put_string("desync", table->desync);
   put_awaited(table);

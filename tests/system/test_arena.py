@@ -162,6 +162,130 @@ def test_a_hidden_tab_plays_on_and_a_frozen_one_holds_nobody_up(room, bot, visit
     assert "Out of step" not in watcher.text
 
 
+def scores_of(page):
+    """Returns each player's score by name."""
+    rows = page.evaluate("[...players.rows].map((row) => [row.cells[0].innerText, +row.cells[3].innerText])")
+    return dict(rows or [])
+
+
+def click(page, name):
+    page.evaluate(f"document.getElementById('{name}').click()")
+
+
+def is_greyed_out(page):
+    return page.evaluate("getComputedStyle(players).opacity < 1 && getComputedStyle(arena).opacity < 1")
+
+
+def fits(page, name):
+    """Returns whether an element is wholly on the screen, with no need to scroll."""
+    return page.evaluate(f"""(({{ left, top, right, bottom, width }}) =>
+      width > 0 && left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight &&
+      document.documentElement.scrollWidth <= innerWidth
+    )(document.getElementById('{name}').getBoundingClientRect())""")
+
+
+@pytest.mark.slow
+def test_a_round_outlasts_a_rename_a_reload_a_cut_and_a_hang_and_pages_return_after_a_restart(machine, room):
+    sandbox.replace_tmp([machine.tools])
+    proxy = machine.keep(Proxy(room.base))
+    ann = machine.keep(
+        Page(machine, f"{room.base.replace('ws', 'http', 1)}/play?room=r&name=ann&bot=1&seed=7")
+    )
+    ann.shows("Drone")
+    phone = machine.keep(Page(machine, "about:blank"))
+    phone.become_phone()
+    phone.open(f"http://127.0.0.1:{proxy.port}/play?room=r&bot=1")
+    wait_until(
+        lambda: "ann" in scores_of(phone) and "Drone" not in scores_of(phone), "two players", SLOW, 0.05
+    )
+    assert "Drag anywhere in the arena to fly" in phone.text and fits(phone, "touch")
+    assert "Drag anywhere" not in ann.text
+    wait_until(lambda: min(scores_of(ann).values()) > 0, "both to score", SLOW, 0.05)
+    ann.screenshot("comets-desktop")
+    phone.screenshot("comets-phone")
+    (made_up,) = set(scores_of(ann)) - {"ann"}
+
+    def keeps_scores(action, old_name, name):
+        before = scores_of(ann)
+        action()
+        wait_until(lambda: name in scores_of(phone) and name in scores_of(ann), f"{name} to play", SLOW, 0.05)
+        runs_on(ann, 20)
+        after = wait_until(lambda: name in (now := scores_of(ann)) and now, f"{name}'s score", SLOW, 0.05)
+        assert after["ann"] >= before["ann"] and after[name] >= before[old_name] > 0
+
+    def reload():
+        left = room.relay.stderr.count(" left")
+        phone.call("Page.reload")
+        wait_until(lambda: room.relay.stderr.count(" left") > left, "the page to leave")
+
+    def rename():
+        phone.evaluate("document.getElementById('name').focus(); document.getElementById('name').select()")
+        phone.type_line("ben")
+        phone.evaluate("scrollTo(0, 0)")
+
+    def cut():
+        with proxy.blackhole():
+            phone.shows("This page has lost its connection to the server")
+            ann.shows("Waiting for ben. The game goes on in")
+            assert "Waiting for" not in phone.text and is_greyed_out(phone) and fits(phone, "banner")
+            ann.screenshot("comets-waiting")
+            phone.screenshot("comets-cut")
+
+    def hang():
+        phone.call("Debugger.enable")
+        phone.call("Debugger.pause")
+        ann.shows("Drone")
+        phone.call("Debugger.disable")
+        phone.shows("dropped while this page had stopped, and have joined again")
+        phone.screenshot("comets-dropped")
+
+    keeps_scores(reload, made_up, made_up)
+    joins = room.relay.stderr.count(" joined")
+    keeps_scores(rename, made_up, "ben")
+    assert room.relay.stderr.count(" joined") == joins
+    keeps_scores(cut, "ben", "ben")
+    keeps_scores(hang, "ben", "ben")
+    assert "Out of step" not in ann.text + phone.text and not is_greyed_out(phone)
+
+    room.relay.signal(signal.SIGTERM)
+    room.relay.wait()
+    ann.shows("Cannot reach the server")
+    click(ann, "again")
+    ann.shows("Trying again in")
+    assert "Cannot reach the server" in ann.text and "TypeError" not in ann.text and is_greyed_out(ann)
+    ann.screenshot("comets-down")
+    machine.serve(port=urlsplit(room.base).port)
+    proxy.reset()
+    for page in (ann, phone):
+        wait_until(
+            lambda page=page: not is_greyed_out(page) and len(scores_of(page)) == 2, "a match", SLOW, 0.05
+        )
+    wait_until(lambda: set(scores_of(ann)) == {"ann", "ben"}, "both players", SLOW, 0.05)
+
+
+@pytest.mark.slow
+def test_a_full_room_and_a_reserved_name_are_explained_on_a_phone(machine, bot):
+    sandbox.replace_tmp([machine.tools])
+    room = machine.serve("--max-peers", "2", plain=True)
+    site = room.base.replace("ws", "http", 1) + "/play"
+    bots = [bot(room.url, name) for name in ("ann", "ben")]
+    page = machine.keep(Page(machine, "about:blank"))
+    page.become_phone()
+    page.open(f"{site}?room=room")
+    page.shows("This room is full")
+    assert fits(page, "banner")
+    page.screenshot("comets-full")
+    bots[1].signal(signal.SIGTERM)
+    wait_until(lambda: "ann" in scores_of(page), "the free place", SLOW, 0.05)
+
+    page.open(f"{site}?room=admin")
+    page.shows('A room cannot be called "admin"')
+    assert fits(page, "banner") and "Send this link" not in page.text
+    page.screenshot("comets-reserved")
+    click(page, "elsewhere")
+    page.shows("Drone")
+
+
 def make_invite(machine, relay_url):
     """Returns the invite of a new keyed room, which is empty again."""
     host = machine.relan("host", "--relay", relay_url, "--", "true")

@@ -159,16 +159,25 @@ def test_old_and_new_play_one_match_and_read_each_others_replays(machine, releas
         assert process.wait(SLOW) == 0
         return re.search(r"frame 600 hash \w+ scores [ \d]+", process.stdout)[0]
 
-    programs = {"old": release / "arena/arena", "new": ports / "arena"}
+    # Today's Comets has other rules, so the release's game runs with each library.
+    prefix, program = release / "prefix", machine.folder / "old-arena"
+    sources = [f"{name}.c" for name in ("game", "main_native", "pilot", "table", "vector")]
+    flags = [f"-I{prefix}/include", f"-L{prefix}/lib", "-lrelan"]
+    subprocess.run(
+        ["gcc", *sources, *flags, "-o", program], cwd=release / "source/examples/arena", check=True
+    )
     match = ["--players", 2, "--seed", 7, "--delay", 24, "--rate", 600, "--frames", 600]
     players = []
-    for age, program in programs.items():
-        players.append(machine.start(program, room.url, "--name", age, "--save", f"{age}.replay", *match))
+    for age, library in {"old": prefix / "lib", "new": BUILD}.items():
+        folder = machine.new_folder(f"lib-{age}")
+        shutil.copy(library / "librelan.so.0", folder)
+        words = [room.url, "--name", age, "--save", f"{age}.replay", *match]
+        players.append(machine.start(program, *words, environment={"LD_LIBRARY_PATH": str(folder)}))
         players[-1].says("playing in slot")
     expected = result_of(players[0])
     assert result_of(players[1]) == expected
-    assert result_of(machine.start(programs["new"], "--replay", "old.replay")) == expected
-    assert result_of(machine.start(programs["old"], "--replay", "new.replay")) == expected
+    assert result_of(machine.start(ports / "arena", "--replay", "old.replay")) == expected
+    assert result_of(machine.start(release / "arena/arena", "--replay", "new.replay")) == expected
 
 
 def test_the_old_database_opens_with_its_games_bans_and_audit_log(machine, version):

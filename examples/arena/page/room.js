@@ -4,6 +4,8 @@
 /** @typedef {{ invite: string, link: string } | { problem: string }} Choice `link` is for friends. */
 
 const KEYED_INVITE = /relans?:\/\//i;
+// The relay uses these paths itself, and a URL cannot have the last two as a name.
+const RESERVED = ['healthz', 'readyz', 'version', 'metrics', 'admin', 'play', 'master', 'bv2', '.', '..'];
 
 /** @param {number} count */
 export const randomBytes = (count) => [...crypto.getRandomValues(new Uint8Array(count))];
@@ -53,6 +55,9 @@ function chooseKeyed(fragment) {
  */
 function choosePlain(query) {
   const room = query.get('room') || randomBytes(16).map((byte) => (byte % 32).toString(32)).join('');
+  if (RESERVED.includes(room)) {
+    return { problem: `A room cannot be called "${room}", because the server uses that name itself.` };
+  }
   query.set('room', room);
   history.replaceState(null, '', `?${query}`);
   return {

@@ -40,9 +40,13 @@ export interface View {
   stalled: number;
   untilStart: number;
   untilFinish: number;
+  linkDown: number;
+  /** A relan_failure. */
+  failureCode: number;
   failure: string;
   desync: string;
-  awaited: { slot: number; name: string }[];
+  /** `dropIn` is in milliseconds. */
+  awaited: { slot: number; name: string; dropIn: number }[];
   gate: Place;
   /** The time left until the gate moves, in thousandths of the full time. */
   gateLeft: number;

@@ -1,9 +1,11 @@
 """Drives a page in headless Chromium through the DevTools protocol."""
 
+import base64
 import itertools
 import json
 import os
 import urllib.request
+from pathlib import Path
 
 import websocket
 
@@ -43,7 +45,8 @@ class Page:
         self.call("Page.navigate", url=url)
 
     def evaluate(self, expression):
-        return self.call("Runtime.evaluate", expression=expression).get("result", {}).get("value")
+        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        return answer.get("result", {}).get("value")
 
     @property
     def text(self):
@@ -52,6 +55,19 @@ class Page:
     def shows(self, text):
         """Waits until the page contains `text`."""
         wait_until(lambda: text in self.text, f"{text!r} on the page", SLOW, 0.05)
+
+    def become_phone(self):
+        self.call(
+            "Emulation.setDeviceMetricsOverride", width=360, height=740, deviceScaleFactor=1, mobile=True
+        )
+        self.call("Emulation.setTouchEmulationEnabled", enabled=True)
+
+    def screenshot(self, name):
+        """Saves NAME.png in the folder RELAN_SCREENSHOTS, if that variable is set."""
+        if folder := os.environ.get("RELAN_SCREENSHOTS"):
+            Path(folder, f"{name}.png").write_bytes(
+                base64.b64decode(self.call("Page.captureScreenshot")["data"])
+            )
 
     def type_line(self, text):
         self.call("Input.insertText", text=text)
