@@ -16,6 +16,12 @@ from rig.waiting import wait_until
 # With a fixed input delay, the bots' inputs depend only on the game state, so every run is identical.
 MATCH = {"players": 3, "seed": 7, "delay": 24, "rate": 600}
 
+# Finds the first player's comet by its colour, and evaluates to its x position from 0 (left) to 1 (right).
+FIND_COMET = """(() => {
+  const { width, height } = arena, { data } = arena.getContext('2d').getImageData(0, 0, width, height);
+  return new Uint32Array(data.buffer).indexOf(0xffffc94c) % width / width;
+})()"""
+
 
 @pytest.fixture
 def bot(machine, ports):
@@ -129,14 +135,9 @@ def test_a_visitor_shares_the_link_flies_and_is_told_whom_it_waits_for(machine, 
     runs_on(page, 200)
     assert text_of(page, "notice") == ""
 
-    # Finds the player's comet by its colour, and evaluates to its x position from 0 (left) to 1 (right).
-    find_comet = """(() => {
-      const { width, height } = arena, { data } = arena.getContext('2d').getImageData(0, 0, width, height);
-      return new Uint32Array(data.buffer).indexOf(0xffffc94c) % width / width;
-    })()"""
-    assert 0 < page.evaluate(find_comet) < 0.4
+    assert 0 < page.evaluate(FIND_COMET) < 0.4
     page.call("Input.dispatchKeyEvent", type="keyDown", code="ArrowRight", key="ArrowRight")
-    wait_until(lambda: page.evaluate(find_comet) > 0.6, "the comet to cross", SLOW, 0.05)
+    wait_until(lambda: page.evaluate(FIND_COMET) > 0.6, "the comet to cross", SLOW, 0.05)
 
 
 @pytest.mark.slow
@@ -236,7 +237,7 @@ def test_a_round_outlasts_a_rename_a_reload_a_cut_and_a_hang_and_pages_return_af
         phone.call("Debugger.pause")
         ann.shows("Drone")
         phone.call("Debugger.disable")
-        phone.shows("dropped while this page had stopped, and have joined again")
+        phone.shows("This page hung and was dropped. You are back")
         phone.screenshot("comets-dropped")
 
     keeps_scores(reload, made_up, made_up)
@@ -264,7 +265,7 @@ def test_a_round_outlasts_a_rename_a_reload_a_cut_and_a_hang_and_pages_return_af
 
 
 @pytest.mark.slow
-def test_a_full_room_and_a_reserved_name_are_explained_on_a_phone(machine, bot):
+def test_a_phone_is_told_of_a_full_room_and_a_reserved_name_and_flies_by_dragging(machine, bot):
     sandbox.replace_tmp([machine.tools])
     room = machine.serve("--max-peers", "2", plain=True)
     site = room.base.replace("ws", "http", 1) + "/play"
@@ -284,6 +285,9 @@ def test_a_full_room_and_a_reserved_name_are_explained_on_a_phone(machine, bot):
     page.screenshot("comets-reserved")
     click(page, "elsewhere")
     page.shows("Drone")
+    page.call("Input.dispatchTouchEvent", type="touchStart", touchPoints=[{"x": 100, "y": 100}])
+    page.call("Input.dispatchTouchEvent", type="touchMove", touchPoints=[{"x": 200, "y": 100}])
+    wait_until(lambda: page.evaluate(FIND_COMET) > 0.6, "the drag to move the comet", SLOW, 0.05)
 
 
 def make_invite(machine, relay_url):

@@ -12,7 +12,7 @@ import { SERVER_DOWN, troubleOf } from './troubles.js';
 const SETTINGS = ['bot', 'players', 'seed', 'delay', 'rate', 'frames'];
 const FRAME_MS = 1000 / 60;
 // The wait before joining again doubles from the first value to the second.
-const [FIRST_RETRY_MS, LAST_RETRY_MS] = [1000, 8000];
+const [FIRST_RETRY_MS, LAST_RETRY_MS] = [1000, 5000];
 const NEWS_MS = 6000;
 const FEEDBACK_MS = 2500;
 
@@ -100,7 +100,11 @@ function rejoin() {
 function readView(exports) {
   const start = /** @type {() => number} */ (exports.arena_view)();
   const bytes = new Uint8Array(/** @type {WebAssembly.Memory} */ (exports.memory).buffer, start);
-  return JSON.parse(new TextDecoder().decode(bytes.subarray(0, bytes.indexOf(0))));
+  /** @type {import('./view.js').View} */
+  const view = JSON.parse(new TextDecoder().decode(bytes.subarray(0, bytes.indexOf(0))));
+  // The drone may still fly in the player's slot until the player's first frame.
+  if (view.comets.some((comet) => comet.drone && comet.slot === view.slot)) view.slot = -1;
+  return view;
 }
 
 /** @param {import('./view.js').View} view */

@@ -105,6 +105,7 @@ function linkOf(view, comet) {
   if (comet.slot === view.slot) return 'you';
   if (view.linkDown) return '–';
   if (comet.away) return 'away';
+  if (view.stalled > NOTICEABLE && view.awaited.some(({ slot }) => slot === comet.slot)) return 'late';
   return comet.roundTrip > 0 ? `${Math.ceil(comet.roundTrip / 1000)} ms` : '–';
 }
 

@@ -62,14 +62,14 @@ export async function troubleOf({ failureCode, failure }) {
         headline: 'Disconnected',
         detail: 'This page has lost its connection to the match.',
         next: 'retry',
-        news: 'You were disconnected, and have joined again',
+        news: 'The connection was lost. You are back',
       };
     case DROPPED:
       return {
         headline: 'You were dropped',
         detail: 'This page stopped for too long, so the others went on without you.',
         next: 'retry',
-        news: 'You were dropped while this page had stopped, and have joined again',
+        news: 'This page hung and was dropped. You are back',
       };
     default:
       return { headline: 'Cannot join this room', detail, next: 'button', elsewhere: true };
