@@ -234,14 +234,11 @@ static void meet(Game* game) {
 }
 
 static uint32_t hash_of(const Game* game) {
-  uint32_t words[sizeof *game / sizeof(uint32_t)];
+  uint32_t words[offsetof(Game, ids) / sizeof(uint32_t)];
   uint32_t hash = 0x811C9DC5;
   memcpy(words, game, sizeof words);
-  /* Zeros from `ids` onwards are skipped, so that a replay of EARLIER_VERSION has its recorded hashes. */
-  for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-    if (words[i] != 0 || i < offsetof(Game, ids) / sizeof *words)
-      hash = ((hash << 5 | hash >> 27) ^ words[i]) * 0x01000193;
-  }
+  for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+    hash = ((hash << 5 | hash >> 27) ^ words[i]) * 0x01000193;
   return hash;
 }
 

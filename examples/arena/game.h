@@ -74,7 +74,8 @@ typedef struct Game {
   Spark sparks[MAX_SPARKS];
   int32_t event_count;
   Event events[MAX_EVENTS];
-  /* These are all zeros in a match without ids. */
+  /* The hash ends here, because ids are random and a seed should fix the hash. A difference in these fields
+   * shows in the scores. */
   int32_t ids[MAX_COMETS];
   Absentee absentees[MAX_ABSENTEES]; /* the most recent first */
 } Game;

@@ -34,8 +34,9 @@ class Lockstep final : public Match {
   // From a WARN to its DROP. This must exceed the round trip through the relay, and the time in which we
   // notice that our link is down.
   static constexpr Duration kGrace = std::chrono::seconds(3);
-  static constexpr ptrdiff_t kMaxQueuedOps = 2 * ptrdiff_t{kMaxLead};  // from one member, behind a held op
-  static constexpr size_t kMaxOp = 5 + size_t{4} * kMaxHashInterval;   // bytes in an op that may be queued
+  // Ops from one member behind a held op. While the match waits, a player sends at most kMaxDelay + 1 inputs.
+  static constexpr ptrdiff_t kMaxQueuedOps = 512;
+  static constexpr size_t kMaxOp = 5 + size_t{4} * kMaxHashInterval;  // bytes in an op that may be queued
   static constexpr size_t kMaxTransfers = 4;
   static constexpr size_t kMaxTransfer = 128 * kMiB;  // bytes of incoming logs, from all peers together
   static constexpr size_t kMaxJournal = 8 * kMiB;
