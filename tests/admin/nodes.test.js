@@ -149,5 +149,6 @@ test('nodes with one machine name and one port get different names', async (t) =
   const flags = [...WITH_TOKEN, '--redis', 'redis://:p%40ss@127.0.0.1/1'];
   const [a] = await Promise.all([...'ab'].map((name) =>
     startServer(t, flags, { listen: [`${NODES[name]}:9000`] })));
-  await eventually('both nodes on one page', async () => (await a.api('GET nodes')).length === 2);
+  const nodes = () => a.api('GET nodes', undefined, { localAddress: '127.0.0.1' });
+  await eventually('both nodes on one page', async () => (await nodes()).length === 2);
 });

@@ -51,7 +51,7 @@ gasmTest(['--max-peers', '3', '--max-clients', '3'], 'it takes both limits', asy
 gasmTest(['--max-peers=999', '--max-clients=0'], 'it clamps both limits', async (relay) => {
   assert.match(relay.stderr, /max 255 peers/);
   await relay.join('/room');
-  await relay.expectClosedAtOnce();
+  assert.equal(await relay.status('/spare'), 503);
   await relay.expectCounters({ too_many_clients: 1 });
 });
 

@@ -1,12 +1,13 @@
 // Tests that one address cannot take a shared resource from the others, with the default limits where that is quick.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { DATA, KIB, MIB, numbered, range } from './helpers/bytes.js';
+import { DATA, KIB, MIB, bytes, numbered, range, u32 } from './helpers/bytes.js';
 import { expectQuiet } from './helpers/client.js';
 import { Holder, NEW_SEAT, expectInTouch, nextNews } from './helpers/holder.js';
 import { enterOwnNetwork } from './helpers/namespace.js';
-import { upgradeRequest } from './helpers/raw.js';
+import { frame, upgradeRequest } from './helpers/raw.js';
 import { relayTest, relayTestWith } from './helpers/relay.js';
 import { eventually } from './helpers/wait.js';
 
@@ -145,6 +146,20 @@ relayTest('a flood at a member that reads slowly slows the sender', async (relay
   victim.socket.resume();
   for (const number of range(sent)) assert.equal((await victim.next()).readUInt32BE(2), number);
   await expectQuiet(victim, sender);
+});
+
+relayTest('input that waits for its turn is delivered, even if the connection is then reset', async (relay) => {
+  const reader = await relay.join('/room', HONEST);
+  const sender = await relay.connectRaw(GREEDY);
+  await sender.upgrade('/room');
+  await reader.expect('02 01');
+  relay.signal('SIGSTOP');
+  const burst = bytes(...range(1000).map((number) => frame(0x82, DATA, u32(number))));
+  await new Promise((resolve) => sender.socket.write(burst, resolve));
+  await once(sender.socket.resetAndDestroy(), 'close');
+  relay.signal('SIGCONT');
+  for (const number of range(1000)) await reader.expect('10 01', u32(number));
+  await reader.expect('03 01');
 });
 
 relayTest('pings from many members of one address share its rate', async (relay) => {

@@ -14,6 +14,8 @@ constexpr Duration kLongestRefusalGap = std::chrono::seconds(5);
 
 }  // namespace
 
+bool Backlog::Share::is_fast(Time now) const { return is_flood || ordinary_until > now + kOrdinaryLead; }
+
 Backlog::Backlog(size_t limit, Duration longest_hold, size_t queued)
     : limit_(limit), longest_hold_(longest_hold), queued_(queued), shares_{{.bytes = queued}} {}
 
@@ -27,16 +29,17 @@ void Backlog::settle(size_t queued) {
   queued_ = queued;
   if (read_ < limit_ / kStepsPerLimit) return;
   read_ = 0;
+  for (Share& share : shares_) share.is_flood = false;
   first_refusal_ = last_refusal_ = kNever;
 }
 
 bool Backlog::accepts(const AddressAccount& sender, size_t size, Time now) {
   Share* share = find(sender);
   if (is_within_share(sender, (share != nullptr ? share->bytes : 0) + size, now)) return true;
-  if (share != nullptr && share->ordinary_until > now + kOrdinaryLead) share->is_flood = true;
+  if (share != nullptr && share->is_fast(now)) share->is_flood = true;
   const bool is_ordinary =
       (share == nullptr || !share->is_flood) && time_for(size, kOrdinaryFillTime) < kOrdinaryLead;
-  if (is_ordinary && now >= sender.waits_until) return true;
+  if (is_ordinary) return true;
   const Duration burst = longest_hold_ / kBurstsPerHold;
   if (time_for(size, 4 * longest_hold_) <= burst &&
       (share == nullptr || share->allowance.available_at(burst) <= now))

@@ -16,9 +16,11 @@ class Backlog {
   struct Share {
     std::shared_ptr<AddressAccount> account;  // null for what was queued before this record began
     size_t bytes = 0;
-    Time ordinary_until;  // when an ordinary sender would have sent all that this address has added
-    bool is_flood = false;
-    RateLimit allowance;  // for the messages of a flood
+    Time ordinary_until;    // when an ordinary sender would have sent all that this address has added
+    bool is_flood = false;  // stays set until the member reads
+    RateLimit allowance;    // for the messages of a flood
+
+    [[nodiscard]] bool is_fast(Time now) const;  // faster than an ordinary sender
   };
 
   // Queues of at least this part of the limit need a Backlog. A member must also read that much in order to

@@ -38,6 +38,9 @@ struct MemberAttachment : NonCopyable {
 };
 
 struct MemberState {
+  [[nodiscard]] bool awaits_space() const {
+    return hold && connection != nullptr && connection->has_waiting_message();
+  }
   // The ordered and bulk messages that are unsent or unacknowledged.
   [[nodiscard]] size_t reliable_bytes() const {
     return (queue ? queue->reliable_bytes() : 0) + (hold ? hold->retransmit.bytes() : 0);

@@ -22,8 +22,7 @@ struct RelayLimits {
   }
   // The bytes that may be buffered because of one address.
   [[nodiscard]] size_t address_queue() const {
-    const size_t four_queues = max_queue_bytes > max_queue_total / 4 ? max_queue_total : 4 * max_queue_bytes;
-    return share_of(max_queue_total, four_queues);
+    return share_of(max_queue_total, std::min(4 * max_queue_bytes, max_queue_total / 4));
   }
   // The bytes per second that one address may send, counted once for each recipient.
   [[nodiscard]] size_t address_rate() const { return share_of(1'000'000'000, 4 * max_rate); }
@@ -211,7 +210,7 @@ class Relay {
   static void close_backlog(MemberState& member);
   void sweep_backlog(MemberState& member);
   void enforce_memory_shares(size_t total, Time until, Time now);
-  void evict_heaviest(size_t (*measure)(const MemberState&), size_t most, size_t limit, Drop reason,
+  void evict_heaviest(size_t (*measure)(const MemberState&, Time), size_t most, size_t limit, Drop reason,
                       Time now);
 
   // Timers: relay_sweep.cpp

@@ -73,15 +73,17 @@ bool Relay::must_wait(const MemberState& from, ByteView message, Time now) {
     return true;
   if (data->message_class == Class::kDatagram) return false;
   const size_t cost = std::max(data->payload.size() + kQueuedOverhead, min_queue_cost_);
-  return std::ranges::any_of(recipients, [&](const auto& to) {
+  // Every recipient is asked, because each records for how long it has kept a sender waiting.
+  const auto refusals = std::ranges::count_if(recipients, [&](const auto& to) {
     if (!to->backlog || to.get() == &from) return false;
-    // The ACKs of a member that is itself waiting are not read, so two members could wait for each other.
-    const RelayConnection* link = to->connection;
-    if (to->hold && link != nullptr && link->deferred_ && link->deferred_->message) return false;
     const size_t queued = queue_length(*to);
     to->backlog->settle(queued);
+    // Two members may wait for each other, with each one's ACKs behind its waiting message. Extra space frees
+    // them.
+    if (to->awaits_space() && queued + cost <= limits_.max_queue_bytes / 4 * 3) return false;
     return queued >= long_queue() && !to->backlog->accepts(*from.account, cost, now);
   });
+  return refusals > 0;
 }
 
 void Relay::forward(const MemberState& from, const Data& data, Time now) {

@@ -6,34 +6,27 @@
 namespace relan::room {
 namespace {
 
-// The bytes in a member's queue that other addresses have sent.
-size_t sent_by_others(const MemberState& member) {
-  if (!member.backlog) return 0;
-  size_t bytes = 0;
+// Calls `visit` with each other address that has filled the member's queue quickly, and with its bytes. What
+// an ordinary sender has queued is there because the member does not read, and so is charged to the member.
+template <typename Visit>
+void for_each_fast_sender(const MemberState& member, Time now, Visit visit) {
+  if (!member.backlog) return;
   for (const Backlog::Share& share : member.backlog->shares()) {
-    if (share.account && share.account != member.account) bytes += share.bytes;
+    if (share.account && share.account != member.account && share.is_fast(now))
+      visit(*share.account, share.bytes);
   }
-  return bytes;
 }
 
 // What a member's own address must answer for. Datagrams are left out, because they expire by themselves.
-size_t own_bytes(const MemberState& member) {
-  const size_t datagrams = member.queue ? member.queue->bytes() - member.queue->reliable_bytes() : 0;
-  const size_t kept = member.bytes_held() - datagrams;
-  return kept - std::min(kept, sent_by_others(member));
+size_t own_bytes(const MemberState& member, Time now) {
+  if (!member.account->key) return 0;
+  size_t bytes =
+      member.bytes_held() - (member.queue ? member.queue->bytes() - member.queue->reliable_bytes() : 0);
+  for_each_fast_sender(member, now, [&](AddressAccount&, size_t sent) { bytes -= std::min(bytes, sent); });
+  return bytes;
 }
 
-size_t all_bytes(const MemberState& member) { return member.bytes_held(); }
-
-// Calls `visit` with each address that has bytes in the member's buffers, and with their number.
-template <typename Visit>
-void for_each_payer(const MemberState& member, Visit visit) {
-  visit(*member.account, own_bytes(member));
-  if (!member.backlog) return;
-  for (const Backlog::Share& share : member.backlog->shares()) {
-    if (share.account && share.account != member.account) visit(*share.account, share.bytes);
-  }
-}
+size_t all_bytes(const MemberState& member, Time) { return member.bytes_held(); }
 
 }  // namespace
 
@@ -57,7 +50,9 @@ void Relay::sweep_backlog(MemberState& member) {
   const size_t queued = queue_length(member);
   if (queued < long_queue()) return close_backlog(member);
   member.backlog->settle(queued);
-  const Duration patience = std::max(limits_.dead_after, member.hold ? member.hold->ticket.hold : Duration());
+  Duration patience = std::max(limits_.dead_after, member.hold ? member.hold->ticket.hold : Duration());
+  // The ACKs of a member that is itself waiting are not read, so the member that it waits for must go first.
+  if (member.awaits_space()) patience = limits_.dead_after + limits_.max_hold;
   if (member.backlog->stalled_for() > patience && !std::exchange(member.overflowed, true))
     overflowed_.push_back(&member);
 }
@@ -66,14 +61,17 @@ void Relay::sweep_backlog(MemberState& member) {
 void Relay::enforce_memory_shares(size_t total, Time until, Time now) {
   const size_t share = limits_.address_queue();
   const auto for_each = [&](const auto& visit) {
-    for (const MemberState* member : members_.items()) for_each_payer(*member, visit);
+    for (const MemberState* member : members_.items()) {
+      visit(*member->account, own_bytes(*member, now));
+      for_each_fast_sender(*member, now, visit);
+    }
   };
   for_each([](AddressAccount& account, size_t) { account.bytes = 0; });
   for_each([](AddressAccount& account, size_t bytes) { account.bytes += bytes; });
   bool is_over_share = false;
   for_each([&](AddressAccount& account, size_t) {
-    if (account.bytes > share / 2 || !fits_memory_share(account.bytes, total, limits_.max_queue_total))
-      account.waits_until = until;
+    const bool fits = fits_memory_share(account.bytes, total, limits_.max_queue_total);
+    if (account.bytes > share / (fits ? 2 : 8)) account.waits_until = until;
     is_over_share |= account.bytes > share;
   });
   if (is_over_share && share < limits_.max_queue_total)
@@ -87,8 +85,8 @@ void Relay::enforce_memory_shares(size_t total, Time until, Time now) {
 
 // Evicts the largest member of the address that holds the most, until no address holds more than `most` and
 // all together hold no more than `limit`.
-void Relay::evict_heaviest(size_t (*measure)(const MemberState&), size_t most, size_t limit, Drop reason,
-                           Time now) {
+void Relay::evict_heaviest(size_t (*measure)(const MemberState&, Time), size_t most, size_t limit,
+                           Drop reason, Time now) {
   struct Candidate {
     MemberState* member = nullptr;
     size_t bytes = 0;
@@ -98,7 +96,7 @@ void Relay::evict_heaviest(size_t (*measure)(const MemberState&), size_t most, s
   candidates.reserve(members_.size());
   size_t total = 0;
   for (MemberState* member : members_.items()) {
-    total += candidates.emplace_back(Candidate{member, measure(*member)}).bytes;
+    total += candidates.emplace_back(Candidate{member, measure(*member, now)}).bytes;
     member->account->bytes = 0;
   }
   std::ranges::sort(candidates, {}, &Candidate::bytes);

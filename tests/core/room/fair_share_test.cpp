@@ -107,6 +107,36 @@ TEST(Backlog, AMemberThatNeverReadsCannotSlowAnOrdinarySender) {
   EXPECT_EQ(relay.changes().back(), "room 0 queue_overflow");
 }
 
+TEST(Backlog, NorCanManyMembersThatNeverRead) {
+  BareRelay relay;
+  for (int i = 0; i < 20; ++i) join_and_drop(relay, "/room", address(9));
+  Client& host = relay.connect("/room", address(2));
+  for (int i = 0; i < 1000; ++i, relay.wait(100ms)) {
+    host.send(join({hex("10"), Bytes(5000)}));
+    ASSERT_FALSE(host.paused()) << i;
+  }
+  EXPECT_GT(relay.dropped(Drop::kOverShare), 0U);
+}
+
+TEST(Backlog, ASenderThatWaitsIsStillProtectedFromAFlood) {
+  BareRelay relay;
+  Client& uploader = relay.connect("/room?relan=1&hold=30", address(2));
+  Client& hostile = relay.connect("/room" + std::string(kHeld), address(1));
+  flood(relay, {&uploader}, 64 * kKiB, 2s, [&] { hostile.send("10"); });
+  ASSERT_TRUE(uploader.paused());
+  flood(relay, {&hostile}, 64 * kKiB, 60s, [&] { uploader.read_bytes(); });
+  EXPECT_EQ(uploader.state(), Client::State::kOpen);
+}
+
+TEST(Memory, AnAddressHasAQuarterOfASmallTotalAtMost) {
+  BareRelay relay({.max_queue_total = 8 * kMiB});
+  Bytes unfinished = client_frame(0x82, Bytes(1 * kMiB));
+  unfinished.pop_back();
+  for (int i = 0; i < 7; ++i) relay.connect("/" + std::to_string(i), address(1)).send_bytes(unfinished);
+  relay.wait(1s);
+  EXPECT_EQ(relay.relay().member_count(), 1U);
+}
+
 TEST(Backlog, AWaitingSenderLosesNothingAndKeepsItsOrder) {
   BareRelay relay({.max_queue_bytes = 1 * kMiB});
   Client& reader = relay.connect("/room", address(1));

@@ -44,6 +44,7 @@ void admit(World& world, const BaboNet::Event& event) {
     if (displaced == nullptr) return world.net.close(event.connection);
     slot = displaced->slot;
     world.drops.add(Drop::kOverShare);
+    if (is_vote_against(world, *displaced)) world.broadcast(GameMessage(Id::kVoteResult));
     remove_player(world, *displaced, "makes way for a player from another address");
   }
   Player& player =
