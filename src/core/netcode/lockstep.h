@@ -96,6 +96,7 @@ class Lockstep final : public Match {
     std::optional<Duration> awaited_since;  // by clock_
     std::optional<Duration> patience;       // from its STAY
     Time stay_until;                        // from its STAY
+    Duration stay_replaced{};               // by clock_: when it last ended or changed a running stay
     Time may_reclaim_until;                 // the peer had stopped when we created the match
     bool dropped = false;                   // the peer is out of the match, but still in the room
     Time dropped_at;
@@ -233,6 +234,10 @@ class Lockstep final : public Match {
   Time last_contradicted_;  // when we last answered a DROP of us with a DROP of its sender
   Time last_hello_;         // when we last received a HELLO
   Time stay_until_;         // from our last stay()
+  Time excused_until_;      // our patience after we last ended or changed a running stay
+  // By clock_: since when the match has been waiting for some player, and when a wait counts as a new stall.
+  Duration stall_began_{};
+  Duration stall_over_{};
 
   bool in_room_ = false;
   bool has_tags_ = false;

@@ -82,7 +82,8 @@ void Lockstep::send_claim(Claim claim) {
   post();
 }
 
-// A match that was created while we had stopped replaces ours, unless we had asked to stay for that long.
+// A match that was created while we had stopped replaces ours, if we had stopped for our own patience and
+// beyond our stay. The creator may have waited less, because a member that has stopped cannot state either.
 Lockstep::DropReason Lockstep::handle_claim(Index from, LittleReader reader) {
   const auto claim = static_cast<Claim>(reader.u8());
   if (!reader.ok() || reader.remaining() > 0 || claim > Claim::kDissolved) return Drop::kMalformed;
@@ -91,8 +92,8 @@ Lockstep::DropReason Lockstep::handle_claim(Index from, LittleReader reader) {
     return {};
   }
   if (claim == Claim::kNew) {
-    const bool had_stopped = clock_.unbroken() < kGrace && clock_.absence() >= kGrace;
-    if (had_stopped && sender_.now() - clock_.unbroken() >= stay_until_) {
+    const bool had_stopped = clock_.unbroken() < kGrace && clock_.absence() >= options_.patience;
+    if (had_stopped && sender_.now() - clock_.unbroken() >= std::max(stay_until_, excused_until_)) {
       fail_as_dropped();
     } else if (own_slot_) {
       send_claim(Claim::kOlder);

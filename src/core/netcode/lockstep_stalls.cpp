@@ -27,7 +27,8 @@ uint16_t whole_seconds(Duration duration) {
 }  // namespace
 
 void Lockstep::stay(Duration duration) {
-  stay_until_ = sender_.now() + duration;
+  if (sender_.now() < stay_until_) excused_until_ = sender_.now() + options_.patience;
+  stay_until_ = duration > Duration() ? sender_.now() + duration : Time();
   if (in_room_ && failure().empty()) send_stay(index_, room::kEveryone);
 }
 
@@ -51,8 +52,10 @@ Lockstep::DropReason Lockstep::handle_stay(Index from, LittleReader reader) {
     if (log_.leader() == nullptr || log_.leader()->index != from) return Drop::kOutOfRole;
     if (about == index_ || log_.find_open(about) == nullptr || peers_[about].patience) return {};
   }
-  peers_[about].patience = patience;
-  peers_[about].stay_until = sender_.now() + extra;
+  Peer& peer = peers_[about];
+  if (sender_.now() < peer.stay_until) peer.stay_replaced = clock_.elapsed();
+  peer.patience = patience;
+  peer.stay_until = sender_.now() + extra;
   return {};
 }
 
@@ -104,8 +107,9 @@ std::optional<Duration> Lockstep::time_left(Index index) const {
   const auto found = peers_.find(index);
   if (found == peers_.end() || !found->second.awaited_since) return std::nullopt;
   const Peer& peer = found->second;
-  // Silence counts too, so that players who stopped together are not waited for one after the other.
-  const Duration waited = clock_.elapsed() - std::min(*peer.awaited_since, peer.heard);
+  // Silence during the stall counts too, so that players who stopped together are not waited for in turn.
+  const Duration since = std::min(*peer.awaited_since, std::max(peer.heard, stall_began_));
+  const Duration waited = clock_.elapsed() - std::max(since, peer.stay_replaced);
   return std::max({patience_of(peer) - waited, peer.stay_until - sender_.now(), Duration()});
 }
 
@@ -122,6 +126,9 @@ void Lockstep::watch_players() {
       continue;
     }
     if (!peer.awaited_since) peer.awaited_since = clock_.elapsed();
+    // A stall outlasts the few frames that run between one player's drop and the wait for the next.
+    if (clock_.elapsed() >= stall_over_) stall_began_ = clock_.elapsed();
+    stall_over_ = clock_.elapsed() + kGrace;
     if (time_left(span.index) <= kGrace) overdue.push_back(&span);
   }
   const PlayerSpan* own = log_.find_open(index_);

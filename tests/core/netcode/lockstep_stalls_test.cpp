@@ -203,6 +203,61 @@ TEST_F(Stalls, AMatchThatAskedToStayOutlastsOneCreatedMeanwhile) {
   expect_together({&loading, &add()}, 2);
 }
 
+TEST_F(Stalls, ANewcomerWithLessPatienceDoesNotEndAMatchThatIsLoading) {
+  const std::vector players{&add(), &add()};
+  for (MatchPeer* player : players) freeze(*player, kPatience - 2s);
+  MatchPeer& hasty = peers.emplace_back(bus, Lockstep::Options{.patience = Match::kMinPatience});
+  run(Match::kMinPatience + 1s);
+  ASSERT_TRUE(hasty.match.own_slot());
+  run(3s);
+  EXPECT_TRUE(was_dropped(hasty));
+  remove(hasty);
+  expect_together(players, 2);
+}
+
+TEST_F(Stalls, TheEndOfAStayLeavesThePlayersWholePatienceButOnlyOnce) {
+  MatchPeer& leader = add();
+  MatchPeer& loading = add();
+  const auto end_stay = [&] {
+    loading.match.stay(0s);
+    loading.member.push();
+  };
+  loading.match.stay(60s);
+  run(kStep);
+  freeze(loading);
+  run(30s);
+  end_stay();
+  run(kPatience - 4s);
+  end_stay();
+  run(3s);
+  EXPECT_EQ(leader.match.waiting_for(), 2U);
+  run(2s);
+  expect_together({&leader}, 1);
+}
+
+TEST_F(Stalls, TheEndOfAStayDoesNotYieldToAMatchCreatedDuringIt) {
+  MatchPeer& loading = add();
+  loading.match.stay(60s);
+  freeze(loading, 30s);
+  MatchPeer& late = add();
+  run(29s - kStep);
+  loading.match.stay(0s);
+  run(1s);
+  EXPECT_TRUE(was_dropped(late));
+  remove(late);
+  expect_together({&loading}, 1);
+}
+
+TEST_F(Stalls, SilenceInTheLobbyDoesNotCountTowardsADrop) {
+  MatchPeer& leader = add(false, 3);
+  MatchPeer& silent = add();
+  freeze(silent, 3 * kPatience - 1s);
+  run(2 * kPatience);
+  MatchPeer& third = add();
+  run(kPatience);
+  expect_together({&leader, &silent, &third}, 3);
+}
+
 TEST_F(Stalls, AFrozenLeaderDoesNotKeepNewcomersOutOfTheLobby) {
   MatchPeer& leader = add(false, 3);
   MatchPeer& second = add();
