@@ -238,7 +238,7 @@ void Session::reset() {
   groups_ = {};
   roster_.clear();
   journal_.clear();
-  catching_up_ = stock_host_ = false;
+  catching_up_ = stock_host_ = was_admitted_ = false;
   here_sent_at_ = {};
 }
 

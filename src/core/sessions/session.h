@@ -255,6 +255,7 @@ class Session final : public transport::PeerListener {
   Members asking_;                                  // members between their ASK and their RELEASE
   Members granted_;                                 // if we are the host, those of them that hold a place
   PlaceRequest place_;
+  bool was_admitted_ = false;  // we joined the session, and so hold a place even as its host
   Table players_;
   Table groups_;
   uint32_t player_counter_ = 0;

@@ -209,6 +209,7 @@ void Session::handle_catch_up(Index from, const Op& op) {
 
 void Session::enter(const Op& answer) {
   state_ = State::kMember;
+  was_admitted_ = true;
   join_result_ = Result::kOk;
   description_ = answer.description;
   stock_host_ = answer.kind == Op::Kind::kAccept;

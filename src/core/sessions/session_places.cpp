@@ -9,7 +9,7 @@ namespace relan::sessions {
 bool Session::has_free_place() const {
   size_t taken = players_.count() + granted_.count();
   for (const Index member : to_indexes(members_)) {
-    if (member != host_ && players_.ids(member).empty()) ++taken;
+    if ((member != host_ || was_admitted_) && players_.ids(member).empty()) ++taken;
   }
   return description_.max_players == 0 || taken < description_.max_players;
 }
@@ -18,9 +18,10 @@ bool Session::has_free_place() const {
 Session::Result Session::claim_place() {
   const uint32_t maximum = description_.max_players;
   if (players_.count() >= (maximum == 0 ? kDefaultMaxPlayers : maximum)) return Result::kFull;
+  if (was_admitted_ && players_.ids(index_).empty()) return Result::kOk;
   if (is_host()) return has_free_place() ? Result::kOk : Result::kFull;
   // A host without a key is a stock peer or an older relan, which does not answer ASK.
-  if (maximum == 0 || players_.ids(index_).empty() || !member_keys_.contains(host_)) return Result::kOk;
+  if (maximum == 0 || !member_keys_.contains(host_)) return Result::kOk;
   if (!asking_[index_]) {
     place_ = {.number = sender_.random(), .deadline = sender_.now() + kJoinTimeout};
     perform({.kind = Op::Kind::kAsk, .number = place_.number});

@@ -266,6 +266,37 @@ TEST_F(Sessions, AMemberKeepsItsPlaceHoweverLongItWaitsToCreateAPlayer) {
   EXPECT_EQ(create(slow), Result::kOk);
 }
 
+TEST_F(Sessions, AMemberWithoutAPlayerKeepsItsPlaceWhenItBecomesTheHost) {
+  SessionPeer& host = member();
+  host.session.describe({.flags = 4, .max_players = 2}, "");
+  SessionPeer& successor = add();
+  ASSERT_EQ(enter(successor), Result::kOk);
+  host.session.close();
+  bus.settle();
+  ASSERT_TRUE(successor.session.is_host());
+  SessionPeer& guest = member();
+  EXPECT_EQ(enter(add()), Result::kNoRoom);
+  EXPECT_EQ(create(guest), Result::kPending);
+  bus.settle();
+  EXPECT_EQ(create(guest), Result::kFull);
+  EXPECT_EQ(create(successor), Result::kOk);
+}
+
+TEST_F(Sessions, AGrantedPlaceIsKeptWhileTheGameMakesNoCalls) {
+  SessionPeer& host = member();
+  host.session.describe({.max_players = 3}, "");
+  SessionPeer& guest = member();
+  EXPECT_EQ(create(guest), Result::kPending);
+  bus.settle();
+  guest.member.listener = nullptr;
+  bus.now += 2 * Session::kJoinTimeout;
+  bus.settle();
+  EXPECT_EQ(create(host), Result::kFull);
+  guest.session.handle_timeout();
+  bus.settle();
+  EXPECT_EQ(create(host), Result::kOk);
+}
+
 TEST_F(Sessions, OfTwoMembersThatCreateAPlayerAtOnceOneGetsTheLastPlace) {
   SessionPeer& host = member();
   host.session.describe({.max_players = 4}, "");
