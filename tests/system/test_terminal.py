@@ -169,6 +169,34 @@ def test_a_host_that_is_killed_while_stopped_leaves_nothing_behind(machine, vict
     wait_until(lambda: not any(map(is_alive, terminal.family)), "the job to end")
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_a_signal_to_the_relays_process_reaches_the_game(machine, number):
+    game = f"trap 'echo caught' {number:d}; echo ready; for i in $(seq 600); do sleep 0.1; done"
+    relan = machine.relan("host", "--lan", "--", "sh", "-c", game)
+    relan.says("(?m)^ready")
+    assert relan.worker != relan.pid
+    os.kill(relan.worker, number)
+    relan.says("(?m)^caught")
+
+
+def test_a_signal_to_both_of_a_hosts_processes_counts_once(machine):
+    game = (
+        "import signal as s\n"
+        "both = [s.SIGTERM, s.SIGWINCH]\n"
+        "s.pthread_sigmask(s.SIG_BLOCK, both)\n"
+        "print('<ready>', flush=True)\n"
+        "for _ in range(3): print(f'<{s.sigwait(both).name}>', flush=True)"
+    )
+    relan = machine.relan("host", "--lan", "--", *machine.python, "-c", game)
+    relan.says("<ready>")
+    os.kill(relan.worker, signal.SIGTERM)
+    relan.says("<SIGTERM>")
+    relan.signal(signal.SIGTERM)
+    relan.signal(signal.SIGWINCH)
+    relan.says("<SIGWINCH>")
+    assert relan.stdout.count("<SIGTERM>") == 1
+
+
 def test_continuing_only_the_game_continues_the_job(machine, words):
     terminal = Terminal(machine)
     start_job(terminal, machine, words, "import time\nprint('<ready>')\ntime.sleep(600)")

@@ -18,8 +18,10 @@ JobControl::JobControl(os::EventLoop& loop, ShellJob& job, GameProcess& game)
     : job_(job),
       game_(game),
       signal_watch_(loop, [this](uint32_t) { has_work_ = true; }),
+      parent_watch_(loop, [this](uint32_t) { has_work_ = true; }),
       event_watch_(loop, [this](uint32_t) { has_work_ = true; }) {
-  signal_watch_.set(job_.fd(), POLLIN);
+  signal_watch_.set(job_.signal_fd(), POLLIN);
+  if (job_.parent_fd() >= 0) parent_watch_.set(job_.parent_fd(), POLLIN);
 }
 
 void JobControl::start_game() {

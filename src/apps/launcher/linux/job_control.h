@@ -38,6 +38,7 @@ class JobControl {
   Terminal terminal_;
   std::string stop_notice_;
   os::Watch signal_watch_;
+  os::Watch parent_watch_;
   os::Watch event_watch_;
   bool has_work_ = false;
   bool playing_ = false;

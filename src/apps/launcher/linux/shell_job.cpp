@@ -4,9 +4,11 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <tuple>
 
 #include "apps/launcher/linux/processes.h"
+#include "platform/os/event_loop.h"
 
 namespace relan::launcher {
 namespace {
@@ -14,6 +16,9 @@ namespace {
 // SIGTTIN, SIGTTOU and SIGPIPE are not forwarded. They are blocked so that they cannot stop or kill relan.
 constexpr std::array kSignals{SIGHUP,   SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
                               SIGWINCH, SIGTSTP, SIGCONT, SIGTTIN, SIGTTOU, SIGPIPE};
+constexpr std::array kEndingSignals{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+// The same signal to both processes within this time is one request, as from a service manager.
+constexpr Duration kDuplicateWindow = std::chrono::seconds(1);
 
 void raise_with_default_action(int signal) {
   const sighandler_t before = std::signal(signal, SIG_DFL);
@@ -78,13 +83,30 @@ std::optional<ShellJob::Signal> ShellJob::read_own_signal() const {
   return std::nullopt;
 }
 
-std::optional<ShellJob::Signal> ShellJob::next_signal() {
-  std::optional<Signal> signal;
-  if (!is_split()) {
-    signal = read_own_signal();
-  } else if (const auto message = parent_.ready() ? parent_.receive() : std::nullopt) {
-    signal = {message->value, message->kind == SupervisorMessage::Kind::kJobSignal};
+std::optional<ShellJob::Signal> ShellJob::read_child_signal() {
+  while (const auto message = parent_.ready() ? parent_.receive() : std::nullopt) {
+    const Signal signal{message->value, message->kind == SupervisorMessage::Kind::kJobSignal};
+    if (signal.to_whole_job || !is_duplicate(signal.number, /*through_parent=*/true)) return signal;
   }
+  while (const auto signal = read_own_signal()) {
+    if (signal->to_whole_job || std::ranges::count(kEndingSignals, signal->number) == 0) continue;
+    if (!is_duplicate(signal->number, /*through_parent=*/false)) return signal;
+  }
+  return std::nullopt;
+}
+
+bool ShellJob::is_duplicate(int signal, bool through_parent) {
+  const Time now = os::clock_now();
+  const bool duplicate = std::ranges::any_of(unpaired_, [&](const Delivery& one) {
+    return one.number == signal && one.through_parent != through_parent && now < one.time + kDuplicateWindow;
+  });
+  std::erase_if(unpaired_, [&](const Delivery& one) { return one.number == signal; });
+  if (!duplicate) unpaired_.push_back({signal, through_parent, now});
+  return duplicate;
+}
+
+std::optional<ShellJob::Signal> ShellJob::next_signal() {
+  const std::optional<Signal> signal = is_split() ? read_child_signal() : read_own_signal();
   if (signal && signal->number == SIGCONT) is_stopped_ = false;
   return signal;
 }

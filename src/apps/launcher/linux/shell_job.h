@@ -2,6 +2,7 @@
 
 #include "apps/launcher/linux/supervisor_channel.h"
 #include "core/bytes/non_copyable.h"
+#include "core/bytes/time.h"
 #include "platform/os/signals.h"
 
 namespace relan::launcher {
@@ -20,7 +21,8 @@ struct JobIdentity {
 //
 // A relay has to go on while the job is stopped. With `split`, the process that the shell started therefore
 // only passes on signals, stops when asked, and ends as its child does. The child ("lan-relay" in ps) does
-// all the work, and takes signals from its parent alone, so that a signal to both processes counts once.
+// all the work. SIGHUP, SIGINT, SIGQUIT and SIGTERM may also be sent to the child, which owns the relay's
+// port. A signal to both processes counts once.
 class ShellJob : NonCopyable {
  public:
   struct Signal {
@@ -36,8 +38,9 @@ class ShellJob : NonCopyable {
   // started.
   void leave_group() const;
 
-  // Call next_signal() when this is readable.
-  [[nodiscard]] int fd() const { return is_split() ? parent_.fd() : signals_.fd(); }
+  // Call next_signal() when either is readable. parent_fd() is -1 without `split`.
+  [[nodiscard]] int signal_fd() const { return signals_.fd(); }
+  [[nodiscard]] int parent_fd() const { return parent_.fd(); }
   std::optional<Signal> next_signal();
 
   // Stops the job with `signal`. next_signal() returns SIGCONT when the job goes on.
@@ -45,13 +48,22 @@ class ShellJob : NonCopyable {
   [[nodiscard]] bool is_stopped() const { return is_stopped_; }
 
  private:
+  struct Delivery {  // of a signal to the child
+    int number = 0;
+    bool through_parent = false;
+    Time time;
+  };
+
   [[nodiscard]] bool is_split() const { return getpid() != identity_.pid; }
   [[nodiscard]] std::optional<Signal> read_own_signal() const;
+  std::optional<Signal> read_child_signal();
+  bool is_duplicate(int signal, bool through_parent);
   [[noreturn]] void stand_in_for(pid_t child, const SupervisorChannel& channel) const;
 
   JobIdentity identity_ = JobIdentity::of_this_process();
   os::SignalReader signals_;
   SupervisorChannel parent_;
+  std::vector<Delivery> unpaired_;  // at most one for each signal
   bool is_stopped_ = false;
 };
 
