@@ -1,14 +1,18 @@
 """Tests start-up failures: relan must print one message with a remedy, and must not start the game."""
 
 import errno
+import signal
 import socket
+from pathlib import Path
 
 import pytest
 from rig.members import Room
+from rig.processes import descendants
 from rig.refusals import GAME, assert_refuses
 from rig.servers import Canned
 from rig.stock import WebSocketServer
 from rig.traffic import assert_lan_works
+from rig.waiting import wait_until
 
 
 @pytest.mark.parametrize(
@@ -114,25 +118,59 @@ def test_a_relay_works_where_io_uring_is_forbidden(machine, call):
     assert relay.stderr.count("INJECTED") <= 1, "the relay does not try io_uring again"
 
 
+def listen_at(machine, path):
+    listener = machine.keep(socket.socket(socket.AF_UNIX))
+    listener.bind(str(path))
+    listener.listen()
+    path.chmod(0o777)
+
+
+def start_mock_wineserver(machine, folder, **settings):
+    mock = machine.write("wineserver", "#!/bin/sh\necho up\nsleep 600\n", 0o755)
+    process = machine.start(mock, cwd=folder, **settings)
+    process.says("up")
+    return process
+
+
 def test_a_game_cannot_reach_a_wineserver_outside_the_room(machine, room):
     folder = machine.new_folder("server")
-    listener = machine.keep(socket.socket(socket.AF_UNIX))
-    listener.bind(str(folder / "socket"))
-    listener.listen()
-    (folder / "socket").chmod(0o777)
+    listen_at(machine, folder / "socket")
     connect = [*machine.python, "-c", f"import socket as s; s.socket(s.AF_UNIX).connect('{folder}/socket')"]
     assert room.start(*connect).wait() == 0
-    mock = machine.write("wineserver", "#!/bin/sh\necho up\nsleep 600\n", 0o755)
-    machine.start(mock, cwd=folder).says("up")
+    # The wineserver starts while relan is waiting for the relay.
+    room.relay.signal(signal.SIGSTOP)
     game = room.start(*connect)
+    wait_until(
+        lambda: any(has_mount(pid, "/etc/hosts", "relan") for pid in descendants(game.pid)), "the namespace"
+    )
+    start_mock_wineserver(machine, folder)
+    room.relay.signal(signal.SIGCONT)
     assert game.wait() == 1 and "ConnectionRefusedError" in game.stderr
     assert machine.start(*connect).wait() == 0
 
 
+def has_mount(pid, target, source):
+    return f"{source} {target} " in Path(f"/proc/{pid}/mounts").read_text()
+
+
+def test_a_wineserver_that_cannot_be_hidden_keeps_the_game_from_starting(machine, room):
+    folder = machine.new_folder("server")
+    listen_at(machine, folder / "real")
+    mock = start_mock_wineserver(machine, folder)
+    # relan can follow this link, but a process in the game's user namespace cannot.
+    (folder / "socket").symlink_to(f"/proc/{mock.pid}/cwd/real")
+    relan = room.start(*GAME[1:])
+    assert relan.wait() == 1 and relan.stdout == ""
+    assert f"(process {mock.pid}) could not be hidden" in relan.stderr
+
+
 def test_a_wineserver_of_the_games_prefix_gets_a_warning(machine, room):
     prefix, other = str(machine.new_folder("prefix")), str(machine.new_folder("prefix"))
-    mock = machine.write("wineserver", "#!/bin/sh\necho up\nsleep 600\n", 0o755)
-    machine.start(mock, environment={"WINEPREFIX": prefix}).says("up")
+    folder = machine.new_folder("server")
+    start_mock_wineserver(machine, folder, environment={"WINEPREFIX": prefix})
+    relan = room.start("true", environment={"WINEPREFIX": prefix})
+    assert relan.wait() == 0 and "wineserver" not in relan.stderr, "nothing was hidden"
+    listen_at(machine, folder / "socket")
     for game, environment, warned in [
         (["true"], {"WINEPREFIX": prefix + "/"}, True),
         (["env", f"WINEPREFIX={prefix}", "true"], {}, True),

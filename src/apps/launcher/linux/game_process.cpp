@@ -66,6 +66,10 @@ void GameProcess::set_address(Ipv4 address) {
   call({.kind = Kind::kSetAddress, .value = static_cast<int>(address.value)});
 }
 
+std::error_code GameProcess::hide_socket(const std::string& path) {
+  return {call({.kind = Kind::kHideSocket, .text = path}).value, std::generic_category()};
+}
+
 void GameProcess::start(bool own_group) {
   first_pid_ = call({.kind = Kind::kStart, .value = own_group ? 1 : 0}).value;
   group_ = own_group ? first_pid_ : getpgrp();

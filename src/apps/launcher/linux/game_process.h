@@ -26,6 +26,8 @@ class GameProcess : NonCopyable {
 
   NamespaceFds& fds() { return fds_; }
   void set_address(Ipv4 address);
+  // Keeps the game from connecting to the Unix socket at `path`.
+  [[nodiscard]] std::error_code hide_socket(const std::string& path);
   void start(bool own_group);  // `own_group`: the game leads a new process group
   // Returns the process group of the game's first process, or its last known group.
   pid_t group();

@@ -72,7 +72,7 @@ class LinuxSession final : public GameSession {
   int exit_status() override { return game_.status().value(); }
 
   void run_game() override {
-    if (const auto warning = wineserver_warning(options_.command)) print_notice(*warning);
+    if (const auto warning = hide_wineservers(game_, options_.command)) print_notice(*warning);
     job_.start_game();
     run_until([&] { return game_.status().has_value(); });
   }

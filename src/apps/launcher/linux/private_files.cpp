@@ -88,7 +88,7 @@ void PrivateFiles::restore() {
   }
 }
 
-void hide_socket(const std::string& path) { bind_over("/dev/null", path.c_str()); }
+int hide_socket(const std::string& path) { return bind_over("/dev/null", path.c_str()) == 0 ? 0 : errno; }
 
 std::string with_local_host_lookups(std::string_view nsswitch) {
   std::string text;

@@ -36,7 +36,8 @@ class PrivateFiles {
 };
 
 // Keeps the processes of the caller's mount namespace from connecting to the Unix socket at `path`.
-void hide_socket(const std::string& path);
+// Returns 0, or the errno of the failure.
+int hide_socket(const std::string& path);
 
 // Rewrites nsswitch.conf so that host lookups use no daemon outside the LAN.
 std::string with_local_host_lookups(std::string_view nsswitch);

@@ -11,7 +11,6 @@
 #include "apps/launcher/linux/processes.h"
 #include "apps/launcher/linux/terminal.h"
 #include "apps/launcher/linux/user_namespace.h"
-#include "apps/launcher/linux/wine.h"
 #include "platform/os/signals.h"
 
 namespace relan::launcher {
@@ -75,6 +74,7 @@ class Supervisor {
       if (request.kind == Kind::kBuild) reply.fds = build();
       if (request.kind == Kind::kSetAddress)
         network_.value().set_address({static_cast<uint32_t>(request.value)});
+      if (request.kind == Kind::kHideSocket) reply.value = hide_socket(request.text);
       if (request.kind == Kind::kStart) reply.value = start(request.value != 0);
       if (request.kind != Kind::kSocket) return;
       if (os::Fd socket = NamespaceNetwork::open_tcp_socket()) reply.fds.push_back(std::move(socket));
@@ -85,7 +85,6 @@ class Supervisor {
   std::vector<os::Fd> build() {
     std::vector<os::Fd> fds;
     fds.push_back(files_.mount_all());
-    for (const std::string& path : wine_sockets_) hide_socket(path);
     const NamespaceNetwork& network = network_.emplace();
     fds.push_back(NamespaceNetwork::open_control_socket());
     fds.push_back(NamespaceNetwork::open_datagram_socket());
@@ -164,8 +163,6 @@ class Supervisor {
   JobIdentity job_;
   // Saves SIGCHLD's action for the game, and resets it: if ignored, the game's exit status would be lost.
   sighandler_t game_child_action_ = std::signal(SIGCHLD, SIG_DFL);
-  // Found before entering the user namespace, from which other processes cannot be inspected.
-  std::vector<std::string> wine_sockets_ = wineserver_sockets();
   PrivateFiles files_;
   std::optional<NamespaceNetwork> network_;
   pid_t game_ = 0;  // the game's first process, or zero while that is not running

@@ -12,6 +12,7 @@ struct SupervisorMessage {
     // Requests to the supervisor. Each gets one reply.
     kBuild,       // build the network, once uid and gid are mapped; the reply has a NamespaceFds
     kSetAddress,  // value: the game's IPv4 address
+    kHideSocket,  // text: the path of a Unix socket; the reply's value is 0, or the errno of the failure
     kStart,       // value: whether the game leads a process group; the reply has the game's pid
     kSocket,      // the reply has a TCP socket that can connect to the game
     // Replies.

@@ -31,44 +31,43 @@ std::string prefix_of(const Environment& environment) {
   return value_of(environment, "HOME").value_or("") + "/.wine";
 }
 
-bool is_wineserver(const std::string& process) {
-  return read_file("/proc/" + process + "/comm").starts_with("wineserver");
+// A wineserver listens in its working directory, whose place differs between builds of Wine.
+std::optional<std::string> wineserver_socket(const std::string& process) {
+  if (!read_file("/proc/" + process + "/comm").starts_with("wineserver")) return std::nullopt;
+  std::error_code error;
+  const std::filesystem::path path =
+      std::filesystem::read_symlink("/proc/" + process + "/cwd", error) / "socket";
+  if (error || !std::filesystem::is_socket(path, error)) return std::nullopt;
+  return path;
 }
 
 }  // namespace
 
-// A wineserver listens in its working directory, whose place differs between builds of Wine.
-std::vector<std::string> wineserver_sockets() {
-  std::vector<std::string> paths;
-  for (const pid_t process : all_processes()) {
-    const std::string id = std::to_string(process);
-    if (!is_wineserver(id)) continue;
-    std::error_code error;
-    const std::filesystem::path path =
-        std::filesystem::read_symlink("/proc/" + id + "/cwd", error) / "socket";
-    if (!error && std::filesystem::is_socket(path, error)) paths.push_back(path);
-  }
-  return paths;
-}
-
-// Checks regardless of the command's name, because any script may run Wine.
-std::optional<std::string> wineserver_warning(const std::vector<std::string>& command) {
+// Acts regardless of the command's name, because any script may run Wine.
+std::optional<std::string> hide_wineservers(GameProcess& game, const std::vector<std::string>& command) {
   Environment environment = environment_of("self");
   environment.insert(environment.end(), command.begin(), command.end());  // as in "env WINEPREFIX=... wine"
   const std::string prefix = prefix_of(environment);
-  std::error_code error;
-  if (!std::filesystem::exists(prefix, error)) return std::nullopt;
 
+  std::optional<std::string> warning;
   for (const pid_t process : all_processes()) {
     const std::string id = std::to_string(process);
-    if (!is_wineserver(id)) continue;
+    const auto socket = wineserver_socket(id);
+    if (!socket) continue;
+    std::error_code error = game.hide_socket(*socket);
+    if (error == std::errc::no_such_file_or_directory) continue;  // the wineserver has just exited
+    if (error) {
+      throw CommandError(
+          "a wineserver outside the room (process " + id + ") could not be hidden (" + error.message() +
+          "), so the game was not started. Close its programs or run 'wineserver -k', then start again.");
+    }
     if (!std::filesystem::equivalent(prefix, prefix_of(environment_of(id)), error)) continue;
-    return "warning: a wineserver for " + printable(prefix) +
-           " is already running outside the room (process " + id +
-           "), so a Wine game in that prefix will not start. Close its programs or run "
-           "'wineserver -k', then start again.";
+    warning = "warning: a wineserver for " + printable(prefix) +
+              " is already running outside the room (process " + id +
+              "), so a Wine game in that prefix will not start. Close its programs or run "
+              "'wineserver -k', then start again.";
   }
-  return std::nullopt;
+  return warning;
 }
 
 }  // namespace relan::launcher

@@ -4,15 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "apps/launcher/linux/game_process.h"
+
 namespace relan::launcher {
 
 // wineserver is the daemon in which Wine creates all of a prefix's sockets. A game that used one outside its
 // namespace would bypass the room.
 
-// Returns the paths at which the user's running wineservers listen, to hide them from the game.
-std::vector<std::string> wineserver_sockets();
-
-// Returns a warning if the game's Wine prefix already has a wineserver, because Wine will then not start.
-std::optional<std::string> wineserver_warning(const std::vector<std::string>& command);
+// Hides the user's running wineservers from the game, or throws CommandError. Call just before the game
+// starts. Returns a warning if one of them serves the game's prefix, because Wine will then not start.
+std::optional<std::string> hide_wineservers(GameProcess& game, const std::vector<std::string>& command);
 
 }  // namespace relan::launcher
