@@ -44,7 +44,10 @@ struct Player final : transport::PeerSender {
         index(own),
         match(*this, {{.max_players = kPlayers, .start_with = kPlayers, .delay = 3}}) {
     transport::RoomEntered entered{.index = own, .extended = true};
-    if (own > 0) entered.peers.push_back({1, {.tag = room::payload::kLockstep}});
+    for (uint8_t other = 0; other < kPlayers; ++other) {
+      if (other != own)
+        entered.peers.push_back({other + 1U, {.index = other, .tag = room::payload::kLockstep}});
+    }
     match.handle_room_entered(entered);
   }
 

@@ -113,10 +113,9 @@ export class HonestPlayers {
     away.cut();
     this.#repeat(10_000, async () => {
       await away.resume();
-      await away.link.ping();
+      await sleep(500);
       away.drain();
-      away.ack();
-      await away.link.ping();
+      await sleep(200);
       away.cut();
     });
   }

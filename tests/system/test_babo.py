@@ -118,7 +118,7 @@ def test_a_damaged_map_or_a_failed_game_leaves_the_rest_running(machine):
     tls = ("--tls-cert", "relay.pem", "--tls-key", "relay.key")
     server = serve(machine, "--maps", maps, *options, *tls, command=["serve"], stdin=PIPE)
     assert "the map 'Cut.bvm' is left out: it is cut short" in server.stderr
-    assert "babo flags: not started, since no map suits its mode" in server.stderr
+    server.says("babo flags: not started, since no map suits its mode")
     leaving = machine.relan("babo", "bots", f"ws://127.0.0.1:{port_of(server, 'brief')}")
     staying = machine.relan("babo", "bots", server.base + "/bv2/good", "--ca", "relay.pem")
     for bots in (leaving, staying):
