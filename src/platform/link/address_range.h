@@ -24,9 +24,14 @@ struct AddressRange {
     return AddressRange{address->prefix(*bits + implied_bits), *bits + implied_bits};
   }
 
-  // A short IPv6 prefix, such as ::/0, contains no IPv4 address.
+  // Whether any range with this prefix length can contain `address`. A short IPv6 prefix, such as ::/0,
+  // contains no IPv4 address.
+  static bool can_contain(size_t prefix_bits, const os::SocketAddress& address) {
+    return prefix_bits >= kMappedBits || !address.ipv4();
+  }
+
   [[nodiscard]] bool contains(const os::SocketAddress& address) const {
-    return (bits >= kMappedBits || !address.ipv4()) && address.prefix(bits) == first;
+    return can_contain(bits, address) && address.prefix(bits) == first;
   }
 
   [[nodiscard]] std::string to_string() const {

@@ -25,8 +25,7 @@ void BanList::replace(Entries entries) {
 bool BanList::has(const os::SocketAddress& address) const {
   const std::lock_guard lock(mutex_);
   return std::ranges::any_of(entries_.ranges, [&](const auto& sized) {
-    // A short IPv6 prefix must not match IPv4-mapped addresses.
-    return (sized.first >= link::AddressRange::kMappedBits || !address.ipv4()) &&
+    return link::AddressRange::can_contain(sized.first, address) &&
            sized.second.contains(address.prefix(sized.first));
   });
 }
