@@ -189,3 +189,20 @@ test('stored settings that new input may not have still open, and can be edited'
   assert.deepEqual([old.maxPlayers, old.cvars, old.voteOn], [4, { sv_joinMessage: 'hi' }, ['fly']]);
   assert.equal((await server.api('PATCH sessions/fog', { cvars: { r_fog: null } })).status.name, 'Fog');
 });
+
+test('the audit log keeps no password from a mistyped command', async (t) => {
+  const { server, run } = await startGame(t);
+  for (const [line, detail] of [
+    ['set sv_pasword hunter2', 'set sv_pasword ***'],
+    ['SET  sv_password hunter2', 'set sv_password ***'],
+    ['set sv_password=hunter2', 'set ***'],
+    ['set sv_password\thunter2 x', 'set sv_password ***'],
+    ['ste sv_password hunter2', 'ste'],
+    ['sv_pasword=hunter2', 'sv_pasword'],
+    ['set sv_scoreLimit 7', 'set sv_scoreLimit 7'],
+    ['sayall pass the flag', 'sayall pass the flag'],
+  ]) {
+    await run(line);
+    assert.equal((await server.api('GET audit?limit=1'))[0].detail, detail);
+  }
+});

@@ -2,6 +2,7 @@
 #include "core/bytes/spelling.h"
 #include "games/babo/admin/game_registry.h"
 #include "games/babo/admin/settings_input.h"
+#include "games/babo/rules/console.h"
 #include "games/babo/rules/rules.h"
 #include "games/babo/rules/text.h"
 
@@ -97,16 +98,30 @@ ApiResponse restart(GameCall& call) {
   return show(call);
 }
 
+// Returns the letters, digits and underscores at the start of `text`.
+std::string leading_name(std::string_view text) {
+  const auto is_in_name = [](char letter) { return is_letter(letter) || is_digit(letter) || letter == '_'; };
+  return {text.begin(), std::ranges::find_if_not(text, is_in_name)};
+}
+
+// Returns a console command for the audit log. Whatever follows an unknown word may be a password.
+std::string without_secrets(const std::string& line) {
+  std::string_view rest = line;
+  const std::string_view word = take_word(rest);
+  if (!is_command(word)) return leading_name(word);
+  if (!equals_ignoring_case(word, "set") || rest.empty()) return line;
+  const std::string_view name = take_word(rest);
+  const Variable* variable = find_variable(name);
+  if (variable != nullptr && !variable->is_secret()) return line;
+  // Without a value, an unknown name may itself be the password.
+  const std::string shown_name = variable == nullptr && rest.empty() ? "" : leading_name(name) + " ";
+  return ("set " + shown_name).append(kMask);
+}
+
 ApiResponse command(GameCall& call) {
   const std::string line = one_line(JsonFields(body_with(call, {"line"})), "line");
-  // Mask passwords in the audit log, even if the variable's name is mistyped or "set" is missing.
-  const std::string lower = to_lower(line);
-  const size_t secret = lower.find("pass");
-  const bool is_set = lower.starts_with("set") || secret < line.find_first_of(" \t=");
-  const size_t end = is_set ? line.find_first_of(" \t=", secret) : std::string::npos;
-  const std::string detail = end == std::string::npos ? line : line.substr(0, end + 1).append(kMask);
   Reply reply;
-  json::object response = call.games.change(call.parts[0], audit(call, "command", detail),
+  json::object response = call.games.change(call.parts[0], audit(call, "command", without_secrets(line)),
                                             [&](HostedGame& game) { reply = run_command(game.world, line); });
   if (reply.is_refusal) response["refused"] = true;
   return {200, std::move(response)};
