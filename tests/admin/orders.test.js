@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 
 import { LEAVE } from '../relay/helpers/bytes.js';
+import { Holder } from '../relay/helpers/holder.js';
 import { enterOwnNetwork } from '../relay/helpers/namespace.js';
 import { eventually } from '../relay/helpers/wait.js';
 import { NODES, startNode, startRedis } from './helpers/cluster.js';
@@ -58,6 +59,36 @@ test('orders outlast a loss of Redis, hit only their member, and report their ou
   const details = (await a.api('GET audit')).map((entry) => entry.detail).join('\n');
   assert.match(details, /^10.0.0.3 in room .*: done by node b$/m);
   assert.match(details, /^10.0.0.2 in room .*: nobody was left to remove on node b$/m);
+});
+
+test('a ban removes a member of another node who has changed address', async (t) => {
+  const redis = await startRedis(t);
+  const [a, b] = await Promise.all([startNode(t, 'a'), startNode(t, 'b')]);
+  const from = (address) => ({ headers: { 'X-Forwarded-For': address } });
+  const pest = await Holder.join(b, '/room', { hold: 300, ...from('198.51.100.7') });
+  await eventually('the room on the other node', async () => (await a.api('GET rooms')).length === 1);
+  const [room] = await a.api('GET rooms');
+  // Without Redis, node a goes on seeing the old address.
+  await stop(redis);
+  pest.options = from('198.51.100.8');
+  await pest.resume();
+  assert.equal((await a.api(`POST rooms/${room.id}/members/${room.members[0].id}/ban`)).ip, '198.51.100.7');
+  await startRedis(t);
+  await eventually('the member to go', async () => (await b.metrics()).rooms === 0);
+});
+
+test('closing a split room goes on after a part that cannot be closed', async (t) => {
+  await startRedis(t);
+  const [a, c] = await Promise.all([startNode(t, 'a'), startNode(t, 'c')]);
+  const members = await Promise.all([a.join('/room'), c.join('/room')]);
+  await eventually('both parts', async () => (await a.api('GET rooms')).length === 2);
+  const [room] = await a.api('GET rooms');
+  // The members of an older node have no ids.
+  const old = { name: 'b', list: [{ id: room.id, node: 'b', members: [{ index: 0 }] }] };
+  askRedis('SET', 'relan:1:node:b', JSON.stringify(old));
+  askRedis('ZADD', 'relan:1:nodes', '+inf', 'b');
+  await a.refuses(`DELETE rooms/${room.id}`, undefined, 409, /only a part.*node b runs an older relan/);
+  for (const member of members) assert.equal(await member.closed(), REMOVED);
 });
 
 test('lifted bans are pruned, and a node that was away does not bring one back', async (t) => {

@@ -180,6 +180,8 @@ std::optional<json::object> RoomDirectory::kick(const std::string& id, const std
 
 std::optional<json::object> RoomDirectory::close(const std::string& id, const std::string& who) {
   std::optional<json::object> order;
+  std::optional<ApiError> failure;
+  bool has_closed_part = false;
   for (const json::object& room : parts_of(id)) {
     Dismissal dismissal{.room = id, .closes_room = true};
     for (const json::value& one : JsonFields(room).array("members"))
@@ -188,9 +190,17 @@ std::optional<json::object> RoomDirectory::close(const std::string& id, const st
     const std::string detail =
         room_label(id) + " with " + std::to_string(count) + (count == 1 ? " member" : " members");
     // This node's part comes first, so an order is never overwritten with nothing.
-    order = dismiss(JsonFields(room).text("node"), dismissal, {who, "close room", {}, detail});
+    try {
+      order = dismiss(JsonFields(room).text("node"), dismissal, {who, "close room", {}, detail});
+      has_closed_part = true;
+    } catch (const ApiError& error) {
+      if (!failure || failure->status == 404) failure.emplace(error);
+    }
   }
-  return order;
+  // 404 means that a part has ended by itself.
+  if (!failure || (has_closed_part && failure->status == 404)) return order;
+  const std::string prefix = has_closed_part ? "only a part of the room is being closed: " : "";
+  throw ApiError(failure->status, prefix + failure->what());
 }
 
 std::pair<BanRecord, bool> RoomDirectory::ban(const std::string& id, const std::string& member,
@@ -202,7 +212,19 @@ std::pair<BanRecord, bool> RoomDirectory::ban(const std::string& id, const std::
   const json::object ban{{"name", target.description}, {"ip", fields.text("remote")}, {"by", who}};
   auto added = bans.add(BanRecord::parse(JsonFields(ban)));
   // The member may have resumed from another address since it was looked up.
-  if (target.node == name_) dismissals_.carry_out({id, {fields.text("id")}});
+  const Dismissal dismissal{id, {fields.text("id")}};
+  if (target.node == name_) {
+    dismissals_.carry_out(dismissal);
+    return added;
+  }
+  try {
+    dismiss(target.node, dismissal, {who, "kick member", {}, target.description});
+  } catch (const ApiError& failure) {
+    throw ApiError(
+        failure.status,
+        std::string("the address is banned, but the member may keep its seat from another address: ") +
+            failure.what());
+  }
   return added;
 }
 

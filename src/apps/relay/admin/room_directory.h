@@ -37,7 +37,7 @@ class RoomDirectory {
   // return nothing when done, or the order that was passed to another node.
   std::optional<json::object> kick(const std::string& id, const std::string& member, const std::string& who);
   std::optional<json::object> close(const std::string& id, const std::string& who);
-  // Bans the member's address. Returns what BanManager::add() returns.
+  // Bans the member's address, and kicks the member. Returns what BanManager::add() returns.
   std::pair<BanRecord, bool> ban(const std::string& id, const std::string& member, const std::string& who,
                                  BanManager& bans);
   Dismissals& dismissals() { return dismissals_; }
