@@ -135,3 +135,8 @@ relayTest("a flag can be turned off, and the game's arguments stay as they are",
   assert.equal(shown.status, 0);
   assert.doesNotMatch(shown.stderr, /your IP address is hidden/);
 });
+
+test("doctor refuses a relay's address without a room, in either form", async () => {
+  await expectRefusal('doctor https://127.0.0.1:9/', {}, /no room/);
+  await expectRefusal('doctor wss://127.0.0.1:9/', {}, /no room/);
+});
