@@ -5,9 +5,16 @@
 
 namespace relan::babo {
 
-GameRegistry::GameRegistry(const admin::ServerContext& context, admin::AdminStore& store, GameHost& host)
-    : context_(context), store_(store), host_(host) {
-  for (const admin::StoredGame& game : store.games()) {
+void GameRegistry::start_temporary(const GameSettings& settings) {
+  Entry entry{
+      {.id = to_hex(os::random_bytes<4>()), .created = admin::timestamp()}, {}, /*is_temporary=*/true};
+  launch(entry, settings, nullptr);
+  stored_.push_back(entry);
+  store_.write({.audit = {{"relan", "create", entry.id, settings.name}}});
+}
+
+void GameRegistry::start_stored() {
+  for (const admin::StoredGame& game : store_.games()) {
     Entry& entry = stored_.emplace_back(Entry{game});
     try {
       if (host_.find(game.id) != nullptr)
@@ -16,7 +23,7 @@ GameRegistry::GameRegistry(const admin::ServerContext& context, admin::AdminStor
       launch(entry, GameSettings::from_stored(game.settings), nullptr);
     } catch (const ApiError& failure) {
       entry.error = failure.what();
-      context.log.write("babo " + printable(game.id) + ": not started, and still stored: " + entry.error);
+      context_.log.write("babo " + printable(game.id) + ": not started, and still stored: " + entry.error);
     }
   }
 }
@@ -107,12 +114,14 @@ void GameRegistry::launch(Entry& entry, const GameSettings& settings, const Audi
     launched.settings = GameSettings::of(made.front()).to_stored();
   });
   try {
-    if (audit != nullptr) store_.write_or_refuse({.games = {launched}, .audit = {*audit}});
+    if (audit != nullptr && entry.is_temporary) store_.write({.audit = {*audit}});
+    if (audit != nullptr && !entry.is_temporary)
+      store_.write_or_refuse({.games = {launched}, .audit = {*audit}});
   } catch (const ApiError&) {
     if (has_new_port) context_.call([&] { context_.server.close_port(settings.port); });
     throw;
   }
-  entry = {launched};
+  entry = {launched, {}, entry.is_temporary};
   context_.call([&] {
     stop(entry.id, settings.port);
     host_.add(std::move(made));
@@ -174,7 +183,8 @@ std::vector<admin::StoredGame> GameRegistry::unsaved_games() {
   std::vector<std::pair<const Entry*, GameSettings>> current;
   context_.call([&] {
     for (const HostedGame& game : host_.games) {
-      if (const Entry* entry = find(game.id)) current.emplace_back(entry, GameSettings::of(game));
+      const Entry* entry = find(game.id);
+      if (entry != nullptr && !entry->is_temporary) current.emplace_back(entry, GameSettings::of(game));
     }
   });
   std::vector<admin::StoredGame> unsaved;

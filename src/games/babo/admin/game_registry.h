@@ -15,8 +15,13 @@ class GameRegistry {
  public:
   using Action = std::function<void(HostedGame&)>;
 
+  GameRegistry(const admin::ServerContext& context, admin::AdminStore& store, GameHost& host)
+      : context_(context), store_(store), host_(host) {}
+
+  // Starts a game that the API can change like a stored one, but that ends with this process.
+  void start_temporary(const GameSettings& settings);
   // Starts the stored games. A game that fails to start stays stored, and is listed with the error.
-  GameRegistry(const admin::ServerContext& context, admin::AdminStore& store, GameHost& host);
+  void start_stored();
 
   [[nodiscard]] bool has_stored() const { return !stored_.empty(); }
   // The maps never change, so any thread may read them.
@@ -45,7 +50,8 @@ class GameRegistry {
 
  private:
   struct Entry : admin::StoredGame {
-    std::string error;  // why the game is not running; empty if it is
+    std::string error;          // why the game is not running; empty if it is
+    bool is_temporary = false;  // never written to the database
   };
 
   Entry* find(const std::string& id);

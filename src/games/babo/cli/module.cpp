@@ -127,12 +127,28 @@ void BaboModule::start(server::Server& server) {
 std::vector<admin::ApiRoute> BaboModule::start_admin(const admin::ServerContext& context,
                                                      admin::AdminStore& store) {
   registry_ = std::make_unique<GameRegistry>(context, store, *host_);
+  // Without --data, the game of --first-game goes first, so that no stored game takes its port.
+  if (!options_.has_data) start_first_game();
+  registry_->start_stored();
+  if (options_.has_data) start_first_game();
+  return game_routes(*registry_);
+}
+
+void BaboModule::start_first_game() {
+  if (!options_.first_game) return;
+  if (registry_->has_stored())
+    return log_->write(
+        "--first-game (OPENBV_SESSION) is ignored, because --data has stored games. Change those on the "
+        "admin page");
   try {
-    if (options_.first_game && !registry_->has_stored()) registry_->create(*options_.first_game, "relan");
+    if (options_.has_data) {
+      registry_->create(*options_.first_game, "relan");
+    } else {
+      registry_->start_temporary(*options_.first_game);
+    }
   } catch (const ApiError& failure) {
     throw std::runtime_error(std::string("cannot start the game of --first-game: ") + failure.what());
   }
-  return game_routes(*registry_);
 }
 
 // Without a GameHost, the drop counters are still listed, as zeros.

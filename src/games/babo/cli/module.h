@@ -21,7 +21,8 @@ struct BaboOptions {
   std::optional<std::string> netlog;      // a file that logs every packet
   std::optional<uint32_t> seed;
   bool accepts_rows = false;  // --master-register: other servers may add their games to this server's list
-  std::optional<GameSettings> first_game;  // created at start-up if no game is stored
+  std::optional<GameSettings> first_game;  // with --data, created only if no game is stored
+  bool has_data = false;                   // --data is given
 };
 
 // Creates the GameHost only if the options ask for a game or a game list, or if the admin database is in use.
@@ -47,6 +48,7 @@ class BaboModule final : public admin::GameModule {
   HostedGame::PacketObserver open_netlog(const std::string& path);
   void add_game(const std::string& id, const std::string& script, std::optional<uint16_t> port,
                 server::Server& server);
+  void start_first_game();
   GameEnvironment environment_for(const std::string& id);
   // Runs each line of standard input as a console command, in all games or, after "@ID", in one.
   void read_console();

@@ -53,7 +53,8 @@ std::vector<ServeSetting> BaboModule::settings() {
     }
   };
   return {
-      {"first-game", "JSON", "Create a Babo Violent game with these settings if none is stored", first_game},
+      {"first-game", "JSON", "Create a Babo Violent game with these settings, unless --data has one",
+       first_game},
       repeated("babo", "SCRIPT", options_.scripts, ServeSetting::Kind::kPath,
                "Start a Babo Violent game from this file of console commands"),
       repeated("command", "LINE", options_.commands, ServeSetting::Kind::kText,
@@ -107,6 +108,7 @@ server::SettingValues BaboModule::read_legacy_environment(server::ServerOptions&
 
 void BaboModule::finish_settings(admin::AdminOptions& options) {
   if (options_.first_game) options.needs_store = true;
+  options_.has_data = options.data.has_value();
   if (!options_.wants_host() && (!options_.commands.empty() || (options_.maps && !options.has_store())))
     throw UsageError("--maps and --command are for games. Add --babo SCRIPT, or run 'relan babo serve'");
   if (!options_.wants_host() && options_.port)
