@@ -37,7 +37,9 @@ local function ask(node, path)
     local age = tonumber(response:match("\r\n\r\n(%d+)\n$"))
     return age ~= nil, age
   end
-  return status ~= nil and status ~= 429 and status < 500, nil
+  -- 431 means that the path is too long for any room. After any other refusal, such as the 403 of a node that does not
+  -- trust this proxy, the node might have the room.
+  return status == 431 or (status == 404 and response:find("no such room", 1, true) ~= nil), nil
 end
 
 -- Returns the name of the node that has the room, if any, and whether every node that is up has answered.

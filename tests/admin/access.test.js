@@ -44,6 +44,20 @@ test("behind a trusted proxy, the client's scheme decides", async (t) => {
   await server.api('GET me', undefined, through('fd00::1', 'http'));
 });
 
+test('with --trust-proxy, a direct visitor from a public address is not taken for the proxy', async (t) => {
+  const from = { localAddress: PUBLIC };
+  const server = await startServer(t, [...WITH_TOKEN, '--trust-proxy']);
+  await server.refuses('GET me', undefined, 403, IN_THE_CLEAR, from);
+  const lookup = await server.page('/healthz/room', from);
+  assert.equal(lookup.status, 403);
+  assert.match(lookup.text, /--trusted-proxies/);
+  assert.equal((await server.page('/healthz/room', { localAddress: NOT_PUBLIC[0] })).status, 404);
+
+  const named = await startServer(t, [...WITH_TOKEN, '--trusted-proxies', PUBLIC]);
+  assert.equal((await named.page('/healthz/room', from)).status, 404);
+  await named.api('GET me', undefined, { ...from, headers: { 'X-Forwarded-For': '198.51.100.7' } });
+});
+
 test('with TLS, a public address signs in', async (t) => {
   const { cert: ca, certFile, keyFile } = makeCertificate('admin');
   const { host, port } = await startServer(t, [...WITH_TOKEN, ...tlsFlags(certFile, keyFile)]);

@@ -105,6 +105,18 @@ test('only the load balancer may look up a room', async (t) => {
   assert.equal((await front.page('/healthz')).status, 200);
 });
 
+test('no room is created while a node refuses to say whether it has the room', async (t) => {
+  const distrustful = await startServer(t, WITH_TOKEN, { listen: [`${NODES.b}:9000`] });
+  const a = await startNode(t, 'a');
+  const paths = names('room', 8);
+  for (const path of paths) await distrustful.join(path);
+  const front = new Front(t);
+  await front.use(['a', 'b']);
+  await front.sees('b', 'UP');
+  await Promise.all(paths.map((path) => assert.rejects(front.join(path), /503/)));
+  assert.deepEqual(await a.api('GET rooms'), []);
+});
+
 test('no game is created where it would be stranded, and each node has its own admin page', async (t) => {
   const data = newFolder();
   const a = await startNode(t, 'a', data);

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 import { expectQuiet } from '../relay/helpers/client.js';
 import { enterOwnNetwork } from '../relay/helpers/namespace.js';
-import { ANY_PORT, runToExit } from '../relay/helpers/relay.js';
+import { ANY_PORT, BINARY, runToExit } from '../relay/helpers/relay.js';
 import { eventually } from '../relay/helpers/wait.js';
 import { WITH_TOKEN, newFolder, startOnSmallDisk, startServer } from './helpers/server.js';
 
@@ -200,6 +200,44 @@ test('without --data, bans outlast a restart too', async (t) => {
   await second.logged(/its data is in .*\/.local\/state\/relan\/serve-127.0.0.1-4001/);
   const other = await startServer(t, WITH_TOKEN, { ...setup, listen: ['127.0.0.1:4002'] });
   assert.deepEqual(await other.api('GET bans'), []);
+});
+
+test('--first-game applies at every start without --data, and says when --data overrides it', async (t) => {
+  const setup = { listen: ['127.0.0.1:4001'], env: { XDG_STATE_HOME: newFolder() } };
+  const start = (name, more = []) =>
+    startServer(t, [...WITH_TOKEN, '--first-game', JSON.stringify({ name, port: 4002 }), ...more], setup);
+  const namesOf = async (server) => (await server.api('GET sessions')).map((game) => game.settings.name);
+  const first = await start('open');
+  const [{ id }] = await first.api('GET sessions');
+  await first.api(`PATCH sessions/${id}`, { name: 'edited' });
+  await first.api(`POST sessions/${id}/command`, { line: 'set sv_scoreLimit 7' });
+  await first.api('POST sessions', { name: 'kept' });
+  await first.stop();
+  const second = await start('closed');
+  assert.deepEqual(await namesOf(second), ['closed', 'kept']);
+  await second.stop();
+
+  const data = ['--data', newFolder()];
+  await (await start('open', data)).stop();
+  const last = await start('closed', data);
+  assert.deepEqual(await namesOf(last), ['open']);
+  await last.logged(/--first-game .*is ignored/);
+});
+
+test('a default folder that is in use or read-only does not stop a server', async (t) => {
+  const state = newFolder();
+  const setup = { listen: ['127.0.0.1:4001'], env: { XDG_STATE_HOME: state } };
+  const first = await startServer(t, WITH_TOKEN, setup);
+  const within = (kind, script) =>
+    ({ ...setup, command: ['unshare', kind, 'sh', '-c', `${script} && exec "$@"`, state, BINARY, 'serve'] });
+  // As in a container that shares the home folder.
+  const second = await startServer(t, WITH_TOKEN, within('--net', 'PATH=$PATH:/usr/sbin ip link set lo up'));
+  await second.logged(/another relan uses[^]*end with this process/);
+  await first.stop();
+
+  const readOnly = await startServer(t, WITH_TOKEN, within('--mount', 'mount --bind -o ro "$0" "$0"'));
+  await readOnly.logged(/end with this process/);
+  await readOnly.api('POST sessions', { name: 'a' });
 });
 
 test("openbv's files are imported once, or not at all", async (t) => {

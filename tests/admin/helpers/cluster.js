@@ -12,7 +12,7 @@ import { startProgram } from '../../relay/helpers/program.js';
 import { PATIENCE_MS, eventually } from '../../relay/helpers/wait.js';
 import { WITH_TOKEN, newFolder, startServer } from './server.js';
 
-export const NODES = { a: '192.0.2.11', b: '192.0.2.12', c: '192.0.2.13', d: '192.0.2.14' };
+export const NODES = { a: '10.1.0.11', b: '10.1.0.12', c: '10.1.0.13', d: '10.1.0.14' };
 
 const SCRIPT = fileURLToPath(new URL('../../../packaging/haproxy.lua', import.meta.url));
 const SHIPPED = fs.readFileSync(new URL('../../../packaging/haproxy.cfg', import.meta.url), 'utf8');

@@ -39,7 +39,7 @@ std::string policy_for(const AuthenticatorOptions& options) {
          (issuer ? (issuer->secure ? " https://" : " http://") + issuer->authority() : "");
 }
 
-// Makes the store's folder for a server without --data. Returns nothing if the user has no folder for state,
+// Makes the store's folder for a server without --data. Returns nothing if the user cannot write to it,
 // or if the OS chooses the port, because the next start could not then tell which folder is its own.
 std::optional<std::string> make_default_folder(const os::SocketAddress& address) {
   namespace fs = std::filesystem;
@@ -54,15 +54,24 @@ std::optional<std::string> make_default_folder(const os::SocketAddress& address)
   const fs::path folder = state / "relan" / ("serve-" + host + std::to_string(address.port()));
   std::error_code error;
   if (create_directories(folder, error)) permissions(folder, fs::perms::owner_all, error);
-  return error ? std::nullopt : std::optional(folder.native());
+  return error || access(folder.c_str(), W_OK) != 0 ? std::nullopt : std::optional(folder.native());
 }
 
 }  // namespace
 
 AdminSite::AdminSite(AdminOptions options, const GameModules& games, const os::SocketAddress& address)
     : options_(std::move(options)), games_(games) {
-  if (options_.auth.is_on() && !options_.data) options_.data = make_default_folder(address);
-  if (options_.has_store()) store_ = std::make_unique<AdminStore>(options_.data, games);
+  const bool uses_default = options_.auth.is_on() && !options_.data;
+  if (uses_default) options_.data = make_default_folder(address);
+  try {
+    if (options_.has_store()) store_ = std::make_unique<AdminStore>(options_.data, games);
+  } catch (const AdminStore::Unavailable& failure) {
+    // A folder that the operator did not ask for must not stop the server.
+    if (!uses_default) throw;
+    folder_failure_ = failure.what();
+    options_.data.reset();
+    store_ = std::make_unique<AdminStore>(std::nullopt, games);
+  }
 }
 
 AdminSite::~AdminSite() = default;
@@ -82,6 +91,7 @@ void AdminSite::start(os::EventLoop& loop, server::Server& server, server::Serve
   const ServerContext context{*tasks_, server, games_, log};
   worker_ = std::make_unique<AdminWorker>(context, *store_, options_);
   gate_ = std::make_unique<SignInGate>(context, options_.auth, *worker_, drops_);
+  if (!folder_failure_.empty()) log.write(folder_failure_);
   if (options_.auth.is_on())
     log.write(std::string("the admin page is at /admin/") +
               (options_.data ? ", and its data is in " + printable(*options_.data)
@@ -122,9 +132,12 @@ std::string AdminSite::answer_probe(const PlainRequest& request) const {
 
 std::string AdminSite::answer_lookup(const PlainRequest& request, const os::SocketAddress& peer) const {
   // A proxy names the client of each request that it forwards, and no client may search for rooms.
-  if (!server_->trusts_proxy(peer) || !request.forwarded_for.empty())
-    return plain(request, 403, "only the load balancer of a relay with --trust-proxy may look up a room\n");
+  if (!server_->is_own_balancer(peer) || !request.forwarded_for.empty())
+    return plain(request, 403,
+                 "only the load balancer of a relay with --trust-proxy may look up a room. If the balancer "
+                 "has a public address, name that address in --trusted-proxies\n");
   const auto age = server_->age_at(request.path.substr(kLookup.size()) + "?" + request.query);
+  // haproxy.lua recognises this answer by its text.
   if (!age) return plain(request, 404, "this node has no such room or game\n");
   return plain(request, 200, std::to_string(*age / std::chrono::milliseconds(1)) + "\n");
 }

@@ -36,6 +36,7 @@ class AdminSite final : public server::HttpHandler {
   const GameModules& games_;
   server::Server* server_ = nullptr;
   std::unique_ptr<AdminStore> store_;
+  std::string folder_failure_;  // why the default folder could not be opened, for the log
   std::unique_ptr<os::TaskQueue> tasks_;
   std::unique_ptr<AdminWorker> worker_;
   Drops drops_;

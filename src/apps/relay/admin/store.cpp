@@ -54,10 +54,11 @@ AdminStore::AdminStore(const std::optional<fs::path>& folder, const GameModules&
       migrate(0);
     }
   } catch (const Sqlite::Error& error) {
-    throw std::runtime_error(explain(path_, error));
+    if (error.is_damage) throw std::runtime_error(explain(path_, error));
+    throw Unavailable(explain(path_, error));
   } catch (const std::system_error& error) {
-    throw std::runtime_error("cannot keep the state in '" + printable(folder.value_or("").native()) + "': " +
-                             error.code().message() + ". Give --data a folder that this user may write to");
+    throw Unavailable("cannot keep the state in '" + printable(folder.value_or("").native()) +
+                      "': " + error.code().message() + ". Give --data a folder that this user may write to");
   }
 }
 
@@ -65,8 +66,7 @@ void AdminStore::open(const fs::path& folder, const GameModules& modules) {
   if (create_directories(folder)) permissions(folder, fs::perms::owner_all);
   lock_.reset(os::check(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open"));
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
-    throw std::runtime_error("another relan uses '" + printable(folder.native()) +
-                             "'. Give each its own --data");
+    throw Unavailable("another relan uses '" + printable(folder.native()) + "'. Give each its own --data");
   if (!exists(fs::symlink_status(path_))) create(folder, modules);
   database_.emplace(path_);
   // In rollback-journal mode, deleting the journal is the commit, and only EXTRA syncs the deletion.

@@ -18,6 +18,11 @@ class AdminStore {
   // Audit entries that wait in memory while the database cannot be written. The oldest give way.
   static constexpr size_t kMaxUnstoredEntries = 10'000;
 
+  // The folder is in use or cannot be written. A damaged or newer database is a plain std::runtime_error.
+  struct Unavailable : std::runtime_error {
+    using std::runtime_error::runtime_error;
+  };
+
   // Without a folder, the database is in memory. A new database imports the modules' state files from the
   // folder. On failure, changes nothing and throws std::runtime_error with the remedy.
   AdminStore(const std::optional<std::filesystem::path>& folder, const GameModules& modules);

@@ -207,8 +207,9 @@ void HttpAcceptor::read_body(Client& client, ByteView input) {
   if (request.body.size() < request.body_size) return;
   // With several proxies, the first entry of X-Forwarded-Proto is the client's.
   std::string_view schemes = request.forwarded_proto;
-  request.is_in_the_clear = client.is_proxied ? equals_ignoring_case(trim(take_until(schemes, ',')), "http")
-                                              : client.pending.transport.tls() == nullptr;
+  const bool is_forwarded = client.is_proxied && !(schemes.empty() && request.forwarded_for.empty());
+  request.is_in_the_clear = is_forwarded ? equals_ignoring_case(trim(take_until(schemes, ',')), "http")
+                                         : client.pending.transport.tls() == nullptr;
   client.awaited = std::make_shared<Client*>(&client);
   const auto reply = [this, weak = std::weak_ptr(client.awaited)](const std::string& response,
                                                                   bool is_authenticated) {

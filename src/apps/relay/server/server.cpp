@@ -178,8 +178,9 @@ Server::ShardThread& Server::worker_for(const std::string& room) {
   return *workers_[std::hash<std::string>()(room) % workers_.size()];
 }
 
-bool Server::trusts_proxy(const os::SocketAddress& peer) const {
-  return is_trusted_proxy(peer, shared_.options);
+bool Server::is_own_balancer(const os::SocketAddress& peer) const {
+  const ServerOptions& options = shared_.options;
+  return is_trusted_proxy(peer, options) && (!peer.is_public() || !options.trusted_proxies.empty());
 }
 
 std::optional<Duration> Server::age_at(const std::string& target) {

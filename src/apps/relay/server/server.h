@@ -29,7 +29,8 @@ class Server : NonCopyable {
   void drain() { shared_.is_draining = true; }
   [[nodiscard]] bool is_draining() const { return shared_.is_draining; }
   [[nodiscard]] bool has_rooms() const { return shared_.rooms.size() > 0; }
-  [[nodiscard]] bool trusts_proxy(const os::SocketAddress& peer) const;
+  // Whether `peer` is a trusted proxy that is either not public, or named in --trusted-proxies.
+  [[nodiscard]] bool is_own_balancer(const os::SocketAddress& peer) const;
   // Returns the age of the room that a WebSocket request for `target` would join, zero for a service's path,
   // or nullopt if neither exists. Blocks until the room's shard has answered.
   std::optional<Duration> age_at(const std::string& target);
