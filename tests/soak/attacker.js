@@ -1,7 +1,5 @@
 // attacker.js ATTACK URL SOURCE GAME: runs one of attacks.js against the soak test's own server, from the address
 // SOURCE, until it is killed.
-import os from 'node:os';
-
 import { RawClient } from '../relay/helpers/raw.js';
 import { ATTACKS } from './attacks.js';
 import { clientsOf } from './clients.js';
@@ -18,7 +16,5 @@ async function raw() {
   return client;
 }
 
-// A real attacker has its own machine, so this one gets only the time that the server and the players leave.
-os.setPriority(os.constants.priority.PRIORITY_LOW);
 setTimeout(() => process.exit(1), LONGEST_RUN_MS);
 await ATTACKS[name].run({ relay: clientsOf(url, options), raw, from, game });

@@ -44,11 +44,17 @@ function largeFrame(size) {
   return bytes(head, DATA, Buffer.alloc(size - 1));
 }
 
-// Fills 15 rooms, and has `senders` members of each send `data` without end.
+async function oneByOne(count, make) {
+  const made = [];
+  while (made.length < count) made.push(await make());
+  return made;
+}
+
+// Fills 14 rooms, and has `senders` members of each send `data` without end.
 function floodFullRooms(target, senders, data) {
-  return keepOn(15, async () => {
+  return keepOn(14, async () => {
     const room = newRoom();
-    const members = await Promise.all(range(32).map(() => rawMember(target, room)));
+    const members = await oneByOne(32, () => rawMember(target, room));
     await Promise.any(members.slice(0, senders).map((member) => flood(member, data)));
   });
 }
@@ -107,9 +113,9 @@ export const ATTACKS = {
   },
   queues: {
     counter: 'sender_slowed',
-    run: (target) => keepOn(15, async () => {
+    run: (target) => keepOn(14, async () => {
       const room = newRoom();
-      const away = await Promise.all(range(30).map(() => Holder.join(target.relay, room, { hold: 300 })));
+      const away = await oneByOne(30, () => Holder.join(target.relay, room, { hold: 300 }));
       for (const holder of away) holder.cut();
       await flood(await rawMember(target, room), largeFrame(16 * KIB));
     }),

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import tls from 'node:tls';
 
 import { introduce } from '../admin/helpers/player.js';
 import { DATA, EXTENDED_DATA, WELCOME, range, u32 } from '../relay/helpers/bytes.js';
@@ -31,8 +32,10 @@ export class HonestPlayers {
 
   constructor(server, game) {
     Object.assign(this, { server, game });
-    this.home = clientsOf(server.url(''), { ca: server.ca, localAddress: HOME });
-    this.visitors = clientsOf(server.url(''), { ca: server.ca, localAddress: VISITORS });
+    // One context for all connections, because making one would delay the players in this process.
+    const secureContext = server.ca && tls.createSecureContext({ ca: server.ca });
+    this.home = clientsOf(server.url(''), { secureContext, localAddress: HOME });
+    this.visitors = clientsOf(server.url(''), { secureContext, localAddress: VISITORS });
   }
 
   async start() {

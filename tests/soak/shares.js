@@ -1,6 +1,7 @@
 // shares.js [ATTACK...]: run by scripts/soak. Honest players use a server with default limits, while one address
 // at a time tries to use up each shared resource. docs/contributors/performance.md has the method.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -8,6 +9,7 @@ import { fileURLToPath } from 'node:url';
 import { WITH_TOKEN, startServer } from '../admin/helpers/server.js';
 import { makeCertificate } from '../relay/helpers/certificates.js';
 import { Program } from '../relay/helpers/program.js';
+import { BINARY } from '../relay/helpers/relay.js';
 import { ATTACKS } from './attacks.js';
 import { HonestPlayers } from './honest.js';
 
@@ -19,6 +21,18 @@ const ATTACKER = fileURLToPath(new URL('attacker.js', import.meta.url));
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(ATTACKS);
 for (const name of chosen) assert.ok(name in ATTACKS, `the attacks are: ${Object.keys(ATTACKS).join(' ')}`);
+
+// A real attacker has its own machine. Here the server gets the first core, and the attacker gets only the time that
+// the players leave on the second.
+execFileSync('taskset', ['--all-tasks', '--pid', '--cpu-list', '1', `${process.pid}`]);
+
+const programs = [];
+process.on('exit', () => programs.forEach((program) => program.signal('SIGKILL')));
+
+function started(program) {
+  programs.push(program);
+  return program;
+}
 
 const percentile99 = (delays) => delays.sort((a, b) => a - b)[Math.floor(delays.length * 0.99)];
 
@@ -36,9 +50,8 @@ async function attack(name, server, game, players) {
   const { counter } = ATTACKS[name];
   const from = `192.168.0.${100 + chosen.indexOf(name)}`;
   const before = await dropped(server, counter);
-  const attacker =
-    new Program([process.execPath, ATTACKER, name, server.url(''), from, game], { SOAK_CERTIFICATE: server.ca });
-  process.on('exit', () => attacker.signal('SIGKILL'));
+  const command = ['chrt', '--idle', '0', process.execPath, ATTACKER, name, server.url(''), from, game];
+  const attacker = started(new Program(command, { SOAK_CERTIFICATE: server.ca }));
   players.takeDelays();
   await sleep(ATTACK_MS);
   const result = { delays: players.takeDelays(), resident: residentMib(server, 'VmRSS') };
@@ -52,8 +65,8 @@ async function attack(name, server, game, players) {
 // Returns what went wrong.
 async function soak(names, flags, setup) {
   if (names.length === 0) return [];
-  const server = await startServer(null, [...WITH_TOKEN, ...flags], setup);
-  process.on('exit', () => server.destroy());
+  const command = ['taskset', '--cpu-list', '0', BINARY, 'serve'];
+  const server = started(await startServer(null, [...WITH_TOKEN, ...flags], { command, ...setup }));
   const game = (await server.api('POST sessions', { name: 'soak' })).id;
   const players = new HonestPlayers(server, game);
   await players.start();

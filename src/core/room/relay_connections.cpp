@@ -28,21 +28,24 @@ void Relay::handle_input(RelayConnection& link, MutableBytes input, Time now, si
     if (link.member_->info.away) handle_input_while_away(*link.member_, input, now);
   }
   if (link.standby_) link.standby_->received += size;
+  charge_address(*link.account_, kSystemCallCost + size - input.size(), now);
   if (link.deferred_) return defer_for_address(link, input, now);
-  charge_address(*link.account_, std::max(size, kSystemCallCost), now);
-  if (!takes_input(link.state_) && link.account_->must_yield(now)) return defer_for_address(link, {}, now);
   decode(link, input, size, now);
 }
 
 // `uncharged` is the size of the input, if that has not been charged to the member's rate limit yet.
 void Relay::decode(RelayConnection& link, MutableBytes input, size_t uncharged, Time now) {
-  // A deferred link handles at least one message in each turn.
-  for (bool has_turn = uncharged == 0; !input.empty() && takes_input(link.state_); has_turn = false) {
+  // A deferred link handles at least one message in each turn. Input is charged to the address only when it
+  // is handled, so that the links of an address resume one by one and not all at once.
+  for (bool has_turn = uncharged == 0; !input.empty(); has_turn = false) {
     if (!has_turn && link.account_->must_yield(now)) {
       defer_for_address(link, input, now);
       break;
     }
-    const auto message = link.decoder_.next(input);
+    constexpr size_t kDecodingCost = 64;
+    const size_t before = input.size();
+    const auto message = takes_input(link.state_) ? link.decoder_.next(input) : std::nullopt;
+    charge_address(*link.account_, kDecodingCost + before - (message ? input.size() : 0), now);
     if (!message) break;
     if (link.member_ != nullptr &&
         (link.member_->room->backlogs > 0 || message->payload.size() > kLargeMessage) &&
@@ -50,8 +53,6 @@ void Relay::decode(RelayConnection& link, MutableBytes input, size_t uncharged, 
       defer_for_recipient(link, message->payload, input, now);
       break;
     }
-    constexpr size_t kDecodingCost = 64;
-    charge_address(*link.account_, kDecodingCost, now);
     handle_frame(link, *message, now);
     if (!overflowed_.empty()) remove_overflowed(now);
   }

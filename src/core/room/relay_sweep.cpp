@@ -9,7 +9,7 @@ namespace {
 
 constexpr Duration kSweepInterval = std::chrono::milliseconds(250);
 // A large sweep is split into slices across the interval, so that a burst of heartbeats does not delay games.
-constexpr size_t kHoldsPerSlice = 256;
+constexpr size_t kHoldsPerSlice = 64;
 constexpr size_t kMembersPerSlice = 2048;
 constexpr Duration kTrimInterval = std::chrono::seconds(10);
 

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import http from 'node:http';
+import https from 'node:https';
 import { json, text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 
@@ -54,8 +55,8 @@ export class Server extends Relay {
   send(path, { body, ...options } = {}) {
     const signal = AbortSignal.timeout(PATIENCE_MS);
     return new Promise((resolve, reject) => {
-      const place = { host: this.host, port: this.port, path, agent: false, signal };
-      http.request({ ...place, ...options }, resolve).on('error', reject).end(body);
+      const place = { host: this.host, port: this.port, path, agent: false, signal, ca: this.ca };
+      (this.ca ? https : http).request({ ...place, ...options }, resolve).on('error', reject).end(body);
     });
   }
 
