@@ -24,13 +24,12 @@ void ByteQueue::make_space(size_t count) {
   const size_t held = size();
   // Keep 50% headroom, so that the queued bytes are moved only rarely.
   const size_t wanted = held + held / 2 + count;
-  if (wanted <= capacity_) {
-    std::memmove(storage_.get(), storage_.get() + begin_, held);
-  } else {
+  if (begin_ > 0) std::memmove(storage_.get(), storage_.get() + begin_, held);
+  if (wanted > capacity_) {
     capacity_ = std::max({kMinCapacity, wanted, capacity_ + capacity_ / 2});
-    std::unique_ptr<uint8_t[]> larger(new uint8_t[capacity_]);
-    if (held > 0) std::memcpy(larger.get(), storage_.get() + begin_, held);
-    storage_ = std::move(larger);
+    storage_.reset(
+        static_cast<uint8_t*>(std::realloc(storage_.release(), capacity_)));  // NOLINT(*-no-malloc)
+    require(storage_ != nullptr);
   }
   begin_ = 0;
   end_ = held;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <utility>
@@ -60,7 +61,12 @@ class ByteQueue {
  private:
   void make_space(size_t count);
 
-  std::unique_ptr<uint8_t[]> storage_;  // not a vector, which would zero-fill on growth
+  struct Free {
+    void operator()(uint8_t* storage) const { std::free(storage); }  // NOLINT(*-no-malloc)
+  };
+
+  // From realloc(), which can grow a large buffer without copying or touching its pages.
+  std::unique_ptr<uint8_t, Free> storage_;
   size_t capacity_ = 0;
   size_t begin_ = 0;
   size_t end_ = 0;

@@ -1,4 +1,6 @@
 // The commands that run the server: "relan serve" and "gasm-relay".
+#include <malloc.h>
+
 #include "apps/cli/linux/serve_options.h"
 #include "apps/cli/listen.h"
 #include "apps/relay/admin/site.h"
@@ -138,6 +140,9 @@ int run_relay(const Words& words, const ServeCommand& command, ServeOptions opti
     options.server.tls = link::TlsContext::for_server(*options.tls_chain, *options.tls_key);
   if (!options.is_gasm_relay) options.server.pages = server::visitor_pages();
   options.server.has_admin_page = options.admin.auth.is_on();
+  // A fixed threshold keeps large queues in their own mappings, which grow without a copy and go back to the
+  // system.
+  mallopt(M_MMAP_THRESHOLD, 128 * kKiB);
   options.server.max_files = os::raise_file_limit();
   // Ignored, so that the write that would raise either signal fails with an error instead.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
