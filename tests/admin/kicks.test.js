@@ -45,7 +45,8 @@ for (const [state, enter] of Object.entries(STATES)) {
 
 test('a ban reaches a client that is between its handshake and its seat', async (t) => {
   const server = await startServer(t);
-  const dial = await server.connect(`/room?relan=1&hold=9&resume=${'0'.repeat(32)}`, { localAddress: PLAYER });
+  const path = `/room?relan=1&hold=9&resume=${'0'.repeat(32)}`;
+  const dial = await server.connect(path, { localAddress: PLAYER });
   await ACTIONS.ban(server);
   Object.assign(new Holder(), { index: 0, received: 0 }).sayResume(dial, { flags: NEW_SEAT });
   await dial.expectClose(4000);

@@ -1,4 +1,4 @@
-// Tests that one address cannot take a shared resource from the others, with the default limits where that is quick.
+// Tests that one address cannot take a shared resource from the others.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -29,8 +29,8 @@ async function joinAll(relay, paths, from) {
   return members;
 }
 
-relayTestWith(['--max-clients', '1000'], 'stale resumes get an address no more than its share', async (relay) => {
-  // A RESUME with a made-up token gives a new membership. These dials pass the HTTP checks before any has a seat.
+relayTestWith(['--max-clients', '1000'], 'stale resumes get no more than a share', async (relay) => {
+  // An unknown token gives a new membership. These dials pass the HTTP checks before any has a seat.
   const dials = [];
   for (const i of range(100)) {
     const token = `${i}`.padStart(32, '0');
@@ -87,7 +87,7 @@ relayTest('an address that fills a room makes way', async (relay) => {
   assert.equal(await greedy[31].closed(), OVER_SHARE);
 });
 
-relayTestWith(['--max-clients', '100'], 'idle connections from many addresses keep nobody out', async (relay) => {
+relayTestWith(['--max-clients', '100'], 'many idle connections keep nobody out', async (relay) => {
   const holder = await Holder.join(relay, '/room', HONEST);
   const dial = await holder.dial();
   for (const from of OTHERS) await Promise.all(range(100).map(() => relay.connectRaw(from)));
@@ -108,7 +108,8 @@ relayTestWith(SMALL_QUEUES, 'who fills the queues of its own away members pays',
   await sender.ping();
 
   for (const room of range(2)) {
-    for (const holder of await Promise.all(range(31).map(() => Holder.join(relay, `/${room}`, GREEDY)))) holder.cut();
+    const holders = await Promise.all(range(31).map(() => Holder.join(relay, `/${room}`, GREEDY)));
+    for (const holder of holders) holder.cut();
     (await relay.join(`/${room}`, GREEDY)).send(DATA, Buffer.alloc(500 * KIB));
   }
   await relay.logged(/over_share|queue_total/);
@@ -148,7 +149,7 @@ relayTest('a flood at a member that reads slowly slows the sender', async (relay
   await expectQuiet(victim, sender);
 });
 
-relayTest('input that waits for its turn is delivered, even if the connection is then reset', async (relay) => {
+relayTest('input that waits for its turn is delivered after a reset', async (relay) => {
   const reader = await relay.join('/room', HONEST);
   const sender = await relay.connectRaw(GREEDY);
   await sender.upgrade('/room');

@@ -1,5 +1,5 @@
-// attacker.js ATTACK URL SOURCE GAME: runs one of attacks.js against the soak test's own server, from the address
-// SOURCE, until it is killed.
+// attacker.js ATTACK URL SOURCE GAME: runs one of attacks.js against the soak test's own server, from the
+// address SOURCE, until it is killed.
 import { RawClient } from '../relay/helpers/raw.js';
 import { ATTACKS } from './attacks.js';
 import { clientsOf } from './clients.js';

@@ -1,5 +1,5 @@
-// The ways in which one address tries to use up a shared resource. attacker.js runs them. Each names the drop counter
-// that must go up, which shows that the attack has reached the resource's limit.
+// The ways in which one address tries to use up a shared resource. attacker.js runs them. Each names the drop
+// counter that must go up, which shows that the attack has reached the resource's limit.
 import { randomBytes } from 'node:crypto';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 
@@ -12,6 +12,7 @@ import { frame, upgradeRequest } from '../relay/helpers/raw.js';
 // A room in which the attacker meets honest members.
 export const OPEN_ROOM = '/open';
 
+const PINGS = Buffer.alloc(6 * 4096, frame(0x89));
 const NO_CLEANUP = { after() {} };
 const newRoom = () => `/${randomBytes(8).toString('hex')}`;
 
@@ -70,7 +71,7 @@ export const ATTACKS = {
     counter: 'address_share',
     run: ({ relay }) => keepOn(20, (copy) => Holder.join(relay, `/seats-${copy}`, { hold: 300 })),
   },
-  // Resumes are exempt from the limit on connections. These dials outlast their ticket, and each becomes a new member.
+  // Resumes are exempt from the limit on connections. These dials outlast their ticket.
   holds: {
     counter: 'address_share',
     run: ({ relay }) => keepOn(8, async () => {
@@ -83,7 +84,10 @@ export const ATTACKS = {
   },
   rooms: { counter: 'address_share', run: ({ relay }) => keepOn(8, () => relay.join(newRoom())) },
   'room-seats': { counter: 'room_full', run: (target) => keepOn(2, () => rawMember(target, OPEN_ROOM), 50) },
-  handshakes: { counter: 'too_many_handshakes', run: (target) => keepOn(400, () => request(target, 'GET /')) },
+  handshakes: {
+    counter: 'too_many_handshakes',
+    run: (target) => keepOn(400, () => request(target, 'GET /')),
+  },
   'tls-handshakes': {
     counter: 'address_slowed',
     needsTls: true,
@@ -100,8 +104,8 @@ export const ATTACKS = {
   },
   'sign-ins': {
     counter: 'too_many_connects',
-    run: (target) =>
-      keepOn(100, () => request(target, 'GET /admin/api/me HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer x\r\n\r\n')),
+    run: (target) => keepOn(100, () =>
+      request(target, 'GET /admin/api/me HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer x\r\n\r\n')),
   },
   'refused-input': {
     counter: 'address_slowed',
@@ -134,7 +138,7 @@ export const ATTACKS = {
     run: (target) => floodFullRooms(target, 32, Buffer.alloc(7 * 4096, frame(0x82, DATA))),
   },
   'large-messages': { counter: 'sender_slowed', run: (target) => floodFullRooms(target, 1, largeFrame(MIB)) },
-  pings: { counter: 'sender_slowed', run: (target) => floodFullRooms(target, 32, Buffer.alloc(6 * 4096, frame(0x89))) },
+  pings: { counter: 'sender_slowed', run: (target) => floodFullRooms(target, 32, PINGS) },
   'udp-junk': {
     counter: 'malformed_packet',
     async run({ relay, from }) {
@@ -151,12 +155,15 @@ export const ATTACKS = {
       await keepOn(32, () => members[0].udp.forward(members[1].index, message));
     },
   },
-  'game-slots': { counter: 'too_many_waiting', run: ({ relay, game }) => keepOn(80, () => introduce(relay, game, 'x'), 500) },
+  'game-slots': {
+    counter: 'too_many_waiting',
+    run: ({ relay, game }) => keepOn(80, () => introduce(relay, game, 'x'), 500),
+  },
   'game-input': {
     counter: 'address_slowed',
     run: (target) => keepOn(100, async (copy) => {
       const client = await rawMember(target, copy % 2 ? '/master' : `/bv2/${target.game}`);
-      await flood(client, Buffer.alloc(6 * 4096, frame(0x89)));
+      await flood(client, PINGS);
     }),
   },
 };

@@ -1,4 +1,4 @@
-// The honest side of shares.js: players who must notice nothing. Any refusal, lost seat or lost message throws.
+// The players of shares.js, who must notice nothing. Any refusal, lost seat or lost message throws.
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';

@@ -1,5 +1,5 @@
-// shares.js [ATTACK...]: run by scripts/soak. Honest players use a server with default limits, while one address
-// at a time tries to use up each shared resource. docs/contributors/performance.md has the method.
+// shares.js [ATTACK...]: run by scripts/soak. Honest players use a server with default limits, while one
+// address at a time tries to use up each shared resource. docs/contributors/performance.md has the method.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -22,8 +22,8 @@ const ATTACKER = fileURLToPath(new URL('attacker.js', import.meta.url));
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(ATTACKS);
 for (const name of chosen) assert.ok(name in ATTACKS, `the attacks are: ${Object.keys(ATTACKS).join(' ')}`);
 
-// A real attacker has its own machine. Here the server gets the first core, and the attacker gets only the time that
-// the players leave on the second.
+// A real attacker has its own machine. Here the server gets the first core, and the attacker gets only the
+// time that the players leave on the second.
 execFileSync('taskset', ['--all-tasks', '--pid', '--cpu-list', '1', `${process.pid}`]);
 
 const programs = [];
@@ -41,11 +41,11 @@ function residentMib(server, field) {
 }
 
 async function dropped(server, reason) {
-  const counts = Object.entries(await server.metrics()).filter(([name]) => name.includes(`reason="${reason}"`));
+  const counts = Object.entries(await server.metrics()).filter(([name]) => name.includes(`"${reason}"`));
   return counts.reduce((sum, [, count]) => sum + count, 0);
 }
 
-// Each attack comes from a new address, so that it starts with that address's whole allowance. A ban clears up.
+// Each attack comes from a new address, and so starts with a whole allowance. A ban clears up.
 async function attack(name, server, game, players) {
   const { counter } = ATTACKS[name];
   const from = `192.168.0.${100 + chosen.indexOf(name)}`;
@@ -85,8 +85,8 @@ async function soak(names, flags, setup) {
 
   const base = { tcp: percentile99(quiet.tcp), udp: percentile99(quiet.udp) };
   const ratio = ({ delays }, way) => Number((percentile99(delays[way]) / base[way]).toFixed(2));
-  console.log(`${server.scheme}: quiet p99 ${base.tcp.toFixed(2)} ms over TCP and ${base.udp.toFixed(2)} ms over UDP;`,
-    `peak memory ${peak.toFixed(0)} MiB`);
+  console.log(`${server.scheme}: quiet p99 ${base.tcp.toFixed(2)} ms over TCP`,
+    `and ${base.udp.toFixed(2)} ms over UDP; peak memory ${peak.toFixed(0)} MiB`);
   console.table(Object.fromEntries(results.map((one) => [one.name, {
     'TCP p99 / quiet': ratio(one, 'tcp'),
     'UDP p99 / quiet': ratio(one, 'udp'),
