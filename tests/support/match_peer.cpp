@@ -123,6 +123,19 @@ std::string run_match_schedule(uint64_t seed, MatchStats& stats) {
   return conclude(bus, peers, stats);
 }
 
+namespace {
+
+void freeze_or_cut(Bus& bus, MatchPeer& peer) {
+  Random& random = bus.random;
+  const Time until =
+      bus.now + std::chrono::milliseconds(random.between(1500, random.one_in(4) ? 12000 : 6000));
+  peer.was_stopped = peer.had_stopped = true;
+  peer.frozen_until = bus.now;
+  (random.one_in(3) ? peer.cut_until : peer.frozen_until) = until;
+}
+
+}  // namespace
+
 std::string run_freeze_schedule(uint64_t seed, MatchStats& stats) {
   using std::chrono::milliseconds;
   Bus bus(seed);
@@ -142,13 +155,7 @@ std::string run_freeze_schedule(uint64_t seed, MatchStats& stats) {
       peers.emplace_back(bus,
                          netcode::Lockstep::Options{settings, "x", random.one_in(6), Match::kMinPatience});
     for (auto peer = peers.begin(); peer != peers.end();) {
-      if (!calm && !peer->was_stopped && random.one_in(60 * most)) {
-        const Time until = bus.now + milliseconds(random.between(1500, random.one_in(4) ? 12000 : 6000));
-        peer->was_stopped = true;
-        peer->frozen_until = bus.now;
-        (random.one_in(3) ? peer->cut_until : peer->frozen_until) = until;
-        peer->had_stopped = true;
-      }
+      if (!calm && !peer->was_stopped && random.one_in(60 * most)) freeze_or_cut(bus, *peer);
       run_unless_stopped(bus, *peer, stats);
       const Match& match = peer->match;
       if (match.state() != Match::State::kEnded || bus.now < peer->cut_until) {

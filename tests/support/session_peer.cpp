@@ -145,6 +145,22 @@ std::string SessionPeer::snapshot() const {
   return text;
 }
 
+namespace {
+
+// Receives, acts and sends. Returns what went wrong, if anything.
+std::string take_turn(SessionPeer& peer, Random& random, const Rules& rules, SessionStats& stats) {
+  size_t arrivals = random.one_in(3) ? random.below(6) : SIZE_MAX;
+  for (arrivals = random.one_in(4) ? 0 : arrivals; arrivals > 0 && peer.member.pull(1); --arrivals) {
+    if (std::string problem = check(peer.session, rules, stats); !problem.empty()) return problem;
+  }
+  act(peer.session, random, rules);
+  if (std::string problem = check(peer.session, rules, stats); !problem.empty()) return problem;
+  if (!random.one_in(4)) peer.member.push(random.one_in(3) ? random.below(4) : SIZE_MAX);
+  return {};
+}
+
+}  // namespace
+
 std::string run_session_schedule(const sessions::Dialect& dialect, uint64_t seed, SessionStats& stats) {
   Bus bus(seed, seed % 4 == 0);
   Random& random = bus.random;
@@ -163,13 +179,7 @@ std::string run_session_schedule(const sessions::Dialect& dialect, uint64_t seed
       peers.erase(peer);
       continue;
     }
-    size_t arrivals = random.one_in(3) ? random.below(6) : SIZE_MAX;
-    for (arrivals = random.one_in(4) ? 0 : arrivals; arrivals > 0 && peer->member.pull(1); --arrivals) {
-      if (std::string problem = check(peer->session, rules, stats); !problem.empty()) return problem;
-    }
-    act(peer->session, random, rules);
-    if (std::string problem = check(peer->session, rules, stats); !problem.empty()) return problem;
-    if (!random.one_in(4)) peer->member.push(random.one_in(3) ? random.below(4) : SIZE_MAX);
+    if (std::string problem = take_turn(*peer, random, rules, stats); !problem.empty()) return problem;
   }
   bus.settle();
   bus.now += Session::kJoinTimeout;

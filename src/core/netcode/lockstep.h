@@ -202,6 +202,7 @@ class Lockstep final : public Match {
   [[nodiscard]] bool has_held_ops(uint32_t ticket) const;
   [[nodiscard]] bool is_awaited(const PlayerSpan& span, const Peer& peer) const;
   void watch_players();
+  void warn_about(const PlayerSpan& span);
   void give_verdicts();
   void send_stall(const Stall& stall);
   DropReason handle_stall(Index from, ByteView payload);

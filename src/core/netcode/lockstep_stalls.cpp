@@ -140,16 +140,19 @@ void Lockstep::watch_players() {
   if (!is_slowest(*own)) last_kept_up_ = sender_.now();
   if (sender_.now() >= last_kept_up_ + kNoticeable) last_late_ = sender_.now();
   for (const PlayerSpan* span : overdue) {
-    if (own->end == span->end && !is_silent(peers_[span->index])) continue;  // we are just as late
-    const auto is_ours = [&](const Warning& one) { return one.by == index_ && one.ticket == span->ticket; };
-    const Stall stall{Verdict::kWarn, span->index, span->ticket, received_end(*span)};
-    if (std::ranges::any_of(warnings_, is_ours) || has_held_ops(span->ticket) || has_left(span->index))
-      continue;
-    if (stall.end != span->end && !holds_ops(span->index)) continue;  // its input is in the queue
-    send_stall(stall);
-    warnings_.push_back({index_, stall.index, stall.ticket, stall.end, sender_.now()});
+    if (own->end != span->end || is_silent(peers_[span->index]))
+      warn_about(*span);  // unless we are just as late
   }
   give_verdicts();
+}
+
+void Lockstep::warn_about(const PlayerSpan& span) {
+  const auto is_ours = [&](const Warning& one) { return one.by == index_ && one.ticket == span.ticket; };
+  if (std::ranges::any_of(warnings_, is_ours) || has_held_ops(span.ticket) || has_left(span.index)) return;
+  const Stall stall{Verdict::kWarn, span.index, span.ticket, received_end(span)};
+  if (stall.end != span.end && !holds_ops(span.index)) return;  // its input is in the queue
+  send_stall(stall);
+  warnings_.push_back({index_, stall.index, stall.ticket, stall.end, sender_.now()});
 }
 
 void Lockstep::give_verdicts() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/bytes/bytes.h"
 #include "core/bytes/fair_share.h"
 #include "core/bytes/rate_limit.h"
 
@@ -9,7 +10,7 @@ namespace relan::room {
 // delivered.
 struct AddressAccount {
   // After this much work in one wake-up of the event loop, the other addresses get their turn.
-  static constexpr size_t kWorkPerTurn = 64 * 1024;
+  static constexpr size_t kWorkPerTurn = 64 * kKiB;
 
   [[nodiscard]] bool must_yield(Time now) const {
     return paid_until > now || (turn == now && work >= kWorkPerTurn);

@@ -186,6 +186,7 @@ class Relay {
 
   // Input and WebSocket control frames: relay_connections.cpp
   void decode(RelayConnection& link, MutableBytes input, size_t uncharged, Time now);
+  void close_after_error(RelayConnection& link, Time now);
   void handle_input_while_away(MemberState& member, ByteView input, Time now);
   void handle_frame(RelayConnection& link, const websocket::DecodedMessage& message, Time now);
   void send_control(RelayConnection& link, websocket::Opcode opcode, ByteView payload);
@@ -224,8 +225,6 @@ class Relay {
 
   // The least cost of one read or one delivery, for the rate limit of an address. Each takes a system call.
   static constexpr size_t kSystemCallCost = 512;
-  // Above the size of any message of relan's own clients.
-  static constexpr size_t kLargeMessage = 66 * kKiB;
 
   RelayLimits limits_;
   size_t min_queue_cost_ = limits_.max_queue_bytes / limits_.max_queue_messages;  // see queue_length()

@@ -47,9 +47,8 @@ void Relay::decode(RelayConnection& link, MutableBytes input, size_t uncharged, 
     const auto message = takes_input(link.state_) ? link.decoder_.next(input) : std::nullopt;
     charge_address(*link.account_, kDecodingCost + before - (message ? input.size() : 0), now);
     if (!message) break;
-    if (link.member_ != nullptr &&
-        (link.member_->room->backlogs > 0 || message->payload.size() > kLargeMessage) &&
-        message->opcode == websocket::Opcode::kBinary && must_wait(*link.member_, message->payload, now)) {
+    const bool is_data = link.member_ != nullptr && message->opcode == websocket::Opcode::kBinary;
+    if (is_data && must_wait(*link.member_, message->payload, now)) {
       defer_for_recipient(link, message->payload, input, now);
       break;
     }
@@ -57,6 +56,12 @@ void Relay::decode(RelayConnection& link, MutableBytes input, size_t uncharged, 
     if (!overflowed_.empty()) remove_overflowed(now);
   }
 
+  close_after_error(link, now);
+  if (!overflowed_.empty()) remove_overflowed(now);
+  if (link.member_ != nullptr) charge_member(*link.member_, uncharged + surcharge_, now);
+}
+
+void Relay::close_after_error(RelayConnection& link, Time now) {
   websocket::CloseCode error = link.decoder_.error();
   if (link.standby_ && link.standby_->received > kMaxStandbyInput) error = websocket::CloseCode::kTooLarge;
   if (error != websocket::CloseCode::kNone &&
@@ -66,8 +71,6 @@ void Relay::decode(RelayConnection& link, MutableBytes input, size_t uncharged, 
     link.member_ != nullptr ? evict(*link.member_, error, reason, now) : close(link, error, reason, now);
     link.state_ = State::kClosed;  // the client's Close frame can no longer be decoded
   }
-  if (!overflowed_.empty()) remove_overflowed(now);
-  if (link.member_ != nullptr) charge_member(*link.member_, uncharged + surcharge_, now);
 }
 
 // A browser answers pings even for a suspended page. So a lone pong keeps the member's place in the room, but

@@ -14,6 +14,7 @@ constexpr size_t kMaxDirectOutput = 64 * kKiB;
 constexpr size_t kMinMessageCost = 64;
 // Copying a large message for many recipients cannot be interrupted, and delays the other rooms. Such copies
 // therefore get only a part of their address's rate.
+constexpr size_t kLargeMessage = 66 * kKiB;  // above the size of any message of relan's own clients
 constexpr size_t kLargeCopy = 2 * kMiB;
 constexpr size_t kLargeCopyFactor = 8;
 constexpr Duration kLargeCopyBurst = std::chrono::seconds(2);
@@ -65,6 +66,7 @@ void Relay::handle_message(MemberState& from, ByteView message, Time now) {
 }
 
 bool Relay::must_wait(const MemberState& from, ByteView message, Time now) {
+  if (from.room->backlogs == 0 && message.size() <= kLargeMessage) return false;
   const auto data = parse_data(message, Direction::kToRelay);
   if (!data) return false;
   const Members recipients = recipients_of(from, *data);

@@ -107,13 +107,13 @@ bool Directory::is_taken(const Guid& instance) const {
 }
 
 std::vector<Directory::Listing> Directory::shown() const {
-  std::vector<Listing> shown = listings_;
-  for (Listing& listing : shown) {
-    Guid& instance = listing.description.instance;
-    if (!listing.is_rightful) instance = alias_of(instance, listing.host);
+  // Many games join the first session that they find, so the rightful ones come first.
+  std::vector<Listing> shown;
+  std::ranges::copy_if(listings_, std::back_inserter(shown), &Listing::is_rightful);
+  for (const Listing& listing : listings_) {
+    if (listing.is_rightful) continue;
+    shown.emplace_back(listing).description.instance = alias_of(listing.description.instance, listing.host);
   }
-  // Many games join the first session that they find.
-  std::ranges::stable_partition(shown, &Listing::is_rightful);
   return shown;
 }
 

@@ -191,6 +191,7 @@ class Session final : public transport::PeerListener {
   void forget_until_request(const Op& answer);
   void handle_catch_up(Index from, const Op& op);
   void enter(const Op& answer);
+  Index owner_of_entry(const Op& op);
   void restore(const Op& op);
   void add_to_journal(Index from, const Op& op);
 

@@ -228,6 +228,15 @@ void Session::enter(const Op& answer) {
   if (stock_host_) journal_ = journal;
 }
 
+Index Session::owner_of_entry(const Op& op) {
+  if (op.kind == Op::Kind::kPlayer) return op.owner;
+  for (size_t creator = 0; op.kind == Op::Kind::kGroup && creator < room::kEveryone; ++creator) {
+    if (dialect_.groups.is_from(static_cast<Index>(creator), op.id)) return static_cast<Index>(creator);
+  }
+  const Entry* player = op.kind == Op::Kind::kData ? players_.find(op.id) : nullptr;
+  return player != nullptr ? player->owner : host_;
+}
+
 // Applies one roster entry as if its owner had sent it, then replays the journaled ops about the same id.
 void Session::restore(const Op& op) {
   if (op.kind == Op::Kind::kKey || op.kind == Op::Kind::kAsk) {
@@ -236,13 +245,7 @@ void Session::restore(const Op& op) {
     if (op.kind == Op::Kind::kAsk) asking_[op.owner] = true;
     return;
   }
-  Index owner = host_;
-  if (op.kind == Op::Kind::kPlayer) owner = op.owner;
-  for (size_t creator = 0; op.kind == Op::Kind::kGroup && creator < room::kEveryone; ++creator) {
-    if (dialect_.groups.is_from(static_cast<Index>(creator), op.id)) owner = static_cast<Index>(creator);
-  }
-  if (const Entry* player = op.kind == Op::Kind::kData ? players_.find(op.id) : nullptr)
-    owner = player->owner;
+  const Index owner = owner_of_entry(op);
   const auto is_departure = [&](const JournalEntry& entry) {
     return entry.from == owner && entry.op.kind == Op::Kind::kLeave;
   };

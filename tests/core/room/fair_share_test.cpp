@@ -21,6 +21,14 @@ Client& join_and_drop(BareRelay& relay, const std::string& room, const ShareKey&
   return client;
 }
 
+// The clients take turns among the addresses 1 to `addresses`.
+std::vector<Client*> join_many(BareRelay& relay, size_t count, size_t addresses = 1) {
+  std::vector<Client*> clients(count);
+  for (size_t i = 0; i < count; ++i)
+    clients[i] = &relay.connect("/room", address(static_cast<uint8_t>(1 + i % addresses)));
+  return clients;
+}
+
 // Each sender broadcasts messages of `size` bytes for as long as the relay reads them. Returns the bytes
 // sent.
 size_t flood(BareRelay& relay, const std::vector<Client*>& senders, size_t size, Duration time,
@@ -76,9 +84,7 @@ TEST(Backlog, NoFloodUnseatsAMemberForAsLongAsItsHold) {
     for (const uint8_t addresses : {uint8_t{1}, uint8_t{2}}) {
       BareRelay relay({.max_queue_bytes = size == 64 ? 1 * kMiB : 16 * kMiB});
       join_and_drop(relay, "/room", address(9));
-      std::vector<Client*> senders;
-      for (uint8_t i = 0; i < 3; ++i) senders.push_back(&relay.connect("/room", address(i % addresses)));
-      flood(relay, senders, size, addresses == 1 ? 299s : 100s);
+      flood(relay, join_many(relay, 3, addresses), size, addresses == 1 ? 299s : 100s);
       EXPECT_EQ(relay.relay().member_count(), 4U) << size << " " << int{addresses};
       EXPECT_EQ(relay.dropped(Drop::kQueueOverflow), 0U);
     }
@@ -212,8 +218,7 @@ TEST(Memory, AFloodAtManyMembersOfOneAddressUnseatsNoneOfThem) {
 
 TEST(AddressRate, IsSharedByItsMembersAndCountsEachRecipient) {
   BareRelay relay;
-  std::vector<Client*> senders;
-  for (int i = 0; i < 11; ++i) senders.push_back(&relay.connect("/room", address(1)));
+  const auto senders = join_many(relay, 11);
   Client& other = relay.connect("/other", address(2));
   const size_t sent = flood(relay, senders, 16 * kKiB, 2s, [&] {
     other.send("10");
@@ -226,8 +231,7 @@ TEST(AddressRate, IsSharedByItsMembersAndCountsEachRecipient) {
 
 TEST(AddressRate, DoesNotSlowTwentyPlayers) {
   BareRelay relay;
-  std::vector<Client*> players;
-  for (int i = 0; i < 20; ++i) players.push_back(&relay.connect("/room", address(1)));
+  const auto players = join_many(relay, 20);
   for (int frame = 0; frame < 120; ++frame, relay.wait(16ms)) {
     for (Client* player : players) player->send(join({hex("10"), Bytes(frame == 9 ? 60'000 : 400)}));
     relay.wait(1ms);

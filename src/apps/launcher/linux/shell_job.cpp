@@ -118,7 +118,6 @@ void ShellJob::stop(int signal) {
 }
 
 void ShellJob::stand_in_for(pid_t child, const SupervisorChannel& channel) const {
-  using Kind = SupervisorMessage::Kind;
   detach_stdin_and_stdout();
   const os::SignalReader children(std::array{SIGCHLD});
   std::array<pollfd, 3> waiting{{{signals_.fd(), POLLIN}, {children.fd(), POLLIN}, {channel.fd(), POLLIN}}};
@@ -133,7 +132,9 @@ void ShellJob::stand_in_for(pid_t child, const SupervisorChannel& channel) const
       if (request && !is_continue_pending()) stop_this_process(request->value);
     }
     while (const auto signal = read_own_signal())
-      channel.send({signal->to_whole_job ? Kind::kJobSignal : Kind::kSignal, signal->number});
+      channel.send(
+          {signal->to_whole_job ? SupervisorMessage::Kind::kJobSignal : SupervisorMessage::Kind::kSignal,
+           signal->number});
   }
   exit_as(status);
 }

@@ -35,8 +35,7 @@ std::string prefix_of(const Environment& environment) {
 std::optional<std::string> wineserver_socket(const std::string& process) {
   if (!read_file("/proc/" + process + "/comm").starts_with("wineserver")) return std::nullopt;
   std::error_code error;
-  const std::filesystem::path path =
-      std::filesystem::read_symlink("/proc/" + process + "/cwd", error) / "socket";
+  std::filesystem::path path = std::filesystem::read_symlink("/proc/" + process + "/cwd", error) / "socket";
   if (error || !std::filesystem::is_socket(path, error)) return std::nullopt;
   return path;
 }

@@ -1,5 +1,7 @@
 #include "apps/relay/server/time_shares.h"
 
+#include "platform/os/socket.h"
+
 namespace relan::server {
 namespace {
 
@@ -59,8 +61,9 @@ void TimeShares::run_once() {
       watch.stop();
       try {
         watch.watch_.set(watch.fd_, watch.wanted_);
-      } catch (
-          const std::system_error&) {  // NOLINT(bugprone-empty-catch): the owner's timeout ends the socket
+      } catch (const std::system_error&) {
+        shutdown(os::native(watch.fd_),
+                 os::kShutdownWrite);  // tells the client, whose socket is no longer read
       }
       watch.run(events);
     }

@@ -108,7 +108,7 @@ bool is_command(std::string_view word) { return find_command(word) != nullptr; }
 std::optional<std::string> check_vote_word(std::string_view word) {
   const Variable* variable = find_variable(word);
   if (is_command(word) || (variable != nullptr && variable->is_for_clients())) return std::nullopt;
-  const std::string why = "takes one command or one sv_ variable";
+  std::string why = "takes one command or one sv_ variable";
   if (word.empty() || variable != nullptr) return why;
   return why + ". Did you mean " + nearest_word(word, "") + "?";
 }
