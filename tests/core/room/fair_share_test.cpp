@@ -130,8 +130,9 @@ TEST(Backlog, ASenderThatWaitsIsStillProtectedFromAFlood) {
   Client& hostile = relay.connect("/room" + std::string(kHeld), address(1));
   flood(relay, {&uploader}, 64 * kKiB, 2s, [&] { hostile.send("10"); });
   ASSERT_TRUE(uploader.paused());
-  flood(relay, {&hostile}, 64 * kKiB, 60s, [&] { uploader.read_bytes(); });
+  flood(relay, {&hostile, &uploader}, 64 * kKiB, 60s);
   EXPECT_EQ(uploader.state(), Client::State::kOpen);
+  EXPECT_TRUE(hostile.paused());
 }
 
 TEST(Memory, AnAddressHasAQuarterOfASmallTotalAtMost) {
