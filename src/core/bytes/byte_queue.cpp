@@ -3,6 +3,24 @@
 #include <algorithm>
 
 namespace relan {
+namespace {
+
+// NOLINTBEGIN(*-no-malloc)
+// Keeps the first `held` bytes. In wasm, realloc() could not avoid the copy, and would make every guest
+// larger.
+uint8_t* grow(uint8_t* storage, [[maybe_unused]] size_t held, size_t capacity) {
+#ifdef __wasm__
+  void* larger = std::malloc(capacity);
+  if (larger != nullptr && held > 0) std::memcpy(larger, storage, held);
+  std::free(storage);
+#else
+  void* larger = std::realloc(storage, capacity);
+#endif
+  return static_cast<uint8_t*>(larger);
+}
+// NOLINTEND(*-no-malloc)
+
+}  // namespace
 
 ByteQueue& ByteQueue::operator=(ByteQueue&& other) noexcept {
   storage_ = std::move(other.storage_);
@@ -27,8 +45,7 @@ void ByteQueue::make_space(size_t count) {
   if (begin_ > 0) std::memmove(storage_.get(), storage_.get() + begin_, held);
   if (wanted > capacity_) {
     capacity_ = std::max({kMinCapacity, wanted, capacity_ + capacity_ / 2});
-    storage_.reset(
-        static_cast<uint8_t*>(std::realloc(storage_.release(), capacity_)));  // NOLINT(*-no-malloc)
+    storage_.reset(grow(storage_.release(), held, capacity_));
     require(storage_ != nullptr);
   }
   begin_ = 0;
