@@ -43,9 +43,8 @@ class RelayConnection {
 
   // Whether the relay is slowing the client down. The socket must not be read while it is.
   [[nodiscard]] bool paused() const { return paused_; }
-  // Whether a paused link has input that the relay has yet to handle. Keep such a link even if its socket has
-  // ended.
-  [[nodiscard]] bool has_deferred_input() const { return deferred_ != nullptr; }
+  // Whether input waits only for its address's turn. Keep such a link even if its socket has ended.
+  [[nodiscard]] bool awaits_turn() const { return deferred_ && !deferred_->message; }
   [[nodiscard]] bool has_waiting_message() const { return deferred_ && deferred_->message; }
   // How much to read from the socket at most. Input beyond that would have to wait in memory.
   [[nodiscard]] size_t read_size(Time now) const {

@@ -158,7 +158,7 @@ bool Shard::flush_batch() {
 void Shard::on_ready(Connection& connection, uint32_t events) {
   if ((events & ~uint32_t{POLLOUT}) != 0) {
     // An error is reported even for a paused socket. flush() watches the socket again.
-    if (connection.has_deferred_input()) return connection.watch.stop();
+    if (connection.awaits_turn()) return connection.watch.stop();
     size_t most =
         connection.pool == &shared_.unproven ? kMaxUnprovenInput : connection.read_size(loop_.now());
     most = std::min(most, buffer_.size());
@@ -174,7 +174,7 @@ void Shard::on_ready(Connection& connection, uint32_t events) {
       drops_.add(Drop::kBadRequest);
       return destroy(connection);
     }
-    if (input.ended && !connection.has_deferred_input()) {
+    if (input.ended && !connection.awaits_turn()) {
       if (connection.transport.tls_failed()) drops_.add(Drop::kTlsFailed);
       return destroy(connection);
     }
