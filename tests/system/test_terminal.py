@@ -60,8 +60,12 @@ class Terminal:
         self._master.close()
 
 
+# Python runs a handler between bytecodes, so a signal that arrives just before read() waits for its return.
+# The timer interrupts read().
 ECHOES = """
 import os, signal
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, 0.1, 0.1)
 stop = lambda *_: os.kill(os.getpid(), signal.SIGSTOP)
 signal.signal(signal.SIGINT, lambda *_: os.write(1, b"<interrupt>"))
 signal.signal(signal.SIGWINCH, lambda *_: os.write(1, b"<%d columns>" % os.get_terminal_size().columns))
@@ -123,6 +127,27 @@ def test_ctrl_z_stops_the_job_and_fg_resumes_it(terminal):
         wait_until(lambda: not any(map(is_stopped, terminal.job)), "the job to go on")
         terminal.type(line + "\n")
         terminal.shows(f"<{line}>")
+
+
+def test_fg_continues_the_game_once(machine, words):
+    """A second SIGCONT would undo a Ctrl-Z that follows the first."""
+    game = (
+        "import signal as s\n"
+        "both = [s.SIGCONT, s.SIGWINCH]\n"
+        "s.pthread_sigmask(s.SIG_BLOCK, both)\n"
+        "print('<ready>')\n"
+        "while True: print(f'<{s.sigwait(both).name}>')"
+    )
+    terminal = Terminal(machine)
+    start_job(terminal, machine, words, game)
+    for _ in range(30):
+        terminal.type("\x1a")
+        assert "<SIGCONT>" not in terminal.shows(r"(?s)Stopped.*prompt> ")
+        terminal.type("fg\n")
+        terminal.shows("<SIGCONT>")
+        # This signal takes the same way as SIGCONT, and arrives after it.
+        os.kill(terminal.job[0], signal.SIGWINCH)
+        assert "<SIGCONT>" not in terminal.shows("<SIGWINCH>")
 
 
 def test_closing_the_terminal_ends_the_game(terminal):

@@ -37,6 +37,8 @@ class GameProcess : NonCopyable {
   // Forwards a signal that relan's process group has received, to the game's processes outside that group.
   void send_job_signal(int signal) const { events_.send({SupervisorMessage::Kind::kJobSignal, signal}); }
   void send_signal(int signal) const { events_.send({SupervisorMessage::Kind::kSignal, signal}); }
+  // Sends one SIGCONT to each of the game's processes. A second one could undo a stop that came in between.
+  void resume() const { events_.send({SupervisorMessage::Kind::kResume}); }
 
   // Call read_events() when this is readable, until all_ended().
   [[nodiscard]] int event_fd() const { return events_.fd(); }

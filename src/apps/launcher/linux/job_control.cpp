@@ -91,8 +91,7 @@ void JobControl::stop(int signal) {
 
 void JobControl::continue_game() {
   if (!game_.status()) terminal_.hand_over(job_.identity().group, game_.group());
-  game_.send_job_signal(SIGCONT);
-  game_.send_signal(SIGCONT);
+  game_.resume();
 }
 
 }  // namespace relan::launcher

@@ -70,6 +70,8 @@ class Supervisor {
   void handle(const SupervisorMessage& request) {
     if (request.kind == Kind::kSignal) return forward_signal(request.value);
     if (request.kind == Kind::kJobSignal) return forward_job_signal(request.value);
+    if (request.kind == Kind::kResume)
+      return has_own_group() ? forward_job_signal(SIGCONT) : forward_signal(SIGCONT);
     reply_with([&](SupervisorMessage& reply) {
       if (request.kind == Kind::kBuild) reply.fds = build();
       if (request.kind == Kind::kSetAddress)
@@ -120,6 +122,9 @@ class Supervisor {
     pthread_sigmask(SIG_SETMASK, &job_.mask, nullptr);
     run_program(path, command_);
   }
+
+  // Whether the game's first process is running outside the process group of relan's job.
+  [[nodiscard]] bool has_own_group() const { return game_ > 0 && getpgid(game_) != job_.group; }
 
   void forward_job_signal(int signal) const {
     if (game_ > 0) {

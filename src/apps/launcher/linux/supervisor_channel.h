@@ -18,9 +18,10 @@ struct SupervisorMessage {
     // Replies.
     kDone,
     kFailed,  // value: the exit code; text: the message
-    // Events, which get no reply. relan sends kSignal and kJobSignal, and the supervisor sends the others.
+    // Events, which get no reply. relan sends the first three, and the supervisor sends the others.
     kSignal,     // value: the signal to forward
     kJobSignal,  // value: a signal that relan's whole process group has received
+    kResume,     // continue the game
     kStopped,    // value: the signal that stopped the game
     kResumed,    // the game has continued after a stop
     kExited,     // value: the game's wait status
