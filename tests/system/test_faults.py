@@ -6,6 +6,7 @@ import socket
 from pathlib import Path
 
 import pytest
+from rig import sandbox
 from rig.members import Room
 from rig.processes import descendants
 from rig.refusals import GAME, assert_refuses
@@ -118,6 +119,9 @@ def test_a_relay_works_where_io_uring_is_forbidden(machine, call):
     assert relay.stderr.count("INJECTED") <= 1, "the relay does not try io_uring again"
 
 
+MOCK_WINESERVER = "#!/bin/sh\necho up\nsleep 600\n"
+
+
 def listen_at(machine, path):
     listener = machine.keep(socket.socket(socket.AF_UNIX))
     listener.bind(str(path))
@@ -126,7 +130,7 @@ def listen_at(machine, path):
 
 
 def start_mock_wineserver(machine, folder, **settings):
-    mock = machine.write("wineserver", "#!/bin/sh\necho up\nsleep 600\n", 0o755)
+    mock = machine.write("wineserver", MOCK_WINESERVER, 0o755)
     process = machine.start(mock, cwd=folder, **settings)
     process.says("up")
     return process
@@ -149,12 +153,29 @@ def test_a_game_cannot_reach_a_wineserver_outside_the_room(machine, room):
     assert machine.start(*connect).wait() == 0
 
 
+def test_a_wineserver_that_starts_later_is_hidden_unless_it_is_the_games(machine, room):
+    ours, theirs = machine.new_folder("server"), machine.new_folder("server")
+    for folder in (ours, theirs):
+        listen_at(machine, folder / "socket")
+    mock = machine.write("wineserver", MOCK_WINESERVER, 0o755)
+    script = (
+        f"(cd {ours} && exec {mock}) &\n"
+        f"while [ -S {theirs}/socket ]; do sleep 0.02; done\n"
+        f"[ -S {ours}/socket ] && echo only theirs\n"
+    )
+    game = room.start("sh", "-c", script)
+    game.says("(?m)^up")
+    machine.start(mock, cwd=theirs)
+    game.says("only theirs")
+
+
 def has_mount(pid, target, source):
     return f"{source} {target} " in Path(f"/proc/{pid}/mounts").read_text()
 
 
 def test_a_wineserver_that_cannot_be_hidden_keeps_the_game_from_starting(machine, room):
     folder = machine.new_folder("server")
+    sandbox.mount("tmpfs", folder, "tmpfs")  # or the games of other tests would not start either
     listen_at(machine, folder / "real")
     mock = start_mock_wineserver(machine, folder)
     # relan can follow this link, but a process in the game's user namespace cannot.

@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <tuple>
 
 #include "apps/launcher/linux/processes.h"
@@ -67,7 +68,13 @@ void GameProcess::set_address(Ipv4 address) {
 }
 
 std::error_code GameProcess::hide_socket(const std::string& path) {
-  return {call({.kind = Kind::kHideSocket, .text = path}).value, std::generic_category()};
+  requests_.send({.kind = Kind::kHideSocket, .text = path});
+  const auto reply = requests_.receive();  // the supervisor exits with the game's last process
+  return {reply ? reply->value : 0, std::generic_category()};
+}
+
+bool GameProcess::has_process(pid_t process) const {
+  return std::ranges::count(descendants(inherited_), process) > 0;
 }
 
 void GameProcess::start(bool own_group) {

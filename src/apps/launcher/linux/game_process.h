@@ -29,6 +29,7 @@ class GameProcess : NonCopyable {
   // Keeps the game from connecting to the Unix socket at `path`.
   [[nodiscard]] std::error_code hide_socket(const std::string& path);
   void start(bool own_group);  // `own_group`: the game leads a new process group
+  [[nodiscard]] bool has_process(pid_t process) const;
   // Returns the process group of the game's first process, or its last known group.
   pid_t group();
 
@@ -37,7 +38,7 @@ class GameProcess : NonCopyable {
   // Forwards a signal that relan's process group has received, to the game's processes outside that group.
   void send_job_signal(int signal) const { events_.send({SupervisorMessage::Kind::kJobSignal, signal}); }
   void send_signal(int signal) const { events_.send({SupervisorMessage::Kind::kSignal, signal}); }
-  // Sends one SIGCONT to each of the game's processes. A second one could undo a stop that came in between.
+  // Continues the game with a single SIGCONT. A second one could undo a stop that came in between.
   void resume() const { events_.send({SupervisorMessage::Kind::kResume}); }
 
   // Call read_events() when this is readable, until all_ended().

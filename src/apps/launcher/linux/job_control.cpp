@@ -33,15 +33,11 @@ void JobControl::start_game() {
 
 void JobControl::run_once() {
   if (!std::exchange(has_work_, false)) return;
-  bool continued = false;
   // Handle signals first, so that the Ctrl-C that ended the game does not count as an interrupt of relan.
-  while (const auto signal = job_.next_signal()) {
-    continued = continued || signal->number == SIGCONT;
-    handle_signal(*signal);
-  }
+  while (const auto signal = job_.next_signal()) handle_signal(*signal);
   if (!playing_) return;
   game_.read_events();
-  if (const auto signal = game_.take_stop(); signal && !continued) follow_stop(*signal);
+  if (const auto signal = game_.take_stop()) follow_stop(*signal);
   // Once the first process has exited, take the terminal back: the remaining processes may be in any group.
   if (game_.status()) terminal_.hand_over(game_.group(), job_.identity().group);
   if (game_.all_ended()) {
@@ -90,6 +86,8 @@ void JobControl::stop(int signal) {
 }
 
 void JobControl::continue_game() {
+  game_.read_events();
+  game_.take_stop();  // a stop from before now is about to end
   if (!game_.status()) terminal_.hand_over(job_.identity().group, game_.group());
   game_.resume();
 }

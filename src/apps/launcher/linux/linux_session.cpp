@@ -72,7 +72,7 @@ class LinuxSession final : public GameSession {
   int exit_status() override { return game_.status().value(); }
 
   void run_game() override {
-    if (const auto warning = hide_wineservers(game_, options_.command)) print_notice(*warning);
+    wine_.emplace(game_, options_.command);
     job_.start_game();
     run_until([&] { return game_.status().has_value(); });
   }
@@ -80,6 +80,7 @@ class LinuxSession final : public GameSession {
   void poll(Time deadline) override {
     lan::LanNode& node = node_.value();
     if (bridge_) deadline = std::min({deadline, bridge_->next_deadline(), monitor_.value().next_deadline()});
+    if (wine_) deadline = std::min(deadline, wine_->next_deadline());
     loop_.wait(std::min(deadline, node.next_deadline()));
     const Time now = loop_.now();
     while (const auto event = node.poll_event(now)) {
@@ -98,6 +99,8 @@ class LinuxSession final : public GameSession {
     }
     node.flush(now);
     job_.run_once();
+    if (game_.all_ended()) wine_.reset();
+    if (wine_) wine_->run(now);
     hold_notices(shell_job_.is_stopped());
   }
 
@@ -184,6 +187,7 @@ class LinuxSession final : public GameSession {
   std::optional<lan::LanNode> node_;
   std::optional<PacketBridge> bridge_;  // created, like status_, by the first join
   std::optional<StatusSocket> status_;
+  std::optional<WineserverHider> wine_;  // while the game has processes
   bool draining_ = false;
 };
 

@@ -3,11 +3,17 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "apps/launcher/common/messages.h"
 #include "apps/launcher/linux/files.h"
 #include "apps/launcher/linux/processes.h"
 
 namespace relan::launcher {
 namespace {
+
+constexpr Duration kScanInterval = std::chrono::milliseconds(250);
+// A new process needs a moment to become a wineserver and to listen. Older ones are not examined again.
+constexpr int kChecksPerProcess = 20;
+constexpr std::string_view kRemedy = "Close its programs or run 'wineserver -k', then start again.";
 
 using Environment = std::vector<std::string>;  // "NAME=value"; the last one wins
 
@@ -35,38 +41,56 @@ std::string prefix_of(const Environment& environment) {
 std::optional<std::string> wineserver_socket(const std::string& process) {
   if (!read_file("/proc/" + process + "/comm").starts_with("wineserver")) return std::nullopt;
   std::error_code error;
-  std::filesystem::path path = std::filesystem::read_symlink("/proc/" + process + "/cwd", error) / "socket";
-  if (error || !std::filesystem::is_socket(path, error)) return std::nullopt;
-  return path;
+  const std::string link = "/proc/" + process + "/cwd";
+  const std::filesystem::path folder = std::filesystem::read_symlink(link, error);
+  // In a container, the same path may name another folder.
+  if (!std::filesystem::equivalent(folder, link, error) ||
+      !std::filesystem::is_socket(folder / "socket", error))
+    return std::nullopt;
+  return folder / "socket";
 }
 
 }  // namespace
 
-// Acts regardless of the command's name, because any script may run Wine.
-std::optional<std::string> hide_wineservers(GameProcess& game, const std::vector<std::string>& command) {
+WineserverHider::WineserverHider(GameProcess& game, const std::vector<std::string>& command) : game_(game) {
   Environment environment = environment_of("self");
   environment.insert(environment.end(), command.begin(), command.end());  // as in "env WINEPREFIX=... wine"
-  const std::string prefix = prefix_of(environment);
+  prefix_ = prefix_of(environment);
+  if (const auto failure = scan())
+    throw CommandError(*failure + ", so the game was not started. " + std::string(kRemedy));
+}
 
-  std::optional<std::string> warning;
+void WineserverHider::run(Time now) {
+  if (now < next_scan_) return;
+  next_scan_ = now + kScanInterval;
+  if (const auto failure = scan())
+    print_notice("warning: " + *failure + ", so a Wine game may bypass the room. " + std::string(kRemedy));
+}
+
+std::optional<std::string> WineserverHider::scan() {
+  std::optional<std::string> failure;
+  std::map<pid_t, int> before = std::exchange(checks_, {});
   for (const pid_t process : all_processes()) {
+    const int checks = before[process];
+    checks_[process] = std::min(checks + 1, kChecksPerProcess);
+    if (checks == kChecksPerProcess) continue;
     const std::string id = std::to_string(process);
     const auto socket = wineserver_socket(id);
     if (!socket) continue;
-    std::error_code error = game.hide_socket(*socket);
+    checks_[process] = kChecksPerProcess;
+    if (game_.has_process(process)) continue;
+    std::error_code error = game_.hide_socket(*socket);
     if (error == std::errc::no_such_file_or_directory) continue;  // the wineserver has just exited
     if (error) {
-      throw CommandError(
-          "a wineserver outside the room (process " + id + ") could not be hidden (" + error.message() +
-          "), so the game was not started. Close its programs or run 'wineserver -k', then start again.");
+      failure =
+          "a wineserver outside the room (process " + id + ") could not be hidden (" + error.message() + ")";
+    } else if (std::filesystem::equivalent(prefix_, prefix_of(environment_of(id)), error)) {
+      print_notice("warning: a wineserver for " + printable(prefix_) +
+                   " is already running outside the room (process " + id +
+                   "), so a Wine game in that prefix will not start. " + std::string(kRemedy));
     }
-    if (!std::filesystem::equivalent(prefix, prefix_of(environment_of(id)), error)) continue;
-    warning = "warning: a wineserver for " + printable(prefix) +
-              " is already running outside the room (process " + id +
-              "), so a Wine game in that prefix will not start. Close its programs or run "
-              "'wineserver -k', then start again.";
   }
-  return warning;
+  return failure;
 }
 
 }  // namespace relan::launcher
