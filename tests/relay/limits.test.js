@@ -127,9 +127,10 @@ relayTestWith(['--max-clients', '1'], 'an expired hold frees its place', async (
 
 const withFiles = (limits) => ({ command: ['prlimit', `--nofile=${limits}`, BINARY, 'serve'] });
 
-relayTestWith([], 'the descriptor limit is raised to the hard one', async (relay) => {
+relayTestWith([], 'the descriptor limit is raised to the hard one, and limits the seats', async (relay) => {
   for (const i of range(60)) assertBytes((await relay.join(`/${i}`)).welcome, bytes('01 00 01'));
-  await relay.expectCounters({});
+  await assert.rejects(relay.join('/60'), /503/);
+  await relay.expectCounters({ too_many_clients: 1 });
 }, withFiles('32:128'));
 
 relayTestWith([], 'at the descriptor limit newcomers are closed, and members go on', async (relay) => {

@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { DATA, KIB, MIB, bytes, numbered, range, u32 } from './helpers/bytes.js';
+import { DATA, EXTENDED_DATA, KIB, LEAVE, MIB, bytes, numbered, range, u32 } from './helpers/bytes.js';
+import { makeCertificate } from './helpers/certificates.js';
 import { expectQuiet } from './helpers/client.js';
 import { Holder, NEW_SEAT, expectInTouch, nextNews } from './helpers/holder.js';
 import { enterOwnNetwork } from './helpers/namespace.js';
@@ -163,7 +164,29 @@ relayTest('input that waits for its turn is delivered after a reset', async (rel
   await reader.expect('03 01');
 });
 
-relayTest('pings from many members of one address share its rate', async (relay) => {
+const TLS = makeCertificate('relay');
+relayTestWith(TLS.flags, 'a message that waits for a reader outlasts the end of TLS', async (relay) => {
+  const flooder = await relay.join('/room', GREEDY);
+  const victim = await Holder.join(relay, '/room', HONEST);
+  const sender = await relay.connectRaw(GREEDY);
+  await sender.upgrade('/room');
+  victim.cut();
+  await relay.logged(/is away/);
+  await floodUntilSlowed(flooder, 20);
+  relay.signal('SIGSTOP');
+  await new Promise((resolve) => sender.socket.end(frame(0x82, DATA, Buffer.alloc(40 * KIB)), resolve));
+  relay.signal('SIGCONT');
+  await (await relay.join('/other', HONEST)).ping();
+  await victim.resume();
+  for (;;) {
+    const [type, ...rest] = (await nextNews(victim)).subarray(0, 3);
+    assert.notEqual(type, LEAVE, 'the sender left before its message');
+    if (type === EXTENDED_DATA && rest[1] === 2) break;
+  }
+}, { ca: TLS.cert });
+
+const LOW_RATE = ['--max-rate', '2000000', '--address-share', '1'];
+relayTestWith(LOW_RATE, 'pings from many members of one address share its rate', async (relay) => {
   const pings = Buffer.alloc(6 * 300_000, Buffer.from('898000000000', 'hex'));
   for (const i of range(4)) {
     const client = await relay.connectRaw(GREEDY);

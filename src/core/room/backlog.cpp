@@ -9,6 +9,8 @@ constexpr int kBurstsPerHold = 128;
 constexpr Duration kOrdinaryFillTime = std::chrono::seconds(100);
 // How far an ordinary sender may be ahead of that rate.
 constexpr Duration kOrdinaryLead = std::chrono::milliseconds(500);
+// How much of the time in which a sender was slower counts towards a later burst.
+constexpr Duration kOrdinaryLag = std::chrono::seconds(5);
 // A sender that waits asks more often than this. After a longer gap, nobody was waiting.
 constexpr Duration kLongestRefusalGap = std::chrono::seconds(5);
 
@@ -49,15 +51,16 @@ bool Backlog::accepts(const AddressAccount& sender, size_t size, Time now) {
   return false;
 }
 
-void Backlog::add(const std::shared_ptr<AddressAccount>& sender, size_t size, Time now) {
+void Backlog::add(const std::shared_ptr<AddressAccount>& sender, size_t size, size_t queued, Time now) {
   Share* share = find(*sender);
   if (share == nullptr) share = &shares_.emplace_back(Share{.account = sender, .ordinary_until = now});
   share->bytes += size;
-  share->ordinary_until += time_for(size, kOrdinaryFillTime);
+  share->ordinary_until =
+      std::max(share->ordinary_until, now - kOrdinaryLag) + time_for(size, kOrdinaryFillTime);
   if (!is_within_share(*sender, share->bytes, now))
     share->allowance.try_spend(std::min(time_for(size, 4 * longest_hold_), longest_hold_ / kBurstsPerHold),
                                longest_hold_, now);
-  queued_ += size;
+  queued_ = queued;
 }
 
 Backlog::Share* Backlog::find(const AddressAccount& sender) {

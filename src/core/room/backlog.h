@@ -37,7 +37,8 @@ class Backlog {
   // exceeded its share, and faster than a game sends. Otherwise a member that does not read could hold up a
   // game. A flood may go on at a rate that fills a quarter of the queue during `longest_hold`.
   bool accepts(const AddressAccount& sender, size_t size, Time now);
-  void add(const std::shared_ptr<AddressAccount>& sender, size_t size, Time now);
+  // `queued` is the queue's size with the message.
+  void add(const std::shared_ptr<AddressAccount>& sender, size_t size, size_t queued, Time now);
 
   // For how long senders have been waiting while the member read next to nothing.
   [[nodiscard]] Duration stalled_for() const { return last_refusal_ - first_refusal_; }

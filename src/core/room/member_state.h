@@ -22,7 +22,7 @@ struct ResumeState {
   std::optional<Token> previous_token;
   uint32_t attempt = 0;  // of the last RESUME
   Time away_since;
-  Time dials_paid_until;  // rate limiter (GCRA) of the reconnects that Relay::exempt_resume() allows
+  RateLimit dials;  // of the reconnects that Relay::exempt_resume() allows
 };
 
 // The public keys of a keyed room's member.

@@ -48,7 +48,7 @@ Relay::Relay(const RelayLimits& limits, Random random, Observer observer)
 
 void Relay::open(RelayConnection& link, const JoinRequest& request, Time now, const ShareKey& address) {
   require(link.state_ == RelayConnection::State::kNew);
-  link.account_ = account_of(address);
+  link.account_ = account_of(address, now);
   auto found = rooms_.find(request.room);
   if (found == rooms_.end()) {
     auto created = std::make_unique<Room>(Room{.name = request.room, .epoch = random_(), .created = now});

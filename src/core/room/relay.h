@@ -1,11 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
 
+#include "core/bytes/account_table.h"
 #include "core/bytes/histogram.h"
 #include "core/room/dismissals.h"
 #include "core/room/join_request.h"
@@ -194,7 +194,8 @@ class Relay {
   void set_memberless(RelayConnection& link, RelayConnection::State state, Time now);
 
   // Slowing senders down: relay_pacing.cpp
-  std::shared_ptr<AddressAccount> account_of(const ShareKey& key);
+  std::shared_ptr<AddressAccount> account_of(const ShareKey& key, Time now);
+  static Duration address_burst(const RelayLimits& limits);
   void charge_member(MemberState& member, size_t bytes, Time now);
   void charge_address(AddressAccount& account, size_t cost, Time now) const;
   void defer(RelayConnection& link, std::optional<ByteView> message, ByteView rest, Time until);
@@ -228,13 +229,14 @@ class Relay {
 
   RelayLimits limits_;
   size_t min_queue_cost_ = limits_.max_queue_bytes / limits_.max_queue_messages;  // see queue_length()
+  Duration address_burst_ = address_burst(limits_);
   Random random_;
   Observer observer_;
   std::optional<UdpPort> udp_;
   Admission* admission_ = nullptr;
   Drops drops_;
   Dismissals dismissals_;
-  std::map<ShareKey::value_type, std::shared_ptr<AddressAccount>> accounts_;  // clients choose the keys
+  AccountTable<AddressAccount> accounts_;
   std::unordered_map<std::string_view, std::unique_ptr<Room>> rooms_;  // each key points into Room::name
   Registry<MemberState> members_;
   Registry<RelayConnection> memberless_;  // links that await PROOF or RESUME, or are closing

@@ -73,9 +73,9 @@ class RelayConnection {
     Room* room = nullptr;
     // Copies of the member's rate limiters (GCRA: each use advances the time). If the member cannot resume,
     // and gets a new membership instead, that membership inherits these limiters.
-    Time paid_until;        // for bytes sent
-    Time dials_paid_until;  // for connection attempts
-    size_t received = 0;    // bytes of input on this link so far
+    Time paid_until;      // for bytes sent
+    RateLimit dials;      // for connection attempts
+    size_t received = 0;  // bytes of input on this link so far
     // In a keyed room, `challenge` is set until the client has sent PROOF, and `client` from then on.
     std::unique_ptr<JoinChallenge> challenge;
     std::optional<ProvenClient> client;

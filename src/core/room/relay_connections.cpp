@@ -110,7 +110,7 @@ void Relay::handle_frame(RelayConnection& link, const websocket::DecodedMessage&
 
 void Relay::reject(RelayConnection& link, Time now, const ShareKey& address) {
   require(link.member_ == nullptr && !link.standby_);
-  link.account_ = account_of(address);
+  link.account_ = account_of(address, now);
   set_memberless(link, State::kClosed, now);
   mark_ready(link);
 }

@@ -119,7 +119,7 @@ inline void Relay::deliver(MemberState& to, Class message_class, const MemberSta
   if (queued < long_queue() || limits_.max_rate == 0) return;
   const size_t cost = std::min(queued, std::max(frame.size() + kQueuedOverhead, min_queue_cost_));
   if (!to.backlog) open_backlog(to, queued - cost);
-  to.backlog->add(from.account, cost, now);
+  to.backlog->add(from.account, cost, queued, now);
 }
 
 void Relay::announce(MemberState& to, Index about, ByteView message, Time now) {

@@ -21,11 +21,16 @@ Time next_turn(const AddressAccount& account, Time now) {
 
 }  // namespace
 
-std::shared_ptr<AddressAccount> Relay::account_of(const ShareKey& key) {
-  if (!key) return std::make_shared<AddressAccount>();
-  std::shared_ptr<AddressAccount>& account = accounts_[*key];
-  if (!account) account = std::make_shared<AddressAccount>(AddressAccount{key});
+std::shared_ptr<AddressAccount> Relay::account_of(const ShareKey& key, Time now) {
+  auto account = key ? accounts_.find_or_add(*key, now) : std::make_shared<AddressAccount>();
+  account->key = key;
   return account;
+}
+
+// Memory is counted only in each sweep, so a burst must fit in the address's share of the memory.
+Duration Relay::address_burst(const RelayLimits& limits) {
+  if (limits.address_rate() == 0) return kRateBurst;
+  return std::min(kRateBurst, time_for(limits.address_queue() / 2, limits.address_rate()));
 }
 
 // Advances paid_until by the time that `bytes` take at max_rate. While paid_until is in the future, the link
@@ -42,7 +47,7 @@ void Relay::charge_address(AddressAccount& account, size_t cost, Time now) const
   if (!account.key || limits_.max_rate == 0) return;
   account.work = (std::exchange(account.turn, now) == now ? account.work : 0) + cost;
   account.paid_until =
-      std::max(account.paid_until, now - kRateBurst) + time_for(cost, limits_.address_rate());
+      std::max(account.paid_until, now - address_burst_) + time_for(cost, limits_.address_rate());
 }
 
 // Keeps `message` and `rest` until `until`, and reads nothing more from the link.

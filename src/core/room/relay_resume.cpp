@@ -30,10 +30,7 @@ bool Relay::exempt_resume(const JoinRequest& request, Time now) {
     return link->standby_->request.resume == request.resume;
   };
   if (std::ranges::count_if(member->room->standby_links, has_same_token) >= kFreeDialsAtOnce) return false;
-  Time& paid_until = member->hold->dials_paid_until;
-  if (paid_until >= now + kMinute) return false;
-  paid_until = std::max(paid_until, now) + kMinute / kFreeDialsPerMinute;
-  return true;
+  return member->hold->dials.try_spend(kMinute / kFreeDialsPerMinute, kMinute, now);
 }
 
 void Relay::issue_ticket(MemberState& member, Duration time, Time now) {
@@ -50,7 +47,7 @@ void Relay::begin_standby(RelayConnection& link, Room& room, const JoinRequest& 
   link.standby_ = std::make_unique<RelayConnection::Standby>(RelayConnection::Standby{request, &room});
   if (const MemberState* member = request.resume ? find_by_token(room, *request.resume) : nullptr) {
     link.standby_->paid_until = member->paid_until;
-    link.standby_->dials_paid_until = member->hold->dials_paid_until;
+    link.standby_->dials = member->hold->dials;
   }
   room.standby_links.push_back(&link);
   set_memberless(link, RelayConnection::State::kStandby, now);
@@ -64,7 +61,7 @@ void Relay::handle_resume(RelayConnection& link, ByteView message, Time now) {
   const JoinRequest request = link.standby_->request;
   Room* const room = link.standby_->room;
   const Time paid_until = link.standby_->paid_until;
-  const Time dials_paid_until = link.standby_->dials_paid_until;
+  const RateLimit dials = link.standby_->dials;
   const Token& token = request.resume.value();
   if (dismissals_.contains(token))
     return refuse_resume(link, resume->index, websocket::CloseCode::kRemoved, now);
@@ -83,7 +80,9 @@ void Relay::handle_resume(RelayConnection& link, ByteView message, Time now) {
     member->hold->retransmit.rewind(now);
     send_control(link, websocket::Opcode::kBinary, member->hold->retransmit.make_ack(now).view());
     set_away(*member, false, now);
-    surcharge_ += member->hold->retransmit.bytes();  // charge for the retransmission
+    // Charge for the retransmission.
+    surcharge_ += member->hold->retransmit.bytes();
+    charge_address(*link.account_, member->hold->retransmit.bytes(), now);
     return;
   }
 
@@ -92,7 +91,7 @@ void Relay::handle_resume(RelayConnection& link, ByteView message, Time now) {
   if (!resume->rejoin) return refuse_resume(link, resume->index, websocket::CloseCode::kNone, now);
   if (MemberState* rejoined = add_member(link, *room, request, resume->index, now)) {
     rejoined->paid_until = paid_until;
-    rejoined->hold->dials_paid_until = dials_paid_until;
+    rejoined->hold->dials = dials;
     rejoined->hold->previous_token = token;
     rejoined->hold->attempt = resume->attempt;
   }

@@ -18,11 +18,13 @@ constexpr Duration kTrimInterval = std::chrono::seconds(10);
 void Relay::handle_timeout(Time now) {
   if (now >= next_unpause_) unpause_due(now);
   if (now < next_sweep_) return;
+  // A late wake-up does the slices that it has missed, so that heartbeats stay on time under load.
+  const size_t slices = sweep_.left == 0 ? 1 : 1 + static_cast<size_t>((now - next_sweep_) / sweep_.pause);
   if (sweep_.left == 0) begin_sweep(now);
   next_sweep_ = now + sweep_.pause;
 
   sweep_.left = std::min(sweep_.left, members_.size());
-  for (size_t i = 0; i < sweep_.slice && sweep_.left > 0; ++i)
+  for (size_t i = 0; i < slices * sweep_.slice && sweep_.left > 0; ++i)
     sweep_member(*members_.items()[--sweep_.left], now);
   if (sweep_.left == 0 && sweep_.bytes > limits_.address_queue() / 4)
     enforce_memory_shares(sweep_.bytes, now + 2 * kSweepInterval, now);
@@ -35,12 +37,7 @@ void Relay::begin_sweep(Time now) {
             .slice = members_.size() / slices + 1,
             .pause = kSweepInterval / slices,
             .trims = now >= next_trim_};
-  if (sweep_.trims) {
-    next_trim_ = now + kTrimInterval;
-    std::erase_if(accounts_, [&](const auto& one) {
-      return one.second.use_count() == 1 && one.second->paid_until <= now;
-    });
-  }
+  if (sweep_.trims) next_trim_ = now + kTrimInterval;
 
   for (RelayConnection* link : memberless_.items()) {
     const bool in_standby = link->state_ == RelayConnection::State::kStandby;

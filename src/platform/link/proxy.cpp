@@ -13,7 +13,7 @@ namespace {
 bool matches_no_proxy(const Url& url, const std::optional<os::SocketAddress>& address,
                       std::string_view entry) {
   const auto range = AddressRange::parse(entry.substr(0, entry.find_last_not_of('/') + 1));
-  if (entry == "*" || (address && range && address->prefix(range->bits) == range->first)) return true;
+  if (entry == "*" || (address && range && range->contains(*address))) return true;
   while (entry.starts_with('*') || entry.starts_with('.')) entry.remove_prefix(1);
   const auto parsed = parse_host_port(entry);
   const auto* server = std::get_if<HostPort>(&parsed);

@@ -21,6 +21,15 @@ Client& join_and_drop(BareRelay& relay, const std::string& room, const ShareKey&
   return client;
 }
 
+// Reads the member's WELCOME.
+room::JoinRequest resume_request(Client& member) {
+  const auto welcome = room::parse_welcome(ByteView(member.read_bytes()).subspan(2));
+  return {.room = "room",
+          .extended = true,
+          .hold_seconds = 300,
+          .resume = welcome.value().extensions.value().ticket.value().token};
+}
+
 // The clients take turns among the addresses 1 to `addresses`.
 std::vector<Client*> join_many(BareRelay& relay, size_t count, size_t addresses = 1) {
   std::vector<Client*> clients(count);
@@ -179,6 +188,46 @@ TEST(Backlog, AMemberThatNeverReadsHoldsASenderUpForALimitedTime) {
   EXPECT_EQ(relay.changes().back(), "room 0 queue_overflow");
 }
 
+TEST(Backlog, SmallMessagesDoNotMakeAMemberLookAsIfItRead) {
+  BareRelay relay;
+  Client& deaf = relay.connect("/room", address(1));
+  deaf.set_blocked(true);
+  Client& player = relay.connect("/room", address(3));
+  flood(relay, {&relay.connect("/room", address(2))}, 1 * kMiB, 50s, [&] {
+    if (deaf.state() != Client::State::kOpen) return;
+    deaf.send_bytes(client_frame(0x8A, {}));
+    player.read_bytes();
+    for (int i = 0; i < 20; ++i) player.send("10");
+  });
+  EXPECT_NE(deaf.state(), Client::State::kOpen);
+}
+
+TEST(Backlog, AQuietSenderSavesNoCreditForAFlood) {
+  BareRelay relay;
+  join_and_drop(relay, "/room", address(9));
+  const auto senders = join_many(relay, 2, 2);
+  senders[0]->send(join({hex("10"), Bytes(500 * kKiB)}));
+  for (int i = 0; i < 200; ++i, relay.wait(1s)) {
+    for (Client* sender : senders) sender->send("10");
+  }
+  flood(relay, {senders[1]}, 16 * kKiB, 5s, [&] { senders[0]->read_bytes(); });
+  EXPECT_EQ(relay.dropped(Drop::kQueueOverflow), 0U);
+}
+
+TEST(Memory, ABurstFitsInASmallTotal) {
+  BareRelay relay({.max_queue_total = 32 * kMiB});
+  for (uint8_t i = 0; i < 30; ++i) join_and_drop(relay, "/room", address(2 + i));
+  flood(relay, {&relay.connect("/room", address(1))}, 16 * kKiB, 2s);
+  EXPECT_EQ(relay.relay().member_count(), 31U);
+}
+
+TEST(Sweep, KeepsItsPaceWhenWakeUpsAreLate) {
+  BareRelay relay;
+  for (int i = 0; i < 2000; ++i) relay.connect("/" + std::to_string(i) + "?relan=1&hold=1").disconnect();
+  for (Time now = relay.now(); now < relay.now() + 1500ms; now += 50ms) relay.relay().handle_timeout(now);
+  EXPECT_EQ(relay.relay().member_count(), 0U);
+}
+
 TEST(Memory, TheAddressThatHoldsTheMostPays) {
   BareRelay relay;
   join_and_drop(relay, "/honest", address(2));
@@ -230,6 +279,23 @@ TEST(AddressRate, IsSharedByItsMembersAndCountsEachRecipient) {
   EXPECT_GT(static_cast<double>(11 * sent), 2 * 32e6);
 }
 
+TEST(AddressRate, CountsWhatAResumeSendsAgain) {
+  BareRelay relay;
+  Client& member = relay.connect("/room" + std::string(kHeld), address(1));
+  const std::string target = room::add_parameters("/room", resume_request(member));
+  Client& sender = relay.connect("/room", address(2));
+  for (int i = 0; i < 4; ++i, relay.wait(10ms), member.read_bytes())
+    sender.send(join({hex("10"), Bytes(kMiB - 1)}));
+  size_t received = 0;
+  for (uint16_t attempt = 1; attempt <= 20; ++attempt, relay.wait(1ms)) {
+    Client& dial = relay.connect(target, address(1));
+    dial.send(encode(room::Resume{.attempt = attempt, .keep_membership = true}).view());
+    received += dial.read_bytes().size();
+  }
+  EXPECT_GT(received, 32'000'000U);
+  EXPECT_LT(received, 40'000'000U);
+}
+
 TEST(AddressRate, DoesNotSlowTwentyPlayers) {
   BareRelay relay;
   const auto players = join_many(relay, 20);
@@ -274,13 +340,7 @@ TEST(Dismissal, KeepsOutAMemberThatWasAway) {
   BareRelay relay;
   relay.connect("/room");
   Client& member = relay.connect("/room" + std::string(kHeld));
-  const Bytes welcome = member.read_bytes();
-  const room::JoinRequest request{
-      .room = "room",
-      .extended = true,
-      .hold_seconds = 300,
-      .resume =
-          room::parse_welcome(ByteView(welcome).subspan(2)).value().extensions.value().ticket.value().token};
+  const room::JoinRequest request = resume_request(member);
   member.disconnect();
   Client& dial = relay.connect(room::add_parameters("/room", request));
   EXPECT_FALSE(relay.relay().is_dismissed(request));

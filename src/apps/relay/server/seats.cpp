@@ -21,6 +21,8 @@ std::optional<websocket::CloseCode> Seats::admit(room::MemberState& member, room
 
 // Returns null on success.
 const HttpRefusal* Seats::claim_seat(room::MemberState& member, const os::SocketAddress& address) {
+  // Claiming a room may take one from another address, which must not happen for a client that gets no seat.
+  if (const HttpRefusal* refusal = seat_refusal(shared_.seats.check(share_key(address)))) return refusal;
   SharePool::Result room;
   if (member.room->members.empty()) room = shared_.rooms.claim(share_key(address));
   if (const HttpRefusal* refusal = room_refusal(room.verdict)) return refusal;

@@ -159,6 +159,8 @@ void Shard::on_ready(Connection& connection, uint32_t events) {
   if ((events & ~uint32_t{POLLOUT}) != 0) {
     // An error is reported even for a paused socket. flush() watches the socket again.
     if (connection.awaits_turn()) return connection.watch.stop();
+    // A reader may keep a message waiting for minutes, which is too long to keep a broken link.
+    if (connection.has_waiting_message() && (events & (POLLERR | POLLHUP)) != 0) return destroy(connection);
     size_t most =
         connection.pool == &shared_.unproven ? kMaxUnprovenInput : connection.read_size(loop_.now());
     most = std::min(most, buffer_.size());
@@ -174,7 +176,7 @@ void Shard::on_ready(Connection& connection, uint32_t events) {
       drops_.add(Drop::kBadRequest);
       return destroy(connection);
     }
-    if (input.ended && !connection.awaits_turn()) {
+    if (input.ended && !connection.awaits_turn() && !connection.has_waiting_message()) {
       if (connection.transport.tls_failed()) drops_.add(Drop::kTlsFailed);
       return destroy(connection);
     }

@@ -24,9 +24,8 @@ FairShare unseated_share(const ServerOptions& options) {
 FairShare seat_share(const ServerOptions& options) {
   constexpr size_t kOtherFiles = 128;
   const size_t reserved = 2 * unseated_share(options).total + kOtherFiles;
-  const size_t total = options.max_files > reserved
-                           ? std::min(options.max_clients, options.max_files - reserved)
-                           : options.max_clients;
+  const size_t total =
+      std::min(options.max_clients, std::max(options.max_files, reserved + kLeastSeatShare) - reserved);
   return {total, options.limits.share_of(total, kLeastSeatShare), kGuaranteedSeats};
 }
 

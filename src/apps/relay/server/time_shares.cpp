@@ -14,7 +14,7 @@ constexpr Duration kEventOverhead = std::chrono::microseconds(5);
 
 TimeShares::Watch::Watch(TimeShares& owner, const ShareKey& address, os::Watch::Handler handler)
     : owner_(owner),
-      account_(owner.account_of(address)),
+      account_(address ? owner.accounts_.find_or_add(*address, owner.loop_.now()) : nullptr),
       handler_(std::move(handler)),
       watch_(owner.loop_, [this](uint32_t events) { on_ready(events); }) {}
 
@@ -40,6 +40,18 @@ void TimeShares::Watch::on_ready(uint32_t events) {
   ++owner_.delayed_count_;
 }
 
+void TimeShares::Watch::take_turn() {
+  const uint32_t events = ready_;
+  stop();
+  try {
+    watch_.set(fd_, wanted_);
+  } catch (const std::system_error&) {
+    shutdown(os::native(fd_), os::kShutdownWrite);  // tells the client, whose socket is no longer read
+    return;
+  }
+  run(events);
+}
+
 // The handler may destroy this watch.
 void TimeShares::Watch::run(uint32_t events) {
   const std::shared_ptr<Account> account = account_;
@@ -55,36 +67,11 @@ void TimeShares::run_once() {
   if (now < next_turn_) return;
   next_turn_ = kNever;
   delayed_.remove_if([&](const std::shared_ptr<Account>& account) {
-    if (account->paid_until <= now && !account->waiting.empty()) {
-      Watch& watch = *account->waiting.front();
-      const uint32_t events = watch.ready_;
-      watch.stop();
-      try {
-        watch.watch_.set(watch.fd_, watch.wanted_);
-      } catch (const std::system_error&) {
-        shutdown(os::native(watch.fd_),
-                 os::kShutdownWrite);  // tells the client, whose socket is no longer read
-      }
-      watch.run(events);
-    }
+    if (account->paid_until <= now && !account->waiting.empty()) account->waiting.front()->take_turn();
     account->is_listed = !account->waiting.empty();
     if (account->is_listed) next_turn_ = std::min(next_turn_, account->paid_until);
     return !account->is_listed;
   });
-}
-
-std::shared_ptr<TimeShares::Account> TimeShares::account_of(const ShareKey& address) {
-  if (!address) return nullptr;
-  const Time now = loop_.now();
-  if (now >= next_purge_) {
-    next_purge_ = now + std::chrono::seconds(10);
-    std::erase_if(accounts_, [&](const auto& one) {
-      return one.second.use_count() == 1 && one.second->paid_until <= now;
-    });
-  }
-  std::shared_ptr<Account>& account = accounts_[*address];
-  if (!account) account = std::make_shared<Account>();
-  return account;
 }
 
 }  // namespace relan::server

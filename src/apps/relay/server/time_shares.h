@@ -1,9 +1,8 @@
 #pragma once
 
 #include <list>
-#include <map>
 
-#include "core/bytes/fair_share.h"
+#include "core/bytes/account_table.h"
 #include "platform/os/event_loop.h"
 
 namespace relan::server {
@@ -30,6 +29,7 @@ class TimeShares : NonCopyable {
     friend class TimeShares;
 
     void on_ready(uint32_t events);
+    void take_turn();
     void run(uint32_t events);
 
     TimeShares& owner_;
@@ -57,14 +57,11 @@ class TimeShares : NonCopyable {
     bool is_listed = false;  // in delayed_
   };
 
-  std::shared_ptr<Account> account_of(const ShareKey& address);
-
   os::EventLoop& loop_;
   int percent_;
-  std::map<ShareKey::value_type, std::shared_ptr<Account>> accounts_;
+  AccountTable<Account> accounts_;
   std::list<std::shared_ptr<Account>> delayed_;  // the accounts that may have waiting watches
   Time next_turn_ = kNever;
-  Time next_purge_;
   uint64_t delayed_count_ = 0;
 };
 
