@@ -164,7 +164,8 @@ for (const [prefix, removed] of [['', ''], ['/games/lan', '/games/lan'], ['/kept
     await page.goto('about:blank');
     troubles.length = 0;
 
-    const guest = run('join', shown, '--name', 'bob', '--', 'getent', 'hosts', 'alice');
+    const findAlice = 'until getent hosts alice; do sleep 0.1; done';
+    const guest = run('join', shown, '--name', 'bob', '--', 'sh', '-c', findAlice);
     assert.equal(await guest.exited(), 0, guest.stderr);
     const seen = proxy.received + requests.map((request) => request.url()).join();
     const key = codeOf(invite).slice(0, 32);

@@ -201,6 +201,7 @@ def test_a_round_outlasts_a_rename_a_reload_a_cut_and_a_hang_and_pages_return_af
     )
     assert "Drag anywhere in the arena to fly" in phone.text and fits(phone, "touch")
     assert "Drag anywhere" not in ann.text
+    wait_until(lambda: "Drone" not in scores_of(ann), "ann to see the phone", SLOW, 0.05)
     wait_until(lambda: min(scores_of(ann).values()) > 0, "both to score", SLOW, 0.05)
     ann.screenshot("comets-desktop")
     phone.screenshot("comets-phone")

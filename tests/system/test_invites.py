@@ -9,7 +9,7 @@ from rig.stock import StockRelay
 
 INVITE = keyed_invite("ws://127.0.0.1:9")
 HOSTED = hosted_invite(("127.0.0.1", 9), ("::1", 9))
-FIND_ALICE = ["--name", "bob", "--", "getent", "hosts", "alice"]
+FIND_ALICE = ["--name", "bob", "--", "sh", "-c", "until getent hosts alice; do sleep 0.1; done"]
 
 
 def assert_keeps_the_secret(relan):
