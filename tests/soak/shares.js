@@ -13,8 +13,8 @@ import { BINARY } from '../relay/helpers/relay.js';
 import { ATTACKS } from './attacks.js';
 import { HonestPlayers } from './honest.js';
 
-const QUIET_MS = 4000;
-const ATTACK_MS = 12_000;
+const WARM_UP_MS = 5000;
+const ATTACK_MS = 15_000;
 const MAX_SLOWDOWN = 2;
 const MAX_RESIDENT_MIB = 300;
 const ATTACKER = fileURLToPath(new URL('attacker.js', import.meta.url));
@@ -45,58 +45,75 @@ async function dropped(server, reason) {
   return counts.reduce((sum, [, count]) => sum + count, 0);
 }
 
+// Starts a server on the first core, and its players. `policy` is an option of chrt.
+async function startPlay(policy, flags, setup) {
+  const command = ['taskset', '--cpu-list', '0', 'chrt', policy, '0', BINARY, 'serve'];
+  const server = started(await startServer(null, [...WITH_TOKEN, ...flags], { command, ...setup }));
+  const game = (await server.api('POST sessions', { name: 'soak' })).id;
+  const players = new HonestPlayers(server, game);
+  await players.start();
+  return { server, game, players };
+}
+
+// Returns the 99th percentiles of both servers' players during the next ATTACK_MS.
+async function measure(target, control) {
+  for (const { players } of [target, control]) players.takeDelays();
+  await sleep(ATTACK_MS);
+  const [attacked, spared] = [target.players.takeDelays(), control.players.takeDelays()];
+  return ['tcp', 'udp'].map((way) => [percentile99(attacked[way]), percentile99(spared[way])]);
+}
+
 // Each attack comes from a new address, and so starts with a whole allowance. A ban clears up.
-async function attack(name, server, game, players) {
+async function attack(name, target, control) {
+  const { server, game } = target;
   const { counter } = ATTACKS[name];
   const from = `192.168.0.${100 + chosen.indexOf(name)}`;
   const before = await dropped(server, counter);
   const command = ['chrt', '--idle', '0', process.execPath, ATTACKER, name, server.url(''), from, game];
   const attacker = started(new Program(command, { SOAK_CERTIFICATE: server.ca }));
-  players.takeDelays();
-  await sleep(ATTACK_MS);
-  const result = { delays: players.takeDelays(), resident: residentMib(server, 'VmRSS') };
+  const result = { delays: await measure(target, control), resident: residentMib(server, 'VmRSS') };
   assert.ok(attacker.isRunning, attacker.stderr);
   attacker.signal('SIGKILL');
   await attacker.exited();
   await server.api('POST bans', { ip: from });
+  await sleep(1000);
   return { name, ...result, hits: (await dropped(server, counter)) - before };
 }
 
-// Returns what went wrong.
+function columnsOf(delays) {
+  const [tcp, udp] = delays.map(([one, other]) =>
+    `${one.toFixed(2)} / ${other.toFixed(2)} = ${(one / other).toFixed(2)}`);
+  return { 'TCP p99, ms': tcp, 'UDP p99, ms': udp };
+}
+
+// The yardstick is a second server with the same players, which nobody attacks. Its players share this
+// process and both cores, so the pauses of this process and of the machine delay them too. The target's work
+// does not, because the target runs only while its core has nothing else to do. Returns what went wrong.
 async function soak(names, flags, setup) {
   if (names.length === 0) return [];
-  const command = ['taskset', '--cpu-list', '0', BINARY, 'serve'];
-  const server = started(await startServer(null, [...WITH_TOKEN, ...flags], { command, ...setup }));
-  const game = (await server.api('POST sessions', { name: 'soak' })).id;
-  const players = new HonestPlayers(server, game);
-  await players.start();
-  const quiet = { tcp: [], udp: [] };
+  const target = await startPlay('--idle', flags, setup);
+  const control = await startPlay('--other', flags, setup);
+  await sleep(WARM_UP_MS);
+  const quiet = await measure(target, control);
   const results = [];
-  for (const name of names) {
-    await sleep(1000);
-    players.takeDelays();
-    await sleep(QUIET_MS);
-    for (const [way, delays] of Object.entries(players.takeDelays())) quiet[way].push(...delays);
-    results.push(await attack(name, server, game, players));
-  }
-  await players.stop();
-  const peak = residentMib(server, 'VmHWM');
-  server.destroy();
+  for (const name of names) results.push(await attack(name, target, control));
+  await Promise.all([target.players.stop(), control.players.stop()]);
+  const peak = residentMib(target.server, 'VmHWM');
+  for (const { server } of [target, control]) server.destroy();
 
-  const base = { tcp: percentile99(quiet.tcp), udp: percentile99(quiet.udp) };
-  const ratio = ({ delays }, way) => Number((percentile99(delays[way]) / base[way]).toFixed(2));
-  console.log(`${server.scheme}: quiet p99 ${base.tcp.toFixed(2)} ms over TCP`,
-    `and ${base.udp.toFixed(2)} ms over UDP; peak memory ${peak.toFixed(0)} MiB`);
-  console.table(Object.fromEntries(results.map((one) => [one.name, {
-    'TCP p99 / quiet': ratio(one, 'tcp'),
-    'UDP p99 / quiet': ratio(one, 'udp'),
-    MiB: Math.round(one.resident),
-    'limit reached': `${ATTACKS[one.name].counter}=${one.hits}`,
-  }])));
+  console.log(`${target.server.scheme}: the target against the control; peak memory ${peak.toFixed(0)} MiB`);
+  console.table({
+    'no attack': columnsOf(quiet),
+    ...Object.fromEntries(results.map((one) => [one.name, {
+      ...columnsOf(one.delays),
+      MiB: Math.round(one.resident),
+      'limit reached': `${ATTACKS[one.name].counter}=${one.hits}`,
+    }])),
+  });
   return [
     ...(peak > MAX_RESIDENT_MIB ? [`the server took more than ${MAX_RESIDENT_MIB} MiB`] : []),
     ...results.filter((one) => one.hits === 0).map((one) => `${one.name} reached no limit`),
-    ...results.filter((one) => Math.max(ratio(one, 'tcp'), ratio(one, 'udp')) > MAX_SLOWDOWN)
+    ...results.filter((one) => one.delays.some(([attacked, spared]) => attacked > MAX_SLOWDOWN * spared))
       .map((one) => `${one.name} more than doubled the delay`),
   ];
 }
