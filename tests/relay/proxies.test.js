@@ -40,6 +40,9 @@ const CASES = [
   ['page', 'default_type text/html; return 200 "<p>Hello";', /an ordinary web page/],
 ];
 
+const MANUAL = fs.readFileSync(new URL('../../docs/operators/operating.md', import.meta.url), 'utf8');
+const DOCUMENTED = MANUAL.match(/```nginx\n([^`]*)```/)[1].replace(':9000', ':9002');
+
 const TEMPORARY = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'];
 const hop = (address, next) =>
   `server { listen ${address}:80; location / { proxy_bind ${address}; proxy_pass ${next}; ${FORWARD} } }`;
@@ -56,6 +59,7 @@ const CONFIG = `
       location /good/ { ${RELAY} ${UPGRADE} }
       location /to-tls/ { proxy_pass http://127.0.0.1:9443; ${UPGRADE} }
     }
+    server { listen ${OUTER}:8080; ${DOCUMENTED} }
     ${hop(OUTER, `http://${INNER}`)}
     ${hop(INNER, 'http://127.0.0.1:9001')}
   }`;
@@ -103,6 +107,14 @@ test('the lines that the explanation gives for nginx are enough', async () => {
   const { stderr } = await relan('join', 'ws://127.0.0.1:8080/bare/room', '--', 'true');
   assert.ok(stderr.includes(UPGRADE), stderr);
   assert.equal((await relan('host', '--relay', 'wss://127.0.0.1:8443/good', '--', 'true')).status, 0);
+});
+
+test("the manual's lines for nginx keep the admin page off plain HTTP", async (t) => {
+  const relay = new Relay(['127.0.0.1:9002', '--trust-proxy', '--admin-token', 'the-admin-token'],
+    { env: { XDG_STATE_HOME: folder } });
+  t.after(() => relay.destroy());
+  await relay.ready();
+  assert.match(await (await fetch(`http://${OUTER}:8080/admin/`)).text(), /refused over plain HTTP/);
 });
 
 test('the relay tells any client that its upgrade was removed', async () => {
