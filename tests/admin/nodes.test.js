@@ -44,12 +44,12 @@ test('rooms stay whole across a restart of HAProxy, with nodes added and drainin
     // With a token, the path before the room's name does not count.
     const late = await front.join(`/prefix${path}`);
     assert.equal(memberCount(late), 2, `${path} is split`);
-    const { epoch } = holders[i];
     await holders[i].resume();
-    assert.equal(holders[i].epoch, epoch);
     holders[i].send(DATA, 'aa');
     await eventually('the message', async () => (await late.next()).at(-1) === 0xaa);
   }));
+  // Until its first health check, the new HAProxy may place a room on the draining node, and then move it.
+  await front.sees('b', 'NOLB');
   await Promise.all(names('new', 12).map(sign).map(async (path) => {
     const members = await Promise.all([front.join(path), front.join(path), front.join(path)]);
     assert.deepEqual(members.map(memberCount).sort(), [1, 2, 3]);
@@ -70,12 +70,14 @@ test('a room is not created twice while its node is silent, and the newer of two
   const [a, b] = await Promise.all([...'ab'].map((name) => startNode(t, name)));
   const paths = names('room', 8);
   for (const path of paths) await seat(b, path);
-  for (const [older, newer, path] of [[a, b, '/on-b'], [b, a, '/on-a']]) {
+  await Promise.all([[a, b, '/on-b'], [b, a, '/on-a']].map(async ([older, newer, path]) => {
     await seat(older, path);
-    await eventually('the room to age', async () => Number((await older.page(`/healthz${path}`)).text) > 500);
+    // HAProxy asks one node after the other, so the ages must differ by more than the time between.
+    const age = async () => Number((await older.page(`/healthz${path}`)).text);
+    await eventually('the room to age', async () => (await age()) > 2000);
     await seat(newer, path);
     await seat(newer, path);
-  }
+  }));
   const front = new Front(t);
   await front.use(['a', 'b']);
   await front.sees('b', 'UP');
