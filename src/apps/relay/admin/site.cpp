@@ -39,9 +39,9 @@ std::string policy_for(const AuthenticatorOptions& options) {
          (issuer ? (issuer->secure ? " https://" : " http://") + issuer->authority() : "");
 }
 
-// Makes the store's folder for a server without --data. Returns nothing if the user cannot write to it,
-// or if the OS chooses the port, because the next start could not then tell which folder is its own.
-std::optional<std::string> make_default_folder(const os::SocketAddress& address) {
+// Returns the store's folder for a server without --data. Returns nothing if the user has no home, or if the
+// OS chooses the port, because the next start could not then tell which folder is its own.
+std::optional<std::string> default_folder(const os::SocketAddress& address) {
   namespace fs = std::filesystem;
   const auto path_in = [](const char* variable) {
     const char* value = std::getenv(variable);
@@ -51,10 +51,13 @@ std::optional<std::string> make_default_folder(const os::SocketAddress& address)
   if (!state.is_absolute()) state = path_in("HOME") / ".local/state";
   if (!state.is_absolute() || address.port() == 0) return std::nullopt;
   const std::string host = address.is_unspecified() ? "" : address.host() + "-";
-  const fs::path folder = state / "relan" / ("serve-" + host + std::to_string(address.port()));
-  std::error_code error;
-  if (create_directories(folder, error)) permissions(folder, fs::perms::owner_all, error);
-  return error || access(folder.c_str(), W_OK) != 0 ? std::nullopt : std::optional(folder.native());
+  return (state / "relan" / ("serve-" + host + std::to_string(address.port()))).native();
+}
+
+// The store makes a missing folder, but would open a database in a read-only one.
+void refuse_read_only(const std::string& folder) {
+  if (access(folder.c_str(), W_OK) == 0 || errno == ENOENT) return;
+  throw AdminStore::Unavailable(folder, {errno, std::generic_category()});
 }
 
 }  // namespace
@@ -62,8 +65,9 @@ std::optional<std::string> make_default_folder(const os::SocketAddress& address)
 AdminSite::AdminSite(AdminOptions options, const GameModules& games, const os::SocketAddress& address)
     : options_(std::move(options)), games_(games) {
   const bool uses_default = options_.auth.is_on() && !options_.data;
-  if (uses_default) options_.data = make_default_folder(address);
+  if (uses_default) options_.data = default_folder(address);
   try {
+    if (uses_default && options_.data) refuse_read_only(*options_.data);
     if (options_.has_store()) store_ = std::make_unique<AdminStore>(options_.data, games);
   } catch (const AdminStore::Unavailable& failure) {
     // A folder that the operator did not ask for must not stop the server.

@@ -44,6 +44,10 @@ std::string_view shortened(std::string_view text) {
 
 }  // namespace
 
+AdminStore::Unavailable::Unavailable(const std::string& folder, std::error_code error)
+    : runtime_error("cannot keep the state in '" + printable(folder) + "': " + error.message() +
+                    ". Give --data a folder that this user may write to") {}
+
 AdminStore::AdminStore(const std::optional<fs::path>& folder, const GameModules& modules)
     : path_(folder ? (absolute(*folder) / "relan.db").native() : ":memory:") {
   try {
@@ -57,8 +61,7 @@ AdminStore::AdminStore(const std::optional<fs::path>& folder, const GameModules&
     if (error.is_damage) throw std::runtime_error(explain(path_, error));
     throw Unavailable(explain(path_, error));
   } catch (const std::system_error& error) {
-    throw Unavailable("cannot keep the state in '" + printable(folder.value_or("").native()) +
-                      "': " + error.code().message() + ". Give --data a folder that this user may write to");
+    throw Unavailable(folder.value_or("").native(), error.code());
   }
 }
 

@@ -21,6 +21,7 @@ class AdminStore {
   // The folder is in use or cannot be written. A damaged or newer database is a plain std::runtime_error.
   struct Unavailable : std::runtime_error {
     using std::runtime_error::runtime_error;
+    Unavailable(const std::string& folder, std::error_code error);
   };
 
   // Without a folder, the database is in memory. A new database imports the modules' state files from the
