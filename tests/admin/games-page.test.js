@@ -175,4 +175,16 @@ for (const [size, viewport] of Object.entries(SIZES)) {
     await press(page, 'Create game');
     await told(page, /up to 15 bytes/);
   });
+
+  test(`${size}: the game of --first-game says that its changes are not kept`, async (t) => {
+    const other = await startServer(t, [...WITH_TOKEN, '--first-game', '{"name": "First"}']);
+    const [{ id }] = await other.api('GET sessions');
+    await page.goto(`http://127.0.0.1:${other.port}/admin/#/games/${id}`);
+    await page.getByText('made anew from --first-game').waitFor();
+    await inspect('first-game');
+    await page.getByRole('link', { name: 'Edit' }).click();
+    await page.getByLabel('Password', { exact: true }).fill('x');
+    await press(page, 'Save and restart');
+    await told(page, /Saved.*could not store/);
+  });
 }

@@ -92,6 +92,7 @@ test('every game route refuses what it does not know, and names the nearest', as
     [`PUT ${game}`, { name, privat: true }, /Did you mean "private"/],
     [`PUT ${game}`, { name, password: 'y', clearPassword: true }, /both set and removed/],
     [`PATCH ${game}`, { cvars: { sv_maxPlayer: '4' } }, /set by "maxPlayers"/],
+    [`PATCH ${game}`, { cvars: { sv_password: null } }, /set by "password"/],
     [`PATCH ${game}`, { cvars: { sv_winLimt: null } }, /Did you mean sv_winLimit/],
     [`POST ${game}/restart`, { map: 'T-Pit' }, /no member "map"/],
     [`POST ${game}/command`, { line: 'quit', lines: 'a' }, /Did you mean "line"/],

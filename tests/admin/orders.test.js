@@ -61,34 +61,54 @@ test('orders outlast a loss of Redis, hit only their member, and report their ou
   assert.match(details, /^10.0.0.2 in room .*: nobody was left to remove on node b$/m);
 });
 
-test('a ban removes a member of another node who has changed address', async (t) => {
+test('a ban removes a member of another node at any address, and is audited as done', async (t) => {
   const redis = await startRedis(t);
   const [a, b] = await Promise.all([startNode(t, 'a'), startNode(t, 'b')]);
   const from = (address) => ({ headers: { 'X-Forwarded-For': address } });
   const pest = await Holder.join(b, '/room', { hold: 300, ...from('198.51.100.7') });
-  await eventually('the room on the other node', async () => (await a.api('GET rooms')).length === 1);
+  await b.join('/room', from('198.51.100.9'));
+  await eventually('the members', async () => (await a.api('GET rooms'))[0]?.members.length === 2);
   const [room] = await a.api('GET rooms');
   // Without Redis, node a goes on seeing the old address.
   await stop(redis);
   pest.options = from('198.51.100.8');
   await pest.resume();
   assert.equal((await a.api(`POST rooms/${room.id}/members/${room.members[0].id}/ban`)).ip, '198.51.100.7');
+  await a.api(`POST rooms/${room.id}/members/${room.members[1].id}/ban`);
+  // The second member is gone before its order arrives, because node b has the ban first.
+  await b.api('POST bans', { ip: '198.51.100.9' });
   await startRedis(t);
-  await eventually('the member to go', async () => (await b.metrics()).rooms === 0);
+  await eventually('the members to go', async () => (await b.metrics()).rooms === 0);
+  const outcomes = async () =>
+    (await a.api('GET audit')).flatMap(({ detail }) => detail.match(/(?<=: )(done|nobody).*/)?.[0] ?? []);
+  await eventually('the outcomes', async () => (await outcomes()).length === 2);
+  assert.deepEqual(await outcomes(), ['done by node b', 'done by node b']);
 });
 
-test('closing a split room goes on after a part that cannot be closed', async (t) => {
+test('closing a split room reports each order, and each part that cannot be closed', async (t) => {
   await startRedis(t);
   const [a, c] = await Promise.all([startNode(t, 'a'), startNode(t, 'c')]);
   const members = await Promise.all([a.join('/room'), c.join('/room')]);
   await eventually('both parts', async () => (await a.api('GET rooms')).length === 2);
   const [room] = await a.api('GET rooms');
-  // The members of an older node have no ids.
-  const old = { name: 'b', list: [{ id: room.id, node: 'b', members: [{ index: 0 }] }] };
-  askRedis('SET', 'relan:1:node:b', JSON.stringify(old));
+  // Node b has a third part, and never answers.
+  const member = { id: 'b'.repeat(16), index: 0, remote: '198.51.100.7' };
+  const report = { name: 'b', list: [{ id: room.id, node: 'b', members: [member] }] };
+  askRedis('SET', 'relan:1:node:b', JSON.stringify(report));
   askRedis('ZADD', 'relan:1:nodes', '+inf', 'b');
-  await a.refuses(`DELETE rooms/${room.id}`, undefined, 409, /only a part.*node b runs an older relan/);
-  for (const member of members) assert.equal(await member.closed(), REMOVED);
+  const { others, ...first } = await a.api(`DELETE rooms/${room.id}`);
+  assert.deepEqual([first, ...others].map(({ node }) => node), ['b', 'c']);
+  for (const one of members) assert.equal(await one.closed(), REMOVED);
+  await eventually('node c', async () => (await a.api(`GET orders/${others[0].id}`)).state === 'done');
+  assert.equal((await a.api(`GET orders/${first.id}`)).state, 'pending');
+
+  const path = `rooms/${room.id}/members/${member.id}`;
+  for (let pending = 1; pending < 256; pending++) await a.api(`POST ${path}/kick`);
+  const late = await a.join('/room');
+  await a.refuses(`DELETE rooms/${room.id}`, undefined, 503, /only a part.*256 orders wait/);
+  assert.equal(await late.closed(), REMOVED);
+  await a.refuses(`POST ${path}/ban`, undefined, 503, /the address is banned/);
+  assert.deepEqual((await a.api('GET bans')).map(({ ip }) => ip), [member.remote]);
 });
 
 test('lifted bans are pruned, and a node that was away does not bring one back', async (t) => {

@@ -265,9 +265,9 @@ describe('the admin page', { concurrency: 3 }, () => {
     });
   }
 
-  test('the outcome of a kick on another node is shown', async (t) => {
+  test('the outcomes of orders to other nodes are shown', async (t) => {
     const redis = await startRedis(t);
-    const [a, b] = await Promise.all([startNode(t, 'a'), startNode(t, 'b')]);
+    const [a, b, c] = await Promise.all([...'abc'].map((name) => startNode(t, name)));
     const [pest] = await b.gather('/a', '/a');
     await eventually('the room', async () => (await a.api('GET rooms')).length === 1);
     const page = await newTab('phone');
@@ -281,5 +281,18 @@ describe('the admin page', { concurrency: 3 }, () => {
     await startRedis(t);
     await told(page, 'Kicked 10.0.0.1.');
     assert.equal(await pest.closed(), 4000);
+
+    await c.join('/a');
+    await eventually('the split room', async () => (await a.api('GET rooms')).length === 2);
+    b.signal('SIGSTOP');
+    try {
+      await press(page, 'Close room');
+      await told(page, 'Waiting for node b and node c to close room');
+      await eventually('node c', async () => (await a.api('GET audit?find=done+by+node+c')).length === 1);
+      await told(page, 'Waiting for node b and node c to close room');
+    } finally {
+      b.signal('SIGCONT');
+    }
+    await told(page, 'Closed room');
   });
 });

@@ -112,7 +112,7 @@ test('whatever the console has set, a game comes back', async (t) => {
   assert.deepEqual([again.settings, status.gameType, status.passworded], [settings, 2, true]);
 });
 
-test('a restart does not replace a game that cannot be read', async (t) => {
+test('a restart or an edit does not replace a game that cannot be read', async (t) => {
   const folder = newFolder();
   const first = await startServer(t, flags(folder));
   const { id } = await first.api('POST sessions', { name: 'a', password: 'x' });
@@ -120,6 +120,9 @@ test('a restart does not replace a game that cannot be read', async (t) => {
   sql(folder, "UPDATE games SET settings = json_set(settings, '$.port', 1)");
   const second = await startServer(t, flags(folder));
   await second.refuses(`POST sessions/${id}/restart`, undefined, 400, /port takes/);
+  await second.refuses(`PATCH sessions/${id}`, { maxPlayers: 4 }, 400, /cannot be read: port takes.* PUT/);
+  assert.equal(sql(folder, "SELECT json_extract(settings, '$.password') FROM games"), 'x\n');
+  assert.equal((await second.api(`PUT sessions/${id}`, { name: 'b' })).status.name, 'b');
 });
 
 test('a database of version 1 opens whole', async (t) => {
@@ -208,10 +211,14 @@ test('--first-game applies at every start without --data, and says when --data o
     startServer(t, [...WITH_TOKEN, '--first-game', JSON.stringify({ name, port: 4002 }), ...more], setup);
   const namesOf = async (server) => (await server.api('GET sessions')).map((game) => game.settings.name);
   const first = await start('open');
-  const [{ id }] = await first.api('GET sessions');
-  await first.api(`PATCH sessions/${id}`, { name: 'edited' });
-  await first.api(`POST sessions/${id}/command`, { line: 'set sv_scoreLimit 7' });
-  await first.api('POST sessions', { name: 'kept' });
+  const [{ id, stored, editable }] = await first.api('GET sessions');
+  assert.deepEqual([stored, editable], [false, true]);
+  for (const [call, body] of [
+    [`PATCH sessions/${id}`, { name: 'edited' }],
+    [`POST sessions/${id}/command`, { line: 'banip 192.0.2.1' }],
+  ]) assert.match((await first.api(call, body)).warning, /not stored.* --data/);
+  assert.equal((await first.api(`POST sessions/${id}/say`, { text: 'hi' })).warning, undefined);
+  assert.equal((await first.api('POST sessions', { name: 'kept' })).stored, true);
   await first.stop();
   const second = await start('closed');
   assert.deepEqual(await namesOf(second), ['closed', 'kept']);
@@ -235,9 +242,12 @@ test('a default folder that is in use or read-only does not stop a server', asyn
   await second.logged(/another relan uses[^]*end with this process/);
   await first.stop();
 
-  const readOnly = await startServer(t, WITH_TOKEN, within('--mount', 'mount --bind -o ro "$0" "$0"'));
-  await readOnly.logged(/end with this process/);
+  const readOnlySetup = within('--mount', 'mount --bind -o ro "$0" "$0"');
+  const readOnly = await startServer(t, WITH_TOKEN, readOnlySetup);
+  await readOnly.logged(/serve-127.0.0.1-4001': Read-only file system[^]*end with this process/);
   await readOnly.api('POST sessions', { name: 'a' });
+  const unmade = await startServer(t, WITH_TOKEN, { ...readOnlySetup, listen: ['127.0.0.1:4002'] });
+  await unmade.logged(/serve-127.0.0.1-4002': Read-only file system/);
 });
 
 test("openbv's files are imported once, or not at all", async (t) => {

@@ -81,7 +81,7 @@ void Dismissals::deliver(Order& order) {
                              {"closesRoom", dismissal.closes_room}};
   std::string result;
   if (const auto outcome = cluster_->deliver(order.node, order.id, message)) {
-    order.state = *outcome == kDone ? kDone : kGone;
+    order.state = *outcome == kDone || dismissal.follows_ban ? kDone : kGone;
     result = order.state == kDone ? "done by node " : "nobody was left to remove on node ";
   } else if (os::clock_now() >= order.ends) {
     cluster_->withdraw(order.node, order.id);

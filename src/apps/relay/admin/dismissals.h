@@ -12,6 +12,7 @@ struct Dismissal {
   std::string room;                  // a server::room_id()
   std::vector<std::string> members;  // ids
   bool closes_room = false;          // if any of `members` is still there, remove everyone in the room
+  bool follows_ban = false;          // the ban may remove the members first, which counts as success
 };
 
 // Removes members from rooms: at once on this node (relay process), and by an order through Redis on another.

@@ -161,8 +161,6 @@ RoomDirectory::Target RoomDirectory::find_member(const std::string& id, const st
 
 std::optional<json::object> RoomDirectory::dismiss(const std::string& node, const Dismissal& dismissal,
                                                    const AuditEntry& audit) {
-  if (std::ranges::count(dismissal.members, "") > 0)
-    throw ApiError(409, "node " + node + " runs an older relan. Update that node, or use its own admin page");
   if (node != name_) return dismissals_.send(node, dismissal, audit);
   if (!dismissals_.carry_out(dismissal))
     throw ApiError(404, dismissal.closes_room ? "the members of that room have all left" : kMemberHasLeft);
@@ -179,7 +177,7 @@ std::optional<json::object> RoomDirectory::kick(const std::string& id, const std
 }
 
 std::optional<json::object> RoomDirectory::close(const std::string& id, const std::string& who) {
-  std::optional<json::object> order;
+  json::array orders;
   std::optional<ApiError> failure;
   bool has_closed_part = false;
   for (const json::object& room : parts_of(id)) {
@@ -189,18 +187,23 @@ std::optional<json::object> RoomDirectory::close(const std::string& id, const st
     const size_t count = dismissal.members.size();
     const std::string detail =
         room_label(id) + " with " + std::to_string(count) + (count == 1 ? " member" : " members");
-    // This node's part comes first, so an order is never overwritten with nothing.
     try {
-      order = dismiss(JsonFields(room).text("node"), dismissal, {who, "close room", {}, detail});
+      if (auto order = dismiss(JsonFields(room).text("node"), dismissal, {who, "close room", {}, detail}))
+        orders.emplace_back(std::move(*order));
       has_closed_part = true;
     } catch (const ApiError& error) {
       if (!failure || failure->status == 404) failure.emplace(error);
     }
   }
   // 404 means that a part has ended by itself.
-  if (!failure || (has_closed_part && failure->status == 404)) return order;
-  const std::string prefix = has_closed_part ? "only a part of the room is being closed: " : "";
-  throw ApiError(failure->status, prefix + failure->what());
+  if (failure && (!has_closed_part || failure->status != 404)) {
+    const std::string prefix = has_closed_part ? "only a part of the room is being closed: " : "";
+    throw ApiError(failure->status, prefix + failure->what());
+  }
+  if (orders.empty()) return std::nullopt;
+  json::object first = orders.front().get_object();
+  if (orders.size() > 1) first["others"] = json::array(orders.begin() + 1, orders.end());
+  return first;
 }
 
 std::pair<BanRecord, bool> RoomDirectory::ban(const std::string& id, const std::string& member,
@@ -212,7 +215,7 @@ std::pair<BanRecord, bool> RoomDirectory::ban(const std::string& id, const std::
   const json::object ban{{"name", target.description}, {"ip", fields.text("remote")}, {"by", who}};
   auto added = bans.add(BanRecord::parse(JsonFields(ban)));
   // The member may have resumed from another address since it was looked up.
-  const Dismissal dismissal{id, {fields.text("id")}};
+  const Dismissal dismissal{.room = id, .members = {fields.text("id")}, .follows_ban = true};
   if (target.node == name_) {
     dismissals_.carry_out(dismissal);
     return added;

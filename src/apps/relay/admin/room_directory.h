@@ -34,7 +34,8 @@ class RoomDirectory {
   [[nodiscard]] bool is_cut_off() const { return cluster_ != nullptr && !cluster_->is_up(); }
 
   // `member` is a member's id, or its index. `who` names the admin, for the audit log. kick() and close()
-  // return nothing when done, or the order that was passed to another node.
+  // return nothing when done, or the order that was passed to another node. If close() passes orders to
+  // several nodes, the first lists the rest under "others".
   std::optional<json::object> kick(const std::string& id, const std::string& member, const std::string& who);
   std::optional<json::object> close(const std::string& id, const std::string& who);
   // Bans the member's address, and kicks the member. Returns what BanManager::add() returns.

@@ -4,15 +4,6 @@
 #include "platform/os/random.h"
 
 namespace relan::babo {
-
-void GameRegistry::start_temporary(const GameSettings& settings) {
-  Entry entry{
-      {.id = to_hex(os::random_bytes<4>()), .created = admin::timestamp()}, {}, /*is_temporary=*/true};
-  launch(entry, settings, nullptr);
-  stored_.push_back(entry);
-  store_.write({.audit = {{"relan", "create", entry.id, settings.name}}});
-}
-
 void GameRegistry::start_stored() {
   for (const admin::StoredGame& game : store_.games()) {
     Entry& entry = stored_.emplace_back(Entry{game});
@@ -56,13 +47,15 @@ json::object GameRegistry::view(const std::string& id) {
   const Entry* entry = find(id);
   json::object view;
   if (entry != nullptr && !entry->error.empty()) {
-    view = {{"settings", settings(id).to_shown()}, {"players", json::array()}, {"error", entry->error}};
+    view = {
+        {"settings", settings_or_blank(id).to_shown()}, {"players", json::array()}, {"error", entry->error}};
   } else {
     inspect(id,
             [&](HostedGame& game) { (view = view_of(game))["created"] = admin::timestamp(game.created); });
   }
   view["id"] = id;
-  view["stored"] = entry != nullptr;
+  view["stored"] = entry != nullptr && !entry->is_temporary;
+  view["editable"] = entry != nullptr;
   if (entry != nullptr) view["created"] = entry->created;
   return view;
 }
@@ -72,25 +65,41 @@ GameSettings GameRegistry::settings(const std::string& id) {
   if (entry.error.empty()) return context_.call([&] { return GameSettings::of(*host_.find(id)); });
   try {
     return GameSettings::from_stored(entry.settings);
+  } catch (const ApiError& failure) {
+    throw ApiError(failure.status, std::string("that game's stored settings cannot be read: ") +
+                                       failure.what() + ". Replace all of them with PUT, or delete the game");
+  }
+}
+
+GameSettings GameRegistry::settings_or_blank(const std::string& id) {
+  if (stored(id).error.empty()) return settings(id);
+  try {
+    return settings(id);
   } catch (const ApiError&) {
     return {.name = id};
   }
 }
 
-std::string GameRegistry::create(const GameSettings& settings, const std::string& who) {
-  Entry entry{{.created = admin::timestamp()}};
+std::string GameRegistry::create(const GameSettings& settings, const std::string& who, bool is_temporary) {
+  Entry entry{{.created = admin::timestamp()}, {}, is_temporary};
   while (entry.id.empty() || find(entry.id) != nullptr) entry.id = to_hex(os::random_bytes<4>());
   const AuditEntry audit{who, "create", entry.id, settings.name};
   launch(entry, settings, &audit);
   return stored_.emplace_back(entry).id;
 }
 
+json::object GameRegistry::replace(const std::string& id, const GameSettings& settings,
+                                   const AuditEntry& audit) {
+  launch(stored(id), settings, &audit);
+  json::object answer = view(id);
+  warn_if_temporary(id, answer);
+  return answer;
+}
+
 void GameRegistry::restart(const std::string& id, const AuditEntry& audit) {
   if (Entry* entry = find(id)) {
     const std::string saved = entry->settings;
-    // Avoid settings() for a failed game: it returns blanks, which would overwrite unreadable stored
-    // settings.
-    GameSettings current = entry->error.empty() ? settings(id) : GameSettings::from_stored(saved);
+    GameSettings current = settings(id);
     current.first_map.clear();
     launch(*entry, current, nullptr);
     entry->settings = saved;  // so that any difference is stored below
@@ -170,13 +179,26 @@ void GameRegistry::inspect(const std::string& id, const Action& action) {
 
 json::object GameRegistry::change(const std::string& id, const AuditEntry& audit, const Action& action) {
   json::array output;
+  bool has_changed = false;
   inspect(id, [&](HostedGame& game) {
     const uint64_t before = game.last_line();
+    const std::string old = GameSettings::of(game).to_stored();
     action(game);
+    has_changed = GameSettings::of(game).to_stored() != old;
     for (const json::value& line : log_of(game, before)) output.push_back(line.at("text"));
   });
   write({.games = unsaved_games(), .audit = {audit}});
-  return {{"output", std::move(output)}};
+  json::object answer{{"output", std::move(output)}};
+  if (has_changed) warn_if_temporary(id, answer);
+  return answer;
+}
+
+void GameRegistry::warn_if_temporary(const std::string& id, json::object& answer) {
+  const Entry* entry = find(id);
+  if (entry == nullptr || !entry->is_temporary) return;
+  answer["warning"] =
+      "the change is in effect but not stored, because this game is made anew from --first-game at every "
+      "start. To keep changes, start the server with --data";
 }
 
 std::vector<admin::StoredGame> GameRegistry::unsaved_games() {

@@ -18,8 +18,6 @@ class GameRegistry {
   GameRegistry(const admin::ServerContext& context, admin::AdminStore& store, GameHost& host)
       : context_(context), store_(store), host_(host) {}
 
-  // Starts a game that the API can change like a stored one, but that ends with this process.
-  void start_temporary(const GameSettings& settings);
   // Starts the stored games. A game that fails to start stays stored, and is listed with the error.
   void start_stored();
 
@@ -29,13 +27,14 @@ class GameRegistry {
   json::array list();
   json::object view(const std::string& id);
 
-  // Returns the new game's id. `who` names the admin, for the audit log.
-  std::string create(const GameSettings& settings, const std::string& who);
+  // Returns the new game's id. `who` names the admin, for the audit log. A temporary game can be changed
+  // like a stored one, but ends with this process.
+  std::string create(const GameSettings& settings, const std::string& who, bool is_temporary = false);
+  // If a game's stored settings cannot be read, settings() throws, and settings_or_blank() gives defaults.
   GameSettings settings(const std::string& id);
-  // Restarts the game with new settings.
-  void replace(const std::string& id, const GameSettings& settings, const AuditEntry& audit) {
-    launch(stored(id), settings, &audit);
-  }
+  GameSettings settings_or_blank(const std::string& id);
+  // Restarts the game with new settings, and returns its view.
+  json::object replace(const std::string& id, const GameSettings& settings, const AuditEntry& audit);
   void restart(const std::string& id, const AuditEntry& audit);
   void remove(const std::string& id, const AuditEntry& audit);
 
@@ -58,6 +57,7 @@ class GameRegistry {
   Entry& stored(const std::string& id);  // throws 409 for a game that is not stored, 404 for an unknown id
   // Starts or replaces the entry's game, and stores it. Stores nothing if `audit` is null.
   void launch(Entry& entry, const GameSettings& settings, const AuditEntry* audit);
+  void warn_if_temporary(const std::string& id, json::object& answer);
   std::vector<admin::StoredGame> unsaved_games();
   void write(const admin::StoreChanges& changes);  // also updates `stored_`
   // Starts the game. Returns whether a port was opened.

@@ -71,24 +71,23 @@ ApiResponse create(GameCall& call) {
 }
 
 ApiResponse update(GameCall& call) {
-  const GameSettings old = call.games.settings(call.parts[0]);
+  const GameSettings old = call.games.settings_or_blank(call.parts[0]);
   const GameSettings settings = read_replacement(call.body(), old);
-  call.games.replace(call.parts[0], settings, audit(call, "update", settings.name));
-  return show(call);
+  return {200, call.games.replace(call.parts[0], settings, audit(call, "update", settings.name))};
 }
 
 // An edit that changes nothing does not restart the game.
 ApiResponse edit(GameCall& call) {
   const GameSettings old = call.games.settings(call.parts[0]);
   const GameSettings settings = read_edit(call.body(), old);
-  if (settings.to_stored() != old.to_stored())
-    call.games.replace(call.parts[0], settings, audit(call, "update", as_utf8(settings.name)));
-  return show(call);
+  if (settings.to_stored() == old.to_stored()) return show(call);
+  return {200, call.games.replace(call.parts[0], settings, audit(call, "update", as_utf8(settings.name)))};
 }
 
 ApiResponse remove(GameCall& call) {
   body_with(call, {});
-  call.games.remove(call.parts[0], audit(call, "delete", as_utf8(call.games.settings(call.parts[0]).name)));
+  const std::string name = as_utf8(call.games.settings_or_blank(call.parts[0]).name);
+  call.games.remove(call.parts[0], audit(call, "delete", name));
   return {204};
 }
 

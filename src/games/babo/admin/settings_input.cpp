@@ -61,13 +61,13 @@ std::map<std::string, std::string> untouched_variables(const json::object& input
   const JsonFields fields(input);
   std::map<std::string, std::string> kept = old.variables;
   for (const auto& given : fields.object("cvars")) {
-    if (const DedicatedVariable* dedicated = find_dedicated(given.key());
-        dedicated != nullptr && !given.value().is_null())
-      throw has_own_member(*dedicated);
-    // A stored game that cannot start may have an unknown variable, which must be removable.
-    if (std::erase_if(kept, [&](const auto& one) { return equals_ignoring_case(one.first, given.key()); }) ==
-        0)
-      variable_named(given.key());
+    // A stored game that cannot start may have an unknown or a dedicated variable, which must be removable.
+    const bool was_stored = std::erase_if(kept, [&](const auto& one) {
+                              return equals_ignoring_case(one.first, given.key());
+                            }) > 0;
+    if (was_stored && given.value().is_null()) continue;
+    if (const DedicatedVariable* dedicated = find_dedicated(given.key())) throw has_own_member(*dedicated);
+    variable_named(given.key());
   }
   std::erase_if(kept, [&](const auto& one) {
     const DedicatedVariable* dedicated = find_dedicated(one.first);

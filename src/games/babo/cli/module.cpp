@@ -141,11 +141,7 @@ void BaboModule::start_first_game() {
         "--first-game (OPENBV_SESSION) is ignored, because --data has stored games. Change those on the "
         "admin page");
   try {
-    if (options_.has_data) {
-      registry_->create(*options_.first_game, "relan");
-    } else {
-      registry_->start_temporary(*options_.first_game);
-    }
+    registry_->create(*options_.first_game, "relan", /*is_temporary=*/!options_.has_data);
   } catch (const ApiError& failure) {
     throw std::runtime_error(std::string("cannot start the game of --first-game: ") + failure.what());
   }

@@ -1,9 +1,9 @@
 // Client for the admin API. The types list only the fields that the page reads; openapi.yaml has all.
 
 /**
- * @typedef {{ id?: string, index: number, away: boolean, remote?: string, received: number,
+ * @typedef {{ id: string, index: number, away: boolean, remote?: string, received: number,
  *   waiting: number }} Member
- * @typedef {{ id: string, name: string, encrypted?: boolean, node: string, members: Member[],
+ * @typedef {{ id: string, name: string, encrypted: boolean, node: string, members: Member[],
  *   stale?: boolean }} Room
  * @typedef {{ id: string, name: string, ip?: string, mac?: string, at: string, by?: string,
  *   existed?: boolean }} Ban

@@ -233,7 +233,10 @@ paths:
   /rooms/{id}/members/{member}/ban:
     parameters: [{ $ref: '#/components/parameters/id' }, { $ref: '#/components/parameters/member' }]
     post:
-      summary: Ban a member's address from every room and game. 404 if the member has left
+      summary: Ban a member's address from every room and game, and kick the member. 404 if the member has left
+      description: >-
+        On another node, the kick is an order whose outcome is in the audit log. If that order cannot be given, the
+        answer is 503, and its error says that the ban is in force all the same. After 404 or 409, nobody is banned.
       responses:
         '201': { $ref: '#/components/responses/Ban' }
         default: { $ref: '#/components/responses/Error' }
@@ -344,12 +347,13 @@ components:
       additionalProperties: true
     Game:
       type: object
-      required: [id, created, stored, settings, players]
+      required: [id, created, stored, editable, settings, players]
       properties:
         id: { type: string }
         created: { type: string, format: date-time }
         warning: { $ref: '#/components/schemas/Warning' }
-        stored: { type: boolean, description: False for a game that a script started }
+        stored: { type: boolean, description: False for a game of a script or of --first-game without --data }
+        editable: { type: boolean, description: False for a game that a script started }
         settings: { $ref: '#/components/schemas/Settings' }
         status: { $ref: '#/components/schemas/Status' }
         players: { type: array, items: { $ref: '#/components/schemas/Player' } }
@@ -473,6 +477,10 @@ components:
           type: string
           enum: [pending, done, gone, unanswered]
           description: An order is gone if its members had left, and unanswered after five minutes without an answer
+        others:
+          type: array
+          description: The orders to further nodes, when a room that is split over nodes is closed
+          items: { type: object, properties: { id: { type: string }, node: { type: string }, state: { type: string } } }
         warning: { $ref: '#/components/schemas/Warning' }
     AuditEntry:
       type: object
@@ -487,19 +495,19 @@ components:
         detail: { type: string }
     Room:
       type: object
-      required: [id, name, node, members]
+      required: [id, name, encrypted, node, members]
       properties:
         id: { type: string, description: The log shows its first eight digits }
         name: { type: string, description: Whoever knows it can join a room that is not encrypted }
-        encrypted: { type: boolean, description: Joining needs the invite. Missing for a node of an older version }
+        encrypted: { type: boolean, description: Joining needs the invite }
         node: { type: string }
         stale: { type: boolean, description: The room's node is out of reach and this is its last report }
         members: { type: array, items: { $ref: '#/components/schemas/Member' } }
     Member:
       type: object
-      required: [index, away, stock, received, waiting]
+      required: [id, index, away, stock, received, waiting]
       properties:
-        id: { type: string, description: Names this membership and no later one. Missing for a node of an older version }
+        id: { type: string, description: Names this membership and no later one }
         index: { type: integer, description: The member's address in the room is 10.0.0.(index + 1) }
         remote: { type: string, description: The address of the member's last connection }
         away: { type: boolean }

@@ -4,11 +4,15 @@ import { button, bytes, card, h, table, tell, update } from './dom.js';
 import { matcher, searchBox } from './search.js';
 
 /** @typedef {import('./api.js').Room} Room */
+/** @typedef {{ id: string, node: string, state: string }} Order */
 
 const MAX_SHOWN = 200;
 const ORDER_POLL_MS = 500;
 const PLAIN = 'Not encrypted. Anyone who knows its name can join.';
 const ENCRYPTED = 'Encrypted. Joining needs the invite, which this server does not have. "Sent" omits UDP.';
+
+/** @param {Order[]} orders */
+const nodesOf = (orders) => orders.map(({ node }) => `node ${node}`).join(' and ');
 
 /** @returns {import('./api.js').Screen} */
 export function roomsScreen() {
@@ -38,24 +42,27 @@ export function roomsScreen() {
 }
 
 /**
- * Waits for the outcome of an order that was passed to another node, and shows it. The server ends every
- * order within five minutes. Signing out ends the wait.
- * @param {{ id: string, node: string }} order
+ * Waits for the outcomes of orders that were passed to other nodes, and shows the result. The server ends
+ * every order within five minutes. Signing out ends the wait.
+ * @param {Order[]} orders
  * @param {string} what the action, as in "kick 10.0.0.2"
  * @param {string} done the news of success
  */
-async function followOrder({ id, node }, what, done) {
+async function followOrders(orders, what, done) {
   const signedOut = signOutSignal();
-  for (let state = 'pending'; state === 'pending';) {
-    await new Promise((resolve) => setTimeout(resolve, ORDER_POLL_MS));
-    if (signedOut.aborted) return;
-    state = await api(`orders/${id}`).then(
-      (order) => order.state, (error) => (error.status === 404 ? 'unanswered' : 'pending'));
-    if (signedOut.aborted) return;
-    if (state === 'done') tell(done);
-    else if (state === 'gone') tell(new Error(`Could not ${what}: nobody was left to remove.`));
-    else if (state !== 'pending') tell(new Error(`Node ${node} did not confirm the order to ${what}.`));
+  for (const order of orders) {
+    while (order.state === 'pending') {
+      await new Promise((resolve) => setTimeout(resolve, ORDER_POLL_MS));
+      if (signedOut.aborted) return;
+      order.state = await api(`orders/${order.id}`).then(
+        ({ state }) => state, (error) => (error.status === 404 ? 'unanswered' : 'pending'));
+      if (signedOut.aborted) return;
+    }
   }
+  const silent = orders.find(({ state }) => state === 'unanswered');
+  if (silent) tell(new Error(`Node ${silent.node} did not confirm the order to ${what}.`));
+  else if (orders.some(({ state }) => state === 'done')) tell(done);
+  else tell(new Error(`Could not ${what}: nobody was left to remove on ${nodesOf(orders)}.`));
   dispatchEvent(new Event('refresh'));
 }
 
@@ -63,14 +70,15 @@ async function followOrder({ id, node }, what, done) {
  * Kicks a member or closes a room, and returns the news.
  * @param {string} path
  * @param {string} method
- * @param {string} what as for followOrder()
+ * @param {string} what as for followOrders()
  * @param {string} done
  */
 async function dismiss(path, method, what, done) {
   const order = await api(path, method);
   if (!order?.state) return done;
-  followOrder(order, what, done);
-  return `Waiting for node ${order.node} to ${what}. The outcome will show here and in the audit log.`;
+  const orders = [order, ...(order.others ?? [])];
+  followOrders(orders, what, done);
+  return `Waiting for ${nodesOf(orders)} to ${what}. The outcome will show here and in the audit log.`;
 }
 
 /**
@@ -85,8 +93,7 @@ function memberRow(room, member) {
   const who = member.remote ? `${name} (${member.remote})` : name;
   return [
     name + (member.away ? ' (away)' : ''), member.remote, bytes(member.received), bytes(member.waiting),
-    // A node of an older version gives no ids.
-    member.id && h('div.row', { 'data-of': member.id },
+    h('div.row', { 'data-of': member.id },
       button('Kick', kick, `Kick ${who}?`),
       member.remote && button('Ban', ban, `Ban ${who} and all at that address from every room and game?`)),
   ];

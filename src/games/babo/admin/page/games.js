@@ -12,8 +12,8 @@ import { button, card, form, h, table, tiles, update } from './dom.js';
  *   gameTimeLimit: number, gameTimeLeft: number }} Status
  * @typedef {{ connection: string, name: string, remote: string, team: number, score: number, kills: number,
  *   deaths: number, ping: number }} Player
- * @typedef {{ id: string, stored: boolean, settings: Settings, status?: Status, players: Player[],
- *   error?: string }} Game
+ * @typedef {{ id: string, stored: boolean, editable: boolean, settings: Settings, status?: Status,
+ *   players: Player[], error?: string }} Game
  * @typedef {{ output?: string[], refused?: boolean }} Answer
  */
 
@@ -22,6 +22,8 @@ const TEAMS = ['watching', 'blue', 'red']; // teams -1, 0 and 1
 const MAX_LOG_LINES = 1000;
 // The console commands that disconnect every player.
 const DRASTIC_COMMAND = /^\s*(quit|restart)(\s|$)/i;
+const TEMPORARY = 'This game is made anew from --first-game at every start of the server. ' +
+  'To keep changes to it, start the server with --data.';
 
 /** @param {Game} game */
 function nameOf(game) {
@@ -94,12 +96,12 @@ function heading(game) {
   const map = status?.map && status.followingMap;
   const changeMap = async () => outcome(await api(`${path}/maps`, 'POST', { action: 'change', map }));
   return h('div.row', {}, h('h1', {}, name), h('div.row', {},
-    game.stored && h('a.button', { href: `#/games/${id}/edit` }, 'Edit'),
+    game.editable && h('a.button', { href: `#/games/${id}/edit` }, 'Edit'),
     map && button('Next map', changeMap, `End this match, and change to ${map}?`),
     status?.map
       ? button('Restart', restart, `Restart ${name}, and disconnect its players?`)
       : button('Start', restart),
-    game.stored && button('Delete', remove, `Delete ${name}? This cannot be undone.`)));
+    game.editable && button('Delete', remove, `Delete ${name}? This cannot be undone.`)));
 }
 
 /** @param {Status} status */
@@ -120,6 +122,7 @@ function describe(game) {
   const joining = status.passworded ? 'To join, with the password' : 'To join';
   return [
     heading(game),
+    h('p.bad', { hidden: game.stored || !game.editable }, TEMPORARY),
     tiles({
       [MODES[status.gameType]]: status.map || h('span.bad', {}, 'Stopped'),
       Players: `${status.players} of ${status.maxPlayers}`,
