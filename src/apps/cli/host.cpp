@@ -77,13 +77,17 @@ int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
 
 // Without --listen, tries the default port first, because a router may forward it, and then any free port.
 std::unique_ptr<server::Server> start_relay(os::EventLoop& loop, const std::optional<std::string>& address,
-                                            const NewRoom& room, bool with_ipv6) {
+                                            const NewRoom& room, bool with_ipv6,
+                                            const std::optional<InternetHost>& internet) {
   server::ServerOptions options{
       .address = parse_listen_address(address.value_or(with_ipv6 ? "[::]:9000" : kDefaultListenAddress)),
       .udp = {.enabled = room.secret.has_value()},
       .io_uring = false,
       .max_clients = 256,
-      .only_room = room.name};
+      .only_room = room.name,
+      .client_behind = [&internet](const IpEndpoint& peer) {
+        return internet ? internet->guest_behind(peer) : std::nullopt;
+      }};
   try {
     return listen(loop, options);
   } catch (const std::runtime_error&) {
@@ -98,11 +102,12 @@ int host_embedded(launcher::LaunchOptions options, const std::optional<std::stri
   // A plain room has no secret to keep strangers out, so relan does not open the router for one. The DHT
   // would see the address that --no-direct is to hide.
   const bool may_go_outside = room.secret && !lan_only && !options.no_direct;
-  std::optional<InternetHost> internet;  // outlives the session, which reads its counters
+  std::optional<InternetHost> internet;  // outlives the session and the server, which call it
   options.tunnel_drops = [&internet] { return internet ? internet->drop_summary() : ""; };
   options.runs_relay = true;
   const auto session = launcher::GameSession::create(options);
-  const auto server = start_relay(session->loop(), address, room, may_go_outside && InternetHost::has_ipv6());
+  const auto server =
+      start_relay(session->loop(), address, room, may_go_outside && InternetHost::has_ipv6(), internet);
   session->run_beside([&server] {
     server->run_once();
     return server->next_deadline();

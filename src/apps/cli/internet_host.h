@@ -22,6 +22,9 @@ class InternetHost {
   // Call after printing the invite.
   void start() { service_.start(); }
   [[nodiscard]] std::string drop_summary() const { return service_.drop_summary(); }
+  [[nodiscard]] std::optional<IpEndpoint> guest_behind(const IpEndpoint& peer) const {
+    return service_.guest_behind(peer);
+  }
 
  private:
   link::Invite make_invite(const room::RoomSecret& secret, const std::optional<IpEndpoint>& mapped);

@@ -10,6 +10,7 @@ class HostService::Task final : public Worker::Task {
  public:
   // Each channel of a session gets a socket. A member renews its use of the relay's UDP port every 15 s.
   static constexpr ptrdiff_t kMaxChannelsPerSession = 40;
+  static constexpr ptrdiff_t kMaxChannelsPerAddress = 4 * kPlayersPerAddress;
   static constexpr size_t kMaxChannels = 512;
   static constexpr Duration kChannelTimeout = std::chrono::minutes(1);
   static constexpr Duration kReviewInterval = std::chrono::milliseconds(250);
@@ -40,16 +41,31 @@ class HostService::Task final : public Worker::Task {
   using ChannelId = std::pair<tunnel::SessionId, uint16_t>;
 
   struct Channel {
-    Channel(os::EventLoop& loop, os::Fd made) : socket(loop, std::move(made)) {}
+    Channel(os::EventLoop& loop, os::Fd made, const ShareKey& guest)
+        : socket(loop, std::move(made)), address(guest) {}
 
     UdpPort socket;
+    ShareKey address;
     Time last_used;
   };
 
+  // Comes before connect(), because the relay's thread may accept the connection at once.
+  std::shared_ptr<const GuestSocket> bind_for_guest(int socket, const IpEndpoint& guest) {
+    os::SocketAddress own = options_.tcp;
+    own.set_port(0);
+    if (os::bind_to(socket, own) != 0) return nullptr;
+    auto entry = std::make_shared<const GuestSocket>(
+        GuestSocket{os::SocketAddress::local_of(socket).endpoint(), guest});
+    const std::lock_guard lock(service_.mutex_);
+    service_.guest_sockets_[entry->local.port] = entry;
+    return entry;
+  }
+
   void connect_to_relay(tunnel::Session& session, quic::StreamId stream) {
     os::Fd socket = StreamBridge::make_socket(options_.tcp.family());
-    if (socket && (os::connect_to(socket.get(), options_.tcp) == 0 || os::last_error() == os::kConnecting))
-      return bridge_.add(std::move(socket), session.id(), stream);
+    auto guest = socket ? bind_for_guest(socket.get(), session.path().remote) : nullptr;
+    if (guest && (os::connect_to(socket.get(), options_.tcp) == 0 || os::last_error() == os::kConnecting))
+      return bridge_.add(std::move(socket), session.id(), stream, std::move(guest));
     host_.drops().add(tunnel::Drop::kSendFailed);
     session.streams().close(stream);
   }
@@ -60,17 +76,20 @@ class HostService::Task final : public Worker::Task {
     if (channel == channels_.end()) {
       os::SocketAddress own = options_.udp;
       own.set_port(0);
-      os::Fd socket = has_space_for_channel(received.session) ? os::udp_socket(own) : os::Fd();
+      const ShareKey address = share_key(host_.find(received.session)->path().remote);
+      os::Fd socket = has_space_for_channel(received.session, address) ? os::udp_socket(own) : os::Fd();
       if (!socket) return host_.drops().add(tunnel::Drop::kTooManyChannels);
-      channel = channels_.try_emplace(id, loop_, std::move(socket)).first;
+      channel = channels_.try_emplace(id, loop_, std::move(socket), address).first;
     }
     channel->second.last_used = now;
     if (!channel->second.socket.send(options_.udp.endpoint(), received.datagram.data))
       host_.drops().add(tunnel::Drop::kSendFailed);
   }
 
-  [[nodiscard]] bool has_space_for_channel(tunnel::SessionId session) const {
+  [[nodiscard]] bool has_space_for_channel(tunnel::SessionId session, const ShareKey& address) const {
+    const auto is_own = [&](const auto& entry) { return address && entry.second.address == address; };
     return channels_.size() < kMaxChannels &&
+           std::ranges::count_if(channels_, is_own) < kMaxChannelsPerAddress &&
            std::distance(channels_.lower_bound({session, 0}), channels_.upper_bound({session, UINT16_MAX})) <
                kMaxChannelsPerSession;
   }
@@ -102,6 +121,7 @@ class HostService::Task final : public Worker::Task {
     if (has_settled(findings, now)) options_.on_findings(findings);
     const std::lock_guard lock(service_.mutex_);
     service_.drops_ = host_.drop_summary();
+    std::erase_if(service_.guest_sockets_, [](const auto& entry) { return entry.second.expired(); });
   }
 
   bool has_settled(const Findings& findings, Time now) {
@@ -156,6 +176,13 @@ void HostService::start() {
 std::string HostService::drop_summary() const {
   const std::lock_guard lock(mutex_);
   return drops_;
+}
+
+std::optional<IpEndpoint> HostService::guest_behind(const IpEndpoint& peer) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = guest_sockets_.find(peer.port);
+  const auto entry = found != guest_sockets_.end() ? found->second.lock() : nullptr;
+  return entry && entry->local == peer ? std::optional(entry->guest) : std::nullopt;
 }
 
 portmap::Status HostService::mapping() const {

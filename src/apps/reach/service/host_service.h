@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <map>
 
 #include "apps/reach/service/dht_nodes.h"
 #include "apps/reach/service/findings.h"
@@ -40,17 +41,26 @@ class HostService : NonCopyable {
   void start();
   // Returns " name=count" for each kind of dropped packet.
   [[nodiscard]] std::string drop_summary() const;
+  // Returns the guest's address if `peer` is a socket that connects a tunnel to the relay. Thread-safe.
+  [[nodiscard]] std::optional<IpEndpoint> guest_behind(const IpEndpoint& peer) const;
 
  private:
   class Task;
+
+  // Exists only while the socket is bound, so no other socket can have the address `local`.
+  struct GuestSocket {
+    IpEndpoint local;
+    IpEndpoint guest;
+  };
 
   [[nodiscard]] portmap::Status mapping() const;
 
   const Options options_;
   mutable std::mutex mutex_;
   std::condition_variable mapping_changed_;
-  size_t mapping_changes_ = 0;  // these two are guarded by mutex_
+  size_t mapping_changes_ = 0;  // these three are guarded by mutex_
   std::string drops_;
+  std::map<uint16_t, std::weak_ptr<const GuestSocket>> guest_sockets_;  // by local port
   std::optional<portmap::PortMapper> mapper_;
   std::optional<Worker> worker_;
 };

@@ -22,8 +22,9 @@ os::Fd StreamBridge::make_socket(int family) {
   return socket;
 }
 
-void StreamBridge::add(os::Fd socket, tunnel::SessionId session, std::optional<quic::StreamId> stream) {
-  connections_.emplace_back(loop_, std::move(socket), session, stream);
+void StreamBridge::add(os::Fd socket, tunnel::SessionId session, std::optional<quic::StreamId> stream,
+                       std::shared_ptr<const void> attachment) {
+  connections_.emplace_back(loop_, std::move(socket), session, stream).attachment = std::move(attachment);
 }
 
 // Sending makes space in the streams, so a flush comes first, and the passes repeat until nothing is copied.

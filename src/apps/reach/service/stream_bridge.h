@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <memory>
 
 #include "apps/reach/tunnel/end.h"
 #include "platform/os/event_loop.h"
@@ -19,7 +20,9 @@ class StreamBridge : NonCopyable {
   static os::Fd make_socket(int family);
 
   // `socket` may still be connecting. Without `stream`, a new one is opened when the session allows that.
-  void add(os::Fd socket, tunnel::SessionId session, std::optional<quic::StreamId> stream);
+  // `attachment` is released just before the socket is closed.
+  void add(os::Fd socket, tunnel::SessionId session, std::optional<quic::StreamId> stream,
+           std::shared_ptr<const void> attachment = nullptr);
   // Copies what it can, and flushes `end`. Closes the connections of sessions that have ended.
   void run(tunnel::End& end, Time now);
 
@@ -31,6 +34,7 @@ class StreamBridge : NonCopyable {
                std::optional<quic::StreamId> id);
 
     os::Fd socket;
+    std::shared_ptr<const void> attachment;
     os::Watch watch;
     tunnel::SessionId session;
     std::optional<quic::StreamId> stream;

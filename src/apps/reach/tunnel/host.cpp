@@ -14,17 +14,23 @@ void Host::handle_probe(const Path& path, Type type, SessionId id, ByteView pack
   }
   const auto accepted = responder_.accept(id, packet);
   if (!accepted) return drops_.add(Drop::kForged);
-  if (!make_space(now)) return drops_.add(Drop::kTooManySessions);
+  if (!make_space(share_key(path.remote), now)) return drops_.add(Drop::kTooManySessions);
   sessions_.emplace_back(setup_, drops_, Session::Options{id, /*is_host=*/true, accepted->keys, path}, now);
   std::erase_if(greetings_, [this](const auto& greeting) { return find(greeting.first) == nullptr; });
   greetings_[id] = {{packet.begin(), packet.end()}, accepted->welcome};
   setup_.send(path, accepted->welcome);
 }
 
-bool Host::make_space(Time now) {
-  if (sessions_.size() < kMaxSessions) return true;
+bool Host::make_space(const ShareKey& address, Time now) {
+  const auto is_own = [&](const Session& session) {
+    return address && share_key(session.path().remote) == address;
+  };
+  const bool has_share =
+      std::cmp_greater_equal(std::ranges::count_if(sessions_, is_own), kMaxSessionsPerAddress);
+  if (!has_share && sessions_.size() < kMaxSessions) return true;
   const auto worst = std::ranges::min_element(sessions_, {}, [&](const Session& session) {
-    return std::tuple(session.is_alive(now), session.is_confirmed(), session.last_received());
+    return std::tuple(has_share && !is_own(session), session.is_alive(now), session.is_confirmed(),
+                      session.last_received());
   });
   if (worst->is_alive(now)) return false;
   drops_.add(Drop::kTooManySessions);

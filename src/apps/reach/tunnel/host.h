@@ -4,6 +4,7 @@
 
 #include "apps/reach/tunnel/end.h"
 #include "core/bytes/rate_limit.h"
+#include "core/bytes/share_key.h"
 
 namespace relan::tunnel {
 
@@ -13,6 +14,8 @@ class Host final : public End {
  public:
   // At this limit, a new session replaces one that is unconfirmed or silent.
   static constexpr size_t kMaxSessions = 64;
+  // The same for one address, whose new session then replaces only one of its own.
+  static constexpr size_t kMaxSessionsPerAddress = kPlayersPerAddress + 4;
   // The most guests that are punched towards at once.
   static constexpr size_t kMaxGuests = 8;
   // The guesses for all guests together: 300 a second.
@@ -40,7 +43,7 @@ class Host final : public End {
   [[nodiscard]] Time next_punch() const override;
   [[nodiscard]] bool uses_spares() const override;
 
-  bool make_space(Time now);
+  bool make_space(const ShareKey& address, Time now);
 
   Responder responder_{setup_};
   std::map<SessionId, Waiting> waiting_;

@@ -83,7 +83,10 @@ bool HttpAcceptor::is_proxy(const os::SocketAddress& peer) const {
   return only_path_.empty() && is_trusted_proxy(peer, shared_.options);
 }
 
-void HttpAcceptor::admit(os::Fd socket, const os::SocketAddress& peer) {
+void HttpAcceptor::admit(os::Fd socket, os::SocketAddress peer) {
+  const auto& client_behind = shared_.options.client_behind;
+  if (const auto behind = client_behind ? client_behind(peer.endpoint()) : std::nullopt)
+    peer = os::SocketAddress(*behind);
   if (!is_proxy(peer) && shared_.addresses.is_shut_out(peer, loop_.now()))
     return drops_.add(Drop::kTooManyConnects);
   Client& client = clients_.emplace_back(*this, std::move(socket), peer);

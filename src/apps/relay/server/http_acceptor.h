@@ -34,7 +34,7 @@ class HttpAcceptor : NonCopyable {
  private:
   struct Client;
 
-  void admit(os::Fd socket, const os::SocketAddress& peer);
+  void admit(os::Fd socket, os::SocketAddress peer);
   [[nodiscard]] bool is_proxy(const os::SocketAddress& peer) const;
   void claim_place(Client& client, const ShareKey& address);
   void identify(Client& client, std::string_view forwarded_for);

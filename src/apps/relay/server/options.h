@@ -50,6 +50,9 @@ struct ServerOptions {
   // bare 404. max_connects does not apply, because a stranger may share a guest's address. Needs one thread,
   // and no TLS, services or site.
   std::optional<std::string> only_room;
+  // If `peer` is a socket with which this process forwards a client's connection, returns that client's
+  // address, which the relay then charges instead.
+  std::function<std::optional<IpEndpoint>(const IpEndpoint& peer)> client_behind;
   bool reserves_paths = true;                          // refuse room names that collide with the HTTP routes
   std::optional<std::span<const EmbeddedFile>> pages;  // nullopt turns the front page and /play off
   bool has_admin_page = false;                         // the front page then links to /admin/

@@ -2,10 +2,6 @@
 
 namespace relan::server {
 
-ShareKey share_key(const os::SocketAddress& address) {
-  return address.is_loopback() ? std::nullopt : std::optional(address.prefix(address.ipv4() ? 128 : 64));
-}
-
 SharePool::Claim::~Claim() {
   const std::scoped_lock lock(pool_.mutex_);
   if (!is_revoked_) pool_.remove(*this);

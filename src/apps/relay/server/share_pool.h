@@ -4,15 +4,14 @@
 #include <map>
 #include <set>
 
-#include "core/bytes/fair_share.h"
+#include "core/bytes/share_key.h"
 #include "platform/os/socket.h"
 #include "platform/os/sync.h"
 #include "platform/os/task_queue.h"
 
 namespace relan::server {
 
-// Clients on loopback have no key: they are the operator's own programs, a proxy, or guests in a tunnel.
-ShareKey share_key(const os::SocketAddress& address);
+inline ShareKey share_key(const os::SocketAddress& address) { return relan::share_key(address.endpoint()); }
 
 // Divides a counted resource among client addresses by a FairShare. Thread-safe.
 class SharePool : NonCopyable {

@@ -187,12 +187,30 @@ TEST(Meeting, UnconfirmedSessionsGiveWayToAGuest) {
   test::Random random(1);
   const tunnel::Setup setup{room::RoomSecret(test::noise(room::RoomSecret::kSize)),
                             [&](MutableBytes bytes) { random.fill(bytes); }};
-  for (SessionId id = 1; id <= 2 * Host::kMaxSessions; ++id)
-    homes.inject(
-        {{ipv4(12, 0, 0, 1), 5}, {host.address, Home::kFirstPort}, test::copy(Initiator(setup, id).hello())});
+  for (uint8_t id = 1; id <= 2 * Host::kMaxSessions; ++id)
+    homes.inject({{ipv4(12, 0, 0, id), 5},
+                  {host.address, Home::kFirstPort},
+                  test::copy(Initiator(setup, id).hello())});
   EXPECT_TRUE(connects(homes, host, homes.add_guest(kCone)));
   EXPECT_EQ(host.end->sessions().size(), Host::kMaxSessions);
   EXPECT_TRUE(homes.are_connected(host, first));
+}
+
+TEST(Meeting, OneAddressGetsOnlyItsShareOfTheSessions) {
+  Homes homes({.nodes = 100});
+  Home& host = homes.add_host(kMapping);
+  test::Random random(1);
+  const tunnel::Setup setup{room::RoomSecret(test::noise(room::RoomSecret::kSize)),
+                            [&](MutableBytes bytes) { random.fill(bytes); }};
+  const auto say_hello = [&](Ipv4 from, SessionId id) {
+    homes.inject({{from, 5}, {host.address, Home::kFirstPort}, test::copy(Initiator(setup, id).hello())});
+    homes.run_for(std::chrono::milliseconds(10));
+  };
+  say_hello(ipv4(12, 0, 0, 1), 1);
+  for (SessionId id = 2; id <= 2 * Host::kMaxSessions; ++id) say_hello(ipv4(12, 0, 0, 2), id);
+  EXPECT_TRUE(connects(homes, host, homes.add_guest(kCone)));
+  EXPECT_EQ(host.end->sessions().size(), Host::kMaxSessionsPerAddress + 2);
+  EXPECT_NE(host.end->find(1), nullptr);
 }
 
 TEST(Puncher, ProbesAPrivateAddressOnlyBehindTheSameRouter) {
