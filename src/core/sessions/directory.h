@@ -17,7 +17,7 @@ using Members = std::bitset<256>;  // by index
 // sender's index, because a member that has just entered the room cannot tell a successor from an impostor.
 class Directory {
  public:
-  // A stock host has none of relan's extensions. An older relan takes passwords in the clear.
+  // A stock host has none of relan's extensions. An older relan cannot prove a password.
   enum class Protocol : uint8_t { kStock, kOlder, kCurrent };
 
   struct Listing {

@@ -35,7 +35,7 @@ constexpr auto kLayouts = std::to_array<OpLayout>({
     {{kNoCode, 9}, Op::Kind::kGroup, "tis"},
     {{0x15, 10}, Op::Kind::kLink, "tji"},
     {{0x0D, 0x0D}, Op::Kind::kAbout, "ga+B"},
-    {{0x0E, 0x0E}, Op::Kind::kPassword, "tp"},
+    // 0x0E is not to be reused, because an older relan sends its password with that code.
     {{0x0F, 0x0F}, Op::Kind::kKnock, "ogn+B"},
     {{0x10, 0x10}, Op::Kind::kCatchUp, "tnB"},
     {{0x11, 0x11}, Op::Kind::kAdmit, "tnDaB"},

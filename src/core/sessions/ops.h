@@ -52,7 +52,6 @@ struct Op {
     kLink,     // adds a player to a group. Unrelated to a WebSocket link
     // relan's extensions, which a stock peer ignores.
     kAbout,        // precedes each SESSION, and adds the application's GUID and the session's members
-    kPassword,     // precedes a KNOCK to or from an older relan, and goes only to the host
     kKnock,        // asks one host for admission to one session, with the joiner's key and proof
     kCatchUp,      // wraps one op of the roster (the existing players and groups) for a joiner
     kAdmit,        // grants a KNOCK, and lists the session's members

@@ -108,17 +108,14 @@ void Session::handle_timeout() {
 }
 
 void Session::dispatch(Index from, Op op) {
-  const bool exposes_password = op.kind == Op::Kind::kJoin || op.kind == Op::Kind::kPassword ||
-                                (op.kind == Op::Kind::kKnock && op.data.empty());
-  if (exposes_password && options_.keyed_room) return drops_.add(Drop::kOutOfRole);
+  const bool is_keyless_request =
+      op.kind == Op::Kind::kJoin || (op.kind == Op::Kind::kKnock && op.data.empty());
+  if (is_keyless_request && options_.keyed_room) return drops_.add(Drop::kOutOfRole);
   switch (op.kind) {
     case Op::Kind::kIdle: return directory_.handle_idle(from);
     case Op::Kind::kHere: return handle_here(from);
     case Op::Kind::kAbout: peers_[from].about = std::move(op); return;
     case Op::Kind::kSession: return handle_session(from, std::move(op));
-    case Op::Kind::kPassword:
-      if (op.to == index_ && is_host()) peers_[from].password = std::move(op.name);
-      return;
     case Op::Kind::kOffer: return handle_offer(from, op);
     case Op::Kind::kChallenge: return handle_challenge(from, op);
     case Op::Kind::kNewPassword: return handle_new_password(from, op);

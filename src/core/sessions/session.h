@@ -72,7 +72,7 @@ class Session final : public transport::PeerListener {
 
   struct Options {
     crypto::RandomBytes random;
-    // A keyed room has no stock peers and no older relan, so their ops, which expose passwords, are refused.
+    // A keyed room has no stock peers and no older relan, so their ways to host and join are refused.
     bool keyed_room = false;
   };
 
@@ -137,8 +137,7 @@ class Session final : public transport::PeerListener {
     std::optional<Op> about;               // the peer's ABOUT op, until its next SESSION op
     bool is_browsing = false;              // has sent HERE
     std::optional<crypto::PublicKey> key;  // from its KNOCK, unless it is an older relan
-    // If we are the host: an older relan's PASSWORD, or the proof that the peer's KNOCK must carry.
-    std::string password;
+    // If we are the host: the proof that the peer's KNOCK must carry.
     std::optional<crypto::Key> expected_tag;
   };
 

@@ -36,9 +36,7 @@ void Session::request_join(const Listing& listing) {
   const bool stock = listing.protocol == Directory::Protocol::kStock;
   join_number_ = stock ? 0 : sender_.random() | 1;  // zero is reserved for JOIN
   if (listing.protocol == Directory::Protocol::kCurrent && !password_.empty()) return offer_proof();
-  if (listing.protocol == Directory::Protocol::kOlder)
-    post({.kind = Op::Kind::kPassword, .to = host_, .name = password_});
-  knock({});
+  knock({});  // an older relan refuses this if its session has a password
 }
 
 // Sends the request itself, from which the journal starts.

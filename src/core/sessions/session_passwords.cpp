@@ -79,11 +79,8 @@ void Session::handle_challenge(Index from, const Op& op) {
 
 bool Session::knows_password(const Peer& joiner, const Op& request) const {
   if (!description_.has_password) return true;
-  if (!joiner.key) {
-    const std::string& given = request.kind == Op::Kind::kJoin ? request.name : joiner.password;
-    return crypto::equal(bytes_of(given), bytes_of(password_));
-  }
-  return joiner.expected_tag &&
+  if (request.kind == Op::Kind::kJoin) return crypto::equal(bytes_of(request.name), bytes_of(password_));
+  return joiner.key && joiner.expected_tag &&
          crypto::equal(ByteView(request.data).subspan(sizeof(crypto::PublicKey)), *joiner.expected_tag);
 }
 

@@ -3,6 +3,7 @@
 
 #include <list>
 
+#include "core/bytes/little_endian.h"
 #include "support/session_peer.h"
 
 namespace relan::test::session_trust_test {
@@ -47,6 +48,15 @@ class SessionTrust : public testing::Test {
   static void announce(Bus::Member& member, const Description& description, const Bytes& members) {
     say(member, {.kind = Kind::kAbout, .data = members, .description = description});
     say(member, {.kind = Kind::kSession, .description = description});
+  }
+
+  // Sends the password to member 0 in the op 0x0E, and then a KNOCK without a key.
+  void knock_as_last_release(Bus::Member& member, std::string_view password) {
+    Bytes payload;
+    LittleWriter(payload).u8(0x0E).u8(0).blob(bytes_of(password));
+    member.send(room::Class::kOrdered, 0, payload);
+    say(member, {.kind = Kind::kKnock, .owner = 0, .number = 7, .description = real});
+    bus.settle();
   }
 
   static Op last(const Bus::Member& member, Kind kind) {
@@ -163,18 +173,37 @@ TEST_F(SessionTrust, AKeyedRoomHasNoHostOrJoinerOfAnOlderProtocol) {
   EXPECT_EQ(creator.session.members().count(), 2U);
 }
 
-TEST_F(SessionTrust, TheLastReleaseJoinsAndHostsInAPlainRoom) {
+TEST_F(SessionTrust, TheLastReleaseIsRefusedByASessionWithAPassword) {
   SessionPeer& creator = host();
   Bus::Member& older = bus.add();
-  say(older, {.kind = Kind::kPassword, .to = 0, .name = "secret"});
-  say(older, {.kind = Kind::kKnock, .owner = 0, .number = 7, .description = real});
+  knock_as_last_release(older, "secret");
+  EXPECT_EQ(last(older, Kind::kRefuse).number, kDirectPlay.wrong_password);
+  EXPECT_EQ(creator.session.members().count(), 1U);
+}
+
+TEST_F(SessionTrust, AHostOfTheLastReleaseGetsNoPassword) {
+  SessionPeer& joiner = add();
+  Bus::Member& older = bus.add();
+  announce(older, real, {});
+  enter(joiner);
+  EXPECT_FALSE(has_seen(older, "secret"));
+  // That release answers a KNOCK without a password in this way.
+  ASSERT_EQ(last(older, Kind::kKnock).kind, Kind::kKnock);
+  say(older, {.kind = Kind::kRefuse, .to = 0, .number = kDirectPlay.wrong_password});
   bus.settle();
+  EXPECT_EQ(joiner.session.join_result(), Result::kWrongPassword);
+}
+
+TEST_F(SessionTrust, TheLastReleaseJoinsAndHostsWithoutAPassword) {
+  SessionPeer& creator = host("");
+  Bus::Member& older = bus.add();
+  knock_as_last_release(older, "");
   EXPECT_EQ(last(older, Kind::kAdmit).number, 7U);
   creator.session.close();
   bus.settle();
   announce(older, real, {});
   enter(creator);
-  EXPECT_EQ(last(older, Kind::kPassword).name, "secret");
+  EXPECT_FALSE(has_seen(older, "secret"));
   real.max_players = 4;
   say(older,
       {.kind = Kind::kAdmit, .to = 0, .number = last(older, Kind::kKnock).number, .description = real});
