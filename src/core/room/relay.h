@@ -226,6 +226,9 @@ class Relay {
 
   // The least cost of one read or one delivery, for the rate limit of an address. Each takes a system call.
   static constexpr size_t kSystemCallCost = 512;
+  // How many times a byte counts if it needs new memory. The page faults take longer than forwarding does.
+  static constexpr size_t kStorageFactor = 4;
+  static constexpr size_t kLargeMessage = 66 * kKiB;  // above the size of any message of relan's own clients
 
   RelayLimits limits_;
   size_t min_queue_cost_ = limits_.max_queue_bytes / limits_.max_queue_messages;  // see queue_length()

@@ -45,7 +45,8 @@ void Relay::decode(RelayConnection& link, MutableBytes input, size_t uncharged, 
     constexpr size_t kDecodingCost = 64;
     const size_t before = input.size();
     const auto message = takes_input(link.state_) ? link.decoder_.next(input) : std::nullopt;
-    charge_address(*link.account_, kDecodingCost + before - (message ? input.size() : 0), now);
+    const size_t factor = link.decoder_.bytes() > kLargeMessage ? kStorageFactor : 1;
+    charge_address(*link.account_, kDecodingCost + factor * (before - (message ? input.size() : 0)), now);
     if (!message) break;
     const bool is_data = link.member_ != nullptr && message->opcode == websocket::Opcode::kBinary;
     if (is_data && must_wait(*link.member_, message->payload, now)) {

@@ -14,7 +14,6 @@ constexpr size_t kMaxDirectOutput = 64 * kKiB;
 constexpr size_t kMinMessageCost = 64;
 // Copying a large message for many recipients cannot be interrupted, and delays the other rooms. Such copies
 // therefore get only a part of their address's rate.
-constexpr size_t kLargeMessage = 66 * kKiB;  // above the size of any message of relan's own clients
 constexpr size_t kLargeCopy = 2 * kMiB;
 constexpr size_t kLargeCopyFactor = 8;
 constexpr Duration kLargeCopyBurst = std::chrono::seconds(2);
@@ -93,15 +92,20 @@ void Relay::forward(const MemberState& from, const Data& data, Time now) {
   if (recipients.empty()) return drops_.add(Drop::kNoSuchMember);
   std::array<ByteView, 2> frames;
   size_t cost = 0;
+  size_t not_reading = 0;
   for (const auto& to : recipients) {
     if (to.get() == &from) continue;
     const size_t form = to->info.extended ? 1 : 0;
     if (frames[form].empty())
       frames[form] = make_frame(frames_[form], from.info.index, data, to->info.extended);
     deliver(*to, data.message_class, from, frames[form], now);
+    if (to->info.away || to->connection->blocked_) ++not_reading;
     cost += std::max(frames[form].size(), kSystemCallCost);
   }
-  charge_address(*from.account, cost, now);
+  // The first stored copy is exempt, so that a download to one member keeps the sender's whole rate.
+  const bool is_stored = not_reading > 1 && data.message_class != Class::kDatagram;
+  const size_t stored = is_stored ? (not_reading - 1) * data.payload.size() : 0;
+  charge_address(*from.account, cost + stored * (kStorageFactor - 1), now);
   if (cost <= kLargeCopy || data.payload.size() <= kLargeMessage || !from.account->key ||
       limits_.max_rate == 0)
     return;

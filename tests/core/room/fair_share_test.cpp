@@ -279,6 +279,29 @@ TEST(AddressRate, IsSharedByItsMembersAndCountsEachRecipient) {
   EXPECT_GT(static_cast<double>(11 * sent), 2 * 32e6);
 }
 
+TEST(AddressRate, CountsStoredCopiesFourTimes) {
+  BareRelay relay;
+  for (uint8_t i = 0; i < 20; ++i) join_and_drop(relay, "/room", address(2 + i));
+  const size_t sent = flood(relay, {&relay.connect("/room", address(1))}, 16 * kKiB, 20ms);
+  // One read, one exempt copy, and 19 stored copies use up the burst.
+  EXPECT_NEAR(static_cast<double>((2 + 19 * 4) * sent), 32e6, 4e6);
+}
+
+TEST(AddressRate, CountsTheReassemblyOfALargeMessageFourTimes) {
+  BareRelay relay;
+  Bytes frame = client_frame(0x82, Bytes(1 * kMiB));
+  const Bytes rest(frame.begin() + 100 * kKiB, frame.end() - 1);
+  frame.resize(100 * kKiB);
+  size_t sent = 0;
+  for (; sent < 40 && relay.dropped(Drop::kSenderSlowed) == 0; ++sent, relay.wait(100us)) {
+    Client& client = relay.connect("/" + std::to_string(sent), address(1));
+    client.send_bytes(frame);
+    relay.wait(100us);
+    client.send_bytes(rest);
+  }
+  EXPECT_EQ(sent, 9U);  // eight use up the burst
+}
+
 TEST(AddressRate, CountsWhatAResumeSendsAgain) {
   BareRelay relay;
   Client& member = relay.connect("/room" + std::string(kHeld), address(1));
