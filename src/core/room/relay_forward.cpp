@@ -15,7 +15,7 @@ constexpr size_t kMinMessageCost = 64;
 // Copying a large message for many recipients cannot be interrupted, and delays the other rooms. Such copies
 // therefore get only a part of their address's rate.
 constexpr size_t kLargeCopy = 2 * kMiB;
-constexpr size_t kLargeCopyFactor = 8;
+constexpr size_t kLargeCopyFactor = 16;
 constexpr Duration kLargeCopyBurst = std::chrono::seconds(2);
 // What a message occupies in a queue beyond its payload: the frame's header, and the queue's own.
 constexpr size_t kQueuedOverhead = 24;

@@ -353,7 +353,7 @@ TEST(AddressRate, SpacesLargeBroadcastsOutAndDelaysNoOtherMessage) {
   for (int i = 0; i < 2; ++i, relay.wait(1ms)) sender.send(join({hex("10"), Bytes(kMiB - 1)}));
   neighbour.send("10");
   EXPECT_FALSE(neighbour.paused());
-  relay.wait(2s);
+  relay.wait(7s);
   EXPECT_TRUE(sender.paused());
   relay.wait(2s);
   EXPECT_FALSE(sender.paused());
