@@ -14,7 +14,7 @@ import { ATTACKS } from './attacks.js';
 import { HonestPlayers } from './honest.js';
 
 const WARM_UP_MS = 5000;
-const ATTACK_MS = 15_000;
+const ATTACK_MS = 30_000;
 const MAX_SLOWDOWN = 2;
 const MAX_RESIDENT_MIB = 300;
 const ATTACKER = fileURLToPath(new URL('attacker.js', import.meta.url));

@@ -110,7 +110,7 @@ void Relay::welcome(MemberState& member, Time now) {
   for (const auto& other : room.members) {
     if (other.get() == &member) continue;
     if (welcome.extensions) welcome.extensions->members.push_back(other->info);
-    announce(*other, member.info.index, encode_join(member.info, other->info.extended, prekey), now);
+    announce(*other, member, encode_join(member.info, other->info.extended, prekey), now);
   }
   send_control(*member.connection, websocket::Opcode::kBinary, encode(welcome));
 }
@@ -144,7 +144,7 @@ void Relay::remove(MemberState& member, std::optional<Drop> reason, Time now) {
   if (admission_ != nullptr) admission_->release(*removed);
 
   const std::array leave = {static_cast<uint8_t>(Type::kLeave), index};
-  for (const auto& other : room.members) announce(*other, index, leave, now);
+  for (const auto& other : room.members) announce(*other, *removed, leave, now);
   if (room.members.empty() && !room.standby_links.empty()) room.epoch = random_();  // as if recreated
   erase_if_empty(room);
 }

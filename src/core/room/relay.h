@@ -177,7 +177,7 @@ class Relay {
   bool must_wait(const MemberState& from, ByteView message, Time now);
   void forward(const MemberState& from, const Data& data, Time now);
   void deliver(MemberState& to, Class message_class, const MemberState& from, ByteView frame, Time now);
-  void announce(MemberState& to, Index about, ByteView message, Time now);
+  void announce(MemberState& to, const MemberState& about, ByteView message, Time now);
   SendQueue* queue_for(MemberState& to, Class message_class, ByteView frame, Time now);
   // Marks the member for eviction if it is over a queue limit.
   void check_limits(MemberState& member);

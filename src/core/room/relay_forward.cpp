@@ -58,7 +58,7 @@ void Relay::handle_message(MemberState& from, ByteView message, Time now) {
   } else if (const auto count = from.hold ? parse_ack(message) : std::nullopt) {
     handle_ack(from, *count, now);
   } else if (from.keys && Reader(message).u8() == static_cast<uint8_t>(Type::kSync)) {
-    announce(from, from.info.index, message.first(1), now);
+    announce(from, from, message.first(1), now);
   } else {
     drops_.add(Drop::kUnknownMessage);
   }
@@ -126,12 +126,13 @@ inline void Relay::deliver(MemberState& to, Class message_class, const MemberSta
   to.backlog->add(from.account, cost, queued, now);
 }
 
-void Relay::announce(MemberState& to, Index about, ByteView message, Time now) {
+void Relay::announce(MemberState& to, const MemberState& about, ByteView message, Time now) {
+  charge_address(*about.account, kSystemCallCost, now);
   Writer<websocket::kMaxHeaderSize + kJoinPrekeyOffset + sizeof(Prekey)> frame;
   websocket::write_header(frame, websocket::Opcode::kBinary, message.size());
   SendQueue* queue = queue_for(to, Class::kOrdered, frame.bytes(message).view(), now);
   if (queue != nullptr && message.front() == static_cast<uint8_t>(Type::kLeave)) {
-    queue->push_leave(about, {frame.view()}, now);
+    queue->push_leave(about.info.index, {frame.view()}, now);
   } else if (queue != nullptr) {
     queue->push_join({frame.view()}, now);
   }

@@ -133,7 +133,7 @@ void Relay::set_away(MemberState& member, bool away, Time now) {
   observe(member, away ? Change::What::kAway : Change::What::kBack);
   const std::array message = {static_cast<uint8_t>(away ? Type::kAway : Type::kBack), member.info.index};
   for (const auto& other : member.room->members) {
-    if (other.get() != &member && other->info.extended) announce(*other, member.info.index, message, now);
+    if (other.get() != &member && other->info.extended) announce(*other, member, message, now);
   }
 }
 

@@ -193,7 +193,7 @@ TEST(Backlog, SmallMessagesDoNotMakeAMemberLookAsIfItRead) {
   Client& deaf = relay.connect("/room", address(1));
   deaf.set_blocked(true);
   Client& player = relay.connect("/room", address(3));
-  flood(relay, {&relay.connect("/room", address(2))}, 1 * kMiB, 50s, [&] {
+  flood(relay, {&relay.connect("/room", address(2))}, 512 * kKiB, 50s, [&] {
     if (deaf.state() != Client::State::kOpen) return;
     deaf.send_bytes(client_frame(0x8A, {}));
     player.read_bytes();
@@ -300,6 +300,16 @@ TEST(AddressRate, CountsTheReassemblyOfALargeMessageFourTimes) {
     client.send_bytes(rest);
   }
   EXPECT_EQ(sent, 9U);  // eight use up the burst
+}
+
+TEST(AddressRate, CountsTheAnnouncementsOfItsJoins) {
+  BareRelay relay;
+  for (uint8_t i = 2; i < 32; ++i) relay.connect("/room", address(i));
+  Client& member = relay.connect("/other", address(1));
+  // Each JOIN and LEAVE goes to 30 members, so these exceed the burst.
+  for (int i = 0; i < 1100; ++i) relay.connect("/room", address(1)).disconnect();
+  member.send("10");
+  EXPECT_EQ(relay.dropped(Drop::kSenderSlowed), 1U);
 }
 
 TEST(AddressRate, CountsWhatAResumeSendsAgain) {
