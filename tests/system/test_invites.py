@@ -9,7 +9,8 @@ from rig.stock import StockRelay
 
 INVITE = keyed_invite("ws://127.0.0.1:9")
 HOSTED = hosted_invite(("127.0.0.1", 9), ("::1", 9))
-FIND_ALICE = ["--name", "bob", "--", "sh", "-c", "until getent hosts alice; do sleep 0.1; done"]
+FIND_ALICE = ["--name", "bob", "--", "getent", "hosts", "alice"]
+AWAIT_ALICE = ["--name", "bob", "--", "sh", "-c", "until getent hosts alice; do sleep 0.1; done"]
 
 
 def assert_keeps_the_secret(relan):
@@ -18,7 +19,7 @@ def assert_keeps_the_secret(relan):
 
 
 def assert_finds_alice(machine, *words):
-    relan = machine.relan("join", *words, *FIND_ALICE)
+    relan = machine.relan("join", *words, *AWAIT_ALICE)
     assert (relan.wait(), relan.stdout.split()) == (0, ["10.0.0.1", "alice"]), words
 
 
