@@ -185,11 +185,11 @@ def test_the_old_database_opens_with_its_games_bans_and_audit_log(machine, versi
         (game,) = json.loads(request(room, "/admin/api/sessions"))
         details = json.loads(request(room, f"/admin/api/sessions/{game['id']}"))
         bans, audit = (json.loads(request(room, f"/admin/api/{name}")) for name in ("bans", "audit"))
-        # Later versions may add members to an entry.
+        # Later versions add members to an entry, and "editable" to a game.
         audit = [
             [entry.get(name) for name in ("at", "who", "action", "session", "detail")] for entry in audit
         ]
-        return game["id"], sorted(details), details["settings"], bans, audit
+        return game["id"], sorted(set(details) - {"editable"}), details["settings"], bans, audit
 
     def metric_names(room):
         return set(re.findall(r"(?m)^# TYPE (.*)", request(room, "/metrics")))
