@@ -61,13 +61,16 @@ static int send_the_rest_later(SOCKET s) {
 }
 
 static void waitall_waits_for_a_full_buffer(void) {
-  const struct pair p = connection();
-  OK(send_text(p.client, "abc"));
-  EXPECT(wait_for_bytes(p.server, 3), 3);
-  struct call* rest = begin_call(send_the_rest_later, p.client, 0);
-  EXPECT(receive(p.server, 6, MSG_WAITALL), 6);
-  EXPECT_TEXT(scratch, "abcdef");
-  OK(result_of(rest));
+  // A round shows nothing if this thread is suspended until the rest has arrived.
+  for (int round = 0; round < 4; ++round) {
+    const struct pair p = connection();
+    OK(send_text(p.client, "abc"));
+    EXPECT(wait_for_bytes(p.server, 3), 3);
+    struct call* rest = begin_call(send_the_rest_later, p.client, 0);
+    EXPECT(receive(p.server, 6, MSG_WAITALL), 6);
+    EXPECT_TEXT(scratch, "abcdef");
+    OK(result_of(rest));
+  }
 }
 
 static void waitall_stops_at_the_end(void) {
