@@ -69,6 +69,7 @@ void GameProcess::set_address(Ipv4 address) {
 
 std::error_code GameProcess::hide_socket(const std::string& path) {
   requests_.send({.kind = Kind::kHideSocket, .text = path});
+  if (!requests_.ready(kReplyTimeoutMs)) return std::make_error_code(std::errc::timed_out);
   const auto reply = requests_.receive();  // the supervisor exits with the game's last process
   return {reply ? reply->value : 0, std::generic_category()};
 }
