@@ -29,6 +29,7 @@ struct Command {
 constexpr std::array kCommands = std::to_array<Command>({
     {"host", host},
     {"join", join},
+    {"rooms", rooms},
     {"ipx", ipx_gateway},
     {"status", status},
     {"doctor", doctor},
@@ -72,6 +73,7 @@ void print_help(std::ostream& output) {
 To play:
   relan host [-- GAME [ARGS...]]        Create a room (a private LAN), print its invite, and start a game
   relan join INVITE [-- GAME [ARGS...]] Join the room of an invite, and start a game
+  relan rooms                           List your saved rooms, or forget one
   relan ipx INVITE                      Connect DOSBox's IPX network to the room of an invite
   relan status                          Show who is in your room, and how good their connections are
   relan doctor [INVITE]                 Check this computer and its connection to a room

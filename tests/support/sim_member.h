@@ -33,6 +33,8 @@ class SimMember : public Node {
   SimMember(SimRoom& room, std::string name, const Shape& shape = {}, uint16_t hold_seconds = 30);
   // Joins the keyed room of SimInternet::invite().
   SimMember(SimRoom& room, std::string name, SimInternet& internet, Home& home);
+  // `options` has a network that does not use path().
+  SimMember(SimRoom& room, const lan::LanNode::Options& options) : room_(room), node_(options, room.now()) {}
 
   lan::LanStack::Sent send(uint16_t source_port, Endpoint to, ByteView data) {
     return node_.stack().send_datagram(source_port, to, data, room_.now());
@@ -51,7 +53,7 @@ class SimMember : public Node {
 
   lan::LanStack& stack() { return node_.stack(); }
   lan::Streams& streams() { return node_.stack().streams(); }
-  transport::PeerTransport& transport() { return node_.transport(); }
+  transport::Transport& transport() { return node_.transport(); }
   lan::LanNode& node() { return node_; }
   Wire& wire() { return *path_.wires.back(); }
   // Cuts the link permanently, and runs until the relay's hold expires.

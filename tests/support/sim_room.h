@@ -50,6 +50,7 @@ class SimRoom {
   void settle() { run_for(std::chrono::milliseconds(200)); }
 
   [[nodiscard]] Time now() const { return now_; }
+  [[nodiscard]] const Time& clock() const { return now_; }  // for another sim::SimNetwork
   room::Relay& relay() { return network_.relay(); }
 
  private:

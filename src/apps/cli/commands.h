@@ -21,6 +21,7 @@ struct ServeCommand {
 
 int host(const Words& words);
 int join(const Words& words);
+int rooms(const Words& words);
 int ipx_gateway(const Words& words);
 int doctor(const Words& words);
 int status(const Words& words);

@@ -106,7 +106,7 @@ class RelayCheck {
         lan::LanNode::Options{
             .network = options_.network(loop_), .invite = invite_, .name = "doctor", .rejoin = false},
         os::clock_now());
-    const transport::PeerTransport& transport = node.transport();
+    const transport::Transport& transport = node.transport();
     room_.emplace(loop_, node, options_.no_direct).wait_for_join();
     if (options_.tunnel) room_->omit_nat();  // check_network() has asked the DHT
     const auto failure = node.failure();

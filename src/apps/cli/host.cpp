@@ -1,53 +1,16 @@
 // "relan host": creates a room, on a built-in or an external relay, and starts a game in it.
-#include <iostream>
-
 #include "apps/cli/commands.h"
-#include "apps/cli/internet_host.h"
-#include "apps/cli/invite.h"
-#include "apps/cli/listen.h"
+#include "apps/cli/join.h"
 #include "apps/cli/machine.h"
-#include "apps/cli/player.h"
 #include "apps/launcher/common/messages.h"
 #include "apps/messages/invites.h"
 #include "platform/link/signed_room_name.h"
+#include "platform/os/random.h"
 
 namespace relan::cli {
 namespace {
 
-link::Invite invite_at(const os::SocketAddress& address, const NewRoom& room) {
-  return {messages::room_url({.host = address.host(), .port = address.port()}, room.name), room.secret};
-}
-
-// Names the ports that friends must reach, such as "TCP and UDP port 9000".
-std::string describe_ports(const server::Server& server) {
-  const std::string tcp = std::to_string(server.address().port());
-  if (!server.udp_address()) return "TCP port " + tcp;
-  const std::string udp = std::to_string(server.udp_address().value().port());
-  return tcp == udp ? "TCP and UDP port " + tcp : "TCP port " + tcp + " and UDP port " + udp;
-}
-
-// For an invite that names one address. `own_ports` describes the ports of the built-in relay, and is empty
-// for another relay.
-std::string describe_reach(Reach reach, const std::string& own_ports) {
-  const std::string use_a_relay = "use --relay with a relay that everyone can reach";
-  switch (reach) {
-    case Reach::kThisMachine:
-      return "That address reaches this machine only. For others, " + use_a_relay + ".";
-    case Reach::kThisLan:
-      return "That address reaches this LAN only. For friends elsewhere, " + use_a_relay +
-             (own_ports.empty() ? "." : ", or host without --lan, --plain and --no-direct.");
-    case Reach::kAnyone: break;
-  }
-  return own_ports.empty() ? "That address reaches anyone."
-                           : "That address reaches anyone, if your firewall lets " + own_ports + " in.";
-}
-
-// Prints even under --quiet, because nobody can join without the invite.
-void print_invite(const link::Invite& invite, const std::optional<std::string>& notes) {
-  std::cerr << "relan: send this line to your friends, who add the game as in '-- GAME':\n\n    relan join " +
-                   shell_quoted(invite.to_string()) + "\n\n" + (notes ? "relan: " + *notes + "\n" : "");
-  warn_if_plain(invite);
-}
+constexpr const char* kRoomStaysOpen = "the room stays open for the others. Type fg to come back";
 
 // Also takes the address of the relay's front page. An IP address gets the spelling that a browser would give
 // it in the invite's web address, because the invite's checksum covers that spelling.
@@ -57,90 +20,101 @@ link::Url relay_at(const std::string& text) {
   return relay;
 }
 
-int host_on_relay(launcher::LaunchOptions options, const link::Url& relay,
-                  const std::optional<std::string>& token, const NewRoom& room) {
-  options.link.proxy = link::proxy_for(relay);
-  // Find who can reach the relay. The lookup blocks, so after joining it would delay the link's heartbeats.
-  const os::Resolved resolved =
-      os::resolve(relay.host, relay.port, /*numeric_only=*/options.link.proxy.has_value());
+// Says who can reach an external relay. The lookup blocks, so after joining it would delay heartbeats.
+std::string describe_relay(const link::Invite& invite, bool is_proxied) {
+  const os::Resolved resolved = os::resolve(invite.url.host, invite.url.port, /*numeric_only=*/is_proxied);
   Reach reach = resolved.addresses.empty() ? Reach::kAnyone : Reach::kThisMachine;
   for (const os::SocketAddress& address : resolved.addresses) reach = std::max(reach, reach_of(address));
+  return "friends who do not have relan yet can open " + web_address(invite) +
+         "\nrelan: " + describe_reach(reach, {});
+}
 
-  const link::Invite invite{messages::room_url(relay, token ? link::sign_room(*token, room.name) : room.name),
-                            room.secret};
-  const auto session = launcher::GameSession::create(std::move(options));
-  session->join(invite);
-  print_invite(invite, "friends who do not have relan yet can open " + web_address(invite) +
-                           "\nrelan: " + describe_reach(reach, {}));
+int host_on_relay(launcher::LaunchOptions launch, KeyedRoom::Options options) {
+  const link::Invite invite = options.state.invite;
+  launch.link.proxy = link::proxy_for(invite.url);
+  const std::string notes = describe_relay(invite, launch.link.proxy.has_value());
+  std::optional<KeyedRoomOwner> room;
+  if (invite.secret) room.emplace(std::move(options), launch);
+  const auto session = launcher::GameSession::create(launch);
+  room ? (*room)->join(*session) : session->join(invite);
+  print_invite(invite, notes);
+  warn_if_plain(invite);
   return session->play();
 }
 
-// Without --listen, tries the default port first, because a router may forward it, and then any free port.
-std::unique_ptr<server::Server> start_relay(os::EventLoop& loop, const std::optional<std::string>& address,
-                                            const NewRoom& room, bool with_ipv6,
-                                            const std::optional<InternetHost>& internet) {
-  server::ServerOptions options{
-      .address = parse_listen_address(address.value_or(with_ipv6 ? "[::]:9000" : kDefaultListenAddress)),
-      .udp = {.enabled = room.secret.has_value()},
-      .io_uring = false,
-      .max_clients = 256,
-      .only_room = room.name,
-      .client_behind = [&internet](const IpEndpoint& peer) {
-        return internet ? internet->guest_behind(peer) : std::nullopt;
-      }};
-  try {
-    return listen(loop, options);
-  } catch (const std::runtime_error&) {
-    if (address) throw;
-    options.address.set_port(0);
-    return listen(loop, options);
-  }
+void warn_if_no_direct(const launcher::LaunchOptions& launch) {
+  if (!launch.no_direct) return;
+  launcher::print_notice(
+      "warning: --no-direct cannot hide your IP address, because the invite leads to this computer. "
+      "To hide the address, use --relay as well.");
 }
 
-int host_embedded(launcher::LaunchOptions options, const std::optional<std::string>& address,
-                  const NewRoom& room, bool lan_only) {
-  // A plain room has no secret to keep strangers out, so relan does not open the router for one. The DHT
-  // would see the address that --no-direct is to hide.
-  const bool may_go_outside = room.secret && !lan_only && !options.no_direct;
-  std::optional<InternetHost> internet;  // outlives the session and the server, which call it
-  options.tunnel_drops = [&internet] { return internet ? internet->drop_summary() : ""; };
-  options.runs_relay = true;
-  const auto session = launcher::GameSession::create(options);
-  const auto server =
-      start_relay(session->loop(), address, room, may_go_outside && InternetHost::has_ipv6(), internet);
-  session->run_beside([&server] {
-    server->run_once();
-    return server->next_deadline();
-  });
+// A plain room has no secret to keep strangers out, so relan does not open the router for one.
+int host_plain_room(launcher::LaunchOptions launch, const std::optional<std::string>& address) {
+  launch.runs_relay = true;
+  std::optional<Hosting> hosting;  // stops after our own link has closed
+  const auto session = launcher::GameSession::create(launch);
+  session->set_stop_notice(kRoomStaysOpen);
+  const NewRoom room = make_room(/*plain=*/true);
+  hosting.emplace(Hosting::Options{.listen = address, .is_keyed = false}, 0).open_room(room);
+  session->join(hosting->local_invite(room));
+  hosting->publish(hosting->invite(room), launch.quiet);
+  warn_if_plain(hosting->invite(room));
+  warn_if_no_direct(launch);
+  const int status = session->play();
+  hosting->serve_the_rest(*session, std::nullopt);
+  return status;
+}
 
-  session->set_stop_notice("the room stays open for the others. Type fg to come back");
-
-  const os::SocketAddress advertised = advertised_address(server->address());
-  if (may_go_outside && !advertised.is_loopback())
-    internet.emplace(*room.secret, *server, advertised, describe_ports(*server), options.quiet);
-  session->join(invite_at(on_this_machine(server->address()), room));
-  if (internet) {
-    print_invite(internet->invite(), std::nullopt);
-    internet->start();
+// Another member may be running the relay of a saved room already.
+int host_keyed_room(launcher::LaunchOptions launch, KeyedRoom::Options options) {
+  launch.runs_relay = true;
+  const KeyedRoomOwner room(std::move(options), launch);
+  const auto session = launcher::GameSession::create(launch);
+  session->set_stop_notice(kRoomStaysOpen);
+  room->join(*session);
+  if (const auto hosting = room->hosting()) {
+    hosting->publish(room->invite(), launch.quiet);
+    warn_if_no_direct(launch);
   } else {
-    print_invite(invite_at(advertised, room), describe_reach(reach_of(advertised), describe_ports(*server)));
-  }
-  if (options.no_direct) {
-    launcher::print_notice(
-        "warning: --no-direct cannot hide your IP address, because the invite leads to this computer. "
-        "To hide the address, use --relay as well.");
+    print_invite(room->invite(), "the room was open already, so you have joined it.");
   }
   const int status = session->play();
-
-  const auto everyone_left = [&] { return server->totals().members == 0; };
-  if (!everyone_left() && !session->terminated()) {
-    launcher::print_notice(
-        "your game has ended. The relay stays up until the others have left; Ctrl-C closes it now.");
-    session->run_until(everyone_left);
-  }
-  server->shut_down();
-  session->run_until([&] { return server->idle(); }, os::clock_now() + std::chrono::seconds(2));
+  if (const auto hosting = room->hosting()) hosting->serve_the_rest(*session, room->invite().secret);
   return status;
+}
+
+KeyedRoom::Options new_room(const std::optional<link::Url>& relay, const std::optional<std::string>& token,
+                            const std::optional<std::string>& name, bool plain) {
+  link::Invite invite;
+  if (relay) {
+    const NewRoom room = make_room(plain);
+    invite = {messages::room_url(*relay, token ? link::sign_room(*token, room.name) : room.name), room.secret};
+  }
+  KeyedRoom::Options options = KeyedRoom::first_visit(std::move(invite));
+  if (name) options.state.label = {os::random_bytes<sizeof(migration::RoomLabel::id)>(), *name};
+  return options;
+}
+
+std::optional<RoomStore::Entry> saved_room_to_host(const std::string& name,
+                                                   const std::optional<link::Url>& relay, bool is_local) {
+  if (!is_valid_room_name(name)) {
+    throw UsageError("a room's name takes up to " + std::to_string(migration::RoomLabel::kMaxName) +
+                     " letters, digits, spaces, '-' and '_', so '" + printable_word(name) + "' cannot be one");
+  }
+  const RoomStore store;
+  auto saved = store.find(name);
+  if (!saved) {
+    for (const std::string& problem : store.read().problems) launcher::print_notice(problem);
+    return std::nullopt;
+  }
+  const migration::RoomState& state = saved->room.state;
+  if (state.is_built_in ? !relay : !is_local && (!relay || relay->authority() == state.invite.url.authority()))
+    return saved;
+  throw UsageError("the saved room '" + printable(name) + "' " +
+                   (state.is_built_in ? "has no external relay"
+                                      : "is on the relay " + printable(state.invite.url.authority())) +
+                   ". Leave out --relay, --listen and --lan, or choose another name");
 }
 
 }  // namespace
@@ -156,9 +130,12 @@ where it can.)");
   arguments.example("relan host -- openttd", "Play OpenTTD with friends anywhere.");
   arguments.example("relan host --relay wss://example.com -- openttd",
                     "Meet at a server on the internet, called a relay.");
+  arguments.example("relan host --room friday -- openttd", "Keep one invite, and everyone's address, from week to week.");
   std::optional<std::string> address;
   std::optional<std::string> relay;
   std::optional<std::string> token;
+  std::optional<std::string> name;
+  arguments.option("--room", "NAME", name, "Save the room as NAME, or open that saved room: its invite stays valid");
   arguments.option("--listen", "ADDR:PORT", address,
                    "Where friends connect to your relay (default: port 9000, or a free port)");
   arguments.option("--relay", "ws://HOST:PORT", relay,
@@ -174,12 +151,19 @@ where it can.)");
   if (!player->positional.empty()) throw stray_word(player->positional[0]);
   if (address && relay) throw UsageError("--listen and --relay cannot be used together");
   if (lan_only && relay) throw UsageError("--lan and --relay cannot be used together");
+  if (plain && name) throw UsageError("--plain and --room cannot be used together");
   const auto relay_url = relay ? std::optional(relay_at(*relay)) : std::nullopt;
-  if (token && !relay) throw UsageError("--token is for a relay that is given with --relay");
-  if (relay_url) token = choose_token(token);
+  auto saved = name ? saved_room_to_host(*name, relay_url, address || lan_only) : std::nullopt;
+  const bool is_external = saved ? !saved->room.state.is_built_in : relay.has_value();
+  if (token && !is_external) throw UsageError("--token is for a relay that is given with --relay");
+  if (is_external) token = choose_token(token);
   hide_token();
-  if (relay_url) return host_on_relay(std::move(player->options), *relay_url, token, make_room(plain));
-  return host_embedded(player->options, address, make_room(plain), lan_only);
+  if (plain && !is_external) return host_plain_room(player->options, address);
+  KeyedRoom::Options room = saved ? return_to(std::move(*saved), *player) : new_room(relay_url, token, name, plain);
+  room.listen = address;
+  room.lan_only = lan_only;
+  room.token = token;
+  return (is_external ? host_on_relay : host_keyed_room)(player->options, std::move(room));
 }
 
 }  // namespace relan::cli

@@ -1,42 +1,37 @@
 #pragma once
 
+#include "apps/cli/built_in_relay.h"
 #include "apps/reach/service/host_service.h"
-#include "apps/relay/server/server.h"
-#include "core/link/invite.h"
 
 namespace relan::cli {
 
-// The part of "relan host" that lets friends join from outside the LAN. Chooses the invite's addresses, and
-// tells the player who can join.
+// The part of hosting that lets friends join from outside the LAN. Chooses the invite's addresses, and tells
+// the player who can join.
 class InternetHost {
  public:
   // Whether the machine has a global IPv6 address.
   static bool has_ipv6();
 
-  // Blocks for up to reach::HostService::kMappingTimeout. `own` is the address of `relay` on the LAN, and
-  // `ports` is as in "TCP and UDP port 9000".
-  InternetHost(const room::RoomSecret& secret, const server::Server& relay, const os::SocketAddress& own,
-               std::string ports, bool quiet);
+  // Starts asking the router. `own` is the address of `relay` on the LAN.
+  InternetHost(const BuiltInRelay& relay, uint64_t rank, const os::SocketAddress& own);
 
-  [[nodiscard]] const link::Invite& invite() const { return invite_; }
-  // Call after printing the invite.
-  void start() { service_.start(); }
-  [[nodiscard]] std::string drop_summary() const { return service_.drop_summary(); }
-  [[nodiscard]] std::optional<IpEndpoint> guest_behind(const IpEndpoint& peer) const {
-    return service_.guest_behind(peer);
-  }
+  // The one that the router has mapped so far comes first.
+  [[nodiscard]] std::vector<IpEndpoint> addresses() const { return addresses_with(service_.mapping().tcp); }
+  // From now on, prints who can join with `invite`, and each change of that.
+  void report_on(link::Invite invite);
+  reach::HostService& service() { return service_; }
 
  private:
-  link::Invite make_invite(const room::RoomSecret& secret, const std::optional<IpEndpoint>& mapped);
-  // Runs on the thread of service_.
+  [[nodiscard]] std::vector<IpEndpoint> addresses_with(const std::optional<IpEndpoint>& mapped) const;
+  // Runs on a thread of service_.
   void report(reach::Findings findings);
 
   std::string ports_;
   std::vector<IpEndpoint> own_addresses_;
-  std::optional<IpEndpoint> mapped_;  // in the latest invite
-  link::Invite invite_;               // the first one
+  std::mutex mutex_;
+  std::optional<link::Invite> invite_;  // the latest that was printed; mutex_ guards these two
   std::string verdict_;
-  reach::HostService service_;  // last, because its thread uses the fields above
+  reach::HostService service_;
 };
 
 }  // namespace relan::cli

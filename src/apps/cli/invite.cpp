@@ -1,6 +1,7 @@
 #include "apps/cli/invite.h"
 
 #include <algorithm>
+#include <iostream>
 
 #include "core/link/invite.h"
 #include "platform/os/random.h"
@@ -13,6 +14,25 @@ NewRoom make_room(bool plain) {
     return {secret.room_name(), secret};
   }
   return {link::plain_room_name(os::random_bytes<link::kPlainNameRandomSize>())};
+}
+
+std::string describe_reach(Reach reach, const std::string& own_ports) {
+  const std::string use_a_relay = "use --relay with a relay that everyone can reach";
+  switch (reach) {
+    case Reach::kThisMachine:
+      return "That address reaches this machine only. For others, " + use_a_relay + ".";
+    case Reach::kThisLan:
+      return "That address reaches this LAN only. For friends elsewhere, " + use_a_relay +
+             (own_ports.empty() ? "." : ", or host without --lan, --plain and --no-direct.");
+    case Reach::kAnyone: break;
+  }
+  return own_ports.empty() ? "That address reaches anyone."
+                           : "That address reaches anyone, if your firewall lets " + own_ports + " in.";
+}
+
+void print_invite(const link::Invite& invite, const std::string& notes) {
+  std::cerr << "relan: send this line to your friends, who add the game as in '-- GAME':\n\n    relan join " +
+                   shell_quoted(invite.to_string()) + "\n\n" + (notes.empty() ? "" : "relan: " + notes + "\n");
 }
 
 std::string web_address(const link::Invite& invite) {

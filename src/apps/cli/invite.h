@@ -17,6 +17,12 @@ struct NewRoom {
 
 NewRoom make_room(bool plain);
 
+// Prints even under --quiet, because nobody can join without the invite. `notes` may be empty.
+void print_invite(const link::Invite& invite, const std::string& notes);
+// Says who can use an invite that names one address. `own_ports` describes the ports of the built-in relay,
+// and is empty for another relay.
+std::string describe_reach(Reach reach, const std::string& own_ports);
+
 // Returns the address of the relay's page for `invite`, which is not a hosted invite. A keyed room's code is
 // in the fragment, which a browser does not send. link::from_web_address() is the inverse.
 std::string web_address(const link::Invite& invite);

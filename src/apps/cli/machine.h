@@ -1,6 +1,8 @@
 // Queries about the local machine. linux/machine.cpp and windows/machine.cpp implement them.
 #pragma once
 
+#include <filesystem>
+
 #include "platform/os/socket.h"
 
 namespace relan::cli {
@@ -18,6 +20,12 @@ std::string default_shell();
 std::vector<std::string> variable_names();
 // Removes RELAN_TOKEN, the relay's password, from the environment, so that the game does not inherit it.
 void hide_token();
+
+// Returns the folder of the user's settings. The path is relative if the user has none.
+std::filesystem::path settings_folder();
+// Replaces the file, or leaves it as it was, even if the machine crashes. Only the user can read the new file.
+// Throws std::system_error.
+void replace_private_file(const std::filesystem::path& file, std::string_view contents);
 
 // The first check of "relan doctor": whether this machine can start a game in a room.
 struct MachineCheck {

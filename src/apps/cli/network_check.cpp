@@ -24,8 +24,7 @@ reach::Findings try_hosting() {
     is_done = true;
     os::StopRequests::wake();
   };
-  reach::HostService service({.secret = room::RoomSecret::generate(os::fill_random),
-                              .nodes = reach::DhtNodes::from_environment(),
+  reach::HostService service({.nodes = reach::DhtNodes::from_environment(),
                               .udp = os::SocketAddress::local_of(socket.get()),
                               .waits_for_dht = true,
                               .on_findings = finish,
@@ -33,7 +32,7 @@ reach::Findings try_hosting() {
                                 if (!is_done) failure = error;
                                 finish({});
                               }});
-  service.start();
+  const auto worker = service.serve(room::RoomSecret::generate(os::fill_random));
   while (!is_done) {
     loop.wait(kNever);
     if (os::StopRequests::take()) throw launcher::Interrupted{SIGINT};

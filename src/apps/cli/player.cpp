@@ -120,6 +120,7 @@ std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& wor
   const auto positional = arguments.parse(words);
   if (!positional) return std::nullopt;
   player.positional = *positional;
+  player.has_name = name.has_value();
   player.options.name = choose_name(name);
   if (hold)
     player.options.hold_seconds = static_cast<uint16_t>(parse_count("--hold", *hold, {1, UINT16_MAX}));

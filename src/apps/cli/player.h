@@ -10,6 +10,7 @@ namespace relan::cli {
 struct PlayerOptions {
   launcher::LaunchOptions options;
   Words positional;                            // the words before "--" that are not options
+  bool has_name = false;  // the player gave --name
   std::unique_ptr<reach::GuestService> guest;  // provides options.tunnel
 };
 

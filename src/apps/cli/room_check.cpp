@@ -14,7 +14,7 @@ using diagnostics::to_text;
 using paths::NatKind;
 using paths::PathKind;
 using paths::RelayUdp;
-using RoomState = transport::PeerTransport::State;
+using RoomState = transport::Transport::State;
 
 constexpr Duration kProbeSpacing = std::chrono::milliseconds(50);
 constexpr Duration kSpacingPerMember = std::chrono::milliseconds(2);  // at most 500 probes a second in all

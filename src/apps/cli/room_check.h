@@ -40,7 +40,7 @@ class RoomCheck : NonCopyable {
 
   os::EventLoop& loop_;
   lan::LanNode& node_;
-  transport::PeerTransport& transport_;
+  transport::Transport& transport_;
   bool no_direct_;
   bool reports_nat_ = true;
   std::optional<diagnostics::Monitor> monitor_;  // exists while the members are probed

@@ -92,7 +92,7 @@ class Monitor : NonCopyable {
   void record_loss(const Probe& lost);
   void tick(Time now);
 
-  transport::PeerTransport& transport_;
+  transport::Transport& transport_;
   lan::LanStack& stack_;
   std::function<void(const PacketInfo&, Time)> record_;
   Advisor advisor_;

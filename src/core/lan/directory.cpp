@@ -16,6 +16,11 @@ void Directory::handle_room_entered(Time now) {
   send_hello(room::kEveryone, now);
 }
 
+void Directory::handle_merged(room::Member member, bool was_here, Time now) {
+  add(member, was_here, now);
+  if (entries_.contains(member.index)) send_hello(member.index, now, /*wants_answer=*/true);
+}
+
 void Directory::handle_room_exited() {
   entries_.clear();
   off_lan_.reset();
@@ -106,8 +111,8 @@ void Directory::add(room::Member member, bool was_here, Time now) {
   next_deadline_ = std::min(next_deadline_, now + kHelloTimeout);
 }
 
-void Directory::send_hello(room::Index to, Time now) {
-  const Ipv4 destination = to == room::kEveryone ? kLimitedBroadcast : address_of(to);
+void Directory::send_hello(room::Index to, Time now, bool wants_answer) {
+  const Ipv4 destination = to == room::kEveryone || wants_answer ? kLimitedBroadcast : address_of(to);
   context_.send(room::Class::kOrdered, to, encode({.destination = destination, .kind = Kind::kHello}),
                 encode_hello(name_), now);
 }

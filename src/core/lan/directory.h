@@ -35,6 +35,8 @@ class Directory {
   void handle_room_entered(Time now);
   void handle_room_exited();
   void handle_joined(room::Member member, Time now) { add(member, false, now); }
+  // Takes a member that will not greet us by itself: see transport::PeerJoined::is_merged.
+  void handle_merged(room::Member member, bool was_here, Time now);
   void handle_left(room::Index index);
   void handle_presence(room::Index index, bool away);
   void handle_hello(room::Index from, const Frame& frame, Time now);
@@ -59,7 +61,7 @@ class Directory {
 
  private:
   void add(room::Member member, bool was_here, Time now);
-  void send_hello(room::Index to, Time now);
+  void send_hello(room::Index to, Time now, bool wants_answer = false);
   void report(room::Index index, Entry& entry);
   void emit(MemberChanged::What change, room::Index index, const Entry& entry);
   void grant_claims();

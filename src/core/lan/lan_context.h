@@ -6,7 +6,7 @@
 #include "core/lan/drops.h"
 #include "core/lan/events.h"
 #include "core/lan/frame.h"
-#include "core/transport/peer_transport.h"
+#include "core/transport/transport.h"
 
 namespace relan::lan {
 
@@ -32,7 +32,7 @@ struct LanContext {
     return false;
   }
 
-  transport::PeerTransport& transport;
+  transport::Transport& transport;
   std::vector<Event> events;
   Drops drops;
   Watcher watcher;

@@ -13,7 +13,7 @@ bool is_stream_kind(Kind kind) { return (kind >= Kind::kSyn && kind <= Kind::kRs
 
 }  // namespace
 
-LanStack::LanStack(transport::PeerTransport& transport, std::string name)
+LanStack::LanStack(transport::Transport& transport, std::string name)
     : context_{.transport = transport}, directory_(context_, std::move(name)) {
   require(is_valid_name(directory_.name()));
 }
@@ -28,6 +28,7 @@ void LanStack::handle_event(const transport::Event& event, Time now) {
     handle_data(*message, now);
   } else if (const auto* joined = std::get_if<transport::PeerJoined>(&event)) {
     // A peer that the relay did not list may use another protocol, so wait for its first LAN frame.
+    if (joined->is_merged) return directory_.handle_merged(joined->peer.member, joined->was_here, now);
     if (!joined->was_unlisted) directory_.handle_joined(joined->peer.member, now);
   } else if (const auto* left = std::get_if<transport::PeerLeft>(&event)) {
     streams_.handle_left(left->peer.member.index);

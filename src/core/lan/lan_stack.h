@@ -15,7 +15,7 @@ class LanStack : NonCopyable {
   enum class Sent : uint8_t { kQueued, kUnreachable, kTooLarge };
 
   // `name` must pass is_valid_name().
-  LanStack(transport::PeerTransport& transport, std::string name);
+  LanStack(transport::Transport& transport, std::string name);
 
   void handle_event(const transport::Event& event, Time now);
   void handle_timeout(Time now);

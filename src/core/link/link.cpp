@@ -42,6 +42,7 @@ std::string explain(const Failure& failure, const Url& url, std::string_view tru
              " cannot host encrypted rooms, because it is an older relan or another program. Ask its "
              "operator "
              "to upgrade, or make an unencrypted room with 'relan host --plain'.";
+    case Kind::kRemoved: return "the host has removed you from the room.";
     case Kind::kLost: break;
   }
   return "lost the relay at " + where + ": " + failure.detail + ".";

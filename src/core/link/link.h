@@ -24,6 +24,7 @@ struct Failure {
     kLost,        // the connection opened, and later broke or was closed
     kNotAllowed,  // the application or the player forbade this host name (permission.h)
     kPlainOnly,   // the room is keyed, and the relay has only plain rooms
+    kRemoved,     // by the room's host
   };
 
   Kind kind = Kind::kLost;

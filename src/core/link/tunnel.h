@@ -36,6 +36,8 @@ class Tunnel : NonCopyable {
   virtual Search request() = 0;
   // The latest tunnel, if there has been one.
   [[nodiscard]] virtual std::optional<Route> route() const = 0;
+  // From now on, only a host whose relay has a lower rank is searched for. See room::kAnyRank.
+  virtual void set_rank_limit(uint64_t /*older_than*/) {}
   // As in Link.
   virtual void yield_to_datagrams() = 0;
   // Reports the progress of a link to the host, for the player.

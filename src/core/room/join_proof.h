@@ -51,6 +51,9 @@ class JoinProver {
   JoinProver(const RoomSecret& secret, crypto::RandomBytes random)
       : secret_(secret), random_(std::move(random)) {}
 
+  // Proves this key, in place of a random one, so that a relay can recognize the client. Call before answer().
+  void set_client_key(const crypto::Key& key) { client_key_ = crypto::KeyPair::of(key); }
+
   // Returns the PROOF, or nullopt if the message is not a valid CHALLENGE.
   std::optional<Bytes> answer(ByteView challenge);
   // Returns, once, the keys that the last PROOF offered. They apply if the relay answered with WELCOME.

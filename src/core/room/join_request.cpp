@@ -13,6 +13,19 @@ std::optional<Token> parse_token(std::string_view text) {
   return parse_hex(text, token) ? std::optional(token) : std::nullopt;
 }
 
+void parse_migration(std::string_view key, std::string_view value, JoinRequest& request) {
+  if (key == "reserve") request.seats.reserved = parse_decimal(value, UINT64_MAX).value_or(0);
+  if (key == "keep") request.seats.keeps_seats = value == "1";
+  if (key == "older") request.older_than = parse_decimal(value, kAnyRank).value_or(kAnyRank);
+  if (key != "seat") return;
+  const auto seat = parse_decimal(value, kMaxMembers - 1);
+  request.seats.seat = seat ? std::optional(static_cast<Index>(*seat)) : std::nullopt;
+}
+
+void append_parameter(std::string& target, std::string_view key, uint64_t value) {
+  target.append(target.find('?') == std::string::npos ? "?" : "&").append(key).append(std::to_string(value));
+}
+
 }  // namespace
 
 JoinRequest parse_request(std::string_view target) {
@@ -21,6 +34,7 @@ JoinRequest parse_request(std::string_view target) {
   while (path.ends_with('/')) path.remove_suffix(1);
 
   JoinRequest request{.room = std::string(path.empty() ? "lobby" : path)};
+  const bool is_keyed = key_of_room(request.room).has_value();
   while (!target.empty()) {
     std::string_view value = take_until(target, '&');
     const std::string_view key = take_until(value, '=');
@@ -31,6 +45,7 @@ JoinRequest parse_request(std::string_view target) {
     if (key == "hold")
       request.hold_seconds = static_cast<uint16_t>(parse_decimal(value, UINT16_MAX).value_or(0));
     if (key == "resume") request.resume = parse_token(value);
+    if (is_keyed) parse_migration(key, value, request);
   }
   if (request.hold_seconds == 0) request.resume.reset();
   if (!request.extended) return {.room = request.room};
@@ -49,6 +64,20 @@ std::string add_parameters(std::string_view target, const JoinRequest& request) 
   add("tag=", std::to_string(request.tag), request.tag != 0);
   add("hold=", std::to_string(request.hold_seconds), request.hold_seconds != 0);
   add("resume=", request.resume ? to_hex(*request.resume) : "", request.resume.has_value());
+  return result;
+}
+
+std::string add_seats(std::string_view target, const SeatRequest& seats) {
+  std::string result(target);
+  if (seats.seat) append_parameter(result, "seat=", *seats.seat);
+  if (seats.reserved != 0) append_parameter(result, "reserve=", seats.reserved);
+  if (seats.keeps_seats) append_parameter(result, "keep=", 1);
+  return result;
+}
+
+std::string add_rank_limit(std::string_view target, uint64_t older_than) {
+  std::string result(target);
+  if (older_than != kAnyRank) append_parameter(result, "older=", older_than);
   return result;
 }
 

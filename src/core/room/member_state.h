@@ -74,6 +74,8 @@ struct Room {
   uint64_t epoch = 0;                                 // random; tells clients whether the room was recreated
   std::vector<std::unique_ptr<MemberState>> members;  // sorted by index
   uint64_t joins = 0;
+  uint64_t reserved = 0;  // these two are as in SeatRequest
+  bool keeps_seats = false;
   size_t backlogs = 0;                          // members that have a Backlog
   std::vector<RelayConnection*> standby_links;  // await PROOF or RESUME, and keep an empty room alive
   Time created;

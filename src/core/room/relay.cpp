@@ -17,16 +17,29 @@ bool is_free(Room& room, Index index) {
 }
 
 // The room must not be full. `wanted` is the old index of a member that rejoins after losing its membership.
-// If that index is taken, the member gets a high one, because other rejoining members want the low ones.
-// Index 254 is a last resort, because it has no LAN address.
+// If that index is taken, the member gets a high one, because other rejoining members want the low ones. So
+// does a newcomer if all free indexes are reserved. Index 254 is a last resort, because it has no LAN address.
 Index choose_index(Room& room, std::optional<Index> wanted, size_t max_peers) {
   if (wanted && *wanted < max_peers && is_free(room, *wanted)) return *wanted;
-  for (size_t index = std::min(max_peers, kMaxMembers - 1); wanted && index-- > 0;) {
-    if (is_free(room, static_cast<Index>(index))) return static_cast<Index>(index);
+  const auto usable = static_cast<Index>(std::min(max_peers, kMaxMembers - 1));
+  for (Index index = 0; (!wanted || room.reserved != 0) && index < usable; ++index) {
+    if ((room.reserved & seat_bit(index)) == 0 && is_free(room, index)) return index;
   }
-  Index index = 0;
-  while (!is_free(room, index)) ++index;
-  return index;
+  for (Index index = usable; index-- > 0;) {
+    if (is_free(room, index)) return index;
+  }
+  return usable;
+}
+
+// In a keyed room, WELCOME lists the members in the order in which they joined.
+std::vector<const MemberState*> listed_for(const MemberState& member) {
+  std::vector<const MemberState*> listed;
+  for (const auto& other : member.room->members) {
+    if (other.get() != &member) listed.push_back(other.get());
+  }
+  if (member.keys)
+    std::ranges::sort(listed, {}, [](const MemberState* one) { return one->id - one->room->epoch; });
+  return listed;
 }
 
 // Returns the member that must leave a full room for a client from `address`, or null. An away member goes
@@ -73,6 +86,8 @@ MemberState* Relay::add_member(RelayConnection& link, Room& room, const JoinRequ
     close(link, websocket::CloseCode::kPolicy, Drop::kNoProof, now);
     return nullptr;
   }
+  if (!wanted) wanted = request.seats.seat;
+  if (request.seats.seat) release_own_seat(link, *request.seats.seat, now);
   const bool is_full = room.members.size() >= limits_.max_peers;
   MemberState* displaced =
       is_full ? choose_seat_to_free(room, link.account_->key, limits_.max_peers) : nullptr;
@@ -88,7 +103,10 @@ MemberState* Relay::add_member(RelayConnection& link, Room& room, const JoinRequ
     return nullptr;
   }
   if (displaced != nullptr) evict(*displaced, websocket::CloseCode::kOverShare, Drop::kOverShare, now);
+  room.reserved |= request.seats.reserved;
+  room.keeps_seats = room.keeps_seats || request.seats.keeps_seats;
   const Index index = choose_index(room, wanted, limits_.max_peers);
+  if (room.keeps_seats) room.reserved |= seat_bit(index);
   added->info = {.index = index, .extended = request.extended, .tag = request.tag};
   MemberState& member = **room.members.insert(position_of(room, index), std::move(added));
   members_.add(member);
@@ -105,12 +123,14 @@ void Relay::welcome(MemberState& member, Time now) {
   Welcome welcome{.index = member.info.index, .count = static_cast<uint8_t>(room.members.size())};
   if (member.info.extended) welcome.extensions = {.epoch = room.epoch};
   if (welcome.extensions && member.hold) welcome.extensions->ticket = member.hold->ticket;
-  if (welcome.extensions && member.keys) welcome.extensions->keyed = keyed_welcome(member);
+  const std::vector<const MemberState*> listed = listed_for(member);
+  if (welcome.extensions && member.keys) welcome.extensions->keyed = keyed_welcome(member, listed);
+  for (const MemberState* other : listed) {
+    if (welcome.extensions) welcome.extensions->members.push_back(other->info);
+  }
   const ByteView prekey = member.keys ? ByteView(member.keys->prekey) : ByteView();
   for (const auto& other : room.members) {
-    if (other.get() == &member) continue;
-    if (welcome.extensions) welcome.extensions->members.push_back(other->info);
-    announce(*other, member, encode_join(member.info, other->info.extended, prekey), now);
+    if (other.get() != &member) announce(*other, member, encode_join(member.info, other->info.extended, prekey), now);
   }
   send_control(*member.connection, websocket::Opcode::kBinary, encode(welcome));
 }

@@ -158,7 +158,9 @@ class Relay {
   void handle_proof(RelayConnection& link, ByteView message, Time now);
   static bool offers_a_members_prekey(const RelayConnection& link);
   void add_keys(MemberState& member, const RelayConnection& link);
-  [[nodiscard]] Welcome::Keyed keyed_welcome(const MemberState& member) const;
+  [[nodiscard]] Welcome::Keyed keyed_welcome(const MemberState& member,
+                                             const std::vector<const MemberState*>& listed) const;
+  void release_own_seat(const RelayConnection& link, Index seat, Time now);
 
   // Holding and resuming: relay_resume.cpp
   void issue_ticket(MemberState& member, Duration time, Time now);

@@ -32,6 +32,16 @@ bool Relay::offers_a_members_prekey(const RelayConnection& link) {
   });
 }
 
+// A client that has crashed, or has been on another relay, has no ticket for the place that is held for it.
+void Relay::release_own_seat(const RelayConnection& link, Index seat, Time now) {
+  if (!link.standby_ || !link.standby_->client) return;
+  for (const auto& member : link.standby_->room->members) {
+    if (member->info.index == seat && member->info.away &&
+        member->keys->client_key == link.standby_->client->client_key)
+      return evict(*member, websocket::CloseCode::kNormal, std::nullopt, now);
+  }
+}
+
 void Relay::add_keys(MemberState& member, const RelayConnection& link) {
   const ProvenClient& client = link.standby_->client.value();
   member.keys = std::make_unique<MemberKeys>(MemberKeys{client.client_key, client.prekey, random_()});
@@ -40,11 +50,9 @@ void Relay::add_keys(MemberState& member, const RelayConnection& link) {
         {member.keys->udp_id, member.room->epoch, member.info.index, client.udp_keys, link.account_->key});
 }
 
-Welcome::Keyed Relay::keyed_welcome(const MemberState& member) const {
+Welcome::Keyed Relay::keyed_welcome(const MemberState& member, const std::vector<const MemberState*>& listed) const {
   Welcome::Keyed keyed;
-  for (const auto& other : member.room->members) {
-    if (other.get() != &member) keyed.prekeys.push_back(other->keys->prekey);
-  }
+  for (const MemberState* other : listed) keyed.prekeys.push_back(other->keys->prekey);
   if (udp_) keyed.udp = {member.keys->udp_id, udp_->advertised};
   return keyed;
 }

@@ -1,4 +1,4 @@
-// The events of a PeerTransport.
+// The events of a Transport.
 #pragma once
 
 #include <utility>
@@ -39,6 +39,9 @@ struct LinkChanged {
 struct PeerJoined {
   Peer peer;
   bool was_unlisted = false;  // the peer was there before us, and has now sent a message or left
+  // The peer and we were both on the LAN before, but apart, so neither has greeted the other as a newcomer.
+  bool is_merged = false;
+  bool was_here = false;  // with `is_merged`: the peer was on this relay before us
 };
 
 struct PeerLeft {

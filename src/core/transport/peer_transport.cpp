@@ -8,7 +8,9 @@ PeerTransport::PeerTransport(const link::Network& network, const link::Invite& i
                              const ConnectionOptions& options, Time now)
     : relay_(network, invite, options, now),
       socket_(link::open_udp_for(network, invite)),
-      direct_(network.direct) {}
+      direct_(network.direct) {
+  set_connection(relay_);
+}
 
 std::optional<Event> PeerTransport::poll_event(Time now) {
   if (state() == State::kEnded) deferred_.reset();  // the event's payload pointed into the closed link

@@ -62,6 +62,7 @@ std::optional<room::Event> RoomConnection::read(Time now) {
 std::optional<room::Event> RoomConnection::handle_message(ByteView message, Time now) {
   using ClientState = room::RoomClient::State;
   if (awaits_challenge_) return handle_challenge(message);
+  if (detach_if_refused(message)) return std::nullopt;
   constexpr auto kShutdown = static_cast<uint16_t>(websocket::CloseCode::kGoingAway);
   if (may_outlast_ && outlasts_until_ == kNever && joined_ && client_.ticket() &&
       room::parse_dismissal(message, client_.index()) == kShutdown) {
@@ -95,6 +96,27 @@ std::optional<room::Event> RoomConnection::handle_message(ByteView message, Time
     failure_.reset();
   }
   return event;
+}
+
+bool RoomConnection::detach_if_refused(ByteView message) {
+  if (!link::kHasUdp || !detaches_ || !joined_ || state_ == State::kLeaving) return false;
+  const auto code = room::parse_dismissal(message, client_.index());
+  if (code ? *code == static_cast<uint16_t>(websocket::CloseCode::kRemoved)
+           : !client_.ends_membership(message))
+    return false;
+  if (code) failure_ = {Kind::kLost, link::describe_close(*code)};
+  detach(code == static_cast<uint16_t>(websocket::CloseCode::kGoingAway) ? Detached::kRelayGone
+                                                                         : Detached::kRefused);
+  return true;
+}
+
+void RoomConnection::detach(Detached why) {
+  if (!joined_ || state_ == State::kLeaving) return abandon();
+  detached_ = why;
+  if (!failure_) failure_ = {Kind::kLost, "the room has moved"};
+  link_.reset();
+  unhandled_message_.reset();
+  reconnector_.stop();
 }
 
 std::optional<room::Event> RoomConnection::handle_challenge(ByteView message) {
@@ -138,6 +160,9 @@ std::optional<room::Event> RoomConnection::reconnect(Time now) {
     if (link_) failure_ = {Kind::kLost, "it has gone silent"};
     return room::Presence{client_.index(), true};
   }
+  const bool detaches = link::kHasUdp && detaches_ && joined_ && state_ != State::kLeaving;
+  if (detaches && detached_ == Detached::kNo && now >= hold_deadline_) detach(Detached::kRelayGone);
+  if (detached_ != Detached::kNo) return std::nullopt;
   if (now >= expiry()) {
     link_.reset();
     if (std::exchange(relay_shut_down_, false)) return lose_membership(failure_.value());
@@ -146,7 +171,10 @@ std::optional<room::Event> RoomConnection::reconnect(Time now) {
   }
   const link::Reconnector::Policy policy{.urgent = joined_, .parallel = client_.ticket().has_value()};
   auto outcome = reconnector_.poll(url_for_dial(), policy, now);
-  if (auto* refusal = std::get_if<link::Failure>(&outcome)) return end(*refusal);
+  if (auto* refusal = std::get_if<link::Failure>(&outcome)) {
+    if (!detaches) return end(*refusal);
+    detach(Detached::kRelayGone);
+  }
   if (auto* opened = std::get_if<link::Reconnector::Opened>(&outcome)) {
     link_ = std::move(opened->link);
     unhandled_message_ = opened->message;
@@ -155,7 +183,7 @@ std::optional<room::Event> RoomConnection::reconnect(Time now) {
     const Duration resume_timeout =
         std::clamp(2 * opened->connect_time, kSilenceTimeout, 5 * kSilenceTimeout);
     answer_deadline_ = now + (client_.ticket() ? resume_timeout : kJoinTimeout);
-    if (client_.ticket()) client_.begin_resume(options_.rejoin && state_ != State::kLeaving);
+    if (client_.ticket()) client_.begin_resume(options_.rejoin && !detaches && state_ != State::kLeaving);
   }
   return std::nullopt;
 }
@@ -187,6 +215,7 @@ void RoomConnection::flush(Time now) {
 
 Time RoomConnection::next_deadline() const {
   if (state_ == State::kEnded) return kNever;
+  if (detached_ != Detached::kNo) return hold_deadline_ == kNever ? Time() : kNever;
   const Time next =
       std::min({deadline_, reconnector_.active() ? expiry() : kNever, reconnector_.next_deadline()});
   if (!link_) return reconnector_.active() ? next : Time();
@@ -209,7 +238,7 @@ void RoomConnection::set_has_direct_path(bool has_path, Time now) {
 
 void RoomConnection::leave(Time now) {
   if (state_ == State::kEnded || state_ == State::kLeaving) return;
-  if (state_ == State::kRejoining && !link_) return abandon();
+  if ((state_ == State::kRejoining && !link_) || detached_ != Detached::kNo) return abandon();
   set_paused(false, now);
   state_ = State::kLeaving;
   undelivered_ = SIZE_MAX;
@@ -228,6 +257,7 @@ std::optional<room::Event> RoomConnection::lose_membership(link::Failure failure
   if (state_ == State::kLeaving) return end(std::nullopt);
   if (!options_.rejoin) return end(std::move(failure));
   state_ = State::kRejoining;
+  detached_ = Detached::kNo;
   failure_ = std::move(failure);
   hold_deadline_ = kNever;
   outlasts_until_ = {};
@@ -262,6 +292,7 @@ link::Url RoomConnection::url_for_dial() const {
 
 // When a membership whose link is down ends.
 Time RoomConnection::expiry() const {
+  if (detaches_ && joined_) return hold_deadline_;
   return std::max(may_outlast_ ? outlasts_until_ : Time(), relay_shut_down_ ? Time() : hold_deadline_);
 }
 

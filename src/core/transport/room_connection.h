@@ -25,6 +25,13 @@ class RoomConnection {
  public:
   enum class State : uint8_t { kJoining, kInRoom, kRejoining, kLeaving, kEnded };
 
+  // Why the connection has stopped dialing, and keeps only its keys and its UDP paths.
+  enum class Detached : uint8_t {
+    kNo,
+    kRelayGone,  // the relay has shut down, or has been out of reach for the hold time
+    kRefused,    // a relay has answered, and does not have our membership
+  };
+
   // From the first connection attempt to WELCOME. A hosted invite adds link::kHostTimeout.
   static constexpr Duration kJoinTimeout = std::chrono::seconds(12);
   // With resume, the relay sends heartbeats, so a link that receives no byte for this long counts as down.
@@ -58,13 +65,23 @@ class RoomConnection {
   void set_has_direct_path(bool has_path, Time now);
   // Ends that extension for good.
   void stop_outlasting_relay() { may_outlast_ = false; }
+  // From now on, the connection detaches where it would have lost its membership, unless the relay's operator
+  // has removed us. The owner then finds another relay.
+  void detach_when_lost() { detaches_ = true; }
+  // Detaches now. The relay sees the link break, and holds our place.
+  void detach(Detached why);
+  [[nodiscard]] Detached detached() const { return detached_; }
   // Gives up the membership, and rejoins if the options allow that. Returns the resulting event, if any.
   std::optional<room::Event> replace_membership(std::string reason);
 
   // Delivers the queued messages, then leaves the room.
   void leave(Time now);
   // Ends at once. The membership is released only if the close frame can be written without waiting.
-  void abandon() { end(std::nullopt); }
+  void abandon() {
+    if (state_ != State::kEnded) end(std::nullopt);
+  }
+  // As abandon(), with a reason for the player.
+  void fail(link::Failure failure) { end(std::move(failure)); }
 
   room::RoomClient& client() { return client_; }
   [[nodiscard]] const room::RoomClient& client() const { return client_; }
@@ -87,6 +104,7 @@ class RoomConnection {
   std::optional<room::Event> reconnect(Time now);
   std::optional<room::Event> lose_membership(link::Failure failure);
   std::optional<room::Event> end(std::optional<link::Failure> failure);
+  bool detach_if_refused(ByteView message);
   void extend_leave_deadline(Time now);
 
   [[nodiscard]] link::Url url_for_dial() const;
@@ -105,6 +123,8 @@ class RoomConnection {
   State state_ = State::kJoining;
   bool joined_ = false;  // we have a membership, according to the events returned so far
   bool paused_ = false;
+  bool detaches_ = false;
+  Detached detached_ = Detached::kNo;
   bool may_outlast_ = true;
   Time outlasts_until_;  // kNever while there is a direct path
   bool relay_shut_down_ =

@@ -27,6 +27,7 @@ class RoomNetwork final : public SocketBackend {
   uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;  // before the relay drops us
   NoticeHandler on_notice;
   std::function<link::Network(link::Network)> wrap_network;  // changes how the node reaches the room
+  lan::LanNode::MakeTransport make_transport;
   // Called at the end of each run() after the first successful join. The node is then never replaced.
   std::function<void(lan::LanNode&, Time)> on_run;
 

@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "apps/cli/commands.h"
-#include "apps/cli/player.h"
+#include "apps/cli/join.h"
 #include "apps/cli/variables.h"
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/common/messages.h"
@@ -45,9 +45,12 @@ int drop_in(const Words& words) {
     refuse_misspelled_player_variables();
     Arguments arguments("", "");
     PlayerOptions player = parse_player(arguments, read_settings(folder)).value();
-    const link::Invite invite = invite_to_join(player);
+    KeyedRoom::Options options = room_to_join(player);
+    const link::Invite invite = options.state.invite;
+    std::optional<KeyedRoomOwner> room;
+    if (invite.secret) room.emplace(std::move(options), player.options);
     launcher::WindowsSession session(player.options);
-    session.join(invite);
+    room ? (*room)->join(session) : session.join(invite);
     print_privacy_notices(player.options, invite);
     windows::BrokerClient::adopt(game, windows::DllLoading::kAlreadyLoaded);
     SetEvent(answered.get());

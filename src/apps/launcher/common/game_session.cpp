@@ -35,15 +35,10 @@ int GameSession::play() {
 
 bool GameSession::run_until(const std::function<bool()>& done, Time deadline) {
   while (!done() && loop().now() < deadline) {
-    step(deadline);
+    poll(deadline);
     if (take_interrupt()) return false;
   }
   return true;
-}
-
-void GameSession::step(Time deadline) {
-  poll(std::min(deadline, task_deadline_));
-  if (task_) task_deadline_ = task_();
 }
 
 void GameSession::greet() {

@@ -23,9 +23,6 @@ class GameSession : NonCopyable {
   int play();
 
   virtual os::EventLoop& loop() = 0;
-  // Adds other work to the loop, such as the built-in relay. `task` runs after each wait, and returns its
-  // next deadline.
-  void run_beside(std::function<Time()> task) { task_ = std::move(task); }
   // Runs the loop until `done` or the deadline. Returns false if a signal interrupted the wait.
   bool run_until(const std::function<bool()>& done, Time deadline = kNever);
 
@@ -33,6 +30,12 @@ class GameSession : NonCopyable {
   [[nodiscard]] virtual bool terminated() const = 0;
   // Sets a line to print whenever job control stops the command.
   virtual void set_stop_notice(const std::string& /*line*/) {}
+  // Call these two where the node runs, when the room has moved. `invite` and `tunnel`
+  // lead from this machine to the room's relay.
+  virtual void handle_move(const link::Invite& invite, const std::shared_ptr<link::Tunnel>& /*tunnel*/) {
+    invite_ = invite;
+  }
+  void announce(std::string_view line) { notify(line); }
 
  protected:
   explicit GameSession(LaunchOptions options) : options_(std::move(options)) {}
@@ -52,8 +55,6 @@ class GameSession : NonCopyable {
   virtual void disconnect() = 0;
   virtual int exit_status() = 0;
 
-  // One iteration of the loop.
-  void step(Time deadline);
   // Prints our name and address.
   void greet();
   // Prints the troubleshooting hints that were deferred until the game's end, and disconnects.
@@ -85,10 +86,8 @@ class GameSession : NonCopyable {
   // Returns what to add to the notice of an outage if a direct path leads to `peer`, or to any peer.
   [[nodiscard]] std::string direct_path_note(std::optional<room::Index> peer) const;
 
-  const transport::PeerTransport* transport_ = nullptr;  // the node's; set with the monitor
+  const transport::Transport* transport_ = nullptr;  // the node's; set with the monitor
   std::optional<std::vector<std::string>> held_notices_;
-  std::function<Time()> task_;
-  Time task_deadline_ = kNever;
   std::optional<link::Failure> join_failure_;
   std::optional<Ipv4> address_;  // set by the first join
   bool joined_ = false;          // join() has returned

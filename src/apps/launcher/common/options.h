@@ -1,6 +1,7 @@
 // The options that the command line passes to a GameSession, and the exit status that comes back.
 #pragma once
 
+#include "core/lan/lan_node.h"
 #include "core/lan/names.h"
 #include "core/link/impairment.h"
 #include "core/transport/room_connection.h"
@@ -22,6 +23,7 @@ struct LaunchOptions {
   link::NativeOptions link;
   std::shared_ptr<link::Tunnel> tunnel;       // for a hosted invite
   std::function<std::string()> tunnel_drops;  // returns " name=count" for each of the tunnel's counters
+  lan::LanNode::MakeTransport make_transport;  // for a room that can move to another relay
   std::optional<std::string> ca_file;         // the file from which link.tls was loaded
   uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;  // how long we may be offline
   bool no_direct = false;   // the peers do not learn our addresses

@@ -60,7 +60,7 @@ class LinuxSession final : public GameSession {
   void connect() override {
     const link::Network network =
         link::impair(options_.network(loop_), options_.impairment, os::random_number());
-    node_.emplace(lan::LanNode::Options{network, invite_, options_.name, options_.hold_seconds},
+    node_.emplace(lan::LanNode::Options{network, invite_, options_.name, options_.hold_seconds, /*rejoin=*/true, options_.make_transport},
                   os::clock_now());
     if (!run_until([&] { return node_->is_ready() || node_->has_ended(); }))
       throw Interrupted{job_.last_interrupt()};
@@ -133,7 +133,7 @@ class LinuxSession final : public GameSession {
   // A game that writes to a TCP socket and exits expects its unsent data to arrive, so drain before leaving.
   void disconnect() override {
     lan::LanNode& node = node_.value();
-    transport::PeerTransport& transport = node.transport();
+    transport::Transport& transport = node.transport();
     transport.stop_outlasting_relay();
     PacketBridge& bridge = bridge_.value();
     bridge.drain();
@@ -145,7 +145,7 @@ class LinuxSession final : public GameSession {
       progress = std::max(progress, *latest);
       if (interrupted || loop_.now() >= progress + kDrainTimeout) break;
       const size_t backlog = transport.backlog();
-      step(progress + kDrainTimeout);
+      poll(progress + kDrainTimeout);
       // The timeout does not run during an outage: either the link reconnects, or every stream is reset.
       if (transport.backlog() < backlog || transport.failure()) progress = loop_.now();
       interrupted = take_interrupt();

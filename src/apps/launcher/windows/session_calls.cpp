@@ -31,8 +31,11 @@ int collect(void* list, const Value* value) {
 }
 
 relan_dp_result create(BrokerRequest& request) {
-  const relan_session_options options{
-      .size = sizeof options, .hold_seconds = room_hold, .url = room_url.c_str()};
+  const auto [url, hold] = [] {
+    const librelan::LibraryLock locked;  // the room can move
+    return std::pair(room_url, room_hold);
+  }();
+  const relan_session_options options{.size = sizeof options, .hold_seconds = hold, .url = url.c_str()};
   relan_dp* dp = relan_dp_create(&options);
   request.args[0] = static_cast<int32_t>(librelan::id_of(dp));
   if (const librelan::LibraryLock locked;

@@ -98,6 +98,7 @@ WindowsSession::~WindowsSession() {
   if (const librelan::LibraryLock locked; host_) {
     host_->room()->on_notice = {};
     host_->room()->on_run = {};
+    if (lan::LanNode* node = host_->room()->node()) node->transport().abandon();
     monitor_.reset();
   }
   recorder_.reset();
@@ -113,6 +114,7 @@ void WindowsSession::connect() {
     host_ = librelan::HostHandle::of_this_thread();
     winsock::RoomNetwork& room = *host_->room();
     room.hold_seconds = options_.hold_seconds;
+    room.make_transport = options_.make_transport;
     room.wrap_network = [impairment = options_.impairment](link::Network network) {
       return link::impair(std::move(network), impairment, os::random_number());
     };
@@ -128,6 +130,13 @@ void WindowsSession::connect() {
     relan_WSAStartup(MAKEWORD(2, 2), &data);  // joins the room, and blocks meanwhile
   });
   status_.emplace([this] { return status_json(); });
+}
+
+// A DirectPlay session joins the room as a member of its own.
+void WindowsSession::handle_move(const link::Invite& invite, const std::shared_ptr<link::Tunnel>& tunnel) {
+  GameSession::handle_move(invite, tunnel);
+  librelan::runtime().tunnel = tunnel;
+  windows::set_session_room(invite.to_string(), options_.hold_seconds);
 }
 
 std::string WindowsSession::status_json() {

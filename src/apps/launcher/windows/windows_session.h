@@ -21,6 +21,7 @@ class WindowsSession final : public GameSession {
 
   os::EventLoop& loop() override { return loop_; }
   [[nodiscard]] bool terminated() const override { return terminated_; }
+  void handle_move(const link::Invite& invite, const std::shared_ptr<link::Tunnel>& tunnel) override;
 
  private:
   void connect() override;

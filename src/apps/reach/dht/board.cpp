@@ -212,7 +212,7 @@ void Board::continue_lookup(const std::vector<Node*>& replicas, Time now) {
 void Board::maintain(Node& replica, Time now) {
   if (replica.query) return;
   const bool is_near = settled_ || replica.seq != 0;
-  const bool needs_put = is_near && record_.has_entry_to_store() &&
+  const bool needs_put = is_near && now >= paused_until_ && record_.has_entry_to_store() &&
                          (!record_.is_current(replica.own_stamp) || now - replica.put_at >= kRefreshInterval);
   if (replica.must_read || (needs_put && now - replica.read_at > kTokenLifetime)) {
     ask(replica, Method::kGet, now);

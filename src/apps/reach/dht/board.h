@@ -50,6 +50,8 @@ class Board : NonCopyable {
   void add_bootstrap(const std::vector<IpEndpoint>& nodes, Time now);
   // Sets our entry, and keeps the entry stored. The others see each call as a new entry.
   void publish(ByteView payload, Time now);
+  // Stores nothing until `time`.
+  void pause_until(Time time) { paused_until_ = time; }
   // While urgent, the record is read several times a second. Otherwise it is read once a second.
   void set_urgent(bool urgent, Time now);
 
@@ -58,7 +60,7 @@ class Board : NonCopyable {
   void handle_timeout(Time now);
   [[nodiscard]] Time next_deadline() const { return deadline_; }
 
-  // Returns each new or changed entry of another participant, once.
+  // Returns each new or changed entry of another participant, once, and each entry that displaces ours.
   std::optional<Entry> poll_entry();
   [[nodiscard]] const Observed& observed() const { return votes_.observed(); }
   [[nodiscard]] Status status() const;
@@ -102,6 +104,7 @@ class Board : NonCopyable {
 
   bool urgent_ = false;
   Time polled_at_;
+  Time paused_until_;
 };
 
 }  // namespace relan::dht

@@ -67,6 +67,7 @@ std::optional<uint64_t> Record::merge(const Item& item) {
     if (entry.stamp > item.seq) continue;
     if (entry == own_) own_stamp = entry.stamp;
     if (entry.id != own_.id) report(entry);
+    if (entry.id == own_.id && is_listed() && entry.stamp > own_.stamp) queue(entry);
     insert(entry);
   }
   return own_stamp;
@@ -137,17 +138,19 @@ void Record::insert(const RecordEntry& entry) {
   item_.seq = 0;
 }
 
+void Record::queue(const RecordEntry& entry) {
+  unread_.push_back(entry);
+  if (unread_.size() <= kMaxUnread) return;
+  drops_.add(Drop::kEntryBacklog);
+  unread_.pop_front();
+}
+
 void Record::report(const RecordEntry& entry) {
   const auto old = seen_.find(entry.id);
   const bool is_known = old != seen_.end();
   if (entry.stamp <= (is_known ? old->second.stamp : entry.id == kHostEntry ? 0 : forgotten_)) return;
-  if (!is_known || old->second.serial != entry.serial) unread_.push_back(entry);
+  if (!is_known || old->second.serial != entry.serial) queue(entry);
   seen_[entry.id] = {entry.stamp, entry.serial};
-
-  if (unread_.size() > kMaxUnread) {
-    drops_.add(Drop::kEntryBacklog);
-    unread_.pop_front();
-  }
   if (seen_.size() > kMaxSeen) {
     const auto oldest = std::ranges::min_element(seen_.upper_bound(kHostEntry), seen_.end(), {},
                                                  [](const auto& seen) { return seen.second.stamp; });

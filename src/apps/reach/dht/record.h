@@ -63,6 +63,7 @@ class Record {
   [[nodiscard]] std::optional<std::vector<RecordEntry>> unseal(ByteView value) const;
   [[nodiscard]] uint32_t random_number() const;
   void insert(const RecordEntry& entry);
+  void queue(const RecordEntry& entry);
   void report(const RecordEntry& entry);
 
   crypto::SigningKey signer_;

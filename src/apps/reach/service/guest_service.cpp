@@ -8,6 +8,7 @@
 #include "apps/reach/service/stream_bridge.h"
 #include "apps/reach/service/worker.h"
 #include "apps/reach/tunnel/guest.h"
+#include "core/room/join_request.h"
 
 namespace relan::reach {
 namespace {
@@ -47,6 +48,12 @@ class GuestService::Shared final : public link::Tunnel {
     return latest_route;
   }
 
+  void set_rank_limit(uint64_t older_than) override {
+    const std::lock_guard lock(mutex);
+    rank_limit = older_than == room::kAnyRank ? std::nullopt : std::optional(older_than);
+    if (worker) worker->wake();
+  }
+
   void yield_to_datagrams() override {
     const std::lock_guard lock(mutex);
     has_datagrams = true;
@@ -78,6 +85,7 @@ class GuestService::Shared final : public link::Tunnel {
   bool is_stopped = false;
   bool is_requested = false;
   bool has_datagrams = false;
+  std::optional<uint64_t> rank_limit;
   Search search;
   std::optional<Route> latest_route;
   bool has_guessed = false;
@@ -110,7 +118,7 @@ class GuestService::Task final : public Worker::Task {
 
   Time run(Time now) override {
     take_requests(now);
-    driver_.run(guest_, {.mapped = mapper_ ? mapper_->status().udp : std::nullopt},
+    driver_.run(guest_, {.mapped = mapper_ ? mapper_->status().udp : std::nullopt, .rank = rank_limit_},
                 [this](const auto& received) { return_to_member(received.datagram); });
     local_udp_.receive(
         [&](const IpEndpoint& from, ByteView packet) { send_to_host(from.port, packet, now); });
@@ -134,6 +142,8 @@ class GuestService::Task final : public Worker::Task {
 
   void take_requests(Time now) {
     const std::lock_guard lock(shared_.mutex);
+    rank_limit_ = shared_.rank_limit;
+    guest_.set_rank_limit(rank_limit_);
     if (std::exchange(shared_.is_requested, false)) guest_.want(now);
     if (std::exchange(shared_.has_datagrams, false) && guest_.session() != nullptr)
       guest_.session()->yield_to_datagrams(now);
@@ -201,6 +211,7 @@ class GuestService::Task final : public Worker::Task {
   UdpPort local_udp_;
   std::deque<uint16_t> channels_;  // oldest first
   std::optional<portmap::PortMapper> mapper_;
+  std::optional<uint64_t> rank_limit_;
   Time last_used_;
   Time next_summary_;
 };

@@ -17,18 +17,23 @@ class HostService::Task final : public Worker::Task {
   // The findings are not reported while they have been worse for less than this time, as after a new address.
   static constexpr Duration kSettlingTime = std::chrono::seconds(30);
 
-  Task(HostService& service, os::EventLoop& loop)
+  Task(HostService& service, const room::RoomSecret& secret, os::EventLoop& loop)
       : service_(service),
         options_(service.options_),
+        room_(secret.room_name()),
         loop_(loop),
         driver_(loop, options_.nodes),
-        host_(driver_.setup(options_.secret), loop.now()),
+        host_(driver_.setup(secret), loop.now()),
         bridge_(loop) {}
-  ~Task() override { driver_.finish(host_); }
+  ~Task() override {
+    driver_.finish(host_);
+    const std::lock_guard lock(service_.mutex_);
+    service_.has_rival_.erase(room_);
+  }
 
   Time run(Time now) override {
     if (now >= next_review_) review(now);
-    driver_.run(host_, {.tcp = public_tcp_}, [&](const auto& received) { send_to_relay(received, now); });
+    driver_.run(host_, {.tcp = public_tcp_, .rank = options_.rank}, [&](const auto& received) { send_to_relay(received, now); });
     for (auto& entry : channels_) return_to_guest(entry.first, entry.second.socket, now);
     for (tunnel::Session& session : host_.sessions()) {
       while (const auto stream = session.streams().accept()) connect_to_relay(session, *stream);
@@ -121,6 +126,7 @@ class HostService::Task final : public Worker::Task {
     if (has_settled(findings, now)) options_.on_findings(findings);
     const std::lock_guard lock(service_.mutex_);
     service_.drops_ = host_.drop_summary();
+    service_.has_rival_[room_] = host_.has_rival(now);
     std::erase_if(service_.guest_sockets_, [](const auto& entry) { return entry.second.expired(); });
   }
 
@@ -136,6 +142,7 @@ class HostService::Task final : public Worker::Task {
 
   HostService& service_;
   const Options& options_;
+  std::string room_;
   os::EventLoop& loop_;
   Driver driver_;
   tunnel::Host host_;
@@ -168,9 +175,17 @@ std::optional<IpEndpoint> HostService::wait_for_mapping() {
   return mapping().tcp;
 }
 
-void HostService::start() {
-  worker_.emplace([this](os::EventLoop& loop) { return std::make_unique<Task>(*this, loop); },
-                  options_.on_failure);
+std::unique_ptr<Worker> HostService::serve(const room::RoomSecret& secret) {
+  return std::make_unique<Worker>(
+      [this, secret](os::EventLoop& loop) { return std::make_unique<Task>(*this, secret, loop); },
+      options_.on_failure);
+}
+
+bool HostService::has_rival(const room::RoomSecret& secret) const {
+  const std::string room = secret.room_name();
+  const std::lock_guard lock(mutex_);
+  const auto found = has_rival_.find(room);
+  return found != has_rival_.end() && found->second;
 }
 
 std::string HostService::drop_summary() const {

@@ -19,14 +19,14 @@ class HostService : NonCopyable {
   static constexpr Duration kMappingTimeout = std::chrono::milliseconds(1200);
 
   struct Options {
-    room::RoomSecret secret;
     DhtNodes nodes;
+    uint64_t rank = 0;  // the relay's; see room::kAnyRank
     // Where the relay answers on this machine. A port of zero means that there is none.
     os::SocketAddress tcp;
     os::SocketAddress udp;
     bool asks_router = true;
     bool waits_for_dht = false;  // findings do not settle sooner beside a mapped port
-    // Runs on another thread: once the findings have settled, and then several times a second.
+    // Runs on the thread of each room: once the findings have settled, and then several times a second.
     std::function<void(const Findings&)> on_findings;
     // Runs on another thread, if the service ends for lack of sockets or memory.
     std::function<void(const std::string&)> on_failure;
@@ -37,8 +37,12 @@ class HostService : NonCopyable {
 
   // Returns the relay's public TCP endpoint, if the router provides one within kMappingTimeout.
   std::optional<IpEndpoint> wait_for_mapping();
-  // Enters the DHT, and accepts guests.
-  void start();
+  [[nodiscard]] portmap::Status mapping() const;
+  // Enters the DHT for the room, and accepts its guests, until the result is destroyed. The result must not
+  // outlive the service.
+  [[nodiscard]] std::unique_ptr<Worker> serve(const room::RoomSecret& secret);
+  // Whether an older relay has the room too. Thread-safe.
+  [[nodiscard]] bool has_rival(const room::RoomSecret& secret) const;
   // Returns " name=count" for each kind of dropped packet.
   [[nodiscard]] std::string drop_summary() const;
   // Returns the guest's address if `peer` is a socket that connects a tunnel to the relay. Thread-safe.
@@ -53,16 +57,14 @@ class HostService : NonCopyable {
     IpEndpoint guest;
   };
 
-  [[nodiscard]] portmap::Status mapping() const;
-
   const Options options_;
   mutable std::mutex mutex_;
   std::condition_variable mapping_changed_;
-  size_t mapping_changes_ = 0;  // these three are guarded by mutex_
+  size_t mapping_changes_ = 0;  // these four are guarded by mutex_
   std::string drops_;
+  std::map<std::string, bool> has_rival_;  // by the room's name
   std::map<uint16_t, std::weak_ptr<const GuestSocket>> guest_sockets_;  // by local port
   std::optional<portmap::PortMapper> mapper_;
-  std::optional<Worker> worker_;
 };
 
 }  // namespace relan::reach

@@ -9,6 +9,9 @@ constexpr std::array kFields{&Contact::varying, &Contact::mapped, &Contact::lan,
                              &Contact::ipv6};
 // Kinds from this one on have 16 bytes of address, and the others have 4.
 constexpr uint8_t kFirstIpv6Kind = 5;
+// In place of an address, this kind has the rank and zeros.
+constexpr uint8_t kRankKind = 6;
+constexpr size_t kRankPadding = IpEndpoint::kWireSize - sizeof(uint64_t);
 
 }  // namespace
 
@@ -17,6 +20,11 @@ std::optional<Contact> Contact::decode(ByteView bytes) {
   Reader reader(bytes);
   while (reader.remaining() > 0) {
     const uint8_t kind = reader.u8();
+    if (kind == kRankKind) {
+      contact.rank = reader.u64();
+      reader.bytes(kRankPadding);
+      continue;
+    }
     const IpEndpoint address =
         kind >= kFirstIpv6Kind ? IpEndpoint::read(reader) : IpEndpoint::of({{reader.u32()}, reader.u16()});
     if (kind > kFields.size() || !address.is_unicast() || address.is_loopback()) continue;
@@ -30,7 +38,7 @@ std::optional<Contact> Contact::decode(ByteView bytes) {
 }
 
 Bytes Contact::encode() const {
-  Writer<(kMaxFixed + kFields.size()) * (1 + IpEndpoint::kWireSize)> writer;
+  Writer<(kMaxFixed + kFields.size() + 1) * (1 + IpEndpoint::kWireSize)> writer;
   const auto add = [&](size_t kind, const IpEndpoint& address) {
     writer.u8(static_cast<uint8_t>(kind))
         .bytes(address.encode().view().subspan(kind >= kFirstIpv6Kind ? 0 : 12));
@@ -39,6 +47,7 @@ Bytes Contact::encode() const {
   for (size_t i = 0; i < kFields.size(); ++i) {
     if (const auto& address = this->*kFields[i]) add(i + 1, *address);
   }
+  if (rank) writer.u8(kRankKind).u64(*rank).bytes(std::array<uint8_t, kRankPadding>());
   return {writer.view().begin(), writer.view().end()};
 }
 

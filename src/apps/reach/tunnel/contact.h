@@ -33,6 +33,8 @@ struct Contact {
   std::optional<IpEndpoint> ipv6;
   std::optional<IpEndpoint> lan;  // the machine's own IPv4 address
   std::optional<IpEndpoint> tcp;  // where a host's relay may answer
+  // A host's is the rank of its relay. A guest's is the rank that a host must be below. See room::kAnyRank.
+  std::optional<uint64_t> rank;
 
   friend bool operator==(const Contact&, const Contact&) = default;
 };

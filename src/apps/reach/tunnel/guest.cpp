@@ -2,6 +2,11 @@
 
 namespace relan::tunnel {
 
+// A new search has a new id, at which no host knocks that has read only our earlier contact.
+void Guest::set_rank_limit(std::optional<uint64_t> older_than) {
+  if (std::exchange(rank_limit_, older_than) != older_than) end_search();
+}
+
 Guest::Step Guest::step() const {
   if (!search_) return Step::kIdle;
   const auto& host = search_->host;
@@ -38,7 +43,7 @@ void Guest::handle_probe(const Path& path, Type type, SessionId id, ByteView pac
 }
 
 void Guest::handle_peer(uint32_t id, const Contact& peer, Time now) {
-  if (id != dht::Board::kHostId) return;
+  if (id != dht::Board::kHostId || (rank_limit_ && peer.rank >= rank_limit_)) return;
   search_->host = peer;
   search_->failed_punches = 0;
   search_->found = std::min(search_->found, now);

@@ -29,6 +29,8 @@ class Guest final : public End {
   explicit Guest(Setup setup) : End(std::move(setup)) {}
 
   void want(Time now) { wanted_until_ = now + kLinger; }
+  // As in link::Tunnel. Put the limit into set_local() too, so that the other hosts do not knock.
+  void set_rank_limit(std::optional<uint64_t> older_than);
 
   Session* session() { return sessions_.empty() ? nullptr : &sessions_.front(); }
   [[nodiscard]] Step step() const;
@@ -65,6 +67,7 @@ class Guest final : public End {
   void start_punch(bool publishes, Time now);
 
   Time wanted_until_;
+  std::optional<uint64_t> rank_limit_;
   std::optional<Search> search_;
   RateLimit answers_;
   bool has_guessed_ = false;

@@ -40,6 +40,8 @@ bool Host::make_space(const ShareKey& address, Time now) {
 
 // A guest's id in the DHT is also the id of the session that the guest wants.
 void Host::handle_peer(uint32_t id, const Contact& peer, Time now) {
+  if (id == dht::Board::kHostId) return handle_other_host(peer.rank.value_or(0), now);
+  if (peer.rank && contact().rank >= peer.rank) return;
   if (!waiting_.contains(id) && waiting_.size() == kMaxGuests) {
     drops_.add(Drop::kTooManyGuests);
     waiting_.erase(
@@ -47,6 +49,13 @@ void Host::handle_peer(uint32_t id, const Contact& peer, Time now) {
   }
   waiting_.insert_or_assign(id, Waiting{peer, Puncher(contact(), peer, setup_.random_number(), now),
                                         make_knock(setup_.secret, id)});
+}
+
+// The entry of a host that has ended can displace ours once, from a node that we had not read before.
+void Host::handle_other_host(uint64_t rank, Time now) {
+  if (rank >= contact().rank || std::exchange(other_rank_, rank) != rank) return;
+  rival_until_ = now + kRivalTime;
+  board_->pause_until(now + kYieldTime);
 }
 
 void Host::handle_own_change(Time now) {

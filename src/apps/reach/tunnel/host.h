@@ -21,7 +21,15 @@ class Host final : public End {
   // The guesses for all guests together: 300 a second.
   static constexpr Duration kGuessCost = Puncher::kGuessInterval / 2;
 
+  // Two hosts of one room displace each other's entry in the DHT. The younger host then leaves the entry
+  // alone for the first of these times, and reports a rival for the second.
+  static constexpr Duration kYieldTime = std::chrono::seconds(10);
+  static constexpr Duration kRivalTime = std::chrono::seconds(20);
+
   Host(Setup setup, Time now);
+
+  // Whether a host with a lower rank is running.
+  [[nodiscard]] bool has_rival(Time now) const { return now < rival_until_; }
 
  private:
   struct Waiting {
@@ -43,12 +51,15 @@ class Host final : public End {
   [[nodiscard]] Time next_punch() const override;
   [[nodiscard]] bool uses_spares() const override;
 
+  void handle_other_host(uint64_t rank, Time now);
   bool make_space(const ShareKey& address, Time now);
 
   Responder responder_{setup_};
   std::map<SessionId, Waiting> waiting_;
   std::map<SessionId, Greeting> greetings_;
   RateLimit guesses_;
+  std::optional<uint64_t> other_rank_;  // of the last older host that displaced our entry
+  Time rival_until_;
 };
 
 }  // namespace relan::tunnel

@@ -63,7 +63,7 @@ std::variant<room::JoinRequest, HttpRefusal> check_policy(const UpgradeRequest& 
   if (request.room.size() > options.max_room_name) return kLongName;
   if (find_service(options, request.room) != nullptr) return request;
   if (options.reserves_paths && room::is_reserved(request.room)) return kReserved;
-  if (options.only_room && request.room != *options.only_room) return kOtherRoom;
+  if (options.only_room && !options.only_room(request)) return kOtherRoom;
   if (options.token) {
     auto room = link::verify_signed_room(*options.token, request.room);
     if (!room) return kUnsigned;

@@ -17,6 +17,36 @@ bool connects(Homes& homes, Home& host, Home& guest, Duration limit = link::kHos
   return homes.run_until([&] { return homes.are_connected(host, guest); }, limit);
 }
 
+Home& with_rank(Home& home, uint64_t rank) {
+  home.rank = rank;
+  return home;
+}
+
+TEST(Meeting, TheYoungerOfTwoHostsFindsTheOlder) {
+  for (uint64_t seed = 1; seed <= 6; ++seed) {
+    SCOPED_TRACE(seed);
+    Homes homes({.seed = seed, .nodes = 100});
+    Home& older = with_rank(homes.add_host(kCone), 100);
+    homes.run_for(seconds(seed % 3 * 30));
+    Home& younger = with_rank(homes.add_host(kCone), 200);
+    ASSERT_TRUE(homes.run_until([&] { return younger.host().has_rival(homes.now); }, seconds(10)));
+    Home& search = with_rank(homes.add_guest(kCone), 200);
+    EXPECT_TRUE(connects(homes, older, search));
+    EXPECT_FALSE(older.host().has_rival(homes.now));
+    EXPECT_EQ(younger.packets_sent, 0U);
+  }
+}
+
+TEST(Meeting, AHostThatHasEndedIsNoRival) {
+  Homes homes({.nodes = 100});
+  Home& ended = with_rank(homes.add_host(kCone), 100);
+  homes.run_for(seconds(30));
+  ended.router = kNoUdp;
+  Home& successor = with_rank(homes.add_host(kCone), 200);
+  EXPECT_TRUE(connects(homes, successor, homes.add_guest(kCone)));
+  EXPECT_FALSE(homes.run_until([&] { return successor.host().has_rival(homes.now); }, seconds(60)));
+}
+
 TEST(Meeting, SchedulesConnectEveryPairThatCanBeConnected) {
   const std::vector<std::pair<Router, Router>> pairs{{kCone, kCone},         {kCone, kSymmetric},
                                                      {kSymmetric, kCone},    {kSymmetric, kMapping},

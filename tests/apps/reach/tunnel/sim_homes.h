@@ -26,11 +26,13 @@ struct Home {
   };
 
   Guest& guest() { return static_cast<Guest&>(*end); }
+  Host& host() { return static_cast<Host&>(*end); }
 
   Router router = Router::kCone;
   Ipv4 address;
   std::unique_ptr<End> end;
   bool wants_tunnel = false;
+  std::optional<uint64_t> rank;  // as in Contact
   std::map<std::pair<uint16_t, Endpoint>, Flow> flows;  // by public port and remote endpoint
   std::map<std::pair<uint16_t, Endpoint>, uint16_t>
       ports;                     // a symmetric NAT's, by socket and remote endpoint
@@ -100,8 +102,10 @@ class Homes {
   void step(Time limit) {
     for (Home& home : homes_) {
       if (home.wants_tunnel) home.guest().want(now);
-      if (home.router == Router::kMapping)
-        home.end->set_local({.mapped = IpEndpoint::of({home.address, Home::kFirstPort})});
+      if (home.wants_tunnel) home.guest().set_rank_limit(home.rank);
+      Contact local{.rank = home.rank};
+      if (home.router == Router::kMapping) local.mapped = IpEndpoint::of({home.address, Home::kFirstPort});
+      home.end->set_local(local);
       home.end->run(now);
       home.end->flush(now);
       limit = std::min(limit, home.end->next_deadline());

@@ -74,7 +74,7 @@ TEST_F(Server, ExplainsEachRefusal) {
 }
 
 TEST_F(Server, CanKeepToOneRoom) {
-  options.only_room = "secret";
+  options.only_room = [](const room::JoinRequest& request) { return request.room == "secret"; };
   start();
   const link::Failure failure = net.join("/guess").membership.failure().value();
   EXPECT_EQ(failure.kind, Kind::kRefused);

@@ -1,0 +1,81 @@
+// Seeded schedules of joins, deaths and partitions. Each must end with one room, and no address used twice.
+#include <gtest/gtest.h>
+
+#include "support/schedules.h"
+#include "support/sim_party.h"
+
+namespace relan::test::migration_schedule_test {
+namespace {
+
+using std::chrono::milliseconds;
+using std::chrono::seconds;
+using Computer = SimParty::Computer;
+using Player = SimParty::Player;
+
+class Schedule {
+ public:
+  explicit Schedule(uint64_t seed) : party_(seed), random_(~seed), is_saved_(random_.below(2) == 0) {
+    for (const char* name : {"ann", "bob", "cat", "dan", "eve", "fay"})
+      computers_.push_back(&party_.add_computer(name, /*has_udp=*/random_.below(4) != 0));
+    invite_ = party_.host(*computers_[0], is_saved_).computer.state.invite;
+    for (size_t i = 1; i < 3; ++i) party_.join(*computers_[i], invite_);
+    party_.room.run_for(seconds(1));
+  }
+
+  void run() {
+    for (size_t step = 0; step < 10; ++step) {
+      act(*computers_[random_.below(computers_.size())]);
+      party_.room.run_for(milliseconds(random_.below(random_.pick<size_t>({200, 6000, 45000}))));
+    }
+    for (Computer* computer : computers_) party_.set_side(*computer, 0);
+    party_.room.run_for(seconds(40));
+    ASSERT_TRUE(party_.room.run_until([&] { return party_.disorder().empty(); }, seconds(60))) << party_.disorder();
+    party_.room.run_for(seconds(20));
+    ASSERT_EQ(party_.disorder(), "");
+    expect_streams_between_all();
+  }
+
+ private:
+  void act(Computer& computer) {
+    if (random_.below(3) == 0) {
+      for (Computer* one : computers_) party_.set_side(*one, static_cast<int>(random_.below(2)));
+    } else if (computer.player != nullptr && !computer.player->node().has_ended()) {
+      party_.end(*computer.player, static_cast<SimParty::End>(random_.below(3)));
+    } else if (computer.state.label) {
+      party_.start(computer, SimParty::Start::kJoinOrOpen);
+    } else {
+      computer.state = {.invite = invite_, .key = crypto::Key(random_.bytes(crypto::kKeySize))};
+      party_.start(computer, SimParty::Start::kJoin);
+    }
+  }
+
+  void expect_streams_between_all() {
+    const std::vector<Player*> players = party_.players();
+    for (Player* from : players) {
+      for (Player* to : players) {
+        if (from != to) from->write(from->connect(5000, {to->address(), 80}), bytes_of(to->computer.name));
+      }
+    }
+    party_.room.run_for(seconds(2));
+    for (Player* player : players) {
+      const auto is_for_us = [&](const auto& socket) { return text_of(socket.received) == player->computer.name; };
+      EXPECT_EQ(std::ranges::count_if(player->sockets, is_for_us), std::ssize(players) - 1) << player->computer.name;
+    }
+  }
+
+  SimParty party_;
+  Random random_;
+  bool is_saved_;
+  std::vector<Computer*> computers_;
+  link::Invite invite_;
+};
+
+TEST(MigrationSchedules, EndWithOneRoomAndNoAddressUsedTwice) {
+  for (uint64_t seed = 1; seed <= schedule_count(100); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    ASSERT_NO_THROW(Schedule(seed).run());
+  }
+}
+
+}  // namespace
+}  // namespace relan::test::migration_schedule_test
