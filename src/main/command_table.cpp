@@ -29,6 +29,7 @@ struct Command {
 constexpr std::array kCommands = std::to_array<Command>({
     {"host", host},
     {"join", join},
+    {"run", run_in_room},
     {"rooms", rooms},
     {"ipx", ipx_gateway},
     {"status", status},
@@ -49,8 +50,11 @@ constexpr std::array kCommands = std::to_array<Command>({
 });
 
 #ifdef _WIN32
+constexpr std::string_view kRunHelp;
 constexpr std::string_view kLinuxHelp;
 #else
+constexpr std::string_view kRunHelp =
+    "  relan run [-- GAME [ARGS...]]         Start another game in the room that you are in\n";
 constexpr std::string_view kLinuxHelp = R"(
 For operators:
   relan serve [ADDR:PORT]               Run a relay, the server that carries traffic, for many rooms
@@ -73,7 +77,8 @@ void print_help(std::ostream& output) {
 To play:
   relan host [-- GAME [ARGS...]]        Create a room (a private LAN), print its invite, and start a game
   relan join INVITE [-- GAME [ARGS...]] Join the room of an invite, and start a game
-  relan rooms                           List your saved rooms, or forget one
+)" << kRunHelp
+         << R"(  relan rooms                           List your saved rooms, or forget one
   relan ipx INVITE                      Connect DOSBox's IPX network to the room of an invite
   relan status                          Show who is in your room, and how good their connections are
   relan doctor [INVITE]                 Check this computer and its connection to a room

@@ -1,65 +1,16 @@
 """Tests that the terminal and job control work for a game under relan as if it were run directly."""
 
 import os
-import pty
 import re
 import signal
-import termios
 import time
 
 import pytest
 from rig.members import Room
 from rig.processes import descendants, is_alive, is_stopped, status_of
-from rig.traffic import assert_lan_works, has_input
+from rig.terminal import Terminal
+from rig.traffic import assert_lan_works
 from rig.waiting import wait_until
-
-
-class Terminal:
-    """A pseudo-terminal that runs `command`, or by default an interactive bash."""
-
-    def __init__(self, machine, *command):
-        master, slave = pty.openpty()
-        self._master = machine.keep(open(master, "r+b", buffering=0))  # noqa: SIM115
-        self._screen = ""
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), slave)
-        environment = {"PS1": "prompt> ", "TERM": "dumb"}
-        self.shell = machine.start(
-            "setsid",
-            "-c",
-            *(command or ["bash", "--norc", "-i"]),
-            environment=environment,
-            start_new_session=False,
-            **streams,
-        )
-        os.close(slave)
-        if not command:
-            self.shows("prompt> ")
-
-    def type(self, text):
-        self._master.write(text.encode())
-
-    def shows(self, pattern):
-        """Waits for output that matches `pattern`. Consumes and returns the output up to the match's end."""
-
-        def look():
-            if has_input(self._master):
-                self._screen += self._master.read(4096).decode(errors="replace")
-            return re.search(pattern, self._screen)
-
-        end = wait_until(look, repr(pattern)).end()
-        seen, self._screen = self._screen[:end], self._screen[end:]
-        return seen
-
-    @property
-    def foreground(self):
-        return os.tcgetpgrp(self._master.fileno())
-
-    def resize(self, rows, columns):
-        termios.tcsetwinsize(self._master, (rows, columns))
-
-    def hang_up(self):
-        self._master.close()
-
 
 # Python runs a handler between bytecodes, so a signal that arrives just before read() waits for its return.
 # The timer interrupts read().
@@ -95,8 +46,9 @@ def start_job(terminal, machine, words, game):
 
 @pytest.fixture(params=["join", "host"])
 def words(request):
-    """The arguments of relan. With a built-in relay, relan runs as two processes."""
-    return "host --lan" if request.param == "host" else f"join {request.getfixturevalue('room').url}"
+    """The arguments of relan, with and without a built-in relay."""
+    command = "host --lan" if request.param == "host" else f"join {request.getfixturevalue('room').url}"
+    return command + " --once"
 
 
 @pytest.fixture(params=GAMES)
@@ -158,7 +110,7 @@ def test_closing_the_terminal_ends_the_game(terminal):
 
 def test_the_room_goes_on_while_the_hosts_game_is_stopped(machine):
     terminal = Terminal(machine)
-    seen = start_job(terminal, machine, "host --lan --name alice", ECHOES)
+    seen = start_job(terminal, machine, "host --lan --once --name alice", ECHOES)
     room = Room(machine, re.search(r"relan join '?([^\s']+)", seen)[1])
     bob = room.join("bob", "--no-direct")
     terminal.type("\x1a")
@@ -284,5 +236,5 @@ def test_ctrl_c_reaches_a_game_behind_a_launcher(machine, room, launcher, pipe):
 
 def test_a_launcher_can_kill_its_own_group(machine, room):
     terminal = Terminal(machine)
-    terminal.type(f"relan join {room.url} -- bash -c 'sleep 600 & kill -- -$$'; echo status $?\n")
+    terminal.type(f"relan join {room.url} --once -- bash -c 'sleep 600 & kill -- -$$'; echo status $?\n")
     terminal.shows("status 143")

@@ -22,6 +22,7 @@ struct ServeCommand {
 int host(const Words& words);
 int join(const Words& words);
 int rooms(const Words& words);
+int run_in_room(const Words& words);
 int ipx_gateway(const Words& words);
 int doctor(const Words& words);
 int status(const Words& words);

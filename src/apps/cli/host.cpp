@@ -2,6 +2,7 @@
 #include "apps/cli/commands.h"
 #include "apps/cli/join.h"
 #include "apps/cli/machine.h"
+#include "apps/cli/run.h"
 #include "apps/launcher/common/messages.h"
 #include "apps/messages/invites.h"
 #include "platform/link/signed_room_name.h"
@@ -158,6 +159,7 @@ where it can.)");
   if (token && !is_external) throw UsageError("--token is for a relay that is given with --relay");
   if (is_external) token = choose_token(token);
   hide_token();
+  if (!player->options.quiet) mention_open_rooms();
   if (plain && !is_external) return host_plain_room(player->options, address);
   KeyedRoom::Options room = saved ? return_to(std::move(*saved), *player) : new_room(relay_url, token, name, plain);
   room.listen = address;

@@ -132,6 +132,7 @@ std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& wor
   Words aliases;
   Words traces;
   bool internet = false;
+  bool once = false;
   std::optional<std::string> pcap_file;
   std::optional<std::string> delay;
   std::optional<std::string> jitter;
@@ -142,6 +143,7 @@ std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& wor
   arguments.on_each("--alias", "HOST=NAME", append_to(aliases),
                     "When the game looks up HOST, send it to the player NAME (repeatable)");
   if (kOffersInternet) arguments.flag("--internet", internet, "Let the game use the internet too");
+  arguments.flag("--once", once, "Leave the room when the game ends, without offering another game");
   arguments.on_each("--trace", "[LEVEL]", append_to(traces),
                     "Print a line for each of the game's packets; level 2 adds the contents");
   arguments.option("--pcap", "FILE", pcap_file, "Save the game's packets to FILE, for Wireshark");
@@ -155,6 +157,7 @@ std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& wor
   launcher::LaunchOptions& options = player->options;
   options.aliases = parse_aliases(aliases);
   options.internet = internet;
+  options.once = once;
   size_t level = 0;
   for (const std::string& given : traces) level += parse_count("--trace", given, {0, 2});
   if (level > 2) throw UsageError("--trace takes 0 to 2, and its levels add up. Give it once");
@@ -165,7 +168,8 @@ std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& wor
     options.impairment.jitter = parse_milliseconds("--jitter", *jitter, link::Impairment::kMaxJitter);
   if (loss) options.impairment.loss_per_million = parse_loss(*loss);
   if (separator != words.end()) options.command.assign(separator + 1, words.end());
-  if (options.command.empty()) options.command = {default_shell()};
+  options.opens_shell = options.command.empty();
+  if (options.opens_shell) options.command = {default_shell()};
   if (messages::contains_keyed_invite(options.command.front())) throw stray_word(options.command.front());
   return player;
 }

@@ -22,15 +22,26 @@ void GameSession::join(const link::Invite& invite) {
 
 int GameSession::play() {
   greet();
+  if (options_.opens_shell) {
+    with_node([&](lan::LanNode& /*node*/) {
+      notify(std::string(kShellIsOnLan) + " Type exit to leave the room.");
+    });
+  }
   run_game();
+  await_remaining_processes();
+  while (run_next_game()) await_remaining_processes();
+  await_added_games();
+  leave();
+  return exit_status();
+}
+
+void GameSession::await_remaining_processes() {
   const auto all_ended = [&] { return all_processes_ended(); };
   if (run_until(all_ended, loop().now() + std::chrono::seconds(1)) && !all_ended()) {
     with_node(
         [&](lan::LanNode& /*node*/) { notify("the LAN stays up for the programs that the game started"); });
     run_until(all_ended);
   }
-  leave();
-  return exit_status();
 }
 
 bool GameSession::run_until(const std::function<bool()>& done, Time deadline) {
@@ -42,10 +53,14 @@ bool GameSession::run_until(const std::function<bool()>& done, Time deadline) {
 }
 
 void GameSession::greet() {
-  with_node([&](lan::LanNode& node) {
-    notify("you are " + node.stack().directory().name() + " (" + to_string(address_.value()) + ")");
-  });
+  with_node([&](lan::LanNode& node) { notify("you are " + describe_self(node)); });
 }
+
+std::string GameSession::describe_self(lan::LanNode& node) const {
+  return node.stack().directory().name() + " (" + to_string(address_.value()) + ")";
+}
+
+void GameSession::set_running(std::vector<std::string> programs) { running_ = std::move(programs); }
 
 void GameSession::leave() {
   with_node([&](lan::LanNode& /*node*/) { monitor_.value().finish(os::clock_now()); });

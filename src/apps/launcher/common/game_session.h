@@ -5,7 +5,7 @@
 
 namespace relan::launcher {
 
-// Runs one game on one room's LAN: call join(), then play(). This class has the steps that are the same on
+// Runs games on one room's LAN: call join(), then play(). This class has the steps that are the same on
 // every system: their order, the player's messages, hints, traces and captures. LinuxSession and
 // WindowsSession start the game and connect its sockets to the LanNode. Failures throw CommandError.
 class GameSession : NonCopyable {
@@ -19,7 +19,8 @@ class GameSession : NonCopyable {
 
   // Returns once the LanNode, our member of the room, is ready. Throws Interrupted if a signal comes first.
   void join(const link::Invite& invite);
-  // Runs the game, leaves the room, and returns the game's waitpid() status, or on Windows its exit code.
+  // Runs the game and any that follow it, and leaves the room. Returns the last game's waitpid() status, or
+  // on Windows its exit code.
   int play();
 
   virtual os::EventLoop& loop() = 0;
@@ -51,6 +52,10 @@ class GameSession : NonCopyable {
   // Starts the game, and returns when its first process has ended.
   virtual void run_game() = 0;
   [[nodiscard]] virtual bool all_processes_ended() = 0;
+  // Lets the player choose another game, and runs it as run_game() does. Returns false if there is none.
+  virtual bool run_next_game() { return false; }
+  // Returns when the games that "relan run" has started have ended.
+  virtual void await_added_games() {}
   // Delivers the game's last data, and leaves the room.
   virtual void disconnect() = 0;
   virtual int exit_status() = 0;
@@ -60,8 +65,12 @@ class GameSession : NonCopyable {
   // Prints the troubleshooting hints that were deferred until the game's end, and disconnects.
   void leave();
 
-  // On Windows, call these four only under librelan's global lock, as inside with_node().
+  // On Windows, call these only under librelan's global lock, as inside with_node().
   void start_monitor(lan::LanNode& node);
+  // Returns our name and address, such as "bob (10.0.0.2)".
+  [[nodiscard]] std::string describe_self(lan::LanNode& node) const;
+  // Call whenever the set of running games changes. `programs` are names from program_name().
+  void set_running(std::vector<std::string> programs);
   void report(const lan::Notice& notice);  // prints who joined or left, or a change in our connection
   // Returns the report for "relan status", and queues probes for the next one. `drops` is as in
   // StatusSources.
@@ -75,7 +84,8 @@ class GameSession : NonCopyable {
   LaunchOptions options_;
   link::Invite invite_;
   Drops drops_;
-  std::optional<int> pid_;  // as in StatusSources
+  std::optional<int> pid_;            // as in StatusSources
+  std::vector<std::string> running_;  // from set_running()
   // A subclass resets both in its destructor: the monitor points at the subclass's node.
   std::optional<Recorder> recorder_;
   std::optional<diagnostics::Monitor> monitor_;  // measures the traffic, and produces hints
@@ -83,6 +93,8 @@ class GameSession : NonCopyable {
  private:
   static constexpr size_t kMaxHeldNotices = 200;
 
+  // Waits for the programs that the game's first process has left running.
+  void await_remaining_processes();
   // Returns what to add to the notice of an outage if a direct path leads to `peer`, or to any peer.
   [[nodiscard]] std::string direct_path_note(std::optional<room::Index> peer) const;
 

@@ -9,6 +9,9 @@ namespace relan::launcher {
 // The advice for trusting a self-signed certificate, which link::explain() inserts into its message.
 inline constexpr std::string_view kTrustByFlag = "give --ca FILE";
 
+inline constexpr std::string_view kShellIsOnLan =
+    "this shell is on the room's LAN. Start your game from here, and use the game's own LAN menu.";
+
 // Writes "relan: LINE" to standard error. Returns false instead of blocking, which would stall the LAN.
 bool print_notice(std::string_view line);
 

@@ -1,6 +1,7 @@
 // The options that the command line passes to a GameSession, and the exit status that comes back.
 #pragma once
 
+#include "apps/launcher/common/room_command.h"
 #include "core/lan/lan_node.h"
 #include "core/lan/names.h"
 #include "core/link/impairment.h"
@@ -18,6 +19,10 @@ struct LaunchOptions {
   }
 
   std::vector<std::string> command;  // the game and its arguments
+  bool opens_shell = false;          // the player gave no game, and `command` is their shell
+  bool once = false;                 // offer no other game when the first has ended
+  std::string room_name;             // empty for an unsaved room
+  CommandHandler handle_command;     // answers cli::ask_open_room(); only on Linux
   std::string name;                  // the player's; must pass lan::is_valid_name()
   std::vector<lan::Alias> aliases;   // host names that resolve to members
   link::NativeOptions link;

@@ -1,6 +1,8 @@
 #include "apps/launcher/linux/game_process.h"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -25,7 +27,8 @@ bool has_children() {
 
 }  // namespace
 
-GameProcess::GameProcess(const std::vector<std::string>& command, const JobIdentity& job) {
+GameProcess::GameProcess(const std::vector<std::string>& command, const JobIdentity& job)
+    : job_group_(job.group) {
   find_program(command.front());  // throws now, before the room is joined, if the game is missing
   if (has_children()) inherited_ = descendants();
   // If the supervisor dies, relan adopts the orphans so that it can kill them.
@@ -43,7 +46,7 @@ GameProcess::GameProcess(const std::vector<std::string>& command, const JobIdent
   if (supervisor_ == 0) {
     requests_ = {};
     events_ = {};
-    run_supervisor(std::move(supervisor_requests), std::move(supervisor_events), command, job);
+    run_supervisor(std::move(supervisor_requests), std::move(supervisor_events), job);
   }
   pthread_sigmask(SIG_SETMASK, &mask, nullptr);
   os::check(supervisor_, "start a process");
@@ -60,28 +63,61 @@ GameProcess::GameProcess(const std::vector<std::string>& command, const JobIdent
 }
 
 GameProcess::~GameProcess() {
-  if (!all_ended_) kill_descendants(inherited_);
+  if (supervisor_ == 0) return;
+  if (namespaces_) namespaces_->kill_processes();
+  kill_descendants(inherited_);
+}
+
+void GameProcess::finish() {
+  shutdown(requests_.fd(), SHUT_RDWR);  // close() would go unnoticed if another child had a copy
+  waitpid(std::exchange(supervisor_, 0), nullptr, 0);
+  events_ = {};
+}
+
+const RoomNamespaces& GameProcess::namespaces() {
+  if (namespaces_) return *namespaces_;
+  std::vector<os::Fd> fds = call({.kind = Kind::kNamespaces}).fds;
+  if (fds.size() != RoomNamespaces::kCount)
+    throw CommandError("relan has too many open files. Raise 'ulimit -n'.");
+  return namespaces_.emplace(std::move(fds));
 }
 
 void GameProcess::set_address(Ipv4 address) {
+  if (supervisor_ == 0) return;  // no game is left to use the address
   call({.kind = Kind::kSetAddress, .value = static_cast<int>(address.value)});
 }
 
 std::error_code GameProcess::hide_socket(const std::string& path) {
   requests_.send({.kind = Kind::kHideSocket, .text = path});
   if (!requests_.ready(kReplyTimeoutMs)) return std::make_error_code(std::errc::timed_out);
-  const auto reply = requests_.receive();  // the supervisor exits with the game's last process
+  const auto reply = requests_.receive();  // read_events() reports a supervisor that has died
   return {reply ? reply->value : 0, std::generic_category()};
 }
 
 bool GameProcess::has_process(pid_t process) const {
-  return std::ranges::count(descendants(inherited_), process) > 0;
+  return (namespaces_ && namespaces_->contains(process)) ||
+         std::ranges::count(descendants(inherited_), process) > 0;
 }
 
-void GameProcess::start(bool own_group) {
-  first_pid_ = call({.kind = Kind::kStart, .value = own_group ? 1 : 0}).value;
-  group_ = own_group ? first_pid_ : getpgrp();
+void GameProcess::start(const std::vector<std::string>& command, int flags) {
+  os::Fd file = make_memory_file();
+  write_words(file.get(), command);
+  start_first_process({Kind::kStart, flags}, std::move(file));
   detach_stdin_and_stdout();
+}
+
+void GameProcess::start_prompt(const std::string& program, int answer, int flags) {
+  start_first_process({Kind::kPrompt, flags, program},
+                      os::Fd(os::check(fcntl(answer, F_DUPFD_CLOEXEC, 0), "copy a descriptor")));
+}
+
+void GameProcess::start_first_process(SupervisorMessage request, os::Fd file) {
+  request.fds.push_back(std::move(file));
+  first_pid_ = call(request).value;
+  group_ = (request.value & SupervisorMessage::kOwnGroup) != 0 ? first_pid_ : job_group_;
+  stop_.reset();
+  status_.reset();
+  all_ended_ = false;
 }
 
 pid_t GameProcess::group() {
@@ -96,7 +132,7 @@ os::Fd GameProcess::open_tcp_socket() {
 }
 
 void GameProcess::read_events() {
-  while (!all_ended_ && events_.ready()) {
+  while (events_.ready()) {
     const auto event = events_.receive();
     if (!event)
       throw CommandError("relan's lan-keeper process was killed, so the game was ended too. Start it again.");
@@ -104,8 +140,6 @@ void GameProcess::read_events() {
     if (event->kind == Kind::kExited) status_ = event->value;
     all_ended_ = event->kind == Kind::kAllEnded;
   }
-  // The supervisor exits right after kAllEnded.
-  if (all_ended_ && supervisor_ > 0) waitpid(std::exchange(supervisor_, 0), nullptr, 0);
 }
 
 SupervisorMessage GameProcess::call(const SupervisorMessage& request) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apps/launcher/linux/room_namespaces.h"
 #include "apps/launcher/linux/shell_job.h"
 #include "apps/launcher/linux/supervisor_channel.h"
 #include "core/bytes/address.h"
@@ -16,8 +17,8 @@ struct NamespaceFds {
 };
 
 // relan's handle to the game and its descendants, which it controls through the supervisor: a helper process
-// that is the game's parent (supervisor.h). The destructor kills the processes that remain. Failures throw
-// CommandError.
+// that is the game's parent (supervisor.h). It runs one game at a time. The destructor kills the processes
+// that remain in the room. Failures throw CommandError.
 class GameProcess : NonCopyable {
  public:
   // Forks the supervisor, which builds the namespaces. Construct before creating any thread or socket.
@@ -28,8 +29,17 @@ class GameProcess : NonCopyable {
   void set_address(Ipv4 address);
   // Keeps the game from connecting to the Unix socket at `path`.
   [[nodiscard]] std::error_code hide_socket(const std::string& path);
-  void start(bool own_group);  // `own_group`: the game leads a new process group
+  // Each starts a first process, once all_ended() for any earlier one. `flags` are StartFlags. The prompt's
+  // other arguments are those of ask_for_next_game().
+  void start(const std::vector<std::string>& command, int flags);
+  void start_prompt(const std::string& program, int answer, int flags);
+  // Ends the supervisor, which kills the processes that remain. Call only when all_ended().
+  void finish();
+  // For the games that "relan run" adds.
+  const RoomNamespaces& namespaces();
+  // Whether `process` belongs to any game in the room.
   [[nodiscard]] bool has_process(pid_t process) const;
+  [[nodiscard]] pid_t first_pid() const { return first_pid_; }
   // Returns the process group of the game's first process, or its last known group.
   pid_t group();
 
@@ -41,7 +51,7 @@ class GameProcess : NonCopyable {
   // Continues the game with a single SIGCONT. A second one could undo a stop that came in between.
   void resume() const { events_.send({SupervisorMessage::Kind::kResume}); }
 
-  // Call read_events() when this is readable, until all_ended().
+  // Call read_events() when this is readable, until finish().
   [[nodiscard]] int event_fd() const { return events_.fd(); }
   void read_events();
 
@@ -52,15 +62,18 @@ class GameProcess : NonCopyable {
   [[nodiscard]] bool all_ended() const { return all_ended_; }
 
  private:
+  void start_first_process(SupervisorMessage request, os::Fd file);
   SupervisorMessage call(const SupervisorMessage& request);
   SupervisorMessage await_reply();
 
   SupervisorChannel requests_;
   SupervisorChannel events_;
-  pid_t supervisor_ = 0;
-  pid_t first_pid_ = 0;  // the process that start() created
+  pid_t job_group_;
+  pid_t supervisor_ = 0;  // zero after finish()
+  pid_t first_pid_ = 0;   // the process that start() created
   pid_t group_ = 0;
   NamespaceFds fds_;
+  std::optional<RoomNamespaces> namespaces_;
   std::vector<pid_t> inherited_;  // descendants from before relan's exec, which are not killed
   std::optional<int> stop_;
   std::optional<int> status_;

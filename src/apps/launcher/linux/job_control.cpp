@@ -24,26 +24,44 @@ JobControl::JobControl(os::EventLoop& loop, ShellJob& job, GameProcess& game)
   if (job_.parent_fd() >= 0) parent_watch_.set(job_.parent_fd(), POLLIN);
 }
 
-void JobControl::start_game() {
-  game_.start(job_.identity().pid == job_.identity().group && !Terminal::is_output_piped());
+void JobControl::start_game(const std::vector<std::string>& command, bool is_last) {
+  if (is_in_foreground()) modes_ = terminal_.modes();
+  game_.start(command, group_flag() | (is_last ? SupervisorMessage::kIsLast : 0));
+  follow_first_process();
+}
+
+void JobControl::start_prompt(const std::string& program, int answer) {
+  game_.start_prompt(program, answer, group_flag());
+  follow_first_process();
+}
+
+int JobControl::group_flag() const { return own_group_ ? SupervisorMessage::kOwnGroup : 0; }
+
+void JobControl::follow_first_process() {
   job_.leave_group();
   playing_ = true;
   event_watch_.set(game_.event_fd(), POLLIN);
+}
+
+void JobControl::finish() {
+  event_watch_.stop();
+  game_.finish();
+}
+
+void JobControl::reset_terminal() const {
+  if (const auto modes = modes_ ? modes_ : terminal_.modes()) terminal_.set_line_modes(*modes);
 }
 
 void JobControl::run_once() {
   if (!std::exchange(has_work_, false)) return;
   // Handle signals first, so that the Ctrl-C that ended the game does not count as an interrupt of relan.
   while (const auto signal = job_.next_signal()) handle_signal(*signal);
-  if (!playing_) return;
   game_.read_events();
+  if (!playing_) return;
   if (const auto signal = game_.take_stop()) follow_stop(*signal);
   // Once the first process has exited, take the terminal back: the remaining processes may be in any group.
   if (game_.status()) terminal_.hand_over(game_.group(), job_.identity().group);
-  if (game_.all_ended()) {
-    playing_ = false;
-    event_watch_.stop();
-  }
+  if (game_.all_ended()) playing_ = false;
 }
 
 bool JobControl::terminated() const {

@@ -13,8 +13,15 @@ class JobControl {
  public:
   JobControl(os::EventLoop& loop, ShellJob& job, GameProcess& game);
 
-  // Starts the game. Signals are forwarded until its last process ends.
-  void start_game();
+  // Starts a game. Signals are forwarded until its last process ends. `is_last`: no game or prompt follows.
+  void start_game(const std::vector<std::string>& command, bool is_last);
+  // Starts ask_for_next_game() as if that were a game.
+  void start_prompt(const std::string& program, int answer);
+  // Call when no more games will run.
+  void finish();
+  [[nodiscard]] bool is_in_foreground() const { return terminal_.belongs_to(job_.identity().group); }
+  // Undoes what the last game did to the terminal's modes, which a game that crashes leaves changed.
+  void reset_terminal() const;
   // Sets a line to print whenever the job stops.
   void set_stop_notice(std::string line) { stop_notice_ = std::move(line); }
   // Call after each wait of the loop.
@@ -26,8 +33,11 @@ class JobControl {
   // Whether SIGTERM or a hangup should end the whole command. Ctrl-C does not count, as it may be meant for
   // the game alone. Nor does a SIGHUP that the game survives: servers reload on it.
   [[nodiscard]] bool terminated() const;
+  [[nodiscard]] bool got_sigterm() const { return terminated_; }
 
  private:
+  [[nodiscard]] int group_flag() const;
+  void follow_first_process();
   void handle_signal(ShellJob::Signal received);
   void follow_stop(int signal);  // reacts to the game having been stopped by `signal`
   void stop(int signal);         // stops the shell's job
@@ -36,6 +46,8 @@ class JobControl {
   ShellJob& job_;
   GameProcess& game_;
   Terminal terminal_;
+  bool own_group_ = job_.identity().pid == job_.identity().group && !Terminal::is_output_piped();
+  std::optional<termios> modes_;  // from before the last game that started in the foreground
   std::string stop_notice_;
   os::Watch signal_watch_;
   os::Watch parent_watch_;

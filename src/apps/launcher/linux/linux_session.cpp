@@ -5,11 +5,10 @@
 #include "apps/launcher/common/game_session.h"
 #include "apps/launcher/common/messages.h"
 #include "apps/launcher/linux/files.h"
+#include "apps/launcher/linux/game_runner.h"
 #include "apps/launcher/linux/hosts_file.h"
-#include "apps/launcher/linux/job_control.h"
 #include "apps/launcher/linux/packet_bridge.h"
 #include "apps/launcher/linux/status_socket.h"
-#include "apps/launcher/linux/wine.h"
 #include "platform/os/random.h"
 #include "platform/os/socket.h"
 
@@ -36,7 +35,7 @@ class LinuxSession final : public GameSession {
  public:
   explicit LinuxSession(LaunchOptions options)
       : GameSession(std::move(options)),
-        shell_job_(/*split=*/options_.runs_relay),
+        shell_job_(/*split=*/options_.runs_relay || isatty(STDIN_FILENO) == 1 || isatty(STDERR_FILENO) == 1),
         game_(options_.command, shell_job_.identity()),
         hosts_{.machine_name = machine_name(),
                .aliases = options_.aliases,
@@ -69,18 +68,15 @@ class LinuxSession final : public GameSession {
   void with_node(const std::function<void(lan::LanNode&)>& use) override { use(node_.value()); }
   bool take_interrupt() override { return job_.take_interrupt(); }
   bool all_processes_ended() override { return game_.all_ended(); }
-  int exit_status() override { return game_.status().value(); }
-
-  void run_game() override {
-    wine_.emplace(game_, options_.command);
-    job_.start_game();
-    run_until([&] { return game_.status().has_value(); });
-  }
+  int exit_status() override { return runner_.exit_status(); }
+  void run_game() override { runner_.run_game(); }
+  bool run_next_game() override { return runner_.run_next_game(); }
+  void await_added_games() override { runner_.close(); }
 
   void poll(Time deadline) override {
     lan::LanNode& node = node_.value();
     if (bridge_) deadline = std::min({deadline, bridge_->next_deadline(), monitor_.value().next_deadline()});
-    if (wine_) deadline = std::min(deadline, wine_->next_deadline());
+    deadline = std::min(deadline, runner_.next_deadline());
     loop_.wait(std::min(deadline, node.next_deadline()));
     const Time now = loop_.now();
     while (const auto event = node.poll_event(now)) {
@@ -99,8 +95,7 @@ class LinuxSession final : public GameSession {
     }
     node.flush(now);
     job_.run_once();
-    if (game_.all_ended()) wine_.reset();
-    if (wine_) wine_->run(now);
+    runner_.run_once(now);
     hold_notices(shell_job_.is_stopped());
   }
 
@@ -113,6 +108,7 @@ class LinuxSession final : public GameSession {
       start_monitor(node_.value());
       bridge_.emplace(loop_, node_->stack(), monitor_.value(), game_, drops_, options_.internet);
       status_.emplace(loop_, shell_job_.identity().pid, [this] { return status_json(); });
+      runner_.open(shell_job_.identity().pid);
     } else if (change.what == What::kRejoined && change.address != change.previous_address) {
       bridge_.value().follow_address(game_);
     }
@@ -183,11 +179,18 @@ class LinuxSession final : public GameSession {
   GameProcess game_;
   os::EventLoop loop_;
   JobControl job_{loop_, shell_job_, game_};
+  GameRunner runner_{
+      *this,
+      options_,
+      job_,
+      game_,
+      {.member = [this] { return describe_self(node_.value()); },
+       .running = [this](std::vector<std::string> programs) { set_running(std::move(programs)); },
+       .idle = [this] { monitor_.value().finish(loop_.now()); }}};
   HostsFile hosts_;
   std::optional<lan::LanNode> node_;
   std::optional<PacketBridge> bridge_;  // created, like status_, by the first join
   std::optional<StatusSocket> status_;
-  std::optional<WineserverHider> wine_;  // while the game has processes
   bool draining_ = false;
 };
 

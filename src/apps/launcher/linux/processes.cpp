@@ -1,5 +1,6 @@
 #include "apps/launcher/linux/processes.h"
 
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -31,6 +32,14 @@ std::string fields_after_name(pid_t process) {
   return name_end == std::string::npos ? "" : stat.substr(name_end + 2);
 }
 
+std::optional<pid_t> parent_of(pid_t process) {
+  const std::string text = fields_after_name(process);
+  std::string_view fields = text;
+  take_until(fields, ' ');  // the state
+  const auto parent = parse_decimal(take_until(fields, ' '), INT_MAX);
+  return parent ? std::optional(static_cast<pid_t>(*parent)) : std::nullopt;
+}
+
 }  // namespace
 
 std::string find_program(const std::string& name) {
@@ -52,7 +61,7 @@ std::string find_program(const std::string& name) {
   throw cannot_run(name, worst);
 }
 
-void run_program(std::string path, std::vector<std::string> command) {
+void exec_game(std::string path, std::vector<std::string> command) {
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 2);
   for (std::string& argument : command) arguments.push_back(argument.data());
@@ -69,6 +78,33 @@ void run_program(std::string path, std::vector<std::string> command) {
   arguments.front() = path.data();
   arguments.insert(arguments.begin(), shell.data());
   execv(shell.c_str(), arguments.data());
+}
+
+std::string join_words(const std::vector<std::string>& words) {
+  std::string text;
+  for (const std::string& word : words) text.append(word).push_back('\0');
+  return text;
+}
+
+std::vector<std::string> split_words(std::string_view text) {
+  std::vector<std::string> words;
+  while (!text.empty()) words.emplace_back(take_until(text, '\0'));
+  return words;
+}
+
+os::Fd make_memory_file() {
+  return os::Fd(os::check(memfd_create("command", MFD_CLOEXEC), "make a file in memory"));
+}
+
+void write_words(int file, const std::vector<std::string>& words) {
+  const std::string text = join_words(words);
+  os::check(pwrite(file, text.data(), text.size(), 0), "pass on the game's command");
+}
+
+std::vector<std::string> read_words(int file) {
+  std::string text(static_cast<size_t>(os::check(lseek(file, 0, SEEK_END), "read the game's command")), 0);
+  os::check(pread(file, text.data(), text.size(), 0), "read the game's command");
+  return split_words(text);
 }
 
 void set_process_title(const char* title) {
@@ -103,6 +139,40 @@ CommandError cannot_run(const std::string& name, int error) {
 
 bool is_stopped(pid_t process) { return fields_after_name(process).starts_with('T'); }
 
+bool is_running(pid_t process) {
+  constexpr int kFieldsBeforeThreadCount = 17;
+  const std::string text = fields_after_name(process);
+  if (!text.starts_with('Z')) return !text.empty() && !text.starts_with('X');
+  // The state is that of the first thread, which the others may outlive.
+  std::string_view fields = text;
+  for (int field = 0; field < kFieldsBeforeThreadCount; ++field) take_until(fields, ' ');
+  return parse_decimal(take_until(fields, ' '), INT_MAX).value_or(0) > 1;
+}
+
+bool descends_from(pid_t process, const std::vector<pid_t>& ancestors) {
+  constexpr int kMaxGenerations = 1000;  // a pid that is reused during the walk could form a cycle
+  for (int generation = 0; generation < kMaxGenerations && process > 0; ++generation) {
+    if (std::ranges::find(ancestors, process) != ancestors.end()) return true;
+    process = parent_of(process).value_or(0);
+  }
+  return false;
+}
+
+std::vector<pid_t> children_of(pid_t process) {
+  const std::string id = std::to_string(process);
+  const std::string text = read_file("/proc/" + id + "/task/" + id + "/children", 4 * kKiB);
+  std::vector<pid_t> children;
+  for (std::string_view rest = text; !rest.empty();) {
+    if (const auto child = parse_decimal(take_until(rest, ' '), INT_MAX))
+      children.push_back(static_cast<pid_t>(*child));
+  }
+  return children;
+}
+
+std::vector<std::string> command_of(pid_t process) {
+  return split_words(read_file("/proc/" + std::to_string(process) + "/cmdline", 4 * kKiB));
+}
+
 std::vector<pid_t> all_processes() {
   std::vector<pid_t> found;
   std::error_code error;
@@ -117,11 +187,7 @@ std::vector<pid_t> descendants(const std::vector<pid_t>& spared) {
   std::multimap<pid_t, pid_t> children;
   for (const pid_t process : all_processes()) {
     if (std::ranges::find(spared, process) != spared.end()) continue;
-    const std::string text = fields_after_name(process);
-    std::string_view fields = text;
-    take_until(fields, ' ');  // the state
-    if (const auto parent = parse_decimal(take_until(fields, ' '), INT_MAX))
-      children.emplace(static_cast<pid_t>(*parent), process);
+    if (const auto parent = parent_of(process)) children.emplace(*parent, process);
   }
   std::vector<pid_t> found{getpid()};
   for (size_t next = 0; next < found.size(); ++next) {

@@ -6,14 +6,25 @@
 #include <vector>
 
 #include "apps/launcher/common/error.h"
+#include "platform/os/fd.h"
 
 namespace relan::launcher {
 
 // Returns the path that execvp() would run. Throws CommandError if there is none.
 std::string find_program(const std::string& name);
 
-// Executes `path`, or runs it with /bin/sh if it is a text file without "#!". Returns only on failure.
-void run_program(std::string path, std::vector<std::string> command);
+// Executes `path`, or runs it with /bin/sh if it is a text file without "#!". Returns only on failure, with
+// errno set. Every game starts here, in the room's namespaces: the first, the next, and that of "relan run".
+void exec_game(std::string path, std::vector<std::string> command);
+
+// Convert between words and a text in which a NUL ends each word, as in /proc/PID/cmdline.
+std::string join_words(const std::vector<std::string>& words);
+std::vector<std::string> split_words(std::string_view text);
+
+// A command can be longer than a SupervisorMessage, so processes pass it in a file that is only in memory.
+os::Fd make_memory_file();
+void write_words(int file, const std::vector<std::string>& words);
+std::vector<std::string> read_words(int file);
 
 // Replaces the name and the command line that ps, killall and pkill see.
 void set_process_title(const char* title);
@@ -22,6 +33,13 @@ void set_process_title(const char* title);
 CommandError cannot_run(const std::string& name, int error);
 
 bool is_stopped(pid_t process);
+// False once all threads have ended, even if the parent has not yet collected the exit status.
+bool is_running(pid_t process);
+// Whether `process` is one of `ancestors`, or a descendant of one.
+bool descends_from(pid_t process, const std::vector<pid_t>& ancestors);
+// Returns the children of the process's first thread.
+std::vector<pid_t> children_of(pid_t process);
+std::vector<std::string> command_of(pid_t process);
 
 std::vector<pid_t> all_processes();
 

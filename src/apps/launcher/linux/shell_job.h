@@ -19,10 +19,10 @@ struct JobIdentity {
 // relan as the shell knows it: the process that the shell started, which receives the job's signals, and
 // which must stop before the shell shows its prompt.
 //
-// A relay has to go on while the job is stopped. With `split`, the process that the shell started therefore
-// only passes on signals, stops when asked, and ends as its child does. The child ("lan-relay" in ps) does
-// all the work. SIGHUP, SIGINT, SIGQUIT and SIGTERM may also be sent to the child, which owns the relay's
-// port. A signal to both processes counts once.
+// A relay, and the LAN of a game from "relan run", have to go on while the job is stopped. With `split`, the
+// process that the shell started therefore only passes on signals, stops when asked, and ends as its child
+// does. The child ("lan-relay" in ps) does all the work. SIGHUP, SIGINT, SIGQUIT and SIGTERM may also be sent
+// to the child, which owns the relay's port. A signal to both processes counts once.
 class ShellJob : NonCopyable {
  public:
   struct Signal {

@@ -7,8 +7,10 @@
 #include <sys/wait.h>
 
 #include "apps/launcher/linux/network.h"
+#include "apps/launcher/linux/next_game_prompt.h"
 #include "apps/launcher/linux/private_files.h"
 #include "apps/launcher/linux/processes.h"
+#include "apps/launcher/linux/room_namespaces.h"
 #include "apps/launcher/linux/terminal.h"
 #include "apps/launcher/linux/user_namespace.h"
 #include "platform/os/signals.h"
@@ -18,16 +20,19 @@ namespace {
 
 using Kind = SupervisorMessage::Kind;
 
-class Supervisor {
+class Supervisor : NonCopyable {
  public:
-  Supervisor(SupervisorChannel requests, SupervisorChannel events, std::vector<std::string> command,
-             const JobIdentity& job)
-      : requests_(std::move(requests)), events_(std::move(events)), command_(std::move(command)), job_(job) {
+  Supervisor(SupervisorChannel requests, SupervisorChannel events, const JobIdentity& job)
+      : requests_(std::move(requests)), events_(std::move(events)), job_(job) {
     set_process_title("lan-keeper");  // so that "pkill -9 -f relan" spares the supervisor
     prctl(PR_SET_CHILD_SUBREAPER, 1);
   }
 
-  // Returns when relan has exited, or the game's last process has.
+  ~Supervisor() {
+    if (namespaces_) namespaces_->kill_processes();
+  }
+
+  // Returns when relan has closed its channels.
   void run() {
     reply_with([](SupervisorMessage& reply) {
       os::check(unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET), "make the namespaces");
@@ -38,7 +43,8 @@ class Supervisor {
         {{requests_.fd(), POLLIN}, {events_.fd(), POLLIN}, {children.fd(), POLLIN}, {-1, POLLPRI}}};
     while (poll(waiting.data(), waiting.size(), files_.timeout_ms()) >= 0 || errno == EINTR) {
       if (waiting.back().revents != 0 || files_.timeout_ms() >= 0) files_.restore();
-      if (children.next() && !reap()) return events_.send({.kind = Kind::kAllEnded});
+      if (children.next() && !reap() && std::exchange(exited_, false))
+        events_.send({.kind = Kind::kAllEnded});
       for (const SupervisorChannel* channel : {&requests_, &events_}) {
         if (!channel->ready()) continue;
         const auto message = channel->receive();
@@ -77,7 +83,11 @@ class Supervisor {
       if (request.kind == Kind::kSetAddress)
         network_.value().set_address({static_cast<uint32_t>(request.value)});
       if (request.kind == Kind::kHideSocket) reply.value = hide_socket(request.text);
-      if (request.kind == Kind::kStart) reply.value = start(request.value != 0);
+      if (request.kind == Kind::kStart) reply.value = start_game(request);
+      if (request.kind == Kind::kPrompt) reply.value = start_prompt(request);
+      if (request.kind == Kind::kNamespaces)
+        reply.fds =
+            namespaces_.emplace(RoomNamespaces::of_supervisor(network_.value().game_namespace())).copy_fds();
       if (request.kind != Kind::kSocket) return;
       if (os::Fd socket = NamespaceNetwork::open_tcp_socket()) reply.fds.push_back(std::move(socket));
     });
@@ -94,12 +104,13 @@ class Supervisor {
     return fds;
   }
 
-  pid_t start(bool own_group) {
-    const std::string path = find_program(command_.front());
+  pid_t start_game(const SupervisorMessage& request) {
+    const std::vector<std::string> command = read_words(request.fds.at(0).get());
+    const std::string path = find_program(command.at(0));
     auto [parent_end, child_end] = SupervisorChannel::make_pair();
     game_ = os::check(fork(), "start a process");
     if (game_ == 0) {
-      become_game(path, own_group);
+      if (become_first_process(request)) exec_game(path, command);
       child_end.send({.kind = Kind::kFailed, .value = errno});
       _exit(CommandError::kNotFound);
     }
@@ -107,20 +118,42 @@ class Supervisor {
     child_end = {};
     if (const auto failure = parent_end.receive()) {  // a successful exec closes child_end instead
       Terminal().hand_over(game_, job_.group);
-      throw cannot_run(command_.front(), failure->value);
+      waitpid(std::exchange(game_, 0), nullptr, 0);
+      throw cannot_run(command.front(), failure->value);
     }
-    detach_stdin_and_stdout();
+    if ((request.value & SupervisorMessage::kIsLast) != 0) detach_stdin_and_stdout();
     return game_;
   }
 
-  // Returns only on failure, with errno set.
-  void become_game(const std::string& path, bool own_group) {
-    if (setns(network_.value().game_namespace(), CLONE_NEWNET) != 0) return;
+  pid_t start_prompt(const SupervisorMessage& request) {
+    auto [parent_end, child_end] = SupervisorChannel::make_pair();
+    game_ = os::check(fork(), "start a process");
+    if (game_ == 0) {
+      set_process_title("lan-prompt");
+      prctl(PR_SET_DUMPABLE, 0);  // SIGQUIT leaves no core dump
+      for (const int signal : {SIGUSR1, SIGUSR2, SIGALRM}) static_cast<void>(std::signal(signal, SIG_IGN));
+      if (!become_first_process(request)) _exit(CommandError::kFailed);
+      child_end = {};
+      _exit(static_cast<int>(ask_for_next_game(request.text, request.fds.at(0).get())));
+    }
+    child_end = {};
+    static_cast<void>(parent_end.receive());  // returns once the child is in its process group
+    return game_;
+  }
+
+  // Gives a new child the game's network, process group and signals. On failure, sets errno.
+  bool become_first_process(const SupervisorMessage& request) {
+    if (setns(network_.value().game_namespace(), CLONE_NEWNET) != 0) return false;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (own_group && setpgid(0, 0) == 0) Terminal().hand_over(job_.group, getpid());
+    if ((request.value & SupervisorMessage::kOwnGroup) == 0) {
+      if (getpgrp() != job_.group)
+        setpgid(0, job_.group);  // the supervisor left that group at the first start
+    } else if (setpgid(0, 0) == 0) {
+      Terminal().hand_over(job_.group, getpid());
+    }
     static_cast<void>(std::signal(SIGCHLD, game_child_action_));
     pthread_sigmask(SIG_SETMASK, &job_.mask, nullptr);
-    run_program(path, command_);
+    return true;
   }
 
   // Whether the game's first process is running outside the process group of relan's job.
@@ -146,7 +179,7 @@ class Supervisor {
     for (;;) {
       int status = 0;
       const pid_t child = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL);
-      if (child <= 0) return child == 0 || !exited_;
+      if (child <= 0) return child == 0;
       if (child != game_) continue;
       if (WIFSTOPPED(status)) {
         events_.send({.kind = Kind::kStopped, .value = WSTOPSIG(status)});
@@ -164,23 +197,22 @@ class Supervisor {
 
   SupervisorChannel requests_;
   SupervisorChannel events_;
-  std::vector<std::string> command_;
   JobIdentity job_;
   // Saves SIGCHLD's action for the game, and resets it: if ignored, the game's exit status would be lost.
   sighandler_t game_child_action_ = std::signal(SIGCHLD, SIG_DFL);
   PrivateFiles files_;
   std::optional<NamespaceNetwork> network_;
-  pid_t game_ = 0;  // the game's first process, or zero while that is not running
-  bool exited_ = false;
+  std::optional<RoomNamespaces> namespaces_;  // set once "relan run" may have added a game
+  pid_t game_ = 0;                            // the game's first process, or zero while that is not running
+  bool exited_ = false;                       // the first process has exited, and kAllEnded is not yet sent
 };
 
 }  // namespace
 
-void run_supervisor(SupervisorChannel requests, SupervisorChannel events, std::vector<std::string> command,
-                    const JobIdentity& job) {
+void run_supervisor(SupervisorChannel requests, SupervisorChannel events, const JobIdentity& job) {
   int status = 0;
   try {
-    Supervisor(std::move(requests), std::move(events), std::move(command), job).run();
+    Supervisor(std::move(requests), std::move(events), job).run();
   } catch (const std::exception&) {
     status = 1;  // relan sees the channels close, and reports the failure
   }

@@ -7,11 +7,11 @@ namespace relan::launcher {
 
 // Runs the supervisor, the process between relan and the game ("lan-keeper" in ps). It works inside the
 // game's namespaces, because relan must stay outside them to reach the relay. It adopts the game's orphans.
-// When relan exits for any reason, the supervisor kills all of the game's processes.
+// When relan exits for any reason, the supervisor kills all processes in the room.
 //
 // Call in a child that was forked from a single thread with every signal blocked. The supervisor first
 // sends a descriptor of its /proc/self on `requests`, for map_ids().
 [[noreturn]] void run_supervisor(SupervisorChannel requests, SupervisorChannel events,
-                                 std::vector<std::string> command, const JobIdentity& job);
+                                 const JobIdentity& job);
 
 }  // namespace relan::launcher

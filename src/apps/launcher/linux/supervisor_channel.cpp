@@ -11,8 +11,7 @@
 namespace relan::launcher {
 namespace {
 
-constexpr size_t kMaxText = 2048;
-constexpr size_t kMaxSize = 5 + kMaxText;  // the kind, the value and the text
+constexpr size_t kMaxSize = 5 + SupervisorMessage::kMaxText;  // the kind, the value and the text
 constexpr size_t kMaxFds = 4;
 
 using ControlBuffer = std::array<uint8_t, CMSG_SPACE(kMaxFds * sizeof(int))>;
@@ -22,14 +21,14 @@ using ControlBuffer = std::array<uint8_t, CMSG_SPACE(kMaxFds * sizeof(int))>;
 std::pair<SupervisorChannel, SupervisorChannel> SupervisorChannel::make_pair() {
   std::array<int, 2> fds{};
   os::check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds.data()), "make a socket pair");
-  return {SupervisorChannel(fds[0]), SupervisorChannel(fds[1])};
+  return {SupervisorChannel(os::Fd(fds[0])), SupervisorChannel(os::Fd(fds[1]))};
 }
 
 void SupervisorChannel::send(const SupervisorMessage& message) const {
   require(message.fds.size() <= kMaxFds);
   Writer<kMaxSize> writer;
   writer.u8(static_cast<uint8_t>(message.kind)).u32(static_cast<uint32_t>(message.value));
-  writer.bytes(bytes_of(std::string_view(message.text).substr(0, kMaxText)));
+  writer.bytes(bytes_of(std::string_view(message.text).substr(0, SupervisorMessage::kMaxText)));
   iovec part{const_cast<uint8_t*>(writer.view().data()), writer.size()};
   msghdr envelope{.msg_iov = &part, .msg_iovlen = 1};
   alignas(cmsghdr) ControlBuffer control{};

@@ -6,14 +6,17 @@
 namespace relan::launcher {
 
 // A message between relan and the supervisor, the helper process that is the game's parent (supervisor.h).
-// The two processes of a split ShellJob also use kSignal, kJobSignal and kStopped.
+// The two processes of a split ShellJob also use kSignal, kJobSignal and kStopped. "relan run" uses the
+// same format (request_socket.h).
 struct SupervisorMessage {
   enum class Kind : uint8_t {
     // Requests to the supervisor. Each gets one reply.
     kBuild,       // build the network, once uid and gid are mapped; the reply has a NamespaceFds
     kSetAddress,  // value: the game's IPv4 address
     kHideSocket,  // text: the path of a Unix socket; the reply's value is 0, or the errno of the failure
-    kStart,       // value: whether the game leads a process group; the reply has the game's pid
+    kStart,       // value: StartFlags; fds: the command, from write_words(); the reply has the game's pid
+    kPrompt,      // as kStart, for ask_for_next_game(); text and fds: that function's arguments
+    kNamespaces,  // the reply has the descriptors of a RoomNamespaces
     kSocket,      // the reply has a TCP socket that can connect to the game
     // Replies.
     kDone,
@@ -28,6 +31,13 @@ struct SupervisorMessage {
     kAllEnded,   // no process of the game is left
   };
 
+  enum StartFlags : uint8_t {
+    kOwnGroup = 1,  // the new process leads a process group
+    kIsLast = 2,    // no later process needs standard input and output
+  };
+
+  static constexpr size_t kMaxText = 2048;  // a longer text is cut
+
   Kind kind = Kind::kDone;
   int value = 0;
   std::string text;
@@ -38,6 +48,7 @@ struct SupervisorMessage {
 class SupervisorChannel {
  public:
   SupervisorChannel() = default;
+  explicit SupervisorChannel(os::Fd socket) : socket_(std::move(socket)) {}
   static std::pair<SupervisorChannel, SupervisorChannel> make_pair();
 
   // Never blocks. Errors are ignored: receive() detects that the other process has exited.
@@ -50,8 +61,6 @@ class SupervisorChannel {
   [[nodiscard]] int fd() const { return socket_.get(); }
 
  private:
-  explicit SupervisorChannel(int fd) : socket_(fd) {}
-
   os::Fd socket_;
 };
 

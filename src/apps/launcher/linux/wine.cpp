@@ -25,10 +25,7 @@ std::optional<std::string> value_of(const Environment& environment, const std::s
 }
 
 Environment environment_of(const std::string& process) {
-  const std::string text = read_file("/proc/" + process + "/environ");
-  Environment environment;
-  for (std::string_view rest = text; !rest.empty();) environment.emplace_back(take_until(rest, '\0'));
-  return environment;
+  return split_words(read_file("/proc/" + process + "/environ"));
 }
 
 std::string prefix_of(const Environment& environment) {
@@ -52,23 +49,33 @@ std::optional<std::string> wineserver_socket(const std::string& process) {
 
 }  // namespace
 
-WineserverHider::WineserverHider(GameProcess& game, const std::vector<std::string>& command) : game_(game) {
+std::string wine_prefix_of(const std::vector<std::string>& command) {
   Environment environment = environment_of("self");
   environment.insert(environment.end(), command.begin(), command.end());  // as in "env WINEPREFIX=... wine"
-  prefix_ = prefix_of(environment);
-  if (const auto failure = scan())
-    throw CommandError(*failure + ", so the game was not started. " + std::string(kRemedy));
+  std::error_code ignored;
+  return std::filesystem::absolute(prefix_of(environment), ignored);
+}
+
+std::string WineserverHider::prepare(const std::string& prefix) {
+  prefix_ = prefix;
+  checks_.clear();  // a wineserver that is already hidden, or could not be, matters to this game too
+  next_scan_ = {};
+  const auto [failure, warning] = scan();
+  if (failure) throw CommandError(*failure + ", so the game was not started. " + std::string(kRemedy));
+  return warning;
 }
 
 void WineserverHider::run(Time now) {
   if (now < next_scan_) return;
   next_scan_ = now + kScanInterval;
-  if (const auto failure = scan())
+  const auto [failure, warning] = scan();
+  if (!warning.empty()) print_notice(warning);
+  if (failure)
     print_notice("warning: " + *failure + ", so a Wine game may bypass the room. " + std::string(kRemedy));
 }
 
-std::optional<std::string> WineserverHider::scan() {
-  std::optional<std::string> failure;
+WineserverHider::Findings WineserverHider::scan() {
+  Findings findings;
   std::map<pid_t, int> before = std::exchange(checks_, {});
   for (const pid_t process : all_processes()) {
     const int checks = before[process];
@@ -82,15 +89,15 @@ std::optional<std::string> WineserverHider::scan() {
     std::error_code error = game_.hide_socket(*socket);
     if (error == std::errc::no_such_file_or_directory) continue;  // the wineserver has just exited
     if (error) {
-      failure =
+      findings.failure =
           "a wineserver outside the room (process " + id + ") could not be hidden (" + error.message() + ")";
     } else if (std::filesystem::equivalent(prefix_, prefix_of(environment_of(id)), error)) {
-      print_notice("warning: a wineserver for " + printable(prefix_) +
-                   " is already running outside the room (process " + id +
-                   "), so a Wine game in that prefix will not start. " + std::string(kRemedy));
+      findings.warning = "warning: a wineserver for " + printable(prefix_) +
+                         " is already running outside the room (process " + id +
+                         "), so a Wine game in that prefix will not start. " + std::string(kRemedy);
     }
   }
-  return failure;
+  return findings;
 }
 
 }  // namespace relan::launcher

@@ -6,6 +6,7 @@
 
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/common/messages.h"
+#include "apps/launcher/common/program_name.h"
 #include "apps/launcher/common/windows/console.h"
 #include "apps/launcher/windows_formats/command_line.h"
 #include "apps/launcher/windows_formats/image.h"
@@ -68,6 +69,21 @@ std::shared_ptr<BrokerClient> start_game(const std::string& name, os::Handle& pr
   } catch (const std::runtime_error& error) {
     TerminateProcess(process.get(), CommandError::kFailed);
     throw CommandError("cannot put '" + name + "' in the room: " + error.what() + ".");
+  }
+}
+
+// Returns the words that follow "crashed", or null. A process that crashes exits with the exception's code.
+const char* crash_cause(DWORD exit_code) {
+  switch (exit_code) {
+    case EXCEPTION_ACCESS_VIOLATION: return "with a memory error (access violation)";
+    case EXCEPTION_STACK_OVERFLOW: return "with a memory error (stack overflow)";
+    case 0xC0000374: return "with a memory error (heap corruption)";
+    case 0xC0000409: return "after finding an error of its own (fail-fast exception)";
+    case 0xE06D7363: return "after finding an error of its own (unhandled C++ exception)";
+    case EXCEPTION_ILLEGAL_INSTRUCTION:
+    case EXCEPTION_PRIV_INSTRUCTION: return "on an instruction that this processor cannot run";
+    case EXCEPTION_INT_DIVIDE_BY_ZERO: return "with a calculation error (division by zero)";
+    default: return nullptr;
   }
 }
 
@@ -163,6 +179,7 @@ void WindowsSession::run_game() {
     leave();
     throw;
   }
+  with_node([&](lan::LanNode& /*node*/) { set_running({program_name(options_.command)}); });
   // A console game receives Ctrl-C too and may handle it, so only a second Ctrl-C within 2 s ends the game.
   for (Time again_by; !run_until([&] { return os::is_signalled(process_.get()); });
        again_by = loop_.now() + std::chrono::seconds(2)) {
@@ -171,6 +188,10 @@ void WindowsSession::run_game() {
       TerminateProcess(process_.get(), static_cast<UINT>(exit_status_for(Interrupted{SIGINT})));
     if (!terminated_) print_notice("Ctrl-C twice ends the game.");
   }
+  DWORD code = 0;
+  GetExitCodeProcess(process_.get(), &code);
+  if (const char* cause = crash_cause(code))
+    print_notice(printable(program_name(options_.command)) + " crashed " + cause);
   if (terminated_)
     run_until([] { return BrokerClient::count() == 0; }, loop_.now() + std::chrono::seconds(1));
 }
