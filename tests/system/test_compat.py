@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import urllib.request
 from pathlib import Path
@@ -14,10 +15,12 @@ from subprocess import PIPE
 import pytest
 from rig import sandbox
 from rig.invites import keyed_invite
+from rig.ipv6 import assert_ipv6_works, link_local, on_lan, tcp6
 from rig.members import Room, in_rooms, invite_of
 from rig.ports import BUILD, type_line
 from rig.proxies import Proxy
 from rig.refusals import GAME, assert_refuses
+from rig.traffic import assert_lan_works, heard_before_marker
 from rig.wine import SLOW
 
 pytestmark = pytest.mark.compat
@@ -92,6 +95,27 @@ def test_a_guest_joins_a_host_of_the_other_version(machine, version, host, guest
         ben = Room(machine, invite_of(ann.relan)).join("ben")
     ann.relan.says(r"ben \(10.0.0.2\) joined")
     assert_share_a_lan(ann, ben)
+
+
+@in_rooms("plain")
+def test_ipv6_and_the_ttl_do_not_disturb_a_member_of_the_release(version, room, alice, bob):
+    with version("old"):
+        old = room.join("old")
+    for member in (alice, bob):
+        member.relan.says(r"old \(10.0.0.3\) joined")
+    assert_ipv6_works(alice, bob)
+    sender = alice.udp(0, (socket.IPPROTO_IP, socket.IP_TTL, 255))
+    ears = {member: member.udp(4000) for member in (bob, old)}
+    for address in ("10.0.0.255", "255.255.255.255"):
+        sender.sendto(address.encode(), (address, 4000))
+    for member, ear in ears.items():
+        assert heard_before_marker(ear, sender, member.address) == [b"10.0.0.255", b"255.255.255.255"]
+    ears[old].sendto(b"to a closed port", (alice.address, 9))
+    assert_lan_works(alice, old)
+    with pytest.raises(OSError, match="No route to host"):
+        tcp6(alice).connect(on_lan(alice, link_local(old), 5000))
+    old.leave()
+    assert "dropped" not in old.relan.stderr
 
 
 def test_the_release_refuses_a_keyed_invite(machine, version, release, room):

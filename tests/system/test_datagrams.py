@@ -7,7 +7,7 @@ import struct
 import pytest
 from rig.traffic import assert_same, heard_before_marker, membership, noise, port_of
 
-IP_PKTINFO, IP_RECVERR, UDP_SEGMENT = 8, 11, 103
+IP_PKTINFO, IP_RECVERR, IP_RECVTTL, UDP_SEGMENT = 8, 11, 12, 103
 
 
 def test_the_game_sees_one_ethernet_adapter_and_loopback(machine, room):
@@ -18,7 +18,7 @@ def test_the_game_sees_one_ethernet_adapter_and_loopback(machine, room):
         (adapter,) = adapters.values()
         assert adapter["link_type"] == "ether"
         assert {"BROADCAST", "MULTICAST", "LOWER_UP"} <= set(adapter["flags"])
-        addresses = [(each["local"], each["prefixlen"], each["broadcast"]) for each in adapter["addr_info"]]
+        addresses = [(each["local"], each["prefixlen"], each["broadcast"]) for each in member.addresses()]
         assert addresses == [(f"10.0.0.{number}", 24, "10.0.0.255")]
 
 
@@ -108,13 +108,42 @@ def test_a_socket_bound_to_the_subnets_broadcast_address_hears_it(alice, bob):
     assert receiver.recv(99) == b"anyone?"
 
 
-def test_a_datagram_for_a_closed_port_does_not_break_the_senders_socket(alice, bob):
+def test_a_datagram_for_a_closed_port_is_refused_and_the_socket_goes_on(alice, bob):
     sender = alice.udp(5001)
     sender.connect((bob.address, 5002))
     sender.send(b"too early")
-    assert heard_before_marker(bob.udp(), alice.udp(), bob.address) == []
+    with pytest.raises(ConnectionRefusedError):
+        sender.recv(99)
     bob.udp(5002).sendto(b"here now", (alice.address, 5001))
     assert sender.recv(99) == b"here now"
+
+
+def test_an_open_port_and_a_broadcast_cause_no_error(alice, bob):
+    sender, receiver = alice.udp(5001, (socket.IPPROTO_IP, IP_RECVERR, 1)), bob.udp(5002)
+    sender.sendto(b"anyone?", ("10.0.0.255", 5003))
+    assert heard_before_marker(receiver, sender, bob.address) == []
+    assert heard_before_marker(sender, receiver, alice.address) == []
+
+
+@pytest.mark.parametrize(
+    ("destination", "option", "default"),
+    [
+        ("10.0.0.2", socket.IP_TTL, 64),
+        ("10.0.0.255", socket.IP_TTL, 64),
+        ("255.255.255.255", socket.IP_TTL, 64),
+        ("224.0.0.251", socket.IP_MULTICAST_TTL, 1),
+    ],
+)
+def test_the_senders_ttl_arrives(alice, bob, destination, option, default):
+    joined = (socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, membership("224.0.0.251"))
+    sender, receiver = alice.udp(), bob.udp(5002, joined, (socket.IPPROTO_IP, IP_RECVTTL, 1))
+    for ttl, size in ((None, 1), (255, 65507), (1, 0), (64, 9)):
+        if ttl:
+            sender.setsockopt(socket.IPPROTO_IP, option, ttl)
+        sender.sendto(noise(size), (destination, 5002))
+        data, notes, _, _ = receiver.recvmsg(65536, 64)
+        assert_same(data, noise(size))
+        assert struct.unpack("i", notes[0][2]) == (ttl or default,)
 
 
 def test_a_datagram_for_an_absent_member_is_reported_to_a_game_that_asks(alice):

@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from rig.ipv6 import assert_ipv6_works
 from rig.members import in_rooms
 from rig.proxies import IdleProxy, Proxy, resetting
 from rig.traffic import assert_lan_works, connected, has_input, noise, port_of, read_to_end
@@ -170,11 +171,11 @@ def test_a_member_whose_address_was_taken_is_told_and_gets_a_new_one(machine, ro
     with pytest.raises(ConnectionResetError):
         stream.recv(1)
     alice.address = alice.resolve("alice")
-    assert (
-        [each["local"] for each in alice.adapters()["eth0"]["addr_info"]] == [alice.address] == ["10.0.0.32"]
-    )
+    assert [each["local"] for each in alice.addresses()] == [alice.address] == ["10.0.0.32"]
+    assert [each["local"] for each in alice.addresses("inet6")] == ["fe80::aff:fe00:20"]
     wait_until(lambda: alice.resolve("carol") and carol.resolve("alice"), "their names")
     assert_lan_works(alice, carol)
+    assert_ipv6_works(alice, carol)
     carol.udp().sendto(b"same socket", (alice.address, 5000))
     assert ear.recv(99) == b"same socket"
 

@@ -14,8 +14,10 @@ using Protocol = PacketInfo::Protocol;
 constexpr uint8_t kIcmp = 1;
 constexpr uint8_t kTcp = 6;
 constexpr uint8_t kUdp = 17;
+constexpr uint8_t kIcmpv6 = 58;
 constexpr uint8_t kSpxType = 5;
 constexpr size_t kIpSize = 20;
+constexpr size_t kEthernetSize = 14;
 // Longer data is truncated. relan never sends that much, but another client can.
 constexpr size_t kMaxIpxData = UINT16_MAX - ipx::kHeaderSize - 12;
 
@@ -26,9 +28,11 @@ Bytes concatenate(Parts parts) {
 }
 
 Bytes ethernet(const PacketInfo& packet, uint16_t type, Parts payload) {
-  Writer<14> head;
+  Writer<kEthernetSize> head;
   const Ipv4 to = packet.to.address;
-  if (to.is_multicast()) {
+  if (packet.ipv6 && lan::is_group(to)) {
+    head.u16(0x3333).bytes(ByteView(packet.group).last(4));
+  } else if (to.is_multicast()) {
     head.u16(0x0100).u32(0x5E000000 | (to.value & 0x7FFFFF));
   } else if (lan::is_group(to)) {
     head.u16(UINT16_MAX).u32(UINT32_MAX);
@@ -39,22 +43,30 @@ Bytes ethernet(const PacketInfo& packet, uint16_t type, Parts payload) {
       {head.u16(0x0200).u32(packet.from.address.value).u16(type).view(), concatenate(payload)});
 }
 
-// Builds an IPv4 frame whose transport header is `before`, the checksum, and `after`.
+// Builds an IP frame whose transport header is `before`, the checksum, and `after`.
 Bytes ip_frame(const PacketInfo& packet, uint8_t protocol, ByteView before, ByteView after, ByteView data) {
   const size_t head_size = before.size() + 2 + after.size();
   data = data.first(std::min(data.size(), UINT16_MAX - kIpSize - head_size));
   const auto size = static_cast<uint16_t>(head_size + data.size());
-  Writer<10> start;  // version and header length, total length, id, don't fragment, TTL, protocol
-  start.u16(0x4500).u16(static_cast<uint16_t>(kIpSize + size)).u16(0).u16(0x4000).u8(64).u8(protocol);
-  Writer<8> addresses;
-  addresses.u32(packet.from.address.value).u32(packet.to.address.value);
-  Writer<12> pseudo_header;
+  const lan::IpHeader ip = packet.ip();
+  Writer<32> addresses;
+  Writer<64> head;
+  if (ip.ipv6) {
+    addresses.bytes(ip.ipv6_source()).bytes(ip.ipv6_destination());
+    head.u32(0x60000000).u16(size).u8(protocol).u8(ip.effective_ttl());
+  } else {
+    addresses.u32(ip.from.value).u32(ip.to.value);
+    // Version and header length, total length, id, don't fragment, TTL, protocol, checksum.
+    head.u16(0x4500).u16(static_cast<uint16_t>(kIpSize + size)).u16(0).u16(0x4000);
+    head.u8(ip.effective_ttl()).u8(protocol);
+    head.u16(internet_checksum({head.view(), addresses.view()}));
+  }
+  Writer<36> pseudo_header;
   if (protocol != kIcmp) pseudo_header.bytes(addresses.view()).u16(protocol).u16(size);
   uint16_t sum = internet_checksum({pseudo_header.view(), before, after, data});
   if (sum == 0 && protocol == kUdp) sum = UINT16_MAX;
-  Writer<64> head;
-  head.bytes(start.view()).u16(internet_checksum({start.view(), addresses.view()})).bytes(addresses.view());
-  return ethernet(packet, 0x0800, {head.bytes(before).u16(sum).bytes(after).view(), data});
+  head.bytes(addresses.view()).bytes(before).u16(sum).bytes(after);
+  return ethernet(packet, ip.ipv6 ? 0x86DD : 0x0800, {head.view(), data});
 }
 
 Bytes ipx_frame(const PacketInfo& packet, uint8_t type, ByteView head) {
@@ -66,12 +78,27 @@ Bytes ipx_frame(const PacketInfo& packet, uint8_t type, ByteView head) {
           {type, {0, node, packet.to.port}, {0, packet.from.address.value, packet.from.port}, data})});
 }
 
+Bytes icmp_frame(const PacketInfo& packet) {
+  const uint8_t protocol = packet.ipv6 ? kIcmpv6 : kIcmp;
+  const auto type_and_code = [&](uint16_t in_ipv4, uint16_t in_ipv6) {
+    return Writer<2>().u16(packet.ipv6 ? in_ipv6 : in_ipv4);
+  };
+  if (!packet.port_unreachable) {
+    const auto start =
+        packet.kind == Kind::kEchoRequest ? type_and_code(0x0800, 0x8000) : type_and_code(0, 0x8100);
+    return ip_frame(packet, protocol, start.view(), {}, packet.data);
+  }
+  // The error quotes an empty datagram between the two ports.
+  const Bytes refused = ip_frame({.from = packet.to, .to = packet.from, .ipv6 = packet.ipv6}, kUdp,
+                                 Writer<6>().u16(packet.to.port).u16(packet.from.port).u16(8).view(), {}, {});
+  return ip_frame(packet, protocol, type_and_code(0x0303, 0x0104).view(), Writer<4>().u32(0).view(),
+                  ByteView(refused).subspan(kEthernetSize));
+}
+
 Bytes datagram_frame(const PacketInfo& packet) {
   if (packet.protocol == Protocol::kIpx) return ipx_frame(packet, packet.ipx_type, {});
+  if (packet.protocol == Protocol::kEcho) return icmp_frame(packet);
   Writer<6> head;
-  if (packet.protocol == Protocol::kEcho)
-    return ip_frame(packet, kIcmp, head.u8(packet.kind == Kind::kEchoRequest ? 8 : 0).u8(0).view(), {},
-                    packet.data);
   const ByteView data = packet.data.first(std::min(packet.data.size(), lan::kMaxDatagram));
   head.u16(packet.from.port).u16(packet.to.port).u16(static_cast<uint16_t>(8 + data.size()));
   return ip_frame(packet, kUdp, head.view(), {}, data);
@@ -110,8 +137,8 @@ Bytes Capture::record(const PacketInfo& packet, Duration time) {
 
 Bytes Capture::stream_frame(const PacketInfo& packet) {
   if (flows_.size() >= 2 * kMaxStreams) flows_.erase(flows_.begin(), std::next(flows_.begin(), 2));
-  const Key forward{packet.protocol, packet.from, packet.to};
-  const Key reverse{packet.protocol, packet.to, packet.from};
+  const Key forward{packet.protocol, packet.ipv6, packet.from, packet.to};
+  const Key reverse{packet.protocol, packet.ipv6, packet.to, packet.from};
   Flow& flow = flows_[forward];
   const Flow other = flows_[reverse];
   const bool is_data = packet.kind == Kind::kData;

@@ -23,7 +23,7 @@ class Capture {
     uint32_t next = 0;  // sequence number
     bool has_ended = false;
   };
-  using Key = std::tuple<PacketInfo::Protocol, Endpoint, Endpoint>;
+  using Key = std::tuple<PacketInfo::Protocol, bool, Endpoint, Endpoint>;  // the flag is for IPv6
 
   Bytes stream_frame(const PacketInfo& packet);
 

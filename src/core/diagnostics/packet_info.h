@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/bytes/time.h"
-#include "core/lan/frame.h"
+#include "core/lan/ip_packet.h"
 
 namespace relan::diagnostics {
 
@@ -13,6 +13,7 @@ struct PacketInfo {
   static std::optional<PacketInfo> of(Ipv4 from, bool outbound, const lan::Frame& frame, ByteView body);
 
   [[nodiscard]] bool is_stream() const { return protocol == Protocol::kTcp || protocol == Protocol::kSpx; }
+  [[nodiscard]] lan::IpHeader ip() const { return {from.address, to.address, ipv6, group, ttl}; }
   // Formats one trace line. Level 2 appends up to kMaxTraced bytes in hex.
   [[nodiscard]] std::string trace(uint8_t level, Duration since_start) const;
 
@@ -25,6 +26,11 @@ struct PacketInfo {
   Endpoint to;
   uint8_t ipx_type = 0;
   ByteView data;
+  // In IPv6, `from` and `to` hold the members' IPv4 addresses, as in lan::IpHeader.
+  bool ipv6 = false;
+  lan::Ipv6 group{};
+  std::optional<uint8_t> ttl;
+  bool port_unreachable = false;  // an ICMP error, for `from.port`; the protocol is kEcho
 };
 
 }  // namespace relan::diagnostics

@@ -51,6 +51,7 @@ void Directory::handle_hello(room::Index from, const Frame& frame, Time now) {
   Entry& entry = found->second;
   if (entry.hellos == kMaxHellos) return context_.drops.add(Drop::kHelloFlood);
   const bool first = entry.hellos++ == 0;
+  entry.features = frame.header.source_port;
 
   // The earlier member keeps a contested name. As the newcomer, we take the numbered name that the peers have
   // already assigned to us, and broadcast it.
@@ -113,7 +114,7 @@ void Directory::add(room::Member member, bool was_here, Time now) {
 
 void Directory::send_hello(room::Index to, Time now, bool wants_answer) {
   const Ipv4 destination = to == room::kEveryone || wants_answer ? kLimitedBroadcast : address_of(to);
-  context_.send(room::Class::kOrdered, to, encode({.destination = destination, .kind = Kind::kHello}),
+  context_.send(room::Class::kOrdered, to, encode({destination, 0, context_.features, Kind::kHello}),
                 encode_hello(name_), now);
 }
 

@@ -19,6 +19,7 @@ class Directory {
     bool away = false;
     bool reported = false;  // a MemberChanged has been emitted
     uint8_t hellos = 0;     // received from this member
+    uint16_t features = 0;  // from the last hello
     Time since;             // when the entry was added
   };
 

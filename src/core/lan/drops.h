@@ -19,6 +19,8 @@ enum class Drop : uint8_t {
   kStreamOverrun,  // the peer sent more than we can buffer
   kLinkBacklog,    // too many bytes already wait to be sent to the relay
   kHelloFlood,     // the peer announced its name too often
+  kPeerLacksIp,    // IPv6 or "port unreachable" for a peer without kFullIp
+  kIcmpRate,       // too many "port unreachable" for one peer
   kCount,
 };
 
@@ -35,6 +37,8 @@ constexpr std::string_view name(Drop drop) {
     case Drop::kStreamOverrun: return "stream_overrun";
     case Drop::kLinkBacklog: return "link_backlog";
     case Drop::kHelloFlood: return "hello_flood";
+    case Drop::kPeerLacksIp: return "peer_lacks_ip";
+    case Drop::kIcmpRate: return "icmp_rate";
     case Drop::kCount: break;
   }
   return {};

@@ -27,7 +27,13 @@ enum class Kind : uint8_t {
   kGroupUdp = 11,  // the subnet's broadcast address or a multicast group, then the datagram
   kTypedIpx = 12,  // the packet type, then the datagram
   kSpx = 13,       // a stream frame's kind, then that frame's data
+  // Only for peers with kFullIp
+  kIp = 14,    // see ip_packet.h
+  kTcp6 = 15,  // as kSpx, for TCP over IPv6
 };
+
+// The source port of a hello holds the sender's features. With this one, the sender accepts kIp and kTcp6.
+inline constexpr uint16_t kFullIp = 1;
 
 inline constexpr size_t kHeaderSize = 9;
 // A stock peer stops receiving for good after a longer frame, even one addressed to another member.
@@ -60,7 +66,7 @@ struct Frame {
 };
 
 // An encoded header, with spare capacity for the prefix that some kinds put before their payload.
-using Head = Writer<kHeaderSize + 5>;
+using Head = Writer<kHeaderSize + kMaxFrameData - kMaxDatagram>;
 
 inline Head encode(const Header& header) {
   Head head;

@@ -36,6 +36,7 @@ struct LanContext {
   std::vector<Event> events;
   Drops drops;
   Watcher watcher;
+  uint16_t features = 0;  // ours, for the hellos
 };
 
 }  // namespace relan::lan

@@ -67,19 +67,20 @@ void LanStack::handle_data(const transport::Message& message, Time now) {
   const Ipv4 destination = frame->header.destination;
   const Kind kind = frame->header.kind;
   // A stock peer does not recognize 10.0.0.255 as a broadcast, and sends to it like any other address.
+  const bool may_be_for_subnet = kind == Kind::kUdp || (kind == Kind::kIp && ip_receiver_ != nullptr);
   const bool for_all =
-      destination == kLimitedBroadcast || (destination == kSubnetBroadcast && kind == Kind::kUdp);
+      destination == kLimitedBroadcast || (destination == kSubnetBroadcast && may_be_for_subnet);
   if (!for_all && destination != address())
     return context_.drops.add(on_subnet(destination) ? Drop::kForAnotherMember : Drop::kOtherProtocol);
-  const bool unicast_only =
-      is_stream_kind(kind) || kind == Kind::kSpx || kind == Kind::kEchoRequest || kind == Kind::kEchoReply;
+  const bool unicast_only = is_stream_kind(kind) || kind == Kind::kSpx || kind == Kind::kTcp6 ||
+                            kind == Kind::kEchoRequest || kind == Kind::kEchoReply;
   if (for_all && unicast_only) return context_.drops.add(Drop::kMalformedFrame);
   if (context_.watcher) context_.watcher(address_of(from), *frame, {}, now);
   handle_frame(from, *frame, now);
 }
 
 void LanStack::handle_frame(room::Index from, const Frame& frame, Time now) {
-  if (is_stream_kind(frame.header.kind)) return streams_.handle_frame(from, frame, /*spx=*/false, now);
+  if (is_stream_kind(frame.header.kind)) return streams_.handle_frame(from, frame, frame.header.kind, now);
   switch (frame.header.kind) {
     case Kind::kUdp:
     case Kind::kIpx:
@@ -88,7 +89,11 @@ void LanStack::handle_frame(room::Index from, const Frame& frame, Time now) {
     case Kind::kEchoRequest:
     case Kind::kEchoReply: return handle_echo(from, frame, now);
     case Kind::kHello: return directory_.handle_hello(from, frame, now);
-    case Kind::kSpx: return handle_spx(from, frame, now);
+    case Kind::kSpx: return handle_wrapped_stream(from, frame, now);
+    case Kind::kIp:
+    case Kind::kTcp6:
+      if (ip_receiver_ != nullptr) return ip_receiver_->receive(from, frame, now);
+      [[fallthrough]];
     default: return context_.drops.add(Drop::kUnknownKind);
   }
 }
@@ -107,12 +112,12 @@ void LanStack::handle_datagram(room::Index from, const Frame& frame) {
   context_.events.push_back(ipx ? Event(IpxDatagram{datagram, type}) : Event(datagram));
 }
 
-void LanStack::handle_spx(room::Index from, Frame frame, Time now) {
+void LanStack::handle_wrapped_stream(room::Index from, Frame frame, Time now) {
   Reader reader(frame.data);
-  frame.header.kind = static_cast<Kind>(reader.u8());
+  const Kind outer = std::exchange(frame.header.kind, static_cast<Kind>(reader.u8()));
   frame.data = reader.rest();
   if (!is_stream_kind(frame.header.kind)) return context_.drops.add(Drop::kMalformedFrame);
-  streams_.handle_frame(from, frame, /*spx=*/true, now);
+  streams_.handle_frame(from, frame, outer, now);
 }
 
 void LanStack::handle_echo(room::Index from, const Frame& frame, Time now) {

@@ -17,6 +17,9 @@ class LanStack : NonCopyable {
   // `name` must pass is_valid_name().
   LanStack(transport::Transport& transport, std::string name);
 
+  // Tells the peers that the front end has an IpLayer. Call before the first event.
+  void announce_full_ip() { context_.features |= kFullIp; }
+
   void handle_event(const transport::Event& event, Time now);
   void handle_timeout(Time now);
   std::optional<Event> poll_event();
@@ -42,11 +45,22 @@ class LanStack : NonCopyable {
   [[nodiscard]] const Drops& drops() const { return context_.drops; }
 
  private:
+  friend class IpLayer;
+
+  // Takes the frames of Kind::kIp and Kind::kTcp6.
+  class IpReceiver {
+   public:
+    virtual void receive(room::Index from, const Frame& frame, Time now) = 0;
+
+   protected:
+    ~IpReceiver() = default;
+  };
+
   void handle_data(const transport::Message& message, Time now);
   void handle_frame(room::Index from, const Frame& frame, Time now);
   void handle_datagram(room::Index from, const Frame& frame);
   void handle_echo(room::Index from, const Frame& frame, Time now);
-  void handle_spx(room::Index from, Frame frame, Time now);
+  void handle_wrapped_stream(room::Index from, Frame frame, Time now);
   Sent send(room::Index to, const Head& head, ByteView data, Time now);
   Sent broadcast(const Head& extended, const Head* stock, ByteView data, Time now);
   // Returns false, and counts a drop, if `data` exceeds the limit.
@@ -58,6 +72,7 @@ class LanStack : NonCopyable {
   Directory directory_;
   Streams streams_{context_};
   size_t next_event_ = 0;
+  IpReceiver* ip_receiver_ = nullptr;
 };
 
 }  // namespace relan::lan

@@ -42,8 +42,9 @@ void Streams::close(StreamId id, Time now) {
   streams_.erase(id);
 }
 
-void Streams::handle_frame(room::Index from, const Frame& frame, bool spx, Time now) {
-  const Key key{from, frame.header.source_port, frame.header.destination_port, spx};
+void Streams::handle_frame(room::Index from, const Frame& frame, Kind outer, Time now) {
+  const Key key{from, frame.header.source_port, frame.header.destination_port, outer == Kind::kSpx,
+                outer == Kind::kTcp6};
   const Kind kind = frame.header.kind;
   if (kind == Kind::kSyn) return handle_syn(key, frame.data, now);
 
@@ -145,8 +146,10 @@ void Streams::release_key_if_done(Stream& stream) {
 }
 
 Head Streams::head_of(Key key, Kind kind) {
-  Head head = encode({address_of(key.peer), key.remote_port, key.local_port, key.spx ? Kind::kSpx : kind});
-  if (key.spx) head.u8(static_cast<uint8_t>(kind));
+  const Kind tcp = key.ipv6 ? Kind::kTcp6 : kind;
+  const Kind outer = key.spx ? Kind::kSpx : tcp;
+  Head head = encode({address_of(key.peer), key.remote_port, key.local_port, outer});
+  if (outer != kind) head.u8(static_cast<uint8_t>(kind));
   return head;
 }
 

@@ -21,7 +21,8 @@ class Streams {
     room::Index peer = 0;
     uint16_t remote_port = 0;
     uint16_t local_port = 0;
-    bool spx = false;  // SPX has its own port space
+    bool spx = false;   // SPX has its own port space
+    bool ipv6 = false;  // and so has TCP over IPv6
 
     friend auto operator<=>(const Key&, const Key&) = default;
   };
@@ -71,7 +72,8 @@ class Streams {
   [[nodiscard]] bool peer_finished(StreamId id) const { return at(id).fin_received; }
   [[nodiscard]] size_t count() const { return streams_.size(); }
 
-  void handle_frame(room::Index from, const Frame& frame, bool spx, Time now);
+  // `outer` is the kind on the wire, which is kSpx or kTcp6 if `frame` was wrapped in one.
+  void handle_frame(room::Index from, const Frame& frame, Kind outer, Time now);
   // With kEveryone, resets every stream.
   void handle_left(room::Index peer);
   // Times out connection attempts, and wakes the streams that were blocked on the backlog.

@@ -27,7 +27,7 @@ void body(ByteView input) {
     const ByteView ethernet = ByteView(record).subspan(16);
     check(LittleReader(ByteView(record).subspan(8)).u32() == ethernet.size());
     const auto udp = diagnostics::find_udp(diagnostics::Framing::kEthernet, ethernet);
-    check(udp.has_value() == (seen->protocol == diagnostics::PacketInfo::Protocol::kUdp));
+    check(udp.has_value() == (seen->protocol == diagnostics::PacketInfo::Protocol::kUdp && !seen->ipv6));
     check(!udp || (udp->to == seen->to && std::ranges::equal(udp->data, seen->data)));
   }
   advisor.finish(false, now);
@@ -39,9 +39,10 @@ Bytes sample(Random& random) {
   for (size_t i = random.between(1, 30); i > 0; --i) {
     const Ipv4 to = random.one_in(4) ? kLimitedBroadcast : ipv4(10, 0, 0, random.byte(2));
     const lan::Head head =
-        lan::encode({to, random.byte(2), random.byte(2), static_cast<lan::Kind>(random.byte(15))});
+        lan::encode({to, random.byte(2), random.byte(2), static_cast<lan::Kind>(random.byte(17))});
     script.push_back(random.byte());
-    append_counted(script, test::join({head.view(), Bytes(random.below(7), random.byte(6))}));
+    const Bytes flags = random.one_in(3) ? Bytes{static_cast<uint8_t>(0x80 + random.byte(4))} : Bytes();
+    append_counted(script, test::join({head.view(), flags, Bytes(random.below(7), random.byte(6))}));
   }
   return script;
 }

@@ -3,7 +3,7 @@
 
 #include "core/bytes/reader.h"
 #include "core/bytes/text.h"
-#include "core/lan/lan_stack.h"
+#include "core/lan/ip_layer.h"
 #include "core/lan/names.h"
 #include "support/fuzz_target.h"
 #include "support/scripted_relay.h"
@@ -103,6 +103,10 @@ class Machine {
   test::ScriptedRelay relay_;
   transport::PeerTransport transport_{{relay_.dialer()}, {{.target = "/room"}}, {}, now_};
   lan::LanStack stack_{transport_, "me"};
+  lan::IpLayer ip_{stack_, [this](const lan::IpPacket& packet) {
+                     check(packet.ip.to == stack_.address() || lan::is_group(packet.ip.to));
+                     check(packet.ip.from != stack_.address());
+                   }};
   std::vector<lan::StreamId> streams_;
 };
 
@@ -117,7 +121,7 @@ void body(ByteView input) {
 }
 
 Bytes sample_frame(Random& random) {
-  const auto kind = static_cast<lan::Kind>(random.one_in(5) ? 9 : random.byte(15));
+  const auto kind = static_cast<lan::Kind>(random.one_in(5) ? 9 : random.byte(17));
   const Ipv4 destination = random.one_in(6) ? kLimitedBroadcast : lan::address_of(1);
   Bytes data = test::hex(random.pick({"", "00 00 00 05", "00 01 00 00", "01", "03 68", "e0 00 00 01 68 69"}));
   if (kind == lan::Kind::kHello) {

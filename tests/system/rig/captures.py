@@ -2,7 +2,7 @@
 
 CHECKS = [word for name in ("ip", "udp", "tcp") for word in ("-o", f"{name}.check_checksum:TRUE")]
 FAULTS = "_ws.malformed || _ws.expert.severity >= error || " + " || ".join(
-    f"{name}.checksum.status != 1" for name in ("ip", "udp", "tcp", "icmp")
+    f"{name}.checksum.status != 1" for name in ("ip", "udp", "tcp", "icmp", "icmpv6")
 )
 
 

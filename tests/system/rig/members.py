@@ -91,6 +91,10 @@ class Puppet:
             if "UP" in adapter["flags"]
         }
 
+    def addresses(self, family="inet"):
+        """Returns the entries of `ip addr` for one family on the LAN's adapter."""
+        return [each for each in self.adapters()["eth0"]["addr_info"] if each["family"] == family]
+
     def udp(self, port=0, *options, address=""):
         return self.call("open_socket", socket.SOCK_DGRAM, 0, [BROADCAST, *options], (address, port))
 

@@ -13,9 +13,9 @@ import sys
 MAX_MESSAGE = 1 << 17
 
 
-def open_socket(kind, protocol, options, address):
+def open_socket(kind, protocol, options, address, family=socket.AF_INET):
     """Creates a socket. It is bound here, not in the test, so that bind() runs with the game's privileges."""
-    made = socket.socket(socket.AF_INET, kind, protocol)
+    made = socket.socket(family, kind, protocol)
     for option in options:
         made.setsockopt(*option)
     if address is not None:

@@ -48,12 +48,15 @@ class Canned(Server):
 
 
 class NameServer(Server):
-    """A DNS server with only the IPv4 addresses in `records`. `asked` lists the names queried."""
+    """A DNS server. `records` maps a name to an IPv4 address, or to the bytes of a TXT record.
+
+    `asked` lists the names queried.
+    """
 
     def __init__(self, address, records):
         self._records = records
         self.asked = []
-        door = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        door = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET, socket.SOCK_DGRAM)
         door.bind((address, 53))
         super().__init__(door)
 
@@ -66,8 +69,11 @@ class NameServer(Server):
         name, question = ".".join(labels), query[12 : offset + 5]
         self.asked.append(name)
         answer = b""
-        if name in self._records and question.endswith(b"\0\1\0\1"):
-            answer = struct.pack("!HHHIH", 0xC00C, 1, 1, 60, 4) + socket.inet_aton(self._records[name])
+        record = self._records.get(name)
+        if isinstance(record, str) and question.endswith(b"\0\1\0\1"):
+            answer = struct.pack("!HHHIH", 0xC00C, 1, 1, 60, 4) + socket.inet_aton(record)
+        elif isinstance(record, bytes) and question.endswith(b"\0\x10\0\1"):
+            answer = struct.pack("!HHHIHB", 0xC00C, 16, 1, 60, len(record) + 1, len(record)) + record
         flags = 0x8180 if name in self._records else 0x8183
         door.sendto(query[:2] + struct.pack("!5H", flags, 1, bool(answer), 0, 0) + question + answer, asker)
 

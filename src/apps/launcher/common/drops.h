@@ -8,19 +8,20 @@ namespace relan::launcher {
 enum class Drop : uint8_t {
   kAdapterOverflow,  // a packet socket's receive buffer was full
   kAdapterBusy,      // a send to the game's network adapter failed
-  kNotCarried,       // IPv6, IGMP, fragments and the like
+  kNotCarried,       // IGMP, other IP protocols, malformed packets and the like
   kOutsideLan,       // addressed outside the LAN, and not forwarded to the internet
   kNoSocket,         // no TCP socket could be connected to the game
   kNoticeUnwritten,  // standard error was not being read
   kTraceOverflow,    // the queue of --trace lines was full
   kPcapOverflow,     // the queue of --pcap records was full
+  kDnsOverflow,      // too many of the game's DNS queries were unanswered
   kCount,
 };
 
 constexpr std::string_view name(Drop drop) {
   constexpr std::array<std::string_view, static_cast<size_t>(Drop::kCount)> kNames{
-      "adapter_overflow", "adapter_busy",     "not_carried",    "outside_lan",
-      "no_socket",        "notice_unwritten", "trace_overflow", "pcap_overflow"};
+      "adapter_overflow", "adapter_busy",   "not_carried",   "outside_lan", "no_socket",
+      "notice_unwritten", "trace_overflow", "pcap_overflow", "dns_overflow"};
   return kNames[static_cast<size_t>(drop)];
 }
 

@@ -27,7 +27,7 @@ bool has_children() {
 
 }  // namespace
 
-GameProcess::GameProcess(const std::vector<std::string>& command, const JobIdentity& job)
+GameProcess::GameProcess(const std::vector<std::string>& command, const JobIdentity& job, bool internet)
     : job_group_(job.group) {
   find_program(command.front());  // throws now, before the room is joined, if the game is missing
   if (has_children()) inherited_ = descendants();
@@ -58,7 +58,7 @@ GameProcess::GameProcess(const std::vector<std::string>& command, const JobIdent
   } catch (const std::system_error& failure) {
     throw explain_setup_failure(failure);
   }
-  std::vector<os::Fd> fds = call({.kind = Kind::kBuild}).fds;
+  std::vector<os::Fd> fds = call({.kind = Kind::kBuild, .value = internet ? 1 : 0}).fds;
   fds_ = {std::move(fds.at(0)), std::move(fds.at(1)), std::move(fds.at(2)), std::move(fds.at(3))};
 }
 
@@ -125,8 +125,8 @@ pid_t GameProcess::group() {
   return group_;
 }
 
-os::Fd GameProcess::open_tcp_socket() {
-  requests_.send({.kind = Kind::kSocket});
+os::Fd GameProcess::open_tcp_socket(bool ipv6) {
+  requests_.send({.kind = Kind::kSocket, .value = ipv6 ? 1 : 0});
   auto reply = requests_.receive();
   return reply && !reply->fds.empty() ? std::move(reply->fds.front()) : os::Fd();
 }

@@ -12,7 +12,7 @@ namespace relan::launcher {
 struct NamespaceFds {
   os::Fd hosts_file;       // the game's /etc/hosts, open for writing
   os::Fd control_socket;   // packet socket for ARP and TCP
-  os::Fd datagram_socket;  // packet socket for all other IPv4
+  os::Fd datagram_socket;  // packet socket for all other IP
   os::Fd game_namespace;   // keeps the namespace alive, so that TCP data is delivered after the game exits
 };
 
@@ -22,7 +22,7 @@ struct NamespaceFds {
 class GameProcess : NonCopyable {
  public:
   // Forks the supervisor, which builds the namespaces. Construct before creating any thread or socket.
-  GameProcess(const std::vector<std::string>& command, const JobIdentity& job);
+  GameProcess(const std::vector<std::string>& command, const JobIdentity& job, bool internet);
   ~GameProcess();
 
   NamespaceFds& fds() { return fds_; }
@@ -44,7 +44,7 @@ class GameProcess : NonCopyable {
   pid_t group();
 
   // Returns a TCP socket that can bind to any member's address and connect to the game. Invalid on failure.
-  os::Fd open_tcp_socket();
+  os::Fd open_tcp_socket(bool ipv6);
   // Forwards a signal that relan's process group has received, to the game's processes outside that group.
   void send_job_signal(int signal) const { events_.send({SupervisorMessage::Kind::kJobSignal, signal}); }
   void send_signal(int signal) const { events_.send({SupervisorMessage::Kind::kSignal, signal}); }

@@ -36,7 +36,7 @@ class LinuxSession final : public GameSession {
   explicit LinuxSession(LaunchOptions options)
       : GameSession(std::move(options)),
         shell_job_(/*split=*/options_.runs_relay || isatty(STDIN_FILENO) == 1 || isatty(STDERR_FILENO) == 1),
-        game_(options_.command, shell_job_.identity()),
+        game_(options_.command, shell_job_.identity(), options_.internet),
         hosts_{.machine_name = machine_name(),
                .aliases = options_.aliases,
                .machine_entries = options_.internet ? read_file("/etc/hosts") : ""} {
@@ -61,6 +61,7 @@ class LinuxSession final : public GameSession {
         link::impair(options_.network(loop_), options_.impairment, os::random_number());
     node_.emplace(lan::LanNode::Options{network, invite_, options_.name, options_.hold_seconds, /*rejoin=*/true, options_.make_transport},
                   os::clock_now());
+    node_->stack().announce_full_ip();
     if (!run_until([&] { return node_->is_ready() || node_->has_ended(); }))
       throw Interrupted{job_.last_interrupt()};
   }
@@ -106,7 +107,8 @@ class LinuxSession final : public GameSession {
     if (change.what == What::kJoined) {
       game_.set_address(change.address);
       start_monitor(node_.value());
-      bridge_.emplace(loop_, node_->stack(), monitor_.value(), game_, drops_, options_.internet);
+      bridge_.emplace(loop_, node_->stack(), monitor_.value(), game_, drops_, options_.internet,
+                      [this](std::string_view line) { notify(line); });
       status_.emplace(loop_, shell_job_.identity().pid, [this] { return status_json(); });
       runner_.open(shell_job_.identity().pid);
     } else if (change.what == What::kRejoined && change.address != change.previous_address) {
@@ -156,8 +158,9 @@ class LinuxSession final : public GameSession {
   // those that follow from members joining and leaving, and from strangers' packets at our UDP port.
   void report_drops() {
     const std::string text =
-        summarize(drops_, {Drop::kAdapterOverflow, Drop::kAdapterBusy, Drop::kNoSocket,
-                           Drop::kNoticeUnwritten, Drop::kTraceOverflow, Drop::kPcapOverflow}) +
+        summarize(drops_,
+                  {Drop::kAdapterOverflow, Drop::kAdapterBusy, Drop::kNoSocket, Drop::kNoticeUnwritten,
+                   Drop::kTraceOverflow, Drop::kPcapOverflow, Drop::kDnsOverflow}) +
         summarize(node_.value().transport().drops(),
                   {room::Drop::kDatagramOverflow, room::Drop::kDatagramStale, room::Drop::kForged,
                    room::Drop::kFragmentLost, room::Drop::kUdpSendFailed, room::Drop::kPeerUntrusted}) +

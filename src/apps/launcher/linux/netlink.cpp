@@ -27,6 +27,16 @@ class Netlink::Request {
 
   [[nodiscard]] nl_msg* get() const { return message.get(); }
   void put_address(int type, Ipv4 address) const { nla_put_u32(get(), type, htonl(address.value)); }
+  void put_address(int type, const lan::Ipv6& address) const {
+    nla_put(get(), type, static_cast<int>(address.size()), address.data());
+  }
+  void put_segment_sizes(uint32_t mtu, uint32_t advertised_mss) const {
+    if (mtu == 0) return;
+    nlattr* metrics = nla_nest_start(get(), RTA_METRICS);
+    nla_put_u32(get(), RTAX_MTU, mtu);
+    nla_put_u32(get(), RTAX_ADVMSS, advertised_mss);
+    nla_nest_end(get(), metrics);
+  }
 
   const std::unique_ptr<nl_msg, void (*)(nl_msg*)> message;
 };
@@ -114,12 +124,7 @@ void Netlink::change_route(uint16_t type, int flags, const Route& route, const c
   nla_put_s32(request.get(), RTA_OIF, route.device);
   nla_put_u32(request.get(), RTA_PRIORITY, route.metric);
   if (route.gateway != Ipv4{}) request.put_address(RTA_GATEWAY, route.gateway);
-  if (route.mtu != 0) {
-    nlattr* metrics = nla_nest_start(request.get(), RTA_METRICS);
-    nla_put_u32(request.get(), RTAX_MTU, route.mtu);
-    nla_put_u32(request.get(), RTAX_ADVMSS, route.advertised_mss);
-    nla_nest_end(request.get(), metrics);
-  }
+  request.put_segment_sizes(route.mtu, route.advertised_mss);
   perform(request, action);
 }
 
@@ -129,6 +134,79 @@ void Netlink::add_neighbour(int device, Ipv4 address, const Mac& mac) {
   request.put_address(NDA_DST, address);
   nla_put(request.get(), NDA_LLADDR, static_cast<int>(mac.size()), mac.data());
   perform(request, "add a neighbour");
+}
+
+void Netlink::disable_automatic_ipv6_address(int device) {
+  Request request(RTM_NEWLINK, 0, ifinfomsg{.ifi_index = device});
+  nlattr* families = nla_nest_start(request.get(), IFLA_AF_SPEC);
+  nlattr* ipv6 = nla_nest_start(request.get(), AF_INET6);
+  nla_put_u8(request.get(), IFLA_INET6_ADDR_GEN_MODE, IN6_ADDR_GEN_MODE_NONE);
+  for (nlattr* nest : {ipv6, families}) nla_nest_end(request.get(), nest);
+  perform(request, "configure IPv6");
+}
+
+void Netlink::add_address(int device, const lan::Ipv6& address) {
+  change_address(RTM_NEWADDR, kCreate, device, address, "set an IPv6 address");
+}
+
+void Netlink::remove_address(int device, const lan::Ipv6& address) {
+  change_address(RTM_DELADDR, 0, device, address, "remove an IPv6 address");
+}
+
+void Netlink::change_address(uint16_t type, int flags, int device, const lan::Ipv6& address,
+                             const char* action) {
+  Request request(type, flags,
+                  ifaddrmsg{.ifa_family = AF_INET6,
+                            .ifa_prefixlen = 64,
+                            .ifa_flags = IFA_F_NODAD,
+                            .ifa_index = static_cast<uint32_t>(device)});
+  request.put_address(IFA_LOCAL, address);
+  perform(request, action);
+}
+
+bool Netlink::is_local(int device, const lan::Ipv6& address) {
+  constexpr const char* kAction = "look up a route";
+  const Request request(RTM_GETROUTE, 0, rtmsg{.rtm_family = AF_INET6, .rtm_dst_len = 128});
+  request.put_address(RTA_DST, address);
+  nla_put_s32(request.get(), RTA_OIF, device);
+  nlmsghdr* header = nlmsg_hdr(request.get());
+  header->nlmsg_flags = NLM_F_REQUEST;  // without an acknowledgement, the reply is one route or one error
+  os::check(send(socket_.get(), header, header->nlmsg_len, 0), kAction);
+  struct {
+    nlmsghdr header;
+    rtmsg route;
+  } reply{};
+  os::check(recv(socket_.get(), &reply, sizeof reply, 0), kAction);
+  return reply.header.nlmsg_type == RTM_NEWROUTE && reply.route.rtm_type == RTN_LOCAL;
+}
+
+void Netlink::add_ipv6_route(const Ipv6Route& route) {
+  change_route(RTM_NEWROUTE, kCreate, route, "add an IPv6 route");
+}
+
+void Netlink::remove_ipv6_route(const Ipv6Route& route) {
+  change_route(RTM_DELROUTE, 0, route, "remove an IPv6 route");
+}
+
+void Netlink::change_route(uint16_t type, int flags, const Ipv6Route& route, const char* action) {
+  Request request(type, flags,
+                  rtmsg{.rtm_family = AF_INET6,
+                        .rtm_dst_len = route.prefix,
+                        .rtm_table = RT_TABLE_MAIN,
+                        .rtm_protocol = RTPROT_STATIC,
+                        .rtm_type = static_cast<uint8_t>(route.anycast ? RTN_ANYCAST : RTN_UNICAST)});
+  request.put_address(RTA_DST, route.destination);
+  nla_put_s32(request.get(), RTA_OIF, route.device);
+  request.put_segment_sizes(route.mtu, route.advertised_mss);
+  perform(request, action);
+}
+
+void Netlink::add_neighbour(int device, const lan::Ipv6& address, const Mac& mac) {
+  Request request(RTM_NEWNEIGH, NLM_F_CREATE | NLM_F_REPLACE,
+                  ndmsg{.ndm_family = AF_INET6, .ndm_ifindex = device, .ndm_state = NUD_PERMANENT});
+  request.put_address(NDA_DST, address);
+  nla_put(request.get(), NDA_LLADDR, static_cast<int>(mac.size()), mac.data());
+  perform(request, "add an IPv6 neighbour");
 }
 
 void Netlink::disable_checksum_offload(const std::string& name) {

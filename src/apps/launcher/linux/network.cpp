@@ -12,7 +12,6 @@
 #include "apps/launcher/linux/files.h"
 #include "apps/launcher/linux/packet.h"
 #include "core/lan/addresses.h"
-#include "platform/os/socket.h"
 
 namespace relan::launcher {
 namespace {
@@ -41,8 +40,9 @@ constexpr sock_filter jump_if_equal(uint32_t value, uint8_t then, uint8_t otherw
   return {BPF_JMP | BPF_JEQ | BPF_K, then, otherwise, value};
 }
 
-constexpr sock_filter kLoadType = statement(BPF_LD | BPF_H | BPF_ABS, 12);                // EtherType
-constexpr sock_filter kLoadProtocol = statement(BPF_LD | BPF_B | BPF_ABS, ETH_HLEN + 9);  // IP protocol
+constexpr sock_filter kLoadType = statement(BPF_LD | BPF_H | BPF_ABS, 12);                  // EtherType
+constexpr sock_filter kLoadProtocol = statement(BPF_LD | BPF_B | BPF_ABS, ETH_HLEN + 9);    // IP protocol
+constexpr sock_filter kLoadNextHeader = statement(BPF_LD | BPF_B | BPF_ABS, ETH_HLEN + 6);  // IPv6's
 constexpr sock_filter kAccept = statement(BPF_RET | BPF_K, packet::kMaxFrame);
 constexpr sock_filter kReject = statement(BPF_RET | BPF_K, 0);
 
@@ -61,8 +61,6 @@ os::Fd open_packet_socket(std::vector<sock_filter> filter) {
 }
 
 // These settings are optional, so errors are ignored: /proc/sys is read-only in a container.
-void turn_ipv6_off() { write_setting("/proc/sys/net/ipv6/conf/default/disable_ipv6", "1"); }
-
 void allow_ping_and_low_ports() {
   const std::string group = std::to_string(getegid());
   write_setting("/proc/sys/net/ipv4/ping_group_range", group + " " + group);
@@ -93,26 +91,30 @@ std::vector<Netlink::Route> proxy_routes(Ipv4 game) {
 NamespaceNetwork::NamespaceNetwork()
     : game_namespace_(
           os::check(open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC), "open the network namespace")) {
-  turn_ipv6_off();
   allow_ping_and_low_ports();
   game_.set_flags(kLoopbackDevice, IFF_UP);
 
   os::check(unshare(CLONE_NEWNET), "make a network namespace");
-  turn_ipv6_off();
   Netlink& proxy = proxy_.emplace();
   proxy.set_flags(kLoopbackDevice, IFF_UP);
   proxy.add_veth({kProxyDevice, kProxyIndex}, {kGameDevice}, game_namespace(), packet::kMtu);
   proxy.set_mac(kProxyIndex, kProxyMac);
-  proxy.set_flags(kProxyIndex, IFF_UP | IFF_NOARP);
-
   game_device_ = game_.index_of(kGameDevice);
   game_.disable_checksum_offload(kGameDevice);
+  try {
+    game_.disable_automatic_ipv6_address(game_device_);
+    proxy.disable_automatic_ipv6_address(kProxyIndex);
+  } catch (const std::system_error&) {
+    has_ipv6_ = false;
+  }
+  proxy.set_flags(kProxyIndex, IFF_UP | IFF_NOARP);
   game_.set_flags(game_device_, IFF_UP);
 }
 
 void NamespaceNetwork::set_address(Ipv4 address) {
   Netlink& proxy = proxy_.value();
-  if (const auto earlier = std::exchange(address_, address)) {
+  const auto earlier = std::exchange(address_, address);
+  if (earlier) {
     game_.remove_address(game_device_, *earlier);
     for (const Netlink::Route& route : proxy_routes(*earlier)) proxy.remove_route(route);
   }
@@ -131,22 +133,59 @@ void NamespaceNetwork::set_address(Ipv4 address) {
 
   for (const Netlink::Route& route : proxy_routes(address)) proxy.add_route(route);
   proxy.add_neighbour(kProxyIndex, address, mac_of(address));
-  wait_for_carrier();
+  try {
+    if (has_ipv6_) set_ipv6_address(address, earlier);
+  } catch (const std::system_error&) {
+    has_ipv6_ = false;  // the machine has turned IPv6 off, and the LAN works without it
+  }
+  wait_until_usable();
 }
 
-// The kernel discards packets until it has registered the carrier, and some games search only once.
-void NamespaceNetwork::wait_for_carrier() const {
+void NamespaceNetwork::set_ipv6_address(Ipv4 address, std::optional<Ipv4> earlier) {
+  Netlink& proxy = proxy_.value();
+  const auto route_to = [](Ipv4 game) {
+    return Netlink::Ipv6Route{.destination = lan::link_local_of(game),
+                              .device = kProxyIndex,
+                              .mtu = kMtuToGame,
+                              .advertised_mss = kMssFromGame};
+  };
+  if (earlier) {
+    game_.remove_address(game_device_, lan::link_local_of(*earlier));
+    proxy.remove_ipv6_route(route_to(*earlier));
+  } else {
+    proxy.add_ipv6_route({.destination = {0xFE, 0x80}, .prefix = 64, .device = kProxyIndex, .anycast = true});
+  }
+  proxy.add_ipv6_route(route_to(address));
+  proxy.add_neighbour(kProxyIndex, lan::link_local_of(address), mac_of(address));
+  game_.add_address(game_device_, lan::link_local_of(address));
+  for (Ipv4 other = lan::address_of(0); other != lan::kSubnetBroadcast; ++other.value) {
+    if (other != address) game_.add_neighbour(game_device_, lan::link_local_of(other), kProxyMac);
+  }
+}
+
+// The kernel discards packets until it has registered the carrier and the IPv6 address, and some games search
+// only once.
+void NamespaceNetwork::wait_until_usable() {
+  bool has_carrier = false;
   for (int tries = 0; tries < 25000; ++tries) {
-    if (game_.is_running(kGameDevice) && proxy_.value().is_running(kProxyDevice)) return;
+    has_carrier = game_.is_running(kGameDevice) && proxy_.value().is_running(kProxyDevice);
+    if (has_carrier && (!has_ipv6_ || game_.is_local(game_device_, lan::link_local_of(address_.value()))))
+      return;
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
-  throw std::system_error(ETIMEDOUT, std::generic_category(), "cannot get carrier on the game's adapter");
+  if (!has_carrier)
+    throw std::system_error(ETIMEDOUT, std::generic_category(), "cannot get carrier on the game's adapter");
 }
 
 // Accepts ARP and TCP. Of TCP within the LAN, accepts only a SYN without ACK.
 os::Fd NamespaceNetwork::open_control_socket() {
   return open_packet_socket({
       kLoadType,
+      jump_if_equal(ETH_P_IPV6, 0, 4),
+      kLoadNextHeader,
+      jump_if_equal(IPPROTO_TCP, 0, 14),
+      statement(BPF_LD | BPF_B | BPF_ABS, ETH_HLEN + packet::kIpv6Size + 13),  // the TCP flags
+      statement(BPF_JMP | BPF_JA, 9),                                          // to the test of the flags
       jump_if_equal(ETH_P_ARP, 10, 0),
       jump_if_equal(ETH_P_IP, 0, 10),
       kLoadProtocol,
@@ -163,17 +202,37 @@ os::Fd NamespaceNetwork::open_control_socket() {
   });
 }
 
-// Accepts all IPv4 except TCP.
+// Accepts all IP except TCP.
 os::Fd NamespaceNetwork::open_datagram_socket() {
-  return open_packet_socket({kLoadType, jump_if_equal(ETH_P_IP, 0, 3), kLoadProtocol,
-                             jump_if_equal(IPPROTO_TCP, 1, 0), kAccept, kReject});
+  return open_packet_socket({
+      kLoadType,
+      jump_if_equal(ETH_P_IPV6, 0, 2),
+      kLoadNextHeader,
+      statement(BPF_JMP | BPF_JA, 2),  // to the test of the protocol
+      jump_if_equal(ETH_P_IP, 0, 3),
+      kLoadProtocol,
+      jump_if_equal(IPPROTO_TCP, 1, 0),
+      kAccept,
+      kReject,
+  });
 }
 
-os::Fd NamespaceNetwork::open_tcp_socket() {
-  os::Fd socket = os::tcp_socket(AF_INET);
+os::SocketAddress NamespaceNetwork::socket_address(Endpoint member, bool ipv6) {
+  if (!ipv6) return os::SocketAddress(member);
+  sockaddr_in6 address{
+      .sin6_family = AF_INET6, .sin6_port = htons(member.port), .sin6_scope_id = kProxyIndex};
+  std::ranges::copy(lan::link_local_of(member.address), address.sin6_addr.s6_addr);
+  return {reinterpret_cast<const sockaddr*>(&address), sizeof address};
+}
+
+os::Fd NamespaceNetwork::open_tcp_socket(bool ipv6) {
+  os::Fd socket = os::tcp_socket(ipv6 ? AF_INET6 : AF_INET);
   const int fd = socket.get();
-  // SO_DONTROUTE skips the black-hole route, because that route has a gateway.
-  const bool set = socket && os::set_option(fd, SOL_SOCKET, SO_DONTROUTE, 1) &&
+  // SO_DONTROUTE skips the black-hole route, because that route has a gateway. In IPv6, bind() does not take
+  // a route as proof that an address is local.
+  const bool set = socket &&
+                   (ipv6 ? os::set_option(fd, IPPROTO_IP, IP_FREEBIND, 1)
+                         : os::set_option(fd, SOL_SOCKET, SO_DONTROUTE, 1)) &&
                    os::set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) &&
                    os::set_option(fd, SOL_SOCKET, SO_SNDBUF, kStreamBuffer) &&
                    os::set_option(fd, SOL_SOCKET, SO_RCVBUF, kStreamBuffer) &&

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apps/launcher/linux/game_process.h"
+#include "apps/launcher/linux/packet_fragments.h"
 #include "apps/launcher/linux/slirp_nat.h"
 #include "apps/launcher/linux/tcp_bridge.h"
 #include "core/diagnostics/monitor.h"
@@ -11,9 +12,10 @@ namespace relan::launcher {
 // contents to the room, and builds frames from the stack's events.
 class PacketBridge {
  public:
-  // The stack must be online. Takes ownership of the packet sockets in game.fds().
+  // The stack must be online. Takes ownership of the packet sockets in game.fds(). `notify` prints a
+  // line for the player.
   PacketBridge(os::EventLoop& loop, lan::LanStack& stack, diagnostics::Monitor& monitor, GameProcess& game,
-               Drops& drops, bool internet);
+               Drops& drops, bool internet, SlirpNat::Notify notify);
 
   // Moves the game to the stack's new address after the relay has readmitted us as a new member.
   void follow_address(GameProcess& game);
@@ -29,7 +31,9 @@ class PacketBridge {
   [[nodiscard]] const TcpBridge& tcp() const { return tcp_; }
 
  private:
+  void send_to_game(const lan::IpPacket& packet);
   void handle_frame(ByteView frame);
+  void handle_whole_frame(ByteView frame);
   void handle_inside(const packet::Ip& ip);  // addressed to the LAN
   void handle_outside(const packet::Ip& ip, ByteView frame);
 
@@ -39,7 +43,10 @@ class PacketBridge {
   Drops& drops_;
   Ipv4 address_;            // the game's
   PacketSocket control_;    // ARP, TCP SYNs, and all TCP to the internet
-  PacketSocket datagrams_;  // all IPv4 except TCP
+  PacketSocket datagrams_;  // all IP except TCP
+  packet::Reassembler fragments_{drops_};
+  uint32_t last_fragment_id_ = 0;
+  lan::IpLayer ip_{stack_, [this](const lan::IpPacket& packet) { send_to_game(packet); }};
   TcpBridge tcp_;
   std::optional<SlirpNat> internet_;
 };

@@ -50,7 +50,7 @@ os::Fd PrivateFiles::cover(const char* target, std::string_view name, std::strin
   return file;
 }
 
-os::Fd PrivateFiles::mount_all() {
+os::Fd PrivateFiles::mount_all(bool internet) {
   // MS_SLAVE: drives that are mounted later still appear, and our mounts do not propagate out.
   os::check(mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr), "make the mounts private");
   os::check(mount("relan", kStage, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0755"), "mount a tmpfs on /tmp");
@@ -62,7 +62,9 @@ os::Fd PrivateFiles::mount_all() {
         "sudo touch /etc/hosts");
   }
   cover("/etc/nsswitch.conf", "nsswitch.conf", with_local_host_lookups(read_file("/etc/nsswitch.conf")));
-  cover("/etc/resolv.conf", "resolv.conf", "nameserver " + to_string(kNameServer) + "\n");
+  // Under --internet every query gets an answer, but the machine may first wait for its dead name servers.
+  cover("/etc/resolv.conf", "resolv.conf",
+        "nameserver " + to_string(kNameServer) + (internet ? "\noptions timeout:30\n" : "\n"));
   // Hide nscd, which the C library would query before reading these files.
   cover("/var/run/nscd/socket", "nscd", "");
   override_adapter_list();

@@ -13,7 +13,7 @@ namespace relan::launcher {
 class PrivateFiles {
  public:
   // Returns the new /etc/hosts, open for writing. Call in the game's network namespace.
-  os::Fd mount_all();
+  os::Fd mount_all(bool internet);
 
   // Call restore() when fd() reports POLLPRI, and after timeout_ms(), which is -1 for no timeout.
   [[nodiscard]] int fd() const { return mount_table_.get(); }

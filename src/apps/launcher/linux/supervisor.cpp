@@ -79,7 +79,7 @@ class Supervisor : NonCopyable {
     if (request.kind == Kind::kResume)
       return has_own_group() ? forward_job_signal(SIGCONT) : forward_signal(SIGCONT);
     reply_with([&](SupervisorMessage& reply) {
-      if (request.kind == Kind::kBuild) reply.fds = build();
+      if (request.kind == Kind::kBuild) reply.fds = build(request.value != 0);
       if (request.kind == Kind::kSetAddress)
         network_.value().set_address({static_cast<uint32_t>(request.value)});
       if (request.kind == Kind::kHideSocket) reply.value = hide_socket(request.text);
@@ -89,14 +89,15 @@ class Supervisor : NonCopyable {
         reply.fds =
             namespaces_.emplace(RoomNamespaces::of_supervisor(network_.value().game_namespace())).copy_fds();
       if (request.kind != Kind::kSocket) return;
-      if (os::Fd socket = NamespaceNetwork::open_tcp_socket()) reply.fds.push_back(std::move(socket));
+      if (os::Fd socket = NamespaceNetwork::open_tcp_socket(request.value != 0))
+        reply.fds.push_back(std::move(socket));
     });
   }
 
   // Builds the game's network and files. Returns descriptors in the order of NamespaceFds (game_process.h).
-  std::vector<os::Fd> build() {
+  std::vector<os::Fd> build(bool internet) {
     std::vector<os::Fd> fds;
-    fds.push_back(files_.mount_all());
+    fds.push_back(files_.mount_all(internet));
     const NamespaceNetwork& network = network_.emplace();
     fds.push_back(NamespaceNetwork::open_control_socket());
     fds.push_back(NamespaceNetwork::open_datagram_socket());

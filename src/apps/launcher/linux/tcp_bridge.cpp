@@ -1,5 +1,6 @@
 #include "apps/launcher/linux/tcp_bridge.h"
 
+#include "apps/launcher/linux/network.h"
 #include "platform/os/socket.h"
 
 namespace relan::launcher {
@@ -9,7 +10,7 @@ using StreamState = lan::Streams::State;
 void TcpBridge::handle_syn(const packet::Ip& ip, const packet::Syn& syn) {
   const PendingSyn pending{syn, Bytes(ip.quote.begin(), ip.quote.end())};
   if (const auto peer = lan::index_of(ip.destination)) {
-    const auto known = by_key_.find({*peer, syn.destination_port, syn.source_port});
+    const auto known = by_key_.find({*peer, syn.destination_port, syn.source_port, /*spx=*/false, syn.ipv6});
     if (known != by_key_.end()) {
       Connection& connection = connections_.at(known->second);
       if (!connection.forwarder) {
@@ -22,7 +23,9 @@ void TcpBridge::handle_syn(const packet::Ip& ip, const packet::Syn& syn) {
       remove(known->second);
     }
   }
-  const auto stream = stack_.connect(syn.source_port, {ip.destination, syn.destination_port}, loop_.now());
+  const Endpoint to{ip.destination, syn.destination_port};
+  const auto stream = syn.ipv6 ? ip_.connect(syn.source_port, to, loop_.now())
+                               : stack_.connect(syn.source_port, to, loop_.now());
   if (const auto* id = std::get_if<lan::StreamId>(&stream)) {
     add(*id).pending = pending;
   } else if (std::get<lan::Streams::Error>(stream) == lan::Streams::Error::kUnreachable) {
@@ -142,9 +145,10 @@ bool TcpBridge::open(lan::StreamId id, Connection& connection) {
 
 os::Fd TcpBridge::connect_to_game(Key key) {
   // A peer's port 0 cannot be imitated, because bind() would pick any port.
-  os::Fd socket = key.remote_port == 0 ? os::Fd() : game_.open_tcp_socket();
-  const os::SocketAddress from(Endpoint{lan::address_of(key.peer), key.remote_port});
-  const os::SocketAddress to(Endpoint{stack_.address(), key.local_port});
+  os::Fd socket = key.remote_port == 0 ? os::Fd() : game_.open_tcp_socket(key.ipv6);
+  const os::SocketAddress from =
+      NamespaceNetwork::socket_address({lan::address_of(key.peer), key.remote_port}, key.ipv6);
+  const os::SocketAddress to = NamespaceNetwork::socket_address({stack_.address(), key.local_port}, key.ipv6);
   const bool started = socket && os::bind_to(socket.get(), from) == 0 &&
                        (os::connect_to(socket.get(), to) == 0 || errno == EINPROGRESS);
   return started ? std::move(socket) : os::Fd();

@@ -6,7 +6,7 @@
 #include "apps/launcher/linux/game_process.h"
 #include "apps/launcher/linux/packet_socket.h"
 #include "apps/launcher/linux/stream_forwarder.h"
-#include "core/lan/lan_stack.h"
+#include "core/lan/ip_layer.h"
 
 namespace relan::launcher {
 
@@ -18,9 +18,9 @@ namespace relan::launcher {
 class TcpBridge {
  public:
   // `address` is the game's current address. RSTs and ICMP errors are sent on `output`.
-  TcpBridge(os::EventLoop& loop, lan::LanStack& stack, GameProcess& game, PacketSocket& output,
-            const Ipv4& address, Drops& drops)
-      : loop_(loop), stack_(stack), game_(game), output_(output), address_(address), drops_(drops) {}
+  TcpBridge(os::EventLoop& loop, lan::LanStack& stack, lan::IpLayer& ip, GameProcess& game,
+            PacketSocket& output, const Ipv4& address, Drops& drops)
+      : loop_(loop), stack_(stack), ip_(ip), game_(game), output_(output), address_(address), drops_(drops) {}
 
   void handle_syn(const packet::Ip& ip, const packet::Syn& syn);
   void handle_incoming(lan::StreamId id);  // a peer is connecting to the game
@@ -38,7 +38,7 @@ class TcpBridge {
   [[nodiscard]] std::optional<Time> last_progress() const;
 
  private:
-  using Key = lan::Streams::Key;  // the peer, the peer's port and the game's port
+  using Key = lan::Streams::Key;  // the peer, the peer's port, the game's port and the family
 
   struct PendingSyn {
     packet::Syn syn;
@@ -61,6 +61,7 @@ class TcpBridge {
 
   os::EventLoop& loop_;
   lan::LanStack& stack_;
+  lan::IpLayer& ip_;
   GameProcess& game_;
   PacketSocket& output_;
   const Ipv4& address_;
