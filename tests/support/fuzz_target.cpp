@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "core/bytes/text.h"
+
 namespace relan::fuzz {
 namespace {
 
@@ -26,6 +28,19 @@ void check(bool condition, std::source_location place) {
 }
 
 bool is_printable(std::string_view text) {
+  for (std::string_view rest = text; !rest.empty(); rest.remove_prefix(1)) {
+    // In UTF-8, the order of the bytes is the order of the characters.
+    const auto is_between = [&](std::string_view first, std::string_view end) {
+      return rest >= first && rest < end;
+    };
+    if (rest < " " || rest.front() == '\x7F' || is_between("\u0080", "\u00A0") ||
+        is_between("\u2028", "\u202F") || is_between("\u2065", "\u206A"))
+      return false;
+  }
+  return is_utf8(bytes_of(text));
+}
+
+bool is_printable_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
 }
 

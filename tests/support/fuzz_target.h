@@ -31,8 +31,9 @@ const std::vector<const Target*>& targets();
 // Throws std::logic_error, which fails a unit test and stops libFuzzer.
 void check(bool condition, std::source_location place = std::source_location::current());
 
-// Whether the text is printable ASCII, and so safe for a terminal.
+// Whether the text is UTF-8 without control characters and direction overrides, and so safe for a terminal.
 bool is_printable(std::string_view text);
+bool is_printable_ascii(std::string_view text);
 
 // Appends a one-byte length and up to 255 bytes, for a body that reads its input as a script.
 void append_counted(Bytes& script, ByteView bytes);

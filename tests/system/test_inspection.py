@@ -225,7 +225,7 @@ def test_status_shows_a_running_room(machine, room):
     )
 
     table = alice.run("relan", "status")
-    assert "absent_address=1" in table
+    assert "1 packet that the game sent to addresses that no player has" in table
     assert "/room" not in table
     assert "The room is not encrypted" in table and "NAT" not in table
     assert (seen["encrypted"], seen["nat"], seen["public_address"]) == (False, "unknown", None)
@@ -290,7 +290,7 @@ def test_status_names_each_path_and_the_nat(machine, street):
     assert "The room is encrypted" in table and "Your router is a cone NAT, so" in table
     assert "symmetric NAT, so" in table_of(text.stdout, "strict")
     assert "UDP port does not answer, so" in table_of(text.stdout, "office")
-    assert max(len(line) for line in table.splitlines() if not line.startswith(("dropped", "hint"))) < 80
+    assert max(len(line) for line in table.splitlines() if not line.startswith("hint")) < 80
     assert home.public_address not in text.stdout
 
     report = lab_rooms.status(machine, alice.relan)

@@ -29,10 +29,12 @@ def test_a_name_that_is_taken_gets_a_number(room, alice):
         assert (member.resolve("alice"), member.resolve("alice-2")) == (alice.address, twin.address)
 
 
-def test_a_member_cannot_take_over_the_name_of_the_machine(room, alice):
-    room.join(HOST_NAME)
+def test_a_player_who_is_named_like_our_machine_is_found_and_we_still_find_ourselves(room, alice):
+    assert alice.resolve(HOST_NAME) == alice.address
+    namesake = room.join(HOST_NAME)
     alice.relan.says("joined")
-    assert alice.call("socket.gethostbyname_ex", HOST_NAME)[2] == [alice.address]
+    assert alice.call("socket.gethostbyname_ex", HOST_NAME)[2] == [namesake.address]
+    assert alice.call("socket.gethostbyname_ex", alice.call("socket.gethostname"))[2] == ["10.0.0.1"]
 
 
 def test_the_default_name_is_the_login_made_fit_for_a_host_name(machine, room):

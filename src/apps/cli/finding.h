@@ -1,7 +1,11 @@
 // Prints one line of the report of "relan doctor" or "relan blur doctor".
 #pragma once
 
+#include <cstdint>
 #include <iostream>
+#include <string>
+
+#include "apps/cli/screen.h"
 
 namespace relan::cli {
 
@@ -9,7 +13,7 @@ enum class Verdict : uint8_t { kOk, kNote, kFailed };
 
 inline void print_finding(Verdict verdict, std::string_view stage, std::string_view text) {
   std::string line = verdict == Verdict::kOk ? "ok    " : verdict == Verdict::kNote ? "note  " : "FAIL  ";
-  std::cout << line.append(stage).append(": ").append(text).append("\n") << std::flush;
+  write_output(line.append(stage).append(": ").append(text).append("\n"));
 }
 
 }  // namespace relan::cli

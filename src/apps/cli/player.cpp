@@ -2,27 +2,29 @@
 
 #include <algorithm>
 
+#include "apps/cli/changed_dashes.h"
 #include "apps/cli/machine.h"
+#include "apps/cli/player_name.h"
 #include "apps/cli/variables.h"
 #include "apps/launcher/common/messages.h"
+#include "core/bytes/dashes.h"
 #include "core/bytes/ini.h"
 
 namespace relan::cli {
 namespace {
 
-std::string choose_name(const std::optional<std::string>& given) {
-  if (!given) return lan::make_valid_name(login_name());
-  if (lan::is_valid_name(*given)) return *given;
-  throw UsageError("the name '" + printable(*given) + "' cannot be a host name, which takes up to " +
-                   std::to_string(lan::kMaxNameLength) + " letters, digits, '-' and '_'. Try --name " +
-                   lan::make_valid_name(*given));
+// In "HOST=NAME", replaces the name of a player with that player's host name.
+std::string with_host_name(const std::string& alias) {
+  const size_t start = alias.find('=') + 1;
+  const auto name = parse_player_name(alias.substr(start));
+  return name ? alias.substr(0, start) + name->host_name : alias;
 }
 
 // A later alias for the same host replaces an earlier one.
 std::vector<lan::Alias> parse_aliases(const Words& texts) {
   std::vector<lan::Alias> aliases;
   for (const std::string& text : texts) {
-    const auto parsed = lan::parse_alias(text);
+    const auto parsed = lan::parse_alias(with_host_name(text));
     if (const auto* reason = std::get_if<std::string>(&parsed)) {
       throw UsageError("bad --alias '" + printable(text) + "': " + *reason +
                        ". Write it as in --alias lobby.example.com=alice");
@@ -70,7 +72,7 @@ std::string take_invite(Words& words) {
   std::string text;
   for (auto word = words.begin(); word != words.end(); ++word) {
     text.append(text.empty() ? "" : " ").append(*word);
-    if (!std::holds_alternative<link::Invite>(link::parse_invite(text))) continue;
+    if (!std::holds_alternative<link::Invite>(parse_pasted_invite(text))) continue;
     const auto has_text = [](const std::string& next) {
       return std::ranges::any_of(next, is_letter) || !link::strip_pasted(next).empty();
     };
@@ -121,7 +123,7 @@ std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& wor
   if (!positional) return std::nullopt;
   player.positional = *positional;
   player.has_name = name.has_value();
-  player.options.name = choose_name(name);
+  set_name(player.options, choose_player_name(name));
   if (hold)
     player.options.hold_seconds = static_cast<uint16_t>(parse_count("--hold", *hold, {1, UINT16_MAX}));
   if (player.options.ca_file) player.options.link.tls = link::TlsContext::for_client(player.options.ca_file);
@@ -171,6 +173,7 @@ std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& wor
   options.opens_shell = options.command.empty();
   if (options.opens_shell) options.command = {default_shell()};
   if (messages::contains_keyed_invite(options.command.front())) throw stray_word(options.command.front());
+  warn_of_changed_dashes(options.command);
   return player;
 }
 
@@ -199,7 +202,7 @@ link::Invite invite_to_join(PlayerOptions& player) {
   if (player.positional.empty()) throw UsageError("the invite is missing. Ask the host for it");
   Words rest = player.positional;
   const std::string text = take_invite(rest);
-  const auto parsed = link::parse_invite(text);
+  const auto parsed = parse_pasted_invite(text);
   const auto* invite = std::get_if<link::Invite>(&parsed);
   if (invite == nullptr) {
     const std::string quote =
@@ -226,9 +229,10 @@ link::Invite invite_to_join(PlayerOptions& player) {
 }
 
 link::Url parse_relay_url(const std::string& text) {
-  const auto parsed = link::parse_url(text);
+  const auto parsed = link::parse_url(restore_hyphens(text));
   if (const auto* url = std::get_if<link::Url>(&parsed)) return *url;
-  throw UsageError("bad URL '" + printable_word(text) + "': " + std::get<std::string>(parsed) +
+  throw UsageError("bad URL '" + printable_word(text) +
+                   "': " + blame_long_dash(text, std::get<std::string>(parsed)) +
                    ". A URL looks like ws://relay.example.com:9000");
 }
 

@@ -108,12 +108,13 @@ void RoomCheck::probe_members() {
   monitor.expire_probes(kNever);
 
   nat_ = transport_.nat();
+  const lan::ShownNames names(node_.stack().directory());
   for (const auto& [index, entry] : entries) {
     const Ipv4 address = lan::address_of(index);
     const auto measured = monitor.members().find(address);
     members_.push_back(
-        {entry.name.empty() ? to_string(address) : entry.name + " (" + to_string(address) + ")", entry.away,
-         transport_.path_to(index, loop_.now()),
+        {entry.name.empty() ? to_string(address) : names.peers.at(index) + " (" + to_string(address) + ")",
+         entry.away, transport_.path_to(index, loop_.now()),
          measured == monitor.members().end() ? RoundTrips() : measured->second.round_trips});
   }
   monitor_.reset();

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <boost/json/parse.hpp>
-
+#include "apps/cli/invite.h"
 #include "apps/cli/path_text.h"
+#include "apps/cli/status_drops.h"
 #include "core/bytes/text.h"
 #include "core/diagnostics/round_trips.h"
 #include "core/link/url.h"
@@ -84,10 +84,16 @@ std::string heading_of(const json::value& room) {
                          : nat_text(kind_in(room.at("nat"), paths::NatKind::kNoUdp)));
 }
 
+// fmt pads to the width on a terminal, where a Chinese character takes two columns.
+size_t columns_of(const std::string& text) {
+  const size_t widest = 2 * text.size();
+  return widest - (fmt::formatted_size("{:<{}}", text, widest) - text.size());
+}
+
 std::string rows_of(const json::value& room) {
   const json::array& members = room.at("members").as_array();
   size_t width = kRelayName.size();
-  for (const json::value& member : members) width = std::max(width, text_in(member.at("name")).size());
+  for (const json::value& member : members) width = std::max(width, columns_of(text_in(member.at("name"))));
   std::string text = fmt::format(kRow, "", "", "", "ROUND", "", "GAME", "PATH", "KBIT/S", "KBIT/S", width);
   text +=
       fmt::format(kRow, "MEMBER", "ADDRESS", "PATH", "TRIP", "JITTER", "LOSS", "LOSS", "IN", "OUT", width);
@@ -103,17 +109,52 @@ std::string rows_of(const json::value& room) {
   return is_repairing ? text + "* relan sends spare copies on this path, to make up for the loss\n" : text;
 }
 
+// A relan of an earlier version, which may still be running, reports neither programs nor host names.
+std::string programs_line(const json::value& member, std::string_view note) {
+  const json::value* running = member.as_object().if_contains("running");
+  if (running == nullptr || member.at("name").is_null()) return {};
+  std::string programs;
+  for (const json::value& program : running->as_array())
+    programs.append(programs.empty() ? "" : ", ").append(text_in(program));
+  std::string notes(note);
+  if (member.at("host_name") != member.at("name"))
+    notes.append(notes.empty() ? "" : ", ").append("host name ").append(text_in(member.at("host_name")));
+  return fmt::format("  {}{}: {}\n", text_in(member.at("name")), notes.empty() ? "" : " (" + notes + ")",
+                     programs.empty() ? "no program reported" : programs);
+}
+
+std::string programs_of(const json::value& room) {
+  std::string lines = programs_line(room, "you");
+  for (const json::value& member : room.at("members").as_array()) lines += programs_line(member, {});
+  return lines.empty() ? lines : "Who runs what:\n" + lines;
+}
+
+std::string invite_of(const json::value& room) {
+  const json::value* invite = room.as_object().if_contains("invite");
+  if (invite == nullptr) return "The invite is left out here. 'relan status --invite' shows it.\n";
+  return "To invite a friend, send this line. Keep it out of bug reports:\n  relan join " +
+         shell_quoted(printable(invite->as_string(), SIZE_MAX)) + "\n";
+}
+
+// Returns nullopt while we are in the room, or trying to get back in.
+std::optional<std::string> after_leaving(const json::value& room) {
+  const json::value* left = room.as_object().if_contains("left");
+  if (left == nullptr || !left->as_bool()) return std::nullopt;
+  const json::value& relay = room.at("relay");
+  const std::string text =
+      fmt::format("{} has left the room; process {}\n", text_in(room.at("name")), room.at("pid").as_int64());
+  if (!relay.at("up").as_bool()) return text;
+  return text + "Your relay is up, and keeps the room open for the other players.\n" + invite_of(room);
+}
+
 }  // namespace
 
-std::string status_table(std::string_view report) {
-  const json::value room = json::parse(report);
-  std::string text = heading_of(room) + rows_of(room);
-  const json::object& drops = room.at("drops").as_object();
-  text += drops.empty() ? "dropped: nothing" : "dropped:";
-  for (const auto& drop : drops)
-    text += fmt::format(" {}={}", printable(drop.key()), drop.value().as_int64());
-  for (const json::value& hint : room.at("hints").as_array()) text += "\nhint: " + text_in(hint);
-  return text + "\n";
+std::string status_table(const json::value& room) {
+  if (const auto text = after_leaving(room)) return *text;
+  std::string text = heading_of(room) + invite_of(room) + rows_of(room) + programs_of(room) +
+                     describe_drops(room.at("drops").as_object());
+  for (const json::value& hint : room.at("hints").as_array()) text += "hint: " + text_in(hint) + "\n";
+  return text;
 }
 
 }  // namespace relan::cli

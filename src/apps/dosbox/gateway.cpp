@@ -83,7 +83,8 @@ void Gateway::run(ClientSlot& slot, Time now) {
       handle_membership(slot, *change);
     } else if (const auto* member = std::get_if<lan::MemberChanged>(&*event);
                member != nullptr && &slot == &slots_.front()) {
-      options_.on_member(*member);  // every LanNode sees the change, so only the first reports it
+      // Every LanNode sees the change, so only the first reports it.
+      options_.on_member(names_.with_shown_name(*member, slot.node.stack().directory()));
     }
   }
   slot.node.flush(now);

@@ -5,6 +5,7 @@
 
 #include "core/ipx/packet.h"
 #include "core/lan/lan_node.h"
+#include "core/lan/profile.h"
 
 namespace relan::dosbox {
 
@@ -95,6 +96,7 @@ class Gateway {
   void forward_to_client(const ClientSlot& slot, const lan::IpxDatagram& packet);
 
   Options options_;
+  lan::NoticeNames names_;
   std::list<ClientSlot> slots_;
   bool has_joined_ = false;
   Counters<Drop> drops_;

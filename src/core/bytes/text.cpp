@@ -1,14 +1,35 @@
 #include "core/bytes/text.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
-
-#include "core/bytes/reader.h"
 
 namespace relan {
 namespace {
 
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+struct Utf8Character {
+  uint32_t code = 0;
+  size_t size = 0;  // 0 if the bytes are not valid UTF-8
+};
+
+Utf8Character first_character(std::string_view text) {
+  if (text.empty()) return {};
+  const auto lead = static_cast<uint8_t>(text.front());
+  if (lead < 0x80) return {lead, 1};
+  const size_t size = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+  if (lead < 0xC2 || lead > 0xF4 || text.size() < size) return {};
+  uint32_t code = lead & (0x7FU >> size);
+  for (size_t i = 1; i < size; ++i) {
+    const auto next = static_cast<uint8_t>(text[i]);
+    if ((next & 0xC0) != 0x80) return {};
+    code = code << 6 | (next & 0x3FU);
+  }
+  const bool overlong = (size == 3 && code < 0x800) || (size == 4 && code < 0x10000);
+  if (overlong || (code >= 0xD800 && code <= 0xDFFF) || code > 0x10FFFF) return {};
+  return {code, size};
+}
 
 }  // namespace
 
@@ -73,34 +94,58 @@ void append_utf8(std::string& text, uint32_t code) {
 }
 
 bool is_utf8(ByteView bytes) {
-  Reader reader(bytes);
-  while (reader.remaining() > 0) {
-    const uint8_t lead = reader.u8();
-    if (lead < 0x80) continue;
-    if (lead < 0xC2 || lead > 0xF4) return false;
-    const int trailing = 1 + static_cast<int>(lead >= 0xE0) + static_cast<int>(lead >= 0xF0);
-    uint32_t point = lead & (0x3FU >> trailing);
-    for (int i = 0; i < trailing; ++i) {
-      const uint8_t next = reader.u8();
-      if ((next & 0xC0) != 0x80) return false;
-      point = point << 6 | (next & 0x3FU);
-    }
-    const bool overlong = (trailing == 2 && point < 0x800) || (trailing == 3 && point < 0x10000);
-    if (overlong || (point >= 0xD800 && point <= 0xDFFF) || point > 0x10FFFF) return false;
+  for (std::string_view rest = text_of(bytes); !rest.empty();) {
+    const size_t size = first_character(rest).size;
+    if (size == 0) return false;
+    rest.remove_prefix(size);
   }
   return true;
 }
 
+size_t printable_size(std::string_view text) {
+  // Unicode's controls, spaces and default ignorable characters, which include the direction marks.
+  static constexpr auto kHidden = std::to_array<std::pair<uint16_t, uint16_t>>({{0x0000, 0x001F},
+                                                                                {0x007F, 0x00A0},
+                                                                                {0x00AD, 0x00AD},
+                                                                                {0x034F, 0x034F},
+                                                                                {0x061C, 0x061C},
+                                                                                {0x115F, 0x1160},
+                                                                                {0x1680, 0x1680},
+                                                                                {0x17B4, 0x17B5},
+                                                                                {0x180B, 0x180F},
+                                                                                {0x2000, 0x200F},
+                                                                                {0x2028, 0x202F},
+                                                                                {0x205F, 0x206F},
+                                                                                {0x3000, 0x3000},
+                                                                                {0x3164, 0x3164},
+                                                                                {0xFE00, 0xFE0F},
+                                                                                {0xFEFF, 0xFEFF},
+                                                                                {0xFFA0, 0xFFA0},
+                                                                                {0xFFF0, 0xFFFB}});
+  constexpr uint32_t kFirstTag = 0xE0000;  // only invisible and private characters follow
+  const auto [code, size] = first_character(text);
+  for (const auto& [first, last] : kHidden) {
+    if (code >= first && code <= last) return 0;
+  }
+  return code < kFirstTag ? size : 0;
+}
+
 std::string printable(std::string_view text, size_t max) {
   std::string result;
-  for (const uint8_t& byte : bytes_of(text.substr(0, max))) {
-    if (byte >= ' ' && byte <= '~') {
-      result += static_cast<char>(byte);
+  for (size_t at = 0; at < text.size();) {
+    const std::string_view rest = text.substr(at);
+    const size_t size = printable_size(rest);
+    at += std::max<size_t>(size, 1);
+    if (at > max) {
+      result.append("...");
+      break;
+    }
+    if (size > 0) {
+      result.append(rest.data(), size);
     } else {
-      result.append("\\x").append(to_hex({&byte, 1}));
+      result.append("\\x").append(to_hex(bytes_of(rest).first(1)));
     }
   }
-  if (text.size() > max) result += "...";
   return result;
 }
 

@@ -33,8 +33,12 @@ bool parse_hex(std::string_view text, MutableBytes bytes);
 void append_utf8(std::string& text, uint32_t code);  // `code` is a Unicode code point
 bool is_utf8(ByteView bytes);
 
-// Escapes untrusted text for a terminal or a log line: bytes other than printable ASCII become \xNN, and text
-// beyond `max` bytes becomes "...".
+// Returns the size of the UTF-8 character at the start of `text`, if a terminal shows that character. Returns
+// 0 for invalid UTF-8, a control character, a direction mark, and an invisible character other than ' '.
+size_t printable_size(std::string_view text);
+
+// Escapes untrusted text for a terminal or a log line: the bytes that printable_size() refuses become \xNN,
+// and text beyond `max` bytes becomes "...".
 std::string printable(std::string_view text, size_t max = 200);
 
 }  // namespace relan

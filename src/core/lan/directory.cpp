@@ -4,11 +4,29 @@
 
 #include "core/bytes/text.h"
 #include "core/lan/names.h"
+#include "core/lan/profile.h"
 #include "core/room/payloads.h"
 
 namespace relan::lan {
+namespace {
+
+void keep_profile(Directory::Entry& entry, ByteView profile) {
+  entry.profile = text_of(profile.first(std::min(profile.size(), kMaxProfileSize)));
+}
+
+}  // namespace
 
 using Change = MemberChanged::What;
+
+void Directory::set_running(const std::vector<std::string>& programs, Time now) {
+  Profile profile = parse_profile(profile_);
+  profile.running = programs;
+  if (const std::string before = std::exchange(profile_, encode_profile(profile)); before == profile_) return;
+  for (auto& [index, entry] : entries_) {
+    entry.lacks_our_profile = true;
+    send_changed_profile(index, entry, now);
+  }
+}
 
 void Directory::handle_room_entered(Time now) {
   for (const room::Member& member : context_.transport.roster().members())
@@ -52,6 +70,7 @@ void Directory::handle_hello(room::Index from, const Frame& frame, Time now) {
   if (entry.hellos == kMaxHellos) return context_.drops.add(Drop::kHelloFlood);
   const bool first = entry.hellos++ == 0;
   entry.features = frame.header.source_port;
+  keep_profile(entry, frame.data.subspan(hello_size(*name)));
 
   // The earlier member keeps a contested name. As the newcomer, we take the numbered name that the peers have
   // already assigned to us, and broadcast it.
@@ -62,12 +81,20 @@ void Directory::handle_hello(room::Index from, const Frame& frame, Time now) {
   } else if (first && frame.header.destination == kLimitedBroadcast) {
     send_hello(from, now);
   }
+  send_changed_profile(from, entry, now);
   entry.claimed = *name;
   if (first && is_taken(*name, from)) {
     entry.name = unique_name(*name, from);
     report(from, entry);
   }
   grant_claims();
+}
+
+void Directory::handle_profile(room::Index from, ByteView profile) {
+  const auto found = entries_.find(from);
+  if (found == entries_.end() || found->second.profile.empty())
+    return context_.drops.add(Drop::kMalformedFrame);
+  keep_profile(found->second, profile);
 }
 
 void Directory::handle_timeout(Time now) {
@@ -115,7 +142,14 @@ void Directory::add(room::Member member, bool was_here, Time now) {
 void Directory::send_hello(room::Index to, Time now, bool wants_answer) {
   const Ipv4 destination = to == room::kEveryone || wants_answer ? kLimitedBroadcast : address_of(to);
   context_.send(room::Class::kOrdered, to, encode({destination, 0, context_.features, Kind::kHello}),
-                encode_hello(name_), now);
+                encode_hello(name_, profile_), now);
+}
+
+// A peer whose hello had no profile would count the frame as one of an unknown kind.
+void Directory::send_changed_profile(room::Index to, Entry& entry, Time now) {
+  if (entry.profile.empty() || !std::exchange(entry.lacks_our_profile, false)) return;
+  context_.send(room::Class::kOrdered, to, encode({.destination = address_of(to), .kind = Kind::kProfile}),
+                bytes_of(profile_), now);
 }
 
 void Directory::report(room::Index index, Entry& entry) {

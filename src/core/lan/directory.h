@@ -8,7 +8,7 @@
 namespace relan::lan {
 
 // Tracks the LAN's members and their names, resolves name conflicts, and emits MemberChanged. Each member
-// announces its name in a hello frame.
+// announces its name in a hello frame, along with its profile (profile.h) if it has one.
 class Directory {
  public:
   struct Entry {
@@ -21,6 +21,9 @@ class Directory {
     uint8_t hellos = 0;     // received from this member
     uint16_t features = 0;  // from the last hello
     Time since;             // when the entry was added
+    // As received, for parse_profile(). Empty if the member does not use profiles.
+    std::string profile;
+    bool lacks_our_profile = false;  // our profile has changed since we last sent it to this member
   };
 
   // A member that sends no hello within this time is reported without a name.
@@ -33,6 +36,11 @@ class Directory {
   Directory(LanContext& context, std::string name)
       : context_(context), wanted_name_(name), name_(std::move(name)) {}
 
+  // Call before entering the room, with the result of encode_profile().
+  void set_profile(std::string_view profile) { profile_ = profile; }
+  // Changes the programs in our profile. A change sends one frame to each peer that uses profiles.
+  void set_running(const std::vector<std::string>& programs, Time now);
+
   void handle_room_entered(Time now);
   void handle_room_exited();
   void handle_joined(room::Member member, Time now) { add(member, false, now); }
@@ -41,6 +49,7 @@ class Directory {
   void handle_left(room::Index index);
   void handle_presence(room::Index index, bool away);
   void handle_hello(room::Index from, const Frame& frame, Time now);
+  void handle_profile(room::Index from, ByteView profile);
   void handle_timeout(Time now);
   // Adds a member when its first frame arrives. A relay without relan's extensions lists no members.
   void add_unlisted(room::Index index, Time now) {
@@ -51,6 +60,7 @@ class Directory {
 
   // Our own name, which changes if an earlier member has the same name.
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& profile() const { return profile_; }
   [[nodiscard]] const std::map<room::Index, Entry>& entries() const { return entries_; }
 
   [[nodiscard]] bool is_off_lan(room::Index index) const { return off_lan_[index]; }
@@ -63,6 +73,7 @@ class Directory {
  private:
   void add(room::Member member, bool was_here, Time now);
   void send_hello(room::Index to, Time now, bool wants_answer = false);
+  void send_changed_profile(room::Index to, Entry& entry, Time now);
   void report(room::Index index, Entry& entry);
   void emit(MemberChanged::What change, room::Index index, const Entry& entry);
   void grant_claims();
@@ -72,6 +83,7 @@ class Directory {
   LanContext& context_;
   std::string wanted_name_;  // our name before any rename
   std::string name_;
+  std::string profile_;
   std::map<room::Index, Entry> entries_;
   std::bitset<256> off_lan_;  // members that use sessions, lockstep or the input exchange, not the LAN
   Time next_deadline_ = kNever;

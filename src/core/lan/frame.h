@@ -22,14 +22,14 @@ enum class Kind : uint8_t {
   kEchoRequest = 7,  // a 4-byte id and any bytes
   kEchoReply = 8,    // the request's data
   // relan's extensions, which a stock peer ignores
-  kHello = 9,      // version, name length, name
+  kHello = 9,      // version, name length, name, and a profile or nothing
   kCredit = 10,    // a 32-bit count of further stream bytes that may be sent
   kGroupUdp = 11,  // the subnet's broadcast address or a multicast group, then the datagram
   kTypedIpx = 12,  // the packet type, then the datagram
   kSpx = 13,       // a stream frame's kind, then that frame's data
-  // Only for peers with kFullIp
-  kIp = 14,    // see ip_packet.h
-  kTcp6 = 15,  // as kSpx, for TCP over IPv6
+  kIp = 14,    // see ip_packet.h; only for a peer with kFullIp
+  kTcp6 = 15,  // as kSpx, for TCP over IPv6; only for a peer with kFullIp
+  kProfile = 16,   // the sender's new profile (profile.h); only for a peer whose hello had a profile
 };
 
 // The source port of a hello holds the sender's features. With this one, the sender accepts kIp and kTcp6.

@@ -21,6 +21,7 @@ class LanNode : NonCopyable {
     uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;  // see ConnectionOptions
     bool rejoin = true;  // whether to join again after losing our place in the room
     MakeTransport make_transport;  // empty for a PeerTransport
+    std::string profile;  // from encode_profile(), or empty
   };
 
   // Starts joining the room.

@@ -89,6 +89,7 @@ void LanStack::handle_frame(room::Index from, const Frame& frame, Time now) {
     case Kind::kEchoRequest:
     case Kind::kEchoReply: return handle_echo(from, frame, now);
     case Kind::kHello: return directory_.handle_hello(from, frame, now);
+    case Kind::kProfile: return directory_.handle_profile(from, frame.data);
     case Kind::kSpx: return handle_wrapped_stream(from, frame, now);
     case Kind::kIp:
     case Kind::kTcp6:

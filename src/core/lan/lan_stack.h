@@ -41,6 +41,7 @@ class LanStack : NonCopyable {
   [[nodiscard]] Ipv4 address() const { return address_of(context_.transport.index()); }
   void set_watcher(Watcher watcher) { context_.watcher = std::move(watcher); }
   Streams& streams() { return streams_; }
+  Directory& directory() { return directory_; }
   [[nodiscard]] const Directory& directory() const { return directory_; }
   [[nodiscard]] const Drops& drops() const { return context_.drops; }
 

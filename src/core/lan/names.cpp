@@ -68,9 +68,9 @@ std::variant<Alias, std::string> parse_alias(std::string_view text, bool or_addr
   return Alias{std::string(host), std::string(text)};
 }
 
-Bytes encode_hello(std::string_view name) {
-  Writer<2 + kMaxNameLength> out;
-  out.u8(kHelloVersion).u8(static_cast<uint8_t>(name.size())).bytes(bytes_of(name));
+Bytes encode_hello(std::string_view name, std::string_view profile) {
+  Writer<2 + kMaxNameLength + kMaxProfileSize> out;
+  out.u8(kHelloVersion).u8(static_cast<uint8_t>(name.size())).bytes(bytes_of(name)).bytes(bytes_of(profile));
   return {out.view().begin(), out.view().end()};
 }
 

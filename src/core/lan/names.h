@@ -37,8 +37,15 @@ struct Alias {
 // Parses "HOST=NAME", or also "HOST=ADDRESS" if `or_address` is set. The error is a sentence fragment.
 std::variant<Alias, std::string> parse_alias(std::string_view text, bool or_address = false);
 
-// The data of a hello frame, in which a member announces its name.
-Bytes encode_hello(std::string_view name);
+// NAME.local is another name of the member NAME, as on a LAN with multicast DNS.
+inline constexpr std::string_view kLocalDomain = ".local";
+
+// The bytes of a peer's profile (profile.h) beyond this size are ignored.
+inline constexpr size_t kMaxProfileSize = 255;
+
+// The data of a hello frame, in which a member announces its name. The profile starts at hello_size().
+Bytes encode_hello(std::string_view name, std::string_view profile = {});
+constexpr size_t hello_size(std::string_view name) { return 2 + name.size(); }
 std::optional<std::string> parse_hello(ByteView data);
 
 }  // namespace relan::lan

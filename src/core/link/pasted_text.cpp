@@ -68,7 +68,10 @@ std::string from_web_address(std::string_view text) {
 
 std::string strip_pasted(std::string_view text) {
   const std::string visible = without_any(kInvisible, text);
-  text = std::string_view(visible).substr(0, visible.find(" -- "));
+  text = visible;
+  // A chat program turns "--" into an en dash or an em dash.
+  for (const std::string_view dashes : {" -- ", " \u2013 ", " \u2014 "})
+    text = text.substr(0, text.find(dashes));
   constexpr std::string_view kCommand = "join";
   const size_t command = to_lower(text.substr(0, text.find("://"))).rfind(kCommand);
   if (command != std::string::npos) text.remove_prefix(command + kCommand.size());

@@ -11,7 +11,7 @@ RoomNetwork::~RoomNetwork() {
 
 void RoomNetwork::join(link::Network network, link::Invite invite, Time now) {
   node_options_ = {wrap_network ? wrap_network(std::move(network)) : std::move(network), std::move(invite),
-                   name_, hold_seconds, /*rejoin=*/true, make_transport};
+                   name_, hold_seconds, /*rejoin=*/true, make_transport, profile};
   node_ = std::make_unique<lan::LanNode>(node_options_, now);
 }
 
@@ -92,7 +92,12 @@ Result<Ipv4> RoomNetwork::source_for(Ipv4 to) {
 
 std::optional<Ipv4> RoomNetwork::find(std::string_view name) {
   if (adapters_.empty()) return std::nullopt;
-  for (const auto& [index, entry] : node_->stack().directory().entries()) {
+  const lan::Directory& directory = node_->stack().directory();
+  if (const size_t dot = name.find('.');
+      dot > 0 && dot < name.size() && equals_ignoring_case(name.substr(dot), lan::kLocalDomain))
+    name = name.substr(0, dot);
+  if (equals_ignoring_case(directory.name(), name)) return address();
+  for (const auto& [index, entry] : directory.entries()) {
     if (equals_ignoring_case(entry.name, name)) return lan::address_of(index);
   }
   const auto index = parse_decimal(name.substr(name.rfind('-') + 1), lan::kMaxMembers - 1);

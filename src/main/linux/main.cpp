@@ -5,6 +5,7 @@
 
 #include "apps/cli/commands.h"
 #include "apps/launcher/linux/shell_job.h"
+#include "core/bytes/dashes.h"
 
 namespace {
 
@@ -16,17 +17,19 @@ void fill_standard_descriptors() {
 }
 
 // Overwrites invites, URLs and tokens in the command line, which every user of the machine can read. The
-// game's own arguments stay.
-void hide_secrets(std::span<char*> arguments) {
+// game's own arguments stay. `words` are the arguments after restore_dashes().
+void hide_secrets(std::span<char*> arguments, const relan::cli::Words& words) {
   bool is_token = false;
-  for (char* argument : arguments) {
-    const std::string_view word = argument;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string_view word = words[i];
     if (word == "--") return;
     const std::string_view option = word.starts_with("--") ? word.substr(0, word.find('=')) : "";
     const bool names_token = option.ends_with("token");
     const bool is_secret = std::exchange(is_token, names_token && option == word) || names_token ||
                            word.find("://") != std::string_view::npos;
-    if (is_secret) std::fill(argument + option.size(), argument + word.size(), '*');
+    if (!is_secret) continue;
+    const std::span<char> argument(arguments[i], std::string_view(arguments[i]).size());
+    std::ranges::fill(option.empty() ? argument : argument.last(word.size() - option.size()), '*');
   }
 }
 
@@ -35,7 +38,7 @@ void hide_secrets(std::span<char*> arguments) {
 int main(int argc, char** argv) {
   fill_standard_descriptors();
   const std::span<char*> arguments(argv + std::min(argc, 1), argv + argc);
-  const relan::cli::Words words(arguments.begin(), arguments.end());
-  hide_secrets(arguments);
+  const relan::cli::Words words = relan::restore_dashes({arguments.begin(), arguments.end()});
+  hide_secrets(arguments, words);
   relan::launcher::exit_as(relan::cli::dispatch(argc > 0 ? *argv : "", words));
 }

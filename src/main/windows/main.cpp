@@ -4,6 +4,7 @@
 #include "apps/cli/commands.h"
 #include "apps/launcher/common/windows/console.h"
 #include "apps/launcher/windows_formats/command_line.h"
+#include "core/bytes/dashes.h"
 #include "platform/os/win32.h"
 // Must follow the Windows headers.
 #include <mmsystem.h>
@@ -17,7 +18,8 @@ int main() {
   cli::Words words;
   for (const windows::Word& word : windows::split_command_line(os::narrow(GetCommandLineW())))
     words.push_back(word.text);
-  const int status = cli::dispatch({}, {words.begin() + (words.empty() ? 0 : 1), words.end()});
+  if (!words.empty()) words.erase(words.begin());
+  const int status = cli::dispatch({}, restore_dashes(words));
   std::cout.flush();
   std::cerr.rdbuf(own);
   windows::Console::drain();

@@ -81,5 +81,9 @@ TEST(CommandLine, IsSplitAsTheCRuntimeDoes) {
   }
 }
 
+TEST(CommandLine, HasTheGameAfterALongDashToo) {
+  EXPECT_EQ(windows::after_dashes("relan.exe host \u2014lan \u2014 game.exe \u2013x"), "game.exe \u2013x");
+}
+
 }  // namespace
 }  // namespace relan::test::windows_formats_test

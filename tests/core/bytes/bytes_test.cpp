@@ -95,5 +95,18 @@ TEST(Text, EscapesAndShortensOutsideText) {
   EXPECT_EQ(printable("abcde", 4), "abcd...");
 }
 
+TEST(Text, KeepsLettersOfAnyScriptAndEscapesWhatIsInvisible) {
+  for (const char* text : {"J\u00F6rg", "\u2014", "\u674E\u96F7", "\u05D3\u05DF", "\U0001F3B2"}) {
+    EXPECT_EQ(printable(text), text);
+  }
+  // The control character CSI, a direction override, a zero-width space, a tag, and invalid UTF-8.
+  for (const char* bytes : {"c2 9b", "e2 80 ae", "e2 80 8b", "f3 a0 81 81", "c3", "c0 af", "ed a0 80"}) {
+    std::string escaped;
+    for (const uint8_t& byte : hex(bytes)) escaped.append("\\x").append(to_hex({&byte, 1}));
+    EXPECT_EQ(printable(text_of(hex(bytes))), escaped);
+  }
+  EXPECT_EQ(printable("J\u00F6rg", 2), "J...");
+}
+
 }  // namespace
 }  // namespace relan::test::bytes_test

@@ -6,7 +6,8 @@ namespace relan::fuzz::hello_fuzz {
 namespace {
 
 void check_name(const std::string& name) {
-  check(lan::is_valid_name(name) && is_printable(name) && name.find_first_of(" .#:") == std::string::npos);
+  check(lan::is_valid_name(name) && is_printable_ascii(name) &&
+        name.find_first_of(" .#:") == std::string::npos);
   check(lan::parse_hello(lan::encode_hello(name)) == name);
   check(lan::is_valid_name(lan::numbered_name(name, static_cast<room::Index>(name.back() * 2))));
 }

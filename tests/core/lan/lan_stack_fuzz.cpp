@@ -121,11 +121,11 @@ void body(ByteView input) {
 }
 
 Bytes sample_frame(Random& random) {
-  const auto kind = static_cast<lan::Kind>(random.one_in(5) ? 9 : random.byte(17));
+  const auto kind = static_cast<lan::Kind>(random.one_in(4) ? random.pick({9, 9, 16}) : random.byte(18));
   const Ipv4 destination = random.one_in(6) ? kLimitedBroadcast : lan::address_of(1);
   Bytes data = test::hex(random.pick({"", "00 00 00 05", "00 01 00 00", "01", "03 68", "e0 00 00 01 68 69"}));
   if (kind == lan::Kind::kHello) {
-    data = lan::encode_hello(random.pick({"me", "ME", "me-2", "me-3", "x", "x-4"}));
+    data = lan::encode_hello(random.pick({"me", "ME", "me-2", "me-3", "x", "x-4"}), text_of(data));
   }
   return test::join({lan::encode({destination, random.byte(2), 1, kind}).view(), data});
 }

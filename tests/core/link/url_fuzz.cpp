@@ -11,7 +11,7 @@ void check_host_port(std::string_view text) {
   const auto parsed = link::parse_host_port(text);
   const auto* place = std::get_if<link::HostPort>(&parsed);
   if (place == nullptr) return check(is_printable(std::get<std::string>(parsed)));
-  check(!place->host.empty() && is_printable(place->host));
+  check(!place->host.empty() && is_printable_ascii(place->host));
 
   const link::Url url{.host = place->host, .port = place->port.value_or(80)};
   const auto again = std::get<link::HostPort>(link::parse_host_port(url.authority()));
@@ -23,7 +23,7 @@ void body(ByteView input) {
   const auto parsed = link::parse_url(text_of(input));
   const auto* url = std::get_if<link::Url>(&parsed);
   if (url == nullptr) return check(is_printable(std::get<std::string>(parsed)));
-  check(url->port != 0 && url->target.starts_with('/') && is_printable(url->target));
+  check(url->port != 0 && url->target.starts_with('/') && is_printable_ascii(url->target));
   check(url->target.find_first_of(" #") == std::string::npos);
   check(link::parse_url(url->to_string()) == parsed);
   check(std::ranges::count(link::upgrade_request(*url, "key"), '\n') == 8);

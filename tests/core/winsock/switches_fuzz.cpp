@@ -32,7 +32,7 @@ void body(ByteView input) {
   check(switches.lansim <= 20 && switches.trace <= 2 && lan::is_valid_name(switches.name));
   check(switches.portmap.size() <= 256 && switches.aliases.size() <= 256);
   for (const auto& [from, to] : switches.portmap) check(from != 0 && to != 0);
-  if (switches.invite) check(is_printable(switches.invite->url.target));
+  if (switches.invite) check(is_printable_ascii(switches.invite->url.target));
 }
 
 Bytes sample(Random& random) {

@@ -14,7 +14,7 @@ void body(ByteView input) {
     const auto parsed = link::parse_proxy(text);
     const auto* proxy = std::get_if<link::Proxy>(&parsed);
     if (proxy == nullptr) return check(is_printable(std::get<std::string>(parsed)));
-    check(is_printable(proxy->host));
+    check(is_printable_ascii(proxy->host));
     check(std::ranges::count(link::connect_request(*proxy, url), '\n') ==
           (proxy->credentials.empty() ? 3 : 4));
   }

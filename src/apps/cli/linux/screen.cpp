@@ -7,6 +7,7 @@
 namespace relan::cli {
 
 bool output_is_terminal() { return isatty(STDOUT_FILENO) != 0; }
+void write_output(std::string_view text) { std::cout << text << std::flush; }
 void clear_screen() { std::cout << "\033[H\033[J"; }
 
 }  // namespace relan::cli

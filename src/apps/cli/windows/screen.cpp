@@ -1,6 +1,8 @@
 // Uses the console API, because consoles before Windows 10 have no escape sequences.
 #include "apps/cli/screen.h"
 
+#include <iostream>
+
 #include "platform/os/win32.h"
 
 namespace relan::cli {
@@ -8,6 +10,14 @@ namespace relan::cli {
 bool output_is_terminal() {
   DWORD mode = 0;
   return GetConsoleMode(GetStdHandle(STD_OUTPUT_HANDLE), &mode) != 0;
+}
+
+void write_output(std::string_view text) {
+  const std::wstring wide = os::widen(text);
+  DWORD written = 0;
+  if (!output_is_terminal() || WriteConsoleW(GetStdHandle(STD_OUTPUT_HANDLE), wide.data(),
+                                             static_cast<DWORD>(wide.size()), &written, nullptr) == 0)
+    std::cout << text << std::flush;
 }
 
 void clear_screen() {

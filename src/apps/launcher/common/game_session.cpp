@@ -57,10 +57,16 @@ void GameSession::greet() {
 }
 
 std::string GameSession::describe_self(lan::LanNode& node) const {
-  return node.stack().directory().name() + " (" + to_string(address_.value()) + ")";
+  const lan::Directory& directory = node.stack().directory();
+  const std::string name = lan::ShownNames(directory).own;
+  return name + " (" + to_string(address_.value()) + ")" +
+         (name == directory.name() ? "" : ", with the host name " + directory.name());
 }
 
-void GameSession::set_running(std::vector<std::string> programs) { running_ = std::move(programs); }
+void GameSession::set_running(lan::LanNode& node, const std::vector<std::string>& programs) {
+  node.stack().directory().set_running(programs, os::clock_now());
+  node.flush(os::clock_now());
+}
 
 void GameSession::leave() {
   with_node([&](lan::LanNode& /*node*/) { monitor_.value().finish(os::clock_now()); });
@@ -69,6 +75,7 @@ void GameSession::leave() {
 
 void GameSession::start_monitor(lan::LanNode& node) {
   transport_ = &node.transport();
+  directory_ = &node.stack().directory();
   monitor_.emplace(
       node, [this](const diagnostics::Hint& hint) { notify("hint: " + describe(hint)); },
       recorder_.value().packet_callback());
@@ -79,7 +86,8 @@ void GameSession::start_monitor(lan::LanNode& node) {
 void GameSession::report(const lan::Notice& notice) {
   if (const auto* member = std::get_if<lan::MemberChanged>(&notice)) {
     const bool is_away = member->what == lan::MemberChanged::What::kAway;
-    return notify(messages::describe(*member) +
+    return notify(messages::describe(
+                      directory_ == nullptr ? *member : notice_names_.with_shown_name(*member, *directory_)) +
                   (is_away ? direct_path_note(lan::index_of(member->address)) : ""));
   }
   using What = lan::MembershipChanged::What;
@@ -101,8 +109,9 @@ std::string GameSession::answer_status(lan::LanNode& node, const std::string& dr
   diagnostics::Monitor& monitor = monitor_.value();
   monitor.measure_for_status(now);
   const std::string tunnel = options_.tunnel_drops ? options_.tunnel_drops() : "";
-  return status_report(
-      {invite_.url, node, monitor, options_.no_direct, drops_.summary() + drops + tunnel, pid_}, now);
+  return status_report({invite_.url, node, monitor, options_.no_direct, drops_.summary() + drops + tunnel,
+                        pid_, options_.shared_invite ? options_.shared_invite() : invite_.to_string(), options_.runs_relay},
+                       now);
 }
 
 std::string GameSession::direct_path_note(std::optional<room::Index> peer) const {

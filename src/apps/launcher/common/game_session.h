@@ -69,8 +69,8 @@ class GameSession : NonCopyable {
   void start_monitor(lan::LanNode& node);
   // Returns our name and address, such as "bob (10.0.0.2)".
   [[nodiscard]] std::string describe_self(lan::LanNode& node) const;
-  // Call whenever the set of running games changes. `programs` are names from program_name().
-  void set_running(std::vector<std::string> programs);
+  // Tells the other players what we run. `programs` are names from program_name().
+  static void set_running(lan::LanNode& node, const std::vector<std::string>& programs);
   void report(const lan::Notice& notice);  // prints who joined or left, or a change in our connection
   // Returns the report for "relan status", and queues probes for the next one. `drops` is as in
   // StatusSources.
@@ -85,7 +85,6 @@ class GameSession : NonCopyable {
   link::Invite invite_;
   Drops drops_;
   std::optional<int> pid_;            // as in StatusSources
-  std::vector<std::string> running_;  // from set_running()
   // A subclass resets both in its destructor: the monitor points at the subclass's node.
   std::optional<Recorder> recorder_;
   std::optional<diagnostics::Monitor> monitor_;  // measures the traffic, and produces hints
@@ -99,6 +98,8 @@ class GameSession : NonCopyable {
   [[nodiscard]] std::string direct_path_note(std::optional<room::Index> peer) const;
 
   const transport::Transport* transport_ = nullptr;  // the node's; set with the monitor
+  const lan::Directory* directory_ = nullptr;            // likewise
+  lan::NoticeNames notice_names_;
   std::optional<std::vector<std::string>> held_notices_;
   std::optional<link::Failure> join_failure_;
   std::optional<Ipv4> address_;  // set by the first join

@@ -4,6 +4,7 @@
 #include "apps/launcher/common/room_command.h"
 #include "core/lan/lan_node.h"
 #include "core/lan/names.h"
+#include "core/lan/profile.h"
 #include "core/link/impairment.h"
 #include "core/transport/room_connection.h"
 #include "platform/link/native_network.h"
@@ -18,12 +19,17 @@ struct LaunchOptions {
     return made;
   }
 
+  // Returns the profile to join with. The game's name is in it once the game starts.
+  [[nodiscard]] std::string profile() const { return lan::encode_profile({display_name, name}); }
+
   std::vector<std::string> command;  // the game and its arguments
   bool opens_shell = false;          // the player gave no game, and `command` is their shell
   bool once = false;                 // offer no other game when the first has ended
-  std::string room_name;             // empty for an unsaved room
+  std::function<std::string()> room_name;  // returns the name of a saved room; may be empty
+  std::function<std::string()> shared_invite;  // returns the invite for friends; if empty, that is the one joined
   CommandHandler handle_command;     // answers cli::ask_open_room(); only on Linux
-  std::string name;                  // the player's; must pass lan::is_valid_name()
+  std::string name;                  // the player's host name; must pass lan::is_valid_name()
+  std::string display_name;          // the player's name as typed, if that is not ASCII
   std::vector<lan::Alias> aliases;   // host names that resolve to members
   link::NativeOptions link;
   std::shared_ptr<link::Tunnel> tunnel;       // for a hosted invite

@@ -9,7 +9,7 @@
 
 namespace relan::launcher {
 
-// A full room's report has at most 150 KiB, and must fit in one message.
+// A report must fit in one message. That of a full room has at most 180 KiB, without the members' programs.
 inline constexpr size_t kMaxStatusReport = 200 * kKiB;
 inline constexpr int kStatusTimeoutMs = 2000;
 

@@ -7,6 +7,9 @@
 #include <cmath>
 
 #include "apps/launcher/common/messages.h"
+#include "apps/launcher/common/status_query.h"
+#include "core/lan/names.h"
+#include "core/lan/profile.h"
 #include "platform/os/socket.h"
 
 namespace relan::launcher {
@@ -45,6 +48,26 @@ void add_measurements(json::object& object, const diagnostics::RoundTrips& trips
   }
 }
 
+json::array programs_in(std::string_view profile) {
+  json::array programs;
+  for (const std::string& name : lan::parse_profile(profile).running) programs.emplace_back(name);
+  return programs;
+}
+
+// In a full room, the programs of the last members may not fit in a report.
+std::string serialize_within_limit(json::object& room) {
+  std::string text = json::serialize(room);
+  if (text.size() <= kMaxStatusReport) return text;
+  json::array& members = room.at("members").as_array();
+  size_t size = text.size();
+  for (auto member = members.rbegin(); member != members.rend() && size > kMaxStatusReport; ++member) {
+    json::array& programs = member->as_object().at("running").as_array();
+    size -= json::serialize(programs).size() - std::string_view("[]").size();
+    programs.clear();
+  }
+  return json::serialize(room);
+}
+
 }  // namespace
 
 std::string status_report(const StatusSources& sources, Time now) {
@@ -53,7 +76,13 @@ std::string status_report(const StatusSources& sources, Time now) {
   const lan::LanStack& stack = node.stack();
   json::object room;
   room["pid"] = sources.pid.value_or(getpid());
-  room["name"] = stack.directory().name();
+  const lan::ShownNames names(stack.directory());
+  const bool has_left = node.has_ended() && !node.failure();
+  room["name"] = names.own;
+  room["host_name"] = stack.directory().name();
+  room["running"] = has_left ? json::array() : programs_in(stack.directory().profile());
+  room["left"] = has_left;
+  room["invite"] = sources.invite;
   room["address"] = stack.online() ? json::value(to_string(stack.address())) : json::value();
   const paths::NatStatus nat = node.transport().nat();
   room["encrypted"] = node.transport().is_keyed();
@@ -64,7 +93,8 @@ std::string status_report(const StatusSources& sources, Time now) {
   json::object& relay = room["relay"].emplace_object();
   relay["address"] = printable(sources.url.authority());
   relay["kind"] = node.transport().extended() ? "relan" : "stock";
-  relay["up"] = stack.online() && !node.failure();
+  // A host that has left the room goes on running its relay for the others.
+  relay["up"] = has_left ? sources.runs_relay : stack.online() && !node.failure();
   add_measurements(relay, monitor.relay(), monitor.meter());
 
   json::array& members = room["members"].emplace_array();
@@ -73,7 +103,9 @@ std::string status_report(const StatusSources& sources, Time now) {
     const auto found = monitor.members().find(lan::address_of(index));
     const auto& measured = found == monitor.members().end() ? unmeasured : found->second;
     json::object& member = members.emplace_back(json::object()).as_object();
-    member["name"] = entry.name.empty() ? json::value() : json::value(entry.name);
+    member["name"] = entry.name.empty() ? json::value() : json::value(names.peers.at(index));
+    member["host_name"] = entry.name.empty() ? lan::stock_name(index) : entry.name;
+    member["running"] = programs_in(entry.profile);
     member["address"] = to_string(lan::address_of(index));
     member["away"] = entry.away;
     add_path(member, node.transport().path_to(index, now));
@@ -88,7 +120,7 @@ std::string status_report(const StatusSources& sources, Time now) {
   }
   json::array& hints = room["hints"].emplace_array();
   for (const diagnostics::Hint& hint : monitor.hints()) hints.emplace_back(describe(hint));
-  return json::serialize(room);
+  return serialize_within_limit(room);
 }
 
 }  // namespace relan::launcher

@@ -12,10 +12,12 @@ struct StatusSources {
   bool no_direct = false;
   std::string drops;       // a list such as " a=1 b=2"
   std::optional<int> pid;  // of the process that the user started, if that is not this one
+  std::string invite;      // the one to send to friends
+  bool runs_relay = false;
 };
 
-// Returns the JSON for one room of "relan status --json". The "name" member is the player's name. The room's
-// own name is a secret, so only the relay's host and port appear.
+// Returns the JSON for one room of "relan status --json". The "name" member is the player's name. Only
+// "invite" holds a secret, and "relan status" removes that member unless the user is to see it.
 std::string status_report(const StatusSources& sources, Time now);
 
 }  // namespace relan::launcher

@@ -27,6 +27,9 @@ class GameProcess : NonCopyable {
 
   NamespaceFds& fds() { return fds_; }
   void set_address(Ipv4 address);
+  void set_host_name(const std::string& name) const {
+    requests_.send({.kind = SupervisorMessage::Kind::kSetHostName, .text = name});
+  }
   // Keeps the game from connecting to the Unix socket at `path`.
   [[nodiscard]] std::error_code hide_socket(const std::string& path);
   // Each starts a first process, once all_ended() for any earlier one. `flags` are StartFlags. The prompt's

@@ -40,7 +40,7 @@ GameRunner::GameRunner(GameSession& session, const LaunchOptions& options, JobCo
 
 void GameRunner::open(pid_t pid) {
   const auto offer = [this] {
-    return RoomOffer{options_.room_name, handlers_.member(), RoomNamespaces(game_.namespaces().copy_fds())};
+    return RoomOffer{options_.room_name ? options_.room_name() : "", handlers_.member(), RoomNamespaces(game_.namespaces().copy_fds())};
   };
   const auto on_run = [this](pid_t process, const RunRequest& request) { return admit(process, request); };
   socket_.emplace(session_.loop(), pid, RequestSocket::Handlers{offer, on_run, options_.handle_command});
@@ -159,8 +159,8 @@ void GameRunner::list_programs() {
   std::vector<std::string> programs(names.begin(), names.end());
   programs.resize(std::min(programs.size(), kMaxListedPrograms));
   if (programs == programs_) return;
-  programs_ = programs;
-  handlers_.running(std::move(programs));
+  programs_ = std::move(programs);
+  handlers_.running(programs_);
 }
 
 }  // namespace relan::launcher

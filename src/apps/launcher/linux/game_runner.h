@@ -18,7 +18,7 @@ class GameRunner : NonCopyable {
 
   struct Handlers {
     std::function<std::string()> member;                    // returns our name and address
-    std::function<void(std::vector<std::string>)> running;  // gets the programs whenever they change
+    std::function<void(const std::vector<std::string>&)> running;  // gets the programs whenever they change
     std::function<void()> idle;                             // no game is running, and the prompt follows
   };
 

@@ -9,9 +9,14 @@
 namespace relan::launcher {
 
 struct HostsFile {
-  std::string machine_name;
+  struct Member {
+    std::string host_name;   // passes lan::is_valid_name()
+    std::string shown_name;  // from lan::ShownNames, or empty
+  };
+
+  std::string machine_name;  // the real one, which leads to `own_address` unless a member has that name
   Ipv4 own_address;
-  std::map<Ipv4, std::string> members;  // includes this member; every name is valid
+  std::map<Ipv4, Member> members;  // includes this member
   std::vector<lan::Alias> aliases;
   std::string machine_entries;  // the machine's real /etc/hosts, or empty
 

@@ -1,11 +1,10 @@
 // The Linux half of a GameSession. The game runs in its own network namespace, and a PacketBridge moves
 // packets between that namespace and the LanNode. Everything runs on one thread.
-#include <sys/utsname.h>
-
 #include "apps/launcher/common/game_session.h"
 #include "apps/launcher/common/messages.h"
 #include "apps/launcher/linux/files.h"
 #include "apps/launcher/linux/game_runner.h"
+#include "apps/launcher/linux/host_name.h"
 #include "apps/launcher/linux/hosts_file.h"
 #include "apps/launcher/linux/packet_bridge.h"
 #include "apps/launcher/linux/status_socket.h"
@@ -16,12 +15,6 @@ namespace relan::launcher {
 namespace {
 
 constexpr std::string_view kStillDelivering = "waiting to deliver the game's last data; Ctrl-C gives up";
-
-std::string machine_name() {
-  utsname names{};
-  uname(&names);
-  return names.nodename;
-}
 
 // Returns " name=count" for each of `reasons` whose counter is not zero.
 template <typename Reason>
@@ -37,7 +30,7 @@ class LinuxSession final : public GameSession {
       : GameSession(std::move(options)),
         shell_job_(/*split=*/options_.runs_relay || isatty(STDIN_FILENO) == 1 || isatty(STDERR_FILENO) == 1),
         game_(options_.command, shell_job_.identity(), options_.internet),
-        hosts_{.machine_name = machine_name(),
+        hosts_{.machine_name = current_host_name(),
                .aliases = options_.aliases,
                .machine_entries = options_.internet ? read_file("/etc/hosts") : ""} {
     pid_ = shell_job_.identity().pid;
@@ -59,7 +52,7 @@ class LinuxSession final : public GameSession {
   void connect() override {
     const link::Network network =
         link::impair(options_.network(loop_), options_.impairment, os::random_number());
-    node_.emplace(lan::LanNode::Options{network, invite_, options_.name, options_.hold_seconds, /*rejoin=*/true, options_.make_transport},
+    node_.emplace(lan::LanNode::Options{network, invite_, options_.name, options_.hold_seconds, /*rejoin=*/true, options_.make_transport, options_.profile()},
                   os::clock_now());
     node_->stack().announce_full_ip();
     if (!run_until([&] { return node_->is_ready() || node_->has_ended(); }))
@@ -120,9 +113,12 @@ class LinuxSession final : public GameSession {
 
   void write_hosts() {
     const lan::Directory& directory = node_.value().stack().directory();
-    hosts_.members = {{hosts_.own_address, directory.name()}};
+    if (std::exchange(host_name_, directory.name()) != directory.name()) game_.set_host_name(host_name_);
+    const lan::ShownNames shown(directory);
+    hosts_.members = {{hosts_.own_address, {directory.name(), shown.own}}};
     for (const auto& [index, entry] : directory.entries())
-      hosts_.members[lan::address_of(index)] = entry.name.empty() ? lan::stock_name(index) : entry.name;
+      hosts_.members[lan::address_of(index)] = {entry.name.empty() ? lan::stock_name(index) : entry.name,
+                                                shown.peers.at(index)};
     const std::string text = hosts_.text();
     os::check(pwrite(game_.fds().hosts_file.get(), text.data(), text.size(), 0),
               "write the game's /etc/hosts");
@@ -188,9 +184,10 @@ class LinuxSession final : public GameSession {
       job_,
       game_,
       {.member = [this] { return describe_self(node_.value()); },
-       .running = [this](std::vector<std::string> programs) { set_running(std::move(programs)); },
+       .running = [this](const std::vector<std::string>& programs) { set_running(node_.value(), programs); },
        .idle = [this] { monitor_.value().finish(loop_.now()); }}};
   HostsFile hosts_;
+  std::string host_name_;  // the game's
   std::optional<lan::LanNode> node_;
   std::optional<PacketBridge> bridge_;  // created, like status_, by the first join
   std::optional<StatusSocket> status_;

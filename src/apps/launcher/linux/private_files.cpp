@@ -4,6 +4,8 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 
+#include <tuple>
+
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/linux/addresses.h"
 #include "apps/launcher/linux/files.h"
@@ -61,6 +63,7 @@ os::Fd PrivateFiles::mount_all(bool internet) {
         "this machine has no /etc/hosts, which relan needs for the members' names. An empty file will do: "
         "sudo touch /etc/hosts");
   }
+  host_name_file_ = cover("/etc/hostname", "hostname", read_file("/etc/hostname"));
   cover("/etc/nsswitch.conf", "nsswitch.conf", with_local_host_lookups(read_file("/etc/nsswitch.conf")));
   // Under --internet every query gets an answer, but the machine may first wait for its dead name servers.
   cover("/etc/resolv.conf", "resolv.conf",
@@ -72,6 +75,12 @@ os::Fd PrivateFiles::mount_all(bool internet) {
   os::check(umount2(kStage, MNT_DETACH), "uncover /tmp");
   mount_table_.reset(open("/proc/self/mounts", O_RDONLY | O_CLOEXEC));
   return hosts;
+}
+
+void PrivateFiles::write_host_name(const std::string& name) const {
+  const std::string line = name + "\n";
+  if (host_name_file_ && pwrite(host_name_file_.get(), line.data(), line.size(), 0) > 0)
+    std::ignore = ftruncate(host_name_file_.get(), std::ssize(line));
 }
 
 void PrivateFiles::restore() {

@@ -14,6 +14,8 @@ class PrivateFiles {
  public:
   // Returns the new /etc/hosts, open for writing. Call in the game's network namespace.
   os::Fd mount_all(bool internet);
+  // Puts `name` in /etc/hostname.
+  void write_host_name(const std::string& name) const;
 
   // Call restore() when fd() reports POLLPRI, and after timeout_ms(), which is -1 for no timeout.
   [[nodiscard]] int fd() const { return mount_table_.get(); }
@@ -31,6 +33,7 @@ class PrivateFiles {
   os::Fd cover(const char* target, std::string_view name, std::string_view text);
 
   std::vector<Cover> covers_;
+  os::Fd host_name_file_;
   os::Fd mount_table_;
   bool is_waiting_ = false;  // for the machine to create a file that it has deleted
 };

@@ -5,25 +5,12 @@
 
 #include <csignal>
 
+#include "apps/launcher/linux/private_folder.h"
 #include "core/bytes/text.h"
 #include "platform/os/socket.h"
 
 namespace relan::launcher {
 namespace {
-
-// Returns a folder that only this user can access, or an empty path.
-std::filesystem::path private_folder() {
-  const char* runtime = std::getenv("XDG_RUNTIME_DIR");
-  for (const char* parent : {runtime == nullptr || *runtime != '/' ? "/tmp" : runtime, "/tmp"}) {
-    std::filesystem::path folder = std::filesystem::path(parent) / ("relan-" + std::to_string(geteuid()));
-    mkdir(folder.c_str(), S_IRWXU);
-    struct stat status{};
-    if (lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-        (status.st_mode & (S_IRWXG | S_IRWXO)) == 0)
-      return folder;
-  }
-  return {};
-}
 
 // `call` is bind or connect. On failure, returns an invalid Fd and sets errno.
 os::Fd open_at(const std::filesystem::path& path, int (*call)(int, const sockaddr*, socklen_t)) {

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "apps/launcher/linux/host_name.h"
 #include "apps/launcher/linux/network.h"
 #include "apps/launcher/linux/next_game_prompt.h"
 #include "apps/launcher/linux/private_files.h"
@@ -36,6 +37,8 @@ class Supervisor : NonCopyable {
   void run() {
     reply_with([](SupervisorMessage& reply) {
       os::check(unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET), "make the namespaces");
+      // If this is refused, so is sethostname(), and the game keeps the machine's name.
+      unshare(CLONE_NEWUTS);
       reply.fds.emplace_back(os::check(open("/proc/self", O_PATH | O_CLOEXEC), "open /proc/self"));
     });
     const os::SignalReader children(std::array{SIGCHLD});
@@ -78,6 +81,10 @@ class Supervisor : NonCopyable {
     if (request.kind == Kind::kJobSignal) return forward_job_signal(request.value);
     if (request.kind == Kind::kResume)
       return has_own_group() ? forward_job_signal(SIGCONT) : forward_signal(SIGCONT);
+    if (request.kind == Kind::kSetHostName) {
+      if (change_host_name(request.text)) files_.write_host_name(request.text);
+      return;
+    }
     reply_with([&](SupervisorMessage& reply) {
       if (request.kind == Kind::kBuild) reply.fds = build(request.value != 0);
       if (request.kind == Kind::kSetAddress)

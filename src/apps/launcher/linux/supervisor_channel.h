@@ -13,6 +13,7 @@ struct SupervisorMessage {
     // Requests to the supervisor. Each gets one reply.
     kBuild,  // value: whether --internet is set; send once the IDs are mapped; the reply has a NamespaceFds
     kSetAddress,  // value: the game's IPv4 address
+    kSetHostName,  // text: the game's host name; this request alone gets no reply
     kHideSocket,  // text: the path of a Unix socket; the reply's value is 0, or the errno of the failure
     kStart,       // value: StartFlags; fds: the command, from write_words(); the reply has the game's pid
     kPrompt,      // as kStart, for ask_for_next_game(); text and fds: that function's arguments

@@ -131,6 +131,7 @@ void WindowsSession::connect() {
     winsock::RoomNetwork& room = *host_->room();
     room.hold_seconds = options_.hold_seconds;
     room.make_transport = options_.make_transport;
+    room.profile = options_.profile();
     room.wrap_network = [impairment = options_.impairment](link::Network network) {
       return link::impair(std::move(network), impairment, os::random_number());
     };
@@ -179,7 +180,7 @@ void WindowsSession::run_game() {
     leave();
     throw;
   }
-  with_node([&](lan::LanNode& /*node*/) { set_running({program_name(options_.command)}); });
+  with_node([&](lan::LanNode& node) { set_running(node, {program_name(options_.command)}); });
   // A console game receives Ctrl-C too and may handle it, so only a second Ctrl-C within 2 s ends the game.
   for (Time again_by; !run_until([&] { return os::is_signalled(process_.get()); });
        again_by = loop_.now() + std::chrono::seconds(2)) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/bytes/dashes.h"
+
 namespace relan::windows {
 namespace {
 
@@ -43,7 +45,7 @@ std::vector<Word> split_command_line(std::string_view line) {
 
 std::string_view after_dashes(std::string_view line) {
   const std::vector<Word> words = split_command_line(line);
-  const auto dashes = std::ranges::find(words, "--", &Word::text);
+  const auto dashes = std::ranges::find_if(words, is_separator, &Word::text);
   return words.end() - dashes < 2 ? std::string_view() : line.substr(std::next(dashes)->start);
 }
 

@@ -15,6 +15,7 @@ struct Word {
 std::vector<Word> split_command_line(std::string_view line);
 
 // Returns the text after the word "--" verbatim, because many games parse their command line themselves.
+// A long dash counts as "--", as in restore_dashes().
 std::string_view after_dashes(std::string_view line);
 
 }  // namespace relan::windows

@@ -16,7 +16,7 @@ void body(ByteView input) {
   for (Reader script(input); script.remaining() > 0;) {
     const ByteView packet = script.bytes(script.u8());
     if (const auto url = portmap::parse_search_answer(text_of(packet), kGateway)) {
-      check(is_printable(*url));
+      check(is_printable_ascii(*url));
       check(url->starts_with("http://192.168.1.1:") || url->starts_with("http://192.168.1.1/"));
     }
     if (!client.is_busy()) client.map(now);

@@ -10,7 +10,8 @@ void body(ByteView input) {
   const auto parsed = reach::parse_dht_nodes(text_of(input));
   if (const auto* problem = std::get_if<std::string>(&parsed)) return check(is_printable(*problem));
   check(!std::get<0>(parsed).empty() && std::get<0>(parsed).size() <= reach::kMaxDhtNodes);
-  for (const link::HostPort& node : std::get<0>(parsed)) check(is_printable(node.host) && node.port > 0);
+  for (const link::HostPort& node : std::get<0>(parsed))
+    check(is_printable_ascii(node.host) && node.port > 0);
 }
 
 Bytes sample(Random& random) {
