@@ -9,8 +9,10 @@ namespace relan::cli {
 
 #ifdef _WIN32
 inline constexpr bool kOffersInternet = false;  // whether the --internet option exists
+inline constexpr bool kOffersLocalPorts = false;  // the same for --allow-local
 #else
 inline constexpr bool kOffersInternet = true;
+inline constexpr bool kOffersLocalPorts = true;
 #endif
 
 std::string login_name();

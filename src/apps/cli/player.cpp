@@ -133,6 +133,7 @@ std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& wor
 std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& words) {
   Words aliases;
   Words traces;
+  Words local_ports;
   bool internet = false;
   bool once = false;
   std::optional<std::string> pcap_file;
@@ -146,6 +147,10 @@ std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& wor
                     "When the game looks up HOST, send it to the player NAME (repeatable)");
   if (kOffersInternet) arguments.flag("--internet", internet, "Let the game use the internet too");
   arguments.flag("--once", once, "Leave the room when the game ends, without offering another game");
+  if (kOffersLocalPorts) {
+    arguments.on_each("--allow-local", "PORT", append_to(local_ports),
+                      "Let the game reach this TCP port of your computer's 127.0.0.1 (repeatable)");
+  }
   arguments.on_each("--trace", "[LEVEL]", append_to(traces),
                     "Print a line for each of the game's packets; level 2 adds the contents");
   arguments.option("--pcap", "FILE", pcap_file, "Save the game's packets to FILE, for Wireshark");
@@ -160,6 +165,8 @@ std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& wor
   options.aliases = parse_aliases(aliases);
   options.internet = internet;
   options.once = once;
+  for (const std::string& port : local_ports)
+    options.local_ports.push_back(static_cast<uint16_t>(parse_count("--allow-local", port, {1, UINT16_MAX})));
   size_t level = 0;
   for (const std::string& given : traces) level += parse_count("--trace", given, {0, 2});
   if (level > 2) throw UsageError("--trace takes 0 to 2, and its levels add up. Give it once");

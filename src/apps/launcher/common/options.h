@@ -43,6 +43,7 @@ struct LaunchOptions {
   bool internet = false;  // the game may reach the internet too
   uint8_t trace = 0;      // 0 is off, 1 logs each packet, 2 adds the payload
   std::optional<std::string> pcap_file;
+  std::vector<uint16_t> local_ports;  // TCP ports of the machine's loopback that the game may reach
   link::Impairment impairment;  // --delay, --jitter and --loss
 };
 

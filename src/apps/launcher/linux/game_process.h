@@ -25,6 +25,7 @@ class GameProcess : NonCopyable {
   GameProcess(const std::vector<std::string>& command, const JobIdentity& job, bool internet);
   ~GameProcess();
 
+  [[nodiscard]] pid_t supervisor() const { return supervisor_; }
   NamespaceFds& fds() { return fds_; }
   void set_address(Ipv4 address);
   void set_host_name(const std::string& name) const {

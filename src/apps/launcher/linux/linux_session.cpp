@@ -2,7 +2,9 @@
 // packets between that namespace and the LanNode. Everything runs on one thread.
 #include "apps/launcher/common/game_session.h"
 #include "apps/launcher/common/messages.h"
+#include "apps/launcher/linux/desktop.h"
 #include "apps/launcher/linux/files.h"
+#include "apps/launcher/linux/game_environment.h"
 #include "apps/launcher/linux/game_runner.h"
 #include "apps/launcher/linux/host_name.h"
 #include "apps/launcher/linux/hosts_file.h"
@@ -173,10 +175,13 @@ class LinuxSession final : public GameSession {
     return answer_status(node, node.drop_summary(), loop_.now());
   }
 
+  // The supervisor inherits the adapted environment.
+  DesktopVariables desktop_variables_ = adapt_environment_to_desktop();
   // These two come first, because their constructors fork.
   ShellJob shell_job_;
   GameProcess game_;
   os::EventLoop loop_;
+  Desktop desktop_{loop_, game_, desktop_variables_, [this](const std::string& text) { notify("hint: " + text); }};
   JobControl job_{loop_, shell_job_, game_};
   GameRunner runner_{
       *this,
