@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/bytes/checksum.h"
+#include "core/diagnostics/dns_query.h"
 #include "core/lan/addresses.h"
 
 namespace relan::diagnostics {
@@ -25,44 +26,56 @@ void remember(std::set<Value>& values, const Value& value) {
 
 void Advisor::observe(const PacketInfo& packet, bool has_peers, Time now) {
   if (packet.is_stream()) return observe_stream(packet);
-  if (found_peer_ || packet.protocol == Protocol::kEcho) return;
+  if (game_.needs_no_help || packet.protocol == Protocol::kEcho) return;
   const bool to_group = lan::is_group(packet.to.address);
   if (!packet.outbound) {
     // A peer that broadcasts the same query as we do is also searching, not answering.
-    found_peer_ = !to_group || (source_ports_.contains(packet.to.port) && fnv1a(packet.data) != query_hash_);
-  } else if (to_group && !is_system_discovery(packet.to.port)) {
-    // A game that started broadcasting in an empty room is probably a server announcing itself.
-    first_search_ = std::min(first_search_, now);
-    if (destination_ports_.empty() ? has_peers : search_due_ != kNever)
-      search_due_ = std::min(now + kSearchTimeout, first_search_ + kMaxSearchTime);
-    query_hash_ = fnv1a(packet.data);
-    is_ipx_search_ = packet.protocol == Protocol::kIpx;
-    remember(destination_ports_, packet.to.port);
-    remember(source_ports_, packet.from.port);
+    game_.needs_no_help =
+        !to_group || (game_.source_ports.contains(packet.to.port) && fnv1a(packet.data) != game_.query_hash);
   } else if (!to_group) {
-    search_due_ = kNever;  // a unicast means that the game has found a peer
+    game_.search_due = kNever;  // a unicast means that the game has found a peer
+  } else if (!is_system_discovery(packet.to.port)) {
+    observe_search(packet, has_peers, now);
   }
+}
+
+void Advisor::observe_search(const PacketInfo& packet, bool has_peers, Time now) {
+  if (game_.first_search == kNever) {
+    // Whoever made the room has its first address, and usually hosts the game too.
+    game_.is_probably_host = !has_peers || packet.from.address == lan::address_of(0);
+    game_.first_search = now;
+    game_.search_due = now + kSearchTimeout;
+  } else if (!game_.is_probably_host && game_.search_due != kNever) {
+    game_.search_due = std::min(now + kSearchTimeout, game_.first_search + kMaxSearchTime);
+  }
+  game_.query_hash = fnv1a(packet.data);
+  game_.is_ipx_search = packet.protocol == Protocol::kIpx;
+  remember(game_.destination_ports, packet.to.port);
+  remember(game_.source_ports, packet.from.port);
 }
 
 void Advisor::observe_stream(const PacketInfo& packet) {
-  has_connected_ = has_connected_ || packet.kind == Kind::kSynAck;
-  found_peer_ = found_peer_ || has_connected_;
+  if (packet.kind == Kind::kSynAck) game_.has_connected = game_.needs_no_help = true;
   if (packet.kind == Kind::kData) return;
   if (packet.outbound && packet.kind == Kind::kSyn) {
-    search_due_ = kNever;
-    return remember(connecting_, {packet.to, packet.from.port});
+    game_.search_due = kNever;
+    return remember(game_.connecting, {packet.to, packet.from.port});
   }
-  const bool was_waiting = connecting_.erase(packet.outbound ? std::pair(packet.to, packet.from.port)
-                                                             : std::pair(packet.from, packet.to.port)) > 0;
-  if (!was_waiting || packet.outbound || packet.kind != Kind::kRst || has_connected_ ||
-      refusals_ >= kMaxRefusals)
+  const bool was_waiting =
+      game_.connecting.erase(packet.outbound ? std::pair(packet.to, packet.from.port)
+                                             : std::pair(packet.from, packet.to.port)) > 0;
+  if (!was_waiting || packet.outbound || packet.kind != Kind::kRst || game_.has_connected ||
+      game_.refusals >= kMaxRefusals)
     return;
-  if (add({Hint::Kind::kConnectionRefused, packet.from, packet.protocol != Protocol::kTcp})) ++refusals_;
+  if (add({Hint::Kind::kConnectionRefused, packet.from, packet.protocol != Protocol::kTcp})) ++game_.refusals;
 }
 
-void Advisor::observe_external(Endpoint to, bool is_tcp, Time now) {
-  if (!outside_) outside_ = to;
-  if (is_tcp) outside_due_ = std::min(outside_due_, now + kOutsideTimeout);
+void Advisor::observe_external(Endpoint to, ByteView datagram) {
+  if (game_.internet_attempt) return;
+  const bool is_lookup = to.port == kDnsPort;
+  const auto name = is_lookup ? internet_name_in(datagram) : std::nullopt;
+  if (is_lookup && !name) return;
+  game_.internet_attempt = {.kind = Hint::Kind::kInternetAttempt, .endpoint = to, .name = name.value_or("")};
 }
 
 void Advisor::check_relay(const RoundTrips& relay) {
@@ -99,31 +112,41 @@ void Advisor::check_relayed_peer(Ipv4 address, const RoundTrips& member, const R
 
 void Advisor::handle_timeout(Time now) {
   if (now < next_deadline()) return;
-  const bool search_expired = now >= search_due_;
-  (search_expired ? search_due_ : outside_due_) = kNever;
-  if (search_expired) return add_search_hint(/*has_peers=*/true);
-  add({Hint::Kind::kInternetAttempt, outside_.value()});
+  game_.needs_no_help = listens_where_it_searched();
+  // A host may still be in the menus, so look at the ports again later.
+  game_.search_due = game_.is_probably_host ? now + kSearchTimeout : kNever;
+  if (!game_.needs_no_help && !game_.is_probably_host) add_search_hint(/*has_peers=*/true);
+}
+
+// The socket that sent the search does not count, because many clients search from the game's own port.
+bool Advisor::listens_where_it_searched() const {
+  if (!list_ports_) return false;
+  return std::ranges::any_of(list_ports_(), [&](uint16_t port) {
+    return game_.destination_ports.contains(port) && !game_.source_ports.contains(port);
+  });
 }
 
 // Skips the search hint if the game exited too quickly for any peer to answer.
 void Advisor::finish(bool has_peers, Time now) {
-  if (found_peer_) return;
-  if (!destination_ports_.empty() && now - first_search_ >= std::chrono::seconds(1))
-    add_search_hint(has_peers);
-  if (outside_) add({Hint::Kind::kInternetAttempt, *outside_});
+  if (!game_.needs_no_help) {
+    if (game_.first_search <= now - std::chrono::seconds(1)) add_search_hint(has_peers);
+    if (game_.internet_attempt) add(*game_.internet_attempt);
+  }
+  game_ = {};
 }
 
 void Advisor::add_search_hint(bool has_peers) {
+  if (std::exchange(game_.has_search_hint, true)) return;
   add({.kind = Hint::Kind::kSearchUnanswered,
-       .ipx = is_ipx_search_,
+       .ipx = game_.is_ipx_search,
        .room_is_empty = !has_peers,
-       .ports = destination_ports_});
+       .ports = game_.destination_ports});
 }
 
 bool Advisor::add(const Hint& hint) {
   const auto is_repeat = [&](const Hint& previous) {
-    return previous.kind == hint.kind && previous.endpoint == hint.endpoint &&
-           (previous.ipx == hint.ipx || hint.kind == Hint::Kind::kSearchUnanswered);
+    return previous.kind == hint.kind && previous.endpoint == hint.endpoint && previous.ipx == hint.ipx &&
+           previous.ports == hint.ports && previous.name == hint.name;
   };
   if (hints_.size() >= kMaxHints || std::ranges::any_of(hints_, is_repeat)) return false;
   hints_.push_back(hint);

@@ -9,27 +9,34 @@
 
 namespace relan::diagnostics {
 
-// Derives Hints from the game's traffic and from RTTs. A healthy match must produce no hints. A waiting game
-// server also broadcasts and contacts a master server, so those signs count only after a timeout.
+// Derives Hints from the game's traffic and from RTTs. A game that works must produce no hints. Games that
+// work also call master servers, and a host's game searches or announces itself while nobody answers. Those
+// signs therefore count only if the game ends without having been in contact with another.
 class Advisor {
  public:
   // A search is unanswered this long after its last broadcast. Servers announce themselves more often.
   static constexpr Duration kSearchTimeout = std::chrono::seconds(6);
   // If the game keeps broadcasting, its search is unanswered this long after the first broadcast.
   static constexpr Duration kMaxSearchTime = std::chrono::seconds(90);
-  static constexpr Duration kOutsideTimeout = std::chrono::seconds(3);  // from an external TCP connect
-  static constexpr size_t kMaxRefusals = 3;                             // limit on kConnectionRefused hints
-  static constexpr size_t kMinProbes = 5;                               // RTT samples needed for a hint
-  static constexpr size_t kMinLost = 3;  // loss bursts needed for a kPeerLoss hint
+  static constexpr size_t kMaxRefusals = 3;  // limit on kConnectionRefused hints
+  static constexpr size_t kMinProbes = 5;    // RTT samples needed for a hint
+  static constexpr size_t kMinLost = 3;      // loss bursts needed for a kPeerLoss hint
   static constexpr size_t kMaxHints = 16;
   // Limits each set of ports, and the set of pending connections.
   static constexpr size_t kMaxRemembered = 64;
 
+  // Returns the UDP ports that the game has bound.
+  using PortLister = std::function<std::set<uint16_t>()>;
+
   explicit Advisor(std::function<void(const Hint&)> on_hint) : on_hint_(std::move(on_hint)) {}
 
+  // Lets the advisor see that a game which has searched is now a server.
+  void set_port_lister(PortLister lister) { list_ports_ = std::move(lister); }
+
   void observe(const PacketInfo& packet, bool has_peers, Time now);
-  // Records that the game tried to reach an address outside the LAN, and was refused.
-  void observe_external(Endpoint to, bool is_tcp, Time now);
+  // Records that the game tried to reach an address outside the LAN, and was refused. `datagram` is empty
+  // for TCP.
+  void observe_external(Endpoint to, ByteView datagram);
   // Call only while the relay's speed matters to the game.
   void check_relay(const RoundTrips& relay);
   // `loss_bursts` counts the recent separate episodes of unanswered echo requests. One causes no hint.
@@ -39,34 +46,41 @@ class Advisor {
   void check_direct_peer(Ipv4 address, const RoundTrips& member);
 
   void handle_timeout(Time now);
-  [[nodiscard]] Time next_deadline() const {
-    return found_peer_ ? kNever : std::min(search_due_, outside_due_);
-  }
-  void finish(bool has_peers, Time now);  // call when the game exits, to emit the pending hints
+  [[nodiscard]] Time next_deadline() const { return game_.needs_no_help ? kNever : game_.search_due; }
+  // Call when a game exits. Emits the pending hints, and judges the next game afresh.
+  void finish(bool has_peers, Time now);
 
   [[nodiscard]] const std::vector<Hint>& hints() const { return hints_; }
 
  private:
+  // What is known about the game that is running.
+  struct Game {
+    bool needs_no_help = false;     // the game has met another or is a server: no search or internet hint
+    bool is_probably_host = false;  // the search hint waits until the game ends
+    std::set<uint16_t> destination_ports;  // of the game's broadcasts
+    std::set<uint16_t> source_ports;       // of the game's broadcasts
+    uint32_t query_hash = 0;               // of the data of the last broadcast
+    bool is_ipx_search = false;
+    Time first_search = kNever;
+    Time search_due = kNever;
+    bool has_search_hint = false;
+    bool has_connected = false;
+    size_t refusals = 0;
+    std::set<std::pair<Endpoint, uint16_t>> connecting;  // remote endpoint and local port
+    std::optional<Hint> internet_attempt;                // the first one
+  };
+
+  void observe_search(const PacketInfo& packet, bool has_peers, Time now);
   void observe_stream(const PacketInfo& packet);
+  [[nodiscard]] bool listens_where_it_searched() const;
   void add_search_hint(bool has_peers);
-  // Returns false for a duplicate (same kind and endpoint), or if kMaxHints is reached.
+  // Returns false for a duplicate (same kind, endpoint, ports and name), or if kMaxHints is reached.
   bool add(const Hint& hint);
 
   std::function<void(const Hint&)> on_hint_;
+  PortLister list_ports_;  // empty where the game's sockets cannot be listed
   std::vector<Hint> hints_;
-  bool found_peer_ = false;  // ends the search and internet hints
-
-  std::set<uint16_t> destination_ports_;  // destination ports of our broadcasts
-  std::set<uint16_t> source_ports_;       // source ports of our broadcasts
-  uint32_t query_hash_ = 0;               // of the data of our last broadcast
-  bool is_ipx_search_ = false;
-  Time first_search_ = kNever;
-  Time search_due_ = kNever;
-  bool has_connected_ = false;
-  size_t refusals_ = 0;
-  std::set<std::pair<Endpoint, uint16_t>> connecting_;  // remote endpoint and local port
-  std::optional<Endpoint> outside_;  // the first destination outside the LAN that the game tried
-  Time outside_due_ = kNever;        // when to emit kInternetAttempt
+  Game game_;
 };
 
 }  // namespace relan::diagnostics

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <string>
 
 #include "core/bytes/address.h"
 #include "core/bytes/time.h"
@@ -12,7 +13,7 @@ struct Hint {
   enum class Kind : uint8_t {
     kSearchUnanswered,   // ports, ipx, room_is_empty
     kConnectionRefused,  // endpoint, ipx
-    kInternetAttempt,    // endpoint: the first destination outside the LAN
+    kInternetAttempt,    // endpoint: the first destination outside the LAN; name
     kSlowRelayLink,      // rtt, jitter
     kSlowPeerLink,       // endpoint.address, rtt: between the relay and that peer
     kSlowDirectPath,     // endpoint.address, rtt
@@ -24,6 +25,7 @@ struct Hint {
   bool ipx = false;  // IPX or SPX, rather than UDP or TCP
   bool room_is_empty = false;
   std::set<uint16_t> ports;
+  std::string name;  // that the game looked up, or empty
   Duration rtt{};
   Duration jitter{};
   size_t lost = 0;    // echo requests that went unanswered

@@ -53,7 +53,8 @@ class Monitor : NonCopyable {
           std::function<void(const PacketInfo&, Time)> record);
   ~Monitor() { stack_.set_watcher({}); }
 
-  void observe_external(Endpoint to, bool is_tcp, Time now) { advisor_.observe_external(to, is_tcp, now); }
+  void set_port_lister(Advisor::PortLister lister) { advisor_.set_port_lister(std::move(lister)); }
+  void observe_external(Endpoint to, ByteView datagram = {}) { advisor_.observe_external(to, datagram); }
   // Probes the idle peers and an idle relay too, so that the next status request finds recent figures.
   void measure_for_status(Time now);
   // Probes each peer whose last probe was at least `spacing` ago.

@@ -118,7 +118,7 @@ TEST_F(Hints, AHealthyMatchHasNoneWhateverTheHostDidWhileItWaited) {
   Watched& me = join();
   const auto announce = [&] {
     me.node.stack().send_datagram(1, {kLimitedBroadcast, 4445}, {}, room.now());
-    me.monitor.observe_external({ipv4(192, 0, 2, 1), 53}, false, room.now());
+    me.monitor.observe_external({ipv4(192, 0, 2, 1), 80});
     room.run_for(5s);
   };
   SimMember& ann = add_member(room, "ann");
@@ -156,8 +156,9 @@ TEST_F(Hints, ASearchThatNobodyAnswersAndAClosedPort) {
   EXPECT_THAT(in_english(me.monitor.hints()), IsEmpty());
   room.run_for(200ms);
   for (uint16_t port = 1; port < 3; ++port) me.node.stack().connect(port, {ann.address(), 3979}, room.now());
-  me.monitor.observe_external({ipv4(192, 0, 2, 1), 80}, true, room.now());
+  me.monitor.observe_external({ipv4(192, 0, 2, 1), 80});
   room.run_for(3s);
+  me.monitor.finish(room.now());
   EXPECT_THAT(in_english(me.monitor.hints()),
               ElementsAre(StartsWith("the game searched on UDP 2342 and nobody in the room listens there"),
                           StartsWith("10.0.0.1 refused TCP 3979"),

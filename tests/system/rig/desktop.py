@@ -22,7 +22,8 @@ class Desk:
     def __init__(self, machine):
         self._machine = machine
         self.folder = machine.new_folder("desk")
-        screen = machine.start("Xvfb", "-displayfd", "1", "-screen", "0", "800x600x24", "-nolisten", "tcp")
+        options = "-displayfd 1 -screen 0 800x600x24 -nolisten tcp -noreset -fbdir".split()
+        screen = machine.start("Xvfb", *options, self.folder)
         self._environment = {
             "HOME": str(self.folder),
             "PATH": machine.environment["PATH"] + ":/usr/games",
@@ -31,15 +32,26 @@ class Desk:
             "SDL_AUDIODRIVER": "dummy",
         }
 
+    def start(self, *command, **settings):
+        return self._machine.start(*command, environment=self._environment, cwd=self.folder, **settings)
+
     def relan(self, arguments, game, **settings):
-        settings |= {"environment": self._environment, "cwd": self.folder}
-        return self._machine.relan(*arguments, "--", "stdbuf", "-oL", *game, **settings)
+        return self.start(self._machine.binary, *arguments, "--", "stdbuf", "-oL", *game, **settings)
 
     def host(self, *game, **settings):
         return self.relan(["host", "--listen", "127.0.0.1:0", "--name", "alice"], game, **settings)
 
     def join(self, url, *game):
         return self.relan(["join", url, "--name", "bob", "--pcap", "match.pcap"], game)
+
+    def pixels(self, left, top, width, height):
+        """Returns the colours in a rectangle of the screen, row by row, as 0xRRGGBB."""
+        with (self.folder / "Xvfb_screen0").open("rb") as image:  # in the format of xwd
+            header = struct.unpack(">25I", image.read(100))
+            start, row_size = header[0] + 12 * header[19], header[12]
+            offsets = (start + y * row_size + 4 * left for y in range(top, top + height))
+            rows = b"".join(os.pread(image.fileno(), 4 * width, offset) for offset in offsets)
+        return [pixel & 0xFFFFFF for (pixel,) in struct.iter_unpack("<I", rows)]
 
     def act(self, keys):
         """Sends keyboard and mouse input. `keys` is an xdotool command line."""

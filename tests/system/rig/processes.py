@@ -70,6 +70,10 @@ class Process:
         return self._output.read_text(errors="replace")
 
     @property
+    def stdout_bytes(self):
+        return self._output.read_bytes()
+
+    @property
     def stderr(self):
         return self._errors.read_text(errors="replace")
 

@@ -14,11 +14,11 @@ def wait_until(condition, what, patience=PATIENCE, pause=0.005):
     return value
 
 
-def holds_within(seconds, condition):
+def holds_within(seconds, condition, pause=0.005):
     """Returns whether `condition` becomes true in time. Unlike wait_until(), a timeout is no failure."""
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() >= deadline:
             return False
-        time.sleep(0.005)
+        time.sleep(pause)
     return True

@@ -1,5 +1,6 @@
 #include "apps/launcher/common/messages.h"
 
+#include "core/bytes/text.h"
 #include "core/diagnostics/round_trips.h"
 
 namespace relan::launcher {
@@ -13,8 +14,7 @@ std::string describe_search(const diagnostics::Hint& hint) {
          (hint.room_is_empty
               ? ". Nobody else is in the room: check that you all have the same invite."
               : ", or whoever does will not answer. If you are joining, wait for the host's game, in "
-                "the same version, and search again. If you are hosting, that was your game's "
-                "announcement, and nobody has tried to join yet.");
+                "the same version, and search again. If you are hosting, nobody has tried to join yet.");
 }
 
 }  // namespace
@@ -22,7 +22,6 @@ std::string describe_search(const diagnostics::Hint& hint) {
 std::string describe(const diagnostics::Hint& hint) {
   using Kind = diagnostics::Hint::Kind;
   using diagnostics::to_text;
-  constexpr uint16_t kDnsPort = 53;
   const std::string peer = to_string(hint.endpoint.address);
   switch (hint.kind) {
     case Kind::kConnectionRefused:
@@ -30,8 +29,9 @@ std::string describe(const diagnostics::Hint& hint) {
              ". Nothing listens there: see that it is the host, and that its game is waiting for players.";
     case Kind::kInternetAttempt:
       return "the game tried to reach the internet; add --internet if it needs that. It first " +
-             (hint.endpoint.port == kDnsPort ? "looked up a name."
-                                             : "contacted " + to_string(hint.endpoint) + ".");
+             (hint.name.empty() ? "contacted " + to_string(hint.endpoint)
+                                : "looked up " + printable(hint.name)) +
+             ".";
     case Kind::kSlowRelayLink:
       return "the link to the relay is the slow part: a round trip takes " + to_text(hint.rtt) +
              ", give or take " + to_text(hint.jitter) +

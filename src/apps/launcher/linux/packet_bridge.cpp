@@ -1,5 +1,7 @@
 #include "apps/launcher/linux/packet_bridge.h"
 
+#include "apps/launcher/linux/bound_ports.h"
+
 namespace relan::launcher {
 
 PacketBridge::PacketBridge(os::EventLoop& loop, lan::LanStack& stack, diagnostics::Monitor& monitor,
@@ -14,6 +16,7 @@ PacketBridge::PacketBridge(os::EventLoop& loop, lan::LanStack& stack, diagnostic
       datagrams_(loop, std::move(game.fds().datagram_socket), drops,
                  [this](ByteView frame) { handle_frame(frame); }),
       tcp_(loop, stack, ip_, game, control_, address_, drops) {
+  monitor.set_port_lister([network = game.fds().game_namespace.get()] { return bound_udp_ports(network); });
   if (internet) internet_.emplace(loop, control_, address_, drops, std::move(notify));
 }
 
@@ -119,10 +122,9 @@ void PacketBridge::handle_outside(const packet::Ip& ip, ByteView frame) {
   if (internet_ && SlirpNat::may_forward(ip)) return internet_->handle_packet(ip, frame);
   drops_.add(Drop::kOutsideLan);
   if (const auto* udp = std::get_if<packet::Udp>(&ip.body); udp != nullptr && !internet_)
-    monitor_.observe_external({ip.destination, udp->destination_port}, /*is_tcp=*/false, loop_.now());
+    monitor_.observe_external({ip.destination, udp->destination_port}, udp->data);
   if (const auto* syn = std::get_if<packet::Syn>(&ip.body)) {
-    if (!internet_)
-      monitor_.observe_external({ip.destination, syn->destination_port}, /*is_tcp=*/true, loop_.now());
+    if (!internet_) monitor_.observe_external({ip.destination, syn->destination_port});
     tcp_.send_unreachable(packet::Unreachable::kNetworkProhibited, ip.quote);
   } else if (std::holds_alternative<packet::Udp>(ip.body) || std::holds_alternative<packet::Echo>(ip.body)) {
     control_.send(packet::unreachable(address_, packet::Unreachable::kNetworkProhibited, ip.quote).view());
