@@ -31,6 +31,8 @@ constexpr std::array kCommands = std::to_array<Command>({
     {"join", join},
     {"run", run_in_room},
     {"rooms", rooms},
+    {"invite", invite_command},
+    {"remove", remove_command},
     {"ipx", ipx_gateway},
     {"status", status},
     {"doctor", doctor},
@@ -54,7 +56,10 @@ constexpr std::string_view kRunHelp;
 constexpr std::string_view kLinuxHelp;
 #else
 constexpr std::string_view kRunHelp =
-    "  relan run [-- GAME [ARGS...]]         Start another game in the room that you are in\n";
+    R"(  relan run [-- GAME [ARGS...]]         Start another game in the room that you are in
+  relan invite [--new]                  Print or replace the invite of the room that you are in
+  relan remove PLAYER                   Remove a player from the room that you host
+)";
 constexpr std::string_view kLinuxHelp = R"(
 For operators:
   relan serve [ADDR:PORT]               Run a relay, the server that carries traffic, for many rooms

@@ -109,7 +109,9 @@ void SimInternet::send(Socket& from, const IpEndpoint& to, ByteView data) {
 void SimInternet::route(Packet packet, Time time) {
   if (is_recording) recorded.push_back(packet);
   const Home* home = home_at(packet.to);
-  if (const Home* source = home_at(packet.from); home != nullptr && source != nullptr && source->side != home->side) return;
+  if (const Home* source = home_at(packet.from);
+      home != nullptr && source != nullptr && source->side != home->side)
+    return;
   const auto delay = home != nullptr ? cross(*home, packet.from) : Duration();
   if (delay) flying_.emplace(time + *delay, std::move(packet));
 }

@@ -37,7 +37,7 @@ struct Home {
   Duration max_queue{};         // a packet that would wait longer is dropped
   bool is_cut = false;          // for UDP only
   bool blocks_peers = false;    // lets UDP pass only to and from the relay
-  int side = 0;               // of a partition: UDP passes only between homes on one side
+  int side = 0;                 // of a partition: UDP passes only between homes on one side
 
   size_t bytes_sent = 0;  // with 28 bytes of headers for each packet
   Time busy_until;

@@ -16,7 +16,8 @@ class SimParty::Relays final : public Node {
 
   [[nodiscard]] Time next_deadline() const override {
     Time next = kNever;
-    for (const Relay& relay : relays_) next = std::min(next, relay.is_silent ? kNever : relay.network.next_deadline());
+    for (const Relay& relay : relays_)
+      next = std::min(next, relay.is_silent ? kNever : relay.network.next_deadline());
     return next;
   }
 
@@ -86,7 +87,8 @@ class SimParty::System final : public migration::HostSystem {
   Computer& computer_;
 };
 
-SimParty::SimParty(uint64_t seed) : room({.seed = seed}), random_(seed), internet_(room.add<SimInternet>(seed)) {
+SimParty::SimParty(uint64_t seed)
+    : room({.seed = seed}), random_(seed), internet_(room.add<SimInternet>(seed)) {
   room.add<Relays>(relays_);
 }
 
@@ -128,8 +130,9 @@ SimParty::Relay* SimParty::relay_of(const Computer& owner) {
 SimParty::Relay& SimParty::start_relay(Computer& owner, uint64_t after) {
   const auto clock = static_cast<uint64_t>(room.now().time_since_epoch().count()) + random_.below(60'000'000);
   const auto address = IpEndpoint::of({owner.home.address, static_cast<uint16_t>(9000 + relays_.size())});
-  return relays_.emplace_back(owner, migration::RelayInfo{std::max(clock, after + 1 + random_.below(1000)), {address}},
-                              sim::Options{.seed = random_.next()}, room.clock());
+  return relays_.emplace_back(
+      owner, migration::RelayInfo{std::max(clock, after + 1 + random_.below(1000)), {address}},
+      sim::Options{.seed = random_.next()}, room.clock());
 }
 
 SimParty::Relay* SimParty::find_relay(const Computer& from, const std::string& name, uint64_t older_than) {
@@ -144,7 +147,8 @@ SimParty::Relay* SimParty::find_relay(const Computer& from, const std::string& n
 void SimParty::close_room(Relay& relay, const std::string& name) {
   relay.rooms.erase(name);
   if (relay.rooms.empty()) return relay.network.relay().close_all(room.now());
-  relay.network.relay().dismiss([&](const room::MemberState& member) { return member.room->name == name; }, room.now());
+  relay.network.relay().dismiss([&](const room::MemberState& member) { return member.room->name == name; },
+                                room.now());
 }
 
 link::Invite SimParty::new_invite(Computer& computer) {
@@ -174,7 +178,8 @@ SimParty::Player& SimParty::start(Computer& computer, Start how) {
                                const transport::ConnectionOptions& connection, Time now) {
     return std::make_unique<migration::MigratingTransport>(
         std::make_shared<System>(*this, computer),
-        migration::MigratingTransport::Options{network, connection, computer.state, how, invite.addresses}, now);
+        migration::MigratingTransport::Options{network, connection, computer.state, how, invite.addresses},
+        now);
   };
   computer.player = &room.add<Player>(computer, options);
   return *computer.player;
@@ -232,19 +237,22 @@ link::Invite SimParty::change_invite(Player& host, const std::vector<room::Index
 std::vector<SimParty::Player*> SimParty::players() {
   std::vector<Player*> running;
   for (const Computer& computer : computers_) {
-    if (computer.player != nullptr && !computer.player->node().has_ended()) running.push_back(computer.player);
+    if (computer.player != nullptr && !computer.player->node().has_ended())
+      running.push_back(computer.player);
   }
   return running;
 }
 
 size_t SimParty::open_relays() const {
-  return static_cast<size_t>(std::ranges::count_if(relays_, [](const Relay& one) { return !one.rooms.empty(); }));
+  return static_cast<size_t>(
+      std::ranges::count_if(relays_, [](const Relay& one) { return !one.rooms.empty(); }));
 }
 
 std::string SimParty::disorder() {
   std::map<room::Index, std::string> names;
   for (Player* player : players()) {
-    if (!player->transport().in_room() || player->transport().failure()) return player->computer.name + " is out";
+    if (!player->transport().in_room() || player->transport().failure())
+      return player->computer.name + " is out";
     if (!names.emplace(player->transport().index(), player->computer.name).second)
       return player->computer.name + " has the address of " + names[player->transport().index()];
   }

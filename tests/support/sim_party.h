@@ -36,9 +36,13 @@ class SimParty {
     void run(Time now) override {
       if (!is_dead) SimMember::run(now);
     }
-    [[nodiscard]] Time next_deadline() const override { return is_dead ? kNever : SimMember::next_deadline(); }
+    [[nodiscard]] Time next_deadline() const override {
+      return is_dead ? kNever : SimMember::next_deadline();
+    }
 
-    migration::MigratingTransport& moves() { return dynamic_cast<migration::MigratingTransport&>(transport()); }
+    migration::MigratingTransport& moves() {
+      return dynamic_cast<migration::MigratingTransport&>(transport());
+    }
 
     Computer& computer;
     bool is_dead = false;

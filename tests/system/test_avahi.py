@@ -166,6 +166,8 @@ def test_the_machines_other_services_answer_but_not_those_of_its_network(machine
     assert alice.run(python, "-c", CLIENT, offered).split() == ["LID", "Opened", "lid"]
     assert machine.start(python, "-c", CLIENT, hidden).wait() == 0
     for name in (hidden, "org.bluez"):  # the second is offered, but this machine lacks it
-        status, output = alice.call("run", "dbus-send", "--system", "--print-reply", f"--dest={name}", "/", PING)
+        status, output = alice.call(
+            "run", "dbus-send", "--system", "--print-reply", f"--dest={name}", "/", PING
+        )
         assert status != 0 and "ServiceUnknown" in output
     assert hints_of(alice.relan) == []

@@ -129,7 +129,9 @@ def test_a_connection_is_not_confused_with_one_over_ipv4_between_the_same_ports(
 def test_a_ping_is_answered_by_the_member_and_only_by_members(alice, bob, carol):
     pinger = icmp6(alice)
     everyone = {link_local(member) for member in (alice, bob, carol)}
-    for number, (address, expected) in enumerate([(ALL_NODES, everyone), (link_local(bob), {link_local(bob)})]):
+    for number, (address, expected) in enumerate(
+        [(ALL_NODES, everyone), (link_local(bob), {link_local(bob)})]
+    ):
         body = struct.pack("!H", number) + noise(1500)
         pinger.sendto(struct.pack("!BBHH", 128, 0, 0, 0) + body, on_lan(alice, address, 0))
         replies = [pinger.recvfrom(2000) for _ in expected]

@@ -141,7 +141,9 @@ def test_the_x_display_opens_with_its_cookie(machine, room, alice, listening, di
     machine.add_adapter("lan0", FAR + "/24")
     assert machine.start("xauth", "add", display, ".", COOKIE).wait() == 0
     cookies = machine.home / ".Xauthority"
-    machine.start("Xvfb", ":10", "-noreset", "-displayfd", "1", "-auth", cookies, *listening.split()).says("10\n")
+    machine.start("Xvfb", ":10", "-noreset", "-displayfd", "1", "-auth", cookies, *listening.split()).says(
+        "10\n"
+    )
     bob = join_with(machine, room, {"DISPLAY": display})
     assert "dimensions:" in bob.run("xdpyinfo")
     assert bob.call("run", "env", "XAUTHORITY=/dev/null", "xdpyinfo")[0] != 0

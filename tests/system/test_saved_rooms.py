@@ -63,7 +63,9 @@ def test_two_who_open_a_room_at_once_end_up_together(machine, desks):
     rooms.join(desks[1], alice).leave()
     alice.leave()
     players = Puppet(machine), Puppet(machine)
-    started = [desk.relan("join", "friday", "--", *each.command) for desk, each in zip(desks, players, strict=False)]
+    started = [
+        desk.relan("join", "friday", "--", *each.command) for desk, each in zip(desks, players, strict=False)
+    ]
     alice, bob = (each.attach(relan) for each, relan in zip(players, started, strict=True))
     assert (alice.address, bob.address) == ("10.0.0.1", "10.0.0.2")
     sees(alice, bob, "bob")

@@ -26,8 +26,12 @@ def three_players(homes, *options):
 
 
 def start_direct_flow(machine, bob, carol):
-    wait_until(lambda: rooms.peer_status(machine, bob.relan, "carol").get("path") == "direct", "a direct path")
-    wait_until(lambda: rooms.peer_status(machine, carol.relan, "bob").get("path") == "direct", "a direct path")
+    wait_until(
+        lambda: rooms.peer_status(machine, bob.relan, "carol").get("path") == "direct", "a direct path"
+    )
+    wait_until(
+        lambda: rooms.peer_status(machine, carol.relan, "bob").get("path") == "direct", "a direct path"
+    )
     flow = rooms.start_flow(machine, bob, carol)
     flow.carries_on()
     return flow

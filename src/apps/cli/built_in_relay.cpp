@@ -14,7 +14,8 @@ std::unique_ptr<server::Server> start_server(os::EventLoop& loop, const BuiltInR
     return rank < request.older_than && std::ranges::count(rooms, request.room, &NewRoom::name) > 0;
   };
   server::ServerOptions options{
-      .address = parse_listen_address(given.listen.value_or(given.with_ipv6 ? "[::]:9000" : kDefaultListenAddress)),
+      .address =
+          parse_listen_address(given.listen.value_or(given.with_ipv6 ? "[::]:9000" : kDefaultListenAddress)),
       .udp = {.enabled = given.is_keyed},
       .io_uring = false,
       .max_clients = 256,

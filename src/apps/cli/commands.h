@@ -23,6 +23,8 @@ int host(const Words& words);
 int join(const Words& words);
 int rooms(const Words& words);
 int run_in_room(const Words& words);
+int invite_command(const Words& words);
+int remove_command(const Words& words);
 int ipx_gateway(const Words& words);
 int doctor(const Words& words);
 int status(const Words& words);

@@ -54,9 +54,10 @@ void warn_if_no_direct(const launcher::LaunchOptions& launch) {
 int host_plain_room(launcher::LaunchOptions launch, const std::optional<std::string>& address) {
   launch.runs_relay = true;
   std::optional<Hosting> hosting;  // stops after our own link has closed
+  const NewRoom room = make_room(/*plain=*/true);
+  launch.shared_invite = [&] { return hosting.value().invite(room).to_string(); };
   const auto session = launcher::GameSession::create(launch);
   session->set_stop_notice(kRoomStaysOpen);
-  const NewRoom room = make_room(/*plain=*/true);
   hosting.emplace(Hosting::Options{.listen = address, .is_keyed = false}, 0).open_room(room);
   session->join(hosting->local_invite(room));
   hosting->publish(hosting->invite(room), launch.quiet);
@@ -90,7 +91,8 @@ KeyedRoom::Options new_room(const std::optional<link::Url>& relay, const std::op
   link::Invite invite;
   if (relay) {
     const NewRoom room = make_room(plain);
-    invite = {messages::room_url(*relay, token ? link::sign_room(*token, room.name) : room.name), room.secret};
+    invite = {messages::room_url(*relay, token ? link::sign_room(*token, room.name) : room.name),
+              room.secret};
   }
   KeyedRoom::Options options = KeyedRoom::first_visit(std::move(invite));
   if (name) options.state.label = {os::random_bytes<sizeof(migration::RoomLabel::id)>(), *name};
@@ -101,7 +103,8 @@ std::optional<RoomStore::Entry> saved_room_to_host(const std::string& name,
                                                    const std::optional<link::Url>& relay, bool is_local) {
   if (!is_valid_room_name(name)) {
     throw UsageError("a room's name takes up to " + std::to_string(migration::RoomLabel::kMaxName) +
-                     " letters, digits, spaces, '-' and '_', so '" + printable_word(name) + "' cannot be one");
+                     " letters, digits, spaces, '-' and '_', so '" + printable_word(name) +
+                     "' cannot be one");
   }
   const RoomStore store;
   auto saved = store.find(name);
@@ -110,7 +113,8 @@ std::optional<RoomStore::Entry> saved_room_to_host(const std::string& name,
     return std::nullopt;
   }
   const migration::RoomState& state = saved->room.state;
-  if (state.is_built_in ? !relay : !is_local && (!relay || relay->authority() == state.invite.url.authority()))
+  if (state.is_built_in ? !relay
+                        : !is_local && (!relay || relay->authority() == state.invite.url.authority()))
     return saved;
   throw UsageError("the saved room '" + printable(name) + "' " +
                    (state.is_built_in ? "has no external relay"
@@ -131,12 +135,14 @@ where it can.)");
   arguments.example("relan host -- openttd", "Play OpenTTD with friends anywhere.");
   arguments.example("relan host --relay wss://example.com -- openttd",
                     "Meet at a server on the internet, called a relay.");
-  arguments.example("relan host --room friday -- openttd", "Keep one invite, and everyone's address, from week to week.");
+  arguments.example("relan host --room friday -- openttd",
+                    "Keep one invite, and everyone's address, from week to week.");
   std::optional<std::string> address;
   std::optional<std::string> relay;
   std::optional<std::string> token;
   std::optional<std::string> name;
-  arguments.option("--room", "NAME", name, "Save the room as NAME, or open that saved room: its invite stays valid");
+  arguments.option("--room", "NAME", name,
+                   "Save the room as NAME, or open that saved room: its invite stays valid");
   arguments.option("--listen", "ADDR:PORT", address,
                    "Where friends connect to your relay (default: port 9000, or a free port)");
   arguments.option("--relay", "ws://HOST:PORT", relay,
@@ -161,7 +167,8 @@ where it can.)");
   hide_token();
   if (!player->options.quiet) mention_open_rooms();
   if (plain && !is_external) return host_plain_room(player->options, address);
-  KeyedRoom::Options room = saved ? return_to(std::move(*saved), *player) : new_room(relay_url, token, name, plain);
+  KeyedRoom::Options room =
+      saved ? return_to(std::move(*saved), *player) : new_room(relay_url, token, name, plain);
   room.listen = address;
   room.lan_only = lan_only;
   room.token = token;

@@ -15,7 +15,8 @@ uint64_t rank_above(uint64_t after) {
   constexpr int kRandomBits = 24;
   const auto seconds =
       std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now().time_since_epoch()).count();
-  const uint64_t least = std::max(static_cast<uint64_t>(std::max<int64_t>(seconds, 0)) << kRandomBits, after + 1);
+  const uint64_t least =
+      std::max(static_cast<uint64_t>(std::max<int64_t>(seconds, 0)) << kRandomBits, after + 1);
   return std::min(least + (os::random_number() >> (64 - kRandomBits)), migration::RelayInfo::kMaxRank);
 }
 

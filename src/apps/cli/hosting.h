@@ -22,7 +22,9 @@ class Hosting : NonCopyable {
   void open_room(const NewRoom& room);
   // The result takes the room out of the DHT when it is destroyed, which may block. It must not outlive us.
   [[nodiscard]] std::unique_ptr<reach::Worker> close_room(const std::string& name);
-  [[nodiscard]] bool has_other_room(const std::string& name) const { return rooms_.size() > rooms_.count(name); }
+  [[nodiscard]] bool has_other_room(const std::string& name) const {
+    return rooms_.size() > rooms_.count(name);
+  }
 
   // Blocks for up to reach::HostService::kMappingTimeout, so that the next invite has the router's address.
   void wait_for_router();

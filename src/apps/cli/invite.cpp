@@ -32,7 +32,8 @@ std::string describe_reach(Reach reach, const std::string& own_ports) {
 
 void print_invite(const link::Invite& invite, const std::string& notes) {
   std::cerr << "relan: send this line to your friends, who add the game as in '-- GAME':\n\n    relan join " +
-                   shell_quoted(invite.to_string()) + "\n\n" + (notes.empty() ? "" : "relan: " + notes + "\n");
+                   shell_quoted(invite.to_string()) + "\n\n" +
+                   (notes.empty() ? "" : "relan: " + notes + "\n");
 }
 
 std::string web_address(const link::Invite& invite) {

@@ -70,17 +70,17 @@ int run_gateway(const launcher::LaunchOptions& player, const link::Invite& invit
   const auto notify = [&](const std::string& line) {
     if (!player.quiet) launcher::print_notice(line);
   };
-  dosbox::Gateway gateway(
-      {{player.network(loop), invite, player.name, player.hold_seconds, /*rejoin=*/true, /*make_transport=*/{}, player.profile()},
-       [&](Endpoint client, ByteView datagram) {
-         os::send_to(socket.get(), datagram, os::SocketAddress(client));
-       },
-       [&](const dosbox::ClientChanged& change) { notify(describe(change)); },
-       [&](const lan::MemberChanged& change) { notify(messages::describe(change)); },
-       [&](const link::Failure& failure) {
-         launcher::print_notice(launcher::explain_to_player(failure, invite.url));
-       }},
-      loop.now());
+  dosbox::Gateway gateway({{player.network(loop), invite, player.name, player.hold_seconds, /*rejoin=*/true,
+                            /*make_transport=*/{}, player.profile()},
+                           [&](Endpoint client, ByteView datagram) {
+                             os::send_to(socket.get(), datagram, os::SocketAddress(client));
+                           },
+                           [&](const dosbox::ClientChanged& change) { notify(describe(change)); },
+                           [&](const lan::MemberChanged& change) { notify(messages::describe(change)); },
+                           [&](const link::Failure& failure) {
+                             launcher::print_notice(launcher::explain_to_player(failure, invite.url));
+                           }},
+                          loop.now());
   Bytes buffer(UINT16_MAX);
   os::Watch watch(loop, [&](uint32_t) {
     os::SocketAddress from;

@@ -1,6 +1,7 @@
 // "relan join": starts a game in an existing room.
 #include "apps/cli/join.h"
 
+#include "apps/cli/changed_dashes.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/machine.h"
 #include "apps/cli/variables.h"
@@ -13,7 +14,7 @@ namespace {
 std::optional<RoomStore::Entry> room_named_by(const Words& words) {
   std::string text;
   for (const std::string& word : words) text.append(text.empty() ? "" : " ").append(word);
-  if (!is_valid_room_name(text) || std::holds_alternative<link::Invite>(link::parse_invite(text)))
+  if (!is_valid_room_name(text) || std::holds_alternative<link::Invite>(parse_pasted_invite(text)))
     return std::nullopt;
   const RoomStore store;
   if (auto saved = store.find(text)) return saved;
@@ -28,7 +29,7 @@ std::optional<RoomStore::Entry> room_named_by(const Words& words) {
 }  // namespace
 
 KeyedRoom::Options return_to(RoomStore::Entry saved, PlayerOptions& player) {
-  if (!player.has_name) player.options.name = saved.room.player;
+  if (!player.has_name) player.set_name(choose_player_name(saved.room.player));
   player.options.link.proxy = link::proxy_for(saved.room.state.invite.url);
   return KeyedRoom::return_to(std::move(saved));
 }

@@ -1,5 +1,6 @@
 #include "apps/cli/keyed_room.h"
 
+#include "apps/cli/host_commands.h"
 #include "apps/launcher/common/messages.h"
 #include "platform/link/signed_room_name.h"
 #include "platform/os/random.h"
@@ -23,9 +24,20 @@ KeyedRoom::Options KeyedRoom::first_visit(link::Invite invite) {
 }
 
 KeyedRoom::KeyedRoom(Options options, launcher::LaunchOptions& launch)
-    : options_(std::move(options)), launch_(launch), saver_(options_.saved, launch.name, launch.quiet) {
+    : options_(std::move(options)),
+      launch_(launch),
+      saver_(options_.saved, launch.typed_name(), launch.quiet) {
+  launch.shared_invite = [this] { return invite().to_string(); };
+  launch.room_name = [this] {
+    const auto& label = options_.state.label;
+    return options_.saved ? options_.saved->room.name : label ? label->name : "";
+  };
+  launch.handle_command = [this](const launcher::RoomCommand& command) {
+    return answer_in_keyed_room(command, *this);
+  };
   launch.tunnel_drops = [this] { return drop_summary(); };
-  launch.tunnel = options_.state.invite.is_hosted() ? make_tunnel(*options_.state.invite.secret, true) : nullptr;
+  launch.tunnel =
+      options_.state.invite.is_hosted() ? make_tunnel(*options_.state.invite.secret, true) : nullptr;
   launch.make_transport = [this](const link::Network& network, const link::Invite& /*invite*/,
                                  const transport::ConnectionOptions& connection, Time now) {
     auto made = std::make_unique<migration::MigratingTransport>(
@@ -52,7 +64,7 @@ void KeyedRoom::join(launcher::GameSession& session) {
   // A host who asked for a saved room learns now if the room cannot be saved.
   if (options_.state.label && !options_.saved) saver_.add_now(options_.state);
   session.join(is_new ? hosting_->local_invite(room) : options_.state.invite);
-  if (options_.saved && options_.saved->room.player != launch_.name) {
+  if (options_.saved && options_.saved->room.player != launch_.typed_name()) {
     const std::lock_guard lock(mutex_);
     saver_.save(options_.state);
   }
@@ -187,7 +199,8 @@ link::Invite KeyedRoom::invite_on_same_relay(const NewRoom& room) const {
   const size_t start = target.find(old_name);
   const size_t size = std::min(target.find_first_of("/?", start), target.size()) - start;
   const bool is_signed = size != old_name.size();
-  if (is_signed && (!options_.token || link::sign_room(*options_.token, old_name) != target.substr(start, size))) {
+  if (is_signed &&
+      (!options_.token || link::sign_room(*options_.token, old_name) != target.substr(start, size))) {
     throw std::runtime_error(
         "the relay makes a room only for its password, which relan does not have. Leave, set RELAN_TOKEN, "
         "and be the first to join again.");

@@ -8,7 +8,7 @@
 namespace relan::cli {
 
 #ifdef _WIN32
-inline constexpr bool kOffersInternet = false;  // whether the --internet option exists
+inline constexpr bool kOffersInternet = false;    // whether the --internet option exists
 inline constexpr bool kOffersLocalPorts = false;  // the same for --allow-local
 #else
 inline constexpr bool kOffersInternet = true;
@@ -25,8 +25,8 @@ void hide_token();
 
 // Returns the folder of the user's settings. The path is relative if the user has none.
 std::filesystem::path settings_folder();
-// Replaces the file, or leaves it as it was, even if the machine crashes. Only the user can read the new file.
-// Throws std::system_error.
+// Replaces the file, or leaves it as it was, even if the machine crashes. Only the user can read the new
+// file. Throws std::system_error.
 void replace_private_file(const std::filesystem::path& file, std::string_view contents);
 
 // The first check of "relan doctor": whether this machine can start a game in a room.

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "apps/cli/changed_dashes.h"
+#include "apps/cli/host_commands.h"
 #include "apps/cli/machine.h"
-#include "apps/cli/player_name.h"
 #include "apps/cli/variables.h"
 #include "apps/launcher/common/messages.h"
 #include "core/bytes/dashes.h"
@@ -123,7 +123,7 @@ std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& wor
   if (!positional) return std::nullopt;
   player.positional = *positional;
   player.has_name = name.has_value();
-  set_name(player.options, choose_player_name(name));
+  player.set_name(choose_player_name(name));
   if (hold)
     player.options.hold_seconds = static_cast<uint16_t>(parse_count("--hold", *hold, {1, UINT16_MAX}));
   if (player.options.ca_file) player.options.link.tls = link::TlsContext::for_client(player.options.ca_file);
@@ -165,6 +165,7 @@ std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& wor
   options.aliases = parse_aliases(aliases);
   options.internet = internet;
   options.once = once;
+  options.handle_command = answer_in_plain_room;
   for (const std::string& port : local_ports)
     options.local_ports.push_back(static_cast<uint16_t>(parse_count("--allow-local", port, {1, UINT16_MAX})));
   size_t level = 0;

@@ -2,15 +2,21 @@
 #pragma once
 
 #include "apps/cli/arguments.h"
+#include "apps/cli/player_name.h"
 #include "apps/launcher/common/game_session.h"
 #include "apps/reach/service/guest_service.h"
 
 namespace relan::cli {
 
 struct PlayerOptions {
+  void set_name(const PlayerName& name) {
+    options.name = name.host_name;
+    options.display_name = name.display_name;
+  }
+
   launcher::LaunchOptions options;
   Words positional;                            // the words before "--" that are not options
-  bool has_name = false;  // the player gave --name
+  bool has_name = false;                       // the player gave --name
   std::unique_ptr<reach::GuestService> guest;  // provides options.tunnel
 };
 

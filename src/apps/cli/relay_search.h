@@ -12,7 +12,10 @@ class RelaySearch final : public link::Tunnel {
   // `guest` may be null. Stopping its thread may block, so that is left to `cleanup`.
   RelaySearch(const room::RoomSecret& secret, std::unique_ptr<reach::GuestService> guest,
               std::shared_ptr<BackgroundJobs> cleanup)
-      : lan_(secret), guest_(std::move(guest)), tunnel_(guest_ ? guest_->tunnel() : nullptr), cleanup_(std::move(cleanup)) {}
+      : lan_(secret),
+        guest_(std::move(guest)),
+        tunnel_(guest_ ? guest_->tunnel() : nullptr),
+        cleanup_(std::move(cleanup)) {}
 
   ~RelaySearch() override { stop(); }
 
@@ -23,7 +26,7 @@ class RelaySearch final : public link::Tunnel {
 
   Search request() override {
     Search search = tunnel_ ? tunnel_->request()
-                           : Search{.obstacle = "Nobody on this LAN runs the room.", .is_hopeless = true};
+                            : Search{.obstacle = "Nobody on this LAN runs the room.", .is_hopeless = true};
     if (const auto address = lan_.poll(os::clock_now())) search.address = address;
     return search;
   }

@@ -26,7 +26,8 @@ void RoomSaver::write(const migration::RoomState& state) {
   if (!entry_) {
     add_now(state);
     if (quiet_) return;
-    launcher::print_notice("the room is saved. Next time, write: relan join " + shell_quoted(entry_->room.name));
+    launcher::print_notice("the room is saved. Next time, write: relan join " +
+                           shell_quoted(entry_->room.name));
     return;
   }
   if (!std::filesystem::exists(entry_->file)) return;  // the player has forgotten the room

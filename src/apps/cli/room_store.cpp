@@ -25,7 +25,8 @@ std::variant<SavedRoom, std::string> read_room_file(const std::filesystem::path&
 std::string free_room_name(const std::vector<RoomStore::Entry>& rooms, std::string stem) {
   constexpr size_t kMaxSuffix = 4;
   const auto is_taken = [&](const std::string& name) {
-    return std::ranges::any_of(rooms, [&](const auto& one) { return equals_ignoring_case(one.room.name, name); });
+    return std::ranges::any_of(rooms,
+                               [&](const auto& one) { return equals_ignoring_case(one.room.name, name); });
   };
   if (!is_taken(stem)) return stem;
   if (stem.size() + kMaxSuffix > migration::RoomLabel::kMaxName) stem = "room";
@@ -48,7 +49,8 @@ RoomStore::Contents RoomStore::read() const {
       contents.rooms.push_back({file.path(), std::move(*room)});
     } else {
       contents.problems.push_back("cannot read the saved room " + printable_path(file.path()) + ": " +
-                                  std::get<std::string>(parsed) + ". Join with the invite to save the room again.");
+                                  std::get<std::string>(parsed) +
+                                  ". Join with the invite to save the room again.");
     }
   }
   std::ranges::sort(contents.rooms, {}, [](const Entry& one) { return std::tie(one.room.name, one.file); });
@@ -64,7 +66,8 @@ std::optional<RoomStore::Entry> RoomStore::find(std::string_view name) const {
 
 std::optional<RoomStore::Entry> RoomStore::find(const room::RoomSecret& secret) const {
   for (Entry& entry : read().rooms) {
-    if (crypto::equal(entry.room.state.invite.secret.value().bytes(), secret.bytes())) return std::move(entry);
+    if (crypto::equal(entry.room.state.invite.secret.value().bytes(), secret.bytes()))
+      return std::move(entry);
   }
   return std::nullopt;
 }

@@ -30,8 +30,8 @@ class RoomStore {
   [[nodiscard]] std::optional<Entry> find(std::string_view name) const;  // ignores ASCII case
   [[nodiscard]] std::optional<Entry> find(const room::RoomSecret& secret) const;
 
-  // These two throw std::runtime_error, with the remedy. add() changes a name that is taken, as in "friday-2".
-  // If the room is saved already, with an earlier invite, that entry gives up its name instead.
+  // These two throw std::runtime_error, with the remedy. add() changes a name that is taken, as in
+  // "friday-2". If the room is saved already, with an earlier invite, that entry gives up its name instead.
   [[nodiscard]] Entry add(SavedRoom room) const;
   static void write(const Entry& entry);
 

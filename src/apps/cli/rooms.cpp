@@ -25,7 +25,8 @@ void forget_room(const RoomStore& store, const Words& words) {
 void list_rooms(const RoomStore& store, bool with_invites) {
   const RoomStore::Contents contents = store.read();
   for (const std::string& problem : contents.problems) std::cerr << "relan: " + problem + "\n";
-  if (contents.rooms.empty()) std::cout << "You have no saved room. Make one with 'relan host --room NAME'.\n";
+  if (contents.rooms.empty())
+    std::cout << "You have no saved room. Make one with 'relan host --room NAME'.\n";
   for (const auto& [file, room] : contents.rooms) {
     std::cout << printable(room.name) + ": you are " + printable(room.player);
     if (room.state.seat) std::cout << " (" + to_string(lan::address_of(*room.state.seat)) + ")";
@@ -36,8 +37,9 @@ void list_rooms(const RoomStore& store, bool with_invites) {
 }  // namespace
 
 int rooms(const Words& words) {
-  Arguments arguments("relan rooms [forget NAME] [OPTIONS]",
-                      R"(Lists your saved rooms, or forgets one. 'relan host --room NAME' makes a saved room, and everyone
+  Arguments arguments(
+      "relan rooms [forget NAME] [OPTIONS]",
+      R"(Lists your saved rooms, or forgets one. 'relan host --room NAME' makes a saved room, and everyone
 who has been in the room can then use 'relan join NAME'.)");
   arguments.example("relan rooms forget friday", "Delete your copy of the room 'friday'.");
   bool with_invites = false;

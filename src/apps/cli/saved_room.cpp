@@ -3,8 +3,8 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "apps/cli/player_name.h"
 #include "apps/messages/invites.h"
-#include "core/lan/names.h"
 #include "core/room/join_request.h"
 #include "platform/os/text_file.h"
 
@@ -15,9 +15,10 @@ namespace {
 std::optional<SavedRoom> read_saved_fields(const boost::json::object& fields) {
   const auto text = [&](std::string_view key) { return std::string(fields.at(key).as_string()); };
   const auto invite = link::parse_invite(text("invite"));
-  SavedRoom saved{.name = text("name"),
-                  .state = {.invite = std::get<link::Invite>(invite), .is_built_in = fields.at("built_in").as_bool()},
-                  .player = text("player")};
+  SavedRoom saved{
+      .name = text("name"),
+      .state = {.invite = std::get<link::Invite>(invite), .is_built_in = fields.at("built_in").as_bool()},
+      .player = text("player")};
   migration::RoomState& state = saved.state;
   migration::RoomLabel& label = state.label.emplace(migration::RoomLabel{.name = text("label")});
   if (!fields.at("seat").is_null()) state.seat = fields.at("seat").to_number<room::Index>();
@@ -25,7 +26,7 @@ std::optional<SavedRoom> read_saved_fields(const boost::json::object& fields) {
     state.reserved |= room::seat_bit(seat.to_number<room::Index>());
   const bool is_valid = state.invite.secret && parse_hex(text("key"), state.key) &&
                         parse_hex(text("id"), label.id) && is_valid_room_name(saved.name) &&
-                        is_valid_room_name(label.name) && lan::is_valid_name(saved.player);
+                        is_valid_room_name(label.name) && parse_player_name(saved.player);
   return is_valid ? std::optional(saved) : std::nullopt;
 }
 

@@ -27,8 +27,8 @@ enum class Kind : uint8_t {
   kGroupUdp = 11,  // the subnet's broadcast address or a multicast group, then the datagram
   kTypedIpx = 12,  // the packet type, then the datagram
   kSpx = 13,       // a stream frame's kind, then that frame's data
-  kIp = 14,    // see ip_packet.h; only for a peer with kFullIp
-  kTcp6 = 15,  // as kSpx, for TCP over IPv6; only for a peer with kFullIp
+  kIp = 14,        // see ip_packet.h; only for a peer with kFullIp
+  kTcp6 = 15,      // as kSpx, for TCP over IPv6; only for a peer with kFullIp
   kProfile = 16,   // the sender's new profile (profile.h); only for a peer whose hello had a profile
 };
 

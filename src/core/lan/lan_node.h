@@ -19,9 +19,9 @@ class LanNode : NonCopyable {
     link::Invite invite;
     std::string name;                                                     // must pass is_valid_name()
     uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;  // see ConnectionOptions
-    bool rejoin = true;  // whether to join again after losing our place in the room
+    bool rejoin = true;            // whether to join again after losing our place in the room
     MakeTransport make_transport;  // empty for a PeerTransport
-    std::string profile;  // from encode_profile(), or empty
+    std::string profile;           // from encode_profile(), or empty
   };
 
   // Starts joining the room.
@@ -38,9 +38,7 @@ class LanNode : NonCopyable {
   // True once we have joined, and know the names of the members or have waited long enough for them. Start a
   // game only then, because some games search the LAN or look up a name only once.
   [[nodiscard]] bool is_ready() const { return ready_; }
-  [[nodiscard]] bool has_ended() const {
-    return transport_->state() == transport::Transport::State::kEnded;
-  }
+  [[nodiscard]] bool has_ended() const { return transport_->state() == transport::Transport::State::kEnded; }
   // The reason for a link that is down, a lost place in the room, or the end of this LanNode.
   [[nodiscard]] std::optional<link::Failure> failure() const;
   // " name=count" for each drop counter that is not zero.

@@ -28,8 +28,8 @@ class HostSystem : NonCopyable {
 
   virtual ~HostSystem() = default;
 
-  // Serves the room on our built-in relay, and returns the address at which we reach that relay, or nullopt on
-  // failure. If the relay has to be started, its rank is above `after`.
+  // Serves the room on our built-in relay, and returns the address at which we reach that relay, or nullopt
+  // on failure. If the relay has to be started, its rank is above `after`.
   virtual std::optional<IpEndpoint> open_room(const room::RoomSecret& secret, uint64_t after) = 0;
   // Ends open_room(). The relay stops with its last room.
   virtual void close_room(const room::RoomSecret& secret) = 0;

@@ -135,7 +135,8 @@ void MigratingTransport::handle_greeting(room::Index from, const Profile& profil
     if (!room_.label) room_.label = profile.label;
     if (!room_.label) return;
     room_.reserved |= profile.reserved | room::seat_bit(from) | room::seat_bit(index());
-    // If another player has our seat, we take the one that we got instead. Our own other process is no reason.
+    // If another player has our seat, we take the one that we got instead. Our own other process is no
+    // reason.
     if (room_.seat == from && profile.player != player_of(room_.key)) room_.seat = index();
   });
 }
@@ -181,7 +182,8 @@ void MigratingTransport::handle_new_invite(room::Index from, const Redirect& red
   system_->handle_event(HostSystem::Event::kInviteChanged);
 }
 
-void MigratingTransport::change_invite(link::Invite invite, const std::vector<room::Index>& removed, Time now) {
+void MigratingTransport::change_invite(link::Invite invite, const std::vector<room::Index>& removed,
+                                       Time now) {
   std::vector<room::Index> staying;
   for (const auto& [index, peer] : peers_.peers()) {
     if (std::ranges::count(removed, index) == 0) {

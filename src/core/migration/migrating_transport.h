@@ -8,8 +8,8 @@ namespace relan::migration {
 // The Transport of a keyed room that can move: to another member's relay when the host is gone, to the older
 // of two relays that have the same room, and to a new secret when the host changes the invite.
 //
-// A move first joins the new relay, and gives up the old one when every peer has followed. PeerTable hides the
-// move from the owner. docs/contributors/migration.md has the rules.
+// A move first joins the new relay, and gives up the old one when every peer has followed. PeerTable hides
+// the move from the owner. docs/contributors/migration.md has the rules.
 class MigratingTransport final : public transport::Transport {
  public:
   // The first successor opens a relay when the link has been down for this long, and each further one waits
@@ -114,8 +114,8 @@ class MigratingTransport final : public transport::Transport {
   PeerTable peers_;
 
   std::unique_ptr<Membership> current_;
-  std::unique_ptr<Membership> search_;   // joins another member's relay
-  std::unique_ptr<Membership> standby_;  // on our own relay, until that relay is needed
+  std::unique_ptr<Membership> search_;                // joins another member's relay
+  std::unique_ptr<Membership> standby_;               // on our own relay, until that relay is needed
   std::vector<std::unique_ptr<Membership>> formers_;  // oldest first
 
   bool has_entered_ = false;

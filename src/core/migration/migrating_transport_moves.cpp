@@ -122,7 +122,8 @@ uint64_t MigratingTransport::rank_limit() const {
   return room::kAnyRank;
 }
 
-std::unique_ptr<Membership> MigratingTransport::join(link::Invite invite, std::shared_ptr<link::Tunnel> tunnel,
+std::unique_ptr<Membership> MigratingTransport::join(link::Invite invite,
+                                                     std::shared_ptr<link::Tunnel> tunnel,
                                                      uint64_t older_than, Time now) {
   room::SeatRequest seats{has_entered_ && in_room() ? index() : room_.seat, room_.reserved,
                           room_.label.has_value()};
@@ -130,7 +131,8 @@ std::unique_ptr<Membership> MigratingTransport::join(link::Invite invite, std::s
   link::Network network = network_;
   network.tunnel = std::move(tunnel);
   return std::make_unique<Membership>(
-      Membership::Options{std::move(network), std::move(invite), options_, seats, room_.key, older_than}, now);
+      Membership::Options{std::move(network), std::move(invite), options_, seats, room_.key, older_than},
+      now);
 }
 
 std::unique_ptr<Membership> MigratingTransport::open_own(Time now) {
@@ -215,7 +217,8 @@ void MigratingTransport::review_formers(Time now) {
   }
   const auto is_over = [&](const auto& former) { return now - kFormerLinger >= former->unused_since; };
   while (!formers_.empty()) {
-    const auto over = formers_.size() > kMaxFormer ? formers_.begin() : std::ranges::find_if(formers_, is_over);
+    const auto over =
+        formers_.size() > kMaxFormer ? formers_.begin() : std::ranges::find_if(formers_, is_over);
     if (over == formers_.end()) break;
     peers_.forget((*over)->transport());
     (*over)->transport().abandon();

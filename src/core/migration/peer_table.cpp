@@ -64,7 +64,8 @@ PeerTable::Peer& PeerTable::restart(Peer& peer) {
   const size_t seniority = peer.seniority;
   drop(member.index);
   Peer& added = add(member, seniority);
-  push_event(transport::PeerJoined{.peer = added.shown, .is_merged = true, .was_here = seniority < seniority_});
+  push_event(
+      transport::PeerJoined{.peer = added.shown, .is_merged = true, .was_here = seniority < seniority_});
   return added;
 }
 
@@ -79,7 +80,8 @@ std::optional<PeerTable::Received> PeerTable::handle_event(Transport& transport,
     if (Peer* peer = known(message->from)) return handle_message(*peer, transport, *message);
     current_->connection().client().drops().add(room::Drop::kUnknownSender);
   } else if (const auto* joined = std::get_if<transport::PeerJoined>(&event)) {
-    if (&transport == current_ && !ignores_joins_) handle_joined(joined->peer.member, /*was_here=*/false, now);
+    if (&transport == current_ && !ignores_joins_)
+      handle_joined(joined->peer.member, /*was_here=*/false, now);
   } else if (const auto* left = std::get_if<transport::PeerLeft>(&event)) {
     if (Peer* peer = known(left->peer)) handle_left(*peer, transport, now);
   } else if (const auto* presence = std::get_if<transport::PeerPresence>(&event)) {
@@ -152,7 +154,8 @@ std::optional<PeerTable::Received> PeerTable::handle_message(Peer& peer, Transpo
 // Returns false if the greeting is for state that we do not have. The peer then gets a greeting with a new
 // nonce, starts afresh, and greets us again.
 bool PeerTable::handle_greeting(Peer& peer, const Greeting& greeting) {
-  if (peer.arriving && peer.greeting.value().nonce == greeting.nonce && greeting.peer_nonce == peer.own_nonce) {
+  if (peer.arriving && peer.greeting.value().nonce == greeting.nonce &&
+      greeting.peer_nonce == peer.own_nonce) {
     set_away(peer, false);
     peer.arriving.reset();
     peer.transport = current_;

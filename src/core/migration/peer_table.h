@@ -24,14 +24,14 @@ class PeerTable : NonCopyable {
   static constexpr size_t kMaxUnsent = 32 * kMiB;
 
   struct Peer {
-    transport::Peer shown;  // as in our events
+    transport::Peer shown;           // as in our events
     Transport* transport = nullptr;  // null after the peer's LEAVE
     ReliableChannel channel;
     uint64_t own_nonce = 0;
-    std::optional<Greeting> greeting;         // the peer's latest
-    std::optional<room::Member> arriving;     // has this index on the current relay, and has not yet greeted us
+    std::optional<Greeting> greeting;       // the peer's latest
+    std::optional<room::Member> arriving;   // has this index on the current relay, and has not yet greeted us
     std::optional<uint64_t> owed_greeting;  // the peer_nonce of a greeting that we have yet to send
-    size_t seniority = 0;  // the order of joining the current relay
+    size_t seniority = 0;                   // the order of joining the current relay
     Time expires = kNever;
   };
 
@@ -72,7 +72,9 @@ class PeerTable : NonCopyable {
   [[nodiscard]] const std::map<room::Index, Peer>& peers() const { return peers_; }
   [[nodiscard]] const Peer* find(room::Index index) const;
   [[nodiscard]] const room::Roster& roster() const { return roster_; }
-  [[nodiscard]] bool is_settled(const Peer& peer) const { return peer.transport == current_ && !peer.arriving; }
+  [[nodiscard]] bool is_settled(const Peer& peer) const {
+    return peer.transport == current_ && !peer.arriving;
+  }
   [[nodiscard]] bool has_stragglers() const;
   [[nodiscard]] bool uses(const Transport& transport) const;
   // Bytes that wait for space in the current transport.

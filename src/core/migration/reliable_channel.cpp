@@ -19,7 +19,9 @@ void ReliableChannel::flush(transport::Transport& transport, Time now) {
 
 // Returns whether everything was sent.
 bool ReliableChannel::flush(Lane& lane, transport::Transport& transport, Time now) {
-  const auto send = [&](ByteView message) { return transport.send(lane.message_class, peer_, message, {}, now); };
+  const auto send = [&](ByteView message) {
+    return transport.send(lane.message_class, peer_, message, {}, now);
+  };
   if (lane.owes_rewind && !send(encode(Rewind{lane.queue.first_unsent()}))) return false;
   lane.owes_rewind = false;
   while (lane.queue.unsent() != nullptr && send(*lane.queue.unsent())) lane.queue.mark_sent();

@@ -10,8 +10,8 @@ namespace relan::migration {
 // the other has not confirmed, so every message arrives once and in order.
 class ReliableChannel {
  public:
-  // Limits on the sent messages that are kept, in each class: for a peer that has greeted us, and for one that
-  // has not. Above a limit the oldest are forgotten, and a move may then reset the channel.
+  // Limits on the sent messages that are kept, in each class: for a peer that has greeted us, and for one
+  // that has not. Above a limit the oldest are forgotten, and a move may then reset the channel.
   static constexpr size_t kMaxKept = 8 * kMiB;
   static constexpr size_t kMaxKeptUngreeted = 64 * kKiB;
   // A receipt is sent for this many bytes, counted as in ResendQueue.

@@ -51,7 +51,8 @@ class JoinProver {
   JoinProver(const RoomSecret& secret, crypto::RandomBytes random)
       : secret_(secret), random_(std::move(random)) {}
 
-  // Proves this key, in place of a random one, so that a relay can recognize the client. Call before answer().
+  // Proves this key, in place of a random one, so that a relay can recognize the client. Call before
+  // answer().
   void set_client_key(const crypto::Key& key) { client_key_ = crypto::KeyPair::of(key); }
 
   // Returns the PROOF, or nullopt if the message is not a valid CHALLENGE.

@@ -18,7 +18,8 @@ bool is_free(Room& room, Index index) {
 
 // The room must not be full. `wanted` is the old index of a member that rejoins after losing its membership.
 // If that index is taken, the member gets a high one, because other rejoining members want the low ones. So
-// does a newcomer if all free indexes are reserved. Index 254 is a last resort, because it has no LAN address.
+// does a newcomer if all free indexes are reserved. Index 254 is a last resort, because it has no LAN
+// address.
 Index choose_index(Room& room, std::optional<Index> wanted, size_t max_peers) {
   if (wanted && *wanted < max_peers && is_free(room, *wanted)) return *wanted;
   const auto usable = static_cast<Index>(std::min(max_peers, kMaxMembers - 1));
@@ -130,7 +131,8 @@ void Relay::welcome(MemberState& member, Time now) {
   }
   const ByteView prekey = member.keys ? ByteView(member.keys->prekey) : ByteView();
   for (const auto& other : room.members) {
-    if (other.get() != &member) announce(*other, member, encode_join(member.info, other->info.extended, prekey), now);
+    if (other.get() != &member)
+      announce(*other, member, encode_join(member.info, other->info.extended, prekey), now);
   }
   send_control(*member.connection, websocket::Opcode::kBinary, encode(welcome));
 }

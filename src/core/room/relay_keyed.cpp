@@ -50,7 +50,8 @@ void Relay::add_keys(MemberState& member, const RelayConnection& link) {
         {member.keys->udp_id, member.room->epoch, member.info.index, client.udp_keys, link.account_->key});
 }
 
-Welcome::Keyed Relay::keyed_welcome(const MemberState& member, const std::vector<const MemberState*>& listed) const {
+Welcome::Keyed Relay::keyed_welcome(const MemberState& member,
+                                    const std::vector<const MemberState*>& listed) const {
   Welcome::Keyed keyed;
   for (const MemberState* other : listed) keyed.prekeys.push_back(other->keys->prekey);
   if (udp_) keyed.udp = {member.keys->udp_id, udp_->advertised};

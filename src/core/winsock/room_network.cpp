@@ -10,8 +10,13 @@ RoomNetwork::~RoomNetwork() {
 }
 
 void RoomNetwork::join(link::Network network, link::Invite invite, Time now) {
-  node_options_ = {wrap_network ? wrap_network(std::move(network)) : std::move(network), std::move(invite),
-                   name_, hold_seconds, /*rejoin=*/true, make_transport, profile};
+  node_options_ = {wrap_network ? wrap_network(std::move(network)) : std::move(network),
+                   std::move(invite),
+                   name_,
+                   hold_seconds,
+                   /*rejoin=*/true,
+                   make_transport,
+                   profile};
   node_ = std::make_unique<lan::LanNode>(node_options_, now);
 }
 

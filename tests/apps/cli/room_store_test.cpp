@@ -34,9 +34,10 @@ class SavedRooms : public testing::Test {
 // Every later release must read this text.
 TEST_F(SavedRooms, ReadsVersion1) {
   const std::string invite = test::SimInternet::invite().to_string();
-  const std::string text = R"({"version":1,"name":"friday-2","invite":")" + invite + R"(","built_in":true,"id":")" +
-                           std::string(32, '1') + R"(","label":"friday","player":"bob","key":")" +
-                           std::string(64, '2') + R"(","seat":2,"reserved":[0,2,63]})" + "\n";
+  const std::string text = R"({"version":1,"name":"friday-2","invite":")" + invite +
+                           R"(","built_in":true,"id":")" + std::string(32, '1') +
+                           R"(","label":"friday","player":"bob","key":")" + std::string(64, '2') +
+                           R"(","seat":2,"reserved":[0,2,63]})" + "\n";
   const auto room = std::get<SavedRoom>(SavedRoom::parse(bytes_of(text)));
   EXPECT_EQ(room.name, "friday-2");
   EXPECT_EQ(room.state.reserved, 0x8000000000000005);

@@ -1,4 +1,5 @@
-// A file that parses must have a usable room, and be saved again without a change. An error must be printable.
+// A file that parses must have a usable room, and be saved again without a change. An error must be
+// printable.
 #include "apps/cli/saved_room.h"
 
 #include "support/fuzz_target.h"
@@ -17,8 +18,12 @@ void body(ByteView input) {
 
 Bytes sample(Random& random) {
   const cli::SavedRoom room{"Skåne 2",
-                            {test::SimInternet::invite(random.next()), crypto::Key(random.bytes(crypto::kKeySize)),
-                             random.byte(), random.next(), {{{}, "Skåne"}}, random.below(2) == 0},
+                            {test::SimInternet::invite(random.next()),
+                             crypto::Key(random.bytes(crypto::kKeySize)),
+                             random.byte(),
+                             random.next(),
+                             {{{}, "Skåne"}},
+                             random.below(2) == 0},
                             "bob"};
   return test::copy(bytes_of(room.text()));
 }

@@ -1,5 +1,6 @@
 // Checks the readers of the desktop's environment variables and of the X authority file.
-#include "apps/launcher/linux/game_environment.h"
+#include "apps/launcher/linux/desktop_services.h"
+#include "apps/launcher/linux/x_authority.h"
 #include "core/bytes/text.h"
 #include "support/fuzz_target.h"
 
@@ -30,9 +31,9 @@ void body(ByteView input) {
 
 Bytes sample(Random& random) {
   using namespace std::string_literals;
-  std::string text =
-      random.pick({":0", "localhost:10.0", "tcp/[2001:db8::1]:1", "unix:abstract=/tmp/a%2Cb,guid=1;tcp:port=7",
-                   "unix:path=/run/bus", "{desk}unix:/run/pulse tcp6:[::1]:4714 nas", "127.0.0.1:57344"});
+  std::string text = random.pick({":0", "localhost:10.0", "tcp/[2001:db8::1]:1",
+                                  "unix:abstract=/tmp/a%2Cb,guid=1;tcp:port=7", "unix:path=/run/bus",
+                                  "{desk}unix:/run/pulse tcp6:[::1]:4714 nas", "127.0.0.1:57344"});
   text += '\0';
   for (size_t i = random.below(3); i > 0; --i) text += "\0\0\0\4\xc0\0\2\7\0\0011\0\3MIT\0\2ab"s;
   return test::copy(bytes_of(text));

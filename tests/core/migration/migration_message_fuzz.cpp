@@ -11,7 +11,9 @@ void deliver(ByteView payload, uint8_t choice) {
   test::SimParty::Player& host = party.host(party.add_computer("ann", /*has_udp=*/false));
   test::SimParty::Player& guest = party.join(party.add_computer("bob", false), host.computer.state.invite);
   const auto message_class = (choice & 1) != 0 ? room::Class::kOrdered : room::Class::kDatagram;
-  ((choice & 2) != 0 ? host : guest).transport().send(message_class, room::kEveryone, payload, {}, party.room.now());
+  ((choice & 2) != 0 ? host : guest)
+      .transport()
+      .send(message_class, room::kEveryone, payload, {}, party.room.now());
   party.room.run_for(std::chrono::seconds(1));
   check(host.transport().in_room() && host.moves().is_host());
 }

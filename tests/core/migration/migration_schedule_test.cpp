@@ -29,7 +29,8 @@ class Schedule {
     }
     for (Computer* computer : computers_) party_.set_side(*computer, 0);
     party_.room.run_for(seconds(40));
-    ASSERT_TRUE(party_.room.run_until([&] { return party_.disorder().empty(); }, seconds(60))) << party_.disorder();
+    ASSERT_TRUE(party_.room.run_until([&] { return party_.disorder().empty(); }, seconds(60)))
+        << party_.disorder();
     party_.room.run_for(seconds(20));
     ASSERT_EQ(party_.disorder(), "");
     expect_streams_between_all();
@@ -58,8 +59,11 @@ class Schedule {
     }
     party_.room.run_for(seconds(2));
     for (Player* player : players) {
-      const auto is_for_us = [&](const auto& socket) { return text_of(socket.received) == player->computer.name; };
-      EXPECT_EQ(std::ranges::count_if(player->sockets, is_for_us), std::ssize(players) - 1) << player->computer.name;
+      const auto is_for_us = [&](const auto& socket) {
+        return text_of(socket.received) == player->computer.name;
+      };
+      EXPECT_EQ(std::ranges::count_if(player->sockets, is_for_us), std::ssize(players) - 1)
+          << player->computer.name;
     }
   }
 

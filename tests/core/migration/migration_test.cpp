@@ -167,10 +167,13 @@ TEST(NewInvite, TheRestAreNotDisturbed) {
   Trio trio(/*is_saved=*/true);
   Player& dan = trio.party.join(trio.party.add_computer("dan"), trio.invite);
   link::Invite next;
-  EXPECT_EQ(trio.exchange_during([&] { next = trio.party.change_invite(trio.ann, {dan.transport().index()}); }), 0U);
+  EXPECT_EQ(
+      trio.exchange_during([&] { next = trio.party.change_invite(trio.ann, {dan.transport().index()}); }),
+      0U);
   EXPECT_TRUE(dan.node().has_ended());
   EXPECT_EQ(dan.node().failure().value().kind, link::Failure::Kind::kRemoved);
-  EXPECT_THAT(trio.bob.take_member_changes(), testing::ElementsAre("joined 10.0.0.4 dan", "left 10.0.0.4 dan"));
+  EXPECT_THAT(trio.bob.take_member_changes(),
+              testing::ElementsAre("joined 10.0.0.4 dan", "left 10.0.0.4 dan"));
   EXPECT_EQ(trio.cat.computer.state.invite.to_string(), next.to_string());
   EXPECT_EQ(dan.computer.state.invite.to_string(), trio.invite.to_string());
   trio.expect_one_room(seconds(1));
@@ -201,7 +204,8 @@ TEST(NewInvite, OnlyTheHostCanSendOne) {
   Trio trio;
   const link::Invite other = SimInternet::invite();
   for (const migration::Message& message :
-       {migration::Message(migration::Redirect{.invite = other.to_string()}), migration::Message(migration::Removal{}),
+       {migration::Message(migration::Redirect{.invite = other.to_string()}),
+        migration::Message(migration::Removal{}),
         migration::Message(migration::Redirect{.relay = migration::RelayInfo{1, trio.invite.addresses}})}) {
     trio.bob.transport().send(room::Class::kOrdered, trio.cat.transport().index(), encode(message), {},
                               trio.party.room.now());

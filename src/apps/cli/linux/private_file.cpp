@@ -14,7 +14,8 @@ void replace_private_file(const std::filesystem::path& file, std::string_view co
   const os::Fd written(os::check(mkostemp(temporary.data(), O_CLOEXEC), "make a file"));  // has mode 0600
   try {
     while (!contents.empty())
-      contents.remove_prefix(static_cast<size_t>(os::check(write(written.get(), contents.data(), contents.size()), "write")));
+      contents.remove_prefix(
+          static_cast<size_t>(os::check(write(written.get(), contents.data(), contents.size()), "write")));
     os::check(fsync(written.get()), "write");
     std::filesystem::rename(temporary, file);
   } catch (const std::system_error&) {

@@ -4,11 +4,15 @@
 
 #include <algorithm>
 
+#include "apps/cli/changed_dashes.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/machine.h"
 #include "apps/cli/player.h"
 #include "apps/launcher/common/messages.h"
 #include "apps/launcher/common/program_name.h"
+#include "apps/launcher/linux/game_environment.h"
+#include "apps/launcher/linux/host_name.h"
+#include "apps/launcher/linux/packaged_games.h"
 #include "apps/launcher/linux/processes.h"
 #include "apps/launcher/linux/request_socket.h"
 #include "apps/launcher/linux/wine.h"
@@ -75,11 +79,16 @@ Without GAME it opens a shell, from which you can start games.)");
   const bool is_shell = command.empty();
   if (is_shell) command = {default_shell()};
   if (messages::contains_keyed_invite(command.front())) throw stray_word(command.front());
+  warn_of_changed_dashes(command);
   const std::string path = launcher::find_program(command.front());
 
   std::vector<OpenRoom> rooms = OpenRoom::connect_to_all();
   const OpenRoom& room = choose_open_room(rooms, wanted);
-  room.enter({launcher::program_name(command), launcher::wine_prefix_of(command), is_shell});
+  if (const auto hint = launcher::packaging_hint(command)) launcher::print_notice("hint: " + *hint);
+  const std::string machine_name = launcher::current_host_name();
+  room.enter({launcher::program_name(command), launcher::wine_prefix_of(command), is_shell,
+              launcher::adapt_environment_to_desktop()});
+  launcher::adapt_environment_to_host_name(machine_name);
   if (is_shell) {
     launcher::print_notice("you are " + room.offer().value().member);
     launcher::print_notice(std::string(launcher::kShellIsOnLan) + " Type exit to close this shell.");

@@ -17,13 +17,15 @@ void replace_private_file(const std::filesystem::path& file, std::string_view co
   HANDLE written =
       CreateFileW(temporary.c_str(), GENERIC_WRITE, 0, nullptr, CREATE_NEW, FILE_ATTRIBUTE_NORMAL, nullptr);
   DWORD size = 0;
-  const bool is_whole = written != INVALID_HANDLE_VALUE &&
-                        WriteFile(written, contents.data(), static_cast<DWORD>(contents.size()), &size, nullptr) != 0 &&
-                        FlushFileBuffers(written) != 0;
+  const bool is_whole =
+      written != INVALID_HANDLE_VALUE &&
+      WriteFile(written, contents.data(), static_cast<DWORD>(contents.size()), &size, nullptr) != 0 &&
+      FlushFileBuffers(written) != 0;
   DWORD error = GetLastError();
   if (written != INVALID_HANDLE_VALUE) CloseHandle(written);
   if (is_whole) {
-    if (MoveFileExW(temporary.c_str(), file.c_str(), MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH) != 0) return;
+    if (MoveFileExW(temporary.c_str(), file.c_str(), MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH) != 0)
+      return;
     error = GetLastError();
   }
   DeleteFileW(temporary.c_str());

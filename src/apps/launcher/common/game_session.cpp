@@ -63,6 +63,10 @@ std::string GameSession::describe_self(lan::LanNode& node) const {
          (name == directory.name() ? "" : ", with the host name " + directory.name());
 }
 
+std::string GameSession::shared_invite() const {
+  return options_.shared_invite ? options_.shared_invite() : invite_.to_string();
+}
+
 void GameSession::set_running(lan::LanNode& node, const std::vector<std::string>& programs) {
   node.stack().directory().set_running(programs, os::clock_now());
   node.flush(os::clock_now());
@@ -110,7 +114,7 @@ std::string GameSession::answer_status(lan::LanNode& node, const std::string& dr
   monitor.measure_for_status(now);
   const std::string tunnel = options_.tunnel_drops ? options_.tunnel_drops() : "";
   return status_report({invite_.url, node, monitor, options_.no_direct, drops_.summary() + drops + tunnel,
-                        pid_, options_.shared_invite ? options_.shared_invite() : invite_.to_string(), options_.runs_relay},
+                        pid_, shared_invite(), options_.runs_relay},
                        now);
 }
 

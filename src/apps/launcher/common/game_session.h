@@ -69,6 +69,7 @@ class GameSession : NonCopyable {
   void start_monitor(lan::LanNode& node);
   // Returns our name and address, such as "bob (10.0.0.2)".
   [[nodiscard]] std::string describe_self(lan::LanNode& node) const;
+  [[nodiscard]] std::string shared_invite() const;  // the one for friends
   // Tells the other players what we run. `programs` are names from program_name().
   static void set_running(lan::LanNode& node, const std::vector<std::string>& programs);
   void report(const lan::Notice& notice);  // prints who joined or left, or a change in our connection
@@ -84,7 +85,7 @@ class GameSession : NonCopyable {
   LaunchOptions options_;
   link::Invite invite_;
   Drops drops_;
-  std::optional<int> pid_;            // as in StatusSources
+  std::optional<int> pid_;  // as in StatusSources
   // A subclass resets both in its destructor: the monitor points at the subclass's node.
   std::optional<Recorder> recorder_;
   std::optional<diagnostics::Monitor> monitor_;  // measures the traffic, and produces hints
@@ -98,7 +99,7 @@ class GameSession : NonCopyable {
   [[nodiscard]] std::string direct_path_note(std::optional<room::Index> peer) const;
 
   const transport::Transport* transport_ = nullptr;  // the node's; set with the monitor
-  const lan::Directory* directory_ = nullptr;            // likewise
+  const lan::Directory* directory_ = nullptr;        // likewise
   lan::NoticeNames notice_names_;
   std::optional<std::vector<std::string>> held_notices_;
   std::optional<link::Failure> join_failure_;

@@ -8,7 +8,6 @@
 #include "apps/launcher/linux/desktop_helper.h"
 #include "apps/launcher/linux/helper_process.h"
 #include "apps/launcher/linux/listening_sockets.h"
-#include "apps/launcher/linux/packaged_games.h"
 
 namespace relan::launcher {
 namespace {
@@ -47,8 +46,10 @@ std::string place_of(const LocalService& service) {
 
 }  // namespace
 
-Desktop::Desktop(os::EventLoop& loop, GameProcess& game, const DesktopVariables& variables, Hint hint)
+Desktop::Desktop(os::EventLoop& loop, GameProcess& game, const DesktopVariables& variables, bool internet,
+                 Hint hint)
     : loop_(loop),
+      internet_(internet),
       hint_(std::move(hint)),
       hint_watch_(loop,
                   [this](uint32_t) {
@@ -93,16 +94,14 @@ std::optional<SupervisorMessage> Desktop::await_helper() {
   return requests_.ready(kHelperTimeoutMs) ? requests_.receive() : std::nullopt;
 }
 
-void Desktop::prepare_for(const std::vector<std::string>& command, const DesktopVariables& variables,
-                          bool internet) {
+void Desktop::prepare_for(const DesktopVariables& variables) {
   for (const LocalService& service : desktop_services(variables)) {
     if (needs_forwarding(service)) forward(service);
   }
-  if (const auto host = remote_sound_server(variables); host && !internet) {
+  if (const auto host = remote_sound_server(variables); host && !internet_) {
     give_hint("your sound server (PULSE_SERVER) is on " + printable(*host) +
               ", which the game cannot reach from the room. For sound, add --internet.");
   }
-  if (const auto text = packaging_hint(command)) give_hint(*text);
 }
 
 void Desktop::allow_local(uint16_t port) { forward({.description = "a local service", .port = port}); }
@@ -144,10 +143,10 @@ int Desktop::listen_in_game(const StreamAddress& address, const std::vector<Stre
   auto reply = await_helper();
   if (!reply || reply->fds.empty()) return ENOTSOCK;
   if (!listen_at(reply->fds.front().get(), address)) return errno;
-  forwarders_.emplace_back(loop_, std::move(reply->fds.front()),
-                           SocketForwarder::Handlers{
-                               .targets = [targets](int /*client*/) { return targets; },
-                               .failed = [this, failure_hint] { give_hint(failure_hint); }});
+  forwarders_.emplace_back(
+      loop_, std::move(reply->fds.front()),
+      SocketForwarder::Handlers{.targets = [targets](int /*client*/) { return targets; },
+                                .failed = [this, failure_hint] { give_hint(failure_hint); }});
   return 0;
 }
 
@@ -156,14 +155,16 @@ int Desktop::listen_in_game(const StreamAddress& address, const std::vector<Stre
 void Desktop::handle_refusal(uint16_t port) {
   const std::string number = std::to_string(port);
   if (port == kSteamPort) {
-    return give_hint("the game tried to reach Steam's client, which is outside the room. Start the game from "
-                     "Steam, with relan in its launch options, or start Steam and add --allow-local " +
-                     number);
+    return give_hint(
+        "the game tried to reach Steam's client, which is outside the room. Start the game from "
+        "Steam, with relan in its launch options, or start Steam and add --allow-local " +
+        number);
   }
   if (refused_ports_.size() == kMaxRefusedPorts || !refused_ports_.insert(port).second) return;
   if (!machine_listens_on(port)) return;
   give_hint("the game tried to reach the program on TCP port " + number +
-            " of this computer, which is outside the room. If the game needs it, add --allow-local " + number);
+            " of this computer, which is outside the room. If the game needs it, add --allow-local " +
+            number);
 }
 
 void Desktop::give_hint(const std::string& text) {

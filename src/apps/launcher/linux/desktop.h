@@ -10,8 +10,8 @@
 namespace relan::launcher {
 
 // Connects the room's games to the parts of the desktop that their network namespace cuts off. A service that
-// the game may use gets a listener on the game's own loopback, or an abstract socket there, and relan forwards
-// the connections. Members' packets never reach that loopback. A helper process does the rest
+// the game may use gets a listener on the game's own loopback, or an abstract socket there, and relan
+// forwards the connections. Members' packets never reach that loopback. A helper process does the rest
 // (desktop_helper.h).
 class Desktop : NonCopyable {
  public:
@@ -19,15 +19,17 @@ class Desktop : NonCopyable {
 
   // Forks the helper, so construct before any thread. `variables` are from adapt_environment_to_desktop().
   // `hint` is called from the loop and from prepare_for(), once for each text. Throws CommandError.
-  Desktop(os::EventLoop& loop, GameProcess& game, const DesktopVariables& variables, Hint hint);
+  Desktop(os::EventLoop& loop, GameProcess& game, const DesktopVariables& variables, bool internet,
+          Hint hint);
   ~Desktop();
 
   // Call before each game starts, with its variables. Makes Steam's client, the display, the session bus and
-  // the sound server reachable until the room closes. `internet` is the option --internet.
-  void prepare_for(const std::vector<std::string>& command, const DesktopVariables& variables, bool internet);
+  // the sound server reachable until the room closes.
+  void prepare_for(const DesktopVariables& variables);
 
   // Lets the games connect to this TCP port of the machine's loopback. Does nothing if they already can.
   void allow_local(uint16_t port);
+  void give_hint(const std::string& text);
 
  private:
   static constexpr size_t kMaxServices = 128;
@@ -41,9 +43,9 @@ class Desktop : NonCopyable {
   std::optional<SupervisorMessage> await_helper();
   void stop_helper();
   void handle_refusal(uint16_t port);
-  void give_hint(const std::string& text);
 
   os::EventLoop& loop_;
+  bool internet_;  // as --internet
   Hint hint_;
   std::set<std::string> given_hints_;
   pid_t helper_ = 0;

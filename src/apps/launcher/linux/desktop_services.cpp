@@ -121,7 +121,8 @@ std::optional<XDisplay> parse_display(std::string_view text) {
   const auto number = parse_decimal(digits, UINT16_MAX - kFirstDisplayPort);
   if (!number) return std::nullopt;
 
-  XDisplay display{.number = static_cast<uint16_t>(*number), .screen = std::string(rest.substr(digits.size()))};
+  XDisplay display{.number = static_cast<uint16_t>(*number),
+                   .screen = std::string(rest.substr(digits.size()))};
   const std::string_view protocol = host.find('/') == std::string_view::npos ? "" : take_until(host, '/');
   if (protocol == "unix" || host == "unix" || (host.empty() && protocol.empty())) return display;
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);

@@ -22,9 +22,9 @@ os::Fd DeviceNotices::subscribe() {
 }
 
 DeviceNotices::DeviceNotices(os::EventLoop& loop, os::Fd subscription)
-    : machine_(std::move(subscription)), game_(open_uevent_socket()), watch_(loop, [this](uint32_t) {
-        repeat();
-      }) {
+    : machine_(std::move(subscription)),
+      game_(open_uevent_socket()),
+      watch_(loop, [this](uint32_t) { repeat(); }) {
   if (machine_ && game_) watch_.set(machine_.get(), POLLIN);
 }
 

@@ -5,9 +5,9 @@
 
 namespace relan::launcher {
 
-// Repeats udev's notices of new and removed devices, such as pads, in the game's network namespace, which they
-// do not reach by themselves. The copies come from the player and not from root. libudev accepts such notices
-// since systemd 252.
+// Repeats udev's notices of new and removed devices, such as pads, in the game's network namespace, which
+// they do not reach by themselves. The copies come from the player and not from root. libudev accepts such
+// notices since systemd 252.
 class DeviceNotices : NonCopyable {
  public:
   // Call in the machine's network namespace. Invalid on failure.

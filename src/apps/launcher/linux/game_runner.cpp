@@ -8,6 +8,7 @@
 #include "apps/launcher/common/program_name.h"
 #include "apps/launcher/linux/game_ending.h"
 #include "apps/launcher/linux/next_game_prompt.h"
+#include "apps/launcher/linux/packaged_games.h"
 #include "apps/launcher/linux/processes.h"
 
 namespace relan::launcher {
@@ -29,25 +30,28 @@ void add_programs(const RunningGame& game, std::set<std::string>& programs) {
 }  // namespace
 
 GameRunner::GameRunner(GameSession& session, const LaunchOptions& options, JobControl& job, GameProcess& game,
-                       Handlers handlers)
+                       Desktop& desktop, Handlers handlers)
     : session_(session),
       options_(options),
       job_(job),
       game_(game),
+      desktop_(desktop),
       handlers_(std::move(handlers)),
       offers_next_game_(!options.once && !options.opens_shell && Terminal::is_interactive()),
       command_(options.command) {}
 
 void GameRunner::open(pid_t pid) {
   const auto offer = [this] {
-    return RoomOffer{options_.room_name ? options_.room_name() : "", handlers_.member(), RoomNamespaces(game_.namespaces().copy_fds())};
+    return RoomOffer{options_.room_name ? options_.room_name() : "", handlers_.member(),
+                     RoomNamespaces(game_.namespaces().copy_fds())};
   };
   const auto on_run = [this](pid_t process, const RunRequest& request) { return admit(process, request); };
-  socket_.emplace(session_.loop(), pid, RequestSocket::Handlers{offer, on_run, options_.handle_command});
+  socket_.emplace(session_.loop(), pid, RequestSocket::Handlers{offer, on_run, handlers_.command});
 }
 
 std::string GameRunner::admit(pid_t process, const RunRequest& request) {
   std::string warning = wine_.prepare(request.wine_prefix);
+  desktop_.prepare_for(request.variables);
   added_.add({request.program, request.is_shell, {process}});
   list_programs();
   return warning;
@@ -61,6 +65,7 @@ void GameRunner::run_game() {
 void GameRunner::start_game() {
   if (const std::string warning = wine_.prepare(wine_prefix_of(command_)); !warning.empty())
     print_notice(warning);
+  if (const auto hint = packaging_hint(command_)) desktop_.give_hint(*hint);
   job_.start_game(command_, /*is_last=*/!offers_next_game_);
   current_ = {program_name(command_), options_.opens_shell, {game_.first_pid()}};
   list_programs();

@@ -2,6 +2,7 @@
 
 #include "apps/launcher/common/game_session.h"
 #include "apps/launcher/linux/added_games.h"
+#include "apps/launcher/linux/desktop.h"
 #include "apps/launcher/linux/job_control.h"
 #include "apps/launcher/linux/request_socket.h"
 #include "apps/launcher/linux/wine.h"
@@ -17,14 +18,15 @@ class GameRunner : NonCopyable {
   static constexpr size_t kMaxListedPrograms = 16;
 
   struct Handlers {
-    std::function<std::string()> member;                    // returns our name and address
+    std::function<std::string()> member;                           // returns our name and address
     std::function<void(const std::vector<std::string>&)> running;  // gets the programs whenever they change
-    std::function<void()> idle;                             // no game is running, and the prompt follows
+    CommandHandler command;
+    std::function<void()> idle;  // no game is running, and the prompt follows
   };
 
   // Construct while standard input is still relan's own.
   GameRunner(GameSession& session, const LaunchOptions& options, JobControl& job, GameProcess& game,
-             Handlers handlers);
+             Desktop& desktop, Handlers handlers);
 
   // Lets "relan run" find the room under `pid`.
   void open(pid_t pid);
@@ -54,6 +56,7 @@ class GameRunner : NonCopyable {
   const LaunchOptions& options_;
   JobControl& job_;
   GameProcess& game_;
+  Desktop& desktop_;
   Handlers handlers_;
   bool offers_next_game_;
   std::vector<std::string> command_;

@@ -43,12 +43,14 @@ void close_descriptors_except(const std::vector<int>& kept) {
 bool cover_folder(const std::string& path) {
   std::error_code ignored;
   if (!std::filesystem::is_directory(path, ignored)) return false;
-  os::check(mount("relan", path.c_str(), "tmpfs", MS_NOSUID | MS_NODEV, "mode=0755"), ("cover " + path).c_str());
+  os::check(mount("relan", path.c_str(), "tmpfs", MS_NOSUID | MS_NODEV, "mode=0755"),
+            ("cover " + path).c_str());
   return true;
 }
 
 void create_file(const std::string& path, std::string_view text) {
-  const os::Fd file(os::check(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644), "make a private file"));
+  const os::Fd file(
+      os::check(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644), "make a private file"));
   os::check(write(file.get(), text.data(), text.size()), "write a private file");
 }
 

@@ -10,12 +10,12 @@
 
 namespace relan::launcher {
 
-// Runs `body` in a child process, with all signals blocked. The child exits when `body` returns or throws. The
-// caller must have one thread. Throws std::system_error.
+// Runs `body` in a child process, with all signals blocked. The child exits when `body` returns or throws.
+// The caller must have one thread. Throws std::system_error.
 pid_t fork_helper(const std::function<void()>& body);
 
-// Closes all descriptors except standard input, output and error, and those in `kept`. Their owners must never
-// be destroyed afterwards, so this suits only a child of fork_helper().
+// Closes all descriptors except standard input, output and error, and those in `kept`. Their owners must
+// never be destroyed afterwards, so this suits only a child of fork_helper().
 void close_descriptors_except(const std::vector<int>& kept);
 
 // Mounts an empty tmpfs on a folder. Returns false if there is no such folder. Throws std::system_error.

@@ -1,14 +1,12 @@
 #include "apps/launcher/linux/host_name.h"
 
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <vector>
 
-#include "apps/launcher/linux/files.h"
-#include "apps/launcher/linux/private_folder.h"
 #include "apps/launcher/linux/x_authority.h"
-#include "core/crypto/crypto.h"
 
 namespace relan::launcher {
 namespace {
@@ -17,30 +15,6 @@ namespace {
 std::string variable_value(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
-}
-
-std::string x_authority_path() {
-  const std::string path = variable_value("XAUTHORITY");
-  return path.empty() ? variable_value("HOME") + "/.Xauthority" : path;
-}
-
-// Returns the path of the copy, or an empty string if there is no place for it. A source and a host name
-// always get the same path, so copies do not pile up.
-std::string store_x_authority(const std::string& cookies, const std::string& host_name) {
-  constexpr size_t kHashBytes = 8;
-  const std::filesystem::path folder = private_folder();
-  if (folder.empty()) return {};
-  const crypto::Digest digest = crypto::hash({bytes_of(x_authority_path()), bytes_of(host_name)});
-  const std::string path = folder / ("xauthority-" + to_hex(ByteView(digest).first(kHashBytes)));
-  // Another room's game may be reading the file.
-  std::string unready = path + ".XXXXXX";
-  const os::Fd file(mkostemp(unready.data(), O_CLOEXEC));
-  if (!file) return {};
-  if (write(file.get(), cookies.data(), cookies.size()) == std::ssize(cookies) &&
-      rename(unready.c_str(), path.c_str()) == 0)
-    return path;
-  unlink(unready.c_str());
-  return {};
 }
 
 using Variables = std::vector<std::pair<const char*, std::string>>;
@@ -54,7 +28,7 @@ std::optional<Variables> variables_for(const std::string& old_name, const std::s
     const std::string value = variable_value(name);
     if (!value.empty() && (old_name + ".").starts_with(value + ".")) variables.emplace_back(name, new_name);
   }
-  if (const auto cookies = rename_x_authority(read_file(x_authority_path()), old_name, new_name)) {
+  if (const auto cookies = rename_x_authority(read_x_authority(), old_name, new_name)) {
     variables.emplace_back("XAUTHORITY", store_x_authority(*cookies, new_name));
     if (variables.back().second.empty()) return std::nullopt;
   }

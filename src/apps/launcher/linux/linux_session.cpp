@@ -54,7 +54,8 @@ class LinuxSession final : public GameSession {
   void connect() override {
     const link::Network network =
         link::impair(options_.network(loop_), options_.impairment, os::random_number());
-    node_.emplace(lan::LanNode::Options{network, invite_, options_.name, options_.hold_seconds, /*rejoin=*/true, options_.make_transport, options_.profile()},
+    node_.emplace(lan::LanNode::Options{network, invite_, options_.name, options_.hold_seconds,
+                                        /*rejoin=*/true, options_.make_transport, options_.profile()},
                   os::clock_now());
     node_->stack().announce_full_ip();
     if (!run_until([&] { return node_->is_ready() || node_->has_ended(); }))
@@ -65,7 +66,11 @@ class LinuxSession final : public GameSession {
   bool take_interrupt() override { return job_.take_interrupt(); }
   bool all_processes_ended() override { return game_.all_ended(); }
   int exit_status() override { return runner_.exit_status(); }
-  void run_game() override { runner_.run_game(); }
+  void run_game() override {
+    for (const uint16_t port : options_.local_ports) desktop_.allow_local(port);
+    desktop_.prepare_for(desktop_variables_);
+    runner_.run_game();
+  }
   bool run_next_game() override { return runner_.run_next_game(); }
   void await_added_games() override { runner_.close(); }
 
@@ -181,15 +186,21 @@ class LinuxSession final : public GameSession {
   ShellJob shell_job_;
   GameProcess game_;
   os::EventLoop loop_;
-  Desktop desktop_{loop_, game_, desktop_variables_, [this](const std::string& text) { notify("hint: " + text); }};
+  Desktop desktop_{loop_, game_, desktop_variables_, options_.internet,
+                   [this](const std::string& text) { notify("hint: " + text); }};
   JobControl job_{loop_, shell_job_, game_};
   GameRunner runner_{
       *this,
       options_,
       job_,
       game_,
+      desktop_,
       {.member = [this] { return describe_self(node_.value()); },
        .running = [this](const std::vector<std::string>& programs) { set_running(node_.value(), programs); },
+       .command =
+           [this](const std::vector<std::string>& words) {
+             return options_.handle_command({words, node_.value().stack().directory(), shared_invite()});
+           },
        .idle = [this] { monitor_.value().finish(loop_.now()); }}};
   HostsFile hosts_;
   std::string host_name_;  // the game's

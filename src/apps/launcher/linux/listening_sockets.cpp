@@ -19,10 +19,12 @@ bool machine_listens_on(uint16_t port) {
   const std::string any4(8, '0');
   const std::string any6(32, '0');
   const auto has = [&](const std::string& local, const std::string& remote) {
-    const std::string line = " " + local + ":" + to_hex(Writer<2>().u16(port).view()) + " " + remote + ":0000 0a ";
+    const std::string line =
+        " " + local + ":" + to_hex(Writer<2>().u16(port).view()) + " " + remote + ":0000 0a ";
     return tables.find(line) != std::string::npos;
   };
-  return has(to_hex(Writer<4>().u32(htonl(INADDR_LOOPBACK)).view()), any4) || has(any4, any4) || has(any6, any6);
+  return has(to_hex(Writer<4>().u32(htonl(INADDR_LOOPBACK)).view()), any4) || has(any4, any4) ||
+         has(any6, any6);
 }
 
 bool machine_has_unix_socket(const std::string& name) {

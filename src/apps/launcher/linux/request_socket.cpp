@@ -4,6 +4,7 @@
 
 #include "apps/launcher/common/messages.h"
 #include "apps/launcher/linux/processes.h"
+#include "core/bytes/text.h"
 
 namespace relan::launcher {
 namespace {
@@ -60,14 +61,19 @@ void RequestSocket::answer(std::list<Client>::iterator client) {
 
 std::string RequestSocket::handle(pid_t process, const SupervisorMessage& request) const {
   std::vector<std::string> words = split_words(request.text);
-  if ((request.value == kRunGame || request.value == kRunShell) && words.size() == 2)
-    return handlers_.admit(process, {words[0], words[1], request.value == kRunShell});
+  if ((request.value == kRunGame || request.value == kRunShell) && words.size() >= 2) {
+    RunRequest run{words[0], words[1], request.value == kRunShell};
+    for (std::string_view variable : std::span(words).subspan(2)) {
+      const std::string name(take_until(variable, '='));
+      run.variables[name] = variable;
+    }
+    return handlers_.admit(process, run);
+  }
   // Games take data from the other members, so no game may manage a room.
   if (request.value == kRoomCommand && !shares_user_namespace(process)) {
     throw CommandError(
         "a program inside a room or a sandbox may not manage a room, so nothing was done. Type the command "
-        "in "
-        "another terminal.");
+        "in another terminal.");
   }
   if (request.value != kRoomCommand || words.empty() || !handlers_.command) {
     throw CommandError(
@@ -105,8 +111,11 @@ void OpenRoom::enter(const RunRequest& request) const {
                        ", so the game was not started. Start 'relan run' from an ordinary terminal, not in a "
                        "sandbox or another room.");
   }
-  const std::string warning = call({.value = request.is_shell ? kRunShell : kRunGame,
-                                    .text = join_words({request.program, request.wine_prefix})});
+  std::vector<std::string> words{request.program, request.wine_prefix};
+  for (const auto& [name, value] : request.variables)
+    words.push_back(std::string(name).append("=").append(value));
+  const std::string warning =
+      call({.value = request.is_shell ? kRunShell : kRunGame, .text = join_words(words)});
   if (!warning.empty()) print_notice(warning);
 }
 

@@ -13,6 +13,7 @@
 
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/common/room_command.h"
+#include "apps/launcher/linux/desktop_services.h"
 #include "apps/launcher/linux/private_socket.h"
 #include "apps/launcher/linux/room_namespaces.h"
 #include "apps/launcher/linux/supervisor_channel.h"
@@ -29,6 +30,7 @@ struct RunRequest {
   std::string program;  // as from program_name()
   std::string wine_prefix;
   bool is_shell = false;
+  DesktopVariables variables;  // from adapt_environment_to_desktop()
 };
 
 // The room's side. It serves only the user's own processes, and takes no command from a process in any room.

@@ -139,8 +139,8 @@ void SlirpNat::report_hidden_network() {
   if (const Notify notify = std::exchange(notify_, nullptr)) {
     notify(
         "your real network also uses the addresses 10.0.0.x. For the game they belong to the room, so the "
-        "game "
-        "reaches the internet but no real machine at 10.0.0.x. To play with such a machine, let it join the "
+        "game reaches the internet but no real machine at 10.0.0.x. To play with such a machine, let it join "
+        "the "
         "room.");
   }
 }

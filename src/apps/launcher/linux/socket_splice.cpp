@@ -24,7 +24,8 @@ bool descriptors_within(int socket, MutableBytes buffer) {
 // A read joins earlier bytes to those that came with descriptors, and GLib would then give the descriptors to
 // an earlier D-Bus message. Returns a size at which a read ends before that.
 size_t size_before_descriptors(int socket, MutableBytes buffer) {
-  if (!descriptors_within(socket, buffer) || descriptors_within(socket, buffer.first(1))) return buffer.size();
+  if (!descriptors_within(socket, buffer) || descriptors_within(socket, buffer.first(1)))
+    return buffer.size();
   size_t without = 1;
   for (size_t with = buffer.size(); with - without > 1;) {
     const size_t middle = (without + with) / 2;

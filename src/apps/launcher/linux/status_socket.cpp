@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "apps/launcher/common/status_query.h"
-#include "apps/launcher/linux/private_folder.h"
 #include "platform/os/socket.h"
 
 namespace relan::launcher {

@@ -12,13 +12,13 @@ struct SupervisorMessage {
   enum class Kind : uint8_t {
     // Requests to the supervisor. Each gets one reply.
     kBuild,  // value: whether --internet is set; send once the IDs are mapped; the reply has a NamespaceFds
-    kSetAddress,  // value: the game's IPv4 address
+    kSetAddress,   // value: the game's IPv4 address
     kSetHostName,  // text: the game's host name; this request alone gets no reply
-    kHideSocket,  // text: the path of a Unix socket; the reply's value is 0, or the errno of the failure
-    kStart,       // value: StartFlags; fds: the command, from write_words(); the reply has the game's pid
-    kPrompt,      // as kStart, for ask_for_next_game(); text and fds: that function's arguments
-    kNamespaces,  // the reply has the descriptors of a RoomNamespaces
-    kSocket,      // value: whether for IPv6; the reply has a TCP socket that can connect to the game
+    kHideSocket,   // text: the path of a Unix socket; the reply's value is 0, or the errno of the failure
+    kStart,        // value: StartFlags; fds: the command, from write_words(); the reply has the game's pid
+    kPrompt,       // as kStart, for ask_for_next_game(); text and fds: that function's arguments
+    kNamespaces,   // the reply has the descriptors of a RoomNamespaces
+    kSocket,       // value: whether for IPv6; the reply has a TCP socket that can connect to the game
     // Replies.
     kDone,
     kFailed,  // value: the exit code; text: the message

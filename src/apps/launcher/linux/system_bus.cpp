@@ -91,7 +91,8 @@ void prepare_daemon_files(const std::string& avahi) {
   os::check(mkdir("/run/services", 0755), "make a folder");
   // A missing Avahi is started too, so that the log shows that a game has asked for it.
   create_file("/run/services/org.freedesktop.Avahi.service",
-              "[D-BUS Service]\nName=org.freedesktop.Avahi\nExec='" + (avahi.empty() ? "/run/missing" : avahi) +
+              "[D-BUS Service]\nName=org.freedesktop.Avahi\nExec='" +
+                  (avahi.empty() ? "/run/missing" : avahi) +
                   "' --no-drop-root --no-chroot --no-rlimits --file=/run/avahi.conf\n");
 }
 
@@ -111,7 +112,8 @@ bool uses_avahi_library(int client) {
   ucred peer{};
   socklen_t size = sizeof peer;
   return getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         read_file("/proc/" + std::to_string(peer.pid) + "/maps").find("/libavahi-client") != std::string::npos;
+         read_file("/proc/" + std::to_string(peer.pid) + "/maps").find("/libavahi-client") !=
+             std::string::npos;
 }
 
 std::string avahi_hint(const std::string& problem) {
@@ -134,7 +136,9 @@ SystemBus::MachineBus SystemBus::MachineBus::open(const std::string& path) {
 }
 
 SystemBus::SystemBus(os::EventLoop& loop, MachineBus machine, Hint hint)
-    : machine_(std::move(machine)), hint_(std::move(hint)), log_watch_(loop, [this](uint32_t) { read_log(); }) {
+    : machine_(std::move(machine)),
+      hint_(std::move(hint)),
+      log_watch_(loop, [this](uint32_t) { read_log(); }) {
   // Folders are covered, because the cover of a socket would vanish when its daemon restarts.
   std::set<std::string> covered;
   for (const char* folder : {kBusFolder, "/run/dbus"}) {

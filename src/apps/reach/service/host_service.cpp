@@ -33,7 +33,8 @@ class HostService::Task final : public Worker::Task {
 
   Time run(Time now) override {
     if (now >= next_review_) review(now);
-    driver_.run(host_, {.tcp = public_tcp_, .rank = options_.rank}, [&](const auto& received) { send_to_relay(received, now); });
+    driver_.run(host_, {.tcp = public_tcp_, .rank = options_.rank},
+                [&](const auto& received) { send_to_relay(received, now); });
     for (auto& entry : channels_) return_to_guest(entry.first, entry.second.socket, now);
     for (tunnel::Session& session : host_.sessions()) {
       while (const auto stream = session.streams().accept()) connect_to_relay(session, *stream);

@@ -62,7 +62,7 @@ class HostService : NonCopyable {
   std::condition_variable mapping_changed_;
   size_t mapping_changes_ = 0;  // these four are guarded by mutex_
   std::string drops_;
-  std::map<std::string, bool> has_rival_;  // by the room's name
+  std::map<std::string, bool> has_rival_;                               // by the room's name
   std::map<uint16_t, std::weak_ptr<const GuestSocket>> guest_sockets_;  // by local port
   std::optional<portmap::PortMapper> mapper_;
 };

@@ -50,7 +50,8 @@ void LanSearch::receive(int socket, Time now) {
     os::SocketAddress from;
     const ssize_t size = os::receive(socket, buffer, 0, &from);
     if (size < 0) return;
-    const auto answer = tunnel::LanMessage::decode(secret_, ByteView(buffer).first(static_cast<size_t>(size)));
+    const auto answer =
+        tunnel::LanMessage::decode(secret_, ByteView(buffer).first(static_cast<size_t>(size)));
     if (!answer || answer->is_query() || answer->nonce != query_.nonce) continue;
     if (!found_ || answer->rank <= found_->rank) found_ = {{from.bytes(), answer->port}, answer->rank, now};
   }

@@ -46,9 +46,9 @@ struct ServerOptions {
   // Used if `origins` is unset: host patterns with '*' wildcards. If there are any patterns, the server's own
   // origin is allowed too.
   std::vector<std::string> origin_patterns;
-  // If set, the relay serves only the requests that pass, on a port that strangers may reach. Every other request gets a
-  // bare 404. max_connects does not apply, because a stranger may share a guest's address. Needs one thread,
-  // and no TLS, services or site.
+  // If set, the relay serves only the requests that pass, on a port that strangers may reach. Every other
+  // request gets a bare 404. max_connects does not apply, because a stranger may share a guest's address.
+  // Needs one thread, and no TLS, services or site.
   std::function<bool(const room::JoinRequest&)> only_room;
   // If `peer` is a socket with which this process forwards a client's connection, returns that client's
   // address, which the relay then charges instead.

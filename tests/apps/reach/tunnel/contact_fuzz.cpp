@@ -23,7 +23,8 @@ Bytes sample(Random& random) {
     return IpEndpoint::of(
         {ipv4(random.pick<uint8_t>({10, 11, 127, 224}), 1, 2, random.byte()), random.byte()});
   };
-  return tunnel::Contact{{any(), any()}, any(), any(), IpEndpoint{{0x2A, 1}, 1}, any(), any(), random.next()}.encode();
+  return tunnel::Contact{{any(), any()}, any(), any(), IpEndpoint{{0x2A, 1}, 1}, any(), any(), random.next()}
+      .encode();
 }
 
 const Target kTarget("contact", body, sample);

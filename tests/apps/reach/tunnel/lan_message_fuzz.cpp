@@ -6,7 +6,9 @@
 namespace relan::fuzz::lan_message_fuzz {
 namespace {
 
-room::RoomSecret secret(uint64_t number) { return room::RoomSecret(test::noise(room::RoomSecret::kSize, number)); }
+room::RoomSecret secret(uint64_t number) {
+  return room::RoomSecret(test::noise(room::RoomSecret::kSize, number));
+}
 
 void body(ByteView input) {
   check(!tunnel::LanMessage::decode(secret(2), input));

@@ -32,7 +32,7 @@ struct Home {
   Ipv4 address;
   std::unique_ptr<End> end;
   bool wants_tunnel = false;
-  std::optional<uint64_t> rank;  // as in Contact
+  std::optional<uint64_t> rank;                         // as in Contact
   std::map<std::pair<uint16_t, Endpoint>, Flow> flows;  // by public port and remote endpoint
   std::map<std::pair<uint16_t, Endpoint>, uint16_t>
       ports;                     // a symmetric NAT's, by socket and remote endpoint

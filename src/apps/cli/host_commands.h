@@ -1,0 +1,13 @@
+// The room's side of "relan invite" and "relan remove". Each function is a LaunchOptions::handle_command.
+#pragma once
+
+#include "apps/launcher/common/options.h"
+
+namespace relan::cli {
+
+class KeyedRoom;
+
+std::string answer_in_keyed_room(const launcher::RoomCommand& command, KeyedRoom& room);
+std::string answer_in_plain_room(const launcher::RoomCommand& command);
+
+}  // namespace relan::cli
