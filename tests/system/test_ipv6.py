@@ -9,7 +9,7 @@ from rig.captures import assert_sound, read_capture
 from rig.ipv6 import ALL_NODES, adapter_index, assert_ipv6_works, icmp6, link_local, on_lan, tcp6, udp6
 from rig.members import Room, hints_of, in_rooms
 from rig.stock import UDP, StockPeer, StockRelay
-from rig.traffic import MARKER, assert_same, has_input, noise, port_of, read_to_end, reset, transfer
+from rig.traffic import MARKER, assert_same, has_input, noise, read_to_end, reset, transfer
 
 IP_FREEBIND, IPV6_MTU, IPV6_RECVERR = 15, 24, 25
 IP_FRAME = 14

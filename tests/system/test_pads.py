@@ -42,8 +42,8 @@ assert call("monitor_enable_receiving", ctypes.c_int, monitor) == 0
 print("ready", flush=True)
 while select.select([call("monitor_get_fd", ctypes.c_int, monitor)], [], [], 60)[0]:
     if device := call("monitor_receive_device", Pointer, monitor):
-        print(*(call("device_get_" + part, ctypes.c_char_p, device).decode() for part in ("action", "sysname")),
-              flush=True)
+        parts = (call("device_get_" + part, ctypes.c_char_p, device) for part in ("action", "sysname"))
+        print(*(part.decode() for part in parts), flush=True)
 """
 
 

@@ -1,6 +1,7 @@
 #include "core/diagnostics/advisor.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/bytes/checksum.h"
 #include "core/diagnostics/dns_query.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "core/link/invite.h"
 #include "core/link/tunnel.h"
 #include "core/migration/messages.h"

@@ -50,7 +50,7 @@ std::vector<std::string> variable_names() {
 void hide_token() { unsetenv(kTokenVariable); }
 
 MachineCheck check_machine() try {
-  launcher::GameProcess({"/bin/sh"}, launcher::JobIdentity::of_this_process())
+  launcher::GameProcess({"/bin/sh"}, launcher::JobIdentity::of_this_process(), /*internet=*/false)
       .set_address(lan::address_of(0));
   return {"namespaces", true, "a game can have a network of its own"};
 } catch (const launcher::CommandError& error) {
