@@ -6,15 +6,14 @@ import shutil
 import pytest
 from rig import sandbox
 from rig.members import hints_of
+from rig.pioneers import PIONEERS_GUEST, PIONEERS_HOST, play_pioneers
 from rig.processes import descendants, is_alive, status_of
 from rig.system_bus import BUS_SOCKET, RealLan, name_the_player, replace_run, start_system_bus
 from rig.waiting import wait_until
 
-PIONEERS_SERVER = "/usr/games/pioneers-server-console -P 2 -c 1".split()
 BROWSE = "avahi-browse --parsable --resolve --all --no-db-lookup".split()
 BUS_ID = "dbus-send --system --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.GetId".split()
 PING = "org.freedesktop.DBus.Peer.Ping"
-JOIN_FIRST_GAME = "sleep 1"
 
 # A service of the machine. Its method Open answers with a descriptor, after the signal Opened.
 SERVICE = """
@@ -70,15 +69,15 @@ def assert_real_lan_missed(machine, real_lan, text):
 
 @pytest.mark.slow
 def test_pioneers_lists_the_rooms_game_and_the_real_lan_hears_nothing(machine, real_lan, desks, room):
-    host = room.start(*PIONEERS_SERVER, "--debug", options=["--name", "alice"])
+    host = room.start(*PIONEERS_HOST, options=["--name", "alice"])
     host.says("you are alice")
-    guest = desks[1].join(room.url, "pioneers", "-n", "carol")
-    desks[1].act_until(JOIN_FIRST_GAME, host, "carol")
+    guest = desks[1].join(room.url, *PIONEERS_GUEST)
+    play_pioneers(desks[1], host)
     assert hints_of(host, guest) == []
     assert_real_lan_missed(machine, real_lan, b"_pioneers")
 
     # The control: without relan, the same server is heard on the real LAN.
-    machine.start(*PIONEERS_SERVER)
+    machine.start(*PIONEERS_HOST)
     wait_until(lambda: b"_pioneers" in real_lan.captured(), "the announcement of a server outside the room")
 
 

@@ -9,6 +9,7 @@ from rig.desktop import DOOM_GUEST, DOOM_HOST, assert_same_doom_match, play_doom
 from rig.members import hints_of, invite_of
 from rig.openttd import OPENTTD_GUEST, OPENTTD_HOST, openttd, play_openttd
 from rig.proxies import Proxy, resetting
+from rig.teeworlds import TEEWORLDS_GUEST, TEEWORLDS_HOST, play_teeworlds
 from rig.waiting import PATIENCE, holds_within
 
 pytestmark = pytest.mark.slow
@@ -56,15 +57,8 @@ def test_openttd_finds_the_server_downloads_its_map_and_starts_a_company(desks):
 
 
 def test_teeworlds_finds_the_server_and_a_key_press_reaches_it(desks):
-    host = desks[0].host("teeworlds-server", "sv_name lan-test", "sv_register 0", "sv_map dm1")
+    host = desks[0].host(*TEEWORLDS_HOST)
     host.says("server name is")
-    settings = (
-        "player_name player2;gfx_fullscreen 0;gfx_screen_width 640;gfx_screen_height 480;snd_enable 0;"
-        "cl_show_welcome 0;cl_skip_start_menu 1;cl_show_menu_map 0;ui_browser_page 6;bind k kill"
-    )
-    guest = desks[1].join(invite_of(host), "teeworlds", *settings.split(";"))
-    guest.says(r"\[client\]: version")
-    entered = r"player has entered the game\. ClientID=0 addr=10\.0\.0\.2:"
-    desks[1].act_until("sleep 1 key Down sleep 0.5 key Return", host, entered)
-    desks[1].act_until("keydown k sleep 0.2 keyup k", host, "kill killer='0:0:player2' victim='0:0:player2'")
+    guest = desks[1].join(invite_of(host), *TEEWORLDS_GUEST)
+    play_teeworlds(desks[1], host, guest)
     assert hints_of(host, guest) == []

@@ -67,6 +67,11 @@ class Desk:
         raise AssertionError(f"{keys!r} never led to {pattern!r}")
 
 
+def clicks(*places):
+    """Returns the input for Desk.act() that clicks on each (x, y) in turn."""
+    return " ".join(f"mousemove {x} {y} sleep 0.2 click 1 sleep 0.5" for x, y in places)
+
+
 def two_desks(machine):
     sandbox.replace_tmp(keep=[machine.tools])
     os.mkdir("/tmp/.X11-unix")

@@ -3,6 +3,7 @@
 import os
 import signal
 
+from .desktop import clicks
 from .processes import descendants
 
 OPENTTD_HOST = "-D -G 1 -d net=7".split()
@@ -16,16 +17,12 @@ def openttd(desk, player):
     return "openttd -c ./openttd.cfg -x".split()
 
 
-def play_openttd(desk, host, guest):
-    """Has player2, at `desk`, find the server and start a company. Then ends both Processes.
+def start_a_company(desk, host, guest):
+    """Has player2, at `desk`, find the server and start a company.
 
     The stdin of `host` must be a pipe.
     """
     guest.says("Detected broadcast")
-
-    def click(*places):
-        return " ".join(f"mousemove {x} {y} sleep 0.2 click 1 sleep 0.5" for x, y in places)
-
     multiplayer, search_lan, first_server, join, new_company = (
         (478, 247),
         (240, 574),
@@ -33,15 +30,20 @@ def play_openttd(desk, host, guest):
         (620, 550),
         (201, 126),
     )
-    desk.act_until(click(multiplayer, search_lan), guest, r"Server response from 10\.0\.0\.1:3979")
+    desk.act_until(clicks(multiplayer, search_lan), guest, r"Server response from 10\.0\.0\.1:3979")
     guest.says(r"Broadcasting to 10\.0\.0\.255")
     host.says(r"Queried from 10\.0\.0\.2")
-    desk.act_until(click(first_server, join), host, r"\(10\.0\.0\.2\) joined as player2")
+    desk.act_until(clicks(first_server, join), host, r"\(10\.0\.0\.2\) joined as player2")
     guest.says("Received FRAME")
-    desk.act_until(click(new_company), host, r"player2 has started a new company \(#1\)")
+    desk.act_until(clicks(new_company), host, r"player2 has started a new company \(#1\)")
     host.popen.stdin.write(b"clients\n")
     host.popen.stdin.flush()
     host.says(r"name: 'player2'  company: 1  IP: 10\.0\.0\.2")
+
+
+def play_openttd(desk, host, guest):
+    """Plays start_a_company(), and then ends both relans."""
+    start_a_company(desk, host, guest)
     host.popen.stdin.write(b"quit\n")
     host.popen.stdin.flush()
     guest.says("Closed client connection")

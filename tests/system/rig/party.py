@@ -9,8 +9,6 @@ import socket
 import subprocess
 import time
 
-import pyte
-
 from . import sandbox
 from .members import hints_of, invite_of
 from .processes import descendants
@@ -41,7 +39,8 @@ class Player:
                 os.chown(made, sandbox.UID, sandbox.GID)
 
     def start(self, command):
-        self.game = self._launch(shlex.split(command))
+        """Starts a command line, or a list of words."""
+        self.game = self._launch(shlex.split(command) if isinstance(command, str) else command)
 
     def start_on_terminal(self, command):
         """Gives the game, but not relan, a terminal of 100x50. Its screen goes to the game's output."""
@@ -50,6 +49,8 @@ class Player:
 
     def screen(self):
         """Returns the text on the terminal of start_on_terminal()."""
+        import pyte  # only scripts/check-games installs it, and CI imports this file too
+
         screen = pyte.Screen(100, 50)
         pyte.ByteStream(screen).feed(self.game.stdout_bytes)
         return "\n".join(screen.display)
