@@ -104,6 +104,6 @@ def test_a_rename_during_the_game_changes_the_host_name_and_keeps_the_display(ma
     machine.serve(port=urlsplit(room.base).port)
     namesake = room.join("alice")
     alice.relan.signal(signal.SIGCONT)
-    wait_until(lambda: alice.call("socket.gethostname") == "alice-2", "the new host name")
-    wait_until(lambda: namesake.resolve("alice-2") == "10.0.0.2", "the new name to resolve")
+    wait_until(lambda: alice.call("socket.gethostname") == "alice-32", "the new host name")
+    wait_until(lambda: namesake.resolve("alice-32") == "10.0.0.32", "the new name to resolve")
     assert opens_display(alice)

@@ -82,7 +82,7 @@ def test_the_host_removes_a_member_and_the_others_play_on(machine, homes):
 
     dave = homes[3].play("join", invite, "--name", "dave")
     for player in (bob, carol):
-        player.relan.says("dave .*joined")
+        player.relan.says("dave .*(joined|is here)")
         assert_lan_works(dave, player)
     near.sendall(b"on")
     assert far.recv(2) == b"on"

@@ -34,7 +34,7 @@ def test_names_in_any_script_are_shown_and_lead_to_their_players(machine, room, 
         host_name = member.call("socket.gethostname")
         assert re.fullmatch(r"[A-Za-z0-9-]+", host_name)
         assert alice.resolve(host_name) == member.address
-        assert alice.run("getent", "ahostsv4", name).startswith(member.address + " ")
+        assert alice.run("getent", "--no-idn", "ahostsv4", name).startswith(member.address + " ")
     assert members[0].call("socket.gethostname") == "Jorg"
     assert "Jörg (10.0.0.2) is here" in members[2].relan.stderr
     table = table_of(status_text(machine), "alice")

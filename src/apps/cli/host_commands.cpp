@@ -18,6 +18,13 @@ using launcher::CommandError;
 constexpr const char* kShowInvite = "invite";
 constexpr const char* kReplaceInvite = "replace";
 
+// Throws CommandError for a command of another version of relan.
+bool wants_new_invite(const launcher::RoomCommand& command) {
+  if (command.words.front() == kShowInvite) return false;
+  if (command.words.front() == kReplaceInvite) return true;
+  throw CommandError(std::string(launcher::kUnknownRequest));
+}
+
 std::string join_line(const std::string& invite) { return "relan join " + shell_quoted(invite) + "\n"; }
 
 // Returns a list such as "bob (10.0.0.2), carol (10.0.0.3)".
@@ -56,13 +63,13 @@ room::Index find_player(const std::string& word, const lan::Directory& directory
 }  // namespace
 
 std::string answer_in_plain_room(const launcher::RoomCommand& command) {
-  if (command.words.front() == kShowInvite) return join_line(command.invite);
+  if (!wants_new_invite(command)) return join_line(command.invite);
   throw CommandError(
       "a room that was made with --plain cannot change its invite. Make a new room, without --plain.");
 }
 
 std::string answer_in_keyed_room(const launcher::RoomCommand& command, KeyedRoom& room) {
-  if (command.words.front() != kReplaceInvite) return join_line(command.invite);
+  if (!wants_new_invite(command)) return join_line(command.invite);
   const migration::MigratingTransport& transport = room.transport();
   if (!transport.in_room() || transport.is_moving()) {
     throw CommandError(

@@ -75,11 +75,7 @@ std::string RequestSocket::handle(pid_t process, const SupervisorMessage& reques
         "a program inside a room or a sandbox may not manage a room, so nothing was done. Type the command "
         "in another terminal.");
   }
-  if (request.value != kRoomCommand || words.empty() || !handlers_.command) {
-    throw CommandError(
-        "the relan that is in the room does not know this request, so nothing was done. If you have updated "
-        "relan, join the room again.");
-  }
+  if (request.value != kRoomCommand || words.empty()) throw CommandError(std::string(kUnknownRequest));
   return handlers_.command(words);
 }
 

@@ -40,7 +40,7 @@ class RequestSocket : NonCopyable {
     std::function<RoomOffer()> offer;
     // Gets the client's pid. Returns a warning for the player, if any, or refuses by throwing CommandError.
     std::function<std::string(pid_t, const RunRequest&)> admit;
-    CommandHandler command;  // may be empty
+    CommandHandler command;
   };
 
   RequestSocket(os::EventLoop& loop, pid_t pid, Handlers handlers);

@@ -14,24 +14,14 @@ constexpr size_t kSpliceFds = 253;  // the most that the kernel passes in one me
 
 using SpliceControl = std::array<uint8_t, CMSG_SPACE(kSpliceFds * sizeof(int))>;
 
-// Whether descriptors come with any of the next `buffer.size()` bytes.
-bool descriptors_within(int socket, MutableBytes buffer) {
-  iovec part{buffer.data(), buffer.size()};
-  msghdr message{.msg_iov = &part, .msg_iovlen = 1};
-  return recvmsg(socket, &message, MSG_PEEK) > 0 && (message.msg_flags & MSG_CTRUNC) != 0;
-}
-
 // A read joins earlier bytes to those that came with descriptors, and GLib would then give the descriptors to
-// an earlier D-Bus message. Returns a size at which a read ends before that.
-size_t size_before_descriptors(int socket, MutableBytes buffer) {
-  if (!descriptors_within(socket, buffer) || descriptors_within(socket, buffer.first(1)))
-    return buffer.size();
-  size_t without = 1;
-  for (size_t with = buffer.size(); with - without > 1;) {
-    const size_t middle = (without + with) / 2;
-    (descriptors_within(socket, buffer.first(middle)) ? with : without) = middle;
-  }
-  return without;
+// an earlier D-Bus message. A peek shows that descriptors are queued, but not at which byte, so the bytes are
+// read singly until then.
+size_t size_of_next_read(int socket) {
+  uint8_t first = 0;
+  iovec part{&first, 1};
+  msghdr message{.msg_iov = &part, .msg_iovlen = 1};
+  return recvmsg(socket, &message, MSG_PEEK) > 0 && (message.msg_flags & MSG_CTRUNC) != 0 ? 1 : kSpliceBytes;
 }
 
 }  // namespace
@@ -82,7 +72,7 @@ bool SocketSplice::copy(End& from, End& to) {
 
 ssize_t SocketSplice::read_from(End& from) {
   const int socket = from.socket.get();
-  iovec part{from.buffer.data(), from.is_unix ? size_before_descriptors(socket, from.buffer) : kSpliceBytes};
+  iovec part{from.buffer.data(), from.is_unix ? size_of_next_read(socket) : kSpliceBytes};
   alignas(cmsghdr) SpliceControl control{};
   msghdr message{
       .msg_iov = &part, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};

@@ -58,7 +58,7 @@ TEST(AddressLimits, RememberABoundedNumberAndMakeRoomAgain) {
 
 // Sends ordered messages as fast as the link accepts them.
 void flood(SimRoom& room, SimMember& from, Duration time) {
-  transport::PeerTransport& client = from.transport();
+  transport::Transport& client = from.transport();
   const Bytes frame = join({lan::encode({kLimitedBroadcast, 1, 1}).view(), Bytes(991)});
   for (const Time end = room.now() + time; room.now() < end; room.run_for(10ms)) {
     while (client.backlog() < 200 * kKiB)
