@@ -162,6 +162,7 @@ def test_a_members_router_advertisement_arrives_only_as_an_echo(machine, room, a
     rogue.send("10.0.0.255", 5000, 1, IP_FRAME, b"\x80" + all_nodes + MARKER)
     assert receiver.recv(99) == MARKER
     counters = dict(line.split() for line in alice.call("read", "/proc/net/snmp6").splitlines())
+    counters.pop("Icmp6InType1", None)  # relan's own error for the echo reply, which a stock peer cannot take
     assert {name: count for name, count in counters.items() if "InType" in name} == {"Icmp6InType128": "1"}
     assert len(alice.addresses("inet6")) == 1 and "default" not in alice.run("ip", "-6", "route")
 

@@ -107,10 +107,10 @@ def test_an_allowed_service_that_is_down_gets_a_hint_and_may_start_later(machine
 def test_connections_above_the_limit_wait_and_every_socket_is_closed(machine, room):
     service = service_on(machine)
     alice = room.join("alice", "--allow-local", port_of(service))
-    files = alice.relan.open_files
+    files = min(alice.relan.open_files for _ in range(20))  # relan also reads files in /proc, briefly
     clients = [alice.connect("127.0.0.1", port_of(service)) for _ in range(140)]
     servers = [machine.keep(service.accept()[0]) for _ in range(128)]
-    assert alice.relan.open_files == files + 2 * 128
+    wait_until(lambda: alice.relan.open_files == files + 2 * 128, "128 connections")
     for stream in clients + servers:
         stream.close()
     for _ in range(12):
@@ -163,9 +163,10 @@ def test_descriptors_cross_an_abstract_socket_with_their_own_bytes(machine, room
     os.write(game.popen.stdin.fileno(), b"\n")
     game.says("sent")
     game.signal(signal.SIGCONT)
-    assert socket.recv_fds(stream, 5, 1)[:2] == (b"plain", [])
-    text, (file,), _, _ = socket.recv_fds(stream, 4, 1)
-    os.write(file, text + b" arrived")
+    for byte in b"plain":
+        assert socket.recv_fds(stream, 1, 1)[:2] == (bytes([byte]), [])
+    first, (file,), _, _ = socket.recv_fds(stream, 1, 1)
+    os.write(file, first + stream.recv(3) + b" arrived")
     os.close(file)
     game.says("file arrived")
 
