@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import time
+from pathlib import Path
 
 from . import sandbox
 from .members import hints_of, invite_of
@@ -15,7 +16,8 @@ from .processes import descendants
 from .waiting import PATIENCE, holds_within, wait_until
 
 # A game that draws in software can take this long to load on a busy machine.
-GAME_PATIENCE = 4 * PATIENCE
+GAME_PATIENCE = 2 * PATIENCE
+SEARCH_TIMEOUT = 6  # Advisor::kSearchTimeout
 
 
 class Player:
@@ -61,8 +63,28 @@ class Player:
     def said(self, pattern):
         return lambda: re.search(pattern, self.game.stdout + self.game.stderr)
 
-    def shows(self, x, y, colour):
-        return lambda: self.desk.pixels(x, y, 1, 1) == [colour]
+    def shows(self, x, y, colour, width=1, height=1):
+        """The condition that some pixel of a rectangle has nearly this colour, 0xRRGGBB."""
+
+        def is_near(pixel):
+            return all(abs(a - b) <= 3 for a, b in zip(pixel.to_bytes(3), colour.to_bytes(3), strict=True))
+
+        return lambda: any(map(is_near, self.desk.pixels(x, y, width, height)))
+
+    def reads(self, pattern):
+        return lambda: re.search(pattern, self.screen())
+
+    def listens_on_tcp(self, port):
+        def listens(pid):
+            with contextlib.suppress(OSError):
+                table = "".join(Path(f"/proc/{pid}/net/{name}").read_text() for name in ("tcp", "tcp6"))
+                return re.search(rf":{port:04X} 0+:0000 0A ", table)
+
+        return lambda: any(map(listens, [self.game.pid, *descendants(self.game.pid)]))
+
+    def hesitate(self):
+        """Leaves a list of games open for so long that relan would give a hint if it had missed the answer."""
+        time.sleep(SEARCH_TIMEOUT + 1)
 
     def wait_for(self, condition):
         wait_until(condition, "the game", GAME_PATIENCE, pause=0.05)
@@ -72,24 +94,25 @@ class Player:
         self.game.popen.stdin.write(text.encode())
         self.game.popen.stdin.flush()
 
-    def type_until(self, text, condition):
-        self._repeat(lambda: self.type(text), condition, text)
+    def enter(self, text, until):
+        self._repeat(lambda: self.type(text), until, text)
 
-    def press(self, keys, until):
+    def press(self, keys, until, patience=3):
         """Presses the keys in turn, and holds each, since some games only poll the keyboard."""
         strokes = " ".join(f"keydown {key} sleep 0.1 keyup {key} sleep 0.1" for key in keys.split())
-        self._repeat(lambda: self.desk.act(strokes), until, keys)
+        self._repeat(lambda: self.desk.act(strokes), until, keys, patience)
 
-    def click(self, x, y, until):
-        click = f"mousemove {x} {y} sleep 0.2 mousedown 1 sleep 0.1 mouseup 1"
-        self._repeat(lambda: self.desk.act(click), until, click)
+    def click(self, *places, until):
+        """Clicks on each (x, y) in turn."""
+        click = "mousemove {} {} sleep 0.2 mousedown 1 sleep 0.1 mouseup 1 sleep 0.3"
+        self._repeat(lambda: self.desk.act(" ".join(click.format(*at) for at in places)), until, places)
 
-    def _repeat(self, action, condition, what):
+    def _repeat(self, action, condition, what, patience=3):
         """Repeats an input until it has its effect, because a game discards input while it is busy."""
         deadline = time.monotonic() + GAME_PATIENCE
         while self.game.running and time.monotonic() < deadline:
             action()
-            if holds_within(3, condition, pause=0.05):
+            if holds_within(patience, condition, pause=0.05):
                 return
         raise AssertionError(f"{what!r} had no effect")
 
