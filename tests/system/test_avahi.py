@@ -154,6 +154,13 @@ def test_without_a_daemon_the_game_gets_an_error_and_the_player_a_hint(
     assert b"in-the-room" not in real_lan.captured()
 
 
+def test_a_program_that_may_only_want_printers_gets_no_hint(machine, real_lan, room):
+    sandbox.bind("/dev/null", shutil.which("avahi-daemon", path=machine.environment["PATH"]))
+    game = room.start("env", "LD_PRELOAD=libcups.so.2", *publish("in-the-room"))
+    assert game.wait() != 0 and "preloaded" not in game.stderr
+    assert hints_of(game) == []
+
+
 def test_the_machines_other_services_answer_but_not_those_of_its_network(machine):
     replace_run()
     name_the_player(machine)

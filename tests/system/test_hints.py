@@ -1,6 +1,10 @@
 """Tests that a game which works gets no hint. test_inspection.py has the hints that must appear."""
 
+import json
+import subprocess
+
 from rig.members import hints_of
+from rig.waiting import wait_until
 
 EVERYONE = "255.255.255.255"
 
@@ -26,3 +30,37 @@ def test_looking_up_a_member_gets_no_hint(room, alice):
     relan = room.start("getent", "hosts", "alice")
     assert (relan.wait(), "alice" in relan.stdout.split()) == (0, True)
     assert hints_of(relan) == []
+
+
+def test_a_guest_whose_server_announces_itself_gets_no_hint_while_it_runs(alice, bob, carol):
+    """carol's listener is on her loopback, so she serves nobody."""
+    bob.listen(25565)
+    local = carol.tcp()
+    local.bind(("127.0.0.1", 25565))
+    local.listen()
+    bystander = bob.udp(5000)
+    for member in (bob, carol):
+        member.udp().sendto(b"my game", (EVERYONE, 4445))
+    carol.relan.says("hint: the game searched on UDP 4445")
+    carol.udp().sendto(b"later", (EVERYONE, 5000))
+    assert bystander.recv(100) == b"later" and hints_of(bob.relan) == []
+
+
+def test_each_game_of_relan_run_is_judged_by_itself(machine, room, alice):
+    alice.listen(7000)
+    bob = machine.relan("join", room.url, "--name", "bob", stdin=subprocess.PIPE)  # a shell
+    bob.says("this shell is on")
+
+    def run(script):
+        machine.relan("run", "--room", bob.pid, "--", *machine.python, "-c", "import socket;" + script).wait()
+
+    run("socket.create_connection(('alice', 7000))")
+    wait_until(lambda: not running_of(machine, "bob"), "the end of the first game")
+    run("socket.create_connection(('alice', 7001))")
+    bob.says("hint: 10.0.0.1 refused TCP 7001")
+
+
+def running_of(machine, name):
+    status = machine.relan("status", "--json")
+    assert status.wait() == 0
+    return next(each["running"] for each in json.loads(status.stdout)["rooms"] if each["name"] == name)

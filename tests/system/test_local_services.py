@@ -73,15 +73,18 @@ def test_otherwise_steam_is_out_of_reach_and_a_hint_names_it(machine, alice):
     for _ in range(2):
         assert_refused(alice, "127.0.0.1", STEAM_PORT)
     alice.relan.says(f"hint: the game tried to reach Steam's client.* --allow-local {STEAM_PORT}\n")
+    status = machine.relan("status")
+    assert status.wait() == 0 and "hint: the game tried to reach Steam" in status.stdout
     alice.leave()
     assert len(hints_of(alice.relan)) == 1 and not has_input(steam)
 
 
 def test_a_refused_port_gets_a_hint_only_if_the_machine_listens_there(machine, alice):
     service = service_on(machine)
-    assert_refused(alice, "127.0.0.1", 9)
+    for port in (9, STEAM_PORT):
+        assert_refused(alice, "127.0.0.1", port)
     assert_refused(alice, "127.0.0.1", port_of(service))
-    alice.relan.says(f"hint: .* add --allow-local {port_of(service)}\n")
+    alice.relan.says(f"hint: .* --allow-local {port_of(service)}\n")
     assert len(hints_of(alice.relan)) == 1
 
 
@@ -207,3 +210,8 @@ def test_the_wayland_display_opens(machine, room):
     wait_until(lambda: os.path.exists(f"{runtime}/wayland-7"), "the compositor")
     alice = join_with(machine, room, {"WAYLAND_DISPLAY": "wayland-7"})
     assert "wl_compositor" in alice.run("wayland-info")
+
+
+def test_a_game_starts_where_proc_is_that_of_another_pid_namespace(machine, room):
+    relan = machine.start("unshare", "-Ucpf", machine.binary, "join", room.url, "--", "echo", "started")
+    assert relan.wait() == 0 and relan.stdout == "started\n"

@@ -44,9 +44,12 @@ def test_a_host_that_is_stopped_removes_its_mappings(lab, dht, number):
 
 
 @pytest.mark.by_hand
-def test_a_new_address_gives_a_newer_invite_for_guests_without_udp(lab, dht):
+@pytest.mark.parametrize("was_replaced", [False, True])
+def test_a_new_address_gives_a_newer_invite_for_guests_without_udp(machine, lab, dht, was_replaced):
     home = lab.home("upnp")
     alice = host(home)
+    if was_replaced:
+        assert machine.relan("invite", "--new", "--room", alice.relan.pid).wait() == 0
     home.router.change_public_address()
     invite = alice.relan.says(r"newer one:\s+relan join (\S+)\n")[1]
     assert_lan_works(alice, lab.home("no-udp").play("join", invite, "--name", "bob"))

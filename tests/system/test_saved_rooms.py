@@ -129,3 +129,34 @@ def test_a_write_that_is_cut_off_leaves_the_saved_room_whole(machine):
     assert path.read_bytes() == before and json.loads(before)["version"] == 1
     listed = machine.relan("rooms")
     assert (listed.wait(), listed.stdout, listed.stderr) == (0, "friday: you are alice (10.0.0.1)\n", "")
+
+
+def new_invite(machine, host):
+    command = machine.relan("invite", "--new", "--room", host.relan.pid)
+    assert command.wait() == 0
+    return command
+
+
+def test_a_friend_who_missed_a_new_invite_gets_name_and_address_back(machine, desks):
+    alice = rooms.host(desks[0], "--lan", "--room", "friday")
+    bob = rooms.join(desks[1], alice, name="Jörg")
+    bob.relan.says("room is saved")
+    bob.leave()
+    bob = desks[1].play("join", invite_of(new_invite(machine, alice)))
+    bob.relan.says("leave and write: relan join friday")
+    bob.leave()
+    desks[1].play("join", "friday").relan.says(r"you are Jörg \(10\.0\.0\.2\)")
+
+
+def test_a_player_with_no_direct_neither_hosts_nor_follows_to_another_computer(machine, desks):
+    alice = rooms.host(desks[0], "--lan")
+    bob = rooms.join(desks[1], alice, "--no-direct")
+    carol = rooms.join(desks[2], alice, name="carol")
+    alice.end_game()
+    bob.relan.says("alice .* left")
+    refused = machine.relan("invite", "--new", "--room", bob.relan.pid)
+    assert refused.wait() == 1 and "--no-direct is to hide" in refused.stderr
+    bob.leave()
+    rooms.join(desks[1], alice, "--no-direct", name="dave")
+    carol.relan.says("dave .* joined")
+    assert "need the line too: dave" in new_invite(machine, carol).stdout

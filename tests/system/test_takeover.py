@@ -155,3 +155,9 @@ def test_an_evening_of_two_games_and_the_next_week(machine, homes, desks):
     assert [each.address for each in (alice, bob, carol)] == ["10.0.0.1", "10.0.0.2", "10.0.0.3"]
     assert [alice.resolve(name) for name in ("alice", "bob", "carol")] == ["10.0.0.1", "10.0.0.2", "10.0.0.3"]
     assert_lan_works(alice, carol)
+
+
+def test_lan_is_refused_for_a_saved_room_that_spans_homes(homes):
+    reach.host(homes[0], "--room", "friday").leave()
+    refused = homes[0].relan("host", "--room", "friday", "--lan", "--", "true")
+    assert refused.wait() == 2 and "Leave out --lan" in refused.stderr

@@ -100,7 +100,8 @@ KeyedRoom::Options new_room(const std::optional<link::Url>& relay, const std::op
 }
 
 std::optional<RoomStore::Entry> saved_room_to_host(const std::string& name,
-                                                   const std::optional<link::Url>& relay, bool is_local) {
+                                                   const std::optional<link::Url>& relay, bool has_address,
+                                                   bool lan_only) {
   if (!is_valid_room_name(name)) {
     throw UsageError("a room's name takes up to " + std::to_string(migration::RoomLabel::kMaxName) +
                      " letters, digits, spaces, '-' and '_', so '" + printable_word(name) +
@@ -113,6 +114,11 @@ std::optional<RoomStore::Entry> saved_room_to_host(const std::string& name,
     return std::nullopt;
   }
   const migration::RoomState& state = saved->room.state;
+  if (lan_only && state.invite.is_hosted()) {
+    throw UsageError("the saved room '" + printable(name) +
+                     "' is for friends anywhere. Leave out --lan, or choose another name");
+  }
+  const bool is_local = has_address || lan_only;
   if (state.is_built_in ? !relay
                         : !is_local && (!relay || relay->authority() == state.invite.url.authority()))
     return saved;
@@ -160,7 +166,7 @@ where it can.)");
   if (lan_only && relay) throw UsageError("--lan and --relay cannot be used together");
   if (plain && name) throw UsageError("--plain and --room cannot be used together");
   const auto relay_url = relay ? std::optional(relay_at(*relay)) : std::nullopt;
-  auto saved = name ? saved_room_to_host(*name, relay_url, address || lan_only) : std::nullopt;
+  auto saved = name ? saved_room_to_host(*name, relay_url, address.has_value(), lan_only) : std::nullopt;
   const bool is_external = saved ? !saved->room.state.is_built_in : relay.has_value();
   if (token && !is_external) throw UsageError("--token is for a relay that is given with --relay");
   if (is_external) token = choose_token(token);

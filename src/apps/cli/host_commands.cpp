@@ -71,9 +71,8 @@ std::string answer_in_plain_room(const launcher::RoomCommand& command) {
 std::string answer_in_keyed_room(const launcher::RoomCommand& command, KeyedRoom& room) {
   if (!wants_new_invite(command)) return join_line(command.invite);
   const migration::MigratingTransport& transport = room.transport();
-  if (!transport.in_room() || transport.is_moving()) {
-    throw CommandError(
-        "you have no connection to the room just now, so nothing was changed. Try again in a few seconds.");
+  if (!transport.in_room() || transport.is_moving(os::clock_now())) {
+    throw CommandError("the room is still reconnecting, so nothing was changed. Try again in a few seconds.");
   }
   if (const auto host = transport.host())
     throw CommandError("only the host can do that. Ask " + list_players({*host}, command.directory) + ".");

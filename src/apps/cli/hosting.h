@@ -34,6 +34,9 @@ class Hosting : NonCopyable {
   [[nodiscard]] migration::RelayInfo info() const;
   // Prints the invite, and who can use it. For a hosted invite that follows later, except with `quiet`.
   void publish(const link::Invite& invite, bool quiet);
+  void replace_published(const link::Invite& invite) {
+    if (internet_) internet_->replace_invite(invite);
+  }
 
   [[nodiscard]] bool has_rival(const room::RoomSecret& secret) {
     return internet_ && internet_->service().has_rival(secret);

@@ -54,6 +54,11 @@ void InternetHost::report_on(link::Invite invite) {
   invite_ = std::move(invite);
 }
 
+void InternetHost::replace_invite(link::Invite invite) {
+  const std::lock_guard lock(mutex_);
+  if (invite_) invite_ = std::move(invite);
+}
+
 void InternetHost::report(reach::Findings findings) {
   const std::lock_guard lock(mutex_);
   if (!invite_) return;

@@ -19,6 +19,7 @@ class InternetHost {
   [[nodiscard]] std::vector<IpEndpoint> addresses() const { return addresses_with(service_.mapping().tcp); }
   // From now on, prints who can join with `invite`, and each change of that.
   void report_on(link::Invite invite);
+  void replace_invite(link::Invite invite);  // that of report_on(), if any
   reach::HostService& service() { return service_; }
 
  private:

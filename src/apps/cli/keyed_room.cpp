@@ -186,8 +186,14 @@ void KeyedRoom::update_session(bool is_on_own_relay) {
 void KeyedRoom::change_invite(const std::vector<room::Index>& removed) {
   const NewRoom room = make_room(/*plain=*/false);
   const bool is_built_in = transport_->is_on_built_in_relay();
+  if (is_built_in && launch_.no_direct && (!hosting_ || options_.state.invite.is_hosted())) {
+    throw std::runtime_error(
+        "a new invite would lead to your computer, which --no-direct is to hide, so nothing was changed. "
+        "Leave and join again, and the next player becomes the host.");
+  }
   if (is_built_in) start_hosting(0);
   const link::Invite invite = is_built_in ? hosting_->invite(room) : invite_on_same_relay(room);
+  if (is_built_in) hosting_->replace_published(invite);
   transport_->change_invite(invite, removed, os::clock_now());
   update_session(is_built_in);
 }

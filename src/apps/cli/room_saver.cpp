@@ -25,14 +25,24 @@ void RoomSaver::write(const migration::RoomState& state) {
   if (!entry_) entry_ = RoomStore().find(state.invite.secret.value());  // another relan of ours may be first
   if (!entry_) {
     add_now(state);
+    has_earlier_identity_ = !crypto::equal(entry_->room.state.key, state.key);
     if (quiet_) return;
-    launcher::print_notice("the room is saved. Next time, write: relan join " +
-                           shell_quoted(entry_->room.name));
+    const std::string command = "relan join " + shell_quoted(entry_->room.name);
+    launcher::print_notice(has_earlier_identity_
+                               ? "your saved room has the new invite now. To get your saved name and address "
+                                 "back, leave and write: " +
+                                     command
+                               : "the room is saved. Next time, write: " + command);
     return;
   }
   if (!std::filesystem::exists(entry_->file)) return;  // the player has forgotten the room
-  entry_->room.state = state;
-  entry_->room.player = player_;
+  const migration::RoomState before = std::exchange(entry_->room.state, state);
+  if (has_earlier_identity_) {
+    entry_->room.state.seat = before.seat;
+    entry_->room.state.key = before.key;
+  } else {
+    entry_->room.player = player_;
+  }
   RoomStore::write(*entry_);
 }
 

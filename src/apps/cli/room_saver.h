@@ -23,6 +23,7 @@ class RoomSaver : NonCopyable {
   std::string player_;
   bool quiet_;
   std::optional<RoomStore::Entry> entry_;
+  bool has_earlier_identity_ = false;  // the file has the name, seat and key from before a new invite
   bool has_failed_ = false;
   BackgroundJobs jobs_;  // last, because its jobs use the fields above
 };

@@ -87,6 +87,9 @@ RoomStore::Entry RoomStore::add(SavedRoom room) const {
     Entry renamed = *earlier;
     renamed.room.name = free_name;
     write(renamed);
+    room.player = renamed.room.player;
+    room.state.seat = renamed.room.state.seat;
+    room.state.key = renamed.room.state.key;
   } else {
     room.name = free_name;
   }

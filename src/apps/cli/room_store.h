@@ -31,7 +31,8 @@ class RoomStore {
   [[nodiscard]] std::optional<Entry> find(const room::RoomSecret& secret) const;
 
   // These two throw std::runtime_error, with the remedy. add() changes a name that is taken, as in
-  // "friday-2". If the room is saved already, with an earlier invite, that entry gives up its name instead.
+  // "friday-2". If the room is saved already, with an earlier invite, that entry gives up its name instead,
+  // and the new entry gets its player, seat and key.
   [[nodiscard]] Entry add(SavedRoom room) const;
   static void write(const Entry& entry);
 

@@ -30,14 +30,21 @@ void Advisor::observe(const PacketInfo& packet, bool has_peers, Time now) {
   if (game_.needs_no_help || packet.protocol == Protocol::kEcho) return;
   const bool to_group = lan::is_group(packet.to.address);
   if (!packet.outbound) {
-    // A peer that broadcasts the same query as we do is also searching, not answering.
-    game_.needs_no_help =
-        !to_group || (game_.source_ports.contains(packet.to.port) && fnv1a(packet.data) != game_.query_hash);
+    game_.needs_no_help = !to_group || is_answer(packet);
   } else if (!to_group) {
     game_.search_due = kNever;  // a unicast means that the game has found a peer
   } else if (!is_system_discovery(packet.to.port)) {
     observe_search(packet, has_peers, now);
   }
+}
+
+// A peer that sends the same query as we do is also searching. Some servers answer to the game's multicast
+// group, on another port.
+bool Advisor::is_answer(const PacketInfo& to_group) const {
+  if (fnv1a(to_group.data) == game_.query_hash) return false;
+  return game_.source_ports.contains(to_group.to.port) ||
+         (to_group.to.address == game_.multicast_group &&
+          !game_.destination_ports.contains(to_group.to.port));
 }
 
 void Advisor::observe_search(const PacketInfo& packet, bool has_peers, Time now) {
@@ -50,6 +57,7 @@ void Advisor::observe_search(const PacketInfo& packet, bool has_peers, Time now)
     game_.search_due = std::min(now + kSearchTimeout, game_.first_search + kMaxSearchTime);
   }
   game_.query_hash = fnv1a(packet.data);
+  if (packet.to.address.is_multicast()) game_.multicast_group = packet.to.address;
   game_.is_ipx_search = packet.protocol == Protocol::kIpx;
   remember(game_.destination_ports, packet.to.port);
   remember(game_.source_ports, packet.from.port);
@@ -113,18 +121,15 @@ void Advisor::check_relayed_peer(Ipv4 address, const RoundTrips& member, const R
 
 void Advisor::handle_timeout(Time now) {
   if (now < next_deadline()) return;
-  game_.needs_no_help = listens_where_it_searched();
+  const BoundPorts bound = list_ports_ ? list_ports_() : BoundPorts();
+  // The socket that sent the search does not count, because many clients search from the game's own port.
+  game_.needs_no_help = std::ranges::any_of(bound.udp, [&](uint16_t port) {
+    return game_.destination_ports.contains(port) && !game_.source_ports.contains(port);
+  });
+  game_.is_probably_host = game_.is_probably_host || bound.has_tcp_listener;
   // A host may still be in the menus, so look at the ports again later.
   game_.search_due = game_.is_probably_host ? now + kSearchTimeout : kNever;
   if (!game_.needs_no_help && !game_.is_probably_host) add_search_hint(/*has_peers=*/true);
-}
-
-// The socket that sent the search does not count, because many clients search from the game's own port.
-bool Advisor::listens_where_it_searched() const {
-  if (!list_ports_) return false;
-  return std::ranges::any_of(list_ports_(), [&](uint16_t port) {
-    return game_.destination_ports.contains(port) && !game_.source_ports.contains(port);
-  });
 }
 
 // Skips the search hint if the game exited too quickly for any peer to answer.

@@ -25,8 +25,11 @@ class Advisor {
   // Limits each set of ports, and the set of pending connections.
   static constexpr size_t kMaxRemembered = 64;
 
-  // Returns the UDP ports that the game has bound.
-  using PortLister = std::function<std::set<uint16_t>()>;
+  struct BoundPorts {
+    std::set<uint16_t> udp;
+    bool has_tcp_listener = false;  // that members can reach
+  };
+  using PortLister = std::function<BoundPorts()>;
 
   explicit Advisor(std::function<void(const Hint&)> on_hint) : on_hint_(std::move(on_hint)) {}
 
@@ -60,6 +63,7 @@ class Advisor {
     std::set<uint16_t> destination_ports;  // of the game's broadcasts
     std::set<uint16_t> source_ports;       // of the game's broadcasts
     uint32_t query_hash = 0;               // of the data of the last broadcast
+    std::optional<Ipv4> multicast_group;   // of the last search that used one
     bool is_ipx_search = false;
     Time first_search = kNever;
     Time search_due = kNever;
@@ -70,9 +74,9 @@ class Advisor {
     std::optional<Hint> internet_attempt;                // the first one
   };
 
+  [[nodiscard]] bool is_answer(const PacketInfo& to_group) const;
   void observe_search(const PacketInfo& packet, bool has_peers, Time now);
   void observe_stream(const PacketInfo& packet);
-  [[nodiscard]] bool listens_where_it_searched() const;
   void add_search_hint(bool has_peers);
   // Returns false for a duplicate (same kind, endpoint, ports and name), or if kMaxHints is reached.
   bool add(const Hint& hint);

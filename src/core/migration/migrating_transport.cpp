@@ -12,6 +12,11 @@ uint64_t random_number(const link::Network& network) {
   return Reader(bytes).u64();
 }
 
+// A built-in relay has neither TLS nor a domain name.
+bool may_be_built_in(const link::Url& url) {
+  return !url.secure && (parse_ipv4(url.host) || url.host.find(':') != std::string::npos);
+}
+
 }  // namespace
 
 MigratingTransport::MigratingTransport(std::shared_ptr<HostSystem> system, Options options, Time now)
@@ -126,7 +131,8 @@ void MigratingTransport::handle_peer_event(Membership& membership, const transpo
 }
 
 void MigratingTransport::handle_greeting(room::Index from, const Profile& profile) {
-  if (profile.relay && is_host(from) && !current_->is_own && (profile.runs_relay || !current_->relay)) {
+  if (profile.relay && may_be_built_in(room_.invite.url) && is_host(from) && !current_->is_own &&
+      (profile.runs_relay || !current_->relay)) {
     current_->relay = profile.relay;
     if (network_.direct && addresses_.empty()) addresses_ = profile.relay->addresses;
     if (network_.direct) connection().detach_when_lost();
@@ -165,7 +171,9 @@ void MigratingTransport::handle_new_invite(room::Index from, const Redirect& red
       crypto::equal(invite->secret->bytes(), secret().bytes()))
     return;
   // By naming a server of its own, the host could learn an address that --no-direct hides.
-  if (network_.direct && redirect.relay && !redirect.relay->addresses.empty()) {
+  // A hosted invite would also take a room that began without the DHT into the DHT.
+  if (network_.direct && current_->relay && redirect.relay && !redirect.relay->addresses.empty() &&
+      (room_.invite.is_hosted() || !invite->is_hosted())) {
     addresses_ = redirect.relay->addresses;
   } else {
     invite->url = {room_.invite.url.secure, room_.invite.url.host, room_.invite.url.port, invite->url.target};
@@ -216,8 +224,20 @@ std::optional<room::Index> MigratingTransport::host() const {
   return seniors.empty() ? std::nullopt : std::optional(seniors.front()->shown.member.index);
 }
 
+bool MigratingTransport::is_moving(Time now) const {
+  if (!current_->has_secret(secret()) || failure()) return true;
+  const auto is_following = [this](const auto& entry) {
+    return entry.second.greeting && !peers_.is_settled(entry.second);
+  };
+  return !formers_.empty() && now < formers_.back()->replaced_at + PeerTable::kFollowTimeout &&
+         std::ranges::any_of(peers_.peers(), is_following);
+}
+
+// A peer with --no-direct stays at the address that it knows, which may be another member's.
 bool MigratingTransport::can_follow(room::Index peer) const {
-  return peers_.find(peer) != nullptr && peers_.find(peer)->greeting.has_value();
+  const PeerTable::Peer* found = peers_.find(peer);
+  return found != nullptr && found->greeting &&
+         (found->greeting->profile.may_host || !current_->relay || current_->is_own);
 }
 
 Profile MigratingTransport::profile() const {

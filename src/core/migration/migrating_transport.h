@@ -49,7 +49,8 @@ class MigratingTransport final : public transport::Transport {
   [[nodiscard]] bool is_host() const { return in_room() && peers_.seniors().empty(); }
   [[nodiscard]] std::optional<room::Index> host() const;  // if that is a peer
   [[nodiscard]] bool is_on_built_in_relay() const { return current_->relay.has_value(); }
-  [[nodiscard]] bool is_moving() const { return !current_->has_secret(secret()) || failure().has_value(); }
+  // Whether we, or a peer that may still follow us, are between two relays or two rooms.
+  [[nodiscard]] bool is_moving(Time now) const;
   // Whether the peer can follow a change of the invite.
   [[nodiscard]] bool can_follow(room::Index peer) const;
   // Moves everyone but `removed` to the room of `invite`. Needs is_host() and not is_moving(). A room on a

@@ -109,6 +109,7 @@ void PeerTable::handle_joined(room::Member member, bool was_here, Time now) {
 }
 
 void PeerTable::handle_left(Peer& peer, const Transport& transport, Time now) {
+  if (peer.previous == &transport) peer.previous = nullptr;
   if (&transport == current_ && peer.arriving) {
     peer.arriving.reset();
     peer.owed_greeting.reset();
@@ -126,6 +127,11 @@ std::optional<PeerTable::Received> PeerTable::handle_message(Peer& peer, Transpo
   const room::Class message_class = message.message_class;
   const bool is_datagram = message_class == room::Class::kDatagram;
   const bool is_from_arriving = &transport == current_ && peer.arriving;
+  // On an earlier relay, a removed member may have taken the peer's index.
+  if (&transport != current_ && &transport != peer.transport && &transport != peer.previous) {
+    current_->connection().client().drops().add(room::Drop::kUnknownSender);
+    return std::nullopt;
+  }
   if (!is_on_lan(peer) || !is_message(message.payload)) {
     // A member without this protocol does not greet us. Datagrams can overtake a greeting or a move.
     Peer& sender = is_from_arriving && !is_datagram ? restart(peer) : peer;
@@ -158,7 +164,7 @@ bool PeerTable::handle_greeting(Peer& peer, const Greeting& greeting) {
       greeting.peer_nonce == peer.own_nonce) {
     set_away(peer, false);
     peer.arriving.reset();
-    peer.transport = current_;
+    peer.previous = std::exchange(peer.transport, current_);
     peer.expires = kNever;
     peer.greeting = greeting;
     peer.channel.rewind();
@@ -204,6 +210,7 @@ void PeerTable::keep_only(const std::vector<room::Index>& members) {
 void PeerTable::forget(const Transport& transport) {
   for (auto next = peers_.begin(); next != peers_.end();) {
     auto& [index, peer] = *next++;
+    if (peer.previous == &transport) peer.previous = nullptr;
     if (peer.transport != &transport) continue;
     peer.transport = nullptr;
     if (!peer.arriving) drop(index);

@@ -24,8 +24,9 @@ class PeerTable : NonCopyable {
   static constexpr size_t kMaxUnsent = 32 * kMiB;
 
   struct Peer {
-    transport::Peer shown;           // as in our events
-    Transport* transport = nullptr;  // null after the peer's LEAVE
+    transport::Peer shown;                // as in our events
+    Transport* transport = nullptr;       // null after the peer's LEAVE
+    const Transport* previous = nullptr;  // until the peer leaves there, its late datagrams are accepted
     ReliableChannel channel;
     uint64_t own_nonce = 0;
     std::optional<Greeting> greeting;       // the peer's latest

@@ -69,7 +69,7 @@ TEST_F(RequestSocketTest, ARefusalIsThrownInTheClient) {
             "error 3: no such player");
   EXPECT_EQ(ask([](const Command&) -> std::string { throw std::runtime_error("disk full"); }, {"invite"}),
             "error 1: disk full");
-  EXPECT_TRUE(ask({}, {"invite"}).starts_with("error 1: the relan that is in the room does not know"));
+  EXPECT_TRUE(ask({}, {}).starts_with("error 1: the relan that is in the room does not know"));
 }
 
 TEST_F(RequestSocketTest, ALongCommandIsRefusedAndNotCut) {

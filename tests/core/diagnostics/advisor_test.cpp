@@ -28,7 +28,7 @@ constexpr uint8_t kAaaa = 28;
 class Advice : public testing::Test {
  protected:
   Advice() {
-    advisor.set_port_lister([this] { return bound; });
+    advisor.set_port_lister([this] { return diagnostics::Advisor::BoundPorts{bound}; });
   }
 
   void search(Endpoint from) {
@@ -137,6 +137,18 @@ TEST_F(Advice, EachGameIsJudgedByItself) {
   search({kGuest, kSearchPort});
   wait(6s);
   EXPECT_THAT(hints, ElementsAre(StartsWith("the game searched on UDP 1511")));
+}
+
+TEST_F(Advice, AnAnswerToTheGamesMulticastGroupEndsTheSearch) {
+  constexpr Ipv4 kGroup = ipv4(225, 1, 1, 1);
+  const Endpoint peer{kFirstMember, kSearchPort + 1};
+  for (const uint16_t port : {uint16_t{kGamePort + 1}, kGamePort}) {
+    advisor.observe({.outbound = true, .from = {kGuest, kSearchPort}, .to = {kGroup, kGamePort}}, true, now);
+    advisor.observe({.from = peer, .to = {kGroup, port}, .data = bytes_of("other")}, true, now);
+    wait(10s);
+    end_game();
+    EXPECT_EQ(advisor.hints().size(), port == kGamePort ? 1U : 0U);  // there, the peer is searching too
+  }
 }
 
 }  // namespace

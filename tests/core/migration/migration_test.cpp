@@ -182,6 +182,35 @@ TEST(NewInvite, TheRestAreNotDisturbed) {
   EXPECT_TRUE(trio.party.join(trio.party.add_computer("fay"), next).node().is_ready());
 }
 
+// Ported games ignore a removal. The one that stays keeps the old room in use.
+TEST(NewInvite, ARemovedMemberCannotSendAsTheNextOwnerOfItsAddress) {
+  Trio trio;
+  SimMember& removed = trio.party.join_fixed(trio.party.add_computer("dan"), trio.invite);
+  trio.party.join_fixed(trio.party.add_computer("eve"), trio.invite);
+  trio.party.room.run_for(seconds(3));
+  const Ipv4 address = removed.address();
+  const link::Invite next = trio.party.change_invite(trio.ann, {removed.transport().index()});
+  trio.party.room.run_for(seconds(5));
+  ASSERT_EQ(trio.party.join(trio.party.add_computer("fay"), next).address(), address);
+  const uint64_t before = trio.bob.transport().drops()[room::Drop::kUnknownSender];
+  removed.send(1, {trio.bob.address(), 1}, bytes_of("forged"));
+  trio.party.room.run_for(seconds(1));
+  EXPECT_THAT(trio.bob.datagrams, testing::IsEmpty());
+  EXPECT_GT(trio.bob.transport().drops()[room::Drop::kUnknownSender], before);
+}
+
+TEST(NewInvite, TheNextOneWaitsUntilEveryoneHasFollowed) {
+  Trio trio;
+  for (int change = 0; change < 3; ++change) {
+    const link::Invite next = trio.party.change_invite(trio.ann);
+    const auto may_change = [&] { return !trio.ann.moves().is_moving(trio.party.room.now()); };
+    ASSERT_TRUE(trio.party.room.run_until(may_change, seconds(10)));
+    EXPECT_EQ(trio.bob.computer.state.invite.to_string(), next.to_string());
+    EXPECT_FALSE(trio.bob.moves().is_moving(trio.party.room.now() + seconds(60)));
+  }
+  trio.expect_one_room(seconds(1));
+}
+
 TEST(NewInvite, LeadsAMemberWithNoDirectToNoOtherAddress) {
   Trio trio;
   SimParty::Computer& hidden = trio.party.add_computer("dan");

@@ -114,7 +114,7 @@ std::string GameSession::answer_status(lan::LanNode& node, const std::string& dr
   monitor.measure_for_status(now);
   const std::string tunnel = options_.tunnel_drops ? options_.tunnel_drops() : "";
   return status_report({invite_.url, node, monitor, options_.no_direct, drops_.summary() + drops + tunnel,
-                        pid_, shared_invite(), options_.runs_relay},
+                        pid_, shared_invite(), options_.runs_relay, hints_},
                        now);
 }
 
@@ -134,6 +134,11 @@ void GameSession::notify(std::string_view line) {
   } else if (held_notices_ || !recorder_.value().print_in_order(line)) {
     drops_.add(Drop::kNoticeUnwritten);
   }
+}
+
+void GameSession::give_hint(const std::string& text) {
+  hints_.push_back(text);
+  notify("hint: " + text);
 }
 
 void GameSession::hold_notices(bool hold) {

@@ -78,6 +78,8 @@ class GameSession : NonCopyable {
   std::string answer_status(lan::LanNode& node, const std::string& drops, Time now);
   // Prints a line, except under --quiet.
   void notify(std::string_view line);
+  // Prints a hint that is not the monitor's, and keeps it for "relan status". The caller limits their number.
+  void give_hint(const std::string& text);
   // While `hold` is set, notify() keeps up to kMaxHeldNotices lines for later, to leave the terminal to the
   // shell.
   void hold_notices(bool hold);
@@ -101,6 +103,7 @@ class GameSession : NonCopyable {
   const transport::Transport* transport_ = nullptr;  // the node's; set with the monitor
   const lan::Directory* directory_ = nullptr;        // likewise
   lan::NoticeNames notice_names_;
+  std::vector<std::string> hints_;  // from give_hint()
   std::optional<std::vector<std::string>> held_notices_;
   std::optional<link::Failure> join_failure_;
   std::optional<Ipv4> address_;  // set by the first join

@@ -120,6 +120,7 @@ std::string status_report(const StatusSources& sources, Time now) {
   }
   json::array& hints = room["hints"].emplace_array();
   for (const diagnostics::Hint& hint : monitor.hints()) hints.emplace_back(describe(hint));
+  for (const std::string& hint : sources.hints) hints.emplace_back(hint);
   return serialize_within_limit(room);
 }
 

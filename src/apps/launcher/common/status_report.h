@@ -14,6 +14,7 @@ struct StatusSources {
   std::optional<int> pid;  // of the process that the user started, if that is not this one
   std::string invite;      // the one to send to friends
   bool runs_relay = false;
+  std::vector<std::string> hints;  // besides the monitor's
 };
 
 // Returns the JSON for one room of "relan status --json". The "name" member is the player's name. Only

@@ -36,13 +36,27 @@ void add_local_ports(std::string_view table, std::set<uint16_t>& ports) {
   }
 }
 
+// A listener has no remote address, and the state 0A. The words of an address are in the machine's byte
+// order.
+bool has_outward_listener(std::string_view table) {
+  while (!table.empty()) {
+    const std::string_view line = take_until(table, '\n');
+    const bool is_loopback = line.find("7F:") != std::string_view::npos ||
+                             line.find("0000000001000000:") != std::string_view::npos;
+    if (!is_loopback && line.find(":0000 0A ") != std::string_view::npos) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
-std::set<uint16_t> bound_udp_ports(int network_namespace) {
-  std::set<uint16_t> ports;
-  if (const auto process = find_process_in(network_namespace)) {
-    for (const char* table : {"net/udp", "net/udp6"}) add_local_ports(read_file(*process / table), ports);
-  }
+diagnostics::Advisor::BoundPorts bound_ports(int network_namespace) {
+  diagnostics::Advisor::BoundPorts ports;
+  const auto process = find_process_in(network_namespace);
+  if (!process) return ports;
+  for (const char* table : {"net/udp", "net/udp6"}) add_local_ports(read_file(*process / table), ports.udp);
+  ports.has_tcp_listener =
+      has_outward_listener(read_file(*process / "net/tcp") + read_file(*process / "net/tcp6"));
   return ports;
 }
 

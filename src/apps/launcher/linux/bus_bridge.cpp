@@ -12,7 +12,7 @@ namespace relan::launcher {
 namespace {
 
 constexpr std::array kBridgedServices{
-    "org.freedesktop.RealtimeKit1",  // the priority of sound threads
+    "org.freedesktop.RealtimeKit1",  // thread priorities; only the calls that name a process work
     "org.freedesktop.UPower",        // batteries
     "org.freedesktop.login1",        // keeping the machine awake
     "org.freedesktop.UDisks2",       // Wine's drives

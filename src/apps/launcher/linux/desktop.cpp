@@ -62,7 +62,7 @@ Desktop::Desktop(os::EventLoop& loop, GameProcess& game, const DesktopVariables&
   {
     auto requests = SupervisorChannel::make_pair();
     auto hints = SupervisorChannel::make_pair();
-    const DesktopHelperSetup setup{game.supervisor(), game.fds().game_namespace.get(),
+    const DesktopHelperSetup setup{game.fds().supervisor.get(), game.fds().game_namespace.get(),
                                    system_bus_path(variables)};
     helper_ = fork_helper([&] { run_desktop_helper(requests.second, hints.second, setup); });
     requests_ = std::move(requests.first);
@@ -153,18 +153,18 @@ int Desktop::listen_in_game(const StreamAddress& address, const std::vector<Stre
 // Games also try ports where nothing listens on the machine either, such as that of their own server while it
 // starts. Those get no hint.
 void Desktop::handle_refusal(uint16_t port) {
-  const std::string number = std::to_string(port);
-  if (port == kSteamPort) {
-    return give_hint(
-        "the game tried to reach Steam's client, which is outside the room. Start the game from "
-        "Steam, with relan in its launch options, or start Steam and add --allow-local " +
-        number);
-  }
   if (refused_ports_.size() == kMaxRefusedPorts || !refused_ports_.insert(port).second) return;
   if (!machine_listens_on(port)) return;
+  const std::string number = std::to_string(port);
+  const std::string remedy = "give 'relan host' or 'relan join' the option --allow-local " + number;
+  if (port == kSteamPort) {
+    return give_hint(
+        "the game tried to reach Steam's client, which is outside the room. Start the game from Steam, with "
+        "relan in its launch options, or " +
+        remedy);
+  }
   give_hint("the game tried to reach the program on TCP port " + number +
-            " of this computer, which is outside the room. If the game needs it, add --allow-local " +
-            number);
+            " of this computer, which is outside the room. If the game needs it, " + remedy);
 }
 
 void Desktop::give_hint(const std::string& text) {

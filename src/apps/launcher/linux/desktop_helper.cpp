@@ -46,7 +46,7 @@ os::Fd open_refusal_watch() {
 }
 
 void enter_game_namespaces(const DesktopHelperSetup& setup) {
-  const std::filesystem::path theirs = "/proc/" + std::to_string(setup.supervisor) + "/ns";
+  const std::filesystem::path theirs = "/proc/self/fd/" + std::to_string(setup.supervisor) + "/ns";
   // The user namespace comes first, because entering it gives the right to enter the others.
   for (const char* name : {"user", "uts", "mnt"}) {
     if (std::filesystem::equivalent(theirs / name, std::filesystem::path("/proc/self/ns") / name)) continue;
@@ -104,7 +104,7 @@ void run_desktop_helper(const SupervisorChannel& requests, const SupervisorChann
   umask(S_IWGRP | S_IWOTH);
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   try {
-    close_descriptors_except({requests.fd(), hints.fd(), setup.game_network});
+    close_descriptors_except({requests.fd(), hints.fd(), setup.supervisor, setup.game_network});
     detach_stdin_and_stdout();
     serve_desktop(requests, hints, setup);
   } catch (const std::system_error& failure) {

@@ -5,7 +5,7 @@
 namespace relan::launcher {
 
 struct DesktopHelperSetup {
-  pid_t supervisor = 0;
+  int supervisor = -1;      // a descriptor of the supervisor's folder in /proc
   int game_network = -1;    // a descriptor of the game's network namespace
   std::string machine_bus;  // as from system_bus_path()
 };

@@ -53,13 +53,15 @@ GameProcess::GameProcess(const std::vector<std::string>& command, const JobIdent
   supervisor_requests = {};
   supervisor_events = {};
 
+  os::Fd folder = std::move(await_reply().fds.at(0));
   try {
-    map_ids(await_reply().fds.at(0).get());
+    map_ids(folder.get());
   } catch (const std::system_error& failure) {
     throw explain_setup_failure(failure);
   }
   std::vector<os::Fd> fds = call({.kind = Kind::kBuild, .value = internet ? 1 : 0}).fds;
-  fds_ = {std::move(fds.at(0)), std::move(fds.at(1)), std::move(fds.at(2)), std::move(fds.at(3))};
+  fds_ = {std::move(fds.at(0)), std::move(fds.at(1)), std::move(fds.at(2)), std::move(fds.at(3)),
+          std::move(folder)};
 }
 
 GameProcess::~GameProcess() {

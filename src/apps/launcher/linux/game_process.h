@@ -14,6 +14,7 @@ struct NamespaceFds {
   os::Fd control_socket;   // packet socket for ARP and TCP
   os::Fd datagram_socket;  // packet socket for all other IP
   os::Fd game_namespace;   // keeps the namespace alive, so that TCP data is delivered after the game exits
+  os::Fd supervisor;       // its folder in /proc, whose name need not be its pid
 };
 
 // relan's handle to the game and its descendants, which it controls through the supervisor: a helper process
@@ -25,7 +26,6 @@ class GameProcess : NonCopyable {
   GameProcess(const std::vector<std::string>& command, const JobIdentity& job, bool internet);
   ~GameProcess();
 
-  [[nodiscard]] pid_t supervisor() const { return supervisor_; }
   NamespaceFds& fds() { return fds_; }
   void set_address(Ipv4 address);
   void set_host_name(const std::string& name) const {

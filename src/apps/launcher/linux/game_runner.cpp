@@ -151,8 +151,10 @@ void GameRunner::run_once(Time now) {
     list_programs();
   }
   if (now < next_check_) return;
-  if (!added_.list().empty()) added_.update(game_.namespaces());
+  const size_t before = added_.list().size();
+  if (before > 0) added_.update(game_.namespaces());
   list_programs();
+  if (added_.list().size() < before && programs_.empty()) handlers_.idle();
 }
 
 void GameRunner::list_programs() {

@@ -21,7 +21,7 @@ class GameRunner : NonCopyable {
     std::function<std::string()> member;                           // returns our name and address
     std::function<void(const std::vector<std::string>&)> running;  // gets the programs whenever they change
     CommandHandler command;
-    std::function<void()> idle;  // no game is running, and the prompt follows
+    std::function<void()> idle;  // the last running game has ended
   };
 
   // Construct while standard input is still relan's own.

@@ -187,7 +187,7 @@ class LinuxSession final : public GameSession {
   GameProcess game_;
   os::EventLoop loop_;
   Desktop desktop_{loop_, game_, desktop_variables_, options_.internet,
-                   [this](const std::string& text) { notify("hint: " + text); }};
+                   [this](const std::string& text) { give_hint(text); }};
   JobControl job_{loop_, shell_job_, game_};
   GameRunner runner_{
       *this,

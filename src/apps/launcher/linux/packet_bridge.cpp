@@ -16,7 +16,7 @@ PacketBridge::PacketBridge(os::EventLoop& loop, lan::LanStack& stack, diagnostic
       datagrams_(loop, std::move(game.fds().datagram_socket), drops,
                  [this](ByteView frame) { handle_frame(frame); }),
       tcp_(loop, stack, ip_, game, control_, address_, drops) {
-  monitor.set_port_lister([network = game.fds().game_namespace.get()] { return bound_udp_ports(network); });
+  monitor.set_port_lister([network = game.fds().game_namespace.get()] { return bound_ports(network); });
   if (internet) internet_.emplace(loop, control_, address_, drops, std::move(notify));
 }
 

@@ -12,6 +12,7 @@
 #include "apps/launcher/linux/bus_bridge.h"
 #include "apps/launcher/linux/files.h"
 #include "apps/launcher/linux/helper_process.h"
+#include "apps/launcher/linux/private_socket.h"
 
 namespace relan::launcher {
 namespace {
@@ -108,12 +109,10 @@ bool await_pipe(const os::Fd& pipe) {
   return poll(&waiting, 1, kDaemonStartMs) > 0 && (waiting.revents & POLLIN) != 0;
 }
 
-bool uses_avahi_library(int client) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  return getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         read_file("/proc/" + std::to_string(peer.pid) + "/maps").find("/libavahi-client") !=
-             std::string::npos;
+// Returns the client's memory map, which names its libraries.
+std::string libraries_of(int client) {
+  const auto process = own_peer(client);
+  return process ? read_file("/proc/" + std::to_string(*process) + "/maps") : "";
 }
 
 std::string avahi_hint(const std::string& problem) {
@@ -159,10 +158,17 @@ void SystemBus::listen_on(os::EventLoop& loop, const std::string& path) {
 }
 
 std::vector<StreamAddress> SystemBus::admit(int client) {
+  const std::string libraries = libraries_of(client);
+  const auto uses = [&](const char* library) { return libraries.find(library) != std::string::npos; };
+  may_want_printers_ = uses("/libcups.");
   if (log_ || start_daemon()) return {StreamAddress(abstract_path(kDaemonBusName))};
-  if (uses_avahi_library(client)) {
-    hint_(avahi_hint(find_daemon("dbus-daemon").empty() ? "dbus-daemon is missing. Install it"
-                                                        : "dbus-daemon did not start. Install it again"));
+  const std::string problem = find_daemon("dbus-daemon").empty()
+                                  ? "dbus-daemon is missing. Install it"
+                                  : "dbus-daemon did not start. Install it again";
+  if (uses("/libmalcontent")) {
+    hint_("Flatpak needs a D-Bus system bus, which cannot run in the room: " + problem + ".");
+  } else if (uses("/libavahi-client") && !may_want_printers_) {
+    hint_(avahi_hint(problem));
   }
   return {};
 }
@@ -224,7 +230,7 @@ void SystemBus::read_log() {
       continue;
     }
     const std::string line = std::exchange(log_line_, {});
-    if (line.find("'org.freedesktop.Avahi' failed") == std::string::npos) continue;
+    if (line.find("'org.freedesktop.Avahi' failed") == std::string::npos || may_want_printers_) continue;
     hint_(avahi_hint(avahi_.empty() ? "avahi-daemon is missing. Install it, and start relan again"
                                     : printable(avahi_) + " did not start. Check whether AppArmor or SELinux "
                                                           "confines it"));

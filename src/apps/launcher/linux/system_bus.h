@@ -45,6 +45,7 @@ class SystemBus : NonCopyable {
   std::string avahi_;  // the program's path, or empty if Avahi is not installed
   os::Fd log_;         // dbus-daemon's standard error; valid while the daemon runs
   std::string log_line_;
+  bool may_want_printers_ = false;  // the latest client has CUPS, which asks Avahi too, as under Wine
   os::Watch log_watch_;
 };
 
