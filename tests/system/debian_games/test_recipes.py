@@ -53,7 +53,8 @@ def test_bomberclone(alice, bob):
     alice.start("bomberclone -name alice -host -ogc 0 -debug 1")
     alice.wait_for(alice.shows(0, 0, 0xF8FC00, 20, 16))  # "F1"
     bob.start("bomberclone -name bob -connect alice -ogc 0 -debug 1")
-    alice.says(r"name:bob \[10\.0\.0\.2:")
+    alice.says(r"do_joingame \(From:10\.0\.0\.2:")
+    bob.says("do_servermode")
     for player, name in (alice, "alice"), (bob, "bob"):
         player.press("Control_L", until=alice.said(f"{name} from gfx -1 to gfx [0-9]"))
     alice.press("F4", until=alice.said("do_playerdata"))
@@ -173,6 +174,24 @@ def test_teeworlds(alice, bob):
     alice.says("server name is")
     bob.start(TEEWORLDS_GUEST)
     play_teeworlds(bob.desk, alice.game, bob.game)
+
+
+def test_tetrinet(alice, bob):
+    """The game has no search."""
+    client = "tetrinet-client -log log alice localhost"
+    alice.write("host.sh", f"tetrinet-server &\nfor try in $(seq 100); do {client}; sleep 0.1; done\n")
+    alice.write("log", "")
+    alice.start_on_terminal("sh host.sh")
+
+    def logged(text):
+        return lambda: text in (alice.desk.folder / "log").read_bytes()
+
+    alice.wait_for(logged(b"<<< playernum 1"))
+    bob.start_on_terminal("tetrinet-client bob alice")
+    alice.wait_for(logged(b"<<< playerjoin 2 bob"))
+    alice.enter("/start\n", until=logged(b"<<< newgame"))
+    f1 = "\x1bOP"
+    bob.enter(f1 + " ", until=logged(b"<<< f 2 "))  # he drops a piece, and she gets his new field
 
 
 def test_tuxmath(alice, bob):

@@ -83,7 +83,7 @@ class Player:
         return lambda: any(map(listens, [self.game.pid, *descendants(self.game.pid)]))
 
     def hesitate(self):
-        """Leaves a list of games open for so long that relan would give a hint if it had missed the answer."""
+        """Leaves a list of games open until relan would give a hint, had it missed the answer."""
         time.sleep(SEARCH_TIMEOUT + 1)
 
     def wait_for(self, condition):
