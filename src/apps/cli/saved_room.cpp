@@ -14,12 +14,13 @@ namespace {
 // Throws std::exception for a field that is missing, or that has another type.
 std::optional<SavedRoom> read_saved_fields(const boost::json::object& fields) {
   const auto text = [&](std::string_view key) { return std::string(fields.at(key).as_string()); };
-  const auto invite = link::parse_invite(text("invite"));
-  SavedRoom saved{
-      .name = text("name"),
-      .state = {.invite = std::get<link::Invite>(invite), .is_built_in = fields.at("built_in").as_bool()},
-      .player = text("player")};
+  // GCC 12 destroys a nested aggregate twice if a later initializer throws, so the fields are assigned.
+  SavedRoom saved;
   migration::RoomState& state = saved.state;
+  saved.name = text("name");
+  saved.player = text("player");
+  state.invite = std::get<link::Invite>(link::parse_invite(text("invite")));
+  state.is_built_in = fields.at("built_in").as_bool();
   migration::RoomLabel& label = state.label.emplace(migration::RoomLabel{.name = text("label")});
   if (!fields.at("seat").is_null()) state.seat = fields.at("seat").to_number<room::Index>();
   for (const auto& seat : fields.at("reserved").as_array())
