@@ -21,7 +21,7 @@ Bytes sample(Random& random) {
   Bytes query(12);
   for (size_t i = random.between(1, 8); i > 0; --i)
     append_counted(query, Bytes(random.between(1, 63), random.byte()));
-  return test::join({query, test::hex("00 0001 0001")});
+  return test::join({query, test::hex("00 00 01 00 01")});
 }
 
 const Target kTarget("dns_query", body, sample);
