@@ -114,7 +114,7 @@ def test_the_invite_can_be_pasted_into_a_shell(machine, room, shell, place):
     line = host.relan.says(r"(?m)^ *relan join .*")[0]
     friend = machine.start(shell, "-c", line + " --name bob -- getent hosts alice")
     assert friend.wait() == 0
-    assert friend.stdout.split() == ["10.0.0.1", "alice"]
+    assert friend.stdout.split() == ["10.0.0.1", "alice", "alice.local"]
 
 
 def test_a_room_on_an_existing_relay_outlives_its_host(machine, room):
@@ -155,19 +155,16 @@ def test_ctrl_c_closes_the_lingering_relay_and_the_others_games_go_on(machine):
     host.relan.says("The relay stays up")
     host.relan.signal(signal.SIGINT)
     assert host.relan.wait() == 0
-    bob.relan.says("lost the relay")
+    bob.relan.says("you are the room's host now")
     assert bob.resolve("bob") == bob.address
 
 
-def test_guests_on_a_direct_path_play_on_without_the_host_and_are_told_so(machine):
-    host, room = host_and_room(machine)
+def test_guests_on_a_direct_path_play_on_without_an_external_relay_and_are_told_so(machine, room):
     bob, carol = room.join("bob", "--hold", "5"), room.join("carol")
     for one, other in ((bob, "carol"), (carol, "bob")):
         wait_for_peer(machine, one, other, "direct")
-    host.end_game()
-    host.relan.says("The relay stays up")
-    host.relan.signal(signal.SIGINT)
-    assert host.relan.wait() == 0
+    room.relay.signal(signal.SIGINT)
+    assert room.relay.wait() == 0
     for guest in (bob, carol):
         guest.relan.says("the link to the relay is down; .*UDP and IPX go on while a direct path works")
     ear = carol.udp(5000)

@@ -20,7 +20,7 @@ def assert_keeps_the_secret(relan):
 
 def assert_finds_alice(machine, *words):
     relan = machine.relan("join", *words, *AWAIT_ALICE)
-    assert (relan.wait(), relan.stdout.split()) == (0, ["10.0.0.1", "alice"]), words
+    assert (relan.wait(), relan.stdout.split()) == (0, ["10.0.0.1", "alice", "alice.local"]), words
 
 
 def pastes_of(url):

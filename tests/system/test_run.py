@@ -134,7 +134,7 @@ def test_with_no_room_or_several_it_says_what_to_do(machine, room):
     first = machine.play("host", "--lan", "--name", "alice")
     second = machine.play("host", "--lan", "--name", "bob")
     assert "relan run" not in first.relan.stderr
-    assert re.search(rf"room open \(process {first.relan.pid}\).*relan run", second.relan.stderr)
+    second.relan.says(rf"room open \(process {first.relan.pid}\).*relan run")
     for text, problem in [(refusal(), "in 2 rooms"), (refusal("--room", "friday"), "no room 'friday'")]:
         assert problem in text
         assert re.search(rf"--room {first.relan.pid} .*alice", text)

@@ -171,7 +171,7 @@ where it can.)");
   if (token && !is_external) throw UsageError("--token is for a relay that is given with --relay");
   if (is_external) token = choose_token(token);
   hide_token();
-  if (!player->options.quiet) mention_open_rooms();
+  if (!player->options.quiet) player->options.first_notice = describe_open_rooms();
   if (plain && !is_external) return host_plain_room(player->options, address);
   KeyedRoom::Options room =
       saved ? return_to(std::move(*saved), *player) : new_room(relay_url, token, name, plain);

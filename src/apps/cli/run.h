@@ -5,8 +5,8 @@
 
 namespace relan::cli {
 
-// Tells a player who is about to make a room that they are already in one, if so.
-void mention_open_rooms();
+// Returns a line for a player who is about to make a room, if they are already in one.
+std::optional<std::string> describe_open_rooms();
 
 // Adds --room, by which a player who is in several rooms chooses one.
 inline void add_open_room_option(Arguments& arguments, std::optional<std::string>& room) {

@@ -141,7 +141,7 @@ std::optional<std::string> after_leaving(const json::value& room) {
   const json::value* left = room.as_object().if_contains("left");
   if (left == nullptr || !left->as_bool()) return std::nullopt;
   const json::value& relay = room.at("relay");
-  const std::string text =
+  std::string text =
       fmt::format("{} has left the room; process {}\n", text_in(room.at("name")), room.at("pid").as_int64());
   if (!relay.at("up").as_bool()) return text;
   return text + "Your relay is up, and keeps the room open for the other players.\n" + invite_of(room);

@@ -141,7 +141,7 @@ std::string printable(std::string_view text, size_t max) {
       break;
     }
     if (size > 0) {
-      result.append(rest.data(), size);
+      result.append(rest.substr(0, size));
     } else {
       result.append("\\x").append(to_hex(bytes_of(rest).first(1)));
     }

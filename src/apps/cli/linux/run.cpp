@@ -103,14 +103,13 @@ std::string ask_open_room(const std::optional<std::string>& room, const Words& c
   return choose_open_room(rooms, room).ask(command);
 }
 
-void mention_open_rooms() {
+std::optional<std::string> describe_open_rooms() {
   std::string processes;
   for (const OpenRoom& room : OpenRoom::connect_to_all())
     processes += (processes.empty() ? "" : ", ") + room.process();
-  if (processes.empty()) return;
-  launcher::print_notice("you already have a room open (process " + processes +
-                         "), and this command opens another. To start a game in the open room instead, use "
-                         "'relan run -- GAME'.");
+  if (processes.empty()) return std::nullopt;
+  return "you already have a room open (process " + processes +
+         "), and this is another. To start a game in that room instead, use 'relan run -- GAME'.";
 }
 
 }  // namespace relan::cli

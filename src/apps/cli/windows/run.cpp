@@ -3,7 +3,6 @@
 
 #include "apps/cli/commands.h"
 #include "apps/launcher/common/error.h"
-#include "apps/launcher/common/messages.h"
 #include "apps/launcher/common/status_query.h"
 
 namespace relan::cli {
@@ -20,10 +19,9 @@ std::string ask_open_room(const std::optional<std::string>& /*room*/, const Word
       "change who can join, close the room and run 'relan host' again.");
 }
 
-void mention_open_rooms() {
-  if (!launcher::ask_running_rooms().empty())
-    launcher::print_notice(
-        "you already have a room open, and this command opens another. See 'relan status'.");
+std::optional<std::string> describe_open_rooms() {
+  if (launcher::ask_running_rooms().empty()) return std::nullopt;
+  return "you already have a room open, and this is another. See 'relan status'.";
 }
 
 }  // namespace relan::cli

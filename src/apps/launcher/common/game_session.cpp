@@ -53,7 +53,10 @@ bool GameSession::run_until(const std::function<bool()>& done, Time deadline) {
 }
 
 void GameSession::greet() {
-  with_node([&](lan::LanNode& node) { notify("you are " + describe_self(node)); });
+  with_node([&](lan::LanNode& node) {
+    notify("you are " + describe_self(node));
+    if (options_.first_notice) notify(*options_.first_notice);
+  });
 }
 
 std::string GameSession::describe_self(lan::LanNode& node) const {

@@ -31,10 +31,11 @@ struct LaunchOptions {
   // Returns the profile to join with. The game's name is in it once the game starts.
   [[nodiscard]] std::string profile() const { return lan::encode_profile({display_name, name}); }
 
-  std::vector<std::string> command;        // the game and its arguments
-  bool opens_shell = false;                // the player gave no game, and `command` is their shell
-  bool once = false;                       // offer no other game when the first has ended
-  std::function<std::string()> room_name;  // returns the name of a saved room; may be empty
+  std::vector<std::string> command;         // the game and its arguments
+  bool opens_shell = false;                 // the player gave no game, and `command` is their shell
+  std::optional<std::string> first_notice;  // printed once the room has been joined
+  bool once = false;                        // offer no other game when the first has ended
+  std::function<std::string()> room_name;   // returns the name of a saved room; may be empty
   std::function<std::string()>
       shared_invite;  // returns the invite for friends; if empty, that is the one joined
   std::function<std::string(const RoomCommand&)> handle_command;  // as a CommandHandler; only on Linux

@@ -1,4 +1,7 @@
-"""Counts a node's own IPv4 traffic by the address of the other end, with nftables."""
+"""Counts a node's own IPv4 traffic by the address of the other end, with nftables.
+
+A search for the room's relay, which every device on the LAN receives, is not counted.
+"""
 
 import json
 from typing import NamedTuple
@@ -7,6 +10,7 @@ RULES = """table ip counts {
   set sources { type ipv4_addr; size 4096; flags dynamic; }
   set destinations { type ipv4_addr; size 4096; flags dynamic; }
   chain input { type filter hook input priority -10
+    meta pkttype broadcast udp dport 29301 accept
     meta l4proto { tcp, udp } update @sources { ip saddr counter }; }
   chain output { type filter hook output priority -10
     meta l4proto { tcp, udp } update @destinations { ip daddr counter }; }

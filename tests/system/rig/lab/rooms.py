@@ -50,7 +50,9 @@ def status(machine, relan):
         return None
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as asker:
         asker.connect(str(path))
-        return json.loads(asker.recv(1 << 18))
+        room = json.loads(asker.recv(1 << 18))
+    room.pop("invite", None)  # as the command does
+    return room
 
 
 def peer_status(machine, relan, name):
