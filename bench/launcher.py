@@ -41,11 +41,10 @@ def measure_bare(url: str, server: str, client: str) -> float:
 
 
 def launcher_mib(pid: int) -> float:
-    """Returns relan's peak resident size plus the private pages of its supervisor process."""
-    keeper = int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
-    return (
-        memory_kib(pid, "VmHWM") + memory_kib(keeper, "Private_Dirty") + memory_kib(keeper, "Private_Clean")
-    ) / 1024
+    """Returns relan's peak resident size plus the private pages of its helper processes."""
+    helpers = map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+    private = sum(memory_kib(helper, kind) for helper in helpers for kind in ("Private_Dirty", "Private_Clean"))
+    return (memory_kib(pid, "VmHWM") + private) / 1024
 
 
 def measure_lan(

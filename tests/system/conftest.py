@@ -44,7 +44,7 @@ def pytest_configure(config):
 def pytest_runtest_makereport(item):
     report = (yield).get_result()
     machine = (getattr(item, "funcargs", None) or {}).get("machine")
-    if report.failed and machine:
+    if report.failed and machine and report.when != "teardown":  # by then the logs may be unmounted
         report.sections.append(("what the programs said", machine.transcript()))
 
 

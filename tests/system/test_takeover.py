@@ -10,7 +10,7 @@ from rig.desktop import DOOM, DOOM_GUEST, Desk, play_doom
 from rig.lab import reach, rooms
 from rig.lab.flow import RATE
 from rig.members import Puppet, invite_of
-from rig.openttd import OPENTTD_GUEST, OPENTTD_HOST, openttd, play_openttd
+from rig.openttd import OPENTTD_GUEST, OPENTTD_HOST, openttd, start_a_company
 from rig.traffic import assert_lan_works
 from rig.waiting import PATIENCE, holds_within, wait_until
 
@@ -118,7 +118,7 @@ def test_two_homes_that_open_a_saved_room_at_once_end_up_together(machine, homes
 
 @pytest.mark.by_hand
 @pytest.mark.slow
-def test_an_evening_of_two_games_and_the_next_week(machine, homes, desks):
+def test_an_evening_of_two_games_and_the_next_week(machine, desks, homes):
     """With -s, prints the figures that docs/contributors/performance.md has."""
     desks = [*desks, Desk(machine)]
     machine.write(desks[2].folder / "x.cfg", "force_software_renderer 1\n")
@@ -140,8 +140,10 @@ def test_an_evening_of_two_games_and_the_next_week(machine, homes, desks):
     third = run(2, openttd(desks[2], "player3") + OPENTTD_GUEST + ["-n", "alice#255"])
     server.says(r"\(10\.0\.0\.3\) joined as player3")
     third.says("Received FRAME")
-    play_openttd(desks[1], server, run(1, openttd(desks[1], "player2") + OPENTTD_GUEST))
-    third.signal(signal.SIGKILL)
+    second = run(1, openttd(desks[1], "player2") + OPENTTD_GUEST)
+    start_a_company(desks[1], server, second)
+    for game in (server, second, third):
+        game.signal(signal.SIGKILL)
 
     lost, joined = kill_host_and_join(machine, homes, alice, bob, carol)
     print(f"\nlost {lost:.2f} s of play; a newcomer joined {joined:.1f} s after the host was killed")

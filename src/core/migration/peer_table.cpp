@@ -86,7 +86,9 @@ std::optional<PeerTable::Received> PeerTable::handle_event(Transport& transport,
     if (Peer* peer = known(left->peer)) handle_left(*peer, transport, now);
   } else if (const auto* presence = std::get_if<transport::PeerPresence>(&event)) {
     Peer* peer = known(presence->peer);
-    if (peer != nullptr && peer->transport == &transport) set_away(*peer, presence->peer.member.away);
+    if (peer == nullptr) return std::nullopt;
+    if (peer->transport == &transport) set_away(*peer, presence->peer.member.away);
+    if (peer->arriving && &transport == current_) peer->arriving = presence->peer.member;
   }
   return std::nullopt;
 }

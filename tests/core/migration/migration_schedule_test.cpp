@@ -27,10 +27,11 @@ class Schedule {
       act(*computers_[random_.below(computers_.size())]);
       party_.room.run_for(milliseconds(random_.below(random_.pick<size_t>({200, 6000, 45000}))));
     }
+    note("the network heals");
     for (Computer* computer : computers_) party_.set_side(*computer, 0);
     party_.room.run_for(seconds(40));
     ASSERT_TRUE(party_.room.run_until([&] { return party_.disorder().empty(); }, seconds(60)))
-        << party_.disorder();
+        << party_.disorder() << "\n" << history_;
     party_.room.run_for(seconds(20));
     ASSERT_EQ(party_.disorder(), "");
     expect_streams_between_all();
@@ -39,15 +40,29 @@ class Schedule {
  private:
   void act(Computer& computer) {
     if (random_.below(3) == 0) {
-      for (Computer* one : computers_) party_.set_side(*one, static_cast<int>(random_.below(2)));
+      std::string far;
+      for (Computer* one : computers_) {
+        party_.set_side(*one, static_cast<int>(random_.below(2)));
+        if (one->home.side != 0) far += " " + one->name;
+      }
+      note("cut off" + far);
     } else if (computer.player != nullptr && !computer.player->node().has_ended()) {
-      party_.end(*computer.player, static_cast<SimParty::End>(random_.below(3)));
+      const size_t how = random_.below(3);
+      note(computer.name + std::array{" quits", " is killed", " loses power"}.at(how));
+      party_.end(*computer.player, static_cast<SimParty::End>(how));
     } else if (computer.state.label) {
+      note(computer.name + " reopens");
       party_.start(computer, SimParty::Start::kJoinOrOpen);
     } else {
       computer.state = {.invite = invite_, .key = crypto::Key(random_.bytes(crypto::kKeySize))};
+      note(computer.name + " joins");
       party_.start(computer, SimParty::Start::kJoin);
     }
+  }
+
+  void note(const std::string& event) {
+    const auto time = std::chrono::floor<milliseconds>(party_.room.now().time_since_epoch());
+    history_ += std::to_string(time.count()) + " ms: " + event + "\n";
   }
 
   void expect_streams_between_all() {
@@ -72,12 +87,13 @@ class Schedule {
   bool is_saved_;
   std::vector<Computer*> computers_;
   link::Invite invite_;
+  std::string history_;  // for the report of a failure
 };
 
 TEST(MigrationSchedules, EndWithOneRoomAndNoAddressUsedTwice) {
   for (uint64_t seed = 1; seed <= schedule_count(100); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
-    ASSERT_NO_THROW(Schedule(seed).run());
+    EXPECT_NO_THROW(Schedule(seed).run());
   }
 }
 
