@@ -202,8 +202,8 @@ void SimParty::end(Player& player, End how) {
   Computer& computer = player.computer;
   if (how == End::kQuit) {
     player.node().leave(room.now());
-    // With its link down, a player waits for the hold time to deliver its last messages.
-    require(room.run_until([&] { return player.node().has_ended(); }, std::chrono::seconds(60)));
+    // A simulated link has no timeout for closing, so a player who is cut off while joining would never end.
+    std::ignore = room.run_until([&] { return player.node().has_ended(); }, std::chrono::seconds(60));
   }
   player.is_dead = true;
   computer.player = nullptr;

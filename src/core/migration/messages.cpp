@@ -13,7 +13,7 @@ constexpr uint8_t kRunsRelay = 0x02;
 // A rank of zero stands for no relay.
 void write_relay(Out& out, const std::optional<RelayInfo>& relay) {
   out.u64(relay ? relay->rank : 0);
-  if (!relay) return;
+  if (!relay || relay->rank == 0) return;
   out.u8(static_cast<uint8_t>(relay->addresses.size()));
   for (const IpEndpoint& address : relay->addresses) out.bytes(address.encode().view());
 }

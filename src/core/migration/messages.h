@@ -16,7 +16,7 @@ struct RelayInfo {
   static constexpr size_t kMaxAddresses = 3;
   static constexpr uint64_t kMaxRank = UINT64_MAX / 2;
 
-  uint64_t rank = 0;  // see room::kAnyRank
+  uint64_t rank = 0;  // see room::kAnyRank; zero if unknown
   std::vector<IpEndpoint> addresses;
 
   friend bool operator==(const RelayInfo&, const RelayInfo&) = default;

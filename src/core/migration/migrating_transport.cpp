@@ -132,7 +132,7 @@ void MigratingTransport::handle_peer_event(Membership& membership, const transpo
 
 void MigratingTransport::handle_greeting(room::Index from, const Profile& profile) {
   if (profile.relay && may_be_built_in(room_.invite.url) && is_host(from) && !current_->is_own &&
-      (profile.runs_relay || !current_->relay)) {
+      (profile.runs_relay || current_->relay.value_or(RelayInfo()).rank == 0)) {
     current_->relay = profile.relay;
     if (network_.direct && addresses_.empty()) addresses_ = profile.relay->addresses;
     if (network_.direct) connection().detach_when_lost();

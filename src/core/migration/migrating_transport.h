@@ -102,6 +102,8 @@ class MigratingTransport final : public transport::Transport {
   void retire(Membership& former);
   void discard(std::unique_ptr<Membership>& candidate);
   [[nodiscard]] bool is_lost() const;
+  // A successor ranks above us, but whoever opens a saved room has only its own clock to go by.
+  [[nodiscard]] bool may_have_rival() const { return !is_founder_ || room_.label; }
   [[nodiscard]] Duration takeover_delay() const;
   [[nodiscard]] bool reaches_relay_owner(Time now) const;
   [[nodiscard]] uint64_t rank_limit() const;
@@ -120,7 +122,7 @@ class MigratingTransport final : public transport::Transport {
   std::vector<std::unique_ptr<Membership>> formers_;  // oldest first
 
   bool has_entered_ = false;
-  bool is_founder_ = false;  // we made the secret, so no relay of the room is older than ours
+  bool is_founder_ = false;  // we made the secret
   bool is_inviter_ = false;  // the latest change of the invite was ours
   bool is_link_down_ = false;
   bool is_leaving_ = false;

@@ -90,6 +90,11 @@ class Schedule {
   std::string history_;  // for the report of a failure
 };
 
+// A peer's stale presence, an opener whose clock is behind the founder's, and a host that dies before greeting.
+TEST(MigrationSchedules, ThatOnceFailed) {
+  for (const uint64_t seed : {188U, 319U, 367U}) EXPECT_NO_THROW(Schedule(seed).run()) << seed;
+}
+
 TEST(MigrationSchedules, EndWithOneRoomAndNoAddressUsedTwice) {
   for (uint64_t seed = 1; seed <= schedule_count(100); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
