@@ -43,7 +43,9 @@ def measure_bare(url: str, server: str, client: str) -> float:
 def launcher_mib(pid: int) -> float:
     """Returns relan's peak resident size plus the private pages of its helper processes."""
     helpers = map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
-    private = sum(memory_kib(helper, kind) for helper in helpers for kind in ("Private_Dirty", "Private_Clean"))
+    private = sum(
+        memory_kib(helper, kind) for helper in helpers for kind in ("Private_Dirty", "Private_Clean")
+    )
     return (memory_kib(pid, "VmHWM") + private) / 1024
 
 

@@ -253,11 +253,18 @@ std::string SimParty::disorder() {
   std::map<room::Index, std::string> names;
   for (Player* player : players()) {
     if (!player->transport().in_room() || player->transport().failure())
-      return player->computer.name + " is out";
+      return player->computer.name + " is out" + (player->node().is_ready() ? "" : ", and not ready") +
+             (player->transport().failure() ? ": " + player->transport().failure()->detail : "");
     if (!names.emplace(player->transport().index(), player->computer.name).second)
       return player->computer.name + " has the address of " + names[player->transport().index()];
   }
-  if (open_relays() > 1) return std::to_string(open_relays()) + " relays are open";
+  if (open_relays() > 1) {
+    std::string text = "open relays and their ranks:";
+    for (const Relay& relay : relays_) {
+      if (!relay.rooms.empty()) text += " " + relay.owner.name + "=" + std::to_string(relay.info.rank);
+    }
+    return text;
+  }
   for (Player* player : players()) {
     const lan::Directory& directory = player->stack().directory();
     std::map<room::Index, std::string> seen{{player->transport().index(), player->computer.name}};

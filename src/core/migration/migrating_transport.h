@@ -103,7 +103,7 @@ class MigratingTransport final : public transport::Transport {
   void discard(std::unique_ptr<Membership>& candidate);
   [[nodiscard]] bool is_lost() const;
   // A successor ranks above us, but whoever opens a saved room has only its own clock to go by.
-  [[nodiscard]] bool may_have_rival() const { return !is_founder_ || room_.label; }
+  [[nodiscard]] bool searches_lan_for_rival() const { return !is_founder_ || room_.label; }
   [[nodiscard]] Duration takeover_delay() const;
   [[nodiscard]] bool reaches_relay_owner(Time now) const;
   [[nodiscard]] uint64_t rank_limit() const;

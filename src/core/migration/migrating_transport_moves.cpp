@@ -20,16 +20,11 @@ void MigratingTransport::review(Time now) {
   peers_.handle_timeout(now);
   review_formers(now);
   if (now >= open_at_) open_saved_room(now);
-  // The host died before it had greeted us.
-  if (!current_->relay && room_.invite.is_hosted() && network_.direct && in_room() && failure()) {
-    current_->relay.emplace();
-    connection().detach_when_lost();
-  }
   review_takeover(now);
   review_search(now);
   send_redirects(now);
   next_review_ = kNever;
-  if (current_->is_own && may_have_rival()) next_review_ = now + kHostingInterval;
+  if (current_->is_own) next_review_ = now + kHostingInterval;
   if (is_lost() || redirect_ || !formers_.empty() || peers_.has_stragglers() || open_at_ != kNever)
     next_review_ = now + kMovingInterval;
 }
@@ -99,7 +94,7 @@ void MigratingTransport::review_search(Time now) {
                          (is_hosting && system_->has_rival(secret()));
   if (is_needed && search_ && !search_->is_thorough) discard(search_);
   if (is_needed && is_hosting && !search_) next_search_ = std::min(next_search_, now + kSearchPause);
-  if (!search_ && now >= next_search_ && (is_needed || (is_hosting && may_have_rival())))
+  if (!search_ && now >= next_search_ && (is_needed || (is_hosting && searches_lan_for_rival())))
     start_search(is_needed, now);
 }
 
@@ -181,6 +176,11 @@ void MigratingTransport::promote(std::unique_ptr<Membership> next, Time now) {
     discard(standby_);
     redirect_.reset();
     current_->set_rank_limit(room::kAnyRank);
+  }
+  // The host may end before its greeting has reached us.
+  if (!current_->relay && network_.direct && (room_.invite.is_hosted() || room_.is_built_in)) {
+    current_->relay.emplace();
+    connection().detach_when_lost();
   }
   has_entered_ = true;
   open_at_ = takeover_at_ = kNever;

@@ -31,7 +31,8 @@ class Schedule {
     for (Computer* computer : computers_) party_.set_side(*computer, 0);
     party_.room.run_for(seconds(40));
     ASSERT_TRUE(party_.room.run_until([&] { return party_.disorder().empty(); }, seconds(60)))
-        << party_.disorder() << "\n" << history_;
+        << party_.disorder() << "\n"
+        << history_;
     party_.room.run_for(seconds(20));
     ASSERT_EQ(party_.disorder(), "");
     expect_streams_between_all();
@@ -90,9 +91,10 @@ class Schedule {
   std::string history_;  // for the report of a failure
 };
 
-// A peer's stale presence, an opener whose clock is behind the founder's, and a host that dies before greeting.
+// A peer's stale presence, an opener whose clock is behind the founder's, and a host that dies before
+// greeting.
 TEST(MigrationSchedules, ThatOnceFailed) {
-  for (const uint64_t seed : {188U, 319U, 367U}) EXPECT_NO_THROW(Schedule(seed).run()) << seed;
+  for (const uint64_t seed : {126U, 188U, 319U, 367U, 5957U}) EXPECT_NO_THROW(Schedule(seed).run()) << seed;
 }
 
 TEST(MigrationSchedules, EndWithOneRoomAndNoAddressUsedTwice) {
