@@ -253,8 +253,7 @@ std::string SimParty::disorder() {
   std::map<room::Index, std::string> names;
   for (Player* player : players()) {
     if (!player->transport().in_room() || player->transport().failure())
-      return player->computer.name + " is out" + (player->node().is_ready() ? "" : ", and not ready") +
-             (player->transport().failure() ? ": " + player->transport().failure()->detail : "");
+      return player->computer.name + " is out";
     if (!names.emplace(player->transport().index(), player->computer.name).second)
       return player->computer.name + " has the address of " + names[player->transport().index()];
   }
