@@ -52,3 +52,23 @@ def test_windows_hosts(machine, lab, dht, windows, kind):
     assert reach.way_of(bob.relan) == reach.way_between(kind, "cone")
     assert_echoes_directly(machine, bob, home)
     bob.leave()
+
+
+def test_windows_takes_over_a_room_and_saves_it(machine, lab, dht, windows):
+    alice, home = reach.host(lab.home("cone"), "--room", "friday"), lab.home("cone")
+    with home.entered():
+        wine = Wine(machine, windows)
+        game = wine.program("bench_udp"), "echo", "lan"
+        guest = wine.relan("join", invite_of(alice.relan), "--name", "Jörg", "--", *game)
+    guest.says("the room is saved", SLOW)
+    guest.says(r"(?m)^ready\s*$", SLOW)
+    alice.relan.popen.terminate()
+    guest.says("you are the room's host now")
+    bob = lab.home("cone").play("join", invite_of(alice.relan), "--name", "bob")
+    flow = machine.keep(Flow(bob.udp(), ("10.0.0.2", ECHO_PORT), size=ECHO_SIZE))
+    flow.carries_on()
+    flow.stop()
+    bob.relan.says(r"Jörg \(10\.0\.0\.2\) is here")
+    bob.leave()
+    with home.entered():
+        wine.relan("rooms").says(r"friday: you are Jörg \(10\.0\.0\.2\)", SLOW)
