@@ -76,7 +76,10 @@ test('a stranger at the same address cannot lock out a long token', async (t) =>
 
 test("a stranger's requests that wait for the provider do not keep an admin out", async (t) => {
   const provider = http.createServer().listen(0, '127.0.0.1');
-  t.after(() => provider.close().closeAllConnections());
+  t.after(() => {
+    provider.close();
+    provider.closeAllConnections();
+  });
   await once(provider, 'listening');
   const issuer = `http://127.0.0.1:${provider.address().port}`;
   const flags = ['--oidc-issuer', issuer, '--oidc-client-id', CLIENT, '--oidc-role', ROLE];

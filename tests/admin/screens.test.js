@@ -185,7 +185,10 @@ const CASES = {
   async 'a failed sign-in names its cause'(t, page) {
     const provider = http.createServer((_, response) =>
       response.writeHead(502, { 'Access-Control-Allow-Origin': '*' }).end('<h1>Bad Gateway</h1>'));
-    t.after(() => provider.close().closeAllConnections());
+    t.after(() => {
+      provider.close();
+      provider.closeAllConnections();
+    });
     await once(provider.listen(0, '127.0.0.1'), 'listening');
     const issuer = `http://127.0.0.1:${provider.address().port}`;
     const flags = ['--oidc-issuer', issuer, '--oidc-client-id', CLIENT, '--oidc-role', ROLE];
