@@ -3,6 +3,7 @@
 The test stands in for the kernel and for udevd: the pad is a plain file, and the test sends udev's notice.
 """
 
+import itertools
 import os
 import socket
 import struct
@@ -12,7 +13,7 @@ from pathlib import Path
 import pytest
 from rig import sandbox
 from rig.system_bus import replace_run
-from rig.waiting import PATIENCE
+from rig.waiting import PATIENCE, wait_until
 
 NETLINK_KOBJECT_UEVENT, UDEV_GROUP = 15, 2
 
@@ -93,13 +94,17 @@ def test_sdl_sees_a_pad_come_and_go_without_udevs_notice(machine, udevd, room):
     game = room.start("env", *command, stdin=subprocess.PIPE)
     control = room.start("env", "-u", "SDL_JOYSTICK_DISABLE_UDEV", *command, stdin=subprocess.PIPE)
 
-    def pads(relan, moment):
+    questions = itertools.count()
+
+    def pads(relan):
+        moment = f"question-{next(questions)}"
         relan.popen.stdin.write(moment.encode() + b"\n")
         relan.popen.stdin.flush()
         return relan.says(moment + r" (\[.*\])")[1]
 
-    assert pads(game, "before") == pads(control, "before") == "[]"
+    assert pads(game) == pads(control) == "[]"
     Path("/dev/input/event7").touch()
-    assert (pads(game, "plugged"), pads(control, "plugged")) == ("['Test Pad']", "[]")
+    wait_until(lambda: pads(game) == "['Test Pad']", "the pad")
+    assert pads(control) == "[]"
     Path("/dev/input/event7").unlink()
-    assert pads(game, "pulled") == "[]"
+    wait_until(lambda: pads(game) == "[]", "the pad to go")
