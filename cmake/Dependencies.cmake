@@ -30,6 +30,7 @@ include_directories(SYSTEM ${SPDLOG_INCLUDE_DIR} ${CURL_INCLUDE_DIR} ${SLIRP_INC
 # These are linked statically where the system allows that, so that they add nothing to the program's start.
 find_library(CJOSE_LIBRARY NAMES libcjose.a cjose REQUIRED)
 find_library(JANSSON_LIBRARY NAMES libjansson.a jansson REQUIRED)
+find_library(YAML_LIBRARY NAMES libyaml.a yaml REQUIRED)
 find_library(NL_LIBRARY NAMES libnl-3.a nl-3 REQUIRED)
 find_path(NL_INCLUDE_DIR netlink/msg.h PATH_SUFFIXES libnl3 REQUIRED)
 include_directories(SYSTEM ${NL_INCLUDE_DIR})

@@ -29,12 +29,19 @@ struct Game {
   bool needs_terminal = false;
   std::string icon;  // a path, or the name of a theme's icon; may be empty
 
+  // For Kind::kDos: DOSBox's own arguments, such as "-conf FILE". If `program` ends in ".conf", it is one of
+  // those files, and its [autoexec] starts the game.
+  std::vector<std::string> dosbox_options;
+
   std::string steam_id;       // digits
   std::string steam_build;    // digits, or empty
   std::string steam_options;  // the launch options that the user has set in Steam
+  std::string steam_folder;   // Steam's own, which has steam.exe; Flatpak's is in com.valvesoftware.Steam
 };
 
-inline std::filesystem::path path_of(std::string_view text) { return std::u8string(text.begin(), text.end()); }
+inline std::filesystem::path path_of(std::string_view text) {
+  return std::u8string(text.begin(), text.end());
+}
 
 inline std::string text_of_path(const std::filesystem::path& path) {
   const std::u8string text = path.u8string();

@@ -31,6 +31,18 @@ std::string take_word(std::string_view line, size_t& at, bool escapes) {
   return word;
 }
 
+std::string quote_word(std::string_view word) {
+  if (!word.empty() && word.find_first_of(" \t\n\v\"") == std::string_view::npos) return std::string(word);
+  std::string text = "\"";
+  size_t slashes = 0;  // backslashes are doubled only before a quote
+  for (const char c : word) {
+    if (c == '"') text.append(slashes + 1, '\\');
+    slashes = c == '\\' ? slashes + 1 : 0;
+    text += c;
+  }
+  return text.append(slashes, '\\') + '"';
+}
+
 }  // namespace
 
 std::vector<Word> split_command_line(std::string_view line) {
@@ -41,6 +53,22 @@ std::vector<Word> split_command_line(std::string_view line) {
     words.push_back({take_word(line, at, !words.empty()), start});
   }
   return words;
+}
+
+std::optional<std::vector<std::string>> split_arguments(std::string_view text) {
+  // The first x stands for the program name. The last x is a word of its own unless a quote is open.
+  const std::string line = "x " + std::string(text) + " x";
+  const std::vector<Word> words = split_command_line(line);
+  if (words.back().start != line.size() - 1) return std::nullopt;
+  std::vector<std::string> arguments;
+  for (size_t i = 1; i + 1 < words.size(); ++i) arguments.push_back(words[i].text);
+  return arguments;
+}
+
+std::string join_arguments(const std::vector<std::string>& arguments) {
+  std::string line;
+  for (const std::string& argument : arguments) line += (line.empty() ? "" : " ") + quote_word(argument);
+  return line;
 }
 
 std::string_view after_dashes(std::string_view line) {

@@ -10,12 +10,14 @@ constexpr uint32_t kX64 = 0x8664;
 constexpr uint32_t kDllFlag = 0x2000;
 constexpr size_t kSectionSize = 40;
 
+uint32_t field_of(ByteView head, uint64_t at, size_t width) {
+  return LittleReader(head.subspan(static_cast<size_t>(std::min<uint64_t>(at, head.size())))).number(width);
+}
+
 }  // namespace
 
 std::variant<Image, std::string> parse_image(ByteView head) {
-  const auto field = [&](uint64_t at, size_t width) {
-    return LittleReader(head.subspan(static_cast<size_t>(std::min<uint64_t>(at, head.size())))).number(width);
-  };
+  const auto field = [&](uint64_t at, size_t width) { return field_of(head, at, width); };
   if (!text_of(head).starts_with("MZ"))
     return "not a Windows program. Give the game's .exe, or for a batch file: -- cmd /c FILE";
   const uint64_t header = field(0x3C, 4);  // e_lfanew
@@ -50,6 +52,36 @@ std::variant<Image, std::string> parse_image(ByteView head) {
       image.import_section = section;
   }
   return image;
+}
+
+Format format_of(ByteView head) {
+  if (!text_of(head).starts_with("MZ")) return Format::kOther;
+  const uint64_t header = field_of(head, 0x3C, 4);
+  if (field_of(head, header, 4) == 0x4550)
+    return (field_of(head, header + 22, 2) & kDllFlag) != 0 ? Format::kDll : Format::kWindows;
+  // 16-bit DOS extenders also use "NE", but name another target system than Windows (2) or Windows/386 (4).
+  const uint32_t system = field_of(head, header + 0x36, 1);
+  const bool is_windows = field_of(head, header, 2) == 0x454E && (system == 2 || system == 4);
+  return is_windows ? Format::kWindows16 : Format::kDos;
+}
+
+uint32_t resources_of(ByteView head) {
+  const uint64_t optional = uint64_t{field_of(head, 0x3C, 4)} + 24;
+  const uint64_t directory = optional + (field_of(head, optional, 2) == 0x20B ? 112 : 96);  // PE32+ or PE32
+  return field_of(head, directory - 4, 4) > 2 ? field_of(head, directory + 16, 4) : 0;
+}
+
+std::optional<uint64_t> file_offset_of(ByteView head, uint32_t rva) {
+  const uint64_t header = field_of(head, 0x3C, 4);
+  const uint64_t sections = header + 24 + field_of(head, header + 20, 2);
+  const uint64_t end = sections + field_of(head, header + 6, 2) * kSectionSize;
+  for (uint64_t at = sections; at < end && at < head.size(); at += kSectionSize) {
+    // VirtualAddress, SizeOfRawData and PointerToRawData.
+    const uint32_t start = field_of(head, at + 12, 4);
+    if (rva >= start && rva - start < field_of(head, at + 16, 4))
+      return uint64_t{field_of(head, at + 20, 4)} + (rva - start);
+  }
+  return std::nullopt;
 }
 
 }  // namespace relan::windows

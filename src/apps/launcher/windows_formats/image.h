@@ -1,6 +1,7 @@
 // Parses the PE headers of a Windows executable.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -27,5 +28,16 @@ struct Image {
 
 // `head` is the start of the file; 64 KiB are enough. An error completes "it is ..." and suggests a remedy.
 std::variant<Image, std::string> parse_image(ByteView head);
+
+enum class Format : uint8_t { kOther, kDos, kWindows16, kWindows, kDll };
+
+// Tells apart the files that start with "MZ". Unlike parse_image(), it accepts .NET and any processor.
+Format format_of(ByteView head);
+
+// Returns the RVA of the resource directory, or zero.
+uint32_t resources_of(ByteView head);
+
+// Returns the place in the file of the byte that is loaded at `rva`.
+std::optional<uint64_t> file_offset_of(ByteView head, uint32_t rva);
 
 }  // namespace relan::windows

@@ -1,0 +1,5 @@
+if(WIN32)
+  relan_module(game_library . USES windows_formats LINKS Boost::json advapi32)
+else()
+  relan_module(game_library . USES windows_formats LINKS Boost::json ${SQLITE_LIBRARY} ${YAML_LIBRARY})
+endif()
