@@ -115,7 +115,7 @@ class MenuReader {
       const std::string id = id_prefix + path.filename().native();
       if (!id.ends_with(".desktop")) {
         if (is_folder(path)) add_folder(path, id + "-", depth + 1);
-      } else if (ids_.insert(id).second) {
+      } else if (is_file(path) && ids_.insert(id).second) {
         add_file(path, id);
       }
     }
