@@ -9,16 +9,18 @@ namespace {
 
 constexpr std::string_view kPngStart{"\x89PNG\r\n\x1A\n\0\0\0\rIHDR", 16};
 
-// Checks the first picture, since many other files start with the same four bytes.
-bool is_ico(std::string_view bytes) {
+// Returns the widest picture with the most colours, or an empty view if `bytes` is no ICO file.
+std::string_view best_picture_of_ico(std::string_view bytes) {
   LittleReader reader(bytes_of(bytes));
-  if (reader.u32() != 0x10000 || reader.u16() == 0) return false;
-  reader.bytes(8);
-  const uint64_t size = reader.u32();
-  const uint32_t offset = reader.u32();
-  if (offset + size > bytes.size()) return false;
-  const std::string_view picture = bytes.substr(offset, static_cast<size_t>(size));
-  return picture.starts_with(kPngStart) || LittleReader(bytes_of(picture)).u32() == 40;  // BITMAPINFOHEADER
+  if (reader.u32() != 0x10000) return {};
+  std::tuple<int, uint16_t, uint32_t, uint32_t> best;
+  for (size_t count = reader.u16(); count > 0 && reader.ok(); --count) {
+    const uint8_t width = reader.u8();
+    reader.bytes(5);
+    best = std::max(best, {width == 0 ? 256 : width, reader.u16(), reader.u32(), reader.u32()});
+  }
+  const auto [width, bits, size, offset] = best;
+  return uint64_t{offset} + size <= bytes.size() ? bytes.substr(offset, size) : std::string_view();
 }
 
 // Whether the first element is <svg>. Declarations and comments may precede it.
@@ -48,7 +50,11 @@ std::optional<Icon> icon_of_bytes(std::string bytes) {
   if (bytes.size() > kMaxIconSize) return std::nullopt;
   if (bytes.starts_with(kPngStart)) return Icon{"image/png", std::move(bytes)};
   if (bytes.starts_with("\xFF\xD8\xFF")) return Icon{"image/jpeg", std::move(bytes)};
-  if (is_ico(bytes)) return Icon{"image/x-icon", std::move(bytes)};
+  const std::string_view picture = best_picture_of_ico(bytes);
+  // Chromium may draw nothing for a PNG file inside an ICO file.
+  if (picture.starts_with(kPngStart)) return Icon{"image/png", std::string(picture)};
+  const bool is_bitmap = LittleReader(bytes_of(picture)).u32() == 40;  // the size of its header
+  if (is_bitmap) return Icon{"image/x-icon", std::move(bytes)};
   if (is_svg(bytes)) return Icon{"image/svg+xml", std::move(bytes)};
   return std::nullopt;
 }

@@ -92,12 +92,13 @@ TEST_F(LibraryProgram, LoadsOnlyPictures) {
 
 TEST_F(LibraryProgram, TakesTheLargestIconOfAnExe) {
   const library::Icon found = icon("gone", write("a.exe", exe()));
-  EXPECT_EQ(found.media_type, "image/x-icon");
-  EXPECT_EQ(found.bytes.substr(22), png("large"));
+  EXPECT_EQ(found.media_type, "image/png");
+  EXPECT_EQ(found.bytes, png("large"));
 }
 
 TEST_F(LibraryProgram, ConvertsXpm) {
   write("share/pixmaps/a.xpm", std::string(library_samples::kXpm));
+  EXPECT_EQ(icon("a").media_type, "image/x-icon");
   EXPECT_EQ(spaced(bytes_of(icon("a").bytes.substr(62, 16))),
             "22 11 00 ff 00 80 ff ff 00 80 ff ff 00 00 00 00");
 }

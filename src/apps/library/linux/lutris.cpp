@@ -68,6 +68,15 @@ Path prefix_around(const std::string& program) {
   return drive == std::string::npos ? "" : program.substr(0, drive);
 }
 
+void set_dosbox_options(Game& game, const Path& config_file) {
+  std::vector<std::string>& options = game.dosbox_options;
+  if (lower_extension(game.program) == ".conf") options = {"-conf", game.program};
+  if (!config_file.empty()) options.insert(options.end(), {"-conf", config_file});
+  // Lutris gives the arguments to DOSBox, and not to the game.
+  options.insert(options.end(), game.arguments.begin(), game.arguments.end());
+  game.arguments.clear();
+}
+
 std::optional<Game> lutris_game(const LutrisRow& row, const Tree& file) {
   const Tree& settings = file["game"];
   const auto path_at = [&](std::string_view key) {
@@ -91,13 +100,7 @@ std::optional<Game> lutris_game(const LutrisRow& row, const Tree& file) {
   }
   game.arguments = split_arguments(settings["args"].text).value_or(game.arguments);
   if (is_dos) {
-    for (const Path& conf :
-         {lower_extension(program) == ".conf" ? program : Path(), path_at("config_file")}) {
-      if (!conf.empty()) game.dosbox_options.insert(game.dosbox_options.end(), {"-conf", conf});
-    }
-    // Lutris gives the arguments to DOSBox, and not to the game.
-    game.dosbox_options.insert(game.dosbox_options.end(), game.arguments.begin(), game.arguments.end());
-    game.arguments.clear();
+    set_dosbox_options(game, path_at("config_file"));
   } else if (kind == Kind::kWindows) {
     const Path prefix = settings["prefix"].text.empty() ? prefix_around(program) : path_at("prefix");
     if (!prefix.empty()) game.environment["WINEPREFIX"] = prefix;

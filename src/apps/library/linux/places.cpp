@@ -55,7 +55,7 @@ Path find_program(const std::string& name) {
   // Debian leaves the folders for games out of root's PATH.
   const std::string folders = environment_variable("PATH") + ":/usr/local/games:/usr/games";
   for (std::string_view rest = folders; !rest.empty();) {
-    const std::string file = std::string(take_until(rest, ':')).append("/").append(name);
+    std::string file = std::string(take_until(rest, ':')).append("/").append(name);
     if (file.starts_with('/') && access(file.c_str(), X_OK) == 0 && is_file(file)) return file;
   }
   return {};
