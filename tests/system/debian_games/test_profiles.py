@@ -12,12 +12,12 @@ import pytest
 
 pytestmark = [pytest.mark.by_hand, pytest.mark.slow]
 
-PROFILES = Path(__file__).parents[3] / "src/apps/ui/profiles/games.json"
+PROFILES = json.loads((Path(__file__).parents[3] / "src/apps/ui/profiles/games.json").read_text())["games"]
 
 
 def launch(player, role, game, flags=""):
     """Starts a game as its profile says. `role` is "host" or "join", and `flags` are the game's own."""
-    (profile,) = (each for each in json.loads(PROFILES.read_text())["games"] if each["id"] == game)
+    (profile,) = (each for each in PROFILES if each["id"] == game)
     values = {"host": "10.0.0.1", "name": "alice" if role == "host" else "bob", "players": 2}
 
     def expanded(key):
