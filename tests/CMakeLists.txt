@@ -7,7 +7,7 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER support EXCLUDE REGEX "_test\\.cpp$")
 add_library(relan_test_support STATIC ${support})
 target_include_directories(relan_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(relan_test_support PUBLIC relan_babo_cli relan_blur_cli relan_windows_formats)
+target_link_libraries(relan_test_support PUBLIC relan_babo_cli relan_blur_cli relan_ui relan_windows_formats)
 set_target_properties(relan_test_support PROPERTIES UNITY_BUILD ${RELAN_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 
 # relan_test_group(NAME FOLDER PATTERN): an object library of the matching files below FOLDER, as one unity file.

@@ -1,8 +1,8 @@
 # The relan program: main() for each system, and the command table, which alone names the games.
 if(WIN32)
-  relan_module(main . USES cli LINKS winmm)
+  relan_module(main . USES ui LINKS winmm)
 else()
-  relan_module(main . USES babo_cli blur_cli cli)
+  relan_module(main . USES babo_cli blur_cli ui)
 endif()
 add_executable(relan $<TARGET_OBJECTS:relan_main>)
 target_link_libraries(relan PRIVATE relan_main)

@@ -6,6 +6,7 @@
 #include "apps/cli/variables.h"
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/common/options.h"
+#include "apps/ui/commands.h"
 #include "core/bytes/spelling.h"
 #include "core/bytes/text.h"
 
@@ -27,8 +28,10 @@ struct Command {
 };
 
 constexpr std::array kCommands = std::to_array<Command>({
-    {"host", host},
-    {"join", join},
+    {"ui", ui::ui_command},
+    {ui::kRoomCommand, ui::room_command},
+    {"host", [](const Words& words) { return host(words, nullptr); }},
+    {"join", [](const Words& words) { return join(words, nullptr); }},
     {"run", run_in_room},
     {"rooms", rooms},
     {"invite", invite_command},
@@ -80,6 +83,7 @@ void print_help(std::ostream& output) {
   output << R"(relan lets you play LAN games with friends across the internet.
 
 To play:
+  relan ui [INVITE]                     Open relan's window, which has your friends and your games
   relan host [-- GAME [ARGS...]]        Create a room (a private LAN), print its invite, and start a game
   relan join INVITE [-- GAME [ARGS...]] Join the room of an invite, and start a game
 )" << kRunHelp

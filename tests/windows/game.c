@@ -5,6 +5,7 @@
  *   words ...        prints the command line and each argument
  *   start LINE       runs LINE and waits. "shell LINE" does the same through the C runtime
  *   leave LINE       runs LINE and exits at once
+ *   call PORT        sends its host name to that UDP port of alice, and crashes when an answer comes
  *   exit CODE */
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +44,20 @@ static int late(void) {
   return 0;
 }
 
+static int call(int port) {
+  WSADATA data;
+  char name[100];
+  if (WSAStartup(MAKEWORD(1, 1), &data) != 0 || gethostname(name, sizeof name) != 0) return 1;
+  const struct sockaddr_in alice = {AF_INET, htons((u_short)port),
+                                    *(struct in_addr*)gethostbyname("alice")->h_addr};
+  const SOCKET own = socket(AF_INET, SOCK_DGRAM, 0);
+  sendto(own, name, (int)strlen(name), 0, (const struct sockaddr*)&alice, sizeof alice);
+  if (recv(own, name, sizeof name, 0) < 0) return 2;
+  SetErrorMode(SEM_NOGPFAULTERRORBOX);
+  RaiseException(EXCEPTION_ACCESS_VIOLATION, 0, 0, NULL);
+  return 3;
+}
+
 static int start(wchar_t* line, int waits) {
   STARTUPINFOW startup = {.cb = sizeof startup};
   PROCESS_INFORMATION made;
@@ -66,6 +81,7 @@ int wmain(int count, wchar_t** words) {
   if (wcscmp(command, L"start") == 0) return start(words[2], 1);
   if (wcscmp(command, L"leave") == 0) return start(words[2], 0);
   if (wcscmp(command, L"shell") == 0) return _wsystem(words[2]);
+  if (wcscmp(command, L"call") == 0) return call(_wtoi(words[2]));
   if (wcscmp(command, L"exit") == 0) return _wtoi(words[2]);
   print("line", GetCommandLineW());
   for (int i = 2; i < count; i++) print("word", words[i]);

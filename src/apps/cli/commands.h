@@ -7,6 +7,10 @@ namespace relan::admin {
 class GameModule;
 }
 
+namespace relan::launcher {
+class JsonChannel;
+}
+
 namespace relan::cli {
 
 using GameFactory = std::unique_ptr<admin::GameModule> (*)();  // makes the built-in server of one game title
@@ -19,8 +23,9 @@ struct ServeCommand {
   std::string example_text = "Serve wss://, only for hosts who know the token.";
 };
 
-int host(const Words& words);
-int join(const Words& words);
+// With `window`, these two start no game, and serve the "relan ui" at the other end.
+int host(const Words& words, launcher::JsonChannel* window);
+int join(const Words& words, launcher::JsonChannel* window);
 int rooms(const Words& words);
 int run_in_room(const Words& words);
 int invite_command(const Words& words);

@@ -26,8 +26,8 @@ std::string describe_relay(const link::Invite& invite, bool is_proxied) {
   const os::Resolved resolved = os::resolve(invite.url.host, invite.url.port, /*numeric_only=*/is_proxied);
   Reach reach = resolved.addresses.empty() ? Reach::kAnyone : Reach::kThisMachine;
   for (const os::SocketAddress& address : resolved.addresses) reach = std::max(reach, reach_of(address));
-  return "friends who do not have relan yet can open " + web_address(invite) +
-         "\nrelan: " + describe_reach(reach, {});
+  return "friends who do not have relan yet can open " + web_address(invite) + "\n" +
+         describe_reach(reach, {});
 }
 
 int host_on_relay(launcher::LaunchOptions launch, KeyedRoom::Options options) {
@@ -130,7 +130,7 @@ std::optional<RoomStore::Entry> saved_room_to_host(const std::string& name,
 
 }  // namespace
 
-int host(const Words& words) {
+int host(const Words& words, launcher::JsonChannel* window) {
   Arguments arguments(
       "relan host [OPTIONS] [-- GAME [ARGS...]]",
       R"(Creates a room, which is a private LAN for you and your friends, and starts GAME in it. It prints an
@@ -159,7 +159,7 @@ where it can.)");
   bool plain = false;
   arguments.flag("--plain", plain,
                  "Make a room without encryption, for gasm's games and older versions of relan");
-  auto player = parse_player(arguments, words);
+  auto player = parse_player(arguments, words, window);
   if (!player) return 0;
   if (!player->positional.empty()) throw stray_word(player->positional[0]);
   if (address && relay) throw UsageError("--listen and --relay cannot be used together");

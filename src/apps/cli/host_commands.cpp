@@ -14,10 +14,6 @@ namespace {
 
 using launcher::CommandError;
 
-// The first word of a command. The names of the players to remove follow kReplaceInvite.
-constexpr const char* kShowInvite = "invite";
-constexpr const char* kReplaceInvite = "replace";
-
 // Throws CommandError for a command of another version of relan.
 bool wants_new_invite(const launcher::RoomCommand& command) {
   if (command.words.front() == kShowInvite) return false;
@@ -90,11 +86,14 @@ std::string answer_in_keyed_room(const launcher::RoomCommand& command, KeyedRoom
   std::string reply = removed.empty() ? "" : "Removed " + list_players(removed, command.directory) + ". ";
   const std::string stranded = list_players(left_behind, command.directory);
   room.change_invite(removed);
-  reply +=
-      "The old invite no longer leads to your room. Send this line to friends who are not here:\n\n    " +
-      join_line(room.invite().to_string());
+  const std::string thing = command.is_from_window ? "the new invite" : "the line";
+  reply += "The old invite no longer leads to your room. ";
+  reply += command.is_from_window
+               ? "Send the new one to friends who are not here."
+               : "Send this line to friends who are not here:\n\n    " + join_line(room.invite().to_string());
   if (stranded.empty()) return reply;
-  return reply + "\nThese players cannot follow by themselves, and need the line too: " + stranded + "\n";
+  return reply + "\nThese players cannot follow by themselves, and need " + thing + " too: " + stranded +
+         "\n";
 }
 
 int invite_command(const Words& words) {

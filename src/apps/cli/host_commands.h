@@ -7,6 +7,10 @@ namespace relan::cli {
 
 class KeyedRoom;
 
+// The first word of a command. The names of the players to remove follow kReplaceInvite.
+inline constexpr const char* kShowInvite = "invite";
+inline constexpr const char* kReplaceInvite = "replace";
+
 std::string answer_in_keyed_room(const launcher::RoomCommand& command, KeyedRoom& room);
 std::string answer_in_plain_room(const launcher::RoomCommand& command);
 

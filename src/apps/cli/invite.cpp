@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iostream>
 
+#include "apps/launcher/common/messages.h"
+#include "core/bytes/text.h"
 #include "core/link/invite.h"
 #include "platform/os/random.h"
 
@@ -32,8 +34,8 @@ std::string describe_reach(Reach reach, const std::string& own_ports) {
 
 void print_invite(const link::Invite& invite, const std::string& notes) {
   std::cerr << "relan: send this line to your friends, who add the game as in '-- GAME':\n\n    relan join " +
-                   shell_quoted(invite.to_string()) + "\n\n" +
-                   (notes.empty() ? "" : "relan: " + notes + "\n");
+                   shell_quoted(invite.to_string()) + "\n\n";
+  for (std::string_view rest = notes; !rest.empty();) launcher::print_notice(take_until(rest, '\n'));
 }
 
 std::string web_address(const link::Invite& invite) {

@@ -17,7 +17,7 @@ struct NewRoom {
 
 NewRoom make_room(bool plain);
 
-// Prints even under --quiet, because nobody can join without the invite. `notes` may be empty.
+// Prints even under --quiet, because nobody can join without the invite. `notes` are zero or more lines.
 void print_invite(const link::Invite& invite, const std::string& notes);
 // Says who can use an invite that names one address. `own_ports` describes the ports of the built-in relay,
 // and is empty for another relay.

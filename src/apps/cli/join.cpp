@@ -43,7 +43,7 @@ KeyedRoom::Options room_to_join(PlayerOptions& player) {
   return return_to(std::move(*saved), player);
 }
 
-int join(const Words& words) {
+int join(const Words& words, launcher::JsonChannel* window) {
   Arguments arguments(
       "relan join INVITE [OPTIONS] [-- GAME [ARGS...]]",
       R"(Joins a friend's room, which is a private LAN, and starts GAME in it. INVITE is the address that
@@ -51,7 +51,7 @@ your friend got from 'relan host', or the name of a saved room that you have bee
 a shell, from which you can start games.)");
   arguments.example("relan join relan://CODE --name bob -- openttd", "Play OpenTTD as bob.");
   arguments.example("relan join friday -- openttd", "Play in the saved room 'friday' again.");
-  auto player = parse_player(arguments, words);
+  auto player = parse_player(arguments, words, window);
   if (!player) return 0;
   KeyedRoom::Options options = room_to_join(*player);
   const link::Invite invite = options.state.invite;

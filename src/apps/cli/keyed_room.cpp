@@ -35,6 +35,10 @@ KeyedRoom::KeyedRoom(Options options, launcher::LaunchOptions& launch)
   launch.handle_command = [this](const launcher::RoomCommand& command) {
     return answer_in_keyed_room(command, *this);
   };
+  launch.host_address = [this]() -> std::optional<Ipv4> {
+    if (!transport_->in_room()) return std::nullopt;
+    return lan::address_of(transport_->host().value_or(transport_->index()));
+  };
   launch.tunnel_drops = [this] { return drop_summary(); };
   launch.tunnel =
       options_.state.invite.is_hosted() ? make_tunnel(*options_.state.invite.secret, true) : nullptr;

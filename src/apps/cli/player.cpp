@@ -65,26 +65,6 @@ uint32_t parse_loss(const std::string& text) {
   throw UsageError("--loss takes a percentage such as 2.5, up to 100, not '" + printable(text) + "'");
 }
 
-// The shell splits a pasted line, and an invite that has spaces in it, into words. Joins the fewest words
-// that make an invite, and removes those and any punctuation after them from `words`. If no words make an
-// invite, returns the text to blame.
-std::string take_invite(Words& words) {
-  std::string text;
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    text.append(text.empty() ? "" : " ").append(*word);
-    if (!std::holds_alternative<link::Invite>(parse_pasted_invite(text))) continue;
-    const auto has_text = [](const std::string& next) {
-      return std::ranges::any_of(next, is_letter) || !link::strip_pasted(next).empty();
-    };
-    words.erase(words.begin(), std::find_if(word + 1, words.end(), has_text));
-    return text;
-  }
-  if (messages::contains_keyed_invite(text)) return text;
-  const auto url = std::ranges::find_if(
-      words, [](const std::string& word) { return word.find("://") != std::string::npos; });
-  return url != words.end() ? *url : words.front();
-}
-
 void add_tunnel(PlayerOptions& player, const room::RoomSecret& secret) {
   const auto print = [quiet = player.options.quiet](std::string_view line) {
     if (!quiet) launcher::print_notice(line);
@@ -130,7 +110,8 @@ std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& wor
   return player;
 }
 
-std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& words) {
+std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& words,
+                                          launcher::JsonChannel* window) {
   Words aliases;
   Words traces;
   Words local_ports;
@@ -177,6 +158,8 @@ std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& wor
   if (jitter)
     options.impairment.jitter = parse_milliseconds("--jitter", *jitter, link::Impairment::kMaxJitter);
   if (loss) options.impairment.loss_per_million = parse_loss(*loss);
+  options.window = window;
+  if (window != nullptr) return player;
   if (separator != words.end()) options.command.assign(separator + 1, words.end());
   options.opens_shell = options.command.empty();
   if (options.opens_shell) options.command = {default_shell()};
@@ -204,6 +187,23 @@ void print_privacy_notices(const launcher::LaunchOptions& options, const link::I
   launcher::print_notice(
       "your IP address is hidden from the other players, except whoever runs the relay at " +
       printable(invite.url.authority()) + ". That is the host, unless the host used --relay.");
+}
+
+std::string take_invite(Words& words) {
+  std::string text;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    text.append(text.empty() ? "" : " ").append(*word);
+    if (!std::holds_alternative<link::Invite>(parse_pasted_invite(text))) continue;
+    const auto has_text = [](const std::string& next) {
+      return std::ranges::any_of(next, is_letter) || !link::strip_pasted(next).empty();
+    };
+    words.erase(words.begin(), std::find_if(word + 1, words.end(), has_text));
+    return text;
+  }
+  if (messages::contains_keyed_invite(text)) return text;
+  const auto url = std::ranges::find_if(
+      words, [](const std::string& word) { return word.find("://") != std::string::npos; });
+  return url != words.end() ? *url : words.front();
 }
 
 link::Invite invite_to_join(PlayerOptions& player) {

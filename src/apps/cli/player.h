@@ -23,7 +23,8 @@ struct PlayerOptions {
 // Each adds its options to `arguments` and parses, and returns nullopt after printing the help.
 // parse_member() adds the options for joining a room. parse_player() adds those for running a game too.
 std::optional<PlayerOptions> parse_member(Arguments& arguments, const Words& words);
-std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& words);
+std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& words,
+                                          launcher::JsonChannel* window = nullptr);
 void add_ca_option(Arguments& arguments, launcher::LaunchOptions& options);
 // Adds --no-direct, whose default comes from RELAN_NO_DIRECT.
 void add_no_direct_option(Arguments& arguments, launcher::LaunchOptions& options);
@@ -33,6 +34,11 @@ void add_no_direct_option(Arguments& arguments, launcher::LaunchOptions& options
 void print_privacy_notices(const launcher::LaunchOptions& options, const link::Invite& invite);
 // Prints only the warning about a plain room, and does so even under --quiet.
 void warn_if_plain(const link::Invite& invite);
+
+// The shell splits a pasted line, and an invite that has spaces in it, into words. Joins the fewest words
+// that make an invite, and removes those and any punctuation after them from `words`. If no words make an
+// invite, returns the text to blame.
+std::string take_invite(Words& words);
 
 // These throw UsageError. invite_to_join() parses the only positional word, and sets up the proxy and the
 // tunnel that the invite needs.

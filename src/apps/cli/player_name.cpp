@@ -23,12 +23,12 @@ std::string host_name_for(const std::string& display_name) {
   return name.substr(0, lan::kMaxNameLength - suffix.size()) + suffix;
 }
 
+}  // namespace
+
 PlayerName similar_name(const std::string& text) {
   const std::string kept = lan::make_display_name(text);
   return parse_player_name(kept).value_or(PlayerName{lan::make_valid_name(kept)});
 }
-
-}  // namespace
 
 std::optional<PlayerName> parse_player_name(const std::string& text) {
   if (lan::is_valid_name(text)) return PlayerName{text};
@@ -47,7 +47,7 @@ PlayerName choose_player_name(const std::optional<std::string>& given) {
       std::to_string(lan::kMaxNameLength) +
       " letters, digits, '-' and '_', or fewer in some scripts, and is not a number or localhost. "
       "Try --name " +
-      (similar.display_name.empty() ? similar.host_name : similar.display_name));
+      similar.typed());
 }
 
 }  // namespace relan::cli

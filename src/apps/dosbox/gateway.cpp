@@ -22,12 +22,7 @@ void Gateway::handle_datagram(Endpoint client, ByteView datagram, Time now) {
   ClientSlot* slot = find(client);
   if (slot == nullptr || slot->ipx_node == 0) return drops_.add(Drop::kUnregistered);
   slot->last_received = now;
-  if (packet->to.node != ipx::kEveryNode && packet->to.node > UINT32_MAX)
-    return drops_.add(Drop::kNoSuchNode);
-  const Endpoint to{{static_cast<uint32_t>(packet->to.node)}, packet->to.socket};
-  const auto sent = slot->node.stack().send_ipx(packet->from.socket, to, packet->type, packet->data, now);
-  if (sent != lan::LanStack::Sent::kQueued)
-    drops_.add(sent == lan::LanStack::Sent::kTooLarge ? Drop::kTooLarge : Drop::kNoSuchNode);
+  send_to_room(slot->node.stack(), *packet, drops_, now);
 }
 
 void Gateway::register_client(Endpoint client, Time now) {
@@ -42,12 +37,10 @@ void Gateway::register_client(Endpoint client, Time now) {
 
 void Gateway::send_address(ClientSlot& slot) {
   if (!slot.client || !slot.node.stack().online()) return;
-  // The registration reply. DOSBox takes the destination, the member's IPv4 address, as its IPX address.
   const Ipv4 address = slot.node.stack().address();
   if (std::exchange(slot.ipx_node, address.value) != address.value)
     options_.on_client({ClientChanged::What::kRegistered, *slot.client, address});
-  options_.send(*slot.client,
-                ipx::encode({.to = {0, slot.ipx_node, ipx::kEchoSocket}, .from = {1, 1, ipx::kEchoSocket}}));
+  options_.send(*slot.client, registration_reply(address));
 }
 
 void Gateway::remove(Endpoint client, Time now) {
@@ -101,13 +94,9 @@ void Gateway::handle_membership(ClientSlot& slot, const lan::MembershipChanged& 
 }
 
 void Gateway::forward_to_client(const ClientSlot& slot, const lan::IpxDatagram& packet) {
-  constexpr size_t kMaxData = 65507 - ipx::kHeaderSize;  // the most that fits in a UDP datagram
-  const auto& [from, to, data] = packet.datagram;
   if (slot.ipx_node == 0) return drops_.add(Drop::kNoClient);
-  if (data.size() > kMaxData) return drops_.add(Drop::kTooLarge);
-  const uint64_t node = lan::is_group(to.address) ? ipx::kEveryNode : slot.ipx_node;
-  options_.send(*slot.client,
-                ipx::encode({packet.type, {0, node, to.port}, {0, from.address.value, from.port}, data}));
+  const auto datagram = datagram_for_client(packet, slot.ipx_node);
+  datagram ? options_.send(*slot.client, *datagram) : drops_.add(Drop::kTooLarge);
 }
 
 Time Gateway::next_deadline() const {

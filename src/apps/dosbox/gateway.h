@@ -3,27 +3,11 @@
 #include <functional>
 #include <list>
 
-#include "core/ipx/packet.h"
+#include "apps/dosbox/packets.h"
 #include "core/lan/lan_node.h"
 #include "core/lan/profile.h"
 
 namespace relan::dosbox {
-
-enum class Drop : uint8_t {
-  kMalformed,
-  kUnregistered,  // from a client that has no IPX address yet
-  kTooManyClients,
-  kNoSuchNode,  // no member has the destination's IPX address
-  kNoClient,    // from the room, to a LanNode that no client uses
-  kTooLarge,
-  kCount
-};
-
-constexpr std::string_view name(Drop drop) {
-  constexpr std::array<std::string_view, static_cast<size_t>(Drop::kCount)> kNames{
-      "malformed_packet", "unregistered", "too_many_clients", "no_such_node", "no_client", "too_large"};
-  return kNames[static_cast<size_t>(drop)];
-}
 
 // A change in one DOSBox client. kAddressLost: its LanNode rejoined the room with another address.
 struct ClientChanged {

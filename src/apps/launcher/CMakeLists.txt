@@ -1,5 +1,5 @@
 relan_module(windows_formats windows_formats NO_IO USES os)
-relan_module(launcher_common common USES diagnostics messages native_link LINKS Boost::json)
+relan_module(launcher_common common USES diagnostics dosbox messages native_link players LINKS Boost::json)
 if(WIN32)
   relan_module(launcher windows USES launcher_common librelan windows_formats windows_ipc)
 else()

@@ -36,7 +36,6 @@ struct Game {
   std::string steam_id;       // digits
   std::string steam_build;    // digits, or empty
   std::string steam_options;  // the launch options that the user has set in Steam
-  std::string steam_folder;   // Steam's own, which has steam.exe; Flatpak's is in com.valvesoftware.Steam
 };
 
 inline std::filesystem::path path_of(std::string_view text) {

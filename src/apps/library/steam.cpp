@@ -90,7 +90,6 @@ void add_steam_library(const Path& steam, const Path& library, const Tree& setti
     if (!game) continue;
     game->icon = text_of_path(steam_picture(steam, game->steam_id));
     game->steam_options = apps[game->steam_id]["LaunchOptions"].text;
-    game->steam_folder = text_of_path(steam);
     findings.games.push_back(std::move(*game));
   }
 }

@@ -30,10 +30,13 @@ enum class Kind : uint8_t {
   kIp = 14,        // see ip_packet.h; only for a peer with kFullIp
   kTcp6 = 15,      // as kSpx, for TCP over IPv6; only for a peer with kFullIp
   kProfile = 16,   // the sender's new profile (profile.h); only for a peer whose hello had a profile
+  kPlayer = 17,    // see core/players/messages.h; only for a peer with kPlayerMessages
 };
 
 // The source port of a hello holds the sender's features. With this one, the sender accepts kIp and kTcp6.
 inline constexpr uint16_t kFullIp = 1;
+// With this one, the sender accepts kPlayer.
+inline constexpr uint16_t kPlayerMessages = 2;
 
 inline constexpr size_t kHeaderSize = 9;
 // A stock peer stops receiving for good after a longer frame, even one addressed to another member.

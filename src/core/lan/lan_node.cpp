@@ -17,7 +17,9 @@ std::unique_ptr<transport::Transport> make_transport(const LanNode::Options& opt
 }  // namespace
 
 LanNode::LanNode(const Options& options, Time now)
-    : transport_(make_transport(options, now)), stack_(*transport_, options.name), started_(now) {
+    : transport_(make_transport(options, now)),
+      stack_(*transport_, options.name, options.features),
+      started_(now) {
   stack_.directory().set_profile(options.profile);
 }
 

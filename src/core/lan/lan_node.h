@@ -22,6 +22,7 @@ class LanNode : NonCopyable {
     bool rejoin = true;            // whether to join again after losing our place in the room
     MakeTransport make_transport;  // empty for a PeerTransport
     std::string profile;           // from encode_profile(), or empty
+    uint16_t features = 0;         // such as kPlayerMessages
   };
 
   // Starts joining the room.

@@ -13,8 +13,8 @@ bool is_stream_kind(Kind kind) { return (kind >= Kind::kSyn && kind <= Kind::kRs
 
 }  // namespace
 
-LanStack::LanStack(transport::Transport& transport, std::string name)
-    : context_{.transport = transport}, directory_(context_, std::move(name)) {
+LanStack::LanStack(transport::Transport& transport, std::string name, uint16_t features)
+    : context_{.transport = transport, .features = features}, directory_(context_, std::move(name)) {
   require(is_valid_name(directory_.name()));
 }
 
@@ -76,7 +76,8 @@ void LanStack::handle_data(const transport::Message& message, Time now) {
                             kind == Kind::kEchoRequest || kind == Kind::kEchoReply;
   if (for_all && unicast_only) return context_.drops.add(Drop::kMalformedFrame);
   if (context_.watcher) context_.watcher(address_of(from), *frame, {}, now);
-  handle_frame(from, *frame, now);
+  if (kind != Kind::kPlayer || listener_ == nullptr) handle_frame(from, *frame, now);
+  if (listener_ != nullptr) listener_->handle_frame(from, *frame, now);
 }
 
 void LanStack::handle_frame(room::Index from, const Frame& frame, Time now) {

@@ -14,8 +14,17 @@ class LanStack : NonCopyable {
  public:
   enum class Sent : uint8_t { kQueued, kUnreachable, kTooLarge };
 
-  // `name` must pass is_valid_name().
-  LanStack(transport::Transport& transport, std::string name);
+  // Gets each frame for us, after the stack has handled the frame. May send.
+  class Listener {
+   public:
+    virtual void handle_frame(room::Index from, const Frame& frame, Time now) = 0;
+
+   protected:
+    ~Listener() = default;
+  };
+
+  // `name` must pass is_valid_name(). `features` are for the hellos.
+  LanStack(transport::Transport& transport, std::string name, uint16_t features = 0);
 
   // Tells the peers that the front end has an IpLayer. Call before the first event.
   void announce_full_ip() { context_.features |= kFullIp; }
@@ -40,6 +49,7 @@ class LanStack : NonCopyable {
   }
   [[nodiscard]] Ipv4 address() const { return address_of(context_.transport.index()); }
   void set_watcher(Watcher watcher) { context_.watcher = std::move(watcher); }
+  void set_listener(Listener* listener) { listener_ = listener; }
   Streams& streams() { return streams_; }
   Directory& directory() { return directory_; }
   [[nodiscard]] const Directory& directory() const { return directory_; }
@@ -74,6 +84,7 @@ class LanStack : NonCopyable {
   Streams streams_{context_};
   size_t next_event_ = 0;
   IpReceiver* ip_receiver_ = nullptr;
+  Listener* listener_ = nullptr;
 };
 
 }  // namespace relan::lan

@@ -16,7 +16,8 @@ void RoomNetwork::join(link::Network network, link::Invite invite, Time now) {
                    hold_seconds,
                    /*rejoin=*/true,
                    make_transport,
-                   profile};
+                   profile,
+                   features};
   node_ = std::make_unique<lan::LanNode>(node_options_, now);
 }
 

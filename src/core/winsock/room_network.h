@@ -26,6 +26,7 @@ class RoomNetwork final : public SocketBackend {
   // The Windows launcher sets these before join().
   uint16_t hold_seconds = transport::ConnectionOptions().hold_seconds;  // before the relay drops us
   std::string profile;                                                  // as in LanNode::Options
+  uint16_t features = 0;                                                // likewise
   NoticeHandler on_notice;
   std::function<link::Network(link::Network)> wrap_network;  // changes how the node reaches the room
   lan::LanNode::MakeTransport make_transport;

@@ -19,6 +19,13 @@ int main() {
   for (const windows::Word& word : windows::split_command_line(os::narrow(GetCommandLineW())))
     words.push_back(word.text);
   if (!words.empty()) words.erase(words.begin());
+  // After a double click or a click on a link, the console exists only for this process.
+  if (std::array<DWORD, 2> users{};
+      (words.empty() || words.front() == "ui") && GetConsoleProcessList(users.data(), 2) == 1) {
+    if (words.empty()) words.emplace_back("ui");
+    if (std::ranges::none_of(words, [](const std::string& word) { return word.starts_with('-'); }))
+      FreeConsole();
+  }
   const int status = cli::dispatch({}, restore_dashes(words));
   std::cout.flush();
   std::cerr.rdbuf(own);

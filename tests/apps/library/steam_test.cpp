@@ -40,7 +40,6 @@ TEST_F(LibrarySteam, FindsEachLibraryOnce) {
   EXPECT_THAT(titles(), ElementsAre("Own", "New", "Old", "Flatpak"));
   EXPECT_EQ(lines().at(1), "steam:2 | New |  | ~/new/steamapps/common/2");
   EXPECT_EQ(games().at(1).steam_build, "77");
-  EXPECT_EQ(games().at(1).steam_folder, home + "/" + steam);
 }
 
 TEST_F(LibrarySteam, ListsOnlyInstalledGames) {

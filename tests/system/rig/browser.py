@@ -14,25 +14,47 @@ from .waiting import wait_until
 SLOW = 120  # timeout in seconds; starting normally takes a few
 
 
+# Chromium cannot create its own sandbox inside the tests' namespaces.
+OPTIONS = (
+    "--headless --no-sandbox --disable-gpu --disable-dev-shm-usage --no-first-run --no-proxy-server".split()
+)
+OPTIONS += ["--remote-debugging-port=0"]
+CHROMIUM = os.environ.get("CHROMIUM", "chromium")
+# Returns the middle of a button, unless something else lies there.
+FIND_BUTTON = """(label) => {
+  for (const one of document.querySelectorAll('button, summary, label.check span')) {
+    if (![one.getAttribute('aria-label'), one.firstChild?.textContent.trim()].includes(label)) continue;
+    one.scrollIntoView({block: 'nearest'});
+    const {x, y, width, height} = one.getBoundingClientRect();
+    const middle = [x + width / 2, y + height / 2];
+    if (width > 0 && !one.disabled && one.contains(document.elementFromPoint(...middle))) return middle;
+  }
+}"""
+
+
 class Page:
-    def __init__(self, machine, url):
-        profile = machine.new_folder("chromium")
-        # Chromium cannot create its own sandbox inside the tests' namespaces.
-        options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--no-first-run"]
-        options += ["--no-proxy-server", "--remote-debugging-port=0", f"--user-data-dir={profile}"]
-        program = os.environ.get("CHROMIUM", "chromium")
-        browser = machine.start(program, *options, "about:blank", environment={"TMPDIR": "/tmp"})
-        address = browser.says(r"DevTools listening on ws://([^/]+)/", SLOW)[1]
+    def __init__(self, machine, url, profile=None):
+        """Starts Chromium and opens `url`, or with `profile` takes the tab of the Chromium that has that folder."""
+        if not profile:
+            profile = machine.new_folder("chromium")
+            folder = f"--user-data-dir={profile}"
+            self.process = machine.start(
+                CHROMIUM, *OPTIONS, folder, "about:blank", environment={"TMPDIR": "/tmp"}
+            )
+        file = profile / "DevToolsActivePort"
+        port = wait_until(lambda: file.exists() and file.read_text().split(), "Chromium", SLOW)[0]
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
         def tab():
-            with opener.open(f"http://{address}/json", timeout=SLOW) as listing:
+            with opener.open(f"http://127.0.0.1:{port}/json", timeout=SLOW) as listing:
                 return next((one for one in json.load(listing) if one["type"] == "page"), None)
 
         place = wait_until(tab, "a tab", SLOW)["webSocketDebuggerUrl"]
         self._socket = websocket.create_connection(place, SLOW, suppress_origin=True, http_no_proxy=["*"])
         self._numbers = itertools.count(1)
-        self.open(url)
+        self.clicks = 0
+        if url:
+            self.open(url)
 
     def call(self, method, **params):
         number = next(self._numbers)
@@ -45,7 +67,7 @@ class Page:
         self.call("Page.navigate", url=url)
 
     def evaluate(self, expression):
-        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         return answer.get("result", {}).get("value")
 
     @property
@@ -55,6 +77,42 @@ class Page:
     def shows(self, text):
         """Waits until the page contains `text`."""
         wait_until(lambda: text in self.text, f"{text!r} on the page", SLOW, 0.05)
+
+    def click(self, label):
+        """Clicks with the mouse on the button that shows `label`, or has that name for a screen reader."""
+        x, y = wait_until(lambda: self.evaluate(f"({FIND_BUTTON})({json.dumps(label)})"), label, pause=0.05)
+        for kind in ("mousePressed", "mouseReleased"):
+            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+        self.clicks += 1
+
+    def press(self, key, code, **more):
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, windowsVirtualKeyCode=code, **more)
+        self.call("Input.dispatchKeyEvent", type="keyUp", key=key, windowsVirtualKeyCode=code)
+
+    def fill(self, field, text):
+        """Types `text` in place of the contents of the field with that id."""
+        self.evaluate(
+            f"{{ const field = document.getElementById('{field}'); field.focus(); field.select(); }}"
+        )
+        self.call("Input.insertText", text=text)
+
+    def _clipboard(self, call):
+        self.call("Browser.grantPermissions", permissions=["clipboardReadWrite", "clipboardSanitizedWrite"])
+        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
+        return self.evaluate(f"navigator.clipboard.{call}")
+
+    @property
+    def copied(self):
+        return self._clipboard("readText()")
+
+    def paste(self, text):
+        self._clipboard(f"writeText({json.dumps(text)})")
+        self.press("v", 86, modifiers=2, commands=["paste"])
+
+    def resize(self, width, height, scheme="light"):
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.call("Emulation.setDeviceMetricsOverride", **size)
+        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
 
     def become_phone(self):
         self.call(

@@ -24,7 +24,7 @@ class Desk:
         self.folder = machine.new_folder("desk")
         options = "-displayfd 1 -screen 0 800x600x24 -nolisten tcp -noreset -fbdir".split()
         screen = machine.start("Xvfb", *options, self.folder)
-        self._environment = {
+        self.environment = {
             "HOME": str(self.folder),
             "PATH": machine.environment["PATH"] + ":/usr/games",
             "DISPLAY": ":" + screen.says(r"(?m)^(\d+)\n")[1],
@@ -33,7 +33,7 @@ class Desk:
         }
 
     def start(self, *command, **settings):
-        return self._machine.start(*command, environment=self._environment, cwd=self.folder, **settings)
+        return self._machine.start(*command, environment=self.environment, cwd=self.folder, **settings)
 
     def relan(self, arguments, game, **settings):
         return self.start(self._machine.binary, *arguments, "--", "stdbuf", "-oL", *game, **settings)
@@ -55,7 +55,7 @@ class Desk:
 
     def act(self, keys):
         """Sends keyboard and mouse input. `keys` is an xdotool command line."""
-        assert self._machine.start("xdotool", *keys.split(), environment=self._environment).wait() == 0
+        assert self._machine.start("xdotool", *keys.split(), environment=self.environment).wait() == 0
 
     def act_until(self, keys, game, pattern):
         """Repeats the input until the output matches, because a game does not show when a menu is ready."""

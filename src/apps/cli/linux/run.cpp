@@ -60,17 +60,26 @@ const OpenRoom& choose_open_room(std::vector<OpenRoom>& rooms, const std::option
   throw launcher::CommandError(problem + ". Choose with one of these options:" + list_room_choices(rooms));
 }
 
+[[noreturn]] void become_game(const std::string& path, const Words& command) {
+  hide_token();
+  launcher::exec_game(path, command);
+  throw launcher::cannot_run(command.front(), errno);
+}
+
 }  // namespace
 
 int run_in_room(const Words& words) {
   Arguments arguments(
-      "relan run [--room NAME] [-- GAME [ARGS...]]",
+      "relan run [OPTIONS] [-- GAME [ARGS...]]",
       R"(Starts GAME in the room that you are in, at your address there. Use it in any terminal or in a desktop
 shortcut, while 'relan host' or 'relan join' is running. You stay in the room until GAME has ended.
 Without GAME it opens a shell, from which you can start games.)");
   arguments.example("relan run -- openttd", "Play OpenTTD in the room that you are in.");
   std::optional<std::string> wanted;
   add_open_room_option(arguments, wanted);
+  bool is_optional = false;
+  arguments.flag("--if-in-room", is_optional,
+                 "If you are in no room, start GAME as usual, on your real network");
   const auto separator = std::ranges::find(words, "--");
   const auto positional = arguments.parse({words.begin(), separator});
   if (!positional) return 0;
@@ -83,6 +92,10 @@ Without GAME it opens a shell, from which you can start games.)");
   const std::string path = launcher::find_program(command.front());
 
   std::vector<OpenRoom> rooms = OpenRoom::connect_to_all();
+  if (is_optional && rooms.empty()) {
+    launcher::print_notice("you are in no room, so the game starts on your real network.");
+    become_game(path, command);
+  }
   const OpenRoom& room = choose_open_room(rooms, wanted);
   if (const auto hint = launcher::packaging_hint(command)) launcher::print_notice("hint: " + *hint);
   const std::string machine_name = launcher::current_host_name();
@@ -93,9 +106,7 @@ Without GAME it opens a shell, from which you can start games.)");
     launcher::print_notice("you are " + room.offer().value().member);
     launcher::print_notice(std::string(launcher::kShellIsOnLan) + " Type exit to close this shell.");
   }
-  hide_token();
-  launcher::exec_game(path, command);
-  throw launcher::cannot_run(command.front(), errno);
+  become_game(path, command);
 }
 
 std::string ask_open_room(const std::optional<std::string>& room, const Words& command) {

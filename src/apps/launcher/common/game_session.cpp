@@ -13,6 +13,7 @@ void GameSession::join(const link::Invite& invite) {
   invite_ = invite;
   // The recorder starts threads, which must inherit the signal mask that the subclass has set.
   recorder_.emplace(options_, drops_);
+  if (options_.window != nullptr) window_.emplace(*this, *options_.window);
   connect();
   with_node([&](lan::LanNode& /*node*/) {
     if (join_failure_) throw CommandError(explain_to_player(*join_failure_, invite_.url));
@@ -21,6 +22,13 @@ void GameSession::join(const link::Invite& invite) {
 }
 
 int GameSession::play() {
+  if (window_) {
+    window_->run();
+    await_remaining_processes();
+    await_added_games();
+    leave();
+    return 0;
+  }
   greet();
   if (options_.opens_shell) {
     with_node([&](lan::LanNode& /*node*/) {
@@ -86,8 +94,27 @@ void GameSession::start_monitor(lan::LanNode& node) {
   monitor_.emplace(
       node, [this](const diagnostics::Hint& hint) { notify("hint: " + describe(hint)); },
       recorder_.value().packet_callback());
+  players_.emplace(node, players::PlayerChannel::Handlers{std::bind_front(&GameSession::show_chat, this),
+                                                          [this] { note_change(); }});
+  node.stack().set_listener(this);
   if (options_.impairment.loss_per_million > 0 && !node.transport().extended())
     print_notice("--loss has no effect on a stock relay. Use a relay that runs 'relan serve'.");
+}
+
+void GameSession::handle_frame(room::Index from, const lan::Frame& frame, Time now) {
+  players_.value().handle_frame(from, frame, now);
+  if (window_) window_->handle_frame(from, frame);
+  if (frame.header.kind == lan::Kind::kProfile) note_change();
+}
+
+void GameSession::show_chat(room::Index from, const std::string& text) {
+  std::string name = lan::ShownNames(*directory_).peers.at(from);
+  if (name.empty()) name = to_string(lan::address_of(from));
+  window_ ? window_->pass_on_chat(name, text, /*is_own=*/false) : notify(name + " says: " + text);
+}
+
+void GameSession::note_change() {
+  if (window_) window_->note_change();
 }
 
 void GameSession::report(const lan::Notice& notice) {
@@ -116,8 +143,10 @@ std::string GameSession::answer_status(lan::LanNode& node, const std::string& dr
   diagnostics::Monitor& monitor = monitor_.value();
   monitor.measure_for_status(now);
   const std::string tunnel = options_.tunnel_drops ? options_.tunnel_drops() : "";
-  return status_report({invite_.url, node, monitor, options_.no_direct, drops_.summary() + drops + tunnel,
-                        pid_, shared_invite(), options_.runs_relay, hints_},
+  const std::string own =
+      drops_.summary() + players_.value().drops().summary() + (window_ ? window_->drop_summary() : "");
+  return status_report({invite_.url, node, monitor, options_.no_direct, own + drops + tunnel, pid_,
+                        shared_invite(), options_.runs_relay, hints_},
                        now);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apps/launcher/common/recorder.h"
+#include "apps/launcher/common/window_service.h"
 #include "core/diagnostics/monitor.h"
 
 namespace relan::launcher {
@@ -8,7 +9,7 @@ namespace relan::launcher {
 // Runs games on one room's LAN: call join(), then play(). This class has the steps that are the same on
 // every system: their order, the player's messages, hints, traces and captures. LinuxSession and
 // WindowsSession start the game and connect its sockets to the LanNode. Failures throw CommandError.
-class GameSession : NonCopyable {
+class GameSession : NonCopyable, lan::LanStack::Listener {
  public:
   // After the game has ended, its last TCP data is delivered until nothing has moved for this long.
   static constexpr Duration kDrainTimeout = std::chrono::seconds(10);
@@ -19,8 +20,8 @@ class GameSession : NonCopyable {
 
   // Returns once the LanNode, our member of the room, is ready. Throws Interrupted if a signal comes first.
   void join(const link::Invite& invite);
-  // Runs the game and any that follow it, and leaves the room. Returns the last game's waitpid() status, or
-  // on Windows its exit code.
+  // Runs the game and any that follow it, or serves LaunchOptions::window, and leaves the room. Returns the
+  // last game's waitpid() status, or on Windows its exit code.
   int play();
 
   virtual os::EventLoop& loop() = 0;
@@ -59,6 +60,15 @@ class GameSession : NonCopyable {
   // Delivers the game's last data, and leaves the room.
   virtual void disconnect() = 0;
   virtual int exit_status() = 0;
+  // Returns answer_status() with this system's counters. Call inside with_node().
+  virtual std::string status_json(lan::LanNode& node) = 0;
+
+  // These three are for the window. request_end() acts as SIGTERM does. On Linux, the window starts its games
+  // with "relan run", so the other two have nothing to do there.
+  virtual void request_end() = 0;
+  // Puts a suspended process into the room. Throws std::runtime_error.
+  virtual void adopt(uint32_t /*process*/) {}
+  virtual void set_window_programs(lan::LanNode& /*node*/, const std::vector<std::string>& /*programs*/) {}
 
   // Prints our name and address.
   void greet();
@@ -66,7 +76,7 @@ class GameSession : NonCopyable {
   void leave();
 
   // On Windows, call these only under librelan's global lock, as inside with_node().
-  void start_monitor(lan::LanNode& node);
+  void start_monitor(lan::LanNode& node);  // also starts the chat
   // Returns our name and address, such as "bob (10.0.0.2)".
   [[nodiscard]] std::string describe_self(lan::LanNode& node) const;
   [[nodiscard]] std::string shared_invite() const;  // the one for friends
@@ -88,13 +98,20 @@ class GameSession : NonCopyable {
   link::Invite invite_;
   Drops drops_;
   std::optional<int> pid_;  // as in StatusSources
-  // A subclass resets both in its destructor: the monitor points at the subclass's node.
+  // A subclass resets these in its destructor: the monitor points at the subclass's node, and the window's
+  // service at its loop.
+  std::optional<WindowService> window_;
   std::optional<Recorder> recorder_;
   std::optional<diagnostics::Monitor> monitor_;  // measures the traffic, and produces hints
 
  private:
+  friend class WindowService;
+
   static constexpr size_t kMaxHeldNotices = 200;
 
+  void handle_frame(room::Index from, const lan::Frame& frame, Time now) override;
+  void show_chat(room::Index from, const std::string& text);
+  void note_change();
   // Waits for the programs that the game's first process has left running.
   void await_remaining_processes();
   // Returns what to add to the notice of an outage if a direct path leads to `peer`, or to any peer.
@@ -102,6 +119,7 @@ class GameSession : NonCopyable {
 
   const transport::Transport* transport_ = nullptr;  // the node's; set with the monitor
   const lan::Directory* directory_ = nullptr;        // likewise
+  std::optional<players::PlayerChannel> players_;    // likewise
   lan::NoticeNames notice_names_;
   std::vector<std::string> hints_;  // from give_hint()
   std::optional<std::vector<std::string>> held_notices_;

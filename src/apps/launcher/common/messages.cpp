@@ -17,7 +17,18 @@ std::string describe_search(const diagnostics::Hint& hint) {
                 "the same version, and search again. If you are hosting, nobody has tried to join yet.");
 }
 
+std::function<bool(std::string_view)>& notice_sink() {
+  static std::function<bool(std::string_view)> sink;
+  return sink;
+}
+
 }  // namespace
+
+bool print_notice(std::string_view line) {
+  return notice_sink() ? notice_sink()(line) : write_to_standard_error("relan: " + std::string(line) + "\n");
+}
+
+void redirect_notices(std::function<bool(std::string_view)> sink) { notice_sink() = std::move(sink); }
 
 std::string describe(const diagnostics::Hint& hint) {
   using Kind = diagnostics::Hint::Kind;

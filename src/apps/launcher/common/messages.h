@@ -1,6 +1,8 @@
 // The launcher's messages to the player.
 #pragma once
 
+#include <functional>
+
 #include "apps/messages/lan_messages.h"
 #include "core/diagnostics/hint.h"
 
@@ -14,6 +16,10 @@ inline constexpr std::string_view kShellIsOnLan =
 
 // Writes "relan: LINE" to standard error. Returns false instead of blocking, which would stall the LAN.
 bool print_notice(std::string_view line);
+// Makes print_notice() call `sink` instead, on any thread. Call before any thread has started.
+void redirect_notices(std::function<bool(std::string_view)> sink);
+// The part of print_notice() that depends on the system.
+bool write_to_standard_error(const std::string& text);
 
 std::string describe(const diagnostics::Hint& hint);
 

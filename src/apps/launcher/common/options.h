@@ -15,8 +15,11 @@ namespace relan::launcher {
 struct RoomCommand {
   const std::vector<std::string>& words;
   const lan::Directory& directory;
-  std::string invite;  // the one for friends
+  std::string invite;           // the one for friends
+  bool is_from_window = false;  // "relan ui" shows the reply, and the invite beside it
 };
+
+class JsonChannel;
 
 struct LaunchOptions {
   // The real network, without the impairment.
@@ -38,7 +41,9 @@ struct LaunchOptions {
   std::function<std::string()> room_name;   // returns the name of a saved room; may be empty
   std::function<std::string()>
       shared_invite;  // returns the invite for friends; if empty, that is the one joined
-  std::function<std::string(const RoomCommand&)> handle_command;  // as a CommandHandler; only on Linux
+  std::function<std::string(const RoomCommand&)> handle_command;  // as a CommandHandler
+  std::function<std::optional<Ipv4>()> host_address;  // returns the member who may change the invite
+  JsonChannel* window = nullptr;    // to the "relan ui" that starts the games, in place of `command`
   std::string name;                 // the player's host name; must pass lan::is_valid_name()
   std::string display_name;         // the player's name as typed, if that is not ASCII
   std::vector<lan::Alias> aliases;  // host names that resolve to members

@@ -29,7 +29,8 @@ bool has_children() {
 
 GameProcess::GameProcess(const std::vector<std::string>& command, const JobIdentity& job, bool internet)
     : job_group_(job.group) {
-  find_program(command.front());  // throws now, before the room is joined, if the game is missing
+  // A missing game is reported now, before the room is joined.
+  if (!command.empty()) find_program(command.front());
   if (has_children()) inherited_ = descendants();
   // If the supervisor dies, relan adopts the orphans so that it can kill them.
   prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -4,9 +4,9 @@
 
 #include <set>
 
+#include "apps/launcher/common/game_ending.h"
 #include "apps/launcher/common/messages.h"
 #include "apps/launcher/common/program_name.h"
-#include "apps/launcher/linux/game_ending.h"
 #include "apps/launcher/linux/next_game_prompt.h"
 #include "apps/launcher/linux/packaged_games.h"
 #include "apps/launcher/linux/processes.h"

@@ -42,6 +42,7 @@ class LinuxSession final : public GameSession {
   ~LinuxSession() override {
     // After an error or a signal we may still be in the room.
     if (node_) node_->transport().abandon();
+    window_.reset();
     monitor_.reset();
     recorder_.reset();
   }
@@ -55,7 +56,8 @@ class LinuxSession final : public GameSession {
     const link::Network network =
         link::impair(options_.network(loop_), options_.impairment, os::random_number());
     node_.emplace(lan::LanNode::Options{network, invite_, options_.name, options_.hold_seconds,
-                                        /*rejoin=*/true, options_.make_transport, options_.profile()},
+                                        /*rejoin=*/true, options_.make_transport, options_.profile(),
+                                        lan::kPlayerMessages},
                   os::clock_now());
     node_->stack().announce_full_ip();
     if (!run_until([&] { return node_->is_ready() || node_->has_ended(); }))
@@ -64,7 +66,8 @@ class LinuxSession final : public GameSession {
 
   void with_node(const std::function<void(lan::LanNode&)>& use) override { use(node_.value()); }
   bool take_interrupt() override { return job_.take_interrupt(); }
-  bool all_processes_ended() override { return game_.all_ended(); }
+  void request_end() override { kill(getpid(), SIGTERM); }
+  bool all_processes_ended() override { return window_ || game_.all_ended(); }
   int exit_status() override { return runner_.exit_status(); }
   void run_game() override {
     for (const uint16_t port : options_.local_ports) desktop_.allow_local(port);
@@ -109,7 +112,7 @@ class LinuxSession final : public GameSession {
       start_monitor(node_.value());
       bridge_.emplace(loop_, node_->stack(), monitor_.value(), game_, drops_, options_.internet,
                       [this](std::string_view line) { notify(line); });
-      status_.emplace(loop_, shell_job_.identity().pid, [this] { return status_json(); });
+      status_.emplace(loop_, shell_job_.identity().pid, [this] { return status_json(node_.value()); });
       runner_.open(shell_job_.identity().pid);
     } else if (change.what == What::kRejoined && change.address != change.previous_address) {
       bridge_.value().follow_address(game_);
@@ -174,8 +177,7 @@ class LinuxSession final : public GameSession {
     if (!text.empty()) notify("dropped:" + text);
   }
 
-  std::string status_json() {
-    lan::LanNode& node = node_.value();
+  std::string status_json(lan::LanNode& node) override {
     bridge_.value().count_overflow();
     return answer_status(node, node.drop_summary(), loop_.now());
   }

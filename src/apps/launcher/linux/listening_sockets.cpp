@@ -1,9 +1,7 @@
 #include "apps/launcher/linux/listening_sockets.h"
 
-#include <arpa/inet.h>
-
 #include "apps/launcher/linux/files.h"
-#include "core/bytes/writer.h"
+#include "platform/os/socket_table.h"
 
 namespace relan::launcher {
 namespace {
@@ -12,19 +10,13 @@ constexpr size_t kMaxSocketTable = 16 * kMiB;
 
 }  // namespace
 
-// A line has the local ADDRESS:PORT, the remote one and the state, in hex. The state 0A is LISTEN, and
-// listeners come first. An address consists of 32-bit words in the machine's byte order.
+// Listeners come first, so a table that is cut off still has them.
 bool machine_listens_on(uint16_t port) {
-  const std::string tables = to_lower(read_file("/proc/self/net/tcp") + read_file("/proc/self/net/tcp6"));
-  const std::string any4(8, '0');
-  const std::string any6(32, '0');
-  const auto has = [&](const std::string& local, const std::string& remote) {
-    const std::string line =
-        " " + local + ":" + to_hex(Writer<2>().u16(port).view()) + " " + remote + ":0000 0a ";
-    return tables.find(line) != std::string::npos;
-  };
-  return has(to_hex(Writer<4>().u32(htonl(INADDR_LOOPBACK)).view()), any4) || has(any4, any4) ||
-         has(any6, any6);
+  const std::string tables = read_file("/proc/self/net/tcp") + "\n" + read_file("/proc/self/net/tcp6");
+  return std::ranges::any_of(os::parse_socket_table(tables), [&](const os::SocketRow& row) {
+    return row.state == os::SocketRow::kListening && row.local.port == port &&
+           (row.local.is_unspecified() || row.local.ipv4() == kLoopback);
+  });
 }
 
 bool machine_has_unix_socket(const std::string& name) {

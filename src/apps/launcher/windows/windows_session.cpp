@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "apps/launcher/common/error.h"
+#include "apps/launcher/common/game_ending.h"
 #include "apps/launcher/common/messages.h"
 #include "apps/launcher/common/program_name.h"
 #include "apps/launcher/common/windows/console.h"
@@ -72,21 +73,6 @@ std::shared_ptr<BrokerClient> start_game(const std::string& name, os::Handle& pr
   }
 }
 
-// Returns the words that follow "crashed", or null. A process that crashes exits with the exception's code.
-const char* crash_cause(DWORD exit_code) {
-  switch (exit_code) {
-    case EXCEPTION_ACCESS_VIOLATION: return "with a memory error (access violation)";
-    case EXCEPTION_STACK_OVERFLOW: return "with a memory error (stack overflow)";
-    case 0xC0000374: return "with a memory error (heap corruption)";
-    case 0xC0000409: return "after finding an error of its own (fail-fast exception)";
-    case 0xE06D7363: return "after finding an error of its own (unhandled C++ exception)";
-    case EXCEPTION_ILLEGAL_INSTRUCTION:
-    case EXCEPTION_PRIV_INSTRUCTION: return "on an instruction that this processor cannot run";
-    case EXCEPTION_INT_DIVIDE_BY_ZERO: return "with a calculation error (division by zero)";
-    default: return nullptr;
-  }
-}
-
 relan_host* create_host(const LaunchOptions& options, const link::Invite& invite) {
   std::string aliases;
   for (const lan::Alias& alias : options.aliases)
@@ -114,7 +100,11 @@ WindowsSession::~WindowsSession() {
   if (const librelan::LibraryLock locked; host_) {
     host_->room()->on_notice = {};
     host_->room()->on_run = {};
-    if (lan::LanNode* node = host_->room()->node()) node->transport().abandon();
+    if (lan::LanNode* node = host_->room()->node()) {
+      node->stack().set_listener(nullptr);
+      node->transport().abandon();
+    }
+    window_.reset();
     monitor_.reset();
   }
   recorder_.reset();
@@ -132,6 +122,7 @@ void WindowsSession::connect() {
     room.hold_seconds = options_.hold_seconds;
     room.make_transport = options_.make_transport;
     room.profile = options_.profile();
+    room.features = lan::kPlayerMessages;
     room.wrap_network = [impairment = options_.impairment](link::Network network) {
       return link::impair(std::move(network), impairment, os::random_number());
     };
@@ -146,7 +137,7 @@ void WindowsSession::connect() {
     relan_WSAData data{};
     relan_WSAStartup(MAKEWORD(2, 2), &data);  // joins the room, and blocks meanwhile
   });
-  status_.emplace([this] { return status_json(); });
+  status_.emplace([this] { return answer_status_pipe(); });
 }
 
 // A DirectPlay session joins the room as a member of its own.
@@ -156,20 +147,34 @@ void WindowsSession::handle_move(const link::Invite& invite, const std::shared_p
   windows::set_session_room(invite.to_string(), options_.hold_seconds);
 }
 
-std::string WindowsSession::status_json() {
+void WindowsSession::request_end() {
+  terminated_ = true;
+  static_cast<void>(std::raise(SIGTERM));
+}
+
+void WindowsSession::adopt(uint32_t process) {
+  BrokerClient::adopt(process, windows::DllLoading::kInjectAndGuard);
+}
+
+std::string WindowsSession::status_json(lan::LanNode& node) {
+  return answer_status(node, " " + host_->drop_summary(), os::clock_now());
+}
+
+std::string WindowsSession::answer_status_pipe() {
   return librelan::call(std::string(), [&] {
     librelan::runtime().refresh();  // so that call() sends the probes that answer_status() queues
     lan::LanNode* node = host_->room()->node();
-    if (node == nullptr || !monitor_) return std::string();
-    return answer_status(*node, " " + host_->drop_summary(), os::clock_now());
+    return node != nullptr && monitor_ ? status_json(*node) : std::string();
   });
 }
 
 void WindowsSession::with_node(const std::function<void(lan::LanNode&)>& use) {
   const librelan::LibraryLock locked;
+  librelan::runtime().refresh();  // so that settle() sends what `use` queues
   lan::LanNode* node = host_->room()->node();
   if (node == nullptr) throw CommandError("cannot start WinSock. Close other programs, and try again.");
   use(*node);
+  librelan::runtime().settle();
 }
 
 void WindowsSession::run_game() {
@@ -191,8 +196,8 @@ void WindowsSession::run_game() {
   }
   DWORD code = 0;
   GetExitCodeProcess(process_.get(), &code);
-  if (const char* cause = crash_cause(code))
-    print_notice(printable(program_name(options_.command)) + " crashed " + cause);
+  if (const auto crash = describe_crash(program_name(options_.command), static_cast<int>(code)))
+    print_notice(*crash);
   if (terminated_)
     run_until([] { return BrokerClient::count() == 0; }, loop_.now() + std::chrono::seconds(1));
 }

@@ -33,7 +33,14 @@ class WindowsSession final : public GameSession {
   void disconnect() override;
   int exit_status() override;
 
-  std::string status_json();  // runs on the thread of status_
+  std::string status_json(lan::LanNode& node) override;
+  void request_end() override;
+  void adopt(uint32_t process) override;
+  void set_window_programs(lan::LanNode& node, const std::vector<std::string>& programs) override {
+    set_running(node, programs);
+  }
+
+  std::string answer_status_pipe();  // runs on the thread of status_
   // Runs `job` on another thread while this one keeps running the event loop, which a relay in this process
   // may need. Throws Interrupted on Ctrl-C.
   void run_blocking(std::function<void()> job);

@@ -65,6 +65,8 @@ PlainRequest plain(const http::request_parser<http::empty_body>& parser) {
   return {.method = std::string(view(request.method_string())),
           .path = std::string(path),
           .query = std::string(target),
+          .host = last_value(request, "Host").value_or(""),
+          .origin = last_value(request, "Origin"),
           .if_none_match = last_value(request, "If-None-Match").value_or(""),
           .authorization = last_value(request, "Authorization").value_or(""),
           .forwarded_for = forwarded_for(request),

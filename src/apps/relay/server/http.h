@@ -32,6 +32,8 @@ struct PlainRequest {
   std::string method;
   std::string path;
   std::string query;
+  std::string host;
+  std::optional<std::string> origin;
   std::string if_none_match;
   std::string authorization;
   std::string forwarded_for;

@@ -33,11 +33,6 @@ std::string_view media_type(std::string_view path) {
   return path.ends_with(".wasm") ? "application/wasm" : "text/html; charset=utf-8";
 }
 
-const EmbeddedFile* find_file(std::span<const EmbeddedFile> files, std::string_view path) {
-  const auto file = std::ranges::find(files, path, &EmbeddedFile::path);
-  return file == files.end() ? nullptr : &*file;
-}
-
 // The search costs a hash for every few characters, so it covers only the places where a code would be.
 bool has_invite_key(const PlainRequest& request) {
   constexpr size_t kMaxSearched = 256;
@@ -87,6 +82,11 @@ HttpRefusal explain_room(const PlainRequest& request) {
 }
 
 }  // namespace
+
+const EmbeddedFile* find_file(std::span<const EmbeddedFile> files, std::string_view path) {
+  const auto file = std::ranges::find(files, path, &EmbeddedFile::path);
+  return file == files.end() ? nullptr : &*file;
+}
 
 std::variant<PageResponse, HttpRefusal> serve_page(const PlainRequest& request,
                                                    const ServerOptions& options) {

@@ -27,6 +27,9 @@ std::span<const EmbeddedFile> visitor_pages();
 // The admin page's files, below /admin/.
 std::span<const EmbeddedFile> admin_pages();
 
+// Returns null if there is no such file.
+const EmbeddedFile* find_file(std::span<const EmbeddedFile> files, std::string_view path);
+
 // Redirects to the URL `place`. Pass a relative URL, so that the server works below a proxy's prefix.
 PageResponse redirect(std::string_view place);
 // `policy` is the response's Content-Security-Policy.

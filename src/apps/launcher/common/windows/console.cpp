@@ -77,6 +77,6 @@ int Console::overflow(int c) {
 
 }  // namespace relan::windows
 
-bool relan::launcher::print_notice(std::string_view line) {
-  return windows::Console::write("relan: " + std::string(line) + "\n");
+bool relan::launcher::write_to_standard_error(const std::string& text) {
+  return windows::Console::write(text);
 }

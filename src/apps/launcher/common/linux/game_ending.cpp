@@ -1,4 +1,4 @@
-#include "apps/launcher/linux/game_ending.h"
+#include "apps/launcher/common/game_ending.h"
 
 #include <sys/wait.h>
 

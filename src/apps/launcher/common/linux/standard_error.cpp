@@ -1,4 +1,4 @@
-// Implements print_notice() on Linux. The Windows version is in ../windows/console.cpp.
+// Implements write_to_standard_error() on Linux. The Windows version is in ../windows/console.cpp.
 #include <poll.h>
 #include <unistd.h>
 
@@ -6,8 +6,7 @@
 
 namespace relan::launcher {
 
-bool print_notice(std::string_view line) {
-  const std::string text = "relan: " + std::string(line) + "\n";
+bool write_to_standard_error(const std::string& text) {
   pollfd output{.fd = STDERR_FILENO, .events = POLLOUT};
   return poll(&output, 1, 0) > 0 && write(STDERR_FILENO, text.data(), text.size()) > 0;
 }

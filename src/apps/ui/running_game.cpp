@@ -1,0 +1,150 @@
+#include "apps/ui/running_game.h"
+
+#include "apps/launcher/common/game_ending.h"
+#include "apps/ui/desktop.h"
+
+namespace relan::ui {
+namespace {
+
+constexpr Duration kPortCheckInterval = std::chrono::milliseconds(100);
+constexpr Duration kLogCheckInterval = std::chrono::seconds(5);
+
+std::string last_lines(const std::filesystem::path& log) {
+  constexpr uint64_t kShown = 2000;
+  std::error_code error;
+  const uint64_t size = std::filesystem::file_size(log, error);
+  const std::string tail = read_part(log, kShown, size - std::min(size, kShown)).value_or("");
+  std::string_view rest = tail;
+  if (size > kShown) take_until(rest, '\n');
+  std::string lines;
+  while (!rest.empty()) lines += players::clean_text(take_until(rest, '\n'), kShown) + "\n";
+  return std::string(trim(lines));
+}
+
+}  // namespace
+
+void RunningGame::start() {
+  if (plan_.dos_commands) {
+    context_.room.ask({{"do", "dosbox"}},
+                      [self = shared_from_this()](const auto& reply) { self->start_dosbox(reply); });
+  } else if (plan_.server) {
+    start_process(server_, *plan_.server);
+    if (server_) next_check_ = since_ + kPortCheckInterval;
+  } else {
+    start_game();
+  }
+}
+
+void RunningGame::start_dosbox(const boost::json::object& reply) try {
+  if (reply.contains("error")) return fail(launcher::text_in(reply, "error"));
+  if (is_stopping()) return;
+  set_up_dosbox(plan_, reply.at("port").to_number<uint16_t>(), context_.files);
+  start_game();
+} catch (const std::system_error& error) {
+  fail("cannot write DOSBox's settings: " + error.code().message() + ". See that the disk has free space.");
+}
+
+void RunningGame::start_game() {
+  start_process(game_, plan_.game);
+  has_started_ = game_.has_value();
+  if (has_started_) next_check_ = os::clock_now() + kLogCheckInterval;
+  context_.changed();
+}
+
+std::filesystem::path RunningGame::log_of(const std::optional<ChildProcess>& process) const {
+  return std::filesystem::path(context_.files) += &process == &server_ ? "-server.log" : ".log";
+}
+
+// DOSBox stays outside the room, and reaches it through the room's port on loopback.
+void RunningGame::start_process(std::optional<ChildProcess>& process, ProcessSpec spec) try {
+  const bool enters_room = !plan_.dos_commands;
+  spec.log = log_of(process);
+  spec.is_suspended = enters_room && kIsWindows;
+  // Many old games request elevation, and few need it.
+  if (kIsWindows) spec.environment["__COMPAT_LAYER"] = "RunAsInvoker";
+  if (enters_room && !kIsWindows)
+    spec.words.insert(spec.words.begin(),
+                      {own_program(), "run", "--room", std::to_string(context_.room.id()), "--"});
+  if (&process == &game_) spec.words.insert(spec.words.begin(), plan_.terminal.begin(), plan_.terminal.end());
+  process.emplace(spec, context_.main, [this, &process](int status) { handle_exit(process, status); });
+  if (!spec.is_suspended) return;
+  context_.room.ask({{"do", "adopt"}, {"process", process->id()}},
+                    [self = shared_from_this(), &process](const auto& reply) {
+                      if (reply.contains("error"))
+                        return self->fail("cannot put " + self->description_.title +
+                                          " in the room: " + launcher::text_in(reply, "error") + ".");
+                      if (process) process->resume();
+                    });
+} catch (const std::system_error& error) {
+  fail("cannot start " + description_.title + ": " + error.code().message() +
+       ". See that it runs without relan.");
+}
+
+void RunningGame::handle_exit(std::optional<ChildProcess>& process, int status) {
+  const bool is_server = &process == &server_;
+  process.reset();
+  context_.changed();
+  // A server may end with its match, or leave a process of its own running.
+  if (is_stopping() || (is_server && status == 0)) return;
+  if (status != 0) {
+    const std::string who = is_server ? "the server of " + description_.title : description_.title;
+    failure_ = {launcher::describe_crash(who, status).value_or(launcher::describe_ending(who, status)) + ".",
+                last_lines(log_of(process))};
+  }
+  if (!is_server || !has_started_) stop();
+}
+
+void RunningGame::fail(std::string text, std::string output) {
+  if (!is_stopping()) failure_ = {std::move(text), std::move(output)};
+  stop();
+}
+
+void RunningGame::stop() {
+  if (is_stopping()) return;
+  next_check_ = stop_by_.emplace(os::clock_now() + kStopTimeout);
+  for (auto* process : {&game_, &server_}) {
+    if (*process) (*process)->end(/*at_once=*/false);
+  }
+  context_.changed();
+}
+
+size_t RunningGame::count_programs() const {
+  return launcher::texts_in(context_.room.report(), "running").size();
+}
+
+void RunningGame::await_steam(Time now) {
+  programs_before_steam_ = count_programs();
+  next_check_ = now + kSteamTimeout;
+}
+
+void RunningGame::follow_steam(Time now) {
+  const bool is_listed = count_programs() > programs_before_steam_.value();
+  if (has_started_) return is_listed ? void() : stop();
+  if (is_listed) {
+    has_started_ = true;
+    next_check_ = kNever;
+    context_.changed();
+  } else if (now >= next_check_) {
+    fail("Steam has not started " + description_.title +
+         " in the room. If the game is running, it is on your real "
+         "network: close it, and check its launch options in Steam.");
+  }
+}
+
+void RunningGame::run(Time now) {
+  if (programs_before_steam_ && !is_stopping()) return follow_steam(now);
+  if (now < next_check_) return;
+  next_check_ = is_stopping() ? kNever : now + (has_started_ ? kLogCheckInterval : kPortCheckInterval);
+  for (auto* process : {&game_, &server_}) {
+    if (*process && is_stopping()) (*process)->end(/*at_once=*/true);
+    std::error_code error;
+    if (*process && std::filesystem::file_size(log_of(*process), error) > kMaxLog && !error)
+      std::filesystem::resize_file(log_of(*process), 0, error);
+  }
+  if (has_started_ || is_stopping()) return;
+  const auto is_bound =
+      server_ && plan_.server_port != 0 ? server_->is_port_bound(plan_.server_port) : std::nullopt;
+  if (is_bound == true || now >= since_ + (is_bound ? kServerTimeout : kServerDelay)) start_game();
+}
+
+}  // namespace relan::ui

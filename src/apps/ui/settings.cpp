@@ -1,0 +1,41 @@
+#include "apps/ui/settings.h"
+
+#include "apps/cli/machine.h"
+#include "apps/cli/player.h"
+#include "apps/ui/stored_file.h"
+
+namespace relan::ui {
+
+Settings Settings::from_json(const boost::json::value& object) {
+  const Fields fields(object, "version,name,relay,lan_only,no_direct,internet,links,dosbox");
+  Settings settings;
+  settings.name = trim(fields.text("name"));
+  if (!settings.name.empty()) settings.name = cli::similar_name(settings.name).typed();
+  settings.relay = trim(fields.text("relay"));
+  if (!settings.relay.empty()) cli::parse_relay_url(link::from_web_address(settings.relay));
+  settings.lan_only = fields.flag("lan_only");
+  if (settings.lan_only && !settings.relay.empty())
+    throw std::runtime_error("a room cannot be on a relay and for this LAN only. Choose one of the two");
+  settings.no_direct = fields.flag("no_direct");
+  settings.internet = fields.flag("internet");
+  settings.links = fields.flag("links", /*missing=*/true);
+  settings.dosbox = trim(fields.text("dosbox"));
+  return settings;
+}
+
+boost::json::object Settings::to_json() const {
+  return {{"name", name},         {"relay", relay}, {"lan_only", lan_only}, {"no_direct", no_direct},
+          {"internet", internet}, {"links", links}, {"dosbox", dosbox}};
+}
+
+cli::Words Settings::options(bool makes_room) const {
+  cli::Words words;
+  if (!name.empty()) words.push_back("--name=" + name);
+  if (makes_room && !relay.empty()) words.push_back("--relay=" + relay);
+  if (makes_room && lan_only) words.emplace_back("--lan");
+  if (no_direct) words.emplace_back("--no-direct");
+  if (internet && cli::kOffersInternet) words.emplace_back("--internet");
+  return words;
+}
+
+}  // namespace relan::ui
