@@ -1,6 +1,7 @@
 """Tests the page of `relan ui` in Chromium. With RELAN_SCREENSHOTS=FOLDER, saves each screen at two sizes."""
 
 import os
+import re
 import signal
 
 import pytest
@@ -34,18 +35,14 @@ def check_screen(page, name):
 
 
 def double_click(machine, computer, desk, name):
-    """Starts relan as its desktop entry does, with the machine's own games. Returns the Home, with its `.page`."""
+    """Starts relan as its desktop entry does, with the machine's own games. Returns a Home with a `.page`."""
     home = Home(machine, name)
     del home.environment["XDG_DATA_DIRS"]
     home.environment |= {
         key: desk.environment[key] for key in ("DISPLAY", "SDL_VIDEODRIVER", "SDL_AUDIODRIVER")
     }
     profile = machine.new_folder("chromium")
-    options = " ".join(browser.OPTIONS)
-    home.program(
-        "chromium",
-        f'PATH=/usr/bin:$PATH TMPDIR=/tmp exec {browser.CHROMIUM} {options} --user-data-dir={profile} "$@"',
-    )
+    home.use_chromium(profile)
     # These only make the games fit a machine without sound and graphics, and keep a record.
     write(home.folder / "x.cfg", "force_software_renderer 1\n")
     quiet = (
@@ -110,11 +107,10 @@ def test_two_homes_play_doom_and_then_teeworlds_in_four_clicks(machine, lab, dht
     alice.page.click("Host Teeworlds")
     bob.page.click("Join game: Teeworlds")
     server = Log(alice, "game-1-server.log")
-    for address in ("10.0.0.1", "10.0.0.2"):
-        entered = lambda: any(
-            "entered the game" in line and f"addr={address}:" in line for line in server.stdout.splitlines()
-        )  # noqa: B023, E731
-        wait_until(entered, f"{address} in Teeworlds", 3 * PATIENCE, 0.1)
+    entered = r"entered the game.* addr=(10\.0\.0\.\d)"
+    wait_until(
+        lambda: len(set(re.findall(entered, server.stdout))) == 2, "both in Teeworlds", 3 * PATIENCE, 0.1
+    )
     assert (alice.page.clicks, bob.page.clicks) == (4, 3)
 
 
@@ -217,7 +213,6 @@ def test_links_failures_settings_and_the_hosts_buttons(machine):
         machine.play("join", page.evaluate("invite.value"), "--name", name) for name in ("bob", "carol")
     ]
     page.shows("3 players")
-    guests[1].udp().sendto(b"?", ("10.0.0.1", 9))
     page.click("Remove bob")
     check_screen(page, "remove")
     page.click("Remove")
@@ -240,7 +235,7 @@ def test_links_failures_settings_and_the_hosts_buttons(machine):
 def test_a_game_is_added_by_browsing_and_edited_with_the_keyboard(machine):
     hide_installed_games()
     home = Home(machine, "alice", lan_only=True)
-    dial = "import socket, time; socket.socket().connect_ex(('192.0.2.1', 80)); time.sleep(600)"
+    dial = "import socket; socket.socket().connect_ex(('192.0.2.1', 80))"
     write(
         home.folder / "Games/Old Racer/racer.sh",
         f'#!/bin/sh\necho "$@" > ~/ran; exec python3 -c "{dial}"\n',

@@ -11,7 +11,8 @@ target_link_libraries(table PRIVATE ws2_32 mswsock iphlpapi)
 
 # Imports WinSock 1 by ordinal, as Microsoft's linker does.
 set(ordinals "LIBRARY wsock32.dll\nEXPORTS\nWSAStartup@8 @115 NONAME\ngethostname@8 @57 NONAME
-gethostbyname@4 @52 NONAME\ninet_ntoa@4 @11 NONAME\nsocket@12 @23 NONAME\nsetsockopt@20 @21 NONAME\n")
+gethostbyname@4 @52 NONAME\ninet_ntoa@4 @11 NONAME\nsocket@12 @23 NONAME\nsetsockopt@20 @21 NONAME
+htons@4 @9 NONAME\nsendto@24 @20 NONAME\nrecv@16 @16 NONAME\n")
 if(CMAKE_SIZEOF_VOID_P EQUAL 8)
   string(REGEX REPLACE "@[0-9]+ @" " @" ordinals ${ordinals})
 endif()

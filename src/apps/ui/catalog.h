@@ -26,6 +26,20 @@ class Catalog {
     std::vector<std::string> problems;
   };
 
+  // What the player has added, edited or played.
+  struct Record {
+    std::string program;  // empty for a game that was found
+    library::Kind kind = library::Kind::kNative;
+    std::string title;  // empty if nothing was edited
+    std::vector<std::string> arguments;
+    std::string folder;
+    uint64_t played = 0;
+  };
+  using Records = std::map<std::string, Record>;  // by the game's id
+
+  // Reads library.json. Throws std::runtime_error, as parse_file() does.
+  static Records read_records(const boost::json::value& contents);
+
   // `folder` holds the window's files.
   explicit Catalog(const std::filesystem::path& folder) : file_(folder / "library.json") {}
   // Returns a message for the player if the file cannot be read.
@@ -54,17 +68,6 @@ class Catalog {
   bool take_change() { return std::exchange(has_changed_, false); }
 
  private:
-  struct Record {
-    std::string program;  // empty for a game that was found
-    library::Kind kind = library::Kind::kNative;
-    std::string title;  // empty if nothing was edited
-    std::vector<std::string> arguments;
-    std::string folder;
-    uint64_t played = 0;
-  };
-  using Records = std::map<std::string, Record>;  // by the game's id
-
-  static Records read_records(const boost::json::value& contents);
   void store(Records records);
   void rebuild();
   void append(library::Game game);

@@ -94,7 +94,7 @@ void RoomVisit::announce_games() {
     programs.emplace_back(launcher::program_name(game->plan().game.words));
   }
   const boost::json::object request{{"do", "games"}, {"games", games}, {"programs", programs}};
-  if (request == announced_ || (games.empty() && announced_.empty())) return;
+  if (request == announced_ || process_.state() != RoomProcess::State::kInRoom) return;
   announced_ = request;
   process_.ask(request);
 }

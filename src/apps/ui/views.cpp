@@ -33,8 +33,11 @@ json::array games_of_member(const json::object& member, const Catalog& catalog) 
                                 !version.empty() && !game.version.empty() && version != game.version));
   }
   if (!games.empty()) return games;
+  // A window's other programs are no offer: one may be the server of a game that is still starting.
+  const bool has_window = launcher::flag_in(member, "has_window");
   for (const std::string& program : launcher::texts_in(member, "running"))
-    games.push_back(played_view(program, "unknown", catalog.match_program(program), /*differs=*/false));
+    games.push_back(played_view(program, "unknown", has_window ? nullptr : catalog.match_program(program),
+                                /*differs=*/false));
   return games;
 }
 
@@ -70,6 +73,7 @@ json::array library_view(const Catalog& catalog) {
                                  {"arguments", library::join_arguments(game.arguments)},
                                  {"folder", game.folder},
                                  {"has_profile", entry.profile.has_value()},
+                                 {"joins_directly", entry.profile && !entry.profile->join.empty()},
                                  {"is_added", entry.is_added},
                                  {"is_edited", entry.is_edited},
                                  {"has_steam_option", has_steam_option},

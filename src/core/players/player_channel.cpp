@@ -9,8 +9,8 @@ void PlayerChannel::handle_frame(room::Index from, const lan::Frame& frame, Time
   Peer& peer = peers_[from];
   if (peer.since != entry->since) peer = {entry->since};
   if (kind == lan::Kind::kHello) {
-    if (is_understood_by(from) && !std::exchange(peer.has_our_games, true) && !games_.list.empty())
-      send(from, encode(games_), now);
+    if (is_understood_by(from) && !std::exchange(peer.has_our_games, true) && games_)
+      send(from, encode(*games_), now);
     return;
   }
   auto message = parse(frame.data);
@@ -38,8 +38,7 @@ PlayerChannel::Said PlayerChannel::say(const std::string& text, Time now) {
 
 void PlayerChannel::set_games(Games games, Time now) {
   if (games == games_) return;
-  games_ = std::move(games);
-  send_to_all(games_, now);
+  send_to_all(games_.emplace(std::move(games)), now);
 }
 
 const lan::Directory::Entry* PlayerChannel::entry_of(room::Index peer) const {
@@ -53,11 +52,11 @@ bool PlayerChannel::is_understood_by(room::Index peer) const {
   return entry != nullptr && (entry->features & lan::kPlayerMessages) != 0;
 }
 
-Games PlayerChannel::games_of(room::Index peer) const {
+std::optional<Games> PlayerChannel::games_of(room::Index peer) const {
   const auto* entry = entry_of(peer);
   const auto found = peers_.find(peer);
   const bool is_current = entry != nullptr && found != peers_.end() && found->second.since == entry->since;
-  return is_current ? found->second.games : Games();
+  return is_current ? found->second.games : std::nullopt;
 }
 
 void PlayerChannel::send(room::Index to, ByteView message, Time now) {

@@ -38,13 +38,14 @@ class PlayerChannel {
   void set_games(Games games, Time now);
 
   [[nodiscard]] bool is_understood_by(room::Index peer) const;
-  [[nodiscard]] Games games_of(room::Index peer) const;
+  // Returns nullopt if the peer has sent no list, as a member without a window never does.
+  [[nodiscard]] std::optional<Games> games_of(room::Index peer) const;
   [[nodiscard]] const Counters<Drop>& drops() const { return drops_; }
 
  private:
   struct Peer {
     Time since;  // of its entry in the directory, which tells it from an earlier member with its index
-    Games games;
+    std::optional<Games> games;
     RateLimit chat;
     bool has_our_games = false;
   };
@@ -57,7 +58,7 @@ class PlayerChannel {
   lan::LanNode& node_;
   Handlers handlers_;
   std::map<room::Index, Peer> peers_;
-  Games games_;
+  std::optional<Games> games_;
   RateLimit own_chat_;
   Counters<Drop> drops_;
 };

@@ -34,7 +34,7 @@ FIND_BUTTON = """(label) => {
 
 class Page:
     def __init__(self, machine, url, profile=None):
-        """Starts Chromium and opens `url`, or with `profile` takes the tab of the Chromium that has that folder."""
+        """Opens `url` in a new Chromium, or takes the tab of the one whose folder is `profile`."""
         if not profile:
             profile = machine.new_folder("chromium")
             folder = f"--user-data-dir={profile}"
@@ -91,8 +91,9 @@ class Page:
 
     def fill(self, field, text):
         """Types `text` in place of the contents of the field with that id."""
-        self.evaluate(
-            f"{{ const field = document.getElementById('{field}'); field.focus(); field.select(); }}"
+        find = f"const field = document.getElementById('{field}'); field?.focus(); field?.select();"
+        wait_until(
+            lambda: self.evaluate(f"{{ {find} document.activeElement === field; }}"), f"the field {field}"
         )
         self.call("Input.insertText", text=text)
 

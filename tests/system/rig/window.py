@@ -10,7 +10,7 @@ from pathlib import Path
 import websocket
 
 from . import sandbox
-from .browser import Page
+from .browser import CHROMIUM, OPTIONS, Page
 from .waiting import PATIENCE, wait_until
 
 ADDRESS = r"(?m)^(http://(127\.0\.0\.1:(\d+))/#([0-9a-f]{32}))\s*$"
@@ -49,13 +49,18 @@ class Home:
         return write(self.folder / "bin" / name, f"#!/bin/sh\n{script}\n", 0o755)
 
     def install(self, title, script="exec sleep 600", program=None):
-        """Adds a game to the desktop's menu. The game first writes its address and arguments to NAME.started."""
+        """Adds a game to the menu. The game first writes its address and arguments to NAME.started."""
         name = program or title.lower().replace(" ", "-")
         started = f'echo "$(hostname -i) $*" > ~/{name}.new; mv ~/{name}.new ~/{name}.started'
         path = self.program(name, f"{started}\n{script}")
         entry = f"[Desktop Entry]\nType=Application\nName={title}\nExec={path}\nCategories=Game;\n"
         write(self.folder / ".local/share/applications" / f"{name}.desktop", entry)
         return path
+
+    def use_chromium(self, profile):
+        """Makes relan find a headless Chromium, which Page() then finds by its folder `profile`."""
+        command = " ".join([CHROMIUM, *OPTIONS, f"--user-data-dir={profile}"])
+        self.program("chromium", f'PATH=/usr/bin:$PATH TMPDIR=/tmp exec {command} "$@"')
 
     def profiles(self, *games):
         write(self.files / "profiles" / "mine.json", json.dumps({"version": 1, "games": games}))

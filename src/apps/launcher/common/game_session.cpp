@@ -81,6 +81,7 @@ std::string GameSession::shared_invite() const {
 void GameSession::set_running(lan::LanNode& node, const std::vector<std::string>& programs) {
   node.stack().directory().set_running(programs, os::clock_now());
   node.flush(os::clock_now());
+  note_change();
 }
 
 void GameSession::leave() {

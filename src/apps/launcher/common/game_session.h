@@ -81,7 +81,7 @@ class GameSession : NonCopyable, lan::LanStack::Listener {
   [[nodiscard]] std::string describe_self(lan::LanNode& node) const;
   [[nodiscard]] std::string shared_invite() const;  // the one for friends
   // Tells the other players what we run. `programs` are names from program_name().
-  static void set_running(lan::LanNode& node, const std::vector<std::string>& programs);
+  void set_running(lan::LanNode& node, const std::vector<std::string>& programs);
   void report(const lan::Notice& notice);  // prints who joined or left, or a change in our connection
   // Returns the report for "relan status", and queues probes for the next one. `drops` is as in
   // StatusSources.

@@ -74,7 +74,9 @@ boost::json::object WindowService::report(lan::LanNode& node) {
     boost::json::object& fields = (member++)->as_object();
     fields["reads_chat"] = players.is_understood_by(index);
     boost::json::array& games = fields["games"].emplace_array();
-    for (const players::Game& game : players.games_of(index).list) {
+    const auto announced = players.games_of(index);
+    fields["has_window"] = announced.has_value();
+    for (const players::Game& game : announced.value_or(players::Games()).list) {
       games.push_back(boost::json::object{
           {"key", game.key}, {"title", game.title}, {"version", game.version}, {"role", name(game.role)}});
     }

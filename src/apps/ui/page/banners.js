@@ -22,7 +22,7 @@ const dismissedHints = new Set();
  * @returns {HTMLElement | false}
  */
 function versionWarning(names) {
-  const text = `Your copy differs from that of ${listOf(names)}. If you cannot connect, get the same version.`;
+  const text = `Your copy differs from that of ${listOf(names)}. If joining fails, get the same version.`;
   return names.length > 0 && element('small.differs', text);
 }
 
@@ -42,7 +42,14 @@ function friendsBanner({ title, game, names, differing, host }) {
       !own && element('small', 'This game is not in your library. If you have it, choose Add a game.'),
       versionWarning(differing),
     ),
-    own ? button('primary', host ? 'Join game' : 'Start yours', () => play(own), `${host ? 'Join game' : 'Start yours'}: ${title}`) : '',
+    own
+      ? button(
+          'primary',
+          host ? 'Join game' : 'Start yours',
+          () => play(own),
+          `${host ? 'Join game' : 'Start yours'}: ${title}`,
+        )
+      : '',
   );
 }
 
@@ -54,7 +61,13 @@ function runningBanner({ game, title, note, state: stage, differing }) {
   return element(
     'div.banner.running',
     gameTile(game, title),
-    element('span.grow', element('b', title), ` is ${stage}`, note && element('small', note), versionWarning(differing)),
+    element(
+      'span.grow',
+      element('b', title),
+      ` is ${stage}`,
+      note && element('small', note),
+      versionWarning(differing),
+    ),
     stage !== 'stopping' && button('', 'Stop', () => ask('stop', { game }), `Stop ${title}`),
   );
 }
@@ -67,14 +80,22 @@ function render(banner) {
   if (banner.type === 'friends') return friendsBanner(banner);
   if (banner.type === 'running') return runningBanner(banner);
   if (banner.type === 'link') {
-    const warning = 'Join only if you know who sent it. The room’s players can reach the games that you start there.';
+    const warning =
+      'Join only if you know who sent it. The room’s players can reach the games that you start there.';
     return element(
       'div.banner',
-      element('span.grow', element('b', 'You have opened an invite'), element('small', warning), element('small.line', banner.invite)),
+      element(
+        'span.grow',
+        element('b', 'You have opened an invite'),
+        element('small', warning),
+        element('small.line', banner.invite),
+      ),
       element(
         'span.row',
         button('', 'Ignore', () => ask('dismiss', { what: 'offer' })),
-        button('primary', banner.leaves ? 'Leave this room and join' : 'Join this room', () => enter('join', { invite: banner.invite })),
+        button('primary', banner.leaves ? 'Leave this room and join' : 'Join this room', () =>
+          enter('join', { invite: banner.invite }),
+        ),
       ),
     );
   }
@@ -86,7 +107,11 @@ function render(banner) {
   };
   return element(
     `div.banner.${banner.type}`,
-    element('span.grow', sentence(banner.text), output && element('details', element('summary', 'What the game printed last'), element('pre', output))),
+    element(
+      'span.grow',
+      sentence(banner.text),
+      output && element('details', element('summary', 'What the game printed last'), element('pre', output)),
+    ),
     button('', 'Dismiss', dismiss),
   );
 }
@@ -99,12 +124,17 @@ export function showBanners() {
   const hint = room && state.log.filter(isHint).at(-1);
   /** @type {Banner[]} */
   const banners = [];
-  if (offer && offer !== room?.invite) banners.push({ type: 'link', invite: offer, leaves: Boolean(state.room) });
+  if (offer && offer !== room?.invite)
+    banners.push({ type: 'link', invite: offer, leaves: Boolean(state.room) });
   for (const one of friends) {
     if (!running.some(({ game }) => game === one.game)) banners.push({ type: 'friends', ...one });
   }
   for (const one of running) {
-    banners.push({ type: 'running', ...one, differing: friends.find(({ game }) => game === one.game)?.differing ?? [] });
+    banners.push({
+      type: 'running',
+      ...one,
+      differing: friends.find(({ game }) => game === one.game)?.differing ?? [],
+    });
   }
   for (const problem of [...problems].reverse()) banners.push({ type: 'problem', ...problem });
   if (hint && !dismissedHints.has(hint.text) && Date.now() / 1000 < hint.time + HINT_SECONDS) {

@@ -28,7 +28,10 @@ function openSettings() {
 }
 
 async function saveSettings() {
-  const fields = settingFields().map((field) => [field.name, field.type === 'checkbox' ? field.checked : field.value]);
+  const fields = settingFields().map((field) => [
+    field.name,
+    field.type === 'checkbox' ? field.checked : field.value,
+  ]);
   await ask('settings', { settings: { ...state.start.settings, ...Object.fromEntries(fields) } });
   dialog('settings').close();
 }
@@ -48,15 +51,30 @@ async function browse(path) {
   if (folder.file) return addGame(folder.file);
   const go = (/** @type {string} */ place) => () => attempt(() => browse(place), 'browser-error');
   input('path').value = folder.path;
+  input('path').scrollLeft = input('path').scrollWidth;
   parentFolder = folder.parent;
   input('up').disabled = !folder.parent;
-  const label = (/** @type {string} */ place) => place.split(/[/\\]/).filter(Boolean).at(-1) ?? place;
-  byId('places').replaceChildren(...folder.places.map((place, index) => button('small', index === 0 ? 'Home' : label(place), go(place))));
-  folder.entries.sort((one, other) => Number(one.is_folder) - Number(other.is_folder) || one.name.localeCompare(other.name));
+  const label = (/** @type {string} */ place) => place.split(/[/\\]/).filter(Boolean).at(-1) ?? 'Computer';
+  byId('places').replaceChildren(
+    ...folder.places.map((place, index) => button('small', index === 0 ? 'Home' : label(place), go(place))),
+  );
+  folder.entries.sort(
+    (one, other) => Number(one.is_folder) - Number(other.is_folder) || one.name.localeCompare(other.name),
+  );
   const rows = folder.entries.map(({ name, path: place, is_folder: isFolder }) =>
-    element('li', button(isFolder ? 'folder' : '', element('span.line', name), go(place), `${isFolder ? 'Open the folder' : 'Add'} ${name}`)));
+    element(
+      'li',
+      button(
+        isFolder ? 'folder' : '',
+        element('span.line', name),
+        go(place),
+        `${isFolder ? 'Open the folder' : 'Add'} ${name}`,
+      ),
+    ),
+  );
   if (rows.length === 0) rows.push(element('li', element('p.dim', 'This folder has no programs.')));
-  if (folder.is_cut) rows.push(element('li', element('p.dim', 'This folder has more. Type the program’s path above.')));
+  if (folder.is_cut)
+    rows.push(element('li', element('p.dim', 'This folder has more. Type the program’s path above.')));
   byId('files').replaceChildren(...rows);
   byId('files').scrollTop = 0;
   return byId('files').focus();
@@ -73,14 +91,19 @@ function openBrowser(path) {
 /** @param {Game} game */
 export function editGame(game) {
   chosen = game;
-  const how = { native: '', steam: '', windows: ' (runs in Wine)', dos: ' (runs in DOSBox, with IPX connected to the room)' };
+  const how = {
+    native: '',
+    steam: '',
+    windows: ' (runs in Wine)',
+    dos: ' (runs in DOSBox, with IPX connected to the room)',
+  };
   byId('editor-title').textContent = game.title;
   byId('editor-program').textContent = game.program + how[game.kind];
   input('game-title').value = game.title;
   input('game-arguments').value = game.arguments;
   input('game-folder').value = game.folder;
-  byId('editor-note').hidden = !game.has_profile;
-  byId('start-plain').hidden = !game.has_profile || !openRoom();
+  byId('editor-note').hidden = !game.joins_directly;
+  byId('start-plain').hidden = !game.joins_directly || !openRoom();
   byId('forget-game').hidden = !game.is_edited;
   byId('forget-game').textContent = game.is_added ? 'Remove from library' : 'Undo my changes';
   byId('editor-error').textContent = '';
@@ -88,7 +111,9 @@ export function editGame(game) {
 }
 
 async function saveGame() {
-  const [title, words, folder] = ['title', 'arguments', 'folder'].map((field) => input(`game-${field}`).value);
+  const [title, words, folder] = ['title', 'arguments', 'folder'].map(
+    (field) => input(`game-${field}`).value,
+  );
   const isSame = title === chosen.title && words === chosen.arguments && folder === chosen.folder;
   if (!isSame) await ask('edit', { game: chosen.handle, title, arguments: words, folder });
 }
@@ -120,21 +145,38 @@ for (const closer of document.querySelectorAll('[data-closes]')) {
 }
 on('open-settings', openSettings);
 on('settings-form', saveSettings, 'settings-error');
-on('search-again', async () => {
-  await saveSettings();
-  await ask('search');
-  toast('relan is searching for games.');
-}, 'settings-error');
+on(
+  'search-again',
+  async () => {
+    await saveSettings();
+    await ask('search');
+    toast('relan is searching for games.');
+  },
+  'settings-error',
+);
 on('add-game', () => openBrowser(''));
-on('path-form', () => browse(input('path').value.trim().replace(/^"(.*)"$/, '$1')), 'browser-error');
+on(
+  'path-form',
+  () =>
+    browse(
+      input('path')
+        .value.trim()
+        .replace(/^"(.*)"$/, '$1'),
+    ),
+  'browser-error',
+);
 on('up', () => browse(parentFolder), 'browser-error');
 on('editor-form', () => saveGame().then(() => dialog('editor').close()), 'editor-error');
 on('forget-game', forgetGame, 'editor-error');
-on('start-plain', async () => {
-  await saveGame();
-  await ask('play', { game: chosen.handle, is_plain: true });
-  dialog('editor').close();
-}, 'editor-error');
+on(
+  'start-plain',
+  async () => {
+    await saveGame();
+    await ask('play', { game: chosen.handle, is_plain: true });
+    dialog('editor').close();
+  },
+  'editor-error',
+);
 copyOnClick('steam-option', 'copy-option');
 on('steam-next', () => {
   dialog('steam').close();

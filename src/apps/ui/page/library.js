@@ -6,8 +6,8 @@ import { ask, openRoom, state } from './state.js';
 
 /**
  * @typedef {import('./state.js').Game} Game
- * @typedef {{title: string, game: string, names: string[], differing: string[], host: string}} Offer a game that
- *   friends are playing. `host` is the address to join, or empty if relan cannot join directly
+ * @typedef {{title: string, game: string, names: string[], differing: string[], host: string}} Offer
+ *   a game that friends are playing. `host` is the address to join, or empty to start it plainly
  */
 
 const KINDS = { native: '', windows: 'Wine', dos: 'DOS', steam: '' };
@@ -63,9 +63,14 @@ export function gameTile(handle, title) {
  */
 function gameCard({ handle, title, detail, action }) {
   const game = () => /** @type {Game} */ (state.library.find((one) => one.handle === handle));
-  const second = element('small.line', action && element('span.action', action), action && detail && ' · ', detail);
+  const second = element(
+    'small.line',
+    action && element('span.action', action),
+    action && detail && ' · ',
+    detail,
+  );
   const start = button('game', gameTile(handle, title), () => play(game()), action && `${action} ${title}`);
-  start.append(element('span.grow', element('span.line', title), second));
+  start.append(element('span.grow', element('span.title', title), second));
   start.title = title;
   const edit = () => (game().kind === 'steam' ? explainSteam(game()) : editGame(game()));
   return element('li', start, button('more', '⋯', edit, `Options of ${title}`));
@@ -108,15 +113,27 @@ export function showLibrary() {
     if (joinable.includes(game.handle)) return 'Join';
     return game.has_profile ? 'Host' : 'Start';
   };
-  const cards = library.filter(({ title }) => folded(title).includes(filter)).sort(compare).map((game) => ({
-    handle: game.handle,
-    title: game.title,
-    detail: [game.source, KINDS[game.kind], game.is_added && 'Added', game.has_profile && !room && 'One-click join'].filter(Boolean).join(' · '),
-    action: actionOf(game),
-  }));
+  const cards = library
+    .filter(({ title }) => folded(title).includes(filter))
+    .sort(compare)
+    .map((game) => ({
+      handle: game.handle,
+      title: game.title,
+      detail: [
+        game.source,
+        KINDS[game.kind],
+        game.is_added && 'Added',
+        game.joins_directly && !room && 'One-click join',
+      ]
+        .filter(Boolean)
+        .join(' · '),
+      action: actionOf(game),
+    }));
   showList(byId('games'), cards, gameCard);
   setText(byId('count'), library.length > 0 ? String(library.length) : '');
-  let note = filter ? 'No game matches your search.' : 'relan has found no games on this computer. Choose Add a game, and pick its program.';
+  let note = filter
+    ? 'No game matches your search.'
+    : 'relan has found no games on this computer. Choose Add a game, and pick its program.';
   if (start.is_searching) note = 'Searching for games…';
   setText(byId('library-note'), cards.length === 0 ? note : '');
 }

@@ -23,8 +23,9 @@ function show() {
   byId('leave').hidden = byId('connection').hidden = !room;
   setText(byId('connection'), room?.failure ? 'Disconnected' : room?.is_up ? 'Connected' : 'Reconnecting…');
   byId('connection').classList.toggle('warn', !room?.is_up);
-  const stays = 'If you close this window, you stay in the room and your games go on. Start relan again to come back.';
-  setText(byId('footer'), state.room ? stays : '');
+  const stays =
+    'If you close this window, you stay in the room and your games go on. Start relan again to come back.';
+  setText(byId('footer'), room ? stays : '');
   if (screen !== before) byId(`${screen}-title`).focus({ preventScroll: true });
 }
 
@@ -55,9 +56,11 @@ async function leave(action) {
   const games = room ? (room.games.length > 0 ? room.games.map(({ title }) => title) : room.running) : [];
   const effects = [
     games.length > 0 && `This ends ${listOf(games)}.`,
-    room?.members.length && (room.host === room.address ? 'A friend takes over as the host.' : 'Your friends stay in the room.'),
+    room?.members.length &&
+      (room.host === room.address ? 'A friend takes over as the host.' : 'Your friends stay in the room.'),
   ].filter(Boolean);
-  const [title, yes] = action === 'quit' ? ['Quit relan, and leave the room?', 'Quit'] : ['Leave the room?', 'Leave'];
+  const [title, yes] =
+    action === 'quit' ? ['Quit relan, and leave the room?', 'Quit'] : ['Leave the room?', 'Leave'];
   if (effects.length === 0 || (await confirmed(title, effects.join(' '), yes))) await ask(action);
 }
 

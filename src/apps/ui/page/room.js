@@ -1,10 +1,13 @@
 // The room: its invite, its members and its chat.
 import { button, byId, confirmed, copyOnClick, element, input, on, setText, showList, tile } from './dom.js';
 import { ask, state } from './state.js';
-import { isHint, listOf, sentence } from './wording.js';
+import { isHint, isStep, listOf, sentence } from './wording.js';
 
 /** @typedef {import('./state.js').Member} Member */
-/** @typedef {{name: string, role: string, address: string, playing: string, away: boolean, removable: string}} Row */
+/**
+ * @typedef {{name: string, role: string, address: string, playing: string, away: boolean,
+ *   removable: string}} Row
+ */
 
 /**
  * @param {Member} member
@@ -40,7 +43,7 @@ function memberRow({ name, role, playing, away, removable }) {
     element(
       'span.grow',
       element('span.line', element('bdi', element('b', name)), role && element('span.dim', ` ${role}`)),
-      element('small.line.link'),
+      element('small.link'),
       playing && element('small.line.playing', `Playing ${playing}`),
     ),
     removable && button('quiet.small', 'Remove', remove, `Remove ${name}`),
@@ -54,7 +57,9 @@ function showMembers(room) {
   /** @type {Row[]} */
   const rows = room.members.map((member) => ({
     name: nameOf(member),
-    role: [member.address === room.host && 'host', !member.reads_chat && room.encrypted && 'no chat'].filter(Boolean).join(', '),
+    role: [member.address === room.host && 'host', !member.reads_chat && room.encrypted && 'no chat']
+      .filter(Boolean)
+      .join(', '),
     address: member.address,
     playing: listOf(member.games.map((game) => game.title)),
     away: member.away,
@@ -64,8 +69,13 @@ function showMembers(room) {
   rows.unshift({ name: room.name, role, address: '', playing: listOf(own), away: false, removable: '' });
   showList(byId('members'), rows, memberRow);
   // The ping changes often, and must not replace a row that has the focus.
-  const links = [room.address ?? '', ...room.members.map((member) => `${member.address} · ${describeLink(member)}`)];
-  byId('members').querySelectorAll('.link').forEach((place, index) => setText(place, links[index]));
+  const links = [
+    room.address ?? '',
+    ...room.members.map((member) => `${member.address} · ${describeLink(member)}`),
+  ];
+  byId('members')
+    .querySelectorAll('.link')
+    .forEach((place, index) => setText(place, links[index]));
   setText(byId('players-title'), rows.length === 1 ? 'Waiting for your friends' : `${rows.length} players`);
 }
 
@@ -76,7 +86,11 @@ function showMembers(room) {
 function logLine(line) {
   const made =
     line.event === 'chat'
-      ? element(line.own ? 'p.own' : 'p', element('b', element('bdi', line.name ?? ''), ':'), element('bdi', line.text))
+      ? element(
+          line.own ? 'p.own' : 'p',
+          element('b', element('bdi', line.name ?? ''), ':'),
+          element('bdi', line.text),
+        )
       : element(isHint(line) ? 'p.notice.hint' : 'p.notice', sentence(line.text));
   made.title = new Date(1000 * line.time).toLocaleTimeString();
   return made;
@@ -86,16 +100,25 @@ function logLine(line) {
 export function showRoom(room) {
   const isHost = room.host === room.address;
   const host = room.members.find((member) => member.address === room.host);
-  setText(byId('room-title'), room.room_name || (isHost ? 'Your room' : host ? `${nameOf(host)}’s room` : 'The room'));
+  setText(
+    byId('room-title'),
+    room.room_name || (isHost ? 'Your room' : host ? `${nameOf(host)}’s room` : 'The room'),
+  );
   if (input('invite').value !== room.invite) input('invite').value = room.invite;
-  setText(byId('invite-note'), 'Anyone who has the invite can join.');
   byId('new-invite').hidden = !isHost;
   showMembers(room);
-  setText(byId('chat-note'), room.encrypted ? 'end-to-end encrypted' : 'is off, because this room is not encrypted');
+  setText(
+    byId('chat-note'),
+    room.encrypted ? 'end-to-end encrypted' : 'is off, because this room is not encrypted',
+  );
   input('message').disabled = input('send').disabled = !room.encrypted;
   const log = byId('log');
   const isAtEnd = log.scrollTop + log.clientHeight >= log.scrollHeight - 30;
-  showList(log, state.log, logLine);
+  showList(
+    log,
+    state.log.filter((line) => !isStep(line)),
+    logLine,
+  );
   if (isAtEnd) log.scrollTop = log.scrollHeight;
 }
 

@@ -51,11 +51,16 @@ export function showStart() {
 export function showConnecting() {
   const { room, start, log } = state;
   const failure = room ? null : start.failure;
-  const titles = { hosting: 'Opening your room…', joining: 'Joining…', leaving: 'Leaving the room…', open: '' };
+  const titles = {
+    hosting: 'Opening your room…',
+    joining: 'Joining…',
+    leaving: 'Leaving the room…',
+    open: '',
+  };
   const failed = failure?.was_open ? 'You are out of the room' : 'That did not work';
   setText(byId('connecting-title'), room ? titles[room.state] : failed);
   const isOver = room?.state === 'leaving' || failure?.was_open;
-  const first = room?.state === 'hosting' ? 'Setting up the room' : 'Starting';
+  const first = room?.state === 'hosting' ? 'Setting up the room' : 'Connecting to the room';
   const steps = isOver ? [] : [first, ...(failure?.steps ?? log).map((line) => sentence(line.text))];
   showList(byId('steps'), steps, (step) => element('li', step));
   byId('steps').className = failure ? 'failed' : 'busy';
@@ -74,7 +79,12 @@ on('cancel', () => ask('leave'));
 
 // An invite can be pasted anywhere on the first screen.
 document.addEventListener('paste', (event) => {
-  if (byId('start').hidden || event.target instanceof HTMLInputElement || document.querySelector('dialog[open]')) return;
+  if (
+    byId('start').hidden ||
+    event.target instanceof HTMLInputElement ||
+    document.querySelector('dialog[open]')
+  )
+    return;
   input('pasted').value = event.clipboardData?.getData('text') ?? '';
   input('pasted').focus();
   event.preventDefault();

@@ -1,4 +1,4 @@
-// The connection to relan, and the state that relan sends over it. views.cpp and window.cpp write these types.
+// The connection to relan, and the state that relan sends. views.cpp and window.cpp write these types.
 
 /**
  * @typedef {{name: string, relay: string, lan_only: boolean, no_direct: boolean, internet: boolean,
@@ -11,7 +11,8 @@
  *   problems: {number: number, text: string, output: string}[], is_searching: boolean,
  *   is_quitting: boolean}} Start
  * @typedef {{handle: string, title: string, source: string, kind: 'native' | 'windows' | 'dos' | 'steam',
- *   program: string, arguments: string, folder: string, has_profile: boolean, is_added: boolean,
+ *   program: string, arguments: string, folder: string, has_profile: boolean, joins_directly: boolean,
+ *   is_added: boolean,
  *   is_edited: boolean, has_steam_option: boolean, played: number}} Game
  * @typedef {{title: string, role: 'host' | 'guest' | 'plain' | 'unknown', game: string,
  *   differs: boolean}} Played `game` is the handle of our copy, or empty
@@ -49,7 +50,9 @@ export function openRoom() {
 export function ask(action, fields = {}) {
   return new Promise((resolve, reject) => {
     if (socket.readyState !== WebSocket.OPEN) return;
-    waiting.set(++lastRequest, (reply) => ('error' in reply ? reject(new Error(reply.error)) : resolve(reply)));
+    waiting.set(++lastRequest, (reply) =>
+      'error' in reply ? reject(new Error(reply.error)) : resolve(reply),
+    );
     socket.send(JSON.stringify({ ...fields, do: action, id: lastRequest }));
   });
 }
