@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import socket
 from pathlib import Path
 
 import pytest
@@ -181,6 +182,30 @@ def test_a_profiles_server_starts_first_and_ends_with_the_game(home):
     assert "did not find the game's server, racerd" in window.room()["games"][0]["note"]
 
 
+def test_a_game_that_a_launcher_has_left_running_keeps_its_server_and_can_be_stopped(home):
+    home.program("racerd", "echo $$ > ~/racerd.pid; exec sleep 600")
+    home.install("Racer", "echo $$ > ~/launcher.pid; (trap '' TERM; exec sleep 600) & echo $! > ~/racer.pid")
+    home.profiles(RACER | {"server": ["nothing|racerd"]})
+    window = home.window().connect()
+    window.host()
+    window.play("Racer")
+    server, game, launcher = (pid_of(home, name) for name in ("racerd", "racer", "launcher"))
+    wait_until(lambda: not status_of(launcher), "the launcher to be collected")
+    window.ask("chat", text="a later turn")
+    assert window.room()["games"][0]["state"] == "running" and is_alive(server)
+    window.ask("stop", game=window.game("Racer")["handle"])
+    window.room(lambda room: not room["games"])
+    assert not is_alive(game) and not is_alive(server)
+
+
+def test_a_game_that_would_start_outside_the_room_gets_a_hint(machine, home):
+    machine.keep(socket.create_server(("127.0.0.1", 57343)))
+    window = home.window().connect()
+    window.host()
+    window.ask("play", game=window.ask("add", path=str(home.program("steam", "true")))["game"])
+    assert window.said("Steam is already running outside the room")["text"].startswith("hint: ")
+
+
 def test_closing_the_page_ends_no_game_and_quitting_ends_all(machine):
     alice, bob = two_friends(machine, with_racer)
     alice.client.play("Racer")
@@ -228,7 +253,15 @@ def test_a_room_that_cannot_be_joined_or_is_killed_says_what_to_do(machine, home
 
 @pytest.mark.parametrize(
     "pasted",
-    ["relan join {} -- GAME", "come on in: {}\nsee you!", " <{}> ", "{}/", "{} --pcap x --no-direct=false"],
+    [
+        "relan join {} -- GAME",
+        "come on in: {}\nsee you!",
+        " <{}> ",
+        "{}/",
+        "来吧：{}🙂",
+        "[{0}]({0})",
+        "{} --pcap x --no-direct=false",
+    ],
 )
 def test_an_invite_is_found_in_what_is_pasted_and_nothing_else_is_used(home, room, pasted):
     window = home.window().connect()
@@ -255,6 +288,7 @@ def test_the_name_settings_rooms_and_games_are_remembered(home):
 
     window = home.window().connect()
     assert window.state["start"]["rooms"] == [{"name": "Friday night", "player": "Zoë-Lee"}]
+    assert "saved room of that name" in window.refusal("host", room="friday night")
     window.ask("open", room="Friday night")
     assert (window.room()["invite"], window.room()["name"]) == (invite, "Zoë-Lee")
     window.play("Summer")
@@ -333,17 +367,22 @@ def test_steam_starts_its_game_in_the_room(machine, home):
     manifest = '"AppState" { "appid" "70" "name" "Crowbar" "StateFlags" "4" "installdir" "C" "buildid" "5" }'
     write(steam / "steamapps/appmanifest_70.acf", manifest)
     write(steam / "steamapps/common/C/readme", "")
+    home.install("Other")
     game = home.install("Engine", "echo $$ > ~/engine.pid; exec sleep 600")
     window = home.window().connect()
     assert not window.game("Crowbar")["has_steam_option"]
     command = window.state["start"]["steam_option"].replace("%command%", str(game))
-    home.program("xdg-open", f'test "$1" = steam://rungameid/70 && setsid {command} &')
+    home.program("xdg-open", 'test "$1" = steam://rungameid/70 && echo "$1" > ~/asked')
     window.host()
     window.play("Crowbar")
+    wait_until((home.folder / "asked").exists, "the request to Steam")
+    window.play("Other")
+    assert window.room(lambda room: room["running"] and room["games"])[0]["state"] == "starting"
+    machine.start("sh", "-c", command, environment=home.environment | {"SteamAppId": "70"})
     assert home.started("engine") == ["10.0.0.1"]
     window.room(lambda room: room["games"][0]["state"] == "running")
     os.kill(pid_of(home, "engine"), signal.SIGTERM)
-    window.room(lambda room: not room["games"])
+    window.room(lambda room: [game["title"] for game in room["games"]] == ["Other"])
 
     window.ask("leave")
     window.sees(lambda state: state["room"] is None)
@@ -355,16 +394,17 @@ def test_steam_starts_its_game_in_the_room(machine, home):
 def test_two_dos_programs_start_with_ipx_connected(machine):
     def prepare(home):
         home.environment |= {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
+        write(home.folder / "Jeux d'été" / "OUT" / "README", "")
         write(home.folder / "Jeux d'été" / "PING.BAT", ":again\r\nipxnet ping >> %1.TXT\r\ngoto again\r\n")
 
     homes = two_friends(machine, prepare)
     for home in homes:
         folder = home.folder / "Jeux d'été"
         handle = home.client.ask("add", path=str(folder / "PING.BAT"))["game"]
-        home.client.ask("edit", game=handle, title="Ping", arguments="HEARD", folder=str(folder))
+        home.client.ask("edit", game=handle, title="Ping", arguments="OUT\\HEARD", folder=str(folder))
         home.client.play("Ping")
     for home, other in zip(homes, (2, 1), strict=True):
-        file = home.folder / "Jeux d'été" / "HEARD.TXT"
+        file = home.folder / "Jeux d'été" / "OUT" / "HEARD.TXT"
         # DOSBox prints an IPX node address as if that were an IP address and a port.
         answer = f"Response from 0.0.10.0, port {other} time="
         wait_until(lambda: file.exists() and answer in file.read_text(), answer)  # noqa: B023

@@ -79,17 +79,19 @@ def test_another_host_name_or_origin_is_refused(window):
     assert fetch(window, "/", Origin=f"http://{window.authority}").status == 200
 
 
-def test_another_user_is_refused_even_with_the_secret(window):
-    if not sandbox.STARTED_AS_ROOT:
-        # There is only one user. A socket that the table does not show as the player's is refused likewise.
-        other = socket.create_connection(("127.0.0.1", window.port), source_address=("127.0.0.2", 0))
-        assert refusal_of_socket(window, socket=other) == 403
-        return
-    for user in (sandbox.UID + 1, 0):
+def test_another_user_is_refused_even_with_the_secret(machine, window):
+    page = window.connect()
+    # A socket at another address of loopback can have the port of the player's own browser.
+    with as_user(sandbox.UID + sandbox.STARTED_AS_ROOT):
+        twin = machine.keep(socket.socket())
+    twin.bind(("127.0.0.2", page.socket.sock.getsockname()[1]))
+    twin.connect(("127.0.0.1", window.port))
+    with pytest.raises((websocket.WebSocketException, ConnectionError)):
+        Client(window, socket=twin)
+    for user in (sandbox.UID + 1, 0) if sandbox.STARTED_AS_ROOT else ():
         assert refusal_of_socket(window, user=user) == 403
         refused = fetch(window, "/offer?", "POST", user, Authorization=window.secret)
         assert (refused.status, refused.text) == (403, "this window belongs to another user\n")
-    window.connect()
 
 
 def test_the_page_and_the_icons_have_strict_content_policies(home):

@@ -149,6 +149,7 @@ def test_a_guests_evening_with_hostile_text_a_crash_and_an_ending(machine):
 
     page.click("Start Racer")
     page.shows("Racer is running")
+    page.click("Stop Racer", count=2)  # the second half of a double click does nothing
     game = int(
         wait_until(lambda: (bob.folder / "pid").exists() and (bob.folder / "pid").read_text(), "Racer")
     )
@@ -169,6 +170,39 @@ def test_a_guests_evening_with_hostile_text_a_crash_and_an_ending(machine):
     page.shows("relan has ended")
     check_screen(page, "ended")
     assert is_alive(game)
+
+
+def test_a_third_player_joins_the_right_host_and_learns_of_a_rival_and_of_a_removal(machine):
+    def prepare(home):
+        home.install("Racer")
+        home.profiles({"id": "racer", "title": "Racer", "programs": ["racer"], "join": ["-to", "{host}"]})
+
+    alice, bob = two_friends(machine, prepare)
+    invite = alice.client.room()["invite"]
+    machine.relan("join", invite, "--name", "carol", "--", alice.program("racer", "exec sleep 600"))
+    dave = Home(machine, "dave")
+    prepare(dave)
+    page = bob.ui.open()
+    page.shows("carol is playing Racer")
+    host = dave.window().connect()
+    host.join(invite)
+    host.play("Racer")
+    page.shows("carol and dave are playing Racer")
+    page.click("Join game: Racer")
+    assert bob.started("racer") == ["10.0.0.2", "-to", "10.0.0.4"]
+    page.click("Stop Racer")
+    bob.client.room(lambda room: not room["games"])
+    bob.client.play("Racer")
+    page.shows("dave hosts this game too")
+    check_screen(page, "rival")
+
+    alice.client.ask("remove", member="bob")
+    page.shows("Your game goes on without the room")
+    check_screen(page, "lost")
+    page.click("Stop Racer")
+    page.shows("You are out of the room")
+    assert "Try again" not in page.text
+    check_screen(page, "out")
 
 
 def test_links_failures_settings_and_the_hosts_buttons(machine):

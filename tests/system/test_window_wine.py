@@ -88,12 +88,15 @@ def test_a_windows_host_removes_a_player(machine, wine, files):
     carol.relan.says("alice says: just us")
 
 
-def test_a_double_click_opens_the_window_and_registers_invite_links(machine, wine, files, room):
+def test_a_double_click_opens_the_window_and_registers_invite_links(machine, desks, wine, files, room):
     opened = machine.home / "opened"
     machine.write("xdg-open", f'#!/bin/sh\necho "$1" >> {opened}\n', 0o755)
-    desktop = {"PATH": f"{machine.home}:{machine.environment['PATH']}"}
+    desktop = {
+        "PATH": f"{machine.home}:{machine.environment['PATH']}",
+        "DISPLAY": desks[0].environment["DISPLAY"],
+    }
     assert wine.start("start", windows_path(wine.unpacked / "relan.exe"), environment=desktop).wait(SLOW) == 0
-    url = wait_until(lambda: opened.exists() and opened.read_text(), "the browser", SLOW)
+    url = wait_until(lambda: opened.exists() and opened.read_text(), "the browser", 60)
     window = Window(machine, machine.start("echo", url))
     client = window.connect()
     assert wine.start("start", room.url, environment=desktop).wait(SLOW) == 0

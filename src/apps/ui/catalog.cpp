@@ -4,6 +4,7 @@
 #include <set>
 
 #include "apps/launcher/common/program_name.h"
+#include "apps/launcher/windows_formats/command_line.h"
 #include "apps/library/search.h"
 #include "apps/ui/desktop.h"
 #include "core/bytes/text.h"
@@ -53,11 +54,18 @@ bool is_common_program(const std::string& program) {
   return program.empty() || program.ends_with(".sh") || program.ends_with(".bat") ||
          list_contains(
              "game,launcher,launch,start,run,play,setup,main,client,apprun,dosbox,scummvm,retroarch,"
-             "flatpak,wine,env,sh,bash,java,python3,love,mono",
+             "flatpak,gamescope,firejail,umu-run,steam-run,steam,wine,env,sh,bash,java,python3,love,mono",
              program);
 }
 
+bool uses_backslashes(Kind kind) { return kind == Kind::kDos || kind == Kind::kWindows; }
+
 }  // namespace
+
+std::string typed_arguments(const Game& game) {
+  return uses_backslashes(game.kind) ? windows::join_arguments(game.arguments)
+                                     : library::join_arguments(game.arguments);
+}
 
 std::string_view name(Kind kind) {
   constexpr std::array<std::string_view, 4> kNames{"native", "windows", "dos", "steam"};
@@ -93,7 +101,7 @@ std::optional<std::string> Catalog::load() {
 }
 
 // A game that has a profile is listed even if it has no entry in the desktop's menu.
-Catalog::Search Catalog::search(const std::filesystem::path& folder) {
+Catalog::Search Catalog::search(const std::filesystem::path& folder) try {
   auto [games, problems] = library::find_games();
   std::vector<Profile> profiles = load_profiles(folder / "profiles", problems);
   std::set<std::string> programs;
@@ -110,6 +118,9 @@ Catalog::Search Catalog::search(const std::filesystem::path& folder) {
     }
   }
   return {std::move(games), std::move(profiles), std::move(problems)};
+} catch (const std::exception& error) {
+  return {.problems = {std::string("the search for games has failed: ") + error.what() +
+                       ". Add your games by hand."}};
 }
 
 void Catalog::set_found(Search found) {
@@ -176,6 +187,8 @@ const Catalog::Entry* Catalog::match(const players::Game& game) const {
 }
 
 const Catalog::Entry* Catalog::match_program(std::string_view name) const {
+  if (name.starts_with(launcher::kSteamProgram))
+    return match({.key = "steam:" + std::string(name.substr(launcher::kSteamProgram.size()))});
   const std::string program = program_key(name);
   if (is_common_program(program)) return nullptr;
   return best_of([&](const Entry& entry) {
@@ -217,7 +230,8 @@ std::string Catalog::add(const std::filesystem::path& program) {
 
 void Catalog::edit(const Entry& entry, const std::string& title, const std::string& arguments,
                    const std::string& folder) {
-  auto words = library::split_arguments(arguments);
+  auto words = uses_backslashes(entry.game.kind) ? windows::split_arguments(arguments)
+                                                 : library::split_arguments(arguments);
   if (!words) throw std::runtime_error("the arguments have a quote that is not closed.");
   if (trim(title).empty()) throw std::runtime_error("the game needs a title.");
   std::error_code error;

@@ -81,6 +81,8 @@ class Catalog {
   bool has_changed_ = false;
 };
 
+// Returns the text that Catalog::edit() takes for the game's arguments.
+std::string typed_arguments(const library::Game& game);
 std::string_view name(library::Kind kind);
 
 }  // namespace relan::ui

@@ -38,6 +38,8 @@ class ChildProcess : NonCopyable {
   void resume();
   // Ends the program and its children. On Linux they may save their state first, unless `at_once`.
   void end(bool at_once);
+  // Whether the program, or any program that it has started, is running.
+  [[nodiscard]] bool has_processes() const;
   // Returns nullopt if this system cannot tell.
   [[nodiscard]] std::optional<bool> is_port_bound(uint16_t port) const;
 

@@ -77,24 +77,48 @@ std::vector<std::string> dosbox_words(const std::string& chosen) {
   return words;
 }
 
-// The server is beside the game's program, or on the PATH.
-std::optional<ProcessSpec> plan_server(const library::Game& game, const ProcessSpec& client,
-                                       std::vector<std::string> words) {
-  const bool uses_wine = game.kind == Kind::kWindows;
-  std::filesystem::path beside =
-      path_of(client.words.at(uses_wine ? 1 : 0)).parent_path() / path_of(words.front());
-  if (uses_wine) {
-    std::error_code error;
-    if (!std::filesystem::exists(beside.replace_extension(".exe"), error)) return std::nullopt;
-    words.front() = text_of_path(beside);
-    words.insert(words.begin(), client.words.front());
-  } else {
-    auto path = locate_program(text_of_path(beside));
-    if (!path) path = locate_program(text_of_path(beside.filename()));
-    if (!path) return std::nullopt;
-    words.front() = *path;
+// Returns the words that start the server `name`: in the game's Flatpak, beside the game, or from the PATH.
+std::vector<std::string> server_words(const Catalog::Entry& entry, const ProcessSpec& client,
+                                      std::string_view name) {
+  const std::string& app = entry.profile.value().flatpak;
+  if (equals_ignoring_case(app, entry.program))
+    return {client.words.front(), "run", "--command=" + text_of_path(path_of(name).filename()), app};
+  const bool uses_wine = entry.game.kind == Kind::kWindows;
+  std::filesystem::path beside = path_of(client.words.at(uses_wine ? 1 : 0)).parent_path() / path_of(name);
+  if (std::error_code error; uses_wine) {
+    if (!std::filesystem::exists(beside.replace_extension(".exe"), error)) return {};
+    return {client.words.front(), text_of_path(beside)};
   }
-  return ProcessSpec{std::move(words), client.folder, client.environment};
+  for (const std::filesystem::path& place : {beside, beside.filename()}) {
+    if (const auto path = locate_program(text_of_path(place))) return {*path};
+  }
+  return {};
+}
+
+// A profile may give several names for the server, with '|' between them.
+void add_server(LaunchPlan& plan, const Catalog::Entry& entry, const Match& match) {
+  const Profile& profile = entry.profile.value();
+  const std::vector<std::string> command = expand(profile.server, match);
+  std::vector<std::string> words;
+  for (std::string_view names = command.front(); words.empty() && !names.empty();)
+    words = server_words(entry, plan.game, take_until(names, '|'));
+  if (words.empty()) {
+    plan.role = players::Role::kPlain;
+    plan.note = "relan did not find the game's server, " + command.front() +
+                ". Host from the game's own menu, or install that program.";
+    return;
+  }
+  words.insert(words.end(), command.begin() + 1, command.end());
+  plan.server = {std::move(words), plan.game.folder, plan.game.environment};
+  plan.server_port = profile.server_port;
+}
+
+// GOG's DOS games do.
+bool brings_own_dosbox(const Catalog::Entry& entry) {
+  std::error_code error;
+  return entry.program.starts_with("dosbox") ||
+         (!entry.game.folder.empty() &&
+          std::filesystem::is_directory(path_of(entry.game.folder) / "dosbox", error));
 }
 
 }  // namespace
@@ -116,15 +140,7 @@ LaunchPlan plan_launch(const Catalog::Entry& entry, const Match& match, const st
     throw std::runtime_error("the working folder of " + game.title + " is missing: " + plan.game.folder +
                              ". Edit the game.");
   plan.note = hosts ? profile.host_note : profile.join_note;
-  if (hosts && !profile.server.empty()) {
-    plan.server = plan_server(game, plan.game, expand(profile.server, match));
-    plan.server_port = profile.server_port;
-    if (!plan.server) {
-      plan.role = players::Role::kPlain;
-      plan.note = "relan did not find the game's server, " + profile.server.front() +
-                  ". Host from the game's own menu, or install that program.";
-    }
-  }
+  if (hosts && !profile.server.empty()) add_server(plan, entry, match);
   std::vector<std::string> arguments = game.arguments;
   if (plan.role != players::Role::kPlain)
     std::ranges::move(expand(hosts ? profile.host : profile.join, match), std::back_inserter(arguments));
@@ -135,6 +151,10 @@ LaunchPlan plan_launch(const Catalog::Entry& entry, const Match& match, const st
     plan.game.words = dosbox_words(dosbox);
     return plan;
   }
+  if (brings_own_dosbox(entry))
+    plan.note =
+        "This game brings its own DOSBox, which relan does not set up. For IPX, choose Add a game, and pick "
+        "the DOS program itself.";
   std::ranges::move(arguments, std::back_inserter(plan.game.words));
   if (game.needs_terminal && !kIsWindows) {
     plan.terminal = find_terminal();

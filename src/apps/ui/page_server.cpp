@@ -16,6 +16,7 @@ constexpr HttpRefusal kWrongOrigin{403, "only relan's own page may ask this", Dr
 constexpr HttpRefusal kWrongSecret{403, "this address is out of date. Start relan again", Drop::kWrongToken};
 constexpr HttpRefusal kWrongUser{403, "this window belongs to another user", Drop::kWrongToken};
 constexpr HttpRefusal kTooManyPages{503, "too many windows are open. Close one", Drop::kTooManyClients};
+constexpr HttpRefusal kQuitting{503, "relan is quitting", Drop::kDraining};
 constexpr HttpRefusal kNoFile{404, "there is no such file", Drop::kNoSuchPage};
 constexpr HttpRefusal kLongHead{431, "the request is too long", Drop::kHeaderTooLarge};
 
@@ -44,6 +45,8 @@ PageServer::PageServer(os::EventLoop& loop)
                 std::bind_front(&PageServer::admit, this)) {}
 
 void PageServer::admit(os::Fd socket, const os::SocketAddress& peer) {
+  // The check of the user finds a socket by its port, which another address of loopback can have too.
+  if (peer.ipv4() != kLoopback) return drops_.add(Drop::kWrongOrigin);
   if (clients_.size() >= kMaxClients) {
     drops_.add(Drop::kTooManyHandshakes);
     clients_.erase(std::ranges::find(clients_, PageId{0}, &Client::page));
@@ -134,7 +137,7 @@ std::optional<HttpRefusal> PageServer::serve(Client& client, const server::Plain
     if (auto refusal = check_secret(client, request.authorization)) return refusal;
     Bytes invite(request.query.size() / 2);
     if (!parse_hex(request.query, invite)) return kNoFile;
-    handlers_.offered(std::string(text_of(invite)));
+    if (!handlers_.offered(std::string(text_of(invite)))) return kQuitting;
     client.output.append(bytes_of(server::response_head(204, "", 0)));
     return std::nullopt;
   }

@@ -27,7 +27,7 @@ class PageServer : NonCopyable {
     std::function<void(PageId)> opened;
     std::function<void(PageId, std::string_view message)> message;
     std::function<void(PageId)> closed;
-    std::function<void(const std::string& invite)> offered;  // by a second start of "relan ui"
+    std::function<bool(const std::string& invite)> offered;  // by a second start; false refuses
     std::function<std::optional<library::Icon>(std::string_view game)> icon;
   };
 

@@ -64,11 +64,14 @@ void RoomVisit::play(const Catalog& catalog, const Catalog::Entry& entry, player
   std::error_code ignored;  // the game's start reports a missing folder
   std::filesystem::create_directories(folder_, ignored);
   const players::Game description{entry.key, game.title, catalog.version_of(entry), plan.role};
-  const auto started =
-      std::make_shared<RunningGame>(RunningGame::Context{main_, process_, free_files(), handlers_.changed},
-                                    entry.handle, description, std::move(plan));
+  const auto warn = [this](const std::string& line) {
+    add_notice(line.starts_with("hint: ") ? line : "warning: " + line);
+  };
+  const auto started = std::make_shared<RunningGame>(
+      RunningGame::Context{main_, process_, free_files(), handlers_.changed, warn}, entry.handle, description,
+      std::move(plan));
   games_.push_back(started);
-  uses_steam ? started->await_steam(os::clock_now()) : started->start();
+  uses_steam ? started->await_steam(game.steam_id, os::clock_now()) : started->start();
 }
 
 void RoomVisit::stop(std::string_view handle) {
@@ -100,8 +103,6 @@ void RoomVisit::announce_games() {
 }
 
 void RoomVisit::run(Time now, bool is_watched) {
-  const bool awaits_steam =
-      std::ranges::any_of(games_, [](const auto& game) { return game->plan().game.words.empty(); });
   for (auto game = games_.begin(); game != games_.end();) {
     if (process_.state() == RoomProcess::State::kEnded) (*game)->stop();
     (*game)->run(now);
@@ -113,7 +114,7 @@ void RoomVisit::run(Time now, bool is_watched) {
   const std::string failure = launcher::text_in(process_.report(), "failure");
   if (!failure.empty() && games_.empty() && launcher::texts_in(process_.report(), "running").empty())
     process_.leave(failure);
-  process_.run(now, is_watched || awaits_steam);
+  process_.run(now, is_watched);
 }
 
 Time RoomVisit::next_deadline() const {

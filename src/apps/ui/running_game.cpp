@@ -1,13 +1,15 @@
 #include "apps/ui/running_game.h"
 
 #include "apps/launcher/common/game_ending.h"
+#include "apps/launcher/common/program_name.h"
 #include "apps/ui/desktop.h"
 
 namespace relan::ui {
 namespace {
 
-constexpr Duration kPortCheckInterval = std::chrono::milliseconds(100);
-constexpr Duration kLogCheckInterval = std::chrono::seconds(5);
+// The first applies while a game starts or stops.
+constexpr Duration kQuickCheckInterval = std::chrono::milliseconds(100);
+constexpr Duration kCheckInterval = std::chrono::seconds(1);
 
 std::string last_lines(const std::filesystem::path& log) {
   constexpr uint64_t kShown = 2000;
@@ -29,7 +31,7 @@ void RunningGame::start() {
                       [self = shared_from_this()](const auto& reply) { self->start_dosbox(reply); });
   } else if (plan_.server) {
     start_process(server_, *plan_.server);
-    if (server_) next_check_ = since_ + kPortCheckInterval;
+    if (server_) next_check_ = since_ + kQuickCheckInterval;
   } else {
     start_game();
   }
@@ -47,7 +49,7 @@ void RunningGame::start_dosbox(const boost::json::object& reply) try {
 void RunningGame::start_game() {
   start_process(game_, plan_.game);
   has_started_ = game_.has_value();
-  if (has_started_) next_check_ = os::clock_now() + kLogCheckInterval;
+  if (has_started_) next_check_ = os::clock_now() + kCheckInterval;
   context_.changed();
 }
 
@@ -80,18 +82,15 @@ void RunningGame::start_process(std::optional<ChildProcess>& process, ProcessSpe
        ". See that it runs without relan.");
 }
 
+// A launcher ends while its game goes on, so run() decides when the game has ended.
 void RunningGame::handle_exit(std::optional<ChildProcess>& process, int status) {
   const bool is_server = &process == &server_;
-  process.reset();
-  context_.changed();
-  // A server may end with its match, or leave a process of its own running.
-  if (is_stopping() || (is_server && status == 0)) return;
-  if (status != 0) {
-    const std::string who = is_server ? "the server of " + description_.title : description_.title;
-    failure_ = {launcher::describe_crash(who, status).value_or(launcher::describe_ending(who, status)) + ".",
-                last_lines(log_of(process))};
-  }
-  if (!is_server || !has_started_) stop();
+  next_check_ = {};
+  if (is_stopping() || status == 0) return;
+  const std::string who = is_server ? "the server of " + description_.title : description_.title;
+  failure_ = {launcher::describe_crash(who, status).value_or(launcher::describe_ending(who, status)) + ".",
+              last_lines(log_of(process))};
+  if (!has_started_) stop();
 }
 
 void RunningGame::fail(std::string text, std::string output) {
@@ -101,24 +100,22 @@ void RunningGame::fail(std::string text, std::string output) {
 
 void RunningGame::stop() {
   if (is_stopping()) return;
-  next_check_ = stop_by_.emplace(os::clock_now() + kStopTimeout);
+  stop_by_ = os::clock_now() + kStopTimeout;
+  next_check_ = {};
   for (auto* process : {&game_, &server_}) {
     if (*process) (*process)->end(/*at_once=*/false);
   }
   context_.changed();
 }
 
-size_t RunningGame::count_programs() const {
-  return launcher::texts_in(context_.room.report(), "running").size();
-}
-
-void RunningGame::await_steam(Time now) {
-  programs_before_steam_ = count_programs();
+void RunningGame::await_steam(const std::string& app, Time now) {
+  steam_program_ = std::string(launcher::kSteamProgram) + app;
   next_check_ = now + kSteamTimeout;
 }
 
 void RunningGame::follow_steam(Time now) {
-  const bool is_listed = count_programs() > programs_before_steam_.value();
+  const bool is_listed =
+      std::ranges::count(launcher::texts_in(context_.room.report(), "running"), steam_program_) > 0;
   if (has_started_) return is_listed ? void() : stop();
   if (is_listed) {
     has_started_ = true;
@@ -126,21 +123,42 @@ void RunningGame::follow_steam(Time now) {
     context_.changed();
   } else if (now >= next_check_) {
     fail("Steam has not started " + description_.title +
-         " in the room. If the game is running, it is on your real "
-         "network: close it, and check its launch options in Steam.");
+         " in the room. If the game is running, it is on your real network: close it, and check its launch "
+         "options in Steam.");
   }
 }
 
-void RunningGame::run(Time now) {
-  if (programs_before_steam_ && !is_stopping()) return follow_steam(now);
-  if (now < next_check_) return;
-  next_check_ = is_stopping() ? kNever : now + (has_started_ ? kLogCheckInterval : kPortCheckInterval);
-  for (auto* process : {&game_, &server_}) {
-    if (*process && is_stopping()) (*process)->end(/*at_once=*/true);
-    std::error_code error;
-    if (*process && std::filesystem::file_size(log_of(*process), error) > kMaxLog && !error)
-      std::filesystem::resize_file(log_of(*process), 0, error);
+// "relan run" prints its warnings before the game prints anything.
+void RunningGame::pass_on_warnings() {
+  constexpr std::string_view kPrefix = "relan: ";
+  const std::string start = read_part(log_of(game_), 4 * kKiB).value_or("");
+  std::string_view rest = start;
+  for (size_t number = 1; rest.starts_with(kPrefix) && rest.find('\n') != std::string_view::npos; ++number) {
+    const std::string_view line = take_until(rest, '\n').substr(kPrefix.size());
+    if (number > warnings_) context_.warn(players::clean_text(line, kKiB));
+    warnings_ = std::max(warnings_, number);
   }
+}
+
+void RunningGame::check(std::optional<ChildProcess>& process, Time now) {
+  if (!process) return;
+  if (&process == &game_) pass_on_warnings();
+  if (now >= stop_by_.value_or(kNever)) process->end(/*at_once=*/true);
+  std::error_code error;
+  if (std::filesystem::file_size(log_of(process), error) > kMaxLog && !error)
+    std::filesystem::resize_file(log_of(process), 0, error);
+  if (process->has_processes()) return;
+  process.reset();
+  context_.changed();
+}
+
+void RunningGame::run(Time now) {
+  if (uses_steam() && !is_stopping()) return follow_steam(now);
+  if (now < next_check_) return;
+  next_check_ = now + (has_started_ && !is_stopping() ? kCheckInterval : kQuickCheckInterval);
+  check(game_, now);
+  check(server_, now);
+  if (has_started_ && !game_) stop();
   if (has_started_ || is_stopping()) return;
   const auto is_bound =
       server_ && plan_.server_port != 0 ? server_->is_port_bound(plan_.server_port) : std::nullopt;

@@ -22,6 +22,7 @@ class RunningGame : NonCopyable, public std::enable_shared_from_this<RunningGame
     RoomProcess& room;            // outlives the game
     std::filesystem::path files;  // the start of the paths of this game's logs and of DOSBox's settings
     std::function<void()> changed;
+    std::function<void(const std::string&)> warn;
   };
 
   // What to tell the player of a game that has failed.
@@ -38,7 +39,7 @@ class RunningGame : NonCopyable, public std::enable_shared_from_this<RunningGame
 
   void start();
   // In place of start(), for a game that Steam starts. That game is known by the room's list of programs.
-  void await_steam(Time now);
+  void await_steam(const std::string& app, Time now);
   void stop();
   // Call after each wait of the loop.
   void run(Time now);
@@ -48,6 +49,7 @@ class RunningGame : NonCopyable, public std::enable_shared_from_this<RunningGame
   [[nodiscard]] const players::Game& description() const { return description_; }
   [[nodiscard]] const std::filesystem::path& files() const { return context_.files; }
   [[nodiscard]] const LaunchPlan& plan() const { return plan_; }
+  [[nodiscard]] bool uses_steam() const { return !steam_program_.empty(); }
   [[nodiscard]] bool has_started() const { return has_started_; }
   [[nodiscard]] bool is_stopping() const { return stop_by_.has_value(); }
   [[nodiscard]] bool has_ended() const { return is_stopping() && !server_ && !game_; }
@@ -58,10 +60,11 @@ class RunningGame : NonCopyable, public std::enable_shared_from_this<RunningGame
   void start_game();
   void start_process(std::optional<ChildProcess>& process, ProcessSpec spec);
   void handle_exit(std::optional<ChildProcess>& process, int status);
+  void check(std::optional<ChildProcess>& process, Time now);
+  void pass_on_warnings();
   void follow_steam(Time now);
   void fail(std::string text, std::string output = {});
   [[nodiscard]] std::filesystem::path log_of(const std::optional<ChildProcess>& process) const;
-  [[nodiscard]] size_t count_programs() const;
 
   Context context_;
   std::string handle_;  // in the Catalog
@@ -69,7 +72,8 @@ class RunningGame : NonCopyable, public std::enable_shared_from_this<RunningGame
   LaunchPlan plan_;
   std::optional<ChildProcess> server_;
   std::optional<ChildProcess> game_;
-  std::optional<size_t> programs_before_steam_;
+  std::string steam_program_;  // its name in the room's list
+  size_t warnings_ = 0;        // that have been passed on
   Time since_ = os::clock_now();
   Time next_check_ = kNever;
   std::optional<Time> stop_by_;

@@ -19,8 +19,9 @@ struct Settings {
   bool lan_only = false;
   bool no_direct = false;
   bool internet = false;
-  bool links = true;   // see register_links()
-  std::string dosbox;  // a path; empty to search
+  std::string local_ports;  // numbers, with spaces or commas between them
+  bool links = true;        // see register_links()
+  std::string dosbox;       // a path; empty to search
 
   friend bool operator==(const Settings&, const Settings&) = default;
 };

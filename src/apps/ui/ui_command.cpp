@@ -30,7 +30,8 @@ std::unique_ptr<InstanceLock> lock_or_offer(const std::filesystem::path& folder,
   const std::filesystem::path file = folder / "window.lock";
   if (!folder.is_absolute()) throw std::system_error(ENOENT, std::generic_category());
   std::filesystem::create_directories(folder);
-  for (const Time end = os::clock_now() + std::chrono::seconds(10); os::clock_now() < end;) {
+  for (const Time end = os::clock_now() + RoomProcess::kLeaveTimeout + std::chrono::seconds(5);
+       os::clock_now() < end;) {
     if (auto lock = std::make_unique<InstanceLock>(file, url); lock->is_held()) return lock;
     if (const auto other = read_part(file, kKiB); other && offer_invite(*other, invite)) {
       url = *other;

@@ -1,8 +1,6 @@
 #include "apps/ui/views.h"
 
-#include <set>
-
-#include "apps/library/search.h"
+#include "apps/launcher/common/program_name.h"
 #include "apps/ui/desktop.h"
 
 namespace relan::ui {
@@ -12,10 +10,8 @@ namespace json = boost::json;
 
 json::object played_view(std::string_view title, std::string_view role, const Catalog::Entry* own,
                          bool differs) {
-  return {{"title", own != nullptr ? own->game.title : title},
-          {"role", role},
-          {"game", own != nullptr ? own->handle : ""},
-          {"differs", differs}};
+  return {
+      {"title", title}, {"role", role}, {"game", own != nullptr ? own->handle : ""}, {"differs", differs}};
 }
 
 // A member without a window has only the names of its programs.
@@ -33,11 +29,14 @@ json::array games_of_member(const json::object& member, const Catalog& catalog) 
                                 !version.empty() && !game.version.empty() && version != game.version));
   }
   if (!games.empty()) return games;
-  // A window's other programs are no offer: one may be the server of a game that is still starting.
-  const bool has_window = launcher::flag_in(member, "has_window");
-  for (const std::string& program : launcher::texts_in(member, "running"))
-    games.push_back(played_view(program, "unknown", has_window ? nullptr : catalog.match_program(program),
-                                /*differs=*/false));
+  for (const std::string& program : launcher::texts_in(member, "running")) {
+    // A window's other programs are no offer, because one may be the server of a game that is still starting.
+    const bool is_offer =
+        !launcher::flag_in(member, "has_window") || program.starts_with(launcher::kSteamProgram);
+    const Catalog::Entry* own = catalog.match_program(program);
+    games.push_back(played_view(own != nullptr ? own->game.title : program, "unknown",
+                                is_offer ? own : nullptr, /*differs=*/false));
+  }
   return games;
 }
 
@@ -70,7 +69,7 @@ json::array library_view(const Catalog& catalog) {
                                  {"source", game.source},
                                  {"kind", name(game.kind)},
                                  {"program", game.program},
-                                 {"arguments", library::join_arguments(game.arguments)},
+                                 {"arguments", typed_arguments(game)},
                                  {"folder", game.folder},
                                  {"has_profile", entry.profile.has_value()},
                                  {"joins_directly", entry.profile && !entry.profile->join.empty()},
@@ -84,7 +83,12 @@ json::array library_view(const Catalog& catalog) {
 
 json::object room_view(const json::object& report, const Catalog& catalog) {
   json::object room =
-      pick(report, {"name", "address", "invite", "encrypted", "room_name", "host", "failure", "running"});
+      pick(report, {"name", "address", "invite", "encrypted", "room_name", "host", "failure"});
+  json::array& running = room["running"].emplace_array();
+  for (const std::string& program : launcher::texts_in(report, "running")) {
+    const Catalog::Entry* own = catalog.match_program(program);
+    running.emplace_back(own != nullptr ? own->game.title : program);
+  }
   room["is_up"] = report.at("relay").at("up");
   json::array& members = room["members"].emplace_array();
   for (const json::value& element : report.at("members").as_array()) {
@@ -101,6 +105,7 @@ json::object running_view(const RunningGame& game) {
           {"title", game.description().title},
           {"role", name(game.description().role)},
           {"note", game.plan().note},
+          {"can_stop", !game.is_stopping() && !(game.uses_steam() && game.has_started())},
           {"state", game.is_stopping()   ? "stopping"
                     : game.has_started() ? "running"
                                          : "starting"}};

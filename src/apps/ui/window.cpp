@@ -46,12 +46,15 @@ Window::Window(const std::shared_ptr<MainLoop>& main, PageServer& server, Option
   publish();
 }
 
-void Window::offer(const std::string& text) try {
+bool Window::offer(const std::string& text) try {
+  if (is_quitting_) return false;
   exit_at_ = kNever;  // a page is about to open
   has_changed_ = true;
   if (!text.empty()) offer_ = pasted_invite(text).to_string();
+  return true;
 } catch (const std::runtime_error& error) {
   add_problem(error.what());
+  return true;
 }
 
 void Window::quit() {
@@ -76,6 +79,7 @@ void Window::finish_visit() {
   if (!failure.empty())
     failure_ = {
         {"text", failure}, {"was_open", !visit_->process().report().empty()}, {"steps", visit_->log()}};
+  if (!failure.empty()) exit_at_ = kNever;  // the next page shows the failure
   visit_.reset();
   read_saved_rooms();
   if (next_entry_.empty()) return;

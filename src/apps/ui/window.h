@@ -24,8 +24,9 @@ class Window : NonCopyable {
 
   Window(const std::shared_ptr<MainLoop>& main, PageServer& server, Options options);
 
-  // Shows an invite that a link has brought. Nothing is joined before the player asks.
-  void offer(const std::string& text);
+  // Shows an invite that a link has brought. Nothing is joined before the player asks. Returns false
+  // while quitting, so that the second start opens a window of its own.
+  bool offer(const std::string& text);
   // Ends the games, and leaves the room.
   void quit();
   // Waits for events, and handles them. Returns false once relan can end.

@@ -19,32 +19,42 @@ cli::RoomStore::Entry saved_room(const std::string& name) {
   throw std::runtime_error("that room is no longer saved. Join with its invite.");
 }
 
-// The name of a room that is saved already would open that room.
 cli::Words host_words(const std::string& name) {
   if (name.empty()) return {"host"};
   if (!cli::is_valid_room_name(name))
     throw std::runtime_error("a room's name takes up to 64 letters, digits, spaces, '-' and '_'.");
-  return cli::RoomStore().find(name) ? cli::Words{"join", name} : cli::Words{"host", "--room=" + name};
+  if (cli::RoomStore().find(name))
+    throw std::runtime_error(
+        "you have a saved room of that name. Open it from the list below, or choose another name.");
+  return {"host", "--room=" + name};
+}
+
+// Finds a keyed invite that touches other text. Its checksum shows where it ends.
+std::optional<link::Invite> embedded_invite(std::string_view text) {
+  constexpr size_t kMaxInvite = 600;
+  const size_t start = std::min(text.find("relan://"), text.find("relans://"));
+  std::string_view rest = text.substr(std::min(start, text.size()), kMaxInvite);
+  for (std::string_view word = take_until(rest, ' '); !word.empty(); word.remove_suffix(1)) {
+    const auto parsed = link::parse_invite(word);
+    if (const auto* invite = std::get_if<link::Invite>(&parsed)) return *invite;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
 link::Invite pasted_invite(const std::string& text) {
   constexpr size_t kMaxWords = 100;
-  cli::Words words;
   std::string spaced = text;
   std::ranges::replace_if(spaced, [](char c) { return c == '\n' || c == '\r' || c == '\t'; }, ' ');
+  cli::Words words;
   for (std::string_view rest = spaced; !rest.empty() && words.size() < kMaxWords;) {
-    const std::string word(take_until(rest, ' '));
-    // What precedes an invite is the rest of a friend's message.
-    if (messages::contains_keyed_invite(word) && word.find("://") != std::string::npos &&
-        std::ranges::none_of(words, messages::contains_keyed_invite))
-      words.clear();
-    if (!word.empty()) words.push_back(word);
+    if (const std::string_view word = take_until(rest, ' '); !word.empty()) words.emplace_back(word);
   }
   if (words.empty()) throw std::runtime_error("paste the invite that the host has sent you.");
   const auto parsed = cli::parse_pasted_invite(cli::take_invite(words));
   if (const auto* invite = std::get_if<link::Invite>(&parsed)) return *invite;
+  if (const auto invite = embedded_invite(spaced)) return *invite;
   throw std::runtime_error("that is not an invite: " + std::get<std::string>(parsed) +
                            ". Copy the whole invite from the host's message.");
 }

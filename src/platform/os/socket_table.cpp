@@ -7,6 +7,9 @@
 #include "core/bytes/reader.h"
 #include "core/bytes/text.h"
 #include "platform/os/socket.h"
+#ifdef _WIN32
+#include <iphlpapi.h>
+#endif
 
 namespace relan::os {
 namespace {
@@ -28,6 +31,24 @@ std::optional<IpEndpoint> parse_table_endpoint(std::string_view text) {
   endpoint.port = Reader(port).u16();
   return endpoint;
 }
+
+#ifdef _WIN32
+// Wine gives the process 0 for the socket of a Linux program.
+bool is_other_sessions_udp_port(uint16_t port) {
+  std::vector<DWORD> buffer(kMiB / sizeof(DWORD));
+  auto size = static_cast<DWORD>(kMiB);
+  DWORD own = 0;
+  if (GetExtendedUdpTable(buffer.data(), &size, FALSE, AF_INET, UDP_TABLE_OWNER_PID, 0) != NO_ERROR ||
+      ProcessIdToSessionId(GetCurrentProcessId(), &own) == 0)
+    return true;
+  const auto& table = *reinterpret_cast<const MIB_UDPTABLE_OWNER_PID*>(buffer.data());
+  return std::ranges::any_of(std::span(&table.table[0], table.dwNumEntries), [&](const auto& row) {
+    DWORD session = 0;
+    return ntohs(static_cast<uint16_t>(row.dwLocalPort)) == port && row.dwOwningPid != 0 &&
+           (ProcessIdToSessionId(row.dwOwningPid, &session) == 0 || session != own);
+  });
+}
+#endif
 
 }  // namespace
 
@@ -52,6 +73,7 @@ bool is_own_users_socket(Protocol protocol, uint16_t own, uint16_t peer) {
 #ifdef _WIN32
   const std::ifstream file(is_tcp ? R"(\\?\unix\proc\net\tcp)" : R"(\\?\unix\proc\net\udp)",
                            std::ios::binary);
+  if (!is_tcp && is_other_sessions_udp_port(peer)) return false;
   if (!file) return true;
 #else
   const std::ifstream file(is_tcp ? "/proc/self/net/tcp" : "/proc/self/net/udp");

@@ -24,7 +24,8 @@ std::vector<SocketRow> parse_socket_table(std::string_view table);
 enum class Protocol : uint8_t { kTcp, kUdp };
 
 // Whether the socket at `peer` belongs to the same user as our socket at `own`. Both are on 127.0.0.1.
-// Always true on Windows itself, which has no such table, but not under Wine.
+// Windows has no such table, unlike Wine. There a UDP socket must belong to our logon session, and any TCP
+// socket passes, because virus scanners put sockets of their own between a browser and its server.
 bool is_own_users_socket(Protocol protocol, uint16_t own, uint16_t peer);
 
 }  // namespace relan::os

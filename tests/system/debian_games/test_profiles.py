@@ -21,7 +21,8 @@ def launch(player, role, game, flags=""):
     values = {"host": "10.0.0.1", "name": "alice" if role == "host" else "bob", "players": 2}
 
     def expanded(key):
-        return shlex.join(word.format(**values) for word in profile.get(key, []))
+        # Of a server's names, Debian's is the last.
+        return shlex.join(word.format(**values).rpartition("|")[2] for word in profile.get(key, []))
 
     lines = []
     if role == "host" and "server" in profile:

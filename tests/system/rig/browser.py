@@ -78,11 +78,11 @@ class Page:
         """Waits until the page contains `text`."""
         wait_until(lambda: text in self.text, f"{text!r} on the page", SLOW, 0.05)
 
-    def click(self, label):
+    def click(self, label, count=1):
         """Clicks with the mouse on the button that shows `label`, or has that name for a screen reader."""
         x, y = wait_until(lambda: self.evaluate(f"({FIND_BUTTON})({json.dumps(label)})"), label, pause=0.05)
         for kind in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=count)
         self.clicks += 1
 
     def press(self, key, code, **more):

@@ -99,8 +99,10 @@ Without GAME it opens a shell, from which you can start games.)");
   const OpenRoom& room = choose_open_room(rooms, wanted);
   if (const auto hint = launcher::packaging_hint(command)) launcher::print_notice("hint: " + *hint);
   const std::string machine_name = launcher::current_host_name();
-  room.enter({launcher::program_name(command), launcher::wine_prefix_of(command), is_shell,
-              launcher::adapt_environment_to_desktop()});
+  const auto steam_id = parse_decimal(environment("SteamAppId"), UINT32_MAX).value_or(0);
+  room.enter({steam_id > 0 && !is_shell ? std::string(launcher::kSteamProgram) + std::to_string(steam_id)
+                                        : launcher::program_name(command),
+              launcher::wine_prefix_of(command), is_shell, launcher::adapt_environment_to_desktop()});
   launcher::adapt_environment_to_host_name(machine_name);
   if (is_shell) {
     launcher::print_notice("you are " + room.offer().value().member);

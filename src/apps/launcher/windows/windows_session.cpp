@@ -18,6 +18,11 @@ namespace {
 
 using windows::BrokerClient;
 
+constexpr std::string_view kDllAdvice =
+    "See that it runs without relan, that no virus scanner is in the way, or try the drop-in DLLs.";
+constexpr std::string_view kRoomUnused =
+    "the game did not use the room. If it had Steam or another program start it anew, use the drop-in DLLs.";
+
 // Searches the current folder and then the PATH, as a shell does.
 std::wstring find_game(const std::string& name) {
   std::wstring path(32768, 0);
@@ -153,7 +158,19 @@ void WindowsSession::request_end() {
 }
 
 void WindowsSession::adopt(uint32_t process) {
-  BrokerClient::adopt(process, windows::DllLoading::kInjectAndGuard);
+  if (BrokerClient::count() == 0) BrokerClient::any_used_network = false;
+  adopted_ = BrokerClient::adopt(process, windows::DllLoading::kInjectAndGuard);
+}
+
+void WindowsSession::poll(Time deadline) {
+  loop_.wait(deadline);
+  if (!adopted_ || BrokerClient::count() > 0) return;
+  if (!std::exchange(adopted_, nullptr)->is_hooked()) {
+    print_notice("warning: relan's DLL did not load in the game, so the game was not let run. " +
+                 std::string(kDllAdvice));
+  } else if (!BrokerClient::any_used_network) {
+    print_notice("hint: " + std::string(kRoomUnused));
+  }
 }
 
 std::string WindowsSession::status_json(lan::LanNode& node) {
@@ -206,15 +223,12 @@ int WindowsSession::exit_status() {
   DWORD code = 0;
   GetExitCodeProcess(process_.get(), &code);
   if (!game_->is_hooked()) {
-    throw CommandError(
-        "relan's DLL did not load in '" + options_.command.front() +
-        "', so the game was not let run (status " + std::to_string(code) +
-        "). See that it runs without relan, that no virus scanner is in the way, or try the drop-in DLLs.");
+    throw CommandError("relan's DLL did not load in '" + options_.command.front() +
+                       "', so the game was not let run (status " + std::to_string(code) + "). " +
+                       std::string(kDllAdvice));
   }
   if (const librelan::LibraryLock locked; !BrokerClient::any_used_network && !game_command_line().empty())
-    notify(
-        "the game did not use the room. If it had Steam or another program start it anew, use the drop-in "
-        "DLLs.");
+    notify(kRoomUnused);
   return static_cast<int>(code);
 }
 

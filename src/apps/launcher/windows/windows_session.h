@@ -26,7 +26,7 @@ class WindowsSession final : public GameSession {
  private:
   void connect() override;
   void with_node(const std::function<void(lan::LanNode&)>& use) override;
-  void poll(Time deadline) override { loop_.wait(deadline); }
+  void poll(Time deadline) override;
   bool take_interrupt() override { return os::StopRequests::take(); }
   void run_game() override;
   bool all_processes_ended() override { return terminated_ || windows::BrokerClient::count() == 0; }
@@ -50,6 +50,7 @@ class WindowsSession final : public GameSession {
   std::shared_ptr<librelan::HostHandle> host_;  // an emulated computer on the LAN, not a game's host
   os::Handle process_;
   std::shared_ptr<windows::BrokerClient> game_;
+  std::shared_ptr<windows::BrokerClient> adopted_;  // the latest game of the window, until all have ended
   std::optional<StatusPipe> status_;
   bool terminated_ = false;
 };

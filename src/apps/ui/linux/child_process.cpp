@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "apps/launcher/linux/files.h"
+#include "apps/launcher/linux/processes.h"
 #include "platform/os/socket.h"
 #include "platform/os/socket_table.h"
 
@@ -61,7 +62,7 @@ pid_t spawn(const ProcessSpec& spec, int input) {
 struct ChildProcess::State {
   pid_t pid = 0;
   OnExit on_exit;
-  bool is_collected = false;  // the pid may now be another process's
+  bool is_collected = false;
 };
 
 ChildProcess::ChildProcess(const ProcessSpec& spec, const std::shared_ptr<MainLoop>& main, OnExit on_exit) {
@@ -93,7 +94,16 @@ uint32_t ChildProcess::id() const { return static_cast<uint32_t>(state_->pid); }
 void ChildProcess::resume() {}
 
 void ChildProcess::end(bool at_once) {
-  if (!state_->is_collected) kill(-state_->pid, at_once ? SIGKILL : SIGTERM);
+  if (has_processes()) kill(-state_->pid, at_once ? SIGKILL : SIGTERM);
+}
+
+// A group's id is not reused while the group has a member, which may be a zombie.
+bool ChildProcess::has_processes() const {
+  const auto is_member = [group = state_->pid](pid_t process) {
+    return getpgid(process) == group && launcher::is_running(process);
+  };
+  return !state_->is_collected ||
+         (kill(-state_->pid, 0) == 0 && std::ranges::any_of(launcher::all_processes(), is_member));
 }
 
 std::optional<bool> ChildProcess::is_port_bound(uint16_t port) const {

@@ -8,9 +8,9 @@ import { isHint, listOf, sentence } from './wording.js';
 /**
  * @typedef {{type: 'link', invite: string, leaves: boolean}
  *   | {type: 'problem', number: number, text: string, output: string}
- *   | {type: 'hint', number: number, text: string}
+ *   | {type: 'hint' | 'lost', number: number, text: string}
  *   | {type: 'friends'} & import('./library.js').Offer
- *   | {type: 'running', differing: string[]} & import('./state.js').Running} Banner
+ *   | {type: 'running', differing: string[], rival: string} & import('./state.js').Running} Banner
  */
 
 const HINT_SECONDS = 120; // for which a hint has a banner. The hint stays in the chat
@@ -40,13 +40,15 @@ function friendsBanner({ title, game, names, differing, host }) {
       `${listOf(names)} ${names.length === 1 ? 'is' : 'are'} playing `,
       element('b', element('bdi', title)),
       !own && element('small', 'This game is not in your library. If you have it, choose Add a game.'),
+      Boolean(own && own.title !== title) &&
+        element('small', `In your library, that seems to be ${own?.title}.`),
       versionWarning(differing),
     ),
     own
       ? button(
           'primary',
           host ? 'Join game' : 'Start yours',
-          () => play(own),
+          () => play(own, { isPlain: true }),
           `${host ? 'Join game' : 'Start yours'}: ${title}`,
         )
       : '',
@@ -54,10 +56,10 @@ function friendsBanner({ title, game, names, differing, host }) {
 }
 
 /**
- * @param {import('./state.js').Running & {differing: string[]}} running
+ * @param {import('./state.js').Running & {differing: string[], rival: string}} running
  * @returns {HTMLElement}
  */
-function runningBanner({ game, title, note, state: stage, differing }) {
+function runningBanner({ game, title, note, state: stage, can_stop: canStop, differing, rival }) {
   return element(
     'div.banner.running',
     gameTile(game, title),
@@ -66,9 +68,14 @@ function runningBanner({ game, title, note, state: stage, differing }) {
       element('b', title),
       ` is ${stage}`,
       note && element('small', note),
+      rival &&
+        element(
+          'small.differs',
+          `${rival} hosts this game too. To play together, one of you chooses Stop, and then Join game.`,
+        ),
       versionWarning(differing),
     ),
-    stage !== 'stopping' && button('', 'Stop', () => ask('stop', { game }), `Stop ${title}`),
+    canStop && button('', 'Stop', () => ask('stop', { game }), `Stop ${title}`),
   );
 }
 
@@ -99,6 +106,8 @@ function render(banner) {
       ),
     );
   }
+  if (banner.type === 'lost')
+    return element('div.banner.problem', `${sentence(banner.text)} Your game goes on without the room.`);
   const output = banner.type === 'problem' && banner.output;
   const dismiss = () => {
     if (banner.type === 'problem') return ask('dismiss', { what: banner.number });
@@ -124,17 +133,16 @@ export function showBanners() {
   const hint = room && state.log.filter(isHint).at(-1);
   /** @type {Banner[]} */
   const banners = [];
+  if (room?.failure) banners.push({ type: 'lost', number: 0, text: room.failure });
   if (offer && offer !== room?.invite)
     banners.push({ type: 'link', invite: offer, leaves: Boolean(state.room) });
   for (const one of friends) {
     if (!running.some(({ game }) => game === one.game)) banners.push({ type: 'friends', ...one });
   }
   for (const one of running) {
-    banners.push({
-      type: 'running',
-      ...one,
-      differing: friends.find(({ game }) => game === one.game)?.differing ?? [],
-    });
+    const same = friends.find(({ game }) => game === one.game);
+    const rival = (one.role === 'host' && same?.hostName) || '';
+    banners.push({ type: 'running', ...one, differing: same?.differing ?? [], rival });
   }
   for (const problem of [...problems].reverse()) banners.push({ type: 'problem', ...problem });
   if (hint && !dismissedHints.has(hint.text) && Date.now() / 1000 < hint.time + HINT_SECONDS) {

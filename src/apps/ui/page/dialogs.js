@@ -21,7 +21,7 @@ function openSettings() {
     if (typeof value === 'boolean') field.checked = value;
     else field.value = value;
   }
-  byId('internet-setting').hidden = isWindows;
+  for (const one of document.querySelectorAll('[data-linux]')) one.toggleAttribute('hidden', isWindows);
   byId('about').textContent = `relan ${version}. Your settings, library and profiles are in ${folder}.`;
   byId('settings-error').textContent = '';
   dialog('settings').showModal();
@@ -180,5 +180,5 @@ on(
 copyOnClick('steam-option', 'copy-option');
 on('steam-next', () => {
   dialog('steam').close();
-  return state.start.is_windows ? openBrowser(chosen.folder) : play(chosen, true);
+  return state.start.is_windows ? openBrowser(chosen.folder) : play(chosen, { isSetUp: true });
 });

@@ -49,7 +49,8 @@ export function button(classes, content, action, label) {
   const made = element(`button.${classes}`, content);
   made.setAttribute('type', 'button');
   if (label) made.setAttribute('aria-label', label);
-  made.onclick = () => attempt(action);
+  // The first click of a double click changes the page, so the second would hit another button.
+  made.onclick = (event) => event.detail < 2 && attempt(action);
   return made;
 }
 
@@ -80,7 +81,7 @@ export function showList(parent, items, render) {
     const key = JSON.stringify(item);
     now.set(key, before.get(key) ?? render(item));
   }
-  const hadFocus = parent.contains(document.activeElement);
+  const focused = [...parent.children].findIndex((child) => child.contains(document.activeElement));
   for (const [key, old] of before) if (!now.has(key)) old.remove();
   let next = parent.firstElementChild;
   for (const child of now.values()) {
@@ -88,9 +89,11 @@ export function showList(parent, items, render) {
     else parent.insertBefore(child, next);
   }
   lists.set(parent, now);
-  if (!hadFocus || parent.contains(document.activeElement)) return;
+  if (focused < 0 || parent.contains(document.activeElement)) return;
+  // A list of the same length has the same item in that place, in a new state.
+  const heir = before.size === now.size && parent.children[focused].querySelector('button.game');
   if (!parent.hasAttribute('tabindex')) parent.tabIndex = -1;
-  parent.focus({ preventScroll: true });
+  /** @type {HTMLElement} */ (heir || parent).focus({ preventScroll: true });
 }
 
 /**
@@ -146,7 +149,7 @@ export async function attempt(action, place) {
 export function on(id, action, place) {
   byId(id).addEventListener(byId(id) instanceof HTMLFormElement ? 'submit' : 'click', (event) => {
     event.preventDefault();
-    attempt(action, place);
+    if (!(event instanceof MouseEvent && event.detail > 1)) attempt(action, place);
   });
 }
 

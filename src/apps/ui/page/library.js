@@ -6,8 +6,9 @@ import { ask, openRoom, state } from './state.js';
 
 /**
  * @typedef {import('./state.js').Game} Game
- * @typedef {{title: string, game: string, names: string[], differing: string[], host: string}} Offer
- *   a game that friends are playing. `host` is the address to join, or empty to start it plainly
+ * @typedef {{title: string, game: string, names: string[], differing: string[], host: string,
+ *   hostName: string}} Offer a game that friends are playing. `host` is the address to join, or empty.
+ *   `hostName` is set if that member has said that it hosts
  */
 
 const KINDS = { native: '', windows: 'Wine', dos: 'DOS', steam: '' };
@@ -21,16 +22,25 @@ let shown = [];
 export function offers() {
   /** @type {Map<string, Offer>} */
   const all = new Map();
-  for (const member of openRoom()?.members ?? []) {
+  for (const member of openRoom()?.failure ? [] : (openRoom()?.members ?? [])) {
     for (const { title, role, game, differs } of member.games) {
       // A program that we do not know may be no game.
       if (!game && role === 'unknown') continue;
-      const offer = all.get(game || title) ?? { title, game, names: [], differing: [], host: '' };
+      const offer = all.get(game || title) ?? {
+        title,
+        game,
+        names: [],
+        differing: [],
+        host: '',
+        hostName: '',
+      };
       all.set(game || title, offer);
       offer.names.push(nameOf(member));
       if (differs) offer.differing.push(nameOf(member));
       const hasProfile = state.library.find((one) => one.handle === game)?.has_profile;
-      if (hasProfile && !offer.host && (role === 'host' || role === 'unknown')) offer.host = member.address;
+      if (!hasProfile || offer.hostName) continue;
+      if (role === 'host') offer.hostName = nameOf(member);
+      if (role === 'host' || (role === 'unknown' && !offer.host)) offer.host = member.address;
     }
   }
   return [...all.values()];
@@ -39,13 +49,14 @@ export function offers() {
 /**
  * Joins the friend who hosts the game. If nobody does, hosts the game.
  * @param {Game} game
- * @param {boolean} [isSetUp] the player says that Steam has the launch options
+ * @param {{isSetUp?: boolean, isPlain?: boolean}} [how] whether Steam has the launch options, and whether
+ *   not to host
  */
-export async function play(game, isSetUp = game.has_steam_option) {
+export async function play(game, { isSetUp = game.has_steam_option, isPlain = false } = {}) {
   if (game.kind === 'steam' && (!isSetUp || state.start.is_windows)) return explainSteam(game);
   if (!openRoom()) return toast('Host or join a room first. Then click a game to start it there.');
   const offer = offers().find((one) => one.game === game.handle);
-  return ask('play', { game: game.handle, host: offer?.host ?? '', is_plain: Boolean(offer) });
+  return ask('play', { game: game.handle, host: offer?.host ?? '', is_plain: isPlain });
 }
 
 /**
@@ -100,7 +111,9 @@ export function showLibrary() {
   const { library, start } = state;
   const room = openRoom();
   const running = room?.games.map(({ game }) => game) ?? [];
-  const joinable = offers().map(({ game }) => game);
+  const joinable = offers()
+    .filter(({ host }) => host)
+    .map(({ game }) => game);
   const filter = folded(input('filter').value.trim());
   const inputs = [library, JSON.stringify([Boolean(room), running, joinable, filter, start.is_searching])];
   if (inputs.every((one, index) => one === shown[index])) return;

@@ -25,7 +25,7 @@ function show() {
   byId('connection').classList.toggle('warn', !room?.is_up);
   const stays =
     'If you close this window, you stay in the room and your games go on. Start relan again to come back.';
-  setText(byId('footer'), room ? stays : '');
+  setText(byId('footer'), room && !room.failure ? stays : '');
   if (screen !== before) byId(`${screen}-title`).focus({ preventScroll: true });
 }
 

@@ -63,7 +63,7 @@ function showMembers(room) {
     address: member.address,
     playing: listOf(member.games.map((game) => game.title)),
     away: member.away,
-    removable: isHost ? (member.name ?? member.address) : '',
+    removable: isHost ? (member.name ? member.host_name : member.address) : '',
   }));
   const role = isHost ? 'you, host' : 'you';
   rows.unshift({ name: room.name, role, address: '', playing: listOf(own), away: false, removable: '' });

@@ -1,7 +1,7 @@
 // The screens before a room: hosting or joining, and the steps of connecting.
 import { attempt, button, byId, confirmed, element, input, on, setText, showList } from './dom.js';
 import { ask, state } from './state.js';
-import { sentence } from './wording.js';
+import { isHint, sentence } from './wording.js';
 
 /** @returns {string} */
 function savedName() {
@@ -61,12 +61,16 @@ export function showConnecting() {
   setText(byId('connecting-title'), room ? titles[room.state] : failed);
   const isOver = room?.state === 'leaving' || failure?.was_open;
   const first = room?.state === 'hosting' ? 'Setting up the room' : 'Connecting to the room';
-  const steps = isOver ? [] : [first, ...(failure?.steps ?? log).map((line) => sentence(line.text))];
+  const steps = isOver
+    ? []
+    : [first, ...(failure?.steps ?? log).filter((line) => !isHint(line)).map((line) => sentence(line.text))];
   showList(byId('steps'), steps, (step) => element('li', step));
   byId('steps').className = failure ? 'failed' : 'busy';
   byId('steps').hidden = steps.length === 0;
   setText(byId('failure'), failure ? sentence(failure.text) : '');
-  byId('retry').hidden = byId('back').hidden = !failure;
+  byId('back').hidden = !failure;
+  // A removed player would only find the old room, which is empty.
+  byId('retry').hidden = !failure || failure.text.includes('has removed you');
   byId('cancel').hidden = !room || room.state === 'leaving';
 }
 

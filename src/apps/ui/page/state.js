@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{name: string, relay: string, lan_only: boolean, no_direct: boolean, internet: boolean,
- *   links: boolean, dosbox: string}} Settings
+ *   local_ports: string, links: boolean, dosbox: string}} Settings
  * @typedef {{event: 'notice' | 'chat', number: number, time: number, text: string, name?: string,
  *   own?: boolean}} Line
  * @typedef {{version: string, is_windows: boolean, program: string, steam_option: string, folder: string,
@@ -18,7 +18,7 @@
  *   differs: boolean}} Played `game` is the handle of our copy, or empty
  * @typedef {{name: string | null, host_name: string, address: string, away: boolean, path: string,
  *   round_trip_us: number | null, reads_chat: boolean, games: Played[]}} Member
- * @typedef {{game: string, title: string, role: string, note: string,
+ * @typedef {{game: string, title: string, role: string, note: string, can_stop: boolean,
  *   state: 'starting' | 'running' | 'stopping'}} Running
  * @typedef {{state: 'open', name: string, address: string | null, invite: string, encrypted: boolean,
  *   room_name: string, host: string, failure: string, is_up: boolean, running: string[], members: Member[],

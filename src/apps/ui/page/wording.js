@@ -1,28 +1,37 @@
 // relan's messages are those of the commands. This file puts the window's words in place of a terminal's.
 
+const HIDE = '“Hide my IP address”';
+const INTERNET = 'turn on “Let games use the internet” in Settings, and join again';
+
 /** @type {[RegExp, string][]} */
 const REPLACEMENTS = [
   [/^(hint|warning): /, ''],
+  [/add --internet if it needs that/, `if it needs that, ${INTERNET}`],
+  [/add --internet/, INTERNET],
   [
-    /add --internet if it needs that/,
-    'if it needs that, turn on “Let games use the internet” in Settings, and join again',
+    /give 'relan host' or 'relan join' the option --allow-local (\d+)/,
+    'add $1 to “Local ports” in Settings, and join again',
   ],
+  [/use --relay with a relay that everyone can reach/, 'set a public relay in Settings'],
+  [/use --relay as well|use --relay|meet at a relay, with 'relan host --relay'/g, 'set a relay in Settings'],
+  [/used --relay/, 'has set a relay'],
   [
-    /(?:use --relay as well|use --relay(?: with a relay)?|meet at a relay, with 'relan host --relay')/g,
-    'set a relay in Settings',
+    /(host|from 'relan host') without --lan, --plain and --no-direct/,
+    `$1 with “Host for this LAN only” and ${HIDE} off`,
   ],
+  [/from 'relan host' with/, 'that was made with'],
   [
-    /(?:host|from 'relan host') without --lan, --plain and --no-direct/,
-    'with “Host for this LAN only” and “Hide my IP address” turned off',
+    /Only 'relan join' and 'relan ipx' look for the host in the DHT.*/,
+    `With ${HIDE} on, relan cannot look for the host.`,
   ],
-  [/, or with “Host for/, ', or host with “Host for'],
-  [/--no-direct/g, '“Hide my IP address”'],
+  [/--no-direct/g, HIDE],
+  [/, or is run with --loss/, ''],
   [/ 'relan invite' shows the new one\./, ''],
-  [
-    / Only friends whose (.*), need this newer one:\s+relan join /s,
-    ' Only friends whose $1, need this newer one: ',
-  ],
-  [/(?:To come back, write|leave and write): relan join .*/, 'Open it from your saved rooms.'],
+  [/ To start a game in that room instead, use .*/, ''],
+  [/need this newer one:\s+relan join /, 'need this newer one: '],
+  [/Next time, write: relan join .*/, 'Next time, open it from your saved rooms.'],
+  [/leave and write: relan join .*/, 'leave, and open it from your saved rooms.'],
+  [/ with 'relan rooms forget NAME'/, ' first'],
   [/\.? The game goes on without the LAN\.$/, '.'],
 ];
 

@@ -109,6 +109,13 @@ void ChildProcess::end(bool /*at_once*/) {
   TerminateProcess(state_->process.get(), 1);
 }
 
+bool ChildProcess::has_processes() const {
+  JOBOBJECT_BASIC_ACCOUNTING_INFORMATION job{};
+  QueryInformationJobObject(state_->job.get(), JobObjectBasicAccountingInformation, &job, sizeof job,
+                            nullptr);
+  return state_->on_exit || job.ActiveProcesses > 0;
+}
+
 std::optional<bool> ChildProcess::is_port_bound(uint16_t /*port*/) const { return std::nullopt; }
 
 os::Fd inherited_channel() {
