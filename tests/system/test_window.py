@@ -7,6 +7,7 @@ import socket
 from pathlib import Path
 
 import pytest
+from rig.dosbox import await_ping
 from rig.members import invite_of
 from rig.processes import descendants, is_alive, status_of
 from rig.waiting import wait_until
@@ -404,8 +405,5 @@ def test_two_dos_programs_start_with_ipx_connected(machine):
         home.client.ask("edit", game=handle, title="Ping", arguments="OUT\\HEARD", folder=str(folder))
         home.client.play("Ping")
     for home, other in zip(homes, (2, 1), strict=True):
-        file = home.folder / "Jeux d'été" / "OUT" / "HEARD.TXT"
-        # DOSBox prints an IPX node address as if that were an IP address and a port.
-        answer = f"Response from 0.0.10.0, port {other} time="
-        wait_until(lambda: file.exists() and answer in file.read_text(), answer)  # noqa: B023
+        await_ping(home.folder / "Jeux d'été" / "OUT" / "HEARD.TXT", other)
         assert home.client.friends_game()["title"] == "Ping" and len(home.client.room()["members"]) == 1

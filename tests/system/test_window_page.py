@@ -283,7 +283,7 @@ def test_a_game_is_added_by_browsing_and_edited_with_the_keyboard(machine):
     page = home.window().open()
     page.click("Host")
     page.shows("Waiting for your friends")
-    page.click("Start Crowbar")
+    page.tap("Start Crowbar")
     page.shows("Launch Options")
     check_screen(page, "steam")
     page.click("Close")

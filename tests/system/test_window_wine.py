@@ -5,8 +5,9 @@ import shutil
 import pytest
 import websocket
 from rig import sandbox
+from rig.dosbox import await_ping
 from rig.waiting import wait_until
-from rig.window import Client, Window
+from rig.window import Client, Home, Window, write
 from rig.wine import SLOW, windows_path
 
 pytestmark = pytest.mark.slow
@@ -88,6 +89,26 @@ def test_a_windows_host_removes_a_player(machine, wine, files):
     carol.relan.says("alice says: just us")
 
 
+def test_a_dos_program_reaches_a_linux_players_through_relan_exe(machine, wine, files, room):
+    home = Home(machine, "alice")
+    home.environment |= {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
+    alice, bob = home.window().connect(), Window(machine, wine.relan("ui", "--no-browser"), SLOW).connect()
+    bob.ask("settings", settings={"dosbox": wine.program("game")})
+    folders = machine.new_folder("dos"), machine.new_folder("dos")
+    for client, folder, spell in zip((alice, bob), folders, (str, windows_path), strict=True):
+        client.join(room.url)
+        program = write(folder / "PING.BAT", ":again\r\nipxnet ping >> HEARD.TXT\r\ngoto again\r\n")
+        client.ask("play", game=client.ask("add", path=spell(program))["game"])
+    # Debian has no DOSBox for Windows. So a stand-in is started, and Linux's DOSBox gets the same settings.
+    settings = [files / "logs" / f"game-1-{name}.conf" for name in ("connect", "start")]
+    wait_until(settings[1].exists, "DOSBox's settings")
+    machine.start(
+        "dosbox", "-conf", settings[0], "-conf", settings[1], cwd=folders[1], environment=home.environment
+    )
+    for folder, other in zip(folders, (2, 1), strict=True):
+        await_ping(folder / "HEARD.TXT", other)
+
+
 def test_a_double_click_opens_the_window_and_registers_invite_links(machine, desks, wine, files, room):
     opened = machine.home / "opened"
     machine.write("xdg-open", f'#!/bin/sh\necho "$1" >> {opened}\n', 0o755)
@@ -96,10 +117,13 @@ def test_a_double_click_opens_the_window_and_registers_invite_links(machine, des
         "DISPLAY": desks[0].environment["DISPLAY"],
     }
     assert wine.start("start", windows_path(wine.unpacked / "relan.exe"), environment=desktop).wait(SLOW) == 0
-    url = wait_until(lambda: opened.exists() and opened.read_text(), "the browser", 60)
+    url = wait_until(lambda: opened.exists() and opened.read_text(), "the browser", SLOW)
     window = Window(machine, machine.start("echo", url))
     client = window.connect()
-    assert wine.start("start", room.url, environment=desktop).wait(SLOW) == 0
+    # Wine does not look up links among the user's own classes, so the test does what Windows would do.
+    handler = wine.start("reg", "query", r"HKCU\Software\Classes\relan\shell\open\command")
+    handler.says(r'REG_SZ +"Z:.*\\relan.exe" ui "%1"', SLOW)
+    assert wine.relan("ui", room.url, environment=desktop).wait(SLOW) == 0
     assert client.sees(lambda state: state["start"]["offer"], SLOW) == room.url and not client.state["room"]
     client.ask("settings", settings={"links": False})
     assert wine.start("reg", "query", r"HKCU\Software\Classes\relan").wait(SLOW) == 1

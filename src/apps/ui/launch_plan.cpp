@@ -21,7 +21,7 @@ std::vector<std::string> program_words(const library::Game& game) {
   std::error_code error;
   const bool exists = std::filesystem::is_regular_file(path_of(game.program), error);
   const std::string missing = game.title + " is missing: there is no program " + game.program +
-                              ". Connect its drive or install the game again, and then search for games.";
+                              ". Connect its drive, or install the game again.";
   if (game.kind == Kind::kNative) {
     return {require_program(
         game.program,

@@ -78,9 +78,17 @@ class Page:
         """Waits until the page contains `text`."""
         wait_until(lambda: text in self.text, f"{text!r} on the page", SLOW, 0.05)
 
+    def _middle_of(self, label):
+        return wait_until(lambda: self.evaluate(f"({FIND_BUTTON})({json.dumps(label)})"), label, pause=0.05)
+
+    def tap(self, label):
+        x, y = self._middle_of(label)
+        self.call("Input.dispatchTouchEvent", type="touchStart", touchPoints=[{"x": x, "y": y}])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+
     def click(self, label, count=1):
         """Clicks with the mouse on the button that shows `label`, or has that name for a screen reader."""
-        x, y = wait_until(lambda: self.evaluate(f"({FIND_BUTTON})({json.dumps(label)})"), label, pause=0.05)
+        x, y = self._middle_of(label)
         for kind in ("mousePressed", "mouseReleased"):
             self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=count)
         self.clicks += 1

@@ -29,7 +29,11 @@ def assert_dosboxes_meet(machine, players):
         dosbox(computer, gateway, folder, f"PING{number}")
     for number, (_, other) in enumerate(reversed(players)):
         seat = other.says(r"the game at \S+ is 10\.0\.0\.(\d+)")[1]
-        # DOSBox prints an IPX node address as if that were an IP address and a port.
-        answer = f"Response from 0.0.10.0, port {seat} time="
-        file = folder / f"{number}.TXT"
-        wait_until(lambda: file.exists() and answer in file.read_text(), answer)  # noqa: B023
+        await_ping(folder / f"{number}.TXT", seat)
+
+
+def await_ping(file, seat):
+    """Waits until the output of `ipxnet ping` in `file` has an answer from 10.0.0.SEAT."""
+    # DOSBox prints an IPX node address as if that were an IP address and a port.
+    answer = f"Response from 0.0.10.0, port {seat} time="
+    wait_until(lambda: file.exists() and answer in file.read_text(), answer)

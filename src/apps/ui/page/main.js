@@ -30,7 +30,7 @@ function show() {
 }
 
 function showEnd() {
-  for (const id of ['app', 'menu', 'footer', 'connection']) byId(id).hidden = true;
+  for (const id of ['app', 'menu', 'leave', 'footer', 'connection']) byId(id).hidden = true;
   for (const open of document.querySelectorAll('dialog')) open.close();
   let [title, text] = ['This window is out of date', 'Start relan again, and it opens a new window.'];
   if (state.start) [title, text] = ['relan has ended', 'To go on, close this window and start relan again.'];

@@ -106,12 +106,13 @@ export function showRoom(room) {
   );
   if (input('invite').value !== room.invite) input('invite').value = room.invite;
   byId('new-invite').hidden = !isHost;
+  byId('inviting').hidden = byId('players').hidden = Boolean(room.failure);
   showMembers(room);
   setText(
     byId('chat-note'),
     room.encrypted ? 'end-to-end encrypted' : 'is off, because this room is not encrypted',
   );
-  input('message').disabled = input('send').disabled = !room.encrypted;
+  input('message').disabled = input('send').disabled = !room.encrypted || Boolean(room.failure);
   const log = byId('log');
   const isAtEnd = log.scrollTop + log.clientHeight >= log.scrollHeight - 30;
   showList(

@@ -22,6 +22,7 @@ export async function enter(action, fields) {
   if (!byId('start').hidden) await saveName();
   await ask(action, fields);
   input('pasted').value = input('room-name').value = '';
+  byId('host-error').textContent = byId('join-error').textContent = '';
 }
 
 /**
