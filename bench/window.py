@@ -25,7 +25,7 @@ from rig.waiting import wait_until  # noqa: E402
 from rig.window import Home, Window, hide_installed_games, write  # noqa: E402
 
 ICON = BUILD.parent / "src" / "apps" / "ui" / "page" / "icon.svg"
-SETTLING_SECONDS = 10
+SETTLING_SECONDS = 30  # Chromium collects garbage for a while after a page has loaded
 
 
 def make_home(machine: Any, games: int) -> Any:
@@ -121,7 +121,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=["start", "idle"], default=["start", "idle"])
     parser.add_argument("--games", type=int, default=500, help="in the library (default: 500)")
     parser.add_argument("--rounds", type=int, default=7, help="starts for each row (default: 7)")
-    parser.add_argument("--seconds", type=float, default=30, help="length of an idle sample (default: 30)")
+    parser.add_argument("--seconds", type=float, default=60, help="length of an idle sample (default: 60)")
     parser.add_argument("--relan", default=RELAN, help="the program to measure (default: build/relan)")
     options = parser.parse_args()
     os.umask(0o022)

@@ -113,7 +113,10 @@ void RoomProcess::run(Time now, bool is_watched) {
   }
   const bool may_ask =
       has_joined_ && !awaits_report_ && state_ < State::kLeaving && (is_stale_ || is_watched);
-  Time due = may_ask ? last_report_ + (is_stale_ ? kMinReportInterval : kReportInterval) : kNever;
+  if (is_stale_) last_change_ = now;
+  const Duration interval =
+      last_report_ < last_change_ + kReportInterval ? kQuickReportInterval : kReportInterval;
+  Time due = may_ask ? last_report_ + (is_stale_ ? kMinReportInterval : interval) : kNever;
   if (now >= due) {
     due = kNever;
     last_report_ = now;

@@ -13,9 +13,11 @@ namespace relan::ui {
 // Windows it owns librelan's global state.
 class RoomProcess : NonCopyable {
  public:
-  // While a page is visible, the report is renewed at the first interval. A change waits for the second at
+  // While a page is visible, the report is renewed at the first interval. For that long after a change, the
+  // second applies, because a newcomer's ping is not yet measured. The change itself waits for the third at
   // most.
-  static constexpr Duration kReportInterval = std::chrono::seconds(2);
+  static constexpr Duration kReportInterval = std::chrono::seconds(5);
+  static constexpr Duration kQuickReportInterval = std::chrono::seconds(1);
   static constexpr Duration kMinReportInterval = std::chrono::milliseconds(100);
   // The process is killed if it has not left by then.
   static constexpr Duration kLeaveTimeout = std::chrono::seconds(20);
@@ -67,6 +69,7 @@ class RoomProcess : NonCopyable {
   bool is_stale_ = false;  // the report
   bool awaits_report_ = false;
   Time last_report_;
+  Time last_change_;
   Time kill_at_ = kNever;
   Time next_deadline_ = kNever;
 };

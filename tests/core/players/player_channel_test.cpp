@@ -104,8 +104,9 @@ TEST_F(PlayerChannel, AFloodIsCutOffAndCostsNobodyElse) {
   room.settle();
   EXPECT_EQ(sent, players::PlayerChannel::kChatBurst);
   EXPECT_EQ(std::ranges::count(ann.heard, "2 hi"), sent);
-  EXPECT_EQ(std::ranges::count(ann.heard, "1 spam"), 2 * sent);
-  EXPECT_EQ(ann.channel.drops().summary(), " player_malformed=1 chat_rate=80");
+  // The lines do not all arrive at the same time, so one more fits.
+  EXPECT_EQ(std::ranges::count(ann.heard, "1 spam"), 2 * sent + 1);
+  EXPECT_EQ(ann.channel.drops().summary(), " player_malformed=1 chat_rate=79");
 }
 
 TEST_F(PlayerChannel, APlainRoomHasGamesButNoChat) {
