@@ -207,6 +207,16 @@ def test_a_game_that_would_start_outside_the_room_gets_a_hint(machine, home):
     assert window.said("Steam is already running outside the room")["text"].startswith("hint: ")
 
 
+def test_a_terminal_stays_outside_the_room_and_its_game_enters(home):
+    home.program("x-terminal-emulator", 'hostname > ~/terminal; test "$1" = -e && shift && "$@"')
+    home.install("Racer")
+    home.profiles(RACER | {"terminal": True})
+    window = home.window().connect()
+    window.host()
+    window.play("Racer")
+    assert home.started("racer")[0] == "10.0.0.1" and (home.folder / "terminal").read_text() == "desk\n"
+
+
 def test_closing_the_page_ends_no_game_and_quitting_ends_all(machine):
     alice, bob = two_friends(machine, with_racer)
     alice.client.play("Racer")

@@ -35,8 +35,7 @@ std::optional<SavedRoom> read_saved_fields(const boost::json::object& fields) {
 
 std::variant<SavedRoom, std::string> SavedRoom::parse(ByteView file) try {
   if (file.size() > kMaxText) return "the file is too long";
-  std::string text = os::decode_text(file);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  const std::string text = os::plain_text(text_of(file));
   const boost::json::object fields = boost::json::parse(text).as_object();
   if (fields.at("version").to_number<int64_t>() > kVersion) return "a newer relan wrote the file";
   if (auto saved = read_saved_fields(fields)) return std::move(*saved);

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <fstream>
 
-#include "platform/os/text_file.h"
-
 namespace relan::library {
 namespace {
 
@@ -81,11 +79,6 @@ Path follow_windows_path(Path folder, std::string_view relative) {
 
 std::string lower_name(const Path& path) { return to_lower(text_of_path(path.filename())); }
 std::string lower_extension(const Path& path) { return to_lower(text_of_path(path.extension())); }
-
-std::string plain_text(std::string_view file) {
-  const std::string text = os::decode_text(bytes_of(file));
-  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
-}
 
 std::string valid_utf8(std::string_view text) {
   std::string valid;

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "apps/library/game.h"
-#include "core/bytes/bytes.h"
+#include "platform/os/text_file.h"
 
 namespace relan::library {
 
@@ -34,9 +34,6 @@ Path follow_windows_path(Path folder, std::string_view relative);
 
 std::string lower_name(const Path& path);
 std::string lower_extension(const Path& path);  // with its dot
-
-// Converts UTF-16 to UTF-8, and drops a byte order mark. Leaves other bytes, since they may be a path's.
-std::string plain_text(std::string_view file);
 
 // Takes each byte that is not part of a UTF-8 character for Latin-1.
 std::string valid_utf8(std::string_view text);

@@ -13,7 +13,7 @@ std::optional<Game> gog_linux_game(const Path& folder) {
   const std::optional<std::string> info = read_file(folder / "gameinfo", 64 * kKiB);
   if (!info || !is_file(folder / "start.sh")) return std::nullopt;
   Game game = game_of_program(folder / "start.sh", Kind::kNative);
-  const std::string text = plain_text(*info);
+  const std::string text = os::plain_text(*info);
   const std::string title = clean_title(text.substr(0, text.find('\n')));
   if (!title.empty()) game.title = title;
   game.id = "gog:" + text_of_path(folder.filename());  // older games' gameinfo has no number

@@ -9,7 +9,7 @@ constexpr size_t kMaxProblems = 20;
 
 std::optional<Tree> parse_file(const Path& file, TreeParser parse) {
   const std::optional<std::string> bytes = read_file(file, kMaxTreeFileSize);
-  return bytes ? parse(valid_utf8(plain_text(*bytes))) : std::nullopt;
+  return bytes ? parse(valid_utf8(os::plain_text(*bytes))) : std::nullopt;
 }
 
 }  // namespace

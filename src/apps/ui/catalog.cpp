@@ -208,11 +208,12 @@ std::string Catalog::version_of(const Entry& entry) const {
   const std::filesystem::path file =
       library::path_of(entry.game.kind == Kind::kNative ? locate_program(entry.game.program).value_or("")
                                                         : entry.game.program);
-  const auto start = read_part(file, kPart);
+  const auto start = library::read_part(file, 0, kPart);
   if (!start || start->starts_with("#!")) return {};
   std::error_code error;
   const uint64_t size = std::filesystem::file_size(file, error);
-  const std::string end = read_part(file, kPart, size - std::min<uint64_t>(size, kPart)).value_or("");
+  const std::string end =
+      library::read_part(file, size - std::min<uint64_t>(size, kPart), kPart).value_or("");
   return cached->second = short_hash({bytes_of(std::to_string(size)), bytes_of(*start), bytes_of(end)});
 }
 
@@ -234,9 +235,8 @@ void Catalog::edit(const Entry& entry, const std::string& title, const std::stri
                                                  : library::split_arguments(arguments);
   if (!words) throw std::runtime_error("the arguments have a quote that is not closed.");
   if (trim(title).empty()) throw std::runtime_error("the game needs a title.");
-  std::error_code error;
   const std::filesystem::path place = library::path_of(folder);
-  if (!folder.empty() && !(place.is_absolute() && std::filesystem::is_directory(place, error)))
+  if (!folder.empty() && !(place.is_absolute() && library::is_folder(place)))
     throw std::runtime_error("there is no folder " + folder +
                              ". Give its whole path, or leave the field empty.");
   Records records = records_;

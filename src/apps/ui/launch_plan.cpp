@@ -18,8 +18,7 @@ std::string require_program(const std::string& name, const std::string& complain
 
 // Returns the words that start the game's program, which `game.arguments` then follow.
 std::vector<std::string> program_words(const library::Game& game) {
-  std::error_code error;
-  const bool exists = std::filesystem::is_regular_file(path_of(game.program), error);
+  const bool exists = library::is_file(path_of(game.program));
   const std::string missing = game.title + " is missing: there is no program " + game.program +
                               ". Connect its drive, or install the game again.";
   if (game.kind == Kind::kNative) {
@@ -85,8 +84,8 @@ std::vector<std::string> server_words(const Catalog::Entry& entry, const Process
     return {client.words.front(), "run", "--command=" + text_of_path(path_of(name).filename()), app};
   const bool uses_wine = entry.game.kind == Kind::kWindows;
   std::filesystem::path beside = path_of(client.words.at(uses_wine ? 1 : 0)).parent_path() / path_of(name);
-  if (std::error_code error; uses_wine) {
-    if (!std::filesystem::exists(beside.replace_extension(".exe"), error)) return {};
+  if (uses_wine) {
+    if (!library::is_file(beside.replace_extension(".exe"))) return {};
     return {client.words.front(), text_of_path(beside)};
   }
   for (const std::filesystem::path& place : {beside, beside.filename()}) {
@@ -115,10 +114,8 @@ void add_server(LaunchPlan& plan, const Catalog::Entry& entry, const Match& matc
 
 // GOG's DOS games do.
 bool brings_own_dosbox(const Catalog::Entry& entry) {
-  std::error_code error;
   return entry.program.starts_with("dosbox") ||
-         (!entry.game.folder.empty() &&
-          std::filesystem::is_directory(path_of(entry.game.folder) / "dosbox", error));
+         (!entry.game.folder.empty() && library::is_folder(path_of(entry.game.folder) / "dosbox"));
 }
 
 }  // namespace
@@ -135,8 +132,7 @@ LaunchPlan plan_launch(const Catalog::Entry& entry, const Match& match, const st
   plan.game.folder = game.folder.empty() && needs_own_folder
                          ? text_of_path(path_of(game.program).parent_path())
                          : game.folder;
-  if (std::error_code error;
-      !plan.game.folder.empty() && !std::filesystem::is_directory(path_of(plan.game.folder), error))
+  if (!plan.game.folder.empty() && !library::is_folder(path_of(plan.game.folder)))
     throw std::runtime_error("the working folder of " + game.title + " is missing: " + plan.game.folder +
                              ". Edit the game.");
   plan.note = hosts ? profile.host_note : profile.join_note;

@@ -7,8 +7,6 @@
 namespace relan::ui {
 namespace {
 
-constexpr size_t kMaxProfileFiles = 1000;
-
 Profile read_profile(const boost::json::value& entry) {
   const Fields fields(entry,
                       "id,title,programs,flatpak,terminal,server,server_port,host,join,host_note,join_note");
@@ -34,16 +32,12 @@ Profile read_profile(const boost::json::value& entry) {
 }
 
 std::vector<std::filesystem::path> profile_files(const std::filesystem::path& folder) {
-  std::vector<std::filesystem::path> files;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end;
-       !error && entry != end && files.size() < kMaxProfileFiles; entry.increment(error)) {
-    const std::string name = to_lower(library::text_of_path(entry->path().filename()));
+  std::vector<std::filesystem::path> files = library::list_folder(folder);
+  std::erase_if(files, [](const std::filesystem::path& file) {
+    const std::string name = library::lower_name(file);
     // Notepad adds ".txt", and Explorer hides that.
-    if (!name.starts_with('.') && (name.ends_with(".json") || name.ends_with(".json.txt")))
-      files.push_back(entry->path());
-  }
-  std::ranges::sort(files);
+    return name.starts_with('.') || !(name.ends_with(".json") || name.ends_with(".json.txt"));
+  });
   return files;
 }
 
@@ -67,7 +61,7 @@ std::vector<Profile> load_profiles(const std::filesystem::path& folder, std::vec
   };
   for (const std::filesystem::path& file : profile_files(folder)) {
     try {
-      const auto text = read_part(file, kMaxFileSize + 1);
+      const auto text = library::read_part(file, 0, kMaxFileSize + 1);
       if (!text) throw std::runtime_error("the file cannot be opened");
       add(*text);
     } catch (const std::runtime_error& error) {

@@ -15,7 +15,7 @@ std::string last_lines(const std::filesystem::path& log) {
   constexpr uint64_t kShown = 2000;
   std::error_code error;
   const uint64_t size = std::filesystem::file_size(log, error);
-  const std::string tail = read_part(log, kShown, size - std::min(size, kShown)).value_or("");
+  const std::string tail = library::read_part(log, size - std::min(size, kShown), kShown).value_or("");
   std::string_view rest = tail;
   if (size > kShown) take_until(rest, '\n');
   std::string lines;
@@ -131,7 +131,7 @@ void RunningGame::follow_steam(Time now) {
 // "relan run" prints its warnings before the game prints anything.
 void RunningGame::pass_on_warnings() {
   constexpr std::string_view kPrefix = "relan: ";
-  const std::string start = read_part(log_of(game_), 4 * kKiB).value_or("");
+  const std::string start = library::read_part(log_of(game_), 0, 4 * kKiB).value_or("");
   std::string_view rest = start;
   for (size_t number = 1; rest.starts_with(kPrefix) && rest.find('\n') != std::string_view::npos; ++number) {
     const std::string_view line = take_until(rest, '\n').substr(kPrefix.size());

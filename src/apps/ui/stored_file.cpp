@@ -3,10 +3,8 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <boost/json/stream_parser.hpp>
-#include <fstream>
 
 #include "apps/cli/machine.h"
-#include "apps/library/game.h"
 #include "platform/os/random.h"
 #include "platform/os/text_file.h"
 
@@ -29,8 +27,7 @@ std::string checked_text(const boost::json::value& value, std::string_view key, 
 
 boost::json::object parse_file(ByteView file) {
   if (file.size() > kMaxFileSize) throw std::runtime_error("the file is too long");
-  std::string text = os::decode_text(file);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  const std::string text = os::plain_text(text_of(file));
   if (!is_utf8(bytes_of(text))) throw std::runtime_error("the file is not saved as UTF-8");
   boost::json::stream_parser parser({}, {.allow_comments = true, .allow_trailing_commas = true});
   boost::json::error_code error;
@@ -46,17 +43,6 @@ boost::json::object parse_file(ByteView file) {
     throw std::runtime_error("the file lacks \"version\": 1");
   if (version->as_int64() > kFileVersion) throw NewerFile();
   return std::move(value.as_object());
-}
-
-std::optional<std::string> read_part(const std::filesystem::path& path, size_t limit, uint64_t offset) {
-  std::error_code error;
-  const uint64_t size = std::filesystem::file_size(path, error);  // fails for a FIFO, which would block
-  if (error) return std::nullopt;
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream.seekg(static_cast<std::streamoff>(offset))) return std::nullopt;
-  std::string text(std::min<uint64_t>(limit, size - std::min(size, offset)), 0);
-  text.resize(static_cast<size_t>(stream.read(text.data(), std::ssize(text)).gcount()));
-  return text;
 }
 
 Fields::Fields(const boost::json::value& object, std::string_view known) : object_(object.if_object()) {
@@ -104,7 +90,7 @@ std::optional<std::string> StoredFile::load(const std::function<void(const boost
   const std::string start = "cannot read " + library::text_of_path(path_) + ": ";
   std::string fault = "the file cannot be opened";
   try {
-    if (const auto text = read_part(path_, kMaxFileSize + 1)) {
+    if (const auto text = library::read_part(path_, 0, kMaxFileSize + 1)) {
       read(parse_file(bytes_of(*text)));
       return std::nullopt;
     }

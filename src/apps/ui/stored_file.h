@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include "core/bytes/bytes.h"
+#include "apps/library/files.h"
 
 namespace relan::ui {
 
@@ -20,8 +20,6 @@ struct NewerFile : std::runtime_error {
 // Accepts a file as editors save it, with comments and trailing commas too. Throws std::runtime_error, whose
 // text is a sentence fragment that names the fault.
 boost::json::object parse_file(ByteView file);
-// Returns the first `limit` bytes from `offset` on, or nullopt if `path` is no file that can be read.
-std::optional<std::string> read_part(const std::filesystem::path& path, size_t limit, uint64_t offset = 0);
 
 // Reads the members of an object in such a file. A missing member has its type's default. Each function
 // throws std::runtime_error, as parse_file() does.

@@ -33,7 +33,7 @@ std::unique_ptr<InstanceLock> lock_or_offer(const std::filesystem::path& folder,
   for (const Time end = os::clock_now() + RoomProcess::kLeaveTimeout + std::chrono::seconds(5);
        os::clock_now() < end;) {
     if (auto lock = std::make_unique<InstanceLock>(file, url); lock->is_held()) return lock;
-    if (const auto other = read_part(file, kKiB); other && offer_invite(*other, invite)) {
+    if (const auto other = library::read_part(file, 0, kKiB); other && offer_invite(*other, invite)) {
       url = *other;
       return nullptr;
     }

@@ -116,14 +116,13 @@ json::object folder_view(const std::string& folder) {
   std::error_code error;
   json::array places;
   for (const std::filesystem::path& place : browsing_places()) {
-    if (std::filesystem::is_directory(place, error)) places.emplace_back(text_of_path(place));
+    if (library::is_folder(place)) places.emplace_back(text_of_path(place));
   }
   std::filesystem::path path =
       library::path_of(folder.empty() && !places.empty() ? places.front().as_string().c_str() : folder)
           .lexically_normal();
   if (!path.has_filename()) path = path.parent_path();
-  if (path.is_absolute() && std::filesystem::is_regular_file(path, error))
-    return {{"file", text_of_path(path)}};
+  if (path.is_absolute() && library::is_file(path)) return {{"file", text_of_path(path)}};
   std::filesystem::directory_iterator file(path, error);
   if (error || !path.is_absolute())
     throw std::runtime_error("cannot open the folder " + folder +

@@ -37,12 +37,8 @@ Window::Window(const std::shared_ptr<MainLoop>& main, PageServer& server, Option
     visible_pages_.erase(page);
     if (pages_.empty() && options_.uses_desktop) exit_at_ = os::clock_now() + kIdleExit;
   };
-  const auto icon = [this](std::string_view handle) {
-    const Catalog::Entry* entry = catalog_.find(handle);
-    return entry == nullptr ? std::nullopt : library::load_icon(entry->game);
-  };
   server_.set_handlers({opened, std::bind_front(&Window::handle_message, this), closed,
-                        std::bind_front(&Window::offer, this), icon});
+                        std::bind_front(&Window::offer, this), std::bind_front(&Window::icon_of, this)});
   publish();
 }
 
@@ -55,6 +51,13 @@ bool Window::offer(const std::string& text) try {
 } catch (const std::runtime_error& error) {
   add_problem(error.what());
   return true;
+}
+
+std::optional<library::Icon> Window::icon_of(std::string_view handle) const try {
+  const Catalog::Entry* entry = catalog_.find(handle);
+  return entry == nullptr ? std::nullopt : library::load_icon(entry->game);
+} catch (const std::system_error&) {
+  return std::nullopt;  // on Windows, for a path that is not valid Unicode
 }
 
 void Window::quit() {
@@ -76,10 +79,11 @@ bool Window::run_once() {
 
 void Window::finish_visit() {
   const std::string failure = visit_.value().process().failure();
-  if (!failure.empty())
+  if (!failure.empty()) {
     failure_ = {
         {"text", failure}, {"was_open", !visit_->process().report().empty()}, {"steps", visit_->log()}};
-  if (!failure.empty()) exit_at_ = kNever;  // the next page shows the failure
+    exit_at_ = kNever;  // the next page shows the failure
+  }
   visit_.reset();
   read_saved_rooms();
   if (next_entry_.empty()) return;

@@ -51,6 +51,7 @@ class Window : NonCopyable {
   void read_saved_rooms();
   void add_problem(const std::string& text, const std::string& output = {});
   [[nodiscard]] const Catalog::Entry& game_in(const Request& request) const;
+  [[nodiscard]] std::optional<library::Icon> icon_of(std::string_view handle) const;
   [[nodiscard]] boost::json::object start_view() const;
   void publish();
   void publish(const std::string& section, const boost::json::value& value);

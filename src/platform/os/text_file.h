@@ -41,4 +41,10 @@ inline std::string decode_text(ByteView file, const FromAnsi& from_ansi = {}) {
   return from_ansi && !is_utf8(file) ? from_ansi(raw) : std::string(raw);
 }
 
+// As decode_text(), and drops a byte order mark. Leaves other bytes, since they may be a path's.
+inline std::string plain_text(std::string_view file) {
+  const std::string text = decode_text(bytes_of(file));
+  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
 }  // namespace relan::os

@@ -12,7 +12,7 @@ void check_depth(const library::Tree& tree, size_t depth) {
 }
 
 void body(ByteView input) {
-  const std::string text = library::valid_utf8(library::plain_text(text_of(input)));
+  const std::string text = library::valid_utf8(os::plain_text(text_of(input)));
   check(is_utf8(bytes_of(text)));
   for (const library::TreeParser parse : {library::parse_vdf, library::parse_json, library::parse_yaml}) {
     if (const auto tree = parse(text)) check_depth(*tree, 0);

@@ -75,6 +75,16 @@ TEST_F(WindowCatalog, AWindowsGameRunsInWineAndInItsOwnFolder) {
   EXPECT_EQ(spec.environment, game.environment);
 }
 
+TEST_F(WindowCatalog, AFlatpaksServerRunsInThatFlatpak) {
+  const Game game{
+      .title = "BZFlag", .program = install("bin/flatpak"), .arguments = {"run", "org.bzflag.BZFlag"}};
+  const ui::LaunchPlan hosted = plan(game);
+  EXPECT_THAT(hosted.server.value().words,
+              ElementsAre(game.program, "run", "--command=bzfs", "org.bzflag.BZFlag", "-p", "5154"));
+  EXPECT_THAT(hosted.game.words, ElementsAre(game.program, "run", "org.bzflag.BZFlag", "ann@10.0.0.7:5154"));
+  EXPECT_FALSE(plan(game, Role::kGuest).server);
+}
+
 TEST_F(WindowCatalog, ADosGamesFolderIsDriveC) {
   Game game{.title = "Duke",
             .kind = Kind::kDos,

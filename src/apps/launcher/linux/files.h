@@ -23,6 +23,11 @@ inline std::string read_file(const std::string& path, size_t limit = 1 * kMiB) {
   return text;
 }
 
+// Throws std::system_error.
+inline os::Fd copy_descriptor(int fd) {
+  return os::Fd(os::check(fcntl(fd, F_DUPFD_CLOEXEC, 0), "copy a descriptor"));
+}
+
 // Writes an existing file with a single write(), as /proc requires. Returns -1 and sets errno on failure.
 inline ssize_t write_setting(const char* path, std::string_view text, int directory = AT_FDCWD) {
   const os::Fd file(openat(directory, path, O_WRONLY | O_CLOEXEC));

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "apps/launcher/linux/files.h"
 #include "apps/launcher/linux/processes.h"
 #include "apps/launcher/linux/supervisor.h"
 #include "apps/launcher/linux/user_namespace.h"
@@ -110,8 +111,7 @@ void GameProcess::start(const std::vector<std::string>& command, int flags) {
 }
 
 void GameProcess::start_prompt(const std::string& program, int answer, int flags) {
-  start_first_process({Kind::kPrompt, flags, program},
-                      os::Fd(os::check(fcntl(answer, F_DUPFD_CLOEXEC, 0), "copy a descriptor")));
+  start_first_process({Kind::kPrompt, flags, program}, copy_descriptor(answer));
 }
 
 void GameProcess::start_first_process(SupervisorMessage request, os::Fd file) {

@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "apps/launcher/linux/files.h"
 #include "apps/launcher/linux/processes.h"
 #include "core/bytes/bytes.h"
 
@@ -25,10 +26,6 @@ os::Fd open_namespace(const std::string& process, const char* name) {
 }
 
 os::Fd open_working_directory() { return os::Fd(open(".", O_PATH | O_CLOEXEC)); }
-
-os::Fd copy_descriptor(int fd) {
-  return os::Fd(os::check(fcntl(fd, F_DUPFD_CLOEXEC, 0), "copy a descriptor"));
-}
 
 bool is_same_file(const os::Fd& one, const os::Fd& other) {
   struct stat first{};

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "apps/launcher/linux/files.h"
 #include "apps/launcher/linux/host_name.h"
 #include "apps/launcher/linux/network.h"
 #include "apps/launcher/linux/next_game_prompt.h"
@@ -108,7 +109,7 @@ class Supervisor : NonCopyable {
     const NamespaceNetwork& network = network_.emplace();
     fds.push_back(NamespaceNetwork::open_control_socket());
     fds.push_back(NamespaceNetwork::open_datagram_socket());
-    fds.emplace_back(os::check(fcntl(network.game_namespace(), F_DUPFD_CLOEXEC, 0), "copy a descriptor"));
+    fds.push_back(copy_descriptor(network.game_namespace()));
     return fds;
   }
 

@@ -96,7 +96,7 @@ void set_command(DesktopEntry& entry, const std::string& exec, const std::string
 
 DesktopEntry parse_desktop_entry(std::string_view file, std::string_view locale,
                                  const std::string& location) {
-  const std::string text = plain_text(file);
+  const std::string text = os::plain_text(file);
   DesktopKeys keys = keys_of_main_group(text);
   const auto is_true = [&](std::string_view key) { return list_contains("true,1", keys[key]); };
   DesktopEntry entry{.is_shown = keys["Type"] == "Application" && !is_true("Hidden") && !is_true("NoDisplay"),

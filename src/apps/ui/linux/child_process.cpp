@@ -117,7 +117,7 @@ std::optional<bool> ChildProcess::is_port_bound(uint16_t port) const {
 
 os::Fd inherited_channel() {
   if (os::SocketAddress::local_of(STDIN_FILENO).family() != AF_UNIX) return {};
-  os::Fd channel(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
+  os::Fd channel = launcher::copy_descriptor(STDIN_FILENO);
   const os::Fd nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
   dup2(nothing.get(), STDIN_FILENO);
   return channel;

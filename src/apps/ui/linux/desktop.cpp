@@ -2,23 +2,16 @@
 
 #include <sys/file.h>
 
-#include <iostream>
-
 #include "apps/cli/arguments.h"
 #include "apps/cli/machine.h"
 #include "apps/launcher/linux/files.h"
-#include "apps/launcher/linux/processes.h"
+#include "apps/library/linux/places.h"
 #include "apps/ui/embedded.h"
 
 namespace relan::ui {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path data_folder() {
-  const fs::path chosen = cli::environment("XDG_DATA_HOME");
-  return chosen.is_absolute() ? chosen : fs::path(cli::environment("HOME")) / ".local/share";
-}
 
 // Returns the path of the first installed program of a comma-separated list.
 std::optional<std::string> first_installed(std::string_view names) {
@@ -55,16 +48,12 @@ std::string own_program() {
   return kPath;
 }
 
-// Not every PATH has the folders of games and of Flatpak's apps.
+// Not every PATH has the folders of Flatpak's apps.
 std::optional<std::string> locate_program(const std::string& name) {
-  for (const std::string& folder :
-       {std::string(), std::string("/usr/games/"), std::string("/usr/local/games/"),
-        (data_folder() / "flatpak/exports/bin/").string(), std::string("/var/lib/flatpak/exports/bin/")}) {
-    try {
-      return fs::absolute(launcher::find_program(folder + name));
-    } catch (const std::runtime_error&) {
-      if (name.find('/') != std::string::npos) break;
-    }
+  if (name.empty()) return std::nullopt;
+  for (const fs::path& folder :
+       {fs::path(), library::data_home() / "flatpak/exports/bin", fs::path("/var/lib/flatpak/exports/bin")}) {
+    if (const fs::path path = library::find_program(folder / name); !path.empty()) return fs::absolute(path);
   }
   return std::nullopt;
 }
@@ -80,7 +69,7 @@ std::vector<std::string> find_terminal() {
 }
 
 std::vector<fs::path> browsing_places() {
-  const fs::path home = cli::environment("HOME");
+  const fs::path home = library::home_folder();
   return {home, home / "Games", home / "Downloads", home / ".wine/drive_c", "/run/media", "/media", "/"};
 }
 
@@ -109,8 +98,8 @@ void show_failure(const std::string& message) {
 }
 
 void register_links(bool wanted, const std::shared_ptr<MainLoop>& main) try {
-  const fs::path entry = data_folder() / "applications/relan.desktop";
-  const fs::path icon = data_folder() / "icons/hicolor/scalable/apps/relan.svg";
+  const fs::path entry = library::data_home() / "applications/relan.desktop";
+  const fs::path icon = library::data_home() / "icons/hicolor/scalable/apps/relan.svg";
   if (!entry.is_absolute()) return;
   if (!wanted || own_program() == "/usr/bin/relan") {  // the package has an entry
     fs::remove(entry);

@@ -1,6 +1,6 @@
 #include "apps/ui/desktop.h"
 
-#include "apps/library/game.h"
+#include "apps/library/files.h"
 #include "platform/os/win32.h"
 // Must follow the other Windows headers.
 #include <shellapi.h>
@@ -40,20 +40,18 @@ std::optional<std::string> locate_program(const std::string& name) {
   std::wstring path(32768, 0);
   path.resize(SearchPathW(nullptr, os::widen(name).c_str(), L".exe", static_cast<DWORD>(path.size()),
                           path.data(), nullptr));
-  std::error_code error;
-  return fs::is_regular_file(path, error) ? std::optional(os::narrow(path)) : std::nullopt;
+  return library::is_file(path) ? std::optional(os::narrow(path)) : std::nullopt;
 }
 
 // DOSBox's installers make a folder such as "DOSBox-0.74-3", and leave the PATH alone.
 std::vector<std::string> find_dosbox() {
   if (const auto path = locate_program("dosbox")) return {*path};
-  std::error_code error;
   for (const fs::path& parent : {folder_in(L"ProgramFiles(x86)"), folder_in(L"ProgramFiles"),
                                  folder_in(L"LOCALAPPDATA") / "Programs", folder_in(L"SystemDrive") / "\\"}) {
-    for (fs::directory_iterator entry(parent, error), end; !error && entry != end; entry.increment(error)) {
-      if (!to_lower(library::text_of_path(entry->path().filename())).starts_with("dosbox")) continue;
+    for (const fs::path& folder : library::list_folder(parent)) {
+      if (!library::lower_name(folder).starts_with("dosbox")) continue;
       for (const char* name : {"dosbox.exe", "dosbox-x.exe"}) {
-        if (const auto path = locate_program(library::text_of_path(entry->path() / name))) return {*path};
+        if (const auto path = locate_program(library::text_of_path(folder / name))) return {*path};
       }
     }
   }
