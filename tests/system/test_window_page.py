@@ -264,6 +264,7 @@ def test_links_failures_settings_and_the_hosts_buttons(machine):
 
     page.open(home.window().url[:-1] + "x")
     page.shows("This window is out of date")
+    check_screen(page, "out-of-date")
 
 
 def test_a_game_is_added_by_browsing_and_edited_with_the_keyboard(machine):

@@ -81,7 +81,7 @@ bool open_window(const std::string& url, const std::shared_ptr<MainLoop>& main) 
   if (!chosen.empty() && !list_contains(kAppBrowsers, fs::path(chosen).filename().string()))
     return open_link(url, main);
   return start_helper(chosen.empty() ? first_installed(kAppBrowsers) : locate_program(chosen),
-                      {"--app=" + url, "--no-first-run", "--window-size=1280,800"}, main) ||
+                      {"--app=" + url, "--no-first-run"}, main) ||
          open_link(url, main);
 }
 

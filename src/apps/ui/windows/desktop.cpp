@@ -73,7 +73,7 @@ std::vector<fs::path> browsing_places() {
 
 // The shell finds these two by their registered names.
 bool open_window(const std::string& url, const std::shared_ptr<MainLoop>& main) {
-  const std::wstring arguments = L"--app=" + os::widen(url) + L" --no-first-run --window-size=1280,800";
+  const std::wstring arguments = L"--app=" + os::widen(url) + L" --no-first-run";
   return shell_open(L"msedge.exe", arguments) || shell_open(L"chrome.exe", arguments) || open_link(url, main);
 }
 
