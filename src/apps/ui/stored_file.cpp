@@ -18,7 +18,7 @@ std::runtime_error wrong_type(std::string_view key, const char* wanted) {
 std::string checked_text(const boost::json::value& value, std::string_view key, const char* wanted) {
   if (!value.is_string()) throw wrong_type(key, wanted);
   std::string text(value.as_string());
-  if (std::ranges::any_of(text, [](char c) { return c >= 0 && c < ' '; }))
+  if (std::ranges::any_of(text, [](char c) { return static_cast<uint8_t>(c) < ' '; }))
     throw wrong_type(key, "one line of text. Write a backslash as two");
   return text;
 }
