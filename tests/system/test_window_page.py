@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+from pathlib import Path
 
 import pytest
 from rig import browser
@@ -203,6 +204,37 @@ def test_a_third_player_joins_the_right_host_and_learns_of_a_rival_and_of_a_remo
     page.shows("You are out of the room")
     assert "Try again" not in page.text
     check_screen(page, "out")
+
+
+def test_a_plain_room_a_different_copy_and_an_outage(machine):
+    hide_installed_games()
+    room = machine.serve(plain=True)
+    clients = []
+    for name in ("alice", "bob"):
+        home = Home(machine, name)
+        game = write(home.folder / "racer", Path("/bin/sleep").read_bytes() + name.encode(), 0o755)
+        window = home.window()
+        client = window.connect()
+        client.ask("edit", game=client.ask("add", path=str(game))["game"], title="Racer", arguments="600")
+        client.join(room.url)
+        clients.append(client)
+    clients[0].play("Racer")
+    page = window.open()
+    page.shows("Your copy differs from that of alice")
+    page.shows("is off, because this room is not encrypted")
+    check_screen(page, "differs")
+    room.relay.signal(signal.SIGSTOP)
+    page.shows("Reconnecting…")
+    check_screen(page, "reconnecting")
+    room.relay.signal(signal.SIGCONT)
+    page.shows("Connected")
+    # Only relan.exe shows these steps.
+    page.evaluate("""Promise.all([import('/state.js'), import('/dialogs.js')]).then(([{state}, dialogs]) => {
+      Object.assign(state.start, {is_windows: true, program: 'C:\\\\relan\\\\relan.exe'});
+      dialogs.explainSteam({title: 'Crowbar', folder: 'D:\\\\Steam\\\\steamapps\\\\common\\\\Crowbar'});
+    })""")
+    page.shows("C:\\relan\\drop-in")
+    check_screen(page, "steam-windows")
 
 
 def test_links_failures_settings_and_the_hosts_buttons(machine):
