@@ -15,9 +15,8 @@ inline constexpr bool kIsWindows = false;
 std::string own_program();
 // Returns the path of a program that is given by its path, or by its name on the PATH.
 std::optional<std::string> locate_program(const std::string& name);
-// Each returns the words that start the program, or none if it is not installed. A command follows those of
-// the terminal.
-std::vector<std::string> find_dosbox();
+std::optional<std::string> find_dosbox();
+// Returns the words that open a terminal for a command that follows them, or none if there is no terminal.
 std::vector<std::string> find_terminal();
 // The folders that the list of files offers, the first of which it starts in.
 std::vector<std::filesystem::path> browsing_places();

@@ -66,14 +66,12 @@ std::string dos_commands(const library::Game& game, const std::string& folder,
   return commands + "\n";
 }
 
-std::vector<std::string> dosbox_words(const std::string& chosen) {
+std::string dosbox_program(const std::string& chosen) {
   if (!chosen.empty())
-    return {require_program(chosen, "there is no DOSBox at " + chosen + ". Correct the path in Settings.")};
-  std::vector<std::string> words = find_dosbox();
-  if (words.empty())
-    throw std::runtime_error(
-        "DOS games need DOSBox. Install DOSBox, or give its path in Settings, and try again.");
-  return words;
+    return require_program(chosen, "there is no DOSBox at " + chosen + ". Correct the path in Settings.");
+  if (auto path = find_dosbox()) return *path;
+  throw std::runtime_error(
+      "DOS games need DOSBox. Install DOSBox, or give its path in Settings, and try again.");
 }
 
 // Returns the words that start the server `name`: in the game's Flatpak, beside the game, or from the PATH.
@@ -144,7 +142,7 @@ LaunchPlan plan_launch(const Catalog::Entry& entry, const Match& match, const st
     plan.dos_commands =
         to_lower(game.program).ends_with(".conf") ? "" : dos_commands(game, plan.game.folder, arguments);
     plan.dosbox_options = game.dosbox_options;
-    plan.game.words = dosbox_words(dosbox);
+    plan.game.words = {dosbox_program(dosbox)};
     return plan;
   }
   if (brings_own_dosbox(entry))

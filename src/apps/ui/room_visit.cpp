@@ -1,6 +1,7 @@
 #include "apps/ui/room_visit.h"
 
 #include "apps/launcher/common/program_name.h"
+#include "apps/launcher/common/window_service.h"
 #include "apps/ui/desktop.h"
 #include "apps/ui/views.h"
 
@@ -91,9 +92,7 @@ void RoomVisit::announce_games() {
   boost::json::array programs;
   for (const auto& game : games_) {
     if (!game->has_started() || game->is_stopping()) continue;
-    const auto& [key, title, version, role] = game->description();
-    games.push_back(
-        boost::json::object{{"key", key}, {"title", title}, {"version", version}, {"role", name(role)}});
+    games.push_back(launcher::game_to_json(game->description()));
     programs.emplace_back(launcher::program_name(game->plan().game.words));
   }
   const boost::json::object request{{"do", "games"}, {"games", games}, {"programs", programs}};

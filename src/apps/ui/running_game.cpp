@@ -93,8 +93,8 @@ void RunningGame::handle_exit(std::optional<ChildProcess>& process, int status) 
   if (!has_started_) stop();
 }
 
-void RunningGame::fail(std::string text, std::string output) {
-  if (!is_stopping()) failure_ = {std::move(text), std::move(output)};
+void RunningGame::fail(std::string text) {
+  if (!is_stopping()) failure_ = Failure{std::move(text)};
   stop();
 }
 

@@ -63,7 +63,7 @@ class RunningGame : NonCopyable, public std::enable_shared_from_this<RunningGame
   void check(std::optional<ChildProcess>& process, Time now);
   void pass_on_warnings();
   void follow_steam(Time now);
-  void fail(std::string text, std::string output = {});
+  void fail(std::string text);
   [[nodiscard]] std::filesystem::path log_of(const std::optional<ChildProcess>& process) const;
 
   Context context_;

@@ -1,6 +1,7 @@
 #include "apps/ui/views.h"
 
 #include "apps/launcher/common/program_name.h"
+#include "apps/launcher/common/window_service.h"
 #include "apps/ui/desktop.h"
 
 namespace relan::ui {
@@ -18,14 +19,12 @@ json::object played_view(std::string_view title, std::string_view role, const Ca
 json::array games_of_member(const json::object& member, const Catalog& catalog) {
   json::array games;
   for (const json::value& element : member.at("games").as_array()) {
-    const json::object& fields = element.as_object();
-    const players::Game game{launcher::text_in(fields, "key"), launcher::text_in(fields, "title"),
-                             launcher::text_in(fields, "version")};
+    const players::Game game = launcher::game_from_json(element);
     const Catalog::Entry* own = catalog.match(game);
     const bool is_comparable =
         own != nullptr && (own->game.kind == library::Kind::kSteam) == game.key.starts_with("steam:");
     const std::string version = is_comparable ? catalog.version_of(*own) : "";
-    games.push_back(played_view(game.title, launcher::text_in(fields, "role"), own,
+    games.push_back(played_view(game.title, name(game.role), own,
                                 !version.empty() && !game.version.empty() && version != game.version));
   }
   if (!games.empty()) return games;

@@ -16,6 +16,7 @@ Window::Window(const std::shared_ptr<MainLoop>& main, PageServer& server, Option
       server_(server),
       options_(std::move(options)),
       settings_file_(options_.folder / "settings.json"),
+      login_name_(cli::choose_player_name(std::nullopt).typed()),
       catalog_(options_.folder) {
   const auto read_settings = [this](const boost::json::value& contents) {
     settings_ = Settings::from_json(contents);
@@ -155,7 +156,7 @@ boost::json::object Window::start_view() const {
           {"steam_option", cli::shell_quoted(own_program()) + " run --if-in-room -- %command%"},
           {"folder", library::text_of_path(options_.folder)},
           {"icons", server_.icon_path()},
-          {"login_name", cli::choose_player_name(std::nullopt).typed()},
+          {"login_name", login_name_},
           {"settings", settings_.to_json()},
           {"rooms", saved_rooms_},
           {"offer", offer_},

@@ -61,6 +61,7 @@ class Window : NonCopyable {
   Options options_;
   StoredFile settings_file_;
   Settings settings_;
+  std::string login_name_;  // stands in for an empty Settings::name
   Catalog catalog_;
   bool is_searching_ = false;
   boost::json::array saved_rooms_;

@@ -25,7 +25,7 @@ cli::Words host_words(const std::string& name) {
     throw std::runtime_error("a room's name takes up to 64 letters, digits, spaces, '-' and '_'.");
   if (cli::RoomStore().find(name))
     throw std::runtime_error(
-        "you have a saved room of that name. Open it from the list below, or choose another name.");
+        "you have a saved room of that name. Open it from your saved rooms, or choose another name.");
   return {"host", "--room=" + name};
 }
 

@@ -44,10 +44,16 @@ inline std::string narrow(std::wstring_view wide, UINT code_page = CP_UTF8) {
 }
 // NOLINTEND(bugprone-suspicious-stringview-data-usage)
 
-// Returns the module's folder with a trailing backslash. A null module means the executable.
-inline std::wstring folder_of(HMODULE module) {
+// A null module means the executable.
+inline std::wstring file_of(HMODULE module) {
   std::wstring path(32768, 0);
   path.resize(GetModuleFileNameW(module, path.data(), static_cast<DWORD>(path.size())));
+  return path;
+}
+
+// Returns the module's folder with a trailing backslash.
+inline std::wstring folder_of(HMODULE module) {
+  const std::wstring path = file_of(module);
   return path.substr(0, path.rfind(L'\\') + 1);
 }
 

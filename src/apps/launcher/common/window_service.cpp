@@ -6,6 +6,19 @@
 
 namespace relan::launcher {
 
+boost::json::object game_to_json(const players::Game& game) {
+  return {{"key", game.key}, {"title", game.title}, {"version", game.version}, {"role", name(game.role)}};
+}
+
+players::Game game_from_json(const boost::json::value& value) {
+  const boost::json::object& fields = value.as_object();
+  players::Game game{text_in(fields, "key"), text_in(fields, "title"), text_in(fields, "version")};
+  for (const auto role : {players::Role::kHost, players::Role::kGuest}) {
+    if (text_in(fields, "role") == name(role)) game.role = role;
+  }
+  return game;
+}
+
 void WindowService::run() {
   os::Watch watch(session_.loop(), [this](uint32_t) {
     while (const auto request = channel_.receive()) answer(*request);
@@ -76,10 +89,8 @@ boost::json::object WindowService::report(lan::LanNode& node) {
     boost::json::array& games = fields["games"].emplace_array();
     const auto announced = players.games_of(index);
     fields["has_window"] = announced.has_value();
-    for (const players::Game& game : announced.value_or(players::Games()).list) {
-      games.push_back(boost::json::object{
-          {"key", game.key}, {"title", game.title}, {"version", game.version}, {"role", name(game.role)}});
-    }
+    for (const players::Game& game : announced.value_or(players::Games()).list)
+      games.push_back(game_to_json(game));
   }
   return room;
 }
@@ -100,14 +111,8 @@ void WindowService::say(const std::string& text, lan::LanNode& node) {
 
 void WindowService::set_games(const boost::json::object& request, lan::LanNode& node) {
   players::Games games;
-  for (const boost::json::value& element : request.at("games").as_array()) {
-    const boost::json::object& fields = element.as_object();
-    players::Game& game = games.list.emplace_back(
-        players::Game{text_in(fields, "key"), text_in(fields, "title"), text_in(fields, "version")});
-    for (const auto role : {players::Role::kHost, players::Role::kGuest}) {
-      if (text_in(fields, "role") == name(role)) game.role = role;
-    }
-  }
+  for (const boost::json::value& game : request.at("games").as_array())
+    games.list.push_back(game_from_json(game));
   session_.players_.value().set_games(std::move(games), os::clock_now());
   session_.set_window_programs(node, texts_in(request, "programs"));
 }

@@ -8,6 +8,10 @@ namespace relan::launcher {
 
 class GameSession;
 
+// A running game in the messages between the window and the room's process.
+boost::json::object game_to_json(const players::Game& game);
+players::Game game_from_json(const boost::json::value& value);
+
 // Answers the requests of "relan ui" in the process that is in the room. docs/contributors/window.md lists
 // the messages.
 class WindowService : NonCopyable {

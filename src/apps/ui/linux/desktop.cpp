@@ -58,10 +58,7 @@ std::optional<std::string> locate_program(const std::string& name) {
   return std::nullopt;
 }
 
-std::vector<std::string> find_dosbox() {
-  const auto path = first_installed("dosbox-staging,dosbox,dosbox-x");
-  return path ? std::vector{*path} : std::vector<std::string>();
-}
+std::optional<std::string> find_dosbox() { return first_installed("dosbox-staging,dosbox,dosbox-x"); }
 
 std::vector<std::string> find_terminal() {
   const auto path = first_installed("x-terminal-emulator,konsole,xterm,alacritty,foot");

@@ -30,11 +30,7 @@ void set_user_value(const std::wstring& key, const wchar_t* name, const std::wst
 
 }  // namespace
 
-std::string own_program() {
-  std::wstring path(32768, 0);
-  path.resize(GetModuleFileNameW(nullptr, path.data(), static_cast<DWORD>(path.size())));
-  return os::narrow(path);
-}
+std::string own_program() { return os::narrow(os::file_of(nullptr)); }
 
 std::optional<std::string> locate_program(const std::string& name) {
   std::wstring path(32768, 0);
@@ -44,18 +40,18 @@ std::optional<std::string> locate_program(const std::string& name) {
 }
 
 // DOSBox's installers make a folder such as "DOSBox-0.74-3", and leave the PATH alone.
-std::vector<std::string> find_dosbox() {
-  if (const auto path = locate_program("dosbox")) return {*path};
+std::optional<std::string> find_dosbox() {
+  if (auto path = locate_program("dosbox")) return path;
   for (const fs::path& parent : {folder_in(L"ProgramFiles(x86)"), folder_in(L"ProgramFiles"),
                                  folder_in(L"LOCALAPPDATA") / "Programs", folder_in(L"SystemDrive") / "\\"}) {
     for (const fs::path& folder : library::list_folder(parent)) {
       if (!library::lower_name(folder).starts_with("dosbox")) continue;
       for (const char* name : {"dosbox.exe", "dosbox-x.exe"}) {
-        if (const auto path = locate_program(library::text_of_path(folder / name))) return {*path};
+        if (auto path = locate_program(library::text_of_path(folder / name))) return path;
       }
     }
   }
-  return {};
+  return std::nullopt;
 }
 
 // A console program gets its own window.
