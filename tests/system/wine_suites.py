@@ -1,0 +1,128 @@
+"""Runs Wine's conformance tests under relan.exe, a function at a time. Use it through scripts/check-wine.
+
+The exit status is 1 if a function crashes or hangs, or if the functions that fail are not those of
+tests/windows/wine_suite_failures.txt.
+"""
+
+import argparse
+import collections
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from rig import sandbox
+from rig.desktop import Desk
+from rig.machine import copied_tools, fresh_machine
+from rig.ports import CHECKOUT
+from rig.wine import Wine, copy_windows, windows_path
+
+SUITES = ("sock", "protocol", "dplayx")
+# These name hosts on the internet.
+LEFT_OUT = {
+    "sock": {"WSAConnectByName", "connecting_socket", "bind"},
+    "protocol": {"GetAddrInfoW", "GetAddrInfoExW", "getaddrinfo", "dns", "gethostbyname_hack"},
+}
+TIMEOUT = {"sock": 60, "protocol": 60, "dplayx": 240}  # seconds for one function
+OUTCOMES = ("clean", "fails", "crashes", "hangs")
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(prog="scripts/check-wine")
+    parser.add_argument("cache", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--on-wine", action="store_true")
+    parser.add_argument("--bits", type=int, choices=(32, 64))
+    parser.add_argument("--verbose", action="store_true")
+    parser.add_argument("chosen", nargs="*", metavar="SUITE[/FUNCTION]")
+    options = parser.parse_intermixed_args()
+    every = [
+        f"{suite}/{function}"
+        for suite in SUITES
+        for function in (options.cache / f"{suite}.txt").read_text().split()
+        if function not in LEFT_OUT.get(suite, ())
+    ]
+    if unknown := set(options.chosen) - {*every, *SUITES}:
+        parser.error(f"there is no {' or '.join(sorted(unknown))}")
+    chosen = options.chosen or SUITES
+    options.functions = [name for name in every if name in chosen or name.split("/")[0] in chosen]
+    return options
+
+
+def known_failures():
+    lines = (CHECKOUT / "tests" / "windows" / "wine_suite_failures.txt").read_text().splitlines()
+    return {line.split()[0] for line in lines if line and not line.startswith(("#", " "))}
+
+
+def judge(process, timeout):
+    """Returns the outcome of one function's process, and its lines that report failures."""
+    try:
+        process.popen.wait(timeout)
+    except subprocess.TimeoutExpired:
+        process.popen.kill()
+    failures = re.findall(r"(?m)^.*(?:Test failed|Test succeeded inside|unhandled exception).*", process.stdout)
+    if process.popen.returncode is None:
+        return "hangs", failures
+    if not re.search(r"\d+ tests executed", process.stdout):
+        return "crashes", failures
+    return "fails" if failures else "clean", failures
+
+
+@contextlib.contextmanager
+def started_wine(tools, windows):
+    with fresh_machine(tools) as machine:
+        wine = Wine(machine, windows)
+        wine.environment["DISPLAY"] = Desk(machine).environment["DISPLAY"]
+        # Without this, Wine's tests excuse the checks that Wine itself fails.
+        wine.environment |= {"WINETEST_PLATFORM": "windows", "WINETEST_INTERACTIVE": "1"}
+        yield wine, machine.serve()
+
+
+def run_functions(options, bits, tools, windows):
+    """Yields each function's name and outcome. A function that hangs gets a new Wine after it."""
+    waiting = collections.deque(options.functions)
+    while waiting:
+        with started_wine(tools, windows) as (wine, room):
+            outcome = None
+            while waiting and outcome != "hangs":
+                name = waiting.popleft()
+                suite, function = name.split("/")
+                command = [windows_path(windows / f"{suite}{bits}.exe"), suite, function]
+                if options.on_wine:
+                    process = wine.start(*command, environment={"WINETEST_PLATFORM": "wine"})
+                else:
+                    process = wine.join(room.url, "alice", *command)
+                outcome, failures = judge(process, TIMEOUT[suite])
+                if outcome != "clean":
+                    print(f"{bits}-bit {name} {outcome}: {len(failures)} failed checks", flush=True)
+                    if options.verbose:
+                        print(*(f"    {line}" for line in failures + process.stderr.splitlines()), sep="\n")
+                yield name, outcome
+
+
+def main():
+    options = parse_arguments()
+    sandbox.enter()
+    os.umask(0o022)
+    counts, surprises, known = collections.defaultdict(collections.Counter), [], known_failures()
+    with copied_tools(os.environ.get("RELAN", CHECKOUT / "build" / "relan")) as tools:
+        windows = copy_windows(tools)
+        for program in options.cache.glob("*.exe"):
+            shutil.copy(program, windows)
+        for bits in [options.bits] if options.bits else [32, 64]:
+            for name, outcome in run_functions(options, bits, tools, windows):
+                counts[name.split("/")[0], bits][outcome] += 1
+                if outcome != ("fails" if name in known else "clean"):
+                    surprises.append(f"{bits}-bit {name} {'is clean' if outcome == 'clean' else outcome}")
+    print("\n| Suite | Bits | Functions | Clean | Fail | Crash | Hang |\n|---|---|---|---|---|---|---|")
+    for (suite, bits), count in sorted(counts.items()):
+        cells = [f"`{suite}.c`", bits, count.total(), *(count[outcome] for outcome in OUTCOMES)]
+        print("|", " | ".join(map(str, cells)), "|")
+    if surprises and not options.on_wine:
+        sys.exit("Not as tests/windows/wine_suite_failures.txt says: " + ", ".join(surprises))
+
+
+if __name__ == "__main__":
+    main()
