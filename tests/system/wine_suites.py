@@ -1,7 +1,7 @@
 """Runs Wine's conformance tests under relan.exe, a function at a time. Use it through scripts/check-wine.
 
 The exit status is 1 if a function crashes or hangs, or if the functions that fail are not those of
-tests/windows/wine_suite_failures.txt.
+tests/windows/wine_failures.
 """
 
 import argparse
@@ -52,8 +52,10 @@ def parse_arguments():
 
 
 def known_failures():
-    lines = (CHECKOUT / "tests" / "windows" / "wine_suite_failures.txt").read_text().splitlines()
-    return {line.split()[0] for line in lines if line and not line.startswith(("#", " "))}
+    lists = {
+        suite: (CHECKOUT / "tests/windows/wine_failures" / f"{suite}.txt").read_text() for suite in SUITES
+    }
+    return {f"{suite}/{name}" for suite, text in lists.items() for name in re.findall(r"(?m)^(\w+):", text)}
 
 
 def judge(process, timeout):
@@ -62,7 +64,9 @@ def judge(process, timeout):
         process.popen.wait(timeout)
     except subprocess.TimeoutExpired:
         process.popen.kill()
-    failures = re.findall(r"(?m)^.*(?:Test failed|Test succeeded inside|unhandled exception).*", process.stdout)
+    failures = re.findall(
+        r"(?m)^.*(?:Test failed|Test succeeded inside|unhandled exception).*", process.stdout
+    )
     if process.popen.returncode is None:
         return "hangs", failures
     if not re.search(r"\d+ tests executed", process.stdout):
@@ -121,7 +125,7 @@ def main():
         cells = [f"`{suite}.c`", bits, count.total(), *(count[outcome] for outcome in OUTCOMES)]
         print("|", " | ".join(map(str, cells)), "|")
     if surprises and not options.on_wine:
-        sys.exit("Not as tests/windows/wine_suite_failures.txt says: " + ", ".join(surprises))
+        sys.exit("Not as tests/windows/wine_failures says: " + ", ".join(surprises))
 
 
 if __name__ == "__main__":

@@ -9,32 +9,10 @@ add_executable(table ${cases} ../winsock/harness.c ../winsock/on_windows.c ../wi
 target_include_directories(table PRIVATE ../winsock)
 target_link_libraries(table PRIVATE ws2_32 mswsock iphlpapi)
 
-# Imports WinSock 1 by ordinal, as Microsoft's linker does.
-set(ordinals "LIBRARY wsock32.dll\nEXPORTS\nWSAStartup@8 @115 NONAME\ngethostname@8 @57 NONAME
-gethostbyname@4 @52 NONAME\ninet_ntoa@4 @11 NONAME\nsocket@12 @23 NONAME\nsetsockopt@20 @21 NONAME
-htons@4 @9 NONAME\nsendto@24 @20 NONAME\nrecv@16 @16 NONAME\n")
-if(CMAKE_SIZEOF_VOID_P EQUAL 8)
-  string(REGEX REPLACE "@[0-9]+ @" " @" ordinals ${ordinals})
-endif()
-file(GENERATE OUTPUT ordinals.def CONTENT ${ordinals})
-add_custom_command(OUTPUT ordinals.a COMMAND ${CMAKE_DLLTOOL} -k -d ordinals.def -l ordinals.a
-                   DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/ordinals.def)
-add_executable(game game.c ordinals.a)
-target_link_libraries(game PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/ordinals.a)
-target_link_options(game PRIVATE -municode)
-
-add_library(plugin SHARED plugin.c)
-set_target_properties(plugin PROPERTIES PREFIX "")
-target_link_libraries(plugin PRIVATE ws2_32)
-
 add_executable(ipx_peer ipx_peer.c)
 target_link_libraries(ipx_peer PRIVATE wsock32)
 add_executable(bench_udp ${PROJECT_SOURCE_DIR}/bench/udp_windows.c)
 target_link_libraries(bench_udp PRIVATE ws2_32)
 
-if(CMAKE_SIZEOF_VOID_P EQUAL 4)
-  foreach(name dplay_methods dplay_peer)
-    add_executable(${name} ${name}.c)
-    target_link_libraries(${name} PRIVATE dplayx ole32)
-  endforeach()
-endif()
+add_subdirectory(dplay)
+add_subdirectory(launch)

@@ -144,7 +144,7 @@ DWORD WINAPI IcmpSendEcho(HANDLE icmp, IPAddr to, void* data, WORD size, IP_OPTI
     error = capacity < sizeof(ICMP_ECHO_REPLY) ? ERROR_INSUFFICIENT_BUFFER : IP_BUF_TOO_SMALL;
   if (icmp != &icmp_handle || out == nullptr || capacity == 0) error = ERROR_INVALID_PARAMETER;
   if (error != 0) return fail<DWORD>(error, 0);
-  BrokerCall call(BrokerOp::kEcho, 0, {to, timeout_ms});
+  BrokerCall call(NameOp::kEcho, 0, {to, timeout_ms});
   const bool answered = call.data_in(data, size).run() == 0;
   auto* const reply = static_cast<ICMP_ECHO_REPLY*>(out);
   *reply = {.Status = answered ? 0 : GetLastError()};

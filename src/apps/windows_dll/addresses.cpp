@@ -23,7 +23,7 @@ int WSAAPI get_address_info(const Char* node, const Char* service, const Info* g
   const Info hints = game_hints == nullptr ? Info() : *game_hints;
   const std::string port = to_utf8(service);
   const auto names =
-      look_up_names(BrokerCall(BrokerOp::kAddressInfo, 0,
+      look_up_names(BrokerCall(NameOp::kAddressInfo, 0,
                                {hints.ai_flags, hints.ai_family, hints.ai_socktype, node != nullptr})
                         .name_in(service == nullptr ? nullptr : port.c_str(), static_cast<int>(port.size())),
                     to_utf8(node));
@@ -48,8 +48,7 @@ int write_name_info(Endpoint endpoint, std::span<Char> host, std::span<Char> ser
   const uint32_t address = winsock::to_windows(endpoint.address);
   std::optional<LookupResult> names;
   if (!host.empty() && (flags & NI_NUMERICHOST) == 0)
-    names =
-        look_up_names(BrokerCall(BrokerOp::kHostByAddress, 0, {AF_INET}).name_in(&address, sizeof address));
+    names = look_up_names(BrokerCall(NameOp::kHostByAddress, 0, {AF_INET}).name_in(&address, sizeof address));
   if (!host.empty() && !names && (flags & NI_NAMEREQD) != 0) return WSAHOST_NOT_FOUND;
   const auto known = (flags & NI_NUMERICSERV) != 0
                          ? std::nullopt

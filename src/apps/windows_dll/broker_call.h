@@ -39,16 +39,17 @@ DllThreadState& this_thread();
 
 // Frees this thread's state. Called from DllMain().
 void end_thread();
-// Called from DllMain(). Returns false if the handshake fails, for example because relan.exe is another
-// version. Returns true if there is no broker yet: the first call then starts one.
-bool connect_broker(HMODULE dll_module);
+// Sends the request and waits, running the blocking hook of thread `hooked`. False if the broker has exited.
+bool exchange(const MailboxHandles& mailbox, DllThreadState* hooked = nullptr);
 // Returns the number of calls that the broker has answered.
 uint32_t answered_calls();
 
 // Builds and runs one call to the broker. The buffers must stay valid until run() returns.
 class BrokerCall {
  public:
-  explicit BrokerCall(BrokerOp op, SOCKET s = 0, std::array<int64_t, 4> values = {}) : op_(op), socket_(s) {
+  template <typename Op>
+  explicit BrokerCall(Op op, SOCKET s = 0, std::array<int64_t, 4> values = {})
+      : service_(service_of(op)), op_(static_cast<uint8_t>(op)), socket_(s) {
     std::ranges::transform(values, args.begin(), [](int64_t number) { return static_cast<int32_t>(number); });
   }
 
@@ -89,7 +90,8 @@ class BrokerCall {
     return *this;
   }
 
-  BrokerOp op_;
+  Service service_;
+  uint8_t op_;
   SOCKET socket_;
   Buffer name_;
   Buffer data_;

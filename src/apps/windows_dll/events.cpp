@@ -18,7 +18,7 @@ int WSAAPI select(int /*ignored*/, fd_set* read, fd_set* write, fd_set* except, 
   }
   int size = static_cast<int>(words.size() * 4);
   const TIMEVAL time = timeout == nullptr ? TIMEVAL() : *timeout;
-  const int count = BrokerCall(BrokerOp::kSelect, 0, {time.tv_sec, time.tv_usec, timeout != nullptr})
+  const int count = BrokerCall(SocketOp::kSelect, 0, {time.tv_sec, time.tv_usec, timeout != nullptr})
                         .data_in_out(words.data(), &size)
                         .run_if_started();
   auto next = words.begin();
@@ -66,11 +66,11 @@ int WSAAPI WSAPoll(WSAPOLLFD* list, ULONG count, int timeout_ms) {
 }
 
 int WSAAPI WSAEventSelect(SOCKET s, WSAEVENT event, long events) {
-  return BrokerCall(BrokerOp::kEventSelect, s, {os::number_of(event), events}).run_if_started();
+  return BrokerCall(SocketOp::kEventSelect, s, {os::number_of(event), events}).run_if_started();
 }
 
 int WSAAPI WSAAsyncSelect(SOCKET s, HWND window, u_int message, long events) {
-  return BrokerCall(BrokerOp::kAsyncSelect, s, {os::number_of(window), message, events}).run_if_started();
+  return BrokerCall(SocketOp::kAsyncSelect, s, {os::number_of(window), message, events}).run_if_started();
 }
 
 // Resets the event before reading, so that a network event in between is not missed.
@@ -78,7 +78,7 @@ int WSAAPI WSAEnumNetworkEvents(SOCKET s, WSAEVENT event, WSANETWORKEVENTS* even
   if (const std::lock_guard lock(sockets().mutex); find_socket(s) == nullptr) return SOCKET_ERROR;
   if (events != nullptr && event != nullptr && ResetEvent(event) == 0) return fail(WSAEINVAL);
   int size = sizeof *events;
-  return BrokerCall(BrokerOp::kEnumEvents, s).data_in_out(events, &size).run();
+  return BrokerCall(SocketOp::kEnumEvents, s).data_in_out(events, &size).run();
 }
 
 WSAEVENT WSAAPI WSACreateEvent() { return CreateEventW(nullptr, TRUE, FALSE, nullptr); }

@@ -3,7 +3,7 @@
 // Needs the WinSock headers above.
 #include <mswsock.h>
 
-#include "apps/windows_dll/api_hooks.h"
+#include "apps/windows_dll/stub.h"
 
 namespace relan::windows::dll {
 namespace {
@@ -15,7 +15,7 @@ BOOL start_extension(SOCKET s, std::list<OverlappedOp> SocketState::* queue,
 }
 
 // Each of AcceptEx()'s two address areas holds the address's size, then the address.
-void write_address(BrokerOp which, SOCKET s, char* area, DWORD capacity) {
+void write_address(SocketOp which, SOCKET s, char* area, DWORD capacity) {
   int size = static_cast<int>(capacity - sizeof size);
   if (capacity < sizeof size) return;
   if (BrokerCall(which, s).name_out(area + sizeof size, &size).run() != 0) size = 0;
@@ -38,10 +38,10 @@ BOOL WINAPI AcceptEx(SOCKET listener, SOCKET s, void* output, DWORD capacity, DW
         if (bytes == nullptr || remote_size < sizeof(sockaddr) + 16) return {WSAEFAULT};
         if (capacity > 0) return {WSAEOPNOTSUPP};
         if (find_socket(s) == nullptr ||
-            BrokerCall(BrokerOp::kAccept, listener, {static_cast<int64_t>(s)}).never_block().run() != 0)
+            BrokerCall(SocketOp::kAccept, listener, {static_cast<int64_t>(s)}).never_block().run() != 0)
           return {last_error()};
-        write_address(BrokerOp::kLocalName, s, bytes, local_size);
-        write_address(BrokerOp::kPeerName, s, bytes + local_size, remote_size);
+        write_address(SocketOp::kLocalName, s, bytes, local_size);
+        write_address(SocketOp::kPeerName, s, bytes + local_size, remote_size);
         return {};
       },
       overlapped, received);
@@ -57,14 +57,14 @@ void WINAPI GetAcceptExSockaddrs(void* output, DWORD capacity, DWORD local_size,
 BOOL WINAPI connect_ex(SOCKET s, const sockaddr* name, int size, void* data, DWORD data_size, DWORD* sent,
                        OVERLAPPED* overlapped) {
   if (overlapped != nullptr &&
-      BrokerCall(BrokerOp::kConnect, s).name_in(name, size).never_block().run_if_started() != 0 &&
+      BrokerCall(SocketOp::kConnect, s).name_in(name, size).never_block().run_if_started() != 0 &&
       last_error() != WSAEWOULDBLOCK && last_error() != WSAECONNREFUSED && last_error() != WSAEHOSTUNREACH)
     return FALSE;
   return start_extension(
       s, &SocketState::writes,
       [=, first = true]() mutable -> IoResult {
         if (std::exchange(first, false)) return {WSAEWOULDBLOCK};
-        if (BrokerCall(BrokerOp::kConnectResult, s).run() != 0) return {last_error()};
+        if (BrokerCall(SocketOp::kConnectResult, s).run() != 0) return {last_error()};
         const WSABUF buffer{data_size, static_cast<char*>(data)};
         return data == nullptr || data_size == 0 ? IoResult()
                                                  : send_buffers(s, {&buffer, 1}, 0, nullptr, 0, true);
@@ -76,7 +76,7 @@ BOOL WINAPI disconnect_ex(SOCKET s, OVERLAPPED* overlapped, DWORD flags, DWORD /
   if (flags != 0) log_unsupported("TF_REUSE_SOCKET");
   const auto attempt = [=]() -> IoResult {
     if (flags != 0) return {WSAEOPNOTSUPP};
-    return {BrokerCall(BrokerOp::kShutdown, s, {SD_SEND}).run_if_started() == 0 ? 0 : last_error()};
+    return {BrokerCall(SocketOp::kShutdown, s, {SD_SEND}).run_if_started() == 0 ? 0 : last_error()};
   };
   if (overlapped != nullptr) return start_extension(s, &SocketState::writes, attempt, overlapped, nullptr);
   const int error = attempt().error;
@@ -114,8 +114,14 @@ void* find_extension(const GUID& id) {
 }
 
 ApiHooks extension_hooks() {
-  return {RELAN_HOOK(AcceptEx), RELAN_HOOK(GetAcceptExSockaddrs), RELAN_HOOK(TransmitFile),
-          RELAN_HOOK(WSAGetOverlappedResult)};
+  return {RELAN_HOOK(AcceptEx),
+          RELAN_HOOK(GetAcceptExSockaddrs),
+          RELAN_HOOK(TransmitFile),
+          RELAN_HOOK(WSAGetOverlappedResult),
+          RELAN_STUB(WSAJoinLeaf, -1, WSAEOPNOTSUPP),
+          RELAN_STUB(WSASendMsg, -1, WSAEOPNOTSUPP),
+          RELAN_STUB(WSADuplicateSocketA, -1, WSAEOPNOTSUPP),
+          RELAN_STUB(WSADuplicateSocketW, -1, WSAEOPNOTSUPP)};
 }
 
 }  // namespace relan::windows::dll

@@ -1,6 +1,7 @@
 // Entry point of relan32.dll and relan64.dll.
 #include "apps/windows_dll/api_hooks.h"
 #include "apps/windows_dll/broker_call.h"
+#include "apps/windows_dll/broker_connection.h"
 
 using namespace relan::windows::dll;
 

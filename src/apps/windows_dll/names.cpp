@@ -36,11 +36,11 @@ size_t write_entry(const std::optional<Entry>& entry, MutableBytes buffer) {
 }
 
 size_t host_by_name(MutableBytes buffer, const char* name) {
-  return write_host(look_up_names(BrokerCall(BrokerOp::kHostByName), text_or(name)), buffer);
+  return write_host(look_up_names(BrokerCall(NameOp::kHostByName), text_or(name)), buffer);
 }
 
 size_t host_by_address(MutableBytes buffer, const char* address, int size, int family) {
-  return write_host(look_up_names(BrokerCall(BrokerOp::kHostByAddress, 0, {family}).name_in(address, size)),
+  return write_host(look_up_names(BrokerCall(NameOp::kHostByAddress, 0, {family}).name_in(address, size)),
                     buffer);
 }
 
@@ -77,7 +77,7 @@ struct Lookup {
     const size_t size = Resolve(space, arguments...);
     const int error = size == 0 ? last_error() : size > space.size() ? WSAENOBUFS : 0;
     const uint32_t request = ++last_request;
-    BrokerCall(BrokerOp::kPost, 0,
+    BrokerCall(ProcessOp::kPost, 0,
                {os::number_of(window), message, request, error << 16 | static_cast<uint16_t>(size)})
         .run();
     return os::handle_from(request);
@@ -92,7 +92,7 @@ int WSAAPI WSACancelAsyncRequest(HANDLE request) {
 int WSAAPI gethostname(char* name, int capacity) {
   std::array<char, 256> buffer{};
   int size = std::min<int>(capacity, buffer.size());
-  if (BrokerCall(BrokerOp::kHostName)
+  if (BrokerCall(NameOp::kHostName)
           .data_out(name == nullptr ? nullptr : buffer.data(), &size)
           .run_if_started() != 0)
     return SOCKET_ERROR;

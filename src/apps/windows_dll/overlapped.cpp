@@ -69,7 +69,7 @@ void complete(SOCKET s, const SocketState& socket, const OverlappedOp& operation
 
 void watch_readiness(SOCKET s, const SocketState& socket) {
   const int32_t wanted = (socket.reads.empty() ? 0 : kReadable) | (socket.writes.empty() ? 0 : kWritable);
-  if (wanted != 0) BrokerCall(BrokerOp::kWatch, s, {wanted}).run();
+  if (wanted != 0) BrokerCall(SocketOp::kWatch, s, {wanted}).run();
 }
 
 void retry_pending(SOCKET s, SocketState& socket) {
@@ -90,7 +90,7 @@ void run_retries() {
   std::vector<uint32_t> ready(kMaxData / 4);
   for (bool connected = true; connected;) {
     int size = kMaxData;
-    connected = BrokerCall(BrokerOp::kWaitReady).data_out(ready.data(), &size).run() == 0;
+    connected = BrokerCall(SocketOp::kWaitReady).data_out(ready.data(), &size).run() == 0;
     const std::lock_guard lock(sockets().mutex);
     for (const uint32_t s : std::span(ready).first(connected ? static_cast<size_t>(size) / 4 : 0)) {
       if (SocketState* socket = find_socket(s)) retry_pending(s, *socket);

@@ -22,7 +22,7 @@ BOOL WINAPI create_process(const Char* path, Char* line, SECURITY_ATTRIBUTES* pr
   // kAdopt makes the broker inject this DLL into the child. A game that suspends or debugs its child may
   // patch the child's entry point, so the broker then leaves that entry point alone.
   const bool parent_may_patch = (flags & (CREATE_SUSPENDED | DEBUG_PROCESS | DEBUG_ONLY_THIS_PROCESS)) != 0;
-  if (BrokerCall(BrokerOp::kAdopt, 0, {info->dwProcessId, parent_may_patch}).run() == 0) {
+  if (BrokerCall(ProcessOp::kAdopt, 0, {info->dwProcessId, parent_may_patch}).run() == 0) {
     if ((flags & CREATE_SUSPENDED) == 0) ResumeThread(info->hThread);
     return TRUE;
   }

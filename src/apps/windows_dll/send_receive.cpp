@@ -18,7 +18,7 @@ int send_bytes(SOCKET s, const char* data, int size, int flags, const sockaddr* 
   const auto place = uint64_t{reinterpret_cast<uintptr_t>(data)};
   const bool fits = size <= kMaxData || data == nullptr;
   return BrokerCall(
-             BrokerOp::kSend, s,
+             SocketOp::kSend, s,
              {flags, fits ? 0 : size, static_cast<uint32_t>(place), static_cast<uint32_t>(place >> 32)})
       .name_in(to, to_size)
       .data_in(data, fits ? size : 0)
@@ -30,7 +30,7 @@ int receive_bytes(SOCKET s, char* buffer, int capacity, int flags, sockaddr* fro
                   bool never_block) {
   // `from` is in-out because a stream socket leaves the address unchanged.
   const auto once = [&](char* place, int size) {
-    return BrokerCall(BrokerOp::kReceive, s, {flags})
+    return BrokerCall(SocketOp::kReceive, s, {flags})
         .name_in_out(from, from_size)
         .data_out(place, &size)
         .never_block(never_block)
@@ -129,10 +129,10 @@ int WSAAPI WSARecv(SOCKET s, WSABUF* buffers, DWORD count, DWORD* received, DWOR
 }
 
 int WSAAPI WSASendDisconnect(SOCKET s, WSABUF* /*data*/) {
-  return BrokerCall(BrokerOp::kShutdown, s, {SD_SEND}).run_if_started();
+  return BrokerCall(SocketOp::kShutdown, s, {SD_SEND}).run_if_started();
 }
 int WSAAPI WSARecvDisconnect(SOCKET s, WSABUF* /*data*/) {
-  return BrokerCall(BrokerOp::kShutdown, s, {SD_RECEIVE}).run_if_started();
+  return BrokerCall(SocketOp::kShutdown, s, {SD_RECEIVE}).run_if_started();
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ SOCKET add_socket(const SocketState& kind, const std::function<int(SOCKET)>& mak
 }
 
 int WSAAPI WSAStartup(WORD version, WSADATA* data) {
-  BrokerCall call(BrokerOp::kStartUp, 0, {version});
+  BrokerCall call(SocketOp::kStartUp, 0, {version});
   const int error = call.run();
   if (error == SOCKET_ERROR) return WSASYSNOTREADY;
   if (data == nullptr) return error != 0 ? error : WSAEFAULT;
@@ -69,14 +69,14 @@ int WSAAPI WSACleanup() {
   const std::lock_guard lock(sockets().mutex);
   if (!is_started()) return SOCKET_ERROR;
   if (--sockets().startups > 0) return 0;
-  BrokerCall(BrokerOp::kCleanUp).run();
+  BrokerCall(SocketOp::kCleanUp).run();
   while (!sockets().open.empty()) remove_socket(sockets().open.begin()->first);
   return 0;
 }
 
 SOCKET WSAAPI socket(int family, int type, int protocol) {
   return add_socket({family, type, protocol}, [&](SOCKET s) {
-    return BrokerCall(BrokerOp::kSocket, s, {family, type, protocol}).run_if_started();
+    return BrokerCall(SocketOp::kSocket, s, {family, type, protocol}).run_if_started();
   });
 }
 
@@ -91,26 +91,26 @@ SOCKET WSAAPI wsa_socket(int family, int type, int protocol, Info* info, GROUP /
 }
 
 int WSAAPI closesocket(SOCKET s) {
-  const int result = BrokerCall(BrokerOp::kClose, s).run_if_started();
+  const int result = BrokerCall(SocketOp::kClose, s).run_if_started();
   if (result == 0 || last_error() == WSAENETDOWN) remove_socket(s);
   return result;
 }
 
 int WSAAPI bind(SOCKET s, const sockaddr* name, int size) {
-  return BrokerCall(BrokerOp::kBind, s).name_in(name, size).run_if_started();
+  return BrokerCall(SocketOp::kBind, s).name_in(name, size).run_if_started();
 }
 int WSAAPI listen(SOCKET s, int backlog) {
-  return BrokerCall(BrokerOp::kListen, s, {backlog}).run_if_started();
+  return BrokerCall(SocketOp::kListen, s, {backlog}).run_if_started();
 }
-int WSAAPI shutdown(SOCKET s, int how) { return BrokerCall(BrokerOp::kShutdown, s, {how}).run_if_started(); }
+int WSAAPI shutdown(SOCKET s, int how) { return BrokerCall(SocketOp::kShutdown, s, {how}).run_if_started(); }
 int WSAAPI connect(SOCKET s, const sockaddr* name, int size) {
-  return BrokerCall(BrokerOp::kConnect, s).name_in(name, size).run_if_started();
+  return BrokerCall(SocketOp::kConnect, s).name_in(name, size).run_if_started();
 }
 int WSAAPI getsockname(SOCKET s, sockaddr* name, int* size) {
-  return BrokerCall(BrokerOp::kLocalName, s).name_out(name, size).run_if_started();
+  return BrokerCall(SocketOp::kLocalName, s).name_out(name, size).run_if_started();
 }
 int WSAAPI getpeername(SOCKET s, sockaddr* name, int* size) {
-  return BrokerCall(BrokerOp::kPeerName, s).name_out(name, size).run_if_started();
+  return BrokerCall(SocketOp::kPeerName, s).name_out(name, size).run_if_started();
 }
 
 int WSAAPI WSAConnect(SOCKET s, const sockaddr* name, int size, WSABUF* /*caller*/, WSABUF* /*callee*/,
@@ -123,7 +123,7 @@ SOCKET WSAAPI accept(SOCKET s, sockaddr* name, int* size) {
   if (const std::lock_guard lock(sockets().mutex); const SocketState* listener = find_socket(s))
     kind = {listener->family, listener->type, listener->protocol};
   return add_socket(kind, [&](SOCKET next) {
-    return BrokerCall(BrokerOp::kAccept, s, {static_cast<int64_t>(next)})
+    return BrokerCall(SocketOp::kAccept, s, {static_cast<int64_t>(next)})
         .name_out(name, size)
         .run_if_started();
   });
@@ -151,7 +151,7 @@ SOCKET WSAAPI WSAAccept(SOCKET s, sockaddr* name, int* size, LPCONDITIONPROC con
 int WSAAPI getsockopt(SOCKET s, int level, int name, char* value, int* size) {
   if (level == SOL_SOCKET && (name == SO_PROTOCOL_INFOA || name == SO_PROTOCOL_INFOW))
     return describe_protocol(s, name == SO_PROTOCOL_INFOW, value, size);
-  return BrokerCall(BrokerOp::kGetOption, s, {level, name}).data_in_out(value, size).run_if_started();
+  return BrokerCall(SocketOp::kGetOption, s, {level, name}).data_in_out(value, size).run_if_started();
 }
 
 int WSAAPI setsockopt(SOCKET s, int level, int name, const char* value, int size) {
@@ -160,7 +160,7 @@ int WSAAPI setsockopt(SOCKET s, int level, int name, const char* value, int size
     const std::lock_guard lock(sockets().mutex);
     return find_socket(s) == nullptr ? SOCKET_ERROR : 0;
   }
-  return BrokerCall(BrokerOp::kSetOption, s, {level, name}).data_in(value, size).run_if_started();
+  return BrokerCall(SocketOp::kSetOption, s, {level, name}).data_in(value, size).run_if_started();
 }
 
 // Maps WinSock 1's IP option numbers (1 to 9) to WinSock 2's.
@@ -174,7 +174,7 @@ int winsock2_option(int level, int name) {
 
 int WSAAPI ioctlsocket(SOCKET s, long command, u_long* argument) {
   int size = sizeof *argument;
-  BrokerCall call(BrokerOp::kIoctlSocket, s, {command});
+  BrokerCall call(SocketOp::kIoctlSocket, s, {command});
   return (command == static_cast<long>(FIONBIO) ? call.data_in(argument, size)
                                                 : call.data_out(argument, &size))
       .run_if_started();
@@ -201,7 +201,7 @@ IoResult run_ioctl(SOCKET s, DWORD command, ByteView input, MutableBytes output)
         List{{1, {{place, sizeof(sockaddr)}}}, winsock::to_inet({winsock::from_windows(own_address())})});
   }
   int size = static_cast<int>(std::min<size_t>(output.size(), kMaxData));
-  if (BrokerCall(BrokerOp::kIoctl, s, {command})
+  if (BrokerCall(SocketOp::kIoctl, s, {command})
           .name_in(input.data(), static_cast<int>(input.size()))
           .data_out(output.data(), &size)
           .run() == 0)

@@ -65,7 +65,7 @@ void* find_extension(const GUID& id);
 int describe_protocol(SOCKET s, bool wide, char* value, int* size);
 // Returns the game's address on the virtual LAN in network order, or zero.
 inline uint32_t own_address() {
-  const int address = BrokerCall(BrokerOp::kAdapter).run();
+  const int address = BrokerCall(NameOp::kAdapter).run();
   return address == SOCKET_ERROR ? 0 : static_cast<uint32_t>(address);
 }
 

@@ -1,5 +1,4 @@
-// Stubs for unsupported calls that would reach or reveal the real network. Each stub fails with a documented
-// error, and logs its first use.
+// The name, service and adapter calls that relan refuses.
 #include "apps/windows_dll/broker_call.h"
 // These need the WinSock headers above.
 #include <iphlpapi.h>
@@ -7,31 +6,10 @@
 // Needs iphlpapi.h.
 #include <icmpapi.h>
 
-#include "apps/windows_dll/api_hooks.h"
+#include "apps/windows_dll/stub.h"
 
 namespace relan::windows::dll {
 namespace {
-
-template <size_t Size>
-struct FixedString {
-  constexpr FixedString(const char (&literal)[Size]) {
-    std::copy_n(literal, Size, text);
-  }  // NOLINT(*-avoid-c-arrays)
-
-  char text[Size]{};  // NOLINT(*-avoid-c-arrays)
-};
-
-template <FixedString Called, intptr_t Result, DWORD Error, typename Function>
-struct Stub;
-
-template <FixedString Called, intptr_t Result, DWORD Error, typename Value, typename... Arguments>
-struct Stub<Called, Result, Error, Value WINAPI(Arguments...)> {
-  static Value WINAPI call(Arguments... /*arguments*/) {
-    log_unsupported(Called.text);
-    SetLastError(Error);
-    return (Value)Result;  // NOLINT(*-cstyle-cast,*-no-int-to-ptr): Value is a number or a handle
-  }
-};
 
 // The type of IcmpSendEcho2Ex(), which MinGW does not declare.
 using SendEchoFrom = DWORD WINAPI(HANDLE, HANDLE, void*, void*, IPAddr, IPAddr, void*, WORD, void*, void*,
@@ -39,18 +17,12 @@ using SendEchoFrom = DWORD WINAPI(HANDLE, HANDLE, void*, void*, IPAddr, IPAddr, 
 
 }  // namespace
 
-#define RELAN_STUB(name, result, error) \
-  RELAN_HOOK_AS(name, Stub<#name, result, error, decltype(::name)>::call)
 #define RELAN_FAILS(name) RELAN_STUB(name, SOCKET_ERROR, WSAEOPNOTSUPP)
 #define RELAN_FINDS_NO_SERVICE(name) RELAN_STUB(name, SOCKET_ERROR, WSASERVICE_NOT_FOUND)
 #define RELAN_UNSUPPORTED(name) RELAN_STUB(name, ERROR_NOT_SUPPORTED, ERROR_NOT_SUPPORTED)
 
 ApiHooks unsupported_socket_hooks() {
-  return {RELAN_FAILS(WSAJoinLeaf),
-          RELAN_FAILS(WSASendMsg),
-          RELAN_FAILS(WSADuplicateSocketA),
-          RELAN_FAILS(WSADuplicateSocketW),
-          RELAN_FAILS(WSASetServiceA),
+  return {RELAN_FAILS(WSASetServiceA),
           RELAN_FAILS(WSASetServiceW),
           RELAN_FAILS(SetServiceA),
           RELAN_FAILS(SetServiceW),

@@ -70,3 +70,16 @@ class Wine:
     def close(self):
         """Stops wineserver, which saves the registry."""
         self.machine.start("wineserver", "-k", environment=self.environment).wait()
+
+
+def output_of(process, code=0):
+    assert process.wait(SLOW) == code
+    return process.stdout
+
+
+def start_player(wine, url, how, name, **settings):
+    player = wine.join(
+        url, name, wine.program("dplay_peer"), how, name, "secret", stdin=subprocess.PIPE, **settings
+    )
+    player.says("playing", SLOW)
+    return player

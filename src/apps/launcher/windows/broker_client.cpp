@@ -12,10 +12,6 @@ namespace {
 constexpr DWORD kRights = PROCESS_VM_OPERATION | PROCESS_VM_READ | PROCESS_VM_WRITE |
                           PROCESS_QUERY_INFORMATION | PROCESS_DUP_HANDLE | SYNCHRONIZE;
 
-constexpr std::chrono::microseconds kSpinTime(100);
-
-thread_local BrokerMailbox* current = nullptr;  // the mailbox that this thread serves
-
 // Creates the named control mailbox of process `control_of`, or else an anonymous mailbox.
 MailboxHandles make_mailbox(std::optional<DWORD> control_of) {
   const auto named = [&](std::wstring_view part, const auto& make) {
@@ -49,46 +45,17 @@ int adopt_child(DWORD id, bool parent_may_patch) {
   }
 }
 
-int serve_broker_call(const BrokerRequest& request) {
-  if (request.op == BrokerOp::kAdopt) return adopt_child(request.word(0), request.word(1) != 0);
-  if (request.op == BrokerOp::kLog) launcher::print_notice(printable(request.data.text()));
-  if (request.op == BrokerOp::kPost)
+}  // namespace
+
+int serve_process_call(const BrokerRequest& request) {
+  const auto op = request.op<ProcessOp>();
+  if (op == ProcessOp::kAdopt) return adopt_child(request.word(0), request.word(1) != 0);
+  if (op == ProcessOp::kLog) launcher::print_notice(printable(request.data.text()));
+  if (op == ProcessOp::kPost)
     PostMessageW(static_cast<HWND>(os::handle_from(request.word(0))), request.word(1), request.word(2),
                  request.args[3]);
   return 0;
 }
-
-// WinSock blocking hook of a broker thread: cancels the call once the game's own hook has set `cancelled`.
-int poll_cancellation() {
-  if (current->cancelled != 0) relan_WSACancelBlockingCall();
-  return 0;
-}
-
-void serve(BrokerClient& game, BrokerMailbox& box) {
-  BrokerRequest request(game, box);
-  librelan::ThreadObject& thread = librelan::sys::this_thread();
-  thread.never_blocks = (box.flags & BrokerMailbox::kNeverBlocks) != 0;
-  thread.blocking_hook = (box.flags & BrokerMailbox::kHooked) != 0 ? poll_cancellation : nullptr;
-  thread.before_sleep = [] { current->call_blocks = 1; };
-  thread.socket_error = 0;
-  current = &box;
-  if (request.op == BrokerOp::kStartUp || request.op == BrokerOp::kDpCreate)
-    BrokerClient::any_used_network = true;
-  // BrokerOp is ordered in four groups: the broker's own calls, sockets, names and DirectPlay.
-  if (request.op < BrokerOp::kCleanUp) {
-    box.result = serve_broker_call(request);
-  } else if (request.op < BrokerOp::kHostName) {
-    box.result = serve_socket_call(request);
-  } else {
-    box.result = request.op < BrokerOp::kDpCreate ? serve_name_call(request) : serve_session_call(request);
-  }
-  box.error = thread.socket_error;
-  box.args = request.args;
-  box.name.size = request.name.size;
-  box.data.size = request.data.size;
-}
-
-}  // namespace
 
 BrokerClient::BrokerClient(DWORD id) : process_(OpenProcess(kRights, FALSE, id)) {
   if (!process_) throw std::runtime_error("cannot reach its process: " + os::describe(os::last_error()));
@@ -126,11 +93,12 @@ void BrokerClient::serve_control_mailbox(const MailboxHandles& control, bool is_
   const std::array<HANDLE, 2> either{control.request_event.get(), process()};
   while (WaitForMultipleObjects(2, either.data(), FALSE, INFINITE) == WAIT_OBJECT_0) {
     if (control.box->request_pending == 0) continue;
-    if (control.box->op == BrokerOp::kHello) {
+    const bool is_hello = static_cast<ProcessOp>(control.box->op) == ProcessOp::kHello;
+    if (is_hello) {
       injection_.undo();
       is_hooked_ = true;
     }
-    control.box->result = control.box->op == BrokerOp::kHello || open_mailbox(*control.box) ? 0 : -1;
+    control.box->result = is_hello || open_mailbox(*control.box) ? 0 : -1;
     control.box->request_pending = 0;
     SetEvent(control.reply_event.get());
   }
@@ -163,23 +131,6 @@ bool BrokerClient::open_mailbox(BrokerMailbox& request) try {
   return true;
 } catch (const std::runtime_error&) {
   return false;
-}
-
-void BrokerClient::serve_mailbox(const MailboxHandles& mailbox, HANDLE thread) {
-  DWORD woken = WAIT_TIMEOUT;
-  while (woken == WAIT_OBJECT_0 || (woken == WAIT_TIMEOUT && !os::is_signalled(thread))) {
-    if (mailbox.box->request_pending == 0) {
-      woken = WaitForSingleObject(mailbox.request_event.get(), kLivenessMs);
-      continue;
-    }
-    mailbox.box->broker_is_awake = 1;
-    serve(*this, *mailbox.box);
-    mailbox.box->request_pending = 0;
-    if (mailbox.box->game_is_awake == 0) SetEvent(mailbox.reply_event.get());
-    spin_wait(kSpinTime, mailbox.box->broker_is_awake, [&] { return mailbox.box->request_pending != 0; });
-    woken = WAIT_OBJECT_0;
-  }
-  --mailboxes_;
 }
 
 }  // namespace relan::windows

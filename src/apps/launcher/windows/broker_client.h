@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "apps/launcher/common/options.h"
 #include "apps/launcher/windows/injection.h"
 #include "apps/launcher/windows_ipc/mailbox_handles.h"
 #include "apps/librelan/wsa.h"
@@ -27,7 +28,7 @@ class BrokerClient final : public std::enable_shared_from_this<BrokerClient> {
 
   struct ProxiedSocket {
     relan_SOCKET id = 0;  // librelan's handle of the socket
-    int32_t wanted = 0;   // kReadable and kWritable, from BrokerOp::kWatch
+    int32_t wanted = 0;   // kReadable and kWritable, from SocketOp::kWatch
     // For WSAEventSelect() or WSAAsyncSelect(). The callback receives the game's handle of the socket.
     int32_t events = 0;  // FD_* bits
     Notify on_event;
@@ -93,26 +94,38 @@ struct BrokerRequest {
   };
 
   BrokerRequest(BrokerClient& caller, BrokerMailbox& box)
-      : game(caller), op(box.op), handle(box.socket), args(box.args), name(box.name), data(box.data) {}
+      : game(caller),
+        service(box.service),
+        op_number(box.op),
+        handle(box.socket),
+        args(box.args),
+        name(box.name),
+        data(box.data) {}
 
+  template <typename Op>
+  [[nodiscard]] Op op() const {
+    return static_cast<Op>(op_number);
+  }
   [[nodiscard]] uint32_t word(size_t place) const { return static_cast<uint32_t>(args[place]); }
 
   BrokerClient& game;
-  BrokerOp op;
+  Service service;
+  uint8_t op_number;
   uint32_t handle;              // the game's socket, or a DirectPlay object
-  std::array<int32_t, 4> args;  // in and out: see BrokerOp
+  std::array<int32_t, 4> args;  // in and out: see the service's enumeration
   Buffer name;                  // usually a socket address
   Buffer data;
 };
 
 // Each returns the call's result, and reports errors through relan_WSASetLastError().
+int serve_process_call(const BrokerRequest& request);
 int serve_socket_call(BrokerRequest& request);
 int serve_name_call(BrokerRequest& request);
 int serve_session_call(BrokerRequest& request);
 void close_sockets(BrokerClient& game);
 void close_sessions(BrokerClient& game);
 // Sets the room that DirectPlay objects join.
-void set_session_room(std::string url, int32_t hold_seconds);
+void set_session_room(std::string url, const launcher::LaunchOptions& options);
 
 inline int failure(int error) {
   relan_WSASetLastError(error);

@@ -62,14 +62,14 @@ int echo(BrokerRequest& request) {
 }  // namespace
 
 int serve_name_call(BrokerRequest& request) {
-  switch (request.op) {
-    case BrokerOp::kHostName: return relan_gethostname(request.data.bytes, request.data.size);
-    case BrokerOp::kHostByName:
+  switch (request.op<NameOp>()) {
+    case NameOp::kHostName: return relan_gethostname(request.data.bytes, request.data.size);
+    case NameOp::kHostByName:
       return reply_with(request, relan_gethostbyname(name_in_room(request.data.text()).c_str()));
-    case BrokerOp::kHostByAddress:
+    case NameOp::kHostByAddress:
       return reply_with(request, relan_gethostbyaddr(request.name.bytes, request.name.size, request.args[0]));
-    case BrokerOp::kAddressInfo: return find_address_info(request);
-    case BrokerOp::kAdapter: return own_address();
+    case NameOp::kAddressInfo: return find_address_info(request);
+    case NameOp::kAdapter: return own_address();
     default: return echo(request);
   }
 }

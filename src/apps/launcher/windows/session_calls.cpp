@@ -51,11 +51,12 @@ relan_dp_result serve_entry_call(BrokerRequest& request, relan_dp* dp) {
   auto entry = read<relan_dp_entry>(request.data);
   entry.short_name[sizeof entry.short_name - 1] = entry.long_name[sizeof entry.long_name - 1] = 0;
   const size_t size = std::min<size_t>(entry.data_size, sizeof entry.data);
-  if (request.op == BrokerOp::kDpSetName)
+  if (request.op<SessionOp>() == SessionOp::kDpSetName)
     return relan_dp_set_player_name(dp, entry.id, entry.short_name, entry.long_name);
-  if (request.op == BrokerOp::kDpSetData) return relan_dp_set_player_data(dp, entry.id, entry.data, size);
+  if (request.op<SessionOp>() == SessionOp::kDpSetData)
+    return relan_dp_set_player_data(dp, entry.id, entry.data, size);
   relan_dp_result result = RELAN_DP_OK;
-  if (request.op == BrokerOp::kDpCreateEntry) {
+  if (request.op<SessionOp>() == SessionOp::kDpCreateEntry) {
     const auto make = entry.is_group != 0 ? relan_dp_create_group : relan_dp_create_player;
     result = make(dp, &entry.id, entry.short_name, entry.long_name, entry.data, size);
   }
@@ -99,8 +100,8 @@ relan_dp_result serve(BrokerRequest& request, relan_dp* dp) {
   const ByteView data = request.data.space();
   std::vector<relan_session_desc> sessions;
   relan_dp_result result = RELAN_DP_OK;
-  switch (request.op) {
-    using enum BrokerOp;
+  switch (request.op<SessionOp>()) {
+    using enum SessionOp;
     case kDpRelease: return relan_dp_release(dp);
     case kDpConnect: return relan_dp_initialize_connection(dp);
     case kDpSessions:
@@ -128,17 +129,17 @@ relan_dp_result serve(BrokerRequest& request, relan_dp* dp) {
 
 }  // namespace
 
-void set_session_room(std::string url, int32_t hold_seconds) {
+void set_session_room(std::string url, const launcher::LaunchOptions& options) {
   room_url = std::move(url);
-  room_hold = hold_seconds;
+  room_hold = options.hold_seconds;
 }
 
 int serve_session_call(BrokerRequest& request) {
-  if (request.op == BrokerOp::kDpCreate) return static_cast<int>(create(request));
+  if (request.op<SessionOp>() == SessionOp::kDpCreate) return static_cast<int>(create(request));
   {
     const librelan::LibraryLock locked;
     if (!request.game.sessions.contains(request.handle)) return static_cast<int>(RELAN_DPERR_INVALIDPARAMS);
-    if (request.op == BrokerOp::kDpRelease) request.game.sessions.erase(request.handle);
+    if (request.op<SessionOp>() == SessionOp::kDpRelease) request.game.sessions.erase(request.handle);
   }
   return static_cast<int>(serve(request, librelan::handle_of<relan_dp>(request.handle)));
 }

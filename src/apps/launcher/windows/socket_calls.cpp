@@ -1,5 +1,5 @@
-// Serves the socket calls that relan's DLL forwards from a game, by calling librelan. BrokerOp
-// (windows_ipc/mailbox.h) lists each call's arguments.
+// Serves the socket calls that relan's DLL forwards from a game, by calling librelan. SocketOp
+// (windows_ipc/socket_op.h) lists each call's arguments.
 #include "apps/launcher/windows/broker_client.h"
 
 namespace relan::windows {
@@ -170,8 +170,8 @@ int serve_socket_call(BrokerRequest& request) {
   const relan_SOCKET s = id_for(request.game, request.handle);
   auto& [first, second, third, fourth] = request.args;
   BrokerRequest::Buffer& data = request.data;
-  switch (request.op) {
-    using enum BrokerOp;
+  switch (request.op<SocketOp>()) {
+    using enum SocketOp;
     case kCleanUp: close_sockets(request.game); return 0;
     case kStartUp: return start_up(request);
     case kSocket: return register_socket(request.game, request.handle, relan_socket(first, second, third));

@@ -90,7 +90,7 @@ relan_host* create_host(const LaunchOptions& options, const link::Invite& invite
       .size = sizeof own, .url = place.c_str(), .name = options.name.c_str(), .alias = aliases.c_str()};
   relan_host* host = relan_net_configure(&net) == RELAN_OK ? relan_host_create(&own) : nullptr;
   if (host == nullptr) throw CommandError(relan_error());
-  windows::set_session_room(place, options.hold_seconds);
+  windows::set_session_room(place, options);
   return host;
 }
 
@@ -149,7 +149,7 @@ void WindowsSession::connect() {
 void WindowsSession::handle_move(const link::Invite& invite, const std::shared_ptr<link::Tunnel>& tunnel) {
   GameSession::handle_move(invite, tunnel);
   librelan::runtime().tunnel = tunnel;
-  windows::set_session_room(invite.to_string(), options_.hold_seconds);
+  windows::set_session_room(invite.to_string(), options_);
 }
 
 void WindowsSession::request_end() {

@@ -11,70 +11,8 @@
 
 namespace relan::windows {
 
-// The comments list what `args` holds. By default, that is the integer arguments of the matching librelan
-// function. Do not reorder the enumerators: the broker dispatches on ranges of them.
-enum class BrokerOp : uint8_t {
-  kHello,        // control mailbox: the DLL's hooks are installed
-  kOpenMailbox,  // control mailbox: thread id. Returns handles of the memory and both events
-  kLog,          // the text is in `data`
-  kAdopt,        // inject the DLL into a suspended child: its process id, whether its parent may patch it
-  kPost,         // PostMessage()
-
-  kCleanUp,
-  kStartUp,  // version. Returns the versions and limits of WSADATA
-  kSocket,
-  kClose,
-  kBind,
-  kListen,
-  kAccept,  // handle for the accepted socket; replaces any socket with that handle
-  kConnect,
-  kConnectResult,  // the outcome of a non-blocking connect
-  kShutdown,
-  kLocalName,  // getsockname()
-  kPeerName,
-  kGetOption,
-  kSetOption,
-  kIoctlSocket,
-  kIoctl,  // command. The input is in `name`
-  kSend,   // flags; for data that does not fit the mailbox, also its size and its address (low, high)
-  kReceive,
-  kSelect,       // seconds, microseconds, has timeout. `data` is three sets, each a count and then sockets
-  kEventSelect,  // WSAEventSelect()
-  kAsyncSelect,  // WSAAsyncSelect()
-  kEnumEvents,   // WSAEnumNetworkEvents()
-  kWatch,        // registers one-shot interest in kReadable and kWritable
-  kWaitReady,    // blocks, then returns the sockets that are ready as kWatch asked
-
-  kHostName,
-  kHostByName,  // this and the next two return a LookupResult
-  kHostByAddress,
-  kAddressInfo,  // flags, family, type, has node. The node is in `data` and the service in `name`
-  kAdapter,      // returns the local address in network order, or zero
-  kEcho,         // ping: address, timeout. Returns the replier's address and the RTT in `args`
-
-  kDpCreate,  // DirectPlay. Returns the object's handle, which the calls below pass in `socket`
-  kDpRelease,
-  kDpConnect,   // InitializeConnection()
-  kDpSessions,  // EnumSessions()
-  kDpHost,
-  kDpJoin,  // the session's GUID is in `name` and the password in `data`
-  kDpClose,
-  kDpGetSession,
-  kDpSetSession,
-  kDpCreateEntry,  // an entry is a player or a group. This and the next three pass a relan_dp_entry
-  kDpSetName,
-  kDpSetData,
-  kDpGetEntry,
-  kDpDestroy,  // id, is group
-  kDpLink,     // group, player, add (or else remove)
-  kDpEntries,  // group whose players to list, whether to list groups instead
-  kDpSend,
-  kDpReceive,
-  kDpWaitReady,  // blocks until the object has input
-};
-
-inline constexpr int32_t kReadable = 1;
-inline constexpr int32_t kWritable = 2;
+// Each service has its own enumeration of calls, in a header beside this one.
+enum class Service : uint8_t { kProcess, kSocket, kName, kSession };
 
 template <size_t Capacity>
 struct Blob {
@@ -85,15 +23,8 @@ struct Blob {
   std::array<char, Capacity> bytes;
 };
 
-// Result of a name lookup.
-struct LookupResult {
-  std::array<char, 256> name;
-  uint32_t address;  // network order, like `port`
-  uint16_t port;
-};
-
 struct BrokerMailbox {
-  static constexpr uint32_t kVersion = 1;
+  static constexpr uint32_t kVersion = 2;
 
   static constexpr uint32_t kNeverBlocks = 1;  // flag: fail with WSAEWOULDBLOCK instead of blocking
   static constexpr uint32_t kHooked = 2;       // flag: the caller has used WSASetBlockingHook()
@@ -105,7 +36,8 @@ struct BrokerMailbox {
   std::atomic<uint32_t> game_is_awake;
   std::atomic<uint32_t> broker_is_awake;
   std::atomic<uint32_t> call_blocks;  // set by the broker, so that the game stops polling
-  BrokerOp op;
+  Service service;
+  uint8_t op;       // of the service's enumeration
   uint32_t socket;  // the game's handle. In the control mailbox, the broker's process id
   uint32_t flags;
   std::array<int32_t, 4> args;  // integer arguments; some calls return values here too

@@ -3,7 +3,10 @@
 
 #include <chrono>
 
-#include "apps/launcher/windows_ipc/mailbox.h"
+#include "apps/launcher/windows_ipc/name_op.h"
+#include "apps/launcher/windows_ipc/process_op.h"
+#include "apps/launcher/windows_ipc/session_op.h"
+#include "apps/launcher/windows_ipc/socket_op.h"
 #include "platform/os/win32.h"
 
 namespace relan::windows {

@@ -13,7 +13,7 @@ HRESULT DPlayInterface::Send(DPID from, DPID to, DWORD flags, void* data, DWORD 
     return unsupported("a signed or encrypted message", DPERR_INVALIDPARAMS);
   if (size > RELAN_SESSION_MAX_MESSAGE) return unsupported("a message above 65,520 bytes", DPERR_SENDTOOBIG);
   const HRESULT result =
-      state_.run(BrokerOp::kDpSend, {state_.from_game(from), state_.from_game(to)}, bytes_in(data, size));
+      state_.run(SessionOp::kDpSend, {state_.from_game(from), state_.from_game(to)}, bytes_in(data, size));
   if (state_.players.size() > 1) state_.fetch();  // the recipient may be another local player
   return result;
 }

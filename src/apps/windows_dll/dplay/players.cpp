@@ -45,8 +45,8 @@ HRESULT DPlayInterface::create(relan_dp_entry& entry, DPID* id, const DPNAME* na
   state_.fetch();
   if (state_.is_lost) return DPERR_SESSIONLOST;
   // A further player needs the session host's consent. librelan ends that wait within seconds.
-  HRESULT result = state_.exchange(BrokerOp::kDpCreateEntry, entry);
-  for (; result == DPERR_CONNECTING; result = state_.exchange(BrokerOp::kDpCreateEntry, entry))
+  HRESULT result = state_.exchange(SessionOp::kDpCreateEntry, entry);
+  for (; result == DPERR_CONNECTING; result = state_.exchange(SessionOp::kDpCreateEntry, entry))
     Sleep(kConsentPollMs);
   if (result == DP_OK) *id = entry.id;
   if (result != DPERR_GENERIC && result != DPERR_NOCONNECTION) return result;
@@ -68,7 +68,7 @@ HRESULT DPlayInterface::CreatePlayer(DPID* id, DPNAME* name, HANDLE event, void*
   if (is_server) {
     relan_session_desc session = state_.session();
     session.flags = (session.flags & kGameFlags) | entry.id << 16;  // tells peers the server player's id
-    state_.exchange(BrokerOp::kDpSetSession, session);
+    state_.exchange(SessionOp::kDpSetSession, session);
     state_.server = entry.id;
     *id = DPID_SERVERPLAYER;
   }
@@ -88,7 +88,7 @@ HRESULT DPlayInterface::destroy(DPID id, bool is_group) {
   return with_entry(id, is_group, [&](const relan_dp_entry& entry) {
     if (!is_group && entry.is_local == 0)
       return unsupported("destroying another machine's player", DPERR_ACCESSDENIED);
-    const HRESULT result = state_.is_lost ? DP_OK : state_.run(BrokerOp::kDpDestroy, {entry.id, is_group});
+    const HRESULT result = state_.is_lost ? DP_OK : state_.run(SessionOp::kDpDestroy, {entry.id, is_group});
     if (result == DPERR_ACCESSDENIED) log_unsupported("destroying another machine's group");
     if (result == DP_OK && state_.players.erase(entry.id) > 0)
       state_.drop([&](const DPlayState::Message& message) { return message.to == entry.id; });
@@ -102,7 +102,7 @@ HRESULT DPlayInterface::link(DPID group, DPID player, bool linked) {
     if (!entry) return DPERR_INVALIDPLAYER;
     if (linked == (std::ranges::count(state_.entries(group, false), entry->id, &relan_dp_entry::id) > 0))
       return linked ? DP_OK : DPERR_INVALIDPLAYER;
-    return notify_local(state_.run(BrokerOp::kDpLink, {group, entry->id, linked}),
+    return notify_local(state_.run(SessionOp::kDpLink, {group, entry->id, linked}),
                         linked ? DPSYS_ADDPLAYERTOGROUP : DPSYS_DELETEPLAYERFROMGROUP, *entry, group);
   });
 }
@@ -174,7 +174,7 @@ HRESULT DPlayInterface::set_data(DPID id, bool is_group, const void* data, DWORD
       return DP_OK;
     }
     HRESULT result = entry.is_local != 0 ? read_data(data, size, entry) : DPERR_ACCESSDENIED;
-    if (result == DP_OK) result = state_.exchange(BrokerOp::kDpSetData, entry);
+    if (result == DP_OK) result = state_.exchange(SessionOp::kDpSetData, entry);
     return notify_local(result, DPSYS_SETPLAYERORGROUPDATA, entry);
   });
 }
@@ -191,7 +191,7 @@ HRESULT DPlayInterface::set_name(DPID id, bool is_group, const DPNAME* name, DWO
     if ((flags & DPSET_LOCAL) != 0) return unsupported("a name that only this machine sees", DP_OK);
     read_name(name, wide_, entry);
     const HRESULT result =
-        entry.is_local != 0 ? state_.exchange(BrokerOp::kDpSetName, entry) : DPERR_ACCESSDENIED;
+        entry.is_local != 0 ? state_.exchange(SessionOp::kDpSetName, entry) : DPERR_ACCESSDENIED;
     return notify_local(result, DPSYS_SETPLAYERORGROUPNAME, entry);
   });
 }

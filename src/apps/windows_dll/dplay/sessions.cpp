@@ -70,7 +70,7 @@ HRESULT DPlayInterface::list_sessions(const GUID& application, bool waits,
                                       std::vector<relan_session_desc>& sessions) {
   return while_connecting(waits, [&] {
     const std::lock_guard lock(state_.mutex);
-    return state_.list(BrokerCall(BrokerOp::kDpSessions, state_.handle)
+    return state_.list(BrokerCall(SessionOp::kDpSessions, state_.handle)
                            .name_in(application == GUID() ? nullptr : &application, sizeof application),
                        sessions);
   });
@@ -111,7 +111,7 @@ HRESULT DPlayInterface::host(relan_session_desc session, bool waits) {
     session.flags |= DPSESSION_MIGRATEHOST | kForcedMigration;
   return while_connecting(waits, [&] {
     const std::lock_guard lock(state_.mutex);
-    const HRESULT result = state_.exchange(BrokerOp::kDpHost, session);
+    const HRESULT result = state_.exchange(SessionOp::kDpHost, session);
     if (result == DP_OK) state_.enter(session);
     state_.is_host = result == DP_OK;
     return result == DPERR_ALREADYINITIALIZED ? DPERR_CANTCREATESESSION : result;
@@ -140,7 +140,7 @@ HRESULT DPlayInterface::join(const relan_session_desc& desc, bool waits) {
   }
   return while_connecting(waits, [&] {
     const std::lock_guard lock(state_.mutex);
-    const HRESULT result = DPlayState::run(BrokerCall(BrokerOp::kDpJoin, state_.handle)
+    const HRESULT result = DPlayState::run(BrokerCall(SessionOp::kDpJoin, state_.handle)
                                                .name_in(&chosen, sizeof chosen)
                                                .data_in(bytes_of(desc.password)));
     state_.is_joining = result == DPERR_CONNECTING;
@@ -168,7 +168,7 @@ HRESULT DPlayInterface::SecureOpen(const DPSESSIONDESC2* desc, DWORD flags,
 HRESULT DPlayInterface::Close() {
   const std::lock_guard lock(state_.mutex);
   if (state_.handle == 0) return DPERR_UNINITIALIZED;
-  state_.run(BrokerOp::kDpClose);
+  state_.run(SessionOp::kDpClose);
   state_.leave();
   return DP_OK;
 }
@@ -192,7 +192,7 @@ HRESULT DPlayInterface::SetSessionDesc(DPSESSIONDESC2* desc, DWORD flags) {
   constexpr DWORD kChangeable =
       DPSESSION_NEWPLAYERSDISABLED | DPSESSION_JOINDISABLED | DPSESSION_NODATAMESSAGES | DPSESSION_PRIVATE;
   session.flags = (session.flags & kChangeable) | (state_.session_flags & ~kChangeable) | state_.server << 16;
-  return notify_local(state_.exchange(BrokerOp::kDpSetSession, session), DPSYS_SETSESSIONDESC, {});
+  return notify_local(state_.exchange(SessionOp::kDpSetSession, session), DPSYS_SETSESSIONDESC, {});
 }
 
 HRESULT DPlayInterface::GetCaps(DPCAPS* caps, DWORD /*flags*/) {

@@ -18,11 +18,11 @@ size_t cost_of(const DPlayState::Message& message) {
 HRESULT DPlayState::initialize(const GUID& chosen) {
   if (handle != 0) return DPERR_ALREADYINITIALIZED;
   if (chosen != DPSPGUID_TCPIP && chosen != DPSPGUID_IPX) return DPERR_UNAVAILABLE;
-  BrokerCall create(BrokerOp::kDpCreate);
+  BrokerCall create(SessionOp::kDpCreate);
   if (run(create) != DP_OK) return DPERR_UNAVAILABLE;
   handle = static_cast<uint32_t>(create.args[0]);
   provider = chosen;
-  if (run(BrokerOp::kDpConnect) == DP_OK &&
+  if (run(SessionOp::kDpConnect) == DP_OK &&
       start_thread([self = shared_from_this(), own = handle] { self->run_receiver(own); }))
     return DP_OK;
   release();
@@ -30,7 +30,7 @@ HRESULT DPlayState::initialize(const GUID& chosen) {
 }
 
 void DPlayState::release() {
-  if (handle != 0) run(BrokerOp::kDpRelease);
+  if (handle != 0) run(SessionOp::kDpRelease);
   handle = 0;
   leave();
 }
@@ -41,7 +41,7 @@ HRESULT DPlayState::run(BrokerCall& call) {
   return last_error() == WSAEINPROGRESS ? DPERR_BUSY : DPERR_CONNECTIONLOST;
 }
 
-HRESULT DPlayState::run(BrokerOp op, std::array<int64_t, 4> args, ByteView data) const {
+HRESULT DPlayState::run(SessionOp op, std::array<int64_t, 4> args, ByteView data) const {
   return run(BrokerCall(op, handle, args).data_in(data));
 }
 
@@ -52,7 +52,7 @@ HRESULT DPlayState::check_open() const {
 
 relan_session_desc DPlayState::session() const {
   relan_session_desc session{};
-  return !is_lost && exchange(BrokerOp::kDpGetSession, session) == DP_OK ? session : cached_session_;
+  return !is_lost && exchange(SessionOp::kDpGetSession, session) == DP_OK ? session : cached_session_;
 }
 
 std::optional<relan_dp_entry> DPlayState::find(DPID game_id, bool is_group) const {
@@ -60,7 +60,7 @@ std::optional<relan_dp_entry> DPlayState::find(DPID game_id, bool is_group) cons
   const auto cached = cached_entries_.find(entry.id);
   if (is_lost && cached != cached_entries_.end()) {
     entry = cached->second;
-  } else if (!is_open || exchange(BrokerOp::kDpGetEntry, entry) != DP_OK) {
+  } else if (!is_open || exchange(SessionOp::kDpGetEntry, entry) != DP_OK) {
     return std::nullopt;
   }
   return (entry.is_group != 0) == is_group ? std::optional(entry) : std::nullopt;
@@ -68,7 +68,7 @@ std::optional<relan_dp_entry> DPlayState::find(DPID game_id, bool is_group) cons
 
 std::vector<relan_dp_entry> DPlayState::entries(DPID group, bool groups) const {
   std::vector<relan_dp_entry> found;
-  if (!is_lost && list(BrokerCall(BrokerOp::kDpEntries, handle, {group, groups}), found) == DP_OK)
+  if (!is_lost && list(BrokerCall(SessionOp::kDpEntries, handle, {group, groups}), found) == DP_OK)
     return found;
   for (const auto& [id, entry] : cached_entries_) {
     if ((entry.is_group != 0) == groups && (group == 0 || cached_links_.contains({group, id})))
@@ -111,7 +111,7 @@ void DPlayState::leave() {
 
 // Runs on its own thread: a session host must keep processing messages while the game makes no calls.
 void DPlayState::run_receiver(uint32_t own_handle) {
-  for (bool full = false; BrokerCall(BrokerOp::kDpWaitReady, own_handle).run() == DP_OK;) {
+  for (bool full = false; BrokerCall(SessionOp::kDpWaitReady, own_handle).run() == DP_OK;) {
     {
       const std::lock_guard lock(mutex);
       fetch();
@@ -127,7 +127,7 @@ void DPlayState::fetch() {
   const auto buffer = std::make_unique_for_overwrite<std::array<uint8_t, RELAN_SESSION_MAX_MESSAGE>>();
   while (handle != 0 && queued_ < kMaxQueue) {
     int size = static_cast<int>(buffer->size());
-    BrokerCall call(BrokerOp::kDpReceive, handle);
+    BrokerCall call(SessionOp::kDpReceive, handle);
     if (run(call.data_out(buffer->data(), &size)) != DP_OK) return;
     const ByteView data(buffer->data(), static_cast<size_t>(size));
     const auto from = static_cast<DPID>(call.args[0]);
@@ -161,7 +161,7 @@ void DPlayState::update_cache(const relan_dp_system_message& sysmsg) {
 void DPlayState::become_host_without_migration() {
   relan_session_desc closed = session();
   closed.flags |= DPSESSION_JOINDISABLED;
-  exchange(BrokerOp::kDpSetSession, closed);
+  exchange(SessionOp::kDpSetSession, closed);
   if (std::ranges::count(entries(0, false), 0, &relan_dp_entry::is_local) == 0) dispatch({DPSYS_SESSIONLOST});
 }
 

@@ -37,9 +37,9 @@ class DPlayState final : public std::enable_shared_from_this<DPlayState> {
   void release();
   // Broker calls. Each returns DPERR_CONNECTIONLOST if the broker is unreachable.
   static HRESULT run(BrokerCall& call);
-  HRESULT run(BrokerOp op, std::array<int64_t, 4> args = {}, ByteView data = {}) const;
+  HRESULT run(SessionOp op, std::array<int64_t, 4> args = {}, ByteView data = {}) const;
   template <typename Value>
-  HRESULT exchange(BrokerOp op, Value& value) const {
+  HRESULT exchange(SessionOp op, Value& value) const {
     int size = sizeof value;
     return run(BrokerCall(op, handle).data_in_out(&value, &size));
   }

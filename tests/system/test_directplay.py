@@ -1,0 +1,45 @@
+"""Tests DirectPlay programs under relan.exe and Wine."""
+
+import pytest
+from rig.members import in_rooms
+from rig.ports import type_line
+from rig.wine import SLOW, output_of, start_player
+
+pytestmark = pytest.mark.slow
+
+
+def test_three_directplay_programs_and_a_native_peer_outlive_their_host(machine, ports, wine, room):
+    ann = start_player(wine, room.url, "host", "ann")
+    wrong = wine.join(room.url, "eve", wine.program("dplay_peer"), "join", "eve", "guess")
+    assert "found Rally with 1 of 8, flags 404\nrefused: 88770154" in output_of(wrong, 1)
+    ben, cy = start_player(wine, room.url, "join", "ben"), start_player(wine, room.url, "com", "cy")
+    assert "listed ann\nlisted ben" in cy.stdout
+    machine.start(ports / "session_peer", "native", "secret", environment={"RELAN_URL": room.url})
+    type_line(ann, "group Reds")
+    for player in (ann, ben, cy):
+        player.says("new player native")
+        player.says("new group Reds")
+    type_line(cy, "enter")
+    ann.says("entered cy")
+    type_line(ann, "team only for reds")
+    type_line(ann, "all for everyone")
+    ann.says("native: heard for everyone")
+    cy.says("ann: only for reds\nann: for everyone")
+    ben.says("ann: for everyone")
+    assert "reds" not in ben.stdout
+
+    type_line(ann, "die")
+    ben.says("gone ann\nnow the host")
+    type_line(ben, "team still here")
+    cy.says("gone ann\nben: still here")
+    type_line(cy, "all and you?")
+    cy.says("native: heard and you")
+    assert "listed native" in start_player(wine, room.url, "join", "dan").stdout
+    assert "now the host" not in cy.stdout
+
+
+@in_rooms("keyed", "plain")
+def test_directplays_methods(wine, room):
+    methods = wine.join(room.url, "bob", wine.program("dplay_methods"))
+    assert int(methods.says(r"(\d+) checks, 0 failed", SLOW)[1]) > 100
+    assert methods.stderr.count("not encrypted") == room.url.startswith("ws://")

@@ -1,0 +1,8 @@
+# DirectPlay programs. MinGW has the import library only for 32 bits.
+
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  foreach(name dplay_methods dplay_peer)
+    add_executable(${name} ${name}.c)
+    target_link_libraries(${name} PRIVATE dplayx ole32)
+  endforeach()
+endif()
