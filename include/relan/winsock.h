@@ -61,6 +61,8 @@ RELAN_API int relan_WSARecv(relan_SOCKET s, const struct relan_WSABUF* buffers, 
 RELAN_API int relan_WSARecvFrom(relan_SOCKET s, const struct relan_WSABUF* buffers, uint32_t count,
                                 uint32_t* received, uint32_t* flags, struct relan_sockaddr* from,
                                 int* from_size, void* overlapped, void* routine);
+RELAN_API int relan_WSARecvMsg(relan_SOCKET s, struct relan_WSAMSG* message, uint32_t* received,
+                               void* overlapped, void* routine);
 RELAN_API int relan_WSAIoctl(relan_SOCKET s, uint32_t command, const void* input, uint32_t input_size,
                              void* output, uint32_t capacity, uint32_t* returned, void* overlapped,
                              void* routine);
@@ -68,6 +70,7 @@ RELAN_API int relan_WSAIoctl(relan_SOCKET s, uint32_t command, const void* input
 /* Waiting. The events are those of <relan/thread.h>. */
 RELAN_API int relan_select(int ignored, struct relan_fd_set* read, struct relan_fd_set* write,
                            struct relan_fd_set* except, const struct relan_timeval* timeout);
+RELAN_API int relan_WSAPoll(struct relan_pollfd* list, uint32_t count, int timeout_ms);
 RELAN_API int relan_WSAFDIsSet(relan_SOCKET s, const struct relan_fd_set* set);
 RELAN_API relan_handle relan_WSACreateEvent(void);
 RELAN_API int relan_WSACloseEvent(relan_handle event);

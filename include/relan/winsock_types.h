@@ -32,6 +32,21 @@ struct relan_sockaddr_in {
   char sin_zero[8];
 };
 
+struct relan_in6_addr {
+  union {
+    uint8_t Byte[16];
+    uint16_t Word[8];
+  } u;
+};
+
+struct relan_sockaddr_in6 {
+  int16_t sin6_family;
+  uint16_t sin6_port;
+  uint32_t sin6_flowinfo;
+  struct relan_in6_addr sin6_addr;
+  uint32_t sin6_scope_id;
+};
+
 struct relan_sockaddr_ipx {
   int16_t sa_family;
   char sa_netnum[4];
@@ -65,6 +80,23 @@ struct relan_linger {
 struct relan_ip_mreq {
   struct relan_in_addr imr_multiaddr;
   struct relan_in_addr imr_interface;
+};
+
+struct relan_ipv6_mreq {
+  struct relan_in6_addr ipv6mr_multiaddr;
+  uint32_t ipv6mr_interface;
+};
+
+struct relan_tcp_keepalive {
+  uint32_t onoff;
+  uint32_t keepalivetime;
+  uint32_t keepaliveinterval;
+};
+
+struct relan_pollfd {
+  relan_SOCKET fd;
+  int16_t events;
+  int16_t revents;
 };
 
 struct relan_hostent {
@@ -112,6 +144,43 @@ struct relan_WSAData {
 struct relan_WSABUF {
   uint32_t len;
   char* buf;
+};
+
+struct relan_WSAMSG {
+  struct relan_sockaddr* name;
+  int namelen;
+  struct relan_WSABUF* lpBuffers;
+  uint32_t dwBufferCount;
+  struct relan_WSABUF Control;
+  uint32_t dwFlags;
+};
+
+/* Starts a control message. The data follows, and the next message is aligned to sizeof(size_t). */
+struct relan_cmsghdr {
+  size_t cmsg_len;
+  int cmsg_level;
+  int cmsg_type;
+};
+
+struct relan_in_pktinfo {
+  struct relan_in_addr ipi_addr;
+  uint32_t ipi_ifindex;
+};
+
+struct relan_in6_pktinfo {
+  struct relan_in6_addr ipi6_addr;
+  uint32_t ipi6_ifindex;
+};
+
+struct relan_SOCKET_ADDRESS {
+  struct relan_sockaddr* lpSockaddr;
+  int iSockaddrLength;
+};
+
+/* The array has iAddressCount elements. */
+struct relan_SOCKET_ADDRESS_LIST {
+  int iAddressCount;
+  struct relan_SOCKET_ADDRESS Address[1];
 };
 
 struct relan_WSANETWORKEVENTS {

@@ -26,6 +26,8 @@ LEFT_OUT = {
     "sock": {"WSAConnectByName", "connecting_socket", "bind"},
     "protocol": {"GetAddrInfoW", "GetAddrInfoExW", "getaddrinfo", "dns", "gethostbyname_hack"},
 }
+# "Interactive" turns on a function's slow checks. Those of this one wait for somebody to pull a cable.
+NEEDS_A_PERSON = {"sock/sioAddressListChange"}
 TIMEOUT = {"sock": 60, "protocol": 60, "dplayx": 240}  # seconds for one function
 OUTCOMES = ("clean", "fails", "crashes", "hangs")
 
@@ -80,7 +82,7 @@ def started_wine(tools, windows):
         wine = Wine(machine, windows)
         wine.environment["DISPLAY"] = Desk(machine).environment["DISPLAY"]
         # Without this, Wine's tests excuse the checks that Wine itself fails.
-        wine.environment |= {"WINETEST_PLATFORM": "windows", "WINETEST_INTERACTIVE": "1"}
+        wine.environment |= {"WINETEST_PLATFORM": "windows"}
         yield wine, machine.serve()
 
 
@@ -94,10 +96,11 @@ def run_functions(options, bits, tools, windows):
                 name = waiting.popleft()
                 suite, function = name.split("/")
                 command = [windows_path(windows / f"{suite}{bits}.exe"), suite, function]
+                environment = {"WINETEST_INTERACTIVE": "0" if name in NEEDS_A_PERSON else "1"}
                 if options.on_wine:
-                    process = wine.start(*command, environment={"WINETEST_PLATFORM": "wine"})
+                    process = wine.start(*command, environment=environment | {"WINETEST_PLATFORM": "wine"})
                 else:
-                    process = wine.join(room.url, "alice", *command)
+                    process = wine.join(room.url, "alice", *command, environment=environment)
                 outcome, failures = judge(process, TIMEOUT[suite])
                 if outcome != "clean":
                     print(f"{bits}-bit {name} {outcome}: {len(failures)} failed checks", flush=True)

@@ -1,2 +1,9 @@
-/* Replaces Windows' <mstcpip.h>, for SIO_UDP_CONNRESET. Threads: see <relan/winsock.h>. */
+/* Replaces Windows' <mstcpip.h>, for the SIO_ controls. Threads: see <relan/winsock.h>. */
+#ifndef RELAN_COMPAT_MSTCPIP_H
+#define RELAN_COMPAT_MSTCPIP_H
+
 #include "winsock2.h"
+
+#define tcp_keepalive relan_tcp_keepalive
+
+#endif

@@ -66,6 +66,11 @@ typedef struct timeval TIMEVAL, *PTIMEVAL, *LPTIMEVAL;
 typedef struct WSAData WSADATA, *LPWSADATA;
 typedef struct relan_WSABUF WSABUF, *LPWSABUF;
 typedef struct relan_WSANETWORKEVENTS WSANETWORKEVENTS, *LPWSANETWORKEVENTS;
+typedef struct relan_pollfd WSAPOLLFD, *PWSAPOLLFD, *LPWSAPOLLFD;
+typedef struct relan_WSAMSG WSAMSG, *PWSAMSG, *LPWSAMSG;
+typedef struct relan_cmsghdr WSACMSGHDR, *PWSACMSGHDR, *LPWSACMSGHDR;
+typedef struct relan_SOCKET_ADDRESS SOCKET_ADDRESS, *PSOCKET_ADDRESS, *LPSOCKET_ADDRESS;
+typedef struct relan_SOCKET_ADDRESS_LIST SOCKET_ADDRESS_LIST, *PSOCKET_ADDRESS_LIST, *LPSOCKET_ADDRESS_LIST;
 typedef relan_handle WSAEVENT, *LPWSAEVENT;
 
 /* Overlapped calls always fail. These definitions let code that has a fallback compile. */
@@ -87,6 +92,7 @@ typedef fd_set FD_SET;
 /* Aliases for constants */
 #define PF_UNSPEC AF_UNSPEC
 #define PF_INET AF_INET
+#define PF_INET6 AF_INET6
 #define PF_IPX AF_IPX
 #define AF_NS AF_IPX
 #define ADDR_ANY INADDR_ANY
@@ -96,7 +102,6 @@ typedef fd_set FD_SET;
 #define WSASYS_STATUS_LEN 128
 #define WSABASEERR 10000
 #define WINSOCK_VERSION 0x0202
-#define IPPROTO_RAW 255
 #define IN_MULTICAST(address) (((uint32_t)(address) & 0xF0000000u) == 0xE0000000u)
 #define FD_QOS 0x40
 #define FD_MAX_EVENTS 10
@@ -136,6 +141,7 @@ typedef fd_set FD_SET;
 #define WSAGetLastError relan_WSAGetLastError
 #define WSAIoctl relan_WSAIoctl
 #define WSAIsBlocking relan_WSAIsBlocking
+#define WSAPoll relan_WSAPoll
 #define WSARecv relan_WSARecv
 #define WSARecvFrom relan_WSARecvFrom
 #define WSAResetEvent relan_WSAResetEvent

@@ -58,8 +58,11 @@ Result<relan_SOCKET> add_socket(const std::shared_ptr<HostHandle>& host,
 
 int socket_call(relan_SOCKET s, const std::function<Result<int>(SocketHandle&)>& body) {
   return wsa_call<int>(RELAN_SOCKET_ERROR, [&]() -> Result<int> {
-    if (const auto open = handles().find<SocketHandle>(s)) return body(*open);
-    return WsaError{started_host() ? RELAN_WSAENOTSOCK : RELAN_WSANOTINITIALISED};
+    const auto open = handles().find<SocketHandle>(s);
+    if (!open) return WsaError{started_host() ? RELAN_WSAENOTSOCK : RELAN_WSANOTINITIALISED};
+    const Result<int> result = body(*open);
+    sys::this_thread().socket_error = 0;
+    return result;
   });
 }
 

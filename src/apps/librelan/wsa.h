@@ -43,7 +43,8 @@ Value host_call(Value failed, Body body) {
   });
 }
 
-// Runs `body` on the socket `s`. Returns the value from `body`, or SOCKET_ERROR.
+// Runs `body` on the socket `s`. Returns the value from `body`, or SOCKET_ERROR. As on Windows, success
+// clears the last error.
 int socket_call(relan_SOCKET s, const std::function<Result<int>(SocketHandle&)>& body);
 // For a call that returns zero or SOCKET_ERROR. `body` returns the error code.
 int plain_socket_call(relan_SOCKET s, const std::function<int(SocketHandle&)>& body);
@@ -58,15 +59,22 @@ inline Time deadline_after(int32_t option) {
   return option == 0 ? kNever : scheduler().after(static_cast<uint32_t>(option));
 }
 
-// Returns whether the caller's buffer can hold an address of the protocol.
-inline bool can_hold_address(winsock::Protocol protocol, const relan_sockaddr* name, const int* size) {
-  return name != nullptr && size != nullptr && *size >= static_cast<int>(winsock::address_size(protocol));
+// Returns whether the caller's buffer can hold an address of the family.
+inline bool can_hold_name(winsock::Family family, const relan_sockaddr* name, const int* size) {
+  return name != nullptr && size != nullptr && *size >= static_cast<int>(winsock::name_size(family));
 }
 
-// Call can_hold_address() first.
-inline void store_address(winsock::Protocol protocol, Endpoint endpoint, relan_sockaddr* name, int* size) {
-  winsock::write_address(protocol, endpoint, space_of(name, *size));
-  *size = static_cast<int>(winsock::address_size(protocol));
+// Call can_hold_name() first.
+inline void store_name(winsock::Family family, const winsock::SocketName& value, relan_sockaddr* name,
+                       int* size) {
+  winsock::write_name(family, value, space_of(name, *size));
+  *size = static_cast<int>(winsock::name_size(family));
 }
+
+// Implements recvfrom(), and fills `info` for WSARecvMsg() unless that is null.
+int receive_from(relan_SOCKET s, char* buffer, int capacity, int flags, relan_sockaddr* from, int* from_size,
+                 winsock::PacketInfo* info);
+// Implements WSAIoctl(). May block.
+winsock::IoctlResult control(SocketHandle& open, uint32_t command, ByteView input, MutableBytes output);
 
 }  // namespace relan::librelan

@@ -5,12 +5,12 @@ namespace relan::librelan {
 namespace {
 
 int get_address(relan_SOCKET s, relan_sockaddr* name, int* size,
-                Result<Endpoint> (WinsockSocket::*getter)()) {
+                Result<winsock::SocketName> (WinsockSocket::*getter)()) {
   return plain_socket_call(s, [&](SocketHandle& open) -> int {
     const auto address = (*open.socket.*getter)();
     if (address.error != 0) return address.error;
-    if (!can_hold_address(open.socket->protocol(), name, size)) return RELAN_WSAEFAULT;
-    store_address(open.socket->protocol(), address.value, name, size);
+    if (!can_hold_name(open.socket->family(), name, size)) return RELAN_WSAEFAULT;
+    store_name(open.socket->family(), address.value, name, size);
     return 0;
   });
 }
@@ -27,55 +27,27 @@ int wait_for_linger(SocketHandle& open) {
   return open.socket->set_option(RELAN_SOL_SOCKET, RELAN_SO_LINGER, view_of(&abrupt, sizeof abrupt));
 }
 
-int control(WinsockSocket& socket, uint32_t command, uint32_t& argument) {
-  switch (command) {
-    case RELAN_FIONBIO:
-      if (argument == 0 && socket.watched()) return RELAN_WSAEINVAL;
-      socket.nonblocking = argument != 0;
-      return 0;
-    case RELAN_FIONREAD:
-      argument = static_cast<uint32_t>(socket.available());
-      if (argument == 0) scheduler().note_empty_poll();
-      return 0;
-    case RELAN_SIOCATMARK: argument = 1; return is_stream(socket.protocol()) ? 0 : RELAN_WSAEINVAL;
-    default: return RELAN_WSAEOPNOTSUPP;
-  }
-}
-
-Result<size_t> list_interfaces(winsock::WinsockHost& host, MutableBytes output) {
-  std::vector<winsock::AdapterInfo> adapters = host.adapters();
-  adapters.push_back({.address = kLoopback, .netmask = ipv4(255, 0, 0, 0)});
-  size_t size = 0;
-  for (const winsock::AdapterInfo& adapter : adapters) {
-    relan_INTERFACE_INFO info{};
-    info.iiFlags = RELAN_IFF_UP | RELAN_IFF_MULTICAST;
-    info.iiFlags |= adapter.broadcasts ? RELAN_IFF_BROADCAST : RELAN_IFF_POINTTOPOINT;
-    if (&adapter == &adapters.back()) info.iiFlags |= RELAN_IFF_LOOPBACK;
-    info.iiAddress.AddressIn = winsock::to_inet({adapter.address});
-    info.iiBroadcastAddress.AddressIn = winsock::to_inet({kLimitedBroadcast});
-    info.iiNetmask.AddressIn = winsock::to_inet({adapter.netmask});
-    if (!winsock::store(info, output.subspan(size))) return WsaError{RELAN_WSAEFAULT};
-    size += sizeof info;
-  }
-  return size;
-}
-
-// Returns the size of the output.
-Result<size_t> control(WinsockSocket& socket, uint32_t command, ByteView input, MutableBytes output) {
-  if (command == RELAN_SIO_GET_INTERFACE_LIST) return list_interfaces(socket.host(), output);
-  // ICMP port-unreachable errors are never reported here, so there is nothing to turn off.
-  if (command == RELAN_SIO_UDP_CONNRESET)
-    return WsaError{input.size() < sizeof(int32_t) ? RELAN_WSAEFAULT : 0};
-  const auto input_word = winsock::load<uint32_t>(input);
-  if (command == RELAN_FIONBIO && !input_word) return WsaError{RELAN_WSAEFAULT};
-  uint32_t argument = input_word.value_or(0);
-  const int error = control(socket, command, argument);
-  if (error != 0 || command == RELAN_FIONBIO) return WsaError{error};
-  if (!winsock::store(argument, output)) return WsaError{RELAN_WSAEFAULT};
-  return sizeof argument;
+// WSARecvMsg() is the only extension that works without overlapped I/O.
+winsock::IoctlResult find_extension(ByteView guid, MutableBytes output) {
+  constexpr std::array<uint32_t, 4> kRecvMsg{0xF689D7C8, 0x436B6F1F, 0x4FE5538A, 0x22C351E3};
+  if (winsock::load<std::array<uint32_t, 4>>(guid) != kRecvMsg) return {RELAN_WSAEINVAL};
+  if (!winsock::store(&relan_WSARecvMsg, output)) return {RELAN_WSAEFAULT};
+  return {0, uint32_t{sizeof(&relan_WSARecvMsg)}};
 }
 
 }  // namespace
+
+winsock::IoctlResult control(SocketHandle& open, uint32_t command, ByteView input, MutableBytes output) {
+  if (command == RELAN_FIONREAD && open.socket->available() == 0) scheduler().note_empty_poll();
+  const winsock::IoctlResult result = open.socket->control(command, input, output);
+  if (result.error != RELAN_WSAEWOULDBLOCK) return result;
+  const auto await_change = [](WinsockSocket& socket) {
+    return socket.has_address_changed() ? 0 : RELAN_WSAEWOULDBLOCK;
+  };
+  const int error = perform(open, kNever, await_change);
+  return {error, error == 0 ? std::optional(0U) : std::nullopt};
+}
+
 }  // namespace relan::librelan
 
 using namespace relan::librelan;
@@ -83,21 +55,27 @@ using namespace relan::librelan;
 relan_SOCKET relan_socket(int family, int type, int protocol) {
   return host_call<relan_SOCKET>(RELAN_INVALID_SOCKET, [&](const auto& host) -> Result<relan_SOCKET> {
     const auto kind = WinsockSocket::choose_kind(family, type, protocol);
+    relan_WSASetLastError(0);
     return kind.error != 0 ? WsaError{kind.error} : add_socket(host, host->winsock_host().open(kind.value));
   });
 }
 
+// Keeps the last error, which games often read only after they have closed the failed socket.
 int relan_closesocket(relan_SOCKET s) {
-  return plain_socket_call(s, [&](SocketHandle& open) {
+  const int last_error = relan_WSAGetLastError();
+  const int result = plain_socket_call(s, [&](SocketHandle& open) {
     const int error = wait_for_linger(open);
     if (error == 0) handles().close(s);
     return error;
   });
+  if (result == 0) relan_WSASetLastError(last_error);
+  return result;
 }
 
 int relan_bind(relan_SOCKET s, const relan_sockaddr* name, int size) {
   return plain_socket_call(s, [&](SocketHandle& open) {
-    const auto local = relan::winsock::read_address(open.socket->protocol(), view_of(name, size));
+    const auto local = relan::winsock::read_name(open.socket->family(), view_of(name, size));
+    if (local.error == RELAN_WSAENETUNREACH) return int{RELAN_WSAEADDRNOTAVAIL};
     return local.error != 0 ? local.error : open.socket->bind(local.value);
   });
 }
@@ -108,13 +86,13 @@ int relan_listen(relan_SOCKET s, int /*backlog*/) {
 
 relan_SOCKET relan_accept(relan_SOCKET s, relan_sockaddr* name, int* size) {
   return static_cast<relan_SOCKET>(socket_call(s, [&](SocketHandle& open) -> Result<int> {
-    if (name != nullptr && !can_hold_address(open.socket->protocol(), name, size))
-      return WsaError{RELAN_WSAEFAULT};
+    const bool wants_name = name != nullptr && size != nullptr;
+    if (wants_name && !can_hold_name(open.socket->family(), name, size)) return WsaError{RELAN_WSAEFAULT};
     relan_SOCKET id = 0;
     const int error = perform(open, relan::kNever, [&](WinsockSocket& listener) {
       auto accepted = listener.accept();
-      if (accepted.error == 0 && name != nullptr)
-        store_address(listener.protocol(), accepted.value->peer().value, name, size);
+      if (accepted.error == 0 && wants_name)
+        store_name(listener.family(), accepted.value->peer().value, name, size);
       const auto added = add_socket(open.host, std::move(accepted));
       id = added.value;
       return added.error;
@@ -126,13 +104,16 @@ relan_SOCKET relan_accept(relan_SOCKET s, relan_sockaddr* name, int* size) {
 
 int relan_connect(relan_SOCKET s, const relan_sockaddr* name, int size) {
   return plain_socket_call(s, [&](SocketHandle& open) {
-    const auto to = relan::winsock::read_address(open.socket->protocol(), view_of(name, size));
+    const auto to = relan::winsock::read_name(open.socket->family(), view_of(name, size));
     // An all-zero address disconnects a datagram socket.
     const bool disconnects = to.error == RELAN_WSAEAFNOSUPPORT && !is_stream(open.socket->protocol()) &&
                              relan::winsock::load<uint64_t>(view_of(name, size)) == 0U;
     const int error = to.error != 0 && !disconnects ? to.error : open.socket->connect(to.value);
-    if (error != RELAN_WSAEWOULDBLOCK || open.socket->nonblocking) return error;
-    return perform(open, relan::kNever, &WinsockSocket::connect_result);
+    if (error != RELAN_WSAEWOULDBLOCK || open.socket->nonblocking || sys::this_thread().never_blocks)
+      return error;
+    const int result = perform(open, relan::kNever, &WinsockSocket::connect_result);
+    if (open.socket) open.socket->clear_error();
+    return result;
   });
 }
 
@@ -163,7 +144,9 @@ int relan_setsockopt(relan_SOCKET s, int level, int name, const char* value, int
 
 int relan_ioctlsocket(relan_SOCKET s, uint32_t command, uint32_t* argument) {
   return plain_socket_call(s, [&](SocketHandle& open) {
-    return argument == nullptr ? RELAN_WSAEFAULT : control(*open.socket, command, *argument);
+    if (argument == nullptr) return int{RELAN_WSAEFAULT};
+    return control(open, command, view_of(argument, sizeof *argument), space_of(argument, sizeof *argument))
+        .error;
   });
 }
 
@@ -172,9 +155,10 @@ int relan_WSAIoctl(relan_SOCKET s, uint32_t command, const void* input, uint32_t
   return plain_socket_call(s, [&](SocketHandle& open) -> int {
     if (overlapped != nullptr || routine != nullptr) return RELAN_WSAEOPNOTSUPP;
     if (returned == nullptr) return RELAN_WSAEFAULT;
-    const auto written =
-        control(*open.socket, command, view_of(input, input_size), space_of(output, capacity));
-    *returned = static_cast<uint32_t>(written.value);
-    return written.error;
+    const auto result = command == RELAN_SIO_GET_EXTENSION_FUNCTION_POINTER
+                            ? find_extension(view_of(input, input_size), space_of(output, capacity))
+                            : control(open, command, view_of(input, input_size), space_of(output, capacity));
+    if (result.size) *returned = *result.size;
+    return result.error;
   });
 }

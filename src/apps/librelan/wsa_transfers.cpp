@@ -20,9 +20,9 @@ void extend_address(WinsockSocket& socket, const WinsockSocket::Received& receiv
 }
 
 Result<int> send(SocketHandle& open, ByteView data, int flags, const relan_sockaddr* name, int name_size) {
-  std::optional<Endpoint> to;
+  std::optional<winsock::SocketName> to;
   if (name != nullptr && !is_stream(open.socket->protocol())) {
-    const auto address = winsock::read_address(open.socket->protocol(), view_of(name, name_size));
+    const auto address = winsock::read_name(open.socket->family(), view_of(name, name_size));
     if (address.error != 0) return WsaError{address.error};
     to = address.value;
   }
@@ -48,8 +48,11 @@ Result<int> send(SocketHandle& open, ByteView data, int flags, const relan_socka
 WinsockSocket::Received receive(SocketHandle& open, MutableBytes buffer, int flags, relan_sockaddr* from,
                                 int* from_size) {
   const winsock::Protocol protocol = open.socket->protocol();
-  const bool wants_source = from != nullptr && !is_stream(protocol);
-  if (wants_source && !can_hold_address(protocol, from, from_size)) return {RELAN_WSAEFAULT};
+  const winsock::Family family = open.socket->family();
+  // Some IPX games pass an address without its size.
+  const bool wants_source =
+      from != nullptr && !is_stream(protocol) && (from_size != nullptr || !is_ipx(protocol));
+  if (wants_source && !can_hold_name(family, from, from_size)) return {RELAN_WSAEFAULT};
   const bool wait_all = (flags & RELAN_MSG_WAITALL) != 0;
   if (wait_all &&
       (open.socket->keeps_boundaries() || open.socket->nonblocking || (flags & RELAN_MSG_PEEK) != 0)) {
@@ -69,18 +72,20 @@ WinsockSocket::Received receive(SocketHandle& open, MutableBytes buffer, int fla
   if (last.error == RELAN_WSAEINTR && !open.socket && is_stream(protocol)) last.error = RELAN_WSAECONNABORTED;
   if (wants_source && (last.error == 0 || last.error == RELAN_WSAEMSGSIZE)) {
     const MutableBytes space = space_of(from, *from_size);
-    store_address(protocol, last.from, from, from_size);
+    store_name(family, last.from, from, from_size);
     if (open.socket) extend_address(*open.socket, last, space, *from_size);
   }
-  return {wait_all && total > 0 ? 0 : last.error, total};
+  if (wait_all && total > 0) last.error = 0;
+  last.size = total;
+  return last;
 }
 
 // Returns the total size of the buffers, capped at kMaxSend.
 Result<size_t> check_buffers(const relan_WSABUF* buffers, uint32_t count, const uint32_t* transferred,
                              bool overlapped) {
   if (overlapped) return WsaError{RELAN_WSAEOPNOTSUPP};
-  if (buffers == nullptr || transferred == nullptr) return WsaError{RELAN_WSAEFAULT};
   if (count == 0) return WsaError{RELAN_WSAEINVAL};
+  if (buffers == nullptr || transferred == nullptr) return WsaError{RELAN_WSAEFAULT};
   uint64_t total = 0;
   for (const relan_WSABUF& buffer : Buffers(buffers, count)) {
     if (buffer.buf == nullptr && buffer.len > 0) return WsaError{RELAN_WSAEFAULT};
@@ -102,7 +107,38 @@ void scatter(std::string_view joined, Buffers buffers) {
 
 bool is_buffer(const void* data, int size) { return size == 0 || (size > 0 && data != nullptr); }
 
+// Implements WSARecvFrom(), apart from its flags.
+WinsockSocket::Received receive_buffers(SocketHandle& open, const relan_WSABUF* buffers, uint32_t count,
+                                        uint32_t* received, int flags, relan_sockaddr* from, int* from_size,
+                                        bool overlapped) {
+  const auto size = check_buffers(buffers, count, received, overlapped);
+  if (size.error != 0) return {size.error};
+  Bytes joined(count == 1 ? 0 : size.value);
+  const auto result =
+      receive(open, count == 1 ? space_of(buffers->buf, size.value) : joined, flags, from, from_size);
+  if (result.error != 0 && result.error != RELAN_WSAEMSGSIZE) return result;
+  if (count > 1) scatter(text_of(joined).substr(0, result.size), {buffers, count});
+  *received = static_cast<uint32_t>(result.size);
+  return result;
+}
+
 }  // namespace
+
+int receive_from(relan_SOCKET s, char* buffer, int capacity, int flags, relan_sockaddr* from, int* from_size,
+                 winsock::PacketInfo* info) {
+  return socket_call(s, [&](SocketHandle& open) -> Result<int> {
+    if (!is_buffer(buffer, capacity)) {
+      open.socket->note_failed_receive();
+      return WsaError{RELAN_WSAEFAULT};
+    }
+    const WinsockSocket::Received received =
+        receive(open, space_of(buffer, capacity), flags, from, from_size);
+    if (info != nullptr && open.socket) *info = open.socket->packet_info(received);
+    if (received.error != 0) return WsaError{received.error};
+    return static_cast<int>(received.size);
+  });
+}
+
 }  // namespace relan::librelan
 
 using namespace relan::librelan;
@@ -125,13 +161,7 @@ int relan_recv(relan_SOCKET s, char* buffer, int capacity, int flags) {
 
 int relan_recvfrom(relan_SOCKET s, char* buffer, int capacity, int flags, relan_sockaddr* from,
                    int* from_size) {
-  return socket_call(s, [&](SocketHandle& open) -> Result<int> {
-    if (!is_buffer(buffer, capacity)) return WsaError{RELAN_WSAEFAULT};
-    const WinsockSocket::Received received =
-        receive(open, space_of(buffer, capacity), flags, from, from_size);
-    if (received.error != 0) return WsaError{received.error};
-    return static_cast<int>(received.size);
-  });
+  return receive_from(s, buffer, capacity, flags, from, from_size, nullptr);
 }
 
 int relan_WSASend(relan_SOCKET s, const relan_WSABUF* buffers, uint32_t count, uint32_t* sent, uint32_t flags,
@@ -160,16 +190,24 @@ int relan_WSARecvFrom(relan_SOCKET s, const relan_WSABUF* buffers, uint32_t coun
                       uint32_t* flags, relan_sockaddr* from, int* from_size, void* overlapped,
                       void* routine) {
   return plain_socket_call(s, [&](SocketHandle& open) -> int {
-    const auto size = check_buffers(buffers, count, received, overlapped != nullptr || routine != nullptr);
-    if (size.error != 0) return size.error;
     if (flags == nullptr) return RELAN_WSAEFAULT;
-    relan::Bytes joined(count == 1 ? 0 : size.value);
-    const auto result = receive(open, count == 1 ? space_of(buffers->buf, size.value) : joined,
-                                static_cast<int>(*flags), from, from_size);
-    if (result.error != 0 && result.error != RELAN_WSAEMSGSIZE) return result.error;
-    if (count > 1) scatter(relan::text_of(joined).substr(0, result.size), {buffers, count});
-    *received = static_cast<uint32_t>(result.size);
-    *flags = 0;
-    return result.error;
+    const int error = receive_buffers(open, buffers, count, received, static_cast<int>(*flags), from,
+                                      from_size, overlapped != nullptr || routine != nullptr)
+                          .error;
+    if (error == 0 || error == RELAN_WSAEMSGSIZE) *flags = 0;
+    return error;
+  });
+}
+
+int relan_WSARecvMsg(relan_SOCKET s, relan_WSAMSG* message, uint32_t* received, void* overlapped,
+                     void* routine) {
+  return plain_socket_call(s, [&](SocketHandle& open) -> int {
+    if (message == nullptr) return RELAN_WSAEFAULT;
+    if (is_stream(open.socket->protocol())) return RELAN_WSAEINVAL;
+    const auto result = receive_buffers(open, message->lpBuffers, message->dwBufferCount, received,
+                                        static_cast<int>(message->dwFlags & RELAN_MSG_PEEK), message->name,
+                                        &message->namelen, overlapped != nullptr || routine != nullptr);
+    if (!open.socket || (result.error != 0 && result.error != RELAN_WSAEMSGSIZE)) return result.error;
+    return relan::winsock::write_control_messages(open.socket->packet_info(result), result.error, *message);
   });
 }

@@ -1,6 +1,6 @@
 # relan32.dll or relan64.dll, which games load, and the 32-bit stand-ins for dplayx.dll and wsock32.dll.
 
-relan_module(windows_ipc ../launcher/windows_ipc USES os)
+relan_module(windows_ipc ../launcher/windows_ipc USES os winsock)
 relan_module(windows_dll . USES windows_ipc winsock)
 file(GLOB dplay CONFIGURE_DEPENDS dplay/*.cpp)
 target_sources(relan_windows_dll PRIVATE ${dplay})

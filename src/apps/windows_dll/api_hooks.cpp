@@ -56,11 +56,11 @@ ApiHooks hooks_for(const std::string& name) {
     for (const auto list : lists) std::ranges::copy(list(), std::back_inserter(hooks));
   };
   add("ws2_32.dll,wsock32.dll,mswsock.dll",
-      {socket_hooks, transfer_hooks, extension_hooks, event_hooks, name_hooks, address_hooks, protocol_hooks,
-       unsupported_socket_hooks});
+      {socket_hooks, control_hooks, transfer_hooks, extension_hooks, event_hooks, name_hooks, address_hooks,
+       protocol_hooks, unsupported_socket_hooks});
   add("iphlpapi.dll", {adapter_hooks, unsupported_adapter_hooks});
   add("dplayx.dll", {directplay_hooks});
-  add("kernel32.dll,kernelbase.dll", {process_hooks, completion_hooks});
+  add("kernel32.dll,kernelbase.dll", {process_hooks, handle_hooks});
   add("ole32.dll,combase.dll", {com_hooks});
   return hooks;
 }

@@ -25,6 +25,7 @@ ApiHook make_hook(const char* name, std::type_identity_t<Function*> replacement,
 
 // hooks_for() in api_hooks.cpp assigns these lists to the system's DLLs.
 ApiHooks socket_hooks();
+ApiHooks control_hooks();
 ApiHooks transfer_hooks();
 ApiHooks extension_hooks();
 ApiHooks event_hooks();
@@ -36,7 +37,7 @@ ApiHooks wsock32_hooks();
 ApiHooks adapter_hooks();
 ApiHooks unsupported_adapter_hooks();
 ApiHooks process_hooks();
-ApiHooks completion_hooks();
+ApiHooks handle_hooks();
 ApiHooks directplay_hooks();
 ApiHooks com_hooks();
 

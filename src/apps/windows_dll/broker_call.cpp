@@ -4,12 +4,15 @@
 #include <set>
 
 #include "apps/windows_dll/broker_connection.h"
+#include "apps/windows_dll/game_memory.h"
 
 namespace relan::windows::dll {
 namespace {
 
 constexpr std::chrono::microseconds kSpinTime(500);  // under Wine, how long to poll for a reply
 constexpr DWORD kHookIntervalMs = 10;
+constexpr size_t kMaxNestedCalls = 16;
+constexpr size_t kMaxLoggedFeatures = 256;
 
 // Never destroyed, since the game's static destructors may call the DLL.
 struct ProcessState {
@@ -35,10 +38,17 @@ bool exchange(const MailboxHandles& mailbox, DllThreadState* hooked) {
   box.request_pending = 1;
   if (box.broker_is_awake == 0) SetEvent(mailbox.request_event.get());
   spin_wait(kSpinTime, box.game_is_awake, [&] { return box.request_pending == 0 || box.call_blocks != 0; });
-  if (box.request_pending == 0) return true;
-  while (true) {
-    const DWORD woken = WaitForSingleObject(mailbox.reply_event.get(), interval);
-    if (box.request_pending == 0) return true;
+  // As on Windows, a socket call runs the thread's APCs if it blocks, and only then.
+  const auto runs_apcs = [&] { return box.service == Service::kSocket && box.call_blocks != 0; };
+  for (bool is_alertable = false; true;) {
+    if (box.request_pending == 0) {
+      if (runs_apcs() && !is_alertable) SleepEx(0, TRUE);
+      return true;
+    }
+    is_alertable = runs_apcs();
+    const DWORD woken = WaitForSingleObjectEx(
+        mailbox.reply_event.get(), is_alertable ? interval : kHookIntervalMs, is_alertable ? TRUE : FALSE);
+    if (box.request_pending == 0) continue;
     if (woken == WAIT_FAILED || !check_broker()) return false;
     if (hooked == nullptr) continue;
     hooked->in_hook = true;
@@ -67,17 +77,25 @@ void end_thread() {
 
 uint32_t answered_calls() { return process().answered_calls; }
 
+BrokerCall::Buffer BrokerCall::output(void* in, void* out, int* size) {
+  return can_write(size) ? Buffer{in, out, *size, size} : Buffer{in, out, -1};
+}
+
 int BrokerCall::run() {
   const DWORD saved_error = GetLastError();
   DllThreadState& thread = this_thread();
   if (thread.in_hook) return fail(WSAEINPROGRESS);
-  if (is_broker_lost() || (!thread.mailbox.box && !open_mailbox(thread.mailbox))) return fail(WSAENETDOWN);
-  BrokerMailbox& box = *thread.mailbox.box;
-  const auto copy_in = [](const Buffer& buffer, auto& blob) {
+  if (thread.calls == kMaxNestedCalls) return fail(WSAENOBUFS);
+  if (thread.mailboxes.size() == thread.calls) thread.mailboxes.emplace_back();
+  MailboxHandles& mailbox = thread.mailboxes[thread.calls];
+  if (is_broker_lost() || (!mailbox.box && !open_mailbox(mailbox))) return fail(WSAENETDOWN);
+  BrokerMailbox& box = *mailbox.box;
+  const auto copy_in = [](Buffer& buffer, auto& blob) {
     blob.size = std::min(buffer.size, blob.kCapacity);
+    const auto size = static_cast<size_t>(std::max(blob.size, 0));
+    if (buffer.out != nullptr ? !can_write(buffer.out, size) : !can_read(buffer.in, size)) buffer = {};
     blob.present = buffer.in != nullptr || buffer.out != nullptr ? 1 : 0;
-    if (buffer.in != nullptr && blob.size > 0)
-      std::memcpy(blob.bytes.data(), buffer.in, static_cast<size_t>(blob.size));
+    if (buffer.in != nullptr) std::memcpy(blob.bytes.data(), buffer.in, size);
   };
   box.service = service_;
   box.op = op_;
@@ -85,23 +103,27 @@ int BrokerCall::run() {
   box.flags = (never_blocks_ ? BrokerMailbox::kNeverBlocks : 0U) |
               (thread.blocking_hook != nullptr ? BrokerMailbox::kHooked : 0U);
   box.args = args;
+  box.error = static_cast<int32_t>(saved_error);
   box.cancelled = 0;
   copy_in(name_, box.name);
   copy_in(data_, box.data);
-  if (!exchange(thread.mailbox, thread.blocking_hook != nullptr ? &thread : nullptr))
-    return fail(WSAENETDOWN);
+  ++thread.calls;
+  const bool is_answered = exchange(mailbox, thread.blocking_hook != nullptr ? &thread : nullptr);
+  --thread.calls;
+  if (!is_answered) return fail(WSAENETDOWN);
 
   ++process().answered_calls;
   args = box.args;
   const bool failed = box.result == SOCKET_ERROR;
   const auto copy_out = [&](const Buffer& buffer, const auto& blob) {
-    if (buffer.out == nullptr || buffer.written == nullptr || (failed && box.error != WSAEMSGSIZE)) return;
+    if (buffer.out == nullptr || buffer.written == nullptr) return;
+    if (failed && box.error != WSAEMSGSIZE && !replies_on_failure_) return;
     *buffer.written = std::min(blob.size, buffer.size);
     std::memcpy(buffer.out, blob.bytes.data(), static_cast<size_t>(std::max(*buffer.written, 0)));
   };
   copy_out(name_, box.name);
   copy_out(data_, box.data);
-  SetLastError(failed ? static_cast<DWORD>(box.error) : saved_error);
+  SetLastError(failed || service_ == Service::kSocket ? static_cast<DWORD>(box.error) : saved_error);
   return box.result;
 }
 
@@ -109,9 +131,12 @@ int BrokerCall::run_if_started() { return is_started() ? run() : SOCKET_ERROR; }
 
 void log_line(std::string_view line) { BrokerCall(ProcessOp::kLog).data_in(bytes_of(line)).run(); }
 
-void log_unsupported(const char* feature) {
-  if (const std::lock_guard lock(process().mutex); !process().logged_features.insert(feature).second) return;
-  log_line(std::string("the game asked for ") + feature + ", which relan does not offer");
+void log_unsupported(const std::string& feature) {
+  std::set<std::string>& logged = process().logged_features;
+  if (const std::lock_guard lock(process().mutex);
+      logged.size() >= kMaxLoggedFeatures || !logged.insert(feature).second)
+    return;
+  log_line("the game asked for " + feature + ", which relan does not offer");
 }
 
 bool start_thread(std::function<void()> body) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 #include <mutex>
 
@@ -27,7 +28,11 @@ class RecursiveMutex : NonCopyable {
 };
 
 struct DllThreadState {
-  MailboxHandles mailbox;               // shared memory and events for this thread's calls to the broker
+  // Shared memory and events for this thread's calls to the broker. A blocked socket call runs APCs, and a
+  // call from an APC takes the next mailbox.
+  std::deque<MailboxHandles> mailboxes;
+  size_t calls = 0;                     // in progress
+  int32_t open_type = 0;                // SO_OPENTYPE
   FARPROC blocking_hook = nullptr;      // from WSASetBlockingHook(); not an API hook
   bool in_hook = false;                 // the blocking hook is running
   std::array<char, 16> address_text{};  // inet_ntoa()'s result
@@ -67,7 +72,13 @@ class BrokerCall {
     return *this;
   }
 
-  // Returns the call's result. Sets the last error only on failure.
+  BrokerCall& reply_on_failure() {  // the output buffers are written even if the call fails
+    replies_on_failure_ = true;
+    return *this;
+  }
+
+  // Returns the call's result. A bad pointer reaches the broker as a null pointer. Apart from socket calls,
+  // only a failure changes the last error.
   int run();
   // Fails with WSANOTINITIALISED if WSAStartup() is not in effect, and otherwise calls run().
   int run_if_started();
@@ -82,9 +93,7 @@ class BrokerCall {
     int* written = nullptr;
   };
 
-  static Buffer output(void* in, void* out, int* size) {
-    return {in, out, size == nullptr ? -1 : *size, size};
-  }
+  static Buffer output(void* in, void* out, int* size);
   BrokerCall& set(Buffer& which, Buffer buffer) {
     which = buffer;
     return *this;
@@ -96,6 +105,7 @@ class BrokerCall {
   Buffer name_;
   Buffer data_;
   bool never_blocks_ = false;
+  bool replies_on_failure_ = false;
 };
 
 inline constexpr int kMaxData = decltype(BrokerMailbox::data)::kCapacity;  // bytes in one call's `data`
@@ -114,7 +124,7 @@ bool is_started();
 // Prints a line for the player, through the broker.
 void log_line(std::string_view line);
 // Logs that the game used an unsupported feature, once for each feature.
-void log_unsupported(const char* feature);
+void log_unsupported(const std::string& feature);
 
 // Starts a detached thread, and returns false on failure. The thread has no WinSock blocking hook.
 bool start_thread(std::function<void()> body);

@@ -1,88 +1,109 @@
-// Overlapped I/O and completion ports. An operation that cannot complete at once waits in its socket's queue.
-// A thread retries the operation when the broker (relan.exe, which holds the sockets) reports readiness.
-#include <optional>
+#include "apps/windows_dll/overlapped.h"
 
-#include "apps/windows_dll/api_hooks.h"
-#include "apps/windows_dll/sockets.h"
+#include "apps/windows_dll/game_memory.h"
 
 namespace relan::windows::dll {
 namespace {
 
-constexpr size_t kMaxQueued = 4096;  // per socket and direction
+constexpr size_t kMaxQueued = 4096;  // per socket and condition
 
-// Returns the NTSTATUS from which GetOverlappedResult() and GetQueuedCompletionStatus() derive `error`.
-ULONG ntstatus_for(int error) {
-  switch (error) {
-    case 0: return 0;
-    case WSAEMSGSIZE: return 0x80000005;
-    case WSA_OPERATION_ABORTED: return 0xC0000120;
-    case WSAECONNRESET: return 0xC000020D;
-    case WSAECONNREFUSED: return 0xC0000236;
-    case WSAECONNABORTED: return 0xC0000241;
-    case WSAENETUNREACH: return 0xC000023C;
-    case WSAEHOSTUNREACH: return 0xC000023D;
-    case WSAETIMEDOUT: return 0xC00000B5;
-    default: return 0xC00000C4;  // STATUS_UNEXPECTED_NETWORK_ERROR
-  }
+constexpr auto kStatuses = std::to_array<std::pair<int, ULONG>>({
+    {0, 0},
+    {WSAEMSGSIZE, 0x80000005},            // STATUS_BUFFER_OVERFLOW
+    {WSAENOTSOCK, 0xC0000008},            // STATUS_INVALID_HANDLE
+    {WSAEINVAL, 0xC000000D},              // STATUS_INVALID_PARAMETER
+    {WSAEACCES, 0xC0000022},              // STATUS_ACCESS_DENIED
+    {WSAEFAULT, 0xC0000023},              // STATUS_BUFFER_TOO_SMALL
+    {WSAENOBUFS, 0xC000009A},             // STATUS_INSUFFICIENT_RESOURCES
+    {WSAEWOULDBLOCK, 0xC00000A3},         // STATUS_DEVICE_NOT_READY
+    {WSAESHUTDOWN, 0xC00000B0},           // STATUS_PIPE_DISCONNECTED
+    {WSAETIMEDOUT, 0xC00000B5},           // STATUS_IO_TIMEOUT
+    {WSAEOPNOTSUPP, 0xC00000BB},          // STATUS_NOT_SUPPORTED
+    {WSA_OPERATION_ABORTED, 0xC0000120},  // STATUS_CANCELLED
+    {WSAENOTCONN, 0xC0000140},            // STATUS_INVALID_CONNECTION
+    {WSAEADDRNOTAVAIL, 0xC0000141},       // STATUS_INVALID_ADDRESS
+    {WSAECONNRESET, 0xC000020D},          // STATUS_CONNECTION_RESET
+    {WSAECONNREFUSED, 0xC0000236},        // STATUS_CONNECTION_REFUSED
+    {WSAENETUNREACH, 0xC000023C},         // STATUS_NETWORK_UNREACHABLE
+    {WSAEHOSTUNREACH, 0xC000023D},        // STATUS_HOST_UNREACHABLE
+    {WSAECONNABORTED, 0xC0000241},        // STATUS_CONNECTION_ABORTED
+    {WSAENETDOWN, 0xC00000C4},            // STATUS_UNEXPECTED_NETWORK_ERROR, also for any other error
+});
+
+using Task = std::function<void()>;
+
+void run_task(void* task) { (*std::unique_ptr<Task>(static_cast<Task*>(task)))(); }
+void CALLBACK run_apc(ULONG_PTR task) { run_task(os::handle_from(task)); }
+DWORD WINAPI run_work_item(void* task) {
+  run_task(task);
+  return 0;
 }
-
-struct Completion {
-  static void CALLBACK run(ULONG_PTR argument) {
-    const std::unique_ptr<Completion> self(static_cast<Completion*>(os::handle_from(argument)));
-    self->routine(static_cast<DWORD>(self->outcome.error), self->outcome.size, self->overlapped, 0);
-  }
-
-  LPWSAOVERLAPPED_COMPLETION_ROUTINE routine;
-  OVERLAPPED* overlapped;
-  IoResult outcome;
-};
 
 // Clears hEvent's low bit, which means "post no packet to the completion port".
 HANDLE event_of(const OVERLAPPED& overlapped) {
   return os::handle_from(reinterpret_cast<uintptr_t>(overlapped.hEvent) & ~uintptr_t{1});
 }
 
-// Stores the result and notifies the game. The game may free the OVERLAPPED as soon as it sees the status, so
-// the status is written last.
-void complete(SOCKET s, const SocketState& socket, const OverlappedOp& operation, IoResult outcome,
-              bool at_once) {
-  OVERLAPPED& overlapped = *operation.overlapped;
-  HANDLE event = event_of(overlapped);
-  const bool skips = at_once && outcome.error == 0 && socket.skips_port_on_success;
-  const bool posts = socket.port != nullptr && event == overlapped.hEvent && !skips;
-  const ULONG status = ntstatus_for(outcome.error);
-  overlapped.InternalHigh = outcome.size;
-  overlapped.OffsetHigh = static_cast<DWORD>(outcome.error);  // for WSAGetOverlappedResult()
-  __atomic_store_n(&overlapped.Internal, status, __ATOMIC_RELEASE);
-  if (operation.routine != nullptr) {
-    const os::Handle thread(OpenThread(THREAD_SET_CONTEXT, FALSE, operation.thread_id));
-    auto* const completion = new Completion{operation.routine, &overlapped, outcome};
-    if (QueueUserAPC(Completion::run, thread.get(), reinterpret_cast<ULONG_PTR>(completion)) == 0)
-      delete completion;
-    return;
+// Sets or resets the OVERLAPPED's event, or else the socket's own handles.
+void change_signal(BOOL(WINAPI* change)(HANDLE), HANDLE event, const SocketState& socket) {
+  if (event != nullptr) change(event);
+  for (const SOCKET s : socket.handles) {
+    if (event == nullptr) change(os::handle_from(s));
   }
-  SetEvent(event != nullptr ? event : os::handle_from(s));
+}
+
+void post_packet(const SocketState& socket, OVERLAPPED* overlapped, IoResult outcome) {
   static auto* const post =
       os::native_call<LONG NTAPI(HANDLE, ULONG_PTR, void*, ULONG, ULONG_PTR)>("NtSetIoCompletion");
-  if (posts) post(socket.port, socket.key, &overlapped, status, outcome.size);
+  if (socket.port != nullptr)
+    post(socket.port, socket.key, overlapped, ntstatus_for(outcome.error), outcome.size);
+  if (socket.pool_routine == nullptr) return;
+  auto* const task = new Task([=, routine = socket.pool_routine] {
+    routine(file_error_for(outcome.error), outcome.size, overlapped);
+  });
+  if (QueueUserWorkItem(run_work_item, task, WT_EXECUTEDEFAULT) == 0) delete task;
 }
 
-void watch_readiness(SOCKET s, const SocketState& socket) {
-  const int32_t wanted = (socket.reads.empty() ? 0 : kReadable) | (socket.writes.empty() ? 0 : kWritable);
-  if (wanted != 0) BrokerCall(SocketOp::kWatch, s, {wanted}).run();
+// Stores the result and notifies the game. The game may free the OVERLAPPED as soon as it sees the status, so
+// nothing is read from the OVERLAPPED afterwards.
+void complete(const OverlappedOp& operation, IoResult outcome, bool may_skip_port = false) {
+  const SocketState& socket = *operation.owner;
+  if (operation.acceptor != nullptr) operation.acceptor->is_acceptor = false;
+  OVERLAPPED* const overlapped = operation.overlapped;
+  if (!can_write(overlapped)) return;  // the game freed the OVERLAPPED too early
+  HANDLE event = event_of(*overlapped);
+  const bool posts = event == overlapped->hEvent && !(may_skip_port && socket.skips_port_on_success);
+  overlapped->InternalHigh = outcome.size;
+  __atomic_store_n(&overlapped->Internal, ntstatus_for(outcome.error), __ATOMIC_RELEASE);
+  if (operation.routine) {
+    const os::Handle thread(OpenThread(THREAD_SET_CONTEXT, FALSE, operation.thread_id));
+    auto* const task = new Task([routine = operation.routine, outcome] { routine(outcome); });
+    if (QueueUserAPC(run_apc, thread.get(), reinterpret_cast<ULONG_PTR>(task)) == 0) delete task;
+    return;
+  }
+  if (posts) post_packet(socket, overlapped, outcome);
+  change_signal(SetEvent, event, socket);
 }
 
-void retry_pending(SOCKET s, SocketState& socket) {
-  for (std::list<OverlappedOp>* queue : {&socket.reads, &socket.writes}) {
-    for (; !queue->empty(); queue->pop_front()) {
-      const IoResult outcome = queue->front().attempt();
-      if (outcome.error == WSAEWOULDBLOCK) break;
-      // WSAENOTSOCK means that another thread is in closesocket().
-      complete(s, socket, queue->front(),
-               outcome.error == WSAENOTSOCK ? IoResult{WSA_OPERATION_ABORTED} : outcome, /*at_once=*/false);
+// Windows reports an abort to the calls on a connection, and a cancellation to the others.
+IoResult outcome_of_close(const OverlappedOp& operation) {
+  const bool is_on_connection = operation.owner->type != SOCK_DGRAM && operation.owner->type != SOCK_RAW &&
+                                !operation.always_pends && operation.condition != kAddressChanged;
+  return {is_on_connection ? WSAECONNABORTED : WSA_OPERATION_ABORTED};
+}
+
+void retry_pending(SocketState& socket) {
+  for (auto& [condition, queue] : socket.pending) {
+    for (; !queue.empty(); queue.pop_front()) {
+      OverlappedOp& operation = queue.front();
+      const IoResult outcome = operation.attempt(*socket.handles.begin(), operation);
+      operation.has_waited = true;
+      // WSAENOTSOCK means that another thread is in closesocket(), which will end or watch the operation.
+      if (outcome.error == WSAEWOULDBLOCK || outcome.error == WSAENOTSOCK) break;
+      if (outcome.error != kContinuesElsewhere) complete(operation, outcome);
     }
   }
-  watch_readiness(s, socket);
+  watch_conditions(socket);
 }
 
 // Body of the retry thread. When the broker exits, a last round of attempts fails every pending operation.
@@ -93,100 +114,143 @@ void run_retries() {
     connected = BrokerCall(SocketOp::kWaitReady).data_out(ready.data(), &size).run() == 0;
     const std::lock_guard lock(sockets().mutex);
     for (const uint32_t s : std::span(ready).first(connected ? static_cast<size_t>(size) / 4 : 0)) {
-      if (SocketState* socket = find_socket(s)) retry_pending(s, *socket);
+      if (const auto found = sockets().open.find(s); found != sockets().open.end())
+        retry_pending(*found->second);
     }
   }
   const std::lock_guard lock(sockets().mutex);
-  for (auto& [s, socket] : sockets().open) retry_pending(s, socket);
+  for (auto& [id, socket] : sockets().by_id) retry_pending(socket);
 }
 
-// Returns the result of `action` if `handle` is a relan socket, and otherwise nullopt.
-template <typename Action>
-auto on_socket(HANDLE handle, Action action)
-    -> std::optional<decltype(action(SOCKET(), std::declval<SocketState&>()))> {
+size_t end_operations(const std::function<std::optional<IoResult>(const OverlappedOp&)>& outcome_of) {
+  size_t total = 0;
+  for (auto& [id, socket] : sockets().by_id) {
+    size_t count = 0;
+    for (auto& [condition, queue] : socket.pending) {
+      count += queue.remove_if([&](const OverlappedOp& operation) {
+        const auto outcome = outcome_of(operation);
+        if (outcome) complete(operation, *outcome);
+        return outcome.has_value();
+      });
+    }
+    if (count > 0) watch_conditions(socket);
+    total += count;
+  }
+  return total;
+}
+
+// Makes the first attempt, and queues the operation if need be. Returns WSA_IO_PENDING if the result goes
+// only to the OVERLAPPED, which includes a truncated datagram.
+IoResult begin_operation(SOCKET s, SocketState& socket, OverlappedOp operation) {
+  std::list<OverlappedOp>& queue = socket.pending[operation.condition];
+  OVERLAPPED& overlapped = *operation.overlapped;
+  operation.owner = &socket;
+  if (queue.size() >= kMaxQueued) return {WSAENOBUFS};
+  if (!operation.routine) change_signal(ResetEvent, event_of(overlapped), socket);
+  overlapped.Internal = STATUS_PENDING;
+  if (operation.acceptor != nullptr) operation.acceptor->is_acceptor = true;
+  const IoResult outcome = queue.empty() ? operation.attempt(s, operation) : IoResult{WSAEWOULDBLOCK};
+  if (outcome.error == WSAEWOULDBLOCK) {
+    operation.has_waited = true;
+    continue_on(socket, std::move(operation));
+  } else if (outcome.error == kContinuesElsewhere) {
+    return {WSA_IO_PENDING};
+  } else if (operation.always_pends || (outcome.error == WSAEMSGSIZE && operation.condition == kReadable)) {
+    complete(operation, outcome);
+  } else {
+    if (outcome.error == 0) complete(operation, outcome, /*may_skip_port=*/true);
+    return outcome;
+  }
+  return {WSA_IO_PENDING};
+}
+
+// Runs an operation to its end, with an OVERLAPPED of its own. Call without the table's mutex.
+IoResult await_operation(SOCKET s, OverlappedOp operation) {
+  const os::Handle done(CreateEventW(nullptr, TRUE, FALSE, nullptr));
+  OVERLAPPED own{.hEvent = os::handle_from(reinterpret_cast<uintptr_t>(done.get()) | 1)};
+  operation.overlapped = &own;
+  operation.routine = {};
+  IoResult outcome{WSAENOBUFS};
+  if (const std::lock_guard lock(sockets().mutex); done) {
+    SocketState* const socket = find_socket(s);
+    outcome = socket != nullptr ? begin_operation(s, *socket, std::move(operation)) : IoResult{last_error()};
+  }
+  if (outcome.error != WSA_IO_PENDING) return outcome;
+  WaitForSingleObject(done.get(), INFINITE);
+  return {error_for(static_cast<ULONG>(own.Internal)), static_cast<DWORD>(own.InternalHigh)};
+}
+
+IoResult run_operation(SOCKET s, const OverlappedOp& operation) {
+  if (operation.overlapped == nullptr) return await_operation(s, operation);
+  if (const std::lock_guard lock(sockets().mutex); SocketState* const socket = find_socket(s)) {
+    if (!can_write(operation.overlapped)) return {WSAEFAULT};
+    if (operation.routine && socket->port != nullptr) return {WSAEINVAL};
+    if (socket->is_overlapped != 0 || operation.acceptor != nullptr)
+      return begin_operation(s, *socket, operation);
+  }
+  const IoResult outcome = await_operation(s, operation);
+  if (outcome.error != 0) return outcome;
+  OverlappedOp ended = operation;
   const std::lock_guard lock(sockets().mutex);
-  const auto found = sockets().open.find(reinterpret_cast<SOCKET>(handle));
-  if (found == sockets().open.end()) return std::nullopt;
-  return action(found->first, found->second);
-}
-
-HANDLE WINAPI CreateIoCompletionPort(HANDLE file, HANDLE port, ULONG_PTR key, DWORD threads) {
-  const auto result = on_socket(file, [&](SOCKET /*s*/, SocketState& socket) -> HANDLE {
-    if (socket.port != nullptr) return fail(ERROR_INVALID_PARAMETER, nullptr);
-    socket.port =
-        port != nullptr ? port : ::CreateIoCompletionPort(INVALID_HANDLE_VALUE, nullptr, 0, threads);
-    socket.key = key;
-    return socket.port;
-  });
-  return result ? *result : ::CreateIoCompletionPort(file, port, key, threads);
-}
-
-BOOL WINAPI SetFileCompletionNotificationModes(HANDLE file, UCHAR modes) {
-  const auto result = on_socket(file, [&](SOCKET /*s*/, SocketState& socket) {
-    return socket.skips_port_on_success |= (modes & FILE_SKIP_COMPLETION_PORT_ON_SUCCESS) != 0;
-  });
-  return result ? TRUE : ::SetFileCompletionNotificationModes(file, modes);
-}
-
-BOOL WINAPI CancelIoEx(HANDLE file, OVERLAPPED* overlapped) {
-  const auto count = on_socket(file, [&](SOCKET s, SocketState& socket) {
-    return cancel_overlapped(s, socket, [&](const OverlappedOp& op) {
-      return overlapped == nullptr || op.overlapped == overlapped;
-    });
-  });
-  if (!count) return ::CancelIoEx(file, overlapped);
-  return *count > 0 ? TRUE : fail(ERROR_NOT_FOUND, FALSE);
-}
-
-BOOL WINAPI CancelIo(HANDLE file) {
-  const auto count = on_socket(file, [](SOCKET s, SocketState& socket) {
-    return cancel_overlapped(s, socket,
-                             [](const OverlappedOp& op) { return op.thread_id == GetCurrentThreadId(); });
-  });
-  return count ? TRUE : ::CancelIo(file);
+  ended.owner = find_socket(s);
+  if (ended.owner != nullptr) complete(ended, outcome);
+  return outcome;
 }
 
 }  // namespace
 
-int start_overlapped(SOCKET s, std::list<OverlappedOp> SocketState::* queue, OverlappedOp operation,
-                     DWORD* size) {
-  const std::lock_guard lock(sockets().mutex);
-  SocketState* socket = find_socket(s);
-  if (socket == nullptr) return SOCKET_ERROR;
-  OVERLAPPED& overlapped = *operation.overlapped;
-  if (operation.routine == nullptr)
-    ResetEvent(event_of(overlapped) != nullptr ? event_of(overlapped) : os::handle_from(s));
-  const IoResult outcome =
-      queue == nullptr || (socket->*queue).empty() ? operation.attempt() : IoResult{WSAEWOULDBLOCK};
-  if (outcome.error == 0 || outcome.error == WSAEMSGSIZE) {
-    if (size != nullptr) *size = outcome.size;
-    // A send that fails with WSAEMSGSIZE never started, so it has no completion.
-    if (outcome.error == 0 || queue == &SocketState::reads)
-      complete(s, *socket, operation, outcome, /*at_once=*/true);
-  }
-  if (outcome.error != WSAEWOULDBLOCK || queue == nullptr)
-    return outcome.error == 0 ? 0 : fail(outcome.error);
+int start_overlapped(SOCKET s, const OverlappedOp& operation, DWORD* size) {
+  const IoResult outcome = run_operation(s, operation);
+  if ((outcome.error == 0 || outcome.error == WSAEMSGSIZE) && can_write(size)) *size = outcome.size;
+  return fail(outcome.error, outcome.error == 0 ? 0 : SOCKET_ERROR);
+}
+
+OverlappedOp::Routine routine_of(LPWSAOVERLAPPED_COMPLETION_ROUTINE routine, OVERLAPPED* overlapped) {
+  if (routine == nullptr) return {};
+  return [=](IoResult outcome) { routine(static_cast<DWORD>(outcome.error), outcome.size, overlapped, 0); };
+}
+
+void continue_on(SocketState& socket, OverlappedOp operation) {
   sockets().has_retry_thread = sockets().has_retry_thread || start_thread(run_retries);
-  if (!sockets().has_retry_thread || (socket->*queue).size() >= kMaxQueued) return fail(WSAENOBUFS);
-  overlapped.Internal = STATUS_PENDING;
-  (socket->*queue).push_back(std::move(operation));
-  watch_readiness(s, *socket);
-  return fail(WSA_IO_PENDING);
+  if (!sockets().has_retry_thread) return complete(operation, {WSAENOBUFS});
+  socket.pending[operation.condition].push_back(std::move(operation));
+  watch_conditions(socket);
 }
 
-size_t cancel_overlapped(SOCKET s, SocketState& socket,
-                         const std::function<bool(const OverlappedOp&)>& chosen) {
-  const auto cancel = [&](const OverlappedOp& operation) {
-    if (!chosen(operation)) return false;
-    complete(s, socket, operation, {WSA_OPERATION_ABORTED}, /*at_once=*/false);
-    return true;
-  };
-  return socket.reads.remove_if(cancel) + socket.writes.remove_if(cancel);
+size_t cancel_overlapped(SocketState& socket, const std::function<bool(const OverlappedOp&)>& chosen) {
+  return end_operations([&](const OverlappedOp& operation) {
+    const bool ends = operation.owner == &socket && chosen(operation);
+    return ends ? std::optional(IoResult{WSA_OPERATION_ABORTED}) : std::nullopt;
+  });
 }
 
-ApiHooks completion_hooks() {
-  return {RELAN_HOOK(CreateIoCompletionPort), RELAN_HOOK(SetFileCompletionNotificationModes),
-          RELAN_HOOK(CancelIoEx), RELAN_HOOK(CancelIo)};
+void abort_overlapped(SocketState& socket) {
+  end_operations([&](const OverlappedOp& operation) {
+    const bool ends = operation.owner == &socket || operation.acceptor == &socket;
+    return ends ? std::optional(outcome_of_close(operation)) : std::nullopt;
+  });
+}
+
+void watch_conditions(SocketState& socket) {
+  int32_t wanted = 0;
+  for (const auto& [condition, queue] : socket.pending) wanted |= queue.empty() ? 0 : condition;
+  if (std::exchange(socket.is_watched, wanted != 0) || wanted != 0)
+    BrokerCall(SocketOp::kWatch, *socket.handles.begin(), {wanted}).run();
+}
+
+ULONG ntstatus_for(int error) {
+  const auto* const found = std::ranges::find(kStatuses, error, &std::pair<int, ULONG>::first);
+  return (found == kStatuses.end() ? kStatuses.back() : *found).second;
+}
+
+int error_for(ULONG status) {
+  const auto* const found = std::ranges::find(kStatuses, status, &std::pair<int, ULONG>::second);
+  return found == kStatuses.end() ? WSAEINVAL : found->first;
+}
+
+DWORD file_error_for(int error) {
+  static auto* const convert = os::native_call<ULONG NTAPI(ULONG)>("RtlNtStatusToDosError");
+  return error == WSA_IO_PENDING ? ERROR_IO_PENDING : convert(ntstatus_for(error));
 }
 
 }  // namespace relan::windows::dll

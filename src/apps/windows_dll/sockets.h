@@ -1,8 +1,10 @@
-// Per-process socket state and overlapped I/O. The sockets themselves live in relan.exe (the broker).
+// The process's table of sockets. The sockets themselves live in relan.exe (the broker).
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <map>
+#include <set>
 #include <span>
 
 #include "apps/windows_dll/broker_call.h"
@@ -14,59 +16,73 @@ struct IoResult {
   DWORD size = 0;
 };
 
-// A pending overlapped call.
+struct SocketState;
+
+// An overlapped call. See overlapped.h.
 struct OverlappedOp {
-  // Never blocks. After WSAEWOULDBLOCK, the attempt is repeated when the socket is ready.
-  std::function<IoResult()> attempt;
+  using Routine = std::function<void(IoResult)>;
+
+  // Never blocks. After WSAEWOULDBLOCK, the attempt is repeated when `condition` holds for the socket `s`.
+  std::function<IoResult(SOCKET s, OverlappedOp& self)> attempt;
+  int32_t condition = kReadable;
   OVERLAPPED* overlapped = nullptr;
-  LPWSAOVERLAPPED_COMPLETION_ROUTINE routine = nullptr;
+  Routine routine;  // runs as an APC, in place of the event and the completion port
+  // The call returns WSA_IO_PENDING whatever its first attempt gives, as some calls of Windows do.
+  bool always_pends = false;
+
+  SocketState* owner = nullptr;     // the socket that the call was made on
+  SocketState* acceptor = nullptr;  // AcceptEx()'s second socket
+  bool has_waited = false;
   DWORD thread_id = GetCurrentThreadId();
 };
 
-// A SOCKET's value is the handle of an event, so that no SOCKET equals any other handle of the process.
-struct SocketState {
-  int family = 0;
-  int type = 0;
-  int protocol = 0;
+// What all handles of a socket share. A SOCKET's value is the handle of an event, so that no SOCKET equals
+// any other handle of the process.
+struct SocketState : SocketDescription {
+  std::set<SOCKET> handles;
   HANDLE port = nullptr;  // I/O completion port, and its key
   ULONG_PTR key = 0;
-  bool skips_port_on_success = false;  // FILE_SKIP_COMPLETION_PORT_ON_SUCCESS
-  std::list<OverlappedOp> reads;
-  std::list<OverlappedOp> writes;
+  LPOVERLAPPED_COMPLETION_ROUTINE pool_routine = nullptr;  // from BindIoCompletionCallback()
+  bool skips_port_on_success = false;                      // FILE_SKIP_COMPLETION_PORT_ON_SUCCESS
+  bool is_acceptor = false;                                // of a pending AcceptEx()
+  bool needs_context = false;                              // from ConnectEx() until SO_UPDATE_CONNECT_CONTEXT
+  std::map<int32_t, std::list<OverlappedOp>> pending;      // by condition
+  bool is_watched = false;                                 // the last SocketOp::kWatch had a condition
 };
 
 struct SocketTable {
   RecursiveMutex mutex;
-  std::map<SOCKET, SocketState> open;
-  int startups = 0;               // WSAStartup() calls not yet matched by WSACleanup()
+  std::map<uint32_t, SocketState> by_id;
+  std::map<SOCKET, SocketState*> open;
+  std::atomic<int> startups = 0;  // WSAStartup() calls not yet matched by WSACleanup()
   bool has_retry_thread = false;  // the thread that repeats pending overlapped calls has started
 };
 
 SocketTable& sockets();
-// Call with the table's mutex held. For an unknown socket, returns null and sets the last error.
+// Call with the table's mutex held. Asks the broker about an unknown handle, which the process may have got
+// from another. For a handle that is no socket, returns null and sets the last error.
 SocketState* find_socket(SOCKET s);
+// Like find_socket(), but takes the mutex.
+bool is_socket(SOCKET s);
+// Returns whether this process has used the handle as a socket. Waits for no other thread's call to the
+// broker.
+bool is_known_socket(SOCKET s);
 
-// Starts an overlapped call and returns as WSARecv() does. With a null `queue`, the call never waits.
-int start_overlapped(SOCKET s, std::list<OverlappedOp> SocketState::* queue, OverlappedOp operation,
-                     DWORD* size);
-// Call with the table's mutex held. Returns the number of operations cancelled.
-size_t cancel_overlapped(SOCKET s, SocketState& socket,
-                         const std::function<bool(const OverlappedOp&)>& chosen);
+// Makes a handle for a new socket. `make` asks the broker for that socket. Returns INVALID_SOCKET on failure.
+SOCKET add_socket(const std::function<BrokerCall(SOCKET)>& make);
+// Takes the handles that the process has inherited into the table.
+void add_inherited_sockets();
+// Ends the pending calls if this is the socket's last handle, and closes the handle.
+void remove_socket(SOCKET s);
+// Implements closesocket().
+int close_socket(SOCKET s);
 
-// One scatter/gather send or receive.
-IoResult send_buffers(SOCKET s, std::span<const WSABUF> buffers, DWORD flags, const sockaddr* to, int to_size,
-                      bool never_block);
-IoResult receive_buffers(SOCKET s, std::span<const WSABUF> buffers, DWORD flags, sockaddr* from,
-                         int* from_size, bool never_block);
-
-// Implements SIO_GET_EXTENSION_FUNCTION_POINTER. Returns null for an unsupported extension.
-void* find_extension(const GUID& id);
-// Implements SO_PROTOCOL_INFO.
-int describe_protocol(SOCKET s, bool wide, char* value, int* size);
 // Returns the game's address on the virtual LAN in network order, or zero.
 inline uint32_t own_address() {
   const int address = BrokerCall(NameOp::kAdapter).run();
   return address == SOCKET_ERROR ? 0 : static_cast<uint32_t>(address);
 }
+// Implements SO_PROTOCOL_INFO.
+int describe_protocol(SOCKET s, bool wide, char* value, int* size);
 
 }  // namespace relan::windows::dll

@@ -21,6 +21,7 @@ enum class Drop : uint8_t {
   kHelloFlood,     // the peer announced its name too often
   kPeerLacksIp,    // IPv6 or "port unreachable" for a peer without kFullIp
   kIcmpRate,       // too many "port unreachable" for one peer
+  kUrgentMark,     // a stream had too many unread urgent bytes, so one became an ordinary byte
   kCount,
 };
 
@@ -39,6 +40,7 @@ constexpr std::string_view name(Drop drop) {
     case Drop::kHelloFlood: return "hello_flood";
     case Drop::kPeerLacksIp: return "peer_lacks_ip";
     case Drop::kIcmpRate: return "icmp_rate";
+    case Drop::kUrgentMark: return "urgent_mark";
     case Drop::kCount: break;
   }
   return {};

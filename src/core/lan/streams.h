@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/lan/lan_context.h"
+#include "core/lan/urgent_marks.h"
 
 namespace relan::lan {
 
@@ -57,12 +58,15 @@ class Streams {
   // Returns how many bytes write() accepts now. After a zero, wait for StreamChanged.
   size_t writable(StreamId id);
   void write(StreamId id, ByteView data, Time now);
+  // Writes a byte of TCP's urgent data. A peer that does not know urgent data gets an ordinary byte.
+  void write_urgent(StreamId id, uint8_t byte, Time now);
   // Half-closes the stream: sends FIN, and keeps receiving.
   void finish(StreamId id, Time now);
 
   // Received bytes stay readable after a reset. The view is valid until the next frame or consume().
   [[nodiscard]] ByteView unread(StreamId id) const { return at(id).received.view(); }
   void consume(StreamId id, size_t count, Time now);
+  [[nodiscard]] const UrgentMarks& urgent_marks(StreamId id) const { return at(id).urgent; }
 
   // Destroys the stream. Unless both sides had finished, the peer sees a reset or a refusal.
   void close(StreamId id, Time now);
@@ -97,6 +101,7 @@ class Streams {
     size_t window = 0;    // granted + unread + consumed since the last grant
     size_t granted = 0;   // bytes that the peer may still send
     ByteQueue received;
+    UrgentMarks urgent;  // in `received`
   };
 
   // Opening and closing: streams.cpp
@@ -117,6 +122,7 @@ class Streams {
   // Bytes and credit: streams_flow.cpp
   void handle_data(Stream& stream, ByteView data, Time now);
   void handle_credit(Stream& stream, ByteView data);
+  void send_data(Stream& stream, ByteView data, Time now);
   static void adapt_segment(Stream& stream, size_t written, Time now);
   void grow_window(Stream& stream, size_t wanted);
   void wake_link_waiters();

@@ -21,7 +21,18 @@ size_t Streams::writable(StreamId id) {
 
 void Streams::write(StreamId id, ByteView data, Time now) {
   require(data.size() <= writable(id));
+  send_data(at(id), data, now);
+}
+
+// An empty DATA frame marks the next byte. A stock peer might take that frame for the end of the stream.
+void Streams::write_urgent(StreamId id, uint8_t byte, Time now) {
+  require(writable(id) > 0);
   Stream& stream = at(id);
+  if (stream.metered) send(stream.key, Kind::kData, now);
+  send_data(stream, {&byte, 1}, now);
+}
+
+void Streams::send_data(Stream& stream, ByteView data, Time now) {
   if (stream.metered) stream.credit -= data.size();
   if (!data.empty()) stream.last_write = ++writes_;
   if (stream.metered) adapt_segment(stream, data.size(), now);
@@ -47,6 +58,7 @@ void Streams::adapt_segment(Stream& stream, size_t written, Time now) {
 void Streams::consume(StreamId id, size_t count, Time now) {
   Stream& stream = at(id);
   stream.received.consume(count);
+  stream.urgent.consume(count);
   if (!stream.metered) {
     unmetered_ -= count;
     stream.received.trim();  // no window bounds this buffer's capacity
@@ -65,7 +77,10 @@ void Streams::consume(StreamId id, size_t count, Time now) {
 }
 
 void Streams::handle_data(Stream& stream, ByteView data, Time now) {
-  if (data.empty()) return;
+  if (data.empty()) {
+    if (stream.metered && !stream.urgent.add(stream.received.size())) context_.drops.add(Drop::kUrgentMark);
+    return;
+  }
   if (stream.fin_received) return context_.drops.add(Drop::kMalformedFrame);
   if (data.size() > (stream.metered ? stream.granted : kMaxUnmetered - unmetered_)) {
     context_.drops.add(Drop::kStreamOverrun);

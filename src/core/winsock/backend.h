@@ -15,17 +15,24 @@
 #include "core/bytes/bytes.h"
 #include "core/bytes/non_copyable.h"
 #include "core/bytes/time.h"
+#include "core/lan/ip_packet.h"
 
 namespace relan::winsock {
 
 // IPX uses Endpoint too: a node is two zero bytes and an IPv4 address, and an IPX socket number is a port.
 // SPX is IPX's reliable protocol, and kEcho is ICMP echo (ping).
-enum class Protocol : uint8_t { kUdp, kTcp, kIpx, kSpx, kEcho };
+//
+// So does IPv6: a machine's link-local address stands as its IPv4 address, ::1 as 127.0.0.1, and :: as
+// 0.0.0.0.
+enum class Protocol : uint8_t { kUdp, kTcp, kIpx, kSpx, kEcho, kUdp6, kTcp6 };
 
 constexpr bool is_stream(Protocol protocol) {
-  return protocol == Protocol::kTcp || protocol == Protocol::kSpx;
+  return protocol == Protocol::kTcp || protocol == Protocol::kSpx || protocol == Protocol::kTcp6;
 }
 constexpr bool is_ipx(Protocol protocol) { return protocol == Protocol::kIpx || protocol == Protocol::kSpx; }
+constexpr bool is_ipv6(Protocol protocol) {
+  return protocol == Protocol::kUdp6 || protocol == Protocol::kTcp6;
+}
 
 struct WsaError {
   int code = 0;
@@ -46,6 +53,9 @@ struct ReceivedDatagram {
   Bytes data;
   uint8_t ipx_type = 0;  // the IPX header's packet type
   bool is_broadcast_or_multicast = false;
+  Ipv4 to;            // kAnyAddress if the backend does not know the destination
+  lan::Ipv6 group{};  // the destination of an IPv6 multicast
+  uint8_t ttl = 128;
 };
 
 // A multicast group, joined on one adapter.
@@ -66,7 +76,9 @@ struct EndpointOptions {
   int32_t multicast_ttl = 1;
   int32_t multicast_loop = 1;
   Ipv4 multicast_adapter;
+  int32_t ipv6_only = 1;  // IPV6_V6ONLY
   std::vector<MulticastGroup> groups;
+  std::vector<lan::Ipv6> ipv6_groups;
 };
 
 // One end of a byte stream. The destructor resets it, unless both ends finished or hand_close_to_os()
@@ -87,6 +99,10 @@ class ByteStream : NonCopyable {
   virtual void consume(size_t count) = 0;
   // Returns the number of bytes accepted.
   virtual size_t write(ByteView data) = 0;
+  // Writes a byte of TCP's urgent data. Returns whether the byte was accepted.
+  virtual bool write_urgent(uint8_t byte) { return write({&byte, 1}) == 1; }
+  // Returns the position of the first urgent byte in unread(). That byte may not have arrived yet.
+  virtual std::optional<size_t> first_urgent() { return std::nullopt; }
   virtual void finish() = 0;  // half-closes
   // Call after finish(). Returns true if the OS takes over the close, so the stream may be destroyed now.
   virtual bool hand_close_to_os() { return false; }
@@ -105,11 +121,16 @@ class BoundEndpoint : NonCopyable {
   virtual void configure(const EndpointOptions& options) = 0;
 
   virtual int send(Endpoint /*to*/, ByteView /*data*/, uint8_t /*ipx_type*/) { return RELAN_WSAEOPNOTSUPP; }
+  virtual int send_to_ipv6_group(const lan::Ipv6& /*group*/, uint16_t /*port*/, ByteView /*data*/) {
+    return RELAN_WSAEOPNOTSUPP;
+  }
   virtual std::optional<ReceivedDatagram> receive() { return std::nullopt; }
 
   virtual int listen() { return RELAN_WSAEOPNOTSUPP; }
   // Returns null if no connection is pending.
   virtual std::unique_ptr<ByteStream> accept() { return nullptr; }
+  // Returns how many connections accept() has yet to return, or zero if the backend cannot tell.
+  [[nodiscard]] virtual size_t backlog() const { return 0; }
   virtual Result<std::unique_ptr<ByteStream>> connect(Endpoint /*to*/) {
     return WsaError{RELAN_WSAEOPNOTSUPP};
   }
@@ -142,7 +163,9 @@ class SocketBackend : NonCopyable {
 
   virtual ~SocketBackend() = default;
 
-  [[nodiscard]] virtual bool carries(Protocol protocol) const { return !is_ipx(protocol); }
+  [[nodiscard]] virtual bool carries(Protocol protocol) const {
+    return !is_ipx(protocol) && !is_ipv6(protocol);
+  }
   // The caller has already checked for conflicts with the application's other sockets.
   virtual Result<std::unique_ptr<BoundEndpoint>> bind(Protocol protocol, Endpoint local,
                                                       const EndpointOptions& options) = 0;

@@ -9,11 +9,27 @@ namespace relan::winsock {
 
 bool BufferedStream::flush() {
   if (unsent_.empty()) return false;
-  const size_t count = stream_->status().error != 0 ? unsent_.size() : stream_->write(unsent_.view());
+  const size_t count = stream_->status().error != 0 ? unsent_.size() : write_unsent();
   unsent_.consume(count);
+  unsent_urgent_.consume(count);
   if (unsent_.empty()) unsent_.trim(64 * kKiB);
   if (finished()) stream_->finish();
   return count > 0;
+}
+
+// Writes up to the next urgent byte, or else that byte. Returns the number of bytes written.
+size_t BufferedStream::write_unsent() {
+  const ByteView data = unsent_.view().first(unsent_urgent_.first().value_or(unsent_.size()));
+  if (!data.empty()) return stream_->write(data);
+  return stream_->write_urgent(unsent_.view().front()) ? 1 : 0;
+}
+
+void BufferedStream::send_urgent(ByteView data) {
+  if (data.empty()) return;
+  unsent_.append(data);
+  unsent_urgent_.add(unsent_.size() - 1);
+  while (flush()) {
+  }
 }
 
 void BufferedStream::send(ByteView data) {
@@ -33,14 +49,44 @@ void BufferedStream::finish() {
 }
 
 ByteView BufferedStream::unread() {
-  if (framing_ == Framing::kNone) return stream_->unread();
-  assemble();
-  return framing_ == Framing::kMessages && length_bytes_ > 0 ? ByteView() : assembled_.view();
+  if (framing_ == Framing::kNone) {
+    urgent();
+  } else {
+    assemble();
+  }
+  if (framing_ == Framing::kMessages && length_bytes_ > 0) return {};
+  const ByteQueue* queue = front_queue();
+  return queue != nullptr ? queue->view() : stream_->unread();
 }
 
 void BufferedStream::consume(size_t count) {
-  if (framing_ == Framing::kNone) return stream_->consume(count);
-  assembled_.consume(count);
+  ByteQueue* queue = front_queue();
+  queue != nullptr ? queue->consume(count) : stream_->consume(count);
+}
+
+ByteQueue* BufferedStream::front_queue() {
+  if (framing_ != Framing::kNone || !assembled_.empty()) return &assembled_;
+  return is_urgent_inline_ && !urgent_.empty() ? &urgent_ : nullptr;
+}
+
+size_t BufferedStream::available() {
+  const size_t first = unread().size();
+  if (framing_ != Framing::kNone || front_queue() == nullptr) return first;
+  return assembled_.size() + (is_urgent_inline_ ? urgent_.size() : 0) + stream_->unread().size();
+}
+
+ByteQueue& BufferedStream::urgent() {
+  while (framing_ == Framing::kNone && !is_urgent_inline_ && urgent_.size() < kMaxOvertaken) {
+    const ByteView input = stream_->unread();
+    const size_t position = stream_->first_urgent().value_or(input.size());
+    if (position >= input.size()) break;
+    const size_t count = std::min(position, kMaxOvertaken - assembled_.size());
+    assembled_.append(input.first(count));
+    if (count == position) urgent_.append(input.subspan(position, 1));
+    stream_->consume(count == position ? count + 1 : count);
+    if (count < position) break;
+  }
+  return urgent_;
 }
 
 void BufferedStream::assemble() {

@@ -5,10 +5,18 @@
 #include "core/winsock/addresses.h"
 
 namespace relan::winsock {
+namespace {
+
+Protocol backend_protocol(Protocol protocol, bool ipv6) {
+  if (!ipv6) return protocol;
+  return is_stream(protocol) ? Protocol::kTcp6 : Protocol::kUdp6;
+}
+
+}  // namespace
 
 Result<std::unique_ptr<WinsockSocket>> WinsockHost::open(WinsockSocket::Kind kind) {
   if (switches_.offline) return WsaError{RELAN_WSAENETDOWN};
-  if (!network_.carries(kind.protocol)) return WsaError{RELAN_WSAEAFNOSUPPORT};
+  if (!network_.carries(backend_protocol(kind.protocol, kind.ipv6))) return WsaError{RELAN_WSAEAFNOSUPPORT};
   if (sockets_.size() >= kMaxSockets) return WsaError{RELAN_WSAEMFILE};
   return std::make_unique<WinsockSocket>(*this, kind);
 }
@@ -70,34 +78,38 @@ bool WinsockHost::advance_closing(Closing& closing) {
   return now_ >= closing.deadline;
 }
 
-Result<std::unique_ptr<BoundEndpoint>> WinsockHost::bind(const WinsockSocket& socket, Endpoint local) {
-  const auto mapping =
-      std::ranges::find(switches_.portmap, local.port, &std::pair<uint16_t, uint16_t>::first);
-  if (mapping != switches_.portmap.end()) local.port = mapping->second;
+Result<std::unique_ptr<BoundEndpoint>> WinsockHost::bind(const WinsockSocket& socket,
+                                                         WinsockSocket::Binding wanted) {
+  SocketName& real = wanted.name;
+  const auto mapping = std::ranges::find(switches_.portmap, real.port, &std::pair<uint16_t, uint16_t>::first);
+  if (mapping != switches_.portmap.end()) real.port = mapping->second;
+  Endpoint local = real;
   const auto own = own_address(local.address);
   // An IPX socket binds to every adapter, whichever node its address names.
-  const Endpoint real{is_ipx(socket.protocol()) ? kAnyAddress : own.value_or(kAnyAddress), local.port};
-  const int error = own ? find_conflict(socket, real) : RELAN_WSAEADDRNOTAVAIL;
-  auto port = error != 0 ? WsaError{error} : network_.bind(socket.protocol(), real, socket.options());
+  real.address = is_ipx(socket.protocol()) ? kAnyAddress : own.value_or(kAnyAddress);
+  if (real.address == kAnyAddress) wanted.width = std::max(wanted.width, 1);
+  const int error = own ? find_conflict(socket, wanted) : RELAN_WSAEADDRNOTAVAIL;
+  auto port = error != 0
+                  ? WsaError{error}
+                  : network_.bind(backend_protocol(socket.protocol(), real.ipv6), real, socket.options());
   if (port.error == 0) local.port = port.value->local().port;
   trace("bind", socket, local, port.error);
   return port;
 }
 
-// Follows Microsoft's table in "Using SO_REUSEADDR and SO_EXCLUSIVEADDRUSE", for sockets of one user.
-int WinsockHost::find_conflict(const WinsockSocket& socket, Endpoint local) const {
-  if (local.port == 0 || socket.protocol() == Protocol::kEcho) return 0;
+// Follows Microsoft's table in "Using SO_REUSEADDR and SO_EXCLUSIVEADDRUSE", for sockets of one user. With
+// IPX, only the later socket needs SO_REUSEADDR.
+int WinsockHost::find_conflict(const WinsockSocket& socket, const WinsockSocket::Binding& wanted) const {
+  if (wanted.name.port == 0 || socket.protocol() == Protocol::kEcho) return 0;
   for (const WinsockSocket* other : sockets_) {
-    const auto taken = other->protocol() == socket.protocol() ? other->bound() : std::nullopt;
-    if (!taken || taken->port != local.port) continue;
-    if (taken->address != local.address) {
-      if (taken->address == kAnyAddress && other->options().exclusive != 0) return RELAN_WSAEACCES;
-      if (local.address == kAnyAddress && socket.options().exclusive != 0) return RELAN_WSAEADDRINUSE;
-    } else if (socket.options().share == 0) {
-      return RELAN_WSAEADDRINUSE;
-    } else if (other->options().share == 0) {
-      return RELAN_WSAEACCES;
-    }
+    const auto taken =
+        other->protocol() == socket.protocol() ? other->binding(wanted.name.ipv6) : std::nullopt;
+    if (!taken || taken->name.port != wanted.name.port) continue;
+    if (taken->width > wanted.width && other->options().exclusive != 0) return RELAN_WSAEACCES;
+    if (taken->width < wanted.width && socket.options().exclusive != 0) return RELAN_WSAEADDRINUSE;
+    if (taken->width != wanted.width || taken->name.address != wanted.name.address) continue;
+    if (socket.options().share == 0) return RELAN_WSAEADDRINUSE;
+    if (other->options().share == 0 && !is_ipx(socket.protocol())) return RELAN_WSAEACCES;
   }
   return 0;
 }
@@ -110,6 +122,12 @@ std::optional<Ipv4> WinsockHost::own_address(Ipv4 address) {
   const std::vector<AdapterInfo>& real = network_.adapters();
   if (std::ranges::find(real, address, &AdapterInfo::address) == real.end()) return std::nullopt;
   return address;
+}
+
+std::optional<Ipv4> WinsockHost::multicast_adapter(Ipv4 address) {
+  const std::vector<AdapterInfo>& real = network_.adapters();
+  const uint32_t position = address.value - kAdapterIndex;
+  return position < real.size() ? real[position].address : own_address(address);
 }
 
 std::vector<AdapterInfo> WinsockHost::adapters() {
@@ -149,9 +167,9 @@ std::optional<std::string> WinsockHost::name_of(Ipv4 address) {
 
 int WinsockHost::advertise(WinsockSocket& socket, uint16_t type, std::string_view name) {
   if (!is_ipx(socket.protocol())) return RELAN_WSAEAFNOSUPPORT;
-  const auto bound = socket.bound();
+  const auto bound = socket.binding(false);
   if (!bound || name.empty() || name.size() > sap::kMaxNameLength) return RELAN_WSAEINVAL;
-  return advertiser_.add(socket.id, {type, std::string(name), *bound});
+  return advertiser_.add(socket.id, {type, std::string(name), bound->name});
 }
 
 void WinsockHost::trace(std::string_view call, const WinsockSocket& socket, std::optional<Endpoint> other,

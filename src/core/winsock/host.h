@@ -51,16 +51,19 @@ class WinsockHost {
   // Called by WinsockSocket
   void add(WinsockSocket& socket) { sockets_.push_back(&socket); }
   void remove(WinsockSocket& socket);
-  Result<std::unique_ptr<BoundEndpoint>> bind(const WinsockSocket& socket, Endpoint local);
+  Result<std::unique_ptr<BoundEndpoint>> bind(const WinsockSocket& socket, WinsockSocket::Binding wanted);
   // Takes over a closed socket's connection, to finish sending and close gracefully.
   void close_gracefully(BufferedStream connection);
   // Maps the fake address of RELAN_ADAPTER_IP to loopback. Other addresses are unchanged.
   Ipv4 real_address(Ipv4 address);
   // Returns the backend's address to bind for `address`, or nullopt if `address` is not local.
   std::optional<Ipv4> own_address(Ipv4 address);
+  // Like own_address(), but also takes an adapter's index, written as 0.0.0.INDEX.
+  std::optional<Ipv4> multicast_adapter(Ipv4 address);
   void trace(std::string_view call, const WinsockSocket& socket, std::optional<Endpoint> other, int error,
              std::optional<ByteView> data = std::nullopt);
 
+  [[nodiscard]] Time now() const { return now_; }
   SocketBackend& network() { return network_; }
   Drops& drops() { return drops_; }
   [[nodiscard]] const Switches& switches() const { return switches_; }
@@ -71,7 +74,7 @@ class WinsockHost {
     Time deadline;
   };
 
-  [[nodiscard]] int find_conflict(const WinsockSocket& socket, Endpoint local) const;
+  [[nodiscard]] int find_conflict(const WinsockSocket& socket, const WinsockSocket::Binding& wanted) const;
   bool advance_closing(Closing& closing);
 
   Switches switches_;

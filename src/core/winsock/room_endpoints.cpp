@@ -11,6 +11,8 @@ namespace {
 constexpr uint16_t kFirstAutomaticPort = 49152;
 constexpr size_t kAutomaticPorts = 65536 - kFirstAutomaticPort;
 
+constexpr lan::Ipv6 kAllNodes{0xFF, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1};  // ff02::1
+
 size_t cost_of(ByteView datagram) { return datagram.size() + 64; }  // 64 for the queue entry
 
 }  // namespace
@@ -32,7 +34,11 @@ class RoomNetwork::RoomEndpoint final : public BoundEndpoint {
   void configure(const EndpointOptions& next) override { options = next; }
 
   int send(Endpoint to, ByteView data, uint8_t ipx_type) override {
-    return network_.send(*this, to, data, ipx_type);
+    return network_.send(*this, to, data, {ipx_type});
+  }
+
+  int send_to_ipv6_group(const lan::Ipv6& group, uint16_t port, ByteView data) override {
+    return network_.send(*this, {lan::kSubnetBroadcast, port}, data, {.group = group});
   }
 
   std::optional<ReceivedDatagram> receive() override {
@@ -55,25 +61,29 @@ class RoomNetwork::RoomEndpoint final : public BoundEndpoint {
     return stream;
   }
 
+  [[nodiscard]] size_t backlog() const override { return waiting.size(); }
   Result<std::unique_ptr<ByteStream>> connect(Endpoint to) override { return network_.connect(*this, to); }
 
   // As on Windows, an endpoint bound to the adapter's address also receives broadcasts, and IP_MULTICAST_LOOP
   // applies to the receiver.
-  [[nodiscard]] bool accepts_group(Ipv4 from, Endpoint to) const {
+  [[nodiscard]] bool accepts_group(Ipv4 from, Endpoint to, const lan::Ipv6& ipv6_group) const {
     if (to.port != bound_.port || bound_.address.is_loopback()) return false;
-    if (to.address.is_multicast() && options.multicast_loop == 0 && network_.is_local(from)) return false;
-    return !to.address.is_multicast() || std::ranges::any_of(options.groups, [&](MulticastGroup group) {
+    const bool is_multicast = to.address.is_multicast() || is_ipv6(protocol);
+    if (is_multicast && options.multicast_loop == 0 && network_.is_local(from)) return false;
+    if (is_ipv6(protocol))
+      return ipv6_group == kAllNodes || std::ranges::count(options.ipv6_groups, ipv6_group) > 0;
+    return !is_multicast || std::ranges::any_of(options.groups, [&](MulticastGroup group) {
       return group.address == to.address;
     });
   }
 
-  void queue(const lan::Datagram& datagram, uint8_t ipx_type) {
+  void queue(const lan::Datagram& datagram, const PacketDetails& details) {
     const size_t limit = std::clamp(static_cast<size_t>(std::max(options.receive_buffer, 0)),
                                     kMinReceiveBuffer, 8 * kMinReceiveBuffer);
     if (queued_ + cost_of(datagram.data) > limit) return network_.drops_.add(Drop::kSocketOverflow);
     queued_ += cost_of(datagram.data);
-    packets_.push_back({datagram.from, Bytes(datagram.data.begin(), datagram.data.end()), ipx_type,
-                        lan::is_group(datagram.to.address)});
+    packets_.push_back({datagram.from, Bytes(datagram.data.begin(), datagram.data.end()), details.ipx_type,
+                        lan::is_group(datagram.to.address), datagram.to.address, details.group, details.ttl});
   }
 
   // Returns the source endpoint that `to` would see.
@@ -119,14 +129,14 @@ uint16_t RoomNetwork::free_port(Protocol protocol) {
   return 0;
 }
 
-int RoomNetwork::send(const RoomEndpoint& from, Endpoint to, ByteView data, uint8_t ipx_type) {
+int RoomNetwork::send(const RoomEndpoint& from, Endpoint to, ByteView data, const PacketDetails& details) {
   const auto source = from.source_for(to.address);
   if (source.error != 0) return source.error;
   const bool loops = lan::is_group(to.address);  // a broadcast or multicast also reaches our own sockets
   if (is_local(to.address) && from.protocol == Protocol::kEcho) {
-    deliver(Protocol::kEcho, {{to.address}, source.value, data}, 0);
+    deliver(Protocol::kEcho, {{to.address}, source.value, data}, {});
   } else if (from.protocol != Protocol::kEcho && (is_local(to.address) || loops)) {
-    deliver(from.protocol, {source.value, to, data}, ipx_type);
+    deliver(from.protocol, {source.value, to, data}, details);
   }
   if (is_local(to.address) || adapters_.empty()) return 0;
 
@@ -136,35 +146,41 @@ int RoomNetwork::send(const RoomEndpoint& from, Endpoint to, ByteView data, uint
   if (from.protocol == Protocol::kEcho) {
     sent = stack.send_echo(to.address, data, now_);
   } else if (from.protocol == Protocol::kIpx) {
-    sent = stack.send_ipx(source.value.port, to, ipx_type, data, now_);
+    sent = stack.send_ipx(source.value.port, to, details.ipx_type, data, now_);
+  } else if (from.protocol == Protocol::kUdp6) {
+    const lan::IpHeader ip{.to = to.address, .ipv6 = true, .group = details.group};
+    if (!loops || (lan::is_group(ip.group) && from.options.multicast_ttl > 0))
+      sent = ip_->send({lan::IpPacket::Type::kUdp, ip, source.value.port, to.port, data}, now_);
   } else if (!to.address.is_multicast() || from.options.multicast_ttl > 0) {
     sent = stack.send_datagram(source.value.port, to, data, now_);
   }
   return sent == lan::LanStack::Sent::kTooLarge ? RELAN_WSAEMSGSIZE : 0;
 }
 
-void RoomNetwork::deliver(Protocol protocol, const lan::Datagram& datagram, uint8_t ipx_type) {
+void RoomNetwork::deliver(Protocol protocol, const lan::Datagram& datagram, const PacketDetails& details) {
   bool delivered = false;
   const RoomEndpoint* chosen = endpoint_for(protocol, datagram.to);
   for (RoomEndpoint* endpoint : endpoints_) {
     if (endpoint->protocol != protocol) continue;
     const bool accepts = lan::is_group(datagram.to.address)
-                             ? endpoint->accepts_group(datagram.from.address, datagram.to)
+                             ? endpoint->accepts_group(datagram.from.address, datagram.to, details.group)
                              : endpoint == chosen;
     if (!accepts && protocol != Protocol::kEcho) continue;
-    endpoint->queue(datagram, ipx_type);
+    endpoint->queue(datagram, details);
     delivered = true;
   }
   if (!delivered && !lan::is_group(datagram.to.address)) drops_.add(Drop::kNoSuchPort);
 }
 
-// Among endpoints that share a port, prefers an exact address over the wildcard, and then the first bound.
+// Among endpoints that share a port, prefers an exact address over the wildcard, an IPv4 socket over a
+// dual-stack one, and then the first bound.
 RoomNetwork::RoomEndpoint* RoomNetwork::endpoint_for(Protocol protocol, Endpoint to) const {
   RoomEndpoint* on_any = nullptr;
   for (RoomEndpoint* endpoint : endpoints_) {
     if (endpoint->protocol != protocol || (is_stream(protocol) && !endpoint->listening)) continue;
     if (endpoint->local() == to) return endpoint;
-    if (on_any == nullptr && endpoint->local() == Endpoint{kAnyAddress, to.port}) on_any = endpoint;
+    const bool is_better = on_any == nullptr || on_any->options.ipv6_only < endpoint->options.ipv6_only;
+    if (is_better && endpoint->local() == Endpoint{kAnyAddress, to.port}) on_any = endpoint;
   }
   return on_any;
 }
@@ -188,7 +204,9 @@ Result<std::unique_ptr<ByteStream>> RoomNetwork::connect(const RoomEndpoint& fro
     return std::move(ends[0]);
   }
   lan::LanStack& stack = node_->stack();
-  const auto stream = stack.connect(source.value.port, to, now_, from.protocol == Protocol::kSpx);
+  const auto stream = is_ipv6(from.protocol)
+                          ? ip_->connect(source.value.port, to, now_)
+                          : stack.connect(source.value.port, to, now_, from.protocol == Protocol::kSpx);
   if (const auto* id = std::get_if<lan::StreamId>(&stream))
     return make_room_stream(stack.streams(), *id, address(), now_);
   const auto error = *std::get_if<lan::Streams::Error>(&stream);
@@ -199,8 +217,8 @@ Result<std::unique_ptr<ByteStream>> RoomNetwork::connect(const RoomEndpoint& fro
 void RoomNetwork::handle_incoming(lan::StreamId id) {
   lan::Streams& streams = node_->stack().streams();
   const lan::Streams::Key key = streams.key(id);
-  RoomEndpoint* listener =
-      listener_for(key.spx ? Protocol::kSpx : Protocol::kTcp, {address(), key.local_port});
+  const Protocol tcp = key.ipv6 ? Protocol::kTcp6 : Protocol::kTcp;
+  RoomEndpoint* listener = listener_for(key.spx ? Protocol::kSpx : tcp, {address(), key.local_port});
   if (listener == nullptr) return streams.close(id, now_);
   streams.accept(id, now_);
   listener->waiting.push_back(make_room_stream(streams, id, address(), now_));

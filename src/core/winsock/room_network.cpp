@@ -18,7 +18,14 @@ void RoomNetwork::join(link::Network network, link::Invite invite, Time now) {
                    make_transport,
                    profile,
                    features};
+  make_node(now);
+}
+
+void RoomNetwork::make_node(Time now) {
+  ip_.reset();
   node_ = std::make_unique<lan::LanNode>(node_options_, now);
+  node_->stack().announce_full_ip();
+  ip_.emplace(node_->stack(), [this](const lan::IpPacket& packet) { handle_ip_packet(packet); });
 }
 
 void RoomNetwork::leave() {
@@ -30,7 +37,7 @@ void RoomNetwork::run(Time now) {
   now_ = now;
   if (now >= retry_at_) {
     retry_at_ = kNever;
-    node_ = std::make_unique<lan::LanNode>(node_options_, now);
+    make_node(now);
   }
   if (!node_) return;
   while (const auto event = node_->poll_event(now)) handle_event(*event);
@@ -46,20 +53,38 @@ Time RoomNetwork::next_deadline() const {
 }
 
 void RoomNetwork::handle_event(const lan::Event& event) {
-  const auto* ipx = std::get_if<lan::IpxDatagram>(&event);
-  const auto* datagram = ipx != nullptr ? &ipx->datagram : std::get_if<lan::Datagram>(&event);
-  if (datagram != nullptr && netdrop_ && !lan::is_group(datagram->to.address)) {
-    drops_.add(Drop::kNetdrop);
-  } else if (datagram != nullptr) {
-    deliver(ipx != nullptr ? Protocol::kIpx : Protocol::kUdp, *datagram, ipx != nullptr ? ipx->type : 0);
+  if (const auto* datagram = std::get_if<lan::Datagram>(&event)) {
+    handle_datagram(Protocol::kUdp, *datagram,
+                    {.ttl = lan::IpHeader{.to = datagram->to.address}.default_ttl()});
+  } else if (const auto* ipx = std::get_if<lan::IpxDatagram>(&event)) {
+    handle_datagram(Protocol::kIpx, ipx->datagram, {ipx->type});
   } else if (const auto* reply = std::get_if<lan::EchoReply>(&event)) {
-    deliver(Protocol::kEcho, {{reply->from}, {address()}, reply->data}, 0);
+    deliver(Protocol::kEcho, {{reply->from}, {address()}, reply->data}, {});
   } else if (const auto* incoming = std::get_if<lan::StreamIncoming>(&event)) {
     handle_incoming(incoming->id);
   } else if (const auto* change = std::get_if<lan::MembershipChanged>(&event)) {
     handle_membership(*change);
   } else if (const auto* member = std::get_if<lan::MemberChanged>(&event); member != nullptr && on_notice) {
     on_notice(*member);
+  }
+}
+
+void RoomNetwork::handle_datagram(Protocol protocol, const lan::Datagram& datagram,
+                                  const PacketDetails& details) {
+  if (netdrop_ && !lan::is_group(datagram.to.address)) return drops_.add(Drop::kNetdrop);
+  deliver(protocol, datagram, details);
+}
+
+// Ignores "port unreachable". Windows would fail the next recvfrom(), and many games then stop receiving.
+void RoomNetwork::handle_ip_packet(const lan::IpPacket& packet) {
+  using Type = lan::IpPacket::Type;
+  const lan::IpHeader& ip = packet.ip;
+  if (packet.type == Type::kEchoRequest) {
+    ip_->send({.type = Type::kEchoReply, .ip = ip.reversed(), .data = packet.data}, now_);
+  } else if (packet.type == Type::kUdp) {
+    handle_datagram(ip.ipv6 ? Protocol::kUdp6 : Protocol::kUdp,
+                    {{ip.from, packet.source_port}, {ip.to, packet.destination_port}, packet.data},
+                    {.ttl = ip.effective_ttl(), .group = ip.group});
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/lan/ip_layer.h"
 #include "core/lan/lan_node.h"
 #include "core/winsock/backend.h"
 #include "core/winsock/drops.h"
@@ -63,16 +64,26 @@ class RoomNetwork final : public SocketBackend {
  private:
   class RoomEndpoint;
 
+  // What a packet has besides the fields of lan::Datagram.
+  struct PacketDetails {
+    uint8_t ipx_type = 0;
+    uint8_t ttl = 128;
+    lan::Ipv6 group{};  // of an IPv6 multicast, whose lan::Datagram is for the subnet's broadcast address
+  };
+
   // The node: room_network.cpp
+  void make_node(Time now);
   void handle_event(const lan::Event& event);
+  void handle_datagram(Protocol protocol, const lan::Datagram& datagram, const PacketDetails& details);
+  void handle_ip_packet(const lan::IpPacket& packet);
   void handle_membership(lan::MembershipChanged change);
   // Returns the local address: loopback before the first join, and our last address once out of the room.
   [[nodiscard]] Ipv4 address() const { return adapters_.empty() ? kLoopback : adapters_.front().address; }
   [[nodiscard]] bool is_local(Ipv4 to) const { return to.is_loopback() || to == address(); }
 
   // Endpoints: room_endpoints.cpp
-  int send(const RoomEndpoint& from, Endpoint to, ByteView data, uint8_t ipx_type);
-  void deliver(Protocol protocol, const lan::Datagram& datagram, uint8_t ipx_type);
+  int send(const RoomEndpoint& from, Endpoint to, ByteView data, const PacketDetails& details);
+  void deliver(Protocol protocol, const lan::Datagram& datagram, const PacketDetails& details);
   Result<std::unique_ptr<ByteStream>> connect(const RoomEndpoint& from, Endpoint to);
   void handle_incoming(lan::StreamId id);
   [[nodiscard]] RoomEndpoint* endpoint_for(Protocol protocol, Endpoint to) const;
@@ -87,6 +98,7 @@ class RoomNetwork final : public SocketBackend {
 
   lan::LanNode::Options node_options_;
   std::unique_ptr<lan::LanNode> node_;  // replaced only before its first join, when no stream uses the node
+  std::optional<lan::IpLayer> ip_;      // of node_
   std::vector<AdapterInfo> adapters_;   // empty until the first join
   std::optional<link::Failure> last_failure_;  // of an earlier node; cleared by a successful join
   bool has_failed_before_ = false;

@@ -34,6 +34,13 @@ class RoomStream final : public ByteStream {
     return count;
   }
 
+  bool write_urgent(uint8_t byte) override {
+    if (streams_.writable(id_) == 0) return false;
+    streams_.write_urgent(id_, byte, now_);
+    return true;
+  }
+
+  std::optional<size_t> first_urgent() override { return streams_.urgent_marks(id_).first(); }
   void finish() override { streams_.finish(id_, now_); }
 
  private:
@@ -47,6 +54,7 @@ struct LocalPipe {
   static constexpr size_t kCapacity = 256 * kKiB;  // in each direction
 
   std::array<ByteQueue, 2> unread;
+  std::array<lan::UrgentMarks, 2> urgent;
   std::array<bool, 2> finished{};
   int error = 0;
 };
@@ -62,7 +70,17 @@ class LocalStream final : public ByteStream {
 
   Status status() override { return {.peer_finished = pipe_->finished[1 - side_], .error = pipe_->error}; }
   ByteView unread() override { return pipe_->unread[side_].view(); }
-  void consume(size_t count) override { pipe_->unread[side_].consume(count); }
+  std::optional<size_t> first_urgent() override { return pipe_->urgent[side_].first(); }
+
+  void consume(size_t count) override {
+    pipe_->unread[side_].consume(count);
+    pipe_->urgent[side_].consume(count);
+  }
+
+  bool write_urgent(uint8_t byte) override {
+    lan::UrgentMarks& marks = pipe_->urgent[1 - side_];
+    return !marks.is_full() && write({&byte, 1}) == 1 && marks.add(pipe_->unread[1 - side_].size() - 1);
+  }
 
   size_t write(ByteView data) override {
     ByteQueue& queue = pipe_->unread[1 - side_];

@@ -33,9 +33,10 @@ MailboxHandles make_mailbox(std::optional<DWORD> control_of) {
 }
 
 // Injects relan's DLL into a suspended child process of the game. Returns zero or SOCKET_ERROR.
-int adopt_child(DWORD id, bool parent_may_patch) {
+int adopt_child(BrokerClient& parent, DWORD id, bool parent_may_patch) {
   try {
-    BrokerClient::adopt(id, parent_may_patch ? DllLoading::kInject : DllLoading::kInjectAndGuard);
+    inherit_sockets(parent, *BrokerClient::adopt(
+                                id, parent_may_patch ? DllLoading::kInject : DllLoading::kInjectAndGuard));
     return 0;
   } catch (const std::runtime_error& error) {
     launcher::print_notice(
@@ -49,7 +50,7 @@ int adopt_child(DWORD id, bool parent_may_patch) {
 
 int serve_process_call(const BrokerRequest& request) {
   const auto op = request.op<ProcessOp>();
-  if (op == ProcessOp::kAdopt) return adopt_child(request.word(0), request.word(1) != 0);
+  if (op == ProcessOp::kAdopt) return adopt_child(request.game, request.word(0), request.word(1) != 0);
   if (op == ProcessOp::kLog) launcher::print_notice(printable(request.data.text()));
   if (op == ProcessOp::kPost)
     PostMessageW(static_cast<HWND>(os::handle_from(request.word(0))), request.word(1), request.word(2),
@@ -57,7 +58,7 @@ int serve_process_call(const BrokerRequest& request) {
   return 0;
 }
 
-BrokerClient::BrokerClient(DWORD id) : process_(OpenProcess(kRights, FALSE, id)) {
+BrokerClient::BrokerClient(DWORD id) : sockets(id), process_(OpenProcess(kRights, FALSE, id)) {
   if (!process_) throw std::runtime_error("cannot reach its process: " + os::describe(os::last_error()));
 }
 

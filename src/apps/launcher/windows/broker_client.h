@@ -7,6 +7,7 @@
 
 #include "apps/launcher/common/options.h"
 #include "apps/launcher/windows/injection.h"
+#include "apps/launcher/windows/process_sockets.h"
 #include "apps/launcher/windows_ipc/mailbox_handles.h"
 #include "apps/librelan/wsa.h"
 
@@ -24,16 +25,6 @@ class BrokerClient final : public std::enable_shared_from_this<BrokerClient> {
   static constexpr size_t kMaxProcesses = 256;
   static constexpr size_t kMaxMailboxes = 1024;  // per process
 
-  using Notify = std::function<void(uint32_t handle, int32_t event, int error)>;
-
-  struct ProxiedSocket {
-    relan_SOCKET id = 0;  // librelan's handle of the socket
-    int32_t wanted = 0;   // kReadable and kWritable, from SocketOp::kWatch
-    // For WSAEventSelect() or WSAAsyncSelect(). The callback receives the game's handle of the socket.
-    int32_t events = 0;  // FD_* bits
-    Notify on_event;
-  };
-
   static inline std::atomic<bool> any_used_network = false;  // WinSock or DirectPlay was started
 
   // Starts serving process `id`. Throws std::runtime_error on failure.
@@ -49,8 +40,8 @@ class BrokerClient final : public std::enable_shared_from_this<BrokerClient> {
   [[nodiscard]] os::Handle duplicate_handle(uint32_t handle) const;
 
   // Guarded by librelan::LibraryLock, librelan's global lock.
-  std::map<uint32_t, ProxiedSocket> sockets;  // by the game's handles
-  std::set<uint32_t> sessions;                // DirectPlay handles
+  ProcessSockets sockets;
+  std::set<uint32_t> sessions;  // DirectPlay handles
   bool exited = false;
 
  private:
@@ -122,7 +113,9 @@ int serve_process_call(const BrokerRequest& request);
 int serve_socket_call(BrokerRequest& request);
 int serve_name_call(BrokerRequest& request);
 int serve_session_call(BrokerRequest& request);
-void close_sockets(BrokerClient& game);
+// Gives a new, suspended child the sockets whose handles it has inherited.
+void inherit_sockets(BrokerClient& parent, BrokerClient& child);
+void close_sockets(BrokerClient& game);  // ignores SO_LINGER, as WSACleanup() does
 void close_sessions(BrokerClient& game);
 // Sets the room that DirectPlay objects join.
 void set_session_room(std::string url, const launcher::LaunchOptions& options);

@@ -31,7 +31,7 @@ void serve(BrokerClient& game, BrokerMailbox& box) {
   thread.never_blocks = (box.flags & BrokerMailbox::kNeverBlocks) != 0;
   thread.blocking_hook = (box.flags & BrokerMailbox::kHooked) != 0 ? poll_cancellation : nullptr;
   thread.before_sleep = [] { current->call_blocks = 1; };
-  thread.socket_error = 0;
+  thread.socket_error = box.error;
   current = &box;
   box.result = dispatch(request);
   box.error = thread.socket_error;

@@ -42,9 +42,9 @@ struct BrokerMailbox {
   uint32_t flags;
   std::array<int32_t, 4> args;  // integer arguments; some calls return values here too
   int32_t result;
-  int32_t error;                // the call's WinSock error, or zero
+  int32_t error;                // the thread's last error, before and after the call
   volatile uint32_t cancelled;  // set by the game's blocking hook during a call
-  Blob<128> name;               // usually a socket address, WinSock's `name` argument
+  Blob<256> name;               // usually a socket address, WinSock's `name` argument
   Blob<size_t{128} * 1024> data;
 };
 

@@ -1,0 +1,33 @@
+// Overlapped I/O. An operation that cannot complete at once waits in its socket's queue. A thread retries the
+// operation when the broker (relan.exe, which holds the sockets) reports that its condition holds.
+#pragma once
+
+#include "apps/windows_dll/sockets.h"
+
+namespace relan::windows::dll {
+
+// An attempt returns this after it has passed its operation to continue_on().
+inline constexpr int kContinuesElsewhere = -1;
+
+// Starts an overlapped call and returns as WSARecv() does. Waits for the result if the operation has no
+// OVERLAPPED, or if the socket was made without WSA_FLAG_OVERLAPPED. AcceptEx() never waits.
+int start_overlapped(SOCKET s, const OverlappedOp& operation, DWORD* size);
+OverlappedOp::Routine routine_of(LPWSAOVERLAPPED_COMPLETION_ROUTINE routine, OVERLAPPED* overlapped);
+
+// Call these with the table's mutex held.
+// Moves the rest of an operation to the queue of another socket.
+void continue_on(SocketState& socket, OverlappedOp operation);
+// Cancels the chosen operations that were started on the socket, and returns their number.
+size_t cancel_overlapped(SocketState& socket, const std::function<bool(const OverlappedOp&)>& chosen);
+// Ends every operation that involves a socket which is about to close.
+void abort_overlapped(SocketState& socket);
+// Tells the broker which conditions the socket's operations wait for.
+void watch_conditions(SocketState& socket);
+
+// Converts between a WinSock error and the NTSTATUS in an OVERLAPPED.
+ULONG ntstatus_for(int error);
+int error_for(ULONG status);
+// Returns the error that ReadFile() and its like give for a WinSock error.
+DWORD file_error_for(int error);
+
+}  // namespace relan::windows::dll
