@@ -5,10 +5,12 @@ import re
 import pytest
 from rig.machine import HOST_NAME
 from rig.invites import CODE, OTHER_CODE, keyed_invite
+from rig.ipv6 import icmp6, on_lan, tcp6
 from rig.members import in_rooms
 from rig.ports import CHECKOUT, make_lan, run_guest
 
 TABLE = CHECKOUT / "tests" / "winsock"
+ECHO_REQUEST = b"\x80\0\0\0\0\0\0\1hello"
 SLOW = 300  # timeout in seconds, for steps that normally take about ten
 
 
@@ -66,4 +68,22 @@ def test_through_the_dll_of_each_width(wine, room):
         table = wine.join(keyed_invite(room.base, code), "alice", wine.program("table", bits), "relan")
         assert_agrees(table)
         assert int(table.says(r"relan answered (\d+) calls")[1]) > 5000
-        assert table.stderr.count("the game asked for WSADuplicateSocketA, which relan does not offer") == 1
+        for refused in ("the socket option SO_SNDLOWAT", "the I/O control SIO_FLUSH"):
+            assert table.stderr.count(f"the game asked for {refused}, which relan does not offer") == 1
+
+
+@pytest.mark.slow
+def test_children_of_the_other_width_take_over_ipv6_connections_from_a_linux_game(wine, room, alice):
+    parent = wine.join(room.url, "bob", wine.program("socket_heir", 32), wine.program("socket_heir", 64))
+    parent.says("listening", SLOW)
+    bob = "fe80::aff:fe00:2"
+    pinger = icmp6(alice)
+    pinger.sendto(ECHO_REQUEST, on_lan(alice, bob, 0))
+    assert pinger.recv(99)[6:] == ECHO_REQUEST[6:]
+    for way in ("inherited", "shared", "duplicated"):
+        stream = tcp6(alice)
+        stream.connect(on_lan(alice, bob, 4000))
+        stream.sendall(b" socket")
+        with stream.makefile("rb") as answer:
+            assert answer.read() == f"{way} socket".encode()
+    assert parent.wait(SLOW) == 0

@@ -79,8 +79,9 @@ def judge(process, timeout):
 @contextlib.contextmanager
 def started_wine(tools, windows):
     with fresh_machine(tools) as machine:
+        sandbox.replace_tmp([machine.tools])
+        machine.environment["DISPLAY"] = Desk(machine).environment["DISPLAY"]
         wine = Wine(machine, windows)
-        wine.environment["DISPLAY"] = Desk(machine).environment["DISPLAY"]
         # Without this, Wine's tests excuse the checks that Wine itself fails.
         wine.environment |= {"WINETEST_PLATFORM": "windows"}
         yield wine, machine.serve()

@@ -93,7 +93,40 @@ static void blocking_hook_can_cancel_a_call(void) {
   EXPECT(error, WSAEINTR);
 }
 
+static void async_select_in_the_handler_does_not_repeat_fd_connect(void) {
+  const SOCKET s = tcp(A);
+  HWND own = window();
+  OK(WSAAsyncSelect(s, own, NEWS, FD_CONNECT));
+  FAILS(connect_to(s, LOOPBACK, port_of(listener(A))), WSAEWOULDBLOCK);
+  EXPECT(next_news(PATIENCE_MS), FD_CONNECT);
+  OK(WSAAsyncSelect(s, own, NEWS, FD_CONNECT | FD_WRITE));
+  EXPECT(next_news(PATIENCE_MS), FD_WRITE);
+  EXPECT(next_news(0), GAVE_UP);
+}
+
+static void async_select_again_repeats_fd_read(void) {
+  const SOCKET s = udp_at(A, ANY);
+  HWND own = window();
+  OK(send_text_to(s, "x", LOOPBACK, port_of(s)));
+  for (int i = 0; i < 2; i++) {
+    OK(WSAAsyncSelect(s, own, NEWS, FD_READ));
+    EXPECT(next_news(PATIENCE_MS), FD_READ);
+  }
+}
+
+static void CALLBACK send_from_apc(ULONG_PTR s) { send_text((SOCKET)s, "from the APC"); }
+
+static void blocked_call_runs_an_apc_that_uses_sockets(void) {
+  const struct pair p = connection();
+  OK(set_option(p.server, SOL_SOCKET, SO_RCVTIMEO, PATIENCE_MS));
+  EXPECT_TRUE(QueueUserAPC(send_from_apc, GetCurrentThread(), p.client));
+  EXPECT(recv(p.server, scratch, 100, 0), 12);
+}
+
 const struct test_case message_cases[] = {
+    CASE(async_select_in_the_handler_does_not_repeat_fd_connect),
+    CASE(async_select_again_repeats_fd_read),
+    CASE(blocked_call_runs_an_apc_that_uses_sockets),
     CASE(async_select_tells_of_each_datagram_once),
     CASE(async_select_passes_to_an_accepted_socket),
     CASE(async_select_tells_of_a_refusal),

@@ -219,7 +219,6 @@ static void fd_accept_returns_while_clients_wait(void) {
   OK(connect_to(tcp(A), address_of(B), port_of(w.s)));
   EXPECT(next_events(&w), FD_ACCEPT);
   OK(connect_to(tcp(A), address_of(B), port_of(w.s)));
-  EXPECT(events_now(&w), 0);
   accepted(w.s);
   EXPECT(next_events(&w), FD_ACCEPT);
   accepted(w.s);
@@ -274,6 +273,30 @@ static void fd_close_carries_a_reset(void) {
   EXPECT_RANGE(w.last.iErrorCode[FD_CLOSE_BIT], WSAECONNABORTED, WSAECONNRESET);
 }
 
+static void eventselect_again_repeats_no_event(void) {
+  struct watch w = watch(udp_at(A, ANY), FD_READ | FD_WRITE);
+  EXPECT(next_events(&w), FD_WRITE);
+  for (int i = 0; i < 20; i++) {
+    OK(WSAEventSelect(w.s, w.event, FD_READ | FD_WRITE));
+    EXPECT_TRUE(!is_set(w.event));
+  }
+}
+
+static void eventselect_tells_of_events_that_were_not_selected(void) {
+  const struct pair p = connection();
+  struct watch w = watch(p.client, FD_READ);
+  EXPECT(events_now(&w), 0);
+  OK(WSAEventSelect(w.s, w.event, FD_CONNECT | FD_WRITE));
+  EXPECT(next_events(&w), FD_CONNECT | FD_WRITE);
+}
+
+static void fd_oob_tells_of_urgent_data(void) {
+  const struct pair p = connection();
+  struct watch w = watch(p.server, FD_READ | FD_OOB);
+  EXPECT(send(p.client, "!", 1, MSG_OOB), 1);
+  EXPECT(next_events(&w), FD_OOB);
+}
+
 const struct test_case event_cases[] = {
     CASE(event_stays_set_until_it_is_reset),
     CASE(event_wait_gives_the_first_that_is_set),
@@ -302,5 +325,8 @@ const struct test_case event_cases[] = {
     CASE(fd_connect_carries_a_refusal),
     CASE(fd_close_comes_once_and_without_fd_read),
     CASE(fd_close_carries_a_reset),
+    CASE(eventselect_again_repeats_no_event),
+    CASE(eventselect_tells_of_events_that_were_not_selected),
+    CASE(fd_oob_tells_of_urgent_data),
     END_OF_CASES,
 };

@@ -3,17 +3,18 @@
 
 extern const struct test_case startup_cases[], bind_cases[], udp_cases[], broadcast_cases[], connect_cases[],
     stream_cases[], option_cases[], select_cases[], event_cases[], buffer_cases[], thread_cases[],
-    name_cases[], adapter_cases[], ipx_cases[], outage_cases[];
-/* These are in tests/windows. */
+    name_cases[], adapter_cases[], ipx_cases[], outage_cases[], urgent_cases[], control_cases[], ipv6_cases[];
+extern const struct test_case handle_cases[], pointer_cases[],
+    extension_cases[]; /* in tests/windows, as are: */
 extern const struct test_case message_cases[], overlapped_cases[], catalogue_cases[];
 
 /* Outage cases come last, since a machine may have another address after an outage. */
 static const struct test_case* const groups[] = {
-    startup_cases, bind_cases,       udp_cases,       broadcast_cases, connect_cases,
-    stream_cases,  option_cases,     select_cases,    event_cases,     buffer_cases,
-    thread_cases,  name_cases,       adapter_cases,   ipx_cases,
+    startup_cases, bind_cases,       udp_cases,       broadcast_cases, connect_cases, stream_cases,
+    option_cases,  select_cases,     event_cases,     buffer_cases,    thread_cases,  name_cases,
+    adapter_cases, ipx_cases,        urgent_cases,    control_cases,   ipv6_cases,
 #ifdef _WIN32
-    message_cases, overlapped_cases, catalogue_cases,
+    message_cases, overlapped_cases, catalogue_cases, handle_cases,    pointer_cases, extension_cases,
 #endif
     outage_cases};
 

@@ -164,9 +164,35 @@ static void ipx_connect_gives_a_default_peer_and_shuts_out_others(void) {
   EXPECT_TEXT(next_text(s), "peer");
 }
 
-static void ipx_broadcast_needs_the_option(void) {
+/* Games rely on this case and the next three. */
+static void ipx_broadcast_needs_no_option(void) {
+  const SOCKET from = ipx(A);
+  const SOCKET to = ipx(B);
+  OK(broadcast(from, "hello", to));
+  EXPECT_TEXT(next_text(to), "hello");
+}
+
+static void ipx_takes_options_that_mean_nothing_to_it(void) {
   const SOCKET s = ipx(A);
-  FAILS(broadcast(s, "x", s), WSAEACCES);
+  OK(set_linger(s, 1, 0));
+  OK(set_option(s, SOL_SOCKET, 16399, 1));
+}
+
+static void ipx_recvfrom_takes_an_address_without_a_size(void) {
+  const SOCKET to = ipx(B);
+  SOCKADDR_IPX from;
+  OK(post(ipx(A), "x", to));
+  EXPECT(wait_for(to, READABLE), READABLE);
+  EXPECT(recvfrom(to, scratch, 10, 0, (SOCKADDR*)&from, NULL), 1);
+}
+
+static void ipx_socket_number_is_shared_if_the_second_socket_asks(void) {
+  SOCKADDR_IPX name;
+  int size = sizeof name;
+  OK(getsockname(ipx(A), (SOCKADDR*)&name, &size));
+  const SOCKET second = keep(socket(AF_IPX, SOCK_DGRAM, NSPROTO_IPX));
+  OK(set_option(second, SOL_SOCKET, SO_REUSEADDR, 1));
+  OK(bind(second, NAME(name)));
 }
 
 static void ipx_broadcast_is_heard_once(void) {
@@ -381,7 +407,10 @@ const struct test_case ipx_cases[] = {
     CASE_THAT(NEEDS_IPX, ipx_sendto_binds),
     CASE_THAT(NEEDS_IPX, ipx_truncates_with_an_error),
     CASE_THAT(NEEDS_IPX, ipx_connect_gives_a_default_peer_and_shuts_out_others),
-    CASE_THAT(NEEDS_IPX, ipx_broadcast_needs_the_option),
+    CASE_THAT(NEEDS_IPX, ipx_broadcast_needs_no_option),
+    CASE_THAT(NEEDS_IPX, ipx_takes_options_that_mean_nothing_to_it),
+    CASE_THAT(NEEDS_IPX, ipx_recvfrom_takes_an_address_without_a_size),
+    CASE_THAT(NEEDS_IPX, ipx_socket_number_is_shared_if_the_second_socket_asks),
     CASE_THAT(NEEDS_IPX, ipx_broadcast_is_heard_once),
     CASE_THAT(NEEDS_IPX, ipx_broadcast_can_be_declined),
     CASE_THAT(NEEDS_IPX, ipx_packet_type_comes_from_the_protocol),

@@ -38,7 +38,7 @@ static int run_on(const char* url_a, const char* url_b, unsigned offers, const c
 }
 
 int run_table(const char* mode, const char* url, const char* filter) {
-  const unsigned room = NEEDS_TWO_MACHINES | NEEDS_IPX;
+  const unsigned room = NEEDS_TWO_MACHINES | NEEDS_IPX | NEEDS_IPV6 | NEEDS_ROOM;
   if (strcmp(mode, "real") == 0) return run_on(NULL, NULL, 0, filter);
   if (strcmp(mode, "relay") == 0 && url) return run_on(url, url, room, filter);
   if (strcmp(mode, "sim") != 0) return cannot_start("give the mode as sim, real, or relay with a URL");

@@ -17,7 +17,8 @@ static unsigned answers_of_relan(void) {
 
 int main(int argc, char** argv) {
   const int on_relan = argc > 1 && strcmp(argv[1], "relan") == 0;
-  const struct platform windows = {on_relan ? NEEDS_IPX | NEEDS_RELAN : 0, use, NULL};
+  const struct platform windows = {NEEDS_IPV6 | (on_relan ? NEEDS_IPX | NEEDS_RELAN | NEEDS_ROOM : 0), use,
+                                   NULL};
   const int status = run_cases(&windows, argc > 2 ? argv[2] : NULL);
   printf("relan answered %u calls\n", answers_of_relan());
   return on_relan == (answers_of_relan() > 0) ? status : 2;

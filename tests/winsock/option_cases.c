@@ -132,7 +132,41 @@ static void option_error_is_0_at_first(void) {
 static void option_max_msg_size(void) { EXPECT(option(udp(A), SOL_SOCKET, SO_MAX_MSG_SIZE), MAX_DATAGRAM); }
 
 static void option_type_cannot_be_set(void) {
-  FAILS(set_option(udp(A), SOL_SOCKET, SO_TYPE, SOCK_STREAM), WSAENOPROTOOPT);
+  FAILS(set_option(tcp(A), SOL_SOCKET, SO_TYPE, SOCK_DGRAM), WSAENOPROTOOPT);
+}
+
+static void option_flag_may_have_any_size(void) {
+  const int on = 1;
+  const SOCKET s = udp(A);
+  OK(setsockopt(s, SOL_SOCKET, SO_BROADCAST, (const char*)&on, 0));
+  OK(setsockopt(s, SOL_SOCKET, SO_REUSEADDR, (const char*)&on, -1));
+  EXPECT(option(s, SOL_SOCKET, SO_BROADCAST), 1);
+  EXPECT(option(s, SOL_SOCKET, SO_REUSEADDR), 1);
+}
+
+static void option_error_stays_after_it_is_read(void) {
+  const int port = port_of(tcp_at(B, ANY));
+  const SOCKET s = tcp(A);
+  OK(set_nonblocking(s, 1));
+  FAILS(connect_to(s, address_of(B), port), WSAEWOULDBLOCK);
+  EXPECT(wait_for(s, EXCEPTION), EXCEPTION);
+  for (int i = 0; i < 2; i++) EXPECT(option(s, SOL_SOCKET, SO_ERROR), WSAECONNREFUSED);
+}
+
+static void success_clears_the_last_error(void) {
+  const SOCKET s = udp_at(A, ANY);
+  const SOCKADDR_IN self = endpoint(LOOPBACK, port_of(s));
+  OK(set_nonblocking(s, 1));
+  FAILS(recv(s, scratch, 10, 0), WSAEWOULDBLOCK);
+  EXPECT(sendto(s, "x", 1, 0, NAME(self)), 1);
+  EXPECT(WSAGetLastError(), 0);
+}
+
+static void closesocket_keeps_the_last_error(void) {
+  const SOCKET s = tcp(A);
+  FAILS(listen(s, 1), WSAEINVAL);
+  OK(close_now(s));
+  EXPECT(WSAGetLastError(), WSAEINVAL);
 }
 
 static void option_linger_is_not_for_udp(void) { FAILS(set_linger(udp(A), 1, 1), WSAENOPROTOOPT); }
@@ -231,6 +265,10 @@ const struct test_case option_cases[] = {
     CASE(option_error_is_0_at_first),
     CASE(option_max_msg_size),
     CASE(option_type_cannot_be_set),
+    CASE(option_flag_may_have_any_size),
+    CASE(option_error_stays_after_it_is_read),
+    CASE(success_clears_the_last_error),
+    CASE(closesocket_keeps_the_last_error),
     CASE(option_linger_is_not_for_udp),
     CASE(option_keepalive_is_not_for_udp),
     CASE(option_broadcast_is_not_for_tcp),

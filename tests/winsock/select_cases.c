@@ -132,7 +132,47 @@ static void fd_set_holds_each_socket_once(void) {
   EXPECT_TRUE(FD_ISSET(12, &set));
 }
 
+static void select_takes_one_set_for_reading_and_writing(void) {
+  const struct pair p = connection();
+  struct timeval none = {0, 0};
+  fd_set both;
+  OK(set_nonblocking(p.server, 1));
+  OK(send_text(p.client, "x"));
+  EXPECT(wait_for(p.server, READABLE), READABLE);
+  EXPECT_TRUE(fill(p.server) > 0);
+  FD_ZERO(&both);
+  FD_SET(p.server, &both);
+  FD_SET(p.client, &both);
+  EXPECT(select(0, &both, &both, NULL, &none), 2);
+  EXPECT_TRUE(FD_ISSET(p.server, &both) && FD_ISSET(p.client, &both));
+}
+
+static int polled(SOCKET s, int events) {
+  WSAPOLLFD entry = {s, (short)events, 0};
+  return WSAPoll(&entry, 1, PATIENCE_MS) == 1 ? entry.revents : GAVE_UP;
+}
+
+static void poll_tells_of_space_data_and_the_end(void) {
+  const struct pair p = connection();
+  EXPECT(polled(p.server, POLLIN | POLLOUT), POLLWRNORM);
+  OK(send_text(p.client, "x"));
+  EXPECT(polled(p.server, POLLIN), POLLRDNORM);
+  EXPECT_TEXT(next_text(p.server), "x");
+  OK(shutdown(p.client, SD_SEND));
+  EXPECT(polled(p.server, POLLIN), POLLHUP);
+}
+
+static void poll_marks_what_is_no_socket(void) {
+  WSAPOLLFD list[2] = {{udp(A), POLLOUT, 0}, {INVALID_SOCKET, POLLIN, 0}};
+  EXPECT(WSAPoll(list, 2, 0), 1);
+  EXPECT(list[1].revents, POLLNVAL);
+  FAILS(WSAPoll(&list[1], 1, 0), WSAENOTSOCK);
+}
+
 const struct test_case select_cases[] = {
+    CASE(select_takes_one_set_for_reading_and_writing),
+    CASE(poll_tells_of_space_data_and_the_end),
+    CASE(poll_marks_what_is_no_socket),
     CASE(select_finds_idle_udp_writable),
     CASE(select_finds_udp_readable_until_it_is_read),
     CASE(select_finds_unconnected_tcp_in_no_set),

@@ -17,7 +17,9 @@ enum {
   NEEDS_IPX = 2,
   NEEDS_FAKE_CLOCK = 4, /* the case waits for minutes */
   NEEDS_OUTAGES = 8,
-  NEEDS_RELAN = 16 /* relan's Windows DLL */
+  NEEDS_RELAN = 16, /* relan's Windows DLL */
+  NEEDS_IPV6 = 32,  /* on loopback */
+  NEEDS_ROOM = 64   /* the LAN is a room, with its link-local IPv6 addresses */
 };
 
 struct platform {

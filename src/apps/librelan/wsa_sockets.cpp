@@ -138,8 +138,9 @@ int relan_getsockopt(relan_SOCKET s, int level, int name, char* value, int* size
 }
 
 int relan_setsockopt(relan_SOCKET s, int level, int name, const char* value, int size) {
-  return plain_socket_call(
-      s, [&](SocketHandle& open) { return open.socket->set_option(level, name, view_of(value, size)); });
+  return plain_socket_call(s, [&](SocketHandle& open) {
+    return open.socket->set_option(level, name, view_of(value, relan::winsock::option_size(level, size)));
+  });
 }
 
 int relan_ioctlsocket(relan_SOCKET s, uint32_t command, uint32_t* argument) {

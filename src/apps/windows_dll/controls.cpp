@@ -45,8 +45,7 @@ int WSAAPI setsockopt(SOCKET s, int level, int name, const char* value, int size
     socket->needs_context = false;
     return fail(0, 0);
   }
-  // No option has a longer value, and some games pass a size that is far too large.
-  const int used = std::min<int>(size, sizeof(relan_ipv6_mreq));
+  const int used = winsock::option_size(level, size);
   return log_if_unknown_option(
       BrokerCall(SocketOp::kSetOption, s, {level, name}).data_in(value, used).run_if_started(), level, name);
 }

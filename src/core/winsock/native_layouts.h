@@ -2,6 +2,8 @@
 // both librelan and the game's DLL build these from parts that have one layout.
 #pragma once
 
+#include <algorithm>
+
 #include "core/winsock/addresses.h"
 
 namespace relan::winsock {
@@ -45,6 +47,14 @@ inline int write_control_messages(const PacketInfo& info, int error, relan_WSAMS
     message.Control.len += static_cast<uint32_t>(aligned);
   }
   return error;
+}
+
+// Returns how many bytes setsockopt() reads. At SOL_SOCKET, Windows takes a flag of any size, even zero or
+// less. No option has a longer value than a multicast request, and some games pass a size that is far too
+// large.
+constexpr int option_size(int level, int size) {
+  if (level == RELAN_SOL_SOCKET && size <= 0) return size == 0 ? 1 : 4;
+  return std::min<int>(size, sizeof(relan_ipv6_mreq));
 }
 
 struct IoctlResult {

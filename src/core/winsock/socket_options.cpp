@@ -121,11 +121,12 @@ Result<size_t> WinsockSocket::get_option(int level, int name, MutableBytes value
   }
   if (level == kIpx && name == RELAN_IPX_ADDRESS) return get_ipx_address(value);
   const PlainOption* plain = find_plain_option(protocol(), level, name);
-  if (plain != nullptr && (plain->is_flag || level == kIp || level == kIpv6) &&
-      value.size() < sizeof(int32_t))
-    return write_option(static_cast<uint8_t>(options_.*plain->field), value);
   const Result<int32_t> number = plain != nullptr ? options_.*plain->field : computed_option(level, name);
   if (number.error != 0) return WsaError{number.error};
+  const bool may_be_short =
+      plain != nullptr ? plain->is_flag || holds_a_byte(*plain) : name == RELAN_SO_DONTLINGER;
+  if (may_be_short && value.size() < sizeof(int32_t))
+    return write_option(static_cast<uint8_t>(number.value), value);
   return write_option(number.value, value);
 }
 
