@@ -40,6 +40,11 @@ class Advisor {
   // Records that the game tried to reach an address outside the LAN, and was refused. `datagram` is empty
   // for TCP.
   void observe_external(Endpoint to, ByteView datagram);
+  // The same for a lookup of a name on the internet.
+  void observe_lookup(const std::string& name) {
+    if (!game_.internet_attempt)
+      game_.internet_attempt = {.kind = Hint::Kind::kInternetAttempt, .name = name};
+  }
   // Call only while the relay's speed matters to the game.
   void check_relay(const RoundTrips& relay);
   // `loss_bursts` counts the recent separate episodes of unanswered echo requests. One causes no hint.

@@ -55,6 +55,7 @@ class Monitor : NonCopyable {
 
   void set_port_lister(Advisor::PortLister lister) { advisor_.set_port_lister(std::move(lister)); }
   void observe_external(Endpoint to, ByteView datagram = {}) { advisor_.observe_external(to, datagram); }
+  void observe_lookup(const std::string& name) { advisor_.observe_lookup(name); }
   // Probes the idle peers and an idle relay too, so that the next status request finds recent figures.
   void measure_for_status(Time now);
   // Probes each peer whose last probe was at least `spacing` ago.
