@@ -2,10 +2,8 @@
 
 if(CMAKE_SYSTEM_NAME STREQUAL "WASI")
   set(platform_modules gasm)
-elseif(WIN32)
-  set(platform_modules native_link)
 else()
-  set(platform_modules native_link posix_winsock)
+  set(platform_modules native_link os_winsock)
 endif()
 relan_module(messages messages NO_IO USES lan)
 relan_module(librelan librelan USES messages netcode sessions sim winsock ${platform_modules})

@@ -36,12 +36,12 @@ winsock::SwitchValue find_switch(const relan_host_options& options, std::string_
 
 }  // namespace
 
-uint32_t HostHandle::create(const relan_host_options& options) {
+uint32_t HostHandle::create(const relan_host_options& options, WrapRoom wrap) {
   runtime().read_no_direct(options.prefix);
   auto read = winsock::read_switches([&](std::string_view key) { return find_switch(options, key); },
                                      text_or(options.default_room, "lobby"));
   if (const auto* problem = std::get_if<std::string>(&read)) return static_cast<uint32_t>(fail(0, *problem));
-  const auto host = std::make_shared<HostHandle>(std::move(*std::get_if<winsock::Switches>(&read)));
+  const auto host = std::make_shared<HostHandle>(std::move(*std::get_if<winsock::Switches>(&read)), wrap);
   const uint32_t id = runtime().is_full(kKind) ? 0 : handles().add(host);
   if (id == 0)
     return static_cast<uint32_t>(fail(0, "too many hosts or handles are open. Destroy one first."));
@@ -78,10 +78,11 @@ std::shared_ptr<HostHandle> HostHandle::ensure_started() {
   return host;
 }
 
-HostHandle::HostHandle(winsock::Switches switches)
-    : network_(make_network(switches)), host_(std::move(switches), *network_, drops_, notify) {}
+HostHandle::HostHandle(winsock::Switches switches, WrapRoom wrap)
+    : network_(make_network(switches, wrap)), host_(std::move(switches), *network_, drops_, notify) {}
 
-std::unique_ptr<winsock::SocketBackend> HostHandle::make_network(const winsock::Switches& switches) {
+std::unique_ptr<winsock::SocketBackend> HostHandle::make_network(const winsock::Switches& switches,
+                                                                 WrapRoom wrap) {
   const bool wants_real = !switches.invite && !switches.offline && !scheduler().simulating();
   if (auto own = wants_real ? sys::real_network(drops_) : nullptr) {
     if (switches.netdrop) notify("the NETDROP switch is ignored: it is for a room, and no URL is set.");
@@ -93,6 +94,7 @@ std::unique_ptr<winsock::SocketBackend> HostHandle::make_network(const winsock::
   auto room = std::make_unique<winsock::RoomNetwork>(
       switches.name, switches.netdrop, drops_, [this](const lan::Notice& notice) { log_notice(notice); });
   room_ = room.get();
+  if (sys::kHasThreads && wrap != nullptr) return wrap(std::move(room), drops_);
   return room;
 }
 

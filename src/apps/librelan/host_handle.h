@@ -23,14 +23,19 @@ class HostHandle final : public OfKind<HandleKind::kHost, Pollable> {
     uint32_t request = 0;  // AsyncLookup handle to close when the message is taken
   };
 
+  // Returns the network that the sockets use in place of `room`. relan.exe adds ways out of the room with
+  // this.
+  using WrapRoom = std::unique_ptr<winsock::SocketBackend> (*)(std::unique_ptr<winsock::SocketBackend> room,
+                                                               winsock::Drops& drops);
+
   // Returns the new handle, or zero with the error text set.
-  static uint32_t create(const relan_host_options& options);
+  static uint32_t create(const relan_host_options& options, WrapRoom wrap = nullptr);
   // Returns null if the thread's host was destroyed, or if there is no default host yet.
   static std::shared_ptr<HostHandle> of_this_thread();
   // Returns the thread's host, creating the default if needed, after waiting for its join. Null on failure.
   static std::shared_ptr<HostHandle> ensure_started();
 
-  explicit HostHandle(winsock::Switches switches);
+  HostHandle(winsock::Switches switches, WrapRoom wrap);
 
   winsock::RoomNetwork* room() { return room_; }  // null on the real network
   winsock::WinsockHost& winsock_host() { return host_; }
@@ -57,13 +62,13 @@ class HostHandle final : public OfKind<HandleKind::kHost, Pollable> {
   // kDown: no join was tried. kAsking, kRefused: the player's consent to the relay. kUp: joining or joined.
   enum class Stage : uint8_t { kDown, kAsking, kRefused, kUp, kLeaving };
 
-  std::unique_ptr<winsock::SocketBackend> make_network(const winsock::Switches& switches);
+  std::unique_ptr<winsock::SocketBackend> make_network(const winsock::Switches& switches, WrapRoom wrap);
   void log_notice(const lan::Notice& notice) const;
   void join_if_allowed(const link::Invite& invite, Time now);
   [[nodiscard]] bool has_settled() const;  // ensure_started() may stop waiting for the join
 
   winsock::Drops drops_;                  // counts what was discarded, by reason
-  winsock::RoomNetwork* room_ = nullptr;  // points to network_, if that is a room
+  winsock::RoomNetwork* room_ = nullptr;  // owned by network_, if the host has a room
   std::unique_ptr<winsock::SocketBackend> network_;
   winsock::WinsockHost host_;
   Stage stage_ = Stage::kDown;

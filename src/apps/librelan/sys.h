@@ -64,7 +64,7 @@ std::unique_ptr<link::UdpSocket> open_udp();
 // Trusts the CAs in `ca_file`, or the system's store if null. Returns an error message, or an empty string.
 std::string set_ca_file(const char* ca_file);
 
-// Returns a backend on the operating system's sockets, or null on Windows and in wasm.
+// Returns a backend on the operating system's sockets, or null in wasm. On Windows it only connects out.
 std::unique_ptr<winsock::SocketBackend> real_network(winsock::Drops& drops);
 
 // Forward and reverse DNS lookups. Both block, and are called without the lock.

@@ -57,6 +57,20 @@ inline std::wstring folder_of(HMODULE module) {
   return path.substr(0, path.rfind(L'\\') + 1);
 }
 
+// Returns the path of the process's executable, or an empty string.
+inline std::wstring program_of(HANDLE process) {
+  std::wstring path(32768, 0);
+  auto size = static_cast<DWORD>(path.size());
+  return path.substr(0, QueryFullProcessImageNameW(process, 0, path.data(), &size) != 0 ? size : 0);
+}
+
+// Copies a handle of `process` into this process, with the same rights. Returns null on failure.
+inline Handle copy_handle(HANDLE process, HANDLE handle) {
+  HANDLE own = nullptr;
+  DuplicateHandle(process, handle, GetCurrentProcess(), &own, 0, FALSE, DUPLICATE_SAME_ACCESS);
+  return Handle(own);
+}
+
 // Looks up an ntdll function that MinGW does not declare.
 template <typename Function>
 Function* native_call(const char* name) {
@@ -93,6 +107,7 @@ inline bool overwrite(HANDLE process, uintptr_t at, const void* bytes, size_t si
     written = WriteProcessMemory(process, handle_from(at), bytes, size, nullptr) != 0;
   }
   VirtualProtectEx(process, handle_from(at), size, before, &before);
+  FlushInstructionCache(process, handle_from(at), size);
   return written;
 }
 

@@ -3,7 +3,7 @@
 #include "platform/os/event_loop.h"
 #include "platform/os/socket.h"
 
-namespace relan::posix_winsock {
+namespace relan::os_winsock {
 
 inline Endpoint endpoint_of(const os::SocketAddress& address) {
   return {address.ipv4().value_or(kAnyAddress), address.port()};
@@ -36,4 +36,4 @@ class Descriptor {
   uint32_t awaited_ = 0;
 };
 
-}  // namespace relan::posix_winsock
+}  // namespace relan::os_winsock

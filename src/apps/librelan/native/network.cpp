@@ -1,5 +1,5 @@
 // Implements the relay connections, sockets, settings and log of sys.h outside wasm. On Windows only
-// relan.exe links this file, and it never uses the operating system's sockets for a game.
+// relan.exe links this file.
 #include <unistd.h>
 
 #include <csignal>
@@ -14,8 +14,10 @@
 #include "platform/os/shared_poll.h"
 #include "platform/os/socket.h"
 
-#ifndef _WIN32
-#include "platform/winsock/network.h"
+#ifdef _WIN32
+#include "platform/winsock/windows/outgoing_network.h"
+#else
+#include "platform/winsock/posix/network.h"
 #endif
 
 namespace relan::librelan::sys {
@@ -182,11 +184,11 @@ std::string set_ca_file(const char* ca_file) {
   return {};
 }
 
-std::unique_ptr<winsock::SocketBackend> real_network([[maybe_unused]] winsock::Drops& drops) {
+std::unique_ptr<winsock::SocketBackend> real_network(winsock::Drops& drops) {
 #ifdef _WIN32
-  return nullptr;
+  return std::make_unique<os_winsock::OutgoingNetwork>(started_io().loop, drops);
 #else
-  return std::make_unique<posix_winsock::PosixNetwork>(started_io().loop, drops);
+  return std::make_unique<os_winsock::PosixNetwork>(started_io().loop, drops);
 #endif
 }
 

@@ -17,6 +17,10 @@ namespace {
 
 const struct WinsockStartup {
   WinsockStartup() noexcept {
+    // WinSock finds its providers through this variable, which a game or its launcher may have removed.
+    if (std::array<wchar_t, MAX_PATH> folder{}; GetEnvironmentVariableW(L"SystemRoot", nullptr, 0) <= 1 &&
+                                                GetSystemWindowsDirectoryW(folder.data(), MAX_PATH) != 0)
+      SetEnvironmentVariableW(L"SystemRoot", folder.data());
     WSADATA data;
     WSAStartup(MAKEWORD(2, 2), &data);
   }

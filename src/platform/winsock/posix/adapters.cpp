@@ -1,4 +1,4 @@
-#include "platform/winsock/adapters.h"
+#include "platform/winsock/posix/adapters.h"
 
 #include <ifaddrs.h>
 #include <net/if.h>
@@ -13,7 +13,7 @@
 #include <cstring>
 #include <tuple>
 
-namespace relan::posix_winsock {
+namespace relan::os_winsock {
 namespace {
 
 // Ignores sa_family, which is not always set in a netmask.
@@ -72,4 +72,4 @@ std::vector<winsock::AdapterInfo> read_adapters(Ipv4 default_source) {
   return adapters;
 }
 
-}  // namespace relan::posix_winsock
+}  // namespace relan::os_winsock

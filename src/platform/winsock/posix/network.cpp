@@ -1,9 +1,9 @@
-#include "platform/winsock/network.h"
+#include "platform/winsock/posix/network.h"
 
-#include "platform/winsock/adapters.h"
-#include "platform/winsock/endpoints.h"
+#include "platform/winsock/posix/adapters.h"
+#include "platform/winsock/posix/endpoints.h"
 
-namespace relan::posix_winsock {
+namespace relan::os_winsock {
 namespace {
 
 using winsock::Result;
@@ -84,4 +84,4 @@ std::string PosixNetwork::host_name() {
   return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "localhost";
 }
 
-}  // namespace relan::posix_winsock
+}  // namespace relan::os_winsock

@@ -4,12 +4,9 @@
 #include "core/winsock/drops.h"
 #include "platform/os/event_loop.h"
 
-namespace relan::posix_winsock {
+namespace relan::os_winsock {
 
 class PosixEndpoint;
-
-// Maps an errno value to the closest WinSock error code.
-int to_winsock(int error);
 
 // Runs the WinSock emulation on the operating system's sockets. A socket that returned EAGAIN is not tried
 // again until the event loop reports it ready, so call EventLoop::wait() before polling the endpoints.
@@ -37,4 +34,4 @@ class PosixNetwork final : public winsock::SocketBackend {
   Time adapters_expire_;
 };
 
-}  // namespace relan::posix_winsock
+}  // namespace relan::os_winsock

@@ -3,32 +3,14 @@
 #include <list>
 
 #include "core/winsock/icmp.h"
-#include "platform/winsock/endpoints.h"
+#include "platform/winsock/posix/endpoints.h"
 
-namespace relan::posix_winsock {
+namespace relan::os_winsock {
 namespace {
 
 using winsock::MulticastGroup;
 using winsock::ReceivedDatagram;
 using winsock::WsaError;
-
-std::optional<ReceivedDatagram> receive_from(Descriptor& socket, Bytes& scratch) {
-  if (!socket.may_be_ready(POLLIN)) return std::nullopt;
-  os::SocketAddress from;
-  const ssize_t count = os::receive(socket.get(), scratch, 0, &from);
-  if (count >= 0) return ReceivedDatagram{endpoint_of(from), Bytes(scratch.begin(), scratch.begin() + count)};
-  socket.await(POLLIN);
-  return std::nullopt;
-}
-
-// Returns a WinSock error code. A full send buffer drops the datagram silently, as a router would.
-int send_to(int fd, Endpoint to, ByteView data, winsock::Drops& drops) {
-  if (os::send_to(fd, data, os::SocketAddress(to)) >= 0) return 0;
-  if (errno == EINVAL) return RELAN_WSAENETUNREACH;  // from loopback to another machine
-  if (!os::try_again(errno) && errno != ENOBUFS) return to_winsock(errno);
-  drops.add(winsock::Drop::kSocketOverflow);
-  return 0;
-}
 
 void change_group(int fd, int change, MulticastGroup group) {
   os::set_option(fd, IPPROTO_IP, change, ip_mreq{{htonl(group.address.value)}, {htonl(group.adapter.value)}});
@@ -202,4 +184,4 @@ winsock::Result<EndpointPtr> open_echo_endpoint(PosixNetwork& network, Endpoint 
   return {std::make_unique<EchoEndpoint>(network, std::move(fd), local, rewrites_id)};
 }
 
-}  // namespace relan::posix_winsock
+}  // namespace relan::os_winsock

@@ -1,10 +1,10 @@
 // Opens the UDP, TCP and ICMP echo endpoints of PosixNetwork.
 #pragma once
 
-#include "platform/winsock/descriptor.h"
-#include "platform/winsock/network.h"
+#include "platform/winsock/posix/network.h"
+#include "platform/winsock/transfers.h"
 
-namespace relan::posix_winsock {
+namespace relan::os_winsock {
 
 using EndpointPtr = std::unique_ptr<winsock::BoundEndpoint>;
 
@@ -52,4 +52,4 @@ EndpointPtr make_udp_endpoint(PosixNetwork& network, os::Fd fd);
 EndpointPtr make_tcp_endpoint(PosixNetwork& network, os::Fd fd, bool share);
 winsock::Result<EndpointPtr> open_echo_endpoint(PosixNetwork& network, Endpoint local);
 
-}  // namespace relan::posix_winsock
+}  // namespace relan::os_winsock
