@@ -8,6 +8,9 @@ using namespace relan::windows::dll;
 // Returns how many calls relan.exe has answered, so that a program can verify that it goes through relan.
 extern "C" uint32_t relan_answers() { return answered_calls(); }
 
+// For the functions of the drop-in wsock32.dll that relan refuses.
+extern "C" void relan_log_unsupported(const char* function) { log_unsupported(function); }
+
 // Returning FALSE keeps the game from starting.
 extern "C" BOOL WINAPI DllMain(HINSTANCE dll_module, DWORD reason, void* /*reserved*/) {
   if (reason == DLL_THREAD_DETACH) end_thread();
