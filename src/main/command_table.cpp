@@ -10,7 +10,10 @@
 #include "core/bytes/spelling.h"
 #include "core/bytes/text.h"
 
-#ifndef _WIN32
+#ifdef _WIN32
+#include "apps/launcher/common/steam.h"
+#include "apps/launcher/common/windows/alerts.h"
+#else
 #include "games/babo/cli/commands.h"
 #include "games/blur/cli/commands.h"
 #endif
@@ -23,7 +26,7 @@ constexpr int kUsageExit = 2;
 struct Command {
   std::string_view name;  // one or two words
   int (*run)(const Words&);
-  // False for gasm-relay, which reads no variable, and for drop-in, which reports in a message box.
+  // False for gasm-relay, which reads no variable, and for serve-drop-in, which reports in a message box.
   bool needs_variables_checked = true;
 };
 
@@ -40,7 +43,8 @@ constexpr std::array kCommands = std::to_array<Command>({
     {"status", status},
     {"doctor", doctor},
 #ifdef _WIN32
-    {"drop-in", drop_in, false},
+    {"drop-in", drop_in},
+    {"serve-drop-in", serve_drop_in, false},
 #else
     {"serve", [](const Words& words) { return serve(words, {babo::make_module}); }},
     {"babo serve", babo::serve_command},
@@ -55,14 +59,11 @@ constexpr std::array kCommands = std::to_array<Command>({
 });
 
 #ifdef _WIN32
-constexpr std::string_view kRunHelp;
+constexpr std::string_view kWindowsHelp =
+    "  relan drop-in GAME                    Make a game join a room whichever program starts it\n";
 constexpr std::string_view kLinuxHelp;
 #else
-constexpr std::string_view kRunHelp =
-    R"(  relan run [-- GAME [ARGS...]]         Start another game in the room that you are in
-  relan invite [--new]                  Print or replace the invite of the room that you are in
-  relan remove PLAYER                   Remove a player from the room that you host
-)";
+constexpr std::string_view kWindowsHelp;
 constexpr std::string_view kLinuxHelp = R"(
 For operators:
   relan serve [ADDR:PORT]               Run a relay, the server that carries traffic, for many rooms
@@ -86,7 +87,10 @@ To play:
   relan ui [INVITE]                     Open relan's window, which has your friends and your games
   relan host [-- GAME [ARGS...]]        Create a room (a private LAN), print its invite, and start a game
   relan join INVITE [-- GAME [ARGS...]] Join the room of an invite, and start a game
-)" << kRunHelp
+  relan run [-- GAME [ARGS...]]         Start another game in the room that you are in
+  relan invite [--new]                  Print or replace the invite of the room that you are in
+  relan remove PLAYER                   Remove a player from the room that you host
+)" << kWindowsHelp
          << R"(  relan rooms                           List your saved rooms, or forget one
   relan ipx INVITE                      Connect DOSBox's IPX network to the room of an invite
   relan status                          Show who is in your room, and how good their connections are
@@ -102,6 +106,9 @@ Example: Ann and Bob play OpenTTD.
 
 int fail(const std::string& message, int exit_code) {
   std::cerr << "relan: " + message + "\n";
+#ifdef _WIN32
+  windows::alert(message);
+#endif
   return launcher::exit_status_for(exit_code);
 }
 
@@ -143,6 +150,19 @@ int run(const Command& command, const std::string& call, const Words& words) {
   }
 }
 
+// The console that Steam opens for a launch option closes with relan, so errors go to a message box too.
+int run_and_alert(const Command& command, const Words& words) {
+#ifdef _WIN32
+  if (list_contains("host,join,run", command.name) && launcher::is_started_by_steam())
+    windows::enable_alerts();
+#endif
+  const int status = run(command, "relan " + std::string(command.name), words);
+#ifdef _WIN32
+  windows::await_alerts();
+#endif
+  return status;
+}
+
 }  // namespace
 
 int dispatch([[maybe_unused]] std::string_view program, const Words& words) {
@@ -156,7 +176,7 @@ int dispatch([[maybe_unused]] std::string_view program, const Words& words) {
   const std::string last = rest.empty() ? "" : rest.front();
   const std::string name = has_prefix ? words.front() + " " + last : last;
   for (const Command& command : kCommands) {
-    if (name == command.name) return run(command, "relan " + name, Words(rest.begin() + 1, rest.end()));
+    if (name == command.name) return run_and_alert(command, Words(rest.begin() + 1, rest.end()));
   }
   if (name == "--version") {
     std::cout << "relan " RELAN_VERSION "\n";

@@ -143,6 +143,7 @@ def test_a_guests_evening_with_hostile_text_a_crash_and_an_ending(machine):
     )
     check_screen(page, "crash")
     page.click("Dismiss")
+    wait_until(lambda: "in level 3" not in page.text, "the banner to close, which moves the games")
     (bob.folder / "bin" / "gone").unlink()
     page.click("Start Gone")
     page.shows("Gone is missing")
@@ -228,13 +229,6 @@ def test_a_plain_room_a_different_copy_and_an_outage(machine):
     check_screen(page, "reconnecting")
     room.relay.signal(signal.SIGCONT)
     page.shows("Connected")
-    # Only relan.exe shows these steps.
-    page.evaluate("""Promise.all([import('/state.js'), import('/dialogs.js')]).then(([{state}, dialogs]) => {
-      Object.assign(state.start, {is_windows: true, program: 'C:\\\\relan\\\\relan.exe'});
-      dialogs.explainSteam({title: 'Crowbar', folder: 'D:\\\\Steam\\\\steamapps\\\\common\\\\Crowbar'});
-    })""")
-    page.shows("C:\\relan\\drop-in")
-    check_screen(page, "steam-windows")
 
 
 def test_links_failures_settings_and_the_hosts_buttons(machine):

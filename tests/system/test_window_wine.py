@@ -1,5 +1,6 @@
 """Tests `relan.exe ui` under Wine, with its page in Chromium."""
 
+import re
 import shutil
 
 import pytest
@@ -74,6 +75,43 @@ def test_the_page_starts_a_windows_program_in_a_room(machine, wine, files, room,
     assert (files / "library.json").exists()
 
 
+def test_steam_starts_its_game_in_the_windows_room(machine, wine, files, room, alice):
+    steam = machine.new_folder("Steam")
+    manifest = '"AppState" { "appid" "70" "name" "Crowbar" "StateFlags" "4" "installdir" "C" }'
+    write(steam / "steamapps/appmanifest_70.acf", manifest)
+    write(steam / "steamapps/common/C/readme", "")
+    # The handler of steam:// links stands for Steam, and runs the launch option.
+    relan, game = wine.program("relan", 64), wine.program("game", 64)
+    command = f'cmd /c "set SteamAppId=70&& {relan} run -- {game} call 4000"'
+    values = [
+        (r"HKCU\Software\Valve\Steam", "/v", "SteamPath", "/d", windows_path(steam)),
+        (r"HKCR\steam", "/v", "URL Protocol", "/d", ""),
+        (r"HKCR\steam\shell\open\command", "/ve", "/d", command),
+    ]
+    for value in values:
+        assert wine.start("reg", "add", *value, "/f").wait(SLOW) == 0
+    window = Window(machine, wine.relan("ui", "--no-browser"), SLOW)
+    client, listener = window.connect(), alice.udp(4000)
+    assert re.fullmatch(
+        r'"Z:.*relan.exe" run --if-in-room -- %command%', client.state["start"]["steam_option"]
+    )
+    client.ask("settings", settings={"name": "bob"})
+    client.join(room.url)
+    page = window.open()
+    page.click("Start Crowbar")
+    page.shows("Launch Options")
+    assert "Flatpak" not in page.text
+    page.click("Done. Start the game")
+    listener.settimeout(SLOW)
+    greeting, sender = listener.recvfrom(100)
+    assert greeting == b"bob"
+    page.shows("Crowbar is running")
+    listener.sendto(b"end", sender)
+    wait_until(lambda: "Crowbar is" not in page.text, "the game to end")
+    for key in (r"HKCU\Software\Valve", r"HKCR\steam"):
+        assert wine.start("reg", "delete", key, "/f").wait(SLOW) == 0
+
+
 def test_a_windows_host_removes_a_player(machine, wine, files):
     client = Window(machine, wine.relan("ui", "--no-browser"), SLOW).connect()
     client.ask("settings", settings={"name": "alice", "lan_only": True})
@@ -87,6 +125,7 @@ def test_a_windows_host_removes_a_player(machine, wine, files):
     client.room(lambda room: room["invite"] != invite and len(room["members"]) == 1)
     client.ask("chat", text="just us")
     carol.relan.says("alice says: just us")
+    carol.leave()
 
 
 def test_a_dos_program_reaches_a_linux_players_through_relan_exe(machine, wine, files, room):

@@ -104,7 +104,7 @@ def test_paths_words_and_exit_codes_survive_and_what_is_no_game_is_refused(machi
 def test_a_game_does_not_run_if_the_dll_does_not_take_hold(machine, wine, room):
     folder = machine.new_folder("broken")
     shutil.copy(wine.unpacked / "relan.exe", folder)
-    for text in ("relan32.dll is missing", "DLL did not load"):
+    for text in ("relan32.dll is missing", "so the game was not let run"):
         relan = wine.start(folder / "relan.exe", "join", room.url, "--", wine.program("game"), "where")
         assert (output_of(relan, 1), text in relan.stderr) == ("", True)
         (folder / "relan32.dll").write_bytes(b"MZ")

@@ -38,8 +38,10 @@ Words serve_variables(const std::vector<GameFactory>& games);  // the RELAN_ var
 // Imitates gasm-relay, the relay of the third-party wasm game runtime gasm. Chosen by argv[0].
 int gasm_relay(const Words& words);
 
-// Windows only. relan's DLLs, when copied into a game's folder, run "relan drop-in GAME_PID".
+// Windows only. The first copies relan's DLLs into a game's folder. Those DLLs run the second, with a handle
+// of the game's process.
 int drop_in(const Words& words);
+int serve_drop_in(const Words& words);
 
 // Runs the command that `words` names. `program` is argv[0], and `words` are the arguments after it.
 int dispatch(std::string_view program, const Words& words);

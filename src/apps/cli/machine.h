@@ -7,14 +7,6 @@
 
 namespace relan::cli {
 
-#ifdef _WIN32
-inline constexpr bool kOffersInternet = false;    // whether the --internet option exists
-inline constexpr bool kOffersLocalPorts = false;  // the same for --allow-local
-#else
-inline constexpr bool kOffersInternet = true;
-inline constexpr bool kOffersLocalPorts = true;
-#endif
-
 std::string login_name();
 std::string default_shell();
 // Returns the names of all environment variables. Windows ignores their case, so there they are in upper

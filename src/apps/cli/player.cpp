@@ -126,12 +126,10 @@ std::optional<PlayerOptions> parse_player(Arguments& arguments, const Words& wor
   };
   arguments.on_each("--alias", "HOST=NAME", append_to(aliases),
                     "When the game looks up HOST, send it to the player NAME (repeatable)");
-  if (kOffersInternet) arguments.flag("--internet", internet, "Let the game use the internet too");
+  arguments.flag("--internet", internet, "Let the game use the internet too");
   arguments.flag("--once", once, "Leave the room when the game ends, without offering another game");
-  if (kOffersLocalPorts) {
-    arguments.on_each("--allow-local", "PORT", append_to(local_ports),
-                      "Let the game reach this TCP port of your computer's 127.0.0.1 (repeatable)");
-  }
+  arguments.on_each("--allow-local", "PORT", append_to(local_ports),
+                    "Let the game reach this TCP port of your computer's 127.0.0.1 (repeatable)");
   arguments.on_each("--trace", "[LEVEL]", append_to(traces),
                     "Print a line for each of the game's packets; level 2 adds the contents");
   arguments.option("--pcap", "FILE", pcap_file, "Save the game's packets to FILE, for Wireshark");

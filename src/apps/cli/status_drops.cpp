@@ -22,9 +22,10 @@ constexpr auto kDropCauses = std::to_array<DropCause>({
     {"datagram_overflow,datagram_stale,link_backlog", "packet", "for which the connection was too slow"},
     {"udp_send_failed,fragment_lost", "packet", "that the network refused or lost in part"},
     {"adapter_overflow,adapter_busy", "packet", "for which this computer was too busy"},
+    {"socket_overflow", "packet", "that the game did not read in time"},
     {"too_large", "packet", "above the size limit"},
     {"forged,malformed_frame", "packet", "that arrived damaged"},
-    {"no_socket,too_many_streams,stream_overrun", "TCP connection", "above relan's limits"},
+    {"no_socket,too_many_streams,stream_overrun,backlog_full", "TCP connection", "above relan's limits"},
 });
 
 }  // namespace

@@ -60,7 +60,7 @@ void RoomVisit::play(const Catalog& catalog, const Catalog::Entry& entry, player
   const bool uses_steam = game.kind == library::Kind::kSteam;
   const Match match = match_for(role, host);
   LaunchPlan plan = uses_steam ? LaunchPlan() : plan_launch(entry, match, dosbox);
-  if (uses_steam && (kIsWindows || !open_link("steam://rungameid/" + game.steam_id, main_)))
+  if (uses_steam && !open_link("steam://rungameid/" + game.steam_id, main_))
     throw std::runtime_error("relan cannot ask Steam to start " + game.title + ". Start the game in Steam.");
   std::error_code ignored;  // the game's start reports a missing folder
   std::filesystem::create_directories(folder_, ignored);

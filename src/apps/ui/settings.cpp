@@ -1,6 +1,5 @@
 #include "apps/ui/settings.h"
 
-#include "apps/cli/machine.h"
 #include "apps/cli/player.h"
 #include "apps/ui/stored_file.h"
 
@@ -51,9 +50,8 @@ cli::Words Settings::options(bool makes_room) const {
   if (makes_room && !relay.empty()) words.push_back("--relay=" + relay);
   if (makes_room && lan_only) words.emplace_back("--lan");
   if (no_direct) words.emplace_back("--no-direct");
-  if (internet && cli::kOffersInternet) words.emplace_back("--internet");
-  for (const std::string& port : split_ports(cli::kOffersLocalPorts ? local_ports : ""))
-    words.push_back("--allow-local=" + port);
+  if (internet) words.emplace_back("--internet");
+  for (const std::string& port : split_ports(local_ports)) words.push_back("--allow-local=" + port);
   return words;
 }
 

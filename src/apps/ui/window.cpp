@@ -6,6 +6,7 @@
 #include "apps/cli/invite.h"
 #include "apps/cli/player_name.h"
 #include "apps/cli/room_store.h"
+#include "apps/launcher/common/steam.h"
 #include "apps/ui/desktop.h"
 #include "apps/ui/views.h"
 
@@ -152,8 +153,8 @@ void Window::add_problem(const std::string& text, const std::string& output) {
 boost::json::object Window::start_view() const {
   return {{"version", RELAN_VERSION},
           {"is_windows", kIsWindows},
-          {"program", own_program()},
-          {"steam_option", cli::shell_quoted(own_program()) + " run --if-in-room -- %command%"},
+          {"steam_option", launcher::steam_launch_option(kIsWindows ? '"' + own_program() + '"'
+                                                                    : cli::shell_quoted(own_program()))},
           {"folder", library::text_of_path(options_.folder)},
           {"icons", server_.icon_path()},
           {"login_name", login_name_},

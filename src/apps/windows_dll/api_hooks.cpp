@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "apps/windows_dll/broker_call.h"
+#include "apps/windows_dll/game_memory.h"
 #include "core/bytes/text.h"
 
 namespace relan::windows::dll {
@@ -61,6 +62,8 @@ ApiHooks hooks_for(const std::string& name) {
   add("iphlpapi.dll", {adapter_hooks, unsupported_adapter_hooks});
   add("dplayx.dll", {directplay_hooks});
   add("kernel32.dll,kernelbase.dll", {process_hooks, completion_hooks});
+  add("advapi32.dll", {process_hooks});
+  add("shell32.dll", {shell_hooks});
   add("ole32.dll,combase.dll", {com_hooks});
   return hooks;
 }
@@ -136,6 +139,11 @@ bool patch_exports(const Module& module, const ApiHooks& hooks) {
   return true;
 }
 
+bool patch_slot(const uintptr_t* slot, void* hook) {
+  return os::overwrite(GetCurrentProcess(), reinterpret_cast<uintptr_t>(slot),
+                       static_cast<const void*>(&hook), sizeof hook);
+}
+
 // Returns the hook for an import, or null. Tries the name before the address, because Windows' compatibility
 // shims put their own functions in a game's imports.
 void* hook_for_import(const Module& module, const IMAGE_IMPORT_DESCRIPTOR& import, size_t index) {
@@ -151,6 +159,24 @@ void* hook_for_import(const Module& module, const IMAGE_IMPORT_DESCRIPTOR& impor
   return found == state().by_address.end() ? nullptr : found->second;
 }
 
+// A delay-loaded import is normally looked up later, in a patched export table. Some have been looked up
+// already if the game has run before this DLL was loaded.
+bool patch_delayed_imports(const Module& module) {
+  const DWORD table = module.table(IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT).VirtualAddress;
+  if (table == 0) return true;
+  // Visual C++ 6 wrote addresses in place of RVAs. A packer may have left this table unreadable.
+  for (auto* import = module.at<IMAGE_DELAYLOAD_DESCRIPTOR>(table);
+       can_read(import) && import->DllNameRVA != 0; ++import) {
+    const auto base = static_cast<DWORD>(import->Attributes.RvaBased != 0 ? 0 : module.base);
+    for (auto* slot = module.at<uintptr_t>(import->ImportAddressTableRVA - base);
+         can_read(slot) && *slot != 0; ++slot) {
+      const auto hook = state().by_address.find(*slot);
+      if (hook != state().by_address.end() && !patch_slot(slot, hook->second)) return false;
+    }
+  }
+  return true;
+}
+
 // Skips relan's DLL and the core system DLLs, which must still reach the original functions.
 bool patch_imports(const Module& module) {
   const DWORD table = module.table(IMAGE_DIRECTORY_ENTRY_IMPORT).VirtualAddress;
@@ -162,12 +188,10 @@ bool patch_imports(const Module& module) {
     auto* const slots = module.at<uintptr_t>(import->FirstThunk);
     for (size_t i = 0; slots[i] != 0; ++i) {
       void* const hook = hook_for_import(module, *import, i);
-      if (hook != nullptr && !os::overwrite(GetCurrentProcess(), reinterpret_cast<uintptr_t>(slots + i),
-                                            static_cast<const void*>(&hook), sizeof hook))
-        return false;
+      if (hook != nullptr && !patch_slot(slots + i, hook)) return false;
     }
   }
-  return true;
+  return patch_delayed_imports(module);
 }
 
 // Patches each module only once, before its code runs, since copy protection may scramble its tables later.

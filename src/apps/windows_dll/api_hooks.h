@@ -36,6 +36,7 @@ ApiHooks wsock32_hooks();
 ApiHooks adapter_hooks();
 ApiHooks unsupported_adapter_hooks();
 ApiHooks process_hooks();
+ApiHooks shell_hooks();
 ApiHooks completion_hooks();
 ApiHooks directplay_hooks();
 ApiHooks com_hooks();

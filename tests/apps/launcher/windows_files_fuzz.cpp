@@ -19,12 +19,19 @@ void check_ini(ByteView file) {
   const auto& words = std::get<Words>(result);
   check(!words.front().empty() && !words.front().starts_with('-'));
   for (std::string_view word : std::span(words).subspan(1))
-    check(word == "--no-direct" ||
-          (list_contains("--name,--alias,--hold,--ca", take_until(word, '=')) && !word.empty()));
+    check(
+        word == "--no-direct" || word == "--internet" ||
+        (list_contains("--name,--alias,--allow-local,--hold,--ca", take_until(word, '=')) && !word.empty()));
 }
 
 // The launcher writes at these offsets, so they must be in bounds.
 void check_image(ByteView head) {
+  const windows::ReadImage read = [&](uint32_t rva, size_t size) {
+    const ByteView rest = head.subspan(std::min<size_t>(rva % 0x1000, head.size()));
+    return test::copy(rest.first(std::min(size, rest.size())));
+  };
+  check(windows::imports_of(read).size() <= 256);
+  windows::find_export(read, "LoadLibraryW");
   const auto result = windows::parse_image(head);
   const auto* image = std::get_if<windows::Image>(&result);
   if (image == nullptr) return;

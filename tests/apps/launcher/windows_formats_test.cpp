@@ -44,6 +44,13 @@ TEST(Ini, TakesAnInviteAndNoDirect) {
   EXPECT_TRUE(read_ini("url=x\nno-direct=ja")[0].ends_with("'no-direct = no'."));
 }
 
+TEST(Ini, TakesTheWaysOutOfTheRoom) {
+  EXPECT_EQ(read_ini("url=x\ninternet = yes\nallow-local = 80\nallow-local=81"),
+            (Lines{"x", "--allow-local=80", "--allow-local=81", "--internet"}));
+  EXPECT_EQ(read_ini("url=x\ninternet=no\nallow-local="), Lines{"x"});
+  EXPECT_TRUE(read_ini("url=x\ninternet=ja")[0].ends_with("'internet = no'."));
+}
+
 TEST(Ini, QuotesNoLine) {
   for (const char* file :
        {"relan://a/secret", "invite = relan://a/secret", "url = relan://a/\nsecret", "no-direct = secret"}) {

@@ -20,8 +20,12 @@ def copy_windows(tools):
     (folder / "relan").rename(folder / "Zo\u00eb's \u0438\u0433\u0440\u044b")
     for bits in ("32", "64"):
         (folder / bits).mkdir()
-        for program in [*(BUILD / f"win{bits}").glob("*.exe"), BUILD / f"win{bits}" / "plugin.dll"]:
+        built = BUILD / f"win{bits}"
+        for program in [*built.glob("*.exe"), built / "plugin.dll", built / "overlay.dll"]:
             shutil.copy(program, folder / bits)
+    # Completes 64/relan.exe, whose path is ASCII, so that a test program can start it.
+    for bits in ("32", "64"):
+        shutil.copy(BUILD / f"win{bits}" / f"relan{bits}.dll", folder / "64")
     shutil.copy(CHECKOUT / "tests" / "windows" / "lan.py", folder)
     (folder / "prefix").mkdir()
     subprocess.run(["chown", "-R", f"{sandbox.UID}:{sandbox.GID}", folder], check=True)

@@ -17,3 +17,14 @@ target_link_options(game PRIVATE -municode)
 add_library(plugin SHARED plugin.c)
 set_target_properties(plugin PROPERTIES PREFIX "")
 target_link_libraries(plugin PRIVATE ws2_32)
+
+add_library(overlay SHARED overlay.c)
+set_target_properties(overlay PROPERTIES PREFIX "")
+
+# modern.exe imports no DLL that relan has a stand-in for, and each of the others imports one.
+add_library(modern_main OBJECT modern.c modern_starts.c)
+foreach(dll "" _dinput8 _version _winmm)
+  add_executable(modern${dll} modern_library.c)
+  target_compile_definitions(modern${dll} PRIVATE USES${dll})
+  target_link_libraries(modern${dll} PRIVATE modern_main ws2_32 dinput8 dxguid version winmm)
+endforeach()

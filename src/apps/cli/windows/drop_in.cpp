@@ -1,5 +1,5 @@
-// The `drop-in` command. relan's DLLs, when copied into a game's folder, start it from the running game. It
-// joins the room that relan.ini names, and then serves the game's socket calls.
+// The `serve-drop-in` command. relan's DLLs, when copied into a game's folder, start it from the running
+// game. It joins the room that relan.ini names, and then serves the game's socket calls.
 #include <filesystem>
 #include <fstream>
 
@@ -8,6 +8,7 @@
 #include "apps/cli/variables.h"
 #include "apps/launcher/common/error.h"
 #include "apps/launcher/common/messages.h"
+#include "apps/launcher/common/windows/alerts.h"
 #include "apps/launcher/common/windows/console.h"
 #include "apps/launcher/windows/windows_session.h"
 #include "apps/launcher/windows_formats/ini.h"
@@ -29,18 +30,36 @@ Words read_settings(const std::filesystem::path& folder) {
   return std::get<Words>(std::move(words));
 }
 
+// Returns the folder that has the drop-in DLLs and relan.ini.
+std::filesystem::path drop_in_folder() {
+  const std::filesystem::path own = std::filesystem::path(os::file_of(nullptr)).parent_path();
+  return own.filename() == windows::kBrokerFolder ? own.parent_path() : own;
+}
+
+// Only an administrator can write under Program Files.
+void open_drop_in_log(const std::filesystem::path& folder) {
+  if (windows::Console::write_to(folder / "relan.log")) return;
+  std::error_code ignored;
+  const wchar_t* const local = _wgetenv(L"LOCALAPPDATA");
+  const auto other = (local != nullptr ? local : std::filesystem::temp_directory_path(ignored)) / "relan";
+  std::filesystem::create_directories(other, ignored);
+  windows::Console::write_to(other / "relan.log");
+}
+
 }  // namespace
 
 // There is no console, so messages go to relan.log. A failure also opens a message box.
-int drop_in(const Words& words) {
+int serve_drop_in(const Words& words) {
   if (words.size() != 1) throw UsageError("this command is for the drop-in DLLs to run");
-  const auto game = static_cast<DWORD>(parse_count("drop-in", words[0], {1, UINT32_MAX}));  // its pid
+  os::Handle game(os::handle_from(parse_count("serve-drop-in", words[0], {1, UINT32_MAX})));  // inherited
   // The DLL in the game waits for this event, which is set on success and on failure.
   const os::Handle answered(
-      OpenEventW(EVENT_MODIFY_STATE, FALSE, windows::control_mailbox_name(game, L"answered").c_str()));
-  const std::filesystem::path folder = os::folder_of(nullptr);
+      OpenEventW(EVENT_MODIFY_STATE, FALSE,
+                 windows::control_mailbox_name(GetProcessId(game.get()), L"answered").c_str()));
+  const std::filesystem::path folder = drop_in_folder();
   SetCurrentDirectoryW(folder.c_str());
-  windows::Console::write_to(folder / "relan.log");
+  open_drop_in_log(folder);
+  windows::enable_alerts();
   try {
     refuse_misspelled_player_variables();
     Arguments arguments("", "");
@@ -52,7 +71,7 @@ int drop_in(const Words& words) {
     launcher::WindowsSession session(player.options);
     room ? (*room)->join(session) : session.join(invite);
     print_privacy_notices(player.options, invite);
-    windows::BrokerClient::adopt(game, windows::DllLoading::kAlreadyLoaded);
+    windows::BrokerClient::adopt(std::move(game), windows::DllLoading::kAlreadyLoaded);
     SetEvent(answered.get());
     session.serve_drop_in();
     return 0;
@@ -60,10 +79,8 @@ int drop_in(const Words& words) {
     launcher::print_notice(error.what());
     windows::Console::drain();
     SetEvent(answered.get());
-    const std::string text = std::string("The game has no LAN, and cannot start other programs: ") +
-                             error.what() +
-                             "\n\nTo play without relan, take its DLLs out of the game's folder.";
-    MessageBoxW(nullptr, os::widen(text).c_str(), L"relan", MB_ICONWARNING | MB_SETFOREGROUND);
+    windows::alert(std::string("the game has no LAN, and cannot start other programs: ") + error.what() +
+                   "\n\nTo play without relan, take its DLLs out of the game's folder.");
     return launcher::CommandError::kFailed;
   }
 }

@@ -27,4 +27,12 @@ constexpr std::string_view name(Drop drop) {
 
 using Drops = Counters<Drop>;
 
+// Returns " name=count" for each of `reasons` whose counter is not zero.
+template <typename Reason>
+std::string summarize(const Counters<Reason>& counters, std::initializer_list<Reason> reasons) {
+  Counters<Reason> chosen;
+  for (const Reason reason : reasons) chosen.add(reason, counters[reason]);
+  return chosen.summary();
+}
+
 }  // namespace relan::launcher

@@ -151,6 +151,23 @@ std::string GameSession::answer_status(lan::LanNode& node, const std::string& dr
                        now);
 }
 
+// Leaves out the drops that follow from members joining and leaving, and from strangers' packets at our UDP
+// port.
+void GameSession::report_drops(lan::LanNode& node, const std::string& more) {
+  const std::string text =
+      summarize(drops_, {Drop::kAdapterOverflow, Drop::kAdapterBusy, Drop::kNoSocket, Drop::kNoticeUnwritten,
+                         Drop::kTraceOverflow, Drop::kPcapOverflow, Drop::kDnsOverflow}) +
+      summarize(node.transport().drops(),
+                {room::Drop::kDatagramOverflow, room::Drop::kDatagramStale, room::Drop::kForged,
+                 room::Drop::kFragmentLost, room::Drop::kUdpSendFailed, room::Drop::kPeerUntrusted}) +
+      summarize(node.stack().drops(),
+                {lan::Drop::kMalformedFrame, lan::Drop::kUnknownKind, lan::Drop::kTooLarge,
+                 lan::Drop::kTooManyStreams, lan::Drop::kStreamOverrun, lan::Drop::kLinkBacklog,
+                 lan::Drop::kHelloFlood}) +
+      more;
+  if (!text.empty()) notify("dropped:" + text);
+}
+
 std::string GameSession::direct_path_note(std::optional<room::Index> peer) const {
   const auto is_direct = [&](const room::Member& member) {
     return peer.value_or(member.index) == member.index &&

@@ -53,7 +53,8 @@ class GameSession : NonCopyable, lan::LanStack::Listener {
   // Starts the game, and returns when its first process has ended.
   virtual void run_game() = 0;
   [[nodiscard]] virtual bool all_processes_ended() = 0;
-  // Lets the player choose another game, and runs it as run_game() does. Returns false if there is none.
+  // Lets the player choose another game and runs it, or on Windows waits for Steam to start the game again.
+  // Returns false if there is no such game.
   virtual bool run_next_game() { return false; }
   // Returns when the games that "relan run" has started have ended.
   virtual void await_added_games() {}
@@ -86,6 +87,9 @@ class GameSession : NonCopyable, lan::LanStack::Listener {
   // Returns the report for "relan status", and queues probes for the next one. `drops` is as in
   // StatusSources.
   std::string answer_status(lan::LanNode& node, const std::string& drops, Time now);
+  // Prints the drops that a player could have noticed, or that point at a misbehaving member. `more` has this
+  // system's own, as summarize() returns them.
+  void report_drops(lan::LanNode& node, const std::string& more = {});
   // Prints a line, except under --quiet.
   void notify(std::string_view line);
   // Prints a hint that is not the monitor's, and keeps it for "relan status". The caller limits their number.

@@ -1,5 +1,6 @@
 #include "apps/launcher/common/messages.h"
 
+#include "apps/launcher/common/steam.h"
 #include "core/bytes/text.h"
 #include "core/diagnostics/round_trips.h"
 
@@ -29,6 +30,19 @@ bool print_notice(std::string_view line) {
 }
 
 void redirect_notices(std::function<bool(std::string_view)> sink) { notice_sink() = std::move(sink); }
+
+std::string describe_unreachable_port(uint16_t port) {
+  const std::string number = std::to_string(port);
+  const std::string remedy = "give 'relan host' or 'relan join' the option --allow-local " + number;
+  if (port == kSteamPort) {
+    return "the game tried to reach Steam's client, which is outside the room. Start the game from Steam, "
+           "with "
+           "relan in its launch options, or " +
+           remedy;
+  }
+  return "the game tried to reach the program on TCP port " + number +
+         " of this computer, which is outside the room. If the game needs it, " + remedy;
+}
 
 std::string describe(const diagnostics::Hint& hint) {
   using Kind = diagnostics::Hint::Kind;

@@ -23,6 +23,9 @@ bool write_to_standard_error(const std::string& text);
 
 std::string describe(const diagnostics::Hint& hint);
 
+// Returns the hint for a game that has tried a TCP port of its own loopback, where the machine has a server.
+std::string describe_unreachable_port(uint16_t port);
+
 // Says why joining `url` failed, and what to do. The text omits the room's name, which is a secret.
 inline std::string explain_to_player(const link::Failure& failure, const link::Url& url) {
   return link::explain(failure, url, kTrustByFlag);

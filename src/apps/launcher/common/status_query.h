@@ -1,5 +1,5 @@
 // The asking side of the IPC behind "relan status". Each running "relan host" or "relan join" answers a
-// connection with one JSON object. linux/status_socket.cpp and windows/status_pipe.cpp implement both sides.
+// connection with one JSON object. linux/status_socket.cpp and windows/user_pipe.cpp implement both sides.
 #pragma once
 
 #include <string>

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "apps/launcher/common/error.h"
+#include "apps/launcher/common/messages.h"
 #include "apps/launcher/linux/desktop_helper.h"
 #include "apps/launcher/linux/helper_process.h"
 #include "apps/launcher/linux/listening_sockets.h"
@@ -155,16 +156,7 @@ int Desktop::listen_in_game(const StreamAddress& address, const std::vector<Stre
 void Desktop::handle_refusal(uint16_t port) {
   if (refused_ports_.size() == kMaxRefusedPorts || !refused_ports_.insert(port).second) return;
   if (!machine_listens_on(port)) return;
-  const std::string number = std::to_string(port);
-  const std::string remedy = "give 'relan host' or 'relan join' the option --allow-local " + number;
-  if (port == kSteamPort) {
-    return give_hint(
-        "the game tried to reach Steam's client, which is outside the room. Start the game from Steam, with "
-        "relan in its launch options, or " +
-        remedy);
-  }
-  give_hint("the game tried to reach the program on TCP port " + number +
-            " of this computer, which is outside the room. If the game needs it, " + remedy);
+  give_hint(describe_unreachable_port(port));
 }
 
 void Desktop::give_hint(const std::string& text) {

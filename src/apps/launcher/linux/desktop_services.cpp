@@ -11,11 +11,6 @@ namespace {
 
 constexpr uint16_t kPulsePort = 4713;
 
-// Steam sets some of these for every program that it starts, including a shortcut to a non-Steam game.
-constexpr std::array kSteamVariables{"SteamAppId", "SteamGameId", "SteamClientLaunch", "Steam3Master",
-                                     "STEAM_COMPAT_APP_ID"};
-// Each holds the ADDRESS:PORT of a server in Steam's client.
-constexpr std::array kSteamAddressVariables{"Steam3Master", "SteamClientService"};
 constexpr std::array kServiceVariables{"DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "DBUS_SYSTEM_BUS_ADDRESS",
                                        "PULSE_SERVER"};
 
@@ -133,16 +128,7 @@ std::optional<XDisplay> parse_display(std::string_view text) {
 }
 
 std::vector<uint16_t> steam_ports(const DesktopVariables& variables) {
-  if (std::ranges::all_of(kSteamVariables, [&](const char* name) { return lookup(variables, name).empty(); }))
-    return {};
-  std::vector<uint16_t> ports{kSteamPort};
-  for (const char* name : kSteamAddressVariables) {
-    std::string_view address = lookup(variables, name);
-    if (!names_loopback(take_until(address, ':'))) continue;
-    if (const uint16_t port = port_in(address); port != 0 && std::ranges::count(ports, port) == 0)
-      ports.push_back(port);
-  }
-  return ports;
+  return steam_ports([&](const char* name) { return std::string(lookup(variables, name)); });
 }
 
 std::vector<LocalService> desktop_services(const DesktopVariables& variables) {

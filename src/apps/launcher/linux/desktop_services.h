@@ -8,9 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "apps/launcher/common/steam.h"
+
 namespace relan::launcher {
 
-inline constexpr uint16_t kSteamPort = 57343;  // of Steam's client, on 127.0.0.1
 inline constexpr uint16_t kFirstDisplayPort = 6000;
 
 using DesktopVariables = std::map<std::string, std::string, std::less<>>;

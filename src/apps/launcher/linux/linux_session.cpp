@@ -18,14 +18,6 @@ namespace {
 
 constexpr std::string_view kStillDelivering = "waiting to deliver the game's last data; Ctrl-C gives up";
 
-// Returns " name=count" for each of `reasons` whose counter is not zero.
-template <typename Reason>
-std::string summarize(const Counters<Reason>& counters, std::initializer_list<Reason> reasons) {
-  Counters<Reason> chosen;
-  for (const Reason reason : reasons) chosen.add(reason, counters[reason]);
-  return chosen.summary();
-}
-
 class LinuxSession final : public GameSession {
  public:
   explicit LinuxSession(LaunchOptions options)
@@ -157,24 +149,7 @@ class LinuxSession final : public GameSession {
     node.leave(loop_.now());
     node.flush(loop_.now());
     if (!interrupted) run_until([&] { return node.has_ended(); });
-    report_drops();
-  }
-
-  // Prints the drops that a player could have noticed, or that point at a misbehaving member. Leaves out
-  // those that follow from members joining and leaving, and from strangers' packets at our UDP port.
-  void report_drops() {
-    const std::string text =
-        summarize(drops_,
-                  {Drop::kAdapterOverflow, Drop::kAdapterBusy, Drop::kNoSocket, Drop::kNoticeUnwritten,
-                   Drop::kTraceOverflow, Drop::kPcapOverflow, Drop::kDnsOverflow}) +
-        summarize(node_.value().transport().drops(),
-                  {room::Drop::kDatagramOverflow, room::Drop::kDatagramStale, room::Drop::kForged,
-                   room::Drop::kFragmentLost, room::Drop::kUdpSendFailed, room::Drop::kPeerUntrusted}) +
-        summarize(node_->stack().drops(),
-                  {lan::Drop::kMalformedFrame, lan::Drop::kUnknownKind, lan::Drop::kTooLarge,
-                   lan::Drop::kTooManyStreams, lan::Drop::kStreamOverrun, lan::Drop::kLinkBacklog,
-                   lan::Drop::kHelloFlood});
-    if (!text.empty()) notify("dropped:" + text);
+    report_drops(node);
   }
 
   std::string status_json(lan::LanNode& node) override {

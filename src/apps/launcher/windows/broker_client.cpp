@@ -3,14 +3,38 @@
 #include <thread>
 
 #include "apps/launcher/common/messages.h"
+#include "apps/launcher/windows/stray_copies.h"
 #include "core/bytes/text.h"
 #include "platform/os/stop_requests.h"
 
 namespace relan::windows {
 namespace {
 
-constexpr DWORD kRights = PROCESS_VM_OPERATION | PROCESS_VM_READ | PROCESS_VM_WRITE |
-                          PROCESS_QUERY_INFORMATION | PROCESS_DUP_HANDLE | SYNCHRONIZE;
+struct ServedProcesses {
+  std::mutex mutex;
+  std::set<DWORD> ids;
+};
+
+ServedProcesses& served() {
+  static auto* const instance = new ServedProcesses;  // never freed, because detached threads use it
+  return *instance;
+}
+
+std::string file_name_of(HANDLE process) {
+  const std::wstring path = os::program_of(process);
+  return os::narrow(path.substr(path.rfind(L'\\') + 1));
+}
+
+bool is_in_folder(const std::wstring& path, const std::wstring& folder) {
+  return lstrcmpiW(path.substr(0, folder.size()).c_str(), folder.c_str()) == 0;
+}
+
+// A game that needs Steam, and was not started by Steam, runs such a command and ends.
+bool asks_steam_to_start(HANDLE process, const std::string& command_line) {
+  const std::string line = to_lower(command_line);
+  return equals_ignoring_case(file_name_of(process), "steam.exe") &&
+         (line.find("steam://run") != std::string::npos || line.find("-applaunch") != std::string::npos);
+}
 
 // Creates the named control mailbox of process `control_of`, or else an anonymous mailbox.
 MailboxHandles make_mailbox(std::optional<DWORD> control_of) {
@@ -33,9 +57,20 @@ MailboxHandles make_mailbox(std::optional<DWORD> control_of) {
 }
 
 // Injects relan's DLL into a suspended child process of the game. Returns zero or SOCKET_ERROR.
-int adopt_child(DWORD id, bool parent_may_patch) {
+int adopt_child(const BrokerRequest& request) {
+  os::Handle child = request.game.duplicate_handle(request.word(0));
+  // One of Windows' functions for starting a program may call another, and both are hooked.
+  if (BrokerClient::is_served(GetProcessId(child.get()))) return 0;
+  // If Steam is not running yet, this process becomes Steam's client, which needs the internet.
+  if (asks_steam_to_start(child.get(), request.data.text())) {
+    BrokerClient::asked_steam_to_start = true;
+    os::StopRequests::wake();
+    return 0;
+  }
   try {
-    BrokerClient::adopt(id, parent_may_patch ? DllLoading::kInject : DllLoading::kInjectAndGuard);
+    BrokerClient::adopt(std::move(child),
+                        request.word(1) != 0 ? DllLoading::kInject : DllLoading::kInjectAndGuard,
+                        &request.game);
     return 0;
   } catch (const std::runtime_error& error) {
     launcher::print_notice(
@@ -49,7 +84,7 @@ int adopt_child(DWORD id, bool parent_may_patch) {
 
 int serve_process_call(const BrokerRequest& request) {
   const auto op = request.op<ProcessOp>();
-  if (op == ProcessOp::kAdopt) return adopt_child(request.word(0), request.word(1) != 0);
+  if (op == ProcessOp::kAdopt) return adopt_child(request);
   if (op == ProcessOp::kLog) launcher::print_notice(printable(request.data.text()));
   if (op == ProcessOp::kPost)
     PostMessageW(static_cast<HWND>(os::handle_from(request.word(0))), request.word(1), request.word(2),
@@ -57,39 +92,67 @@ int serve_process_call(const BrokerRequest& request) {
   return 0;
 }
 
-BrokerClient::BrokerClient(DWORD id) : process_(OpenProcess(kRights, FALSE, id)) {
-  if (!process_) throw std::runtime_error("cannot reach its process: " + os::describe(os::last_error()));
-}
+BrokerClient::BrokerClient(os::Handle process, const BrokerClient* parent)
+    : process_(std::move(process)),
+      program_name_(file_name_of(process_.get())),
+      family_(parent != nullptr ? parent->family_ : std::make_shared<ProcessFamily>()) {}
 
 std::shared_ptr<BrokerClient> BrokerClient::adopt(DWORD id, DllLoading loading) {
+  return adopt(os::Handle(OpenProcess(PROCESS_ALL_ACCESS, FALSE, id)), loading);
+}
+
+std::shared_ptr<BrokerClient> BrokerClient::adopt(os::Handle process, DllLoading loading,
+                                                  const BrokerClient* parent) {
+  const DWORD id = process ? GetProcessId(process.get()) : 0;
+  if (id == 0) throw std::runtime_error("cannot reach its process: " + os::describe(os::last_error()));
   if (count_ >= kMaxProcesses) throw std::runtime_error("256 programs are in the room already");
-  auto game = std::make_shared<BrokerClient>(id);
-  if (loading != DllLoading::kAlreadyLoaded)
-    game->injection_ = DllInjection(game->process(), loading == DllLoading::kInjectAndGuard);
+  auto game = std::make_shared<BrokerClient>(std::move(process), parent);
   MailboxHandles control = make_mailbox(id);
-  const bool is_child = count_++ > 0;
-  std::thread([game, is_child, own = std::move(control)] {
+  const bool needs_dll = loading != DllLoading::kAlreadyLoaded;
+  const bool is_late = needs_dll && has_loaded_imports(game->process());
+  if (needs_dll && !is_late)
+    game->injection_ = DllInjection(game->process(), loading == DllLoading::kInjectAndGuard);
+  {
+    const std::lock_guard lock(served().mutex);
+    served().ids.insert(id);
+  }
+  game->watch_program(parent);
+  ++game->family_->running;
+  ++count_;
+  std::thread([game, is_child = parent != nullptr, own = std::move(control)] {
     game->serve_control_mailbox(own, is_child);
   }).detach();
+  if (!is_late) return game;
+  load_dll_remotely(game->process());
+  if (!game->is_hooked())
+    throw std::runtime_error(
+        "relan's DLL did not load. Turn off overlays for the game, or try the drop-in DLLs");
   return game;
 }
 
-os::Handle BrokerClient::duplicate_handle(uint32_t handle) const {
-  HANDLE own = nullptr;
-  DuplicateHandle(process(), os::handle_from(handle), GetCurrentProcess(), &own, 0, FALSE,
-                  DUPLICATE_SAME_ACCESS);
-  return os::Handle(own);
+bool BrokerClient::is_served(DWORD id) {
+  const std::lock_guard lock(served().mutex);
+  return served().ids.contains(id);
 }
 
-std::string BrokerClient::name() const {
-  std::wstring path(32768, 0);
-  auto size = static_cast<DWORD>(path.size());
-  path.resize(QueryFullProcessImageNameW(process(), 0, path.data(), &size) != 0 ? size : 0);
-  return os::narrow(path.substr(path.rfind(L'\\') + 1));
+// Only the programs in the game's folder are the game's. It may also start cmd.exe, or a browser.
+void BrokerClient::watch_program(const BrokerClient* parent) {
+  const std::wstring program = os::program_of(process());
+  std::array<wchar_t, MAX_PATH> system{};
+  GetSystemWindowsDirectoryW(system.data(), MAX_PATH);
+  if (parent != nullptr) game_folder_ = parent->game_folder_;
+  if (program.empty() || is_in_folder(program, system.data() + std::wstring(L"\\")) ||
+      program == os::file_of(nullptr))
+    return;
+  if (game_folder_.empty()) game_folder_ = program.substr(0, program.rfind(L'\\') + 1);
+  if (is_in_folder(program, game_folder_)) watch_for_copies(program);
+}
+
+os::Handle BrokerClient::duplicate_handle(uint32_t handle) const {
+  return os::copy_handle(process(), os::handle_from(handle));
 }
 
 void BrokerClient::serve_control_mailbox(const MailboxHandles& control, bool is_child) {
-  const std::string program = name();
   const std::array<HANDLE, 2> either{control.request_event.get(), process()};
   while (WaitForMultipleObjects(2, either.data(), FALSE, INFINITE) == WAIT_OBJECT_0) {
     if (control.box->request_pending == 0) continue;
@@ -103,19 +166,25 @@ void BrokerClient::serve_control_mailbox(const MailboxHandles& control, bool is_
     SetEvent(control.reply_event.get());
   }
   if (is_child && !is_hooked_)
-    launcher::print_notice("the game started " + program + ", which ended before relan's DLL had loaded.");
+    launcher::print_notice("the game started " + program_name_ +
+                           ", which ended before relan's DLL had loaded.");
   {
     const librelan::LibraryLock locked;
     exited = true;
   }
   close_sockets(*this);
   close_sessions(*this);
+  {
+    const std::lock_guard lock(served().mutex);
+    served().ids.erase(GetProcessId(process()));
+  }
+  --family_->running;
   --count_;
   os::StopRequests::wake();
 }
 
 bool BrokerClient::open_mailbox(BrokerMailbox& request) try {
-  os::Handle thread(OpenThread(SYNCHRONIZE, FALSE, static_cast<DWORD>(request.args[0])));
+  os::Handle thread = duplicate_handle(static_cast<uint32_t>(request.args[0]));
   if (!thread || mailboxes_ >= kMaxMailboxes) return false;
   MailboxHandles mailbox = make_mailbox(std::nullopt);
   auto* number = request.args.begin();

@@ -17,6 +17,11 @@ namespace relan::windows {
 // copy protection may patch the same bytes.
 enum class DllLoading : uint8_t { kAlreadyLoaded, kInject, kInjectAndGuard };
 
+// A game's first process and the processes that descend from it.
+struct ProcessFamily {
+  std::atomic<size_t> running = 0;
+};
+
 // One process of the game, and its open sockets and DirectPlay sessions. Each of its mailboxes (shared memory
 // for one thread's calls) has a broker thread, which calls librelan's WinSock emulation and may block.
 class BrokerClient final : public std::enable_shared_from_this<BrokerClient> {
@@ -36,15 +41,23 @@ class BrokerClient final : public std::enable_shared_from_this<BrokerClient> {
 
   static inline std::atomic<bool> any_used_network = false;  // WinSock or DirectPlay was started
 
-  // Starts serving process `id`. Throws std::runtime_error on failure.
+  static inline std::atomic<bool> asked_steam_to_start = false;  // a game has run a steam://run link
+
+  // Starts serving a process, given a handle with all rights. A handle works even if the process denies
+  // everyone access. `parent` may be null. Throws std::runtime_error on failure.
+  static std::shared_ptr<BrokerClient> adopt(os::Handle process, DllLoading loading,
+                                             const BrokerClient* parent = nullptr);
   static std::shared_ptr<BrokerClient> adopt(DWORD id, DllLoading loading);
+  static bool is_served(DWORD id);
   // Returns the number of processes that are running or still being cleaned up.
   static size_t count() { return count_; }
 
-  explicit BrokerClient(DWORD id);
+  BrokerClient(os::Handle process, const BrokerClient* parent);
 
   [[nodiscard]] HANDLE process() const { return process_.get(); }
   [[nodiscard]] bool is_hooked() const { return is_hooked_; }  // the DLL has installed its hooks
+  [[nodiscard]] const std::string& program_name() const { return program_name_; }  // of the .exe file
+  [[nodiscard]] bool has_family_ended() const { return family_->running == 0; }
   // Duplicates one of the process's handles. Returns null if the handle is invalid.
   [[nodiscard]] os::Handle duplicate_handle(uint32_t handle) const;
 
@@ -57,11 +70,15 @@ class BrokerClient final : public std::enable_shared_from_this<BrokerClient> {
   void serve_control_mailbox(const MailboxHandles& control, bool is_child);
   bool open_mailbox(BrokerMailbox& request);
   void serve_mailbox(const MailboxHandles& mailbox, HANDLE thread);
-  [[nodiscard]] std::string name() const;
+  void watch_program(const BrokerClient* parent);
 
   static inline std::atomic<size_t> count_ = 0;
 
   os::Handle process_;
+  std::string program_name_;
+  std::shared_ptr<ProcessFamily> family_;
+  std::wstring
+      game_folder_;  // with a trailing backslash; empty until a program that is not Windows' own runs
   DllInjection injection_;
   std::atomic<bool> is_hooked_ = false;
   std::atomic<size_t> mailboxes_ = 0;

@@ -1,5 +1,6 @@
 #include "apps/launcher/windows/injection.h"
 
+#include <psapi.h>
 #include <winternl.h>
 
 #include <algorithm>
@@ -23,21 +24,30 @@ void check(bool done, const char* action) {
                              ". Try the drop-in DLLs");
 }
 
-// An import name must be in the ANSI code page, or ASCII under Wine, so other paths use the 8.3 folder name.
-std::string path_of_dll(bool is_64_bit) {
-  const std::wstring path = os::folder_of(nullptr) + (is_64_bit ? L"relan64.dll" : L"relan32.dll");
+std::wstring find_dll(bool is_64_bit) {
+  std::wstring path = os::folder_of(nullptr) + (is_64_bit ? L"relan64.dll" : L"relan32.dll");
   if (GetFileAttributesW(path.c_str()) == INVALID_FILE_ATTRIBUTES)
     throw std::runtime_error(os::narrow(path) + " is missing. Unpack all of relan into one folder");
+  return path;
+}
+
+// An import name must be shorter than MAX_PATH, and in the ANSI code page, or ASCII under Wine. Other paths
+// use the 8.3 folder name.
+std::string import_name_of_dll(bool is_64_bit) {
+  const std::wstring path = find_dll(is_64_bit);
   std::wstring short_folder(32768, 0);
   short_folder.resize(GetShortPathNameW(os::folder_of(nullptr).c_str(), short_folder.data(),
                                         static_cast<DWORD>(short_folder.size())));
-  const bool is_ascii = std::ranges::all_of(path, [](wchar_t c) { return c < 0x80; });
+  const bool is_plain =
+      path.size() < MAX_PATH && std::ranges::all_of(path, [](wchar_t c) { return c < 0x80; });
   const std::wstring chosen =
-      is_ascii || short_folder.empty() ? path : short_folder + path.substr(path.rfind(L'\\') + 1);
+      is_plain || short_folder.empty() ? path : short_folder + path.substr(path.rfind(L'\\') + 1);
   std::string name = os::narrow(chosen, CP_ACP);
   if (os::widen(name, CP_ACP) != chosen)
     throw std::runtime_error(
         "relan's folder has letters that Windows cannot load a DLL from. Move it to one such as C:\\relan");
+  if (name.size() >= MAX_PATH)
+    throw std::runtime_error("the path of relan's folder is too long. Move it to one such as C:\\relan");
   return name;
 }
 
@@ -52,6 +62,36 @@ uintptr_t find_image(HANDLE process) {
   return block.back();  // ImageBaseAddress
 }
 
+// Returns zeros for unreadable memory.
+Bytes read_memory(HANDLE process, uintptr_t at, size_t size) {
+  Bytes bytes(size);
+  ReadProcessMemory(process, os::handle_from(at), bytes.data(), size, nullptr);
+  return bytes;
+}
+
+Image read_image(HANDLE process, uintptr_t base) {
+  const auto parsed = parse_image(read_memory(process, base, kPage));
+  if (const auto* problem = std::get_if<std::string>(&parsed)) throw std::runtime_error("it is " + *problem);
+  return std::get<Image>(parsed);
+}
+
+// Returns zero if the process has not loaded kernel32.dll.
+uintptr_t find_kernel32(HANDLE process) {
+  std::array<HMODULE, 64> first{};  // kernel32.dll is among the first to be loaded
+  DWORD size = 0;
+  BOOL is_32_bit = FALSE;
+  IsWow64Process(process, &is_32_bit);
+  if (EnumProcessModulesEx(process, first.data(), sizeof first, &size,
+                           is_32_bit != 0 ? LIST_MODULES_32BIT : LIST_MODULES_64BIT) == 0)
+    return 0;
+  for (HMODULE module : std::span(first).first(std::min(first.size(), size / sizeof(HMODULE)))) {
+    std::array<wchar_t, MAX_PATH> name{};
+    GetModuleBaseNameW(process, module, name.data(), MAX_PATH);
+    if (lstrcmpiW(name.data(), L"kernel32.dll") == 0) return reinterpret_cast<uintptr_t>(module);
+  }
+  return 0;
+}
+
 Bytes entry_for(uint32_t start, uint32_t size) {
   Bytes entry;
   LittleWriter(entry).u32(start).u32(size);
@@ -61,10 +101,8 @@ Bytes entry_for(uint32_t start, uint32_t size) {
 }  // namespace
 
 DllInjection::DllInjection(HANDLE process, bool guard_entry) : process_(process), base_(find_image(process)) {
-  const auto parsed = parse_image(read(0, kPage));
-  if (const auto* problem = std::get_if<std::string>(&parsed)) throw std::runtime_error("it is " + *problem);
-  const auto& image = std::get<Image>(parsed);
-  const std::string dll = path_of_dll(image.is_64_bit);
+  const Image image = read_image(process, base_);
+  const std::string dll = import_name_of_dll(image.is_64_bit);
 
   std::vector<IMAGE_IMPORT_DESCRIPTOR> imports(1);  // the first entry is for relan's DLL
   for (uint32_t at = image.imports.start; at != 0 && imports.size() < kMaxImports; at += sizeof imports[0]) {
@@ -116,16 +154,34 @@ void DllInjection::undo() {
     os::overwrite(process_, base_ + place, bytes.data(), bytes.size());
 }
 
-// Returns zeros for unreadable memory.
 Bytes DllInjection::read(uintptr_t place, size_t size) const {
-  Bytes bytes(size);
-  ReadProcessMemory(process_, os::handle_from(base_ + place), bytes.data(), size, nullptr);
-  return bytes;
+  return read_memory(process_, base_ + place, size);
 }
 
 void DllInjection::replace(uint32_t place, ByteView bytes) {
   originals_.emplace_back(place, read(place, bytes.size()));
   check(os::overwrite(process_, base_ + place, bytes.data(), bytes.size()), "write to its memory");
+}
+
+bool has_loaded_imports(HANDLE process) { return find_kernel32(process) != 0; }
+
+// The process may be 32-bit, so the address of LoadLibraryW() comes from its own kernel32.dll.
+void load_dll_remotely(HANDLE process) {
+  constexpr DWORD kLoadTimeoutMs = 10'000;
+  const std::wstring dll = find_dll(read_image(process, find_image(process)).is_64_bit);
+  const uintptr_t kernel32 = find_kernel32(process);
+  const uint32_t load_library = find_export(
+      [&](uint32_t rva, size_t size) { return read_memory(process, kernel32 + rva, size); }, "LoadLibraryW");
+  if (load_library == 0) throw std::runtime_error("cannot find LoadLibraryW in it. Try the drop-in DLLs");
+  const size_t size = (dll.size() + 1) * sizeof(wchar_t);
+  void* const path = VirtualAllocEx(process, nullptr, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+  check(path != nullptr && WriteProcessMemory(process, path, dll.c_str(), size, nullptr) != 0,
+        "write to its memory");
+  const os::Handle thread(CreateRemoteThread(
+      process, nullptr, 0, reinterpret_cast<LPTHREAD_START_ROUTINE>(kernel32 + load_library), path, 0,
+      nullptr));
+  check(thread != nullptr, "start a thread in it");
+  WaitForSingleObject(thread.get(), kLoadTimeoutMs);
 }
 
 }  // namespace relan::windows

@@ -26,4 +26,10 @@ class DllInjection {
   std::vector<std::pair<uint32_t, Bytes>> originals_;  // for undo(): offsets from base_, and the old bytes
 };
 
+// Returns whether Windows has loaded the DLLs of a suspended new process. It has if another program, such as
+// Steam's overlay, has run a thread there. A DllInjection would then come too late.
+bool has_loaded_imports(HANDLE process);
+// Loads relan's DLL into such a process from a new thread, and waits up to 10 s. Throws as DllInjection does.
+void load_dll_remotely(HANDLE process);
+
 }  // namespace relan::windows

@@ -1,6 +1,7 @@
 // Parses the PE headers of a Windows executable.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -39,5 +40,18 @@ uint32_t resources_of(ByteView head);
 
 // Returns the place in the file of the byte that is loaded at `rva`.
 std::optional<uint64_t> file_offset_of(ByteView head, uint32_t rva);
+
+// Returns up to `size` bytes of an EXE or a DLL. The headers are at RVA zero.
+using ReadImage = std::function<Bytes(uint32_t rva, size_t size)>;
+
+struct ImportedDll {
+  std::string name;           // in lower case
+  bool has_ordinals = false;  // a function is imported by its number
+};
+
+// Returns the DLLs that Windows loads with the image, up to 256. Delay-loaded DLLs are not among them.
+std::vector<ImportedDll> imports_of(const ReadImage& read);
+// Returns the RVA of an exported function, or zero.
+uint32_t find_export(const ReadImage& read, std::string_view name);
 
 }  // namespace relan::windows

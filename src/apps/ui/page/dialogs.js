@@ -15,13 +15,12 @@ function settingFields() {
 }
 
 function openSettings() {
-  const { settings, version, folder, is_windows: isWindows } = state.start;
+  const { settings, version, folder } = state.start;
   for (const field of settingFields()) {
     const value = settings[/** @type {keyof typeof settings} */ (field.name)];
     if (typeof value === 'boolean') field.checked = value;
     else field.value = value;
   }
-  for (const one of document.querySelectorAll('[data-linux]')) one.toggleAttribute('hidden', isWindows);
   byId('about').textContent = `relan ${version}. Your settings, library and profiles are in ${folder}.`;
   byId('settings-error').textContent = '';
   dialog('settings').showModal();
@@ -128,15 +127,11 @@ async function forgetGame() {
 /** @param {Game} game */
 export function explainSteam(game) {
   chosen = game;
-  const { is_windows: isWindows, steam_option: option, program } = state.start;
+  const { is_windows: isWindows, steam_option: option } = state.start;
   byId('steam-title').textContent = `${game.title} and Steam`;
-  byId('steam-linux').hidden = isWindows;
-  byId('steam-windows').hidden = !isWindows;
+  byId('steam-flatpak').hidden = isWindows;
   input('steam-option').value = option;
-  byId('drop-in').textContent = program.replace(/[^\\]*$/, 'drop-in');
-  byId('steam-folder').textContent = game.folder;
-  byId('steam-next').textContent = isWindows ? 'Add the game’s .exe' : 'Done. Start the game';
-  byId('steam-next').hidden = !isWindows && !openRoom();
+  byId('steam-next').hidden = !openRoom();
   dialog('steam').showModal();
 }
 
@@ -180,5 +175,5 @@ on(
 copyOnClick('steam-option', 'copy-option');
 on('steam-next', () => {
   dialog('steam').close();
-  return state.start.is_windows ? openBrowser(chosen.folder) : play(chosen, { isSetUp: true });
+  return play(chosen, { isSetUp: true });
 });

@@ -53,7 +53,7 @@ export function offers() {
  *   not to host
  */
 export async function play(game, { isSetUp = game.has_steam_option, isPlain = false } = {}) {
-  if (game.kind === 'steam' && (!isSetUp || state.start.is_windows)) return explainSteam(game);
+  if (game.kind === 'steam' && !isSetUp) return explainSteam(game);
   if (!openRoom()) return toast('Host or join a room first. Then click a game to start it there.');
   const offer = offers().find((one) => one.game === game.handle);
   return ask('play', { game: game.handle, host: offer?.host ?? '', is_plain: isPlain });

@@ -5,7 +5,7 @@
  *   local_ports: string, links: boolean, dosbox: string}} Settings
  * @typedef {{event: 'notice' | 'chat', number: number, time: number, text: string, name?: string,
  *   own?: boolean}} Line
- * @typedef {{version: string, is_windows: boolean, program: string, steam_option: string, folder: string,
+ * @typedef {{version: string, is_windows: boolean, steam_option: string, folder: string,
  *   icons: string, login_name: string, settings: Settings, rooms: {name: string, player: string}[],
  *   offer: string, failure: {text: string, was_open: boolean, steps: Line[]} | null,
  *   problems: {number: number, text: string, output: string}[], is_searching: boolean,

@@ -80,6 +80,9 @@ ChildProcess::ChildProcess(const ProcessSpec& spec, const std::shared_ptr<MainLo
   state_->process.reset(made.hProcess);
   state_->thread.reset(made.hThread);
   state_->job.reset(CreateJobObjectW(nullptr, nullptr));
+  // Otherwise CreateProcess() fails for a launcher that passes CREATE_BREAKAWAY_FROM_JOB.
+  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{{.LimitFlags = JOB_OBJECT_LIMIT_BREAKAWAY_OK}};
+  SetInformationJobObject(state_->job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits);
   AssignProcessToJobObject(state_->job.get(), made.hProcess);
   WSAPROTOCOL_INFOW socket{};
   DWORD written = 0;

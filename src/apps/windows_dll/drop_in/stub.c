@@ -1,5 +1,5 @@
-/* The only code of relan's dplayx.dll and wsock32.dll. Importing relan_answers() makes Windows load
- * relan32.dll before the game runs. The call's result is not needed. */
+/* The entry point of each of relan's stand-ins for a system DLL. Importing relan_answers() makes Windows load
+ * relan32.dll or relan64.dll before the game runs. The call's result is not needed. */
 #include <stdint.h>
 #include <windows.h>
 

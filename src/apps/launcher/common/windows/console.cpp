@@ -54,10 +54,12 @@ bool Console::write(std::string text) {
   return true;
 }
 
-void Console::write_to(const std::wstring& path) {
+bool Console::write_to(const std::wstring& path) {
+  HANDLE file = CreateFileW(path.c_str(), GENERIC_WRITE, FILE_SHARE_READ, nullptr, CREATE_ALWAYS, 0, nullptr);
+  if (file == INVALID_HANDLE_VALUE) return false;
   const std::lock_guard lock(queue().mutex);
-  queue().output =
-      CreateFileW(path.c_str(), GENERIC_WRITE, FILE_SHARE_READ, nullptr, CREATE_ALWAYS, 0, nullptr);
+  queue().output = file;
+  return true;
 }
 
 void Console::drain() {

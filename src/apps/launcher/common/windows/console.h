@@ -10,7 +10,8 @@ class Console final : public std::streambuf {
  public:
   // Queues `text`. Returns false, and drops the text, if the queue is full.
   static bool write(std::string text);
-  static void write_to(const std::wstring& path);  // sends all further output to this file
+  // Sends all further output to this file. Returns false, and changes nothing, if the file cannot be written.
+  static bool write_to(const std::wstring& path);
   // Waits up to 2 s for the queue to empty.
   static void drain();
 

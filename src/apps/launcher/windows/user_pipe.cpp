@@ -1,16 +1,17 @@
-#include "apps/launcher/windows/status_pipe.h"
+#include "apps/launcher/windows/user_pipe.h"
 
 #include <array>
 
-#include "apps/launcher/common/status_query.h"
+#include "apps/launcher/windows/processes.h"
 #include "platform/os/event_loop.h"
 // These must follow the other Windows headers.
 #include <aclapi.h>
 #include <sddl.h>
-#include <tlhelp32.h>
 
 namespace relan::launcher {
 namespace {
+
+constexpr DWORD kMaxPipeRequest = 16 * kKiB;
 
 struct LocalFreer {
   void operator()(void* memory) const { LocalFree(memory); }
@@ -52,13 +53,14 @@ std::wstring owner_sid(HANDLE object) {
   return sid_text(owner);
 }
 
-std::wstring pipe_name(const std::wstring& user, DWORD process) {
-  return LR"(\\.\pipe\relan-status-)" + user + L"-" + std::to_wstring(process);
+std::wstring pipe_name(Pipe kind, const std::wstring& user, DWORD process) {
+  return LR"(\\.\pipe\relan-)" + ((kind == Pipe::kStatus ? L"status-" : L"requests-") + user) + L"-" +
+         std::to_wstring(process);
 }
 
 // Returns a new instance of this process's pipe, or null. A pipe's default DACL lets everyone read, so this
 // one has its own. The first instance fails if another program has taken the name.
-os::Handle make_pipe(bool is_first) {
+os::Handle make_pipe(Pipe kind, bool is_first) {
   const std::wstring user = own_sid();
   const std::wstring rules = L"O:" + user + L"D:P(A;;FA;;;" + user + L")";
   SECURITY_ATTRIBUTES security{.nLength = sizeof security};
@@ -67,10 +69,11 @@ os::Handle make_pipe(bool is_first) {
     return {};
   const LocalMemory owned(security.lpSecurityDescriptor);
   const DWORD first_flag = is_first ? FILE_FLAG_FIRST_PIPE_INSTANCE : 0;
-  return valid_or_null(CreateNamedPipeW(pipe_name(user, GetCurrentProcessId()).c_str(),
-                                        PIPE_ACCESS_OUTBOUND | FILE_FLAG_OVERLAPPED | first_flag,
-                                        PIPE_TYPE_MESSAGE | PIPE_REJECT_REMOTE_CLIENTS,
-                                        PIPE_UNLIMITED_INSTANCES, kMaxStatusReport, 0, 0, &security));
+  const DWORD direction = kind == Pipe::kStatus ? PIPE_ACCESS_OUTBOUND : PIPE_ACCESS_DUPLEX;
+  return valid_or_null(CreateNamedPipeW(
+      pipe_name(kind, user, GetCurrentProcessId()).c_str(), direction | FILE_FLAG_OVERLAPPED | first_flag,
+      PIPE_TYPE_MESSAGE | PIPE_REJECT_REMOTE_CLIENTS, PIPE_UNLIMITED_INSTANCES, kMaxStatusReport,
+      kMaxPipeRequest, 0, &security));
 }
 
 // Runs the overlapped operation that `start` begins, and returns the bytes that it moved. Returns nullopt if
@@ -90,68 +93,78 @@ std::optional<DWORD> run_overlapped(HANDLE pipe, DWORD timeout_ms, HANDLE stop, 
   return GetOverlappedResult(pipe, &overlapped, &size, TRUE) != 0 ? std::optional(size) : std::nullopt;
 }
 
-// Returns the report of `process`, which is empty after a timeout. Returns nullopt if it is in no room.
-std::optional<std::string> ask_process(const std::wstring& user, DWORD process) {
-  const std::wstring name = pipe_name(user, process);
-  const Time end = os::clock_now() + std::chrono::milliseconds(kStatusTimeoutMs);
-  // With these flags, the pipe's server cannot impersonate us.
-  constexpr DWORD kFlags = FILE_FLAG_OVERLAPPED | SECURITY_SQOS_PRESENT | SECURITY_ANONYMOUS;
-  os::Handle pipe;
-  while (!(pipe = valid_or_null(
-               CreateFileW(name.c_str(), GENERIC_READ, 0, nullptr, OPEN_EXISTING, kFlags, nullptr)))) {
-    if (GetLastError() != ERROR_PIPE_BUSY) return std::nullopt;
-    if (os::clock_now() >= end) return "";
-    WaitNamedPipeW(name.c_str(), kStatusTimeoutMs);
-  }
-  if (owner_sid(pipe.get()) != user) return std::nullopt;  // any user can make a pipe with this name
-  std::string text(kMaxStatusReport, 0);
-  const auto size = run_overlapped(pipe.get(), kStatusTimeoutMs, nullptr, [&](OVERLAPPED* overlapped) {
-    return ReadFile(pipe.get(), text.data(), kMaxStatusReport, nullptr, overlapped);
+std::optional<std::string> read_message(HANDLE pipe, DWORD limit, DWORD timeout_ms, HANDLE stop) {
+  std::string text(limit, 0);
+  const auto size = run_overlapped(pipe, timeout_ms, stop, [&](OVERLAPPED* overlapped) {
+    return ReadFile(pipe, text.data(), limit, nullptr, overlapped);
   });
-  if (size) return text.substr(0, *size);
-  const bool is_open = PeekNamedPipe(pipe.get(), nullptr, 0, nullptr, nullptr, nullptr) != 0;
-  return is_open ? std::optional<std::string>("") : std::nullopt;
+  return size ? std::optional(text.substr(0, *size)) : std::nullopt;
+}
+
+void write_message(HANDLE pipe, std::string_view text, HANDLE stop) {
+  if (text.empty()) return;
+  run_overlapped(pipe, kStatusTimeoutMs, stop, [&](OVERLAPPED* overlapped) {
+    return WriteFile(pipe, text.data(), static_cast<DWORD>(text.size()), nullptr, overlapped);
+  });
 }
 
 }  // namespace
 
-StatusPipe::StatusPipe(std::function<std::string()> report)
-    : report_(std::move(report)), stop_(CreateEventW(nullptr, TRUE, FALSE, nullptr)) {
-  if (stop_) thread_ = std::thread(&StatusPipe::serve, this, make_pipe(/*is_first=*/true));
+std::optional<std::string> ask_process(Pipe kind, DWORD process, std::string_view request, DWORD timeout_ms) {
+  static const std::wstring kUser = own_sid();
+  const std::wstring name = pipe_name(kind, kUser, process);
+  const Time end = os::clock_now() + std::chrono::milliseconds(timeout_ms);
+  // With these flags, the pipe's server cannot impersonate us.
+  constexpr DWORD kFlags = FILE_FLAG_OVERLAPPED | SECURITY_SQOS_PRESENT | SECURITY_ANONYMOUS;
+  const DWORD access = kind == Pipe::kStatus ? GENERIC_READ : GENERIC_READ | GENERIC_WRITE;
+  os::Handle pipe;
+  while (!(
+      pipe = valid_or_null(CreateFileW(name.c_str(), access, 0, nullptr, OPEN_EXISTING, kFlags, nullptr)))) {
+    if (GetLastError() != ERROR_PIPE_BUSY) return std::nullopt;
+    if (os::clock_now() >= end) return "";
+    WaitNamedPipeW(name.c_str(), timeout_ms);
+  }
+  // Any user can make a pipe with this name.
+  if (kUser.empty() || owner_sid(pipe.get()) != kUser) return std::nullopt;
+  write_message(pipe.get(), request, nullptr);
+  if (auto reply = read_message(pipe.get(), kMaxStatusReport, timeout_ms, nullptr)) return reply;
+  const bool is_open = PeekNamedPipe(pipe.get(), nullptr, 0, nullptr, nullptr, nullptr) != 0;
+  return is_open ? std::optional<std::string>("") : std::nullopt;
 }
 
-StatusPipe::~StatusPipe() {
+PipeServer::PipeServer(Pipe kind, Handler handler)
+    : kind_(kind), handler_(std::move(handler)), stop_(CreateEventW(nullptr, TRUE, FALSE, nullptr)) {
+  if (stop_) thread_ = std::thread(&PipeServer::serve, this, make_pipe(kind, /*is_first=*/true));
+}
+
+PipeServer::~PipeServer() {
   SetEvent(stop_.get());
   if (thread_.joinable()) thread_.join();
 }
 
-// Each client gets its own instance, because closing an instance leaves the report for the client to read,
-// whereas disconnecting discards the report.
-void StatusPipe::serve(os::Handle pipe) {
+// Each client gets its own instance, because closing an instance leaves the reply for the client to read,
+// whereas disconnecting discards the reply.
+void PipeServer::serve(os::Handle pipe) {
   while (pipe) {
     // This fails at once if a client has connected already.
     run_overlapped(pipe.get(), INFINITE, stop_.get(),
                    [&](OVERLAPPED* overlapped) { return ConnectNamedPipe(pipe.get(), overlapped); });
     if (os::is_signalled(stop_.get())) return;
-    const os::Handle client = std::exchange(pipe, make_pipe(/*is_first=*/false));
-    const std::string text = report_();
-    if (text.empty()) continue;
-    run_overlapped(client.get(), kStatusTimeoutMs, stop_.get(), [&](OVERLAPPED* overlapped) {
-      return WriteFile(client.get(), text.data(), static_cast<DWORD>(text.size()), nullptr, overlapped);
-    });
+    const os::Handle client = std::exchange(pipe, make_pipe(kind_, /*is_first=*/false));
+    const auto request = kind_ == Pipe::kStatus
+                             ? std::optional<std::string>("")
+                             : read_message(client.get(), kMaxPipeRequest, kStatusTimeoutMs, stop_.get());
+    ULONG process = 0;
+    GetNamedPipeClientProcessId(client.get(), &process);
+    if (request) write_message(client.get(), handler_(*request, process), stop_.get());
   }
 }
 
 // Wine cannot list pipes, and relan.exe may have been renamed, so this tries the name for each process.
 std::vector<StatusAnswer> ask_running_rooms() {
   std::vector<StatusAnswer> answers;
-  const std::wstring user = own_sid();
-  const os::Handle processes = valid_or_null(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0));
-  if (user.empty() || !processes) return answers;
-  PROCESSENTRY32W entry{.dwSize = sizeof entry};
-  for (BOOL more = Process32FirstW(processes.get(), &entry); more != 0;
-       more = Process32NextW(processes.get(), &entry)) {
-    if (auto report = ask_process(user, entry.th32ProcessID))
+  for (const PROCESSENTRY32W& entry : windows::all_processes()) {
+    if (auto report = ask_process(Pipe::kStatus, entry.th32ProcessID, {}))
       answers.push_back({std::to_string(entry.th32ProcessID), std::move(*report)});
   }
   return answers;
