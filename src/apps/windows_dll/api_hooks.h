@@ -37,6 +37,7 @@ ApiHooks wsock32_hooks();
 ApiHooks adapter_hooks();
 ApiHooks unsupported_adapter_hooks();
 ApiHooks process_hooks();
+ApiHooks shell_hooks();
 ApiHooks handle_hooks();
 ApiHooks directplay_hooks();
 ApiHooks com_hooks();

@@ -115,6 +115,11 @@ bool set_option(int fd, int level, int name, const Value& value) {
 // Reads and clears SO_ERROR.
 int take_error(int fd);
 
+// What the next read of a TCP socket with SO_OOBINLINE starts with. A read stops before any later urgent byte.
+// Windows does not tell, so the answer there is always kOrdinary.
+enum class NextByte : uint8_t { kNone, kOrdinary, kUrgent };
+NextByte next_byte(int fd);
+
 // Returns the bytes written but not yet acknowledged by the TCP peer. Always zero on Windows.
 size_t unacknowledged(int fd);
 

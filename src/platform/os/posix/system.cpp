@@ -98,6 +98,12 @@ void set_low_latency(int fd, int max_unsent) {
 
 void allow_rebinding(int fd) { set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1); }
 
+NextByte next_byte(int fd) {
+  pollfd polled{fd, POLLIN | POLLPRI, 0};
+  if (poll(&polled, 1, 0) == 0) return NextByte::kNone;
+  return (polled.revents & POLLPRI) != 0 && sockatmark(fd) == 1 ? NextByte::kUrgent : NextByte::kOrdinary;
+}
+
 size_t unacknowledged(int fd) {
   int bytes = 0;
 #ifdef __APPLE__

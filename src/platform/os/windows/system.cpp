@@ -17,6 +17,10 @@ namespace {
 
 const struct WinsockStartup {
   WinsockStartup() noexcept {
+    // WinSock finds its providers through this variable, which a game or its launcher may have removed.
+    if (std::array<wchar_t, MAX_PATH> folder{}; GetEnvironmentVariableW(L"SystemRoot", nullptr, 0) <= 1 &&
+                                                GetSystemWindowsDirectoryW(folder.data(), MAX_PATH) != 0)
+      SetEnvironmentVariableW(L"SystemRoot", folder.data());
     WSADATA data;
     WSAStartup(MAKEWORD(2, 2), &data);
   }
@@ -126,5 +130,6 @@ Fd accept_from(int listener, SocketAddress* peer) {
 void set_low_latency(int fd, int /*max_unsent*/) { set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1); }
 void allow_rebinding(int /*fd*/) {}              // on Windows, TIME_WAIT does not block bind()
 size_t unacknowledged(int /*fd*/) { return 0; }  // WinSock has no equivalent of SIOCOUTQ
+NextByte next_byte(int /*fd*/) { return NextByte::kOrdinary; }
 
 }  // namespace relan::os
