@@ -46,6 +46,10 @@ class Wine:
         if not (folder / "prefix" / "drive_c").exists():
             without_downloads = {"WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe="}
             assert self.start("winecfg", "-v", "win10", environment=without_downloads).wait(SLOW) == 0
+            # Wine's desktop now runs without a display, and relan.exe's hidden window would keep it so.
+            self.close()
+            for option in ("-w", "-p"):
+                assert machine.start("wineserver", option, environment=self.environment).wait() == 0
         machine.keep(self)
 
     def start(self, *command, environment=None, piped=False, **settings):
