@@ -187,6 +187,23 @@ static void protocols_are_found_by_name_and_number(void) {
   }
 }
 
+static void protocol_has_its_name_in_capitals_as_an_alias(void) {
+  const PROTOENT* protocol = getprotobynumber(8);
+  EXPECT_TRUE(protocol);
+  EXPECT_TEXT(protocol->p_name, "egp");
+  EXPECT_TRUE(protocol->p_aliases[0]);
+  EXPECT_TEXT(protocol->p_aliases[0], "EGP");
+}
+
+/* Code that copies a hostent as one block relies on this order. */
+static void hostent_is_followed_by_its_lists_and_then_its_addresses(void) {
+  const HOSTENT* host = gethostbyname("192.0.2.7");
+  EXPECT_TRUE(host);
+  EXPECT_TRUE(host->h_aliases == (char**)(host + 1));
+  EXPECT_TRUE(host->h_addr_list == host->h_aliases + 1);
+  EXPECT_TRUE(host->h_addr_list[0] == (char*)(host->h_addr_list + 2));
+}
+
 static void unknown_protocols_are_not_found(void) {
   GIVES_NULL(getprotobyname("no-such-protocol"), WSANO_DATA);
   GIVES_NULL(getprotobynumber(222), WSANO_DATA);
@@ -216,7 +233,7 @@ static void inet_addr_refuses_what_is_no_address(void) {
   EXPECT(inet_addr("1..2.3"), INADDR_NONE);
   EXPECT(inet_addr("localhost"), INADDR_NONE);
   EXPECT(inet_addr(""), INADDR_NONE);
-  EXPECT(inet_addr(NULL), INADDR_NONE);
+  FAILS(inet_addr(NULL), WSAEFAULT);
 }
 
 static void inet_addr_takes_a_space_for_0(void) { EXPECT(inet_addr(" "), 0); }
@@ -280,6 +297,8 @@ const struct test_case name_cases[] = {
     CASE(getservbyport_takes_the_port_in_network_order),
     CASE(getservbyname_fails_for_an_unknown_name),
     CASE(protocols_are_found_by_name_and_number),
+    CASE(protocol_has_its_name_in_capitals_as_an_alias),
+    CASE(hostent_is_followed_by_its_lists_and_then_its_addresses),
     CASE(unknown_protocols_are_not_found),
     CASE(inet_addr_takes_four_decimal_parts),
     CASE(inet_addr_takes_octal_and_hex),

@@ -82,7 +82,10 @@ uint32_t relan_htonl(uint32_t value) { return winsock::swapped(value); }
 uint16_t relan_ntohs(uint16_t value) { return winsock::swapped(value); }
 uint32_t relan_ntohl(uint32_t value) { return winsock::swapped(value); }
 
-uint32_t relan_inet_addr(const char* text) { return winsock::classic_address_or_none(text_or(text)); }
+uint32_t relan_inet_addr(const char* text) {
+  if (text == nullptr) relan_WSASetLastError(RELAN_WSAEFAULT);
+  return winsock::classic_address_or_none(text_or(text));
+}
 
 char* relan_inet_ntoa(relan_in_addr address) {
   return call<char*>(nullptr, [&] {

@@ -14,7 +14,12 @@ constexpr std::array<ServiceEntry, 22> kServices{{
     {"https", 443, "tcp"},  {"doom", 666, "udp"},
 }};
 
-constexpr std::array<ProtocolName, 4> kProtocols{{{"ip", 0}, {"icmp", 1}, {"tcp", 6}, {"udp", 17}}};
+constexpr std::array<ProtocolName, 19> kProtocols{{
+    {"IP", 0},         {"ICMP", 1},        {"GGP", 3},        {"TCP", 6},      {"EGP", 8},
+    {"PUP", 12},       {"UDP", 17},        {"HMP", 20},       {"XNS-IDP", 22}, {"RDP", 27},
+    {"IPv6", 41},      {"IPv6-Route", 43}, {"IPv6-Frag", 44}, {"ESP", 50},     {"AH", 51},
+    {"IPv6-ICMP", 58}, {"IPv6-NoNxt", 59}, {"IPv6-Opts", 60}, {"RVD", 66},
+}};
 
 template <typename Table, typename Test>
 std::optional<typename Table::value_type> first_of(const Table& table, Test test) {
@@ -81,14 +86,18 @@ std::optional<ProtocolName> find_protocol(int number) {
   return first_of(kProtocols, [&](const ProtocolName& row) { return row.number == number; });
 }
 
+// The order is that of Windows, on which code that copies a hostent may rely: aliases, address list,
+// addresses.
 size_t pack_entry(const HostEntry& names, MutableBytes buffer) {
   Layout layout(buffer, sizeof(relan_hostent));
-  std::vector<char*> addresses;
-  addresses.reserve(names.addresses.size());
-  for (const Ipv4 address : names.addresses)
-    addresses.push_back(layout.add(std::bit_cast<std::array<uint8_t, 4>>(to_windows(address))));
-  return layout.finish(relan_hostent{layout.add_text(names.name), layout.add_list(), RELAN_AF_INET, 4,
-                                     layout.add_list(addresses)});
+  char** const aliases = layout.add_list();
+  char* const list = layout.add({}, (names.addresses.size() + 1) * sizeof(char*));
+  for (size_t i = 0; i < names.addresses.size(); ++i) {
+    const char* address = layout.add(std::bit_cast<std::array<uint8_t, 4>>(to_windows(names.addresses[i])));
+    if (address != nullptr) store(address, space_of(list + i * sizeof address, sizeof address));
+  }
+  return layout.finish(
+      relan_hostent{layout.add_text(names.name), aliases, RELAN_AF_INET, 4, reinterpret_cast<char**>(list)});
 }
 
 size_t pack_entry(const ServiceEntry& service, MutableBytes buffer) {
@@ -100,7 +109,9 @@ size_t pack_entry(const ServiceEntry& service, MutableBytes buffer) {
 
 size_t pack_entry(const ProtocolName& protocol, MutableBytes buffer) {
   Layout layout(buffer, sizeof(relan_protoent));
-  return layout.finish(relan_protoent{layout.add_text(protocol.name), layout.add_list(), protocol.number});
+  char* const alias = layout.add_text(protocol.name);
+  return layout.finish(relan_protoent{layout.add_text(to_lower(protocol.name)), layout.add_list({&alias, 1}),
+                                      protocol.number});
 }
 
 }  // namespace relan::winsock

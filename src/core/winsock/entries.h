@@ -12,7 +12,7 @@ struct ServiceEntry {
 };
 
 struct ProtocolName {
-  std::string_view name;
+  std::string_view name;  // the alias. The official name is the same in lower case
   int16_t number = 0;
 };
 
