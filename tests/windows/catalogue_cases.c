@@ -24,6 +24,24 @@ static void protocols_are_listed_in_both_versions(void) {
   EXPECT_TEXT(old[3].lpProtocol, "SPX");
 }
 
+static void tcp_and_udp_are_listed_for_both_families(void) {
+  int wanted[] = {IPPROTO_TCP, IPPROTO_UDP, 0};
+  WSAPROTOCOL_INFOA list[8];
+  DWORD size = sizeof list;
+  EXPECT(WSAEnumProtocolsA(wanted, list, &size), 4);
+  for (int i = 0; i < 4; i++) {
+    EXPECT(list[i].iAddressFamily, i < 2 ? AF_INET : AF_INET6);
+    EXPECT(list[i].iMinSockAddr, i < 2 ? 16 : 28);
+    EXPECT_TRUE(list[i].dwServiceFlags1 & XP1_IFS_HANDLES);
+    EXPECT_TRUE(i == 0 || list[i].dwCatalogEntryId > list[i - 1].dwCatalogEntryId);
+  }
+  size = sizeof list[0];
+  OK(getsockopt(keep(socket(AF_INET, SOCK_RAW, IPPROTO_ICMP)), SOL_SOCKET, SO_PROTOCOL_INFOA, (char*)list,
+                (int*)&size));
+  EXPECT_TEXT(list[0].szProtocol, "MSAFD Tcpip [RAW/IP]");
+  EXPECT(list[0].iProtocol, IPPROTO_ICMP);
+}
+
 static void newer_adapter_lists_have_the_lan(void) {
   const IP_ADAPTER_ADDRESSES* adapter = (const IP_ADAPTER_ADDRESSES*)scratch;
   ULONG size = 0;
@@ -61,11 +79,12 @@ static void what_is_lacking_fails_and_leaves_the_stack_whole(void) {
   WSAPROTOCOL_INFOA info;
   DWORD count = 0;
   for (int i = 0; i < 3; i++) FAILS(WSADuplicateSocketA(udp(A), GetCurrentProcessId(), &info), WSAEOPNOTSUPP);
-  EXPECT(GetNumberOfInterfaces(&count), ERROR_NOT_SUPPORTED);
+  EXPECT(GetUdpTable(NULL, &count, FALSE), ERROR_NOT_SUPPORTED);
 }
 
 const struct test_case catalogue_cases[] = {
     CASE_THAT(NEEDS_IPX, protocols_are_listed_in_both_versions),
+    CASE_THAT(NEEDS_RELAN, tcp_and_udp_are_listed_for_both_families),
     CASE_THAT(NEEDS_RELAN, newer_adapter_lists_have_the_lan),
     CASE(addresses_turn_into_text_and_back),
     CASE(poll_sees_a_datagram),

@@ -1,104 +1,107 @@
-// Hooks for getaddrinfo(), getnameinfo() and address conversions.
-#include "core/winsock/addresses.h"
+// Hooks for address conversions. inet_pton() and inet_ntop() use no socket and no adapter, and are not
+// hooked.
+#include "apps/windows_dll/addresses.h"
+// Needs the WinSock headers above.
+#include <mstcpip.h>
 
 #include "apps/windows_dll/api_hooks.h"
-#include "apps/windows_dll/names.h"
+#include "apps/windows_dll/broker_call.h"
 #include "apps/windows_dll/text.h"
-#include "core/winsock/entries.h"
+#include "core/lan/ip_packet.h"
+#include "core/winsock/addresses.h"
+
+// ntdll's conversions are the ones that the system's WinSock uses.
+#define RELAN_NTDLL(name) os::native_call<decltype(::name)>(#name)
 
 namespace relan::windows::dll {
+
+SOCKADDR_INET ipv4_endpoint(Ipv4 address, uint16_t port) {
+  SOCKADDR_INET endpoint{.Ipv6 = {}};
+  endpoint.Ipv4 = {.sin_family = AF_INET, .sin_port = port};
+  endpoint.Ipv4.sin_addr.s_addr = winsock::to_windows(address);
+  return endpoint;
+}
+
+std::optional<SOCKADDR_INET> ipv6_endpoint(Ipv4 address, uint16_t port) {
+  sockaddr_in6 endpoint{.sin6_family = AF_INET6, .sin6_port = port};
+  if (address.is_loopback()) {
+    endpoint.sin6_addr.s6_addr[15] = 1;
+  } else if (lan::on_subnet(address)) {
+    std::ranges::copy(lan::link_local_of(address), endpoint.sin6_addr.s6_addr);
+    endpoint.sin6_scope_id = kAdapterIfIndex;
+  } else if (address != kAnyAddress) {
+    return std::nullopt;
+  }
+  return SOCKADDR_INET{.Ipv6 = endpoint};
+}
+
+std::optional<SOCKADDR_INET> copy_endpoint(const sockaddr* name, int64_t size) {
+  if (std::cmp_less(size, sizeof *name) || !can_read(name)) return fail(WSAEFAULT, std::nullopt);
+  if (name->sa_family != AF_INET && name->sa_family != AF_INET6) return fail(WSAEAFNOSUPPORT, std::nullopt);
+  SOCKADDR_INET endpoint{.Ipv6 = {.sin6_family = static_cast<int16_t>(name->sa_family)}};
+  const auto needed = static_cast<size_t>(size_of_endpoint(endpoint));
+  if (std::cmp_less(size, needed) || !can_read(name, needed)) return fail(WSAEFAULT, std::nullopt);
+  std::memcpy(&endpoint, name, needed);
+  return endpoint;
+}
+
+bool parse_endpoint(const std::string& text, int family, SOCKADDR_INET& endpoint) {
+  endpoint.Ipv6 = {};
+  const LONG status =
+      family == AF_INET6
+          ? RELAN_NTDLL(RtlIpv6StringToAddressExA)(text.c_str(), &endpoint.Ipv6.sin6_addr,
+                                                   &endpoint.Ipv6.sin6_scope_id, &endpoint.Ipv6.sin6_port)
+          : RELAN_NTDLL(RtlIpv4StringToAddressExA)(text.c_str(), /*Strict=*/FALSE, &endpoint.Ipv4.sin_addr,
+                                                   &endpoint.Ipv4.sin_port);
+  if (status == 0) endpoint.si_family = static_cast<ADDRESS_FAMILY>(family);
+  return status == 0;
+}
+
+std::string format_endpoint(const SOCKADDR_INET& endpoint) {
+  std::array<char, INET6_ADDRSTRLEN> text{};
+  ULONG size = text.size();
+  if (endpoint.si_family == AF_INET6) {
+    RELAN_NTDLL(RtlIpv6AddressToStringExA)(&endpoint.Ipv6.sin6_addr, endpoint.Ipv6.sin6_scope_id,
+                                           endpoint.Ipv6.sin6_port, text.data(), &size);
+  } else {
+    RELAN_NTDLL(RtlIpv4AddressToStringExA)(&endpoint.Ipv4.sin_addr, endpoint.Ipv4.sin_port, text.data(),
+                                           &size);
+  }
+  return text.data();
+}
+
 namespace {
 
-// An addrinfo with the storage that its pointers refer to.
-template <typename Info, typename Char>
-struct AddrInfoStorage : Info {
-  relan_sockaddr_in address{};
-  std::basic_string<Char> name;
-};
-
-template <typename Info, typename Char>
-int WSAAPI get_address_info(const Char* node, const Char* service, const Info* game_hints, Info** result) {
-  if (result == nullptr) return fail(WSAEINVAL, WSAEINVAL);
-  *result = nullptr;
-  const Info hints = game_hints == nullptr ? Info() : *game_hints;
-  const std::string port = to_utf8(service);
-  const auto names =
-      look_up_names(BrokerCall(NameOp::kAddressInfo, 0,
-                               {hints.ai_flags, hints.ai_family, hints.ai_socktype, node != nullptr})
-                        .name_in(service == nullptr ? nullptr : port.c_str(), static_cast<int>(port.size())),
-                    to_utf8(node));
-  if (!names) return last_error();
-  auto* const entry = new AddrInfoStorage<Info, Char>{
-      {0, AF_INET, hints.ai_socktype, hints.ai_protocol, sizeof(sockaddr_in)},
-      winsock::to_inet({winsock::from_windows(names->address), winsock::swapped(names->port)}),
-      from_utf8<Char>(names->name.data())};
-  entry->ai_addr = reinterpret_cast<sockaddr*>(&entry->address);
-  if (!entry->name.empty()) entry->ai_canonname = entry->name.data();
-  *result = entry;
-  return 0;
-}
-
-template <typename Info, typename Char>
-void WSAAPI free_address_info(Info* entry) {
-  delete static_cast<AddrInfoStorage<Info, Char>*>(entry);
-}
-
-template <typename Char>
-int write_name_info(Endpoint endpoint, std::span<Char> host, std::span<Char> service, int flags) {
-  const uint32_t address = winsock::to_windows(endpoint.address);
-  std::optional<LookupResult> names;
-  if (!host.empty() && (flags & NI_NUMERICHOST) == 0)
-    names = look_up_names(BrokerCall(NameOp::kHostByAddress, 0, {AF_INET}).name_in(&address, sizeof address));
-  if (!host.empty() && !names && (flags & NI_NAMEREQD) != 0) return WSAHOST_NOT_FOUND;
-  const auto known = (flags & NI_NUMERICSERV) != 0
-                         ? std::nullopt
-                         : winsock::find_service(endpoint.port, (flags & NI_DGRAM) != 0 ? "udp" : "tcp");
-  const bool fits =
-      (host.empty() ||
-       write_text(names ? names->name.data() : to_string(endpoint.address), host.data(), host.size())) &&
-      (service.empty() || write_text(known ? std::string(known->name) : std::to_string(endpoint.port),
-                                     service.data(), service.size()));
-  return fits ? 0 : WSAEFAULT;
-}
-
-template <typename Char>
-int WSAAPI get_name_info(const sockaddr* name, socklen_t size, Char* host, DWORD host_size, Char* service,
-                         DWORD service_size, int flags) {
-  const auto endpoint = winsock::read_address(winsock::Protocol::kUdp, winsock::view_of(name, size));
-  const int error = endpoint.error != 0
-                        ? endpoint.error
-                        : write_name_info<Char>(endpoint.value, {host, host == nullptr ? 0 : host_size},
-                                                {service, service == nullptr ? 0 : service_size}, flags);
-  return error == 0 ? 0 : fail(error, error);
-}
-
 template <typename Char, typename Info>
-int WSAAPI string_to_address(Char* game_text, int family, Info* /*info*/, sockaddr* name, int* size) {
-  const std::string whole = to_utf8(game_text);
-  std::string_view text = whole;
-  const auto address = winsock::parse_classic_address(take_until(text, ':'));
-  const auto port = text.empty() ? 0 : parse_decimal(text, UINT16_MAX);
-  if (family != AF_INET || !address || !port) return fail(WSAEINVAL);
-  if (name == nullptr || size == nullptr ||
-      std::exchange(*size, sizeof(sockaddr_in)) < static_cast<int>(sizeof(sockaddr_in)))
+int WSAAPI string_to_address(Char* text, int family, Info* /*info*/, sockaddr* name, int* size) {
+  if (text == nullptr || (family != AF_INET && family != AF_INET6)) return fail(WSAEINVAL);
+  if (!can_read_text(text) || !can_write(size)) return fail(WSAEFAULT);
+  const int needed = family == AF_INET6 ? sizeof(sockaddr_in6) : sizeof(sockaddr_in);
+  if (*size < needed || !can_write(name, static_cast<size_t>(needed))) {
+    *size = needed;
     return fail(WSAEFAULT);
-  winsock::store(winsock::to_inet({*address, static_cast<uint16_t>(*port)}),
-                 winsock::space_of(name, sizeof *name));
+  }
+  SOCKADDR_INET endpoint{};
+  const bool is_valid = parse_endpoint(to_utf8(text), family, endpoint);
+  std::memcpy(name, &endpoint, static_cast<size_t>(needed));
+  if (!is_valid) return fail(WSAEINVAL);
+  *size = needed;
   return 0;
 }
 
 template <typename Char, typename Info>
 int WSAAPI address_to_string(sockaddr* name, DWORD size, Info* /*info*/, Char* out, DWORD* capacity) {
-  const auto endpoint = winsock::read_address(winsock::Protocol::kUdp, winsock::view_of(name, size));
-  if (endpoint.error != 0 || capacity == nullptr) return fail(WSAEINVAL);
-  const std::string text =
-      endpoint.value.port == 0 ? to_string(endpoint.value.address) : to_string(endpoint.value);
+  const auto endpoint = copy_endpoint(name, size);
+  if (!endpoint || capacity == nullptr) return fail(WSAEINVAL);
+  if (!can_write(capacity)) return fail(WSAEFAULT);
+  const std::string text = format_endpoint(*endpoint);
   const DWORD available = std::exchange(*capacity, static_cast<DWORD>(text.size() + 1));
   return write_text(text, out, available) ? 0 : fail(WSAEFAULT);
 }
 
 unsigned long WSAAPI inet_addr(const char* text) {
-  return winsock::classic_address_or_none(winsock::text_or(text));
+  if (!can_read_text(text)) return fail<unsigned long>(WSAEFAULT, INADDR_NONE);
+  return winsock::classic_address_or_none(text);
 }
 
 char* WSAAPI inet_ntoa(in_addr address) {
@@ -110,7 +113,7 @@ char* WSAAPI inet_ntoa(in_addr address) {
 // WSAHtons() and its family. The system's versions would query the socket for its byte order.
 template <typename Number, typename Fixed>
 int WSAAPI swap_bytes(SOCKET /*s*/, Number value, Number* result) {
-  if (result == nullptr) return fail(WSAEFAULT);
+  if (!can_write(result)) return fail(WSAEFAULT);
   *result = winsock::swapped(static_cast<Fixed>(value));
   return 0;
 }
@@ -118,13 +121,7 @@ int WSAAPI swap_bytes(SOCKET /*s*/, Number value, Number* result) {
 }  // namespace
 
 ApiHooks address_hooks() {
-  return {RELAN_HOOK_AS(getaddrinfo, get_address_info),
-          RELAN_HOOK_AS(GetAddrInfoW, get_address_info),
-          RELAN_HOOK_AS(freeaddrinfo, free_address_info<addrinfo, char>),
-          RELAN_HOOK_AS(FreeAddrInfoW, free_address_info<ADDRINFOW, wchar_t>),
-          RELAN_HOOK_AS(getnameinfo, get_name_info),
-          RELAN_HOOK_AS(GetNameInfoW, get_name_info),
-          RELAN_HOOK_AS(WSAStringToAddressA, string_to_address),
+  return {RELAN_HOOK_AS(WSAStringToAddressA, string_to_address),
           RELAN_HOOK_AS(WSAStringToAddressW, string_to_address),
           RELAN_HOOK_AS(WSAAddressToStringA, address_to_string),
           RELAN_HOOK_AS(WSAAddressToStringW, address_to_string),

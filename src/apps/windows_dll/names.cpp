@@ -1,10 +1,9 @@
 // Hooks for gethostname() and the getXbyY calls, both blocking and WSAAsync.
 #include "apps/windows_dll/names.h"
 
-#include <atomic>
+#include <set>
 
-#include "apps/windows_dll/api_hooks.h"
-#include "core/winsock/addresses.h"
+#include "apps/windows_dll/text.h"
 #include "core/winsock/entries.h"
 
 namespace relan::windows::dll {
@@ -12,18 +11,76 @@ namespace {
 
 using winsock::text_or;
 
-// Each function with a `buffer` writes a hostent, servent or protoent. Returns its size, or zero on error.
-size_t write_host(const std::optional<LookupResult>& names, MutableBytes buffer) {
-  if (!names) return 0;
-  const winsock::HostEntry host{names->name.data(), {winsock::from_windows(names->address)}};
-  return winsock::pack_entry(host, buffer);
+struct RunningLookups {
+  static constexpr size_t kMaxThreads = 64;
+
+  RecursiveMutex mutex;
+  std::set<HANDLE> unclaimed;
+  size_t threads = 0;
+  uint32_t last_handle = 0;
+};
+
+RunningLookups& running_lookups() {
+  static auto* const instance = new RunningLookups;
+  return *instance;
 }
 
+// A lookup with copied arguments. On failure, returns nullopt and sets the last error.
 template <typename Entry>
-size_t write_entry(const std::optional<Entry>& entry, MutableBytes buffer) {
-  if (!is_started()) return 0;
-  if (!entry) return fail<size_t>(WSANO_DATA, 0);
-  const size_t size = winsock::pack_entry(*entry, buffer);
+using EntryQuery = std::function<std::optional<Entry>()>;
+
+template <typename Entry>
+EntryQuery<Entry> known_entry(std::optional<Entry> entry, int error = WSANO_DATA) {
+  return [=] { return entry ? entry : fail(error, entry); };
+}
+
+std::optional<winsock::HostEntry> host_entry_of(const std::optional<LookupResult>& names) {
+  if (!names) return std::nullopt;
+  winsock::HostEntry host{names->name.data()};
+  for (const uint32_t address : std::span(names->addresses).first(names->count))
+    host.addresses.push_back(winsock::from_windows(address));
+  return host;
+}
+
+EntryQuery<winsock::HostEntry> host_by_name(const char* name) {
+  if (!is_null_or_text(name)) return known_entry<winsock::HostEntry>({}, WSAEFAULT);
+  return [text = std::string(text_or(name))] {
+    return host_entry_of(look_up_names(BrokerCall(NameOp::kHostByName), text));
+  };
+}
+
+EntryQuery<winsock::HostEntry> host_by_address(const char* bytes, int size, int family) {
+  const bool is_whole = size >= 4 && can_read(bytes, 4);
+  return [address = std::string(is_whole ? bytes : "", is_whole ? 4 : 0), family] {
+    BrokerCall call(NameOp::kHostByAddress, 0, {family});
+    return host_entry_of(look_up_names(call.name_in(address.data(), static_cast<int>(address.size()))));
+  };
+}
+
+EntryQuery<winsock::ServiceEntry> service_by_name(const char* name, const char* protocol) {
+  if (!is_null_or_text(name) || !is_null_or_text(protocol))
+    return known_entry<winsock::ServiceEntry>({}, WSAEFAULT);
+  return known_entry(winsock::find_service(text_or(name), text_or(protocol)));
+}
+
+EntryQuery<winsock::ServiceEntry> service_by_port(int port, const char* protocol) {
+  if (!is_null_or_text(protocol)) return known_entry<winsock::ServiceEntry>({}, WSAEFAULT);
+  return known_entry(winsock::find_service(winsock::swapped(static_cast<uint16_t>(port)), text_or(protocol)));
+}
+
+EntryQuery<winsock::ProtocolName> protocol_by_name(const char* name) {
+  if (!is_null_or_text(name)) return known_entry<winsock::ProtocolName>({}, WSAEFAULT);
+  return known_entry(winsock::find_protocol(text_or(name)));
+}
+
+EntryQuery<winsock::ProtocolName> protocol_by_number(int number) {
+  return known_entry(winsock::find_protocol(number));
+}
+
+// Writes a hostent, servent or protoent, and returns the size that it needs.
+template <typename Entry>
+size_t write_entry(const Entry& entry, MutableBytes buffer) {
+  const size_t size = winsock::pack_entry(entry, buffer);
   // 64-bit Windows swaps the order of s_port and s_proto.
   if (const auto portable = winsock::load<relan_servent>(buffer);
       portable && std::is_same_v<Entry, winsock::ServiceEntry>) {
@@ -35,85 +92,84 @@ size_t write_entry(const std::optional<Entry>& entry, MutableBytes buffer) {
   return size;
 }
 
-size_t host_by_name(MutableBytes buffer, const char* name) {
-  return write_host(look_up_names(BrokerCall(NameOp::kHostByName), text_or(name)), buffer);
+// Returns the lParam of a WSAAsync call's message: the error, and the size that the entry needs.
+template <typename Entry>
+int deliver_entry(const std::optional<Entry>& entry, int error, MutableBytes buffer) {
+  if (!entry) return error << 16;
+  if (!can_write(buffer.data(), buffer.size())) return WSAEFAULT << 16;
+  const size_t size = write_entry(*entry, buffer);
+  return (size > buffer.size() ? WSAENOBUFS : 0) << 16 | static_cast<uint16_t>(size);
 }
-
-size_t host_by_address(MutableBytes buffer, const char* address, int size, int family) {
-  return write_host(look_up_names(BrokerCall(NameOp::kHostByAddress, 0, {family}).name_in(address, size)),
-                    buffer);
-}
-
-size_t service_by_name(MutableBytes buffer, const char* name, const char* protocol) {
-  return write_entry(winsock::find_service(text_or(name), text_or(protocol)), buffer);
-}
-
-size_t service_by_port(MutableBytes buffer, int port, const char* protocol) {
-  return write_entry(winsock::find_service(winsock::swapped(static_cast<uint16_t>(port)), text_or(protocol)),
-                     buffer);
-}
-
-size_t protocol_by_name(MutableBytes buffer, const char* name) {
-  return write_entry(winsock::find_protocol(text_or(name)), buffer);
-}
-size_t protocol_by_number(MutableBytes buffer, int number) {
-  return write_entry(winsock::find_protocol(number), buffer);
-}
-
-std::atomic<uint32_t> last_request = 0;
 
 // The blocking and asynchronous forms of one lookup. `Kind` selects the thread's result buffer.
-template <auto Resolve, typename Entry, size_t Kind, typename... Arguments>
+template <auto MakeQuery, typename Entry, size_t Kind, typename... Arguments>
 struct Lookup {
   static Entry* WSAAPI blocking(Arguments... arguments) {
+    const auto entry = is_started() ? MakeQuery(arguments...)() : std::nullopt;
+    if (!entry) return nullptr;
     auto& buffer = this_thread().entries[Kind];
-    return Resolve(buffer, arguments...) > 0 ? reinterpret_cast<Entry*>(buffer.data()) : nullptr;
+    write_entry(*entry, buffer);
+    return reinterpret_cast<Entry*>(buffer.data());
   }
 
-  // All names in a room are known locally, so the completion message is posted at once.
   static HANDLE WSAAPI async(HWND window, u_int message, Arguments... arguments, char* buffer, int capacity) {
     if (!is_started()) return nullptr;
-    const MutableBytes space = winsock::space_of(buffer, capacity);
-    const size_t size = Resolve(space, arguments...);
-    const int error = size == 0 ? last_error() : size > space.size() ? WSAENOBUFS : 0;
-    const uint32_t request = ++last_request;
-    BrokerCall(ProcessOp::kPost, 0,
-               {os::number_of(window), message, request, error << 16 | static_cast<uint16_t>(size)})
-        .run();
-    return os::handle_from(request);
+    const auto lookup = [=, query = MakeQuery(arguments...)](HANDLE request) {
+      const auto entry = query();
+      const int error = last_error();
+      if (!claim_lookup(request)) return;
+      const int outcome = deliver_entry(entry, error, winsock::space_of(buffer, capacity));
+      BrokerCall(ProcessOp::kPost, 0, {os::number_of(window), message, os::number_of(request), outcome})
+          .run();
+    };
+    HANDLE request = start_lookup(lookup);
+    return request != nullptr ? request : fail(WSAEWOULDBLOCK, request);
   }
 };
 
 int WSAAPI WSACancelAsyncRequest(HANDLE request) {
   if (!is_started()) return SOCKET_ERROR;
-  return fail(request != nullptr && os::number_of(request) <= last_request ? WSAEALREADY : WSAEINVAL);
+  if (claim_lookup(request)) return 0;
+  const std::lock_guard lock(running_lookups().mutex);
+  const bool was_valid = request != nullptr && os::number_of(request) <= running_lookups().last_handle;
+  return fail(was_valid ? WSAEALREADY : WSAEINVAL);
 }
 
-int WSAAPI gethostname(char* name, int capacity) {
-  std::array<char, 256> buffer{};
-  int size = std::min<int>(capacity, buffer.size());
-  if (BrokerCall(NameOp::kHostName)
-          .data_out(name == nullptr ? nullptr : buffer.data(), &size)
-          .run_if_started() != 0)
-    return SOCKET_ERROR;
-  std::copy_n(buffer.data(), std::strlen(buffer.data()) + 1, name);
-  return 0;
-}
-
-int WSAAPI GetHostNameW(wchar_t* name, int capacity) {
-  std::array<char, 256> buffer{};
-  if (dll::gethostname(name == nullptr ? nullptr : buffer.data(), capacity) != 0) return SOCKET_ERROR;
-  std::copy_n(buffer.data(), std::strlen(buffer.data()) + 1, name);
-  return 0;
+template <typename Char>
+int WSAAPI get_host_name(Char* name, int capacity) {
+  std::array<char, 256> own{};
+  int size = own.size();
+  if (BrokerCall(NameOp::kHostName).data_out(own.data(), &size).run_if_started() != 0) return SOCKET_ERROR;
+  return write_text(own.data(), name, static_cast<size_t>(std::max(capacity, 0))) ? 0 : fail(WSAEFAULT);
 }
 
 }  // namespace
+
+HANDLE start_lookup(std::function<void(HANDLE)> lookup) {
+  RunningLookups& running = running_lookups();
+  const std::lock_guard lock(running.mutex);
+  HANDLE request = os::handle_from(++running.last_handle);
+  const auto run = [&running, request, own = std::move(lookup)] {
+    own(request);
+    const std::lock_guard relock(running.mutex);
+    --running.threads;
+  };
+  if (running.threads == RunningLookups::kMaxThreads || !start_thread(run)) return nullptr;
+  ++running.threads;
+  running.unclaimed.insert(request);
+  return request;
+}
+
+bool claim_lookup(HANDLE request) {
+  const std::lock_guard lock(running_lookups().mutex);
+  return running_lookups().unclaimed.erase(request) > 0;
+}
 
 #define RELAN_BOTH(name, async_name, ...) \
   RELAN_HOOK_AS(name, Lookup<__VA_ARGS__>::blocking), RELAN_HOOK_AS(async_name, Lookup<__VA_ARGS__>::async)
 
 ApiHooks name_hooks() {
-  return {
+  ApiHooks hooks{
       RELAN_BOTH(gethostbyname, WSAAsyncGetHostByName, host_by_name, hostent, 0, const char*),
       RELAN_BOTH(gethostbyaddr, WSAAsyncGetHostByAddr, host_by_address, hostent, 0, const char*, int, int),
       RELAN_BOTH(getservbyname, WSAAsyncGetServByName, service_by_name, servent, 1, const char*, const char*),
@@ -121,8 +177,11 @@ ApiHooks name_hooks() {
       RELAN_BOTH(getprotobyname, WSAAsyncGetProtoByName, protocol_by_name, protoent, 2, const char*),
       RELAN_BOTH(getprotobynumber, WSAAsyncGetProtoByNumber, protocol_by_number, protoent, 2, int),
       RELAN_HOOK(WSACancelAsyncRequest),
-      RELAN_HOOK(gethostname),
-      make_hook<decltype(dll::GetHostNameW)>("GetHostNameW", dll::GetHostNameW)};
+      RELAN_HOOK_AS(gethostname, get_host_name),
+      make_hook<int WSAAPI(wchar_t*, int)>("GetHostNameW", get_host_name)};
+  for (const auto list : {address_info_hooks, connect_by_name_hooks, name_space_hooks})
+    std::ranges::copy(list(), std::back_inserter(hooks));
+  return hooks;
 }
 
 }  // namespace relan::windows::dll
