@@ -6,6 +6,7 @@ extern const struct test_case startup_cases[], bind_cases[], udp_cases[], broadc
     name_cases[], adapter_cases[], ipx_cases[], outage_cases[];
 /* These are in tests/windows. */
 extern const struct test_case message_cases[], overlapped_cases[], catalogue_cases[];
+extern const struct test_case lookup_cases[], interface_cases[];
 
 /* Outage cases come last, since a machine may have another address after an outage. */
 static const struct test_case* const groups[] = {
@@ -13,7 +14,7 @@ static const struct test_case* const groups[] = {
     stream_cases,  option_cases,     select_cases,    event_cases,     buffer_cases,
     thread_cases,  name_cases,       adapter_cases,   ipx_cases,
 #ifdef _WIN32
-    message_cases, overlapped_cases, catalogue_cases,
+    message_cases, overlapped_cases, catalogue_cases, lookup_cases,    interface_cases,
 #endif
     outage_cases};
 
