@@ -22,6 +22,7 @@ include(cmake/CompilerCache.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Modules.cmake)
 include(cmake/Sodium.cmake)
+include(cmake/WindowsResources.cmake)
 add_subdirectory(src)
 
 if(WIN32)
