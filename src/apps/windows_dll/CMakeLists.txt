@@ -17,6 +17,7 @@ target_include_directories(relan_dll PRIVATE ../.. ${PROJECT_SOURCE_DIR}/include
 target_link_options(relan_dll PRIVATE LINKER:--enable-stdcall-fixup)
 math(EXPR bits "8 * ${CMAKE_SIZEOF_VOID_P}")
 set_target_properties(relan_dll PROPERTIES PREFIX "" OUTPUT_NAME relan${bits} UNITY_BUILD ${RELAN_UNITY})
+relan_windows_resources(relan_dll relan${bits}.dll "relan's network for ${bits}-bit games")
 
 if(bits EQUAL 32)
   foreach(name dplayx wsock32)
