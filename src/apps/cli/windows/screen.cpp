@@ -1,7 +1,7 @@
 // Uses the console API, because consoles before Windows 10 have no escape sequences.
 #include "apps/cli/screen.h"
 
-#include <iostream>
+#include <cstdio>
 
 #include "platform/os/win32.h"
 
@@ -16,8 +16,11 @@ void write_output(std::string_view text) {
   const std::wstring wide = os::widen(text);
   DWORD written = 0;
   if (!output_is_terminal() || WriteConsoleW(GetStdHandle(STD_OUTPUT_HANDLE), wide.data(),
-                                             static_cast<DWORD>(wide.size()), &written, nullptr) == 0)
-    std::cout << text << std::flush;
+                                             static_cast<DWORD>(wide.size()), &written, nullptr) == 0) {
+    // Not std::cout, which main() leads to this function.
+    static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
+    static_cast<void>(std::fflush(stdout));
+  }
 }
 
 void clear_screen() {
