@@ -1,9 +1,7 @@
 #include "apps/reach/portmap/system.h"
 
-#include <mutex>
-#include <vector>
-
 #include "platform/os/system.h"
+#include "platform/os/windows/closing.h"
 // This header needs Winsock's headers first.
 #include <iphlpapi.h>
 
@@ -19,20 +17,7 @@ std::optional<Ipv4> default_gateway() {
 
 std::thread start_thread(std::function<void()> body) { return std::thread(std::move(body)); }
 
-void before_console_closes(const std::function<void()>& action) {
-  // Never freed, because the handler may run at any time. A process has at most two mappers.
-  static auto* const mutex = new std::mutex;
-  static auto* const actions = new std::vector<std::function<void()>>;
-  static const PHANDLER_ROUTINE handler = [](DWORD event) -> BOOL {
-    if (event == CTRL_C_EVENT) return FALSE;
-    const std::lock_guard lock(*mutex);
-    for (const auto& each : *actions) each();
-    return FALSE;
-  };
-  const std::lock_guard lock(*mutex);
-  if (actions->empty()) SetConsoleCtrlHandler(handler, TRUE);
-  actions->push_back(action);
-}
+void before_console_closes(const std::function<void()>& action) { os::before_process_is_closed(action); }
 
 int blocking_socket(int family, int type, int protocol) {
   return static_cast<int>(
