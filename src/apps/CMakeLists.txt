@@ -12,6 +12,7 @@ relan_module(librelan librelan USES messages netcode sessions sim winsock ${plat
 
 if(WIN32)
   add_subdirectory(windows_dll)
+  add_subdirectory(self_test)
 else()
   include(${PROJECT_SOURCE_DIR}/cmake/Library.cmake)
 endif()

@@ -16,3 +16,4 @@ target_link_libraries(bench_udp PRIVATE ws2_32)
 
 add_subdirectory(dplay)
 add_subdirectory(launch)
+add_subdirectory(system)

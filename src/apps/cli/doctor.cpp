@@ -5,6 +5,8 @@
 #include "apps/cli/network_check.h"
 #include "apps/cli/player.h"
 #include "apps/cli/room_check.h"
+#include "apps/cli/system_check.h"
+#include "apps/cli/variables.h"
 #include "apps/launcher/common/messages.h"
 #include "core/diagnostics/round_trips.h"
 #include "core/lan/lan_node.h"
@@ -144,6 +146,26 @@ class RelayCheck {
   std::optional<RoomCheck> room_;
 };
 
+bool run_checks(launcher::LaunchOptions options, const std::optional<link::Invite>& url) {
+  const MachineCheck machine = check_machine();
+  print_finding(machine.passed ? Verdict::kOk : Verdict::kFailed, machine.stage, machine.text);
+  const bool runs_games = check_system();
+  // A room on a relay needs no router and no DHT, and the DHT would see the address that --no-direct hides.
+  if ((!url || url->is_hosted()) && !options.no_direct) check_network();
+  if (!url) print_finding(Verdict::kNote, "relay", "not checked. Add the invite to check it");
+  const bool is_reachable = !url || RelayCheck(std::move(options), *url).run();
+  return machine.passed && runs_games && is_reachable;
+}
+
+// No finding should quote these, but a relay's or a proxy's answer may. A plain room's name is its only
+// secret.
+std::vector<std::string> secrets_of(const std::optional<link::Invite>& invite) {
+  std::vector<std::string> secrets{environment(kTokenVariable)};
+  if (invite) secrets.push_back(invite->to_string());
+  if (invite && invite->url.target.size() > 1) secrets.push_back(invite->url.target);
+  return secrets;
+}
+
 }  // namespace
 
 int doctor(const Words& words) {
@@ -151,7 +173,7 @@ int doctor(const Words& words) {
       "relan doctor [INVITE] [--no-direct] [--ca FILE]",
       R"(Finds out why you cannot play. It checks that this computer can start a game, and tests your router, your NAT
 and the DHT. Given an invite, it also tests each step of joining that room, and measures the path, lag and loss
-to each player. Each failure says what to do.)");
+to each player. Each failure says what to do. On Windows it also saves a report that you can attach to a bug.)");
   arguments.example("relan doctor relan://CODE", "Check this computer and a friend's room.");
   PlayerOptions player;
   add_no_direct_option(arguments, player.options);
@@ -162,13 +184,16 @@ to each player. Each failure says what to do.)");
   const auto url = positional->empty() ? std::nullopt : std::optional(invite_to_join(player));
   if (player.options.ca_file) player.options.link.tls = link::TlsContext::for_client(player.options.ca_file);
 
-  const MachineCheck machine = check_machine();
-  print_finding(machine.passed ? Verdict::kOk : Verdict::kFailed, machine.stage, machine.text);
-  // A room on a relay needs no router and no DHT, and the DHT would see the address that --no-direct hides.
-  if ((!url || url->is_hosted()) && !player.options.no_direct) check_network();
-  if (!url) print_finding(Verdict::kNote, "relay", "not checked. Add the invite to check it");
-  const bool is_reachable = !url || RelayCheck(std::move(player.options), *url).run();
-  return launcher::exit_status_for(machine.passed && is_reachable ? 0 : 1);
+  const std::vector<std::string> secrets = secrets_of(url);
+  try {
+    const bool passed = run_checks(std::move(player.options), url);
+    save_report(secrets);
+    return launcher::exit_status_for(passed ? 0 : 1);
+  } catch (const std::runtime_error& error) {
+    printed_findings().append(error.what()).append("\n");
+    save_report(secrets);
+    throw;
+  }
 }
 
 }  // namespace relan::cli

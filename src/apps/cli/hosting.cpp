@@ -1,5 +1,6 @@
 #include "apps/cli/hosting.h"
 
+#include "apps/cli/firewall.h"
 #include "apps/cli/listen.h"
 #include "apps/cli/machine.h"
 #include "apps/launcher/common/messages.h"
@@ -73,6 +74,13 @@ void Hosting::publish(const link::Invite& invite, bool quiet) {
   const bool is_hosted = internet_ && invite.is_hosted();
   print_invite(invite, is_hosted ? "" : describe_reach(reach_of(advertised_), relay_.describe_ports()));
   if (is_hosted && !quiet) internet_->report_on(invite);
+  if (relay_.address().is_loopback()) return;
+  const auto& udp = relay_.udp_address();
+  const FirewallState firewall =
+      ask_firewall(relay_.address().port(), udp ? std::optional(udp->port()) : std::nullopt);
+  // A firewall that lets only the local network in is no problem for a room on that network.
+  if (firewall.has(FirewallAccess::kBlocked) || (is_hosted && firewall.has(FirewallAccess::kRestricted)))
+    launcher::print_notice("warning: " + describe_firewall_problem(firewall).value() + ".");
 }
 
 std::string Hosting::drop_summary() {

@@ -33,6 +33,7 @@ class Hosting : NonCopyable {
   [[nodiscard]] IpEndpoint local_address() const;
   [[nodiscard]] migration::RelayInfo info() const;
   // Prints the invite, and who can use it. For a hosted invite that follows later, except with `quiet`.
+  // Warns if the firewall keeps friends out.
   void publish(const link::Invite& invite, bool quiet);
   void replace_published(const link::Invite& invite) {
     if (internet_) internet_->replace_invite(invite);
