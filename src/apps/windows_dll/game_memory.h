@@ -11,11 +11,11 @@ inline bool can_write(void* place, size_t size) { return IsBadWritePtr(place, si
 
 template <typename Value>
 bool can_read(const Value* value) {
-  return can_read(value, sizeof *value);
+  return can_read(static_cast<const void*>(value), sizeof *value);
 }
 template <typename Value>
 bool can_write(Value* value) {
-  return can_write(value, sizeof *value);
+  return can_write(static_cast<void*>(value), sizeof *value);
 }
 
 inline bool can_read_text(const char* text) { return IsBadStringPtrA(text, UINT_MAX) == 0; }
