@@ -19,12 +19,12 @@ static char failure[200];
 static struct sockaddr_in own;
 
 static int holds(int condition, const char* text) {
-  if (!condition) snprintf(failure, sizeof failure, "%.150s, error %d", text, WSAGetLastError());
+  if (!condition) (void)snprintf(failure, sizeof failure, "%.150s, error %d", text, WSAGetLastError());
   return condition;
 }
 
 static int succeeds(HRESULT result, const char* text) {
-  if (result != DP_OK) snprintf(failure, sizeof failure, "%.150s, error 0x%lX", text, (DWORD)result);
+  if (result != DP_OK) (void)snprintf(failure, sizeof failure, "%.150s, error 0x%lX", text, (DWORD)result);
   return result == DP_OK;
 }
 
@@ -176,7 +176,7 @@ static int passes(const char* step, void (*check)(void)) {
   check();
   if (failure[0] == 0) printf("self-test: passed %s\n", step);
   if (failure[0] != 0) printf("self-test: failed %s: %s\n", step, failure);
-  fflush(stdout);
+  (void)fflush(stdout);
   return failure[0] == 0;
 }
 

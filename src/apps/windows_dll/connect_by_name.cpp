@@ -5,7 +5,7 @@
 
 // Returns relan's hook of a WinSock call, as a game would get it: from the patched exports of ws2_32.dll.
 #define RELAN_AS_GAME(name)            \
-  reinterpret_cast<decltype(::name)*>( \
+  reinterpret_cast<decltype(&::name)>( \
       reinterpret_cast<void*>(GetProcAddress(GetModuleHandleW(L"ws2_32.dll"), #name)))
 
 namespace relan::windows::dll {

@@ -30,7 +30,7 @@ template <typename Entry>
 using EntryQuery = std::function<std::optional<Entry>()>;
 
 template <typename Entry>
-EntryQuery<Entry> known_entry(std::optional<Entry> entry, int error = WSANO_DATA) {
+EntryQuery<Entry> known_entry(const std::optional<Entry>& entry, int error = WSANO_DATA) {
   return [=] { return entry ? entry : fail(error, entry); };
 }
 

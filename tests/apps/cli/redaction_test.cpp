@@ -4,6 +4,7 @@
 
 #include "core/link/invite.h"
 #include "platform/os/random.h"
+#include "platform/os/socket.h"
 
 namespace relan::cli {
 namespace {
@@ -22,8 +23,9 @@ TEST(Redaction, HidesTheUserInPaths) {
 }
 
 TEST(Redaction, HidesSecretsAndAnyInvite) {
-  const std::string invite =
-      link::Invite::hosted(room::RoomSecret::generate(os::fill_random), {}).to_string();
+  const std::string invite = link::Invite::hosted(room::RoomSecret::generate(os::fill_random),
+                                                  {os::SocketAddress(Endpoint{kLoopback, 9000}).endpoint()})
+                                 .to_string();
   EXPECT_EQ(redact("join " + invite + " with Hunter2 or hidden\n", {"", "hidden", "hunter2"}, ""),
             "join [[hidden]] with [hidden] or [hidden]\n");
 }

@@ -39,6 +39,7 @@ static HRESULT WINAPI create(IClassFactory* self, IUnknown* outer, REFIID id, vo
 static IClassFactoryVtbl factory_methods = {NULL, count_factory, count_factory, create};
 static IClassFactory factory = {&factory_methods};
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 HRESULT WINAPI DllGetClassObject(REFCLSID class_id, REFIID id, void** result) {
   (void)class_id, (void)id;
   *result = &factory;
