@@ -4,9 +4,9 @@
 extern const struct test_case startup_cases[], bind_cases[], udp_cases[], broadcast_cases[], connect_cases[],
     stream_cases[], option_cases[], select_cases[], event_cases[], buffer_cases[], thread_cases[],
     name_cases[], adapter_cases[], ipx_cases[], outage_cases[], urgent_cases[], control_cases[], ipv6_cases[];
-extern const struct test_case handle_cases[], pointer_cases[],
-    extension_cases[]; /* in tests/windows, as are: */
-extern const struct test_case message_cases[], overlapped_cases[], catalogue_cases[];
+/* These are in tests/windows. */
+extern const struct test_case message_cases[], overlapped_cases[], catalogue_cases[], handle_cases[],
+    pointer_cases[], extension_cases[], lookup_cases[], interface_cases[];
 
 /* Outage cases come last, since a machine may have another address after an outage. */
 static const struct test_case* const groups[] = {
@@ -15,6 +15,7 @@ static const struct test_case* const groups[] = {
     adapter_cases, ipx_cases,        urgent_cases,    control_cases,   ipv6_cases,
 #ifdef _WIN32
     message_cases, overlapped_cases, catalogue_cases, handle_cases,    pointer_cases, extension_cases,
+    lookup_cases,  interface_cases,
 #endif
     outage_cases};
 

@@ -115,8 +115,8 @@ bool set_option(int fd, int level, int name, const Value& value) {
 // Reads and clears SO_ERROR.
 int take_error(int fd);
 
-// What the next read of a TCP socket with SO_OOBINLINE starts with. A read stops before any later urgent byte.
-// Windows does not tell, so the answer there is always kOrdinary.
+// What the next read of a TCP socket with SO_OOBINLINE starts with. A read stops before any later urgent
+// byte. Windows does not tell, so the answer there is always kOrdinary.
 enum class NextByte : uint8_t { kNone, kOrdinary, kUrgent };
 NextByte next_byte(int fd);
 

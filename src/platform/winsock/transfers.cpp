@@ -76,7 +76,8 @@ class TcpStream final : public winsock::ByteStream {
 
   // Reads ahead into unread_. Data that arrived before an error is still delivered.
   void fill() {
-    while (!read_ended_ && unread_.size() < kMaxUnread && !urgent_.is_full() && socket_.may_be_ready(POLLIN)) {
+    while (!read_ended_ && unread_.size() < kMaxUnread && !urgent_.is_full() &&
+           socket_.may_be_ready(POLLIN)) {
       const os::NextByte next = os::next_byte(socket_.get());
       if (next == os::NextByte::kNone) return socket_.await(POLLIN);
       const size_t before = unread_.size();
