@@ -1,5 +1,6 @@
 #!/usr/bin/python3
-"""Measures the UDP round trip of two Windows games under Wine, against two Linux games on the same relay."""
+"""Measures the UDP round trip of two Windows games under relan.exe in Wine. The yardsticks are two Linux
+games on the same relay, and the same Windows games on loopback without relan."""
 
 import argparse
 import os
@@ -12,29 +13,31 @@ from harness import BUILD, next_line, output_of, ratios, relay, spread, started
 from launcher import measure_lan, new_keyed_room
 
 
-def measure_windows(url: str, folder: Path, bits: int) -> tuple[float, int]:
+def measure_pair(server: list[str], client: list[str]) -> tuple[float, int]:
     """Returns the median round trip in microseconds, and how many round trips took 30 ms or more."""
-    joining = ["wine", str(folder / "relan.exe"), "join", new_keyed_room(url), "--quiet", "--name"]
-    joining = ["env", f"WINEPREFIX={folder}", *joining]
-    game = f"Z:{BUILD}/win{bits}/bench_udp.exe"
-    with started([*joining, "server", "--", game, "echo", "lan"]) as server:
-        next_line(server)
-        median, slow = output_of([*joining, "client", "--", game, "ping", "server"]).split()
-        server.wait(60)
+    with started(server) as echoing:
+        next_line(echoing)
+        median, slow = output_of(client).split()
+        echoing.wait(60)
     return float(median), int(slow)
 
 
 def compare(url: str, folder: Path, bits: int, rounds: int) -> None:
-    linux, windows, slow = [], [], 0
+    wine = ["env", f"WINEPREFIX={folder}", "wine"]
+    game = f"Z:{BUILD}/win{bits}/bench_udp.exe"
+    linux, alone, windows, slow = [], [], [], 0
     for _ in range(rounds):
         linux.append(measure_lan(new_keyed_room(url), "echo", "ping", []))
-        median, count = measure_windows(url, folder, bits)
+        alone.append(measure_pair([*wine, game, "echo", "lan"], [*wine, game, "ping", "127.0.0.1"])[0])
+        joining = [*wine, str(folder / "relan.exe"), "join", new_keyed_room(url), "--quiet", "--name"]
+        median, count = measure_pair(
+            [*joining, "server", "--", game, "echo", "lan"], [*joining, "client", "--", game, "ping", "server"]
+        )
         windows.append(median)
         slow += count
-    print(
-        f"{bits}-bit, us: {spread(windows, 0)}, Linux {spread(linux, 0)}, "
-        f"ratio {spread(ratios(windows, linux))}, 30 ms or more: {slow}"
-    )
+    print(f"{bits}-bit under relan.exe: {spread(windows, 0)} us, 30 ms or more: {slow}")
+    for name, yardstick in (("Linux under relan join", linux), ("Wine without relan", alone)):
+        print(f"  {name}: {spread(yardstick, 0)} us, ratio {spread(ratios(windows, yardstick))}")
 
 
 def main() -> None:

@@ -68,7 +68,7 @@ def test_through_the_dll_of_each_width(wine, room):
         table = wine.join(keyed_invite(room.base, code), "alice", wine.program("table", bits), "relan")
         assert_agrees(table)
         assert int(table.says(r"relan answered (\d+) calls")[1]) > 5000
-        for refused in ("the socket option SO_SNDLOWAT", "the I/O control SIO_FLUSH"):
+        for refused in ("WSASetServiceA", "the socket option SO_SNDLOWAT", "the I/O control SIO_FLUSH"):
             assert table.stderr.count(f"the game asked for {refused}, which relan does not offer") == 1
 
 

@@ -76,9 +76,9 @@ static void poll_sees_a_datagram(void) {
 }
 
 static void what_is_lacking_fails_and_leaves_the_stack_whole(void) {
-  WSAPROTOCOL_INFOA info;
+  WSAQUERYSETA service = {.dwSize = sizeof service};
   DWORD count = 0;
-  for (int i = 0; i < 3; i++) FAILS(WSADuplicateSocketA(udp(A), GetCurrentProcessId(), &info), WSAEOPNOTSUPP);
+  for (int i = 0; i < 3; i++) FAILS(WSASetServiceA(&service, RNRSERVICE_REGISTER, 0), WSAEOPNOTSUPP);
   EXPECT(GetUdpTable(NULL, &count, FALSE), ERROR_NOT_SUPPORTED);
 }
 

@@ -137,9 +137,12 @@ int WINAPI list_old_protocols(int* numbers, void* buffer, DWORD* size) {
 template <typename Info>
 int write_protocol(const CatalogEntry& protocol, char* value, int* size) {
   const Info info = describe<Info>(protocol);
-  if (!can_write(size) || std::exchange(*size, sizeof info) < static_cast<int>(sizeof info) ||
-      !can_write(value, sizeof info))
+  if (!can_write(size)) return fail(WSAEFAULT);
+  if (*size < static_cast<int>(sizeof info)) {
+    *size = sizeof info;
     return fail(WSAEFAULT);
+  }
+  if (!can_write(value, sizeof info)) return fail(WSAEFAULT);
   std::memcpy(value, &info, sizeof info);
   return 0;
 }
@@ -152,7 +155,7 @@ int describe_protocol(SOCKET s, bool wide, char* value, int* size) {
   if (socket == nullptr) return SOCKET_ERROR;
   CatalogEntry protocol = entry_for(socket->family, socket->type, socket->protocol);
   if (socket->type != 0) protocol.type = socket->type;
-  if (socket->protocol != 0) protocol.number = socket->protocol;
+  if (socket->protocol != 0 && protocol.type != SOCK_RAW) protocol.number = socket->protocol;
   return wide ? write_protocol<WSAPROTOCOL_INFOW>(protocol, value, size)
               : write_protocol<WSAPROTOCOL_INFOA>(protocol, value, size);
 }

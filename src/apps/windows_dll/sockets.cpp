@@ -28,9 +28,11 @@ int WSAAPI WSAStartup(WORD version, WSADATA* data) {
 int WSAAPI WSACleanup() {
   const std::lock_guard lock(sockets().mutex);
   if (!is_started()) return SOCKET_ERROR;
-  if (--sockets().startups > 0) return 0;
-  BrokerCall(SocketOp::kCleanUp).run();
-  while (!sockets().open.empty()) remove_socket(sockets().open.begin()->first);
+  if (--sockets().startups == 0) {
+    BrokerCall(SocketOp::kCleanUp).run();
+    while (!sockets().open.empty()) remove_socket(sockets().open.begin()->first);
+  }
+  SetLastError(0);
   return 0;
 }
 

@@ -53,7 +53,7 @@ bool write_address(Protocol protocol, Endpoint endpoint, MutableBytes bytes) {
 }
 
 std::optional<Ipv4> parse_classic_address(std::string_view text) {
-  text = text.substr(0, text.find_first_of(" \t\r\n"));
+  text = text.substr(0, text.find_first_of(" \t\r\n\v\f"));
   Ipv4 address;
   for (uint32_t shift = 24;; shift -= 8) {
     const bool last = text.find('.') == std::string_view::npos;

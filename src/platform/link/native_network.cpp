@@ -9,7 +9,12 @@ namespace {
 
 class NativeUdpSocket final : public UdpSocket {
  public:
+#ifdef _WIN32
+  // Windows signals the socket again if more packets wait. That saves the read that would find none.
+  static constexpr int kReadsPerWakeUp = 1;
+#else
   static constexpr int kReadsPerWakeUp = 256;
+#endif
 
   NativeUdpSocket(os::EventLoop& loop, os::Fd socket)
       : socket_(std::move(socket)),
