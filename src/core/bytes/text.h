@@ -32,6 +32,11 @@ std::string to_hex(ByteView bytes);
 bool parse_hex(std::string_view text, MutableBytes bytes);
 void append_utf8(std::string& text, uint32_t code);  // `code` is a Unicode code point
 bool is_utf8(ByteView bytes);
+// Returns the first `size` bytes of UTF-8 text, or fewer so that no character is split.
+constexpr std::string_view cut_utf8(std::string_view text, size_t size) {
+  while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;
+  return text.substr(0, size);
+}
 
 // Returns the size of the UTF-8 character at the start of `text`, if a terminal shows that character. Returns
 // 0 for invalid UTF-8, a control character, a direction mark, and an invisible character other than ' '.

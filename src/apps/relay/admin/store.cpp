@@ -35,12 +35,7 @@ std::string explain(const std::string& path, const Sqlite::Error& error) {
          printable(error.what()) + ". " + std::string(error.is_damage ? kIfDamaged : kIfUnwritable);
 }
 
-// Truncates to kMaxDetail bytes at a UTF-8 character boundary.
-std::string_view shortened(std::string_view text) {
-  size_t size = std::min(text.size(), AdminStore::kMaxDetail);
-  while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;
-  return text.substr(0, size);
-}
+std::string_view shortened(std::string_view text) { return cut_utf8(text, AdminStore::kMaxDetail); }
 
 }  // namespace
 
