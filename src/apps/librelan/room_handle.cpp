@@ -22,7 +22,8 @@ RoomHandle::Location RoomHandle::locate(const char* url, const char* prefix, con
   return {std::move(*std::get_if<0>(&chosen))};
 }
 
-std::shared_ptr<RoomHandle> RoomHandle::join(const link::Invite& invite, const relan_room_options& options) {
+std::shared_ptr<RoomHandle> RoomHandle::join(const link::Invite& invite, const relan_room_options& options,
+                                             MakeNetwork make_network) {
   if (options.tag < 0 || options.tag > UINT8_MAX) return fail("`tag` must be from 0 to 255.");
   if (options.hold_seconds < -1 || options.hold_seconds > UINT16_MAX)
     return fail("`hold_seconds` must be from -1 to 65535.");
@@ -33,7 +34,8 @@ std::shared_ptr<RoomHandle> RoomHandle::join(const link::Invite& invite, const r
                                           .rejoin = options.no_rejoin == 0};
   if (options.hold_seconds != 0)
     connection.hold_seconds = static_cast<uint16_t>(std::max(options.hold_seconds, 0));
-  auto room = std::make_shared<RoomHandle>(invite, connection);
+  auto room = std::make_shared<RoomHandle>(invite, connection,
+                                           make_network != nullptr ? make_network : Runtime::network);
   runtime().add(room);
   runtime().refresh();
   return room;
@@ -181,7 +183,7 @@ bool RoomHandle::should_pause() const {
 void RoomHandle::join_if_allowed() {
   const Runtime::Answer answer = runtime().permission_for(invite_.url);
   if (answer == Runtime::Answer::kAllowed) {
-    transport_ = std::make_unique<transport::PeerTransport>(Runtime::network(), invite_, options_, now_);
+    transport_ = std::make_unique<transport::PeerTransport>(make_network_(), invite_, options_, now_);
   } else if (answer != Runtime::Answer::kAsking) {
     end(link::Failure{link::Failure::Kind::kNotAllowed});
   }

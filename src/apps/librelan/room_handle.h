@@ -31,10 +31,12 @@ class RoomHandle final : public OfKind<HandleKind::kRoom, Pollable> {
   };
   static Location locate(const char* url, const char* prefix, const char* default_room);
   // Starts joining, without allocating a handle. On failure, sets the error text and returns null.
-  static std::shared_ptr<RoomHandle> join(const link::Invite& invite, const relan_room_options& options);
+  using MakeNetwork = link::Network (*)();
+  static std::shared_ptr<RoomHandle> join(const link::Invite& invite, const relan_room_options& options,
+                                          MakeNetwork make_network = nullptr);
 
-  RoomHandle(link::Invite invite, const transport::ConnectionOptions& options)
-      : invite_(std::move(invite)), options_(options) {}
+  RoomHandle(link::Invite invite, const transport::ConnectionOptions& options, MakeNetwork make_network)
+      : invite_(std::move(invite)), options_(options), make_network_(make_network) {}
 
   int send(room::Index to, room::Class message_class, ByteView data, Time now);
   [[nodiscard]] bool has_event() const { return !events_.empty(); }
@@ -80,6 +82,7 @@ class RoomHandle final : public OfKind<HandleKind::kRoom, Pollable> {
 
   link::Invite invite_;
   transport::ConnectionOptions options_;
+  MakeNetwork make_network_;
   std::unique_ptr<transport::PeerTransport> transport_;  // null until the relay's host name is allowed
   Time now_;
   bool closed_ = false;               // the handle is closed

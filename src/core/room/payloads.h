@@ -12,6 +12,7 @@ namespace relan::room::payload {
 // 0x20..0x2F  lockstep
 // 0x30..0x32  the input exchange, which carries the controls of a racing game
 // 0x40        host migration (migration/messages.h)
+// 0x50..0x5F  more of relan's additions to DirectPlay
 // 0xD0..0xDF  encrypted payloads, in keyed rooms (paths/sealed.h)
 // All other values are free.
 // Tags, with which a member declares its protocol on joining. Each is the protocol's lowest first byte.
