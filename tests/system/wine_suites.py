@@ -51,11 +51,13 @@ def parse_arguments():
     return options
 
 
-def known_failures():
+def known_failures(bits):
+    """A line starts with "FUNCTION:", or with "FUNCTION (64-bit):" if only that width fails."""
     lists = {
         suite: (CHECKOUT / "tests/windows/wine_failures" / f"{suite}.txt").read_text() for suite in SUITES
     }
-    return {f"{suite}/{name}" for suite, text in lists.items() for name in re.findall(r"(?m)^(\w+):", text)}
+    pattern = rf"(?m)^(\w+)(?: \({bits}-bit\))?:"
+    return {f"{suite}/{name}" for suite, text in lists.items() for name in re.findall(pattern, text)}
 
 
 def judge(process, timeout):
@@ -110,7 +112,7 @@ def main():
     options = parse_arguments()
     sandbox.enter()
     os.umask(0o022)
-    counts, surprises, known = collections.defaultdict(collections.Counter), [], known_failures()
+    counts, surprises = collections.defaultdict(collections.Counter), []
     with copied_tools(os.environ.get("RELAN", CHECKOUT / "build" / "relan")) as tools:
         windows = copy_windows(tools)
         for program in options.cache.glob("*.exe"):
@@ -118,7 +120,7 @@ def main():
         for bits in [options.bits] if options.bits else [32, 64]:
             for name, outcome in run_functions(options, bits, tools, windows):
                 counts[name.split("/")[0], bits][outcome] += 1
-                if outcome != ("fails" if name in known else "clean"):
+                if outcome != ("fails" if name in known_failures(bits) else "clean"):
                     surprises.append(f"{bits}-bit {name} {'is clean' if outcome == 'clean' else outcome}")
     print("\n| Suite | Bits | Functions | Clean | Fail | Crash | Hang |\n|---|---|---|---|---|---|---|")
     for (suite, bits), count in sorted(counts.items()):
