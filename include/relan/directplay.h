@@ -43,7 +43,14 @@ enum {
   RELAN_DPSESSION_PASSWORDREQUIRED = 0x400 /* set by the library */
 };
 
-/* Describes a player or a group. A name has up to 63 bytes. */
+/* Limits in bytes. A name is UTF-8, and its limit does not count the terminator. */
+enum { RELAN_DP_MAX_NAME = 1023, RELAN_DP_MAX_DATA = 61440, RELAN_DP_MAX_LARGE_MESSAGE = 1048547 };
+
+/* Flags of a player or a group. The library shares them, and does not act on them. */
+enum { RELAN_DPPLAYER_SPECTATOR = 0x200, RELAN_DPGROUP_STAGINGAREA = 0x800, RELAN_DPGROUP_HIDDEN = 0x1000 };
+
+/* Describes a player or a group. A name that does not fit is cut off, and data that does not fit is left out.
+ * relan_dp_get_details() has both in full. */
 typedef struct relan_dp_entry {
   uint32_t size;
   relan_dp_id id;
@@ -59,6 +66,21 @@ typedef struct relan_dp_entry {
 /* Called for each player or group. `entry` is valid only during the call. Return 0 to stop. */
 typedef int (*relan_dp_callback)(void* user, const relan_dp_entry* entry);
 
+/* Describes a player or a group in full. */
+typedef struct relan_dp_details {
+  uint32_t size;
+  int32_t is_group;
+  uint32_t flags;
+  relan_dp_id parent; /* the group in which a group was created, or 0 */
+  const char* short_name;
+  const char* long_name;
+  const void* data;
+  size_t data_size;
+} relan_dp_details;
+
+/* `details`, and what it points to, is valid only during the call. */
+typedef void (*relan_dp_details_callback)(void* user, const relan_dp_details* details);
+
 enum relan_dp_system_type {
   RELAN_DPSYS_CREATEPLAYERORGROUP = 0x0003,
   RELAN_DPSYS_DESTROYPLAYERORGROUP = 0x0005,
@@ -69,14 +91,16 @@ enum relan_dp_system_type {
   RELAN_DPSYS_HOST = 0x0101,
   RELAN_DPSYS_SETPLAYERORGROUPDATA = 0x0102,
   RELAN_DPSYS_SETPLAYERORGROUPNAME = 0x0103,
-  RELAN_DPSYS_SETSESSIONDESC = 0x0104
+  RELAN_DPSYS_SETSESSIONDESC = 0x0104,
+  RELAN_DPSYS_ADDGROUPTOGROUP = 0x0105,
+  RELAN_DPSYS_DELETEGROUPFROMGROUP = 0x0106
 };
 
 /* The payload of a message from id 0. One copy is delivered for all local players together. The caller's own
  * calls generate no system messages. Later versions of the library will not enlarge this struct. */
 typedef struct relan_dp_system_message {
   uint32_t type;
-  relan_dp_id group; /* the group that a player was added to or deleted from */
+  relan_dp_id group; /* the group that `entry` was added to or deleted from */
   relan_dp_entry entry;
   relan_session_desc session; /* `players` includes the player that is being created or destroyed */
 } relan_dp_system_message;
@@ -134,6 +158,21 @@ RELAN_API relan_dp_result relan_dp_add_player_to_group(relan_dp* dp, relan_dp_id
 RELAN_API relan_dp_result relan_dp_delete_player_from_group(relan_dp* dp, relan_dp_id group,
                                                             relan_dp_id player);
 
+/* Like relan_dp_create_player() or relan_dp_create_group(), with flags and a parent. Destroying a group also
+ * destroys the groups that were created in it. */
+RELAN_API relan_dp_result relan_dp_create_entry(relan_dp* dp, relan_dp_id* id,
+                                                const relan_dp_details* details);
+/* Add and delete a shortcut to `group` in `parent`, which the caller must have created. */
+RELAN_API relan_dp_result relan_dp_add_group_to_group(relan_dp* dp, relan_dp_id parent, relan_dp_id group);
+RELAN_API relan_dp_result relan_dp_delete_group_from_group(relan_dp* dp, relan_dp_id parent,
+                                                           relan_dp_id group);
+/* Calls `callback` for each group that was created in `parent`, or has a shortcut there. */
+RELAN_API relan_dp_result relan_dp_enum_groups_in_group(relan_dp* dp, relan_dp_id parent,
+                                                        relan_dp_callback callback, void* user);
+
+/* Calls `callback` once, for a player or a group. Returns RELAN_DPERR_INVALIDPLAYER for an unknown id. */
+RELAN_API relan_dp_result relan_dp_get_details(relan_dp* dp, relan_dp_id id,
+                                               relan_dp_details_callback callback, void* user);
 /* Fills in `entry` for a player or a group. Returns RELAN_DPERR_INVALIDPLAYER for an unknown id. */
 RELAN_API relan_dp_result relan_dp_get_entry(relan_dp* dp, relan_dp_id id, relan_dp_entry* entry);
 /* Calls `callback` for each player in `group`, or for every player if `group` is 0. The session host's
@@ -146,6 +185,9 @@ RELAN_API relan_dp_result relan_dp_enum_groups(relan_dp* dp, relan_dp_callback c
 /* Sends a message from one of the caller's players. Delivery is always guaranteed and in order. */
 RELAN_API relan_dp_result relan_dp_send(relan_dp* dp, relan_dp_id from, relan_dp_id to, const void* data,
                                         size_t size);
+/* Raises this object's limit for sending and receiving from RELAN_SESSION_MAX_MESSAGE to
+ * RELAN_DP_MAX_LARGE_MESSAGE. A member without the higher limit drops a larger message. */
+RELAN_API relan_dp_result relan_dp_allow_large_messages(relan_dp* dp);
 /* Copies the next message to `buffer`, or returns RELAN_DPERR_NOMESSAGES. `*size` is the buffer's capacity on
  * entry and the message's size on return. If the message does not fit, returns RELAN_DPERR_BUFFERTOOSMALL and
  * leaves it first in the queue. `from` and `to` may be NULL. */

@@ -44,11 +44,20 @@ void play(Session& session, Random& random, const Rules& rules) {
   switch (crowds ? 0 : random.below(own == 0 ? 2 : 12)) {
     case 0: session.create_player(name, {}, keys == 1 ? random.bytes(1) : Bytes()); break;
     case 1: describe(session, rules); break;
-    case 2: session.destroy_player(own); break;
+    case 2:
+      keys == 1 && random.one_in(3) ? session.evict_player(pick(random, session.players().ids()))
+                                    : session.destroy_player(own);
+      break;
     case 3: session.rename_player(random.one_in(2) ? own : group, name, {}); break;
     case 4:
     case 5: session.set_data(own, static_cast<uint16_t>(random.below(keys)), random.bytes(1)); break;
-    case 6: session.create_group(name, {}, {}); break;
+    case 6:
+      if (keys == 1 && random.one_in(3)) {
+        session.set_shortcut(pick(random, session.groups().ids(session.index())), group, !random.one_in(3));
+      } else {
+        session.create_group(name, {}, {}, {.parent = keys == 1 && random.one_in(2) ? group : 0});
+      }
+      break;
     case 7: session.destroy_group(random.one_in(3) ? group : 0); break;
     case 8: session.set_link(group, own, !random.one_in(3)); break;
     case 9: session.set_link(group, pick(random, session.players().ids()), !random.one_in(3)); break;
@@ -138,6 +147,9 @@ std::string SessionPeer::snapshot() const {
       text.append("; ").append(std::to_string(id)).append(" ").append(entry.name);
       for (const auto& [key, data] : entry.data)
         text.append(" ").append(std::to_string(key)).append("=").append(spaced(data));
+      if (entry.parent != 0) text.append(" in ").append(std::to_string(entry.parent));
+      for (const Id group : std::set(entry.shortcuts.begin(), entry.shortcuts.end()))
+        text.append(" >").append(std::to_string(group));
       for (const Id player : std::set(entry.players.begin(), entry.players.end()))
         text.append(" +").append(std::to_string(player));
     }

@@ -43,3 +43,23 @@ def test_directplays_methods(wine, room):
     methods = wine.join(room.url, "bob", wine.program("dplay_methods"))
     assert int(methods.says(r"(\d+) checks, 0 failed", SLOW)[1]) > 100
     assert methods.stderr.count("not encrypted") == room.url.startswith("ws://")
+
+
+@pytest.mark.parametrize("program", ["dplay_rules", "dplay_lobby"])
+@pytest.mark.parametrize("bits", [32, 64])
+def test_directplays_rules_and_lobby(wine, room, program, bits):
+    assert " checks, 0 failed" in output_of(wine.join(room.url, "bob", wine.program(program, bits)))
+
+
+def test_large_values_cross_the_room_under_delay_and_loss(wine, room):
+    host = wine.join(room.url, "ann", wine.program("dplay_remote", 64), "host")
+    host.says("hosting", SLOW)
+    impairments = ["--delay", "100", "--jitter", "10", "--loss", "50"]
+    guest = wine.join(room.url, "ben", wine.program("dplay_remote"), "join", options=impairments)
+    for player in (guest, host):
+        assert " checks, 0 failed" in output_of(player)
+    guest.says(r"the host is at 10\.0\.0\.1\b")
+    assert int(guest.says(r"round trip (\d+) ms")[1]) >= 180  # Windows' clock has steps of 16 ms
+    arrived = guest.says(r"of 200, (\d+) arrived there and (\d+) here")
+    assert 40 < int(arrived[1]) < 160
+    assert 40 < int(arrived[2]) < 160

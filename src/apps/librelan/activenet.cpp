@@ -75,7 +75,7 @@ class ActivenetHandle final : public OfKind<HandleKind::kActivenet, SessionHandl
 int create(relan_anet* anet, SessionHandle::CreateEntry make, relan_anet_id* id, const char* name) {
   return session_call<ActivenetHandle>(anet, [&](sessions::Session& session) {
     if (id == nullptr) return SessionHandle::Result::kNotAllowed;
-    const auto made = (session.*make)(text_or(name), {}, {});
+    const auto made = (session.*make)(text_or(name), {}, {}, {});
     *id = static_cast<relan_anet_id>(made.index() == 0 ? *std::get_if<Id>(&made) : Id{RELAN_ANET_ID_NONE});
     return made.index() == 0 ? SessionHandle::Result::kOk : *std::get_if<SessionHandle::Result>(&made);
   });

@@ -1,7 +1,7 @@
 // Implements <relan/directplay.h>.
-#include <relan/directplay.h>
+#include "apps/librelan/directplay.h"
 
-#include "apps/librelan/session_handle.h"
+#include "core/bytes/text.h"
 
 namespace relan::librelan {
 namespace {
@@ -9,60 +9,29 @@ namespace {
 using sessions::Id;
 using Type = sessions::Event::Type;
 
+constexpr uint32_t kPublicFlags = RELAN_DPPLAYER_SPECTATOR | RELAN_DPGROUP_STAGINGAREA | RELAN_DPGROUP_HIDDEN;
+
 relan_session_desc with_password_flag(relan_session_desc description) {
   description.flags &= ~uint32_t{RELAN_DPSESSION_PASSWORDREQUIRED};
   if (description.has_password != 0) description.flags |= RELAN_DPSESSION_PASSWORDREQUIRED;
   return description;
 }
 
-class DirectPlayHandle final : public OfKind<HandleKind::kDirectPlay, SessionHandle> {
+class DirectPlayHandle final : public DirectPlayBase {
  public:
-  static constexpr std::string_view kName = "DirectPlay";
-  static constexpr relan_dp_result kInvalid = RELAN_DPERR_INVALIDPARAMS;
-  static constexpr relan_dp_result kNoMemory = RELAN_DPERR_OUTOFMEMORY;
-  static constexpr relan_dp_result kPending = RELAN_DPERR_CONNECTING;
-  static constexpr relan_dp_result kNoMessage = RELAN_DPERR_NOMESSAGES;
-  static constexpr relan_dp_result kTooSmall = RELAN_DPERR_BUFFERTOOSMALL;
-
-  using OfKind::OfKind;
-
-  static relan_dp_result to_code(Result result) {
-    switch (result) {
-      case Result::kOk: return RELAN_DP_OK;
-      case Result::kNotInRoom:
-      case Result::kNoSuchSession:
-      case Result::kUnanswered: return RELAN_DPERR_NOCONNECTION;
-      case Result::kInSession: return RELAN_DPERR_ALREADYINITIALIZED;
-      case Result::kNoSession: return RELAN_DPERR_NOSESSIONS;
-      case Result::kWrongPassword: return RELAN_DPERR_INVALIDPASSWORD;
-      case Result::kNoRoom: return RELAN_DPERR_NONEWPLAYERS;
-      case Result::kNotAllowed: return RELAN_DPERR_ACCESSDENIED;
-      case Result::kUnknownId: return RELAN_DPERR_INVALIDPLAYER;
-      case Result::kTooLarge: return RELAN_DPERR_INVALIDPARAMS;
-      case Result::kBusy: return RELAN_DPERR_BUSY;
-      case Result::kPending: return kPending;
-      case Result::kFull: break;
-    }
-    return RELAN_DPERR_GENERIC;
-  }
-
-  // Returns zero once the room is joined, and otherwise an error.
-  relan_dp_result check_connection() {
-    if (!initialized) return RELAN_DPERR_UNINITIALIZED;
-    if (!connect()) return RELAN_DPERR_NOCONNECTION;
-    return is_in_room() ? RELAN_DP_OK : kPending;
-  }
+  using DirectPlayBase::DirectPlayBase;
 
   // Returns the player or group, or an entry whose id is zero if there is none.
   [[nodiscard]] relan_dp_entry entry(Id id) const {
     relan_dp_entry out{.size = sizeof out};
     const sessions::Entry* group = session.groups().find(id);
-    const sessions::Entry* found = group != nullptr ? group : session.players().find(id);
+    const sessions::Entry* found = find(id);
     if (found == nullptr) return out;
     out = {sizeof out, id, group != nullptr, found->owner == session.index(), found->owner == session.host()};
-    write_text(found->name, out.short_name, sizeof out.short_name);
-    write_text(found->long_name, out.long_name, sizeof out.long_name);
+    write_text(cut_utf8(found->name, sizeof out.short_name - 1), out.short_name, sizeof out.short_name);
+    write_text(cut_utf8(found->long_name, sizeof out.long_name - 1), out.long_name, sizeof out.long_name);
     const Bytes& data = found->data.begin()->second;  // DirectPlay uses only key 0
+    if (data.size() > sizeof out.data) return out;
     out.data_size = static_cast<uint32_t>(data.size());
     std::ranges::copy(data, out.data);
     return out;
@@ -93,25 +62,6 @@ class DirectPlayHandle final : public OfKind<HandleKind::kDirectPlay, SessionHan
                                           with_password_flag(description())};
     deliver(0, 0, view_of(&message, sizeof message));
   }
-
-  bool initialized = false;  // relan_dp_initialize_connection() has succeeded
-
- private:
-  static uint32_t system_type(Type type) {
-    switch (type) {
-      case Type::kPlayerAdded:
-      case Type::kGroupAdded: return RELAN_DPSYS_CREATEPLAYERORGROUP;
-      case Type::kPlayerRemoved:
-      case Type::kGroupRemoved: return RELAN_DPSYS_DESTROYPLAYERORGROUP;
-      case Type::kPlayerData: return RELAN_DPSYS_SETPLAYERORGROUPDATA;
-      case Type::kPlayerName: return RELAN_DPSYS_SETPLAYERORGROUPNAME;
-      case Type::kLinked: return RELAN_DPSYS_ADDPLAYERTOGROUP;
-      case Type::kUnlinked: return RELAN_DPSYS_DELETEPLAYERFROMGROUP;
-      case Type::kDescription: return RELAN_DPSYS_SETSESSIONDESC;
-      case Type::kHostChanged: return RELAN_DPSYS_HOST;
-      default: return RELAN_DPSYS_SESSIONLOST;
-    }
-  }
 };
 
 // Runs `body` on the handle's Session, after rejecting null `data` with a nonzero size.
@@ -124,10 +74,11 @@ relan_dp_result data_call(relan_dp* dp, const void* data, size_t size, Body body
 }
 
 relan_dp_result create(relan_dp* dp, SessionHandle::CreateEntry make, relan_dp_id* id, const char* short_name,
-                       const char* long_name, const void* data, size_t size) {
+                       const char* long_name, const void* data, size_t size, sessions::Traits traits = {}) {
   return data_call(dp, data, size, [&](sessions::Session& session) {
-    if (id == nullptr) return SessionHandle::Result::kTooLarge;  // maps to DPERR_INVALIDPARAMS
-    const auto made = (session.*make)(text_or(short_name), text_or(long_name), view_of(data, size));
+    if (id == nullptr || (traits.flags & ~kPublicFlags) != 0)
+      return SessionHandle::Result::kTooLarge;  // maps to DPERR_INVALIDPARAMS
+    const auto made = (session.*make)(text_or(short_name), text_or(long_name), view_of(data, size), traits);
     *id = made.index() == 0 ? *std::get_if<Id>(&made) : 0;
     return made.index() == 0 ? SessionHandle::Result::kOk : *std::get_if<SessionHandle::Result>(&made);
   });
@@ -218,6 +169,63 @@ relan_dp_result relan_dp_create_player(relan_dp* dp, relan_dp_id* id, const char
 relan_dp_result relan_dp_create_group(relan_dp* dp, relan_dp_id* id, const char* short_name,
                                       const char* long_name, const void* data, size_t size) {
   return create(dp, &relan::sessions::Session::create_group, id, short_name, long_name, data, size);
+}
+
+relan_dp_result relan_dp_create_entry(relan_dp* dp, relan_dp_id* id, const relan_dp_details* details) {
+  using relan::sessions::Session;
+  const auto wanted = call(std::optional<relan_dp_details>(), [&] { return read_sized(details); });
+  if (!wanted) return RELAN_DPERR_INVALIDPARAMS;
+  return create(dp, wanted->is_group != 0 ? &Session::create_group : &Session::create_player, id,
+                wanted->short_name, wanted->long_name, wanted->data, wanted->data_size,
+                {.flags = wanted->flags, .parent = wanted->parent});
+}
+
+relan_dp_result relan_dp_get_details(relan_dp* dp, relan_dp_id id, relan_dp_details_callback callback,
+                                     void* user) {
+  return handle_call<DirectPlayHandle>(dp, [&](DirectPlayHandle& self) {
+    if (callback == nullptr) return RELAN_DPERR_INVALIDPARAMS;
+    if (self.find(id) == nullptr) return RELAN_DPERR_INVALIDPLAYER;
+    relan::sessions::Entry entry = *self.find(id);
+    const relan_dp_details details{sizeof details,
+                                   self.session.groups().find(id) != nullptr,
+                                   entry.flags & kPublicFlags,
+                                   entry.parent,
+                                   entry.name.c_str(),
+                                   entry.long_name.c_str(),
+                                   entry.data[0].data(),
+                                   entry.data[0].size()};
+    const LibraryUnlock unlocked;
+    callback(user, &details);
+    return RELAN_DP_OK;
+  });
+}
+
+relan_dp_result relan_dp_add_group_to_group(relan_dp* dp, relan_dp_id parent, relan_dp_id group) {
+  return session_call<DirectPlayHandle>(
+      dp, [&](auto& session) { return session.set_shortcut(parent, group, true); });
+}
+
+relan_dp_result relan_dp_delete_group_from_group(relan_dp* dp, relan_dp_id parent, relan_dp_id group) {
+  return session_call<DirectPlayHandle>(
+      dp, [&](auto& session) { return session.set_shortcut(parent, group, false); });
+}
+
+relan_dp_result relan_dp_enum_groups_in_group(relan_dp* dp, relan_dp_id parent, relan_dp_callback callback,
+                                              void* user) {
+  return handle_call<DirectPlayHandle>(dp, [&](DirectPlayHandle& self) {
+    const relan::sessions::Table& groups = self.session.groups();
+    if (groups.find(parent) == nullptr) return RELAN_DPERR_INVALIDPLAYER;
+    std::vector<Id> ids = groups.ids();
+    std::erase_if(ids, [&](Id id) {
+      return groups.find(id)->parent != parent && std::ranges::count(groups.find(parent)->shortcuts, id) == 0;
+    });
+    return self.enumerate_entries(ids, callback, user);
+  });
+}
+
+relan_dp_result relan_dp_allow_large_messages(relan_dp* dp) {
+  return handle_call<DirectPlayHandle>(
+      dp, [](DirectPlayHandle& self) { self.session.delivery.max_size = RELAN_DP_MAX_LARGE_MESSAGE; });
 }
 
 relan_dp_result relan_dp_destroy_player(relan_dp* dp, relan_dp_id id) {

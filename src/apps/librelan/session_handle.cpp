@@ -1,12 +1,13 @@
 #include "apps/librelan/session_handle.h"
 
 #include "core/bytes/little_endian.h"
+#include "core/bytes/text.h"
 #include "core/room/payloads.h"
 
 namespace relan::librelan {
 namespace {
 
-// An unterminated field is returned whole, which Session rejects as too long.
+// An unterminated field is returned whole, and is too long.
 template <size_t Size>
 std::string_view text_in(const char (&field)[Size]) {  // NOLINT(*-avoid-c-arrays)
   const std::string_view whole(field, Size);
@@ -22,7 +23,7 @@ relan_session_desc to_public(const sessions::Description& description) {
   std::ranges::copy(description.instance, desc.instance.bytes);
   std::ranges::copy(description.application, desc.application.bytes);
   std::ranges::copy(description.user, desc.user);
-  write_text(description.name, desc.name, sizeof desc.name);
+  write_text(cut_utf8(description.name, sizeof desc.name - 1), desc.name, sizeof desc.name);
   return desc;
 }
 
@@ -36,7 +37,8 @@ bool SessionHandle::connect() {
   }
   if (!room_ && invite_) {
     // The consent callback runs unlocked, so another thread may have joined or closed the handle meanwhile.
-    auto taken = RoomHandle::join(*invite_, {.hold_seconds = hold_seconds_, .tag = room::payload::kSession});
+    auto taken = RoomHandle::join(*invite_, {.hold_seconds = hold_seconds_, .tag = room::payload::kSession},
+                                  make_network_);
     if (taken && (room_ || !invite_)) std::exchange(taken, nullptr)->handle_close();
     if (taken) room_ = std::move(taken);
   }
@@ -44,7 +46,7 @@ bool SessionHandle::connect() {
 }
 
 void SessionHandle::process_events() {
-  feed(session, [this] { return inbox_.cost() < kMaxInbox; });
+  feed(session, [this] { return can_deliver(); });
 }
 
 std::optional<SessionHandle::Result> SessionHandle::join(const relan_guid& instance, const char* password) {
@@ -57,6 +59,7 @@ std::optional<SessionHandle::Result> SessionHandle::join(const relan_guid& insta
 }
 
 SessionHandle::Result SessionHandle::describe(const relan_session_desc& desc, bool hosting) {
+  if (text_in(desc.name).size() == sizeof desc.name) return Result::kTooLarge;
   sessions::Description description{.flags = desc.flags,
                                     .max_players = desc.max_players,
                                     .name = std::string(text_in(desc.name)),

@@ -54,7 +54,7 @@ class SessionHandle : public ProtocolHandle, public sessions::SessionListener {
   std::optional<Received> receive(MutableBytes buffer);
 
   [[nodiscard]] size_t backlog() const override {
-    return inbox_.cost() >= kMaxInbox ? SIZE_MAX : ProtocolHandle::backlog();
+    return can_deliver() ? ProtocolHandle::backlog() : SIZE_MAX;
   }
   void handle_close() override;
 
@@ -64,6 +64,9 @@ class SessionHandle : public ProtocolHandle, public sessions::SessionListener {
   void deliver(sessions::Id from, sessions::Id to, ByteView data);  // adds a message to the inbox
   // Returns zero if `owner` has no player.
   [[nodiscard]] sessions::Id first_player_of(room::Index owner) const;
+  [[nodiscard]] bool can_deliver() const { return inbox_.cost() < kMaxInbox; }
+
+  RoomHandle::MakeNetwork make_network_ = nullptr;  // null for the library's own network
 
  private:
   static void fill_random(MutableBytes bytes) { Runtime::network().random(bytes); }

@@ -20,7 +20,11 @@ using Guid = std::array<uint8_t, 16>;
 // Identifies a player or a group. Zero means the system as a sender, and all players as a destination.
 using Id = uint32_t;
 
-inline constexpr size_t kMaxMessage = 65520;
+inline constexpr size_t kMaxMessage = 65520;  // bytes of a game's message in one op
+
+// Bits of Op::flags that the session acts on. The other bits belong to the API.
+inline constexpr uint32_t kDroppable = 1U << 30;  // the game did not ask for guaranteed delivery
+inline constexpr uint32_t kRenames = 1U << 31;    // the op counts as a renaming, although no name differs
 
 struct Description {
   uint32_t flags = 0;
@@ -31,6 +35,8 @@ struct Description {
   bool has_password = false;
   std::array<uint32_t, 4> user{};  // values that the game defines
   Guid application{};              // all zeros if the session host is a stock peer
+  Guid lobby_instance{};           // the GUID by which a DirectPlay lobby knows the session, or all zeros
+  bool is_unnamed = false;         // the game gave a null name, and not an empty one
 
   friend bool operator==(const Description&, const Description&) = default;
 };
@@ -67,19 +73,27 @@ struct Op {
     kDeny,         // refuses an ASK
     kRelease,      // the member has used the place, or no longer wants it
     kRegroup,      // changes a group's names and data
+    kPiece,        // a part of a message that is too large for kMessage, or that has flags
+    kNest,         // adds a shortcut to one group to another group
+    kUnnest,       // removes such a shortcut
+    kEvict,        // the host asks a player's owner to destroy the player
+    kPeek,         // asks a host for its players and groups, without joining
+    kPreview,      // answers a PEEK
   };
 
   Kind kind = Kind::kHere;
   Index to = room::kEveryone;
   Index owner = room::kEveryone;  // a player's owner, or the session host that a KNOCK addresses
   Id id = 0;                      // the player or group concerned, or a message's sender
-  Id other = 0;                   // a message's destination, or the group that a player joins or leaves
+  Id other = 0;                   // a message's destination, or the group that `id` joins or leaves
   uint16_t key = 0;               // which of a player's data values kData sets. DirectPlay has only key 0
   uint32_t number = 0;            // a REFUSE's result, or the number of a join attempt or an ASK
   std::string name;               // or a password
   std::string long_name;
   Bytes data;
   Description description;
+  uint32_t flags = 0;    // of a player, a group or a message
+  uint32_t address = 0;  // a player's IPv4 address on the room's LAN, or zero
 
   [[nodiscard]] bool refers_to(Id subject) const { return id == subject || other == subject; }
   friend bool operator==(const Op&, const Op&) = default;
@@ -99,6 +113,13 @@ struct Dialect {
     uint32_t first;
   };
 
+  // The limits in bytes for an op with an extension. Other peers see a name's start, and no such data.
+  struct Extended {
+    size_t name;  // of a session, player or group
+    size_t data;
+    size_t message;
+  };
+
   size_t column;       // selects this dialect's op codes in the layout table
   size_t number_size;  // bytes in an id or a player count
   Ids players;
@@ -115,6 +136,7 @@ struct Dialect {
   uint32_t migrate_flag;
   uint32_t closed_flag;
   bool reports_stock_roster;  // emit events for a stock host's roster, which arrives after the join
+  Extended extended;
 };
 
 extern const Dialect kDirectPlay;

@@ -27,6 +27,7 @@ Session::Result Session::create(Description description, std::string_view passwo
   options_.random(description_.instance);
   description_.instance = Directory::bind(description_.instance, index_);
   description_.application = description.application;
+  description_.lobby_instance = description.lobby_instance;
   const Result result = describe(std::move(description), password);
   if (result != Result::kOk) reset();
   return result;
@@ -36,11 +37,12 @@ Session::Result Session::describe(Description description, std::string_view pass
   if (const Result result = check_call(); result != Result::kOk) return result;
   if (!is_host()) return Result::kNotAllowed;
   const bool countable = uint64_t{description.max_players} >> (8 * dialect_.number_size) == 0;
-  if (description.name.size() > dialect_.max_session_name || password.size() > dialect_.max_password ||
-      !countable)
+  if (description.name.size() > std::max(dialect_.max_session_name, dialect_.extended.name) ||
+      password.size() > dialect_.max_password || !countable)
     return Result::kTooLarge;
   description.instance = description_.instance;
   description.application = description_.application;
+  description.lobby_instance = description_.lobby_instance;
   description.has_password = !password.empty();
   description_ = std::move(description);
   if (std::exchange(password_, std::string(password)) != password) share_password();
@@ -88,6 +90,8 @@ void Session::handle_room_exited() {
   reset();
   state_ = State::kNotInRoom;
   peers_.clear();
+  previews_.clear();
+  password_tests_.clear();
   directory_ = {};
 }
 
@@ -119,6 +123,8 @@ void Session::dispatch(Index from, Op op) {
     case Op::Kind::kOffer: return handle_offer(from, op);
     case Op::Kind::kChallenge: return handle_challenge(from, op);
     case Op::Kind::kNewPassword: return handle_new_password(from, op);
+    case Op::Kind::kPeek: return handle_peek(from, op);
+    case Op::Kind::kPreview: return handle_preview(from, op);
     case Op::Kind::kGrant:
     case Op::Kind::kDeny: return handle_grant(from, op);
     case Op::Kind::kKey: return drops_.add(Drop::kOutOfRole);
@@ -138,7 +144,7 @@ void Session::dispatch(Index from, Op op) {
     if (catching_up_ && from == host_) return restore(op);
     return drops_.add(Drop::kOutOfRole);
   }
-  if (op.kind != Op::Kind::kMessage) add_to_journal(from, op);
+  if (op.kind != Op::Kind::kMessage && op.kind != Op::Kind::kPiece) add_to_journal(from, op);
   if (state_ == State::kMember && !apply(from, op)) drops_.add(Drop::kOutOfRole);
 }
 
@@ -183,6 +189,8 @@ void Session::handle_session(Index from, Op op) {
 
 void Session::handle_left(Index index) {
   peers_.erase(index);
+  previews_.erase(index);
+  password_tests_.erase(index);
   silent_peers_[index] = false;
   directory_.handle_left(index);
   // Our join is retried when the new host announces the session.

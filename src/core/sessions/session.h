@@ -20,6 +20,8 @@ struct Event {
     kGroupRemoved,
     kLinked,  // a player was added to a group
     kUnlinked,
+    kNested,  // a shortcut to a group was added to a group
+    kUnnested,
     kDescription,  // the host changed the session's settings
     kHostChanged,
     kLost,  // the session has ended for us
@@ -30,6 +32,20 @@ struct Event {
   Id id = 0;         // the sender, or the player or group concerned
   Id other = 0;      // a message's local destination, or the group that a player joined or left
   Bytes data;
+  uint32_t flags = 0;  // a message's
+};
+
+// The properties of a new player or group, beside its names and data. See Entry.
+struct Traits {
+  uint32_t flags = 0;
+  uint32_t address = 0;
+  Id parent = 0;
+};
+
+// The players and groups of a session that we have not joined, without their data.
+struct Preview {
+  std::vector<Entry> players;
+  std::vector<Entry> groups;
 };
 
 // Converts events to the messages of one API. During the callback the session already reflects the event,
@@ -76,6 +92,16 @@ class Session final : public transport::PeerListener {
     bool keyed_room = false;
   };
 
+  // How the players' messages reach the listener.
+  struct Delivery {
+    size_t max_size = kMaxMessage;  // a larger message is dropped
+    // If set, a message is one event, with its flags and the destination that the sender named. Otherwise
+    // each local recipient has an event, and a message with flags of the API is dropped.
+    bool is_verbatim = false;
+    uint32_t loss_per_million = 0;  // artificial loss of droppable messages, in each direction
+  };
+
+  static constexpr Duration kQueryTimeout = std::chrono::seconds(5);  // for preview() and test_password()
   static constexpr Duration kJoinTimeout = std::chrono::seconds(10);
   static constexpr Duration kHereInterval = std::chrono::seconds(1);
   // Applies if the session sets no maximum. A stock peer never tracks more players than this.
@@ -92,6 +118,10 @@ class Session final : public transport::PeerListener {
 
   // Returns the known sessions, and broadcasts a query (HERE) at most once per kHereInterval.
   std::vector<Listing> discover();
+  // These two ask the host of a listed session, and only in DirectPlay. Call again while the result is
+  // kPending. A session with a password allows no preview. A password's result is reused for kJoinTimeout.
+  std::variant<Preview, Result> preview(const Guid& instance);
+  Result test_password(const Guid& instance, std::string_view password);
   Result create(Description description, std::string_view password);
   // kOk means that the join has started. Read join_result() once the state is no longer kJoining.
   Result join(const Guid& instance, std::string_view password);
@@ -99,15 +129,20 @@ class Session final : public transport::PeerListener {
   void close();
   Result describe(Description description, std::string_view password);  // host only: changes the settings
 
-  std::variant<Id, Result> create_player(std::string_view name, std::string_view long_name, ByteView data);
+  std::variant<Id, Result> create_player(std::string_view name, std::string_view long_name, ByteView data,
+                                         Traits traits = {});
   Result destroy_player(Id id);
+  Result evict_player(Id id);  // DirectPlay's host only: has another member destroy its player
   // In DirectPlay, these two also accept a group that we created.
-  Result rename_player(Id id, std::string_view name, std::string_view long_name);
+  Result rename_player(Id id, std::string_view name, std::string_view long_name,
+                       std::optional<uint32_t> flags = {});
   Result set_data(Id id, uint16_t key, ByteView data);
-  std::variant<Id, Result> create_group(std::string_view name, std::string_view long_name, ByteView data);
-  Result destroy_group(Id id);
-  Result set_link(Id group, Id player, bool linked);  // adds the player to the group, or removes it
-  Result send(Id from, Id to, ByteView data);
+  std::variant<Id, Result> create_group(std::string_view name, std::string_view long_name, ByteView data,
+                                        Traits traits = {});
+  Result destroy_group(Id id);                              // and the groups that were created in it
+  Result set_shortcut(Id parent, Id group, bool is_added);  // DirectPlay only. We must have created `parent`
+  Result set_link(Id group, Id player, bool linked);        // adds the player to the group, or removes it
+  Result send(Id from, Id to, ByteView data, uint32_t flags = 0);
 
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] Index index() const { return index_; }
@@ -126,6 +161,8 @@ class Session final : public transport::PeerListener {
   void handle_data(Index from, ByteView payload) override;
   void handle_timeout() override;
 
+  Delivery delivery;
+
  private:
   // State for each peer in the room, whether or not the peer is in our session.
   struct Peer {
@@ -139,6 +176,18 @@ class Session final : public transport::PeerListener {
     std::optional<crypto::PublicKey> key;  // from its KNOCK, unless it is an older relan
     // If we are the host: the proof that the peer's KNOCK must carry.
     std::optional<crypto::Key> expected_tag;
+    std::optional<Op> partial_message;  // the pieces so far. `key` is the number of the next piece
+  };
+
+  // Our request for a preview, or our test of a password.
+  struct Query {
+    Guid instance{};
+    std::string password;
+    uint32_t number = 0;
+    Time sent_at;
+    Result result = Result::kPending;
+    std::optional<crypto::Cpace> cpace;
+    Preview preview;
   };
 
   struct RateLimit {
@@ -197,13 +246,25 @@ class Session final : public transport::PeerListener {
   // session_passwords.cpp
   [[nodiscard]] crypto::Key random_key() const;
   const crypto::KeyPair& own_keys();
-  [[nodiscard]] crypto::Cpace start_cpace(Index joiner, ByteView run_id) const;
-  void offer_proof();
+  [[nodiscard]] crypto::Cpace start_cpace(const Guid& instance, Index joiner, Index host,
+                                          std::string_view password, ByteView run_id) const;
+  crypto::Cpace offer_proof(const Guid& instance, Index host, std::string_view password, uint32_t number);
   void handle_offer(Index from, const Op& op);
   void handle_challenge(Index from, const Op& op);
   [[nodiscard]] bool knows_password(const Peer& joiner, const Op& request) const;
   void share_password();
   void handle_new_password(Index from, const Op& op);
+
+  // session_previews.cpp
+  [[nodiscard]] Result poll(const Query& query) const;
+  void handle_peek(Index from, const Op& op);
+  void handle_preview(Index from, const Op& op);
+
+  // session_messages.cpp
+  void post_message(const Op& message);
+  void apply_piece(Index from, const Op& piece);
+  void deliver(const Op& message);
+  bool is_lost(const Op& message);
 
   // session_places.cpp
   [[nodiscard]] bool has_free_place() const;
@@ -219,16 +280,17 @@ class Session final : public transport::PeerListener {
   bool apply_group(Index from, const Op& op);
   bool apply_regroup(Index from, const Op& op);
   bool apply_link(Index from, const Op& op);
+  bool apply_shortcut(Index from, const Op& op);
+  bool apply_eviction(Index from, const Op& op);
   void remove_player(Id id, bool own);
+  void remove_group(Id id, bool own);
   void remove_member(Index index);
-  void deliver(const Op& message);
   void emit(Event event);
 
   // session_calls.cpp
   [[nodiscard]] Result check_call(Id own_player = 0) const;
   [[nodiscard]] Result check_player(Id id) const { return id == 0 ? Result::kUnknownId : check_call(id); }
   std::variant<Id, Result> create(Op op, const Table& table, const Dialect::Ids& ids, uint32_t& counter);
-  Result regroup(Id id, std::string_view name, std::string_view long_name, ByteView data);
   Result perform(const Op& op);
 
   const Dialect& dialect_;
@@ -245,6 +307,8 @@ class Session final : public transport::PeerListener {
   Directory directory_;
   Time here_sent_at_;
   std::optional<crypto::KeyPair> own_keys_;  // made on first use
+  std::map<Index, Query> previews_;          // by session host
+  std::map<Index, Query> password_tests_;
 
   Description description_;  // while joining, only the instance and has_password are set
   std::string password_;     // the one that we joined with, or that we require as the host

@@ -1,4 +1,4 @@
-// Session: the game's calls on players, groups and messages.
+// Session: the game's calls on players and groups.
 #include "core/sessions/session.h"
 
 namespace relan::sessions {
@@ -6,12 +6,16 @@ namespace {
 
 using Result = Session::Result;
 
-Op named(Op::Kind kind, Id id, std::string_view name, std::string_view long_name, ByteView data) {
+Op named(Op::Kind kind, Id id, std::string_view name, std::string_view long_name, ByteView data,
+         Traits traits) {
   return {.kind = kind,
           .id = id,
+          .other = traits.parent,
           .name = std::string(name),
           .long_name = std::string(long_name),
-          .data = Bytes(data.begin(), data.end())};
+          .data = Bytes(data.begin(), data.end()),
+          .flags = traits.flags,
+          .address = traits.address};
 }
 
 }  // namespace
@@ -25,11 +29,11 @@ Result Session::check_call(Id own_player) const {
 
 // Applies an op of our own locally, then sends it.
 Result Session::perform(const Op& op) {
-  const size_t max_data = op.kind == Op::Kind::kMessage ? kMaxMessage : dialect_.max_data;
-  if (std::max(op.name.size(), op.long_name.size()) > dialect_.max_name || op.data.size() > max_data)
+  if (std::max(op.name.size(), op.long_name.size()) > std::max(dialect_.max_name, dialect_.extended.name) ||
+      op.data.size() > std::max(dialect_.max_data, dialect_.extended.data))
     return Result::kTooLarge;
   if (!apply(index_, op)) return Result::kNotAllowed;
-  if (op.to != index_) post(op);
+  post(op);
   return Result::kOk;
 }
 
@@ -50,20 +54,22 @@ std::variant<Id, Result> Session::create(Op op, const Table& table, const Dialec
 }
 
 std::variant<Id, Result> Session::create_player(std::string_view name, std::string_view long_name,
-                                                ByteView data) {
+                                                ByteView data, Traits traits) {
   if (const Result result = check_call(); result != Result::kOk) return result;
   const Result place = claim_place();
   if (place == Result::kPending) return place;
-  const Op op = named(Op::Kind::kPlayer, 0, name, long_name, data);
+  const Op op = named(Op::Kind::kPlayer, 0, name, long_name, data, {traits.flags, traits.address});
   const auto created = place == Result::kOk ? create(op, players_, dialect_.players, player_counter_) : place;
   release_place();
   return created;
 }
 
 std::variant<Id, Result> Session::create_group(std::string_view name, std::string_view long_name,
-                                               ByteView data) {
+                                               ByteView data, Traits traits) {
   if (groups_.count() >= dialect_.max_groups) return Result::kFull;
-  return create(named(Op::Kind::kGroup, 0, name, long_name, data), groups_, dialect_.groups, group_counter_);
+  if (traits.parent != 0 && groups_.find(traits.parent) == nullptr) return Result::kUnknownId;
+  return create(named(Op::Kind::kGroup, 0, name, long_name, data, traits), groups_, dialect_.groups,
+                group_counter_);
 }
 
 Result Session::destroy_player(Id id) {
@@ -71,30 +77,36 @@ Result Session::destroy_player(Id id) {
   return perform({.kind = Op::Kind::kGone, .id = id});
 }
 
+Result Session::evict_player(Id id) {
+  if (const Result result = check_call(); result != Result::kOk) return result;
+  return players_.find(id) == nullptr ? Result::kUnknownId : perform({.kind = Op::Kind::kEvict, .id = id});
+}
+
 // Here and in set_data(), max_keys == 1 means DirectPlay, whose ops carry the names and data together.
-Result Session::rename_player(Id id, std::string_view name, std::string_view long_name) {
-  if (Entry* group = dialect_.max_keys == 1 ? groups_.find(id) : nullptr)
-    return regroup(id, name, long_name, group->data[0]);
-  if (const Result result = check_player(id); result != Result::kOk) return result;
-  const ByteView data = dialect_.max_keys == 1 ? players_.find(id)->data[0] : ByteView();
-  Op op = named(Op::Kind::kPlayer, id, name, long_name, data);
+Result Session::rename_player(Id id, std::string_view name, std::string_view long_name,
+                              std::optional<uint32_t> flags) {
+  Entry* group = dialect_.max_keys == 1 ? groups_.find(id) : nullptr;
+  if (const Result result = group != nullptr ? check_call() : check_player(id); result != Result::kOk)
+    return result;
+  Entry& entry = group != nullptr ? *group : *players_.find(id);
+  Op op = named(group != nullptr ? Op::Kind::kRegroup : Op::Kind::kPlayer, id, name, long_name,
+                dialect_.max_keys == 1 ? entry.data[0] : ByteView(),
+                {flags.value_or(entry.flags), entry.address});
   op.owner = index_;
+  if (flags && entry.name == name && entry.long_name == long_name) op.flags |= kRenames;
   return perform(op);
 }
 
 Result Session::set_data(Id id, uint16_t key, ByteView data) {
-  if (const Entry* group = dialect_.max_keys == 1 ? groups_.find(id) : nullptr)
-    return regroup(id, group->name, group->long_name, data);
+  if (const Entry* group = dialect_.max_keys == 1 ? groups_.find(id) : nullptr) {
+    if (const Result result = check_call(); result != Result::kOk) return result;
+    return perform(named(Op::Kind::kRegroup, id, group->name, group->long_name, data, {group->flags}));
+  }
   if (const Result result = check_player(id); result != Result::kOk) return result;
   const auto& held = players_.find(id)->data;
   if (data.size() <= dialect_.max_data && held.size() >= dialect_.max_keys && !held.contains(key))
     return Result::kFull;
   return perform({.kind = Op::Kind::kData, .id = id, .key = key, .data = Bytes(data.begin(), data.end())});
-}
-
-Result Session::regroup(Id id, std::string_view name, std::string_view long_name, ByteView data) {
-  if (const Result result = check_call(); result != Result::kOk) return result;
-  return perform(named(Op::Kind::kRegroup, id, name, long_name, data));
 }
 
 Result Session::destroy_group(Id id) {
@@ -110,16 +122,10 @@ Result Session::set_link(Id group, Id player, bool linked) {
   return perform({.kind = linked ? Op::Kind::kLink : Op::Kind::kUnlink, .id = player, .other = group});
 }
 
-Result Session::send(Id from, Id to, ByteView data) {
-  if (from == 0 && state_ == State::kMember) return Result::kUnknownId;
-  if (const Result result = check_call(from); result != Result::kOk) return result;
-  const Entry* player = players_.find(to);
-  if (to != 0 && player == nullptr && groups_.find(to) == nullptr) return Result::kUnknownId;
-  return perform({.kind = Op::Kind::kMessage,
-                  .to = player != nullptr ? player->owner : room::kEveryone,
-                  .id = from,
-                  .other = to,
-                  .data = Bytes(data.begin(), data.end())});
+Result Session::set_shortcut(Id parent, Id group, bool is_added) {
+  if (const Result result = check_call(); result != Result::kOk) return result;
+  if (groups_.find(parent) == nullptr || groups_.find(group) == nullptr) return Result::kUnknownId;
+  return perform({.kind = is_added ? Op::Kind::kNest : Op::Kind::kUnnest, .id = group, .other = parent});
 }
 
 }  // namespace relan::sessions

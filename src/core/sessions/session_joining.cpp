@@ -12,6 +12,17 @@ std::optional<crypto::PublicKey> leading_key(ByteView data) {
   return key;
 }
 
+// The bytes of names and data that the table adds to a roster.
+size_t content_size(const Table& table) {
+  size_t size = 0;
+  for (const Id id : table.ids()) {
+    const Entry& entry = *table.find(id);
+    size += entry.name.size() + entry.long_name.size();
+    for (const auto& [key, data] : entry.data) size += data.size();
+  }
+  return size;
+}
+
 }  // namespace
 
 Session::Result Session::join(const Guid& instance, std::string_view password) {
@@ -35,8 +46,9 @@ void Session::request_join(const Listing& listing) {
   cpace_.reset();
   const bool stock = listing.protocol == Directory::Protocol::kStock;
   join_number_ = stock ? 0 : sender_.random() | 1;  // zero is reserved for JOIN
-  if (listing.protocol == Directory::Protocol::kCurrent && !password_.empty()) return offer_proof();
-  knock({});  // an older relan refuses this if its session has a password
+  // An older relan refuses a KNOCK without a proof if its session has a password.
+  if (listing.protocol != Directory::Protocol::kCurrent || password_.empty()) return knock({});
+  cpace_.emplace(offer_proof(description_.instance, host_, password_, join_number_));
 }
 
 // Sends the request itself, from which the journal starts.
@@ -86,7 +98,7 @@ void Session::handle_request(Index from, const Op& op) {
 std::optional<uint32_t> Session::find_refusal(const Peer& joiner, const Op& request) const {
   if (!knows_password(joiner, request)) return dialect_.wrong_password;
   if (!has_free_place() || (description_.flags & dialect_.closed_flag) != 0 ||
-      sender_.backlog() >= kMaxBacklog)
+      sender_.backlog() + content_size(players_) + content_size(groups_) >= kMaxBacklog)
     return dialect_.session_full;
   return std::nullopt;
 }
@@ -121,8 +133,11 @@ std::vector<Op> Session::roster_for(Index to) const {
           .to = to,
           .owner = entry.owner,
           .id = entry.id,
+          .other = entry.parent,
           .name = entry.name,
-          .long_name = entry.long_name};
+          .long_name = entry.long_name,
+          .flags = entry.flags,
+          .address = entry.address};
     if (!keyed && !entry.data.empty()) op.data = entry.data.begin()->second;
     return op;
   };
@@ -134,13 +149,17 @@ std::vector<Op> Session::roster_for(Index to) const {
       if (keyed) ops.push_back({.kind = Op::Kind::kData, .to = to, .id = id, .key = key, .data = data});
     }
   }
-  for (const Id id : groups_.ids()) {
+  for (const Id id : groups_.descendants(0)) {
     const Entry& group = *groups_.find(id);
     ops.push_back(introduce(Op::Kind::kGroup, group));
     for (const Id player : group.players)
       ops.push_back({.kind = Op::Kind::kLink, .to = to, .id = player, .other = id});
   }
   if (!member_keys_.contains(to)) return ops;  // the joiner would not know the remaining ops
+  for (const Id id : groups_.ids()) {
+    for (const Id group : groups_.find(id)->shortcuts)
+      ops.push_back({.kind = Op::Kind::kNest, .id = group, .other = id});
+  }
   for (const auto& [member, key] : member_keys_)
     ops.push_back({.kind = Op::Kind::kKey, .owner = member, .data = Bytes(key.begin(), key.end())});
   for (const Index member : to_indexes(asking_)) ops.push_back({.kind = Op::Kind::kAsk, .owner = member});
@@ -228,8 +247,10 @@ void Session::enter(const Op& answer) {
 
 Index Session::owner_of_entry(const Op& op) {
   if (op.kind == Op::Kind::kPlayer) return op.owner;
-  for (size_t creator = 0; op.kind == Op::Kind::kGroup && creator < room::kEveryone; ++creator) {
-    if (dialect_.groups.is_from(static_cast<Index>(creator), op.id)) return static_cast<Index>(creator);
+  const bool is_about_group = op.kind == Op::Kind::kGroup || op.kind == Op::Kind::kNest;
+  for (size_t creator = 0; is_about_group && creator < room::kEveryone; ++creator) {
+    if (dialect_.groups.is_from(static_cast<Index>(creator), op.kind == Op::Kind::kNest ? op.other : op.id))
+      return static_cast<Index>(creator);
   }
   const Entry* player = op.kind == Op::Kind::kData ? players_.find(op.id) : nullptr;
   return player != nullptr ? player->owner : host_;
@@ -255,6 +276,7 @@ void Session::restore(const Op& op) {
 
   muted_ = !catching_up_ || !dialect_.reports_stock_roster;
   if (op.kind == Op::Kind::kPlayer) members_[owner] = true;
+  if (op.kind == Op::Kind::kNest) apply_shortcut(owner, op);
   if (op.kind == Op::Kind::kGroup) {
     apply_group(owner, op);
     // The host may be disbanding a group of our index's previous holder, so do not reuse that group's id.

@@ -17,6 +17,14 @@ Bytes concatenate(ByteView first, ByteView second) {
   return joined;
 }
 
+// Returns our own proof if the host has proved the password.
+std::optional<crypto::Key> check_challenge(const Cpace& cpace, ByteView challenge) {
+  LittleReader reader(challenge);
+  const auto outcome = cpace.finish(reader.bytes(sizeof(Cpace::Share)));
+  if (!outcome || !crypto::equal(reader.rest(), outcome->other_tag)) return std::nullopt;
+  return outcome->own_tag;
+}
+
 }  // namespace
 
 crypto::Key Session::random_key() const {
@@ -31,20 +39,35 @@ const crypto::KeyPair& Session::own_keys() {
 }
 
 // The channel names both members, so a third member cannot pass one's messages on to the other.
-Cpace Session::start_cpace(Index joiner, ByteView run_id) const {
+Cpace Session::start_cpace(const Guid& instance, Index joiner, Index host, std::string_view password,
+                           ByteView run_id) const {
   Bytes channel;
-  LittleWriter(channel).bytes(bytes_of("relan session")).bytes(description_.instance).u8(joiner).u8(host_);
-  return Cpace({joiner == index_, bytes_of(password_), channel, run_id, random_key()});
+  LittleWriter(channel).bytes(bytes_of("relan session")).bytes(instance).u8(joiner).u8(host);
+  return Cpace({joiner == index_, bytes_of(password), channel, run_id, random_key()});
 }
 
-void Session::offer_proof() {
+Cpace Session::offer_proof(const Guid& instance, Index host, std::string_view password, uint32_t number) {
   std::array<uint8_t, kRunIdSize> run_id{};
   options_.random(run_id);
-  const Cpace& cpace = cpace_.emplace(start_cpace(index_, run_id));
-  post({.kind = Op::Kind::kOffer,
-        .to = host_,
-        .number = join_number_,
-        .data = concatenate(run_id, cpace.share())});
+  Cpace cpace = start_cpace(instance, index_, host, password, run_id);
+  post({.kind = Op::Kind::kOffer, .to = host, .number = number, .data = concatenate(run_id, cpace.share())});
+  return cpace;
+}
+
+// Runs the first half of a join, in which the host proves the password. Other hosts cannot be tested.
+Session::Result Session::test_password(const Guid& instance, std::string_view password) {
+  const Listing* listing = directory_.find(instance);
+  if (listing == nullptr) return Result::kNoSuchSession;
+  if (!listing->description.has_password || listing->protocol != Directory::Protocol::kCurrent)
+    return Result::kOk;
+  Query& test = password_tests_[listing->host];
+  const bool is_same = test.instance == instance && test.password == password;
+  if (is_same && sender_.now() < test.sent_at + kJoinTimeout) return poll(test);
+  // The previous result stands until the host has answered again.
+  test = {instance, std::string(password), sender_.random() | 1, sender_.now(),
+          is_same ? test.result : Result::kPending};
+  test.cpace.emplace(offer_proof(listing->description.instance, listing->host, password, test.number));
+  return test.result;
 }
 
 // Each answer lets the joiner test one password, so an OFFER counts as a join request.
@@ -56,7 +79,8 @@ void Session::handle_offer(Index from, const Op& op) {
   Op answer{.kind = Op::Kind::kChallenge, .to = from, .number = op.number};
   crypto::Key expected;
   if (description_.has_password) {
-    const Cpace cpace = start_cpace(from, ByteView(op.data).first(kRunIdSize));
+    const Cpace cpace =
+        start_cpace(description_.instance, from, host_, password_, ByteView(op.data).first(kRunIdSize));
     const auto outcome = cpace.finish(ByteView(op.data).subspan(kRunIdSize));
     if (!outcome) return drops_.add(Drop::kMalformed);
     expected = outcome->other_tag;
@@ -69,12 +93,17 @@ void Session::handle_offer(Index from, const Op& op) {
 // The host proves the password first. A host that had announced no password has nothing to prove.
 void Session::handle_challenge(Index from, const Op& op) {
   if (op.to != index_) return;
+  if (const auto test = password_tests_.find(from);
+      test != password_tests_.end() && test->second.number == op.number) {
+    const auto cpace = std::exchange(test->second.cpace, std::nullopt);
+    if (!cpace) return drops_.add(Drop::kOutOfRole);
+    test->second.result = check_challenge(*cpace, op.data) ? Result::kOk : Result::kWrongPassword;
+    return;
+  }
   if (!cpace_ || from != host_ || op.number != join_number_) return drops_.add(Drop::kOutOfRole);
   if (op.data.empty() && !description_.has_password) return knock({});
-  LittleReader reader(op.data);
-  const auto outcome = cpace_->finish(reader.bytes(sizeof(Cpace::Share)));
-  if (!outcome || !crypto::equal(reader.rest(), outcome->other_tag)) return fail_join(Result::kWrongPassword);
-  knock(outcome->own_tag);
+  const auto own_tag = check_challenge(*cpace_, op.data);
+  own_tag ? knock(*own_tag) : fail_join(Result::kWrongPassword);
 }
 
 bool Session::knows_password(const Peer& joiner, const Op& request) const {

@@ -5,6 +5,28 @@ namespace relan::sessions {
 
 using Type = Event::Type;
 
+namespace {
+
+// Copies the names and properties of a PLAYER, GROUP or REGROUP op. Returns whether that renames the entry.
+bool update(Entry& entry, const Op& op) {
+  const bool renamed = entry.name != op.name || entry.long_name != op.long_name || (op.flags & kRenames) != 0;
+  entry.name = op.name;
+  entry.long_name = op.long_name;
+  entry.flags = op.flags & ~kRenames;
+  entry.address = op.address;
+  return renamed;
+}
+
+// Adds `id` to the list or removes it. Returns whether the list has changed.
+bool set_listed(std::vector<Id>& list, Id id, bool is_listed) {
+  if (!is_listed) return std::erase(list, id) > 0;
+  if (std::ranges::count(list, id) > 0) return false;
+  list.push_back(id);
+  return true;
+}
+
+}  // namespace
+
 bool Session::apply(Index from, const Op& op) {
   if (op.kind == Op::Kind::kPlayer && stock_host_ && dialect_.players.is_from(from, op.id)) {
     const auto peer = peers_.find(from);
@@ -18,6 +40,9 @@ bool Session::apply(Index from, const Op& op) {
     case Op::Kind::kRegroup: return apply_regroup(from, op);
     case Op::Kind::kLink:
     case Op::Kind::kUnlink: return apply_link(from, op);
+    case Op::Kind::kNest:
+    case Op::Kind::kUnnest: return apply_shortcut(from, op);
+    case Op::Kind::kEvict: return apply_eviction(from, op);
     case Op::Kind::kAsk:
     case Op::Kind::kRelease: apply_ask(from, op); return true;
     case Op::Kind::kLeave:
@@ -30,6 +55,7 @@ bool Session::apply(Index from, const Op& op) {
   if (op.kind == Op::Kind::kData) apply_data(*player, op);
   if (op.kind == Op::Kind::kGone) remove_player(op.id, from == index_);
   if (op.kind == Op::Kind::kMessage) deliver(op);
+  if (op.kind == Op::Kind::kPiece) apply_piece(from, op);
   return true;
 }
 
@@ -44,9 +70,7 @@ bool Session::apply_player(Index from, const Op& op) {
     drops_.add(Drop::kTableFull);
     return true;
   }
-  const bool renamed = player->name != op.name || player->long_name != op.long_name;
-  player->name = op.name;
-  player->long_name = op.long_name;
+  const bool renamed = update(*player, op);
   if (dialect_.max_keys == 1) player->data[0] = op.data;
   if (is_new || renamed) emit({is_new ? Type::kPlayerAdded : Type::kPlayerName, from == index_, op.id});
   if (is_new) announce_count();
@@ -65,18 +89,18 @@ bool Session::apply_group(Index from, const Op& op) {
   const bool is_creator = dialect_.groups.is_from(from, op.id);
   if (op.kind == Op::Kind::kDisband) {
     if (!is_creator && from != host_) return false;
-    if (groups_.find(op.id) != nullptr) emit({Type::kGroupRemoved, from == index_, op.id});
-    groups_.remove(op.id);
+    if (groups_.find(op.id) != nullptr) remove_group(op.id, from == index_);
     return true;
   }
   if (!is_creator || groups_.find(op.id) != nullptr) return is_creator;
+  if (op.other != 0 && groups_.find(op.other) == nullptr) return true;  // the parent has just been disbanded
   Entry* group = groups_.add(op.id, from);
   if (group == nullptr) {
     drops_.add(Drop::kTableFull);
     return true;
   }
-  group->name = op.name;
-  group->long_name = op.long_name;
+  update(*group, op);
+  group->parent = op.other;
   if (dialect_.max_keys == 1) group->data[0] = op.data;
   emit({Type::kGroupAdded, from == index_, op.id});
   return true;
@@ -87,9 +111,7 @@ bool Session::apply_regroup(Index from, const Op& op) {
   Entry* group = groups_.find(op.id);
   if (!dialect_.groups.is_from(from, op.id)) return false;
   if (group == nullptr) return true;
-  const bool renamed = group->name != op.name || group->long_name != op.long_name;
-  group->name = op.name;
-  group->long_name = op.long_name;
+  const bool renamed = update(*group, op);
   group->data[0] = op.data;
   emit({renamed ? Type::kPlayerName : Type::kPlayerData, from == index_, op.id});
   return true;
@@ -104,14 +126,43 @@ bool Session::apply_link(Index from, const Op& op) {
   if (from != player->owner && from != host_) return false;
   if (from != index_ && player->owner == index_) post({.kind = op.kind, .id = op.id, .other = op.other});
   const bool linked = op.kind == Op::Kind::kLink;
-  if (linked == (std::ranges::count(group->players, op.id) > 0)) return true;
-  if (linked) {
-    group->players.push_back(op.id);
-  } else {
-    std::erase(group->players, op.id);
-  }
-  emit({linked ? Type::kLinked : Type::kUnlinked, from == index_, op.id, op.other});
+  if (set_listed(group->players, op.id, linked))
+    emit({linked ? Type::kLinked : Type::kUnlinked, from == index_, op.id, op.other});
   return true;
+}
+
+// Only the creator of a group changes the group's shortcuts.
+bool Session::apply_shortcut(Index from, const Op& op) {
+  if (!dialect_.groups.is_from(from, op.other)) return false;
+  Entry* parent = groups_.find(op.other);
+  const Entry* group = groups_.find(op.id);
+  if (parent == nullptr || group == nullptr || group == parent || group->parent == parent->id) return true;
+  const bool is_added = op.kind == Op::Kind::kNest;
+  if (set_listed(parent->shortcuts, op.id, is_added))
+    emit({is_added ? Type::kNested : Type::kUnnested, from == index_, op.id, op.other});
+  return true;
+}
+
+// The owner destroys the player, so that the last op about a player still comes from its owner.
+bool Session::apply_eviction(Index from, const Op& op) {
+  if (from != host_) return false;
+  const Entry* player = players_.find(op.id);
+  if (player == nullptr || player->owner != index_) return true;
+  remove_player(op.id, false);
+  post({.kind = Op::Kind::kGone, .id = op.id});
+  return true;
+}
+
+void Session::remove_group(Id id, bool own) {
+  std::vector<Id> removed = groups_.descendants(id);
+  std::ranges::reverse(removed);
+  removed.push_back(id);
+  for (const Id group : removed) {
+    emit({Type::kGroupRemoved, own, group});
+    groups_.remove(group);
+  }
+  for (const Id group : groups_.ids())
+    std::erase_if(groups_.find(group)->shortcuts, [&](Id target) { return groups_.find(target) == nullptr; });
 }
 
 void Session::remove_player(Id id, bool own) {
@@ -125,16 +176,6 @@ void Session::remove_member(Index index) {
   members_[index] = asking_[index] = granted_[index] = false;
   member_keys_.erase(index);
   for (const Id id : players_.ids(index)) remove_player(id, false);
-}
-
-// A player may address itself, which DirectPlay allows. Activenet's API layer never sends such a message.
-void Session::deliver(const Op& message) {
-  const Entry* group = groups_.find(message.other);
-  for (const Id id : players_.ids(index_)) {
-    const bool among = message.other == 0 || (group != nullptr && std::ranges::count(group->players, id) > 0);
-    if (id == message.other || (among && id != message.id))
-      emit({Type::kMessage, false, message.id, id, message.data});
-  }
 }
 
 void Session::emit(Event event) {

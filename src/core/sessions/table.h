@@ -15,6 +15,10 @@ struct Entry {
   std::string long_name;
   std::map<uint16_t, Bytes> data;  // DirectPlay has only key 0
   std::vector<Id> players;         // a group's players, in the order of linking
+  uint32_t flags = 0;              // defined by the API
+  uint32_t address = 0;            // a player's IPv4 address on the room's LAN, or zero
+  Id parent = 0;                   // the group in which a group was created
+  std::vector<Id> shortcuts;       // the other groups that were added to a group
 
   friend bool operator==(const Entry&, const Entry&) = default;
 };
@@ -49,6 +53,17 @@ class Table {
       if (entry.id != 0 && (owner == room::kEveryone || entry.owner == owner)) found.push_back(entry.id);
     }
     return found;
+  }
+
+  // Returns the groups within `ancestor`, or all groups for zero. Each comes after its parent.
+  [[nodiscard]] std::vector<Id> descendants(Id ancestor) const {
+    std::vector<Id> found;
+    for (size_t next = 0;; ancestor = found[next++]) {
+      for (const Entry& entry : slots_) {
+        if (entry.id != 0 && entry.parent == ancestor) found.push_back(entry.id);
+      }
+      if (next == found.size()) return found;
+    }
   }
 
   [[nodiscard]] uint32_t count() const {

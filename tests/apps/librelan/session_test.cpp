@@ -166,6 +166,54 @@ TEST_P(DirectPlayAnywhere, TwoMembersCannotBothCreateTheLastPlayer) {
   EXPECT_EQ(names(host), "first first last ");
 }
 
+TEST_F(DirectPlay, DetailsGroupsInGroupsAndLargeMessages) {
+  relan_dp* host = connect("a");
+  ASSERT_EQ(relan_dp_host(host, nullptr), RELAN_DP_OK);
+  const std::string name(RELAN_DP_MAX_NAME, 'n');
+  const Bytes large(RELAN_DP_MAX_LARGE_MESSAGE, 7);
+  relan_dp_id army = 0;
+  relan_dp_id squad = 0;
+  relan_dp_id allies = 0;
+  relan_dp_create_group(host, &army, "army", nullptr, nullptr, 0);
+  relan_dp_create_group(host, &allies, "allies", nullptr, nullptr, 0);
+  const relan_dp_details details{sizeof details, 1,       RELAN_DPGROUP_HIDDEN, army,
+                                 name.c_str(),   nullptr, large.data(),         RELAN_DP_MAX_DATA};
+  ASSERT_EQ(relan_dp_create_entry(host, &squad, &details), RELAN_DP_OK);
+  relan_dp* guest = connect("b");
+  ASSERT_EQ(join(guest, sessions(guest).at(0).instance), RELAN_DP_OK);
+  EXPECT_EQ(relan_dp_add_group_to_group(guest, army, allies), RELAN_DPERR_ACCESSDENIED);
+  EXPECT_EQ(relan_dp_add_group_to_group(host, army, allies), RELAN_DP_OK);
+  EXPECT_EQ(news(guest), Lines{"261 allies 0"});
+
+  std::vector<size_t> seen;
+  const auto keep_details = [](void* user, const relan_dp_details* got) {
+    *static_cast<std::vector<size_t>*>(user) = {got->flags, got->parent, strlen(got->short_name),
+                                                got->data_size};
+  };
+  EXPECT_EQ(relan_dp_get_details(guest, squad, keep_details, &seen), RELAN_DP_OK);
+  EXPECT_THAT(seen, testing::ElementsAre(RELAN_DPGROUP_HIDDEN, army, RELAN_DP_MAX_NAME, RELAN_DP_MAX_DATA));
+  EXPECT_EQ(relan_dp_delete_group_from_group(host, army, allies), RELAN_DP_OK);
+  EXPECT_EQ(news(guest), Lines{"262 allies 0"});
+  const auto keep_entry = [](void* user, const relan_dp_entry* got) {
+    *static_cast<std::vector<size_t>*>(user) = {got->id, strlen(got->short_name), got->data_size};
+    return 0;
+  };
+  EXPECT_EQ(relan_dp_enum_groups_in_group(guest, army, keep_entry, &seen), RELAN_DP_OK);
+  EXPECT_THAT(seen, testing::ElementsAre(squad, 63, 0));
+
+  const relan_dp_id ana = player(host, "Ana");
+  player(guest, "Bo");
+  news(guest);
+  EXPECT_EQ(relan_dp_send(host, ana, 0, large.data(), large.size()), RELAN_DPERR_INVALIDPARAMS);
+  for (relan_dp* dp : {host, guest}) relan_dp_allow_large_messages(dp);
+  ASSERT_EQ(relan_dp_send(host, ana, 0, large.data(), large.size()), RELAN_DP_OK);
+  uint32_t size = 0;
+  for (int i = 0;
+       i < 100 && relan_dp_receive(guest, nullptr, nullptr, nullptr, &size) == RELAN_DPERR_NOMESSAGES; ++i)
+    pause();
+  EXPECT_EQ(size, large.size());
+}
+
 // The scripted member announces a session as a stock host does, and would be sent JOIN with the password.
 TEST_P(DirectPlayAnywhere, OnlyAPlainRoomListsAHostThatTakesPasswordsInTheClear) {
   relan_dp* guest = connect("a");

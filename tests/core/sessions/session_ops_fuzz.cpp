@@ -23,6 +23,8 @@ void body(ByteView input) {
   bus.settle();
   guest.session.join(host.session.description().instance, "");
   bus.settle();
+  host.session.create_player("host", "", {});
+  host.session.delivery.is_verbatim = true;
   const auto id = std::get<sessions::Id>(guest.session.create_player("guest", "", {}));
   const sessions::Entry player = *guest.session.players().find(id);
   test::Bus::Member& stranger = bus.add();
@@ -54,15 +56,20 @@ Bytes sample(Random& random) {
     const auto some_id = [&] {
       return (random.one_in(3) ? dialect.groups : dialect.players).make(random.byte(3), 1);
     };
-    append_counted(
-        script,
-        encode(dialect, {.kind = static_cast<Op::Kind>(random.below(static_cast<size_t>(Op::Kind::kRegroup))),
-                         .to = random.pick<uint8_t>({0xFF, 0xFF, 0, 1}),
-                         .owner = random.byte(3),
-                         .id = some_id(),
-                         .other = some_id(),
-                         .name = "x",
-                         .data = random.bytes(random.pick<size_t>({2, 32, 48, 64}))}));
+    const size_t kinds = &dialect == &sessions::kDirectPlay ? static_cast<size_t>(Op::Kind::kPreview) + 1
+                                                            : static_cast<size_t>(Op::Kind::kRegroup);
+    append_counted(script,
+                   encode(dialect, {.kind = static_cast<Op::Kind>(random.below(kinds)),
+                                    .to = random.pick<uint8_t>({0xFF, 0xFF, 0, 1}),
+                                    .owner = random.byte(3),
+                                    .id = some_id(),
+                                    .other = some_id(),
+                                    .key = random.byte(2),
+                                    .number = random.pick<uint32_t>({0, 2, 64}),
+                                    .name = std::string(
+                                        random.one_in(3) && &dialect == &sessions::kDirectPlay ? 64 : 1, 'x'),
+                                    .data = random.bytes(random.pick<size_t>({2, 32, 48, 64})),
+                                    .flags = random.pick<uint32_t>({0, 1, sessions::kDroppable})}));
   }
   return script;
 }

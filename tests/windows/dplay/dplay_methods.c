@@ -1,56 +1,12 @@
 /* Tests each DirectPlay method between an ANSI session host and a Unicode guest in one process. Prints each
  * failed check. */
-#define INITGUID
-#include <dplobby.h>
-#include <stdio.h>
-#include <string.h>
-
-DEFINE_GUID(GAME, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11);
-
-static int checks, failures;
-
-static void check(int line, long value, long expected) {
-  checks++;
-  if (value != expected && ++failures > 0) printf("line %d gave %lx, not %lx\n", line, value, expected);
-}
-#define IS(value, expected) check(__LINE__, (long)(value), (long)(expected))
-#define HOLDS(condition) IS((condition) != 0, 1)
-#define HOST(method, ...) host->lpVtbl->method(host, ##__VA_ARGS__)
-#define GUEST(method, ...) guest->lpVtbl->method(guest, ##__VA_ARGS__)
-#define LOBBY(method, ...) lobby->lpVtbl->method(lobby, ##__VA_ARGS__)
+#include "checks.h"
 
 static IDirectPlay4A* host;
 static IDirectPlay4* guest;
 static IDirectPlayLobby3A* lobby;
-static DPID ann, bob, from, to;
-static DWORD size;
+static DPID ann, bob;
 static int count;
-
-static union {
-  char bytes[2000];
-  DPNAME name;
-  DPSESSIONDESC2 session;
-  DPLCONNECTION connection;
-  DPMSG_CREATEPLAYERORGROUP created;
-  DPMSG_DESTROYPLAYERORGROUP destroyed;
-  DPMSG_SETPLAYERORGROUPDATA data;
-  DPMSG_SETPLAYERORGROUPNAME renamed;
-  DPMSG_SETSESSIONDESC described;
-  DPMSG_ADDPLAYERTOGROUP added;
-  DPMSG_SENDCOMPLETE sent;
-} got;
-
-#define INTO &got, (size = sizeof got, &size)
-
-/* Returns a system message's type, or the first byte of any other message. */
-static long next(IDirectPlay4* play) {
-  for (int i = 0; i < 2000; i++, Sleep(5)) {
-    size = sizeof got;
-    if (IDirectPlayX_Receive(play, &from, &to, 0, &got, &size) == DP_OK)
-      return from == DPID_SYSMSG ? (long)got.created.dwType : got.bytes[0];
-  }
-  return -1;
-}
 
 static BOOL WINAPI count_provider(GUID* id, char* name, DWORD major, DWORD minor, void* context) {
   (void)major, (void)minor, (void)context;
@@ -117,7 +73,7 @@ static void find_and_join(void) {
   DPSESSIONDESC2 wish = {sizeof wish, .guidApplication = GAME};
   DPCAPS caps = {sizeof caps};
   COUNTS(GUEST(EnumSessions, &wish, 0, count_session, NULL, DPENUMSESSIONS_PASSWORDREQUIRED), 1);
-  COUNTS(GUEST(EnumSessions, &wish, 0, count_session, NULL, DPENUMSESSIONS_ASYNC), 0);
+  COUNTS(GUEST(EnumSessions, &wish, 1, count_session, NULL, 0), 0);
   wish.guidApplication.Data1++;
   COUNTS(GUEST(EnumSessions, &wish, 0, count_session, NULL,
                DPENUMSESSIONS_ASYNC | DPENUMSESSIONS_PASSWORDREQUIRED),
@@ -144,14 +100,14 @@ static void players(void) {
   DPNAME name = {sizeof name, 0, {L"B\xF6\x62"}, {L"Robert"}};
   IS(GUEST(CreatePlayer, &bob, &name, NULL, "van", 4, 0), DP_OK);
   IS(next(host), DPSYS_CREATEPLAYERORGROUP);
-  HOLDS(to == ann && got.created.dpId == bob && got.created.dwCurrentPlayers == 2 &&
+  HOLDS(to == ann && got.created.dpId == bob && got.created.dwCurrentPlayers == 1 &&
         got.created.dwFlags == 0);
   HOLDS(strcmp(got.created.dpnName.lpszShortNameA, "B\xF6\x62") == 0 &&
         strcmp(got.created.lpData, "van") == 0);
   IS(GUEST(GetPlayerName, ann, NULL, &size), DPERR_BUFFERTOOSMALL);
-  IS(size, sizeof(DPNAME) + 10);
+  IS(size, sizeof(DPNAME) + 8);
   IS(GUEST(GetPlayerName, ann, INTO), DP_OK);
-  HOLDS(wcscmp(got.name.lpszShortName, L"Ann") == 0 && got.name.lpszLongName[0] == 0);
+  HOLDS(wcscmp(got.name.lpszShortName, L"Ann") == 0 && got.name.lpszLongName == NULL);
   IS(GUEST(GetPlayerName, 12345, INTO), DPERR_INVALIDPLAYER);
   IS(GUEST(SetPlayerData, ann, "x", 1, 0), DPERR_ACCESSDENIED);
   IS(GUEST(DestroyPlayer, ann), DPERR_ACCESSDENIED);
@@ -194,17 +150,18 @@ static void groups(void) {
 }
 
 static void messages(void) {
-  static char large[70000];
+  static char large[1048548];
   DPID server = 0;
   DWORD number = 0;
   IS(HOST(CreatePlayer, &server, NULL, NULL, NULL, 0, DPPLAYER_SERVERPLAYER), DP_OK);
   IS(server, DPID_SERVERPLAYER);
   IS(next(host), DPSYS_CREATEPLAYERORGROUP);
   IS(next(guest), DPSYS_CREATEPLAYERORGROUP);
-  IS(next(guest), DPSYS_SETSESSIONDESC);
+  IS(HOST(SetSessionDesc, &(DPSESSIONDESC2){sizeof(DPSESSIONDESC2), .lpszPasswordA = "pw"}, 0), DP_OK);
+  for (int i = 0; i < 3; i++) IS(next(i == 0 ? guest : host), DPSYS_SETSESSIONDESC);
   IS(got.described.dpDesc.dwFlags, DPSESSION_PASSWORDREQUIRED);
   IS(GUEST(Send, bob, ann, 0, large, sizeof large), DPERR_SENDTOOBIG);
-  IS(GUEST(Send, ann, bob, 0, "x", 1), DPERR_INVALIDPLAYER);
+  IS(GUEST(Send, ann, bob, 0, "x", 1), DPERR_ACCESSDENIED);
   IS(GUEST(Send, bob, DPID_SERVERPLAYER, 0, "s", 1), DP_OK);
   IS(GUEST(SendEx, bob, ann, DPSEND_ASYNC, "ab", 2, 0, 0, &got, &number), DPERR_PENDING);
   IS(next(guest), DPSYS_SENDCOMPLETE);
@@ -260,13 +217,12 @@ static void lose(void) {
   HOLDS(strcmp(got.bytes, "van") == 0);
   COUNTS(GUEST(EnumPlayers, NULL, count_entry, NULL, 0), 1);
   IS(GUEST(DestroyPlayer, bob), DP_OK);
-  IS(GUEST(StartSession, 0, 0), DPERR_UNSUPPORTED);
+  IS(GUEST(StartSession, 0, 0), DPERR_INVALIDGROUP);
   IS(GUEST(Close), DP_OK);
 }
 
 int main(void) {
   void (*const steps[])(void) = {connect_both, find_and_join, players, groups, messages, part, lose};
   for (size_t i = 0; i < sizeof steps / sizeof *steps && failures == 0; i++) steps[i]();
-  printf("%d checks, %d failed\n", checks, failures);
-  return failures > 0;
+  return report();
 }

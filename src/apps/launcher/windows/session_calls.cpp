@@ -1,154 +1,197 @@
-// Serves the DirectPlay calls that relan's DLL forwards from a game, by calling librelan.
-#include <relan/directplay.h>
+// Serves the DirectPlay calls that relan's DLL forwards from a game.
+#include "apps/launcher/windows/session_calls.h"
 
-#include "apps/launcher/windows/broker_client.h"
-#include "apps/librelan/session_handle.h"
+#include "apps/launcher/windows/broker_session.h"
+#include "apps/launcher/windows/lobby_calls.h"
+#include "platform/os/random.h"
 
 namespace relan::windows {
 namespace {
 
+using SessionResult = sessions::Session::Result;
+
 constexpr size_t kMaxSessions = 16;  // per process
 
-std::string room_url;
-int32_t room_hold = 0;  // seconds for which the relay keeps our place in the room during an outage
+// Guarded by the library lock.
+struct SessionGlobals {
+  std::string url;
+  BrokerSession::Room room;
+  link::Impairment impairment;
+  std::set<uint32_t> handles;  // of all processes
+  sessions::Drops released_drops;
+};
 
-template <typename Value>
-Value read(const BrokerRequest::Buffer& buffer) {
-  return winsock::load<Value>(buffer.space()).value_or(Value());
+// Never destroyed, since broker threads outlive main().
+SessionGlobals& session_globals() {
+  static auto* const instance = new SessionGlobals;
+  return *instance;
 }
 
-template <typename Value>
-relan_dp_result reply_with(BrokerRequest& request, relan_dp_result result, std::span<const Value> values) {
-  const size_t most = request.data.space().size() / sizeof(Value);
-  request.data.fill(librelan::view_of(values.data(), std::min(values.size(), most) * sizeof(Value)));
+link::Network impaired_network() {
+  return link::impair(librelan::Runtime::network(), session_globals().impairment, os::random_number());
+}
+
+uint32_t create_session(BrokerRequest& request) {
+  if (request.game.exited || request.game.sessions.size() >= kMaxSessions) return RELAN_DPERR_OUTOFMEMORY;
+  BrokerSession::Room room = session_globals().room;
+  room.invite = librelan::RoomHandle::locate(session_globals().url.c_str(), nullptr, nullptr).invite;
+  const auto object = std::make_shared<BrokerSession>(room);
+  const uint32_t id = librelan::id_of(librelan::add_handle(object));
+  if (id == 0) return RELAN_DPERR_OUTOFMEMORY;
+  request.game.sessions.insert(id);
+  session_globals().handles.insert(id);
+  request.args[0] = static_cast<int32_t>(id);
+  object->initialized = true;
+  object->connect();  // a failure is reported by the first call that needs the room
+  return RELAN_DP_OK;
+}
+
+void release_session(uint32_t id) {
+  const auto object = librelan::handles().find<BrokerSession>(id);
+  session_globals().handles.erase(id);
+  if (!object) return;
+  librelan::handles().close(id);
+  session_globals().released_drops += object->session.drops();
+}
+
+// The reply ends with the last record that fits.
+uint32_t list_records(BrokerRequest& request, BrokerSession& object) {
+  std::vector<SessionRecord> records;
+  const uint32_t result =
+      request.op<SessionOp>() == SessionOp::kDpSessions
+          ? object.list_sessions(request.name.text(), records)
+          : object.preview(winsock::load<sessions::Guid>(request.name.space()).value_or(sessions::Guid()),
+                           records);
+  Bytes reply;
+  for (const SessionRecord& record : records) append_record(record, reply);
+  request.data.fill(ByteView(reply).first(std::min(reply.size(), request.data.space().size())));
   return result;
 }
 
-template <typename Value>
-int collect(void* list, const Value* value) {
-  static_cast<std::vector<Value>*>(list)->push_back(*value);
-  return 1;
+uint32_t create_entry(BrokerRequest& request, sessions::Session& session, const SessionRecord& record) {
+  const auto make =
+      record.is_group != 0 ? &sessions::Session::create_group : &sessions::Session::create_player;
+  const auto made = (session.*make)(record.name, record.long_name, record.data,
+                                    {record.flags, record.address, record.parent});
+  if (const auto* result = std::get_if<SessionResult>(&made)) return BrokerSession::to_code(*result);
+  request.args[0] = static_cast<int32_t>(std::get<sessions::Id>(made));
+  return RELAN_DP_OK;
 }
 
-relan_dp_result create(BrokerRequest& request) {
-  const auto [url, hold] = [] {
-    const librelan::LibraryLock locked;  // the room can move
-    return std::pair(room_url, room_hold);
-  }();
-  const relan_session_options options{.size = sizeof options, .hold_seconds = hold, .url = url.c_str()};
-  relan_dp* dp = relan_dp_create(&options);
-  request.args[0] = static_cast<int32_t>(librelan::id_of(dp));
-  if (const librelan::LibraryLock locked;
-      dp != nullptr && !request.game.exited && request.game.sessions.size() < kMaxSessions) {
-    request.game.sessions.insert(librelan::id_of(dp));
-    return RELAN_DP_OK;
+uint32_t serve_record_call(BrokerRequest& request, BrokerSession& object) {
+  const std::vector<SessionRecord> records = parse_records(request.data.space());
+  if (records.size() != 1) return RELAN_DPERR_INVALIDPARAMS;
+  const SessionRecord& record = records.front();
+  switch (request.op<SessionOp>()) {
+    using enum SessionOp;
+    case kDpHost: return object.host(record);
+    case kDpJoin: return object.join(record);
+    case kDpSetSession: return object.set_description(record);
+    case kDpCreateEntry: return create_entry(request, object.session, record);
+    case kDpSetName:
+      return BrokerSession::to_code(
+          object.session.rename_player(record.id, record.name, record.long_name, record.flags));
+    case kDpSetData: return BrokerSession::to_code(object.session.set_data(record.id, 0, record.data));
+    default: return RELAN_DPERR_INVALIDPARAMS;
   }
-  relan_dp_release(dp);
-  return RELAN_DPERR_OUTOFMEMORY;
 }
 
-relan_dp_result serve_entry_call(BrokerRequest& request, relan_dp* dp) {
-  auto entry = read<relan_dp_entry>(request.data);
-  entry.short_name[sizeof entry.short_name - 1] = entry.long_name[sizeof entry.long_name - 1] = 0;
-  const size_t size = std::min<size_t>(entry.data_size, sizeof entry.data);
-  if (request.op<SessionOp>() == SessionOp::kDpSetName)
-    return relan_dp_set_player_name(dp, entry.id, entry.short_name, entry.long_name);
-  if (request.op<SessionOp>() == SessionOp::kDpSetData)
-    return relan_dp_set_player_data(dp, entry.id, entry.data, size);
-  relan_dp_result result = RELAN_DP_OK;
-  if (request.op<SessionOp>() == SessionOp::kDpCreateEntry) {
-    const auto make = entry.is_group != 0 ? relan_dp_create_group : relan_dp_create_player;
-    result = make(dp, &entry.id, entry.short_name, entry.long_name, entry.data, size);
-  }
-  entry.size = sizeof entry;
-  if (result == RELAN_DP_OK) result = relan_dp_get_entry(dp, entry.id, &entry);
-  return reply_with<relan_dp_entry>(request, result, {&entry, 1});
+SessionResult destroy_entry(sessions::Session& session, sessions::Id id) {
+  const sessions::Entry* player = session.players().find(id);
+  if (player == nullptr) return session.destroy_group(id);
+  return player->owner == session.index() ? session.destroy_player(id) : session.evict_player(id);
 }
 
-relan_dp_result list_entries(BrokerRequest& request, relan_dp* dp) {
-  std::vector<relan_dp_entry> entries;
-  const relan_dp_result result = request.args[1] != 0
-                                     ? relan_dp_enum_groups(dp, collect, &entries)
-                                     : relan_dp_enum_players(dp, request.word(0), collect, &entries);
-  return reply_with<relan_dp_entry>(request, result, entries);
+SessionResult link_entry(sessions::Session& session, const BrokerRequest& request) {
+  const auto change = session.groups().find(request.word(1)) != nullptr ? &sessions::Session::set_shortcut
+                                                                        : &sessions::Session::set_link;
+  return (session.*change)(request.word(0), request.word(1), request.args[2] != 0);
 }
 
-relan_dp_result receive(BrokerRequest& request, relan_dp* dp) {
-  relan_dp_id from = 0;
-  relan_dp_id to = 0;
-  auto size = static_cast<uint32_t>(request.data.space().size());
-  const relan_dp_result result = relan_dp_receive(dp, &from, &to, request.data.bytes, &size);
-  request.args = {static_cast<int32_t>(from), static_cast<int32_t>(to)};
-  request.data.size = result == RELAN_DP_OK ? static_cast<int>(size) : 0;
-  return result;
+uint32_t receive_part(BrokerRequest& request, BrokerSession& object) {
+  const auto received = object.receive(request.data.space());
+  const bool fits = received && received->size <= request.data.space().size();
+  request.data.size = fits ? static_cast<int>(received->size) : 0;
+  if (!fits) return RELAN_DPERR_NOMESSAGES;
+  request.args = {received->from != 0, object.has_input()};
+  return RELAN_DP_OK;
 }
 
-relan_dp_result wait_for_input(uint32_t id) {
+uint32_t wait_for_input(uint32_t id) {
   return librelan::wsa_call(RELAN_DPERR_OUTOFMEMORY, [&] {
-    const auto find = [&] {
-      return std::static_pointer_cast<librelan::SessionHandle>(librelan::handles().find_any(id));
-    };
+    const auto find = [&] { return librelan::handles().find<BrokerSession>(id); };
     librelan::block([&] { return !find() || find()->has_input(); }, kNever);
     return find() ? RELAN_DP_OK : RELAN_DPERR_INVALIDPARAMS;
   });
 }
 
-relan_dp_result serve(BrokerRequest& request, relan_dp* dp) {
-  auto session = read<relan_session_desc>(request.data);
-  session.size = sizeof session;
-  const auto instance = read<relan_guid>(request.name);
-  const ByteView data = request.data.space();
-  std::vector<relan_session_desc> sessions;
-  relan_dp_result result = RELAN_DP_OK;
+uint32_t serve_object_call(BrokerRequest& request, BrokerSession& object) {
   switch (request.op<SessionOp>()) {
     using enum SessionOp;
-    case kDpRelease: return relan_dp_release(dp);
-    case kDpConnect: return relan_dp_initialize_connection(dp);
+    case kDpRelease:
+      request.game.sessions.erase(request.handle);
+      release_session(request.handle);
+      return RELAN_DP_OK;
     case kDpSessions:
-      result =
-          relan_dp_enum_sessions(dp, request.name.bytes != nullptr ? &instance : nullptr, collect, &sessions);
-      return reply_with<relan_session_desc>(request, result, sessions);
-    case kDpHost: return relan_dp_host(dp, &session);
-    case kDpJoin: return relan_dp_join(dp, &instance, request.data.text().c_str());
-    case kDpClose: return relan_dp_close(dp);
-    case kDpGetSession:
-      return reply_with<relan_session_desc>(request, relan_dp_get_session_desc(dp, &session), {&session, 1});
-    case kDpSetSession: return relan_dp_set_session_desc(dp, &session);
-    case kDpDestroy:
-      return (request.args[1] != 0 ? relan_dp_destroy_group : relan_dp_destroy_player)(dp, request.word(0));
-    case kDpLink:
-      return (request.args[2] != 0 ? relan_dp_add_player_to_group : relan_dp_delete_player_from_group)(
-          dp, request.word(0), request.word(1));
-    case kDpEntries: return list_entries(request, dp);
-    case kDpSend: return relan_dp_send(dp, request.word(0), request.word(1), data.data(), data.size());
-    case kDpReceive: return receive(request, dp);
-    case kDpWaitReady: return wait_for_input(request.handle);
-    default: return serve_entry_call(request, dp);
+    case kDpPreview: return list_records(request, object);
+    case kDpClose: object.leave(); return RELAN_DP_OK;
+    case kDpDestroy: return BrokerSession::to_code(destroy_entry(object.session, request.word(0)));
+    case kDpLink: return BrokerSession::to_code(link_entry(object.session, request));
+    case kDpSend:
+      return object.send_part(request.word(0), request.word(1), request.word(2), request.data.space(),
+                              request.word(3));
+    case kDpReceive: return receive_part(request, object);
+    default: return serve_record_call(request, object);
   }
+}
+
+uint32_t serve_directplay(BrokerRequest& request) {
+  const auto op = request.op<SessionOp>();
+  if (op == SessionOp::kDpCreate)
+    return librelan::call(RELAN_DPERR_OUTOFMEMORY, [&] { return create_session(request); });
+  if (op >= SessionOp::kLobbyAttach)
+    return librelan::call(RELAN_DPERR_OUTOFMEMORY, [&] { return serve_lobby_call(request); });
+  if (const librelan::LibraryLock locked; !request.game.sessions.contains(request.handle))
+    return RELAN_DPERR_INVALIDPARAMS;
+  if (op == SessionOp::kDpWaitReady) return wait_for_input(request.handle);
+  return librelan::handle_call<BrokerSession>(
+      librelan::handle_of<relan_dp>(request.handle),
+      [&](BrokerSession& object) { return serve_object_call(request, object); });
 }
 
 }  // namespace
 
 void set_session_room(std::string url, const launcher::LaunchOptions& options) {
-  room_url = std::move(url);
-  room_hold = options.hold_seconds;
+  SessionGlobals& globals = session_globals();
+  globals.url = std::move(url);
+  globals.impairment = options.impairment;
+  globals.room = {.hold_seconds = options.hold_seconds,
+                  .loss_per_million = options.impairment.loss_per_million,
+                  .make_network = impaired_network,
+                  .neighbours = std::make_shared<sessions::LocalRoute::Neighbours>()};
 }
 
-int serve_session_call(BrokerRequest& request) {
-  if (request.op<SessionOp>() == SessionOp::kDpCreate) return static_cast<int>(create(request));
-  {
-    const librelan::LibraryLock locked;
-    if (!request.game.sessions.contains(request.handle)) return static_cast<int>(RELAN_DPERR_INVALIDPARAMS);
-    if (request.op<SessionOp>() == SessionOp::kDpRelease) request.game.sessions.erase(request.handle);
-  }
-  return static_cast<int>(serve(request, librelan::handle_of<relan_dp>(request.handle)));
-}
+int serve_session_call(BrokerRequest& request) { return static_cast<int>(serve_directplay(request)); }
 
-// The process has exited, so create() adds no more sessions.
+// The process has exited, so create_session() adds no more sessions.
 void close_sessions(BrokerClient& game) {
-  std::set<uint32_t> ids;
-  if (const librelan::LibraryLock locked; game.exited) ids.swap(game.sessions);
-  for (const uint32_t id : ids) relan_dp_release(librelan::handle_of<relan_dp>(id));
+  librelan::call([&] {
+    librelan::runtime().refresh();  // so that call() sends what closing queues
+    for (const uint32_t id : std::exchange(game.sessions, {})) release_session(id);
+    close_lobby_links(game);
+  });
+}
+
+std::string session_drop_summary() {
+  sessions::Drops drops = session_globals().released_drops;
+  for (const uint32_t id : session_globals().handles) {
+    if (const auto object = librelan::handles().find<BrokerSession>(id)) drops += object->session.drops();
+  }
+  std::string text;
+  drops.for_each([&](std::string_view reason, uint64_t count) {
+    if (count > 0) text.append(" directplay_").append(reason).append("=").append(std::to_string(count));
+  });
+  return text;
 }
 
 }  // namespace relan::windows

@@ -1,26 +1,26 @@
 // The exports of dplayx.dll, and COM hooks that create the DirectPlay and DirectPlayLobby classes.
 #include "apps/windows_dll/api_hooks.h"
 #include "apps/windows_dll/dplay/interface.h"
+#include "apps/windows_dll/dplay/providers.h"
 
 namespace relan::windows::dll {
 namespace {
 
-HRESULT create(IUnknown* (*make)(), IUnknown* outer, REFIID id, void** result) {
-  if (result == nullptr) return DPERR_INVALIDPARAMS;
+using MakeObject = HRESULT (*)(REFIID, void**);
+
+HRESULT create(MakeObject make, IUnknown* outer, REFIID id, void** result) {
+  if (!can_write(result)) return DPERR_INVALIDPARAMS;
   *result = nullptr;
-  if (outer != nullptr) return CLASS_E_NOAGGREGATION;
-  IUnknown* object = make();
-  const HRESULT outcome = object->QueryInterface(id, result);
-  object->Release();
-  return outcome;
+  return outer != nullptr ? CLASS_E_NOAGGREGATION : make(id, result);
 }
 
 // One static instance per COM class, so reference counts are ignored.
 class ClassFactory final : public IClassFactory {
  public:
-  explicit ClassFactory(IUnknown* (*make)()) noexcept : make_(make) {}
+  explicit ClassFactory(MakeObject make) noexcept : make_(make) {}
 
   STDMETHODIMP QueryInterface(REFIID id, void** result) override {
+    if (!can_read(&id) || !can_write(result)) return E_INVALIDARG;
     *result = id == IID_IUnknown || id == IID_IClassFactory ? this : nullptr;
     return *result != nullptr ? S_OK : E_NOINTERFACE;
   }
@@ -32,10 +32,11 @@ class ClassFactory final : public IClassFactory {
   STDMETHODIMP LockServer(BOOL /*locked*/) override { return S_OK; }
 
  private:
-  IUnknown* (*make_)();
+  MakeObject make_;
 };
 
 ClassFactory* factory_for(REFCLSID which) {
+  if (!can_read(&which)) return nullptr;
   static ClassFactory play(make_directplay);
   static ClassFactory lobby(make_lobby);
   if (which == CLSID_DirectPlay) return &play;
@@ -44,11 +45,14 @@ ClassFactory* factory_for(REFCLSID which) {
 
 template <typename Char, typename Callback>
 HRESULT list_providers(Callback callback, void* context) {
-  if (callback == nullptr) return DPERR_INVALIDPARAMS;
+  if (!is_callback(callback)) return DPERR_INVALIDPARAMS;
   // Never freed, since games keep the pointers.
-  static auto* const kept =
-      new std::array{std::pair(kProviders[0].guid, from_utf8<Char>(kProviders[0].name)),
-                     std::pair(kProviders[1].guid, from_utf8<Char>(kProviders[1].name))};
+  static auto* const kept = [] {
+    auto* const list = new std::vector<std::pair<GUID, std::basic_string<Char>>>;
+    for (const ServiceProvider& provider : kProviders)
+      list->emplace_back(provider.guid, from_utf8<Char>(provider.name));
+    return list;
+  }();
   for (auto& [guid, name] : *kept) {
     if (callback(&guid, name.data(), 6, 0, context) == 0) break;  // version 6.0
   }
@@ -95,7 +99,7 @@ HRESULT WINAPI CoGetClassObject(REFCLSID which, DWORD context, void* server, REF
 extern "C" {
 
 HRESULT WINAPI relan_DirectPlayCreate(GUID* provider, IDirectPlay** result, IUnknown* outer) {
-  if (provider == nullptr) return DPERR_INVALIDPARAMS;
+  if (!can_read(provider)) return DPERR_INVALIDPARAMS;
   HRESULT outcome = create(make_directplay, outer, IID_IDirectPlay, reinterpret_cast<void**>(result));
   if (outcome != DP_OK || *provider == GUID()) return outcome;
   IDirectPlay4* play = nullptr;

@@ -1,48 +1,25 @@
-// The DirectPlay COM interface that games call, and its service providers. An "entry" is a player or a group.
+// The DirectPlay COM interface that games call. An "entry" is a player or a group.
 #pragma once
 
-#include "apps/windows_dll/dplay/state.h"
+#include "apps/windows_dll/dplay/com.h"
+#include "apps/windows_dll/dplay/system_messages.h"
 
 namespace relan::windows::dll {
 
-struct ServiceProvider {
-  const GUID& guid;
-  const char* name;
-};
-
-// Games look for a service provider by GUID, and some by name.
-inline const std::array<ServiceProvider, 2> kProviders{
-    {{DPSPGUID_IPX, "IPX Connection For DirectPlay"},
-     {DPSPGUID_TCPIP, "Internet TCP/IP Connection For DirectPlay"}}};
-
-// Each returns a new object with one reference.
-IUnknown* make_directplay();
-IUnknown* make_lobby();
-
-inline HRESULT unsupported(const char* feature, HRESULT result = DPERR_UNSUPPORTED) {
-  log_unsupported(feature);
-  return result;
-}
-
 // Implements IDirectPlay2, 3 and 4 (each extends the previous one), in ANSI or Unicode.
-class DPlayInterface final : public IDirectPlay4 {
+class DPlayInterface final : public ComInterface<IDirectPlay4> {
  public:
-  DPlayInterface(IUnknown& object, DPlayState& state, bool wide)
-      : object_(object), state_(state), wide_(wide) {}
+  DPlayInterface(ComObject& object, DPlayState& state, DPlayForm form)
+      : ComInterface(object), state_(state), form_(form), wide_(form == DPlayForm::kWide) {}
 
-  STDMETHODIMP QueryInterface(REFIID id, void** result) override {
-    return object_.QueryInterface(id, result);
-  }
-  STDMETHODIMP_(ULONG) AddRef() override { return object_.AddRef(); }
-  STDMETHODIMP_(ULONG) Release() override { return object_.Release(); }
+  // Initializes the object and opens the session that a lobby has chosen. `flags` are Open()'s.
+  HRESULT connect(const GUID& provider, SessionRecord session, DWORD flags);
 
   // sessions.cpp
   STDMETHODIMP EnumConnections(const GUID* application, LPDPENUMCONNECTIONSCALLBACK callback, void* context,
                                DWORD flags) override;
   STDMETHODIMP InitializeConnection(void* address, DWORD flags) override;
   STDMETHODIMP Initialize(GUID* /*provider*/) override { return DPERR_ALREADYINITIALIZED; }
-  STDMETHODIMP EnumSessions(DPSESSIONDESC2* desc, DWORD timeout_ms, LPDPENUMSESSIONSCALLBACK2 callback,
-                            void* context, DWORD flags) override;
   STDMETHODIMP Open(DPSESSIONDESC2* desc, DWORD flags) override {
     return SecureOpen(desc, flags, nullptr, nullptr);
   }
@@ -53,20 +30,44 @@ class DPlayInterface final : public IDirectPlay4 {
   STDMETHODIMP SetSessionDesc(DPSESSIONDESC2* desc, DWORD flags) override;
   STDMETHODIMP GetCaps(DPCAPS* caps, DWORD flags) override;
 
+  // enumerations.cpp
+  STDMETHODIMP EnumSessions(DPSESSIONDESC2* desc, DWORD timeout_ms, LPDPENUMSESSIONSCALLBACK2 callback,
+                            void* context, DWORD flags) override;
+  STDMETHODIMP EnumPlayers(GUID* instance, LPDPENUMPLAYERSCALLBACK2 callback, void* context,
+                           DWORD flags) override {
+    return enumerate(false, std::nullopt, instance, callback, context, flags);
+  }
+  STDMETHODIMP EnumGroups(GUID* instance, LPDPENUMPLAYERSCALLBACK2 callback, void* context,
+                          DWORD flags) override {
+    return enumerate(true, std::nullopt, instance, callback, context, flags);
+  }
+  STDMETHODIMP EnumGroupPlayers(DPID group, GUID* instance, LPDPENUMPLAYERSCALLBACK2 callback, void* context,
+                                DWORD flags) override {
+    return enumerate(false, group, instance, callback, context, flags);
+  }
+  STDMETHODIMP EnumGroupsInGroup(DPID group, GUID* instance, LPDPENUMPLAYERSCALLBACK2 callback, void* context,
+                                 DWORD flags) override {
+    return enumerate(true, group, instance, callback, context, flags);
+  }
+
   // players.cpp
   STDMETHODIMP CreatePlayer(DPID* id, DPNAME* name, HANDLE event, void* data, DWORD size,
                             DWORD flags) override;
-  STDMETHODIMP CreateGroup(DPID* id, DPNAME* name, void* data, DWORD size, DWORD flags) override;
+  STDMETHODIMP CreateGroup(DPID* id, DPNAME* name, void* data, DWORD size, DWORD flags) override {
+    return create_group(0, id, name, data, size, flags);
+  }
+  STDMETHODIMP CreateGroupInGroup(DPID parent, DPID* id, DPNAME* name, void* data, DWORD size,
+                                  DWORD flags) override;
   STDMETHODIMP DestroyPlayer(DPID id) override { return destroy(id, false); }
   STDMETHODIMP DestroyGroup(DPID id) override { return destroy(id, true); }
-  STDMETHODIMP AddPlayerToGroup(DPID group, DPID player) override { return link(group, player, true); }
-  STDMETHODIMP DeletePlayerFromGroup(DPID group, DPID player) override { return link(group, player, false); }
-  STDMETHODIMP EnumPlayers(GUID* instance, LPDPENUMPLAYERSCALLBACK2 callback, void* context,
-                           DWORD flags) override;
-  STDMETHODIMP EnumGroups(GUID* instance, LPDPENUMPLAYERSCALLBACK2 callback, void* context,
-                          DWORD flags) override;
-  STDMETHODIMP EnumGroupPlayers(DPID group, GUID* instance, LPDPENUMPLAYERSCALLBACK2 callback, void* context,
-                                DWORD flags) override;
+  STDMETHODIMP AddPlayerToGroup(DPID group, DPID player) override { return link(group, player, false, true); }
+  STDMETHODIMP DeletePlayerFromGroup(DPID group, DPID player) override {
+    return link(group, player, false, false);
+  }
+  STDMETHODIMP AddGroupToGroup(DPID parent, DPID group) override { return link(parent, group, true, true); }
+  STDMETHODIMP DeleteGroupFromGroup(DPID parent, DPID group) override {
+    return link(parent, group, true, false);
+  }
   STDMETHODIMP GetPlayerData(DPID id, void* buffer, DWORD* size, DWORD flags) override {
     return get_data(id, false, buffer, size, flags);
   }
@@ -95,14 +96,32 @@ class DPlayInterface final : public IDirectPlay4 {
   STDMETHODIMP GetGroupFlags(DPID id, DWORD* flags) override { return get_flags(id, true, flags); }
   STDMETHODIMP GetPlayerAddress(DPID id, void* buffer, DWORD* size) override;
   STDMETHODIMP GetPlayerCaps(DPID id, DPCAPS* caps, DWORD flags) override;
+  STDMETHODIMP GetPlayerAccount(DPID id, DWORD flags, void* buffer, DWORD* size) override;
   STDMETHODIMP GetGroupParent(DPID id, DPID* parent) override;
-  STDMETHODIMP EnumGroupsInGroup(DPID id, GUID* instance, LPDPENUMPLAYERSCALLBACK2 callback, void* context,
-                                 DWORD flags) override;
+
+  // As on Windows, these work only in a session of a lobby server.
+  STDMETHODIMP GetGroupOwner(DPID id, DPID* /*owner*/) override {
+    return refuse_lobby_call(id, "GetGroupOwner");
+  }
+  STDMETHODIMP SetGroupOwner(DPID id, DPID /*owner*/) override {
+    return refuse_lobby_call(id, "SetGroupOwner");
+  }
+  STDMETHODIMP GetGroupConnectionSettings(DWORD /*flags*/, DPID id, void* /*buffer*/,
+                                          DWORD* /*size*/) override {
+    return refuse_lobby_call(id, "GetGroupConnectionSettings");
+  }
+  STDMETHODIMP SetGroupConnectionSettings(DWORD /*flags*/, DPID id, DPLCONNECTION* /*connection*/) override {
+    return refuse_lobby_call(id, "SetGroupConnectionSettings");
+  }
+  STDMETHODIMP StartSession(DWORD /*flags*/, DPID id) override {
+    return refuse_lobby_call(id, "StartSession");
+  }
 
   // messages.cpp
   STDMETHODIMP Send(DPID from, DPID to, DWORD flags, void* data, DWORD size) override;
   STDMETHODIMP SendEx(DPID from, DPID to, DWORD flags, void* data, DWORD size, DWORD priority,
                       DWORD timeout_ms, void* context, DWORD* id) override;
+  STDMETHODIMP SendChatMessage(DPID from, DPID to, DWORD flags, DPCHAT* chat) override;
   STDMETHODIMP Receive(DPID* from, DPID* to, DWORD flags, void* buffer, DWORD* size) override;
   STDMETHODIMP GetMessageCount(DPID player, DWORD* count) override;
   STDMETHODIMP GetMessageQueue(DPID from, DPID to, DWORD flags, DWORD* count, DWORD* bytes) override;
@@ -112,50 +131,51 @@ class DPlayInterface final : public IDirectPlay4 {
     return least <= most && most <= DPSEND_MAX_PRI ? DP_OK : DPERR_INVALIDPRIORITY;
   }
 
-  // NOLINTBEGIN(readability-named-parameter): the methods below are for lobby servers and secure sessions
-  STDMETHODIMP AddGroupToGroup(DPID, DPID) override { return unsupported("AddGroupToGroup"); }
-  STDMETHODIMP CreateGroupInGroup(DPID, DPID*, DPNAME*, void*, DWORD, DWORD) override {
-    return unsupported("CreateGroupInGroup", DPERR_CANTCREATEGROUP);
-  }
-  STDMETHODIMP DeleteGroupFromGroup(DPID, DPID) override {
-    return unsupported("DeleteGroupFromGroup", DPERR_INVALIDGROUP);
-  }
-  STDMETHODIMP GetGroupConnectionSettings(DWORD, DPID, void*, DWORD*) override {
-    return unsupported("GetGroupConnectionSettings");
-  }
-  STDMETHODIMP SetGroupConnectionSettings(DWORD, DPID, DPLCONNECTION*) override {
-    return unsupported("SetGroupConnectionSettings");
-  }
-  STDMETHODIMP StartSession(DWORD, DPID) override { return unsupported("StartSession"); }
-  STDMETHODIMP SendChatMessage(DPID, DPID, DWORD, DPCHAT*) override { return unsupported("SendChatMessage"); }
-  STDMETHODIMP GetPlayerAccount(DPID, DWORD, void*, DWORD*) override {
-    return unsupported("GetPlayerAccount");
-  }
-  STDMETHODIMP GetGroupOwner(DPID, DPID*) override { return unsupported("GetGroupOwner"); }
-  STDMETHODIMP SetGroupOwner(DPID, DPID) override { return unsupported("SetGroupOwner"); }
-  // NOLINTEND(readability-named-parameter)
-
  private:
-  HRESULT list_sessions(const GUID& application, bool waits, std::vector<relan_session_desc>& sessions);
-  HRESULT host(relan_session_desc session, bool waits);
-  HRESULT join(const relan_session_desc& desc, bool waits);
+  using Entry = DPlayRoster::Entry;
+
+  // Runs `action` with the lock held and the copy of the session up to date.
+  template <typename Action>
+  HRESULT with_state(Action action) {
+    const std::lock_guard lock(state_.mutex);
+    if (state_.handle == 0) return DPERR_UNINITIALIZED;
+    state_.fetch();
+    return action();
+  }
 
   template <typename Action>
-  HRESULT with_entry(DPID id, bool is_group, Action action);
-  HRESULT create(relan_dp_entry& entry, DPID* id, const DPNAME* name, const void* data, DWORD size);
+  HRESULT with_entry(DPID id, bool is_group, Action action) {
+    return with_state([&]() -> HRESULT {
+      if (Entry* entry = state_.roster.find_visible(id, is_group)) return action(*entry);
+      return is_group ? DPERR_INVALIDGROUP : DPERR_INVALIDPLAYER;
+    });
+  }
+
+  HRESULT open(SessionOp op, const SessionRecord& session, bool waits);
+  HRESULT host(SessionRecord session, bool waits);
+  HRESULT join(SessionRecord session, bool waits, DWORD listing_timeout_ms);
+
+  HRESULT list_sessions(std::string_view password, bool waits, std::vector<SessionRecord>& sessions);
+  HRESULT search(const SessionRecord& wish, DWORD timeout_ms, DWORD flags);
+  HRESULT preview(const GUID& instance, DPlayRoster& roster);
+  HRESULT enumerate(bool groups, std::optional<DPID> group, const GUID* instance,
+                    LPDPENUMPLAYERSCALLBACK2 callback, void* context, DWORD flags);
+
+  HRESULT create(SessionRecord entry, DPID* id, const DPNAME* name, const void* data, DWORD size);
+  HRESULT create_group(DPID parent, DPID* id, const DPNAME* name, const void* data, DWORD size, DWORD flags);
   HRESULT destroy(DPID id, bool is_group);
-  HRESULT link(DPID group, DPID player, bool linked);
-  HRESULT enumerate(DPID group, bool groups, LPDPENUMPLAYERSCALLBACK2 callback, void* context, DWORD flags);
+  HRESULT link(DPID group, DPID member, bool is_shortcut, bool is_added);
   HRESULT get_data(DPID id, bool is_group, void* buffer, DWORD* size, DWORD flags);
   HRESULT set_data(DPID id, bool is_group, const void* data, DWORD size, DWORD flags);
   HRESULT get_name(DPID id, bool is_group, void* buffer, DWORD* size);
   HRESULT set_name(DPID id, bool is_group, const DPNAME* name, DWORD flags);
   HRESULT get_flags(DPID id, bool is_group, DWORD* flags);
-  // If `result` is DP_OK, queues the system message for a local change. Returns `result`.
-  HRESULT notify_local(HRESULT result, DWORD type, const relan_dp_entry& entry, DPID group = 0);
+  HRESULT refuse_lobby_call(DPID group, const char* method);
 
-  IUnknown& object_;  // the COM object that owns this interface
+  HRESULT send(DPID from, DPID to, DWORD flags, std::optional<ByteView> data, uint32_t marks = 0);
+
   DPlayState& state_;
+  DPlayForm form_;
   bool wide_;  // text is Unicode, not ANSI
 };
 

@@ -1,42 +1,98 @@
-// Implements IDirectPlayLobby 1 to 3. Under relan no lobby application launches the game, so the lobby
-// serves only to build addresses, and to connect with settings that the game itself has set.
-#include <atomic>
-
+// Implements IDirectPlayLobby 1 to 3. A lobby program and the games that it starts run under one relan.exe,
+// which keeps their connection settings and messages. An application's id is its process id, and 0 means the
+// caller.
+#include "apps/windows_dll/dplay/applications.h"
 #include "apps/windows_dll/dplay/dp_address.h"
 #include "apps/windows_dll/dplay/interface.h"
+#include "apps/windows_dll/dplay/providers.h"
 
 namespace relan::windows::dll {
 namespace {
 
+constexpr DWORD kMaxLobbyData = 64 * kKiB;  // bytes of a message or an address
+
+// A DPLCONNECTION.
 struct LobbySettings {
-  DWORD flags = 0;
-  relan_session_desc session{};
-  std::optional<relan_dp_entry> player;
-  GUID provider{};
-  Bytes address;
+  SessionRecord connection;  // the flags, the provider in `instance`, and the address in `data`
+  SessionRecord session;
+  std::optional<SessionRecord> player;
 };
 
-// Returns the process-wide connection settings, after replacing them with `next` if given.
-std::optional<LobbySettings> settings(const std::optional<LobbySettings>& next = {}) {
-  static auto* const mutex = new RecursiveMutex;
-  static auto* const current = new std::optional<LobbySettings>;
-  const std::lock_guard lock(*mutex);
-  if (next) *current = next;
-  return *current;
+std::optional<LobbySettings> read_settings(const DPLCONNECTION* given, bool wide) {
+  if (!can_read(given) || given->dwSize != sizeof *given || !is_description(given->lpSessionDesc))
+    return std::nullopt;
+  const ByteView address = bytes_in(given->lpAddress, given->dwAddressSize);
+  if (address.size() > kMaxLobbyData || !can_read(address.data(), address.size())) return std::nullopt;
+  LobbySettings settings{
+      {{.flags = given->dwFlags, .instance = std::bit_cast<SessionRecord::Guid>(given->guidSP)}}};
+  settings.connection.data.assign(address.begin(), address.end());
+  if (!read_session(*given->lpSessionDesc, wide, settings.session) ||
+      (given->lpPlayerName != nullptr && !read_name(given->lpPlayerName, wide, settings.player.emplace())))
+    return std::nullopt;
+  return settings;
 }
 
-class LobbyInterface final : public IDirectPlayLobby3 {
- public:
-  LobbyInterface(IUnknown& object, bool wide) : object_(object), wide_(wide) {}
+HRESULT run_lobby_call(SessionOp op, std::array<int64_t, 4> args, ByteView data = {}) {
+  return DPlayState::run(BrokerCall(op, 0, args).data_in(data));
+}
 
-  STDMETHODIMP QueryInterface(REFIID id, void** result) override {
-    return object_.QueryInterface(id, result);
+HRESULT store_settings(DWORD application, const LobbySettings& settings) {
+  Bytes bytes = encode_record(settings.connection);
+  append_record(settings.session, bytes);
+  if (settings.player) append_record(*settings.player, bytes);
+  return DPlayState::run(BrokerCall(SessionOp::kLobbySetSettings, 0, {application})
+                             .name_in(settings.session.instance.data(), sizeof(GUID))
+                             .data_in(bytes));
+}
+
+HRESULT load_settings(DWORD application, LobbySettings& settings) {
+  Bytes bytes(kMaxData);
+  int size = kMaxData;
+  const HRESULT result = DPlayState::run(
+      BrokerCall(SessionOp::kLobbyGetSettings, 0, {application}).data_out(bytes.data(), &size));
+  if (result != DP_OK) return result;
+  const std::vector<SessionRecord> records = parse_records(ByteView(bytes).first(static_cast<size_t>(size)));
+  if (records.size() < 2) return DPERR_NOTLOBBIED;
+  settings = {records[0], records[1], records.size() > 2 ? std::optional(records[2]) : std::nullopt};
+  return DP_OK;
+}
+
+std::string file_name_of(const std::wstring& path) {
+  return os::narrow(path.substr(path.find_last_of(L"\\/") + 1));
+}
+
+// Makes us the application's lobby, and gives the application its settings.
+HRESULT attach_application(DWORD application, const LobbySettings& settings, HANDLE event) {
+  const HRESULT result = run_lobby_call(SessionOp::kLobbyAttach, {application, os::number_of(event)});
+  return result == DP_OK ? store_settings(application, settings) : result;
+}
+
+HRESULT launch_application(const LobbyApplication& application, const LobbySettings& settings, HANDLE event,
+                           DWORD& id) {
+  const std::string file = file_name_of(application.file);
+  BrokerCall waiting(SessionOp::kLobbyFindWaiting);
+  if (DPlayState::run(waiting.data_in(bytes_of(file))) == DP_OK && waiting.args[0] != 0) {
+    id = static_cast<DWORD>(waiting.args[0]);
+    return attach_application(id, settings, event);
   }
-  STDMETHODIMP_(ULONG) AddRef() override { return object_.AddRef(); }
-  STDMETHODIMP_(ULONG) Release() override { return object_.Release(); }
+  PROCESS_INFORMATION started{};
+  if (!start_application(application, started)) return DPERR_CANTCREATEPROCESS;
+  const os::Handle process(started.hProcess);
+  const os::Handle thread(started.hThread);
+  id = started.dwProcessId;
+  const HRESULT result = attach_application(id, settings, event);
+  if (result == DP_OK) ResumeThread(thread.get());
+  if (result != DP_OK) TerminateProcess(process.get(), 1);
+  return result;
+}
+
+class LobbyInterface final : public ComInterface<IDirectPlayLobby3> {
+ public:
+  LobbyInterface(ComObject& object, bool wide) : ComInterface(object), wide_(wide) {}
 
   STDMETHODIMP CreateAddress(REFGUID provider, REFGUID type, const void* data, DWORD data_size, void* buffer,
                              DWORD* size) override {
+    if (!can_read(&provider) || !can_read(&type)) return DPERR_INVALIDPARAMS;
     GUID own = provider;
     const std::array<DPCOMPOUNDADDRESSELEMENT, 2> elements{
         {{DPAID_ServiceProvider, sizeof own, &own}, {type, data_size, const_cast<void*>(data)}}};
@@ -45,15 +101,22 @@ class LobbyInterface final : public IDirectPlayLobby3 {
 
   STDMETHODIMP CreateCompoundAddress(const DPCOMPOUNDADDRESSELEMENT* elements, DWORD count, void* buffer,
                                      DWORD* size) override {
-    return elements == nullptr || count == 0
-               ? DPERR_INVALIDPARAMS
-               : copy_to_game(compound_address({elements, count}), buffer, size);
+    const auto is_readable = [](const DPCOMPOUNDADDRESSELEMENT& element) {
+      return element.lpData == nullptr ||
+             (element.dwDataSize <= kMaxLobbyData && can_read(element.lpData, element.dwDataSize));
+    };
+    constexpr DWORD kMaxElements = 256;
+    if (count == 0 || count > kMaxElements || !can_read(elements, count * sizeof *elements) ||
+        !std::all_of(elements, elements + count, is_readable))
+      return DPERR_INVALIDPARAMS;
+    return copy_to_game(compound_address({elements, count}), buffer, size);
   }
 
   STDMETHODIMP EnumAddress(LPDPENUMADDRESSCALLBACK callback, const void* address, DWORD size,
                            void* context) override {
+    if (!is_callback(callback) || !is_data(address, size)) return DPERR_INVALIDPARAMS;
     const auto chunks = parse_dp_address(bytes_in(address, size));
-    if (callback == nullptr || !chunks || chunks->empty()) return DPERR_INVALIDPARAMS;
+    if (!chunks || chunks->empty()) return DPERR_INVALIDPARAMS;
     for (const DpAddressChunk& chunk : *chunks) {
       if (callback(std::bit_cast<GUID>(chunk.type), static_cast<DWORD>(chunk.data.size()), chunk.data.data(),
                    context) == 0)
@@ -64,44 +127,71 @@ class LobbyInterface final : public IDirectPlayLobby3 {
 
   STDMETHODIMP EnumAddressTypes(LPDPLENUMADDRESSTYPESCALLBACK callback, REFGUID provider, void* context,
                                 DWORD flags) override {
-    if (callback == nullptr || flags != 0) return DPERR_INVALIDPARAMS;
+    if (!is_callback(callback) || !can_read(&provider) || flags != 0) return DPERR_INVALIDPARAMS;
     if (provider == DPSPGUID_TCPIP) callback(DPAID_INet, context, 0);
     return DP_OK;
   }
 
-  STDMETHODIMP EnumLocalApplications(LPDPLENUMLOCALAPPLICATIONSCALLBACK callback, void* /*context*/,
-                                     DWORD flags) override {
-    return callback == nullptr || flags != 0 ? DPERR_INVALIDPARAMS : DP_OK;
+  STDMETHODIMP RegisterApplication(DWORD flags, DPAPPLICATIONDESC* desc) override {
+    return flags != 0 ? DPERR_INVALIDFLAGS : register_application(desc, wide_);
   }
 
-  STDMETHODIMP SetConnectionSettings(DWORD flags, DWORD application, DPLCONNECTION* connection) override {
-    if (flags != 0 || application != 0 || connection == nullptr || connection->dwSize != sizeof *connection ||
-        connection->lpSessionDesc == nullptr)
-      return DPERR_INVALIDPARAMS;
-    const ByteView address = bytes_in(connection->lpAddress, connection->dwAddressSize);
-    LobbySettings next{connection->dwFlags,
-                       read_session(*connection->lpSessionDesc, wide_),
-                       {},
-                       connection->guidSP,
-                       {address.begin(), address.end()}};
-    if (connection->lpPlayerName != nullptr)
-      read_name(connection->lpPlayerName, wide_, next.player.emplace());
-    settings(next);
+  STDMETHODIMP UnregisterApplication(DWORD flags, REFGUID guid) override {
+    if (flags != 0) return DPERR_INVALIDFLAGS;
+    return can_read(&guid) ? unregister_application(guid) : DPERR_INVALIDPARAMS;
+  }
+
+  STDMETHODIMP EnumLocalApplications(LPDPLENUMLOCALAPPLICATIONSCALLBACK callback, void* context,
+                                     DWORD flags) override {
+    if (!is_callback(callback) || flags != 0) return DPERR_INVALIDPARAMS;
+    for (const LobbyApplication& application : registered_applications()) {
+      const Bytes info = DPlayPacker::to_bytes(wide_, [&](DPlayPacker& packer) {
+        DPLAPPINFO head{sizeof head, application.guid};
+        head.lpszAppName = packer.add_text(os::narrow(application.name));
+        return head;
+      });
+      if (callback(reinterpret_cast<const DPLAPPINFO*>(info.data()), context, 0) == 0) break;
+    }
     return DP_OK;
   }
 
+  STDMETHODIMP RunApplication(DWORD flags, DWORD* id, DPLCONNECTION* connection, HANDLE event) override {
+    const auto settings = read_settings(connection, wide_);
+    if (flags != 0 || !can_write(id) || !settings) return DPERR_INVALIDPARAMS;
+    const std::vector<LobbyApplication> known = registered_applications();
+    const auto found =
+        std::ranges::find(known, std::bit_cast<GUID>(settings->session.application), &LobbyApplication::guid);
+    return found == known.end() ? DPERR_UNKNOWNAPPLICATION
+                                : launch_application(*found, *settings, event, *id);
+  }
+
+  STDMETHODIMP WaitForConnectionSettings(DWORD flags) override {
+    if ((flags & ~DWORD{DPLWAIT_CANCEL}) != 0) return DPERR_INVALIDFLAGS;
+    return run_lobby_call(SessionOp::kLobbyWait, {flags == 0}, bytes_of(file_name_of(os::file_of(nullptr))));
+  }
+
+  STDMETHODIMP SetConnectionSettings(DWORD flags, DWORD application, DPLCONNECTION* connection) override {
+    const auto settings = read_settings(connection, wide_);
+    return flags == 0 && settings ? store_settings(application, *settings) : DPERR_INVALIDPARAMS;
+  }
+
   STDMETHODIMP GetConnectionSettings(DWORD application, void* buffer, DWORD* size) override {
-    const auto known = settings();
-    if (application != 0 || !known) return DPERR_NOTLOBBIED;
-    return DPlayPacker::write(wide_, buffer, size, [&](DPlayPacker& packer) {
+    if (!is_buffer(buffer, size)) return DPERR_INVALIDPARAMS;
+    LobbySettings known;
+    HRESULT result = load_settings(application, known);
+    if (result != DP_OK) return result;
+    result = DPlayPacker::write(wide_, buffer, size, [&](DPlayPacker& packer) {
       return DPLCONNECTION{sizeof(DPLCONNECTION),
-                           known->flags,
-                           packer.add_value(packer.describe(known->session)),
-                           known->player ? packer.add_value(packer.name_of(*known->player)) : nullptr,
-                           known->provider,
-                           packer.add(known->address),
-                           static_cast<DWORD>(known->address.size())};
+                           known.connection.flags,
+                           packer.add_value(packer.describe(known.session)),
+                           known.player ? packer.add_value(packer.name_of(*known.player)) : nullptr,
+                           std::bit_cast<GUID>(known.connection.instance),
+                           packer.add(known.connection.data),
+                           static_cast<DWORD>(known.connection.data.size())};
     });
+    if (result == DP_OK && application == 0)
+      run_lobby_call(SessionOp::kLobbyReport, {DPLSYS_CONNECTIONSETTINGSREAD});
+    return result;
   }
 
   STDMETHODIMP Connect(DWORD flags, IDirectPlay2** result, IUnknown* outer) override {
@@ -109,80 +199,70 @@ class LobbyInterface final : public IDirectPlayLobby3 {
                      outer);
   }
 
+  // Returns only with the final result, also under DPCONNECT_RETURNSTATUS.
   STDMETHODIMP ConnectEx(DWORD /*flags*/, REFIID id, void** result, IUnknown* outer) override {
-    if (result == nullptr) return DPERR_INVALIDPARAMS;
+    if (!can_write(result)) return DPERR_INVALIDPARAMS;
     *result = nullptr;
     if (outer != nullptr) return CLASS_E_NOAGGREGATION;
-    const auto known = settings();
-    if (!known) return DPERR_NOTLOBBIED;
-    IUnknown* object = make_directplay();
-    IDirectPlay4* play = nullptr;
-    object->QueryInterface(IID_IDirectPlay4, reinterpret_cast<void**>(&play));
-    object->Release();
-    Bytes session = DPlayPacker::to_bytes(
-        /*wide=*/true, [&](DPlayPacker& packer) { return packer.describe(known->session); });
-    HRESULT outcome = play->InitializeConnection(provider_address(known->provider).data(), 0);
-    if (outcome == DP_OK)
-      outcome = play->Open(reinterpret_cast<DPSESSIONDESC2*>(session.data()), known->flags);
+    LobbySettings known;
+    if (const HRESULT outcome = load_settings(0, known); outcome != DP_OK) return outcome;
+    void* made = nullptr;
+    make_directplay(IID_IDirectPlay4, &made);
+    auto* const play = static_cast<DPlayInterface*>(static_cast<IDirectPlay4*>(made));
+    HRESULT outcome =
+        play->connect(std::bit_cast<GUID>(known.connection.instance), known.session, known.connection.flags);
     if (outcome == DP_OK) outcome = play->QueryInterface(id, result);
     play->Release();
+    run_lobby_call(SessionOp::kLobbyReport,
+                   {outcome == DP_OK ? DPLSYS_DPLAYCONNECTSUCCEEDED : DPLSYS_DPLAYCONNECTFAILED});
     return outcome;
   }
 
-  // NOLINTBEGIN(readability-named-parameter)
-  STDMETHODIMP ReceiveLobbyMessage(DWORD, DWORD, DWORD*, void*, DWORD*) override { return DPERR_NOMESSAGES; }
-  STDMETHODIMP SetLobbyMessageEvent(DWORD, DWORD, HANDLE) override { return DP_OK; }
-  STDMETHODIMP SendLobbyMessage(DWORD, DWORD, void*, DWORD) override {
-    return unsupported("SendLobbyMessage", DPERR_APPNOTSTARTED);
+  STDMETHODIMP SendLobbyMessage(DWORD flags, DWORD application, void* data, DWORD size) override {
+    if ((flags & ~DWORD{DPLMSG_STANDARD}) != 0) return DPERR_INVALIDFLAGS;
+    if (size == 0 || !is_data(data, size)) return DPERR_INVALIDPARAMS;
+    if (size > kMaxLobbyData) return unsupported("a lobby message above 64 KiB", DPERR_BUFFERTOOLARGE);
+    return run_lobby_call(SessionOp::kLobbySend, {application, flags}, bytes_in(data, size));
   }
-  STDMETHODIMP RunApplication(DWORD, DWORD*, DPLCONNECTION*, HANDLE) override {
-    return unsupported("RunApplication", DPERR_UNKNOWNAPPLICATION);
+
+  STDMETHODIMP ReceiveLobbyMessage(DWORD flags, DWORD application, DWORD* message_flags, void* buffer,
+                                   DWORD* size) override {
+    if (flags != 0 || !can_write(message_flags) || !is_buffer(buffer, size)) return DPERR_INVALIDPARAMS;
+    Bytes message(buffer == nullptr ? 0 : std::min(*size, kMaxLobbyData));
+    if (!can_write(buffer, message.size())) return DPERR_INVALIDPARAMS;
+    auto capacity = static_cast<int>(message.size());
+    BrokerCall call(SessionOp::kLobbyReceive, 0, {application});
+    const HRESULT result = DPlayState::run(call.data_out(message.data(), &capacity));
+    if (result != DP_OK && result != DPERR_BUFFERTOOSMALL) return result;
+    *message_flags = static_cast<DWORD>(call.args[0]);
+    *size = static_cast<DWORD>(call.args[1]);
+    if (result == DP_OK) std::memcpy(buffer, message.data(), *size);
+    return result;
   }
-  STDMETHODIMP RegisterApplication(DWORD, DPAPPLICATIONDESC*) override {
-    return unsupported("RegisterApplication", DPERR_GENERIC);
+
+  STDMETHODIMP SetLobbyMessageEvent(DWORD flags, DWORD application, HANDLE event) override {
+    return flags != 0 ? DPERR_INVALIDFLAGS
+                      : run_lobby_call(SessionOp::kLobbySetEvent, {application, os::number_of(event)});
   }
-  STDMETHODIMP UnregisterApplication(DWORD, REFGUID) override { return DPERR_UNKNOWNAPPLICATION; }
-  STDMETHODIMP WaitForConnectionSettings(DWORD) override {
-    return unsupported("WaitForConnectionSettings", DP_OK);
-  }
-  // NOLINTEND(readability-named-parameter)
 
  private:
-  IUnknown& object_;
   bool wide_;
 };
 
-class LobbyObject final : public IUnknown {
- public:
-  STDMETHODIMP QueryInterface(REFIID id, void** result) override {
-    if (result == nullptr) return DPERR_INVALIDPARAMS;
-    *result = nullptr;
-    if (id == IID_IUnknown) *result = this;
-    if (id == IID_IDirectPlayLobby || id == IID_IDirectPlayLobby2 || id == IID_IDirectPlayLobby3)
-      *result = &wide_;
-    if (id == IID_IDirectPlayLobbyA || id == IID_IDirectPlayLobby2A || id == IID_IDirectPlayLobby3A)
-      *result = &ansi_;
-    if (*result == nullptr) return E_NOINTERFACE;
-    AddRef();
-    return S_OK;
+class LobbyObject final : public ComObject {
+  IUnknown* find(REFIID id) override {
+    const std::array ids{IID_IDirectPlayLobby,   IID_IDirectPlayLobbyA, IID_IDirectPlayLobby2,
+                         IID_IDirectPlayLobby2A, IID_IDirectPlayLobby3, IID_IDirectPlayLobby3A};
+    const auto place = id == IID_IUnknown ? 0 : static_cast<size_t>(std::ranges::find(ids, id) - ids.begin());
+    return place < interfaces_.size() ? &interfaces_[place] : nullptr;
   }
 
-  STDMETHODIMP_(ULONG) AddRef() override { return ++references_; }
-
-  STDMETHODIMP_(ULONG) Release() override {
-    const ULONG left = --references_;
-    if (left == 0) delete this;
-    return left;
-  }
-
- private:
-  std::atomic<ULONG> references_ = 1;
-  LobbyInterface ansi_{*this, false};
-  LobbyInterface wide_{*this, true};
+  std::array<LobbyInterface, 6> interfaces_{
+      {{*this, true}, {*this, false}, {*this, true}, {*this, false}, {*this, true}, {*this, false}}};
 };
 
 }  // namespace
 
-IUnknown* make_lobby() { return new LobbyObject; }
+HRESULT make_lobby(REFIID id, void** result) { return make_object<LobbyObject>(id, result); }
 
 }  // namespace relan::windows::dll

@@ -1,30 +1,37 @@
 #include "apps/windows_dll/dplay/state.h"
 
-#include "apps/windows_dll/dplay/dp_address.h"
-#include "core/winsock/addresses.h"
+#include "apps/windows_dll/dplay/providers.h"
+#include "apps/windows_dll/dplay/system_messages.h"
 
 namespace relan::windows::dll {
 namespace {
 
 constexpr DWORD kFullQueuePauseMs = 50;
-constexpr DPID kFirstPlayer = 0x10000;  // librelan's player ids start here
+constexpr DWORD kConnectingPollMs = 5;
 
 size_t cost_of(const DPlayState::Message& message) {
-  return sizeof message + message.data.size() + (message.sysmsg ? sizeof *message.sysmsg : 0);
+  const DPlayState::Content& content = *message.content;
+  return sizeof message + sizeof content + content.name.size() + content.long_name.size() +
+         content.data.size();
 }
 
 }  // namespace
 
+HRESULT while_connecting(bool waits, const std::function<HRESULT()>& attempt) {
+  HRESULT result = attempt();
+  for (; waits && result == DPERR_CONNECTING; result = attempt()) Sleep(kConnectingPollMs);
+  return result;
+}
+
 HRESULT DPlayState::initialize(const GUID& chosen) {
   if (handle != 0) return DPERR_ALREADYINITIALIZED;
-  if (chosen != DPSPGUID_TCPIP && chosen != DPSPGUID_IPX) return DPERR_UNAVAILABLE;
+  if (std::ranges::none_of(kProviders, [&](const ServiceProvider& known) { return known.guid == chosen; }))
+    return unsupported("a DirectPlay service provider of its own", DPERR_UNAVAILABLE);
   BrokerCall create(SessionOp::kDpCreate);
   if (run(create) != DP_OK) return DPERR_UNAVAILABLE;
   handle = static_cast<uint32_t>(create.args[0]);
   provider = chosen;
-  if (run(SessionOp::kDpConnect) == DP_OK &&
-      start_thread([self = shared_from_this(), own = handle] { self->run_receiver(own); }))
-    return DP_OK;
+  if (start_thread([self = shared_from_this(), own = handle] { self->run_receiver(own); })) return DP_OK;
   release();
   return DPERR_UNAVAILABLE;
 }
@@ -33,6 +40,14 @@ void DPlayState::release() {
   if (handle != 0) run(SessionOp::kDpRelease);
   handle = 0;
   leave();
+}
+
+void DPlayState::leave() {
+  is_open = is_lost = is_joining = false;
+  roster = {};
+  queue.clear();
+  queued_ = 0;
+  partial_record_.clear();
 }
 
 HRESULT DPlayState::run(BrokerCall& call) {
@@ -45,68 +60,38 @@ HRESULT DPlayState::run(SessionOp op, std::array<int64_t, 4> args, ByteView data
   return run(BrokerCall(op, handle, args).data_in(data));
 }
 
-HRESULT DPlayState::check_open() const {
-  if (handle == 0) return DPERR_UNINITIALIZED;
-  return is_open ? DP_OK : DPERR_NOSESSIONS;
+HRESULT DPlayState::list(SessionOp op, ByteView name, std::vector<SessionRecord>& records) const {
+  Bytes reply(kMaxData);
+  int size = kMaxData;
+  const HRESULT result = run(BrokerCall(op, handle)
+                                 .name_in(name.data(), static_cast<int>(name.size()))
+                                 .data_out(reply.data(), &size));
+  records = parse_records(ByteView(reply).first(result == DP_OK ? static_cast<size_t>(size) : 0));
+  return result;
 }
 
-relan_session_desc DPlayState::session() const {
-  relan_session_desc session{};
-  return !is_lost && exchange(SessionOp::kDpGetSession, session) == DP_OK ? session : cached_session_;
+// The change may be behind as much input as the broker holds, so the queue's limit is raised for that fetch.
+HRESULT DPlayState::change(BrokerCall& call) {
+  if (is_lost) return DPERR_SESSIONLOST;
+  if (queued_ >= kMaxQueue) return DPERR_BUSY;
+  const HRESULT result = run(call);
+  fetch(4 * kMaxQueue);
+  return is_lost && result != DP_OK ? DPERR_SESSIONLOST : result;
 }
 
-std::optional<relan_dp_entry> DPlayState::find(DPID game_id, bool is_group) const {
-  relan_dp_entry entry{.id = from_game(game_id)};
-  const auto cached = cached_entries_.find(entry.id);
-  if (is_lost && cached != cached_entries_.end()) {
-    entry = cached->second;
-  } else if (!is_open || exchange(SessionOp::kDpGetEntry, entry) != DP_OK) {
-    return std::nullopt;
-  }
-  return (entry.is_group != 0) == is_group ? std::optional(entry) : std::nullopt;
-}
-
-std::vector<relan_dp_entry> DPlayState::entries(DPID group, bool groups) const {
-  std::vector<relan_dp_entry> found;
-  if (!is_lost && list(BrokerCall(SessionOp::kDpEntries, handle, {group, groups}), found) == DP_OK)
-    return found;
-  for (const auto& [id, entry] : cached_entries_) {
-    if ((entry.is_group != 0) == groups && (group == 0 || cached_links_.contains({group, id})))
-      found.push_back(entry);
-  }
-  return found;
-}
-
-DWORD DPlayState::flags_of(const relan_dp_entry& entry) const {
-  const auto own = players.find(entry.id);
-  return (entry.is_local != 0 ? DPPLAYER_LOCAL : 0U) | (entry.id == server ? DPPLAYER_SERVERPLAYER : 0U) |
-         (own != players.end() ? own->second.flags : 0U);
-}
-
-void DPlayState::enter(const relan_session_desc& session) {
-  is_open = true;
-  cache_session(session);
-  for (const relan_dp_entry& player : entries(0, false)) cached_entries_[player.id] = player;
-  for (const relan_dp_entry& group : entries(0, true)) {
-    cached_entries_[group.id] = group;
-    for (const relan_dp_entry& player : entries(group.id, false)) cached_links_.emplace(group.id, player.id);
-  }
-}
-
-void DPlayState::cache_session(const relan_session_desc& session) {
-  cached_session_ = session;
-  session_flags = session.flags & kGameFlags;
-  if (session.flags > kGameFlags) server = kFirstPlayer + (session.flags >> 16);  // see kGameFlags
-}
-
-void DPlayState::leave() {
-  is_open = is_lost = is_joining = is_host = false;
-  server = session_flags = 0;
-  players.clear();
-  local_data.clear();
-  cached_entries_.clear();
-  cached_links_.clear();
-  drop([](const Message& /*message*/) { return true; });
+HRESULT DPlayState::set_description(SessionRecord next) {
+  const SessionRecord& current = roster.description;
+  next.flags &= ~DWORD{DPSESSION_PASSWORDREQUIRED};
+  if (!next.long_name.empty()) next.flags |= DPSESSION_PASSWORDREQUIRED;
+  next.type = DPSYS_SETSESSIONDESC;
+  next.instance = current.instance;
+  next.application = current.application;
+  next.lobby_instance = current.lobby_instance;
+  next.host = roster.host;
+  next.is_host = 1;
+  const HRESULT result = run(SessionOp::kDpSetSession, {}, encode_record(next));
+  if (result == DP_OK) roster.apply(next);
+  return result;
 }
 
 // Runs on its own thread: a session host must keep processing messages while the game makes no calls.
@@ -120,169 +105,110 @@ void DPlayState::run_receiver(uint32_t own_handle) {
     if (full) Sleep(kFullQueuePauseMs);
   }
   const std::lock_guard lock(mutex);
-  if (is_open && !is_lost) dispatch({DPSYS_SESSIONLOST});
+  if (is_open && !is_lost) dispatch({{.type = DPSYS_SESSIONLOST}});
 }
 
-void DPlayState::fetch() {
-  const auto buffer = std::make_unique_for_overwrite<std::array<uint8_t, RELAN_SESSION_MAX_MESSAGE>>();
-  while (handle != 0 && queued_ < kMaxQueue) {
-    int size = static_cast<int>(buffer->size());
+void DPlayState::fetch(size_t limit) {
+  const auto buffer = std::make_unique_for_overwrite<std::array<uint8_t, kMaxData>>();
+  for (bool has_more = true; has_more && handle != 0 && queued_ < limit;) {
+    int size = kMaxData;
     BrokerCall call(SessionOp::kDpReceive, handle);
     if (run(call.data_out(buffer->data(), &size)) != DP_OK) return;
-    const ByteView data(buffer->data(), static_cast<size_t>(size));
-    const auto from = static_cast<DPID>(call.args[0]);
-    const auto to = static_cast<DPID>(call.args[1]);
-    if (from == DPID_SYSMSG) {
-      dispatch(winsock::load<relan_dp_system_message>(data).value_or(relan_dp_system_message()));
-    } else if (players.contains(to) && from != to) {
-      push({from, to, Bytes(data.begin(), data.end())});
-    }
+    has_more = call.args[1] != 0;
+    LittleWriter(partial_record_).bytes({buffer->data(), static_cast<size_t>(size)});
+    if (call.args[0] != 0) continue;
+    for (SessionRecord& record : parse_records(std::exchange(partial_record_, {})))
+      record.type == SessionRecord::kMessage ? deliver(std::move(record)) : dispatch(record);
   }
 }
 
-// A destroyed player first leaves its groups, and a destroyed group loses its players, with a message each.
-void DPlayState::update_cache(const relan_dp_system_message& sysmsg) {
-  const DPID id = sysmsg.entry.id;
-  if (sysmsg.type == DPSYS_ADDPLAYERTOGROUP) cached_links_.emplace(sysmsg.group, id);
-  if (sysmsg.type == DPSYS_DELETEPLAYERFROMGROUP) cached_links_.erase({sysmsg.group, id});
-  if (sysmsg.type == DPSYS_DESTROYPLAYERORGROUP) {
-    for (const auto& [group, player] : std::set(cached_links_)) {
-      if (group == id || player == id) dispatch({DPSYS_DELETEPLAYERFROMGROUP, group, {.id = player}});
+void DPlayState::deliver(SessionRecord message) {
+  const DPlayRoster::Entry* sender = roster.find(message.id);
+  if (sender == nullptr || !sender->is_visible) return;
+  // Nobody can log on to a secure session, so only a local player's message can be signed or encrypted.
+  if (sender->is_local == 0) message.flags &= kChatMessage;
+  if ((message.flags & (DPSEND_SIGNED | DPSEND_ENCRYPTED)) != 0) message.type = DPSYS_SECUREMESSAGE;
+  if ((message.flags & kChatMessage) != 0) message.type = DPSYS_CHAT;
+  const DPlayRoster::Entry* destination = roster.find(message.other);
+  message.is_group = destination != nullptr ? destination->is_group : 0;
+  const auto content = std::make_shared<const Content>(Content{std::move(message)});
+  for (const DPID player : roster.recipients(content->id, content->other))
+    push({content->type == SessionRecord::kMessage ? content->id : DPID_SYSMSG, player, content});
+}
+
+// A destroyed entry first leaves its groups, and a destroyed group loses its members, with a message each.
+void DPlayState::destroy(const SessionRecord& event) {
+  for (const DPlayRoster::Entry& group : roster.groups) {
+    for (const DPID member : std::vector(group.members)) {
+      if (group.id != event.id && member != event.id) continue;
+      SessionRecord removal{event};
+      removal.type =
+          roster.find(member)->is_group != 0 ? DPSYS_DELETEGROUPFROMGROUP : DPSYS_DELETEPLAYERFROMGROUP;
+      removal.id = member;
+      removal.other = group.id;
+      dispatch(removal);
     }
-    cached_entries_.erase(id);
-  } else if (sysmsg.type == DPSYS_CREATEPLAYERORGROUP || sysmsg.type == DPSYS_SETPLAYERORGROUPDATA ||
-             sysmsg.type == DPSYS_SETPLAYERORGROUPNAME) {
-    cached_entries_[id] = sysmsg.entry;
   }
+  DPlayRoster::Entry* entry = roster.find(event.id);
+  if (entry != nullptr && entry->is_visible) notify({event, std::move(entry->local_data)});
+  roster.apply(event);
 }
 
 // Handles becoming session host when the game did not ask for migration: disables joining, and reports the
 // session lost if no remote player remains.
 void DPlayState::become_host_without_migration() {
-  relan_session_desc closed = session();
+  SessionRecord closed = roster.description;
   closed.flags |= DPSESSION_JOINDISABLED;
-  exchange(SessionOp::kDpSetSession, closed);
-  if (std::ranges::count(entries(0, false), 0, &relan_dp_entry::is_local) == 0) dispatch({DPSYS_SESSIONLOST});
+  set_description(closed);
+  if (std::ranges::count(roster.players, 0, &SessionRecord::is_local) == 0)
+    dispatch({{.type = DPSYS_SESSIONLOST}});
 }
 
-void DPlayState::dispatch(relan_dp_system_message sysmsg) {
-  if (sysmsg.type == DPSYS_HOST && (session_flags & kForcedMigration) != 0)
-    return become_host_without_migration();
-  update_cache(sysmsg);
-  if (sysmsg.type == DPSYS_SESSIONLOST) is_lost = is_open;
-  if (sysmsg.type == DPSYS_HOST) is_host = true;
-  if (sysmsg.type == DPSYS_SETSESSIONDESC) cache_session(sysmsg.session);
-  const bool is_data_change = sysmsg.type == DPSYS_SETPLAYERORGROUPDATA ||
-                              sysmsg.type == DPSYS_SETPLAYERORGROUPNAME ||
-                              sysmsg.type == DPSYS_SETSESSIONDESC;
-  if (is_data_change && (session_flags & DPSESSION_NODATAMESSAGES) != 0) return;
-  Message message{.sysmsg = std::make_shared<relan_dp_system_message>(sysmsg)};
-  if (auto node = sysmsg.type == DPSYS_DESTROYPLAYERORGROUP ? local_data.extract(sysmsg.entry.id)
-                                                            : decltype(local_data)::node_type())
-    message.data = std::move(node.mapped());
-  for (const auto& [id, player] : players) {
-    message.to = id;
-    if (id != sysmsg.entry.id || sysmsg.type != DPSYS_CREATEPLAYERORGROUP) push(message);
+void DPlayState::dispatch(const SessionRecord& event) {
+  if (event.type == DPSYS_DESTROYPLAYERORGROUP) return destroy(event);
+  // The host's note of a new server player is no change that the game should hear of.
+  const bool names_server =
+      event.type == DPSYS_SETSESSIONDESC && event.flags >> 16 != roster.description.flags >> 16;
+  roster.apply(event);
+  if (event.type == DPSYS_SESSIONLOST) is_lost = is_open;
+  if (names_server || (event.type == DPSYS_HOST && !roster.is_host)) return;
+  if (event.type == DPSYS_HOST && roster.has_flag(kForcedMigration)) return become_host_without_migration();
+  for (const DPID id : {event.id, event.other}) {
+    if (const DPlayRoster::Entry* entry = roster.find(id);
+        id != 0 && (entry == nullptr || !entry->is_visible))
+      return;
   }
+  notify({event});
+}
+
+// A player hears of its own creation never, and of its own destruction only if the session host caused it.
+void DPlayState::notify(Content content) {
+  const DWORD type = content.type;
+  const bool is_data_change = type == DPSYS_SETPLAYERORGROUPDATA || type == DPSYS_SETPLAYERORGROUPNAME ||
+                              type == DPSYS_SETSESSIONDESC;
+  if (is_data_change && roster.has_flag(DPSESSION_NODATAMESSAGES)) return;
+  const bool skips_subject =
+      type == DPSYS_CREATEPLAYERORGROUP || (type == DPSYS_DESTROYPLAYERORGROUP && content.is_own != 0);
+  const std::vector<DPID> players = roster.recipients(skips_subject ? content.id : 0, DPID_ALLPLAYERS);
+  const auto shared = std::make_shared<const Content>(std::move(content));
+  for (const DPID player : players) push({DPID_SYSMSG, player, shared});
   // A game with no local player must still receive these two messages.
-  if (players.empty() && is_open && (sysmsg.type == DPSYS_SESSIONLOST || sysmsg.type == DPSYS_HOST))
-    push(message);
+  if (players.empty() && is_open && (type == DPSYS_SESSIONLOST || type == DPSYS_HOST))
+    push({DPID_SYSMSG, 0, shared});
 }
 
 void DPlayState::push(Message message) {
-  const auto player = players.find(message.to);
+  const DPlayRoster::Entry* player = roster.find(message.to);
+  if (player != nullptr && player->uses_first_interface && !is_in_first_interface(message.content->type))
+    return;
   queued_ += cost_of(message);
   queue.push_back(std::move(message));
-  if (player != players.end() && player->second.event != nullptr) SetEvent(player->second.event);
-}
-
-void DPlayState::drop(const std::function<bool(const Message&)>& chosen) {
-  std::erase_if(queue, chosen);
-  queued_ = 0;
-  for (const Message& message : queue) queued_ += cost_of(message);
+  if (player != nullptr && player->event != nullptr) SetEvent(player->event);
 }
 
 void DPlayState::take(const std::deque<Message>::iterator& message) {
   queued_ -= cost_of(*message);
   queue.erase(message);
-}
-
-HRESULT DPlayState::write(const Message& message, bool wide, void* buffer, DWORD* size) const {
-  const auto pack = [&](const auto& fill) { return DPlayPacker::write(wide, buffer, size, fill); };
-  if (message.sent) return pack([&](DPlayPacker& /*packer*/) { return *message.sent; });
-  if (!message.sysmsg) return copy_to_game(message.data, buffer, size);
-  const relan_dp_system_message& sysmsg = *message.sysmsg;
-  const relan_dp_entry& entry = sysmsg.entry;
-  const DWORD kind = entry.is_group != 0 ? DPPLAYERTYPE_GROUP : DPPLAYERTYPE_PLAYER;
-  const DPID id = to_game(entry.id);
-  const ByteView data = bytes_in(entry.data, entry.data_size);
-  switch (sysmsg.type) {
-    case DPSYS_CREATEPLAYERORGROUP:
-      return pack([&](DPlayPacker& packer) {
-        return DPMSG_CREATEPLAYERORGROUP{sysmsg.type,
-                                         kind,
-                                         id,
-                                         sysmsg.session.players,
-                                         packer.add(data),
-                                         entry.data_size,
-                                         packer.name_of(entry),
-                                         0,
-                                         flags_of(entry)};
-      });
-    case DPSYS_DESTROYPLAYERORGROUP:
-      return pack([&](DPlayPacker& packer) {
-        return DPMSG_DESTROYPLAYERORGROUP{sysmsg.type,
-                                          kind,
-                                          id,
-                                          packer.add(message.data),
-                                          static_cast<DWORD>(message.data.size()),
-                                          packer.add(data),
-                                          entry.data_size,
-                                          packer.name_of(entry),
-                                          0,
-                                          flags_of(entry)};
-      });
-    case DPSYS_ADDPLAYERTOGROUP:
-    case DPSYS_DELETEPLAYERFROMGROUP:
-      return pack(
-          [&](DPlayPacker& /*packer*/) { return DPMSG_ADDPLAYERTOGROUP{sysmsg.type, sysmsg.group, id}; });
-    case DPSYS_SETPLAYERORGROUPDATA:
-      return pack([&](DPlayPacker& packer) {
-        return DPMSG_SETPLAYERORGROUPDATA{sysmsg.type, kind, id, packer.add(data), entry.data_size};
-      });
-    case DPSYS_SETPLAYERORGROUPNAME:
-      return pack([&](DPlayPacker& packer) {
-        return DPMSG_SETPLAYERORGROUPNAME{sysmsg.type, kind, id, packer.name_of(entry)};
-      });
-    case DPSYS_SETSESSIONDESC:
-      return pack([&](DPlayPacker& packer) {
-        return DPMSG_SETSESSIONDESC{sysmsg.type, packer.describe(sysmsg.session)};
-      });
-    default: return pack([&](DPlayPacker& /*packer*/) { return DPMSG_GENERIC{sysmsg.type}; });
-  }
-}
-
-Bytes compound_address(std::span<const DPCOMPOUNDADDRESSELEMENT> elements) {
-  auto total = static_cast<DWORD>(kChunkHead + sizeof(DWORD));
-  std::vector<DpAddressChunk> chunks{
-      {std::bit_cast<decltype(DpAddressChunk::type)>(DPAID_TotalSize), bytes_in(&total, sizeof total)}};
-  for (const DPCOMPOUNDADDRESSELEMENT& element : elements) {
-    chunks.push_back({std::bit_cast<decltype(DpAddressChunk::type)>(element.guidDataType),
-                      bytes_in(element.lpData, element.dwDataSize)});
-    total += static_cast<DWORD>(kChunkHead + chunks.back().data.size());
-  }
-  return encode_dp_address(chunks);
-}
-
-Bytes provider_address(const GUID& provider, std::string_view inet) {
-  GUID own = provider;
-  std::string ansi(inet);
-  std::wstring wide = os::widen(inet);
-  const std::array<DPCOMPOUNDADDRESSELEMENT, 3> elements{
-      {{DPAID_ServiceProvider, sizeof own, &own},
-       {DPAID_INet, static_cast<DWORD>(ansi.size() + 1), ansi.data()},
-       {DPAID_INetW, static_cast<DWORD>(2 * wide.size() + 2), wide.data()}}};
-  return compound_address(std::span(elements).first(inet.empty() ? 1 : 3));
 }
 
 }  // namespace relan::windows::dll
