@@ -145,6 +145,20 @@ def test_the_old_relay_hosts_only_plain_rooms_and_the_error_says_so(machine, ver
     assert_share_a_lan(ann, ben)
 
 
+@in_rooms("plain")
+def test_a_directplay_port_of_the_release_plays_with_a_windows_game(machine, release, wine, room):
+    """The Windows game's ops have extensions, which the release must ignore."""
+    prefix, program = release / "prefix", machine.folder / "old-session-peer"
+    flags = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lrelan"]
+    subprocess.run(["gcc", release / "source/tests/ports/session_peer.c", *flags, "-o", program], check=True)
+    ann = wine.join(room.url, "ann", wine.program("dplay_peer"), "host", "ann", stdin=PIPE)
+    ann.says("playing", SLOW)
+    machine.start(program, "old", "", environment={"RELAN_URL": room.url})
+    ann.says("new player old")
+    type_line(ann, "all hello")
+    ann.says("old: heard hello")
+
+
 @pytest.mark.parametrize("library", ["old", "new"])
 @in_rooms("plain")
 def test_a_port_linked_with_the_old_library_chats_with_a_new_one(machine, release, ports, room, library):
