@@ -52,20 +52,20 @@ class DirectPlayBase : public OfKind<HandleKind::kDirectPlay, SessionHandle> {
   }
 
   static uint32_t system_type(sessions::Event::Type type) {
-    using Type = sessions::Event::Type;
+    using enum sessions::Event::Type;
     switch (type) {
-      case Type::kPlayerAdded:
-      case Type::kGroupAdded: return RELAN_DPSYS_CREATEPLAYERORGROUP;
-      case Type::kPlayerRemoved:
-      case Type::kGroupRemoved: return RELAN_DPSYS_DESTROYPLAYERORGROUP;
-      case Type::kPlayerData: return RELAN_DPSYS_SETPLAYERORGROUPDATA;
-      case Type::kPlayerName: return RELAN_DPSYS_SETPLAYERORGROUPNAME;
-      case Type::kLinked: return RELAN_DPSYS_ADDPLAYERTOGROUP;
-      case Type::kUnlinked: return RELAN_DPSYS_DELETEPLAYERFROMGROUP;
-      case Type::kNested: return RELAN_DPSYS_ADDGROUPTOGROUP;
-      case Type::kUnnested: return RELAN_DPSYS_DELETEGROUPFROMGROUP;
-      case Type::kDescription: return RELAN_DPSYS_SETSESSIONDESC;
-      case Type::kHostChanged: return RELAN_DPSYS_HOST;
+      case kPlayerAdded:
+      case kGroupAdded: return RELAN_DPSYS_CREATEPLAYERORGROUP;
+      case kPlayerRemoved:
+      case kGroupRemoved: return RELAN_DPSYS_DESTROYPLAYERORGROUP;
+      case kPlayerData: return RELAN_DPSYS_SETPLAYERORGROUPDATA;
+      case kPlayerName: return RELAN_DPSYS_SETPLAYERORGROUPNAME;
+      case kLinked: return RELAN_DPSYS_ADDPLAYERTOGROUP;
+      case kUnlinked: return RELAN_DPSYS_DELETEPLAYERFROMGROUP;
+      case kNested: return RELAN_DPSYS_ADDGROUPTOGROUP;
+      case kUnnested: return RELAN_DPSYS_DELETEGROUPFROMGROUP;
+      case kDescription: return RELAN_DPSYS_SETSESSIONDESC;
+      case kHostChanged: return RELAN_DPSYS_HOST;
       default: return RELAN_DPSYS_SESSIONLOST;
     }
   }

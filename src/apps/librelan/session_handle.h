@@ -36,9 +36,9 @@ class SessionHandle : public ProtocolHandle, public sessions::SessionListener {
   // retries.
   bool connect();
   [[nodiscard]] bool is_in_room() const { return session.state() != sessions::Session::State::kNotInRoom; }
-  void process_events();
+  virtual void process_events();
   // Returns whether there is a message to receive or a room event to process.
-  [[nodiscard]] bool has_input() const { return !inbox_.empty() || (room_ && room_->has_event()); }
+  [[nodiscard]] virtual bool has_input() const { return !inbox_.empty() || (room_ && room_->has_event()); }
 
   // Returns whether a join has started and its result has not been returned yet.
   [[nodiscard]] bool is_joining() const { return joining_; }

@@ -227,8 +227,8 @@ TEST_F(Sessions, ShortOversizedAndOutOfRoleMessagesChangeNothing) {
                      op({.kind = Kind::kAccept, .to = 3, .description = stolen}),
                      op({.kind = Kind::kLink, .id = 0x10101, .other = group}),
                      op({.kind = Kind::kDisband, .id = group}),
-                     op({.kind = Kind::kPlayer, .id = 0x10202, .name = std::string(64, 'x')}),
-                     op({.kind = Kind::kData, .id = 0x10201, .data = Bytes(257)}),
+                     op({.kind = Kind::kPlayer, .id = 0x10202, .name = std::string(1024, 'x')}),
+                     op({.kind = Kind::kData, .id = 0x10201, .data = Bytes(61441)}),
                      "0a 00 00 01 24 b8 c0 00 00 68 69 00 00 00"};
   const std::string whole = op({.kind = Kind::kPlayer, .id = 0x10202, .name = "x", .data = Bytes(2)});
   for (size_t size = 2; size < whole.size(); size += 3) forgeries.push_back(whole.substr(0, size));

@@ -56,8 +56,9 @@ SessionRecord record_of(const sessions::Entry& entry, bool is_group) {
 // DirectPlay lists the newest player first, but a joiner lists the players that it found oldest first.
 std::vector<SessionRecord> records_of(const sessions::Preview& roster) {
   std::vector<SessionRecord> records;
-  for (auto player = roster.players.rbegin(); player != roster.players.rend(); ++player)
-    records.push_back(record_of(*player, false));
+  records.reserve(roster.players.size() + roster.groups.size());
+  for (const sessions::Entry& player : roster.players) records.push_back(record_of(player, false));
+  std::ranges::reverse(records);
   for (const sessions::Entry& group : roster.groups) records.push_back(record_of(group, true));
   for (const sessions::Entry& group : roster.groups) {
     for (const Id id : group.players)
@@ -76,11 +77,14 @@ BrokerSession::BrokerSession(const Room& room)
   session.delivery = {RELAN_DP_MAX_LARGE_MESSAGE, true, room.loss_per_million};
 }
 
-uint32_t BrokerSession::list_sessions(std::string_view password, std::vector<SessionRecord>& records) {
+uint32_t BrokerSession::list_sessions(const sessions::Guid& application, std::string_view password,
+                                      std::vector<SessionRecord>& records) {
   if (const uint32_t error = check_connection()) return error;
   for (const sessions::Session::Listing& listing : session.discover()) {
     SessionRecord& record = records.emplace_back(record_of(listing.description));
-    if (password.empty() || !listing.description.has_password) continue;
+    const bool is_wanted = application == sessions::Guid() || record.application == application ||
+                           record.application == sessions::Guid();
+    if (password.empty() || !is_wanted || !listing.description.has_password) continue;
     const Result result = session.test_password(record.instance, password);
     if (result == Result::kOk) record.verdict = SessionRecord::kPasswordMatches;
     if (result == Result::kPending) record.verdict = SessionRecord::kPasswordPending;

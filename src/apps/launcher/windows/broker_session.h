@@ -24,7 +24,9 @@ class BrokerSession final : public librelan::DirectPlayBase {
   explicit BrokerSession(const Room& room);
 
   // Each returns a DirectPlay code. The lists are records that describe sessions or create entries.
-  uint32_t list_sessions(std::string_view password, std::vector<SessionRecord>& records);
+  // `password` is tested only with the hosts of `application`, or with all hosts if that GUID is zero.
+  uint32_t list_sessions(const sessions::Guid& application, std::string_view password,
+                         std::vector<SessionRecord>& records);
   uint32_t preview(const sessions::Guid& instance, std::vector<SessionRecord>& records);
   uint32_t host(const SessionRecord& description);
   uint32_t join(const SessionRecord& description);
@@ -33,8 +35,8 @@ class BrokerSession final : public librelan::DirectPlayBase {
   uint32_t send_part(sessions::Id from, sessions::Id to, uint32_t flags, ByteView part, size_t missing);
   void leave();
 
-  void process_events();
-  [[nodiscard]] bool has_input() const { return route_.has_op() || DirectPlayBase::has_input(); }
+  void process_events() override;
+  [[nodiscard]] bool has_input() const override { return route_.has_op() || DirectPlayBase::has_input(); }
 
   bool send(room::Class message_class, room::Index to, ByteView payload) override;
   void handle_event(sessions::Event event) override;

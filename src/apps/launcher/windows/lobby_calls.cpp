@@ -79,6 +79,11 @@ uint32_t set_settings(const BrokerRequest& request, LobbyLink& link) {
   return RELAN_DP_OK;
 }
 
+uint32_t send_over(const LobbyLink& link, LobbyQueue& queue, const BrokerRequest& request) {
+  if (link.lobby == 0 || link.has_exited) return kAppNotStarted;
+  return queue.push(request.word(1), request.data.space()) ? RELAN_DP_OK : RELAN_DPERR_OUTOFMEMORY;
+}
+
 uint32_t receive_from(LobbyQueue& queue, BrokerRequest& request) {
   if (queue.messages.empty()) return RELAN_DPERR_NOMESSAGES;
   const auto& [flags, message] = queue.messages.front();
@@ -100,11 +105,7 @@ uint32_t serve_link(BrokerRequest& request, LobbyLink& link, bool is_lobby) {
     case kLobbyReport:
       if (link.lobby == 0) return kNotLobbied;
       return link.report(link.to_lobby, request.word(0)) ? RELAN_DP_OK : RELAN_DPERR_OUTOFMEMORY;
-    case kLobbySend:
-      if (link.lobby == 0 || link.has_exited) return kAppNotStarted;
-      return (is_lobby ? link.to_application : link.to_lobby).push(request.word(1), request.data.space())
-                 ? RELAN_DP_OK
-                 : RELAN_DPERR_OUTOFMEMORY;
+    case kLobbySend: return send_over(link, is_lobby ? link.to_application : link.to_lobby, request);
     case kLobbyReceive: return receive_from(incoming, request);
     case kLobbySetEvent:
       incoming.event = request.game.duplicate_handle(request.word(1));

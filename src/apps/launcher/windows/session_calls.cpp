@@ -57,11 +57,12 @@ void release_session(uint32_t id) {
 // The reply ends with the last record that fits.
 uint32_t list_records(BrokerRequest& request, BrokerSession& object) {
   std::vector<SessionRecord> records;
-  const uint32_t result =
-      request.op<SessionOp>() == SessionOp::kDpSessions
-          ? object.list_sessions(request.name.text(), records)
-          : object.preview(winsock::load<sessions::Guid>(request.name.space()).value_or(sessions::Guid()),
-                           records);
+  LittleReader name(request.name.space());
+  const auto guid =
+      winsock::load<sessions::Guid>(name.bytes(sizeof(sessions::Guid))).value_or(sessions::Guid());
+  const uint32_t result = request.op<SessionOp>() == SessionOp::kDpSessions
+                              ? object.list_sessions(guid, text_of(name.rest()), records)
+                              : object.preview(guid, records);
   Bytes reply;
   for (const SessionRecord& record : records) append_record(record, reply);
   request.data.fill(ByteView(reply).first(std::min(reply.size(), request.data.space().size())));

@@ -9,7 +9,7 @@ namespace relan::windows {
 enum class SessionOp : uint8_t {
   kDpCreate,  // returns a DirectPlay object's handle, which the calls below pass in `socket`
   kDpRelease,
-  kDpSessions,  // `name` has a password. Returns a record for each session
+  kDpSessions,  // `name` has an application's GUID and a password. Returns a record for each session
   kDpPreview,   // `name` has a session's GUID. Returns the records that would create its players and groups
   kDpHost,      // record
   kDpJoin,      // record

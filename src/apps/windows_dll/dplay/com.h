@@ -13,7 +13,7 @@ class ComObject : NonCopyable {
   virtual ~ComObject() = default;
 
   HRESULT query(REFIID id, void** result) {
-    if (!can_read(&id) || !can_write(result)) return DPERR_INVALIDPARAMS;
+    if (!can_read(&id) || !is_pointer_output(result)) return DPERR_INVALIDPARAMS;
     IUnknown* found = find(id);
     *result = found;
     if (found == nullptr) return E_NOINTERFACE;

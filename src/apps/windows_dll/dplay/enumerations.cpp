@@ -32,11 +32,13 @@ HRESULT select_entries(DPlayRoster& roster, bool groups, std::optional<DPID> gro
 }  // namespace
 
 // If `waits`, also waits until each host has said whether the password is right.
-HRESULT DPlayInterface::list_sessions(std::string_view password, bool waits,
+HRESULT DPlayInterface::list_sessions(const SessionRecord& wish, bool waits,
                                       std::vector<SessionRecord>& sessions) {
+  Bytes name;
+  LittleWriter(name).bytes(wish.application).bytes(bytes_of(wish.long_name));
   return while_connecting(waits, [&] {
     const std::lock_guard lock(state_.mutex);
-    const HRESULT result = state_.list(SessionOp::kDpSessions, bytes_of(password), sessions);
+    const HRESULT result = state_.list(SessionOp::kDpSessions, name, sessions);
     return waits && std::ranges::count(sessions, SessionRecord::kPasswordPending, &SessionRecord::verdict) > 0
                ? DPERR_CONNECTING
                : result;
@@ -50,10 +52,10 @@ HRESULT DPlayInterface::search(const SessionRecord& wish, DWORD timeout_ms, DWOR
   const bool returns_status = (flags & DPENUMSESSIONS_RETURNSTATUS) != 0;
   const auto is_unwanted = [&](const SessionRecord& session) { return !is_listed(session, wish, flags); };
   std::vector<SessionRecord> sessions;
-  HRESULT result = stops ? DP_OK : list_sessions(wish.long_name, !is_async && !returns_status, sessions);
+  HRESULT result = stops ? DP_OK : list_sessions(wish, !is_async && !returns_status, sessions);
   if (result == DP_OK && !is_async && !stops) {
     Sleep(std::max(timeout_ms, std::ranges::all_of(sessions, is_unwanted) ? kMinSearchMs : 0));
-    result = list_sessions(wish.long_name, true, sessions);
+    result = list_sessions(wish, true, sessions);
   }
   if (result != DP_OK && (result != DPERR_CONNECTING || returns_status)) return result;
   const std::lock_guard lock(state_.mutex);

@@ -9,7 +9,7 @@ namespace {
 using MakeObject = HRESULT (*)(REFIID, void**);
 
 HRESULT create(MakeObject make, IUnknown* outer, REFIID id, void** result) {
-  if (!can_write(result)) return DPERR_INVALIDPARAMS;
+  if (!is_pointer_output(result)) return DPERR_INVALIDPARAMS;
   *result = nullptr;
   return outer != nullptr ? CLASS_E_NOAGGREGATION : make(id, result);
 }
@@ -20,7 +20,7 @@ class ClassFactory final : public IClassFactory {
   explicit ClassFactory(MakeObject make) noexcept : make_(make) {}
 
   STDMETHODIMP QueryInterface(REFIID id, void** result) override {
-    if (!can_read(&id) || !can_write(result)) return E_INVALIDARG;
+    if (!can_read(&id) || !is_pointer_output(result)) return E_INVALIDARG;
     *result = id == IID_IUnknown || id == IID_IClassFactory ? this : nullptr;
     return *result != nullptr ? S_OK : E_NOINTERFACE;
   }

@@ -140,7 +140,7 @@ HRESULT FirstInterface::EnableNewPlayers(BOOL enables) {
 
 // The game owns the event.
 HRESULT FirstInterface::CreatePlayer(DPID* id, char* short_name, char* long_name, HANDLE* event) {
-  if (event != nullptr && !can_write(event)) return DPERR_INVALIDPARAMS;
+  if (!is_optional_output(event)) return DPERR_INVALIDPARAMS;
   os::Handle created(event != nullptr ? CreateEventW(nullptr, FALSE, FALSE, nullptr) : nullptr);
   DPNAME name = later_name(short_name, long_name);
   const HRESULT result = play_.CreatePlayer(id, &name, created.get(), nullptr, 0, 0);

@@ -155,7 +155,7 @@ class DPlayInterface final : public ComInterface<IDirectPlay4> {
   HRESULT host(SessionRecord session, bool waits);
   HRESULT join(SessionRecord session, bool waits, DWORD listing_timeout_ms);
 
-  HRESULT list_sessions(std::string_view password, bool waits, std::vector<SessionRecord>& sessions);
+  HRESULT list_sessions(const SessionRecord& wish, bool waits, std::vector<SessionRecord>& sessions);
   HRESULT search(const SessionRecord& wish, DWORD timeout_ms, DWORD flags);
   HRESULT preview(const GUID& instance, DPlayRoster& roster);
   HRESULT enumerate(bool groups, std::optional<DPID> group, const GUID* instance,

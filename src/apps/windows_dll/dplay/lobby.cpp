@@ -201,7 +201,7 @@ class LobbyInterface final : public ComInterface<IDirectPlayLobby3> {
 
   // Returns only with the final result, also under DPCONNECT_RETURNSTATUS.
   STDMETHODIMP ConnectEx(DWORD /*flags*/, REFIID id, void** result, IUnknown* outer) override {
-    if (!can_write(result)) return DPERR_INVALIDPARAMS;
+    if (!is_pointer_output(result)) return DPERR_INVALIDPARAMS;
     *result = nullptr;
     if (outer != nullptr) return CLASS_E_NOAGGREGATION;
     LobbySettings known;

@@ -51,7 +51,7 @@ HRESULT DPlayInterface::SendEx(DPID from, DPID to, DWORD flags, void* data, DWOR
   const std::lock_guard lock(state_.mutex);
   if (priority > DPSEND_MAX_PRI) return DPERR_INVALIDPRIORITY;
   if ((flags & (DPSEND_ASYNC | DPSEND_NOSENDCOMPLETEMSG)) == DPSEND_NOSENDCOMPLETEMSG ||
-      (id != nullptr && !can_write(id)))
+      !is_optional_output(id))
     return DPERR_INVALIDPARAMS;
   const HRESULT result = Send(from, to, flags, data, size);
   if (result != DP_OK || (flags & DPSEND_ASYNC) == 0) return result;
@@ -99,8 +99,7 @@ HRESULT DPlayInterface::GetMessageCount(DPID player, DWORD* count) {
 HRESULT DPlayInterface::GetMessageQueue(DPID from, DPID to, DWORD flags, DWORD* count, DWORD* bytes) {
   return with_state([&]() -> HRESULT {
     if (flags > DPMESSAGEQUEUE_RECEIVE) return DPERR_INVALIDFLAGS;
-    if ((count != nullptr && !can_write(count)) || (bytes != nullptr && !can_write(bytes)))
-      return DPERR_INVALIDPARAMS;
+    if (!is_optional_output(count) || !is_optional_output(bytes)) return DPERR_INVALIDPARAMS;
     DPlayRoster& roster = state_.roster;
     const bool receives = flags == DPMESSAGEQUEUE_RECEIVE;
     const Entry* sender = roster.find_visible(from, false);

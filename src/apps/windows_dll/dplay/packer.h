@@ -47,6 +47,11 @@ inline bool is_data(const void* data, DWORD size) { return size <= INT32_MAX && 
 inline bool is_buffer(const void* buffer, DWORD* size) {
   return can_write(size) && (buffer == nullptr || *size <= INT32_MAX);
 }
+template <typename Value>
+bool is_optional_output(Value* place) {
+  return place == nullptr || can_write(static_cast<void*>(place), sizeof *place);
+}
+inline bool is_pointer_output(void** place) { return place != nullptr && is_optional_output(place); }
 template <typename Function>
 bool is_callback(Function* function) {
   return can_read(reinterpret_cast<const void*>(function), 1);

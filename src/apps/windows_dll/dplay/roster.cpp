@@ -129,9 +129,11 @@ std::vector<DPlayRoster::Listed> DPlayRoster::list_groups(const Entry* parent, D
   }
   if (parent == nullptr) return listed;
   std::ranges::reverse(listed);
-  std::ranges::stable_partition(listed,
-                                [](const Listed& one) { return (one.flags & DPENUMGROUPS_SHORTCUT) != 0; });
-  return listed;
+  const auto is_shortcut = [](const Listed& one) { return (one.flags & DPENUMGROUPS_SHORTCUT) != 0; };
+  std::vector<Listed> sorted;
+  std::ranges::copy_if(listed, std::back_inserter(sorted), is_shortcut);
+  std::ranges::remove_copy_if(listed, std::back_inserter(sorted), is_shortcut);
+  return sorted;
 }
 
 }  // namespace relan::windows::dll
