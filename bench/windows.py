@@ -31,7 +31,8 @@ def compare(url: str, folder: Path, bits: int, rounds: int) -> None:
         alone.append(measure_pair([*wine, game, "echo", "lan"], [*wine, game, "ping", "127.0.0.1"])[0])
         joining = [*wine, str(folder / "relan.exe"), "join", new_keyed_room(url), "--quiet", "--name"]
         median, count = measure_pair(
-            [*joining, "server", "--", game, "echo", "lan"], [*joining, "client", "--", game, "ping", "server"]
+            [*joining, "server", "--", game, "echo", "lan"],
+            [*joining, "client", "--", game, "ping", "server"],
         )
         windows.append(median)
         slow += count

@@ -1,5 +1,7 @@
 """Tests DirectPlay programs under relan.exe and Wine."""
 
+import re
+
 import pytest
 from rig.members import in_rooms
 from rig.ports import type_line
@@ -51,6 +53,15 @@ def test_directplays_rules_and_lobby(wine, room, program, bits):
     assert " checks, 0 failed" in output_of(wine.join(room.url, "bob", wine.program(program, bits)))
 
 
+def test_a_game_that_imports_the_dll_of_directx_1_is_in_the_room(machine, wine, room):
+    program, count = re.subn(rb"(?i)dplayx\.dll\0", b"DPLAY.dll\0\0", wine.program("dplay_peer").read_bytes())
+    assert count > 0
+    old = machine.new_folder("old") / "old.exe"
+    old.write_bytes(program)
+    start_player(wine, room.url, "host", "ann")
+    wine.join(room.url, "eve", old, "join", "eve", "guess").says("found Rally", SLOW)
+
+
 def test_large_values_cross_the_room_under_delay_and_loss(wine, room):
     host = wine.join(room.url, "ann", wine.program("dplay_remote", 64), "host")
     host.says("hosting", SLOW)
@@ -63,3 +74,4 @@ def test_large_values_cross_the_room_under_delay_and_loss(wine, room):
     arrived = guest.says(r"of 200, (\d+) arrived there and (\d+) here")
     assert 40 < int(arrived[1]) < 160
     assert 40 < int(arrived[2]) < 160
+    assert re.search(r"dropped .*directplay_\w+=\d+", guest.stderr)

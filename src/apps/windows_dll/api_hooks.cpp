@@ -60,7 +60,7 @@ ApiHooks hooks_for(const std::string& name) {
       {socket_hooks, control_hooks, transfer_hooks, extension_hooks, event_hooks, name_hooks, address_hooks,
        protocol_hooks, unsupported_socket_hooks});
   add("iphlpapi.dll", {adapter_hooks, unsupported_adapter_hooks});
-  add("dplayx.dll", {directplay_hooks});
+  add("dplayx.dll,dplay.dll", {directplay_hooks});
   add("kernel32.dll,kernelbase.dll", {process_hooks, handle_hooks});
   add("advapi32.dll", {process_hooks});
   add("shell32.dll", {shell_hooks});

@@ -122,11 +122,11 @@ DllInjection::DllInjection(HANDLE process, bool guard_entry) : process_(process)
   check(place != 0, "find room in its memory");
   const auto start = static_cast<uint32_t>(place - base_);
   for (IMAGE_IMPORT_DESCRIPTOR& import : imports) {
-    // dplayx.dll may not be installed, so import from relan's DLL, which has dplayx.dll's names and ordinals.
-    constexpr std::string_view kDirectPlay{"dplayx.dll\0", 11};
-    if (import.Name == 0 ||
-        !equals_ignoring_case(text_of(read(import.Name, kDirectPlay.size())), kDirectPlay))
-      continue;
+    // DirectPlay may not be installed, so import from relan's DLL, which has the same names and ordinals.
+    // dplay.dll is the DLL of DirectX 1 and 2.
+    if (import.Name == 0) continue;
+    const std::string name = to_lower(text_of(read(import.Name, sizeof "dplayx.dll")));
+    if (!list_contains("dplayx.dll,dplay.dll", name.substr(0, name.find('\0')))) continue;
     import.Name = start + kDllAt;
     import.TimeDateStamp = 0;
   }

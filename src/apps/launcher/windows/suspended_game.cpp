@@ -38,7 +38,9 @@ std::string game_command_line() { return std::string(windows::after_dashes(os::n
 
 std::string describe_missing_dll(const std::string& name, DWORD code) {
   if (code == STATUS_DLL_NOT_FOUND)
-    return "'" + name + "' did not start, because a DLL is missing. See that the game runs without relan, and that no virus scanner has removed relan's DLLs.";
+    return "'" + name +
+           "' did not start, because a DLL is missing. See that the game runs without relan, and that no "
+           "virus scanner has removed relan's DLLs.";
   return "relan's DLL did not load in '" + name + "', so the game was not let run (status " +
          std::to_string(code) +
          "). See that it runs without relan, that no virus scanner is in the way, or try the drop-in DLLs.";

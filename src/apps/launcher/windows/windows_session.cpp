@@ -8,6 +8,7 @@
 #include "apps/launcher/common/program_name.h"
 #include "apps/launcher/common/steam.h"
 #include "apps/launcher/common/windows/console.h"
+#include "apps/launcher/windows/session_calls.h"
 #include "apps/launcher/windows/stray_copies.h"
 #include "apps/launcher/windows/suspended_game.h"
 #include "platform/os/random.h"
@@ -225,7 +226,7 @@ bool WindowsSession::run_next_game() {
 }
 
 std::string WindowsSession::status_json(lan::LanNode& node) {
-  return answer_status(node, " " + host_->drop_summary(), os::clock_now());
+  return answer_status(node, " " + host_->drop_summary() + windows::session_drop_summary(), os::clock_now());
 }
 
 std::string WindowsSession::answer_status_pipe() {
@@ -311,7 +312,8 @@ void WindowsSession::disconnect() {
   with_node([&](lan::LanNode& node) {
     report_drops(node,
                  summarize(host_->winsock_host().drops(), {Lost::kSocketOverflow, Lost::kBacklogFull,
-                                                           Lost::kCloseAbandoned, Lost::kMessageOverflow}));
+                                                           Lost::kCloseAbandoned, Lost::kMessageOverflow}) +
+                     windows::session_drop_summary());
   });
 }
 
