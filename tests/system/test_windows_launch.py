@@ -128,6 +128,14 @@ def test_a_game_is_hooked_after_an_overlay_and_without_system_root(machine, wine
     assert output_of(steam).splitlines() == [overlay, "overlay gave 1"]
     assert "Turn off overlays" in steam.stderr
 
+    doubled = game_folder(machine, wine, "modern_winmm.exe") / "modern_winmm.exe"
+    install(wine, doubled)
+    line = f'join {room.url} -- "{windows_path(doubled)}" where'
+    settings = {"environment": {"WINEDLLOVERRIDES": "winmm=n,b"}}
+    steam = wine.start(wine.program("modern", 64), "start", "overlay", relan, line, **settings)
+    assert output_of(steam).splitlines() == [overlay, "overlay gave 1"]
+    assert "start the game without relan" in steam.stderr
+
 
 def test_every_way_to_start_a_program_leads_to_the_room_or_is_refused(machine, wine, room, alice):
     ear = alice.udp(4000)
@@ -151,8 +159,12 @@ def test_a_game_that_steam_starts_again_is_in_the_room_or_the_player_is_told(mac
         shutil.copy(wine.folder / "32" / "modern.exe", machine.new_folder("Steam") / "steam.exe")
     )
 
-    def ask_steam():
-        first = wine.join(room.url, "bob", game, "start", "plain", client, "where steam://run/70")
+    def start(app):
+        command = (game, "start", "plain", client, "where steam://run/70")
+        return wine.join(room.url, "bob", *command, environment={"SteamAppId": app} if app else {})
+
+    def ask_steam(app=None):
+        first = start(app)
         first.says("waiting for Steam", SLOW)
         assert "on desk," in first.stdout.lower(), "Steam's client needs the real network"
         assert 'relan.exe" run --if-in-room -- %command%' in first.stderr
@@ -162,7 +174,10 @@ def test_a_game_that_steam_starts_again_is_in_the_room_or_the_player_is_told(mac
     assert "on bob," in output_of(wine.relan("run", "--if-in-room", "--", game, "where"))
     assert first.wait(SLOW) == 0 and "another program has started" not in first.stderr
 
-    first = ask_steam()
+    same = start("70")
+    assert same.wait(SLOW) == 0 and "asked Steam" not in same.stderr
+
+    first = ask_steam("7")
     wine.start(game, "stay", stdin=PIPE)
     assert first.wait(SLOW) == 0 and "has started modern.exe on your real network" in first.stderr
 
@@ -249,14 +264,24 @@ def test_the_drop_in_command_copies_what_each_game_loads(machine, wine, room):
     wait_until(
         lambda: wine.relan("drop-in", "--remove", windows_path(game)).wait(SLOW) == 0, "the broker's end"
     )
+    assert sorted(game.parent.iterdir()) == [game, game.parent / "relan.ini"]
+    (game.parent / "relan.ini").unlink()
+    install(wine, game)
+    output_of(wine.relan("drop-in", "--remove", windows_path(game)))
     assert list(game.parent.iterdir()) == [game]
 
+    (game.parent / "relan.exe").write_bytes(b"the player's own copy")
     (game.parent / "dinput8.dll").write_bytes(b"a mod's")
     plain = shutil.copy(wine.folder / "64" / "modern.exe", game.parent)
     for unfit in (game, plain):
         assert "no drop-in fits" in install(wine, unfit, 1)
     output_of(wine.relan("drop-in", "--remove", windows_path(game)))
-    assert sorted(file.name for file in game.parent.iterdir()) == ["dinput8.dll", "modern.exe", game.name]
+    assert sorted(file.name for file in game.parent.iterdir()) == [
+        "dinput8.dll",
+        "modern.exe",
+        game.name,
+        "relan.exe",
+    ]
 
     old = game_folder(machine, wine, "dplay_peer.exe", bits=32)
     assert "dplayx.dll" in install(wine, old / "dplay_peer.exe") and (old / "relan32.dll").exists()

@@ -129,9 +129,9 @@ static void ping_completes_by_event_and_by_routine(void) {
   EXPECT_TEXT(reply.head.Data, "two");
   GIVES_NULL(IcmpSendEcho2(icmp, event, NULL, NULL, absent_address(), "", 1, NULL, &reply, sizeof reply, 50),
              ERROR_IO_PENDING);
-  OK(WaitForSingleObject(event, PATIENCE_MS));
+  EXPECT_TRUE(IcmpCloseHandle(icmp)); /* waits for the ping */
+  OK(WaitForSingleObject(event, 0));
   EXPECT(IcmpParseReplies(&reply, sizeof reply), 0);
-  EXPECT_TRUE(IcmpCloseHandle(icmp));
 }
 
 static void adapter_calls_refuse_bad_pointers(void) {

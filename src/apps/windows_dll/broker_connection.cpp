@@ -5,7 +5,7 @@
 namespace relan::windows::dll {
 namespace {
 
-constexpr DWORD kBrokerStartTimeoutMs = 30'000;
+constexpr DWORD kBrokerStartTimeoutMs = 120'000;  // longer than a join that searches the DHT
 constexpr DWORD kBoxTimeoutMs = 10'000;
 
 // Never destroyed, since the game's static destructors may call the DLL.
@@ -105,6 +105,7 @@ bool start_broker() {
   const std::array<HANDLE, 2> handles{answered.get(), broker.get()};
   const DWORD woken = WaitForMultipleObjects(2, handles.data(), FALSE, kBrokerStartTimeoutMs);
   // A broker that answers reports its own failures.
+  if (woken == WAIT_TIMEOUT) report_without_broker("relan.exe does not answer");
   if (woken == WAIT_OBJECT_0 + 1) report_without_broker("relan.exe has ended, or is of another version");
   return open_control_mailbox() && call_control(ProcessOp::kHello);
 }

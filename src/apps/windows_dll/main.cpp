@@ -15,6 +15,9 @@ extern "C" void relan_log_unsupported(const char* function) { log_unsupported(fu
 extern "C" BOOL WINAPI DllMain(HINSTANCE dll_module, DWORD reason, void* /*reserved*/) {
   if (reason == DLL_THREAD_DETACH) end_thread();
   if (reason != DLL_PROCESS_ATTACH) return TRUE;
+  // A drop-in may have loaded another copy first. The two copies would hook each other's calls.
+  const HMODULE first = GetModuleHandleW(sizeof(void*) == 8 ? L"relan64.dll" : L"relan32.dll");
+  if (first != nullptr && first != dll_module) return FALSE;
   HMODULE pinned = nullptr;  // the hooks point into this DLL, so it must never be unloaded
   GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
                      reinterpret_cast<wchar_t*>(dll_module), &pinned);

@@ -9,12 +9,28 @@
 namespace relan::windows::dll {
 namespace {
 
-// The address of this byte is the game's ICMP handle. relan.exe holds the handle that sends the pings.
-char icmp_handle = 0;
+// A game's ICMP handle is the address of one of these counts of unfinished asynchronous pings. They are given
+// out in turn, and two handles that share one only wait for each other. relan.exe sends the pings.
+using IcmpFile = std::atomic<uint32_t>;
+std::array<IcmpFile, 1024> icmp_files{};
 
-HANDLE WINAPI IcmpCreateFile() { return &icmp_handle; }
+IcmpFile* find_icmp_file(HANDLE icmp) {
+  const size_t index =
+      (reinterpret_cast<uintptr_t>(icmp) - reinterpret_cast<uintptr_t>(icmp_files.data())) / sizeof(IcmpFile);
+  return index < icmp_files.size() && icmp == &icmp_files[index] ? &icmp_files[index] : nullptr;
+}
+
+HANDLE WINAPI IcmpCreateFile() {
+  static std::atomic<size_t> created = 0;
+  return &icmp_files[created++ % icmp_files.size()];
+}
+
+// Waits for the handle's pings to end, because the game may free their buffers next.
 BOOL WINAPI IcmpCloseHandle(HANDLE icmp) {
-  return icmp == &icmp_handle ? TRUE : fail(ERROR_INVALID_HANDLE, FALSE);
+  const IcmpFile* const file = find_icmp_file(icmp);
+  if (file == nullptr) return fail(ERROR_INVALID_HANDLE, FALSE);
+  while (*file > 0) Sleep(1);
+  return TRUE;
 }
 
 struct EchoRequest {
@@ -52,19 +68,23 @@ struct EchoApc {
 };
 
 // Returns ERROR_IO_PENDING or an error. The routine runs on the calling thread, in its next alertable wait.
-DWORD start_echo(EchoRequest request, HANDLE event, EchoApc apc) {
+DWORD start_echo(IcmpFile& file, EchoRequest request, HANDLE event, EchoApc apc) {
   constexpr size_t kMaxPending = 256;  // a game may ping a whole subnet at once
   static std::atomic<size_t> pending = 0;
   const std::shared_ptr<void> caller(os::Handle(OpenThread(THREAD_SET_CONTEXT, FALSE, GetCurrentThreadId())));
   if (event != nullptr) ResetEvent(event);
-  const auto run = [=, own = std::move(request)]() mutable {
+  const auto run = [=, &file, own = std::move(request)]() mutable {
     apc.status_block[1] = own.run() == 0 ? sizeof *own.reply + own.data.size() : 0;
     --pending;
-    if (event != nullptr) return static_cast<void>(SetEvent(event));
+    if (event != nullptr) SetEvent(event);
+    --file;
+    if (event != nullptr) return;
     auto* const queued = new EchoApc(apc);
     if (QueueUserAPC(EchoApc::run, caller.get(), reinterpret_cast<ULONG_PTR>(queued)) == 0) delete queued;
   };
+  ++file;
   if (++pending <= kMaxPending && start_thread(run)) return ERROR_IO_PENDING;
+  --file;
   --pending;
   return IP_NO_RESOURCES;
 }
@@ -74,7 +94,8 @@ DWORD WINAPI send_echo_from(HANDLE icmp, HANDLE event, void* routine, void* cont
                             IPAddr to, void* data, WORD size, IP_OPTION_INFORMATION* /*options*/, void* out,
                             DWORD capacity, DWORD timeout_ms) {
   const ByteView bytes = winsock::view_of(data, size);
-  if (icmp != &icmp_handle || out == nullptr || capacity == 0 || !can_read(bytes.data(), bytes.size()))
+  IcmpFile* const file = find_icmp_file(icmp);
+  if (file == nullptr || out == nullptr || capacity == 0 || !can_read(bytes.data(), bytes.size()))
     return fail<DWORD>(ERROR_INVALID_PARAMETER, 0);
   if (capacity < sizeof(ICMP_ECHO_REPLY) + size)
     return fail<DWORD>(capacity < sizeof(ICMP_ECHO_REPLY) ? ERROR_INSUFFICIENT_BUFFER : IP_BUF_TOO_SMALL, 0);
@@ -82,7 +103,7 @@ DWORD WINAPI send_echo_from(HANDLE icmp, HANDLE event, void* routine, void* cont
   EchoRequest request{to, Bytes(bytes.begin(), bytes.end()), timeout_ms, static_cast<ICMP_ECHO_REPLY*>(out)};
   const DWORD status = event == nullptr && routine == nullptr
                            ? request.run()
-                           : start_echo(std::move(request), event, {routine, context});
+                           : start_echo(*file, std::move(request), event, {routine, context});
   return status == 0 ? 1 : fail<DWORD>(static_cast<int>(status), 0);
 }
 
@@ -111,7 +132,7 @@ BOOL WINAPI GetRTTAndHopCount(IPAddr to, ULONG* hops, ULONG /*most_hops*/, ULONG
   constexpr DWORD kTimeoutMs = 5000;
   if (!can_write(hops) || !can_write(rtt_ms)) return fail(ERROR_INVALID_PARAMETER, FALSE);
   ICMP_ECHO_REPLY reply{};
-  if (dll::IcmpSendEcho(&icmp_handle, to, nullptr, 0, nullptr, &reply, sizeof reply, kTimeoutMs) == 0)
+  if (dll::IcmpSendEcho(icmp_files.data(), to, nullptr, 0, nullptr, &reply, sizeof reply, kTimeoutMs) == 0)
     return FALSE;
   *hops = 1;
   *rtt_ms = reply.RoundTripTime;

@@ -80,7 +80,8 @@ int main() {
   const bool asks_for_window =
       words.empty() || (words.front() == "ui" && std::ranges::none_of(words, is_option));
   if (asks_for_window && close_own_console() && words.empty()) words.emplace_back("ui");
-  if (!words.empty() && list_contains("host,join,drop-in," + std::string(ui::kRoomCommand), words.front()))
+  if (!words.empty() &&
+      list_contains("host,join,serve-drop-in," + std::string(ui::kRoomCommand), words.front()))
     os::before_process_is_closed(leave_room_at_once);
   const int status = cli::dispatch({}, restore_dashes(words));
   std::cerr.rdbuf(own);

@@ -132,8 +132,7 @@ std::string install_drop_in(const FilePath& game, const FilePath& relan) {
     throw launcher::CommandError(
         "no drop-in fits this game, so nothing was copied. It loads none of the DLLs that relan can stand in "
         "for, or its folder has other files by their names. Start the game with 'relan.exe join', or put "
-        "relan "
-        "into its launch options in Steam.");
+        "relan into its launch options in Steam.");
   }
   create_directory(folder / windows::kBrokerFolder);
   for (const char* name : kBrokerFiles) copy_into(folder / windows::kBrokerFolder, relan / name);
@@ -153,21 +152,31 @@ std::string install_drop_in(const FilePath& game, const FilePath& relan) {
          overrides + "=n,b\"\n";
 }
 
-// The stand-ins go first, for the same reason.
-std::string remove_drop_in(const FilePath& folder) {
-  bool has_removed = false;
-  const auto take_out = [&](const FilePath& file) { has_removed = remove(file) || has_removed; };
+Bytes contents_of(const FilePath& path) {
+  std::ifstream file(path, std::ios::binary);
+  return head_of(file);
+}
+
+// The stand-ins go first, for the same reason. Without a sign of a drop-in, files with relan's names may be a
+// copy of relan that the player uses, so they stay. So does a relan.ini that the player has edited.
+std::string remove_drop_in(const FilePath& folder, const FilePath& relan) {
+  bool has_drop_in = exists(folder / windows::kBrokerFolder);
   for (const char* name : kStandIns) {
-    if (is_stand_in(folder / name)) take_out(folder / name);
+    if (is_stand_in(folder / name)) has_drop_in = remove(folder / name) || has_drop_in;
   }
+  if (!has_drop_in) return "The game's folder has none of relan's drop-in DLLs.\n";
   for (const char* name : kBrokerFiles) {
-    take_out(folder / name);
-    take_out(folder / windows::kBrokerFolder / name);
+    remove(folder / name);
+    remove(folder / windows::kBrokerFolder / name);
   }
-  for (const char* name : {"relan.ini", "relan.log"}) take_out(folder / name);
+  remove(folder / "relan.log");
   RemoveDirectoryW((folder / windows::kBrokerFolder).c_str());  // unless the player has put files there
-  return has_removed ? "Removed relan's files. The game now uses your real network.\n"
-                     : "The game's folder has none of relan's files.\n";
+  const FilePath settings = folder / "relan.ini";
+  if (contents_of(settings) == contents_of(relan / "drop-in" / "relan.ini")) remove(settings);
+  return std::string("Removed relan's files. The game now uses your real network.\n") +
+         (exists(settings) ? "Your relan.ini is still there. Delete it before you share the folder, because "
+                             "it has the invite.\n"
+                           : "");
 }
 
 }  // namespace
@@ -191,7 +200,7 @@ named in the file relan.ini beside it, whichever program starts the game.)");
         "the game is in relan's own folder. Unpack relan into another folder, and run it from there.");
   if (!removes) launcher::check_game(positional->front(), game);
   try {
-    write_output(removes ? remove_drop_in(game.parent_path()) : install_drop_in(game, relan));
+    write_output(removes ? remove_drop_in(game.parent_path(), relan) : install_drop_in(game, relan));
   } catch (const std::filesystem::filesystem_error& error) {
     throw launcher::CommandError("cannot change the game's folder (" +
                                  os::narrow(error.path1().filename().native()) + ": " +

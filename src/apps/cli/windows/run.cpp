@@ -71,7 +71,11 @@ DWORD await_game(HANDLE game) {
 int run_game_in(const RoomChoice& room, const RunOptions& options, const std::wstring& path) {
   const std::string& name = options.command.front();
   launcher::check_game(name, path);
-  const os::Handle broker(OpenProcess(SYNCHRONIZE, FALSE, pid_of(room)));
+  const os::Handle broker(OpenProcess(SYNCHRONIZE | PROCESS_DUP_HANDLE, FALSE, pid_of(room)));
+  // The game could not open the mailbox of such a room.
+  if (!broker && GetLastError() == ERROR_ACCESS_DENIED)
+    throw launcher::CommandError("the room runs as an administrator, and '" + name +
+                                 "' does not. Start both the same way.");
   launcher::SuspendedGame suspended(name, path);
   const os::Handle hooked(CreateEventW(
       nullptr, TRUE, FALSE,

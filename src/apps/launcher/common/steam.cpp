@@ -30,6 +30,15 @@ std::vector<uint16_t> steam_ports(const ReadVariable& read) {
   return ports;
 }
 
+std::optional<std::string> requested_steam_game(std::string_view command_line) {
+  constexpr std::string_view kDigits = "0123456789";
+  const std::string line = to_lower(command_line);
+  const size_t request = std::min(line.find("steam://run"), line.find("-applaunch"));
+  if (request == std::string::npos) return std::nullopt;
+  const std::string rest = line.substr(std::min(line.find_first_of(kDigits, request), line.size()));
+  return rest.substr(0, rest.find_first_not_of(kDigits));
+}
+
 std::string listed_name(const std::vector<std::string>& command) {
   const auto app = parse_decimal(own_variable("SteamAppId"), UINT32_MAX).value_or(0);
   return app > 0 ? std::string(kSteamProgram) + std::to_string(app) : program_name(command);

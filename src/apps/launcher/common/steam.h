@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ std::string own_variable(const char* name);
 bool is_started_by_steam(const ReadVariable& read = own_variable);
 // Returns the ports of Steam's client, or none unless Steam started the game.
 std::vector<uint16_t> steam_ports(const ReadVariable& read = own_variable);
+// Returns the id of the game that a command line of Steam's client asks for, or nullopt if it asks for none.
+std::optional<std::string> requested_steam_game(std::string_view command_line);
 // Returns the line for a game's launch options that starts the game in the player's open room.
 inline std::string steam_launch_option(const std::string& quoted_relan) {
   return quoted_relan + " run --if-in-room -- %command%";

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "apps/launcher/common/messages.h"
+#include "apps/launcher/common/steam.h"
 #include "apps/launcher/windows/stray_copies.h"
 #include "core/bytes/text.h"
 #include "platform/os/stop_requests.h"
@@ -27,13 +28,6 @@ std::string file_name_of(HANDLE process) {
 
 bool is_in_folder(const std::wstring& path, const std::wstring& folder) {
   return lstrcmpiW(path.substr(0, folder.size()).c_str(), folder.c_str()) == 0;
-}
-
-// A game that needs Steam, and was not started by Steam, runs such a command and ends.
-bool asks_steam_to_start(HANDLE process, const std::string& command_line) {
-  const std::string line = to_lower(command_line);
-  return equals_ignoring_case(file_name_of(process), "steam.exe") &&
-         (line.find("steam://run") != std::string::npos || line.find("-applaunch") != std::string::npos);
 }
 
 // Creates the named control mailbox of process `control_of`, or else an anonymous mailbox.
@@ -61,9 +55,12 @@ int adopt_child(const BrokerRequest& request) {
   os::Handle child = request.game.duplicate_handle(request.word(0));
   // One of Windows' functions for starting a program may call another, and both are hooked.
   if (BrokerClient::is_served(GetProcessId(child.get()))) return 0;
-  // If Steam is not running yet, this process becomes Steam's client, which needs the internet.
-  if (asks_steam_to_start(child.get(), request.data.text())) {
-    BrokerClient::asked_steam_to_start = true;
+  // A game that needs Steam runs such a command and ends. If Steam is not running yet, this process becomes
+  // Steam's client, which needs the internet.
+  if (const auto id = launcher::requested_steam_game(request.data.text());
+      id && equals_ignoring_case(file_name_of(child.get()), "steam.exe")) {
+    // If Steam has started relan for that very game, the game's launch options have relan in them.
+    if (id->empty() || *id != launcher::own_variable("SteamAppId")) BrokerClient::asked_steam_to_start = true;
     os::StopRequests::wake();
     return 0;
   }
@@ -126,7 +123,8 @@ std::shared_ptr<BrokerClient> BrokerClient::adopt(os::Handle process, DllLoading
   load_dll_remotely(game->process());
   if (!game->is_hooked())
     throw std::runtime_error(
-        "relan's DLL did not load. Turn off overlays for the game, or try the drop-in DLLs");
+        "relan's DLL did not load. Turn off overlays for the game, or use the drop-in DLLs and start the "
+        "game without relan");
   return game;
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "apps/launcher/common/messages.h"
 #include "apps/launcher/windows/processes.h"
 #include "platform/os/event_loop.h"
 // These must follow the other Windows headers.
@@ -134,7 +135,12 @@ std::optional<std::string> ask_process(Pipe kind, DWORD process, std::string_vie
 
 PipeServer::PipeServer(Pipe kind, Handler handler)
     : kind_(kind), handler_(std::move(handler)), stop_(CreateEventW(nullptr, TRUE, FALSE, nullptr)) {
-  if (stop_) thread_ = std::thread(&PipeServer::serve, this, make_pipe(kind, /*is_first=*/true));
+  os::Handle pipe = stop_ ? make_pipe(kind, /*is_first=*/true) : nullptr;
+  if (!pipe)
+    print_notice(
+        "warning: cannot open the room's pipe, so 'relan status' and Steam's games will not find this room. "
+        "Start relan again.");
+  thread_ = std::thread(&PipeServer::serve, this, std::move(pipe));
 }
 
 PipeServer::~PipeServer() {

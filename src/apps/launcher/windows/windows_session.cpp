@@ -7,6 +7,7 @@
 #include "apps/launcher/common/messages.h"
 #include "apps/launcher/common/program_name.h"
 #include "apps/launcher/common/steam.h"
+#include "apps/launcher/common/windows/alerts.h"
 #include "apps/launcher/common/windows/console.h"
 #include "apps/launcher/windows/session_calls.h"
 #include "apps/launcher/windows/stray_copies.h"
@@ -201,13 +202,12 @@ void WindowsSession::poll(Time deadline) {
   }
 }
 
-// If Steam has started this command, the launch options have relan in them. A drop-in needs none.
+// A game with the drop-in DLLs needs no launch options.
 void WindowsSession::note_steam_request() {
-  if (!BrokerClient::asked_steam_to_start.exchange(false) || is_started_by_steam() || is_drop_in_) return;
+  if (!BrokerClient::asked_steam_to_start.exchange(false) || is_drop_in_) return;
   steam_deadline_ = os::clock_now() + kSteamRestartTimeout;
-  print_notice(
-      "warning: the game has asked Steam to start it. Steam starts it on your real network, unless its "
-      "launch "
+  windows::warn_player(
+      "the game has asked Steam to start it. Steam starts it on your real network, unless its launch "
       "options in Steam are: " +
       steam_launch_option('"' + os::narrow(os::file_of(nullptr)) + '"'));
 }
