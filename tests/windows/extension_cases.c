@@ -47,7 +47,9 @@ static void disconnectex_makes_a_socket_reusable(void) {
     OK(connect_to(client, LOOPBACK, port_of(listening)));
     EXPECT(completed(listening, &call), 0);
     OK(send_text(server, "bye"));
+    GIVES_NULL(ReadFile((HANDLE)server, addresses, 1, NULL, &call), ERROR_IO_PENDING);
     EXPECT_TRUE(disconnect_ex(server, NULL, TF_REUSE_SOCKET, 0));
+    FAILS(completed(server, &call), ERROR_CONNECTION_ABORTED);
     EXPECT_TEXT(stream_text(client, 3), "bye");
     EXPECT(receive(client, 10, 0), 0);
   }

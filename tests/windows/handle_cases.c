@@ -50,8 +50,10 @@ static void connection_ends_with_its_last_handle(void) {
   WSAPROTOCOL_INFOA info;
   OK(connect_to(client, LOOPBACK, port_of(listening)));
   const SOCKET server = accepted(listening);
-  EXPECT_TRUE(DuplicateHandle(GetCurrentProcess(), (HANDLE)client, GetCurrentProcess(), &copy, 0, FALSE,
+  HANDLE own = OpenProcess(PROCESS_DUP_HANDLE, FALSE, GetCurrentProcessId());
+  EXPECT_TRUE(DuplicateHandle(own, (HANDLE)client, own, &copy, 0, FALSE,
                               DUPLICATE_SAME_ACCESS | DUPLICATE_CLOSE_SOURCE));
+  CloseHandle(own);
   OK(send_text((SOCKET)copy, "a"));
   OK(WSADuplicateSocketA((SOCKET)copy, GetCurrentProcessId(), &info));
   const SOCKET last = WSASocketA(FROM_PROTOCOL_INFO, FROM_PROTOCOL_INFO, FROM_PROTOCOL_INFO, &info, 0, 0);
@@ -60,6 +62,41 @@ static void connection_ends_with_its_last_handle(void) {
   OK(closesocket(last));
   EXPECT_TEXT(stream_text(server, 2), "ab");
   EXPECT(receive(server, 10, 0), 0);
+}
+
+static DWORD WINAPI receive_until_closed(void* s) {
+  char byte = 0;
+  return recv((SOCKET)s, &byte, 1, 0) == SOCKET_ERROR ? 0 : 1;
+}
+
+/* Returns a second handle of the socket, as a child process has. */
+static SOCKET second_handle(SOCKET s) {
+  HANDLE copy = NULL;
+  DuplicateHandle(GetCurrentProcess(), (HANDLE)s, GetCurrentProcess(), &copy, 0, FALSE,
+                  DUPLICATE_SAME_ACCESS);
+  return (SOCKET)copy;
+}
+
+static void closing_one_of_two_handles_ends_its_blocked_call(void) {
+  const SOCKET s = second_handle(udp_at(A, ANY));
+  HANDLE thread = CreateThread(NULL, 0, receive_until_closed, (void*)s, 0, NULL);
+  EXPECT(WaitForSingleObject(thread, 100), WAIT_TIMEOUT);
+  OK(closesocket(s));
+  OK(WaitForSingleObject(thread, PATIENCE_MS));
+  CloseHandle(thread);
+}
+
+static void closing_one_of_two_handles_ends_its_messages(void) {
+  const SOCKET kept = udp_at(A, ANY);
+  const SOCKET s = second_handle(kept);
+  HWND window = CreateWindowA("STATIC", "", 0, 0, 0, 0, 0, HWND_MESSAGE, NULL, NULL, NULL);
+  MSG message;
+  OK(WSAAsyncSelect(s, window, WM_USER, FD_READ));
+  OK(closesocket(s));
+  OK(send_text_to(kept, "a", LOOPBACK, port_of(kept)));
+  EXPECT(wait_for(kept, READABLE), READABLE);
+  EXPECT(PeekMessageA(&message, window, WM_USER, WM_USER, PM_REMOVE), FALSE);
+  DestroyWindow(window);
 }
 
 static void open_type_belongs_to_the_thread(void) {
@@ -92,6 +129,8 @@ const struct test_case handle_cases[] = {
     CASE(readfileex_runs_its_routine),
     CASE(c_library_reads_and_closes_a_socket),
     CASE(connection_ends_with_its_last_handle),
+    CASE_THAT(NEEDS_RELAN, closing_one_of_two_handles_ends_its_blocked_call),
+    CASE_THAT(NEEDS_RELAN, closing_one_of_two_handles_ends_its_messages),
     CASE(open_type_belongs_to_the_thread),
     CASE(completion_callback_runs_in_the_thread_pool),
     END_OF_CASES,

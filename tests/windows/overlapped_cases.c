@@ -100,6 +100,22 @@ static void overlapped_send_waits_for_room(void) {
   EXPECT(result(p.client, &overlapped), sizeof more);
 }
 
+static void send_and_shutdown_stay_behind_a_queued_overlapped_send(void) {
+  const struct pair p = connection();
+  static OVERLAPPED overlapped;
+  static char more[1000];
+  WSABUF buffer = {sizeof more, more};
+  overlapped = (OVERLAPPED){.hEvent = new_event()};
+  OK(set_nonblocking(p.client, 1));
+  const int sent = fill(p.client);
+  write_pattern(more, sent, sizeof more);
+  FAILS(WSASend(p.client, &buffer, 1, NULL, 0, &overlapped, NULL), WSA_IO_PENDING);
+  OK(shutdown(p.client, SD_SEND));
+  EXPECT(send(p.client, "late", 4, 0), SOCKET_ERROR);
+  EXPECT(receive_pattern(p.server, sent + (int)sizeof more + 4), sent + sizeof more);
+  EXPECT(result(p.client, &overlapped), sizeof more);
+}
+
 static void overlapped_accept_meets_overlapped_connect(void) {
   enum { ROOM = sizeof(SOCKADDR_IN) + 16 };
   const SOCKET listening = listener(A);
@@ -144,6 +160,7 @@ const struct test_case overlapped_cases[] = {
     CASE(overlapped_port_hears_of_success_cancelling_and_closing),
     CASE(overlapped_read_ends_when_its_socket_is_closed),
     CASE(overlapped_send_waits_for_room),
+    CASE_THAT(NEEDS_RELAN, send_and_shutdown_stay_behind_a_queued_overlapped_send),
     CASE(overlapped_accept_meets_overlapped_connect),
     CASE_THAT(NEEDS_RELAN, a_megabyte_goes_in_one_call_and_comes_in_one),
     END_OF_CASES,

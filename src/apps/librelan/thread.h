@@ -43,9 +43,11 @@ struct ThreadObject final : OfKind<HandleKind::kThread> {
   int socket_error = 0;              // WSAGetLastError()'s value
   int (*blocking_hook)() = nullptr;  // from WSASetBlockingHook()
   void (*before_sleep)() = nullptr;  // lets relan.exe tell a Windows game that its call blocks
-  bool never_blocks = false;         // overrides a socket's mode, for overlapped I/O
-  bool in_hook = false;              // the blocking hook is running
-  bool cancelled = false;            // by the blocking hook
+  // Lets relan.exe end a call whose handle is closed while the socket lives on in another process.
+  std::function<bool()> is_handle_closed;
+  bool never_blocks = false;  // overrides a socket's mode, for overlapped I/O
+  bool in_hook = false;       // the blocking hook is running
+  bool cancelled = false;     // by the blocking hook
   // Storage for the last result of inet_ntoa() and of each kind of getXbyY call.
   std::array<char, 16> address_text{};
   Bytes host_entry;

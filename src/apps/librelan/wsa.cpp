@@ -93,11 +93,13 @@ int block(const Scheduler::Attempt& attempt, Time deadline) {
 
 int perform(SocketHandle& open, Time deadline, const std::function<int(WinsockSocket&)>& operation) {
   if (!open.socket) return RELAN_WSAEINTR;
-  if (open.socket->nonblocking || sys::this_thread().never_blocks) return operation(*open.socket);
+  const ThreadObject& thread = sys::this_thread();
+  if (open.socket->nonblocking || thread.never_blocks) return operation(*open.socket);
   int error = 0;
   const int interruption = block(
       [&] {
-        error = open.socket ? operation(*open.socket) : RELAN_WSAEINTR;
+        const bool is_closed = !open.socket || (thread.is_handle_closed && thread.is_handle_closed());
+        error = is_closed ? RELAN_WSAEINTR : operation(*open.socket);
         return error != RELAN_WSAEWOULDBLOCK;
       },
       deadline);

@@ -139,7 +139,10 @@ BOOL WINAPI connect_ex(SOCKET s, const sockaddr* name, int size, void* data, DWO
 // Implements TF_DISCONNECT and TF_REUSE_SOCKET.
 IoResult disconnect(SOCKET s, SocketState& socket, DWORD flags) {
   const bool reuses = (flags & TF_REUSE_SOCKET) != 0;
-  if (reuses) socket.needs_context = false;
+  if (reuses) {
+    socket.needs_context = false;
+    abort_receives(socket);  // they would take the next connection's data
+  }
   return {BrokerCall(reuses ? SocketOp::kDisconnect : SocketOp::kShutdown, s, {SD_SEND}).run() == 0
               ? 0
               : last_error()};
@@ -225,7 +228,8 @@ BOOL WINAPI TransmitFile(SOCKET s, HANDLE file, DWORD size, DWORD /*piece*/, OVE
 
 BOOL WSAAPI WSAGetOverlappedResult(SOCKET s, OVERLAPPED* overlapped, DWORD* size, BOOL wait, DWORD* flags) {
   if (!is_known_socket(s)) return fail(WSAENOTSOCK, FALSE);
-  if (!can_write(overlapped) || !can_write(size)) return fail(WSAEFAULT, FALSE);
+  // can_write() writes a byte back, which could undo the result that the retry thread is storing.
+  if (!can_read(overlapped) || !can_write(size)) return fail(WSAEFAULT, FALSE);
   GetOverlappedResult(os::handle_from(s), overlapped, size, wait);
   const auto status = static_cast<ULONG>(overlapped->Internal);
   if (status != 0) return fail(status == STATUS_PENDING ? WSA_IO_INCOMPLETE : error_for(status), FALSE);

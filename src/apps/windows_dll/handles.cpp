@@ -95,17 +95,26 @@ BOOL WINAPI close_handle(HANDLE handle) {
   return close_socket(socket_from(handle)) == 0 ? TRUE : FALSE;
 }
 
+// GetProcessId() needs a right that a handle for DuplicateHandle() may lack.
+DWORD process_id_of(HANDLE process) {
+  HANDLE copy = nullptr;
+  DuplicateHandle(GetCurrentProcess(), process, GetCurrentProcess(), &copy, PROCESS_QUERY_LIMITED_INFORMATION,
+                  FALSE, 0);
+  const os::Handle owned(copy);
+  return GetProcessId(owned ? copy : process);
+}
+
 // A copy in a process outside the room is only an event.
 BOOL WINAPI duplicate_handle(HANDLE source_process, HANDLE source, HANDLE target_process, HANDLE* target,
                              DWORD access, BOOL inherit, DWORD options) {
   const SOCKET s = socket_from(source);
-  if (!is_known_socket(s) || GetProcessId(source_process) != GetCurrentProcessId())
+  if (!is_known_socket(s) || process_id_of(source_process) != GetCurrentProcessId())
     return DuplicateHandle(source_process, source, target_process, target, access, inherit, options);
   HANDLE copy = nullptr;
   const BOOL result =
       DuplicateHandle(source_process, source, target_process, &copy, 0, inherit, DUPLICATE_SAME_ACCESS);
   if (result != 0) {
-    const DWORD target_id = GetProcessId(target_process);
+    const DWORD target_id = process_id_of(target_process);
     if (BrokerCall(SocketOp::kShare, s, {target_id, os::number_of(copy)}).run() != 0) {
       log_unsupported("a socket in a program outside the room");
     } else if (target_id == GetCurrentProcessId()) {

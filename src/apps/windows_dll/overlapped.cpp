@@ -197,7 +197,36 @@ IoResult run_operation(SOCKET s, const OverlappedOp& operation) {
   return outcome;
 }
 
+// Returns the socket if its connection has queued sends. Call with the table's mutex held.
+SocketState* find_sending_socket(SOCKET s) {
+  const auto found = sockets().open.find(s);
+  if (found == sockets().open.end() || found->second->pending[kWritable].empty()) return nullptr;
+  SOCKADDR_STORAGE peer{};  // without one, the queue has a ConnectEx()
+  int size = sizeof peer;
+  return BrokerCall(SocketOp::kPeerName, s).name_out(&peer, &size).run() == 0 ? found->second : nullptr;
+}
+
 }  // namespace
+
+bool await_queued_sends(SOCKET s) {
+  if (const std::lock_guard lock(sockets().mutex); find_sending_socket(s) == nullptr) return true;
+  if ((BrokerCall(SocketOp::kConditions, s).run() & kNonblocking) != 0) return fail(WSAEWOULDBLOCK, false);
+  const int error = await_operation(s, {[](SOCKET, OverlappedOp&) { return IoResult(); }, kWritable}).error;
+  return error == 0 || fail(error, false);
+}
+
+bool defer_shutdown(SOCKET s, int how) {
+  const std::lock_guard lock(sockets().mutex);
+  SocketState* const socket = how == SD_SEND || how == SD_BOTH ? find_sending_socket(s) : nullptr;
+  if (socket == nullptr) return false;
+  const auto attempt = [how](SOCKET own, OverlappedOp& /*self*/) {
+    BrokerCall(SocketOp::kShutdown, own, {how}).run();
+    return IoResult();
+  };
+  if (socket->pending[kWritable].size() <= kMaxQueued)
+    continue_on(*socket, {.attempt = attempt, .condition = kWritable, .owner = socket});
+  return fail(0, true);
+}
 
 int start_overlapped(SOCKET s, const OverlappedOp& operation, DWORD* size) {
   const IoResult outcome = run_operation(s, operation);
@@ -229,6 +258,14 @@ void abort_overlapped(SocketState& socket) {
     const bool ends = operation.owner == &socket || operation.acceptor == &socket;
     return ends ? std::optional(outcome_of_close(operation)) : std::nullopt;
   });
+}
+
+void abort_receives(SocketState& socket) {
+  for (const int32_t condition : {kReadable, kUrgent}) {
+    for (const OverlappedOp& operation : std::exchange(socket.pending[condition], {}))
+      complete(operation, {WSAECONNABORTED});
+  }
+  watch_conditions(socket);
 }
 
 void watch_conditions(SocketState& socket) {

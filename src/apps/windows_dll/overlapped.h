@@ -14,6 +14,12 @@ inline constexpr int kContinuesElsewhere = -1;
 int start_overlapped(SOCKET s, const OverlappedOp& operation, DWORD* size);
 OverlappedOp::Routine routine_of(LPWSAOVERLAPPED_COMPLETION_ROUTINE routine, OVERLAPPED* overlapped);
 
+// Keep a stream in order while overlapped sends are queued. The first waits for them, and returns false with
+// the last error set if the socket is non-blocking. The second queues the shutdown() behind them, and returns
+// false if there are none.
+bool await_queued_sends(SOCKET s);
+bool defer_shutdown(SOCKET s, int how);
+
 // Call these with the table's mutex held.
 // Moves the rest of an operation to the queue of another socket.
 void continue_on(SocketState& socket, OverlappedOp operation);
@@ -21,6 +27,7 @@ void continue_on(SocketState& socket, OverlappedOp operation);
 size_t cancel_overlapped(SocketState& socket, const std::function<bool(const OverlappedOp&)>& chosen);
 // Ends every operation that involves a socket which is about to close.
 void abort_overlapped(SocketState& socket);
+void abort_receives(SocketState& socket);
 // Tells the broker which conditions the socket's operations wait for.
 void watch_conditions(SocketState& socket);
 

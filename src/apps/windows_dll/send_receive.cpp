@@ -146,10 +146,11 @@ IoResult receive_message(SOCKET s, std::span<const WSABUF> buffers, WSAMSG* mess
 
 int WSAAPI sendto(SOCKET s, const char* data, int size, int flags, const sockaddr* to, int to_size) {
   if (is_bad_name(to, to_size)) return fail_for_name(s);
+  if (!await_queued_sends(s)) return SOCKET_ERROR;
   return send_call(s, data, size, flags).name_in(to, to_size).run_if_started();
 }
 int WSAAPI send(SOCKET s, const char* data, int size, int flags) {
-  return send_call(s, data, size, flags).run_if_started();
+  return dll::sendto(s, data, size, flags, nullptr, 0);
 }
 
 int WSAAPI recvfrom(SOCKET s, char* buffer, int capacity, int flags, sockaddr* from, int* from_size) {
@@ -209,7 +210,7 @@ int WSAAPI WSARecv(SOCKET s, WSABUF* buffers, DWORD count, DWORD* received, DWOR
 }
 
 int WSAAPI WSASendDisconnect(SOCKET s, WSABUF* /*data*/) {
-  return BrokerCall(SocketOp::kShutdown, s, {SD_SEND}).run_if_started();
+  return defer_shutdown(s, SD_SEND) ? 0 : BrokerCall(SocketOp::kShutdown, s, {SD_SEND}).run_if_started();
 }
 int WSAAPI WSARecvDisconnect(SOCKET s, WSABUF* /*data*/) {
   return BrokerCall(SocketOp::kShutdown, s, {SD_RECEIVE}).run_if_started();
@@ -218,6 +219,7 @@ int WSAAPI WSARecvDisconnect(SOCKET s, WSABUF* /*data*/) {
 }  // namespace
 
 IoResult send_buffers(SOCKET s, const Transfer& transfer, bool never_block) {
+  if (!never_block && !await_queued_sends(s)) return {last_error()};
   bool must_drain = false;
   return gather_and_send(s, transfer, never_block, must_drain);
 }

@@ -3,6 +3,7 @@
 
 #include "apps/windows_dll/api_hooks.h"
 #include "apps/windows_dll/game_memory.h"
+#include "apps/windows_dll/overlapped.h"
 
 namespace relan::windows::dll {
 namespace {
@@ -97,7 +98,9 @@ int WSAAPI bind(SOCKET s, const sockaddr* name, int size) {
 int WSAAPI listen(SOCKET s, int backlog) {
   return BrokerCall(SocketOp::kListen, s, {backlog}).run_if_started();
 }
-int WSAAPI shutdown(SOCKET s, int how) { return BrokerCall(SocketOp::kShutdown, s, {how}).run_if_started(); }
+int WSAAPI shutdown(SOCKET s, int how) {
+  return defer_shutdown(s, how) ? 0 : BrokerCall(SocketOp::kShutdown, s, {how}).run_if_started();
+}
 int WSAAPI getsockname(SOCKET s, sockaddr* name, int* size) {
   return BrokerCall(SocketOp::kLocalName, s).name_out(name, size).run_if_started();
 }

@@ -20,6 +20,9 @@ void body(ByteView input) {
     check(service.host.empty() || service.description == "your display");
   }
   check(launcher::steam_ports(variables).empty() == value.empty());
+  check(launcher::requested_steam_game("steam://run/70/" + value) == "70");
+  check(launcher::requested_steam_game(value).value_or("").find_first_not_of("0123456789") ==
+        std::string::npos);
   check(launcher::remote_sound_server(variables) != "");
   check(value.empty() || launcher::system_bus_path(variables).size() < value.size());
 

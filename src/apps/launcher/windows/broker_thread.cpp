@@ -31,9 +31,13 @@ void serve(BrokerClient& game, BrokerMailbox& box) {
   thread.never_blocks = (box.flags & BrokerMailbox::kNeverBlocks) != 0;
   thread.blocking_hook = (box.flags & BrokerMailbox::kHooked) != 0 ? poll_cancellation : nullptr;
   thread.before_sleep = [] { current->call_blocks = 1; };
+  thread.is_handle_closed = [&request] {
+    return request.service == Service::kSocket && !request.game.sockets.by_handle.contains(request.handle);
+  };
   thread.socket_error = box.error;
   current = &box;
   box.result = dispatch(request);
+  thread.is_handle_closed = nullptr;
   box.error = thread.socket_error;
   box.args = request.args;
   box.name.size = request.name.size;

@@ -8,6 +8,8 @@
 
 namespace relan::windows {
 
+class ProcessSockets;
+
 // A socket, which may have handles in several processes. Closes with its last handle, ignoring SO_LINGER.
 struct SharedSocket : NonCopyable {
   using Notify = std::function<void(uint32_t handle, int32_t event, int error)>;
@@ -25,6 +27,7 @@ struct SharedSocket : NonCopyable {
   const relan_SOCKET id;  // librelan's handle
   const bool is_overlapped;
   Subscription subscription;
+  std::pair<const ProcessSockets*, uint32_t> subscriber;  // the process and its handle
 };
 
 // Hold librelan::LibraryLock for each use, apart from construction and destruction.

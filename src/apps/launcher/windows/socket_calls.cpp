@@ -32,7 +32,7 @@ int register_socket(BrokerRequest& request, uint32_t handle, relan_SOCKET id,
     const SharedSocket* listener = find_listener();
     const auto socket = std::make_shared<SharedSocket>(
         id, listener != nullptr ? listener->is_overlapped : request.args[3] != 0);
-    if (listener != nullptr) subscribe(*socket, handle, listener->subscription);
+    if (listener != nullptr) subscribe(*socket, request.game, handle, listener->subscription);
     const int error = describe_socket(request, *open.socket, socket->is_overlapped);
     return error != 0 ? error : request.game.sockets.add(handle, socket);
   });
@@ -83,13 +83,26 @@ int accept_into(const BrokerRequest& request, relan_SOCKET s) {
   });
 }
 
+// The game may get the same handle for its next socket, so no message may name the handle any more.
+void forget_handle(BrokerClient& game, uint32_t handle) {
+  const auto entry = game.sockets.by_handle.extract(handle);
+  if (!entry) return;
+  SharedSocket& socket = *entry.mapped().socket;
+  const auto open = librelan::handles().find<SocketHandle>(socket.id);
+  if (!open) return;
+  open->socket->has_overlapped_read = false;
+  if (socket.subscription.posts_messages &&
+      socket.subscriber == std::pair<const ProcessSockets*, uint32_t>(&game.sockets, handle))
+    subscribe(socket, game, handle, {});
+}
+
 // Only the last handle closes the socket, and may wait for SO_LINGER.
 int close(const BrokerRequest& request, relan_SOCKET s) {
   bool is_last = true;
   if (const librelan::LibraryLock locked; s != 0)
     is_last = request.game.sockets.find(request.handle).use_count() <= 2;
   if (is_last && relan_closesocket(s) != 0) return RELAN_SOCKET_ERROR;
-  return librelan::wsa_call(0, [&] { request.game.sockets.by_handle.erase(request.handle); });
+  return librelan::wsa_call(0, [&] { forget_handle(request.game, request.handle); });
 }
 
 // Data that is too large for the mailbox is read from the game's memory, into `whole`.
@@ -197,7 +210,8 @@ int serve_socket_call(BrokerRequest& request) {
     case kIoctl: return control(request, s);
     case kOwnNames: return own_names(request, s);
     case kSend: return send(request, s);
-    case kReceive: return receive(request, s, address_in(name), &name.size, nullptr);
+    case kReceive:
+      return receive(request, s, address_in(name), name.size < 0 ? nullptr : &name.size, nullptr);
     case kReceiveMessage: return receive_message(request, s);
     default: return serve_wait_call(request, s);
   }

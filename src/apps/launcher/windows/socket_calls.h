@@ -12,7 +12,8 @@ relan_SOCKET id_for(const BrokerClient& game, uint32_t handle);
 int shared_socket_call(const BrokerRequest& request,
                        const std::function<int(SharedSocket&, librelan::SocketHandle&)>& body);
 // Sets the socket's WSAEventSelect() or WSAAsyncSelect(). Hold librelan::LibraryLock.
-void subscribe(SharedSocket& socket, uint32_t handle, SharedSocket::Subscription subscription);
+void subscribe(SharedSocket& socket, const BrokerClient& game, uint32_t handle,
+               SharedSocket::Subscription subscription);
 // Serves the calls from SocketOp::kSelect on.
 int serve_wait_call(BrokerRequest& request, relan_SOCKET s);
 

@@ -64,7 +64,7 @@ int change_subscription(const BrokerRequest& request, const SharedSocket::Subscr
   return shared_socket_call(request, [&](SharedSocket& socket, librelan::SocketHandle& /*open*/) -> int {
     if ((wanted.events & ~FD_ALL_EVENTS) != 0 || (wanted.events != 0 && !wanted.notify))
       return RELAN_WSAEINVAL;
-    subscribe(socket, request.handle, wanted);
+    subscribe(socket, request.game, request.handle, wanted);
     return 0;
   });
 }
@@ -122,7 +122,9 @@ int wait_ready(BrokerRequest& request) {
 
 // An accepted socket first inherits its listener's callback, with the wrong handle. The check of the id mutes
 // that callback until the accepted socket gets its own.
-void subscribe(SharedSocket& socket, uint32_t handle, SharedSocket::Subscription subscription) {
+void subscribe(SharedSocket& socket, const BrokerClient& game, uint32_t handle,
+               SharedSocket::Subscription subscription) {
+  socket.subscriber = {&game.sockets, handle};
   socket.subscription = std::move(subscription);
   const auto notify = [id = socket.id, handle, own = socket.subscription.notify](
                           const winsock::WinsockSocket& source, int32_t event, int error) {
@@ -145,7 +147,10 @@ int serve_wait_call(BrokerRequest& request, relan_SOCKET s) {
                                         reinterpret_cast<relan_WSANETWORKEVENTS*>(request.data.bytes));
     case kWatch: return watch_conditions(request);
     case kWaitReady: return wait_ready(request);
-    default: return librelan::socket_call(s, [](auto& open) { return conditions_of(*open.socket); });
+    default:
+      return librelan::socket_call(s, [](auto& open) {
+        return conditions_of(*open.socket) | (open.socket->nonblocking ? kNonblocking : 0);
+      });
   }
 }
 

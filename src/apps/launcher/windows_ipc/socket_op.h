@@ -55,6 +55,7 @@ inline constexpr int32_t kReadable = 1;
 inline constexpr int32_t kWritable = 2;
 inline constexpr int32_t kUrgent = 4;
 inline constexpr int32_t kAddressChanged = 8;
+inline constexpr int32_t kNonblocking = 16;  // only in the result of kConditions
 
 // A flag of kReceive: see WinsockSocket::kResumed.
 inline constexpr int32_t kResumed = 1 << 30;
