@@ -1,11 +1,13 @@
 """Tests DirectPlay programs under relan.exe and Wine."""
 
+import json
 import re
 
 import pytest
 from rig.members import in_rooms
 from rig.ports import type_line
-from rig.wine import SLOW, output_of, start_player
+from rig.waiting import wait_until
+from rig.wine import SLOW, output_of, start_player, windows_path
 
 pytestmark = pytest.mark.slow
 
@@ -54,12 +56,24 @@ def test_directplays_rules_and_lobby(wine, room, program, bits):
 
 
 def test_a_game_that_imports_the_dll_of_directx_1_is_in_the_room(machine, wine, room):
-    program, count = re.subn(rb"(?i)dplayx\.dll\0", b"DPLAY.dll\0\0", wine.program("dplay_peer").read_bytes())
+    program, count = re.subn(
+        rb"(?i)dplayx\.dll\0", b"DPLAY.dll\0\0", (wine.folder / "32" / "dplay_peer.exe").read_bytes()
+    )
     assert count > 0
     old = machine.new_folder("old") / "old.exe"
     old.write_bytes(program)
     start_player(wine, room.url, "host", "ann")
-    wine.join(room.url, "eve", old, "join", "eve", "guess").says("found Rally", SLOW)
+    wine.join(room.url, "eve", windows_path(old), "join", "eve", "guess").says("found Rally", SLOW)
+
+
+def test_status_has_directplays_drop_counters(machine, wine, room):
+    start_player(wine, room.url, "host", "ann")
+    machine.play("join", room.url, "--name", "lin")  # whose HELLO is no DirectPlay message
+
+    def drops():
+        return json.loads(output_of(wine.relan("status", "--json")))["rooms"][0]["drops"]
+
+    wait_until(lambda: drops().get("directplay_other_protocol", 0) > 0, "the counter")
 
 
 def test_large_values_cross_the_room_under_delay_and_loss(wine, room):
@@ -74,4 +88,4 @@ def test_large_values_cross_the_room_under_delay_and_loss(wine, room):
     arrived = guest.says(r"of 200, (\d+) arrived there and (\d+) here")
     assert 40 < int(arrived[1]) < 160
     assert 40 < int(arrived[2]) < 160
-    assert re.search(r"dropped .*directplay_\w+=\d+", guest.stderr)
+    assert "dropped" not in host.stderr + guest.stderr

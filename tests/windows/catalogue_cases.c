@@ -39,7 +39,7 @@ static void tcp_and_udp_are_listed_for_both_families(void) {
   OK(getsockopt(keep(socket(AF_INET, SOCK_RAW, IPPROTO_ICMP)), SOL_SOCKET, SO_PROTOCOL_INFOA, (char*)list,
                 (int*)&size));
   EXPECT_TEXT(list[0].szProtocol, "MSAFD Tcpip [RAW/IP]");
-  EXPECT(list[0].iProtocol, IPPROTO_ICMP);
+  EXPECT(list[0].iProtocol, 0); /* the entry stands for every protocol */
 }
 
 static void newer_adapter_lists_have_the_lan(void) {

@@ -28,7 +28,7 @@ static void acceptex_that_waits_for_data_holds_up_no_other(void) {
   EXPECT_TRUE(!HasOverlappedIoCompleted(&calls[0]));
   OK(send_text(clients[0], "first"));
   EXPECT(completed(listening, &calls[0]), 5);
-  EXPECT_TEXT(buffers[0], "first");
+  OK(memcmp(buffers[0], "first", 5));
 }
 
 static void disconnectex_makes_a_socket_reusable(void) {

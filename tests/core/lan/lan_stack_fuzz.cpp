@@ -80,6 +80,8 @@ class Machine {
     streams.accept(id, now_);
     streams.write(id, bytes.first(std::min(bytes.size(), streams.writable(id))), now_);
     streams.consume(id, std::min(bytes.size(), streams.unread(id).size()), now_);
+    check(streams.urgent_marks(id).first().value_or(0) <= streams.unread(id).size());
+    if (choice % 8 == 0 && streams.writable(id) > 0) streams.write_urgent(id, choice, now_);
     if (choice >= 200) streams.finish(id, now_);
   }
 

@@ -43,6 +43,22 @@ TEST_P(Stream, CarriesBytesBothWaysAtOnce) {
   EXPECT_EQ(ann.stack().drops().summary() + bob.stack().drops().summary(), "");
 }
 
+TEST_P(Stream, MarksUrgentBytesUpToALimitAndLosesNone) {
+  constexpr size_t kCount = lan::UrgentMarks::kMaxMarks + 3;
+  const auto [near, far] = open();
+  bob.set_reading(far, false);
+  ann.write(near, bytes_of("abc"));
+  for (size_t i = 0; i < kCount; ++i) {
+    ann.streams().write_urgent(near.id, '!', room.now());
+    room.settle();
+  }
+  EXPECT_EQ(bob.streams().urgent_marks(far.id).first(), 3U);
+  EXPECT_EQ(bob.dropped(lan::Drop::kUrgentMark), 3U);
+  bob.set_reading(far, true);
+  EXPECT_EQ(text_of(far.received), "abc" + std::string(kCount, '!'));
+  EXPECT_EQ(bob.streams().urgent_marks(far.id).first(), std::nullopt);
+}
+
 TEST_P(Stream, IsRefusedByAClose) {
   bob.answer = SimMember::Answer::kRefuse;
   Socket& near = ann.connect(1000, {bob.address(), 80});

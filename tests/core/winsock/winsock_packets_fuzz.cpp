@@ -3,6 +3,7 @@
 #include "core/winsock/icmp.h"
 #include "core/winsock/room_network.h"
 #include "core/winsock/sap.h"
+#include "core/winsock/socket_name.h"
 #include "support/fuzz_target.h"
 
 namespace relan::fuzz::winsock_packets_fuzz {
@@ -23,8 +24,17 @@ void check_advertiser(ByteView query) {
   check(!asker->receive());
 }
 
+void check_ipv6_name(ByteView input) {
+  const auto name = read_name(Family::kIpv6, input);
+  if (name.error != 0) return;
+  Bytes written(name_size(Family::kIpv6));
+  check(write_name(Family::kIpv6, name.value, written));
+  check(std::ranges::equal(ByteView(written).subspan(8, 16), input.subspan(8, 16)));
+}
+
 void body(ByteView input) {
   check_advertiser(input);
+  check_ipv6_name(input);
   for (const sap::Advertisement& service : sap::parse_response(input)) {
     check(service.name.size() <= sap::kMaxNameLength);
     check(sap::parse_response(sap::encode_response(service)) == std::vector{service});
@@ -46,12 +56,18 @@ void body(ByteView input) {
 }
 
 Bytes sample(Random& random) {
-  switch (random.below(6)) {
+  switch (random.below(7)) {
     case 0: return sap::encode_query(random.pick<uint16_t>({0x1234, sap::kAnyType}));
     case 1: return sap::encode_response({0x1234, "ARENA", {ipv4(10, 0, 0, 1), 0x5000}});
     case 2: return echo_request(random.bytes(random.between(4, 20)));
     case 3: return echo_reply_packet(kLoopback, kLoopback, random.bytes(random.between(4, 20)));
     case 4: return test::join({test::hex(random.pick({"02 00", "06 00"})), random.bytes(14)});
+    case 5:
+      return test::join({test::hex("17 00"), random.bytes(6),
+                         test::hex(random.pick({"fe80 0000 0000 0000 0000 0aff fe00 0002",
+                                                "ff02 0000 0000 0000 0000 0000 0000 0001",
+                                                "0000 0000 0000 0000 0000 ffff 0a00 0001"})),
+                         random.bytes(4)});
     default: return test::copy(bytes_of(random.pick({"10.0.0.1", "0x7f.1", "017.0.65535", "4294967295 x"})));
   }
 }

@@ -183,14 +183,17 @@ void close_sessions(BrokerClient& game) {
   });
 }
 
-std::string session_drop_summary() {
+std::string session_drop_summary(bool only_faults) {
   sessions::Drops drops = session_globals().released_drops;
   for (const uint32_t id : session_globals().handles) {
     if (const auto object = librelan::handles().find<BrokerSession>(id)) drops += object->session.drops();
   }
   std::string text;
   drops.for_each([&](std::string_view reason, uint64_t count) {
-    if (count > 0) text.append(" directplay_").append(reason).append("=").append(std::to_string(count));
+    const bool is_normal =
+        reason == name(sessions::Drop::kOtherProtocol) || reason == name(sessions::Drop::kOutOfRole);
+    if (count > 0 && !(only_faults && is_normal))
+      text.append(" directplay_").append(reason).append("=").append(std::to_string(count));
   });
   return text;
 }

@@ -6,7 +6,7 @@
 namespace relan::windows {
 
 // Returns " directplay_NAME=COUNT" for each drop counter that is not zero, over all DirectPlay objects so
-// far. Call with the library lock held.
-std::string session_drop_summary();
+// far. `only_faults` leaves out what any room causes. Call with the library lock held.
+std::string session_drop_summary(bool only_faults);
 
 }  // namespace relan::windows

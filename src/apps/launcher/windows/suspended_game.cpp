@@ -37,12 +37,9 @@ void check_game(const std::string& name, const std::wstring& path) {
 std::string game_command_line() { return std::string(windows::after_dashes(os::narrow(GetCommandLineW()))); }
 
 std::string describe_missing_dll(const std::string& name, DWORD code) {
-  if (code == STATUS_DLL_NOT_FOUND)
-    return "'" + name +
-           "' did not start, because a DLL is missing. See that the game runs without relan, and that no "
-           "virus scanner has removed relan's DLLs.";
   return "relan's DLL did not load in '" + name + "', so the game was not let run (status " +
          std::to_string(code) +
+         (code == STATUS_DLL_NOT_FOUND ? ": a DLL of relan or of the game is missing" : "") +
          "). See that it runs without relan, that no virus scanner is in the way, or try the drop-in DLLs.";
 }
 

@@ -226,7 +226,9 @@ bool WindowsSession::run_next_game() {
 }
 
 std::string WindowsSession::status_json(lan::LanNode& node) {
-  return answer_status(node, " " + host_->drop_summary() + windows::session_drop_summary(), os::clock_now());
+  return answer_status(node,
+                       " " + host_->drop_summary() + windows::session_drop_summary(/*only_faults=*/false),
+                       os::clock_now());
 }
 
 std::string WindowsSession::answer_status_pipe() {
@@ -313,7 +315,7 @@ void WindowsSession::disconnect() {
     report_drops(node,
                  summarize(host_->winsock_host().drops(), {Lost::kSocketOverflow, Lost::kBacklogFull,
                                                            Lost::kCloseAbandoned, Lost::kMessageOverflow}) +
-                     windows::session_drop_summary());
+                     windows::session_drop_summary(/*only_faults=*/true));
   });
 }
 
