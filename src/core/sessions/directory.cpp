@@ -17,6 +17,16 @@ bool is_bound_to(const Guid& instance, Index creator) {
   return Directory::bind(instance, creator) == instance;
 }
 
+bool is_bound_or_alias(const Guid& guid) {
+  return is_bound_to(guid, guid.back()) || guid == alias_of(guid, guid.back());
+}
+
+// Whether a game knows the session by this GUID.
+bool is_known_as(const Directory::Listing& listing, const Guid& guid) {
+  return (listing.is_rightful && listing.description.instance == guid) ||
+         (guid != Guid() && listing.description.lobby_instance == guid);
+}
+
 }  // namespace
 
 Index lowest(const Members& members) {
@@ -49,6 +59,7 @@ bool Directory::names_creator(Index index) const {
 
 const Directory::Listing& Directory::announce(Listing listing) {
   const Guid instance = listing.description.instance;
+  if (!may_use_lobby_instance(listing)) listing.description.lobby_instance = {};
   const auto place = std::ranges::find(listings_, listing.host, &Listing::host);
   const bool inherits =
       std::erase_if(vacancies_, [&](const auto& vacancy) {
@@ -98,10 +109,16 @@ void Directory::assign_rights() {
   }
 }
 
+// A game joins by the lobby's GUID, so that GUID must not name another member's session.
+bool Directory::may_use_lobby_instance(const Listing& listing) const {
+  const Guid& wanted = listing.description.lobby_instance;
+  const auto holds = [&](const Listing& one) { return one.host != listing.host && is_known_as(one, wanted); };
+  return listing.protocol == Protocol::kCurrent && !is_bound_or_alias(wanted) &&
+         std::ranges::none_of(listings_, holds);
+}
+
 bool Directory::is_taken(const Guid& instance) const {
-  const auto holds = [&](const Listing& one) {
-    return one.is_rightful && one.description.instance == instance;
-  };
+  const auto holds = [&](const Listing& one) { return is_known_as(one, instance); };
   return std::ranges::any_of(listings_, holds) ||
          std::ranges::any_of(vacancies_, [&](const auto& one) { return one.second.instance == instance; });
 }

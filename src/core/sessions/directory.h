@@ -58,6 +58,7 @@ class Directory {
   };
 
   void assign_rights();
+  [[nodiscard]] bool may_use_lobby_instance(const Listing& listing) const;
   [[nodiscard]] bool is_taken(const Guid& instance) const;
 
   std::vector<Listing> listings_;       // one for each host

@@ -50,9 +50,9 @@ bool LocalRoute::send(Index to, ByteView payload, const std::function<bool()>& r
   const Index from = session_.index();
   for (LocalRoute* route : *neighbours_) {
     const Session& other = route->session_;
-    const bool is_in_session =
-        other.state() == Session::State::kJoining || other.state() == Session::State::kMember;
-    if (route == this || !is_in_session || (to != room::kEveryone && to != other.index())) continue;
+    // A neighbour outside the session expects the op too, or it would later take the op for an equal one.
+    const bool is_in_room = other.state() != Session::State::kNotInRoom;
+    if (route == this || !is_in_room || (to != room::kEveryone && to != other.index())) continue;
     const bool is_direct = is_local && shares_session(*route);
     if (is_direct) route->queue_.push({&from, 1}, {payload});
     if (is_relayed) route->expected_[from].push_back({hash_of(payload), is_direct});

@@ -37,7 +37,7 @@ class LocalRoute final : public transport::PeerListener {
   void handle_timeout() override { session_.handle_timeout(); }
 
  private:
-  // A neighbour's op that is on its way to us through the relay.
+  // A neighbour's op that is on its way to us through the relay, whose queue limits also bound these.
   struct Expected {
     size_t hash = 0;
     bool is_copy = false;  // the op has reached us directly too

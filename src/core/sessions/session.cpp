@@ -179,7 +179,7 @@ void Session::handle_session(Index from, Op op) {
   const Listing& listed = directory_.announce(std::move(listing));
   if (state_ == State::kJoining && host_ == room::kEveryone && listed.is_rightful &&
       announced.instance == description_.instance)
-    request_join(listed);
+    resume_join(listed);
   if (!ours || op.to != room::kEveryone) return;
   // A stock peer that took over as host does not know the application GUID.
   announced.application = description_.application;
@@ -193,8 +193,7 @@ void Session::handle_left(Index index) {
   password_tests_.erase(index);
   silent_peers_[index] = false;
   directory_.handle_left(index);
-  // Our join is retried when the new host announces the session.
-  if (state_ == State::kJoining && index == host_) host_ = room::kEveryone;
+  if (state_ == State::kJoining && index == host_) suspend_join();
   add_to_journal(index, {Op::Kind::kLeave});
   if (state_ != State::kMember || !members_[index]) return;
   remove_member(index);

@@ -227,6 +227,8 @@ class Session final : public transport::PeerListener {
 
   // session_joining.cpp
   void request_join(const Listing& listing);
+  void suspend_join();
+  void resume_join(const Listing& listing);
   void knock(ByteView proof);
   void fail_join(Result result);
   void handle_request(Index from, const Op& op);
@@ -309,6 +311,8 @@ class Session final : public transport::PeerListener {
   std::optional<crypto::KeyPair> own_keys_;  // made on first use
   std::map<Index, Query> previews_;          // by session host
   std::map<Index, Query> password_tests_;
+  std::string tested_password_;
+  std::map<Index, RateLimit> test_rates_;  // of our tests of tested_password_, by session host
 
   Description description_;  // while joining, only the instance and has_password are set
   std::string password_;     // the one that we joined with, or that we require as the host

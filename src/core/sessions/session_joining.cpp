@@ -51,6 +51,20 @@ void Session::request_join(const Listing& listing) {
   cpace_.emplace(offer_proof(description_.instance, host_, password_, join_number_));
 }
 
+// The host has left, and the join waits for a successor to announce the session. Our request may yet be
+// granted, by a new host at the same index. We would ignore that admission, so LEAVE undoes it for the
+// others.
+void Session::suspend_join() {
+  host_ = room::kEveryone;
+  if (join_number_ != 0) post({Op::Kind::kLeave});
+}
+
+// Any successor may grant a JOIN. Only a stock successor's ACCEPT also answers our next request.
+void Session::resume_join(const Listing& listing) {
+  if (join_number_ == 0 && listing.protocol != Directory::Protocol::kStock) post({Op::Kind::kLeave});
+  request_join(listing);
+}
+
 // Sends the request itself, from which the journal starts.
 void Session::knock(ByteView proof) {
   cpace_.reset();

@@ -60,12 +60,20 @@ Session::Result Session::test_password(const Guid& instance, std::string_view pa
   if (listing == nullptr) return Result::kNoSuchSession;
   if (!listing->description.has_password || listing->protocol != Directory::Protocol::kCurrent)
     return Result::kOk;
+  // A second OFFER would replace the proof that the host expects from our join.
+  if (state_ == State::kJoining) return Result::kInSession;
   Query& test = password_tests_[listing->host];
   const bool is_same = test.instance == instance && test.password == password;
   if (is_same && sender_.now() < test.sent_at + kJoinTimeout) return poll(test);
+  // Each test lets the host guess the password once, and a host can announce new sessions at will.
+  if (std::exchange(tested_password_, std::string(password)) != password) test_rates_.clear();
+  if (!test_rates_[listing->host].admit(sender_.now(), kMaxJoins)) {
+    drops_.add(Drop::kTooManyJoins);
+    return Result::kUnanswered;
+  }
   // The previous result stands until the host has answered again.
   test = {instance, std::string(password), sender_.random() | 1, sender_.now(),
-          is_same ? test.result : Result::kPending};
+          is_same ? poll(test) : Result::kPending};
   test.cpace.emplace(offer_proof(listing->description.instance, listing->host, password, test.number));
   return test.result;
 }

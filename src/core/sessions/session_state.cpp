@@ -160,6 +160,9 @@ void Session::remove_group(Id id, bool own) {
   for (const Id group : removed) {
     emit({Type::kGroupRemoved, own, group});
     groups_.remove(group);
+    // An older relan knows of no parents, so each inner group's creator disbands that group too.
+    if (group != id && !muted_ && dialect_.groups.is_from(index_, group))
+      post({.kind = Op::Kind::kDisband, .id = group});
   }
   for (const Id group : groups_.ids())
     std::erase_if(groups_.find(group)->shortcuts, [&](Id target) { return groups_.find(target) == nullptr; });

@@ -377,6 +377,52 @@ TEST_F(Sessions, AJoinGoesOnToTheSuccessorOrTimesOut) {
   EXPECT_EQ(host.session.join_result(), Result::kUnanswered);
 }
 
+TEST_F(Sessions, AJoinerWithdrawsARequestThatANewHostAtTheSameIndexGrants) {
+  SessionPeer& first = member();
+  SessionPeer& second = member();
+  SessionPeer& joiner = add();
+  const sessions::Guid instance = first.session.description().instance;
+  joiner.session.join(instance, "");
+  // While the joiner neither sends nor receives, the first host leaves, returns and is the host again.
+  const auto settle_others = [&] {
+    for (int round = 0; round < 4; ++round) {
+      for (SessionPeer* peer : {&first, &second}) {
+        peer->member.pull();
+        peer->member.push();
+      }
+    }
+  };
+  first.session.close();
+  settle_others();
+  first.session.join(instance, "");
+  settle_others();
+  second.session.close();
+  settle_others();
+  second.session.join(instance, "");
+  settle_others();
+  ASSERT_TRUE(first.session.is_host());
+  joiner.member.pull();
+  bus.settle();
+  ASSERT_EQ(joiner.session.state(), State::kMember);
+  EXPECT_EQ(joiner.snapshot(), first.snapshot());
+  EXPECT_EQ(second.snapshot(), first.snapshot());
+}
+
+TEST_F(Sessions, AJoinerWithdrawsAJoinThatAStockHostsSuccessorGrants) {
+  Bus::Member& stock = bus.add();
+  SessionPeer& successor = add();
+  SessionPeer& joiner = add();
+  for (int i = 0; i < 2; ++i) say(stock, std::string("02 ff ") + kRally);
+  enter(successor, "colin");
+  say(stock, std::string("04 01 ") + kRally);
+  joiner.session.join(successor.session.description().instance, "colin");
+  stock.send(room::Class::kOrdered, room::kEveryone, hex("0b"));
+  stock.push();
+  bus.settle();
+  ASSERT_EQ(joiner.session.state(), State::kMember);
+  EXPECT_EQ(joiner.snapshot(), successor.snapshot());
+}
+
 TEST_F(Sessions, AJoinerWhoMissedPartOfWhatAMemberDidDoesNotEnter) {
   SessionPeer& host = member();
   SessionPeer& other = member();

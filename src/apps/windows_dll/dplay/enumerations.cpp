@@ -7,6 +7,8 @@ namespace {
 constexpr DWORD kDefaultSearchMs = 1000;
 // Games choose timeouts for a LAN, but the first replies have to cross the internet.
 constexpr DWORD kMinSearchMs = 300;
+// The broker ends each question to a host after 5 s, but a host that announces anew is asked anew.
+constexpr DWORD kMaxAnswerWaitMs = 6000;
 
 // Applies EnumSessions()' filters. Without a password, DPSESSION_PRIVATE means nothing.
 bool is_listed(const SessionRecord& session, const SessionRecord& wish, DWORD flags) {
@@ -36,12 +38,14 @@ HRESULT DPlayInterface::list_sessions(const SessionRecord& wish, bool waits,
                                       std::vector<SessionRecord>& sessions) {
   Bytes name;
   LittleWriter(name).bytes(wish.application).bytes(bytes_of(wish.long_name));
+  std::optional<DWORD> asked_at;
   return while_connecting(waits, [&] {
     const std::lock_guard lock(state_.mutex);
     const HRESULT result = state_.list(SessionOp::kDpSessions, name, sessions);
-    return waits && std::ranges::count(sessions, SessionRecord::kPasswordPending, &SessionRecord::verdict) > 0
-               ? DPERR_CONNECTING
-               : result;
+    if (std::ranges::count(sessions, SessionRecord::kPasswordPending, &SessionRecord::verdict) == 0)
+      return result;
+    if (!asked_at) asked_at = GetTickCount();
+    return waits && GetTickCount() - *asked_at < kMaxAnswerWaitMs ? DPERR_CONNECTING : result;
   });
 }
 
@@ -113,8 +117,12 @@ HRESULT DPlayInterface::preview(const GUID& instance, DPlayRoster& roster) {
   if ((found->flags & DPSESSION_SECURESERVER) != 0) return DPERR_ACCESSDENIED;
   roster.apply(*found);
   std::vector<SessionRecord> records;
-  const HRESULT result =
-      while_connecting(true, [&] { return state_.list(SessionOp::kDpPreview, found->instance, records); });
+  const DWORD asked_at = GetTickCount();
+  const HRESULT result = while_connecting(true, [&] {
+    return GetTickCount() - asked_at < kMaxAnswerWaitMs
+               ? state_.list(SessionOp::kDpPreview, found->instance, records)
+               : DPERR_NOCONNECTION;
+  });
   for (const SessionRecord& record : records) roster.apply(record);
   for (Entry& player : roster.players)
     player.is_visible =
