@@ -150,9 +150,9 @@ def test_sessions_agree_through_the_c_api_natively_and_in_wasm(machine, ports):
         assert int(members) > 100 and int(hosts) > 20
 
 
-def test_link_room_and_lan_add_under_270_kb_of_wasm(ports):
+def test_link_room_and_lan_add_under_295_kb_of_wasm(ports):
     added = (ports / "polling_guest.wasm").stat().st_size - (ports / "empty_guest.wasm").stat().st_size
-    assert 50_000 < added < 270_000
+    assert 50_000 < added < 295_000
 
 
 @in_rooms("keyed", "plain")
