@@ -39,7 +39,7 @@ static void address_list_has_the_adapter(void) {
   FAILS(WSAIoctl(s, SIO_ADDRESS_LIST_QUERY, NULL, 0, NULL, 0, &size, NULL, NULL), WSAEFAULT);
   OK(WSAIoctl(s, SIO_ADDRESS_LIST_QUERY, NULL, 0, &out, size, &size, NULL, NULL));
   EXPECT(out.list.iAddressCount, 1);
-  EXPECT(((SOCKADDR_IN*)(void*)out.list.Address[0].lpSockaddr)->sin_addr.s_addr, address_of(A));
+  EXPECT(((SOCKADDR_IN*)out.list.Address[0].lpSockaddr)->sin_addr.s_addr, address_of(A));
 }
 
 static void address_list_change_does_not_block_a_nonblocking_socket(void) {
@@ -94,7 +94,7 @@ static void recvmsg_tells_of_a_broadcast(void) {
   OK(send_text_to(from, "hello", EVERYONE, port_of(s)));
   OK(receive_message(s, sizeof got.control));
   EXPECT(got.message.dwFlags, MSG_BCAST);
-  EXPECT(((IN_PKTINFO*)(void*)WSA_CMSG_DATA((WSACMSGHDR*)got.control))->ipi_addr.s_addr, EVERYONE);
+  EXPECT(((IN_PKTINFO*)WSA_CMSG_DATA((WSACMSGHDR*)got.control))->ipi_addr.s_addr, EVERYONE);
 }
 
 static void recvmsg_reports_a_short_control_buffer(void) {

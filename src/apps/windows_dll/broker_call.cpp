@@ -28,6 +28,16 @@ ProcessState& process() {
   return *instance;
 }
 
+// Returns the mailbox for the thread's next call. On failure, returns null and sets the last error.
+const MailboxHandles* free_mailbox(DllThreadState& thread) {
+  if (thread.in_hook) return fail(WSAEINPROGRESS, nullptr);
+  if (thread.calls == kMaxNestedCalls) return fail(WSAENOBUFS, nullptr);
+  if (thread.mailboxes.size() == thread.calls) thread.mailboxes.emplace_back();
+  MailboxHandles& mailbox = thread.mailboxes[thread.calls];
+  if (is_broker_lost() || (!mailbox.box && !open_mailbox(mailbox))) return fail(WSAENETDOWN, nullptr);
+  return &mailbox;
+}
+
 }  // namespace
 
 bool exchange(const MailboxHandles& mailbox, DllThreadState* hooked) {
@@ -84,12 +94,9 @@ BrokerCall::Buffer BrokerCall::output(void* in, void* out, int* size) {
 int BrokerCall::run() {
   const DWORD saved_error = GetLastError();
   DllThreadState& thread = this_thread();
-  if (thread.in_hook) return fail(WSAEINPROGRESS);
-  if (thread.calls == kMaxNestedCalls) return fail(WSAENOBUFS);
-  if (thread.mailboxes.size() == thread.calls) thread.mailboxes.emplace_back();
-  MailboxHandles& mailbox = thread.mailboxes[thread.calls];
-  if (is_broker_lost() || (!mailbox.box && !open_mailbox(mailbox))) return fail(WSAENETDOWN);
-  BrokerMailbox& box = *mailbox.box;
+  const MailboxHandles* const mailbox = free_mailbox(thread);
+  if (mailbox == nullptr) return SOCKET_ERROR;
+  BrokerMailbox& box = *mailbox->box;
   const auto copy_in = [](Buffer& buffer, auto& blob) {
     blob.size = std::min(buffer.size, blob.kCapacity);
     const auto size = static_cast<size_t>(std::max(blob.size, 0));
@@ -108,7 +115,7 @@ int BrokerCall::run() {
   copy_in(name_, box.name);
   copy_in(data_, box.data);
   ++thread.calls;
-  const bool is_answered = exchange(mailbox, thread.blocking_hook != nullptr ? &thread : nullptr);
+  const bool is_answered = exchange(*mailbox, thread.blocking_hook != nullptr ? &thread : nullptr);
   --thread.calls;
   if (!is_answered) return fail(WSAENETDOWN);
 

@@ -35,7 +35,7 @@ std::optional<Value> load(ByteView bytes) {
 template <typename Value>
 bool store(const Value& value, MutableBytes bytes) {
   if (bytes.size() < sizeof value) return false;
-  std::memcpy(bytes.data(), &value, sizeof value);
+  std::memcpy(bytes.data(), static_cast<const void*>(&value), sizeof value);
   return true;
 }
 

@@ -81,6 +81,13 @@ bool holds_a_byte(const PlainOption& option) {
          (option.level == kIpx && !option.is_flag);
 }
 
+// Returns whether the socket's other options, or its being bound, forbid the value.
+bool conflicts(const Options& options, bool is_bound, const PlainOption& option, int32_t value) {
+  if (option.field == &Options::share) return value != 0 && options.exclusive != 0;
+  if (option.field == &Options::exclusive) return value != 0 && (options.share != 0 || is_bound);
+  return option.field == &Options::ipv6_only && is_bound;
+}
+
 template <typename Group>
 int change_membership(std::vector<Group>& groups, const Group& group, bool join) {
   if (!join) return std::erase(groups, group) > 0 ? 0 : RELAN_WSAEINVAL;
@@ -161,15 +168,11 @@ Result<size_t> WinsockSocket::get_ipx_address(MutableBytes value) {
 int WinsockSocket::set_option(int level, int name, ByteView value) {
   if (!has_level(level, name)) return RELAN_WSAEINVAL;
   if (const PlainOption* option = find_plain_option(protocol(), level, name)) {
-    const auto field = option->field;
     const auto number = read_number(value, option->is_flag || level != kSocket);
     if (!number) return RELAN_WSAEFAULT;
     if (holds_a_byte(*option) && (*number < 0 || *number > 255)) return RELAN_WSAEINVAL;
-    const bool conflicts = field == &Options::share
-                               ? options_.exclusive != 0
-                               : field == &Options::exclusive && (options_.share != 0 || is_bound());
-    if ((conflicts && *number != 0) || (field == &Options::ipv6_only && is_bound())) return RELAN_WSAEINVAL;
-    options_.*field = option->is_flag && *number != 0 ? 1 : *number;
+    if (conflicts(options_, is_bound(), *option, *number)) return RELAN_WSAEINVAL;
+    options_.*option->field = option->is_flag && *number != 0 ? 1 : *number;
   } else if (const int error = set_special_option(level, name, value); error != 0) {
     return error;
   }

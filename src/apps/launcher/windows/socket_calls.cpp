@@ -1,6 +1,8 @@
 // Serves the socket calls that relan's DLL forwards from a game, by calling librelan.
 #include "apps/launcher/windows/socket_calls.h"
 
+#include <ranges>
+
 namespace relan::windows {
 namespace {
 
@@ -41,7 +43,7 @@ int register_socket(BrokerRequest& request, uint32_t handle, relan_SOCKET id,
 int list_handles(BrokerRequest& request) {
   std::vector<uint32_t> handles;
   const librelan::LibraryLock locked;
-  for (const auto& [handle, entry] : request.game.sockets.by_handle) handles.push_back(handle);
+  std::ranges::copy(std::views::keys(request.game.sockets.by_handle), std::back_inserter(handles));
   return request.data.fill(librelan::view_of(handles.data(), handles.size() * 4)) ? 0
                                                                                   : failure(RELAN_WSAEFAULT);
 }
