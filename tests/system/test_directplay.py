@@ -55,6 +55,11 @@ def test_directplays_rules_and_lobby(wine, room, program, bits):
     assert " checks, 0 failed" in output_of(wine.join(room.url, "bob", wine.program(program, bits)))
 
 
+def test_a_join_that_crosses_the_hosts_close_finds_no_session(wine, room):
+    late = wine.join(room.url, "bob", wine.program("dplay_rules"), "late", options=["--delay", "100"])
+    assert " checks, 0 failed" in output_of(late)
+
+
 def test_a_game_that_imports_the_dll_of_directx_1_is_in_the_room(machine, wine, room):
     program, count = re.subn(
         rb"(?i)dplayx\.dll\0", b"DPLAY.dll\0\0", (wine.folder / "32" / "dplay_peer.exe").read_bytes()

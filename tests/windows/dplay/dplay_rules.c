@@ -249,9 +249,21 @@ static void the_first_interface_plays(void) {
   HOLDS(size == 8 && got.added.dwType == DPSYS_DESTROYPLAYERORGROUP && got.added.dpIdGroup == bob);
 }
 
-int main(void) {
+/* Under --delay, the guest still lists the session when it asks to join. */
+static void a_join_that_crosses_the_close_finds_no_session(void) {
+  open_session(0, NULL);
+  IS(find_session(), 1);
+  IS(HOST(Close), DP_OK);
+  IS(GUEST(Open, &session, DPOPEN_JOIN), DPERR_NOSESSIONS);
+}
+
+int main(int count, char** words) {
   host = new_directplay();
   guest = new_directplay();
+  if (count == 2 && strcmp(words[1], "late") == 0) {
+    a_join_that_crosses_the_close_finds_no_session();
+    return report();
+  }
   the_server_player_and_spectators_are_listed();
   a_message_to_oneself_succeeds_and_is_not_delivered();
   the_create_message_counts_the_earlier_players();

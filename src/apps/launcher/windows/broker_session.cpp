@@ -113,6 +113,13 @@ uint32_t BrokerSession::join(const SessionRecord& description) {
   const auto result =
       SessionHandle::join(std::bit_cast<relan_guid>(description.instance), description.long_name.c_str());
   if (!result) return kPending;
+  // The host may have closed the session just before our request reached it.
+  const auto is_wanted = [&](const auto& listing) {
+    return listing.description.instance == description.instance;
+  };
+  if (*result == Result::kNoSuchSession ||
+      (*result == Result::kUnanswered && is_in_room() && std::ranges::none_of(session.discover(), is_wanted)))
+    return RELAN_DPERR_NOSESSIONS;
   if (*result != Result::kOk) return to_code(*result);
   if (!is_member()) return RELAN_DPERR_NOCONNECTION;  // the session has ended since the admission
   queue_roster();
