@@ -64,9 +64,9 @@ Bytes sample(Random& random) {
     case 4: return test::join({test::hex(random.pick({"02 00", "06 00"})), random.bytes(14)});
     case 5:
       return test::join({test::hex("17 00"), random.bytes(6),
-                         test::hex(random.pick({"fe80 0000 0000 0000 0000 0aff fe00 0002",
-                                                "ff02 0000 0000 0000 0000 0000 0000 0001",
-                                                "0000 0000 0000 0000 0000 ffff 0a00 0001"})),
+                         test::hex(random.pick({"fe 80 00 00 00 00 00 00 00 00 0a ff fe 00 00 02",
+                                                "ff 02 00 00 00 00 00 00 00 00 00 00 00 00 00 01",
+                                                "00 00 00 00 00 00 00 00 00 00 ff ff 0a 00 00 01"})),
                          random.bytes(4)});
     default: return test::copy(bytes_of(random.pick({"10.0.0.1", "0x7f.1", "017.0.65535", "4294967295 x"})));
   }
