@@ -67,7 +67,7 @@ class GameSession : NonCopyable, lan::LanStack::Listener {
   // These three are for the window. request_end() acts as SIGTERM does. On Linux, the window starts its games
   // with "relan run", so the other two have nothing to do there.
   virtual void request_end() = 0;
-  // Puts a suspended process into the room. Throws std::runtime_error.
+  // Puts a suspended process into the room. Call outside with_node(). Throws std::runtime_error.
   virtual void adopt(uint32_t /*process*/) {}
   virtual void set_window_programs(lan::LanNode& /*node*/, const std::vector<std::string>& /*programs*/) {}
 

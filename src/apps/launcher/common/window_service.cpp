@@ -42,13 +42,18 @@ void WindowService::pass_on_chat(const std::string& name, const std::string& tex
 }
 
 void WindowService::answer(const boost::json::object& request) {
-  session_.with_node([&](lan::LanNode& node) {
-    boost::json::object reply;
+  boost::json::object reply;
+  const auto note_error = [&](const auto& step) {
     try {
-      reply = handle(request, node);
+      step();
     } catch (const std::runtime_error& error) {
       reply["error"] = error.what();
     }
+  };
+  const bool adopts = text_in(request, "do") == "adopt";
+  if (adopts) note_error([&] { session_.adopt(request.at("process").to_number<uint32_t>()); });
+  session_.with_node([&](lan::LanNode& node) {
+    if (!adopts) note_error([&] { reply = handle(request, node); });
     reply["event"] = "reply";
     send(reply);
   });
@@ -66,7 +71,6 @@ boost::json::object WindowService::handle(const boost::json::object& request, la
   }
   if (action == "chat") say(text_in(request, "text"), node);
   if (action == "games") set_games(request, node);
-  if (action == "adopt") session_.adopt(request.at("process").to_number<uint32_t>());
   if (action == "leave") session_.request_end();
   return {};
 }

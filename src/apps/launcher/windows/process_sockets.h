@@ -30,7 +30,7 @@ struct SharedSocket : NonCopyable {
   std::pair<const ProcessSockets*, uint32_t> subscriber;  // the process and its handle
 };
 
-// Hold librelan::LibraryLock for each use, apart from construction and destruction.
+// Hold librelan::LibraryLock for each use. Construction and destruction take that lock themselves.
 class ProcessSockets : NonCopyable {
  public:
   static constexpr size_t kMaxHandles = 16384;
