@@ -178,7 +178,7 @@ struct FileSender {
   // Reads the next part of the file, or else takes the tail. Returns false at the end.
   bool next_chunk() {
     const os::Handle done(CreateEventW(nullptr, TRUE, FALSE, nullptr));
-    OVERLAPPED read{.hEvent = os::handle_from(reinterpret_cast<uintptr_t>(done.get()) | 1)};
+    OVERLAPPED read = private_overlapped(done.get());
     read.Offset = static_cast<DWORD>(offset);
     read.OffsetHigh = static_cast<DWORD>(offset >> 32);
     DWORD count = 0;

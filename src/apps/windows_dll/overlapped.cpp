@@ -77,9 +77,7 @@ void complete(const OverlappedOp& operation, IoResult outcome, bool may_skip_por
   __atomic_store_n(&overlapped->Internal, ntstatus_for(outcome.error), __ATOMIC_RELEASE);
   if (operation.routine) {
     const os::Handle thread(OpenThread(THREAD_SET_CONTEXT, FALSE, operation.thread_id));
-    auto* const task = new Task([routine = operation.routine, outcome] { routine(outcome); });
-    if (QueueUserAPC(run_apc, thread.get(), reinterpret_cast<ULONG_PTR>(task)) == 0) delete task;
-    return;
+    return queue_apc(thread.get(), [routine = operation.routine, outcome] { routine(outcome); });
   }
   if (posts) post_packet(socket, overlapped, outcome);
   change_signal(SetEvent, event, socket);
@@ -167,7 +165,7 @@ IoResult begin_operation(SOCKET s, SocketState& socket, OverlappedOp operation) 
 // Runs an operation to its end, with an OVERLAPPED of its own. Call without the table's mutex.
 IoResult await_operation(SOCKET s, OverlappedOp operation) {
   const os::Handle done(CreateEventW(nullptr, TRUE, FALSE, nullptr));
-  OVERLAPPED own{.hEvent = os::handle_from(reinterpret_cast<uintptr_t>(done.get()) | 1)};
+  OVERLAPPED own = private_overlapped(done.get());
   operation.overlapped = &own;
   operation.routine = {};
   IoResult outcome{WSAENOBUFS};
@@ -273,6 +271,15 @@ void watch_conditions(SocketState& socket) {
   for (const auto& [condition, queue] : socket.pending) wanted |= queue.empty() ? 0 : condition;
   if (std::exchange(socket.is_watched, wanted != 0) || wanted != 0)
     BrokerCall(SocketOp::kWatch, *socket.handles.begin(), {wanted}).run();
+}
+
+void queue_apc(HANDLE thread, Task task) {
+  auto* const queued = new Task(std::move(task));
+  if (QueueUserAPC(run_apc, thread, reinterpret_cast<ULONG_PTR>(queued)) == 0) delete queued;
+}
+
+OVERLAPPED private_overlapped(HANDLE event) {
+  return {.hEvent = os::handle_from(reinterpret_cast<uintptr_t>(event) | 1)};
 }
 
 ULONG ntstatus_for(int error) {

@@ -31,6 +31,11 @@ void abort_receives(SocketState& socket);
 // Tells the broker which conditions the socket's operations wait for.
 void watch_conditions(SocketState& socket);
 
+// Runs `task` in the thread's next alertable wait. The handle needs THREAD_SET_CONTEXT.
+void queue_apc(HANDLE thread, std::function<void()> task);
+// Returns an OVERLAPPED for a call of relan's own, which sets `event` and posts to no completion port.
+OVERLAPPED private_overlapped(HANDLE event);
+
 // Converts between a WinSock error and the NTSTATUS in an OVERLAPPED.
 ULONG ntstatus_for(int error);
 int error_for(ULONG status);

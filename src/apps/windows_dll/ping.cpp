@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "apps/windows_dll/adapters.h"
+#include "apps/windows_dll/overlapped.h"
 
 // Needs iphlpapi.h.
 #include <icmpapi.h>
@@ -56,10 +57,8 @@ struct EchoRequest {
 
 // The game's PIO_APC_ROUTINE, and its arguments.
 struct EchoApc {
-  static void CALLBACK run(ULONG_PTR argument) {
-    const std::unique_ptr<EchoApc> apc(static_cast<EchoApc*>(os::handle_from(argument)));
-    reinterpret_cast<void(NTAPI*)(void*, void*, ULONG)>(apc->routine)(apc->context, apc->status_block.data(),
-                                                                      0);
+  void operator()() {
+    reinterpret_cast<void(NTAPI*)(void*, void*, ULONG)>(routine)(context, status_block.data(), 0);
   }
 
   void* routine;
@@ -78,9 +77,7 @@ DWORD start_echo(IcmpFile& file, EchoRequest request, HANDLE event, EchoApc apc)
     --pending;
     if (event != nullptr) SetEvent(event);
     --file;
-    if (event != nullptr) return;
-    auto* const queued = new EchoApc(apc);
-    if (QueueUserAPC(EchoApc::run, caller.get(), reinterpret_cast<ULONG_PTR>(queued)) == 0) delete queued;
+    if (event == nullptr) queue_apc(caller.get(), apc);
   };
   ++file;
   if (++pending <= kMaxPending && start_thread(run)) return ERROR_IO_PENDING;
